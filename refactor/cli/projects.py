@@ -1,0 +1,33 @@
+"""Sorts the paths on the command line into projects."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from refactor.errors import UserError, nearest
+from refactor.report.terminal import tell
+from refactor.settings.load import find_root
+from refactor.workspace.state import locked
+
+
+def find_projects(names: Sequence[str]) -> dict[Path, list[Path]]:
+    """Map each project's root to the paths in it. A hook may be given several projects' files."""
+    projects: dict[Path, list[Path]] = {}
+    for name in names:
+        path = Path(name)
+        if not path.exists() and not path.is_symlink():
+            beside = (entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else ()
+            match = nearest(path.name, beside)
+            raise UserError(f"{name}: no such file or folder", f"Did you mean '{path.with_name(match)}'?" if match else "")
+        # A link to a file belongs to the project it lies in, wherever it leads.
+        path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        projects.setdefault(find_root(path), []).append(path)
+    return dict(sorted(projects.items()))
+
+
+def only_project(name: str) -> tuple[Path, list[Path]]:
+    return find_projects([name]).popitem()
+
+
+def lock_project(root: Path, *, exclusive: bool) -> AbstractContextManager[None]:
+    return locked(root, exclusive=exclusive, on_wait=lambda: tell(f"Waiting for another run in {root}..."))

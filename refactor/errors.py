@@ -1,0 +1,26 @@
+"""Faults that a user can mend. Each ends the run with exit status 2 and no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Bad usage, bad settings, failed I/O or a missing tool."""
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.advice = advice
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    by_folded = {name.casefold(): name for name in sorted(known)}
+    matches = get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def spelling_advice(word: str, valid: Iterable[str]) -> str:
+    choices = sorted(valid)
+    if match := nearest(word, choices):
+        return f"Did you mean '{match}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else ""

@@ -1,0 +1,197 @@
+"""Runs clang-format on edited lines, where it agreed with the code before the edit."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from refactor.errors import UserError
+from refactor.plan import FORMATTER, Draft, Edit, Finding, Place, Severity, splice
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.source import newline_near
+from refactor.syntax.tokens import SPLICE, Kind, tokenize
+
+_T = TypeVar("_T")
+_TIME_LIMIT = 60
+_REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
+_STYLE_FILES = (".clang-format", "_clang-format")
+
+
+class _Stretch(NamedTuple):
+    """First and last edited line, counted from 0, before and after the edit."""
+
+    old: tuple[int, int]
+    new: tuple[int, int]
+
+
+class _FormatterFailed(Exception):
+    pass
+
+
+def find_clang_format(name: str | None) -> str:
+    if name is None:
+        # The wheel's own launcher starts a second Python for every call.
+        wheel = find_spec("clang_format")
+        folder = Path(wheel.origin).parent / "data" / "bin" if wheel and wheel.origin else None
+        found = shutil.which("clang-format", path=folder)
+    else:
+        found = shutil.which(name)
+    if not found:
+        advice = "Install it, name another with --clang-format, or pass --no-format."
+        raise UserError(f"cannot find the formatter '{name or 'clang-format'}'", advice)
+    return found
+
+
+def format_drafts(
+    root: Path, drafts: Mapping[str, Draft], binary: str | None
+) -> tuple[dict[str, Draft], list[Finding]]:
+    """Return the drafts that were formatted, and a warning if the formatter failed."""
+    paths = [
+        path
+        for path, draft in drafts.items()
+        if is_cpp_file(path) and any(span.growth for span in draft.spans) and _has_style(root / path)
+    ]
+    if not paths:
+        return {}, []
+    program = find_clang_format(binary)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        futures = {p: pool.submit(_FileFormatter(program, root, p).format, drafts[p]) for p in paths}
+    formatted, failures = {}, []
+    for path, future in futures.items():
+        try:
+            formatted[path] = future.result()
+        except _FormatterFailed as failure:
+            failures.append(Place(path, 1, 1, str(failure)))
+    if not failures:
+        return formatted, []
+    message = f"left edited lines unformatted, since clang-format failed: {failures[0].label}"
+    advice = "Name the project's own version with --clang-format, or pass --no-format."
+    warning = Finding(Severity.WARNING, message, failures[0], advice, tuple(failures[1:]))
+    return formatted, [warning._replace(rule=FORMATTER)]
+
+
+def _has_style(file: Path) -> bool:
+    return any((folder / name).is_file() for folder in file.parents for name in _STYLE_FILES)
+
+
+class _FileFormatter:
+    def __init__(self, program: str, root: Path, path: str) -> None:
+        self._program = program
+        self._file = root / path
+        self._path = path
+
+    def format(self, draft: Draft) -> Draft:
+        draft = draft.edited(self._for_changed_lines(draft), FORMATTER)
+        return draft.edited(self._for_inserted_lines(draft), FORMATTER)
+
+    def _for_changed_lines(self, draft: Draft) -> list[Edit]:
+        old, new = draft.old_lines.at, draft.new_lines.at
+        stretches = sorted({
+            _Stretch((old(s.old_start), old(s.old_end - 1)), (new(s.new_start), new(max(s.new_start, s.new_end - 1))))
+            for s in draft.spans
+            if s.growth and s.old_end > s.old_start
+        })
+        edits = self._proposals(draft.current, [stretch.new for stretch in stretches])
+        if not edits:
+            return []
+        agreed = self._agreed(draft, stretches)
+        return self._safe_edits(draft.current, [s.new for s in agreed], edits if agreed == stretches else None)
+
+    def _agreed(self, draft: Draft, stretches: list[_Stretch]) -> list[_Stretch]:
+        """Keep the stretches where the formatter would have changed nothing before the edit."""
+        objections = self._proposals(draft.original, [stretch.old for stretch in stretches])
+        if not objections:
+            return stretches
+        at = draft.old_lines.at
+        disputed = {line for edit in objections for line in (at(edit.start), at(edit.end))}
+        unclear = [s for s in stretches if disputed.isdisjoint(range(s.old[0], s.old[1] + 1))]
+        return _passing(unclear, lambda some: not self._proposals(draft.original, [s.old for s in some]))
+
+    def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
+        spans = [span for span in draft.spans if span.old_start == span.old_end and span.rules != {FORMATTER}]
+        at = draft.new_lines.at
+        lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans if span.growth]
+        edits = [
+            edit
+            for edit in self._proposals(draft.current, lines)
+            if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
+        ]
+        return edits if self._keeps_tokens(draft.current, edits) else []
+
+    def _safe_edits(self, text: bytes, lines: list[tuple[int, int]], known: list[Edit] | None) -> list[Edit]:
+        edits = self._proposals(text, lines) if known is None else known
+        if self._keeps_tokens(text, edits):
+            return edits
+        safe = _passing(lines, lambda some: self._keeps_tokens(text, self._proposals(text, some)))
+        edits = self._proposals(text, safe)
+        return edits if self._keeps_tokens(text, edits) else []
+
+    @staticmethod
+    def _keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
+        return not edits or _meaning(text) == _meaning(splice(text, edits))
+
+    def _proposals(self, text: bytes, lines: Sequence[tuple[int, int]]) -> list[Edit]:
+        if not lines:
+            return []
+        command = [self._program, "-style=file", "-output-replacements-xml"]
+        command += [f"-assume-filename={self._file}"]
+        command += [f"-lines={first + 1}:{last + 1}" for first, last in _joined(lines)]
+        try:
+            run = subprocess.run(command, input=text, capture_output=True, timeout=_TIME_LIMIT, check=False)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise _FormatterFailed(getattr(error, "strerror", "it ran out of time")) from None
+        if run.returncode:
+            raise _FormatterFailed(run.stderr.decode(errors="replace").strip().partition("\n")[0])
+        edits = []
+        for offset, length, escaped in _REPLACEMENT.findall(run.stdout):
+            start, end = int(offset), int(offset) + int(length)
+            plain = html.unescape(escaped.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")
+            if plain != text[start:end].replace(b"\r\n", b"\n"):
+                edits.append(Edit(self._path, start, end, plain.replace(b"\n", newline_near(text, end))))
+        return edits
+
+
+def _joined(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined: list[tuple[int, int]] = []
+    for first, last in sorted(lines):
+        if joined and first <= joined[-1][1] + 1:
+            first, last = joined[-1][0], max(last, joined.pop()[1])
+        joined.append((first, last))
+    return joined
+
+
+def _passing(items: list[_T], passes: Callable[[list[_T]], bool]) -> list[_T]:
+    """Find the items that pass by halving, which takes few runs when few fail."""
+    if not items or passes(items):
+        return items
+    if len(items) == 1:
+        return []
+    middle = len(items) // 2
+    return _passing(items[:middle], passes) + _passing(items[middle:], passes)
+
+
+def _meaning(text: bytes) -> list[str]:
+    """Reduce a file to what formatting must keep: tokens, ends of directives, comments' words."""
+    meaning: list[str] = []
+    comments: list[str] = []
+    directive_length, at_line_start, previous_end = 0, True, 0
+    for token in tokenize(text):
+        if token.kind is Kind.COMMENT:
+            comments.append(re.sub(r"[\s/*\\]+", "", token.text))
+        elif token.kind is Kind.NEWLINE:
+            meaning += ["\n"] * bool(directive_length)
+            directive_length, at_line_start = 0, True
+        else:
+            directive_length += bool(directive_length) or (at_line_start and token.text == "#")
+            opens_parameters = directive_length == 4 and token.text == "(" and meaning[-2] == "define"
+            if opens_parameters and re.sub(SPLICE, b"", text[previous_end : token.start]):
+                meaning.append(" ")
+            meaning.append(token.text)
+            at_line_start, previous_end = False, token.end
+    return [*meaning, "".join(comments)]

@@ -1,0 +1,90 @@
+"""The read-only view of a project that rewrites work from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from refactor.plan import Draft, Place, Plan
+
+
+class Files(Protocol):
+    """The project's text files, by their paths from its root."""
+
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    @property
+    def scope(self) -> Sequence[str]:
+        """The files that PATH selects."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether PATH selects the whole project."""
+
+    def in_scope(self, path: str) -> bool: ...
+
+    def has(self, path: str) -> bool: ...
+
+    def read(self, path: str) -> bytes:
+        """Return a file's text, and the same text on every later call."""
+
+    def peek(self, path: str) -> bytes:
+        """Return a file's text for a search, without the promise to keep it."""
+
+    def obstacle(self, path: str) -> str | None:
+        """Say why a file that has been read must not be edited."""
+
+
+class Project:
+    """The files as the rules so far have left them."""
+
+    def __init__(self, files: Files, plan: Plan) -> None:
+        self.files = files
+        self._plan = plan
+        self._unedited: dict[str, Draft] = {}
+
+    def draft(self, path: str) -> Draft:
+        if draft := self._plan.drafts.get(path) or self._unedited.get(path):
+            return draft
+        data = self.files.read(path)
+        return self._unedited.setdefault(path, Draft(data, data))
+
+    def read(self, path: str) -> bytes:
+        return self.draft(path).current
+
+    def peek(self, path: str) -> bytes:
+        draft = self._plan.drafts.get(path)
+        return draft.current if draft else self.files.peek(path)
+
+    def can_edit(self, path: str) -> bool:
+        return self.files.in_scope(path) and not self.files.obstacle(path)
+
+    def search(self, needles: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
+        """Yield the files that hold any of the needles."""
+        return (path for path, _ in self.locate(needles, among))
+
+    def locate(
+        self, needles: Iterable[str], among: Iterable[str] | None = None
+    ) -> Iterator[tuple[str, list[int]]]:
+        """Yield each file that holds a needle, with the offsets where one ends."""
+        patterns = [needle.encode() for needle in set(needles)]
+        if not patterns:
+            return
+        find = BytesAhoCorasick(patterns).find_matches_as_indexes
+        for path in self.files.paths if among is None else among:
+            seen = self.peek(path)
+            if hits := find(seen, overlapping=True):
+                if (kept := self.read(path)) is not seen:
+                    hits = find(kept, overlapping=True)
+                yield path, [end for _, _, end in hits]
+
+    def place(self, path: str, offset: int, label: str = "") -> Place:
+        draft = self.draft(path)
+        offset = draft.original_offset(offset)
+        line = draft.old_lines.at(offset)
+        line_start = draft.old_lines.starts[line]
+        width = offset - line_start
+        if width < 1000:  # on a huge line, counting characters for every finding is quadratic
+            width = len(draft.original[line_start:offset].decode("utf-8-sig", "replace"))
+        return Place(path, line + 1, width + 1, label)

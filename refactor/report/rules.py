@@ -1,0 +1,39 @@
+"""The text of `pdrefactor rules`."""
+
+from collections.abc import Sequence
+
+from refactor.plan import Draft, Edit
+from refactor.report.review import review
+from refactor.report.terminal import Paint
+from refactor.settings.patterns import Pattern
+from refactor.settings.rules import Rename, Rule
+
+
+def rule_list(rules: Sequence[Rule], paint: Paint) -> list[str]:
+    width = max((len(rule.id) for rule in rules), default=0)
+    return [f"{paint(rule.id.ljust(width), 'bold')}  {paint(rule.summary or rule.kind)}" for rule in rules]
+
+
+def explanation(rule: Rule, paint: Paint) -> list[str]:
+    lines = [paint(rule.id, "bold") + paint(f" ({rule.kind}, {rule.origin.value})")]
+    for paragraph in filter(None, (rule.summary, rule.why)):
+        lines += ["", *map(paint, paragraph.splitlines())]
+    if isinstance(options := rule.options, Rename):
+        lines += ["", *(paint(_spelled(pattern)) for pattern in options.patterns)]
+        if aside := options.move_aside:
+            condition = f", while {aside.while_defined} is defined"
+            lines += (paint(_spelled(pattern) + condition) for pattern in aside.patterns)
+    drafts = {}
+    for path, before, after in rule.example:
+        old = before.encode()
+        if before != after:
+            drafts[path] = Draft(old, old).edited([Edit(path, 0, len(old), after.encode())], rule.id)
+    if drafts:
+        lines += ["", paint("Example", "bold"), *review(drafts, str, paint)]
+    return lines
+
+
+def _spelled(pattern: Pattern) -> str:
+    if not (shape := pattern.shape):
+        return f"  {pattern.old} -> {pattern.new}"
+    return f"  {pattern.old}({', '.join(shape.parameters)}) -> {pattern.new}({', '.join(shape.arguments)})"

@@ -1,0 +1,115 @@
+"""Findings and the closing summary, for people."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from refactor.plan import Attention, Finding, Severity
+from refactor.report.result import Result
+from refactor.report.terminal import Paint, count
+
+_COLOURS = {Severity.NOTE: "cyan", Severity.WARNING: "yellow", Severity.ERROR: "red"}
+_MOST_PLACES = 4
+_MOST_RENAMES = 12
+
+
+def change_lines(result: Result, paint: Paint) -> list[str]:
+    return [
+        f"{paint(result.shown_place(finding.place), 'bold')}: {paint(finding.message)} "
+        + paint(f"[{finding.rule}]", "dim")
+        for finding in result.plan.having(Severity.CHANGE)
+        if finding.place
+    ]
+
+
+def problem_lines(result: Result, paint: Paint) -> list[str]:
+    """Errors come last, where the eye lands."""
+    return [
+        line
+        for severity in _COLOURS
+        for finding in result.plan.having(severity)
+        for line in _problem(finding, result, paint)
+    ]
+
+
+def _problem(finding: Finding, result: Result, paint: Paint) -> list[str]:
+    where = paint(f"{result.shown_place(finding.place)}: ", "bold") if finding.place else ""
+    label = paint(f"{finding.severity.value}:", _COLOURS[finding.severity], "bold")
+    lines = [f"{where}{label} {paint(finding.message)} {paint(f'[{finding.rule}]', 'dim')}"]
+    for place in finding.related[:_MOST_PLACES]:
+        lines.append(paint(f"  {result.shown_place(place)}: {place.label}"))
+    if (hidden := len(finding.related) - _MOST_PLACES) > 0:
+        lines.append(paint(f"  and {count(hidden, 'more place')}; --output-format json lists all", "dim"))
+    return lines + [paint(f"  {finding.advice}")] * bool(finding.advice)
+
+
+def summary_lines(result: Result, paint: Paint) -> list[str]:
+    """Fold the mechanical edits, and point to the ones that deserve a reader."""
+    changes = result.plan.having(Severity.CHANGE)
+    lines = fold_renames(changes, paint)
+    by_attention: dict[Attention, list[Finding]] = defaultdict(list)
+    for finding in changes:
+        if finding.attention:
+            by_attention[finding.attention].append(finding)
+    pointers = [(kind.value, by_attention[kind]) for kind in Attention if kind in by_attention]
+    if warnings := result.plan.having(Severity.WARNING):
+        pointers.append(("warnings", warnings))
+    if changes and pointers:
+        lines.append(paint("Worth a look", "bold"))
+        for title, findings in pointers:
+            lines.append(paint(f"  {title} ({len(findings):,})", "yellow"))
+            lines += (paint(f"    {line}") for line in _first_places(findings, result))
+    return lines
+
+
+def fold_renames(changes: Iterable[Finding], paint: Paint) -> list[str]:
+    edits: Counter[str] = Counter()
+    files = defaultdict(set)
+    for finding in changes:
+        if finding.renames and finding.place:
+            edits[finding.message] += 1
+            files[finding.message].add(finding.place.path)
+    if not edits:
+        return []
+    common = edits.most_common(_MOST_RENAMES)
+    width = max(len(message) for message, _ in common)
+    lines = [paint("Renamed", "bold")]
+    for message, number in common:
+        tally = f"{number:>5,} in {count(len(files[message]), 'file')}"
+        lines.append(paint(f"  {message:<{width}} ") + paint(tally, "dim"))
+    if hidden := len(edits) - len(common):
+        rest = edits.total() - sum(number for _, number in common)
+        lines.append(paint(f"  and {count(hidden, 'more name')}, in {count(rest, 'place')}", "dim"))
+    return lines
+
+
+def _first_places(findings: Sequence[Finding], result: Result) -> list[str]:
+    by_file: dict[str, list[int]] = defaultdict(list)
+    for finding in findings:
+        if finding.place:
+            by_file[finding.place.path].append(finding.place.line)
+    lines = [
+        f"{result.shown(path)}:{min(numbers)}" + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
+        for path, numbers in list(by_file.items())[:_MOST_PLACES]
+    ]
+    hidden = len(by_file) - len(lines)
+    return lines + [f"and {count(hidden, 'more file')}"] * bool(hidden)
+
+
+def verdict(result: Result, *, is_refused: bool) -> str:
+    plan = result.plan
+    problems = [
+        count(number, severity.value)
+        for severity in (Severity.ERROR, Severity.WARNING)
+        if (number := len(plan.having(severity)))
+    ]
+    if result.verification and not result.verification.passed:
+        problems.insert(0, "verification failed")
+    if is_refused:
+        return f"Nothing was written: {', '.join(problems)}."
+    extent = f"{count(len(plan.having(Severity.CHANGE)), 'change')} in {count(len(plan.changed), 'file')}"
+    tail = f", with {problems[0]}" if problems else ""
+    if not plan.changed:
+        return f"Nothing to change{tail}."
+    if result.is_written:
+        return f"Made {extent}{tail}. `pdrefactor undo` puts them back."
+    return f"Would make {extent}{tail}."

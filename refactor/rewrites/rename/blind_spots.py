@@ -1,0 +1,165 @@
+"""Warns where an old name may be built or matched without being spelled out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from refactor.plan import Finding, Place, Severity
+from refactor.rewrites.rename.mentions import Mention, find_mentions
+from refactor.rewrites.rename.survey import Survey, name_list
+from refactor.settings.patterns import Pattern, Renamer
+from refactor.syntax.directives import Macro
+from refactor.syntax.languages import is_cpp_file, records_history
+from refactor.syntax.regions import Context
+from refactor.syntax.source import source_of
+from refactor.syntax.tokens import Token
+
+
+
+def find_blind_spots(survey: Survey) -> Iterator[Finding]:
+    aside = survey.rule.move_aside
+    # A moved-aside name lives on under another owner, so its fragments are no news.
+    names = {
+        old: new
+        for old, new in survey.renamed.items()
+        if old != new and not (aside and survey.by_name[old][0].renaming.pattern in aside.patterns)
+    }
+    if names:
+        yield from _pastes(survey, names)
+        yield from _near_misses(survey, names)
+
+
+def _pastes(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
+    project, all_names = survey.project, "\n".join(names)
+    fragments = _Fragments(names)
+    places: list[Place] = []
+    for path, ends in project.locate(["##"], filter(is_cpp_file, project.files.paths)):
+        data = project.read(path)
+        suspects = [end for end in ends if fragments.could_join_at(data, end)]
+        source = source_of(path, data) if suspects else None
+        directives = {source.directive_at(end) for end in suspects if source}
+        for directive in sorted(filter(None, directives)):
+            if source and (macro := source.macro_of(directive)):
+                places += [
+                    project.place(path, chain[0].start, built)
+                    for chain in _paste_chains(macro)
+                    if (built := _missed_name(survey, macro, chain, all_names))
+                    and not source.is_exempt(chain[0].start)
+                ]
+    if places:
+        message = f"this paste may build the old name {places[0].label}"
+        advice = "Change the paste by hand, or rename the whole family. --verify can tell."
+        yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
+
+
+class _Fragments:
+    """A quick test of whether a `##` has the start or the end of an old name beside it."""
+
+    def __init__(self, names: dict[str, str]) -> None:
+        encoded = [name.encode() for name in names]
+        self._heads = {name[:cut] for name in encoded for cut in range(1, len(name) + 1)}
+        self._tails = {name[cut:] for name in encoded for cut in range(len(name))}
+
+    def could_join_at(self, data: bytes, end: int) -> bool:
+        before = re.match(rb"[\s\\]*(\w*)", data[max(0, end - 200) : end - 2][::-1])
+        after = re.match(rb"[\s\\]*(\w*)", data[end : end + 200])
+        head, tail = (before[1][::-1] if before else b""), (after[1] if after else b"")
+        return (head in self._heads and head != b"_") or tail in self._tails
+
+
+def _paste_chains(macro: Macro) -> Iterator[list[Token]]:
+    chain: list[Token] = []
+    is_joined = False
+    for token in macro.body:
+        if token.text == "##":
+            is_joined = True
+            continue
+        if not is_joined:
+            if len(chain) > 1:
+                yield chain
+            chain = []
+        chain.append(token)
+        is_joined = False
+    if len(chain) > 1:
+        yield chain
+
+
+def _missed_name(survey: Survey, macro: Macro, chain: list[Token], all_names: str) -> str | None:
+    """Find an old name that the chain can build now, and whose new name it would not build."""
+    parameters = macro.parameters or ()
+    pieces: list[str | None] = []  # None stands for a run of parameters
+    for token in chain:
+        piece = None if token.text in parameters else token.text
+        if piece is not None or pieces[-1:] != [None]:
+            pieces.append(piece)
+    if not any(piece and piece.strip("_") for piece in pieces):
+        return None
+    shape = "".join(r"(\w*?)" if piece is None else f"({re.escape(piece)})" for piece in pieces)
+    for match in re.finditer(f"(?m)^{shape}$", all_names):
+        if "".join(map(survey.renamer, match.groups())) != survey.renamer(match[0]):
+            return match[0]
+    return None
+
+
+def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
+    stems, tails = _stems(survey, names), _tails(names)
+    patterns = {survey.by_name[old][0].renaming.pattern for old in names}
+    folded = Renamer(Pattern(pattern.old.lower(), f"x{pattern.old.lower()}") for pattern in patterns)
+    needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]
+    for needle in (pattern.needle for pattern in patterns):
+        needles += {needle.lower(), needle.upper(), needle.title(), needle.capitalize()} - {needle}
+    finished = set(survey.renamed.values()) | {pattern.old for pattern in survey.renamer.patterns}
+
+    def kind_of(word: str) -> str | None:
+        if word in stems:
+            return "stem"
+        if word in tails or (word[0] == "s" and word[1:] in tails):
+            return "tail"
+        is_other_case = folded.match(word.lower()) and not any(p.rename(word) for p in patterns)
+        return "case" if is_other_case and word not in finished and not survey.renamer.match(word) else None
+
+    found: dict[str | None, list[Mention]] = defaultdict(list)
+    for mention in find_mentions(survey.project, needles, kind_of):
+        if _is_live(mention):
+            found[kind_of(mention.name)].append(mention)
+
+    macros = {mention.name for mention in found["stem"] if mention.is_definition}
+    if bare := [m for m in found["stem"] if m.name not in macros and not m.is_pasted]:
+        message = f"the bare stem {name_list(bare)} may build or match an old name, such as {stems[bare[0].name]}"
+        yield survey.finding(Severity.WARNING, message, "Change it by hand if it does.", bare)
+    if built := [mention for mention in found["tail"] if _follows_placeholder(mention)]:
+        example = tails[built[0].name.removeprefix("s")]
+        message = f"this formatted string may build the old name {example}"
+        yield survey.finding(Severity.WARNING, message, "Change it by hand if it does.", built)
+    if other_case := found["case"]:
+        message = f"left {name_list(other_case)}: an old name in another case"
+        yield survey.finding(Severity.WARNING, message, "Add a --rename if it should follow.", other_case)
+
+
+def _stems(survey: Survey, names: dict[str, str]) -> dict[str, str]:
+    """Map the starts of old names, where they no longer lead to the new name, to one such name."""
+    stems = {}
+    for old, new in names.items():
+        family_stem = survey.by_name[old][0].renaming.pattern.old.partition("*")[0].rstrip("_")
+        for cut in (match.end() for match in re.finditer(r"[^_]_(?=.)", old)):
+            head, bare = old[:cut], old[: cut - 1]
+            candidates = [head, bare] if "_" in bare.strip("_") or bare == family_stem else [head]
+            stems |= {stem: old for stem in candidates if not new.startswith(survey.renamer(stem))}
+    return {stem: old for stem, old in stems.items() if not survey.renamer.match(stem)}
+
+
+def _tails(names: dict[str, str]) -> dict[str, str]:
+    return {old[m.start() :]: old for old in names for m in re.finditer(r"(?<=[^_])_(?=.)", old)}
+
+
+def _is_live(mention: Mention) -> bool:
+    return not (
+        mention.context is Context.FILE_NAME
+        or mention.source.is_exempt(mention.start)
+        or records_history(mention.path)
+    )
+
+
+def _follows_placeholder(mention: Mention) -> bool:
+    before = mention.source.data[mention.start - 1 : mention.start]
+    return mention.context is Context.STRING and before == (b"%" if mention.name[0] == "s" else b"}")

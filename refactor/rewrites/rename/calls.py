@@ -1,0 +1,160 @@
+"""Gives a call its new argument list, keeping its layout and comments."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from refactor.rewrites.rename.mentions import Mention
+from refactor.settings.patterns import REST, CallShape
+from refactor.syntax.regions import Context
+from refactor.syntax.source import newline_near
+from refactor.syntax.tokens import (
+    Arguments,
+    Kind,
+    Token,
+    UnreadableCall,
+    encode,
+    read_arguments,
+    tokenize,
+)
+
+_LONGEST_CALL_IN_TEXT = 4000
+
+
+class _Argument(NamedTuple):
+    lead: bytes  # the white space before it, which stays with its position
+    text: bytes
+    comments: bytes  # those within `text`
+    note: bytes  # the `//` comment at the end of its line
+
+
+def read_call(mention: Mention, shape: CallShape) -> Arguments | None:
+    """Return the arguments after a mention. Raise UnreadableCall if they do not fit the shape."""
+    source = mention.source
+    if mention.context is Context.CODE:
+        directive = source.directive_at(mention.start)
+        limit = directive.end if directive else len(source.data)
+    else:
+        limit = min(source.region_at(mention.start).end, mention.end + _LONGEST_CALL_IN_TEXT)
+        if source.data[mention.end : mention.end + 1] != b"(":
+            return None
+    call = read_arguments(source.data, mention.end, limit)
+    if not call:
+        return None
+    if mention.context is not Context.CODE and re.search(rb"[%{$\\]|\.\.\.", source.data[call.start : call.end]):
+        raise UnreadableCall("its arguments are filled in later")
+    fixed = len([name for name in shape.parameters if name != REST])
+    pieces = [source.data[start:end] for start, end in call.ranges]
+    count = 0 if not fixed and len(pieces) == 1 and not pieces[0].strip() else len(pieces)
+    if any(b"__VA_" in piece and _passes_variadic(piece) for piece in pieces[:fixed]):
+        raise UnreadableCall("__VA_ARGS__ hides how many arguments it has")
+    if count < fixed or (count > fixed and REST not in shape.parameters):
+        least = "at least " if REST in shape.parameters else ""
+        raise UnreadableCall(f"it has {count} argument{'s' * (count != 1)}, not {least}{fixed}")
+    return call
+
+
+def _passes_variadic(argument: bytes) -> bool:
+    depth = 0
+    for token in tokenize(argument):
+        depth += (token.text == "(") - (token.text == ")")
+        if not depth and token.text in ("__VA_ARGS__", "__VA_OPT__"):
+            return True
+    return False
+
+
+def reshape(
+    data: bytes, call: Arguments, shape: CallShape, edited: Callable[[int, int], bytes]
+) -> bytes:
+    """Return the new `(...)`. `edited` gives a range of the file with its own renames made."""
+    old, opening_note = _split(data, call, edited)
+    named = {name: index for index, name in enumerate(shape.parameters) if name != REST}
+    rest = [index for index in range(len(named), len(old)) if len(old) > 1 or old[0].text]
+    new: list[tuple[bytes, bytes]] = []
+    used: set[int] = set()
+
+    def take(indexes: list[int]) -> bytes:
+        notes = [old[index].note for index in indexes if index not in used and old[index].note]
+        used.update(indexes)
+        return b" ".join(notes)
+
+    for template in shape.arguments:
+        if template == REST:
+            new += [(old[index].text, take([index])) for index in rest]
+            continue
+        text, indexes = _fill(template, named, old)
+        new.append((text, take(indexes)))
+
+    dropped = [argument for index, argument in enumerate(old) if index not in used]
+    orphans = [argument.comments for argument in dropped if argument.comments]
+    last_notes = [argument.note for argument in dropped if argument.note]
+    newline = newline_near(data, call.start)
+    broken_lead = next((a.lead for a in old if b"\n" in a.lead), newline + b"    ")
+    result, needs_break = b"(" + opening_note, bool(opening_note)
+    for position, (text, note) in enumerate(new):
+        lead = old[position].lead if position < len(old) else old[-1].lead if len(old) > 1 else b" "
+        result += (broken_lead if needs_break and b"\n" not in lead else lead) + text
+        if position < len(new) - 1:
+            result += b"," + (b"  " + note if note else b"")
+            needs_break = bool(note)
+        elif note:
+            last_notes.insert(0, note)
+    if orphans:
+        result += (broken_lead if needs_break and not new else b" ") + b" ".join(orphans)
+    closing = _closing_space(data, call)
+    if last_notes:
+        result += b"  " + b" ".join(last_notes)
+    if (last_notes or (needs_break and not new)) and b"\n" not in closing:
+        closing = broken_lead
+    return result + closing + b")"
+
+
+def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> tuple[bytes, list[int]]:
+    source = encode(template)
+    text, indexes, position = b"", [], 0
+    for token in tokenize(source):
+        if token.text in named:
+            indexes.append(named[token.text])
+            text += source[position : token.start] + old[indexes[-1]].text
+            position = token.end
+    return text + source[position:], list(dict.fromkeys(indexes))
+
+
+def _split(
+    data: bytes, call: Arguments, edited: Callable[[int, int], bytes]
+) -> tuple[list[_Argument], bytes]:
+    """Return the arguments, and the `//` comment that follows the `(`."""
+    arguments: list[_Argument] = []
+    opening_note = b""
+    for start, end in call.ranges:
+        tokens = list(tokenize(data, start, end))
+        if tokens and _is_note(tokens[0]):  # after the comma, so about the argument before it
+            note, start = edited(tokens[0].start, tokens[0].end), tokens.pop(0).end
+            if arguments:
+                arguments[-1] = arguments[-1]._replace(note=b" ".join([arguments[-1].note, note]).strip())
+            else:
+                opening_note = b"  " + note
+        tokens = [token for token in tokens if token.kind is not Kind.NEWLINE]
+        lead_end = tokens[0].start if tokens else start
+        notes: list[bytes] = []
+        while tokens and _is_note(tokens[-1]):
+            notes.insert(0, edited(tokens[-1].start, tokens.pop().end))
+        comments = [
+            edited(token.start, token.end) + (newline_near(data, start) if _is_note(token) else b"")
+            for token in tokens
+            if token.kind is Kind.COMMENT
+        ]
+        text = edited(tokens[0].start, tokens[-1].end) if tokens else b""
+        lead = data[start:lead_end] if lead_end > start or tokens else data[start:end]
+        arguments.append(_Argument(lead, text, b" ".join(comments), b" ".join(notes)))
+    return arguments, opening_note
+
+
+def _is_note(token: Token) -> bool:
+    return token.kind is Kind.COMMENT and token.text.startswith("//")
+
+
+def _closing_space(data: bytes, call: Arguments) -> bytes:
+    start, end = call.ranges[-1]
+    ends = [token.end for token in tokenize(data, start, end) if token.kind is not Kind.NEWLINE]
+    return data[ends[-1] : end] if ends else b""

@@ -1,0 +1,237 @@
+"""Collects every mention of the old names, and decides what becomes of each."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from refactor.plan import Finding, Place, Severity
+from refactor.project import Project
+from refactor.rewrites.rename.aliases import belongs_to_alias
+from refactor.rewrites.rename.mentions import Mention, find_mentions
+from refactor.settings.patterns import Renamer, Renaming
+from refactor.settings.rules import Rename
+from refactor.syntax.directives import INCLUDING
+from refactor.syntax.languages import CPP_SUFFIXES, Language, records_history
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+
+_SUFFIXES = re.compile(rb"(?:\.\w+)+")
+_SYSTEM_HEADER = re.compile(rb"\s*<([^>]+\.h)>")
+_STANDARD_HEADER = re.compile(
+    rb"(assert|ctype|errno|float|inttypes|limits|locale|math|signal|string|time|wchar|std\w+)\.h"
+)
+
+
+class Fate(Enum):
+    RENAMED = auto()
+    OUT_OF_SCOPE = auto()
+    OBSTRUCTED = auto()
+    EXEMPT = auto()
+    ALIAS = auto()
+    HISTORY = auto()
+    PYTHON_NAME = auto()
+    UNPARSED = auto()
+    FOREIGN = auto()
+    NO_CONCERN = auto()  # a file's name, or a comment or string that the rule leaves out
+
+
+class Site(NamedTuple):
+    mention: Mention
+    renaming: Renaming
+    fate: Fate
+
+
+class Survey:
+    def __init__(self, project: Project, rule: Rename, renamer: Renamer) -> None:
+        self.project = project
+        self.rule = rule
+        self.renamer = renamer
+        needles = [pattern.needle for pattern in renamer.patterns]
+        self.sites = [
+            Site(mention, renaming, self._fate(mention, renaming))
+            for mention in find_mentions(project, needles, renamer.match)
+            if (renaming := renamer.match(mention.name))
+        ]
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Site]]:
+        grouped = defaultdict(list)
+        for site in self.sites:
+            grouped[site.mention.name].append(site)
+        return grouped
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The old names that change somewhere, with their new ones."""
+        return {s.mention.name: s.renaming.new for s in self.sites if s.fate is Fate.RENAMED}
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Site]]:
+        """Where each old name is defined, aliases included."""
+        grouped = defaultdict(list)
+        for site in self.sites:
+            if site.fate not in (Fate.HISTORY, Fate.NO_CONCERN) and site.mention.is_definition:
+                grouped[site.mention.name].append(site)
+        return dict(grouped)
+
+    def defined_with(self, name: str, *fates: Fate) -> list[Mention]:
+        return [site.mention for site in self.definitions.get(name, ()) if site.fate in fates]
+
+    @cached_property
+    def _new_name_mentions(self) -> dict[str, list[Mention]]:
+        names = {site.renaming.new for site in self.sites if site.fate is Fate.RENAMED}
+        names = {name for name in names if not self.renamer.match(name)}
+        grouped = defaultdict(list)
+        for mention in find_mentions(self.project, names, names.__contains__):
+            if mention.context is Context.CODE or not records_history(mention.path):
+                grouped[mention.name].append(mention)
+        return grouped
+
+    def staying(self, new: str) -> list[Mention]:
+        """Where a new name already stands, and will still stand afterwards."""
+        if self.renamer.match(new):
+            ignored = (Fate.RENAMED, Fate.HISTORY, Fate.NO_CONCERN)
+            return [site.mention for site in self.by_name.get(new, ()) if site.fate not in ignored]
+        return self._new_name_mentions.get(new, [])
+
+    def staying_definitions(self, new: str) -> list[Mention]:
+        return [mention for mention in self.staying(new) if mention.is_definition]
+
+    def can_alias(self, old: str) -> bool:
+        """An alias needs the old name, so not one that this rule hands to another macro."""
+        return self.rule.keep_alias and old not in self._new_names
+
+    @cached_property
+    def _new_names(self) -> set[str]:
+        return set(self.renamed.values())
+
+    def undefined_members(self) -> list[str]:
+        """Names that fall under a family that the project defines, but are not defined in it."""
+        defining = {sites[0].renaming.pattern for sites in self.definitions.values()}
+        return [
+            name
+            for name, new in self.renamed.items()
+            if (pattern := self.by_name[name][0].renaming.pattern).is_family
+            and pattern in defining
+            and name not in self.definitions
+            and not name.endswith("_")
+            and any(_is_use_in_code(site.mention) for site in self.by_name[name])
+            and not self.staying_definitions(new)
+        ]
+
+    def leave_foreign_members(self) -> None:
+        """Renaming PT_LOAD of <elf.h> would break the build, so spare what looks like it."""
+        foreign = {name for name in self.undefined_members() if self._looks_foreign(name)}
+        if foreign:
+            self.sites = [
+                site._replace(fate=Fate.FOREIGN)
+                if site.mention.name in foreign and site.fate is Fate.RENAMED
+                else site
+                for site in self.sites
+            ]
+            del self.by_name, self.renamed
+
+    def _looks_foreign(self, name: str) -> bool:
+        uses = [site.mention for site in self.by_name[name] if site.mention.context is Context.CODE]
+        return any(not use.keyword for use in uses) and all(
+            map(self._includes_foreign_header, {use.source for use in uses})
+        )
+
+    def _includes_foreign_header(self, source: Source) -> bool:
+        return any(
+            directive.keyword in INCLUDING
+            and (header := _SYSTEM_HEADER.match(source.data, directive.rest, directive.end))
+            and not _STANDARD_HEADER.fullmatch(header[1])
+            and posixpath.basename(header[1].decode("latin-1")) not in self._file_names
+            for directive in source.directives
+        )
+
+    def place(self, mention: Mention, label: str = "") -> Place:
+        return self.project.place(mention.path, mention.start, label)
+
+    def finding(
+        self, severity: Severity, message: str, advice: str, mentions: Sequence[Mention]
+    ) -> Finding:
+        """Make one finding out of many places."""
+        related = tuple(self.place(mention, mention.name) for mention in mentions[1:])
+        return Finding(severity, message, self.place(mentions[0]), advice, related)
+
+    def _fate(self, mention: Mention, renaming: Renaming) -> Fate:
+        context = mention.context
+        if context is Context.FILE_NAME or (context is not Context.CODE and self._names_file(mention)):
+            return Fate.NO_CONCERN
+        if context is Context.COMMENT and not self.rule.comments:
+            return Fate.NO_CONCERN
+        if context is Context.STRING and not self.rule.strings and not mention.is_definition:
+            return Fate.NO_CONCERN
+        if mention.source.is_exempt(mention.start):
+            return Fate.EXEMPT
+        if records_history(mention.path):
+            return Fate.HISTORY
+        if context is Context.PYTHON or _refers_to_python_name(mention):
+            return Fate.PYTHON_NAME
+        if context is Context.UNPARSED:
+            return Fate.UNPARSED
+        is_final = not self.renamer.match(renaming.new)
+        if context is Context.CODE and is_final and belongs_to_alias(mention, renaming):
+            return Fate.ALIAS
+        if not self.project.files.in_scope(mention.path):
+            return Fate.OUT_OF_SCOPE
+        return Fate.RENAMED if self.project.can_edit(mention.path) else Fate.OBSTRUCTED
+
+    def _names_file(self, mention: Mention) -> bool:
+        suffixes = _SUFFIXES.match(mention.source.data, mention.end)
+        if not suffixes:
+            return False
+        name = mention.name + suffixes[0].decode()
+        return name.endswith(CPP_SUFFIXES) or name in self._file_names
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return set(map(posixpath.basename, self.project.files.paths))
+
+
+def _is_use_in_code(mention: Mention) -> bool:
+    if mention.context is not Context.CODE or mention.is_pasted:
+        return False
+    macro = mention.enclosing_macro
+    return not (macro and mention.name in (macro.parameters or ()))
+
+
+def _refers_to_python_name(mention: Mention) -> bool:
+    """Whether a string stands for a keyword argument or an export: `"{NAME}".format(NAME=1)`."""
+    if mention.context is not Context.STRING or mention.source.language is not Language.PYTHON:
+        return False
+    data, name = mention.source.data, mention.name.encode()
+    before = data[max(0, mention.start - 2000) : mention.start]
+    if not before.endswith((b"{", b"%(")) and not re.search(rb"__all__\s*\+?=\s*[\[(][^\])]*\Z", before):
+        return False
+    spots = (match.start() for match in re.finditer(rb"\b%s\b" % name, data))
+    return any(mention.source.context_at(spot) is Context.PYTHON for spot in spots)
+
+
+def survey_project(project: Project, rule: Rename) -> Survey:
+    survey = Survey(project, rule, Renamer(rule.patterns))
+    if (aside := rule.move_aside) and _has_real_definition(survey, aside.while_defined):
+        survey = Survey(project, rule, Renamer(rule.patterns + aside.patterns))
+    survey.leave_foreign_members()
+    return survey
+
+
+def _has_real_definition(survey: Survey, name: str) -> bool:
+    """A definition built on the new name is a shim, left behind by a migration that is over."""
+    new = survey.renamer(name)
+    return any(
+        macro and all(token.text != new for token in macro.body)
+        for macro in (mention.defined_macro for mention in survey.defined_with(name, Fate.RENAMED))
+    )
+
+
+def name_list(mentions: Iterable[Mention]) -> str:
+    names = list(dict.fromkeys(mention.name for mention in mentions))
+    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+    return ", ".join(names[:4]) + more

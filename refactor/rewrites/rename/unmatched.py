@@ -1,0 +1,48 @@
+"""Says when a rename matches nothing, and what may have been meant."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refactor.errors import nearest
+from refactor.plan import Finding, Severity
+from refactor.project import Project
+from refactor.rewrites.rename.mentions import find_mentions
+from refactor.settings.patterns import Pattern
+from refactor.settings.rules import Rename
+
+_DEFINED_NAME = re.compile(rb"define[ \t]+(\w+)")
+
+
+def find_unmatched(project: Project, rule: Rename, findings: Sequence[Finding]) -> Iterator[Finding]:
+    renamed = {finding.renames[0] for finding in findings if finding.renames}
+    idle = [
+        pattern
+        for pattern in rule.patterns
+        if pattern.old not in renamed and not (pattern.is_family and any(map(pattern.rename, renamed)))
+    ]
+    done = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
+    needles = [pattern.needle for pattern in (*idle, *done.values()) if pattern.needle]
+    words = {m.name for m in find_mentions(project, needles, bool, project.files.scope)}
+    idle = [pattern for pattern in idle if not any(map(pattern.rename, words))]
+    is_whole = project.files.is_whole
+    defined = _defined_names(project) if idle else set()
+    for pattern in idle:
+        message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
+        is_done = any(map(done[pattern].rename, words))
+        if is_done:
+            message += f"; {pattern.new} is already in use"
+        suggestion = _suggestion(pattern, defined - words)
+        advice = f"Did you mean {suggestion}?" if suggestion else ""
+        severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
+        yield Finding(severity, message, advice=advice)
+
+
+def _defined_names(project: Project) -> set[str]:
+    texts = map(project.peek, project.files.scope)
+    return {name.decode() for text in texts for name in _DEFINED_NAME.findall(text)}
+
+
+def _suggestion(pattern: Pattern, names: set[str]) -> str | None:
+    if pattern.old.endswith("*"):
+        names = {name[: cut.end()] + "*" for name in names for cut in re.finditer("_", name)}
+    return nearest(pattern.old, names)

@@ -1,0 +1,1 @@
+"""`pdrefactor.toml`, rule packs and flags, read into typed and validated values."""

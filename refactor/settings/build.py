@@ -1,0 +1,91 @@
+"""The `[verify]` and `[targets]` tables."""
+
+import re
+from typing import NamedTuple
+
+from refactor.errors import spelling_advice
+from refactor.settings.table import Table
+
+
+class Target(NamedTuple):
+    name: str
+    is_library: bool
+    is_windows: bool
+    sources: tuple[str, ...]
+    include: tuple[str, ...]
+    defines: tuple[str, ...]
+    flags: tuple[str, ...]
+    cuda_flags: tuple[str, ...]
+    link: tuple[str, ...]
+    link_flags: tuple[str, ...]
+    output: str
+    run: bool
+    arguments: tuple[str, ...]
+
+
+class Build(NamedTuple):
+    targets: tuple[Target, ...] = ()
+    generate: tuple[tuple[str, ...], ...] = ()
+    launcher: str = ""
+    timeout: int = 600
+
+
+class VerifyFlags(NamedTuple):
+    """What the command line says about verification."""
+
+    build_dir: str | None = None
+    require_gpu: bool = False
+    jobs: int | None = None
+    timeout: int | None = None
+    launcher: str | None = None
+
+
+def read_build(file: Table) -> Build:
+    verify, tables = file.table("verify"), file.table("targets")
+    verify.allow("generate", "launcher", "timeout")
+    timeout = verify.get("timeout", int, Build().timeout)
+    if timeout < 1:
+        raise verify.error("timeout", "must be at least 1 second")
+    targets: list[Target] = []
+    for name in tables:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise tables.error(name, "a target's name is letters, digits, '_', '-' and '.'")
+        targets.append(_read_target(name, tables.table(name), targets))
+    launcher = verify.get("launcher", str, "")
+    return Build(tuple(targets), verify.string_lists("generate"), launcher, timeout)
+
+
+def _read_target(name: str, table: Table, earlier: list[Target]) -> Target:
+    table.allow(
+        *("kind", "platform", "sources", "include", "defines", "flags", "cuda-flags"),
+        *("link", "link-flags", "output", "run", "arguments"),
+    )
+    is_library = table.choice("kind", ("program", "library"), "program") == "library"
+    is_windows = table.choice("platform", ("host", "windows"), "host") == "windows"
+    libraries = [t.name for t in earlier if t.is_library and t.is_windows == is_windows]
+    for library in table.strings("link"):
+        if library not in libraries:
+            cause = f"'{library}' is not a library for the same platform, declared above"
+            raise table.error("link", cause, spelling_advice(library, libraries))
+    if is_windows:
+        default_output = f"{name}.dll" if is_library else f"{name}.exe"
+    else:
+        default_output = f"lib{name}.so" if is_library else name
+    output = table.get("output", str, default_output)
+    if not re.fullmatch(r"\w[\w.+-]*", output):
+        raise table.error("output", "must be a file name with no folder")
+    return Target(
+        name,
+        is_library,
+        is_windows,
+        sources=table.strings("sources", required=True),
+        include=table.strings("include"),
+        defines=table.strings("defines"),
+        flags=table.strings("flags"),
+        cuda_flags=table.strings("cuda-flags"),
+        link=table.strings("link"),
+        link_flags=table.strings("link-flags"),
+        output=output,
+        run=table.get("run", bool, True) and not is_library,
+        arguments=table.strings("arguments"),
+    )

@@ -1,0 +1,17 @@
+"""Path patterns, which read as they do in `.gitignore`."""
+
+from collections.abc import Callable, Sequence
+
+from refactor.errors import UserError
+
+
+def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    if not globs:
+        return lambda _: False
+    from pathspec import GitIgnoreSpec  # slow to import, and most runs have no globs
+
+    anchored = (glob[1:] if glob.startswith("./") else glob for glob in globs)
+    try:
+        return GitIgnoreSpec.from_lines(anchored).match_file
+    except ValueError as error:
+        raise UserError(f"a path pattern is malformed: {error}") from None

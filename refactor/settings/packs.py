@@ -1,0 +1,25 @@
+"""Where rule packs are found."""
+
+from importlib import import_module
+from pathlib import Path
+
+from refactor.errors import UserError, spelling_advice
+
+DEFAULT_PACK = "paddle"
+
+
+def built_in_folder() -> Path:
+    return Path(import_module("pdrefactor_rules").__path__[0])
+
+
+def find_pack(name: str, relative_to: Path, named_by: str) -> Path:
+    """Resolve the name of a built-in pack, or the path of a rule file."""
+    built_in = {file.stem: file for file in built_in_folder().glob("*.toml")}
+    if name in built_in:
+        return built_in[name]
+    file = relative_to / name
+    if file.is_file():
+        return file
+    beside = [str(Path(name).with_name(other.name)) for other in file.parent.glob("*.toml")] if Path(name).name else []
+    cause = f"{named_by}: '{name}' is neither a built-in pack nor a file"
+    raise UserError(cause, spelling_advice(name, [*built_in, *beside]))

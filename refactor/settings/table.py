@@ -1,0 +1,99 @@
+"""A TOML table whose every mistake is reported with its file, its key and the nearest spelling."""
+
+import tomllib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from refactor.errors import UserError, spelling_advice
+
+FORMAT_VERSION = 1
+
+_T = TypeVar("_T")
+_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a table"}
+
+
+class Table:
+    def __init__(self, values: dict[str, Any], file: Path, prefix: str = "") -> None:
+        self._values = values
+        self.file = file
+        self._prefix = prefix
+
+    @classmethod
+    def load(cls, file: Path) -> "Table":
+        try:
+            table = cls(tomllib.loads(file.read_text(encoding="utf-8-sig")), file)
+        except UnicodeDecodeError as error:
+            raise UserError(f"{file}: is not UTF-8 ({error})", "Save it as UTF-8.") from None
+        except (ValueError, RecursionError) as error:
+            raise UserError(f"{file}: is not valid TOML: {error}") from None
+        if table.get("format-version", int, FORMAT_VERSION) != FORMAT_VERSION:
+            cause = f"this release reads format {FORMAT_VERSION}"
+            raise table.error("format-version", cause, "Upgrade pdrefactor.")
+        return table
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def error(self, key: str, cause: str, advice: str = "") -> UserError:
+        return UserError(f"{self.file}: {self._prefix}{key}: {cause}", advice)
+
+    def allow(self, *keys: str) -> None:
+        for key in self._values:
+            if key not in keys:
+                raise self.error(key, "unknown key", spelling_advice(key, keys))
+
+    def get(self, key: str, kind: type[_T], default: _T | None = None) -> _T:
+        """Return a value of the given type. A key with no default is required."""
+        value = self._values.get(key, default)
+        if value is None:
+            raise self.error(key, f"is missing; it must be {_TYPE_NAMES[kind]}")
+        if type(value) is not kind:
+            raise self.error(key, f"must be {_TYPE_NAMES[kind]}, not {value!r}")
+        if isinstance(value, str) and "\0" in value:
+            raise self.error(key, "holds a NUL character")
+        return value
+
+    def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
+        value = self.get(key, str, default)
+        if value not in choices:
+            raise self.error(key, f"unknown value '{value}'", spelling_advice(value, choices))
+        return value
+
+    def strings(self, key: str, *, required: bool = False) -> tuple[str, ...]:
+        values = self.get(key, list, None if required else [])
+        if required and not values:
+            raise self.error(key, "must not be empty")
+        return self._only_strings(key, values)
+
+    def string_lists(self, key: str) -> tuple[tuple[str, ...], ...]:
+        lists = self.get(key, list, [])
+        if not all(isinstance(values, list) and values for values in lists):
+            raise self.error(key, 'must be a list of lists, such as [["a", "b"], ["c"]]')
+        return tuple(self._only_strings(key, values) for values in lists)
+
+    def _only_strings(self, key: str, values: list[object]) -> tuple[str, ...]:
+        for value in values:
+            if not isinstance(value, str) or not value or "\0" in value:
+                raise self.error(key, f"must hold strings that are not empty, not {value!r}")
+        return tuple(map(str, values))
+
+    def mapping(self, key: str, *, required: bool = False) -> dict[str, str]:
+        table = self.table(key)
+        if required and not table._values:
+            raise self.error(key, "is missing or empty; it must be a table of strings")
+        if blank := [name for name in table if not name.strip() or not table.get(name, str).strip()]:
+            raise table.error(blank[0], "neither key nor value may be blank")
+        return {name: table.get(name, str) for name in table}
+
+    def table(self, key: str) -> "Table":
+        return Table(self.get(key, dict, {}), self.file, f"{self._prefix}{key}.")
+
+    def tables(self, key: str) -> list["Table"]:
+        items = self.get(key, list, [])
+        if not all(isinstance(item, dict) for item in items):
+            raise self.error(key, "must be a list of tables")
+        return [Table(item, self.file, f"{self._prefix}{key}.") for item in items]

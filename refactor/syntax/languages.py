@@ -1,0 +1,78 @@
+"""Which language a file is in."""
+
+import posixpath
+import re
+from enum import Enum
+
+
+class Language(Enum):
+    CPP = "C++"
+    PYTHON = "Python"
+    SCRIPT = "a language with # comments"
+    PROSE = "documentation"
+    OTHER = "other text"
+
+
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".tcc")
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".kps", ".xpu", ".cppm", ".ixx")
+CPP_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
+
+_TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
+_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".tex", ".html", ".dox", ".org")
+_SCRIPT_SUFFIXES = (
+    *(".cmake", ".mk", ".mak", ".am", ".ac", ".m4", ".bzl", ".bazel", ".bazelrc", ".gn", ".gni"),
+    *(".sh", ".bash", ".zsh", ".ps1", ".pl", ".rb", ".yml", ".yaml", ".toml", ".cfg", ".pc"),
+)
+_SCRIPT_NAMES = (
+    *("cmakelists.txt", "makefile", "gnumakefile", "build", "workspace", "meson.build"),
+    *("dockerfile", "doxyfile", "sconstruct"),
+)
+_PROSE_NAME = re.compile(r"readme|install|todo|authors|notice|license|copying")
+_HISTORY_NAME = re.compile(r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?")
+_DIRECTIVE_LINE = re.compile(rb"^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )", re.M)
+
+
+def _plain_name(path: str) -> str:
+    """Return the file's name without a template's suffix: `config.h.in` is a header."""
+    name = posixpath.basename(path).lower()
+    stem, suffix = posixpath.splitext(name)
+    is_cmake_template = suffix == ".cmake" and stem.endswith(CPP_SUFFIXES)
+    return stem if suffix in _TEMPLATE_SUFFIXES or is_cmake_template else name
+
+
+def is_template(path: str) -> bool:
+    return _plain_name(path) != posixpath.basename(path).lower()
+
+
+def is_cpp_file(path: str) -> bool:
+    """Whether a compiler reads this file as it is, going by its name."""
+    return path.lower().endswith(CPP_SUFFIXES)
+
+
+def is_header(path: str) -> bool:
+    return path.lower().endswith(HEADER_SUFFIXES)
+
+
+def language_of(path: str, data: bytes) -> Language:
+    name = _plain_name(path)
+    if name.endswith(CPP_SUFFIXES):
+        return Language.CPP
+    if name.endswith((".py", ".pyi")) or re.match(rb"#!.{0,80}python", data):
+        return Language.PYTHON
+    if name in _SCRIPT_NAMES or name.endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!"):
+        return Language.SCRIPT
+    if name.endswith(_PROSE_SUFFIXES) or _PROSE_NAME.fullmatch(name):
+        return Language.PROSE
+    return Language.CPP if _DIRECTIVE_LINE.search(data) else Language.OTHER
+
+
+def records_history(path: str) -> bool:
+    """Whether this is a changelog or a patch, where old names are meant to stay."""
+    folder, name = posixpath.split(path.lower())
+    stem, suffix = posixpath.splitext(name)
+    if suffix in (".patch", ".diff", ".rej"):
+        return True
+    if suffix not in ("", *_PROSE_SUFFIXES) or name in _SCRIPT_NAMES:
+        return False
+    in_changelog_folder = posixpath.basename(folder).startswith(("changelog", "release-notes"))
+    return in_changelog_folder or bool(_HISTORY_NAME.fullmatch(stem))

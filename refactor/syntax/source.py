@@ -1,0 +1,155 @@
+"""One file's text, with what is known about it worked out on first use."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from refactor.plan import Edit
+from refactor.syntax.directives import INCLUDING, Directive, Macro, read_macro, scan
+from refactor.syntax.languages import Language, is_template, language_of
+from refactor.syntax.regions import Context, Region, region_at
+from refactor.syntax.tokens import encode
+
+_SCRIPT_LANDMARK = re.compile(
+    rb"\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'"
+    rb"|(?P<comment>(?<!\S)#(?![ \t]*(?:cmakedefine|define +[A-Z_]))[^\n]*)"
+)
+_MARKER = re.compile(rb"pdrefactor:[ \t]*(ignore|off|on)\b")
+# A hook's configuration spells the old names on purpose.
+_RENAME_OPTION = re.compile(rb"--rename[\s\"',=-]+[\w*]+(?:\([^()\n]*\))?=[\w*]+")
+_HEADER_NAME = re.compile(rb"(?:__has_include\w*\s*\(\s*)(<[^>\n]*>|\"[^\"\n]*\")")
+_BACKGROUND = {
+    Language.CPP: Context.CODE,
+    Language.PYTHON: Context.PYTHON,
+    Language.SCRIPT: Context.SCRIPT,
+    Language.PROSE: Context.PROSE,
+    Language.OTHER: Context.SCRIPT,
+}
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self.language = language_of(path, data)
+        self._macros: dict[Directive, Macro | None] = {}
+
+    @cached_property
+    def _scanned(self) -> tuple[list[Region], list[Directive]]:
+        if self.language is Language.CPP:
+            return scan(self.data)
+        if self.language is Language.SCRIPT:
+            comments = (m for m in _SCRIPT_LANDMARK.finditer(self.data) if m["comment"])
+            return [Region(*match.span(), Context.COMMENT) for match in comments], []
+        if self.language is Language.PYTHON:
+            # Importing LibCST costs three times what starting the program does.
+            from refactor.syntax.python import python_regions
+
+            if (regions := python_regions(self.data)) is not None:
+                return regions, []
+            whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
+            return [Region(0, len(self.data), whole)], []
+        return [], []
+
+    @property
+    def directives(self) -> list[Directive]:
+        return self._scanned[1]
+
+    def region_at(self, offset: int) -> Region:
+        found = region_at(self._scanned[0], offset)
+        return found or Region(0, len(self.data), _BACKGROUND[self.language])
+
+    def context_at(self, offset: int) -> Context:
+        context = self.region_at(offset).context
+        directive = self.directive_at(offset)
+        if not directive or context is Context.COMMENT:
+            return context
+        if directive.keyword in INCLUDING:
+            is_literal = self.data[directive.rest : directive.end].lstrip()[:1] in (b"<", b'"')
+            return Context.FILE_NAME if is_literal else context
+        if directive.keyword in ("if", "elif"):
+            names = _HEADER_NAME.finditer(self.data, directive.rest, directive.end)
+            if any(name.start(1) <= offset < name.end(1) for name in names):
+                return Context.FILE_NAME
+        if directive.keyword == "pragma" and b"_macro" in self.data[directive.rest : offset]:
+            return Context.CODE  # push_macro("NAME") must follow the macro
+        return context
+
+    def directive_at(self, offset: int) -> Directive | None:
+        directives = self.directives
+        index = bisect_right(directives, offset, key=lambda directive: directive.start)
+        return directives[index - 1] if index and offset < directives[index - 1].end else None
+
+    def macro_of(self, directive: Directive) -> Macro | None:
+        if directive not in self._macros:
+            self._macros[directive] = read_macro(self.data, directive)
+        return self._macros[directive]
+
+    def macros(self) -> Iterator[Macro]:
+        return (macro for directive in self.directives if (macro := self.macro_of(directive)))
+
+    @cached_property
+    def _exempt(self) -> list[Region]:
+        if b"pdrefactor" not in self.data:
+            return []
+        ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]
+        off_since = None
+        for marker in _MARKER.finditer(self.data):
+            context = self.region_at(marker.start()).context
+            if context in (Context.CODE, Context.STRING, Context.PYTHON):
+                continue
+            start, end = self.line_start(marker.start()), self.next_line(marker.start())
+            if marker[1] == b"ignore":
+                ranges.append((start, end))
+            elif marker[1] == b"off" and off_since is None:
+                off_since = start
+            elif marker[1] == b"on" and off_since is not None:
+                ranges.append((off_since, end))
+                off_since = None
+        if off_since is not None:
+            ranges.append((off_since, len(self.data) + 1))
+        merged: list[Region] = []
+        for start, end in sorted(ranges):
+            if merged and start < merged[-1].end:
+                start, end = merged[-1].start, max(end, merged.pop().end)
+            merged.append(Region(start, end, Context.COMMENT))
+        return merged
+
+    def is_exempt(self, offset: int) -> bool:
+        """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
+        return region_at(self._exempt, offset) is not None
+
+    def line_start(self, offset: int) -> int:
+        return self.data.rfind(b"\n", 0, offset) + 1
+
+    def next_line(self, offset: int) -> int:
+        return self.data.find(b"\n", offset) + 1 or len(self.data)
+
+    def indent_at(self, offset: int) -> str:
+        line = self.data[self.line_start(offset) : offset]
+        return line[: len(line) - len(line.lstrip(b" \t"))].decode()
+
+    def insert_lines(self, offset: int, text: str) -> Edit:
+        """Insert whole lines, with the line ending of their neighbour."""
+        lines = encode(text).rstrip(b"\n") + b"\n"
+        if offset and self.data[offset - 1 : offset] != b"\n" and not self._is_text_start(offset):
+            lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
+        return Edit(self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset)))
+
+    def _is_text_start(self, offset: int) -> bool:
+        return offset <= 3 and not self.data[:offset].decode("utf-8-sig", "replace")
+
+
+def newline_near(data: bytes, offset: int) -> bytes:
+    """Return the line ending before `offset`, or else the first one after it."""
+    index = data.rfind(b"\n", 0, offset)
+    if index < 0:
+        index = data.find(b"\n", offset)
+    return b"\r\n" if index > 0 and data[index - 1 : index] == b"\r" else b"\n"
+
+
+@lru_cache(maxsize=4096)
+def source_of(path: str, data: bytes) -> Source:
+    """Share what has been worked out about a text between the rules that read it."""
+    return Source(path, data)

@@ -1,0 +1,1 @@
+"""The built-in rule packs and their code templates, installed as `pdrefactor_rules`."""
