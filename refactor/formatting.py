@@ -55,13 +55,17 @@ def format_drafts(
     paths = [
         path
         for path, draft in drafts.items()
-        if is_cpp_file(path) and any(span.growth for span in draft.spans) and _has_style(root / path)
+        if is_cpp_file(path)
+        and any(span.growth for span in draft.spans)
+        and _has_style(root / path)
     ]
     if not paths:
         return {}, []
     program = find_clang_format(binary)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        futures = {p: pool.submit(_FileFormatter(program, root, p).format, drafts[p]) for p in paths}
+        futures = {
+            p: pool.submit(_FileFormatter(program, root, p).format, drafts[p]) for p in paths
+        }
     formatted, failures = {}, []
     for path, future in futures.items():
         try:
@@ -92,16 +96,23 @@ class _FileFormatter:
 
     def _for_changed_lines(self, draft: Draft) -> list[Edit]:
         old, new = draft.old_lines.at, draft.new_lines.at
-        stretches = sorted({
-            _Stretch((old(s.old_start), old(s.old_end - 1)), (new(s.new_start), new(max(s.new_start, s.new_end - 1))))
-            for s in draft.spans
-            if s.growth and s.old_end > s.old_start
-        })
+        stretches = sorted(
+            {
+                _Stretch(
+                    (old(s.old_start), old(s.old_end - 1)),
+                    (new(s.new_start), new(max(s.new_start, s.new_end - 1))),
+                )
+                for s in draft.spans
+                if s.growth and s.old_end > s.old_start
+            }
+        )
         edits = self._proposals(draft.current, [stretch.new for stretch in stretches])
         if not edits:
             return []
         agreed = self._agreed(draft, stretches)
-        return self._safe_edits(draft.current, [s.new for s in agreed], edits if agreed == stretches else None)
+        return self._safe_edits(
+            draft.current, [s.new for s in agreed], edits if agreed == stretches else None
+        )
 
     def _agreed(self, draft: Draft, stretches: list[_Stretch]) -> list[_Stretch]:
         """Keep the stretches where the formatter would have changed nothing before the edit."""
@@ -111,10 +122,16 @@ class _FileFormatter:
         at = draft.old_lines.at
         disputed = {line for edit in objections for line in (at(edit.start), at(edit.end))}
         unclear = [s for s in stretches if disputed.isdisjoint(range(s.old[0], s.old[1] + 1))]
-        return _passing(unclear, lambda some: not self._proposals(draft.original, [s.old for s in some]))
+        return _passing(
+            unclear, lambda some: not self._proposals(draft.original, [s.old for s in some])
+        )
 
     def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
-        spans = [span for span in draft.spans if span.old_start == span.old_end and span.rules != {FORMATTER}]
+        spans = [
+            span
+            for span in draft.spans
+            if span.old_start == span.old_end and span.rules != {FORMATTER}
+        ]
         at = draft.new_lines.at
         lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans if span.growth]
         edits = [
@@ -124,7 +141,9 @@ class _FileFormatter:
         ]
         return edits if self._keeps_tokens(draft.current, edits) else []
 
-    def _safe_edits(self, text: bytes, lines: list[tuple[int, int]], known: list[Edit] | None) -> list[Edit]:
+    def _safe_edits(
+        self, text: bytes, lines: list[tuple[int, int]], known: list[Edit] | None
+    ) -> list[Edit]:
         edits = self._proposals(text, lines) if known is None else known
         if self._keeps_tokens(text, edits):
             return edits
@@ -143,7 +162,9 @@ class _FileFormatter:
         command += [f"-assume-filename={self._file}"]
         command += [f"-lines={first + 1}:{last + 1}" for first, last in _joined(lines)]
         try:
-            run = subprocess.run(command, input=text, capture_output=True, timeout=_TIME_LIMIT, check=False)
+            run = subprocess.run(
+                command, input=text, capture_output=True, timeout=_TIME_LIMIT, check=False
+            )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise _FormatterFailed(getattr(error, "strerror", "it ran out of time")) from None
         if run.returncode:
@@ -151,9 +172,13 @@ class _FileFormatter:
         edits = []
         for offset, length, escaped in _REPLACEMENT.findall(run.stdout):
             start, end = int(offset), int(offset) + int(length)
-            plain = html.unescape(escaped.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")
+            plain = (
+                html.unescape(escaped.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")
+            )
             if plain != text[start:end].replace(b"\r\n", b"\n"):
-                edits.append(Edit(self._path, start, end, plain.replace(b"\n", newline_near(text, end))))
+                edits.append(
+                    Edit(self._path, start, end, plain.replace(b"\n", newline_near(text, end)))
+                )
         return edits
 
 
@@ -189,7 +214,9 @@ def _meaning(text: bytes) -> list[str]:
             directive_length, at_line_start = 0, True
         else:
             directive_length += bool(directive_length) or (at_line_start and token.text == "#")
-            opens_parameters = directive_length == 4 and token.text == "(" and meaning[-2] == "define"
+            opens_parameters = (
+                directive_length == 4 and token.text == "(" and meaning[-2] == "define"
+            )
             if opens_parameters and re.sub(SPLICE, b"", text[previous_end : token.start]):
                 meaning.append(" ")
             meaning.append(token.text)

@@ -164,7 +164,9 @@ def _compose(spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]
         earlier_growth += grew
         new_growth += grows
         reach = max(reach, end)
-        composed.append(Span(old_start, reach - earlier_growth, new_start, reach + new_growth, names))
+        composed.append(
+            Span(old_start, reach - earlier_growth, new_start, reach + new_growth, names)
+        )
     return composed
 
 

@@ -38,9 +38,13 @@ def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None =
     for path, reason in sorted(workspace.unread.items()):
         advice = "Look through it by hand, or exclude it."
         message = f"did not search {path}: {reason}"
-        plan.findings.append(Finding(Severity.WARNING, message, Place(path, 1, 1), advice, rule="files"))
+        plan.findings.append(
+            Finding(Severity.WARNING, message, Place(path, 1, 1), advice, rule="files")
+        )
     if not plan.having(Severity.ERROR):
-        only_renamed = [p for p, text in plan.renamed_only.items() if text == plan.drafts[p].current]
+        only_renamed = [
+            p for p, text in plan.renamed_only.items() if text == plan.drafts[p].current
+        ]
         plan.findings += _format(plan.drafts, settings)
         plan.renamed_only |= {path: plan.drafts[path].current for path in only_renamed}
     return plan
@@ -55,7 +59,9 @@ def _apply(plan: Plan, project: Project, rule: Rule, findings: list[Finding]) ->
         except OverlapError as error:
             other = project.place(path, error.second.start, "the other edit")
             place, advice = project.place(path, error.first.start), "Change this part by hand."
-            plan.findings.append(Finding(Severity.ERROR, "two edits overlap", place, advice, (other,), rule=rule.id))
+            plan.findings.append(
+                Finding(Severity.ERROR, "two edits overlap", place, advice, (other,), rule=rule.id)
+            )
             return
         if rule.kind == "rename":
             only_renamed_so_far = before.current == plan.renamed_only.get(path, before.original)
@@ -75,7 +81,9 @@ def _format(drafts: dict[str, Draft], settings: Settings) -> list[Finding]:
     return warnings
 
 
-def _chosen(findings: list[Finding], choose: Chooser, project: Project, settings: Settings) -> list[Finding]:
+def _chosen(
+    findings: list[Finding], choose: Chooser, project: Project, settings: Settings
+) -> list[Finding]:
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         if finding.severity is Severity.CHANGE:

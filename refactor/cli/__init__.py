@@ -26,7 +26,9 @@ def main() -> None:
     except UserError as error:
         _fail(error.cause, error.advice)
     except OSError as error:
-        _fail(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error), "")
+        _fail(
+            f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error), ""
+        )
 
 
 def _fail(cause: str, advice: str) -> None:

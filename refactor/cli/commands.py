@@ -32,7 +32,9 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback()
 def _common(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     del version
 
@@ -65,8 +67,15 @@ def apply(
         option = "-p" if build_dir else "--require-gpu"
         raise UserError(f"{option} only has a meaning with --verify", "Add --verify.")
     flags = Flags(
-        rules or (), select or (), ignore or (), rename or (), allow_collision or (), keep_alias,
-        exclude or (), no_format, clang_format,
+        rules or (),
+        select or (),
+        ignore or (),
+        rename or (),
+        allow_collision or (),
+        keep_alias,
+        exclude or (),
+        no_format,
+        clang_format,
     )
     request = Request(
         Mode.DRY_RUN if dry_run else Mode.APPLY,
@@ -96,8 +105,14 @@ def check(
     """List what apply would change. Exits 1 if there is anything."""
     del no_format, clang_format  # accepted so that apply's arguments work; a list needs no layout
     flags = Flags(
-        rules or (), select or (), ignore or (), rename or (), allow_collision or (), keep_alias,
-        exclude or (), no_format=True,
+        rules or (),
+        select or (),
+        ignore or (),
+        rename or (),
+        allow_collision or (),
+        keep_alias,
+        exclude or (),
+        no_format=True,
     )
     request = Request(Mode.CHECK, _output_format(output_format), strict)
     raise typer.Exit(rewrite(find_projects(paths or ["."]), flags, request))
@@ -127,12 +142,18 @@ def undo(path: opt.OnePath = ".") -> None:
     root, _ = only_project(path)
     with lock_project(root, exclusive=True):
         restored = writing.undo(root)
-    print(printable(f"Nothing to undo in {root}.") if restored is None else f"Restored {count(len(restored), 'file')}.")
+    print(
+        printable(f"Nothing to undo in {root}.")
+        if restored is None
+        else f"Restored {count(len(restored), 'file')}."
+    )
 
 
 @app.command("rules")
 def list_rules(
-    rule_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Explain this rule.")] = None,
+    rule_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Explain this rule.")
+    ] = None,
     rules: opt.Rules = None,
     select: opt.Select = None,
     ignore: opt.Ignore = None,

@@ -15,24 +15,67 @@ class OutputFormat(StrEnum):
 
 _Names = list[str] | None
 
-Paths = Annotated[_Names, Argument(metavar="[PATH]...", help="Limit what is edited. Default: the current folder.")]
+Paths = Annotated[
+    _Names, Argument(metavar="[PATH]...", help="Limit what is edited. Default: the current folder.")
+]
 OnePath = Annotated[str, Argument(metavar="[PATH]", help="A place in the project.")]
-Rules = Annotated[_Names, Option("--rules", metavar="PACK_OR_FILE", help="Load these rules, instead of the configured ones.")]
+Rules = Annotated[
+    _Names,
+    Option(
+        "--rules", metavar="PACK_OR_FILE", help="Load these rules, instead of the configured ones."
+    ),
+]
 Select = Annotated[_Names, Option("--select", metavar="ID", help="Run only this rule.")]
 Ignore = Annotated[_Names, Option("--ignore", metavar="ID", help="Skip this rule.")]
-Renames = Annotated[_Names, Option("--rename", metavar="OLD=NEW", help="Rename a macro, a family ('A_*=B_*') or a call ('A(x, y)=B(y)'). All apply at once.")]
-AllowCollision = Annotated[_Names, Option("--allow-collision", metavar="NAME", help="Merging into NAME is intended.")]
-KeepAlias = Annotated[bool, Option("--keep-alias", help="Leave the old names defined in terms of the new.")]
-Exclude = Annotated[_Names, Option("--exclude", metavar="GLOB", help="Neither read nor write these paths.")]
+Renames = Annotated[
+    _Names,
+    Option(
+        "--rename",
+        metavar="OLD=NEW",
+        help="Rename a macro, a family ('A_*=B_*') or a call ('A(x, y)=B(y)'). All apply at once.",
+    ),
+]
+AllowCollision = Annotated[
+    _Names, Option("--allow-collision", metavar="NAME", help="Merging into NAME is intended.")
+]
+KeepAlias = Annotated[
+    bool, Option("--keep-alias", help="Leave the old names defined in terms of the new.")
+]
+Exclude = Annotated[
+    _Names, Option("--exclude", metavar="GLOB", help="Neither read nor write these paths.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the patch and write nothing.")]
 Interactive = Annotated[bool, Option("--interactive", "-i", help="Ask about each change.")]
 NoFormat = Annotated[bool, Option("--no-format", help="Do not run clang-format on edited lines.")]
-ClangFormat = Annotated[str | None, Option("--clang-format", metavar="PATH", help="Format with this program.")]
+ClangFormat = Annotated[
+    str | None, Option("--clang-format", metavar="PATH", help="Format with this program.")
+]
 Strict = Annotated[bool, Option("--strict", help="Treat warnings as errors.")]
-Format = Annotated[str, Option("--output-format", metavar="FORMAT", help="text, json, sarif or github.")]
+Format = Annotated[
+    str, Option("--output-format", metavar="FORMAT", help="text, json, sarif or github.")
+]
 Verify = Annotated[bool, Option("--verify", help="Build first, and write only on success.")]
-BuildDir = Annotated[str | None, Option("-p", "--build-dir", metavar="BUILD_DIR", help="Verify with this folder's compile_commands.json.")]
+BuildDir = Annotated[
+    str | None,
+    Option(
+        "-p",
+        "--build-dir",
+        metavar="BUILD_DIR",
+        help="Verify with this folder's compile_commands.json.",
+    ),
+]
 RequireGpu = Annotated[bool, Option("--require-gpu", help="Fail unless a kernel ran on a GPU.")]
-Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Run N compilers at once. Default: one per core.")]
-Timeout = Annotated[int | None, Option("--timeout", min=1, metavar="SECONDS", help="Time limit for each step of a build.")]
-Launcher = Annotated[str | None, Option("--launcher", metavar="PROGRAM", help="Compile through ccache, sccache or distcc.")]
+Jobs = Annotated[
+    int | None,
+    Option(
+        "--jobs", "-j", min=1, metavar="N", help="Run N compilers at once. Default: one per core."
+    ),
+]
+Timeout = Annotated[
+    int | None,
+    Option("--timeout", min=1, metavar="SECONDS", help="Time limit for each step of a build."),
+]
+Launcher = Annotated[
+    str | None,
+    Option("--launcher", metavar="PROGRAM", help="Compile through ccache, sccache or distcc."),
+]

@@ -18,7 +18,10 @@ def find_projects(names: Sequence[str]) -> dict[Path, list[Path]]:
         if not path.exists() and not path.is_symlink():
             beside = (entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else ()
             match = nearest(path.name, beside)
-            raise UserError(f"{name}: no such file or folder", f"Did you mean '{path.with_name(match)}'?" if match else "")
+            raise UserError(
+                f"{name}: no such file or folder",
+                f"Did you mean '{path.with_name(match)}'?" if match else "",
+            )
         # A link to a file belongs to the project it lies in, wherever it leads.
         path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
         projects.setdefault(find_root(path), []).append(path)
@@ -30,4 +33,6 @@ def only_project(name: str) -> tuple[Path, list[Path]]:
 
 
 def lock_project(root: Path, *, exclusive: bool) -> AbstractContextManager[None]:
-    return locked(root, exclusive=exclusive, on_wait=lambda: tell(f"Waiting for another run in {root}..."))
+    return locked(
+        root, exclusive=exclusive, on_wait=lambda: tell(f"Waiting for another run in {root}...")
+    )

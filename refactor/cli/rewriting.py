@@ -40,14 +40,18 @@ def rewrite(projects: Mapping[Path, Sequence[Path]], flags: Flags, request: Requ
     with ExitStack() as locks:
         for top in sorted({git_top_level(root) or root for root in projects}):
             locks.enter_context(lock_project(top, exclusive=request.mode is Mode.APPLY))
-        results = [_prepare(settings, projects[settings.root], request) for settings in all_settings]
+        results = [
+            _prepare(settings, projects[settings.root], request) for settings in all_settings
+        ]
         is_refused = any(_is_refused(result, request) for result in results)
         if request.mode is Mode.APPLY and not is_refused:
             for result in results:
                 _write(result)
     if request.output_format is OutputFormat.TEXT:
         for result in results:
-            _print_text(result, request.mode, is_refused=is_refused and _is_refused(result, request))
+            _print_text(
+                result, request.mode, is_refused=is_refused and _is_refused(result, request)
+            )
     else:
         _print_for_machines(results, all_settings, request.output_format)
     found_changes = request.mode is Mode.CHECK and any(result.plan.changed for result in results)
@@ -123,12 +127,18 @@ def _print_text(result: Result, mode: Mode, *, is_refused: bool) -> None:
     write(closing, stream)
 
 
-def _print_for_machines(results: list[Result], all_settings: list[Settings], output_format: OutputFormat) -> None:
+def _print_for_machines(
+    results: list[Result], all_settings: list[Settings], output_format: OutputFormat
+) -> None:
     from refactor.report import machine
 
     if output_format is OutputFormat.JSON:
         print(machine.as_json(results))
     elif output_format is OutputFormat.SARIF:
-        print(machine.as_sarif(results, [rule for settings in all_settings for rule in settings.rules]))
+        print(
+            machine.as_sarif(
+                results, [rule for settings in all_settings for rule in settings.rules]
+            )
+        )
     elif annotations := machine.as_github(results):
         print(annotations)

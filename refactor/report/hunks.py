@@ -52,20 +52,30 @@ def hunks_of(draft: Draft) -> Iterator[Hunk]:
         old_start, new_start = blocks[0].old_start - lead, blocks[0].new_start - lead
         runs, position = [], old_start
         for block in blocks:
-            removed, added = old[block.old_start : block.old_end], new[block.new_start : block.new_end]
+            removed, added = (
+                old[block.old_start : block.old_end],
+                new[block.new_start : block.new_end],
+            )
             runs.append(Run(old[position : block.old_start], removed, added))
             position = block.old_end
         trail = old[position : position + CONTEXT_LINES]
         old_count = position + len(trail) - old_start
         new_count = blocks[-1].new_end + len(trail) - new_start
-        yield Hunk(hunk_header(old_start, old_count, new_start, new_count), [*runs, Run(trail, [], [])])
+        yield Hunk(
+            hunk_header(old_start, old_count, new_start, new_count), [*runs, Run(trail, [], [])]
+        )
 
 
 def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_Block]:
     old_at, new_at = draft.old_lines.at, draft.new_lines.at
     touched: list[_Block] = []
     for span in draft.spans:
-        block = _Block(old_at(span.old_start), old_at(span.old_end) + 1, new_at(span.new_start), new_at(span.new_end) + 1)
+        block = _Block(
+            old_at(span.old_start),
+            old_at(span.old_end) + 1,
+            new_at(span.new_start),
+            new_at(span.new_end) + 1,
+        )
         if touched and block.old_start < touched[-1].old_end:
             block = touched.pop()._replace(old_end=block.old_end, new_end=block.new_end)
         touched.append(block)

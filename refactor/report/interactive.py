@@ -34,7 +34,9 @@ class Interview:
         lines = ["", *diff[:_MOST_LINES]]
         if (hidden := len(diff) - _MOST_LINES) > 0:
             lines.append(paint(f"... and {count(hidden, 'more line')}; v shows them", "dim"))
-        lines += fold_renames(group, paint) or [paint(m) for m in dict.fromkeys(f.message for f in group)]
+        lines += fold_renames(group, paint) or [
+            paint(m) for m in dict.fromkeys(f.message for f in group)
+        ]
         write(lines, sys.stderr)
         extent = f"{count(len(group), 'change')} in {count(len(drafts), 'file')}"
         question = paint(f"[{group[0].rule}] Make {extent} [y,n,a,q,v,?]? ", "bold", "cyan")

@@ -12,8 +12,15 @@ from refactor.report.terminal import printable
 from refactor.settings.rules import Rule
 
 JSON_VERSION = 1
-_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_SARIF_LEVELS = {Severity.CHANGE: "warning", Severity.NOTE: "note", Severity.WARNING: "warning", Severity.ERROR: "error"}
+_SARIF_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_SARIF_LEVELS = {
+    Severity.CHANGE: "warning",
+    Severity.NOTE: "note",
+    Severity.WARNING: "warning",
+    Severity.ERROR: "error",
+}
 
 _Object = dict[str, object]
 
@@ -40,7 +47,11 @@ def as_json(results: Sequence[Result]) -> str:
             "severity": finding.severity.value,
             "message": finding.message,
             "advice": finding.advice,
-            **(place(result, finding.place) if finding.place else dict.fromkeys(("path", "line", "column"))),
+            **(
+                place(result, finding.place)
+                if finding.place
+                else dict.fromkeys(("path", "line", "column"))
+            ),
             "related": [{**place(result, at), "label": at.label} for at in finding.related],
         }
         for result, finding in _findings(results)
@@ -50,7 +61,9 @@ def as_json(results: Sequence[Result]) -> str:
         "written": any(result.is_written for result in results),
         "files": [result.portable(path) for result in results for path in result.plan.changed],
         "findings": findings,
-        "verification": [result.verification.as_json() for result in results if result.verification],
+        "verification": [
+            result.verification.as_json() for result in results if result.verification
+        ],
     }
     return json.dumps(document, indent=2)
 
@@ -62,7 +75,9 @@ def as_sarif(results: Sequence[Result], rules: Sequence[Rule]) -> str:
         return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
     def message(text: str) -> _Object:
-        return {"text": text.replace("{", "{{").replace("}", "}}")}  # single braces are placeholders
+        return {
+            "text": text.replace("{", "{{").replace("}", "}}")
+        }  # single braces are placeholders
 
     entries = [
         {
@@ -89,11 +104,19 @@ def as_github(results: Sequence[Result]) -> str:
     for result, finding in _findings(results):
         properties = {"title": f"pdrefactor ({finding.rule})"}
         if at := finding.place:
-            properties = {"file": result.portable(at.path), "line": str(at.line), "col": str(at.column)} | properties
+            properties = {
+                "file": result.portable(at.path),
+                "line": str(at.line),
+                "col": str(at.column),
+            } | properties
         listed = ",".join(
-            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
+            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+            for key, value in properties.items()
         )
-        related = [f"{result.portable(at.path)}:{at.line}:{at.column}: {at.label}" for at in finding.related]
+        related = [
+            f"{result.portable(at.path)}:{at.line}:{at.column}: {at.label}"
+            for at in finding.related
+        ]
         text = _escaped("\n".join([_full_message(finding), *related]))
         level = "notice" if finding.severity is Severity.NOTE else _SARIF_LEVELS[finding.severity]
         lines.append(f"::{level} {listed}::{text}")

@@ -38,7 +38,9 @@ def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
 
 def _differing(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     """Return the positions of the words that differ, layout aside."""
-    old_at, new_at = ([i for i, word in enumerate(side) if word.strip(" \t\n\\")] for side in (old, new))
+    old_at, new_at = (
+        [i for i, word in enumerate(side) if word.strip(" \t\n\\")] for side in (old, new)
+    )
     old_words, new_words = [old[i] for i in old_at], [new[i] for i in new_at]
     if len(old_words) == len(new_words):
         pairs = [(i, j) for i, j in zip(old_at, new_at, strict=True) if old[i] != new[j]]
@@ -53,7 +55,9 @@ def _differing(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     )
 
 
-def _painted(sign: str, words: list[str], marks: set[int], colour: str, paint: Paint) -> Iterator[str]:
+def _painted(
+    sign: str, words: list[str], marks: set[int], colour: str, paint: Paint
+) -> Iterator[str]:
     line, plain = "", sign
     for index, word in enumerate(words):
         if word == "\n":

@@ -11,7 +11,10 @@ from refactor.settings.rules import Rename, Rule
 
 def rule_list(rules: Sequence[Rule], paint: Paint) -> list[str]:
     width = max((len(rule.id) for rule in rules), default=0)
-    return [f"{paint(rule.id.ljust(width), 'bold')}  {paint(rule.summary or rule.kind)}" for rule in rules]
+    return [
+        f"{paint(rule.id.ljust(width), 'bold')}  {paint(rule.summary or rule.kind)}"
+        for rule in rules
+    ]
 
 
 def explanation(rule: Rule, paint: Paint) -> list[str]:
@@ -27,7 +30,9 @@ def explanation(rule: Rule, paint: Paint) -> list[str]:
     for path, before, after in rule.example:
         old = before.encode()
         if before != after:
-            drafts[path] = Draft(old, old).edited([Edit(path, 0, len(old), after.encode())], rule.id)
+            drafts[path] = Draft(old, old).edited(
+                [Edit(path, 0, len(old), after.encode())], rule.id
+            )
     if drafts:
         lines += ["", paint("Example", "bold"), *review(drafts, str, paint)]
     return lines

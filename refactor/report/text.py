@@ -38,7 +38,9 @@ def _problem(finding: Finding, result: Result, paint: Paint) -> list[str]:
     for place in finding.related[:_MOST_PLACES]:
         lines.append(paint(f"  {result.shown_place(place)}: {place.label}"))
     if (hidden := len(finding.related) - _MOST_PLACES) > 0:
-        lines.append(paint(f"  and {count(hidden, 'more place')}; --output-format json lists all", "dim"))
+        lines.append(
+            paint(f"  and {count(hidden, 'more place')}; --output-format json lists all", "dim")
+        )
     return lines + [paint(f"  {finding.advice}")] * bool(finding.advice)
 
 
@@ -88,7 +90,8 @@ def _first_places(findings: Sequence[Finding], result: Result) -> list[str]:
         if finding.place:
             by_file[finding.place.path].append(finding.place.line)
     lines = [
-        f"{result.shown(path)}:{min(numbers)}" + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
+        f"{result.shown(path)}:{min(numbers)}"
+        + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
         for path, numbers in list(by_file.items())[:_MOST_PLACES]
     ]
     hidden = len(by_file) - len(lines)

@@ -20,6 +20,10 @@ def find_pack(name: str, relative_to: Path, named_by: str) -> Path:
     file = relative_to / name
     if file.is_file():
         return file
-    beside = [str(Path(name).with_name(other.name)) for other in file.parent.glob("*.toml")] if Path(name).name else []
+    beside = (
+        [str(Path(name).with_name(other.name)) for other in file.parent.glob("*.toml")]
+        if Path(name).name
+        else []
+    )
     cause = f"{named_by}: '{name}' is neither a built-in pack nor a file"
     raise UserError(cause, spelling_advice(name, [*built_in, *beside]))

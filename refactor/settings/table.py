@@ -10,7 +10,13 @@ from refactor.errors import UserError, spelling_advice
 FORMAT_VERSION = 1
 
 _T = TypeVar("_T")
-_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a table"}
+_TYPE_NAMES = {
+    str: "a string",
+    bool: "true or false",
+    int: "a whole number",
+    list: "a list",
+    dict: "a table",
+}
 
 
 class Table:
@@ -85,7 +91,9 @@ class Table:
         table = self.table(key)
         if required and not table._values:
             raise self.error(key, "is missing or empty; it must be a table of strings")
-        if blank := [name for name in table if not name.strip() or not table.get(name, str).strip()]:
+        if blank := [
+            name for name in table if not name.strip() or not table.get(name, str).strip()
+        ]:
             raise table.error(blank[0], "neither key nor value may be blank")
         return {name: table.get(name, str) for name in table}
 

@@ -13,8 +13,32 @@ class Language(Enum):
     OTHER = "other text"
 
 
-HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".tcc")
-UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".kps", ".xpu", ".cppm", ".ixx")
+HEADER_SUFFIXES = (
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".h++",
+    ".cuh",
+    ".inc",
+    ".inl",
+    ".ipp",
+    ".tpp",
+    ".tcc",
+)
+UNIT_SUFFIXES = (
+    ".c",
+    ".cc",
+    ".cpp",
+    ".cxx",
+    ".c++",
+    ".cu",
+    ".hip",
+    ".kps",
+    ".xpu",
+    ".cppm",
+    ".ixx",
+)
 CPP_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 
 _TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
@@ -28,8 +52,12 @@ _SCRIPT_NAMES = (
     *("dockerfile", "doxyfile", "sconstruct"),
 )
 _PROSE_NAME = re.compile(r"readme|install|todo|authors|notice|license|copying")
-_HISTORY_NAME = re.compile(r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?")
-_DIRECTIVE_LINE = re.compile(rb"^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )", re.M)
+_HISTORY_NAME = re.compile(
+    r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?"
+)
+_DIRECTIVE_LINE = re.compile(
+    rb"^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )", re.M
+)
 
 
 def _plain_name(path: str) -> str:

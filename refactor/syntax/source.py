@@ -135,7 +135,9 @@ class Source:
         lines = encode(text).rstrip(b"\n") + b"\n"
         if offset and self.data[offset - 1 : offset] != b"\n" and not self._is_text_start(offset):
             lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
-        return Edit(self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset)))
+        return Edit(
+            self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset))
+        )
 
     def _is_text_start(self, offset: int) -> bool:
         return offset <= 3 and not self.data[:offset].decode("utf-8-sig", "replace")

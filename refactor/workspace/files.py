@@ -24,7 +24,9 @@ _RULE_KIND = rb"""kind\s*=\s*["'](rename|instantiate|cast-functor|dll-fallback)[
 class Workspace:
     """Binary files, and the files that configure this tool, read as empty."""
 
-    def __init__(self, settings: Settings, selected: Sequence[Path], skip: Path | None = None) -> None:
+    def __init__(
+        self, settings: Settings, selected: Sequence[Path], skip: Path | None = None
+    ) -> None:
         self.root = settings.root
         self.unread: dict[str, str] = {}  # text files that could not be searched, and why
         self._prefix = os.path.join(self.root, "")
@@ -34,9 +36,13 @@ class Workspace:
         self._texts: dict[str, bytes] = {}
         self._codecs: dict[str, str] = {}
         self._cached_size = 0
-        inside = [(self._relative(Path(os.path.realpath(path))), path.is_dir()) for path in selected]
+        inside = [
+            (self._relative(Path(os.path.realpath(path))), path.is_dir()) for path in selected
+        ]
         self._folders = [name for name, is_dir in inside if name is not None and is_dir]
-        self._named = {name for name, is_dir in inside if name and not is_dir and self._admits(name)}
+        self._named = {
+            name for name, is_dir in inside if name and not is_dir and self._admits(name)
+        }
 
     def _relative(self, path: Path) -> str | None:
         if not path.is_relative_to(self.root):
@@ -96,7 +102,9 @@ class Workspace:
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""
         codec = self._codecs.get(path)
-        return text.decode("utf-8", "surrogatepass").encode(codec, "surrogatepass") if codec else text
+        return (
+            text.decode("utf-8", "surrogatepass").encode(codec, "surrogatepass") if codec else text
+        )
 
     def _load(self, path: str) -> bytes:
         data = self._read_regular_file(path)

@@ -48,7 +48,9 @@ def read_journal(file: Path) -> list[Entry]:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] != FORMAT_VERSION:
-                cause = f"{file} has format {manifest['format']}; this release reads {FORMAT_VERSION}"
+                cause = (
+                    f"{file} has format {manifest['format']}; this release reads {FORMAT_VERSION}"
+                )
                 raise UserError(cause, "Undo with the release that wrote it.")
             entries = [
                 Entry(item["path"], archive.read(f"before/{index}"), item["after_sha256"])

@@ -103,7 +103,9 @@ def _check(root: Path, replacement: Replacement) -> None:
         raise UserError(f"cannot write {path}: it now lies behind a symbolic link", _UNCHANGED)
     status = file.stat()
     # The mode is checked too, since root may write anything and a rename ignores it.
-    if not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(file, os.W_OK):
+    if not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(
+        file, os.W_OK
+    ):
         raise UserError(f"cannot write {path}: it is read-only", _UNCHANGED)
     content = file.read_bytes()
     written_through_link = status.st_nlink > 1 and content == replacement.after

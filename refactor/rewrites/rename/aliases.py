@@ -42,7 +42,10 @@ def belongs_to_alias(mention: Mention, renaming: Renaming) -> bool:
         if _is_alias(source, following, mention.name, renaming):
             return True
         is_guard = following.keyword == "endif" and directive.keyword == "undef"
-        if not is_guard and (following.keyword, _words(source, following)) != ("undef", [mention.name]):
+        if not is_guard and (following.keyword, _words(source, following)) != (
+            "undef",
+            [mention.name],
+        ):
             break
         directive = following._replace(keyword="undef")
     return False
@@ -56,7 +59,9 @@ def _is_alias(source: Source, directive: Directive, old: str, renaming: Renaming
     macro = source.macro_of(directive)
     is_reshaped = renaming.pattern.shape is not None
     return bool(
-        macro and macro.name.text == old and forwards_to(macro, renaming.new, any_arguments=is_reshaped)
+        macro
+        and macro.name.text == old
+        and forwards_to(macro, renaming.new, any_arguments=is_reshaped)
     )
 
 

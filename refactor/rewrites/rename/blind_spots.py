@@ -15,7 +15,6 @@ from refactor.syntax.source import source_of
 from refactor.syntax.tokens import Token
 
 
-
 def find_blind_spots(survey: Survey) -> Iterator[Finding]:
     aside = survey.rule.move_aside
     # A moved-aside name lives on under another owner, so its fragments are no news.
@@ -104,7 +103,9 @@ def _missed_name(survey: Survey, macro: Macro, chain: list[Token], all_names: st
 def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
     stems, tails = _stems(survey, names), _tails(names)
     patterns = {survey.by_name[old][0].renaming.pattern for old in names}
-    folded = Renamer(Pattern(pattern.old.lower(), f"x{pattern.old.lower()}") for pattern in patterns)
+    folded = Renamer(
+        Pattern(pattern.old.lower(), f"x{pattern.old.lower()}") for pattern in patterns
+    )
     needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]
     for needle in (pattern.needle for pattern in patterns):
         needles += {needle.lower(), needle.upper(), needle.title(), needle.capitalize()} - {needle}
@@ -116,7 +117,11 @@ def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
         if word in tails or (word[0] == "s" and word[1:] in tails):
             return "tail"
         is_other_case = folded.match(word.lower()) and not any(p.rename(word) for p in patterns)
-        return "case" if is_other_case and word not in finished and not survey.renamer.match(word) else None
+        return (
+            "case"
+            if is_other_case and word not in finished and not survey.renamer.match(word)
+            else None
+        )
 
     found: dict[str | None, list[Mention]] = defaultdict(list)
     for mention in find_mentions(survey.project, needles, kind_of):
@@ -133,7 +138,9 @@ def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
         yield survey.finding(Severity.WARNING, message, "Change it by hand if it does.", built)
     if other_case := found["case"]:
         message = f"left {name_list(other_case)}: an old name in another case"
-        yield survey.finding(Severity.WARNING, message, "Add a --rename if it should follow.", other_case)
+        yield survey.finding(
+            Severity.WARNING, message, "Add a --rename if it should follow.", other_case
+        )
 
 
 def _stems(survey: Survey, names: dict[str, str]) -> dict[str, str]:
@@ -162,4 +169,6 @@ def _is_live(mention: Mention) -> bool:
 
 def _follows_placeholder(mention: Mention) -> bool:
     before = mention.source.data[mention.start - 1 : mention.start]
-    return mention.context is Context.STRING and before == (b"%" if mention.name[0] == "s" else b"}")
+    return mention.context is Context.STRING and before == (
+        b"%" if mention.name[0] == "s" else b"}"
+    )

@@ -41,7 +41,9 @@ def read_call(mention: Mention, shape: CallShape) -> Arguments | None:
     call = read_arguments(source.data, mention.end, limit)
     if not call:
         return None
-    if mention.context is not Context.CODE and re.search(rb"[%{$\\]|\.\.\.", source.data[call.start : call.end]):
+    if mention.context is not Context.CODE and re.search(
+        rb"[%{$\\]|\.\.\.", source.data[call.start : call.end]
+    ):
         raise UnreadableCall("its arguments are filled in later")
     fixed = len([name for name in shape.parameters if name != REST])
     pieces = [source.data[start:end] for start, end in call.ranges]
@@ -131,7 +133,9 @@ def _split(
         if tokens and _is_note(tokens[0]):  # after the comma, so about the argument before it
             note, start = edited(tokens[0].start, tokens[0].end), tokens.pop(0).end
             if arguments:
-                arguments[-1] = arguments[-1]._replace(note=b" ".join([arguments[-1].note, note]).strip())
+                arguments[-1] = arguments[-1]._replace(
+                    note=b" ".join([arguments[-1].note, note]).strip()
+                )
             else:
                 opening_note = b"  " + note
         tokens = [token for token in tokens if token.kind is not Kind.NEWLINE]

@@ -118,7 +118,9 @@ class _Editor:
 
     def _alias(self, site: Site) -> Edit | None:
         survey, mention = self.survey, site.mention
-        if survey.defined_with(mention.name, Fate.ALIAS) or not survey.defined_with(mention.name, Fate.RENAMED):
+        if survey.defined_with(mention.name, Fate.ALIAS) or not survey.defined_with(
+            mention.name, Fate.RENAMED
+        ):
             return None
         is_possible = survey.can_alias(mention.name) and mention.context is Context.CODE
         if is_possible:
@@ -163,11 +165,15 @@ def find_changes(survey: Survey) -> Iterator[Finding]:
     for change in changes:
         if change.renames and change.place:
             group = leader(change.renames[0])
-            yield change._replace(group=group if group in whole_project else f"{group} in {change.place.path}")
+            yield change._replace(
+                group=group if group in whole_project else f"{group} in {change.place.path}"
+            )
     for kind, mentions in editor.doubts.items():
         message, advice = _DOUBTS[kind]
         mentions.sort(key=lambda mention: (mention.path, mention.start))
-        yield survey.finding(Severity.WARNING, message.format(name_list(mentions)), advice, mentions)
+        yield survey.finding(
+            Severity.WARNING, message.format(name_list(mentions)), advice, mentions
+        )
 
 
 def _join_related(survey: Survey, groups: _Groups) -> None:

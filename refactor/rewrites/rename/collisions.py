@@ -45,7 +45,9 @@ def _shared_name(survey: Survey, olds: list[str], new: str) -> Iterator[Finding]
     old = owners[0].name
     holders = survey.staying_definitions(new)
     for holder in holders:
-        if (macro := holder.defined_macro) and _would_forward_to_itself(survey, holder, macro, olds):
+        if (macro := holder.defined_macro) and _would_forward_to_itself(
+            survey, holder, macro, olds
+        ):
             yield Finding(
                 Severity.ERROR,
                 f"renaming {old} would leave {new} defined as itself",
@@ -84,7 +86,9 @@ def _is_local(mention: Mention) -> bool:
     return bool(macro and mention.name in (macro.parameters or ()))
 
 
-def _would_forward_to_itself(survey: Survey, holder: Mention, macro: Macro, olds: list[str]) -> bool:
+def _would_forward_to_itself(
+    survey: Survey, holder: Mention, macro: Macro, olds: list[str]
+) -> bool:
     is_edited = survey.project.can_edit(holder.path) and not holder.source.is_exempt(holder.start)
     return is_edited and any(forwards_to(macro, old) for old in olds)
 

@@ -39,7 +39,9 @@ def report_left_alone(survey: Survey) -> Iterator[Finding]:
             by_fate[site.fate].append(site.mention)
     for fate, (message, advice) in _REASONS.items():
         if mentions := by_fate.get(fate):
-            yield survey.finding(Severity.WARNING, message.format(name_list(mentions)), advice, mentions)
+            yield survey.finding(
+                Severity.WARNING, message.format(name_list(mentions)), advice, mentions
+            )
 
     for mention in _first_in_each_file(by_fate[Fate.OBSTRUCTED]):
         message = f"left {mention.path} alone: {survey.project.files.obstacle(mention.path)}"

@@ -19,7 +19,9 @@ _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
 )
 _DEFINES_NEXT = re.compile(rb"(?:(?<!\w)[-/]D ?|#[ \t]*(?:cmake)?define(?:01)?[ \t]+)\Z")
-_IN_DEFINITION_LIST = re.compile(rb"(?i)(?:compile_definitions[ \t]*\(?[^()]*|defines = \[[^]]*)(?<=[\s\";(])\Z")
+_IN_DEFINITION_LIST = re.compile(
+    rb"(?i)(?:compile_definitions[ \t]*\(?[^()]*|defines = \[[^]]*)(?<=[\s\";(])\Z"
+)
 _PASTE_BEFORE = re.compile(rb"##[\s\\]*\Z")
 _PASTE_AFTER = re.compile(rb"[\s\\]*##")
 
@@ -65,15 +67,19 @@ class Mention(NamedTuple):
         if _DEFINES_NEXT.search(data, max(0, self.start - 40), self.start):
             return True
         window = max(0, self.start - 1000)
-        return self.context is Context.SCRIPT and bool(_IN_DEFINITION_LIST.search(data, window, self.start))
+        return self.context is Context.SCRIPT and bool(
+            _IN_DEFINITION_LIST.search(data, window, self.start)
+        )
 
     @property
     def is_pasted(self) -> bool:
         data = self.source.data
         return self.context is Context.CODE and bool(
             _PASTE_AFTER.match(data, self.end)
-            or (data.rfind(b"##", max(0, self.start - 200), self.start) >= 0
-            and _PASTE_BEFORE.search(data, max(0, self.start - 200), self.start))
+            or (
+                data.rfind(b"##", max(0, self.start - 200), self.start) >= 0
+                and _PASTE_BEFORE.search(data, max(0, self.start - 200), self.start)
+            )
         )
 
 
@@ -116,5 +122,7 @@ def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
 
 def _touches_letter(data: bytes, start: int, end: int) -> bool:
     """In code, a letter outside ASCII makes this part of a longer name."""
-    follows_letter = start > 0 and data[start - 1] >= 0x80 and data[max(0, start - 3) : start] != BOM
+    follows_letter = (
+        start > 0 and data[start - 1] >= 0x80 and data[max(0, start - 3) : start] != BOM
+    )
     return follows_letter or data[end : end + 1] >= b"\x80"

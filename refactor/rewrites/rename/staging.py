@@ -33,12 +33,16 @@ def find_separations(survey: Survey) -> Iterator[Finding]:
                 Severity.ERROR,
                 f"the definition of {old} would be renamed, but not its uses outside PATH",
                 survey.place(moving[0]),
-                "Widen PATH, or pass --keep-alias." if can_alias else "Widen PATH: no alias can stand in for this definition.",
+                "Widen PATH, or pass --keep-alias."
+                if can_alias
+                else "Widen PATH: no alias can stand in for this definition.",
                 tuple(survey.place(use, f"{old} is used here") for use in outside),
             )
         elif moving:
             remaining += outside
-        elif survey.defined_with(old, Fate.EXEMPT) and edited and not survey.staying_definitions(new):
+        elif (
+            survey.defined_with(old, Fate.EXEMPT) and edited and not survey.staying_definitions(new)
+        ):
             message = f"this definition of {old} is exempt, but its uses become {new}"
             definitions = survey.defined_with(old, Fate.EXEMPT)
             yield survey.finding(Severity.WARNING, message, f"Define {new}.", definitions)

@@ -162,7 +162,9 @@ class Survey:
 
     def _fate(self, mention: Mention, renaming: Renaming) -> Fate:
         context = mention.context
-        if context is Context.FILE_NAME or (context is not Context.CODE and self._names_file(mention)):
+        if context is Context.FILE_NAME or (
+            context is not Context.CODE and self._names_file(mention)
+        ):
             return Fate.NO_CONCERN
         if context is Context.COMMENT and not self.rule.comments:
             return Fate.NO_CONCERN
@@ -208,7 +210,9 @@ def _refers_to_python_name(mention: Mention) -> bool:
         return False
     data, name = mention.source.data, mention.name.encode()
     before = data[max(0, mention.start - 2000) : mention.start]
-    if not before.endswith((b"{", b"%(")) and not re.search(rb"__all__\s*\+?=\s*[\[(][^\])]*\Z", before):
+    if not before.endswith((b"{", b"%(")) and not re.search(
+        rb"__all__\s*\+?=\s*[\[(][^\])]*\Z", before
+    ):
         return False
     spots = (match.start() for match in re.finditer(rb"\b%s\b" % name, data))
     return any(mention.source.context_at(spot) is Context.PYTHON for spot in spots)

@@ -13,12 +13,15 @@ from refactor.settings.rules import Rename
 _DEFINED_NAME = re.compile(rb"define[ \t]+(\w+)")
 
 
-def find_unmatched(project: Project, rule: Rename, findings: Sequence[Finding]) -> Iterator[Finding]:
+def find_unmatched(
+    project: Project, rule: Rename, findings: Sequence[Finding]
+) -> Iterator[Finding]:
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     idle = [
         pattern
         for pattern in rule.patterns
-        if pattern.old not in renamed and not (pattern.is_family and any(map(pattern.rename, renamed)))
+        if pattern.old not in renamed
+        and not (pattern.is_family and any(map(pattern.rename, renamed)))
     ]
     done = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
     needles = [pattern.needle for pattern in (*idle, *done.values()) if pattern.needle]
