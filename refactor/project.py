@@ -1,11 +1,13 @@
 """The read-only view of a project that rewrites work from."""
 
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from refactor.plan import Draft, Place, Plan
+from refactor.plan import Draft, Finding, Place, Plan, Severity
 
 
 class Files(Protocol):
@@ -57,6 +59,13 @@ class Project:
         draft = self._plan.drafts.get(path)
         return draft.current if draft else self.files.peek(path)
 
+    @cached_property
+    def by_file_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.files.paths:
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
+
     def can_edit(self, path: str) -> bool:
         return self.files.in_scope(path) and not self.files.obstacle(path)
 
@@ -88,3 +97,10 @@ class Project:
         if width < 1000:  # on a huge line, counting characters for every finding is quadratic
             width = len(draft.original[line_start:offset].decode("utf-8-sig", "replace"))
         return Place(path, line + 1, width + 1, label)
+
+    def warning(self, path: str, offset: int, message: str, advice: str) -> Finding:
+        return Finding(Severity.WARNING, message, self.place(path, offset), advice)
+
+    def obstruction(self, path: str, offset: int) -> Finding:
+        message = f"left {path} alone: {self.files.obstacle(path)}"
+        return self.warning(path, offset, message, "Resolve them and run again.")

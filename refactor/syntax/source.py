@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from refactor.plan import Edit
+from refactor.syntax.conditions import Condition, Conditions
 from refactor.syntax.directives import INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
 from refactor.syntax.regions import Context, Region, region_at
-from refactor.syntax.tokens import encode
+from refactor.syntax.tokens import BOM, encode
 
 _SCRIPT_LANDMARK = re.compile(
     rb"\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'"
@@ -19,6 +20,7 @@ _MARKER = re.compile(rb"pdrefactor:[ \t]*(ignore|off|on)\b")
 # A hook's configuration spells the old names on purpose.
 _RENAME_OPTION = re.compile(rb"--rename[\s\"',=-]+[\w*]+(?:\([^()\n]*\))?=[\w*]+")
 _HEADER_NAME = re.compile(rb"(?:__has_include\w*\s*\(\s*)(<[^>\n]*>|\"[^\"\n]*\")")
+_MACRO_NAME = re.compile(rb"[\s\\]*(\w+)")
 _BACKGROUND = {
     Language.CPP: Context.CODE,
     Language.PYTHON: Context.PYTHON,
@@ -90,6 +92,23 @@ class Source:
         return (macro for directive in self.directives if (macro := self.macro_of(directive)))
 
     @cached_property
+    def definitions(self) -> dict[str, list[Directive]]:
+        """The `#define`s and `#undef`s of each name, in order."""
+        by_name: dict[str, list[Directive]] = {}
+        for directive in self.directives:
+            is_definition = directive.keyword in ("define", "undef")
+            if is_definition and (name := _MACRO_NAME.match(self.data, directive.rest)):
+                by_name.setdefault(name[1].decode(), []).append(directive)
+        return by_name
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self.data, self.directives)
+
+    def condition_at(self, offset: int) -> Condition:
+        return self._conditions.at(offset)
+
+    @cached_property
     def _exempt(self) -> list[Region]:
         if b"pdrefactor" not in self.data:
             return []
@@ -133,14 +152,15 @@ class Source:
     def insert_lines(self, offset: int, text: str) -> Edit:
         """Insert whole lines, with the line ending of their neighbour."""
         lines = encode(text).rstrip(b"\n") + b"\n"
-        if offset and self.data[offset - 1 : offset] != b"\n" and not self._is_text_start(offset):
+        if offset > self.text_start and self.data[offset - 1 : offset] != b"\n":
             lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
         return Edit(
             self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset))
         )
 
-    def _is_text_start(self, offset: int) -> bool:
-        return offset <= 3 and not self.data[:offset].decode("utf-8-sig", "replace")
+    @property
+    def text_start(self) -> int:
+        return len(BOM) if self.data.startswith(BOM) else 0
 
 
 def newline_near(data: bytes, offset: int) -> bytes:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from refactor.plan import Attention, Edit, Finding, Severity, splice
+from refactor.rewrites.groups import Groups
 from refactor.rewrites.rename.aliases import alias_edit
 from refactor.rewrites.rename.calls import read_call, reshape
 from refactor.rewrites.rename.mentions import Mention
@@ -33,26 +34,10 @@ _DOUBTS = {
 }
 
 
-class _Groups:
-    """Names that have to change together: a union-find."""
-
-    def __init__(self) -> None:
-        self._parent: dict[str, str] = {}
-
-    def leader(self, name: str) -> str:
-        while (parent := self._parent.get(name, name)) != name:
-            name = parent
-        return name
-
-    def join(self, first: str, second: str) -> None:
-        low, high = sorted((self.leader(first), self.leader(second)))
-        self._parent[high] = low
-
-
 class _Editor:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
-        self.groups = _Groups()
+        self.groups = Groups()
         self.errors: list[Finding] = []
         self.doubts: dict[str, list[Mention]] = defaultdict(list)
 
@@ -176,7 +161,7 @@ def find_changes(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _join_related(survey: Survey, groups: _Groups) -> None:
+def _join_related(survey: Survey, groups: Groups) -> None:
     for old, new in survey.renamed.items():
         if new in survey.renamed:  # a swap or a chain
             groups.join(old, new)

@@ -44,8 +44,7 @@ def report_left_alone(survey: Survey) -> Iterator[Finding]:
             )
 
     for mention in _first_in_each_file(by_fate[Fate.OBSTRUCTED]):
-        message = f"left {mention.path} alone: {survey.project.files.obstacle(mention.path)}"
-        yield survey.finding(Severity.WARNING, message, "Resolve them and run again.", [mention])
+        yield survey.project.obstruction(mention.path, mention.start)
 
     changed = _first_in_each_file(by_fate[Fate.RENAMED])
     if generated := [mention for mention in changed if _is_generated(mention.source)]:

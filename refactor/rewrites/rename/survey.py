@@ -146,7 +146,7 @@ class Survey:
             directive.keyword in INCLUDING
             and (header := _SYSTEM_HEADER.match(source.data, directive.rest, directive.end))
             and not _STANDARD_HEADER.fullmatch(header[1])
-            and posixpath.basename(header[1].decode("latin-1")) not in self._file_names
+            and posixpath.basename(header[1].decode("latin-1")) not in self.project.by_file_name
             for directive in source.directives
         )
 
@@ -190,11 +190,7 @@ class Survey:
         if not suffixes:
             return False
         name = mention.name + suffixes[0].decode()
-        return name.endswith(CPP_SUFFIXES) or name in self._file_names
-
-    @cached_property
-    def _file_names(self) -> set[str]:
-        return set(map(posixpath.basename, self.project.files.paths))
+        return name.endswith(CPP_SUFFIXES) or name in self.project.by_file_name
 
 
 def _is_use_in_code(mention: Mention) -> bool:

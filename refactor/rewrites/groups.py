@@ -1,0 +1,17 @@
+"""Keeps track of the changes that only work together."""
+
+
+class Groups:
+    """A union-find over names."""
+
+    def __init__(self) -> None:
+        self._parent: dict[str, str] = {}
+
+    def leader(self, name: str) -> str:
+        while (parent := self._parent.get(name, name)) != name:
+            name = parent
+        return name
+
+    def join(self, first: str, second: str) -> None:
+        low, high = sorted((self.leader(first), self.leader(second)))
+        self._parent[high] = low

@@ -1,0 +1,135 @@
+"""Spells one instantiation: as a call of a macro that the file can see, or else in full."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.rewrites.instantiate.catalog import Kernel, KernelFile
+from refactor.rewrites.instantiate.macros import NewMacro, is_overloaded
+from refactor.rewrites.instantiate.needs import Need
+from refactor.rewrites.instantiate.statements import (
+    InstantiationMacro,
+    Statement,
+    context_position,
+)
+from refactor.syntax.conditions import Condition, possible
+from refactor.syntax.outline import Namespace
+from refactor.syntax.tokens import spell, words_of
+
+
+class Call(NamedTuple):
+    text: str
+    namespace: Namespace
+    relies_on: str = ""  # the header that this run adds the macro to
+
+
+class Speller:
+    """Spells instantiations for one place in a file."""
+
+    def __init__(self, file: KernelFile, offset: int, guard: Condition) -> None:
+        self._file = file
+        self._offset = offset
+        self._guard = guard
+
+    def spell(self, need: Need, new_macro: NewMacro | None) -> Call | None:
+        kernel = need.kernel
+        type_name, context = self._type_name(need), _relative(need.registration.context, kernel)
+        if type_name is None:
+            return None
+        if new_macro and self._sees(new_macro.declaration.source.path, need):
+            arguments = [type_name, context][:: 1 if context_position(new_macro.parameters) else -1]
+            text = f"{new_macro.name}({', '.join(arguments)})" + ";" * (
+                not new_macro.ends_statement
+            )
+            return Call(text, kernel.namespace, new_macro.declaration.source.path)
+        for macro in kernel.macros:
+            if self._is_defined(macro, need) and (call := self._call(macro, need, type_name)):
+                return call
+        return next(self._written_out(kernel, type_name, context), None)
+
+    def _type_name(self, need: Need) -> str | None:
+        """The registration's spelling may mean something else here, or nothing yet."""
+        spellings = (need.words, ("::", *need.words), words_of(" ".join(need.meaning)))
+        for words in spellings:
+            if self._file.types.meaning(words, need.kernel.namespace, self._offset) == need.meaning:
+                is_too_early = self._offset < need.registration.origin.start
+                return None if is_too_early and self._is_declared_later(words) else spell(words)
+        return None
+
+    def _is_declared_later(self, words: Sequence[str]) -> bool:
+        later = (e.item for e in self._file.items if e.origin.start > self._offset)
+        declaring = (i.words for i in later if i.words[0] in ("using", "typedef", "namespace"))
+        return any(
+            words[0] in declaration or "namespace" in declaration for declaration in declaring
+        )
+
+    def _sees(self, path: str, need: Need) -> bool:
+        return self._file.unit.surely_sees(path, self._offset, self._guard + need.condition)
+
+    def _is_defined(self, macro: InstantiationMacro, need: Need) -> bool:
+        definitions = self._file.unit.definitions(macro.name, self._offset)
+        conditions = [found.condition for found in definitions]
+        return (
+            any(found.macro is macro.macro for found in definitions)
+            and not possible(self._guard + need.condition, unless=conditions)
+            and self._sees(macro.source.path, need)
+        )
+
+    def _call(self, macro: InstantiationMacro, need: Need, type_name: str) -> Call | None:
+        statement, parameters = macro.statements[0], macro.macro.parameters or ()
+        opens_namespace = bool(statement.item.namespace)
+        arguments = [spell(token.text for token in argument) for argument in statement.arguments]
+        position = context_position(arguments)
+        context, element = arguments[position], arguments[1 - position]
+        values = {element: type_name, statement.name[-1]: need.kernel.name}
+        if context in parameters:
+            values[context] = _relative(need.registration.context, need.kernel)
+        elif not self._is_context(context, need):
+            return None
+        fits = element in parameters and set(parameters) <= set(values) and "," not in type_name
+        if len(macro.statements) > 1 or not fits:
+            return None
+        text = f"{macro.name}({', '.join(values[name] for name in parameters)})"
+        namespace = need.kernel.namespace
+        if opens_namespace:
+            namespace = namespace[: -len(statement.item.namespace)]
+        return Call(text + ";" * (not macro.ends_statement), namespace)
+
+    def _is_context(self, spelling: str, need: Need) -> bool:
+        meaning = self._file.types.meaning
+        wanted = meaning(words_of(need.registration.context), (), self._offset)
+        return meaning(words_of(spelling), need.kernel.namespace, self._offset) == wanted
+
+    def _written_out(self, kernel: Kernel, type_name: str, context: str) -> Iterator[Call]:
+        if kernel.declaration and not is_overloaded(kernel):
+            head, parameters = kernel.declaration.signature.statement(type_name, context)
+            yield Call(f"{head}{', '.join(parameters)});", kernel.namespace)
+        for macro in kernel.macros:
+            for statement in macro.statements:
+                is_ours = macro.is_generic or statement.name[-1] == kernel.name
+                if is_ours and (text := _filled(macro, statement, kernel, type_name, context)):
+                    yield Call(text, kernel.namespace)
+
+
+def _filled(
+    macro: InstantiationMacro, statement: Statement, kernel: Kernel, type_name: str, context: str
+) -> str | None:
+    """Write out a macro's statement, if its parameters are all that it depends on."""
+    arguments = [spell(token.text for token in argument) for argument in statement.arguments]
+    position = context_position(arguments)
+    values = {arguments[position]: context, arguments[1 - position]: type_name}
+    words, parameters = statement.item.words, set(macro.macro.parameters or ())
+    if not set(arguments) <= parameters or "##" in words:
+        return None
+    values[statement.name[-1]] = kernel.name
+    if parameters & set(words) - set(values):
+        return None
+    return spell(values.get(word, word) for word in words).removesuffix(";") + ";"
+
+
+def _relative(context: str, kernel: Kernel) -> str:
+    """Drop the namespaces that the call already stands in."""
+    for name in kernel.namespace:
+        if not context.startswith(f"{name}::"):
+            break
+        context = context.removeprefix(f"{name}::")
+    return context

@@ -1,0 +1,215 @@
+"""Finds the kernels that take part, and every file that registers or instantiates one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from refactor.includes import IncludeGraph
+from refactor.plan import Finding
+from refactor.rewrites.instantiate.registrations import Registration, read_registration
+from refactor.rewrites.instantiate.signatures import Signature, read_signature
+from refactor.rewrites.instantiate.statements import (
+    INSTANTIATION,
+    InstantiationMacro,
+    Statement,
+    exports_template,
+    instantiation_macros,
+    may_name,
+    mentions,
+    read_statement,
+)
+from refactor.rewrites.meaning import Types
+from refactor.rewrites.unit import Expanded, Unit
+from refactor.settings.rules import Instantiate
+from refactor.syntax.declarations import used_namespaces
+from refactor.syntax.languages import is_cpp_file, is_header
+from refactor.syntax.outline import Item, Namespace
+from refactor.syntax.source import Source
+
+
+class KernelFile:
+    def __init__(self, graph: IncludeGraph, path: str, rule: Instantiate) -> None:
+        self.path = path
+        self.unit = Unit(graph, path)
+        self.source = self.unit.source
+        self.types = Types(self.unit, rule.aliases)
+        self.items = list(self.unit.items(keep=rule.register + rule.export))
+        self.registrations = [r for item in self.items if (r := read_registration(item, rule))]
+
+    @cached_property
+    def statements(self) -> list[tuple[Statement, Expanded]]:
+        return [(found, item) for item in self.items if (found := read_statement(item.item))]
+
+
+class Declaration(NamedTuple):
+    signature: Signature
+    source: Source
+    origin: Item
+
+
+@dataclass(eq=False)
+class Kernel:
+    full_name: Namespace
+    declarations: list[Declaration] = field(default_factory=list)  # the exported ones
+    macros: list[InstantiationMacro] = field(default_factory=list)
+    registrations: list[tuple[KernelFile, Registration]] = field(default_factory=list)
+    statements: list[tuple[KernelFile, Statement, Expanded]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.full_name[-1]
+
+    @property
+    def namespace(self) -> Namespace:
+        return self.full_name[:-1]
+
+    @property
+    def declaration(self) -> Declaration | None:
+        return max(self.declarations, key=lambda d: is_header(d.source.path), default=None)
+
+
+class Catalog:
+    def __init__(self, graph: IncludeGraph, rule: Instantiate) -> None:
+        self.graph = graph
+        self.rule = rule
+        self.warnings: list[Finding] = []
+        self._files: dict[str, KernelFile] = {}
+        self._paths = list(filter(is_cpp_file, graph.project.files.paths))
+        self.macros = [
+            macro
+            for path in self._paths
+            if INSTANTIATION.search(graph.project.peek(path))
+            for macro in instantiation_macros(graph.source(path))
+        ]
+        self._by_name: dict[str, dict[Namespace, Kernel]] = defaultdict(dict)
+        self._read_declarations()
+        files = self._files_of_interest()
+        self._attach_macros(files)
+        self._attach_uses(files)
+        self.kernels = [kernel for named in self._by_name.values() for kernel in named.values()]
+
+    def _file(self, path: str) -> KernelFile:
+        if path not in self._files:
+            self._files[path] = KernelFile(self.graph, path, self.rule)
+        return self._files[path]
+
+    def _kernel(self, full_name: Namespace) -> Kernel:
+        return self._by_name[full_name[-1]].setdefault(full_name, Kernel(full_name))
+
+    def _read_declarations(self) -> None:
+        project = self.graph.project
+        for path in project.search(self.rule.export, self._paths):
+            if not exports_template(project.read(path), self.rule.export):
+                continue
+            for item, origin, _, _ in self._file(path).items:
+                words = item.words
+                head = (
+                    words[: words.index("(")]
+                    if "(" in words and "{" not in words[: words.index("(")]
+                    else []
+                )
+                export = next((word for word in head if word in self.rule.export), None)
+                if head[:2] != ["template", "<"] or head[2:3] == [">"] or not export:
+                    continue
+                if signature := read_signature(item, export):
+                    declaration = Declaration(signature, self.graph.source(path), origin)
+                    self._kernel((*item.namespace, signature.name)).declarations.append(declaration)
+                elif self.rule.kernel_suffix and head[-1].endswith(self.rule.kernel_suffix):
+                    self._warn_unreadable(path, origin, head)
+
+    def _warn_unreadable(self, path: str, origin: Item, head: list[str]) -> None:
+        has_two_parameters = head[: head.index(">")].count(",") == 1 if ">" in head else False
+        if has_two_parameters and self.graph.project.files.in_scope(path):
+            message = f"cannot read the declaration of {head[-1]}"
+            advice = "Write its instantiation macro by hand; the calls can then be added."
+            self.warnings.append(self.graph.project.warning(path, origin.start, message, advice))
+
+    def _files_of_interest(self) -> list[KernelFile]:
+        project = self.graph.project
+        names = {*self._by_name, *(macro.name for macro in self.macros)}
+        names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
+        callers = [macro.name for macro in self.macros] + list(self.rule.register)
+        found = [
+            self._file(path)
+            for path in project.search(names, self._paths)
+            if _holds_word(data := project.read(path), names)
+            and (mentions(data, callers) or INSTANTIATION.search(data) or b"<>" in data)
+        ]
+        # A macro that takes the kernel's name only shows at its calls which kernels it serves.
+        generic = {macro.name for macro in self.macros if macro.is_generic}
+        served = {s.name[-1] for f in found for s, e in f.statements if generic & {*e.macros[:1]}}
+        more = [self._file(path) for path in project.search(served - names, self._paths)]
+        return list(dict.fromkeys(found + more))
+
+    def _attach_macros(self, files: list[KernelFile]) -> None:
+        """A macro names its kernel without a namespace, which the registrations then supply."""
+        registered = {
+            _full_name(registration.kernel, registration.namespace, file)
+            for file in files
+            for registration in file.registrations
+        }
+        known = registered | {name for named in self._by_name.values() for name in named}
+        for macro in self.macros:
+            for full_name in dict.fromkeys(self._served_by(macro, files, known)):
+                self._kernel(full_name).macros.append(macro)
+
+    def _served_by(
+        self, macro: InstantiationMacro, files: list[KernelFile], known: set[Namespace]
+    ) -> Iterator[Namespace]:
+        called = [
+            name
+            for file in files
+            for statement, expanded in file.statements
+            if macro.name in expanded.macros[-1:]
+            and any(
+                d.macro is macro.macro
+                for d in file.unit.definitions(macro.name, expanded.origin.start)
+            )
+            for name in known
+            if may_name(statement.name, statement.item.namespace, name)
+        ]
+        yield from called
+        for statement in [] if macro.is_generic or called else macro.statements:
+            path = tuple(word for word in statement.name if word != "::")
+            fitting = sorted(name for name in known if name[-len(path) :] == path)
+            declared_here = {
+                item.item.namespace
+                for item in self._file(macro.source.path).items
+                if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
+            }
+            near = [name for name in fitting if name[:-1] in declared_here]
+            yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
+
+    def _attach_uses(self, files: list[KernelFile]) -> None:
+        for file in files:
+            for registration in file.registrations:
+                for kernel in self._named(registration.kernel, registration.namespace, file):
+                    kernel.registrations.append((file, registration))
+            for statement, expanded in file.statements:
+                for kernel in self._named(statement.name, statement.item.namespace, file):
+                    kernel.statements.append((file, statement, expanded))
+
+    def _named(self, words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> list[Kernel]:
+        scopes = [used_in, *used_namespaces(file.source)]
+        kernels = [
+            kernel
+            for kernel in self._by_name.get(words[-1], {}).values()
+            if any(may_name(words, scope, kernel.full_name) for scope in scopes)
+        ]
+        return sorted(kernels, key=lambda kernel: len(kernel.full_name))[-1:]  # the innermost
+
+
+def _holds_word(data: bytes, names: set[str]) -> bool:
+    pattern = "|".join(map(re.escape, sorted(names))).encode(errors="surrogateescape")
+    return bool(re.search(rb"\b(?:%s)\b" % pattern, data))
+
+
+def _full_name(words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> Namespace:
+    path = tuple(word for word in words if word != "::")
+    if words[0] == "::" or (used_in and path[0] == used_in[0]):
+        return path
+    used = used_namespaces(file.source) if len(path) == 1 and not used_in else []
+    return (used[0] if len(used) == 1 else used_in) + path

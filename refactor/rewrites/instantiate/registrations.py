@@ -1,0 +1,66 @@
+"""Reads which kernels a file registers, for which types and under which conditions."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from refactor.rewrites.unit import Expanded, Unit
+from refactor.settings.rules import Instantiate
+from refactor.syntax.conditions import Condition
+from refactor.syntax.expansion import Tokens, split_list
+from refactor.syntax.outline import Item, Namespace
+from refactor.syntax.tokens import Kind, Token
+
+
+class RegisteredType(NamedTuple):
+    words: tuple[str, ...]
+    condition: Condition
+
+
+class Registration(NamedTuple):
+    kernel: tuple[str, ...]  # its name, as words
+    context: str
+    types: list[Tokens]
+    condition: Condition
+    namespace: Namespace
+    origin: Item
+
+
+def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | None:
+    """Return None for other items, and for a backend that the rule gives no context."""
+    tokens = expanded.item.tokens
+    opening = next((i for i, token in enumerate(tokens) if token.kind is not Kind.WORD), 0)
+    if not opening or tokens[opening - 1].text not in rule.register:
+        return None
+    call = split_list(tokens, opening)
+    if not call or len(call[0]) < len(rule.arguments):
+        return None
+    named = dict(zip(rule.arguments[:-1], call[0], strict=False))
+    context = rule.contexts.get("".join(token.text for token in named["backend"]))
+    if not context or not (kernel := tuple(token.text for token in named["kernel"])):
+        return None
+    types = call[0][len(named) :]
+    return Registration(
+        kernel, context, types, expanded.condition, expanded.item.namespace, expanded.origin
+    )
+
+
+def registered_types(unit: Unit, registration: Registration) -> Iterator[RegisteredType]:
+    """See through `#if`s among the arguments, and macros that stand for lists of types."""
+    for argument in registration.types:
+        for condition, run in groupby(argument, lambda t: unit.source.condition_at(t.start)):
+            yield from _expanded(unit, tuple(run), registration.condition + condition, ())
+
+
+def _expanded(
+    unit: Unit, tokens: Tokens, condition: Condition, through: tuple[str, ...]
+) -> Iterator[RegisteredType]:
+    name = tokens[0].text
+    expansions = unit.expansions(tokens, condition) if name not in through else []
+    if not expansions:
+        yield RegisteredType(tuple(token.text for token in tokens), tuple(dict.fromkeys(condition)))
+    for expansion, extended in expansions:
+        left, right = (Token(Kind.PUNCTUATION, text, 0, 0) for text in "<>")
+        pieces, _ = split_list((left, *expansion, right), 0) or ([expansion], 0)
+        for piece in filter(None, pieces):
+            yield from _expanded(unit, piece, extended, (*through, name))
