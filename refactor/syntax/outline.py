@@ -6,6 +6,7 @@ rule cares about is then parsed by itself.
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from refactor.syntax.conditions import CONTINUING, OPENING
@@ -142,6 +143,13 @@ def outline(source: Source) -> list[Item]:
     return splitter.items
 
 
+def may_name(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
+    """Whether a name written in a namespace can stand for `full_name`."""
+    path = tuple(word for word in words if word != "::")
+    depths = [0] if words[0] == "::" else range(len(used_in) + 1)
+    return any(used_in[:depth] + path == full_name for depth in depths)
+
+
 def item_at(source: Source, offset: int) -> Item | None:
     return next((item for item in outline(source) if item.start <= offset < item.end), None)
 
@@ -173,3 +181,11 @@ def line_before(source: Source, offset: int) -> int:
             if token.kind is not Kind.COMMENT:
                 start, is_code_line = token.end, True
     return start or source.text_start
+
+
+def start_of_code(source: Source) -> int:
+    """Find a place after `#pragma once` or the include guard, and before any namespace."""
+    opening = [directive for directive in source.directives if directive.start < source.first_token]
+    if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
+        return source.next_line(plain[-1].end)
+    return max(source.line_start(opening[0].start if opening else source.first_token), source.text_start)

@@ -10,7 +10,7 @@ from refactor.syntax.conditions import Condition, Conditions
 from refactor.syntax.directives import INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
 from refactor.syntax.regions import Context, Region, region_at
-from refactor.syntax.tokens import BOM, encode
+from refactor.syntax.tokens import BOM, code_tokens, encode
 
 _SCRIPT_LANDMARK = re.compile(
     rb"\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'"
@@ -151,12 +151,18 @@ class Source:
 
     def insert_lines(self, offset: int, text: str) -> Edit:
         """Insert whole lines, with the line ending of their neighbour."""
-        lines = encode(text).rstrip(b"\n") + b"\n"
+        lines = encode(text) + b"\n"
         if offset > self.text_start and self.data[offset - 1 : offset] != b"\n":
             lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
         return Edit(
             self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset))
         )
+
+    @cached_property
+    def first_token(self) -> int:
+        """Where the code starts, past the opening comments and directives."""
+        starts = (token.start for token in code_tokens(self.data))
+        return next((start for start in starts if not self.directive_at(start)), len(self.data))
 
     @property
     def text_start(self) -> int:

@@ -17,7 +17,6 @@ from refactor.rewrites.instantiate.statements import (
     Statement,
     exports_template,
     instantiation_macros,
-    may_name,
     mentions,
     read_statement,
 )
@@ -26,7 +25,7 @@ from refactor.rewrites.unit import Expanded, Unit
 from refactor.settings.rules import Instantiate
 from refactor.syntax.declarations import used_namespaces
 from refactor.syntax.languages import is_cpp_file, is_header
-from refactor.syntax.outline import Item, Namespace
+from refactor.syntax.outline import Item, Namespace, may_name
 from refactor.syntax.source import Source
 
 

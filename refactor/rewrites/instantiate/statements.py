@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refactor.syntax.directives import Macro
 from refactor.syntax.expansion import Tokens, split_list
-from refactor.syntax.outline import Item, Namespace, split_items
+from refactor.syntax.outline import Item, split_items
 from refactor.syntax.source import Source
 from refactor.syntax.tokens import Kind, Token, encode
 
@@ -55,13 +55,6 @@ def qualified_name_before(tokens: Sequence[Token], end: int) -> tuple[str, ...]:
         start -= 2
     start -= start > 0 and tokens[start - 1].text == "::"
     return tuple(token.text for token in tokens[start:end])
-
-
-def may_name(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
-    """Whether a name written in a namespace can stand for `full_name`."""
-    path = tuple(word for word in words if word != "::")
-    depths = [0] if words[0] == "::" else range(len(used_in) + 1)
-    return any(used_in[:depth] + path == full_name for depth in depths)
 
 
 def context_position(arguments: Sequence[str]) -> int:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from refactor.plan import Edit
-from refactor.rewrites.rename.mentions import Mention
+from refactor.rewrites.mentions import Mention
 from refactor.settings.patterns import REST, Renaming
 from refactor.syntax.directives import Directive, Macro, operands
 from refactor.syntax.source import Source

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from refactor.plan import Finding, Place, Severity
-from refactor.rewrites.rename.mentions import Mention, find_mentions
+from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.rewrites.rename.survey import Survey, name_list
 from refactor.settings.patterns import Pattern, Renamer
 from refactor.syntax.directives import Macro

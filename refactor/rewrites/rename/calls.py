@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from refactor.rewrites.rename.mentions import Mention
+from refactor.rewrites.mentions import Mention
 from refactor.settings.patterns import REST, CallShape
 from refactor.syntax.regions import Context
 from refactor.syntax.source import newline_near

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.aliases import forwards_to
-from refactor.rewrites.rename.mentions import Mention
+from refactor.rewrites.mentions import Mention
 from refactor.rewrites.rename.survey import Fate, Survey
 from refactor.syntax.directives import Macro
 from refactor.syntax.keywords import KEYWORDS

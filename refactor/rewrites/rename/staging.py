@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from refactor.plan import Finding, Severity
-from refactor.rewrites.rename.mentions import Mention
+from refactor.rewrites.mentions import Mention
 from refactor.rewrites.rename.survey import Fate, Survey, name_list
 from refactor.syntax.regions import Context
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from refactor.plan import Finding, Place, Severity
 from refactor.project import Project
 from refactor.rewrites.rename.aliases import belongs_to_alias
-from refactor.rewrites.rename.mentions import Mention, find_mentions
+from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.settings.patterns import Renamer, Renaming
 from refactor.settings.rules import Rename
 from refactor.syntax.directives import INCLUDING

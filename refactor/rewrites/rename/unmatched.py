@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from refactor.errors import nearest
 from refactor.plan import Finding, Severity
 from refactor.project import Project
-from refactor.rewrites.rename.mentions import find_mentions
+from refactor.rewrites.mentions import find_mentions
 from refactor.settings.patterns import Pattern
 from refactor.settings.rules import Rename
 

@@ -1,0 +1,57 @@
+"""Finds the full and partial specializations that a functor already has."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from refactor.includes import IncludeGraph
+from refactor.rewrites.cast_functor.functors import Functor
+from refactor.rewrites.meaning import Meaning, Types
+from refactor.rewrites.unit import Unit
+from refactor.syntax.conditions import Condition
+from refactor.syntax.declarations import class_head
+from refactor.syntax.languages import is_cpp_file, is_header
+from refactor.syntax.outline import may_name
+
+_ANY = "?"  # marks a partial specialization's parameters, which no lookup may touch
+
+
+class Specialization(NamedTuple):
+    pattern: Meaning  # both arguments, with a comma between
+    condition: Condition
+
+    def covers(self, arguments: Meaning) -> bool:
+        return _matches(self.pattern, arguments, {})
+
+
+def specializations_of(
+    functor: Functor, graph: IncludeGraph, aliases: Mapping[str, str]
+) -> Iterator[Specialization]:
+    project, path = graph.project, functor.source.path
+    among = filter(is_cpp_file, project.files.paths) if is_header(path) else [path]
+    for other in project.search([functor.name], among):
+        unit = Unit(graph, other)
+        types = Types(unit, aliases)
+        for item, origin, condition, _ in unit.items():
+            head = class_head(item.tokens)
+            if not head or not head.arguments or item.tokens[1].text != "<":
+                continue
+            is_same_template = other == path or functor.source in unit.sources
+            if not may_name(head.name, item.namespace, functor.full_name) or not is_same_template:
+                continue
+            words = [word for a in head.arguments for word in (",", *(token.text for token in a))]
+            words = [_ANY + word if word in head.parameters else word for word in words[1:]]
+            yield Specialization(types.meaning(words, item.namespace, origin.start), condition)
+
+
+def _matches(pattern: Meaning, words: Meaning, bound: dict[str, Meaning]) -> bool:
+    if not pattern or not words:
+        return pattern == words
+    first = pattern[0]
+    if not first.startswith(_ANY) or first in bound:
+        known = bound.get(first, (first,))
+        return words[: len(known)] == known and _matches(pattern[1:], words[len(known) :], bound)
+    depth = length = 0
+    while length < len(words) and (depth or words[length] not in (",", ">")):
+        depth += (words[length] == "<") - (words[length] == ">")
+        length += 1
+    return bool(length) and _matches(pattern[1:], words[length:], bound | {first: words[:length]})

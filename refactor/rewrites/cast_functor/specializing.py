@@ -1,0 +1,105 @@
+"""Adds a functor's missing specializations, for the types that the project has."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+
+from refactor.includes import IncludeGraph
+from refactor.plan import Attention, Finding, Severity
+from refactor.rewrites.cast_functor.coverage import specializations_of
+from refactor.rewrites.cast_functor.functors import Functor
+from refactor.rewrites.including import Includer
+from refactor.rewrites.meaning import Types
+from refactor.settings.rules import CastFunctor
+from refactor.syntax.conditions import implies, possible
+from refactor.syntax.declarations import TypeName, declared_as
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.outline import line_after
+from refactor.syntax.tokens import words_of
+
+
+class Specializer:
+    def __init__(self, graph: IncludeGraph, rule: CastFunctor) -> None:
+        self._graph = graph
+        self._project = graph.project
+        self._rule = rule
+        self._definitions = cache(self._find_definitions)
+
+    def specialize(self, functor: Functor, includer: Includer) -> Iterator[Finding]:
+        path, start = functor.source.path, functor.item.start
+        pairs = []
+        for source_type, target_type, doubt in self._missing_pairs(functor, includer):
+            if doubt := doubt or self._unusable(functor, includer, source_type, target_type):
+                message = f"left {functor.name} without some of its specializations: {doubt}"
+                yield self._project.warning(path, start, message, "Add them by hand.")
+            else:
+                pairs.append((source_type, target_type))
+        if not pairs:
+            return
+        indent, lines = functor.source.indent_at(start), []
+        for source_type, target_type in pairs:
+            for name in (source_type, target_type):
+                includer.add(self._usable(name, functor, includer)[0].source.path, start)
+            via = self._rule.targets[target_type]
+            text = functor.specialization(_global(source_type), _global(target_type), via)
+            lines += ["", *(indent + line for line in text)]
+        offset = line_after(functor.source, functor.item.end)
+        yield Finding(
+            Severity.CHANGE,
+            f"add {len(pairs)} specialization{'s' * (len(pairs) > 1)} of {functor.name}",
+            self._project.place(path, start),
+            edits=(functor.source.insert_lines(offset, "\n".join(lines)),),
+            attention=Attention.INSERTED,
+        )
+
+    def _missing_pairs(self, functor: Functor, includer: Includer) -> Iterator[tuple[str, str, str]]:
+        rule = self._rule
+        pairs = [
+            pair for pair in product(rule.sources, rule.targets) if all(map(self._definitions, pair))
+        ]
+        existing = list(specializations_of(functor, self._graph, rule.aliases)) if pairs else []
+        types = Types(includer.unit, rule.aliases)
+        for pair in pairs:
+            words = words_of(",".join(functor.in_order(*pair)))
+            arguments = types.meaning(words, (), len(functor.source.data))
+            covering = [other.condition for other in existing if other.covers(arguments)]
+            if possible(functor.condition, unless=covering):
+                overlaps = any(possible(functor.condition + other) for other in covering)
+                yield *pair, "some builds already have them" if overlaps else ""
+
+    def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
+        hidden = [name for name in names if not self._usable(name, functor, includer)]
+        return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
+
+    def _usable(self, name: str, functor: Functor, includer: Includer) -> list[TypeName]:
+        """List the definitions of a type that the functor sees or could include, best first."""
+        start = functor.item.start
+        certain = [
+            found
+            for found in self._definitions(name)
+            if implies(functor.condition, found.source.condition_at(found.item.start))
+            or self._is_always_defined(name, found)
+            if found.source is not functor.source or found.item.start < start
+        ]
+        seen = [found for found in certain if includer.unit.surely_sees(found.source.path, start)]
+        return seen or [found for found in certain if includer.can_add(found.source.path)]
+
+    def _is_always_defined(self, name: str, found: TypeName) -> bool:
+        """Whether each branch of an `#if` has its own definition."""
+        beside = (other for other in self._definitions(name) if other.source is found.source)
+        return not possible((), [found.source.condition_at(other.item.start) for other in beside])
+
+    def _find_definitions(self, name: str) -> list[TypeName]:
+        full_name = tuple(name.partition("<")[0].removeprefix("::").split("::"))
+        paths = self._project.search(full_name[-1:], filter(is_cpp_file, self._project.files.paths))
+        return [
+            found
+            for path in paths
+            for found in declared_as(self._graph.source(path), full_name[-1], full_name[:-1])
+            if found.name == full_name
+        ]
+
+
+def _global(name: str) -> str:
+    """Qualify from the top: the functor's namespace may have a part of the same name."""
+    return name if name.startswith("::") or "::" not in name else f"::{name}"

@@ -1,0 +1,146 @@
+"""Makes the `LoadLibrary` calls that may get a list of names try each in turn."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from refactor.includes import IncludeGraph, includes_in
+from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.project import Project
+from refactor.rewrites.dll_fallback.refusal import Refusal
+from refactor.rewrites.mentions import Mention, find_mentions
+from refactor.settings.rules import DllFallback
+from refactor.syntax.conditions import beyond, implies, under
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.outline import Item, item_at, line_before, outline, start_of_code
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+from refactor.syntax.tokens import Kind, encode
+
+_PLAIN_CALLS = ("LoadLibrary", "LoadLibraryA")
+_CALL = re.compile(r"LoadLibrary(Ex)?[AW]?")
+_SEPARATORS = ("';'", '";"')
+_MOST_CALLERS = 4  # how far up from a call the list may be split
+
+
+def find_loader_changes(
+    project: Project, rule: DllFallback, names: Sequence[Mention]
+) -> Iterator[Finding]:
+    graph = IncludeGraph(project)
+    paths = list(filter(is_cpp_file, project.files.paths))
+    calls = [
+        mention
+        for mention in find_mentions(project, _PLAIN_CALLS[:1], _CALL.fullmatch, paths)
+        if mention.context is Context.CODE and _takes_any_name(mention)
+    ]
+    nearby = {source for name in names for source in graph.reach(name.path)}
+    calls = [call for call in calls if call.source in nearby] or calls
+    if not calls:
+        raise Refusal.at(names[0], "the project has no LoadLibrary call to teach the list to")
+    callers = [name.source for name in names]
+    single = [call for call in calls if not _takes_lists(call, callers)]
+    for call in single:
+        if call.name not in _PLAIN_CALLS or call.keyword:
+            raise Refusal.at(call, f"this {call.name} would get a list, and cannot be rewritten")
+        if call.source.is_exempt(call.start):
+            raise Refusal.at(call, "this call would get a list, but is exempt")
+    for source, in_file in groupby(single, lambda call: call.source):
+        yield from _rewrite_calls(project, rule, source, list(in_file))
+
+
+def _takes_any_name(call: Mention) -> bool:
+    """Whether this is a call, and not one that loads a fixed library."""
+    data = call.source.data
+    opening = re.compile(rb"\s*\(\s*(?:(?:TEXT|_T)\s*\(\s*)?(?:L?\"[^\"\n]*\"\s*([,)]))?")
+    match = opening.match(data, call.end)
+    before = data[max(0, call.start - 40) : call.start].rstrip()
+    is_member = before.endswith((b".", b"->")) or re.search(rb"(?<!return)\b\w+::\Z|HMODULE\Z", before)
+    return bool(match and not match[1] and not is_member)
+
+
+def _takes_lists(call: Mention, callers: Sequence[Source]) -> bool:
+    """Whether the call's function, or one that leads to it, splits at `;`."""
+    function = item_at(call.source, call.start)
+    items = [item for source in dict.fromkeys([call.source, *callers]) for item in outline(source)]
+    splitters = {_name_of(item) for item in items if _has_separator(item)} - {""}
+    chain = [function] if function else []
+    for _ in range(_MOST_CALLERS):
+        if any(_has_separator(item) or _loops_over(item, splitters) for item in chain):
+            return True
+        called = {_name_of(item) for item in chain} - {""}
+        chain = [i for i in items if _name_of(i) not in called and not called.isdisjoint(i.words)]
+    return False
+
+
+def _has_separator(item: Item) -> bool:
+    return any(token.text in _SEPARATORS for token in item.tokens)
+
+
+def _loops_over(item: Item, splitters: set[str]) -> bool:
+    return "for" in item.words and not splitters.isdisjoint(item.words)
+
+
+def _name_of(item: Item) -> str:
+    words = item.words
+    is_function = "(" in words[1:] and words[-1] == "}"
+    before = item.tokens[words.index("(", 1) - 1] if is_function else None
+    return before.text if before and before.kind is Kind.WORD else ""
+
+
+def _rewrite_calls(
+    project: Project, rule: DllFallback, source: Source, calls: list[Mention]
+) -> Iterator[Finding]:
+    if not any(_name_of(item) == rule.helper_name for item in outline(source)):
+        yield _add_helper(project, rule, source, calls)
+    for call in calls:
+        start = call.start - 2 * source.data.endswith(b"::", 0, call.start)
+        yield Finding(
+            Severity.CHANGE,
+            f"try each name in turn: {call.name} -> {rule.helper_name}",
+            project.place(call.path, call.start),
+            edits=(Edit(call.path, start, call.end, encode(rule.helper_name)),),
+            attention=Attention.REWRITTEN,
+        )
+
+
+def _add_helper(project: Project, rule: DllFallback, source: Source, calls: list[Mention]) -> Finding:
+    """Define the template's function above the first caller, in the builds that have the call."""
+    users = [item_at(source, call.start) for call in calls]
+    first, condition = users[0], source.condition_at(calls[0].start)
+    for call, user in zip(calls, users, strict=True):
+        is_beside = first and user and user.namespace[: len(first.namespace)] == first.namespace
+        if not is_beside or not implies(source.condition_at(call.start), condition):
+            raise Refusal.at(call, f"one {rule.helper_name} cannot serve both this call and an earlier one")
+    assert first
+    lines = rule.helper_code.splitlines()
+    headers = [line for line in lines if line.startswith("#include")]
+    code = "\n".join(line for line in lines if line not in headers).strip().splitlines()
+    extra = beyond(condition, source.condition_at(first.start))
+    offset = line_before(source, first.start)
+    helper = source.insert_lines(offset, "\n".join([*under(extra, code), ""]))
+    edits = [helper]
+    if header_edit := _add_headers(source, headers, first.start):
+        is_same_place = header_edit.start == offset
+        edits = [helper._replace(text=header_edit.text + helper.text)] if is_same_place else [header_edit, helper]
+    return Finding(
+        Severity.CHANGE,
+        f"add the function {rule.helper_name}",
+        project.place(source.path, first.start),
+        edits=tuple(edits),
+        attention=Attention.INSERTED,
+    )
+
+
+def _add_headers(source: Source, headers: list[str], needed_at: int) -> Edit | None:
+    condition = source.condition_at(needed_at)
+    present = [
+        include
+        for include in includes_in(source)
+        if include.directive.start < needed_at
+        and implies(condition, source.condition_at(include.directive.start))
+    ]
+    names = {include.name for include in present}
+    missing = [line for line in headers if line.partition("include")[2].strip(' <>"') not in names]
+    leading = [include for include in present if include.directive.start < source.first_token]
+    offset = source.next_line(leading[-1].directive.end) if leading else start_of_code(source)
+    return source.insert_lines(offset, "\n".join(missing)) if missing else None
