@@ -62,7 +62,8 @@ def _prepare(settings: Settings, selected: Sequence[Path], request: Request) -> 
     refuse_if_interrupted(settings.root)
     verifier = None
     if request.verify:
-        from refactor.cli.verifying import Verifier
+        from refactor.cli.verifying import verify_result
+        from refactor.verify.verifier import Verifier
 
         verifier = Verifier(settings, request.verify)  # a missing tool shows before any question
     workspace = Workspace(settings, selected, skip=verifier.build_folder if verifier else None)
@@ -72,7 +73,7 @@ def _prepare(settings: Settings, selected: Sequence[Path], request: Request) -> 
 
         result.plan = make_plan(settings, workspace, Interview(result.shown))
     if verifier and not _is_refused(result, request):
-        result.verification = verifier.verify_plan(workspace, result.plan)
+        result.verification = verify_result(verifier, result)
     return result
 
 

@@ -9,6 +9,7 @@ from refactor import __version__
 from refactor.plan import Finding, Place, Severity
 from refactor.report.result import Result
 from refactor.report.terminal import printable
+from refactor.report.verification import verification_findings, verification_json
 from refactor.settings.rules import Rule
 
 JSON_VERSION = 1
@@ -29,8 +30,8 @@ def _findings(results: Sequence[Result]) -> Iterator[tuple[Result, Finding]]:
     for result in results:
         yield from ((result, finding) for finding in result.plan.findings)
         if result.verification:
-            for failure in result.verification.failures():
-                yield result, Finding(Severity.ERROR, failure, rule="verify")
+            for failure in verification_findings(result.verification, result.root):
+                yield result, failure
 
 
 def _full_message(finding: Finding) -> str:
@@ -62,7 +63,9 @@ def as_json(results: Sequence[Result]) -> str:
         "files": [result.portable(path) for result in results for path in result.plan.changed],
         "findings": findings,
         "verification": [
-            result.verification.as_json() for result in results if result.verification
+            verification_json(result.verification, result.portable_file)
+            for result in results
+            if result.verification
         ],
     }
     return json.dumps(document, indent=2)

@@ -31,6 +31,10 @@ class Result:
         """Spell a path as `git apply` and CI services expect it: from the repository's top."""
         return self._prefix + path
 
+    def portable_file(self, file: Path) -> str:
+        is_inside = file.is_relative_to(self.root)
+        return self.portable(file.relative_to(self.root).as_posix()) if is_inside else str(file)
+
     @cached_property
     def _prefix(self) -> str:
         base = git_top_level(self.root) or Path.cwd()

@@ -15,8 +15,13 @@ _MOST_ALIASES = 16
 _INTEGER_WORDS = ("unsigned", "signed", "short", "long", "char", "int")
 # As on 64-bit Windows.
 _STANDARD = {
-    **{"int8_t": "signed char", "int16_t": "short", "int32_t": "int", "int64_t": "long long"},
-    **{"uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned"},
+    "int8_t": "signed char",
+    "int16_t": "short",
+    "int32_t": "int",
+    "int64_t": "long long",
+    "uint8_t": "unsigned char",
+    "uint16_t": "unsigned short",
+    "uint32_t": "unsigned",
     **dict.fromkeys(("uint64_t", "size_t", "uintptr_t"), "unsigned long long"),
     **dict.fromkeys(("ptrdiff_t", "intptr_t"), "long long"),
 }

@@ -21,7 +21,9 @@ class TypeName(NamedTuple):
 
 
 def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
-    opens_namespace = not within or re.search(rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data)
+    opens_namespace = not within or re.search(
+        rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data
+    )
     if not opens_namespace or not _may_declare(source.data, name):
         return []  # which spares outlining the many files that only use the name
     return [declared for declared in _type_names(source) if declared.name[-1] == name]

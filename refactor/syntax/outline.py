@@ -188,4 +188,6 @@ def start_of_code(source: Source) -> int:
     opening = [directive for directive in source.directives if directive.start < source.first_token]
     if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
         return source.next_line(plain[-1].end)
-    return max(source.line_start(opening[0].start if opening else source.first_token), source.text_start)
+    return max(
+        source.line_start(opening[0].start if opening else source.first_token), source.text_start
+    )

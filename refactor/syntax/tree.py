@@ -16,7 +16,12 @@ _LETTERS = {
     **dict.fromkeys(("void", "bool", "char", "int", "short", "long", "float", "double"), "w"),
     **dict.fromkeys(("auto", "unsigned", "signed"), "w"),
     **dict.fromkeys(("struct", "class"), "c"),
-    **{"operator": "o", "::": ":", ":": "?", "<<": "L", "&&": "&", "for": "f"},
+    "operator": "o",
+    "::": ":",
+    ":": "?",
+    "<<": "L",
+    "&&": "&",
+    "for": "f",
 }
 # Over one letter for each token: A is a name in capitals, D one like __device__, w any other.
 _ANNOTATION = re.compile(

@@ -1,0 +1,1 @@
+"""Toolchains, scratch builds, runs and equivalence. Nothing here writes to the project."""

@@ -15,7 +15,9 @@ _LAST_OPERATOR = re.compile(
     rb"operator\s*\(\s*\)\s*\([^,{};]{1,200}+\{%sreturn\b([^;{}]{1,200}+);%s\}%s;?%s\}"
     % ((_GAP,) * 4)
 )
-_CAST = re.compile(rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\s*\)?\s*")
+_CAST = re.compile(
+    rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\s*\)?\s*"
+)
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:

@@ -92,7 +92,11 @@ def _read(source: Source, item: Item) -> Functor | None:
         return None
     arguments = parts(function.child_by_field_name("parameters"))
     body = operator.child_by_field_name("body")
-    is_call_operator = words_in(function.child_by_field_name("declarator")) == ["operator", "(", ")"]
+    is_call_operator = words_in(function.child_by_field_name("declarator")) == [
+        "operator",
+        "(",
+        ")",
+    ]
     if not is_call_operator or len(arguments) != 1 or not body:
         return None
     *wrappers, argument = [*declarators(arguments[0])] or [None]
@@ -107,7 +111,9 @@ def _read(source: Source, item: Item) -> Functor | None:
     opening = operator.prev_sibling
     while opening and opening.type == "comment":
         opening = opening.prev_sibling
-    start = next(t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte)
+    start = next(
+        t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte
+    )
     spelled = words_in(arguments[0])
     return Functor(
         source,

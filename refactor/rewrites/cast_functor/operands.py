@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from refactor.syntax.tree import ancestors, declarators, function_declarator, parts, text_of, words_in
+from refactor.syntax.tree import (
+    ancestors,
+    declarators,
+    function_declarator,
+    parts,
+    text_of,
+    words_in,
+)
 
 _MOST_STEPS = 16
 _DECLARATIONS = (
@@ -87,7 +94,9 @@ def _may_declare(node: Node, name: str) -> bool:
 
 def _has_declaration_of(words: list[str], name: str) -> bool:
     return any(
-        word == name and (before in ("*", "&", ">", "[") or before.isidentifier()) and before != "return"
+        word == name
+        and (before in ("*", "&", ">", "[") or before.isidentifier())
+        and before != "return"
         for before, word in zip(words, words[1:], strict=False)
     )
 

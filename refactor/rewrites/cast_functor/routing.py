@@ -75,7 +75,11 @@ def _generic_casts(tree: Tree, item: Item) -> Iterator[_Cast]:
         declared = type_of(operands[0])
         if not declared or declared.indirections or declared.name not in names - {target}:
             continue
-        bodies = [o for o in around if o.type == "lambda_expression" or o.parent in templates and o in functions]
+        bodies = [
+            o
+            for o in around
+            if o.type == "lambda_expression" or (o.parent in templates and o in functions)
+        ]
         yield _Cast(
             item,
             tree.base + callee.start_byte,
@@ -91,7 +95,9 @@ def _head(tree: Tree, function: Node) -> list[str]:
     """Start after the template's parameters, so that blanked annotations are included."""
     before = function.prev_sibling if function.type == "function_definition" else None
     body = function.child_by_field_name("body") or function
-    return words_of(tree.between(before.end_byte if before else function.start_byte, body.start_byte))
+    return words_of(
+        tree.between(before.end_byte if before else function.start_byte, body.start_byte)
+    )
 
 
 def _is_macro_call(node: Node) -> bool:

@@ -52,10 +52,14 @@ class Specializer:
             attention=Attention.INSERTED,
         )
 
-    def _missing_pairs(self, functor: Functor, includer: Includer) -> Iterator[tuple[str, str, str]]:
+    def _missing_pairs(
+        self, functor: Functor, includer: Includer
+    ) -> Iterator[tuple[str, str, str]]:
         rule = self._rule
         pairs = [
-            pair for pair in product(rule.sources, rule.targets) if all(map(self._definitions, pair))
+            pair
+            for pair in product(rule.sources, rule.targets)
+            if all(map(self._definitions, pair))
         ]
         existing = list(specializations_of(functor, self._graph, rule.aliases)) if pairs else []
         types = Types(includer.unit, rule.aliases)

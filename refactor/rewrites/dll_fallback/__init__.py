@@ -41,7 +41,9 @@ def _all_three_parts(project: Project, rule: DllFallback, mentions: list[Mention
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
     for test in (use for use in uses if use.keyword.startswith("if")):
         raise Refusal.at(test, f"this test of {test.name} would turn false")
-    changes += (split_definition(project, found, rule.versions[found.name]) for found in definitions)
+    changes += (
+        split_definition(project, found, rule.versions[found.name]) for found in definitions
+    )
     _check_parts(project, rule, uses, {found.name for found in definitions})
     if listed := [use for use in uses if len(rule.versions[use.name]) > 1]:
         changes += find_loader_changes(project, rule, listed)

@@ -12,7 +12,9 @@ from refactor.syntax.source import newline_near
 from refactor.syntax.tokens import encode
 
 _VARIABLE = rb"\$\{\w+\}|\$\(\w+\)|@\w+@"
-_VALUE = re.compile(rb'(?P<open>(?:=|[ \t]+)(?P<quote>\\*"))(?P<value>(?:%s)+)(?P=quote)' % _VARIABLE)
+_VALUE = re.compile(
+    rb'(?P<open>(?:=|[ \t]+)(?P<quote>\\*"))(?P<value>(?:%s)+)(?P=quote)' % _VARIABLE
+)
 _FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
 _ONLY_ARGUMENT = re.compile(rb"[ \t]*add_(?:compile_)?definitions[ \t]*\([ \t]*\Z", re.I)
 

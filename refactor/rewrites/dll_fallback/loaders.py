@@ -54,7 +54,9 @@ def _takes_any_name(call: Mention) -> bool:
     opening = re.compile(rb"\s*\(\s*(?:(?:TEXT|_T)\s*\(\s*)?(?:L?\"[^\"\n]*\"\s*([,)]))?")
     match = opening.match(data, call.end)
     before = data[max(0, call.start - 40) : call.start].rstrip()
-    is_member = before.endswith((b".", b"->")) or re.search(rb"(?<!return)\b\w+::\Z|HMODULE\Z", before)
+    is_member = before.endswith((b".", b"->")) or re.search(
+        rb"(?<!return)\b\w+::\Z|HMODULE\Z", before
+    )
     return bool(match and not match[1] and not is_member)
 
 
@@ -103,14 +105,18 @@ def _rewrite_calls(
         )
 
 
-def _add_helper(project: Project, rule: DllFallback, source: Source, calls: list[Mention]) -> Finding:
+def _add_helper(
+    project: Project, rule: DllFallback, source: Source, calls: list[Mention]
+) -> Finding:
     """Define the template's function above the first caller, in the builds that have the call."""
     users = [item_at(source, call.start) for call in calls]
     first, condition = users[0], source.condition_at(calls[0].start)
     for call, user in zip(calls, users, strict=True):
         is_beside = first and user and user.namespace[: len(first.namespace)] == first.namespace
         if not is_beside or not implies(source.condition_at(call.start), condition):
-            raise Refusal.at(call, f"one {rule.helper_name} cannot serve both this call and an earlier one")
+            raise Refusal.at(
+                call, f"one {rule.helper_name} cannot serve both this call and an earlier one"
+            )
     assert first
     lines = rule.helper_code.splitlines()
     headers = [line for line in lines if line.startswith("#include")]
@@ -121,7 +127,11 @@ def _add_helper(project: Project, rule: DllFallback, source: Source, calls: list
     edits = [helper]
     if header_edit := _add_headers(source, headers, first.start):
         is_same_place = header_edit.start == offset
-        edits = [helper._replace(text=header_edit.text + helper.text)] if is_same_place else [header_edit, helper]
+        edits = (
+            [helper._replace(text=header_edit.text + helper.text)]
+            if is_same_place
+            else [header_edit, helper]
+        )
     return Finding(
         Severity.CHANGE,
         f"add the function {rule.helper_name}",

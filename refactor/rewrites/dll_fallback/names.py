@@ -30,7 +30,11 @@ def read_dll_name(use: Mention) -> DllName:
     macro = use.enclosing_macro
     is_whole_body = macro and macro.body[0].start == stem.start()
     joined = _JOINED_TO_STEM.search(data, max(0, stem.start() - 400), stem.start())
-    if joined and not is_whole_body and use.source.context_at(joined.start()) is not Context.COMMENT:
+    if (
+        joined
+        and not is_whole_body
+        and use.source.context_at(joined.start()) is not Context.COMMENT
+    ):
         raise Refusal.at(use, "more text is joined to the front of this DLL's name")
     return DllName(decode(stem[1]), decode(suffix[1]))
 

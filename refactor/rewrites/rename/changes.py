@@ -7,9 +7,9 @@ from itertools import groupby
 
 from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.groups import Groups
+from refactor.rewrites.mentions import Mention
 from refactor.rewrites.rename.aliases import alias_edit
 from refactor.rewrites.rename.calls import read_call, reshape
-from refactor.rewrites.mentions import Mention
 from refactor.rewrites.rename.survey import Fate, Site, Survey, name_list
 from refactor.syntax.regions import Context
 from refactor.syntax.tokens import Arguments, UnreadableCall

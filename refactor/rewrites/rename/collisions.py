@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from refactor.plan import Finding, Severity
-from refactor.rewrites.rename.aliases import forwards_to
 from refactor.rewrites.mentions import Mention
+from refactor.rewrites.rename.aliases import forwards_to
 from refactor.rewrites.rename.survey import Fate, Survey
 from refactor.syntax.directives import Macro
 from refactor.syntax.keywords import KEYWORDS

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from refactor.plan import Finding, Place, Severity
 from refactor.project import Project
-from refactor.rewrites.rename.aliases import belongs_to_alias
 from refactor.rewrites.mentions import Mention, find_mentions
+from refactor.rewrites.rename.aliases import belongs_to_alias
 from refactor.settings.patterns import Renamer, Renaming
 from refactor.settings.rules import Rename
 from refactor.syntax.directives import INCLUDING

@@ -1,0 +1,122 @@
+"""What verification found, for people and for programs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from refactor.plan import Finding, Place, Severity
+from refactor.report.result import shown
+from refactor.report.terminal import Paint, count
+from refactor.verify.outcome import (
+    Diagnostic,
+    Equivalence,
+    Stage,
+    TargetResult,
+    UnitResult,
+    Verification,
+)
+
+_MOST_LISTED = 40  # past this, units that build are only counted
+
+
+def verification_lines(verification: Verification, paint: Paint) -> list[str]:
+    units = verification.units
+    lines = [paint("Verification", "bold")]
+    for unit in units:
+        if len(units) <= _MOST_LISTED or unit.blocks or not unit.status.builds:
+            colour = "red" if unit.blocks else "green" if unit.status.builds else "yellow"
+            lines.append(f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}")
+            lines += (paint(f"    {_spelled(diagnostic)}") for diagnostic in unit.diagnostics)
+    for target in verification.targets:
+        colour = "red" if target.blocks else "yellow" if target.stage is Stage.SKIPPED else "green"
+        lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
+        lines += (paint(f"    {line}") for line in target.output)
+    lines += (paint(f"  {line}") for line in _totals(verification))
+    lines += (paint(f"  {error}", "red") for error in verification.errors)
+    if verification.log:
+        lines.append(paint(f"  Full log: {verification.log}"))
+    verdict, colour = ("passed", "green") if verification.passed else ("failed", "red")
+    return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
+
+
+def _totals(verification: Verification) -> Iterator[str]:
+    units = verification.units
+    statuses = Counter(unit.status.value for unit in units)
+    tally = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
+    yield f"Checked {count(len(units), 'unit')}" + (f": {tally}" if tally else "")
+    compared = Counter(unit.equivalence for unit in units)
+    if number := compared[Equivalence.SAME]:
+        yield f"Same tokens before and after, up to the renamed names: {count(number, 'unit')}"
+    if number := compared[Equivalence.BUILD_ONLY]:
+        yield f"Checked by building only, as call shapes change tokens: {count(number, 'unit')}"
+    if verification.cuda:
+        yield f"CUDA: {verification.cuda}"
+    if uncovered := verification.uncovered:
+        yield f"No unit covers {count(len(uncovered), 'changed file')}:"
+        yield from (f"  {shown(file)}" for file in uncovered[:_MOST_LISTED])
+        if hidden := uncovered[_MOST_LISTED:]:
+            yield f"  and {len(hidden):,} more; --output-format json lists all"
+
+
+def _unit_name(unit: UnitResult) -> str:
+    return shown(unit.source) + (f" ({unit.target})" if unit.target else "")
+
+
+def _target_verdict(target: TargetResult) -> str:
+    gap = " " if target.stage in (Stage.LINKED, Stage.RAN) else ", "
+    return target.stage.value + (gap + target.remark if target.remark else "")
+
+
+def _spelled(diagnostic: Diagnostic) -> str:
+    place = f"{shown(diagnostic.file)}:{diagnostic.line}: " if diagnostic.file else ""
+    rules = f" [line edited by {', '.join(diagnostic.rules)}]" if diagnostic.rules else ""
+    return place + diagnostic.message + rules
+
+
+def verification_findings(verification: Verification, root: Path) -> Iterator[Finding]:
+    """Restate each failure as an error, so that every output format shows it."""
+    messages = list(verification.errors)
+    for target in (target for target in verification.targets if target.blocks):
+        messages.append(
+            "\n".join([f"target {target.name}: {_target_verdict(target)}", *target.output])
+        )
+    for unit in (unit for unit in verification.units if unit.blocks):
+        spots = [*((d.file, d.line) for d in unit.diagnostics), (unit.source, 1)]
+        places = [
+            Place(file.relative_to(root).as_posix(), max(line, 1), 1)
+            for file, line in spots
+            if file and file.is_relative_to(root)
+        ]
+        lines = [f"{_unit_name(unit)}: {unit.verdict}", *map(_spelled, unit.diagnostics)]
+        yield Finding(Severity.ERROR, "\n".join(lines), next(iter(places), None), rule="verify")
+    yield from (Finding(Severity.ERROR, message, rule="verify") for message in messages)
+
+
+def verification_json(
+    verification: Verification, spell: Callable[[Path], str]
+) -> dict[str, object]:
+    def diagnostic(found: Diagnostic) -> dict[str, object]:
+        place = {"path": found.file and spell(found.file), "line": found.line or None}
+        return {**place, "message": found.message, "rules": found.rules}
+
+    return {
+        "passed": verification.passed,
+        "units": [
+            {
+                "path": spell(unit.source),
+                "target": unit.target or None,
+                "status": unit.status.value,
+                "equivalence": unit.equivalence.value,
+                "diagnostics": list(map(diagnostic, unit.diagnostics)),
+            }
+            for unit in verification.units
+        ],
+        "targets": [
+            {"name": t.name, "status": t.stage.value, "remark": t.remark, "output": t.output}
+            for t in verification.targets
+        ],
+        "uncovered": list(map(spell, verification.uncovered)),
+        "cuda": verification.cuda or None,
+        "ran_on_gpu": verification.ran_on_gpu,
+        "log": verification.log and str(verification.log),
+    }

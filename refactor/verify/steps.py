@@ -1,0 +1,145 @@
+"""Runs a build's commands: in parallel, within a time limit, logged, and never through a shell."""
+
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+from refactor.errors import UserError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Progress(Protocol):
+    def begin(self, title: str, total: int) -> None: ...
+
+    def advance(self, finished: str) -> None: ...
+
+
+class Step(NamedTuple):
+    status: int
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+
+class TimedOut(Exception):
+    pass
+
+
+class Runner:
+    def __init__(self, scratch: Path, jobs: int, timeout: int, progress: Progress) -> None:
+        self.log = scratch / "log"
+        self.log.touch()
+        self._scratch = scratch
+        self._jobs = jobs
+        self._timeout = timeout
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._is_stopped = False
+
+    def new_file(self, suffix: str) -> Path:
+        descriptor, name = tempfile.mkstemp(suffix, dir=self._scratch)
+        os.close(descriptor)
+        return Path(name)
+
+    def each(
+        self,
+        title: str,
+        items: Sequence[_Item],
+        work: Callable[[_Item], _Result],
+        name: Callable[[_Item], str],
+    ) -> list[_Result]:
+        if items:
+            self._progress.begin(title, len(items))
+        with ThreadPoolExecutor(self._jobs) as pool:
+            try:
+                futures = {pool.submit(work, item): item for item in items}
+                for future in as_completed(futures):
+                    future.result()
+                    self._progress.advance(name(futures[future]))
+            except BaseException:
+                self._stop()
+                pool.shutdown(cancel_futures=True)
+                raise
+        return [future.result() for future in futures]
+
+    def run(
+        self, command: Sequence[str], folder: Path, variables: Mapping[str, str] | None = None
+    ) -> Step:
+        """Raise TimedOut past the limit."""
+        environment = {
+            **os.environ,
+            "TMPDIR": str(self._scratch),
+            "LANGUAGE": "en",
+            "PWD": str(folder),
+        }
+        # A file, not a pipe: the servers that Wine and sccache leave behind would hold it open.
+        with tempfile.TemporaryFile(dir=self._scratch) as output:
+            process = self._start(
+                command, folder, environment | dict(variables or {}), output.fileno()
+            )
+            try:
+                status: int | None = process.wait(self._timeout)
+            except subprocess.TimeoutExpired:
+                status = None
+            finally:
+                self._finish(process)
+            output.seek(0)
+            text = os.fsdecode(output.read())
+        ending = f"stopped after {self._timeout} s" if status is None else f"exit status {status}"
+        with self._lock, self.log.open("ab") as log:
+            log.write(os.fsencode(f"$ cd {folder}\n$ {shlex.join(command)}\n{text}[{ending}]\n\n"))
+        if status is None:
+            raise TimedOut(f"{Path(command[0]).name} was {ending}; --timeout sets the limit")
+        return Step(status, text)
+
+    def _start(
+        self, command: Sequence[str], folder: Path, environment: dict[str, str], output: int
+    ) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._is_stopped:
+                raise KeyboardInterrupt
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,  # so that its children can be stopped with it
+                )
+            except OSError as error:
+                raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+            self._running.add(process)
+        return process
+
+    def _finish(self, process: subprocess.Popen[bytes]) -> None:
+        with self._lock:
+            self._running.discard(process)
+        _kill(process)
+        process.wait()
+
+    def _stop(self) -> None:
+        with self._lock:
+            self._is_stopped = True
+            for process in self._running:
+                _kill(process)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,183 @@
+"""Turns the declared targets into units, then links and runs them."""
+
+import os
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from glob import glob
+from pathlib import Path
+
+from refactor.errors import UserError
+from refactor.settings.build import Target
+from refactor.verify import toolchain
+from refactor.verify.commands import Unit
+from refactor.verify.outcome import Stage, TargetResult
+from refactor.verify.steps import Runner, Step, TimedOut
+from refactor.verify.view import View
+
+# Only a program knows where its kernels ran, so it says so in a line of its output.
+_DEVICE_REPORT = re.compile(r"^pdrefactor: ([1-9]\d*) kernels? ran on (.+?)\s*$", re.M)
+_LINK_ERROR = re.compile(r"undefined (?:reference|symbol).*|multiple definition.*")
+_MOST_LINES = 6
+
+
+class Targets:
+    def __init__(self, root: Path, targets: Sequence[Target]) -> None:
+        """Raise UserError if a tool is missing. Targets for Windows are skipped instead."""
+        self._root = root
+        self._declared = targets
+        self._mingw, self._wine = toolchain.mingw().find(), toolchain.wine().find()
+        self._active = [t for t in targets if not t.is_windows or (self._mingw and self._wine)]
+        if not self._active:
+            toolchain.mingw().require()
+            toolchain.wine().require()
+        on_host = [target for target in targets if not target.is_windows]
+        self._host = toolchain.host_compiler().require() if on_host else ""
+        has_cuda = any(source.endswith(".cu") for target in on_host for source in target.sources)
+        self._nvcc = toolchain.nvcc().require() if has_cuda else ""
+        self._gpus = toolchain.find_gpus() if has_cuda else []
+        self._units: dict[str, list[Unit]] = {}
+        self._results: dict[str, TargetResult] = {}
+        self.device_reports: list[tuple[int, str]] = []
+
+    def units(self, tree: Path) -> list[Unit]:
+        """Sources are looked for in `tree`. One that two targets compile alike is one unit."""
+        shared: dict[Unit, Unit] = {}
+        for target in self._active:
+            units = (self._unit(target, source) for source in _sources(target, tree))
+            self._units[target.name] = [shared.setdefault(u._replace(target=""), u) for u in units]
+        return list(shared.values())
+
+    def _unit(self, target: Target, source: str) -> Unit:
+        flags = [*(f"-I{folder}" for folder in target.include)]
+        flags += [*(f"-D{macro}" for macro in target.defines), *target.flags]
+        if target.is_windows:
+            compiler = str(self._mingw)
+        elif source.endswith(".cu"):
+            compiler, flags = self._nvcc, [*self._nvcc_flags, "-fPIC", *flags, *target.cuda_flags]
+        else:
+            compiler, flags = self._host, ["-fPIC", *flags]
+        language = ["-x", "c"] if source.endswith(".c") else []
+        file = Path(os.path.normpath(self._root / source))
+        return Unit(self._root, file, compiler, (*flags, *language, str(file)), target.name)
+
+    @property
+    def _nvcc_flags(self) -> list[str]:
+        architecture = [f"-arch={gpu.architecture}" for gpu in self._gpus[:1]]
+        return ["-forward-unknown-to-host-compiler", "-ccbin", self._host, *architecture]
+
+    def link_and_run(
+        self, runner: Runner, objects: Mapping[Unit, Path], view: View, outputs: Path
+    ) -> tuple[TargetResult, ...]:
+        def folder(target: Target) -> Path:
+            return outputs / ("windows" if target.is_windows else "host")
+
+        def link(target: Target) -> None:
+            folder(target).mkdir(parents=True, exist_ok=True)
+            result = self._link(runner, target, objects, view[self._root], folder(target))
+            self._results[target.name] = result
+
+        def run(target: Target) -> None:
+            self._results[target.name] = self._run(runner, target, folder(target))
+
+        while ready := [
+            target
+            for target in self._active
+            if target.name not in self._results and set(target.link) <= set(self._results)
+        ]:
+            runner.each("Linking", ready, link, lambda target: target.name)
+        programs = [t for t in self._active if t.run and not self._results[t.name].blocks]
+        # Two Wine programs must not both make its prefix, so the first runs with the host's.
+        later = [target for target in programs if target.is_windows][1:]
+        for batch in ([target for target in programs if target not in later], later):
+            runner.each("Running", batch, run, lambda target: target.name)
+        remark = f"needs MinGW and Wine: {toolchain.mingw().remedy}"
+        return tuple(
+            self._results.get(target.name, TargetResult(target.name, Stage.SKIPPED, remark))
+            for target in self._declared
+        )
+
+    def _link(
+        self, runner: Runner, target: Target, objects: Mapping[Unit, Path], tree: Path, folder: Path
+    ) -> TargetResult:
+        units = self._units[target.name]
+        if any(unit not in objects for unit in units):
+            return TargetResult(target.name, Stage.NOT_BUILT, "a unit does not build")
+        for library in (name for name in target.link if self._results[name].blocks):
+            return TargetResult(target.name, Stage.NOT_BUILT, f"needs {library}")
+        if target.is_windows:
+            command, tool = [str(self._mingw), "-static"], "MinGW"
+        elif any(unit.is_nvcc for unit in units):
+            command = [self._nvcc, *self._nvcc_flags, *toolchain.cuda_library_flags(self._nvcc)]
+            tool = "nvcc"
+        else:
+            command, tool = [self._host], Path(self._host).name
+        command += ["-shared"] * target.is_library + [str(objects[unit]) for unit in units]
+        command += (str(folder / t.output) for t in self._active if t.name in target.link)
+        try:
+            step = runner.run(
+                [*command, *target.link_flags, "-o", str(folder / target.output)], tree
+            )
+        except TimedOut as reason:
+            return TargetResult(target.name, Stage.LINK_FAILED, str(reason))
+        if step.ok:
+            return TargetResult(target.name, Stage.LINKED, f"with {tool}")
+        errors = dict.fromkeys(_LINK_ERROR.findall(step.output) or step.output.splitlines())
+        return TargetResult(target.name, Stage.LINK_FAILED, "", tuple(errors)[:_MOST_LINES])
+
+    def _run(self, runner: Runner, target: Target, folder: Path) -> TargetResult:
+        command = [str(folder / target.output), *target.arguments]
+        variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
+        if target.is_windows:
+            command, variables = [str(self._wine), *command], toolchain.wine_environment()
+            variables["TMPDIR"] = os.environ.get("TMPDIR", "/tmp")  # its server outlives the run
+        try:
+            step = runner.run(command, folder, variables)
+        except TimedOut as reason:
+            return TargetResult(target.name, Stage.RUN_FAILED, str(reason))
+        lines = [line for line in step.output.splitlines() if not _DEVICE_REPORT.match(line)]
+        if not step.ok:
+            return TargetResult(
+                target.name, Stage.RUN_FAILED, _ending(step), (*lines[-_MOST_LINES:],)
+            )
+        self.device_reports += ((int(n), name) for n, name in _DEVICE_REPORT.findall(step.output))
+        return TargetResult(
+            target.name, Stage.RAN, "under Wine" * target.is_windows, (*lines[-1:],)
+        )
+
+    @property
+    def cuda_account(self) -> str:
+        results = [
+            self._results.get(target.name) for target in self._active if not target.is_windows
+        ]
+        if not self._nvcc or any(not result or result.blocks for result in results):
+            return ""
+        if reports := self.device_reports:
+            total = sum(number for number, _ in reports)
+            return f"built with nvcc, ran {total:,} kernels on {reports[0][1]}"
+        if not any(result and result.stage is Stage.RAN for result in results):
+            return "built with nvcc, not run on a GPU"
+        if self._gpus:
+            return (
+                f"built with nvcc and ran, but no program reported a kernel on {self._gpus[0].name}"
+            )
+        return "built with nvcc, ran on the host, not run on a GPU"
+
+
+def _sources(target: Target, tree: Path) -> list[str]:
+    sources = []
+    for pattern in target.sources:
+        is_literal = os.path.isabs(pattern) or (tree / pattern).is_file()
+        found = (
+            [tree / pattern]
+            if is_literal
+            else sorted(tree / p for p in glob(pattern, root_dir=tree, recursive=True))
+        )
+        if not (files := [file for file in found if file.is_file()]):
+            raise UserError(f"targets.{target.name}.sources: '{pattern}' matches no file")
+        sources += [pattern] if is_literal else (str(file.relative_to(tree)) for file in files)
+    return list(dict.fromkeys(sources))
+
+
+def _ending(step: Step) -> str:
+    return f"exit status {step.status}" if step.status > 0 else str(signal.strsignal(-step.status))

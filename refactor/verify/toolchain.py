@@ -1,0 +1,133 @@
+"""Finds the compilers, Wine and the GPU."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.errors import UserError
+
+CUDA_PACKAGES = "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2"
+WINDOWS_PACKAGES = "g++-mingw-w64-x86-64 wine64"
+
+
+class Place(NamedTuple):
+    description: str
+    program: str | None
+    is_binding: bool = False  # the user chose it, so nothing else may stand in
+
+
+class Tool(NamedTuple):
+    name: str
+    places: Sequence[Place]
+    remedy: str
+
+    def find(self) -> str | None:
+        for place in self.places:
+            if found := place.program and shutil.which(place.program):
+                return os.path.abspath(found)
+            if place.is_binding:
+                break
+        return None
+
+    def require(self) -> str:
+        if found := self.find():
+            return found
+        lines = ["Tried:"]
+        for place in self.places:
+            lines.append(f"  {place.description}")
+            if place.is_binding:
+                lines.append("Correct that variable, or unset it.")
+                break
+        raise UserError(f"cannot find {self.name}", "\n".join([*lines, f"Install: {self.remedy}"]))
+
+
+def _variable(name: str, below: str = "") -> Place:
+    if not (value := os.environ.get(name)):
+        return Place(f"${name} (not set)", None)
+    return Place(f"${name} ({value}{below})", value + below, is_binding=not below)
+
+
+def _on_path(*names: str) -> list[Place]:
+    return [Place(name if "/" in name else f"{name} on PATH", name) for name in names]
+
+
+def _nvcc_of_the_cuda_extra() -> Place:
+    description = f"the nvidia-cuda-nvcc package in {sys.prefix}"
+    with suppress(metadata.PackageNotFoundError):
+        for file in metadata.files("nvidia-cuda-nvcc") or ():
+            if file.match("bin/nvcc"):
+                return Place(description, str(file.locate()))
+    return Place(description, None)
+
+
+def nvcc() -> Tool:
+    places = [_variable("CUDACXX"), _nvcc_of_the_cuda_extra(), *_on_path("nvcc")]
+    places += (_variable(name, "/bin/nvcc") for name in ("CUDA_HOME", "CUDA_PATH"))
+    return Tool("nvcc", places, shlex.join([sys.executable, "-m", "pip", "install", CUDA_PACKAGES]))
+
+
+def host_compiler() -> Tool:
+    places = [_variable("CXX"), *_on_path("g++", "c++", "clang++")]
+    return Tool("a C++ compiler", places, "sudo apt-get install g++")
+
+
+def mingw() -> Tool:
+    places = _on_path("x86_64-w64-mingw32-g++-posix", "x86_64-w64-mingw32-g++")
+    return Tool("MinGW", places, f"sudo apt-get install {WINDOWS_PACKAGES}")
+
+
+def wine() -> Tool:
+    places = _on_path("wine64", "/usr/lib/wine/wine64", "wine")
+    return Tool("Wine", places, f"sudo apt-get install {WINDOWS_PACKAGES}")
+
+
+def launcher(name: str) -> Tool:
+    return Tool(f"the launcher '{name}'", _on_path(name), "sudo apt-get install ccache")
+
+
+def cuda_library_flags(compiler: str) -> list[str]:
+    """The wheel keeps its libraries in lib, where its own nvcc does not look."""
+    folder = Path(compiler).resolve().parent.parent / "lib"
+    return [f"-L{folder}"] if (folder / "libcudart_static.a").exists() else []
+
+
+def wine_environment() -> dict[str, str]:
+    """A Wine prefix takes many seconds to make, so one is kept between runs."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pdrefactor"
+    cache.mkdir(parents=True, exist_ok=True)
+    return {
+        "WINEPREFIX": str(cache / "wine"),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=d",  # no dialogs, no menu entries
+    }
+
+
+class Gpu(NamedTuple):
+    name: str
+    architecture: str
+
+
+def find_gpus() -> list[Gpu]:
+    rows = output_of(["nvidia-smi", "--query-gpu=name,compute_cap", "--format=csv,noheader"])
+    described = (row.rpartition(", ") for row in rows.splitlines())
+    return [
+        Gpu(name, f"sm_{number}")
+        for name, _, capability in described
+        if (number := capability.strip().replace(".", "")).isdigit()
+    ]
+
+
+def output_of(command: Sequence[str]) -> str:
+    """Return what a quick query prints, or nothing if it fails."""
+    try:
+        run = subprocess.run(command, capture_output=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(run.stdout)
