@@ -1,5 +1,6 @@
 """Edits, findings and the plan that collects them. Nothing here knows C++."""
 
+import itertools
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -123,7 +124,7 @@ class Draft:
 
     def edited(self, edits: Iterable[Edit], rule: str) -> "Draft":
         ordered = sorted(set(edits))
-        for first, second in zip(ordered, ordered[1:], strict=False):
+        for first, second in itertools.pairwise(ordered):
             if second.start < first.end or first[1:3] == second[1:3]:
                 raise OverlapError(first, second)
         spans = _compose(self.spans, ordered, frozenset([rule]))

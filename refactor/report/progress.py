@@ -1,4 +1,4 @@
-"""Shows a build's progress on standard error: a bar on a terminal, and else a line for each step."""
+"""Shows a build's progress on standard error: a bar on a terminal, else a line for each step."""
 
 import sys
 from collections.abc import Iterator

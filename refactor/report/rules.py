@@ -41,4 +41,5 @@ def explanation(rule: Rule, paint: Paint) -> list[str]:
 def _spelled(pattern: Pattern) -> str:
     if not (shape := pattern.shape):
         return f"  {pattern.old} -> {pattern.new}"
-    return f"  {pattern.old}({', '.join(shape.parameters)}) -> {pattern.new}({', '.join(shape.arguments)})"
+    old, new = (", ".join(side) for side in shape)
+    return f"  {pattern.old}({old}) -> {pattern.new}({new})"

@@ -109,7 +109,8 @@ def verdict(result: Result, *, is_refused: bool) -> str:
         problems.insert(0, "verification failed")
     if is_refused:
         return f"Nothing was written: {', '.join(problems)}."
-    extent = f"{count(len(plan.having(Severity.CHANGE)), 'change')} in {count(len(plan.changed), 'file')}"
+    changes = count(len(plan.having(Severity.CHANGE)), "change")
+    extent = f"{changes} in {count(len(plan.changed), 'file')}"
     tail = f", with {problems[0]}" if problems else ""
     if not plan.changed:
         return f"Nothing to change{tail}."

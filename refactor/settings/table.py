@@ -59,7 +59,7 @@ class Table:
             raise self.error(key, f"is missing; it must be {_TYPE_NAMES[kind]}")
         if type(value) is not kind:
             raise self.error(key, f"must be {_TYPE_NAMES[kind]}, not {value!r}")
-        if isinstance(value, str) and "\0" in value:
+        if kind is str and "\0" in str(value):
             raise self.error(key, "holds a NUL character")
         return value
 

@@ -61,9 +61,8 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
         yield words[-2], tuple(words[1:-1])
     elif words[0] == "typedef" and "{" not in words:
         yield words[-2], tuple(words[1:-2])
-    elif head := class_head(item.tokens):
-        if head.is_definition and not head.arguments:
-            yield head.name[-1], None
+    elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
+        yield head.name[-1], None
 
 
 class ClassHead(NamedTuple):

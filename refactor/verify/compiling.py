@@ -1,5 +1,6 @@
 """Compiles and preprocesses a unit in a view."""
 
+import itertools
 import os
 import re
 import shlex
@@ -97,7 +98,7 @@ def _sides_of_nvcc(listing: str, unit: Unit) -> Iterator[tuple[str, list[str]]]:
 
 
 def _sides_of_other(unit: Unit, command: list[str]) -> dict[str, list[str]]:
-    languages = [b for a, b in zip(command, command[1:], strict=False) if a == "-x"]
+    languages = [b for a, b in itertools.pairwise(command) if a == "-x"]
     is_cuda = languages[-1] == "cuda" if languages else unit.source.suffix == ".cu"
     if not is_cuda:
         return {"host": command}

@@ -165,7 +165,7 @@ class Targets:
 
 
 def _sources(target: Target, tree: Path) -> list[str]:
-    sources = []
+    sources: list[str] = []
     for pattern in target.sources:
         is_literal = os.path.isabs(pattern) or (tree / pattern).is_file()
         found = (

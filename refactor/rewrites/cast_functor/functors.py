@@ -99,7 +99,7 @@ def _read(source: Source, item: Item) -> Functor | None:
     ]
     if not is_call_operator or len(arguments) != 1 or not body:
         return None
-    *wrappers, argument = [*declarators(arguments[0])] or [None]
+    *wrappers, argument = [*declarators(arguments[0])] or arguments
     input_type = text_of(arguments[0].child_by_field_name("type"))
     output_type = _cast_type(body, text_of(argument))
     if {input_type, output_type} != set(parameters) or not output_type or input_type == output_type:

@@ -1,5 +1,6 @@
 """Tells an expression's type from the declarations around it, where they show it."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -85,7 +86,7 @@ def _may_declare(node: Node, name: str) -> bool:
         return any(name in words_in(binding) for binding in bindings)
     words = words_in(node) if name in text_of(node) else []
     if node.type == "lambda_capture_specifier":
-        return (name, "=") in zip(words, words[1:], strict=False)
+        return (name, "=") in itertools.pairwise(words)
     is_macro_call = node.type == "expression_statement" and words[:1] and words[0].isupper()
     is_unclear = node.type.startswith(("preproc_", "ERROR", "init_statement", "case_", "labeled_"))
     declares_first = bool(is_macro_call) and words[2:3] == [name] and node.has_error
@@ -97,7 +98,7 @@ def _has_declaration_of(words: list[str], name: str) -> bool:
         word == name
         and (before in ("*", "&", ">", "[") or before.isidentifier())
         and before != "return"
-        for before, word in zip(words, words[1:], strict=False)
+        for before, word in itertools.pairwise(words)
     )
 
 

@@ -51,7 +51,7 @@ def route_casts(includer: Includer, functors: Sequence[Functor]) -> Iterator[Fin
             includer.add(functor.source.path, item.start)
             yield Finding(
                 Severity.CHANGE,
-                f"send the cast from {cast.source_type} to {cast.target_type} through {functor.name}",
+                f"cast {cast.source_type} to {cast.target_type} through {functor.name}",
                 project.place(source.path, cast.start),
                 edits=(Edit(source.path, cast.start, cast.end, encode(_callee(cast, functor))),),
                 attention=Attention.REWRITTEN,

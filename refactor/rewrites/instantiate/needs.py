@@ -76,7 +76,7 @@ def _doubt(
 
 
 def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
-    """Another file's instantiations count, unless it registers the kernel for a build of its own."""
+    """Another file's instantiations count, unless it registers the kernel for its own build."""
     rivals = {other for other, r in kernel.registrations if r.context == context} - {file}
     for owner, statement, expanded in kernel.statements:
         if owner in rivals and owner.source not in file.unit.sources:

@@ -23,7 +23,7 @@ def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool
 
 
 def belongs_to_alias(mention: Mention, renaming: Renaming) -> bool:
-    """Whether this names an alias, in its `#define` or in the guard or `#undef` that goes with it."""
+    """Whether this names an alias, in its `#define` or in a guard or `#undef` beside it."""
     source, directive = mention.source, mention.source.directive_at(mention.start)
     if not directive or mention.name == renaming.new:
         return False

@@ -130,7 +130,8 @@ def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
 
     macros = {mention.name for mention in found["stem"] if mention.is_definition}
     if bare := [m for m in found["stem"] if m.name not in macros and not m.is_pasted]:
-        message = f"the bare stem {name_list(bare)} may build or match an old name, such as {stems[bare[0].name]}"
+        example = stems[bare[0].name]
+        message = f"the bare stem {name_list(bare)} may build or match the old name {example}"
         yield survey.finding(Severity.WARNING, message, "Change it by hand if it does.", bare)
     if built := [mention for mention in found["tail"] if _follows_placeholder(mention)]:
         example = tails[built[0].name.removeprefix("s")]
@@ -145,7 +146,7 @@ def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
 
 def _stems(survey: Survey, names: dict[str, str]) -> dict[str, str]:
     """Map the starts of old names, where they no longer lead to the new name, to one such name."""
-    stems = {}
+    stems: dict[str, str] = {}
     for old, new in names.items():
         family_stem = survey.by_name[old][0].renaming.pattern.old.partition("*")[0].rstrip("_")
         for cut in (match.end() for match in re.finditer(r"[^_]_(?=.)", old)):

@@ -74,11 +74,12 @@ def _shared_name(survey: Survey, olds: list[str], new: str) -> Iterator[Finding]
             f"or accept the merge (--allow-collision {new}).",
             tuple(survey.place(other, f"{other.name} is defined here") for other in others),
         )
-    elif uses := [m for m in survey.staying(new) if m.context is Context.CODE and not _is_local(m)]:
-        if survey.defined_with(old, Fate.RENAMED):
-            message = f"{new} already appears in code, and will now mean the macro that was {old}"
-            advice = f"If that is meant, pass --allow-collision {new}."
-            yield survey.finding(Severity.WARNING, message, advice, uses)
+        return
+    uses = [m for m in survey.staying(new) if m.context is Context.CODE and not _is_local(m)]
+    if uses and survey.defined_with(old, Fate.RENAMED):
+        message = f"{new} already appears in code, and will now mean the macro that was {old}"
+        advice = f"If that is meant, pass --allow-collision {new}."
+        yield survey.finding(Severity.WARNING, message, advice, uses)
 
 
 def _is_local(mention: Mention) -> bool:

@@ -24,7 +24,7 @@ def find_separations(survey: Survey) -> Iterator[Finding]:
                 Severity.ERROR,
                 f"{old} would be renamed here, but not where it is defined: {why}",
                 survey.place(edited[0]),
-                f"Rename {fixed[0].path} too. With --keep-alias, the other folders can follow later.",
+                f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
                 (survey.place(fixed[0], f"{old} is defined here"),),
             )
         elif moving and outside and not _has_alias(survey, old, moving):
