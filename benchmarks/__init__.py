@@ -1,1 +1,1 @@
-"""Benchmarks."""
+"""Times pdrefactor beside its peers. docs/performance.md has the method."""

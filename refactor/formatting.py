@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from refactor.errors import UserError
-from refactor.plan import FORMATTER, Draft, Edit, Finding, Place, Severity, splice
+from refactor.plan import FORMATTER, Draft, Edit, Finding, Place, Severity
 from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.layout import keeps_tokens
 from refactor.syntax.source import newline_near
-from refactor.syntax.tokens import SPLICE, Kind, tokenize
 
 _T = TypeVar("_T")
 _TIME_LIMIT = 60
@@ -139,21 +139,17 @@ class _FileFormatter:
             for edit in self._proposals(draft.current, lines)
             if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
         ]
-        return edits if self._keeps_tokens(draft.current, edits) else []
+        return edits if keeps_tokens(draft.current, edits) else []
 
     def _safe_edits(
         self, text: bytes, lines: list[tuple[int, int]], known: list[Edit] | None
     ) -> list[Edit]:
         edits = self._proposals(text, lines) if known is None else known
-        if self._keeps_tokens(text, edits):
+        if keeps_tokens(text, edits):
             return edits
-        safe = _passing(lines, lambda some: self._keeps_tokens(text, self._proposals(text, some)))
+        safe = _passing(lines, lambda some: keeps_tokens(text, self._proposals(text, some)))
         edits = self._proposals(text, safe)
-        return edits if self._keeps_tokens(text, edits) else []
-
-    @staticmethod
-    def _keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
-        return not edits or _meaning(text) == _meaning(splice(text, edits))
+        return edits if keeps_tokens(text, edits) else []
 
     def _proposals(self, text: bytes, lines: Sequence[tuple[int, int]]) -> list[Edit]:
         if not lines:
@@ -199,26 +195,3 @@ def _passing(items: list[_T], passes: Callable[[list[_T]], bool]) -> list[_T]:
         return []
     middle = len(items) // 2
     return _passing(items[:middle], passes) + _passing(items[middle:], passes)
-
-
-def _meaning(text: bytes) -> list[str]:
-    """Reduce a file to what formatting must keep: tokens, ends of directives, comments' words."""
-    meaning: list[str] = []
-    comments: list[str] = []
-    directive_length, at_line_start, previous_end = 0, True, 0
-    for token in tokenize(text):
-        if token.kind is Kind.COMMENT:
-            comments.append(re.sub(r"[\s/*\\]+", "", token.text))
-        elif token.kind is Kind.NEWLINE:
-            meaning += ["\n"] * bool(directive_length)
-            directive_length, at_line_start = 0, True
-        else:
-            directive_length += bool(directive_length) or (at_line_start and token.text == "#")
-            opens_parameters = (
-                directive_length == 4 and token.text == "(" and meaning[-2] == "define"
-            )
-            if opens_parameters and re.sub(SPLICE, b"", text[previous_end : token.start]):
-                meaning.append(" ")
-            meaning.append(token.text)
-            at_line_start, previous_end = False, token.end
-    return [*meaning, "".join(comments)]

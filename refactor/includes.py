@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from refactor.project import Project
@@ -21,12 +22,14 @@ class Include(NamedTuple):
     is_quoted: bool
 
 
-def includes_in(source: Source) -> Iterator[Include]:
-    for directive in source.directives:
-        if directive.keyword in INCLUDING and (
-            name := _HEADER_NAME.match(source.data, directive.rest, directive.end)
-        ):
-            yield Include(source, directive, decode(name[1] or name[2]), bool(name[1]))
+@lru_cache(maxsize=4096)
+def includes_in(source: Source) -> list[Include]:
+    return [
+        Include(source, directive, decode(name[1] or name[2]), bool(name[1]))
+        for directive in source.directives
+        if directive.keyword in INCLUDING
+        and (name := _HEADER_NAME.match(source.data, directive.rest, directive.end))
+    ]
 
 
 class IncludeGraph:

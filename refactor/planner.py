@@ -1,6 +1,7 @@
 """Runs the rules in order, each on the result of the one before, then formats."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from refactor.plan import (
@@ -17,7 +18,10 @@ from refactor.project import Project
 from refactor.rewrites import run_rule
 from refactor.settings.load import Settings
 from refactor.settings.rules import Rule
+from refactor.syntax.python_worker import python_worker
 from refactor.workspace.files import Workspace
+
+_LARGE = 1000  # files
 
 # Asked about one group of changes, given what it would do to the files as they now stand.
 Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
@@ -26,15 +30,9 @@ Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None = None) -> Plan:
     plan = Plan()
     project = Project(workspace, plan)
-    for rule in settings.rules:
-        findings = run_rule(rule, project)
-        if choose:
-            findings = _chosen(findings, choose, project, settings)
-        plan.findings += findings
-        if not plan.having(Severity.ERROR):
-            _apply(plan, project, rule, findings)
-        if plan.having(Severity.ERROR):
-            break  # later rules would work on a tree that cannot come about
+    is_large = len(scope := workspace.scope) > _LARGE and any(p.endswith(".py") for p in scope)
+    with python_worker() if is_large else nullcontext():
+        _run_rules(plan, project, settings, choose)
     for path, reason in sorted(workspace.unread.items()):
         advice = "Look through it by hand, or exclude it."
         message = f"did not search {path}: {reason}"
@@ -48,6 +46,18 @@ def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None =
         plan.findings += _format(plan.drafts, settings)
         plan.renamed_only |= {path: plan.drafts[path].current for path in only_renamed}
     return plan
+
+
+def _run_rules(plan: Plan, project: Project, settings: Settings, choose: Chooser | None) -> None:
+    for rule in settings.rules:
+        findings = run_rule(rule, project)
+        if choose:
+            findings = _chosen(findings, choose, project, settings)
+        plan.findings += findings
+        if not plan.having(Severity.ERROR):
+            _apply(plan, project, rule, findings)
+        if plan.having(Severity.ERROR):
+            break  # later rules would work on a tree that cannot come about
 
 
 def _apply(plan: Plan, project: Project, rule: Rule, findings: list[Finding]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from refactor.plan import Draft, Finding, Place, Plan, Severity
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.needles import Needles
 
 
 class Files(Protocol):
@@ -66,27 +66,40 @@ class Project:
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
 
+    @cached_property
+    def cpp_paths(self) -> list[str]:
+        return list(filter(is_cpp_file, self.files.paths))
+
+    @cached_property
+    def cpp_scope(self) -> list[str]:
+        return (
+            self.cpp_paths if self.files.is_whole else list(filter(is_cpp_file, self.files.scope))
+        )
+
     def can_edit(self, path: str) -> bool:
         return self.files.in_scope(path) and not self.files.obstacle(path)
 
     def search(self, needles: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
         """Yield the files that hold any of the needles."""
-        return (path for path, _ in self.locate(needles, among))
+        finder = Needles(needles)
+        return (path for path in self._sifted(finder, among) if finder.are_in(self.peek(path)))
 
     def locate(
         self, needles: Iterable[str], among: Iterable[str] | None = None
     ) -> Iterator[tuple[str, list[int]]]:
         """Yield each file that holds a needle, with the offsets where one ends."""
-        patterns = [needle.encode() for needle in set(needles)]
-        if not patterns:
+        finder = Needles(needles)
+        for path in self._sifted(finder, among):
+            if ends := finder.ends_in(self.read(path)):
+                yield path, ends
+
+    def _sifted(self, finder: Needles, among: Iterable[str] | None) -> Iterator[str]:
+        if not finder:
             return
-        find = BytesAhoCorasick(patterns).find_matches_as_indexes
+        drafts, peek, may_be_in = self._plan.drafts, self.files.peek, finder.may_be_in
         for path in self.files.paths if among is None else among:
-            seen = self.peek(path)
-            if hits := find(seen, overlapping=True):
-                if (kept := self.read(path)) is not seen:
-                    hits = find(kept, overlapping=True)
-                yield path, [end for _, _, end in hits]
+            if may_be_in(drafts[path].current if path in drafts else peek(path)):
+                yield path
 
     def place(self, path: str, offset: int, label: str = "") -> Place:
         draft = self.draft(path)

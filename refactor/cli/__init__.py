@@ -1,5 +1,6 @@
 """Typer commands: options in, exit status out."""
 
+import gc
 import io
 import os
 import signal
@@ -21,6 +22,8 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    # A run makes millions of tuples and hardly a cycle; collecting took a fifth of its time.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="pdrefactor")
     except UserError as error:
@@ -29,6 +32,8 @@ def main() -> None:
         _fail(
             f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error), ""
         )
+    finally:
+        gc.freeze()  # spares a last collection at exit
 
 
 def _fail(cause: str, advice: str) -> None:

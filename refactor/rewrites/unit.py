@@ -1,7 +1,7 @@
 """A file with all that it includes: its macros, and its items once they are expanded."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from refactor.includes import Include, IncludeGraph
@@ -33,6 +33,7 @@ class Unit:
     def __init__(self, graph: IncludeGraph, path: str) -> None:
         self.graph = graph
         self.source = graph.source(path)
+        self._surely_seen = cache(self._find_surely_seen)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -41,6 +42,9 @@ class Unit:
 
     def surely_sees(self, path: str, offset: int, condition: Condition = ()) -> bool:
         """Whether a file has been included by `offset`, whenever `condition` holds."""
+        return path in self._surely_seen(offset, condition)
+
+    def _find_surely_seen(self, offset: int, condition: Condition) -> set[str]:
         known = self.source.condition_at(offset) + condition
 
         def follows(include: Include) -> bool:
@@ -48,7 +52,7 @@ class Unit:
             is_late = include.source is self.source and start > offset
             return not is_late and implies(known, include.source.condition_at(start))
 
-        return any(source.path == path for source in self.graph.reach(self.source.path, follows))
+        return {source.path for source in self.graph.reach(self.source.path, follows)}
 
     @cached_property
     def _defining(self) -> dict[str, list[Source]]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
@@ -97,6 +97,7 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
     return bool(table(condition) & ~reduce(or_, map(table, unless), 0) & ((1 << rows) - 1))
 
 
+@lru_cache(maxsize=4096)
 def implies(condition: Condition, other: Condition) -> bool:
     return set(other) <= set(condition) or not possible(condition, unless=[other])
 

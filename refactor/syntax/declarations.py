@@ -21,11 +21,10 @@ class TypeName(NamedTuple):
 
 
 def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
-    opens_namespace = not within or re.search(
-        rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data
-    )
-    if not opens_namespace or not _may_declare(source.data, name):
+    if not _may_declare(source.data, name):
         return []  # which spares outlining the many files that only use the name
+    if within and not re.search(rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data):
+        return []
     return [declared for declared in _type_names(source) if declared.name[-1] == name]
 
 
@@ -37,7 +36,8 @@ def _declaring(name: str) -> re.Pattern[bytes]:
 def _may_declare(data: bytes, name: str) -> bool:
     for match in _declaring(name).finditer(data):
         before = data[max(0, match.start() - 200) : match.start()]
-        if re.search(rb"(?:using|typedef|namespace|struct|class|union)\b[^;{}=]*\Z", before):
+        keyword = re.search(rb"(using|typedef|namespace|struct|class|union)\b[^;{}=]*\Z", before)
+        if keyword and (keyword[1] != b"namespace" or match[0].endswith(b"=")):
             return True
     return False
 

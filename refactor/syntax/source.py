@@ -9,6 +9,7 @@ from refactor.plan import Edit
 from refactor.syntax.conditions import Condition, Conditions
 from refactor.syntax.directives import INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
+from refactor.syntax.python_worker import read_python
 from refactor.syntax.regions import Context, Region, region_at
 from refactor.syntax.tokens import BOM, code_tokens, encode
 
@@ -45,10 +46,7 @@ class Source:
             comments = (m for m in _SCRIPT_LANDMARK.finditer(self.data) if m["comment"])
             return [Region(*match.span(), Context.COMMENT) for match in comments], []
         if self.language is Language.PYTHON:
-            # Importing LibCST costs three times what starting the program does.
-            from refactor.syntax.python import python_regions
-
-            if (regions := python_regions(self.data)) is not None:
+            if (regions := read_python(self.data)) is not None:
                 return regions, []
             whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
             return [Region(0, len(self.data), whole)], []

@@ -35,11 +35,13 @@ class Workspace:
         self._skipped = f"{self._relative(skip)}/" if skip and self._relative(skip) else None
         self._texts: dict[str, bytes] = {}
         self._codecs: dict[str, str] = {}
+        self._is_unmerged: dict[str, bool] = {}
         self._cached_size = 0
         inside = [
             (self._relative(Path(os.path.realpath(path))), path.is_dir()) for path in selected
         ]
         self._folders = [name for name, is_dir in inside if name is not None and is_dir]
+        self._prefixes = tuple(folder and f"{folder}/" for folder in self._folders)
         self._named = {
             name for name, is_dir in inside if name and not is_dir and self._admits(name)
         }
@@ -72,8 +74,7 @@ class Workspace:
         return self.paths if self.is_whole else list(filter(self.in_scope, self.paths))
 
     def in_scope(self, path: str) -> bool:
-        folders = tuple(folder and f"{folder}/" for folder in self._folders)
-        return path in self._named or path.startswith(folders)
+        return path in self._named or path.startswith(self._prefixes)
 
     def has(self, path: str) -> bool:
         """Whether a file is there to be read, without listing the project."""
@@ -94,10 +95,11 @@ class Workspace:
         return text
 
     def obstacle(self, path: str) -> str | None:
-        text = self.read(path)
-        if b"<<<<<<<" in text and all(re.search(marker, text) for marker in _MERGE_MARKERS):
-            return "it has unresolved merge markers"
-        return None
+        if path not in self._is_unmerged:
+            text = self.read(path)
+            found = (re.search(marker, text) for marker in _MERGE_MARKERS)
+            self._is_unmerged[path] = b"<<<<<<<" in text and all(found)
+        return "it has unresolved merge markers" if self._is_unmerged[path] else None
 
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""

@@ -7,7 +7,6 @@ from refactor.plan import Finding
 from refactor.project import Project
 from refactor.settings.globs import glob_matcher
 from refactor.settings.rules import CastFunctor
-from refactor.syntax.languages import is_cpp_file
 
 _GAP = rb"(?:\s|//[^\n]*+|/\*(?s:.{0,400}?)\*/)*+"
 # The last member of a class, an operator() that returns one short expression. Only a sieve.
@@ -21,9 +20,9 @@ _CAST = re.compile(
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
-    scope = list(filter(is_cpp_file, project.files.scope))
+    scope = project.cpp_scope
     widened = list(project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope)))
-    searched = filter(is_cpp_file, project.files.paths) if widened else scope
+    searched = project.cpp_paths if widened else scope
     if candidates := [path for path in searched if _may_define_functor(project.peek(path))]:
         from refactor.rewrites.cast_functor.changes import find_changes
 

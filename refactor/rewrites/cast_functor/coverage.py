@@ -9,7 +9,7 @@ from refactor.rewrites.meaning import Meaning, Types
 from refactor.rewrites.unit import Unit
 from refactor.syntax.conditions import Condition
 from refactor.syntax.declarations import class_head
-from refactor.syntax.languages import is_cpp_file, is_header
+from refactor.syntax.languages import is_header
 from refactor.syntax.outline import may_name
 
 _ANY = "?"  # marks a partial specialization's parameters, which no lookup may touch
@@ -27,7 +27,7 @@ def specializations_of(
     functor: Functor, graph: IncludeGraph, aliases: Mapping[str, str]
 ) -> Iterator[Specialization]:
     project, path = graph.project, functor.source.path
-    among = filter(is_cpp_file, project.files.paths) if is_header(path) else [path]
+    among = project.cpp_paths if is_header(path) else [path]
     for other in project.search([functor.name], among):
         unit = Unit(graph, other)
         types = Types(unit, aliases)

@@ -13,8 +13,7 @@ from refactor.rewrites.meaning import Types
 from refactor.settings.rules import CastFunctor
 from refactor.syntax.conditions import implies, possible
 from refactor.syntax.declarations import TypeName, declared_as
-from refactor.syntax.languages import is_cpp_file
-from refactor.syntax.outline import line_after
+from refactor.syntax.outline import Namespace, line_after
 from refactor.syntax.tokens import words_of
 
 
@@ -23,7 +22,7 @@ class Specializer:
         self._graph = graph
         self._project = graph.project
         self._rule = rule
-        self._definitions = cache(self._find_definitions)
+        self._classes = cache(self._find_definitions)
 
     def specialize(self, functor: Functor, includer: Includer) -> Iterator[Finding]:
         path, start = functor.source.path, functor.item.start
@@ -93,9 +92,11 @@ class Specializer:
         beside = (other for other in self._definitions(name) if other.source is found.source)
         return not possible((), [found.source.condition_at(other.item.start) for other in beside])
 
-    def _find_definitions(self, name: str) -> list[TypeName]:
-        full_name = tuple(name.partition("<")[0].removeprefix("::").split("::"))
-        paths = self._project.search(full_name[-1:], filter(is_cpp_file, self._project.files.paths))
+    def _definitions(self, name: str) -> list[TypeName]:
+        return self._classes(tuple(name.partition("<")[0].removeprefix("::").split("::")))
+
+    def _find_definitions(self, full_name: Namespace) -> list[TypeName]:
+        paths = self._project.search(full_name[-1:], self._project.cpp_paths)
         return [
             found
             for path in paths

@@ -11,7 +11,6 @@ from refactor.rewrites.dll_fallback.refusal import Refusal
 from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.settings.rules import DllFallback
 from refactor.syntax.conditions import beyond, implies, under
-from refactor.syntax.languages import is_cpp_file
 from refactor.syntax.outline import Item, item_at, line_before, outline, start_of_code
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
@@ -27,7 +26,7 @@ def find_loader_changes(
     project: Project, rule: DllFallback, names: Sequence[Mention]
 ) -> Iterator[Finding]:
     graph = IncludeGraph(project)
-    paths = list(filter(is_cpp_file, project.files.paths))
+    paths = project.cpp_paths
     calls = [
         mention
         for mention in find_mentions(project, _PLAIN_CALLS[:1], _CALL.fullmatch, paths)

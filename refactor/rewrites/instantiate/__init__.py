@@ -9,7 +9,6 @@ from refactor.rewrites.instantiate.registrations import read_registration
 from refactor.rewrites.instantiate.statements import INSTANTIATION, exports_template
 from refactor.rewrites.unit import Unit
 from refactor.settings.rules import Instantiate
-from refactor.syntax.languages import is_cpp_file
 from refactor.syntax.tokens import encode
 
 _FEW_FILES = 20  # past this, one search of the project is quicker than a look at each
@@ -17,7 +16,7 @@ _FEW_FILES = 20  # past this, one search of the project is quicker than a look a
 
 def find(project: Project, rule: Instantiate) -> Iterator[Finding]:
     graph = IncludeGraph(project)
-    scope = list(filter(is_cpp_file, project.files.scope))
+    scope = project.cpp_scope
     is_glance_enough = len(scope) <= _FEW_FILES and not project.files.is_whole
     if is_glance_enough and not any(_may_take_part(graph, path, rule) for path in scope):
         return

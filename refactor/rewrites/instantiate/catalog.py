@@ -24,7 +24,7 @@ from refactor.rewrites.meaning import Types
 from refactor.rewrites.unit import Expanded, Unit
 from refactor.settings.rules import Instantiate
 from refactor.syntax.declarations import used_namespaces
-from refactor.syntax.languages import is_cpp_file, is_header
+from refactor.syntax.languages import is_header
 from refactor.syntax.outline import Item, Namespace, may_name
 from refactor.syntax.source import Source
 
@@ -76,7 +76,7 @@ class Catalog:
         self.rule = rule
         self.warnings: list[Finding] = []
         self._files: dict[str, KernelFile] = {}
-        self._paths = list(filter(is_cpp_file, graph.project.files.paths))
+        self._paths = graph.project.cpp_paths
         self.macros = [
             macro
             for path in self._paths

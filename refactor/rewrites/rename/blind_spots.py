@@ -9,7 +9,7 @@ from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.rewrites.rename.survey import Survey, name_list
 from refactor.settings.patterns import Pattern, Renamer
 from refactor.syntax.directives import Macro
-from refactor.syntax.languages import is_cpp_file, records_history
+from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.source import source_of
 from refactor.syntax.tokens import Token
@@ -32,7 +32,7 @@ def _pastes(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
     project, all_names = survey.project, "\n".join(names)
     fragments = _Fragments(names)
     places: list[Place] = []
-    for path, ends in project.locate(["##"], filter(is_cpp_file, project.files.paths)):
+    for path, ends in project.locate(["##"], project.cpp_paths):
         data = project.read(path)
         suspects = [end for end in ends if fragments.could_join_at(data, end)]
         source = source_of(path, data) if suspects else None
