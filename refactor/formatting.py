@@ -20,6 +20,11 @@ from refactor.syntax.source import newline_near
 _T = TypeVar("_T")
 _TIME_LIMIT = 60
 _REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
+# These passes change tokens, and take two thirds of the time. Old releases cannot inherit a style.
+_LAYOUT_ONLY = (
+    "{BasedOnStyle: InheritParentConfig,"
+    " FixNamespaceComments: false, SortIncludes: false, SortUsingDeclarations: false}"
+)
 _STYLE_FILES = (".clang-format", "_clang-format")
 
 
@@ -54,20 +59,20 @@ def format_drafts(
     """Return the drafts that were formatted, and a warning if the formatter failed."""
     paths = [
         path
-        for path, draft in drafts.items()
+        for path, draft in sorted(drafts.items(), key=lambda item: -len(item[1].current))
         if is_cpp_file(path)
         and any(span.growth for span in draft.spans)
         and _has_style(root / path)
     ]
     if not paths:
         return {}, []
-    program = find_clang_format(binary)
+    program = [find_clang_format(binary), f"-style={'file' if binary else _LAYOUT_ONLY}"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         futures = {
             p: pool.submit(_FileFormatter(program, root, p).format, drafts[p]) for p in paths
         }
     formatted, failures = {}, []
-    for path, future in futures.items():
+    for path, future in sorted(futures.items()):
         try:
             formatted[path] = future.result()
         except _FormatterFailed as failure:
@@ -85,7 +90,7 @@ def _has_style(file: Path) -> bool:
 
 
 class _FileFormatter:
-    def __init__(self, program: str, root: Path, path: str) -> None:
+    def __init__(self, program: list[str], root: Path, path: str) -> None:
         self._program = program
         self._file = root / path
         self._path = path
@@ -154,7 +159,7 @@ class _FileFormatter:
     def _proposals(self, text: bytes, lines: Sequence[tuple[int, int]]) -> list[Edit]:
         if not lines:
             return []
-        command = [self._program, "-style=file", "-output-replacements-xml"]
+        command = [*self._program, "-output-replacements-xml"]
         command += [f"-assume-filename={self._file}"]
         command += [f"-lines={first + 1}:{last + 1}" for first, last in _joined(lines)]
         try:

@@ -83,6 +83,8 @@ def _replace_all(root: Path, replacements: Sequence[Replacement]) -> None:
     current = None
     try:
         for current in replacements:
+            if os.path.realpath(root / current.path) != str(root / current.path):
+                raise UserError(f"cannot write {current.path}: it lies behind a link", _UNCHANGED)
             _check(root, current)
             _stage(root / current.path, current.after)
         for current in replacements:
@@ -99,8 +101,6 @@ def _replace_all(root: Path, replacements: Sequence[Replacement]) -> None:
 
 def _check(root: Path, replacement: Replacement) -> None:
     path, file = replacement.path, root / replacement.path
-    if os.path.realpath(file) != str(file):
-        raise UserError(f"cannot write {path}: it now lies behind a symbolic link", _UNCHANGED)
     status = file.stat()
     # The mode is checked too, since root may write anything and a rename ignores it.
     if not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.mentions import Mention, find_mentions
@@ -13,6 +14,8 @@ from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.source import source_of
 from refactor.syntax.tokens import Token
+
+_OPERAND = re.compile(rb"[\s\\]*(\w*)")
 
 
 def find_blind_spots(survey: Survey) -> Iterator[Finding]:
@@ -60,8 +63,8 @@ class _Fragments:
         self._tails = {name[cut:] for name in encoded for cut in range(len(name))}
 
     def could_join_at(self, data: bytes, end: int) -> bool:
-        before = re.match(rb"[\s\\]*(\w*)", data[max(0, end - 200) : end - 2][::-1])
-        after = re.match(rb"[\s\\]*(\w*)", data[end : end + 200])
+        before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
+        after = _OPERAND.match(data, end, end + 200)
         head, tail = (before[1][::-1] if before else b""), (after[1] if after else b"")
         return (head in self._heads and head != b"_") or tail in self._tails
 
@@ -91,7 +94,8 @@ def _missed_name(survey: Survey, macro: Macro, chain: list[Token], all_names: st
         piece = None if token.text in parameters else token.text
         if piece is not None or pieces[-1:] != [None]:
             pieces.append(piece)
-    if not any(piece and piece.strip("_") for piece in pieces):
+    fixed = [piece for piece in pieces if piece is not None]
+    if not any(piece.strip("_") for piece in fixed) or not all(p in all_names for p in fixed):
         return None
     shape = "".join(r"(\w*?)" if piece is None else f"({re.escape(piece)})" for piece in pieces)
     for match in re.finditer(f"(?m)^{shape}$", all_names):
@@ -111,6 +115,7 @@ def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
         needles += {needle.lower(), needle.upper(), needle.title(), needle.capitalize()} - {needle}
     finished = set(survey.renamed.values()) | {pattern.old for pattern in survey.renamer.patterns}
 
+    @cache
     def kind_of(word: str) -> str | None:
         if word in stems:
             return "stem"

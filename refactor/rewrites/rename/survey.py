@@ -46,14 +46,15 @@ class Site(NamedTuple):
 
 
 class Survey:
-    def __init__(self, project: Project, rule: Rename, renamer: Renamer) -> None:
+    def __init__(
+        self, project: Project, rule: Rename, renamer: Renamer, mentions: Iterable[Mention]
+    ) -> None:
         self.project = project
         self.rule = rule
         self.renamer = renamer
-        needles = [pattern.needle for pattern in renamer.patterns]
         self.sites = [
             Site(mention, renaming, self._fate(mention, renaming))
-            for mention in find_mentions(project, needles, renamer.match)
+            for mention in mentions
             if (renaming := renamer.match(mention.name))
         ]
 
@@ -215,9 +216,18 @@ def _refers_to_python_name(mention: Mention) -> bool:
 
 
 def survey_project(project: Project, rule: Rename) -> Survey:
-    survey = Survey(project, rule, Renamer(rule.patterns))
-    if (aside := rule.move_aside) and _has_real_definition(survey, aside.while_defined):
-        survey = Survey(project, rule, Renamer(rule.patterns + aside.patterns))
+    renamer, aside = Renamer(rule.patterns), rule.move_aside
+    mentions = list(find_mentions(project, rule.triggers, renamer.match))
+    if aside:
+        owners = (mention for mention in mentions if mention.name == aside.while_defined)
+        if _has_real_definition(Survey(project, rule, renamer, owners), aside.while_defined):
+            plain, renamer = renamer, Renamer(rule.patterns + aside.patterns)
+            needles = [pattern.needle for pattern in aside.patterns]
+            mentions += find_mentions(
+                project, needles, lambda n: renamer.match(n) and not plain.match(n)
+            )
+            mentions.sort(key=lambda mention: (mention.path, mention.start))
+    survey = Survey(project, rule, renamer, mentions)
     survey.leave_foreign_members()
     return survey
 
