@@ -1,0 +1,53 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from refactor.verify import toolchain
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import Project  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-tools", action="store_true", help="Fail if a tool is missing.")
+    parser.addoption("--require-gpu", action="store_true", help="Fail if there is no GPU.")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        del os.environ[name]
+    os.environ.update(
+        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        GIT_CONFIG_GLOBAL=os.devnull,
+        GIT_AUTHOR_NAME="Test",
+        GIT_AUTHOR_EMAIL="test@example.invalid",
+        GIT_COMMITTER_NAME="Test",
+        GIT_COMMITTER_EMAIL="test@example.invalid",
+    )
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def need(pytestconfig):
+    """Return a tool's path. Without the tool the test skips, or fails under --require-tools."""
+    finders = {"nvcc": toolchain.nvcc(), "mingw": toolchain.mingw(), "wine": toolchain.wine()}
+
+    def find(name):
+        if isinstance(name, Path):
+            found = name if name.exists() else None
+        else:
+            found = finders[name].find() if name in finders else shutil.which(name)
+        if not found:
+            give_up = pytest.fail if pytestconfig.getoption("--require-tools") else pytest.skip
+            give_up(f"{name} is not installed; .ci/run shows how")
+        return found
+
+    return find

@@ -1,0 +1,143 @@
+import pytest
+
+from tests.support import FAMILY, as_bytes, table
+
+# Each is written with the new name. The test starts from the old one.
+EVERY_NAME_CHANGES = table(
+    replacement_list=("a.h", "#define PD_TWO (PD_ONE + PD_ONE)\n#define PD_ONE 1\n"),
+    undef_and_defined=("a.h", "#undef PD_ONE\n#if !defined(PD_ONE)\n#endif\n"),
+    inactive=("a.cc", "#if 0\nint a = PD_A; it's\n#else\n#endif\n#if 1\n#else\nPD_A\n#endif\n"),
+    comment_in_body=("a.h", "#define PD_RUN(x) do { /* once */ PD_STEP(x); } while (0)\n"),
+    pasted_stem=("a.h", "#define PD_PICK(n) PD_ARITY_##n\n#define PD_ARITY_1 10\n"),
+    class_head=("a.h", "class PD_API Pool {};\ntemplate struct PD_API Pad<int>;\n"),
+    launch=("a.cu", "void f() { k<<<PD_GRID, 1>>>(); }\n"),
+    after_escape=("a.cc", 'void f() { puts("a\\nPD_A"); }\n'),
+    raw_string=("a.cc", 'auto s = R"x(")PD_A)x"; int n = PD_A;\n'),
+    computed_include=("a.cc", "#include PD_HEADER\n"),
+    push_macro=("a.cc", '#pragma push_macro("PD_A")\n'),
+    cmake_flags=("CMakeLists.txt", "add_definitions(-DPD_A /DPD_A=1)\nmessage(${PD_A})\n"),
+    cmake_template=("config.h.in", "#cmakedefine PD_A @PD_A@\n"),
+    cmake_regex=("k.cmake", 'string(REGEX MATCH "(PD_A|PD_B)\\\\(" out "${text}")\n'),
+    shell=("gen.sh", "sed '/PD_A(/d' in > out\n"),
+    make=("Makefile", "CFLAGS += -DPD_A -UPD_B\n"),
+    bazel=("BUILD", 'cc_library(defines = ["PD_A=1"])\n'),
+    python=("gen.py", 'name = 1\nline = f"PD_A({name});"  # emits PD_A\n'),
+    docs=("guide.md", "Call `PD_A` first.\n"),
+    unknown_suffix=("kernel.xyz", "PD_A(1)\n"),
+    no_suffix=("Core", "#ifndef PD_A\n#endif\n"),
+    crlf=("a.h", b"#define PD_A \\\r\n  1\r\nint x = PD_A;\n"),
+    gbk=("a.cc", b"// \xc4\xe3\xba\xc3\nint x = PD_A;\n"),
+    byte_order_mark=("a.h", b"\xef\xbb\xbf#define PD_A 1\n"),
+    python_in_gbk=("gen.py", b"# coding: gbk\r\ns = '\xc4\xe3 PD_A'\r\n"),
+)
+
+
+@pytest.mark.parametrize(("path", "after"), **EVERY_NAME_CHANGES)
+def test_every_name_changes(project, path, after):
+    project.write({path: as_bytes(after).replace(b"PD_", b"PT_")}).apply(*FAMILY)
+    assert project.files() == {path: as_bytes(after)}
+
+
+SOME_CHANGE = table(
+    word_boundaries=(
+        ["PT_*=PD_*"],
+        "PT_A OPT_A xPT_A __PT_A PT_A",
+        "PD_A OPT_A xPT_A __PD_A PD_A",
+    ),
+    file_name=(
+        ["PT_*=PD_*"],
+        '#include "PT_TABLE.h"\n#if __has_include(<PT_X>)\n#endif\nint a = PT_A;\n',
+        '#include "PT_TABLE.h"\n#if __has_include(<PT_X>)\n#endif\nint a = PD_A;\n',
+    ),
+    nested=(
+        ["PT_A=PD_LONGER"],
+        "int a = PT_A(PT_A(1)) + PT_A(2);",
+        "int a = PD_LONGER(PD_LONGER(1)) + PD_LONGER(2);",
+    ),
+    star_inside=(
+        ["LIB_*_IMPL=LIB_INTERNAL_*_IMPL"],
+        "int a = LIB_X_IMPL + _LIB_Y_IMPL + LIB_X;",
+        "int a = LIB_INTERNAL_X_IMPL + _LIB_INTERNAL_Y_IMPL + LIB_X;",
+    ),
+    star_first=(["*_OLD=*_NEW"], "int a = X_OLD + X_OLDER;", "int a = X_NEW + X_OLDER;"),
+    exact_beats_family=(["A_*=B_*", "A_X=C"], "int a = A_X + A_Y;", "int a = C + B_Y;"),
+    longer_beats_shorter=(["A_*=B_*", "A_X_*=C_*"], "int a = A_X_1 + A_Y;", "int a = C_1 + B_Y;"),
+    kept_by_name=(["A_*=B_*", "A_X=A_X"], "int a = A_X + A_Y;", "int a = A_X + B_Y;"),
+    straggler=(["PT_*=PD_*"], "#define PD_A 1\nint a = PT_A;", "#define PD_A 1\nint a = PD_A;"),
+    alias=(
+        ["PT_*=PD_*"],
+        "#define PD_A 1\n#define PT_A PD_A\nint a = PT_A;",
+        "#define PD_A 1\n#define PT_A PD_A\nint a = PD_A;",
+    ),
+    guarded_function_like_alias=(
+        ["PT_*=PD_*"],
+        "#define PD_A(x) x\n#ifndef PT_A\n#define PT_A(x) PD_A(x)\n#endif\nint a = PT_A(1);",
+        "#define PD_A(x) x\n#ifndef PT_A\n#define PT_A(x) PD_A(x)\n#endif\nint a = PD_A(1);",
+    ),
+    ignored_line=(
+        ["PT_*=PD_*"],
+        "int a = PT_A;  // pdrefactor: ignore\nint b = PT_A;\n",
+        "int a = PT_A;  // pdrefactor: ignore\nint b = PD_A;\n",
+    ),
+    ignored_region=(
+        ["PT_*=PD_*"],
+        "// pdrefactor: off\nint a = PT_A;\n/* pdrefactor: on */\nint b = PT_A;\n",
+        "// pdrefactor: off\nint a = PT_A;\n/* pdrefactor: on */\nint b = PD_A;\n",
+    ),
+    marker_in_a_string=(
+        ["PT_*=PD_*"],
+        'auto s = "pdrefactor: ignore"; int a = PT_A;',
+        'auto s = "pdrefactor: ignore"; int a = PD_A;',
+    ),
+)
+
+
+def options(renames):
+    return [word for rename in renames for word in ("--rename", rename)]
+
+
+@pytest.mark.parametrize(("renames", "before", "after"), **SOME_CHANGE)
+def test_only_the_right_names_change(project, renames, before, after):
+    project.write({"a.cc": before}).apply(*options(renames))
+    assert project.read("a.cc") == after
+
+
+@pytest.mark.parametrize(
+    ("renames", "after"),
+    **table(
+        swap=(["A_X=A_Y", "A_Y=A_X"], "#define A_Y 1\n#define A_X A_Y\n"),
+        chain=(["A_X=A_Y", "A_Y=A_Z"], "#define A_Y 1\n#define A_Z A_Y\n"),
+    ),
+)
+def test_renames_apply_at_once(project, renames, after):
+    project.write({"a.h": "#define A_X 1\n#define A_Y A_X\n"})
+    assert project.run("apply", *options(renames)).status == 0
+    assert project.read("a.h") == after
+
+
+def test_hundreds_of_names(project):
+    project.write({"a.h": "".join(f"#define OLD{n}X {n}\n" for n in range(500))})
+    project.apply(*options(f"OLD{n}X=NEW{n}" for n in range(500)))
+    assert project.read("a.h") == "".join(f"#define NEW{n} {n}\n" for n in range(500))
+
+
+def test_a_rule_can_leave_comments_and_strings_out(project):
+    rule = (
+        '[rules.r]\nkind = "rename"\nnames = {"PT_*" = "PD_*"}\ncomments = false\nstrings = false'
+    )
+    source = "int n = 4'096 * {0}; char q = '\"'; int m = {0};  // PT_K\nauto s = \"PT_K\";\n"
+    project.write({"pdrefactor.toml": rule, "a.cc": source.format("PT_K")}).apply()
+    assert project.read("a.cc") == source.format("PD_K")
+
+
+def test_rule_files_are_never_rewritten(project):
+    rule = '[rules.r]\nkind = "rename"\nnames = { PT_A = "PD_A" }\n'
+    own = {"pdrefactor.toml": "# PT_A\n", "used.toml": rule, "unused/other.toml": rule}
+    project.write({**own, "a.cc": "int a = PT_A;"}).apply("--rules", "used.toml")
+    assert project.files() == {p: as_bytes(t) for p, t in own.items()} | {"a.cc": b"int a = PD_A;"}
+
+
+def test_a_large_project_reads_python_alike(project):
+    project.write({f"empty/{n}.txt": "" for n in range(1001)})
+    project.write({"gen.py": 'PT_LIMIT = 3\nline = f"PT_A({PT_LIMIT})"\n'}).apply(*FAMILY)
+    assert project.read("gen.py") == 'PT_LIMIT = 3\nline = f"PD_A({PT_LIMIT})"\n'

@@ -1,0 +1,61 @@
+import pytest
+
+from tests.support import FAMILY, table
+
+DEFINED = {"a.h": "#define PT_A 1\n#define PT_ARITY_1 10\n"}
+
+LEFT_WITH_A_WARNING = table(
+    paste=("b.h", "#define PICK(n) PT_ARITY_##n\n", "PT_ARITY_1=PD_ONE", "paste may build"),
+    pasted_tail=("b.h", "#define G(p) p##_ARITY_1\n", "PT_*=PD_*", "paste may build"),
+    f_string=("g.py", 'n = 1\ns = f"PT_ARITY_{n}"\n', "PT_ARITY_1=PD_ONE", "bare stem"),
+    f_string_tail=("g.py", 'p = 1\ns = f"{p}_ARITY_1"\n', "PT_*=PD_*", "formatted string"),
+    other_case=("b.cc", "int pt_a;\n", "PT_A=PD_A", "another case"),
+    bare_stem=("b.sh", "grep PT_ARITY x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
+    python_name=("g.py", "PT_LIMIT = 3\n", "PT_*=PD_*", "Python name"),
+    broken_python=("g.py", "print 'PT_A' )\n", "PT_*=PD_*", "does not parse"),
+    changelog=("CHANGELOG.md", "Added PT_A.\n", "PT_*=PD_*", "record history"),
+    patch=("fix.patch", "+PT_A\n", "PT_*=PD_*", "record history"),
+    foreign=("b.cc", "#include <elf.h>\nint t = PT_LOAD;\n", "PT_*=PD_*", "does not define"),
+    merge=("b.cc", "<<<<<<< a\nPT_A\n=======\nb\n>>>>>>> b\n", "PT_*=PD_*", "merge markers"),
+    utf16_with_no_mark=("b.h", "PT_A\n".encode("utf-16-le").decode(), "PT_*=PD_*", "NUL bytes"),
+)
+
+
+@pytest.mark.parametrize(("path", "text", "rename", "warning"), **LEFT_WITH_A_WARNING)
+def test_what_is_left_is_named(project, path, text, rename, warning):
+    project.write({**DEFINED, path: text}).refuses("--strict", "--rename", rename)
+    run = project.apply("--rename", rename)
+    assert any(path in line and warning in line for line in run.err.splitlines()), run.err
+    assert project.read(path) == text
+    assert "PD_" in project.read("a.h")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    **table(
+        generated=("// DO NOT EDIT\nint a = PT_A;\n", "Update their generator"),
+        undefined_member=("#ifdef PT_FROM_OUTSIDE\n#endif\n", "does not define"),
+    ),
+)
+def test_a_doubtful_change_is_made_and_named(project, text, warning):
+    run = project.write({**DEFINED, "b.cc": text}).apply(*FAMILY)
+    assert warning in run.err
+    assert project.read("b.cc") == text.replace("PT_", "PD_")
+
+
+def test_a_whole_family_with_its_paste_needs_no_warning(project):
+    project.write({**DEFINED, "b.h": "#define PT_PICK(n) PT_ARITY_##n\n"})
+    assert project.run("apply", "--strict", *FAMILY)[::2] == (0, b"")
+
+
+def test_warnings_are_grouped(project):
+    project.write({**DEFINED, **{f"{n}.patch": "+PT_A\n" for n in range(50)}})
+    run = project.apply(*FAMILY)
+    assert run.err.count("warning:") == 1
+    assert len(run.err.splitlines()) < 10
+
+
+def test_a_rename_that_matches_nothing_suggests_a_name(project):
+    run = project.write(DEFINED).leaves_alone("--rename", "PT_ARTIY_1=PD_ONE")
+    assert "matches nothing" in run.err
+    assert "Did you mean PT_ARITY_1?" in run.err

@@ -1,0 +1,136 @@
+"""A project on disk, and the real command line run on it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_cpp
+
+CHECKOUT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "refactor"]
+FAMILY = ("--rename", "PT_*=PD_*")
+_PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+
+
+class Run(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def out(self):
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def err(self):
+        return self.stderr.decode(errors="replace")
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+def execute(command, folder, variables=None, stdin=b"", **options):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        env=os.environ | (variables or {}),
+        input=stdin,
+        capture_output=True,
+        timeout=1200,
+        **options,
+    )
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+def succeed(command, folder, variables=None):
+    run = execute(command, folder, variables)
+    assert run.status == 0, run.text
+    return run
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def write(self, files):
+        for path, content in files.items():
+            (self / path).parent.mkdir(parents=True, exist_ok=True)
+            (self / path).write_bytes(as_bytes(content))
+        return self
+
+    def copy_fixtures(self):
+        litter = shutil.ignore_patterns("build", "generated", "__pycache__", ".*_cache")
+        shutil.copytree(CHECKOUT / "fixtures", self.root, dirs_exist_ok=True, ignore=litter)
+        return self
+
+    def read(self, path):
+        return (self / path).read_bytes().decode()
+
+    def files(self):
+        return {
+            file.relative_to(self.root).as_posix(): file.read_bytes()
+            for file in self.root.rglob("*")
+            if file.is_file() and {".git", ".pdrefactor"}.isdisjoint(file.parts)
+        }
+
+    def git(self, *arguments):
+        return succeed(["git", *arguments], self.root).out
+
+    def commit(self):
+        self.git("init", "-q")
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Start")
+        return self
+
+    def run(self, *arguments, folder=".", **options):
+        run = execute([*COMMAND, *arguments], self / folder, **options)
+        assert "Traceback" not in run.err, run.err
+        return run
+
+    def apply(self, *arguments):
+        """Apply, and check that a second run finds nothing and that no syntax error is new."""
+        before = self.files()
+        run = self.run("apply", *arguments)
+        assert run.status == 0, run.text
+        after = self.files()
+        again = self.run("apply", *arguments)
+        assert (again.status, self.files()) == (0, after), again.text
+        for path in (p for p in after if p.endswith((".h", ".cc")) and after[p] != before[p]):
+            assert _parses(after[path]) or not _parses(before[path]) or b"#if" in after[path], path
+        return run
+
+    def leaves_alone(self, *arguments, status=0):
+        before = self.files()
+        run = self.run("apply", *arguments)
+        assert (run.status, self.files()) == (status, before), run.text
+        return run
+
+    def refuses(self, *arguments):
+        return self.leaves_alone(*arguments, status=1)
+
+
+def _parses(source):
+    return not _PARSER.parse(source).root_node.has_error
+
+
+def table(**cases):
+    """Arguments for `parametrize` that name each case."""
+    return {"argvalues": list(cases.values()), "ids": list(cases)}

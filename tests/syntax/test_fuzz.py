@@ -1,0 +1,103 @@
+"""The readers take any bytes."""
+
+import tempfile
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from refactor.plan import Edit
+from refactor.planner import make_plan
+from refactor.settings.load import Flags, load_settings
+from refactor.syntax.directives import read_macro, scan
+from refactor.syntax.layout import keeps_tokens
+from refactor.syntax.tokens import UnreadableCall, encode, read_arguments, tokenize
+from refactor.workspace.files import Workspace
+from tests.support import CHECKOUT, FAMILY, table
+
+seeded = settings(max_examples=400, derandomize=True, database=None, deadline=None)
+PIECES = [
+    *(bytes([byte]) for byte in b"()<>{},;\"'\\#\n\r \x80"),
+    *(b"/*", b"*/", b"//", b'R"x(', b')x"', b"##", b"...", b"::", b"1'0", b"\\\n", b"PT_A"),
+    *(b"\n#define ", b"\n#if ", b"\n#else\n", b"\n#endif\n", b"namespace ", b"template "),
+]
+SOUP = st.lists(st.sampled_from(PIECES) | st.binary(max_size=2), max_size=40).map(b"".join)
+FIXTURES = {
+    file.relative_to(CHECKOUT / "fixtures"): file.read_bytes()
+    for folder in ("phi", "cmake", "tools")
+    for file in sorted((CHECKOUT / "fixtures" / folder).rglob("*.*"))
+    if file.suffix != ".pyc"
+}
+
+
+@seeded
+@given(SOUP)
+def test_tokens_cover_all_but_white_space(data):
+    rest = bytearray(data)
+    for token in reversed(list(tokenize(data))):
+        assert encode(token.text) == data[token.start : token.end] != b""
+        del rest[token.start : token.end]
+    assert not rest.strip(b" \t\f\v\\\r\n")
+
+
+@seeded
+@given(SOUP)
+def test_arguments_tile_their_call(data):
+    data = b"(" + data
+    with suppress(UnreadableCall):
+        call = read_arguments(data, 0)
+        assert (call.ranges[0][0], data[call.ranges[-1][1] : call.end]) == (1, b")")
+        assert all(data[a[1] : b[0]] == b"," for a, b in pairwise(call.ranges))
+
+
+@seeded
+@given(SOUP)
+def test_regions_and_directives_are_in_order(data):
+    regions, directives = scan(data)
+    assert all(a.end <= b.start for spans in (regions, directives) for a, b in pairwise(spans))
+    macros = filter(None, (read_macro(data, directive) for directive in directives))
+    assert all(macro.name.end <= macro.directive.end for macro in macros)
+
+
+@settings(seeded, max_examples=150)
+@given(st.sampled_from(sorted(FIXTURES)), st.floats(0, 1), st.integers(0, 80), SOUP)
+def test_the_pack_takes_a_damaged_file(path, position, length, soup):
+    cut = int(len(FIXTURES[path]) * position)
+    files = FIXTURES | {path: FIXTURES[path][:cut] + soup + FIXTURES[path][cut + length :]}
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name).resolve()
+        for relative, content in files.items():
+            (root / relative).parent.mkdir(parents=True, exist_ok=True)
+            (root / relative).write_bytes(content)
+        loaded = load_settings(root, Flags())
+        plan = make_plan(loaded, Workspace(loaded, [root]))
+    assert plan.findings
+    assert not any("overlap" in finding.message for finding in plan.findings)
+
+
+@pytest.mark.parametrize(
+    ("text", "edit", "is_kept"),
+    **table(
+        new_line=(b"f(a, b);", (4, 5, b"\n  "), True),
+        continued=(b"#define A a b\n", (11, 12, b" \\\n"), True),
+        reflowed_comment=(b"// a b\n", (4, 5, b"\n// "), True),
+        joined_words=(b"int a;", (3, 4, b""), False),
+        cut_directive=(b"#define A a b\n", (11, 12, b"\n"), False),
+        new_parameters=(b"#define A (x)\n", (9, 10, b""), False),
+        inside_a_raw_string=(b'R"(\na b\n)"', (5, 6, b"  "), False),
+    ),
+)
+def test_layout_is_told_from_meaning(text, edit, is_kept):
+    assert keeps_tokens(text, [Edit("a", *edit)]) is is_kept
+
+
+@pytest.mark.parametrize("path", ["a.cc", "a.py"])
+@pytest.mark.parametrize("unit", ["(", "{", "<", "namespace a {", "#if A\n", '"', "/*", "##", "x"])
+def test_endless_nesting_and_huge_lines_come_to_an_end(project, path, unit):
+    kernel = "template <typename T, typename C> PADDLE_API void AKernel(C c);"
+    project.write({path: f"{unit * 50_000}\n{kernel}\nPT_REGISTER_KERNEL(a, CPU, L, AKernel, int)"})
+    assert project.run("check").status in (0, 1)
+    assert project.run("check", *FAMILY).status in (0, 1)
