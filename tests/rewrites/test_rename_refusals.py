@@ -26,7 +26,7 @@ def test_a_collision_shows_both_places_and_the_ways_out(project, files, first, s
         merge=("#define A 1\n#define B 2\n", ["A=C", "--rename", "B=C"], "both be named C"),
         capture=("#define PT_A(PD_B) (PD_B + PT_B)\n", ["PT_*=PD_*"], "captured by the parameter"),
         keyword=("#define PT_int 1\n", ["PT_*=*"], "a keyword"),
-        no_identifier=("#define PT_1 1\n", ["PT_*=*"], "no identifier"),
+        no_identifier=("#define PT_1 2\n", ["PT_*=*"], "no identifier"),
         self_definition=("#define A 1\n#define B A\n", ["A=B"], "defined as itself"),
     ),
 )
@@ -34,7 +34,11 @@ def test_a_name_that_changes_the_meaning_is_an_error(project, source, renames, c
     assert cause in project.write({"a.h": source}).refuses("--rename", *renames).err
 
 
-STAGED = {"core/a.h": "#define PT_A(x) x\n", "app/b.cc": "int b = PT_A(1);\n"}
+STAGED = {
+    "pdrefactor.toml": "",
+    "core/a.h": "#define PT_A(x) x\n",
+    "app/b.cc": "int b = PT_A(1);\n",
+}
 
 
 @pytest.mark.parametrize("folder", ["core", "app"])

@@ -109,8 +109,9 @@ def _callee(cast: _Cast, functor: Functor) -> str:
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace
     name = functor.name if is_inside else "::" + "::".join(functor.full_name)
-    callee = f"{name}<{', '.join(functor.in_order(cast.source_type, cast.target_type))}>()"
-    return f"({callee})" if cast.is_macro_argument else callee  # its comma would split the argument
+    name += f"<{', '.join(functor.in_order(cast.source_type, cast.target_type))}>"
+    # A bare comma would split a macro's argument, and `(T())(x)` would read as a cast.
+    return f"({name}{{}})" if cast.is_macro_argument else f"{name}()"
 
 
 def _doubt(cast: _Cast, functor: Functor, includer: Includer) -> str:

@@ -5,14 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from refactor.plan import Finding, Place, Severity
 from refactor.project import Project
 from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.rewrites.rename.aliases import belongs_to_alias
-from refactor.settings.patterns import Renamer, Renaming
+from refactor.settings.patterns import Pattern, Renamer, Renaming
 from refactor.settings.rules import Rename
 from refactor.syntax.directives import INCLUDING
 from refactor.syntax.languages import CPP_SUFFIXES, Language, records_history
@@ -52,6 +52,7 @@ class Survey:
         self.project = project
         self.rule = rule
         self.renamer = renamer
+        self._defines_family = cache(self._find_family_definition)
         self.sites = [
             Site(mention, renaming, self._fate(mention, renaming))
             for mention in mentions
@@ -112,17 +113,24 @@ class Survey:
 
     def undefined_members(self) -> list[str]:
         """Names that fall under a family that the project defines, but are not defined in it."""
-        defining = {sites[0].renaming.pattern for sites in self.definitions.values()}
         return [
             name
             for name, new in self.renamed.items()
             if (pattern := self.by_name[name][0].renaming.pattern).is_family
-            and pattern in defining
             and name not in self.definitions
             and not name.endswith("_")
             and any(_is_use_in_code(site.mention) for site in self.by_name[name])
             and not self.staying_definitions(new)
+            and self._defines_family(pattern)
         ]
+
+    def _find_family_definition(self, family: Pattern) -> bool:
+        """New names count too, or a second run would take what the first one spared."""
+        if any(sites[0].renaming.pattern == family for sites in self.definitions.values()):
+            return True
+        moved = Pattern(family.new, family.new)
+        mentions = find_mentions(self.project, filter(None, [moved.needle]), moved.rename)
+        return any(mention.is_definition for mention in mentions)
 
     def leave_foreign_members(self) -> None:
         """Renaming PT_LOAD of <elf.h> would break the build, so spare what looks like it."""

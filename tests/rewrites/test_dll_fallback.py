@@ -1,0 +1,104 @@
+import pytest
+
+from tests.support import succeed, table
+
+DEFINITION = 'add_definitions("-DPADDLE_CUDA_BINVER=\\"${A}${B}\\"")\n'
+NAME = 'const char* name = "curand64_" PADDLE_CUDA_BINVER ".dll";\n'
+LOADER = "void* Open(const char* path) {\n  return LoadLibrary(path);\n}\n"
+HEAD = "#include <windows.h>\n\n"
+FILES = {"cuda.cmake": DEFINITION, "load.cc": HEAD + NAME + LOADER}
+LIST = (
+    '"curand64_" CUDA_VERSION_MAJOR CUDA_VERSION_MINOR ".dll;curand64_" CUDA_VERSION_MAJOR ".dll"'
+)
+
+
+def test_the_name_the_build_and_the_loader_change_together(project, need):
+    project.write(FILES).apply()
+    assert project.read("cuda.cmake") == (
+        'add_definitions("-DCUDA_VERSION_MAJOR=\\"${A}\\"")\n'
+        'add_definitions("-DCUDA_VERSION_MINOR=\\"${B}\\"")\n'
+    )
+    assert LIST in project.read("load.cc")
+    assert "return LoadFirstLibrary(path);" in project.read("load.cc")
+    versions = ['-DCUDA_VERSION_MAJOR="10"', '-DCUDA_VERSION_MINOR="2"']
+    succeed(
+        [need("mingw"), "-Wall", "-Werror", "-fsyntax-only", *versions, "load.cc"], project.root
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    **table(
+        among_other_flags=(
+            "cuda.cmake",
+            'add_definitions(-DX -DPADDLE_CUDA_BINVER="${A}${B}")\n',
+            'add_definitions(-DX -DCUDA_VERSION_MAJOR="${A}" -DCUDA_VERSION_MINOR="${B}")\n',
+        ),
+        configured_header=(
+            "config.h.in",
+            '#define PADDLE_CUDA_BINVER "@A@@B@"\r\n',
+            '#define CUDA_VERSION_MAJOR "@A@"\r\n#define CUDA_VERSION_MINOR "@B@"\r\n',
+        ),
+    ),
+)
+def test_a_definition_is_split_in_its_own_style(project, path, before, after):
+    project.write({"load.cc": FILES["load.cc"], path: before}).apply()
+    assert project.read(path) == after
+
+
+def test_a_single_name_needs_no_new_loader(project):
+    files = {path: text.replace("CUDA", "CUDNN") for path, text in FILES.items()}
+    project.write(files).apply()
+    for path, text in files.items():
+        assert project.read(path) == text.replace("PADDLE_CUDNN_BINVER", "CUDNN_MAJOR_VERSION")
+
+
+def test_a_loader_that_takes_lists_is_left_alone(project):
+    caller = 'void* Any(Text all) {\n  for (auto n : Split(all, ";")) Open(n);\n}\n'
+    project.write({**FILES, "load.cc": HEAD + NAME + LOADER + caller}).apply()
+    assert LIST in project.read("load.cc")
+    assert project.read("load.cc").endswith('".dll";\n' + LOADER + caller)
+
+
+def test_a_call_with_a_fixed_name_is_left_alone(project):
+    fixed = 'void* Kernel() { return LoadLibrary("kernel32.dll"); }\n'
+    project.write({**FILES, "load.cc": FILES["load.cc"] + fixed}).apply()
+    assert project.read("load.cc").endswith(fixed)
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    **table(
+        no_loader=({"load.cc": NAME}, "no LoadLibrary call"),
+        no_definition=({"cuda.cmake": ""}, "no definition of PADDLE_CUDA_BINVER"),
+        opaque_value=({"cuda.cmake": DEFINITION.replace("${B}", "")}, "cannot tell"),
+        part_is_taken=({"v.h": "#define CUDA_VERSION_MINOR 2\n"}, "already defined"),
+        another_use=({"v.cc": "auto v = PADDLE_CUDA_BINVER;\n"}, "is not used here as in"),
+        tested=({"v.cc": "#ifdef PADDLE_CUDA_BINVER\n#endif\n"}, "would turn false"),
+        prefixed=({"v.cc": NAME.replace('"curand', 'DIR "curand')}, "joined to the front"),
+        wide_call=({"load.cc": NAME + LOADER.replace("ry(", "ryW(")}, "cannot be rewritten"),
+    ),
+)
+def test_it_makes_all_three_changes_or_none(project, files, reason):
+    assert reason in project.write({**FILES, **files}).leaves_alone().err
+
+
+def test_path_cannot_take_one_part_alone(project):
+    assert "outside PATH" in project.write(FILES).leaves_alone("load.cc").err
+
+
+def test_a_rule_can_bring_its_own_names_and_template(project):
+    rule = """\
+[rules.dlls]
+kind = "dll-fallback"
+template = "open_any.txt"
+function = "OpenAny"
+versions = { LIB_VERSION = [["MAJOR", "MINOR"], ["MAJOR"]] }
+"""
+    template = "HMODULE OpenAny(const char* list) { return Each(list, ';'); }\n"
+    files = {
+        path: text.replace("PADDLE_CUDA_BINVER", "LIB_VERSION") for path, text in FILES.items()
+    }
+    project.write({**files, "pdrefactor.toml": rule, "open_any.txt": template}).apply()
+    assert template + "\n" + LOADER.replace("LoadLibrary", "OpenAny") in project.read("load.cc")
+    assert '"curand64_" MAJOR MINOR ".dll;curand64_" MAJOR ".dll"' in project.read("load.cc")
