@@ -143,6 +143,8 @@ class _FileFormatter:
             edit
             for edit in self._proposals(draft.current, lines)
             if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
+            # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
+            and (edit.text or not draft.current.startswith(b"::", edit.end))
         ]
         return edits if keeps_tokens(draft.current, edits) else []
 

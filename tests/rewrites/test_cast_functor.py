@@ -68,6 +68,12 @@ def test_specializations_mend_the_cast_in_the_functors_style(project, need, func
     assert (header.count("template <>"), "float8" in header) == (4, False)
 
 
+def test_the_formatter_keeps_a_qualifier_apart_from_the_type(project):
+    functor = FUNCTOR.replace("Out op", "__device__ __forceinline__ Out op")
+    with_header(project, functor).write({".clang-format": "BasedOnStyle: Google\n"}).apply()
+    assert project.read("ops/cast.h").count("__forceinline__ ::phi") == 4
+
+
 def test_the_order_of_the_parameters_is_kept(project, need):
     with_header(project, FUNCTOR.replace("In, typename Out", "Out, typename In")).apply()
     assert compiles(project, need, "ops::Cast<C, float16>()(h)")
