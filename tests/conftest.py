@@ -9,7 +9,7 @@ from refactor.verify import toolchain
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import Project  # noqa: E402
+from tests.support import CHECKOUT, Project  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -51,3 +51,15 @@ def need(pytestconfig):
         return found
 
     return find
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git repository with this checkout's files as they stand, committed or not."""
+    copy = Project(tmp_path_factory.mktemp("repository"))
+    for name in ("refactor", "rules"):
+        litter = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(CHECKOUT / name, copy / name, ignore=litter)
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+        shutil.copy(CHECKOUT / name, copy / name)
+    return copy.commit()

@@ -1,0 +1,65 @@
+import pytest
+
+from tests.support import execute, succeed
+
+pytestmark = pytest.mark.xdist_group("hook")  # so that the hook is installed once
+
+REGISTRY = (
+    "#define PD_REGISTER_KERNEL(k) Inner k;\n#define PD_REGISTER_BUILTIN_KERNEL(k) Outer k;\n"
+)
+STRAGGLER = "PT_REGISTER_KERNEL(a)\nPD_REGISTER_KERNEL(b)\n"
+MENDED = STRAGGLER.replace("PT_", "PD_")
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("pre-commit")
+
+
+@pytest.fixture
+def hooked(project, repository, store, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(store))
+
+    def install(hook, files):
+        revision = repository.git("rev-parse", "HEAD").strip()
+        config = f"repos: [{{repo: '{repository.root}', rev: '{revision}', hooks: [id: {hook}]}}]\n"
+        project.write({**files, ".pre-commit-config.yaml": config}).commit()
+        succeed(["pre-commit", "install"], project.root)
+
+    return install
+
+
+def try_commit(project, files):
+    project.write(files).git("add", "-A")
+    return execute(["git", "commit", "-m", "Change"], project.root)
+
+
+def test_the_hook_mends_stragglers_and_moves_nothing_aside(project, hooked, store):
+    hooked("pdrefactor", {"registry.h": REGISTRY, "old.cc": STRAGGLER})
+    staged = ["a.cc", "b.kps", "c.h.in", "é d.cu"]
+    assert try_commit(project, dict.fromkeys(staged, STRAGGLER)).status == 1
+    assert [project.read(path) for path in staged] == [MENDED] * 4
+    assert (project.read("registry.h"), project.read("old.cc")) == (REGISTRY, STRAGGLER)
+    assert try_commit(project, {}).status == 0
+    assert list(store.rglob("libcst"))
+    assert not list(store.rglob("nvidia*"))
+
+
+def test_the_checking_hook_refuses_and_writes_nothing(project, hooked):
+    hooked("pdrefactor-check", {"registry.h": REGISTRY})
+    run = try_commit(project, {"a.cc": STRAGGLER})
+    assert (run.status, project.read("a.cc")) == (1, STRAGGLER)
+    assert "a.cc:1:1: PT_REGISTER_KERNEL -> PD_REGISTER_KERNEL" in run.text
+    assert try_commit(project, {"a.cc": MENDED}).status == 0
+
+
+def test_excludes_hold_in_the_hook(project, hooked):
+    hooked("pdrefactor", {"registry.h": REGISTRY, "pdrefactor.toml": 'exclude = ["vendor/"]\n'})
+    assert try_commit(project, {"vendor/a.cc": STRAGGLER}).status == 0
+
+
+def test_the_hook_sees_a_definition_that_is_not_staged(project, hooked):
+    hooked("pdrefactor", {"registry.h": REGISTRY.replace("PD_REGISTER_K", "PT_REGISTER_K")})
+    run = try_commit(project, {"a.cc": STRAGGLER})
+    assert (run.status, project.read("a.cc")) == (1, STRAGGLER)
+    assert "registry.h:1:9: PT_REGISTER_KERNEL is defined here" in run.text

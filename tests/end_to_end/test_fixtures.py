@@ -1,0 +1,71 @@
+"""The fixtures' faults are there before the rewrite and gone after it."""
+
+import os
+
+import pytest
+
+from refactor.verify.toolchain import find_gpus
+from tests.end_to_end.reference import assert_every_bit_pattern_is_right, dump_results_to
+
+
+@pytest.fixture
+def library(project, need, tmp_path, monkeypatch):
+    need("nvcc")
+    monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))  # for the logs of failures
+    return project.copy_fixtures()
+
+
+def verified(library, *arguments):
+    run = library.run(*arguments, "--output-format", "json")
+    (verification,) = run.json["verification"]
+    assert run.status == (0 if verification["passed"] else 1)
+    return verification
+
+
+def target(verification, name):
+    return next(target for target in verification["targets"] if target["name"] == name)
+
+
+def failing_units(verification):
+    return {unit["path"] for unit in verification["units"] if unit["diagnostics"]}
+
+
+def test_the_whole_pack_passes_with_the_right_values(library, tmp_path):
+    verification = verified(dump_results_to(library, tmp_path / "dump"), "apply", "--verify")
+    assert verification["passed"]
+    fixed = {unit["path"] for unit in verification["units"] if unit["status"] == "fixed"}
+    assert fixed >= {"phi/kernels/cpu/cast_kernel.cc", "phi/kernels/gpu/cast_kernel.cu"}
+    for backend in ("CPU", "GPU"):
+        assert_every_bit_pattern_is_right(tmp_path / "dump", backend)
+    if not find_gpus():
+        assert verification["cuda"] == "built with nvcc, ran on the host, not run on a GPU"
+    assert library.run("check")[:2] == (0, b"")
+
+
+def without(library, rule):
+    before = library.files()
+    verification = verified(library, "apply", "--verify", "--ignore", rule)
+    assert (verification["passed"], library.files()) == (False, before)
+    return verification
+
+
+def test_without_the_rename_the_consumer_does_not_compile(library):
+    assert failing_units(without(library, "pt-register")) == {"consumers/check_kernels.cc"}
+
+
+def test_without_the_specializations_the_cast_does_not_compile(library):
+    assert failing_units(without(library, "cast-functor")) == {
+        "phi/kernels/cpu/cast_kernel.cc",
+        "phi/kernels/gpu/cast_kernel.cu",
+    }
+
+
+def test_without_the_instantiations_the_consumer_does_not_link(library):
+    consumer = target(without(library, "instantiate"), "check_kernels")
+    assert consumer["status"] == "does not link"
+    assert "undefined reference to `void phi::Is" in consumer["output"][0]
+
+
+def test_without_the_fallback_the_dll_does_not_load(library, need):
+    need("mingw"), need("wine")
+    assert target(without(library, "dll-fallback"), "load_curand")["status"] == "failed when run"
