@@ -53,9 +53,23 @@ def test_3_3_1_keeps_both_files(need, tmp_path):
     assert (later.read(ISFINITE), later.read(CAST)) == before
 
 
+# The CPU wheel has no GPUContext, which its transform.h uses under nvcc.
+GPU_CONTEXT = """\
+#include "paddle/phi/common/place.h"
+#ifdef __NVCC__
+namespace phi {
+class GPUContext {
+ public:
+  Place GetPlace() const;
+  cudaStream_t stream() const;
+};
+}
+#endif"""
+
+
 def casts():
-    """One line for each pair, from line 3 on."""
-    lines = [f'#include "{ISFINITE}"', f'#include "{CAST}"']
+    """One line for each pair, so that a compiler's errors can be counted by line."""
+    lines = [GPU_CONTEXT, f'#include "{ISFINITE}"', f'#include "{CAST}"']
     for source, real in PAIRS:
         types = f"phi::dtype::{source}, phi::dtype::complex<{real}>"
         lines.append(f"auto {source}_{real} = phi::CastOpTransformFunctor<{types}>()({{}});")
@@ -79,12 +93,13 @@ def test_the_eight_casts_fail_before_and_pass_after(need, tmp_path, compiler):
     """Paddle's own std::is_floating_point specializations hide the fault from all but MSVC."""
     copy = headers(need, "3.2.0", tmp_path)
     for path in (f"paddle/phi/common/{name}.h" for name in NARROW):
-        pattern = r"template <>\s*struct is_floating_point<.*?\{\};"
+        pattern = r"template <>\s*struct is_floating_point<.*?\{\s*\};"
         text, number = re.subn(pattern, "", copy.read(path), flags=re.S)
         assert number == 1
         copy.write({path: text})
     failures = compile_casts(need, compiler, copy.root, tmp_path).text
-    assert len(set(re.findall(r"casts\.c[cu]:(\d+)|line (\d+) of \S*casts", failures))) == 8
+    blamed = re.findall(r"casts\.cc:(\d+):\d+: +required from|line (\d+) of \S*casts", failures)
+    assert len(set(blamed)) == len(PAIRS), failures
     copy.apply()
     run = compile_casts(need, compiler, copy.root, tmp_path)
     assert run.status == 0, run.text

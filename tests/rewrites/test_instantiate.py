@@ -128,7 +128,8 @@ def test_the_backend_chooses_the_context(project, need):
 @pytest.mark.parametrize(
     "source",
     **table(
-        two_registrations=f"#ifdef WIDE\n{register('float, int')}#else\n{register('float')}#endif\n",
+        two_registrations=f"#ifdef WIDE\n{register('float, int')}"
+        f"#else\n{register('float')}#endif\n",
         among_the_arguments=register("float\n#if defined(WIDE)\n, int\n#endif\n"),
         two_wrappers=f"#if WIDE\n#define R {register('float, int')}"
         f"#else\n#define R {register('float')}#endif\nR\n",

@@ -94,7 +94,8 @@ def test_equivalence_refuses_a_condition_that_turned_false(configured, path, con
 
 def test_a_unity_build_with_a_precompiled_header_sees_the_rewrite(configured):
     lists = FILES["CMakeLists.txt"] + (
-        "target_precompile_headers(demo PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${CMAKE_SOURCE_DIR}/include/n.h>)\n"
+        "target_precompile_headers(demo PRIVATE "
+        "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_SOURCE_DIR}/include/n.h>)\n"
     )
     changes = {"CMakeLists.txt": lists, "src/unrelated.cc": PASTED.format("")}
     project = configured(changes, "-DCMAKE_UNITY_BUILD=ON")

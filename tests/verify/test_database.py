@@ -108,14 +108,16 @@ def test_a_step_has_a_time_limit(project, tmp_path):
 
 def test_ctrl_c_leaves_nothing_behind(project, tmp_path, scratch):
     before = with_a_unit_that_hangs(project, tmp_path).files()
-    with subprocess.Popen([*COMMAND, "apply", *FAMILY, *VERIFY], cwd=project.root) as process:
-        with open(tmp_path / "never_written.h", "wb", buffering=0) as pipe:  # waits for g++
-            process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
-            with pytest.raises(BrokenPipeError):  # once the compiler is gone too
-                for _ in range(100):
-                    pipe.write(b" ")
-                    time.sleep(0.1)
+    with (
+        subprocess.Popen([*COMMAND, "apply", *FAMILY, *VERIFY], cwd=project.root) as process,
+        open(tmp_path / "never_written.h", "wb", buffering=0) as pipe,  # waits for g++
+    ):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        with pytest.raises(BrokenPipeError):  # once the compiler is gone too
+            for _ in range(100):
+                pipe.write(b" ")
+                time.sleep(0.1)
     assert (project.files(), list(scratch.iterdir())) == (before, [])
 
 

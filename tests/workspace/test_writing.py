@@ -40,7 +40,8 @@ def start(project, *arguments):
 def read_until(stream, text):
     seen = b""
     while text not in seen:
-        assert (more := os.read(stream.fileno(), 4096)), seen
+        more = os.read(stream.fileno(), 4096)
+        assert more, seen
         seen += more
 
 
