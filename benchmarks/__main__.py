@@ -1,5 +1,6 @@
 """Usage: python -m benchmarks TREE [--expected COMMIT]. TREE is cloned, and never changed."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+import refactor
 from benchmarks.measure import Job, compare, run_once
 from benchmarks.peers import peer_commands
 
@@ -32,6 +34,8 @@ def main(
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     if missing := [name for name in ("ast-grep", "rg", "pdrefactor") if not shutil.which(name)]:
         raise typer.BadParameter(f"{missing[0]} is missing: install ripgrep and the bench extra")
+    # As pip does. An editable install under PYTHONDONTWRITEBYTECODE would compile on every run.
+    compileall.compile_dir(Path(refactor.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         quietly = ["-c", "advice.detachedHead=false", "clone", "--quiet"]

@@ -21,8 +21,6 @@ from refactor.settings.rules import Rule
 from refactor.syntax.python_worker import python_worker
 from refactor.workspace.files import Workspace
 
-_LARGE = 1000  # files
-
 # Asked about one group of changes, given what it would do to the files as they now stand.
 Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 
@@ -30,8 +28,7 @@ Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None = None) -> Plan:
     plan = Plan()
     project = Project(workspace, plan)
-    is_large = len(scope := workspace.scope) > _LARGE and any(p.endswith(".py") for p in scope)
-    with python_worker() if is_large else nullcontext():
+    with python_worker() if workspace.is_whole else nullcontext():
         _run_rules(plan, project, settings, choose)
     for path, reason in sorted(workspace.unread.items()):
         advice = "Look through it by hand, or exclude it."

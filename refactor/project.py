@@ -1,7 +1,7 @@
 """The read-only view of a project that rewrites work from."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -34,6 +34,9 @@ class Files(Protocol):
     def peek(self, path: str) -> bytes:
         """Return a file's text for a search, without the promise to keep it."""
 
+    def passes(self, path: str, test: Callable[[bytes], object]) -> bool:
+        """Test a file's text, which need not be kept if it fails."""
+
     def obstacle(self, path: str) -> str | None:
         """Say why a file that has been read must not be edited."""
 
@@ -45,6 +48,8 @@ class Project:
         self.files = files
         self._plan = plan
         self._unedited: dict[str, Draft] = {}
+        self._clues = Needles(())
+        self._shortlist: set[str] = set()
 
     def draft(self, path: str) -> Draft:
         if draft := self._plan.drafts.get(path) or self._unedited.get(path):
@@ -79,6 +84,12 @@ class Project:
     def can_edit(self, path: str) -> bool:
         return self.files.in_scope(path) and not self.files.obstacle(path)
 
+    def shortlist(self, clues: Iterable[str]) -> None:
+        """Speed up the searches to come whose needles each hold a clue. No result changes."""
+        self._clues = Needles(clues)
+        passes, may_be_in = self.files.passes, self._clues.may_be_in
+        self._shortlist = {path for path in self.files.paths if passes(path, may_be_in)}
+
     def search(self, needles: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
         """Yield the files that hold any of the needles."""
         finder = Needles(needles)
@@ -97,7 +108,10 @@ class Project:
         if not finder:
             return
         drafts, peek, may_be_in = self._plan.drafts, self.files.peek, finder.may_be_in
-        for path in self.files.paths if among is None else among:
+        paths = self.files.paths if among is None else among
+        if all(map(self._clues.are_in, finder.patterns)):
+            paths = filter(self._shortlist.union(drafts).__contains__, paths)
+        for path in paths:
             if may_be_in(drafts[path].current if path in drafts else peek(path)):
                 yield path
 

@@ -13,13 +13,12 @@ _DECOYS = [bytes([byte]) * 4 for byte in range(0xF8, 0xFC)]
 
 class Needles:
     def __init__(self, needles: Iterable[str]) -> None:
-        patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
-        self._is_empty = not patterns
-        self._find = BytesAhoCorasick(patterns).find_matches_as_indexes
-        self.may_be_in = _sieve(patterns)
+        self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
+        self._find = BytesAhoCorasick(self.patterns).find_matches_as_indexes
+        self.may_be_in = _sieve(self.patterns)
 
     def __bool__(self) -> bool:
-        return not self._is_empty
+        return bool(self.patterns)
 
     def are_in(self, data: bytes) -> bool:
         return bool(self._find(data))

@@ -1,7 +1,6 @@
-"""Imports LibCST on another core while a large project is being read.
+"""Imports LibCST on another core while the project is being listed and read.
 
-The import takes as long as reading 8,000 files, and most large projects have a Python file that
-needs it.
+The import takes as long as reading 8,000 files, so it cannot wait until a Python file needs it.
 """
 
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Workspace:
         self._codecs: dict[str, str] = {}
         self._is_unmerged: dict[str, bool] = {}
         self._cached_size = 0
+        self._has_several_rules = len(settings.rules) > 1
         inside = [
             (self._relative(Path(os.path.realpath(path))), path.is_dir()) for path in selected
         ]
@@ -88,11 +89,20 @@ class Workspace:
 
     def peek(self, path: str) -> bytes:
         if (text := self._texts.get(path)) is None:
-            text = self._load(path)
-            if self._cached_size < _SEARCH_CACHE_SIZE:
-                self._texts[path] = text
-                self._cached_size += len(text)
+            self._keep(path, text := self._load(path))
         return text
+
+    def passes(self, path: str, test: Callable[[bytes], object]) -> bool:
+        if self._has_several_rules or path in self._texts:  # the next rule would read it again
+            return bool(test(self.peek(path)))
+        if passed := bool(test(text := self._load(path))):
+            self._keep(path, text)
+        return passed
+
+    def _keep(self, path: str, text: bytes) -> None:
+        if self._cached_size < _SEARCH_CACHE_SIZE:
+            self._texts[path] = text
+            self._cached_size += len(text)
 
     def obstacle(self, path: str) -> str | None:
         if path not in self._is_unmerged:
