@@ -12,7 +12,8 @@ from refactor.verify.commands import Unit, without_outputs
 from refactor.verify.steps import Runner, Step
 from refactor.verify.view import View
 
-LINE_MARKER = re.compile(rb'^# (\d+) "((?:[^"\\\n]|\\.)*)"', re.M)
+# The start of a line is tested after the `#`, which lets the search skip from one `#` to the next.
+LINE_MARKER = re.compile(rb'#(?<![^\n]#) (\d+) "([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 # These differ with layout or with the clock, so both sides get one value.
 _FIXED = ["-w", *(f"-D__{name}__=0" for name in ("LINE", "DATE", "TIME", "TIMESTAMP"))]
 _CHANGES_OUTPUT = re.compile(r"-g(gdb)?\d?|-P|-CC?|-d[DMNIU]")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -43,7 +44,7 @@ class Runner:
         self.log.touch()
         self._scratch = scratch
         self._jobs = jobs
-        self._timeout = timeout
+        self._timeout = min(timeout, int(threading.TIMEOUT_MAX))
         self._progress = progress
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -90,12 +91,7 @@ class Runner:
             process = self._start(
                 command, folder, environment | dict(variables or {}), output.fileno()
             )
-            try:
-                status: int | None = process.wait(self._timeout)
-            except subprocess.TimeoutExpired:
-                status = None
-            finally:
-                self._finish(process)
+            status = self._wait(process)
             output.seek(0)
             text = os.fsdecode(output.read())
         ending = f"stopped after {self._timeout} s" if status is None else f"exit status {status}"
@@ -126,11 +122,20 @@ class Runner:
             self._running.add(process)
         return process
 
-    def _finish(self, process: subprocess.Popen[bytes]) -> None:
-        with self._lock:
-            self._running.discard(process)
-        _kill(process)
-        process.wait()
+    def _wait(self, process: subprocess.Popen[bytes]) -> int | None:
+        """None means out of time. `wait(timeout)` would poll, and lose up to 50 ms a step."""
+        deadline = time.monotonic() + self._timeout
+        alarm = threading.Timer(self._timeout, _kill, [process])
+        try:
+            alarm.start()
+            status = process.wait()
+        finally:
+            alarm.cancel()
+            with self._lock:
+                self._running.discard(process)
+            _kill(process)
+            process.wait()
+        return None if status == -signal.SIGKILL and time.monotonic() >= deadline else status
 
     def _stop(self) -> None:
         with self._lock:
