@@ -20,5 +20,6 @@ def run_rule(rule: Rule, project: Project) -> list[Finding]:
     if is_new and isinstance(rule.options, Rename):
         from refactor.rewrites.rename.unmatched import find_unmatched
 
-        findings += find_unmatched(project, rule.options, findings)
+        is_standing = rule.origin is Origin.FILE
+        findings += find_unmatched(project, rule.options, findings, is_standing=is_standing)
     return [finding._replace(rule=rule.id) for finding in findings]

@@ -12,6 +12,7 @@ from refactor.syntax.source import Source, source_of
 from refactor.syntax.tokens import BOM
 
 _LONGEST_NAME = 1024
+_CODE = (Context.CODE, Context.PYTHON)
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _WORD_REST = re.compile(rb"\w*")
 # What may be glued to the front of a name outside C++ code: the D of -DNAME, the n of \nNAME.
@@ -30,7 +31,11 @@ class Mention(NamedTuple):
     source: Source
     start: int
     name: str
-    context: Context
+
+    @property
+    def context(self) -> Context:
+        """Worked out only on request, since a Python file has to be parsed for it."""
+        return self.source.context_at(self.start)
 
     @property
     def path(self) -> str:
@@ -100,12 +105,13 @@ def find_mentions(
             if not (wanted(word) or (bare and wanted(bare))):
                 continue
             source = source or source_of(path, data)
-            context = source.context_at(start)
-            is_code = context in (Context.CODE, Context.PYTHON)
-            if bare and not is_code and wanted(bare):
-                yield Mention(source, end - len(bare), bare, context)
-            elif wanted(word) and not (is_code and _touches_letter(data, start, end)):
-                yield Mention(source, start, word, context)
+            whole = Mention(source, start, word)
+            if bare and wanted(bare) and whole.context not in _CODE:
+                yield Mention(source, end - len(bare), bare)
+            elif wanted(word) and not (
+                _touches_letter(data, start, end) and whole.context in _CODE
+            ):
+                yield whole
 
 
 def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:

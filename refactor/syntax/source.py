@@ -36,6 +36,7 @@ class Source:
         self.path = path
         self.data = data
         self.language = language_of(path, data)
+        self._contexts: dict[int, Context] = {}
         self._macros: dict[Directive, Macro | None] = {}
 
     @cached_property
@@ -61,6 +62,11 @@ class Source:
         return found or Region(0, len(self.data), _BACKGROUND[self.language])
 
     def context_at(self, offset: int) -> Context:
+        if offset not in self._contexts:
+            self._contexts[offset] = self._find_context(offset)
+        return self._contexts[offset]
+
+    def _find_context(self, offset: int) -> Context:
         context = self.region_at(offset).context
         directive = self.directive_at(offset)
         if not directive or context is Context.COMMENT:

@@ -59,3 +59,12 @@ def test_a_rename_that_matches_nothing_suggests_a_name(project):
     run = project.write(DEFINED).leaves_alone("--rename", "PT_ARTIY_1=PD_ONE")
     assert "matches nothing" in run.err
     assert "Did you mean PT_ARITY_1?" in run.err
+
+
+def test_a_standing_rule_that_has_done_its_job_suggests_nothing(project):
+    rule = 'rules.r = { kind = "rename", names = { LIB_OLD = "LIB_NEW" } }\n'
+    project.write({"pdrefactor.toml": rule, "a.h": "#define LIB_NEW 1\n#define LIB_OLDS 2\n"})
+    run = project.leaves_alone("--strict")
+    assert "LIB_OLD matches nothing; LIB_NEW is already in use" in run.err
+    assert "Did you mean" not in run.err
+    assert "Did you mean LIB_OLDS?" in project.leaves_alone("--rename", "LIB_OLD=LIB_NEW").err

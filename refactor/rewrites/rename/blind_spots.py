@@ -10,7 +10,7 @@ from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.rewrites.rename.survey import Survey, name_list
 from refactor.settings.patterns import Pattern, Renamer
 from refactor.syntax.directives import Macro
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import Language, records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.source import source_of
 from refactor.syntax.tokens import Token
@@ -167,7 +167,7 @@ def _tails(names: dict[str, str]) -> dict[str, str]:
 
 def _is_live(mention: Mention) -> bool:
     return not (
-        mention.context is Context.FILE_NAME
+        (mention.source.language is Language.CPP and mention.context is Context.FILE_NAME)
         or mention.source.is_exempt(mention.start)
         or records_history(mention.path)
     )
@@ -175,6 +175,5 @@ def _is_live(mention: Mention) -> bool:
 
 def _follows_placeholder(mention: Mention) -> bool:
     before = mention.source.data[mention.start - 1 : mention.start]
-    return mention.context is Context.STRING and before == (
-        b"%" if mention.name[0] == "s" else b"}"
-    )
+    placeholder = b"%" if mention.name[0] == "s" else b"}"
+    return before == placeholder and mention.context is Context.STRING

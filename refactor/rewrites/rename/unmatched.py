@@ -14,7 +14,7 @@ _DEFINED_NAME = re.compile(rb"define[ \t]+(\w+)")
 
 
 def find_unmatched(
-    project: Project, rule: Rename, findings: Sequence[Finding]
+    project: Project, rule: Rename, findings: Sequence[Finding], *, is_standing: bool
 ) -> Iterator[Finding]:
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     idle = [
@@ -34,7 +34,8 @@ def find_unmatched(
         is_done = any(map(done[pattern].rename, words))
         if is_done:
             message += f"; {pattern.new} is already in use"
-        suggestion = _suggestion(pattern, defined - words)
+        has_done_its_job = is_done and is_standing
+        suggestion = None if has_done_its_job else _suggestion(pattern, defined - words)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
         yield Finding(severity, message, advice=advice)
