@@ -31,11 +31,12 @@ def find_unmatched(
     defined = _defined_names(project) if idle else set()
     for pattern in idle:
         message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
-        is_done = any(map(done[pattern].rename, words))
+        new_names = set(filter(done[pattern].rename, words))
+        is_done = bool(new_names)
         if is_done:
             message += f"; {pattern.new} is already in use"
         has_done_its_job = is_done and is_standing
-        suggestion = None if has_done_its_job else _suggestion(pattern, defined - words)
+        suggestion = None if has_done_its_job else _suggestion(pattern, defined - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
         yield Finding(severity, message, advice=advice)
