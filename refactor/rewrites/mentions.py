@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from refactor.project import Project
 from refactor.syntax.directives import DEFINING, Macro
+from refactor.syntax.languages import Language
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, source_of
 from refactor.syntax.tokens import BOM
@@ -64,28 +65,24 @@ class Mention(NamedTuple):
 
     @property
     def is_definition(self) -> bool:
-        if self.context is Context.CODE:
+        data, language = self.source.data, self.source.language
+        if language is Language.CPP and self.context is Context.CODE:
             return self.keyword in DEFINING and self.defined_macro is not None
-        if self.context not in (Context.SCRIPT, Context.STRING):
-            return False
-        data = self.source.data
         if _DEFINES_NEXT.search(data, max(0, self.start - 40), self.start):
-            return True
-        window = max(0, self.start - 1000)
-        return self.context is Context.SCRIPT and bool(
-            _IN_DEFINITION_LIST.search(data, window, self.start)
-        )
+            return self.context in (Context.SCRIPT, Context.STRING)
+        if language is Language.PYTHON or self.context is not Context.SCRIPT:
+            return False
+        return bool(_IN_DEFINITION_LIST.search(data, max(0, self.start - 1000), self.start))
 
     @property
     def is_pasted(self) -> bool:
         data = self.source.data
-        return self.context is Context.CODE and bool(
-            _PASTE_AFTER.match(data, self.end)
-            or (
-                data.rfind(b"##", max(0, self.start - 200), self.start) >= 0
-                and _PASTE_BEFORE.search(data, max(0, self.start - 200), self.start)
-            )
+        window = max(0, self.start - 200)
+        is_beside_paste = _PASTE_AFTER.match(data, self.end) or (
+            data.rfind(b"##", window, self.start) >= 0
+            and _PASTE_BEFORE.search(data, window, self.start)
         )
+        return bool(is_beside_paste) and self.context is Context.CODE
 
 
 def find_mentions(

@@ -1,6 +1,6 @@
 """Finds any of many strings in bytes, for about the cost of finding one."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
@@ -31,8 +31,12 @@ def _sieve(patterns: list[bytes]) -> Callable[[bytes], object]:
     """Needles that start alike become one, at the price of some false hits."""
     few = set(patterns)
     for length in (8, 4, 3, 2):
-        for start, sharing in Counter(pattern[:length] for pattern in few).most_common():
-            if len(few) <= _MOST_SIMD_PATTERNS or sharing == 1:
+        alike = defaultdict(list)
+        for pattern in few:
+            alike[pattern[:length]].append(pattern)
+        for start, sharing in sorted(alike.items(), key=lambda item: -len(item[1])):
+            if len(few) <= _MOST_SIMD_PATTERNS or len(sharing) == 1:
                 break
-            few = {start, *(pattern for pattern in few if not pattern.startswith(start))}
+            few.difference_update(sharing)
+            few.add(start)
     return BytesAhoCorasick([*few, *_DECOYS], MatchKind.LeftmostFirst).find_matches_as_indexes

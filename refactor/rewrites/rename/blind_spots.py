@@ -176,4 +176,6 @@ def _is_live(mention: Mention) -> bool:
 def _follows_placeholder(mention: Mention) -> bool:
     before = mention.source.data[mention.start - 1 : mention.start]
     placeholder = b"%" if mention.name[0] == "s" else b"}"
-    return before == placeholder and mention.context is Context.STRING
+    # In Python, `}_X` and `%s_X` hardly stand outside a string, so that is not worth a parse.
+    is_python = mention.source.language is Language.PYTHON
+    return before == placeholder and (is_python or mention.context is Context.STRING)

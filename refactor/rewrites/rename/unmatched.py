@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from refactor.errors import nearest
 from refactor.plan import Finding, Severity
@@ -10,6 +11,7 @@ from refactor.rewrites.mentions import find_mentions
 from refactor.settings.patterns import Pattern
 from refactor.settings.rules import Rename
 
+_MOST_SUGGESTIONS = 10  # each is a comparison with every macro of the project
 _DEFINED_NAME = re.compile(rb"define[ \t]+(\w+)")
 
 
@@ -28,7 +30,8 @@ def find_unmatched(
     words = {m.name for m in find_mentions(project, needles, bool, project.files.scope)}
     idle = [pattern for pattern in idle if not any(map(pattern.rename, words))]
     is_whole = project.files.is_whole
-    defined = _defined_names(project) if idle else set()
+    defined = cache(partial(_defined_names, project))
+    suggestions_left = _MOST_SUGGESTIONS
     for pattern in idle:
         message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
         new_names = set(filter(done[pattern].rename, words))
@@ -36,7 +39,10 @@ def find_unmatched(
         if is_done:
             message += f"; {pattern.new} is already in use"
         has_done_its_job = is_done and is_standing
-        suggestion = None if has_done_its_job else _suggestion(pattern, defined - new_names)
+        suggestion = None
+        if suggestions_left and not has_done_its_job:
+            suggestions_left -= 1
+            suggestion = _suggestion(pattern, defined() - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
         yield Finding(severity, message, advice=advice)
