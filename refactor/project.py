@@ -72,6 +72,11 @@ class Project:
         return paths
 
     @cached_property
+    def folder_names(self) -> set[str]:
+        folders = {path.rpartition("/")[0] for path in self.files.paths}
+        return {name for folder in folders for name in folder.split("/")}
+
+    @cached_property
     def cpp_paths(self) -> list[str]:
         return list(filter(is_cpp_file, self.files.paths))
 

@@ -139,6 +139,11 @@ class Source:
             merged.append(Region(start, end, Context.COMMENT))
         return merged
 
+    @property
+    def unclosed_off(self) -> int | None:
+        """Where the exempt region starts that no `pdrefactor: on` ends."""
+        return next((r.start for r in self._exempt[-1:] if r.end > len(self.data)), None)
+
     def is_exempt(self, offset: int) -> bool:
         """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
         return region_at(self._exempt, offset) is not None

@@ -138,6 +138,7 @@ def function(body, marks=""):
         local="const In value = in[0]; *out = static_cast<Out>(value);",
         deduced="auto value = in[0]; *out = static_cast<Out>(value);",
         in_a_lambda="*out = [](In x) { return static_cast<Out>(x); }(*in);",
+        functor_is_hidden="[[maybe_unused]] int Cast = 0; *out = static_cast<Out>(*in);",
         macro_argument="#define KEEP(x) x\n  *out = KEEP(static_cast<Out>(*in));",
     ),
 )

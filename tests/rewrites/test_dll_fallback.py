@@ -6,6 +6,7 @@ DEFINITION = 'add_definitions("-DPADDLE_CUDA_BINVER=\\"${A}${B}\\"")\n'
 NAME = 'const char* name = "curand64_" PADDLE_CUDA_BINVER ".dll";\n'
 LOADER = "void* Open(const char* path) {\n  return LoadLibrary(path);\n}\n"
 HEAD = "#include <windows.h>\n\n"
+PROBE = "bool IsLoaded() { return GetModuleHandleA(name); }\n"
 FILES = {"cuda.cmake": DEFINITION, "load.cc": HEAD + NAME + LOADER}
 LIST = (
     '"curand64_" CUDA_VERSION_MAJOR CUDA_VERSION_MINOR ".dll;curand64_" CUDA_VERSION_MAJOR ".dll"'
@@ -60,6 +61,12 @@ def test_a_loader_that_takes_lists_is_left_alone(project):
     assert project.read("load.cc").endswith('".dll";\n' + LOADER + caller)
 
 
+def test_a_name_may_reach_the_loader_through_other_functions(project):
+    callers = "void* Find(Text n) { return Open(n); }\nvoid* Curand() { return Find(name); }\n"
+    project.write({**FILES, "load.cc": FILES["load.cc"] + callers}).apply("--strict")
+    assert LIST in project.read("load.cc")
+
+
 def test_a_call_with_a_fixed_name_is_left_alone(project):
     fixed = 'void* Kernel() { return LoadLibrary("kernel32.dll"); }\n'
     project.write({**FILES, "load.cc": FILES["load.cc"] + fixed}).apply()
@@ -76,6 +83,7 @@ def test_a_call_with_a_fixed_name_is_left_alone(project):
         another_use=({"v.cc": "auto v = PADDLE_CUDA_BINVER;\n"}, "is not used here as in"),
         tested=({"v.cc": "#ifdef PADDLE_CUDA_BINVER\n#endif\n"}, "would turn false"),
         prefixed=({"v.cc": NAME.replace('"curand', 'DIR "curand')}, "joined to the front"),
+        no_loader_takes_it=({"load.cc": NAME + LOADER + PROBE}, "GetModuleHandleA would get"),
         wide_call=({"load.cc": NAME + LOADER.replace("ry(", "ryW(")}, "cannot be rewritten"),
     ),
 )

@@ -207,11 +207,18 @@ def test_what_needs_nothing_is_left_alone(project, header, source):
             "duplicate",
         ),
         condition_changes=(f"#ifdef A\n{register('int')}#endif\n#undef A\n", "further down"),
+        pointer=(register("char*"), "wrong part"),
         unknown_macro=(register("TYPES(1)"), "does not define"),
     ),
 )
 def test_a_doubt_is_a_warning(project, source, doubt):
     assert doubt in project.write(library(WITH_MACRO, source)).leaves_alone().err
+
+
+def test_an_exported_kernel_of_another_shape_is_named(project):
+    header = EXPORTED.replace("typename Context>", "typename Context, int N>")
+    run = project.write(library(header, register("int"))).leaves_alone()
+    assert "left AbsKernel without instantiations" in run.err
 
 
 def test_another_library_uses_its_own_names(project, need):

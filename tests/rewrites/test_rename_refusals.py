@@ -48,6 +48,12 @@ def test_path_cannot_part_uses_from_their_definition(project, folder):
     assert "app/b.cc:1" in run.err
 
 
+@pytest.mark.parametrize("line", ["#cmakedefine PT_A\n", "#define PT_A @PT_A@\n"])
+def test_path_cannot_part_a_template_from_the_build_that_fills_it(project, line):
+    project.write({"pdrefactor.toml": "", "CMakeLists.txt": "set(PT_A 1)\n", "core/c.h.in": line})
+    assert "CMakeLists.txt:1" in project.refuses("core", "--keep-alias", *FAMILY).err
+
+
 def test_an_alias_lets_a_project_move_folder_by_folder(project):
     project.write(STAGED).apply("core", "--keep-alias", *FAMILY)
     header = "#define PD_A(x) x\n#define PT_A PD_A\n"

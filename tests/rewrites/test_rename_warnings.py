@@ -7,6 +7,8 @@ DEFINED = {"a.h": "#define PT_A 1\n#define PT_ARITY_1 10\n"}
 LEFT_WITH_A_WARNING = table(
     paste=("b.h", "#define PICK(n) PT_ARITY_##n\n", "PT_ARITY_1=PD_ONE", "paste may build"),
     pasted_tail=("b.h", "#define G(p) p##_ARITY_1\n", "PT_*=PD_*", "paste may build"),
+    split_name=("b.cc", "int n = CAT(PT, _A);\n", "PT_A=PD_A", "may be pasted"),
+    unclosed_off=("b.cc", "// pdrefactor: off\nint n = PT_A;\n", "PT_*=PD_*", "never closed"),
     f_string=("g.py", 'n = 1\ns = f"PT_ARITY_{n}"\n', "PT_ARITY_1=PD_ONE", "bare stem"),
     f_string_tail=("g.py", 'p = 1\ns = f"{p}_ARITY_1"\n', "PT_*=PD_*", "formatted string"),
     other_case=("b.cc", "int pt_a;\n", "PT_A=PD_A", "another case"),
@@ -68,3 +70,26 @@ def test_a_standing_rule_that_has_done_its_job_suggests_nothing(project):
     assert "LIB_OLD matches nothing; LIB_NEW is already in use" in run.err
     assert "Did you mean" not in run.err
     assert "Did you mean LIB_OLDS?" in project.leaves_alone("--rename", "LIB_OLD=LIB_NEW").err
+
+
+@pytest.mark.parametrize(
+    ("line", "is_cached"),
+    **table(
+        option=('option(PT_A "Turn it on" OFF)\n', True),
+        cache_entry=('set(PT_A 4 CACHE STRING "How many")\n', True),
+        plain_variable=("set(PT_A 4)\n", False),
+    ),
+)
+def test_a_renamed_build_option_loses_its_cached_value(project, line, is_cached):
+    run = project.write({**DEFINED, "CMakeLists.txt": line}).apply(*FAMILY)
+    assert ("a cached value is lost" in run.err) == is_cached
+    assert project.read("CMakeLists.txt") == line.replace("PT_", "PD_")
+
+
+@pytest.mark.parametrize(
+    ("value", "is_default"), **table(default=(" 4", True), include_guard=("", False))
+)
+def test_an_alias_may_override_a_default(project, value, is_default):
+    project.write({"a.h": f"#ifndef PT_A\n#define PT_A{value}\n#endif\n"})
+    run = project.run("apply", "--keep-alias", *FAMILY)
+    assert (run.status, "is a default" in run.err) == (0, is_default)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -108,7 +109,9 @@ def _is_macro_call(node: Node) -> bool:
 def _callee(cast: _Cast, functor: Functor) -> str:
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace
-    name = functor.name if is_inside else "::" + "::".join(functor.full_name)
+    pairs = pairwise(cast.item.words)
+    is_hidden = any(word == functor.name and following != "<" for word, following in pairs)
+    name = functor.name if is_inside and not is_hidden else "::" + "::".join(functor.full_name)
     name += f"<{', '.join(functor.in_order(cast.source_type, cast.target_type))}>"
     # A bare comma would split a macro's argument, and `(T())(x)` would read as a cast.
     return f"({name}{{}})" if cast.is_macro_argument else f"{name}()"

@@ -8,6 +8,7 @@ from refactor.includes import IncludeGraph, includes_in
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.project import Project
 from refactor.rewrites.dll_fallback.refusal import Refusal
+from refactor.rewrites.dll_fallback.uses import check_uses
 from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.settings.rules import DllFallback
 from refactor.syntax.conditions import beyond, implies, under
@@ -36,6 +37,7 @@ def find_loader_changes(
     calls = [call for call in calls if call.source in nearby] or calls
     if not calls:
         raise Refusal.at(names[0], "the project has no LoadLibrary call to teach the list to")
+    check_uses(project, names, _leading_to(calls, nearby) | {rule.helper_name})
     callers = [name.source for name in names]
     single = [call for call in calls if not _takes_lists(call, callers)]
     for call in single:
@@ -45,6 +47,17 @@ def find_loader_changes(
             raise Refusal.at(call, "this call would get a list, but is exempt")
     for source, in_file in groupby(single, lambda call: call.source):
         yield from _rewrite_calls(project, rule, source, list(in_file))
+
+
+def _leading_to(calls: Sequence[Mention], nearby: set[Source]) -> set[str]:
+    """Name the calls, and the functions in and near their files that reach one."""
+    sources = nearby.union(call.source for call in calls)
+    names = {call.name for call in calls}
+    for _ in range(_MOST_CALLERS):
+        holding = (s for s in sources if any(encode(name) in s.data for name in names))
+        items = [item for source in holding for item in outline(source)]
+        names |= {_name_of(item) for item in items if not names.isdisjoint(item.words)} - {""}
+    return names
 
 
 def _takes_any_name(call: Mention) -> bool:

@@ -74,7 +74,7 @@ class Catalog:
     def __init__(self, graph: IncludeGraph, rule: Instantiate) -> None:
         self.graph = graph
         self.rule = rule
-        self.warnings: list[Finding] = []
+        self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
         self._files: dict[str, KernelFile] = {}
         self._paths = graph.project.cpp_paths
         self.macros = [
@@ -88,6 +88,7 @@ class Catalog:
         files = self._files_of_interest()
         self._attach_macros(files)
         self._attach_uses(files)
+        self.warnings = list(self._warn_unreadable(files))
         self.kernels = [kernel for named in self._by_name.values() for kernel in named.values()]
 
     def _file(self, path: str) -> KernelFile:
@@ -116,19 +117,21 @@ class Catalog:
                 if signature := read_signature(item, export):
                     declaration = Declaration(signature, self.graph.source(path), origin)
                     self._kernel((*item.namespace, signature.name)).declarations.append(declaration)
-                elif self.rule.kernel_suffix and head[-1].endswith(self.rule.kernel_suffix):
-                    self._warn_unreadable(path, origin, head)
+                elif not self.graph.source(path).is_exempt(origin.start):
+                    self._unreadable.setdefault(head[-1], (path, origin))
 
-    def _warn_unreadable(self, path: str, origin: Item, head: list[str]) -> None:
-        has_two_parameters = head[: head.index(">")].count(",") == 1 if ">" in head else False
-        if has_two_parameters and self.graph.project.files.in_scope(path):
-            message = f"cannot read the declaration of {head[-1]}"
-            advice = "Write its instantiation macro by hand; the calls can then be added."
-            self.warnings.append(self.graph.project.warning(path, origin.start, message, advice))
+    def _warn_unreadable(self, files: list[KernelFile]) -> Iterator[Finding]:
+        project = self.graph.project
+        registered = {r.kernel[-1] for file in files for r in file.registrations}
+        for name, (path, origin) in self._unreadable.items():
+            if name in registered and name not in self._by_name and project.files.in_scope(path):
+                message = f"left {name} without instantiations: cannot read its declaration"
+                advice = "Write its instantiation macro by hand; the calls can then be added."
+                yield project.warning(path, origin.start, message, advice)
 
     def _files_of_interest(self) -> list[KernelFile]:
         project = self.graph.project
-        names = {*self._by_name, *(macro.name for macro in self.macros)}
+        names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
         names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
         callers = [macro.name for macro in self.macros] + list(self.rule.register)
         found = [

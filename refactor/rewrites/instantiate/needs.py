@@ -72,6 +72,8 @@ def _doubt(
             return f"it depends on {name}, which changes further down"
     if "(" in registered.words and registered.words[0] != "decltype":
         return "that is a macro which the project does not define"
+    if registered.words[-1] in ("*", "&"):
+        return "a `const` in the kernel's parameters would bind to the wrong part of that type"
     return None
 
 

@@ -32,5 +32,6 @@ def _clues(rule: Rename) -> Iterator[str]:
         for text in (pattern.needle, prefix, max(pattern.new.split("*"), key=len)):
             if word := re.search(r"[^_]+_?", text):
                 yield from (word[0], word[0].lower(), word[0].upper(), word[0].title())
+                yield word[0].rstrip("_") + ","
         if stem := prefix.rstrip("_"):
             yield stem

@@ -65,6 +65,18 @@ def _is_alias(source: Source, directive: Directive, old: str, renaming: Renaming
     )
 
 
+def is_default(mention: Mention) -> bool:
+    """Whether this gives a macro its value only if it has none yet."""
+    source, macro = mention.source, mention.defined_macro
+    if not macro or not macro.body:  # with no body it is an include guard
+        return False
+    index = bisect_left(source.directives, macro.directive)
+    return any(
+        guard.keyword in ("ifndef", "if") and _words(source, guard)[-1:] == [mention.name]
+        for guard in source.directives[:index][-1:]
+    )
+
+
 def alias_edit(mention: Mention, renaming: Renaming) -> Edit | None:
     """Make the old name follow the new one, after a `#define` or `#undef` of it."""
     source, directive = mention.source, mention.source.directive_at(mention.start)

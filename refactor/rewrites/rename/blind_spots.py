@@ -28,6 +28,7 @@ def find_blind_spots(survey: Survey) -> Iterator[Finding]:
     }
     if names:
         yield from _pastes(survey, names)
+        yield from _split_names(survey, names)
         yield from _near_misses(survey, names)
 
 
@@ -63,10 +64,14 @@ class _Fragments:
         self._tails = {name[cut:] for name in encoded for cut in range(len(name))}
 
     def could_join_at(self, data: bytes, end: int) -> bool:
-        before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
-        after = _OPERAND.match(data, end, end + 200)
-        head, tail = (before[1][::-1] if before else b""), (after[1] if after else b"")
+        head, tail = _operands_around(data, end - 2, end)
         return (head in self._heads and head != b"_") or tail in self._tails
+
+
+def _operands_around(data: bytes, start: int, end: int) -> tuple[bytes, bytes]:
+    before = _OPERAND.match(data[max(0, start - 200) : start][::-1])
+    after = _OPERAND.match(data, end, end + 200)
+    return (before[1][::-1] if before else b""), (after[1] if after else b"")
 
 
 def _paste_chains(macro: Macro) -> Iterator[list[Token]]:
@@ -102,6 +107,25 @@ def _missed_name(survey: Survey, macro: Macro, chain: list[Token], all_names: st
         if "".join(map(survey.renamer, match.groups())) != survey.renamer(match[0]):
             return match[0]
     return None
+
+
+def _split_names(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
+    """Find `CONCAT(LIB, _NAME)`. One word alone is too common to count as a bare stem."""
+    project = survey.project
+    heads = {word[0] for old in names if (word := re.match(r"_*[^_]+(?=_)", old))}
+    needles = [f"{head}," for head in heads.difference(_stems(survey, names))]
+    places = []
+    for path, ends in project.locate(needles, project.cpp_paths):
+        data = project.read(path)
+        for end in sorted(set(ends)):
+            head, tail = _operands_around(data, end - 1, end)
+            name, start = (head + tail).decode(), end - 1 - len(head)
+            if name in names and _is_live(Mention(source_of(path, data), start, name)):
+                places.append(project.place(path, start, name))
+    if places:
+        message = f"these arguments may be pasted into the old name {places[0].label}"
+        advice = "Change them by hand if they are."
+        yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
 
 
 def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:

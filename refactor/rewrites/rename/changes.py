@@ -8,7 +8,7 @@ from itertools import groupby
 from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.groups import Groups
 from refactor.rewrites.mentions import Mention
-from refactor.rewrites.rename.aliases import alias_edit
+from refactor.rewrites.rename.aliases import alias_edit, is_default
 from refactor.rewrites.rename.calls import read_call, reshape
 from refactor.rewrites.rename.survey import Fate, Site, Survey, name_list
 from refactor.syntax.regions import Context
@@ -26,6 +26,10 @@ _DOUBTS = {
     "text": (
         "text that writes or reads calls of {} has the new name, but the old arguments",
         "Check whether the arguments need to change there too.",
+    ),
+    "default": (
+        "{} is a default that others may set, and its alias would override their value",
+        "If they do, define the new name from the old one by hand.",
     ),
     "no alias": (
         "no alias was written for {}, which a build file defines or another macro takes over",
@@ -109,6 +113,8 @@ class _Editor:
             return None
         is_possible = survey.can_alias(mention.name) and mention.context is Context.CODE
         if is_possible:
+            if is_default(mention):
+                self.doubts["default"].append(mention)
             return alias_edit(mention, site.renaming)
         if mention.is_definition:
             self.doubts["no alias"].append(mention)

@@ -30,6 +30,8 @@ _REASONS = {
 }
 _GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|auto-?generated")
 _BANNER_LINES = 30
+_CMAKE_COMMAND = re.compile(rb"(?i)(?:(?P<option>option)|\bset)[ \t]*\(\s*\Z")
+_CACHED = re.compile(rb"[^()]{0,400}\sCACHE\s+(?!INTERNAL)\w")
 
 
 def report_left_alone(survey: Survey) -> Iterator[Finding]:
@@ -51,6 +53,18 @@ def report_left_alone(survey: Survey) -> Iterator[Finding]:
         message = "changed generated files, so that they still build"
         yield survey.finding(Severity.WARNING, message, "Update their generator too.", generated)
 
+    if options := [mention for mention in by_fate[Fate.RENAMED] if _is_build_option(mention)]:
+        message = f"renamed the build option {name_list(options)}, so a cached value is lost"
+        advice = "Configure existing build folders again, with the new name."
+        yield survey.finding(Severity.WARNING, message, advice, options)
+
+    for mention in {m.path: m for m in by_fate[Fate.EXEMPT]}.values():  # the last of each file
+        start = mention.source.unclosed_off
+        if start is not None and start <= mention.start:
+            message = "this `pdrefactor: off` is never closed, so old names below it were left"
+            advice = "End it with `pdrefactor: on`, on the last line if need be."
+            yield survey.project.warning(mention.path, start, message, advice)
+
     if undefined := [
         next(s.mention for s in survey.by_name[name] if s.mention.context is Context.CODE)
         for name in survey.undefined_members()
@@ -66,6 +80,13 @@ def _first_in_each_file(mentions: list[Mention]) -> list[Mention]:
     for mention in mentions:
         firsts.setdefault(mention.path, mention)
     return list(firsts.values())
+
+
+def _is_build_option(mention: Mention) -> bool:
+    if mention.context is not Context.SCRIPT:
+        return False
+    command = _CMAKE_COMMAND.search(mention.source.data, max(0, mention.start - 60), mention.start)
+    return bool(command and (command["option"] or _CACHED.match(mention.source.data, mention.end)))
 
 
 def _is_generated(source: Source) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from refactor.plan import Finding, Severity
 from refactor.rewrites.mentions import Mention
 from refactor.rewrites.rename.survey import Fate, Survey, name_list
+from refactor.syntax.languages import is_template
 from refactor.syntax.regions import Context
 
 _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)
@@ -26,6 +27,16 @@ def find_separations(survey: Survey) -> Iterator[Finding]:
                 survey.place(edited[0]),
                 f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
                 (survey.place(fixed[0], f"{old} is defined here"),),
+            )
+        elif (filled := [m for m in edited if _is_filled_in_by_build(m)]) and (
+            setters := [m for m in outside if m.context is Context.SCRIPT]
+        ):
+            yield Finding(
+                Severity.ERROR,
+                f"{old} would be renamed here, but not in the build files that set it",
+                survey.place(filled[0]),
+                "Widen PATH: a build's variable cannot go through an alias.",
+                tuple(survey.place(use, f"{old} is used here") for use in setters),
             )
         elif moving and outside and not _has_alias(survey, old, moving):
             can_alias = not survey.rule.keep_alias and old not in survey.renamed.values()
@@ -54,3 +65,10 @@ def find_separations(survey: Survey) -> Iterator[Finding]:
 def _has_alias(survey: Survey, old: str, moving: list[Mention]) -> bool:
     will_write = survey.can_alias(old) and all(mention.defined_macro for mention in moving)
     return will_write or bool(survey.defined_with(old, Fate.ALIAS))
+
+
+def _is_filled_in_by_build(mention: Mention) -> bool:
+    before = mention.source.data[max(0, mention.start - 2) : mention.start]
+    return is_template(mention.path) and (
+        before.endswith((b"@", b"${")) or mention.keyword.startswith("cmakedefine")
+    )

@@ -20,6 +20,7 @@ from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _SUFFIXES = re.compile(rb"(?:\.\w+)+")
+_BEFORE_FOLDER = re.compile(rb"(?i)(?:/|\bcd |(?:dir|directory|directories)\s*\([\s\"']*)\Z")
 _SYSTEM_HEADER = re.compile(rb"\s*<([^>]+\.h)>")
 _STANDARD_HEADER = re.compile(
     rb"(assert|ctype|errno|float|inttypes|limits|locale|math|signal|string|time|wchar|std\w+)\.h"
@@ -197,9 +198,16 @@ class Survey:
     def _names_file(self, mention: Mention) -> bool:
         suffixes = _SUFFIXES.match(mention.source.data, mention.end)
         if not suffixes:
-            return False
+            return _stands_in_path(mention) and mention.name in self.project.folder_names
         name = mention.name + suffixes[0].decode()
         return name.endswith(CPP_SUFFIXES) or name in self.project.by_file_name
+
+
+def _stands_in_path(mention: Mention) -> bool:
+    data = mention.source.data
+    return data.startswith(b"/", mention.end) or bool(
+        _BEFORE_FOLDER.search(data, max(0, mention.start - 40), mention.start)
+    )
 
 
 def _is_use_in_code(mention: Mention) -> bool:
