@@ -18,7 +18,7 @@ from refactor.syntax.layout import keeps_tokens
 from refactor.syntax.source import newline_near
 
 _T = TypeVar("_T")
-_TIME_LIMIT = 60
+_TIME_LIMIT = 15  # seconds for one call; its time can explode with the number of #if branches
 _REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
 # These passes change tokens, and take two thirds of the time. Old releases cannot inherit a style.
 _LAYOUT_ONLY = (

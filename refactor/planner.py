@@ -21,11 +21,18 @@ from refactor.settings.rules import Rule
 from refactor.syntax.python_worker import python_worker
 from refactor.workspace.files import Workspace
 
+_MANY_FILES = 200  # formatting more takes long enough to look like a hang
+
 # Asked about one group of changes, given what it would do to the files as they now stand.
 Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 
 
-def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None = None) -> Plan:
+def make_plan(
+    settings: Settings,
+    workspace: Workspace,
+    tell: Callable[[str], None],
+    choose: Chooser | None = None,
+) -> Plan:
     plan = Plan()
     project = Project(workspace, plan)
     with python_worker() if workspace.is_whole else nullcontext():
@@ -40,6 +47,9 @@ def make_plan(settings: Settings, workspace: Workspace, choose: Chooser | None =
         only_renamed = [
             p for p, text in plan.renamed_only.items() if text == plan.drafts[p].current
         ]
+        resized = sum(any(span.growth for span in draft.spans) for draft in plan.drafts.values())
+        if settings.reformat and resized > _MANY_FILES:
+            tell(f"Formatting up to {resized:,} files; --no-format skips this...")
         plan.findings += _format(plan.drafts, settings)
         plan.renamed_only |= {path: plan.drafts[path].current for path in only_renamed}
     return plan

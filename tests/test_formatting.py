@@ -67,3 +67,8 @@ def test_a_style_that_cannot_be_read_gives_a_warning(project):
     run = project.write({".clang-format": "Nonsense: 1\n", "a.cc": CALL}).apply(*LONGER)
     assert "clang-format failed" in run.err
     assert project.read("a.cc") == RENAMED
+
+
+def test_formatting_many_files_is_announced(project):
+    project.write({**STYLE, **{f"{n}.cc": CALL for n in range(201)}})
+    assert "Formatting up to 201 files" in project.run("apply", "--dry-run", *LONGER).err

@@ -13,7 +13,7 @@ from refactor.plan import Severity
 from refactor.planner import make_plan
 from refactor.report import text
 from refactor.report.result import Result
-from refactor.report.terminal import Paint, page, write
+from refactor.report.terminal import Paint, page, tell, write
 from refactor.settings.build import VerifyFlags
 from refactor.settings.load import Flags, Settings, git_top_level, load_settings
 from refactor.workspace.files import Workspace
@@ -67,11 +67,11 @@ def _prepare(settings: Settings, selected: Sequence[Path], request: Request) -> 
 
         verifier = Verifier(settings, request.verify)  # a missing tool shows before any question
     workspace = Workspace(settings, selected, skip=verifier.build_folder if verifier else None)
-    result = Result(settings.root, make_plan(settings, workspace), workspace.stored)
+    result = Result(settings.root, make_plan(settings, workspace, tell), workspace.stored)
     if request.interactive and not _is_refused(result, request):
         from refactor.report.interactive import Interview
 
-        result.plan = make_plan(settings, workspace, Interview(result.shown))
+        result.plan = make_plan(settings, workspace, tell, Interview(result.shown))
     if verifier and not _is_refused(result, request):
         result.verification = verify_result(verifier, result)
     return result

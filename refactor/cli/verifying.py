@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from refactor.cli.projects import lock_project
-from refactor.plan import Plan
+from refactor.plan import Finding, Plan, Severity
 from refactor.report.progress import shown_progress
 from refactor.report.result import Result
 from refactor.report.terminal import Paint, write
@@ -20,7 +20,12 @@ from refactor.workspace.state import refuse_if_interrupted
 
 def verify_result(verifier: Verifier, result: Result) -> Verification:
     with shown_progress() as progress:
-        return verifier.verify(Change(result.root, result.plan, result.stored), progress)
+        verification = verifier.verify(Change(result.root, result.plan, result.stored), progress)
+    if result.plan.changed and verification.passed and not verification.built_anything:
+        message = "nothing was verified: no unit that this change touches builds"
+        advice = "Use a build that compiles the changed files, and build it once first."
+        result.plan.findings.append(Finding(Severity.WARNING, message, None, advice, rule="verify"))
+    return verification
 
 
 def verify_as_it_stands(root: Path, paths: Sequence[Path], flags: VerifyFlags) -> int:

@@ -36,6 +36,8 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
     verdict, colour = ("passed", "green") if verification.passed else ("failed", "red")
+    if verification.passed and not verification.built_anything:
+        verdict, colour = "built nothing", "yellow"
     return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
 
 

@@ -1,5 +1,6 @@
 """Path patterns, which read as they do in `.gitignore`."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from refactor.errors import UserError
@@ -13,5 +14,5 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
     anchored = (glob[1:] if glob.startswith("./") else glob for glob in globs)
     try:
         return GitIgnoreSpec.from_lines(anchored).match_file
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise UserError(f"a path pattern is malformed: {error}") from None

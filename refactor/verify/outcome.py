@@ -85,6 +85,10 @@ class Verification(NamedTuple):
     seconds: float = 0
 
     @property
+    def built_anything(self) -> bool:
+        return any(unit.status.builds for unit in self.units)
+
+    @property
     def passed(self) -> bool:
         blocked = any(unit.blocks for unit in self.units) or any(t.blocks for t in self.targets)
         return not (self.errors or blocked)

@@ -78,6 +78,10 @@ class Verifier:
         ]
         if within and not units:
             raise UserError(f"{build} has no unit for {within[0]}", "Regenerate the build.")
+        sources = [unit.source for unit in self._units]
+        if not units and not any(s.is_relative_to(a) for s in sources for a in (self._root, build)):
+            cause = f"the compile database in {build} has no source in {self._root}"
+            raise UserError(cause, "If the project was moved or copied, configure it again.")
         _require_compilers(units)
         files, folders = set(map(Path, reach.files(units))), {unit.folder for unit in units}
         views = make_views(scratch, {self._root, build}, change, files, folders)

@@ -64,7 +64,7 @@ def renamed(source, rename, *, formats=False):
         (root / "a.cc").write_bytes(source)
         (root / ".clang-format").write_text("BasedOnStyle: Google\nColumnLimit: 50\n")
         loaded = load_settings(root, Flags(rename=[rename], no_format=not formats))
-        plan = make_plan(loaded, Workspace(loaded, [root]))
+        plan = make_plan(loaded, Workspace(loaded, [root]), print)
     assert not plan.having(Severity.ERROR)
     return plan
 

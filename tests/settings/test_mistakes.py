@@ -39,6 +39,7 @@ def test_a_mistake_in_the_settings_names_the_file_and_key(project, text, key, ad
         pack=(["--rules", "padle"], "'paddle'"),
         output_format=(["--output-format", "sarf"], "'sarif'"),
         path=(["kernl.h"], "'kernel.h'"),
+        glob=(["--exclude", "src/[a-Z]*"], "malformed"),
         no_new_name=(["--rename", "A"], "OLD=NEW"),
         half_a_shape=(["--rename", "A(x)=B"], "both sides"),
         twice=(["--rename", "A=B", "--rename", "A=C"], "renamed twice"),

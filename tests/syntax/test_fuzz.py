@@ -73,7 +73,7 @@ def test_the_pack_takes_a_damaged_file(path, position, length, soup):
             (root / relative).parent.mkdir(parents=True, exist_ok=True)
             (root / relative).write_bytes(content)
         loaded = load_settings(root, Flags())
-        plan = make_plan(loaded, Workspace(loaded, [root]))
+        plan = make_plan(loaded, Workspace(loaded, [root]), print)
     assert plan.findings
     assert not any("overlap" in finding.message for finding in plan.findings)
 

@@ -40,6 +40,13 @@ def test_only_a_unit_broken_by_the_rewrite_blocks(project):
     assert project.read("inc/a.h") == "#define PD_A 1\n"
 
 
+@pytest.mark.parametrize("unit", **table(untouched="int a;\n", already_broken=USER + "oops"))
+def test_building_nothing_is_not_called_a_pass(project, unit):
+    run = with_database(project, {"a.cc": unit}).refuses(*FAMILY, *VERIFY, "--strict")
+    assert "nothing was verified" in run.err
+    assert "Verification passed" not in run.text
+
+
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_response_files_and_macro_flags_follow_the_rename(project, need, compiler):
     source = USER + "#if !PT_ON || !PT_TOO || defined(PT_OFF)\n#error\n#endif\nauto s = PT_S;\n"
@@ -130,6 +137,7 @@ def test_ctrl_c_leaves_nothing_behind(project, tmp_path, scratch):
         no_response_file=('[{"directory": ".", "file": "a.cc", "command": "cc @x"}]', "entry 1"),
         no_compiler=('[{"directory": "..", "file": "a.cc", "command": "no++ a.cc"}]', "find no++"),
         msvc=('[{"directory": "..", "file": "a.cc", "command": "cl.exe a.cc"}]', "MSVC"),
+        another_tree=('[{"directory": "/", "file": "a.cc", "command": "cc a.cc"}]', "was moved"),
     ),
 )
 def test_a_bad_database_is_named(project, database, cause):
