@@ -118,10 +118,6 @@ class Draft:
     def new_lines(self) -> Lines:
         return Lines(self.current)
 
-    @property
-    def rules(self) -> frozenset[str]:
-        return frozenset().union(*(span.rules for span in self.spans))
-
     def edited(self, edits: Iterable[Edit], rule: str) -> "Draft":
         ordered = sorted(set(edits))
         for first, second in itertools.pairwise(ordered):

@@ -78,9 +78,8 @@ def as_sarif(results: Sequence[Result], rules: Sequence[Rule]) -> str:
         return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
     def message(text: str) -> _Object:
-        return {
-            "text": text.replace("{", "{{").replace("}", "}}")
-        }  # single braces are placeholders
+        # Single braces are placeholders.
+        return {"text": text.replace("{", "{{").replace("}", "}}")}
 
     entries = [
         {

@@ -13,7 +13,7 @@ from refactor.verify.steps import Progress
 
 class _Lines:
     def begin(self, title: str, total: int) -> None:
-        self._title, self._total, self._done = title, total, 0
+        self._total, self._done = total, 0
         tell(f"{title} {total:,}...")
 
     def advance(self, finished: str) -> None:

@@ -29,9 +29,7 @@ _STANDARD = {
 
 def same_on_some_platform(first: Meaning, second: Meaning) -> bool:
     """`int64_t` is `long` on Linux and `long long` on Windows."""
-    return " ".join(first).replace("long long", "long") == " ".join(second).replace(
-        "long long", "long"
-    )
+    return len({" ".join(words).replace("long long", "long") for words in (first, second)}) == 1
 
 
 class Types:

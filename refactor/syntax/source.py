@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from refactor.plan import Edit
@@ -91,9 +90,6 @@ class Source:
         if directive not in self._macros:
             self._macros[directive] = read_macro(self.data, directive)
         return self._macros[directive]
-
-    def macros(self) -> Iterator[Macro]:
-        return (macro for directive in self.directives if (macro := self.macro_of(directive)))
 
     @cached_property
     def definitions(self) -> dict[str, list[Directive]]:

@@ -40,9 +40,8 @@ class Tree:
     def __init__(self, text: bytes, tokens: Sequence[Token], base: int) -> None:
         self.base = base
         self.text = text
-        self.annotations = list(_annotations(tokens))
         blanked = bytearray(text)
-        for token in self.annotations:
+        for token in _annotations(tokens):
             blanked[token.start - base : token.end - base] = b" " * (token.end - token.start)
         self.root = _parser().parse(bytes(blanked)).root_node
 

@@ -17,7 +17,7 @@ CUDA_PACKAGES = "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2"
 WINDOWS_PACKAGES = "g++-mingw-w64-x86-64 wine64"
 
 
-class Place(NamedTuple):
+class Candidate(NamedTuple):
     description: str
     program: str | None
     is_binding: bool = False  # the user chose it, so nothing else may stand in
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 class Tool(NamedTuple):
     name: str
-    places: Sequence[Place]
+    places: Sequence[Candidate]
     remedy: str
 
     def find(self) -> str | None:
@@ -48,23 +48,23 @@ class Tool(NamedTuple):
         raise UserError(f"cannot find {self.name}", "\n".join([*lines, f"Install: {self.remedy}"]))
 
 
-def _variable(name: str, below: str = "") -> Place:
+def _variable(name: str, below: str = "") -> Candidate:
     if not (value := os.environ.get(name)):
-        return Place(f"${name} (not set)", None)
-    return Place(f"${name} ({value}{below})", value + below, is_binding=not below)
+        return Candidate(f"${name} (not set)", None)
+    return Candidate(f"${name} ({value}{below})", value + below, is_binding=not below)
 
 
-def _on_path(*names: str) -> list[Place]:
-    return [Place(name if "/" in name else f"{name} on PATH", name) for name in names]
+def _on_path(*names: str) -> list[Candidate]:
+    return [Candidate(name if "/" in name else f"{name} on PATH", name) for name in names]
 
 
-def _nvcc_of_the_cuda_extra() -> Place:
+def _nvcc_of_the_cuda_extra() -> Candidate:
     description = f"the nvidia-cuda-nvcc package in {sys.prefix}"
     with suppress(metadata.PackageNotFoundError):
         for file in metadata.files("nvidia-cuda-nvcc") or ():
             if file.match("bin/nvcc"):
-                return Place(description, str(file.locate()))
-    return Place(description, None)
+                return Candidate(description, str(file.locate()))
+    return Candidate(description, None)
 
 
 def nvcc() -> Tool:

@@ -145,7 +145,7 @@ def test_a_large_project_reads_python_alike(project):
 
 def test_a_folder_that_shares_a_macros_name_is_still_found(project):
     build = "add_subdirectory(PT_A)\nadd_library(a PT_A/a.cc)\nadd_definitions(-D{})\n"
-    project.write({"CMakeLists.txt": build.format("PT_A"), "PT_A/a.cc": "int a = PT_A;"})
+    project.write({"CMakeLists.txt": build.format("PT_A"), "PT_A/a.cc": "int a = PT_A;  //PT_A"})
     project.apply(*FAMILY)
     assert project.read("CMakeLists.txt") == build.format("PD_A")
-    assert project.read("PT_A/a.cc") == "int a = PD_A;"
+    assert project.read("PT_A/a.cc") == "int a = PD_A;  //PD_A"

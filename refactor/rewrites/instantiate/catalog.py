@@ -17,7 +17,6 @@ from refactor.rewrites.instantiate.statements import (
     Statement,
     exports_template,
     instantiation_macros,
-    mentions,
     read_statement,
 )
 from refactor.rewrites.meaning import Types
@@ -25,6 +24,7 @@ from refactor.rewrites.unit import Expanded, Unit
 from refactor.settings.rules import Instantiate
 from refactor.syntax.declarations import used_namespaces
 from refactor.syntax.languages import is_header
+from refactor.syntax.needles import Needles
 from refactor.syntax.outline import Item, Namespace, may_name
 from refactor.syntax.source import Source
 
@@ -133,12 +133,12 @@ class Catalog:
         project = self.graph.project
         names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
         names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
-        callers = [macro.name for macro in self.macros] + list(self.rule.register)
+        callers = Needles([*(macro.name for macro in self.macros), *self.rule.register])
         found = [
             self._file(path)
             for path in project.search(names, self._paths)
             if _holds_word(data := project.read(path), names)
-            and (mentions(data, callers) or INSTANTIATION.search(data) or b"<>" in data)
+            and (callers.are_in(data) or INSTANTIATION.search(data) or b"<>" in data)
         ]
         # A macro that takes the kernel's name only shows at its calls which kernels it serves.
         generic = {macro.name for macro in self.macros if macro.is_generic}

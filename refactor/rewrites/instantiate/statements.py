@@ -8,7 +8,7 @@ from refactor.syntax.directives import Macro
 from refactor.syntax.expansion import Tokens, split_list
 from refactor.syntax.outline import Item, split_items
 from refactor.syntax.source import Source
-from refactor.syntax.tokens import Kind, Token, encode
+from refactor.syntax.tokens import Kind, Token
 
 # `template` followed by a declaration, not by `<` or a class. Quick, and it errs towards yes.
 INSTANTIATION = re.compile(
@@ -89,10 +89,6 @@ def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
             statements = filter(None, map(read_statement, split_items(macro.body)))
             if found := [s for s in statements if not s.is_specialization]:
                 yield InstantiationMacro(macro, source, found)
-
-
-def mentions(data: bytes, names: Sequence[str]) -> bool:
-    return any(encode(name) in data for name in names)
 
 
 def exports_template(data: bytes, export: Sequence[str]) -> bool:

@@ -1,7 +1,5 @@
 """Collects every mention of the old names, and decides what becomes of each."""
 
-import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
@@ -12,19 +10,15 @@ from refactor.plan import Finding, Place, Severity
 from refactor.project import Project
 from refactor.rewrites.mentions import Mention, find_mentions
 from refactor.rewrites.rename.aliases import belongs_to_alias
+from refactor.rewrites.rename.lookalikes import (
+    includes_foreign_header,
+    names_file,
+    refers_to_python_name,
+)
 from refactor.settings.patterns import Pattern, Renamer, Renaming
 from refactor.settings.rules import Rename
-from refactor.syntax.directives import INCLUDING
-from refactor.syntax.languages import CPP_SUFFIXES, Language, records_history
+from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source
-
-_SUFFIXES = re.compile(rb"(?:\.\w+)+")
-_BEFORE_FOLDER = re.compile(rb"(?i)(?:/|\bcd |(?:dir|directory|directories)\s*\([\s\"']*)\Z")
-_SYSTEM_HEADER = re.compile(rb"\s*<([^>]+\.h)>")
-_STANDARD_HEADER = re.compile(
-    rb"(assert|ctype|errno|float|inttypes|limits|locale|math|signal|string|time|wchar|std\w+)\.h"
-)
 
 
 class Fate(Enum):
@@ -148,16 +142,7 @@ class Survey:
     def _looks_foreign(self, name: str) -> bool:
         uses = [site.mention for site in self.by_name[name] if site.mention.context is Context.CODE]
         return any(not use.keyword for use in uses) and all(
-            map(self._includes_foreign_header, {use.source for use in uses})
-        )
-
-    def _includes_foreign_header(self, source: Source) -> bool:
-        return any(
-            directive.keyword in INCLUDING
-            and (header := _SYSTEM_HEADER.match(source.data, directive.rest, directive.end))
-            and not _STANDARD_HEADER.fullmatch(header[1])
-            and posixpath.basename(header[1].decode("latin-1")) not in self.project.by_file_name
-            for directive in source.directives
+            includes_foreign_header(self.project, source) for source in {use.source for use in uses}
         )
 
     def place(self, mention: Mention, label: str = "") -> Place:
@@ -173,7 +158,7 @@ class Survey:
     def _fate(self, mention: Mention, renaming: Renaming) -> Fate:
         context = mention.context
         if context is Context.FILE_NAME or (
-            context is not Context.CODE and self._names_file(mention)
+            context is not Context.CODE and names_file(self.project, mention)
         ):
             return Fate.NO_CONCERN
         if context is Context.COMMENT and not self.rule.comments:
@@ -184,7 +169,7 @@ class Survey:
             return Fate.EXEMPT
         if records_history(mention.path):
             return Fate.HISTORY
-        if context is Context.PYTHON or _refers_to_python_name(mention):
+        if context is Context.PYTHON or refers_to_python_name(mention):
             return Fate.PYTHON_NAME
         if context is Context.UNPARSED:
             return Fate.UNPARSED
@@ -195,40 +180,12 @@ class Survey:
             return Fate.OUT_OF_SCOPE
         return Fate.RENAMED if self.project.can_edit(mention.path) else Fate.OBSTRUCTED
 
-    def _names_file(self, mention: Mention) -> bool:
-        suffixes = _SUFFIXES.match(mention.source.data, mention.end)
-        if not suffixes:
-            return _stands_in_path(mention) and mention.name in self.project.folder_names
-        name = mention.name + suffixes[0].decode()
-        return name.endswith(CPP_SUFFIXES) or name in self.project.by_file_name
-
-
-def _stands_in_path(mention: Mention) -> bool:
-    data = mention.source.data
-    return data.startswith(b"/", mention.end) or bool(
-        _BEFORE_FOLDER.search(data, max(0, mention.start - 40), mention.start)
-    )
-
 
 def _is_use_in_code(mention: Mention) -> bool:
     if mention.context is not Context.CODE or mention.is_pasted:
         return False
     macro = mention.enclosing_macro
     return not (macro and mention.name in (macro.parameters or ()))
-
-
-def _refers_to_python_name(mention: Mention) -> bool:
-    """Whether a string stands for a keyword argument or an export: `"{NAME}".format(NAME=1)`."""
-    if mention.context is not Context.STRING or mention.source.language is not Language.PYTHON:
-        return False
-    data, name = mention.source.data, mention.name.encode()
-    before = data[max(0, mention.start - 2000) : mention.start]
-    if not before.endswith((b"{", b"%(")) and not re.search(
-        rb"__all__\s*\+?=\s*[\[(][^\])]*\Z", before
-    ):
-        return False
-    spots = (match.start() for match in re.finditer(rb"\b%s\b" % name, data))
-    return any(mention.source.context_at(spot) is Context.PYTHON for spot in spots)
 
 
 def survey_project(project: Project, rule: Rename) -> Survey:

@@ -1,0 +1,62 @@
+"""Inserts the function that tries each name, from the rule's template."""
+
+from refactor.includes import includes_in
+from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.project import Project
+from refactor.rewrites.dll_fallback.refusal import Refusal
+from refactor.rewrites.mentions import Mention
+from refactor.settings.rules import DllFallback
+from refactor.syntax.conditions import beyond, implies, under
+from refactor.syntax.outline import item_at, line_before, start_of_code
+from refactor.syntax.source import Source
+
+
+def add_helper(
+    project: Project, rule: DllFallback, source: Source, calls: list[Mention]
+) -> Finding:
+    """Define the template's function above the first caller, in the builds that have the call."""
+    users = [item_at(source, call.start) for call in calls]
+    first, condition = users[0], source.condition_at(calls[0].start)
+    for call, user in zip(calls, users, strict=True):
+        is_beside = first and user and user.namespace[: len(first.namespace)] == first.namespace
+        if not is_beside or not implies(source.condition_at(call.start), condition):
+            raise Refusal.at(
+                call, f"one {rule.helper_name} cannot serve both this call and an earlier one"
+            )
+    assert first
+    lines = rule.helper_code.splitlines()
+    headers = [line for line in lines if line.startswith("#include")]
+    code = "\n".join(line for line in lines if line not in headers).strip().splitlines()
+    extra = beyond(condition, source.condition_at(first.start))
+    offset = line_before(source, first.start)
+    helper = source.insert_lines(offset, "\n".join([*under(extra, code), ""]))
+    edits = [helper]
+    if header_edit := _add_headers(source, headers, first.start):
+        is_same_place = header_edit.start == offset
+        edits = (
+            [helper._replace(text=header_edit.text + helper.text)]
+            if is_same_place
+            else [header_edit, helper]
+        )
+    return Finding(
+        Severity.CHANGE,
+        f"add the function {rule.helper_name}",
+        project.place(source.path, first.start),
+        edits=tuple(edits),
+        attention=Attention.INSERTED,
+    )
+
+
+def _add_headers(source: Source, headers: list[str], needed_at: int) -> Edit | None:
+    condition = source.condition_at(needed_at)
+    present = [
+        include
+        for include in includes_in(source)
+        if include.directive.start < needed_at
+        and implies(condition, source.condition_at(include.directive.start))
+    ]
+    names = {include.name for include in present}
+    missing = [line for line in headers if line.partition("include")[2].strip(' <>"') not in names]
+    leading = [include for include in present if include.directive.start < source.first_token]
+    offset = source.next_line(leading[-1].directive.end) if leading else start_of_code(source)
+    return source.insert_lines(offset, "\n".join(missing)) if missing else None
