@@ -19,6 +19,7 @@ from refactor.syntax.source import newline_near
 
 _T = TypeVar("_T")
 _TIME_LIMIT = 15  # seconds for one call; its time can explode with the number of #if branches
+_MANY_FILES = 200  # formatting more takes long enough to look like a hang
 _REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
 # These passes change tokens, and take two thirds of the time. Old releases cannot inherit a style.
 _LAYOUT_ONLY = (
@@ -54,7 +55,7 @@ def find_clang_format(name: str | None) -> str:
 
 
 def format_drafts(
-    root: Path, drafts: Mapping[str, Draft], binary: str | None
+    root: Path, drafts: Mapping[str, Draft], binary: str | None, tell: Callable[[str], None]
 ) -> tuple[dict[str, Draft], list[Finding]]:
     """Return the drafts that were formatted, and a warning if the formatter failed."""
     paths = [
@@ -66,6 +67,8 @@ def format_drafts(
     ]
     if not paths:
         return {}, []
+    if len(paths) > _MANY_FILES:
+        tell(f"Formatting up to {len(paths):,} files; --no-format skips this...")
     program = [find_clang_format(binary), f"-style={'file' if binary else _LAYOUT_ONLY}"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         futures = {

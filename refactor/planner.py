@@ -21,8 +21,6 @@ from refactor.settings.rules import Rule
 from refactor.syntax.python_worker import python_worker
 from refactor.workspace.files import Workspace
 
-_MANY_FILES = 200  # formatting more takes long enough to look like a hang
-
 # Asked about one group of changes, given what it would do to the files as they now stand.
 Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 
@@ -47,10 +45,7 @@ def make_plan(
         only_renamed = [
             p for p, text in plan.renamed_only.items() if text == plan.drafts[p].current
         ]
-        resized = sum(any(span.growth for span in draft.spans) for draft in plan.drafts.values())
-        if settings.reformat and resized > _MANY_FILES:
-            tell(f"Formatting up to {resized:,} files; --no-format skips this...")
-        plan.findings += _format(plan.drafts, settings)
+        plan.findings += _format(plan.drafts, settings, tell)
         plan.renamed_only |= {path: plan.drafts[path].current for path in only_renamed}
     return plan
 
@@ -88,12 +83,14 @@ def _apply(plan: Plan, project: Project, rule: Rule, findings: list[Finding]) ->
                 plan.build_only.add(path)
 
 
-def _format(drafts: dict[str, Draft], settings: Settings) -> list[Finding]:
+def _format(
+    drafts: dict[str, Draft], settings: Settings, tell: Callable[[str], None]
+) -> list[Finding]:
     if not settings.reformat or not drafts:
         return []
     from refactor.formatting import format_drafts
 
-    formatted, warnings = format_drafts(settings.root, drafts, settings.clang_format)
+    formatted, warnings = format_drafts(settings.root, drafts, settings.clang_format, tell)
     drafts.update(formatted)
     return warnings
 
@@ -118,5 +115,5 @@ def _preview(group: list[Finding], project: Project, settings: Settings) -> dict
         path: Draft(project.read(path), project.read(path)).edited(edits, group[0].rule)
         for path, edits in edits_by_path(group).items()
     }
-    _format(drafts, settings)
+    _format(drafts, settings, tell=lambda _: None)
     return drafts
