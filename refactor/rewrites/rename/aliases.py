@@ -71,10 +71,10 @@ def is_default(mention: Mention) -> bool:
     if not macro or not macro.body:  # with no body it is an include guard
         return False
     index = bisect_left(source.directives, macro.directive)
-    return any(
-        guard.keyword in ("ifndef", "if") and _words(source, guard)[-1:] == [mention.name]
-        for guard in source.directives[:index][-1:]
-    )
+    if not index:
+        return False
+    guard = source.directives[index - 1]
+    return guard.keyword in ("ifndef", "if") and _words(source, guard)[-1:] == [mention.name]
 
 
 def alias_edit(mention: Mention, renaming: Renaming) -> Edit | None:

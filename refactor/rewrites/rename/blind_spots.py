@@ -28,8 +28,9 @@ def find_blind_spots(survey: Survey) -> Iterator[Finding]:
     }
     if names:
         yield from _pastes(survey, names)
-        yield from _split_names(survey, names)
-        yield from _near_misses(survey, names)
+        stems = _stems(survey, names)
+        yield from _split_names(survey, names, stems)
+        yield from _near_misses(survey, names, stems)
 
 
 def _pastes(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
@@ -109,11 +110,11 @@ def _missed_name(survey: Survey, macro: Macro, chain: list[Token], all_names: st
     return None
 
 
-def _split_names(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
+def _split_names(survey: Survey, names: dict[str, str], stems: dict[str, str]) -> Iterator[Finding]:
     """Find `CONCAT(LIB, _NAME)`. One word alone is too common to count as a bare stem."""
     project = survey.project
     heads = {word[0] for old in names if (word := re.match(r"_*[^_]+(?=_)", old))}
-    needles = [f"{head}," for head in heads.difference(_stems(survey, names))]
+    needles = [f"{head}," for head in heads.difference(stems)]
     places = []
     for path, ends in project.locate(needles, project.cpp_paths):
         data = project.read(path)
@@ -128,8 +129,8 @@ def _split_names(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
         yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
 
 
-def _near_misses(survey: Survey, names: dict[str, str]) -> Iterator[Finding]:
-    stems, tails = _stems(survey, names), _tails(names)
+def _near_misses(survey: Survey, names: dict[str, str], stems: dict[str, str]) -> Iterator[Finding]:
+    tails = _tails(names)
     patterns = {survey.by_name[old][0].renaming.pattern for old in names}
     folded = Renamer(
         Pattern(pattern.old.lower(), f"x{pattern.old.lower()}") for pattern in patterns
@@ -190,6 +191,7 @@ def _tails(names: dict[str, str]) -> dict[str, str]:
 
 
 def _is_live(mention: Mention) -> bool:
+    # The language is tested first, since asking for the context would parse a Python file.
     return not (
         (mention.source.language is Language.CPP and mention.context is Context.FILE_NAME)
         or mention.source.is_exempt(mention.start)
