@@ -5,11 +5,16 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import tree_sitter
 import tree_sitter_cpp
+
+from refactor.planner import make_plan
+from refactor.settings.load import load_settings
+from refactor.workspace.files import Workspace
 
 CHECKOUT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "refactor"]
@@ -129,6 +134,14 @@ class Project:
 
 def _parses(source):
     return not _PARSER.parse(source).root_node.has_error
+
+
+def plan_for(files, flags):
+    """Plan in this process, which is quick enough for hundreds of generated projects."""
+    with tempfile.TemporaryDirectory() as name:
+        root = Project(Path(name).resolve()).write(files).root
+        settings = load_settings(root, flags)
+        return make_plan(settings, Workspace(settings, [root]), print)
 
 
 def table(**cases):

@@ -152,7 +152,7 @@ def test_a_new_macro_is_modelled_on_its_sibling(project):
     assert "EXPORT_Abs(int, CPUContext);\n" in project.read("abs.cc")
 
 
-def test_inserted_lines_copy_their_neighbours_ending(project, tmp_path):
+def test_inserted_lines_copy_their_neighbours_ending(project):
     files = library(EXPORTED, register("int"))
     project.write(files).apply()
     with_lf = project.files()

@@ -137,9 +137,9 @@ def test_rule_files_are_never_rewritten(project):
     assert project.files() == {p: as_bytes(t) for p, t in own.items()} | {"a.cc": b"int a = PD_A;"}
 
 
-def test_a_large_project_reads_python_alike(project):
-    project.write({f"empty/{n}.txt": "" for n in range(1001)})
-    project.write({"gen.py": 'PT_LIMIT = 3\nline = f"PT_A({PT_LIMIT})"\n'}).apply(*FAMILY)
+@pytest.mark.parametrize("path", **table(in_the_worker=".", in_this_process="gen.py"))
+def test_python_is_read_alike(project, path):
+    project.write({"gen.py": 'PT_LIMIT = 3\nline = f"PT_A({PT_LIMIT})"\n'}).apply(path, *FAMILY)
     assert project.read("gen.py") == 'PT_LIMIT = 3\nline = f"PD_A({PT_LIMIT})"\n'
 
 

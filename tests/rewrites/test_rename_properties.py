@@ -1,17 +1,13 @@
 """Renames on generated C++, with the real preprocessor as the judge."""
 
 import re
-import tempfile
-from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refactor.plan import Severity
-from refactor.planner import make_plan
-from refactor.settings.load import Flags, load_settings
-from refactor.workspace.files import Workspace
-from tests.support import execute
+from refactor.settings.load import Flags
+from tests.support import execute, plan_for
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 
@@ -59,12 +55,8 @@ PREFIXES = st.sampled_from(["PD_", "Q_", "A_MUCH_LONGER_PREFIX_"])
 
 
 def renamed(source, rename, *, formats=False):
-    with tempfile.TemporaryDirectory() as name:
-        root = Path(name).resolve()
-        (root / "a.cc").write_bytes(source)
-        (root / ".clang-format").write_text("BasedOnStyle: Google\nColumnLimit: 50\n")
-        loaded = load_settings(root, Flags(rename=[rename], no_format=not formats))
-        plan = make_plan(loaded, Workspace(loaded, [root]), print)
+    files = {"a.cc": source, ".clang-format": "BasedOnStyle: Google\nColumnLimit: 50\n"}
+    plan = plan_for(files, Flags(rename=[rename], no_format=not formats))
     assert not plan.having(Severity.ERROR)
     return plan
 

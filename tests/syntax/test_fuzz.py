@@ -1,22 +1,18 @@
 """The readers take any bytes."""
 
-import tempfile
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refactor.plan import Edit
-from refactor.planner import make_plan
-from refactor.settings.load import Flags, load_settings
+from refactor.settings.load import Flags
 from refactor.syntax.directives import read_macro, scan
 from refactor.syntax.layout import keeps_tokens
 from refactor.syntax.tokens import UnreadableCall, encode, read_arguments, tokenize
-from refactor.workspace.files import Workspace
-from tests.support import CHECKOUT, FAMILY, table
+from tests.support import CHECKOUT, FAMILY, plan_for, table
 
 seeded = settings(max_examples=400, derandomize=True, database=None, deadline=None)
 PIECES = [
@@ -67,13 +63,7 @@ def test_regions_and_directives_are_in_order(data):
 def test_the_pack_takes_a_damaged_file(path, position, length, soup):
     cut = int(len(FIXTURES[path]) * position)
     files = FIXTURES | {path: FIXTURES[path][:cut] + soup + FIXTURES[path][cut + length :]}
-    with tempfile.TemporaryDirectory() as name:
-        root = Path(name).resolve()
-        for relative, content in files.items():
-            (root / relative).parent.mkdir(parents=True, exist_ok=True)
-            (root / relative).write_bytes(content)
-        loaded = load_settings(root, Flags())
-        plan = make_plan(loaded, Workspace(loaded, [root]), print)
+    plan = plan_for(files, Flags())
     assert plan.findings
     assert not any("overlap" in finding.message for finding in plan.findings)
 
