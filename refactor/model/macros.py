@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import merge
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,7 @@ class MacroIndex:
     def __init__(self, project: "Project") -> None:
         self._project = project
         self._units: dict[str, set[str] | None] = {}
+        self._may_include_directly = cache(self._find_includes)
         self._included: dict[str, set[str]] = {}  # the names of included files, by suffix
 
     def occurrences(
@@ -133,20 +134,18 @@ class MacroIndex:
         """List all that a source file is read with, if nothing includes it."""
         if path not in self._units:
             is_unit = path.lower().endswith(UNIT_SUFFIXES) and not self.is_included(path)
-            self._units[path] = self._may_include(path) if is_unit else None
+            self._units[path] = set(walk([path], self._may_include_directly)) if is_unit else None
         return self._units[path]
 
-    def _may_include(self, path: str) -> set[str]:
+    def _find_includes(self, path: str) -> list[str]:
         """The build's flags choose among headers of one name, so all of them count."""
         project = self._project
-
-        def included_by(file: str) -> Iterator[str]:
-            for include in includes_in(project.source(file)):
-                name = posixpath.basename(include.name)
-                for other in (name, f"{name}.in", f"{name}.cmake"):
-                    yield from project.by_file_name.get(other, ())
-
-        return set(walk([path], included_by))
+        return [
+            file
+            for include in includes_in(project.source(path))
+            for suffix in ("", ".in", ".cmake")
+            for file in project.by_file_name.get(posixpath.basename(include.name) + suffix, ())
+        ]
 
     def may_meet(self, first: Definition, second: Definition) -> bool:
         """Whether one translation unit may have both."""

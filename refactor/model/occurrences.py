@@ -73,7 +73,7 @@ class Occurrence(NamedTuple):
 
     @property
     def definition(self) -> Definition | None:
-        if self.context is Context.CODE and not self.keyword:
+        if not self.keyword and self.source.is_code_at(self.start):
             return None  # as most are, which spares reading the file's definitions
         return definitions_in(self.source).get(self.start)
 
@@ -108,7 +108,7 @@ class Occurrence(NamedTuple):
 
     @property
     def role(self) -> Role:
-        is_code = self.context is Context.CODE
+        is_code = self.source.is_code_at(self.start)
         if is_code and not (keyword := self.keyword):
             return Role.EXPANDED
         if is_code and keyword.startswith(("if", "elif")):

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from sys import intern
 from typing import NamedTuple
 
-from refactor.syntax.regions import Context, Region, region_at
+from refactor.syntax.regions import Regions
 from refactor.syntax.tokens import (
     BOM,
     CHARACTER,
@@ -20,13 +21,14 @@ from refactor.syntax.tokens import (
 DEFINING = ("define", "cmakedefine", "cmakedefine01", "mesondefine")
 INCLUDING = ("include", "include_next", "import", "embed")
 
-_LANDMARK = re.compile(rb"%s|%s|%s|#" % (COMMENT, STRING, CHARACTER))
-_RAW_STRING = re.compile(RAW_STRING)
-_RAW_PREFIX = re.compile(rb"(?<!\w)(?:u8|[uUL])?R\Z")
-_NUMBER_SO_FAR = re.compile(rb"(?<![\w.])\.?\d[\w.]*\Z")
-_NUMBER_REST = re.compile(rb"(?:'\w|[\w.])*")
-_LINE_END = re.compile(rb"(%s)|\r\n?|\n" % SPLICE)
-_KEYWORD = re.compile(rb"#(?:[ \t]|%s|/\*.*?\*/)*(\w*)" % SPLICE)
+_AFTER_RAW_PREFIX = rb'(?<=R")(?:(?<!\wR")|(?<=[uUL]R")(?<!\w.R")|(?<=u8R")(?<!\wu8R"))'
+_COMMENT_OR_LITERAL = re.compile(
+    b"|".join([COMMENT, b'"' + _AFTER_RAW_PREFIX + RAW_STRING[1:], STRING, CHARACTER])
+)
+_QUOTE_IN_A_WORD = re.compile(rb"'(?<=\w')(?=\w)")
+_NUMBER_SO_FAR = re.compile(rb"(?<![\w.'\\])\.?\d(?:'\w|[\w.])*+\Z")
+_LINE_END = re.compile(rb"%s()|\r\n?|\n" % SPLICE)
+_DIRECTIVE = re.compile(rb"#(?<![!-.0-~]#)(?:[ \t]|%s|/\*.*?\*/)*(\w*)" % SPLICE)
 
 
 class Directive(NamedTuple):
@@ -44,59 +46,43 @@ class Macro(NamedTuple):
     directive: Directive
 
 
-def scan(data: bytes) -> tuple[list[Region], list[Directive]]:
+def scan(data: bytes) -> tuple[Regions, list[Directive]]:
     """Return the comments and literals, and the directives."""
-    regions: list[Region] = []
-    hashes: list[int] = []
+    plain = _QUOTE_IN_A_WORD.sub(_unless_digit_separator, data)
+    regions = Regions(map(re.Match.span, _COMMENT_OR_LITERAL.finditer(plain)))
+    return regions, list(_directives(data, regions))
+
+
+def _unless_digit_separator(quote: re.Match[bytes]) -> bytes:
+    at = quote.start()
+    return b"0" if _NUMBER_SO_FAR.search(quote.string, max(0, at - 100), at) else quote[0]
+
+
+def _directives(data: bytes, regions: Regions) -> Iterator[Directive]:
     position = 0
-    while match := _LANDMARK.search(data, position):
-        start, position = match.span()
-        opener = data[start : start + 1]
-        if opener == b"#":
-            hashes.append(start)
-        elif opener == b"/":
-            regions.append(Region(start, position, Context.COMMENT))
-        elif opener == b"'" and (number_end := _end_of_separated_number(data, start)):
-            position = number_end
+    while match := _DIRECTIVE.search(data, position):
+        start = match.start()
+        if start in regions or not _starts_line(data, start, regions):
+            position = start + 1
         else:
-            if opener == b'"' and _RAW_PREFIX.search(data, max(0, start - 3), start):
-                position = (_RAW_STRING.match(data, start) or match).end()
-            regions.append(Region(start, position, Context.STRING))
-    return regions, list(_directives(data, hashes, regions))
+            position = _logical_line_end(data, match.end(), regions)
+            yield Directive(start, position, intern(match[1].decode()), match.end())
 
 
-def _end_of_separated_number(data: bytes, quote: int) -> int | None:
-    if not data[quote - 1 : quote].isalnum():
-        return None
-    if not _NUMBER_SO_FAR.search(data, max(0, quote - 80), quote):
-        return None
-    rest = _NUMBER_REST.match(data, quote)
-    return rest.end() if rest and rest[0] else None
-
-
-def _directives(data: bytes, hashes: list[int], regions: list[Region]) -> Iterator[Directive]:
-    end = 0
-    for start in hashes:
-        if start >= end and _starts_line(data, start, regions):
-            end = _logical_line_end(data, start, regions)
-            if keyword := _KEYWORD.match(data, start, end):
-                yield Directive(start, end, keyword[1].decode(), keyword.end())
-
-
-def _starts_line(data: bytes, offset: int, regions: list[Region]) -> bool:
+def _starts_line(data: bytes, offset: int, regions: Regions) -> bool:
     while offset > 0 and data[offset - 1] not in b"\r\n":
         if data[offset - 1] in b" \t\f\v":
             offset -= 1
-        elif (region := region_at(regions, offset - 1)) and region.context is Context.COMMENT:
-            offset = region.start
+        elif (region := regions.around(offset - 1)) and data.startswith(b"/", region[0]):
+            offset = region[0]
         else:
             return offset == len(BOM) and data.startswith(BOM)
     return True
 
 
-def _logical_line_end(data: bytes, start: int, regions: list[Region]) -> int:
+def _logical_line_end(data: bytes, start: int, regions: Regions) -> int:
     for match in _LINE_END.finditer(data, start):
-        if not match[1] and not region_at(regions, match.start()):
+        if not match.lastindex and match.start() not in regions:
             return match.start()
     return len(data)
 

@@ -96,7 +96,7 @@ class Outline:
 def _skeleton(text: bytes) -> bytearray:
     """Blank out comments, literals and directives, and spell conditionals as blocks."""
     (regions, directives), code = scan(text), bytearray(text)
-    for start, end, _ in regions:
+    for start, end in regions:
         code[start:end] = b" " * (end - start)
     for start, end, keyword, _ in directives:
         code[start:end] = _CONDITIONALS.get(keyword[:2], b"").ljust(end - start)

@@ -5,7 +5,6 @@ from bisect import bisect_right
 
 from refactor.plan import Edit, splice
 from refactor.syntax.directives import scan
-from refactor.syntax.regions import region_at
 from refactor.syntax.tokens import SPLICE, Kind, tokenize
 
 
@@ -19,8 +18,8 @@ def keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
 def _around(text: bytes, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]:
     """Group edits by the whole logical lines that they touch, which tokenize by themselves."""
     regions = scan(text)[0]
-    ends = [m.end() for m in re.finditer(rb"(%s)|\n" % SPLICE, text) if not m[1]]
-    cuts = [0, *(end for end in ends if not region_at(regions, end - 1)), len(text) + 1]
+    ends = [m.end() for m in re.finditer(rb"%s()|\n" % SPLICE, text) if not m.lastindex]
+    cuts = [0, *(end for end in ends if end - 1 not in regions), len(text) + 1]
     groups: list[tuple[int, int, list[Edit]]] = []
     for edit in edits:
         start = cuts[bisect_right(cuts, edit.start) - 1]

@@ -1,8 +1,10 @@
 """Stretches of a file that are code, comment, string or something else."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple
 
 
@@ -23,7 +25,18 @@ class Region(NamedTuple):
     context: Context
 
 
-def region_at(regions: Sequence[Region], offset: int) -> Region | None:
-    """Find the region around `offset`, among regions that are in order and apart."""
-    index = bisect_left(regions, (offset + 1,))
-    return regions[index - 1] if index and offset < regions[index - 1].end else None
+class Regions:
+    """Stretches that are in order and apart. A large tree has millions, so they stay numbers."""
+
+    def __init__(self, spans: Iterable[tuple[int, int]] = ()) -> None:
+        self._edges = array("i", chain.from_iterable(spans))
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self._edges[::2], self._edges[1::2], strict=True)
+
+    def __contains__(self, offset: int) -> bool:
+        return bisect_right(self._edges, offset) % 2 == 1
+
+    def around(self, offset: int) -> tuple[int, int] | None:
+        index = bisect_right(self._edges, offset)
+        return (self._edges[index - 1], self._edges[index]) if index % 2 else None

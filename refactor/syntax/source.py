@@ -10,12 +10,12 @@ from refactor.plan import Edit
 from refactor.syntax.conditions import Condition, Conditions
 from refactor.syntax.directives import DEFINING, INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
-from refactor.syntax.regions import Context, Region, region_at
+from refactor.syntax.regions import Context, Region, Regions
 from refactor.syntax.tokens import BOM, code_tokens, decode, encode
 
 _SCRIPT_LANDMARK = re.compile(
     rb"\"(?:[^\"\\\r\n]|\\.)*\"|'[^'\r\n]*'"
-    rb"|(?P<comment>(?<!\S)#(?![ \t]*(?:cmakedefine|define +[A-Z_]))[^\r\n]*)"
+    rb"|#(?<!\S#)(?![ \t]*(?:cmakedefine|define +[A-Z_]))([^\r\n]*)"
 )
 _MARKER = re.compile(rb"pdrefactor:[ \t]*(ignore|off|on)\b")
 # A hook's configuration spells the old names on purpose.
@@ -39,6 +39,7 @@ class Source:
         self.path = path
         self.data = data
         self.language = language_of(path, data)
+        self._background = Region(0, len(data), _BACKGROUND[self.language])
         self._contexts: dict[int, Context] = {}
         self._macros: dict[Directive, Macro | None] = {}
         self.derived: dict[str, Any] = {}
@@ -50,33 +51,40 @@ class Source:
         return hash(self.path)
 
     @cached_property
-    def _scanned(self) -> tuple[list[Region], list[Directive]]:
+    def _scanned(self) -> tuple[Regions | None, list[Directive]]:
+        """The comments and strings, which are None if they are in doubt, and the directives."""
         if self.language is Language.CPP:
             return scan(self.data)
         if self.language is Language.SCRIPT:
-            comments = (m for m in _SCRIPT_LANDMARK.finditer(self.data) if m["comment"])
-            return [Region(*match.span(), Context.COMMENT) for match in comments], []
+            landmarks = _SCRIPT_LANDMARK.finditer(self.data)
+            return Regions(match.span() for match in landmarks if match.lastindex), []
         if self.language is Language.PYTHON:
             from refactor.syntax.python import strings_and_comments
 
-            if (regions := strings_and_comments(self.data)) is not None:
-                return regions, []
-            whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
-            return [Region(0, len(self.data), whole)], []
-        return [], []
+            return strings_and_comments(self.data), []
+        return Regions(), []
 
     @cached_property
     def directives(self) -> list[Directive]:
         return self._scanned[1] if self.language is Language.CPP else []
 
     def region_at(self, offset: int) -> Region:
-        found = region_at(self._scanned[0], offset)
-        return found or Region(0, len(self.data), _BACKGROUND[self.language])
+        if (regions := self._scanned[0]) is None:
+            whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
+            return Region(0, len(self.data), whole)
+        if found := regions.around(offset):
+            is_comment = self.data[found[0]] in b"/#"
+            return Region(*found, Context.COMMENT if is_comment else Context.STRING)
+        return self._background
 
     def context_at(self, offset: int) -> Context:
         if offset not in self._contexts:
             self._contexts[offset] = self._find_context(offset)
         return self._contexts[offset]
+
+    def is_code_at(self, offset: int) -> bool:
+        """Whether it is C++ code. Other files are not scanned for the answer."""
+        return self.language is Language.CPP and self.context_at(offset) is Context.CODE
 
     def _find_context(self, offset: int) -> Context:
         context = self.region_at(offset).context
@@ -138,9 +146,9 @@ class Source:
         return self._conditions.at(offset)
 
     @cached_property
-    def _exempt(self) -> list[Region]:
+    def _exempt(self) -> Regions:
         if b"pdrefactor" not in self.data:
-            return []
+            return Regions()
         ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]
         off_since = None
         for marker in _MARKER.finditer(self.data):
@@ -157,21 +165,21 @@ class Source:
                 off_since = None
         if off_since is not None:
             ranges.append((off_since, len(self.data) + 1))
-        merged: list[Region] = []
+        merged: list[tuple[int, int]] = []
         for start, end in sorted(ranges):
-            if merged and start < merged[-1].end:
-                start, end = merged[-1].start, max(end, merged.pop().end)
-            merged.append(Region(start, end, Context.COMMENT))
-        return merged
+            if merged and start < merged[-1][1]:
+                start, end = merged[-1][0], max(end, merged.pop()[1])
+            merged.append((start, end))
+        return Regions(merged)
 
     @property
     def unclosed_off(self) -> int | None:
         """Where the exempt region starts that no `pdrefactor: on` ends."""
-        return next((r.start for r in self._exempt[-1:] if r.end > len(self.data)), None)
+        return next((start for start, end in self._exempt if end > len(self.data)), None)
 
     def is_exempt(self, offset: int) -> bool:
         """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
-        return region_at(self._exempt, offset) is not None
+        return offset in self._exempt
 
     def line_start(self, offset: int) -> int:
         start = self.data.rfind(b"\n", 0, offset) + 1

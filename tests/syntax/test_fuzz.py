@@ -52,7 +52,7 @@ def test_arguments_tile_their_call(data):
 @given(SOUP)
 def test_regions_and_directives_are_in_order(data):
     regions, directives = scan(data)
-    assert all(a.end <= b.start for spans in (regions, directives) for a, b in pairwise(spans))
+    assert all(a[1] <= b[0] for spans in (regions, directives) for a, b in pairwise(spans))
     macros = filter(None, (read_macro(data, directive) for directive in directives))
     assert all(macro.name.end <= macro.directive.end for macro in macros)
 

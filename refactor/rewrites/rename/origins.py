@@ -120,7 +120,9 @@ def _flipped_tests(
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
     aliases = found.defining(old, Disposition.BRIDGE)
     real = [other for other in found.defining(old) if other not in aliases]
-    for test in tests if (news or aliases) and not macros.derivation(old) else ():
+    if not tests or not (news or aliases) or macros.derivation(old):
+        return
+    for test in tests:
         sees_new, sees_alias, sees_old = (
             any(o.definition and macros.may_see(test.path, o.definition) for o in listed)
             for listed in (news, aliases, real)
