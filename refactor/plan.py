@@ -1,13 +1,13 @@
 """Edits, findings and the plan that collects them. Nothing here knows C++."""
 
 import itertools
-import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from io import BytesIO
 from typing import NamedTuple
 
 FORMATTER = "clang-format"
@@ -105,9 +105,12 @@ class Span(NamedTuple):
 class Lines:
     """Converts between offsets and line numbers, which count from 0."""
 
-    def __init__(self, data: bytes, ending: bytes = b"\n") -> None:
+    def __init__(self, data: bytes, *, at_lone_cr: bool = False) -> None:
         """By default lines end as they do for git."""
-        self.starts = array("q", [0, *map(re.Match.end, re.finditer(ending, data))])
+        lines = data.splitlines(True) if at_lone_cr and b"\r" in data else BytesIO(data)
+        self.starts = array("i", list(itertools.accumulate(map(len, lines), initial=0)))
+        if data and not data.endswith((b"\n", b"\r") if at_lone_cr else b"\n"):
+            self.starts.pop()
 
     def at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1

@@ -42,7 +42,7 @@ if sys.platform == "win32":
 
         CreateJunction(str(target), str(link))
 
-    def copy_owner(status: os.stat_result, file: Path) -> None:
+    def copy_owner(status: os.stat_result, file: str) -> None:
         """A new file takes its folder's access rights."""
 
     @contextmanager
@@ -101,7 +101,7 @@ else:
     def link_folder(link: Path, target: Path) -> None:
         link.symlink_to(target)
 
-    def copy_owner(status: os.stat_result, file: Path) -> None:
+    def copy_owner(status: os.stat_result, file: str) -> None:
         with suppress(PermissionError):  # only root can give a file away
             os.chown(file, status.st_uid, status.st_gid)
 
@@ -134,12 +134,14 @@ def is_plain_folder(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir(follow_symlinks=False) and not is_link(entry)
 
 
+def as_cased_on_disk(path: str) -> str:
+    """Only Windows tells."""
+    return os.path.realpath(path) if IS_WINDOWS else path
+
+
 def is_miscased(path: str) -> bool:
-    """Whether the disk spells a file's path in another case. Only Windows tells."""
-    if not IS_WINDOWS:
-        return False
-    real, given = os.path.realpath(path), os.path.normpath(path)
-    return real != given and real.lower() == given.lower()
+    given = os.path.normpath(path)
+    return (real := as_cased_on_disk(given)) != given and real.lower() == given.lower()
 
 
 def find_program(name: str, folder: _Path | None = None) -> str | None:

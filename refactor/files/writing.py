@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
 from refactor.files.journal import Entry, digest, read_journal, write_journal
 from refactor.files.state import State, state_of, undo_command
-from refactor.platforms import IS_WINDOWS, copy_owner
+from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
 
 _UNCHANGED = "No file was changed."
 
@@ -24,8 +25,9 @@ class Replacement(NamedTuple):
     after: bytes | None
 
     @property
-    def file(self) -> Path:
-        return self.root / self.path
+    def file(self) -> str:
+        """Not a Path: those took a third of the time of a wide write."""
+        return os.path.join(self.root, self.path.replace("/", os.sep))
 
 
 def write_files(replacements: Sequence[Replacement]) -> None:
@@ -72,15 +74,15 @@ def undo(root: Path) -> list[str] | None:
     if not journal.exists():
         return None
     entries = read_journal(journal)
-    files = [root / entry.path for entry in entries]
-    torn = [file for file in files if _marker(file).exists() and file.exists()]
+    files = [str(root / entry.path) for entry in entries]
+    torn = [file for file in files if os.path.exists(_marker(file)) and os.path.exists(file)]
     replacements, edited = [], []
     for entry, file in zip(entries, files, strict=True):
         current = _content(file)
         if current == entry.before:
             continue
         if current is not None and (
-            digest(current) == entry.after_sha256 or any(map(file.samefile, torn))
+            digest(current) == entry.after_sha256 or any(map(Path(file).samefile, torn))
         ):
             replacements.append(Replacement(root, entry.path, current, entry.before))
         else:
@@ -95,7 +97,7 @@ def undo(root: Path) -> list[str] | None:
         _replace_all(replacements, stop_if_asked, lambda: state.pending.replace(journal))
         _remove_staged(files)
         for file in torn:
-            _marker(file).unlink(missing_ok=True)
+            _remove(_marker(file))
         state.pending.unlink()
     return [replacement.path for replacement in replacements]
 
@@ -107,15 +109,15 @@ def _replace_all(
 ) -> None:
     """Stage every file first, so that a full disk shows before anything is replaced."""
     begun: list[Replacement] = []
-    current = None
+    current, is_plain = None, cache(_is_reached_without_links)
     try:
         for current in replacements:
             stop_if_asked()
-            if Path(os.path.realpath(current.file)) != current.file:
+            if os.path.islink(file := current.file) or not is_plain(os.path.dirname(file)):
                 raise UserError(f"cannot write {current.path}: it lies behind a link", _UNCHANGED)
             _check(current)
             if current.after is not None:
-                _stage(current.file, current.after)
+                _stage(file, current.after)
         for current in replacements:
             _check(current)
             begun.append(current)
@@ -132,42 +134,53 @@ def _replace_all(
         raise
 
 
+def _is_reached_without_links(folder: str) -> bool:
+    return Path(os.path.realpath(folder)) == Path(folder)
+
+
 def _check(replacement: Replacement) -> None:
     path, file = replacement.path, replacement.file
     if replacement.before is None:
         if os.path.lexists(file):
             raise UserError(f"{path} appeared after the run began", f"{_UNCHANGED} Run again.")
         return
-    status = file.stat()
+    status = os.stat(file)
     # The mode is checked too, since root may write anything and a rename ignores it.
     is_writable = status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
     if not is_writable or not os.access(file, os.W_OK):
         raise UserError(f"cannot write {path}: it is read-only", _UNCHANGED)
     # A rename would get past an access list, or a program's lock, that forbids writing.
-    with file.open("r+b") as stream:
-        content = stream.read()
+    with open(file, "r+b", buffering=0) as stream:
+        content = stream.readall()
     written_through_link = status.st_nlink > 1 and content == replacement.after
     if content != replacement.before and not written_through_link:
         raise UserError(f"{path} was edited after it was read", f"{_UNCHANGED} Run again.")
 
 
-def _staged(file: Path) -> Path:
+def _staged(file: str, suffix: str = "tmp") -> str:
     """Name the staged copy. It is short whatever the file's name, and undo can work it out."""
-    return file.with_name(f".pdrefactor-{digest(os.fsencode(file.name))[:16]}.tmp")
+    folder, separator, name = file.rpartition(os.sep)
+    return f"{folder}{separator}.pdrefactor-{digest(os.fsencode(name))[:16]}.{suffix}"
 
 
-def _marker(file: Path) -> Path:
+def _marker(file: str) -> str:
     """Name the staged copy while it is copied over a file, which may then be torn."""
-    return _staged(file).with_suffix(".writing")
+    return _staged(file, "writing")
 
 
-def _stage(file: Path, content: bytes) -> None:
-    (staged := _staged(file)).unlink(missing_ok=True)
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        staged.write_bytes(content)
+def _status(file: str) -> os.stat_result | None:
+    try:
+        return os.stat(file)
+    except FileNotFoundError:
+        return None
+
+
+def _stage(file: str, content: bytes) -> None:
+    _remove(staged := _staged(file))
+    if not (status := _status(file)):
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        Path(staged).write_bytes(content)
         return
-    status = file.stat()
     with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         stream.write(content)
     copy_owner(status, staged)
@@ -175,23 +188,23 @@ def _stage(file: Path, content: bytes) -> None:
     os.utime(staged)  # build tools must see that the file is new
 
 
-def _content(file: Path) -> bytes | None:
-    return file.read_bytes() if file.is_file() else None
+def _content(file: str) -> bytes | None:
+    return Path(file).read_bytes() if Path(file).is_file() else None
 
 
-def _commit(file: Path, content: bytes | None) -> None:
+def _commit(file: str, content: bytes | None) -> None:
     if content is None:
-        file.unlink()
+        os.unlink(file)
         return
-    if not file.exists() or file.stat().st_nlink == 1:
-        _staged(file).replace(os.path.realpath(file))  # which keeps the name's case on Windows
+    if not (status := _status(file)) or status.st_nlink == 1:
+        os.replace(_staged(file), as_cased_on_disk(file))
         return
     # A rename would cut this name off from the file's other hard links.
-    marker = _staged(file).replace(_marker(file))
-    with file.open("r+b") as stream:
+    os.replace(_staged(file), _marker(file))
+    with open(file, "r+b") as stream:
         stream.write(content)
         stream.truncate()
-    marker.unlink()
+    os.unlink(_marker(file))
 
 
 def _roll_back(begun: Sequence[Replacement]) -> None:
@@ -202,14 +215,19 @@ def _roll_back(begun: Sequence[Replacement]) -> None:
                 if replacement.before is not None:
                     _stage(file, replacement.before)
                 _commit(file, replacement.before)
-            _marker(file).unlink(missing_ok=True)
+            _remove(_marker(file))
         except OSError as error:
             cause = f"a write failed, and {replacement.path} cannot be put back: {error.strerror}"
             commands = " and ".join(dict.fromkeys(undo_command(other.root) for other in begun))
             raise UserError(cause, f"Mend that, then run {commands}.") from None
 
 
-def _remove_staged(files: Sequence[Path]) -> None:
+def _remove_staged(files: Sequence[str]) -> None:
     for file in files:
         with suppress(OSError):
-            _staged(file).unlink()
+            os.unlink(_staged(file))
+
+
+def _remove(file: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(file)

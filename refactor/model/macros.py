@@ -67,7 +67,8 @@ class MacroIndex:
         return self._spliced(self._project.paths)
 
     def _spliced(self, paths: Iterable[str]) -> list[str]:
-        continued = self._project.search(["\\\n", "\\\r\n"], paths)
+        maybe_cpp = (path for path in paths if not path.endswith(".py"))
+        continued = self._project.search(["\\\n", "\\\r\n"], maybe_cpp)
         return list(self._project.grep(SPLICED_NAME.search, continued))
 
     def occurrences_of_many(

@@ -151,7 +151,7 @@ class Project:
     def _position(self, path: str, offset: int) -> tuple[int, int]:
         text = self.texts.read(path)
         if path not in self._lines:
-            self._lines[path] = Lines(text, rb"\r\n?|\n" if b"\r" in text else b"\n")
+            self._lines[path] = Lines(text, at_lone_cr=True)
         line = self._lines[path].at(offset)
         width = offset - (line_start := self._lines[path].starts[line])
         if width < _LONGEST_LINE_COUNTED and not (before := text[line_start:offset]).isascii():

@@ -1,7 +1,7 @@
 """Finds any of many strings in bytes, for about the cost of finding one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
@@ -9,11 +9,14 @@ from ahocorasick_rs import BytesAhoCorasick, MatchKind
 # few dozen patterns that start with more than three different bytes, which these make sure of.
 _MOST_SIMD_PATTERNS = 48
 _DECOYS = [bytes([byte]) * 4 for byte in range(0xF8, 0xFC)]
+_BYTES_WORTH_A_CALL = 400
+_Hit = tuple[int, int, int]  # which pattern, its start and its end
 
 
 class Needles:
     def __init__(self, needles: Iterable[str]) -> None:
         self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
+        self._longest = max(map(len, self.patterns), default=0)
         self._find = BytesAhoCorasick(self.patterns).find_matches_as_indexes
         self.may_be_in = _sieve(self.patterns)
 
@@ -24,10 +27,27 @@ class Needles:
         return bool(self._find(data))
 
     def ends_in(self, data: bytes) -> list[int]:
-        return [end for _, _, end in self._find(data, overlapping=True)]
+        """The exact search is slow, so it reads only where the sieve has a hit."""
+        return [
+            start + end
+            for start, stop in _windows(self.may_be_in(data), self._longest)
+            for _, _, end in self._find(data[start:stop], overlapping=True)
+        ]
 
 
-def _sieve(patterns: list[bytes]) -> Callable[[bytes], object]:
+def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
+    """Any match starts inside a hit. Near ones share a window, since a call has its cost too."""
+    if hits:
+        first, last = hits[0][1:]
+        for _, start, end in hits:
+            if start > last + reach + _BYTES_WORTH_A_CALL:
+                yield first, last + reach
+                first = start
+            last = end
+        yield first, last + reach
+
+
+def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
     """Needles that start alike become one, at the price of some false hits."""
     few = set(patterns)
     for length in (8, 4, 3, 2):

@@ -15,6 +15,7 @@ _AFTER_DIRECTIVE = re.compile(
     % (_GAP, _GAP)
 )
 _AS_VARIABLE = re.compile(rb"(?:\$\{?|AC_SUBST\(\[?|\.set\w*\(')\Z")
+_PLACEHOLDERS = {b"@": b"@", b"}": b"${"}  # how each opens, by how it closes
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
 
 
@@ -28,11 +29,11 @@ def is_build_variable(occurrences: Sequence[Occurrence]) -> bool:
 
 
 def is_filled_in_by_build(occurrence: Occurrence) -> bool:
-    data = occurrence.source.data
-    around = data[max(0, occurrence.start - 2) : occurrence.start], data[occurrence.end :][:1]
-    is_placeholder = (around[0][-1:], around[1]) == (b"@", b"@") or around == (b"${", b"}")
-    is_slot = occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
-    return is_slot or (is_placeholder and is_template(occurrence.path))
+    source, start, end, _ = occurrence
+    opening = _PLACEHOLDERS.get(source.data[end : end + 1])
+    if opening and source.data.endswith(opening, 0, start) and is_template(source.path):
+        return True
+    return occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
 
 
 def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: bool) -> bool:

@@ -41,8 +41,8 @@ class Outline:
         self._text = text
         self._bounds = [0, len(text)]
         self._pieces: list[tuple[int, int, bool]] = []  # least and last depth; if a cut may start
-        # A comment, or the way in which templates close, can steer the whole file.
-        if is_whole or b"clang-format" in text or b"> >" in text or b"\0" in text:
+        # The way in which templates close can steer the whole file.
+        if is_whole or b"> >" in text or b"\0" in text:
             return
         code = _skeleton(text)
         ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(text)]
@@ -57,6 +57,8 @@ class Outline:
     def edges_around(self, stretches: Iterable[tuple[int, int]]) -> list[int]:
         """Keep the statements that hold the stretches, their neighbours, and what encloses them."""
         kept = {0, len(self._pieces) - 1}  # an include guard is known by its place
+        for switch in re.finditer(b"clang-format", self._text) if self._pieces else ():
+            kept.add(bisect_right(self._bounds, switch.start()) - 1)
         for start, end in stretches if self._pieces else ():
             kept.update(self._with_neighbours(start, end, kept))
         inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)
@@ -94,12 +96,18 @@ class Outline:
 
 
 def _skeleton(text: bytes) -> bytearray:
-    """Blank out comments, literals and directives, and spell conditionals as blocks."""
+    """Blank out all but code. Spell conditionals as blocks, and definitions as statements."""
     (regions, directives), code = scan(text), bytearray(text)
     for start, end in regions:
         code[start:end] = b" " * (end - start)
+    position, is_between_statements = 0, True
     for start, end, keyword, _ in directives:
-        code[start:end] = _CONDITIONALS.get(keyword[:2], b"").ljust(end - start)
+        if before := code[position:start].rstrip():
+            is_between_statements = before[-1] in b";{}"
+        spelled = _CONDITIONALS.get(keyword[:2], b"").ljust(end - start)
+        if keyword == "define" and is_between_statements:
+            spelled = b"x".ljust(end - start - 1) + b";"
+        code[start:end], position = spelled, end
     return code
 
 

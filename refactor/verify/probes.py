@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from refactor.plan import Draft, Edit, Lines, splice
 from refactor.syntax.conditions import Conditional, Unbalanced, conditionals
-from refactor.syntax.source import LINE_END, Source, as_cpp
+from refactor.syntax.source import Source, as_cpp
 from refactor.syntax.tokens import encode
 
 FIRST_PROBE = 10_000_000
@@ -92,7 +92,7 @@ class Probes:
 
     def probed(self, file: Path, draft: Draft) -> bytes:
         source = as_cpp(draft.current)
-        lines = Lines(source.data, LINE_END.pattern)
+        lines = Lines(source.data, at_lone_cr=True)
         edits: dict[int, bytes] = {}
 
         def insert(offset: int, directives: list[str]) -> None:

@@ -32,7 +32,7 @@ FAULTS = {
 # Every call that the writer makes to the system, writes to an open file included.
 SYSTEM_CALLS = {
     *("open", "write", "truncate", "fsync", "replace", "unlink", "mkdir", "stat", "read"),
-    *("chown", "chmod", "utime", "flush"),
+    *("chown", "chmod", "utime", "flush", "readall", "lstat"),
 }
 
 

@@ -20,9 +20,21 @@ def test_far_statements_are_left_out():
     assert b"far3" not in kept
 
 
-@pytest.mark.parametrize(
-    "doubt", ["{\n", "// clang-format off\n", "#if A\n{\n#else\n{\n#endif\n}\n"]
-)
+def test_far_definitions_are_left_out():
+    far = "".join(f"#define FAR{n}(a) \\\n  f(a)\n\n" for n in range(6))
+    kept = excerpt(f"{far}#define PT_A 1\n{far}".encode())
+    assert (b"#define PT_A 1\n" in kept, b"FAR3" in kept) == (True, False)
+
+
+def test_a_far_comment_still_turns_the_formatter_off():
+    text = f"{FILLER}// clang-format off\n{FILLER}int a = {CALL[:-8]});\n{FILLER}"
+    files = {".clang-format": "BasedOnStyle: Google\n", "a.cc": text}
+    draft = plan_for(files, rename="PT_A=PT_A_UNDER_A_MUCH_LONGER_NAME").drafts["a.cc"]
+    assert len(excerpt(text.encode())) < len(text) / 2
+    assert draft.current.decode() == text.replace("PT_A", "PT_A_UNDER_A_MUCH_LONGER_NAME")
+
+
+@pytest.mark.parametrize("doubt", ["{\n", "A<B<C> > d;\n", "#if A\n{\n#else\n{\n#endif\n}\n"])
 def test_a_file_in_doubt_stays_whole(doubt):
     text = f"{FILLER}{doubt}int a = PT_A;\n{FILLER}".encode()
     assert excerpt(text) == text
@@ -43,7 +55,7 @@ def test_an_excerpt_is_laid_out_as_the_whole_file_would_be(opening, depth, closi
     indent = " " * depth
     text = f"{FILLER}{opening}{indent}{CALL}\n{closing}\n{FILLER}"
     results = []
-    for last_line in ("", "// clang-format on\n"):  # the comment keeps the file whole
+    for last_line in ("", "// > >\n"):  # the comment keeps the file whole
         files = {".clang-format": "BasedOnStyle: Google\n", "a.cc": text + last_line}
         draft = plan_for(files, rename="PT_A=PT_A_UNDER_A_MUCH_LONGER_NAME").drafts["a.cc"]
         results.append(draft.current.decode().removesuffix(last_line))

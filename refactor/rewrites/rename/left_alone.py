@@ -31,7 +31,7 @@ _REASONS = {
         "If it is yours, name it exactly in a --rename.",
     ),
 }
-_GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|auto-?generated")
+_GENERATED = re.compile(rb"do not (?:edit|modify)|@generated|auto-?generated")  # in lower case
 _BANNER_LINES = 30
 _NAMES_AN_INTERFACE = re.compile(
     rb"(?i)(?:(?:\w*env\w*|environ\.\w+)\s*[(\[]|(?:dlsym|GetProcAddress|_dupenv_s)\s*\([^;\"]*,)"
@@ -152,5 +152,5 @@ def _is_generated(source: Source) -> bool:
     return any(
         source.data.count(b"\n", 0, marker.start()) < _BANNER_LINES
         and source.context_at(marker.start()) is not Context.STRING
-        for marker in _GENERATED.finditer(source.data, 0, 3000)
+        for marker in _GENERATED.finditer(source.data[:3000].lower())
     )
