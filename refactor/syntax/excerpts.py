@@ -3,14 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from refactor.syntax.directives import scan
+from refactor.syntax.directives import Directive, scan
+from refactor.syntax.regions import Regions
 
 # A piece ends with a line that ends a statement or opens a block, unless the statement goes on.
 _PIECE_END = re.compile(rb"[;{}][ \t\r]*+\n(?!\s*+(?:(?:else|while|catch)\b|[^\w}~]))")
 _NO_MARKS = bytes(set(range(256)) - set(b"{}()[]:\0"))
 _CONDITIONALS = {"if": b"{x", "el": b"}{x", "en": b"}x"}  # by the start of their keywords
+_DEEPEST_MERGE = 16
 
 
 class Excerpt:
@@ -44,12 +46,18 @@ class Outline:
         # The way in which templates close can steer the whole file.
         if is_whole or b"> >" in text or b"\0" in text:
             return
-        code = _skeleton(text)
-        ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(text)]
+        regions, directives = scan(text)
+        code = _skeleton(text, regions, directives)
+        if not self._split(bytearray(code)):
+            self._split(_with_branches_merged(code, directives))
+
+    def _split(self, code: bytearray) -> bool:
+        ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(code)]
         for end in ends:
             code[end - 1] = 0
         if pieces := _pieces(code):
-            self._bounds, self._pieces = [0, *ends, len(text)], pieces
+            self._bounds, self._pieces = [0, *ends, len(code)], pieces
+        return bool(pieces)
 
     def piece_at(self, offset: int) -> int | None:
         return bisect_right(self._bounds, offset) - 1 if self._pieces else None
@@ -95,9 +103,9 @@ class Outline:
             first = end + 1
 
 
-def _skeleton(text: bytes) -> bytearray:
+def _skeleton(text: bytes, regions: Regions, directives: list[Directive]) -> bytearray:
     """Blank out all but code. Spell conditionals as blocks, and definitions as statements."""
-    (regions, directives), code = scan(text), bytearray(text)
+    code = bytearray(text)
     for start, end in regions:
         code[start:end] = b" " * (end - start)
     position, is_between_statements = 0, True
@@ -109,6 +117,34 @@ def _skeleton(text: bytes) -> bytearray:
             spelled = b"x".ljust(end - start - 1) + b";"
         code[start:end], position = spelled, end
     return code
+
+
+def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytearray:
+    """Where all branches of a conditional leave the same brackets open, spell just those."""
+    opened: list[list[Directive]] = []
+    for directive in directives:
+        kind = directive.keyword[:2]
+        if kind == "if":
+            opened.append([])
+        if opened and kind in _CONDITIONALS:
+            opened[-1].append(directive)
+        group = opened.pop() if opened and kind == "en" else None
+        if group and len(opened) < _DEEPEST_MERGE:
+            left = {_unmatched(code[a.end : b.start]) for a, b in pairwise(group)}
+            if len(left) == 1 and (marks := left.pop()):
+                start, end = group[0].start, directive.end
+                code[start:end] = (b"x" + marks).ljust(end - start)
+    return code
+
+
+def _unmatched(code: bytearray) -> bytes:
+    left = bytearray()
+    for mark in code.translate(None, _NO_MARKS + b":"):
+        if left and left[-1] in b"{([" and 0 < mark - left[-1] < 3:
+            left.pop()
+        else:
+            left.append(mark)
+    return bytes(left)
 
 
 def _pieces(code: bytearray) -> list[tuple[int, int, bool]] | None:

@@ -34,7 +34,7 @@ def test_a_far_comment_still_turns_the_formatter_off():
     assert draft.current.decode() == text.replace("PT_A", "PT_A_UNDER_A_MUCH_LONGER_NAME")
 
 
-@pytest.mark.parametrize("doubt", ["{\n", "A<B<C> > d;\n", "#if A\n{\n#else\n{\n#endif\n}\n"])
+@pytest.mark.parametrize("doubt", ["{\n", "A<B<C> > d;\n", "#if A\n{\n#else\n{{\n#endif\n}\n"])
 def test_a_file_in_doubt_stays_whole(doubt):
     text = f"{FILLER}{doubt}int a = PT_A;\n{FILLER}".encode()
     assert excerpt(text) == text
@@ -48,12 +48,18 @@ def test_a_file_in_doubt_stays_whole(doubt):
         otherwise=("void f() {\n  if (a) {\n    a();\n  } else {\n    b();\n", 4, "  }\n}\n"),
         member=("class A {\n public:\n  int a;\n  int b;\n  void f() {\n", 4, "  }\n};\n"),
         in_a_lambda=("void f() {\n  g([&] {\n    a();\n    b();\n    c();\n", 4, "  });\n}\n"),
+        opened_in_each_branch=(
+            "#if A\nvoid f(int a) {\n#else\nvoid f() {\n#endif\n  a();\n  b();\n  c();\n",
+            2,
+            "}\n",
+        ),
         conditional=("#if A\nint a;\n#else\nvoid f() {\n", 2, "}\n#endif\n"),
     ),
 )
 def test_an_excerpt_is_laid_out_as_the_whole_file_would_be(opening, depth, closing):
     indent = " " * depth
     text = f"{FILLER}{opening}{indent}{CALL}\n{closing}\n{FILLER}"
+    assert b"far3" not in excerpt(text.encode())
     results = []
     for last_line in ("", "// > >\n"):  # the comment keeps the file whole
         files = {".clang-format": "BasedOnStyle: Google\n", "a.cc": text + last_line}
