@@ -20,6 +20,7 @@ from benchmarks.peers import SED_THEN_FORMAT, peer_commands
 _RENAME = "pdrefactor apply --select pt-register"
 _CHECK = "pdrefactor check"
 _BASELINE = "ast-grep scan -U"
+_NARROWED = "ast-grep on files chosen by ripgrep"
 
 
 def main(
@@ -71,6 +72,7 @@ def _against_peers(clone: Path, peers: dict[str, list[str]], expected: str, roun
             score += f", {len(differing - wanted)} others changed" * bool(differing - wanted)
         ratio = measured[_BASELINE].seconds / seconds
         print(f"| `{name}` | {seconds:.2f} | {ratio:.1f}x | {megabytes:.0f} | {score} |")
+    print(f"\nThe rename: {_beside(measured[_RENAME], measured[_NARROWED])} {_NARROWED}")
 
 
 def _wide_changes(clone: Path, rounds: int, formatted_rounds: int) -> None:
@@ -82,11 +84,13 @@ def _wide_changes(clone: Path, rounds: int, formatted_rounds: int) -> None:
         "wide": unformatted("--rename", "PADDLE_*=PDL_*"),
         "retired": unformatted("--never-defined", "PADDLE_WITH_ASCEND_CL"),
         "renamed": unformatted("--rename", "PADDLE_WITH_ASCEND_CL=PADDLE_WITH_NPU_CL"),
+        "macros": Job(["pdrefactor", "macros"], clone),
     }
-    founding, wide, retired, renamed = compare(
-        jobs, min(rounds, 3), partial(_reset, clone)
+    founding, wide, retired, renamed, listed = compare(
+        jobs, rounds, partial(_reset, clone)
     ).values()
     print(f"\nPADDLE_*=PDL_*: {_beside(wide, founding)} the founding rename")
+    print(f"pdrefactor macros: {_beside(listed, founding)} the founding rename")
     print(f"Retiring PADDLE_WITH_ASCEND_CL: {_beside(retired, renamed)} renaming it")
     jobs = {
         "peer": Job(SED_THEN_FORMAT, clone),

@@ -24,6 +24,8 @@ def make_plan(
             findings = [finding._replace(rule=rule.id) for finding in found]
         if choose:
             findings = _chosen(findings, choose, project, settings)
+        if rule is settings.rules[-1]:
+            texts.forget_skimmed()  # the new texts take their room
         plan.findings += findings
         if not plan.having(Severity.ERROR):
             _add_edits(plan, project, rule.id, findings)

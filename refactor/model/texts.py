@@ -32,7 +32,8 @@ class Texts:
         self._is_excluded = glob_matcher(settings.exclude)
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
-        self._kept: dict[str, bytes] = {}
+        self._read: dict[str, bytes] = {}
+        self._kept: dict[str, bytes] = {}  # those, and what was skimmed while there was room
         self._room = _MOST_BYTES_KEPT
         self._codecs: dict[str, str] = {}
         self._gaps: dict[str, Gap] = {}
@@ -62,9 +63,9 @@ class Texts:
 
     def read(self, path: str) -> bytes:
         """Return a file's text, and the same text on every later call."""
-        if path not in self._kept:
-            self._kept[path] = self._load(path)
-        return self._kept[path]
+        if path not in self._read:
+            self._read[path] = self._kept[path] = self.skim(path)
+        return self._read[path]
 
     def skim(self, path: str) -> bytes:
         """Return a file's text for a search, without the promise to keep it."""
@@ -74,6 +75,9 @@ class Texts:
                 self._kept[path] = text
                 self._room -= len(text)
         return text
+
+    def forget_skimmed(self) -> None:
+        self._kept, self._room = dict(self._read), _MOST_BYTES_KEPT
 
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""
