@@ -101,6 +101,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         clang_format=flags.clang_format or _configured_formatter(table, root),
         build=read_build(table),
         configures_us=partial(_configures_us, root, loaded),
+        flags=flags,
     )
 
 

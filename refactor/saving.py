@@ -4,6 +4,7 @@ import codecs
 import itertools
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -29,6 +30,14 @@ def save_rules(plan: Plan, settings: Settings) -> None:
     before = document.unwrap()
     for rule in rules:
         _record(document, rule)
+    # Or the hook would change what this run left out. A folder outside is one machine's own.
+    folders = (Path(name).resolve() for name in settings.flags.include)
+    inside = [
+        f.relative_to(settings.root).as_posix() for f in folders if settings.root in f.parents
+    ]
+    for key, values in (("exclude", settings.flags.exclude), ("include", inside)):
+        for value in (value for value in values if value not in document.get(key, ())):
+            document.setdefault(key, []).append(value)
     if document.unwrap() == before:
         return
     text = tomlkit.dumps(document)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.settings.build import Build
-from refactor.settings.rules import Rule
+from refactor.settings.rules import Flags, Rule
 
 SETTINGS_FILE = "pdrefactor.toml"
 
@@ -20,3 +20,4 @@ class Settings(NamedTuple):
     clang_format: str | None
     build: Build
     configures_us: Callable[[str, bytes], bool]  # given a file's path and text
+    flags: Flags = Flags()  # as they were given, for --save

@@ -151,6 +151,10 @@ def beyond(condition: Condition, known: Condition) -> Condition:
     return tuple(branch for branch in dict.fromkeys(condition) if not implies(known, (branch,)))
 
 
+def is_impossible(condition: Condition) -> bool:
+    return implies(condition, (Branch("0"),))
+
+
 def negation(condition: Condition) -> Branch:
     if len(condition) == 1:
         return Branch(condition[0].test, not condition[0].holds)

@@ -38,6 +38,7 @@ class Reading(NamedTuple):
     passed: set[int]  # probes that any state passes
     repairs: list[Repair]
     timed_out: str = ""
+    is_contradicted: bool = False  # the build is not as a retirement assumed
 
 
 class UnitChecker:
@@ -109,9 +110,16 @@ class UnitChecker:
                     outcome = "no longer compiles" if pair.before in built else "now also compiles"
                     reading = _differing(reading, Diagnostic(f"the build {outcome} this file"))
                 continue
-            if pair.before not in built or (preprocess(pair.before).failure and not flags):
+            if pair.before not in built:
                 continue
-            old, new = runs[pair.before], preprocess(pair.after)
+            if (old := preprocess(pair.before)).failure and not flags:
+                if not preprocess(pair.after).failure and (
+                    found := self._contradictions(unit, old)
+                ):
+                    reading = _differing(reading, *found)._replace(is_contradicted=True)
+                    break
+                continue
+            new = preprocess(pair.after)
             differences = self._compare(unit, pair, comparer, old, new, is_real=not flags)
             repairs = self._probes.repairs_among(old.probes)
             if differences and repairs:  # see whether those conditions explain it all
@@ -123,9 +131,9 @@ class UnitChecker:
                 ):
                     reading.repairs.extend(repairs)
             if differences:
-                reading = _differing(
-                    reading, *differences, *contradictions(self._trees, unit, old.files)
-                )
+                found = self._contradictions(unit, old)
+                reading = _differing(reading, *differences, *found)
+                reading = reading._replace(is_contradicted=bool(found))
                 break
             if (
                 not files.isdisjoint(self._change.drafts_in(pair.after))
@@ -147,6 +155,9 @@ class UnitChecker:
         reading.passed.update(*(run.probes for run in runs.values()))
         reading.files.update(*(run.files for run in runs.values()))
         return reading, bool(first.failure)
+
+    def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
+        return list(contradictions(self._trees, unit, before.files))
 
     def _compare(
         self,
@@ -214,7 +225,8 @@ class UnitChecker:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
         status = _STATUS[built_before, not errors]
         equivalence, differences = reading.equivalence, reading.differences
-        if differences and None not in unit.commands and status in (Status.FIXED, Status.BROKEN):
+        is_mended = status is Status.FIXED and not reading.is_contradicted
+        if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
             # One had no meaning to keep, and for the other the compiler says it better.
             equivalence, differences = Equivalence.NOT_COMPARED, ()
         return result._replace(

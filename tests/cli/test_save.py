@@ -76,3 +76,12 @@ def test_a_layout_that_would_change_its_meaning_is_refused(project):
     dotted = 'rules.mine.kind = "rename"\nrules.mine.names.X_A = "Y_A"\n'
     project.write(HEADER | {"pdrefactor.toml": dotted})
     assert "[rules.ID]" in project.leaves_alone(*FAMILY, "--save", status=2).err
+
+
+@pytest.mark.parametrize("settings", ["", "exclude = ['gen']  # ours\n", OWN_RULE])
+@pytest.mark.parametrize("option", ["--exclude", "-I"])
+def test_what_the_run_left_out_stays_out_for_the_hook(project, settings, option):
+    project.write(HEADER | {"pdrefactor.toml": settings, "vendor/b.h": "int b = PT_A;\n"})
+    project.apply(*FAMILY, "--save", option, "vendor")
+    project.leaves_alone()
+    assert project.read("vendor/b.h") == "int b = PT_A;\n"

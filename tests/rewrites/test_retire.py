@@ -178,6 +178,40 @@ def test_a_flag_that_is_no_item_of_a_list_stays(project, path, text):
     assert project.read(path) == f"{text}\n"
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("(LOG(a), 1);", 'LOG(a) << "b";', "b = LOG(a);", "b && LOG(a);", "b ? LOG(a) : c();"),
+        *("if (LOG(a)) b();", "g(LOG(a), 2);", "g(1, LOG(a));", "LOG(a).flush();", "(void)LOG(a);"),
+        *("int b[] = {1, LOG(a), 3};", "if (b) LOG(a) << c;", "b = (LOG(a));", "b ? c() : LOG(a);"),
+    ],
+)
+def test_an_operand_cannot_be_replaced_by_nothing(project, code):
+    project.write({"a.h": f"#define LOG(x) log(x)\nvoid f() {{ {code} }}\n"})
+    assert "operand" in project.refuses("--replace", "LOG(x)=").text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("void f(int* ATTR, int& ATTR);", "int a ATTR = 1, b ATTR;", "DECLARE(ATTR, a, ATTR);"),
+        *("auto f() ATTR -> int;", "struct A { ATTR ~A() ATTR = default; } ATTR, b;", "g(ATTR);"),
+        *("void f() { switch (a) { case 1: ATTR; } for (ATTR;;) return ATTR; }", "a = ATTR b;"),
+        *("void f(A&& ATTR);", "int a[] = {1, ATTR};", "#define REST ATTR, b"),
+        "#define PURE ATTR = 0",
+    ],
+)
+def test_what_is_no_operand_can(project, code):
+    project.write({"a.h": f"#define ATTR x\n{code}\n"}).run("apply", "--replace", "ATTR=")
+    assert project.read("a.h").replace(" ", "") == f"{code}\n".replace("ATTR", "").replace(" ", "")
+
+
+def test_a_use_that_no_build_compiles_is_left_with_a_warning(project):
+    dead = "#if 0\nint b = GONE;\n#endif\n#if 1\n#else\nint c = GONE;\n#endif\n"
+    run = project.write({"a.h": f"a;\n#ifdef GONE\nb;\n#endif\n{dead}"}).apply(*NEVER)
+    assert (project.read("a.h"), "no build compiles" in run.text) == (f"a;\n{dead}", True)
+
+
 def test_a_value_from_the_build_is_not_taken_for_one(project):
     project.write({"Makefile": "CFLAGS = -DGONE=2\n", "a.h": "#if GONE == 2\na;\n#endif\n"})
     assert "GONE=VALUE" in project.refuses(*ALWAYS).text

@@ -46,3 +46,13 @@ def test_a_build_that_defines_the_name_is_refused_with_the_place(project, need):
 @pytest.mark.parametrize(("text", "status"), [("(x) + (x)", 0), ("twice(x)", 1)])
 def test_other_text_has_to_build(project, need, text, status):
     assert run_with(project, need("g++"), [], "--replace", f"TWICE(x)={text}").status == status
+
+
+@pytest.mark.parametrize("fault", ["int broken(", "#include <absent.h>"])
+def test_a_build_that_defines_the_name_is_refused_though_the_change_mends_it(project, need, fault):
+    entry = {"directory": str(project.root), "file": "a.cc"}
+    entry["arguments"] = [need("g++"), "-DOLD_WAY", "-c", "a.cc"]
+    source = f"int a;\n#ifdef OLD_WAY\n{fault}\n#endif\n"
+    project.write({"a.cc": source, "build/compile_commands.json": json.dumps([entry])})
+    run = project.refuses("--never-defined", "OLD_WAY", "--verify", "-p", "build")
+    assert "-DOLD_WAY" in run.text

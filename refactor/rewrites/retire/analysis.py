@@ -18,6 +18,7 @@ from refactor.rewrites.retire.code import CodeEditor
 from refactor.rewrites.retire.cuts import Change, tidied
 from refactor.rewrites.retire.indirect import find_indirect_uses, passed_names
 from refactor.rewrites.retire.leftovers import leftovers
+from refactor.rewrites.retire.mentions import AS_ARGUMENT, IN_MESSAGE, Cause, cause_of
 from refactor.rewrites.retire.options import Retire, Way
 from refactor.rewrites.retire.retired import Retired, retired_as
 from refactor.rewrites.retire.uses import Replacer
@@ -26,29 +27,6 @@ from refactor.syntax.conditions import Unbalanced
 from refactor.syntax.languages import Language, records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.tokens import decode
-
-_Cause = tuple[str, str]  # a message with a place for the names, and advice
-_STILL_DEFINED = (
-    "left this definition of {}, since removing it might break the file",
-    "Remove it by hand.",
-)
-_IN_BUILD = (
-    "the build still sets or checks {}, which now has no effect on the code",
-    "Remove the option or the check.",
-)
-_IN_TEXT = (
-    "a string, a script or a template still uses {}",
-    "If it writes or reads code, change it by hand.",
-)
-_IN_PROSE = "comments or docs still speak of {}", "Reword them."
-_IN_MESSAGE = (
-    "a macro also makes a string of {} here, and that string changes",
-    "Check what reads the string.",
-)
-_AS_ARGUMENT = (
-    "left {} where a macro pastes it or makes it a string, and does not expand it",
-    "Check what that macro does with the name.",
-)
 
 
 def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
@@ -97,8 +75,8 @@ class _Retiring:
             for other in occurrences
             if other.name in self.retired and not self._is_namesake(other)
         ]
-        self._left: dict[_Cause, list[Occurrence]] = defaultdict(list)
-        self._leftovers: dict[_Cause, list[Place]] = defaultdict(list)
+        self._left: dict[Cause, list[Occurrence]] = defaultdict(list)
+        self._leftovers: dict[Cause, list[Place]] = defaultdict(list)
         self._problems: list[Finding] = []
 
     def _is_namesake(self, occurrence: Occurrence) -> bool:
@@ -131,8 +109,8 @@ class _Retiring:
         if any(finding.severity is Severity.ERROR for finding in refusals):
             return
         unexpanded, mixed, quoted = passed_names(project, self._occurrences)
-        self._left[_IN_MESSAGE] += quoted
-        self._left[_AS_ARGUMENT] += unexpanded
+        self._left[IN_MESSAGE] += quoted
+        self._left[AS_ARGUMENT] += unexpanded
         for use in mixed:
             message = (
                 f"cannot resolve this use of {use.name}: the macro that it is passed to both "
@@ -179,7 +157,7 @@ class _Retiring:
         for occurrence in (
             o for o in left if not source.is_exempt(o.start) and not self._rule.keep_definitions
         ):
-            if cause := _cause_of(occurrence):
+            if cause := cause_of(occurrence):
                 self._left[cause].append(occurrence)
         for cause, change in leftovers(source, changes) if changes else ():
             self._leftovers[cause].append(
@@ -324,16 +302,3 @@ class _Retiring:
                 )
         for (message, advice), (first, *others) in self._leftovers.items():
             yield Finding(Severity.WARNING, message, first, advice, tuple(others))
-
-
-def _cause_of(occurrence: Occurrence) -> _Cause | None:
-    if occurrence.context in (Context.COMMENT, Context.PROSE) or occurrence.keyword in (
-        "error",
-        "warning",
-    ):
-        return _IN_PROSE
-    if occurrence.context in (Context.CODE, Context.PYTHON):
-        return None
-    if occurrence.is_definition:
-        return _STILL_DEFINED
-    return _IN_BUILD if occurrence.source.language is Language.SCRIPT else _IN_TEXT

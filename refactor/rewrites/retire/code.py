@@ -18,7 +18,7 @@ from refactor.rewrites.retire.retired import Retired, Unresolvable
 from refactor.rewrites.retire.simplifying import is_plain_value, simplified
 from refactor.rewrites.retire.surroundings import own_lines
 from refactor.rewrites.retire.uses import Replacer, laid_out
-from refactor.syntax.conditions import Conditional, conditionals
+from refactor.syntax.conditions import Conditional, conditionals, is_impossible
 from refactor.syntax.directives import Directive, operands
 from refactor.syntax.expressions import Expression, parse_expression
 from refactor.syntax.regions import Context
@@ -317,6 +317,8 @@ class CodeEditor:
                 self._add(self._edits, use.start, use.end, retired.replacement, names, "replace")
             return
         if use.role not in (Role.EXPANDED, Role.TESTED):
+            return
+        if retired.way is Way.NEVER and is_impossible(self.source.condition_at(use.start)):
             return
         macro = use.enclosing_macro
         try:

@@ -60,7 +60,7 @@ class Replacer:
         order = list(substitution.uses_of(retired.parameters or (), retired.replacement))
         spelled = [argument.spelled for argument in arguments.values() if not retired.is_exact]
         text = self._rescanned(text, outer, (*through, use.name))
-        if text and not retired.is_exact:
+        if not retired.is_exact:
             text = fitted(use, end, retired, text)
         return Replacement(use.start, end, text, tuple(effects_changed(spelled, order)))
 
