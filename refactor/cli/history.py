@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from refactor.cli import options as opt
+from refactor.report.progress import shown_progress
 from refactor.report.terminal import Paint, printable, write, write_bytes
 from refactor.settings.rules import Flags
 
@@ -29,7 +30,8 @@ def learn(revision: _Revision) -> None:
     from refactor.history import learning
     from refactor.report.history import learned_lines
 
-    learned = learning.learn(revision, Path.cwd())
+    with shown_progress(logs=False) as progress, progress.waiting(f"Learning from {revision}"):
+        learned = learning.learn(revision, Path.cwd())
     if sys.stdout.isatty():
         write(list(map(printable, learned.rule_file.splitlines())), sys.stdout)
     else:
@@ -60,7 +62,8 @@ def _carrier(verb: str) -> Callable[..., None]:
             clang_format=clang_format,
         )
         folder = Path.cwd()
-        carried = carry(verb, upstream, flags, folder)
+        with shown_progress(logs=False) as progress:
+            carried = carry(verb, upstream, flags, folder, progress)
         os.chdir(next(filter(Path.is_dir, (folder, *folder.parents))))  # git may have removed it
         has_failed = carried.ending in (Ending.STOPPED, Ending.REFUSED)
         stream = sys.stderr if has_failed else sys.stdout

@@ -17,6 +17,7 @@ from refactor.history.work_tree import WorkTree
 from refactor.migration import Migration, open_texts
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
+from refactor.progress import Progress
 from refactor.settings.project import Settings
 from refactor.settings.rules import Flags, Origin
 
@@ -43,14 +44,17 @@ class Carried(NamedTuple):
     restated_files: int = 0
 
 
-def carry(verb_name: str, upstream_name: str, flags: Flags, folder: Path) -> Carried:
+def carry(
+    verb_name: str, upstream_name: str, flags: Flags, folder: Path, progress: Progress
+) -> Carried:
     repository = Repository(folder)
     work_tree = WorkTree(repository)
     top, head, upstream = repository.top, work_tree.head, repository.commit_named(upstream_name)
     fork = Fork(head, upstream, upstream_name, repository.merge_bases(head, upstream))
     files = GitTree(top, upstream)
     root = project_folder(files, top, folder.resolve())
-    with scratch_with_styles(files) as scratch:
+    # Not around git's own part, whose hooks or signing may ask something on the terminal.
+    with progress.waiting("Restating the branch"), scratch_with_styles(files) as scratch:
         settings = stored_settings(files, upstream_name, top, root, scratch, flags)
         rules = tuple(rule for rule in settings.rules if rule.kind in _RESTATING_KINDS)
         settings = settings._replace(rules=rules)

@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from refactor.history.comparison import Comparison
+from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.patterns import REST, CallShape, Pattern
 from refactor.syntax.directives import Macro
@@ -71,9 +72,11 @@ def _edited_calls(
 ) -> dict[str, list[_Edited]]:
     edits: dict[str, list[_Edited]] = defaultdict(list)
     wanted = {*names, *names.values()}
+    old_uses = _by_path(comparison.before, wanted, [old for old, _ in comparison.edited])
+    new_uses = _by_path(comparison.after, wanted, [new for _, new in comparison.edited])
     for old_path, new_path in comparison.edited:
-        before = _calls(comparison.before, old_path, wanted, names, {})
-        after = _calls(comparison.after, new_path, wanted, {}, spellings)
+        before = _calls(old_uses[old_path], names, {})
+        after = _calls(new_uses[new_path], {}, spellings)
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
             if names[name] not in names:  # its own calls were there before
@@ -91,15 +94,23 @@ def _without(calls: list[_Found], known: list[_Found]) -> list[_Found]:
     return remaining
 
 
+def _by_path(
+    project: Project, names: Collection[str], paths: Sequence[str]
+) -> dict[str, list[Occurrence]]:
+    found = defaultdict(list)
+    for occurrence in project.macros.occurrences(names, dict.fromkeys(paths)):
+        found[occurrence.path].append(occurrence)
+    return found
+
+
 def _calls(
-    project: Project,
-    path: str,
-    names: Collection[str],
+    uses: Sequence[Occurrence],
     renames: Mapping[str, str],
     spellings: dict[_Words, str],
 ) -> dict[str, list[_Found]]:
-    calls, data = defaultdict(list), project.read(path)
-    for use in project.macros.occurrences(names, [path]):
+    calls = defaultdict(list)
+    for use in uses:
+        data = use.source.data
         if use.context is not Context.CODE or use.is_definition:
             continue
         with suppress(UnreadableCall):

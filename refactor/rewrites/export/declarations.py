@@ -1,6 +1,8 @@
 """Finds the declarations of a symbol's name, in namespaces and in classes."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from refactor.model.project import Project
@@ -8,7 +10,7 @@ from refactor.rewrites.export.symbols import Symbol, Words
 from refactor.syntax.declarations import class_head
 from refactor.syntax.outline import Item, outline, split_items
 from refactor.syntax.source import Source
-from refactor.syntax.tokens import Kind, Token, Tokens, split_list
+from refactor.syntax.tokens import Kind, Token, Tokens, encode, split_list
 from refactor.syntax.tree import parameter_types
 
 _ACCESS = ("public", "protected", "private")
@@ -25,45 +27,60 @@ class Declaration(NamedTuple):
     is_definition: bool
 
 
-def declarations_of(project: Project, symbol: Symbol) -> Iterator[Declaration]:
-    word = "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
-    paths = list(project.search([word], project.cpp_paths))
-    for part in symbol.scope[-1:]:
-        paths = list(project.search([part], paths))
-    for source in map(project.source, paths):
-        for item in outline(source):
-            if word in item.words:
-                yield from _within(source, item, symbol, ())
+class Declarations:
+    """One search and one reading of each file serve all the symbols."""
+
+    def __init__(self, project: Project, symbols: Iterable[Symbol]) -> None:
+        self._project = project
+        self._items_by_word = cache(self._index)
+        self._holds = cache(lambda path, word: encode(word) in project.read(path))
+        self._paths: dict[str, dict[str, None]] = defaultdict(dict)
+        words = {_word_of(symbol) for symbol in symbols}
+        for occurrence in project.macros.occurrences(words - {""}, project.cpp_paths):
+            self._paths[occurrence.name][occurrence.path] = None
+
+    def of(self, symbol: Symbol) -> Iterator[Declaration]:
+        for path in self._paths[word := _word_of(symbol)]:
+            if all(self._holds(path, part) for part in symbol.scope[-1:]):
+                for item, outer in self._items_by_word(path)[word]:
+                    if item.namespace == symbol.scope:
+                        yield from _in_each_branch(self._project.source(path), item, symbol, outer)
+
+    def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
+        index = defaultdict(list)
+        for member in _with_members(outline(self._project.source(path)), ()):
+            for word in set(member[0].words):
+                index[word].append(member)
+        return index
 
 
-def _within(source: Source, item: Item, symbol: Symbol, outer: Tokens) -> Iterator[Declaration]:
-    if item.namespace != symbol.scope[: len(item.namespace)]:
-        return
-    head = class_head(item.tokens)
-    if (
-        head
-        and head.is_definition
-        and "{" in item.words
-        and "(" not in item.words[: item.words.index("{")][-3:]
-    ):
-        opening = item.words.index("{")
-        for member in split_items(
-            _without_labels(item.tokens[opening + 1 :]), (*item.namespace, head.name[-1])
-        ):
-            yield from _within(source, member, symbol, item.tokens[:opening])
-    elif item.namespace == symbol.scope:
-        # Directives among the parameters give one list for each branch.
-        conditions = [source.condition_at(token.start) for token in item.tokens]
-        for branch in dict.fromkeys(
-            c for c in conditions if c[: len(conditions[0])] == conditions[0]
-        ):
-            tokens = (
-                t
-                for t, own in zip(item.tokens, conditions, strict=True)
-                if own == branch[: len(own)]
-            )
-            if found := _read(source, item._replace(tokens=tuple(tokens)), symbol.name, outer):
-                yield found
+def _word_of(symbol: Symbol) -> str:
+    return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
+
+
+def _with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
+    """Put each class's members, with its head, in the place of the class."""
+    for item in items:
+        head, words = class_head(item.tokens), item.words
+        opening = words.index("{") if head and head.is_definition and "{" in words else None
+        if head and opening is not None and "(" not in words[:opening][-3:]:
+            body = _without_labels(item.tokens[opening + 1 :])
+            members = split_items(body, (*item.namespace, head.name[-1]))
+            yield from _with_members(members, item.tokens[:opening])
+        else:
+            yield item, outer
+
+
+def _in_each_branch(
+    source: Source, item: Item, symbol: Symbol, outer: Tokens
+) -> Iterator[Declaration]:
+    """Directives among the parameters give one list for each branch."""
+    conditions = [source.condition_at(token.start) for token in item.tokens]
+    for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
+        placed = zip(item.tokens, conditions, strict=True)
+        tokens = tuple(token for token, own in placed if own == branch[: len(own)])
+        if found := _read(source, item._replace(tokens=tokens), symbol.name, outer):
+            yield found
 
 
 def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:

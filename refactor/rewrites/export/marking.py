@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import Types
 from refactor.plan import Attention, Edit, Finding, Place, Severity
-from refactor.rewrites.export.declarations import Declaration, declarations_of
+from refactor.rewrites.export.declarations import Declaration, Declarations
 from refactor.rewrites.export.options import Export
 from refactor.rewrites.export.overloads import Fit, fit
 from refactor.rewrites.export.symbols import Symbol, read_symbol
@@ -34,11 +34,11 @@ class _Left(Exception):
 
 
 def find(project: Project, rule: Export) -> Iterator[Finding]:
-    marker = _Marker(project, rule)
+    symbols = {text: read_symbol(text) for text in rule.symbols}
+    marker = _Marker(project, rule, filter(None, symbols.values()))
     by_path: dict[str, dict[int, tuple[Symbol, Declaration]]] = defaultdict(dict)
     left: dict[tuple[str, tuple[Place, ...]], Finding] = {}
-    for text in rule.symbols:
-        symbol = read_symbol(text)
+    for text, symbol in symbols.items():
         try:
             if not symbol:
                 raise _Left("it belongs to a class as a whole", f"Mark the class {rule.macro}.")
@@ -58,13 +58,21 @@ def find(project: Project, rule: Export) -> Iterator[Finding]:
         )
 
 
+def _spellings(symbol: Symbol) -> Iterator[Symbol]:
+    yield symbol
+    if not symbol.scope and symbol.name.startswith("_"):  # 32-bit Windows
+        yield symbol._replace(name=symbol.name[1:])
+
+
 def _place(project: Project, declaration: Declaration) -> Place:
     name = declaration.head[-1]
     return project.place(declaration.source.path, name.start, name.end, "also declared here")
 
 
 class _Marker:
-    def __init__(self, project: Project, rule: Export) -> None:
+    def __init__(self, project: Project, rule: Export, symbols: Iterable[Symbol]) -> None:
+        spellings = (other for symbol in symbols for other in _spellings(symbol))
+        self._declarations = Declarations(project, spellings)
         self._project = project
         self._rule = rule
         self._unit = cache(partial(TranslationUnit, project))
@@ -96,10 +104,8 @@ class _Marker:
 
     def choose(self, symbol: Symbol) -> list[Declaration]:
         """Return every declaration of the one function or variable. May raise _Left."""
-        found = list(declarations_of(self._project, symbol))
-        if not found and not symbol.scope and symbol.name.startswith("_"):  # 32-bit Windows
-            found = list(declarations_of(self._project, symbol._replace(name=symbol.name[1:])))
-        if not found:
+        each = (list(self._declarations.of(other)) for other in _spellings(symbol))
+        if not (found := next(filter(None, each), None)):
             advice = "Link the library that has it. If a macro declares it, mark it there."
             raise _Left("it is foreign: the project does not declare it", advice)
         fits = [fit(symbol, d, self._types(d.source.path), self._is_class) for d in found]

@@ -1,0 +1,20 @@
+import os
+import shutil
+
+import pytest
+
+from tests.history.support import RENAME, commit, forked
+from tests.report.test_review import on_a_terminal
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [(("learn", "main"), "Learning from main"), (("rebase", "main", *RENAME), "Restating")],
+)
+def test_a_slow_run_shows_progress_on_a_terminal(project, tmp_path, arguments, shown):
+    commit(forked(project), {"a.cc": "int d = OLD_LIMIT;\n"})
+    (slow := tmp_path / "git").write_text(
+        f'#!/bin/sh\nsleep 0.2\nexec {shutil.which("git")} "$@"\n'
+    )
+    slow.chmod(0o755)
+    assert shown in on_a_terminal(project, *arguments, PATH=f"{tmp_path}:{os.environ['PATH']}")
