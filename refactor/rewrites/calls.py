@@ -12,6 +12,7 @@ from refactor.syntax.regions import Context
 from refactor.syntax.source import newline_near
 from refactor.syntax.tokens import (
     Arguments,
+    CallPastLimit,
     Kind,
     Token,
     UnreadableCall,
@@ -22,6 +23,7 @@ from refactor.syntax.tokens import (
     words_of,
 )
 
+MOST_GROWTH = 1 << 20  # bytes; nested calls that repeat an argument grow exponentially
 _LONGEST_CALL_IN_TEXT = 4000
 
 
@@ -106,7 +108,7 @@ def reshape(
     edited: Callable[[int, int], bytes],
     parameters: Collection[str],
 ) -> bytes:
-    """Return the new `(...)`.
+    """Return the new `(...)`. May raise CallPastLimit.
 
     `edited` gives a range of the file with its own renames made. `parameters` are those of the
     macro whose body the call stands in.
@@ -150,6 +152,8 @@ def reshape(
         result += b"  " + b" ".join(last_notes)
     if (last_notes or (needs_break and not new)) and b"\n" not in closing:
         closing = broken_lead
+    if len(result) > call.end - call.start + MOST_GROWTH:
+        raise CallPastLimit("it would grow by more than 1 MiB")
     return result + closing + b")"
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
+from itertools import chain
 from operator import and_, or_
 from typing import NamedTuple
 
@@ -47,8 +48,9 @@ class Conditions:
                 levels.pop()
             else:
                 continue
-            self._offsets.append(directive.end)
-            self._conditions.append(sum(levels[:MAX_NESTING], ()))
+            if len(levels) <= MAX_NESTING:
+                self._offsets.append(directive.end)
+                self._conditions.append(tuple(chain.from_iterable(levels)))
 
     def at(self, offset: int) -> Condition:
         return self._conditions[bisect_right(self._offsets, offset) - 1]
@@ -88,12 +90,14 @@ class Unbalanced(Exception):
         self.directive = directive
 
 
-def conditionals(directives: Sequence[Directive]) -> list[Conditional]:
+def conditionals(directives: Sequence[Directive], deepest: int | None = None) -> list[Conditional]:
     """List them in the order of their `#if`s. Raise Unbalanced if they do not pair up."""
     found: list[Conditional] = []
     unclosed: list[list[Directive]] = []
     for directive in directives:
         if directive.keyword in OPENING:
+            if len(unclosed) == deepest:
+                raise Unbalanced(directive, f"nests more than {deepest} deep")
             unclosed.append([directive])
         elif directive.keyword not in (*CONTINUING, "endif"):
             continue

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
-from refactor.plan import Edit
+from refactor.plan import Edit, Lines
 from refactor.syntax.conditions import Condition, Conditions
 from refactor.syntax.directives import DEFINING, INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
@@ -24,6 +24,7 @@ _HEADER_NAME = re.compile(rb"(?:__has_include\w*\s*\(\s*)(<[^>\n]*>|\"[^\"\n]*\"
 _MACRO_NAME = re.compile(rb"(?:[\s\\]|/\*.*?\*/)*((?:[\w$\x80-\xff]|\\\r?\n(?=\w))+)")
 _TESTED_WORD = re.compile(rb"//.*|/\*(?s:.*?)\*/|'.*?'|__has_\w+\s*\([^)]*|\b([A-Za-z_]\w*)")
 LINE_END = re.compile(rb"\r\n?|\n")
+_LONG_LINE = 500
 _T = TypeVar("_T")
 _BACKGROUND = {
     Language.CPP: Context.CODE,
@@ -181,14 +182,23 @@ class Source:
         """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
         return offset in self._exempt
 
+    @cached_property
+    def _lines(self) -> Lines:
+        """Only for long lines, where a search from each of their names would be quadratic."""
+        return Lines(self.data, at_lone_cr=True)
+
     def line_start(self, offset: int) -> int:
-        start = self.data.rfind(b"\n", 0, offset) + 1
+        start = self.data.rfind(b"\n", max(0, offset - _LONG_LINE), offset) + 1
+        if not start and offset > _LONG_LINE:
+            return self._lines.starts[self._lines.at(offset)]
         is_mid_ending = self.data.startswith(b"\r\n", offset - 1)
         return self.data.rfind(b"\r", start, offset - is_mid_ending) + 1 or start
 
     def next_line(self, offset: int) -> int:
-        ending = LINE_END.search(self.data, offset)
-        return ending.end() if ending else len(self.data)
+        if ending := LINE_END.search(self.data, offset, offset + _LONG_LINE):
+            return ending.end() + self.data.startswith(b"\r\n", ending.end() - 1)
+        starts, following = self._lines.starts, self._lines.at(offset) + 1
+        return starts[following] if following < len(starts) else len(self.data)
 
     def indent_at(self, offset: int) -> str:
         line = self.data[self.line_start(offset) : offset]

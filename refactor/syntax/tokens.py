@@ -90,6 +90,10 @@ class UnreadableCall(Exception):
     """A `(` follows the name, but the arguments cannot be told apart."""
 
 
+class CallPastLimit(UnreadableCall):
+    """The calls around it and within it would each fail too, and as slowly."""
+
+
 def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
     """Yield the `(` or `<` that comes first, the commas of its list, and what closes it.
 
@@ -101,7 +105,7 @@ def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
         if text == "(" or (text == "<" and expected[-1:] != [")"]):
             expected.append(")" if text == "(" else ">")
             if len(expected) > MAX_NESTING:
-                raise UnreadableCall(f"its parentheses nest more than {MAX_NESTING} deep")
+                raise CallPastLimit(f"its parentheses nest more than {MAX_NESTING} deep")
         elif text == expected[-1]:
             expected.pop()
         if not index or not expected or (text == "," and len(expected) == 1):

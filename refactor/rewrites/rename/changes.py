@@ -20,8 +20,9 @@ from refactor.rewrites.patterns import CallShape
 from refactor.rewrites.rename.aliases import find_aliases
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.syntax.regions import Context
-from refactor.syntax.tokens import Arguments, UnreadableCall, read_arguments
+from refactor.syntax.tokens import Arguments, CallPastLimit, UnreadableCall, read_arguments
 
+_Made = tuple[Occurrence, list[Edit], bool]  # the last says whether a call was reshaped
 _WARNINGS = {
     "definition": (
         "the definition of {} has its new name, but its parameter list needs a person",
@@ -48,33 +49,36 @@ class _Editor:
 
     def edit_file(self, occurrences: list[Occurrence]) -> list[Finding]:
         """Go backwards, so that a call finds the renames inside its arguments already made."""
-        made: list[tuple[Occurrence, list[Edit], bool]] = []
+        made: list[_Made] = []
         pending: list[int] = []  # entries of `made` whose edit no call has taken in, last first
         for occurrence in reversed(occurrences):
-            source, start, end, name = occurrence
-            new, pattern = self.found.renaming(name)
-            edit = Edit(source.path, start, end, new.encode(), self._proof(name))
-            shape = pattern.shape
-            call = self._call_to_reshape(
-                occurrence, shape, (made[n][1][0] for n in reversed(pending))
-            )
-            if shape and call:
-                inner = []
-                while pending and made[pending[-1]][1][0].start < call.end:
-                    inner_occurrence, inner_edits, _ = made[pending.pop()]
-                    inner.append(inner_edits.pop())
-                    self.groups.join(name, inner_occurrence.name)
-                edited = partial(_edited, source.data, inner)
-                outer = None if occurrence.is_definition else occurrence.enclosing_macro
-                text = edit.text + edited(end, call.start)
-                text += reshape(
-                    source.data, call, shape, edited, (outer and outer.parameters) or ()
-                )
-                edit = Edit(source.path, start, call.end, text, Proof.BUILDS, (edit, *inner))
-            if edit.text != source.data[start : edit.end] or call:
-                pending.append(len(made))
-                made.append((occurrence, [edit], call is not None))
+            try:
+                self._edit(occurrence, made, pending)
+            except CallPastLimit as reason:
+                self._refuse(occurrence, reason)
+                return []
         return [self._finding(*entry) for entry in reversed(made)]
+
+    def _edit(self, occurrence: Occurrence, made: list[_Made], pending: list[int]) -> None:
+        source, start, end, name = occurrence
+        new, pattern = self.found.renaming(name)
+        edit = Edit(source.path, start, end, new.encode(), self._proof(name))
+        shape = pattern.shape
+        call = self._call_to_reshape(occurrence, shape, (made[n][1][0] for n in reversed(pending)))
+        if shape and call:
+            inner = []
+            while pending and made[pending[-1]][1][0].start < call.end:
+                inner_occurrence, inner_edits, _ = made[pending.pop()]
+                inner.append(inner_edits.pop())
+                self.groups.join(name, inner_occurrence.name)
+            edited = partial(_edited, source.data, inner)
+            outer = None if occurrence.is_definition else occurrence.enclosing_macro
+            text = edit.text + edited(end, call.start)
+            text += reshape(source.data, call, shape, edited, (outer and outer.parameters) or ())
+            edit = Edit(source.path, start, call.end, text, Proof.BUILDS, (edit, *inner))
+        if edit.text != source.data[start : edit.end] or call:
+            pending.append(len(made))
+            made.append((occurrence, [edit], call is not None))
 
     def _find_proof(self, old: str) -> Proof:
         """Reshaped calls that go to another macro are meant to expand differently."""
@@ -111,13 +115,10 @@ class _Editor:
         try:
             call = read_call(occurrence, shape)
         except UnreadableCall as reason:
+            if is_code and isinstance(reason, CallPastLimit):
+                raise
             if is_code:
-                expected = f"{occurrence.name}({', '.join(shape.parameters)})"
-                message = f"this call does not fit {expected}: {reason}"
-                advice = "Change it by hand, or exempt it with a `pdrefactor: ignore` comment."
-                self.problems.append(
-                    self.found.finding(Severity.ERROR, message, advice, [occurrence])
-                )
+                self._refuse(occurrence, reason)
             elif occurrence.context in (Context.STRING, Context.SCRIPT):
                 self.warnings["text"].append(occurrence)
             return None
@@ -134,6 +135,13 @@ class _Editor:
                 for effect in effects_of_reshaping(occurrence.source.data, call, shape)
             )
         return call
+
+    def _refuse(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
+        shape = self.found.renaming(occurrence.name).pattern.shape
+        expected = f"{occurrence.name}({', '.join(shape.parameters if shape else ())})"
+        message = f"this call does not fit {expected}: {reason}"
+        advice = "Change it by hand, or exempt it with a `pdrefactor: ignore` comment."
+        self.problems.append(self.found.finding(Severity.ERROR, message, advice, [occurrence]))
 
     def _finding(self, occurrence: Occurrence, edits: list[Edit], is_reshaped: bool) -> Finding:
         old, new = occurrence.name, self.found.renamed[occurrence.name]

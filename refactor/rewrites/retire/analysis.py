@@ -148,7 +148,7 @@ class _Retiring:
             self._problems.append(
                 Finding(
                     Severity.ERROR,
-                    f"the directives do not pair up: {fault}",
+                    f"cannot follow the conditionals: {fault}",
                     place,
                     "Mend the file.",
                 )

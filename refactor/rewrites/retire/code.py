@@ -14,7 +14,7 @@ from refactor.rewrites.retire.cuts import (
     with_comment_above,
 )
 from refactor.rewrites.retire.options import Way
-from refactor.rewrites.retire.retired import Retired, Unresolvable
+from refactor.rewrites.retire.retired import PastLimit, Retired, Unresolvable
 from refactor.rewrites.retire.simplifying import is_plain_value, simplified
 from refactor.rewrites.retire.surroundings import own_lines
 from refactor.rewrites.retire.uses import Replacer, laid_out
@@ -22,7 +22,7 @@ from refactor.syntax.conditions import Conditional, conditionals, is_impossible
 from refactor.syntax.directives import Directive, operands
 from refactor.syntax.expressions import Expression, parse_expression
 from refactor.syntax.regions import Context
-from refactor.syntax.tokens import Kind, code_tokens, tokenize
+from refactor.syntax.tokens import MAX_NESTING, Kind, code_tokens, tokenize
 
 _UNDEFINED_IN_A_COMMENT = re.compile(rb"\s*/\*\s*#\s*(?:undef|define)\s+(\w+)[^*\n]*\*/\s*")
 _NEGATED = {"ifndef", "elifndef"}
@@ -57,7 +57,7 @@ class CodeEditor:
                 occurrence
             )
         self._conditionals = (
-            conditionals(source.directives) if set(self._by_directive) - {None} else []
+            conditionals(source.directives, MAX_NESTING) if set(self._by_directive) - {None} else []
         )
         self._remove_definitions(live)
         for conditional in self._conditionals:
@@ -334,4 +334,5 @@ class CodeEditor:
                 self._add(self._edits, start + self._taken[start], end, text, names, "replace")
         except Unresolvable as reason:
             self.problems.append((use, reason))
-            self._taken[use.start] = 1
+            end = len(self._taken) if isinstance(reason, PastLimit) else use.start + 1
+            self._taken[use.start : end] = b"\1" * (end - use.start)

@@ -19,6 +19,10 @@ class Unresolvable(Exception):
     """Why a use cannot be replaced. The arguments are the cause and advice."""
 
 
+class PastLimit(Unresolvable):
+    """The rest of the file is not tried, since each use in it may take as long to fail."""
+
+
 class Retired(NamedTuple):
     name: str
     way: Way

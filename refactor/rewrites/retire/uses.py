@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Edit, splice
-from refactor.rewrites.calls import read_call
+from refactor.rewrites.calls import MOST_GROWTH, read_call
 from refactor.rewrites.operands import effects_changed
 from refactor.rewrites.patterns import REST, CallShape
 from refactor.rewrites.retire import substitution
 from refactor.rewrites.retire.options import Way
-from refactor.rewrites.retire.retired import Retired, Unresolvable
+from refactor.rewrites.retire.retired import PastLimit, Retired, Unresolvable
 from refactor.rewrites.retire.substitution import Argument, runs_together
 from refactor.rewrites.retire.surroundings import fitted
 from refactor.syntax.source import Source, as_cpp, newline_near
-from refactor.syntax.tokens import Arguments, UnreadableCall, code_tokens
+from refactor.syntax.tokens import Arguments, CallPastLimit, UnreadableCall, code_tokens
 
 _BY_HAND = "Change it by hand, or exempt it."
+_TOO_LARGE = "its expansion is larger than 1 MiB"
 _TEST_BEFORE = re.compile(rb"\bdefined\s*(\(\s*)?\Z")
-_MOST_BYTES = 1 << 20  # macros can grow exponentially
+_MOST_EXPANSIONS = 20_000  # within one use; they can grow exponentially and still give no text
+_DEEPEST = 100
 
 
 class Replacement(NamedTuple):
@@ -34,11 +36,16 @@ class Replacer:
         """`calls_only` says which names the project defines with parameters."""
         self._retired = retired
         self._calls_only = calls_only
+        self._expansions = self._depth = 0
 
-    def replace(
-        self, use: Occurrence, outer: Collection[str], through: tuple[str, ...] = ()
-    ) -> Replacement | None:
+    def replace(self, use: Occurrence, outer: Collection[str]) -> Replacement | None:
         """Return None for a function-like macro's name that is no call. May raise Unresolvable."""
+        self._expansions = self._depth = 0
+        return self._expanded(use, outer, ())
+
+    def _expanded(
+        self, use: Occurrence, outer: Collection[str], through: tuple[str, ...]
+    ) -> Replacement | None:
         retired, data = self._retired[use.name], use.source.data
         if test := _TEST_BEFORE.search(data, max(0, use.start - 40), use.start):
             if retired.is_defined is None:
@@ -54,10 +61,10 @@ class Replacer:
             if not (call := _call(use, retired)):
                 return None
             arguments, end = self._arguments(use.source, call, retired, outer, through), call.end
-        text = substitution.substituted(retired, arguments, outer)
-        if len(text) > _MOST_BYTES:
-            raise Unresolvable("its expansion is larger than 1 MiB", _BY_HAND)
         order = list(substitution.uses_of(retired.parameters or (), retired.replacement))
+        text = substitution.substituted(retired, arguments, outer)
+        if len(text) > MOST_GROWTH:
+            raise PastLimit(_TOO_LARGE, _BY_HAND)
         spelled = [argument.spelled for argument in arguments.values() if not retired.is_exact]
         text = self._rescanned(text, outer, (*through, use.name))
         if not retired.is_exact:
@@ -87,6 +94,7 @@ class Replacer:
         """Replace the retired macros in new text too. As for the preprocessor, none recurs."""
         source, position = as_cpp(text), 0
         edits: list[Edit] = []
+        size, self._depth = 0, self._depth + 1
         for token in code_tokens(text):
             if (
                 token.text in self._retired
@@ -94,10 +102,21 @@ class Replacer:
                 and token.start >= position
             ):
                 use = Occurrence(source, token.start, token.end, token.text)
-                if found := self.replace(use, outer, through):
+                self._count_expansion()
+                if found := self._expanded(use, outer, through):
                     edits.append(Edit("", *spaced(text, found)[:3]))
-                    position = found.end
+                    position, size = found.end, size + len(found.text)
+                    if size > MOST_GROWTH:
+                        raise PastLimit(_TOO_LARGE, _BY_HAND)
+        self._depth -= 1
         return splice(text, edits)
+
+    def _count_expansion(self) -> None:
+        self._expansions += 1
+        if self._expansions > _MOST_EXPANSIONS:
+            raise PastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions", _BY_HAND)
+        if self._depth > _DEEPEST:
+            raise PastLimit(f"its expansions nest more than {_DEEPEST} deep", _BY_HAND)
 
 
 def _call(use: Occurrence, retired: Retired) -> Arguments | None:
@@ -106,7 +125,7 @@ def _call(use: Occurrence, retired: Retired) -> Arguments | None:
     try:
         call = read_call(use, shape)
     except UnreadableCall as reason:
-        raise Unresolvable(
+        raise (PastLimit if isinstance(reason, CallPastLimit) else Unresolvable)(
             f"this call does not fit {use.name}({', '.join(shape.parameters)}): {reason}", _BY_HAND
         ) from None
     directive = use.source.directive_at(use.start)
