@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from refactor.platforms import IS_WINDOWS
 from refactor.verify import toolchain
 
 pytest.register_assert_rewrite("tests.support")
@@ -16,9 +17,11 @@ from tests.support import CHECKOUT, Project  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--require-tools", action="store_true", help="Fail if a tool is missing.")
     parser.addoption("--require-gpu", action="store_true", help="Fail if there is no GPU.")
+    parser.addoption("--in-process", action="store_true", help="Call main(), and start no Python.")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    Project.runs_in_process = config.getoption("--in-process")
     # A job in the background ignores this signal, and so would the programs that tests start.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in [name for name in os.environ if name.startswith("GIT_")]:
@@ -31,6 +34,15 @@ def pytest_configure():
         GIT_COMMITTER_NAME="Test",
         GIT_COMMITTER_EMAIL="test@example.invalid",
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Symbolic links take a privilege on Windows, and Wine only pretends to make them."""
+    with pytest.MonkeyPatch.context() as patch:
+        if IS_WINDOWS:
+            patch.setattr(Path, "symlink_to", lambda *_, **__: pytest.skip("needs POSIX"))
+        return (yield)
 
 
 @pytest.fixture

@@ -1,22 +1,29 @@
 """A project on disk, and the real command line run on it."""
 
+import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 import tree_sitter
 import tree_sitter_cpp
 
 from refactor import Overlay, load_settings, plan_migration
+from refactor.cli import main
+from refactor.platforms import IS_WINDOWS
 
 CHECKOUT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "refactor"]
 FAMILY = ("--rename", "PT_*=PD_*")
+needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="needs POSIX")
 _PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
 
 
@@ -47,6 +54,10 @@ def as_bytes(content):
 
 
 def execute(command, folder, variables=None, stdin=b"", **options):
+    if IS_WINDOWS and "preexec_fn" in options:
+        pytest.skip("needs POSIX")
+    if IS_WINDOWS and not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
     done = subprocess.run(
         list(map(str, command)),
         cwd=folder,
@@ -65,7 +76,34 @@ def succeed(command, folder, variables=None):
     return run
 
 
+def on_a_terminal(project, *arguments, **variables):
+    ours, theirs = pytest.importorskip("pty", reason="needs POSIX", exc_type=ImportError).openpty()
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", "LINES": "40", **variables}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    screen = b""
+    with subprocess.Popen([*COMMAND, *arguments], cwd=project.root, env=environment, **streams):
+        os.close(theirs)
+        with suppress(OSError):  # how Linux says that the other side has closed
+            while more := os.read(ours, 4096):
+                screen += more
+    os.close(ours)
+    return screen.decode()
+
+
+def execute_in_process(arguments, folder, stdin=b""):
+    """For Wine, where a process takes a second to start."""
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdout", "stderr")}
+    with chdir(folder), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
+        for name, stream in (streams | {"stdin": io.TextIOWrapper(io.BytesIO(stdin))}).items():
+            patch.setattr(sys, name, stream)
+        patch.setattr(sys, "argv", ["pdrefactor", *map(str, arguments)])
+        main()
+    return Run(int(ending.value.code), *(stream.detach().getvalue() for stream in streams.values()))
+
+
 class Project:
+    runs_in_process = False
+
     def __init__(self, root):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
@@ -104,8 +142,13 @@ class Project:
         return self
 
     def run(self, *arguments, folder=".", **options):
-        run = execute([*COMMAND, *arguments], self / folder, **options)
+        if self.runs_in_process and options.keys() <= {"stdin"}:
+            run = execute_in_process(arguments, self / folder, **options)
+        else:
+            run = execute([*COMMAND, *arguments], self / folder, **options)
         assert "Traceback" not in run.err, run.err
+        if IS_WINDOWS and re.search(r"cannot find (a C\+\+ compiler|g\+\+|gcc)", run.err):
+            pytest.skip("g++ is not installed")
         return run
 
     def apply(self, *arguments):

@@ -11,7 +11,8 @@ SOURCE = "#define OLD_A 0\nint main() { return OLD_A; }\n"
 RENAMED = SOURCE.replace("OLD", "NEW").encode()
 
 
-def test_the_example_in_the_docs_plans_verifies_and_writes(project):
+def test_the_example_in_the_docs_plans_verifies_and_writes(project, need):
+    need("g++")
     project.write({"pdrefactor.toml": '[targets.main]\nsources = ["main.cc"]\n', "main.cc": SOURCE})
     example = re.search(r"```python\n(.*?)```", PAGE, re.S)[1]
     printed = succeed([sys.executable, "-c", example], project.root.parent).out

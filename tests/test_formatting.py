@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import FAMILY, table
+from tests.support import FAMILY, needs_posix, table
 
 STYLE = {".clang-format": "BasedOnStyle: Google\nColumnLimit: 40\n"}
 LONGER = ("--rename", "PT_A=PD_LONGER")
@@ -44,6 +44,7 @@ def test_formatting_can_be_off(project, files, options):
     assert project.read("src/a.cc") == RENAMED
 
 
+@needs_posix
 def test_a_named_formatter_starts_only_when_a_length_changes(project, tmp_path):
     wrapper, mark = tmp_path / "clang-format-own", tmp_path / "started"
     wrapper.write_text(f'#!/bin/sh\ntouch "{mark}"\nexec clang-format "$@"\n')

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import table
 
-resource = pytest.importorskip("resource")
+resource = pytest.importorskip("resource", reason="needs POSIX")
 DEFINE = "#define PT_A(x) x\n"
 STYLE = {".clang-format": "BasedOnStyle: Google\n"}
 RENAME, INLINE = ("--rename", "PT_*=PD_LONGER_*"), ("--inline", "PT_*")

@@ -1,6 +1,7 @@
 """A TOML table whose every mistake is reported with its file, its key and the nearest spelling."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -36,7 +37,10 @@ class Table:
         except UnicodeDecodeError as error:
             raise UserError(f"{file}: is not UTF-8 ({error})", "Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
-            raise UserError(f"{file}: is not valid TOML: {error}") from None
+            has_path = re.search(rb'"(?:[A-Za-z]:|[\w.]+)\\[\w*]', data)
+            advice = "In double quotes a backslash is an escape. Write paths with / or in ' '."
+            cause = f"{file}: is not valid TOML: {error}"
+            raise UserError(cause, advice if has_path else "") from None
         if table.get("format-version", int, FORMAT_VERSION) != FORMAT_VERSION:
             cause = f"this release reads format {FORMAT_VERSION}"
             raise table.error("format-version", cause, "Upgrade pdrefactor.")

@@ -1,13 +1,12 @@
 """What ends a run early gives one line and the right status, never a traceback."""
 
 import os
-import resource
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import COMMAND, FAMILY, execute
+from tests.support import COMMAND, FAMILY, execute, needs_posix
 
 FILES = {"a.h": b"#define PT_A 1\n"}
 
@@ -28,7 +27,10 @@ def test_a_reader_that_has_gone_is_an_io_failure(project, command):
     assert (b"the files were written" in run.stderr) == (project.files() != FILES)
 
 
+@needs_posix
 def test_running_out_of_memory(project):
+    import resource
+
     project.write({"a.h": b"PT_A\n" * 600_000})
     limit = (250 << 20,) * 2
     run = project.run(
@@ -47,6 +49,7 @@ main()
     assert execute([sys.executable, "-c", program, "check"], project.root) == (130, b"", b"")
 
 
+@needs_posix
 def test_no_line_reads_as_a_workflow_command(project):
     run = project.write({"::error::x.h": "PT_A\n", "##[error].h": "PT_A\n"}).run("check", *FAMILY)
     assert run.out.splitlines() == [

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.report.test_review import on_a_terminal
-from tests.support import table
+from tests.support import on_a_terminal, table
 
 FILES = {
     "CMakeLists.txt": "target_compile_definitions(lib PRIVATE LIB_FAST)\n",

@@ -1,24 +1,18 @@
 """Windows' own Python, under Wine. .ci/install-windows-python installs it."""
 
+import re
 import shutil
 
 import pytest
 
-from tests.support import CHECKOUT, Project, execute
+from tests.support import CHECKOUT, Project, execute, table
 
 pytestmark = pytest.mark.xdist_group("wine")  # its server holds the first caller's pipes open
 HOME = CHECKOUT / ".cache/windows"
-# A process takes a second to start, so the rules are left to the fixtures.
-TESTS = [
-    *("windows", "verify/test_msvc.py", "files/test_writing.py"),
-    *("cli/test_commands.py", "report/test_interactive.py", "test_plan.py"),
-]
-# These need git, symbolic links, resource limits or one of Linux's compilers.
-LEFT_OUT = [
-    *("out_of_git", "after_kill_9", "undo_that_is_killed", "linked_folder", "link_in_place"),
-    *("link_beside", "out_of_room", "each_name", "cmake_configures", "compiled_for_windows"),
-    *("root_is_the_nearest", "doctor_shows"),
-]
+# A process takes a second to start, so the other tests call main() in their own.
+WITH_PROCESSES = ["tests/windows", "tests/verify/test_msvc.py", "tests/files/test_writing.py"]
+WITH_NVCC = ["tests/end_to_end/test_fixtures.py", "tests/end_to_end/test_gpu.py"]
+REASONS_TO_SKIP = re.compile(r"needs POSIX|is not installed")
 
 
 @pytest.fixture
@@ -41,8 +35,19 @@ def test_the_fixtures_get_the_same_bytes_and_either_system_undoes_them(python, p
     assert windows.files() == project.files() == before
 
 
-def test_the_tests_that_need_nothing_of_linux_pass(python):
-    options = ["-p", "no:cacheprovider", "--require-tools", "-k", f"not ({' or '.join(LEFT_OUT)})"]
-    run = python(CHECKOUT, "pytest", "-q", *options, *(f"tests/{path}" for path in TESTS))
+@pytest.mark.parametrize(
+    ("options", "fewest"),
+    **table(
+        with_processes=(WITH_PROCESSES, 50),
+        all_others=(
+            ["--in-process", *(f"--ignore={path}" for path in WITH_PROCESSES + WITH_NVCC)],
+            600,
+        ),
+    ),
+)
+def test_the_tests_that_need_no_git_or_compiler_pass(python, options, fewest):
+    run = python(CHECKOUT, "pytest", "-q", "-p", "no:cacheprovider", *options)
     print(run.out)
     assert run.status == 0, run.text
+    assert int(re.findall(r"(\d+) passed", run.out)[-1]) >= fewest
+    assert all(map(REASONS_TO_SKIP.search, re.findall(r"(?m)^SKIPPED.*", run.out)))

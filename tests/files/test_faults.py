@@ -11,6 +11,7 @@ import pytest
 
 from refactor import UserError
 from refactor.files.writing import Replacement, undo, write_files
+from tests.support import needs_posix
 
 PATHS = ("one/a.h", "one/linked.h", "one/link.h", "two/a.h")
 OLD, NEW = dict.fromkeys(PATHS, b"a longer old text"), dict.fromkeys(PATHS, b"new text")
@@ -85,6 +86,7 @@ def start_afresh(project):
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("work", [write_both, undo_both])
+@needs_posix
 def test_the_tree_is_old_or_new_or_can_be_undone(project, work, fault):
     for step in itertools.count():
         start_afresh(project)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support import FAMILY, execute, succeed
+from tests.support import FAMILY, execute, needs_posix, succeed
 
 OLD, NEW = "#define PT_A 1\n", "#define PD_A 1\n"
 
@@ -31,6 +31,7 @@ def test_a_link_that_leaves_the_project_is_not_followed(project, tmp_path, named
     assert (tmp_path / "outside" / "a.h").read_text() == OLD
 
 
+@needs_posix
 def test_mode_and_hard_links_are_kept(project):
     project.write({"gen.sh": "echo PT_A\n", "a.h": OLD})
     (project / "gen.sh").chmod(0o755)

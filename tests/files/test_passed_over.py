@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support import COMMAND, FAMILY, Project, execute, table
+from tests.support import COMMAND, FAMILY, Project, execute, needs_posix, table
 
 DEFINITION, USE = "#define PT_X 1\n", "int x = PT_X;\n"
 
@@ -33,6 +33,7 @@ def test_a_sparse_checkout_is_named(project):
 
 
 @pytest.mark.parametrize("is_in_git", [False, True])
+@needs_posix
 def test_an_unreadable_folder_is_named(project, need, is_in_git):
     project.write({"a.h": DEFINITION})
     if is_in_git:

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from tests.support import COMMAND, FAMILY, execute
+from tests.support import COMMAND, FAMILY, execute, needs_posix
 
 FILES = {f"{name}.h": f"#define PT_{name} 1\n".encode() for name in "abc"}
 RENAMED = {path: text.replace(b"PT_", b"PD_") for path, text in FILES.items()}
@@ -51,8 +51,9 @@ def test_a_read_only_file_stops_everything(project):
 
 
 @pytest.mark.parametrize(("limit", "named"), [(50_000, "c.h"), (100, "undo journal")])
+@needs_posix
 def test_running_out_of_room_rolls_back(project, limit, named):
-    import resource  # not on Windows, where this module's other tests run
+    import resource
 
     files = {**FILES, "c.h": b"PT_c\n" * 2000}
     run = project.write(files).run(
@@ -116,6 +117,7 @@ def test_an_interrupt_between_two_files_rolls_back(project, name):
     assert project.run("apply", *FAMILY).status == 0
 
 
+@needs_posix
 def test_after_kill_9_the_next_run_says_so_and_undo_restores(project):
     kill = "os.kill(os.getpid(), signal.SIGKILL)"
     run = run_with_fault(project.write(FILES).commit(), "b.h", kill, "apply", *FAMILY)
@@ -129,6 +131,7 @@ def test_after_kill_9_the_next_run_says_so_and_undo_restores(project):
     assert project.files() == FILES
 
 
+@needs_posix
 def test_an_undo_that_is_killed_can_be_run_again(project):
     project.write(FILES).apply(*FAMILY)
     run_with_fault(project, "b.h", "os.kill(os.getpid(), signal.SIGKILL)", "undo")

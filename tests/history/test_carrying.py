@@ -1,11 +1,9 @@
 """What `rebase` and `merge` have in common."""
 
-import sys
-
 import pytest
 
 from tests.history.support import FILES, HEADER, RENAME, USER, commit, forked, renamed, state
-from tests.support import COMMAND, execute, succeed, table
+from tests.support import COMMAND, execute, needs_posix, succeed, table
 
 pytestmark = pytest.mark.parametrize("verb", ["rebase", "merge"])
 EDITED = USER.replace("b = 2", "b = OLD_CHECK(2)")
@@ -146,9 +144,9 @@ def test_a_conflict_can_be_continued(project, verb):
     assert not project.git("rev-list", "topic..main")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the hook sends a POSIX signal")
 @pytest.mark.parametrize("target", **table(tool_alone="$tool", git_too="$tool $PPID"))
 @pytest.mark.parametrize("hook", ["prepare-commit-msg", "post-commit"])
+@needs_posix
 def test_an_interrupt_gives_back_the_branch(project, verb, hook, target):
     commit(forked(project), {"user.cc": EDITED})
     commit(project, {"later.cc": "int d = OLD_LIMIT;\n"})

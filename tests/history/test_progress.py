@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.history.support import RENAME, commit, forked
-from tests.report.test_review import on_a_terminal
+from tests.support import on_a_terminal
 
 
 @pytest.mark.parametrize(

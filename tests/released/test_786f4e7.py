@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tests.support import needs_posix
+
 STORED = Path(__file__).with_name("786f4e7")
 BEFORE = {
     "pdrefactor.toml": (STORED / "settings.toml").read_bytes(),
@@ -18,6 +20,7 @@ AFTER = BEFORE | {
 }
 
 
+@needs_posix
 def test_its_settings_and_rules_give_the_same_result(project):
     run = project.write(BEFORE).run("apply", "--verify")
     assert (run.status, project.files()) == (0, AFTER), run.text

@@ -20,7 +20,8 @@ AWKWARD = table(
 
 
 @pytest.mark.parametrize(("path", "content"), **AWKWARD)
-def test_git_applies_the_dry_run_to_the_same_bytes(project, path, content):
+def test_git_applies_the_dry_run_to_the_same_bytes(project, need, path, content):
+    need("git")
     patch = project.write({path: content}).commit().leaves_alone("--dry-run", *RENAME).stdout
     assert execute(["git", "apply"], project.root, stdin=patch).status == 0
     patched = project.files()

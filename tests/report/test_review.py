@@ -1,23 +1,4 @@
-import os
-import pty
-import subprocess
-from contextlib import suppress
-
-from tests.support import COMMAND, FAMILY
-
-
-def on_a_terminal(project, *arguments, **variables):
-    ours, theirs = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", "LINES": "40", **variables}
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    screen = b""
-    with subprocess.Popen([*COMMAND, *arguments], cwd=project.root, env=environment, **streams):
-        os.close(theirs)
-        with suppress(OSError):  # how Linux says that the other side has closed
-            while more := os.read(ours, 4096):
-                screen += more
-    os.close(ours)
-    return screen.decode()
+from tests.support import FAMILY, needs_posix, on_a_terminal
 
 
 def review(project, **variables):
@@ -42,6 +23,7 @@ def test_only_a_long_review_is_paged(project):
     assert "paged:" in review(project.write({"a.h": "PT_A\n" * 50}), PAGER=pager)
 
 
+@needs_posix
 def test_source_text_stays_text(project):
     project.write({"\x1b[2J.h": "PT_A // [bold]x[/bold] \x1b]0;title\x07 :smile:\n"})
     for screen in (review(project, NO_COLOR="1"), project.run("check", *FAMILY).text):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support import COMMAND, FAMILY, succeed, table
+from tests.support import COMMAND, FAMILY, needs_posix, succeed, table
 
 VERIFY = ("--verify", "-p", "build")
 HEADER = {"inc/a.h": "#define PT_A 1\n"}
@@ -112,11 +112,13 @@ def with_a_unit_that_hangs(project, tmp_path):
     return with_database(project, {"a.cc": f'{USER}#include "{pipe}"\n'})
 
 
+@needs_posix
 def test_a_step_has_a_time_limit(project, tmp_path):
     run = with_a_unit_that_hangs(project, tmp_path).refuses(*FAMILY, *VERIFY, "--timeout", "1")
     assert "a.cc: ran out of time" in run.err
 
 
+@needs_posix
 def test_ctrl_c_leaves_nothing_behind(project, tmp_path, scratch):
     before = with_a_unit_that_hangs(project, tmp_path).files()
     with (

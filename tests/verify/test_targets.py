@@ -1,6 +1,6 @@
 import shutil
 
-from tests.support import FAMILY
+from tests.support import FAMILY, needs_posix
 
 PROGRAM = '[targets.main]\nsources = ["main.cc"]\n'
 WINDOWS = '[targets.exe]\nplatform = "windows"\nsources = ["main.cc"]\n'
@@ -44,6 +44,7 @@ def test_windows_targets_are_skipped_without_mingw(project, tmp_path):
     assert (run.status, "target exe: skipped, needs MinGW" in run.out) == (0, True)
 
 
+@needs_posix
 def test_commands_run_only_in_verification_and_never_through_a_shell(project, tmp_path):
     name = f"{tmp_path}/$HOME; a b"
     generate = f'[verify]\ngenerate = [["touch", "{name}", "made.txt"]]\nlauncher = "env"\n'

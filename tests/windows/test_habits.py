@@ -39,3 +39,9 @@ def test_a_console_that_is_not_utf_8_loses_nothing(project):
     assert project.run("check", *FAMILY, variables=console).out.startswith("\\u6587/a.h:1:9")
     patch = project.run("apply", "--dry-run", *FAMILY, variables=console).stdout
     assert "+// \u6587 PD_A\r\n".encode() in patch
+
+
+@pytest.mark.parametrize("path", ["C:\\Users\\lib", "src\\gen"])
+def test_a_backslash_that_toml_refuses_is_explained(project, path):
+    project.write({"pdrefactor.toml": f'include = ["{path}"]\n'})
+    assert "a backslash is an escape" in project.leaves_alone(status=2).err
