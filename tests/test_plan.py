@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refactor.plan import Draft, Edit, Finding, OverlapError, Plan, Proof, Severity
+from refactor.plan import Draft, Edit, Finding, Lines, OverlapError, Plan, Proof, Severity
 
 
 @pytest.mark.parametrize("ranges", [((0, 3), (2, 4)), ((1, 1), (1, 1)), ((0, 4), (1, 2))])
@@ -108,3 +108,25 @@ def test_a_plan_lists_the_files_that_differ_and_who_wrote_each_line():
         plan.add_edits([Finding(Severity.CHANGE, "", edits=edits)], rule, lambda _: b"m\nn\n")
     assert list(plan.changed) == ["a", "c"]
     assert [plan.drafts["a"].rules_on_line(line) for line in (0, 1)] == [{"one", "two"}, set()]
+
+
+def test_edits_may_touch():
+    edits = [Edit("a", 0, 1, b"x"), Edit("a", 1, 1, b"y"), Edit("a", 1, 2, b"z")]
+    assert Draft(b"ab", b"ab").edited(edits, "rule").current == b"xyz"
+
+
+def test_only_the_last_comparison_is_continued_and_takes_the_layout():
+    insertion = change(1, 1, b"+", Proof.BUILDS)
+    renames = [rename(3, "X", "Y")], [rename(3, "Y", "Z")]
+    plan = planned(b"A X", [rename(0, "A", "B")], [insertion], *renames)
+    plan.add_layout({"a": plan.drafts["a"].edited([Edit("a", 2, 2, b" ")], "format")})
+    assert [after for _, after, _ in compared(plan)] == [b"B X", b"B+  Z"]
+
+
+@pytest.mark.parametrize(
+    ("data", "for_git", "for_a_compiler"),
+    [(b"", [0], [0]), (b"a\nb", [0, 2], [0, 2]), (b"a\rb\r\nc\r", [0, 5], [0, 2, 5, 7])],
+)
+def test_lines_start(data, for_git, for_a_compiler):
+    assert list(Lines(data).starts) == for_git
+    assert list(Lines(data, at_lone_cr=True).starts) == for_a_compiler

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Mapping
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,13 +112,13 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
                 places[name] = reader.excerpt()
     for (name, _), number in changed.items():
         unchanged[name] -= number
-    for first, second in combinations([*changed, *((name, name) for name in +unchanged)], 2):
-        if first[1] == second[1]:
-            message = (
-                f"{first[0]} and {second[0]} are two names in this unit, and both become {first[1]}"
-            )
-            return Difference(places[second[0]]._replace(message=message))
-        if first[0] == second[0]:
-            message = f"{first[0]} is one name in this unit, and becomes {first[1]} and {second[1]}"
-            return Difference(places[first[0]]._replace(message=message))
+    old_of: dict[str, str] = {}
+    new_of: dict[str, str] = {}
+    for was, now in [*changed, *((name, name) for name in +unchanged)]:
+        if (other := old_of.setdefault(now, was)) != was:
+            message = f"{other} and {was} are two names in this unit, and both become {now}"
+            return Difference(places[was]._replace(message=message))
+        if (other := new_of.setdefault(was, now)) != now:
+            message = f"{was} is one name in this unit, and becomes {other} and {now}"
+            return Difference(places[was]._replace(message=message))
     return None

@@ -19,6 +19,10 @@ def difference(before, after):
     **table(
         layout=("int a\n= 1;\n", '# 3 "a.h"\n\nint a =\n 1 ;'),
         renamed=("z;\nPT_A(PT_A);", "z;\nPD_A(PD_A);"),
+        several=("A PT_A PT_AB;\nq;", "Z PD_A PD_X;\nq;"),
+        several_backwards=("PT_AB PT_A A;", "PD_X PD_A Z;"),
+        strings_may_merge=('"PT_A" "PD_A";', '"PD_A" "PD_A";'),
+        line_repeated_after_a_join=("a\nb\nb;", "a b\nb;"),
         longest_name=("PT_AB;", "PD_X;"),
         pasted=("get_PT_A_x;", "get_PD_A_x;"),
         quoted=('"PT_A + 1" "PT_A";', '"PD_A+1" "PT_A";'),
@@ -35,6 +39,9 @@ def test_the_same(before, after):
         higher=("a = 1;", "a = 2;"),
         longer=("a;", "a;\nb;"),
         shorter=("a;\nb;", "a;"),
+        longer_line=("a;", "a; b;"),
+        shorter_line=("a; b;", "a;"),
+        another_kind_that_sorts_higher=('"PT_A";', "PD_A;"),
         longer_word=("PT_A;", "PD_A1;"),
         backwards=("PD_A;", "PT_A;"),
         another_kind=("PT_A;", '"PD_A";'),
@@ -51,3 +58,15 @@ def test_a_difference_has_its_place_and_its_line():
     found = difference('# 7 "a.h"\nint a;\n\nint  b;\n', '# 2 "b.h"\nint a;\nint c;\n')
     assert found.before[:3] == ("before, the host side reads: int b;", Path("/p/a.h"), 9)
     assert found.after[:3] == ("after, it reads: int c;", Path("/p/b.h"), 3)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message", "line"),
+    [
+        ("A;\nZ;", "Z;\nZ;", "A and Z are two names in this unit, and both become Z", 8),
+        ("A;\nA;", "Z;\nA;", "A is one name in this unit, and becomes Z and A", 7),
+    ],
+)
+def test_a_merge_or_a_split_is_spelled_out(before, after, message, line):
+    found = difference(f'x;\n# 7 "a.h"\n{before}', f'x;\n# 7 "a.h"\n{after}')
+    assert found.before[:3] == (message, Path("/p/a.h"), line)
