@@ -43,8 +43,7 @@ class Outline:
         self._text = text
         self._bounds = [0, len(text)]
         self._pieces: list[tuple[int, int, bool]] = []  # least and last depth; if a cut may start
-        # The way in which templates close can steer the whole file.
-        if is_whole or b"> >" in text or b"\0" in text:
+        if is_whole or b"\0" in text:
             return
         regions, directives = scan(text)
         code = _skeleton(text, regions, directives)
@@ -70,7 +69,10 @@ class Outline:
         for start, end in stretches if self._pieces else ():
             kept.update(self._with_neighbours(start, end, kept))
         inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)
-        return [0, *inner, len(self._text)]
+        edges = [0, *inner, len(self._text)]
+        # Whether `> >` is closed up depends on how the rest of the file closes its templates.
+        is_steered = b"> >" in Excerpt(self._text, edges).text
+        return [0, len(self._text)] if is_steered else edges
 
     def _with_neighbours(self, start: int, end: int, kept: set[int]) -> range:
         """Reach as far as a column of trailing comments may."""

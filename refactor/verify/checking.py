@@ -51,8 +51,7 @@ class Checking:
             skipped = [line for line in lines if not line.probes & seen]
             is_sound = not any(reading.differences for reading in read)
             read_by = {unit: reading.files for unit, reading in readings.items()}
-            variants = find_variants(self._trees, skipped, read_by) if is_sound else []
-            to_build = self._read_variants(variants)
+            to_build = self._try_switches(skipped, read_by) if is_sound else []
         touched = {unit: r for unit, r in readings.items() if r.is_touched or is_required}
         self._read.update(*(reading.files for reading in touched.values()))
         results = self._build(touched, is_required)
@@ -90,6 +89,17 @@ class Checking:
 
         results = self._runner.each("Compiling", list(readings), build, self._name)
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
+
+    def _try_switches(
+        self, lines: list[Line], read_by: dict[Unit, set[Path]]
+    ) -> list[tuple[Variant, Unit, Reading]]:
+        """Try many switches at once, and then apart for the lines that this missed."""
+        variants = find_variants(self._trees, lines, read_by, is_bold=True)
+        to_build = self._read_variants(variants)
+        missed = [line for line in lines if not (self._failures or line.probes & self._compared)]
+        tried = [variant[:2] for variant in variants]
+        others = find_variants(self._trees, missed, read_by, is_bold=False)
+        return to_build + self._read_variants([v for v in others if v[:2] not in tried])
 
     def _read_variants(self, variants: list[Variant]) -> list[tuple[Variant, Unit, Reading]]:
         """Compare tokens with the switches on, and return what is to be compiled so."""

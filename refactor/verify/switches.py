@@ -34,7 +34,7 @@ class Variant(NamedTuple):
 
 
 def find_variants(
-    trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]]
+    trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]], *, is_bold: bool
 ) -> list[Variant]:
     """One unit is enough for a line, and one variant serves as many lines as it can."""
     variants: dict[Unit, list[Variant]] = {}
@@ -61,7 +61,7 @@ def find_variants(
                 continue
             found = variants.setdefault(unit, [])
             new = Variant(unit, switches, [line])
-            if fitting := next((v for v in found if _fit(v, new)), None):
+            if fitting := next((v for v in found if _fit(v, new, is_bold)), None):
                 fitting.switches.update(switches)
                 fitting.lines.append(line)
             else:
@@ -69,10 +69,14 @@ def find_variants(
     return [variant for of_unit in variants.values() for variant in of_unit]
 
 
-def _fit(one: Variant, other: Variant) -> bool:
-    """A switch that one turns on could take a branch from the other, or stop it compiling."""
+def _fit(one: Variant, other: Variant, is_bold: bool) -> bool:
+    """A switch that one turns on could take a branch from the other, or stop it compiling.
+
+    `is_bold` risks the former for the compiler's own names, which system headers never get.
+    """
     is_compiled = any(v.is_for_windows or v.lines[0].needs_build for v in (one, other))
-    if is_compiled or any(name.startswith("_") for name in {*one.switches} ^ {*other.switches}):
+    apart = {*one.switches} ^ {*other.switches}
+    if is_compiled or any(name[0] == "_" and not (is_bold and name[1:2] == "_") for name in apart):
         return one.switches == other.switches
     return _merged(one.switches, other.switches) is not None
 

@@ -20,6 +20,10 @@ def test_far_statements_are_left_out():
     assert b"far3" not in kept
 
 
+def test_far_templates_that_close_apart_do_not_keep_the_file_whole():
+    assert b"far3" not in excerpt(f"{FILLER}A<B<C> > d;\n{FILLER}int a = PT_A;\n".encode())
+
+
 def test_far_definitions_are_left_out():
     far = "".join(f"#define FAR{n}(a) \\\n  f(a)\n\n" for n in range(6))
     kept = excerpt(f"{far}#define PT_A 1\n{far}".encode())
