@@ -5,6 +5,7 @@ from bisect import bisect_right
 
 from refactor.plan import Edit, splice
 from refactor.syntax.directives import scan
+from refactor.syntax.regions import Regions
 from refactor.syntax.tokens import SPLICE, Kind, tokenize
 
 
@@ -17,7 +18,10 @@ def keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
 
 def _around(text: bytes, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]:
     """Group edits by the whole logical lines that they touch, which tokenize by themselves."""
-    regions = scan(text)[0]
+    regions, directives = scan(text)
+    spans = Regions([directive[:2] for directive in directives])
+    if not (edits := [edit for edit in edits if not _is_plain(text, edit, regions, spans)]):
+        return []
     ends = [m.end() for m in re.finditer(rb"%s()|\n" % SPLICE, text) if not m.lastindex]
     cuts = [0, *(end for end in ends if end - 1 not in regions), len(text) + 1]
     groups: list[tuple[int, int, list[Edit]]] = []
@@ -30,6 +34,21 @@ def _around(text: bytes, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]
         inside.append(edit)
         groups.append((start, end, inside))
     return groups
+
+
+def _is_plain(text: bytes, edit: Edit, regions: Regions, directives: Regions) -> bool:
+    """Whether it only moves white space between two tokens of ordinary code, as most edits do."""
+    start, end = edit.start, edit.end
+    old, before, after = text[start:end], text[start - 1 : start], text[end : end + 1]
+    return bool(
+        start
+        and not (old + edit.text).strip(b" \t\r\n")
+        and ((old and edit.text) or before in b"(,")
+        and before not in b" \t\r\n\\"
+        and after not in b" \t\r\n\\#/"
+        and start - 1 not in regions
+        and start - 1 not in directives
+    )
 
 
 def _meaning(text: bytes) -> list[str]:

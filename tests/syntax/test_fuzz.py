@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from refactor.plan import Edit
 from refactor.syntax.directives import read_macro, scan
-from refactor.syntax.layout import keeps_tokens
+from refactor.syntax.layout import _meaning, keeps_tokens
 from refactor.syntax.tokens import UnreadableCall, encode, read_arguments, tokenize
 from tests.support import CHECKOUT, FAMILY, plan_for, table
 
@@ -90,3 +90,15 @@ def test_endless_nesting_and_huge_lines_come_to_an_end(project, path, unit):
     project.write({path: f"{unit * 50_000}\n{kernel}\nPT_REGISTER_KERNEL(a, CPU, L, AKernel, int)"})
     assert project.run("check").status in (0, 1)
     assert project.run("check", *FAMILY).status in (0, 1)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=1500)
+@given(st.data())
+def test_no_shortcut_lets_a_token_change(data):
+    gaps = st.sampled_from(["", " ", "\n"])
+    words = st.sampled_from([*'a+(,#"', "#define ", "// c", "/*c*/", "\\\n"])
+    before, after = ("".join(data.draw(st.lists(words | gaps, max_size=4))) for _ in "ab")
+    old, new = (data.draw(gaps) for _ in "ab")
+    was, now = ((before + gap + after).encode() for gap in (old, new))
+    if keeps_tokens(was, [Edit("a", len(before), len(before + old), new.encode())]):
+        assert _meaning(was) == _meaning(now)
