@@ -91,6 +91,7 @@ def test_the_rewritten_headers_compile(rewritten, need, tmp_path, compiler):
 @pytest.mark.parametrize("compiler", ["g++", "nvcc"])
 def test_the_eight_casts_fail_before_and_pass_after(need, tmp_path, compiler):
     """Paddle's own std::is_floating_point specializations hide the fault from all but MSVC."""
+    need(compiler)  # before the slow copy
     copy = headers(need, "3.2.0", tmp_path)
     for path in (f"paddle/phi/common/{name}.h" for name in NARROW):
         pattern = r"template <>\s*struct is_floating_point<.*?\{\s*\};"

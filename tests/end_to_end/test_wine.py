@@ -19,6 +19,7 @@ REASONS_TO_SKIP = re.compile(r"needs POSIX|is not installed")
 def python(need, tmp_path):
     shutil.copytree(CHECKOUT / "rules", tmp_path / "site/pdrefactor_rules")
     variables = {"WINEPREFIX": str(HOME / "prefix"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
+    variables["PYTEST_ADDOPTS"] = ""  # Wine lacks the tools that CI requires
     variables["PYTHONPATH"] = f"Z:{CHECKOUT};Z:{tmp_path / 'site'}"
     variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"Z:{HOME / 'bytecode'}"}
     command = [need("wine"), need(HOME / "python/python.exe"), "-m"]

@@ -85,6 +85,7 @@ def test_verify_builds_the_project_as_it_stands(project):
     assert project.run("verify", "ok", "-p", "build").status == 0
 
 
+@needs_posix
 def test_the_same_work_is_compiled_once(project, tmp_path):
     launcher = tmp_path / "launcher"
     launcher.write_text(f'#!/bin/sh\necho >> "{tmp_path}/launched"\nexec "$@"\n')
