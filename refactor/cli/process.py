@@ -33,10 +33,10 @@ def _run_command() -> UserError | None:
     if not sys.stdout:
         return UserError("standard output is closed, so nothing was done")
     try:
-        from refactor.cli.commands import app
+        from refactor.cli.commands import run_command
         from refactor.cli.hook import with_files_marked
 
-        app(with_files_marked(sys.argv[1:]), prog_name="pdrefactor")
+        run_command(with_files_marked(sys.argv[1:]))
     except UserError as error:
         return UserError(error.cause, error.advice)
     except OSError as error:

@@ -14,7 +14,7 @@ from refactor.errors import UserError
 from refactor.platforms import find_program
 
 # Control characters, marks that reorder text, and bytes that were not UTF-8.
-_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # What a CI service would take for a command in its log.
 _LOG_COMMAND = re.compile(r"(?m)^\s*:(?=:)|#(?=#(?:vso)?\[)")
 _EFFECTS = ("bold", "dim", "reverse")
@@ -22,7 +22,7 @@ _EFFECTS = ("bold", "dim", "reverse")
 
 def printable(text: str) -> str:
     """Spell out whatever a terminal would act on, line breaks included."""
-    return _UNSAFE.sub(lambda match: _spelled_out(match[0]), text)
+    return text if text.isprintable() else re.sub(_UNSAFE, lambda m: _spelled_out(m[0]), text)
 
 
 def _spelled_out(character: str) -> str:
