@@ -1,5 +1,6 @@
 """All that differs between Windows and other systems."""
 
+import errno
 import os
 import shlex
 import shutil
@@ -26,6 +27,8 @@ if sys.platform == "win32":
 
     def open_unless_link(path: str) -> int | None:
         """Open a file to read its bytes. None, or an OSError, stands for anything else."""
+        if os.path.abspath(path) != os.path.normpath(path):  # `aux.c` is a device, and `a.` is `a`
+            raise OSError(errno.EINVAL, "Windows takes its name for another")
         is_regular = stat.S_ISREG(os.lstat(path).st_mode)
         return os.open(path, os.O_RDONLY | os.O_BINARY) if is_regular else None
 

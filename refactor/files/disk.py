@@ -91,8 +91,10 @@ class Disk(Files):
             if real.is_file():
                 yield from _read(real, gap)
             elif real.is_dir() and not self._root.is_relative_to(real):
+                listed = {other for other in self.paths if other.startswith(f"{path}/")}
                 for inner in islice(walk(real, "", []), _MOST_NEIGHBOURS):
-                    yield from _read(real / inner, gap._replace(path=f"{path}/{inner}"))
+                    if (name := f"{path}/{inner}") not in listed:
+                        yield from _read(real / inner, gap._replace(path=name))
         if outer := self._likely_project():
             yield from self._beside(outer)
 

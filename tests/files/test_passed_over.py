@@ -58,6 +58,12 @@ def test_a_submodule_is_named_if_it_uses_the_name(project, is_added):
     project.apply("--strict", *FAMILY)
 
 
+def test_a_folder_in_place_of_a_tracked_file_is_no_submodule(project):
+    (project.write({"a.h": DEFINITION, "b": ""}).commit() / "b").unlink()
+    project.write({"b/c.cc": USE}).apply("--strict", *FAMILY)
+    assert project.read("b/c.cc") == USE.replace("PT_", "PD_")
+
+
 def test_a_use_behind_a_link_that_leaves_the_project_is_named(project, tmp_path):
     Project(tmp_path / "outside").write({"b.cc": USE})
     (project.write({"a.h": DEFINITION}) / "shared").symlink_to(tmp_path / "outside")

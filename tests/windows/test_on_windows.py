@@ -46,6 +46,15 @@ def test_a_file_that_cannot_even_be_read_is_named(project):
     assert (run.status, "c.h" in run.err, project.files()) == (1, True, FILES)
 
 
+@pytest.mark.parametrize("name", ["nul", "dot.h.", "space.h "])
+def test_a_name_that_windows_reads_as_another_is_named(project, name):
+    """A share of another system, or a path that starts with two backslashes, can make one."""
+    with open(rf"\\?\{project.write(FILES).root}\{name}", "wb") as stream:
+        stream.write(FILES["c.h"])
+    run = project.run("apply", *FAMILY, "--strict")
+    assert (run.status, f"did not search {name}:" in run.err) == (1, True)
+
+
 def test_after_a_kill_undo_restores(project):
     run_with_fault(project.write(FILES), "b.h", "os._exit(9)", "apply", *FAMILY)
     assert "interrupted" in project.run("apply", *FAMILY).err
