@@ -78,10 +78,18 @@ def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
         for usage in usages
         if not all(d.definer is Definer.DERIVED or d.is_include_guard for d in usage.definitions)
         and not is_read_by_system_headers(usage.name)
+        and not _is_read_by_a_script(usage)
         and not any(_keeps_alive(o, role) for role, of in usage.occurrences.items() for o in of)
     ]
     built = names_that_pastes_may_build(project, {usage.name for usage in idle})
     return [usage for usage in idle if usage.name not in built]
+
+
+def _is_read_by_a_script(usage: Usage) -> bool:
+    """Builds take a version from a header. Where they define the name, it is their own variable."""
+    return all(d.definer is Definer.DIRECTIVE for d in usage.definitions) and any(
+        mention.context is Context.SCRIPT for mention in usage.occurrences.get(Role.MENTIONED, ())
+    )
 
 
 def _keeps_alive(occurrence: Occurrence, role: Role) -> bool:

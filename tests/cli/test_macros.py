@@ -54,12 +54,19 @@ def test_a_private_macro_counts_only_where_it_is_visible(project):
         },
         read_by_system_headers={"a.c": "#define _GNU_SOURCE\n#define NOMINMAX\n"},
         written_by_a_generator={"a.h": "#define KERNEL 1\n", "gen.py": 'print("KERNEL")\n'},
+        read_by_cmake={
+            "a.h": "#define MAJOR 1\n",
+            "CMakeLists.txt": 'file(STRINGS a.h line REGEX "define MAJOR")\n# IDLE\n',
+        },
+        read_by_a_script={"a.h": "#define MAJOR 1\n", "release.sh": "grep MAJOR a.h\n"},
         in_an_included_file={"a.cc": '#define X(a) a\n#include "x.def"\n', "x.def": "X(1)\n"},
     ),
 )
 def test_unused_leaves_out_what_may_be_used(project, files):
     idle = "#ifndef IDLE\n#define IDLE 1  // IDLE\n#endif\n#undef IDLE\n"
-    project.write({**files, "idle.h": idle, "Makefile": "CFLAGS = -DIDLE_FLAG\n"})
+    project.write(
+        {**files, "idle.h": idle, "Makefile": "ifdef IDLE_FLAG\nCFLAGS = -DIDLE_FLAG\nendif\n"}
+    )
     assert list(listed(project, "--unused")) == ["IDLE", "IDLE_FLAG"]
 
 
