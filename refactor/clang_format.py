@@ -1,31 +1,31 @@
-"""Asks clang-format what it would do to some lines."""
+"""Finds clang-format and its style, and runs it."""
 
 import html
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from refactor.errors import UserError
-from refactor.plan import Edit, Lines, Proof
 from refactor.platforms import find_program
-from refactor.syntax.excerpts import Excerpt
-from refactor.syntax.source import newline_near
 
 _TIME_LIMIT = 15  # seconds for one call; its time can explode with the number of #if branches
 _REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
 # These passes change tokens, and take two thirds of the time. Old releases cannot inherit a style.
 _LAYOUT_ONLY = (
-    "{BasedOnStyle: InheritParentConfig,"
-    " FixNamespaceComments: false, SortIncludes: false, SortUsingDeclarations: false}"
+    "BasedOnStyle: InheritParentConfig,"
+    " FixNamespaceComments: false, SortIncludes: false, SortUsingDeclarations: false"
 )
 _FAR_REACHING = re.compile(
     rb"(?:DerivePointerAlignment|AutoDetectBinPacking|AcrossEmptyLines): +true"
     rb"|AlignConsecutive\w+:\s+(?:Enabled: +true|true|Consecutive|Across)"
     rb"|OverEmptyLines: +[1-9]|MacroBlockBegin: +'?[^' ]"
 )
+_FLAT_DIRECTIVES = re.compile(rb"IndentPPDirectives: +None")
 _STYLE_FILES = (".clang-format", "_clang-format")
+
+Replacement = tuple[int, int, bytes]  # a start, an end, and the new text with `\n` for line ends
 
 
 class FormatterFailed(Exception):
@@ -47,7 +47,15 @@ def find_clang_format(name: str | None) -> str:
 
 
 def style_file(folder: Path) -> Path | None:
-    files = (parent / name for parent in (folder, *folder.parents) for name in _STYLE_FILES)
+    return _nearest(folder, _STYLE_FILES)
+
+
+def ignore_file(folder: Path) -> Path | None:
+    return _nearest(folder, [".clang-format-ignore"])
+
+
+def _nearest(folder: Path, names: Sequence[str]) -> Path | None:
+    files = (parent / name for parent in (folder, *folder.parents) for name in names)
     return next((file for file in files if file.is_file()), None)
 
 
@@ -55,36 +63,29 @@ class ClangFormat:
     """The program, with the style of one style file."""
 
     def __init__(self, binary: str | None, style: Path) -> None:
-        self._command = [find_clang_format(binary), f"-style={'file' if binary else _LAYOUT_ONLY}"]
+        self._program = find_clang_format(binary)
+        self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
         try:
-            options = self._output(style.with_name("a.cc"), ["-dump-config"], b"")
-            self.needs_whole_file = bool(_FAR_REACHING.search(options))
+            options = self._output(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
         except FormatterFailed:
-            self.needs_whole_file = True
+            self.needs_whole_file, self.takes_batches = True, False
+        else:
+            self.needs_whole_file = bool(_FAR_REACHING.search(options))
+            # An include guard, which indents no directive, is known by its place in the file.
+            is_local = not self.needs_whole_file and bool(_FLAT_DIRECTIVES.search(options))
+            self.takes_batches = is_local and not binary  # other releases may look further
 
-    def proposals(
-        self, file: Path, part: Excerpt, stretches: Sequence[tuple[int, int]]
-    ) -> list[Edit]:
-        """Offsets, in the stretches and in the edits, count in the whole file."""
-        if not stretches:
-            return []
-        at, options, edits = Lines(part.text).at, ["-output-replacements-xml"], []
-        for start, end in stretches:
-            first, last = (at(part.from_file(offset)) for offset in (start, max(start, end - 1)))
-            options.append(f"-lines={first + 1}:{last + 1}")
-        for offset, length, escaped in _REPLACEMENT.findall(self._output(file, options, part.text)):
-            if not (place := part.to_file(int(offset), int(offset) + int(length))):
-                continue
-            start, end = place
-            plain = html.unescape(escaped.decode("latin-1")).encode("latin-1")
-            plain = plain.replace(b"\r\n", b"\n")
-            if plain != part.file[start:end].replace(b"\r\n", b"\n"):
-                layout = plain.replace(b"\n", newline_near(part.file, end))
-                edits.append(Edit("", start, end, layout, Proof.SAME_TOKENS))
-        return edits
+    def replacements(
+        self, file: Path, text: bytes, lines: Iterable[tuple[int, int]], *, only_cpp: bool = False
+    ) -> list[Replacement]:
+        """`lines` count from 0. With `only_cpp`, a header that reads as Objective-C fails."""
+        style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
+        options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
+        found = _REPLACEMENT.findall(self._output(file, style, options, text))
+        return [(int(at), int(at) + int(length), _unescaped(new)) for at, length, new in found]
 
-    def _output(self, file: Path, options: list[str], text: bytes) -> bytes:
-        command = [*self._command, f"-assume-filename={file}", *options]
+    def _output(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
+        command = [self._program, f"-style={style}", f"-assume-filename={file}", *options]
         try:
             run = subprocess.run(
                 command, input=text, capture_output=True, timeout=_TIME_LIMIT, check=False
@@ -94,3 +95,7 @@ class ClangFormat:
         if run.returncode:
             raise FormatterFailed(run.stderr.decode(errors="replace").strip().partition("\n")[0])
         return run.stdout
+
+
+def _unescaped(text: bytes) -> bytes:
+    return html.unescape(text.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from refactor.alignment import realigned
-from refactor.clang_format import ClangFormat, FormatterFailed, style_file
+from refactor.clang_format import ClangFormat, FormatterFailed, ignore_file, style_file
+from refactor.layout_queries import LayoutQuery, answer_in_batches
 from refactor.plan import FORMATTER, Draft, Edit, Finding, Lines, Place, Severity, Span
 from refactor.progress import Progress
 from refactor.syntax.excerpts import Excerpt, Outline
@@ -19,6 +20,7 @@ from refactor.syntax.layout import keeps_tokens
 
 _T = TypeVar("_T")
 _MANY_FILES = 200  # fewer are not worth lines in a log
+_MOST_FILES_BATCHED = 12  # clang-format compares each token with each range of lines
 _LONGEST_STATEMENT = 4000  # bytes
 _STATEMENT_ENDS = (b";", b"{", b"}", b"\n#", b"\n\n", b"\n\r\n")
 _NO_STRUCTURE = re.compile(rb"[\w \t]*")
@@ -45,23 +47,31 @@ def format_drafts(
     formatted = {path: _aligned(resized[path]) for path in resized.keys() - styles}
     programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
 
-    def laid_out(path: str) -> Draft:
-        return _FileFormatter(programs[styles[path]], root / path, drafts[path]).formatted()
+    # A batch goes under the name of one of its files, and an ignore file picks by name.
+    is_picked_by_name = cache(ignore_file)
+
+    def laid_out(paths: list[str]) -> dict[str, Draft | FormatterFailed]:
+        files = {p: _FileFormatter(programs[styles[p]], root / p, drafts[p]) for p in paths}
+        batched = [file for file in files.values() if not is_picked_by_name(file.file.parent)]
+        answer_in_batches(file.first_after for file in batched)
+        answer_in_batches(file.first_before for file in batched if file.first_after.answer)
+        return {path: file.outcome() for path, file in files.items()}
 
     failures, is_many = [], len(styles) > _MANY_FILES
     # A thread more than there are cores keeps them busy while Python reads an answer.
-    pool = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
+    workers = (os.cpu_count() or 1) + 1
+    pool = ThreadPoolExecutor(workers)
     try:
-        futures = {path: pool.submit(laid_out, path) for path in styles}
+        tasks = [(paths, pool.submit(laid_out, paths)) for paths in _batches(styles, workers)]
+        futures = {path: future for paths, future in tasks for path in paths}
         if not is_many:
             with progress.waiting("Formatting"):
                 wait(futures.values())
         for path in progress.track("Formatting", list(futures)) if is_many else futures:
-            try:
-                formatted[path] = futures[path].result()
-            except FormatterFailed as failure:
-                formatted[path] = _aligned(drafts[path])
-                failures.append(Place.of_line(path, label=str(failure)))
+            outcome = futures[path].result()[path]
+            if isinstance(outcome, FormatterFailed):
+                failures.append(Place.of_line(path, label=str(outcome)))
+            formatted[path] = outcome if isinstance(outcome, Draft) else _aligned(drafts[path])
     finally:
         pool.shutdown(cancel_futures=True)
     if not failures:
@@ -71,6 +81,20 @@ def format_drafts(
     advice = "Name the project's own version with --clang-format, or pass --no-format."
     warning = Finding(Severity.WARNING, message, first, advice, tuple(others), rule=FORMATTER)
     return formatted, [warning]
+
+
+def _batches(styles: Mapping[str, Path], workers: int) -> list[list[str]]:
+    """Group files that one call can take, in their order, and leave each worker a share."""
+    size = min(_MOST_FILES_BATCHED, len(styles) // workers + 1)
+    batches: list[list[str]] = []
+    filling: dict[tuple[Path, str], list[str]] = {}
+    for path, style in styles.items():
+        kind = (style, os.path.splitext(path)[1])
+        if kind not in filling or len(filling[kind]) == size:
+            batches.append([])
+            filling[kind] = batches[-1]
+        filling[kind].append(path)
+    return batches
 
 
 def _stretches(draft: Draft) -> list[_Stretch]:
@@ -111,19 +135,35 @@ def _aligned(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft
 class _FileFormatter:
     def __init__(self, program: ClangFormat, file: Path, draft: Draft) -> None:
         self._program = program
-        self._file = file
+        self.file = file
         self._draft = draft
+        self._stretches = _stretches(draft)
+        self._offered = [stretch for stretch in self._stretches if not _is_huge(draft, stretch)]
 
-    def formatted(self) -> Draft:
-        stretches = _stretches(self._draft)
-        offered = [stretch for stretch in stretches if not _is_huge(self._draft, stretch)]
-        part, edits = self._after(offered)
-        agreed = self._agreed(offered) if edits else offered
-        if agreed != offered:
-            part, edits = self._after(agreed)
-        if not _is_safe(part, edits):
-            part, edits = self._after(_passing(agreed, lambda some: _is_safe(*self._after(some))))
-            edits = edits if _is_safe(part, edits) else []
+    @cached_property
+    def first_after(self) -> LayoutQuery:
+        return self._after(self._offered)
+
+    @cached_property
+    def first_before(self) -> LayoutQuery:
+        return self._before(self._offered)
+
+    def outcome(self) -> Draft | FormatterFailed:
+        try:
+            return self._formatted()
+        except FormatterFailed as failure:
+            return failure
+
+    def _formatted(self) -> Draft:
+        stretches, query = self._stretches, self.first_after
+        agreed = self._agreed() if query.edits else self._offered
+        if agreed != self._offered:
+            query = self._after(agreed)
+        if _is_safe(query):
+            edits = query.edits
+        else:
+            query = self._after(_passing(agreed, lambda some: _is_safe(self._after(some))))
+            edits = query.edits if _is_safe(query) else []
         draft = self._draft.edited(edits, FORMATTER)
         # The author laid the other stretches out in another way.
         draft = _aligned(draft, {*stretches} - {*agreed}) if agreed != stretches else draft
@@ -144,13 +184,13 @@ class _FileFormatter:
         )
         return None if is_same else Outline(draft.current, is_whole=self._program.needs_whole_file)
 
-    def _before(self, stretches: Sequence[_Stretch]) -> list[Edit]:
+    def _before(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         text = self._draft.original
         old = _offsets(self._draft.old_lines, len(text), [stretch.old for stretch in stretches])
         part = Excerpt(text, self._old_outline.edges_around(old))
-        return self._program.proposals(self._file, part, old)
+        return LayoutQuery(self._program, self.file, part, old)
 
-    def _after(self, stretches: Sequence[_Stretch]) -> tuple[Excerpt, list[Edit]]:
+    def _after(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         draft = self._draft
         new = _offsets(draft.new_lines, len(draft.current), [stretch.new for stretch in stretches])
         if self._new_outline:
@@ -159,12 +199,12 @@ class _FileFormatter:
             old = _offsets(draft.old_lines, len(draft.original), [s.old for s in stretches])
             inner = map(draft.current_offset, self._old_outline.edges_around(old)[1:-1])
             edges = [0, *inner, len(draft.current)]
-        part = Excerpt(draft.current, edges)
-        return part, self._program.proposals(self._file, part, new)
+        return LayoutQuery(self._program, self.file, Excerpt(draft.current, edges), new)
 
-    def _agreed(self, stretches: list[_Stretch]) -> list[_Stretch]:
+    def _agreed(self) -> list[_Stretch]:
         """Keep the stretches where the formatter would have changed nothing before the edit."""
-        if not (objections := self._before(stretches)):
+        stretches = self._offered
+        if not (objections := self.first_before.edits):
             return stretches
         lines, piece_at = self._draft.old_lines, self._old_outline.piece_at
         disputed = {line for edit in objections for line in map(lines.at, edit[1:3])}
@@ -178,7 +218,9 @@ class _FileFormatter:
             if disputed.isdisjoint(range(stretch.old[0], stretch.old[1] + 1))
             and not (piece in alone and piece in faulted)
         ]
-        return unclear if faulted <= alone else _passing(unclear, lambda s: not self._before(s))
+        if faulted <= alone:
+            return unclear
+        return _passing(unclear, lambda some: not self._before(some).edits)
 
     def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
         spans = [
@@ -193,7 +235,7 @@ class _FileFormatter:
         part, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
         edits = [
             edit
-            for edit in self._program.proposals(self._file, part, new)
+            for edit in LayoutQuery(self._program, self.file, part, new).edits
             if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
             # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
             and (edit.text or not text.startswith(b"::", edit.end))
@@ -201,7 +243,8 @@ class _FileFormatter:
         return edits if keeps_tokens(text, edits) else []
 
 
-def _is_safe(part: Excerpt, edits: Sequence[Edit]) -> bool:
+def _is_safe(query: LayoutQuery) -> bool:
+    part, edits = query.part, query.edits
     moved = [e._replace(start=part.from_file(e.start), end=part.from_file(e.end)) for e in edits]
     return keeps_tokens(part.text, moved)
 
