@@ -13,6 +13,7 @@ from refactor.alignment import realigned
 from refactor.clang_format import ClangFormat, FormatterFailed, ignore_file, style_file
 from refactor.layout_queries import LayoutQuery, answer_in_batches
 from refactor.plan import FORMATTER, Draft, Edit, Finding, Lines, Place, Severity, Span
+from refactor.platforms import CORES
 from refactor.progress import Progress
 from refactor.syntax.excerpts import Excerpt, Outline
 from refactor.syntax.languages import is_cpp_file
@@ -59,7 +60,7 @@ def format_drafts(
 
     failures, is_many = [], len(styles) > _MANY_FILES
     # A thread more than there are cores keeps them busy while Python reads an answer.
-    workers = (os.cpu_count() or 1) + 1
+    workers = CORES + 1
     pool = ThreadPoolExecutor(workers)
     try:
         tasks = [(paths, pool.submit(laid_out, paths)) for paths in _batches(styles, workers)]
@@ -84,8 +85,8 @@ def format_drafts(
 
 
 def _batches(styles: Mapping[str, Path], workers: int) -> list[list[str]]:
-    """Group files that one call can take, in their order, and leave each worker a share."""
-    size = min(_MOST_FILES_BATCHED, len(styles) // workers + 1)
+    """Group files that one call can take, in their order, and leave each worker several."""
+    size = min(_MOST_FILES_BATCHED, len(styles) // (4 * workers) + 1)
     batches: list[list[str]] = []
     filling: dict[tuple[Path, str], list[str]] = {}
     for path, style in styles.items():

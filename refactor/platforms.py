@@ -1,6 +1,7 @@
 """All that differs between Windows and other systems."""
 
 import errno
+import mmap
 import os
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 IS_WINDOWS = sys.platform == "win32"
+CORES = os.cpu_count() or 1
 _Path = str | os.PathLike[str]
 
 # Each branch imports late, since the hook pays for every import.
@@ -131,6 +133,13 @@ else:
         """The process was started in a session of its own."""
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a zombie
             os.killpg(pid, signal.SIGKILL)
+
+
+def bulk_memory(size: int) -> mmap.mmap:
+    """Linux maps all pages at once in half the time. Huge ones are slow in a virtual machine."""
+    if sys.platform == "linux":
+        return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+    return mmap.mmap(-1, size)
 
 
 def is_plain_folder(entry: os.DirEntry[str]) -> bool:

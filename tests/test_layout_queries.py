@@ -1,0 +1,84 @@
+"""An answer from a batch must be the answer that the file would get alone."""
+
+import pytest
+
+from refactor.clang_format import ClangFormat
+from refactor.layout_queries import LayoutQuery, answer_in_batches
+from refactor.syntax.excerpts import Excerpt
+from tests.support import table
+from tests.test_formatting import CALL, FORMATTED, LONGER, RENAMED, STYLE
+
+PLAIN = "void f() {\n  HERE(first_argument,second_argument, third_argument);\n}\n"
+NEIGHBOURS = table(
+    open_comment="HERE( 1 );\n/* more\n",
+    open_brace="void f() {\nHERE( 1 );\n",
+    open_namespace="namespace n {\nHERE( 1 );\n",
+    open_parenthesis="HERE( 1,\n2\n",
+    open_raw_string='HERE( 1 );\nauto s = R"(\n',
+    open_dead_branch="HERE( 1 );\n#if 0\n",
+    open_template="HERE( 1 );\ntemplate <class T>\n",
+    open_condition="HERE( 1 );\nif (a)\n",
+    open_definition="HERE( 1 );\n#define A \\\n",
+    stray_brace="}\nHERE( 1 );\n",
+    stray_endif="#endif\nHERE( 1 );\n",
+    no_semicolon="HERE( 1 )\n",
+    no_last_line_end="HERE( 1 );",
+    blank_first_lines="\n\n\nHERE( 1 );\n",
+    blank_last_lines="HERE( 1 );\n\n\n\n",
+    trailing_comment="HERE( 1 );     // why\n",
+    formatter_off="HERE( 1 );\n// clang-format off\n",
+    old_templates="A<B<C> > HERE( 1 );\n",
+    byte_order_mark="\ufeffHERE( 1 );\n",
+    crlf=PLAIN.replace("\n", "\r\n"),
+    lone_cr=PLAIN.replace("\n", "\r"),
+    objective_c="@interface A : B\n- (void)f:(int)a HERE( 1 );\n@end\n",
+)
+
+
+def queries(project, texts, style="", binary=None):
+    project.write({".clang-format": STYLE[".clang-format"] + style})
+    program = ClangFormat(binary, project / ".clang-format")
+    parts = [Excerpt(data := text.encode(), [0, len(data)]) for text in texts]
+    places = [part.text.index(b"HERE") for part in parts]
+    return [
+        LayoutQuery(program, project / "a.h", part, [(at, at + 1)])
+        for part, at in zip(parts, places, strict=True)
+    ]
+
+
+def test_one_call_answers_for_several_files(project):
+    texts = [PLAIN, "HERE(1);\n", PLAIN.replace("\n", "\r\n"), "int  a ;\n\nHERE( 2 );\n"]
+    answer_in_batches(batch := queries(project, texts))
+    alone = [query.edits for query in queries(project, texts)]
+    assert [query.answer for query in batch] == alone
+    assert list(map(bool, alone)) == [True, False, True, True]
+
+
+@pytest.mark.parametrize("neighbour", **NEIGHBOURS)
+def test_no_file_has_a_say_in_the_layout_of_another(project, neighbour):
+    # Its brackets depend on the C++ standard, and its strings on the language.
+    sensitive = 'A<B<C>> HERE = "one"\n  "two";  // why\n'
+    texts = [PLAIN, neighbour, sensitive, PLAIN]
+    answer_in_batches(batch := queries(project, texts))
+    assert [query.edits for query in batch] == [query.edits for query in queries(project, texts)]
+
+
+@pytest.mark.parametrize(
+    ("style", "binary"),
+    **table(
+        indented_directives=("IndentPPDirectives: AfterHash\n", None),
+        derived_pointers=("DerivePointerAlignment: true\n", None),
+        another_release=("", "clang-format"),
+    ),
+)
+def test_a_formatter_that_may_look_further_gets_each_file_alone(project, style, binary):
+    answer_in_batches(batch := queries(project, [PLAIN, PLAIN], style, binary))
+    assert [query.answer for query in batch] == [None, None]
+
+
+@pytest.mark.parametrize("ignored", ["0.cc", "1.cc"])
+def test_an_ignore_file_picks_its_files_out_of_many(project, ignored):
+    names = [f"{n}.cc" for n in range(200)]
+    project.write({**STYLE, ".clang-format-ignore": ignored, **dict.fromkeys(names, CALL)})
+    assert project.run("apply", *LONGER).status == 0
+    assert {n: project.read(n) for n in names if project.read(n) != FORMATTED} == {ignored: RENAMED}
