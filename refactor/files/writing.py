@@ -5,7 +5,7 @@ import shutil
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,10 @@ from refactor.files.interrupts import interrupts_held
 from refactor.files.journal import Entry, digest, read_journal, write_journal
 from refactor.files.state import State, state_of, undo_command
 from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
+from refactor.threads import for_each
 
+_RENAMING_THREADS = 4  # a rename waits for the disk to free the old file; staging gains nothing
+_IN_A_ROW = 32  # neighbours stay with one thread, since a folder takes one change at a time
 _UNCHANGED = "No file was changed."
 
 
@@ -109,41 +112,61 @@ def _replace_all(
 ) -> None:
     """Stage every file first, so that a full disk shows before anything is replaced."""
     begun: list[Replacement] = []
-    current, is_plain = None, cache(_is_reached_without_links)
+    hard_linked: list[Replacement] = []
+    is_plain = cache(_is_reached_without_links)
+
+    def stage(replacement: Replacement) -> None:
+        stop_if_asked()
+        if os.path.islink(file := replacement.file) or not is_plain(os.path.dirname(file)):
+            raise UserError(f"cannot write {replacement.path}: it lies behind a link", _UNCHANGED)
+        status = _check(replacement, file)
+        if status and status.st_nlink > 1:
+            hard_linked.append(replacement)
+        if replacement.after is not None:
+            _stage(file, replacement.after, status)
+
+    def commit(replacement: Replacement) -> None:
+        status = _check(replacement, file := replacement.file)
+        begun.append(replacement)
+        _commit(file, replacement.after, status)
+        stop_if_asked()
+
     try:
-        for current in replacements:
-            stop_if_asked()
-            if os.path.islink(file := current.file) or not is_plain(os.path.dirname(file)):
-                raise UserError(f"cannot write {current.path}: it lies behind a link", _UNCHANGED)
-            _check(current)
-            if current.after is not None:
-                _stage(file, current.after)
-        for current in replacements:
-            _check(current)
-            begun.append(current)
-            _commit(current.file, current.after)
-            stop_if_asked()
-    except BaseException as error:
+        for replacement in replacements:
+            _naming_failure(stage, replacement)
+        # Two names of one file must not be written at once.
+        threads = 1 if hard_linked else _RENAMING_THREADS
+        for_each(
+            replacements, partial(_naming_failure, commit), threads=threads, in_a_row=_IN_A_ROW
+        )
+        stop_if_asked()
+    except BaseException:
         _remove_staged([replacement.file for replacement in replacements])
         _roll_back(begun)
         after_rollback()  # not reached unless the tree is whole again
-        if isinstance(error, OSError) and current:
-            may_be_open = IS_WINDOWS and isinstance(error, PermissionError)
-            advice = _UNCHANGED + " Close any program that holds it open." * may_be_open
-            raise UserError(f"cannot write {current.path}: {error.strerror}", advice) from None
         raise
+
+
+def _naming_failure(step: Callable[[Replacement], None], replacement: Replacement) -> None:
+    try:
+        step(replacement)
+    except OSError as error:
+        may_be_open = IS_WINDOWS and isinstance(error, PermissionError)
+        advice = _UNCHANGED + " Close any program that holds it open." * may_be_open
+        raise UserError(f"cannot write {replacement.path}: {error.strerror}", advice) from None
 
 
 def _is_reached_without_links(folder: str) -> bool:
     return Path(os.path.realpath(folder)) == Path(folder)
 
 
-def _check(replacement: Replacement) -> None:
-    path, file = replacement.path, replacement.file
+def _check(replacement: Replacement, file: str) -> os.stat_result | None:
+    """Return the file's status, or None if it is yet to be made."""
+    path = replacement.path
     if replacement.before is None:
         if os.path.lexists(file):
             raise UserError(f"{path} appeared after the run began", f"{_UNCHANGED} Run again.")
-        return
+        return None
     status = os.stat(file)
     # The mode is checked too, since root may write anything and a rename ignores it.
     is_writable = status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
@@ -155,6 +178,7 @@ def _check(replacement: Replacement) -> None:
     written_through_link = status.st_nlink > 1 and content == replacement.after
     if content != replacement.before and not written_through_link:
         raise UserError(f"{path} was edited after it was read", f"{_UNCHANGED} Run again.")
+    return status
 
 
 def _staged(file: str, suffix: str = "tmp") -> str:
@@ -175,13 +199,13 @@ def _status(file: str) -> os.stat_result | None:
         return None
 
 
-def _stage(file: str, content: bytes) -> None:
+def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
     _remove(staged := _staged(file))
-    if not (status := _status(file)):
+    if not status:
         os.makedirs(os.path.dirname(file), exist_ok=True)
         Path(staged).write_bytes(content)
         return
-    with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+    with open(staged, "xb", opener=partial(os.open, mode=0o600)) as stream:
         stream.write(content)
     copy_owner(status, staged)
     shutil.copystat(file, staged)
@@ -192,11 +216,11 @@ def _content(file: str) -> bytes | None:
     return Path(file).read_bytes() if Path(file).is_file() else None
 
 
-def _commit(file: str, content: bytes | None) -> None:
+def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> None:
     if content is None:
         os.unlink(file)
         return
-    if not (status := _status(file)) or status.st_nlink == 1:
+    if not status or status.st_nlink == 1:
         os.replace(_staged(file), as_cased_on_disk(file))
         return
     # A rename would cut this name off from the file's other hard links.
@@ -212,9 +236,10 @@ def _roll_back(begun: Sequence[Replacement]) -> None:
         file = replacement.file
         try:
             if _content(file) != replacement.before:
+                status = _status(file)
                 if replacement.before is not None:
-                    _stage(file, replacement.before)
-                _commit(file, replacement.before)
+                    _stage(file, replacement.before, status)
+                _commit(file, replacement.before, status)
             _remove(_marker(file))
         except OSError as error:
             cause = f"a write failed, and {replacement.path} cannot be put back: {error.strerror}"
