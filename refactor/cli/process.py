@@ -36,6 +36,7 @@ def _run_command() -> UserError | None:
         from refactor.cli.commands import run_command
         from refactor.cli.hook import with_files_marked
 
+        gc.freeze()  # what the imports made is here to stay
         run_command(with_files_marked(sys.argv[1:]))
     except UserError as error:
         return UserError(error.cause, error.advice)

@@ -82,8 +82,7 @@ def is_header(path: str) -> bool:
 
 
 def language_of(path: str, data: bytes) -> Language:
-    name = _plain_name(path)
-    if name.endswith(CPP_SUFFIXES):
+    if is_cpp_file(path) or (name := _plain_name(path)).endswith(CPP_SUFFIXES):
         return Language.CPP
     if name.endswith((".py", ".pyi")) or re.match(rb"#!.{0,80}python", data):
         return Language.PYTHON
@@ -96,6 +95,8 @@ def language_of(path: str, data: bytes) -> Language:
 
 def records_history(path: str) -> bool:
     """Whether this is a changelog or a patch, where old names are meant to stay."""
+    if is_cpp_file(path):
+        return False
     folder, name = posixpath.split(path.lower())
     stem, suffix = posixpath.splitext(name)
     if suffix in (".patch", ".diff", ".rej"):

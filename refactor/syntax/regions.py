@@ -29,7 +29,7 @@ class Regions:
     """Stretches that are in order and apart. A large tree has millions, so they stay numbers."""
 
     def __init__(self, spans: Iterable[tuple[int, int]] = ()) -> None:
-        self._edges = array("i", chain.from_iterable(spans))
+        self._edges = array("i", list(chain.from_iterable(spans)))
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return zip(self._edges[::2], self._edges[1::2], strict=True)

@@ -10,10 +10,11 @@ MAX_NESTING = 256
 BOM = b"\xef\xbb\xbf"
 
 SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
-COMMENT = rb"//[^\\\r\n]*(?:(?:%s|\\)[^\\\r\n]*)*|/\*(?s:.*?)(?:\*/|\Z)" % SPLICE
+_LINE_COMMENT = rb"//[^\\\r\n]*+(?:(?:%s|\\)[^\\\r\n]*+)*" % SPLICE
+COMMENT = _LINE_COMMENT + rb"|/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?"
 RAW_STRING = rb'"(?P<delimiter>[^\s()\\"]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
 # An open quote ends with its line, as it does for the compiler under `#if 0`.
-STRING = rb'"[^"\\\r\n]*(?:(?:%s|\\.?)[^"\\\r\n]*)*"?' % SPLICE
+STRING = rb'"[^"\\\r\n]*+(?:(?:%s|\\.?)[^"\\\r\n]*+)*"?' % SPLICE
 CHARACTER = STRING.replace(b'"', b"'")
 
 
@@ -35,13 +36,13 @@ class Token(NamedTuple):
 
 # `>>` is two tokens here, so that template argument lists close one by one.
 _TOKEN = re.compile(
-    rb"(?P<space>[ \t\f\v]+|%s|\A%s)" % (SPLICE, BOM)
-    + rb"|(?P<newline>\r\n?|\n)"
+    rb"(?:\A%s)?+[ \t\f\v]*+(?:%s[ \t\f\v]*+)*+" % (BOM, SPLICE)
+    + rb"(?:(?P<newline>\r\n?|\n)"
     + rb"|(?P<comment>%s)" % COMMENT
     + rb"|(?P<string>(?:u8|[uUL])?(?:R%s|%s|%s))" % (RAW_STRING, STRING, CHARACTER)
     + rb"|(?P<number>\.?\d(?:[eEpP][+-]|'\w|[\w.])*)"
     + rb"|(?P<word>[A-Za-z_\x80-\xff][\w\x80-\xff]*)"
-    + rb"|(?P<punctuation>\.\.\.|::|##|->|\+\+|--|&&|\|\||<<|[-+*/%&|^<>=!]=|(?s:.))"
+    + rb"|(?P<punctuation>\.\.\.|::|##|->|\+\+|--|&&|\|\||<<|[-+*/%&|^<>=!]=|(?s:.))|\Z)"
 )
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -57,8 +58,8 @@ def encode(text: str) -> bytes:
 def tokenize(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Token]:
     """Yield tokens, comments and line ends. Any bytes are accepted."""
     for match in _TOKEN.finditer(data, start, len(data) if end is None else end):
-        if kind := _KINDS.get(match.lastgroup or ""):
-            yield Token(kind, decode(match[0]), *match.span())
+        if group := match.lastgroup:
+            yield Token(_KINDS[group], decode(match[group]), match.start(group), match.end())
 
 
 def code_tokens(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Token]:

@@ -13,8 +13,9 @@ from refactor.rewrites.folding import name_list
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.syntax.languages import Language, records_history
 from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, per_source
 
-_UPPER_CASING = re.compile(rb"(?i)to_?upper|\.upper\(|:upper:|a-z\W+A-Z")
+_UPPER_CASING = re.compile(rb"to_?upper|\.upper\(|:upper:|a-z\W+a-z")  # in lower case
 _OPERAND = re.compile(rb"[\s\\]*(\w*)")
 
 
@@ -160,7 +161,7 @@ def _near_misses(
         other
         for other in by_kind["case"]
         if other.source.language is not Language.CPP
-        and _UPPER_CASING.search(other.source.data)
+        and _may_upper_case(other.source)
         and other.context in (Context.SCRIPT, Context.STRING)
     ]:
         message = (
@@ -169,6 +170,11 @@ def _near_misses(
         )
         advice = "Add a --rename if it should follow."
         yield found.finding(Severity.WARNING, message, advice, other_case)
+
+
+@per_source
+def _may_upper_case(source: Source) -> bool:
+    return bool(_UPPER_CASING.search(source.data.lower()))
 
 
 def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, str]:

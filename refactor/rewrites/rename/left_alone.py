@@ -149,8 +149,9 @@ def _first_in_each_file(occurrences: list[Occurrence]) -> list[Occurrence]:
 
 def _is_generated(source: Source) -> bool:
     """A generator holds the same words, but in a string."""
-    return any(
+    head = source.data[:3000].lower()
+    return (b"do not " in head or b"generated" in head) and any(
         source.data.count(b"\n", 0, marker.start()) < _BANNER_LINES
         and source.context_at(marker.start()) is not Context.STRING
-        for marker in _GENERATED.finditer(source.data[:3000].lower())
+        for marker in _GENERATED.finditer(head)
     )
