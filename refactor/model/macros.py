@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from heapq import merge
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from refactor.model.occurrences import (
     Occurrence,
     occurrences_in,
     spliced_occurrences,
+    wanted_words,
 )
 from refactor.model.search import Needles
 from refactor.syntax.build_files import build_system_of
@@ -50,10 +51,12 @@ class MacroIndex:
         """Yield, in order, the occurrences of the wanted names. Each holds one of `parts`."""
         project = self._project
         paths = project.paths if among is None else list(among)
+        # This comes first, so that the files with a name are held once, as the ones to edit.
+        located = list(project.extract(parts, partial(wanted_words, wanted=wanted), paths))
         found = (
             occurrence
-            for path, ends in project.locate(parts, paths)
-            for occurrence in occurrences_in(project.source(path), ends, wanted)
+            for path, candidates in located
+            for occurrence in occurrences_in(project.source(path), candidates)
         )
         spliced = [
             occurrence
@@ -85,7 +88,7 @@ class MacroIndex:
                 position = -1
                 while (position := words.find(b" %s " % word, position + 1)) >= 0:
                     ends.append(position + len(word))
-            yield from occurrences_in(source, sorted(ends), wanted)
+            yield from occurrences_in(source, wanted_words(source.data, sorted(ends), wanted))
             if SPLICED_NAME.search(source.data):
                 yield from spliced_occurrences(source, wanted)
 
@@ -173,7 +176,8 @@ class MacroIndex:
         """Yield the first wanted name in each file that may be built here, but is not edited."""
         needles = Needles(parts)
         for gap in self._project.texts.beyond_reach() if needles else ():
-            if ends := needles.ends_in(gap.content or b""):
-                found = occurrences_in(Source(gap.path, gap.content or b""), ends, wanted)
+            text = gap.content or b""
+            if candidates := wanted_words(text, needles.ends_in(text), wanted):
+                found = occurrences_in(Source(gap.path, text), candidates)
                 if first := next(found, None):
                     yield gap, first

@@ -4,10 +4,11 @@ import re
 import string
 from collections.abc import Callable, Iterator
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition, definitions_in
-from refactor.syntax.directives import Macro
+from refactor.syntax.directives import DEFINING, Macro
 from refactor.syntax.languages import Language
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
@@ -15,6 +16,7 @@ from refactor.syntax.tokens import BOM
 
 _LONGEST_NAME = 1024
 _CODE = (Context.CODE, Context.PYTHON)
+_MAY_DEFINE = {*DEFINING, "undef"}
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _WORD_REST = re.compile(rb"\w*")
 # What may be glued to the front of a name outside C++ code: the D of -DNAME, the n of \nNAME.
@@ -29,6 +31,9 @@ _AFTER_DECLARED = re.compile(rb"\s*(?:[=;,([{}):>]|/[/*])")
 _STARTS_EXPRESSION = re.compile(rb"return|else|case|do|throw|new|delete|goto|sizeof|and|or|not")
 SPLICED_NAME = re.compile(rb"\\(?<=\w\\)\r?\n\w")
 
+# A word's start and end, itself if it is wanted, and the same for it without a glued prefix.
+Candidate = tuple[int, int, str, str]
+
 
 class Role(Enum):
     DEFINED = "defined"
@@ -40,21 +45,30 @@ class Role(Enum):
     MENTIONED = "mentioned"  # in a comment, a string, a script or prose
 
 
-class Occurrence(NamedTuple):
+class _Word(NamedTuple):
     source: Source
     start: int
     end: int
     name: str
 
-    @property
+
+class Occurrence(_Word):
+    """Each check of a rule asks the same of it again, so the commonest answers are kept."""
+
+    @cached_property
     def context(self) -> Context:
         return self.source.context_at(self.start)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is C++ code. Other files are not scanned for the answer."""
+        return self.source.language is Language.CPP and self.context is Context.CODE
 
     @property
     def path(self) -> str:
         return self.source.path
 
-    @property
+    @cached_property
     def keyword(self) -> str:
         """The keyword of the directive that this stands in, if it does."""
         directive = self.source.directive_at(self.start)
@@ -62,7 +76,7 @@ class Occurrence(NamedTuple):
 
     @property
     def enclosing_macro(self) -> Macro | None:
-        directive = self.source.directive_at(self.start)
+        directive = self.source.directive_at(self.start) if self.keyword else None
         return self.source.macro_of(directive) if directive else None
 
     @property
@@ -73,7 +87,7 @@ class Occurrence(NamedTuple):
 
     @property
     def definition(self) -> Definition | None:
-        if not self.keyword and self.source.is_code_at(self.start):
+        if self.keyword not in _MAY_DEFINE and self.is_code:
             return None  # as most are, which spares reading the file's definitions
         return definitions_in(self.source).get(self.start)
 
@@ -81,7 +95,7 @@ class Occurrence(NamedTuple):
     def is_definition(self) -> bool:
         return self.definition is not None
 
-    @property
+    @cached_property
     def is_pasted(self) -> bool:
         data = self.source.data
         window = max(0, self.start - 200)
@@ -108,7 +122,7 @@ class Occurrence(NamedTuple):
 
     @property
     def role(self) -> Role:
-        is_code = self.source.is_code_at(self.start)
+        is_code = self.is_code
         if is_code and not (keyword := self.keyword):
             return Role.EXPANDED
         if is_code and keyword.startswith(("if", "elif")):
@@ -124,19 +138,24 @@ class Occurrence(NamedTuple):
         return Role.PASTED if self.is_pasted else Role.EXPANDED
 
 
-def occurrences_in(
-    source: Source, ends: list[int], wanted: Callable[[str], object]
-) -> Iterator[Occurrence]:
-    """Yield the wanted names, among the words that go on to each of `ends`."""
-    data = source.data
+def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) -> list[Candidate]:
+    """Pick from the words that go on to each of `ends`. This needs to know nothing of the file."""
+    found = []
     for start, end in _words_around(data, ends):
         word = data[start:end].decode()
         glued = _GLUED_PREFIX.match(data, start, end)
-        if glued and (bare := word[len(glued[0]) :]) and wanted(bare):  # noqa: SIM102
-            if source.context_at(start) not in _CODE:
-                yield Occurrence(source, end - len(bare), end, bare)
-                continue
-        if wanted(word) and not _is_part_of_a_name(source, start, end):
+        bare = word[len(glued[0]) :] if glued else ""
+        bare = bare if bare and wanted(bare) else ""
+        if (word := word if wanted(word) else "") or bare:
+            found.append((start, end, word, bare))
+    return found
+
+
+def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occurrence]:
+    for start, end, word, bare in candidates:
+        if bare and source.context_at(start) not in _CODE:
+            yield Occurrence(source, end - len(bare), end, bare)
+        elif word and not _is_part_of_a_name(source, start, end):
             yield Occurrence(source, start, end, word)
 
 

@@ -1,10 +1,9 @@
 """The read-only view of a project that rules work from. It owns every parsed file of a run."""
 
-import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from refactor.model.search import Needles
 from refactor.model.texts import Texts
@@ -16,6 +15,7 @@ if TYPE_CHECKING:  # the hook seldom gets as far as needing these
     from refactor.model.macros import MacroIndex
     from refactor.syntax.source import Source
 
+_T = TypeVar("_T")
 _MERGE_MARKERS = (rb"(?m)^<{7}( |\r?$)", rb"(?m)^={7}\r?$", rb"(?m)^>{7}( |\r?$)")
 _LONGEST_LINE_COUNTED = 1000  # on a huge line, counting characters for each finding is quadratic
 
@@ -92,7 +92,7 @@ class Project:
 
     @cached_property
     def folder_names(self) -> set[str]:
-        folders = set(map(posixpath.dirname, self.paths))
+        folders = {path.rpartition("/")[0] for path in self.paths}
         return {name for folder in folders for name in folder.split("/")}
 
     @cached_property
@@ -118,24 +118,49 @@ class Project:
         self, test: Callable[[bytes], object], among: Iterable[str] | None = None
     ) -> Iterator[str]:
         """Yield the files whose text passes a test."""
-        drafts, skim = self._drafts, self.texts.skim
-        for path in self.paths if among is None else among:
-            if test(drafts[path].current if path in drafts else skim(path)):
-                yield path
+        paths = self.paths if among is None else among
+        return (path for path, _ in self._found(test, paths, keeps=False))
 
     def search(self, strings: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
         """Yield the files that hold any of the strings."""
         needles = Needles(strings)
-        return self.grep(needles.are_in, self.grep(needles.may_be_in, among) if needles else ())
+        return self.grep(needles.are_in, self._suspects(needles, among))
 
     def locate(
         self, strings: Iterable[str], among: Iterable[str] | None = None
     ) -> Iterator[tuple[str, list[int]]]:
         """Yield each file that holds one of the strings, with the offsets where one ends."""
+        return self.extract(strings, lambda _, ends: ends, among)
+
+    def extract(
+        self,
+        strings: Iterable[str],
+        pick: Callable[[bytes, list[int]], list[_T]],
+        among: Iterable[str] | None = None,
+    ) -> Iterator[tuple[str, list[_T]]]:
+        """As `locate`, with what `pick` makes of a file's text and those offsets, if anything."""
         needles = Needles(strings)
-        for path in self.grep(needles.may_be_in, among) if needles else ():
-            if ends := needles.ends_in(self.read(path)):
-                yield path, ends
+
+        def find(text: bytes) -> list[_T]:
+            return pick(text, ends) if (ends := needles.ends_in(text)) else []
+
+        return self._found(find, self._suspects(needles, among), keeps=True)
+
+    def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
+        if not needles:
+            return []
+        paths = self.paths if among is None else list(among)
+        lacking = self.texts.lacking(needles, len(paths))
+        return [path for path in paths if path not in lacking or path in self._drafts]
+
+    def _found(
+        self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
+    ) -> Iterator[tuple[str, _T]]:
+        drafts, skim = self._drafts, self.texts.skim
+        for path in paths:
+            found = find(drafts[path].current) if path in drafts else skim(path, find, keeps=keeps)
+            if found:
+                yield path, found
 
     def place(self, path: str, start: int, end: int | None = None, label: str = "") -> Place:
         """Without an end, the place runs to the end of its line."""

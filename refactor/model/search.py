@@ -24,30 +24,31 @@ class Needles:
         return bool(self.patterns)
 
     def are_in(self, data: bytes) -> bool:
-        return bool(self._find(data))
+        return bool(self.may_be_in(data) and self._find(data))
 
     def ends_in(self, data: bytes) -> list[int]:
         """The exact search is slow, so it reads only where the sieve has a hit."""
+        if not (hits := self.may_be_in(data)):
+            return []
         return [
             start + end
-            for start, stop in _windows(self.may_be_in(data), self._longest)
+            for start, stop in _windows(hits, self._longest)
             for _, _, end in self._find(data[start:stop], overlapping=True)
         ]
 
 
 def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
     """Any match starts inside a hit. Near ones share a window, since a call has its cost too."""
-    if hits:
-        first, last = hits[0][1:]
-        for _, start, end in hits:
-            if start > last + reach + _BYTES_WORTH_A_CALL:
-                yield first, last + reach
-                first = start
-            last = end
-        yield first, last + reach
+    first, last = hits[0][1:]
+    for _, start, end in hits:
+        if start > last + reach + _BYTES_WORTH_A_CALL:
+            yield first, last + reach
+            first = start
+        last = end
+    yield first, last + reach
 
 
-def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
+def _sieve(patterns: list[bytes]) -> Callable[[bytes | memoryview], list[_Hit]]:
     """Needles that start alike become one, at the price of some false hits."""
     few = set(patterns)
     for length in (8, 4, 3, 2):

@@ -1,15 +1,18 @@
 """The text of a project's files: which take part, how each is stored, and what is kept."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from refactor.files.base import SNIFFED_BYTES, Files, Gap, Unreadable
+from refactor.model.search import Needles
+from refactor.model.skimmed import Skimmed
 from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
 from refactor.syntax.languages import is_cpp_file
 
-_MOST_BYTES_KEPT = 96 << 20  # past this, a search reads again rather than hold the whole tree
+_T = TypeVar("_T")
 _WIDE_CODECS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _WIDE_TEXT = "it holds NUL bytes, as UTF-16 with no byte-order mark does"
 _BY_HAND = "Look through it by hand, or exclude it."
@@ -33,8 +36,7 @@ class Texts:
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
         self._read: dict[str, bytes] = {}
-        self._kept: dict[str, bytes] = {}  # those, and what was skimmed while there was room
-        self._room = _MOST_BYTES_KEPT
+        self._skimmed = Skimmed()
         self._codecs: dict[str, str] = {}
         self._gaps: dict[str, Gap] = {}
 
@@ -64,20 +66,28 @@ class Texts:
     def read(self, path: str) -> bytes:
         """Return a file's text, and the same text on every later call."""
         if path not in self._read:
-            self._read[path] = self._kept[path] = self.skim(path)
+            text = self._skimmed.get(path)
+            self._read[path] = self._load(path) if text is None else text
         return self._read[path]
 
-    def skim(self, path: str) -> bytes:
-        """Return a file's text for a search, without the promise to keep it."""
-        if (text := self._kept.get(path)) is None:
-            text = self._load(path)
-            if self._room > 0:
-                self._kept[path] = text
-                self._room -= len(text)
-        return text
+    def skim(self, path: str, find: Callable[[bytes], _T], *, keeps: bool = False) -> _T:
+        """Search a file's text. With `keeps`, `read` gives that same text if anything is found."""
+        if (text := self._read.get(path)) is not None:
+            return find(text)
+        held = self._skimmed.get(path)
+        found = find(text := self._load(path) if held is None else held)
+        if found and keeps:
+            self._read[path] = text
+        elif held is None:
+            self._skimmed.add(path, text)
+        return found
+
+    def lacking(self, needles: Needles, wanted: int) -> set[str]:
+        """Name files that a search among `wanted` files can pass over."""
+        return self._skimmed.lacking(needles, wanted)
 
     def forget_skimmed(self) -> None:
-        self._kept, self._room = dict(self._read), _MOST_BYTES_KEPT
+        self._skimmed = Skimmed()
 
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""

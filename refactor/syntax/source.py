@@ -83,10 +83,6 @@ class Source:
             self._contexts[offset] = self._find_context(offset)
         return self._contexts[offset]
 
-    def is_code_at(self, offset: int) -> bool:
-        """Whether it is C++ code. Other files are not scanned for the answer."""
-        return self.language is Language.CPP and self.context_at(offset) is Context.CODE
-
     def _find_context(self, offset: int) -> Context:
         context = self.region_at(offset).context
         if self.language is Language.PYTHON and context is Context.STRING:
