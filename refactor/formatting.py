@@ -63,7 +63,8 @@ def format_drafts(
     workers = CORES + 1
     pool = ThreadPoolExecutor(workers)
     try:
-        tasks = [(paths, pool.submit(laid_out, paths)) for paths in _batches(styles, workers)]
+        batches = _batches(styles, drafts, workers)
+        tasks = [(paths, pool.submit(laid_out, paths)) for paths in batches]
         futures = {path: future for paths, future in tasks for path in paths}
         if not is_many:
             with progress.waiting("Formatting"):
@@ -84,17 +85,20 @@ def format_drafts(
     return formatted, [warning]
 
 
-def _batches(styles: Mapping[str, Path], workers: int) -> list[list[str]]:
-    """Group files that one call can take, in their order, and leave each worker several."""
-    size = min(_MOST_FILES_BATCHED, len(styles) // (4 * workers) + 1)
+def _batches(
+    styles: Mapping[str, Path], drafts: Mapping[str, Draft], workers: int
+) -> list[list[str]]:
+    """Group files that one call can take, longest first. No worker gets all the long ones."""
+    share = sum(len(drafts[path].current) for path in styles) // (8 * workers)
     batches: list[list[str]] = []
     filling: dict[tuple[Path, str], list[str]] = {}
     for path, style in styles.items():
-        kind = (style, os.path.splitext(path)[1])
-        if kind not in filling or len(filling[kind]) == size:
-            batches.append([])
-            filling[kind] = batches[-1]
-        filling[kind].append(path)
+        batch = filling.get(kind := (style, os.path.splitext(path)[1]), [])
+        size = sum(len(drafts[other].current) for other in [*batch, path])
+        if not batch or len(batch) == _MOST_FILES_BATCHED or size > share:
+            batches.append(batch := [])
+            filling[kind] = batch
+        batch.append(path)
     return batches
 
 
