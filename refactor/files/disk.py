@@ -39,7 +39,8 @@ class Disk(Files):
                 listed.append(path)
             elif not any(other.startswith(path and f"{path}/") for other in listed):
                 listed += walk(self._root, path, self._unlisted)
-        return without_case_twins(self._root, set(listed), found, self._unlisted)
+        distinct = dict.fromkeys(listed)  # in git's order, which is quick to sort
+        return without_case_twins(self._root, distinct, found, self._unlisted)
 
     def has(self, path: str) -> bool:
         """This lists nothing, which keeps the hook quick."""

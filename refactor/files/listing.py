@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from refactor.files.base import Gap
@@ -53,8 +53,10 @@ def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
                 yield posixpath.join(current, name)
 
 
-def without_case_twins(root: Path, paths: set[str], found: set[str], gaps: list[Gap]) -> list[str]:
-    """Sort paths. Where case is ignored, git may list two that are one file on disk."""
+def without_case_twins(
+    root: Path, paths: Collection[str], found: set[str], gaps: list[Gap]
+) -> list[str]:
+    """Sort distinct paths. Where case is ignored, git may list two that are one file on disk."""
     if len(set(map(str.lower, paths))) == len(paths):
         return sorted(paths)
     spellings: dict[str, list[str]] = {}
@@ -68,7 +70,7 @@ def without_case_twins(root: Path, paths: set[str], found: set[str], gaps: list[
             if len(found.intersection(twins)) > 1:
                 reason = f"it differs from {twins[0]} only in case, and this disk holds just one"
                 gaps.append(Gap(twin, reason, "Run where case matters, or exclude it."))
-    return sorted(paths - hidden)
+    return sorted(path for path in paths if path not in hidden)
 
 
 def _is_one_entry(first: Path, second: Path) -> bool:

@@ -142,12 +142,11 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
     """Pick from the words that go on to each of `ends`. This needs to know nothing of the file."""
     found = []
     for start, end in _words_around(data, ends):
-        word = data[start:end].decode()
-        glued = _GLUED_PREFIX.match(data, start, end)
-        bare = word[len(glued[0]) :] if glued else ""
-        bare = bare if bare and wanted(bare) else ""
-        if (word := word if wanted(word) else "") or bare:
-            found.append((start, end, word, bare))
+        word, glued = data[start:end].decode(), _GLUED_PREFIX.match(data, start, end)
+        if glued and (bare := word[len(glued[0]) :]) and wanted(bare):
+            found.append((start, end, word if wanted(word) else "", bare))
+        elif wanted(word):
+            found.append((start, end, word, ""))
     return found
 
 

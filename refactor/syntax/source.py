@@ -25,6 +25,7 @@ _MACRO_NAME = re.compile(rb"(?:[\s\\]|/\*.*?\*/)*((?:[\w$\x80-\xff]|\\\r?\n(?=\w
 _TESTED_WORD = re.compile(rb"//.*|/\*(?s:.*?)\*/|'.*?'|__has_\w+\s*\([^)]*|\b([A-Za-z_]\w*)")
 LINE_END = re.compile(rb"\r\n?|\n")
 _LONG_LINE = 500
+_NO_REGIONS = Regions()
 _T = TypeVar("_T")
 _BACKGROUND = {
     Language.CPP: Context.CODE,
@@ -63,7 +64,7 @@ class Source:
             from refactor.syntax.python import strings_and_comments
 
             return strings_and_comments(self.data), []
-        return Regions(), []
+        return _NO_REGIONS, []
 
     @cached_property
     def directives(self) -> list[Directive]:
@@ -145,7 +146,7 @@ class Source:
     @cached_property
     def _exempt(self) -> Regions:
         if b"pdrefactor" not in self.data:
-            return Regions()
+            return _NO_REGIONS
         ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]
         off_since = None
         for marker in _MARKER.finditer(self.data):

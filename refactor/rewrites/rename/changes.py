@@ -64,7 +64,10 @@ class _Editor:
         new, pattern = self.found.renaming(name)
         edit = Edit(source.path, start, end, new.encode(), self._proof(name))
         shape = pattern.shape
-        call = self._call_to_reshape(occurrence, shape, (made[n][1][0] for n in reversed(pending)))
+        call = None
+        if shape and not shape.keeps_arguments:
+            later = (made[index][1][0] for index in reversed(pending))
+            call = self._call_to_reshape(occurrence, shape, later)
         if shape and call:
             inner = []
             while pending and made[pending[-1]][1][0].start < call.end:
@@ -93,11 +96,9 @@ class _Editor:
         return Proof.SAME_TOKENS_UP_TO_NAMES
 
     def _call_to_reshape(
-        self, occurrence: Occurrence, shape: CallShape | None, later: Iterable[Edit]
+        self, occurrence: Occurrence, shape: CallShape, later: Iterable[Edit]
     ) -> Arguments | None:
         """`later` are the edits that follow in the file, in order."""
-        if not shape or shape.keeps_arguments:
-            return None
         if self.found.renamed[occurrence.name] == occurrence.name and has_new_shape(
             occurrence, shape
         ):

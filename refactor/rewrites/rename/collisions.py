@@ -119,15 +119,17 @@ def _captured_uses(
 
 def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding]:
     """`#cmakedefine` and `@NAME@` read CMake's variables, so those must stay apart too."""
-    is_variable = any(
-        is_filled_in_by_build(other) or _sets_variable(other)
-        for other in found.of(old, Disposition.RENAMED)
-    )
     holders = [
         o for o in found.staying(new) if _sets_variable(o) and not found.is_in_bridge(old, o)
     ]
     is_meant = new in found.rule.allowed_collisions or found.is_forwarded(old, Context.SCRIPT)
-    if holders and not is_meant and (is_variable or found.defining(old, Disposition.RENAMED)):
+    if is_meant or not holders:
+        return
+    is_variable = any(
+        is_filled_in_by_build(other) or _sets_variable(other)
+        for other in found.of(old, Disposition.RENAMED)
+    )
+    if is_variable or found.defining(old, Disposition.RENAMED):
         merge = f"will be one with {old}" if is_variable else f"is the new name of {old}"
         message = f"{new} is already a variable of the build, and {merge}"
         advice = f"If that is meant, pass --allow-collision {new}."

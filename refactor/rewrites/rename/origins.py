@@ -48,9 +48,9 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"
             by_cause[message, f"Choose another name, or pass --allow-collision {new}."] += taken[:1]
-        uses = [use for use in edited if use.role in (Role.EXPANDED, Role.TESTED)]
-        if uses and (cause := _cause(found, old, uses, platforms)):
-            by_cause[cause] += uses[:1]
+        use = next((use for use in edited if use.role in (Role.EXPANDED, Role.TESTED)), None)
+        if use and (cause := _cause(found, old, edited, platforms)):
+            by_cause[cause].append(use)
         elif new not in found.defined_outside and old not in platforms:
             for cause, test in _flipped_tests(found, old, edited):
                 by_cause[cause].append(test)
@@ -59,7 +59,7 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
 
 
 def _cause(
-    found: Occurrences, old: str, uses: list[Occurrence], platforms: dict[str, str]
+    found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
 ) -> _Cause | None:
     new, macros = found.renamed[old], found.project.macros
     own = [occurrence.definition for occurrence in found.defining(old) if occurrence.definition]
@@ -92,7 +92,7 @@ def _cause(
             f"renamed {{}}, which {platforms[old]} defines under the old name only",
             _NOTHING_DEFINES[1],
         )
-    is_tested, is_forwarded = any(use.role is Role.TESTED for use in uses), found.is_forwarded(old)
+    is_tested, is_forwarded = any(o.role is Role.TESTED for o in edited), found.is_forwarded(old)
     if is_new_defined or new in platforms:
         return None
     is_declared = any(other.is_declaration for other in found.staying(new))
@@ -116,11 +116,13 @@ def _flipped_tests(
 ) -> Iterator[tuple[_Cause, Occurrence]]:
     """Find the tests that can see a definition under only one of the two names."""
     macros, new = found.project.macros, found.renamed[old]
-    tests = [use for use in uses if use.role in (Role.TESTED, Role.UNDEFINED)]
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
     aliases = found.defining(old, Disposition.BRIDGE)
     real = [other for other in found.defining(old) if other not in aliases]
-    if not tests or not (news or aliases) or macros.derivation(old):
+    if not news and not aliases:
+        return
+    tests = [use for use in uses if use.role in (Role.TESTED, Role.UNDEFINED)]
+    if not tests or macros.derivation(old):
         return
     for test in tests:
         sees_new, sees_alias, sees_old = (

@@ -39,8 +39,8 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
                 f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
                 (found.place(fixed[0], f"{old} is defined here"),),
             )
-        elif (filled := [m for m in edited if is_filled_in_by_build(m)]) and (
-            setters := [m for m in outside if m.context is Context.SCRIPT]
+        elif (setters := [m for m in outside if m.context is Context.SCRIPT]) and (
+            filled := [m for m in edited if is_filled_in_by_build(m)]
         ):
             yield Finding(
                 Severity.ERROR,

@@ -22,6 +22,8 @@ def find_unmatched(
         pattern for name in renamed for pattern in renamer.fitting(name) if pattern.rename(name)
     }
     idle = [p for p in rule.patterns if p.old not in renamed and p not in busy]
+    if not idle:
+        return
     done = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
     needles = [pattern.needle for pattern in (*idle, *done.values()) if pattern.needle]
     words = {m.name for m in project.macros.matching(needles, bool, project.scope)}
