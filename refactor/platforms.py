@@ -137,9 +137,12 @@ else:
 
 def bulk_memory(size: int) -> mmap.mmap:
     """Linux maps all pages at once in half the time. Huge ones are slow in a virtual machine."""
-    if sys.platform == "linux":
-        return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
-    return mmap.mmap(-1, size)
+    try:
+        if sys.platform == "linux":
+            return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+        return mmap.mmap(-1, size)
+    except OSError:
+        raise MemoryError from None
 
 
 def is_plain_folder(entry: os.DirEntry[str]) -> bool:

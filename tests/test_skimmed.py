@@ -5,6 +5,7 @@ import pytest
 from refactor.model import skimmed
 from refactor.model.search import Needles
 from refactor.model.skimmed import Skimmed
+from refactor.platforms import bulk_memory
 from tests.support import plan_for
 
 FILLER = {f"0/{n}.h": b"// " + b"." * 50_000 + b"\n" for n in range(60)}
@@ -55,3 +56,8 @@ def test_a_later_rule_finds_what_an_earlier_one_wrote(project):
     files = {"a.h": "#define UNRELATED 1\n#define FIRST 2\n", "z.cc": "int a = FIRST;\n"}
     project.write(FILLER | files | {"pdrefactor.toml": rules}).apply()
     assert project.read("z.cc") == "int a = THIRD;\n"
+
+
+def test_a_block_that_the_system_refuses_counts_as_running_out_of_memory():
+    with pytest.raises(MemoryError):
+        bulk_memory(1 << 60)
