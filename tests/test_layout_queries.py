@@ -2,8 +2,9 @@
 
 import pytest
 
-from refactor.clang_format import ClangFormat
+from refactor.clang_format import ClangFormat, find_clang_format
 from refactor.layout_queries import LayoutQuery, answer_in_batches
+from refactor.platforms import CORES
 from refactor.syntax.excerpts import Excerpt
 from tests.support import table
 from tests.test_formatting import CALL, FORMATTED, LONGER, RENAMED, STYLE
@@ -68,7 +69,7 @@ def test_no_file_has_a_say_in_the_layout_of_another(project, neighbour):
     **table(
         indented_directives=("IndentPPDirectives: AfterHash\n", None),
         derived_pointers=("DerivePointerAlignment: true\n", None),
-        another_release=("", "clang-format"),
+        another_release=("", find_clang_format(None)),
     ),
 )
 def test_a_formatter_that_may_look_further_gets_each_file_alone(project, style, binary):
@@ -76,9 +77,10 @@ def test_a_formatter_that_may_look_further_gets_each_file_alone(project, style, 
     assert [query.answer for query in batch] == [None, None]
 
 
-@pytest.mark.parametrize("ignored", ["0.cc", "1.cc"])
-def test_an_ignore_file_picks_its_files_out_of_many(project, ignored):
-    names = [f"{n}.cc" for n in range(200)]
-    project.write({**STYLE, ".clang-format-ignore": ignored, **dict.fromkeys(names, CALL)})
-    assert project.run("apply", *LONGER).status == 0
-    assert {n: project.read(n) for n in names if project.read(n) != FORMATTED} == {ignored: RENAMED}
+@pytest.mark.parametrize(("ignored", "other"), [("a.cc", "b.cc"), ("b.cc", "a.cc")])
+def test_an_ignore_file_picks_its_file_out_of_a_batch(project, ignored, other):
+    # Beside so long a file, the short ones go to one worker.
+    long = "int a;\n\n" * 200 * (CORES + 1) + CALL
+    project.write({**STYLE, ".clang-format-ignore": ignored, "long.cc": long})
+    run = project.write({ignored: CALL, other: CALL}).apply(*LONGER)
+    assert (project.read(ignored), project.read(other)) == (RENAMED, FORMATTED), run.text
