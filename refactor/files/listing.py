@@ -16,7 +16,7 @@ _SKIPPED_FOLDERS = {".git", ".hg", ".svn", STATE_FOLDER, "CMakeFiles", "__pycach
 _OUTPUT_MARKERS = {"CMakeCache.txt", "pyvenv.cfg", "build.ninja"}
 _OUTPUT_FILES = {*_OUTPUT_MARKERS, "compile_commands.json"}
 # git only grumbles about a folder that it cannot open, and leaves its untracked files out.
-_CLOSED_FOLDER = re.compile(r"could not open directory '(.*)': (.*)")
+_CLOSED_FOLDER = r"could not open directory '(.*)': (.*)"
 
 
 def list_files(root: Path, gaps: list[Gap]) -> list[str]:
@@ -25,7 +25,7 @@ def list_files(root: Path, gaps: list[Gap]) -> list[str]:
         return list(walk(root, "", gaps))
     run = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     entries = os.fsdecode(run.stdout).split("\0")[:-1]
-    for folder, cause in _CLOSED_FOLDER.findall(run.stderr.decode(errors="surrogateescape")):
+    for folder, cause in re.findall(_CLOSED_FOLDER, run.stderr.decode(errors="surrogateescape")):
         gaps.append(_closed(relative_path(top / folder, root), cause))
     skipped = (entry[2:] for entry in entries if entry[0] == "S")
     gaps += _sparse_gaps(root, [path for path in skipped if not os.path.lexists(root / path)])

@@ -51,13 +51,10 @@ _SCRIPT_NAMES = (
     *("cmakelists.txt", "makefile", "gnumakefile", "build", "workspace", "meson.build"),
     *("dockerfile", "doxyfile", "sconstruct"),
 )
-_PROSE_NAME = re.compile(r"readme|install|todo|authors|notice|license|copying")
-_HISTORY_NAME = re.compile(
-    r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?"
-)
-_DIRECTIVE_LINE = re.compile(
-    rb"^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )", re.M
-)
+_PROSE_NAMES = ("readme", "install", "todo", "authors", "notice", "license", "copying")
+# Compiled on first use, for the hook's sake.
+_HISTORY_NAME = r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?"
+_DIRECTIVE_LINE = rb"(?m)^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )"
 
 
 def _plain_name(path: str) -> str:
@@ -88,9 +85,9 @@ def language_of(path: str, data: bytes) -> Language:
         return Language.PYTHON
     if name in _SCRIPT_NAMES or name.endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!"):
         return Language.SCRIPT
-    if name.endswith(_PROSE_SUFFIXES) or _PROSE_NAME.fullmatch(name):
+    if name.endswith(_PROSE_SUFFIXES) or name in _PROSE_NAMES:
         return Language.PROSE
-    return Language.CPP if _DIRECTIVE_LINE.search(data) else Language.OTHER
+    return Language.CPP if re.search(_DIRECTIVE_LINE, data) else Language.OTHER
 
 
 def records_history(path: str) -> bool:
@@ -104,4 +101,4 @@ def records_history(path: str) -> bool:
     if suffix not in ("", *_PROSE_SUFFIXES) or name in _SCRIPT_NAMES:
         return False
     in_changelog_folder = posixpath.basename(folder).startswith(("changelog", "release-notes"))
-    return in_changelog_folder or bool(_HISTORY_NAME.fullmatch(stem))
+    return in_changelog_folder or bool(re.fullmatch(_HISTORY_NAME, stem))

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from tests.support import COMMAND, FAMILY, execute, needs_posix
+from tests.support import COMMAND, FAMILY, Project, execute, needs_posix
 
 FILES = {f"{name}.h": f"#define PT_{name} 1\n".encode() for name in "abc"}
 RENAMED = {path: text.replace(b"PT_", b"PD_") for path, text in FILES.items()}
@@ -129,6 +129,20 @@ def test_after_kill_9_the_next_run_says_so_and_undo_restores(project):
         assert (refused.status, "interrupted" in refused.err) == (2, True)
     assert project.run("undo").status == 0
     assert project.files() == FILES
+
+
+@needs_posix
+@pytest.mark.parametrize("place", ["subproject", "linked_work_tree", "stray_git_folder"])
+def test_a_killed_run_is_noticed_wherever_git_keeps_its_folder(project, place):
+    project.write({"README": ""}).commit()
+    if place == "linked_work_tree":
+        project.git("worktree", "add", "-q", "inner")
+    inner = Project(project / "inner").write({**FILES, "pdrefactor.toml": ""})
+    if place == "stray_git_folder":
+        (inner / ".git").mkdir()
+    run_with_fault(inner, "b.h", "os.kill(os.getpid(), signal.SIGKILL)", "apply", *FAMILY)
+    refused = inner.run("check", "a.h", *FAMILY)
+    assert (refused.status, "interrupted" in refused.err) == (2, True)
 
 
 @needs_posix

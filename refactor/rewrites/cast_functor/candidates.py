@@ -10,13 +10,11 @@ from refactor.settings.globs import glob_matcher
 
 _GAP = rb"(?:\s|//[^\n]*+|/\*(?s:.{0,400}?)\*/)*+"
 # The last member of a class, an operator() that returns one short expression. Only a sieve.
-_LAST_OPERATOR = re.compile(
+_LAST_OPERATOR = (
     rb"operator\s*\(\s*\)\s*\([^,{};]{1,200}+\{%sreturn\b([^;{}]{1,200}+);%s\}%s;?%s\}"
     % ((_GAP,) * 4)
 )
-_CAST = re.compile(
-    rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\s*\)?\s*"
-)
+_CAST = rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\s*\)?\s*"
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
@@ -30,8 +28,10 @@ def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
 
 
 def _may_define_functor(data: bytes) -> bool:
-    for match in _LAST_OPERATOR.finditer(data):
-        if cast := _CAST.fullmatch(match[1]):
+    if b"operator" not in data:  # the hook then compiles no pattern
+        return False
+    for match in re.finditer(_LAST_OPERATOR, data):
+        if cast := re.fullmatch(_CAST, match[1]):
             parameter = rb"(?:typename|class)\s+%s\b" % cast[cast.lastindex or 0]
             if re.search(parameter, data[max(0, match.start() - 2000) : match.start()]):
                 return True
