@@ -27,25 +27,13 @@ class State(NamedTuple):
 
 def state_of(root: Path) -> State:
     if top := git_top_level(root):
-        return _in_git(git_folder(root), top, root)
+        return State(git_folder(root) / "pdrefactor" / root.relative_to(top))
     state = State(root / STATE_FOLDER)
     # It may have come with the sources, and lead anywhere.
     for path in (state.folder, state.pending, state.last):
         if is_link(path):
             raise UserError(f"{path} is a symbolic link", "Delete it: the undo journal goes there.")
     return state
-
-
-def _in_git(git: Path, top: Path, root: Path) -> State:
-    return State(git / "pdrefactor" / root.relative_to(top))
-
-
-def _is_plainly_whole(root: Path) -> bool:
-    """Spares the hook a process in an ordinary clone, which git knows by these three entries."""
-    top = git_top_level(root)
-    if not top or not all((top / ".git" / name).exists() for name in ("HEAD", "objects", "refs")):
-        return False
-    return not _in_git(top / ".git", top, root).pending.exists()
 
 
 @contextmanager
@@ -68,7 +56,7 @@ def undo_command(root: Path) -> str:
 
 
 def refuse_if_interrupted(root: Path) -> None:
-    if not _is_plainly_whole(root) and (pending := state_of(root).pending).exists():
+    if (pending := state_of(root).pending).exists():
         raise UserError(
             f"an earlier run was interrupted while it wrote to {root}, so only some of its "
             "files may have changed",

@@ -132,7 +132,9 @@ def test_after_kill_9_the_next_run_says_so_and_undo_restores(project):
 
 
 @needs_posix
-@pytest.mark.parametrize("place", ["subproject", "linked_work_tree", "stray_git_folder"])
+@pytest.mark.parametrize(
+    "place", ["subproject", "linked_work_tree", "stray_git_folder", "damaged_clone"]
+)
 def test_a_killed_run_is_noticed_wherever_git_keeps_its_folder(project, place):
     project.write({"README": ""}).commit()
     if place == "linked_work_tree":
@@ -140,6 +142,9 @@ def test_a_killed_run_is_noticed_wherever_git_keeps_its_folder(project, place):
     inner = Project(project / "inner").write({**FILES, "pdrefactor.toml": ""})
     if place == "stray_git_folder":
         (inner / ".git").mkdir()
+    if place == "damaged_clone":  # git passes over it, to the repository around it
+        inner.git("init", "-q")
+        inner.write({".git/HEAD": ""})
     run_with_fault(inner, "b.h", "os.kill(os.getpid(), signal.SIGKILL)", "apply", *FAMILY)
     refused = inner.run("check", "a.h", *FAMILY)
     assert (refused.status, "interrupted" in refused.err) == (2, True)
