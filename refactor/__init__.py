@@ -6,9 +6,9 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that the hook pays for none.
 _HOMES = {
-    "load_settings": "loading",
-    "plan_migration": "migration",
-    "Migration": "migration",
+    "load_settings": "run.loading",
+    "plan_migration": "run.migration",
+    "Migration": "run.migration",
     "as_patch": "report.patch",
     "Finding": "plan",
     "Place": "plan",
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
     from refactor.files.base import Overlay as Overlay
     from refactor.files.disk import Disk as Disk
     from refactor.files.git_tree import GitTree as GitTree
-    from refactor.loading import load_settings as load_settings
-    from refactor.migration import Migration as Migration
-    from refactor.migration import plan_migration as plan_migration
     from refactor.plan import Finding as Finding
     from refactor.plan import Place as Place
     from refactor.plan import Severity as Severity
     from refactor.report.patch import as_patch as as_patch
+    from refactor.run.loading import load_settings as load_settings
+    from refactor.run.migration import Migration as Migration
+    from refactor.run.migration import plan_migration as plan_migration
 
 
 def __getattr__(name: str) -> object:

@@ -10,6 +10,8 @@ from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
 
+from refactor.codes import Code, Remedy
+
 FORMATTER = "clang-format"
 
 
@@ -64,6 +66,14 @@ class Attention(Enum):
     REWRITTEN = "rewritten code"
 
 
+class Replaced(NamedTuple):
+    """A macro whose uses are written out."""
+
+    name: str
+    parameters: tuple[str, ...] | None
+    text: str | None  # None: as the project defines it
+
+
 class Finding(NamedTuple):
     severity: Severity
     message: str
@@ -76,6 +86,14 @@ class Finding(NamedTuple):
     renames: tuple[str, str] | None = None
     rule: str = ""
     assumes: tuple[tuple[str, str | None], ...] = ()  # macros' values, with None for undefined
+    code: Code = Code.OTHER
+    subject: str = ""  # the macro that the remedy is for
+    replaces: tuple[Replaced, ...] = ()
+    merges: bool = False  # whether the new name in `renames` is another macro's too
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return Remedy(self.code.action, self.subject) if self.code.action else None
 
 
 class OverlapError(Exception):

@@ -13,13 +13,13 @@ from refactor.cli import options as opt
 from refactor.cli.history import add_history_commands
 from refactor.cli.projects import find_projects, only_project
 from refactor.errors import UserError, spelling_advice
-from refactor.loading import read_settings
-from refactor.migration import Migration, Request, migrate, undo_last_run, verify_as_it_stands
-from refactor.planner import Chooser
 from refactor.report.paths import Paths
 from refactor.report.printing import Mode, OutputFormat, print_results
 from refactor.report.progress import shown_progress
 from refactor.report.terminal import Paint, count, printable, tell, write
+from refactor.run.loading import read_settings
+from refactor.run.migration import Migration, Request, migrate, undo_last_run, verify_as_it_stands
+from refactor.run.planner import Chooser
 from refactor.settings.build import VerifyFlags
 from refactor.settings.rules import Flags
 
@@ -176,10 +176,10 @@ def macros(
 ) -> None:
     """List macros, who defines them, and their uses."""
     flags = _flags(locals())
-    from refactor.migration import open_texts
     from refactor.model.project import Project
     from refactor.model.usage import macro_usage
     from refactor.report.macros import print_macros
+    from refactor.run.migration import open_texts
 
     chosen = _output_format(output_format, [OutputFormat.TEXT, OutputFormat.JSON])
     settings = read_settings(only_project(".")[0], flags)

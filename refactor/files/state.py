@@ -12,7 +12,7 @@ from refactor.files.listing import STATE_FOLDER
 from refactor.platforms import is_link, join_command, lock_folder, relative_path
 
 
-class State(NamedTuple):
+class StateFolder(NamedTuple):
     folder: Path
 
     @property
@@ -25,10 +25,10 @@ class State(NamedTuple):
         return self.folder / "last.zip"
 
 
-def state_of(root: Path) -> State:
+def state_of(root: Path) -> StateFolder:
     if top := git_top_level(root):
-        return State(git_folder(root) / "pdrefactor" / root.relative_to(top))
-    state = State(root / STATE_FOLDER)
+        return StateFolder(git_folder(root) / "pdrefactor" / root.relative_to(top))
+    state = StateFolder(root / STATE_FOLDER)
     # It may have come with the sources, and lead anywhere.
     for path in (state.folder, state.pending, state.last):
         if is_link(path):

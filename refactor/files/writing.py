@@ -12,7 +12,7 @@ from typing import NamedTuple
 from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
 from refactor.files.journal import Entry, digest, read_journal, write_journal
-from refactor.files.state import State, state_of, undo_command
+from refactor.files.state import StateFolder, state_of, undo_command
 from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
 from refactor.threads import for_each
 
@@ -58,7 +58,9 @@ def write_files(replacements: Sequence[Replacement]) -> None:
                 raise UserError(cause, advice) from None
 
 
-def _write_journals(states: Mapping[Path, State], replacements: Sequence[Replacement]) -> None:
+def _write_journals(
+    states: Mapping[Path, StateFolder], replacements: Sequence[Replacement]
+) -> None:
     for root, state in states.items():
         own = (replacement for replacement in replacements if replacement.root == root)
         try:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from refactor.migration import Migration
+from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
+from refactor.run.migration import Migration
 from refactor.syntax.regions import Context
 
 
@@ -59,7 +60,14 @@ class BranchLines:
                 wanted.remove(use.name)
                 message = f"the branch uses {use.name}, which upstream no longer defines"
                 advice = "If upstream renamed it, run `pdrefactor apply --rename` for it too."
-                yield Finding(Severity.WARNING, message, place, advice, rule="upstream")
+                yield Finding(
+                    Severity.WARNING,
+                    message,
+                    place,
+                    advice,
+                    rule="upstream",
+                    code=Code.LOST_UPSTREAM,
+                )
 
 
 def _defined(project: Project, paths: Collection[str]) -> set[str]:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
@@ -14,10 +15,10 @@ from refactor.history.stored_settings import project_folder, scratch_with_styles
 from refactor.history.upstream import missing_renames, repeated_renames
 from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
-from refactor.migration import Migration, open_texts
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.progress import Progress
+from refactor.run.migration import Migration, open_texts
 from refactor.settings.project import Settings
 from refactor.settings.rules import Flags, Origin
 
@@ -93,7 +94,9 @@ def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstre
     if all(rule.origin is Origin.BUILT_IN for rule in settings.rules):
         owner = "--rules" if flags.rules else f"the settings of {upstream}"
         raise UserError(f"no rule from {owner} renames anything here", _HOW_TO_NAME_RULES)
-    unmatched = [warning for warning in base.plan.having(Severity.WARNING) if not warning.place]
+    unmatched = [
+        warning for warning in base.plan.having(Severity.WARNING) if warning.code is Code.NO_MATCH
+    ]
     if unmatched and (flags.rename or flags.rules):
         cause = f"{unmatched[0].message} in the branch or its merge base"
         raise UserError(cause, unmatched[0].advice or _HOW_TO_NAME_RULES)

@@ -5,16 +5,16 @@ from functools import cached_property
 
 from refactor.files.git_tree import GitTree
 from refactor.history.repository import Repository
-from refactor.migration import open_texts
 from refactor.model.project import Project
+from refactor.run.migration import open_texts
 from refactor.settings.project import Settings
-from refactor.syntax.directives import Macro
 from refactor.syntax.languages import records_history
+from refactor.syntax.preprocessor.directives import Macro
 
 Macros = dict[str, list[Macro]]
 
 
-class Comparison:
+class CommitDiff:
     def __init__(self, repository: Repository, before: str, after: str, settings: Settings) -> None:
         self.files_before = GitTree(repository.top, before)
         self.before = Project(open_texts(settings, files=self.files_before))

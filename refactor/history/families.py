@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from refactor.history.comparison import Comparison
+from refactor.history.comparison import CommitDiff
 from refactor.history.name_parts import differing_prefixes, shared_start
-from refactor.rewrites.patterns import Pattern, Renamer
+from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.languages import records_history
 
 _FEWEST_MEMBERS = 2
 
 
-def with_families(comparison: Comparison, exact: Collection[Pattern]) -> list[Pattern]:
+def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pattern]:
     renames = {pattern.old: pattern.new for pattern in exact}
     groups: dict[tuple[str, str], set[str]] = defaultdict(set)
     for old, new, shape in exact:
@@ -59,7 +59,7 @@ def _by_next_word(members: Collection[str], start: int) -> Mapping[str, list[str
     return parts
 
 
-def _staying_words(comparison: Comparison, families: Collection[Pattern]) -> set[str]:
+def _staying_words(comparison: CommitDiff, families: Collection[Pattern]) -> set[str]:
     """List the words that fall under a family, and that the commit's tree still has."""
     needles, matches = {family.needle for family in families}, Renamer(families).match
     changed = set(comparison.old_paths)

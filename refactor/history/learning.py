@@ -8,23 +8,23 @@ from typing import NamedTuple
 
 import tomlkit
 
+from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
-from refactor.history.comparison import Comparison
+from refactor.history.comparison import CommitDiff
 from refactor.history.families import with_families
 from refactor.history.renames import find_renames
 from refactor.history.repository import Repository
 from refactor.history.shapes import find_shapes
 from refactor.history.stored_settings import scratch_with_styles
-from refactor.loading import read_settings
-from refactor.migration import Migration, plan_migration
 from refactor.plan import Finding, Severity
-from refactor.rewrites.patterns import Pattern
+from refactor.rewrites.shared.patterns import Pattern
+from refactor.run.loading import read_settings
+from refactor.run.migration import Migration, plan_migration
 from refactor.settings.globs import literal_glob
 from refactor.settings.rules import Flags
 from refactor.settings.table import FORMAT_VERSION
 
-_OFFERED_MERGE = re.compile(r"--allow-collision (\w+)")
 _LAYOUT = re.compile(rb"\\\r?\n|\s+")
 ONLY_ONCE = "Apply these rules only once: a second run would change {} again."
 
@@ -56,7 +56,7 @@ def learn(revision: str, folder: Path) -> Learned:
     repository = Repository(folder)
     before, after = _ends(repository, revision)
     with scratch_with_styles(GitTree(repository.top, before)) as scratch:
-        comparison = Comparison(repository, before, after, read_settings(scratch, Flags()))
+        comparison = CommitDiff(repository, before, after, read_settings(scratch, Flags()))
         renames, partly_replaced = find_renames(comparison)
         exact, unexplained = find_shapes(comparison, renames)
         if not exact:
@@ -73,8 +73,8 @@ def learn(revision: str, folder: Path) -> Learned:
             return text, plan_migration(settings, files=comparison.files_before)
 
         text, migration = tried(())
-        advice = " ".join(error.advice for error in migration.plan.having(Severity.ERROR))
-        if merges := set(_OFFERED_MERGE.findall(advice)):  # the commit did make these names one
+        merges = {found.subject for found in migration.findings if found.code is Code.COLLISION}
+        if merges:  # the commit did make these names one
             text, migration = tried(merges)
         errors = migration.plan.having(Severity.ERROR)
         if refused := {error.place.path for error in errors if error.place}:
@@ -128,7 +128,7 @@ def _entry(pattern: Pattern) -> tuple[str, str]:
     return f"{pattern.old}({parameters})", f"{pattern.new}({arguments})"
 
 
-def _matches(comparison: Comparison, migration: Migration) -> Iterator[tuple[str, Match]]:
+def _matches(comparison: CommitDiff, migration: Migration) -> Iterator[tuple[str, Match]]:
     drafts = migration.plan.changed
     for old, new in comparison.changes:
         if not old or not new or old != new:

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from refactor.history.comparison import Comparison
+from refactor.history.comparison import CommitDiff
 from refactor.history.name_parts import difference
 from refactor.history.substitutions import Substitution, substitutions
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.bridges import forwards_to
-from refactor.syntax.directives import Macro
-from refactor.syntax.keywords import KEYWORDS
 from refactor.syntax.languages import records_history
+from refactor.syntax.preprocessor.directives import Macro
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.regions import Context
 
 _FEWEST_FOR_A_MERGE = 3  # fewer uses that move to an existing macro may be a mere fix
@@ -37,7 +37,7 @@ class _Tally:
             self.declarations += occurrence.is_declaration
 
 
-def find_renames(comparison: Comparison) -> tuple[dict[str, str], dict[str, str]]:
+def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]]:
     """Return the renames, and the macros that were replaced in some places but live on."""
     found = [
         substitution
@@ -110,7 +110,7 @@ def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:
     )
 
 
-def _aliased(comparison: Comparison) -> Iterator[Substitution]:
+def _aliased(comparison: CommitDiff) -> Iterator[Substitution]:
     """A definition that became an alias keeps its old name, so no word was replaced."""
     for name, macros in comparison.new_macros.items():
         if name in comparison.old_macros:
@@ -128,7 +128,7 @@ def _majorities(votes: Counter[tuple[str, str]]) -> dict[str, str]:
 
 
 def _tallies(
-    comparison: Comparison, names: Collection[str]
+    comparison: CommitDiff, names: Collection[str]
 ) -> tuple[dict[str, _Tally], dict[str, _Tally]]:
     changed = set(comparison.old_paths)
     before = list(comparison.before.macros.occurrences(names))

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from refactor.files.git_tree import GitTree
-from refactor.formatting import format_drafts
+from refactor.format.drafts import format_drafts
 from refactor.history.repository import Repository
-from refactor.migration import Migration, open_texts, plan_migration
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.progress import Progress
 from refactor.rewrites.rename.options import Rename
+from refactor.run.migration import Migration, open_texts, plan_migration
 from refactor.settings.project import Settings
 
 

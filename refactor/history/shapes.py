@@ -6,13 +6,13 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from refactor.history.comparison import Comparison
+from refactor.history.comparison import CommitDiff
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.rewrites.patterns import REST, CallShape, Pattern
-from refactor.syntax.directives import Macro
+from refactor.rewrites.shared.patterns import REST, CallShape, Pattern
+from refactor.syntax.preprocessor.directives import Macro
+from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, decode, read_arguments
 from refactor.syntax.regions import Context
-from refactor.syntax.tokens import UnreadableCall, code_tokens, decode, read_arguments
 
 _Words = tuple[str, ...]
 _Call = tuple[_Words, ...]
@@ -31,7 +31,7 @@ class _Found(NamedTuple):
 
 
 def find_shapes(
-    comparison: Comparison, renames: Mapping[str, str]
+    comparison: CommitDiff, renames: Mapping[str, str]
 ) -> tuple[list[Pattern], list[str]]:
     """Return one pattern for each macro that changed, and the macros that no shape describes."""
     names = dict(renames)
@@ -68,7 +68,7 @@ def _signature(macros: Sequence[Macro]) -> _Words | None:
 
 
 def _edited_calls(
-    comparison: Comparison, names: Mapping[str, str], spellings: dict[_Words, str]
+    comparison: CommitDiff, names: Mapping[str, str], spellings: dict[_Words, str]
 ) -> dict[str, list[_Edited]]:
     edits: dict[str, list[_Edited]] = defaultdict(list)
     wanted = {*names, *names.values()}

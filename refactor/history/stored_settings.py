@@ -13,7 +13,7 @@ import tomlkit
 
 from refactor.errors import UserError
 from refactor.files.base import Files
-from refactor.loading import read_settings
+from refactor.run.loading import read_settings
 from refactor.settings.globs import literal_glob
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Flags

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from functools import cache
 
-from refactor.migration import Migration
 from refactor.model.project import Project
 from refactor.plan import Place
+from refactor.run.migration import Migration
 
 NamePair = tuple[str, str]
 

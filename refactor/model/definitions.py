@@ -3,12 +3,16 @@
 import re
 from bisect import bisect_left
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple
 
-from refactor.syntax.build_files import build_definitions, build_system_of
-from refactor.syntax.conditions import Branch, Condition, is_include_guard, possible
-from refactor.syntax.directives import Macro
+from refactor.syntax.build.systems import build_definitions, build_system_of
 from refactor.syntax.languages import Language, is_template, records_history
+from refactor.syntax.preprocessor.conditions import Branch, Condition, is_include_guard
+from refactor.syntax.preprocessor.directives import Directive, Macro
+from refactor.syntax.preprocessor.lexemes import MacroForm
+from refactor.syntax.preprocessor.logic import possible
+from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -31,6 +35,7 @@ class Definition(NamedTuple):
     source: Source
     start: int
     definer: Definer
+    given: str | None = None  # a build file's value
 
     @property
     def path(self) -> str:
@@ -43,6 +48,22 @@ class Definition(NamedTuple):
         return macro if macro and macro.name.start == self.start else None
 
     @property
+    def form(self) -> MacroForm | None:
+        """What a `#define` expands to."""
+        forms = _forms(self.source)
+        if self.start not in forms:
+            macro = self.macro if self.definer is Definer.DIRECTIVE else None
+            forms[self.start] = macro and MacroForm.of(macro, self.source.data)
+        return forms[self.start]
+
+    @property
+    def value(self) -> list[str] | None:
+        """The tokens that it gives the name, unless the build works them out."""
+        if form := self.form:
+            return [token.text for token in form.body]
+        return None if self.given is None else words_of(self.given)
+
+    @property
     def condition(self) -> Condition:
         return self.source.condition_at(self.start)
 
@@ -50,6 +71,13 @@ class Definition(NamedTuple):
     def tool(self) -> str:
         system = build_system_of(self.path)
         return system.name if system and self.source.language is not Language.CPP else ""
+
+    @property
+    def is_in_every_build(self) -> bool:
+        """Whether a unit that reads its file always gets it. `#cmakedefine01` always defines."""
+        directive = self.source.directive_at(self.start)
+        is_sure = directive and directive.keyword in ("define", "cmakedefine01") and self.macro
+        return bool(is_sure) and not self.condition and not self.is_default
 
     @property
     def is_default(self) -> bool:
@@ -77,25 +105,50 @@ class Definition(NamedTuple):
 
 
 @per_source
+def _forms(_: Source) -> dict[int, MacroForm | None]:
+    return {}
+
+
+@per_source
+def has_guard(source: Source) -> bool:
+    """Whether a unit reads this header only once."""
+    first = source.directives[:2]
+    is_once = any(d.keyword == "pragma" and b"once" in source.data[d.rest : d.end] for d in first)
+    return is_once or is_include_guard(source.data, source.directives, 0)
+
+
+def definition_by(source: Source, directive: Directive) -> Definition | None:
+    if not (operand := source.first_operand(directive)):
+        return None
+    name, start = operand
+    if directive.keyword == "define":
+        return Definition(name, source, start, Definer.DIRECTIVE)
+    # configure turns the `#undef`s of a template that has nothing else into `#define`s.
+    if directive.keyword == "undef" and (
+        not is_template(source.path)
+        or any(d.keyword == "define" for d in source.macro_directives[name])
+    ):
+        return None
+    return Definition(name, source, start, Definer.TEMPLATE)
+
+
+@per_source
 def definitions_in(source: Source) -> dict[int, Definition]:
     """Map where each definition's name starts to the definition."""
     if source.language is Language.PROSE or records_history(source.path):
         return {}
-    found: dict[int, Definition] = {}
-    is_configured = is_template(source.path)
-    for name, directives in source.macro_directives.items():
-        for directive in directives:
-            # configure turns the `#undef`s of a template that has nothing else into `#define`s.
-            is_slot = is_configured and not any(d.keyword == "define" for d in directives)
-            if (directive.keyword != "undef" or is_slot) and (
-                at := source.first_operand(directive)
-            ):
-                definer = Definer.DIRECTIVE if directive.keyword == "define" else Definer.TEMPLATE
-                found[at[1]] = Definition(name, source, at[1], definer)
-    for name, start, is_spelled in build_definitions(source):
-        definer = Definer.BUILD_FILE if is_spelled else Definer.DERIVED
-        # One word may lead to several derived names, and no occurrence stands at any of them.
-        found[start if is_spelled else -len(found) - 1] = Definition(name, source, start, definer)
+    directives = chain.from_iterable(source.macro_directives.values())
+    by_directive = filter(None, (definition_by(source, directive) for directive in directives))
+    found = {definition.start: definition for definition in by_directive}
+    for built in build_definitions(source):
+        if built.undefines:
+            continue
+        if built.is_spelled:
+            found[built.start] = Definition(
+                built.name, source, built.start, Definer.BUILD_FILE, built.value
+            )
+        else:  # one word may lead to several names, and no occurrence stands at any of them
+            found[-len(found) - 1] = Definition(built.name, source, built.start, Definer.DERIVED)
     for match in _WRITTEN_DEFINE.finditer(source.data):
         start = match.start(1)
         if start not in found and source.context_at(start) in (Context.SCRIPT, Context.STRING):

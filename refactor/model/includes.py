@@ -2,19 +2,21 @@
 
 import posixpath
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from functools import cache, cached_property
+from typing import NamedTuple, TypeVar
 
-from refactor.syntax.directives import INCLUDING, Directive
+from refactor.model.snapshot import Snapshot
+from refactor.syntax.languages import UNIT_SUFFIXES
+from refactor.syntax.preprocessor.directives import INCLUDING, Directive
+from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.source import Source, per_source
-from refactor.syntax.tokens import decode
-
-if TYPE_CHECKING:
-    from refactor.model.project import Project
 
 _File = TypeVar("_File", bound=Hashable)
 _HEADER_NAME = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_ANY_INCLUDE = re.compile(rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode() + _HEADER_NAME.pattern)
+_TEMPLATE_SUFFIXES = ("", ".in", ".cmake")
 
 
 class Include(NamedTuple):
@@ -50,15 +52,20 @@ def walk(
 
 
 class IncludeGraph:
-    def __init__(self, project: "Project") -> None:
+    """`resolve` and `reach` give the likeliest file. The rest count all that may be meant."""
+
+    def __init__(self, project: Snapshot) -> None:
         self._project = project
-        self._resolved: dict[tuple[str, str, bool], str | None] = {}
+        self._resolved = cache(self._resolve)
+        self._candidates = cache(self._find_candidates)
+        self._names_included = cache(self._find_names_included)
+        self._may_include = cache(self._find_may_include)
+        self.unit_of = cache(self._find_unit)
+        self.readers = cache(self._find_readers)
+        self.audience = cache(self._find_audience)
 
     def resolve(self, include: Include) -> str | None:
-        key = (posixpath.dirname(include.source.path), include.name, include.is_quoted)
-        if key not in self._resolved:
-            self._resolved[key] = self._resolve(*key)
-        return self._resolved[key]
+        return self._resolved(posixpath.dirname(include.source.path), *include[2:])
 
     def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
         steps = folder.split("/") if folder else []
@@ -85,3 +92,73 @@ class IncludeGraph:
             return filter(None, map(self.resolve, filter(follows, includes_in(source(file)))))
 
         return map(source, walk([path], included_by))
+
+    def candidates(self, include: Include) -> list[str]:
+        """List the files among which the build's flags choose."""
+        path = include.source.path
+        found = self._candidates(
+            posixpath.dirname(path) if include.is_quoted else None, include.name
+        )
+        return [other for other in found if other != path]
+
+    def _find_candidates(self, folder: str | None, name: str) -> list[str]:
+        by_name = self._project.by_file_name
+        same_name = [
+            (path, path.removesuffix(suffix))
+            for suffix in _TEMPLATE_SUFFIXES
+            for path in by_name.get(posixpath.basename(name) + suffix, ())
+        ]
+        if len(same_name) > 1 and folder is not None:
+            beside = posixpath.normpath(posixpath.join(folder, name))
+            if found := [path for path, made in same_name if made == beside]:
+                return found
+        # An installed header may have folders that its source lacks.
+        fitting = [path for path, made in same_name if f"/{made}".endswith(f"/{name}")]
+        return fitting or [path for path, _ in same_name]
+
+    def _find_may_include(self, path: str) -> list[str]:
+        """A search of the bytes is far quicker than a scan, and errs towards yes."""
+        found = self._project.extract_from(path, _ANY_INCLUDE.findall)
+        folder = posixpath.dirname(path)
+        return [
+            file
+            for quoted, bracketed in found
+            for file in self._candidates(folder if quoted else None, decode(quoted or bracketed))
+        ]
+
+    def is_included(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return name in self._names_included(posixpath.splitext(name)[1] or name)
+
+    def _find_names_included(self, suffix: str) -> set[str]:
+        return {
+            posixpath.basename(include.name)
+            for other in self._project.search([f'{suffix}"', f"{suffix}>"])
+            for include in includes_in(self._project.source(other))
+        }
+
+    def is_unit(self, path: str) -> bool:
+        """Whether it is a source file that nothing includes."""
+        return path.lower().endswith(UNIT_SUFFIXES) and not self.is_included(path)
+
+    def _find_unit(self, path: str) -> set[str]:
+        """A file, and all that it may include."""
+        return set(walk([path], self._may_include))
+
+    @cached_property
+    def includers(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._project.code_paths:
+            for included in dict.fromkeys(self._may_include(path)):
+                found[included].append(path)
+        return dict(found)
+
+    def _find_readers(self, path: str) -> set[str]:
+        """A file, and all that may include it."""
+        if self.is_unit(path):
+            return {path}
+        return set(walk([path], lambda file: self.includers.get(file, ())))
+
+    def _find_audience(self, path: str) -> set[str]:
+        """All that may share a translation unit with a file."""
+        return set(walk(self.readers(path), self._may_include))

@@ -1,17 +1,14 @@
-"""The macro index: who defines a name, where it is visible, and where it occurs."""
+"""The macro index: who defines a name, and where it occurs."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
 from heapq import merge
-from typing import TYPE_CHECKING
 
 from refactor.files.base import Gap
 from refactor.model.definitions import Definer, Definition, definitions_in
-from refactor.model.includes import includes_in, walk
 from refactor.model.occurrences import (
     SPLICED_NAME,
     Occurrence,
@@ -20,12 +17,10 @@ from refactor.model.occurrences import (
     wanted_words,
 )
 from refactor.model.search import Needles
-from refactor.syntax.build_files import build_system_of
-from refactor.syntax.languages import UNIT_SUFFIXES
+from refactor.model.snapshot import Snapshot
+from refactor.syntax.build.systems import build_system_of
+from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
-
-if TYPE_CHECKING:
-    from refactor.model.project import Project
 
 _Wanted = Callable[[str], object]
 _WORDS_ONLY = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
@@ -34,11 +29,9 @@ _WORDS_ONLY = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in ran
 class MacroIndex:
     """Answers from the files as they stand, and reads no more of them than a question needs."""
 
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, project: Snapshot) -> None:
         self._project = project
-        self._units: dict[str, set[str] | None] = {}
-        self._may_include_directly = cache(self._find_includes)
-        self._included: dict[str, set[str]] = {}  # the names of included files, by suffix
+        self.defined_in_strings = cache(self._find_strings_defining)
 
     def occurrences(
         self, names: Collection[str], among: Iterable[str] | None = None
@@ -100,6 +93,14 @@ class MacroIndex:
                 found[occurrence.name].append(definition)
         return dict(found)
 
+    def _find_strings_defining(self, name: str) -> set[str]:
+        found = self.definitions([name]).get(name, ())
+        return {
+            d.path
+            for d in found
+            if d.definer is Definer.GENERATOR and d.source.context_at(d.start) is Context.STRING
+        }
+
     def all_definitions(self, among: Iterable[str] | None = None) -> Iterator[Definition]:
         project = self._project
         paths = project.paths if among is None else list(among)
@@ -117,58 +118,6 @@ class MacroIndex:
         paths = sorted(path for name in files if build_system_of(name) for path in files[name])
         found = [d for d in self.all_definitions(paths) if d.definer is Definer.DERIVED]
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
-
-    def defined_outside(self, names: Collection[str]) -> set[str]:
-        """Pick the names that the outside headers define."""
-        return {name for other in self._project.outside for name in other.macros.definitions(names)}
-
-    def visible_in(self, definition: Definition) -> set[str] | None:
-        """List the files that can see a private macro. None means that any file may."""
-        return self._unit_of(definition.path) if definition.definer is Definer.DIRECTIVE else None
-
-    def may_see(self, path: str, definition: Definition) -> bool:
-        if (scope := self.visible_in(definition)) is not None:
-            return path in scope
-        unit = self._unit_of(path)
-        return (
-            unit is None or definition.definer is not Definer.DIRECTIVE or definition.path in unit
-        )
-
-    def _unit_of(self, path: str) -> set[str] | None:
-        """List all that a source file is read with, if nothing includes it."""
-        if path not in self._units:
-            is_unit = path.lower().endswith(UNIT_SUFFIXES) and not self.is_included(path)
-            self._units[path] = set(walk([path], self._may_include_directly)) if is_unit else None
-        return self._units[path]
-
-    def _find_includes(self, path: str) -> list[str]:
-        """The build's flags choose among headers of one name, so all of them count."""
-        project = self._project
-        return [
-            file
-            for include in includes_in(project.source(path))
-            for suffix in ("", ".in", ".cmake")
-            for file in project.by_file_name.get(posixpath.basename(include.name) + suffix, ())
-        ]
-
-    def may_meet(self, first: Definition, second: Definition) -> bool:
-        """Whether one translation unit may have both."""
-        return all(
-            scope is None or other.definer is not Definer.DIRECTIVE or other.path in scope
-            for scope, other in ((self.visible_in(first), second), (self.visible_in(second), first))
-        )
-
-    def is_included(self, path: str) -> bool:
-        name = posixpath.basename(path)
-        suffix = posixpath.splitext(name)[1] or name
-        if suffix not in self._included:
-            project = self._project
-            self._included[suffix] = {
-                posixpath.basename(include.name)
-                for other in project.search([f'{suffix}"', f"{suffix}>"])
-                for include in includes_in(project.source(other))
-            }
-        return name in self._included[suffix]
 
     def out_of_reach(
         self, parts: Iterable[str], wanted: _Wanted

@@ -8,11 +8,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition, definitions_in
-from refactor.syntax.directives import DEFINING, Macro
+from refactor.syntax.cpp.neighbours import (
+    definedness_test,
+    is_enumerator,
+    text_after,
+    text_before,
+    tokens_before,
+)
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.directives import DEFINING, Macro
+from refactor.syntax.preprocessor.tokens import BOM, Kind
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
-from refactor.syntax.tokens import BOM
 
 _LONGEST_NAME = 1024
 _CODE = (Context.CODE, Context.PYTHON)
@@ -23,12 +30,9 @@ _WORD_REST = re.compile(rb"\w*")
 _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
 )
-_PASTE_BEFORE = re.compile(rb"##[\s\\]*\Z")
-_PASTE_AFTER = re.compile(rb"[\s\\]*##")
-_ENUM_HEAD = re.compile(rb"\benum\b[^;{}()]*\{\Z")
-_BEFORE_DECLARED = re.compile(rb"\b([A-Za-z_]\w*)(?:>?[*&]* +| [*&]+)\Z")
-_AFTER_DECLARED = re.compile(rb"\s*(?:[=;,([{}):>]|/[/*])")
-_STARTS_EXPRESSION = re.compile(rb"return|else|case|do|throw|new|delete|goto|sizeof|and|or|not")
+_BEFORE_DECLARED = ("{", ",", "*", "&", "&&", ">")
+_BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof")
+_AFTER_DECLARED = frozenset("=;,([{}):>")
 SPLICED_NAME = re.compile(rb"\\(?<=\w\\)\r?\n\w")
 
 # A word's start and end, itself if it is wanted, and the same for it without a glued prefix.
@@ -97,28 +101,54 @@ class Occurrence(_Word):
 
     @cached_property
     def is_pasted(self) -> bool:
-        data = self.source.data
-        window = max(0, self.start - 200)
-        is_beside_paste = _PASTE_AFTER.match(data, self.end) or (
-            data.rfind(b"##", window, self.start) >= 0
-            and _PASTE_BEFORE.search(data, window, self.start)
+        if self.keyword != "define" or self.context is not Context.CODE:
+            return False
+        return "##" in (text_before(self.source, self.start), text_after(self.source, self.end))
+
+    @property
+    def is_pushed(self) -> bool:
+        """Whether it stands in `#pragma push_macro` or `pop_macro`."""
+        return (
+            self.keyword == "pragma"
+            and self.source.region_at(self.start).context is Context.STRING
+            and self.is_code
         )
-        return bool(is_beside_paste) and self.context is Context.CODE
 
     @property
     def is_declaration(self) -> bool:
-        """Whether code seems to declare this as an enumerator, a variable, a function or a type."""
-        data = self.source.data
-        before = data[max(0, self.start - 4000) : self.start]
-        follows = _AFTER_DECLARED.match(data, self.end)
-        if self.role is not Role.EXPANDED or not follows:
+        """Whether code declares this as an enumerator, a variable, a function or a type."""
+        source, start, end, _ = self
+        if self.role is not Role.EXPANDED or text_after(source, end) not in _AFTER_DECLARED:
             return False
-        opening = before.rfind(b"{")
-        is_in_enum = b"}" not in before[opening:] and _ENUM_HEAD.search(before, 0, opening + 1)
-        if is_in_enum and not re.search(rb"=[^,]*\Z", before[opening:]):
-            return True
-        word = _BEFORE_DECLARED.search(before, max(0, len(before) - 80))
-        return bool(word and not _STARTS_EXPRESSION.fullmatch(word[1]))
+        previous = next(tokens_before(source, start), None)
+        if not previous or not (previous.kind is Kind.WORD or previous.text in _BEFORE_DECLARED):
+            return False
+        if previous.text in _BEFORE_OPERANDS:
+            return False
+        if previous.text.isupper() and previous.end < source.line_start(start):
+            return False  # a macro on a line of its own, and no type
+        if previous.text in ("{", ","):
+            return is_enumerator(source, start)
+        from refactor.syntax.cpp.context import Position, Statement  # tree-sitter is slow to load
+
+        return Statement.around(source, start, end).position is Position.DECLARED
+
+    @property
+    def qualifier(self) -> str:
+        """What makes this a member, such as `std::` or `.`."""
+        before = tokens_before(self.source, self.start)
+        sign = next((token.text for token in before), "")
+        if sign == "::":
+            return next((token.text for token in before), "") + sign
+        return sign if sign in (".", "->") else ""
+
+    @property
+    def reads_value(self) -> bool:
+        """Whether a use needs more than that the macro is defined."""
+        is_test = self.keyword.endswith("def") or definedness_test(
+            self.source, self.start, self.end
+        )
+        return not is_test
 
     @property
     def role(self) -> Role:
@@ -169,6 +199,8 @@ def spliced_occurrences(source: Source, wanted: Callable[[str], object]) -> Iter
 def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
     word_end = 0
     for offset in ends:
+        while offset and data[offset - 1] not in _WORD_BYTES:
+            offset -= 1  # a needle may take in what follows a word
         if offset > word_end:
             rest = _WORD_REST.match(data, offset)
             window = max(word_end, offset - _LONGEST_NAME)

@@ -1,48 +1,25 @@
-"""The read-only view of a project that rules work from. It owns every parsed file of a run."""
+"""The read-only view that rules work from: the files, and what they say about macros."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from refactor.model.search import Needles
-from refactor.model.texts import Texts
-from refactor.plan import Draft, Finding, Lines, Place, Severity
-from refactor.syntax.languages import is_cpp_file
+from refactor.codes import Code
+from refactor.model.snapshot import Snapshot
+from refactor.plan import Draft, Finding, Severity
 
 if TYPE_CHECKING:  # the hook seldom gets as far as needing these
+    from refactor.model.bindings import Bindings
     from refactor.model.includes import IncludeGraph
     from refactor.model.macros import MacroIndex
-    from refactor.syntax.source import Source
-
-_T = TypeVar("_T")
-_MERGE_MARKERS = (rb"(?m)^<{7}( |\r?$)", rb"(?m)^={7}\r?$", rb"(?m)^>{7}( |\r?$)")
-_LONGEST_LINE_COUNTED = 1000  # on a huge line, counting characters for each finding is quadratic
 
 
-class Project:
-    """The files as the rules so far have left them."""
-
-    def __init__(self, texts: Texts) -> None:
-        self.texts = texts
-        self._drafts: Mapping[str, Draft] = {}
-        self._sources: dict[str, Source] = {}
-        self._lines: dict[str, Lines] = {}
-        self._is_unmerged: dict[str, bool] = {}
-
+class Project(Snapshot):
     def advance(self, drafts: Mapping[str, Draft]) -> None:
-        """Show the next rule these drafts."""
-        for path, draft in drafts.items():
-            if draft != self._drafts.get(path):
-                self._sources.pop(path, None)
-                vars(self).pop("macros", None)
-        self._drafts = drafts
-
-    @cached_property
-    def macros(self) -> "MacroIndex":
-        from refactor.model.macros import MacroIndex
-
-        return MacroIndex(self)
+        if drafts != self._drafts:
+            for index in ("macros", "includes", "bindings"):
+                vars(self).pop(index, None)
+        super().advance(drafts)
 
     @cached_property
     def includes(self) -> "IncludeGraph":
@@ -51,141 +28,28 @@ class Project:
         return IncludeGraph(self)
 
     @cached_property
-    def outside(self) -> list["Project"]:
-        """The folders of headers that are read for their definitions."""
+    def macros(self) -> "MacroIndex":
+        from refactor.model.macros import MacroIndex
+
+        return MacroIndex(self)
+
+    @cached_property
+    def bindings(self) -> "Bindings":
+        from refactor.model.bindings import Bindings
+
+        return Bindings(self, self.includes)
+
+    @cached_property
+    def _outside(self) -> list["Project"]:
         return list(map(Project, self.texts.outside))
 
-    def read(self, path: str) -> bytes:
-        draft = self._drafts.get(path)
-        return draft.current if draft else self.texts.read(path)
+    def defined_outside(self, names: Collection[str]) -> set[str]:
+        """Pick the names that the headers named with -I define."""
+        return {name for other in self._outside for name in other.macros.definitions(names)}
 
-    def source(self, path: str) -> "Source":
-        if path not in self._sources:
-            from refactor.syntax.source import Source
-
-            self._sources[path] = Source(path, self.read(path))
-        return self._sources[path]
-
-    @property
-    def paths(self) -> list[str]:
-        return self.texts.paths
-
-    @property
-    def scope(self) -> list[str]:
-        """The files that PATH selects."""
-        return self.texts.scope
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether PATH selects the whole project."""
-        return self.texts.is_whole
-
-    def in_scope(self, path: str) -> bool:
-        return self.texts.in_scope(path)
-
-    @cached_property
-    def by_file_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.paths:
-            paths.setdefault(path.rpartition("/")[2], []).append(path)
-        return paths
-
-    @cached_property
-    def folder_names(self) -> set[str]:
-        folders = {path.rpartition("/")[0] for path in self.paths}
-        return {name for folder in folders for name in folder.split("/")}
-
-    @cached_property
-    def cpp_paths(self) -> list[str]:
-        return list(filter(is_cpp_file, self.paths))
-
-    @cached_property
-    def cpp_scope(self) -> list[str]:
-        return self.cpp_paths if self.is_whole else list(filter(is_cpp_file, self.scope))
-
-    def obstacle(self, path: str) -> str | None:
-        """Say why a file must not be edited."""
-        if path not in self._is_unmerged:
-            text = self.texts.read(path)
-            found = (re.search(marker, text) for marker in _MERGE_MARKERS)
-            self._is_unmerged[path] = b"<<<<<<<" in text and all(found)
-        return "it has unresolved merge markers" if self._is_unmerged[path] else None
-
-    def can_edit(self, path: str) -> bool:
-        return self.in_scope(path) and not self.obstacle(path)
-
-    def grep(
-        self, test: Callable[[bytes], object], among: Iterable[str] | None = None
-    ) -> Iterator[str]:
-        """Yield the files whose text passes a test."""
-        paths = self.paths if among is None else among
-        return (path for path, _ in self._found(test, paths, keeps=False))
-
-    def search(self, strings: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
-        """Yield the files that hold any of the strings."""
-        needles = Needles(strings)
-        return self.grep(needles.are_in, self._suspects(needles, among))
-
-    def locate(
-        self, strings: Iterable[str], among: Iterable[str] | None = None
-    ) -> Iterator[tuple[str, list[int]]]:
-        """Yield each file that holds one of the strings, with the offsets where one ends."""
-        return self.extract(strings, lambda _, ends: ends, among)
-
-    def extract(
-        self,
-        strings: Iterable[str],
-        pick: Callable[[bytes, list[int]], list[_T]],
-        among: Iterable[str] | None = None,
-    ) -> Iterator[tuple[str, list[_T]]]:
-        """As `locate`, with what `pick` makes of a file's text and those offsets, if anything."""
-        needles = Needles(strings)
-
-        def find(text: bytes) -> list[_T]:
-            return pick(text, ends) if (ends := needles.ends_in(text)) else []
-
-        return self._found(find, self._suspects(needles, among), keeps=True)
-
-    def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
-        if not needles:
-            return []
-        paths = self.paths if among is None else list(among)
-        lacking = self.texts.lacking(needles, len(paths))
-        return [path for path in paths if path not in lacking or path in self._drafts]
-
-    def _found(
-        self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
-    ) -> Iterator[tuple[str, _T]]:
-        drafts, skim = self._drafts, self.texts.skim
-        for path in paths:
-            found = find(drafts[path].current) if path in drafts else skim(path, find, keeps=keeps)
-            if found:
-                yield path, found
-
-    def place(self, path: str, start: int, end: int | None = None, label: str = "") -> Place:
-        """Without an end, the place runs to the end of its line."""
-        if end is None:
-            ending = re.compile(rb"[\r\n]|\Z").search(self.read(path), start, start + 1000)
-            end = ending.start() if ending else start
-        if draft := self._drafts.get(path):
-            start, end = draft.original_offset(start), draft.original_end(end)
-        return Place(
-            path, *self._position(path, start), *self._position(path, max(start, end)), label
-        )
-
-    def _position(self, path: str, offset: int) -> tuple[int, int]:
-        text = self.texts.read(path)
-        if path not in self._lines:
-            self._lines[path] = Lines(text, at_lone_cr=True)
-        line = self._lines[path].at(offset)
-        width = offset - (line_start := self._lines[path].starts[line])
-        if width < _LONGEST_LINE_COUNTED and not (before := text[line_start:offset]).isascii():
-            width = len(before.decode("utf-8-sig", "replace"))
-        return line + 1, width + 1
-
-    def warning(self, path: str, offset: int, message: str, advice: str) -> Finding:
-        return Finding(Severity.WARNING, message, self.place(path, offset), advice)
+    def warning(self, code: Code, path: str, offset: int, message: str, advice: str) -> Finding:
+        return Finding(Severity.WARNING, message, self.place(path, offset), advice, code=code)
 
     def obstruction(self, path: str, offset: int) -> Finding:
         message = f"left {path} alone: {self.obstacle(path)}"
-        return self.warning(path, offset, message, "Resolve them and run again.")
+        return self.warning(Code.UNMERGED, path, offset, message, "Resolve them and run again.")

@@ -4,7 +4,7 @@ import pkgutil
 import re
 from collections.abc import Collection
 
-# tests/system_names.py writes these lists from what the compilers report.
+# tests/model/system_names.py writes these lists from what the compilers report.
 _PLATFORMS = {"c": "the C library", "posix": "POSIX", "windows": "Windows", "cuda": "CUDA"}
 _PREDEFINED = (
     r"__(linux|unix|clang|x86_64|aarch64|APPLE|GNUC|CUDACC|NVCC|CUDA_ARCH)__|_WIN(32|64)|_MSC_VER"

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from refactor.model.includes import Include
 from refactor.model.project import Project
-from refactor.syntax.conditions import Condition, implies, possible
-from refactor.syntax.directives import Macro
-from refactor.syntax.expansion import expand_first
-from refactor.syntax.keywords import KEYWORDS
-from refactor.syntax.outline import Item, outline, split_items
+from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.directives import Macro
+from refactor.syntax.preprocessor.expansion import Expander
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
+from refactor.syntax.preprocessor.logic import implies, possible
+from refactor.syntax.preprocessor.tokens import Tokens
 from refactor.syntax.source import Source
-from refactor.syntax.tokens import Tokens
 
 _MOST_EXPANSIONS = 2000  # for one item; macros can grow exponentially
 _MOST_TOKENS = 100_000
@@ -20,7 +22,7 @@ _MOST_TOKENS = 100_000
 
 class MacroInForce(NamedTuple):
     macro: Macro
-    source: Source
+    form: MacroForm
     condition: Condition
 
 
@@ -57,19 +59,16 @@ class TranslationUnit:
         return {source.path for source in self.project.includes.reach(self.source.path, follows)}
 
     @cached_property
-    def _defining(self) -> dict[str, list[Source]]:
-        by_name: dict[str, list[Source]] = {}
-        for source in self.sources[1:]:
-            for name in source.macro_directives:
-                by_name.setdefault(name, []).append(source)
-        return by_name
+    def _paths(self) -> set[str]:
+        return {source.path for source in self.sources}
 
     def definitions(self, name: str, offset: int) -> list[MacroInForce]:
-        """List the definitions of a macro that may be in force at an offset."""
-        if any(d.start < offset for d in self.source.macro_directives.get(name, ())):
-            return _in_force(self.source, name, offset)
-        headers = self._defining.get(name, ())
-        return [found for header in headers for found in _in_force(header, name, len(header.data))]
+        """List the definitions that the file and its headers may have in force at an offset."""
+        return [
+            MacroInForce(macro, form, found.condition)
+            for found in self.project.bindings.at(name, self.source, offset)
+            if found.path in self._paths and (macro := found.macro) and (form := found.form)
+        ]
 
     def items(self, keep: Collection[str] = ()) -> Iterator[Expanded]:
         """Yield the file's items, with macro calls other than `keep` expanded."""
@@ -103,16 +102,13 @@ class TranslationUnit:
             (expansion, condition + found.condition)
             for found in self.definitions(name, tokens[0].start)
             if (not found.condition or possible(condition + found.condition))
-            and (expansion := expand_first(found.macro, tokens)) is not None
+            and (expansion := _expand_first(found.form, tokens)) is not None
         ]
 
 
-def _in_force(source: Source, name: str, offset: int) -> list[MacroInForce]:
-    live: list[MacroInForce] = []
-    for directive in source.macro_directives[name]:
-        if directive.start < offset:
-            condition = source.condition_at(directive.start)
-            live = [earlier for earlier in live if not implies(earlier.condition, condition)]
-            if macro := source.macro_of(directive):
-                live.append(MacroInForce(macro, source, condition))
-    return live
+def _expand_first(form: MacroForm, tokens: Tokens) -> Tokens | None:
+    """The replacement list's own tokens take the place of the use."""
+    numbered = [Lexeme(t.kind, t.text, " ", number) for number, t in enumerate(tokens)]
+    if (expansion := Expander(lambda _: None).expand_first(form, numbered)) is None:
+        return None
+    return tuple(tokens[max(t.start, 0)]._replace(kind=t.kind, text=t.text) for t in expansion)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from refactor.model.translation_unit import TranslationUnit
-from refactor.syntax.declarations import TypeName, declared_as, used_namespaces
-from refactor.syntax.keywords import KEYWORDS
-from refactor.syntax.outline import Namespace
-from refactor.syntax.tokens import words_of
+from refactor.syntax.cpp.declarations import TypeName, declared_as, used_namespaces
+from refactor.syntax.cpp.outline import Namespace
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import words_of
 
 CanonicalType = tuple[str, ...]  # words, with a qualified name as one word
 

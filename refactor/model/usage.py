@@ -1,6 +1,7 @@
 """Each macro of a project, with its definitions and its uses."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers
 from refactor.progress import Progress
+from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.languages import Language
 from refactor.syntax.regions import Context
 
@@ -62,7 +64,7 @@ def macro_usage(
 def _add_uses(project: Project, usages: dict[str, Usage], found: Iterator[Occurrence]) -> None:
     visible: dict[str, set[str] | None] = {}
     for name, definitions, _ in usages.values():
-        scopes = [project.macros.visible_in(definition) for definition in definitions]
+        scopes = [project.bindings.scope_of(definition) for definition in definitions]
         is_private = scopes and all(scopes)
         visible[name] = set().union(*filter(None, scopes)) if is_private else None
     for occurrence in found:
@@ -92,6 +94,17 @@ def _is_read_by_a_script(usage: Usage) -> bool:
     )
 
 
+def _only_guards_a_setting(test: Occurrence) -> bool:
+    source = test.source
+    index = bisect_left(source.directives, (test.start,))
+    following = source.directives[index : index + 2]
+    if len(following) < 2 or following[1].keyword != "endif":
+        return False
+    is_setting = following[0] in source.macro_directives.get(test.name, ())
+    code = code_between(source, source.directives[index - 1].end, following[1].start)
+    return is_setting and next(code, None) is None
+
+
 def _keeps_alive(occurrence: Occurrence, role: Role) -> bool:
     if role is Role.MENTIONED:  # a generator or a template may write a use
         writes_code = occurrence.context in (Context.STRING, Context.UNPARSED) or (
@@ -99,10 +112,6 @@ def _keeps_alive(occurrence: Occurrence, role: Role) -> bool:
         )
         return writes_code and occurrence.source.language is not Language.CPP
     if role is Role.TESTED:  # `#ifndef X` / `#define X` only serves the definition
-        directive = occurrence.source.directive_at(occurrence.start)
-        assert directive
-        rest = occurrence.source.data[directive.end : directive.end + 1200]
-        guarded = rb"\s*#\s*(?:define|undef)\s+%s\b(?:\\\r?\n|[^\n])*\s*#\s*endif"
-        return not re.match(guarded % re.escape(occurrence.name.encode()), rest)
+        return not _only_guards_a_setting(occurrence)
     macro = occurrence.enclosing_macro
     return role in _USES and not (macro and macro.name.text == occurrence.name)

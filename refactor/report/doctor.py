@@ -3,13 +3,13 @@
 import sys
 
 from refactor import __version__
-from refactor.clang_format import find_clang_format
 from refactor.errors import UserError
+from refactor.format.clang_format import find_clang_format
 from refactor.platforms import IS_WINDOWS
 from refactor.report.terminal import Paint
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.verify import toolchain
-from refactor.verify.gpus import choose_gpu, find_gpus
+from refactor.verify.cuda.gpus import choose_gpu, find_gpus
 
 
 def diagnosis(settings: Settings, paint: Paint) -> list[str]:

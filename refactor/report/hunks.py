@@ -23,7 +23,7 @@ class Hunk(NamedTuple):
     runs: list[Run]
 
 
-class _Block(NamedTuple):
+class _ChangedLines(NamedTuple):
     old_start: int
     old_end: int
     new_start: int
@@ -41,7 +41,7 @@ def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) 
 
 def hunks_of(draft: Draft) -> Iterator[Hunk]:
     old, new = split_lines(draft.original), split_lines(draft.current)
-    groups: list[list[_Block]] = []
+    groups: list[list[_ChangedLines]] = []
     for block in _changed_blocks(draft, old, new):
         if groups and block.old_start - groups[-1][-1].old_end <= 2 * CONTEXT_LINES:
             groups[-1].append(block)
@@ -66,11 +66,11 @@ def hunks_of(draft: Draft) -> Iterator[Hunk]:
         )
 
 
-def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_Block]:
+def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
     old_at, new_at = draft.old_lines.at, draft.new_lines.at
-    touched: list[_Block] = []
+    touched: list[_ChangedLines] = []
     for span in draft.spans:
-        block = _Block(
+        block = _ChangedLines(
             old_at(span.old_start),
             old_at(span.old_end) + 1,
             new_at(span.new_start),
@@ -79,13 +79,13 @@ def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_B
         if touched and block.old_start < touched[-1].old_end:
             block = touched.pop()._replace(old_end=block.old_end, new_end=block.new_end)
         touched.append(block)
-    changed: list[_Block] = []
+    changed: list[_ChangedLines] = []
     for old_start, old_end, new_start, new_end in touched:
         matcher = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
         for tag, i, j, k, m in matcher.get_opcodes():
             if tag == "equal":
                 continue
-            block = _Block(old_start + i, old_start + j, new_start + k, new_start + m)
+            block = _ChangedLines(old_start + i, old_start + j, new_start + k, new_start + m)
             if changed and block.old_start == changed[-1].old_end:
                 block = changed.pop()._replace(old_end=block.old_end, new_end=block.new_end)
             changed.append(block)

@@ -3,16 +3,18 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from refactor import __version__
-from refactor.migration import Migration
 from refactor.plan import Finding, Place, Severity
 from refactor.report.paths import Paths
-from refactor.report.terminal import printable
+from refactor.report.terminal import count, printable
 from refactor.report.verification import verification_findings, verification_json
+from refactor.run.migration import Migration
 
 JSON_VERSION = 1
+MOST_SARIF_RESULTS = 25_000  # GitHub refuses a run that has more
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
@@ -25,6 +27,12 @@ _SARIF_LEVELS = {
 _PLACE_KEYS = ("path", "line", "column", "end_line", "end_column")
 
 _Object = dict[str, object]
+
+
+class _Result(NamedTuple):
+    migration: Migration
+    paths: Paths
+    finding: Finding
 
 
 def _findings(migrations: Sequence[Migration]) -> Iterator[tuple[Paths, Finding]]:
@@ -40,6 +48,14 @@ def _full_message(finding: Finding) -> str:
     return f"{finding.message}. {finding.advice}" if finding.advice else finding.message
 
 
+def _classification(finding: Finding) -> _Object:
+    remedy = finding.remedy
+    return {
+        "code": finding.code.value,
+        "remedy": remedy and {"action": remedy.action.value, "name": remedy.name or None},
+    }
+
+
 def place_json(paths: Paths, at: Place) -> _Object:
     return dict(zip(_PLACE_KEYS, (paths.portable(at.path), *at[1:]), strict=False))
 
@@ -49,6 +65,7 @@ def as_json(migrations: Sequence[Migration]) -> str:
         {
             "rule": finding.rule,
             "severity": finding.severity.value,
+            **_classification(finding),
             "message": finding.message,
             "advice": finding.advice,
             **(place_json(paths, finding.place) if finding.place else dict.fromkeys(_PLACE_KEYS)),
@@ -91,15 +108,47 @@ def as_sarif(migrations: Sequence[Migration]) -> str:
                 {"id": index, **location(paths, at), "message": message(at.label)}
                 for index, at in enumerate(finding.related)
             ],
+            "properties": _classification(finding),
         }
-        for migration in migrations
-        for paths, finding in _findings([migration])
+        for migration, paths, finding in _within_githubs_limit(migrations)
     ]
     summaries = {r.id: r.summary or r.kind for m in migrations for r in m.settings.rules}
     described = [{"id": id_, "shortDescription": {"text": text}} for id_, text in summaries.items()]
     tool = {"driver": {"name": "pdrefactor", "version": __version__, "rules": described}}
     run = {"tool": tool, "columnKind": "unicodeCodePoints", "results": entries}
     return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
+    """Fold the changes that need no reader: those of a file first, and then those of a rule."""
+    results = [_Result(m, paths, f) for m in migrations for paths, f in _findings([m])]
+    folded = results
+    for is_by_file, spares_notable in ((True, True), (False, True), (False, False)):
+        if len(folded) <= MOST_SARIF_RESULTS:
+            break
+        groups: dict[object, list[_Result]] = {}
+        for number, result in enumerate(results):
+            finding = result.finding
+            if finding.severity is Severity.CHANGE and not (finding.attention and spares_notable):
+                file = finding.place.path if is_by_file and finding.place else None
+                groups.setdefault((result.migration, finding.rule, finding.code, file), []).append(
+                    result
+                )
+            else:
+                groups[number] = [result]
+        folded = list(map(_as_one, groups.values()))
+    return folded
+
+
+def _as_one(group: list[_Result]) -> _Result:
+    first, *others = group
+    if not others:
+        return first
+    files = {result.finding.place.path for result in group if result.finding.place}
+    more = f"{count(len(others), 'more change')} like it in {count(len(files), 'file')}"
+    return first._replace(
+        finding=first.finding._replace(message=f"{first.finding.message}, and {more}")
+    )
 
 
 def _home(migration: Migration) -> Place:

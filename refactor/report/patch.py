@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from refactor.files.git import as_git_stores, converted_paths
-from refactor.migration import Migration
 from refactor.plan import Draft, Edit
 from refactor.report.hunks import Hunk, hunks_of
 from refactor.report.paths import Paths
+from refactor.run.migration import Migration
 
 
 def as_patch(migration: Migration) -> bytes:

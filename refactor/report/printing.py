@@ -4,11 +4,11 @@ import sys
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
 
-from refactor.migration import Migration
 from refactor.plan import Severity
 from refactor.report import text
 from refactor.report.paths import Paths
 from refactor.report.terminal import Paint, page, write, write_bytes
+from refactor.run.migration import Migration
 
 
 class Mode(Enum):

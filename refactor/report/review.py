@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from refactor.plan import Draft
 from refactor.report.hunks import Run, hunks_of
 from refactor.report.terminal import Paint
-from refactor.syntax.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode
 
 _WORD = re.compile(r"\w+|\n|[^\S\n]+|.")
 _MOST_WORDS_COMPARED = 2000  # comparing is quadratic

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from refactor.files.state import undo_command
-from refactor.migration import Migration
 from refactor.plan import Attention, Finding, Plan, Severity
 from refactor.report.paths import Paths
 from refactor.report.terminal import Paint, count
+from refactor.run.migration import Migration
 
 _COLOURS = {Severity.NOTE: "cyan", Severity.WARNING: "yellow", Severity.ERROR: "red"}
 _MOST_PLACES = 4

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from refactor.codes import Code
 from refactor.plan import Finding, Place, Severity
 from refactor.report.paths import shown
 from refactor.report.terminal import Paint, count
@@ -116,8 +117,17 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
             if file and file.is_relative_to(root)
         ]
         lines = [f"{_unit_name(unit)}: {unit.verdict}", *map(_spelled, unit.diagnostics)]
-        yield Finding(Severity.ERROR, "\n".join(lines), next(iter(places), None), rule="verify")
-    yield from (Finding(Severity.ERROR, message, rule="verify") for message in messages)
+        yield Finding(
+            Severity.ERROR,
+            "\n".join(lines),
+            next(iter(places), None),
+            rule="verify",
+            code=Code.VERIFICATION_FAILED,
+        )
+    yield from (
+        Finding(Severity.ERROR, message, rule="verify", code=Code.VERIFICATION_FAILED)
+        for message in messages
+    )
 
 
 def verification_json(

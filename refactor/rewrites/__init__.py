@@ -8,10 +8,10 @@ from refactor.rewrites.kind import RuleKind
 _PACKAGES = (
     "retire",
     "rename",
-    "export",
-    "instantiate",
-    "cast_functor",
-    "dll_fallback",
+    "kernels.export",
+    "kernels.instantiate",
+    "kernels.cast_functor",
+    "kernels.dll_fallback",
 )
 KINDS: dict[str, RuleKind] = {
     kind.name: kind for kind in (import_module(f"{__name__}.{name}").KIND for name in _PACKAGES)

@@ -28,7 +28,7 @@ class Target(NamedTuple):
     is_host_run: bool = False  # a twin, whose kernels are built for the host
 
 
-class Build(NamedTuple):
+class BuildSettings(NamedTuple):
     targets: tuple[Target, ...] = ()
     generate: tuple[tuple[str, ...], ...] = ()
     launcher: str = ""
@@ -47,10 +47,10 @@ class VerifyFlags(NamedTuple):
     launcher: str | None = None
 
 
-def read_build(file: Table) -> Build:
+def read_build(file: Table) -> BuildSettings:
     verify, tables = file.table("verify"), file.table("targets")
     verify.allow("configure", "generate", "host-run", "launcher", "timeout")
-    timeout = verify.get("timeout", int, Build().timeout)
+    timeout = verify.get("timeout", int, BuildSettings().timeout)
     if timeout < 1:
         raise verify.error("timeout", "must be at least 1 second")
     targets: list[Target] = []
@@ -61,7 +61,7 @@ def read_build(file: Table) -> Build:
     launcher = verify.get("launcher", str, "")
     generate, configure = verify.string_lists("generate"), verify.string_lists("configure")
     host_run = verify.get("host-run", bool, False)
-    return Build(tuple(targets), generate, launcher, timeout, configure, host_run)
+    return BuildSettings(tuple(targets), generate, launcher, timeout, configure, host_run)
 
 
 def _read_target(name: str, table: Table, earlier: list[Target]) -> Target:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.settings.build import Build
+from refactor.settings.build import BuildSettings
 from refactor.settings.rules import Flags, Rule
 
 SETTINGS_FILE = "pdrefactor.toml"
@@ -18,6 +18,6 @@ class Settings(NamedTuple):
     outside: tuple[Path, ...]  # folders of headers that are only read
     reformat: bool
     clang_format: str | None
-    build: Build
+    build: BuildSettings
     configures_us: Callable[[str, bytes], bool]  # given a file's path and text
     flags: Flags = Flags()  # as they were given, for --save

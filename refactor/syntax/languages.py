@@ -40,6 +40,7 @@ UNIT_SUFFIXES = (
     ".ixx",
 )
 CPP_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
+MAY_BE_C = (".c", ".h", ".inc", ".inl")
 
 _TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".tex", ".html", ".dox", ".org")
@@ -48,9 +49,10 @@ _SCRIPT_SUFFIXES = (
     *(".sh", ".bash", ".zsh", ".ps1", ".pl", ".rb", ".yml", ".yaml", ".toml", ".cfg", ".pc"),
 )
 _SCRIPT_NAMES = (
-    *("cmakelists.txt", "makefile", "gnumakefile", "build", "workspace", "meson.build"),
+    *("cmakelists.txt", "build", "workspace", "meson.build"),
     *("dockerfile", "doxyfile", "sconstruct"),
 )
+_MAKEFILES = ("makefile", "gnumakefile")  # with any ending, such as a platform's
 _PROSE_NAMES = ("readme", "install", "todo", "authors", "notice", "license", "copying")
 # Compiled on first use, for the hook's sake.
 _HISTORY_NAME = r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?"
@@ -74,6 +76,10 @@ def is_cpp_file(path: str) -> bool:
     return path.lower().endswith(CPP_SUFFIXES)
 
 
+def may_be_cpp(path: str) -> bool:
+    return not path.endswith((".py", *_PROSE_SUFFIXES, *_SCRIPT_SUFFIXES)) or is_template(path)
+
+
 def is_header(path: str) -> bool:
     return path.lower().endswith(HEADER_SUFFIXES)
 
@@ -83,7 +89,10 @@ def language_of(path: str, data: bytes) -> Language:
         return Language.CPP
     if name.endswith((".py", ".pyi")) or re.match(rb"#!.{0,80}python", data):
         return Language.PYTHON
-    if name in _SCRIPT_NAMES or name.endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!"):
+    is_script = (
+        name in _SCRIPT_NAMES or name.startswith(_MAKEFILES) or name.endswith(_SCRIPT_SUFFIXES)
+    )
+    if is_script or data.startswith(b"#!"):
         return Language.SCRIPT
     if name.endswith(_PROSE_SUFFIXES) or name in _PROSE_NAMES:
         return Language.PROSE
@@ -98,7 +107,7 @@ def records_history(path: str) -> bool:
     stem, suffix = posixpath.splitext(name)
     if suffix in (".patch", ".diff", ".rej"):
         return True
-    if suffix not in ("", *_PROSE_SUFFIXES) or name in _SCRIPT_NAMES:
+    if suffix not in ("", *_PROSE_SUFFIXES) or name in (*_SCRIPT_NAMES, *_MAKEFILES):
         return False
     in_changelog_folder = posixpath.basename(folder).startswith(("changelog", "release-notes"))
     return in_changelog_folder or bool(re.fullmatch(_HISTORY_NAME, stem))

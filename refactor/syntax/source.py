@@ -7,11 +7,18 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from refactor.plan import Edit, Lines
-from refactor.syntax.conditions import Condition, Conditions
-from refactor.syntax.directives import DEFINING, INCLUDING, Directive, Macro, read_macro, scan
 from refactor.syntax.languages import Language, is_template, language_of
+from refactor.syntax.preprocessor.conditions import Condition, Conditions
+from refactor.syntax.preprocessor.directives import (
+    DEFINING,
+    INCLUDING,
+    Directive,
+    Macro,
+    read_macro,
+    scan,
+)
+from refactor.syntax.preprocessor.tokens import BOM, code_tokens, decode, encode
 from refactor.syntax.regions import Context, Region, Regions
-from refactor.syntax.tokens import BOM, code_tokens, decode, encode
 
 _SCRIPT_LANDMARK = re.compile(
     rb"\"(?:[^\"\\\r\n]|\\.)*\"|'[^'\r\n]*'"
@@ -61,7 +68,7 @@ class Source:
             landmarks = _SCRIPT_LANDMARK.finditer(self.data)
             return Regions(match.span() for match in landmarks if match.lastindex), []
         if self.language is Language.PYTHON:
-            from refactor.syntax.python import strings_and_comments
+            from refactor.syntax.python.strings import strings_and_comments
 
             return strings_and_comments(self.data), []
         return _NO_REGIONS, []
@@ -87,7 +94,7 @@ class Source:
     def _find_context(self, offset: int) -> Context:
         context = self.region_at(offset).context
         if self.language is Language.PYTHON and context is Context.STRING:
-            from refactor.syntax.python import is_in_expression
+            from refactor.syntax.python.strings import is_in_expression
 
             is_code = is_in_expression(self.data, self.region_at(offset), offset)
             return Context.PYTHON if is_code else context
@@ -178,6 +185,9 @@ class Source:
     def is_exempt(self, offset: int) -> bool:
         """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
         return offset in self._exempt
+
+    def has_exemption(self, start: int, end: int) -> bool:
+        return bool(_MARKER.search(self.data, start, end))
 
     @cached_property
     def _lines(self) -> Lines:

@@ -13,7 +13,7 @@ from refactor.errors import UserError
 from refactor.files.git import git_environment
 from refactor.platforms import join_command, kill_with_children
 from refactor.progress import Progress
-from refactor.syntax.tokens import decode, encode
+from refactor.syntax.preprocessor.tokens import decode, encode
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

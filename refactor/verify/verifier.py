@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.plan import Finding, Place, Severity
 from refactor.platforms import find_program, program_name, relative_path
@@ -22,10 +23,10 @@ from refactor.verify.builds.meson import MesonBuild
 from refactor.verify.builds.scripted import ScriptedBuild
 from refactor.verify.builds.targets import Targets
 from refactor.verify.change import Change
-from refactor.verify.checking import Checking
+from refactor.verify.checks.checking import Checking
+from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.outcome import Verification
 from refactor.verify.steps import Runner
-from refactor.verify.trees import Trees, Unit
 
 _MOST_LINES = 8  # of a build system's output
 
@@ -89,7 +90,13 @@ class Verifier:
                 f"used {DATABASE} as it is, since the project as it stands does not configure in "
                 f"scratch: {_account(first)}"
             )
-            warning = Finding(Severity.WARNING, message, None, "Configure it again yourself.")
+            warning = Finding(
+                Severity.WARNING,
+                message,
+                None,
+                "Configure it again yourself.",
+                code=Code.STALE_BUILD,
+            )
             return result._replace(warnings=(*result.warnings, warning))
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
             return Verification(errors=(f"the project does not configure: {_account(last)}",))
@@ -147,7 +154,14 @@ class Verifier:
         ]:
             message = f"did not check {faulty[0].path}: {faulty[0].label}"
             advice = "Regenerate the build, or build it once."
-            yield Finding(Severity.WARNING, message, faulty[0], advice, tuple(faulty[1:]))
+            yield Finding(
+                Severity.WARNING,
+                message,
+                faulty[0],
+                advice,
+                tuple(faulty[1:]),
+                code=Code.NOT_VERIFIED,
+            )
 
     def _unchecked(self, change: Change, result: Verification) -> Iterator[Finding]:
         if not change.drafts or not result.passed:
@@ -155,14 +169,21 @@ class Verifier:
         if not result.built_anything:
             message = "nothing was verified: no unit that this change touches builds"
             advice = "Use a build that compiles the changed files, and build it once first."
-            yield Finding(Severity.WARNING, message, None, advice)
+            yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_VERIFIED)
         elif groups := result.coverage.unchecked:
             places = [self._place(*line, group.reason) for group in groups for line in group.lines]
             message = (
                 f"no compiler checked {len(places):,} of {result.coverage.changed:,} changed lines"
             )
             advice = "Read them, or verify with a build that compiles them too."
-            yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
+            yield Finding(
+                Severity.WARNING,
+                message,
+                places[0],
+                advice,
+                tuple(places[1:]),
+                code=Code.NOT_VERIFIED,
+            )
 
 
 def _find_build(settings: Settings, name: str | None) -> Build:
@@ -198,4 +219,4 @@ def _stale(build: Build, configured: Configured) -> Iterator[Finding]:
             f"cache holds an old option: {names}"
         )
         advice = "Configure it again with the new name, or in an empty folder."
-        yield Finding(Severity.WARNING, message, None, advice)
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)

@@ -1,6 +1,6 @@
 import pytest
 
-from refactor.verify.gpus import find_gpus
+from refactor.verify.cuda.gpus import find_gpus
 from tests.end_to_end.reference import assert_every_bit_pattern_is_right, dump_results_to
 
 

@@ -10,7 +10,11 @@ from tests.support import CHECKOUT, Project, execute, table
 pytestmark = pytest.mark.xdist_group("wine")  # its server holds the first caller's pipes open
 HOME = CHECKOUT / ".cache/windows"
 # A process takes a second to start, so the other tests call main() in their own.
-WITH_PROCESSES = ["tests/windows", "tests/verify/test_msvc.py", "tests/files/test_writing.py"]
+WITH_PROCESSES = [
+    "tests/windows",
+    "tests/verify/compilers/test_msvc.py",
+    "tests/files/test_writing.py",
+]
 WITH_NVCC = ["tests/end_to_end/test_fixtures.py", "tests/end_to_end/test_gpu.py"]
 REASONS_TO_SKIP = re.compile(r"needs POSIX|is not installed")
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from refactor.format.same_tokens import _meaning, keeps_tokens
 from refactor.plan import Edit
-from refactor.syntax.directives import read_macro, scan
-from refactor.syntax.layout import _meaning, keeps_tokens
-from refactor.syntax.tokens import UnreadableCall, encode, read_arguments, tokenize
+from refactor.syntax.preprocessor.directives import read_macro, scan
+from refactor.syntax.preprocessor.tokens import UnreadableCall, encode, read_arguments, tokenize
 from tests.support import CHECKOUT, FAMILY, plan_for, table
 
 seeded = settings(max_examples=400, derandomize=True, database=None, deadline=None)

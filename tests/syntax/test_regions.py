@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from refactor.syntax.directives import scan
-from refactor.syntax.python import strings_and_comments
+from refactor.syntax.preprocessor.directives import scan
+from refactor.syntax.python.strings import strings_and_comments
 from tests.support import table
 
 

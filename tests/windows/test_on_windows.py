@@ -10,8 +10,8 @@ import pytest
 
 from refactor.files.listing import without_case_twins
 from refactor.progress import Progress
-from refactor.verify.commands import CompileCommand
-from refactor.verify.compiling import _sides_of_nvcc
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.compilers.compiling import _sides_of_nvcc
 from refactor.verify.steps import Runner, TimedOut
 from tests.files.test_writing import FILES, NEW_SHA256, RENAMED, run_with_fault, write_journal
 from tests.support import CHECKOUT, FAMILY

@@ -1,28 +1,29 @@
 """Decides where the lines go that keep old names working."""
 
 import posixpath
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from refactor.codes import Code
 from refactor.model.definitions import Definer
+from refactor.model.mentions import cmake_variable
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Finding, Proof, Severity
-from refactor.rewrites.folding import name_list
 from refactor.rewrites.rename import deprecation
 from refactor.rewrites.rename.deprecation import Warner
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.syntax.conditions import OPENING, Condition, implies
+from refactor.rewrites.shared.folding import name_list
+from refactor.syntax.build import cmake
+from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
 from refactor.syntax.languages import is_header
-from refactor.syntax.outline import item_at, line_before, start_of_code
+from refactor.syntax.preprocessor.conditions import OPENING, Condition
+from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
-_CMAKE_COMMAND = re.compile(rb"(?i)\b(?:(?P<option>\w*option)|set)[ \t]*\(\s*\Z")
-_CACHED = re.compile(rb"[^()]{0,400}\sCACHE\s+(?!INTERNAL)(\w+)")
 _BANNER = """\
 // Keeps old names working. Delete this file to end that.
 // It is read again after each definition, so it has no include guard."""
@@ -34,20 +35,6 @@ class _Insertion(NamedTuple):
     lines: list[str]
     is_shared: bool = True  # whether the alias header can hold it
     adds_tokens: bool = False
-
-
-def cached_option(occurrence: Occurrence) -> tuple[int, str] | None:
-    """If this declares a CMake option, give where the command starts and the option's type."""
-    data, start = occurrence.source.data, occurrence.start
-    if occurrence.context is Context.SCRIPT and (
-        command := _CMAKE_COMMAND.search(data, max(0, start - 60), start)
-    ):
-        cached = _CACHED.match(data, occurrence.end)
-        if command["option"] or cached:
-            return command.start(), cached[1].decode() if cached and not command[
-                "option"
-            ] else "BOOL"
-    return None
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
@@ -72,12 +59,12 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             "or another macro takes over"
         )
         advice = "Define the old name by hand where it is still needed."
-        yield found.finding(Severity.WARNING, message, advice, lacking)
+        yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, advice, lacking)
     if silent:
         message = (
             f"only Clang will warn about {name_list(silent)}: a warning for GCC could break a use"
         )
-        yield found.finding(Severity.NOTE, message, "", silent)
+        yield found.finding(Severity.NOTE, Code.QUIET_ALIAS, message, "", silent)
 
 
 def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_Insertion]:
@@ -105,12 +92,12 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
         )
     for occurrence in edited:
         source, directive = occurrence.source, occurrence.source.directive_at(occurrence.start)
-        if (option := cached_option(occurrence)) and not found.is_forwarded(old, Context.SCRIPT):
-            indent = source.indent_at(option[0])
-            lines = [
-                indent + line for line in deprecation.option_lines(old, new, option[1], warns=warns)
-            ]
-            yield _Insertion(occurrence, _above_comments(source, option[0]), lines, is_shared=False)
+        variable = cmake_variable(occurrence)
+        if variable and variable.cache_type and not found.is_forwarded(old, Context.SCRIPT):
+            start, warning = variable.command.start, deprecation.advice(old, new) if warns else None
+            lines = cmake.forwarded_option(old, new, variable.cache_type, warning)
+            lines = [source.indent_at(start) + line for line in lines]
+            yield _Insertion(occurrence, _above_comments(source, start), lines, is_shared=False)
         elif directive and occurrence.role is Role.UNDEFINED and (own or is_switch):
             yield _Insertion(
                 occurrence, source.next_line(directive.end), [f"#undef {old}"], is_shared=False
@@ -234,6 +221,7 @@ def _findings(found: Occurrences, insertions: list[_Insertion]) -> Iterator[Find
             edits=(edit._replace(proof=Proof.BUILDS if needs_build else Proof.SAME_TOKENS),),
             attention=Attention.INSERTED,
             group=" ".join(name.name for name in names),
+            code=Code.ALIAS_ADDED,
         )
 
 

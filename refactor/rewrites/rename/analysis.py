@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from refactor.model.project import Project
 from refactor.plan import Finding
-from refactor.rewrites.out_of_reach import find_out_of_reach
 from refactor.rewrites.rename.blind_spots import find_blind_spots
 from refactor.rewrites.rename.changes import find_changes
 from refactor.rewrites.rename.collisions import find_collisions
@@ -14,6 +13,7 @@ from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.rename.origins import find_broken_origins
 from refactor.rewrites.rename.owners import find_namesakes
 from refactor.rewrites.rename.staging import find_separations
+from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 
 
 def find_all(project: Project, rule: Rename) -> Iterator[Finding]:

@@ -5,18 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from refactor.model.calls import joined_arguments
+from refactor.codes import Code
+from refactor.model.mentions import follows_placeholder
 from refactor.model.occurrences import Occurrence
-from refactor.model.pastes import Paste, arguments_of, pastes_of
+from refactor.model.pastes import (
+    Paste,
+    arguments_of,
+    first_pieces,
+    joined_arguments,
+    pastes_that_fit,
+)
 from refactor.plan import Finding, Place, Severity
-from refactor.rewrites.folding import name_list
 from refactor.rewrites.rename.occurrences import Occurrences
+from refactor.rewrites.shared.folding import name_list
 from refactor.syntax.languages import Language, records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
 _UPPER_CASING = re.compile(rb"to_?upper|\.upper\(|:upper:|a-z\W+a-z")  # in lower case
-_OPERAND = re.compile(rb"[\s\\]*(\w*)")
 
 
 def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
@@ -35,59 +41,23 @@ def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
 
 
 def _pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
-    project, all_names = found.project, "\n".join(names)
-    fragments = _Fragments(names)
-    places: list[Place] = []
-    for path, ends in project.locate(["##"], project.cpp_paths):
-        data = project.read(path)
-        suspects = [end for end in ends if fragments.could_join_at(data, end)]
-        source = project.source(path) if suspects else None
-        directives = {source.directive_at(end) for end in suspects if source}
-        for directive in sorted(filter(None, directives)):
-            if source and (macro := source.macro_of(directive)):
-                places += [
-                    project.place(path, paste.operands[0].start, paste.operands[-1].end, built)
-                    for paste in pastes_of(macro)
-                    if (built := _missed_name(found, paste, all_names))
-                    and not source.is_exempt(paste.operands[0].start)
-                ]
-    if places:
-        message = f"this paste may build the old name {places[0].label}"
-        advice = "Change the paste by hand, or rename the whole family. --verify can tell."
-        yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
-
-
-class _Fragments:
-    """A quick test of whether a `##` has the start or the end of an old name beside it."""
-
-    def __init__(self, names: dict[str, str]) -> None:
-        encoded = [name.encode() for name in names]
-        self._heads = {name[:cut] for name in encoded for cut in range(1, len(name) + 1)}
-        self._tails = {name[cut:] for name in encoded for cut in range(len(name))}
-
-    def could_join_at(self, data: bytes, end: int) -> bool:
-        head, tail = _operands_around(data, end - 2, end)
-        return (head in self._heads and head != b"_") or tail in self._tails
-
-
-def _operands_around(data: bytes, start: int, end: int) -> tuple[bytes, bytes]:
-    before = _OPERAND.match(data[max(0, start - 200) : start][::-1])
-    after = _OPERAND.match(data, end, end + 200)
-    return (before[1][::-1] if before else b""), (after[1] if after else b"")
-
-
-def _missed_name(found: Occurrences, paste: Paste, all_names: str) -> str | None:
-    """Find an old name that the paste can build now, and whose new name it would not build."""
-    pieces = paste.pieces
-    fixed = [piece for piece in pieces if piece is not None]
-    if not any(piece.strip("_") for piece in fixed) or not all(p in all_names for p in fixed):
-        return None
-    shape = "".join(r"(\w*?)" if piece is None else f"({re.escape(piece)})" for piece in pieces)
-    for match in re.finditer(f"(?m)^{shape}$", all_names):
+    """The self-check follows the project's own calls. A library's users may have others."""
+    project, places = found.project, dict[tuple[str, int], Place]()
+    for paste, match in pastes_that_fit(project, names):
+        start, end = paste.operands[0].start, paste.operands[-1].end
         is_missed = "".join(map(found.renamer, match.groups())) != found.renamer(match[0])
-        if is_missed and _is_plausible(found, paste, match):
-            return match[0]
-    return None
+        is_new = (paste.source.path, start) not in places and not paste.source.is_exempt(start)
+        if is_missed and is_new and _is_plausible(found, paste, match):
+            places[paste.source.path, start] = project.place(
+                paste.source.path, start, end, match[0]
+            )
+    if places:
+        first, *others = places.values()
+        message = f"this paste may build the old name {first.label}"
+        advice = "Change the paste by hand, or rename the whole family. --verify can tell."
+        yield Finding(
+            Severity.WARNING, message, first, advice, tuple(others), code=Code.MAY_BE_BUILT
+        )
 
 
 def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> bool:
@@ -104,15 +74,18 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
 
 def _split_names(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
     project, places = found.project, []
-    for path, start, end, pieces in joined_arguments(project, names):
-        name = "".join(pieces)
-        is_missed = "".join(map(found.renamer, pieces)) != names[name]
-        if is_missed and _is_live(Occurrence(project.source(path), start, end, name)):
-            places.append(project.place(path, start, end, name))
+    renamed = found.renamer
+    for piece in first_pieces(
+        project, names, lambda head, tail: renamed(head) + renamed(tail) != renamed(head + tail)
+    ):
+        if (joined := joined_arguments(piece)) and joined[0] in names and _is_live(piece):
+            places.append(project.place(piece.path, piece.start, joined[1], joined[0]))
     if places:
         message = f"these arguments may be pasted into the old name {places[0].label}"
         advice = "Change them by hand if they are."
-        yield Finding(Severity.WARNING, message, places[0], advice, tuple(places[1:]))
+        yield Finding(
+            Severity.WARNING, message, places[0], advice, tuple(places[1:]), code=Code.MAY_BE_BUILT
+        )
 
 
 def _near_misses(
@@ -152,11 +125,15 @@ def _near_misses(
     if bare := [m for m in by_kind["stem"] if m.name not in macros and not m.is_pasted]:
         example = stems[bare[0].name]
         message = f"the bare stem {name_list(bare)} may build or match the old name {example}"
-        yield found.finding(Severity.WARNING, message, "Change it by hand if it does.", bare)
-    if built := [occurrence for occurrence in by_kind["tail"] if _follows_placeholder(occurrence)]:
+        yield found.finding(
+            Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", bare
+        )
+    if built := [occurrence for occurrence in by_kind["tail"] if follows_placeholder(occurrence)]:
         example = tails[built[0].name.removeprefix("s")]
         message = f"this formatted string may build the old name {example}"
-        yield found.finding(Severity.WARNING, message, "Change it by hand if it does.", built)
+        yield found.finding(
+            Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", built
+        )
     if other_case := [
         other
         for other in by_kind["case"]
@@ -169,7 +146,7 @@ def _near_misses(
             "upper-case"
         )
         advice = "Add a --rename if it should follow."
-        yield found.finding(Severity.WARNING, message, advice, other_case)
+        yield found.finding(Severity.WARNING, Code.MAY_BE_BUILT, message, advice, other_case)
 
 
 @per_source
@@ -204,11 +181,3 @@ def _is_live(occurrence: Occurrence) -> bool:
         or occurrence.source.is_exempt(occurrence.start)
         or records_history(occurrence.path)
     )
-
-
-def _follows_placeholder(occurrence: Occurrence) -> bool:
-    before = occurrence.source.data[occurrence.start - 1 : occurrence.start]
-    placeholder = b"%" if occurrence.name[0] == "s" else b"}"
-    # In Python, `}_X` and `%s_X` hardly stand outside a string, so that is not worth a parse.
-    is_python = occurrence.source.language is Language.PYTHON
-    return before == placeholder and (is_python or occurrence.context is Context.STRING)

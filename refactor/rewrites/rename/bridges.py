@@ -6,14 +6,23 @@ from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
+from refactor.model.mentions import cmake_variable
 from refactor.model.occurrences import Occurrence
-from refactor.rewrites.patterns import Renaming
-from refactor.syntax.conditions import Conditional, Unbalanced, conditionals
-from refactor.syntax.directives import Directive, Macro
+from refactor.rewrites.shared.patterns import Renaming
+from refactor.syntax.build.blocks import blocks
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.directives import Directive, Macro
+from refactor.syntax.preprocessor.tokens import (
+    Kind,
+    Token,
+    code_tokens,
+    encode,
+    split_list,
+    words_of,
+)
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
-from refactor.syntax.tokens import Kind, Token, code_tokens, encode, split_list, words_of
 
 _Range = tuple[int, int]
 _ANNOTATION = re.compile(r"_+[Pp]ragma|_?[Ss]tatic_assert|(?i:.*(deprecat|warn|poison|obsolete).*)")
@@ -21,14 +30,7 @@ _SPEAKS_OF_THE_PAST = re.compile(
     rb"(?i)renamed|deprecat|obsolete|no longer|formerly|replaced|instead"
 )
 _POISON = re.compile(rb"\s*(?:GCC\s+poison|(?:clang\s+)?deprecated)\b")
-_VALUE = re.compile(rb"=(?!1\b)")
 _MESSAGES = ("error", "warning", "pragma")
-_BLOCK = re.compile(rb"(?im)^[ \t]*(?:(if|ifdef|ifndef|ifeq|ifneq)|endif|fi)\b.*")
-_SETS_OR_NAMES = (
-    rb"(?im)(?:(?:set|option)\s*\(\s*|^\s*(?:export\s+)?(?=\w+\s*[:?]?=)|message\s*\(.*\b)"
-    rb"(?-i:%s)\b"
-)
-_DECLARES_VARIABLE = re.compile(rb"(?i)(?:option|set|mark_as_advanced)\s*\(\s*\Z")
 
 
 def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool:
@@ -91,8 +93,8 @@ class Bridges:
             and old.keyword == "define"
             and not self._is_alias(macro)
         ]
-        flags = (old for old in olds if old.context is Context.SCRIPT and old.is_definition)
-        self._has_valued_flag = any(_VALUE.match(flag.source.data, flag.end) for flag in flags)
+        flags = (old.definition for old in olds if old.context is Context.SCRIPT)
+        self._has_valued_flag = any(flag and flag.value != ["1"] for flag in flags)
         self._is_variable_forwarded = any(
             self._in_range(old)
             for old in olds
@@ -101,10 +103,8 @@ class Bridges:
 
     def include(self, occurrence: Occurrence) -> bool:
         """It may be of either name."""
-        if self._is_variable_forwarded and occurrence.context is Context.SCRIPT:
-            start = occurrence.start  # what is forwarded must still be declared
-            if _DECLARES_VARIABLE.search(occurrence.source.data, max(0, start - 40), start):
-                return True
+        if self._is_variable_forwarded and cmake_variable(occurrence):
+            return True  # what is forwarded must still be declared
         return self._in_range(occurrence)
 
     def _in_range(self, occurrence: Occurrence) -> bool:
@@ -140,7 +140,11 @@ class Bridges:
             if is_text and (is_cell or _SPEAKS_OF_THE_PAST.search(source.data, *wide)):
                 start, end = wide
             for new in (new for new in news if start <= new.start < end):
-                if old.is_definition and new.is_definition and _value(old) != _value(new):
+                if (
+                    old.definition
+                    and new.definition
+                    and old.definition.value != new.definition.value
+                ):
                     continue  # two flags for two macros
                 # `-DNEW=${OLD}` and `#define NEW 1  // OLD` only use the old name.
                 if (
@@ -152,18 +156,13 @@ class Bridges:
                     yield from [(new.start, new.end)] * old.is_definition
 
     def _in_script_blocks(self, source: Source) -> Iterator[_Range]:
-        openings: list[re.Match[bytes]] = []
-        for match in _BLOCK.finditer(source.data):
-            if match[1] and not re.search(rb"\b(fi|endif)\b", match[0]):
-                openings.append(match)
-            elif not match[1] and openings:
-                opening = openings.pop()
-                for tested, other in ((self._old, self._new), (self._new, self._old)):
-                    body = source.data[opening.end() : match.start()]
-                    if _word(tested).search(opening[0]) and re.search(
-                        _SETS_OR_NAMES % encode(other), body
-                    ):
-                        yield opening.start(), match.end()
+        old, new = encode(self._old), encode(self._new)
+        for block in blocks(source):
+            if any(
+                block.tests(one) and block.sets_or_names(other)
+                for one, other in ((old, new), (new, old))
+            ):
+                yield block.start, block.end
 
     def _in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
         own = sorted({d for old in olds if (d := source.directive_at(old.start))})
@@ -251,10 +250,6 @@ def _by_path(occurrences: Sequence[Occurrence]) -> dict[str, list[Occurrence]]:
     for occurrence in occurrences:
         by_path.setdefault(occurrence.path, []).append(occurrence)
     return by_path
-
-
-def _value(flag: Occurrence) -> bytes:
-    return re.split(rb"[\s;)]", flag.source.data[flag.end : flag.end + 200])[0].rstrip(b"\"',")
 
 
 def _word(name: str) -> re.Pattern[bytes]:

@@ -1,26 +1,35 @@
 """Turns the occurrences that change into edits, grouped by what only works together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import groupby, takewhile
 
-from refactor.model.occurrences import Occurrence
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Attention, Edit, Finding, Proof, Severity, splice
-from refactor.rewrites.calls import (
+from refactor.rewrites.rename.aliases import find_aliases
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.rename.shapes import find_shape_faults
+from refactor.rewrites.shared.calls import (
+    HiddenArguments,
     can_follow,
     effects_of_reshaping,
     has_new_shape,
     read_call,
     reshape,
 )
-from refactor.rewrites.folding import name_list
-from refactor.rewrites.groups import Groups
-from refactor.rewrites.patterns import CallShape
-from refactor.rewrites.rename.aliases import find_aliases
-from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.groups import Groups
+from refactor.rewrites.shared.patterns import CallShape
+from refactor.syntax.cpp.neighbours import text_after
+from refactor.syntax.preprocessor.tokens import (
+    Arguments,
+    CallPastLimit,
+    UnreadableCall,
+    read_arguments,
+)
 from refactor.syntax.regions import Context
-from refactor.syntax.tokens import Arguments, CallPastLimit, UnreadableCall, read_arguments
 
 _Made = tuple[Occurrence, list[Edit], bool]  # the last says whether a call was reshaped
 _WARNINGS = {
@@ -46,6 +55,8 @@ class _Editor:
         self.problems: list[Finding] = []
         self.warnings: dict[str, list[Occurrence]] = defaultdict(list)
         self._proof = cache(self._find_proof)
+        self._merges = cache(self._find_if_merged)
+        self._new_names = Counter(found.renamed.values())
 
     def edit_file(self, occurrences: list[Occurrence]) -> list[Finding]:
         """Go backwards, so that a call finds the renames inside its arguments already made."""
@@ -68,6 +79,8 @@ class _Editor:
         if shape and not shape.keeps_arguments:
             later = (made[index][1][0] for index in reversed(pending))
             call = self._call_to_reshape(occurrence, shape, later)
+        elif shape and occurrence.role is Role.EXPANDED:
+            self._read_call(occurrence, shape)  # it must fit all the same
         if shape and call:
             inner = []
             while pending and made[pending[-1]][1][0].start < call.end:
@@ -95,6 +108,10 @@ class _Editor:
             return Proof.BUILDS
         return Proof.SAME_TOKENS_UP_TO_NAMES
 
+    def _find_if_merged(self, old: str) -> bool:
+        new = self.found.renamed[old]
+        return self._new_names[new] > 1 or bool(self.found.staying_definitions(new))
+
     def _call_to_reshape(
         self, occurrence: Occurrence, shape: CallShape, later: Iterable[Edit]
     ) -> Arguments | None:
@@ -113,22 +130,15 @@ class _Editor:
             self.warnings["definition"].append(occurrence)
             return None
         is_code = occurrence.context is Context.CODE
-        try:
-            call = read_call(occurrence, shape)
-        except UnreadableCall as reason:
-            if is_code and isinstance(reason, CallPastLimit):
-                raise
-            if is_code:
-                self._refuse(occurrence, reason)
-            elif occurrence.context in (Context.STRING, Context.SCRIPT):
-                self.warnings["text"].append(occurrence)
-            return None
-        if is_code and not call and occurrence.keyword in ("", "define"):
+        call = self._read_call(occurrence, shape)
+        is_called = text_after(occurrence.source, occurrence.end) == "(" if is_code else True
+        if not is_called and occurrence.keyword in ("", "define"):
             self.warnings["indirect"].append(occurrence)
         if is_code and call:
             self.problems += (
                 self.found.finding(
                     Severity.WARNING,
+                    Code.SIDE_EFFECT,
                     f"this call {effect}, which may have a side effect",
                     "Check the call.",
                     [occurrence],
@@ -137,12 +147,29 @@ class _Editor:
             )
         return call
 
+    def _read_call(self, occurrence: Occurrence, shape: CallShape) -> Arguments | None:
+        try:
+            return read_call(occurrence, shape)
+        except UnreadableCall as reason:
+            if occurrence.context is not Context.CODE:
+                if occurrence.context in (Context.STRING, Context.SCRIPT):
+                    self.warnings["text"].append(occurrence)
+            elif isinstance(reason, CallPastLimit):
+                raise
+            elif not (shape.keeps_arguments and isinstance(reason, HiddenArguments)):
+                self._refuse(occurrence, reason)
+        return None
+
     def _refuse(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
         shape = self.found.renaming(occurrence.name).pattern.shape
         expected = f"{occurrence.name}({', '.join(shape.parameters if shape else ())})"
         message = f"this call does not fit {expected}: {reason}"
         advice = "Change it by hand, or exempt it with a `pdrefactor: ignore` comment."
-        self.problems.append(self.found.finding(Severity.ERROR, message, advice, [occurrence]))
+        self.problems.append(
+            self.found.finding(
+                Severity.ERROR, Code.CALL_DOES_NOT_FIT, message, advice, [occurrence]
+            )
+        )
 
     def _finding(self, occurrence: Occurrence, edits: list[Edit], is_reshaped: bool) -> Finding:
         old, new = occurrence.name, self.found.renamed[occurrence.name]
@@ -154,6 +181,8 @@ class _Editor:
             edits=tuple(edits),
             attention=attention,
             renames=(old, new),
+            merges=self._merges(old),
+            code=Code.RENAMED,
         )
 
 
@@ -181,6 +210,7 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         for change in editor.edit_file(list(in_file))
     ]
     yield from reversed(editor.problems)
+    yield from find_shape_faults(found)
     _join_related(found, editor.groups)
     aliases = list(find_aliases(found))
     for first, *others in (alias.group.split() for alias in aliases if alias.group):
@@ -208,7 +238,11 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         message, advice = _WARNINGS[kind]
         occurrences.sort(key=lambda occurrence: (occurrence.path, occurrence.start))
         yield found.finding(
-            Severity.WARNING, message.format(name_list(occurrences)), advice, occurrences
+            Severity.WARNING,
+            Code.NOT_RESHAPED,
+            message.format(name_list(occurrences)),
+            advice,
+            occurrences,
         )
 
 

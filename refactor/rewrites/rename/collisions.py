@@ -1,18 +1,18 @@
 """New names that would change the meaning of the code."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, product
 
+from refactor.codes import Code
+from refactor.model.mentions import cmake_variable, is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.bridges import forwards_to
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.owners import private_files
-from refactor.rewrites.words import is_filled_in_by_build
-from refactor.syntax.directives import Macro
-from refactor.syntax.keywords import KEYWORDS
+from refactor.syntax.preprocessor.directives import Macro
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.regions import Context
 
 
@@ -36,7 +36,7 @@ def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
     fault = "a keyword" if new in KEYWORDS else "no identifier"
     message = f"{old} would become '{new}', which is {fault}"
     advice = f"Choose another name, as in --rename {old}=ANOTHER_NAME."
-    return found.finding(Severity.ERROR, message, advice, occurrences[:2])
+    return found.finding(Severity.ERROR, Code.BAD_NAME, message, advice, occurrences[:2])
 
 
 def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Finding]:
@@ -57,6 +57,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 found.place(holder),
                 f"Delete this definition of {new}, then run again.",
                 (found.place(owners[0], f"{old} is defined here"),),
+                code=Code.SELF_DEFINITION,
             )
             return
     # A name that only forwards to the old one is no second macro.
@@ -77,7 +78,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
         if (
             owner.definition
             and other.definition
-            and found.project.macros.may_meet(owner.definition, other.definition)
+            and found.project.bindings.may_meet(owner.definition, other.definition)
         ):
             yield Finding(
                 Severity.ERROR,
@@ -86,6 +87,8 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 f"Give one another name (--rename {other.name}=ANOTHER_NAME), "
                 f"or accept the merge (--allow-collision {new}).",
                 (found.place(other, f"{other.name} is defined here"),),
+                code=Code.COLLISION,
+                subject=new,
             )
             return
     yield from _captured_uses(
@@ -107,14 +110,16 @@ def _captured_uses(
     if not uses or not found.defining(old, Disposition.RENAMED):
         return
     scopes = [
-        owner.definition and found.project.macros.visible_in(owner.definition) for owner in owners
+        owner.definition and found.project.bindings.scope_of(owner.definition) for owner in owners
     ]
     if uses := [use for use in uses if any(not scope or use.path in scope for scope in scopes)]:
         message = (
             f"{uses[0].name} already appears in code, and will now mean the macro that was {old}"
         )
         advice = f"If that is meant, pass --allow-collision {uses[0].name}."
-        yield found.finding(Severity.WARNING, message, advice, uses)
+        yield found.finding(Severity.WARNING, Code.NAME_IN_USE, message, advice, uses)._replace(
+            subject=uses[0].name
+        )
 
 
 def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding]:
@@ -133,14 +138,14 @@ def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding
         merge = f"will be one with {old}" if is_variable else f"is the new name of {old}"
         message = f"{new} is already a variable of the build, and {merge}"
         advice = f"If that is meant, pass --allow-collision {new}."
-        yield found.finding(Severity.WARNING, message, advice, holders)
+        yield found.finding(Severity.WARNING, Code.NAME_IN_USE, message, advice, holders)._replace(
+            subject=new
+        )
 
 
 def _sets_variable(occurrence: Occurrence) -> bool:
-    before = occurrence.source.data[max(0, occurrence.start - 40) : occurrence.start]
-    return occurrence.context is Context.SCRIPT and bool(
-        re.search(rb"(?i)(\bset|option)\s*\(\s*\Z", before)
-    )
+    variable = cmake_variable(occurrence)
+    return bool(variable and variable.is_set)
 
 
 def _is_local(occurrence: Occurrence) -> bool:
@@ -187,4 +192,5 @@ def _captures(found: Occurrences) -> Iterator[Finding]:
                         "the parameter list is here",
                     ),
                 ),
+                code=Code.CAPTURE,
             )

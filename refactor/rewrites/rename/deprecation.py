@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from refactor.model.occurrences import Role
-from refactor.rewrites.patterns import REST
 from refactor.rewrites.rename.occurrences import Occurrences
-from refactor.syntax.directives import Macro
-from refactor.syntax.keywords import KEYWORDS
-from refactor.syntax.tokens import Kind, Token
+from refactor.rewrites.shared.patterns import REST
+from refactor.syntax.preprocessor.directives import Macro
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import Kind, Token
 
 _CAN_WARN = "defined(__GNUC__) && !defined(__ASSEMBLER__)"
 _ARITHMETIC = {
@@ -41,7 +41,7 @@ class Warner(Enum):
     NOTHING = auto()  # it may be anything, so only Clang can warn
 
 
-def _advice(old: str, new: str) -> str:
+def advice(old: str, new: str) -> str:
     return f"{old} is deprecated; use {new}"
 
 
@@ -53,8 +53,7 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
     macros = [other.defined_macro for other in found.defining(old) if other.keyword == "define"]
     kinds = {_warner(found, macro, _MOST_DEPTH) for macro in macros if macro}
     is_in_directive = any(
-        other.keyword == "include"
-        or (other.role is Role.TESTED and not _is_only_defined(other.source.data, other.start))
+        other.keyword == "include" or (other.role is Role.TESTED and other.reads_value)
         for other in found.of(old)
     )
     if (
@@ -64,10 +63,6 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
     ):
         return Warner.NOTHING
     return kinds.pop()
-
-
-def _is_only_defined(data: bytes, start: int) -> bool:
-    return bool(re.search(rb"(?:def|defined)[\s(]*\Z", data[max(0, start - 20) : start]))
 
 
 def _warner(found: Occurrences, macro: Macro, depth: int) -> Warner:
@@ -149,7 +144,7 @@ def alias_lines(
             "#endif",
         ]
     if warner is Warner.PRAGMA:
-        body = f'_Pragma("GCC warning \\"{_advice(old, new)}\\"") {body}'
+        body = f'_Pragma("GCC warning \\"{advice(old, new)}\\"") {body}'
     else:
         if not shape and macro and macro.parameters is not None:
             head, body = f"{old}(...)", f"{new}(__VA_ARGS__)"
@@ -162,19 +157,12 @@ def enumerator_lines(old: str, new: str) -> list[str]:
     return [
         f"#if {_CAN_WARN} && !defined({name})",
         f"#define {name} {name}",
-        f'enum {{ {name} __attribute__((deprecated("{_advice(old, new)}"))) }};',
+        f'enum {{ {name} __attribute__((deprecated("{advice(old, new)}"))) }};',
         "#endif",
     ]
 
 
 def forwarding_lines(old: str, new: str, *, warns: bool) -> list[str]:
     """Let a switch that is set under its old name take effect."""
-    warning = [f'#pragma GCC warning "{_advice(old, new)}"'] * warns
+    warning = [f'#pragma GCC warning "{advice(old, new)}"'] * warns
     return [f"#if defined({old}) && !defined({new})", *warning, f"#define {new} {old}", "#endif"]
-
-
-def option_lines(old: str, new: str, kind: str, *, warns: bool) -> list[str]:
-    """The same for a CMake option. The old entry leaves the cache, so that the new can be set."""
-    warning = [f'  message(DEPRECATION "{_advice(old, new)}")'] * warns
-    setting = f'  set({new} "${{{old}}}" CACHE {kind} "" FORCE)'
-    return [f"if(DEFINED {old})", *warning, setting, f"  unset({old} CACHE)", "endif()"]

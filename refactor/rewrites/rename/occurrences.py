@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
 
-from refactor.model.occurrences import Occurrence, Role
-from refactor.model.project import Project
-from refactor.plan import Finding, Place, Severity
-from refactor.rewrites.folding import folded, place_of
-from refactor.rewrites.patterns import Pattern, Renamer, Renaming
-from refactor.rewrites.rename.bridges import Bridges
-from refactor.rewrites.rename.lookalikes import (
+from refactor.codes import Code
+from refactor.model.lookalikes import (
     includes_foreign_header,
     names_file,
     refers_to_python_name,
 )
+from refactor.model.mentions import emphasised, is_build_variable, is_plain_word, stands_for_macro
+from refactor.model.namesakes import Evidence, files_of_namesakes
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.pastes import built_by, pastes_that_fit
+from refactor.model.project import Project
+from refactor.plan import Finding, Place, Severity
+from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.rename.pasted_arguments import PastedArgument, find_pasted_arguments
-from refactor.rewrites.words import is_build_variable, is_plain_word, stands_for_macro
+from refactor.rewrites.rename.pasted_arguments import find_pasted_arguments
+from refactor.rewrites.shared.folding import folded, place_of
+from refactor.rewrites.shared.patterns import Pattern, Renamer, Renaming
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 
@@ -32,6 +35,8 @@ class Disposition(Enum):
     BRIDGE = auto()
     WORD = auto()  # a plain word, where it does not stand for the macro
     PASTED = auto()  # an argument that is pasted, and never expanded
+    NAMESAKE = auto()  # something else of that name, in a file that does not see the macro
+    UNSEEN = auto()  # the same, with nothing to show what it is
     HISTORY = auto()
     PYTHON_NAME = auto()
     UNPARSED = auto()
@@ -57,10 +62,8 @@ class Occurrences:
             self._all[occurrence.name].append(occurrence)
         self._bridges = cache(self._find_bridges)
         self._is_variable = cache(lambda name: is_build_variable(self._all[name]))
-        self.pasted_arguments: list[PastedArgument] = find_pasted_arguments(
-            project, renamer, occurrences
-        )
-        self._only_pasted = {p.occurrence[:2] for p in self.pasted_arguments if p.is_only_pasted}
+        self._namesakes = cache(self._find_namesakes)
+        self.pasted_arguments = find_pasted_arguments(project, renamer, occurrences)
         for occurrence in occurrences:
             name, disposition = occurrence.name, self._disposition(occurrence)
             self._by_name.setdefault(name, {}).setdefault(disposition, []).append(occurrence)
@@ -86,6 +89,16 @@ class Occurrences:
             else None
         )
 
+    def _find_namesakes(self, old: str) -> dict[str, Evidence]:
+        """The new name's definitions count too, or a second run would take what this one spares."""
+        own = self._all[old]
+        definitions = [other.definition for other in own if other.definition] or [
+            other.definition
+            for other in self._of_new_names.get(self.renamer(old), ())
+            if other.definition
+        ]
+        return files_of_namesakes(self.project, own, definitions, follows_declarations=True)
+
     def is_forwarded(self, old: str, context: Context = Context.CODE) -> bool:
         return any(other.context is context for other in self.of(old, Disposition.BRIDGE))
 
@@ -96,7 +109,7 @@ class Occurrences:
     @cached_property
     def defined_outside(self) -> set[str]:
         """The old and new names that outside headers define."""
-        return self.project.macros.defined_outside({*self._all, *map(self.renamer, self._all)})
+        return self.project.defined_outside({*self._all, *map(self.renamer, self._all)})
 
     def renaming(self, old: str) -> Renaming:
         renaming = self.renamer.match(old)
@@ -177,8 +190,17 @@ class Occurrences:
     def leave_foreign_members(self) -> None:
         """Renaming PT_LOAD of <elf.h> would break the build, so spare what looks like it."""
         for name in filter(self._looks_foreign, self._undefined_members()):
+            if name in self.built:
+                continue
             self._by_name[name][Disposition.FOREIGN] = self._by_name[name].pop(Disposition.RENAMED)
             del self.renamed[name]
+
+    @cached_property
+    def built(self) -> set[str]:
+        """The old names without a definition that the project's own pastes put together."""
+        names = self._all.keys() - self._definitions.keys()
+        pastes = (paste for paste, _ in pastes_that_fit(self.project, names))
+        return names & built_by(self.project, pastes)
 
     def _looks_foreign(self, name: str) -> bool:
         if name in self.defined_outside:
@@ -194,19 +216,32 @@ class Occurrences:
         return place_of(self.project, occurrence, label)
 
     def finding(
-        self, severity: Severity, message: str, advice: str, places: Sequence[Occurrence]
+        self,
+        severity: Severity,
+        code: Code,
+        message: str,
+        advice: str,
+        places: Sequence[Occurrence],
     ) -> Finding:
-        return folded(self.project, severity, message, advice, places)
+        return folded(self.project, severity, code, message, advice, places)
+
+    def _is_no_concern(self, occurrence: Occurrence) -> bool:
+        context, name = occurrence.context, occurrence.name
+        if context is Context.CODE:
+            return False
+        if context is Context.FILE_NAME or names_file(self.project, occurrence):
+            return True
+        if context is Context.PROSE and (parts := emphasised(occurrence)):
+            mark, inner = parts
+            is_inner_meant = not any(other.is_code for other in self._all[name])
+            return is_inner_meant and self.renamer(name) != mark + self.renamer(inner) + mark
+        if context is Context.STRING:
+            return not self.rule.strings and not occurrence.is_definition
+        return context is Context.COMMENT and not self.rule.comments
 
     def _disposition(self, occurrence: Occurrence) -> Disposition:
         context, name = occurrence.context, occurrence.name
-        if context is Context.FILE_NAME or (
-            context is not Context.CODE and names_file(self.project, occurrence)
-        ):
-            return Disposition.NO_CONCERN
-        if context is Context.COMMENT and not self.rule.comments:
-            return Disposition.NO_CONCERN
-        if context is Context.STRING and not self.rule.strings and not occurrence.is_definition:
+        if self._is_no_concern(occurrence):
             return Disposition.NO_CONCERN
         if (
             context is not Context.CODE
@@ -224,7 +259,9 @@ class Occurrences:
             return Disposition.UNPARSED
         if self.is_in_bridge(name, occurrence):
             return Disposition.BRIDGE
-        if self._only_pasted and occurrence[:2] in self._only_pasted:
+        if evidence := self._namesakes(name).get(occurrence.path):
+            return Disposition.NAMESAKE if evidence is Evidence.DECLARED else Disposition.UNSEEN
+        if self.pasted_arguments and occurrence in self.pasted_arguments:
             return Disposition.PASTED
         if not self.project.in_scope(occurrence.path):
             return Disposition.OUT_OF_SCOPE

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from refactor.errors import UserError
-from refactor.rewrites.patterns import Pattern, check_distinct, parse_option, parse_pattern
+from refactor.rewrites.shared.patterns import Pattern, check_distinct, parse_option, parse_pattern
 from refactor.settings.rules import COMMON_KEYS, Flags
 from refactor.settings.table import Table
 from refactor.syntax.languages import is_header

@@ -4,40 +4,45 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
-from refactor.plan import Finding, Severity
-from refactor.rewrites.folding import name_list
+from refactor.plan import Finding
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.shared.folding import Cause
 from refactor.syntax.regions import Context
 
-_Cause = tuple[str, str]  # a message with a place for the names, and advice
-_NOTHING_DEFINES = (
+_NOTHING_DEFINES = Cause(
+    Code.NOT_DEFINED,
     "renamed {}, which the project uses but does not define, under either name",
     "Whoever defines it must follow. Name an SDK's headers with -I, keep a switch that users "
     "set with --keep-alias, or leave a name out with --rename NAME=NAME.",
 )
-_NEVER_FILLED = (
+_NEVER_FILLED = Cause(
+    Code.NOT_DEFINED,
     "renamed {} in a template, but no build file spells it, so nothing would set the new name",
     "Change what sets it by hand, or leave the name out with --rename NAME=NAME.",
 )
-_TURNS_ON = (
+_TURNS_ON = Cause(
+    Code.TEST_FLIPS,
     "nothing defines {} here, but its new name is defined, so a branch that was dead turns on",
     "Check that the branch is meant to be taken.",
 )
-_TURNS_OFF = (
+_TURNS_OFF = Cause(
+    Code.TEST_FLIPS,
     "{} is an alias of a name that is not defined here, so this test may change",
     "Define the new name, or delete the alias.",
 )
-_ONLY_OLD_OUTSIDE = (
+_ONLY_OLD_OUTSIDE = Cause(
+    Code.NOT_DEFINED,
     "renamed {}, which the outside headers define under the old name only",
     "Check the new name's spelling, and that -I names the new headers.",
 )
 
 
 def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
-    by_cause: dict[_Cause, list[Occurrence]] = defaultdict(list)
+    by_cause: dict[Cause, list[Occurrence]] = defaultdict(list)
     renamed = {old: new for old, new in found.renamed.items() if old != new}
     platforms = platforms_defining({*renamed, *renamed.values()})
     for old, new in renamed.items():
@@ -47,20 +52,21 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
         taken = [o for o in own if o.definition and not o.definition.is_default]
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"
-            by_cause[message, f"Choose another name, or pass --allow-collision {new}."] += taken[:1]
+            advice = f"Choose another name, or pass --allow-collision {new}."
+            by_cause[Cause(Code.NAME_IN_USE, message, advice, new)] += taken[:1]
         use = next((use for use in edited if use.role in (Role.EXPANDED, Role.TESTED)), None)
         if use and (cause := _cause(found, old, edited, platforms)):
             by_cause[cause].append(use)
         elif new not in found.defined_outside and old not in platforms:
             for cause, test in _flipped_tests(found, old, edited):
                 by_cause[cause].append(test)
-    for (message, advice), places in by_cause.items():
-        yield found.finding(Severity.WARNING, message.format(name_list(places)), advice, places)
+    for cause, places in by_cause.items():
+        yield cause.at(found.project, places)
 
 
 def _cause(
     found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
-) -> _Cause | None:
+) -> Cause | None:
     new, macros = found.renamed[old], found.project.macros
     own = [occurrence.definition for occurrence in found.defining(old) if occurrence.definition]
     if any(_is_beyond_the_build(definition) for definition in own):
@@ -76,7 +82,8 @@ def _cause(
             f"{derived.tool or 'the build'} derives {{}} at "
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
-        return message, "Change the build by hand, or leave the name out with --rename NAME=NAME."
+        advice = "Change the build by hand, or leave the name out with --rename NAME=NAME."
+        return Cause(Code.NOT_DEFINED, message, advice)
     if own:
         is_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
         is_slot = all(definition.definer is Definer.TEMPLATE for definition in own)
@@ -88,17 +95,15 @@ def _cause(
     if old in found.defined_outside:
         return _ONLY_OLD_OUTSIDE
     if old in platforms and not is_new_defined and new not in platforms:
-        return (
-            f"renamed {{}}, which {platforms[old]} defines under the old name only",
-            _NOTHING_DEFINES[1],
-        )
+        message = f"renamed {{}}, which {platforms[old]} defines under the old name only"
+        return _NOTHING_DEFINES._replace(message=message)
     is_tested, is_forwarded = any(o.role is Role.TESTED for o in edited), found.is_forwarded(old)
     if is_new_defined or new in platforms:
         return None
     is_declared = any(other.is_declaration for other in found.staying(new))
     return (
         None
-        if is_declared or is_forwarded or (is_tested and found.can_alias(old))
+        if is_declared or is_forwarded or (is_tested and found.can_alias(old)) or old in found.built
         else _NOTHING_DEFINES
     )
 
@@ -113,7 +118,7 @@ def _is_beyond_the_build(definition: Definition) -> bool:
 
 def _flipped_tests(
     found: Occurrences, old: str, uses: list[Occurrence]
-) -> Iterator[tuple[_Cause, Occurrence]]:
+) -> Iterator[tuple[Cause, Occurrence]]:
     """Find the tests that can see a definition under only one of the two names."""
     macros, new = found.project.macros, found.renamed[old]
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
@@ -126,7 +131,10 @@ def _flipped_tests(
         return
     for test in tests:
         sees_new, sees_alias, sees_old = (
-            any(o.definition and macros.may_see(test.path, o.definition) for o in listed)
+            any(
+                o.definition and found.project.bindings.is_included_by(o.definition, test.path)
+                for o in listed
+            )
             for listed in (news, aliases, real)
         )
         if (sees_new or (news and not real)) and not (sees_old or sees_alias):

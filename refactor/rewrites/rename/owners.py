@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
@@ -19,12 +20,12 @@ def private_files(found: Occurrences, old: str) -> set[str]:
 def _is_alone(
     found: Occurrences, own: Definition, definitions: list[Definition], in_code: list[Occurrence]
 ) -> bool:
-    macros = found.project.macros
-    if (scope := macros.visible_in(own)) is None or own.is_default:
+    bindings = found.project.bindings
+    if (scope := bindings.scope_of(own)) is None or own.is_default:
         return False
     others = [other for other in definitions if other.path != own.path]
     has_other_uses = any(other.path in scope and other.path != own.path for other in in_code)
-    return not has_other_uses and not any(macros.may_meet(own, other) for other in others)
+    return not has_other_uses and not any(bindings.may_meet(own, other) for other in others)
 
 
 def find_namesakes(found: Occurrences) -> Iterator[Finding]:
@@ -43,6 +44,7 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
                 found.place(first),
                 "To rename one alone, give its files as PATH.",
                 tuple(found.place(other, f"another {old} is defined here") for other in others),
+                code=Code.UNRELATED_MACROS,
             )
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from refactor.codes import Code
+from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
-from refactor.rewrites.folding import name_list
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.owners import private_files
-from refactor.rewrites.words import is_filled_in_by_build
+from refactor.rewrites.shared.folding import name_list
 from refactor.syntax.regions import Context
 
 _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)
@@ -38,6 +39,7 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
                 found.place(edited[0]),
                 f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
                 (found.place(fixed[0], f"{old} is defined here"),),
+                code=Code.DEFINITION_STAYS,
             )
         elif (setters := [m for m in outside if m.context is Context.SCRIPT]) and (
             filled := [m for m in edited if is_filled_in_by_build(m)]
@@ -48,6 +50,7 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
                 found.place(filled[0]),
                 "Widen PATH: a build's variable cannot go through an alias.",
                 tuple(found.place(use, f"{old} is used here") for use in setters),
+                code=Code.DEFINITION_STAYS,
             )
         elif moving and outside and not _has_alias(found, old, moving):
             can_alias = not found.rule.keep_alias and old not in found.renamed.values()
@@ -59,6 +62,7 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
                 if can_alias
                 else "Widen PATH: no alias can stand in for this definition.",
                 tuple(found.place(use, f"{old} is used here") for use in outside),
+                code=Code.USES_STAY,
             )
         elif moving:
             remaining += outside
@@ -69,10 +73,14 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
         ):
             message = f"this definition of {old} is exempt, but its uses become {new}"
             definitions = found.defining(old, Disposition.EXEMPT)
-            yield found.finding(Severity.WARNING, message, f"Define {new}.", definitions)
+            yield found.finding(
+                Severity.WARNING, Code.NOT_DEFINED, message, f"Define {new}.", definitions
+            )
     if remaining:
         message = f"outside PATH, {name_list(remaining)} will go through an alias"
-        yield found.finding(Severity.NOTE, message, "Rename the rest when it suits.", remaining)
+        yield found.finding(
+            Severity.NOTE, Code.LEFT_IN_BRIDGE, message, "Rename the rest when it suits.", remaining
+        )
 
 
 def _has_alias(found: Occurrences, old: str, moving: list[Occurrence]) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
+from refactor.codes import Code
 from refactor.errors import nearest
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.patterns import Pattern, Renamer
 from refactor.rewrites.rename.options import Rename
+from refactor.rewrites.shared.patterns import Pattern, Renamer
 
 _MOST_SUGGESTIONS = 10  # each is a comparison with every macro of the project
 
@@ -44,7 +45,7 @@ def find_unmatched(
             suggestion = _suggestion(pattern, defined() - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
-        yield Finding(severity, message, advice=advice)
+        yield Finding(severity, message, advice=advice, code=Code.NO_MATCH)
 
 
 def _defined_names(project: Project) -> set[str]:

@@ -1,16 +1,44 @@
 """Checks a retirement against what the project itself shows."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from refactor.model.definitions import Definer
+from refactor.codes import Code
+from refactor.model.definitions import Definition
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.folding import folded
 from refactor.rewrites.retire.options import Way
-from refactor.rewrites.retire.retired import Retired, flag_value
-from refactor.syntax.tokens import decode, words_of
+from refactor.rewrites.retire.retired import Retired
+from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.parameters import find_names_as_parameters
+from refactor.syntax.preprocessor.tokens import words_of
+
+_GUARD = Cause(
+    Code.INCLUDE_GUARD,
+    "{} is an include guard, and its header would be read twice or never",
+    "Leave it out.",
+)
+_DEFINED_EVERYWHERE = Cause(
+    Code.DEFINED_EVERYWHERE,
+    "{} is defined here in every build, so retiring it turns its branches off",
+    "If they should stay, use --always-defined.",
+)
+_UNDEFINED_FOR_A_TEST = Cause(
+    Code.OTHER_VALUE,
+    "{} is undefined here and tested further down, where it is now taken as defined",
+    "Check those tests.",
+)
+_OUTSIDE = Cause(
+    Code.STRANDED_USE,
+    "the definition of {} would go, but not this use, which lies outside PATH or in a file under "
+    "merge",
+    "Widen PATH, or pass --keep-definitions.",
+)
+_EXEMPT = Cause(
+    Code.STRANDED_USE,
+    "this use of {} is exempt, but its definition goes",
+    "Define it, or pass --keep-definitions.",
+)
 
 
 def check_assumption(
@@ -20,102 +48,64 @@ def check_assumption(
     *,
     keeps_definitions: bool,
 ) -> Iterator[Finding]:
-    name = retired.name
-    defining = [other for other in occurrences if other.definition]
+    defining = {definition: o for o in occurrences if (definition := o.definition)}
     uses = [other for other in occurrences if other.role in (Role.EXPANDED, Role.TESTED)]
-    directives = [o for o in defining if o.definition and o.definition.definer is Definer.DIRECTIVE]
-    if retired.way is Way.INLINE and retired.text is None and defining[1:]:
-        yield folded(project, Severity.ERROR, *retired.fault, defining)
-    if guards := [
-        o
-        for o in directives
-        if o.definition and o.definition.is_include_guard and not o.definition.is_default
-    ]:
-        message = f"{name} is an include guard, and its header would be read twice or never"
-        yield folded(project, Severity.ERROR, message, "Leave it out.", guards)
+    if guards := [o for d, o in defining.items() if d.is_include_guard and not d.is_default]:
+        yield _GUARD.at(project, guards, Severity.ERROR)
+    if retired.way is Way.NEVER:
+        yield from _defined_everywhere(project, defining, uses)
+        return
+    if retired.way is Way.ALWAYS:
+        yield from _other_values(project, retired, defining, uses)
+        if undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]:
+            yield _UNDEFINED_FOR_A_TEST.at(project, undone)
+    if retired.parameters:
+        yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
+    if not keeps_definitions:
+        yield from _stranded(project, defining, uses)
+
+
+def _defined_everywhere(
+    project: Project, defining: dict[Definition, Occurrence], uses: list[Occurrence]
+) -> Iterator[Finding]:
     tests = [use for use in uses if use.role is Role.TESTED and project.in_scope(use.path)]
-    zero_is_off = all(map(_reads_value, tests))
-    sure = [o for o in directives if not o.source.condition_at(o.start)]
-    sure = [o for o in sure if not (zero_is_off and _values(o) == ["0"])]
-    if (
-        retired.way is Way.NEVER
-        and tests
-        and (sure := [o for o in sure if not (o.definition and o.definition.is_default)])
-    ):
-        message = f"{name} is defined here in every build, so retiring it turns its branches off"
-        yield folded(
-            project, Severity.WARNING, message, "If they should stay, use --always-defined.", sure
-        )
-    value = decode(retired.text or b"") if retired.way is Way.ALWAYS else ""
-    is_new = value and defining and words_of(value) not in map(_values, defining)
-    if is_new and any(map(_reads_value, uses)):
-        message = f"{name} is taken as {value}, which none of its definitions says"
-        yield folded(project, Severity.WARNING, message, "Check the value.", defining)
-    if retired.is_defined and (
-        undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]
-    ):
-        message = (
-            f"{name} is undefined here and tested further down, where it is now taken as defined"
-        )
-        yield folded(project, Severity.WARNING, message, "Check those tests.", undone)
-    if retired.way is not Way.NEVER and retired.text is not None:
-        yield from _where_undefined(project, retired, occurrences, directives)
-    if retired.way is not Way.NEVER and not keeps_definitions:
-        yield from _stranded(project, name, defining, uses)
+    zero_is_off = all(test.reads_value for test in tests)
+    sure = [
+        o
+        for d, o in defining.items()
+        if d.is_in_every_build and not (zero_is_off and d.value in (["0"], None))
+    ]
+    if tests and sure:
+        yield _DEFINED_EVERYWHERE.at(project, sure)
 
 
-def _where_undefined(
+def _other_values(
     project: Project,
     retired: Retired,
-    occurrences: Sequence[Occurrence],
-    directives: Sequence[Occurrence],
+    defining: dict[Definition, Occurrence],
+    uses: list[Occurrence],
 ) -> Iterator[Finding]:
-    """Find the uses that the macro may not reach, where the name means something else."""
-    is_literal = retired.parameters is None and re.match(rb"[\d\"'(-]", retired.text or b"")
-    may_be_zero = retired.way is Way.INLINE and retired.is_defined is None and retired.text != b"0"
-    homes = {o.path for o in occurrences if o.definition}
-    is_private = (
-        len(homes) == 1
-        and bool(directives)
-        and not any(o.definition and o.definition.is_default for o in directives)
-    )
-    doubtful, latest = [], dict[str, Occurrence]()
-    for use in occurrences:
-        role, last = use.role, latest.get(use.path)
-        if role in (Role.DEFINED, Role.UNDEFINED):
-            latest[use.path] = use
-        elif not project.in_scope(use.path) or use.source.is_exempt(use.start):
-            continue
-        elif role is Role.TESTED:
-            if may_be_zero and _reads_value(use) and not any(_covers(d, use) for d in directives):
-                doubtful.append(use)
-        elif role is Role.EXPANDED and not use.keyword:
-            is_over = last and last.role is Role.UNDEFINED and _covers(last, use)
-            is_early = not last and is_private and use.path in homes
-            if is_over or is_early or (is_literal and use.is_declaration):
-                doubtful.append(use)
-    if doubtful:
-        message = f"{retired.name} may not be defined here, and then means something else"
-        yield folded(project, Severity.ERROR, message, "Change it by hand, or exempt it.", doubtful)
-
-
-def _covers(directive: Occurrence, use: Occurrence) -> bool:
-    """Whether every build that reaches the use takes the directive's branch."""
-    return set(directive.source.condition_at(directive.start)) <= set(
-        use.source.condition_at(use.start)
-    )
-
-
-def _values(definition: Occurrence) -> list[str]:
-    macro = definition.defined_macro
-    if not macro and definition.definition:
-        return flag_value(definition.definition)
-    return [token.text for token in macro.body] if macro else []
-
-
-def _reads_value(use: Occurrence) -> bool:
-    before = use.source.data[max(0, use.start - 20) : use.start].rstrip(b" (")
-    return not use.keyword.endswith("def") and not before.endswith(b"defined")
+    value = retired.value or ""
+    others = {d: o for d, o in defining.items() if (d.value or ["1"]) != words_of(value)}
+    if not value or not others or not any(use.reads_value for use in uses):
+        return
+    # A source that redefines it does so whatever the build says.
+    overriding = [
+        o for d, o in others.items() if d.is_in_every_build or project.bindings.scope_of(d)
+    ]
+    message = f"{{}} is taken as {value.replace('{', '{{').replace('}', '}}')}, "
+    if len(others) == len(defining) and retired.text is not None:
+        message += "which none of its definitions says"
+        yield Cause(Code.OTHER_VALUE, message, "Check the value.").at(
+            project, list(others.values())
+        )
+    elif len(others) < len(defining) and (
+        overriding := [o for o in overriding if o.definition and not o.definition.is_default]
+    ):
+        message += "but this gives it another value"
+        yield Cause(Code.OTHER_VALUE, message, "Check the code that sees this definition.").at(
+            project, overriding
+        )
 
 
 def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]) -> bool:
@@ -128,32 +118,12 @@ def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]
 
 
 def _stranded(
-    project: Project, name: str, defining: list[Occurrence], uses: list[Occurrence]
+    project: Project, defining: dict[Definition, Occurrence], uses: list[Occurrence]
 ) -> Iterator[Finding]:
     """Find the uses that stay while their definition goes."""
-    going = [
-        o.definition
-        for o in defining
-        if o.definition and project.can_edit(o.path) and not o.source.is_exempt(o.start)
-    ]
-    served = [
-        use
-        for use in uses
-        if any(
-            project.macros.visible_in(d) is None or project.macros.may_see(use.path, d)
-            for d in going
-        )
-    ]
+    going = [d for d in defining if project.can_edit(d.path) and not d.source.is_exempt(d.start)]
+    served = [use for use in uses if any(project.bindings.may_reach(d, use.path) for d in going)]
     if outside := [use for use in served if not project.can_edit(use.path)]:
-        message = (
-            f"the definition of {name} would go, but not this use, which lies outside PATH or in "
-            "a file under merge"
-        )
-        yield folded(
-            project, Severity.ERROR, message, "Widen PATH, or pass --keep-definitions.", outside
-        )
+        yield _OUTSIDE.at(project, outside, Severity.ERROR)
     elif exempt := [use for use in served if use.source.is_exempt(use.start)]:
-        message = f"this use of {name} is exempt, but its definition goes"
-        yield folded(
-            project, Severity.WARNING, message, "Define it, or pass --keep-definitions.", exempt
-        )
+        yield _EXEMPT.at(project, exempt)

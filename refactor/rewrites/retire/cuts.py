@@ -5,19 +5,21 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from refactor.syntax.directives import Directive
+from refactor.codes import Code
+from refactor.syntax.cpp.neighbours import text_before
+from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _BLANK_LINES = re.compile(rb"(?:[ \t]*(?:\r\n?|\n))*")
 
 
-class Change(NamedTuple):
+class Splice(NamedTuple):
     start: int
     end: int
     text: bytes
     names: frozenset[str]
-    action: str  # a verb for the report
+    code: Code
 
 
 def lines_of(source: Source, first: Directive, last: Directive | None = None) -> tuple[int, int]:
@@ -25,6 +27,21 @@ def lines_of(source: Source, first: Directive, last: Directive | None = None) ->
     start = max(source.line_start(first.start), source.text_start)
     is_alone = not source.data[start : first.start].strip()
     return start if is_alone else first.start, source.next_line((last or first).end)
+
+
+def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple[int, int] | None:
+    """Give the lines of a use that stands alone, with its `;` if it is a whole statement."""
+    data, directive = source.data, source.directive_at(first)
+    start, end = max(source.line_start(first), source.text_start), source.next_line(last)
+    rest = re.fullmatch(rb"[ \t]*(;?)[ \t]*(\\?)\s*", data[last:end])
+    if data[start:first].strip() or not rest or bool(directive) != bool(rest[2]):
+        return None
+    if rest[1]:
+        before = text_before(source, first)
+        ends_statement = before in (";", "{") or (before == "}" and data[last - 1] == ord(")"))
+        if is_exact or not (ends_statement or (not before and not directive)):
+            return None
+    return start, end
 
 
 def with_comment_above(source: Source, start: int, end: int, names: Iterable[str]) -> int:
@@ -66,10 +83,10 @@ def surplus_indents(
             yield directive.start + 1, directive.start + 1 + len(gap), width
 
 
-def tidied(source: Source, cuts: Iterable[Change]) -> Iterator[Change]:
+def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
     """Merge cuts that only blank lines part, and leave one run of those where there were two."""
-    data, merged = source.data, list[Change]()
-    for cut in sorted(cuts):
+    data, merged = source.data, list[Splice]()
+    for cut in sorted(cuts, key=lambda cut: (cut.start, cut.end)):
         if merged and not data[merged[-1].end : cut.start].strip():
             last = merged.pop()
             gap = data[last.end : cut.start] or last.text

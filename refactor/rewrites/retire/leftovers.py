@@ -1,86 +1,111 @@
 """Finds what a person must finish once a macro is gone."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import pairwise
 
+from refactor.codes import Code
 from refactor.plan import Edit, splice
-from refactor.rewrites.retire.cuts import Change
-from refactor.rewrites.retire.surroundings import code_before
+from refactor.rewrites.retire.cuts import Splice
+from refactor.rewrites.shared.folding import Cause
+from refactor.syntax.build.blocks import is_in_empty_branch
+from refactor.syntax.cpp.neighbours import callee_before, text_after, text_before, tokens_before
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.source import Source
-from refactor.syntax.tokens import code_tokens
 
-EMPTY_FILE = "this leaves nothing in the file", "Delete it, and whatever lists it."
-EMPTY_IF = "this leaves an `if` or a loop empty", "Remove it, and any option that only it reads."
-DANGLING_LABEL = "this leaves a label dangling", "Remove the label."
-ALWAYS_FAILS = "this leaves an #error that every build meets", "Check the assumption."
-_ERROR = re.compile(rb"\s*#\s*error\b")
-CONSTANT = (
+_EMPTY_FILE = Cause(
+    Code.LEFTOVER, "this leaves nothing in the file", "Delete it, and whatever lists it."
+)
+_EMPTY_IF = Cause(
+    Code.LEFTOVER,
+    "this leaves an `if` or a loop empty",
+    "Remove it, and any option that only it reads.",
+)
+_DANGLING_LABEL = Cause(Code.LEFTOVER, "this leaves a label dangling", "Remove the label.")
+_ALWAYS_FAILS = Cause(
+    Code.LEFTOVER, "this leaves an #error that every build meets", "Check the assumption."
+)
+_CONSTANT = Cause(
+    Code.LEFTOVER,
     "this condition is now always true or always false",
     "Keep only the branch that is taken.",
 )
-_EMPTY_BLOCK = re.compile(
-    rb"(?im)^[ \t]*#?[ \t]*(?:el(?:se)?)?if(?:n?def|n?eq)?\b.*\s*\Z|^[ \t]*#?[ \t]*else\b.*\s*\Z"
-)
-_END_OF_BLOCK = re.compile(rb"(?i)\s*#?[ \t]*(?:endif|else|elif)")
-_CONTROL = re.compile(
-    rb"(?:\b(?:if|while|for)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|\belse)\{?\Z"
-)
-_SOLE_CONDITION = re.compile(rb"\b(?:if|while)\s*(?:constexpr\s*)?\([\s!]*\Z|(?:&&|\|\|)[\s!]*\Z")
+_CONTROLS = ("if", "constexpr", "while", "for")
+_AFTER_LABELS = ("}", "public", "protected", "private")
 
 
-def leftovers(
-    source: Source, changes: Sequence[Change]
-) -> Iterator[tuple[tuple[str, str], Change]]:
+def leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
     result = Source(source.path, splice(source.data, (Edit("", *change[:3]) for change in changes)))
     is_code, growth = source.language is Language.CPP, 0
     if is_code and _is_empty(result) and not _is_empty(source):
-        yield EMPTY_FILE, changes[0]
+        yield _EMPTY_FILE, changes[0]
         return
     for change in changes:
         start = change.start + growth
         growth += len(change.text) - (change.end - change.start)
-        was_guarded = change.action == "resolve" and not result.condition_at(start)
-        if was_guarded and _ERROR.match(result.data, start + len(change.text)):
-            yield ALWAYS_FAILS, change
-        before, end = result.data[max(0, start - 400) : start], start + len(change.text)
-        if change.text.strip():
-            is_literal = re.fullmatch(rb"\d+|true|false", change.text.strip())
-            if (
-                is_literal
-                and _SOLE_CONDITION.search(before)
-                and re.match(rb"\s*(\)|&&|\|\|)", result.data[end:][:40])
-                and not result.directive_at(start)
-            ):
-                yield CONSTANT, change
-        elif (
-            result.line_start(start) == start
-            and _EMPTY_BLOCK.search(before)
-            and _END_OF_BLOCK.match(result.data, end)
-            and (not is_code or before.rstrip().rpartition(b"\n")[2].lstrip().startswith(b"#"))
-        ):
-            yield EMPTY_IF, change
-        elif is_code and not result.directive_at(start) and (cause := _in_code(result, start, end)):
+        if not is_code:
+            cause = _EMPTY_IF if is_in_empty_branch(result, start) else None
+        elif change.text.strip():
+            cause = _CONSTANT if _is_constant_condition(result, start, change.text) else None
+        else:
+            cause = _between_directives(result, start, change) or _in_code(result, start)
+        if cause:
             yield cause, change
-    for label in set(re.findall(rb"\bgoto\s+(\w+)", source.data)) if is_code else ():
-        if not re.search(rb"\bgoto\s+%s\b" % label, result.data) and re.search(
-            rb"\b%s\s*:" % label, result.data
-        ):
-            yield DANGLING_LABEL, next(c for c in changes if label in source.data[c.start : c.end])
+    if is_code and b"goto" in source.data:
+        for label in (_gotos(source) - _gotos(result)) & _labels(result):
+            yield (
+                _DANGLING_LABEL,
+                next(c for c in changes if label.encode() in source.data[c.start : c.end]),
+            )
 
 
-def _in_code(result: Source, start: int, end: int) -> tuple[str, str] | None:
-    following = next((token.text for token in code_tokens(result.data, end)), "")
-    if following not in ("}", ";", "public", "protected", "private"):
+def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
+    if not (text.strip().isdigit() or text.strip() in (b"true", b"false")) or result.directive_at(
+        start
+    ):
+        return False
+    before = (token.text for token in tokens_before(result, start) if token.text != "!")
+    previous = next(before, "")
+    is_tested = previous in ("&&", "||") or (previous == "(" and next(before, "") in _CONTROLS)
+    return is_tested and text_after(result, start + len(text)) in (")", "&&", "||")
+
+
+def _between_directives(result: Source, start: int, change: Splice) -> Cause | None:
+    directives = result.directives
+    index = bisect_left(directives, (start,))
+    if index == len(directives) or result.data[start : directives[index].start].strip():
         return None
-    before = b"".join(islice(code_before(result, start), 200))[::-1]
-    if before.endswith(b":") and following in ("}", "public", "protected", "private"):
-        return DANGLING_LABEL
-    is_empty = following == ("}" if before.endswith(b"{") else ";")
-    return (
-        EMPTY_IF if is_empty and _CONTROL.search(re.sub(rb"else(?=if)", b"else ", before)) else None
-    )
+    below = directives[index]
+    if below.keyword == "error" and change.code is Code.CONDITIONAL_RESOLVED:
+        return None if result.condition_at(start) else _ALWAYS_FAILS
+    above = directives[index - 1] if index else below
+    is_branch = above.keyword in (*OPENING, *CONTINUING) and below.keyword in (*CONTINUING, "endif")
+    return _EMPTY_IF if is_branch and not result.data[above.end : below.start].strip() else None
+
+
+def _in_code(result: Source, start: int) -> Cause | None:
+    following = next((token.text for token in code_tokens(result.data, start)), "")
+    if following not in (*_AFTER_LABELS, ";") or result.directive_at(start):
+        return None
+    previous = next(tokens_before(result, start), None)
+    if previous and previous.text == ":" and following != ";":
+        return _DANGLING_LABEL
+    if not previous or following != ("}" if previous.text == "{" else ";"):
+        return None
+    body = previous.start if previous.text == "{" else start
+    head = callee_before(result, body)
+    is_controlled = text_before(result, body) == ")" and head and head.text in _CONTROLS
+    return _EMPTY_IF if is_controlled or text_before(result, body) == "else" else None
+
+
+def _gotos(source: Source) -> set[str]:
+    return {label.text for word, label in pairwise(code_tokens(source.data)) if word.text == "goto"}
+
+
+def _labels(source: Source) -> set[str]:
+    return {label.text for label, sign in pairwise(code_tokens(source.data)) if sign.text == ":"}
 
 
 def _is_empty(source: Source) -> bool:

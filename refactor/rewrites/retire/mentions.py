@@ -1,40 +1,41 @@
 """Says why a retired name that is still there was left."""
 
+from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
-from refactor.syntax.conditions import is_impossible
+from refactor.rewrites.shared.folding import Cause
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.regions import Context
 
-Cause = tuple[str, str]  # a message with a place for the names, and advice
-_STILL_DEFINED = (
+_STILL_DEFINED = Cause(
+    Code.DEFINITION_LEFT,
     "left this definition of {}, since removing it might break the file",
     "Remove it by hand.",
 )
-_IN_BUILD = (
+_IN_BUILD = Cause(
+    Code.IDLE_OPTION,
     "the build still sets or checks {}, which now has no effect on the code",
     "Remove the option or the check.",
 )
-_IN_TEXT = (
+_IN_TEXT = Cause(
+    Code.LEFT_IN_TEXT,
     "a string, a script or a template still uses {}",
     "If it writes or reads code, change it by hand.",
 )
-_IN_PROSE = "comments or docs still speak of {}", "Reword them."
-_IN_DEAD_CODE = "code that no build compiles still uses {}", "Delete that code, or change it."
-IN_MESSAGE = (
-    "a macro also makes a string of {} here, and that string changes",
-    "Check what reads the string.",
+_IN_PROSE = Cause(Code.LEFT_IN_TEXT, "comments or docs still speak of {}", "Reword them.")
+_IN_DEAD_CODE = Cause(
+    Code.LEFTOVER, "code that no build compiles still uses {}", "Delete that code, or change it."
 )
-AS_ARGUMENT = (
+AS_ARGUMENT = Cause(
+    Code.NOT_EXPANDED,
     "left {} where a macro pastes it or makes it a string, and does not expand it",
     "Check what that macro does with the name.",
 )
 
 
 def cause_of(occurrence: Occurrence) -> Cause | None:
-    if occurrence.context in (Context.COMMENT, Context.PROSE) or occurrence.keyword in (
-        "error",
-        "warning",
-    ):
+    is_message = occurrence.keyword in ("error", "warning")
+    if occurrence.context in (Context.COMMENT, Context.PROSE) or is_message:
         return _IN_PROSE
     if occurrence.context in (Context.CODE, Context.PYTHON):
         is_dead = is_impossible(occurrence.source.condition_at(occurrence.start))

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from refactor.errors import UserError
-from refactor.rewrites.patterns import Pattern, parse_pattern
+from refactor.rewrites.shared.patterns import Pattern, parse_pattern
 from refactor.settings.rules import COMMON_KEYS, Flags
 from refactor.settings.table import Table
 

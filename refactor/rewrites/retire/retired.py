@@ -1,136 +1,154 @@
-"""What each retired name stands for."""
+"""What each retired name stands for at a use."""
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
+from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
-from refactor.rewrites.patterns import REST
+from refactor.model.expansions import binder, distinct
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
 from refactor.rewrites.retire.options import Retirement, Way
-from refactor.syntax.conditions import possible
-from refactor.syntax.directives import Macro
-from refactor.syntax.expressions import expression_of
-from refactor.syntax.tokens import SPLICE, decode, encode, words_of
+from refactor.syntax.preprocessor.lexemes import MacroForm
+from refactor.syntax.preprocessor.tokens import SPLICE, decode
 
-_FLAG_VALUE = re.compile(rb"=([^\s;,)\"']+|\\?\"[^\"\n]*\")")
+BY_HAND = "Change it by hand, or exempt it."
 
 
 class Unresolvable(Exception):
-    """Why a use cannot be replaced. The arguments are the cause and advice."""
+    """Why a use cannot be replaced."""
+
+    def __init__(
+        self,
+        cause: str,
+        advice: str = BY_HAND,
+        code: Code = Code.UNRESOLVED_USE,
+        definitions: Sequence[Definition] = (),
+    ) -> None:
+        super().__init__(cause)
+        self.advice, self.code, self.definitions = advice, code, definitions
 
 
-class PastLimit(Unresolvable):
-    """The rest of the file is not tried, since each use in it may take as long to fail."""
-
-
-class Retired(NamedTuple):
-    name: str
-    way: Way
-    is_defined: bool | None  # None where that depends on the build
-    text: bytes | None  # None if nothing can stand for a use
-    parameters: tuple[str, ...] | None = None  # a last `__VA_ARGS__`, or any name, may be variadic
-    is_variadic: bool = False
-    is_exact: bool = True  # whether `text` is what the macro expands to
-    fault: tuple[str, str] = ("", "")  # why there is no text
-    is_operand: bool = False  # whether the macro was one, whatever stood beside it
-
-    @property
-    def replacement(self) -> bytes:
-        if self.text is None:
-            raise Unresolvable(*self.fault)
-        return self.text
-
-
-def retired_as(name: str, retirement: Retirement, definitions: Sequence[Definition]) -> Retired:
-    way, macros = retirement.way, [d.macro for d in definitions if d.definer is Definer.DIRECTIVE]
-    forms = {_form(macro.parameters, [t.text for t in macro.body]) for macro in macros if macro}
-    if way is Way.NEVER:
-        return Retired(
-            name,
-            way,
-            False,
-            None,
-            fault=(f"{name} is to be never defined", "Use --replace or --inline."),
+class Retired:
+    def __init__(
+        self, project: Project, retirement: Retirement, occurrences: Sequence[Occurrence]
+    ) -> None:
+        self.name, self.way, self.text = occurrences[0].name, retirement.way, retirement.text
+        self.definitions = [other.definition for other in occurrences if other.definition]
+        self.forms = [form for definition in self.definitions if (form := definition.form)]
+        self.parameters = retirement.parameters
+        self._project, self._occurrences = project, occurrences
+        self._is_by_directives = bool(self.forms) and len(self.forms) == len(self.definitions)
+        # What the option defines it as.
+        self.value = "1" if self.way is Way.ALWAYS and self.text is None else self.text
+        self.given = (
+            None
+            if self.value is None
+            else MacroForm.written(self.name, self.value, self.parameters)
         )
-    if way is Way.ALWAYS:
-        forms |= {
-            _form(None, flag_value(d)) for d in definitions if d.definer is Definer.BUILD_FILE
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether its uses become what they expand to."""
+        if self.way is not Way.REPLACE or not self.given:
+            return True
+        return self._is_by_directives and {form.meaning for form in self.forms} == {
+            self.given.meaning
         }
-        if retirement.text is None and forms and _form(None, ["1"]) not in forms:
-            fault = (
-                f"{name} is not defined as 1",
-                f"Give its value ({name}=VALUE), or use --inline.",
-            )
-            return Retired(name, way, True, None, fault=fault)
-        return Retired(name, way, True, encode("1" if retirement.text is None else retirement.text))
-    is_defined = _is_always_defined(definitions) or None
-    if way is Way.REPLACE:
-        given, text = retirement.parameters, retirement.text or ""
-        parameters = given and tuple("__VA_ARGS__" if p == REST else p for p in given)
-        if (
-            given is None
-            and not text
-            and any(macro and macro.parameters is not None for macro in macros)
-        ):
-            fault = f"{name} takes arguments", f"Name them, as in --replace '{name}(...)='."
-            return Retired(name, way, is_defined, None, fault=fault)
-        is_exact = forms == {_form(parameters, words_of(text))} and len(macros) == len(definitions)
-        retired = Retired(name, way, is_defined, encode(text), parameters, REST in (given or ()))
-        return retired._replace(is_exact=is_exact, is_operand=any(map(_is_operand, macros)))
-    if len(forms) != 1 or len(macros) < len(definitions) or not (macro := macros[0]):
-        cause = (
-            f"the definitions of {name} differ"
-            if definitions[1:]
-            else f"{name} has no replacement list in the project"
-        )
-        return Retired(
-            name,
-            way,
-            is_defined,
-            None,
-            fault=(cause, f"Say what to write with --replace '{name}=TEXT'."),
-        )
-    return Retired(
-        name, way, is_defined, _body(macro, definitions[0]), macro.parameters, macro.is_variadic
-    )
 
-
-def flag_value(definition: Definition) -> list[str]:
-    """What a build file defines a name as. One that it works out may be 1."""
-    given = _FLAG_VALUE.match(definition.source.data, definition.start + len(definition.name))
-    return words_of(decode(given[1])) if given and not re.search(rb"[$@{%]", given[1]) else ["1"]
-
-
-def _is_operand(macro: Macro | None) -> bool:
-    words = [token.text for token in macro.body] if macro else []
-    tree = words and expression_of(" ".join(words))
-    is_enclosed = words[:1] == ["("] and words[-1] == ")"
-    return is_enclosed or bool(tree and tree.operator in ("literal", "call"))
-
-
-def _form(parameters: Sequence[str] | None, words: Sequence[str]) -> tuple[object, ...]:
-    named = parameters or ()
-    return parameters and len(parameters), *(named.index(w) if w in named else w for w in words)
-
-
-def _is_always_defined(definitions: Sequence[Definition]) -> bool:
-    directives = [d for d in definitions if d.definer is Definer.DIRECTIVE]
-    if any(definition.is_default and len(definition.condition) < 2 for definition in directives):
+    def is_defined_at(self, use: Occurrence) -> bool:
+        if self.way in (Way.ALWAYS, Way.NEVER):
+            return self.way is Way.ALWAYS
+        if not self._project.bindings.is_sure(self.name, use.source, use.start):
+            cause = f"whether {self.name} is defined here depends on the build"
+            raise Unresolvable(cause, "Change this test by hand.", Code.MAY_BE_UNDEFINED)
         return True
-    by_file = (
-        [d.condition for d in directives if d.path == path] for path in {d.path for d in directives}
+
+    def form_at(self, use: Occurrence) -> MacroForm:
+        """`use` may be that of another macro, whose expansion has this name."""
+        if self.way is Way.NEVER:
+            raise Unresolvable(
+                f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
+            )
+        reaching = binder(self._project, use.source, use.start)(self.name)
+        form = self._checked(self.given) if self.given else self._own_form(reaching)
+        if self._may_be_undefined(use, form, reaching):
+            cause = f"{self.name} may not be defined here, and then means something else"
+            raise Unresolvable(cause, code=Code.MAY_BE_UNDEFINED)
+        return form
+
+    def _checked(self, given: MacroForm) -> MacroForm:
+        name, takes_arguments = self.name, any(form.parameters is not None for form in self.forms)
+        if self.way is Way.REPLACE:
+            if takes_arguments and self.parameters is None and not self.text:
+                advice = f"Name them, as in --replace '{name}(...)='."
+                raise Unresolvable(f"{name} takes arguments", advice, Code.NO_VALUE)
+            return given
+        if takes_arguments:
+            cause = f"{name} takes arguments, so no value can stand for it"
+            raise Unresolvable(cause, "Use --inline.", Code.NO_VALUE)
+        values = [definition.value for definition in self.definitions]
+        if self.text is None and values and ["1"] not in values and None not in values:
+            advice = f"Give its value ({name}=VALUE), or use --inline."
+            raise Unresolvable(f"{name} is not defined as 1", advice, Code.NO_VALUE)
+        return given
+
+    def _own_form(self, reaching: Sequence[Definition]) -> MacroForm:
+        by_build = [d for d in self.definitions if d.definer is not Definer.DIRECTIVE]
+        choices = [*distinct(reaching or self.definitions), *by_build]
+        advice = f"Say what to write with --replace '{self.name}=TEXT'."
+        if choices[1:]:
+            raise Unresolvable(
+                f"the definitions of {self.name} differ", advice, Code.NO_VALUE, choices
+            )
+        if not choices or not (form := choices[0].form):
+            raise Unresolvable(
+                f"{self.name} has no replacement list in the project", advice, Code.NO_VALUE
+            )
+        return _without_margin(form, choices[0])
+
+    def _may_be_undefined(
+        self, use: Occurrence, form: MacroForm, reaching: Sequence[Definition]
+    ) -> bool:
+        bindings, place = self._project.bindings, (self.name, use.source, use.start)
+        if use.role is Role.TESTED:  # where an undefined name is 0
+            is_zero = [token.text for token in form.body] == ["0"]
+            needs_it = self.way is Way.INLINE and form.parameters is None and not is_zero
+            return needs_it and not bindings.is_sure(*place)
+        if use.keyword == "define":
+            return False
+        is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
+        if is_literal and use.name == self.name and use.is_declaration:
+            return True
+        if not self._is_by_directives:
+            return False
+        if not reaching:
+            return self.way is Way.INLINE or not any(d.is_default for d in self.definitions)
+        if bindings.may_be_undone(*place):
+            return True
+        return self.way is Way.INLINE and self.is_declared and not bindings.is_sure(*place)
+
+    @cached_property
+    def is_declared(self) -> bool:
+        """Whether code has something else of this name."""
+        firsts = {o.path: o for o in reversed(self._occurrences) if o.role is Role.EXPANDED}
+        return any(first.is_declaration for first in firsts.values())
+
+
+def _without_margin(form: MacroForm, definition: Definition) -> MacroForm:
+    """Lay the replacement list out as its author did, with no backslashes or margin."""
+    macro, source = definition.macro, definition.source
+    gaps = [
+        re.sub(r"[ \t]*" + decode(SPLICE), "\n", t.gap) if t.is_spaced else "" for t in form.body
+    ]
+    if not macro or not any("\n" in gap for gap in gaps):
+        return form
+    if source.line_start(macro.body[0].start) > macro.name.start:
+        margin = len(source.indent_at(macro.body[0].start))
+    else:
+        margin = min(len(re.findall(r"\n([ \t]*)", gap)[-1]) for gap in gaps if "\n" in gap)
+    gaps = [re.sub(rf"\r?\n[ \t]{{0,{margin}}}", "\n", gap) for gap in gaps]
+    return form._replace(
+        body=tuple(t._replace(gap=gap) for t, gap in zip(form.body, gaps, strict=True))
     )
-    return any(not possible((), unless=conditions) for conditions in by_file)
-
-
-def _body(macro: Macro, definition: Definition) -> bytes:
-    """Return the replacement list as its author laid it out, with no backslashes or margin."""
-    if not macro.body:
-        return b""
-    source, start = definition.source, macro.body[0].start
-    margin = len(source.indent_at(start)) if source.line_start(start) > macro.name.start else None
-    first, *others = re.split(rb"[ \t]*" + SPLICE, source.data[start : macro.body[-1].end])
-    if margin is None:
-        margin = min((len(line) - len(line.lstrip()) for line in others if line.strip()), default=0)
-    lines = (line[min(margin, len(line) - len(line.lstrip())) :] for line in others)
-    return b"\n".join([first, *lines])

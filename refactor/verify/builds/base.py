@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from refactor.errors import UserError
 from refactor.files.git import git, git_folder
-from refactor.verify.commands import CompileCommand
-from refactor.verify.evidence import Evidence
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, TimedOut
-from refactor.verify.view import View
 
 # No such kind of proxy exists, so a download fails before it connects to anything.
 _OFFLINE = {

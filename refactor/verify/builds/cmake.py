@@ -11,26 +11,28 @@ from refactor.platforms import find_program
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
 from refactor.verify.builds.database import DATABASE, read_generated_database
-from refactor.verify.evidence import Evidence
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.view import View
 
 _ENTRY = re.compile(r'(?m)^(//.*\n)?(?:"([^"\n]+)"|([^#/:=\n][^:=\n]*)):(\w+)=(.*)')
 _DOWNLOADED = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)|CPM.*\.cmake")
 _OURS = {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "FETCHCONTENT_FULLY_DISCONNECTED": "ON"}
 
 
-class _Entry(NamedTuple):
+class _CacheEntry(NamedTuple):
     type: str
     value: str
     is_declared: bool  # by the project, and not only given on the command line
 
 
-def _read_cache(folder: Path) -> dict[str, _Entry]:
+def _read_cache(folder: Path) -> dict[str, _CacheEntry]:
     file = folder / "CMakeCache.txt"
     text = file.read_text("utf-8", "surrogateescape") if file.is_file() else ""
     return {
-        quoted or plain: _Entry(kind, re.sub(r"^'(.*\s)'$", r"\1", value), "No help" not in comment)
+        quoted or plain: _CacheEntry(
+            kind, re.sub(r"^'(.*\s)'$", r"\1", value), "No help" not in comment
+        )
         for comment, quoted, plain, kind, value in _ENTRY.findall(text)
     }
 
@@ -41,7 +43,7 @@ class CMakeBuild(Build):
         cache = _read_cache(folder)
         return cls(root, folder, cache) if "CMAKE_HOME_DIRECTORY" in cache else None
 
-    def __init__(self, root: Path, folder: Path, cache: Mapping[str, _Entry]) -> None:
+    def __init__(self, root: Path, folder: Path, cache: Mapping[str, _CacheEntry]) -> None:
         super().__init__(root, folder)
         self._build = folder
         self._cache = cache

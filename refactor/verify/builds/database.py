@@ -11,12 +11,12 @@ from pathlib import Path
 from refactor.errors import UserError
 from refactor.platforms import program_name, split_command
 from refactor.syntax.languages import is_cpp_file, is_header
-from refactor.verify import msvc
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed
-from refactor.verify.commands import CompileCommand, is_nvcc, without_outputs
-from refactor.verify.evidence import Evidence
+from refactor.verify.compilers import msvc
+from refactor.verify.compilers.commands import CompileCommand, is_nvcc, without_outputs
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.view import View
 
 DATABASE = "compile_commands.json"
 LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")

@@ -10,9 +10,9 @@ from typing import Any
 from refactor.platforms import find_program, join_command, program_name
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
 from refactor.verify.builds.database import DATABASE, LAUNCHERS, read_generated_database
-from refactor.verify.evidence import Evidence
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.view import View
 
 _COMPILER_VARIABLES = {"c": "CC", "cpp": "CXX", "cuda": "CUDACXX", "objc": "OBJC"}
 # Meson took these from the environment of its first run, which is gone.

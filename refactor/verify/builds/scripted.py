@@ -5,9 +5,9 @@ from pathlib import Path
 
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
 from refactor.verify.builds.database import DATABASE, read_generated_database
-from refactor.verify.evidence import Evidence
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.view import View
 
 
 class ScriptedBuild(Build):

@@ -11,15 +11,16 @@ from refactor.errors import UserError
 from refactor.platforms import IS_WINDOWS
 from refactor.settings import build as settings
 from refactor.settings.build import Target
-from refactor.verify import msvc, toolchain
+from refactor.verify import toolchain
 from refactor.verify.builds.base import Build, Configured, run_in_view
-from refactor.verify.commands import CompileCommand
-from refactor.verify.evidence import Evidence
-from refactor.verify.gpus import choose_gpu
-from refactor.verify.host_run import host_run_flags
+from refactor.verify.compilers import msvc
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.cuda.gpus import choose_gpu
+from refactor.verify.cuda.host_run import host_run_flags
 from refactor.verify.outcome import Stage, TargetResult
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step, TimedOut
-from refactor.verify.view import View
 
 # Only a program knows where its kernels ran, so it says so in a line of its output.
 _DEVICE_REPORT = re.compile(r"^pdrefactor: ([1-9]\d*) kernels? ran on (.+?)\s*$", re.M)
@@ -29,7 +30,7 @@ _RELOCATABLE = () if IS_WINDOWS else ("-fPIC",)
 
 
 class Targets(Build):
-    def __init__(self, root: Path, build: settings.Build) -> None:
+    def __init__(self, root: Path, build: settings.BuildSettings) -> None:
         """Raise UserError if a tool is missing. Targets for Windows are skipped instead."""
         super().__init__(root)
         self._generate, targets = build.generate, build.targets

@@ -1,0 +1,120 @@
+"""Keeps what the author had lined up, on lines that no formatter takes care of."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from refactor.plan import FORMATTER, Draft, Edit, Proof
+from refactor.syntax.preprocessor.tokens import Kind, tokenize
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, as_cpp
+
+_LONGEST_CALL = 4000  # bytes that are searched for the lines under a parenthesis
+_TAIL = re.compile(rb"(?<=\S)( +)(?:\\[ \t]*\r?$|//|/\*(?:(?!\*/).)*(?:\*/\s*)?\r?$)", re.M)
+
+
+class _Tail(NamedTuple):
+    """A line's backslash or trailing comment."""
+
+    start: int
+    gap: int
+    column: int
+    is_backslash: bool
+
+
+def realigned(draft: Draft, lines: Collection[int]) -> Draft:
+    """`lines` are edited ones, counted from 0 in the original."""
+    old = as_cpp(draft.original)
+    indents = dict(
+        shift for line in sorted(lines) for shift in _continuation_lines(draft, old, line)
+    )
+    draft = draft.edited([_resized(draft, start, by) for start, by in indents.items()], FORMATTER)
+    moved = {*lines, *map(draft.old_lines.at, indents)}
+    gaps = {edit for line in moved for edit in _held_column(draft, old, line, moved)}
+    return draft.edited(gaps, FORMATTER)
+
+
+def _column(text: bytes, offset: int) -> int:
+    return len(text[text.rfind(b"\n", 0, offset) + 1 : offset].decode("utf-8-sig", "replace"))
+
+
+def _resized(draft: Draft, old_offset: int, by: int) -> Edit:
+    """Widen or narrow the spaces that end at an offset of the original."""
+    end = draft.current_offset(old_offset)
+    return Edit("", end + min(by, 0), end, b" " * by, Proof.SAME_TOKENS)
+
+
+def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[int, int]]:
+    """Yield where each line under one of this line's parentheses starts, and how far it moves."""
+    data, start = old.data, draft.old_lines.starts[line]
+    end = old.next_line(start)
+    if end - start > _LONGEST_CALL or data.count(b"(", start, end) <= data.count(
+        b")", start, end
+    ) - data.count(b")", start, data.find(b"(", start, end) + 1):
+        return
+    if old.region_at(start).context is not Context.CODE and old.region_at(start).start < start:
+        return
+    openings: list[int] = []  # just past each `(` that is still open
+    anchor, previous_end = None, start
+    for token in tokenize(data, start, start + _LONGEST_CALL):
+        starts_line = token.start >= end and b"\n" in data[previous_end - 1 : token.start]
+        if token.start >= end and not (openings and openings[0] < end):
+            return
+        if (
+            starts_line
+            and token.kind is not Kind.NEWLINE
+            and not draft.is_replaced(token.start - 1)
+        ):
+            column = _column(data, token.start)
+            own = (at for at in openings if at < end and _column(data, at) == column)
+            anchor = next(own, anchor if anchor in openings else None)
+            if anchor and column >= _column(data, anchor) and not draft.is_replaced(anchor - 1):
+                by = _column(draft.current, draft.current_offset(anchor - 1) + 1) - _column(
+                    data, anchor
+                )
+                if by and data.endswith(b" " * max(1, -by), 0, token.start):
+                    yield token.start, by
+        if token.text == "(":
+            openings.append(token.end)
+        elif token.text == ")" and openings:
+            openings.pop()
+        previous_end = token.end
+
+
+def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:
+    starts = draft.old_lines.starts
+    if not 0 <= line < len(starts):
+        return None
+    for match in _TAIL.finditer(old.data, starts[line], old.next_line(starts[line])):
+        if old.region_at(match.start()).context is Context.CODE:
+            start = match.end(1)
+            return _Tail(
+                start, len(match[1]), _column(old.data, start), old.data[start] == ord("\\")
+            )
+    return None
+
+
+def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
+    tail = _tail(draft, old, line)
+    if not tail or tail.gap == 1 or draft.is_replaced(tail.start - 1):
+        return
+    block = {line: tail}
+    for step in (-1, 1):
+        other = line + step
+        while (
+            abs(other - line) < 50 and (found := _tail(draft, old, other)) and found[2:] == tail[2:]
+        ):
+            block[other], other = found, other + step
+    if len(block) == 1 and not (tail.is_backslash and tail.gap > 2):
+        return
+
+    def code_end(other: _Tail) -> int:
+        return _column(draft.current, draft.current_offset(other.start)) - other.gap
+
+    # The column moves only if no line that this run leaves alone stands in it.
+    least = min(other.gap for other in block.values()) if len(block) > 1 else 1
+    column = tail.column
+    if all(number in moved for number in block) and not tail.is_backslash:
+        column = max(column, *(code_end(other) + min(least, 2) for other in block.values()))
+    if by := max(1, column - code_end(tail)) - tail.gap:
+        yield _resized(draft, tail.start, by)

@@ -1,0 +1,101 @@
+"""Finds clang-format and its style, and runs it."""
+
+import html
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from refactor.errors import UserError
+from refactor.platforms import find_program
+
+_TIME_LIMIT = 15  # seconds for one call; its time can explode with the number of #if branches
+_REPLACEMENT = re.compile(rb"<replacement offset='(\d+)' length='(\d+)'>(.*?)</replacement>", re.S)
+# These passes change tokens, and take two thirds of the time. Old releases cannot inherit a style.
+_LAYOUT_ONLY = (
+    "BasedOnStyle: InheritParentConfig,"
+    " FixNamespaceComments: false, SortIncludes: false, SortUsingDeclarations: false"
+)
+_FAR_REACHING = re.compile(
+    rb"(?:DerivePointerAlignment|AutoDetectBinPacking|AcrossEmptyLines): +true"
+    rb"|AlignConsecutive\w+:\s+(?:Enabled: +true|true|Consecutive|Across)"
+    rb"|OverEmptyLines: +[1-9]|MacroBlockBegin: +'?[^' ]"
+)
+_FLAT_DIRECTIVES = re.compile(rb"IndentPPDirectives: +None")
+_STYLE_FILES = (".clang-format", "_clang-format")
+
+LayoutEdit = tuple[int, int, bytes]  # a start, an end, and the new text with `\n` for line ends
+
+
+class FormatterFailed(Exception):
+    pass
+
+
+def find_clang_format(name: str | None) -> str:
+    if name is None:
+        # The wheel's own launcher starts a second Python for every call.
+        wheel = find_spec("clang_format")
+        folder = Path(wheel.origin).parent / "data" / "bin" if wheel and wheel.origin else None
+        found = find_program("clang-format", folder)
+    else:
+        found = find_program(name)
+    if not found:
+        advice = "Install it, name another with --clang-format, or pass --no-format."
+        raise UserError(f"cannot find the formatter '{name or 'clang-format'}'", advice)
+    return found
+
+
+def style_file(folder: Path) -> Path | None:
+    return _nearest(folder, _STYLE_FILES)
+
+
+def ignore_file(folder: Path) -> Path | None:
+    return _nearest(folder, [".clang-format-ignore"])
+
+
+def _nearest(folder: Path, names: Sequence[str]) -> Path | None:
+    files = (parent / name for parent in (folder, *folder.parents) for name in names)
+    return next((file for file in files if file.is_file()), None)
+
+
+class ClangFormat:
+    """The program, with the style of one style file."""
+
+    def __init__(self, binary: str | None, style: Path) -> None:
+        self._program = find_clang_format(binary)
+        self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
+        try:
+            options = self._output(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
+        except FormatterFailed:
+            self.needs_whole_file, self.takes_batches = True, False
+        else:
+            self.needs_whole_file = bool(_FAR_REACHING.search(options))
+            # An include guard, which indents no directive, is known by its place in the file.
+            is_local = not self.needs_whole_file and bool(_FLAT_DIRECTIVES.search(options))
+            self.takes_batches = is_local and not binary  # other releases may look further
+
+    def replacements(
+        self, file: Path, text: bytes, lines: Iterable[tuple[int, int]], *, only_cpp: bool = False
+    ) -> list[LayoutEdit]:
+        """`lines` count from 0. With `only_cpp`, a header that reads as Objective-C fails."""
+        style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
+        options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
+        found = _REPLACEMENT.findall(self._output(file, style, options, text))
+        return [(int(at), int(at) + int(length), _unescaped(new)) for at, length, new in found]
+
+    def _output(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
+        command = [self._program, f"-style={style}", f"-assume-filename={file}", *options]
+        try:
+            run = subprocess.run(
+                command, input=text, capture_output=True, timeout=_TIME_LIMIT, check=False
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise FormatterFailed(getattr(error, "strerror", "it ran out of time")) from None
+        if run.returncode:
+            raise FormatterFailed(run.stderr.decode(errors="replace").strip().partition("\n")[0])
+        return run.stdout
+
+
+def _unescaped(text: bytes) -> bytes:
+    return html.unescape(text.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")

@@ -1,0 +1,293 @@
+"""Runs clang-format on edited lines, where it agreed with the code before the edit."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from refactor.codes import Code
+from refactor.format.alignment import realigned
+from refactor.format.clang_format import ClangFormat, FormatterFailed, ignore_file, style_file
+from refactor.format.excerpts import Excerpt, Outline
+from refactor.format.queries import LayoutQuery, answer_in_batches
+from refactor.format.same_tokens import keeps_tokens
+from refactor.plan import FORMATTER, Draft, Edit, Finding, Lines, Place, Severity, Span
+from refactor.platforms import CORES
+from refactor.progress import Progress
+from refactor.syntax.languages import Language, is_cpp_file, language_of
+
+_T = TypeVar("_T")
+_MANY_FILES = 200  # fewer are not worth lines in a log
+_MOST_FILES_BATCHED = 12  # clang-format compares each token with each range of lines
+_LONGEST_STATEMENT = 4000  # bytes
+_STATEMENT_ENDS = (b";", b"{", b"}", b"\n#", b"\n\n", b"\n\r\n")
+_NO_STRUCTURE = re.compile(rb"[\w \t]*")
+
+
+class _Stretch(NamedTuple):
+    """First and last edited line, counted from 0, before and after the edit."""
+
+    old: tuple[int, int]
+    new: tuple[int, int]
+
+
+def format_drafts(
+    root: Path, drafts: Mapping[str, Draft], binary: str | None, progress: Progress
+) -> tuple[dict[str, Draft], list[Finding]]:
+    """Return the drafts that were formatted, and a warning if the formatter failed."""
+    resized = {
+        path: draft
+        for path, draft in sorted(drafts.items(), key=lambda item: -len(item[1].current))
+        if _is_for_the_formatter(path, draft) and any(span.growth for span in draft.spans)
+    }
+    style_of = cache(style_file)
+    styles = {path: style for path in resized if (style := style_of((root / path).parent))}
+    formatted = {path: _aligned(resized[path]) for path in resized.keys() - styles}
+    programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
+
+    # A batch goes under the name of one of its files, and an ignore file picks by name.
+    is_picked_by_name = cache(ignore_file)
+
+    def laid_out(paths: list[str]) -> dict[str, Draft | FormatterFailed]:
+        files = {p: _FileFormatter(programs[styles[p]], root / p, drafts[p]) for p in paths}
+        batched = [file for file in files.values() if not is_picked_by_name(file.file.parent)]
+        answer_in_batches(file.first_after for file in batched)
+        answer_in_batches(file.first_before for file in batched if file.first_after.answer)
+        return {path: file.outcome() for path, file in files.items()}
+
+    failures, is_many = [], len(styles) > _MANY_FILES
+    # A thread more than there are cores keeps them busy while Python reads an answer.
+    workers = CORES + 1
+    pool = ThreadPoolExecutor(workers)
+    try:
+        batches = _batches(styles, drafts, workers)
+        tasks = [(paths, pool.submit(laid_out, paths)) for paths in batches]
+        futures = {path: future for paths, future in tasks for path in paths}
+        if not is_many:
+            with progress.waiting("Formatting"):
+                wait(futures.values())
+        for path in progress.track("Formatting", list(futures)) if is_many else futures:
+            outcome = futures[path].result()[path]
+            if isinstance(outcome, FormatterFailed):
+                failures.append(Place.of_line(path, label=str(outcome)))
+            formatted[path] = outcome if isinstance(outcome, Draft) else _aligned(drafts[path])
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not failures:
+        return formatted, []
+    first, *others = sorted(failures)
+    message = f"left edited lines unformatted, since clang-format failed: {first.label}"
+    advice = "Name the project's own version with --clang-format, or pass --no-format."
+    warning = Finding(
+        Severity.WARNING,
+        message,
+        first,
+        advice,
+        tuple(others),
+        rule=FORMATTER,
+        code=Code.NOT_FORMATTED,
+    )
+    return formatted, [warning]
+
+
+def _is_for_the_formatter(path: str, draft: Draft) -> bool:
+    """A header may have no suffix, as the standard library's do."""
+    has_suffix = "." in path.rpartition("/")[2]
+    return is_cpp_file(path) if has_suffix else language_of(path, draft.original) is Language.CPP
+
+
+def _batches(
+    styles: Mapping[str, Path], drafts: Mapping[str, Draft], workers: int
+) -> list[list[str]]:
+    """Group files that one call can take, longest first. No worker gets all the long ones."""
+    share = sum(len(drafts[path].current) for path in styles) // (8 * workers)
+    batches: list[list[str]] = []
+    filling: dict[tuple[Path, str], list[str]] = {}
+    for path, style in styles.items():
+        batch = filling.get(kind := (style, os.path.splitext(path)[1]), [])
+        size = sum(len(drafts[other].current) for other in [*batch, path])
+        if not batch or len(batch) == _MOST_FILES_BATCHED or size > share:
+            batches.append(batch := [])
+            filling[kind] = batch
+        batch.append(path)
+    return batches
+
+
+def _stretches(draft: Draft) -> list[_Stretch]:
+    old, new = draft.old_lines.at, draft.new_lines.at
+    return sorted(
+        {
+            _Stretch(
+                (old(s.old_start), old(s.old_end - 1)),
+                (new(s.new_start), new(max(s.new_start, s.new_end - 1))),
+            )
+            for s in draft.spans
+            if s.growth and s.old_end > s.old_start and not _is_cut(draft, s)
+        }
+    )
+
+
+def _is_cut(draft: Draft, span: Span) -> bool:
+    """Whether whole lines went, which leaves no edited line to lay out."""
+    starts, at = draft.old_lines.starts, draft.old_lines.at
+    is_whole = all(starts[at(end)] == end for end in (span.old_start, span.old_end))
+    return is_whole and not draft.current[span.new_start : span.new_end].strip()
+
+
+def _is_huge(draft: Draft, stretch: _Stretch) -> bool:
+    """Whether it lies in a statement so long that clang-format would take minutes."""
+    text, at = draft.current, draft.new_lines.starts[stretch.new[0]]
+    low, high = max(0, at - _LONGEST_STATEMENT), min(len(text), at + _LONGEST_STATEMENT)
+    start = max(low, *(text.rfind(mark, low, at + 1) for mark in _STATEMENT_ENDS))
+    ends = (text.find(mark, at, high) for mark in _STATEMENT_ENDS)
+    return min((end for end in ends if end >= 0), default=high) - start >= _LONGEST_STATEMENT
+
+
+def _aligned(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft:
+    chosen = _stretches(draft) if stretches is None else stretches
+    return realigned(draft, {line for stretch in chosen for line in stretch.old})
+
+
+class _FileFormatter:
+    def __init__(self, program: ClangFormat, file: Path, draft: Draft) -> None:
+        self._program = program
+        self.file = file
+        self._draft = draft
+        self._stretches = _stretches(draft)
+        self._offered = [stretch for stretch in self._stretches if not _is_huge(draft, stretch)]
+
+    @cached_property
+    def first_after(self) -> LayoutQuery:
+        return self._after(self._offered)
+
+    @cached_property
+    def first_before(self) -> LayoutQuery:
+        return self._before(self._offered)
+
+    def outcome(self) -> Draft | FormatterFailed:
+        try:
+            return self._formatted()
+        except FormatterFailed as failure:
+            return failure
+
+    def _formatted(self) -> Draft:
+        stretches, query = self._stretches, self.first_after
+        agreed = self._agreed() if query.edits else self._offered
+        if agreed != self._offered:
+            query = self._after(agreed)
+        if _is_safe(query):
+            edits = query.edits
+        else:
+            query = self._after(_passing(agreed, lambda some: _is_safe(self._after(some))))
+            edits = query.edits if _is_safe(query) else []
+        draft = self._draft.edited(edits, FORMATTER)
+        # The author laid the other stretches out in another way.
+        draft = _aligned(draft, {*stretches} - {*agreed}) if agreed != stretches else draft
+        return draft.edited(self._for_inserted_lines(draft), FORMATTER)
+
+    @cached_property
+    def _old_outline(self) -> Outline:
+        return Outline(self._draft.original, is_whole=self._program.needs_whole_file)
+
+    @cached_property
+    def _new_outline(self) -> Outline | None:
+        """None where only names changed, so that the old outline holds."""
+        draft = self._draft
+        is_same = all(
+            _NO_STRUCTURE.fullmatch(draft.original, span.old_start, span.old_end)
+            and _NO_STRUCTURE.fullmatch(draft.current, span.new_start, span.new_end)
+            for span in draft.spans
+        )
+        return None if is_same else Outline(draft.current, is_whole=self._program.needs_whole_file)
+
+    def _before(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+        text = self._draft.original
+        old = _offsets(self._draft.old_lines, len(text), [stretch.old for stretch in stretches])
+        part = Excerpt(text, self._old_outline.edges_around(old))
+        return LayoutQuery(self._program, self.file, part, old)
+
+    def _after(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+        draft = self._draft
+        new = _offsets(draft.new_lines, len(draft.current), [stretch.new for stretch in stretches])
+        if self._new_outline:
+            edges = self._new_outline.edges_around(new)
+        else:
+            old = _offsets(draft.old_lines, len(draft.original), [s.old for s in stretches])
+            inner = map(draft.current_offset, self._old_outline.edges_around(old)[1:-1])
+            edges = [0, *inner, len(draft.current)]
+        return LayoutQuery(self._program, self.file, Excerpt(draft.current, edges), new)
+
+    def _agreed(self) -> list[_Stretch]:
+        """Keep the stretches where the formatter would have changed nothing before the edit."""
+        stretches = self._offered
+        if not (objections := self.first_before.edits):
+            return stretches
+        lines, piece_at = self._draft.old_lines, self._old_outline.piece_at
+        disputed = {line for edit in objections for line in map(lines.at, edit[1:3])}
+        pieces = [piece_at(lines.starts[stretch.old[0]]) for stretch in stretches]
+        # An objection inside a statement with one stretch is to that stretch.
+        alone = {piece for piece, count in Counter(pieces).items() if count == 1} - {None}
+        faulted = {piece_at(edit.start) for edit in objections}
+        unclear = [
+            stretch
+            for stretch, piece in zip(stretches, pieces, strict=True)
+            if disputed.isdisjoint(range(stretch.old[0], stretch.old[1] + 1))
+            and not (piece in alone and piece in faulted)
+        ]
+        if faulted <= alone:
+            return unclear
+        return _passing(unclear, lambda some: not self._before(some).edits)
+
+    def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
+        spans = [
+            span
+            for span in draft.spans
+            if span.old_start == span.old_end and span.growth and span.rules != {FORMATTER}
+        ]
+        if not spans:
+            return []
+        text, at = draft.current, draft.new_lines.at
+        lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans]
+        part, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
+        edits = [
+            edit
+            for edit in LayoutQuery(self._program, self.file, part, new).edits
+            if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
+            # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
+            and (edit.text or not text.startswith(b"::", edit.end))
+        ]
+        return edits if keeps_tokens(text, edits) else []
+
+
+def _is_safe(query: LayoutQuery) -> bool:
+    part, edits = query.part, query.edits
+    moved = [e._replace(start=part.from_file(e.start), end=part.from_file(e.end)) for e in edits]
+    return keeps_tokens(part.text, moved)
+
+
+def _offsets(lines: Lines, size: int, ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    starts = lines.starts
+    return [(starts[a], starts[b + 1] if b + 1 < len(starts) else size) for a, b in _joined(ranges)]
+
+
+def _joined(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined: list[tuple[int, int]] = []
+    for first, last in sorted(lines):
+        if joined and first <= joined[-1][1] + 1:
+            first, last = joined[-1][0], max(last, joined.pop()[1])
+        joined.append((first, last))
+    return joined
+
+
+def _passing(items: list[_T], passes: Callable[[list[_T]], bool]) -> list[_T]:
+    """Find the items that pass by halving, which takes few runs when few fail."""
+    if not items or passes(items):
+        return items
+    if len(items) == 1:
+        return []
+    middle = len(items) // 2
+    return _passing(items[:middle], passes) + _passing(items[middle:], passes)

@@ -1,0 +1,99 @@
+"""Asks clang-format what it would do to some lines, of one file or of several in one call."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from refactor.format.clang_format import ClangFormat, FormatterFailed, LayoutEdit
+from refactor.format.excerpts import Excerpt
+from refactor.plan import Edit, Lines, Proof
+from refactor.syntax.source import newline_near
+
+# It follows each text of a batch. If its second line is not closed up, or anything else happens
+# to it, the text has left something open that would reach into the next.
+_SEPARATOR = b"\nint  a;\nint b;\n\n"
+_CLOSING_UP = (4, 6, b" ")
+_MOST_BYTES_BATCHED = 16_000  # of one text; a longer one costs more than starting the program
+# clang-format settles these for its whole input: each #else adds a pass over all of it.
+_CONCERNS_ALL = re.compile(rb"#\W*el|>\s+>|<\s+::|clang-format")
+
+
+class LayoutQuery:
+    """Offsets, in the stretches and in the edits, count in the whole file."""
+
+    def __init__(
+        self, program: ClangFormat, file: Path, part: Excerpt, stretches: Sequence[tuple[int, int]]
+    ) -> None:
+        self.program, self.file, self.part = program, file, part
+        at = Lines(part.text).at
+        self.lines = [
+            (at(part.from_file(start)), at(part.from_file(max(start, end - 1))))
+            for start, end in stretches
+        ]
+        self.answer: list[Edit] | None = None if stretches else []
+
+    @property
+    def edits(self) -> list[Edit]:
+        """Call the program, unless a batch has brought the answer."""
+        if self.answer is None:
+            found = self.program.replacements(self.file, self.part.text, self.lines)
+            self.answer = self.as_edits(found)
+        return self.answer
+
+    def as_edits(self, replacements: Iterable[LayoutEdit]) -> list[Edit]:
+        edits, whole = [], self.part.file
+        for *inner, text in replacements:
+            if place := self.part.to_file(*inner):
+                start, end = place
+                if text != whole[start:end].replace(b"\r\n", b"\n"):
+                    layout = text.replace(b"\n", newline_near(whole, end))
+                    edits.append(Edit("", start, end, layout, Proof.SAME_TOKENS))
+        return edits
+
+
+def answer_in_batches(queries: Iterable[LayoutQuery]) -> None:
+    """Starting the program takes most of a call. A query in any doubt stays unanswered."""
+    batches = defaultdict(list)
+    for query in queries:
+        if query.answer is None and query.program.takes_batches and _is_closed(query.part.text):
+            batches[query.program, query.file.suffix].append(query)
+    for batch in batches.values():
+        if len(batch) > 1 and (answers := _replacements_in_each(batch)):
+            for query, replacements in zip(batch, answers, strict=True):
+                query.answer = query.as_edits(replacements)
+
+
+def _is_closed(text: bytes) -> bool:
+    """Whether its neighbours in a batch can have no say in its layout, nor it in theirs."""
+    has_blank_edge = text[:1].isspace() or not re.search(rb"[^\s\\]\r?\n\Z", text[-3:])
+    is_plain = text.isascii() and text.count(b"\r") == text.count(b"\r\n")
+    is_short = len(text) <= _MOST_BYTES_BATCHED
+    return is_short and is_plain and not has_blank_edge and not _CONCERNS_ALL.search(text)
+
+
+def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]] | None:
+    texts = [query.part.text for query in batch]
+    lines, above = [], 0
+    for query, text in zip(batch, texts, strict=True):
+        lines += [(first + above, last + above) for first, last in query.lines]
+        above += text.count(b"\n")
+        lines.append((above + 1, above + 1))
+        above += _SEPARATOR.count(b"\n")
+    try:
+        whole = _SEPARATOR.join([*texts, b""])
+        found = batch[0].program.replacements(batch[0].file, whole, lines, only_cpp=True)
+    except FormatterFailed:
+        return None
+    found = [(a, b, new) for a, b, new in found if new != whole[a:b].replace(b"\r\n", b"\n")]
+    answers = []
+    starts = accumulate((len(text) + len(_SEPARATOR) for text in texts), initial=0)
+    for start, text in zip(starts, texts, strict=False):
+        end = start + len(text)
+        inside = [(a - start, b - start, new) for a, b, new in found if start < a <= b < end]
+        past = [(a - end, b - end, new) for a, b, new in found if b >= end >= a - len(_SEPARATOR)]
+        if past != [_CLOSING_UP]:
+            return None
+        answers.append(inside)
+    return answers if sum(map(len, answers)) + len(batch) == len(found) else None

@@ -1,0 +1,267 @@
+"""Binds a use of a name to the definitions that may reach it: by includes, order and `#undef`."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from refactor.model.definitions import Definer, Definition, definition_by, has_guard
+from refactor.model.includes import IncludeGraph, includes_in, walk
+from refactor.model.snapshot import Snapshot
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.logic import implies, is_impossible, possible
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.source import Source
+
+_SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
+_MOST_STEPS = 100  # headers without guards can repeat one exponentially often
+
+
+class _Step(NamedTuple):
+    """A `#define` or an `#undef` that reading a file may meet."""
+
+    offset: int  # of the directive in that file, which may be an `#include`
+    definition: Definition | None  # None for an `#undef`
+    condition: Condition
+    is_default: bool = False  # it keeps a definition that is already there
+
+
+class Bindings:
+    """These know directives only. What a build file defines may reach any use."""
+
+    def __init__(self, project: Snapshot, includes: IncludeGraph) -> None:
+        self._project, self._includes = project, includes
+        self._steps_of: dict[tuple[str, str], list[_Step]] = {}
+        self._at = cache(self._find_at)
+        self._is_sure_on_entry: dict[tuple[str, str], bool] = {}
+        self.definitions = cache(self._find_definitions)
+        self.may_paste_or_quote = cache(self._find_if_joining)
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._project.code_paths:
+            for name in set(self._project.extract_from(path, _SETTING.findall)):
+                found[decode(name)].append(path)
+        return dict(found)
+
+    def _homes(self, name: str) -> list[Source]:
+        """The files that define or undefine a name."""
+        sources = map(self._project.source, self._mentions.get(name, ()))
+        return [source for source in sources if name in source.macro_directives]
+
+    def _find_definitions(self, name: str) -> list[Definition]:
+        """All that directives give a name."""
+        steps = (step for home in self._homes(name) for step in _own_steps(name, home))
+        return [step.definition for step in steps if step.definition]
+
+    def is_macro(self, name: str) -> bool:
+        return name in self._mentions and bool(self.definitions(name))
+
+    def _find_if_joining(self, name: str) -> bool:
+        """Whether a macro's expansion may come to a `#` or a `##`, or call what it is given."""
+        forms = (d.form for found in walk([name], self._macros_in) for d in self.definitions(found))
+        return any(
+            token.text in ("#", "##")
+            or (
+                token.text in (form.parameters or ())
+                and following.text in ("(", *(form.parameters or ()))
+            )
+            for form in forms
+            if form
+            for token, following in pairwise(form.body)
+        )
+
+    def _macros_in(self, name: str) -> Iterator[str]:
+        forms = filter(None, (definition.form for definition in self.definitions(name)))
+        return (token.text for form in forms for token in form.body if token.text in self._mentions)
+
+    def at(self, name: str, source: Source, offset: int) -> Sequence[Definition]:
+        """List the definitions that may be in force. With none, the name is no macro there."""
+        if name not in self._mentions:
+            return ()
+        return self._at(name, source, bisect_left(source.directives, (offset,)))
+
+    def _find_at(self, name: str, source: Source, passed: int) -> list[Definition]:
+        homes = self._homes(name)
+        if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
+            return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
+        offset = source.directives[passed - 1].end if passed else 0
+        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        known = _known_at(source, offset)
+        live = [
+            step.definition
+            for index, step in enumerate(steps)
+            if step.definition and _may_last(known + step.condition, steps[index + 1 :])
+        ]
+        if _may_last(known, steps):
+            live += self._on_entry(name, source, is_met=bool(steps))
+        return list(dict.fromkeys(live))
+
+    def _on_entry(self, name: str, source: Source, *, is_met: bool) -> list[Definition]:
+        """What a file's includers may have defined, or a header that the build forces in."""
+        own = self._includes.unit_of(source.path)
+        others = [d for d in self.definitions(name) if d.path not in own]
+        if shared := [d for d in others if source.path in self._includes.audience(d.path)]:
+            return shared
+        return [] if is_met else [d for d in others if self.may_reach(d, source.path)]
+
+    def in_body(self, name: str, source: Source, offset: int) -> Sequence[Definition]:
+        """For a replacement list, which is expanded later."""
+        return self.at(name, source, offset) or [
+            d for d in self.definitions(name) if self.may_reach(d, source.path)
+        ]
+
+    def is_sure(self, name: str, source: Source, offset: int) -> bool:
+        """Whether every build that comes to a place has the macro there."""
+        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        known = _known_at(source, offset)
+        if any(
+            not step.definition and _may_stay_undefined(known + step.condition, steps[index + 1 :])
+            for index, step in enumerate(steps)
+        ):
+            return False
+        return not _may_stay_undefined(known, steps) or self._has_it_on_entry(name, source)
+
+    def may_be_undone(self, name: str, source: Source, offset: int) -> bool:
+        """Whether an `#undef` may have ended a definition, with no other after it."""
+        if not any(
+            step.definition is None for home in self._homes(name) for step in _own_steps(name, home)
+        ):
+            return False
+        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        known = _known_at(source, offset)
+        return any(
+            _may_stay_undefined(known + step.condition, steps[index + 1 :])
+            for index, step in enumerate(steps)
+            if not step.definition and any(earlier.definition for earlier in steps[:index])
+        )
+
+    def _has_it_on_entry(self, name: str, source: Source) -> bool:
+        key, includes = (name, source.path), self._includes
+        if key not in self._is_sure_on_entry:
+            self._is_sure_on_entry[key] = True  # a cycle of includes adds no way in
+            ways_in = [
+                include
+                for path in includes.includers.get(source.path, ())
+                for include in includes_in(self._project.source(path))
+                if source.path in includes.candidates(include)
+            ]
+            self._is_sure_on_entry[key] = bool(ways_in) and all(
+                self.is_sure(name, way.source, way.directive.start) for way in ways_in
+            )
+        return self._is_sure_on_entry[key]
+
+    def _steps(self, name: str, source: Source) -> list[_Step]:
+        if (key := (name, source.path)) not in self._steps_of:
+            self._steps_of[key] = []  # what a cycle of includes meets
+            steps = [*_own_steps(name, source), *self._included_steps(name, source)]
+            self._steps_of[key] = sorted(steps, key=lambda step: step.offset)[-_MOST_STEPS:]
+        return self._steps_of[key]
+
+    def _included_steps(self, name: str, source: Source) -> Iterator[_Step]:
+        readers = [
+            self._includes.readers(home.path) for home in self._homes(name) if home != source
+        ]
+        met: dict[Definition | None, list[Condition]] = defaultdict(list)
+        for include in includes_in(source) if readers else ():
+            candidates, offset = self._includes.candidates(include), include.directive.start
+            for number, path in enumerate(candidates):
+                if not any(path in of_home for of_home in readers):
+                    continue
+                header = self._project.source(path)
+                way = source.condition_at(offset) + _choice(include.name, number, len(candidates))
+                steps = [
+                    step._replace(
+                        offset=offset, condition=tuple(dict.fromkeys(way + step.condition))
+                    )
+                    for step in self._steps(name, header)
+                ]
+                if has_guard(header):
+                    steps = [
+                        s
+                        for s in steps
+                        if not any(implies(s.condition, c) for c in met[s.definition])
+                    ]
+                for step in steps:
+                    met[step.definition].append(step.condition)
+                yield from steps
+
+    def scope_of(self, definition: Definition) -> set[str] | None:
+        """List the files that can see a source file's private macro. None means that any may."""
+        is_private = definition.definer is Definer.DIRECTIVE and self._includes.is_unit(
+            definition.path
+        )
+        return self._includes.unit_of(definition.path) if is_private else None
+
+    def may_reach(self, definition: Definition, path: str) -> bool:
+        """A build can force any header into any unit."""
+        scope = self.scope_of(definition)
+        return scope is None or path in scope
+
+    def is_included_by(self, definition: Definition, path: str) -> bool:
+        """As `may_reach`, but a source file has only the headers that it names."""
+        if definition.definer is not Definer.DIRECTIVE or not self._includes.is_unit(path):
+            return self.may_reach(definition, path)
+        return definition.path in self._includes.unit_of(path)
+
+    def may_meet(self, first: Definition, second: Definition) -> bool:
+        """Whether one translation unit may have both."""
+        return all(
+            other.definer is not Definer.DIRECTIVE or self.may_reach(one, other.path)
+            for one, other in ((first, second), (second, first))
+        )
+
+
+def _known_at(source: Source, offset: int) -> Condition:
+    """Code under `#if 0` is read as if it were live."""
+    condition = source.condition_at(offset)
+    return () if is_impossible(condition) else condition
+
+
+def _own_steps(name: str, source: Source) -> Iterator[_Step]:
+    own_test = Branch(f"defined({name})")
+    for directive in source.macro_directives.get(name, ()):
+        definition, condition = (
+            definition_by(source, directive),
+            source.condition_at(directive.start),
+        )
+        if (
+            definition
+            and definition.definer is Definer.TEMPLATE
+            and directive.keyword != "cmakedefine01"
+        ):
+            condition += (Branch(f"is_configured({name})"),)
+        is_default = bool(definition and definition.is_default)
+        # `#ifdef X` around `#undef X`, and `#ifndef X` around its default, change no outcome.
+        idle = (
+            [own_test]
+            if not definition
+            else [
+                own_test._replace(holds=False),
+                Branch(f"!{own_test.test}"),
+                Branch(f"!defined {name}"),
+            ]
+        )
+        condition = tuple(branch for branch in condition if branch not in idle)
+        yield _Step(directive.start, definition, condition, is_default)
+
+
+def _choice(header: str, number: int, count: int) -> Condition:
+    """The condition under which the build takes one of several headers of one name."""
+    tests = [f'takes_header("{header}", {other})' for other in range(min(number + 1, count - 1))]
+    return tuple(Branch(test, holds=other == number) for other, test in enumerate(tests))
+
+
+def _may_last(condition: Condition, later: Sequence[_Step]) -> bool:
+    return possible(condition, [step.condition for step in later if not step.is_default])
+
+
+def _may_stay_undefined(condition: Condition, later: Sequence[_Step]) -> bool:
+    defining = [step.condition for step in later if step.definition]
+    return not any(implies(condition, other) for other in defining) and possible(
+        condition, defining
+    )

@@ -1,0 +1,195 @@
+"""Expands places of a project with the macros that may be in force there."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+from refactor.model.definitions import Definition
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
+from refactor.syntax.cpp.neighbours import (
+    callee_before,
+    callees_around,
+    code_between,
+    end_of_calls,
+    tokens_after,
+    tokens_before,
+)
+from refactor.syntax.preprocessor.conditions import Branch
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
+from refactor.syntax.preprocessor.logic import differ
+from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.source import Source
+
+_T = TypeVar("_T")
+_MOST_VARIANTS = 12
+
+
+class Stretch(NamedTuple):
+    """Some code, or a part of one directive."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def lexemes(self) -> list[Lexeme]:
+        source, start, end = self
+        if source.directive_at(start):
+            return lexemes(source.data, code_tokens(source.data, start, end))
+        return lexemes(source.data, code_between(source, start, end))
+
+
+def outermost_call(project: Project, source: Source, start: int, end: int) -> Stretch:
+    """Widen some tokens to all that is expanded together with them."""
+    is_macro = project.bindings.is_macro
+    for callee, group in callees_around(source, start):
+        if is_macro(callee.text):
+            start, end = callee.start, max(end, group.end)
+    # A macro before it may end in the name of another, which looks for a `(`.
+    if (neighbour := callee_before(source, start)) and is_macro(neighbour.text):
+        start = neighbour.start
+    return Stretch(source, start, end_of_calls(source, end))
+
+
+def with_neighbours(stretch: Stretch) -> Stretch:
+    source, start, end = stretch
+    before, after = next(tokens_before(source, start), None), next(tokens_after(source, end), None)
+    return Stretch(source, before.start if before else start, after.end if after else end)
+
+
+class Variant:
+    """One choice among the definitions that each name may have."""
+
+    def __init__(self, numbers: dict[str, int]) -> None:
+        self._numbers = numbers
+        self.counts: dict[str, int] = {}
+
+    def choose(self, name: str, options: Sequence[_T]) -> _T | None:
+        if len(options) > 1:
+            self.counts[name] = len(options)
+        return options[min(self._numbers.get(name, 0), len(options) - 1)] if options else None
+
+
+def variants() -> Iterator[Variant]:
+    """Yield the first choice of everything, then each other choice that a reading came across."""
+    pending: list[dict[str, int]] = [{}]
+    tried = set[str]()
+    for _ in range(_MOST_VARIANTS):
+        if not pending:
+            return
+        yield (variant := Variant(numbers := pending.pop(0)))
+        for name in [name for name in variant.counts if name not in tried]:
+            tried.add(name)
+            pending += (numbers | {name: number} for number in range(1, variant.counts[name]))
+
+
+def distinct(definitions: Iterable[Definition]) -> list[Definition]:
+    return list({form.meaning: d for d in definitions if (form := d.form)}.values())
+
+
+def binder(project: Project, source: Source, offset: int) -> Callable[[str], Sequence[Definition]]:
+    directive, bindings = source.directive_at(offset), project.bindings
+    bind = bindings.in_body if directive and directive.keyword == "define" else bindings.at
+    return lambda name: bind(name, source, offset) if bindings.is_macro(name) else ()
+
+
+def macros_at(project: Project, source: Source, offset: int, variant: Variant) -> LookUp:
+    bind, known = binder(project, source, offset), dict[str, MacroForm | None]()
+    directive = source.directive_at(offset)
+    if directive and (macro := source.macro_of(directive)):
+        known |= dict.fromkeys([macro.name.text, *(macro.parameters or ())])
+
+    def look_up(name: str) -> MacroForm | None:
+        if name not in known:
+            definition = variant.choose(name, distinct(bind(name)))
+            known[name] = definition.form if definition else None
+        return known[name]
+
+    return look_up
+
+
+def readings(project: Project, stretch: Stretch) -> Iterator[tuple[Expander, list[Lexeme]]]:
+    """Expand a stretch under each variant. One that passes a limit is left out."""
+    tokens = stretch.lexemes
+    for variant in variants():
+        expander = Expander(macros_at(project, stretch.source, stretch.start, variant))
+        with suppress(ExpansionPastLimit):
+            yield expander, expander.expand(tokens)
+
+
+def have_same_truth(project: Project, source: Source, offset: int, first: str, second: str) -> bool:
+    """Whether two conditions agree once the macros in them are expanded."""
+    for variant in variants() if first != second else ():
+        look_up = macros_at(project, source, offset, variant)
+        with suppress(ExpansionPastLimit):
+            one, other = (
+                on_one_line(Expander(look_up, is_defined=lambda _: None).expand(lexemes_of(text)))
+                for text in (first, second)
+            )
+            if differ((Branch(one),), (Branch(other),)):
+                return False
+    return True
+
+
+class Fate(Enum):
+    EXPANDED = auto()  # or it comes out as it is
+    PASTED = auto()
+    STRINGIFIED = auto()
+
+
+class Passage(NamedTuple):
+    """What the macros that a name is passed to do with it."""
+
+    fates: frozenset[Fate] = frozenset()
+    pastes: tuple[tuple[str, str], ...] = ()  # the two operands of each
+
+    @property
+    def is_never_expanded(self) -> bool:
+        return bool(self.fates) and Fate.EXPANDED not in self.fates
+
+
+def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
+    """Follow the uses that are arguments of a macro, however many macros lie between."""
+    by_call: dict[Stretch, dict[int, Occurrence]] = {}
+    for use in uses:
+        callees = (callee.text for callee, _ in callees_around(use.source, use.start))
+        if any(project.bindings.may_paste_or_quote(callee) for callee in callees):
+            call = outermost_call(project, use.source, use.start, use.end)
+            by_call.setdefault(call, {})[use.start] = use
+    found: dict[Occurrence, Passage] = {}
+    for call, inside in by_call.items():
+        for expander, output in readings(project, call):
+            for token, fate, operands in _fates(expander, output):
+                if own := inside.get(token.start):
+                    fates, pastes = found.get(own, Passage())
+                    found[own] = Passage(fates | {fate}, pastes + operands)
+    return found
+
+
+def _fates(
+    expander: Expander, output: list[Lexeme]
+) -> Iterator[tuple[Lexeme, Fate, tuple[tuple[str, str], ...]]]:
+    for token in (*expander.expanded, *output):
+        yield token, Fate.EXPANDED, ()
+    for string in expander.strings:
+        yield from ((token, Fate.STRINGIFIED, ()) for token in string.operands)
+    for _, (left, right), _ in expander.pastes:
+        yield from ((token, Fate.PASTED, ((left.text, right.text),)) for token in (left, right))
+
+
+def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:
+    """Yield where some macros are used, through any others, in code or in a condition."""
+    seen, pending = set(macros), set(macros)
+    while pending:
+        uses, pending = list(project.macros.occurrences(pending, project.code_paths)), set()
+        for use in uses:
+            if use.role not in (Role.EXPANDED, Role.TESTED):
+                continue
+            if not (outer := use.enclosing_macro):
+                yield use
+            elif outer.name.text not in seen:
+                seen.add(outer.name.text)
+                pending.add(outer.name.text)

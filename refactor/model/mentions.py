@@ -1,0 +1,126 @@
+"""What a name stands for outside code: in a script, a string, a template or a document."""
+
+import re
+from collections.abc import Sequence
+
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.syntax.build import cmake
+from refactor.syntax.build.systems import build_system_of
+from refactor.syntax.languages import Language, is_template
+from refactor.syntax.regions import Context
+
+_GAP = rb"(?:[ \t]|\\+s[*+]?|\[\[:\w+:\]\][*+]?)"  # in a script's regular expression too
+_AFTER_DIRECTIVE = re.compile(
+    rb"(?:#%s*(?:\w*define\w*|undef|(?:el)?if(?:n?def)?)%s+!?|\bdefined[ (]+|\s-U ?)\Z"
+    % (_GAP, _GAP)
+)
+_AS_VARIABLE = re.compile(rb"(?:\$\{?|AC_SUBST\(\[?|\.set\w*\(')\Z")
+_PLACEHOLDERS = {b"@": b"@", b"}": b"${"}  # how each opens, by how it closes
+_NAMES_AN_INTERFACE = re.compile(
+    rb"(?i)(?:(?:\w*env\w*|environ\.\w+)\s*[(\[]|(?:dlsym|GetProcAddress|_dupenv_s)\s*\([^;\"]*,)"
+    rb"\s*(?:TEXT\(|_T\(|L)?[\"']\Z|\bENV\{\Z"
+)
+_LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
+
+
+def is_plain_word(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]+\d*|[A-Z]?[a-z]+", name))
+
+
+def is_build_variable(occurrences: Sequence[Occurrence]) -> bool:
+    """Whether the build fills a template from a variable of this name."""
+    return any(map(is_filled_in_by_build, occurrences))
+
+
+def is_filled_in_by_build(occurrence: Occurrence) -> bool:
+    source, start, end, _ = occurrence
+    opening = _PLACEHOLDERS.get(source.data[end : end + 1])
+    if opening and source.data.endswith(opening, 0, start) and is_template(source.path):
+        return True
+    return occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
+
+
+def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: bool) -> bool:
+    source, start = occurrence.source, occurrence.start
+    before = source.data[max(source.line_start(start), start - 60) : start]
+    if (
+        occurrence.is_definition
+        or is_filled_in_by_build(occurrence)
+        or _AFTER_DIRECTIVE.search(before)
+        or _is_in_embedded_code(project, occurrence)
+    ):
+        return True
+    if occurrence.context is Context.COMMENT:
+        return occurrence.keyword in ("else", "endif")
+    if source.language is Language.OTHER and project.includes.is_included(source.path):
+        return True
+    if before.endswith(b"-D"):  # a flag in the docs, or an option for CMake
+        return is_variable or occurrence.context is Context.PROSE
+    system = build_system_of(source.path)
+    if not is_variable or not system or not system.fills_templates:
+        return False
+    if cmake.is_cmake(source) and not before.endswith(b"${"):
+        return cmake.is_bare_argument(source, start, occurrence.end)
+    return bool(_AS_VARIABLE.search(before)) or source.data.startswith(b"=", occurrence.end)
+
+
+def _is_in_embedded_code(project: Project, occurrence: Occurrence) -> bool:
+    """Whether it stands in a string, and a string defines it too, as in a kernel's source."""
+    if occurrence.context is not Context.STRING:
+        return False
+    is_call = occurrence.source.data.startswith(b"(", occurrence.end)
+    homes = project.macros.defined_in_strings(occurrence.name)
+    return occurrence.path in homes or bool(homes and is_call)
+
+
+def cmake_variable(occurrence: Occurrence) -> cmake.Variable | None:
+    """If a CMake command sets or declares this name as a variable, give that."""
+    return (
+        cmake.variable_at(*occurrence[:3])
+        if occurrence.source.language is Language.SCRIPT
+        else None
+    )
+
+
+def is_cached_option(occurrence: Occurrence) -> bool:
+    variable = cmake_variable(occurrence)
+    return bool(variable and variable.cache_type)
+
+
+def names_an_interface(occurrence: Occurrence) -> bool:
+    """Whether it is the name of an environment variable, or of a symbol that is looked up."""
+    if occurrence.context not in (Context.STRING, Context.SCRIPT):
+        return False
+    before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
+    return before.endswith((b'"', b"'", b"{")) and bool(_NAMES_AN_INTERFACE.search(before))
+
+
+def follows_placeholder(occurrence: Occurrence) -> bool:
+    """Whether it ends a name that a formatted string puts together."""
+    before = occurrence.source.data[occurrence.start - 1 : occurrence.start]
+    placeholder = b"%" if occurrence.name[0] == "s" else b"}"
+    # In Python, `}_X` and `%s_X` hardly stand outside a string, so that is not worth a parse.
+    is_python = occurrence.source.language is Language.PYTHON
+    return before == placeholder and (is_python or occurrence.context is Context.STRING)
+
+
+def emphasised(occurrence: Occurrence) -> tuple[str, str] | None:
+    """If Markdown reads this as a name between underscores, give those and the name."""
+    source, start, _, name = occurrence
+    match = re.fullmatch(r"(_{1,3})([^_].*[^_])\1", name)
+    if not match or not source.path.lower().endswith((".md", ".markdown")):
+        return None
+    line = source.data[source.line_start(start) : start]
+    is_code = line.count(b"`") % 2 or source.data.count(b"```", 0, start) % 2
+    return None if is_code else (match[1], match[2])
+
+
+def may_be_generated_code(occurrence: Occurrence) -> bool:
+    """Whether a word that is left stands in what a generator or a template may write as C++."""
+    source = occurrence.source
+    in_generator = source.language is Language.PYTHON and occurrence.context is Context.STRING
+    line = source.data[occurrence.end : source.next_line(occurrence.end)]
+    is_quoted = source.data.count(b'"', source.line_start(occurrence.start), occurrence.start) % 2
+    in_template = source.language is Language.OTHER and not is_quoted
+    return (in_generator or in_template) and bool(_LOOKS_LIKE_CODE.search(line))

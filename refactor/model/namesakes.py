@@ -1,0 +1,92 @@
+"""Finds the files where a macro's name stands for something else, since the macro is not seen."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from refactor.model.definitions import Definer, Definition
+from refactor.model.includes import includes_in
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
+from refactor.model.system_macros import platforms_defining
+
+
+class Evidence(Enum):
+    DECLARED = auto()  # by the project, or by the standard library
+    PRIVATE = auto()  # only other source files define the macro
+    NOT_INCLUDED = auto()  # though a build might force its header in
+
+
+def files_of_namesakes(
+    project: Project,
+    occurrences: Sequence[Occurrence],
+    definitions: Sequence[Definition],
+    *,
+    follows_declarations: bool = False,
+) -> dict[str, Evidence]:
+    """With `follows_declarations`, none counts if a file that sees the macro declares the name."""
+    if not definitions or any(d.definer is not Definer.DIRECTIVE for d in definitions):
+        return {}
+    homes = {definition.path for definition in definitions}
+    by_file = defaultdict(list)
+    for occurrence in occurrences:
+        if occurrence.is_code and occurrence.role is not Role.PARAMETER:
+            by_file[occurrence.path].append(occurrence)
+    suspects = {
+        path: uses
+        for path, uses in by_file.items()
+        if path not in homes and all(use.role is Role.EXPANDED for use in uses)
+    }
+    if not suspects:
+        return {}
+    declarers = [path for path, uses in by_file.items() if uses[0].is_declaration]
+    # Where other files test it, or it has a default, the build may define it for all.
+    is_switch = len(suspects) < len(by_file.keys() - homes) or any(
+        d.is_default for d in definitions
+    )
+    is_private = not is_switch and all(map(project.includes.is_unit, homes))
+    found = {
+        path: evidence
+        for path, uses in suspects.items()
+        if (evidence := _evidence(project, uses, declarers, is_private=is_private))
+    }
+    if follows_declarations and found and _is_one_entity(project, definitions, declarers):
+        return {}
+    return {path: evidence for path, evidence in found.items() if not _sees(project, path, homes)}
+
+
+def _sees(project: Project, path: str, homes: set[str]) -> bool:
+    includes = project.includes
+    if not homes.isdisjoint(includes.unit_of(path)):
+        return True
+    return not includes.is_unit(path) and any(path in includes.audience(home) for home in homes)
+
+
+def _evidence(
+    project: Project, uses: list[Occurrence], declarers: list[str], *, is_private: bool
+) -> Evidence | None:
+    first = uses[0]
+    if declarers and _sees(project, first.path, set(declarers)):
+        return Evidence.DECLARED
+    qualifiers = {use.qualifier for use in uses} - {""}
+    if "std::" in qualifiers:
+        return Evidence.DECLARED
+    if is_private:
+        return Evidence.PRIVATE
+    if qualifiers:
+        return Evidence.NOT_INCLUDED
+    is_librarys = (first.name.isalnum() and first.name.islower()) or platforms_defining(
+        [first.name]
+    )
+    if is_librarys and any(not include.is_quoted for include in includes_in(first.source)):
+        return Evidence.NOT_INCLUDED
+    return None
+
+
+def _is_one_entity(
+    project: Project, definitions: Sequence[Definition], declarers: list[str]
+) -> bool:
+    """A macro may wrap a function of its name, or stand in for it in some builds."""
+    homes = {definition.path for definition in definitions}
+    bodies = (token.text for d in definitions if d.macro for token in d.macro.body)
+    return definitions[0].name in bodies or any(_sees(project, path, homes) for path in declarers)

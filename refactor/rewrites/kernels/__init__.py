@@ -1,0 +1,1 @@
+"""The four kinds of rule that mend kernels and their loading."""

@@ -1,0 +1,170 @@
+"""Recognises a cast functor by its shape, and spells its specializations."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.syntax.cpp.outline import Item, Namespace, outline
+from refactor.syntax.cpp.tree import (
+    Tree,
+    declarators,
+    function_declarator,
+    parts,
+    text_of,
+    type_parameters,
+    words_in,
+)
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.tokens import code_tokens, decode, encode, words_of
+from refactor.syntax.source import Source
+
+_LONGEST_FUNCTOR = 100  # tokens
+
+
+class Functor(NamedTuple):
+    source: Source
+    item: Item
+    keyword: str
+    name: str
+    parameters: tuple[str, str]
+    input_type: str
+    output_type: str
+    head: str  # of the operator, up to its body
+    argument: str
+    takes_any_value: bool  # by value or by const reference
+    indent: str
+
+    @property
+    def full_name(self) -> Namespace:
+        return (*self.item.namespace, self.name)
+
+    @property
+    def condition(self) -> Condition:
+        return self.source.condition_at(self.item.start)
+
+    def in_order(self, source_type: str, target_type: str) -> tuple[str, str]:
+        is_usual = self.parameters[0] == self.input_type
+        return (source_type, target_type) if is_usual else (target_type, source_type)
+
+    def specialization(self, source_type: str, target_type: str, via: Sequence[str]) -> list[str]:
+        # The types' conversions may not be constexpr, which a template forgives and this does not.
+        values = {self.input_type: source_type, self.output_type: target_type, "constexpr": ""}
+        text, head, position = encode(self.head), "", 0
+        for token in code_tokens(text):
+            gap = " " if token.start > position and head[-1:] not in "( " else ""
+            head += gap + values.get(token.text, token.text)
+            position = token.end
+        value = reduce(lambda inner, step: f"static_cast<{step}>({inner})", via, self.argument)
+        return [
+            "template <>",
+            f"{self.keyword} {self.name}<{', '.join(self.in_order(source_type, target_type))}> {{",
+            *[f"{self.indent[: len(self.indent) // 2]}public:"] * (self.keyword == "class"),
+            f"{self.indent}{head.strip()} {{",
+            f"{self.indent * 2}return {target_type}({value});",
+            f"{self.indent}}}",
+            "};",
+        ]
+
+    @property
+    def selector_name(self) -> str:
+        return f"Selective{self.name}"
+
+    def selector(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+        """Spell a functor that is this one for some pairs, and hands any other operand back."""
+        words = words_of(self.head)
+        marks = [w for w in words[: words.index("operator")] if w.isupper() or w.startswith("__")]
+        marks = [mark for mark in marks if mark not in self.parameters]
+        name, indent = self.selector_name, self.indent
+        lines = [
+            f"// {self.name} for the pairs below. Any other value passes through untouched.",
+            f"template <typename {self.parameters[0]}, typename {self.parameters[1]}>",
+            f"struct {name} {{",
+            f"{indent}template <typename Same>",
+            indent + " ".join([*marks, "constexpr Same& operator()(Same& value) const noexcept {"]),
+            f"{indent * 2}return value;",
+            f"{indent}}}",
+            "};",
+        ]
+        for pair in pairs:
+            arguments = ", ".join(self.in_order(*pair))
+            lines += ["template <>", f"struct {name}<{arguments}> : {self.name}<{arguments}> {{}};"]
+        return lines
+
+
+def functors_in(source: Source) -> Iterator[Functor]:
+    for item in outline(source):
+        is_likely = item.tokens[0].text == "template" and len(item.tokens) <= _LONGEST_FUNCTOR
+        if is_likely and "operator" in item.words and (functor := _read(source, item)):
+            yield functor
+
+
+def _read(source: Source, item: Item) -> Functor | None:
+    tree = Tree.in_file(source.data, item)
+    template = next(iter(parts(tree.root)), None)
+    if tree.root.has_error or not template or template.type != "template_declaration":
+        return None
+    record, parameters = parts(template)[-1], type_parameters(template)
+    name = record.child_by_field_name("name")
+    if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
+        return None  # a base class adds members
+    if not name or name.type != "type_identifier" or len(parameters) != 2:
+        return None
+    *access, operator = parts(record.child_by_field_name("body")) or [record]
+    keyword = record.children[0].type
+    is_public = [text_of(node) for node in access] in (["public"], *[[]] * (keyword == "struct"))
+    function = function_declarator(operator)
+    if not is_public or operator.type != "function_definition" or not function:
+        return None
+    arguments = parts(function.child_by_field_name("parameters"))
+    body = operator.child_by_field_name("body")
+    is_call_operator = words_in(function.child_by_field_name("declarator")) == [
+        "operator",
+        "(",
+        ")",
+    ]
+    if not is_call_operator or len(arguments) != 1 or not body:
+        return None
+    *wrappers, argument = [*declarators(arguments[0])] or arguments
+    input_type = text_of(arguments[0].child_by_field_name("type"))
+    output_type = _cast_type(body, text_of(argument))
+    if {input_type, output_type} != set(parameters) or not output_type or input_type == output_type:
+        return None
+    if any(node.type != "reference_declarator" for node in wrappers):
+        return None
+    if text_of(operator.child_by_field_name("type")) not in (output_type, "auto"):
+        return None
+    opening = operator.prev_sibling
+    while opening and opening.type == "comment":
+        opening = opening.prev_sibling
+    start = next(
+        t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte
+    )
+    spelled = words_in(arguments[0])
+    return Functor(
+        source,
+        item,
+        keyword,
+        text_of(name),
+        (str(parameters[0]), str(parameters[1])),
+        input_type,
+        output_type,
+        head=decode(source.data[start : item.start + body.start_byte]),
+        argument=text_of(argument),
+        takes_any_value=not wrappers or ("const" in spelled and "&" in spelled),
+        indent=source.indent_at(start).removeprefix(source.indent_at(item.start)) or "  ",
+    )
+
+
+def _cast_type(body: Node, argument: str) -> str | None:
+    """Name the type, if all that the body does is to cast the argument to it."""
+    match words_in(body)[1:-1]:
+        case (
+            ["return", "static_cast", "<", target, ">", "(", operand, ")", ";"]
+            | ["return", "(", target, ")", "(", operand, ")", ";"]
+            | ["return", "(", target, ")", operand, ";"]
+            | ["return", target, "(", operand, ")", ";"]
+        ) if operand == argument:
+            return target
+    return None

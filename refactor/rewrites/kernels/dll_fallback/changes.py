@@ -1,0 +1,78 @@
+"""Puts the three parts together, or says why none is made."""
+
+from collections.abc import Iterator
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.rewrites.kernels.dll_fallback.definitions import split_definition
+from refactor.rewrites.kernels.dll_fallback.loaders import find_loader_changes
+from refactor.rewrites.kernels.dll_fallback.names import list_candidates, read_dll_name
+from refactor.rewrites.kernels.dll_fallback.options import DllFallback
+from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.languages import records_history
+from refactor.syntax.regions import Context
+
+_INERT = (Context.COMMENT, Context.PROSE, Context.FILE_NAME)
+
+
+def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
+    occurrences = [
+        occurrence
+        for occurrence in project.macros.occurrences(rule.versions)
+        if occurrence.context not in _INERT and not records_history(occurrence.path)
+    ]
+    try:
+        changes = _all_three_parts(project, rule, occurrences)
+    except Refusal as refusal:
+        if not all(occurrence.source.is_exempt(occurrence.start) for occurrence in occurrences):
+            message = f"made none of the DLL fallback's changes: {refusal.reason}"
+            yield project.warning(
+                Code.NO_FALLBACK, refusal.path, refusal.offset, message, refusal.advice
+            )
+        return
+    yield from (change._replace(group="all") for change in changes)
+
+
+def _all_three_parts(
+    project: Project, rule: DllFallback, occurrences: list[Occurrence]
+) -> list[Finding]:
+    definitions = [occurrence for occurrence in occurrences if occurrence.is_definition]
+    uses = [occurrence for occurrence in occurrences if not occurrence.is_definition]
+    names = [(use, read_dll_name(use)) for use in uses if not use.keyword.startswith("if")]
+    if not names:
+        return []
+    changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
+    for test in (use for use in uses if use.keyword.startswith("if")):
+        raise Refusal.at(test, f"this test of {test.name} would turn false")
+    changes += (
+        split_definition(project, found, rule.versions[found.name]) for found in definitions
+    )
+    _check_parts(project, rule, uses, {found.name for found in definitions})
+    if listed := [use for use in uses if len(rule.versions[use.name]) > 1]:
+        changes += find_loader_changes(project, rule, listed)
+    for edit in (edit for change in changes for edit in change.edits):
+        if not project.can_edit(edit.path):
+            reason = project.obstacle(edit.path) or "it lies outside PATH"
+            advice = "Run on the whole project, with no merge under way."
+            raise Refusal(edit.path, edit.start, f"this file needs one, but {reason}", advice)
+    for occurrence in occurrences:
+        if occurrence.source.is_exempt(occurrence.start):
+            raise Refusal.at(occurrence, "this line is exempt, and would be left behind")
+    return changes
+
+
+def _check_parts(
+    project: Project, rule: DllFallback, uses: list[Occurrence], split: set[str]
+) -> None:
+    """Each part must end up defined once: by the split, or already, when this is a straggler."""
+    parts = {part for use in uses for part in rule.versions[use.name][0]}
+    found = project.macros.occurrences(parts)
+    existing = {occurrence.name: occurrence for occurrence in found if occurrence.is_definition}
+    for use in uses:
+        for part in rule.versions[use.name][0]:
+            if use.name in split and part in existing:
+                raise Refusal.at(existing[part], f"{part} is already defined here")
+            if use.name not in split and part not in existing:
+                raise Refusal.at(use, f"the project has no definition of {use.name} to split")

@@ -1,0 +1,68 @@
+"""Makes the build define each part of a version in place of the whole."""
+
+import re
+from collections.abc import Sequence
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import newline_near
+
+_VARIABLE = rb"\$\{\w+\}|\$\(\w+\)|@\w+@"
+_VALUE = re.compile(
+    rb'(?P<open>(?:=|[ \t]+)(?P<quote>\\*"))(?P<value>(?:%s)+)(?P=quote)' % _VARIABLE
+)
+_FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
+_ONLY_ARGUMENT = re.compile(rb"[ \t]*add_(?:compile_)?definitions[ \t]*\([ \t]*\Z", re.I)
+
+
+def split_definition(
+    project: Project, definition: Occurrence, candidates: Sequence[Sequence[str]]
+) -> Finding:
+    parts = candidates[0]
+    if len(parts) == 1:
+        edit = Edit(definition.path, definition.start, definition.end, encode(parts[0]))
+    else:
+        edit = _one_for_each_part(definition, parts)
+    return Finding(
+        Severity.CHANGE,
+        f"define {' and '.join(parts)} in place of {definition.name}",
+        project.place(definition.path, definition.start),
+        edits=(edit,),
+        attention=Attention.BUILD_FILE,
+        code=Code.FALLBACK_ADDED,
+    )
+
+
+def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
+    source, data = definition.source, definition.source.data
+    value = _VALUE.match(data, definition.end)
+    variables = re.findall(_VARIABLE, value["value"]) if value else []
+    if not value or len(variables) != len(parts) or definition.keyword.startswith("cmake"):
+        reason = f"cannot tell {' from '.join(parts)} in the value of {definition.name}"
+        raise Refusal.at(definition, reason)
+    line_start = source.line_start(definition.start)
+    flag = _FLAG.search(data, line_start, definition.start)
+    start, end, separator = definition.start, value.end(), b" "
+    if flag and (not flag["quote"] or data[end : end + 1] == b'"'):
+        start, end = flag.start(), end + len(flag["quote"])
+    elif flag and not flag[0].endswith(b"D"):
+        raise Refusal.at(definition, f"{definition.name} is one of a list inside a string")
+    elif flag:
+        start = flag.start() + 1
+    indent = source.indent_at(start).encode()
+    is_own_command = _ONLY_ARGUMENT.match(data, line_start, start) and data[end : end + 1] == b")"
+    is_own_line = line_start + len(indent) == start and data[end : end + 1] in b"\r\n"
+    if is_own_command or is_own_line or definition.context is Context.CODE:
+        start, end = line_start + len(indent), end + bool(is_own_command)
+        separator = newline_near(data, start) + indent
+    before, after = data[start : definition.start], data[value.end("value") : end]
+    copies = (
+        before + encode(part) + value["open"] + variable + after
+        for part, variable in zip(parts, variables, strict=True)
+    )
+    return Edit(definition.path, start, end, separator.join(copies))

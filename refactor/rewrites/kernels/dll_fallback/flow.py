@@ -1,0 +1,254 @@
+"""Follows a DLL's name through variables and calls, since only a loader can be taught a list."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.cpp.outline import Item, item_at, outline
+from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import Kind, Token, split_list
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+
+LOADER = re.compile(r"LoadLibrary(Ex)?[AW]?")
+_SEPARATOR = re.compile(r"""L?(';'|";")""")
+_PASSES_ON = re.compile(r"w?string|move|c_str|data|begin|end|TEXT|_T|append|replace|insert")
+_ONLY_LOOKS = re.compile(
+    r"(?i)empty|size|length|reserve|capacity|r?find|front|back|strlen"
+    r"|.*(log|error|warn).*|f?printf|f?puts|(?-i:Sprintf)"
+)
+_WRITES_A_BUFFER = re.compile(
+    r"l?(str|wcs)n?(cpy|cat)(_s|A|W)?|_?sn?printf(_s)?|mbstowcs|MultiByteToWideChar"
+)
+_SMALLEST_BUFFER = 128  # a list is a few names long
+_MOST_CALLERS = 8
+
+
+def function_name(item: Item) -> str:
+    words = item.words
+    is_function = "(" in words[1:] and words[-1] == "}"
+    before = item.tokens[words.index("(", 1) - 1] if is_function else None
+    return before.text if before and before.kind is Kind.WORD else ""
+
+
+class Flow:
+    """Raises Refusal where a list would reach anything else."""
+
+    def __init__(self, project: Project, helper: str) -> None:
+        self.loaders: set[tuple[str, int]] = set()  # the calls that a name reaches whole
+        self.is_split = False
+        self._project = project
+        self._helper = helper
+        self._returned: dict[tuple[str, int, str], bool] = {}
+        self._holders: set[str] = set()
+
+    def follow_literal(self, use: Occurrence) -> None:
+        item = item_at(use.source, use.start)
+        if macro := use.enclosing_macro:
+            self._follow_holder(use.source, macro.name.text)
+        elif item and self._follow(
+            use.source, item, next(n for n, t in enumerate(item.tokens) if t.start >= use.start)
+        ):
+            self._follow_holder(use.source, function_name(item))
+
+    def follow_into(self, calls: Sequence[Occurrence]) -> None:
+        """Take the outermost functions that lead to these calls to be given a name."""
+        for call in calls:
+            items = outline(call.source)
+            chain = [item] if (item := item_at(call.source, call.start)) else []
+            for _ in range(_MOST_CALLERS):
+                names = set(map(function_name, chain)) - {""}
+                chain = [
+                    i for i in items if function_name(i) not in ("", *names) and names & {*i.words}
+                ] or chain
+            for function in chain:
+                for parameter in _parameters(function):
+                    self._follow_variable(call.source, function, parameter)
+
+    def _follow_holder(self, source: Source, name: str) -> None:
+        """Follow a macro, a function's result or a variable at namespace scope."""
+        if name in self._holders:
+            return
+        self._holders.add(name)
+        is_private = not is_header(source.path) and re.search(
+            rb"static[^;(){}]*\b%s\b" % name.encode(), source.data
+        )
+        for use in self._project.macros.occurrences(
+            [name], [source.path] if is_private else self._project.cpp_paths
+        ):
+            if (
+                use.context is Context.CODE
+                and not use.is_definition
+                and not use.is_declaration
+                and use.keyword in ("", "define")
+            ):
+                self.follow_literal(use)
+
+    def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
+        """Say whether the function returns it."""
+        if item.words[-1] != "}" or (not function_name(item) and item.words[-2:] != ["}", ";"]):
+            self._follow_holder(source, name)
+            return False
+        if (key := (source.path, item.start, name)) not in self._returned:
+            self._returned[key], words = False, item.words
+            uses = [
+                n
+                for n in range(words.index("{"), len(words))
+                if words[n] == name and words[n - 1] not in (".", "->")
+            ]
+            if any(_splits(item, index) for index in uses):
+                self.is_split = True
+            else:
+                returns = [self._follow(source, item, index) for index in uses]
+                self._returned[key] = any(returns)
+        return self._returned[key]
+
+    def _follow(self, source: Source, item: Item, index: int) -> bool:
+        """Follow one use outwards, and say whether the function returns it."""
+        tokens, words = item.tokens, item.words
+        statement = _statement(item, index)
+        if _splits(item, index):
+            self.is_split = True
+            return False
+        if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
+            words[index + 2]
+        ):
+            return self._only_looks(source, tokens[index + 2])
+        for opening, position in _enclosing_calls(item, index, statement[0].start):
+            callee = tokens[opening - 1]
+            if LOADER.fullmatch(callee.text):
+                self.loaders.add((source.path, callee.start))
+                return False
+            if callee.text == self._helper:
+                self.is_split = True
+                return False
+            if words[opening - 2] in (".", "->") and _PASSES_ON.fullmatch(callee.text):
+                return self._follow_variable(source, item, words[opening - 3])
+            if callee.text in KEYWORDS or _PASSES_ON.fullmatch(callee.text):
+                continue
+            if _WRITES_A_BUFFER.fullmatch(callee.text):
+                arguments = (split_list(tokens, opening) or ([()], 0))[0]
+                target = arguments[4 if callee.text.startswith("Multi") and arguments[4:] else 0]
+                return self._into(
+                    source, item, next((t for t in target if t.kind is Kind.WORD), callee)
+                )
+            if words[opening - 2] in ("string", "wstring", "auto"):  # `std::string path(name)`
+                return self._into(source, item, callee)
+            if words[opening - 2] == "::" and _ONLY_LOOKS.fullmatch(words[opening - 3]):
+                return False  # a message, as in `errors::NotFound(...)`
+            functions = (
+                [] if _ONLY_LOOKS.fullmatch(callee.text) else self._functions(source, callee.text)
+            )
+            if not functions or callee.text.isupper():
+                return not callee.text.isupper() and self._only_looks(source, callee)
+            returns = [
+                self._follow_variable(own, function, name)
+                for own, function in functions
+                for name in _parameters(function)[position : position + 1]
+            ]
+            if not any(returns):
+                return False
+        before = [token for token in statement if token.start < tokens[index].start]
+        signs = [
+            n
+            for n, token in enumerate(before)
+            if token.text in ("=", "+=", "{") or (token.text == ":" and before[0].text == "for")
+        ]
+        if signs and (target_word := _assigned(before[: signs[0]])):
+            return self._into(source, item, target_word)
+        return any(token.text == "return" for token in before)
+
+    def _into(self, source: Source, item: Item, variable: Token) -> bool:
+        name = re.escape(variable.text.encode())
+        size = re.search(
+            rb"(?i)char(?:_t)?\s+%s\s*\[\s*(\w+)" % name, source.data[item.start : item.end]
+        )
+        if (
+            size
+            and size[1] not in (b"MAX_PATH", b"PATH_MAX")
+            and not (size[1].isdigit() and int(size[1]) >= _SMALLEST_BUFFER)
+        ):
+            raise Refusal(
+                source.path, variable.start, f"a list of names may not fit into {variable.text}"
+            )
+        return self._follow_variable(source, item, variable.text)
+
+    def _only_looks(self, source: Source, callee: Token) -> bool:
+        if not _ONLY_LOOKS.fullmatch(callee.text):
+            raise Refusal(
+                source.path,
+                callee.start,
+                f"{callee.text} would get a list of names, and is no loader",
+            )
+        return False
+
+    def _functions(self, caller: Source, name: str) -> list[tuple[Source, Item]]:
+        """Find a function's definitions: those that the caller sees, or else any."""
+        project = self._project
+        sources = [project.source(path) for path in project.search([name], project.cpp_paths)]
+        seen = set(project.includes.reach(caller.path))
+        for among in ([source for source in sources if source in seen], sources):
+            if found := [
+                (s, item) for s in among for item in outline(s) if function_name(item) == name
+            ]:
+                return found
+        return []
+
+
+def _splits(item: Item, index: int) -> bool:
+    """Whether a use goes to a call, or has a method called, that is also given the separator."""
+    openings = [at for at, _ in _enclosing_calls(item, index, _statement(item, index)[0].start)]
+    openings = [at for at in openings[:2] if item.tokens[at - 1].text not in KEYWORDS]
+    openings += [index + 3] * (item.words[index + 1 : index + 2] == ["."])
+    calls = (split_list(item.tokens, opening) for opening in openings)
+    pieces = (piece for call in calls if call for piece in call[0])
+    return any(len(piece) == 1 and _SEPARATOR.fullmatch(piece[0].text) for piece in pieces)
+
+
+def _parameters(function: Item) -> list[str]:
+    pieces = (split_list(function.tokens, function.words.index("(", 1)) or ([], 0))[0]
+    declared = (
+        piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces
+    )
+    return [piece[-1].text if piece else "" for piece in declared]
+
+
+def _assigned(tokens: Sequence[Token]) -> Token | None:
+    """Find `name` in `const char* name[8]`."""
+    end = next((n for n, token in enumerate(tokens) if token.text == "["), len(tokens))
+    return next(
+        (t for t in reversed(tokens[:end]) if t.kind is Kind.WORD and t.text not in KEYWORDS), None
+    )
+
+
+def _statement(item: Item, index: int) -> Sequence[Token]:
+    """A brace after `=` opens an initializer, and belongs to the statement."""
+    words, start, end = item.words, index, index
+    while start and not (
+        words[start - 1] in (";", "}")
+        or (
+            words[start - 1] == "{"
+            and words[start - 2] in (")", "else", "do", "const", "try", ";", "{")
+        )
+    ):
+        start -= 1
+    while end < len(words) and words[end] not in (";", "{"):
+        end += 1
+    return item.tokens[start:end]
+
+
+def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, int]]:
+    """Yield each `(` of a call around a token, the innermost first, with the argument's number."""
+    depth = position = 0
+    for at in range(index - 1, 0, -1):
+        if (token := item.tokens[at]).start < limit:
+            return
+        depth += (token.text == ")") - (token.text == "(")
+        position += token.text == "," and not depth
+        if depth < 0:
+            if item.tokens[at - 1].kind is Kind.WORD:
+                yield at, position
+            depth = position = 0

@@ -1,0 +1,72 @@
+"""Makes the `LoadLibrary` calls that may get a list of names try each in turn."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.rewrites.kernels.dll_fallback.flow import LOADER, Flow, function_name
+from refactor.rewrites.kernels.dll_fallback.helper import add_helper
+from refactor.rewrites.kernels.dll_fallback.options import DllFallback
+from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+
+_PLAIN_CALLS = ("LoadLibrary", "LoadLibraryA")
+
+
+def find_loader_changes(
+    project: Project, rule: DllFallback, names: Sequence[Occurrence]
+) -> Iterator[Finding]:
+    found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
+    calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]
+    if not calls:
+        raise Refusal.at(names[0], "the project has no LoadLibrary call to teach the list to")
+    flow = Flow(project, rule.helper_name)
+    for name in names:
+        flow.follow_literal(name)
+    if not flow.loaders and not flow.is_split:  # only users' code passes the name on
+        nearby = {source for name in names for source in project.includes.reach(name.path)}
+        flow.follow_into([call for call in calls if call.source in nearby] or calls)
+    single = [call for call in calls if (call.path, call.start) in flow.loaders]
+    for call in single:
+        if call.name not in _PLAIN_CALLS or call.keyword:
+            raise Refusal.at(call, f"this {call.name} would get a list, and cannot be rewritten")
+        if call.source.is_exempt(call.start):
+            raise Refusal.at(call, "this call would get a list, but is exempt")
+    for source, in_file in groupby(single, lambda call: call.source):
+        yield from _rewrite_calls(project, rule, source, list(in_file))
+
+
+def _takes_any_name(call: Occurrence) -> bool:
+    """Whether this is a call, and not one that loads a fixed library."""
+    data = call.source.data
+    opening = re.compile(rb"\s*\(\s*(?:(?:TEXT|_T)\s*\(\s*)?(?:L?\"[^\"\n]*\"\s*([,)]))?")
+    match = opening.match(data, call.end)
+    before = data[max(0, call.start - 40) : call.start].rstrip()
+    is_member = before.endswith((b".", b"->")) or re.search(
+        rb"(?<!return)\b\w+::\Z|HMODULE\Z", before
+    )
+    return bool(match and not match[1] and not is_member)
+
+
+def _rewrite_calls(
+    project: Project, rule: DllFallback, source: Source, calls: list[Occurrence]
+) -> Iterator[Finding]:
+    if not any(function_name(item) == rule.helper_name for item in outline(source)):
+        yield add_helper(project, rule, source, calls)
+    for call in calls:
+        start = call.start - 2 * source.data.endswith(b"::", 0, call.start)
+        yield Finding(
+            Severity.CHANGE,
+            f"try each name in turn: {call.name} -> {rule.helper_name}",
+            project.place(call.path, call.start),
+            edits=(Edit(call.path, start, call.end, encode(rule.helper_name)),),
+            attention=Attention.REWRITTEN,
+            code=Code.FALLBACK_ADDED,
+        )

@@ -1,0 +1,135 @@
+"""Finds the declarations of a symbol's name, in namespaces and in classes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from refactor.model.project import Project
+from refactor.rewrites.kernels.export.symbols import Symbol, Words
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode, split_list
+from refactor.syntax.source import Source
+
+_ACCESS = ("public", "protected", "private")
+
+
+class Declaration(NamedTuple):
+    source: Source
+    item: Item
+    head: Tokens  # from where a mark may stand, up to the name
+    class_heads: Tokens  # of the class that it is a member of
+    template_parameters: Words | None
+    parameters: list[Words] | None  # None for a variable
+    is_const: bool
+    is_definition: bool
+
+
+class Declarations:
+    """One search and one reading of each file serve all the symbols."""
+
+    def __init__(self, project: Project, symbols: Iterable[Symbol]) -> None:
+        self._project = project
+        self._items_by_word = cache(self._index)
+        self._holds = cache(lambda path, word: encode(word) in project.read(path))
+        self._paths: dict[str, dict[str, None]] = defaultdict(dict)
+        words = {_word_of(symbol) for symbol in symbols}
+        for occurrence in project.macros.occurrences(words - {""}, project.cpp_paths):
+            self._paths[occurrence.name][occurrence.path] = None
+
+    def of(self, symbol: Symbol) -> Iterator[Declaration]:
+        for path in self._paths[word := _word_of(symbol)]:
+            if all(self._holds(path, part) for part in symbol.scope[-1:]):
+                for item, outer in self._items_by_word(path)[word]:
+                    if item.namespace == symbol.scope:
+                        yield from _in_each_branch(self._project.source(path), item, symbol, outer)
+
+    def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
+        index = defaultdict(list)
+        for member in _with_members(outline(self._project.source(path)), ()):
+            for word in set(member[0].words):
+                index[word].append(member)
+        return index
+
+
+def _word_of(symbol: Symbol) -> str:
+    return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
+
+
+def _with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
+    """Put each class's members, with its head, in the place of the class."""
+    for item in items:
+        head, words = class_head(item.tokens), item.words
+        opening = words.index("{") if head and head.is_definition and "{" in words else None
+        if head and opening is not None and "(" not in words[:opening][-3:]:
+            body = _without_labels(item.tokens[opening + 1 :])
+            members = split_items(body, (*item.namespace, head.name[-1]))
+            yield from _with_members(members, item.tokens[:opening])
+        else:
+            yield item, outer
+
+
+def _in_each_branch(
+    source: Source, item: Item, symbol: Symbol, outer: Tokens
+) -> Iterator[Declaration]:
+    """Directives among the parameters give one list for each branch."""
+    conditions = [source.condition_at(token.start) for token in item.tokens]
+    for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
+        placed = zip(item.tokens, conditions, strict=True)
+        tokens = tuple(token for token, own in placed if own == branch[: len(own)])
+        if found := _read(source, item._replace(tokens=tokens), symbol.name, outer):
+            yield found
+
+
+def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
+    for index, token in enumerate(tokens):
+        if token.text not in _ACCESS and not (
+            token.text == ":" and tokens[index - 1].text in _ACCESS
+        ):
+            yield token
+
+
+def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration | None:
+    tokens, words, start, template = item.tokens, item.words, 0, None
+    if words[0] == "template" and (header := split_list(tokens, 1)):
+        named = (
+            piece[: next((n for n, t in enumerate(piece) if t.text == "="), None)]
+            for piece in header[0]
+        )
+        template, start = tuple(piece[-1].text for piece in named if piece), header[1]
+    while start + 2 < len(words):
+        if words[start : start + 2] == ["[", "["] and "]" in words[start:]:
+            start = words.index("]", start) + 2
+        elif words[start] == "extern" and tokens[start + 1].kind is Kind.STRING:
+            start += 2
+        else:
+            break
+    if words[start : start + 1] in (["using"], ["typedef"], ["friend"], ["template"]):
+        return None
+    index = start
+    while index < len(words) and words[index] not in ("{", "=", ";"):
+        end = next(
+            (
+                n
+                for n in range(index + 1, min(index + 6, len(words)))
+                if "".join(words[index:n]) == name
+            ),
+            0,
+        )
+        if (
+            end
+            and words[index - 1] not in ("::", "~")
+            and words[end] in ("(", ";", "=", "[", ",", "{")
+        ):
+            found = source, item, tokens[start : index + 1], outer, template
+            if words[end] != "(":
+                return Declaration(*found, None, False, "extern" not in words and not outer)
+            if call := split_list(tokens, end):
+                parameters = parameter_types(tokens[end + 1 : call[1] - 1])
+                rest = words[call[1] :]
+                return Declaration(*found, parameters, rest[:1] == ["const"], "{" in rest)
+        group = split_list(tokens, index) if words[index - 1] != "operator" else None
+        index = group[1] if group else index + 1
+    return None

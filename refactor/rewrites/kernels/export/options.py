@@ -1,0 +1,38 @@
+"""The keys of a rule of this kind, and the linker's log that it works from."""
+
+from typing import NamedTuple
+
+from refactor.errors import UserError
+from refactor.settings.rules import COMMON_KEYS, Flags
+from refactor.settings.table import Table
+
+
+class Export(NamedTuple):
+    macro: str
+    header: str
+    replaces: tuple[str, ...]
+    symbols: tuple[str, ...]  # as a linker spells them
+
+
+def read_options(table: Table) -> Export:
+    table.allow(*COMMON_KEYS, "macro", "header", "replaces", "link-errors")
+    symbols = _symbols(table.file_text("link-errors")) if "link-errors" in table else ()
+    header = table.get("header", str, "")
+    return Export(table.identifier("macro"), header, table.strings("replaces"), symbols)
+
+
+def with_flags(options: Export, flags: Flags) -> Export:
+    return (
+        options
+        if flags.link_errors is None
+        else options._replace(symbols=_symbols(flags.link_errors))
+    )
+
+
+def _symbols(log: str) -> tuple[str, ...]:
+    from refactor.rewrites.kernels.export.link_log import unresolved_symbols
+
+    if not (symbols := unresolved_symbols(log)):
+        advice = "Give the output of MSVC's link (LNK2019, LNK2001), GNU ld or lld."
+        raise UserError("the linker's log names no unresolved symbol", advice)
+    return symbols

@@ -1,0 +1,71 @@
+"""Call shapes that would not do what they were meant to."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence, Role
+from refactor.plan import Finding, Severity
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.shared.calls import read_call
+from refactor.rewrites.shared.parameters import find_names_as_parameters
+from refactor.rewrites.shared.patterns import CallShape
+from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, words_of
+
+
+def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
+    for old in found.renamed:
+        if not (shape := found.renaming(old).pattern.shape):
+            continue
+        uses = [use for use in found.of(old, Disposition.RENAMED) if use.role is Role.EXPANDED]
+        yield from find_names_as_parameters(
+            found.project, shape.parameters, " ".join(shape.arguments), uses
+        )
+        for use in uses:
+            if parameter := _wrapped_twice(found, use, shape):
+                outer = use.enclosing_macro.name.text if use.enclosing_macro else ""
+                message = (
+                    f"{outer} passes {parameter} on to {old}, and both shapes change that "
+                    "argument, "
+                    "so it would be changed twice"
+                )
+                advice = (
+                    "Give this call its new name by hand and exempt it, or drop the change from "
+                    f"the shape of {outer}."
+                )
+                yield found.finding(Severity.ERROR, Code.RESHAPED_TWICE, message, advice, [use])
+
+
+def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str | None:
+    macro = use.enclosing_macro
+    outer = found.renamer.match(macro.name.text) if macro else None
+    if not macro or not outer or not outer.pattern.shape:
+        return None
+    own = {
+        name
+        for number, name in enumerate(macro.parameters or ())
+        if number in _wrapped(outer.pattern.shape)
+    }
+    with suppress(UnreadableCall):
+        call = read_call(use, shape)
+        for number in _wrapped(shape) if call else ():
+            assert call
+            passed = (token.text for token in code_tokens(use.source.data, *call.ranges[number]))
+            if parameter := next(filter(own.__contains__, passed), None):
+                return parameter
+    return None
+
+
+def _wrapped(shape: CallShape) -> list[int]:
+    """Number the arguments that a shape makes part of a larger one."""
+    words = {
+        word
+        for argument in shape.arguments
+        if argument not in shape.parameters
+        for word in words_of(argument)
+    }
+    return [
+        number
+        for number, name in enumerate(shape.parameters)
+        if name in words and name.isidentifier()
+    ]

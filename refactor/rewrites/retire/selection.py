@@ -1,0 +1,61 @@
+"""Picks the names that a rule retires, and the occurrences that stand for them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from refactor.model.mentions import is_build_variable, is_plain_word, stands_for_macro
+from refactor.model.namesakes import Evidence, files_of_namesakes
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
+from refactor.rewrites.retire.options import Retire, Retirement, Way
+from refactor.rewrites.retire.retired import Retired
+from refactor.syntax.languages import records_history
+from refactor.syntax.regions import Context
+
+
+class Selection:
+    def __init__(self, project: Project, rule: Retire) -> None:
+        self.retired: dict[str, Retired] = {}
+        self.occurrences: dict[str, list[Occurrence]] = {}
+        self.unseen: list[Occurrence] = []  # left, though only for want of an `#include`
+        self._project = project
+        by_name = defaultdict(list)
+        for found in project.macros.matching(rule.triggers, rule.of):
+            if not records_history(found.path) and found.context is not Context.FILE_NAME:
+                by_name[found.name].append(found)
+        for name, own in by_name.items():
+            if (retirement := rule.of(name)) and _is_meant(retirement, own):
+                self.retired[name] = retired = Retired(project, retirement, own)
+                self.occurrences[name] = list(self._of_the_macro(retired, own))
+
+    def _of_the_macro(
+        self, retired: Retired, occurrences: list[Occurrence]
+    ) -> Iterator[Occurrence]:
+        project, definitions = self._project, retired.definitions
+        namesakes = files_of_namesakes(project, occurrences, definitions)
+        is_word, is_variable = is_plain_word(retired.name), is_build_variable(occurrences)
+        for occurrence in occurrences:
+            if evidence := namesakes.get(occurrence.path):
+                if evidence is Evidence.NOT_INCLUDED and occurrence.is_code:
+                    self.unseen.append(occurrence)
+            elif occurrence.context is not Context.CODE:
+                if not is_word or stands_for_macro(project, occurrence, is_variable=is_variable):
+                    yield occurrence
+            elif definitions or occurrence.role is not Role.EXPANDED:
+                yield occurrence
+            elif not occurrence.qualifier and not (
+                retired.way is Way.INLINE and retired.is_declared
+            ):
+                yield occurrence  # the others are what an earlier run wrote, or left
+
+
+def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
+    """A family passes over what is no macro, and over include guards."""
+    if not retirement.pattern.is_family:
+        return True
+    definitions = (other.definition for other in occurrences if other.definition)
+    if any(definition.is_include_guard and not definition.is_default for definition in definitions):
+        return False
+    if any(other.role in (Role.DEFINED, Role.TESTED) for other in occurrences):
+        return True
+    return retirement.way is Way.REPLACE and not any(other.is_declaration for other in occurrences)

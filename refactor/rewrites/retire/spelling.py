@@ -1,0 +1,122 @@
+"""Writes the tokens that take a use's place, laid out as their authors had them."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
+from refactor.syntax.preprocessor.tokens import (
+    SPLICE,
+    Kind,
+    decode,
+    encode,
+    runs_together,
+    tokenize,
+)
+from refactor.syntax.source import Source, newline_near
+
+_LINE_BREAK = re.compile(rf"[ \t]*(?:{decode(SPLICE)}|\r\n?|\n)")
+
+
+def indented(form: MacroForm, source: Source, offset: int) -> MacroForm:
+    """Start each further line of a replacement list under the line of the use."""
+    if not any("\n" in token.gap for token in form.body):
+        return form
+    directive = source.directive_at(offset)
+    is_on_first_line = directive and source.line_start(offset) <= directive.start
+    indent = source.indent_at(offset) + ("  " if is_on_first_line else "")
+    gaps = (re.sub(r"\n(?!\n)", "\n" + indent, token.gap) for token in form.body)
+    return form._replace(
+        body=tuple(t._replace(gap=gap) for t, gap in zip(form.body, gaps, strict=True))
+    )
+
+
+def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
+    """A comment at either end of an argument goes where that argument goes."""
+    tokens = [t._replace(gap=_LINE_BREAK.sub("\n", t.gap) if t.is_spaced else "") for t in call]
+    depth = 0
+    for index, (token, following) in enumerate(pairwise(tokens)):
+        depth += (token.text == "(") - (token.text == ")")
+        comment = as_block_comments(following.gap).strip()
+        starts, ends = token.text in ("(", ","), following.text in (",", ")")
+        if depth != 1 or not comment or starts == ends:
+            continue
+        if starts:
+            gap = " " if following.gap[-1].isspace() else ""
+            lead = following.gap[: len(following.gap) - len(following.gap.lstrip())]
+            lead = (
+                following.gap[following.gap.rfind("\n") :]
+                if following.gap.rstrip(" \t").endswith("\n")
+                else lead
+            )
+            tokens[index + 1] = following._replace(
+                gap=lead, spelling=comment + gap + following.text
+            )
+        else:
+            own = tokens[index]
+            tokens[index] = own._replace(spelling=f"{own.spelling or own.text} {comment}")
+            tokens[index + 1] = following._replace(gap="")
+    return tokens
+
+
+def as_block_comments(gap: str) -> str:
+    """Respell `//` comments, so that they do not swallow what follows them."""
+    data = encode(gap)
+    for token in reversed(list(tokenize(data))):
+        if token.kind is Kind.COMMENT and token.text.startswith("//"):
+            words = data[token.start + 2 : token.end].replace(b"*/", b"* /")
+            data = b"%s/*%s */%s" % (data[: token.start], words, data[token.end :])
+    return decode(data)
+
+
+class Speller:
+    """An argument's further lines keep their place, or follow the token that they stood under."""
+
+    def __init__(self, source: Source, start: int, call: Sequence[Lexeme]) -> None:
+        self._source, self._start = source, start
+        self._own_gaps = {token.start: token.gap for token in call}
+        self._column = self._old_column(start)
+        self._anchors: dict[int, int] = {}  # new columns by old ones
+        self._shift = 0
+
+    def spell(self, tokens: Sequence[Lexeme], trailer: str = "") -> bytes:
+        pieces, previous = list[bytes](), ""
+        for token in tokens:
+            gap = self._gap(token, previous) if previous else ""
+            self._advance(gap)
+            if token.start in self._own_gaps and (previous in "(,[" or "\n" in gap):
+                self._anchors[self._old_column(token.start)] = self._column
+            self._advance(text := token.spelling or token.text)
+            pieces += (
+                self._in_file(gap),
+                encode(text) if token.kind is Kind.STRING else self._in_file(text),
+            )
+            previous = token.text
+        return b"".join([*pieces, self._in_file(trailer)])
+
+    def _gap(self, token: Lexeme, previous: str) -> str:
+        if not token.gap:
+            return (
+                " " if runs_together(encode(previous), encode(token.spelling or token.text)) else ""
+            )
+        head, newline, indent = token.gap.rpartition("\n")
+        if not newline or self._own_gaps.get(token.start) != token.gap or indent.strip(" "):
+            return token.gap
+        if previous not in ("{", ";", "}") and len(indent) in self._anchors:
+            self._shift = self._anchors[len(indent)] - len(indent)
+        return head + newline + " " * (len(indent) + self._shift)
+
+    def _advance(self, text: str) -> None:
+        _, newline, last = text.rpartition("\n")
+        self._column = len(last) if newline else self._column + len(text)
+
+    def _old_column(self, offset: int) -> int:
+        return offset - self._source.line_start(offset)
+
+    def _in_file(self, layout: str) -> bytes:
+        if "\n" not in layout and "//" not in layout:
+            return encode(layout)
+        ending = newline_near(self._source.data, self._start)
+        if self._source.directive_at(self._start):
+            layout, ending = as_block_comments(layout), b" \\" + ending
+        return encode(layout).replace(b"\n", ending)

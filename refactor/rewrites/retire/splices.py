@@ -1,0 +1,48 @@
+"""Collects the changes to one file, and knows which of its bytes are dealt with."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from operator import attrgetter
+
+from refactor.codes import Code
+from refactor.rewrites.retire.cuts import Splice, tidied
+from refactor.syntax.source import Source
+
+
+class Splices:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._cuts: list[Splice] = []
+        self._edits: list[Splice] = []
+        self._done = bytearray(len(source.data) + 1)
+
+    def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
+        insort(self._cuts, Splice(start, end, b"", frozenset(names), code), key=attrgetter("start"))
+        self.leave(start, end)
+
+    def replace(self, start: int, end: int, text: bytes, names: Iterable[str], code: Code) -> None:
+        self._edits.append(Splice(start, end, text, frozenset(names), code))
+        self.leave(start, end)
+
+    def leave(self, start: int, end: int | None = None) -> None:
+        """Let no later step touch a range, or the rest of the file."""
+        end = len(self._done) if end is None else end
+        self._done[start:end] = b"\1" * (end - start)
+
+    def is_done(self, offset: int) -> bool:
+        return bool(self._done[offset])
+
+    def first_free(self, offset: int) -> int:
+        return self._done.index(0, offset)
+
+    def cuts_between(self, start: int, end: int) -> list[Splice]:
+        first, last = (bisect_left(self._cuts, at, key=attrgetter("start")) for at in (start, end))
+        return self._cuts[first:last]
+
+    def in_order(self) -> list[Splice]:
+        cuts = list(tidied(self._source, self._cuts))
+        gone = bytearray(len(self._done))
+        for cut in cuts:
+            gone[cut.start : cut.end] = b"\1" * (cut.end - cut.start)
+        kept = [edit for edit in self._edits if not gone[edit.start]]
+        return sorted(cuts + kept, key=attrgetter("start", "end"))

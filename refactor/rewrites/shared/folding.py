@@ -1,0 +1,55 @@
+"""Makes one finding out of many places."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.plan import Finding, Place, Severity
+
+
+def place_of(project: Project, occurrence: Occurrence, label: str = "") -> Place:
+    return project.place(occurrence.path, occurrence.start, occurrence.end, label)
+
+
+def folded(
+    project: Project,
+    severity: Severity,
+    code: Code,
+    message: str,
+    advice: str,
+    places: Sequence[Occurrence],
+) -> Finding:
+    related = tuple(place_of(project, other, other.name) for other in places[1:])
+    place = place_of(project, places[0])
+    return Finding(severity, message, place, advice, related, code=code, subject=places[0].name)
+
+
+class Cause(NamedTuple):
+    """What a warning says, whichever names and places it comes to be about."""
+
+    code: Code
+    message: str  # with `{}` for the names
+    advice: str
+    subject: str = ""  # if the remedy is for another name
+
+    def at(
+        self, project: Project, places: Sequence[Occurrence], severity: Severity = Severity.WARNING
+    ) -> Finding:
+        message = self.message.format(name_list(places))
+        finding = folded(project, severity, self.code, message, self.advice, places)
+        return finding._replace(subject=self.subject or finding.subject)
+
+
+UNSEEN = Cause(
+    Code.NOT_THE_MACRO,
+    "left {} in a file that includes no definition of the macro",
+    "If the build forces one in, include it there and run again.",
+)
+
+
+def name_list(occurrences: Iterable[Occurrence]) -> str:
+    names = list(dict.fromkeys(occurrence.name for occurrence in occurrences))
+    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+    return ", ".join(names[:4]) + more

@@ -1,0 +1,145 @@
+"""`OLD=NEW`: exact names, families and call shapes, and which of them a name falls under."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+REST = "..."
+_SIDE = r"(?as)\s*([\w*]+)\s*(?:\((.*)\))?\s*"
+
+
+class CallShape(NamedTuple):
+    parameters: tuple[str, ...]
+    arguments: tuple[str, ...]  # C++ text in which the parameters are replaced
+
+    @property
+    def keeps_arguments(self) -> bool:
+        return self.parameters == self.arguments
+
+
+class Pattern(NamedTuple):
+    old: str
+    new: str
+    shape: CallShape | None = None
+
+    @property
+    def is_family(self) -> bool:
+        return "*" in self.old
+
+    @property
+    def needle(self) -> str:
+        """Text that every matching name holds."""
+        return max(self.old.split("*"), key=len)
+
+    def rename(self, name: str) -> str | None:
+        if not self.is_family:
+            return self.new if name == self.old else None
+        prefix, suffix = self.old.split("*")
+        underscores = len(name) - len(name.lstrip("_"))
+        kept = max(0, underscores - (len(prefix) - len(prefix.lstrip("_"))))
+        core = name[kept:]
+        if len(core) < len(self.old) - 1 or not (core.startswith(prefix) and core.endswith(suffix)):
+            return None
+        return name[:kept] + self.new.replace("*", core[len(prefix) : len(core) - len(suffix)])
+
+
+def parse_option(text: str) -> Pattern:
+    """Read `OLD=NEW`. Raise ValueError with the cause if it is malformed."""
+    old, equals, new = text.partition("=")
+    if not equals:
+        raise ValueError("expected OLD=NEW")
+    return parse_pattern(old, new)
+
+
+def parse_pattern(old: str, new: str) -> Pattern:
+    (old_name, parameters), (new_name, arguments) = _parse_side(old), _parse_side(new)
+    if old_name.count("*") > 1 or old_name.count("*") != new_name.count("*"):
+        raise ValueError("a family has exactly one * on each side")
+    if not old_name.strip("*_") or old_name[0].isdigit():
+        raise ValueError(f"'{old_name}' is no name or family of names")
+    if parameters is None and arguments is None:
+        return Pattern(old_name, new_name)
+    if parameters is None or arguments is None:
+        raise ValueError("a call shape has parentheses on both sides")
+    named = parameters[:-1] if parameters[-1:] == (REST,) else parameters
+    if not all(name.isidentifier() for name in named) or len(set(named)) < len(named):
+        raise ValueError(f"the old parameters must be distinct names, with {REST} only last")
+    if REST in arguments and REST not in parameters:
+        raise ValueError(f"the new call uses {REST}, but the old one has none")
+    return Pattern(old_name, new_name, CallShape(parameters, arguments))
+
+
+def _parse_side(text: str) -> tuple[str, tuple[str, ...] | None]:
+    match = re.fullmatch(_SIDE, text)
+    if not match:
+        raise ValueError(f"'{text}' is no identifier, family or call")
+    if match[2] is None:
+        return match[1], None
+    from refactor.syntax.preprocessor.tokens import UnreadableCall, decode, encode, read_arguments
+
+    call = encode(f"({match[2]})")
+    try:
+        arguments = read_arguments(call, 0)
+    except UnreadableCall as error:
+        raise ValueError(f"'{text}': {error}") from None
+    if not arguments or arguments.end != len(call):
+        raise ValueError(f"'{text}' has unbalanced parentheses")
+    pieces = tuple(decode(call[start:end]).strip() for start, end in arguments.ranges)
+    return match[1], () if pieces == ("",) else pieces
+
+
+def check_distinct(patterns: Iterable[Pattern]) -> None:
+    seen: dict[str, Pattern] = {}
+    for pattern in patterns:
+        if seen.setdefault(pattern.old, pattern) != pattern:
+            raise ValueError(f"{pattern.old} is renamed twice, in different ways")
+
+
+class Renaming(NamedTuple):
+    new: str
+    pattern: Pattern
+
+
+class Renamer:
+    """Applies a set of patterns at once: exact names first, then the longest family."""
+
+    def __init__(self, patterns: Iterable[Pattern]) -> None:
+        self.patterns = tuple(patterns)
+        self._exact = {pattern.old: pattern for pattern in self.patterns if not pattern.is_family}
+        families = [pattern for pattern in self.patterns if pattern.is_family]
+        # Under LIB_*=LIB_V2_*, LIB_V2_X is already done; a second run must not rename it again.
+        done = [
+            Pattern(family.new, family.new)
+            for family in families
+            if family.new != family.old and family.rename(family.new)
+        ]
+        self._families: dict[str, list[tuple[int, int, Pattern]]] = {}  # by what a name must hold
+        for number, family in enumerate(families + done):
+            self._families.setdefault(family.needle, []).append((-len(family.old), number, family))
+        self._lengths = set(map(len, self._families))
+        self._known: dict[str, Renaming | None] = {}
+
+    def match(self, name: str) -> Renaming | None:
+        """Say what becomes of a name, or None if it stays as it is."""
+        if name not in self._known:
+            self._known[name] = self._match(name)
+        return self._known[name]
+
+    def _match(self, name: str) -> Renaming | None:
+        if name[:1].isdigit():
+            return None
+        for pattern in [self._exact[name]] if name in self._exact else self.fitting(name):
+            if (new := pattern.rename(name)) is not None:
+                is_reshaped = pattern.shape and not pattern.shape.keeps_arguments
+                return Renaming(new, pattern) if new != name or is_reshaped else None
+        return None
+
+    def fitting(self, name: str) -> list[Pattern]:
+        """List the families that may fit, the longest first."""
+        parts = {name[at : at + size] for size in self._lengths for at in range(len(name) + 1)}
+        ranked = sorted(entry for part in parts for entry in self._families.get(part, ()))
+        return [family for _, _, family in ranked]
+
+    def __call__(self, name: str) -> str:
+        renaming = self.match(name)
+        return renaming.new if renaming else name

@@ -1,0 +1,207 @@
+"""Plan, verify, decide, write: the policy of a run, as library calls."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from refactor.errors import UserError
+from refactor.files.base import Files
+from refactor.files.disk import Disk
+from refactor.files.state import locked, refuse_if_interrupted
+from refactor.model.texts import Texts
+from refactor.plan import Finding, Plan, Severity
+from refactor.progress import Progress
+from refactor.run.planner import Chooser, make_plan
+from refactor.settings.build import VerifyFlags
+from refactor.settings.project import Settings
+
+if TYPE_CHECKING:
+    from refactor.verify.outcome import Verification
+    from refactor.verify.verifier import Verifier
+
+_Path = str | os.PathLike[str]
+
+
+def _quiet(_: str) -> None:
+    pass
+
+
+class Migration:
+    """A planned change to one project."""
+
+    def __init__(self, settings: Settings, texts: Texts, plan: Plan, *, strict: bool) -> None:
+        self.settings = settings
+        self.root = settings.root
+        self.texts = texts
+        self.plan = plan
+        self.verification: Verification | None = None
+        self.is_written = False
+        self._is_strict = strict
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return self.plan.findings
+
+    @property
+    def changed(self) -> dict[str, bytes]:
+        """The new content of each file that changes."""
+        return {p: self.texts.stored(p, draft.current) for p, draft in self.plan.changed.items()}
+
+    def original(self, path: str) -> bytes | None:
+        """Return what a changed file holds now, or None if it is new."""
+        text = self.plan.drafts[path].original
+        return self.texts.stored(path, text) if text or self.texts.exists(path) else None
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(
+            self.plan.having(Severity.ERROR)
+            or (self._is_strict and self.plan.having(Severity.WARNING))
+            or (self.verification and not self.verification.passed)
+        )
+
+    def verify(
+        self,
+        build_dir: _Path | None = None,
+        *,
+        jobs: int | None = None,
+        timeout: int | None = None,
+        launcher: str | None = None,
+        require_gpu: bool = False,
+    ) -> bool:
+        """Build the result in scratch, and say whether it may be written."""
+        from refactor.verify.verifier import Verifier
+
+        folder = None if build_dir is None else os.fspath(build_dir)
+        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher)
+        self._verify_with(Verifier(self.settings, flags), Progress())
+        return not self.is_refused
+
+    def _verify_with(self, verifier: "Verifier", progress: Progress) -> None:
+        from refactor.verify.change import Change
+
+        if not self.is_refused:
+            change = Change(self.root, self.plan, self.texts)
+            self.verification = verifier.verify(change, progress)
+            self.plan.findings += self.verification.warnings
+
+    def write(self) -> None:
+        """Write all files or none, with a journal for `pdrefactor undo`."""
+        if self.is_refused:
+            raise UserError("nothing was written, since the migration has errors")
+        with locked([self.root], exclusive=True, tell=_quiet):
+            refuse_if_interrupted(self.root)
+            _write([self])
+
+
+def plan_migration(
+    settings: Settings,
+    paths: Iterable[_Path] = (),
+    *,
+    files: Files | None = None,
+    strict: bool = False,
+) -> Migration:
+    """Plan in memory. `paths` count from the root and limit what is edited; the default is all."""
+    texts = open_texts(settings, paths, files)
+    return Migration(settings, texts, make_plan(settings, texts, Progress()), strict=strict)
+
+
+def open_texts(
+    settings: Settings, paths: Iterable[_Path] = (), files: Files | None = None
+) -> Texts:
+    root = settings.root
+    # A link stands for its target, if that belongs to the project.
+    real = [Path(os.path.realpath(root / path)) for path in list(paths) or [root]]
+    named = ["/".join(path.relative_to(root).parts) for path in real if path.is_relative_to(root)]
+    files = files or Disk(root, named)
+    outside = [
+        Texts(Disk(folder, [""]), settings._replace(exclude=())) for folder in settings.outside
+    ]
+    return Texts(files, settings, [p if not p or files.has(p) else f"{p}/" for p in named], outside)
+
+
+class Request(NamedTuple):
+    """What a run is to do, and how it reaches its user."""
+
+    writes: bool
+    strict: bool = False
+    verify: VerifyFlags | None = None
+    tell: Callable[[str], None] = _quiet
+    chooser: Callable[[Path], Chooser] | None = None  # given a project's root
+    progress: Progress = Progress()
+    saves: bool = False  # the command line's rules, in the settings file
+
+
+def migrate(
+    projects: Sequence[tuple[Settings, Sequence[Path]]], request: Request
+) -> list[Migration]:
+    """Take several projects through as one change: if one is refused, none is written."""
+    roots = [settings.root for settings, _ in projects]
+    with locked(roots, exclusive=request.writes, tell=request.tell):
+        migrations = [_prepare(settings, paths, request) for settings, paths in projects]
+        if request.writes and not any(migration.is_refused for migration in migrations):
+            with request.progress.waiting("Writing"):
+                _write(migrations)
+    return migrations
+
+
+def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Migration:
+    refuse_if_interrupted(settings.root)
+    verifier = None
+    if request.verify:
+        from refactor.verify.verifier import Verifier
+
+        verifier = Verifier(settings, request.verify)  # a missing tool shows before any question
+        settings = settings._replace(exclude=(*settings.exclude, *verifier.excluded))
+    texts = open_texts(settings, paths)
+    plan = make_plan(settings, texts, request.progress)
+    migration = Migration(settings, texts, plan, strict=request.strict)
+    if request.chooser and not migration.is_refused:
+        migration.plan = make_plan(
+            settings, texts, request.progress, request.chooser(settings.root)
+        )
+    if verifier:
+        migration._verify_with(verifier, request.progress)
+    if request.saves and not migration.is_refused:
+        from refactor.run.saving import save_rules
+
+        save_rules(migration.plan, settings)
+    return migration
+
+
+def _write(migrations: Sequence[Migration]) -> None:
+    if not (changing := [migration for migration in migrations if migration.plan.changed]):
+        return
+    from refactor.files.writing import Replacement, write_files
+
+    write_files(
+        [
+            Replacement(m.root, path, m.original(path), content)
+            for m in changing
+            for path, content in m.changed.items()
+        ]
+    )
+    for migration in changing:
+        migration.is_written = True
+
+
+def verify_as_it_stands(
+    settings: Settings, paths: Sequence[Path], request: Request
+) -> "Verification":
+    from refactor.verify.change import Change
+    from refactor.verify.verifier import Verifier
+
+    verifier = Verifier(settings, request.verify or VerifyFlags())
+    nothing = Change(settings.root, Plan(), open_texts(settings))
+    with locked([settings.root], exclusive=False, tell=request.tell):
+        refuse_if_interrupted(settings.root)
+        return verifier.verify(nothing, request.progress, within=paths)
+
+
+def undo_last_run(root: Path, tell: Callable[[str], None] = _quiet) -> list[str] | None:
+    """List the files that were put back. None means that there was no run."""
+    from refactor.files.writing import undo
+
+    with locked([root], exclusive=True, tell=tell):
+        return undo(root)

@@ -1,0 +1,101 @@
+"""Runs the rules in order, each on the result of the one before, then formats."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.texts import Texts
+from refactor.plan import Draft, Finding, OverlapError, Place, Plan, Severity, edits_by_path
+from refactor.progress import Progress
+from refactor.rewrites import KINDS
+from refactor.settings.project import Settings
+
+# Asked about one group of changes, given what it would do to the files as they now stand.
+Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
+
+
+def make_plan(
+    settings: Settings, texts: Texts, progress: Progress, choose: Chooser | None = None
+) -> Plan:
+    plan, project = Plan(), Project(texts)
+    for rule in settings.rules:
+        with progress.waiting(f"Planning {rule.id}"):
+            found = KINDS[rule.kind].find(project, rule.options, rule.origin)
+            findings = [finding._replace(rule=rule.id) for finding in found]
+        if choose:
+            findings = _chosen(findings, choose, project, settings)
+        plan.findings += findings
+        if not plan.having(Severity.ERROR):
+            _add_edits(plan, project, rule.id, findings)
+        if plan.having(Severity.ERROR):
+            break  # later rules would work on a tree that cannot come about
+    texts.forget_skimmed()
+    for path, reason, advice, _ in texts.unsearched():
+        message, place = f"did not search {path}: {reason}", Place.of_line(path)
+        plan.findings.append(
+            Finding(Severity.WARNING, message, place, advice, rule="files", code=Code.NOT_SEARCHED)
+        )
+    if not plan.having(Severity.ERROR):
+        formatted, warnings = _format(plan.drafts, settings, progress)
+        plan.add_layout(formatted)
+        plan.findings += warnings
+    return plan
+
+
+def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding]) -> None:
+    try:
+        plan.add_edits(findings, rule, project.texts.read)
+    except OverlapError as error:
+        place, advice = project.place(*error.first[:3]), "Change this part by hand."
+        other = project.place(*error.second[:3], "the other edit")
+        plan.findings.append(
+            Finding(
+                Severity.ERROR,
+                "two edits overlap",
+                place,
+                advice,
+                (other,),
+                rule=rule,
+                code=Code.EDITS_OVERLAP,
+            )
+        )
+        return
+    if any(finding.edits for finding in findings):
+        from refactor.run.self_check import self_check  # the hook seldom gets this far
+
+        plan.findings += (found._replace(rule=rule) for found in self_check(project, findings))
+    project.advance(plan.drafts)
+
+
+def _format(
+    drafts: dict[str, Draft], settings: Settings, progress: Progress
+) -> tuple[dict[str, Draft], list[Finding]]:
+    if not settings.reformat or not any(s.growth for d in drafts.values() for s in d.spans):
+        return {}, []
+    from refactor.format.drafts import format_drafts
+
+    return format_drafts(settings.root, drafts, settings.clang_format, progress)
+
+
+def _chosen(
+    findings: list[Finding], choose: Chooser, project: Project, settings: Settings
+) -> list[Finding]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.severity is Severity.CHANGE:
+            groups.setdefault(finding.group, []).append(finding)
+    accepted = {
+        name
+        for name, group in groups.items()
+        if choose(group, partial(_preview, group, project, settings))
+    }
+    return [f for f in findings if f.severity is not Severity.CHANGE or f.group in accepted]
+
+
+def _preview(group: list[Finding], project: Project, settings: Settings) -> dict[str, Draft]:
+    drafts = {
+        path: Draft(project.read(path), project.read(path)).edited(edits, group[0].rule)
+        for path, edits in edits_by_path(group).items()
+    }
+    return drafts | _format(drafts, settings, Progress())[0]

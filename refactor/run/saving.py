@@ -1,0 +1,80 @@
+"""Writes the command line's rules into the text of `pdrefactor.toml`."""
+
+import codecs
+import itertools
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable
+
+from refactor.codes import Code
+from refactor.errors import UserError
+from refactor.plan import Attention, Draft, Edit, Finding, Place, Plan, Proof, Severity
+from refactor.rewrites import KINDS
+from refactor.settings.packs import DEFAULT_PACK
+from refactor.settings.project import SETTINGS_FILE, Settings
+from refactor.settings.rules import Origin, Rule
+
+_RULE = "save"
+
+
+def save_rules(plan: Plan, settings: Settings) -> None:
+    """Add the settings file to the plan, unless it holds these rules already."""
+    if not (rules := [rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE]):
+        advice = "Give --rename or an option that retires a macro; list rule files under packs."
+        raise UserError("--save found no rule on the command line", advice)
+    old = settings.file.read_bytes() if settings.file else b""
+    document = tomlkit.parse(old.decode("utf-8-sig") if old else "format-version = 1\n")
+    before = document.unwrap()
+    for rule in rules:
+        _record(document, rule)
+    # Or the hook would change what this run left out. A folder outside is one machine's own.
+    folders = (Path(name).resolve() for name in settings.flags.include)
+    inside = [
+        f.relative_to(settings.root).as_posix() for f in folders if settings.root in f.parents
+    ]
+    for key, values in (("exclude", settings.flags.exclude), ("include", inside)):
+        for value in (value for value in values if value not in document.get(key, ())):
+            document.setdefault(key, []).append(value)
+    if document.unwrap() == before:
+        return
+    text = tomlkit.dumps(document)
+    if tomllib.loads(text) != document.unwrap():  # tomlkit can misplace a table among dotted keys
+        advice = "Write each rule there as a [rules.ID] table, and run again."
+        raise UserError(f"--save cannot add to {settings.file} as it is laid out", advice)
+    if b"\r\n" in old:
+        text = re.sub(r"\r?\n", "\r\n", text)
+    new = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + text.encode()
+    start = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+    edit = Edit(SETTINGS_FILE, start, len(old), new[start:], Proof.SAME_TOKENS)
+    plan.drafts = plan.drafts | {SETTINGS_FILE: Draft(old, old).edited([edit], _RULE)}
+    place = Place.of_line(SETTINGS_FILE, old.count(b"\n", 0, start) + 1)
+    change = Finding(
+        Severity.CHANGE,
+        "record the command line's rules",
+        place,
+        edits=(edit,),
+        code=Code.RULES_SAVED,
+    )
+    plan.findings.append(change._replace(group=_RULE, attention=Attention.INSERTED, rule=_RULE))
+
+
+def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
+    keys: dict[str, Any] = {"kind": rule.kind}
+    keys |= {key: value for key, value in KINDS[rule.kind].as_keys(rule.options).items() if value}
+    known = document.unwrap().get("rules", {})
+    if keys in known.values():
+        return
+    if not known and "packs" not in document:
+        document["packs"] = [DEFAULT_PACK]  # a file with rules of its own has no default pack
+    names = (f"{rule.kind}-{number}" for number in itertools.count(1))
+    name = next(name for name in names if name not in known)
+    if selected := document.get("select"):
+        selected.append(name)
+    tables = document.setdefault("rules", tomlkit.table(is_super_table=True))
+    table = tomlkit.inline_table() if isinstance(tables, InlineTable) else tomlkit.table()
+    table.update(keys)
+    tables[name] = table

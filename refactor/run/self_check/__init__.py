@@ -1,0 +1,18 @@
+"""A plan checks itself: the expander reads each edited place again, before and after."""
+
+from collections.abc import Sequence
+
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.run.self_check.branches import BranchCheck
+from refactor.run.self_check.merges import calls_that_no_longer_fit
+from refactor.run.self_check.revision import Revision
+from refactor.run.self_check.tokens import TokenCheck
+
+
+def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
+    """`project` is as it stood before these findings' edits. This needs no compiler."""
+    revision = Revision(project, findings)
+    branches = BranchCheck(revision)
+    found = [*branches.findings(), *calls_that_no_longer_fit(revision)]
+    return found or TokenCheck(revision, branches).findings()

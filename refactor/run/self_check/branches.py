@@ -1,0 +1,222 @@
+"""Checks that each line that stays is in the same builds as before, and each that goes in none."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from refactor.codes import Code
+from refactor.model.expansions import Stretch, Variant, variants
+from refactor.model.system_macros import platforms_defining
+from refactor.plan import Finding, Severity
+from refactor.run.self_check.revision import EditedFile, Revision
+from refactor.run.self_check.sides import Sides
+from refactor.syntax.preprocessor.conditions import (
+    CONTINUING,
+    OPENING,
+    Branch,
+    Condition,
+    Conditions,
+    Unbalanced,
+    conditionals,
+    spelled,
+    spelled_test,
+)
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes_of, on_one_line
+from refactor.syntax.preprocessor.logic import differ, possible
+from refactor.syntax.preprocessor.tokens import Kind, code_tokens
+from refactor.syntax.regions import Regions
+from refactor.syntax.source import Source
+
+_OPERATOR_WORDS = {"true", "false", "and", "or", "not", "not_eq", "bitand", "bitor", "xor", "compl"}
+
+
+def is_test(directive: Directive) -> bool:
+    return directive.keyword in (*OPENING, *CONTINUING) and directive.keyword != "else"
+
+
+class BranchCheck:
+    def __init__(self, revision: Revision) -> None:
+        self._revision, self._project = revision, revision.project
+        self.dead: dict[str, Regions] = {}  # what no build that the rule assumes has
+
+    def findings(self) -> Iterator[Finding]:
+        for path in self._revision.rewritten:
+            file = self._revision.file(path)
+            if _is_balanced(file.before):
+                yield from self._check(file)
+
+    def _check(self, file: EditedFile) -> Iterator[Finding]:
+        source = file.before
+        if not _is_balanced(file.after):
+            message = "the conditionals of this file would no longer pair up"
+            yield self._error(Code.UNBALANCED, source, file.edits[0].start, message)
+            return
+        edges = [d for d in source.directives if d.keyword in (*OPENING, *CONTINUING, "endif")]
+        touched = {edge for edge in edges if file.edits_in(edge.start, edge.end)}
+        if not touched or not self._revision.retired:
+            return
+        stretches = [(first.end, second.start) for first, second in pairwise(edges)]
+        dead = set(stretches)
+        for variant in variants():
+            before, after = self._conditions(file, touched, variant)
+            for edge, (start, end) in zip(edges, stretches, strict=False):
+                was = before.at(start)
+                if not file.edits_in(start, end) or possible(was):
+                    dead.discard((start, end))
+                kept = _first_kept(file, start, end)
+                if (
+                    kept is not None
+                    and (now := after.at(file.moved(kept))) != was
+                    and differ(was, now)
+                ):
+                    yield self._difference(source, edge.start, was, now)
+                    return
+        self.dead[source.path] = Regions(sorted(dead))
+        yield from self._lost_directives(file, set(edges))
+        for directive in sorted(touched):
+            if is_test(directive) and not file.is_cut(directive.start):
+                yield from self.names_read_as_zero(source, directive)
+
+    def _conditions(
+        self, file: EditedFile, touched: set[Directive], variant: Variant
+    ) -> tuple[Conditions, Conditions]:
+        """Only the tests that an edit touches are expanded. The others are alike on both sides."""
+        old, new = file.before, file.after
+        sides = {d: Sides(self._revision, old, d.start, variant) for d in touched}
+        moved = {file.moved(d.start): own for d, own in sides.items() if not file.is_cut(d.start)}
+
+        def before(directive: Directive) -> Condition:
+            own = sides.get(directive)
+            return self._test(old, directive, own.before() if own else None)
+
+        def after(directive: Directive) -> Condition:
+            own = moved.get(directive.start)
+            return self._test(new, directive, own.after() if own else None, self._revision.removed)
+
+        return Conditions(old.data, old.directives, before), Conditions(
+            new.data, new.directives, after
+        )
+
+    def _test(
+        self,
+        source: Source,
+        directive: Directive,
+        expander: Expander | None,
+        gone: set[str] | None = None,
+    ) -> Condition:
+        condition = spelled_test(source.data, directive)
+        zeros = {name for name, value in self._revision.assumed.items() if value is None} | (
+            gone or set()
+        )
+        is_cpp = self._project.is_only_cpp(source.path)
+
+        def valued(token: Lexeme) -> Lexeme:
+            if token.text in zeros or (is_cpp and token.text == "true"):
+                return token._replace(text=str(int(token.text == "true")))
+            return token
+
+        with suppress(ExpansionPastLimit):
+            return tuple(
+                Branch(on_one_line(list(map(valued, expander.expand(lexemes_of(test))))), holds)
+                if expander
+                else Branch(test, holds)
+                for test, holds in condition
+            )
+        return condition
+
+    def through_macros(self, source: Source, directive: Directive) -> Iterator[Finding]:
+        """Check a test that no edit touches, though one touches a macro in it."""
+        file = self._revision.file(source.path)
+        if file.is_cut(directive.start) or not (
+            moved := file.after.directive_at(file.moved(directive.start))
+        ):
+            return
+        for variant in variants():
+            sides = Sides(self._revision, source, directive.start, variant)
+            was = self._test(source, directive, sides.before())
+            now = self._test(file.after, moved, sides.after(), self._revision.removed)
+            renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
+            if not sides.meets_unclaimed_edit and differ(was, now) and differ(renamed, now):
+                yield self._difference(source, directive.start, was, now)
+                return
+        yield from self.names_read_as_zero(source, directive)
+
+    def _renamed(self, test: str) -> str:
+        renames = self._revision.renames
+        return on_one_line([t._replace(text=renames.get(t.text, t.text)) for t in lexemes_of(test)])
+
+    def names_read_as_zero(self, source: Source, directive: Directive) -> Iterator[Finding]:
+        """A TEXT may name a constant, which the preprocessor does not know."""
+        if not self._revision.texts or directive.keyword.endswith("def"):
+            return
+        sides = Sides(self._revision, source, directive.start, Variant({}))
+        tokens = Stretch(source, directive.rest, directive.end).lexemes
+        with suppress(ExpansionPastLimit):
+            old, new = sides.original().expand(tokens), sides.before().expand(tokens)
+            words = {t.text for t in new if t.via and t.kind is Kind.WORD and not t.is_painted}
+            words -= {*_OPERATOR_WORDS, *(token.text for token in old), *platforms_defining(words)}
+            definitions = self._project.macros.definitions(words)
+            by_build = {
+                name for name, found in definitions.items() if not all(d.form for d in found)
+            }
+            if words := words - by_build - self._project.defined_outside(words):
+                message = (
+                    f"{min(words)} is no macro here, so this condition would read it as 0: "
+                    f"`{on_one_line(old)}` becomes `{on_one_line(new)}`"
+                )
+                advice = (
+                    "Change the test by hand. If a header from outside defines it, name that "
+                    "with -I."
+                )
+                yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
+
+    def _lost_directives(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
+        source, retired = file.before, self._revision.retired
+        settings = {d for name in retired for d in source.macro_directives.get(name, ())}
+        for directive in source.directives:
+            is_meant = directive in edges or directive in settings or directive.keyword == "pragma"
+            if (
+                not is_meant
+                and file.is_cut(directive.start)
+                and directive.start not in self.dead[source.path]
+            ):
+                message = "this directive would go, though some build may read it"
+                yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message)
+
+    def _difference(self, source: Source, offset: int, was: Condition, now: Condition) -> Finding:
+        message = (
+            f"this branch would be in other builds: `{spelled(was) or 1}` becomes "
+            f"`{spelled(now) or 1}`"
+        )
+        return self._error(Code.CONDITION_DIFFERS, source, offset, message)
+
+    def _error(
+        self,
+        code: Code,
+        source: Source,
+        offset: int,
+        message: str,
+        advice: str = "Change it by hand, or exempt it.",
+    ) -> Finding:
+        return Finding(
+            Severity.ERROR, message, self._project.place(source.path, offset), advice, code=code
+        )
+
+
+def _is_balanced(source: Source) -> bool:
+    try:
+        conditionals(source.directives)
+    except Unbalanced:
+        return False
+    return True
+
+
+def _first_kept(file: EditedFile, start: int, end: int) -> int | None:
+    while token := next(code_tokens(file.before.data, start, end), None):
+        edit = next(iter(file.edits_in(token.start, token.start + 1)), None)
+        if not edit or edit.text.strip():
+            return edit.start if edit else token.start
+        start = edit.end
+    return None

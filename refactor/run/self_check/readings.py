@@ -1,0 +1,175 @@
+"""Judges two readings of one place."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.plan import Severity
+from refactor.run.self_check.revision import Revision
+from refactor.syntax.preprocessor.expansion import Expander, Joining
+from refactor.syntax.preprocessor.lexemes import Lexeme, on_one_line
+from refactor.syntax.preprocessor.tokens import Kind
+
+_SHOWN = 6  # tokens on each side of a difference
+
+
+class Reading(NamedTuple):
+    expander: Expander
+    tokens: list[Lexeme]
+
+    @classmethod
+    def of(cls, expander: Expander, tokens: Sequence[Lexeme]) -> "Reading":
+        return cls(expander, expander.expand(tokens))
+
+
+class Difference(NamedTuple):
+    code: Code
+    message: str
+    severity: Severity = Severity.ERROR
+
+
+class Judge:
+    def __init__(self, revision: Revision) -> None:
+        self._revision = revision
+        self._is_spelled = cache(self._find_if_spelled)
+
+    def difference(self, was: Reading, now: Reading, *, is_claimed: bool) -> Difference | None:
+        if was.expander.faults:
+            return None  # no build has this choice of definitions
+        if now.expander.faults:
+            return Difference(
+                Code.CALL_DOES_NOT_FIT,
+                f"after the change {now.expander.faults[0]}: {_both(was.tokens, now.tokens)}",
+            )
+        if not is_claimed:
+            return None
+        ignored = () if self._revision.is_exact else ("(", ")", ";")
+        old, new = ([t for t in side.tokens if t.text not in ignored] for side in (was, now))
+        built = {paste.result.text for paste in was.expander.pastes}
+        unlike = [pair for pair in zip(old, new, strict=False) if not self._are_alike(*pair, built)]
+        if len(old) == len(new) and not unlike:
+            return None
+        quoted = {
+            string.result.text: names
+            for string in was.expander.strings
+            if (names := self._names_in(string))
+        }
+        if len(old) == len(new) and all(token.text in quoted for token, _ in unlike):
+            names = quoted[unlike[0][0].text]
+            if _reaches_code(names, was):
+                return _changed_message(names)
+        if unlike and unlike[0][0].text == unlike[0][1].text:
+            name = unlike[0][0].text
+            return Difference(
+                Code.TOKENS_DIFFER,
+                f"a paste here builds {name}, and would still do so once that is "
+                f"{self._revision.renames[name]}",
+            )
+        return Difference(
+            Code.TOKENS_DIFFER,
+            f"the change would give other tokens here: {_both(was.tokens, now.tokens)}",
+        )
+
+    def reach_of_text(self, original: Reading, was: Reading) -> Difference | None:
+        """A TEXT may differ from the macro in code, but not in what `#` and `##` make of it."""
+        if original.expander.faults:
+            return None
+        if was.expander.faults:
+            return Difference(
+                Code.CALL_DOES_NOT_FIT,
+                f"with the new text {was.expander.faults[0]}: {_both(original.tokens, was.tokens)}",
+            )
+        for is_paste in (True, False):
+            old, new = (
+                [
+                    j
+                    for j in (side.expander.pastes if is_paste else side.expander.strings)
+                    if self._passed_in(j)
+                ]
+                for side in (original, was)
+            )
+            if [j.result.text for j in old] == [j.result.text for j in new]:
+                continue
+            names = {name for joining in (*old, *new) for name in self._passed_in(joining)}
+            if not is_paste and (_reaches_code(names, was) or _reaches_code(names, original)):
+                return _changed_message(names)
+            verb = "pastes" if is_paste else "makes a string of"
+            return Difference(
+                Code.TOKENS_DIFFER,
+                f"a macro {verb} what {min(names)} expands to: "
+                f"{_both(original.tokens, was.tokens)}",
+            )
+        return None
+
+    def _passed_in(self, joining: Joining) -> set[str]:
+        """Name the retired macros whose expansion reached a `#` or a `##` as an argument."""
+        return {name for token in joining.operands for name in token.via} - joining.by.via
+
+    def _names_in(self, string: Joining) -> set[str]:
+        return self._passed_in(string) | {
+            t.text for t in string.operands if t.text in self._revision.retired
+        }
+
+    def _are_alike(self, old: Lexeme, new: Lexeme, built: set[str]) -> bool:
+        renames = self._revision.renames
+        if old.text == new.text:
+            return (
+                old.text not in renames
+                or old.text not in built
+                or old.text in self._revision.merged
+            )
+        if not renames or renames.get(old.text) == new.text:
+            return bool(renames)
+        # A name that only pastes build changes alike wherever they do.
+        is_derived = old.kind is Kind.STRING or (
+            old.text in built and not self._is_spelled(old.text)
+        )
+        return is_derived and self._differ_by_names(old.text, new.text)
+
+    def _differ_by_names(self, old: str, new: str) -> bool:
+        renames = self._revision.renames
+        pieces = self._old_name.split(old)
+        pattern = "".join(
+            f"(?:{piece}|{renames[piece]})" if index % 2 else re.escape(piece)
+            for index, piece in enumerate(pieces)
+        )
+        return bool(re.fullmatch(pattern, new))
+
+    @cached_property
+    def _old_name(self) -> re.Pattern[str]:
+        longest_first = sorted(self._revision.renames, key=len, reverse=True)
+        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+
+    def _find_if_spelled(self, name: str) -> bool:
+        project = self._revision.project
+        return any(
+            found.is_code for found in project.macros.occurrences([name], project.code_paths)
+        )
+
+
+def _reaches_code(names: Iterable[str], reading: Reading) -> bool:
+    """Whether it is more than a string, as the argument of an assertion is."""
+    strings = {string.result.text for string in reading.expander.strings}
+    return any(
+        not token.via.isdisjoint(names) and token.text not in strings for token in reading.tokens
+    )
+
+
+def _changed_message(names: set[str]) -> Difference:
+    message = f"a macro also makes a string of {min(names)} here, and that string changes"
+    return Difference(Code.STRING_CHANGES, message, Severity.WARNING)
+
+
+def _both(old: list[Lexeme], new: list[Lexeme]) -> str:
+    first = next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a.text != b.text),
+        min(len(old), len(new)),
+    )
+    start, end = max(0, first - _SHOWN), first + _SHOWN
+    shown = (
+        ("... " if start else "") + on_one_line(side[start:end]) + (" ..." if side[end:] else "")
+        for side in (old, new)
+    )
+    return "`{}` becomes `{}`".format(*shown)

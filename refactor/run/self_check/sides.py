@@ -1,0 +1,97 @@
+"""The macros at one place, before and after a revision."""
+
+from collections.abc import Sequence
+
+from refactor.model.definitions import Definition
+from refactor.model.expansions import Variant, binder, distinct
+from refactor.run.self_check.revision import Revision
+from refactor.syntax.preprocessor.expansion import Expander, LookUp
+from refactor.syntax.preprocessor.lexemes import MacroForm
+from refactor.syntax.source import Source
+
+
+class Sides:
+    """Both sides get the same definition of each name, the later one as the edits left it."""
+
+    def __init__(self, revision: Revision, source: Source, offset: int, variant: Variant) -> None:
+        self._revision, self._source, self._offset = revision, source, offset
+        self._variant = variant
+        self._bind = binder(revision.project, source, offset)
+        self._chosen: dict[str, Definition | None] = {}
+        self._fixed: dict[str, MacroForm] = {}
+        # These are meant to expand differently, so they stay as names.
+        changed = revision.merged | revision.reshaped
+        self._opaque = changed | {revision.renames[old] for old in changed}
+        self.meets_unclaimed_edit = False
+
+    def fix(self, definition: Definition | None, forms: Sequence[MacroForm]) -> None:
+        """Choose one definition, and add some that the project lacks."""
+        if definition:
+            self._chosen[definition.name] = definition
+        self._fixed = {form.name: form for form in forms}
+
+    def original(self) -> Expander:
+        """By the project's own definitions."""
+        return self._expander(self._original, is_after=False)
+
+    def before(self) -> Expander:
+        """With each TEXT as the definition of its macro."""
+        return self._expander(
+            lambda name: self._revision.texts.get(name) or self._original(name), is_after=False
+        )
+
+    def after(self) -> Expander:
+        return self._expander(self._after, is_after=True)
+
+    def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
+        revision = self._revision
+
+        def is_defined(name: str) -> bool | None:
+            if name not in revision.retired:
+                return None
+            if is_after and name in revision.removed:
+                return False
+            if name in revision.assumed:
+                return revision.assumed[name] is not None
+            return revision.project.bindings.is_sure(name, self._source, self._offset) or None
+
+        return Expander(look_up, revision.retired, is_defined)
+
+    def _choose(self, name: str) -> Definition | None:
+        if name not in self._chosen:
+            revision, options = self._revision, self._bind(name)
+            if name not in revision.retired:  # one in a dead branch is no choice
+                options = [option for option in options if revision.survivor(option)]
+            self._chosen[name] = self._variant.choose(name, distinct(options)) if options else None
+        return self._chosen[name]
+
+    def _original(self, name: str) -> MacroForm | None:
+        if name in self._revision.given:
+            return self._revision.given[name]
+        definition = None if name in self._opaque else self._choose(name)
+        return definition.form if definition else self._fixed.get(name)
+
+    def _after(self, name: str) -> MacroForm | None:
+        revision = self._revision
+        if name in self._opaque:
+            return None
+        if name in revision.given or name in revision.texts:
+            return (
+                None
+                if name in revision.removed
+                else revision.given.get(name) or revision.texts.get(name)
+            )
+        for old in (*revision.old_names.get(name, ()), name):
+            definition = self._choose(old)
+            if definition and (survivor := revision.survivor(definition)) and survivor.name == name:
+                self._note_edits_of(definition)
+                return survivor.form
+        return revision.alias(name) if name in revision.renames else self._fixed.get(name)
+
+    def _note_edits_of(self, definition: Definition) -> None:
+        revision, macro = self._revision, definition.macro
+        if macro and definition.path in revision.rewritten:
+            edits = revision.file(definition.path).edits_in(
+                macro.directive.start, macro.directive.end
+            )
+            self.meets_unclaimed_edit |= not all(map(revision.claims_tokens, edits))

@@ -1,0 +1,195 @@
+"""Checks that code gives the same tokens as before, up to what the rule claims."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+from refactor.codes import Code
+from refactor.model.definitions import Definition, definition_by
+from refactor.model.expansions import Stretch, final_uses, outermost_call, variants, with_neighbours
+from refactor.plan import Finding, Place, Severity
+from refactor.run.self_check.branches import BranchCheck, is_test
+from refactor.run.self_check.readings import Difference, Judge, Reading
+from refactor.run.self_check.revision import EditedFile, Revision
+from refactor.run.self_check.sides import Sides
+from refactor.run.self_check.suspects import suspects
+from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
+from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.regions import Regions
+
+_PROBE = MacroForm.written("a_macro", "its_expansion")
+
+
+class TokenCheck:
+    def __init__(self, revision: Revision, branches: BranchCheck) -> None:
+        self._revision, self._project, self._branches = revision, revision.project, branches
+        self._judge = Judge(revision)
+        self._read: set[object] = set()
+        self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
+        self._of_conditions: list[Finding] = []
+
+    def findings(self) -> list[Finding]:
+        definitions: dict[Definition, Stretch] = {}
+        for stretch in suspects(self._revision, self._branches.dead):
+            directive = stretch.source.directive_at(stretch.start)
+            if directive and directive.keyword == "define":
+                if definition := definition_by(stretch.source, directive):
+                    definitions.setdefault(definition, stretch)
+            else:
+                self._check_use(stretch)
+        sound = {d.name for d, stretch in definitions.items() if self._check_definition(d, stretch)}
+        for use in final_uses(self._project, sound):
+            if not self._revision.file(use.path).is_cut(use.start):
+                call = outermost_call(self._project, use.source, use.start, use.end)
+                self._check_use(call, is_one_of_many=True)
+        return [
+            *self._of_conditions,
+            *(
+                Finding(severity, message, first, _advice(severity), tuple(others), code=code)
+                for (code, message, severity), (first, *others) in self._places.items()
+            ),
+        ]
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._read
+        self._read.add(key)
+        return is_new
+
+    def _check_use(self, call: Stretch, *, is_one_of_many: bool = False) -> None:
+        source, file = call.source, self._revision.file(call.source.path)
+        directive = source.directive_at(call.start)
+        if not self._is_new((source.path, directive) if directive and is_test(directive) else call):
+            return
+        if directive and is_test(directive):
+            self._of_conditions += self._branches.through_macros(source, directive)
+            if not self._revision.texts:
+                return
+        _, start, end = call
+        for edit in file.edits_in(start, end):
+            start, end = min(start, edit.start), max(end, edit.end)
+        dead = self._branches.dead.get(source.path, Regions())
+        before = [
+            t
+            for t in Stretch(source, call.start, call.end).lexemes
+            if t.start not in dead or not file.is_cut(t.start)
+        ]
+        edits = file.edits_in(start, end)
+        if is_one_of_many and not edits and (shape := self._shape(call, before)) in self._read:
+            return
+        after = None
+        if not directive or not is_test(directive):
+            after = _read_again(file, directive, start, end)
+        is_claimed = all(map(self._revision.claims_tokens, edits))
+        has_pasted = self._compare(call, before, after, is_claimed=is_claimed)
+        if is_one_of_many and not edits and not has_pasted:
+            self._read.add(shape)
+
+    def _shape(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
+        """What calls share that expand alike, unless they paste."""
+        bindings, source = self._project.bindings, call.source
+        parts = (
+            (token.text, *bindings.at(token.text, source, call.start))
+            if bindings.is_macro(token.text)
+            else token.text
+            if token.text in "(,)"
+            else None
+            for token in tokens
+        )
+        return tuple(part for part, _ in groupby(parts))
+
+    def _check_definition(self, definition: Definition, place: Stretch) -> bool:
+        """A header's macro has callers that the project does not show, so some are made up."""
+        known = len(self._places), sum(map(len, self._places.values()))
+        survivor, form = self._revision.survivor(definition), definition.form
+        if not survivor or not form or definition.name in self._revision.retired:
+            return False
+        for arguments in _probes(form):
+            before, after = (
+                lexemes_of(name + arguments) for name in (definition.name, survivor.name)
+            )
+            self._compare(place, before, after, definition=definition)
+            if known != (len(self._places), sum(map(len, self._places.values()))):
+                break
+        return not any(severity is Severity.ERROR for *_, severity in self._places)
+
+    def _compare(
+        self,
+        place: Stretch,
+        before: list[Lexeme],
+        after: list[Lexeme] | None,
+        *,
+        is_claimed: bool = True,
+        definition: Definition | None = None,
+    ) -> bool:
+        """Note the first difference under any variant. Say whether anything was pasted."""
+        has_pasted, difference = False, None
+        for variant in variants():
+            sides = Sides(self._revision, place.source, place.start, variant)
+            sides.fix(definition, [_PROBE])
+            try:
+                was = Reading.of(sides.before(), before)
+                has_pasted |= bool(was.expander.pastes)
+                if self._revision.texts:
+                    difference = self._judge.reach_of_text(
+                        Reading.of(sides.original(), before), was
+                    )
+                if after is not None and not (difference and difference.severity is Severity.ERROR):
+                    now = Reading.of(sides.after(), after)
+                    is_claimed &= not sides.meets_unclaimed_edit
+                    difference = (
+                        self._judge.difference(was, now, is_claimed=is_claimed) or difference
+                    )
+            except ExpansionPastLimit as reason:
+                difference = Difference(
+                    Code.PAST_LIMIT, f"did not check this change, since {reason}", Severity.WARNING
+                )
+            if difference:
+                self._places[difference].append(
+                    self._project.place(place.source.path, place.start, place.end)
+                )
+                break
+        return has_pasted
+
+
+def _read_again(
+    file: EditedFile, directive: Directive | None, start: int, end: int
+) -> list[Lexeme] | None:
+    """Read with the tokens on both sides, which an edit could swallow or run into."""
+    whole = with_neighbours(Stretch(file.before, start, end))
+    edits = file.edits_in(start, end)
+    if any(re.search(rb"(?m)^\s*#", edit.text) for edit in edits):
+        return None  # a TEXT with directives of its own
+    low, high = file.moved(start), file.moved(end)
+    text = file.after.data
+    if directive and (moved := file.after.directive_at(file.moved(directive.start))):
+        low, high = max(low, moved.rest), min(high, moved.end)
+        return [
+            t
+            for t in lexemes(text, code_tokens(text, moved.rest, moved.end))
+            if low <= t.start < high
+        ]
+    first = low if file.edits_in(whole.start, start) else file.moved(whole.start)
+    return [
+        t
+        for t in lexemes(text, code_between(file.after, first, high + whole.end - end))
+        if low <= t.start < high
+    ]
+
+
+def _probes(form: MacroForm) -> Iterator[str]:
+    if form.parameters is None:
+        yield ""
+        return
+    named = [f"argument{number}" for number in range(1, len(form.parameters) + 1)]
+    lists = [named, [_PROBE.name] * len(named)]
+    if form.is_variadic:
+        lists += named[:-1], [*named, "another"]
+    yield from (f"({', '.join(arguments)})" for arguments in lists)
+
+
+def _advice(severity: Severity) -> str:
+    return "Change it by hand, or exempt it." if severity is Severity.ERROR else "Check it."

@@ -1,0 +1,1 @@
+"""Build files: their commands, and each definition with the span that can be removed."""

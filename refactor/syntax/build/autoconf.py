@@ -1,0 +1,73 @@
+"""The macros that `configure.ac` and its m4 files define."""
+
+import re
+from collections.abc import Iterator
+
+from refactor.syntax.build.definition import (
+    NAME,
+    BuildDefinition,
+    Range,
+    derived,
+    named,
+    whole_lines,
+)
+from refactor.syntax.source import Source
+
+_DEFINE = re.compile(
+    rb"\bAC_DEFINE(?:_UNQUOTED)?(\()[\s\[]*(%s)\]*\s*(?:\)|,[\s\[]*(\w+(?=[],)]))?)" % NAME
+)
+_COMMENT = re.compile(rb"(?m)(?:(?<!\S)#|\bdnl\b).*")
+_OPENS_COMMANDS = re.compile(rb"(?:\b(?:then|else|do)|[{(])\Z")
+_CLOSES_COMMANDS = re.compile(rb";?\s*(?:(?:fi|else|elif|done)\b|[})])")
+_PREFIXES = {
+    **dict.fromkeys((b"FUNCS", b"HEADERS", b"TYPES", b"MEMBERS"), b"HAVE_"),
+    b"DECLS": b"HAVE_DECL_",
+    b"LIB": b"HAVE_LIB",
+    b"SIZEOF": b"SIZEOF_",
+}
+_CHECK = re.compile(
+    rb"\bAC_(?:CHECK|REPLACE)_(%s)(?:_ONCE)?\(\s*(?:\[+([^][]*)|([^,()]*))" % b"|".join(_PREFIXES)
+)
+
+
+def defines(source: Source) -> Iterator[BuildDefinition]:
+    for match in _DEFINE.finditer(source.data):
+        end = _end_of_call(source.data, match.start(1))
+        cut = _cut(source, match.start(), end) if end else None
+        yield from named(match[2], match.start(2), match[3], cut)
+
+
+def _end_of_call(data: bytes, opening: int) -> int | None:
+    """Parentheses inside m4's quotes do not count."""
+    depth = quotes = 0
+    for sign in re.compile(rb"[][()]").finditer(data, opening):
+        quotes += (sign[0] == b"[") - (sign[0] == b"]")
+        if not quotes:
+            depth += (sign[0] == b"(") - (sign[0] == b")")
+        if not depth:
+            return sign.end()
+    return None
+
+
+def _cut(source: Source, start: int, end: int) -> Range | None:
+    data = source.data
+    before, after = data[max(0, start - 2000) : start].rstrip(), data[end : end + 2000].lstrip()
+    is_argument = before.endswith(b"[") and after.startswith(b"]")
+    before, after = _COMMENT.sub(b"", before).rstrip(), _COMMENT.sub(b"", after).lstrip()
+    is_only_command = (_OPENS_COMMANDS.search(before) or before.endswith(b"[")) and (
+        _CLOSES_COMMANDS.match(after) or after.startswith(b"]")
+    )
+    if (is_only_command and not is_argument) or before.endswith((b"&&", b"||", b"\\")):
+        return None  # a shell refuses an empty branch
+    return whole_lines(source, start, end) or ((start, end) if is_argument else None)
+
+
+def checks(source: Source) -> Iterator[BuildDefinition]:
+    for match in _CHECK.finditer(source.data):
+        group = match.lastindex or 0
+        item = rb"[^\s\\]+" if match[1] in (b"FUNCS", b"HEADERS") else rb"[^\s,][^,]*"
+        for word in re.finditer(item, match[group]):
+            yield derived(_PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start())
+    for match in re.finditer(rb"\bAC_INIT\(", source.data):
+        for part in (b"NAME", b"TARNAME", b"VERSION", b"STRING", b"BUGREPORT", b"URL"):
+            yield derived(b"PACKAGE_" + part, match.start())

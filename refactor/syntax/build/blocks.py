@@ -1,0 +1,48 @@
+"""The `if` blocks of CMake, Make and shell scripts."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.syntax.source import Source
+
+_EDGE = re.compile(rb"(?im)^[ \t]*(?:(if|ifdef|ifndef|ifeq|ifneq)|endif|fi)\b.*")
+_BRANCH_HEAD = re.compile(rb"(?i)(?:(?:el(?:se)?)?if(?:n?def|n?eq)?|else)\b")
+_BRANCH_END = re.compile(rb"(?i)\s*(?:endif|else|elif)")
+_SETS_OR_NAMES = (
+    rb"(?im)(?:(?:set|option)\s*\(\s*|^\s*(?:export\s+)?(?=\w+\s*[:?]?=)|message\s*\(.*\b)"
+    rb"(?-i:%s)\b"
+)
+
+
+class Block(NamedTuple):
+    start: int
+    end: int
+    test: bytes
+    body: bytes
+
+    def tests(self, variable: bytes) -> bool:
+        return variable in re.findall(rb"\w+", self.test)
+
+    def sets_or_names(self, variable: bytes) -> bool:
+        """Whether it gives the variable a value, or prints its name."""
+        return bool(re.search(_SETS_OR_NAMES % re.escape(variable), self.body))
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    openings: list[re.Match[bytes]] = []
+    for edge in _EDGE.finditer(source.data):
+        if edge[1] and not re.search(rb"\b(fi|endif)\b", edge[0]):
+            openings.append(edge)
+        elif not edge[1] and openings:
+            opening = openings.pop()
+            body = source.data[opening.end() : edge.start()]
+            yield Block(opening.start(), edge.end(), opening[0], body)
+
+
+def is_in_empty_branch(source: Source, offset: int) -> bool:
+    above = source.data[:offset].rstrip().rpartition(b"\n")[2].lstrip()
+    is_between_lines = source.line_start(offset) == offset
+    return is_between_lines and bool(
+        _BRANCH_HEAD.match(above) and _BRANCH_END.match(source.data, offset)
+    )

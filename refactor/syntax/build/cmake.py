@@ -1,0 +1,117 @@
+"""The commands of a CMake file, by the grammar in cmake-language(7), and its variables."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from refactor.syntax.build.definition import Range
+from refactor.syntax.source import Source, per_source
+
+FILE_NAMES = r"cmakelists\.txt|.*\.cmake(\.in)?"
+_COMMENT = rb"#\[(?P<level>=*)\[(?s:.*?)\](?P=level)\]|#[^\r\n]*"
+_QUOTED = rb'"(?:[^"\\]++|\\(?s:.))*+"'
+_UNQUOTED = rb'(?:\$\(\w*\)|[^\s()#"\\]|\\.)'
+_COMMAND = re.compile(rb"%s|(?<![\w@])(?P<name>[A-Za-z_]\w*)[ \t]*\(" % _COMMENT)
+_ARGUMENT = re.compile(
+    rb"\s*+(?:%s|(?P<bracket>\[(?P<fence>=*)\[(?s:.*?)\](?P=fence)\])|(?P<quoted>%s)"
+    % (_COMMENT, _QUOTED)
+    + rb"|(?P<unquoted>%s(?:%s|%s)*+)|(?P<parenthesis>[()]))" % (_UNQUOTED, _UNQUOTED, _QUOTED)
+)
+
+
+class Argument(NamedTuple):
+    start: int
+    end: int
+    text: bytes  # without its quotes
+    is_quoted: bool = False
+
+    @property
+    def content(self) -> Range:
+        margin = (self.end - self.start - len(self.text)) // 2
+        return self.start + margin, self.end - margin
+
+
+class Command(NamedTuple):
+    start: int
+    end: int
+    name: str  # in lower case
+    arguments: list[Argument]
+
+    @property
+    def words(self) -> list[bytes]:
+        return [argument.text for argument in self.arguments]
+
+
+def is_cmake(source: Source) -> bool:
+    return bool(re.fullmatch(FILE_NAMES, source.path.rpartition("/")[2].lower()))
+
+
+@per_source
+def commands(source: Source) -> list[Command]:
+    """One that is never closed is left out."""
+    found, position = [], 0
+    while is_cmake(source) and (match := _COMMAND.search(source.data, position)):
+        position = match.end()
+        if match["name"] and (read := _arguments(source.data, position)):
+            arguments, position = read
+            found.append(
+                Command(match.start(), position, match["name"].decode().lower(), arguments)
+            )
+    return found
+
+
+def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
+    arguments, depth = list[Argument](), 1
+    while match := _ARGUMENT.match(data, position):
+        position, kind = match.end(), match.lastgroup
+        if kind == "parenthesis":
+            depth += 1 if match[kind] == b"(" else -1
+            if not depth:
+                return arguments, position
+        if kind in ("parenthesis", "unquoted"):
+            arguments.append(Argument(*match.span(kind), match[kind]))
+        elif kind in ("quoted", "bracket"):
+            margin = 1 if kind == "quoted" else len(match["fence"]) + 2
+            arguments.append(Argument(*match.span(kind), match[kind][margin:-margin], True))
+    return None
+
+
+def argument_at(source: Source, offset: int) -> tuple[Command, int] | None:
+    found = commands(source)
+    index = bisect_right(found, offset, key=lambda command: command.start) - 1
+    for number, argument in enumerate(found[index].arguments if index >= 0 else ()):
+        if argument.start <= offset < argument.end:
+            return found[index], number
+    return None
+
+
+def is_bare_argument(source: Source, start: int, end: int) -> bool:
+    found = argument_at(source, start)
+    return found is not None and found[0].arguments[found[1]][:2] == (start, end)
+
+
+class Variable(NamedTuple):
+    command: Command
+    is_set: bool  # or the command only declares something about it
+    cache_type: str | None  # for an option that users set
+
+
+def variable_at(source: Source, start: int, end: int) -> Variable | None:
+    """Say whether a name is the variable that a command sets or declares."""
+    command, number = argument_at(source, start) or (None, None)
+    if not command or number or command.arguments[0].content != (start, end):
+        return None
+    if command.name.endswith("option"):
+        return Variable(command, True, "BOOL")
+    if command.name != "set":
+        return Variable(command, False, None) if command.name == "mark_as_advanced" else None
+    words = command.words
+    kind = words[words.index(b"CACHE") + 1] if b"CACHE" in words[:-1] else b"INTERNAL"
+    return Variable(command, True, None if kind == b"INTERNAL" else kind.decode(errors="replace"))
+
+
+def forwarded_option(old: str, new: str, cache_type: str, warning: str | None) -> list[str]:
+    """The old entry leaves the cache, so that the new one can be set."""
+    lines = [f'  message(DEPRECATION "{warning}")'] if warning else []
+    lines += [f'  set({new} "${{{old}}}" CACHE {cache_type} "" FORCE)', f"  unset({old} CACHE)"]
+    return [f"if(DEFINED {old})", *lines, "endif()"]

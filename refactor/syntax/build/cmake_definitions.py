@@ -1,0 +1,214 @@
+"""The macros that a CMake file defines."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from refactor.syntax.build import shell
+from refactor.syntax.build.cmake import Argument, Command, argument_at, commands
+from refactor.syntax.build.definition import (
+    BuildDefinition,
+    Range,
+    derived,
+    listed,
+    named,
+    whole_lines,
+    without_item,
+    without_word,
+)
+from refactor.syntax.build.flags import Flag, cut_from_words
+from refactor.syntax.source import Source
+
+_KEYWORDS = (b"PRIVATE", b"PUBLIC", b"INTERFACE", b"PARENT_SCOPE")
+_DEFINITIONS_PROPERTY = re.compile(rb"(?:INTERFACE_)?COMPILE_DEFINITIONS\w*|DEFINE_SYMBOL")
+_SIGN = re.compile(rb'\\.|\$<|"[^"]*"|[>;:,]|\s+')
+_YIELDS_ITS_TEXT = re.compile(rb"(?s)[01]|\$[<{].*|\w*_INTERFACE")
+_RUNS_A_PROGRAM = (
+    "add_custom_command",
+    "add_custom_target",
+    "execute_process",
+    "try_compile",
+    "try_run",
+)
+_EXAMINES = re.compile(r"(else)?if|while|string|list|message|check_\w+")
+
+
+class _Item(NamedTuple):
+    """What is one element of a list once generator expressions have given their text."""
+
+    start: int
+    end: int
+    cut: Range | None
+
+
+def _list_start(command: Command) -> int | None:
+    """For a command that takes a list of any length, say at which argument that starts."""
+    name, words = command.name, command.words
+    if re.fullmatch(r"(add|remove)_\w*(definitions|options)", name):
+        return 0
+    if name == "set" or re.fullmatch(r"target_\w*(definitions|options)", name):
+        return 1
+    if name in ("list", "string") and words[:1] in ([b"APPEND"], [b"PREPEND"]):
+        return 2
+    return words.index(b"PROPERTY") + 2 if name == "set_property" and b"PROPERTY" in words else None
+
+
+def _values(command: Command) -> list[Argument]:
+    start, words = _list_start(command), command.words
+    end = words.index(b"CACHE") if command.name == "set" and b"CACHE" in words else None
+    values = [] if start is None else command.arguments[start:end]
+    return [value for value in values if value.text not in _KEYWORDS]
+
+
+def _own_value(command: Command) -> bytes | None:
+    return b"${%s}" % command.words[0] if command.name == "set" else None
+
+
+def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Range | None:
+    values = _values(command)
+    if not any(value.start == argument.start for value in values):
+        index = next(
+            n for n, other in enumerate(command.arguments) if other.start == argument.start
+        )
+        beside = [word for word in command.words[max(0, index - 1) : index + 2] if word[:1] == b"-"]
+        if command.name not in _RUNS_A_PROGRAM or len(beside) < 2:
+            return None  # the command takes it by its position
+    others = [value.text for value in values if not argument.start <= value.start < argument.end]
+    sets_nothing_else = others == [_own_value(command)] and len(command.arguments) == 3
+    only_adds = values and not others and command.name not in ("set", "set_property")
+    lines = (
+        whole_lines(source, command.start, command.end) if sets_nothing_else or only_adds else None
+    )
+    return lines or without_word(source, argument.start, argument.end)
+
+
+def _joined(source: Source, arguments: list[Argument]) -> Iterator[Argument]:
+    """A generator expression with spaces in it is several arguments that only work as one."""
+    start = None
+    for argument in arguments:
+        start = argument.start if start is None else start
+        text = source.data[start : argument.end]
+        if argument.is_quoted and start == argument.start:
+            yield argument
+        elif text.count(b"$<") > text.count(b">"):
+            continue
+        else:
+            yield Argument(start, argument.end, text)
+        start = None
+
+
+def _split(data: bytes, within: Range, separators: bytes) -> list[Range]:
+    """Cut at the separators that stand in no generator expression. A space means any blank."""
+    pieces, start, depth = [], within[0], 0
+    for sign in _SIGN.finditer(data, *within):
+        depth = max(0, depth + (sign[0] == b"$<") - (sign[0] == b">"))
+        if not depth and (sign[0].strip() or b" ") in separators:
+            pieces.append((start, sign.start()))
+            start = sign.end()
+    return [*pieces, (start, within[1])]
+
+
+def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> Iterator[_Item]:
+    """`cut` is what goes with the only item."""
+    pieces = [(start, end) for start, end in _split(data, within, separators) if start < end]
+    for index, (start, end) in enumerate(pieces):
+        own = without_item(pieces, index) if len(pieces) > 1 else cut
+        if not _is_generator_expression(data[start:end]):
+            yield _Item(start, end, own)
+            continue
+        head, *rest = _split(data, (start + 2, end - 1), b":")
+        text = (head[1] + 1, end - 1)
+        if rest and data[slice(*head)] == b"IF":
+            for choice in _split(data, text, b",")[1:]:
+                yield from _items(data, choice, choice, separators)
+        elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *head):
+            yield from _items(data, text, own, separators)
+
+
+def _is_generator_expression(text: bytes) -> bool:
+    """Whether the whole of the text is one."""
+    depth = 0
+    for sign in _SIGN.finditer(text) if text.startswith(b"$<") else ():
+        depth += (sign[0] == b"$<") - (sign[0] == b">")
+        if not depth:
+            return sign.end() == len(text)
+    return False
+
+
+def _items_of(source: Source, command: Command, argument: Argument) -> Iterator[_Item]:
+    cut = _cut_of_argument(source, command, argument)
+    return _items(source.data, argument.content, cut, b";" if argument.is_quoted else b"; ")
+
+
+def cut_flag(source: Source, flag: Flag) -> Range | None:
+    command, number = argument_at(source, flag.name_start) or (None, 0)
+    if not command or command.arguments[number].start > flag.start:
+        return None
+    is_list = _list_start(command) is not None
+    if not is_list and _EXAMINES.fullmatch(command.name):
+        return None
+    if number and re.fullmatch(rb"-X\w+|--compiler-options", command.words[number - 1]):
+        return None
+    arguments = (a for a in _joined(source, command.arguments) if a.start <= flag.start < a.end)
+    items = (item for argument in arguments for item in _items_of(source, command, argument))
+    if not (item := next((item for item in items if item.start <= flag.start < item.end), None)):
+        return None
+    words = [word.text for word in shell.words(source.data, item.start, item.end)]
+    if not is_list and not all(word[:1] in b"-/$" for word in words):
+        return None  # a sentence, perhaps
+    cut = cut_from_words(source, flag, item[:2], lambda: item.cut)
+    if (
+        cut
+        and len(command.arguments) == 2
+        and words[:-1] == [_own_value(command)]
+        and len(_split(source.data, command.arguments[1].content, b";")) == 1
+    ):
+        return whole_lines(source, command.start, command.end) or cut
+    return cut
+
+
+def _lists_of_definitions(command: Command) -> list[Argument]:
+    if command.name.endswith("_compile_definitions"):
+        return _values(command)
+    for index, word in enumerate(command.words):
+        if index and _DEFINITIONS_PROPERTY.fullmatch(word):
+            return _values(command) or command.arguments[index + 1 : index + 2]
+    return []
+
+
+def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
+    if b"compile_definitions" not in source.data.lower() and b"DEFINE_SYMBOL" not in source.data:
+        return
+    pending = [(command, _lists_of_definitions(command)) for command in commands(source)]
+    followed = set()
+    while pending:
+        command, arguments = pending.pop()
+        for argument in _joined(source, arguments):
+            for start, end, cut in _items_of(source, command, argument):
+                variable = re.fullmatch(rb"\$\{(\w+)\}", source.data[start:end])
+                if not variable:
+                    yield from listed(source.data, (start, end), cut)
+                elif variable[1] not in followed:  # a list that is built up elsewhere
+                    followed.add(variable[1])
+                    pending += ((other, _values(other)) for other in _setters(source, variable[1]))
+
+
+def _setters(source: Source, variable: bytes) -> Iterator[Command]:
+    for command in commands(source):
+        start = _list_start(command) if command.name in ("set", "list") else None
+        if start and command.words[start - 1 : start] == [variable]:
+            yield command
+
+
+def export_headers(source: Source) -> Iterator[BuildDefinition]:
+    for command in commands(source) if b"generate_export_header" in source.data.lower() else ():
+        if command.name != "generate_export_header" or not command.arguments:
+            continue
+        options = {key.text: value for key, value in pairwise(command.arguments)}
+        base = options.get(b"BASE_NAME", command.arguments[0])
+        for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
+            if given := options.get(part + b"_MACRO_NAME") or options.get(part):
+                yield from named(given.text, given.content[0], None, None)
+            else:
+                yield derived(base.text + b"_" + part, base.content[0])

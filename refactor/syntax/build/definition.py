@@ -1,0 +1,74 @@
+"""A macro that a build file defines, and how an item comes out of a list."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.source import Source
+
+Range = tuple[int, int]
+VARIABLE = rb"\$\{[^{}\n]*\}|\$\([^()\n]*\)|\$\w+|@\w+@"
+NAME = rb"(?:\w|%s)+" % VARIABLE
+_ITEM = re.compile(rb"(?s)(?:-D)?(%s)(?:\([\w, .]*\))?(?:=(.*))?" % NAME)
+
+
+class BuildDefinition(NamedTuple):
+    name: str  # with a `*` for each part that is only known when the build runs
+    start: int
+    value: str | None = None  # None if the build works it out
+    cut: Range | None = None  # what can go with it, leaving a valid file; None if that is in doubt
+    is_spelled: bool = True  # if not, the tool derives the name from the text at `start`
+    undefines: bool = False  # it is a `-U`
+
+
+def named(
+    name: bytes, start: int, value: bytes | None, cut: Range | None
+) -> Iterator[BuildDefinition]:
+    pattern = re.sub(VARIABLE, b"*", name).decode()
+    if pattern.strip("*_") and not pattern[0].isdigit():
+        given = None if value is None or re.search(rb"[$@{%`]", value) else decode(value)
+        yield BuildDefinition(pattern, start, given, cut, "*" not in pattern)
+
+
+def listed(data: bytes, item: Range, cut: Range | None) -> Iterator[BuildDefinition]:
+    """Read `NAME` or `NAME=VALUE`."""
+    if match := _ITEM.fullmatch(data, *item):
+        value = b"1" if match[2] is None else match[2].replace(b'\\"', b'"')
+        yield from named(match[1], match.start(1), value, cut)
+
+
+def derived(text: bytes, start: int) -> BuildDefinition:
+    name = re.sub(rb"[^\w*]", b"_", re.sub(VARIABLE, b"*", text.replace(b"*", b"P"))).upper()
+    return BuildDefinition(name.decode(), start, is_spelled=False)
+
+
+def whole_lines(source: Source, start: int, end: int) -> Range | None:
+    """Widen a range to whole lines, if nothing but a comment stands beside it."""
+    first, last = max(source.line_start(start), source.text_start), source.next_line(end)
+    rest = source.data[end:last].strip()
+    is_alone = not source.data[first:start].strip() and (not rest or rest.startswith(b"#"))
+    return (first, last) if is_alone and not rest.startswith(b"#[") else None
+
+
+def without_word(source: Source, start: int, end: int) -> Range:
+    """Give what goes with an item of a list that spaces divide."""
+    data = source.data
+    line_start, line_end = source.line_start(start), source.next_line(end)
+    rest = data[end:line_end].strip()
+    if not data[line_start:start].strip():
+        is_continued = data.endswith((b"\\\n", b"\\\r\n"), 0, line_start)
+        if rest == b"\\" or (not rest and not is_continued):
+            return line_start, line_end
+        if not rest:  # the line before it no longer goes on
+            return len(data[:line_start].rstrip().removesuffix(b"\\").rstrip(b" \t")), end
+    elif data[start - 1] in b" \t":
+        return start - 1, end
+    return start, end + data.startswith(b" ", end)
+
+
+def without_item(items: list[Range], index: int) -> Range:
+    """Give one of several items, with the separator on one side of it."""
+    if index + 1 < len(items):
+        return items[index][0], items[index + 1][0]
+    return items[index - 1][1], items[index][1]

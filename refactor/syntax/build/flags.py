@@ -1,0 +1,164 @@
+"""`-DNAME` and `-UNAME`, which any file may hold, and their removal from a list of shell words."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from refactor.syntax.build import shell
+from refactor.syntax.build.definition import NAME, BuildDefinition, Range, named, without_word
+from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.syntax.source import Source
+
+# `/DEBUG` and its like go to the linker, and `git branch -D name` to no compiler.
+_FLAG = re.compile(
+    rb"[DU](?<=[-/][DU])(?<![\w./})*-][-/].)(?<!/U)"
+    rb"(?!(?<=/D)(?:EBUG|LL|EF|EFAULTLIB|YNAMICBASE|ELAYLOAD)\b)"
+    rb"(?: (?=[\"']?\w*[A-Z]))?[\"']?(%s)(?![\w/.-])" % NAME
+)
+# A command's lines: continued ones, and those that start with a flag or are a CMake call's.
+_COMMAND_START = re.compile(rb"(?<![\\^`\r])\r?\n(?![ \t]*(?:\"?-|[A-Z_]+[ \r\n]|\$\{))")
+# These set a variable of CMake or Meson, and reach no compiler.
+_OPTION_VALUE = re.compile(rb":[A-Za-z]+=|=[\"']?(?i:on|off|enabled|disabled)\b")
+_OPTION_COMMAND = re.compile(
+    rb"(?is)(?:\b(?:cmake|meson)3?(?:\.exe)?\s|_COMMAND\}|CMAKE_\w*(?:ARGS|OPTIONS)|-DCMAKE_)"
+    rb"(?!.*FLAGS\w*(?::\w+)?\+?=[\"'][^\"']*\Z)(?!.*FLAGS\w*(?::\w+)?\+?=\Z)"
+)
+_LONG_OPTION = re.compile(rb"[a-z][A-Za-z]*")  # the rest of PowerShell's `-Destination`
+_SPEAKS_OF_COMPILING = re.compile(
+    rb"(?i)flags|def|opts|option|\b(?:g?cc|cxx|cl|clang|nvcc)\b"
+    rb"|\+\+|\s-[DIOW](?![a-z])"
+)
+_PLAIN_VALUE = re.compile(
+    rb"""(?s)(?:[\w./+:=@%~*-]|\\.|"[^"]*"|'[^']*'|`[^`]*`|\$[({].*[)}]|\$\w)*"""
+)
+_TAKES_THE_NEXT = re.compile(rb"-X\w+|--compiler-options")
+_EXAMINES = re.compile(
+    rb"[@-]?(?:[ef]?grep|sed|awk|test|case|ifn?eq|\[\[?|==|!=|A[CSX]_\w*(?:CHECK|CASE)\w*)"
+)
+_ASSIGNMENT = re.compile(rb"(?:-D|--)?[\w.:-]+[+?:]?=")
+_ONLY_APPENDS = re.compile(
+    rb"[ \t]*(?:[\w.:]+[ \t]*[+*]=[ \t\"]*"
+    rb"|(?:export )?(\w+)[ \t]*:?=[ \t\"]*\$[({]?\1[)}]?[ \t]*)\"?\s*"
+)
+
+
+class Flag(NamedTuple):
+    start: int  # of the `-`
+    name_start: int
+    name_end: int
+
+
+Cutter = Callable[[Source, Flag], Range | None]
+
+
+def flag_definitions(
+    source: Source, cut: Cutter, *, is_build_file: bool
+) -> Iterator[BuildDefinition]:
+    data = source.data
+    for match in _FLAG.finditer(data) if b"-D" in data or b"/D" in data or b"-U" in data else ():
+        flag = Flag(match.start() - 1, *match.span(1))
+        if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
+            for found in named(match[1], flag.name_start, _value(source, flag), cut(source, flag)):
+                yield found._replace(undefines=match[0].startswith(b"U"))
+
+
+def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool:
+    name = data[flag.name_start : flag.name_end]
+    if name.startswith(b"CMAKE_") or _OPTION_VALUE.match(data, flag.name_end):
+        return False
+    for reach in (300, 3000):  # most commands are short
+        *earlier, command = _COMMAND_START.split(data[max(0, flag.start - reach) : flag.start + 1])
+        if earlier[1:]:
+            break
+    if _OPTION_COMMAND.search(command[:-1]):
+        return False
+    may_be_option = _LONG_OPTION.fullmatch(name) and not data.startswith(b"=", flag.name_end)
+    return is_build_file or not may_be_option or bool(_SPEAKS_OF_COMPILING.search(command))
+
+
+def _value(source: Source, flag: Flag) -> bytes | None:
+    if not source.data.startswith(b"=", flag.name_end):
+        return b"1"
+    word = next(shell.words(source.data, flag.name_end, source.next_line(flag.name_end)))
+    text = (
+        word.text
+        if word.is_closed and b"," not in word.text
+        else re.split(rb"[\"',\]]", word.text)[0]
+    )
+    with suppress(ValueError):
+        return encode("".join(shlex.split(decode(text))))[1:]
+    return None
+
+
+def cut_from_command(source: Source, flag: Flag) -> Range | None:
+    """For a shell script, a makefile and all that is written like them."""
+    data, line = source.data, shell.logical_line(source, flag.start)
+    before = [word.text for word in shell.words(data, line[0], flag.start)]
+    command = before[max((n + 1 for n, word in enumerate(before) if word in b";&|"), default=0) :]
+    if any(map(_EXAMINES.fullmatch, command)):
+        return None
+    cut = cut_from_words(source, flag, line)
+    if not cut:
+        return None
+    rest = data[line[0] : cut[0]] + data[cut[1] : line[1]]
+    if source.path.endswith((".yml", ".yaml")) and rest.rstrip().endswith((b":", b"-")):
+        return None  # it would leave a key or an item with no value
+    is_shell = source.path.endswith((".sh", ".bash", ".ac", ".m4", ".in")) or data.startswith(b"#!")
+    if not is_shell and _ONLY_APPENDS.fullmatch(rest):
+        return line[0], source.next_line(line[1])
+    return cut
+
+
+def cut_from_words(
+    source: Source, flag: Flag, within: Range, if_alone: Callable[[], Range | None] | None = None
+) -> Range | None:
+    """`if_alone` says what goes if the flag is the only word."""
+    words = list(shell.words(source.data, *within))
+    index = next((n for n, word in enumerate(words) if word.end > flag.name_start), None)
+    if index is None:
+        return None
+    word, first = words[index], index - (words[index].start > flag.start)
+    if first and _TAKES_THE_NEXT.fullmatch(words[first - 1].text.strip(b"\"'")):
+        return None
+    if quotes := next((q for q in word.quoted if q[0] <= flag.start < q[1]), None):
+        return _cut_from_quotes(source, flag, word, quotes)
+    prefix = source.data[words[first].start : flag.start]
+    if not _is_whole(source.data, flag, word, within) or (
+        prefix and not _ASSIGNMENT.fullmatch(prefix)
+    ):
+        return None
+    if if_alone is None:
+        return (flag.start, word.end) if prefix else without_word(source, flag.start, word.end)
+    if len(words) == index - first + 1 and not prefix:
+        return if_alone()
+    if value_may_go_on(source.data, flag, words[index + 1 :]):
+        return None
+    return (flag.start, word.end) if prefix else without_word(source, flag.start, word.end)
+
+
+def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range) -> Range | None:
+    def if_alone() -> Range | None:
+        if (word.start + 1, word.end - 1) == quotes:
+            is_assigned = source.data[: word.start].rstrip(b" \t").endswith((b"=", b":"))
+            return quotes if is_assigned else without_word(source, word.start, word.end)
+        return quotes if source.data.endswith(b"=", 0, quotes[0] - 1) else None
+
+    return cut_from_words(source, flag, quotes, if_alone)
+
+
+def _is_whole(data: bytes, flag: Flag, word: shell.Word, within: Range) -> bool:
+    """Whether the word surely ends where the flag does."""
+    rest = data[flag.name_end : word.end]
+    if word.end < within[1] and data[word.end] in b"&|>(":
+        return False
+    if data[flag.name_start - 1] in b"\"'":  # -D"NAME=a b"
+        return word.is_closed and word.quoted[-1:] == ((flag.name_start, word.end - 1),)
+    return not rest or (word.is_closed and rest[:1] == b"=" and bool(_PLAIN_VALUE.fullmatch(rest)))
+
+
+def value_may_go_on(data: bytes, flag: Flag, following: Sequence[shell.Word]) -> bool:
+    """In quotes, `-DX=unsigned long` may be one flag, or a flag and something else."""
+    has_value = data.startswith(b"=", flag.name_end)
+    return has_value and bool(following) and following[0].text[:1] not in b"-/$@%"

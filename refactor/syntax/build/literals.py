@@ -1,0 +1,202 @@
+"""Lists of strings, as Meson, Bazel, GN, Python, JSON and Xcode write them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.syntax.build import shell
+from refactor.syntax.build.definition import (
+    NAME,
+    BuildDefinition,
+    Range,
+    listed,
+    named,
+    whole_lines,
+)
+from refactor.syntax.build.flags import Flag, cut_from_words, value_may_go_on
+from refactor.syntax.source import Source, per_source
+
+_TOKEN = re.compile(
+    rb"#[^\r\n]*|((?s:'''.*?'''|\"\"\".*?\"\"\")|\w{0,2}(?:'(?:[^'\\\n]|\\.)*'|\"(?:[^\"\\\n]|\\.)*\")|\w+|[=!+]=|\S)"
+)
+_TAKES_FLAGS = (b"add_project_arguments", b"add_global_arguments")
+_BEFORE_A_VALUE = (b"return", b"else", b"and", b"or")
+_MESON_SETTERS = (b"set", b"set10", b"set_quoted")
+
+
+class _Element(NamedTuple):
+    start: int
+    end: int
+    text: bytes
+    parent: int | None  # the index of the bracket that it stands in
+
+    @property
+    def content(self) -> Range | None:
+        if len(self.text) < 2 or (quote := self.text[-1:]) not in b"\"'":
+            return None
+        margin = 3 if self.text.startswith(quote * 3) else 1
+        return self.start + self.text.index(quote) + margin, self.end - margin
+
+
+class _Elements:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.all: list[_Element] = []
+        self.closing: dict[int, int] = {}
+        opened: int | None = None
+        for match in _TOKEN.finditer(source.data):
+            if not (text := match[1]):
+                continue
+            if text in b")]}" and opened is not None:
+                self.closing[opened], opened = len(self.all), self.all[opened].parent
+            self.all.append(_Element(*match.span(), text, opened))
+            if text in b"([{":
+                opened = len(self.all) - 1
+
+    def index_at(self, offset: int) -> int:
+        return bisect_right(self.all, offset, key=lambda element: element.start) - 1
+
+    def text(self, index: int) -> bytes:
+        return self.all[index].text if 0 <= index < len(self.all) else b""
+
+    def cut_of_item(self, first: int, last: int) -> Range | None:
+        """Give what goes with some tokens, if they are one whole item of a list."""
+        opening = self.all[first].parent
+        if opening is None or not self._opens_a_list(opening):
+            return None
+        before, after = self.text(first - 1), self.text(last + 1)
+        if before not in (b"[", b"(", b",") or after not in (b",", b"]", b")"):
+            return None
+        start, end = self.all[first].start, self.all[last].end
+        is_tuple = self.text(opening) == b"(" and self.source.path.endswith(
+            (".py", ".bzl", "BUILD")
+        )
+        if after == b",":
+            if is_tuple and first == opening + 1 and self.closing.get(opening) == last + 3:
+                return None  # one item with no comma is no tuple
+            end = self.all[last + 1].end
+            return whole_lines(self.source, start, end) or (
+                start,
+                end + self.source.data.startswith(b" ", end),
+            )
+        if is_tuple and before != b",":
+            return None
+        keeps_comma = (
+            is_tuple or before != b"," or b"#" in self.source.data[self.all[first - 1].end : start]
+        )
+        return whole_lines(self.source, start, end) or (
+            start if keeps_comma else self.all[first - 1].start,
+            end,
+        )
+
+    def _opens_a_list(self, opening: int) -> bool:
+        before = self.text(opening - 1)
+        if before in _TAKES_FLAGS:
+            return True
+        is_applied = before[-1:].isalnum() or before[-1:] in (
+            b"_",
+            b")",
+            b"]",
+        )  # a call, or an index
+        is_compared = before in (b"==", b"!=")
+        return self.text(opening) != b"{" and (
+            before in _BEFORE_A_VALUE or not (is_applied or is_compared)
+        )
+
+
+@per_source
+def _elements(source: Source) -> _Elements:
+    return _Elements(source)
+
+
+def cut_flag(source: Source, flag: Flag) -> Range | None:
+    elements = _elements(source)
+    index = elements.index_at(flag.start)
+    if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
+        return None
+    if re.fullmatch(rb".(?:-X\w+|--compiler-options).", elements.text(index - 2)):
+        return None
+    words = list(shell.words(source.data, *content))
+    is_one_flag = value_may_go_on(source.data, flag, words[1:]) and not any(
+        w.text[:1] == b"-" for w in words[1:]
+    )
+    if words[0].start == flag.start and (len(words) == 1 or is_one_flag):
+        return elements.cut_of_item(index, index)
+    cut = cut_from_words(source, flag, content, lambda: None)
+    if (
+        not cut
+        or re.search(rb"[%{@]", source.data[slice(*cut)])
+        or elements.text(index - 1) in (b"==", b"!=")
+    ):
+        return None
+    return None if cut[1] == content[1] and elements.text(index + 1) == b"+" else cut
+
+
+def _assigned(source: Source, key: bytes) -> Iterator[BuildDefinition]:
+    """Read the strings of the lists in `KEY = [...] + select({...})`."""
+    elements = _elements(source)
+    for match in re.finditer(key, source.data):
+        index = elements.index_at(match.start())
+        if elements.all[index].start < match.start() - 1 or elements.text(index + 1) not in (
+            b"=",
+            b"+=",
+        ):
+            continue
+        end = index + 2
+        while True:
+            end += elements.text(end)[:1].isalpha() and elements.text(end + 1) == b"("
+            end = elements.closing.get(end, end) + 1
+            if elements.text(end) != b"+":
+                break
+            end += 1
+        for number in range(index + 2, min(end, len(elements.all))):
+            if (content := elements.all[number].content) and elements.text(number + 1) != b":":
+                yield from listed(source.data, content, elements.cut_of_item(number, number))
+
+
+def defines_lists(source: Source) -> Iterator[BuildDefinition]:
+    return _assigned(source, rb"\b(?:local_)?defines\b")
+
+
+def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
+    """An item needs no quotes there, and one string may hold several."""
+    for setting in re.finditer(
+        rb"GCC_PREPROCESSOR_DEFINITIONS\S*\s*=\s*(\([^;]*|[^;\n]*)", source.data
+    ):
+        for item in re.finditer(rb'"((?:[^"\\]|\\.)*)"|[^\s(),"]+', setting[1]):
+            start, end = (setting.start(1) + at for at in item.span())
+            is_listed = source.data.startswith(b",", end)
+            words = list(shell.words(source.data, start + bool(item[1]), end - bool(item[1])))
+            cut = whole_lines(source, start, end + 1) if is_listed and len(words) == 1 else None
+            for word in words:
+                yield from listed(source.data, word[:2], cut)
+
+
+def meson_entries(source: Source) -> Iterator[BuildDefinition]:
+    elements = _elements(source) if b".set" in source.data else None
+    for index, element in enumerate(elements.all if elements else ()):
+        assert elements
+        is_set = element.text in _MESON_SETTERS and elements.text(index - 1) == b"."
+        if not is_set or index + 1 not in elements.closing or index < 2:
+            continue
+        content = elements.all[index + 2].content
+        if content and (name := re.compile(NAME).fullmatch(source.data, *content)):
+            cut = whole_lines(
+                source, elements.all[index - 2].start, elements.all[elements.closing[index + 1]].end
+            )
+            is_joined = elements.text(index + 3) == b"+"
+            yield from named(name[0] + b"${}" * is_joined, content[0], None, cut)
+
+
+def setup_macros(source: Source) -> Iterator[BuildDefinition]:
+    if b"define_macros" not in source.data:
+        return
+    from refactor.syntax.python.tree import defined_macros
+
+    elements = _elements(source)
+    for name, start in defined_macros(source.data):
+        pair = elements.all[elements.index_at(start)].parent
+        is_pair = pair is not None and pair in elements.closing
+        cut = elements.cut_of_item(pair, elements.closing[pair]) if pair and is_pair else None
+        yield BuildDefinition(name, start, None, cut)

@@ -1,0 +1,46 @@
+"""Variables that hold a list of definitions with no `-D`, in Make, qmake, Xcode and MSBuild."""
+
+import re
+from collections.abc import Iterator
+
+from refactor.syntax.build import shell
+from refactor.syntax.build.definition import (
+    BuildDefinition,
+    listed,
+    whole_lines,
+    without_item,
+    without_word,
+)
+from refactor.syntax.source import Source
+
+_LIST_OF_WORDS = re.compile(
+    rb"(?<![\w-])(?:DEFINES|GCC_PREPROCESSOR_DEFINITIONS\S*?)[ \t]*([+*:]?)=(?!\w+\])"
+)
+_MSBUILD_LIST = re.compile(
+    rb"PreprocessorDefinitions(?:=\"([^\"]*)|(?<!/Preprocessor.{11})[^<>]*>([^<]*))"
+)
+
+
+def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
+    for match in _LIST_OF_WORDS.finditer(source.data):
+        start, end = shell.logical_line(source, match.start())
+        words = list(shell.words(source.data, match.end(), end))
+        words = words[: next((n for n, word in enumerate(words) if word.text[:1] == b"#"), None)]
+        is_plain = all(word.is_closed and word.text not in b";&|<>()" for word in words)
+        only_appends = len(words) == 1 and match[1] in (b"+", b"*")
+        stands_alone = re.fullmatch(rb"[\w: \t]*", source.data[start : match.start()])
+        for word in (word for word in words if word.text[:1] != b"-"):
+            line = whole_lines(source, start, word.end) if only_appends and stands_alone else None
+            cut = (line or without_word(source, word.start, word.end)) if is_plain else None
+            is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
+            yield from listed(source.data, word.quoted[0] if is_quoted else word[:2], cut)
+
+
+def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
+    for match in _MSBUILD_LIST.finditer(source.data):
+        found = re.compile(rb"(?:&\w+;|[^;,\s])(?:&\w+;|[^;\r\n])*").finditer(
+            source.data, *match.span(match.lastindex or 0)
+        )
+        items = [item.span() for item in found]
+        for index, item in enumerate(items):
+            yield from listed(source.data, item, without_item(items, index) if items[1:] else item)

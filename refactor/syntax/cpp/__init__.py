@@ -1,0 +1,1 @@
+"""The structure of C++ code: declarations, calls and the context of a use."""

@@ -1,0 +1,213 @@
+"""The context of a use: what tree-sitter makes of it, in the statement around it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+from itertools import islice
+
+from tree_sitter import Node
+
+from refactor.syntax.cpp.neighbours import callees_around, tokens_after, tokens_before
+from refactor.syntax.cpp.tree import Tree, parts
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, words_of
+from refactor.syntax.source import Source
+
+_MOST_TOKENS = 200  # on each side
+_USE = "use_"
+_SEPARATORS_BEFORE = ("", "(", "[", "{", "}", ",", ";", "=", "return")
+_SEPARATORS_AFTER = ("", ")", "]", "}", ",", ";")
+_LOOSE = re.compile(
+    r"(binary|conditional|assignment|comma|unary|pointer|cast|sizeof|update|new|delete)_expression"
+)
+_LISTS = ("argument_list", "initializer_list", "template_argument_list")
+_NEED_OPERANDS = (
+    "condition_clause",
+    "init_declarator",
+    "subscript_argument_list",
+    "case_statement",
+)
+_BODIES = (
+    "if_statement",
+    "else_clause",
+    "for_statement",
+    "for_range_loop",
+    "while_statement",
+    "do_statement",
+)
+
+
+class Position(Enum):
+    DECLARED = auto()  # the name that a declaration brings in
+    OPERAND = auto()  # the code around it cannot do without it
+    STATEMENT = auto()
+    BODY = auto()  # of an `if`, an `else` or a loop, without braces
+    OTHER = auto()  # a type, say, or the last item of a list
+    UNKNOWN = auto()  # the statement does not parse
+
+
+class Statement:
+    """The statement around a use, as the text before it and the text after it."""
+
+    def __init__(self, before: str, after: str, *, has_else: bool = False) -> None:
+        self._before, self._after = before, after
+        self.is_followed_by_else = has_else
+
+    @classmethod
+    def around(cls, source: Source, start: int, end: int) -> "Statement":
+        in_header = [
+            group for callee, group in callees_around(source, start) if callee.text == "for"
+        ]
+        header = range(*in_header[0]) if in_header else range(0)
+        before = list(_up_to_boundary(tokens_before(source, start), ")]", "([", header))[::-1]
+        ahead = tokens_after(source, end)
+        after = list(_up_to_boundary(ahead, "([", ")]", header))
+        closing = after.pop().text if after and after[-1].text in ("{", "}", ";") else ""
+        has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
+        opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
+        gap = " " if after and after[0].start > end else ""
+        if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
+            return cls("int list[] = {" + _spelled(before), gap + _spelled(after) + "}")
+        return cls(
+            _spelled(before), gap + _spelled(after) + " {}" * (closing == "{"), has_else=has_else
+        )
+
+    @cached_property
+    def _frame(self) -> tuple[str, str] | None:
+        """Find what makes a whole file of the statement, with a name in the place of the use."""
+        before, after = self._before, self._after
+        first = words_of(before)[:1]
+        if first == ["else"]:
+            before = "if (test); " + before
+        ending = "; while (test);" if first == ["do"] else ";"
+        statement = (f"void function() {{ {before} ", f" {after}{ending} }}")
+        member = (f"struct Class {{ {before} ", f" {after}; }};")
+        expression = (f"int value = f({before} ", f" {after});")
+        frames = [statement, member, expression]
+        # `T* p` and `a * b` are one grammar, and only their spacing tells them apart.
+        if before.endswith(" &&") or (self.starts_with_use and re.match(r" [*&]|[*&]+\w", after)):
+            frames = [expression, statement, member]
+        if found := next((frame for frame in frames if _node(frame, _USE)), None):
+            return found
+        # A macro may bring its own `;`, and then the next statement follows at once.
+        node = _node(alone := (statement[0], f"{ending} }}"), _USE)
+        is_statement = node and node.parent and node.parent.type == "expression_statement"
+        return alone if is_statement and after.lstrip()[:1].isalpha() else None
+
+    @cached_property
+    def position(self) -> Position:
+        node = _node(self._frame, _USE) if self._frame else None
+        if not node or not (parent := node.parent):
+            return Position.UNKNOWN
+        if _is_declared(node, parent):
+            return Position.DECLARED
+        if parent.type == "expression_statement":
+            is_body = parent.parent and parent.parent.type in _BODIES
+            return Position.BODY if is_body else Position.STATEMENT
+        if parent.type == "type_descriptor" and parent.parent:
+            node, parent = parent, parent.parent
+        if parent.type in _LISTS:
+            items = parts(parent)
+            may_go = items == [node] or (parent.type == "initializer_list" and items[-1] == node)
+            return Position.OTHER if may_go else Position.OPERAND
+        is_needed = parent.type.endswith("_expression") or parent.type in _NEED_OPERANDS
+        return Position.OPERAND if is_needed else Position.OTHER
+
+    @property
+    def starts_with_use(self) -> bool:
+        return not self._before.strip()
+
+    def tears(self, text: str) -> bool:
+        """Whether an expression would come apart in the place of the use."""
+        last, first = words_of(self._before)[-1:], words_of(self._after)[:1]
+        if {*last, *first} & {"#", "##", "::"} or not _is_loose(text):
+            return False
+        if last and last[0] in "+-&" and text.startswith(last[0]):
+            return True
+        if not self._frame:
+            return (
+                "".join(last) not in _SEPARATORS_BEFORE or "".join(first) not in _SEPARATORS_AFTER
+            )
+        use = _node(self._frame, _USE)
+        is_value = use and use.type == "identifier" and self.position is not Position.DECLARED
+        return bool(is_value) and not _node(self._frame, text)
+
+
+def _up_to_boundary(
+    tokens: Iterable[Token], entering: str, leaving: str, header: range
+) -> Iterator[Token]:
+    """End with the brace or the `;` that parts one statement from the next."""
+    depth = 0
+    for token in islice(tokens, _MOST_TOKENS):
+        yield token
+        if token.kind is not Kind.PUNCTUATION:
+            continue
+        depth = max(0, depth + (token.text in entering) - (token.text in leaving))
+        if not depth and token.text in ("{", "}", ";") and token.start not in header:
+            return
+
+
+def _spelled(tokens: list[Token]) -> str:
+    ends = (token.end for token in tokens)
+    gaps = ["", *("" if end == t.start else " " for end, t in zip(ends, tokens[1:], strict=False))]
+    texts = (
+        '""' if token.kind is Kind.STRING and token.text[-1] == '"' else token.text
+        for token in tokens
+    )
+    return "".join(gap + text for gap, text in zip(gaps, texts, strict=False))
+
+
+def _parse(text: str) -> Node:
+    data = encode(text)
+    return Tree(data, list(code_tokens(data)), 0).root
+
+
+def _node(frame: tuple[str, str], text: str) -> Node | None:
+    """Give the node that is exactly `text`, if the whole parses and has one."""
+    root, start = _parse(frame[0] + text + frame[1]), len(encode(frame[0]))
+    end = start + len(encode(text))
+    node = None if root.has_error else root.descendant_for_byte_range(start, end)
+    return node if node and (node.start_byte, node.end_byte) == (start, end) else None
+
+
+def _is_loose(text: str) -> bool:
+    """Whether it is an expression with an operator outside all parentheses."""
+    node = _node(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
+    return bool(node and (_LOOSE.fullmatch(node.type) or text.startswith(("-", "+"))))
+
+
+def _is_declared(node: Node, parent: Node) -> bool:
+    if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
+        return node == parts(parent)[0]
+    if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):
+        return False  # `struct NAME x;`
+    is_named = parent.type.endswith(
+        ("_specifier", "_definition", "enumerator", "alias_declaration")
+    )
+    named = parent.children_by_field_name("name") if is_named else []
+    return node in [*parent.children_by_field_name("declarator"), *named]
+
+
+class Statements(Enum):
+    """How a text behaves as the body of an `if` or a loop, with a `;` after it."""
+
+    ONE = auto()
+    OPEN_IF = auto()  # it would take an `else` that follows
+    SEVERAL = auto()
+
+
+def statements_in(text: str) -> Statements:
+    words = words_of(text)
+    if not {";", "if", "}"}.intersection(words):
+        return Statements.ONE
+    root = _parse(f"void function() {{ {text}\n; }}")
+    found = [] if root.has_error else parts(root.children[0].child_by_field_name("body"))
+    found = [node for node in found if node.text != b";"]
+    if len(found) != 1:
+        return Statements.SEVERAL if found or ";" in words[:-1] else Statements.ONE
+    node = found[0]
+    while node.type in _BODIES and node.type != "do_statement":
+        if node.type == "if_statement" and not node.child_by_field_name("alternative"):
+            return Statements.OPEN_IF
+        node = parts(node)[-1]
+    return Statements.ONE

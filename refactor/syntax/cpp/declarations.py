@@ -1,0 +1,103 @@
+"""The type names that a file declares at namespace scope."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from refactor.syntax.cpp.outline import Item, Namespace, outline
+from refactor.syntax.preprocessor.tokens import Kind, Token, encode, split_list
+from refactor.syntax.source import Source, per_source
+
+
+class TypeName(NamedTuple):
+    """A class, or an alias of a type or a namespace."""
+
+    name: Namespace
+    target: tuple[str, ...] | None  # None for a class
+    source: Source
+    item: Item
+
+
+def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
+    if not _may_declare(source.data, name):
+        return []  # which spares outlining the many files that only use the name
+    if within and not re.search(rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data):
+        return []
+    return [declared for declared in _type_names(source) if declared.name[-1] == name]
+
+
+@lru_cache(maxsize=256)
+def _declaring(name: str) -> re.Pattern[bytes]:
+    return re.compile(re.escape(encode(name)) + rb"\s*(?:[=;{/]|:(?!:)|final\b)")
+
+
+def _may_declare(data: bytes, name: str) -> bool:
+    for match in _declaring(name).finditer(data):
+        before = data[max(0, match.start() - 200) : match.start()]
+        keyword = re.search(rb"(using|typedef|namespace|struct|class|union)\b[^;{}=]*\Z", before)
+        if keyword and (keyword[1] != b"namespace" or match[0].endswith(b"=")):
+            return True
+    return False
+
+
+@per_source
+def _type_names(source: Source) -> list[TypeName]:
+    return [
+        TypeName((*item.namespace, name), target, source, item)
+        for item in outline(source)
+        for name, target in _declared_by(item)
+    ]
+
+
+def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
+    words = item.words
+    if len(words) < 3:
+        return
+    if words[0] in ("using", "namespace") and words[2] == "=":
+        yield words[1], tuple(words[3:-1])
+    elif words[0] == "using" and words[1] != "namespace":
+        yield words[-2], tuple(words[1:-1])
+    elif words[0] == "typedef" and "{" not in words:
+        yield words[-2], tuple(words[1:-2])
+    elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
+        yield head.name[-1], None
+
+
+class ClassHead(NamedTuple):
+    parameters: tuple[str, ...]  # the last word of each template parameter
+    name: tuple[str, ...]  # as words
+    arguments: list[tuple[Token, ...]]  # of a specialization
+    is_definition: bool
+
+
+def class_head(tokens: Sequence[Token]) -> ClassHead | None:
+    """Read `template <...> struct ALIGN(2) a::b<...> {`."""
+    index, parameters = 0, []
+    if tokens[0].text == "template" and (header := split_list(tokens, 1)):
+        parameters, index = [piece[-1].text for piece in header[0] if piece], header[1]
+    if index >= len(tokens) or tokens[index].text not in ("struct", "class", "union"):
+        return None
+    name: list[str] = []
+    arguments: list[tuple[Token, ...]] = []
+    index += 1
+    while index < len(tokens) and tokens[index].text not in ("{", ":", ";", "final"):
+        token = tokens[index]
+        if group := split_list(tokens, index):
+            arguments, index = group[0] if token.text == "<" else [], group[1]
+            continue
+        starts_anew = token.kind is Kind.WORD and name[-1:] != ["::"]
+        name = [token.text] if starts_anew else [*name, token.text]
+        index += 1
+    if not name or index >= len(tokens):
+        return None
+    return ClassHead(tuple(parameters), tuple(name), arguments, tokens[index].text != ";")
+
+
+def used_namespaces(source: Source) -> list[Namespace]:
+    """List what the file's `using namespace` directives name."""
+    return [
+        tuple(word for word in item.words[2:-1] if word != "::")
+        for item in (outline(source) if b"using namespace" in source.data else ())
+        if item.words[:2] == ["using", "namespace"]
+    ]

@@ -1,0 +1,198 @@
+"""The tokens and the parentheses around a place, as the preprocessor meets them."""
+
+import re
+import string
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.tokens import Token, code_tokens
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, per_source
+
+_BLANK = frozenset(b" \t\r\n\f\v\\")
+_WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_$").encode()) | set(
+    range(128, 256)
+)
+_LONGEST_SIGN = 3
+_LONGEST_ENUM_HEAD = 12  # tokens
+_PARENTHESIS = re.compile(rb"[()]")
+
+
+def body_start(source: Source, directive: Directive) -> int:
+    """Where the tokens start that a directive expands, or keeps for later."""
+    if macro := source.macro_of(directive):
+        return macro.body[0].start if macro.body else directive.end
+    return directive.rest
+
+
+def tokens_before(source: Source, offset: int) -> Iterator[Token]:
+    """Yield the nearest first. In a directive they end with it, and in code they skip all."""
+    data, own = source.data, source.directive_at(offset)
+    limit = body_start(source, own) if own else source.text_start
+    while offset > limit:
+        if data[offset - 1] in _BLANK:
+            offset -= 1
+        elif not own and (other := source.directive_at(offset - 1)):
+            offset = other.start
+        elif (region := source.region_at(offset - 1)).context is Context.COMMENT:
+            offset = region.start
+        else:
+            start = region.start if region.context is Context.STRING else offset - 1
+            if data[start] in _WORD_BYTES:
+                while start > limit and data[start - 1] in _WORD_BYTES:
+                    start -= 1
+            elif region.context is not Context.STRING:
+                while (
+                    start > max(limit, offset - _LONGEST_SIGN)
+                    and data[start - 1] in b":.#+-&|<>=!*%^"
+                ):
+                    start -= 1
+            *_, token = code_tokens(data, start, offset)
+            yield token
+            offset = token.start
+
+
+def tokens_after(source: Source, offset: int) -> Iterator[Token]:
+    """`offset` is the end of a token."""
+    if own := source.directive_at(offset - 1):
+        return code_tokens(source.data, offset, own.end)
+    return code_between(source, offset, len(source.data))
+
+
+def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
+    """Yield the tokens that stand in no directive."""
+    directives = source.directives
+    for index in range(bisect_left(directives, (start,)), bisect_left(directives, (end,))):
+        yield from code_tokens(source.data, start, directives[index].start)
+        start = directives[index].end
+    yield from code_tokens(source.data, start, max(start, end))
+
+
+def text_before(source: Source, offset: int) -> str:
+    return next((token.text for token in tokens_before(source, offset)), "")
+
+
+def text_after(source: Source, offset: int) -> str:
+    return next((token.text for token in tokens_after(source, offset)), "")
+
+
+class Group(NamedTuple):
+    start: int  # of the `(`
+    end: int  # just past the `)`
+
+
+class Parentheses:
+    """Those of a file's code, or of one directive. One that never closes counts for nothing."""
+
+    def __init__(self, data: bytes, offsets: Iterable[int]) -> None:
+        self._offsets: list[int] = []
+        self._innermost: list[int | None] = []  # the `(` that is open past each offset
+        self._parents: dict[int, int | None] = {}
+        self._ends: dict[int, int] = {}
+        self._starts: dict[int, int] = {}
+        opened: int | None = None
+        for offset in offsets:
+            if data[offset] == ord("("):
+                self._parents[offset], opened = opened, offset
+            elif opened is not None:
+                self._ends[opened], self._starts[offset + 1] = offset + 1, opened
+                opened = self._parents[opened]
+            self._offsets.append(offset)
+            self._innermost.append(opened)
+
+    def around(self, offset: int) -> Iterator[Group]:
+        """Yield the innermost first."""
+        index = bisect_right(self._offsets, offset - 1)
+        opened = self._innermost[index - 1] if index else None
+        while opened is not None:
+            if opened in self._ends:
+                yield Group(opened, self._ends[opened])
+            opened = self._parents[opened]
+
+    def opened_by(self, token: Token) -> Group | None:
+        return Group(token.start, self._ends[token.start]) if token.start in self._ends else None
+
+    def closed_by(self, token: Token) -> Group | None:
+        return Group(self._starts[token.end], token.end) if token.end in self._starts else None
+
+
+def parentheses_at(source: Source, offset: int) -> Parentheses:
+    known, own = _parentheses(source), source.directive_at(offset)
+    if own not in known:
+        reach = (body_start(source, own), own.end) if own else (0, len(source.data))
+        offsets = (
+            at
+            for at in map(re.Match.start, _PARENTHESIS.finditer(source.data, *reach))
+            if source.region_at(at).context is Context.CODE and (own or not source.directive_at(at))
+        )
+        known[own] = Parentheses(source.data, offsets)
+    return known[own]
+
+
+@per_source
+def _parentheses(_: Source) -> dict[Directive | None, Parentheses]:
+    return {}
+
+
+def callees_around(source: Source, offset: int) -> Iterator[tuple[Token, Group]]:
+    """Yield the first token of each call that a place is inside, as `f` of `f(a)(here)`."""
+    for group in parentheses_at(source, offset).around(offset):
+        if callee := callee_before(source, group.start):
+            yield callee, group
+
+
+def callee_before(source: Source, offset: int) -> Token | None:
+    """Give the token before a place, or the one before the parentheses that end there."""
+    token = next(tokens_before(source, offset), None)
+    while (
+        token and token.text == ")" and (group := parentheses_at(source, offset).closed_by(token))
+    ):
+        token = next(tokens_before(source, group.start), None)
+    return token
+
+
+def end_of_calls(source: Source, offset: int) -> int:
+    """Go past the parentheses that follow a token, as in `f(a)(b)`."""
+    while (
+        (token := next(tokens_after(source, offset), None))
+        and token.text == "("
+        and (group := parentheses_at(source, token.start).opened_by(token))
+    ):
+        offset = group.end
+    return offset
+
+
+def is_enumerator(source: Source, offset: int) -> bool:
+    """For a name that follows a `{` or a `,`. The list may be too long to parse for each name."""
+    braces = _braces(source)
+    index = bisect_left(braces, offset) - 1
+    if index < 0 or source.data[braces[index]] != ord("{"):
+        return False
+    head = takewhile(
+        lambda t: t.text not in ("{", "}", ";", ")"), tokens_before(source, braces[index])
+    )
+    if all(token.text != "enum" for token in islice(head, _LONGEST_ENUM_HEAD)):
+        return False
+    return all(
+        group.start < braces[index] for group in parentheses_at(source, offset).around(offset)
+    )
+
+
+@per_source
+def _braces(source: Source) -> list[int]:
+    found = (
+        map(re.Match.start, re.finditer(rb"[{}]", source.data)) if b"enum" in source.data else ()
+    )
+    return [offset for offset in found if source.region_at(offset).context is Context.CODE]
+
+
+def definedness_test(source: Source, start: int, end: int) -> tuple[int, int] | None:
+    """If `defined` asks about the name at this place, give the whole test."""
+    before = tokens_before(source, start)
+    token = next(before, None)
+    if token and token.text == "(" and (closing := next(tokens_after(source, end), None)):
+        token, end = next(before, None), closing.end
+    return (token.start, end) if token and token.text == "defined" else None

@@ -1,0 +1,193 @@
+"""Cuts a C++ file into its namespace-scope items.
+
+Tokens do this, not the parser, which loses its place in a quarter of real files. Each item that a
+rule cares about is then parsed by itself.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, Kind, Token, code_tokens, tokenize
+from refactor.syntax.source import Source, per_source
+
+Namespace = tuple[str, ...]  # an unnamed or inline one adds nothing
+
+
+class Item(NamedTuple):
+    """A declaration, a definition or a macro call."""
+
+    tokens: tuple[Token, ...]
+    namespace: Namespace
+
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
+
+    @property
+    def words(self) -> list[str]:
+        return [token.text for token in self.tokens]
+
+
+class _Mark(NamedTuple):
+    """Where the splitter stood at an `#if`."""
+
+    tokens: list[Token]
+    length: int
+    depth: int
+    scopes: tuple[Namespace, ...]
+
+
+class _Splitter:
+    def __init__(self, namespace: Namespace) -> None:
+        self.items: list[Item] = []
+        self._scopes: tuple[Namespace, ...] = (namespace,)
+        self._tokens: list[Token] = []
+        self._depth = 0
+        self._closed_groups = 0
+        self._marks: list[_Mark] = []
+
+    def feed(self, tokens: Iterable[Token]) -> None:
+        for token in tokens:
+            if not self._depth and self._takes_as_scope(token):
+                continue
+            self._tokens.append(token)
+            if token.text in ("(", "{"):
+                self._depth += 1
+            elif token.text in (")", "}") and self._depth:
+                self._depth -= 1
+                self._closed_groups += not self._depth
+            elif token.text == ";" and not self._depth:
+                self.finish_item()
+
+    def meet_directive(self, keyword: str) -> None:
+        """Branches may each open the same brace, so each starts from where the `#if` stood."""
+        if keyword in OPENING:
+            self._marks.append(_Mark(self._tokens, len(self._tokens), self._depth, self._scopes))
+        elif keyword == "endif" and self._marks:
+            self._marks.pop()
+        elif keyword in CONTINUING and self._marks:
+            mark = self._marks[-1]
+            if mark.depth != self._depth or not mark.depth:
+                self.finish_item()
+                self._tokens = mark.tokens[: mark.length] if mark.depth else []
+            self._depth, self._scopes = mark.depth, mark.scopes
+
+    def finish_item(self) -> None:
+        if self._tokens and self._tokens[0].text != ";":
+            self.items.append(Item(tuple(self._tokens), self._scopes[-1]))
+        self._tokens, self._closed_groups = [], 0
+
+    def _takes_as_scope(self, token: Token) -> bool:
+        if token.text == "}":
+            self.finish_item()
+            self._scopes = self._scopes[:-1] or self._scopes
+            return True
+        if self._tokens and self._ends_before(token):
+            self.finish_item()
+        if token.text != "{" or (names := _opened_scope(self._tokens)) is None:
+            return False
+        if len(self._scopes) < MAX_NESTING:
+            self._scopes += (self._scopes[-1] + names,)
+        self._tokens, self._closed_groups = [], 0
+        return True
+
+    def _ends_before(self, following: Token) -> bool:
+        first, last = self._tokens[0].text, self._tokens[-1].text
+        starts_item = following.kind is Kind.WORD or following.text == "::"
+        if last == "}":
+            return starts_item
+        if first in KEYWORDS or first.startswith("__"):
+            return False
+        if last == ")" and self._closed_groups == 1 and self._tokens[1:2]:
+            return starts_item and self._tokens[1].text == "("  # a macro call needs no `;`
+        is_keyword = following.text in ("namespace", "template", "using", "typedef")
+        return is_keyword and len(self._tokens) == 1
+
+
+def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:
+    words = [token.text for token in tokens[:MAX_NESTING]]
+    if words[:1] == ["namespace"]:
+        return tuple(word for index, word in enumerate(words) if _is_scope_name(words, index))
+    is_linkage = words[:1] == ["extern"] and len(words) == 2
+    return () if is_linkage or words[:2] == ["inline", "namespace"] else None
+
+
+def _is_scope_name(words: list[str], index: int) -> bool:
+    return index == 1 or (index > 1 and words[index - 1] == "::")
+
+
+def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item]:
+    splitter = _Splitter(namespace)
+    splitter.feed(tokens)
+    splitter.finish_item()
+    return splitter.items
+
+
+@per_source
+def outline(source: Source) -> list[Item]:
+    splitter, position = _Splitter(()), 0
+    for directive in source.directives:
+        splitter.feed(code_tokens(source.data, position, directive.start))
+        splitter.meet_directive(directive.keyword)
+        position = directive.end
+    splitter.feed(code_tokens(source.data, position))
+    splitter.finish_item()
+    return splitter.items
+
+
+def may_name(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
+    """Whether a name written in a namespace can stand for `full_name`."""
+    path = tuple(word for word in words if word != "::")
+    depths = [0] if words[0] == "::" else range(len(used_in) + 1)
+    return any(used_in[:depth] + path == full_name for depth in depths)
+
+
+def item_at(source: Source, offset: int) -> Item | None:
+    return next((item for item in outline(source) if item.start <= offset < item.end), None)
+
+
+def line_after(source: Source, offset: int) -> int:
+    """Find where lines can follow the code that ends at `offset`: past its trailing comment."""
+    for token in tokenize(source.data, offset):
+        if token.kind is not Kind.COMMENT:
+            return token.end if token.kind is Kind.NEWLINE else offset
+    return len(source.data)
+
+
+def line_before(source: Source, offset: int) -> int:
+    """Find where lines can precede the code that starts at `offset`: above its comment."""
+    previous_end = max(
+        [item.end for item in outline(source) if item.end <= offset]
+        + [directive.end for directive in source.directives if directive.end <= offset],
+        default=0,
+    )
+    start, line_is_empty = previous_end, not previous_end
+    is_code_line = bool(previous_end)
+    for token in tokenize(source.data, previous_end, offset):
+        if token.kind is Kind.NEWLINE:
+            if line_is_empty or is_code_line:
+                start = token.end
+            line_is_empty, is_code_line = True, False
+        else:
+            line_is_empty = False
+            if token.kind is not Kind.COMMENT:
+                start, is_code_line = token.end, True
+    return start or source.text_start
+
+
+@per_source
+def start_of_code(source: Source) -> int:
+    """Find a place after `#pragma once` or the include guard, and before any namespace."""
+    opening = [directive for directive in source.directives if directive.start < source.first_token]
+    if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
+        return source.next_line(plain[-1].end)
+    return max(
+        source.line_start(opening[0].start if opening else source.first_token), source.text_start
+    )

@@ -1,0 +1,1 @@
+"""Tokens, directives, macro expansion and conditions: C++ before it is parsed."""

@@ -1,0 +1,143 @@
+"""The `#if`s that code stands under."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, code_tokens, encode
+
+OPENING = ("if", "ifdef", "ifndef")
+CONTINUING = ("elif", "elifdef", "elifndef", "else")
+
+
+class Branch(NamedTuple):
+    test: str
+    holds: bool = True
+
+    @property
+    def opening(self) -> str:
+        if name := re.fullmatch(r"defined\((\w+)\)", self.test):
+            return f"#{'ifdef' if self.holds else 'ifndef'} {name[1]}"
+        return f"#if {self.test}" if self.holds else f"#if !({self.test})"
+
+
+Condition = tuple[Branch, ...]  # all of them hold
+
+
+class Conditions:
+    """The condition at each place of a file. An include guard does not count as one."""
+
+    def __init__(
+        self,
+        data: bytes,
+        directives: Sequence[Directive],
+        read: Callable[[Directive], Condition] | None = None,
+    ) -> None:
+        """`read` gives each directive's test in place of its spelling, a guard's too."""
+        sees_guards, read = not read, read or partial(spelled_test, data)
+        self._offsets = [0]
+        self._conditions: list[Condition] = [()]
+        levels: list[Condition] = []
+        for index, directive in enumerate(directives):
+            if directive.keyword in OPENING:
+                is_guard = sees_guards and not levels and is_include_guard(data, directives, index)
+                levels.append(() if is_guard else read(directive))
+            elif directive.keyword in CONTINUING and levels:
+                failed = (Branch(test, not holds) for test, holds in levels[-1][-1:])
+                levels[-1] = (*levels[-1][:-1], *failed, *read(directive))[-MAX_NESTING:]
+            elif directive.keyword == "endif" and levels:
+                levels.pop()
+            else:
+                continue
+            if len(levels) <= MAX_NESTING:
+                self._offsets.append(directive.end)
+                self._conditions.append(tuple(chain.from_iterable(levels)))
+
+    def at(self, offset: int) -> Condition:
+        return self._conditions[bisect_right(self._offsets, offset) - 1]
+
+
+def spelled_test(data: bytes, directive: Directive) -> Condition:
+    text, previous_end = "", 0
+    for token in operands(data, directive):
+        text += " " * (token.start > previous_end > 0) + token.text
+        previous_end = token.end
+    if directive.keyword.endswith("def"):
+        return (Branch(f"defined({text})", not directive.keyword.endswith("ndef")),)
+    return (Branch(text),) if directive.keyword != "else" else ()
+
+
+def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    if index > 1 or index + 1 >= len(directives) or directives[index + 1].keyword != "define":
+        return False
+    defined = [token.text for token in operands(data, directives[index + 1])]
+    test = "".join(token.text for token in operands(data, directives[index]))
+    if not defined or defined[1:] not in ([], ["1"]):
+        return False
+    expected = defined[0] if directives[index].keyword == "ifndef" else f"!defined({defined[0]})"
+    return test == expected
+
+
+class Conditional(NamedTuple):
+    """An `#if` with its `#elif`s, its `#else` and its `#endif`."""
+
+    branches: list[Directive]
+    end: Directive
+
+
+class Unbalanced(Exception):
+    def __init__(self, directive: Directive, fault: str) -> None:
+        super().__init__(f"this #{directive.keyword} {fault}")
+        self.directive = directive
+
+
+def conditionals(directives: Sequence[Directive], deepest: int | None = None) -> list[Conditional]:
+    """List them in the order of their `#if`s. Raise Unbalanced if they do not pair up."""
+    found: list[Conditional] = []
+    unclosed: list[list[Directive]] = []
+    for directive in directives:
+        if directive.keyword in OPENING:
+            if len(unclosed) == deepest:
+                raise Unbalanced(directive, f"nests more than {deepest} deep")
+            unclosed.append([directive])
+        elif directive.keyword not in (*CONTINUING, "endif"):
+            continue
+        elif not unclosed:
+            raise Unbalanced(directive, "has no #if")
+        elif directive.keyword == "endif":
+            found.append(Conditional(unclosed.pop(), directive))
+        elif unclosed[-1][-1].keyword == "else":
+            raise Unbalanced(directive, "follows an #else")
+        else:
+            unclosed[-1].append(directive)
+    if unclosed:
+        raise Unbalanced(unclosed[-1][0], "has no #endif")
+    return sorted(found)
+
+
+def spelled(condition: Condition) -> str:
+    def part(branch: Branch) -> str:
+        is_simple = re.fullmatch(r"\w+|defined\(\w+\)", branch.test)
+        is_bare = is_simple or (branch.holds and len(condition) == 1)
+        return "!" * (not branch.holds) + (branch.test if is_bare else f"({branch.test})")
+
+    return " && ".join(map(part, condition))
+
+
+def negation(condition: Condition) -> Branch:
+    if len(condition) == 1:
+        return Branch(condition[0].test, not condition[0].holds)
+    tests = (f"({test})" if holds else f"!({test})" for test, holds in condition)
+    return Branch(" && ".join(tests) or "1", holds=False)
+
+
+def under(condition: Condition, lines: Sequence[str]) -> list[str]:
+    return [*(branch.opening for branch in condition), *lines, *["#endif"] * len(condition)]
+
+
+def tested_names(condition: Condition) -> set[str]:
+    return {token.text for branch in condition for token in code_tokens(encode(branch.test))}

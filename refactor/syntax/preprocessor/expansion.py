@@ -1,0 +1,276 @@
+"""Macro expansion, as GCC and Clang do it. It is the only expander."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of, on_one_line
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, Kind
+
+MOST_GROWTH = 1 << 20  # bytes; nested calls that repeat an argument grow exponentially
+_MOST_EXPANSIONS = 20_000  # they can grow exponentially and still give no text
+_DEEPEST = 100
+_NOTHING = Lexeme(Kind.PUNCTUATION, "")  # the standard's placemarker; it hands its gap on
+
+LookUp = Callable[[str], MacroForm | None]
+_Pending = list[Lexeme | str]  # in reverse; a name marks the end of that macro's expansion
+
+
+class ExpansionPastLimit(Exception):
+    pass
+
+
+class Joining(NamedTuple):
+    """What one `#`, or one `##`, made."""
+
+    result: Lexeme
+    operands: tuple[Lexeme, ...]
+    by: Lexeme  # the name of the macro that has the operator
+
+
+class Call(NamedTuple):
+    name: Lexeme
+    macro: MacroForm
+    arguments: dict[str, list[Lexeme]]  # a variadic one that was left out is missing
+
+
+class Expander:
+    """One reading of some tokens. It keeps a record of what happened to them."""
+
+    def __init__(
+        self,
+        look_up: LookUp,
+        watched: Collection[str] = (),
+        is_defined: Callable[[str], bool | None] | None = None,
+    ) -> None:
+        """With `is_defined`, `defined` is an operator. It stays where the answer is None."""
+        self.expanded: list[Lexeme] = []
+        self.pastes: list[Joining] = []
+        self.strings: list[Joining] = []
+        self.faults: list[str] = []  # what a compiler would refuse
+        self._look_up = look_up
+        self._watched = watched
+        self._is_defined = is_defined
+        self._active: set[str] = set()
+        self._depth = 0
+
+    def expand(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
+        """May raise ExpansionPastLimit."""
+        return [token for token in self._rescan(tokens) if token.text]
+
+    def expand_first(self, macro: MacroForm, tokens: Sequence[Lexeme]) -> list[Lexeme] | None:
+        """Replace the use that `tokens` start with, and scan nothing again."""
+        pending: _Pending = list(reversed(tokens[1:]))
+        if not (call := self._read_call(tokens[0], macro, pending)):
+            return None
+        rest = (token for token in reversed(pending) if isinstance(token, Lexeme))
+        return [token for token in (*self.replacement(call, (), ()), *rest) if token.text]
+
+    def replacement(
+        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
+    ) -> list[Lexeme]:
+        """Give what takes a call's place. `ahead` is what follows it, in reverse."""
+        self.expanded.append(call.name)
+        if len(self.expanded) > _MOST_EXPANSIONS:
+            raise ExpansionPastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions")
+        result = _with_gap(self._substitute(call, 0, len(call.macro.body), {}), call.name.gap)
+        if via := call.name.via.union({call.macro.name}.intersection(self._watched)):
+            result = [token._replace(via=token.via | via) for token in result]
+        return result
+
+    def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
+        """Give what takes the place of the parameter at `index` of the replacement list."""
+        return expanded
+
+    def _rescan(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise ExpansionPastLimit(f"its expansions nest more than {_DEEPEST} deep")
+        output: list[Lexeme] = []
+        pending: _Pending = list(reversed(tokens))
+        size = 0
+        while pending:
+            token = self._take(pending)
+            if token.kind is Kind.WORD and not token.is_painted:
+                if token.text == "defined" and self._is_defined:
+                    output += self._test_of_definedness(token, pending, self._is_defined)
+                    continue
+                macro = self._look_up(token.text)
+                if macro and (call := self._read_call(token, macro, pending)):
+                    result = self.replacement(call, output, pending)
+                    size += sum(len(made.text) for made in result)
+                    if size > MOST_GROWTH:
+                        raise ExpansionPastLimit("its expansion is larger than 1 MiB")
+                    self._active.add(token.text)
+                    pending.append(token.text)
+                    pending += reversed(result)
+                    continue
+            output.append(token)
+        self._depth -= 1
+        return output
+
+    def _take(self, pending: _Pending) -> Lexeme:
+        """At the end this gives a placemarker."""
+        gap = ""
+        while pending:
+            token = pending.pop()
+            if isinstance(token, str):
+                self._active.discard(token)
+            elif not token.text:
+                gap = gap or token.gap
+            else:
+                if token.text in self._active:
+                    token = token._replace(is_painted=True)
+                return token._replace(gap=gap) if gap and not token.gap else token
+        return _NOTHING._replace(gap=gap)
+
+    def _test_of_definedness(
+        self, word: Lexeme, pending: _Pending, is_defined: Callable[[str], bool | None]
+    ) -> list[Lexeme]:
+        tokens = [word, name := self._take(pending)]
+        if name.text == "(":
+            tokens += (name := self._take(pending)), self._take(pending)
+        if (answer := is_defined(name.text)) is None:
+            return [token._replace(is_painted=True) for token in tokens]
+        return [word._replace(kind=Kind.NUMBER, text=str(int(answer)))]
+
+    def _read_call(self, name: Lexeme, macro: MacroForm, pending: _Pending) -> Call | None:
+        if macro.parameters is None:
+            return Call(name, macro, {})
+        following = next(tokens_ahead(pending), None)
+        if not following or following.text != "(":
+            return None
+        taken, arguments = self._read_arguments(macro, pending)
+        if arguments is None:
+            self.faults.append(f"the call of {name.text} is never closed")
+        elif not macro.takes(len(arguments), is_empty=arguments == [[]]):
+            count = f"{len(arguments)} argument{'' if len(arguments) == 1 else 's'}"
+            self.faults.append(f"{name.text} does not take {count}")
+        else:
+            if macro.is_variadic and len(macro.parameters) == 1 and arguments == [[]]:
+                arguments = []
+            return Call(name, macro, dict(zip(macro.parameters, arguments, strict=False)))
+        pending += reversed(taken)
+        return None
+
+    def _read_arguments(
+        self, macro: MacroForm, pending: _Pending
+    ) -> tuple[list[Lexeme], list[list[Lexeme]] | None]:
+        """Return all that was read, and the arguments if their `)` came."""
+        taken, arguments, depth = [self._take(pending)], [list[Lexeme]()], 1
+        last = len(macro.parameters or ()) if macro.is_variadic else None
+        while (token := self._take(pending)).text:
+            taken.append(token)
+            depth += (token.text == "(") - (token.text == ")")
+            if not depth:
+                return taken, arguments
+            if depth > MAX_NESTING:
+                raise ExpansionPastLimit(f"its parentheses nest more than {MAX_NESTING} deep")
+            if token.text == "," and depth == 1 and len(arguments) != last:
+                arguments.append([])
+            else:
+                arguments[-1].append(token)
+        return taken, None
+
+    def _substitute(
+        self, call: Call, index: int, end: int, prescanned: dict[str, list[Lexeme]]
+    ) -> list[Lexeme]:
+        """Fill a stretch of the replacement list with the arguments."""
+        body, result = call.macro.body, list[Lexeme]()
+        while index < end:
+            is_pasted = body[index].text == "##" and bool(result) and index + 1 < end
+            if is_pasted and _is_gnu_comma(call.macro, index):
+                if (rest := call.arguments.get(body[index + 1].text)) is None:
+                    result[-1] = _NOTHING
+                result += _with_gap(rest or [], " " if rest else "")
+                index += 2
+                continue
+            piece, index = self._operand(call, index + is_pasted, prescanned)
+            if is_pasted:
+                piece[:1] = self._paste(result.pop(), piece[0], call.name)
+            result += piece
+        return result
+
+    def _operand(
+        self, call: Call, index: int, prescanned: dict[str, list[Lexeme]]
+    ) -> tuple[list[Lexeme], int]:
+        """Read a token, a parameter, a `__VA_OPT__`, or a `#` and its operand. Give its end."""
+        macro, body = call.macro, call.macro.body
+        token, parameters = body[index], macro.parameters or ()
+        if token.text == "#" and _is_filled_in(macro, index + 1):
+            operand, end = self._operand(call, index + 1, prescanned)
+            return [self._stringify(operand, call.name)._replace(gap=token.gap)], end
+        if not _is_filled_in(macro, index):
+            return [token], index + 1
+        if token.text not in parameters:
+            closing = _closing(body, index + 1)
+            has_rest = any(t.text for t in self._prescan(call, parameters[-1], prescanned))
+            kept = self._substitute(call, index + 2, closing, prescanned) if has_rest else []
+            return _with_gap(kept, token.gap), closing + 1
+        if _is_beside_operator(body, index):
+            return _with_gap(call.arguments.get(token.text, []), token.gap), index + 1
+        expanded = self.argument(call, index, self._prescan(call, token.text, prescanned))
+        return _with_gap(expanded, token.gap), index + 1
+
+    def _prescan(self, call: Call, name: str, done: dict[str, list[Lexeme]]) -> list[Lexeme]:
+        if name not in done:
+            done[name] = self._rescan(_with_gap(call.arguments.get(name, []), ""))
+        return done[name]
+
+    def _stringify(self, tokens: list[Lexeme], by: Lexeme) -> Lexeme:
+        escaped = [
+            token._replace(text=re.sub(r'["\\]', r"\\\g<0>", token.text).replace("\n", r"\n"))
+            if token.kind is Kind.STRING
+            else token
+            for token in tokens
+        ]
+        result = Lexeme(Kind.STRING, f'"{on_one_line(escaped)}"')
+        self.strings.append(Joining(result, tuple(tokens), by))
+        return result
+
+    def _paste(self, left: Lexeme, right: Lexeme, by: Lexeme) -> list[Lexeme]:
+        if not left.text or not right.text:
+            return [left if left.text else right._replace(gap=left.gap)]
+        made = lexemes_of(left.text + right.text)
+        if len(made) != 1:  # or it is `>>` or its like, which are two tokens here
+            if not made or left.kind is not Kind.PUNCTUATION or right.kind is not left.kind:
+                self.faults.append(f"pasting {left.text} and {right.text} gives no token")
+            return [left, right._replace(gap="")]
+        result = made[0]._replace(gap=left.gap, via=left.via | right.via)
+        self.pastes.append(Joining(result, (left, right), by))
+        return [result]
+
+
+def tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
+    return (token for token in reversed(pending) if isinstance(token, Lexeme) and token.text)
+
+
+def _with_gap(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
+    first = tokens[0] if tokens else _NOTHING
+    return [first if first.gap == gap else first._replace(gap=gap), *tokens[1:]]
+
+
+def _is_filled_in(macro: MacroForm, index: int) -> bool:
+    text = macro.body[index].text if index < len(macro.body) else ""
+    return text in (macro.parameters or ()) or (text == "__VA_OPT__" and macro.is_variadic)
+
+
+def _is_beside_operator(body: Sequence[Lexeme], index: int) -> bool:
+    if index and body[index - 1].text in ("#", "##"):
+        return True
+    return index + 1 < len(body) and body[index + 1].text == "##"
+
+
+def _is_gnu_comma(macro: MacroForm, index: int) -> bool:
+    """Whether the `##` at `index` stands in `, ## __VA_ARGS__`, where it pastes nothing."""
+    body, rest = macro.body, (macro.parameters or ("",))[-1]
+    return macro.is_variadic and body[index - 1].text == "," and body[index + 1].text == rest
+
+
+def _closing(body: Sequence[Lexeme], opening: int) -> int:
+    depth = 0
+    for index in range(opening, len(body)):
+        depth += (body[index].text == "(") - (body[index].text == ")")
+        if not depth:
+            return index
+    return len(body)

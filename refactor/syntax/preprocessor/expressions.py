@@ -1,0 +1,182 @@
+"""The expressions of `#if`: their trees, and their values where those are known."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, split_list
+
+_LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+_PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
+_SPELLED_OUT = {"or": "||", "and": "&&", "not": "!", "bitor": "|", "xor": "^", "bitand": "&"}
+_SPELLED_OUT |= {"compl": "~", "not_eq": "!="}
+COMPARISONS: dict[str, Callable[[int, int], int]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "|": operator.or_,
+    "^": operator.xor,
+    "&": operator.and_,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda a, b: abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1),
+    "%": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1),
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+}
+_BITS = 64
+
+
+class Expression(NamedTuple):
+    """`operator` is a sign, `?`, `()`, `literal`, `true`, `name`, `defined` or `call`."""
+
+    operator: str
+    operands: tuple["Expression", ...]
+    start: int
+    end: int
+    text: str = ""  # the literal or the name
+    arguments: str = ""  # of a call
+
+    def parts(self) -> Iterator["Expression"]:
+        yield self
+        for operand in self.operands:
+            yield from operand.parts()
+
+
+class Value(NamedTuple):
+    number: int
+    is_unsigned: bool = False
+
+
+def parse_expression(tokens: Sequence[Token]) -> Expression | None:
+    """Return None for what only parses once macros are expanded."""
+    try:
+        parser = _Parser(tokens)
+        expression = parser.conditional()
+        return expression if not parser.sign() else None
+    except (IndexError, ValueError, RecursionError):
+        return None
+
+
+def expression_of(text: str) -> Expression | None:
+    return parse_expression(list(code_tokens(encode(text))))
+
+
+class _Parser:
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._tokens: list[Token] = []
+        for token in tokens:  # the tokenizer keeps `>>` apart, for templates
+            if token.text == ">" and self._tokens and self._tokens[-1][1::2] == (">", token.start):
+                self._tokens[-1] = self._tokens[-1]._replace(text=">>", end=token.end)
+            else:
+                self._tokens.append(token)
+        self._index = 0
+
+    def sign(self) -> str:
+        text = self._tokens[self._index].text if self._index < len(self._tokens) else ""
+        return _SPELLED_OUT.get(text, text)
+
+    def _take(self, expected: str | None = None) -> Token:
+        if expected and self.sign() != expected:
+            raise ValueError(expected)
+        self._index += 1
+        return self._tokens[self._index - 1]
+
+    def conditional(self) -> Expression:
+        test = self._binary(1)
+        if self.sign() != "?":
+            return test
+        self._take()
+        first = self.conditional()
+        self._take(":")
+        second = self.conditional()
+        return Expression("?", (test, first, second), test.start, second.end)
+
+    def _binary(self, level: int) -> Expression:
+        left = self._unary()
+        while _PRECEDENCE.get(sign := self.sign(), 0) >= level:
+            self._take()
+            right = self._binary(_PRECEDENCE[sign] + 1)
+            left = Expression(sign, (left, right), left.start, right.end)
+        return left
+
+    def _unary(self) -> Expression:
+        sign, token = self.sign(), self._take()
+        if sign in ("!", "~", "-", "+"):
+            operand = self._unary()
+            return Expression(sign, (operand,), token.start, operand.end)
+        if sign == "(":
+            inner = self.conditional()
+            return Expression("()", (inner,), token.start, self._take(")").end)
+        if sign == "defined":
+            is_enclosed = self.sign() == "(" and self._take()
+            name = self._take()
+            end = self._take(")").end if is_enclosed else name.end
+            return Expression("defined", (), token.start, end, name.text)
+        if token.kind in (Kind.NUMBER, Kind.STRING) or sign == "false":
+            return Expression("literal", (), token.start, token.end, token.text)
+        if sign == "true":  # 1 in C++, and 0 in C without <stdbool.h>
+            return Expression("true", (), token.start, token.end, token.text)
+        if token.kind is not Kind.WORD:
+            raise ValueError(sign)
+        if self.sign() == "(" and (call := split_list(self._tokens, self._index)):
+            listed, self._index = self._tokens[self._index : call[1]], call[1]
+            arguments = " ".join(part.text for part in listed)
+            return Expression("call", (), token.start, listed[-1].end, token.text, arguments)
+        return Expression("name", (), token.start, token.end, token.text)
+
+
+def evaluate(
+    node: Expression, look_up: Callable[[Expression], Value | None] = lambda _: None
+) -> Value | None:
+    """`look_up` gives the value of a `name`, a `defined` or `true`. None stands for unknown."""
+    sign = node.operator
+    if sign == "literal":
+        return _literal(node.text)
+    if not node.operands:
+        return None if sign == "call" else look_up(node)
+    values = [evaluate(operand, look_up) for operand in node.operands]
+    known = [value for value in values if value]
+    if sign in ("&&", "||") and any(bool(value.number) == (sign == "||") for value in known):
+        return Value(int(sign == "||"))
+    if len(known) < len(values):
+        return None
+    if sign in ("&&", "||"):
+        return Value(int(sign == "&&"))
+    if len(known) == 1:
+        (number, is_unsigned), *_ = known
+        results = {"()": number, "+": number, "-": -number, "~": ~number}
+        return Value(int(not number)) if sign == "!" else _wrapped(results[sign], is_unsigned)
+    is_unsigned = any(v.is_unsigned for v in (known[:1] if sign in ("<<", ">>") else known[-2:]))
+    first, second = (_wrapped(value.number, is_unsigned).number for value in known[-2:])
+    if sign == "?":
+        return Value(first if known[0].number else second, is_unsigned)
+    if sign in COMPARISONS:
+        return Value(int(COMPARISONS[sign](first, second)))
+    if (sign in "/%" and not second) or (sign in ("<<", ">>") and not 0 <= second < _BITS):
+        return None
+    return _wrapped(_ARITHMETIC[sign](first, second), is_unsigned)
+
+
+def _wrapped(number: int, is_unsigned: bool) -> Value:
+    offset = 0 if is_unsigned else 1 << (_BITS - 1)
+    return Value((number + offset) % (1 << _BITS) - offset, is_unsigned)
+
+
+def _literal(text: str) -> Value | None:
+    if text == "false":
+        return Value(0)
+    if re.fullmatch(r"'[ -\[\]-~]'", text):
+        return Value(ord(text[1]))
+    integer = r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]{0,19})([ulz]*)"
+    if not (match := re.fullmatch(integer, text.lower().replace("'", ""))):
+        return None
+    number = int(match[1], 8 if match[1].isdigit() and match[1][0] == "0" else 0)
+    return _wrapped(number, "u" in match[2] or number >= 1 << (_BITS - 1))

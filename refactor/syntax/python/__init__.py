@@ -1,0 +1,1 @@
+"""The strings, comments and few constructs of Python that matter to macros."""

@@ -1,0 +1,1 @@
+"""Compares and builds units, and says which changed lines a compiler saw."""

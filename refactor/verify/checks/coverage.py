@@ -1,0 +1,106 @@
+"""The lines of code that a change touches, and which of them a compiler has seen."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.plan import FORMATTER, Draft
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.preprocessor.conditions import Condition, spelled
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, as_cpp
+from refactor.verify.checks.trees import Trees
+from refactor.verify.outcome import Coverage, Unchecked
+from refactor.verify.scratch.probes import Probes
+
+_PASTED_IN_A_CONDITION = re.compile(rb"(?<!defined)\(\s*(\w+)\s*[,)]|,\s*(\w+)\s*[,)]")
+
+
+class Line(NamedTuple):
+    file: Path
+    number: int  # as the file stands now
+    probes: frozenset[int]  # any of these shows that it was read
+    condition: Condition
+    needs_build: bool = False
+    is_changed: bool = True  # if not, it is a condition that may still come to an old name
+
+
+def files_of_interest(trees: Trees) -> set[Path]:
+    change = trees.change
+    suspects = (file for file in trees.own_files() if any(_suspect_offsets(trees, file)))
+    return {f for f in change.drafts if is_cpp_file(f.name) or f in trees.files}.union(suspects)
+
+
+def lines_of_interest(trees: Trees, probes: Probes, files: Iterable[Path]) -> Iterator[Line]:
+    for file in sorted(files):
+        draft = trees.draft(trees.change.last, file)
+        source = as_cpp(draft.current)
+        scopes = probes.scopes(file, draft, source)
+        suspects = dict.fromkeys(_suspect_offsets(trees, file))
+        for offset, needs_build in (suspects | _changed_offsets(draft, source)).items():
+            number = draft.old_lines.at(draft.original_offset(offset)) + 1
+            condition = _condition_at(source, offset)
+            yield Line(
+                file,
+                number,
+                scopes.at(offset),
+                condition,
+                bool(needs_build),
+                needs_build is not None,
+            )
+
+
+def _condition_at(source: Source, offset: int) -> Condition:
+    """An `#elif` is read when the branch before it is not taken."""
+    directive = source.directive_at(offset)
+    if directive and directive.keyword.startswith("elif"):
+        return source.condition_at(directive.end)[:-1]
+    if directive and directive.keyword in ("else", "endif"):
+        return source.condition_at(offset)[:-1]
+    return source.condition_at(offset)
+
+
+def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
+    """Give an offset in each changed line of code, with whether only a build can prove it."""
+    by_line: dict[int, tuple[int, bool]] = {}
+    for span in draft.spans:
+        if span.rules == {FORMATTER}:
+            continue
+        words = re.finditer(rb"\S[^\r\n]*", draft.current[span.new_start : span.new_end])
+        for offset in [span.new_start + word.start() for word in words] or [span.new_start]:
+            if source.context_at(offset) is not Context.COMMENT or span.new_start == span.new_end:
+                line = draft.new_lines.at(offset)
+                by_line[line] = offset, span.needs_build or by_line.get(line, (0, False))[1]
+    return dict(by_line.values())
+
+
+def _suspect_offsets(trees: Trees, file: Path) -> Iterator[int]:
+    """Find the conditions that still test an old name, or pass a part of one to a macro."""
+    renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
+    for match in re.finditer(rb"#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*", text) if renames else ():
+        parts = [(a or b).decode() for a, b in _PASTED_IN_A_CONDITION.findall(match[0])]
+        if not renames.keys().isdisjoint(re.findall(r"\w+", match[0].decode("latin-1"))) or any(
+            len(part) > 1 and (old.startswith(part) or old.endswith(part))
+            for part in parts
+            for old in renames
+        ):
+            yield match.start()
+
+
+def coverage_of(
+    lines: Collection[Line], unchecked: Iterable[Line], read: set[Path], seen: set[int]
+) -> Coverage:
+    groups: dict[str, list[tuple[Path, int]]] = defaultdict(list)
+    for line in unchecked:
+        if line.file not in read:
+            reason = "in files that no unit reads"
+        elif line.probes & seen or not line.condition:
+            reason = "in units that do not build"
+        else:
+            reason = f"under #if {spelled(line.condition)}"
+        groups[reason] += [(line.file, line.number)] * line.is_changed
+    found = (Unchecked(reason, tuple(places)) for reason, places in groups.items() if places)
+    total = sum(line.is_changed for line in lines)
+    return Coverage(total, tuple(sorted(found, key=lambda group: -len(group.lines))))

@@ -1,0 +1,138 @@
+"""Finds ways to alter a unit's command so that it reaches lines which the build skips."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.logic import Switches, merged, satisfying
+from refactor.verify.checks.coverage import Line
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.scratch.probes import TURN_OFF, TURN_ON
+
+_WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
+_PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
+
+
+class Variant(NamedTuple):
+    unit: Unit
+    switches: Switches
+    lines: list[Line]
+
+    @property
+    def is_for_windows(self) -> bool:
+        is_portable = not (self.unit.command.is_nvcc or self.unit.command.is_msvc)
+        return any(self.switches.get(name) for name in _WINDOWS) and is_portable
+
+    def __str__(self) -> str:
+        return " ".join(_flags(self.switches))
+
+
+def find_variants(
+    trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]], *, is_bold: bool
+) -> list[Variant]:
+    """One unit is enough for a line, and one variant serves as many lines as it can."""
+    variants: dict[Unit, list[Variant]] = {}
+    for line in lines:
+        able = [
+            unit
+            for unit, files in trees.readable.items()
+            if line.file in files and unit.commands[-1] and not unit.command.fault
+        ]
+        able.sort(
+            key=lambda unit: (
+                line.file not in read_by.get(unit, ()),
+                unit.command.is_nvcc,
+                unit not in variants,
+            )
+        )
+        for unit in able[:1]:
+            way = (
+                ()
+                if line.file in read_by.get(unit, ())
+                else trees.reaches[-1].condition_to_read(unit.command, line.file)
+            )
+            if not (switches := satisfying((way or ()) + line.condition)):
+                continue
+            found = variants.setdefault(unit, [])
+            new = Variant(unit, switches, [line])
+            if fitting := next((v for v in found if _fit(v, new, is_bold)), None):
+                fitting.switches.update(switches)
+                fitting.lines.append(line)
+            else:
+                found.append(new)
+    return [variant for of_unit in variants.values() for variant in of_unit]
+
+
+def _fit(one: Variant, other: Variant, is_bold: bool) -> bool:
+    """A switch that one turns on could take a branch from the other, or stop it compiling.
+
+    `is_bold` risks the former for the compiler's own names, which system headers never get.
+    """
+    is_compiled = any(v.is_for_windows or v.lines[0].needs_build for v in (one, other))
+    apart = {*one.switches} ^ {*other.switches}
+    if is_compiled or any(name[0] == "_" and not (is_bold and name[1:2] == "_") for name in apart):
+        return one.switches == other.switches
+    return merged(one.switches, other.switches) is not None
+
+
+def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
+    return [
+        f"-U{name}" if value is None else f"-D{name}={value}" for name, value in switches.items()
+    ]
+
+
+def steering_flags(
+    trees: Trees, variant: Variant, strays: Mapping[str, str], stubs: Path
+) -> list[list[str]]:
+    """Give each state's flags. They also set the switches where a header would overrule them."""
+    change, flags = trees.change, []
+    for state in change.states:
+        switches = dict(variant.switches)
+        for old, new in change.renames.items():  # as this state spells them
+            if new in variant.switches and old not in state.renames:
+                switches[old] = variant.switches[new]
+                if new not in change.renames and old not in strays:
+                    switches.pop(new, None)
+        steering: dict[str, int | str | None] = {
+            TURN_OFF + n if v is None else TURN_ON + n: 1 if v is None else v
+            for n, v in switches.items()
+        }
+        # System headers must keep what the compiler says of itself.
+        shared = {n: v for n, v in switches.items() if not n.startswith("__")}
+        # A switch may lead to where the change's own assumptions do not hold.
+        for name, value in change.assumed.items():
+            steering[(TURN_OFF if value is None else TURN_ON) + name] = (
+                1 if value is None else value
+            )
+        undefined = [f"-U{name}" for name in shared]
+        flags.append([*undefined, *_flags(shared), *_flags(steering), f"-idirafter{stubs}"])
+    return flags
+
+
+def write_stubs(names: Iterable[str], folder: Path) -> Path:
+    """Headers that this machine lacks read as empty, on both sides of a comparison."""
+    for name in sorted(names, reverse=True):
+        file = folder / name
+        if name and file.is_relative_to(folder) and ".." not in file.parts:
+            with suppress(OSError):  # no file can have that name here
+                file.parent.mkdir(parents=True, exist_ok=True)
+                if not file.exists():
+                    file.touch()
+    return folder
+
+
+def to_compile(variant: Variant, mingw: str | None) -> Unit:
+    """Return the unit as it is compiled with the switches, by MinGW if they are Windows' own."""
+
+    def altered(command: CompileCommand) -> CompileCommand:
+        if not (variant.is_for_windows and mingw):
+            return command._replace(flags=(*command.flags, *_flags(variant.switches)))
+        kept = [flag for flag in command.flags if _PORTABLE.match(flag)]
+        language = ["-x", "c"] * (command.source.suffix == ".c")
+        others = {name: value for name, value in variant.switches.items() if name[0] != "_"}
+        return command._replace(compiler=mingw, flags=(*language, *kept, *_flags(others)))
+
+    return Unit(tuple(command and altered(command) for command in variant.unit.commands))

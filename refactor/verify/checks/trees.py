@@ -1,0 +1,182 @@
+"""Sets up a view for each state of a change, with that state's own compile commands."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.plan import Draft
+from refactor.syntax.languages import is_cpp_file
+from refactor.verify.builds.base import Build, Configured, ConfigureFailed, lend_history
+from refactor.verify.change import Change
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.compilers.reach import Inclusion, Reach
+from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.probes import Probes
+from refactor.verify.scratch.view import Areas, View
+from refactor.verify.steps import Runner
+
+# A file that still ends in this after configuring was not written again.
+_UNTOUCHED = b"\n// not generated again\n"
+
+
+class Unit(NamedTuple):
+    """One translation unit, with its command in each state that builds it."""
+
+    commands: tuple[CompileCommand | None, ...]
+
+    @property
+    def command(self) -> CompileCommand:
+        return next(filter(None, reversed(self.commands)))
+
+
+class Trees:
+    def __init__(
+        self, change: Change, build: Build, folder: Path, runner: Runner, scratch: Path
+    ) -> None:
+        self.change = change
+        self.assumed: dict[str, None] = {}
+        self._build = build
+        self._areas = Areas({*build.sources, *filter(None, [build.folder])}, scratch)
+        self.views = [View(folder / str(n), self._areas) for n in range(len(change.states))]
+        self._evidence = [Evidence(change, state, self.assumed) for state in change.states]
+        self._own = {change.root / path for path in change.texts.paths}
+        numbers = range(len(self.views))
+        self.configured = runner.each(
+            "Configuring",
+            numbers,
+            lambda n: self._configure(n, runner),
+            lambda n: "after" if n else "before",
+        )
+
+    def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
+        view, build = self.views[number], self._build
+        for folder in build.sources:
+            view.copy_in(folder, _is_source if build.is_regenerated else is_cpp_file)
+        for file, content in self.change.contents(self.change.states[number]).items():
+            view.write(file, content)
+        if build.is_regenerated:
+            lend_history(self.change.root, view)
+        try:
+            with self._noting_regenerated(view):
+                return build.configure(view, runner, self._evidence[number])
+        except ConfigureFailed as failure:
+            return failure
+
+    @contextmanager
+    def _noting_regenerated(self, view: View) -> Iterator[None]:
+        """A build may write headers among the sources, and leaves one alone that is up to date."""
+        entries = self._areas.entries(view[self.change.root])
+        copies = (Path(view.unmoved(e.path)) for e in entries if e.is_file(follow_symlinks=False))
+        unlisted = (file for file in copies if is_cpp_file(file.name) and file not in self._own)
+        contents = {file: view.read(file) or b"" for file in unlisted if self._build.is_regenerated}
+        for file, content in contents.items():
+            view.write(file, content + _UNTOUCHED)
+        yield
+        for file, content in contents.items():
+            if view.read(file) == content + _UNTOUCHED:
+                view.write(file, content)
+            else:
+                view.withheld.add(file)
+
+    def complete(self) -> list[Unit]:
+        """Add what only a full build makes, and match the states' commands up."""
+        if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
+            entries = self._areas.entries(self.views[0][folder])
+            made = {Path(self.views[0].unmoved(entry.path)) for entry in entries}
+            for view in self.views:  # if a state stops making one of them, it must be missed
+                view.withheld |= made
+                view.copy_in(folder, is_cpp_file)
+        units = self._matched()
+        self._explore(units)
+        self._follow_generated_files()
+        return units
+
+    def _matched(self) -> list[Unit]:
+        """Entries that differ only in their outputs are one unit."""
+        by_key: dict[tuple[Path, int], list[CompileCommand | None]] = {}
+        for number, configured in enumerate(self.configured):
+            seen: Counter[Path] = Counter()
+            for command in configured.commands if isinstance(configured, Configured) else ():
+                seen[command.source] += 1
+                key = command.source, seen[command.source]
+                by_key.setdefault(key, [None] * len(self.views))[number] = command
+        return list(dict.fromkeys(Unit(tuple(commands)) for commands in by_key.values()))
+
+    def _explore(self, units: list[Unit]) -> None:
+        parsed: dict[bytes, list[Inclusion]] = {}
+        while True:
+            self.reaches = [Reach(view, parsed) for view in self.views]
+            self.readable: dict[Unit, set[Path]] = {
+                unit: {
+                    file
+                    for reach, c in zip(self.reaches, unit.commands, strict=True)
+                    if c
+                    for file in reach.files(c)
+                }
+                for unit in units
+            }
+            if not (
+                leaks := {f for reach in self.reaches for f in reach.leaks} - self._areas.folders
+            ):
+                return
+            for view in self.views:
+                for folder in leaks:
+                    view.add_area(folder)
+
+    def _follow_generated_files(self) -> None:
+        reached = {file for files in self.readable.values() for file in files}
+        self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
+        generated = list(filter(self._may_be_generated, self.files))
+        for number, view in enumerate(self.views):
+            for file in generated if self.change.states[number].renames else ():
+                old = view.read(file) if file not in view.withheld else None
+                if old and (new := self._evidence[number].in_file(file, old)) != old:
+                    view.write(file, new)
+
+    def _may_be_generated(self, file: Path) -> bool:
+        """What the build fetched, and a submodule, are other people's code."""
+        if file in self._own or not self._areas.covers(file):
+            return False
+        for folder in file.parents:
+            if folder in self._areas.folders:
+                break
+            if folder.name == "_deps" or os.path.exists(folder / ".git"):
+                return False
+        return True
+
+    def differing(self, first: int, second: int) -> set[Path]:
+        one, other = self.views[first], self.views[second]
+        return {file for file in self.files if one.read(file) != other.read(file)}
+
+    def draft(self, number: int, file: Path) -> Draft:
+        if draft := self.change.states[number].drafts.get(self._path(file)):
+            return draft
+        text = self.change.texts.read(self._path(file))
+        return Draft(text, text)
+
+    def _path(self, file: Path) -> str:
+        return file.relative_to(self.change.root).as_posix()
+
+    def own_files(self) -> list[Path]:
+        return [file for file in self.files if file in self._own]
+
+    @contextmanager
+    def probed(self, probes: Probes, files: set[Path]) -> Iterator[None]:
+        """Only the preprocessor gets these. What is compiled is exactly what would be written."""
+        kept = {(n, file): view.read(file) for n, view in enumerate(self.views) for file in files}
+        kept = {
+            key: content for key, content in kept.items() if content == self.draft(*key).current
+        }
+        for number, file in kept:
+            self.views[number].write(file, probes.probed(file, self.draft(number, file)))
+        yield
+        for (number, file), content in kept.items():
+            self.views[number].write(file, content or b"")
+
+
+def _is_source(name: str) -> bool:
+    """Without its objects, a build that runs in the view compiles everything."""
+    return not name.endswith((".o", ".obj", ".lo"))

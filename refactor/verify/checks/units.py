@@ -1,0 +1,267 @@
+"""Judges one translation unit: did only names change, does it build, and did it before?"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.verify.change import StatePair
+from refactor.verify.checks.contradictions import contradictions
+from refactor.verify.checks.equivalence import Comparer
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.compilers.compiling import Compiler, Preprocessing
+from refactor.verify.outcome import Diagnostic, Equivalence, Status, UnitResult
+from refactor.verify.scratch.diagnostics import at_users_line, first_errors
+from refactor.verify.scratch.probes import REPAIR, Probes, Repair
+from refactor.verify.steps import Runner, TimedOut
+
+_STATUS = {
+    (True, True): Status.STILL_BUILDS,
+    (False, True): Status.FIXED,
+    (True, False): Status.BROKEN,
+    (False, False): Status.ALREADY_BROKEN,
+}
+_LINE_IN_A_CONDITION = re.compile(rb"#\s*(?:el)?if\b.*__LINE__")
+
+
+class Reading(NamedTuple):
+    """What preprocessing a unit in every state showed."""
+
+    is_touched: bool
+    files: set[Path]
+    equivalence: Equivalence
+    differences: tuple[Diagnostic, ...]
+    compared: set[int]  # probes in code whose tokens stayed the same
+    final: set[int]  # probes that the last state passes
+    passed: set[int]  # probes that any state passes
+    repairs: list[Repair]
+    timed_out: str = ""
+    is_contradicted: bool = False  # the build is not as a retirement assumed
+
+
+class UnitChecker:
+    def __init__(self, runner: Runner, launcher: str | None, trees: Trees, probes: Probes) -> None:
+        self.objects: dict[Unit, Path] = {}  # of the required units that built
+        self._runner = runner
+        self._compiler = Compiler(runner, launcher)
+        self._trees = trees
+        self._probes = probes
+        self._change = change = trees.change
+        self.changed = trees.differing(0, change.last)
+        self._needing_build = {
+            f for f, d in change.drafts.items() if any(s.needs_build for s in d.spans)
+        }
+        self._comparers = [Comparer(pair.renames) for pair in change.pairs]
+        shifted = [
+            d for d in change.drafts.values() if len(d.old_lines.starts) != len(d.new_lines.starts)
+        ]
+        # Layout moves lines, so `__LINE__` gets one value, unless a condition depends on it.
+        is_tested = any(_LINE_IN_A_CONDITION.search(draft.original) for draft in shifted)
+        self._line_flags = ["-D__LINE__=0"] if shifted and not is_tested else []
+
+    def read(self, unit: Unit, flags: Sequence[Sequence[str]] = ()) -> Reading:
+        """`flags` has those for each state. With any, errors that were there before pass."""
+        if unit.command.fault:
+            return _reading()
+        try:
+            reading, failed = self._read(unit, flags, self._line_flags)
+            return (
+                self._read(unit, flags, [])[0]
+                if failed and self._line_flags and not flags
+                else reading
+            )
+        except TimedOut as reason:
+            return _reading()._replace(timed_out=str(reason))
+
+    def read_last(self, unit: Unit) -> Reading:
+        """Find what a unit reads once all is changed, and compare nothing."""
+        try:
+            run = self._compiler.preprocess(unit.command, self._trees.views[-1])
+        except TimedOut as reason:
+            return _reading()._replace(timed_out=str(reason))
+        return _reading()._replace(files=run.files, final=run.probes)
+
+    def _read(
+        self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
+    ) -> tuple[Reading, bool]:
+        runs: dict[int, Preprocessing] = {}
+
+        def preprocess(number: int, *more: str) -> Preprocessing:
+            command, extra = unit.commands[number], [*line_flags, *(flags[number] if flags else ())]
+            assert command
+            if more or number not in runs:
+                runs[number] = self._compiler.preprocess(
+                    command, self._trees.views[number], [*extra, *more]
+                )
+            return runs[number]
+
+        built = [number for number, command in enumerate(unit.commands) if command]
+        first = preprocess(built[0] if self._change.pairs else built[-1])
+        files = first.files | {Path(os.path.realpath(unit.command.source))}
+        is_touched = bool(first.failure) or not files.isdisjoint(self.changed)
+        reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
+        if not is_touched and len(set(unit.commands)) == 1:
+            return reading, False
+        for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
+            if pair.before not in built or pair.after not in built:
+                reading = self._with_change_of_membership(reading, pair, built)
+                continue
+            if (old := preprocess(pair.before)).failure and not flags:
+                if not preprocess(pair.after).failure and (
+                    found := self._contradictions(unit, old)
+                ):
+                    reading = _differing(reading, *found)._replace(is_contradicted=True)
+                    break
+                continue
+            new = preprocess(pair.after)
+            differences = self._compare(unit, pair, comparer, old, new, is_real=not flags)
+            if differences and (repairs := self._probes.repairs_among(old.probes)):
+                # See whether those conditions explain it all.
+                mended = preprocess(pair.before, f"-D{REPAIR}")
+                differences = self._compare(unit, pair, comparer, mended, new, is_real=not flags)
+                if not differences:
+                    reading.repairs.extend(repairs)
+            if differences:
+                found = self._contradictions(unit, old)
+                reading = _differing(reading, *differences, *found)
+                reading = reading._replace(is_contradicted=bool(found))
+                break
+            if (
+                not files.isdisjoint(self._change.drafts_in(pair.after))
+                or not files & self._needing_build
+            ):
+                reading = reading._replace(equivalence=Equivalence.SAME)
+            reading.compared.update(new.probes)
+        if self._change.last in built and reading.is_touched:
+            needs_own = files & self._needing_build or not reading.compared
+            reading.final.update(
+                preprocess(self._change.last).probes if needs_own else reading.compared
+            )
+        if (
+            reading.equivalence is Equivalence.NOT_COMPARED
+            and self._change.renames
+            and files & self._needing_build
+        ):
+            reading = reading._replace(equivalence=Equivalence.BUILD_ONLY)
+        reading.passed.update(*(run.probes for run in runs.values()))
+        reading.files.update(*(run.files for run in runs.values()))
+        return reading, bool(first.failure)
+
+    def _with_change_of_membership(
+        self, reading: Reading, pair: StatePair, built: list[int]
+    ) -> Reading:
+        """A unit must not join or leave the build, unless the tree did not configure before."""
+        if (pair.before in built) == (pair.after in built):
+            return reading
+        if not pair.before and not any(unit.commands[0] for unit in self._trees.readable):
+            return reading
+        outcome = "no longer compiles" if pair.before in built else "now also compiles"
+        return _differing(reading, Diagnostic(f"the build {outcome} this file"))
+
+    def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
+        return list(contradictions(self._trees, unit, before.files))
+
+    def _compare(
+        self,
+        unit: Unit,
+        pair: StatePair,
+        comparer: Comparer,
+        old: Preprocessing,
+        new: Preprocessing,
+        *,
+        is_real: bool,
+    ) -> tuple[Diagnostic, ...]:
+        view, drafts = self._trees.views[pair.after], self._change.drafts_in(pair.after)
+        if new.failure and not old.failure:
+            errors = first_errors(new.failure.output, view, unit.command.folder, drafts)
+            return Diagnostic("it no longer preprocesses"), *errors
+        for file in sorted(new.outside & self.changed)[:1]:
+            message = "is reached by a path that leaves the scratch view, so it was not checked"
+            return (Diagnostic(message, file, 1),)
+        if [side.side for side in old.sides] != [side.side for side in new.sides]:
+            return (Diagnostic("it is compiled for other architectures"),)
+        for before, after in zip(old.sides, new.sides, strict=True):
+            if found := comparer.difference(before, after, minds_merges=is_real):
+                states = zip(found, (self._change.drafts_in(pair.before), drafts), strict=True)
+                return tuple(
+                    at_users_line(d.message, d.file, d.line, s) if d.file else d
+                    for d, s in states
+                    if d
+                )
+        if not is_real:
+            return ()
+        earlier: Counter[str] = Counter()
+        for name, number in old.redefined.items():
+            earlier[pair.renames.get(name, name)] += number
+        for name in sorted(new.redefined - earlier - old.redefined):
+            return (Diagnostic(f"{name} is now redefined"),)
+        was, now = (unit.commands[number] or unit.command for number in pair[:2])
+        respelled = (re.sub(r"\w+", lambda m: pair.renames.get(m[0], m[0]), f) for f in was.options)
+        if changed := sorted(
+            set(now.options) - {*respelled, *was.options}
+            | {
+                f
+                for f in set(was.options) - set(now.options)
+                if not any(o in f for o in pair.renames)
+            }
+        ):
+            return (Diagnostic(f"its command changes in {' '.join(changed)}"),)
+        return ()
+
+    def build(self, unit: Unit, reading: Reading | None, *, is_required: bool) -> UnitResult:
+        """With no reading, there is no change to compare."""
+        source, target = unit.command.source, unit.command.target
+        result = UnitResult(source, target, Status.BUILDS, is_required=is_required)
+        try:
+            if reading and reading.timed_out:
+                raise TimedOut(reading.timed_out)
+            errors = self._errors(unit, self._change.last, keeps_object=is_required)
+            if not reading:
+                return result._replace(
+                    status=Status.FAILS if errors else Status.BUILDS, diagnostics=errors
+                )
+            is_same = reading.equivalence is Equivalence.SAME and not reading.repairs
+            is_same_code = is_same and not reading.files & self._needing_build
+            built_before = (is_same_code and not errors) or not self._errors(unit, 0)
+        except TimedOut as reason:
+            return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
+        status = _STATUS[built_before, not errors]
+        equivalence, differences = reading.equivalence, reading.differences
+        is_mended = status is Status.FIXED and not reading.is_contradicted
+        if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
+            # One had no meaning to keep, and for the other the compiler says it better.
+            equivalence, differences = Equivalence.NOT_COMPARED, ()
+        return result._replace(
+            status=status, equivalence=equivalence, diagnostics=errors + differences
+        )
+
+    def _errors(
+        self, unit: Unit, number: int, *, keeps_object: bool = False
+    ) -> tuple[Diagnostic, ...]:
+        view, command = self._trees.views[number], unit.commands[number]
+        if not command:
+            return () if number else (Diagnostic("it was not built"),)
+        if command.fault:
+            return (Diagnostic(command.fault),)
+        output = self._runner.new_file(".o")
+        step = self._compiler.compile(command, view, output)
+        if step.ok and keeps_object:
+            self.objects[unit] = output
+        else:
+            output.unlink(missing_ok=True)
+        if step.ok:
+            return ()
+        errors = first_errors(step.output, view, command.folder, self._change.drafts_in(number))
+        return errors or (Diagnostic(f"the compiler ended with status {step.status}"),)
+
+
+def _reading() -> Reading:
+    return Reading(True, set(), Equivalence.NOT_COMPARED, (), set(), set(), set(), [])
+
+
+def _differing(reading: Reading, *differences: Diagnostic) -> Reading:
+    return reading._replace(
+        is_touched=True, equivalence=Equivalence.DIFFERENT, differences=differences
+    )

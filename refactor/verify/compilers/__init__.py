@@ -1,0 +1,1 @@
+"""Compile commands: reading them, and running them on a scratch copy."""

@@ -1,0 +1,130 @@
+"""A translation unit's compile command, and the parts of it that verification needs."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.platforms import program_name
+from refactor.verify.compilers import msvc
+
+# Options for outputs that verification sets itself, or has no use for. The first take a value.
+# Whatever else a command writes lands in the view.
+_OUTPUT_WITH_VALUE = (
+    *("-o", "--output", "--output-file", "-MF", "-MT", "-MQ", "-MJ", "--dependency-output"),
+    *("--dependency-target-name", "--serialize-diagnostics", "-dumpdir"),
+    *("-keep-dir", "--keep-dir", "-odir", "--output-directory", "-aux-info"),
+)
+_OUTPUT = re.compile(
+    r"-c|--compile|-M|-MM|-M?MD|-MP|-M[FTQJ].+|-Wp,-M?MD,.*|-o[^=]*[./].*|--?keep|--?save-temps.*"
+    r"|--generate-(nonsystem-)?dependencies-with-compile|-emit-pch|-f(dump|time-trace|deps)\b.*"
+    r"|-f(opt-info|save-optimization|optimization-record).*|-f(color-diagnostics|diagnostics-color).*"
+)
+_SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--system-include")
+_FORCED_OPTIONS = ("-include", "-imacros", "--pre-include")
+_PRECOMPILED = (["-include"], ["-include-pch"])
+_MACRO_OPTIONS = ("-D", "-U", "--define-macro", "--undefine-macro")
+_MACRO_FLAG = re.compile(r"((?:^|[,= ])(?:-[DU]|--(?:un)?define-macro=))(.+?)(?=[, ]-|\Z)", re.S)
+
+
+class CompileCommand(NamedTuple):
+    folder: Path  # where the command runs
+    source: Path
+    compiler: str
+    flags: tuple[str, ...]  # with the source, without outputs
+    target: str = ""
+    fault: str = ""  # why it cannot be run
+    is_host_run: bool = False  # CUDA code, for the host compiler
+
+    @property
+    def is_nvcc(self) -> bool:
+        return is_nvcc(self.compiler)
+
+    @property
+    def is_msvc(self) -> bool:
+        return msvc.is_driver(self.compiler, self.flags)
+
+    @property
+    def follows_msvc(self) -> bool:
+        """Whether headers are looked for as `cl` does."""
+        return self.is_msvc or (self.is_nvcc and msvc.is_host_of_nvcc(self.flags))
+
+    @property
+    def search_path(self) -> list[str]:
+        return list(self._values((*_SEARCH_OPTIONS, *msvc.SEARCH_OPTIONS[1:] * self.is_msvc)))
+
+    @property
+    def forced_includes(self) -> list[str]:
+        return list(self._values((*_FORCED_OPTIONS, *msvc.FORCED_OPTIONS * self.is_msvc)))
+
+    def _values(self, options: Sequence[str]) -> Iterator[str]:
+        flags = [flag for flag in self.flags if flag != "-Xclang"]
+        for flag, following in pairwise([*flags, ""]):
+            for option in filter(flag.startswith, options):
+                value = flag.removeprefix(option).removeprefix("=") or following
+                yield from value.split(",") if self.is_nvcc else [value]
+
+    def with_macros(self, respell: Callable[[str], str]) -> "CompileCommand":
+        """Respell the `-D` and `-U` flags."""
+        flags = (
+            respell(flag)
+            if before in _MACRO_OPTIONS
+            else _MACRO_FLAG.sub(lambda match: match[1] + respell(match[2]), flag)
+            for before, flag in zip(("", *self.flags), self.flags, strict=False)
+        )
+        return self._replace(flags=tuple(flags))
+
+    @property
+    def options(self) -> list[str]:
+        """The flags that preprocessed text does not show the effect of."""
+        shown: tuple[str, ...] = (*_MACRO_OPTIONS, *_SEARCH_OPTIONS, *_FORCED_OPTIONS)
+        shown += (*msvc.SEARCH_OPTIONS, *msvc.FORCED_OPTIONS) * self.is_msvc
+        return [flag for flag in self.flags if flag.startswith("-") and not flag.startswith(shown)]
+
+    def with_headers_for_precompiled(self, headers: Sequence[Path]) -> "CompileCommand":
+        """A precompiled header holds the old names, so read what it was made from."""
+        if self.is_msvc:  # it names the header itself
+            return self
+        names = {header.name for header in headers}
+        flags: list[str] = []
+        for flag in self.flags:
+            is_passed_on = flags[-1:] == ["-Xclang"] and flags[-2:-1] in _PRECOMPILED
+            option = flags[-2:-1] if is_passed_on else flags[-1:]
+            if option in _PRECOMPILED and flag != "-Xclang":
+                plain = flag.removesuffix(".pch").removesuffix(".gch")
+                if not (self.folder / plain).is_file():
+                    near = (h for h in headers if h.name == os.path.basename(plain))
+                    plain = str(_nearest(self.source, near) or plain)
+                flags[len(flags) - 1 - is_passed_on], flag = "-include", plain
+            if flag not in ("-fpch-preprocess", "-Winvalid-pch"):
+                flags.append(flag)
+        # A source may include it too, by a name that only the precompiled file answered to.
+        forced = (Path(flag) for flag in flags if Path(flag).name in names and os.path.isabs(flag))
+        flags += [f"-idirafter{header.parent}" for header in forced if header != self.source]
+        return self._replace(flags=tuple(flags))
+
+
+def _nearest(source: Path, files: Iterable[Path]) -> Path | None:
+    return max(files, key=lambda file: len({*source.parents} & {*file.parents}), default=None)
+
+
+def is_nvcc(compiler: str) -> bool:
+    return program_name(compiler).startswith("nvcc")
+
+
+def without_outputs(arguments: Iterable[str]) -> tuple[str, ...]:
+    kept: list[str] = []
+    is_value = False
+    for argument in arguments:
+        option, has_value, _ = argument.partition("=")
+        if is_value:
+            is_value = argument == "-Xclang"
+        elif option in _OUTPUT_WITH_VALUE or _OUTPUT.fullmatch(argument):
+            is_value = option in _OUTPUT_WITH_VALUE and not has_value
+            if kept[-1:] in (["-Xclang"], ["-Xcompiler"]):
+                kept.pop()
+        else:
+            kept.append(argument)
+    return tuple(kept)

@@ -1,0 +1,176 @@
+"""Compiles and preprocesses a unit in a view."""
+
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.platforms import program_name, split_command
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.verify.compilers import msvc
+from refactor.verify.compilers.commands import CompileCommand, without_outputs
+from refactor.verify.cuda.host_run import with_launches_as_calls
+from refactor.verify.scratch.probes import FIRST_PROBE
+from refactor.verify.scratch.view import View
+from refactor.verify.steps import Runner, Step
+
+# The start of a line is tested after the `#`, which lets the search skip from one `#` to the next.
+LINE_MARKER = re.compile(rb'#(?<![^\n]#)(?:line)? (\d+) "([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
+# The clock differs between two runs, so both get one value. A system header may redefine a name.
+_FIXED = [*(f"-D__{name}__=0" for name in ("DATE", "TIME", "TIMESTAMP")), "-Wsystem-headers"]
+_UNWANTED = re.compile(r"-g(gdb)?\d?|-P|-CC?|-d[DMNIU]|-w|-W(?![alp],).*|-pedantic.*")
+_REDEFINED = re.compile(
+    r"""warning(?: C4005)?: ["'‘](\w+)["'’]:? (?:macro )?redefin"""  # noqa: RUF001
+)
+_THREADS = re.compile(r"(-t|--threads)(=?\d+)?")
+
+
+class Preprocessed(NamedTuple):
+    side: str  # "host", or a device's name
+    text: bytes  # with the view's own folder taken out of every path
+    folder: Path
+
+
+class Preprocessing(NamedTuple):
+    failure: Step | None  # the sides then hold what came out all the same
+    sides: list[Preprocessed]
+    files: set[Path]  # by the user's own paths
+    outside: set[Path]  # those that were read from outside the view
+    probes: set[int]  # those that the preprocessor came past
+    redefined: Counter[str]
+
+
+class Compiler:
+    def __init__(self, runner: Runner, launcher: str | None) -> None:
+        self._runner = runner
+        self._launcher = [launcher] if launcher else []
+        self._real_paths: dict[tuple[Path, bytes], tuple[Path, bool]] = {}
+
+    def compile(self, unit: CompileCommand, view: View, output: Path) -> Step:
+        command, folder = [unit.compiler, *map(view.moved, unit.flags)], view[unit.folder]
+        if unit.is_host_run:
+            plain = self._runner.new_file(".ii")
+            step = self._runner.run([*command, "-E", "-o", str(plain)], folder, view.environment())
+            if not step.ok:
+                return step
+            plain.write_bytes(with_launches_as_calls(plain.read_bytes()))
+            options = (flag for flag in unit.options if flag != "-x")
+            command = [unit.compiler, *options, str(plain)]
+        if unit.is_msvc:
+            command = msvc.ending_in(view.moved(str(unit.source)), command, "-c", f"-Fo{output}")
+        else:
+            command += [*["-c"] * ("-dc" not in command), "-o", str(output)]
+        # Without these, ccache would never see the same path twice.
+        caching = {"CCACHE_BASEDIR": str(view.folder), "CCACHE_NOHASHDIR": "1"}
+        command = [*self._launcher, *command]
+        variables, is_launched = view.environment() | caching, bool(self._launcher)
+        return self._runner.run(command, folder, variables, may_start_server=is_launched)
+
+    def preprocess(
+        self, unit: CompileCommand, view: View, extra: Sequence[str] = ()
+    ) -> Preprocessing:
+        folder, flags = view[unit.folder], list(map(view.moved, unit.flags))
+        result = Preprocessing(None, [], set(), set(), set(), Counter())
+        if unit.is_nvcc:  # `nvcc -E` gives one device's side alone, so ask what nvcc would run
+            dry_run = [unit.compiler, "--dryrun", "-c", *_without_threads(flags)]
+            listing = self._runner.run(dry_run, folder, view.environment())
+            commands = list(_sides_of_nvcc(listing.output, unit))
+            if not listing.ok or not commands:
+                return result._replace(failure=listing)
+        elif unit.is_msvc:
+            commands = [("host", [unit.compiler, *flags])]
+        else:
+            commands = _sides_of_other(unit, [unit.compiler, *flags, "-E"])
+        for side, command in commands:
+            variables = view.environment()
+            if msvc.is_driver(command[0], command):
+                source = view.moved(str(unit.source))
+                plain, late = msvc.for_preprocessing(command, source, [*_FIXED, *extra])
+                if late:
+                    variables["INCLUDE"] = ";".join([variables.get("INCLUDE", ""), *late])
+            else:
+                plain = [*_without_unwanted(command), *_FIXED, *extra]
+            with self._runner.temporary() as output:
+                step = self._runner.run(plain, folder, variables, stdout=output)
+                output.seek(0)
+                text = output.read()
+            if not step.ok:
+                result = result._replace(failure=step)
+            self._note_markers(text, view, folder, result)
+            result.redefined.update(_REDEFINED.findall(step.output))
+            text = view.unmoved_bytes(text)
+            result.sides.append(Preprocessed(side, text, unit.folder))
+        return result
+
+    def _note_markers(self, text: bytes, view: View, folder: Path, result: Preprocessing) -> None:
+        markers = set(LINE_MARKER.findall(text))
+        result.probes.update(n for line, _ in markers if (n := int(line)) >= FIRST_PROBE)
+        for name in {name for _, name in markers}:
+            if (folder, name) not in self._real_paths:
+                real = Path(os.path.realpath(folder / marked_name(name)))
+                self._real_paths[folder, name] = view.original(real), view.holds(real)
+            file, is_inside = self._real_paths[folder, name]
+            result.files.add(file)
+            if not is_inside:
+                result.outside.add(file)
+
+
+def marked_name(escaped: bytes) -> str:
+    return decode(escaped.decode("unicode_escape").encode("latin-1"))
+
+
+def _without_unwanted(command: Sequence[str]) -> list[str]:
+    kept: list[str] = []
+    for word in command:
+        if not _UNWANTED.fullmatch(word):
+            kept.append(word)
+        elif kept[-1].startswith("-X"):  # the option that passed it on
+            kept.pop()
+    return kept
+
+
+def _without_threads(flags: Sequence[str]) -> Iterator[str]:
+    """With threads, nvcc lists its steps in another form and in any order."""
+    for before, flag in itertools.pairwise(["", *flags]):
+        if not _THREADS.fullmatch(flag) and before not in ("-t", "--threads"):
+            yield flag
+
+
+def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, list[str]]]:
+    for line in listing.splitlines():
+        if line.startswith("#$ ") and " -E " in line:
+            compiler, *flags = split_command(line[3:])
+            architecture = re.search(r"-D__CUDA_ARCH__=(\d+)0\b", line)
+            suffix = (
+                "a" if "_ARCH_SPECIFIC_" in line or "_ALL " in line else "f" * ("FAMILY" in line)
+            )
+            side = f"device (sm_{architecture[1]}{suffix})" if architecture else "host"
+            if any(flag.endswith(unit.source.name) for flag in flags):
+                yield side, _host_command(compiler, flags, unit)
+        elif line.startswith("#$ ") and " -c " in line and unit.source.name + '"' in line:
+            compiler, *flags = split_command(line[3:])  # not CUDA: nvcc only hands it on
+            if program_name(compiler) not in ("cicc", "cudafe++"):
+                yield "host", [*_host_command(compiler, flags, unit), "-E"]
+
+
+def _host_command(compiler: str, flags: list[str], unit: CompileCommand) -> list[str]:
+    if not msvc.is_driver(compiler):
+        return [compiler, *without_outputs(flags)]
+    # nvcc has the shell catch what `cl` prints.
+    kept = [b for a, b in itertools.pairwise(["", *flags]) if ">" not in (a, b)]
+    options = msvc.normalized(kept, unit.source, lambda word: word.endswith(unit.source.name))
+    return [compiler, *options[:-1]]
+
+
+def _sides_of_other(unit: CompileCommand, command: list[str]) -> list[tuple[str, list[str]]]:
+    languages = [b for a, b in itertools.pairwise(command) if a == "-x"]
+    is_cuda = languages[-1] == "cuda" if languages else unit.source.suffix == ".cu"
+    if not is_cuda:
+        return [("host", command)]
+    gpus = [word for word in command if word.startswith(("--cuda-gpu-arch=", "--offload-arch="))]
+    device = [word for word in command if word not in gpus] + ["--cuda-device-only"]
+    sides = [(f"device ({gpu.partition('=')[2]})", [*device, gpu]) for gpu in gpus]
+    return [("host", [*command, "--cuda-host-only"]), *(sides or [("device", device)])]

@@ -1,0 +1,145 @@
+"""Which files a command may read in a view, without running a compiler.
+
+This follows every `#include`, whatever its condition, so it only rules units out. The
+preprocessor has the last word on the rest. A file that the view lacks is borrowed on the way.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.model.includes import includes_in, walk
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.directives import INCLUDING
+from refactor.syntax.source import as_cpp
+from refactor.verify.compilers import msvc
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.scratch.view import View
+
+# A macro that stands for a header's name counts as including it.
+_NAMED_HEADER = re.compile(rb"#[ \t]*define[ \t]+\w+[ \t]+[<\"]([\w./+-]+\.\w+)[>\"]")
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+UNKNOWN = ""  # stands for whatever a computed include leads to
+
+
+class Inclusion(NamedTuple):
+    name: str
+    condition: Condition
+
+
+class Reach:
+    def __init__(self, view: View, parsed: dict[bytes, list[Inclusion]]) -> None:
+        """`parsed` is shared between views, most of whose files are alike."""
+        self.names: set[str] = set()  # every header that is asked for
+        self.leaks: set[Path] = set()  # folders outside the view with links into an area
+        self._view = view
+        self._parsed = parsed
+        self._inclusions = cache(self._read)
+        self._found = cache(self._find)
+        self._included = cache(self._look_up)
+        self._missing = cache(self._not_found)
+        self._original = cache(lambda file: view.original(Path(file)))
+
+    def files(self, command: CompileCommand) -> set[Path]:
+        """List all that it may read, by the user's own paths. `Path()` stands for any file."""
+        search_path, starts = self._start(command)
+        reached = walk(starts, lambda file: self._included(file, search_path))
+        return {self._original(file) if file else Path() for file in reached}
+
+    def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
+        """Give the conditions along the shortest chain of includes to a file."""
+        search_path, starts = self._start(command)
+        conditions: dict[str, Condition] = dict.fromkeys(starts, ())
+        for file in walk(starts, lambda file: self._included(file, search_path)):
+            if file and self._original(file) == target:
+                return conditions[file]
+            for included, condition in self._included(file, search_path).items():
+                conditions.setdefault(included, conditions[file] + condition)
+        return None
+
+    def _start(self, command: CompileCommand) -> tuple[tuple[str, ...], list[str]]:
+        view = self._view
+        folder = view[command.folder]
+        listed = [os.environ.get(name, "").split(os.pathsep) for name in _SEARCH_VARIABLES]
+        if command.follows_msvc:
+            listed += (os.environ.get(name, "").split(";") for name in msvc.SEARCH_VARIABLES)
+        names = [*command.search_path, *(name for names in listed for name in names if name)]
+        search_path = tuple(os.path.normpath(folder / view.moved(name)) for name in names)
+        folder.mkdir(parents=True, exist_ok=True)
+        for word in command.flags:  # any argument may name a file: the source, a list, a plugin
+            if (name := word.rpartition("=")[2].lstrip("@")) and not name.startswith("-"):
+                self._found(str(folder), view.moved(name))
+        forced = map(view.moved, [str(command.source), *command.forced_includes])
+        beside = [str(view[command.source.parent])] * command.follows_msvc
+        found = list(self._candidates(forced, (str(folder), *beside, *search_path)))
+        while beside:
+            search_path = (*search_path, *beside)
+            beside = self._includers_folders(found, search_path)
+        return search_path, found
+
+    def _includers_folders(self, starts: list[str], search_path: tuple[str, ...]) -> list[str]:
+        """`cl` also looks beside each file on the way to an `#include`. Pick where that helps."""
+        files = list(filter(None, walk(starts, lambda file: self._included(file, search_path))))
+        missing = {name for file in files for name in self._missing(file, search_path)}
+        folders = sorted(set(map(os.path.dirname, files)).difference(search_path))
+        return [f for f in folders if any(self._found(f, name) for name in missing)]
+
+    def _not_found(self, file: str, search_path: tuple[str, ...]) -> list[str]:
+        folders = (os.path.dirname(file), *search_path)
+        names = (name for name, _ in self._inclusions(file) if name)
+        return [name for name in names if not any(self._candidates([name], folders))]
+
+    def _look_up(self, file: str, search_path: tuple[str, ...]) -> dict[str, Condition]:
+        folders = (os.path.dirname(file), *search_path)
+        return {
+            included: condition
+            for name, condition in reversed(self._inclusions(file))
+            for included in self._candidates([name], folders)
+        }
+
+    def _candidates(self, names: Iterable[str], folders: tuple[str, ...]) -> Iterator[str]:
+        """Every folder that has the name counts, which covers `#include_next`."""
+        for name in names:
+            found = (self._found(folder, name) for folder in folders) if name else [UNKNOWN]
+            yield from (file for file in found if file is not None)
+
+    def _find(self, folder: str, name: str) -> str | None:
+        view, file = self._view, os.path.join(folder, name)
+        is_inside = os.path.normcase(file).startswith(
+            os.path.normcase(os.path.join(view.folder, ""))
+        )
+        if is_inside and not os.path.isfile(file):
+            if not os.path.isfile(view.unmoved(file)):
+                return None
+            os.makedirs(folder, exist_ok=True)
+            parent, base = os.path.split(file)
+            view.borrow(view.original(Path(parent)) / base)
+        if not os.path.isfile(file):
+            return None
+        if not is_inside and view.areas.covers(Path(os.path.realpath(file))):
+            self.leaks.add(Path(os.path.realpath(folder)))
+        parent, base = os.path.split(file)
+        return os.path.join(os.path.realpath(parent), base)
+
+    def _read(self, file: str) -> list[Inclusion]:
+        try:
+            data = Path(file).read_bytes() if file else b""
+        except OSError:  # the compiler will say so
+            return []
+        if data not in self._parsed:
+            self._parsed[data] = list(_inclusions(data))
+        self.names.update(inclusion.name for inclusion in self._parsed[data])
+        return self._parsed[data]
+
+
+def _inclusions(data: bytes) -> Iterator[Inclusion]:
+    source = as_cpp(data)
+    literal = {include.directive: include.name for include in includes_in(source)}
+    for directive in source.directives:
+        if directive.keyword in INCLUDING:
+            yield Inclusion(literal.get(directive, UNKNOWN), source.condition_at(directive.start))
+    for name in _NAMED_HEADER.findall(data):
+        yield Inclusion(os.fsdecode(name), ())

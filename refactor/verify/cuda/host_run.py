@@ -1,0 +1,47 @@
+"""Builds CUDA code with the host's compiler, against the small runtime in `host_cuda/`."""
+
+import re
+from pathlib import Path
+
+from refactor.syntax.preprocessor.tokens import STRING
+
+_HEADERS = Path(__file__).with_name("host_cuda")
+_LAUNCH = re.compile(rb"%s|(?<!operator)<<<((?:(?!>>>(?!>))[^;])*)>>>" % STRING)
+
+
+def host_run_flags() -> list[str]:
+    return ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h"), "-x", "c++"]
+
+
+def with_launches_as_calls(preprocessed: bytes) -> bytes:
+    """Turn `f<<<grid, block>>>(a)` into `for_each_thread(grid, block, [&] { f(a); })`."""
+    pieces, position = [], 0
+    for launch in _LAUNCH.finditer(preprocessed):
+        if launch[1] is not None:
+            start = _start_of_callee(preprocessed, launch.start())
+            end = preprocessed.index(b";", launch.end())
+            while preprocessed.count(b"(", launch.end(), end) > preprocessed.count(
+                b")", launch.end(), end
+            ):
+                end = preprocessed.index(b";", end + 1)  # that one was in a lambda
+            call = preprocessed[start : launch.start()] + preprocessed[launch.end() : end]
+            pieces += [
+                preprocessed[position:start],
+                b"::host_cuda::Launch(%s).Run([&] { %s; })" % (launch[1], call),
+            ]
+            position = end
+    return b"".join([*pieces, preprocessed[position:]])
+
+
+def _start_of_callee(text: bytes, offset: int) -> int:
+    """Walk back over a qualified name with its template arguments."""
+    depth, is_in_name = 0, False
+    while offset:
+        byte = text[offset - 1 : offset]
+        is_word = byte.isalnum() or byte in b"_:"
+        if not depth and not is_word and (is_in_name or not (byte.isspace() or byte == b">")):
+            break
+        is_in_name = is_word and not depth
+        depth += (byte == b">") - (byte == b"<")
+        offset -= 1
+    return offset

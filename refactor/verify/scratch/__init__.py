@@ -1,0 +1,1 @@
+"""Copies of the user's folders, in one state of a plan."""

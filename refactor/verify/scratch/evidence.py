@@ -1,0 +1,111 @@
+"""Stands in for a build that cannot be run again, where the plan shows what it would produce."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from refactor.model.definitions import Definer, definitions_in
+from refactor.syntax.languages import Language, is_cpp_file, is_template
+from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.syntax.regions import Context
+from refactor.verify.change import Change, State
+
+_WORD = re.compile(r"\w+")
+
+
+class Evidence:
+    """Each answer is noted in `assumed`, for the report."""
+
+    def __init__(self, change: Change, state: State, assumed: dict[str, None]) -> None:
+        self._project = change.project
+        self._state = state
+        self._assumed = assumed
+
+    @cached_property
+    def _edited(self) -> list[tuple[str, str, Definer | None]]:
+        """The old names that the plan changes where a build may read them, with their files."""
+        return [found for path in self._state.drafts for found in self._edited_in(path)]
+
+    def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
+        source, draft = self._project.source(path), self._state.drafts[path]
+        if source.language is Language.PROSE or (is_cpp_file(path) and not is_template(path)):
+            return
+        starts = {span.old_start for span in draft.spans}
+        for occurrence in self._project.macros.occurrences(self._state.renames, [path]):
+            if occurrence.start in starts and occurrence.context is not Context.COMMENT:
+                definition = definitions_in(source).get(occurrence.start)
+                yield occurrence.name, path, definition.definer if definition else None
+
+    def _followed(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
+        """Return what respells text. `producers` maps old names to the files that show them."""
+        # A generator that spells a stem writes every name that starts with it.
+        stems = sorted((old for old in producers if old.endswith("_")), key=len, reverse=True)
+
+        def respelled(match: re.Match[str]) -> str:
+            word = match[0]
+            old = word if word in producers else next(filter(word.startswith, stems), None)
+            if not old or (old == word and self._project.macros.derivation(word)):
+                return word
+            new = self._state.renames[old] + word.removeprefix(old)
+            self._assumed[f"{subject} {new} for {word}, as {producers[old]} changes"] = None
+            return new
+
+        return lambda text: _WORD.sub(respelled, text)
+
+    @cached_property
+    def in_flags(self) -> Callable[[str], str]:
+        producers = {
+            name: path
+            for name, path, definer in self._edited
+            if definer is Definer.BUILD_FILE or name.endswith("_")
+        }
+        return self._followed(producers, "the build's flags will have")
+
+    @cached_property
+    def in_options(self) -> Callable[[str], str]:
+        producers = {name: path for name, path, _ in self._edited if not is_template(path)}
+        return self._followed(producers, "the build's options will have")
+
+    def in_file(self, file: Path, data: bytes) -> bytes:
+        """Respell a file that the build wrote earlier."""
+        text = decode(data)
+        if not any(old in text for old in self._state.renames):
+            return data
+        makers = self._makers_of(file.name)
+        producers = {
+            name: path
+            for name, path, definer in self._edited
+            # A template's slot is filled by something else, and a flag writes no file.
+            if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
+        }
+        respell = self._followed(producers, f"the generated {file.name} will have")
+        lines = text.splitlines(keepends=True)
+        return encode("".join(line if self._stays(line) else respell(line) for line in lines))
+
+    def _is_flag(self, name: str, path: str) -> bool:
+        text = self._project.read(path)
+        return text.count(encode(name)) == len(re.findall(b"[-/]D ?" + encode(name), text))
+
+    def _stays(self, line: str) -> bool:
+        alias = re.match(r"\s*#\s*define\s+(\w+)(?:\(.*?\))?\s+(\w+)", line)
+        is_alias = alias and self._state.renames.get(alias[1]) == alias[2]
+        return bool(is_alias or re.match(r"\s*#\s*include\s*[<\"]", line))
+
+    def _makers_of(self, name: str) -> set[str]:
+        """Find the scripts that name a file, the files that those name, and its templates."""
+        project = self._project
+        naming = {
+            path
+            for path, ends in project.locate([name])
+            if (source := project.source(path)).language not in (Language.CPP, Language.PROSE)
+            and not path.endswith("ignore")
+            and any(source.context_at(end - 1) is not Context.COMMENT for end in ends)
+        }
+        return naming | {
+            path
+            for path in self._state.drafts
+            if any(project.search([base := posixpath.basename(path)], naming))
+            or (naming and is_template(path) and base.startswith(name))
+        }

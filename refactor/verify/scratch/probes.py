@@ -1,0 +1,160 @@
+"""Makes the preprocessor tell which branches it takes, and lets a switch be set from outside.
+
+A probe is a `#line` with a huge number, which every compiler repeats in its output. A second
+`#line` puts the count right again, so nothing else changes.
+"""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.plan import Draft, Edit, Lines, splice
+from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source, as_cpp
+
+FIRST_PROBE = 10_000_000
+# Macros that a command defines to steer the probed files.
+TURN_ON, TURN_OFF, REPAIR = "PDREFACTOR_ON_", "PDREFACTOR_OFF_", "PDREFACTOR_REPAIR"
+
+
+class Repair(NamedTuple):
+    """A condition that tests an undefined old name, where the new one is defined."""
+
+    file: Path
+    line: int
+    old: str
+    new: str
+
+
+class Probes:
+    """Numbers them, alike in every state of the tree."""
+
+    def __init__(self, strays: Mapping[str, str]) -> None:
+        """`strays` are the renames whose old name the project does not define."""
+        self._strays = strays
+        self._watched = {*strays, *strays.values()}
+        self._numbers: dict[Hashable, int] = {}
+
+    def _number(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, FIRST_PROBE + len(self._numbers))
+
+    def _branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
+        origin = draft.original_offset(offset)
+        inserted = (
+            s for s in draft.spans if s.old_start == origin and s.new_start < offset < s.new_end
+        )
+        return self._number(
+            (file, origin, next((offset - s.new_start for s in inserted), 0), is_else)
+        )
+
+    def of_file(self, file: Path) -> int:
+        return self._number(file)
+
+    def of_definition(self, name: str) -> int:
+        """The probe that is passed where a stray name, or its new one, is tested and defined."""
+        return self._number(name)
+
+    def repairs_among(self, passed: set[int]) -> list[Repair]:
+        keys = list(self._numbers.items())
+        return sorted(key for key, number in keys if isinstance(key, Repair) and number in passed)
+
+    def scopes(self, file: Path, draft: Draft, source: Source) -> "Scopes":
+        """Say, for each stretch of a draft, which probes show that the preprocessor read it."""
+        changes: list[tuple[int, frozenset[int] | None]] = []  # None ends a conditional
+        for branches, end in _conditionals(source):
+            probes = [self._branch(file, draft, branch.start) for branch in branches]
+            probes.append(self._branch(file, draft, end.start, is_else=True))
+            for index, branch in enumerate(branches):
+                # A condition is read if its own branch, or a later one, is taken.
+                changes.append(
+                    (
+                        branch.start,
+                        frozenset(probes[index:] if branch.keyword != "else" else probes),
+                    )
+                )
+                changes.append((branch.end, frozenset([probes[index]])))
+            changes.append((end.start, None))
+        openings = {branches[0].start for branches, _ in _conditionals(source)}
+        stack, scopes = (
+            [frozenset([self.of_file(file)])],
+            Scopes([0], [frozenset([self.of_file(file)])]),
+        )
+        for offset, probes_there in sorted(changes, key=lambda change: change[0]):
+            if offset not in openings:
+                stack.pop()
+            if probes_there is not None:
+                stack.append(probes_there)
+            scopes.starts.append(offset)
+            scopes.probes.append(stack[-1])
+        return scopes
+
+    def probed(self, file: Path, draft: Draft) -> bytes:
+        source = as_cpp(draft.current)
+        lines = Lines(source.data, at_lone_cr=True)
+        edits: dict[int, bytes] = {}
+
+        def insert(offset: int, directives: list[str]) -> None:
+            is_mid_line = offset == len(source.data) and not source.data.endswith((b"\n", b"\r"))
+            text = "\n".join(
+                [*[""] * is_mid_line, *directives, f"#line {lines.at(offset) + 1}", ""]
+            )
+            edits[offset] = edits.get(offset, b"") + encode(text)
+
+        insert(source.text_start, [f"#line {self.of_file(file)}"])
+        pending: list[tuple[int, int, list[str]]] = []
+        for conditional in _conditionals(source):
+            branches, end = conditional
+            pending.append(
+                (branches[0].start, 1, list(self._steering(file, draft, source, conditional)))
+            )
+            for branch in branches:
+                probe = self._branch(file, draft, branch.start)
+                pending.append((source.next_line(branch.end), 0, [f"#line {probe}"]))
+            if branches[-1].keyword != "else":
+                probe = self._branch(file, draft, end.start, is_else=True)
+                pending.append((end.start, 1, ["#else", f"#line {probe}"]))
+            pending.append((source.next_line(end.end), 0, []))
+        for offset, _, directives in sorted(pending, key=lambda entry: entry[:2]):
+            insert(offset, directives)
+        return splice(source.data, (Edit("", at, at, edits[at]) for at in sorted(edits)))
+
+    def _steering(
+        self, file: Path, draft: Draft, source: Source, conditional: Conditional
+    ) -> Iterator[str]:
+        for branch in conditional.branches:
+            for name in sorted(source.names_tested_by(branch)):
+                if not name.startswith("__has_"):
+                    yield from (
+                        f"#if defined({TURN_ON}{name}) || defined({TURN_OFF}{name})",
+                        f"#undef {name}",
+                        "#endif",
+                    )
+                    yield from (
+                        f"#ifdef {TURN_ON}{name}",
+                        f"#define {name} {TURN_ON}{name}",
+                        "#endif",
+                    )
+                if name in self._watched:
+                    yield from (f"#ifdef {name}", f"#line {self.of_definition(name)}", "#endif")
+                if new := self._strays.get(name):
+                    line = draft.old_lines.at(draft.original_offset(branch.start)) + 1
+                    yield f"#if !defined({name}) && defined({new})"
+                    yield f"#line {self._number(Repair(file, line, name, new))}"
+                    yield from (f"#ifdef {REPAIR}", f"#define {name} {new}", "#endif", "#endif")
+
+
+class Scopes(NamedTuple):
+    starts: list[int]
+    probes: list[frozenset[int]]
+
+    def at(self, offset: int) -> frozenset[int]:
+        return self.probes[bisect_right(self.starts, offset) - 1]
+
+
+def _conditionals(source: Source) -> list[Conditional]:
+    try:
+        return conditionals(source.directives)
+    except Unbalanced:  # the compiler will say so
+        return []

@@ -1,0 +1,212 @@
+"""A scratch copy of the user's folders, in one state of a plan.
+
+The view repeats each absolute path below its own folder, so relative paths keep their meaning. It
+holds copies, not links, so nothing that a command writes there can reach the originals.
+"""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from os.path import normcase
+from pathlib import Path
+
+from refactor.platforms import IS_WINDOWS, is_link, is_plain_folder, link_folder
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.verify.scratch.mirror import Mirror
+
+# A compiler must not read these: they were made from the old names.
+_STALE = (".gch", ".pch", ".pcm", ".gcm", ".d", ".gcno", ".gcda", ".dwo")
+_NEVER_COPIED = (".git", ".hg", ".svn", ".pdrefactor")
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_BUILD_MARKERS = ("CMakeCache.txt", "meson-private")
+_ROOT = r"(?:[A-Za-z]:[\\/]|[\\/]{2}[\w.$-]+[\\/])" if IS_WINDOWS else "/"
+_ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*["<])(%s[^">\n\0]+)' % _ROOT.encode())
+_OPTION = r"[-/][A-Za-z]+(?::I)?" if IS_WINDOWS else r"-[A-Za-z]+(?::I)?"
+_PATH_START = re.compile(rf"""(?:^|(?<=[\s=,:;"'@]))(?:{_OPTION})?(?={_ROOT})""")
+_PATH = re.compile(rf"""{_ROOT}?(?:(?! -)[^,:;"'])*""")
+_LARGEST_NEIGHBOUR = 1 << 20  # that is copied where it cannot be linked
+_UNMOVED = re.compile(r"PATH|HOME|TE?MP(DIR)?|VIRTUAL_ENV|(XDG|GIT|DISTCC|\w*CACHE)_\w+")
+
+
+class Areas:
+    """The folders that views copy: the project, its build, and any that leads into those."""
+
+    def __init__(self, folders: Iterable[Path], scratch: Path) -> None:
+        self.folders = set(folders)
+        self.scratch = scratch
+        self._is_environment = cache(_has_any(_ENVIRONMENT_MARKERS))
+
+    def covers(self, path: Path) -> bool:
+        """A virtual environment inside the project is left where it is, with its tools."""
+        for folder in (path, *path.parents):
+            if folder in self.folders:
+                return True
+            if folder == self.scratch or self._is_environment(folder):
+                break
+        return False
+
+    def entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
+        """Walk a folder, but not into another area, build or environment."""
+        pending, is_foreign = [folder], _has_any((*_ENVIRONMENT_MARKERS, *_BUILD_MARKERS))
+        while pending:
+            with suppress(OSError), os.scandir(pending.pop()) as found:
+                for entry in found:
+                    if entry.name in _NEVER_COPIED or entry.name.endswith(_STALE) & entry.is_file():
+                        continue
+                    yield entry
+                    if is_plain_folder(entry):
+                        inner = Path(entry.path)
+                        if inner not in (*self.folders, self.scratch) and not is_foreign(inner):
+                            pending.append(inner)
+
+
+def _has_any(names: Iterable[str]) -> Callable[[Path], bool]:
+    return lambda folder: any(os.path.exists(os.path.join(folder, name)) for name in names)
+
+
+def _make_writable(file: Path) -> None:
+    """Windows does not delete a read-only file."""
+    file.chmod(file.stat().st_mode | stat.S_IWUSR)
+
+
+def _link(link: Path, target: Path) -> None:
+    """On Windows, few users may make a symbolic link."""
+    if target.is_dir():
+        link_folder(link, target)
+    elif not IS_WINDOWS:
+        link.symlink_to(target)
+    elif is_cpp_file(link.name):
+        link.write_bytes(encode(f'#include "{target.as_posix()}"\n'))
+    elif target.stat().st_size <= _LARGEST_NEIGHBOUR:
+        shutil.copyfile(target, link)
+
+
+class View(Mirror):
+    def __init__(self, folder: Path, areas: Areas) -> None:
+        super().__init__(folder)
+        self.areas = areas
+        self.withheld: set[Path] = set()  # what the build makes anew, so no old copy may stand in
+        self._moved: dict[str, str] = {}
+
+    def original(self, path: Path) -> Path:
+        """Return the user's own path for one that a tool printed."""
+        real = Path(os.path.realpath(path))
+        return Path(self.unmoved(f"{real}/")) if self.holds(real) else real
+
+    def moved(self, text: str) -> str:
+        """Lead each absolute path into an area to the view, wherever in an argument it stands."""
+        if text not in self._moved:
+            self._moved[text] = self._move(text)
+        return self._moved[text]
+
+    def _move(self, text: str) -> str:
+        for start in reversed([match.end() for match in _PATH_START.finditer(text)]):
+            rest = text[start:]
+            known = max(
+                (f for f in map(normcase, self.areas.folders) if normcase(rest).startswith(f)),
+                default="",
+            )
+            end = match.end() if (match := _PATH.match(rest, len(known))) else len(rest)
+            real = Path(os.path.realpath(rest[:end]))
+            if not real.is_dir():  # a linked source keeps its own name and neighbours
+                parent, name = os.path.split(rest[:end])
+                real = (
+                    beside
+                    if self.areas.covers(beside := Path(os.path.realpath(parent), name))
+                    else real
+                )
+            if self.areas.covers(real):
+                text = (
+                    text[:start]
+                    + self[real].as_posix()
+                    + "/" * rest[:end].endswith(("/", os.sep))
+                    + rest[end:]
+                )
+        return text
+
+    def add_area(self, folder: Path) -> None:
+        self.areas.folders.add(folder)
+        self._moved.clear()
+
+    def copy_in(self, folder: Path, wanted: Callable[[str], object]) -> None:
+        """Copy a folder's structure, and the wanted files that the view lacks."""
+        self[folder].mkdir(parents=True, exist_ok=True)
+        for entry in self.areas.entries(folder):
+            if is_plain_folder(entry):
+                with suppress(OSError):
+                    self[Path(entry.path)].mkdir()
+            elif is_link(entry) or (entry.is_file() and wanted(entry.name)):
+                self.borrow(Path(entry.path))
+
+    def borrow(self, file: Path) -> None:
+        """Copy one of the user's files, unless the view has its own."""
+        inside = self[file]
+        if file in self.withheld or file.name.endswith(_STALE) or os.path.lexists(inside):
+            return
+        with suppress(FileNotFoundError, PermissionError, NotADirectoryError, FileExistsError):
+            real = Path(os.path.realpath(file))
+            inside.parent.mkdir(parents=True, exist_ok=True)
+            if real != file and self.areas.covers(real):
+                if real.is_file():
+                    self.borrow(real)
+                elif real.is_dir():
+                    self[real].mkdir(parents=True, exist_ok=True)
+                _link(inside, self[real])
+            elif real.is_dir():
+                link_folder(inside, real)  # the project's own link to something outside it
+            else:
+                shutil.copy2(real, inside)
+                _make_writable(inside)
+                if is_cpp_file(file.name) and _ABSOLUTE_INCLUDE.search(data := inside.read_bytes()):
+                    self.write(file, data)
+
+    def write(self, file: Path, content: bytes) -> None:
+        inside = self[file]
+        inside.parent.mkdir(parents=True, exist_ok=True)
+        inside.unlink(missing_ok=True)
+        # Unity builds and precompiled headers include sources by their absolute paths.
+        inside.write_bytes(_ABSOLUTE_INCLUDE.sub(self._moved_include, content))
+        with suppress(FileNotFoundError):
+            shutil.copymode(file, inside)
+            _make_writable(inside)
+
+    def _moved_include(self, match: re.Match[bytes]) -> bytes:
+        return match[1] + encode(self.moved(decode(match[2])))
+
+    def read(self, file: Path) -> bytes | None:
+        """Return a file's bytes as they would be in the user's folders."""
+        try:
+            return self.unmoved_bytes(self[file].read_bytes())
+        except OSError:
+            return None
+
+    @contextmanager
+    def with_surroundings(self) -> Iterator[None]:
+        """Link to what lies beside the areas, which a build system may read as `../other`."""
+        links = []
+        for parent in {
+            p for f in self.areas.folders for p in f.parents if not self.areas.covers(p)
+        }:
+            with suppress(OSError):
+                for entry in parent.iterdir():
+                    is_ours = entry == self.areas.scratch or entry.name in _NEVER_COPIED
+                    if not is_ours and not os.path.lexists(self[entry]):
+                        with suppress(OSError):
+                            _link(self[entry], entry)
+                            links.append(self[entry])
+        try:
+            yield
+        finally:
+            for link in links:
+                link.unlink(missing_ok=True)
+
+    def environment(self) -> dict[str, str]:
+        """Variables such as CPATH name folders too. Tools and their caches stay where they are."""
+        return {
+            name: self.moved(v) for name, v in os.environ.items() if not _UNMOVED.fullmatch(name)
+        }
