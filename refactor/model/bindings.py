@@ -35,6 +35,8 @@ class Bindings:
     def __init__(self, project: Snapshot, includes: IncludeGraph) -> None:
         self._project, self._includes = project, includes
         self._steps_of: dict[tuple[str, str], list[_Step]] = {}
+        self._open: list[tuple[str, str]] = []
+        self._cut_short: set[tuple[str, str]] = set()
         self._at = cache(self._find_at)
         self._is_sure_on_entry: dict[tuple[str, str], bool] = {}
         self.definitions = cache(self._find_definitions)
@@ -150,17 +152,30 @@ class Bindings:
                 for include in includes_in(self._project.source(path))
                 if source.path in includes.candidates(include)
             ]
-            self._is_sure_on_entry[key] = bool(ways_in) and all(
-                self.is_sure(name, way.source, way.directive.start) for way in ways_in
-            )
+            if not ways_in or not all(
+                self.is_sure(name, w.source, w.directive.start) for w in ways_in
+            ):
+                while self._is_sure_on_entry.popitem()[0] != key:
+                    pass  # what was found since then took this file for sure
+                self._is_sure_on_entry[key] = False
         return self._is_sure_on_entry[key]
 
     def _steps(self, name: str, source: Source) -> list[_Step]:
-        if (key := (name, source.path)) not in self._steps_of:
-            self._steps_of[key] = []  # what a cycle of includes meets
+        key = (name, source.path)
+        if key in self._open:  # a cycle of includes, which a guard ends
+            self._cut_short.update(self._open[self._open.index(key) + 1 :])
+            return []
+        if key not in self._steps_of:
+            self._open.append(key)
             steps = [*_own_steps(name, source), *self._included_steps(name, source)]
+            self._open.pop()
             self._steps_of[key] = sorted(steps, key=lambda step: step.offset)[-_MOST_STEPS:]
-        return self._steps_of[key]
+        elif key in self._cut_short:
+            self._cut_short.update(self._open[1:])
+        steps = self._steps_of[key]
+        while self._cut_short and not self._open:  # they only hold for this way in
+            del self._steps_of[self._cut_short.pop()]
+        return steps
 
     def _included_steps(self, name: str, source: Source) -> Iterator[_Step]:
         readers = [

@@ -19,6 +19,7 @@ from refactor.model.occurrences import (
 from refactor.model.search import Needles
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.build.systems import build_system_of
+from refactor.syntax.languages import may_be_cpp
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
@@ -31,6 +32,7 @@ class MacroIndex:
 
     def __init__(self, project: Snapshot) -> None:
         self._project = project
+        self._has_spliced_name: dict[str, bool] = {}
         self.defined_in_strings = cache(self._find_strings_defining)
 
     def occurrences(
@@ -53,19 +55,18 @@ class MacroIndex:
         )
         spliced = [
             occurrence
-            for path in (self._with_spliced_names if among is None else self._spliced(paths))
+            for path in self._with_spliced_names(paths)
             for occurrence in spliced_occurrences(project.source(path), wanted)
         ]
         return merge(found, spliced, key=lambda o: (o.path, o.start)) if spliced else found
 
-    @cached_property
-    def _with_spliced_names(self) -> list[str]:
-        return self._spliced(self._project.paths)
-
-    def _spliced(self, paths: Iterable[str]) -> list[str]:
-        maybe_cpp = (path for path in paths if not path.endswith(".py"))
-        continued = self._project.search(["\\\n", "\\\r\n"], maybe_cpp)
-        return list(self._project.grep(SPLICED_NAME.search, continued))
+    def _with_spliced_names(self, paths: list[str]) -> list[str]:
+        known = self._has_spliced_name
+        if new := [path for path in paths if path not in known]:
+            continued = self._project.search(["\\\n", "\\\r\n"], filter(may_be_cpp, new))
+            known |= dict.fromkeys(new, False)
+            known |= dict.fromkeys(self._project.grep(SPLICED_NAME.search, continued), True)
+        return list(filter(known.__getitem__, paths))
 
     def occurrences_of_many(
         self, names: Collection[str], among: Iterable[str]

@@ -45,10 +45,16 @@ def files_of_namesakes(
         d.is_default for d in definitions
     )
     is_private = not is_switch and all(map(project.includes.is_unit, homes))
+    name = occurrences[0].name
+    is_librarys = (name.isalnum() and name.islower()) or bool(platforms_defining([name]))
     found = {
         path: evidence
         for path, uses in suspects.items()
-        if (evidence := _evidence(project, uses, declarers, is_private=is_private))
+        if (
+            evidence := _evidence(
+                project, uses, declarers, is_private=is_private, is_librarys=is_librarys
+            )
+        )
     }
     if follows_declarations and found and _is_one_entity(project, definitions, declarers):
         return {}
@@ -63,7 +69,12 @@ def _sees(project: Project, path: str, homes: set[str]) -> bool:
 
 
 def _evidence(
-    project: Project, uses: list[Occurrence], declarers: list[str], *, is_private: bool
+    project: Project,
+    uses: list[Occurrence],
+    declarers: list[str],
+    *,
+    is_private: bool,
+    is_librarys: bool,
 ) -> Evidence | None:
     first = uses[0]
     if declarers and _sees(project, first.path, set(declarers)):
@@ -75,9 +86,6 @@ def _evidence(
         return Evidence.PRIVATE
     if qualifiers:
         return Evidence.NOT_INCLUDED
-    is_librarys = (first.name.isalnum() and first.name.islower()) or platforms_defining(
-        [first.name]
-    )
     if is_librarys and any(not include.is_quoted for include in includes_in(first.source)):
         return Evidence.NOT_INCLUDED
     return None

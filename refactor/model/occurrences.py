@@ -11,6 +11,7 @@ from refactor.model.definitions import Definition, definitions_in
 from refactor.syntax.cpp.neighbours import (
     definedness_test,
     is_enumerator,
+    qualifier_before,
     text_after,
     text_before,
     tokens_before,
@@ -63,7 +64,7 @@ class Occurrence(_Word):
     def context(self) -> Context:
         return self.source.context_at(self.start)
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         """Whether it is C++ code. Other files are not scanned for the answer."""
         return self.source.language is Language.CPP and self.context is Context.CODE
@@ -135,12 +136,7 @@ class Occurrence(_Word):
 
     @property
     def qualifier(self) -> str:
-        """What makes this a member, such as `std::` or `.`."""
-        before = tokens_before(self.source, self.start)
-        sign = next((token.text for token in before), "")
-        if sign == "::":
-            return next((token.text for token in before), "") + sign
-        return sign if sign in (".", "->") else ""
+        return qualifier_before(self.source, self.start)
 
     @property
     def reads_value(self) -> bool:
@@ -150,7 +146,7 @@ class Occurrence(_Word):
         )
         return not is_test
 
-    @property
+    @cached_property
     def role(self) -> Role:
         is_code = self.is_code
         if is_code and not (keyword := self.keyword):

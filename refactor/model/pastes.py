@@ -1,20 +1,22 @@
 """The names that `##` puts together."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from refactor.model.expansions import final_uses, outermost_call, readings
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before, tokens_after
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.tokens import Token, UnreadableCall, code_tokens, read_arguments
 from refactor.syntax.source import Source, per_source
 
 _OPERAND = re.compile(rb"[\s\\]*(\w*)")
-_SHORTEST_NEEDLE = 3  # a search for fewer letters finds too much, so it takes in what follows
+_SHORTEST_NEEDLE = 3
 
 
 class Paste(NamedTuple):
@@ -101,24 +103,50 @@ def first_pieces(
     project: Project, names: Iterable[str], matters: Callable[[str, str], bool]
 ) -> Iterator[Occurrence]:
     """Yield the words that a paste may complete to a name. `matters` is asked of each cut."""
-    heads = {
-        name[:cut]
-        for name in names
-        for cut in range(1, len(name))
-        if name[:cut].strip("_") and matters(name[:cut], name[cut:])
-    }
-    needles = set()
-    for head in heads:
-        reach = len(head) - len(head.lstrip("_")) + _SHORTEST_NEEDLE
-        if len(head) >= reach:
-            needles.add(head[:reach])
-        else:
-            needles.update(
-                head + ending for ending in (",", ")", "#", " #", " ,", " )", "\n", "\r")
-            )
-    for piece in project.macros.matching(needles, heads.__contains__, project.code_paths):
-        if piece.is_code and (piece.role is Role.PASTED or _ends_operand(piece)):
+    tails: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        for head, tail in ((name[:cut], name[cut:]) for cut in range(1, len(name))):
+            if head.strip("_") and matters(head, tail):
+                tails[head].append(tail)
+    needles = {needle for head, own in tails.items() for needle in _needles(head, own)}
+    for piece in project.macros.matching(needles, tails.__contains__, project.code_paths):
+        if piece.is_code and _may_start(piece, tails[piece.name]):
             yield piece
+
+
+def _is_short(head: str) -> bool:
+    """Such a word is everywhere, so it takes more to suspect it."""
+    return len(head.lstrip("_")) < _SHORTEST_NEEDLE
+
+
+def _needles(head: str, tails: list[str]) -> list[str]:
+    if not _is_short(head):
+        return [head[: len(head) - len(head.lstrip("_")) + _SHORTEST_NEEDLE]]
+    needles = [f"{head}#", f"{head} #"]
+    if head.isupper():
+        return needles + [f"{lead}{head}{ending}" for lead in "( " for ending in ",)\r\n"]
+    return needles + [f"({head},{gap}{tail[0]}" for tail in tails for gap in ("", " ")]
+
+
+def _may_start(piece: Occurrence, tails: list[str]) -> bool:
+    if piece.role is Role.PASTED:
+        pastes = (p for p in _pastes_in(piece.source) if p.operands[0].start == piece.start)
+        return any(
+            re.fullmatch(paste.shape, piece.name + tail) for paste in pastes for tail in tails
+        )
+    following = [token.text for token in islice(tokens_after(piece.source, piece.end), 2)] or [""]
+    if piece.role not in (Role.EXPANDED, Role.TESTED) or following[0] not in ("", ",", ")"):
+        return False
+    if not following[0] or not _is_short(piece.name):
+        return True
+    if (
+        following[0] == ","
+        and following[1:]
+        and any(tail.startswith(following[1]) for tail in tails)
+    ):
+        return text_before(piece.source, piece.start) == "(" or piece.name.isupper()
+    callee = next((callee.text for callee, _ in callees_around(piece.source, piece.start)), "")
+    return piece.name.isupper() and callee.rstrip("_").isupper()
 
 
 def entangled(
@@ -156,19 +184,13 @@ def _is_edge_of_argument(use: Occurrence) -> bool:
     return is_edge and use.reads_value
 
 
-def _ends_operand(piece: Occurrence) -> bool:
-    if piece.role not in (Role.EXPANDED, Role.TESTED):
-        return False
-    return text_after(piece.source, piece.end) in ("", ",", ")")
-
-
-def joined_arguments(piece: Occurrence) -> tuple[str, int] | None:
-    """If a word opens a list of plain words, give them as one, and where the list ends."""
-    _, group = next(callees_around(piece.source, piece.start), (None, None))
-    if not group or text_before(piece.source, piece.start) != "(":
+def joined_arguments(piece: Occurrence) -> tuple[str, str, int] | None:
+    """If a word opens a list of plain words, give the callee, the words as one, and their end."""
+    callee, group = next(callees_around(piece.source, piece.start), (None, None))
+    if not callee or not group or text_before(piece.source, piece.start) != "(":
         return None
     words = [token.text for token in code_tokens(piece.source.data, piece.start, group.end - 1)]
-    return ("".join(words[::2]), group.end - 1) if set(words[1::2]) == {","} else None
+    return (callee.text, "".join(words[::2]), group.end - 1) if set(words[1::2]) == {","} else None
 
 
 def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set[str]:

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Collection
+from functools import cache
 
 # tests/model/system_names.py writes these lists from what the compilers report.
 _PLATFORMS = {"c": "the C library", "posix": "POSIX", "windows": "Windows", "cuda": "CUDA"}
@@ -30,8 +31,11 @@ def is_read_by_system_headers(name: str) -> bool:
 def platforms_defining(names: Collection[str]) -> dict[str, str]:
     """Map each of the names that a platform has to that platform."""
     found = {name: "the compiler" for name in names if re.fullmatch(_PREDEFINED, name)}
-    wanted = {name.encode(errors="replace") for name in names}
     for file, platform in _PLATFORMS.items() if names else ():
-        listed = pkgutil.get_data(__name__, f"system_names/{file}.txt") or b""
-        found |= {name.decode(): platform for name in wanted.intersection(listed.split())}
+        found |= dict.fromkeys(_listed(file).intersection(names), platform)
     return found
+
+
+@cache
+def _listed(file: str) -> set[str]:
+    return set((pkgutil.get_data(__name__, f"system_names/{file}.txt") or b"").decode().split())

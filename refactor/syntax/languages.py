@@ -48,6 +48,7 @@ _SCRIPT_SUFFIXES = (
     *(".cmake", ".mk", ".mak", ".am", ".ac", ".m4", ".bzl", ".bazel", ".bazelrc", ".gn", ".gni"),
     *(".sh", ".bash", ".zsh", ".ps1", ".pl", ".rb", ".yml", ".yaml", ".toml", ".cfg", ".pc"),
 )
+_NEVER_CPP = (".py", *_PROSE_SUFFIXES, *_SCRIPT_SUFFIXES)
 _SCRIPT_NAMES = (
     *("cmakelists.txt", "build", "workspace", "meson.build"),
     *("dockerfile", "doxyfile", "sconstruct"),
@@ -77,7 +78,7 @@ def is_cpp_file(path: str) -> bool:
 
 
 def may_be_cpp(path: str) -> bool:
-    return not path.endswith((".py", *_PROSE_SUFFIXES, *_SCRIPT_SUFFIXES)) or is_template(path)
+    return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_template(path))
 
 
 def is_header(path: str) -> bool:

@@ -11,8 +11,6 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import (
     Paste,
     arguments_of,
-    first_pieces,
-    joined_arguments,
     pastes_that_fit,
 )
 from refactor.plan import Finding, Place, Severity
@@ -36,7 +34,6 @@ def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
     if names:
         yield from _pastes(found, names)
         stems = _stems(found, names)
-        yield from _split_names(found, names)
         yield from _near_misses(found, names, stems)
 
 
@@ -70,22 +67,6 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
         not word.isidentifier() or word.isupper() for word in passed - {""} if not word.isdigit()
     )
     return holes <= passed or (is_word and (not passed or (may_expand and bool(pieces[0]))))
-
-
-def _split_names(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
-    project, places = found.project, []
-    renamed = found.renamer
-    for piece in first_pieces(
-        project, names, lambda head, tail: renamed(head) + renamed(tail) != renamed(head + tail)
-    ):
-        if (joined := joined_arguments(piece)) and joined[0] in names and _is_live(piece):
-            places.append(project.place(piece.path, piece.start, joined[1], joined[0]))
-    if places:
-        message = f"these arguments may be pasted into the old name {places[0].label}"
-        advice = "Change them by hand if they are."
-        yield Finding(
-            Severity.WARNING, message, places[0], advice, tuple(places[1:]), code=Code.MAY_BE_BUILT
-        )
 
 
 def _near_misses(

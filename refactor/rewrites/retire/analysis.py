@@ -64,7 +64,7 @@ class _Retiring:
             (own.name, own.value) for own in every if own.way in (Way.ALWAYS, Way.NEVER)
         )
         self._replaced = tuple(
-            Replaced(own.name, own.parameters, None if own.is_exact else own.text)
+            Replaced(own.name, own.parameters, own.text)
             for own in every
             if own.way in (Way.REPLACE, Way.INLINE)
         )

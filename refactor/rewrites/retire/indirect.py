@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from refactor.codes import Code
-from refactor.model.pastes import arguments_of, first_pieces, joined_arguments, pastes_that_fit
+from refactor.model.pastes import arguments_of, pastes_that_fit
 from refactor.model.project import Project
 from refactor.plan import Finding
 
@@ -25,9 +25,3 @@ def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Fin
             message = f"this paste may build {match[0]}, whose definition goes"
             place = paste.source.path, paste.operands[0].start
             yield project.warning(Code.MAY_BE_BUILT, *place, message, "Change its callers by hand.")
-    for piece in first_pieces(project, names, lambda *_: True):
-        if (joined := joined_arguments(piece)) and joined[0] in names:
-            message = f"these arguments may be pasted into {joined[0]}, whose definition goes"
-            yield project.warning(
-                Code.MAY_BE_BUILT, piece.path, piece.start, message, "Change them by hand."
-            )

@@ -7,6 +7,7 @@ from refactor.plan import Finding
 from refactor.run.self_check.branches import BranchCheck
 from refactor.run.self_check.merges import calls_that_no_longer_fit
 from refactor.run.self_check.revision import Revision
+from refactor.run.self_check.suspects import paste_pieces, suspects, unfollowed_pastes
 from refactor.run.self_check.tokens import TokenCheck
 
 
@@ -14,5 +15,8 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     """`project` is as it stood before these findings' edits. This needs no compiler."""
     revision = Revision(project, findings)
     branches = BranchCheck(revision)
-    found = [*branches.findings(), *calls_that_no_longer_fit(revision)]
-    return found or TokenCheck(revision, branches).findings()
+    if errors := [*branches.findings(), *calls_that_no_longer_fit(revision)]:
+        return errors
+    pieces = paste_pieces(revision)
+    places = suspects(revision, branches.dead, pieces)
+    return [*TokenCheck(revision, branches).findings(places), *unfollowed_pastes(revision, pieces)]

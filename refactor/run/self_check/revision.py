@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 from refactor.codes import Code
@@ -48,6 +48,7 @@ class Revision:
             if project.source(path).language is Language.CPP
         }
         self._files: dict[str, EditedFile] = {}
+        self.survivor = cache(self._find_survivor)
         self.renames = dict(change.renames for change in changes if change.renames)
         self.merged = {change.renames[0] for change in changes if change.renames and change.merges}
         self.reshaped = {
@@ -71,6 +72,11 @@ class Revision:
         return {
             name for name, own in definitions.items() if own and not any(map(self.survivor, own))
         }
+
+    @cached_property
+    def vanishing(self) -> set[str]:
+        """The names that mean something else, or nothing, afterwards."""
+        return {*self.renames, *self.removed, *self.assumed}
 
     @cached_property
     def is_exact(self) -> bool:
@@ -100,7 +106,7 @@ class Revision:
             self._files[path] = EditedFile(self.project.source(path), self._edits.get(path, ()))
         return self._files[path]
 
-    def survivor(self, definition: Definition) -> Definition | None:
+    def _find_survivor(self, definition: Definition) -> Definition | None:
         """Read a definition again from the edited file."""
         if definition.path not in self._edits:
             return definition

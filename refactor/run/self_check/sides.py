@@ -1,6 +1,7 @@
 """The macros at one place, before and after a revision."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import Variant, binder, distinct
@@ -55,7 +56,7 @@ class Sides:
                 return revision.assumed[name] is not None
             return revision.project.bindings.is_sure(name, self._source, self._offset) or None
 
-        return Expander(look_up, revision.retired, is_defined)
+        return Expander(cache(look_up), revision.retired, is_defined)
 
     def _choose(self, name: str) -> Definition | None:
         if name not in self._chosen:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from refactor.codes import Code
 from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence, Role
-from refactor.model.pastes import entangled, first_pieces
-from refactor.plan import Proof
+from refactor.model.pastes import entangled, first_pieces, joined_arguments
+from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between
 from refactor.syntax.preprocessor.logic import is_impossible
@@ -13,7 +14,9 @@ from refactor.syntax.preprocessor.tokens import Token, code_tokens
 from refactor.syntax.regions import Context, Regions
 
 
-def suspects(revision: Revision, dead: dict[str, Regions]) -> Iterator[Stretch]:
+def suspects(
+    revision: Revision, dead: dict[str, Regions], pieces: list[Occurrence]
+) -> Iterator[Stretch]:
     """Each is the outermost call around some tokens."""
     project = revision.project
     for path, edits in revision.rewritten.items():
@@ -24,10 +27,8 @@ def suspects(revision: Revision, dead: dict[str, Regions]) -> Iterator[Stretch]:
             tokens = _live_tokens(revision, path, edit.start, edit.end, dead.get(path, Regions()))
             if tokens:
                 yield outermost_call(project, source, tokens[0].start, tokens[-1].end)
-    for use in (*_left_uses(revision), *_pieces(revision)):
-        is_spared = use.source.is_exempt(use.start) or not project.can_edit(use.path)
-        if not is_spared and not revision.file(use.path).is_cut(use.start):
-            yield outermost_call(project, use.source, use.start, use.end)
+    for use in (*_left_uses(revision), *pieces):
+        yield outermost_call(project, use.source, use.start, use.end)
 
 
 def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regions) -> list[Token]:
@@ -54,24 +55,51 @@ def _left_uses(revision: Revision) -> Iterator[Occurrence]:
         )
         if is_left and not use.qualifier and not is_impossible(use.source.condition_at(use.start)):
             scopes = project.bindings.definitions(use.name)
-            if any(project.bindings.is_included_by(definition, use.path) for definition in scopes):
+            if _is_in_reach(revision, use) and any(
+                project.bindings.is_included_by(definition, use.path) for definition in scopes
+            ):
                 yield use
 
 
-def _pieces(revision: Revision) -> Iterator[Occurrence]:
+def paste_pieces(revision: Revision) -> list[Occurrence]:
     """Respelling a name everywhere changes nothing else, unless a paste has a part in it."""
     project, renames = revision.project, revision.renames
 
     def renamed(word: str) -> str:
         return renames.get(word, word)
 
-    yield from first_pieces(project, revision.removed, lambda *_: True)
-    yield from first_pieces(
-        project, renames, lambda head, tail: renamed(head) + renamed(tail) != renamed(head + tail)
-    )
+    def matters(head: str, tail: str) -> bool:
+        return not renames or renamed(head) + renamed(tail) != renamed(head + tail)
+
     respelled = (
         Occurrence(project.source(edit.path), edit.start, edit.end, change.renames[0])
         for change in revision.changes
         if change.renames and (edit := change.edits[0]).proof is not Proof.BUILDS
     )
-    yield from entangled(project, respelled, renamed)
+    pieces = (
+        *first_pieces(project, revision.vanishing, matters),
+        *entangled(project, respelled, renamed),
+    )
+    return [piece for piece in pieces if _is_in_reach(revision, piece)]
+
+
+def _is_in_reach(revision: Revision, use: Occurrence) -> bool:
+    is_spared = use.source.is_exempt(use.start) or not revision.project.can_edit(use.path)
+    return not is_spared and not revision.file(use.path).is_cut(use.start)
+
+
+def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
+    """Warn where the arguments of a macro from outside the project add up to a name that goes."""
+    project = revision.project
+    for piece in pieces:
+        callee, name, end = joined_arguments(piece) or ("", "", 0)
+        if name in revision.vanishing and not project.bindings.is_macro(callee):
+            message = f"these arguments may be pasted into {name}, which goes"
+            place = project.place(piece.path, piece.start, end)
+            yield Finding(
+                Severity.WARNING,
+                message,
+                place,
+                "Change them by hand if they are.",
+                code=Code.MAY_BE_BUILT,
+            )

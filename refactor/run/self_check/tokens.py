@@ -1,8 +1,8 @@
 """Checks that code gives the same tokens as before, up to what the rule claims."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from refactor.codes import Code
@@ -13,7 +13,6 @@ from refactor.run.self_check.branches import BranchCheck, is_test
 from refactor.run.self_check.readings import Difference, Judge, Reading
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
-from refactor.run.self_check.suspects import suspects
 from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
@@ -21,6 +20,7 @@ from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lex
 from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.regions import Regions
 
+_MOST_ALIKE = 20  # calls of one shape that are read, of a macro whose definition is edited
 _PROBE = MacroForm.written("a_macro", "its_expansion")
 
 
@@ -29,12 +29,13 @@ class TokenCheck:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
         self._read: set[object] = set()
+        self._shapes: Counter[tuple[object, ...]] = Counter()
         self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
         self._of_conditions: list[Finding] = []
 
-    def findings(self) -> list[Finding]:
+    def findings(self, suspects: Iterable[Stretch]) -> list[Finding]:
         definitions: dict[Definition, Stretch] = {}
-        for stretch in suspects(self._revision, self._branches.dead):
+        for stretch in suspects:
             directive = stretch.source.directive_at(stretch.start)
             if directive and directive.keyword == "define":
                 if definition := definition_by(stretch.source, directive):
@@ -45,12 +46,13 @@ class TokenCheck:
         for use in final_uses(self._project, sound):
             if not self._revision.file(use.path).is_cut(use.start):
                 call = outermost_call(self._project, use.source, use.start, use.end)
-                self._check_use(call, is_one_of_many=True)
+                self._check_use(call, is_one_of_many=bool(self._revision.rewritten))
         return [
             *self._of_conditions,
             *(
                 Finding(severity, message, first, _advice(severity), tuple(others), code=code)
-                for (code, message, severity), (first, *others) in self._places.items()
+                for (code, message, severity), places in self._places.items()
+                for first, *others in [dict.fromkeys(places)]
             ),
         ]
 
@@ -68,28 +70,24 @@ class TokenCheck:
             self._of_conditions += self._branches.through_macros(source, directive)
             if not self._revision.texts:
                 return
-        _, start, end = call
-        for edit in file.edits_in(start, end):
-            start, end = min(start, edit.start), max(end, edit.end)
+        edits = file.edits_in(call.start, call.end)
+        start, end = (
+            min([call.start, *(e.start for e in edits)]),
+            max([call.end, *(e.end for e in edits)]),
+        )
         dead = self._branches.dead.get(source.path, Regions())
-        before = [
-            t
-            for t in Stretch(source, call.start, call.end).lexemes
-            if t.start not in dead or not file.is_cut(t.start)
-        ]
-        edits = file.edits_in(start, end)
-        if is_one_of_many and not edits and (shape := self._shape(call, before)) in self._read:
-            return
-        after = None
-        if not directive or not is_test(directive):
-            after = _read_again(file, directive, start, end)
-        is_claimed = all(map(self._revision.claims_tokens, edits))
-        has_pasted = self._compare(call, before, after, is_claimed=is_claimed)
-        if is_one_of_many and not edits and not has_pasted:
-            self._read.add(shape)
+        before = [t for t in call.lexemes if t.start not in dead or not file.is_cut(t.start)]
+        if is_one_of_many and not edits:
+            self._shapes[shape := self._shape(call, before)] += 1
+            if self._shapes[shape] > _MOST_ALIKE:
+                return
+        after = (
+            None if directive and is_test(directive) else _read_again(file, directive, start, end)
+        )
+        self._compare(call, before, after, is_claimed=all(map(self._revision.claims_tokens, edits)))
 
     def _shape(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
-        """What calls share that expand alike, unless they paste."""
+        """What calls share that differ only in words and signs that are no macros."""
         bindings, source = self._project.bindings, call.source
         parts = (
             (token.text, *bindings.at(token.text, source, call.start))
@@ -103,7 +101,6 @@ class TokenCheck:
 
     def _check_definition(self, definition: Definition, place: Stretch) -> bool:
         """A header's macro has callers that the project does not show, so some are made up."""
-        known = len(self._places), sum(map(len, self._places.values()))
         survivor, form = self._revision.survivor(definition), definition.form
         if not survivor or not form or definition.name in self._revision.retired:
             return False
@@ -112,8 +109,6 @@ class TokenCheck:
                 lexemes_of(name + arguments) for name in (definition.name, survivor.name)
             )
             self._compare(place, before, after, definition=definition)
-            if known != (len(self._places), sum(map(len, self._places.values()))):
-                break
         return not any(severity is Severity.ERROR for *_, severity in self._places)
 
     def _compare(
@@ -124,15 +119,14 @@ class TokenCheck:
         *,
         is_claimed: bool = True,
         definition: Definition | None = None,
-    ) -> bool:
-        """Note the first difference under any variant. Say whether anything was pasted."""
-        has_pasted, difference = False, None
+    ) -> None:
+        """Note the first difference under any variant."""
+        difference = None
         for variant in variants():
             sides = Sides(self._revision, place.source, place.start, variant)
             sides.fix(definition, [_PROBE])
             try:
                 was = Reading.of(sides.before(), before)
-                has_pasted |= bool(was.expander.pastes)
                 if self._revision.texts:
                     difference = self._judge.reach_of_text(
                         Reading.of(sides.original(), before), was
@@ -152,7 +146,6 @@ class TokenCheck:
                     self._project.place(place.source.path, place.start, place.end)
                 )
                 break
-        return has_pasted
 
 
 def _read_again(

@@ -66,6 +66,8 @@ class Statement:
         has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
         opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
         gap = " " if after and after[0].start > end else ""
+        if opening == "}" and not before and after and after[0].text == ",":
+            return cls("struct {}", _spelled(after))
         if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
             return cls("int list[] = {" + _spelled(before), gap + _spelled(after) + "}")
         return cls(
@@ -119,6 +121,9 @@ class Statement:
 
     def tears(self, text: str) -> bool:
         """Whether an expression would come apart in the place of the use."""
+        text = re.sub(
+            r"^[-+](?=[\d.])", r"\g<0> ", text
+        )  # tree-sitter makes the sign part of a number
         last, first = words_of(self._before)[-1:], words_of(self._after)[:1]
         if {*last, *first} & {"#", "##", "::"} or not _is_loose(text):
             return False
@@ -173,7 +178,7 @@ def _node(frame: tuple[str, str], text: str) -> Node | None:
 def _is_loose(text: str) -> bool:
     """Whether it is an expression with an operator outside all parentheses."""
     node = _node(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
-    return bool(node and (_LOOSE.fullmatch(node.type) or text.startswith(("-", "+"))))
+    return bool(node and _LOOSE.fullmatch(node.type))
 
 
 def _is_declared(node: Node, parent: Node) -> bool:

@@ -72,10 +72,25 @@ def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
 
 
 def text_before(source: Source, offset: int) -> str:
+    if (last := source.data[offset - 2 : offset].rstrip(b" ")[-1:]) and last in b"(,":
+        return last.decode()  # as most are, in a fraction of the time
     return next((token.text for token in tokens_before(source, offset)), "")
 
 
+def qualifier_before(source: Source, offset: int) -> str:
+    """Give what makes a name a member, such as `std::` or `.`."""
+    if source.data[max(0, offset - 100) : offset].rstrip()[-1:] not in b":.>/\\":
+        return ""
+    before = (token.text for token in tokens_before(source, offset))
+    sign = next(before, "")
+    if sign == "::":
+        return next(before, "") + sign
+    return sign if sign in (".", "->") else ""
+
+
 def text_after(source: Source, offset: int) -> str:
+    if (first := source.data[offset : offset + 1]) and first in b"(),;":
+        return first.decode()
     return next((token.text for token in tokens_after(source, offset)), "")
 
 

@@ -231,7 +231,8 @@ class Expander:
     def _paste(self, left: Lexeme, right: Lexeme, by: Lexeme) -> list[Lexeme]:
         if not left.text or not right.text:
             return [left if left.text else right._replace(gap=left.gap)]
-        made = lexemes_of(left.text + right.text)
+        text = left.text + right.text
+        made = [Lexeme(Kind.WORD, text)] if text.isidentifier() else lexemes_of(text)
         if len(made) != 1:  # or it is `>>` or its like, which are two tokens here
             if not made or left.kind is not Kind.PUNCTUATION or right.kind is not left.kind:
                 self.faults.append(f"pasting {left.text} and {right.text} gives no token")
