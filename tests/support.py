@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from codecs import BOM_UTF8
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -160,9 +161,7 @@ class Project:
         again = self.run("apply", *arguments)
         assert (again.status, self.files()) == (0, after), again.text
         for path in (p for p in after if p.endswith((".h", ".cc")) and after[p] != before.get(p)):
-            assert (
-                _parses(after[path]) or not _parses(before.get(path, b"")) or b"#if" in after[path]
-            ), path
+            assert keeps_parsing(before.get(path, b""), after[path]), path
         return run
 
     def leaves_alone(self, *arguments, status=0):
@@ -175,8 +174,33 @@ class Project:
         return self.leaves_alone(*arguments, status=1)
 
 
+def keeps_parsing(before, after):
+    """If every choice of branches parsed, it still does."""
+    return _parses(after) or not _parses(before)
+
+
 def _parses(source):
-    return not _PARSER.parse(source.replace(b"PADDLE_API", b"")).root_node.has_error
+    texts = (_with_branch(source.replace(b"PADDLE_API", b""), number) for number in range(3))
+    return not any(text is None or _PARSER.parse(text).root_node.has_error for text in texts)
+
+
+def _with_branch(source, number):
+    """Keep that branch of each conditional, or its last. None: they do not pair up."""
+    stack = [[[]]]
+    for line in re.sub(rb"\\\r?\n", b"", source.removeprefix(BOM_UTF8)).splitlines(True):
+        keyword = re.match(rb"\s*#\s*(\w*)", line)
+        if not keyword:
+            stack[-1][-1].append(line)
+        elif keyword[1].startswith(b"if"):
+            stack.append([[]])
+        elif keyword[1].startswith((b"el", b"endif")) and len(stack) == 1:
+            return None
+        elif keyword[1].startswith(b"el"):
+            stack[-1].append([])
+        elif keyword[1] == b"endif":
+            branches = stack.pop()
+            stack[-1][-1] += branches[min(number, len(branches) - 1)]
+    return b"".join(stack[0][0]) if len(stack) == 1 else None
 
 
 def plan_for(files, **options):

@@ -1,6 +1,6 @@
 """Expands places of a project with the macros that may be in force there."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
@@ -120,16 +120,28 @@ def readings(project: Project, stretch: Stretch) -> Iterator[tuple[Expander, lis
             yield expander, expander.expand(tokens)
 
 
+def expanded_test(expander: Expander, test: str, numbers: Mapping[str, int]) -> str:
+    """`numbers` are the values of names that are no macros."""
+    tokens = expander.expand(lexemes_of(test))
+    return on_one_line(
+        [t._replace(text=str(numbers[t.text])) if t.text in numbers else t for t in tokens]
+    )
+
+
+def language_constants(project: Project, source: Source) -> dict[str, int]:
+    return {"true": 1} if project.is_only_cpp(source.path) else {}
+
+
 def have_same_truth(project: Project, source: Source, offset: int, first: str, second: str) -> bool:
     """Whether two conditions agree once the macros in them are expanded."""
+    numbers = language_constants(project, source)
     for variant in variants() if first != second else ():
-        look_up = macros_at(project, source, offset, variant)
+        expander = Expander(macros_at(project, source, offset, variant), is_defined=lambda _: None)
         with suppress(ExpansionPastLimit):
             one, other = (
-                on_one_line(Expander(look_up, is_defined=lambda _: None).expand(lexemes_of(text)))
-                for text in (first, second)
+                Branch(expanded_test(expander, test, numbers)) for test in (first, second)
             )
-            if differ((Branch(one),), (Branch(other),)):
+            if differ((one,), (other,)):
                 return False
     return True
 

@@ -39,7 +39,10 @@ def files_of_namesakes(
     }
     if not suspects:
         return {}
-    declarers = [path for path, uses in by_file.items() if uses[0].is_declaration]
+    firsts = (
+        next((use for use in uses if use.role is Role.EXPANDED), None) for uses in by_file.values()
+    )
+    declarers = [first.path for first in firsts if first and first.is_declaration]
     # Where other files test it, or it has a default, the build may define it for all.
     is_switch = len(suspects) < len(by_file.keys() - homes) or any(
         d.is_default for d in definitions

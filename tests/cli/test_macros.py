@@ -73,3 +73,8 @@ def test_unused_leaves_out_what_may_be_used(project, files):
 def test_a_terminal_shows_progress_and_a_pipe_does_not(project):
     assert "Counting uses" in on_a_terminal(project.write(FILES), "macros")
     assert project.run("macros").err == ""
+
+
+def test_a_long_option_is_no_definition(project):
+    project.write({"ci.yml": "run: |\n  Copy-Item a -Destination b\n  cc -Dlinux a.c\n"})
+    assert list(listed(project, "--unused")) == ["linux"]

@@ -4,8 +4,9 @@ from importlib.resources import files
 import jsonschema
 import pytest
 
+from refactor.codes import Action, Code
 from refactor.platforms import IS_WINDOWS
-from tests.support import FAMILY, needs_posix
+from tests.support import CHECKOUT, FAMILY, needs_posix
 
 FILES = {
     "a.h": "#define PT_A 1\n#define PD_A 2\n",
@@ -74,3 +75,30 @@ def test_sarif_gives_every_result_a_location(project):
     log = project.write({"a.h": ""}).run("check", *FAMILY, "--output-format", "sarif").json
     ((location,),) = (result["locations"] for result in log["runs"][0]["results"])
     assert location["physicalLocation"]["artifactLocation"]["uri"] == "a.h"
+
+
+def test_a_finding_has_a_code_and_a_remedy(project):
+    expected = {"code": "collision", "remedy": {"action": "allow-collision", "name": "PD_A"}}
+    findings = (
+        project.write(FILES).run("check", *FAMILY, "--output-format", "json").json["findings"]
+    )
+    assert findings[0].items() >= expected.items()
+    assert {(f["code"], f["remedy"]) for f in findings if f["severity"] == "change"} == {
+        ("renamed", None)
+    }
+    log = project.run("check", *FAMILY, "--output-format", "sarif").json
+    assert log["runs"][0]["results"][0]["properties"] == expected
+
+
+def test_the_manual_lists_every_code_and_action():
+    page = (CHECKOUT / "docs/output.md").read_text()
+    assert [word.value for word in (*Code, *Action) if f"`{word.value}`" not in page] == []
+
+
+def test_sarif_folds_changes_that_github_would_refuse(project):
+    project.write({f"{n}.h": "PT_A\n" * 12_600 for n in "ab"} | {"CHANGELOG": "PT_A\n"})
+    results = project.run("check", *FAMILY, "--output-format", "sarif").json["runs"][0]["results"]
+    texts = [result["message"]["text"] for result in results]
+    assert texts.count("PT_A -> PD_A, and 12,599 more changes like it in 1 file") == 2
+    assert any("record history" in text for text in texts)
+    assert len(texts) < 5

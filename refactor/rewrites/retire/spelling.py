@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 from refactor.syntax.preprocessor.tokens import (
@@ -35,28 +34,36 @@ def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
     """A comment at either end of an argument goes where that argument goes."""
     tokens = [t._replace(gap=_LINE_BREAK.sub("\n", t.gap) if t.is_spaced else "") for t in call]
     depth = 0
-    for index, (token, following) in enumerate(pairwise(tokens)):
-        depth += (token.text == "(") - (token.text == ")")
-        comment = as_block_comments(following.gap).strip()
-        starts, ends = token.text in ("(", ","), following.text in (",", ")")
-        if depth != 1 or not comment or starts == ends:
+    for index in range(1, len(tokens)):
+        previous, token = tokens[index - 1 : index + 1]
+        depth += (previous.text == "(") - (previous.text == ")")
+        starts, ends = previous.text in ("(", ","), token.text in (",", ")")
+        if depth != 1 or not token.gap.strip() or starts == ends:
             continue
-        if starts:
-            gap = " " if following.gap[-1].isspace() else ""
-            lead = following.gap[: len(following.gap) - len(following.gap.lstrip())]
-            lead = (
-                following.gap[following.gap.rfind("\n") :]
-                if following.gap.rstrip(" \t").endswith("\n")
-                else lead
-            )
-            tokens[index + 1] = following._replace(
-                gap=lead, spelling=comment + gap + following.text
-            )
-        else:
-            own = tokens[index]
-            tokens[index] = own._replace(spelling=f"{own.spelling or own.text} {comment}")
-            tokens[index + 1] = following._replace(gap="")
+        note, newline, rest = token.gap.partition("\n")
+        if ends:
+            _append_comment(tokens, index - 1, token.gap)
+            token = token._replace(gap="")
+        elif (
+            previous.text == ","
+            and note.lstrip().startswith("//")
+            and tokens[index - 2].text not in ("(", ",")
+        ):
+            _append_comment(tokens, index - 2, note)  # after the comma, but about what came before
+            token = token._replace(gap=newline + rest)
+        if comment := as_block_comments(token.gap).strip():
+            lead = token.gap[: len(token.gap) - len(token.gap.lstrip())]
+            space = " " if token.gap[-1].isspace() else ""
+            token = token._replace(gap=lead, spelling=comment + space + token.text)
+        tokens[index] = token
     return tokens
+
+
+def _append_comment(tokens: list[Lexeme], index: int, comment: str) -> None:
+    own = tokens[index]
+    tokens[index] = own._replace(
+        spelling=f"{own.spelling or own.text} {as_block_comments(comment).strip()}"
+    )
 
 
 def as_block_comments(gap: str) -> str:

@@ -19,6 +19,7 @@ from refactor.syntax.cpp.neighbours import (
     definedness_test,
     end_of_calls,
     text_after,
+    text_before,
     tokens_after,
     tokens_before,
 )
@@ -122,10 +123,14 @@ def _comes_apart(retired: Retired, call: Stretch, text: str) -> bool:
     """Whether the macro was one operand here, and the new text would not be."""
     from refactor.syntax.cpp.context import Statement  # tree-sitter is slow to load
 
-    statement = Statement.around(*call)
-    return statement.tears(text) and not any(
-        statement.tears(on_one_line(form.body)) for form in retired.forms
-    )
+    source, start, end = call
+    statements = [Statement.around(source, start, end)]
+    directive = source.directive_at(start)
+    is_at_edge = not text_before(source, start) or not text_after(source, end)
+    if directive and directive.keyword == "define" and is_at_edge and retired.forms:
+        statements.append(Statement("!", ""))  # any operator may stand beside the outer macro
+    old_texts = [on_one_line(form.body) for form in retired.forms]
+    return any(s.tears(text) and not any(map(s.tears, old_texts)) for s in statements)
 
 
 def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:

@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 
+from refactor.codes import Code
 from refactor.model.project import Project
-from refactor.plan import Finding
+from refactor.plan import Finding, Severity
 from refactor.run.self_check.branches import BranchCheck
 from refactor.run.self_check.merges import calls_that_no_longer_fit
 from refactor.run.self_check.revision import Revision
 from refactor.run.self_check.suspects import paste_pieces, suspects, unfollowed_pastes
 from refactor.run.self_check.tokens import TokenCheck
+from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 
 
 def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     """`project` is as it stood before these findings' edits. This needs no compiler."""
-    revision = Revision(project, findings)
+    try:
+        return _check(Revision(project, findings))
+    except ExpansionPastLimit as reason:
+        message, advice = (
+            f"did not check this change, since in a condition {reason}",
+            "Use --verify.",
+        )
+        return [Finding(Severity.WARNING, message, None, advice, code=Code.PAST_LIMIT)]
+
+
+def _check(revision: Revision) -> list[Finding]:
     branches = BranchCheck(revision)
     if errors := [*branches.findings(), *calls_that_no_longer_fit(revision)]:
         return errors

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from refactor.codes import Code
-from refactor.model.expansions import Stretch, Variant, variants
+from refactor.model.expansions import Stretch, Variant, expanded_test, language_constants, variants
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
 from refactor.run.self_check.revision import EditedFile, Revision
@@ -22,8 +22,8 @@ from refactor.syntax.preprocessor.conditions import (
     spelled_test,
 )
 from refactor.syntax.preprocessor.directives import Directive
-from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
-from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes_of, on_one_line
+from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import differ, possible
 from refactor.syntax.preprocessor.tokens import Kind, code_tokens
 from refactor.syntax.regions import Regions
@@ -87,44 +87,28 @@ class BranchCheck:
         sides = {d: Sides(self._revision, old, d.start, variant) for d in touched}
         moved = {file.moved(d.start): own for d, own in sides.items() if not file.is_cut(d.start)}
 
-        def before(directive: Directive) -> Condition:
-            own = sides.get(directive)
-            return self._test(old, directive, own.before() if own else None)
-
-        def after(directive: Directive) -> Condition:
-            own = moved.get(directive.start)
-            return self._test(new, directive, own.after() if own else None, self._revision.removed)
-
-        return Conditions(old.data, old.directives, before), Conditions(
-            new.data, new.directives, after
+        return (
+            Conditions(old.data, old.directives, lambda d: self._test(old, d, sides.get(d))),
+            Conditions(
+                new.data,
+                new.directives,
+                lambda d: self._test(new, d, moved.get(d.start), is_after=True),
+            ),
         )
 
     def _test(
-        self,
-        source: Source,
-        directive: Directive,
-        expander: Expander | None,
-        gone: set[str] | None = None,
+        self, source: Source, directive: Directive, sides: Sides | None, *, is_after: bool = False
     ) -> Condition:
-        condition = spelled_test(source.data, directive)
-        zeros = {name for name, value in self._revision.assumed.items() if value is None} | (
-            gone or set()
+        revision, condition = self._revision, spelled_test(source.data, directive)
+        if not sides:
+            return condition
+        numbers = language_constants(self._project, source)
+        numbers |= {name: 0 for name, value in revision.assumed.items() if value is None}
+        numbers |= dict.fromkeys(revision.removed if is_after else (), 0)
+        expander = sides.after() if is_after else sides.before()
+        return tuple(
+            Branch(expanded_test(expander, test, numbers), holds) for test, holds in condition
         )
-        is_cpp = self._project.is_only_cpp(source.path)
-
-        def valued(token: Lexeme) -> Lexeme:
-            if token.text in zeros or (is_cpp and token.text == "true"):
-                return token._replace(text=str(int(token.text == "true")))
-            return token
-
-        with suppress(ExpansionPastLimit):
-            return tuple(
-                Branch(on_one_line(list(map(valued, expander.expand(lexemes_of(test))))), holds)
-                if expander
-                else Branch(test, holds)
-                for test, holds in condition
-            )
-        return condition
 
     def through_macros(self, source: Source, directive: Directive) -> Iterator[Finding]:
         """Check a test that no edit touches, though one touches a macro in it."""
@@ -135,8 +119,8 @@ class BranchCheck:
             return
         for variant in variants():
             sides = Sides(self._revision, source, directive.start, variant)
-            was = self._test(source, directive, sides.before())
-            now = self._test(file.after, moved, sides.after(), self._revision.removed)
+            was = self._test(source, directive, sides)
+            now = self._test(file.after, moved, sides, is_after=True)
             renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
             if not sides.meets_unclaimed_edit and differ(was, now) and differ(renamed, now):
                 yield self._difference(source, directive.start, was, now)

@@ -45,7 +45,7 @@ class Judge:
             )
         if not is_claimed:
             return None
-        ignored = () if self._revision.is_exact else ("(", ")", ";")
+        ignored = self._revision.liberties
         old, new = ([t for t in side.tokens if t.text not in ignored] for side in (was, now))
         built = {paste.result.text for paste in was.expander.pastes}
         unlike = [pair for pair in zip(old, new, strict=False) if not self._are_alike(*pair, built)]

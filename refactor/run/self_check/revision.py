@@ -79,11 +79,13 @@ class Revision:
         return {*self.renames, *self.removed, *self.assumed}
 
     @cached_property
-    def is_exact(self) -> bool:
-        """Whether the edits add no parentheses and drop no `;`, as a person would."""
-        return not self.retired or all(
-            e.proof is not Proof.BUILDS for c in self.changes for e in c.edits
-        )
+    def liberties(self) -> set[str]:
+        """The signs that edits may add or drop: around a TEXT, or after an empty one."""
+        if not self.retired or all(
+            change.edits[0].proof is not Proof.BUILDS for change in self.changes
+        ):
+            return set()
+        return {"(", ")", ";"} if self.texts else {";"}
 
     @cached_property
     def old_names(self) -> dict[str, list[str]]:

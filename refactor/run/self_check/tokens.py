@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition, definition_by
@@ -13,7 +13,7 @@ from refactor.run.self_check.branches import BranchCheck, is_test
 from refactor.run.self_check.readings import Difference, Judge, Reading
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
-from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.neighbours import callees_around, code_between
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
@@ -84,7 +84,27 @@ class TokenCheck:
         after = (
             None if directive and is_test(directive) else _read_again(file, directive, start, end)
         )
+        self._check_outside_callee(call, before, after or before)
         self._compare(call, before, after, is_claimed=all(map(self._revision.claims_tokens, edits)))
+
+    def _check_outside_callee(
+        self, call: Stretch, before: list[Lexeme], after: list[Lexeme]
+    ) -> None:
+        """A name in capitals may be a macro that the project does not define."""
+        if _bare_commas(after) > _bare_commas(before):
+            callee = next(
+                (callee.text for callee, _ in callees_around(call.source, call.start)), ""
+            )
+            if callee.isupper() or callee == "assert":
+                message = (
+                    f"the new text has a comma, so if {callee} is a macro it gets another argument"
+                )
+                self._note(Difference(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call)
+
+    def _note(self, difference: Difference, place: Stretch) -> None:
+        self._places[difference].append(
+            self._project.place(place.source.path, place.start, place.end)
+        )
 
     def _shape(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
         """What calls share that differ only in words and signs that are no macros."""
@@ -142,9 +162,7 @@ class TokenCheck:
                     Code.PAST_LIMIT, f"did not check this change, since {reason}", Severity.WARNING
                 )
             if difference:
-                self._places[difference].append(
-                    self._project.place(place.source.path, place.start, place.end)
-                )
+                self._note(difference, place)
                 break
 
 
@@ -171,6 +189,11 @@ def _read_again(
         for t in lexemes(text, code_between(file.after, first, high + whole.end - end))
         if low <= t.start < high
     ]
+
+
+def _bare_commas(tokens: list[Lexeme]) -> int:
+    depths = accumulate((token.text == "(") - (token.text == ")") for token in tokens)
+    return sum(token.text == "," and not depth for token, depth in zip(tokens, depths, strict=True))
 
 
 def _probes(form: MacroForm) -> Iterator[str]:

@@ -31,7 +31,7 @@ _SPEAKS_OF_COMPILING = re.compile(
     rb"|\+\+|\s-[DIOW](?![a-z])"
 )
 _PLAIN_VALUE = re.compile(
-    rb"""(?s)(?:[\w./+:=@%~*-]|\\.|"[^"]*"|'[^']*'|`[^`]*`|\$[({].*[)}]|\$\w)*"""
+    rb"""(?s)(?:[\w./+:=@%~*-]|\\+"[^"]*"|\\.|"[^"]*"|'[^']*'|`[^`]*`|\$[({].*[)}]|\$\w)*"""
 )
 _TAKES_THE_NEXT = re.compile(rb"-X\w+|--compiler-options")
 _EXAMINES = re.compile(

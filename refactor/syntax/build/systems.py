@@ -98,6 +98,7 @@ def _meanings(source: Source) -> Counter[tuple[str, str | None]]:
 
 
 def _is_balanced(text: bytes) -> bool:
-    code = re.sub(rb"(?m)\s#.*", b"", text)
-    pairs = (b"()", b"[]", b"{}")
-    return code.count(b'"') % 2 == 0 and all(code.count(a) == code.count(b) for a, b in pairs)
+    code = re.sub(rb"""\\.|"(?:[^"\\]|\\.)*"|'[^']*'|\[[^][]*\]|\s#.*""", b"", text)
+    return b'"' not in code and all(
+        code.count(a) == code.count(b) for a, b in (b"()", b"[]", b"{}")
+    )

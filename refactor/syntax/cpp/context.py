@@ -125,7 +125,7 @@ class Statement:
             r"^[-+](?=[\d.])", r"\g<0> ", text
         )  # tree-sitter makes the sign part of a number
         last, first = words_of(self._before)[-1:], words_of(self._after)[:1]
-        if {*last, *first} & {"#", "##", "::"} or not _is_loose(text):
+        if {*last, *first} & {"#", "##", "::"} or not (last or first) or not _is_loose(text):
             return False
         if last and last[0] in "+-&" and text.startswith(last[0]):
             return True

@@ -182,7 +182,7 @@ class Expander:
             if is_pasted and _is_gnu_comma(call.macro, index):
                 if (rest := call.arguments.get(body[index + 1].text)) is None:
                     result[-1] = _NOTHING
-                result += _with_gap(rest or [], " " if rest else "")
+                result += rest or [_NOTHING]
                 index += 2
                 continue
             piece, index = self._operand(call, index + is_pasted, prescanned)

@@ -101,3 +101,11 @@ def test_a_definition_that_cannot_follow_gets_only_the_name(project):
 def test_a_side_effect_that_changes_is_reported_at_its_call(project, rename, call, effect):
     run = project.write({"a.cc": f"#define N(...)\nint x = {call};\n"}).apply("--rename", rename)
     assert f"a.cc:2:9: warning: this call {effect}" in run.err if effect else not run.err
+
+
+def test_an_argument_that_is_passed_on_is_not_changed_twice(project):
+    project.write(
+        {"a.h": "#define PUT_EX(f, e) put(f, e)\n#define PUT(e) PUT_EX(0, e)\nint i = PUT(x);\n"}
+    )
+    run = project.refuses("--rename", "PUT(e)=SET(&e)", "--rename", "PUT_EX(f, e)=SET_EX(f, &e)")
+    assert "a.h:2:16: error: PUT passes e on to PUT_EX" in run.err

@@ -12,6 +12,7 @@ BUILD_FILES = table(
         "target_compile_definitions(t PRIVATE $<$<CONFIG:Debug>:{}=2>)",
     ),
     choice=("a.cmake", 'add_compile_definitions("$<IF:$<BOOL:${{X}}>,OTHER,{}>")'),
+    after_a_comment=("a.cmake", "target_compile_definitions(t PRIVATE\n # 1) first\n {})"),
     cmake_list=("a.cmake", "list(APPEND defs A {})\nadd_compile_definitions(${{defs}})"),
     cmake_property=("a.cmake", 'set_target_properties(t PROPERTIES COMPILE_DEFINITIONS "A=1;{}")'),
     make=("Makefile", "CFLAGS += -D {}=1"),

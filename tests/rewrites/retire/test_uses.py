@@ -1,0 +1,211 @@
+"""The text that takes a use's place, and the definition that it comes from."""
+
+import pytest
+
+from tests.support import table
+
+INLINE, NEVER = ("--inline", "X"), ("--never-defined", "X")
+
+
+@pytest.mark.parametrize(
+    ("options", "before", "after"),
+    **table(
+        two_lines_in_a_test=(
+            INLINE,
+            "#define X (A + \\\n  B)\n#if X > 1\nint a;\n#endif\n",
+            "#if (A + B) > 1\nint a;\n#endif\n",
+        ),
+        continued_string=(INLINE, '#define X "a\\\nb"\nauto s = X;\n', 'auto s = "ab";\n'),
+        raw_string=(
+            INLINE,
+            '#define X(s) f(s)\nvoid g() {\n  X(R"(a\nb)");\n}\n',
+            'void g() {\n  f(R"(a\nb)");\n}\n',
+        ),
+        spelled_out_not=(
+            NEVER,
+            "#if not(defined(X) || A)\nint a;\n#endif\n",
+            "#if not A\nint a;\n#endif\n",
+        ),
+        beside_an_open_macro=(
+            NEVER,
+            "#define B defined(P) || defined(Q)\n#if defined(X) && B\nint a;\n#endif\n",
+            "#define B defined(P) || defined(Q)\n#if 0 && B\nint a;\n#endif\n",
+        ),
+        beside_a_closed_macro=(
+            NEVER,
+            "#define B (P || Q)\n#if defined(X) && B\nint a;\n#endif\n",
+            "#define B (P || Q)\n",
+        ),
+        true_in_cpp=(INLINE, "#define X true\n#if X\nint a;\n#endif\n", "int a;\n"),
+        redefined=(
+            INLINE,
+            "#define X 1\nint a = X;\n#undef X\n#define X 2\nint b = X;\n",
+            "int a = 1;\nint b = 2;\n",
+        ),
+        one_in_each_branch=(
+            INLINE,
+            "#if A\n#define X 1\nint a = X;\n#else\n#define X 2\nint a = X;\n#endif\n",
+            "#if A\nint a = 1;\n#else\nint a = 2;\n#endif\n",
+        ),
+        number_before_a_sign=(INLINE, "#define X 0xE\nint a = X+1;\n", "int a = 0xE +1;\n"),
+        comments=(
+            INLINE,
+            "#define X(a, b) g(b, a)\nint i = X(/*n=*/1, 2 /* two */);\n",
+            "int i = g(2 /* two */, /*n=*/1);\n",
+        ),
+        line_comment=(
+            INLINE,
+            "#define X(a, b) g(b, a)\nint i = X(1,  // one\n          2);\n",
+            "int i = g(2, 1 /* one */);\n",
+        ),
+        ends_in_another=(
+            ("--inline", "X*"),
+            "#define X1(a) a + 1\n#define X2 X1\nint i = X2(3);\n",
+            "int i = 3 + 1;\n",
+        ),
+        under_the_first_argument=(
+            ("--replace", "X(...)=q().push(__VA_ARGS__)"),
+            "void f() {\n    X(a,\n      b);\n}\n",
+            "void f() {\n    q().push(a,\n             b);\n}\n",
+        ),
+        a_lambdas_body_stays=(
+            ("--replace", "X(f)=queue.push(f)"),
+            "void f() {\n  X([] {\n    g();\n  });\n}\n",
+            "void f() {\n  queue.push([] {\n    g();\n  });\n}\n",
+        ),
+        argument_is_a_macro=(
+            ("--replace", "X(a, b)=a * b"),
+            "#define X(a, b) ((a) * (b))\n#define N 1 + 2\nint i = X(N, 3);\n",
+            "#define N 1 + 2\nint i = (N) * 3;\n",
+        ),
+        nested_operand=(
+            ("--replace", "X(a, b)=a + b"),
+            "int i = X(2 * X(3, 4), 5);\n",
+            "int i = 2 * (3 + 4) + 5;\n",
+        ),
+        all_of_another_macro=(
+            ("--replace", "X(a, b)=a + b"),
+            "#define X(a, b) ((a) + (b))\n#define SUM X(1, 2)\n",
+            "#define SUM (1 + 2)\n",
+        ),
+        parameter_is_a_type=(
+            ("--replace", "X(T, n)=T* n = nullptr"),
+            "#define MAKE(U) X(U, p)\n",
+            "#define MAKE(U) U* p = nullptr\n",
+        ),
+    ),
+)
+def test_code(project, options, before, after):
+    project.write({"a.cc": before}).apply(*options)
+    assert project.read("a.cc") == after
+
+
+def test_true_is_no_constant_in_c(project):
+    project.write({"a.c": "#define X true\n#if X\nint a;\n#endif\n"}).apply(*INLINE)
+    assert project.read("a.c") == "#if true\nint a;\n#endif\n"
+
+
+def test_false_is_as_dead_as_zero(project):
+    project.write({"a.cc": "#ifdef X\n#endif\n#if false\nint a = X;\n#endif\n"})
+    assert "no build compiles" in project.apply(*NEVER).err
+
+
+def test_each_source_gets_its_own_definition(project):
+    project.write({f"{n}.c": f"#define X {n}\nint a = X;\n" for n in (1, 2)}).apply(*INLINE)
+    assert project.files() == {"1.c": b"int a = 1;\n", "2.c": b"int a = 2;\n"}
+
+
+def test_the_build_chooses_among_headers_of_one_name(project):
+    project.write({f"{n}/config.h": f"#define X {n}\n" for n in (1, 2)})
+    assert (
+        "definitions of X differ"
+        in project.write({"a.c": '#include "config.h"\nint a = X;\n'}).refuses(*INLINE).err
+    )
+
+
+def test_a_test_above_the_include_is_not_resolved(project):
+    test = "#ifdef X\nint a;\n#endif\n"
+    project.write({"x.h": "#define X 1\nint x;\n", "a.c": f'{test}#include "x.h"\n'}).refuses(
+        *INLINE
+    )
+    project.write({"a.c": '#include "x.h"\n#include "b.h"\n', "b.h": test}).apply(*INLINE)
+    assert project.read("b.h") == "int a;\n"
+
+
+def test_a_function_may_stand_in_for_the_macro(project):
+    text = "#if FAST\n#define X(a) (a)\n#else\nint X(int);\n#endif\nint i = X(1);\n"
+    assert "a.c:6" in project.write({"a.c": text}).refuses(*INLINE).err
+
+
+@pytest.mark.parametrize("place", ["#define W 0\n", "#ifdef DEBUG\n#define W 0\n#endif\n"])
+def test_a_source_that_redefines_the_value_is_named(project, place):
+    project.write(
+        {"w.h": "#define W 1\nint w;\n", "a.c": f'#include "w.h"\n#undef W\n{place}int a = W;\n'}
+    )
+    assert "gives it another value" in project.refuses("--always-defined", "W=1", "--strict").err
+
+
+@pytest.mark.parametrize("code", ["std::max(1, 2)", "limits.max(1, 2)"])
+def test_a_file_that_never_sees_the_macro_is_left(project, code):
+    other = f"#include <algorithm>\nint b = {code};\n"
+    project.write(
+        {
+            "m.h": "#define max(a, b) 0\nint m;\n",
+            "a.cc": '#include "m.h"\nint a = max(1, 2);\n',
+            "b.cc": other,
+        }
+    )
+    project.apply("--replace", "max(a, b)=std::max(a, b)")
+    assert project.read("a.cc") == '#include "m.h"\nint a = std::max(1, 2);\n'
+    assert project.read("b.cc") == other
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if constexpr (c) TWO(1);",
+        "if (c) f(); else TWO(1);",
+        "do TWO(1); while (c);",
+        "for (auto x : xs) TWO(1);",
+        "while (f(g(h(i(c))))) TWO(1);",
+        "x = TWO(1);",
+        "if (c) TWO(1)\n  g();",
+        "RUN([] { if (c) TWO(1); });",
+    ],
+)
+def test_two_statements_do_not_fit_where_one_must_stand(project, code):
+    project.write({"a.cc": f"#define TWO(x) two(x)\nvoid f() {{\n  {code}\n}}\n"})
+    assert "a.cc:3" in project.refuses("--replace", "TWO(x)=a(x); b()").err
+
+
+def test_two_statements_after_a_macro_that_may_be_a_loop_get_a_warning(project):
+    project.write({"a.cc": "void f() {\n  FOR_EACH(x) TWO(1);\n  { TWO(2); }\n}\n"})
+    run = project.refuses("--replace", "TWO(x)=a(x); b()", "--strict")
+    assert ("a.cc:2" in run.err, "a.cc:3" in run.err) == (True, False)
+
+
+@pytest.mark.parametrize("option", ["--replace", "--rename"])
+def test_a_parameter_that_is_a_name_in_the_code_is_refused(project, option):
+    project.write({"a.cc": "enum { OK };\nint a = EQ(OK, m()), b = EQ(3, n());\n"})
+    run = project.refuses(option, "EQ(OK, x)=IS_OK(x)")
+    assert "would lose `3`" in run.err
+    assert "--rewrite" in run.err
+
+
+def test_a_parameter_cannot_capture_a_word_of_the_text(project):
+    project.write({"a.h": "#define X(a) (a + n)\n#define OUTER(n) X(1)\n"})
+    assert "the parameter n would capture" in project.refuses(*INLINE).err
+
+
+def test_a_use_outside_path_keeps_its_definition(project):
+    project.write(
+        {"pdrefactor.toml": "", "in/a.h": "#define X 1\nint a;\n", "out/b.c": "int b = X;\n"}
+    )
+    assert "outside PATH" in project.refuses("in", *INLINE).err
+
+
+def test_a_licence_above_a_definition_stays(project):
+    project.write({"a.h": "// Copyright 2020 The Authors\n#define X 1\nint a = X;\n"}).apply(
+        *INLINE
+    )
+    assert project.read("a.h") == "// Copyright 2020 The Authors\nint a = 1;\n"
