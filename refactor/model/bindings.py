@@ -17,6 +17,7 @@ from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.source import Source
 
 _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
+_MOST_CARRIED = 3  # branches that a question about a header takes along to its includers
 _MOST_STEPS = 100  # headers without guards can repeat one exponentially often
 
 
@@ -38,7 +39,7 @@ class Bindings:
         self._open: list[tuple[str, str]] = []
         self._cut_short: set[tuple[str, str]] = set()
         self._at = cache(self._find_at)
-        self._is_sure_on_entry: dict[tuple[str, str], bool] = {}
+        self._is_sure_on_entry: dict[tuple[str, str, Condition], bool] = {}
         self.definitions = cache(self._find_definitions)
         self.may_paste_or_quote = cache(self._find_if_joining)
 
@@ -117,16 +118,25 @@ class Bindings:
             d for d in self.definitions(name) if self.may_reach(d, source.path)
         ]
 
-    def is_sure(self, name: str, source: Source, offset: int) -> bool:
+    def is_sure(self, name: str, source: Source, offset: int, given: Condition = ()) -> bool:
         """Whether every build that comes to a place has the macro there."""
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = _known_at(source, offset)
+        known = tuple(dict.fromkeys(given + _known_at(source, offset)))
         if any(
             not step.definition and _may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
         ):
             return False
-        return not _may_stay_undefined(known, steps) or self._has_it_on_entry(name, source)
+        return not _may_stay_undefined(known, steps) or self._has_it_on_entry(name, source, known)
+
+    def is_presumed(self, name: str, source: Source, offset: int) -> bool:
+        """Whether includes say nothing of a place, and a header has the macro in every build."""
+        if (
+            any(step.offset < offset for step in self._steps(name, source))
+            or source.path in self._includes.includers
+        ):
+            return False
+        return any(self.is_sure(name, home, len(home.data)) for home in self._homes(name))
 
     def may_be_undone(self, name: str, source: Source, offset: int) -> bool:
         """Whether an `#undef` may have ended a definition, with no other after it."""
@@ -142,8 +152,9 @@ class Bindings:
             if not step.definition and any(earlier.definition for earlier in steps[:index])
         )
 
-    def _has_it_on_entry(self, name: str, source: Source) -> bool:
-        key, includes = (name, source.path), self._includes
+    def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
+        known = known[:_MOST_CARRIED]
+        key, includes = (name, source.path, known), self._includes
         if key not in self._is_sure_on_entry:
             self._is_sure_on_entry[key] = True  # a cycle of includes adds no way in
             ways_in = [
@@ -153,7 +164,7 @@ class Bindings:
                 if source.path in includes.candidates(include)
             ]
             if not ways_in or not all(
-                self.is_sure(name, w.source, w.directive.start) for w in ways_in
+                self.is_sure(name, w.source, w.directive.start, known) for w in ways_in
             ):
                 while self._is_sure_on_entry.popitem()[0] != key:
                     pass  # what was found since then took this file for sure

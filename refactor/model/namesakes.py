@@ -85,7 +85,8 @@ def _evidence(
     qualifiers = {use.qualifier for use in uses} - {""}
     if "std::" in qualifiers:
         return Evidence.DECLARED
-    if is_private:
+    includes = project.includes
+    if is_private and (includes.is_unit(first.path) or includes.is_included(first.path)):
         return Evidence.PRIVATE
     if qualifiers:
         return Evidence.NOT_INCLUDED

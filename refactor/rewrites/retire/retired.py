@@ -11,6 +11,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.rewrites.retire.options import Retirement, Way
 from refactor.syntax.preprocessor.lexemes import MacroForm
+from refactor.syntax.preprocessor.logic import implies, is_impossible
 from refactor.syntax.preprocessor.tokens import SPLICE, decode
 
 BY_HAND = "Change it by hand, or exempt it."
@@ -75,7 +76,12 @@ class Retired:
         form = self._checked(self.given) if self.given else self._own_form(reaching)
         if self._may_be_undefined(use, form, reaching):
             cause = f"{self.name} may not be defined here, and then means something else"
-            raise Unresolvable(cause, code=Code.MAY_BE_UNDEFINED)
+            advice = (
+                "Change it by hand, or exempt it. If it is the same in all builds, use --replace."
+            )
+            raise Unresolvable(
+                cause, advice if self.way is Way.INLINE else BY_HAND, Code.MAY_BE_UNDEFINED
+            )
         return form
 
     def _checked(self, given: MacroForm) -> MacroForm:
@@ -116,18 +122,37 @@ class Retired:
             is_zero = [token.text for token in form.body] == ["0"]
             needs_it = self.way is Way.INLINE and form.parameters is None and not is_zero
             return needs_it and not bindings.is_sure(*place)
-        if use.keyword == "define":
-            return False
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         if is_literal and use.name == self.name and use.is_declaration:
             return True
-        if not self._is_by_directives:
+        if not self._is_by_directives or is_impossible(use.source.condition_at(use.start)):
             return False
-        if not reaching:
-            return self.way is Way.INLINE or not any(d.is_default for d in self.definitions)
-        if bindings.may_be_undone(*place):
+        if self.way is Way.INLINE:
+            return not self._is_in_every_build_at(use)
+        if use.keyword == "define":
+            return False
+        return bindings.may_be_undone(*place) or not (
+            reaching or any(d.is_default for d in self.definitions)
+        )
+
+    def _is_in_every_build_at(self, use: Occurrence) -> bool:
+        """In the other builds the name may be a function, or a macro of the system's."""
+        bindings, source = self._project.bindings, use.source
+        if bindings.is_sure(self.name, source, use.start):
             return True
-        return self.way is Way.INLINE and self.is_declared and not bindings.is_sure(*place)
+        if use.keyword == "define":  # it is expanded later, and the self-check reads where
+            known = source.condition_at(use.start)
+            return any(
+                implies(known, d.condition)
+                or bindings.is_sure(self.name, d.source, len(d.source.data), known)
+                for d in self.definitions
+            )
+        is_own = any(definition.path == use.path for definition in self.definitions)
+        return (
+            not is_own
+            and not self.is_declared
+            and bindings.is_presumed(self.name, source, use.start)
+        )
 
     @cached_property
     def is_declared(self) -> bool:

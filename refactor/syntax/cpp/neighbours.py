@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.directives import Directive
-from refactor.syntax.preprocessor.tokens import Token, code_tokens
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, Token, code_tokens
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -109,14 +109,16 @@ class Parentheses:
         self._ends: dict[int, int] = {}
         self._starts: dict[int, int] = {}
         opened: int | None = None
+        depth = 0
         for offset in offsets:
             if data[offset] == ord("("):
-                self._parents[offset], opened = opened, offset
+                self._parents[offset], opened, depth = opened, offset, depth + 1
             elif opened is not None:
+                depth -= 1
                 self._ends[opened], self._starts[offset + 1] = offset + 1, opened
                 opened = self._parents[opened]
             self._offsets.append(offset)
-            self._innermost.append(opened)
+            self._innermost.append(opened if depth <= MAX_NESTING else None)
 
     def around(self, offset: int) -> Iterator[Group]:
         """Yield the innermost first."""

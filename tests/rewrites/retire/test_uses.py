@@ -132,6 +132,14 @@ def test_a_test_above_the_include_is_not_resolved(project):
     assert project.read("b.h") == "int a;\n"
 
 
+@pytest.mark.parametrize(
+    "home", ["#ifdef _WIN32\n#define X 260\n#endif\n", '#ifdef _WIN32\n#include "w.h"\n#endif\n']
+)
+def test_other_builds_may_have_the_macro_from_the_system(project, home):
+    project.write({"w.h": "#define X 260\n", "a.c": f"#include <limits.h>\n{home}char a[X];\n"})
+    assert "a.c:5" in project.refuses(*INLINE).err
+
+
 def test_a_function_may_stand_in_for_the_macro(project):
     text = "#if FAST\n#define X(a) (a)\n#else\nint X(int);\n#endif\nint i = X(1);\n"
     assert "a.c:6" in project.write({"a.c": text}).refuses(*INLINE).err

@@ -78,7 +78,9 @@ def test_a_rename_that_breaks_the_build_is_refused(configured):
     assert "error:" in Path(run.err.partition("Full log: ")[2].splitlines()[0]).read_text()
 
 
-PASTED = '#include "n.h"\n#define G(p) p##_N\n#if G(PT){}\nint hidden;\n#endif\n'
+PASTED = (
+    '#include "n.h"\n#define G(p) p##_N\n#if G(PT){}  // pdrefactor: ignore\nint hidden;\n#endif\n'
+)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,11 @@ import pytest
 from tests.support import FAMILY, table
 from tests.verify.builds.test_database import VERIFY, with_database
 
-FLIP = "#define OLD_A 1\n#define CAT(a, b) a##b\n#if CAT(OL, D_A)\nint fast;\n#endif\n"
+# The exemptions here keep the self-check away, so that the fault reaches verification.
+FLIP = (
+    "#define OLD_A 1\n#define CAT(a, b) a##b\n#if CAT(OL, D_A)  // pdrefactor: ignore\nint "
+    "fast;\n#endif\n"
+)
 RENAME = ("--rename", "OLD_A=NEW_A")
 SHAPE = ("--rename", "TWO(a, b)=ONE(b, a)")
 
@@ -68,7 +72,7 @@ def test_every_device_pass_is_compared(project, need, flags, condition):
         redefined_by_a_system_header=("#define PT_BUFSIZ 4\n#include <stdio.h>\n", "now redefined"),
         another_string=(
             "#define PT_S(x) #x\n#define CAT(a, b) a##b\n#define X(x) PT_S(x)\n#define PT_V 1\n"
-            "auto s = X(CAT(P, T_V));\n",
+            "auto s = X(CAT(P, T_V));  // pdrefactor: ignore\n",
             "more than names changed",
         ),
     ),

@@ -22,7 +22,7 @@ TESTS = [
     lambda n: f"#if {n}",
     lambda n: f"#ifdef {n}",
     lambda n: f"#if FEATURE({n[3:]})",
-    lambda n: f"#if CAT(P, {n[1:]})",
+    lambda n: f"#if CAT(P, {n[1:]})  // pdrefactor: ignore",
     lambda n: f"#if {n}  // pdrefactor: ignore",
 ]
 
@@ -63,7 +63,9 @@ def test_verification_never_passes_what_the_oracle_fails(tmp_path):
         project, build = Project(tmp_path / f"{seed}/source").write(files), tmp_path / f"{seed}/old"
         before = behaviour(project, build)
         passes = project.run("apply", *rename, "--dry-run", "--verify", "-p", build).status == 0
-        assert project.run("apply", *rename).status == 0
+        if (run := project.run("apply", *rename)).status:
+            assert "would be in other builds" in run.err  # the self-check saw a paste
+            continue
         is_right = behaviour(project, build.with_name("new")) == before
         assert is_right or not passes, seed
         outcomes["wrong" if not is_right else "passed" if passes else "refused, though right"] += 1
