@@ -182,7 +182,7 @@ def keeps_parsing(before, after):
 def _parses(source):
     # tree-sitter knows no export macro, no enumerator's attribute and no call without a `;`.
     plain = re.sub(
-        rb"(?m)PADDLE_API|__attribute__\(\(.*\)\)|^[A-Z]\w*\([^;{}]*?\)\r?$", b"", source
+        rb"(?m)PADDLE_API|__attribute__\(\(.*\)\)|^ *[A-Z]\w*\([^;{}]*?\)(?=;?\r?$)", b"", source
     )
     texts = (_with_branch(plain, number) for number in range(3))
     return not any(text is None or _PARSER.parse(text).root_node.has_error for text in texts)

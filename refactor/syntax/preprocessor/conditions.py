@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.directives import Directive, operands
@@ -12,6 +12,7 @@ from refactor.syntax.preprocessor.tokens import MAX_NESTING, code_tokens, encode
 
 OPENING = ("if", "ifdef", "ifndef")
 CONTINUING = ("elif", "elifdef", "elifndef", "else")
+_FEWEST_GUARDED = 5  # directives
 
 
 class Branch(NamedTuple):
@@ -44,7 +45,14 @@ class Conditions:
         levels: list[Condition] = []
         for index, directive in enumerate(directives):
             if directive.keyword in OPENING:
-                is_guard = sees_guards and not levels and is_include_guard(data, directives, index)
+                is_guard = (
+                    sees_guards
+                    and not levels
+                    and (
+                        is_include_guard(data, directives, index)
+                        or _is_loose_guard(data, directives, index)
+                    )
+                )
                 levels.append(() if is_guard else read(directive))
             elif directive.keyword in CONTINUING and levels:
                 failed = (Branch(test, not holds) for test, holds in levels[-1][-1:])
@@ -80,6 +88,24 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
         return False
     expected = defined[0] if directives[index].keyword == "ifndef" else f"!defined({defined[0]})"
     return test == expected
+
+
+def _is_loose_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    """Whether an `#ifndef` runs to the end of the file, and has much more than its `#define`."""
+    if directives[index].keyword != "ifndef" or len(directives) < index + _FEWEST_GUARDED:
+        return False
+    depth, own = 0, []
+    for directive in islice(directives, index, len(directives) - 1):
+        depth += (directive.keyword in OPENING) - (directive.keyword == "endif")
+        if not depth or (depth == 1 and directive.keyword in CONTINUING):
+            return False
+        if depth == 1 and directive.keyword == "define":
+            own.append(directive)
+    name = [token.text for token in operands(data, directives[index])]
+    return any(
+        [t.text for t in islice(code_tokens(data, d.rest, d.end), 3)] in (name, [*name, "1"])
+        for d in own
+    )
 
 
 class Conditional(NamedTuple):

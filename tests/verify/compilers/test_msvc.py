@@ -72,7 +72,7 @@ def test_each_name_of_the_driver(project, named, driver):
 
 
 def test_a_break_is_shown_at_the_users_line(project, clang_cl):
-    source = '#include "a.h"\n#define CAT(a, b) a##b\nint a = CAT(PT, _A);\n'
+    source = '#include "a.h"\n#define CAT(a, b) a##b\nint a = CAT(PT, _A);  // pdrefactor: ignore\n'
     run = with_database(project, {"src/a.cc": source}, clang_cl).refuses(*FAMILY, *VERIFY)
     assert "broken by the rewrite" in run.err
     assert "src/a.cc:3: error: use of undeclared identifier 'PT_A'" in run.err
