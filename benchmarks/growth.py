@@ -57,6 +57,7 @@ _SHAPES: dict[str, Callable[[int], _Project]] = {
         _RENAME,
     ),
     "One X-macro, formatted": lambda n: (_STYLE | {"a.h": _x_macro(n)}, _RENAME),
+    "One X-macro, with no formatter": lambda n: ({"a.h": _x_macro(n)}, _RENAME),
     "One string, formatted": lambda n: (
         _STYLE | {"a.cc": f'{_DEFINE}auto s = PT_A("{"word " * n * 10}");\n'},
         _RENAME,

@@ -18,6 +18,7 @@ from refactor.syntax.source import Source
 
 _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
 _MOST_CARRIED = 3  # branches that a question about a header takes along to its includers
+_MOST_WAYS = 4
 _MOST_STEPS = 100  # headers without guards can repeat one exponentially often
 
 
@@ -192,7 +193,7 @@ class Bindings:
         readers = [
             self._includes.readers(home.path) for home in self._homes(name) if home != source
         ]
-        met: dict[Definition | None, list[Condition]] = defaultdict(list)
+        met: dict[Definition | None, list[set[Branch]]] = defaultdict(list)
         for include in includes_in(source) if readers else ():
             candidates, offset = self._includes.candidates(include), include.directive.start
             for number, path in enumerate(candidates):
@@ -200,21 +201,12 @@ class Bindings:
                     continue
                 header = self._project.source(path)
                 way = source.condition_at(offset) + _choice(include.name, number, len(candidates))
-                steps = [
-                    step._replace(
-                        offset=offset, condition=tuple(dict.fromkeys(way + step.condition))
-                    )
-                    for step in self._steps(name, header)
-                ]
-                if has_guard(header):
-                    steps = [
-                        s
-                        for s in steps
-                        if not any(implies(s.condition, c) for c in met[s.definition])
-                    ]
-                for step in steps:
-                    met[step.definition].append(step.condition)
-                yield from steps
+                for step in self._steps(name, header):
+                    condition = tuple(dict.fromkeys(way + step.condition))
+                    earlier = met[step.definition]
+                    if not has_guard(header) or _is_another_way(set(condition), earlier):
+                        earlier.append(set(condition))
+                        yield step._replace(offset=offset, condition=condition)
 
     def scope_of(self, definition: Definition) -> set[str] | None:
         """List the files that can see a source file's private macro. None means that any may."""
@@ -274,6 +266,13 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
         )
         condition = tuple(branch for branch in condition if branch not in idle)
         yield _Step(directive.start, definition, condition, is_default)
+
+
+def _is_another_way(condition: set[Branch], earlier: list[set[Branch]]) -> bool:
+    """A header is reached in countless ways. Past a few, only one with fewer tests is news."""
+    if any(other <= condition for other in earlier):
+        return False
+    return len(earlier) < _MOST_WAYS or len(condition) < min(map(len, earlier))
 
 
 def _choice(header: str, number: int, count: int) -> Condition:

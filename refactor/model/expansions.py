@@ -13,6 +13,9 @@ from refactor.syntax.cpp.neighbours import (
     callees_around,
     code_between,
     end_of_calls,
+    is_enumerator,
+    text_after,
+    text_before,
     tokens_after,
     tokens_before,
 )
@@ -190,6 +193,17 @@ def _fates(
         yield from ((token, Fate.STRINGIFIED, ()) for token in string.operands)
     for _, (left, right), _ in expander.pastes:
         yield from ((token, Fate.PASTED, ((left.text, right.text),)) for token in (left, right))
+
+
+def is_declared_by(project: Project, use: Occurrence) -> bool:
+    """As `is_declaration`, and also for an item of a macro that is expanded inside an enum."""
+    if not (macro := use.enclosing_macro) or use.role is not Role.EXPANDED:
+        return use.is_declaration
+    is_item = text_before(use.source, use.start) in ("", ",") and text_after(
+        use.source, use.end
+    ) in ("", ",", "=")
+    places = final_uses(project, [macro.name.text]) if is_item else ()
+    return use.is_declaration or any(is_enumerator(place.source, place.start) for place in places)
 
 
 def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from refactor.model.definitions import Definition, definitions_in
 from refactor.syntax.cpp.neighbours import (
+    closes_type,
     definedness_test,
     is_enumerator,
     qualifier_before,
@@ -31,7 +32,7 @@ _WORD_REST = re.compile(rb"\w*")
 _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
 )
-_BEFORE_DECLARED = ("{", ",", "*", "&", "&&", ">")
+_ENDS_OF_TYPES = ("*", "&", "&&", ">")
 _BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof")
 _AFTER_DECLARED = frozenset("=;,([{}):>")
 SPLICED_NAME = re.compile(rb"\\(?<=\w\\)\r?\n\w")
@@ -102,7 +103,8 @@ class Occurrence(_Word):
 
     @cached_property
     def is_pasted(self) -> bool:
-        if self.keyword != "define" or self.context is not Context.CODE:
+        near = self.source.data[max(0, self.start - 200) : self.end + 200]
+        if self.keyword != "define" or b"##" not in near or self.context is not Context.CODE:
             return False
         return "##" in (text_before(self.source, self.start), text_after(self.source, self.end))
 
@@ -122,14 +124,16 @@ class Occurrence(_Word):
         if self.role is not Role.EXPANDED or text_after(source, end) not in _AFTER_DECLARED:
             return False
         previous = next(tokens_before(source, start), None)
-        if not previous or not (previous.kind is Kind.WORD or previous.text in _BEFORE_DECLARED):
+        if not previous or previous.text in _BEFORE_OPERANDS:
             return False
-        if previous.text in _BEFORE_OPERANDS:
-            return False
-        if previous.text.isupper() and previous.end < source.line_start(start):
-            return False  # a macro on a line of its own, and no type
-        if previous.text in ("{", ","):
+        # A macro on a line of its own is no type, but it may give enumerators.
+        follows_macro = previous.text.isupper() and previous.end < source.line_start(start)
+        if follows_macro or previous.text in ("{", ",", ")"):
             return is_enumerator(source, start)
+        if previous.text == "}":
+            return text_after(source, end) in ";,=[" and closes_type(source, previous.start)
+        if previous.kind is not Kind.WORD and previous.text not in _ENDS_OF_TYPES:
+            return False
         from refactor.syntax.cpp.context import Position, Statement  # tree-sitter is slow to load
 
         return Statement.around(source, start, end).position is Position.DECLARED

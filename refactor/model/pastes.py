@@ -16,6 +16,7 @@ from refactor.syntax.preprocessor.tokens import Token, UnreadableCall, code_toke
 from refactor.syntax.source import Source, per_source
 
 _OPERAND = re.compile(rb"[\s\\]*(\w*)")
+_MOST_CALLS = 500  # of one macro
 _SHORTEST_NEEDLE = 3
 
 
@@ -91,12 +92,26 @@ def _may_start_or_end_one(data: bytes, end: int, lines: bytes) -> bool:
     return bool(head.strip(b"_") and b"\n" + head in lines) or bool(tail and tail + b"\n" in lines)
 
 
-def built_by(project: Project, pastes: Iterable[Paste]) -> set[str]:
-    """Give all that is pasted where the project calls the macros that have these pastes."""
-    uses = final_uses(project, {paste.macro.name.text for paste in pastes})
-    calls = {outermost_call(project, use.source, use.start, use.end) for use in uses}
-    expanders = (expander for call in calls for expander, _ in readings(project, call))
-    return {joining.result.text for expander in expanders for joining in expander.pastes}
+class BuiltNames:
+    """Says which of some names the project's own calls put together, from a stem and arguments."""
+
+    def __init__(self, project: Project, names: Collection[str]) -> None:
+        self._project = project
+        self._built_by = cache(self._find_built_by)
+        self._builders: dict[str, set[str]] = defaultdict(set)
+        for paste, match in pastes_that_fit(project, names):
+            if any(piece and not _is_short(piece) for piece in paste.pieces):
+                self._builders[match[0]].add(paste.macro.name.text)
+
+    def __contains__(self, name: str) -> bool:
+        return any(name in self._built_by(macro) for macro in self._builders.get(name, ()))
+
+    def _find_built_by(self, macro: str) -> set[str]:
+        project = self._project
+        uses = islice(final_uses(project, [macro]), _MOST_CALLS)
+        calls = {outermost_call(project, use.source, use.start, use.end) for use in uses}
+        expanders = (expander for call in calls for expander, _ in readings(project, call))
+        return {joining.result.text for expander in expanders for joining in expander.pastes}
 
 
 def first_pieces(
@@ -162,7 +177,9 @@ def entangled(
             word[at : at + size] for size in lengths if size < len(word) for at in range(len(word))
         }
         return {
-            part for part in parts & names if word.replace(part, renamed(part)) != renamed(word)
+            part
+            for part in parts & names
+            if "".join(map(renamed, word.partition(part))) != renamed(word)
         }
 
     others = project.macros.matching(names, cache(parts_of), project.code_paths)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cache, cached_property
 
 from refactor.codes import Code
+from refactor.model.expansions import is_declared_by
 from refactor.model.lookalikes import (
     includes_foreign_header,
     names_file,
@@ -15,7 +16,7 @@ from refactor.model.lookalikes import (
 from refactor.model.mentions import emphasised, is_build_variable, is_plain_word, stands_for_macro
 from refactor.model.namesakes import Evidence, files_of_namesakes
 from refactor.model.occurrences import Occurrence, Role
-from refactor.model.pastes import built_by, pastes_that_fit
+from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.bridges import Bridges
@@ -49,7 +50,12 @@ _Sorted = dict[Disposition, list[Occurrence]]
 
 class Occurrences:
     def __init__(
-        self, project: Project, rule: Rename, renamer: Renamer, occurrences: Sequence[Occurrence]
+        self,
+        project: Project,
+        rule: Rename,
+        renamer: Renamer,
+        occurrences: Sequence[Occurrence],
+        pasted_arguments: dict[Occurrence, str],
     ) -> None:
         self.project = project
         self.rule = rule
@@ -63,7 +69,7 @@ class Occurrences:
         self._bridges = cache(self._find_bridges)
         self._is_variable = cache(lambda name: is_build_variable(self._all[name]))
         self._namesakes = cache(self._find_namesakes)
-        self.pasted_arguments = find_pasted_arguments(project, renamer, occurrences)
+        self.pasted_arguments = pasted_arguments
         for occurrence in occurrences:
             name, disposition = occurrence.name, self._disposition(occurrence)
             self._by_name.setdefault(name, {}).setdefault(disposition, []).append(occurrence)
@@ -196,17 +202,14 @@ class Occurrences:
             del self.renamed[name]
 
     @cached_property
-    def built(self) -> set[str]:
-        """The old names without a definition that the project's own pastes put together."""
-        names = self._all.keys() - self._definitions.keys()
-        pastes = (paste for paste, _ in pastes_that_fit(self.project, names))
-        return names & built_by(self.project, pastes)
+    def built(self) -> BuiltNames:
+        return BuiltNames(self.project, self._all.keys() - self._definitions.keys())
 
     def _looks_foreign(self, name: str) -> bool:
         if name in self.defined_outside:
             return True
         uses = [occurrence for occurrence in self.of(name) if occurrence.context is Context.CODE]
-        if any(use.is_declaration for use in uses):
+        if any(is_declared_by(self.project, use) for use in uses):
             return False
         return any(not use.keyword for use in uses) and all(
             includes_foreign_header(self.project, source) for source in {use.source for use in uses}
@@ -286,7 +289,10 @@ def collect(project: Project, rule: Rename) -> Occurrences:
             occurrences += project.macros.matching(
                 needles, lambda name: renamer.match(name) and not plain.match(name)
             )
-    found = Occurrences(project, rule, renamer, occurrences)
+    left, followers = find_pasted_arguments(project, renamer, occurrences)
+    if followers:
+        renamer = Renamer([*renamer.patterns, *followers])
+    found = Occurrences(project, rule, renamer, occurrences, left)
     found.leave_foreign_members()
     return found
 

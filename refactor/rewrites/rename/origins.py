@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
+from refactor.model.expansions import is_declared_by
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding
@@ -90,7 +91,11 @@ def _cause(
         return _NEVER_FILLED if is_slot and not is_set and not derived else None
     if old.endswith("_") and any(name != old and name.startswith(old) for name in found.renamed):
         return None  # a stem, which is pasted
-    if new in found.defined_outside or derived or any(use.is_declaration for use in found.of(old)):
+    if (
+        new in found.defined_outside
+        or derived
+        or any(is_declared_by(found.project, use) for use in found.of(old))
+    ):
         return None
     if old in found.defined_outside:
         return _ONLY_OLD_OUTSIDE

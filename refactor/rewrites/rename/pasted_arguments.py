@@ -1,28 +1,44 @@
-"""Finds old names that are passed to a macro which pastes them, and so does not expand them."""
+"""Old names that are passed to a macro which pastes them into another name."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from refactor.model.expansions import passages
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import entangled
 from refactor.model.project import Project
-from refactor.rewrites.shared.patterns import Renamer
+from refactor.rewrites.shared.patterns import Pattern, Renamer
+from refactor.syntax.cpp.neighbours import text_after
+
+
+class PastedArguments(NamedTuple):
+    # Those that must stay, each with the name that the paste makes now and would no longer.
+    left: dict[Occurrence, str]
+    # Names that a family renames anyway, and that can follow all of their pieces.
+    followers: list[Pattern]
 
 
 def find_pasted_arguments(
     project: Project, renamer: Renamer, occurrences: Iterable[Occurrence]
-) -> dict[Occurrence, str]:
-    """Map each to the name that the paste makes now, and would no longer if it were renamed."""
+) -> PastedArguments:
     suspects = [use for use in entangled(project, occurrences, renamer) if not use.is_pasted]
-    found = {
-        use: left + right
-        for use, passage in passages(project, suspects).items()
-        if passage.is_never_expanded
-        for left, right in passage.pastes
-        if (left + right).isidentifier() and renamer(left) + renamer(right) != renamer(left + right)
-    }
+    left, followers = {}, {}
+    for use, passage in passages(project, suspects).items():
+        for first, second in passage.pastes:
+            built, renamed = first + second, renamer(first) + renamer(second)
+            if not built.isidentifier() or renamed == renamer(built):
+                continue
+            if (renaming := renamer.match(built)) and renaming.pattern.is_family:
+                followers[built] = renamed
+            elif passage.is_never_expanded and text_after(use.source, use.end) in (",", ")"):
+                left[use] = built
     # A name that nothing else spells is only ever built so, and changes alike everywhere.
-    spelled = {other.name for other in project.macros.occurrences(set(found.values()))}
-    return {
-        use: built for use, built in found.items() if built in spelled or use.keyword.endswith("if")
-    }
+    spelled = {other.name for other in project.macros.occurrences({*left.values(), *followers})}
+    return PastedArguments(
+        {
+            use: built
+            for use, built in left.items()
+            if built in spelled or use.keyword.endswith("if")
+        },
+        [Pattern(built, renamed) for built, renamed in followers.items() if built in spelled],
+    )

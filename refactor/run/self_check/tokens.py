@@ -8,6 +8,7 @@ from itertools import accumulate, groupby
 from refactor.codes import Code
 from refactor.model.definitions import Definition, definition_by
 from refactor.model.expansions import Stretch, final_uses, outermost_call, variants, with_neighbours
+from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Place, Severity
 from refactor.run.self_check.branches import BranchCheck, is_test
 from refactor.run.self_check.readings import Difference, Judge, Reading
@@ -21,6 +22,8 @@ from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.regions import Regions
 
 _MOST_ALIKE = 20  # calls of one shape that are read, of a macro whose definition is edited
+_MOST_ERRORS = 5  # among such calls, since one fault shows in them all
+_MOST_WORK = 30_000  # expansions for all such calls, which take some seconds
 _PROBE = MacroForm.written("a_macro", "its_expansion")
 
 
@@ -28,6 +31,7 @@ class TokenCheck:
     def __init__(self, revision: Revision, branches: BranchCheck) -> None:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
+        self._work = 0
         self._read: set[object] = set()
         self._shapes: Counter[tuple[object, ...]] = Counter()
         self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
@@ -43,10 +47,7 @@ class TokenCheck:
             else:
                 self._check_use(stretch)
         sound = {d.name for d, stretch in definitions.items() if self._check_definition(d, stretch)}
-        for use in final_uses(self._project, sound):
-            if not self._revision.file(use.path).is_cut(use.start):
-                call = outermost_call(self._project, use.source, use.start, use.end)
-                self._check_use(call, is_one_of_many=bool(self._revision.rewritten))
+        self._check_callers(sound)
         return [
             *self._of_conditions,
             *(
@@ -55,6 +56,39 @@ class TokenCheck:
                 for first, *others in [dict.fromkeys(places)]
             ),
         ]
+
+    def _check_callers(self, macros: set[str]) -> None:
+        """One call of each macro comes first, since there may be more than can be read."""
+        project, turns = self._project, Counter[str]()
+        ranked: list[tuple[int, int, Occurrence]] = []
+        for use in final_uses(project, macros):
+            if not self._revision.file(use.path).is_cut(use.start):
+                turns[use.name] += 1
+                ranked.append((turns[use.name], len(ranked), use))
+        self._work = 0
+        for turn, _, use in sorted(ranked):
+            if self._errors >= _MOST_ERRORS:
+                return
+            call = outermost_call(project, use.source, use.start, use.end)
+            if self._work > _MOST_WORK:
+                message = (
+                    f"read {turn - 1:,} calls of each macro that this change reaches, and no more"
+                )
+                self._note(
+                    Difference(
+                        Code.PAST_LIMIT, message, Severity.NOTE if turn > 1 else Severity.WARNING
+                    ),
+                    call,
+                )
+                return
+            self._check_use(call, is_one_of_many=bool(self._revision.rewritten))
+
+    @property
+    def _errors(self) -> int:
+        noted = (
+            places for (*_, severity), places in self._places.items() if severity is Severity.ERROR
+        )
+        return len(self._of_conditions) + sum(map(len, noted))
 
     def _is_new(self, key: object) -> bool:
         is_new = key not in self._read
@@ -129,7 +163,7 @@ class TokenCheck:
                 lexemes_of(name + arguments) for name in (definition.name, survivor.name)
             )
             self._compare(place, before, after, definition=definition)
-        return not any(severity is Severity.ERROR for *_, severity in self._places)
+        return not self._errors
 
     def _compare(
         self,
@@ -147,6 +181,7 @@ class TokenCheck:
             sides.fix(definition, [_PROBE])
             try:
                 was = Reading.of(sides.before(), before)
+                self._work += len(was.expander.expanded)
                 if self._revision.texts:
                     difference = self._judge.reach_of_text(
                         Reading.of(sides.original(), before), was
@@ -208,4 +243,8 @@ def _probes(form: MacroForm) -> Iterator[str]:
 
 
 def _advice(severity: Severity) -> str:
-    return "Change it by hand, or exempt it." if severity is Severity.ERROR else "Check it."
+    return (
+        "Change it by hand, or exempt it."
+        if severity is Severity.ERROR
+        else "Check it, or use --verify."
+    )

@@ -81,6 +81,8 @@ class Statement:
         first = words_of(before)[:1]
         if first == ["else"]:
             before = "if (test); " + before
+        if first == ["typedef"] and after.endswith("{}"):
+            after += " name"
         ending = "; while (test);" if first == ["do"] else ";"
         statement = (f"void function() {{ {before} ", f" {after}{ending} }}")
         member = (f"struct Class {{ {before} ", f" {after}; }};")
@@ -163,8 +165,10 @@ def _spelled(tokens: list[Token]) -> str:
 
 
 def _parse(text: str) -> Node:
+    """Macros that stand as annotations are blanked only if it does not parse with them."""
     data = encode(text)
-    return Tree(data, list(code_tokens(data)), 0).root
+    root = Tree(data, (), 0).root
+    return Tree(data, list(code_tokens(data)), 0).root if root.has_error else root
 
 
 def _node(frame: tuple[str, str], text: str) -> Node | None:
@@ -185,7 +189,7 @@ def _is_declared(node: Node, parent: Node) -> bool:
     if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
         return node == parts(parent)[0]
     if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):
-        return False  # `struct NAME x;`
+        return bool(parent.next_sibling and parent.next_sibling.type == ";")  # not `struct NAME x;`
     is_named = parent.type.endswith(
         ("_specifier", "_definition", "enumerator", "alias_declaration")
     )

@@ -17,7 +17,7 @@ _WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_$").encode()) 
     range(128, 256)
 )
 _LONGEST_SIGN = 3
-_LONGEST_ENUM_HEAD = 12  # tokens
+_LONGEST_HEAD = 12  # tokens
 _PARENTHESIS = re.compile(rb"[()]")
 
 
@@ -84,7 +84,8 @@ def qualifier_before(source: Source, offset: int) -> str:
     before = (token.text for token in tokens_before(source, offset))
     sign = next(before, "")
     if sign == "::":
-        return next(before, "") + sign
+        scope = next(before, "")
+        return scope + sign if scope.isidentifier() and scope != "return" else sign
     return sign if sign in (".", "->") else ""
 
 
@@ -183,26 +184,36 @@ def end_of_calls(source: Source, offset: int) -> int:
 
 
 def is_enumerator(source: Source, offset: int) -> bool:
-    """For a name that follows a `{` or a `,`. The list may be too long to parse for each name."""
-    braces = _braces(source)
+    """For a name that starts an item of a list. The list may be too long to parse for each name."""
+    braces = _braces(source) if b"enum" in source.data else []
     index = bisect_left(braces, offset) - 1
     if index < 0 or source.data[braces[index]] != ord("{"):
         return False
-    head = takewhile(
-        lambda t: t.text not in ("{", "}", ";", ")"), tokens_before(source, braces[index])
-    )
-    if all(token.text != "enum" for token in islice(head, _LONGEST_ENUM_HEAD)):
+    if "enum" not in _head(source, braces[index]):
         return False
     return all(
         group.start < braces[index] for group in parentheses_at(source, offset).around(offset)
     )
 
 
+def closes_type(source: Source, brace: int) -> bool:
+    """Whether a `}` ends the definition of a class or an enum, so that a declarator may follow."""
+    braces, depth = _braces(source), 0
+    for index in reversed(range(bisect_right(braces, brace))):
+        depth += 1 if source.data[braces[index]] == ord("}") else -1
+        if not depth:
+            return not {"struct", "class", "union", "enum"}.isdisjoint(_head(source, braces[index]))
+    return False
+
+
+def _head(source: Source, brace: int) -> list[str]:
+    words = (token.text for token in islice(tokens_before(source, brace), _LONGEST_HEAD))
+    return list(takewhile(lambda word: word not in ("{", "}", ";", ")"), words))
+
+
 @per_source
 def _braces(source: Source) -> list[int]:
-    found = (
-        map(re.Match.start, re.finditer(rb"[{}]", source.data)) if b"enum" in source.data else ()
-    )
+    found = map(re.Match.start, re.finditer(rb"[{}]", source.data))
     return [offset for offset in found if source.region_at(offset).context is Context.CODE]
 
 

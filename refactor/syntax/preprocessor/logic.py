@@ -22,7 +22,9 @@ def _tree(test: str) -> Expression | None:
 
 def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
     """Whether `condition` may hold while none of `unless` does. In doubt, it may."""
-    if not (tables := _tables([condition, *unless])):
+    if not condition and not unless:
+        return True
+    if not (tables := _tables((condition, *unless))):
         return True
     return bool(tables[0] & ~reduce(or_, tables[1:], 0))
 
@@ -30,7 +32,7 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
 def differ(first: Condition, second: Condition) -> bool:
     """Whether some build takes one and not the other. In doubt, none does."""
     is_readable = all(_tree(branch.test) for branch in {*first} ^ {*second})
-    tables = _tables([first, second]) if is_readable else None
+    tables = _tables((first, second)) if is_readable else None
     return bool(tables and tables[0] != tables[1])
 
 
@@ -48,7 +50,8 @@ def is_impossible(condition: Condition) -> bool:
     return implies(condition, (Branch("0"),))
 
 
-def _tables(conditions: Sequence[Condition]) -> list[int] | None:
+@lru_cache(maxsize=256)
+def _tables(conditions: tuple[Condition, ...]) -> list[int] | None:
     """A truth table is an integer with one bit for each row. None: they would be too large."""
     tests = {branch.test for condition in conditions for branch in condition}
     columns: dict[str, int] = {}
@@ -86,13 +89,14 @@ def _truth(node: Expression, column: _Column) -> int:
     if sign == "?":
         test, first, second = (_truth(operand, column) for operand in node.operands)
         return test & first | ~test & second
-    if value := evaluate(node):
-        return -1 if value.number else 0
     if sign == "name":
         return column(f"defined {node.text}") & column(node.text)
+    if sign != "defined" and (value := evaluate(node)):
+        return -1 if value.number else 0
     return column(_spelled(node))
 
 
+@lru_cache(maxsize=4096)
 def _spelled(node: Expression) -> str:
     """Spell alike all expressions that have the same tree, once constants are worked out."""
     if value := evaluate(node):

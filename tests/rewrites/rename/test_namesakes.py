@@ -38,14 +38,16 @@ def test_a_function_that_the_macro_stands_in_for_follows(project):
 
 
 def test_names_that_a_paste_declares_are_the_projects_own(project):
-    header = (
-        "#define EV_MAP(X) X(EBADF)\nenum {\n#define X(code) EV_##code,\nEV_MAP(X)\n#undef X\n};\n"
-    )
+    header = "#include <sys.h>\n#define EV_MAP(X) X(EBADF)\n#define EV_MORE EV_POLL,\n"
+    header += "enum {\n#define X(code) EV_##code,\nEV_MAP(X)\n#undef X\nEV_FILE,\nEV_MORE\n};\n"
     project.write(
-        {"ev.h": header, "a.c": '#include <unistd.h>\n#include "ev.h"\nint a = EV_EBADF;\n'}
+        {
+            "ev.h": header,
+            "a.c": '#include <unistd.h>\n#include "ev.h"\nint a = EV_EBADF + EV_POLL;\n',
+        }
     )
     project.apply("--strict", "--rename", "EV_*=IO_*")
-    assert "int a = IO_EBADF;" in project.read("a.c")
+    assert "int a = IO_EBADF + IO_POLL;" in project.read("a.c")
 
 
 def test_a_kernel_in_a_string_follows_its_definition(project):
@@ -58,3 +60,28 @@ def test_bold_text_is_no_name_with_underscores(project):
     project.write({"a.h": "#define _GL_X 1\n", "a.md": "__GL_FOCUS__ and `__GL_Y__`\n"})
     project.apply("--rename", "_GL_*=GLI_*")
     assert project.read("a.md") == "__GL_FOCUS__ and `_GLI_Y__`\n"
+
+
+def test_a_name_that_is_pasted_from_two_old_ones_follows_both(project):
+    text = (
+        "#define K_STRIP(x) K_ESC(K_ISH x)\n#define K_ISH(...) K_ISH __VA_ARGS__\n"
+        "#define K_ESC(...) K_ESC_(__VA_ARGS__)\n#define K_ESC_(...) K_VAN_##__VA_ARGS__\n"
+        "#define K_VAN_K_ISH\nK_STRIP((int a;))\n"
+    )
+    project.write({"a.h": text}).apply("--strict", "--rename", "K_*=Z_*")
+    assert project.read("a.h") == text.replace("K_", "Z_")
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "typedef struct { int a; } PT_T;",
+        "typedef struct _TAG PT_T;",
+        "struct PT_T;",
+        "using PT_T = int;",
+    ],
+)
+def test_a_type_of_the_family_is_not_foreign(project, declaration):
+    text = f"#include <elf.h>\n#define PT_A 1\n{declaration}\nPT_T* p;\n"
+    project.write({"a.h": text}).apply("--strict", "--rename", "PT_*=PD_*")
+    assert "PT_" not in project.read("a.h")

@@ -1,8 +1,7 @@
 """Makes the `LoadLibrary` calls that may get a list of names try each in turn."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
@@ -12,6 +11,7 @@ from refactor.rewrites.kernels.dll_fallback.flow import LOADER, Flow, function_n
 from refactor.rewrites.kernels.dll_fallback.helper import add_helper
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
 from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
@@ -45,14 +45,16 @@ def find_loader_changes(
 
 def _takes_any_name(call: Occurrence) -> bool:
     """Whether this is a call, and not one that loads a fixed library."""
-    data = call.source.data
-    opening = re.compile(rb"\s*\(\s*(?:(?:TEXT|_T)\s*\(\s*)?(?:L?\"[^\"\n]*\"\s*([,)]))?")
-    match = opening.match(data, call.end)
-    before = data[max(0, call.start - 40) : call.start].rstrip()
-    is_member = before.endswith((b".", b"->")) or re.search(
-        rb"(?<!return)\b\w+::\Z|HMODULE\Z", before
-    )
-    return bool(match and not match[1] and not is_member)
+    following = [token.text for token in islice(tokens_after(call.source, call.end), 5)]
+    if following[:1] != ["("] or call.is_declaration:
+        return False
+    first, after_it, *_ = [
+        *following[3 if following[1:3] in (["TEXT", "("], ["_T", "("]) else 1 :],
+        "",
+        "",
+    ]
+    is_fixed = first.endswith('"') and after_it in (",", ")")
+    return not is_fixed and call.qualifier in ("", "::")
 
 
 def _rewrite_calls(

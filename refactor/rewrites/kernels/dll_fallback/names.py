@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from refactor.codes import Code
@@ -9,12 +10,11 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
-from refactor.syntax.preprocessor.tokens import decode, encode
-from refactor.syntax.regions import Context
+from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
+from refactor.syntax.preprocessor.tokens import Kind, encode
 
-_STEM = re.compile(rb'(?<![\w"\\])"([\w.+-]*)"[\s\\]*\Z')
-_SUFFIX = re.compile(rb'(?i)[\s\\]*"([\w.+-]*\.dll)"(?![\s\\]*")')
-_JOINED_TO_STEM = re.compile(rb'(?:"|\b(?!return\b)\w+)[\s\\]*\Z')
+_STEM = re.compile(r'"[\w.+-]*"')
+_SUFFIX = re.compile(r'(?i)"[\w.+-]*\.dll"')
 
 
 class DllName(NamedTuple):
@@ -23,21 +23,23 @@ class DllName(NamedTuple):
 
 
 def read_dll_name(use: Occurrence) -> DllName:
-    data = use.source.data
-    stem = _STEM.search(data, max(0, use.start - 400), use.start)
-    suffix = _SUFFIX.match(data, use.end)
-    if use.context is not Context.CODE or not stem or not suffix:
-        raise Refusal.at(use, f'{use.name} is not used here as in "name" {use.name} ".dll"')
-    macro = use.enclosing_macro
-    is_whole_body = macro and macro.body[0].start == stem.start()
-    joined = _JOINED_TO_STEM.search(data, max(0, stem.start() - 400), stem.start())
+    stem, earlier, *_ = (*islice(tokens_before(use.source, use.start), 2), None, None)
+    suffix, later, *_ = (*islice(tokens_after(use.source, use.end), 2), None, None)
+    goes_on = later and later.kind is Kind.STRING
     if (
-        joined
-        and not is_whole_body
-        and use.source.context_at(joined.start()) is not Context.COMMENT
+        not (
+            use.is_code
+            and stem
+            and suffix
+            and _STEM.fullmatch(stem.text)
+            and _SUFFIX.fullmatch(suffix.text)
+        )
+        or goes_on
     ):
+        raise Refusal.at(use, f'{use.name} is not used here as in "name" {use.name} ".dll"')
+    if earlier and earlier.kind in (Kind.STRING, Kind.WORD) and earlier.text != "return":
         raise Refusal.at(use, "more text is joined to the front of this DLL's name")
-    return DllName(decode(stem[1]), decode(suffix[1]))
+    return DllName(stem.text[1:-1], suffix.text[1:-1])
 
 
 def list_candidates(
