@@ -56,3 +56,13 @@ def test_such_an_edit_is_unchecked_where_the_switch_never_built(project):
         "apply", "--rename", "Two(a, b)=One(a)", *VERIFY
     )
     assert "0 of 1 changed line checked\n    1 under #if defined(WITH_GPU)" in run.out
+
+
+def test_a_line_that_needs_a_build_is_not_checked_by_its_tokens(project):
+    source = USER + "#ifdef GPU\n#include <absent.h>\nint b = PT_A + TWICE(1);\n#endif\n"
+    with_database(project, {"a.cc": source})
+    run = project.run(
+        "apply", *FAMILY, "--replace", "TWICE(x)=2 * x", *VERIFY, "--output-format", "json"
+    )
+    (unchecked,) = run.json["verification"][0]["lines"]["unchecked"]
+    assert unchecked["lines"] == [{"path": "a.cc", "line": 5}]

@@ -4,20 +4,21 @@ import re
 from collections.abc import Sequence
 
 from refactor.codes import Code
+from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.syntax.build import cmake
+from refactor.syntax.build.definition import VARIABLE
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import newline_near
 
-_VARIABLE = rb"\$\{\w+\}|\$\(\w+\)|@\w+@"
 _VALUE = re.compile(
-    rb'(?P<open>(?:=|[ \t]+)(?P<quote>\\*"))(?P<value>(?:%s)+)(?P=quote)' % _VARIABLE
+    rb'(?P<open>(?:=|[ \t]+)(?P<quote>\\*"))(?P<value>(?:%s)+)(?P=quote)' % VARIABLE
 )
 _FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
-_ONLY_ARGUMENT = re.compile(rb"[ \t]*add_(?:compile_)?definitions[ \t]*\([ \t]*\Z", re.I)
 
 
 def split_definition(
@@ -41,8 +42,8 @@ def split_definition(
 def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
     source, data = definition.source, definition.source.data
     value = _VALUE.match(data, definition.end)
-    variables = re.findall(_VARIABLE, value["value"]) if value else []
-    if not value or len(variables) != len(parts) or definition.keyword.startswith("cmake"):
+    variables = re.findall(VARIABLE, value["value"]) if value else []
+    if not value or len(variables) != len(parts) or is_filled_in_by_build(definition):
         reason = f"cannot tell {' from '.join(parts)} in the value of {definition.name}"
         raise Refusal.at(definition, reason)
     line_start = source.line_start(definition.start)
@@ -55,7 +56,12 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
     elif flag:
         start = flag.start() + 1
     indent = source.indent_at(start).encode()
-    is_own_command = _ONLY_ARGUMENT.match(data, line_start, start) and data[end : end + 1] == b")"
+    command, _ = cmake.argument_at(source, definition.start) or (None, 0)
+    is_own_command = (
+        command
+        and len(command.arguments) == 1
+        and command[:2] == (line_start + len(indent), end + 1)
+    )
     is_own_line = line_start + len(indent) == start and data[end : end + 1] in b"\r\n"
     if is_own_command or is_own_line or definition.context is Context.CODE:
         start, end = line_start + len(indent), end + bool(is_own_command)
