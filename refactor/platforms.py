@@ -1,7 +1,6 @@
 """All that differs between Windows and other systems."""
 
 import errno
-import mmap
 import os
 import shlex
 import shutil
@@ -133,16 +132,6 @@ else:
         """The process was started in a session of its own."""
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a zombie
             os.killpg(pid, signal.SIGKILL)
-
-
-def bulk_memory(size: int) -> mmap.mmap:
-    """Linux maps all pages at once in half the time. Huge ones are slow in a virtual machine."""
-    try:
-        if sys.platform == "linux":
-            return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
-        return mmap.mmap(-1, size)
-    except OSError:
-        raise MemoryError from None
 
 
 def is_plain_folder(entry: os.DirEntry[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from copy import copy
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -255,14 +254,6 @@ def doctor(path: opt.OnePath = ".") -> None:
 
 
 add_history_commands(app)
-
-
-def run_command(arguments: list[str]) -> None:
-    """Typer builds every command that it is given, which the hook would pay for."""
-    chosen = copy(app)
-    if hook := {"apply": apply, "check": check}.get(next(iter(arguments), "")):
-        chosen.registered_commands = [c for c in app.registered_commands if c.callback is hook]
-    chosen(arguments, prog_name="pdrefactor")
 
 
 def _output_format(name: str, formats: Sequence[OutputFormat]) -> OutputFormat:

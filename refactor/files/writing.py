@@ -14,10 +14,7 @@ from refactor.files.interrupts import interrupts_held
 from refactor.files.journal import Entry, digest, read_journal, write_journal
 from refactor.files.state import StateFolder, state_of, undo_command
 from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
-from refactor.threads import for_each
 
-_RENAMING_THREADS = 4  # a rename waits for the disk to free the old file; staging gains nothing
-_IN_A_ROW = 32  # neighbours stay with one thread, since a folder takes one change at a time
 _UNCHANGED = "No file was changed."
 
 
@@ -114,7 +111,6 @@ def _replace_all(
 ) -> None:
     """Stage every file first, so that a full disk shows before anything is replaced."""
     begun: list[Replacement] = []
-    hard_linked: list[Replacement] = []
     is_plain = cache(_is_reached_without_links)
 
     def stage(replacement: Replacement) -> None:
@@ -122,8 +118,6 @@ def _replace_all(
         if os.path.islink(file := replacement.file) or not is_plain(os.path.dirname(file)):
             raise UserError(f"cannot write {replacement.path}: it lies behind a link", _UNCHANGED)
         status = _check(replacement, file)
-        if status and status.st_nlink > 1:
-            hard_linked.append(replacement)
         if replacement.after is not None:
             _stage(file, replacement.after, status)
 
@@ -136,11 +130,8 @@ def _replace_all(
     try:
         for replacement in replacements:
             _naming_failure(stage, replacement)
-        # Two names of one file must not be written at once.
-        threads = 1 if hard_linked else _RENAMING_THREADS
-        for_each(
-            replacements, partial(_naming_failure, commit), threads=threads, in_a_row=_IN_A_ROW
-        )
+        for replacement in replacements:
+            _naming_failure(commit, replacement)
         stop_if_asked()
     except BaseException:
         _remove_staged([replacement.file for replacement in replacements])

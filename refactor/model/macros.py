@@ -32,13 +32,22 @@ class MacroIndex:
 
     def __init__(self, project: Snapshot) -> None:
         self._project = project
+        self._holders: dict[str, frozenset[str]] = {}  # the files that may have each name
         self._has_spliced_name: dict[str, bool] = {}
         self.defined_in_strings = cache(self._find_strings_defining)
 
     def occurrences(
         self, names: Collection[str], among: Iterable[str] | None = None
     ) -> Iterator[Occurrence]:
+        if among is None and names:
+            holders = self._holders
+            if new := [name for name in names if name not in holders]:
+                holders |= dict.fromkeys(new, frozenset(self._files_with(new)))
+            among = sorted(set().union(*{holders[name] for name in names}))
         return self.matching(names, set(names).__contains__, among)
+
+    def _files_with(self, names: list[str]) -> set[str]:
+        return {*self._project.search(names), *self._with_spliced_names(self._project.paths)}
 
     def matching(
         self, parts: Iterable[str], wanted: _Wanted, among: Iterable[str] | None = None

@@ -89,7 +89,9 @@ def _may_start_or_end_one(data: bytes, end: int, lines: bytes) -> bool:
     before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
     after = _OPERAND.match(data, end)
     head, tail = before[1][::-1] if before else b"", after[1] if after else b""
-    return bool(head.strip(b"_") and b"\n" + head in lines) or bool(tail and tail + b"\n" in lines)
+    return bool(head.strip(b"_") and b"\n" + head in lines) or bool(
+        tail.strip(b"_") and tail + b"\n" in lines
+    )
 
 
 class BuiltNames:
@@ -135,12 +137,16 @@ def _is_short(head: str) -> bool:
 
 
 def _needles(head: str, tails: list[str]) -> list[str]:
-    if not _is_short(head):
-        return [head[: len(head) - len(head.lstrip("_")) + _SHORTEST_NEEDLE]]
-    needles = [f"{head}#", f"{head} #"]
-    if head.isupper():
-        return needles + [f"{lead}{head}{ending}" for lead in "( " for ending in ",)\r\n"]
-    return needles + [f"({head},{gap}{tail[0]}" for tail in tails for gap in ("", " ")]
+    """A search for a few letters finds too much, so it takes in what must follow them."""
+    letters = head.lstrip("_")
+    if len(letters) > _SHORTEST_NEEDLE:
+        return [letters[: _SHORTEST_NEEDLE + 1]]
+    pasted = [f"{letters}#", f"{letters} #"]
+    if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
+        return pasted + [letters + ending for ending in ",)\r\n"]
+    return pasted + [
+        f"{letters},{gap}{tail[:_SHORTEST_NEEDLE]}" for tail in tails for gap in ("", " ")
+    ]
 
 
 def _may_start(piece: Occurrence, tails: list[str]) -> bool:

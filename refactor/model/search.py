@@ -48,7 +48,7 @@ def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
     yield first, last + reach
 
 
-def _sieve(patterns: list[bytes]) -> Callable[[bytes | memoryview], list[_Hit]]:
+def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
     """Needles that start alike become one, at the price of some false hits."""
     few = set(patterns)
     for length in (8, 4, 3, 2):

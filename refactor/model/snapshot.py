@@ -150,9 +150,8 @@ class Snapshot:
     def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
         if not needles:
             return []
-        paths = self.paths if among is None else list(among)
-        lacking = self.texts.lacking(needles, len(paths))
-        return [path for path in paths if path not in lacking or path in self._drafts]
+        paths = self.paths if among is None else among
+        return self.texts.sift(paths, needles.may_be_in, self._drafts)
 
     def _found(
         self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool

@@ -1,18 +1,17 @@
 """The text of a project's files: which take part, how each is stored, and what is kept."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
 from refactor.files.base import SNIFFED_BYTES, Files, Gap, Unreadable
-from refactor.model.search import Needles
-from refactor.model.skimmed import Skimmed
 from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
 from refactor.syntax.languages import is_cpp_file
 
 _T = TypeVar("_T")
+_MOST_BYTES_HELD = 96 << 20  # past this, a search reads again rather than hold the whole tree
 _WIDE_CODECS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _WIDE_TEXT = "it holds NUL bytes, as UTF-16 with no byte-order mark does"
 _BY_HAND = "Look through it by hand, or exclude it."
@@ -36,7 +35,8 @@ class Texts:
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
         self._read: dict[str, bytes] = {}
-        self._skimmed = Skimmed()
+        self._skimmed: dict[str, bytes] = {}
+        self._room = _MOST_BYTES_HELD
         self._codecs: dict[str, str] = {}
         self._gaps: dict[str, Gap] = {}
 
@@ -78,16 +78,24 @@ class Texts:
         found = find(text := self._load(path) if held is None else held)
         if found and keeps:
             self._read[path] = text
-        elif held is None:
-            self._skimmed.add(path, text)
+        elif held is None and self._room > 0:
+            self._skimmed[path] = text
+            self._room -= len(text)
         return found
 
-    def lacking(self, needles: Needles, wanted: int) -> set[str]:
-        """Name files that a search among `wanted` files can pass over."""
-        return self._skimmed.lacking(needles, wanted)
+    def sift(
+        self, paths: Iterable[str], may_hold: Callable[[bytes], object], edited: Container[str]
+    ) -> list[str]:
+        """Drop the files that an earlier search has read, and that fail a quick test."""
+        held = self._skimmed.get
+        return [
+            path
+            for path in paths
+            if (text := held(path)) is None or may_hold(text) or path in edited
+        ]
 
     def forget_skimmed(self) -> None:
-        self._skimmed = Skimmed()
+        self._skimmed.clear()
 
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""
