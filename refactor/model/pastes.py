@@ -144,9 +144,7 @@ def _needles(head: str, tails: list[str]) -> list[str]:
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
         return pasted + [letters + ending for ending in ",)\r\n"]
-    return pasted + [
-        f"{letters},{gap}{tail[:_SHORTEST_NEEDLE]}" for tail in tails for gap in ("", " ")
-    ]
+    return [*pasted, f"({head},"]
 
 
 def _may_start(piece: Occurrence, tails: list[str]) -> bool:
