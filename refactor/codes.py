@@ -62,6 +62,7 @@ class Code(Enum):
     UNMERGED = "unmerged", Action.EDIT
     UNBALANCED = "unbalanced", Action.EDIT
     PAST_LIMIT = "past-limit", Action.EDIT
+    CANNOT_SAVE = "cannot-save", Action.EDIT
     NOT_FORMATTED = "not-formatted", Action.CONFIGURE
 
     # Any rule about a name
@@ -119,4 +120,5 @@ class Code(Enum):
     VERIFICATION_FAILED = "verification-failed", Action.EDIT
     NOT_VERIFIED = "not-verified", Action.CONFIGURE
     STALE_BUILD = "stale-build", Action.CONFIGURE
+    BRANCH_LINES_REMOVED = "branch-lines-removed", Action.REVIEW
     LOST_UPSTREAM = "lost-upstream", Action.RENAME

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from difflib import SequenceMatcher
 from functools import cache
 
 from refactor.codes import Code
@@ -10,11 +11,15 @@ from refactor.plan import Finding, Place, Severity
 from refactor.run.migration import Migration
 from refactor.syntax.regions import Context
 
+_REMOVALS = (Code.CONDITIONAL_RESOLVED, Code.DEFINITION_REMOVED)
+_CONDITIONAL = re.compile(rb"#\s*(?:if|el|endif)")
+
 
 class BranchLines:
     def __init__(self, base: Migration, tip: Migration, paths: Collection[str]) -> None:
         self._base, self._tip, self._paths = base, tip, paths
         self._base_lines = cache(lambda path: set(base.texts.read(path).splitlines()))
+        self._new_lines = cache(self._find_new_lines)
         self._tip_lines = cache(lambda path: tip.texts.read(path).splitlines())
 
     def include(self, place: Place) -> bool:
@@ -28,6 +33,54 @@ class BranchLines:
 
     def _has(self, finding: Finding) -> bool:
         return bool(finding.place and self.include(finding.place))
+
+    def retired_names(self) -> set[str]:
+        """Name the retired macros that change lines of the branch's own."""
+        return {
+            f.subject
+            for f in self._tip.findings
+            if f.edits and f.subject and f.place and self._written(f.place)
+        }
+
+    def lost_lines(self) -> Iterator[Finding]:
+        """Show the code that the branch wrote, and that goes with a dead branch or a definition."""
+        for change in self._tip.findings:
+            if (
+                change.code not in _REMOVALS
+                or not (place := change.place)
+                or change.edits[0].text.strip()
+            ):
+                continue
+            texts = {n: self._tip_lines(place.path)[n - 1].strip() for n in self._written(place)}
+            lost = [
+                Place.of_line(place.path, number, text.decode(errors="replace"))
+                for number, text in texts.items()
+                if text and not _CONDITIONAL.match(text)
+            ]
+            if lost:
+                message = f"retiring {change.subject} removes these lines, which the branch wrote"
+                advice = "The branch's old commits still hold them."
+                yield Finding(
+                    Severity.WARNING,
+                    message,
+                    place,
+                    advice,
+                    tuple(lost),
+                    rule="upstream",
+                    code=Code.BRANCH_LINES_REMOVED,
+                )
+
+    def _written(self, place: Place) -> list[int]:
+        last = place.end_line - (place.end_column == 1 and place.end_line > place.line)
+        new = self._new_lines(place.path) if place.path in self._paths else ()
+        return [number for number in range(place.line, last + 1) if number in new]
+
+    def _find_new_lines(self, path: str) -> set[int]:
+        matcher = SequenceMatcher(
+            None, self._base.texts.read(path).splitlines(), self._tip_lines(path)
+        )
+        changes = (opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal")
+        return {number + 1 for *_, start, end in changes for number in range(start, end)}
 
     def warnings(self) -> Iterator[Finding]:
         for warning in self._tip.plan.having(Severity.WARNING):

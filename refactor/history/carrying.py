@@ -9,10 +9,11 @@ from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
-from refactor.history.repository import Repository
+from refactor.history.lfs import old_names_in_lfs
+from refactor.history.repository import Repository, refuse_old_git
 from refactor.history.restating import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
-from refactor.history.upstream import missing_renames, repeated_renames
+from refactor.history.upstream import missing_renames, missing_retirements, repeated_renames
 from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
 from refactor.model.project import Project
@@ -48,6 +49,7 @@ class Carried(NamedTuple):
 def carry(
     verb_name: str, upstream_name: str, flags: Flags, folder: Path, progress: Progress
 ) -> Carried:
+    refuse_old_git()
     repository = Repository(folder)
     work_tree = WorkTree(repository)
     top, head, upstream = repository.top, work_tree.head, repository.commit_named(upstream_name)
@@ -64,8 +66,8 @@ def carry(
         verb = VERBS[verb_name](repository, fork)
         restater = Restater(repository, root, settings, verb.touched_paths())
         try:
-            base, tip = restater.restate(fork.bases[0]), restater.restate(head)
-            steps = verb.prepare(restater)
+            base, tip = restater.plan(fork.bases[0]), restater.plan(head)
+            verb.prepare(restater)
         except Refused as refusal:
             note = f"The rules cannot be applied to {refusal.title}."
             return Carried(Ending.REFUSED, root, head, refusal.errors, [note])
@@ -80,10 +82,22 @@ def carry(
         if repeated := repeated_renames(base, tip):
             cause = f"the branch has changed {min(repeated)[0]} itself, and would be changed twice"
             raise UserError(cause, "Use plain git, or leave the name out of the rules.")
+        if unmade := missing_retirements(
+            base, theirs, lines.retired_names(), is_upstreams=not flags.rules
+        ):
+            cause = (
+                f"{upstream_name} has not retired {min(unmade)}, so the branch's own code would "
+                "be lost"
+            )
+            raise UserError(
+                cause, "Leave that rule out, or apply it to the branch after plain git."
+            )
         changed = restater.within_project(repository.touched_paths(fork.bases[0], upstream))
         findings = [*lines.warnings(), *lines.lost_macros(theirs, changed)]
+        findings += lines.lost_lines()
+        findings += old_names_in_lfs(root, settings, tip, restater.paths)
         findings += restater.format_warnings
-    work_tree.attempt(steps)
+    verb.finish(work_tree)
     ending = Ending.STOPPED if work_tree.operation_in_progress() else Ending.DONE
     notes = [*verb.notes, *work_tree.output]
     return Carried(ending, root, head, findings, notes, len(restater.restated_paths))

@@ -1,15 +1,29 @@
 """Reads and writes a repository's objects. Nothing here moves a branch or touches a work tree."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from refactor.errors import UserError
-from refactor.files.git import git, git_fields
+from refactor.files.git import git, git_fields, git_folder
 
 _KEPT_HEADERS = (b"author ", b"committer ", b"encoding ")  # a signature would no longer hold
+_OLDEST_GIT = (2, 26)  # for `rebase --empty`
+_PASSING_REF = b"refs/pdrefactor/restating"  # fast-import needs one, and deletes it again
+
+
+class Blob(NamedTuple):
+    mode: str
+    name: str
+
+
+class Restated(NamedTuple):
+    tree: str
+    commit: str  # some commit with that tree
 
 
 class FileChange(NamedTuple):
@@ -17,6 +31,13 @@ class FileChange(NamedTuple):
 
     before: str | None
     after: str | None
+
+
+def refuse_old_git() -> None:
+    version = os.fsdecode(git(Path(), "version")).strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        needed = ".".join(map(str, _OLDEST_GIT))
+        raise UserError(f"this needs git {needed} or later, and found {version}", "Upgrade git.")
 
 
 class Repository:
@@ -28,6 +49,10 @@ class Repository:
         self.has_work_tree = answers[0] == b"true"
         way_up = os.fsdecode(answers[1]) if self.has_work_tree and answers[1:] else ""
         self.top = (folder / way_up).resolve()
+
+    @cached_property
+    def git_folder(self) -> Path:
+        return git_folder(self.top)
 
     def ask(self, *arguments: str, stdin: bytes = b"", **variables: str) -> str:
         return os.fsdecode(git(self.top, *arguments, stdin=stdin, **variables)).strip()
@@ -44,10 +69,12 @@ class Repository:
     def parents(self, commit: str) -> list[str]:
         return self.ask("rev-list", "--parents", "-n1", commit, "--").split()[1:]
 
-    def merge_bases(self, first: str, second: str) -> list[str]:
+    def merge_bases(self, first: str, second: str, *, required: bool = True) -> list[str]:
         try:
             return self.ask("merge-base", "--all", first, second).split()
         except UserError:
+            if not required:
+                return []
             advice = "In a shallow clone, run `git fetch --unshallow` first."
             cause = f"{first[:12]} and {second[:12]} have no commit in common"
             raise UserError(cause, advice) from None
@@ -67,31 +94,112 @@ class Repository:
             )
         return changes
 
-    def touched_paths(self, before: str | None, after: str) -> set[str]:
-        sides = (before, after) if before else ("--root", "--no-commit-id", after)
+    def touched_paths(self, before: str, after: str) -> set[str]:
         options = ("-r", "-z", "--no-renames", "--name-only")
-        return set(git_fields(self.top, "diff-tree", *options, *sides, "--"))
+        return set(git_fields(self.top, "diff-tree", *options, before, after, "--"))
 
-    def store(self, content: bytes, kind: str = "blob") -> str:
-        return self.ask("hash-object", "-w", "-t", kind, "--no-filters", "--stdin", stdin=content)
+    def paths_touched_by(self, commits: Collection[str]) -> dict[str, set[str]]:
+        return {
+            commit: set(changes) for commit, changes in self._differences(list(commits)).items()
+        }
 
-    def tree_with(self, commit: str, files: Mapping[str, tuple[str, bytes]]) -> str:
-        """Write the commit's tree with these files replaced. Each has a mode and a content."""
-        if not files:
-            return self.ask("rev-parse", f"{commit}^{{tree}}")
-        entries = "".join(
-            f"{mode} {self.store(content)}\t{path}\0" for path, (mode, content) in files.items()
+    def _differences(self, lines: Sequence[str]) -> dict[str, dict[str, Blob]]:
+        """Each line has a commit, and may have another to take for its parent."""
+        options = ("-r", "-z", "--no-renames", "--root", "--always", "--stdin")
+        listed = "".join(f"{line}\n" for line in lines).encode()
+        fields, found = iter(git_fields(self.top, "diff-tree", *options, stdin=listed)), {}
+        changes: dict[str, Blob] = {}
+        for field in fields:
+            if field.startswith(":"):
+                _, mode, _, name, _ = field.split()
+                changes[next(fields)] = Blob(mode, name)
+            else:
+                found[field] = changes = {}
+        return found
+
+    def blobs_at(
+        self, commits: Sequence[str], paths: Collection[str]
+    ) -> dict[str, dict[str, Blob]]:
+        """Say which of some paths are plain files in each commit."""
+        entries = (e.split(maxsplit=2) for e in git_fields(self.top, "ls-tree", "-rz", commits[-1]))
+        last = {
+            path: Blob(mode, name)
+            for mode, _, rest in entries
+            for name, path in [rest.split("\t", 1)]
+            if path in paths
+        }
+        differences = self._differences([f"{commit} {commits[-1]}" for commit in commits[:-1]])
+        return {
+            commit: {
+                path: blob
+                for path, blob in (last | differences.get(commit, {})).items()
+                if path in paths and blob.mode.startswith("100")
+            }
+            for commit in commits
+        }
+
+    def contents(self, objects: Collection[str]) -> dict[str, bytes]:
+        """An object that the repository lacks reads as empty."""
+        output = git(
+            self.top, "cat-file", "--batch", stdin="".join(f"{o}\n" for o in objects).encode()
         )
-        with TemporaryDirectory() as scratch:
-            index = os.path.join(scratch, "index")
-            self.ask("read-tree", commit, GIT_INDEX_FILE=index)
-            update = ("update-index", "-z", "--index-info")
-            self.ask(*update, stdin=os.fsencode(entries), GIT_INDEX_FILE=index)
-            return self.ask("write-tree", GIT_INDEX_FILE=index)
+        found, start = {}, 0
+        for name in objects:
+            body = output.index(b"\n", start) + 1
+            size = output[start:body].split()[-1]
+            end = body + int(size) if size.isdigit() else body
+            found[name], start = output[body:end], end + size.isdigit()
+        return found
 
-    def copy_commit(self, commit: str, tree: str, parents: Sequence[str]) -> str:
-        """Write a commit with this one's author, dates and message, byte for byte."""
-        head, _, message = git(self.top, "cat-file", "commit", commit).partition(b"\n\n")
-        lines = [f"tree {tree}".encode(), *(f"parent {parent}".encode() for parent in parents)]
-        lines += (line for line in head.split(b"\n") if line.startswith(_KEPT_HEADERS))
-        return self.store(b"\n".join(lines) + b"\n\n" + message, "commit")
+    def store(self, content: bytes) -> str:
+        return self.ask("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+
+    def with_contents(
+        self, wanted: Mapping[str, Mapping[str, tuple[str, bytes]]]
+    ) -> dict[str, Restated]:
+        """Write each commit's tree with some files replaced, which have a mode and a content."""
+        stream, marks = [], dict[bytes, int]()
+        changing = [commit for commit, files in wanted.items() if files]
+        for number, commit in enumerate(changing, 1):
+            for _, content in wanted[commit].values():
+                if content not in marks:
+                    marks[content] = len(changing) + len(marks) + 1
+                    stream.append(
+                        b"blob\nmark :%d\ndata %d\n%s\n" % (marks[content], len(content), content)
+                    )
+            stream.append(
+                b"commit %s\nmark :%d\ncommitter <> 0 +0000\ndata 0\n" % (_PASSING_REF, number)
+            )
+            stream.append(b"from %s\n" % commit.encode())
+            for path, (mode, content) in wanted[commit].items():
+                quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+                stream.append(b'M %s :%d "%s"\n' % (mode.encode(), marks[content], quoted))
+            stream.append(b"\nget-mark :%d\n" % number)
+        stream.append(b"reset %s\nfrom %s\n" % (_PASSING_REF, b"0" * len(next(iter(wanted)))))
+        made = (
+            self.ask("fast-import", "--quiet", stdin=b"".join(stream)).split() if changing else []
+        )
+        commits = {commit: commit for commit in wanted} | dict(zip(changing, made, strict=True))
+        asked = "".join(f"{commit}^{{tree}}\n" for commit in commits.values()).encode()
+        trees = self.ask("cat-file", "--batch-check=%(objectname)", stdin=asked).split()
+        return {
+            old: Restated(tree, new)
+            for (old, new), tree in zip(commits.items(), trees, strict=True)
+        }
+
+    def copy_commits(
+        self, wanted: Mapping[str, tuple[str, Sequence[str]]]
+    ) -> dict[str, tuple[str, str]]:
+        """Copy commits onto another tree and parents. Return each copy's id and subject."""
+        subjects, files = [], []
+        with TemporaryDirectory() as scratch:
+            for commit, content in self.contents(wanted).items():
+                (tree, parents), (head, _, message) = wanted[commit], content.partition(b"\n\n")
+                lines = [f"tree {tree}".encode(), *(f"parent {p}".encode() for p in parents)]
+                lines += (line for line in head.split(b"\n") if line.startswith(_KEPT_HEADERS))
+                files.append(Path(scratch, commit))
+                files[-1].write_bytes(b"\n".join(lines) + b"\n\n" + message)
+                subjects.append(os.fsdecode(next(iter(message.splitlines()), b"")))
+            store = ("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths")
+            copies = self.ask(*store, stdin=b"".join(bytes(file) + b"\n" for file in files)).split()
+        return dict(zip(wanted, zip(copies, subjects, strict=True), strict=True))

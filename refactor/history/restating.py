@@ -1,17 +1,25 @@
 """Gives commits the trees that they would have had, had they been written after the rename."""
 
-from collections.abc import Collection, Iterable, Sequence
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from refactor.files.base import Files, Overlay
 from refactor.files.git_tree import GitTree
 from refactor.format.drafts import format_drafts
-from refactor.history.repository import Repository
-from refactor.model.project import Project
+from refactor.history.repository import Blob, Repository, Restated
+from refactor.history.rule_names import RuleNames
+from refactor.model.definitions import definitions_in
 from refactor.plan import Finding, Severity
 from refactor.progress import Progress
-from refactor.rewrites.rename.options import Rename
-from refactor.run.migration import Migration, open_texts, plan_migration
+from refactor.run.migration import Migration, plan_migration
+from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
+from refactor.syntax.languages import records_history
+from refactor.syntax.source import Source
+
+_Version = tuple[str, str]  # a path, and the name of a blob
 
 
 class Refused(Exception):
@@ -24,70 +32,133 @@ class Refused(Exception):
 
 
 class Restater:
-    """Only the files that the branch touches are restated: upstream's copy wins for the rest."""
+    """Only the files that the branch touches are restated: upstream's copy wins for the rest.
+
+    What becomes of a name depends on who defines it, so a plan needs a whole tree. Commits that
+    define the rules' names alike share one, in which each version of a file stands beside it.
+    """
 
     def __init__(
         self, repository: Repository, root: Path, settings: Settings, touched: Collection[str]
     ) -> None:
         """`touched` counts from the repository's top."""
-        self._repository = repository
-        self._root = root
-        self._settings = settings
+        self._repository, self._root, self._settings = repository, root, settings
         self._prefix = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
-        self.paths = self.within_project(touched)
+        is_excluded = glob_matcher(settings.exclude)
+        self.paths = {path for path in self.within_project(touched) if not is_excluded(path)}
         self.renames: set[tuple[str, str]] = set()  # those made in `paths`
         self.restated_paths: set[str] = set()
         self.format_warnings: list[Finding] = []
-        self._trees: dict[str, str] = {}
+        self._names = RuleNames(settings)
+        self._planned: dict[str, dict[str, bytes]] = {}  # the new contents, for each commit
 
     def within_project(self, paths: Collection[str]) -> set[str]:
         return {p.removeprefix(self._prefix) for p in paths if p.startswith(self._prefix)}
 
-    def may_concern(self, commits: Iterable[str], touched: Collection[str]) -> bool:
-        """Look for the old names in just these files, which is far quicker than planning."""
-        needles: list[str] = []
-        for rule in self._settings.rules:
-            if not isinstance(options := rule.options, Rename):
-                return True
-            aside = options.move_aside.patterns if options.move_aside else ()
-            needles += (pattern.needle for pattern in (*options.patterns, *aside))
-        paths = sorted(self.within_project(touched))
-        for commit in commits:
-            project = Project(open_texts(self._settings, files=GitTree(self._root, commit)))
-            if any(project.macros.matching(needles, bool, paths)):
-                return True
-        return False
+    def plan(self, commit: str) -> Migration:
+        migration, self._planned[commit] = self._plan(
+            commit, GitTree(self._root, commit), {p: p for p in self.paths}
+        )
+        return migration
 
-    def tree_of(self, commit: str) -> str:
-        if commit not in self._trees:
-            self.restate(commit)
-        return self._trees[commit]
+    def restate_all(self, commits: Iterable[str]) -> dict[str, Restated]:
+        repository, prefix = self._repository, self._prefix
+        blobs = {
+            commit: {path.removeprefix(prefix): blob for path, blob in own.items()}
+            for commit, own in repository.blobs_at(
+                list(dict.fromkeys(commits)), {prefix + p for p in self.paths}
+            ).items()
+        }
+        versions = {
+            (path, blob.name)
+            for own in blobs.values()
+            for path, blob in own.items()
+            if not records_history(path)
+        }
+        contents = repository.contents({name for _, name in versions})
+        named = {v: contents[v[1]] for v in versions if self._names.may_be_in(contents[v[1]])}
+        definitions = {v: self._definitions(v[0], text) for v, text in named.items()}
+        groups = defaultdict(list)
+        for commit, own in blobs.items():
+            present = ((path, blob.name) for path, blob in own.items())
+            groups[
+                frozenset(d for version in present for d in definitions.get(version, ()))
+            ].append(commit)
+        for group in groups.values():
+            self._plan_together({commit: blobs[commit] for commit in group}, named)
+        return repository.with_contents(
+            {
+                commit: {
+                    prefix + path: (blobs[commit][path].mode, text)
+                    for path, text in self._planned[commit].items()
+                }
+                for commit in blobs
+            }
+        )
 
-    def copy_of(self, commit: str) -> str:
-        """Return a restated commit that has the real one's parents."""
-        parents = self._repository.parents(commit)
-        return self._repository.copy_commit(commit, self.tree_of(commit), parents)
+    def _definitions(self, path: str, text: bytes) -> set[tuple[object, ...]]:
+        return {
+            (path, found.name, found.definer, found.condition, found.form and found.form.meaning)
+            for found in definitions_in(Source(path, text)).values()
+            if self._names.concern(found.name)
+        }
 
-    def restate(self, commit: str) -> Migration:
-        """The whole tree is planned, since what becomes of a name depends on who defines it."""
-        files = GitTree(self._root, commit)
+    def _plan_together(
+        self, blobs: Mapping[str, Mapping[str, Blob]], named: Mapping[_Version, bytes]
+    ) -> None:
+        results: dict[_Version, bytes | None] = {}
+        for commit in blobs.keys() & self._planned.keys():
+            results |= {
+                (p, blob.name): self._planned[commit].get(p) for p, blob in blobs[commit].items()
+            }
+        wanted = {
+            (p, b.name) for own in blobs.values() for p, b in own.items()
+        } & named.keys() - results.keys()
+        places = {_beside(path, name): (path, name) for path, name in wanted}
+        if places:
+            last = list(blobs)[-1]
+            files = Overlay(
+                {place: named[version] for place, version in places.items()},
+                GitTree(self._root, last),
+            )
+            try:
+                _, changed = self._plan(
+                    last, files, {place: path for place, (path, _) in places.items()}
+                )
+            except Refused:  # the versions may be at odds, and each commit by itself sound
+                for commit in (commit for commit in blobs if commit not in self._planned):
+                    self.plan(commit)
+                return
+            results |= {version: changed.get(place) for place, version in places.items()}
+        for commit, own in blobs.items():
+            restated = {path: results.get((path, blob.name)) for path, blob in own.items()}
+            self._planned.setdefault(
+                commit, {p: text for p, text in restated.items() if text is not None}
+            )
+
+    def _plan(
+        self, commit: str, files: Files, real_paths: Mapping[str, str]
+    ) -> tuple[Migration, dict[str, bytes]]:
         migration = plan_migration(self._settings._replace(reformat=False), files=files)
         plan = migration.plan
         if errors := plan.having(Severity.ERROR):
             raise Refused(self._repository.title(commit), errors)
-        drafts = {p: d for p, d in plan.changed.items() if p in self.paths and files.has(p)}
+        drafts = {p: d for p, d in plan.changed.items() if p in real_paths and files.has(p)}
         if self._settings.reformat:
             root, formatter = self._settings.root, self._settings.clang_format
             formatted, warnings = format_drafts(root, drafts, formatter, Progress())
             drafts |= formatted
             self.format_warnings = self.format_warnings or warnings
-        self.restated_paths |= drafts.keys()
+        self.restated_paths.update(map(real_paths.__getitem__, drafts))
         self.renames |= {
             f.renames for f in plan.findings if f.renames and f.place and f.place.path in drafts
         }
-        contents = {
-            self._prefix + path: (files.mode(path), migration.texts.stored(path, draft.current))
-            for path, draft in drafts.items()
+        return migration, {
+            path: migration.texts.stored(path, draft.current) for path, draft in drafts.items()
         }
-        self._trees[commit] = self._repository.tree_with(commit, contents)
-        return migration
+
+
+def _beside(path: str, blob: str) -> str:
+    """A file's own name says what language it is in, so a version gets a folder."""
+    folder, name = posixpath.split(path)
+    return posixpath.join(folder, f"version-{blob}", name)

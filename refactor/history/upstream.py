@@ -25,7 +25,7 @@ def missing_renames(
     unmade = {
         pair
         for pair in lines.places
-        if lines.balance(pair) > 0
+        if lines.balance(lines.places[pair]) > 0
         and (pair[0] in new_names or pair in absent or lines.has_definition(pair))
     }
     if needed and unmade | absent == lines.places.keys():
@@ -33,12 +33,39 @@ def missing_renames(
     return (unmade & needed) | (absent & typed)
 
 
+def missing_retirements(
+    base: Migration, upstream: Project, needed: set[str], *, is_upstreams: bool
+) -> set[str]:
+    """Pick the names that the branch's own lines would lose, and that upstream has not retired.
+
+    A name that the merge base lacks shows nothing, so there only upstream's own settings count.
+    """
+    lines = _OldLines(base, upstream)
+    return {
+        name
+        for name in needed
+        if (
+            lines.balance(lines.retired[name]) > 0
+            if name in lines.retired
+            else not is_upstreams or _is_in_code(upstream, name)
+        )
+    }
+
+
+def _is_in_code(project: Project, name: str) -> bool:
+    return any(found.is_code for found in project.macros.occurrences([name]))
+
+
 def repeated_renames(base: Migration, tip: Migration) -> set[NamePair]:
     """Pick the swaps and chains that the branch has made itself, and that would be made again."""
     pairs = {finding.renames for finding in tip.findings if finding.renames}
     new_names = {new for _, new in pairs}
     lines = _OldLines(base, Project(tip.texts))
-    return {p for p in pairs & lines.places.keys() if p[0] in new_names and lines.balance(p) < 0}
+    return {
+        p
+        for p in pairs & lines.places.keys()
+        if p[0] in new_names and lines.balance(lines.places[p]) < 0
+    }
 
 
 class _OldLines:
@@ -49,17 +76,20 @@ class _OldLines:
         self._base_lines = cache(lambda path: base.texts.read(path).splitlines())
         self._later_lines = cache(lambda path: set(later.read(path).splitlines()))
         self.places: dict[NamePair, list[Place]] = defaultdict(list)
+        self.retired: dict[str, list[Place]] = defaultdict(list)
         for finding in base.findings:
             if finding.renames and finding.place:
                 self.places[finding.renames].append(finding.place)
+            elif finding.edits and finding.subject and finding.place:
+                self.retired[finding.subject].append(finding.place)
 
     def _stands(self, place: Place) -> bool:
         lines = self._base_lines(place.path)[place.line - 1 : place.end_line]
         return self._later_lines(place.path).issuperset(lines)
 
-    def balance(self, pair: NamePair) -> int:
+    def balance(self, edited: list[Place]) -> int:
         """Count the lines that stand, less those that changed."""
-        places = (place for place in self.places[pair] if self._later.texts.exists(place.path))
+        places = (place for place in edited if self._later.texts.exists(place.path))
         tally = Counter(map(self._stands, places))
         return tally[True] - tally[False]
 

@@ -1,14 +1,18 @@
 """Hands restated commits to git, so that git merges them and keeps its own state for a conflict."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from refactor.errors import UserError
+from refactor.files.interrupts import interrupts_held
 from refactor.history.repository import Repository
 from refactor.history.restating import Restater
+from refactor.history.scratch_tree import linked_tree, merged
+from refactor.history.session import Session
 from refactor.history.work_tree import WorkTree
 
-Steps = Callable[[WorkTree], bool]
+_USE_MERGE = "Use `pdrefactor merge`, or first squash the branch's merges into ordinary commits."
 
 
 class Fork(NamedTuple):
@@ -25,113 +29,225 @@ class Verb(Protocol):
 
     def touched_paths(self) -> set[str]: ...
 
-    def prepare(self, restater: Restater) -> Steps: ...
+    def prepare(self, restater: Restater) -> None:
+        """Write objects only."""
+
+    def finish(self, work_tree: WorkTree) -> None:
+        """Move the branch, or leave a conflict. If this raises, the branch is as it was."""
 
 
 class Rebase:
-    """git starts from the real branch, which `--abort` thus gives back, and picks our commits."""
+    """git rebases in a scratch tree, and the branch then moves to the result."""
 
     def __init__(self, repository: Repository, fork: Fork) -> None:
-        self._repository = repository
-        self._fork = fork
+        self._repository, self._fork = repository, fork
         self.notes: list[str] = []
         self._parents: dict[str, str | None] = {}
+        self._todo: list[str] = []
+        self._whole: tuple[list[str], str] = [], ""  # the restated bases, and the restated tip
         options = ("--reverse", "--topo-order", "--right-only", "--cherry-mark", "--parents")
         listed = repository.ask("rev-list", *options, f"{fork.upstream}...{fork.head}", "--")
         for line in listed.splitlines():
             commit, *parents = line[1:].split()
             if parents[1:]:
-                _refuse_edits_of_its_own(repository, commit)
+                _refuse_edits_of_its_own(repository, commit, parents)
                 self._leave_out(commit, "it is a merge, and git rebase flattens those")
             elif line.startswith("="):
                 self._leave_out(commit, f"{fork.upstream_name} has the same change")
             else:
                 self._parents[commit] = next(iter(parents), None)
+        self._touched = repository.paths_touched_by(self._parents)
 
     def _leave_out(self, commit: str, reason: str) -> None:
         self.notes.append(f"Left out {self._repository.title(commit)}: {reason}.")
 
     def touched_paths(self) -> set[str]:
-        touched = self._repository.touched_paths
-        return {p for commit, parent in self._parents.items() for p in touched(parent, commit)}
+        whole = (self._repository.touched_paths(base, self._fork.head) for base in self._fork.bases)
+        return set().union(*self._touched.values(), *whole)
 
-    def prepare(self, restater: Restater) -> Steps:
-        repository, todo, copies = self._repository, [], []
+    def prepare(self, restater: Restater) -> None:
+        repository, (head, _, _, bases) = self._repository, self._fork
+        parents = filter(None, self._parents.values())
+        restated = restater.restate_all([*parents, *self._parents, *bases, head])
+        wanted = {}
         for commit, parent in self._parents.items():
-            copy, touched = commit, repository.touched_paths(parent, commit)
-            if restater.may_concern(filter(None, [parent, commit]), touched):
-                tree = restater.tree_of(commit)
-                if touched and parent and tree == restater.tree_of(parent):
-                    self._leave_out(commit, "the rename is all that it does")
-                    continue
-                parents = [restater.copy_of(parent)] if parent else []
-                copy = repository.copy_commit(commit, tree, parents)
-                copies += [f"{commit} {copy}\n"] * (copy != commit)
-            todo.append(f"pick {copy} {repository.title(commit).partition(' ')[2]}\n")
-        script = repository.store("".join(todo or ["noop\n"]).encode(errors="replace"))
+            if parent and self._touched[commit] and restated[commit].tree == restated[parent].tree:
+                self._leave_out(commit, "the rename is all that it does")
+            else:
+                wanted[commit] = restated[commit].tree, [restated[parent].commit] if parent else []
+        copies = repository.copy_commits(wanted)
+        self._todo = [f"pick {copy} {subject}\n" for copy, subject in copies.values()]
+        self._whole = [restated[base].commit for base in bases], restated[head].commit
         if repository.ask("for-each-ref", "refs/notes"):
-            repository.ask("notes", "copy", "--for-rewrite=rebase", stdin="".join(copies).encode())
+            pairs = "".join(f"{old} {new}\n" for old, (new, _) in copies.items() if old != new)
+            repository.ask("notes", "copy", "--for-rewrite=rebase", stdin=pairs.encode())
 
-        def steps(work_tree: WorkTree) -> bool:
-            is_done = work_tree.run(
-                *("-c", "rebase.missingCommitsCheck=ignore", "rebase", "--interactive"),
-                *("--empty=drop", "--no-autosquash", "--no-fork-point", self._fork.upstream),
-                # git gives this to its own shell, on Windows too, with the list's path added.
-                GIT_SEQUENCE_EDITOR=f"git cat-file blob {script} >",
+    def finish(self, work_tree: WorkTree) -> None:
+        repository, upstream = self._repository, self._fork.upstream
+        self._ask_the_hook(work_tree)
+        with interrupts_held() as stop_if_asked, linked_tree(repository, upstream) as scratch:
+            is_done = scratch.run(
+                *self._command(upstream), GIT_SEQUENCE_EDITOR=self._editor(self._todo)
             )
-            return is_done or work_tree.has_conflicts() or _is_resolved_by_rerere(work_tree)
+            stop_if_asked()
+            # rerere may have resolved it already.
+            is_conflict = scratch.has_conflicts() or any(
+                line.startswith("CONFLICT") for line in scratch.output
+            )
+            if not is_done and not is_conflict:
+                raise scratch.failure()
+            reached = scratch.ask("rev-parse", "HEAD")
+            stopped_at = "" if is_done else scratch.ask("rev-parse", "REBASE_HEAD")
+        self.notes += _left_behind(repository, self._fork, work_tree.branch)
+        if is_done:
+            self._refuse_unless_whole(reached)
+        with interrupts_held():
+            if is_done:
+                work_tree.move_to(reached, f"pdrefactor rebase {self._fork.upstream_name}")
+                self.notes += (line for line in scratch.output if line.startswith("dropping"))
+            else:
+                self._stop_at_the_conflict(work_tree, reached, stopped_at)
 
-        return steps
+    def _ask_the_hook(self, work_tree: WorkTree) -> None:
+        """It must see the real branch. An alias runs it through git's own shell."""
+        hook = self._repository.top / work_tree.ask("rev-parse", "--git-path", "hooks/pre-rebase")
+        run = ("-c", 'alias.run-hook=!"$PDREFACTOR_HOOK"', "run-hook", self._fork.upstream_name)
+        if os.access(hook, os.X_OK) and not work_tree.run(*run, PDREFACTOR_HOOK=hook.as_posix()):
+            raise work_tree.failure()
 
-
-def _refuse_edits_of_its_own(repository: Repository, merge: str) -> None:
-    """git rebase would drop them without a word."""
-    if "\n@@@" in repository.ask("diff-tree", "--cc", "-U0", merge, "--"):
-        raise UserError(
-            f"a rebase would lose the edits that only the merge {repository.title(merge)} holds",
-            "Use `pdrefactor merge`, or first squash that merge into an ordinary commit.",
+    def _command(self, onto: str) -> list[str]:
+        settings = (
+            "rebase.missingCommitsCheck=ignore",
+            "rebase.updateRefs=false",
+            "rebase.autoStash=false",
         )
+        options = (
+            "--interactive",
+            "--empty=drop",
+            "--no-autosquash",
+            "--no-fork-point",
+            "--no-verify",
+        )
+        configured = (word for setting in settings for word in ("-c", setting))
+        return [*configured, "rebase", *options, "--onto", onto, self._fork.upstream]
+
+    def _editor(self, todo: Sequence[str]) -> str:
+        """git gives this to its own shell, on Windows too, with the list's path added."""
+        script = self._repository.store("".join(todo or ["noop\n"]).encode(errors="replace"))
+        return f"git cat-file blob {script} >"
+
+    def _refuse_unless_whole(self, result: str) -> None:
+        """Whatever the history's shape, the result is upstream with all that the branch changed."""
+        expected = merged(self._repository, *self._whole, self._fork.upstream)
+        if lost := self._repository.touched_paths(expected.tree, result) - expected.conflicts:
+            cause = (
+                f"a rebase would not keep what the branch changed in {min(lost)}; the branch is "
+                "as it was"
+            )
+            raise UserError(cause, _USE_MERGE)
+
+    def _stop_at_the_conflict(self, work_tree: WorkTree, reached: str, commit: str) -> None:
+        """git starts from the real branch, which `--abort` thus gives back."""
+        todo = self._todo[[line.split()[1] for line in self._todo].index(commit) :]
+        written = self._repository.touched_paths(self._fork.head, reached) | self.touched_paths()
+        work_tree.refuse_if_in_the_way(written, may_be_aborted=True)
+        is_done = work_tree.run_to_its_end(
+            *self._command(reached), GIT_SEQUENCE_EDITOR=self._editor(todo)
+        )
+        if not is_done and not work_tree.operation_in_progress():
+            raise work_tree.failure()
 
 
-def _is_resolved_by_rerere(work_tree: WorkTree) -> bool:
-    return any(line.startswith("CONFLICT") for line in work_tree.output)
+def _refuse_edits_of_its_own(repository: Repository, merge: str, parents: list[str]) -> None:
+    """git rebase drops them without a word, and a conflict would hide that from the last check."""
+    is_edited = "\n@@@" in repository.ask("diff-tree", "--cc", "-U0", merge, "--")
+    if not is_edited and len(parents) == 2:
+        again = merged(repository, repository.merge_bases(*parents, required=False), *parents)
+        is_edited = bool(repository.touched_paths(again.tree, merge) - again.conflicts)
+    if is_edited:
+        cause = f"a rebase would lose the edits that only the merge {repository.title(merge)} holds"
+        raise UserError(cause, _USE_MERGE)
+
+
+def _left_behind(repository: Repository, fork: Fork, own: str) -> list[str]:
+    inside = (f"--merged={fork.head}", f"--no-merged={fork.upstream}")
+    branches = repository.ask("for-each-ref", *inside, "--format=%(refname:lstrip=2)", "refs/heads")
+    return [
+        f"The branch {name} stays on the old commits. Rebase it in the same way."
+        for name in branches.splitlines()
+        if name != own
+    ]
 
 
 class Merge:
-    """git records a merge of the real commits, and the index is filled from the restated ones."""
+    """git records a merge of the real commits, whose content comes from the restated ones."""
 
     def __init__(self, repository: Repository, fork: Fork) -> None:
-        self._repository = repository
-        self._fork = fork
+        self._repository, self._fork = repository, fork
         self.notes: list[str] = []
+        self._bases: list[str] = []
+        self._ours = ""
 
     def touched_paths(self) -> set[str]:
         touched = self._repository.touched_paths
         return {path for base in self._fork.bases for path in touched(base, self._fork.head)}
 
-    def prepare(self, restater: Restater) -> Steps:
-        head, upstream, name, bases = self._fork
+    def prepare(self, restater: Restater) -> None:
+        repository, commits = self._repository, [*self._fork.bases, self._fork.head]
+        restated = restater.restate_all(commits)
+        copies = repository.copy_commits(
+            {c: (restated[c].tree, repository.parents(c)) for c in commits}
+        )
+        self._bases = [copies[base][0] for base in self._fork.bases]
+        self._ours = copies[self._fork.head][0]
+
+    def finish(self, work_tree: WorkTree) -> None:
+        repository, (head, upstream, name, bases) = self._repository, self._fork
         if head in bases:
-            return lambda work_tree: work_tree.run("merge", "--ff-only", upstream)
-        ours, restated_bases = restater.copy_of(head), list(map(restater.copy_of, bases))
-        labels = {f"GITHEAD_{ours}": "HEAD", f"GITHEAD_{upstream}": name}
+            with interrupts_held():
+                work_tree.move_to(upstream, f"pdrefactor merge {name}")
+            return
+        result = merged(repository, self._bases, self._ours, upstream)
+        # With a conflict git must merge in the work tree, from the restated branch.
+        tree = self._ours if result.conflicts else result.tree
+        written = repository.touched_paths(head, tree) | repository.touched_paths(head, result.tree)
         # The name gives git's usual message, but a fetch may have moved it in the meantime.
-        target = name if self._repository.commit_named(name) == upstream else upstream
+        target = name if repository.commit_named(name) == upstream else upstream
+        with interrupts_held() as stop_if_asked:
+            work_tree.refuse_if_in_the_way(
+                written | result.conflicts, may_be_aborted=bool(result.conflicts)
+            )
+            self._start(work_tree, target, tree)
+            if result.conflicts:
+                labels = {f"GITHEAD_{self._ours}": "HEAD", f"GITHEAD_{upstream}": name}
+                work_tree.run_to_its_end(
+                    "merge-recursive", *self._bases, "--", self._ours, upstream, **labels
+                )
+                work_tree.run_to_its_end("rerere")
+                return
+            work_tree.run(
+                "commit", "--quiet", "--no-edit"
+            )  # a hook may refuse, and leave it to finish
+            try:
+                stop_if_asked()
+            except KeyboardInterrupt:
+                self._take_back(work_tree, tree)
+                raise
 
-        def steps(work_tree: WorkTree) -> bool:
-            start = ("merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--strategy=ours")
-            if not work_tree.run(*start, "--end-of-options", target):
-                return False
-            work_tree.output.clear()  # it says that the merge went well
-            if not work_tree.run("read-tree", "-m", "-u", head, ours):
-                return False
-            if work_tree.run("merge-recursive", *restated_bases, "--", ours, upstream, **labels):
-                work_tree.output.clear()
-                is_committed = work_tree.run("commit", "--quiet", "--no-edit")
-                return is_committed or bool(work_tree.operation_in_progress())  # a hook refused
-            return work_tree.has_conflicts() and work_tree.run("rerere")
+    def _start(self, work_tree: WorkTree, target: str, tree: str) -> None:
+        start = ("merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--strategy=ours")
+        if not work_tree.run_to_its_end(*start, "--end-of-options", target):
+            raise work_tree.failure()
+        work_tree.output.clear()  # it says that the merge went well
+        if not work_tree.run_to_its_end("read-tree", "-m", "-u", self._fork.head, tree):
+            work_tree.run_to_its_end("merge", "--quit")
+            raise work_tree.failure()
 
-        return steps
+    def _take_back(self, work_tree: Session, tree: str) -> None:
+        """git refuses this too if a file has been edited since."""
+        if work_tree.run_to_its_end("read-tree", "-m", "-u", tree, self._fork.head):
+            work_tree.run_to_its_end("merge", "--quit")
+            work_tree.run_to_its_end("reset", "--quiet", "--soft", self._fork.head)
 
 
 VERBS: dict[str, type[Verb]] = {"rebase": Rebase, "merge": Merge}

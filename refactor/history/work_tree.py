@@ -1,87 +1,78 @@
-"""Runs the git commands that move the branch, and puts it back unless they end as they should."""
+"""The user's work tree. It changes in one step, which git refuses if it would overwrite an edit."""
 
 import os
-import subprocess
-from collections.abc import Callable
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
 
 from refactor.errors import UserError
-from refactor.files.git import git_environment, git_fields, git_folder
-from refactor.files.interrupts import interrupts_held
 from refactor.history.repository import Repository
-
-_IN_PROGRESS = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
+from refactor.history.session import Session
 
 
-class WorkTree:
+class WorkTree(Session):
     def __init__(self, repository: Repository) -> None:
         if not repository.has_work_tree:
             raise UserError("this repository has no work tree", "Run this in a checkout.")
+        super().__init__(repository.top)
         self._repository = repository
-        self._git_folder = git_folder(repository.top)
         self.head = repository.commit_named("HEAD")
-        self._branch = repository.ask("branch", "--show-current")
-        self.output: list[str] = []  # what git said
-        self.refuse_unless_clean()
+        self.branch = repository.ask("branch", "--show-current")
+        self._refuse_unless_clean()
 
-    def refuse_unless_clean(self) -> None:
+    def _refuse_unless_clean(self) -> None:
         if verb := self.operation_in_progress():
             advice = f"End it with `git {verb} --continue` or `git {verb} --abort`."
             raise UserError(f"a {verb} is in progress", advice)
         status = ("status", "--porcelain", "-z", "--untracked-files=no", "--ignore-submodules")
-        if entries := git_fields(self._repository.top, *status):
+        if entries := self.fields(*status):
             cause = f"the work tree has uncommitted changes, as in {entries[0][3:]}"
             raise UserError(cause, "Commit or stash them first.")
-        branch = self._repository.ask("branch", "--show-current")
-        if (branch, self._repository.commit_named("HEAD")) != (self._branch, self.head):
+        branch = self.ask("branch", "--show-current")
+        if (branch, self._repository.commit_named("HEAD")) != (self.branch, self.head):
             raise UserError("HEAD moved while its commits were restated", "Run again.")
 
-    def operation_in_progress(self) -> str | None:
-        started = (v for name, v in _IN_PROGRESS.items() if (self._git_folder / name).exists())
-        return next(started, None)
+    def refuse_if_in_the_way(self, paths: Collection[str], *, may_be_aborted: bool = False) -> None:
+        """Check again, since restating took a while. git itself overwrites ignored files.
 
-    def has_conflicts(self) -> bool:
-        return bool(self._repository.ask("ls-files", "--unmerged"))
+        `--abort` would discard an edit that git was told to overlook, wherever it is.
+        """
+        self._refuse_unless_clean()
+        flags = {entry[2:]: entry[0] for entry in self.fields("ls-files", "-vz")}
+        for path in sorted(paths):
+            if other := next(self._untracked_at(path, flags), None):
+                cause = f"{other} is not in git, and would be overwritten; the branch is as it was"
+                raise UserError(cause, "Move it away first.")
+        overlooked = (path for path, flag in flags.items() if flag.islower() or flag == "S")
+        for path in overlooked:
+            if (may_be_aborted or path in paths) and self._is_edited(path):
+                cause = f"{path} has an edit that git was told to overlook; the branch is as it was"
+                advice = (
+                    "Undo `--assume-unchanged` or `--skip-worktree` for it, and stash the edit."
+                )
+                raise UserError(cause, advice)
 
-    def run(self, *arguments: str, **variables: str) -> bool:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=self._repository.top,
-            env=git_environment() | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        for line in os.fsdecode(done.stdout).replace("\r\n", "\n").split("\n"):
-            if shown := line.rpartition("\r")[2].removeprefix("\x1b[K").rstrip():  # no progress
-                self.output.append(shown)
-        return not done.returncode
+    def _untracked_at(self, path: str, tracked: Collection[str]) -> Iterator[str]:
+        top = self._repository.top
+        for above in map(str, PurePosixPath(path).parents[:-1]):
+            if above not in tracked and ((top / above).is_symlink() or (top / above).is_file()):
+                yield above
+        if path in tracked or not os.path.lexists(top / path):
+            return
+        if (top / path).is_symlink() or (top / path).is_file():
+            yield path
+        else:
+            yield from self.fields("ls-files", "-z", "--others", "--", f":(literal){path}")
 
-    def attempt(self, steps: Callable[["WorkTree"], bool]) -> None:
-        """Run steps that say whether they ended well: with the work done, or handed to the user."""
-        self.refuse_unless_clean()  # planning took a while, and `_restore` discards changes
-        with interrupts_held() as stop_if_asked:
-            try:
-                has_ended_well = steps(self)
-                stop_if_asked()
-                if not has_ended_well:
-                    cause = "git could not go on, so the branch is as it was"
-                    raise UserError(cause, "\n".join(self.output))
-            except BaseException:
-                self._restore()
-                raise
+    def _is_edited(self, path: str) -> bool:
+        if not (self._repository.top / path).is_file():
+            return False
+        return self.ask("hash-object", "--", path) != self.ask("rev-parse", f"HEAD:{path}")
 
-    def _restore(self) -> None:
-        verb = self.operation_in_progress()
-        if verb and not self.run(verb, "--abort"):
-            self.run(verb, "--quit")  # git was stopped before it had written its state
-            self.run("reset", "--quiet", "--hard")
-        if self._branch and not self._repository.ask("branch", "--show-current"):
-            self.run("checkout", "--quiet", "--force", self._branch, "--")
-        if self._repository.commit_named("HEAD") != self.head:
-            self.run("reset", "--quiet", "--keep", self.head)
+    def move_to(self, commit: str, reason: str) -> None:
+        self.refuse_if_in_the_way(self._repository.touched_paths(self.head, commit))
+        target = ("--no-track", "-B", self.branch) if self.branch else ("--detach",)
+        checkout = ("checkout", "--quiet", "--no-overwrite-ignore", *target, commit, "--")
+        self.run_to_its_end(*checkout, GIT_REFLOG_ACTION=reason)
+        if self._repository.commit_named("HEAD") != commit:  # a hook's status says nothing of that
+            raise self.failure()
+        self.ask("update-ref", "ORIG_HEAD", self.head)

@@ -180,6 +180,7 @@ class _Retiring:
             assumes=self._assumed,
             replaces=self._replaced,
             code=change.code,
+            subject=names[0],
         )
 
 

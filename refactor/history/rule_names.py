@@ -1,0 +1,38 @@
+"""The names that the rules which restate a branch are about."""
+
+from collections.abc import Callable
+
+from refactor.model.search import Needles
+from refactor.rewrites.rename.options import Rename
+from refactor.rewrites.shared.patterns import Pattern, Renamer
+from refactor.settings.project import Settings
+
+
+class RuleNames:
+    def __init__(self, settings: Settings) -> None:
+        self.needles: list[str] = []  # of the old names
+        self._tests: list[Callable[[str], object]] = []
+        self._new: list[Pattern] = []
+        for options in (rule.options for rule in settings.rules):
+            if isinstance(options, Rename):
+                patterns = options.patterns + (
+                    options.move_aside.patterns if options.move_aside else ()
+                )
+                self.needles += (pattern.needle for pattern in patterns)
+                self._tests.append(Renamer(options.patterns).match)
+                self._new += (Pattern(pattern.new, pattern.new) for pattern in patterns)
+            else:
+                self.needles += options.triggers
+                self._tests.append(options.of)
+        self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))
+
+    def is_old(self, name: str) -> bool:
+        return any(test(name) for test in self._tests)
+
+    def concern(self, name: str) -> bool:
+        return self.is_old(name) or any(new.rename(name) for new in self._new)
+
+    def may_be_in(self, text: bytes) -> bool:
+        """UTF-16 has a NUL after each letter, and a name may go on in the next line."""
+        plain = text.replace(b"\0", b"").replace(b"\\\n", b"").replace(b"\\\r\n", b"")
+        return self._search.are_in(plain)
