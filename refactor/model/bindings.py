@@ -13,7 +13,7 @@ from refactor.model.includes import IncludeGraph, includes_in, walk
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.logic import implies, is_impossible, possible
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, words_of
 from refactor.syntax.source import Source
 
 _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
@@ -181,7 +181,8 @@ class Bindings:
             self._open.append(key)
             steps = [*_own_steps(name, source), *self._included_steps(name, source)]
             self._open.pop()
-            self._steps_of[key] = sorted(steps, key=lambda step: step.offset)[-_MOST_STEPS:]
+            steps = _with_pops(name, source, sorted(steps, key=lambda step: step.offset))
+            self._steps_of[key] = steps[-_MOST_STEPS:]
         elif key in self._cut_short:
             self._cut_short.update(self._open[1:])
         steps = self._steps_of[key]
@@ -266,6 +267,27 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
         )
         condition = tuple(branch for branch in condition if branch not in idle)
         yield _Step(directive.start, definition, condition, is_default)
+
+
+def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
+    """`#pragma pop_macro` undefines a name, and repeats the steps before its `push_macro`."""
+    pushes: list[int] = []
+    for directive in source.directives if steps and b"pop_macro" in source.data else ():
+        is_pragma = directive.keyword == "pragma"
+        words = words_of(decode(source.data[directive.rest : directive.end])) if is_pragma else []
+        if words[:3] == ["push_macro", "(", f'"{name}"']:
+            pushes.append(directive.start)
+        elif words[:3] == ["pop_macro", "(", f'"{name}"']:
+            offset, push = directive.start, pushes.pop() if pushes else 0
+            known = source.condition_at(offset)
+            saved = [
+                step._replace(offset=offset, condition=tuple(dict.fromkeys(step.condition + known)))
+                for step in steps
+                if step.offset < push
+            ]
+            steps = sorted([*steps, _Step(offset, None, known), *saved], key=lambda s: s.offset)
+            del steps[:-_MOST_STEPS]
+    return steps
 
 
 def _is_another_way(condition: set[Branch], earlier: list[set[Branch]]) -> bool:

@@ -46,6 +46,7 @@ def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: b
     before = source.data[max(source.line_start(start), start - 60) : start]
     if (
         occurrence.is_definition
+        or occurrence.is_in_pragma_operator
         or is_filled_in_by_build(occurrence)
         or _AFTER_DIRECTIVE.search(before)
         or _is_in_embedded_code(project, occurrence)

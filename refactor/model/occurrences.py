@@ -5,6 +5,7 @@ import string
 from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition, definitions_in
@@ -116,6 +117,15 @@ class Occurrence(_Word):
             and self.source.region_at(self.start).context is Context.STRING
             and self.is_code
         )
+
+    @property
+    def is_in_pragma_operator(self) -> bool:
+        """Whether it is a word of `_Pragma("...")`, and not of a message in that."""
+        if self.source.language is not Language.CPP or self.context is not Context.STRING:
+            return False
+        start = self.source.region_at(self.start).start
+        opening = [token.text for token in islice(tokens_before(self.source, start), 2)]
+        return opening == ["(", "_Pragma"] and self.source.data.count(b'"', start, self.start) == 1
 
     @property
     def is_declaration(self) -> bool:

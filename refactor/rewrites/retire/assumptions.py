@@ -11,6 +11,7 @@ from refactor.rewrites.retire.options import Way
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.shared.folding import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
+from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.tokens import words_of
 
 _GUARD = Cause(
@@ -33,6 +34,11 @@ _OUTSIDE = Cause(
     "the definition of {} would go, but not this use, which lies outside PATH or in a file under "
     "merge",
     "Widen PATH, or pass --keep-definitions.",
+)
+_UNREADABLE = Cause(
+    Code.STRANDED_USE,
+    "the definition of {} would go, but not this use, which the compiler reads as code",
+    "Change it by hand, or pass --keep-definitions.",
 )
 _EXEMPT = Cause(
     Code.STRANDED_USE,
@@ -63,6 +69,15 @@ def check_assumption(
         yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
     if not keeps_definitions:
         yield from _stranded(project, defining, uses)
+        if defining and (hidden := [o for o in occurrences if _is_code_in_disguise(project, o)]):
+            yield _UNREADABLE.at(project, hidden, Severity.ERROR)
+
+
+def _is_code_in_disguise(project: Project, occurrence: Occurrence) -> bool:
+    """Whether it stands in a `_Pragma`, or in an included file that does not look like C++."""
+    source = occurrence.source
+    is_table = source.language is Language.OTHER and project.includes.is_included(source.path)
+    return (is_table or occurrence.is_in_pragma_operator) and not source.is_exempt(occurrence.start)
 
 
 def _defined_everywhere(

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from refactor.codes import Code
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.rewrites.retire.retired import Retired, Unresolvable
 from refactor.rewrites.retire.uses import call_of
 from refactor.rewrites.shared.effects import effects_changed
 from refactor.syntax.cpp.context import Position, Statement, Statements, statements_in
-from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.cpp.neighbours import callees_around, end_of_calls, text_after, text_before
 from refactor.syntax.preprocessor.lexemes import MacroForm, on_one_line
 
 # For a statement that does not parse. `*`, `&` and `>` may end a type as well.
@@ -34,7 +34,10 @@ def doubts_about(project: Project, retired: Retired, use: Occurrence) -> Iterato
             yield Code.SIDE_EFFECT, f"this call {effect}, which may have a side effect"
     statement = Statement.around(use.source, use.start, end)
     if not form.body:
-        if _is_operand(project, use, end, statement):
+        if _is_operand(project, use, end, statement) or any(
+            _is_operand(project, outer, stop, Statement.around(outer.source, outer.start, stop))
+            for outer, stop in _calls_of_wrappers(project, use, end)
+        ):
             cause = "it is an operand here, and nothing would take its place"
             raise Unresolvable(cause, "Give a TEXT such as ((void)0), or change it by hand.")
         return
@@ -67,6 +70,27 @@ def doubts_about(project: Project, retired: Retired, use: Occurrence) -> Iterato
 def _numbers(form: MacroForm, parameter: int, count: int) -> range:
     is_rest = form.is_variadic and parameter == len(form.parameters or ()) - 1
     return range(parameter, count if is_rest else parameter + 1)
+
+
+def _calls_of_wrappers(
+    project: Project, use: Occurrence, end: int
+) -> Iterator[tuple[Occurrence, int]]:
+    """Yield the uses, with their ends, of the macros that consist of this use and no more."""
+    pending, seen = [(use, end)], {use.name}
+    while pending:
+        inner, stop = pending.pop()
+        macro = inner.enclosing_macro
+        if not macro or macro.name.text in seen or not macro.body:
+            continue
+        if (macro.body[0].start, macro.body[-1].end) == (inner.start, stop):
+            seen.add(macro.name.text)
+            for outer in project.macros.occurrences([macro.name.text], project.code_paths):
+                if outer.role is Role.EXPANDED:
+                    is_call = macro.parameters is not None
+                    pending.append(
+                        (outer, end_of_calls(outer.source, outer.end) if is_call else outer.end)
+                    )
+                    yield pending[-1]
 
 
 def _is_operand(project: Project, use: Occurrence, end: int, statement: Statement) -> bool:

@@ -1,11 +1,13 @@
 """Gives the text that stands for each use of a retired macro."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.model.expansions import Stretch
+from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.retire.retired import Retired, Unresolvable
@@ -28,6 +30,7 @@ from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, on_one_line
 from refactor.syntax.preprocessor.tokens import (
     Arguments,
     CallPastLimit,
+    Kind,
     UnreadableCall,
     code_tokens,
     decode,
@@ -35,6 +38,8 @@ from refactor.syntax.preprocessor.tokens import (
     runs_together,
 )
 from refactor.syntax.source import Source
+
+_HOLE = Lexeme(Kind.WORD, "the_use_")
 
 
 class UseText(NamedTuple):
@@ -67,14 +72,10 @@ def replacement_of(
         )
     if use.keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
         raise Unresolvable("a directive cannot stand inside another")
-    if (
-        tokens
-        and not own.is_exact
-        and _comes_apart(
-            own, Stretch(source, use.start, end), substitution.text_as_compiled(tokens)
-        )
-    ):
+    stretch = Stretch(source, use.start, end)
+    if tokens and not own.is_exact and _comes_apart(project, own, stretch, substitution, tokens):
         tokens = enclosed(tokens)
+    tokens = _with_unique_names_kept(substitution, stretch, tokens)
     lead, trailer = _outer_comments(own, source, end)
     return UseText(
         use.start, end, lead + Speller(source, use.start, written).spell(tokens, trailer)
@@ -119,7 +120,29 @@ def _refuse_if_passed_on(project: Project, use: Occurrence) -> None:
         raise Unresolvable(f"{use.name} is passed on without arguments")
 
 
-def _comes_apart(retired: Retired, call: Stretch, text: str) -> bool:
+def _with_unique_names_kept(
+    substitution: Substitution, call: Stretch, tokens: list[Lexeme]
+) -> list[Lexeme]:
+    """A macro's expansion has one `__LINE__`, and each argument one value of `__COUNTER__`."""
+    copies = Counter(token.start for token in tokens)
+    repeated = [token for token in call.lexemes[1:] if copies[token.start] > 1]
+    if repeated and "__COUNTER__" in substitution.text_as_compiled(repeated):
+        raise Unresolvable("each copy of an argument would get another __COUNTER__")
+    if any("\n" in token.gap for token in tokens) and any(
+        token.kind is Kind.WORD and "__LINE__" in token.text and token.text != "__LINE__"
+        for token in substitution.as_compiled(tokens)
+    ):
+        return [t._replace(gap=re.sub(r"\s*\n\s*", " ", as_block_comments(t.gap))) for t in tokens]
+    return tokens
+
+
+def _comes_apart(
+    project: Project,
+    retired: Retired,
+    call: Stretch,
+    substitution: Substitution,
+    tokens: list[Lexeme],
+) -> bool:
     """Whether the macro was one operand here, and the new text would not be."""
     from refactor.syntax.cpp.context import Statement  # tree-sitter is slow to load
 
@@ -129,8 +152,30 @@ def _comes_apart(retired: Retired, call: Stretch, text: str) -> bool:
     is_at_edge = not text_before(source, start) or not text_after(source, end)
     if directive and directive.keyword == "define" and is_at_edge and retired.forms:
         statements.append(Statement("!", ""))  # any operator may stand beside the outer macro
-    old_texts = [on_one_line(form.body) for form in retired.forms]
+    text, old_texts = (
+        substitution.text_as_compiled(tokens),
+        [on_one_line(f.body) for f in retired.forms],
+    )
+    if retired.forms and Statement("!", "").tears(text):
+        statements += (Statement(*around) for around in _surroundings(project, call, substitution))
     return any(s.tears(text) and not any(map(s.tears, old_texts)) for s in statements)
+
+
+def _surroundings(
+    project: Project, use: Stretch, substitution: Substitution
+) -> Iterator[tuple[str, str]]:
+    """Yield the tokens on both sides of each place where the macros around a use put it."""
+    outer = outermost_call(project, *use)
+    if outer.start == use.start:
+        return
+    before, after = (
+        [token for token in outer.lexemes if token.start < use.start],
+        [token for token in outer.lexemes if token.start >= use.end],
+    )
+    expanded = substitution.as_compiled([*before, _HOLE, *after])
+    for index, token in enumerate(expanded):
+        if token.text == _HOLE.text:
+            yield on_one_line(expanded[:index]), on_one_line(expanded[index + 1 :])
 
 
 def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:

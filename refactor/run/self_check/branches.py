@@ -25,7 +25,7 @@ from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import differ, possible
-from refactor.syntax.preprocessor.tokens import Kind, code_tokens
+from refactor.syntax.preprocessor.tokens import Kind, code_tokens, words_of
 from refactor.syntax.regions import Regions
 from refactor.syntax.source import Source
 
@@ -69,7 +69,7 @@ class BranchCheck:
                 if (
                     kept is not None
                     and (now := after.at(file.moved(kept))) != was
-                    and differ(was, now)
+                    and self._differ(was, now)
                 ):
                     yield self._difference(source, edge.start, was, now)
                     return
@@ -122,10 +122,22 @@ class BranchCheck:
             was = self._test(source, directive, sides)
             now = self._test(file.after, moved, sides, is_after=True)
             renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
-            if not sides.meets_unclaimed_edit and differ(was, now) and differ(renamed, now):
+            is_reshaped = any(self._revision.reshaped.intersection(words_of(b.test)) for b in was)
+            if sides.meets_unclaimed_edit or is_reshaped:
+                continue
+            if self._differ(was, now) and self._differ(renamed, now):
                 yield self._difference(source, directive.start, was, now)
                 return
         yield from self.names_read_as_zero(source, directive)
+
+    def _differ(self, was: Condition, now: Condition) -> bool:
+        """A TEXT gets the parentheses that its macro had."""
+        free = self._revision.liberties
+        old, new = (
+            [([word for word in words_of(test) if word not in free], holds) for test, holds in side]
+            for side in (was, now)
+        )
+        return old != new and differ(was, now)
 
     def _renamed(self, test: str) -> str:
         renames = self._revision.renames

@@ -75,12 +75,19 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
         if command.name not in _RUNS_A_PROGRAM or len(beside) < 2:
             return None  # the command takes it by its position
     others = [value.text for value in values if not argument.start <= value.start < argument.end]
+    if command.name == "set" and not others and _is_cached(source, command):
+        return None  # with no value left, the cache's would show
     sets_nothing_else = others == [_own_value(command)] and len(command.arguments) == 3
     only_adds = values and not others and command.name not in ("set", "set_property")
     lines = (
         whole_lines(source, command.start, command.end) if sets_nothing_else or only_adds else None
     )
     return lines or without_word(source, argument.start, argument.end)
+
+
+def _is_cached(source: Source, command: Command) -> bool:
+    others = (other for other in _setters(source, command.words[0]) if other != command)
+    return any(b"CACHE" in other.words for other in others)
 
 
 def _joined(source: Source, arguments: list[Argument]) -> Iterator[Argument]:

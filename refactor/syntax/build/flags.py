@@ -9,7 +9,7 @@ from typing import NamedTuple
 from refactor.syntax.build import shell
 from refactor.syntax.build.definition import NAME, BuildDefinition, Range, named, without_word
 from refactor.syntax.preprocessor.tokens import decode, encode
-from refactor.syntax.source import Source
+from refactor.syntax.source import Source, per_source
 
 # `/DEBUG` and its like go to the linker, and `git branch -D name` to no compiler.
 _FLAG = re.compile(
@@ -37,6 +37,7 @@ _TAKES_THE_NEXT = re.compile(rb"-X\w+|--compiler-options")
 _EXAMINES = re.compile(
     rb"[@-]?(?:[ef]?grep|sed|awk|test|case|ifn?eq|\[\[?|==|!=|A[CSX]_\w*(?:CHECK|CASE)\w*)"
 )
+_FUNCTION = re.compile(rb"(?m)^[ \t]*(?:function[ \t]+([\w-]+)|([\w-]+)[ \t]*\(\))")
 _ASSIGNMENT = re.compile(rb"(?:-D|--)?[\w.:-]+[+?:]?=")
 _ONLY_APPENDS = re.compile(
     rb"[ \t]*(?:[\w.:]+[ \t]*[+*]=[ \t\"]*"
@@ -97,8 +98,11 @@ def cut_from_command(source: Source, flag: Flag) -> Range | None:
     data, line = source.data, shell.logical_line(source, flag.start)
     before = [word.text for word in shell.words(data, line[0], flag.start)]
     command = before[max((n + 1 for n, word in enumerate(before) if word in b";&|"), default=0) :]
-    if any(map(_EXAMINES.fullmatch, command)):
+    if any(map(_EXAMINES.fullmatch, command)) or _counts_arguments(source, command):
         return None
+    after = [word.text for word in shell.words(data, flag.start, line[1])]
+    if after[1:2] == [b")"] and b"(" not in before:
+        return None  # a pattern of `case`
     cut = cut_from_words(source, flag, line)
     if not cut:
         return None
@@ -109,6 +113,17 @@ def cut_from_command(source: Source, flag: Flag) -> Range | None:
     if not is_shell and _ONLY_APPENDS.fullmatch(rest):
         return line[0], source.next_line(line[1])
     return cut
+
+
+def _counts_arguments(source: Source, command: list[bytes]) -> bool:
+    return command[:2] == [b"set", b"--"] or not _counting_functions(source).isdisjoint(command)
+
+
+@per_source
+def _counting_functions(source: Source) -> set[bytes]:
+    """The functions of a script that reads `$1` and the like."""
+    found = _FUNCTION.findall(source.data) if re.search(rb"\$\{?[1-9]", source.data) else []
+    return {first or second for first, second in found}
 
 
 def cut_from_words(

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from refactor.syntax.build import shell
@@ -63,7 +64,7 @@ class _Elements:
     def cut_of_item(self, first: int, last: int) -> Range | None:
         """Give what goes with some tokens, if they are one whole item of a list."""
         opening = self.all[first].parent
-        if opening is None or not self._opens_a_list(opening):
+        if opening is None or not self._opens_a_list(opening) or self._is_by_position(opening):
             return None
         before, after = self.text(first - 1), self.text(last + 1)
         if before not in (b"[", b"(", b",") or after not in (b",", b"]", b")"):
@@ -89,6 +90,18 @@ class _Elements:
             start if keeps_comma else self.all[first - 1].start,
             end,
         )
+
+    def _is_by_position(self, opening: int) -> bool:
+        """Whether a list is unpacked, or read by number."""
+        if self.text(opening - 1) != b"=" or self.all[opening].parent is not None:
+            return False
+        target = self.text(opening - 2)
+        is_unpacked = target == b")" or self.text(opening - 3) == b","
+        return is_unpacked or target in self._indexed
+
+    @cached_property
+    def _indexed(self) -> set[bytes]:
+        return set(re.findall(rb"\b(\w+)\[-?\d", self.source.data))
 
     def _opens_a_list(self, opening: int) -> bool:
         before = self.text(opening - 1)

@@ -16,6 +16,7 @@ from refactor.syntax.source import Source
 _LIST_OF_WORDS = re.compile(
     rb"(?<![\w-])(?:DEFINES|GCC_PREPROCESSOR_DEFINITIONS\S*?)[ \t]*([+*:]?)=(?!\w+\])"
 )
+_ELSE_SCOPE = re.compile(rb"(?:\s|#.*\n)*else[ \t]*[:{]")  # in qmake it answers the line above
 _MSBUILD_LIST = re.compile(
     rb"PreprocessorDefinitions(?:=\"([^\"]*)|(?<!/Preprocessor.{11})[^<>]*>([^<]*))"
 )
@@ -29,8 +30,9 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
         is_plain = all(word.is_closed and word.text not in b";&|<>()" for word in words)
         only_appends = len(words) == 1 and match[1] in (b"+", b"*")
         stands_alone = re.fullmatch(rb"[\w: \t]*", source.data[start : match.start()])
+        may_go = only_appends and stands_alone and not _ELSE_SCOPE.match(source.data, end)
         for word in (word for word in words if word.text[:1] != b"-"):
-            line = whole_lines(source, start, word.end) if only_appends and stands_alone else None
+            line = whole_lines(source, start, word.end) if may_go else None
             cut = (line or without_word(source, word.start, word.end)) if is_plain else None
             is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
             yield from listed(source.data, word.quoted[0] if is_quoted else word[:2], cut)

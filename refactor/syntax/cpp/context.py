@@ -136,8 +136,13 @@ class Statement:
                 "".join(last) not in _SEPARATORS_BEFORE or "".join(first) not in _SEPARATORS_AFTER
             )
         use = _node(self._frame, _USE)
-        is_value = use and use.type == "identifier" and self.position is not Position.DECLARED
-        return bool(is_value) and not _node(self._frame, text)
+        if use and _is_template_argument(use) and _has_bare_angle(_as_expression(text)):
+            return True
+        if not use or use.type != "identifier" or self.position is Position.DECLARED:
+            return False
+        # tree-sitter is more lenient here than the language.
+        binds_tighter = first in (["->"], ["."], ["["]) or (last == ["sizeof"] and text[0] == "(")
+        return binds_tighter or not _node(self._frame, text)
 
 
 def _up_to_boundary(
@@ -181,8 +186,26 @@ def _node(frame: tuple[str, str], text: str) -> Node | None:
 
 def _is_loose(text: str) -> bool:
     """Whether it is an expression with an operator outside all parentheses."""
-    node = _node(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
+    node = _as_expression(text)
     return bool(node and _LOOSE.fullmatch(node.type))
+
+
+def _as_expression(text: str) -> Node | None:
+    return _node(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
+
+
+def _is_template_argument(node: Node) -> bool:
+    parent = node.parent
+    while parent and (parent.type == "type_descriptor" or _LOOSE.fullmatch(parent.type)):
+        parent = parent.parent
+    return bool(parent and parent.type == "template_argument_list")
+
+
+def _has_bare_angle(node: Node | None) -> bool:
+    """Whether an expression has a `>` that would end a list of template arguments."""
+    if not node or not _LOOSE.fullmatch(node.type):
+        return False
+    return any(child.type in (">", ">>") or _has_bare_angle(child) for child in node.children)
 
 
 def _is_declared(node: Node, parent: Node) -> bool:

@@ -11,6 +11,11 @@ CMAKE, MESON = "CMakeLists.txt", "meson.build"
 @pytest.mark.parametrize(
     ("path", "before", "after"),
     **table(
+        qmake_else=(
+            "a.pro",
+            "win32:DEFINES += X\nelse:DEFINES += B\n",
+            "win32:DEFINES +=\nelse:DEFINES += B\n",
+        ),
         meson_list=(MESON, "a = ['-DX=1','-O2','-Wall']\n", "a = ['-O2','-Wall']\n"),
         meson_last=(MESON, "a = ['-O2', '-DX=a b']\n", "a = ['-O2']\n"),
         meson_lines=(MESON, "a = [\n  '-DX',  # old\n  '-O2',\n]\n", "a = [\n  '-O2',\n]\n"),
@@ -108,6 +113,12 @@ def test_it_goes(project, path, before, after):
 @pytest.mark.parametrize(
     ("path", "text"),
     **table(
+        case_pattern=("a.sh", "case $1 in\n  -DA|-DX) echo;;\nesac\n"),
+        own_function=("a.sh", 'build() { cc $1 -o "$2" a.c; }\nbuild -DX out\n'),
+        positional_parameters=("a.sh", "set -- -DX out\n"),
+        hides_the_cache=(CMAKE, 'set(K -DC CACHE STRING "")\nset(K -DX)\n'),
+        unpacked=("setup.py", 'x, y = ["-DX", "-DB"]\n'),
+        indexed=("setup.py", 'F = ["-DX", "-DB"]\nprint(F[1])\n'),
         by_position=(CMAKE, "t(x -DX -O2)\n"),
         in_a_sentence=(CMAKE, 'message("Pass -DX to turn it on")\n'),
         value_or_flag=(CMAKE, 'set(F "-g -DX=unsigned long")\n'),

@@ -5,6 +5,7 @@ import pytest
 from tests.support import table
 
 INLINE, NEVER = ("--inline", "X"), ("--never-defined", "X")
+CAT = "#define PASTE(a, b) a##b\n#define CAT(a, b) PASTE(a, b)\n"
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,17 @@ INLINE, NEVER = ("--inline", "X"), ("--never-defined", "X")
             INLINE,
             "#define X 1\nint a = X;\n#undef X\n#define X 2\nint b = X;\n",
             "int a = 1;\nint b = 2;\n",
+        ),
+        popped=(
+            INLINE,
+            '#define X 1\n#pragma push_macro("X")\n#undef X\n#define X 2\nint a = X;\n'
+            '#pragma pop_macro("X")\nint b = X;\n',
+            "int a = 2;\nint b = 1;\n",
+        ),
+        names_made_of_the_line=(
+            INLINE,
+            f"{CAT}#define X int CAT(v, __LINE__); \\\n  f(CAT(v, __LINE__));\nvoid g() {{ X }}\n",
+            f"{CAT}void g() {{ int CAT(v, __LINE__); f(CAT(v, __LINE__)); }}\n",
         ),
         one_in_each_branch=(
             INLINE,
@@ -217,3 +229,58 @@ def test_a_licence_above_a_definition_stays(project):
         *INLINE
     )
     assert project.read("a.h") == "// Copyright 2020 The Authors\nint a = 1;\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    **table(
+        in_an_open_macro=("a*b", "int z = EIGHTHS(X(1, 2));", "int z = EIGHTHS((1*2));"),
+        in_a_closed_macro=("a*b", "int z = SAME(X(1, 2));", "int z = SAME(1*2);"),
+        greater=("a>b", "S<X(2, 1)> s;", "S<(2>1)> s;"),
+        shift=("a>>b", "S<int, X(2, 1)> s;", "S<int, (2>>1)> s;"),
+        sum_in_a_template=("a+b", "S<X(2, 1)> s;", "S<2+1> s;"),
+        cast=("(long)a", "int z = sizeof X(n, 1);", "int z = sizeof ((long)n);"),
+        allocation=("new a", "int z = X(S, 1)->v;", "int z = (new S)->v;"),
+        condition=("a&b", "#if X(V, 2)==2\nint z;\n#endif", "#if (V&2)==2\nint z;\n#endif"),
+    ),
+)
+def test_a_text_stays_one_operand(project, text, before, after):
+    others = "#define EIGHTHS(y) 8/y\n#define SAME(y) (y)\n"
+    project.write({"a.cc": f"#define X(a, b) ({text})\n{others}{before}\n"})
+    project.apply("--replace", f"X(a, b)={text}")
+    assert project.read("a.cc") == f"{others}{after}\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "cause"),
+    **table(
+        counter=(
+            INLINE,
+            {"a.cc": f"{CAT}#define X(n) int n; n++;\nvoid f() {{ X(CAT(v, __COUNTER__)) }}\n"},
+            "__COUNTER__",
+        ),
+        operand_through_a_wrapper=(
+            ("--replace", "X(a)="),
+            {"a.cc": "#define X(a) g(a)\n#define W(a) X(a)\nint f(int n) { return W(1) - n; }\n"},
+            "it is an operand",
+        ),
+        pragma_operator=(
+            INLINE,
+            {"a.cc": '#define X 4\nvoid f() { _Pragma("omp parallel num_threads(X)") {} }\n'},
+            "a.cc:2",
+        ),
+        included_table=(
+            INLINE,
+            {"a.cc": '#define X(n) int n;\n#include "names.def"\n', "names.def": "X(a)\n"},
+            "names.def:1",
+        ),
+    ),
+)
+def test_a_use_that_no_edit_can_serve_is_refused(project, options, files, cause):
+    assert cause in project.write(files).refuses(*options).err
+
+
+def test_a_call_in_a_condition_can_change_its_shape(project):
+    project.write({"a.cc": "#define OLD(a, b) ((a)*9+(b))\n#if OLD(2, 1) > 15\nint z;\n#endif\n"})
+    project.apply("--rename", "OLD(a, b)=NEW(b, a)")
+    assert "#if NEW(1, 2) > 15" in project.read("a.cc")
