@@ -3,7 +3,6 @@
 import compileall
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -13,8 +12,9 @@ from typing import Annotated
 import typer
 
 import refactor
+from benchmarks.branches import report_rebase
 from benchmarks.growth import report_growth
-from benchmarks.measure import Job, Measurement, compare, run_once
+from benchmarks.measure import Job, Measurement, compare, git, run_once
 from benchmarks.peers import SED_THEN_FORMAT, peer_commands
 
 _RENAME = "pdrefactor apply --select pt-register"
@@ -37,20 +37,17 @@ def main(
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         quietly = ["-c", "advice.detachedHead=false", "clone", "--quiet"]
-        _git(scratch, *quietly, "--shared", str(tree.resolve()), "clone")
+        git(scratch, *quietly, "--shared", str(tree.resolve()), "clone")
         _against_peers(scratch / "clone", peer_commands(scratch), expected, rounds)
         _wide_changes(scratch / "clone", rounds, formatted_rounds)
         _hook(scratch / "clone", rounds * 8)
+        _reset(scratch / "clone")
+        report_rebase(scratch / "clone", min(rounds, 3))
         report_growth(scratch, min(rounds, 3))
 
 
-def _git(folder: Path, *arguments: str) -> list[str]:
-    run = subprocess.run(["git", *arguments], cwd=folder, check=True, stdout=subprocess.PIPE)
-    return os.fsdecode(run.stdout).splitlines()
-
-
 def _reset(clone: Path) -> None:
-    _git(clone, "checkout", "--quiet", "--", ".")
+    git(clone, "checkout", "--quiet", "--", ".")
 
 
 def _against_peers(clone: Path, peers: dict[str, list[str]], expected: str, rounds: int) -> None:
@@ -58,15 +55,15 @@ def _against_peers(clone: Path, peers: dict[str, list[str]], expected: str, roun
     jobs = {name: Job(command, clone) for name, command in peers.items()}
     jobs |= {_RENAME: Job(_RENAME.split(), clone), _CHECK: Job(_CHECK.split(), clone, (0, 1))}
     measured = compare(jobs, rounds, reset)
-    print(f"{len(_git(clone, 'ls-files')):,} files, {os.cpu_count()} cores, median of {rounds}\n")
+    print(f"{len(git(clone, 'ls-files')):,} files, {os.cpu_count()} cores, median of {rounds}\n")
     print(f"| Command | Seconds | Speed against `{_BASELINE}` | Peak MB | Same as the commit |")
     print("| --- | --- | --- | --- | --- |")
     for name, (seconds, megabytes) in measured.items():
         score = ""
         if expected and name != _CHECK:
-            wanted = set(_git(clone, "diff", "--name-only", "HEAD", expected))
+            wanted = set(git(clone, "diff", "--name-only", "HEAD", expected))
             run_once(jobs[name])
-            differing = set(_git(clone, "diff", "--name-only", expected))
+            differing = set(git(clone, "diff", "--name-only", expected))
             reset()
             score = f"{len(wanted - differing)} of {len(wanted)} files"
             score += f", {len(differing - wanted)} others changed" * bool(differing - wanted)
@@ -111,7 +108,7 @@ def _beside(first: Measurement, second: Measurement) -> str:
 def _hook(clone: Path, rounds: int) -> None:
     """Time a source of median size, once the tree is migrated and so has nothing to fix."""
     run_once(Job(["pdrefactor", "apply"], clone))
-    sources = sorted(_git(clone, "ls-files", "*.cc"), key=lambda p: (clone / p).stat().st_size)
+    sources = sorted(git(clone, "ls-files", "*.cc"), key=lambda p: (clone / p).stat().st_size)
     file = sources[len(sources) // 2]
     jobs = {
         "hook": Job(["pdrefactor", "apply", file], clone),

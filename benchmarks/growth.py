@@ -1,11 +1,10 @@
 """Generated projects at two sizes, one ten times the other."""
 
-import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import Job, compare
+from benchmarks.measure import Job, compare, git
 
 _DEFINE = "#define PT_A(x) x\n"
 _STYLE = {".clang-format": "BasedOnStyle: Google\n"}
@@ -138,31 +137,27 @@ def _dry_run(shape: Callable[[int], _Project], folder: Path, size: int) -> Job:
 def _in_history(arguments: list[str], commits: int, folder: Path, size: int) -> Job:
     """`main` has renamed the macros, and the branch that is checked out adds uses of them."""
     files = {f"{i}.h": f"#define PT_N{i} 1\nint a{i} = PT_N{i};\n" for i in range(size)}
-    _git(folder.parent, "init", "--quiet", "--initial-branch=main", folder.name)
+    git(folder.parent, "init", "--quiet", "--initial-branch=main", folder.name)
     for setting in ("user.name Benchmark", "user.email benchmark@example.invalid"):
-        _git(folder, "config", *setting.split())
+        git(folder, "config", *setting.split())
     _commit(folder, files)
     _commit(folder, {name: text.replace("PT_", "PD_LONGER_") for name, text in files.items()})
-    _git(folder, "checkout", "--quiet", "-b", "topic", "main^")
+    git(folder, "checkout", "--quiet", "-b", "topic", "main^")
     for number in range(commits):
         _commit(folder, {f"{number}.cc": _lines("int b@ = PT_N@;", size // commits)})
-    _git(folder, "tag", "start")
+    git(folder, "tag", "start")
     return Job(["pdrefactor", *arguments], folder)
 
 
 def _reset(jobs: dict[str, Job]) -> None:
     for job in (job for job in jobs.values() if (job.folder / ".git").exists()):
-        _git(job.folder, "reset", "--quiet", "--hard", "start")
+        git(job.folder, "reset", "--quiet", "--hard", "start")
 
 
 def _commit(folder: Path, files: dict[str, str]) -> None:
     _write(folder, files)
-    _git(folder, "add", "--all")
-    _git(folder, "commit", "--quiet", "--message=Work")
-
-
-def _git(folder: Path, *arguments: str) -> None:
-    subprocess.run(["git", *arguments], cwd=folder, check=True)
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--message=Work")
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:

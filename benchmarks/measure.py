@@ -51,3 +51,8 @@ def compare(
         )
         for name, runs in taken.items()
     }
+
+
+def git(folder: Path, *arguments: str) -> list[str]:
+    run = subprocess.run(["git", *arguments], cwd=folder, check=True, stdout=subprocess.PIPE)
+    return os.fsdecode(run.stdout).splitlines()

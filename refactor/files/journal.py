@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     path: str
     before: bytes | None  # None if the run made the file
     after_sha256: str
+    new_folders: int = 0  # how many of the folders above it the run made
 
 
 def digest(data: bytes) -> str:
@@ -29,8 +30,9 @@ def write_journal(file: Path, entries: Sequence[Entry]) -> None:
     if not os.path.lexists(ignore := file.parent / ".gitignore"):
         ignore.write_bytes(b"*\n")
     listed = [
-        {"path": path, "after_sha256": after, **({"created": True} if before is None else {})}
-        for path, before, after in entries
+        {"path": path, "after_sha256": after}
+        | ({"created": True, "new_folders": folders} if before is None else {})
+        for path, before, after, folders in entries
     ]
     partial = file.with_suffix(".partial")
     partial.unlink(missing_ok=True)
@@ -62,6 +64,7 @@ def read_journal(file: Path) -> list[Entry]:
                     item["path"],
                     None if item.get("created") else archive.read(f"before/{index}"),
                     item["after_sha256"],
+                    int(item.get("new_folders", 0)),
                 )
                 for index, item in enumerate(manifest["files"])
             ]

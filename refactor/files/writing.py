@@ -61,12 +61,16 @@ def _write_journals(
     for root, state in states.items():
         own = (replacement for replacement in replacements if replacement.root == root)
         try:
-            write_journal(
-                state.pending, [Entry(r.path, r.before, digest(r.after or b"")) for r in own]
-            )
+            write_journal(state.pending, list(map(_entry, own)))
         except OSError as error:
             cause = f"cannot write the undo journal {state.pending}: {error.strerror}"
             raise UserError(cause, _UNCHANGED) from None
+
+
+def _entry(replacement: Replacement) -> Entry:
+    root, path, before, after = replacement
+    folders = Path(path).parents if before is None else ()
+    return Entry(path, before, digest(after or b""), sum(not (root / f).exists() for f in folders))
 
 
 def undo(root: Path) -> list[str] | None:
@@ -100,6 +104,10 @@ def undo(root: Path) -> list[str] | None:
         _remove_staged(files)
         for file in torn:
             _remove(_marker(file))
+        for entry in entries:
+            for folder in Path(entry.path).parents[:-1][: entry.new_folders]:
+                with suppress(OSError):  # it holds something else by now
+                    (root / folder).rmdir()
         state.pending.unlink()
     return [replacement.path for replacement in replacements]
 

@@ -18,7 +18,7 @@ from refactor.history.repository import Repository
 from refactor.history.shapes import find_shapes
 from refactor.history.stored_settings import scratch_with_styles
 from refactor.plan import Finding, Severity
-from refactor.rewrites.shared.patterns import Pattern
+from refactor.rewrites.shared.patterns import Pattern, unsettled_names
 from refactor.run.loading import read_settings
 from refactor.run.migration import Migration, plan_migration
 from refactor.settings.globs import literal_glob
@@ -61,7 +61,7 @@ def learn(revision: str, folder: Path) -> Learned:
         exact, unexplained = find_shapes(comparison, renames)
         if not exact:
             return Learned("", partly_replaced, unexplained)
-        patterns, unsettled = with_families(comparison, exact), list(_unsettled(exact))
+        patterns, unsettled = with_families(comparison, exact), list(unsettled_names(exact))
         rule_id = f"rename-{after[:12]}"
         summary = f"The renames of {before[:12]}..{after[:12]}."
 
@@ -93,16 +93,6 @@ def _ends(repository: Repository, revision: str) -> tuple[str, str]:
         advice = "Name the commit that renames. In a shallow clone, `git fetch --deepen=1` first."
         raise UserError(f"{revision} has no parent to compare it with", advice)
     return parents[0], commit
-
-
-def _unsettled(exact: Collection[Pattern]) -> Iterator[str]:
-    arrivals = {pattern.new for pattern in exact if pattern.new != pattern.old}
-    for old, new, shape in exact:
-        looks_undone = shape and (
-            len(shape.parameters) == len(shape.arguments) or "..." in shape.parameters
-        )
-        if old in arrivals or (old == new and looks_undone):
-            yield old
 
 
 def _rule_file(

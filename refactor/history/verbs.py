@@ -72,7 +72,7 @@ class Rebase:
         wanted = {}
         for commit, parent in self._parents.items():
             if parent and self._touched[commit] and restated[commit].tree == restated[parent].tree:
-                self._leave_out(commit, "the rename is all that it does")
+                self._leave_out(commit, "the rules make all of its change")
             else:
                 wanted[commit] = restated[commit].tree, [restated[parent].commit] if parent else []
         copies = repository.copy_commits(wanted)

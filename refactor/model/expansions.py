@@ -114,11 +114,13 @@ def macros_at(project: Project, source: Source, offset: int, variant: Variant) -
     return look_up
 
 
-def readings(project: Project, stretch: Stretch) -> Iterator[tuple[Expander, list[Lexeme]]]:
+def readings(
+    project: Project, stretch: Stretch, traced: Collection[str] = ()
+) -> Iterator[tuple[Expander, list[Lexeme]]]:
     """Expand a stretch under each variant. One that passes a limit is left out."""
     tokens = stretch.lexemes
     for variant in variants():
-        expander = Expander(macros_at(project, stretch.source, stretch.start, variant))
+        expander = Expander(macros_at(project, stretch.source, stretch.start, variant), traced)
         with suppress(ExpansionPastLimit):
             yield expander, expander.expand(tokens)
 

@@ -128,7 +128,7 @@ def _configures_us(root: Path, loaded: Collection[str], path: str, text: bytes) 
 
 
 def _read_pack(table: Table) -> list[Rule]:
-    table.allow("format-version", "exclude", "rules")
+    table.allow("format-version", "exclude", "header-folders", "rules")
     if not list(table.table("rules")):
         raise table.error("rules", "is missing; this file has no [rules.ID] table")
     is_built_in = table.file.parent == built_in_folder()

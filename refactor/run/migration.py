@@ -9,6 +9,7 @@ from refactor.errors import UserError
 from refactor.files.base import Files
 from refactor.files.disk import Disk
 from refactor.files.state import locked, refuse_if_interrupted
+from refactor.model.snapshot import Snapshot
 from refactor.model.texts import Texts
 from refactor.plan import Finding, Plan, Severity
 from refactor.progress import Progress
@@ -166,7 +167,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
     if request.saves and not migration.is_refused:
         from refactor.run.saving import save_rules
 
-        save_rules(migration.plan, settings)
+        save_rules(migration.plan, settings, Snapshot(texts))
     return migration
 
 

@@ -4,6 +4,7 @@ import codecs
 import itertools
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,38 @@ from tomlkit.items import InlineTable
 
 from refactor.codes import Code
 from refactor.errors import UserError
+from refactor.model.includes import includes_in
+from refactor.model.snapshot import Snapshot
 from refactor.plan import Attention, Draft, Edit, Finding, Place, Plan, Proof, Severity
 from refactor.rewrites import KINDS
-from refactor.settings.packs import DEFAULT_PACK
+from refactor.rewrites.rename.options import Rename
+from refactor.rewrites.shared.patterns import unsettled_names
+from refactor.settings.packs import DEFAULT_PACK, built_in_text
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Origin, Rule
 
 _RULE = "save"
 
 
-def save_rules(plan: Plan, settings: Settings) -> None:
+def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     """Add the settings file to the plan, unless it holds these rules already."""
     if not (rules := [rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
+    renames = (rule.options.patterns for rule in rules if isinstance(rule.options, Rename))
+    if again := [name for patterns in renames for name in unsettled_names(patterns)]:
+        message = f"cannot save these rules: the next run would change {', '.join(again)} again"
+        advice = "Run this once, without --save."
+        plan.findings.append(
+            Finding(Severity.ERROR, message, advice=advice, code=Code.CANNOT_SAVE, rule=_RULE)
+        )
+        return
     old = settings.file.read_bytes() if settings.file else b""
     document = tomlkit.parse(old.decode("utf-8-sig") if old else "format-version = 1\n")
     before = document.unwrap()
+    # A file with rules of its own has no default pack.
+    if not before.get("rules") and "packs" not in before and _uses_default_pack(before, project):
+        document["packs"] = [DEFAULT_PACK]
     for rule in rules:
         _record(document, rule)
     # Or the hook would change what this run left out. A folder outside is one machine's own.
@@ -62,14 +78,21 @@ def save_rules(plan: Plan, settings: Settings) -> None:
     plan.findings.append(change._replace(group=_RULE, attention=Attention.INSERTED, rule=_RULE))
 
 
+def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
+    """Whether the settings name its rules, or the code includes the headers that it is about."""
+    folders = tomllib.loads(built_in_text(f"{DEFAULT_PACK}.toml"))["header-folders"]
+    sources = map(project.source, project.search(folders, project.code_paths))
+    return any(keys.get(key) for key in ("select", "ignore", "extend")) or any(
+        include.name.startswith(tuple(folders)) for s in sources for include in includes_in(s)
+    )
+
+
 def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
     keys: dict[str, Any] = {"kind": rule.kind}
     keys |= {key: value for key, value in KINDS[rule.kind].as_keys(rule.options).items() if value}
     known = document.unwrap().get("rules", {})
     if keys in known.values():
         return
-    if not known and "packs" not in document:
-        document["packs"] = [DEFAULT_PACK]  # a file with rules of its own has no default pack
     names = (f"{rule.kind}-{number}" for number in itertools.count(1))
     name = next(name for name in names if name not in known)
     if selected := document.get("select"):

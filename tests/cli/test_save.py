@@ -25,7 +25,8 @@ def active(project):
     ),
 )
 def test_the_hook_enforces_a_saved_rule_and_the_others_stay(project, settings):
-    project.write(HEADER | {"pdrefactor.toml": settings}).commit()
+    paddle = {"k.cc": "#include <paddle/extension.h>\n"}
+    project.write(HEADER | paddle | {"pdrefactor.toml": settings}).commit()
     before, rules = project.files(), active(project)
     project.apply(*FAMILY, "--save")
     saved = project.read("pdrefactor.toml")
@@ -85,3 +86,35 @@ def test_what_the_run_left_out_stays_out_for_the_hook(project, settings, option)
     project.apply(*FAMILY, "--save", option, "vendor")
     project.leaves_alone()
     assert project.read("vendor/b.h") == "int b = PT_A;\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "is_listed"),
+    **table(
+        other_project=({}, False),
+        paddle_header=({"k.cc": '#include "paddle/extension.h"\n'}, True),
+        named_in_the_settings=({"pdrefactor.toml": 'ignore = ["instantiate"]\n'}, True),
+    ),
+)
+def test_the_paddle_pack_is_listed_only_where_it_is_used(project, files, is_listed):
+    project.write({"a.h": "#define OLD_A 1\n", **files}).apply("--rename", "OLD_*=NEW_*", "--save")
+    project.write({"b.h": "#define PT_DECLARE_THREAD(x) x\n"}).apply()
+    assert ("PD_DECLARE_THREAD" in project.read("b.h")) == is_listed
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    **table(
+        swap=["A_X=B_X", "B_X=A_X"],
+        swap_of_families=["A_*=B_*", "B_*=A_*"],
+        chain=["A_X=B_X", "B_X=C_X"],
+        arguments=["SUB(x, y)=SUB(y, x)"],
+    ),
+)
+def test_a_rule_that_the_next_run_would_apply_again_is_not_saved(project, patterns):
+    project.write(
+        {"a.h": "#define A_X 1\n#define B_X 2\n#define SUB(x, y) x-y\nint a = SUB(1, 2);\n"}
+    )
+    options = [word for pattern in patterns for word in ("--rename", pattern)]
+    assert "again" in project.refuses(*options, "--save").err
+    assert project.run("apply", *options).status == 0

@@ -4,22 +4,24 @@ import posixpath
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.model.definitions import Definer
+from refactor.model.definitions import Definer, Definition
 from refactor.model.mentions import cmake_variable
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.rewrites.rename import deprecation
-from refactor.rewrites.rename.deprecation import Warner
+from refactor.rewrites.rename.computed_options import find_computed_options
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.folding import name_list
 from refactor.syntax.build import cmake
 from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
 from refactor.syntax.languages import is_header
-from refactor.syntax.preprocessor.conditions import OPENING, Condition
+from refactor.syntax.preprocessor.conditions import OPENING, Condition, Unbalanced, conditionals
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
@@ -44,7 +46,7 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
     for old, new in found.renamed.items() if found.rule.keep_alias else ():
         if old == new or found.defining(old, Disposition.BRIDGE):
             continue
-        warner = deprecation.choose_warner(found, old) if found.rule.deprecate else None
+        warner = choose_warner(found, old) if found.rule.deprecate else None
         own = list(_for_name(found, old, warner)) if found.can_alias(old) else []
         insertions += own
         defining = found.defining(old, Disposition.RENAMED)
@@ -53,6 +55,7 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
         elif warner is Warner.NOTHING:
             silent += [other for other in defining if other.keyword == "define"][:1]
     yield from _findings(found, insertions)
+    yield from find_computed_options(found)
     if lacking:
         message = (
             f"no alias was written for {name_list(lacking)}, which no code of the project reads "
@@ -74,22 +77,13 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
     own = [
         d for d in definitions if d.definer is Definer.TEMPLATE or d.definer is Definer.DIRECTIVE
     ]
-    is_default = any(definition.is_default for definition in own)
-    is_switch = is_default or not own
     if own and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
-    if (
-        is_switch
-        and not found.is_forwarded(old)
-        and not (found.staying_definitions(new) and not definitions)
-    ):
-        lines = deprecation.forwarding_lines(old, new, warns=warns)
-        if definitions and not own:  # users' code reads what the build defines
-            lines += _unless_defined(old, new, deprecation.alias_lines(found, old, None, None))
-        yield from (
-            _Insertion(use, offset, lines)
-            for use, offset in _first_reads(found, edited, bool(definitions and not own))
-        )
+    open_reads = _reads_left_to_the_user(found, edited, own)
+    is_switch = not own or bool(open_reads) or any(definition.is_default for definition in own)
+    is_taken_over = found.staying_definitions(new) and not definitions
+    if is_switch and not found.is_forwarded(old) and not is_taken_over:
+        yield from _for_switch(found, old, own, open_reads)
     for occurrence in edited:
         source, directive = occurrence.source, occurrence.source.directive_at(occurrence.start)
         variable = cmake_variable(occurrence)
@@ -104,11 +98,11 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
             )
         elif directive and occurrence.context is Context.CODE and occurrence.definition:
             lines = deprecation.alias_lines(found, old, occurrence.defined_macro, warner)
-            is_sure = directive.keyword == "define" and not is_default
+            is_sure = directive.keyword == "define" and not is_switch
             if not is_sure or found.rule.alias_header:
                 lines = _unless_defined(old, new, lines)
             end = (
-                _end_of_default(source, directive.end)
+                _end_of_default(occurrence, directive.end)
                 if occurrence.definition.is_default
                 else directive.end
             )
@@ -127,6 +121,42 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
             yield _Insertion(occurrence, source.next_line(end), lines)
 
 
+def _reads_left_to_the_user(
+    found: Occurrences, edited: list[Occurrence], own: list[Definition]
+) -> list[Occurrence]:
+    """List the reads that, in some build, none of the project's directives serves."""
+    tests = [read for read in edited if read.role is Role.TESTED]
+    if not own:
+        is_built_in = any(found.defining(read.name) for read in edited[:1])
+        return (
+            [r for r in edited if r.role in (Role.TESTED, Role.EXPANDED)] if is_built_in else tests
+        )
+    if any(d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE for d in own):
+        return []
+    last = {definition.path: definition.start for definition in own}
+    return [
+        test
+        for test in tests
+        if test.start > last.get(test.path, 0)
+        and not found.project.bindings.is_sure(test.name, test.source, test.start)
+    ]
+
+
+def _for_switch(
+    found: Occurrences, old: str, own: list[Definition], open_reads: list[Occurrence]
+) -> Iterator[_Insertion]:
+    """Whichever name is set, both are defined before the first read."""
+    new = found.renamed[old]
+    forward = deprecation.forwarding_lines(old, new, warns=found.rule.deprecate)
+    backward = _unless_defined(old, new, deprecation.alias_lines(found, old, None, None))
+    has_default = any(definition.is_default for definition in own)
+    if has_default:  # its own test comes first, and its alias follows it
+        tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]
+        yield from (_Insertion(*place, forward) for place in _first_reads(found, tests))
+    lines = backward if has_default else backward + forward
+    yield from (_Insertion(*place, lines) for place in _first_reads(found, open_reads))
+
+
 def _unless_defined(old: str, new: str, lines: list[str]) -> list[str]:
     return [f"#if defined({new}) && !defined({old})", *lines, "#endif"]
 
@@ -139,12 +169,15 @@ def _top_of_file(source: Source, limit: int) -> int:
     return next((end for end in ends if end <= limit), min(first, limit))
 
 
-def _end_of_default(source: Source, offset: int) -> int:
+def _end_of_default(definition: Occurrence, offset: int) -> int:
     """The alias follows a default's `#endif`, to serve a value set under the new name too."""
-    depth = len(source.condition_at(offset))
-    following = (d for d in source.directives if d.start > offset and d.keyword == "endif")
-    closing = next((d for d in following if len(source.condition_at(d.end)) < max(depth, 1)), None)
-    return closing.end if closing else offset
+    source = definition.source
+    with suppress(Unbalanced):
+        for branches, end in conditionals(source.directives):
+            earlier = (branch for branch in branches if branch.start < offset < end.end)
+            if any(definition.name in source.names_tested_by(branch) for branch in earlier):
+                return end.end
+    return offset
 
 
 def _above_comments(source: Source, offset: int) -> int:
@@ -156,15 +189,10 @@ def _above_comments(source: Source, offset: int) -> int:
     return start
 
 
-def _first_reads(
-    found: Occurrences, edited: list[Occurrence], counts_uses: bool
-) -> Iterator[tuple[Occurrence, int]]:
-    """Yield the tests that no earlier one is sure to precede, with a place before each."""
-    roles = (Role.TESTED, Role.EXPANDED) if counts_uses else (Role.TESTED,)
-    reads = [other for other in edited if other.role in roles]
-    reads.sort(key=lambda read: not is_header(read.path))
+def _first_reads(found: Occurrences, reads: list[Occurrence]) -> Iterator[tuple[Occurrence, int]]:
+    """Yield the reads that no earlier one is sure to precede, with a place before each."""
     served: dict[str, list[Condition]] = defaultdict(list)
-    for read in reads:
+    for read in sorted(reads, key=lambda read: not is_header(read.path)):
         source, offset = read.source, _before_read(read)
         condition, unit = source.condition_at(offset), TranslationUnit(found.project, read.path)
         others = [path for path, there in served.items() if () in there and path != read.path]

@@ -206,9 +206,10 @@ class Bridges:
         rest = [
             t.text for t in _without_annotations([*macro.body, *code_tokens(b";")]) if t.text != ";"
         ]
-        is_complaint = not rest or (
-            len(rest) == 1 and bool(_SPEAKS_OF_THE_PAST.search(encode(text)))
+        is_hint = _SPEAKS_OF_THE_PAST.search(encode(text)) or self._old in text.replace(
+            self._new, "", 1
         )
+        is_complaint = not rest or (len(rest) == 1 and bool(is_hint))
         is_refusal = "GCC error" in text and self._is_new_in_use
         return is_complaint and (self._new in text or is_refusal)
 

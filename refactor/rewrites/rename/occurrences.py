@@ -242,6 +242,13 @@ class Occurrences:
             return not self.rule.strings and not occurrence.is_definition
         return context is Context.COMMENT and not self.rule.comments
 
+    def _is_hint(self, occurrence: Occurrence) -> bool:
+        """Whether it is the body of the like of `#define OLD OLD_is_now_NEW`."""
+        macro = occurrence.enclosing_macro
+        if not macro or len(macro.body) != 1 or (old := macro.name.text) not in occurrence.name:
+            return False
+        return old in self._all and self.is_in_bridge(old, occurrence)
+
     def _disposition(self, occurrence: Occurrence) -> Disposition:
         context, name = occurrence.context, occurrence.name
         if self._is_no_concern(occurrence):
@@ -260,7 +267,7 @@ class Occurrences:
             return Disposition.PYTHON_NAME
         if context is Context.UNPARSED:
             return Disposition.UNPARSED
-        if self.is_in_bridge(name, occurrence):
+        if self.is_in_bridge(name, occurrence) or self._is_hint(occurrence):
             return Disposition.BRIDGE
         if evidence := self._namesakes(name).get(occurrence.path):
             return Disposition.NAMESAKE if evidence is Evidence.DECLARED else Disposition.UNSEEN

@@ -141,18 +141,31 @@ class Retired:
         if bindings.is_sure(self.name, source, use.start):
             return True
         if use.keyword == "define":  # it is expanded later, and the self-check reads where
-            known = source.condition_at(use.start)
-            return any(
-                implies(known, d.condition)
-                or bindings.is_sure(self.name, d.source, len(d.source.data), known)
-                for d in self.definitions
-            )
+            return self._is_in_every_build_with(use) or self._serves_only_such_builds(use)
         is_own = any(definition.path == use.path for definition in self.definitions)
         return (
             not is_own
             and not self.is_declared
             and bindings.is_presumed(self.name, source, use.start)
         )
+
+    def _is_in_every_build_with(self, place: Occurrence) -> bool:
+        known, bindings = place.source.condition_at(place.start), self._project.bindings
+        return any(
+            implies(known, d.condition)
+            or bindings.is_sure(self.name, d.source, len(d.source.data), known)
+            for d in self.definitions
+        )
+
+    def _serves_only_such_builds(self, use: Occurrence) -> bool:
+        """Whether a use is in a helper of its own family, called only where the macro exists."""
+        helper, project = use.enclosing_macro, self._project
+        family, underscore, _ = self.name.partition("_")
+        if not helper or not family.isupper() or not helper.name.text.startswith(f"{family}_"):
+            return False
+        found = project.macros.occurrences([helper.name.text], project.code_paths)
+        calls = [call for call in found if call.role is Role.EXPANDED]
+        return bool(underscore and calls) and all(map(self._is_in_every_build_with, calls))
 
     @cached_property
     def is_declared(self) -> bool:

@@ -1,7 +1,7 @@
 """`OLD=NEW`: exact names, families and call shapes, and which of them a name falls under."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 REST = "..."
@@ -41,6 +41,23 @@ class Pattern(NamedTuple):
         if len(core) < len(self.old) - 1 or not (core.startswith(prefix) and core.endswith(suffix)):
             return None
         return name[:kept] + self.new.replace("*", core[len(prefix) : len(core) - len(suffix)])
+
+
+def unsettled_names(patterns: Collection[Pattern]) -> Iterator[str]:
+    """Yield what a second run would change again: a swap, a chain or an order of arguments."""
+    arrivals = [pattern for pattern in patterns if pattern.new != pattern.old]
+    for pattern in patterns:
+        old, new, shape = pattern
+        looks_undone = shape and (
+            len(shape.parameters) == len(shape.arguments) or REST in shape.parameters
+        )
+        is_arrival = any(
+            pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
+            for other in arrivals
+            if other != pattern and (old == other.new or pattern.is_family or other.is_family)
+        )
+        if is_arrival or (old == new and looks_undone):
+            yield old
 
 
 def parse_option(text: str) -> Pattern:

@@ -110,6 +110,13 @@ def variable_at(source: Source, start: int, end: int) -> Variable | None:
     return Variable(command, True, None if kind == b"INTERNAL" else kind.decode(errors="replace"))
 
 
+def declares_computed_option(source: Source) -> bool:
+    """Whether it has the like of `option(${name})`."""
+    names = (c.arguments[0] for c in commands(source) if c.arguments and b"${" in c.words[0])
+    variables = (variable_at(source, *name.content) for name in names)
+    return any(variable and variable.cache_type for variable in variables)
+
+
 def forwarded_option(old: str, new: str, cache_type: str, warning: str | None) -> list[str]:
     """The old entry leaves the cache, so that the new one can be set."""
     lines = [f'  message(DEPRECATION "{warning}")'] if warning else []

@@ -75,6 +75,33 @@ def test_deleting_the_alias_header_ends_the_grace_period_and_undo_removes_it(pro
     assert [compile_as(project, "g++", prefix).status for prefix in ("PD_", "PT_")] == [0, 1]
 
 
+def test_undo_removes_the_folders_that_the_run_made_and_no_other(project):
+    project.write({"inc/lib.h": HEADER})
+    (project / "empty").mkdir()
+    project.apply(*FAMILY, "--alias-header", "empty/compat/v1/old.h")
+    assert project.run("undo").status == 0
+    assert list((project / "empty").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "lists",
+    **table(
+        own_function='function(knob name)\n  option(${name} "" OFF)\nendfunction()\nknob(PT_X)\n',
+        loop='foreach(name PT_X)\n  option(${name} "" OFF)\nendforeach()\n',
+        part_of_a_name='foreach(name X)\n  option(PT_${name} "" OFF)\nendforeach()\n',
+    ),
+)
+def test_an_option_whose_name_cmake_works_out_gets_a_warning(project, lists):
+    project.write({"CMakeLists.txt": lists, "a.h": "#ifdef PT_X\nint a;\n#endif\n"})
+    assert "may be a CMake option" in project.apply("--deprecate", *FAMILY).err
+
+
+def test_a_macro_that_fails_with_a_hint_is_left(project):
+    hint = "#define PT_A PT_A_is_now_PD_A\n"
+    project.write({"a.h": f"#define PD_A 1\n{hint}#define PT_B 2\n"}).apply(*FAMILY)
+    assert project.read("a.h") == f"#define PD_A 1\n{hint}#define PD_B 2\n"
+
+
 def test_a_switch_is_forwarded_once_before_its_first_test(project):
     test = "#if A\n#elif defined(PT_X)\n#endif\n"
     project.write({"a.h": test * 2, "a.c": f'#include "a.h"\n{test}', "b.c": test})
@@ -98,3 +125,17 @@ def test_a_cmake_option_takes_effect_under_its_old_name(project, tmp_path):
     assert "is ON 8" in (loud := configure("-DPT_FAST=ON", "-DPT_SIZE=8"))
     assert ("PT_FAST is deprecated; use PD_FAST" in loud, "deprecated" in quiet) == (True, False)
     assert "is OFF 8" in configure("-DPD_FAST=OFF")
+
+
+def test_a_switch_that_a_loop_passes_on_is_still_seen_under_its_old_name(project, tmp_path):
+    lists = (
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n"
+        "foreach(o PT_X)\n  add_compile_definitions(${o})\nendforeach()\n"
+        'add_executable(user "${USER_SOURCE}")\ntarget_include_directories(user PRIVATE .)\n'
+    )
+    project.write({"CMakeLists.txt": lists, "a.h": "#ifdef PT_X\nint a;\n#endif\n"})
+    project.apply("--deprecate", *FAMILY)
+    (user := tmp_path / "user.c").write_text('#include "a.h"\n#ifdef PT_X\nint main() {}\n#endif\n')
+    succeed(["cmake", "-B", tmp_path / "build", f"-DUSER_SOURCE={user}"], project.root)
+    succeed(["cmake", "--build", tmp_path / "build"], project.root)
+    assert "foreach(o PD_X)" in project.read("CMakeLists.txt")

@@ -284,3 +284,10 @@ def test_a_call_in_a_condition_can_change_its_shape(project):
     project.write({"a.cc": "#define OLD(a, b) ((a)*9+(b))\n#if OLD(2, 1) > 15\nint z;\n#endif\n"})
     project.apply("--rename", "OLD(a, b)=NEW(b, a)")
     assert "#if NEW(1, 2) > 15" in project.read("a.cc")
+
+
+@pytest.mark.parametrize(("name", "status"), [("LIB_END", 0), ("PATH_MAX", 1)])
+def test_a_helper_that_is_used_only_where_the_macro_is(project, name, status):
+    """The system may have its own PATH_MAX, for those who call the helper in other builds."""
+    text = f"#define LIB_SIZE {name}\n#if ON\n#define {name} 9\n#define SIZE LIB_SIZE\n#endif\n"
+    assert project.write({"a.h": text}).run("apply", "--inline", name).status == status

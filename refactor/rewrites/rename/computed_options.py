@@ -1,0 +1,36 @@
+"""Warns about CMake options that no alias can reach, since CMake works out their names."""
+
+from collections.abc import Iterator
+
+from refactor.codes import Code
+from refactor.model.mentions import cmake_variable
+from refactor.model.occurrences import Occurrence
+from refactor.plan import Finding, Severity
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.shared.folding import name_list
+from refactor.syntax.build import cmake
+from refactor.syntax.regions import Context
+
+_ONLY_READS = ("if", "elseif", "else", "endif", "while", "message")
+
+
+def find_computed_options(found: Occurrences) -> Iterator[Finding]:
+    project, passed = found.project, list[Occurrence]()
+    for old in found.renamed if found.rule.keep_alias else ():
+        own = [
+            other for other in found.of(old, Disposition.RENAMED) if cmake.is_cmake(other.source)
+        ]
+        if not any(map(cmake_variable, own)) and not found.is_forwarded(old, Context.SCRIPT):
+            passed += [other for other in own if _may_name_an_option(other)][:1]
+    declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
+    if any(cmake.declares_computed_option(project.source(path)) for path in declaring):
+        message = f"{name_list(passed)} may be a CMake option, whose old name would be ignored"
+        advice = "Before it is declared, give the new name the value of the old one by hand."
+        yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, advice, passed)
+
+
+def _may_name_an_option(occurrence: Occurrence) -> bool:
+    command, number = cmake.argument_at(occurrence.source, occurrence.start) or (None, 0)
+    if not command or command.name in _ONLY_READS or occurrence.is_definition:
+        return False
+    return command.arguments[number].content[0] == occurrence.start
