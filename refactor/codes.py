@@ -119,6 +119,8 @@ class Code(Enum):
     # Verification and branches
     VERIFICATION_FAILED = "verification-failed", Action.EDIT
     NOT_VERIFIED = "not-verified", Action.CONFIGURE
+    NOT_TESTED = "not-tested", Action.CONFIGURE
+    OTHER_BUILD = "other-build", Action.CONFIGURE
     STALE_BUILD = "stale-build", Action.CONFIGURE
     BRANCH_LINES_REMOVED = "branch-lines-removed", Action.REVIEW
     LOST_UPSTREAM = "lost-upstream", Action.RENAME

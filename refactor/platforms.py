@@ -69,14 +69,8 @@ if sys.platform == "win32":
         finally:
             (lock.release_write_lock if exclusive else lock.release_read_lock)()
 
-    def kill_with_children(pid: int) -> None:
-        import psutil
-
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(pid)
-            for process in (parent, *parent.children(recursive=True)):
-                with suppress(psutil.Error):
-                    process.kill()
+    def _kill_group(pid: int) -> None:
+        """Windows has no such groups."""
 
     def split_command(command: str) -> list[str]:
         from mslex import split_ucrt
@@ -128,10 +122,23 @@ else:
         finally:
             os.close(descriptor)
 
-    def kill_with_children(pid: int) -> None:
+    def _kill_group(pid: int) -> None:
         """The process was started in a session of its own."""
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a zombie
             os.killpg(pid, signal.SIGKILL)
+
+
+def kill_with_children(pid: int, *, has_ended: bool = False) -> None:
+    """A child may have left the process's group, as Meson's tests do, or have lost its parent."""
+    if not has_ended:
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
+            for process in (parent, *parent.children(recursive=True)):
+                with suppress(psutil.Error):
+                    process.kill()
+    _kill_group(pid)
 
 
 def is_plain_folder(entry: os.DirEntry[str]) -> bool:

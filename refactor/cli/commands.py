@@ -74,6 +74,8 @@ def apply(
     strict: opt.Strict = False,
     output_format: opt.Format = "text",
     verify: opt.Verify = False,
+    test: opt.Test = False,
+    quick: opt.Quick = False,
     build_dir: opt.BuildDir = None,
     require_gpu: opt.RequireGpu = False,
     jobs: opt.Jobs = None,
@@ -81,15 +83,16 @@ def apply(
     launcher: opt.Launcher = None,
 ) -> None:
     """Rewrite the project: all files or none."""
-    if not verify and (build_dir or require_gpu):
-        option = "-p" if build_dir else "--require-gpu"
+    verifying = {"-p": build_dir, "--require-gpu": require_gpu, "--test": test, "--quick": quick}
+    if not verify and (option := next(filter(verifying.get, verifying), None)):
         raise UserError(f"{option} only has a meaning with --verify", "Add --verify.")
+    verify_flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher, test, quick)
     flags, mode = _flags(locals()), Mode.DRY_RUN if dry_run else Mode.APPLY
     request = Request(
         writes=not dry_run,
         strict=strict,
         saves=save,
-        verify=VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher) if verify else None,
+        verify=verify_flags if verify else None,
         chooser=_interview if interactive else None,
     )
     migrations = _migrate(paths, flags, request, mode, output_format)
@@ -191,6 +194,7 @@ def macros(
 @app.command()
 def verify(
     path: opt.OnePath = ".",
+    test: opt.Test = False,
     build_dir: opt.BuildDir = None,
     require_gpu: opt.RequireGpu = False,
     jobs: opt.Jobs = None,
@@ -201,7 +205,7 @@ def verify(
     from refactor.report.verification import verification_lines
 
     root, paths = only_project(path)
-    flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher)
+    flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher, test)
     with shown_progress(logs=True) as progress:
         request = Request(writes=False, verify=flags, tell=tell, progress=progress)
         verification = verify_as_it_stands(read_settings(root, Flags()), paths, request)

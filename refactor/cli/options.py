@@ -85,6 +85,8 @@ Format = Annotated[
     str, Option("--output-format", metavar="FORMAT", help="text, json, sarif or github.")
 ]
 Verify = Annotated[bool, Option("--verify", help="Build first, and write only on success.")]
+Test = Annotated[bool, Option("--test", help="Also link, and run the project's own tests.")]
+Quick = Annotated[bool, Option("--quick", help="Compile only the units whose tokens changed.")]
 BuildDir = Annotated[
     str | None,
     Option(

@@ -12,12 +12,21 @@ from refactor.verify.outcome import (
     Diagnostic,
     Equivalence,
     Stage,
+    Status,
     TargetResult,
+    Testing,
+    TestResult,
+    TestStatus,
     UnitResult,
     Verification,
 )
 
 _MOST_LISTED = 10  # past this, units that build are only counted
+_PLURALS = {
+    Status.STILL_BUILDS: "still build",
+    Status.BUILDS: "build",
+    Status.FAILS: "do not build",
+}
 
 
 def verification_lines(verification: Verification, paint: Paint) -> list[str]:
@@ -32,23 +41,31 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
         colour = "red" if target.blocks else "yellow" if target.stage is Stage.SKIPPED else "green"
         lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
         lines += (paint(f"    {line}") for line in target.output)
+    for test in verification.testing.steps if verification.testing else ():
+        if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
+            status = paint(test.status.value, "red" if test.blocks else "yellow")
+            lines.append(f"  {paint(_test_name(verification, test))}: {status}")
+            lines += (paint(f"    {line}") for line in test.output if test.blocks)
     lines += (paint(f"  {line}") for line in _totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
     verdict, colour = ("passed", "green") if verification.passed else ("failed", "red")
-    if verification.passed and not verification.built_anything:
+    if verification.passed and not (verification.built_anything or verification.testing):
         verdict, colour = "built nothing", "yellow"
-    elif verification.passed and verification.coverage.unchecked:
-        verdict, colour = "found no fault, but left lines unchecked,", "yellow"
+    elif verification.passed and verification.shortfall:
+        verdict, colour = f"found no fault, but {verification.shortfall},", "yellow"
     return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
 
 
 def _totals(verification: Verification) -> Iterator[str]:
     units = verification.units
-    statuses = Counter(unit.status.value for unit in units)
-    tally = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
+    tally = ", ".join(_tallied(*entry) for entry in Counter(u.status for u in units).items())
     yield f"Checked {count(len(units), 'unit')}" + (f": {tally}" if tally else "")
+    if verification.is_quick:
+        yield "--quick: unchanged units were not compiled, and switches were only preprocessed"
+    if verification.testing:
+        yield from _test_totals(verification.testing)
     compared = Counter(unit.equivalence for unit in units)
     if number := compared[Equivalence.SAME]:
         yield f"Same tokens before and after, up to the renamed names: {count(number, 'unit')}"
@@ -80,6 +97,23 @@ def _totals(verification: Verification) -> Iterator[str]:
         yield from _listed(list(map(shown, uncovered)))
 
 
+def _tallied(status: Status, number: int) -> str:
+    return f"{number:,} {status.value if number == 1 else _PLURALS.get(status, status.value)}"
+
+
+def _test_totals(testing: Testing) -> Iterator[str]:
+    if testing.build and testing.build.status is TestStatus.PASSED:
+        yield "The whole project builds and links"
+    statuses = Counter(test.status.value for test in testing.tests)
+    if tally := ", ".join(f"{number:,} {status}" for status, number in statuses.items()):
+        yield f"Ran {count(len(testing.tests), 'test')}: {tally}"
+
+
+def _test_name(verification: Verification, test: TestResult) -> str:
+    is_build = verification.testing and test is verification.testing.build
+    return test.name if is_build else f"test {test.name}"
+
+
 def _listed(lines: Sequence[str]) -> Iterator[str]:
     yield from (f"  {line}" for line in lines[:_MOST_LISTED])
     if hidden := lines[_MOST_LISTED:]:
@@ -109,6 +143,10 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
         messages.append(
             "\n".join([f"target {target.name}: {_target_verdict(target)}", *target.output])
         )
+    for test in verification.testing.steps if verification.testing else ():
+        if test.blocks:
+            heading = f"{_test_name(verification, test)}: {test.status.value}"
+            messages.append("\n".join([heading, *test.output]))
     for unit in (unit for unit in verification.units if unit.blocks):
         spots = [*((d.file, d.line) for d in unit.diagnostics), (unit.source, 1)]
         places = [
@@ -137,8 +175,16 @@ def verification_json(
         place = {"path": found.file and spell(found.file), "line": found.line or None}
         return {**place, "message": found.message, "rules": found.rules}
 
+    def test(found: TestResult) -> dict[str, object]:
+        return {"name": found.name, "status": found.status.value, "output": found.output}
+
+    testing = verification.testing
     return {
         "passed": verification.passed,
+        "shortfall": verification.shortfall or None,
+        "quick": verification.is_quick,
+        "build": test(testing.build) if testing and testing.build else None,
+        "tests": list(map(test, testing.tests)) if testing else None,
         "units": [
             {
                 "path": spell(unit.source),

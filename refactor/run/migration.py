@@ -70,12 +70,14 @@ class Migration:
         timeout: int | None = None,
         launcher: str | None = None,
         require_gpu: bool = False,
+        test: bool = False,
+        quick: bool = False,
     ) -> bool:
         """Build the result in scratch, and say whether it may be written."""
         from refactor.verify.verifier import Verifier
 
         folder = None if build_dir is None else os.fspath(build_dir)
-        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher)
+        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher, test, quick)
         self._verify_with(Verifier(self.settings, flags), Progress())
         return not self.is_refused
 

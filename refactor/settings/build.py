@@ -35,6 +35,8 @@ class BuildSettings(NamedTuple):
     timeout: int = 600
     configure: tuple[tuple[str, ...], ...] = ()
     host_run: bool = False
+    test: tuple[str, ...] = ()
+    test_launcher: tuple[str, ...] = ()
 
 
 class VerifyFlags(NamedTuple):
@@ -45,11 +47,15 @@ class VerifyFlags(NamedTuple):
     jobs: int | None = None
     timeout: int | None = None
     launcher: str | None = None
+    test: bool = False
+    quick: bool = False
 
 
 def read_build(file: Table) -> BuildSettings:
     verify, tables = file.table("verify"), file.table("targets")
-    verify.allow("configure", "generate", "host-run", "launcher", "timeout")
+    verify.allow(
+        "configure", "generate", "host-run", "launcher", "test", "test-launcher", "timeout"
+    )
     timeout = verify.get("timeout", int, BuildSettings().timeout)
     if timeout < 1:
         raise verify.error("timeout", "must be at least 1 second")
@@ -61,7 +67,10 @@ def read_build(file: Table) -> BuildSettings:
     launcher = verify.get("launcher", str, "")
     generate, configure = verify.string_lists("generate"), verify.string_lists("configure")
     host_run = verify.get("host-run", bool, False)
-    return BuildSettings(tuple(targets), generate, launcher, timeout, configure, host_run)
+    test, test_launcher = verify.command("test"), verify.command("test-launcher")
+    return BuildSettings(
+        tuple(targets), generate, launcher, timeout, configure, host_run, test, test_launcher
+    )
 
 
 def _read_target(name: str, table: Table, earlier: list[Target]) -> Target:

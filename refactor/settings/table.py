@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from refactor.errors import UserError, spelling_advice
+from refactor.platforms import split_command
 
 FORMAT_VERSION = 1
 
@@ -106,6 +107,15 @@ class Table:
         if required and not values:
             raise self.error(key, "must not be empty")
         return self._only_strings(key, values)
+
+    def command(self, key: str) -> tuple[str, ...]:
+        """Read a list of arguments, or one string that a shell would split into them."""
+        if not isinstance(text := self._values.get(key), str):
+            return self.strings(key)
+        try:
+            return self._only_strings(key, list(split_command(text)))
+        except ValueError as error:
+            raise self.error(key, str(error).lower()) from None
 
     def string_lists(self, key: str) -> tuple[tuple[str, ...], ...]:
         lists = self.get(key, list, [])

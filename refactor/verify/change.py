@@ -33,6 +33,7 @@ class Change:
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _real(plan.renames)
         self.assumed = dict(pair for finding in plan.findings for pair in finding.assumes)
+        self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []
         for comparison in plan.comparisons if self.drafts else ():

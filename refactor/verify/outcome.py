@@ -16,10 +16,11 @@ class Status(Enum):
     FAILS = "does not build"
     PREPROCESSED = "preprocessed"  # with other switches, and not compiled
     TIMED_OUT = "ran out of time"
+    UNCHANGED = "unchanged"  # in every token and flag, so `--quick` did not compile it
 
     @property
     def builds(self) -> bool:
-        return self in (Status.STILL_BUILDS, Status.FIXED, Status.BUILDS)
+        return self in (Status.STILL_BUILDS, Status.FIXED, Status.BUILDS, Status.UNCHANGED)
 
 
 class Equivalence(Enum):
@@ -79,6 +80,39 @@ class TargetResult(NamedTuple):
         return self.stage not in (Stage.COMPILED, Stage.LINKED, Stage.RAN, Stage.SKIPPED)
 
 
+class TestStatus(Enum):
+    PASSED = "passed"
+    SKIPPED = "skipped"
+    BROKEN = "broken by the rewrite"
+    ALREADY_FAILING = "already failing"
+    FAILED = "failed"  # with no rewrite to compare, or not compared yet
+
+
+class TestResult(NamedTuple):
+    name: str
+    status: TestStatus
+    output: tuple[str, ...] = ()
+
+    @property
+    def blocks(self) -> bool:
+        return self.status in (TestStatus.BROKEN, TestStatus.FAILED)
+
+
+class Testing(NamedTuple):
+    """What `--test` found."""
+
+    build: TestResult | None  # None if the tests' own command builds
+    tests: tuple[TestResult, ...] = ()
+
+    @property
+    def steps(self) -> tuple[TestResult, ...]:
+        return (self.build, *self.tests) if self.build else self.tests
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.tests) and all(step.status is TestStatus.PASSED for step in self.steps)
+
+
 class Unchecked(NamedTuple):
     """Changed lines that no compiler saw, for one reason."""
 
@@ -109,6 +143,9 @@ class Verification(NamedTuple):
     warnings: tuple[Finding, ...] = ()
     log: Path | None = None
     seconds: float = 0
+    testing: Testing | None = None
+    is_quick: bool = False
+    is_own_build: bool = True  # whether scratch was configured as the user's build folder is
 
     @property
     def built_anything(self) -> bool:
@@ -117,5 +154,17 @@ class Verification(NamedTuple):
     @property
     def passed(self) -> bool:
         """Whether all that could be checked is right."""
-        blocked = any(unit.blocks for unit in self.units) or any(t.blocks for t in self.targets)
+        tests = self.testing.steps if self.testing else ()
+        blocked = any(part.blocks for parts in (self.units, self.targets, tests) for part in parts)
         return not (self.errors or blocked)
+
+    @property
+    def shortfall(self) -> str:
+        """Say why a run that found no fault cannot be called passed."""
+        if not self.is_own_build:
+            return "could not repeat your build"
+        if self.coverage.unchecked:
+            return "left lines unchecked"
+        if self.testing and not self.testing.is_complete:
+            return "not every test passed" if self.testing.tests else "ran no test"
+        return ""

@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -15,6 +16,7 @@ from refactor.platforms import join_command, kill_with_children
 from refactor.progress import Progress
 from refactor.syntax.preprocessor.tokens import decode, encode
 
+_GRACE = 3  # seconds for a test runner to end a hung test by itself, and say so
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -29,7 +31,9 @@ class Step(NamedTuple):
 
 
 class TimedOut(Exception):
-    pass
+    def __init__(self, cause: str, output: str = "") -> None:
+        super().__init__(cause)
+        self.output = output
 
 
 class Runner:
@@ -37,8 +41,8 @@ class Runner:
         self.log = scratch / "log"
         self.log.touch()
         self._scratch = scratch
-        self._jobs = jobs
-        self._timeout = min(timeout, int(threading.TIMEOUT_MAX))
+        self.jobs = jobs
+        self.timeout = min(timeout, int(threading.TIMEOUT_MAX))
         self._progress = progress
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -61,7 +65,7 @@ class Runner:
     ) -> list[_Result]:
         if items:
             self._progress.begin(title, len(items))
-        with ThreadPoolExecutor(self._jobs) as pool:
+        with ThreadPoolExecutor(self.jobs) as pool:
             try:
                 futures = {pool.submit(work, item): item for item in items}
                 for future in as_completed(futures):
@@ -82,8 +86,12 @@ class Runner:
         *,
         stdout: IO[bytes] | None = None,
         may_start_server: bool = False,
+        has_steps: bool = False,
     ) -> Step:
-        """Raise TimedOut past the limit. A server outlives scratch, so keeps its own TMPDIR."""
+        """Raise TimedOut past the limit. A server outlives scratch, so keeps its own TMPDIR.
+
+        A command that `has_steps` reports each of them, so the limit is on its silence.
+        """
         environment = git_environment() | dict(variables or {})
         environment |= {"LANGUAGE": "en", "VSLANG": "1033", "PWD": str(folder)}
         if not may_start_server:
@@ -91,14 +99,16 @@ class Runner:
         # A file, not a pipe: the servers that Wine and sccache leave behind would hold it open.
         with self.temporary() as output:
             process = self._start(command, folder, environment, stdout or output, output)
-            status = self._wait(process)
+            status = self._wait(process, output if has_steps else None)
+            if has_steps and not may_start_server:
+                kill_with_children(process.pid, has_ended=True)
             output.seek(0)
             text = decode(output.read()).replace("\r\n", "\n")
-        ending = f"stopped after {self._timeout} s" if status is None else f"exit status {status}"
+        ending = f"stopped after {self.timeout} s" if status is None else f"exit status {status}"
         with self._lock, self.log.open("ab") as log:
             log.write(encode(f"$ cd {folder}\n$ {join_command(command)}\n{text}[{ending}]\n\n"))
         if status is None:
-            raise TimedOut(f"{Path(command[0]).name} was {ending}; --timeout sets the limit")
+            raise TimedOut(f"{Path(command[0]).name} was {ending}; --timeout sets the limit", text)
         return Step(status, text)
 
     def _start(
@@ -129,24 +139,31 @@ class Runner:
             self._running.add(process)
         return process
 
-    def _wait(self, process: subprocess.Popen[bytes]) -> int | None:
+    def _wait(self, process: subprocess.Popen[bytes], reports: IO[bytes] | None) -> int | None:
         """None means out of time. `wait(timeout)` would poll, and lose up to 50 ms a step."""
-        is_late = threading.Event()
+        is_late, has_ended = threading.Event(), threading.Event()
 
-        def give_up() -> None:
-            is_late.set()
-            _kill(process)
+        def watch() -> None:
+            limit = self.timeout + (_GRACE if reports else 0)
+            left: float = limit
+            while not has_ended.wait(min(left, threading.TIMEOUT_MAX)):
+                left = os.fstat(reports.fileno()).st_mtime + limit - time.time() if reports else 0
+                if left <= 0:
+                    is_late.set()
+                    _kill(process)
+                    return
 
-        alarm = threading.Timer(self._timeout, give_up)
+        watcher = threading.Thread(target=watch)
         try:
-            alarm.start()
+            watcher.start()
             status = process.wait()
         finally:
-            alarm.cancel()
+            has_ended.set()
             with self._lock:
                 self._running.discard(process)
             _kill(process)
             process.wait()
+        watcher.join()
         return None if status and is_late.is_set() else status
 
     def _stop(self) -> None:

@@ -25,8 +25,10 @@ from refactor.verify.builds.targets import Targets
 from refactor.verify.change import Change
 from refactor.verify.checks.checking import Checking
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.outcome import Verification
+from refactor.verify.checks.units import Effort
+from refactor.verify.outcome import TestStatus, Verification
 from refactor.verify.steps import Runner
+from refactor.verify.testing.tester import Tester, find_suite, testing_warnings
 
 _MOST_LINES = 8  # of a build system's output
 
@@ -39,7 +41,11 @@ class Verifier:
         self._timeout = flags.timeout or settings.build.timeout
         launcher = flags.launcher or settings.build.launcher
         self._launcher = toolchain.launcher(launcher).require() if launcher else None
+        self._mingw = toolchain.mingw().find()
         self._build = _find_build(settings, flags.build_dir)
+        self._suite = find_suite(self._build, settings.build) if flags.test else None
+        if self._suite:
+            self._build.launcher, self._build.needs_every_file = self._launcher, True
 
     @property
     def excluded(self) -> list[str]:
@@ -60,7 +66,7 @@ class Verifier:
                 scratch, self._flags.jobs or os.cpu_count() or 1, self._timeout, progress
             )
             result = self._verify(self._build, change, runner, scratch, within)
-            if not result.passed or not all(unit.status.builds for unit in result.units):
+            if not result.passed or any(_has_output(result)):
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
         if self._flags.require_gpu and not result.ran_on_gpu:
             result = result._replace(
@@ -75,7 +81,7 @@ class Verifier:
     ) -> Verification:
         if (
             isinstance(build, CMakeBuild | MesonBuild)
-            and not change.drafts
+            and not (change.drafts or self._suite)
             and build.folder
             and (build.folder / DATABASE).is_file()
         ):
@@ -84,25 +90,28 @@ class Verifier:
         first, last = trees.configured[0], trees.configured[-1]
         if isinstance(first, ConfigureFailed) and isinstance(build, CMakeBuild | MesonBuild):
             assert build.folder
+            cause = f"the project as it stands does not configure in scratch: {_account(first)}"
+            if self._suite or not (build.folder / DATABASE).is_file():
+                return Verification(errors=(cause,))
             recorded = DatabaseBuild(self._root, build.folder / DATABASE)
             result = self._verify(recorded, change, runner, scratch, within)
-            message = (
-                f"used {DATABASE} as it is, since the project as it stands does not configure in "
-                f"scratch: {_account(first)}"
-            )
-            warning = Finding(
-                Severity.WARNING,
-                message,
-                None,
+            message, advice = (
+                f"used {DATABASE} as it is, since {cause}",
                 "Configure it again yourself.",
-                code=Code.STALE_BUILD,
             )
+            warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
             return result._replace(warnings=(*result.warnings, warning))
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
             return Verification(errors=(f"the project does not configure: {_account(last)}",))
+        tester = Tester(self._suite, trees.views, runner) if self._suite else None
+        effort = Effort(self._launcher, self._flags.quick, tester.build() if tester else ())
         units = trees.complete()
-        checking = Checking(trees, runner, self._launcher, scratch)
-        warnings = [*_stale(build, last), *self._unreadable(units)]
+        checking = Checking(trees, runner, effort, self._mingw, scratch)
+        warnings = [
+            *_stale(build, last),
+            *_unlike_own(build, trees.unlike_own),
+            *self._unreadable(units),
+        ]
         if not isinstance(build, Targets):
             units = self._chosen(build, units, checking, within)
         result = checking.run(units, is_required=isinstance(build, Targets))
@@ -118,8 +127,20 @@ class Verifier:
             warnings += filter(None, [build.gpu_fault])
         elif any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units):
             result = result._replace(cuda="compiled, not run on a GPU")
+        if tester and result.passed:
+            result = result._replace(testing=(testing := tester.run()))
+            warnings += testing_warnings(testing)
+            if tester.ran_on_gpu:
+                result = result._replace(ran_on_gpu=True, cuda="a test ran kernels on a GPU")
+            elif result.cuda and not isinstance(build, Targets):
+                result = result._replace(
+                    cuda="built and linked; no test reported a kernel on a GPU"
+                )
         return result._replace(
-            assumptions=tuple(trees.assumed), warnings=(*result.warnings, *warnings)
+            assumptions=tuple(trees.assumed),
+            warnings=(*result.warnings, *warnings),
+            is_quick=self._flags.quick,
+            is_own_build=not trees.unlike_own,
         )
 
     def _chosen(
@@ -166,7 +187,7 @@ class Verifier:
     def _unchecked(self, change: Change, result: Verification) -> Iterator[Finding]:
         if not change.drafts or not result.passed:
             return
-        if not result.built_anything:
+        if not result.built_anything and (result.units or not result.testing):
             message = "nothing was verified: no unit that this change touches builds"
             advice = "Use a build that compiles the changed files, and build it once first."
             yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_VERIFIED)
@@ -184,6 +205,20 @@ class Verifier:
                 tuple(places[1:]),
                 code=Code.NOT_VERIFIED,
             )
+
+
+def _has_output(result: Verification) -> Iterator[bool]:
+    yield from (not unit.status.builds for unit in result.units)
+    for step in result.testing.steps if result.testing else ():
+        yield step.status is TestStatus.ALREADY_FAILING
+
+
+def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
+    if differences:
+        more = f", and {len(differences) - 1:,} more" if differences[1:] else ""
+        message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"
+        advice = "Configure that folder again, or set the environment that it was configured in."
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.OTHER_BUILD)
 
 
 def _find_build(settings: Settings, name: str | None) -> Build:

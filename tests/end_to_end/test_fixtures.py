@@ -5,7 +5,9 @@ import os
 import pytest
 
 from refactor.verify.cuda.gpus import find_gpus
+from refactor.verify.toolchain import cuda_library_flags
 from tests.end_to_end.reference import assert_every_bit_pattern_is_right, dump_results_to
+from tests.support import succeed
 
 
 @pytest.fixture
@@ -87,3 +89,21 @@ def test_the_host_run_finds_a_fault_inside_a_kernel(library, monkeypatch, old, n
     assert "target check_kernels: ran" in run.out
     assert "target check_kernels (host run): failed when run" in run.out
     assert (run.status, cause in run.out) == (1, True)
+
+
+def with_cmake(library, nvcc):
+    variables = {"CUDACXX": nvcc, "CUDAFLAGS": " ".join(cuda_library_flags(nvcc))}
+    succeed(["cmake", "-B", "build", "-DWITH_GPU=ON"], library.root, variables)
+    return library
+
+
+def test_the_pack_mends_the_cmake_build_and_its_test_passes(library, need):
+    verification = verified(
+        with_cmake(library, need("nvcc")), "apply", "--verify", "--test", "-p", "build"
+    )
+    assert (verification["passed"], verification["build"]["status"]) == (True, "passed")
+    assert [(t["name"], t["status"]) for t in verification["tests"]] == [
+        ("check_kernels", "passed")
+    ]
+    fixed = {unit["path"] for unit in verification["units"] if unit["status"] == "fixed"}
+    assert "phi/kernels/gpu/cast_kernel.cu" in fixed

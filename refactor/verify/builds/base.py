@@ -15,7 +15,7 @@ from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, TimedOut
 
 # No such kind of proxy exists, so a download fails before it connects to anything.
-_OFFLINE = {
+OFFLINE = {
     **dict.fromkeys(("http_proxy", "https_proxy", "all_proxy", "ftp_proxy"), "offline://none"),
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), "offline://none"),
     "no_proxy": "",
@@ -43,10 +43,20 @@ class Build:
         self.root = root
         self.folder = folder  # the user's own build
         self.sources = {root}  # the folders that it reads
+        self.launcher: str | None = None  # for its compilers, if the whole project is built
+        self.needs_every_file = self.is_regenerated
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         """The view holds the sources in one state. May raise ConfigureFailed."""
         raise NotImplementedError
+
+    def own_commands(self) -> list[CompileCommand] | None:
+        """Give those of the user's build folder, if a view ought to come out the same."""
+        return None
+
+    def unlike_own(self, view: View) -> list[str]:
+        """Without such commands, say how a view of the unchanged tree differs from that folder."""
+        return []
 
 
 def run_in_view(
@@ -57,11 +67,14 @@ def run_in_view(
     variables: Mapping[str, str] | None = None,
     *,
     is_offline: bool = False,
+    has_steps: bool = False,
 ) -> None:
-    environment = view.environment() | (_OFFLINE if is_offline else {}) | dict(variables or {})
+    environment = view.environment() | (OFFLINE if is_offline else {}) | dict(variables or {})
     moved = [command[0], *map(view.moved, command[1:])]
     try:
-        step = runner.run(moved, view[folder], environment, may_start_server=True)
+        step = runner.run(
+            moved, view[folder], environment, may_start_server=True, has_steps=has_steps
+        )
     except TimedOut as reason:
         raise ConfigureFailed(str(reason)) from None
     if not step.ok:

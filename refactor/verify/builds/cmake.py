@@ -1,6 +1,7 @@
 """Configures a view with CMake, as the user's own build folder was."""
 
 import hashlib
+import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -10,13 +11,19 @@ from typing import NamedTuple
 from refactor.platforms import find_program
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
-from refactor.verify.builds.database import DATABASE, read_generated_database
+from refactor.verify.builds.database import DATABASE, read_generated_database, recorded_commands
+from refactor.verify.builds.modules import build_module_interfaces
+from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.scratch.evidence import Evidence
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
 
 _ENTRY = re.compile(r'(?m)^(//.*\n)?(?:"([^"\n]+)"|([^#/:=\n][^:=\n]*)):(\w+)=(.*)')
 _DOWNLOADED = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)|CPM.*\.cmake")
+_FOUND = re.compile(r".*(?:_DIRS?|_ROOT|_PREFIX_PATH|_MODULE_PATH|_TOOLCHAIN_FILE|_INCLUDES?)")
+_BINARY_FOLDER_FILES = ("cmake_install.cmake", "CTestTestfile.cmake")
+_GENERATED_FLAGS = re.compile(r"(?m)^ *(?:\w+_)?(?:DEFINES|FLAGS|INCLUDES) = (.*)")
+_LANGUAGES = ("C", "CXX", "CUDA", "HIP", "OBJC", "OBJCXX")
 _OURS = {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "FETCHCONTENT_FULLY_DISCONNECTED": "ON"}
 
 
@@ -50,18 +57,43 @@ class CMakeBuild(Build):
         self._home = Path(cache["CMAKE_HOME_DIRECTORY"].value).resolve()
         if not self._home.is_relative_to(root):
             self.sources.add(self._home)
+        fetched = Path(self.cached("FETCHCONTENT_BASE_DIR") or folder).resolve()
+        if fetched.is_dir() and not any(map(fetched.is_relative_to, (*self.sources, folder))):
+            self.sources.add(fetched)  # configuring writes there
         self._options = {
             name: entry for name, entry in cache.items() if entry.type not in ("INTERNAL", "STATIC")
         }
 
-    def _internal(self, name: str) -> str:
+    def cached(self, name: str) -> str:
         return self._cache[name].value if name in self._cache else ""
+
+    @property
+    def program(self) -> str | None:
+        return find_program(self.cached("CMAKE_COMMAND")) or find_program("cmake")
+
+    def own_commands(self) -> list[CompileCommand] | None:
+        return recorded_commands(self._build)
+
+    def unlike_own(self, view: View) -> list[str]:
+        """The generator's own files hold the flags."""
+
+        def flags(folder: Path) -> set[str]:
+            files = (
+                Path(entry.path)
+                for entry in view.areas.entries(folder)
+                if entry.name in ("flags.make", "build.ninja")
+            )
+            texts = (view.unmoved(file.read_text("utf-8", "replace")) for file in files)
+            return {w for t in texts for line in _GENERATED_FLAGS.findall(t) for w in line.split()}
+
+        return sorted(flags(self._build) ^ flags(view[self._build]))
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         self._lend_downloads(view)
-        generator = ["-G", self._internal("CMAKE_GENERATOR")]
+        self._lend_packages(view)
+        generator = ["-G", self.cached("CMAKE_GENERATOR")]
         for flag, name in (("-A", "PLATFORM"), ("-T", "TOOLSET")):
-            generator += [flag, v] if (v := self._internal(f"CMAKE_GENERATOR_{name}")) else []
+            generator += [flag, v] if (v := self.cached(f"CMAKE_GENERATOR_{name}")) else []
         shutil.rmtree(view[self._build] / "CMakeFiles", ignore_errors=True)  # a build in place
         lines = "".join(self._cache_lines(view))
         view.write(self._build / "CMakeCache.txt", lines.encode("utf-8", "surrogateescape"))
@@ -77,6 +109,8 @@ class CMakeBuild(Build):
         if carried := self._carried(view, evidence):
             self._run(view, runner, [flag for flags in carried.values() for flag in flags])
             stale = list(carried) if self._outcome(view) != as_cached else []
+        if "Ninja" in self.cached("CMAKE_GENERATOR"):
+            build_module_interfaces(self.cached("CMAKE_MAKE_PROGRAM"), self._build, view, runner)
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
     def _cache_lines(self, view: View) -> Iterator[str]:
@@ -84,10 +118,11 @@ class CMakeBuild(Build):
             is_program = name.endswith(("_COMPILER", "_PROGRAM"))
             yield f"\"{name}\":{kind}='{value if is_program else view.moved(value)}'\n"
         yield from (f"{name}:BOOL={value}\n" for name, value in _OURS.items())
+        if self.launcher:
+            yield from (f"CMAKE_{n}_COMPILER_LAUNCHER:STRING={self.launcher}\n" for n in _LANGUAGES)
 
     def _run(self, view: View, runner: Runner, arguments: list[str]) -> None:
-        program = find_program(self._internal("CMAKE_COMMAND")) or find_program("cmake")
-        if not program:
+        if not (program := self.program):
             raise ConfigureFailed("cmake is not installed")
         command = [program, "-S", str(self._home), "-B", str(self._build), *arguments]
         with view.with_surroundings():
@@ -118,5 +153,39 @@ class CMakeBuild(Build):
         for entry in view.areas.entries(self._build):
             if entry.name.endswith("-src") and entry.is_dir(follow_symlinks=False):
                 view.copy_in(Path(entry.path), bool)
-            elif _DOWNLOADED.fullmatch(entry.name):
+            elif _DOWNLOADED.fullmatch(entry.name) or _is_foreign_script(Path(entry.path)):
                 view.borrow(Path(entry.path))
+
+    def _lend_packages(self, view: View) -> None:
+        """Copy what the cache points to, and a package manager or a person put in a build."""
+        named = (
+            Path(item)
+            for name, (kind, value, _) in self._options.items()
+            if (kind == "FILEPATH" or _FOUND.fullmatch(name)) and "OUTPUT" not in name
+            for item in filter(os.path.isabs, value.split(";"))
+        )
+        for path in {path.resolve() for path in named if path.exists()}:
+            if not (build := next(filter(_is_binary_folder, (path, *path.parents)), None)):
+                continue
+            if view.areas.covers(path) and path != build:
+                top = build / path.relative_to(build).parts[0]
+                if top.is_file():
+                    for neighbour in filter(_is_foreign_script, build.iterdir()):
+                        view.borrow(neighbour)
+                    view.borrow(top)
+                elif top.name not in ("_deps", "CMakeFiles") and not _holds_targets(top):
+                    view.copy_in(top, bool)
+
+
+def _is_binary_folder(folder: Path) -> bool:
+    return os.path.isfile(folder / _BINARY_FOLDER_FILES[0])
+
+
+def _holds_targets(folder: Path) -> bool:
+    return any(folder.glob(f"*/{_BINARY_FOLDER_FILES[0]}"))
+
+
+def _is_foreign_script(file: Path) -> bool:
+    """A script may be found by a search path. One that the project writes is written again."""
+    is_cmakes_own = file.name in _BINARY_FOLDER_FILES or "CMakeFiles" in file.parts
+    return file.suffix in (".cmake", ".pc") and not is_cmakes_own

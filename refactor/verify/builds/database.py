@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from refactor.errors import UserError
@@ -45,6 +46,22 @@ def read_generated_database(view: View, file: Path) -> list[CompileCommand]:
     if not view[file].is_file():
         raise ConfigureFailed(f"its generator writes no {DATABASE}")
     return _read_database(view[file], view.unmoved)
+
+
+def recorded_commands(folder: Path) -> list[CompileCommand] | None:
+    file = folder / DATABASE
+    return _read_database(file, str) if file.is_file() else None
+
+
+def compiled_sources(view: View, folder: Path) -> set[Path]:
+    """List the sources for which a build in the view has made every object."""
+    is_compiled: dict[Path, bool] = {}
+    for entry in json.loads(view[folder / DATABASE].read_bytes()):
+        place, words = Path(entry["directory"]), split_command(entry.get("command", ""))
+        output = next((value for flag, value in pairwise(words) if flag == "-o"), "")
+        source = view.original(place / entry["file"])
+        is_compiled[source] = is_compiled.get(source, True) and (place / output).is_file()
+    return set(filter(is_compiled.get, is_compiled))
 
 
 def _read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileCommand]:

@@ -9,7 +9,13 @@ from typing import Any
 
 from refactor.platforms import find_program, join_command, program_name
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
-from refactor.verify.builds.database import DATABASE, LAUNCHERS, read_generated_database
+from refactor.verify.builds.database import (
+    DATABASE,
+    LAUNCHERS,
+    read_generated_database,
+    recorded_commands,
+)
+from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.scratch.evidence import Evidence
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
@@ -34,6 +40,9 @@ class MesonBuild(Build):
     def _info(self, name: str) -> Any:
         return json.loads((self._build / "meson-info" / f"{name}.json").read_bytes())
 
+    def own_commands(self) -> list[CompileCommand] | None:
+        return recorded_commands(self._build)
+
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         if not (program := find_program("meson")):
             raise ConfigureFailed("meson is not installed")
@@ -44,8 +53,10 @@ class MesonBuild(Build):
         for option in self._info("intro-buildoptions"):
             if _FROM_THE_ENVIRONMENT.fullmatch(option["name"]) and option["value"]:
                 options[option["name"]] = repr(option["value"])
-        given = [f"{name}={value}" for name, value in options.items() if name != "wrap_mode"]
-        command = [program, "setup", str(self._build), str(self._home), "--wrap-mode=nodownload"]
+        if options.get("wrap_mode", "default") == "default":
+            options["wrap_mode"] = "nodownload"
+        given = [f"{name}={value}" for name, value in options.items()]
+        command = [program, "setup", str(self._build), str(self._home)]
         command += (f"-D{evidence.in_options(option)}" for option in given)
         for kind in ("cross", "native"):
             files = recorded.get("properties", f"{kind}_file", fallback="[]")
@@ -60,7 +71,10 @@ class MesonBuild(Build):
     def _compilers(self) -> dict[str, str]:
         return {
             _COMPILER_VARIABLES[group["language"]]: join_command(
-                [word for word in group["compiler"] if program_name(word) not in LAUNCHERS]
+                [
+                    *filter(None, [self.launcher]),
+                    *(w for w in group["compiler"] if program_name(w) not in LAUNCHERS),
+                ]
             )
             for target in self._info("intro-targets")
             for group in target["target_sources"]

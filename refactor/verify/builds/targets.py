@@ -1,7 +1,6 @@
 """Turns the declared targets into units, then links and runs them."""
 
 import os
-import re
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from glob import glob
@@ -15,16 +14,14 @@ from refactor.verify import toolchain
 from refactor.verify.builds.base import Build, Configured, run_in_view
 from refactor.verify.compilers import msvc
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.cuda.gpus import choose_gpu
+from refactor.verify.cuda.gpus import DEVICE_REPORT, choose_gpu
 from refactor.verify.cuda.host_run import host_run_flags
 from refactor.verify.outcome import Stage, TargetResult
+from refactor.verify.scratch.diagnostics import LINK_ERROR
 from refactor.verify.scratch.evidence import Evidence
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step, TimedOut
 
-# Only a program knows where its kernels ran, so it says so in a line of its output.
-_DEVICE_REPORT = re.compile(r"^pdrefactor: ([1-9]\d*) kernels? ran on (.+?)\s*$", re.M)
-_LINK_ERROR = re.compile(r"undefined (?:reference|symbol).*|multiple definition.*")
 _MOST_LINES = 6
 _RELOCATABLE = () if IS_WINDOWS else ("-fPIC",)
 
@@ -39,10 +36,11 @@ class Targets(Build):
         self._nvcc = toolchain.nvcc().require() if any(map(_has_cuda, on_host)) else ""
         self._gpu, self.gpu_fault = choose_gpu(self._nvcc) if self._nvcc else (None, None)
         self._declared = [*targets, *(_twins(on_host) if build.host_run and not self._gpu else ())]
+        self._missing = {target: _missing_tools(target) for target in self._declared}
         self._mingw, self._wine = toolchain.mingw().find(), toolchain.wine().find()
-        self._active = [target for target in self._declared if not _missing_tools(target)]
+        self._active = [target for target in self._declared if not self._missing[target]]
         if not self._active:
-            _missing_tools(self._declared[0])[0].require()
+            self._missing[self._declared[0]][0].require()
         self._units: dict[Path, dict[str, list[CompileCommand]]] = {}  # for each view
         self._results: dict[str, TargetResult] = {}
         self.device_reports: list[tuple[int, str]] = []
@@ -117,7 +115,9 @@ class Targets(Build):
         later = [target for target in programs if target.is_windows][1:]
         for batch in ([target for target in programs if target not in later], later):
             runner.each("Running", batch, run, lambda target: target.name)
-        return tuple(self._results.get(t.name) or _skipped(t) for t in self._declared)
+        return tuple(
+            self._results.get(t.name) or _skipped(t, self._missing[t]) for t in self._declared
+        )
 
     def _link(
         self,
@@ -155,7 +155,7 @@ class Targets(Build):
             return TargetResult(target.name, Stage.LINK_FAILED, str(reason))
         if step.ok:
             return TargetResult(target.name, Stage.LINKED, f"with {tool}")
-        errors = dict.fromkeys(_LINK_ERROR.findall(step.output) or step.output.splitlines())
+        errors = dict.fromkeys(LINK_ERROR.findall(step.output) or step.output.splitlines())
         return TargetResult(target.name, Stage.LINK_FAILED, "", tuple(errors)[:_MOST_LINES])
 
     def _run(self, runner: Runner, target: Target, view: View, folder: Path) -> TargetResult:
@@ -169,12 +169,12 @@ class Targets(Build):
             step = runner.run(command, folder, variables, may_start_server=target.is_windows)
         except TimedOut as reason:
             return TargetResult(target.name, Stage.RUN_FAILED, str(reason))
-        lines = [line for line in step.output.splitlines() if not _DEVICE_REPORT.match(line)]
+        lines = [line for line in step.output.splitlines() if not DEVICE_REPORT.match(line)]
         if not step.ok:
             return TargetResult(
                 target.name, Stage.RUN_FAILED, _ending(step), (*lines[-_MOST_LINES:],)
             )
-        reports = [(int(number), name) for number, name in _DEVICE_REPORT.findall(step.output)]
+        reports = [(int(number), name) for number, name in DEVICE_REPORT.findall(step.output)]
         if target.is_host_run:  # whatever it takes its device for
             self._host_launches += sum(number for number, _ in reports)
         else:
@@ -212,8 +212,7 @@ def _missing_tools(target: Target) -> list[toolchain.Tool]:
     return [tool for tool in tools if not tool.find()]
 
 
-def _skipped(target: Target) -> TargetResult:
-    tools = _missing_tools(target)
+def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
     remark = f"needs {' and '.join(tool.name for tool in tools)}: {tools[0].remedy}"
     return TargetResult(target.name, Stage.SKIPPED, remark)
 

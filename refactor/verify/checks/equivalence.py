@@ -3,16 +3,30 @@
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from refactor.model.search import Needles
-from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode
+from refactor.syntax.preprocessor.tokens import (
+    CHARACTER,
+    STRING,
+    Kind,
+    Token,
+    code_tokens,
+    decode,
+    encode,
+)
 from refactor.verify.compilers.compiling import LINE_MARKER, Preprocessed, marked_name
 from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
+_LINES_OF_AN_ASSERTION = 6  # GCC breaks the line wherever a system header's text starts or ends
+_LITERAL_OR_RAW_OPENING = re.compile(
+    rb'\b(?:u8|[uUL])?R"([^ ()\\\n]{0,16})\(|%s|%s' % (STRING, CHARACTER)
+)
+# In a trial of Clang's branch, GCC hands on the pragma that Clang itself would take.
+_IDLE_LINE = re.compile(LINE_MARKER.pattern + rb"|\s*#pragma clang deprecated\b")
 
 
 class _Reader:
@@ -25,9 +39,26 @@ class _Reader:
     def next_line(self) -> bytes | None:
         while (index := self._index + 1) < len(self._lines):
             self._index = index
-            if (line := self._lines[index]).strip() and not LINE_MARKER.match(line):
-                return line
+            if (line := self._lines[index]).strip() and not _IDLE_LINE.match(line):
+                return self._with_rest_of_raw_strings(line) if b'R"' in line else line
         return None
+
+    def _with_rest_of_raw_strings(self, line: bytes) -> bytes:
+        position = 0
+        while opening := _LITERAL_OR_RAW_OPENING.search(line, position):
+            position = opening.end()
+            if opening[1] is not None:
+                closing, pieces = b')%s"' % opening[1], [line[position:]]
+                while closing not in pieces[-1] and self._index + 1 < len(self._lines):
+                    self._index += 1
+                    pieces.append(self._lines[self._index])
+                line = line[:position] + b"\n".join(pieces)
+                position = max(position, line.find(closing, position) + len(closing))
+        return line
+
+    def is_in_assertion(self) -> bool:
+        near = self._lines[max(0, self._index - _LINES_OF_AN_ASSERTION) : self._index + 1]
+        return any(b"assert" in line.lower() for line in near if not LINE_MARKER.match(line))
 
     def fill(self) -> None:
         while not self.tokens and (line := self.next_line()):
@@ -51,7 +82,10 @@ class Difference(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, renames: Mapping[str, str]) -> None:
+    def __init__(self, renames: Mapping[str, str], replaced: Collection[str] = ()) -> None:
+        """`replaced` are the macros whose uses are written out."""
+        self.renamed_words: set[tuple[str, str]] = set()  # those that outlive preprocessing
+        self._replaced = replaced
         self._renames = renames
         names = sorted(renames, key=len, reverse=True)
         self._old_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
@@ -63,39 +97,67 @@ class Comparer:
             return None
         before, after = _Reader(old), _Reader(new)
         changed: Counter[tuple[str, str]] = Counter()  # the words that outlive preprocessing
-        while True:
-            if not before.tokens and not after.tokens:
-                first, second = before.next_line(), after.next_line()
-                if first == second and first is not None:
-                    continue  # as nearly all lines are, which spares tokenizing them
-                before.tokens += code_tokens(first or b"")
-                after.tokens += code_tokens(second or b"")
-            before.fill()
-            after.fill()
-            if not before.tokens and not after.tokens:
-                return _merged_or_split(old, changed) if minds_merges else None
-            if not (
-                before.tokens and after.tokens and self._same(before.tokens[0], after.tokens[0])
-            ):
+        for one, other in _unlike_tokens(before, after):
+            if not (one and other and (self._same(one, other) or self._is_message(before, other))):
                 was, now = before.excerpt(), after.excerpt()
                 return Difference(
                     was._replace(message=f"before, the {old.side} side reads: {was.message}"),
                     now._replace(message=f"after, it reads: {now.message}"),
                 )
-            one, other = before.tokens.popleft(), after.tokens.popleft()
-            if one.text != other.text and one.kind is Kind.WORD:
+            if one.kind is Kind.WORD:
                 changed[one.text, other.text] += 1
+        self.renamed_words.update(changed)
+        return _merged_or_split(old, changed) if minds_merges else None
 
     def _same(self, old: Token, new: Token) -> bool:
         """A paste puts a name inside a longer word, and `#` inside a string with its layout."""
-        if old.text == new.text or old.kind is not new.kind:
-            return old.text == new.text
-        pieces = self._old_name.split(old.text.replace(" ", ""))
-        second, ends = new.text.replace(" ", ""), {0}  # how far into it the pieces may reach
+        if old.kind is not new.kind:
+            return False
+        layout = "" if old.text.partition('"')[0].endswith("R") else " "  # `#` makes no raw string
+        pieces = self._old_name.split(old.text.replace(layout, ""))
+        second, ends = new.text.replace(layout, ""), {0}  # how far into it the pieces may reach
         for piece in pieces:
             spellings = {piece, self._renames.get(piece, piece)}
             ends = {end + len(s) for end in ends for s in spellings if second.startswith(s, end)}
         return len(second) in ends
+
+    def _is_message(self, before: _Reader, new: Token) -> bool:
+        """Whether `#` quotes code that a macro was written out in, as `assert` does.
+
+        A string that is the name alone is more likely a value, unless it stands in an assertion.
+        """
+        old = before.tokens[0]
+        if not old.text.startswith('"') or new.kind is not Kind.STRING:
+            return False
+        words = [token.text for token in code_tokens(encode(old.text[1:-1]))]
+        return any(word in self._replaced for word in words) and (
+            len(words) > 1 or before.is_in_assertion()
+        )
+
+
+def has_same_tokens(old: Preprocessed, new: Preprocessed) -> bool:
+    return old.text == new.text or next(_unlike_tokens(_Reader(old), _Reader(new)), None) is None
+
+
+def _unlike_tokens(before: _Reader, after: _Reader) -> Iterator[tuple[Token | None, Token | None]]:
+    """Yield the pairs that are spelled differently, while the readers stand at them."""
+    while True:
+        if not before.tokens and not after.tokens:
+            first, second = before.next_line(), after.next_line()
+            if first == second and first is not None:
+                continue  # as nearly all lines are, which spares tokenizing them
+            before.tokens += code_tokens(first or b"")
+            after.tokens += code_tokens(second or b"")
+        before.fill()
+        after.fill()
+        if not before.tokens or not after.tokens:
+            if before.tokens or after.tokens:
+                yield next(iter(before.tokens), None), next(iter(after.tokens), None)
+            return
+        if before.tokens[0].text != after.tokens[0].text:
+            yield before.tokens[0], after.tokens[0]
+        before.tokens.popleft()
+        after.tokens.popleft()
 
 
 def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Difference | None:

@@ -1,16 +1,17 @@
 """Finds ways to alter a unit's command so that it reaches lines which the build skips."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.logic import Switches, merged, satisfying
+from refactor.verify.change import Change, State
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.scratch.probes import TURN_OFF, TURN_ON
+from refactor.verify.scratch.probes import TURN_OFF, TURN_ON, is_reserved
 
 _WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
 _PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
@@ -20,6 +21,7 @@ class Variant(NamedTuple):
     unit: Unit
     switches: Switches
     lines: list[Line]
+    parts: list["Variant"]  # one for each set of switches that was merged into it
 
     @property
     def is_for_windows(self) -> bool:
@@ -54,16 +56,36 @@ def find_variants(
                 if line.file in read_by.get(unit, ())
                 else trees.reaches[-1].condition_to_read(unit.command, line.file)
             )
-            if not (switches := satisfying((way or ()) + line.condition)):
+            switches = {
+                name: value
+                for name, value in (satisfying((way or ()) + line.condition) or {}).items()
+                if value is not None or not is_compilers_own(name, trees.change)
+            }
+            if not switches:
                 continue
             found = variants.setdefault(unit, [])
-            new = Variant(unit, switches, [line])
+            new = Variant(unit, switches, [line], [])
             if fitting := next((v for v in found if _fit(v, new, is_bold)), None):
-                fitting.switches.update(switches)
-                fitting.lines.append(line)
+                found[found.index(fitting)] = _joined([*(fitting.parts or [fitting]), new])
             else:
                 found.append(new)
     return [variant for of_unit in variants.values() for variant in of_unit]
+
+
+def _joined(parts: Sequence[Variant]) -> Variant:
+    distinct: dict[str, Variant] = {}
+    for part in parts:
+        lines = distinct[str(part)].lines if str(part) in distinct else []
+        distinct[str(part)] = part._replace(lines=[*lines, *part.lines])
+    switches = {name: value for part in parts for name, value in part.switches.items()}
+    lines = [line for part in parts for line in part.lines]
+    return Variant(parts[0].unit, switches, lines, list(distinct.values()))
+
+
+def halves(variant: Variant) -> list[Variant]:
+    """Split a trial that does not work, since one of its switches may be the whole cause."""
+    middle = len(variant.parts) // 2
+    return [_joined(variant.parts[:middle]), _joined(variant.parts[middle:])] if middle else []
 
 
 def _fit(one: Variant, other: Variant, is_bold: bool) -> bool:
@@ -71,11 +93,15 @@ def _fit(one: Variant, other: Variant, is_bold: bool) -> bool:
 
     `is_bold` risks the former for the compiler's own names, which system headers never get.
     """
-    is_compiled = any(v.is_for_windows or v.lines[0].needs_build for v in (one, other))
+    is_compiled = any(line.needs_build for v in (one, other) for line in v.lines[:1])
     apart = {*one.switches} ^ {*other.switches}
     if is_compiled or any(name[0] == "_" and not (is_bold and name[1:2] == "_") for name in apart):
         return one.switches == other.switches
     return merged(one.switches, other.switches) is not None
+
+
+def is_compilers_own(name: str, change: Change) -> bool:
+    return is_reserved(name) and name not in (*change.renames, *change.renames.values())
 
 
 def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
@@ -84,24 +110,31 @@ def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
     ]
 
 
+def _as_spelled_in(
+    state: State, change: Change, switches: Switches, strays: Mapping[str, str]
+) -> Switches:
+    spelled = dict(switches)
+    for old, new in change.renames.items():
+        if new in switches and old not in state.renames:
+            spelled[old] = switches[new]
+            if new not in change.renames and old not in strays:
+                spelled.pop(new, None)
+    return spelled
+
+
 def steering_flags(
     trees: Trees, variant: Variant, strays: Mapping[str, str], stubs: Path
 ) -> list[list[str]]:
     """Give each state's flags. They also set the switches where a header would overrule them."""
     change, flags = trees.change, []
     for state in change.states:
-        switches = dict(variant.switches)
-        for old, new in change.renames.items():  # as this state spells them
-            if new in variant.switches and old not in state.renames:
-                switches[old] = variant.switches[new]
-                if new not in change.renames and old not in strays:
-                    switches.pop(new, None)
+        switches = _as_spelled_in(state, change, variant.switches, strays)
         steering: dict[str, int | str | None] = {
             TURN_OFF + n if v is None else TURN_ON + n: 1 if v is None else v
             for n, v in switches.items()
         }
         # System headers must keep what the compiler says of itself.
-        shared = {n: v for n, v in switches.items() if not n.startswith("__")}
+        shared = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         # A switch may lead to where the change's own assumptions do not hold.
         for name, value in change.assumed.items():
             steering[(TURN_OFF if value is None else TURN_ON) + name] = (
@@ -124,15 +157,19 @@ def write_stubs(names: Iterable[str], folder: Path) -> Path:
     return folder
 
 
-def to_compile(variant: Variant, mingw: str | None) -> Unit:
-    """Return the unit as it is compiled with the switches, by MinGW if they are Windows' own."""
-
+def for_mingw(unit: Unit, mingw: str) -> Unit:
     def altered(command: CompileCommand) -> CompileCommand:
-        if not (variant.is_for_windows and mingw):
-            return command._replace(flags=(*command.flags, *_flags(variant.switches)))
         kept = [flag for flag in command.flags if _PORTABLE.match(flag)]
-        language = ["-x", "c"] * (command.source.suffix == ".c")
-        others = {name: value for name, value in variant.switches.items() if name[0] != "_"}
-        return command._replace(compiler=mingw, flags=(*language, *kept, *_flags(others)))
+        language = ["-x", "c"] if command.source.suffix == ".c" else []
+        return command._replace(compiler=mingw, flags=(*language, *kept))
 
-    return Unit(tuple(command and altered(command) for command in variant.unit.commands))
+    return Unit(tuple(command and altered(command) for command in unit.commands))
+
+
+def to_compile(unit: Unit, switches: Switches, change: Change, strays: Mapping[str, str]) -> Unit:
+    """Give the unit with the switches among its flags, as each state spells them."""
+    commands = []
+    for command, state in zip(unit.commands, change.states, strict=True):
+        flags = _flags(_as_spelled_in(state, change, switches, strays))
+        commands.append(command and command._replace(flags=(*command.flags, *flags)))
+    return Unit(tuple(commands))

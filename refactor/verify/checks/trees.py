@@ -11,6 +11,7 @@ from refactor.plan import Draft
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, lend_history
 from refactor.verify.change import Change
+from refactor.verify.checks.likeness import commands_not_repeated, headers_not_repeated
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.reach import Inclusion, Reach
 from refactor.verify.scratch.evidence import Evidence
@@ -38,6 +39,7 @@ class Trees:
     ) -> None:
         self.change = change
         self.assumed: dict[str, None] = {}
+        self.unlike_own: list[str] = []  # how scratch differs from the user's build folder
         self._build = build
         self._areas = Areas({*build.sources, *filter(None, [build.folder])}, scratch)
         self.views = [View(folder / str(n), self._areas) for n in range(len(change.states))]
@@ -54,10 +56,10 @@ class Trees:
     def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
         view, build = self.views[number], self._build
         for folder in build.sources:
-            view.copy_in(folder, _is_source if build.is_regenerated else is_cpp_file)
+            view.copy_in(folder, _is_source if build.needs_every_file else is_cpp_file)
         for file, content in self.change.contents(self.change.states[number]).items():
             view.write(file, content)
-        if build.is_regenerated:
+        if build.needs_every_file:
             lend_history(self.change.root, view)
         try:
             with self._noting_regenerated(view):
@@ -84,15 +86,34 @@ class Trees:
     def complete(self) -> list[Unit]:
         """Add what only a full build makes, and match the states' commands up."""
         if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
-            entries = self._areas.entries(self.views[0][folder])
-            made = {Path(self.views[0].unmoved(entry.path)) for entry in entries}
-            for view in self.views:  # if a state stops making one of them, it must be missed
-                view.withheld |= made
+            made = [
+                {Path(view.unmoved(entry.path)) for entry in self._areas.entries(view[folder])}
+                for view in self.views
+            ]
+            for view, own in zip(self.views, made, strict=True):
+                view.withheld |= own | made[0]  # if a state stops making one, it must be missed
                 view.copy_in(folder, is_cpp_file)
-        units = self._matched()
+        units = [*self._matched(), *self._users_own_units()]
         self._explore(units)
+        reached = {file for files in self.readable.values() for file in files}
+        self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
+        if self._build.is_regenerated and self._build.folder:
+            first = self.views[0]
+            self.unlike_own += headers_not_repeated(first, sorted(first.withheld & {*self.files}))
         self._follow_generated_files()
         return units
+
+    def _users_own_units(self) -> Iterator[Unit]:
+        """Where scratch comes out otherwise, the user's commands are checked too, on evidence."""
+        if not isinstance(first := self.configured[0], Configured):
+            return
+        if (own := self._build.own_commands()) is None:
+            if flags := self._build.unlike_own(self.views[0]):
+                self.unlike_own.append(f"the flags differ in {' '.join(flags[:4])}")
+            return
+        for command, difference in commands_not_repeated(own, first.commands).items():
+            self.unlike_own.append(difference)
+            yield Unit(tuple(command.with_macros(each.in_flags) for each in self._evidence))
 
     def _matched(self) -> list[Unit]:
         """Entries that differ only in their outputs are one unit."""
@@ -127,8 +148,6 @@ class Trees:
                     view.add_area(folder)
 
     def _follow_generated_files(self) -> None:
-        reached = {file for files in self.readable.values() for file in files}
-        self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
         generated = list(filter(self._may_be_generated, self.files))
         for number, view in enumerate(self.views):
             for file in generated if self.change.states[number].renames else ():
@@ -170,11 +189,14 @@ class Trees:
         kept = {
             key: content for key, content in kept.items() if content == self.draft(*key).current
         }
+        stamps = {(n, file): self.views[n][file].stat() for n, file in kept}
         for number, file in kept:
             self.views[number].write(file, probes.probed(file, self.draft(number, file)))
         yield
         for (number, file), content in kept.items():
             self.views[number].write(file, content or b"")
+            stamp = stamps[number, file]  # a compiled module remembers it
+            os.utime(self.views[number][file], ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
 
 
 def _is_source(name: str) -> bool:

@@ -3,13 +3,13 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from refactor.verify.change import StatePair
 from refactor.verify.checks.contradictions import contradictions
-from refactor.verify.checks.equivalence import Comparer
+from refactor.verify.checks.equivalence import Comparer, has_same_tokens
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.compiling import Compiler, Preprocessing
 from refactor.verify.outcome import Diagnostic, Equivalence, Status, UnitResult
@@ -26,6 +26,14 @@ _STATUS = {
 _LINE_IN_A_CONDITION = re.compile(rb"#\s*(?:el)?if\b.*__LINE__")
 
 
+class Effort(NamedTuple):
+    """What spares a compiler's time."""
+
+    launcher: str | None
+    is_quick: bool
+    compiled: Collection[Path]  # sources that a build of the whole project has compiled already
+
+
 class Reading(NamedTuple):
     """What preprocessing a unit in every state showed."""
 
@@ -39,13 +47,16 @@ class Reading(NamedTuple):
     repairs: list[Repair]
     timed_out: str = ""
     is_contradicted: bool = False  # the build is not as a retirement assumed
+    failed_before: bool = False
+    is_identical: bool = False  # in every token and flag; only `--quick` asks
 
 
 class UnitChecker:
-    def __init__(self, runner: Runner, launcher: str | None, trees: Trees, probes: Probes) -> None:
+    def __init__(self, runner: Runner, effort: Effort, trees: Trees, probes: Probes) -> None:
         self.objects: dict[Unit, Path] = {}  # of the required units that built
         self._runner = runner
-        self._compiler = Compiler(runner, launcher)
+        self._compiler = Compiler(runner, effort.launcher)
+        self.effort = effort
         self._trees = trees
         self._probes = probes
         self._change = change = trees.change
@@ -53,7 +64,7 @@ class UnitChecker:
         self._needing_build = {
             f for f, d in change.drafts.items() if any(s.needs_build for s in d.spans)
         }
-        self._comparers = [Comparer(pair.renames) for pair in change.pairs]
+        self._comparers = [Comparer(pair.renames, change.replaced) for pair in change.pairs]
         shifted = [
             d for d in change.drafts.values() if len(d.old_lines.starts) != len(d.new_lines.starts)
         ]
@@ -61,8 +72,12 @@ class UnitChecker:
         is_tested = any(_LINE_IN_A_CONDITION.search(draft.original) for draft in shifted)
         self._line_flags = ["-D__LINE__=0"] if shifted and not is_tested else []
 
+    @property
+    def renamed_words(self) -> dict[str, str]:
+        return {old: new for comparer in self._comparers for old, new in comparer.renamed_words}
+
     def read(self, unit: Unit, flags: Sequence[Sequence[str]] = ()) -> Reading:
-        """`flags` has those for each state. With any, errors that were there before pass."""
+        """`flags` has a trial's, for each state."""
         if unit.command.fault:
             return _reading()
         try:
@@ -100,7 +115,9 @@ class UnitChecker:
         built = [number for number, command in enumerate(unit.commands) if command]
         first = preprocess(built[0] if self._change.pairs else built[-1])
         files = first.files | {Path(os.path.realpath(unit.command.source))}
-        is_touched = bool(first.failure) or not files.isdisjoint(self.changed)
+        if flags and first.failure:
+            return _reading()._replace(failed_before=True), True
+        is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
         reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
         if not is_touched and len(set(unit.commands)) == 1:
             return reading, False
@@ -108,8 +125,8 @@ class UnitChecker:
             if pair.before not in built or pair.after not in built:
                 reading = self._with_change_of_membership(reading, pair, built)
                 continue
-            if (old := preprocess(pair.before)).failure and not flags:
-                if not preprocess(pair.after).failure and (
+            if (old := preprocess(pair.before)).failure:
+                if not (flags or preprocess(pair.after).failure) and (
                     found := self._contradictions(unit, old)
                 ):
                     reading = _differing(reading, *found)._replace(is_contradicted=True)
@@ -134,20 +151,30 @@ class UnitChecker:
             ):
                 reading = reading._replace(equivalence=Equivalence.SAME)
             reading.compared.update(new.probes)
-        if self._change.last in built and reading.is_touched:
-            needs_own = files & self._needing_build or not reading.compared
-            reading.final.update(
-                preprocess(self._change.last).probes if needs_own else reading.compared
-            )
-        if (
-            reading.equivalence is Equivalence.NOT_COMPARED
-            and self._change.renames
-            and files & self._needing_build
-        ):
-            reading = reading._replace(equivalence=Equivalence.BUILD_ONLY)
+        reading = self._concluded(unit, reading, preprocess, is_trial=bool(flags))
         reading.passed.update(*(run.probes for run in runs.values()))
         reading.files.update(*(run.files for run in runs.values()))
         return reading, bool(first.failure)
+
+    def _concluded(
+        self,
+        unit: Unit,
+        reading: Reading,
+        preprocess: Callable[[int], Preprocessing],
+        *,
+        is_trial: bool,
+    ) -> Reading:
+        last, needs_build = self._change.last, bool(reading.files & self._needing_build)
+        if unit.commands[last] and reading.is_touched:
+            needs_own = needs_build or not reading.compared
+            reading.final.update(preprocess(last).probes if needs_own else reading.compared)
+        if reading.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
+            reading = reading._replace(equivalence=Equivalence.BUILD_ONLY)
+        if self.effort.is_quick and not (is_trial or reading.differences or None in unit.commands):
+            return reading._replace(
+                is_identical=_is_identical(unit, preprocess(0), preprocess(last))
+            )
+        return reading
 
     def _with_change_of_membership(
         self, reading: Reading, pair: StatePair, built: list[int]
@@ -210,14 +237,20 @@ class UnitChecker:
             return (Diagnostic(f"its command changes in {' '.join(changed)}"),)
         return ()
 
-    def build(self, unit: Unit, reading: Reading | None, *, is_required: bool) -> UnitResult:
+    def build(
+        self, unit: Unit, reading: Reading | None, *, is_required: bool, is_trial: bool = False
+    ) -> UnitResult:
         """With no reading, there is no change to compare."""
         source, target = unit.command.source, unit.command.target
         result = UnitResult(source, target, Status.BUILDS, is_required=is_required)
+        if reading and reading.is_identical and not is_required:
+            return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
+        is_compiled = source in self.effort.compiled and not is_trial
         try:
             if reading and reading.timed_out:
                 raise TimedOut(reading.timed_out)
-            errors = self._errors(unit, self._change.last, keeps_object=is_required)
+            last = self._change.last
+            errors = () if is_compiled else self._errors(unit, last, keeps_object=is_required)
             if not reading:
                 return result._replace(
                     status=Status.FAILS if errors else Status.BUILDS, diagnostics=errors
@@ -255,6 +288,16 @@ class UnitChecker:
             return ()
         errors = first_errors(step.output, view, command.folder, self._change.drafts_in(number))
         return errors or (Diagnostic(f"the compiler ended with status {step.status}"),)
+
+
+def _is_identical(unit: Unit, old: Preprocessing, new: Preprocessing) -> bool:
+    was, now = unit.commands[0] or unit.command, unit.command
+    return (
+        not (old.failure or new.failure or now.imports_modules or new.redefined - old.redefined)
+        and (was.compiler, was.options) == (now.compiler, now.options)
+        and len(old.sides) == len(new.sides)
+        and all(map(has_same_tokens, old.sides, new.sides))
+    )
 
 
 def _reading() -> Reading:

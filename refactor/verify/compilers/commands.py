@@ -19,11 +19,13 @@ _OUTPUT_WITH_VALUE = (
 )
 _OUTPUT = re.compile(
     r"-c|--compile|-M|-MM|-M?MD|-MP|-M[FTQJ].+|-Wp,-M?MD,.*|-o[^=]*[./].*|--?keep|--?save-temps.*"
-    r"|--generate-(nonsystem-)?dependencies-with-compile|-emit-pch|-f(dump|time-trace|deps)\b.*"
+    r"|--generate-(nonsystem-)?dependencies-with-compile|-emit-pch|-fmodule-output.*"
+    r"|-f(dump|time-trace|deps)\b.*"
     r"|-f(opt-info|save-optimization|optimization-record).*|-f(color-diagnostics|diagnostics-color).*"
 )
 _SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--system-include")
 _FORCED_OPTIONS = ("-include", "-imacros", "--pre-include")
+_MODULE_OPTIONS = ("-fmodule-file=", "-fmodule-mapper=", "-reference")
 _PRECOMPILED = (["-include"], ["-include-pch"])
 _MACRO_OPTIONS = ("-D", "-U", "--define-macro", "--undefine-macro")
 _MACRO_FLAG = re.compile(r"((?:^|[,= ])(?:-[DU]|--(?:un)?define-macro=))(.+?)(?=[, ]-|\Z)", re.S)
@@ -50,6 +52,11 @@ class CompileCommand(NamedTuple):
     def follows_msvc(self) -> bool:
         """Whether headers are looked for as `cl` does."""
         return self.is_msvc or (self.is_nvcc and msvc.is_host_of_nvcc(self.flags))
+
+    @property
+    def imports_modules(self) -> bool:
+        """What it imports may have changed, though none of the text that it reads has."""
+        return any(flag.startswith(_MODULE_OPTIONS) for flag in self.flags)
 
     @property
     def search_path(self) -> list[str]:

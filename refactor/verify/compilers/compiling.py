@@ -63,10 +63,8 @@ class Compiler:
             command = msvc.ending_in(view.moved(str(unit.source)), command, "-c", f"-Fo{output}")
         else:
             command += [*["-c"] * ("-dc" not in command), "-o", str(output)]
-        # Without these, ccache would never see the same path twice.
-        caching = {"CCACHE_BASEDIR": str(view.folder), "CCACHE_NOHASHDIR": "1"}
         command = [*self._launcher, *command]
-        variables, is_launched = view.environment() | caching, bool(self._launcher)
+        variables, is_launched = view.environment() | caching_variables(view), bool(self._launcher)
         return self._runner.run(command, folder, variables, may_start_server=is_launched)
 
     def preprocess(
@@ -116,6 +114,11 @@ class Compiler:
             result.files.add(file)
             if not is_inside:
                 result.outside.add(file)
+
+
+def caching_variables(view: View) -> dict[str, str]:
+    """Without these, ccache would never see the same path twice."""
+    return {"CCACHE_BASEDIR": str(view.folder), "CCACHE_NOHASHDIR": "1"}
 
 
 def marked_name(escaped: bytes) -> str:

@@ -11,6 +11,9 @@ from refactor.verify.toolchain import output_of
 # The first driver of each major release. Minor releases run on it too.
 _OLDEST_DRIVER = {11: 450, 12: 525, 13: 580}
 
+# Only a program knows where its kernels ran, so it says so in a line of its output.
+DEVICE_REPORT = re.compile(r"^pdrefactor: ([1-9]\d*) kernels? ran on (.+?)\s*$", re.M)
+
 
 class Gpu(NamedTuple):
     name: str

@@ -9,6 +9,9 @@ from refactor.verify.outcome import Diagnostic
 from refactor.verify.scratch.view import View
 
 _MOST_ERRORS = 3
+LINK_ERROR = re.compile(
+    r"(?:[Uu]ndefined (?:reference|symbol)|multiple definition|duplicate symbol|LNK\d{4}).*"
+)
 # GCC and Clang write file:1:2, nvcc and cl file(1), and clang-cl file(1,2).
 # GCC blames a macro's body, and notes its use.
 _ERROR = re.compile(

@@ -12,7 +12,7 @@ from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.regions import Context
 from refactor.verify.change import Change, State
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"(?<![\w./-])[-/][DU]|\w+")  # the D of a flag is no part of its name
 
 
 class Evidence:

@@ -5,7 +5,7 @@ A probe is a `#line` with a huge number, which every compiler repeats in its out
 """
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ from refactor.syntax.source import Source, as_cpp
 FIRST_PROBE = 10_000_000
 # Macros that a command defines to steer the probed files.
 TURN_ON, TURN_OFF, REPAIR = "PDREFACTOR_ON_", "PDREFACTOR_OFF_", "PDREFACTOR_REPAIR"
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a compiler may define it by itself."""
+    return name in ("linux", "unix") or (name[:1] == "_" and not name[1:2].islower())
 
 
 class Repair(NamedTuple):
@@ -31,8 +36,12 @@ class Repair(NamedTuple):
 class Probes:
     """Numbers them, alike in every state of the tree."""
 
-    def __init__(self, strays: Mapping[str, str]) -> None:
-        """`strays` are the renames whose old name the project does not define."""
+    def __init__(self, strays: Mapping[str, str], changing: Collection[str]) -> None:
+        """`strays` are the renames whose old name the project does not define.
+
+        Of the reserved names, only those that are `changing` may be undefined.
+        """
+        self._changing = changing
         self._strays = strays
         self._watched = {*strays, *strays.values()}
         self._numbers: dict[Hashable, int] = {}
@@ -125,14 +134,15 @@ class Probes:
     ) -> Iterator[str]:
         for branch in conditional.branches:
             for name in sorted(source.names_tested_by(branch)):
-                if not name.startswith("__has_"):
+                if not is_reserved(name) or name in self._changing:
                     yield from (
                         f"#if defined({TURN_ON}{name}) || defined({TURN_OFF}{name})",
                         f"#undef {name}",
                         "#endif",
                     )
+                if not name.startswith("__has_"):
                     yield from (
-                        f"#ifdef {TURN_ON}{name}",
+                        f"#if defined({TURN_ON}{name}) && !defined({name})",
                         f"#define {name} {TURN_ON}{name}",
                         "#endif",
                     )

@@ -1,5 +1,13 @@
 import shutil
 
+from refactor import load_settings
+from refactor.plan import Plan
+from refactor.progress import Progress
+from refactor.run.migration import open_texts
+from refactor.settings.build import VerifyFlags
+from refactor.verify import toolchain
+from refactor.verify.change import Change
+from refactor.verify.verifier import Verifier
 from tests.support import FAMILY, needs_posix
 
 PROGRAM = '[targets.main]\nsources = ["main.cc"]\n'
@@ -63,3 +71,15 @@ def test_a_unit_of_a_declared_target_must_build_even_if_it_never_did(project):
     run = project.refuses(*FAMILY, "--verify", "--output-format", "json")
     blamed = [finding["path"] for finding in run.json["findings"] if finding["severity"] == "error"]
     assert "lib.cc" in blamed
+
+
+def test_a_tool_that_is_installed_during_a_run_is_not_noticed(project, monkeypatch):
+    settings = (
+        '[targets.a]\nsources = ["a.cc"]\n[targets.w]\nsources = ["a.cc"]\nplatform = "windows"'
+    )
+    project.write({"pdrefactor.toml": settings, "a.cc": "int main() {}\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr(toolchain, "mingw", lambda: toolchain.Tool("MinGW", [], "install it"))
+        verifier = Verifier(loaded := load_settings(project.root), VerifyFlags())
+    result = verifier.verify(Change(project.root, Plan(), open_texts(loaded)), Progress())
+    assert [target.stage.value for target in result.targets] == ["ran", "skipped"]

@@ -24,6 +24,7 @@ def difference(before, after):
         strings_may_merge=('"PT_A" "PD_A";', '"PD_A" "PD_A";'),
         line_repeated_after_a_join=("a\nb\nb;", "a b\nb;"),
         longest_name=("PT_AB;", "PD_X;"),
+        raw_string=('R"(a\n PT_A)" ;', 'R"(a\n PD_A)";'),
         pasted=("get_PT_A_x;", "get_PD_A_x;"),
         quoted=('"PT_A + 1" "PT_A";', '"PD_A+1" "PT_A";'),
     ),
@@ -37,6 +38,9 @@ def test_the_same(before, after):
     **table(
         lower=("a = 2;", "a = 1;"),
         higher=("a = 1;", "a = 2;"),
+        spaces_in_a_raw_string=('R"(a b)";', 'R"(a  b)";'),
+        indent_in_a_raw_string=('f("R", R"x(a\n b\n)x");', 'f("R", R"x(a\n  b\n)x");'),
+        blank_line_in_a_raw_string=('R"(a\n\nb)";', 'R"(a\nb)";'),
         longer=("a;", "a;\nb;"),
         shorter=("a;\nb;", "a;"),
         longer_line=("a;", "a; b;"),

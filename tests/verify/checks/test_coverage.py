@@ -26,7 +26,7 @@ def test_lines_that_no_compiler_saw_are_counted_by_their_condition(project):
         chain="#if 1 - X\n#elif PT_A && Y == 3\nint b = PT_A;\n#elif PT_A\n#endif  // PT_A\n",
         renamed_switch="#ifdef PT_GPU\nint b = PT_A;\n#endif\n",
         among_arguments="#define F(x) x\nint b = F(\n#ifdef X\nPT_A +\n#endif\n1);\n",
-        crlf="#ifndef __linux__\r\n#error unsupported\r\nint b = PT_A;\r\n#endif\r\n",
+        crlf="#ifdef __sun\r\nint b = PT_A;\r\n#endif\r\n",
     ),
 )
 def test_skipped_lines_are_checked_with_their_switches_on(project, need, compiler, text):

@@ -62,7 +62,11 @@ def test_verification_never_passes_what_the_oracle_fails(tmp_path):
         files, rename = generate(seed)
         project, build = Project(tmp_path / f"{seed}/source").write(files), tmp_path / f"{seed}/old"
         before = behaviour(project, build)
-        passes = project.run("apply", *rename, "--dry-run", "--verify", "-p", build).status == 0
+        passes, passes_quickly = (
+            project.run("apply", *rename, "--dry-run", "--verify", "-p", build, *quick).status == 0
+            for quick in ([], ["--quick"])
+        )
+        assert passes == passes_quickly, seed
         if (run := project.run("apply", *rename)).status:
             assert "would be in other builds" in run.err  # the self-check saw a paste
             continue

@@ -1,0 +1,116 @@
+"""Checks the changed lines that the build skips, with their switches turned on.
+
+A trial counts only if it works on the unchanged tree, under the old names.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.platforms import relative_path
+from refactor.verify.checks.coverage import Line
+from refactor.verify.checks.switches import (
+    Variant,
+    find_variants,
+    for_mingw,
+    halves,
+    is_compilers_own,
+    steering_flags,
+    to_compile,
+    write_stubs,
+)
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.checks.units import Reading, UnitChecker
+from refactor.verify.outcome import Equivalence, Status, UnitResult
+from refactor.verify.steps import Runner
+
+
+class _Compilation(NamedTuple):
+    label: str
+    unit: Unit
+    reading: Reading
+
+
+class Trials:
+    def __init__(
+        self,
+        trees: Trees,
+        runner: Runner,
+        checker: UnitChecker,
+        strays: Mapping[str, str],
+        mingw: str | None,
+        stubs: Path,
+    ) -> None:
+        self._trees, self._runner, self._checker = trees, runner, checker
+        self._strays, self._mingw, self._stubs = strays, mingw, stubs
+        self._to_compile: list[_Compilation] = []
+        self.compared: set[int] = set()  # this and the next hold probes
+        self.built: set[int] = set()
+        self.read: set[Path] = set()
+        self.failures: list[UnitResult] = []
+
+    def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:
+        """Try many switches at once, and then apart for the lines that this missed."""
+        if variants := find_variants(self._trees, lines, read_by, is_bold=True):
+            write_stubs({n for reach in self._trees.reaches for n in reach.names}, self._stubs)
+        tried = self._try_all(variants)
+        missed = [line for line in lines if not (self.failures or line.probes & self.compared)]
+        others = find_variants(self._trees, missed, read_by, is_bold=False)
+        self._try_all([variant for variant in others if variant[:2] not in tried])
+
+    def _try_all(self, variants: list[Variant]) -> list[tuple[object, ...]]:
+        tried: list[tuple[object, ...]] = []
+        while variants:
+            tried += (variant[:2] for variant in variants)
+            works = self._runner.each("Trying switches", variants, self._try, self._name)
+            failed = (variant for variant, ok in zip(variants, works, strict=True) if not ok)
+            variants = [half for variant in failed for half in halves(variant)]
+        return tried
+
+    def _name(self, trial: Variant | _Compilation) -> str:
+        return relative_path(trial.unit.command.source, self._trees.change.root)
+
+    def _try(self, variant: Variant) -> bool:
+        """Compare the tokens, and say whether the trial works on the unchanged tree."""
+        change, unit, label, switches = (
+            self._trees.change,
+            variant.unit,
+            str(variant),
+            variant.switches,
+        )
+        if self._mingw and variant.is_for_windows:
+            unit, label = for_mingw(unit, self._mingw), "MinGW"
+            switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
+        if change.pairs:
+            flags = steering_flags(self._trees, variant, self._strays, self._stubs)
+            reading = self._checker.read(unit, flags)
+            if reading.differences:
+                source, target = unit.command.source, unit.command.target
+                result = UnitResult(source, target, Status.PREPROCESSED, Equivalence.DIFFERENT)
+                self.failures.append(
+                    result._replace(diagnostics=reading.differences, variant=label)
+                )
+                return True
+            if reading.failed_before:
+                return False
+            self.compared.update(reading.compared)
+            self.read.update(reading.files)
+        if any(line.needs_build for line in variant.lines) and not self._checker.effort.is_quick:
+            unit = to_compile(unit, switches, change, self._strays)
+            self._to_compile.append(_Compilation(label, unit, self._checker.read_last(unit)))
+        return True
+
+    def compile(self) -> None:
+        """Tokens cannot prove these edits."""
+
+        def build(trial: _Compilation) -> None:
+            result = self._checker.build(
+                trial.unit, trial.reading, is_required=False, is_trial=True
+            )
+            if result.status.builds:
+                self.built.update(trial.reading.final)
+                self.read.update(trial.reading.files)
+            elif result.status is Status.BROKEN:
+                self.failures.append(result._replace(variant=trial.label))
+
+        self._runner.each("Compiling switches", self._to_compile, build, self._name)

@@ -1,0 +1,1 @@
+"""`--test`: builds the whole project in scratch, and runs its own tests."""

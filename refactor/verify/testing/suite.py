@@ -1,0 +1,77 @@
+"""What `--test` needs from a build system."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.platforms import join_command
+from refactor.verify.builds.base import OFFLINE
+from refactor.verify.compilers.compiling import caching_variables
+from refactor.verify.outcome import TestResult, TestStatus
+from refactor.verify.scratch.view import View
+from refactor.verify.steps import Runner, Step, TimedOut
+
+_SKIP_STATUS = 77  # as Automake and Meson have it
+_FAILED_IN_NINJA = re.compile(r"(?m)^FAILED: (?:\[code=\d+\] )?(\S+)")
+_FAILED_IN_MAKE = re.compile(r"(?m)\*\*\* \[.*CMakeFiles/([^/]+)\.dir/all\]")
+
+
+class Built(NamedTuple):
+    step: Step
+
+    @property
+    def failed_targets(self) -> set[str]:
+        output = self.step.output
+        return {*_FAILED_IN_NINJA.findall(output), *_FAILED_IN_MAKE.findall(output)}
+
+
+class Suite:
+    """By itself, this runs one command in the project's root as the only test."""
+
+    def __init__(
+        self, root: Path, folder: Path, command: Sequence[str], launcher: Sequence[str]
+    ) -> None:
+        self.root, self.folder, self.command, self.launcher = root, folder, command, launcher
+
+    def build_command(self, jobs: int, targets: Sequence[str]) -> list[str] | None:
+        """It goes on past a failure. With no targets it builds all."""
+        return None
+
+    def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
+        if not (command := self.build_command(runner.jobs, targets)):
+            return None
+        return Built(self.run(command, self.folder, view, runner, is_build=True))
+
+    def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
+        """With no names, run all. A failure is FAILED, whatever it did before."""
+        step = self.run([*self.launcher, *self.command], self.root, view, runner)
+        statuses = {0: TestStatus.PASSED, _SKIP_STATUS: TestStatus.SKIPPED}
+        status = statuses.get(step.status, TestStatus.FAILED)
+        return [TestResult(join_command(self.command), status, tuple(step.output.splitlines()))]
+
+    def run(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        view: View,
+        runner: Runner,
+        *,
+        is_build: bool = False,
+    ) -> Step:
+        variables = view.environment() | caching_variables(view) | (OFFLINE if is_build else {})
+        moved = [view.moved(word) for word in command]
+        try:
+            with view.with_surroundings():
+                step = runner.run(
+                    moved, view[folder], variables, may_start_server=is_build, has_steps=True
+                )
+        except TimedOut as reason:
+            step = Step(-1, f"{reason.output}{reason}\n")
+        return step._replace(output=view.unmoved(step.output))
+
+
+def selection(command: Sequence[str], folder_option: str) -> list[str]:
+    """Keep a test runner's arguments but for the build folder, which verification knows."""
+    pairs = zip(["", *command], command, strict=False)
+    return [word for last, word in pairs if folder_option not in (last, word.partition("=")[0])]

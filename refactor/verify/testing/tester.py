@@ -1,0 +1,141 @@
+"""Builds and tests the rewritten project, and goes back to the unchanged one for what fails."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from refactor.codes import Code
+from refactor.errors import UserError
+from refactor.plan import Finding, Severity
+from refactor.platforms import find_program
+from refactor.settings.build import BuildSettings
+from refactor.settings.project import SETTINGS_FILE
+from refactor.verify.builds.base import Build
+from refactor.verify.builds.cmake import CMakeBuild
+from refactor.verify.builds.database import compiled_sources
+from refactor.verify.builds.meson import MesonBuild
+from refactor.verify.builds.targets import Targets
+from refactor.verify.cuda.gpus import DEVICE_REPORT
+from refactor.verify.outcome import Testing, TestResult, TestStatus
+from refactor.verify.scratch.diagnostics import LINK_ERROR
+from refactor.verify.scratch.view import View
+from refactor.verify.steps import Runner
+from refactor.verify.testing.ctest import CTestSuite
+from refactor.verify.testing.meson import MesonSuite
+from refactor.verify.testing.suite import Built, Suite
+
+_MOST_LINES = 20
+_BUILD = "the whole build"
+
+
+def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
+    """Declared targets need none: they are linked and run anyway."""
+    command, launcher = settings.test, settings.test_launcher
+    if launcher and not (find_program(launcher[0]) or (build.root / launcher[0]).is_file()):
+        raise UserError(f"cannot find {launcher[0]}, which verify.test-launcher names")
+    if launcher and (build.root / launcher[0]).is_file():
+        launcher = (str(build.root / launcher[0]), *launcher[1:])  # tests run in other folders
+    if isinstance(build, CMakeBuild):
+        return CTestSuite(build, command, launcher)
+    if isinstance(build, MesonBuild) and build.folder:
+        return MesonSuite(build.root, build.folder, command, launcher)
+    if not command and not isinstance(build, Targets):
+        advice = f'Name the command in {SETTINGS_FILE}: [verify] test = ["make", "check"]'
+        raise UserError("--test knows how to test only CMake and Meson builds", advice)
+    return Suite(build.root, build.root, command, launcher) if command else None
+
+
+class Tester:
+    def __init__(self, suite: Suite, views: Sequence[View], runner: Runner) -> None:
+        self._suite, self._runner = suite, runner
+        self._before, self._after = views[0], views[-1]
+        self._built: Built | None = None
+        self.ran_on_gpu = False
+
+    def build(self) -> set[Path]:
+        """Give the sources that were compiled. This comes first, as it generates files too."""
+        self._built = self._build(self._after)
+        return compiled_sources(self._after, self._suite.folder) if self._built else set()
+
+    def _build(self, view: View, targets: Sequence[str] = ()) -> Built | None:
+        def build(_: str) -> Built | None:
+            return self._suite.build(view, self._runner, targets)
+
+        return self._runner.each("Building", [self._name(view)], build, str)[0]
+
+    def _test(self, view: View, names: Sequence[str] = ()) -> list[TestResult]:
+        def test(_: str) -> list[TestResult]:
+            return self._suite.test(view, self._runner, names)
+
+        return self._runner.each("Testing", [self._name(view)], test, str)[0]
+
+    def _name(self, view: View) -> str:
+        return "after" if view is self._after else "before"
+
+    def run(self) -> Testing:
+        build = self._built and self._judge_build(self._built)
+        if build and build.blocks:
+            return Testing(build)
+        tests = self._test(self._after)
+        self.ran_on_gpu = any(
+            DEVICE_REPORT.match(line)
+            for test in tests
+            if test.status is TestStatus.PASSED
+            for line in test.output
+        )
+        if (
+            failed := [test.name for test in tests if test.blocks]
+        ) and self._before is not self._after:
+            self._build(self._before)
+            failed_before = {test.name for test in self._test(self._before, failed) if test.blocks}
+            tests = [
+                test._replace(status=_blame(test.name in failed_before)) if test.blocks else test
+                for test in tests
+            ]
+        return Testing(build, tuple(map(_shortened, tests)))
+
+    def _judge_build(self, built: Built) -> TestResult:
+        if built.step.ok:
+            return TestResult(_BUILD, TestStatus.PASSED)
+        lines = built.step.output.splitlines()
+        errors = [line for line in lines if LINK_ERROR.search(line) or "error" in line.lower()]
+        output = tuple(dict.fromkeys(errors or lines[-_MOST_LINES:]))[:_MOST_LINES]
+        if self._before is self._after:
+            return TestResult(_BUILD, TestStatus.FAILED, output)
+        before = self._build(self._before, sorted(built.failed_targets))
+        is_old = bool(
+            before
+            and not before.step.ok
+            and built.failed_targets <= before.failed_targets
+            and len(_link_errors(built)) <= len(_link_errors(before))
+        )
+        return TestResult(_BUILD, _blame(is_old), output)
+
+
+def _link_errors(built: Built) -> set[str]:
+    return set(LINK_ERROR.findall(built.step.output))
+
+
+def _blame(failed_before: bool) -> TestStatus:
+    return TestStatus.ALREADY_FAILING if failed_before else TestStatus.BROKEN
+
+
+def _shortened(test: TestResult) -> TestResult:
+    return test._replace(
+        output=() if test.status is TestStatus.PASSED else test.output[-_MOST_LINES:]
+    )
+
+
+def testing_warnings(testing: Testing) -> Iterator[Finding]:
+    if any(step.blocks for step in testing.steps):
+        return
+    if testing.build and testing.build.status is TestStatus.ALREADY_FAILING:
+        message = (
+            f"the project does not build, as before the change: {''.join(testing.build.output[:1])}"
+        )
+        yield Finding(
+            Severity.WARNING, message, None, "Mend that, and run again.", code=Code.NOT_TESTED
+        )
+    elif not any(test.status is TestStatus.PASSED for test in testing.tests):
+        message = "no test passed" if testing.tests else "--test found no test to run"
+        advice = "Configure the build with its tests, or name a command in [verify] test."
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_TESTED)
