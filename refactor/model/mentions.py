@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.syntax.build import cmake
 from refactor.syntax.build.systems import build_system_of
@@ -22,6 +22,9 @@ _NAMES_AN_INTERFACE = re.compile(
     rb"\s*(?:TEXT\(|_T\(|L)?[\"']\Z|\bENV\{\Z"
 )
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
+_REST_OF_WORD = re.compile(rb"""[^\s"'`|;,)]*""")
+# What a pattern, a format or a variable may put any text in the place of.
+_OPEN_PART = re.compile(rb"\[[^\]]*\]?|\{[^}]*\}?|\(.*|\\.|[$%@]\w*|\w[?*]|\W")
 
 
 def is_plain_word(name: str) -> bool:
@@ -39,6 +42,12 @@ def is_filled_in_by_build(occurrence: Occurrence) -> bool:
     if opening and source.data.endswith(opening, 0, start) and is_template(source.path):
         return True
     return occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
+
+
+def is_use_of_macro(occurrence: Occurrence) -> bool:
+    """`@NAME@` in a template's code is the build's own variable."""
+    is_read = occurrence.role in (Role.EXPANDED, Role.TESTED)
+    return is_read and not is_filled_in_by_build(occurrence)
 
 
 def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: bool) -> bool:
@@ -104,6 +113,19 @@ def follows_placeholder(occurrence: Occurrence) -> bool:
     # In Python, `}_X` and `%s_X` hardly stand outside a string, so that is not worth a parse.
     is_python = occurrence.source.language is Language.PYTHON
     return before == placeholder and (is_python or occurrence.context is Context.STRING)
+
+
+def may_grow_into(stem: Occurrence, name: str) -> bool:
+    """Whether the text that starts with `stem` could build or match a longer name."""
+    source, start, end, _ = stem
+    if stem.context in (Context.PROSE, Context.COMMENT):
+        return False
+    if stem.is_code or not (rest := _REST_OF_WORD.match(source.data, end)):
+        return True
+    if stem.context is Context.STRING and not stem.name.endswith("_") and not rest[0]:
+        return b" " not in (source.data[start - 1 : start], source.data[end : end + 1])
+    fixed_parts = b".*".join(_OPEN_PART.split(rest[0])).decode()
+    return bool(re.match(f"{stem.name}.*{fixed_parts}", name))
 
 
 def emphasised(occurrence: Occurrence) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """A plan as verification sees it: the states of the tree, and which of them to compare."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Change:
         self.renames = _real(plan.renames)
         self.assumed = dict(pair for finding in plan.findings for pair in finding.assumes)
         self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
+        self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []
         for comparison in plan.comparisons if self.drafts else ():
@@ -52,7 +54,7 @@ class Change:
         stored = self.texts.stored
         return {self.root / p: stored(p, draft.current) for p, draft in state.drafts.items()}
 
-    def drafts_in(self, number: int) -> dict[Path, Draft]:
+    def _find_drafts(self, number: int) -> dict[Path, Draft]:
         return {self.root / path: draft for path, draft in self.states[number].drafts.items()}
 
 

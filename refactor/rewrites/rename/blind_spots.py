@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from refactor.codes import Code
-from refactor.model.mentions import follows_placeholder
+from refactor.model.mentions import follows_placeholder, may_grow_into
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import (
     Paste,
@@ -70,7 +70,7 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
 
 
 def _near_misses(
-    found: Occurrences, names: dict[str, str], stems: dict[str, str]
+    found: Occurrences, names: dict[str, str], stems: dict[str, list[str]]
 ) -> Iterator[Finding]:
     tails = _tails(names)
     patterns = {found.renaming(old).pattern for old in names}
@@ -103,8 +103,14 @@ def _near_misses(
             by_kind[kind_of(occurrence.name)].append(occurrence)
 
     macros = {occurrence.name for occurrence in by_kind["stem"] if occurrence.is_definition}
-    if bare := [m for m in by_kind["stem"] if m.name not in macros and not m.is_pasted]:
-        example = stems[bare[0].name]
+    examples = {
+        stem: old
+        for stem in by_kind["stem"]
+        if stem.name not in macros and not stem.is_pasted
+        if (old := next((old for old in stems[stem.name] if may_grow_into(stem, old)), None))
+    }
+    if bare := list(examples):
+        example = examples[bare[0]]
         message = f"the bare stem {name_list(bare)} may build or match the old name {example}"
         yield found.finding(
             Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", bare
@@ -135,16 +141,18 @@ def _may_upper_case(source: Source) -> bool:
     return bool(_UPPER_CASING.search(source.data.lower()))
 
 
-def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, str]:
-    """Map the starts of old names, where they no longer lead to the new name, to one such name."""
-    stems: dict[str, str] = {}
+def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, list[str]]:
+    """Map the starts of old names, where they no longer lead to the new name, to those names."""
+    stems: dict[str, list[str]] = defaultdict(list)
     for old, new in names.items():
         family_stem = found.renaming(old).pattern.old.partition("*")[0].rstrip("_")
         for cut in (match.end() for match in re.finditer(r"[^_]_(?=.)", old)):
             head, bare = old[:cut], old[: cut - 1]
             candidates = [head, bare] if "_" in bare.strip("_") or bare == family_stem else [head]
-            stems |= {stem: old for stem in candidates if not new.startswith(found.renamer(stem))}
-    return {stem: old for stem, old in stems.items() if not found.renamer.match(stem)}
+            for stem in candidates:
+                if not new.startswith(found.renamer(stem)):
+                    stems[stem].append(old)
+    return {stem: olds for stem, olds in stems.items() if not found.renamer.match(stem)}
 
 
 def _tails(names: dict[str, str]) -> dict[str, str]:

@@ -10,13 +10,14 @@ from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.shared.folding import UNSEEN, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
+from refactor.syntax.languages import is_patch
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _REASONS = {
     Disposition.HISTORY: (
         Code.LEFT_IN_TEXT,
-        "left {} in changelogs and patches, which record history",
+        "left {} in patches, which record history",
         "Update a patch by hand if it is still applied.",
     ),
     Disposition.PYTHON_NAME: (
@@ -44,6 +45,8 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         disposition: [o for o in found.having(disposition) if found.project.in_scope(o.path)]
         for disposition in Disposition
     }
+    history = by_disposition[Disposition.HISTORY]
+    by_disposition[Disposition.HISTORY] = [other for other in history if is_patch(other.path)]
     for disposition, (code, message, advice) in _REASONS.items():
         if occurrences := by_disposition.get(disposition):
             yield found.finding(
@@ -102,6 +105,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
     if found.project.is_whole:  # the hook meets these on every commit
         for kept, code, why in (
             (words, Code.NOT_THE_MACRO, "as a plain word"),
+            ([o for o in history if not is_patch(o.path)], Code.LEFT_IN_TEXT, "in changelogs"),
             (
                 by_disposition[Disposition.NAMESAKE],
                 Code.NOT_THE_MACRO,

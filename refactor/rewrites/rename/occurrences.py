@@ -13,9 +13,15 @@ from refactor.model.lookalikes import (
     names_file,
     refers_to_python_name,
 )
-from refactor.model.mentions import emphasised, is_build_variable, is_plain_word, stands_for_macro
+from refactor.model.mentions import (
+    emphasised,
+    is_build_variable,
+    is_plain_word,
+    is_use_of_macro,
+    stands_for_macro,
+)
 from refactor.model.namesakes import Evidence, files_of_namesakes
-from refactor.model.occurrences import Occurrence, Role
+from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
@@ -179,7 +185,7 @@ class Occurrences:
             if (pattern := self.renaming(name).pattern).is_family
             and name not in self._definitions
             and not name.endswith("_")
-            and any(o.role in (Role.EXPANDED, Role.TESTED) for o in self.of(name))
+            and any(map(is_use_of_macro, self.of(name)))
             and not self.staying_definitions(new)
             and new not in self.defined_outside
             and (name in self.defined_outside or self._defines_family(pattern))

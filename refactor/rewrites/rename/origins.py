@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import is_declared_by
+from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding
@@ -55,7 +56,7 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
             message = f"{{}} would become {new}, which {holder} already defines"
             advice = f"Choose another name, or pass --allow-collision {new}."
             by_cause[Cause(Code.NAME_IN_USE, message, advice, new)] += taken[:1]
-        use = next((use for use in edited if use.role in (Role.EXPANDED, Role.TESTED)), None)
+        use = next(filter(is_use_of_macro, edited), None)
         if use and (cause := _cause(found, old, edited, platforms)):
             by_cause[cause].append(use)
         elif new not in found.defined_outside and old not in platforms:

@@ -29,7 +29,8 @@ def _is_alone(
 
 
 def find_namesakes(found: Occurrences) -> Iterator[Finding]:
-    for old in found.renamed:
+    """Whoever renames a family means all that fall under it."""
+    for old in (old for old in found.renamed if not found.renaming(old).pattern.is_family):
         defining = [o for o in found.defining(old, Disposition.RENAMED) if o.keyword == "define"]
         if len({other.path for other in defining}) < 2:
             continue

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +22,19 @@ from refactor.verify.compilers.compiling import LINE_MARKER, Preprocessed, marke
 from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
+_BLOCK = 32  # lines
 _LINES_OF_AN_ASSERTION = 6  # GCC breaks the line wherever a system header's text starts or ends
 _LITERAL_OR_RAW_OPENING = re.compile(
     rb'\b(?:u8|[uUL])?R"([^ ()\\\n]{0,16})\(|%s|%s' % (STRING, CHARACTER)
 )
 # In a trial of Clang's branch, GCC hands on the pragma that Clang itself would take.
 _IDLE_LINE = re.compile(LINE_MARKER.pattern + rb"|\s*#pragma clang deprecated\b")
+
+
+@lru_cache(maxsize=1 << 14)
+def _tokens_of(line: bytes) -> tuple[Token, ...]:
+    """Every unit repeats the lines of the project's headers."""
+    return tuple(code_tokens(line))
 
 
 class _Reader:
@@ -42,6 +50,17 @@ class _Reader:
             if (line := self._lines[index]).strip() and not _IDLE_LINE.match(line):
                 return self._with_rest_of_raw_strings(line) if b'R"' in line else line
         return None
+
+    def skip_alike(self, other: "_Reader") -> None:
+        """Pass whole blocks of equal lines, such as system headers, short of any raw string."""
+        while (
+            (block := self._next_block()) and block == other._next_block()
+        ) and b'R"' not in b"\n".join(block):
+            self._index += len(block)
+            other._index += len(block)
+
+    def _next_block(self) -> list[bytes]:
+        return self._lines[self._index + 1 : self._index + 1 + _BLOCK]
 
     def _with_rest_of_raw_strings(self, line: bytes) -> bytes:
         position = 0
@@ -62,7 +81,7 @@ class _Reader:
 
     def fill(self) -> None:
         while not self.tokens and (line := self.next_line()):
-            self.tokens += code_tokens(line)
+            self.tokens += _tokens_of(line)
 
     def excerpt(self) -> Diagnostic:
         if not self.tokens:
@@ -143,11 +162,12 @@ def _unlike_tokens(before: _Reader, after: _Reader) -> Iterator[tuple[Token | No
     """Yield the pairs that are spelled differently, while the readers stand at them."""
     while True:
         if not before.tokens and not after.tokens:
+            before.skip_alike(after)
             first, second = before.next_line(), after.next_line()
             if first == second and first is not None:
                 continue  # as nearly all lines are, which spares tokenizing them
-            before.tokens += code_tokens(first or b"")
-            after.tokens += code_tokens(second or b"")
+            before.tokens += _tokens_of(first or b"")
+            after.tokens += _tokens_of(second or b"")
         before.fill()
         after.fill()
         if not before.tokens or not after.tokens:
@@ -164,14 +184,8 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
     """Names that the compiler itself looks up must map one to one, or a use finds another."""
     names = {name for pair in changed for name in pair}
     unchanged: Counter[str] = Counter()
-    places: dict[str, Diagnostic] = {}
-    reader, needles = _Reader(old), Needles(names)
-    while names and (line := reader.next_line()):
-        if needles.are_in(line):
-            reader.tokens = deque(token for token in code_tokens(line) if token.text in names)
-            unchanged.update(token.text for token in reader.tokens)
-            for name in {token.text for token in reader.tokens}.difference(places):
-                places[name] = reader.excerpt()
+    for reader in _lines_with(old, names):
+        unchanged.update(token.text for token in reader.tokens)
     for (name, _), number in changed.items():
         unchanged[name] -= number
     old_of: dict[str, str] = {}
@@ -179,8 +193,19 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
     for was, now in [*changed, *((name, name) for name in +unchanged)]:
         if (other := old_of.setdefault(now, was)) != was:
             message = f"{other} and {was} are two names in this unit, and both become {now}"
-            return Difference(places[was]._replace(message=message))
-        if (other := new_of.setdefault(was, now)) != now:
+        elif (other := new_of.setdefault(was, now)) != now:
             message = f"{was} is one name in this unit, and becomes {other} and {now}"
-            return Difference(places[was]._replace(message=message))
+        else:
+            continue
+        return Difference(next(_lines_with(old, {was})).excerpt()._replace(message=message))
     return None
+
+
+def _lines_with(preprocessed: Preprocessed, names: set[str]) -> Iterator[_Reader]:
+    """Yield a reader at each line that has some of the names. They are its tokens."""
+    reader, needles = _Reader(preprocessed), Needles(names)
+    while names and (line := reader.next_line()):
+        if needles.are_in(line):
+            reader.tokens = deque(token for token in _tokens_of(line) if token.text in names)
+            if reader.tokens:
+                yield reader

@@ -22,7 +22,7 @@ LEFT_WITH_A_WARNING = table(
     bare_stem=("b.sh", "grep PT_ARITY x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
     python_name=("g.py", "PT_LIMIT = 3\n", "PT_*=PD_*", "Python name"),
     broken_python=("g.py", "print 'PT_A' )\n", "PT_*=PD_*", "does not parse"),
-    changelog=("CHANGELOG.md", "Added PT_A.\n", "PT_*=PD_*", "record history"),
+    stem_in_a_pattern=("b.sh", "grep 'PT_[A-Z]*_1' x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
     patch=("fix.patch", "+PT_A\n", "PT_*=PD_*", "record history"),
     foreign=("b.cc", "#include <elf.h>\nint t = PT_LOAD;\n", "PT_*=PD_*", "does not define"),
     merge=("b.cc", "<<<<<<< a\nPT_A\n=======\nb\n>>>>>>> b\n", "PT_*=PD_*", "merge markers"),
@@ -55,6 +55,27 @@ def test_a_doubtful_change_is_made_and_named(project, text, warning):
 def test_a_whole_family_with_its_paste_needs_no_warning(project):
     project.write({**DEFINED, "b.h": "#define PT_PICK(n) PT_ARITY_##n\n"})
     assert project.run("apply", "--strict", *FAMILY)[::2] == (0, b"")
+
+
+@pytest.mark.parametrize(
+    "files",
+    **table(
+        stem_in_prose={"README.md": "The PT_ARITY macros, and PT_ in general.\n"},
+        stem_in_a_comment={"b.cc": "// all PT_ARITY_ names\n"},
+        stem_in_a_sentence={"b.cc": 'auto s = "the PT_ARITY table";\n'},
+        pattern_for_other_names={"b.sh": "grep 'PT_[A-Z]*_FALLBACK' x\n"},
+        changelog={"CHANGELOG.md": "Added PT_ARITY_1.\n"},
+    ),
+)
+def test_what_nobody_would_act_on_is_no_warning(project, files):
+    project.write(DEFINED | files).apply("--strict", "--rename", "PT_ARITY_1=PD_ONE")
+    assert files.items() <= {path: project.read(path) for path in files}.items()
+
+
+def test_a_build_scripts_own_variable_is_no_foreign_macro(project):
+    files = {"CMakeLists.txt": "set(PT_MAJOR 1)\n", "v.h.in": "int major = @PT_MAJOR@;\n"}
+    project.write(DEFINED | files).apply("--strict", *FAMILY)
+    assert project.read("v.h.in") == "int major = @PD_MAJOR@;\n"
 
 
 def test_warnings_are_grouped(project):

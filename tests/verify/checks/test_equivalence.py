@@ -26,7 +26,7 @@ def under(condition, text):
         after_another_rule=(FLIP + "#define TWO(a, b) a\nint n = TWO(1, 2);\n", ("--select", "r")),
         under_a_switch=(under("defined(WITH_GPU)", FLIP), ()),
         under_a_value=("#define LEVEL 1\n" + under("LEVEL > 2 && !defined(SMALL)", FLIP), ()),
-        under_an_else=("#ifdef __linux__\n#else\n" + FLIP + "#endif\n", ()),
+        under_an_else=("#define HOST\n#ifdef HOST\n#else\n" + FLIP + "#endif\n", ()),
         behind_a_missing_header=(under("WITH_GPU", "#include <no/such.h>\n" + FLIP), ()),
         only_the_test_is_switched=(FLIP.replace("#if", "#ifdef GPU\n#if") + "#endif\n", ()),
         in_a_header_under_a_switch=(under("WITH_GPU", '#include "flip.h"\n'), ()),
