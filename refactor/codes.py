@@ -114,6 +114,8 @@ class Code(Enum):
     NOT_EXPORTED = "not-exported", Action.EDIT
     NOT_INSTANTIATED = "not-instantiated", Action.EDIT
     NOT_SPECIALIZED = "not-specialized", Action.EDIT
+    NOT_MENDED = "not-mended", Action.EDIT
+    LOG_READ = "log-read"
     NO_FALLBACK = "no-fallback", Action.EDIT
 
     # Verification and branches

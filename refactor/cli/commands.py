@@ -65,6 +65,7 @@ def apply(
     deprecate: opt.Deprecate = False,
     alias_header: opt.AliasHeader = None,
     include: opt.Include = None,
+    build_log: opt.BuildLog = None,
     link_errors: opt.LinkErrors = None,
     exclude: opt.Exclude = None,
     save: opt.Save = False,
@@ -116,6 +117,7 @@ def check(
     deprecate: opt.Deprecate = False,
     alias_header: opt.AliasHeader = None,
     include: opt.Include = None,
+    build_log: opt.BuildLog = None,
     link_errors: opt.LinkErrors = None,
     exclude: opt.Exclude = None,
     no_format: opt.NoFormat = False,
@@ -132,13 +134,17 @@ def check(
 
 def _flags(parameters: Mapping[str, Any]) -> Flags:
     """A command's parameters have the names of the flags."""
-    flags = Flags(**{name: value for name in Flags._fields if (value := parameters.get(name))})
-    if log := flags.link_errors:
-        from json import detect_encoding  # PowerShell saves UTF-16
+    given = {name: value for name in Flags._fields if (value := parameters.get(name))}
+    for name in given.keys() & {"link_errors", "build_log"}:
+        given[name] = _read_log(given[name])
+    return Flags(**given)
 
-        data = sys.stdin.buffer.read() if log == "-" else Path(log).read_bytes()
-        flags = flags._replace(link_errors=data.decode(detect_encoding(data), "replace"))
-    return flags
+
+def _read_log(name: str) -> str:
+    from json import detect_encoding  # PowerShell saves UTF-16
+
+    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    return data.decode(detect_encoding(data), "replace")
 
 
 def _migrate(

@@ -70,6 +70,10 @@ LinkErrors = Annotated[
         "--link-errors", metavar="LOG", help="Export what this linker's log misses. - is stdin."
     ),
 ]
+BuildLog = Annotated[
+    str | None,
+    Option("--build-log", metavar="LOG", help="Mend what a failed build's log names. - is stdin."),
+]
 Exclude = Annotated[
     _Names, Option("--exclude", metavar="GLOB", help="Neither read nor write these paths.")
 ]

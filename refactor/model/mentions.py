@@ -9,6 +9,7 @@ from refactor.syntax.build import cmake
 from refactor.syntax.build.systems import build_system_of
 from refactor.syntax.languages import Language, is_template
 from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
 
 _GAP = rb"(?:[ \t]|\\+s[*+]?|\[\[:\w+:\]\][*+]?)"  # in a script's regular expression too
 _AFTER_DIRECTIVE = re.compile(
@@ -22,6 +23,8 @@ _NAMES_AN_INTERFACE = re.compile(
     rb"\s*(?:TEXT\(|_T\(|L)?[\"']\Z|\bENV\{\Z"
 )
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
+_GENERATED = re.compile(rb"do not (?:edit|modify)|@generated|auto-?generated")  # in lower case
+_BANNER_LINES = 30
 _REST_OF_WORD = re.compile(rb"""[^\s"'`|;,)]*""")
 # What a pattern, a format or a variable may put any text in the place of.
 _OPEN_PART = re.compile(rb"\[[^\]]*\]?|\{[^}]*\}?|\(.*|\\.|[$%@]\w*|\w[?*]|\W")
@@ -147,3 +150,13 @@ def may_be_generated_code(occurrence: Occurrence) -> bool:
     is_quoted = source.data.count(b'"', source.line_start(occurrence.start), occurrence.start) % 2
     in_template = source.language is Language.OTHER and not is_quoted
     return (in_generator or in_template) and bool(_LOOKS_LIKE_CODE.search(line))
+
+
+def is_generated(source: Source) -> bool:
+    """A generator holds the same words, but in a string."""
+    head = source.data[:3000].lower()
+    return (b"do not " in head or b"generated" in head) and any(
+        source.data.count(b"\n", 0, marker.start()) < _BANNER_LINES
+        and source.context_at(marker.start()) is not Context.STRING
+        for marker in _GENERATED.finditer(head)
+    )

@@ -39,6 +39,11 @@ class Snapshot:
         draft = self._drafts.get(path)
         return draft.current if draft else self.texts.read(path)
 
+    def is_new(self, path: str, start: int, end: int) -> bool:
+        """Whether an earlier rule of this run wrote in a stretch."""
+        spans = self._drafts[path].spans if path in self._drafts else ()
+        return any(span.new_start < end and start < span.new_end for span in spans)
+
     def source(self, path: str) -> "Source":
         if path not in self._sources:
             from refactor.syntax.source import Source

@@ -1,8 +1,10 @@
 """Gives each type one spelling, so that `int32_t` and `int` compare equal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum
 from itertools import groupby
 
+from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.syntax.cpp.declarations import TypeName, declared_as, used_namespaces
 from refactor.syntax.cpp.outline import Namespace
@@ -13,18 +15,34 @@ CanonicalType = tuple[str, ...]  # words, with a qualified name as one word
 
 _MOST_ALIASES = 16
 _INTEGER_WORDS = ("unsigned", "signed", "short", "long", "char", "int")
-# As on 64-bit Windows.
 _STANDARD = {
     "int8_t": "signed char",
     "int16_t": "short",
     "int32_t": "int",
-    "int64_t": "long long",
     "uint8_t": "unsigned char",
     "uint16_t": "unsigned short",
     "uint32_t": "unsigned",
-    **dict.fromkeys(("uint64_t", "size_t", "uintptr_t"), "unsigned long long"),
-    **dict.fromkeys(("ptrdiff_t", "intptr_t"), "long long"),
 }
+_CUDA = {name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")}
+
+
+class DataModel(Enum):
+    """What `int64_t` is, and what `ptrdiff_t` is."""
+
+    WINDOWS_64 = "long long", "long long"
+    LINUX_64 = "long", "long"
+    APPLE = "long long", "long"
+    ANY_32 = "long long", "int"
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        wide, of_pointer = self.value
+        return {
+            "int64_t": wide,
+            "uint64_t": f"unsigned {wide}",
+            **dict.fromkeys(("ptrdiff_t", "intptr_t"), of_pointer),
+            **dict.fromkeys(("size_t", "uintptr_t"), f"unsigned {of_pointer}"),
+        }
 
 
 def same_on_some_platform(first: CanonicalType, second: CanonicalType) -> bool:
@@ -35,7 +53,17 @@ def same_on_some_platform(first: CanonicalType, second: CanonicalType) -> bool:
 class Types:
     """Looks names up in a unit. One that it cannot find falls back on the rule's aliases."""
 
-    def __init__(self, unit: TranslationUnit, aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        unit: TranslationUnit,
+        aliases: Mapping[str, str],
+        model: DataModel = DataModel.WINDOWS_64,
+        built: Collection[str] = (),
+    ) -> None:
+        """`built` holds words of a build's symbols, which choose among the branches of an alias."""
+        self._built = built
+        self._standard = _STANDARD | model.aliases
+        self._standard |= {name: target for name, target in _CUDA.items() if target in built}
         self._unit = unit
         self._aliases = aliases
         self._declared: dict[str, list[TypeName]] = {}
@@ -62,9 +90,10 @@ class Types:
         last = name[-1]
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
             return [] if last == "typename" else name
-        if last in _STANDARD:
-            return _STANDARD[last].split()
+        if last in self._standard:
+            return self._standard[last].split()
         macros = self._unit.definitions(last, offset) if name == [last] else []
+        macros = [m for m in macros if self._was_built(t.text for t in m.macro.body)] or macros
         if len(macros) == 1 and macros[0].macro.parameters is None and last not in through:
             body = [token.text for token in macros[0].macro.body]
             return self._resolved(body, namespace, offset, (*through, last))
@@ -98,8 +127,29 @@ class Types:
     def _declarations(self, name: str) -> list[TypeName]:
         if name not in self._declared:
             sources = self._unit.sources
-            self._declared[name] = [found for s in sources for found in declared_as(s, name)]
+            found = (declared for s in sources for declared in declared_as(s, name))
+            self._declared[name] = sorted(found, key=lambda d: not self._was_built(d.target or ()))
         return self._declared[name]
+
+    def _was_built(self, words: Iterable[str]) -> bool:
+        last = ["", *words][-1]
+        return last.isidentifier() and _CUDA.get(last, last) in self._built
+
+
+def class_definitions(project: Project, name: str) -> list[TypeName]:
+    """Find a class or an alias anywhere in a project, by its full name."""
+    full_name = tuple(name.partition("<")[0].removeprefix("::").split("::"))
+    return [
+        found
+        for path in project.search(full_name[-1:], project.cpp_paths)
+        for found in declared_as(project.source(path), full_name[-1], full_name[:-1])
+        if found.name == full_name
+    ]
+
+
+def qualified_names(words: Sequence[str]) -> list[str]:
+    names = ("".join(name) for name in _names(words) if name[-1].isidentifier())
+    return [name for name in names if name not in KEYWORDS]
 
 
 def _names(words: Sequence[str]) -> Iterator[list[str]]:

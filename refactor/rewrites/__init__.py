@@ -12,6 +12,7 @@ _PACKAGES = (
     "kernels.instantiate",
     "kernels.cast_functor",
     "kernels.dll_fallback",
+    "kernels.build_log",
 )
 KINDS: dict[str, RuleKind] = {
     kind.name: kind for kind in (import_module(f"{__name__}.{name}").KIND for name in _PACKAGES)

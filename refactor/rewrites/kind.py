@@ -21,3 +21,4 @@ class RuleKind(NamedTuple):
     describe: Callable[[Any], Iterable[str]] = lambda _: ()
     as_keys: Callable[[Any], dict[str, Any]] = lambda _: {}  # for --save
     needed_by: tuple[str, ...] = ()  # flags that mean nothing unless a rule of this kind is active
+    mends_builds: bool = False  # whether the default pack's rules of this kind join --build-log

@@ -47,7 +47,8 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         *("extend", "include", "reformat", "clang-format", "verify", "targets"),
     )
     own_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
-    uses_configured = not flags.rules and (not given or bool(flags.select))
+    is_only_a_log = flags.build_log is not None and len(given) == 1
+    uses_configured = not flags.rules and (not given or bool(flags.select) or is_only_a_log)
     if uses_configured:
         names = table.strings("packs") if "packs" in table or own_rules else [DEFAULT_PACK]
         packs = [find_pack(name, root, f"{file}: packs") for name in names]
@@ -71,6 +72,8 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         for name in (name for name in table.table("extend") if name not in ids):
             raise table.error(f"extend.{name}", "no pack has this rule", spelling_advice(name, ids))
         rules += own_rules
+    if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
+        rules = [rule for rule in rules if KINDS[rule.kind].mends_builds]
     rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
     ids = [rule.id for rule in rules]
     if repeated := [name for name in ids if ids.count(name) > 1]:

@@ -28,7 +28,8 @@ _RULE = "save"
 
 def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     """Add the settings file to the plan, unless it holds these rules already."""
-    if not (rules := [rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE]):
+    given = (rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE)
+    if not (rules := [rule for rule in given if KINDS[rule.kind].as_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
     renames = (rule.options.patterns for rule in rules if isinstance(rule.options, Rename))

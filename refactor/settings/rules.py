@@ -28,6 +28,7 @@ class Flags(NamedTuple):
     exclude: Sequence[str] = ()
     no_format: bool = False
     clang_format: str | None = None
+    build_log: str | None = None  # its text
 
 
 class Origin(Enum):

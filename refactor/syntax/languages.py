@@ -43,7 +43,18 @@ CPP_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 MAY_BE_C = (".c", ".h", ".inc", ".inl")
 
 _TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
-_PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex", ".html", ".dox", ".org")
+_PROSE_SUFFIXES = (
+    ".md",
+    ".mdx",
+    ".markdown",
+    ".rst",
+    ".txt",
+    ".adoc",
+    ".tex",
+    ".html",
+    ".dox",
+    ".org",
+)
 _SCRIPT_SUFFIXES = (
     *(".cmake", ".mk", ".mak", ".am", ".ac", ".m4", ".bzl", ".bazel", ".bazelrc", ".gn", ".gni"),
     *(".sh", ".bash", ".zsh", ".ps1", ".pl", ".rb", ".yml", ".yaml", ".toml", ".cfg", ".pc"),

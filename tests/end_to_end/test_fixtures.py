@@ -7,7 +7,7 @@ import pytest
 from refactor.verify.cuda.gpus import find_gpus
 from refactor.verify.toolchain import cuda_library_flags
 from tests.end_to_end.reference import assert_every_bit_pattern_is_right, dump_results_to
-from tests.support import succeed
+from tests.support import execute, succeed
 
 
 @pytest.fixture
@@ -107,3 +107,15 @@ def test_the_pack_mends_the_cmake_build_and_its_test_passes(library, need):
     ]
     fixed = {unit["path"] for unit in verification["units"] if unit["status"] == "fixed"}
     assert "phi/kernels/gpu/cast_kernel.cu" in fixed
+
+
+def test_their_own_logs_mend_the_casts_and_the_instantiations(library, need):
+    settings = 'select = ["pt-register"]\nexclude = ["consumers/**"]\n'
+    library.write({"pdrefactor.toml": settings}).apply()
+    with_cmake(library, need("nvcc"))
+    for options in ((), ("--verify", "--test", "--quick", "-p", "build")):
+        failure = execute(["make", "-C", "build", "-k", "-j2"], library.root)
+        log = failure.stdout + failure.stderr
+        run = library.run("apply", "--build-log", "-", *options, stdin=log)
+        assert (failure.status, run.status, "mended, 0 left" in run.err) == (2, 0, True), run.text
+    assert "Ran 1 test: 1 passed" in run.out

@@ -1,10 +1,14 @@
 """Warns about occurrences that were found and left, or changed but may need more."""
 
-import re
 from collections.abc import Iterator
 
 from refactor.codes import Code
-from refactor.model.mentions import is_cached_option, may_be_generated_code, names_an_interface
+from refactor.model.mentions import (
+    is_cached_option,
+    is_generated,
+    may_be_generated_code,
+    names_an_interface,
+)
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
@@ -12,7 +16,6 @@ from refactor.rewrites.shared.folding import UNSEEN, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.languages import is_patch
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source
 
 _REASONS = {
     Disposition.HISTORY: (
@@ -36,8 +39,6 @@ _REASONS = {
         "If it is yours, name it exactly in a --rename.",
     ),
 }
-_GENERATED = re.compile(rb"do not (?:edit|modify)|@generated|auto-?generated")  # in lower case
-_BANNER_LINES = 30
 
 
 def report_left_alone(found: Occurrences) -> Iterator[Finding]:
@@ -57,7 +58,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         yield found.project.obstruction(occurrence.path, occurrence.start)
 
     changed = _first_in_each_file(by_disposition[Disposition.RENAMED])
-    if generated := [occurrence for occurrence in changed if _is_generated(occurrence.source)]:
+    if generated := [occurrence for occurrence in changed if is_generated(occurrence.source)]:
         message = "changed generated files, so that they still build"
         yield found.finding(
             Severity.WARNING, Code.GENERATED_FILE, message, "Update their generator too.", generated
@@ -153,13 +154,3 @@ def _first_in_each_file(occurrences: list[Occurrence]) -> list[Occurrence]:
     for occurrence in occurrences:
         firsts.setdefault(occurrence.path, occurrence)
     return list(firsts.values())
-
-
-def _is_generated(source: Source) -> bool:
-    """A generator holds the same words, but in a string."""
-    head = source.data[:3000].lower()
-    return (b"do not " in head or b"generated" in head) and any(
-        source.data.count(b"\n", 0, marker.start()) < _BANNER_LINES
-        and source.context_at(marker.start()) is not Context.STRING
-        for marker in _GENERATED.finditer(head)
-    )

@@ -120,7 +120,7 @@ def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:
 
 
 def _is_scope_name(words: list[str], index: int) -> bool:
-    return index == 1 or (index > 1 and words[index - 1] == "::")
+    return index == 1 or (index > 1 and words[index - 1] == "::" and words[index] != "inline")
 
 
 def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item]:

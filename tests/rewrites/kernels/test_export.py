@@ -124,6 +124,7 @@ def test_the_right_declaration_is_marked(project, log, number):
         ("lib::Whole::Run()", "already exported through its class"),
         ("lib::Vague(void*)", "it is ambiguous"),
         ("lib::Scale(double)", "no declaration has these parameters"),
+        ("__cudaRegisterLinkedBinary_5a1_4_a_cu_9", "the device link is missing"),
         ("vtable for lib::Block", "a class as a whole"),
     ],
 )

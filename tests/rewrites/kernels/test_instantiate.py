@@ -341,3 +341,16 @@ def test_a_project_adds_a_backend_to_the_built_in_rule(project, need):
         "float, phi::GPUContext",
         "int, phi::CPUContext",
     ]
+
+
+def test_a_register_macro_that_exists_nowhere_is_named(project):
+    rule = """\
+[rules.own]
+kind = "instantiate"
+register = ["LIB_REGISTR"]
+arguments = ["name", "backend", "kernel", "types"]
+export = ["LIB_API"]
+contexts = { CPU = "Cpu" }
+"""
+    project.write({"pdrefactor.toml": rule, "a.cc": "LIB_REGISTER(a, CPU, A, int)\n"})
+    assert "LIB_REGISTR exists nowhere" in project.refuses("--strict").err

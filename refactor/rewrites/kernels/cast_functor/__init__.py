@@ -17,4 +17,4 @@ def _find(project: Project, rule: CastFunctor, _: Origin) -> Iterable[Finding]:
     return find(project, rule)
 
 
-KIND = RuleKind("cast-functor", read_options, _find)
+KIND = RuleKind("cast-functor", read_options, _find, mends_builds=True)

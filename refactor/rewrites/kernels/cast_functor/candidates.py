@@ -21,10 +21,15 @@ def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
     scope = project.cpp_scope
     widened = list(project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope)))
     searched = project.cpp_paths if widened else scope
-    if candidates := list(project.grep(_may_define_functor, searched)):
+    sieve = _may_define_function if rule.has_functions else _may_define_functor
+    if candidates := list(project.grep(sieve, searched)):
         from refactor.rewrites.kernels.cast_functor.changes import find_changes
 
         yield from find_changes(project, rule, candidates, widened)
+
+
+def _may_define_function(data: bytes) -> bool:
+    return b"template" in data and bool(re.search(rb"return\b%s;" % _CAST, data))
 
 
 def _may_define_functor(data: bytes) -> bool:

@@ -11,8 +11,8 @@ from refactor.rewrites.kernels.cast_functor.functors import Functor, functors_in
 from refactor.rewrites.kernels.cast_functor.options import CastFunctor
 from refactor.rewrites.kernels.cast_functor.routing import Selector, route_casts
 from refactor.rewrites.kernels.cast_functor.specializing import Specializations, Specializer
-from refactor.rewrites.kernels.including import Includer
 from refactor.rewrites.shared.groups import Groups
+from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.languages import is_header
@@ -25,8 +25,9 @@ def find_changes(
     functors = [
         functor
         for path in candidates
-        for functor in functors_in(project.source(path))
+        for functor in functors_in(project.source(path), with_functions=rule.has_functions)
         if not functor.source.is_exempt(functor.item.start)
+        and (rule.only is None or functor.name in rule.only)
     ]
     includer = cache(lambda path: Includer(TranslationUnit(project, path)))
     plans = {f: specializer.specialize(f, includer(f.source.path)) for f in functors}
@@ -37,9 +38,11 @@ def find_changes(
     groups = Groups()
     for path in findings:
         here = [functor for functor in functors if functor.source.path == path]
-        nearest = here or _nearest_first(functors, includer(path).unit)
+        nearest = here or nearest_first(functors, includer(path).unit)
         for finding, functor in route_casts(
-            includer(path), {f: selectors[f] for f in nearest if f in selectors}
+            includer(path),
+            {f: selectors[f] for f in nearest if f in selectors},
+            {functor.item for functor in here},
         ):
             findings[path].append(finding)
             if functor and project.can_edit(path) and selectors[functor].is_new:
@@ -47,8 +50,10 @@ def find_changes(
                 groups.join(path, functor.source.path)
     for functor, plan in plans.items():
         if (path := functor.source.path) in defining:
+            selector = selectors.get(functor)
+            end = selector.end if selector and not selector.is_new else None
             added = specializer.findings(
-                functor, plan, includer(path), with_selector=functor in used
+                functor, plan, includer(path), end, with_selector=functor in used
             )
             findings[path][:0] = [*plan.warnings, *added]
     for path, found in findings.items():
@@ -67,12 +72,12 @@ def _selector(project: Project, functor: Functor, plan: Specializations) -> Sele
     heads = ((class_head(item.tokens), item) for item in outline(functor.source))
     if ends := [item.end for head, item in heads if head and head.name == (functor.selector_name,)]:
         return Selector(max(ends), is_new=False, is_available=True)
-    if plan.missing or plan.present:
+    if functor.keyword and (plan.missing or plan.present):
         return Selector(plan.end, is_new=True, is_available=project.can_edit(functor.source.path))
     return None
 
 
-def _nearest_first(functors: Sequence[Functor], unit: TranslationUnit) -> list[Functor]:
+def nearest_first(functors: Sequence[Functor], unit: TranslationUnit) -> list[Functor]:
     def distance(functor: Functor) -> tuple[bool, int]:
         shared = posixpath.commonpath([functor.source.path, unit.source.path])
         return functor.source not in unit.sources, -len(shared)

@@ -8,8 +8,9 @@ from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import CanonicalType, Types
 from refactor.rewrites.kernels.cast_functor.functors import Functor
-from refactor.syntax.cpp.declarations import class_head
-from refactor.syntax.cpp.outline import may_name
+from refactor.syntax.cpp.declarations import ClassHead, class_head
+from refactor.syntax.cpp.outline import Item, may_name
+from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition
 
@@ -37,7 +38,7 @@ def specializations_of(
         unit = TranslationUnit(project, other)
         types = Types(unit, aliases)
         for item, origin, condition, _ in unit.items():
-            head = class_head(item.tokens)
+            head = class_head(item.tokens) if functor.keyword else _function_head(item)
             if not head or not head.arguments or item.tokens[1].text != "<":
                 continue
             is_same_template = other == path or functor.source in unit.sources
@@ -48,6 +49,15 @@ def specializations_of(
             pattern = types.canonical(words, item.namespace, origin.start)
             is_plain = bool(_PLAIN.search(" ".join(item.words)))
             yield Specialization(pattern, condition, other, origin.end, is_plain)
+
+
+def _function_head(item: Item) -> ClassHead | None:
+    """Read a function's full specialization as if it were a class's."""
+    signature = read_signature(item.tokens)
+    if not signature or signature.headers != [[]] or not signature.parameters:
+        return None
+    name = tuple(word for part in signature.names for word in ("::", part))[1:]
+    return ClassHead((), name, signature.path[-1].arguments or [], signature.has_body)
 
 
 def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, CanonicalType]) -> bool:

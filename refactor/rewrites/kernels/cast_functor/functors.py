@@ -26,7 +26,7 @@ _LONGEST_FUNCTOR = 100  # tokens
 class Functor(NamedTuple):
     source: Source
     item: Item
-    keyword: str
+    keyword: str  # empty for a function template
     name: str
     parameters: tuple[str, str]
     input_type: str
@@ -51,18 +51,33 @@ class Functor(NamedTuple):
     def specialization(self, source_type: str, target_type: str, via: Sequence[str]) -> list[str]:
         # The types' conversions may not be constexpr, which a template forgives and this does not.
         values = {self.input_type: source_type, self.output_type: target_type, "constexpr": ""}
+        arguments = ", ".join(self.in_order(source_type, target_type))
+        if not self.keyword:
+            values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
         text, head, position = encode(self.head), "", 0
         for token in code_tokens(text):
             gap = " " if token.start > position and head[-1:] not in "( " else ""
             head += gap + values.get(token.text, token.text)
             position = token.end
         value = reduce(lambda inner, step: f"static_cast<{step}>({inner})", via, self.argument)
+        is_one_word = " " not in target_type.partition("<")[0]
+        result = (
+            f"{target_type}({value})" if is_one_word else f"static_cast<{target_type}>({value})"
+        )
+        if not self.keyword:
+            inline = "" if "inline" in head.lower() else "inline "
+            return [
+                "template <>",
+                f"{inline}{head.strip()} {{",
+                f"{self.indent}return {result};",
+                "}",
+            ]
         return [
             "template <>",
-            f"{self.keyword} {self.name}<{', '.join(self.in_order(source_type, target_type))}> {{",
+            f"{self.keyword} {self.name}<{arguments}> {{",
             *[f"{self.indent[: len(self.indent) // 2]}public:"] * (self.keyword == "class"),
             f"{self.indent}{head.strip()} {{",
-            f"{self.indent * 2}return {target_type}({value});",
+            f"{self.indent * 2}return {result};",
             f"{self.indent}}}",
             "};",
         ]
@@ -87,17 +102,23 @@ class Functor(NamedTuple):
             f"{indent}}}",
             "};",
         ]
+        return lines + self.selections(pairs)
+
+    def selections(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+        lines, name = [], self.selector_name
         for pair in pairs:
             arguments = ", ".join(self.in_order(*pair))
             lines += ["template <>", f"struct {name}<{arguments}> : {self.name}<{arguments}> {{}};"]
         return lines
 
 
-def functors_in(source: Source) -> Iterator[Functor]:
+def functors_in(source: Source, *, with_functions: bool = False) -> Iterator[Functor]:
     for item in outline(source):
         is_likely = item.tokens[0].text == "template" and len(item.tokens) <= _LONGEST_FUNCTOR
-        if is_likely and "operator" in item.words and (functor := _read(source, item)):
-            yield functor
+        if is_likely and ("operator" in item.words or with_functions):
+            functor = _read(source, item)
+            if functor and (functor.keyword or with_functions):
+                yield functor
 
 
 def _read(source: Source, item: Item) -> Functor | None:
@@ -105,26 +126,23 @@ def _read(source: Source, item: Item) -> Functor | None:
     template = next(iter(parts(tree.root)), None)
     if tree.root.has_error or not template or template.type != "template_declaration":
         return None
-    record, parameters = parts(template)[-1], type_parameters(template)
-    name = record.child_by_field_name("name")
-    if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
-        return None  # a base class adds members
-    if not name or name.type != "type_identifier" or len(parameters) != 2:
+    declared, parameters = parts(template)[-1], type_parameters(template)
+    is_function = declared.type == "function_definition"
+    operator = declared if is_function else _only_operator(declared)
+    function = function_declarator(operator) if operator else None
+    if not operator or not function or len(parameters) != 2:
         return None
-    *access, operator = parts(record.child_by_field_name("body")) or [record]
-    keyword = record.children[0].type
-    is_public = [text_of(node) for node in access] in (["public"], *[[]] * (keyword == "struct"))
-    function = function_declarator(operator)
-    if not is_public or operator.type != "function_definition" or not function:
-        return None
+    name = (function if is_function else declared).child_by_field_name(
+        "declarator" if is_function else "name"
+    )
     arguments = parts(function.child_by_field_name("parameters"))
     body = operator.child_by_field_name("body")
-    is_call_operator = words_in(function.child_by_field_name("declarator")) == [
-        "operator",
-        "(",
-        ")",
-    ]
-    if not is_call_operator or len(arguments) != 1 or not body:
+    if (
+        not name
+        or name.type not in ("identifier", "type_identifier")
+        or len(arguments) != 1
+        or not body
+    ):
         return None
     *wrappers, argument = [*declarators(arguments[0])] or arguments
     input_type = text_of(arguments[0].child_by_field_name("type"))
@@ -142,10 +160,11 @@ def _read(source: Source, item: Item) -> Functor | None:
         t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte
     )
     spelled = words_in(arguments[0])
+    inner = item.start + parts(body)[0].start_byte if is_function else start
     return Functor(
         source,
         item,
-        keyword,
+        "" if is_function else declared.children[0].type,
         text_of(name),
         (str(parameters[0]), str(parameters[1])),
         input_type,
@@ -153,8 +172,22 @@ def _read(source: Source, item: Item) -> Functor | None:
         head=decode(source.data[start : item.start + body.start_byte]),
         argument=text_of(argument),
         takes_any_value=not wrappers or ("const" in spelled and "&" in spelled),
-        indent=source.indent_at(start).removeprefix(source.indent_at(item.start)) or "  ",
+        indent=source.indent_at(inner).removeprefix(source.indent_at(item.start)) or "  ",
     )
+
+
+def _only_operator(record: Node) -> Node | None:
+    """Give a class's public `operator()`, if it has no other member and no base."""
+    if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
+        return None
+    *access, operator = parts(record.child_by_field_name("body")) or [record]
+    labels = [text_of(node) for node in access]
+    is_public = labels == ["public"] or (not labels and record.type == "struct_specifier")
+    function = function_declarator(operator)
+    if not is_public or operator.type != "function_definition" or not function:
+        return None
+    name = words_in(function.child_by_field_name("declarator"))
+    return operator if name == ["operator", "(", ")"] else None
 
 
 def _cast_type(body: Node, argument: str) -> str | None:

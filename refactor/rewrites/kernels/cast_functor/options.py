@@ -6,23 +6,33 @@ from typing import NamedTuple
 from refactor.settings.rules import COMMON_KEYS
 from refactor.settings.table import Table
 
+TypePair = tuple[str, str]  # a source and a target
+
 
 class CastFunctor(NamedTuple):
-    sources: tuple[str, ...]
-    targets: dict[str, str]  # each with the type to convert through
+    conversions: dict[TypePair, str]  # each with the type to convert through
     route_paths: tuple[str, ...]
     aliases: dict[str, str]
+    has_functions: bool = False  # whether a function template that only casts counts as a functor
+    only: dict[str, set[TypePair]] | None = None  # the functors that a log names, with their pairs
 
     @property
     def triggers(self) -> tuple[str, ...]:
+        if self.has_functions:
+            return ("template",)
         return ("operator", "static_cast") if self.route_paths else ("operator",)
 
 
 def read_options(table: Table) -> CastFunctor:
-    table.allow(*COMMON_KEYS, "from", "to", "route-paths", "aliases")
+    table.allow(*COMMON_KEYS, "from", "to", "route-paths", "aliases", "functions")
     sources, targets = table.strings("from", required=True), table.mapping("to", required=True)
     for key, types in (("from", sources), ("to", targets)):
         for name in types:
-            if not re.fullmatch(r"(?a)(::)?\w+(::\w+)*(<.+>)?", name):
+            if not re.fullmatch(r"(?a)(::)?\w+(::\w+)*(<.+>)?|(unsigned|long)( \w+)+", name):
                 raise table.error(key, f"'{name}' is not the name of a class")
-    return CastFunctor(sources, targets, table.strings("route-paths"), table.mapping("aliases"))
+    return CastFunctor(
+        {(source, target): via for source in sources for target, via in targets.items()},
+        table.strings("route-paths"),
+        table.mapping("aliases"),
+        table.get("functions", bool, False),
+    )

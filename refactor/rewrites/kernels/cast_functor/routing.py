@@ -5,7 +5,7 @@ hands those back as they are, and the cast stays, so that only the rule's own pa
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.cast_functor.functors import Functor
 from refactor.rewrites.kernels.cast_functor.operands import type_of
-from refactor.rewrites.kernels.including import Includer
+from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import Item, outline
 from refactor.syntax.cpp.tree import (
@@ -38,7 +38,7 @@ class Selector(NamedTuple):
     is_available: bool
 
 
-class _Cast(NamedTuple):
+class GenericCast(NamedTuple):
     item: Item
     start: int
     opening: int  # of the operand's parentheses
@@ -50,7 +50,7 @@ class _Cast(NamedTuple):
 
 
 def route_casts(
-    includer: Includer, selectors: Mapping[Functor, Selector]
+    includer: Includer, selectors: Mapping[Functor, Selector], specialized: Collection[Item]
 ) -> Iterator[tuple[Finding, Functor | None]]:
     """Yield each finding, with the functor that it relies on."""
     functors = list(selectors)
@@ -61,9 +61,9 @@ def route_casts(
         head = class_head(item.tokens)
         if "static_cast" not in item.words or "template" not in item.words:
             continue
-        if head and head.name[-1] in own_names:
+        if item in specialized or (head and head.name[-1] in own_names):
             continue  # a functor must not call itself
-        for cast in _generic_casts(Tree.in_file(source.data, item), item):
+        for cast in generic_casts(Tree.in_file(source.data, item), item):
             if source.is_exempt(cast.start):
                 continue
             obstacles = [
@@ -94,7 +94,7 @@ def route_casts(
             yield change, functor
 
 
-def _generic_casts(tree: Tree, item: Item) -> Iterator[_Cast]:
+def generic_casts(tree: Tree, item: Item) -> Iterator[GenericCast]:
     for node in descendants(tree.root):
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
@@ -118,7 +118,7 @@ def _generic_casts(tree: Tree, item: Item) -> Iterator[_Cast]:
             for o in around
             if o.type == "lambda_expression" or (o.parent in templates and o in functions)
         ]
-        yield _Cast(
+        yield GenericCast(
             item,
             tree.base + callee.start_byte,
             tree.base + node.children[-1].start_byte,
@@ -153,7 +153,7 @@ def _is_macro_call(node: Node) -> bool:
     return name.isupper() or name == "assert"
 
 
-def _callee(cast: _Cast, functor: Functor) -> str:
+def _callee(cast: GenericCast, functor: Functor) -> str:
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace
     pairs = pairwise(cast.item.words)
@@ -165,7 +165,7 @@ def _callee(cast: _Cast, functor: Functor) -> str:
     return f"({name}{{}})" if cast.is_macro_argument else f"{name}()"
 
 
-def _obstacle(cast: _Cast, functor: Functor, selector: Selector, includer: Includer) -> str:
+def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer: Includer) -> str:
     unit, path = includer.unit, functor.source.path
     if functor.source == unit.source and selector.end > cast.start:
         return f"{functor.name} is declared further down"

@@ -2,20 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from itertools import product
+from functools import cache, partial
 from typing import NamedTuple
 
 from refactor.codes import Code
+from refactor.model.conversions import converts_to, is_arithmetic
 from refactor.model.project import Project
-from refactor.model.types import Types
+from refactor.model.system_types import system_header_of
+from refactor.model.types import Types, class_definitions
 from refactor.plan import Attention, Finding, Severity
 from refactor.rewrites.kernels.cast_functor.coverage import specializations_of
 from refactor.rewrites.kernels.cast_functor.functors import Functor
 from refactor.rewrites.kernels.cast_functor.options import CastFunctor
-from refactor.rewrites.kernels.including import Includer
-from refactor.syntax.cpp.declarations import TypeName, class_head, declared_as
-from refactor.syntax.cpp.outline import Namespace, line_after, outline
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.declarations import TypeName
+from refactor.syntax.cpp.outline import line_after
 from refactor.syntax.preprocessor.logic import implies, possible
 from refactor.syntax.preprocessor.tokens import words_of
 
@@ -33,11 +34,12 @@ class Specializer:
     def __init__(self, project: Project, rule: CastFunctor) -> None:
         self._project = project
         self._rule = rule
-        self._classes = cache(self._find_definitions)
+        self._definitions = cache(partial(class_definitions, project))
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
         rule, result = self._rule, Specializations([], [], [], functor.item.end)
-        pairs = [p for p in product(rule.sources, rule.targets) if all(map(self._definitions, p))]
+        named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
+        pairs = [p for p in rule.conversions if p in named and all(map(self._exists, p))]
         existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
         types = Types(includer.unit, rule.aliases)
         for pair in pairs:
@@ -70,20 +72,33 @@ class Specializer:
         return result
 
     def findings(
-        self, functor: Functor, found: Specializations, includer: Includer, *, with_selector: bool
+        self,
+        functor: Functor,
+        found: Specializations,
+        includer: Includer,
+        selector_end: int | None,
+        *,
+        with_selector: bool,
     ) -> Iterator[Finding]:
+        """`selector_end` is that of a selector which the functor already has."""
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
         for name in (name for pair in selected for name in pair):
-            includer.add(self._usable(name, functor, includer)[0].source.path, start)
+            if self._definitions(name):
+                includer.add(self._usable(name, functor, includer)[0].source.path, start)
+            elif header := system_header_of(name):
+                includer.add_by_name(header, is_quoted=False)
         blocks: dict[int, list[str]] = defaultdict(list)
         for source_type, target_type in found.missing:
-            via = self._steps(source_type, self._rule.targets[target_type])
+            via = self._steps(source_type, self._rule.conversions[source_type, target_type])
             text = functor.specialization(_global(source_type), _global(target_type), via)
             blocks[line_after(source, functor.item.end)] += ["", *text]
         if with_selector:
             pairs = [(_global(one), _global(other)) for one, other in selected]
             blocks[line_after(source, found.end)] += ["", *functor.selector(pairs)]
+        elif selector_end and found.missing:
+            pairs = [(_global(one), _global(other)) for one, other in found.missing]
+            blocks[line_after(source, selector_end)] += functor.selections(pairs)
         indent, number = source.indent_at(start), len(found.missing)
         added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] * bool(number)
         if blocks:
@@ -101,22 +116,16 @@ class Specializer:
 
     def _steps(self, source_type: str, via: str) -> list[str]:
         """A type that does not convert to `via` goes through one that it does convert to."""
-        found = self._definitions(source_type)[0]
-        words = found.item.words
-        bases = set(words[: words.index("{")]) if "{" in words else set()
-        heads = ((class_head(item.tokens), item) for item in outline(found.source))
-        text = " ".join(
-            w for head, item in heads if head and head.name[-1] in bases for w in item.words
-        )
-        offered = [
-            t
-            for t in (via, *self._rule.targets.values(), "float", "double")
-            if f"operator {t} (" in text
-        ]
-        return list(dict.fromkeys([*offered[:1], via]))
+        offered = converts_to(self._project, source_type)
+        preferred = (via, *self._rule.conversions.values(), "float", "double", *offered)
+        return list(dict.fromkeys([next((t for t in preferred if t in offered), via), via]))
+
+    def _exists(self, name: str) -> bool:
+        return bool(self._definitions(name) or is_arithmetic(name) or system_header_of(name))
 
     def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
-        hidden = [name for name in names if not self._usable(name, functor, includer)]
+        own = filter(self._definitions, names)
+        hidden = [name for name in own if not self._usable(name, functor, includer)]
         return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
 
     def _usable(self, name: str, functor: Functor, includer: Includer) -> list[TypeName]:
@@ -136,18 +145,6 @@ class Specializer:
         """Whether each branch of an `#if` has its own definition."""
         beside = (other for other in self._definitions(name) if other.source == found.source)
         return not possible((), [found.source.condition_at(other.item.start) for other in beside])
-
-    def _definitions(self, name: str) -> list[TypeName]:
-        return self._classes(tuple(name.partition("<")[0].removeprefix("::").split("::")))
-
-    def _find_definitions(self, full_name: Namespace) -> list[TypeName]:
-        paths = self._project.search(full_name[-1:], self._project.cpp_paths)
-        return [
-            found
-            for path in paths
-            for found in declared_as(self._project.source(path), full_name[-1], full_name[:-1])
-            if found.name == full_name
-        ]
 
 
 def _global(name: str) -> str:

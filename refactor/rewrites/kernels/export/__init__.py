@@ -10,11 +10,18 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Export, _: Origin) -> Iterable[Finding]:
-    if not rule.symbols:
+    if not rule.symbols or not (rule.is_complete or any(project.search([rule.macro]))):
         return ()
     from refactor.rewrites.kernels.export.marking import find
 
     return find(project, rule)
 
 
-KIND = RuleKind("export", read_options, _find, with_flags=with_flags, needed_by=("link_errors",))
+KIND = RuleKind(
+    "export",
+    read_options,
+    _find,
+    with_flags=with_flags,
+    needed_by=("link_errors",),
+    mends_builds=True,
+)

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
-from refactor.rewrites.kernels.export.symbols import Symbol, Words
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.cpp.signatures import Words, read_signature
 from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode, split_list
 from refactor.syntax.source import Source
 
+_OTHER_CODE = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
 _ACCESS = ("public", "protected", "private")
 
 
@@ -32,6 +35,7 @@ class Declarations:
 
     def __init__(self, project: Project, symbols: Iterable[Symbol]) -> None:
         self._project = project
+        self.namespaces = Namespaces(project)
         self._items_by_word = cache(self._index)
         self._holds = cache(lambda path, word: encode(word) in project.read(path))
         self._paths: dict[str, dict[str, None]] = defaultdict(dict)
@@ -41,14 +45,42 @@ class Declarations:
 
     def of(self, symbol: Symbol) -> Iterator[Declaration]:
         for path in self._paths[word := _word_of(symbol)]:
-            if all(self._holds(path, part) for part in symbol.scope[-1:]):
+            if all(self._holds(path, n) or self.namespaces.is_hidden(n) for n in symbol.scope[-1:]):
                 for item, outer in self._items_by_word(path)[word]:
-                    if item.namespace == symbol.scope:
+                    if self.namespaces.are_same(item.namespace, symbol.scope):
                         yield from _in_each_branch(self._project.source(path), item, symbol, outer)
+
+    def definitions_outside(self, symbol: Symbol) -> Iterator[Declaration]:
+        """Yield the definitions that qualify the name, as a member's does."""
+        for path in self._paths[word := _word_of(symbol)]:
+            for item, outer in self._items_by_word(path)[word]:
+                read = None if outer else read_signature(item.tokens)
+                if read and read.names[1:] and self._ends_alike(read.names, symbol):
+                    types = [t for tokens in read.parameters or () for t in parameter_types(tokens)]
+                    parameters = None if read.parameters is None else types
+                    source = self._project.source(path)
+                    yield Declaration(
+                        source, item, read.head, (), None, parameters, read.is_const, True
+                    )
+
+    def _ends_alike(self, names: Words, symbol: Symbol) -> bool:
+        visible = self.namespaces.visible
+        return names[-1] == symbol.name and visible(names[:-1])[-1:] == visible(symbol.scope)[-1:]
+
+    def may_be_made_by_macro(self, symbol: Symbol) -> bool:
+        """Whether a macro, or code in another language, may define it."""
+        project, word = self._project, _word_of(symbol)
+        items = (item for path in self._paths[word] for item, _ in self._items_by_word(path)[word])
+        assembly = (path for path in project.paths if path.lower().endswith(_OTHER_CODE))
+        return (
+            any(item.words[1:2] == ["("] and item.words[0].isupper() for item in items)
+            or any(o.enclosing_macro for o in project.macros.occurrences([word], self._paths[word]))
+            or any(project.search([word], assembly))
+        )
 
     def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
         index = defaultdict(list)
-        for member in _with_members(outline(self._project.source(path)), ()):
+        for member in with_members(outline(self._project.source(path)), ()):
             for word in set(member[0].words):
                 index[word].append(member)
         return index
@@ -58,17 +90,33 @@ def _word_of(symbol: Symbol) -> str:
     return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
 
 
-def _with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
+def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
     """Put each class's members, with its head, in the place of the class."""
-    for item in items:
+    for item in _as_declared(items):
         head, words = class_head(item.tokens), item.words
         opening = words.index("{") if head and head.is_definition and "{" in words else None
         if head and opening is not None and "(" not in words[:opening][-3:]:
             body = _without_labels(item.tokens[opening + 1 :])
             members = split_items(body, (*item.namespace, head.name[-1]))
-            yield from _with_members(members, item.tokens[:opening])
+            yield from with_members(members, item.tokens[:opening])
+        elif outer and "friend" in words:  # it declares a function of the namespace
+            yield item._replace(namespace=item.namespace[:-1]), ()
         else:
             yield item, outer
+
+
+def _as_declared(items: Iterable[Item]) -> list[Item]:
+    """An outline ends an item after `API(int)`, and not after a macro that opens a namespace."""
+    found: list[Item] = []
+    for item in items:
+        first, *rest = (token.text for token in item.tokens[:2])
+        follows_call = bool(found) and found[-1].tokens[-1].text == ")"
+        if follows_call and not first.isupper() and rest in (["("], [";"]):
+            item = item._replace(tokens=found.pop().tokens + item.tokens)
+        elif first.isupper() and rest in (["class"], ["struct"]) and "{" in item.words:
+            item = item._replace(tokens=item.tokens[1:])
+        found.append(item)
+    return found
 
 
 def _in_each_branch(
@@ -102,11 +150,13 @@ def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration |
     while start + 2 < len(words):
         if words[start : start + 2] == ["[", "["] and "]" in words[start:]:
             start = words.index("]", start) + 2
+        elif words[start] == "friend":
+            start += 1
         elif words[start] == "extern" and tokens[start + 1].kind is Kind.STRING:
             start += 2
         else:
             break
-    if words[start : start + 1] in (["using"], ["typedef"], ["friend"], ["template"]):
+    if words[start : start + 1] in (["using"], ["typedef"], ["template"]):
         return None
     index = start
     while index < len(words) and words[index] not in ("{", "=", ";"):

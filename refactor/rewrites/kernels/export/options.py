@@ -12,6 +12,7 @@ class Export(NamedTuple):
     header: str
     replaces: tuple[str, ...]
     symbols: tuple[str, ...]  # as a linker spells them
+    is_complete: bool = True  # or else the rule for a build's log accounts for what is left
 
 
 def read_options(table: Table) -> Export:
@@ -22,17 +23,22 @@ def read_options(table: Table) -> Export:
 
 
 def with_flags(options: Export, flags: Flags) -> Export:
-    return (
-        options
-        if flags.link_errors is None
-        else options._replace(symbols=_symbols(flags.link_errors))
-    )
+    if flags.link_errors is not None:
+        return options._replace(symbols=_symbols(flags.link_errors))
+    if flags.build_log is not None and not options.symbols:
+        from refactor.syntax.logs.linker import unresolved_symbols
+
+        of_host = (
+            s for s, is_device in unresolved_symbols(flags.build_log).items() if not is_device
+        )
+        return options._replace(symbols=tuple(of_host), is_complete=False)
+    return options
 
 
 def _symbols(log: str) -> tuple[str, ...]:
-    from refactor.rewrites.kernels.export.link_log import unresolved_symbols
+    from refactor.syntax.logs.linker import unresolved_symbols
 
-    if not (symbols := unresolved_symbols(log)):
+    if not (symbols := tuple(unresolved_symbols(log))):
         advice = "Give the output of MSVC's link (LNK2019, LNK2001), GNU ld or lld."
         raise UserError("the linker's log names no unresolved symbol", advice)
     return symbols

@@ -1,32 +1,12 @@
 """Compares a symbol's parameters with a declaration's, though the two are spelled differently."""
 
-import re
-from collections.abc import Callable, Sequence
-from enum import IntEnum
+from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
 
-from refactor.model.types import CanonicalType, Types, same_on_some_platform
+from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
+from refactor.model.types import Types
 from refactor.rewrites.kernels.export.declarations import Declaration
-from refactor.rewrites.kernels.export.symbols import Symbol
-from refactor.syntax.preprocessor.keywords import KEYWORDS
-
-# A demangler spells these default arguments out.
-_DEFAULTS = {"allocator", "char_traits", "less", "equal_to", "hash", "default_delete"}
-_CHARACTER_TYPES = r"(w?)(string|string_view|[io]?stream|[io]?stringstream|[io]?fstream)"
-
-
-class Fit(IntEnum):
-    NO = 0
-    PERHAPS = 1  # one side has a name that the project does not declare
-    ON_ANOTHER_PLATFORM = 2  # `int64_t` is `long` on Linux
-    EXACT = 3
-
-
-class _Type(NamedTuple):
-    name: tuple[str, ...]
-    arguments: tuple["_Type", ...]
-    qualifiers: tuple[str, ...]  # `const`, `*` and `&`, from the inside out
+from refactor.syntax.logs.symbols import Symbol
 
 
 def fit(
@@ -52,64 +32,8 @@ def fit(
             fits.append(Fit.PERHAPS)
             continue
         one, other = (
-            _parsed(types.canonical(words, scope, offset))
+            type_tree(types.canonical(words, scope, offset))
             for words, scope in ((wanted, ()), (filled, namespace))
         )
-        fits.append(_compared(_as_parameter(one), _as_parameter(other), is_class))
+        fits.append(compared(as_parameter(one), as_parameter(other), is_class))
     return min(fits)
-
-
-def _parsed(words: CanonicalType) -> _Type:
-    name: list[str] = []
-    arguments: list[list[str]] = []
-    qualifiers: list[str] = []
-    depth = 0
-    for word in words:
-        if (word in ("<", "(") and not depth) or (word == "," and depth == 1):
-            arguments.append([])
-        elif depth and not (depth == 1 and word in (">", ")")):
-            arguments[-1].append(word)
-        elif word in ("const", "*", "&", "&&", "["):
-            qualifiers.append("*" if word == "[" else word)
-        elif word not in (">", ")", "]", "volatile", "struct", "class", "enum") and qualifiers[
-            -1:
-        ] != ["*"]:
-            name += filter(None, re.sub(r"^(\d+)[uUlL]+$", r"\1", word).split("::"))
-        depth += (word in ("<", "(")) - (word in (">", ")"))
-    inner = [_parsed(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
-    if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
-        name, inner = ["std", f"basic_{short[2]}"], [_parsed(("wchar_t" if short[1] else "char",))]
-    while inner and inner[-1].name[:1] == ("std",) and inner[-1].name[-1] in _DEFAULTS:
-        inner.pop()
-    return _Type(tuple(name), tuple(inner), tuple(qualifiers))
-
-
-def _as_parameter(parsed: _Type) -> _Type:
-    """A parameter's own `const` is no part of the function's type."""
-    return (
-        parsed._replace(qualifiers=parsed.qualifiers[:-1])
-        if parsed.qualifiers[-1:] == ("const",)
-        else parsed
-    )
-
-
-def _compared(wanted: _Type, declared: _Type, is_class: Callable[[str], bool]) -> Fit:
-    if not _ends_alike(wanted.name, declared.name):
-        if same_on_some_platform(wanted.name, declared.name):
-            return Fit.ON_ANOTHER_PLATFORM if wanted.qualifiers == declared.qualifiers else Fit.NO
-        last = declared.name[-1] if declared.name else ""
-        is_known = (
-            last.split(" ")[0] in KEYWORDS
-            or is_class(last)
-            or (declared.name[:1] == ("std",) and not last.endswith("_t"))
-        )
-        return Fit.NO if is_known else Fit.PERHAPS
-    if wanted.qualifiers != declared.qualifiers:
-        return Fit.NO
-    pairs = zip(wanted.arguments, declared.arguments, strict=False)  # the rest are defaults
-    return min((_compared(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
-
-
-def _ends_alike(first: Sequence[str], second: Sequence[str]) -> bool:
-    length = min(len(first), len(second))
-    return bool(length) and first[-length:] == second[-length:]

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 
+from refactor.codes import Code
 from refactor.model.project import Project
-from refactor.plan import Finding
+from refactor.plan import Finding, Severity
 from refactor.rewrites.kernels.instantiate.options import Instantiate, read_options
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
 
 
-def _find(project: Project, rule: Instantiate, _: Origin) -> Iterable[Finding]:
+def _find(project: Project, rule: Instantiate, origin: Origin) -> Iterable[Finding]:
+    if origin is Origin.FILE and project.is_whole and not any(project.search(rule.register)):
+        message = f"the `register` macro {' or '.join(rule.register)} exists nowhere"
+        advice = "Check its spelling. Without such a macro, use --build-log."
+        return [Finding(Severity.WARNING, message, advice=advice, code=Code.NO_MATCH)]
     if not any(project.search(rule.triggers, project.scope)):
         return ()
     from refactor.rewrites.kernels.instantiate.candidates import find
@@ -17,4 +22,4 @@ def _find(project: Project, rule: Instantiate, _: Origin) -> Iterable[Finding]:
     return find(project, rule)
 
 
-KIND = RuleKind("instantiate", read_options, _find)
+KIND = RuleKind("instantiate", read_options, _find, mends_builds=True)

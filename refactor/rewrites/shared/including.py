@@ -17,7 +17,7 @@ class Includer:
         self.unit = unit
         self._source = unit.source
         self._project = unit.project
-        self._wanted: dict[str, None] = {}  # as they are to be spelled
+        self._wanted: dict[str, bool] = {}  # each name, and whether it stands in quotes
 
     def can_add(self, path: str) -> bool:
         """A header that includes this file in turn would be read too late."""
@@ -25,20 +25,21 @@ class Includer:
 
     def add(self, path: str, needed_at: int) -> None:
         if not self.unit.surely_sees(path, needed_at):
-            self._wanted[self._spelling(path)] = None
+            self._wanted[self._spelling(path)] = True
 
-    def add_by_name(self, name: str) -> None:
+    def add_by_name(self, name: str, *, is_quoted: bool = True) -> None:
         """Include a header that is not among the project's files."""
         seen = (include.name for source in self.unit.sources for include in includes_in(source))
         if name not in seen:
-            self._wanted[name] = None
+            self._wanted[name] = is_quoted
 
     def findings(self) -> Iterator[Finding]:
         by_offset: dict[int, list[str]] = defaultdict(list)
         for name in sorted(self._wanted):
             by_offset[self._offset_for(name)].append(name)
         for offset, names in by_offset.items():
-            lines = "\n".join(f'#include "{name}"' for name in names)
+            spelled = (f'"{name}"' if self._wanted[name] else f"<{name}>" for name in names)
+            lines = "\n".join(f"#include {name}" for name in spelled)
             edit = self._source.insert_lines(offset, lines)
             yield Finding(
                 Severity.CHANGE,

@@ -1,0 +1,140 @@
+"""The enumerators and the integer constants that a translation unit can see."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.model.translation_unit import TranslationUnit
+from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.expressions import Expression, Value, evaluate, expression_of
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source, per_source
+
+_MOST_STEPS = 32
+_LONGEST_CONSTANT = 40  # tokens
+_UNKNOWN = ("?",)
+
+
+class Constant(NamedTuple):
+    name: str
+    expression: Words
+    step: int = 0  # an enumerator with no value of its own counts on from the last one that has
+    enum: Words = ()  # its name, and its typedef's; an unnamed one has its first enumerator's
+    is_scoped: bool = False
+
+
+class Constants:
+    def __init__(self, unit: TranslationUnit) -> None:
+        self._unit = unit
+        self._named = cache(self._find_named)
+
+    def value(self, spelled: Words, steps: int = _MOST_STEPS) -> int | None:
+        """Work out an expression. A type has no value."""
+
+        def look_up(leaf: Expression) -> Value | None:
+            if leaf.operator == "true":
+                return Value(1)
+            found = {self.value_of(c, steps - 1) for c in self.named(leaf.text, spelled)}
+            return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
+
+        tree = expression_of(" ".join(_unqualified(_without_cast(spelled)))) if steps else None
+        result = evaluate(tree, look_up) if tree else None
+        return result.number if result else None
+
+    def value_of(self, constant: Constant, steps: int = _MOST_STEPS) -> int | None:
+        base = self.value(constant.expression, steps)
+        return None if base is None else base + constant.step
+
+    def named(self, name: str, near: Words = ()) -> list[Constant]:
+        """`near` may hold the name of the enum that is meant."""
+        found = [constant for constant in self._named(name) if constant.name == name]
+        return [c for c in found if not set(c.enum).isdisjoint(near)] or found
+
+    def enumerator(self, enum: str, value: int) -> Constant | None:
+        members = (constant for constant in self._named(enum) if enum in constant.enum)
+        return next((constant for constant in members if self.value_of(constant) == value), None)
+
+    def is_enum(self, name: str) -> bool:
+        return any(name in constant.enum for constant in self._named(name))
+
+    def _find_named(self, name: str) -> list[Constant]:
+        sources = (s for s in self._unit.sources if name not in KEYWORDS and encode(name) in s.data)
+        return [constant for source in sources for constant in _index(source).get(name, ())]
+
+
+def _without_cast(spelled: Words) -> Words:
+    if spelled[:1] == ("static_cast",) and "(" in spelled:
+        return spelled[spelled.index("(") :]
+    closing = spelled.index(")") if spelled[:1] == ("(",) and ")" in spelled else len(spelled)
+    is_type = all(word.isidentifier() or word == "::" for word in spelled[1:closing])
+    rest = spelled[closing + 1 :]
+    return rest if is_type and rest and (rest[0][0].isalnum() or rest[0] == "-") else spelled
+
+
+def _unqualified(spelled: Words) -> list[str]:
+    kept: list[str] = []
+    for word in spelled:
+        if word != "::":
+            kept.append(word)
+        elif kept and kept[-1].isidentifier():
+            kept.pop()
+    return kept
+
+
+@per_source
+def _index(source: Source) -> dict[str, list[Constant]]:
+    """Map the names of constants, and those of their enums, to the constants."""
+    code, index = words(code_between(source, 0, len(source.data))), defaultdict(list)
+    for start, word in enumerate(code):
+        if word == "enum":
+            for constant in _enumerators(code, start):
+                for name in {constant.name, *constant.enum}:
+                    index[name].append(constant)
+        elif word in ("const", "constexpr"):
+            rest = code[start : start + _LONGEST_CONSTANT]
+            statement = tuple(takewhile(lambda word: word != ";", rest))
+            sign = statement.index("=") if "=" in statement else 0
+            if sign and {"(", ")", "{"}.isdisjoint(statement[:sign]):
+                index[code[start + sign - 1]].append(
+                    Constant(statement[sign - 1], statement[sign + 1 :])
+                )
+    return index
+
+
+def _enumerators(code: Words, start: int) -> Iterator[Constant]:
+    rest = code[start + 1 : start + _LONGEST_CONSTANT]
+    head = tuple(takewhile(lambda word: word not in ("{", ";", ")", ",", "="), rest))
+    opening = start + 1 + len(head)
+    try:
+        closing = code.index("}", opening)
+    except ValueError:
+        return
+    if code[opening] != "{":
+        return
+    names = [*takewhile(lambda word: word != ":", head)][-1:]
+    names += code[closing + 1 : closing + 2] if code[start - 1] == "typedef" else ()
+    enum, is_scoped = tuple(names) or (code[opening + 1],), head[:1] in (("class",), ("struct",))
+    expression: Words = ("0",)
+    step = -1
+    for item in _items(code[opening + 1 : closing]):
+        step += 1
+        if item[1:2] == ["("]:  # a macro may give any number of them
+            expression = _UNKNOWN
+        elif "=" in item:
+            expression, step = tuple(item[item.index("=") + 1 :]), 0
+        yield Constant(item[0], expression, step, enum, is_scoped)
+
+
+def _items(body: Sequence[str]) -> list[list[str]]:
+    items, depth = [list[str]()], 0
+    for word in body:
+        depth += (word == "(") - (word == ")")
+        if word == "," and not depth:
+            items.append([])
+        else:
+            items[-1].append(word)
+    return [item for item in items if item]

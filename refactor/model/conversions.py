@@ -1,0 +1,64 @@
+"""The arithmetic types that a class converts to, and those that it can be made from."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from refactor.model.project import Project
+from refactor.model.system_types import CUDA_FLOATS
+from refactor.model.types import class_definitions
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.outline import outline
+
+# The bits of precision, and whether it has a sign and a fraction.
+_INTEGERS = {"char": 8, "short": 16, "int": 32, "long": 64, "long long": 64}
+_ARITHMETIC = {
+    **{name: (bits - 1, True, False) for name, bits in _INTEGERS.items()},
+    **{f"unsigned {name}": (bits, False, False) for name, bits in _INTEGERS.items()},
+    **{f"int{bits}_t": (bits - 1, True, False) for bits in _INTEGERS.values()},
+    **{f"uint{bits}_t": (bits, False, False) for bits in _INTEGERS.values()},
+    "unsigned": (32, False, False),
+    "float": (24, True, True),
+    "double": (53, True, True),
+    "long double": (64, True, True),
+}
+
+
+def is_arithmetic(name: str) -> bool:
+    return name in _ARITHMETIC
+
+
+def holds_every(wide: str, narrow: str) -> bool:
+    return all(a >= b for a, b in zip(_ARITHMETIC[wide], _ARITHMETIC[narrow], strict=True))
+
+
+def converts_to(project: Project, name: str) -> list[str]:
+    """Go by the conversion operators of a class and of the bases beside it."""
+    if is_arithmetic(name) or name in CUDA_FLOATS:
+        return [name if is_arithmetic(name) else "float"]
+    return _arithmetic_after(class_words(project, name), ["operator"])
+
+
+def made_from(project: Project, name: str) -> list[str]:
+    if is_arithmetic(name) or name in CUDA_FLOATS:
+        return [name] if is_arithmetic(name) else ["float", "double"]
+    own = name.partition("<")[0].rpartition("::")[2]
+    return _arithmetic_after(class_words(project, name), [own, "("])
+
+
+def class_words(project: Project, name: str) -> list[str]:
+    for found in class_definitions(project, name)[:1]:
+        bases = set(takewhile(lambda word: word != "{", found.item.words))
+        heads = ((class_head(item.tokens), item) for item in outline(found.source))
+        return [w for head, item in heads if head and head.name[-1] in bases for w in item.words]
+    return []
+
+
+def _arithmetic_after(words: list[str], opening: list[str]) -> list[str]:
+    def types() -> Iterator[str]:
+        for end in range(len(opening), len(words)):
+            if words[end - len(opening) : end] == opening:
+                rest = [word for word in words[end : end + 5] if word not in ("const", "std", "::")]
+                names = (" ".join(rest[:length]) for length in (3, 2, 1))
+                yield next(filter(is_arithmetic, names), "")
+
+    return list(dict.fromkeys(filter(None, types())))

@@ -1,0 +1,85 @@
+"""Compares a type as a demangler spells it with one as a person does."""
+
+import re
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from refactor.model.types import CanonicalType, same_on_some_platform
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+
+# A demangler spells these default arguments out.
+DEFAULT_ARGUMENTS = {"allocator", "char_traits", "less", "equal_to", "hash", "default_delete"}
+_CHARACTER_TYPES = r"(w?)(string|string_view|[io]?stream|[io]?stringstream|[io]?fstream)"
+
+
+class Fit(IntEnum):
+    NO = 0
+    PERHAPS = 1  # one side has a name that the project does not declare
+    ON_ANOTHER_PLATFORM = 2  # `int64_t` is `long` on Linux
+    EXACT = 3
+
+
+class TypeTree(NamedTuple):
+    name: tuple[str, ...]
+    arguments: tuple["TypeTree", ...]
+    qualifiers: tuple[str, ...]  # `const`, `*` and `&`, from the inside out
+
+
+def type_tree(words: CanonicalType) -> TypeTree:
+    name: list[str] = []
+    arguments: list[list[str]] = []
+    qualifiers: list[str] = []
+    depth = 0
+    for word in words:
+        if (word in ("<", "(") and not depth) or (word == "," and depth == 1):
+            arguments.append([])
+        elif depth and not (depth == 1 and word in (">", ")")):
+            arguments[-1].append(word)
+        elif word in ("const", "*", "&", "&&", "["):
+            qualifiers.append("*" if word == "[" else word)
+        elif word not in (">", ")", "]", "volatile", "struct", "class", "enum") and qualifiers[
+            -1:
+        ] != ["*"]:
+            name += filter(None, re.sub(r"^(\d+)[uUlL]+$", r"\1", word).split("::"))
+        depth += (word in ("<", "(")) - (word in (">", ")"))
+    inner = [type_tree(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
+    if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
+        name, inner = (
+            ["std", f"basic_{short[2]}"],
+            [type_tree(("wchar_t" if short[1] else "char",))],
+        )
+    while inner and inner[-1].name[:1] == ("std",) and inner[-1].name[-1] in DEFAULT_ARGUMENTS:
+        inner.pop()
+    return TypeTree(tuple(name), tuple(inner), tuple(qualifiers))
+
+
+def as_parameter(parsed: TypeTree) -> TypeTree:
+    """A parameter's own `const` is no part of the function's type."""
+    return (
+        parsed._replace(qualifiers=parsed.qualifiers[:-1])
+        if parsed.qualifiers[-1:] == ("const",)
+        else parsed
+    )
+
+
+def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], bool]) -> Fit:
+    if not _ends_alike(wanted.name, declared.name):
+        if same_on_some_platform(wanted.name, declared.name):
+            return Fit.ON_ANOTHER_PLATFORM if wanted.qualifiers == declared.qualifiers else Fit.NO
+        last = declared.name[-1] if declared.name else ""
+        is_known = (
+            last.split(" ")[0] in KEYWORDS
+            or is_class(last)
+            or (declared.name[:1] == ("std",) and not last.endswith("_t"))
+        )
+        return Fit.NO if is_known else Fit.PERHAPS
+    if wanted.qualifiers != declared.qualifiers:
+        return Fit.NO
+    pairs = zip(wanted.arguments, declared.arguments, strict=False)  # the rest are defaults
+    return min((compared(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
+
+
+def _ends_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    length = min(len(first), len(second))
+    return bool(length) and first[-length:] == second[-length:]

@@ -1,0 +1,98 @@
+"""Compares a symbol's types and values with those that a source spells."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from refactor.model.constants import Constants
+from refactor.model.expansions import Variant, macros_at
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
+from refactor.model.types import CanonicalType, DataModel, Types
+from refactor.syntax.cpp.outline import Namespace
+from refactor.syntax.cpp.signatures import Words
+from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import code_tokens, encode
+
+_LIKE_AN_ALIAS = re.compile(r".*(_t|type|iterator)|[A-Z_]+|cl_\w+|u(char|short|int|long)")
+
+
+class Likeness(IntEnum):
+    DIFFERENT = 0
+    IN_DOUBT = 1  # a name that the project does not declare may be an alias of it
+    SAME = 2
+    IDENTICAL = 3  # and both names lead to one declaration
+
+
+class Unit:
+    """What names mean in one source, in the build that the log is from."""
+
+    def __init__(self, unit: TranslationUnit, model: DataModel, built: Collection[str]) -> None:
+        self.translation_unit = unit
+        self.source = unit.source
+        self.constants = Constants(unit)
+        self._types = Types(unit, {}, model, built)
+        self.meaning = cache(self._find_meaning)
+
+    def _find_meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
+        macros = macros_at(self.translation_unit.project, self.source, offset, Variant({}))
+        with suppress(ExpansionPastLimit):
+            expanded = Expander(macros).expand(lexemes_of(" ".join(words)))
+            if (value := self.constants.value(tuple(t.text for t in expanded))) is not None:
+                return value
+        return self._types.canonical(words, namespace, offset)
+
+
+class Scope(NamedTuple):
+    """A place in a source, from which names are looked up."""
+
+    unit: Unit
+    namespace: Namespace
+    offset: int
+
+    def meaning(self, spelled: Words) -> int | CanonicalType:
+        return self.unit.meaning(spelled, self.namespace, self.offset)
+
+    def wanted(self, demangled: Words) -> int | CanonicalType:
+        return self.unit.meaning(demangled, (), len(self.unit.source.data))
+
+    def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
+        return _likeness(self.wanted(demangled), self.meaning(spelled), False, False)
+
+    def parameter_likeness(self, demangled: Words, spelled: Words, *, is_strict: bool) -> Likeness:
+        """Unless it `is_strict`, any name from outside the project may be an alias."""
+        wanted, given = self.wanted(demangled), self.meaning(without_name(spelled))
+        return _likeness(wanted, given, True, not is_strict)
+
+
+@cache
+def without_name(parameter: Words) -> Words:
+    types = parameter_types(list(code_tokens(encode(" ".join(parameter)))))
+    return types[0] if len(types) == 1 else parameter
+
+
+@cache
+def _likeness(
+    wanted: int | CanonicalType, given: int | CanonicalType, is_parameter: bool, is_lenient: bool
+) -> Likeness:
+    if wanted == given:
+        return Likeness.IDENTICAL
+    if isinstance(given, int):
+        return Likeness.DIFFERENT
+    if isinstance(wanted, int):
+        return Likeness.IN_DOUBT  # a constant that cannot be worked out
+    declared = {word.rpartition("::")[2] for word in given if word.startswith("::")}
+
+    def is_known(name: str) -> bool:
+        return name in declared or not (is_lenient or _LIKE_AN_ALIAS.fullmatch(name))
+
+    one, other = type_tree(wanted), type_tree(given)
+    if is_parameter:
+        one, other = as_parameter(one), as_parameter(other)
+    outcomes = {Fit.EXACT: Likeness.SAME, Fit.PERHAPS: Likeness.IN_DOUBT}
+    return outcomes.get(compared(one, other, is_known), Likeness.DIFFERENT)

@@ -1,0 +1,109 @@
+"""Drafts the text that instantiates one symbol at one site, and checks it with the expander."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+
+from refactor.model.project import Project
+from refactor.rewrites.kernels.build_log.arguments import Likeness
+from refactor.rewrites.kernels.build_log.macro_calls import nearest_call, spelled_call
+from refactor.rewrites.kernels.build_log.matching import ArgumentPosition, Match, Matcher
+from refactor.rewrites.kernels.build_log.sites import Site
+from refactor.rewrites.kernels.build_log.spellings import spellings
+from refactor.rewrites.kernels.build_log.templates import Entry, MacroCall, Templates
+from refactor.rewrites.kernels.build_log.writing import (
+    TemplateDefinition,
+    from_definition,
+    like_sibling,
+)
+from refactor.syntax.cpp.outline import Item
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import Tokens
+
+
+class Drafter:
+    def __init__(
+        self, templates: Templates, matcher: Matcher, site: Site, siblings: Sequence[Match]
+    ) -> None:
+        """`siblings` has the nearest first."""
+        self._templates, self._matcher = templates, matcher
+        self._site, self._siblings = site, siblings
+        self._match_of = cache(self._find_match)
+
+    def entries(self, text: str) -> list[Entry]:
+        scope = self._site.scope
+        origin = self._siblings[0].entry.origin if self._siblings else Item((), scope.namespace)
+        return self._templates.expanded(lexemes_of(text), scope, origin)
+
+    def _find_match(self, call: MacroCall) -> Match | None:
+        entries = self.entries(spelled_call(call))
+        matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
+        return max(filter(None, matches), key=lambda m: (m.nearness, m.likeness), default=None)
+
+    def likeness(self, entries: Sequence[Entry]) -> Likeness:
+        matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
+        return max((match.likeness for match in matches if match), default=Likeness.DIFFERENT)
+
+    def _spellings(
+        self, at: ArgumentPosition, definition: TemplateDefinition | None
+    ) -> list[Words]:
+        scope = self._site.scope
+        models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
+        entries = self._templates.in_file(scope.unit.source.path)
+        pool = [
+            words(argument)
+            for entry in entries
+            if entry.signature.is_instantiation
+            for part in entry.signature.path
+            for argument in part.arguments or ()
+        ]
+        bound = (
+            b.parameter.type
+            for b in (definition.bindings if definition else ())
+            if at in b.positions
+        )
+        kind = next(filter(None, bound), ())
+        models, pool = list(dict.fromkeys(models)), list(dict.fromkeys(pool))
+        found = spellings(scope, self._matcher.wanted[at], models, pool, kind)
+        return list(dict.fromkeys(found))
+
+    def _arguments(self, definition: TemplateDefinition | None) -> dict[ArgumentPosition, Words]:
+        return {at: self._spellings(at, definition)[0] for at in self._matcher.wanted}
+
+    def calls(
+        self, definition: TemplateDefinition | None, unused: Sequence[MacroCall]
+    ) -> Iterator[str]:
+        """Yield calls of the macros that make the siblings, and of some that nothing calls."""
+        made = [call for match in self._siblings for call in match.entry.calls]
+        wanted = [s for at in self._matcher.wanted for s in self._spellings(at, definition)]
+        for name in dict.fromkeys(call.name for call in (*made, *unused)):
+            own = [call for call in (*made, *unused) if call.name == name]
+            if call := nearest_call(own[0], self._match_of, wanted, own):
+                yield self._statement(call)
+
+    def _statement(self, call: MacroCall) -> str:
+        """Follow a sibling's call in its commas and its `;`."""
+        origins = (match.entry.origin for match in self._siblings)
+        model = next((o.tokens for o in origins if o.tokens[0].text == call.name), ())
+        commas = [after.start - own.end for own, after in pairwise(model) if own.text == ","]
+        text = spelled_call(call, "," if commas and not any(commas) else ", ")
+        is_open = not all(entry.is_closed for entry in self.entries(text))
+        return text + ";" if is_open or words(model[-1:]) == (";",) else text
+
+    def copies(
+        self, definition: TemplateDefinition | None, models: Sequence[Match]
+    ) -> Iterator[str]:
+        for model in models:
+            if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
+                yield like_sibling(model, definition, self._matcher, self._arguments(definition))
+
+    def written_out(
+        self,
+        project: Project,
+        definition: TemplateDefinition,
+        export: Callable[[Tokens], str | None],
+    ) -> str:
+        return from_definition(
+            project, definition, self._matcher, self._arguments(definition), export
+        )

@@ -1,0 +1,67 @@
+"""Finds the arguments with which a macro makes a missing instantiation.
+
+A macro cannot be run backwards. So start from a call that makes a sibling, and change one argument
+at a time for as long as the expansion comes nearer.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from refactor.rewrites.kernels.build_log.matching import Match
+from refactor.rewrites.kernels.build_log.templates import MacroCall
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.tokens import code_tokens, encode, spell, split_list
+
+UNSET = ("unset_",)
+
+
+def spelled_call(call: MacroCall, separator: str = ", ") -> str:
+    return f"{call.name}({separator.join(map(spell, call.arguments))})"
+
+
+def nearest_call(
+    start: MacroCall,
+    match_of: Callable[[MacroCall], Match | None],
+    wanted: Sequence[Words],
+    others: Sequence[MacroCall],
+) -> MacroCall | None:
+    """`wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls."""
+    if not (match := match_of(start)):
+        return None
+    call, pieces = start, list(dict.fromkeys(p for spelling in wanted for p in _pieces(spelling)))
+    while True:
+        best = call, match
+        for number, argument in enumerate(call.arguments):
+            used = (other.arguments[number] for other in others if other.arguments[number:])
+            for value in dict.fromkeys([*used, *pieces, *_unpasted(argument, match, pieces)]):
+                arguments = (*call.arguments[:number], value, *call.arguments[number + 1 :])
+                found = match_of(trial := call._replace(arguments=arguments))
+                if found and found.nearness > best[1].nearness:
+                    best = trial, found
+        if best[0] == call:
+            return None if UNSET in call.arguments else call
+        call, match = best
+
+
+def _pieces(spelling: Words) -> Iterator[Words]:
+    """A macro may bring a qualifier, a `*` or a template of its own."""
+    yield spelling
+    opening = spelling.index("<") if "<" in spelling else len(spelling)
+    yield from (spelling[n + 1 :] for n in range(opening) if spelling[n] == "::")
+    if spelling[1:] and spelling[-1] in ("*", "&", "const"):
+        yield from _pieces(spelling[:-1])
+    group = split_list(list(code_tokens(encode(" ".join(spelling)))), opening)
+    for argument in filter(None, group[0]) if group else ():
+        yield from _pieces(words(argument))
+
+
+def _unpasted(argument: Words, match: Match, pieces: Iterable[Words]) -> Iterator[Words]:
+    """If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`."""
+    signature = match.entry.signature
+    made = {
+        t.text for part in (*match.arguments.values(), *(signature.parameters or ())) for t in part
+    }
+    for word in sorted(made) if len(argument) == 1 else ():
+        before, found, after = word.partition(argument[0])
+        for *_, name in pieces if found and (before or after) else ():
+            if name.startswith(before) and name.endswith(after) and name != before + after:
+                yield (name.removeprefix(before).removesuffix(after),)

@@ -1,0 +1,137 @@
+"""Compares a symbol with a template's definition, or with one of its instantiations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.model.namespaces import Namespaces
+from refactor.rewrites.kernels.build_log.arguments import Likeness
+from refactor.rewrites.kernels.build_log.templates import Entry
+from refactor.syntax.cpp.declarations import used_namespaces
+from refactor.syntax.cpp.signatures import NamePart, TemplateParameter, Words, words
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.tokens import Tokens
+
+ArgumentPosition = tuple[int, int]  # which part of a symbol's name, and which of its arguments
+
+
+class Match(NamedTuple):
+    """An instantiation of a symbol's template."""
+
+    entry: Entry
+    arguments: dict[ArgumentPosition, Tokens]  # those that it spells out
+    likeness: Likeness  # of the least alike
+    nearness: int
+
+
+class Binding(NamedTuple):
+    parameter: TemplateParameter
+    positions: list[ArgumentPosition]  # several for a pack
+
+
+class Matcher:
+    def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
+        self._namespaces = namespaces
+        parts = list(zip(symbol.names, symbol.path_arguments, strict=True))
+        kept = [part for part in parts[:-1] if not namespaces.is_hidden(part[0])] + parts[-1:]
+        scope = tuple(name for name, _ in kept[:-1])
+        self.symbol = symbol._replace(scope=scope, path_arguments=tuple(a for _, a in kept))
+        self.wanted = {
+            (part, number): argument
+            for part, (_, arguments) in enumerate(kept)
+            for number, argument in enumerate(arguments or ())
+        }
+
+    def _aligned(self, entry: Entry) -> dict[int, NamePart] | None:
+        """Number the parts of a name as the symbol's are, if it is the symbol's or its class's."""
+        signature, symbol, names = entry.signature, self.symbol, self.symbol.names
+        if names[-1] != signature.names[-1] and not signature.is_class:
+            return None
+        end = len(names)
+        if signature.is_class:
+            end = names.index(signature.names[-1]) + 1 if signature.names[-1] in names else 0
+            if not end or any(arguments is not None for arguments in symbol.path_arguments[end:]):
+                return None
+        elif (signature.is_const, _length(signature.parameters)) != (
+            symbol.is_const,
+            _length(symbol.parameters),
+        ) and not _has_pack(entry):
+            return None
+        path = [p for p in signature.path[:-1] if not self._namespaces.is_hidden(p.name)]
+        path.append(signature.path[-1])
+        start, namespace = end - len(path), self._namespaces.visible(entry.scope.namespace)
+        if start < 0 or names[start:end] != tuple(part.name for part in path):
+            return None
+        is_reached = len(namespace) >= start or names[:start] in used_namespaces(
+            entry.scope.unit.source
+        )
+        is_inside = names[: len(namespace)] == namespace
+        return dict(enumerate(path, start)) if is_reached and is_inside else None
+
+    def match(self, entry: Entry) -> Match | None:
+        if not entry.signature.is_instantiation or not (parts := self._aligned(entry)):
+            return None
+        given = {
+            (part, number): tokens
+            for part, own in parts.items()
+            for number, tokens in enumerate(own.arguments or ())
+            if (part, number) in self.wanted
+        }
+        scope, likenesses, nearness = entry.scope, [], 0
+        for position, tokens in given.items():
+            likenesses.append(scope.argument_likeness(self.wanted[position], words(tokens)))
+            is_type = not isinstance(scope.wanted(self.wanted[position]), int)
+            if likenesses[-1] >= Likeness.SAME:
+                nearness += likenesses[-1] + (20 if is_type else 10)
+        is_deduced = len(given) < len(self.wanted)
+        pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
+        of_parameters = [
+            scope.parameter_likeness(wanted, words(own), is_strict=is_deduced)
+            for wanted, own in pairs
+        ]
+        if is_deduced:
+            nearness += sum(likeness for likeness in of_parameters if likeness >= Likeness.SAME)
+            # A doubt counts only where it may hide the difference in a deduced argument.
+            deduced = {a[-1] for position, a in self.wanted.items() if position not in given}
+            kinds = zip(self.symbol.parameters or (), of_parameters, strict=False)
+            likenesses += (likeness for wanted, likeness in kinds if deduced.intersection(wanted))
+        likenesses += (likeness for likeness in of_parameters if likeness is Likeness.DIFFERENT)
+        return Match(entry, given, min(likenesses, default=Likeness.SAME), nearness)
+
+    def bindings(self, entry: Entry) -> list[Binding] | None:
+        """If this is the symbol's definition, say what its template parameters stand for."""
+        signature = entry.signature
+        is_member_variable = signature.parameters is None and bool(signature.path[1:])
+        if not (signature.has_body or is_member_variable) or not any(signature.headers):
+            return None
+        if signature.is_class or not (parts := self._aligned(entry)):
+            return None
+        parameters = {p.name: p for header in signature.headers for p in header}
+        found: list[Binding] = []
+        for part, own in parts.items():
+            positions = [position for position in self.wanted if position[0] == part]
+            if own.arguments is None:
+                found += _in_order(signature.headers[-1], positions) if positions else ()
+                continue
+            for number, argument in enumerate(map(words, own.arguments[: len(positions)])):
+                if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
+                    found += _in_order([parameter], positions[number:])
+                elif parameters.keys().isdisjoint(argument) and not entry.scope.argument_likeness(
+                    self.wanted[positions[number]], argument
+                ):
+                    return None  # of another partial specialization
+        return found
+
+
+def _in_order(
+    parameters: list[TemplateParameter], positions: list[ArgumentPosition]
+) -> Iterator[Binding]:
+    for number, parameter in enumerate(parameters):
+        yield Binding(parameter, positions[number : None if parameter.is_pack else number + 1])
+
+
+def _length(parameters: list[Words] | list[Tokens] | None) -> int | None:
+    return None if parameters is None else len(parameters)
+
+
+def _has_pack(entry: Entry) -> bool:
+    return any(parameter.is_pack for header in entry.signature.headers for parameter in header)

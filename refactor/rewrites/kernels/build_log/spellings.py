@@ -1,0 +1,92 @@
+"""Spells a symbol's template argument as the code around would."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refactor.model.type_trees import DEFAULT_ARGUMENTS
+from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.tokens import Tokens, code_tokens, encode, split_list
+
+_FIXED_WIDTH = re.compile(r"u?int\d+_t")
+_SHORT_NAMES = {"basic_string char": "string", "basic_string_view char": "string_view"}
+
+
+def spellings(
+    scope: Scope, demangled: Words, models: Sequence[Words], pool: Sequence[Words], kind: Words = ()
+) -> Iterator[Words]:
+    """Yield the best first, and at least one.
+
+    `models` are what siblings have in this place, and `pool` what they have anywhere. `kind` is the
+    type of the template's parameter, if it stands for a value.
+    """
+    value = scope.wanted(demangled)
+    known = models if isinstance(value, int) else [*models, *pool, *_fixed_widths(models)]
+    yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
+    if isinstance(value, int):
+        cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
+        yield from _of_value(scope, value, relative(cast, scope), models)
+        yield demangled if demangled[0] in ("true", "false") else (str(value),)
+    else:
+        yield relative(demangled, scope)
+
+
+def _fixed_widths(models: Sequence[Words]) -> list[Words]:
+    qualifiers = {model[:-1] for model in models if _FIXED_WIDTH.fullmatch(model[-1])}
+    names = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+    return [(*qualifier, name) for qualifier in sorted(qualifiers) for name in names]
+
+
+def _of_value(scope: Scope, value: int, kind: Words, models: Sequence[Words]) -> Iterator[Words]:
+    constants = scope.unit.constants
+    for model in models:
+        for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
+            if found := constants.enumerator(enum, value):
+                yield (*model[:-1], found.name)
+    if kind == ("bool",):
+        yield ("true" if value else "false",)
+    elif kind and (found := constants.enumerator(kind[-1], value)):
+        yield (*kind, "::", found.name) if found.is_scoped else (*kind[:-1], found.name)
+    elif kind and constants.is_enum(kind[-1]):
+        yield ("static_cast", "<", *kind, ">", "(", str(value), ")")
+
+
+def relative(demangled: Words, scope: Scope) -> Words:
+    """Drop default arguments, and the namespaces that the place is in."""
+    full = _without_defaults(tuple(code_tokens(encode(" ".join(demangled)))))
+    short: list[str] = []
+    depth = 0  # how much of the namespace the current name has gone through
+    for index, word in enumerate(full):
+        if word == "::" and depth and full[index - 1] == scope.namespace[depth - 1]:
+            continue
+        starts_name = bool(depth) or full[index - 1 : index] != ("::",)
+        is_next = starts_name and full[index + 1 : index + 2] == ("::",)
+        if is_next and scope.namespace[depth : depth + 1] == (word,):
+            depth += 1
+        else:
+            short.append(word)
+            depth = 0
+    return tuple(short) if scope.meaning(tuple(short)) == scope.wanted(full) else full
+
+
+def _without_defaults(tokens: Tokens) -> Words:
+    result: list[str] = []
+    index = 0
+    while index < len(tokens):
+        if tokens[index].text != "<" or not (group := split_list(tokens, index)):
+            result.append(re.sub(r"^(\d+)[ul]+$", r"\1", tokens[index].text))
+            index += 1
+            continue
+        arguments, index = group
+        while arguments[1:] and _is_default(words(arguments[-1])):
+            arguments.pop()
+        inner = [word for tokens_of in arguments for word in (",", *_without_defaults(tokens_of))]
+        if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
+            result[-1] = short
+        else:
+            result += ["<", *inner[1:], ">"]
+    return tuple(result)
+
+
+def _is_default(argument: Words) -> bool:
+    return argument[:2] == ("std", "::") and argument[2] in DEFAULT_ARGUMENTS

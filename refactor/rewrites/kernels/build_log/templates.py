@@ -1,0 +1,136 @@
+"""Finds a template's definitions and its explicit instantiations, with macros expanded."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from refactor.model.definitions import Definition
+from refactor.model.expansions import macros_at, variants
+from refactor.model.includes import walk
+from refactor.model.project import Project
+from refactor.rewrites.kernels.build_log.arguments import Scope, Unit, without_name
+from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes
+from refactor.syntax.preprocessor.logic import is_impossible
+from refactor.syntax.preprocessor.tokens import Token
+
+
+class MacroCall(NamedTuple):
+    name: str
+    arguments: tuple[Words, ...]
+
+
+class Entry(NamedTuple):
+    """One declaration, as a file has it or as a macro makes it."""
+
+    signature: Signature
+    scope: Scope
+    origin: Item  # as the file spells it
+    calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
+    is_closed: bool = True  # whether it ends in a `;` or a `}`
+
+    @property
+    def condition(self) -> Condition:
+        return self.scope.unit.source.condition_at(self.origin.start)
+
+    @property
+    def defines(self) -> bool:
+        """Whether a unit may have it only once."""
+        own = self.signature
+        return own.has_body or (own.is_instantiation and not own.is_extern)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        own, meaning = self.signature, self.scope.meaning
+        arguments = (meaning(words(a)) for part in own.path for a in part.arguments or ())
+        parameters = (meaning(without_name(words(tokens))) for tokens in own.parameters or ())
+        return self.defines, own.names[-1], *arguments, None, *parameters
+
+
+class _Recorder(Expander):
+    calls: list[MacroCall]
+
+    def replacement(
+        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
+    ) -> list[Lexeme]:
+        if call.arguments:
+            arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
+            self.calls.append(MacroCall(call.name.text, tuple(arguments)))
+        return super().replacement(call, before, ahead)
+
+
+class Templates:
+    def __init__(self, project: Project, unit: Callable[[str], Unit]) -> None:
+        self._project, self._unit = project, unit
+        self.in_file = cache(self._find_in_file)
+        self.macros_naming = cache(self._find_macros_naming)
+        self.near = cache(self._find_near)
+        self._makes_templates = cache(self._find_if_making_templates)
+
+    def _find_near(self, name: str) -> list[Entry]:
+        """List the entries of every file that names a template, itself or through a macro."""
+        project = self._project
+        names = {name, *(macro.name for macro in self.macros_naming(name))}
+        paths = dict.fromkeys(
+            use.path for use in project.macros.occurrences(names, project.cpp_paths)
+        )
+        return [entry for path in paths for entry in self.in_file(path)]
+
+    def _find_macros_naming(self, name: str) -> list[Definition]:
+        project = self._project
+
+        def users(word: str) -> list[str]:
+            uses = project.macros.occurrences([word], project.cpp_paths)
+            return [macro.name.text for use in uses if (macro := use.enclosing_macro)]
+
+        names = filter(self._makes_templates, walk([name], users))
+        return [definition for name in names for definition in project.bindings.definitions(name)]
+
+    def _find_if_making_templates(self, name: str) -> bool:
+        definitions = self._project.bindings.definitions
+
+        def body_of(word: str) -> Iterator[str]:
+            return (text for definition in definitions(word) for text in definition.value or ())
+
+        return self._project.bindings.is_macro(name) and "template" in walk([name], body_of)
+
+    def _find_in_file(self, path: str) -> list[Entry]:
+        unit, entries = self._unit(path), list[Entry]()
+        for item in outline(unit.source):
+            scope, opening = Scope(unit, item.namespace, item.start), words(item.tokens[:2])
+            if "template" in opening and (signature := read_signature(item.tokens)):
+                entries.append(Entry(signature, scope, item))
+            elif any(map(self._project.bindings.is_macro, opening)) and any(
+                map(self._makes_templates, set(item.words))
+            ):
+                entries += self.expanded(lexemes(unit.source.data, item.tokens), scope, item)
+        return [entry for entry in entries if not is_impossible(entry.condition)]
+
+    def expanded(self, tokens: Sequence[Lexeme], scope: Scope, origin: Item) -> list[Entry]:
+        """Read what some text declares at a place, under each definition of its macros."""
+        found: dict[Words, Entry] = {}
+        for variant in variants():
+            expander = _Recorder(macros_at(self._project, scope.unit.source, scope.offset, variant))
+            expander.calls = []
+            with suppress(ExpansionPastLimit):
+                output = _as_tokens(expander.expand(tokens))
+                for item in [] if expander.faults else split_items(output, scope.namespace):
+                    if signature := read_signature(item.tokens):
+                        own = scope._replace(namespace=item.namespace)
+                        is_closed = item.tokens[-1].text in (";", "}")
+                        entry = Entry(signature, own, origin, tuple(expander.calls), is_closed)
+                        found.setdefault(tuple(item.words), entry)
+        return list(found.values())
+
+
+def _as_tokens(expansion: Iterable[Lexeme]) -> list[Token]:
+    """They stand in no file, so their offsets only say where there is a space."""
+    tokens, offset = [], 0
+    for lexeme in expansion:
+        offset += lexeme.is_spaced
+        tokens.append(Token(lexeme.kind, lexeme.text, offset, offset := offset + 1))
+    return tokens

@@ -1,0 +1,53 @@
+"""Knows the macros that export a declaration."""
+
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from refactor.model.project import Project
+from refactor.rewrites.kernels.export.declarations import with_members
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.preprocessor.tokens import Token, Tokens
+from refactor.syntax.source import Source
+
+_EXPORTING = ("dllexport", '"default"')
+_GENERATED_ENDINGS = ("_EXPORT", "_API")  # as in the header that CMake writes
+_MOST_DEPTH = 4
+
+
+class Marks:
+    def __init__(self, project: Project, macro: str = "", others: Collection[str] = ()) -> None:
+        """`macro` is known to export, and the `others` are known not to."""
+        self._project, self._macro, self._others = project, macro, others
+        self.exports = cache(self._find_if_exporting)
+        self._in_file = cache(self._find_in_file)
+
+    def among(self, tokens: Iterable[Token]) -> Token | None:
+        return next((token for token in tokens if self.exports(token.text)), None)
+
+    def nearest(self, source: Source, offset: int) -> str | None:
+        """Name the macro that the declarations around a place use."""
+        marks = self._in_file(source)
+        return min(marks, key=lambda mark: abs(mark.start - offset)).text if marks else None
+
+    def takes_result(self, macro: str) -> bool:
+        """Whether it is written as `API(int) f();`."""
+        forms = (definition.form for definition in self._project.bindings.definitions(macro))
+        return any(form and form.parameters for form in forms)
+
+    def _find_in_file(self, source: Source) -> list[Token]:
+        heads: set[Tokens] = set()
+        for item, class_head in with_members(outline(source), ()):
+            signature = read_signature(item.tokens)
+            heads |= {class_head, signature.head if signature else item.tokens[:1]}
+        return sorted(filter(None, map(self.among, heads)), key=lambda mark: mark.start)
+
+    def _find_if_exporting(self, word: str, depth: int = _MOST_DEPTH) -> bool:
+        if word == self._macro or word in _EXPORTING:
+            return True
+        if not (word.isupper() and depth) or word in self._others:
+            return False
+        if not (definitions := self._project.bindings.definitions(word)):
+            return word.endswith(_GENERATED_ENDINGS) and not word.endswith("_NO_EXPORT")
+        macros = filter(None, (definition.macro for definition in definitions))
+        return any(self.exports(t.text, depth - 1) for macro in macros for t in macro.body)

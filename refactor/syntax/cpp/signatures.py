@@ -1,0 +1,142 @@
+"""Reads a declaration, an explicit instantiation or a demangled symbol into its parts.
+
+Tokens do this, since tree-sitter knows neither `template class API X<int>;` nor a demangler's text.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+
+Words = tuple[str, ...]
+_ENDS_OF_NAMES = ("{", ";", "=", "[", ":", ",")
+_AFTER_PARAMETERS = ("const", "volatile", "noexcept", "throw", "override", "final", "requires")
+
+
+class NamePart(NamedTuple):
+    name: str  # `operator<<` is one name, and so is `~T`
+    arguments: list[Tokens] | None
+    token: Token  # the name's last
+
+
+class TemplateParameter(NamedTuple):
+    name: str  # empty if it has none
+    type: Words | None  # None if it stands for a type
+    is_pack: bool
+
+
+class Signature(NamedTuple):
+    headers: list[list[TemplateParameter]]  # one for each `template <...>`
+    is_instantiation: bool
+    is_extern: bool
+    head: Tokens  # the specifiers and the result's type
+    path: list[NamePart]
+    parameters: list[Tokens] | None  # None for a class or a variable
+    tail: Tokens  # up to the body
+    has_body: bool
+
+    @property
+    def names(self) -> Words:
+        return tuple(part.name for part in self.path)
+
+    @property
+    def is_class(self) -> bool:
+        return self.parameters is None and words(self.head[:1]) in (("class",), ("struct",))
+
+    @property
+    def is_const(self) -> bool:
+        return "const" in words(self.tail[:2])
+
+
+def words(tokens: Iterable[Token]) -> Words:
+    return tuple(token.text for token in tokens)
+
+
+def read_signature(tokens: Sequence[Token]) -> Signature | None:
+    is_extern = words(tokens[:2]) == ("extern", "template")
+    index, headers = int(is_extern), []
+    while words(tokens[index : index + 1]) == ("template",) and (
+        header := split_list(tokens, index + 1)
+    ):
+        headers.append([_template_parameter(piece) for piece in header[0] if piece])
+        index = header[1]
+    is_instantiation = words(tokens[index : index + 1]) == ("template",)
+    first = index + is_instantiation
+    start, path, index = _declared_name(tokens, first)
+    if not path:
+        return None
+    parameters = None
+    if words(tokens[index : index + 1]) == ("(",):
+        if not (group := split_list(tokens, index)):
+            return None
+        parameters, index = split_parameters(tokens[index + 1 : group[1] - 1]), group[1]
+    tail = tuple(takewhile(lambda token: token.text not in ("{", ";", ":"), tokens[index:]))
+    has_body = "{" in words(tokens[index:]) or words(tail[-2:]) == ("=", "default")
+    head = tuple(tokens[first:start])
+    return Signature(headers, is_instantiation, is_extern, head, path, parameters, tail, has_body)
+
+
+def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:
+    """Split a function's parameters, whose types may hold commas between `<` and `>`."""
+    left, right = (Token(Kind.PUNCTUATION, sign, 0, 0) for sign in "<>")
+    pieces, _ = split_list([left, *tokens, right], 0) or ([tuple(tokens)], 0)
+    return [piece for piece in pieces if piece and words(piece) != ("void",)]
+
+
+def without_default(parameter: Tokens) -> Tokens:
+    return tuple(takewhile(lambda token: token.text != "=", parameter))
+
+
+def _template_parameter(tokens: Tokens) -> TemplateParameter:
+    *before, last = words(without_default(tokens)) or ("",)
+    is_named = bool(before) and last.isidentifier() and last not in KEYWORDS and before[-1] != "::"
+    kind = tuple(word for word in (before if is_named else [*before, last]) if word != "...")
+    is_type = kind[-1:] in (("typename",), ("class",))
+    return TemplateParameter(last if is_named else "", None if is_type else kind, "..." in before)
+
+
+def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NamePart], int]:
+    """Find the last qualified name before the parameters: its start, its parts and its end."""
+    start, path = index, list[NamePart]()
+    while index < len(tokens):
+        token = tokens[index]
+        if words(tokens[index : index + 2]) == ("[", "[") and "]" in words(tokens[index:]):
+            index = words(tokens).index("]", index) + 2
+        elif token.text == "(" and (end := _end_of_annotation(tokens, index)):
+            index = end
+        elif token.text == "(" or token.text in _ENDS_OF_NAMES:
+            break
+        elif token.kind is Kind.WORD or token.text == "~":
+            is_qualified = index > start and tokens[index - 1].text == "::"
+            if not is_qualified or not path or path[-1].name in KEYWORDS:
+                start, path = index - is_qualified, []
+            part, index = _name_part(tokens, index)
+            path.append(part)
+        else:
+            index += 1
+    return start, path, index
+
+
+def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
+    end = start + 1 + (tokens[start].text == "~")
+    if tokens[start].text == "operator":
+        end += 1  # its sign may itself be a `(` or a `<`
+        while end < len(tokens) and tokens[end].text not in ("(", "<"):
+            end += 1
+    spelled = tokens[start:end]
+    group = split_list(tokens, end) if words(tokens[end : end + 1]) == ("<",) else None
+    arguments = [argument for argument in group[0] if argument] if group else None
+    return NamePart("".join(words(spelled)), arguments, spelled[-1]), group[1] if group else end
+
+
+def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:
+    """Go past the parentheses of `__declspec(x)` or `API(int)`, which a name follows."""
+    name, group = tokens[opening - 1].text, split_list(tokens, opening)
+    if not group or group[1] >= len(tokens):
+        return None
+    following = tokens[group[1]]
+    may_annotate = name.startswith("__") or name.isupper() or name in ("decltype", "alignas")
+    goes_on = following.kind is Kind.WORD and following.text not in _AFTER_PARAMETERS
+    return group[1] if may_annotate and (goes_on or following.text in ("::", "*", "&")) else None

@@ -1,0 +1,1 @@
+"""What the output of compilers and linkers means."""

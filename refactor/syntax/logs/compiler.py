@@ -1,0 +1,76 @@
+"""Reads the errors of GCC, Clang, nvcc and MSVC, with the instantiations that led to them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.logs.lines import plain_lines
+from refactor.syntax.logs.linker import symbol_in
+from refactor.syntax.logs.symbols import undecorated
+from refactor.syntax.preprocessor.tokens import Token, code_tokens, encode, split_list
+
+_PLACE = r"\s*(?P<path>\S.*?)(?::(?P<line>\d+)(?::\d+)?|\((?P<row>\d+)(?:,\d+)?\)) ?[:\uff1a]"
+_ERROR = re.compile(
+    _PLACE + r"\s*(?:fatal |catastrophic )?(?:error|Fehler|erreur|errore|ошибка|错误|エラー)"
+    r"(?: C\d+| #[\d\-D]+)?\s*[:\uff1a]\s*(?P<message>.*)"
+)
+_LOCATED = re.compile(_PLACE)
+# GCC says where it is before the errors, on a line with a file but no number.
+_GCC_HEADING = re.compile(r"\S+(?:\.\w+|/\w+): \D")
+_EXCERPT = re.compile(r"\s*\d*\s+\|")
+_QUOTES = str.maketrans(dict.fromkeys("'\"\u2018\u2019\u201c\u201d«»", " "))
+
+
+class CompileError(NamedTuple):
+    path: str  # as the log spells it
+    line: int
+    message: str
+    notes: list[str]  # a note that runs over several lines is one
+
+    def arguments_of(self, template: str, parameters: Sequence[str]) -> dict[str, Words] | None:
+        """Say what a template's parameters stood for, in the innermost instantiation of it."""
+        for note in self.notes:
+            tokens = list(code_tokens(encode(undecorated(note).translate(_QUOTES))))
+            if template not in (texts := words(tokens)):
+                continue
+            after = tokens[texts.index(template) + 1 :]
+            named = dict(_bindings(after, parameters))
+            listed = split_list(after, 0) if words(after[:1]) == ("<",) else None
+            given = dict(zip(parameters, map(words, listed[0] if listed else ()), strict=False))
+            found = {n: v for n, v in given.items() if set(v).isdisjoint(parameters)} | named
+            if found:
+                return found
+        return None
+
+
+def compile_errors(log: str) -> list[CompileError]:
+    errors: list[CompileError] = []
+    heading: list[str] = []
+    notes: list[str] = []
+    for line in plain_lines(log):
+        if _EXCERPT.match(line):
+            continue
+        if (match := _ERROR.match(line)) and not symbol_in(line):
+            notes = [*heading, ""]
+            path, number = match["path"].replace("\\", "/"), int(match["line"] or match["row"])
+            errors.append(CompileError(path, number, match["message"], notes))
+        elif _GCC_HEADING.match(line):
+            heading, notes = [line], []
+        elif _LOCATED.match(line) or "instantiation of" in line:
+            notes.append(line)
+        elif notes and line[:1].isspace():
+            notes[-1] += f" {line}"
+    return errors
+
+
+def _bindings(tokens: Sequence[Token], parameters: Sequence[str]) -> Iterator[tuple[str, Words]]:
+    """Read `[with In = a; Out = b]`, as each compiler punctuates it."""
+    texts = words(tokens)
+    for start in range(2, len(texts)):
+        if texts[start - 1] == "=" and texts[start - 2] in parameters:
+            end, depth = start, 0
+            while end < len(texts) and (depth or texts[end] not in (";", ",", "]")):
+                depth += (texts[end] in ("<", "(", "[")) - (texts[end] in (">", ")", "]"))
+                end += 1
+            yield texts[start - 2], texts[start:end]

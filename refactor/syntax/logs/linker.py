@@ -1,0 +1,77 @@
+"""Reads the unresolved symbols out of a linker's log, in any of its languages."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pycxxfilt
+
+from refactor.syntax.logs.lines import plain_lines
+
+_UNRESOLVED = re.compile(
+    r"(?:Undefined reference to|Unresolved extern function) '([^']+)'"  # nvlink and ptxas
+    r"|undefined reference to (?:symbol )?[`'\u2018](.+)['\u2019]"
+    r"|undefined (?:(?:hidden |protected )?symbol|reference(?: due to \S+)?): (.+)"
+    r'|^\s*"?(.+?)"?, referenced from:'  # Apple
+)
+_OF_DEVICE_CODE = re.compile(r"\b(?:nvlink|ptxas)\b")
+# GNU ld's translations: German, French, Spanish, Italian, Portuguese, Russian, Chinese, Japanese.
+_TRANSLATED = re.compile(
+    r"(?i)(?:undefinierter|nicht definierter) Verweis|r.f.rence ind.finie|sin definir"
+    r"|riferimento non definito|refer.ncia (?:n.o |in)definida|неопредел.нная ссылка"
+    r"|未定义的引用|未定義參考|定義されていない参照"
+)
+_QUOTED = re.compile(r'[`\u2018"«»「]\s*(.+?)\s*[\'\u2019"«»」]')
+_MSVC = re.compile(r"LNK20(?:19|01)\s*[:\uff1a](.*)")
+# A C++ symbol stands in quotes, and then as it is decorated. A C symbol is one more word.
+_MSVC_SYMBOL = re.compile(
+    r'["\u201c\u201e]([^"\u201c\u201d\u201e]+)["\u201d\u201c]\s*\(((?:__imp_)?\?[^\s)]+)\)'
+    r'|(?<![^\s"\u201c\u201e])([A-Za-z_?@][A-Za-z0-9_?@$]*)'
+)
+# How the words start that come before the symbol, in the languages with Latin letters.
+_MSVC_PROSE = """
+unresolved external symbol Verweis auf nicht Nicht aufgel externes Symbol symbole externe non r s
+externo riferimento al simbolo esterno odwo do nierozpoznanego nierozpoznany symbolu zewn n
+resolvido indefinido Nerozpoznan nerozpoznan extern Nevy nevy
+"""
+
+
+def unresolved_symbols(log: str) -> dict[str, bool]:
+    """Map each, demangled, to whether it is device code that lacks it."""
+    return {
+        _readable(symbol): bool(_OF_DEVICE_CODE.search(line))
+        for line in plain_lines(log)
+        if (symbol := symbol_in(line))
+    }
+
+
+def symbol_in(line: str) -> str | None:
+    if message := _MSVC.search(line):
+        return next(_msvc_symbols(message[1]), None)
+    if match := _UNRESOLVED.search(line):
+        return match[match.lastindex or 0]
+    quoted = _QUOTED.search(line) if _TRANSLATED.search(line) else None
+    return quoted[1] if quoted else None
+
+
+def _msvc_symbols(message: str) -> Iterator[str]:
+    for spelled, decorated, word in _MSVC_SYMBOL.findall(message):
+        if decorated:
+            yield _demangled(decorated.removeprefix("__imp_")) or spelled
+        elif word not in _MSVC_PROSE.split():
+            yield word
+
+
+def _readable(symbol: str) -> str:
+    """MinGW leaves an imported name mangled, and 32-bit Windows decorates C names."""
+    plain = re.sub(r"^(?:__declspec\(dllimport\) |_?_imp_)", "", symbol)
+    if not plain.startswith("?"):
+        plain = re.sub(r"^_(\w+)@\d+$|(?<=[\w)])@@?[\w.]+$", r"\1", plain)
+    return _demangled(plain) or _demangled(plain.removeprefix("_")) or plain
+
+
+def _demangled(symbol: str) -> str | None:
+    if symbol.startswith(("_Z", "?")):
+        with suppress(ValueError):
+            return pycxxfilt.demangle(symbol)
+    return None

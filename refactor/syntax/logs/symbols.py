@@ -1,0 +1,76 @@
+"""A symbol's name and parameters, as a demangler spells them."""
+
+import re
+from typing import NamedTuple
+
+from refactor.syntax.cpp.signatures import Words, read_signature, words
+from refactor.syntax.preprocessor.tokens import code_tokens, encode
+
+# What demanglers and compilers add that a declaration need not have.
+_DECORATION = re.compile(
+    r"\[abi:\w+\]|\b(?:public|protected|private):|__declspec\(\w+\)|\b(?:__cxx11|__1)::"
+    r"|\b(?:__cdecl|__stdcall|__thiscall|__fastcall|__vectorcall|__ptr64|class|struct|enum|union)\b"
+    r"|\b__device_stub__|(?:\(anonymous namespace\)|\{anonymous\}|`anonymous.namespace')::"
+)
+_OF_A_CLASS = re.compile(
+    r"(?:vtable|typeinfo|typeinfo name|VTT) for (.*)|(?:const )?(.*)::`v[fb]table'"
+)
+
+
+class Symbol(NamedTuple):
+    text: str
+    scope: Words  # namespaces and classes
+    name: str  # `operator<<` is one name, and so is `~T`
+    path_arguments: tuple[tuple[Words, ...] | None, ...]  # of each of the two above
+    parameters: list[Words] | None  # None for a variable or a C function
+    is_const: bool
+
+    @property
+    def names(self) -> Words:
+        return (*self.scope, self.name)
+
+    @property
+    def full_name(self) -> str:
+        return "::".join(self.names)
+
+    @property
+    def arguments(self) -> tuple[Words, ...] | None:
+        """Those of a function template."""
+        return self.path_arguments[-1]
+
+    @property
+    def is_in_template(self) -> bool:
+        return any(arguments is not None for arguments in self.path_arguments[:-1])
+
+    @property
+    def template(self) -> str | None:
+        """The name of the outermost template that it is a specialization of."""
+        parts = zip(self.names, self.path_arguments, strict=True)
+        return next((name for name, arguments in parts if arguments is not None), None)
+
+
+def undecorated(text: str) -> str:
+    return _DECORATION.sub("", text).replace("__int64", "long long")
+
+
+def class_of_table(text: str) -> str | None:
+    """If a symbol is a vtable or its like, name its class."""
+    match = _OF_A_CLASS.match(text)
+    return match[1] or match[2] if match else None
+
+
+def read_symbol(text: str) -> Symbol | None:
+    plain = undecorated(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
+    if class_of_table(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
+        return None
+    arguments = [None if p.arguments is None else tuple(map(words, p.arguments)) for p in read.path]
+    if read.names[-2:-1] == (read.names[-1].lstrip("~"),) and arguments[-1] == arguments[-2]:
+        arguments[-1] = None  # MSVC repeats a class's in its constructor
+    return Symbol(
+        text,
+        read.names[:-1],
+        read.names[-1],
+        tuple(arguments),
+        None if read.parameters is None else list(map(words, read.parameters)),
+        read.is_const,
+    )

@@ -1,0 +1,132 @@
+import pytest
+
+from refactor.verify.toolchain import cuda_library_flags
+from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
+from tests.support import table
+
+TYPES = """\
+#pragma once
+namespace num {
+struct Half { short bits; explicit operator float() const { return bits; } };
+struct Wide { explicit operator double() const { return 2; } };
+struct Both { explicit operator int() const; explicit operator float() const; };
+inline Both::operator int() const { return 2; }
+struct Fixed { explicit Fixed(double value) : real(value) {} double real; };
+template <typename T> struct Pair { explicit Pair(T r) : real(r), imag(0) {} T real, imag; };
+}
+"""
+FUNCTOR = """\
+template <typename In, typename Out>
+struct Cast {
+  Out operator()(In in) const { return static_cast<Out>(in); }
+};
+"""
+FUNCTION = (
+    "template <typename Out, typename In>\nstatic Out Convert(const In& in) {\n"
+    "  return static_cast<Out>(in);\n}\n"
+)
+BARE = (
+    "template <typename A, typename B>\nB First(const A* in) {\n"
+    "  return static_cast<B>(in[0]);\n}\n"
+)
+
+
+def program(project, header, value, suffix="cc"):
+    main = (
+        '#include "types.h"\n#include "cast.h"\nusing namespace num;\n'
+        f"int main() {{ Half half{{2}}; return ({value}) != 2; }}\n"
+    )
+    return project.write(
+        {"types.h": TYPES, "cast.h": "#pragma once\n" + header, f"main.{suffix}": main}
+    )
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize(
+    ("header", "value", "line"),
+    **table(
+        element=(FUNCTOR, "Cast<Half, Pair<float>>()(half).real", "(static_cast<float>(in));"),
+        widened=(
+            FUNCTOR,
+            "Cast<Half, Pair<double>>()(half).real",
+            "<double>(static_cast<float>(in)));",
+        ),
+        only_type=(
+            FUNCTOR,
+            "Cast<Half, Fixed>()(half).real",
+            "::num::Fixed(static_cast<float>(in));",
+        ),
+        arithmetic=(FUNCTOR, "Cast<Half, double>()(half)", "double(static_cast<float>(in));"),
+        standard=(
+            "#include <complex>\n" + FUNCTOR,
+            "Cast<Half, std::complex<float>>()(half).real()",
+            "::std::complex<float>(static_cast<float>(in));",
+        ),
+        function=(
+            FUNCTION,
+            "Convert<Fixed>(half).real",
+            "Convert<::num::Fixed, ::num::Half>(const ::num::Half& in) {",
+        ),
+        bare=(FUNCTOR + BARE, "First<Half, Fixed>(&half).real", "(SelectiveCast<A, B>()(in[0]));"),
+    ),
+)
+def test_a_failed_cast_is_specialized(project, need, compiler, header, value, line):
+    added = mend_and_run(program(project, header, value), [need(compiler)])
+    assert [own for own in added["cast.h"] if own.endswith(line)]
+
+
+def test_a_second_log_adds_its_pair_to_the_selector(project):
+    mend_and_run(program(project, FUNCTOR + BARE, "First<Half, Fixed>(&half).real"))
+    project.write({"main.cc": project.read("main.cc").replace("Fixed", "Pair<float>")})
+    assert any(
+        "SelectiveCast<::num::Half, ::num::Pair" in s for s in mend_and_run(project)["cast.h"]
+    )
+
+
+def test_nvcc_may_name_a_type_by_its_alias(project, need):
+    nvcc = need("nvcc")
+    program(
+        project,
+        "using Point = num::Pair<float>;\n" + FUNCTOR,
+        "Cast<Half, Point>()(half).real",
+        "cu",
+    )
+    added = mend_and_run(project, [nvcc, *cuda_library_flags(nvcc)])
+    assert "struct Cast<::num::Half, ::num::Pair<float>> {" in added["cast.h"]
+
+
+def test_msvc_gives_the_pair_in_its_notes(project):
+    log = """\
+1>C:\\src\\cast.h(4,40): error C2440: 'static_cast': cannot convert from 'In' to 'Out' \
+[C:\\a.vcxproj]
+1>        with
+1>        [
+1>            In=num::Half
+1>        ]
+1>C:\\src\\cast.h(4,7): message : while compiling class template member function \
+'Out Cast<In,Out>::operator ()(In) const'
+1>        with
+1>        [
+1>            Out=num::Pair<float>,
+1>            In=num::Half
+1>        ]
+"""
+    mend(program(project, FUNCTOR, "Cast<Half, Pair<float>>()(half).real"), log.encode("utf-16"))
+    assert build(project).status == 0
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "trouble"),
+    [
+        (FUNCTOR, "Cast<Wide, Pair<float>>()({}).real", "would narrow"),
+        (FUNCTION, "Convert<Fixed>(Both()).real", "may go through int or float"),
+    ],
+)
+def test_an_open_choice_gives_the_rule_that_settles_it(project, header, value, trouble):
+    log = build(program(project, header, value)).stderr
+    warning = mend(project, log, status=1).err
+    assert trouble in warning
+    keys = warning.partition("[rules.casts] with ")[2].partition("\n")[0]
+    project.write({"pdrefactor.toml": f"[rules]\ncasts = {{ {keys} }}\n"})
+    assert "mended, 0 left" in mend(project, log, "--strict").err
+    assert build(project).status == 0

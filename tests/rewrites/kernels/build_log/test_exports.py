@@ -1,0 +1,121 @@
+import pytest
+
+from tests.rewrites.kernels.build_log.support import mend
+from tests.support import execute, succeed, table
+
+# Each @ is a place where a mark must go.
+API = '#pragma once\n#define LIB_API __attribute__((visibility("default")))\n'
+OPENING = '#include <cstddef>\n#include "api.h"\nLIB_API void Other();\n'
+GNU = "main.o:main.cc:(.text+0x1c): undefined reference to `{}'\n"
+C_FUNCTION = (
+    'void Caller(float);\nextern "C" @int cfun();',
+    "void Caller(float) {}\nint cfun() {}",
+)
+CALLER = '"void __cdecl Caller(float)" (?Caller@@YAXM@Z)'
+FUNCTION = ("@void Caller(float);", "void Caller(float) {}")
+
+
+@pytest.mark.parametrize(
+    ("code", "log"),
+    **table(
+        chinese=(
+            C_FUNCTION,
+            f"LNK2019: 无法解析的外部符号 __imp_cfun\uff0c该符号在函数 {CALLER} 中被引用",
+        ),
+        chinese_in_its_code_page=(
+            C_FUNCTION,
+            f"LNK2019: 无法解析的外部符号 __imp_cfun\uff0c该符号在函数 {CALLER} 中被引用".encode(
+                "gbk"
+            ),
+        ),
+        french=(
+            C_FUNCTION,
+            f"LNK2019: symbole externe non résolu cfun référencé dans la fonction {CALLER}",
+        ),
+        german=(
+            C_FUNCTION,
+            (
+                "LNK2019: Verweis auf nicht aufgelöstes externes Symbol "
+                f'"_cfun" in Funktion "{CALLER}".'
+            ),
+        ),
+        japanese=(
+            FUNCTION,
+            f'1>LNK2019: 未解決の外部シンボル "{CALLER}" が関数 main で参照されました',
+        ),
+        german_ld=(FUNCTION, "a.cc:(.text+0x1): undefinierter Verweis auf »Caller(float)«"),
+        chinese_ld=(FUNCTION, "a.cc:(.text+0x1): 对\u2018Caller(float)\u2019未定义的引用"),
+        apple=(
+            C_FUNCTION,
+            'Undefined symbols for architecture arm64:\n  "_cfun", referenced from:\n',
+        ),
+        new_apple=(FUNCTION, "ld: Undefined symbols:\n  Caller(float), referenced from:\n"),
+        size_of_32_bits=(
+            ("@void Fit(size_t);\nvoid Fit(float);", "void Fit(size_t) {}"),
+            'LNK2019: unresolved external symbol "void __cdecl Fit(unsigned int)" (?Fit@@YAXI@Z)',
+        ),
+        inline_namespace=(
+            ("namespace a { inline namespace v3 { @int F(); } }", "int a::F() { return 1; }"),
+            GNU.format("a::v3::F()"),
+        ),
+        namespace_by_macro=(
+            ("#define OPEN namespace a {\nOPEN\nstruct B { @int F(); };\n}", "int a::B::F() {}"),
+            GNU.format("a::B::F()"),
+        ),
+        friend=(
+            ("class A { friend @int F(A&); };\n@int F(A&);", "int F(A&) { return 1; }"),
+            GNU.format("F(A&)"),
+        ),
+        variable=(("@extern int total;", "int total = 1;"), GNU.format("total")),
+    ),
+)
+def test_a_symbol_gets_the_macro_of_its_neighbours(project, code, log):
+    header, source = OPENING + code[0] + "\n", f'#include "lib.h"\n{code[1]}\n'
+    project.write({"api.h": API, "lib.h": header.replace("@", ""), "lib.cc": source})
+    assert "1 mended, 0 left" in mend(project, log, "--strict").err
+    assert project.read("lib.h") == header.replace("@", "LIB_API ")
+
+
+def test_a_shared_library_links_and_the_rest_is_accounted_for(project):
+    def link(calls):
+        project.write({"main.cc": f'#include "lib.h"\nint Far();\nint main() {{ {calls} }}\n'})
+        flags = ["-fvisibility=hidden", "-fPIC", "-shared"]
+        succeed(["g++", *flags, "lib.cc", "-o", "../liba.so"], project.root)
+        return execute(["g++", "main.cc", "../liba.so", "-o", "../main"], project.root)
+
+    api = '#define PUBLIC(type) __attribute__((visibility("default"))) type\n'
+    header = api + "PUBLIC(int) One();\nconst char *Two();\nint Never();\n"
+    source = '#include "lib.h"\nint One() { return 1; }\nconst char *Two() { return ""; }\n'
+    project.write({"lib.h": header, "lib.cc": source})
+    run = mend(project, link("Two(); Never();").stderr + GNU.format("cblas_dot").encode())
+    assert "Never(): it is declared, but never defined" in run.err
+    assert "3 unresolved symbols and 0 errors: 1 mended, 2 left" in run.err
+    assert project.read("lib.h") == header.replace("const char *Two", "PUBLIC(const char *) Two")
+    assert link("Two();").status == 0
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("[100%] Built target a\n", "names 0 unresolved symbols and 0 errors"),
+        (GNU.format("F()"), "nothing around it is exported"),
+        ("nvlink error   : Undefined reference to '_Z1Fv' in 'a.o'\n", "device link is missing"),
+        ("lib.cc:1:5: error: expected ';'\n", "it is no cast"),
+    ],
+)
+def test_a_log_with_nothing_to_mend_exits_1(project, log, cause):
+    files = {
+        "lib.h": "int F();\n#define PT_DECLARE_THREAD(a) a\n",
+        "lib.cc": "int F() { return 1; }\n",
+    }
+    before = project.write(files).files()
+    assert (cause in mend(project, log, status=1).err, project.files()) == (True, before)
+
+
+def test_a_rules_own_macro_wins(project):
+    rule = '[rules.own]\nkind = "export"\nmacro = "OWN_API"\n'
+    header = '#ifdef _WIN32\n#include "api.h"\n#endif\nLIB_API void Other();\n@int F();\n'
+    project.write({"api.h": API + "#define OWN_API\n", "lib.h": header.replace("@", "")})
+    project.write({"lib.cc": "int F() { return 1; }\n", "pdrefactor.toml": rule})
+    assert "1 mended" in mend(project, GNU.format("F()"), "--strict").err
+    assert project.read("lib.h") == header.replace("@", "OWN_API ")

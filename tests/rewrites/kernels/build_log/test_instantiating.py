@@ -1,0 +1,269 @@
+import random
+
+import pytest
+
+from refactor.verify.toolchain import cuda_library_flags
+from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
+from tests.support import table
+
+HEADER = """\
+#pragma once
+#include <cstdint>
+#include <string>
+#include <vector>
+namespace lib {
+enum Mode { kSlow, kFast = 4, kSafe };
+enum class Side { kLeft, kRight };
+constexpr int kWide = 2 * 8;
+struct CpuDevice {};
+struct GpuDevice {};
+namespace data { struct Dense {}; struct Sparse {}; }
+template <typename T> struct Pair { T a, b; };
+using Index = std::int64_t;
+template <typename T> T Sum(const T* values, float scale);
+template <typename T> T Sum(const std::vector<T>& values, float scale);
+template <typename T, int kMode, int kSize> void Run(T* out);
+template <Side kSide, bool kIsOn> int Pick();
+template <typename... Ts> int Count(Ts... values);
+template <typename T> struct Box {
+  Box();
+  ~Box();
+  T Get() const;
+  static int made;
+  template <typename U> U As() const;
+};
+struct Matrix { template <typename Source> Matrix(Source* source, int rows); };
+}
+"""
+DEFINITIONS = """\
+#include "lib.h"
+namespace lib {
+template <typename T> T Sum(const T* values, float scale) { return T(); }
+template <typename T> T Sum(const std::vector<T>& values, float scale) { return T(); }
+template <typename T, int kMode, int kSize> inline void Run(T* out) {}
+template <Side kSide, bool kIsOn> int Pick() { return 0; }
+template <typename... Ts> int Count(Ts... values) { return 0; }
+template <typename T> Box<T>::Box() {}
+template <typename T> Box<T>::~Box() {}
+template <typename T> T Box<T>::Get() const { return T(); }
+template <typename T> int Box<T>::made = 0;
+template <typename T> template <typename U> U Box<T>::As() const { return U(); }
+template <typename Source> Matrix::Matrix(Source* source, int rows) {}
+"""
+RUN = "#define RUN(mode, type, size) template void Run<type, mode, size>(type*);\n"
+BOTH = "#define BOTH(n) RUN(kSlow, float, n) RUN(kSlow, double, n)\n"
+
+
+def library(project, siblings, use):
+    main = f'#include "lib.h"\nusing namespace lib;\nint main() {{ {use}; }}\n'
+    return project.write(
+        {"lib.h": HEADER, "lib.cc": f"{DEFINITIONS}{siblings}\n}}\n", "main.cc": main}
+    )
+
+
+def in_namespace(*lines):
+    return [*lines, "}  // namespace lib"]
+
+
+@pytest.mark.parametrize(
+    ("siblings", "use", "added"),
+    **table(
+        only_what_depends_changes=(
+            "template float Sum<float>(const float* v, float scale);",
+            "Sum<double>(nullptr, 1)",
+            ["template double Sum<double>(const double* v, float scale);"],
+        ),
+        deduced=(
+            "template int Sum(const int* values, float scale);",
+            "Sum<char>(nullptr, 1)",
+            ["template char Sum(const char* values, float scale);"],
+        ),
+        pointer=(
+            "template int Sum<int>(const int*, float);",
+            "Sum<int*>(nullptr, 1)",
+            ["template int* Sum<int*>(int* const* values, float);"],
+        ),
+        other_overload=(
+            "template int Sum<int>(const int*, float);",
+            "Sum(std::vector<int>(), 1)",
+            ["template int Sum<int>(const std::vector<int>& values, float scale);"],
+        ),
+        string=(
+            "template int Sum<int>(const int*, float);",
+            "Sum<std::string>(nullptr, 1)",
+            ["template std::string Sum<std::string>(const std::string*, float);"],
+        ),
+        fixed_width=(
+            "template class Box<std::int32_t>;",
+            "Box<Index>().Get()",
+            ["template class Box<std::int64_t>;"],
+        ),
+        not_the_alias=(
+            "template class Box<Index>;",
+            "Box<long long>().Get()",
+            ["template class Box<long long>;"],
+        ),
+        enumerator_for_an_int=(
+            RUN + "RUN(kSlow, float, kWide)\n#undef RUN",
+            "Run<float, kSafe, 16>(nullptr)",
+            ["RUN(kSafe, float, kWide)"],
+        ),
+        all_arguments_differ=(
+            RUN + "RUN(kSlow,float,1);",
+            "Run<data::Dense, kFast, 7>(nullptr)",
+            ["RUN(kFast,data::Dense,7);"],
+        ),
+        one_call_for_two=(
+            RUN + BOTH + "BOTH(1)",
+            "Run<float, 0, 2>(nullptr); Run<double, 0, 2>(nullptr)",
+            ["BOTH(2)"],
+        ),
+        the_outer_macro_would_repeat=(
+            RUN + BOTH + "BOTH(1)\nRUN(kSlow, double, 2)",
+            "Run<float, 0, 2>(nullptr)",
+            ["RUN(kSlow, float, 2)"],
+        ),
+        x_macro=(
+            "#define EACH(X) X(int) X(char)\n#define BOX(T) template struct Box<T>;\nEACH(BOX)",
+            "Box<float>().Get()",
+            ["BOX(float)"],
+        ),
+        pasted=(
+            "#define ON(kind) template struct Box<kind##Device>\nON(Cpu);",
+            "Box<GpuDevice>().Get()",
+            ["ON(Gpu);"],
+        ),
+        qualified_by_the_macro=(
+            "#define FROM(S) template Matrix::Matrix(data::S*, int);\nFROM(Dense)",
+            "data::Sparse s; Matrix m(&s, 1)",
+            ["FROM(Sparse)"],
+        ),
+        wrapped_by_the_macro=(
+            "#define PAIRS(T) template class Box<Pair<T>>;\nPAIRS(int)",
+            "Box<Pair<float>>().Get()",
+            ["PAIRS(float)"],
+        ),
+        the_macro_cannot=(
+            "#define PAIRS(T) template class Box<Pair<T>>;\nPAIRS(int)",
+            "Box<float>().Get()",
+            [
+                "template Box<float>::Box();",
+                "template float Box<float>::Get() const;",
+                "template Box<float>::~Box();",
+            ],
+        ),
+        scoped_enum=(
+            "template int Pick<Side::kLeft, true>();",
+            "Pick<Side::kRight, false>()",
+            ["template int Pick<Side::kRight, false>();"],
+        ),
+        member_template=(
+            "template class Box<int>;",
+            "Box<int>().As<char>()",
+            in_namespace("template char Box<int>::As<char>() const;"),
+        ),
+        first_enum=(
+            "",
+            "Pick<Side::kRight, true>()",
+            in_namespace("template int Pick<Side::kRight, true>();"),
+        ),
+        first_inline=(
+            "",
+            "Run<int, 4, -1>(nullptr)",
+            in_namespace("template void Run<int, 4, -1>(int* out);"),
+        ),
+        first_pack=(
+            "",
+            "Count(1, 2.0)",
+            in_namespace("template int Count<int, double>(int, double);"),
+        ),
+        first_variable=("", "return Box<int>::made", in_namespace("template int Box<int>::made;")),
+        first_by_macro=(RUN, "Run<int, 1, 2>(nullptr)", in_namespace("RUN(1, int, 2)")),
+    ),
+)
+def test_a_specialization_is_instantiated_like_its_siblings(project, siblings, use, added):
+    assert mend_and_run(library(project, siblings, use)) == {"lib.cc": added}
+
+
+@pytest.mark.parametrize("linker", [("clang++", "-fuse-ld=lld"), ("g++", "-Wl,--no-demangle")])
+def test_it_stands_under_its_siblings_condition_in_each_parallel_list(project, need, linker):
+    need(linker[0])
+    first = "template class Box<int>;\n"
+    library(project, f"#ifdef A\n{first}#else\n{first}#endif", "Box<char>().Get()")
+    mend_and_run(project, linker)
+    both = first + first.replace("int", "char")
+    assert f"#ifdef A\n{both}#else\n{both}#endif" in project.read("lib.cc")
+
+
+def test_an_extern_declaration_gets_its_definition(project):
+    library(project, "", "Box<int>().Get()")
+    project.write({"lib.h": HEADER + "extern template struct lib::Box<int>;\n"})
+    assert mend_and_run(project) == {"lib.cc": ["template struct lib::Box<int>;"]}
+
+
+def test_a_type_gets_its_include_and_line_endings_stay(project):
+    library(project, "template class Box<int>;", "Box<Own>().Get()")
+    main = '#include "own.h"\n' + project.read("main.cc")
+    source = project.read("lib.cc").replace("\n", "\r\n")
+    project.write({"own.h": "struct Own {};\n", "main.cc": main, "lib.cc": source})
+    assert mend_and_run(project) == {"lib.cc": ['#include "own.h"', "template class Box<Own>;"]}
+    assert project.read("lib.cc").count("\n") == project.read("lib.cc").count("\r\n")
+
+
+@pytest.mark.parametrize(
+    ("siblings", "symbol", "cause"),
+    [
+        ("template class Box<Index>;", "lib::Box<long>::Get() const", "already instantiated"),
+        ("#ifdef W\ntemplate class Box<int>;\n#endif", "lib::Box<int>::Box()", "where defined(W)"),
+        ("template class Box<pid_t>;", "lib::Box<int>::Box()", "under another name"),
+        ("template <class T> void Lost(T);", "void lib::Lost<int>(int)", "never defined"),
+        ("", "void thrust::sort<int>(int)", "it is foreign"),
+        ("", "vtable for lib::Matrix", "vtable"),
+        ("", "__cudaRegisterLinkedBinary_5a1_4_a_cu_9", "device link is missing"),
+    ],
+)
+def test_a_symbol_that_is_left_gets_its_cause(project, siblings, symbol, cause):
+    before = library(project, siblings, "").files()
+    run = mend(project, f"main.cc:(.text+0x1): undefined reference to `{symbol}'\n", status=1)
+    assert (cause in run.err, "nothing to mend" in run.err, project.files()) == (True, True, before)
+
+
+def test_a_kernel_is_instantiated_from_the_log_of_nvcc(project, need):
+    nvcc = need("nvcc")
+    head = "template <typename T, int kSize> __global__ void Fill(T* __restrict__ out)"
+    project.write(
+        {
+            "fill.cu": f"#include <cuda_fp16.h>\n{head} {{}}\n"
+            "template __global__ void Fill<half, 4>(half* __restrict__ out);\n",
+            "main.cu": f"#include <cuda_fp16.h>\n{head};\n"
+            "int main(int n, char**) { if (n > 1) Fill<half, 8><<<1, 1>>>(nullptr); }\n",
+        }
+    )
+    assert mend_and_run(project, [nvcc, "-rdc=true", *cuda_library_flags(nvcc)]) == {
+        "fill.cu": ["template __global__ void Fill<half, 8>(half* __restrict__ out);"]
+    }
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_deleted_instantiations_of_generated_programs_come_back(project, seed):
+    chance = random.Random(seed)
+    choices = {
+        "type": ["float", "unsigned char", "Index", "data::Dense", "Pair<int>", "std::string"],
+        "mode": ["kSlow", "kFast", "kSafe"],
+        "size": ["1", "kWide", "256"],
+    }
+    order = chance.sample(list(choices), 3)
+    macro = f"#define MAKE({', '.join(order)}) template void Run<type, mode, size>(type*);\n"
+    rows = [{name: chance.choice(own) for name, own in choices.items()} for _ in range(9)]
+    rows = list({str(row): row for row in rows}.values())
+    form = chance.choice(
+        [
+            "MAKE({" + "}, {".join(order) + "})",
+            "template void Run<{type}, {mode}, {size}>({type}*);",
+        ]
+    )
+    lines = [form.format(**row) for row in rows]
+    uses = "; ".join("Run<{type}, {mode}, {size}>(nullptr)".format(**row) for row in rows)
+    assert build(library(project, macro + "\n".join(lines), uses)).status == 0
+    added = mend_and_run(library(project, macro + "\n".join(lines[3:]), uses))["lib.cc"]
+    assert [line[:5] for line in added] == [form[:5]] * 3
