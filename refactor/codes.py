@@ -17,6 +17,9 @@ class Action(StrEnum):
     KEEP_ALIAS = "keep-alias"
     KEEP_DEFINITIONS = "keep-definitions"
     ALWAYS_DEFINED = "always-defined"
+    NEVER_DEFINED = "never-defined"
+    INLINE = "inline"
+    ASSUME = "assume"
     REPLACE = "replace"
 
 
@@ -108,6 +111,11 @@ class Code(Enum):
     DEFINITION_LEFT = "definition-left", Action.EDIT
     IDLE_OPTION = "idle-option", Action.EDIT
     LEFTOVER = "leftover", Action.EDIT
+    MINIMUM_ENFORCED = "minimum-enforced", Action.EDIT
+    SEVERAL_VERSIONS = "several-versions", Action.ASSUME
+    DEAD_MACRO = "dead-macro", Action.NEVER_DEFINED
+    CONSTANT_MACRO = "constant-macro", Action.INLINE
+    DEAD_FILE = "dead-file", Action.EDIT
     UNKNOWN_CONTEXT = "unknown-context", Action.REVIEW
 
     # Kernel rules

@@ -90,6 +90,7 @@ class Finding(NamedTuple):
     subject: str = ""  # the macro that the remedy is for
     replaces: tuple[Replaced, ...] = ()
     merges: bool = False  # whether the new name in `renames` is another macro's too
+    conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
 
     @property
     def remedy(self) -> Remedy | None:

@@ -10,10 +10,11 @@ import typer
 from refactor import __version__
 from refactor.cli import options as opt
 from refactor.cli.history import add_history_commands
+from refactor.cli.macros import macros
 from refactor.cli.projects import find_projects, only_project
 from refactor.errors import UserError, spelling_advice
 from refactor.report.paths import Paths
-from refactor.report.printing import Mode, OutputFormat, print_results
+from refactor.report.printing import Mode, OutputFormat, output_format_named, print_results
 from refactor.report.progress import shown_progress
 from refactor.report.terminal import Paint, count, printable, tell, write
 from refactor.run.loading import read_settings
@@ -56,6 +57,7 @@ def apply(
     never_defined: opt.NeverDefined = None,
     replace: opt.Replace = None,
     inline: opt.Inline = None,
+    assume: opt.Assume = None,
     keep_definitions: opt.KeepDefinitions = False,
     rules: opt.Rules = None,
     select: opt.Select = None,
@@ -108,6 +110,7 @@ def check(
     never_defined: opt.NeverDefined = None,
     replace: opt.Replace = None,
     inline: opt.Inline = None,
+    assume: opt.Assume = None,
     keep_definitions: opt.KeepDefinitions = False,
     rules: opt.Rules = None,
     select: opt.Select = None,
@@ -150,7 +153,7 @@ def _read_log(name: str) -> str:
 def _migrate(
     paths: Sequence[str] | None, flags: Flags, request: Request, mode: Mode, format_name: str
 ) -> list[Migration]:
-    output_format = _output_format(format_name, list(OutputFormat))
+    output_format = output_format_named(format_name, list(OutputFormat))
     found = find_projects(paths or ["."])
     projects = [(read_settings(root, flags), selected) for root, selected in found.items()]
     with shown_progress(logs=True) as progress:
@@ -169,32 +172,7 @@ def _interview(root: Path) -> Chooser:
     return Interview(Paths(root).shown)
 
 
-@app.command()
-def macros(
-    pattern: Annotated[
-        str, typer.Argument(metavar="[PATTERN]", help="A name, or a family such as 'LIB_*'.")
-    ] = "*",
-    unused: Annotated[
-        bool, typer.Option("--unused", help="Only macros that nothing uses.")
-    ] = False,
-    exclude: opt.Exclude = None,
-    output_format: Annotated[
-        str, typer.Option("--output-format", metavar="FORMAT", help="text or json.")
-    ] = "text",
-) -> None:
-    """List macros, who defines them, and their uses."""
-    flags = _flags(locals())
-    from refactor.model.project import Project
-    from refactor.model.usage import macro_usage
-    from refactor.report.macros import print_macros
-    from refactor.run.migration import open_texts
-
-    chosen = _output_format(output_format, [OutputFormat.TEXT, OutputFormat.JSON])
-    settings = read_settings(only_project(".")[0], flags)
-    project = Project(open_texts(settings))
-    with shown_progress(logs=False) as progress:
-        usages = macro_usage(project, pattern, progress, only_unused=unused)
-    print_macros(usages, project, Paths(settings.root), pattern, chosen)
+app.command()(macros)
 
 
 @app.command()
@@ -264,9 +242,3 @@ def doctor(path: opt.OnePath = ".") -> None:
 
 
 add_history_commands(app)
-
-
-def _output_format(name: str, formats: Sequence[OutputFormat]) -> OutputFormat:
-    if name not in formats:
-        raise UserError(f"--output-format: unknown format '{name}'", spelling_advice(name, formats))
-    return OutputFormat(name)

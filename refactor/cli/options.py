@@ -45,6 +45,12 @@ Replace = Annotated[
 Inline = Annotated[
     _Names, Option("--inline", metavar="NAME", help="Write the macro's own text for each use.")
 ]
+Assume = Annotated[
+    _Names,
+    Option(
+        "--assume", metavar="CONDITION", help="Drop the branches that this #if expression decides."
+    ),
+]
 KeepDefinitions = Annotated[
     bool, Option("--keep-definitions", help="Leave a retired macro defined, for outside users.")
 ]

@@ -23,7 +23,7 @@ class RuleNames:
                 self._new += (Pattern(pattern.new, pattern.new) for pattern in patterns)
             else:
                 self.needles += options.triggers
-                self._tests.append(options.of)
+                self._tests.append(options.concerns)
         self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))
 
     def is_old(self, name: str) -> bool:

@@ -16,6 +16,11 @@ from refactor.syntax.source import Source, per_source
 _File = TypeVar("_File", bound=Hashable)
 _HEADER_NAME = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _ANY_INCLUDE = re.compile(rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode() + _HEADER_NAME.pattern)
+_SYSTEM_NAME = re.compile(
+    r"\w+|(std\w+|cu\w+|assert|complex|ctype|dirent|dlfcn|endian|errno|fcntl|fenv|float|inttypes|io"
+    r"|limits|locale|malloc|math|memory|poll|process|pthread|regex|sched|semaphore|setjmp|signal"
+    r"|strings?|threads|time|unistd|wchar|wctype|win\w+)\.h"
+)
 _TEMPLATE_SUFFIXES = ("", ".in", ".cmake")
 
 
@@ -69,7 +74,8 @@ class IncludeGraph:
 
     def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
         steps = folder.split("/") if folder else []
-        is_system_name = not is_quoted and "/" not in name  # <complex.h> is not the one next door
+        # <complex.h> is not the one next door.
+        is_system_name = not is_quoted and bool(_SYSTEM_NAME.fullmatch(name))
         for length in [] if is_system_name else range(len(steps), -1, -1):
             if self._project.texts.has(
                 path := posixpath.normpath("/".join([*steps[:length], name]))

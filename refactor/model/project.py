@@ -1,12 +1,12 @@
 """The read-only view that rules work from: the files, and what they say about macros."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from refactor.codes import Code
 from refactor.model.snapshot import Snapshot
-from refactor.plan import Draft, Finding, Severity
+from refactor.plan import Draft, Finding, Severity, edits_by_path
 
 if TYPE_CHECKING:  # the hook seldom gets as far as needing these
     from refactor.model.bindings import Bindings
@@ -20,6 +20,16 @@ class Project(Snapshot):
             for index in ("macros", "includes", "bindings"):
                 vars(self).pop(index, None)
         super().advance(drafts)
+
+    def edited(self, findings: Sequence[Finding]) -> "Project":
+        """Give the project as some changes would leave it. May raise OverlapError."""
+        drafts, other = dict(self._drafts), Project(self.texts)
+        for path, edits in edits_by_path(findings).items():
+            draft = drafts.get(path) or Draft(self.read(path), self.read(path))
+            drafts[path] = draft.edited(edits, "")
+        other._sources = dict(self._sources)
+        other.advance(drafts)
+        return other
 
     @cached_property
     def includes(self) -> "IncludeGraph":

@@ -24,6 +24,11 @@ THRUST_\w+ CUB_\w+ __HIP_\w+ PY_SSIZE_T_CLEAN Py_LIMITED_API NPY_NO_DEPRECATED_A
 """
 
 
+def is_reserved(name: str) -> bool:
+    """Whether a compiler may define it by itself."""
+    return name in ("linux", "unix") or (name[:1] == "_" and not name[1:2].islower())
+
+
 def is_read_by_system_headers(name: str) -> bool:
     return bool(re.fullmatch("|".join(_SWITCHES.split()), name))
 
@@ -34,6 +39,11 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
     for file, platform in _PLATFORMS.items() if names else ():
         found |= dict.fromkeys(_listed(file).intersection(names), platform)
     return found
+
+
+def compiler_macros() -> set[str]:
+    """Those that well-known compilers and platforms predefine."""
+    return _listed("compilers")
 
 
 @cache

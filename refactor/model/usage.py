@@ -31,6 +31,10 @@ class Usage(NamedTuple):
         """Those that use it."""
         return {use.path for role in _USES for use in self.occurrences.get(role, ())}
 
+    @property
+    def is_guard(self) -> bool:
+        return bool(self.definitions) and all(d.is_include_guard for d in self.definitions)
+
 
 def macro_usage(
     project: Project, pattern: str, progress: Progress, *, only_unused: bool = False
@@ -81,7 +85,7 @@ def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
         if not all(d.definer is Definer.DERIVED or d.is_include_guard for d in usage.definitions)
         and not is_read_by_system_headers(usage.name)
         and not _is_read_by_a_script(usage)
-        and not any(_keeps_alive(o, role) for role, of in usage.occurrences.items() for o in of)
+        and not any(keeps_alive(o, role) for role, of in usage.occurrences.items() for o in of)
     ]
     built = names_that_pastes_may_build(project, {usage.name for usage in idle})
     return [usage for usage in idle if usage.name not in built]
@@ -105,7 +109,7 @@ def _only_guards_a_setting(test: Occurrence) -> bool:
     return is_setting and next(code, None) is None
 
 
-def _keeps_alive(occurrence: Occurrence, role: Role) -> bool:
+def keeps_alive(occurrence: Occurrence, role: Role) -> bool:
     if role is Role.MENTIONED:  # a generator or a template may write a use
         writes_code = occurrence.context in (Context.STRING, Context.UNPARSED) or (
             occurrence.source.language is Language.OTHER

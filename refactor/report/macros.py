@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.errors import nearest
 from refactor.model.definitions import Definer, Definition
+from refactor.model.misspellings import Misspelling
 from refactor.model.occurrences import Role
 from refactor.model.project import Project
 from refactor.model.usage import Usage
@@ -24,9 +25,7 @@ def print_macros(
     is_exact = not {"*", "?"} & set(pattern)
     if chosen is OutputFormat.JSON:
         listed = [_as_json(usage, project, paths, with_places=is_exact) for usage in usages]
-        write_bytes(
-            json.dumps({"version": JSON_VERSION, "macros": listed}, indent=2).encode() + b"\n"
-        )
+        _write_json({"macros": listed})
     elif usages:
         paint = Paint(sys.stdout)
         lines = list(_table(usages, project, paths, paint))
@@ -40,6 +39,40 @@ def print_macros(
         known = {d.name for d in project.macros.all_definitions()} if is_exact else set()
         match = None if pattern in known else nearest(pattern, known)
         tell("No macro to list." + (f" Did you mean {match}?" if match else ""))
+
+
+def print_misspellings(
+    found: Sequence[Misspelling], project: Project, paths: Paths, chosen: OutputFormat
+) -> None:
+    def places(misspelling: Misspelling) -> list[Place]:
+        return [project.place(test.path, test.start, test.end) for test in misspelling.tests]
+
+    if chosen is OutputFormat.JSON:
+        listed = [
+            {
+                "name": m.name,
+                "meant": m.meant,
+                "places": [place_json(paths, at) for at in places(m)],
+            }
+            for m in found
+        ]
+        _write_json({"misspelt": listed})
+        return
+    paint, lines = Paint(sys.stdout), []
+    for misspelling in found:
+        (name, meant, _), (first, *others) = misspelling, places(misspelling)
+        more = f", and in {count(len(others), 'more place')}" if others else ""
+        lines.append(
+            paint(f"{paths.shown_place(first)}: {name} is tested here{more}, and never defined")
+        )
+        lines.append(paint(f"  pdrefactor apply --rename {name}={meant} --allow-collision {meant}"))
+    page(lines)
+    if not found:
+        tell("No name looks misspelt.")
+
+
+def _write_json(keys: dict[str, object]) -> None:
+    write_bytes(json.dumps({"version": JSON_VERSION, **keys}, indent=2).encode() + b"\n")
 
 
 def _definer(definition: Definition) -> str:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
 
+from refactor.errors import UserError, spelling_advice
 from refactor.plan import Severity
 from refactor.report import text
 from refactor.report.paths import Paths
@@ -22,6 +23,12 @@ class OutputFormat(StrEnum):
     JSON = "json"
     SARIF = "sarif"
     GITHUB = "github"
+
+
+def output_format_named(name: str, formats: Sequence[OutputFormat]) -> OutputFormat:
+    if name not in formats:
+        raise UserError(f"--output-format: unknown format '{name}'", spelling_advice(name, formats))
+    return OutputFormat(name)
 
 
 def print_results(migrations: Sequence[Migration], mode: Mode, output_format: OutputFormat) -> None:

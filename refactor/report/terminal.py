@@ -20,6 +20,10 @@ _LOG_COMMAND = re.compile(r"(?m)^\s*:(?=:)|#(?=#(?:vso)?\[)")
 _EFFECTS = ("bold", "dim", "reverse")
 
 
+class ReaderLeft(UserError):
+    """As `head` does, once it has its lines."""
+
+
 def printable(text: str) -> str:
     """Spell out whatever a terminal would act on, line breaks included."""
     return text if text.isprintable() else re.sub(_UNSAFE, lambda m: _spelled_out(m[0]), text)
@@ -56,7 +60,8 @@ def _writing_to(stream: TextIO) -> Iterator[None]:
         stream.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or exiting flushes again
-        raise UserError(f"the report could not be printed: {error.strerror}") from None
+        kind = ReaderLeft if isinstance(error, BrokenPipeError) else UserError
+        raise kind(f"the report could not be printed: {error.strerror}") from None
 
 
 def write(lines: list[str], stream: TextIO) -> None:

@@ -19,9 +19,12 @@ def make_plan(
     settings: Settings, texts: Texts, progress: Progress, choose: Chooser | None = None
 ) -> Plan:
     plan, project = Plan(), Project(texts)
-    for rule in settings.rules:
+    stages = (
+        (rule, own) for rule in settings.rules for own in KINDS[rule.kind].stages(rule.options)
+    )
+    for rule, options in stages:
         with progress.waiting(f"Planning {rule.id}"):
-            found = KINDS[rule.kind].find(project, rule.options, rule.origin)
+            found = KINDS[rule.kind].find(project, options, rule.origin)
             findings = [finding._replace(rule=rule.id) for finding in found]
         if choose:
             findings = _chosen(findings, choose, project, settings)

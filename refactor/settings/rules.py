@@ -29,6 +29,7 @@ class Flags(NamedTuple):
     no_format: bool = False
     clang_format: str | None = None
     build_log: str | None = None  # its text
+    assume: Sequence[str] = ()
 
 
 class Origin(Enum):

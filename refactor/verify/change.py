@@ -34,6 +34,7 @@ class Change:
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _real(plan.renames)
         self.assumed = dict(pair for finding in plan.findings for pair in finding.assumes)
+        self.conditions = tuple(dict.fromkeys(c for f in plan.findings for c in f.conditions))
         self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import on_a_terminal, table
+from tests.support import COMMAND, execute, needs_posix, on_a_terminal, table
 
 FILES = {
     "CMakeLists.txt": "target_compile_definitions(lib PRIVATE LIB_FAST)\n",
@@ -78,3 +78,33 @@ def test_a_terminal_shows_progress_and_a_pipe_does_not(project):
 def test_a_long_option_is_no_definition(project):
     project.write({"ci.yml": "run: |\n  Copy-Item a -Destination b\n  cc -Dlinux a.c\n"})
     assert list(listed(project, "--unused")) == ["linux"]
+
+
+def test_a_misspelt_name_comes_with_the_rename_that_mends_it(project):
+    source = (
+        "#define LIB_ENABLE_CACHE\n#define HAVE_STRING_H\n#define LIB_SSE2\nint strings;\n"
+        "#if _MSV_VER || LIB_ENABEL_CACHE || HAVE_STRINGS_H || LIB_SSE3 || __HAIKU__\n#endif\n"
+    )
+    listed = project.write({"a.cc": source}).run("macros", "--misspelt").out
+    commands = [line.split()[1:] for line in listed.splitlines() if "--rename" in line]
+    assert [command[2] for command in commands] == [
+        "LIB_ENABEL_CACHE=LIB_ENABLE_CACHE",
+        "_MSV_VER=_MSC_VER",
+    ]
+    assert [project.run(*command).status for command in commands] == [0, 0]
+    assert project.run("macros", "--misspelt").out == ""
+
+
+def test_include_guards_are_listed_only_when_asked_for(project):
+    project.write({"a.h": "#ifndef LIB_H\n#define LIB_H\n#define LIB_A 2\n#endif\n"})
+    asked = (["LIB_*"], ["LIB_*", "--guards"], ["LIB_H"])
+    assert ["LIB_H" in project.run("macros", *own).out for own in asked] == [False, True, True]
+
+
+@needs_posix
+def test_it_ends_quietly_when_its_reader_has_left(project):
+    project.write({"a.h": "".join(f"#define LIB_{n} 1\n" for n in range(5000))})
+    run = execute(
+        ["bash", "-o", "pipefail", "-c", '"$@" macros | head -1', "-", *COMMAND], project.root
+    )
+    assert (run.status, run.err, run.out[:5]) == (0, "", "Macro")

@@ -18,11 +18,20 @@ from refactor.settings.rules import Origin
 
 def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
     is_new = origin is Origin.COMMAND_LINE
-    if not is_new and not any(project.search(rule.triggers, project.scope)):
+    # A test may use a macro of the project's in place of the assumed name.
+    triggers = ["#if", "if "] if rule.assumptions else rule.triggers
+    if not is_new and not any(project.search(triggers, project.scope)):
         return ()
     from refactor.rewrites.retire.analysis import find_all
 
     return find_all(project, rule, is_new=is_new)
 
 
-KIND = RuleKind("retire", read_options, _find, from_flags, with_flags, describe, as_keys)
+def _stages(rule: Retire) -> list[Retire]:
+    parts = rule._replace(retirements=()), rule._replace(assumptions=())
+    return [part for part in parts if part.assumptions or part.retirements]
+
+
+KIND = RuleKind(
+    "retire", read_options, _find, from_flags, with_flags, describe, as_keys, stages=_stages
+)

@@ -1,7 +1,8 @@
 """Puts the parts of a retirement together, file by file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import chain, groupby
 
 from refactor.codes import Code
@@ -9,15 +10,15 @@ from refactor.errors import nearest
 from refactor.model.expansions import passages
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.plan import Attention, Edit, Finding, Place, Proof, Replaced, Severity
-from refactor.rewrites.retire.assumptions import check_assumption
+from refactor.plan import Attention, Edit, Finding, OverlapError, Proof, Replaced, Severity
 from refactor.rewrites.retire.build_files import removals
 from refactor.rewrites.retire.code import CodeEditor
 from refactor.rewrites.retire.cuts import Splice
 from refactor.rewrites.retire.indirect import find_indirect_uses
-from refactor.rewrites.retire.leftovers import leftovers
+from refactor.rewrites.retire.leftovers import Leftovers
 from refactor.rewrites.retire.mentions import AS_ARGUMENT, cause_of
 from refactor.rewrites.retire.options import Retire, Way
+from refactor.rewrites.retire.premises import check_premises
 from refactor.rewrites.retire.selection import Selection
 from refactor.rewrites.shared.folding import UNSEEN, Cause
 from refactor.rewrites.shared.groups import Groups
@@ -35,6 +36,39 @@ _VERBS = {
 
 
 def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
+    if rule.assumptions:
+        from refactor.rewrites.retire.assuming import find_assumed
+
+        findings = list(find_assumed(project, rule.assumptions, is_new=is_new))
+        yield from _unmatched_assumptions(project, rule) if is_new else ()
+    else:
+        findings = list(_find_retired(project, rule, is_new=is_new))
+    yield from findings
+    changes = [finding for finding in findings if finding.edits]
+    if changes and not any(finding.severity is Severity.ERROR for finding in findings):
+        from refactor.rewrites.retire.aftermath import find_aftermath
+
+        retired = {*dict(changes[0].assumes), *(macro.name for macro in changes[0].replaces)}
+        with suppress(OverlapError):  # the plan reports it
+            yield from dict.fromkeys(find_aftermath(project, changes, retired))
+
+
+def _unmatched_assumptions(project: Project, rule: Retire) -> Iterator[Finding]:
+    for name in rule.assumed_names:
+        if not any(project.macros.occurrences([name])):
+            sources = map(project.source, project.cpp_paths)
+            tested = {n for s in sources for d in s.directives for n in s.names_tested_by(d)}
+            yield _no_match(project, name, tested)
+
+
+def _no_match(project: Project, name: str, known: Collection[str]) -> Finding:
+    match = nearest(name, known)
+    severity = Severity.WARNING if match and project.is_whole else Severity.NOTE
+    advice = f"Did you mean {match}?" if match else ""
+    return Finding(severity, f"{name} matches nothing", advice=advice, code=Code.NO_MATCH)
+
+
+def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
     selection = Selection(project, rule)
     yield from _Retiring(project, rule, selection).findings()
     wanted = rule.of if project.is_whole else lambda _: False
@@ -42,13 +76,7 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
     for retirement in rule.retirements if is_new else ():
         if not any(rule.of(name) == retirement for name in selection.retired):
             known = {definition.name for definition in project.macros.all_definitions()}
-            match = nearest(retirement.pattern.old, known)
-            yield Finding(
-                Severity.WARNING if match and project.is_whole else Severity.NOTE,
-                f"{retirement.pattern.old} matches nothing",
-                advice=f"Did you mean {match}?" if match else "",
-                code=Code.NO_MATCH,
-            )
+            yield _no_match(project, retirement.pattern.old, known)
 
 
 class _Retiring:
@@ -56,7 +84,7 @@ class _Retiring:
         self._project, self._keeps = project, rule.keep_definitions
         self._retired, self._occurrences = selection.retired, selection.occurrences
         self._left: dict[Cause, list[Occurrence]] = defaultdict(list, {UNSEEN: selection.unseen})
-        self._leftovers: dict[Cause, list[Place]] = defaultdict(list)
+        self._leftovers = Leftovers(project)
         self._problems: list[Finding] = []
         # Every change states them all, since one use may hold any of the other names.
         every = self._retired.values()
@@ -74,7 +102,7 @@ class _Retiring:
         refusals = [
             finding
             for name, own in self._occurrences.items()
-            for finding in check_assumption(
+            for finding in check_premises(
                 project, self._retired[name], own, keeps_definitions=self._keeps
             )
         ]
@@ -93,10 +121,7 @@ class _Retiring:
         for cause, places in self._left.items():
             if places := [place for place in places if project.in_scope(place.path)]:
                 yield cause.at(project, places)
-        for cause, (first, *others) in self._leftovers.items():
-            yield Finding(
-                Severity.WARNING, cause.message, first, cause.advice, tuple(others), code=cause.code
-            )
+        yield from self._leftovers.warnings()
         if changes and not self._keeps:
             yield from find_indirect_uses(project, self._retired)
 
@@ -129,10 +154,8 @@ class _Retiring:
         for occurrence in () if self._keeps else left:
             if not source.is_exempt(occurrence.start) and (cause := cause_of(occurrence)):
                 self._left[cause].append(occurrence)
-        for cause, change in leftovers(source, changes) if changes else ():
-            self._leftovers[cause].append(
-                project.place(source.path, change.start, label=min(change.names))
-            )
+        if changes:
+            self._leftovers.add(source, changes)
         edits = _edits(source.path, changes, exact)
         return [self._finding(source, *pair) for pair in zip(changes, edits, strict=True)]
 

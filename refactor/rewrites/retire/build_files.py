@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Draft, Edit
-from refactor.rewrites.retire.cuts import Splice, tidied
+from refactor.rewrites.retire.cuts import Splice, tidied, with_comment_above
 from refactor.syntax.build.systems import build_definitions, without
 
 
@@ -27,5 +27,10 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
     for span in draft.spans:
         is_whole = all(original.line_start(end) == end for end in (span.old_start, span.old_end))
         splice = Splice(span.old_start, span.old_end, b"", span.rules, Code.DEFINITION_REMOVED)
-        (lines if is_whole else others).append(splice)
+        if is_whole:
+            lines.append(
+                splice._replace(start=with_comment_above(original, *splice[:2], span.rules))
+            )
+        else:
+            others.append(splice)
     return sorted([*tidied(original, lines), *others], key=lambda splice: splice.start)

@@ -1,14 +1,12 @@
-"""Drops the branches that a retirement decides, and simplifies the conditions that are left."""
+"""Decides the conditions that test a retired macro."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
-from refactor.codes import Code
 from refactor.model.expansions import have_same_truth
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.rewrites.retire.cuts import lines_of, surplus_indents
 from refactor.rewrites.retire.options import Way
+from refactor.rewrites.retire.pruning import Pruner, Verdict, loses_exempt_line, rulings_on
 from refactor.rewrites.retire.retired import Retired, Unresolvable
 from refactor.rewrites.retire.splices import Splices
 from refactor.syntax.preprocessor.conditions import Conditional
@@ -16,15 +14,7 @@ from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
 from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.simplifying import Knowledge, simplified, substituted
-from refactor.syntax.preprocessor.tokens import Kind, code_tokens, decode, encode, tokenize
-
-Verdict = bool | bytes | None  # a branch's truth, its new condition, or None if that stays
-
-
-class _Branch(NamedTuple):
-    directive: Directive
-    following: Directive
-    verdict: Verdict
+from refactor.syntax.preprocessor.tokens import decode, encode
 
 
 class Resolver:
@@ -54,43 +44,16 @@ class Resolver:
         ]
         if not (names := {use.name for own in directives for use in self._uses.get(own, ())}):
             return
-        kept: list[_Branch] = []
-        dead: list[_Branch] = []
-        for directive, following in zip(directives, [*directives[1:], end], strict=True):
-            verdict = False if kept and kept[-1].verdict is True else self._verdict(directive)
-            (dead if verdict is False else kept).append(_Branch(directive, following, verdict))
-        if any(
-            source.has_exemption(branch.directive.start, branch.following.start) for branch in dead
-        ):
+        rulings = rulings_on(directives, end, self._verdict)
+        if loses_exempt_line(source, rulings):
             advice = "Remove the exemption, or exempt the conditional too."
             self._fail(
                 directives, Unresolvable("a branch that would go holds an exempt line", advice)
             )
-            return
-        for directive, following, _ in dead:
-            start, stop = lines_of(source, directive)[0], lines_of(source, following)[0]
-            splices.cut_lines(start, stop, names, Code.CONDITIONAL_RESOLVED)
-        if not kept or kept[0].verdict is True:
-            self._unwrap(kept, end, names)
-            return
-        for branch in kept:
-            self._rewrite(branch, names, is_first=branch is kept[0])
-        for directive in (*(b.directive for b in kept if b.directive.keyword == "else"), end):
-            self._update_comment(directive, names)
-
-    def _unwrap(self, kept: list[_Branch], end: Directive, names: set[str]) -> None:
-        source, splices = self._source, self._splices
-        for directive in (*(branch.directive for branch in kept), end):
-            splices.cut_lines(*lines_of(source, directive), names, Code.CONDITIONAL_RESOLVED)
-        for directive, following, _ in kept:
-            for start, end_of_gap, width in surplus_indents(source, directive, following):
-                start = splices.first_free(start)  # past what an outer conditional removed
-                if start + width <= end_of_gap:
-                    splices.replace(start, start + width, b"", names, Code.CONDITIONAL_RESOLVED)
+        else:
+            Pruner(source, splices, self._of_comment).prune(rulings, names)
 
     def _verdict(self, branch: Directive) -> Verdict:
-        if branch.keyword == "else":
-            return True
         if not (uses := self._uses.get(branch)):
             return None
         try:
@@ -149,36 +112,8 @@ class Resolver:
         for use in uses:
             self._splices.leave(use.start, use.end)
 
-    def _rewrite(self, branch: _Branch, names: set[str], *, is_first: bool) -> None:
-        directive, _, verdict = branch
-        keyword, replace = directive.rest - len(directive.keyword), self._splices.replace
-        if verdict is True and directive.keyword != "else":
-            replace(keyword, directive.end, b"else", names, Code.CONDITIONAL_RESOLVED)
-        elif is_first and directive.keyword.startswith("elif"):
-            replace(keyword, keyword + len("el"), b"", names, Code.CONDITIONAL_RESOLVED)
-        if isinstance(verdict, bytes):
-            tokens = operands(self._source.data, directive)
-            text = b" " + verdict if tokens[0].start == directive.rest else verdict
-            replace(tokens[0].start, tokens[-1].end, text, names, Code.CONDITION_SIMPLIFIED)
-
-    def _update_comment(self, directive: Directive, names: set[str]) -> None:
-        """`#endif  // A && GONE` follows its condition."""
-        data = self._source.data
-        comments = (
-            t for t in tokenize(data, directive.rest, directive.end) if t.kind is Kind.COMMENT
-        )
-        if not (comment := next(comments, None)) or not any(name in comment.text for name in names):
-            return
-        end = comment.end - len("*/") if comment.text.startswith("/*") else comment.end
-        if not (tree := parse_expression(list(code_tokens(data, comment.start + 2, end)))):
-            return
+    def _of_comment(self, tree: Expression) -> bool | bytes:
         knowledge = Knowledge(
             self._retired, lambda leaf: b"%d" % (self._retired[leaf.text].way is not Way.NEVER)
         )
-        verdict = simplified(data, tree, knowledge)
-        if isinstance(verdict, bool):
-            self._splices.replace(
-                directive.rest, comment.end, b"", names, Code.CONDITIONAL_RESOLVED
-            )
-        elif verdict != data[tree.start : tree.end]:
-            self._splices.replace(tree.start, tree.end, verdict, names, Code.CONDITION_SIMPLIFIED)
+        return simplified(self._source.data, tree, knowledge)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.syntax.cpp.neighbours import text_before
+from refactor.syntax.cpp.neighbours import code_between, text_before
+from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
@@ -62,10 +63,14 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
         above = max(line, source.text_start)
     comment = source.data[above:start]
     following = source.data[end : source.next_line(end)].strip()
-    heads_a_group = re.match(rb"#\s*(cmake)?define", following)
+    if source.language is Language.CPP:
+        heads_a_group = bool(re.match(rb"#\s*(cmake)?define", following))
+    else:  # of commands, or of the items of a list
+        command, opening, _ = source.data[start:end].strip().partition(b"(")
+        heads_a_group = following.startswith(command if opening else b"") and following > b")"
     is_own = any(name.encode() in comment for name in names) or not heads_a_group
     is_kept = re.search(
-        rb"(?i)copyright|licen[sc]e|pdrefactor:|clang-format|NOLINT(BEGIN|END)", comment
+        rb"(?i)^#!|copyright|licen[sc]e|pdrefactor:|clang-format|NOLINT(BEGIN|END)", comment
     )
     return above if is_own and not is_kept else start
 
@@ -73,14 +78,19 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
 def surplus_indents(
     source: Source, branch: Directive, following: Directive
 ) -> Iterator[tuple[int, int, int]]:
-    """Give the space after each `#` in a branch, and how much of it the branch accounts for."""
+    """Give the space around each `#` in a branch, and how much of it the branch accounts for."""
     directives = source.directives
     body = directives[bisect_right(directives, branch) : bisect_left(directives, following)]
-    own, *gaps = (source.data[d.start + 1 : d.rest - len(d.keyword)] for d in (branch, *body))
-    if gaps and all(gap.startswith(own) and not gap.strip(b" \t") for gap in gaps):
-        width = min(map(len, gaps)) - len(own)
-        for directive, gap in zip(body, gaps, strict=True) if width else ():
-            yield directive.start + 1, directive.start + 1 + len(gap), width
+    after = [(d.start + 1, d.rest - len(d.keyword)) for d in (branch, *body)]
+    # A pragma stands with the code that it is about.
+    has_code = next(code_between(source, branch.end, following.start), None)
+    indented = (d for d in (branch, *body) if d.keyword != "pragma" or not has_code)
+    before = [(source.line_start(d.start), d.start) for d in indented]
+    for spans in (before, after):
+        own, *gaps = (source.data[start:end] for start, end in spans)
+        if gaps and all(gap.startswith(own) and not gap.strip(b" \t") for gap in gaps):
+            width = min(map(len, gaps)) - len(own)
+            yield from ((start, end, width) for start, end in spans[1:] if width)
 
 
 def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
@@ -109,9 +119,16 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
             start, end, inner = above, below, b""
         elif above <= source.text_start or (above < start and below > end):
             end, inner = below, b""
+        elif above == start and preceding.endswith(b"{") and not _opens_namespace(source, start):
+            end = below
         if above < start or below > end or preceding.endswith(b"{"):
             inner = b""
         yield cut._replace(start=start, end=end, text=inner)
+
+
+def _opens_namespace(source: Source, line_end: int) -> bool:
+    line = source.data[source.line_start(line_end - 1) : line_end]
+    return line.lstrip().startswith((b"namespace", b"extern", b"inline namespace"))
 
 
 def _closes_namespace(text: bytes) -> bool:

@@ -1,11 +1,13 @@
 """Finds what a person must finish once a macro is gone."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from refactor.codes import Code
-from refactor.plan import Edit, splice
+from refactor.model.project import Project
+from refactor.plan import Edit, Finding, Place, Severity, splice
 from refactor.rewrites.retire.cuts import Splice
 from refactor.rewrites.shared.folding import Cause
 from refactor.syntax.build.blocks import is_in_empty_branch
@@ -36,7 +38,22 @@ _CONTROLS = ("if", "constexpr", "while", "for")
 _AFTER_LABELS = ("}", "public", "protected", "private")
 
 
-def leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
+class Leftovers:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._places: dict[Cause, list[Place]] = defaultdict(list)
+
+    def add(self, source: Source, changes: Sequence[Splice]) -> None:
+        for cause, change in _leftovers(source, changes):
+            place = self._project.place(source.path, change.start, label=min(change.names))
+            self._places[cause].append(place)
+
+    def warnings(self) -> Iterator[Finding]:
+        for (code, message, advice, _), (first, *others) in self._places.items():
+            yield Finding(Severity.WARNING, message, first, advice, tuple(others), code=code)
+
+
+def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
     result = Source(source.path, splice(source.data, (Edit("", *change[:3]) for change in changes)))
     is_code, growth = source.language is Language.CPP, 0
     if is_code and _is_empty(result) and not _is_empty(source):

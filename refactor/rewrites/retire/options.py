@@ -1,7 +1,7 @@
 """A retirement's keys in a rule file, and its flags on the command line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -34,10 +34,21 @@ class Retirement(NamedTuple):
 class Retire(NamedTuple):
     retirements: tuple[Retirement, ...]
     keep_definitions: bool = False
+    assumptions: tuple[str, ...] = ()
+
+    @property
+    def assumed_names(self) -> list[str]:
+        words = (w for text in self.assumptions for w in re.findall(r"\b[A-Za-z_]\w*", text))
+        return [
+            word for word in dict.fromkeys(words) if word not in ("defined", "and", "or", "not")
+        ]
 
     @property
     def triggers(self) -> list[str]:
-        return [retirement.pattern.needle for retirement in self.retirements]
+        return [retirement.pattern.needle for retirement in self.retirements] + self.assumed_names
+
+    def concerns(self, name: str) -> bool:
+        return bool(self.of(name)) or name in self.assumed_names
 
     def of(self, name: str) -> Retirement | None:
         """An exact name beats a family, and a longer family a shorter one."""
@@ -72,8 +83,27 @@ def _distinct(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
     return tuple(by_name.values())
 
 
+def _checked(assumptions: Sequence[str]) -> tuple[str, ...]:
+    """Raise ValueError with the cause if they cannot be used."""
+    if not assumptions:
+        return ()
+    from refactor.syntax.preprocessor.conditions import Branch
+    from refactor.syntax.preprocessor.expressions import expression_of
+    from refactor.syntax.preprocessor.ranges import can_hold
+
+    for text in assumptions:
+        if not (tree := expression_of(text)) or not tree.names or "\n" in text:
+            raise ValueError(f"'{text}' is no #if expression about a macro, such as 'VERSION>=12'")
+    if not can_hold(tuple(map(Branch, assumptions))):
+        listed = " and ".join(f"'{text}'" for text in assumptions)
+        raise ValueError(
+            f"{listed} contradict each other" if assumptions[1:] else f"{listed} never holds"
+        )
+    return tuple(dict.fromkeys(text.strip() for text in assumptions))
+
+
 def read_options(table: Table) -> Retire:
-    table.allow(*COMMON_KEYS, *(way.value for way in Way), "keep-definitions")
+    table.allow(*COMMON_KEYS, *(way.value for way in Way), "keep-definitions", "assume")
     replaced, retirements = table.table("replace"), []
     for way in Way:
         is_table = way is Way.REPLACE
@@ -87,9 +117,14 @@ def read_options(table: Table) -> Retire:
             _distinct(retirements)
         except ValueError as error:
             raise table.error(way.value, str(error)) from None
-    if not retirements:
-        raise table.error("never-defined", "is missing, as are always-defined, replace and inline")
-    return Retire(_distinct(retirements), table.get("keep-definitions", bool, False))
+    try:
+        assumptions = _checked(table.strings("assume"))
+    except ValueError as error:
+        raise table.error("assume", str(error)) from None
+    if not retirements and not assumptions:
+        cause = "is missing, as are always-defined, replace, inline and assume"
+        raise table.error("never-defined", cause)
+    return Retire(_distinct(retirements), table.get("keep-definitions", bool, False), assumptions)
 
 
 def from_flags(flags: Flags) -> Retire | None:
@@ -101,7 +136,13 @@ def from_flags(flags: Flags) -> Retire | None:
                 _distinct(retirements)
             except ValueError as error:
                 raise UserError(f"--{way.value} '{spelling}': {error}") from None
-    return Retire(_distinct(retirements)) if retirements else None
+    try:
+        assumptions = _checked(flags.assume)
+    except ValueError as error:
+        raise UserError(f"--assume: {error}") from None
+    return (
+        Retire(_distinct(retirements), False, assumptions) if retirements or assumptions else None
+    )
 
 
 def with_flags(options: Retire, flags: Flags) -> Retire:
@@ -112,8 +153,9 @@ def as_keys(options: Retire) -> dict[str, Any]:
     keys: dict[str, Any] = {"keep-definitions": options.keep_definitions}
     keys |= {way.value: [str(r) for r in options.retirements if r.way is way] for way in Way}
     keys["replace"] = dict(spelling.split("=", 1) for spelling in keys["replace"])
-    return keys
+    return keys | {"assume": list(options.assumptions)}
 
 
 def describe(options: Retire) -> Iterator[str]:
-    return (f"{retirement.way.value} {retirement}" for retirement in options.retirements)
+    yield from (f"assume {condition}" for condition in options.assumptions)
+    yield from (f"{retirement.way.value} {retirement}" for retirement in options.retirements)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 
 from refactor.codes import Code
 from refactor.model.expansions import Stretch, Variant, expanded_test, language_constants, variants
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
+from refactor.run.self_check.builds import SampleBuild, in_build, sample_builds
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
 from refactor.syntax.preprocessor.conditions import (
@@ -55,12 +57,12 @@ class BranchCheck:
             return
         edges = [d for d in source.directives if d.keyword in (*OPENING, *CONTINUING, "endif")]
         touched = {edge for edge in edges if file.edits_in(edge.start, edge.end)}
-        if not touched or not self._revision.retired:
+        if not touched or not (self._revision.retired or self._revision.assumptions):
             return
         stretches = [(first.end, second.start) for first, second in pairwise(edges)]
         dead = set(stretches)
-        for variant in variants():
-            before, after = self._conditions(file, touched, variant)
+        readings = self._in_builds if self._revision.assumptions else self._conditions
+        for before, after in (pair for v in variants() for pair in readings(file, touched, v)):
             for edge, (start, end) in zip(edges, stretches, strict=False):
                 was = before.at(start)
                 if not file.edits_in(start, end) or possible(was):
@@ -81,13 +83,13 @@ class BranchCheck:
 
     def _conditions(
         self, file: EditedFile, touched: set[Directive], variant: Variant
-    ) -> tuple[Conditions, Conditions]:
+    ) -> Iterator[tuple[Conditions, Conditions]]:
         """Only the tests that an edit touches are expanded. The others are alike on both sides."""
         old, new = file.before, file.after
         sides = {d: Sides(self._revision, old, d.start, variant) for d in touched}
         moved = {file.moved(d.start): own for d, own in sides.items() if not file.is_cut(d.start)}
 
-        return (
+        yield (
             Conditions(old.data, old.directives, lambda d: self._test(old, d, sides.get(d))),
             Conditions(
                 new.data,
@@ -95,6 +97,37 @@ class BranchCheck:
                 lambda d: self._test(new, d, moved.get(d.start), is_after=True),
             ),
         )
+
+    def _in_builds(
+        self, file: EditedFile, touched: set[Directive], variant: Variant
+    ) -> Iterator[tuple[Conditions, Conditions]]:
+        assumptions, old, new = self._revision.assumptions, file.before, file.after
+        assert assumptions
+        origins = {file.moved(d.start): d.start for d in old.directives if not file.is_cut(d.start)}
+
+        @cache
+        def expanded(source: Source, directive: Directive) -> Condition:
+            offset = directive.start if source is old else origins.get(directive.start, 0)
+            return tuple(
+                Branch(assumptions.expanded(test, old, offset, variant), holds)
+                for test, holds in spelled_test(source.data, directive)
+            )
+
+        def conditions(source: Source, build: SampleBuild) -> Conditions:
+            def read(directive: Directive) -> Condition:
+                return tuple(
+                    Branch(in_build(t, build), holds) for t, holds in expanded(source, directive)
+                )
+
+            return Conditions(source.data, source.directives, read)
+
+        tests = [
+            test
+            for directive in filter(is_test, sorted(touched))
+            for test, _ in expanded(old, directive)
+        ]
+        for build in sample_builds(assumptions, old, tests):
+            yield conditions(old, build), conditions(new, build)
 
     def _test(
         self, source: Source, directive: Directive, sides: Sides | None, *, is_after: bool = False

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 
 from refactor.codes import Code
+from refactor.model.assumptions import Assumptions
 from refactor.model.definitions import Definition, definition_by
 from refactor.model.project import Project
 from refactor.plan import Edit, Finding, Proof, edits_by_path, splice
@@ -56,6 +57,7 @@ class Revision:
         }
         first = changes[0]
         self.assumed = dict(first.assumes)
+        self.assumptions = Assumptions(project, first.conditions) if first.conditions else None
         self.retired = {*self.assumed, *(replaced.name for replaced in first.replaces)}
         # What the rule defines a name as, in place of the project's definitions.
         self.given = {n: None if v is None else MacroForm.written(n, v) for n, v in first.assumes}

@@ -34,6 +34,8 @@ def suspects(
 def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regions) -> list[Token]:
     source = revision.project.source(path)
     directive = source.directive_at(start)
+    if directive and revision.assumptions and directive.start < start:
+        return []  # the check of branches has read it
     if directive and directive.start < start:
         return (
             list(code_tokens(source.data, max(start, body_start(source, directive)), end))

@@ -27,6 +27,11 @@ def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeN
     return [declared for declared in _type_names(source) if declared.name[-1] == name]
 
 
+def aliases_with(source: Source, word: str) -> list[TypeName]:
+    names = _type_names(source) if encode(word) in source.data else ()
+    return [declared for declared in names if word in (declared.target or ())]
+
+
 @lru_cache(maxsize=256)
 def _declaring(name: str) -> re.Pattern[bytes]:
     return re.compile(re.escape(encode(name)) + rb"\s*(?:[=;{/]|:(?!:)|final\b)")

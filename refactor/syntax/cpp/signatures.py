@@ -4,7 +4,7 @@ Tokens do this, since tree-sitter knows neither `template class API X<int>;` nor
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -44,6 +44,11 @@ class Signature(NamedTuple):
     @property
     def is_class(self) -> bool:
         return self.parameters is None and words(self.head[:1]) in (("class",), ("struct",))
+
+    @property
+    def trailing_result(self) -> Tokens:
+        """With its `->`."""
+        return tuple(dropwhile(lambda token: token.text != "->", self.tail))
 
     @property
     def is_const(self) -> bool:

@@ -24,6 +24,7 @@ class Symbol(NamedTuple):
     path_arguments: tuple[tuple[Words, ...] | None, ...]  # of each of the two above
     parameters: list[Words] | None  # None for a variable or a C function
     is_const: bool
+    result: Words  # only a function template has it in its name
 
     @property
     def names(self) -> Words:
@@ -73,4 +74,5 @@ def read_symbol(text: str) -> Symbol | None:
         tuple(arguments),
         None if read.parameters is None else list(map(words, read.parameters)),
         read.is_const,
+        words(read.head),
     )

@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, split_list
@@ -19,7 +20,7 @@ COMPARISONS: dict[str, Callable[[int, int], int]] = {
     "<=": operator.le,
     ">=": operator.ge,
 }
-_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "|": operator.or_,
     "^": operator.xor,
     "&": operator.and_,
@@ -49,6 +50,17 @@ class Expression(NamedTuple):
         for operand in self.operands:
             yield from operand.parts()
 
+    def terms(self, signs: Collection[str] = ("&&", "||", "!", "()")) -> Iterator["Expression"]:
+        """Yield what the logical operators join."""
+        if self.operator not in signs:
+            yield self
+        for operand in self.operands if self.operator in signs else ():
+            yield from operand.terms(signs)
+
+    @property
+    def names(self) -> set[str]:
+        return {p.text for p in self.parts() if p.operator in ("name", "defined", "call")}
+
 
 class Value(NamedTuple):
     number: int
@@ -65,6 +77,7 @@ def parse_expression(tokens: Sequence[Token]) -> Expression | None:
         return None
 
 
+@lru_cache(maxsize=4096)
 def expression_of(text: str) -> Expression | None:
     return parse_expression(list(code_tokens(encode(text))))
 
@@ -162,7 +175,7 @@ def evaluate(
         return Value(int(COMPARISONS[sign](first, second)))
     if (sign in "/%" and not second) or (sign in ("<<", ">>") and not 0 <= second < _BITS):
         return None
-    return _wrapped(_ARITHMETIC[sign](first, second), is_unsigned)
+    return _wrapped(ARITHMETIC[sign](first, second), is_unsigned)
 
 
 def _wrapped(number: int, is_unsigned: bool) -> Value:

@@ -1,8 +1,10 @@
 """Simplifies a condition in which some names are known, keeping the spelling of the rest."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.expressions import Expression, Value, evaluate, expression_of
 from refactor.syntax.preprocessor.tokens import decode, joined
 
@@ -18,17 +20,66 @@ class Knowledge(NamedTuple):
 
 def simplified(data: bytes, tree: Expression, knowledge: Knowledge) -> bool | bytes:
     """Return the condition's truth, or its new text."""
-    return _Simplifier(data, knowledge).as_truth(tree)
+    return _WithValues(data, knowledge).as_truth(tree, ())
 
 
 def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
     """Only put the known values in."""
-    return _Simplifier(data, knowledge).with_values(tree)
+    return _WithValues(data, knowledge).as_term(tree, ())
 
 
-class _Simplifier:
+class Simplifier(ABC):
+    """It drops what is decided from the logical operators. `given` holds wherever a node counts."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    @abstractmethod
+    def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
+        """Give a node's truth or its whole new text, or None to have its operands looked at."""
+
+    def as_term(self, node: Expression, given: Condition) -> bytes:
+        return self.data[node.start : node.end]
+
+    def as_truth(self, node: Expression, given: Condition) -> bool | bytes:
+        """Only whether the node is zero matters here."""
+        data, sign = self.data, node.operator
+        if (verdict := self.verdict(node, given)) is not None:
+            return verdict
+        if sign in ("&&", "||"):
+            return self._as_junction(node, given)
+        if sign == "?" and isinstance(test := self.as_truth(node.operands[0], given), bool):
+            return self.as_truth(node.operands[1 if test else 2], given)
+        if sign not in ("!", "()"):
+            return self.as_term(node, given)
+        (operand,) = node.operands
+        inner = self.as_truth(operand, given)
+        if isinstance(inner, bool):
+            return inner == (sign == "()")
+        tree = expression_of(decode(inner))
+        is_new = tree and tree.operator != operand.operator
+        if tree and is_new and sign == "()" and tree.operator in _NEEDS_NO_PARENTHESES:
+            return inner
+        if tree and is_new and sign == tree.operator == "!":
+            return inner[tree.operands[0].start :]
+        return joined(data[node.start : operand.start], inner, data[operand.end : node.end])
+
+    def _as_junction(self, node: Expression, given: Condition) -> bool | bytes:
+        """Each operand counts only where the other leaves the outcome open."""
+        neutral, (first, second) = node.operator == "&&", node.operands
+        other = Branch(decode(self.data[second.start : second.end]), neutral)
+        if isinstance(left := self.as_truth(first, (*given, other)), bool):
+            return self.as_truth(second, given) if left == neutral else left
+        if isinstance(
+            right := self.as_truth(second, (*given, Branch(decode(left), neutral))), bool
+        ):
+            return left if right == neutral else right
+        return joined(left, self.data[first.end : second.start], right)
+
+
+class _WithValues(Simplifier):
     def __init__(self, data: bytes, knowledge: Knowledge) -> None:
-        self._data = data
+        super().__init__(data)
         self._knowledge = knowledge
 
     def _is_known(self, leaf: Expression) -> bool:
@@ -43,41 +94,15 @@ class _Simplifier:
     def _value_of_true(self, leaf: Expression) -> Value | None:
         return Value(1) if leaf.operator == "true" and self._knowledge.is_cpp else None
 
-    def as_truth(self, node: Expression) -> bool | bytes:
-        """Only whether the node is zero matters here."""
-        data, sign = self._data, node.operator
+    def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
         if not any(map(self._is_known, node.parts())):
-            return data[node.start : node.end]
-        if (value := evaluate(node, self._value)) is not None:
-            return bool(value.number)
-        if sign in ("&&", "||"):
-            return self._as_junction(node)
-        if sign == "?" and isinstance(test := self.as_truth(node.operands[0]), bool):
-            return self.as_truth(node.operands[1 if test else 2])
-        if sign not in ("!", "()"):
-            return self.with_values(node)
-        (operand,) = node.operands
-        inner = self.as_truth(operand)
-        if isinstance(inner, bool):
-            return inner == (sign == "()")
-        tree = expression_of(decode(inner))
-        is_bare = tree and tree.operator in _NEEDS_NO_PARENTHESES
-        if sign == "()" and tree and is_bare and tree.operator != operand.operator:
-            return inner
-        return joined(data[node.start : operand.start], inner, data[operand.end : node.end])
+            return self.data[node.start : node.end]
+        value = evaluate(node, self._value)
+        return None if value is None else bool(value.number)
 
-    def _as_junction(self, node: Expression) -> bool | bytes:
-        neutral = node.operator == "&&"
-        left, right = map(self.as_truth, node.operands)
-        if isinstance(left, bool):
-            return right if left == neutral else left
-        if isinstance(right, bool):
-            return left if right == neutral else right
-        return joined(left, self._data[node.operands[0].end : node.operands[1].start], right)
-
-    def with_values(self, node: Expression) -> bytes:
+    def as_term(self, node: Expression, given: Condition) -> bytes:
         pieces, position = list[bytes](), node.start
         for leaf in filter(self._is_known, node.parts()):
-            pieces += self._data[position : leaf.start], self._knowledge.text_for(leaf)
+            pieces += self.data[position : leaf.start], self._knowledge.text_for(leaf)
             position = leaf.end
-        return joined(*pieces, self._data[position : node.end])
+        return joined(*pieces, self.data[position : node.end])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from refactor.codes import Code
+from refactor.model.assumptions import Assumptions
 from refactor.plan import Finding, Place, Severity
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
@@ -24,7 +25,9 @@ class Checking:
         macros, renames = self._change.project.macros, self._change.renames
         self._defined = macros.definitions(names := {*renames, *renames.values()})
         self._strays = {old: new for old, new in renames.items() if old not in self._defined}
-        self._probes = Probes(self._strays, {*names, *self._change.assumed})
+        assumptions = Assumptions(self._change.project, self._change.conditions)
+        changing = {*names, *self._change.assumed}
+        self._probes = Probes(self._strays, changing, assumptions, self._change.root)
         self.checker = UnitChecker(runner, effort, trees, self._probes)
         self._trials = Trials(trees, runner, self.checker, self._strays, mingw, scratch / "stubs")
         self._compared: set[int] = set()

@@ -6,12 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from refactor.model.system_macros import is_reserved
 from refactor.syntax.preprocessor.logic import Switches, merged, satisfying
 from refactor.verify.change import Change, State
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.scratch.probes import TURN_OFF, TURN_ON, is_reserved
+from refactor.verify.scratch.probes import TURN_OFF, TURN_ON
 
 _WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
 _PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")

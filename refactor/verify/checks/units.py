@@ -14,7 +14,7 @@ from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.compiling import Compiler, Preprocessing
 from refactor.verify.outcome import Diagnostic, Equivalence, Status, UnitResult
 from refactor.verify.scratch.diagnostics import at_users_line, first_errors
-from refactor.verify.scratch.probes import REPAIR, Probes, Repair
+from refactor.verify.scratch.probes import REPAIR, Breach, Probes, Repair
 from refactor.verify.steps import Runner, TimedOut
 
 _STATUS = {
@@ -115,12 +115,15 @@ class UnitChecker:
         built = [number for number, command in enumerate(unit.commands) if command]
         first = preprocess(built[0] if self._change.pairs else built[-1])
         files = first.files | {Path(os.path.realpath(unit.command.source))}
-        if flags and first.failure:
+        breaches = self._probes.breaches_among(first.probes)
+        if flags and (first.failure or breaches):
             return _reading()._replace(failed_before=True), True
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
         reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
         if not is_touched and len(set(unit.commands)) == 1:
             return reading, False
+        if sure := [breach for breach in breaches if breach.is_sure]:
+            return _differing(reading, _unmet(sure[0]))._replace(is_contradicted=True), False
         for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
             if pair.before not in built or pair.after not in built:
                 reading = self._with_change_of_membership(reading, pair, built)
@@ -188,7 +191,8 @@ class UnitChecker:
         return _differing(reading, Diagnostic(f"the build {outcome} this file"))
 
     def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
-        return list(contradictions(self._trees, unit, before.files))
+        unmet = map(_unmet, self._probes.breaches_among(before.probes)[:1])
+        return [*contradictions(self._trees, unit, before.files), *unmet]
 
     def _compare(
         self,
@@ -288,6 +292,12 @@ class UnitChecker:
             return ()
         errors = first_errors(step.output, view, command.folder, self._change.drafts_in(number))
         return errors or (Diagnostic(f"the compiler ended with status {step.status}"),)
+
+
+def _unmet(breach: Breach) -> Diagnostic:
+    cause = "" if breach.is_sure else ": it is undefined here"
+    message = f"this build contradicts the assumption {breach.condition}{cause}"
+    return Diagnostic(message, breach.file, breach.line)
 
 
 def _is_identical(unit: Unit, old: Preprocessing, new: Preprocessing) -> bool:

@@ -9,7 +9,10 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
+from refactor.model.system_macros import is_reserved
 from refactor.plan import Draft, Edit, Lines, splice
+from refactor.platforms import relative_path
 from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source, as_cpp
@@ -17,11 +20,6 @@ from refactor.syntax.source import Source, as_cpp
 FIRST_PROBE = 10_000_000
 # Macros that a command defines to steer the probed files.
 TURN_ON, TURN_OFF, REPAIR = "PDREFACTOR_ON_", "PDREFACTOR_OFF_", "PDREFACTOR_REPAIR"
-
-
-def is_reserved(name: str) -> bool:
-    """Whether a compiler may define it by itself."""
-    return name in ("linux", "unix") or (name[:1] == "_" and not name[1:2].islower())
 
 
 class Repair(NamedTuple):
@@ -33,15 +31,31 @@ class Repair(NamedTuple):
     new: str
 
 
+class Breach(NamedTuple):
+    """A place where a build does not meet an assumption."""
+
+    file: Path
+    line: int
+    condition: str
+    is_sure: bool  # or else its names may only be undefined there
+
+
 class Probes:
     """Numbers them, alike in every state of the tree."""
 
-    def __init__(self, strays: Mapping[str, str], changing: Collection[str]) -> None:
+    def __init__(
+        self,
+        strays: Mapping[str, str],
+        changing: Collection[str],
+        assumptions: Assumptions,
+        root: Path,
+    ) -> None:
         """`strays` are the renames whose old name the project does not define.
 
         Of the reserved names, only those that are `changing` may be undefined.
         """
         self._changing = changing
+        self._assumptions, self._root = assumptions, root
         self._strays = strays
         self._watched = {*strays, *strays.values()}
         self._numbers: dict[Hashable, int] = {}
@@ -68,6 +82,10 @@ class Probes:
     def repairs_among(self, passed: set[int]) -> list[Repair]:
         keys = list(self._numbers.items())
         return sorted(key for key, number in keys if isinstance(key, Repair) and number in passed)
+
+    def breaches_among(self, passed: set[int]) -> list[Breach]:
+        keys = list(self._numbers.items())
+        return sorted(key for key, number in keys if isinstance(key, Breach) and number in passed)
 
     def scopes(self, file: Path, draft: Draft, source: Source) -> "Scopes":
         """Say, for each stretch of a draft, which probes show that the preprocessor read it."""
@@ -118,6 +136,8 @@ class Probes:
             pending.append(
                 (branches[0].start, 1, list(self._steering(file, draft, source, conditional)))
             )
+            if checks := list(self._checks(file, draft, source, conditional)):
+                pending.append((branches[0].start, 2, checks))
             for branch in branches:
                 probe = self._branch(file, draft, branch.start)
                 pending.append((source.next_line(branch.end), 0, [f"#line {probe}"]))
@@ -128,6 +148,26 @@ class Probes:
         for offset, _, directives in sorted(pending, key=lambda entry: entry[:2]):
             insert(offset, directives)
         return splice(source.data, (Edit("", at, at, edits[at]) for at in sorted(edits)))
+
+    def _checks(
+        self, file: Path, draft: Draft, source: Source, conditional: Conditional
+    ) -> Iterator[str]:
+        assumptions, start = self._assumptions, conditional.branches[0].start
+        tested = set().union(*map(source.names_tested_by, conditional.branches))
+        if not assumptions.tests or not assumptions.concern(tested):
+            return
+        line = draft.old_lines.at(draft.original_offset(start)) + 1
+        own = assumptions.in_file(Source(relative_path(file, self._root), draft.original))
+        for stated, (test, _) in zip(assumptions.tests, own, strict=True):
+            asked = asked_if_defined(stated)
+            present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
+            yield from (f"#if !({test})", f"#if {present}")
+            yield from (f"#line {self._number(Breach(file, line, stated, True))}", "#else")
+            yield from (
+                f"#line {self._number(Breach(file, line, stated, False))}",
+                "#endif",
+                "#endif",
+            )
 
     def _steering(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional

@@ -152,3 +152,11 @@ def test_a_template_that_always_defines_the_name(project, test, warns):
         {"c.h.in": "#cmakedefine01 X\nint c;\n", "a.c": f"int a;\n{test}\nint b;\n#endif\n"}
     )
     assert ("in every build" in project.apply(*NEVER).err) == warns
+
+
+def test_a_comment_goes_with_its_command_unless_it_heads_a_group(project):
+    group = "# Features\nadd_definitions(-DX)\nadd_definitions(-DY)\n"
+    own = "# For old compilers\nadd_definitions(-DX)\nproject(a)\n"
+    project.write({"a.cmake": group, "b.cmake": own}).apply("--never-defined", "X")
+    assert project.read("a.cmake") == "# Features\nadd_definitions(-DY)\n"
+    assert project.read("b.cmake") == "project(a)\n"

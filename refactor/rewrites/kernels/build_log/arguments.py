@@ -88,6 +88,9 @@ def _likeness(
         return Likeness.IN_DOUBT  # a constant that cannot be worked out
     declared = {word.rpartition("::")[2] for word in given if word.startswith("::")}
 
+    if any(word.startswith("::") and word.rpartition("::")[2] in given for word in wanted):
+        return Likeness.IN_DOUBT  # a class of the project's, by a name that does not lead to it
+
     def is_known(name: str) -> bool:
         return name in declared or not (is_lenient or _LIKE_AN_ALIAS.fullmatch(name))
 

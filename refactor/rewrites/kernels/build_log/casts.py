@@ -146,10 +146,12 @@ class CastMender:
     def _type_name(self, words: Words, path: str) -> str:
         """nvcc names a type by its alias."""
         plain = [word for word in words if word not in ("const", "&")]
-        homes = [found.source.path for found in class_definitions(self._project, spell(plain))]
-        unit = TranslationUnit(self._project, [*homes, path][0])
+        found = class_definitions(self._project, spell(plain))
+        unit = TranslationUnit(self._project, found[0].source.path if found else path)
         canonical = Types(unit, {}).canonical(plain, (), len(unit.source.data))
         is_found = canonical[0].startswith("::")
+        if not is_found and (target := next((f.target for f in found if f.target), None)):
+            return self._type_name(target, path)  # its own header does not show the class
         name = spell((word.removeprefix("::") for word in canonical) if is_found else plain)
         name = name.replace("long int", "long").replace("short int", "short")
         if not (

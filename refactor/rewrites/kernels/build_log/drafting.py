@@ -58,6 +58,7 @@ class Drafter:
             for part in entry.signature.path
             for argument in part.arguments or ()
         ]
+        pool += (a for entry in entries for call in entry.calls[:1] for a in call.arguments if a)
         bound = (
             b.parameter.type
             for b in (definition.bindings if definition else ())

@@ -91,8 +91,17 @@ class Matcher:
         if is_deduced:
             nearness += sum(likeness for likeness in of_parameters if likeness >= Likeness.SAME)
             # A doubt counts only where it may hide the difference in a deduced argument.
-            deduced = {a[-1] for position, a in self.wanted.items() if position not in given}
-            kinds = zip(self.symbol.parameters or (), of_parameters, strict=False)
+            deduced = {
+                word
+                for position, argument in self.wanted.items()
+                for word in argument
+                if position not in given and word.isidentifier()
+            }
+            kinds = list(zip(self.symbol.parameters or (), of_parameters, strict=False))
+            if not any(deduced.intersection(wanted) for wanted, _ in kinds):
+                result = words(entry.signature.trailing_result[1:] or entry.signature.head)
+                likeness = scope.parameter_likeness(self.symbol.result, result, is_strict=True)
+                kinds.append((self.symbol.result, likeness))
             likenesses += (likeness for wanted, likeness in kinds if deduced.intersection(wanted))
         likenesses += (likeness for likeness in of_parameters if likeness is Likeness.DIFFERENT)
         return Match(entry, given, min(likenesses, default=Likeness.SAME), nearness)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope
+from refactor.syntax.cpp.declarations import aliases_with
 from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.preprocessor.tokens import Tokens, code_tokens, encode, split_list
 
@@ -21,7 +22,11 @@ def spellings(
     type of the template's parameter, if it stands for a value.
     """
     value = scope.wanted(demangled)
-    known = models if isinstance(value, int) else [*models, *pool, *_fixed_widths(models)]
+    known = (
+        models
+        if isinstance(value, int)
+        else [*models, *pool, *_fixed_widths(models), *_aliases(scope, demangled)]
+    )
     yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
     if isinstance(value, int):
         cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
@@ -29,6 +34,16 @@ def spellings(
         yield demangled if demangled[0] in ("true", "false") else (str(value),)
     else:
         yield relative(demangled, scope)
+
+
+def _aliases(scope: Scope, demangled: Words) -> Iterator[Words]:
+    """Yield the project's own names for a specialization, or for a toolkit's reserved type."""
+    if "<" not in demangled and not demangled[0].startswith("__"):
+        return
+    name = demangled[demangled.index("<") - 1 if "<" in demangled else 0]
+    for source in scope.unit.translation_unit.sources if demangled[0] != "std" else ():
+        for alias in aliases_with(source, name):
+            yield relative(tuple(word for part in alias.name for word in ("::", part))[1:], scope)
 
 
 def _fixed_widths(models: Sequence[Words]) -> list[Words]:

@@ -1,7 +1,7 @@
 """Writes an explicit instantiation out: after a sibling, or from the template's definition."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from refactor.model.project import Project
@@ -60,6 +60,9 @@ def like_sibling(
         edits += _replaced(signature.head, own.head, old, values) or _result(
             signature.head, own.head, old, values
         )
+        result, model = signature.trailing_result, own.trailing_result
+        if result and not old.keys().isdisjoint(words(model)):
+            edits.append(_edit(result, _filled(model, values)))
         fresh = definition.parameters(matcher, arguments)
         for tokens, model, text in zip(
             signature.parameters or (), own.parameters or (), fresh, strict=False
@@ -129,13 +132,10 @@ def from_definition(
     declarator = "::".join(parts)
     if signature.parameters is not None:
         declarator += f"({', '.join(definition.parameters(matcher, arguments))})"
-    tail = words(signature.tail)
-    arrow = tail.index("->") if "->" in tail else len(tail)
-    qualifiers = [word for word in tail[:arrow][:2] if word in ("const", "&", "&&")]
+    qualifiers = takewhile(lambda word: word in ("const", "&", "&&"), words(signature.tail))
     pieces = [export(kept), _filled(kept, values), declarator, *qualifiers]
-    return (
-        " ".join(filter(None, ["template", *pieces, _filled(signature.tail[arrow:], values)])) + ";"
-    )
+    pieces.append(_filled(signature.trailing_result, values))
+    return " ".join(filter(None, ["template", *pieces])) + ";"
 
 
 def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:

@@ -12,6 +12,8 @@ from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.shared.folding import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.directives import operands
+from refactor.syntax.preprocessor.expressions import evaluate, parse_expression
 from refactor.syntax.preprocessor.tokens import words_of
 
 _GUARD = Cause(
@@ -28,6 +30,11 @@ _UNDEFINED_FOR_A_TEST = Cause(
     Code.OTHER_VALUE,
     "{} is undefined here and tested further down, where it is now taken as defined",
     "Check those tests.",
+)
+_SEVERAL_VERSIONS = Cause(
+    Code.SEVERAL_VERSIONS,
+    "{} is compared with several values, and one exact value also drops the code for newer ones",
+    "",
 )
 _OUTSIDE = Cause(
     Code.STRANDED_USE,
@@ -47,7 +54,7 @@ _EXEMPT = Cause(
 )
 
 
-def check_assumption(
+def check_premises(
     project: Project,
     retired: Retired,
     occurrences: Sequence[Occurrence],
@@ -63,6 +70,9 @@ def check_assumption(
         return
     if retired.way is Way.ALWAYS:
         yield from _other_values(project, retired, defining, uses)
+        if retired.text is not None and len(ordered := _ordered_against(uses)) > 1:
+            advice = f"For a minimum, use --assume '{retired.name}>={retired.text}'."
+            yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
         if undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]:
             yield _UNDEFINED_FOR_A_TEST.at(project, undone)
     if retired.parameters:
@@ -71,6 +81,18 @@ def check_assumption(
         yield from _stranded(project, defining, uses)
         if defining and (hidden := [o for o in occurrences if _is_code_in_disguise(project, o)]):
             yield _UNREADABLE.at(project, hidden, Severity.ERROR)
+
+
+def _ordered_against(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:
+    """Map each number that a test compares a name with by `<` or `>` to such a test."""
+    found: dict[int, Occurrence] = {}
+    for use in uses:
+        directive = use.source.directive_at(use.start) if use.role is Role.TESTED else None
+        tree = parse_expression(operands(use.source.data, directive)) if directive else None
+        for term in tree.terms() if tree else ():
+            if term.operator in ("<", ">", "<=", ">=") and use.name in term.names:
+                found |= {value.number: use for value in map(evaluate, term.operands) if value}
+    return found
 
 
 def _is_code_in_disguise(project: Project, occurrence: Occurrence) -> bool:

@@ -1,0 +1,96 @@
+"""Names that are tested, defined nowhere, and one slip away from a name that is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.pastes import names_that_pastes_may_build
+from refactor.model.project import Project
+from refactor.model.system_macros import (
+    compiler_macros,
+    is_read_by_system_headers,
+    platforms_defining,
+)
+from refactor.model.usage import Usage
+from refactor.syntax.regions import Context
+
+_SHORTEST = 6  # letters; shorter names are close to many
+
+
+class Misspelling(NamedTuple):
+    name: str
+    meant: str
+    tests: list[Occurrence]
+
+
+def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -> list[Misspelling]:
+    """`usages` are those of all the project's macros."""
+    known = {usage.name for usage in usages if usage.definitions} | compiler_macros()
+    by_key = defaultdict(set)
+    for name in known:
+        for key in _keys(name):
+            by_key[key].add(name)
+    undefined = {u.name: u for u in usages if u.name not in known and _is_only_tested(u)}
+    foreign = {*platforms_defining(undefined), *project.defined_outside(undefined)}
+    found = []
+    for name, usage in undefined.items():
+        if name in foreign or is_read_by_system_headers(name) or not fnmatchcase(name, pattern):
+            continue
+        tests = usage.occurrences[Role.TESTED]
+        near = sorted({other for key in _keys(name) for other in by_key.get(key, ())})
+        slips = (other for other in near if _is_slip(project, name, other))
+        if (meant := next(slips, None)) and not any(_stands_beside(t, near) for t in tests):
+            found.append(Misspelling(name, meant, tests))
+    built = names_that_pastes_may_build(project, {name for name, _, _ in found})
+    return [misspelling for misspelling in found if misspelling.name not in built]
+
+
+def _is_only_tested(usage: Usage) -> bool:
+    """A switch for users is named in the docs or by the build, and a foreign macro used in code."""
+    others = (o for role, own in usage.occurrences.items() if role is not Role.TESTED for o in own)
+    return Role.TESTED in usage.occurrences and all(
+        other.context is Context.COMMENT and other.keyword for other in others
+    )
+
+
+def _keys(name: str) -> Iterator[str]:
+    """Two names share a key if they are a letter, some underscores or their words' order apart."""
+    letters = name.replace("_", "").lower()
+    if len(letters) >= _SHORTEST or name in compiler_macros() or name.startswith("_"):
+        yield letters
+        yield from (letters[:n] + letters[n + 1 :] for n in range(len(letters)))
+        yield " ".join(sorted(name.split("_")))
+
+
+def _is_slip(project: Project, name: str, other: str) -> bool:
+    if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
+        return False
+    own, others = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
+    if "".join(own) == "".join(others) or sorted(own) == sorted(others):
+        return name.startswith("_") == other.startswith("_")
+    odd = [word for word in own if word not in others]
+    if len(own) != len(others) or len(odd) != 1 or name.startswith("_") != other.startswith("_"):
+        return False
+    meant = others[own.index(odd[0])]
+    if not _are_one_apart(odd[0], meant) or min(len(odd[0]), len(meant)) < 3:
+        return False
+    # A word that the project has elsewhere is meant, as in HAVE_STRING_H beside HAVE_STRINGS_H.
+    word = re.compile(rb"(?i)(?<![a-z])%s(?![a-z])" % re.escape(odd[0].encode()))
+    paths = project.search({odd[0], odd[0].upper(), odd[0].title()}, project.cpp_paths)
+    return not any(word.search(project.read(path).replace(name.encode(), b"")) for path in paths)
+
+
+def _are_one_apart(first: str, second: str) -> bool:
+    if len(first) != len(second):
+        return True  # they share a key
+    unlike = [n for n, (a, b) in enumerate(zip(first, second, strict=True)) if a != b]
+    return len(unlike) == 1 or (sorted(first) == sorted(second) and unlike[-1] - unlike[0] == 1)
+
+
+def _stands_beside(test: Occurrence, others: Sequence[str]) -> bool:
+    """A condition that tests two spellings means both."""
+    directive = test.source.directive_at(test.start)
+    return bool(directive and test.source.names_tested_by(directive).intersection(others))

@@ -1,0 +1,140 @@
+"""Says what a retirement has left dead, each with the way to remove it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from refactor.codes import Code
+from refactor.model.definitions import Definition
+from refactor.model.includes import includes_in
+from refactor.model.occurrences import Occurrence, Role, wanted_words
+from refactor.model.project import Project
+from refactor.model.system_macros import is_read_by_system_headers, is_reserved
+from refactor.model.usage import keeps_alive
+from refactor.plan import Edit, Finding, Severity, edits_by_path
+from refactor.syntax.languages import Language, is_header
+from refactor.syntax.preprocessor.lexemes import on_one_line
+from refactor.syntax.source import Source
+
+_MOST_FILES = 8  # a macro that more files name is in use
+_LIKE_A_MACRO = re.compile(rb"\b_*[A-Z][A-Z0-9]*_\w*|\b[A-Z]{3,}\b")
+
+
+def find_aftermath(
+    project: Project, changes: Sequence[Finding], retired: Collection[str]
+) -> Iterator[Finding]:
+    edits = {
+        path: own
+        for path, own in edits_by_path(changes).items()
+        if project.source(path).language is Language.CPP
+    }
+    after = project.edited(changes)
+    gone, redefined = set[str](), set[str]()
+    for path, own in edits.items():
+        old, new = project.source(path), after.source(path)
+        words = (w for e in own for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
+        gone |= {word.decode() for word in words}
+        redefined |= {n for n in old.macro_directives if _settings(old, n) != _settings(new, n)}
+        yield from _dead_files(project, after, old, own)
+    names = {name for name in (gone | redefined) - set(retired) if not is_reserved(name)}
+    spread = Counter(
+        name
+        for _, found in after.extract(names, partial(wanted_words, wanted=names.__contains__))
+        for name in {candidate[2] for candidate in found}
+    )
+    rare = {name for name in spread if name in redefined or 0 < spread[name] <= _MOST_FILES}
+    yield from _dead_macros(project, after, sorted(rare & names), redefined)
+
+
+def _settings(source: Source, name: str) -> list[object]:
+    return [source.condition_at(d.start) for d in source.macro_directives.get(name, ())]
+
+
+def _note(after: Project, code: Code, path: str, start: int, message: str, advice: str) -> Finding:
+    return Finding(Severity.NOTE, message, after.place(path, start), advice, code=code)
+
+
+def _dead_files(
+    project: Project, after: Project, old: Source, edits: list[Edit]
+) -> Iterator[Finding]:
+    new = after.source(old.path)
+    keywords = {directive.keyword for directive in new.directives}
+    is_hollow = new.first_token == len(new.data) and keywords == {"include"}
+    if is_hollow and not is_header(old.path) and old.first_token < len(old.data):
+        message = "this source now holds only comments and includes"
+        yield _note(
+            after,
+            Code.DEAD_FILE,
+            old.path,
+            0,
+            message,
+            "Remove it with git rm, and from the build.",
+        )
+    for include in includes_in(old):
+        is_cut = any(e.start <= include.directive.start < e.end for e in edits)
+        path = project.includes.resolve(include) if is_cut else None
+        if path and not _is_included(after, path):
+            message = "nothing includes this header any more"
+            yield _note(
+                after,
+                Code.DEAD_FILE,
+                path,
+                0,
+                message,
+                "Remove it with git rm, unless it is public.",
+            )
+
+
+def _is_included(project: Project, path: str) -> bool:
+    naming = project.search([path.rpartition("/")[2]], project.code_paths)
+    includes = (include for other in naming for include in includes_in(project.source(other)))
+    return any(path in project.includes.candidates(include) for include in includes)
+
+
+def _dead_macros(
+    project: Project, after: Project, names: Sequence[str], redefined: Collection[str]
+) -> Iterator[Finding]:
+    by_name = {name: list[Occurrence]() for name in names}
+    for occurrence in after.macros.occurrences(names):
+        by_name[occurrence.name].append(occurrence)
+    for name, own in by_name.items():
+        definitions = [other.definition for other in own if other.definition]
+        uses = [other for other in own if keeps_alive(other, other.role)]
+        remove = f"Remove it with --never-defined {name}."
+        if name in redefined and uses and not definitions and project.bindings.is_macro(name):
+            found = Code.DEAD_MACRO, uses[0], f"{name} has lost its last definition", remove
+        elif definitions and not uses and not is_read_by_system_headers(name):
+            if definitions[0].is_include_guard or not _was_used(project, name):
+                continue
+            found = Code.DEAD_MACRO, own[0], f"{name} has lost its last use", remove
+        elif name in redefined and uses and (advice := _for_one_value(definitions, uses)):
+            first = next(other for other in own if other.definition)
+            found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
+        else:
+            continue
+        code, place, message, advice = found
+        yield _note(after, code, place.path, place.start, message, advice)._replace(subject=name)
+
+
+def _was_used(project: Project, name: str) -> bool:
+    return any(keeps_alive(other, other.role) for other in project.macros.occurrences([name]))
+
+
+def _for_one_value(definitions: Sequence[Definition], uses: Sequence[Occurrence]) -> str | None:
+    forms = [definition.form for definition in definitions]
+    if not forms or not (form := forms[0]) or any(d.is_default for d in definitions):
+        return None
+    if any(not other or other.meaning != form.meaning for other in forms):
+        return None
+    if not any(definition.is_in_every_build for definition in definitions):
+        return None
+    value = on_one_line(form.body)
+    if (
+        all(use.role is Role.TESTED for use in uses)
+        and form.parameters is None
+        and (value.isdigit() or not value)
+    ):
+        given = "" if value in ("", "1") else f"={value}"
+        return f"Remove it with --always-defined {form.name}{given}."
+    return f"Remove it with --inline {form.name}."

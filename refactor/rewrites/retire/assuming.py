@@ -1,0 +1,223 @@
+"""Removes the tests that a rule's assumptions decide."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import groupby
+
+from refactor.codes import Code
+from refactor.model.assumptions import Assumptions
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
+from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.rewrites.retire.cuts import Splice
+from refactor.rewrites.retire.deciding import Decider
+from refactor.rewrites.retire.leftovers import Leftovers
+from refactor.rewrites.retire.minimums import (
+    holds_only_an_error,
+    is_at_the_bound,
+    is_checked_file_by_file,
+)
+from refactor.rewrites.retire.pruning import Pruner, Ruling, Verdict, loses_exempt_line, rulings_on
+from refactor.rewrites.retire.splices import Splices
+from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.out_of_reach import find_out_of_reach
+from refactor.syntax.preprocessor.conditions import (
+    Branch,
+    Condition,
+    Conditional,
+    Unbalanced,
+    conditionals,
+    spelled_test,
+)
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
+from refactor.syntax.preprocessor.ranges import can_hold
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, encode, words_of
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+
+_AGAINST = Cause(
+    Code.OTHER_VALUE,
+    "this gives {} a value against the assumption, so the tests below it in this file are left",
+    "Remove the definition, and run again.",
+)
+_UNREADABLE = Cause(
+    Code.UNRESOLVED_USE,
+    "left this test of {}: it only parses once it is expanded",
+    "Decide it by hand.",
+)
+_EXEMPT = Cause(
+    Code.UNRESOLVED_USE,
+    "left this test of {}: a branch that would go holds an exempt line",
+    "Remove the exemption, or exempt the conditional too.",
+)
+_GENERATED = Cause(
+    Code.LEFT_IN_TEXT, "left this test of {}, which a script writes", "Change the script by hand."
+)
+_ENFORCED = Cause(
+    Code.MINIMUM_ENFORCED,
+    "this #error enforces a minimum of {}, and stays",
+    "Raise it to the new one.",
+)
+
+
+def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -> Iterator[Finding]:
+    assumptions, leftovers = Assumptions(project, conditions), Leftovers(project)
+    left: dict[Cause, list[Occurrence]] = {}
+    is_repeated = cache(partial(is_checked_file_by_file, project, assumptions))
+    found = list(project.macros.occurrences(assumptions.related, project.scope))
+    for path, in_file in groupby(found, lambda occurrence: occurrence.path):
+        editor = _FileEditor(assumptions, list(in_file), left, is_repeated)
+        try:
+            changes = editor.edit()
+        except Unbalanced as fault:
+            place = project.place(path, fault.directive.start)
+            message = f"cannot follow the conditionals: {fault}"
+            yield Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
+            continue
+        if changes and project.obstacle(path):
+            yield project.obstruction(path, changes[0].start)
+        elif changes:
+            leftovers.add(editor.source, changes)
+            yield from (_finding(project, assumptions, editor.source, c) for c in changes)
+    yield from leftovers.warnings()
+    for cause, places in left.items():
+        if cause is not _ENFORCED or is_new:
+            yield cause.at(
+                project, places, Severity.NOTE if cause is _ENFORCED else Severity.WARNING
+            )
+    if is_new and project.is_whole:
+        yield from find_out_of_reach(project, assumptions.names, assumptions.names.__contains__)
+
+
+def _finding(project: Project, assumptions: Assumptions, source: Source, change: Splice) -> Finding:
+    is_simplified = change.code is Code.CONDITION_SIMPLIFIED
+    return Finding(
+        Severity.CHANGE,
+        f"{'simplify' if is_simplified else 'resolve'} {', '.join(sorted(change.names))}",
+        project.place(source.path, change.start, change.end),
+        edits=(Edit(source.path, *change[:3], Proof.SAME_TOKENS),),
+        group=source.path,
+        attention=Attention.REWRITTEN if is_simplified else None,
+        code=change.code,
+        subject=min(change.names),
+        conditions=tuple(assumptions.tests),
+    )
+
+
+class _FileEditor:
+    def __init__(
+        self,
+        assumptions: Assumptions,
+        occurrences: list[Occurrence],
+        left: dict[Cause, list[Occurrence]],
+        is_repeated: Callable[[], bool],
+    ) -> None:
+        self._is_repeated = is_repeated
+        self.source = source = occurrences[0].source
+        self._assumptions, self._left = assumptions, left
+        self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
+        self._tests: dict[Directive | None, list[Occurrence]] = {}
+        self._splices = Splices(source)
+
+    def edit(self) -> list[Splice]:
+        """May raise Unbalanced."""
+        source = self.source
+        for occurrence in self._occurrences:
+            if occurrence.role is Role.TESTED:
+                self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
+            elif self._is_against(occurrence):
+                self._left.setdefault(_AGAINST, []).append(occurrence)
+                break
+            elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
+                self._left.setdefault(_GENERATED, []).append(occurrence)
+        for conditional in conditionals(source.directives, MAX_NESTING) if self._tests else ():
+            if not self._splices.is_done(conditional.branches[0].start):
+                self._resolve(conditional)
+        return self._splices.in_order()
+
+    def _is_against(self, occurrence: Occurrence) -> bool:
+        definition = occurrence.definition
+        value = " ".join(definition.value or ()) if definition and definition.form else ""
+        if not definition or occurrence.name not in self._assumptions.names or not value.isalnum():
+            return False
+        assumed = self._assumptions.in_file(self.source)
+        is_set = Branch(f"defined({occurrence.name}) && {occurrence.name} == {value}")
+        return not can_hold((is_set, *assumed)) and not definition.condition
+
+    def _is_written_test(self, occurrence: Occurrence) -> bool:
+        """Whether a string holds an `#if` that the assumptions would change."""
+        source = self.source
+        start = max(source.region_at(occurrence.start).start, source.line_start(occurrence.start))
+        line = source.data[start : source.next_line(occurrence.start)]
+        data = line.partition(b"#if ")[2].partition(b"\\n")[0].rstrip(b"\"',\r\n")
+        if not (tree := expression_of(data.decode(errors="replace"))):
+            return False
+        verdict = Decider(data, self._assumptions, source, 0).as_truth(tree, ())
+        return verdict != data[tree.start : tree.end]
+
+    def _resolve(self, conditional: Conditional) -> None:
+        source, (branches, end) = self.source, conditional
+        if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
+            return
+        rulings = self._with_minimum(rulings_on(branches, end, self._verdict), tests)
+        if all(r.verdict is None or (r.verdict and r.directive.keyword == "else") for r in rulings):
+            return
+        if loses_exempt_line(source, rulings):
+            self._left.setdefault(_EXEMPT, []).append(tests[0])
+            return
+        decider = Decider(source.data, self._assumptions, source, end.start)
+        pruner = Pruner(source, self._splices, lambda tree: decider.as_truth(tree, ()))
+        pruner.prune(rulings, {test.name for test in tests})
+
+    def _with_minimum(self, rulings: list[Ruling], tests: list[Occurrence]) -> list[Ruling]:
+        """Keep a branch that holds only an `#error`, and the tests that lead up to it."""
+        errors = [n for n, ruling in enumerate(rulings) if holds_only_an_error(self.source, ruling)]
+        kept = [
+            n for n in errors if rulings[n].verdict is not True and rulings[n].verdict is not None
+        ]
+        if not kept:
+            return rulings
+        if not is_at_the_bound(self._assumptions, self.source, rulings[kept[0]]):
+            self._left.setdefault(_ENFORCED, []).append(tests[0])
+        elif self._is_repeated():
+            return rulings
+        is_reached = [
+            number in kept or (number < kept[-1] and r.verdict is not False)
+            for number, r in enumerate(rulings)
+        ]
+        return [
+            r._replace(verdict=None) if stays else r
+            for r, stays in zip(rulings, is_reached, strict=True)
+        ]
+
+    def _verdict(self, branch: Directive) -> Verdict:
+        source = self.source
+        if not (tests := self._tests.get(branch)):
+            return None
+        if branch.keyword.endswith("def"):
+            data = encode(
+                f"{'!' if branch.keyword.endswith('ndef') else ''}defined({tests[0].name})"
+            )
+            tree = expression_of(data.decode())
+        else:
+            data, tree = source.data, parse_expression(operands(source.data, branch))
+        if not tree:
+            self._left.setdefault(_UNREADABLE, []).append(tests[0])
+            return None
+        decider = Decider(data, self._assumptions, source, branch.start)
+        verdict = decider.as_truth(tree, self._around(branch))
+        return None if verdict == data[tree.start : tree.end] else verdict
+
+    def _around(self, branch: Directive) -> Condition:
+        """The tests that lead to a directive, without those of names that this file sets."""
+        source = self.source
+        own = len(spelled_test(source.data, branch))
+        around = (
+            source.condition_at(branch.end)[:-own]
+            if branch.keyword.startswith("el")
+            else source.condition_at(branch.start)
+        )
+        return tuple(
+            b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test))
+        )

@@ -1,0 +1,81 @@
+"""Decides a condition, or parts of it, by the assumptions and by what encloses it."""
+
+from functools import cache
+
+from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
+from refactor.model.expansions import variants
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.expressions import Expression, expression_of
+from refactor.syntax.preprocessor.ranges import can_hold
+from refactor.syntax.preprocessor.simplifying import Simplifier
+from refactor.syntax.preprocessor.tokens import decode, encode, words_of
+from refactor.syntax.source import Source
+
+_MOST_GIVEN = 8  # of the nearest branches around a test
+
+
+class Decider(Simplifier):
+    def __init__(self, data: bytes, assumptions: Assumptions, source: Source, offset: int) -> None:
+        """`data` holds the condition, and `offset` is its place in the source."""
+        super().__init__(data)
+        self._assumptions, self._source, self._offset = assumptions, source, offset
+        self._assumed = assumptions.in_file(source)
+        self._optional = assumptions.optional_in(source)
+
+    def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
+        text = self.data[node.start : node.end]
+        if not self._assumptions.concern(words_of(decode(text))):
+            return text
+        if node.operator == "name" and node.text in self._optional:
+            return text  # it already says no more than `defined`
+        given = tuple(b for b in given if self._assumptions.concern(words_of(b.test)))[
+            -_MOST_GIVEN:
+        ]
+        verdicts = set()
+        for variant in variants():
+            test, *others = (
+                self._assumptions.expanded(own, self._source, self._offset, variant)
+                for own in (decode(text), *(branch.test for branch in given))
+            )
+            if not self._is_one_operand(node, test):
+                return text
+            around = tuple(b._replace(test=own) for b, own in zip(given, others, strict=True))
+            verdicts.add(self._decided(test, around, node))
+        verdict = verdicts.pop() if len(verdicts) == 1 else None
+        return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
+
+    def _is_one_operand(self, node: Expression, expanded: str) -> bool:
+        """A macro that gives a bare `A || B` is not the operand that it seems to be."""
+        tree = expression_of(expanded)
+        is_term = node.operator not in ("&&", "||", "?", "()")
+        return bool(tree) and not (is_term and tree and tree.operator in ("&&", "||", "?"))
+
+    def _decided(self, test: str, around: Condition, node: Expression) -> bool | bytes | None:
+        assumed, names = self._assumed, names_in(test)
+        if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
+            return None
+        if node.operator == "defined" and not any(map(asked_if_defined, self._assumptions.tests)):
+            return None
+        if (truth := _truth(test, assumed)) is not None:
+            return truth
+        optional = [word for word in words_of(test) if word in self._optional]
+        present, absent = (
+            _truth(test, (*assumed, *(Branch(f"defined({name})", holds) for name in optional)))
+            for holds in (True, False)
+        )
+        # What the enclosing tests decide by themselves is not this rule's to change.
+        is_ours = present is not None or _truth(test, around) is None
+        if is_ours and (truth := _truth(test, assumed + around)) is not None:
+            return truth
+        if optional and None not in (present, absent) and not asked_if_defined(test):
+            definedness = f"defined({optional[0]})"
+            return (
+                encode(definedness if present else f"!{definedness}") if present != absent else None
+            )
+        return None
+
+
+@cache
+def _truth(test: str, given: Condition) -> bool | None:
+    can_be_true, can_be_false = (can_hold((Branch(test, holds), *given)) for holds in (True, False))
+    return None if can_be_true == can_be_false else can_be_true

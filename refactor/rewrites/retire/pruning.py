@@ -1,0 +1,88 @@
+"""Drops the branches that are decided, and gives the others their new conditions."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.rewrites.retire.cuts import lines_of, surplus_indents
+from refactor.rewrites.retire.splices import Splices
+from refactor.rewrites.shared.conditionals import closing_comments, with_condition
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.expressions import Expression
+from refactor.syntax.source import Source
+
+Verdict = bool | bytes | None  # a branch's truth, its new condition, or None if that stays
+
+
+class Ruling(NamedTuple):
+    directive: Directive
+    following: Directive
+    verdict: Verdict
+
+
+def rulings_on(
+    branches: Sequence[Directive], end: Directive, verdict_of: Callable[[Directive], Verdict]
+) -> list[Ruling]:
+    rulings, is_settled = [], False
+    for directive, following in zip(branches, [*branches[1:], end], strict=True):
+        verdict = not is_settled and (directive.keyword == "else" or verdict_of(directive))
+        rulings.append(Ruling(directive, following, verdict))
+        is_settled = is_settled or verdict is True
+    return rulings
+
+
+def loses_exempt_line(source: Source, rulings: Sequence[Ruling]) -> bool:
+    dead = (ruling for ruling in rulings if ruling.verdict is False)
+    return any(source.has_exemption(own.start, following.start) for own, following, _ in dead)
+
+
+class Pruner:
+    def __init__(
+        self, source: Source, splices: Splices, of_comment: Callable[[Expression], bool | bytes]
+    ) -> None:
+        self._source, self._splices, self._of_comment = source, splices, of_comment
+
+    def prune(self, rulings: Sequence[Ruling], names: Collection[str]) -> None:
+        source, end = self._source, rulings[-1].following
+        for directive, following, verdict in rulings:
+            if verdict is False:
+                start, stop = lines_of(source, directive)[0], lines_of(source, following)[0]
+                self._splices.cut_lines(start, stop, names, Code.CONDITIONAL_RESOLVED)
+        kept = [ruling for ruling in rulings if ruling.verdict is not False]
+        if not kept or kept[0].verdict is True:
+            self._unwrap(kept, end, names)
+            return
+        for ruling in kept:
+            self._rewrite(ruling, names, is_first=ruling is kept[0])
+        self._update_comments([*(ruling.directive for ruling in kept), end], names)
+
+    def _unwrap(self, kept: list[Ruling], end: Directive, names: Collection[str]) -> None:
+        source, splices = self._source, self._splices
+        for directive in (*(ruling.directive for ruling in kept), end):
+            splices.cut_lines(*lines_of(source, directive), names, Code.CONDITIONAL_RESOLVED)
+        for directive, following, _ in kept:
+            for start, end_of_gap, width in surplus_indents(source, directive, following):
+                start = splices.first_free(start)  # past what an outer conditional removed
+                if start + width <= end_of_gap:
+                    splices.replace(start, start + width, b"", names, Code.CONDITIONAL_RESOLVED)
+
+    def _rewrite(self, ruling: Ruling, names: Collection[str], *, is_first: bool) -> None:
+        directive, _, verdict = ruling
+        keyword, replace = directive.rest - len(directive.keyword), self._splices.replace
+        if isinstance(verdict, bytes):
+            new = with_condition(self._source, directive, verdict, is_first=is_first)
+            replace(*new, names, Code.CONDITION_SIMPLIFIED)
+        elif verdict is True and directive.keyword != "else":
+            replace(keyword, directive.end, b"else", names, Code.CONDITIONAL_RESOLVED)
+        elif is_first and directive.keyword.startswith("elif"):
+            replace(keyword, keyword + len("el"), b"", names, Code.CONDITIONAL_RESOLVED)
+
+    def _update_comments(self, directives: list[Directive], names: Collection[str]) -> None:
+        replace = self._splices.replace
+        for directive, comment, tree in closing_comments(self._source, directives):
+            if tree.names.isdisjoint(names):
+                continue
+            if isinstance(verdict := self._of_comment(tree), bool):
+                replace(directive.rest, comment.end, b"", names, Code.CONDITIONAL_RESOLVED)
+            elif verdict != self._source.data[tree.start : tree.end]:
+                replace(tree.start, tree.end, verdict, names, Code.CONDITION_SIMPLIFIED)

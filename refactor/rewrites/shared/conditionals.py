@@ -1,0 +1,44 @@
+"""Writes a new condition into its directive, and into the comments that repeat it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, tokenize
+from refactor.syntax.source import Source
+
+
+class ClosingComment(NamedTuple):
+    """As in `#endif  // A && B`."""
+
+    directive: Directive
+    token: Token
+    tree: Expression
+
+
+def closing_comments(source: Source, directives: list[Directive]) -> Iterator[ClosingComment]:
+    data = source.data
+    for directive in (d for d in directives if d.keyword in ("else", "endif")):
+        tokens = tokenize(data, directive.rest, directive.end)
+        if comment := next((token for token in tokens if token.kind is Kind.COMMENT), None):
+            end = comment.end - len("*/") if comment.text.startswith("/*") else comment.end
+            if tree := parse_expression(list(code_tokens(data, comment.start + 2, end))):
+                yield ClosingComment(directive, comment, tree)
+
+
+def with_condition(
+    source: Source, directive: Directive, condition: bytes, *, is_first: bool
+) -> tuple[int, int, bytes]:
+    """Give a stretch and its new text. A lone test of definedness that is new takes `#ifdef`."""
+    tokens, tree = operands(source.data, directive), expression_of(decode(condition))
+    start, end = directive.rest - len(directive.keyword), tokens[-1].end
+    gap = source.data[directive.rest : tokens[0].start] or b" "
+    keyword = b"if" if is_first else b"elif"
+    test = tree.operands[0] if tree and tree.operator == "!" else tree
+    is_new = condition not in source.data[directive.rest : end]
+    if is_first and is_new and test and test.operator == "defined":
+        keyword, condition = b"ifdef" if test is tree else b"ifndef", encode(test.text)
+    if keyword.decode() == directive.keyword and tokens[0].start > directive.rest:
+        return tokens[0].start, end, condition
+    return start, end, keyword + gap + condition

@@ -1,0 +1,230 @@
+import random
+import re
+
+import pytest
+
+from refactor.plan import Severity
+from tests.support import execute, plan_for, table
+from tests.verify.builds.test_database import VERIFY, with_database
+
+AT_LEAST = "#define AT_LEAST(a, b) (V >= (a) * 1000 + (b) * 10)\n"
+PAIR = "MAJOR > 11 || (MAJOR == 11 && MINOR >= 4)"
+
+
+def lines(text):
+    return text.replace(" / ", "\n") + "\n" if text else ""
+
+
+@pytest.mark.parametrize(
+    ("assumed", "before", "after"),
+    **table(
+        dropped=("V>=12000", "#if V < 11000 / a; / #else / b; / #endif", "b;"),
+        in_part=("V>=12000", "#if V>=9000 && V<12040 / a; / #endif", "#if V<12040 / a; / #endif"),
+        reversed=("12000<=V", "#if 9000 < V / a; / #endif", "a;"),
+        divided=("V>=12000", "#if V/1000 >= 12 / a; / #endif", "a;"),
+        divided_assumption=("V/1000>=12", "#if V <= 11999 / a; / #endif / b;", "b;"),
+        pair=(PAIR, "#if MAJOR * 100 + MINOR >= 1102 / a; / #endif", "a;"),
+        pair_in_part=(
+            "MAJOR>=11",
+            "#if MAJOR > 11 || (MAJOR == 11 && MINOR >= 8) / a; / #endif",
+            "#if MAJOR > 11 || (MINOR >= 8) / a; / #endif",
+        ),
+        enclosed=(
+            "V>=12",
+            "#if V < 13 / #if V == 12 / a; / #endif / #endif",
+            "#if V < 13 / a; / #endif",
+        ),
+        elif_moves_up=(
+            "V>=12",
+            "#if V < 9 / a; / #elif V < 14 / b; / #elif V > 3 / c; / #else / d; / #endif",
+            "#if V < 14 / b; / #else / c; / #endif",
+        ),
+        own_macro=(
+            "V>=12000",
+            AT_LEAST + "#if AT_LEAST(11, 4) && !AT_LEAST(12, 2) / a; / #endif",
+            AT_LEAST + "#if !AT_LEAST(12, 2) / a; / #endif",
+        ),
+        compilers=(
+            "_MSC_VER>=1910",
+            "#if _MSC_VER >= 1900 / a; / #endif",
+            "#ifdef _MSC_VER / a; / #endif",
+        ),
+        host_pass=(
+            "__CUDA_ARCH__>=700",
+            "#if A / a; / #elif __CUDA_ARCH__ < 600 / b; / #endif",
+            "#if A / a; / #elif !defined(__CUDA_ARCH__) / b; / #endif",
+        ),
+        defined_stays=(
+            "V>=12",
+            "#if defined V && V > 9 / a; / #endif  // defined V && V > 9",
+            "#if defined V / a; / #endif  // defined V",
+        ),
+        optional_in_this_file=("V>=12", "#if !defined(V) || V > 9 / a; / #endif", "a;"),
+        said_to_be_defined=("defined(V) && V>=12", "#ifndef V / a; / #endif / b;", "b;"),
+        cpp=("__cplusplus>=201703L", "#if __cplusplus > 201402L / a; / #endif", "a;"),
+        indent=(
+            "V>=12",
+            "#if V > 9 /   #if A /     #define B /   #endif / #endif",
+            "#if A /   #define B / #endif",
+        ),
+        brace=("V>=12", "void f() { / #if V < 9 / a; / #endif /  / b; / }", "void f() { / b; / }"),
+        only_the_middle=(
+            "V>=12",
+            "#if V >= 11 / a; / #elif V >= 9 / b; / #else / #error old / #endif",
+            "#if V >= 11 / a; / #else / #error old / #endif",
+        ),
+    ),
+)
+def test_what_an_assumption_decides_goes(project, assumed, before, after):
+    project.write({"a.cc": lines(before)}).apply("--assume", assumed)
+    assert project.read("a.cc") == lines(after)
+
+
+@pytest.mark.parametrize(
+    "source",
+    **table(
+        newer="#if V >= 12040 / #if V >= 12020 / a; / #endif / #endif",
+        code="#define W V / int a = V; / #ifdef V / b; / #endif",
+        other_name="#if V >= WANTED / a; / #endif",
+        definitions_differ=(
+            f"#if A / {AT_LEAST}#else / #define AT_LEAST(a, b) 0 / #endif "
+            "/ #if AT_LEAST(1, 1) / a; / #endif"
+        ),
+        may_be_undefined="#if A / #define NEW (V > 9) / #endif / #if NEW / a; / #endif",
+        no_operand="#define OLD V < 9 || B / #if A && OLD / a; / #endif",
+        unsigned="#if V - 13000u < 5 / a; / #endif",
+        exempt="#if V < 9  // pdrefactor: ignore / a; / #endif",
+        redefined="#undef V / #define V 8 / #if V < 9 / a; / #endif",
+        raised="#if V < 12000 / #error old / #endif",
+    ),
+)
+def test_the_rest_is_left(project, source):
+    run = project.write({"a.cc": lines(source)}).leaves_alone("--assume", "V>=12000")
+    assert "Raise it" not in run.err
+
+
+def test_an_error_stays_and_a_note_says_to_raise_it(project):
+    project.write({"a.cc": lines("#if V < 9 / #error old / #else / a; / #endif")})
+    assert "Raise it" in project.leaves_alone("--assume", "V>=12", "--strict").err
+
+
+def test_checks_that_many_files_repeat_at_the_bound_go(project):
+    check = lines('#include "v.h" / #if V < 12 / #error old / #endif')
+    project.write({f"{name}.cc": check for name in "abc"} | {"v.h": "#define V OTHER\n"})
+    project.apply("--assume", "V>=12")
+    assert project.read("a.cc") == '#include "v.h"\n'
+
+
+def test_a_header_that_c_may_read_keeps_its_test_for_cpp(project):
+    test = lines("#if __cplusplus >= 201103L / int a; / #endif")
+    project.write({"c.h": test, "cpp.h": test + "class A;\n", "a.c": ""})
+    project.apply("--assume", "__cplusplus>=201703L")
+    assert project.read("c.h") == lines("#ifdef __cplusplus / int a; / #endif")
+    assert project.read("cpp.h") == "int a;\nclass A;\n"
+
+
+@pytest.mark.parametrize(
+    ("assumed", "cause"),
+    [
+        (["V>=12", "V/2<3"], "contradict each other"),
+        (["V>="], "no #if expression"),
+        (["V=1"], "no #if"),
+    ],
+)
+def test_a_bad_assumption_is_an_error(project, assumed, cause):
+    options = [f"--assume={text}" for text in assumed]
+    assert cause in project.write({"a.cc": ""}).leaves_alone(*options, status=2).err
+
+
+def test_a_saved_assumption_keeps_tests_from_coming_back(project):
+    project.write({"v.h": AT_LEAST, "a.cc": lines("#if V > 1 && X / a; / #endif")})
+    project.apply("--assume", "V>=12000", "--never-defined", "X", "--save")
+    project.write({"b.cc": lines('#include "v.h" / #if AT_LEAST(9, 0) / a; / #endif')})
+    assert (project.read("a.cc"), project.run("check", "b.cc").status) == ("", 1)
+
+
+def test_one_exact_value_points_to_assume(project):
+    project.write({"a.cc": lines("#if V > 9 / a; / #endif / #if 13 <= V / b; / #endif")})
+    assert "--assume 'V>=12'" in project.refuses("--always-defined", "V=12", "--strict").err
+
+
+def test_what_has_become_dead_is_named(project):
+    header = (
+        '#define HELP 1 / #if V < 9 / #include "old.h" / #define SLOW '
+        "/ #define FAST 0 / int a = HELP; / "
+        "#else / #define FAST 1 / #endif / #if defined(SLOW) || FAST / int b; / #endif"
+    )
+    source = '#include "a.h" / #if V < 9 / int c; / #endif'
+    project.write({"a.h": lines(header), "a.cc": lines(source), "old.h": "int d;\n"})
+    notes = project.apply("--assume", "V>=12", "--strict").err
+    for expected in (
+        r"SLOW has lost its last definition.*\n.*--never-defined SLOW",
+        r"HELP has lost its last use.*\n.*--never-defined HELP",
+        r"FAST now has one value everywhere.*\n.*--always-defined FAST",
+        r"a\.cc:1:1: note: this source now holds only comments and includes",
+        r"old\.h:1:1: note: nothing includes this header",
+    ):
+        assert re.search(expected, notes)
+
+
+@pytest.mark.parametrize(
+    ("version", "outcome"),
+    [
+        ("#define V (12)", "Verification passed"),
+        ("#define V (11)", "contradicts"),
+        ("", "undefined here"),
+    ],
+)
+def test_verification_refuses_a_build_that_contradicts_it(project, version, outcome):
+    source = lines(f"{version} / #if V > 9 / int a; / #else / int b; / #endif")
+    run = with_database(project, {"a.cc": source}).run("apply", "--assume", "V>=12", *VERIFY)
+    assert (outcome in run.text, run.status) == (True, "passed" not in outcome), run.text
+
+
+def condition(chance, name, depth=2):
+    number, sign = (
+        chance.choice([0, 9, 11, 12, 13, 20]),
+        chance.choice(["<", "<=", ">", ">=", "==", "!="]),
+    )
+    if depth and chance.random() < 0.6:
+        left, right = (condition(chance, name, depth - 1) for _ in "ab")
+        return chance.choice([f"{left} && {right}", f"({left} || {right})", f"!({left})"])
+    value = chance.choice([name, name, f"{name} / 2", f"{name} % 10", f"({name} * 2 - 12)"])
+    terms = [f"{value} {sign} {number}", f"{number} {sign} {value}", f"OVER({number})", "A"]
+    return chance.choice([*terms, *terms[:2], f"defined({name})" if name != "V" else "defined A"])
+
+
+def conditional(chance, name, depth=2):
+    def body():
+        inner = conditional(chance, name, depth - 1) if depth and chance.random() < 0.4 else ""
+        return f"t{chance.randrange(10**6)};\n{inner}"
+
+    text = f"#if {condition(chance, name)}\n{body()}"
+    text += "".join(
+        f"#elif {condition(chance, name)}\n{body()}" for _ in range(chance.randrange(2))
+    )
+    return text + chance.choice(["", f"#else\n{body()}"]) + "#endif\n"
+
+
+@pytest.mark.parametrize("name", ["V", "W", "_COMPILER"])
+def test_every_supported_build_keeps_its_tokens(tmp_path, name):
+    chance = random.Random(name)
+    over = f"#define OVER(n) ({name} > (n))\n"
+    files = {
+        f"{n}.cc": over + conditional(chance, name) + conditional(chance, name) for n in range(40)
+    }
+    plan = plan_for(files, assume=f"{name}>=12", no_format=True)
+    assert plan.having(Severity.ERROR) == []
+    assert len(plan.changed) > 30
+    for value in [*range(12, 45), *([None] if name != "V" else [])]:
+        # Without a test of `defined`, a file is taken to have the macro.
+        paths = [p for p in plan.changed if value or name != "W" or "defined(W)" in files[p]]
+        texts = []
+        for side in ("original", "current"):
+            whole = b"".join(getattr(plan.changed[path], side) for path in paths)
+            both = whole + b"#define A 1\n" + whole
+            flags = [f"-D{name}={value}"] if value else []
+            texts.append(
+                execute(["cc", "-E", "-P", *flags, "-"], tmp_path, stdin=both).stdout.split()
+            )
+        assert texts[0] == texts[1] != [], value
