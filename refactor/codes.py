@@ -18,6 +18,7 @@ class Action(StrEnum):
     KEEP_DEFINITIONS = "keep-definitions"
     ALWAYS_DEFINED = "always-defined"
     NEVER_DEFINED = "never-defined"
+    ADD_INCLUDE = "add-include"
     INLINE = "inline"
     ASSUME = "assume"
     REPLACE = "replace"
@@ -45,6 +46,8 @@ class Code(Enum):
     CONDITIONAL_RESOLVED = "conditional-resolved"
     CONDITION_SIMPLIFIED = "condition-simplified"
     USE_REPLACED = "use-replaced"
+    REWRITTEN = "rewritten"
+    TEST_REWRITTEN = "test-rewritten"
     INCLUDE_ADDED = "include-added"
     EXPORTED = "exported"
     INSTANTIATED = "instantiated"
@@ -117,6 +120,10 @@ class Code(Enum):
     CONSTANT_MACRO = "constant-macro", Action.INLINE
     DEAD_FILE = "dead-file", Action.EDIT
     UNKNOWN_CONTEXT = "unknown-context", Action.REVIEW
+
+    # Patterns and includes
+    NOT_REWRITTEN = "not-rewritten", Action.EDIT
+    HEADER_NOT_INCLUDED = "header-not-included", Action.ADD_INCLUDE
 
     # Kernel rules
     NOT_EXPORTED = "not-exported", Action.EDIT

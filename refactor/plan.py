@@ -91,6 +91,8 @@ class Finding(NamedTuple):
     replaces: tuple[Replaced, ...] = ()
     merges: bool = False  # whether the new name in `renames` is another macro's too
     conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
+    needs: tuple[str, ...] = ()  # the macros that its new text brings in
+    is_plain: bool = False  # no macro can read its edits otherwise than the rule did
 
     @property
     def remedy(self) -> Remedy | None:

@@ -44,6 +44,7 @@ def _carrier(verb: str) -> Callable[..., None]:
     def command(
         upstream: _Upstream,
         rename: opt.Renames = None,
+        rewrite: opt.Rewrites = None,
         rules: opt.Rules = None,
         allow_collision: opt.AllowCollision = None,
         exclude: opt.Exclude = None,
@@ -55,6 +56,7 @@ def _carrier(verb: str) -> Callable[..., None]:
 
         flags = Flags(
             rename=rename or (),
+            rewrite=rewrite or (),
             rules=rules or (),
             allow_collision=allow_collision or (),
             exclude=exclude or (),

@@ -51,6 +51,16 @@ Assume = Annotated[
         "--assume", metavar="CONDITION", help="Drop the branches that this #if expression decides."
     ),
 ]
+Rewrites = Annotated[
+    _Names,
+    Option(
+        "--rewrite", metavar="PATTERN=>TEXT", help="Replace code, or a test in #if, by pattern."
+    ),
+]
+AddInclude = Annotated[
+    _Names,
+    Option("--add-include", metavar="HEADER", help="Include this in each file whose code changes."),
+]
 KeepDefinitions = Annotated[
     bool, Option("--keep-definitions", help="Leave a retired macro defined, for outside users.")
 ]

@@ -24,7 +24,7 @@ from refactor.settings.project import Settings
 from refactor.settings.rules import Flags, Origin
 
 # Other kinds add code of their own, which is no part of the branch's work.
-_RESTATING_KINDS = ("rename", "retire")
+_RESTATING_KINDS = ("rename", "retire", "pattern")
 _HOW_TO_NAME_RULES = (
     "Pass the rename with --rename or --rules. `pdrefactor learn REV` reads it from a commit."
 )
@@ -111,7 +111,7 @@ def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstre
     unmatched = [
         warning for warning in base.plan.having(Severity.WARNING) if warning.code is Code.NO_MATCH
     ]
-    if unmatched and (flags.rename or flags.rules):
+    if unmatched and (flags.rename or flags.rewrite or flags.rules):
         cause = f"{unmatched[0].message} in the branch or its merge base"
         raise UserError(cause, unmatched[0].advice or _HOW_TO_NAME_RULES)
 

@@ -66,8 +66,16 @@ class Assumptions:
         for name in self.related - self.names:
             for definition in self._project.bindings.definitions(name):
                 asked |= asked_if_defined(" ".join(definition.value or ()))
+        asked = {name for name in asked & self.names if not self._gets_a_default(name, source)}
         stated = {name for test in self.tests for name in asked_if_defined(test)}
         return {n for n in self.names - stated if n in asked or self._is_compilers(n, source)}
+
+    def _gets_a_default(self, name: str, source: Source) -> bool:
+        """Whether a file sees to it that a name is defined, before any other test of it."""
+        tests = [d for d in source.directives if name in source.names_tested_by(d)]
+        if name not in source.macro_directives or not tests[1:]:
+            return False
+        return self._project.bindings.is_sure(name, source, tests[1].start)
 
     def _is_compilers(self, name: str, source: Source) -> bool:
         if name == "__cplusplus":

@@ -12,6 +12,7 @@ from refactor.model.project import Project
 from refactor.model.system_macros import (
     compiler_macros,
     is_read_by_system_headers,
+    is_reserved,
     platforms_defining,
 )
 from refactor.model.usage import Usage
@@ -69,8 +70,11 @@ def _is_slip(project: Project, name: str, other: str) -> bool:
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
         return False
     own, others = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
+    if is_reserved(name) and "___" not in name and len("".join(own)) < _SHORTEST - 1:
+        return False  # compilers spell their short names in many ways
     if "".join(own) == "".join(others) or sorted(own) == sorted(others):
-        return name.startswith("_") == other.startswith("_")
+        is_recased = is_reserved(name) and name.isupper() != other.isupper()
+        return name.startswith("_") == other.startswith("_") and not is_recased
     odd = [word for word in own if word not in others]
     if len(own) != len(others) or len(odd) != 1 or name.startswith("_") != other.startswith("_"):
         return False

@@ -8,6 +8,7 @@ from refactor.rewrites.kind import RuleKind
 _PACKAGES = (
     "retire",
     "rename",
+    "pattern",
     "kernels.export",
     "kernels.instantiate",
     "kernels.cast_functor",

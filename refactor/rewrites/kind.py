@@ -25,3 +25,4 @@ class RuleKind(NamedTuple):
     stages: Callable[[Any], Iterable[Any]] = lambda options: (
         options,
     )  # each sees the last's result
+    unsettled: Callable[[Any], Iterable[str]] = lambda _: ()  # what a second run would change again

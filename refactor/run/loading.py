@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,8 @@ def read_settings(root: Path, flags: Flags) -> Settings:
     exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
     if flags.alias_header:
         flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
+    if includes := _headers(flags.add_include, "--add-include"):
+        rules = [rule._replace(includes=(*rule.includes, *includes)) for rule in rules]
     loaded = {relative_path(pack.resolve(), root) for pack in packs}
     return Settings(
         root,
@@ -153,7 +156,16 @@ def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
         before = file.get("before", str)
         example.append(ExampleFile(file.get("path", str), before, file.get("after", str, before)))
     summary, why = table.get("summary", str, ""), table.get("why", str, "").strip()
-    return Rule(name, kind, KINDS[kind].read_options(table), origin, summary, why, tuple(example))
+    options = KINDS[kind].read_options(table)
+    includes = _headers(table.strings("add-include"), f"{table.file}: add-include")
+    return Rule(name, kind, options, origin, summary, why, tuple(example), includes)
+
+
+def _headers(names: Sequence[str], named_by: str) -> tuple[str, ...]:
+    for name in names:
+        if not re.fullmatch(r'<[^<>"\n]+>|"[^<>"\n]+"|[^<>"\n]+', name):
+            raise UserError(f"{named_by}: '{name}' is no header", 'Write a.h, "a.h" or <a.h>.')
+    return tuple(names)
 
 
 def _command_line_rules(flags: Flags) -> list[Rule]:

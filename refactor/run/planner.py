@@ -10,6 +10,7 @@ from refactor.plan import Draft, Finding, OverlapError, Place, Plan, Severity, e
 from refactor.progress import Progress
 from refactor.rewrites import KINDS
 from refactor.settings.project import Settings
+from refactor.settings.rules import Rule
 
 # Asked about one group of changes, given what it would do to the files as they now stand.
 Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
@@ -30,6 +31,7 @@ def make_plan(
             findings = _chosen(findings, choose, project, settings)
         plan.findings += findings
         if not plan.having(Severity.ERROR):
+            findings = _with_includes(plan, project, rule, findings)
             _add_edits(plan, project, rule.id, findings)
         if plan.having(Severity.ERROR):
             break  # later rules would work on a tree that cannot come about
@@ -44,6 +46,28 @@ def make_plan(
         plan.add_layout(formatted)
         plan.findings += warnings
     return plan
+
+
+def _with_includes(
+    plan: Plan, project: Project, rule: Rule, findings: list[Finding]
+) -> list[Finding]:
+    """The includes come first, so that tokens can prove the edits that rely on them."""
+    if not (changes := [finding for finding in findings if finding.edits]):
+        return findings
+    from refactor.run.including import added_includes, missing_includes, moved_past
+
+    found = (
+        added_includes(project, changes, rule.includes)
+        if rule.includes
+        else missing_includes(project, changes)
+    )
+    includes = [finding._replace(rule=rule.id) for finding in found]
+    plan.findings += includes
+    if not rule.includes:
+        return findings
+    plan.add_edits(includes, rule.id, project.texts.read)
+    project.advance(plan.drafts)
+    return moved_past(findings, includes)
 
 
 def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding]) -> None:
@@ -64,7 +88,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
             )
         )
         return
-    if any(finding.edits for finding in findings):
+    if any(finding.edits and not finding.is_plain for finding in findings):
         from refactor.run.self_check import self_check  # the hook seldom gets this far
 
         plan.findings += (found._replace(rule=rule) for found in self_check(project, findings))

@@ -17,8 +17,6 @@ from refactor.model.includes import includes_in
 from refactor.model.snapshot import Snapshot
 from refactor.plan import Attention, Draft, Edit, Finding, Place, Plan, Proof, Severity
 from refactor.rewrites import KINDS
-from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.shared.patterns import unsettled_names
 from refactor.settings.packs import DEFAULT_PACK, built_in_text
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Origin, Rule
@@ -32,8 +30,7 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     if not (rules := [rule for rule in given if KINDS[rule.kind].as_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
-    renames = (rule.options.patterns for rule in rules if isinstance(rule.options, Rename))
-    if again := [name for patterns in renames for name in unsettled_names(patterns)]:
+    if again := [name for rule in rules for name in KINDS[rule.kind].unsettled(rule.options)]:
         message = f"cannot save these rules: the next run would change {', '.join(again)} again"
         advice = "Run this once, without --save."
         plan.findings.append(
@@ -91,6 +88,7 @@ def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
 def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
     keys: dict[str, Any] = {"kind": rule.kind}
     keys |= {key: value for key, value in KINDS[rule.kind].as_keys(rule.options).items() if value}
+    keys |= {"add-include": list(rule.includes)} if rule.includes else {}
     known = document.unwrap().get("rules", {})
     if keys in known.values():
         return

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-COMMON_KEYS = ("kind", "summary", "why", "example")
+COMMON_KEYS = ("kind", "summary", "why", "example", "add-include")
 
 
 class Flags(NamedTuple):
@@ -30,6 +30,8 @@ class Flags(NamedTuple):
     clang_format: str | None = None
     build_log: str | None = None  # its text
     assume: Sequence[str] = ()
+    rewrite: Sequence[str] = ()
+    add_include: Sequence[str] = ()
 
 
 class Origin(Enum):
@@ -52,3 +54,4 @@ class Rule(NamedTuple):
     summary: str = ""
     why: str = ""
     example: tuple[ExampleFile, ...] = ()
+    includes: tuple[str, ...] = ()  # for each file whose code it changes

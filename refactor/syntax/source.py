@@ -77,6 +77,10 @@ class Source:
     def directives(self) -> list[Directive]:
         return self._scanned[1] if self.language is Language.CPP else []
 
+    @property
+    def comments_and_literals(self) -> Regions:
+        return self._scanned[0] or _NO_REGIONS
+
     def region_at(self, offset: int) -> Region:
         if (regions := self._scanned[0]) is None:
             whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED

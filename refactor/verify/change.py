@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.model.texts import Texts
 from refactor.plan import Draft, Plan, chained
@@ -35,6 +36,8 @@ class Change:
         self.renames = _real(plan.renames)
         self.assumed = dict(pair for finding in plan.findings for pair in finding.assumes)
         self.conditions = tuple(dict.fromkeys(c for f in plan.findings for c in f.conditions))
+        # A trial sets a new test's macro, and knows nothing of the old one's.
+        self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
         self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]

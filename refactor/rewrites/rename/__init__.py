@@ -1,5 +1,7 @@
 """Renames macros everywhere: collect every occurrence, look for reasons to refuse, then edit."""
 
+from collections.abc import Iterable
+
 from refactor.model.project import Project
 from refactor.plan import Finding
 from refactor.rewrites.kind import RuleKind
@@ -11,6 +13,7 @@ from refactor.rewrites.rename.options import (
     read_options,
     with_flags,
 )
+from refactor.rewrites.shared.patterns import unsettled_names
 from refactor.settings.rules import Origin
 
 
@@ -29,4 +32,10 @@ def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
     return findings
 
 
-KIND = RuleKind("rename", read_options, _find, from_flags, with_flags, describe, as_keys)
+def _unsettled(rule: Rename) -> Iterable[str]:
+    return unsettled_names(rule.patterns)
+
+
+KIND = RuleKind(
+    "rename", read_options, _find, from_flags, with_flags, describe, as_keys, unsettled=_unsettled
+)

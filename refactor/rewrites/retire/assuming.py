@@ -143,7 +143,8 @@ class _FileEditor:
             return False
         assumed = self._assumptions.in_file(self.source)
         is_set = Branch(f"defined({occurrence.name}) && {occurrence.name} == {value}")
-        return not can_hold((is_set, *assumed)) and not definition.condition
+        is_sure = len(definition.condition) <= definition.is_default
+        return is_sure and not can_hold((is_set, *assumed))
 
     def _is_written_test(self, occurrence: Occurrence) -> bool:
         """Whether a string holds an `#if` that the assumptions would change."""

@@ -54,7 +54,9 @@ class Decider(Simplifier):
         assumed, names = self._assumed, names_in(test)
         if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
             return None
-        if node.operator == "defined" and not any(map(asked_if_defined, self._assumptions.tests)):
+        tested = (term for term in node.terms() if self._assumptions.concern(term.names))
+        reads_value = any(term.operator != "defined" for term in tested)
+        if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
             return None
         if (truth := _truth(test, assumed)) is not None:
             return truth

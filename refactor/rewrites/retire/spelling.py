@@ -7,10 +7,10 @@ from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 from refactor.syntax.preprocessor.tokens import (
     SPLICE,
     Kind,
+    as_block_comments,
     decode,
     encode,
     runs_together,
-    tokenize,
 )
 from refactor.syntax.source import Source, newline_near
 
@@ -64,16 +64,6 @@ def _append_comment(tokens: list[Lexeme], index: int, comment: str) -> None:
     tokens[index] = own._replace(
         spelling=f"{own.spelling or own.text} {as_block_comments(comment).strip()}"
     )
-
-
-def as_block_comments(gap: str) -> str:
-    """Respell `//` comments, so that they do not swallow what follows them."""
-    data = encode(gap)
-    for token in reversed(list(tokenize(data))):
-        if token.kind is Kind.COMMENT and token.text.startswith("//"):
-            words = data[token.start + 2 : token.end].replace(b"*/", b"* /")
-            data = b"%s/*%s */%s" % (data[: token.start], words, data[token.end :])
-    return decode(data)
 
 
 class Speller:

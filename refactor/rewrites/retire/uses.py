@@ -11,7 +11,7 @@ from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.retire.retired import Retired, Unresolvable
-from refactor.rewrites.retire.spelling import Speller, as_block_comments, with_comments_attached
+from refactor.rewrites.retire.spelling import Speller, with_comments_attached
 from refactor.rewrites.retire.substitution import Substitution
 from refactor.rewrites.shared.calls import read_call
 from refactor.rewrites.shared.filling import enclosed
@@ -32,6 +32,7 @@ from refactor.syntax.preprocessor.tokens import (
     CallPastLimit,
     Kind,
     UnreadableCall,
+    as_block_comments,
     code_tokens,
     decode,
     encode,

@@ -35,10 +35,15 @@ def with_condition(
     start, end = directive.rest - len(directive.keyword), tokens[-1].end
     gap = source.data[directive.rest : tokens[0].start] or b" "
     keyword = b"if" if is_first else b"elif"
-    test = tree.operands[0] if tree and tree.operator == "!" else tree
     is_new = condition not in source.data[directive.rest : end]
-    if is_first and is_new and test and test.operator == "defined":
+    was_lone = directive.keyword == "if" and _lone_test(parse_expression(tokens))
+    if is_first and is_new and not was_lone and (test := _lone_test(tree)):
         keyword, condition = b"ifdef" if test is tree else b"ifndef", encode(test.text)
     if keyword.decode() == directive.keyword and tokens[0].start > directive.rest:
         return tokens[0].start, end, condition
     return start, end, keyword + gap + condition
+
+
+def _lone_test(tree: Expression | None) -> Expression | None:
+    test = tree.operands[0] if tree and tree.operator == "!" else tree
+    return test if test and test.operator == "defined" else None

@@ -2,19 +2,28 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
 
 from refactor.codes import Code
 from refactor.model.includes import Include, includes_in
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Finding, Severity
-from refactor.syntax.cpp.outline import start_of_code
+from refactor.syntax.cpp.outline import line_before, start_of_code
 from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.logic import implies
 
 
 class Includer:
-    def __init__(self, unit: TranslationUnit) -> None:
+    def __init__(
+        self, unit: TranslationUnit, before: int | None = None, avoided: Sequence[range] = ()
+    ) -> None:
+        """An include must come `before` an offset, and stand in none of the `avoided` stretches."""
         self.unit = unit
+        self._before = len(unit.source.data) if before is None else before
+        self._avoided = avoided
         self._source = unit.source
         self._project = unit.project
         self._wanted: dict[str, bool] = {}  # each name, and whether it stands in quotes
@@ -33,6 +42,24 @@ class Includer:
         if name not in seen:
             self._wanted[name] = is_quoted
 
+    def add_as_spelled(self, header: str) -> None:
+        """Include `<a.h>`, `"a.h"` or a bare name, unless the file has it or is a part of it."""
+        source, name, includes = self._source, header.strip('<>"'), self._project.includes
+        own = includes_in(source)
+        path = includes.resolve(Include(source, Directive(0, 0, "", 0), name, header[0] != "<"))
+        if path and (source in includes.reach(path) or self.unit.surely_sees(path, self._before)):
+            return
+        known = source.condition_at(self._before)
+        earlier = (include for include in own if include.directive.start < self._before)
+        if any(
+            i.name == name and implies(known, source.condition_at(i.directive.start))
+            for i in earlier
+        ):
+            return
+        folder = name.partition("/")[0]
+        alike = [include.is_quoted for include in own if include.name.partition("/")[0] == folder]
+        self._wanted[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
+
     def findings(self) -> Iterator[Finding]:
         by_offset: dict[int, list[str]] = defaultdict(list)
         for name in sorted(self._wanted):
@@ -40,7 +67,7 @@ class Includer:
         for offset, names in by_offset.items():
             spelled = (f'"{name}"' if self._wanted[name] else f"<{name}>" for name in names)
             lines = "\n".join(f"#include {name}" for name in spelled)
-            edit = self._source.insert_lines(offset, lines)
+            edit = self._source.insert_lines(offset, self._set_apart(lines, offset))
             yield Finding(
                 Severity.CHANGE,
                 f"include {', '.join(names)}",
@@ -64,26 +91,60 @@ class Includer:
                     return path.removeprefix(root)
         return posixpath.relpath(f"/{path}", f"/{own_folder}")
 
-    def _offset_for(self, name: str) -> int:
-        source = self._source
-        leading = [
-            include
-            for include in includes_in(source)
-            if include.directive.start < source.first_token
-            and not source.condition_at(include.directive.start)
-        ]
-        if not leading:
-            return start_of_code(source)
-        block = self._last_block(leading)
-        later = [include for include in block if include.is_quoted and include.name > name]
-        if later and len(leading) > 1:  # a file's own header stays first
-            return source.line_start(later[0].directive.start)
-        return source.next_line(block[-1].directive.end)
+    @cached_property
+    def _blocks(self) -> list[list[Include]]:
+        """The runs of includes that every build reads before the code."""
+        source, blocks = self._source, list[list[Include]]()
+        for include in includes_in(source):
+            start, end = include.directive[:2]
+            if start > min(source.first_token, self._before) or source.condition_at(start):
+                continue
+            if any(start in span or end in span for span in self._avoided):
+                continue
+            if not blocks or source.next_line(blocks[-1][-1].directive.end) != source.line_start(
+                start
+            ):
+                blocks.append([])
+            blocks[-1].append(include)
+        return blocks
 
-    def _last_block(self, includes: list[Include]) -> list[Include]:
-        block = includes[-1:]
-        for include in reversed(includes[:-1]):
-            if self._source.next_line(include.directive.end) != block[0].directive.start:
-                break
-            block.insert(0, include)
-        return block
+    def _offset_for(self, name: str) -> int:
+        source, is_quoted = self._source, self._wanted[name]
+        if not self._blocks:
+            return self._offset_of_first()
+
+        def likeness(block: list[Include]) -> int:
+            alike = (include.name for include in block if include.is_quoted == is_quoted)
+            return max((1 + _shared_folders(name, other) for other in alike), default=0)
+
+        stem = posixpath.basename(source.path).partition(".")[0]
+        first = self._blocks[0][0]
+        own = first if posixpath.basename(first.name).partition(".")[0] == stem else None
+        blocks = [block for block in self._blocks if block != [own]] or self._blocks
+        block = max(reversed(blocks), key=likeness)
+        peers = [i for i in block if i.is_quoted == is_quoted and i != own]
+        if later := next((include for include in peers if include.name > name), None):
+            return source.line_start(later.directive.start)
+        if not peers and not is_quoted and block[0] != own:
+            return source.line_start(block[0].directive.start)
+        return source.next_line((peers or block)[-1].directive.end)
+
+    def _offset_of_first(self) -> int:
+        source = self._source
+        if self._before >= source.first_token:
+            return start_of_code(source)
+        opening = (d for d in source.directives if d.start <= self._before)
+        last = [d for d in opening if not source.condition_at(d.start)][-1:]
+        return line_before(source, last[0].start) if last else source.text_start
+
+    def _set_apart(self, lines: str, offset: int) -> str:
+        source = self._source
+        is_for_an_edit = not self._blocks and self._before < len(source.data)
+        is_followed = source.data[offset : source.next_line(offset)].strip()
+        return f"{lines}\n" if is_for_an_edit and is_followed else lines
+
+
+def _shared_folders(first: str, second: str) -> int:
+    pairs = zip(first.split("/")[:-1], second.split("/")[:-1], strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return shared + (posixpath.splitext(first)[1] == posixpath.splitext(second)[1] == "")

@@ -33,8 +33,7 @@ def find_names_as_parameters(
             )
             advice = (
                 "To drop every argument there, give the parameter another name. To change only "
-                f"the calls that pass {name}, "
-                "exempt the others: matching one value takes --rewrite, which this release lacks."
+                f"the calls that pass {name}, use --rewrite."
             )
             yield folded(project, Severity.ERROR, Code.PARAMETER_IS_A_NAME, message, advice, others)
 

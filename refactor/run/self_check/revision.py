@@ -102,7 +102,8 @@ class Revision:
     @cached_property
     def rewritten(self) -> dict[str, list[Edit]]:
         """The edits that do more than respell a name, by file."""
-        others = (c for c in self.changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
+        changes = (change for change in self.changes if not change.is_plain)
+        others = (c for c in changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
         return {path: edits for path, edits in edits_by_path(others).items() if path in self._edits}
 
     def file(self, path: str) -> EditedFile:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition, definition_by
@@ -18,7 +18,7 @@ from refactor.syntax.cpp.neighbours import callees_around, code_between
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
-from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.preprocessor.tokens import bare_commas, code_tokens
 from refactor.syntax.regions import Regions
 
 _MOST_ALIKE = 20  # calls of one shape that are read, of a macro whose definition is edited
@@ -125,7 +125,7 @@ class TokenCheck:
         self, call: Stretch, before: list[Lexeme], after: list[Lexeme]
     ) -> None:
         """A name in capitals may be a macro that the project does not define."""
-        if _bare_commas(after) > _bare_commas(before):
+        if bare_commas(t.text for t in after) > bare_commas(t.text for t in before):
             callee = next(
                 (callee.text for callee, _ in callees_around(call.source, call.start)), ""
             )
@@ -224,11 +224,6 @@ def _read_again(
         for t in lexemes(text, code_between(file.after, first, high + whole.end - end))
         if low <= t.start < high
     ]
-
-
-def _bare_commas(tokens: list[Lexeme]) -> int:
-    depths = accumulate((token.text == "(") - (token.text == ")") for token in tokens)
-    return sum(token.text == "," and not depth for token, depth in zip(tokens, depths, strict=True))
 
 
 def _probes(form: MacroForm) -> Iterator[str]:

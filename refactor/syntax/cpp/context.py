@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from tree_sitter import Node
@@ -27,7 +27,7 @@ _NEED_OPERANDS = (
     "subscript_argument_list",
     "case_statement",
 )
-_BODIES = (
+BODIES = (
     "if_statement",
     "else_clause",
     "for_statement",
@@ -91,22 +91,22 @@ class Statement:
         # `T* p` and `a * b` are one grammar, and only their spacing tells them apart.
         if before.endswith(" &&") or (self.starts_with_use and re.match(r" [*&]|[*&]+\w", after)):
             frames = [expression, statement, member]
-        if found := next((frame for frame in frames if _node(frame, _USE)), None):
+        if found := next((frame for frame in frames if node_in(frame, _USE)), None):
             return found
         # A macro may bring its own `;`, and then the next statement follows at once.
-        node = _node(alone := (statement[0], f"{ending} }}"), _USE)
+        node = node_in(alone := (statement[0], f"{ending} }}"), _USE)
         is_statement = node and node.parent and node.parent.type == "expression_statement"
         return alone if is_statement and after.lstrip()[:1].isalpha() else None
 
     @cached_property
     def position(self) -> Position:
-        node = _node(self._frame, _USE) if self._frame else None
+        node = node_in(self._frame, _USE) if self._frame else None
         if not node or not (parent := node.parent):
             return Position.UNKNOWN
-        if _is_declared(node, parent):
+        if is_declared(node, parent):
             return Position.DECLARED
         if parent.type == "expression_statement":
-            is_body = parent.parent and parent.parent.type in _BODIES
+            is_body = parent.parent and parent.parent.type in BODIES
             return Position.BODY if is_body else Position.STATEMENT
         if parent.type == "type_descriptor" and parent.parent:
             node, parent = parent, parent.parent
@@ -127,7 +127,7 @@ class Statement:
             r"^[-+](?=[\d.])", r"\g<0> ", text
         )  # tree-sitter makes the sign part of a number
         last, first = words_of(self._before)[-1:], words_of(self._after)[:1]
-        if {*last, *first} & {"#", "##", "::"} or not (last or first) or not _is_loose(text):
+        if {*last, *first} & {"#", "##", "::"} or not (last or first) or not is_loose(text):
             return False
         if last and last[0] in "+-&" and text.startswith(last[0]):
             return True
@@ -135,14 +135,14 @@ class Statement:
             return (
                 "".join(last) not in _SEPARATORS_BEFORE or "".join(first) not in _SEPARATORS_AFTER
             )
-        use = _node(self._frame, _USE)
+        use = node_in(self._frame, _USE)
         if use and _is_template_argument(use) and _has_bare_angle(_as_expression(text)):
             return True
         if not use or use.type != "identifier" or self.position is Position.DECLARED:
             return False
         # tree-sitter is more lenient here than the language.
         binds_tighter = first in (["->"], ["."], ["["]) or (last == ["sizeof"] and text[0] == "(")
-        return binds_tighter or not _node(self._frame, text)
+        return binds_tighter or not node_in(self._frame, text)
 
 
 def _up_to_boundary(
@@ -176,7 +176,7 @@ def _parse(text: str) -> Node:
     return Tree(data, list(code_tokens(data)), 0).root if root.has_error else root
 
 
-def _node(frame: tuple[str, str], text: str) -> Node | None:
+def node_in(frame: tuple[str, str], text: str) -> Node | None:
     """Give the node that is exactly `text`, if the whole parses and has one."""
     root, start = _parse(frame[0] + text + frame[1]), len(encode(frame[0]))
     end = start + len(encode(text))
@@ -184,14 +184,15 @@ def _node(frame: tuple[str, str], text: str) -> Node | None:
     return node if node and (node.start_byte, node.end_byte) == (start, end) else None
 
 
-def _is_loose(text: str) -> bool:
+@lru_cache(maxsize=1024)
+def is_loose(text: str) -> bool:
     """Whether it is an expression with an operator outside all parentheses."""
     node = _as_expression(text)
     return bool(node and _LOOSE.fullmatch(node.type))
 
 
 def _as_expression(text: str) -> Node | None:
-    return _node(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
+    return node_in(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
 
 
 def _is_template_argument(node: Node) -> bool:
@@ -208,7 +209,7 @@ def _has_bare_angle(node: Node | None) -> bool:
     return any(child.type in (">", ">>") or _has_bare_angle(child) for child in node.children)
 
 
-def _is_declared(node: Node, parent: Node) -> bool:
+def is_declared(node: Node, parent: Node) -> bool:
     if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
         return node == parts(parent)[0]
     if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):
@@ -238,7 +239,7 @@ def statements_in(text: str) -> Statements:
     if len(found) != 1:
         return Statements.SEVERAL if found or ";" in words[:-1] else Statements.ONE
     node = found[0]
-    while node.type in _BODIES and node.type != "do_statement":
+    while node.type in BODIES and node.type != "do_statement":
         if node.type == "if_statement" and not node.child_by_field_name("alternative"):
             return Statements.OPEN_IF
         node = parts(node)[-1]

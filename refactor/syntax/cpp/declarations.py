@@ -40,8 +40,8 @@ def _declaring(name: str) -> re.Pattern[bytes]:
 def _may_declare(data: bytes, name: str) -> bool:
     for match in _declaring(name).finditer(data):
         before = data[max(0, match.start() - 200) : match.start()]
-        keyword = re.search(rb"(using|typedef|namespace|struct|class|union)\b[^;{}=]*\Z", before)
-        if keyword and (keyword[1] != b"namespace" or match[0].endswith(b"=")):
+        keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)
+        if keyword or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace")):
             return True
     return False
 

@@ -41,7 +41,7 @@ class Tree:
         self.base = base
         self.text = text
         blanked = bytearray(text)
-        for token in _annotations(tokens):
+        for token in _annotations(tokens) if tokens else ():
             blanked[token.start - base : token.end - base] = b" " * (token.end - token.start)
         self.root = _parser().parse(bytes(blanked)).root_node
 

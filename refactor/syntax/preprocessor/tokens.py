@@ -103,7 +103,26 @@ def joined(*texts: bytes) -> bytes:
     return b"".join(pieces)
 
 
+def as_block_comments(gap: str) -> str:
+    """Respell `//` comments, so that they do not swallow what follows them."""
+    data = encode(gap)
+    for token in reversed(list(tokenize(data))):
+        if token.kind is Kind.COMMENT and token.text.startswith("//"):
+            words = data[token.start + 2 : token.end].replace(b"*/", b"* /")
+            data = b"%s/*%s */%s" % (data[: token.start], words, data[token.end :])
+    return decode(data)
+
+
 Tokens = tuple[Token, ...]
+
+
+def bare_commas(words: Iterable[str]) -> int:
+    """Count those that part a macro's arguments."""
+    depth = commas = 0
+    for word in words:
+        depth += (word == "(") - (word == ")")
+        commas += word == "," and not depth
+    return commas
 
 
 class UnreadableCall(Exception):

@@ -84,6 +84,8 @@ class Trials:
         if change.pairs:
             flags = steering_flags(self._trees, variant, self._strays, self._stubs)
             reading = self._checker.read(unit, flags)
+            if reading.differences and change.has_new_tests:
+                return False
             if reading.differences:
                 source, target = unit.command.source, unit.command.target
                 result = UnitResult(source, target, Status.PREPROCESSED, Equivalence.DIFFERENT)

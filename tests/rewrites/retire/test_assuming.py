@@ -60,6 +60,11 @@ def lines(text):
             "#if defined V / a; / #endif  // defined V",
         ),
         optional_in_this_file=("V>=12", "#if !defined(V) || V > 9 / a; / #endif", "a;"),
+        with_a_default=(
+            "V>=12",
+            "#ifndef V / #define V 14 / #endif / #if V > 9 / a; / #endif",
+            "#ifndef V / #define V 14 / #endif / a;",
+        ),
         said_to_be_defined=("defined(V) && V>=12", "#ifndef V / a; / #endif / b;", "b;"),
         cpp=("__cplusplus>=201703L", "#if __cplusplus > 201402L / a; / #endif", "a;"),
         indent=(

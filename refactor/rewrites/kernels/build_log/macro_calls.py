@@ -32,7 +32,9 @@ def nearest_call(
         best = call, match
         for number, argument in enumerate(call.arguments):
             used = (other.arguments[number] for other in others if other.arguments[number:])
-            for value in dict.fromkeys([*used, *pieces, *_unpasted(argument, match, pieces)]):
+            # The macro may bring a qualifier, so a name that is qualified as this one comes first.
+            alike = sorted(pieces, key=lambda piece: piece.count("::") != argument.count("::"))
+            for value in dict.fromkeys([*used, *alike, *_unpasted(argument, match, pieces)]):
                 arguments = (*call.arguments[:number], value, *call.arguments[number + 1 :])
                 found = match_of(trial := call._replace(arguments=arguments))
                 if found and found.nearness > best[1].nearness:

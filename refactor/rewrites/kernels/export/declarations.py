@@ -1,22 +1,21 @@
 """Finds the declarations of a symbol's name, in namespaces and in classes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
-from refactor.syntax.cpp.declarations import class_head
-from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.outline import Item, outline
 from refactor.syntax.cpp.signatures import Words, read_signature
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.logs.symbols import Symbol
-from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Tokens, encode, split_list
 from refactor.syntax.source import Source
 
 _OTHER_CODE = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
-_ACCESS = ("public", "protected", "private")
 
 
 class Declaration(NamedTuple):
@@ -90,35 +89,6 @@ def _word_of(symbol: Symbol) -> str:
     return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
 
 
-def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
-    """Put each class's members, with its head, in the place of the class."""
-    for item in _as_declared(items):
-        head, words = class_head(item.tokens), item.words
-        opening = words.index("{") if head and head.is_definition and "{" in words else None
-        if head and opening is not None and "(" not in words[:opening][-3:]:
-            body = _without_labels(item.tokens[opening + 1 :])
-            members = split_items(body, (*item.namespace, head.name[-1]))
-            yield from with_members(members, item.tokens[:opening])
-        elif outer and "friend" in words:  # it declares a function of the namespace
-            yield item._replace(namespace=item.namespace[:-1]), ()
-        else:
-            yield item, outer
-
-
-def _as_declared(items: Iterable[Item]) -> list[Item]:
-    """An outline ends an item after `API(int)`, and not after a macro that opens a namespace."""
-    found: list[Item] = []
-    for item in items:
-        first, *rest = (token.text for token in item.tokens[:2])
-        follows_call = bool(found) and found[-1].tokens[-1].text == ")"
-        if follows_call and not first.isupper() and rest in (["("], [";"]):
-            item = item._replace(tokens=found.pop().tokens + item.tokens)
-        elif first.isupper() and rest in (["class"], ["struct"]) and "{" in item.words:
-            item = item._replace(tokens=item.tokens[1:])
-        found.append(item)
-    return found
-
-
 def _in_each_branch(
     source: Source, item: Item, symbol: Symbol, outer: Tokens
 ) -> Iterator[Declaration]:
@@ -129,14 +99,6 @@ def _in_each_branch(
         tokens = tuple(token for token, own in placed if own == branch[: len(own)])
         if found := _read(source, item._replace(tokens=tokens), symbol.name, outer):
             yield found
-
-
-def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
-    for index, token in enumerate(tokens):
-        if token.text not in _ACCESS and not (
-            token.text == ":" and tokens[index - 1].text in _ACCESS
-        ):
-            yield token
 
 
 def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from refactor.model.project import Project
-from refactor.rewrites.kernels.export.declarations import with_members
+from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.tokens import Token, Tokens

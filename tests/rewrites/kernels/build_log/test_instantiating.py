@@ -267,3 +267,10 @@ def test_deleted_instantiations_of_generated_programs_come_back(project, seed):
     assert build(library(project, macro + "\n".join(lines), uses)).status == 0
     added = mend_and_run(library(project, macro + "\n".join(lines[3:]), uses))["lib.cc"]
     assert [line[:5] for line in added] == [form[:5]] * 3
+
+
+def test_a_class_below_the_end_of_a_namespace_is_found(project):
+    macro = "#define OF(S) template class Box<data::S>;\nOF(Dense)"
+    library(project, macro, "Box<data::Late>().Get()")
+    late = "namespace lib::data {\nnamespace in {}  // namespace in\nstruct Late : Dense {};\n}\n"
+    assert mend_and_run(project.write({"lib.h": HEADER + late})) == {"lib.cc": ["OF(Late)"]}

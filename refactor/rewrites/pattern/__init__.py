@@ -1,0 +1,41 @@
+"""Replaces code, or a test in `#if`, by pattern."""
+
+from collections.abc import Iterable
+
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.rewrites.kind import RuleKind
+from refactor.rewrites.pattern.options import (
+    Patterns,
+    as_keys,
+    describe,
+    from_flags,
+    read_options,
+    unsettled,
+)
+from refactor.settings.rules import Origin
+
+
+def _find(project: Project, rule: Patterns, origin: Origin) -> Iterable[Finding]:
+    (rewrite,), is_new = rule.rewrites, origin is Origin.COMMAND_LINE
+    if not is_new and not any(project.search(rule.triggers, project.scope)):
+        return ()
+    from refactor.rewrites.pattern.changes import find_changes
+
+    return find_changes(project, rewrite, is_new=is_new)
+
+
+def _stages(rule: Patterns) -> list[Patterns]:
+    return [Patterns((rewrite,)) for rewrite in rule.rewrites]
+
+
+KIND = RuleKind(
+    "pattern",
+    read_options,
+    _find,
+    from_flags,
+    describe=describe,
+    as_keys=as_keys,
+    stages=_stages,
+    unsettled=unsettled,
+)

@@ -1,0 +1,33 @@
+"""Takes one pattern through a project."""
+
+from collections.abc import Iterator
+
+from refactor.codes import Code
+from refactor.errors import UserError
+from refactor.model.project import Project
+from refactor.plan import Finding, Severity
+from refactor.rewrites.pattern.code import CodeRewriter
+from refactor.rewrites.pattern.conditions import ConditionRewriter
+from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
+from refactor.syntax.languages import Language, may_be_cpp
+
+
+def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterator[Finding]:
+    try:
+        rewriter = (ConditionRewriter if rewrite.is_condition else CodeRewriter)(project, rewrite)
+    except Malformed as error:
+        raise UserError(f"rewrite '{rewrite}': {error}", error.pointer) from None
+    for path, _ in list(project.locate([rewrite.needle], filter(may_be_cpp, project.scope))):
+        if (source := project.source(path)).language is not Language.CPP:
+            continue
+        findings = list(rewriter.findings(source))
+        edit = next((edit for finding in findings for edit in finding.edits), None)
+        yield from (
+            [project.obstruction(path, edit.start)] if edit and project.obstacle(path) else findings
+        )
+    if isinstance(rewriter, ConditionRewriter):
+        yield from rewriter.doubts()
+    if is_new and not rewriter.has_matched:
+        is_done = any(project.search([Rewrite(rewrite.text, "").needle], project.cpp_scope))
+        severity = Severity.WARNING if project.is_whole and not is_done else Severity.NOTE
+        yield Finding(severity, f"{rewrite.pattern} matches nothing", code=Code.NO_MATCH)

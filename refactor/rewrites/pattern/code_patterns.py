@@ -1,0 +1,131 @@
+"""A pattern of code and its text, read into tokens and placeholders."""
+
+import re
+from enum import Enum, auto
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
+from refactor.syntax.cpp.context import node_in
+from refactor.syntax.cpp.fragments import parsable
+from refactor.syntax.cpp.tree import Tree, descendants
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode
+
+_CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+_PAIRS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Category(Enum):
+    EXPRESSION = auto()
+    STATEMENT = auto()
+    TYPE = auto()
+
+
+_FRAMES = {
+    Category.EXPRESSION: ("int v = (", ");"),
+    Category.STATEMENT: ("void f() { ", " }"),
+    Category.TYPE: ("using T = ", ";"),
+}
+
+
+class Element(NamedTuple):
+    """A token or a placeholder. A list takes in a comma beside it, which goes when it is empty."""
+
+    text: str
+    start: int
+    end: int
+    is_placeholder: bool = False
+    lead: bytes = b""
+    trail: bytes = b""
+
+    @property
+    def is_list(self) -> bool:
+        return self.text.startswith("$$$")
+
+
+def elements_of(text: str) -> list[Element]:
+    data, elements = encode(text), list[Element]()
+    tokens = list(code_tokens(data.replace(b"$", b"_")))
+    for token in tokens:
+        spelled = decode(data[token.start : token.end])
+        element = Element(spelled, token.start, token.end, bool(PLACEHOLDER.fullmatch(spelled)))
+        previous = elements[-1] if elements else element
+        if element.is_list and previous.text == ",":
+            element = element._replace(
+                start=elements.pop().start, lead=data[previous.start : token.start]
+            )
+        elif spelled == "," and previous.is_list and not (previous.lead or previous.trail):
+            end = len(data) - len(data[token.end :].lstrip())
+            element = elements.pop()._replace(end=end, trail=data[previous.end : end])
+        elements.append(element)
+    return elements
+
+
+class CodePattern:
+    def __init__(self, rewrite: Rewrite) -> None:
+        """May raise Malformed."""
+        self.rewrite = rewrite
+        self.elements, self.text_elements = map(elements_of, rewrite)
+        self.first_fixed = next(
+            (n for n, e in enumerate(self.elements) if not e.is_placeholder), -1
+        )
+        if self.first_fixed < 0:
+            raise Malformed("a pattern needs more than placeholders", rewrite.pattern, 0)
+        for text in rewrite:
+            _check_tokens(text)
+        self.category = _category(rewrite.pattern)
+        # No code around a cast can make it something else.
+        texts = [element.text for element in self.elements]
+        node = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern))
+        callee = node and node.child_by_field_name("function")
+        self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
+        self.anchor = self._anchor()
+
+    def _anchor(self) -> re.Pattern[bytes]:
+        """Finds the first run of fixed tokens, in a text with blank comments and literals."""
+        run = takewhile(lambda e: not e.is_placeholder, self.elements[self.first_fixed :])
+        texts = [b'"' if e.text[-1] in "\"'" else encode(e.text) for e in run]
+        texts = texts[: texts.index(b'"') or 1] if b'"' in texts else texts
+        first, *others = map(re.escape, texts)
+        if texts[0][:1].isalnum() or texts[0][:1] == b"_":
+            first += rb"(?<!\w%s)\b" % first
+        return re.compile(rb"\s*".join([first, *others]))
+
+    @property
+    def new_words(self) -> set[str]:
+        old = {element.text for element in self.elements}
+        return {e.text for e in self.text_elements if e.text.isidentifier()} - old - KEYWORDS
+
+
+def _named(text: str) -> str:
+    return decode(parsable(encode(text.replace("$", "_"))))
+
+
+def _check_tokens(text: str) -> None:
+    data, opened = encode(text), list[Token]()
+    for token in code_tokens(data.replace(b"$", b"_")):
+        spelled = decode(data[token.start : token.end])
+        if token.kind is Kind.WORD and "$" in spelled and not PLACEHOLDER.fullmatch(spelled):
+            raise Malformed("a placeholder is $NAME or $$$NAME, in capitals", text, token.start)
+        if token.text in _PAIRS:
+            opened.append(token)
+        elif token.text in _PAIRS.values() and not (
+            opened and _PAIRS[opened.pop().text] == token.text
+        ):
+            raise Malformed(f"this {token.text} closes nothing", text, token.start)
+    if opened:
+        raise Malformed(f"this {opened[-1].text} is never closed", text, opened[-1].start)
+
+
+def _category(pattern: str) -> Category:
+    named = _named(pattern)
+    for category, frame in _FRAMES.items():
+        if node_in(frame, named):
+            return category
+    opening, closing = _FRAMES[Category.STATEMENT if named[-1] in ";}" else Category.EXPRESSION]
+    root = Tree(encode(opening + named + closing), (), 0).root
+    faults = (n for node in descendants(root) for n in node.children if n.is_error or n.is_missing)
+    column = next((fault.start_byte - len(opening) for fault in faults), 0)
+    cause = "the pattern does not parse as one expression, statement or type"
+    raise Malformed(cause, pattern, min(column, len(pattern)))

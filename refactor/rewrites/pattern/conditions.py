@@ -1,0 +1,154 @@
+"""Rewrites the terms of conditions, and the comments that repeat them."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from refactor.codes import Code
+from refactor.model.definitions import Definition
+from refactor.model.project import Project
+from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.rewrites.pattern.rewrite import Rewrite
+from refactor.rewrites.pattern.term_patterns import TermPattern, TermRewriter
+from refactor.rewrites.shared.conditionals import closing_comments, with_condition
+from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source
+
+_Test = tuple[str, str]  # a term's operator, and its name
+
+
+class ConditionRewriter:
+    def __init__(self, project: Project, rewrite: Rewrite) -> None:
+        self._project, self._pattern = project, TermPattern(rewrite)
+        self._needle = encode(rewrite.needle)
+        self._message = f"{rewrite.pattern} -> {rewrite.text}"
+        self._new_tests: dict[_Test, bool] = {}  # with whether the old term asked `defined` of it
+        self.has_matched = False
+
+    def findings(self, source: Source) -> Iterator[Finding]:
+        try:
+            groups = conditionals(source.directives)
+        except Unbalanced as fault:
+            place = self._project.place(source.path, fault.directive.start)
+            message = f"cannot follow the conditionals: {fault}"
+            yield Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
+            return
+        for conditional in groups:
+            changes = [
+                f
+                for branch in conditional.branches
+                for f in self._in_branch(source, conditional, branch)
+            ]
+            if changes and changes[0].edits:
+                comments = self._in_comments(source, conditional)
+                changes[0] = changes[0]._replace(edits=(*changes[0].edits, *comments))
+            yield from changes
+
+    def _in_branch(
+        self, source: Source, conditional: Conditional, branch: Directive
+    ) -> Iterator[Finding]:
+        data = source.data
+        if branch.keyword == "else" or self._needle not in data[branch.rest : branch.end]:
+            return
+        tokens = operands(data, branch)
+        if branch.keyword.endswith("def") and tokens:
+            data = encode(
+                f"{'!' if branch.keyword.endswith('ndef') else ''}defined({tokens[0].text})"
+            )
+            tree = expression_of(data.decode(errors="replace"))
+        else:
+            tree = parse_expression(tokens)
+        if source.is_exempt(branch.start) or not tokens:
+            return
+        if not tree:
+            message = "left this condition: it only parses once it is expanded"
+            yield self._project.warning(
+                Code.UNKNOWN_CONTEXT, source.path, branch.start, message, "Change it by hand."
+            )
+            return
+        rewriter = TermRewriter(data, tree, self._pattern)
+        condition = rewriter.as_truth(tree, ())
+        self.has_matched |= bool(rewriter.replaced)
+        old = {name for term, _ in rewriter.replaced for name in term.names}
+        new_trees = [own for _, text in rewriter.replaced if (own := expression_of(text))]
+        new = {name for own in new_trees for name in own.names}
+        if (
+            not isinstance(condition, bytes)
+            or not old
+            or _sets(source, conditional, branch, old, new)
+        ):
+            return
+        asked = {
+            p.text for term, _ in rewriter.replaced for p in term.parts() if p.operator == "defined"
+        }
+        self._new_tests |= {
+            (t.operator, t.text): t.text in asked for own in new_trees for t in own.terms()
+        }
+        start, end, text = with_condition(
+            source, branch, condition, is_first=branch.keyword.startswith("if")
+        )
+        if text != source.data[start:end]:
+            yield Finding(
+                Severity.CHANGE,
+                self._message,
+                self._project.place(source.path, branch.start, branch.end),
+                edits=(Edit(source.path, start, end, text, Proof.SAME_TOKENS),),
+                group=f"{source.path}:{conditional.end.start}",
+                attention=Attention.REWRITTEN,
+                code=Code.TEST_REWRITTEN,
+                needs=tuple(sorted(new - old)),
+                is_plain=True,
+            )
+
+    def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
+        """A comment follows where the names change. It need not say `defined`."""
+        for _, _, tree in closing_comments(source, [*conditional.branches, conditional.end]):
+            text = TermRewriter(source.data, tree, self._pattern, is_comment=True).as_truth(
+                tree, ()
+            )
+            if isinstance(text, bytes) and _names(text) != tree.names:
+                yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
+
+    def doubts(self) -> Iterator[Finding]:
+        """Find the definitions under which a new test differs from the old."""
+        project, tests = self._project, self._new_tests
+        found = project.macros.definitions({name for _, name in tests if name})
+        for (operator, name), was_asked in tests.items():
+            for definition in found.get(name, ()):
+                if how := _how_it_differs(definition, operator, was_asked):
+                    message, advice = f"{name} is defined {how}", "Change this definition too."
+                    yield project.warning(
+                        Code.TEST_FLIPS, definition.path, definition.start, message, advice
+                    )
+
+
+def _how_it_differs(definition: Definition, operator: str, was_asked: bool) -> str | None:
+    directive = definition.source.directive_at(definition.start)
+    keyword = directive.keyword if directive else ""
+    is_zero = definition.value in (["0"], ["(", "0", ")"]) or keyword == "cmakedefine01"
+    is_bare = keyword == "cmakedefine" and definition.macro and not definition.macro.body
+    if operator == "defined" and is_zero and not was_asked:
+        return "as 0 here, which the new test of `defined` takes as true"
+    if operator == "name" and (definition.value == [] or is_bare):
+        return "with no value here, so the new test of its value does not compile"
+    if operator == "name" and is_zero and was_asked:
+        return "as 0 here, which the new test of its value takes as false"
+    return None
+
+
+def _names(condition: bytes) -> set[str]:
+    return tree.names if (tree := expression_of(condition.decode(errors="replace"))) else set()
+
+
+def _sets(
+    source: Source, conditional: Conditional, branch: Directive, old: set[str], new: set[str]
+) -> bool:
+    """Whether it guards a default or a header, or is where the new macro gets its value."""
+    directives, (first, *_), end = source.directives, *conditional
+    following = directives[bisect_left(directives, branch) + 1]
+    if any(following in source.macro_directives.get(name, ()) for name in old):
+        return branch.keyword.endswith("def") or b"defined" in source.data[branch.rest : branch.end]
+    settings = (d for name in new - old for d in source.macro_directives.get(name, ()))
+    return any(first.start < directive.start < end.start for directive in settings)

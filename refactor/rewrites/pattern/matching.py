@@ -1,0 +1,218 @@
+"""Finds a pattern in a file. Tokens are compared, and tree-sitter says where each part ends."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.syntax.cpp.context import BODIES, is_declared
+from refactor.syntax.cpp.fragments import (
+    Fragment,
+    alone,
+    plain_text,
+    statement_around,
+    without_directives,
+)
+from refactor.syntax.cpp.neighbours import body_start
+from refactor.syntax.preprocessor.tokens import Token, code_tokens
+from refactor.syntax.source import Source
+
+_WHOLE = re.compile(
+    r"\w+_(expression|statement|literal)|for_range_loop|declaration|(type_|qualified_)?identifier"
+    r"|(template|primitive|dependent)_type|type_descriptor|sized_type_specifier|template_function"
+    r"|this|true|false|null|nullptr|concatenated_string|initializer_list|decltype"
+)
+_PARTS_OF_NAMES = ("qualified_identifier", "template_type", "template_function", "template_method")
+_BRACKET = re.compile(rb"[()]")
+_CAST_OPERAND = re.compile(rb">\s*\(")
+_LONGEST_HOLE = 2000  # tokens, where nothing parses
+
+
+class Binding(NamedTuple):
+    name: str
+    start: int
+    end: int
+    kind: str  # tree-sitter's type of it; empty for a list
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    bindings: tuple[Binding, ...]  # in the pattern's order, with each repetition
+    kind: str
+    is_body: bool = False  # of an `if` or a loop, without braces
+
+    def moved(self, distance: int) -> "Match":
+        bindings = (Binding(n, a + distance, b + distance, k) for n, a, b, k in self.bindings)
+        return Match(self.start + distance, self.end + distance, tuple(bindings), *self[3:])
+
+
+_Ends = Callable[[Element, int], Iterator[tuple[int, str]]]
+
+
+class Finder:
+    def __init__(self, pattern: CodePattern, source: Source) -> None:
+        self._pattern, self._source = pattern, source
+        self._plain = plain_text(source)
+        self._last: Fragment | None = None
+        self.matches: list[Match] = []
+        self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
+
+    @cached_property
+    def _code(self) -> bytes:
+        return without_directives(self._source, self._plain)
+
+    @cached_property
+    def _tokens_of_code(self) -> bytes:
+        return without_directives(self._source, self._source.data)
+
+    def find(self) -> "Finder":
+        for anchor in self._pattern.anchor.finditer(self._plain):
+            self._find_at(anchor.start())
+        self.matches = sorted(set(self.matches), key=lambda match: (match.start, -match.end))
+        return self
+
+    def _find_at(self, offset: int) -> None:
+        pattern, data = self._pattern, self._source.data
+        end = self._end_of_cast(offset) if pattern.is_cast else None
+        if (not end or b"#" in data[offset:end]) and not self._source.directive_at(offset):
+            data = self._tokens_of_code
+        if end:
+            found, is_clean = _match_alone(pattern, data[offset:end], self._plain[offset:end])
+            self.matches += (match.moved(offset) for match in found)
+        else:
+            found, is_clean = _matches_in(pattern, data, self._fragment(offset), offset)
+            self.matches += found
+        if not found and not is_clean and self._do_tokens_fit(offset):
+            self.unparsed.append(offset)
+
+    def _end_of_cast(self, offset: int) -> int | None:
+        operand, depth = _CAST_OPERAND.search(self._plain, offset), 0
+        for bracket in _BRACKET.finditer(self._plain, offset):
+            depth += 1 if bracket[0] == b"(" else -1
+            if not operand or depth < 0:
+                break
+            if not depth and bracket.start() >= operand.end():
+                return bracket.end()
+        return None
+
+    def _fragment(self, offset: int) -> Fragment:
+        source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
+        if directive := source.directive_at(offset):
+            limits = range(body_start(source, directive), directive.end)
+            return statement_around(self._plain, offset, limits, has_blocks=has_blocks)
+        if not self._last or not self._last.start <= offset < self._last.end:
+            limits = range(source.text_start, len(source.data))
+            self._last = statement_around(self._code, offset, limits, has_blocks=has_blocks)
+        return self._last
+
+    def _do_tokens_fit(self, offset: int) -> bool:
+        data, pattern = self._source.data, self._pattern
+
+        def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
+            depth = 0
+            for _, token in zip(range(_LONGEST_HOLE), code_tokens(data, start), strict=False):
+                depth += (token.text in "([{") - (token.text in ")]}")
+                if depth < 0 or (not depth and token.text in (";" if element.is_list else ";,")):
+                    return
+                if not depth:
+                    yield token.end, ""
+
+        return any(_fits(pattern.elements[pattern.first_fixed :], data, offset, ends, ()))
+
+
+@lru_cache(maxsize=1 << 14)
+def _match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[Match], bool]:
+    return _matches_in(pattern, data, alone(plain, 0), 0)
+
+
+def _matches_in(
+    pattern: CodePattern, data: bytes, fragment: Fragment, anchor: int
+) -> tuple[list[Match], bool]:
+    """Try each node around the first fixed token. Say too whether the code there parses."""
+    root, shift = fragment.root, fragment.shift
+
+    def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
+        for node in _starting_at(root, start - shift):
+            if not element.is_list and _WHOLE.fullmatch(node.type):
+                yield node.end_byte + shift, node.type
+            is_item = element.is_list and node.parent and node.parent.type.endswith("_list")
+            item = node if is_item and node.is_named else None
+            while item:
+                yield item.end_byte + shift, ""
+                item = item.next_named_sibling
+
+    found: list[Match] = []
+    node = root.descendant_for_byte_range(anchor - shift, anchor - shift + 1)
+    while node and (parent := node.parent):
+        start, end = node.start_byte + shift, node.end_byte + shift
+        if start < fragment.start or (start < anchor and not pattern.first_fixed):
+            break
+        if end <= fragment.end and _is_whole(node, parent) and not parent.has_error:
+            ways = _fits(pattern.elements, data, start, ends, ())
+            if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
+                is_body = parent.type in BODIES and pattern.category is Category.STATEMENT
+                found.append(Match(start, end, bindings, node.type, is_body))
+                break
+        node = parent
+    return found, not root.has_error
+
+
+def _starting_at(root: Node, offset: int) -> Iterator[Node]:
+    node = root.descendant_for_byte_range(offset, offset + 1)
+    while node and node.start_byte == offset:
+        yield node
+        node = node.parent
+
+
+def _is_whole(node: Node, parent: Node) -> bool:
+    if not _WHOLE.fullmatch(node.type) or parent.type == "sized_type_specifier":
+        return False
+    if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):
+        return False
+    return not node.type.endswith("identifier") or not is_declared(node, parent)
+
+
+def _fits(
+    elements: Sequence[Element], data: bytes, at: int, ends: _Ends, bound: tuple[Binding, ...]
+) -> Iterator[tuple[int, tuple[Binding, ...]]]:
+    """Yield each way in which the tokens from `at` fit: its end, and what the placeholders hold."""
+    for number, element in enumerate(elements):
+        if not (token := _next(data, at)):
+            return
+        if not element.is_placeholder:
+            if token.text != element.text:
+                return
+            at = token.end
+            continue
+        for binding, end in _holdings(element, data, at, token, ends):
+            same = (other for other in bound if other.name == binding.name != "$_")
+            if all(_words(data, other) == _words(data, binding) for other in same):
+                yield from _fits(elements[number + 1 :], data, end, ends, (*bound, binding))
+        return
+    yield at, bound
+
+
+def _holdings(
+    element: Element, data: bytes, at: int, token: Token, ends: _Ends
+) -> Iterator[tuple[Binding, int]]:
+    if element.is_list:
+        yield Binding(element.text, at, at, ""), at
+    first = (_next(data, token.end) if token.text == "," else None) if element.lead else token
+    for end, kind in ends(element, first.start) if first else ():
+        binding = Binding(element.text, first.start if first else at, end, kind)
+        if not element.trail:
+            yield binding, end
+        elif (comma := _next(data, end)) and comma.text == ",":
+            yield binding, comma.end
+
+
+def _next(data: bytes, at: int) -> Token | None:
+    return next(code_tokens(data, at), None)
+
+
+def _words(data: bytes, binding: Binding) -> list[str]:
+    return [token.text for token in code_tokens(data, binding.start, binding.end)]

@@ -1,0 +1,85 @@
+"""A pattern rule's keys in a rule file, and its flag on the command line."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from refactor.errors import UserError
+from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
+from refactor.settings.rules import COMMON_KEYS, Flags
+from refactor.settings.table import Table
+
+_ARROW_OR_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"|<=>|(=>)')
+
+
+class Patterns(NamedTuple):
+    rewrites: tuple[Rewrite, ...]
+
+    @property
+    def triggers(self) -> list[str]:
+        return [rewrite.needle for rewrite in self.rewrites]
+
+    def concerns(self, name: str) -> bool:
+        return any(needle in name for needle in self.triggers)
+
+
+def check(rewrite: Rewrite) -> None:
+    """May raise Malformed. This loads the parser, so a rule file's patterns wait until needed."""
+    from refactor.rewrites.pattern.code_patterns import CodePattern
+    from refactor.rewrites.pattern.term_patterns import TermPattern
+
+    (TermPattern if rewrite.is_condition else CodePattern)(rewrite)
+
+
+def _rewrite(pattern: str, text: str) -> Rewrite:
+    rewrite = Rewrite(pattern.strip(), text.replace("\r\n", "\n").strip())
+    known = PLACEHOLDER.findall(rewrite.pattern)
+    for name in PLACEHOLDER.finditer(
+        re.sub(r'"(?:[^"\\]|\\.)*"', lambda m: " " * len(m[0]), rewrite.text)
+    ):
+        if name[0] not in known:
+            raise Malformed(f"the pattern has no {name[0]}", rewrite.text, name.start())
+    return rewrite
+
+
+def read_options(table: Table) -> Patterns:
+    table.allow(*COMMON_KEYS, "rewrite")
+    pairs = table.table("rewrite")
+    if not list(pairs):
+        raise table.error(
+            "rewrite", 'is missing or empty; it must be a table of "PATTERN" = "TEXT"'
+        )
+    try:
+        return Patterns(tuple(_rewrite(pattern, pairs.get(pattern, str)) for pattern in pairs))
+    except Malformed as error:
+        raise table.error("rewrite", str(error), error.pointer) from None
+
+
+def from_flags(flags: Flags) -> Patterns | None:
+    rewrites = []
+    for spelling in flags.rewrite:
+        if not (arrow := next((m for m in _ARROW_OR_LITERAL.finditer(spelling) if m[1]), None)):
+            raise UserError(f"--rewrite '{spelling}': expected PATTERN=>TEXT")
+        try:
+            rewrites.append(_rewrite(spelling[: arrow.start()], spelling[arrow.end() :]))
+            check(rewrites[-1])
+        except Malformed as error:
+            raise UserError(f"--rewrite '{spelling}': {error}", error.pointer) from None
+    return Patterns(tuple(dict.fromkeys(rewrites))) if rewrites else None
+
+
+def as_keys(options: Patterns) -> dict[str, Any]:
+    return {"rewrite": {r.pattern: r.text for r in options.rewrites}}
+
+
+def describe(options: Patterns) -> Iterator[str]:
+    return (f"rewrite {rewrite}" for rewrite in options.rewrites)
+
+
+def unsettled(options: Patterns) -> Iterator[str]:
+    """Yield the patterns that match their own text, as one that swaps two arguments does."""
+
+    def shape(text: str) -> str:
+        return "".join(PLACEHOLDER.sub("$", text).split())
+
+    return (r.pattern for r in options.rewrites if shape(r.pattern) == shape(r.text))

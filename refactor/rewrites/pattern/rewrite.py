@@ -1,0 +1,35 @@
+"""One `PATTERN=>TEXT`, as a user spells it."""
+
+import re
+from typing import NamedTuple
+
+PLACEHOLDER = re.compile(r"\$(?:\$\$)?[A-Z_][A-Z\d_]*\b")
+_NO_ANCHOR = ("if", "ifdef", "ifndef", "defined")
+
+
+class Malformed(ValueError):
+    def __init__(self, cause: str, text: str, column: int) -> None:
+        super().__init__(cause)
+        line = text.replace("\n", " ")
+        self.pointer = f"{line}\n{' ' * max(0, column)}^"
+
+
+class Rewrite(NamedTuple):
+    pattern: str
+    text: str
+
+    @property
+    def is_condition(self) -> bool:
+        return self.pattern.startswith("#")
+
+    @property
+    def needle(self) -> str:
+        """Text that every match holds."""
+        fixed = PLACEHOLDER.sub(" ", self.pattern)
+        words = [
+            w for w in re.findall(r"\w+", fixed) if not (self.is_condition and w in _NO_ANCHOR)
+        ]
+        return str(max(words or re.findall(r"[^\s,]", fixed) or [","], key=len))
+
+    def __str__(self) -> str:
+        return f"{self.pattern}=>{self.text}"

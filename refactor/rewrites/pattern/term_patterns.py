@@ -1,0 +1,99 @@
+"""A pattern for one term of a condition, with a family's `*` and placeholders."""
+
+import re
+from collections.abc import Mapping
+
+from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
+from refactor.rewrites.shared.patterns import Pattern
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.expressions import Expression, evaluate, expression_of
+from refactor.syntax.preprocessor.simplifying import Simplifier
+from refactor.syntax.preprocessor.tokens import decode, encode
+
+_STAR = "any_part_"
+_OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
+_DIRECTIVE = re.compile(r"(?s)#\s*if(n?def)?\b\s*(.*)")
+_LOOSER = {"&&": ("||", "?"), "||": ("?",)}
+
+
+def _condition(text: str) -> tuple[str, Expression]:
+    if not (directive := _DIRECTIVE.fullmatch(text)):
+        raise Malformed("both sides must start with #if", text, 0)
+    condition = _OF_A_FAMILY.sub(_STAR, directive[2])
+    if directive[1]:
+        condition = f"{'!' if directive[1] == 'ndef' else ''}defined({condition})"
+    if not (tree := expression_of(condition)):
+        raise Malformed("this does not parse as a condition", text, directive.start(2))
+    return condition, tree
+
+
+class TermPattern:
+    def __init__(self, rewrite: Rewrite) -> None:
+        """May raise Malformed."""
+        (old, self.tree), (self._text, self.new_tree) = map(_condition, rewrite)
+        if _STAR in self._text and _STAR not in old:
+            raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
+        if all(PLACEHOLDER.fullmatch(name) or name == _STAR for name in self.tree.names):
+            raise Malformed("a pattern needs a macro's name", rewrite.pattern, 0)
+
+    def text_for(self, data: bytes, node: Expression) -> str | None:
+        held: dict[str, str] = {}
+        return self._filled(held) if _fits(self.tree, node, data, held) else None
+
+    def _filled(self, held: Mapping[str, str]) -> str:
+        def operand(name: re.Match[str]) -> str:
+            tree = expression_of(text := held[name[0]])
+            return f"({text})" if tree and tree.operands[1:] else text
+
+        return PLACEHOLDER.sub(operand, self._text).replace(_STAR, held.get(_STAR, ""))
+
+
+def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, str]) -> bool:
+    text = decode(data[node.start : node.end])
+    if pattern.operator == "name" and PLACEHOLDER.fullmatch(pattern.text):
+        return held.setdefault(pattern.text, text) == text
+    if pattern.operator == "()":
+        return _fits(pattern.operands[0], node, data, held)
+    if (pattern.operator, len(pattern.operands)) != (node.operator, len(node.operands)):
+        return False
+    if pattern.operator == "literal":
+        return pattern.text == node.text or evaluate(pattern) == evaluate(node) is not None
+    if pattern.operands:
+        pairs = zip(pattern.operands, map(_bare, node.operands), strict=True)
+        return all(_fits(one, other, data, held) for one, other in pairs)
+    if pattern.arguments != node.arguments:
+        return False
+    family = Pattern(pattern.text.replace(_STAR, "*"), "*")
+    if not family.is_family:
+        return pattern.text == node.text
+    part = family.rename(node.text) if node.text.startswith(family.old.partition("*")[0]) else None
+    return part is not None and held.setdefault(_STAR, part) == part
+
+
+def _bare(node: Expression) -> Expression:
+    return _bare(node.operands[0]) if node.operator == "()" else node
+
+
+class TermRewriter(Simplifier):
+    """It keeps each pair of an old term and its new text."""
+
+    def __init__(
+        self, data: bytes, tree: Expression, pattern: TermPattern, *, is_comment: bool = False
+    ) -> None:
+        super().__init__(data)
+        self._pattern, self._is_comment = pattern, is_comment
+        self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
+        self.replaced: list[tuple[Expression, str]] = []
+
+    def verdict(self, node: Expression, given: Condition) -> bytes | None:
+        text = self._pattern.text_for(self.data, node)
+        if text is None and self._is_comment and node.operator == "name":  # it leaves `defined` out
+            text = self._pattern.text_for(self.data, node._replace(operator="defined"))
+        if text is None:
+            return None
+        self.replaced.append((node, text))
+        new, parent = self._pattern.new_tree, self._parents.get(node, "()")
+        is_loose = (
+            bool(new.operands[1:]) if parent == "!" else new.operator in _LOOSER.get(parent, ())
+        )
+        return encode(f"({text})" if is_loose else text)

@@ -1,0 +1,207 @@
+"""Writes the text for a match, with what its placeholders hold and the matches inside those."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+
+from refactor.plan import Edit, splice
+from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.rewrites.pattern.matching import Binding, Match
+from refactor.rewrites.shared.filling import Filler
+from refactor.syntax.cpp.context import Statement, Statements, is_loose, statements_in
+from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import (
+    Kind,
+    as_block_comments,
+    bare_commas,
+    code_tokens,
+    decode,
+    encode,
+    runs_together,
+    tokenize,
+    words_of,
+)
+from refactor.syntax.source import Source, newline_near
+
+_BETWEEN_SEPARATORS = ("(", ",", "<", "[", "{"), (")", ",", ">", "]", "}")
+_APART = frozenset(b" \t\r\n(),;[]{}")
+
+
+class Template:
+    """A pattern's text, with all that holds for each of its matches."""
+
+    def __init__(self, pattern: CodePattern) -> None:
+        self.pattern, self.data = pattern, encode(pattern.rewrite.text)
+        elements, named = pattern.text_elements, pattern.rewrite.text.replace("$", "_")
+        self.holes = [element for element in elements if element.is_placeholder]
+        texts = ["", *(element.text for element in elements), ""]
+        self.alone = {
+            element
+            for before, element, after in zip(texts, elements, texts[2:], strict=False)
+            if before in _BETWEEN_SEPARATORS[0] and after in _BETWEEN_SEPARATORS[1]
+        }
+        self.may_tear = self.holes == elements or is_loose(named)
+        self.statements = (
+            statements_in(named.removesuffix(";"))
+            if ";" in named[:-1] or named.startswith("if")
+            else Statements.ONE
+        )
+        # Whether the commas that a macro around a match would see may be others.
+        self.moves_commas = _commas(pattern.text_elements) != _commas(pattern.elements)
+
+
+def _commas(elements: Sequence[Element]) -> list[str]:
+    depth, bare = 0, []
+    for element in elements:
+        depth += (element.text == "(") - (element.text == ")")
+        if not depth and (element.text == "," or element.is_placeholder):
+            bare.append(element.text)
+    return sorted(bare)
+
+
+class Writer:
+    def __init__(
+        self,
+        template: Template,
+        source: Source,
+        matches: Sequence[Match],
+        is_macro: Callable[[str], bool],
+    ) -> None:
+        self._template, self._source, self._is_macro = template, source, is_macro
+        self._matches, self._starts = matches, [match.start for match in matches]
+
+    def outermost(self, start: int, end: int) -> Iterator[Match]:
+        for match in self._matches[
+            bisect_left(self._starts, start) : bisect_left(self._starts, end)
+        ]:
+            if start <= match.start and match.end <= end:
+                yield match
+                start = match.end
+
+    def text_for(self, match: Match) -> bytes:
+        """Keep it apart from the tokens beside it."""
+        data, text = self._source.data, self._in_context(match, self._filled(match))
+        before, after = data[max(0, match.start - 2) : match.start], data[match.end : match.end + 2]
+        return _joined([before, text, after])[len(before) :].removesuffix(after)
+
+    def _filled(self, match: Match) -> bytes:
+        template, held = self._template, {b.name: b for b in reversed(match.bindings)}
+        leading, trailing, loose = self._comments(match)
+        pieces, position = [loose], 0
+        for hole in template.holes:
+            pieces.append(self._laid_out(template.data[position : hole.start], match))
+            binding, position = held[hole.text], hole.end
+            if binding.start < binding.end:
+                text = self._holding(hole, binding, match)
+                comments = leading.pop(binding, b""), trailing.pop(binding, b"")
+                pieces += (hole.lead, comments[0], text, comments[1], hole.trail)
+        pieces.append(self._laid_out(template.data[position:], match))
+        pieces[:0] = (comment.strip() + b" " for comment in (*leading.values(), *trailing.values()))
+        return _joined(pieces)
+
+    def _comments(self, match: Match) -> tuple[dict[Binding, bytes], dict[Binding, bytes], bytes]:
+        """Give those before a placeholder, those after one, and the rest."""
+        data, loose = self._source.data, b""
+        leading, trailing = dict[Binding, bytes](), dict[Binding, bytes]()
+        if b"/" not in data[match.start : match.end]:
+            return {}, {}, b""
+        edges = [match.start, *(at for b in match.bindings for at in b[1:3]), match.end]
+        for start, end in zip(edges[::2], edges[1::2], strict=True):
+            code = [token.start for token in code_tokens(data, start, end)]
+            after = next((b for b in match.bindings if b.start == end), None)
+            before = next((b for b in match.bindings if b.end == start), None)
+            for token in (t for t in tokenize(data, start, end) if t.kind is Kind.COMMENT):
+                comment = encode(as_block_comments(token.text))
+                if after and token.start > max(code, default=0):
+                    gap = b" " if data[token.end : token.end + 1].isspace() else b""
+                    leading[after] = leading.get(after, b"") + comment + gap
+                elif before and token.start < min(code, default=end):
+                    trailing[before] = trailing.get(before, b"") + b" " + comment
+                else:
+                    loose += comment + b" "
+        return leading, trailing, loose
+
+    def _laid_out(self, text: bytes, match: Match) -> bytes:
+        if b"\n" not in text:
+            return text
+        source = self._source
+        ending = newline_near(source.data, match.start) + encode(source.indent_at(match.start))
+        return text.replace(b"\n", b" \\" + ending if source.directive_at(match.start) else ending)
+
+    def _holding(self, hole: Element, binding: Binding, match: Match) -> bytes:
+        inner = (m for m in self.outermost(binding.start, binding.end) if m != match)
+        edits = (Edit("", m.start, m.end, self.text_for(m)) for m in inner)
+        text = splice(self._source.data, edits, binding.start, binding.end)
+        return b"(%s)" % text if self._comes_apart(hole, binding, text) else text
+
+    def _comes_apart(self, hole: Element, binding: Binding, text: bytes) -> bool:
+        template, source = self._template, self._source
+        if binding.kind == "comma_expression":
+            return True
+        if (
+            hole in template.alone
+            or hole.is_list
+            or template.holes == template.pattern.text_elements
+        ):
+            return False
+        after = template.data[hole.end :]
+        if binding.kind == "type_descriptor" or binding.kind == "sized_type_specifier":
+            return after.startswith(b"(") and not _is_one_name(text)
+        directive = source.directive_at(binding.start)
+        macro = source.macro_of(directive) if directive else None
+        filler = Filler(lambda _: None)
+        filler.outer = (macro.parameters or ()) if macro else ()
+        sides = (decode(side).replace("$", "_") for side in (template.data[: hole.start], after))
+        return filler.tears(lexemes_of(decode(text)), *map(lexemes_of, sides))
+
+    def _in_context(self, match: Match, text: bytes) -> bytes:
+        template, source = self._template, self._source
+        if template.pattern.category is Category.STATEMENT:
+            is_open = (
+                template.statements is Statements.OPEN_IF
+                and text_after(source, match.end) == "else"
+            )
+            is_one = template.statements is not Statements.SEVERAL and template.data and not is_open
+            return b"{ %s }" % text if match.is_body and not is_one else text
+        if "type" in match.kind or template.pattern.category is Category.TYPE:
+            return text
+        return b"(%s)" % text if self._tears(match, text) or self._splits(match, text) else text
+
+    def _tears(self, match: Match, text: bytes) -> bool:
+        source, (start, end) = self._source, match[:2]
+        if not self._template.may_tear:
+            return False
+        new, old = (
+            " ".join(t.text for t in code_tokens(own)) for own in (text, source.data[start:end])
+        )
+        statements = [Statement.around(source, start, end)]
+        if source.directive_at(start) and not (
+            text_before(source, start) and text_after(source, end)
+        ):
+            statements.append(Statement("!", ""))  # any operator may stand beside the macro
+        return any(statement.tears(new) and not statement.tears(old) for statement in statements)
+
+    def _splits(self, match: Match, text: bytes) -> bool:
+        """Whether a new comma would give a macro another argument."""
+        source = self._source
+        if not self._template.moves_commas:
+            return False
+        callee = next((callee.text for callee, _ in callees_around(source, match.start)), "")
+        old, new = (words_of(decode(own)) for own in (source.data[match.start : match.end], text))
+        is_macro = callee.isupper() or callee == "assert" or self._is_macro(callee)
+        return is_macro and bare_commas(new) > bare_commas(old)
+
+
+def _is_one_name(text: bytes) -> bool:
+    outer = text.partition(b"<")[0].strip() + text.rpartition(b">")[2] if b"<" in text else text
+    return decode(outer).replace("::", "").isidentifier()
+
+
+def _joined(pieces: Sequence[bytes]) -> bytes:
+    """As `joined`, and quicker where a bracket or a space shows that no tokens run together."""
+    text = b""
+    for piece in filter(None, pieces):
+        is_apart = not text or text[-1] in _APART or piece[0] in _APART
+        is_apart = is_apart or (text[-1:] == b"<" and piece[:1].isalpha()) or piece[:2] == b">("
+        text += piece if is_apart or not runs_together(text[-2:], piece[:2]) else b" " + piece
+    return text

@@ -1,0 +1,78 @@
+"""Gives each file whose code a rule changes its headers, or warns that it lacks one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
+from refactor.plan import Edit, Finding, Place, Severity, edits_by_path
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.languages import Language, is_header
+from refactor.syntax.preprocessor.tokens import words_of
+from refactor.syntax.regions import Context
+
+
+def added_includes(
+    project: Project, findings: Sequence[Finding], headers: Sequence[str]
+) -> Iterator[Finding]:
+    for path, edits in edits_by_path(findings).items():
+        source = project.source(path)
+        in_code = (e.start for e in edits if source.region_at(e.start).context is Context.CODE)
+        if source.language is Language.CPP and (first := min(in_code, default=None)) is not None:
+            cut = [range(edit.start + 1, edit.end) for edit in edits]
+            includer = Includer(TranslationUnit(project, path), before=first, avoided=cut)
+            for header in headers:
+                includer.add_as_spelled(header)
+            yield from includer.findings()
+
+
+def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
+    """Restate edits for the files as they are once they have the includes."""
+    inserted = edits_by_path(includes)
+
+    def moved(edit: Edit) -> Edit:
+        growth = sum(len(e.text) for e in inserted.get(edit.path, ()) if e.start <= edit.start)
+        absorbed = tuple(map(moved, edit.absorbed))
+        return edit._replace(start=edit.start + growth, end=edit.end + growth, absorbed=absorbed)
+
+    return [finding._replace(edits=tuple(map(moved, finding.edits))) for finding in findings]
+
+
+def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
+    first_uses: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        for name in _macros_brought_in(finding):
+            first_uses.setdefault((name, finding.edits[0].path), finding)
+    lacking: dict[tuple[str, str], list[Place]] = defaultdict(list)
+    for (name, path), finding in first_uses.items():
+        homes = [definition.path for definition in project.bindings.definitions(name)]
+        headers = list(filter(is_header, homes))
+        if not headers or not finding.place or not project.includes.unit_of(path).isdisjoint(homes):
+            continue
+        if not project.bindings.is_sure(name, project.source(path), finding.edits[0].start):
+            lacking[name, headers[0]].append(finding.place._replace(label=name))
+    for (name, header), (first, *others) in lacking.items():
+        message = f"this file now uses {name}, and does not include {header}, which defines it"
+        advice = "Give the header, as your files name it, to --add-include."
+        yield Finding(
+            Severity.WARNING,
+            message,
+            first,
+            advice,
+            tuple(others),
+            code=Code.HEADER_NOT_INCLUDED,
+            subject=header,
+        )
+
+
+def _macros_brought_in(finding: Finding) -> Sequence[str]:
+    if finding.code is not Code.USE_REPLACED:
+        return finding.needs
+    texts = (macro.text for macro in finding.replaces if macro.name == finding.subject)
+    return [
+        word
+        for text in texts
+        for word in words_of(text or "")
+        if word.isupper() and word != finding.subject
+    ]

@@ -1,0 +1,46 @@
+"""Cuts classes into their members."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.outline import Item, split_items
+from refactor.syntax.preprocessor.tokens import Token, Tokens
+
+_ACCESS = ("public", "protected", "private")
+
+
+def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
+    """Put each class's members, with its head, in the place of the class."""
+    for item in _as_declared(items):
+        head, words = class_head(item.tokens), item.words
+        opening = words.index("{") if head and head.is_definition and "{" in words else None
+        if head and opening is not None and "(" not in words[:opening][-3:]:
+            body = _without_labels(item.tokens[opening + 1 :])
+            members = split_items(body, (*item.namespace, head.name[-1]))
+            yield from with_members(members, item.tokens[:opening])
+        elif outer and "friend" in words:  # it declares a function of the namespace
+            yield item._replace(namespace=item.namespace[:-1]), ()
+        else:
+            yield item, outer
+
+
+def _as_declared(items: Iterable[Item]) -> list[Item]:
+    """An outline ends an item after `API(int)`, and not after a macro that opens a namespace."""
+    found: list[Item] = []
+    for item in items:
+        first, *rest = (token.text for token in item.tokens[:2])
+        follows_call = bool(found) and found[-1].tokens[-1].text == ")"
+        if follows_call and not first.isupper() and rest in (["("], [";"]):
+            item = item._replace(tokens=found.pop().tokens + item.tokens)
+        elif first.isupper() and rest in (["class"], ["struct"]) and "{" in item.words:
+            item = item._replace(tokens=item.tokens[1:])
+        found.append(item)
+    return found
+
+
+def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
+    for index, token in enumerate(tokens):
+        if token.text not in _ACCESS and not (
+            token.text == ":" and tokens[index - 1].text in _ACCESS
+        ):
+            yield token

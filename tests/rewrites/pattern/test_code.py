@@ -1,0 +1,265 @@
+import random
+
+import pytest
+
+from refactor.plan import Proof, Severity
+from tests.support import execute, plan_for, table
+from tests.verify.builds.test_database import VERIFY, with_database
+
+CAST = "static_cast<$T>($X)=>Convert<$T>()($X)"
+OK = "ASSERT_EQ(OK, $X)=>ASSERT_OK($X)"
+SKIP = "if (noGpu()) return;=>SKIP();"
+PLUS = "$A + 1=>next($A)"
+
+
+def in_function(code):
+    return f"void f() {{\n  {code}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "before", "after"),
+    **table(
+        nested=(
+            CAST,
+            "g(static_cast<A<B>>(static_cast<int>(x) * 2));",
+            "g(Convert<A<B>>()(Convert<int>()(x) * 2));",
+        ),
+        launch=(CAST, "k<T><<<static_cast<int>(n), 1>>>(p);", "k<T><<<Convert<int>()(n), 1>>>(p);"),
+        a_launch_itself=(
+            "k<<<$G, $B>>>($$$A)=>launch(k, $G, $$$A)",
+            "k<<<n + 1, 2>>>(p, q);",
+            "launch(k, n + 1, p, q);",
+        ),
+        layout=(OK, "ASSERT_EQ( OK,\n    g(1,\n      2) );", "ASSERT_OK(g(1,\n      2));"),
+        comments=(
+            OK,
+            "ASSERT_EQ(/* a */ OK, /*b=*/g(/* c */)  // d\n);",
+            "/* a */ ASSERT_OK(/*b=*/g(/* c */) /* d */);",
+        ),
+        statement=(SKIP, "if (noGpu())\n    return;\n  a();", "SKIP();\n  a();"),
+        block=(
+            "if ($C) { abort(); }=>CHECK(!$C);",
+            "if (a && b) {\n    abort();\n  }",
+            "CHECK(!(a && b));",
+        ),
+        left_operand=(PLUS, "x = a * b + 1 + 1;", "x = next(next(a * b));"),
+        parentheses_around=(
+            "twice($X)=>$X + $X",
+            "y = 3 * twice(a), twice(b | c);",
+            "y = 3 * (a + a), (b | c) + (b | c);",
+        ),
+        twice_the_same=("$X * $X=>square($X)", "g(a.b * a . b, a * b);", "g(square(a.b), a * b);"),
+        lists=(
+            "log($F, $$$R)=>put(1, $F, $$$R)",
+            'log("a"); log("b", c, d);',
+            'put(1, "a"); put(1, "b", c, d);',
+        ),
+        last_of_a_list=(
+            "log($$$R, $L)=>put($L, $$$R)",
+            "log(a); log(a, b, c);",
+            "put(a); put(c, a, b);",
+        ),
+        a_type=(
+            "std::vector<$T>=>Vec<$T>",
+            "std::vector<std::vector<int*>> v;",
+            "Vec<Vec<int*>> v;",
+        ),
+        a_name=("NULL=>nullptr", "g(NULL, a.NULL);", "g(nullptr, a.NULL);"),
+        a_string=(
+            'open($P, "r")=>read($P)',
+            'open(a, "r"); open(a, "w");',
+            'read(a); open(a, "w");',
+        ),
+        functional_cast=(
+            "static_cast<$T>($X)=>$T($X)",
+            "g(static_cast<long long>(a));",
+            "g((long long)(a));",
+        ),
+        lambda_and_list=(
+            "old($X)=>now($X)",
+            "g({1, old(2)}, [] { return old(3); });",
+            "g({1, now(2)}, [] { return now(3); });",
+        ),
+        loops=(
+            "old($X)=>now($X)",
+            "for (i = old(0); i < old(1); old(i)) do old(2); while (old(3));",
+            "for (i = now(0); i < now(1); now(i)) do now(2); while (now(3));",
+        ),
+        after_a_macro=("old($X)=>now($X)", "EACH(i, n) old(i);", "EACH(i, n) now(i);"),
+        braces_for_two=(
+            "lock();=>a(); b();",
+            "if (c) lock();\n  lock();",
+            "if (c) { a(); b(); }\n  a(); b();",
+        ),
+        comma_in_a_macro=(
+            "static_cast<$T>($X)=>To<$T, 1>($X)",
+            "CHECK(static_cast<A>(a));",
+            "CHECK((To<A, 1>(a)));",
+        ),
+        wrapped_once=("g($X)=>CHECK(g($X))", "g(1); CHECK(g(2));", "CHECK(g(1)); CHECK(g(2));"),
+        no_new_token=("neg($X)=>-$X", "a = b -neg(c);", "a = b -(-c);"),
+        deleted=("trace($$$A);=>", "a();\n  trace(1);\n  if (b) trace(2);", "a();\n  if (b) {  }"),
+    ),
+)
+def test_a_match_is_rewritten(project, rewrite, before, after):
+    project.write({"a.cu": in_function(before)}).apply("--rewrite", rewrite)
+    assert project.read("a.cu") == in_function(after)
+
+
+def test_it_reaches_macro_bodies_and_every_branch(project):
+    source = (
+        "#define M(a) \\\r\n  g(#a, old(a##b)); \\\r\n  if (old(a)) {\r\n"
+        "#if 0\r\nint a = old(1);\r\n#else\r\n__device__ int h() { return old(2); }\r\n#endif\r\n"
+        "struct S { S() : m(old(3)) {} enum E { kA = old(4), kB }; };\r\n"
+    )
+    assert project.write({"a.h": source}).apply("--rewrite", "old($X)=>now($X)").err == ""
+    assert project.read("a.h") == source.replace("old", "now")
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "source"),
+    **table(
+        precedence=(PLUS, in_function("x = d + 1 * e;")),
+        member=("old($X)=>now($X)", in_function("a.old(1); p->old(2); n::old(3); older(4);")),
+        declaration=(
+            "old($X)=>now($X)",
+            "int old(T);\nstruct S { S() : old(1) {} void old(T) {} };\n",
+        ),
+        other_count=("old($X)=>now($X)", in_function("old(); old(1, 2);")),
+        with_else=(SKIP, in_function("if (noGpu()) return;\n  else a();")),
+        text=(
+            OK,
+            in_function('// ASSERT_EQ(OK, a)\n  g("ASSERT_EQ(OK, a)", R"(ASSERT_EQ(OK, a))");'),
+        ),
+        its_macro=(OK, "#define ASSERT_OK(x) INNER(x)\n#define INNER(x) ASSERT_EQ(OK, x)\n"),
+        its_functor=(
+            CAST,
+            (
+                "template <class T> struct Convert {\n"
+                "  T operator()(int a) { return static_cast<T>(a); }\n};\n"
+            ),
+        ),
+        its_function=(PLUS, "int next(int a) { return a + 1; }\n"),
+        exempt=(OK, in_function("ASSERT_EQ(OK, a);  // pdrefactor: ignore")),
+    ),
+)
+def test_the_rest_is_left(project, rewrite, source):
+    run = project.write({"a.cc": source}).leaves_alone("--rewrite", rewrite)
+    assert "left this" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "source", "warning"),
+    [
+        ("old($X)=>now($X)", in_function("x = = old(1) ] 2;"), "does not parse"),
+        ("old($X)=>now($X)", "#define M(now) old(now)\n", "now is a parameter"),
+        ("old($X, 1)=>now($X)", in_function("old(a,\n#if A\n1\n#endif\n);"), "a directive stands"),
+        ("old($X)=>now($X, $X)", in_function("old(i++);"), "repeats the argument `i++`"),
+        ("$X * $X=>sq($X)", in_function("y = g() * g();"), "no longer repeats"),
+        ("old($X)=>now($X)", "int a;\n", "matches nothing"),
+    ],
+)
+def test_a_doubt_is_a_warning(project, rewrite, source, warning):
+    assert warning in project.write({"a.cc": source}).refuses("--rewrite", rewrite, "--strict").err
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "pointer"),
+    [
+        ("f($X)=>g($X, $Y)", "  g($X, $Y)\n        ^"),
+        ("f($X=>g($X)", "  f($X\n   ^"),
+        ("f($X) g=>h", "does not parse"),
+        ("f($x)=>g", "in capitals"),
+        ("$X=>g($X)", "more than placeholders"),
+        ("f($X)", "PATTERN=>TEXT"),
+        ("#if A=>B", "must start with #if"),
+    ],
+)
+def test_a_bad_pattern_is_an_error_that_points_at_it(project, rewrite, pointer):
+    assert pointer in project.write({"a.cc": ""}).leaves_alone("--rewrite", rewrite, status=2).err
+
+
+def test_a_macro_that_would_get_another_argument_is_refused(project):
+    source = "#define TO(t, x) static_cast<t>(x)\n" + in_function("g(static_cast<P<A, B>>(a));")
+    run = project.write({"a.cc": source}).refuses("--rewrite", "static_cast<$T>($X)=>TO($T, $X)")
+    assert "does not take 3 arguments" in run.err
+
+
+def test_a_saved_pattern_serves_the_hook_but_a_swap_is_not_saved(project):
+    project.write({"a.cc": in_function("ASSERT_EQ(OK, a);")})
+    project.apply("--rewrite", OK, "--add-include", "<ok.h>", "--save")
+    project.write({"b.cc": in_function("ASSERT_EQ(OK, b);")})
+    assert project.run("check", "b.cc").status == 1
+    project.apply()
+    assert project.read("b.cc") == "#include <ok.h>\n\n" + in_function("ASSERT_OK(b);")
+    assert "cannot save" in project.refuses("--rewrite", "g($A, $B)=>g($B, $A)", "--save").err
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"), [("g(0, x)", "Same tokens"), ("g(1, x)", "1 of 1 changed")]
+)
+def test_verification_proves_a_fold_and_builds_the_rest(project, body, outcome):
+    source = f"void g(int, int);\n#define G(x) {body}\n" + in_function("g(0, 2);")
+    run = with_database(project, {"a.cc": source}).run(
+        "apply", "--rewrite", "g(0, $X)=>G($X)", *VERIFY
+    )
+    assert (run.status, outcome in run.out, "Same" in run.out) == (0, True, outcome[0] == "S")
+
+
+def test_a_branch_is_carried_across_a_pattern(project):
+    project.write({"a.cc": in_function("ASSERT_EQ(OK, a);")}).commit().git("branch", "-M", "main")
+    project.git("checkout", "-qb", "topic")
+    project.write({"a.cc": in_function("ASSERT_EQ(OK, a);\n  ASSERT_EQ(OK, b);")}).commit()
+    project.git("checkout", "-q", "main")
+    project.apply("--rewrite", OK, "--save")
+    project.commit().git("checkout", "-q", "topic")
+    assert project.run("rebase", "main").status == 0
+    assert project.read("a.cc") == in_function("ASSERT_OK(a);\n  ASSERT_OK(b);")
+
+
+def expression(chance, depth, leaves):
+    if not depth:
+        return chance.choice(leaves)
+    left, right = (expression(chance, chance.randrange(depth), leaves) for _ in "ab")
+    shapes = ["({} + {})", "p({}, {})", "({})[{}]", "q<int>({}, ~{})", "({} ? {} : 0)"]
+    return chance.choice(shapes).format(left, right)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_expansions_fold_back_into_calls_with_the_same_tokens(tmp_path, seed):
+    chance = random.Random(seed)
+    body = f"mark({expression(chance, 3, ['A_', 'B_', '7'])}, A_, B_)"
+
+    def use(depth):
+        held = (
+            use(depth - 1) if depth and chance.random() < 0.4 else expression(chance, 2, "xyz")
+            for _ in "ab"
+        )
+        return (
+            body.replace("A_", "\1")
+            .replace("B_", "\2")
+            .replace("\1", next(held))
+            .replace("\2", next(held))
+        )
+
+    places = [
+        "int v = {};",
+        "void f() {{ if ({}) return; }}",
+        "#define W g({})\nint w = W;",
+        "#if 1\nT t{{{}}};\n#endif",
+    ]
+    source = f"#define M(A_, B_) {body}\n" + "".join(
+        f"{place.format(use(1))}\n" for place in places
+    )
+    rewrite = body.replace("A_", "$A").replace("B_", "$B") + "=>M($A, $B)"
+    plan = plan_for({"a.cc": source}, rewrite=rewrite, no_format=True)
+    result = plan.changed["a.cc"].current
+    assert (result.count(b"mark"), plan.having(Severity.WARNING)) == (1, [])
+    assert {edit.proof for finding in plan.findings for edit in finding.edits} == {
+        Proof.SAME_TOKENS
+    }
+    old, new = (
+        execute(["cc", "-E", "-P", "-"], tmp_path, stdin=text).stdout
+        for text in (source.encode(), result)
+    )
+    assert b"".join(old.split()) == b"".join(new.split()) != b""

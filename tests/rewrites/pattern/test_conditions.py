@@ -1,0 +1,66 @@
+import pytest
+
+from tests.rewrites.retire.test_assuming import lines
+from tests.support import table
+from tests.verify.builds.test_database import VERIFY, with_database
+
+HAS = "#if defined(NO_X)=>#if !HAS_X"
+FAMILY = "#if OS_*=>#if defined(OS_*)"
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "before", "after"),
+    **table(
+        ifdef=(HAS, "#  ifdef NO_X / #  endif  // NO_X", "#  if !HAS_X / #  endif  // !HAS_X"),
+        ifndef=(
+            HAS,
+            "#ifndef NO_X / #else /* !defined(NO_X) */ / #endif",
+            "#if HAS_X / #else /* HAS_X */ / #endif",
+        ),
+        term=(HAS, "#if A && !(defined NO_X) || B / #endif", "#if A && HAS_X || B / #endif"),
+        alone=(
+            FAMILY,
+            "#if !OS_A / #elif OS_B / #endif  // OS_A",
+            "#ifndef OS_A / #elif defined(OS_B) / #endif  // OS_A",
+        ),
+        longer=(
+            FAMILY,
+            "#if OS_A||!OS_B && OS_C > 1 / #endif",
+            "#if defined(OS_A)||!defined(OS_B) && OS_C > 1 / #endif",
+        ),
+        looser=(
+            "#ifdef A=>#if B || C",
+            "#if D && defined(A) / #elif !defined(A) / #endif",
+            "#if D && (B || C) / #elif !(B || C) / #endif",
+        ),
+        placeholder=(
+            "#if V >= $N=>#if AT_LEAST($N)",
+            "#if (V >= 12) && V > 3 / #endif",
+            "#if AT_LEAST(12) && V > 3 / #endif",
+        ),
+        default=(HAS, "#ifndef NO_X / #define NO_X / #endif", None),
+        where_the_new_is_set=(HAS, "#ifdef NO_X / #define HAS_X 0 / #endif", None),
+        no_term=(FAMILY, "#if defined(OS_A) || _OS_B / int a = OS_A; / #endif", None),
+    ),
+)
+def test_a_term_is_rewritten(project, rewrite, before, after):
+    project.write({"a.cc": lines(before)}).apply("--rewrite", rewrite)
+    assert project.read("a.cc") == lines(after or before)
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "definition", "warning"),
+    [(FAMILY, "#define OS_A 0", "OS_A is defined as 0"), (HAS, "#define HAS_X", "with no value")],
+)
+def test_a_definition_that_turns_the_new_test_is_named(project, rewrite, definition, warning):
+    project.write({"a.cc": lines(f"{definition} / #if OS_A || defined(NO_X) / #endif")})
+    assert warning in project.refuses("--rewrite", rewrite, "--strict").err
+
+
+def test_without_its_header_the_new_test_is_refused_and_with_it_proved(project):
+    source = lines("#ifdef NO_X / int a; / #else / int b; / #endif")
+    with_database(project, {"a.cc": source}, header={"inc/has.h": "#define HAS_X 1\n"})
+    run = project.refuses("--rewrite", HAS, *VERIFY)
+    assert "does not include inc/has.h" in run.err
+    run = project.run("apply", "--rewrite", HAS, "--add-include", "has.h", *VERIFY)
+    assert (run.status, "Same tokens" in run.out) == (0, True), run.text

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.rewrites.retire.test_assuming import lines
+from tests.support import table
+
+HEADERS = {"lib/new.h": "#define NEW(x) x\n", "lib/all.h": '#include "lib/new.h"\n'}
+REWRITE = ("--rewrite", "old($X)=>NEW($X)")
+
+
+@pytest.mark.parametrize(
+    ("header", "opening"),  # with a + before each line that is added
+    **table(
+        sorted_in_its_block=(
+            "lib/new.h",
+            (
+                '#include <map> /  / #include "lib/a.h" / +#include "lib/new.h" '
+                '/ #include "lib/z.h" /  / #include "z/a.h"'
+            ),
+        ),
+        after_the_own_header=(
+            "lib/new.h",
+            '#include "main.h" / +#include "lib/new.h" / #include "z.h"',
+        ),
+        among_the_standard=(
+            "<set>",
+            '#include <map> / +#include <set> / #include <vector> /  / #include "a.h"',
+        ),
+        as_its_folder_is=("lib/new.h", "#include <lib/a.h> / +#include <lib/new.h>"),
+        not_under_a_condition=(
+            "lib/new.h",
+            '#include "a.h" / +#include "lib/new.h" / #if A / #include "lib/a.h" / #endif',
+        ),
+        the_first=("lib/new.h", '// Licence /  / #pragma once / +#include "lib/new.h" / '),
+        it_has_it=("lib/new.h", '#include "lib/all.h"'),
+    ),
+)
+def test_an_include_goes_where_the_others_suggest(project, header, opening):
+    before = "".join(line for line in lines(opening).splitlines(True) if line[0] != "+")
+    project.write({**HEADERS, "main.cc": before + "int a = old(1);\n", "b.cc": "int b;\n"})
+    project.apply(*REWRITE, "--add-include", header)
+    assert project.read("main.cc") == lines(opening).replace("+", "") + "int a = NEW(1);\n"
+    assert project.read("b.cc") == "int b;\n"
+
+
+def test_it_works_with_a_rename_and_spares_comments_and_the_header_itself(project):
+    files = {"new.h": "#define OLD 1\n", "a.cc": "int a = OLD;\n", "b.cc": "// OLD\n"}
+    project.write(files).apply("--rename", "OLD=NOW_1", "--add-include", "new.h")
+    assert [path for path in files if "#include" in project.read(path)] == ["a.cc"]
+
+
+@pytest.mark.parametrize("rule", [REWRITE, ("--replace", "old(x)=NEW(x)")])
+def test_without_it_a_header_that_does_not_reach_is_named(project, rule):
+    uses = "#define old(x) x\nint a = old(1);\n"
+    project.write({**HEADERS, "a.cc": uses, "b.cc": '#include "lib/all.h"\n' + uses})
+    warnings = project.refuses(*rule, "--strict").err
+    assert "a.cc:2:9: warning: this file now uses NEW, and does not include lib/new.h" in warnings
+    assert "b.cc" not in warnings.partition("Worth")[0]
