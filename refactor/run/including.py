@@ -16,15 +16,24 @@ from refactor.syntax.regions import Context
 def added_includes(
     project: Project, findings: Sequence[Finding], headers: Sequence[str]
 ) -> Iterator[Finding]:
+    includers: dict[str, Includer] = {}
     for path, edits in edits_by_path(findings).items():
         source = project.source(path)
         in_code = (e.start for e in edits if source.region_at(e.start).context is Context.CODE)
         if source.language is Language.CPP and (first := min(in_code, default=None)) is not None:
-            cut = [range(edit.start + 1, edit.end) for edit in edits]
-            includer = Includer(TranslationUnit(project, path), before=first, avoided=cut)
-            for header in headers:
+            cut = [range(edit.start, edit.end + 1) for edit in edits]
+            includers[path] = Includer(TranslationUnit(project, path), before=first, avoided=cut)
+    for header in headers:
+        served = {path for path, includer in includers.items() if includer.lacks(header)}
+        for path in sorted(served):
+            includer = includers[path]
+            others = served.intersection(project.includes.unit_of(path)) - {path}
+            if any(map(includer.surely_has, others)):
+                served.remove(path)  # it includes a file that gets the header
+            else:
                 includer.add_as_spelled(header)
-            yield from includer.findings()
+    for includer in includers.values():
+        yield from includer.findings()
 
 
 def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
@@ -32,7 +41,8 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
     inserted = edits_by_path(includes)
 
     def moved(edit: Edit) -> Edit:
-        growth = sum(len(e.text) for e in inserted.get(edit.path, ()) if e.start <= edit.start)
+        earlier = (other for other in inserted.get(edit.path, ()) if other.end <= edit.start)
+        growth = sum(len(other.text) - (other.end - other.start) for other in earlier)
         absorbed = tuple(map(moved, edit.absorbed))
         return edit._replace(start=edit.start + growth, end=edit.end + growth, absorbed=absorbed)
 

@@ -55,3 +55,14 @@ def test_without_it_a_header_that_does_not_reach_is_named(project, rule):
     warnings = project.refuses(*rule, "--strict").err
     assert "a.cc:2:9: warning: this file now uses NEW, and does not include lib/new.h" in warnings
     assert "b.cc" not in warnings.partition("Worth")[0]
+
+
+def test_a_late_include_moves_up_and_a_file_that_gets_it_from_another_needs_none(project):
+    late = lines('#include <map> / int a = old(1); /  / #include "lib/new.h" /  / int b;')
+    project.write({**HEADERS, "a.h": late, "a.cc": '#include "b.h"\nint c = old(1);\n'})
+    project.write({"b.h": "#include <set>\nint d = old(1);\n"})
+    project.apply(*REWRITE, "--add-include", "lib/new.h")
+    assert project.read("a.h") == lines(
+        '#include <map> / #include "lib/new.h" / int a = NEW(1); /  / int b;'
+    )
+    assert ["new.h" in project.read(path) for path in ("a.cc", "b.h")] == [False, True]

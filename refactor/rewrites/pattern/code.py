@@ -8,6 +8,7 @@ from functools import cached_property
 from refactor.codes import Code
 from refactor.model.expansions import macros_at, variants
 from refactor.model.includes import walk
+from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
 from refactor.rewrites.pattern.code_patterns import CodePattern
@@ -35,10 +36,17 @@ class CodeRewriter:
         self.has_matched = False
 
     @cached_property
+    def _uses(self) -> list[Occurrence]:
+        """Those of the names that the text brings in."""
+        return list(self._project.macros.occurrences(self._new_words, self._project.code_paths))
+
+    @cached_property
     def _macros(self) -> tuple[str, ...]:
-        """Those of the project that the text brings in."""
-        found = self._project.macros.occurrences(self._new_words, self._project.code_paths)
-        return tuple(sorted({use.name for use in found if use.defined_macro}))
+        return tuple(sorted({use.name for use in self._uses if use.defined_macro}))
+
+    @cached_property
+    def _naming(self) -> set[str]:
+        return {use.path for use in self._uses if use.is_code and use.name not in self._macros}
 
     @cached_property
     def _called(self) -> set[str]:
@@ -107,7 +115,7 @@ class CodeRewriter:
     def _definitions_in(self, source: Source) -> Iterator[range]:
         """A functor must not come to call itself."""
         names = self._new_words
-        if not any(encode(name) in source.data for name in names):
+        if source.path not in self._naming:
             return
         for item, class_head in with_members(outline(source), ()):
             signature = read_signature(item.tokens)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -82,11 +83,14 @@ class Finder:
             data = self._tokens_of_code
         if end:
             found, is_clean = _match_alone(pattern, data[offset:end], self._plain[offset:end])
-            self.matches += (match.moved(offset) for match in found)
+            found = [match.moved(offset) for match in found]
+            if not is_clean:  # its brackets leave no doubt where each part ends
+                fitting = (held for stop, held in self._token_fits(offset) if stop == end)
+                found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
         else:
             found, is_clean = _matches_in(pattern, data, self._fragment(offset), offset)
-            self.matches += found
-        if not found and not is_clean and self._do_tokens_fit(offset):
+        self.matches += found
+        if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
 
     def _end_of_cast(self, offset: int) -> int | None:
@@ -109,19 +113,19 @@ class Finder:
             self._last = statement_around(self._code, offset, limits, has_blocks=has_blocks)
         return self._last
 
-    def _do_tokens_fit(self, offset: int) -> bool:
+    def _token_fits(self, offset: int) -> Iterator[tuple[int, tuple[Binding, ...]]]:
         data, pattern = self._source.data, self._pattern
 
         def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
             depth = 0
-            for _, token in zip(range(_LONGEST_HOLE), code_tokens(data, start), strict=False):
+            for token in islice(code_tokens(data, start), _LONGEST_HOLE):
                 depth += (token.text in "([{") - (token.text in ")]}")
                 if depth < 0 or (not depth and token.text in (";" if element.is_list else ";,")):
                     return
                 if not depth:
                     yield token.end, ""
 
-        return any(_fits(pattern.elements[pattern.first_fixed :], data, offset, ends, ()))
+        return _fits(pattern.elements[pattern.first_fixed :], data, offset, ends, ())
 
 
 @lru_cache(maxsize=1 << 14)

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import takewhile
 
 from refactor.codes import Code
+from refactor.model.definitions import has_guard
 from refactor.model.includes import Include, includes_in
 from refactor.model.translation_unit import TranslationUnit
-from refactor.plan import Attention, Finding, Severity
+from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.syntax.cpp.outline import line_before, start_of_code
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.directives import Directive
@@ -42,23 +43,57 @@ class Includer:
         if name not in seen:
             self._wanted[name] = is_quoted
 
-    def add_as_spelled(self, header: str) -> None:
-        """Include `<a.h>`, `"a.h"` or a bare name, unless the file has it or is a part of it."""
+    def surely_has(self, path: str) -> bool:
+        return self.unit.surely_sees(path, self._before)
+
+    def lacks(self, header: str) -> bool:
+        """`header` is `<a.h>`, `"a.h"` or a bare name. A file that it includes does not lack it."""
         source, name, includes = self._source, header.strip('<>"'), self._project.includes
-        own = includes_in(source)
         path = includes.resolve(Include(source, Directive(0, 0, "", 0), name, header[0] != "<"))
-        if path and (source in includes.reach(path) or self.unit.surely_sees(path, self._before)):
-            return
-        known = source.condition_at(self._before)
-        earlier = (include for include in own if include.directive.start < self._before)
-        if any(
-            i.name == name and implies(known, source.condition_at(i.directive.start))
-            for i in earlier
+        if path and (
+            source in includes.reach(path) or self.surely_has(path) or self._inherits(path)
         ):
-            return
+            return False
+        known = source.condition_at(self._before)
+        starts = (
+            include.directive.start for include in includes_in(source) if include.name == name
+        )
+        return not any(
+            at < self._before and implies(known, source.condition_at(at)) for at in starts
+        )
+
+    def _inherits(self, path: str) -> bool:
+        """Whether it is a fragment with no guard and no includes, whose readers all have a file."""
+        source, includes = self._source, self._project.includes
+        if not is_header(source.path) or has_guard(source) or includes_in(source):
+            return False
+        readers = includes.readers(source.path) - {source.path}
+        units = list(filter(includes.is_unit, readers))
+        return (
+            bool(units)
+            and all(path in includes.unit_of(unit) for unit in units)
+            and all(map(is_header, includes.includers[source.path]))
+        )
+
+    def add_as_spelled(self, header: str) -> None:
+        name, own = header.strip('<>"'), includes_in(self._source)
         folder = name.partition("/")[0]
         alike = [include.is_quoted for include in own if include.name.partition("/")[0] == folder]
         self._wanted[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
+
+    def _late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
+        """An include that comes too late for the change moves up."""
+        source = self._source
+        for _, directive, name, _ in includes_in(source):
+            start, end = source.line_start(directive.start), source.next_line(directive.end)
+            is_plain = not source.condition_at(start) and b"//" not in source.data[start:end]
+            is_free = not any(span.start <= end and start < span.stop for span in self._avoided)
+            if name in names and start > self._before and is_plain and is_free:
+                following = source.next_line(end)
+                is_alone = not (
+                    source.data[source.line_start(start - 1) : start] + source.data[end:following]
+                ).strip()
+                yield Edit(source.path, start, following if is_alone else end, b"")
 
     def findings(self) -> Iterator[Finding]:
         by_offset: dict[int, list[str]] = defaultdict(list)
@@ -72,7 +107,7 @@ class Includer:
                 Severity.CHANGE,
                 f"include {', '.join(names)}",
                 self._project.place(self._source.path, offset),
-                edits=(edit,),
+                edits=(edit, *self._late_copies(names)),
                 attention=Attention.INSERTED,
                 code=Code.INCLUDE_ADDED,
             )
@@ -99,7 +134,7 @@ class Includer:
             start, end = include.directive[:2]
             if start > min(source.first_token, self._before) or source.condition_at(start):
                 continue
-            if any(start in span or end in span for span in self._avoided):
+            if any(span.start < end and start < span.stop - 1 for span in self._avoided):
                 continue
             if not blocks or source.next_line(blocks[-1][-1].directive.end) != source.line_start(
                 start

@@ -5,7 +5,6 @@ Each text here keeps the file's offsets. A whole file would take too long, and o
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -25,6 +24,10 @@ _AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")
 _BEFORE_INITIALIZER = re.compile(rb"(?:[=,(]\s*|\breturn\s*|[\w>])\Z")
 _GROUP = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _MACRO_WITH_NO_END = re.compile(rb"(?m)^[ \t]*[A-Z_][A-Z\d_]*(?:%s\s|\r?\n)(?=\s*[\w{])" % _GROUP)
+_TYPE_ARGUMENT = re.compile(
+    rb"(?<=[(,])\s*(?:(?:const|unsigned|long|short|char|int|bool|float|double|void)\b[\w\s:]*"
+    rb"|[\w:]+\s*(?:<[\w\s:,*<>]*>|(?=[*&])))[\s*&]*(?=[,)])"
+)
 _FRAMES = (
     (b"void f() { ", b" }"),
     (b"", b""),
@@ -94,13 +97,20 @@ def alone(text: bytes, start: int) -> Fragment:
 
 def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
     end = start + len(text)
-    closed = (_MACRO_WITH_NO_END.sub(lambda m: m[0][:-1] + b";", own) for own in [text])
-    for own in chain([text], (other for other in closed if other != text)):
+    for own in _with_macros_tamed(text):
         for is_blanked in (False, True):
             for opening, closing in _FRAMES:
                 whole = opening + own + (b"" if opening.startswith(b"enum") else ending) + closing
                 tokens = list(code_tokens(whole)) if is_blanked else ()
                 yield Fragment(Tree(whole, tokens, 0).root, start - len(opening), start, end)
+
+
+def _with_macros_tamed(text: bytes) -> Iterator[bytes]:
+    """A macro may need no `;`, and may take a type as an argument."""
+    yield text
+    closed = _MACRO_WITH_NO_END.sub(lambda match: match[0][:-1] + b";", text)
+    named = _TYPE_ARGUMENT.sub(lambda match: b"_" * len(match[0]), closed)
+    yield from (other for other in dict.fromkeys([closed, named]) if other != text)
 
 
 def _start(text: bytes, offset: int, limit: int) -> int:

@@ -85,6 +85,16 @@ def in_function(code):
             "for (i = old(0); i < old(1); old(i)) do old(2); while (old(3));",
             "for (i = now(0); i < now(1); now(i)) do now(2); while (now(3));",
         ),
+        type_in_a_macro=(
+            OK,
+            "ASSERT_EQ(OK, GET(const char*, a));",
+            "ASSERT_OK(GET(const char*, a));",
+        ),
+        odd_cast=(
+            CAST,
+            "static_cast<A &(B::*)(int)>(GET(int, a));",
+            "Convert<A &(B::*)(int)>()(GET(int, a));",
+        ),
         after_a_macro=("old($X)=>now($X)", "EACH(i, n) old(i);", "EACH(i, n) now(i);"),
         braces_for_two=(
             "lock();=>a(); b();",
