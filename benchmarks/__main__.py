@@ -1,6 +1,5 @@
 """Usage: python -m benchmarks TREE [--expected COMMIT]. TREE is cloned, and never changed."""
 
-import compileall
 import os
 import shutil
 import sys
@@ -11,11 +10,9 @@ from typing import Annotated
 
 import typer
 
-import refactor
 from benchmarks.branches import report_rebase
-from benchmarks.growth import report_growth
-from benchmarks.measure import Job, Measurement, compare, git, run_once
-from benchmarks.peers import SED_THEN_FORMAT, peer_commands
+from benchmarks.measure import Job, Measurement, compare, git, prepare, run_once
+from benchmarks.peers import SED_THEN_FORMAT, pattern_command, peer_commands
 
 _RENAME = "pdrefactor apply --select pt-register"
 _CHECK = "pdrefactor check"
@@ -27,23 +24,21 @@ def main(
     tree: Annotated[Path, typer.Argument(exists=True, help="A git checkout.")],
     expected: Annotated[str, typer.Option(help="The commit that made the rename.")] = "",
     rounds: Annotated[int, typer.Option(min=1)] = 5,
-    formatted_rounds: Annotated[int, typer.Option(min=1, help="Each takes over a minute.")] = 1,
+    formatted_rounds: Annotated[int, typer.Option(min=0, help="Each takes over a minute.")] = 1,
 ) -> None:
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    prepare()
     if missing := [name for name in ("ast-grep", "rg", "pdrefactor") if not shutil.which(name)]:
         raise typer.BadParameter(f"{missing[0]} is missing: install ripgrep and the bench extra")
-    # As pip does. An editable install under PYTHONDONTWRITEBYTECODE would compile on every run.
-    compileall.compile_dir(Path(refactor.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         quietly = ["-c", "advice.detachedHead=false", "clone", "--quiet"]
         git(scratch, *quietly, "--shared", str(tree.resolve()), "clone")
         _against_peers(scratch / "clone", peer_commands(scratch), expected, rounds)
         _wide_changes(scratch / "clone", rounds, formatted_rounds)
+        _pattern(scratch / "clone", pattern_command(scratch), rounds)
         _hook(scratch / "clone", rounds * 8)
         _reset(scratch / "clone")
         report_rebase(scratch / "clone", min(rounds, 3))
-        report_growth(scratch, min(rounds, 3))
 
 
 def _reset(clone: Path) -> None:
@@ -89,12 +84,21 @@ def _wide_changes(clone: Path, rounds: int, formatted_rounds: int) -> None:
     print(f"\nPADDLE_*=PDL_*: {_beside(wide, founding)} the founding rename")
     print(f"pdrefactor macros: {_beside(listed, founding)} the founding rename")
     print(f"Retiring PADDLE_WITH_ASCEND_CL: {_beside(retired, renamed)} renaming it")
+    if not formatted_rounds:
+        return
     jobs = {
         "peer": Job(SED_THEN_FORMAT, clone),
         "own": Job(["pdrefactor", "apply", "--rename", "PADDLE_ENFORCE*=PD_ENFORCE*"], clone),
     }
     peer, own = compare(jobs, formatted_rounds, partial(_reset, clone), warms=False).values()
     print(f"PADDLE_ENFORCE* by sed and clang-format-diff: {_beside(peer, own)} pdrefactor")
+
+
+def _pattern(clone: Path, peer_command: list[str], rounds: int) -> None:
+    rewrite = ["--no-format", "--rewrite", "static_cast<$T>($X)=>Convert<$T>()($X)"]
+    jobs = {"own": Job(["pdrefactor", "apply", *rewrite], clone), "peer": Job(peer_command, clone)}
+    own, peer = compare(jobs, rounds, partial(_reset, clone)).values()
+    print(f"static_cast by pattern: {_beside(own, peer)} {_BASELINE}")
 
 
 def _beside(first: Measurement, second: Measurement) -> str:

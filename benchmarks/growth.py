@@ -1,11 +1,17 @@
-"""Generated projects at two sizes, one ten times the other."""
+"""Usage: python -m benchmarks.growth [WORD]. Times generated projects at two sizes.
 
+The smaller takes about a second, and the other is ten times as large. WORD picks rows.
+"""
+
+import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import Job, compare, git
+from benchmarks.measure import Job, Measurement, git, prepare, run_once
 
+_SMALLEST, _LARGEST = 500, 20_000
 _DEFINE = "#define PT_A(x) x\n"
 _STYLE = {".clang-format": "BasedOnStyle: Google\n"}
 _RENAME = ["--rename", "PT_*=PD_LONGER_*"]
@@ -47,18 +53,17 @@ _SHAPES: dict[str, Callable[[int], _Project]] = {
         {"a.h": _DEFINE} | {f"{i}.cc": "int a = PT_A(1);\n" for i in range(n)},
         _RENAME,
     ),
-    "Statements in one file, formatted": lambda n: (
-        _STYLE | {"a.cc": _DEFINE + _lines(f"int a@ = PT_A({'b' * 30} + {'c' * 26});", n)},
+    "Statements in one file": lambda n: (
+        {"a.cc": _DEFINE + _lines(f"int a@ = PT_A({'b' * 30} + {'c' * 26});", n)},
         _RENAME,
     ),
     "Strings in one Python file": lambda n: (
         {"a.h": _DEFINE, "a.py": _lines('s@ = "PT_A(@);" + f"{x} PT_A"', n * 3)},
         _RENAME,
     ),
-    "One X-macro, formatted": lambda n: (_STYLE | {"a.h": _x_macro(n)}, _RENAME),
-    "One X-macro, with no formatter": lambda n: ({"a.h": _x_macro(n)}, _RENAME),
-    "One string, formatted": lambda n: (
-        _STYLE | {"a.cc": f'{_DEFINE}auto s = PT_A("{"word " * n * 10}");\n'},
+    "One X-macro": lambda n: ({"a.h": _x_macro(n)}, _RENAME),
+    "One string": lambda n: (
+        {"a.cc": f'{_DEFINE}auto s = PT_A("{"word " * n * 10}");\n'},
         _RENAME,
     ),
     "Families": lambda n: (
@@ -76,6 +81,29 @@ _SHAPES: dict[str, Callable[[int], _Project]] = {
     "Names, with `--inline`": lambda n: (
         {"a.h": _lines("#ifndef PT_N@\n#define PT_N@ 1\n#endif\nint a@ = PT_N@;", n)},
         ["--inline", "PT_*"],
+    ),
+    "Conditionals, with `--assume`": lambda n: (
+        {"a.h": _lines("#if V > 3 && V < 2@\nint a@;\n#endif", n)},
+        ["--assume", "V>=12"],
+    ),
+    "Conditionals, with `--rewrite`": lambda n: (
+        {"a.h": _lines("#if OS_@ && B\nint a@;\n#endif", n)},
+        ["--rewrite", "#if OS_*=>#if defined(OS_*)"],
+    ),
+    "Calls, with `--rewrite`": lambda n: (
+        {"a.cc": "void f() {\n" + _lines("  EQ(OK, g(@));", n) + "}\n"},
+        ["--rewrite", "EQ(OK, $X)=>IS_OK($X)"],
+    ),
+    "Files, with `--add-include`": lambda n: (
+        {"a.h": _DEFINE} | {f"{i}.cc": "int a = old(1);\n" for i in range(n)},
+        ["--rewrite", "old($X)=>PT_A($X)", "--add-include", "a.h"],
+    ),
+    "Symbols, with `--build-log`": lambda n: (
+        {
+            "a.cc": _lines("template <class T> void F@(T) {}\ntemplate void F@<int>(int);", n // 5),
+            "log": _lines("undefined reference to `void F@<char>(char)'", n // 5),
+        },
+        ["--build-log", "log"],
     ),
     "Calls, with a new shape": lambda n: (
         {"a.h": _lines("int a@ = PT_B(@, f(b, c));", n)},
@@ -108,29 +136,48 @@ _SHAPES: dict[str, Callable[[int], _Project]] = {
 }
 
 
-def report_growth(scratch: Path, rounds: int) -> None:
-    print("\n| Ten times the | Seconds | Time | Memory |\n| --- | --- | --- | --- |")
-    rows: dict[str, Callable[[Path, int], Job]] = {
-        title: partial(_dry_run, shape) for title, shape in _SHAPES.items()
-    }
-    rows["Names and files, for `macros`"] = partial(_in_history, ["macros"], 0)
-    rows["Names and files, for `learn`"] = partial(_in_history, ["learn", "main"], 0)
-    for verb in ("rebase", "merge"):
-        command = [verb, "main", *_RENAME]
-        rows[f"Names and files, for `{verb}`"] = partial(_in_history, command, 1)
-    rows["Commits, for `rebase`"] = lambda folder, n: _in_history(
-        ["rebase", "main", *_RENAME], n // 100, folder, 100
+def report_growth(scratch: Path, word: str = "") -> None:
+    print(
+        "| Ten times the | Size | Seconds | Time | With a formatter |\n"
+        "| --- | --- | --- | --- | --- |"
     )
-    for number, (title, job) in enumerate(rows.items()):
-        jobs = {str(n): job(scratch / f"{number}-{n}", n) for n in (500, 5000)}
-        small, large = compare(jobs, rounds, partial(_reset, jobs), warms=False).values()
-        ratios = f"{large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x"
-        print(f"| {title} | {small.seconds:.2f} to {large.seconds:.2f} | {ratios} |")
+    rows: dict[str, list[Callable[[Path, int], Job]]] = {
+        title: [partial(_dry_run, shape, style) for style in ({}, _STYLE)]
+        for title, shape in _SHAPES.items()
+    }
+    rows["Names and files, for `macros`"] = [partial(_in_history, ["macros"], 0)]
+    rows["Names and files, for `learn`"] = [partial(_in_history, ["learn", "main"], 0)]
+    for verb in ("rebase", "merge"):
+        rows[f"Names and files, for `{verb}`"] = [partial(_in_history, [verb, "main", *_RENAME], 1)]
+    rows["Commits, for `rebase`"] = [
+        lambda folder, n: _in_history(["rebase", "main", *_RENAME], n // 100, folder, 100)
+    ]
+    for title in (title for title in rows if word in title):
+        (size, small, large), *others = (_two_sizes(job, scratch) for job in rows[title])
+        formatted = "".join(f"{b.seconds / a.seconds:.1f}x" for _, a, b in others)
+        seconds = f"{small.seconds:.1f} to {large.seconds:.1f}"
+        ratio = large.seconds / small.seconds
+        print(f"| {title} | {size:,} | {seconds} | {ratio:.1f}x | {formatted} |", flush=True)
 
 
-def _dry_run(shape: Callable[[int], _Project], folder: Path, size: int) -> Job:
+def _two_sizes(
+    job: Callable[[Path, int], Job], scratch: Path
+) -> tuple[int, Measurement, Measurement]:
+    def measured(size: int) -> Measurement:
+        with tempfile.TemporaryDirectory(dir=scratch) as name:
+            return run_once(job(Path(name, "project"), size))
+
+    size = _SMALLEST
+    while (small := measured(size)).seconds < 0.9 and size < _LARGEST:
+        size = min(_LARGEST, int(round(size * max(1.3, 1 / small.seconds), -2)))
+    return size, small, measured(size * 10)
+
+
+def _dry_run(
+    shape: Callable[[int], _Project], style: dict[str, str], folder: Path, size: int
+) -> Job:
     files, options = shape(size)
-    _write(folder, files)
+    _write(folder, files | style)
     return Job(["pdrefactor", "apply", "--dry-run", *options], folder)
 
 
@@ -145,13 +192,7 @@ def _in_history(arguments: list[str], commits: int, folder: Path, size: int) -> 
     git(folder, "checkout", "--quiet", "-b", "topic", "main^")
     for number in range(commits):
         _commit(folder, {f"{number}.cc": _lines("int b@ = PT_N@;", size // commits)})
-    git(folder, "tag", "start")
     return Job(["pdrefactor", *arguments], folder)
-
-
-def _reset(jobs: dict[str, Job]) -> None:
-    for job in (job for job in jobs.values() if (job.folder / ".git").exists()):
-        git(job.folder, "reset", "--quiet", "--hard", "start")
 
 
 def _commit(folder: Path, files: dict[str, str]) -> None:
@@ -164,3 +205,9 @@ def _write(folder: Path, files: dict[str, str]) -> None:
     folder.mkdir(exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text)
+
+
+if __name__ == "__main__":
+    prepare()
+    with tempfile.TemporaryDirectory() as folder_name:
+        report_growth(Path(folder_name), *sys.argv[1:2])

@@ -1,12 +1,16 @@
 """Times whole processes."""
 
+import compileall
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import refactor
 
 
 class Measurement(NamedTuple):
@@ -18,6 +22,12 @@ class Job(NamedTuple):
     command: Sequence[str]
     folder: Path
     statuses: tuple[int, ...] = (0,)
+
+
+def prepare() -> None:
+    """Compile as pip does: an editable install may otherwise do so on every run."""
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    compileall.compile_dir(Path(refactor.__file__).parent, quiet=1)
 
 
 def run_once(job: Job) -> Measurement:

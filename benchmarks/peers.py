@@ -1,4 +1,4 @@
-"""The PT_ to PD_ rename, as one would write it for other tools."""
+"""The PT_ to PD_ rename and a pattern, as one would write them for other tools."""
 
 from pathlib import Path
 
@@ -19,6 +19,13 @@ transform:
   NEW: {{replace: {{source: $NAME, replace: PT_, by: PD_}}}}
 fix: $NEW
 """
+_CAST_RULE = """\
+id: cast
+language: cpp
+rule:
+  pattern: {context: "int v = static_cast<$T>($X);", selector: call_expression}
+fix: Convert<$T>()($X)
+"""
 SED_THEN_FORMAT = [
     "sh",
     "-c",
@@ -27,11 +34,19 @@ SED_THEN_FORMAT = [
 ]
 
 
+def _scan(folder: Path, rule: str) -> list[str]:
+    (folder / "rules").mkdir(parents=True)
+    (folder / "rules" / "rule.yml").write_text(rule)
+    (config := folder / "sgconfig.yml").write_text(_CONFIG)
+    return ["ast-grep", "scan", "-c", str(config), "-U"]
+
+
+def pattern_command(scratch: Path) -> list[str]:
+    return _scan(scratch / "cast", _CAST_RULE)
+
+
 def peer_commands(scratch: Path) -> dict[str, list[str]]:
-    (scratch / "rules").mkdir()
-    (scratch / "rules" / "rename.yml").write_text(_RULE)
-    (config := scratch / "sgconfig.yml").write_text(_CONFIG)
-    scan = ["ast-grep", "scan", "-c", str(config), "-U"]
+    scan = _scan(scratch / "rename", _RULE)
     on_matching_files = ["sh", "-c", f"rg -l0 '{_OLD}' . | xargs -0 \"$@\"", "sh"]
     return {
         "ast-grep scan -U": scan,

@@ -4,14 +4,13 @@ Times verification against configuring and building. The options are CMake's or 
 """
 
 import os
-import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.measure import Job, git, run_once
+from benchmarks.measure import Job, git, prepare, run_once
 
 _MODES = {"--verify": [], "--verify --quick": ["--quick"]}
 _WARM = "--verify --test, with a warm ccache"
@@ -22,7 +21,7 @@ def main(
     rename: str,
     options: Annotated[list[str] | None, typer.Argument()] = None,
 ) -> None:
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    prepare()
     with tempfile.TemporaryDirectory() as name:
         os.environ["CCACHE_DIR"] = f"{name}/cache"
         git(Path(name), "clone", "--quiet", "--shared", str(tree.resolve()), "clone")

@@ -17,11 +17,15 @@ from tests.support import CHECKOUT, Project  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--require-tools", action="store_true", help="Fail if a tool is missing.")
     parser.addoption("--require-gpu", action="store_true", help="Fail if there is no GPU.")
-    parser.addoption("--in-process", action="store_true", help="Call main(), and start no Python.")
+    parser.addoption("--slow", action="store_true", help="Add long seeds, installations and Wine.")
+    parser.addoption("--processes", action="store_true", help="Start Python for every run.")
 
 
 def pytest_configure(config):
-    Project.runs_in_process = config.getoption("--in-process")
+    Project.runs_in_process = not config.getoption("--processes")
+    if sys.dont_write_bytecode and not IS_WINDOWS:  # or each process compiles the program anew
+        os.environ["PYTHONDONTWRITEBYTECODE"] = ""
+        os.environ["PYTHONPYCACHEPREFIX"] = str(CHECKOUT / ".cache/bytecode")
     # A job in the background ignores this signal, and so would the programs that tests start.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in [name for name in os.environ if name.startswith("GIT_")]:
@@ -34,6 +38,12 @@ def pytest_configure(config):
         GIT_COMMITTER_NAME="Test",
         GIT_COMMITTER_EMAIL="test@example.invalid",
     )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -92,7 +92,7 @@ def on_a_terminal(project, *arguments, **variables):
 
 
 def execute_in_process(arguments, folder, stdin=b""):
-    """For Wine, where a process takes a second to start."""
+    """Starting Python takes longer than most runs do."""
     streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdout", "stderr")}
     with chdir(folder), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
         for name, stream in (streams | {"stdin": io.TextIOWrapper(io.BytesIO(stdin))}).items():
@@ -182,7 +182,12 @@ def keeps_parsing(before, after):
 def _parses(source):
     # tree-sitter knows no export macro, no enumerator's attribute and no call without a `;`.
     plain = re.sub(
-        rb"(?m)PADDLE_API|__attribute__\(\(.*\)\)|^ *[A-Z]\w*\([^;{}]*?\)(?=;?\r?$)", b"", source
+        (
+            rb"(?m)PADDLE_API|__attribute__\(\(.*\)\)|^(?<!=\n)(?<!=\r\n"
+            rb") *[A-Z]\w*\([^;{}]*?\)(?=;?\r?$)"
+        ),
+        b"",
+        source,
     )
     texts = (_with_branch(plain, number) for number in range(3))
     return not any(text is None or _PARSER.parse(text).root_node.has_error for text in texts)

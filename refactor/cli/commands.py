@@ -9,6 +9,7 @@ import typer
 
 from refactor import __version__
 from refactor.cli import options as opt
+from refactor.cli.help import GroupedByJob
 from refactor.cli.history import add_history_commands
 from refactor.cli.macros import macros
 from refactor.cli.projects import find_projects, only_project
@@ -25,7 +26,8 @@ from refactor.settings.rules import Flags
 
 app = typer.Typer(
     help="Carry a change to C++ and CUDA macros through a repository, and show that it builds.",
-    add_completion=False,
+    # Completion is set up only where no command is given, so the hook does not pay for it.
+    add_completion=all(word.startswith("-") for word in sys.argv[1:2]),
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -48,7 +50,7 @@ def _common(
     del version
 
 
-@app.command()
+@app.command(cls=GroupedByJob)
 def apply(
     paths: opt.Paths = None,
     dry_run: opt.DryRun = False,
@@ -104,7 +106,7 @@ def apply(
     raise typer.Exit(any(migration.is_refused for migration in migrations))
 
 
-@app.command()
+@app.command(cls=GroupedByJob)
 def check(
     paths: opt.Paths = None,
     rename: opt.Renames = None,

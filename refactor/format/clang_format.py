@@ -81,7 +81,10 @@ class ClangFormat:
         """`lines` count from 0. With `only_cpp`, a header that reads as Objective-C fails."""
         style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
         options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
-        found = _REPLACEMENT.findall(self._output(file, style, options, text))
+        output = self._output(file, style, options, text)
+        if b"</replacements>" not in output and not _is_ignored(file, output):
+            raise FormatterFailed("it gave no answer")
+        found = _REPLACEMENT.findall(output)
         return [(int(at), int(at) + int(length), _unescaped(new)) for at, length, new in found]
 
     def _output(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
@@ -93,8 +96,14 @@ class ClangFormat:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise FormatterFailed(getattr(error, "strerror", "it ran out of time")) from None
         if run.returncode:
-            raise FormatterFailed(run.stderr.decode(errors="replace").strip().partition("\n")[0])
+            cause = run.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise FormatterFailed(cause or f"it ended with status {run.returncode}")
         return run.stdout
+
+
+def _is_ignored(file: Path, output: bytes) -> bool:
+    """For a file that an ignore file names, clang-format prints nothing or the text itself."""
+    return b"<replacements" not in output and bool(ignore_file(file.parent))
 
 
 def _unescaped(text: bytes) -> bytes:

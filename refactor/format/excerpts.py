@@ -132,14 +132,14 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
             opened[-1].append(directive)
         group = opened.pop() if opened and kind == "en" else None
         if group and len(opened) < _DEEPEST_MERGE:
-            left = {_unmatched(code[a.end : b.start]) for a, b in pairwise(group)}
+            left = {unmatched_brackets(code[a.end : b.start]) for a, b in pairwise(group)}
             if len(left) == 1 and (marks := left.pop()):
                 start, end = group[0].start, directive.end
                 code[start:end] = (b"x" + marks).ljust(end - start)
     return code
 
 
-def _unmatched(code: bytearray) -> bytes:
+def unmatched_brackets(code: bytearray) -> bytes:
     left = bytearray()
     for mark in code.translate(None, _NO_MARKS + b":"):
         if left and left[-1] in b"{([" and 0 < mark - left[-1] < 3:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from refactor.format.branches import SeparateBranches
 from refactor.format.clang_format import ClangFormat, FormatterFailed, LayoutEdit
 from refactor.format.excerpts import Excerpt
 from refactor.plan import Edit, Lines, Proof
@@ -38,8 +39,9 @@ class LayoutQuery:
     def edits(self) -> list[Edit]:
         """Call the program, unless a batch has brought the answer."""
         if self.answer is None:
-            found = self.program.replacements(self.file, self.part.text, self.lines)
-            self.answer = self.as_edits(found)
+            shown = SeparateBranches(self.part.text)
+            found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
+            self.answer = self.as_edits(shown.restored(found))
         return self.answer
 
     def as_edits(self, replacements: Iterable[LayoutEdit]) -> list[Edit]:

@@ -111,17 +111,13 @@ def language_of(path: str, data: bytes) -> Language:
     return Language.CPP if re.search(_DIRECTIVE_LINE, data) else Language.OTHER
 
 
-def is_patch(path: str) -> bool:
-    return path.lower().endswith((".patch", ".diff", ".rej"))
-
-
 def records_history(path: str) -> bool:
     """Whether this is a changelog or a patch, where old names are meant to stay."""
     if is_cpp_file(path):
         return False
     folder, name = posixpath.split(path.lower())
     stem, suffix = posixpath.splitext(name)
-    if is_patch(path):
+    if suffix in (".patch", ".diff", ".rej"):
         return True
     if suffix not in ("", *_PROSE_SUFFIXES) or name in (*_SCRIPT_NAMES, *_MAKEFILES):
         return False

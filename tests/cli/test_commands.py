@@ -50,3 +50,19 @@ def test_a_clean_file_loads_no_parser(project):
     loaded = {line.rpartition("|")[2].strip() for line in run.err.splitlines()}
     assert "typer" in loaded
     assert loaded.isdisjoint({"libcst", "tree_sitter", "rich"})
+
+
+def test_the_help_groups_the_options_by_job(project):
+    groups = project.run("apply", "--help").out.split("Example: ")
+    assert "Rename macros:" in groups[0]
+    assert ["--assume CONDITION" in group for group in groups].index(True) == 3
+    assert "--dry-run" in groups[-2]
+
+
+def test_a_shell_can_complete_an_option(project):
+    words = {"COMP_WORDS": "pdrefactor apply --assu", "COMP_CWORD": "2"}
+    assert (
+        project.run(variables={"_PDREFACTOR_COMPLETE": "complete_bash", **words}).out
+        == "--assume\n"
+    )
+    assert "--install-completion" in project.run("--help", variables={}).out

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.docs.test_examples import blocks
 from tests.support import Project, execute, succeed
 
 pytestmark = pytest.mark.xdist_group("hook")  # so that the hook is installed once
@@ -22,7 +23,8 @@ def hooked(project, repository, store, monkeypatch):
 
     def install(hook, files):
         revision = repository.git("rev-parse", "HEAD").strip()
-        config = f"repos: [{{repo: '{repository.root}', rev: '{revision}', hooks: [{hook}]}}]\n"
+        config = blocks("yaml")[0].replace("/path/to/pdrefactor", str(repository.root))
+        config = config.replace("COMMIT", f"'{revision}'").replace("id: pdrefactor", hook)
         project.write({**files, ".pre-commit-config.yaml": config}).commit()
         succeed(["pre-commit", "install"], project.root)
 

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+import tomlkit
 
 from refactor.verify.cuda.gpus import find_gpus
 from refactor.verify.toolchain import cuda_library_flags
@@ -45,8 +46,14 @@ def test_the_whole_pack_passes_with_the_right_values(library, tmp_path):
     assert library.run("check")[:2] == (0, b"")
 
 
-def without(library, rule):
-    before = library.files()
+def without(library, rule, *, on_windows=False):
+    """Build only one platform's targets, and no host run."""
+    settings = tomlkit.parse(library.read("pdrefactor.toml"))
+    settings["verify"]["host-run"] = False
+    for name, keys in list(settings["targets"].items()):
+        if ("platform" in keys) != on_windows:
+            del settings["targets"][name]
+    before = library.write({"pdrefactor.toml": tomlkit.dumps(settings)}).files()
     verification = verified(library, "apply", "--verify", "--ignore", rule)
     assert (verification["passed"], library.files()) == (False, before)
     return verification
@@ -69,9 +76,13 @@ def test_without_the_instantiations_the_consumer_does_not_link(library):
     assert "undefined reference to `void phi::Is" in consumer["output"][0]
 
 
+@pytest.mark.slow
 def test_without_the_fallback_the_dll_does_not_load(library, need):
     need("mingw"), need("wine")
-    assert target(without(library, "dll-fallback"), "load_curand")["status"] == "failed when run"
+    assert (
+        target(without(library, "dll-fallback", on_windows=True), "load_curand")["status"]
+        == "failed when run"
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """Both Windows fixes, in the fixtures' own CMake build, with MinGW and Wine."""
 
+import pytest
+
 from refactor.verify.toolchain import wine_environment
 from tests.support import execute, succeed
 
 
+@pytest.mark.slow
 def test_each_fault_is_there_before_its_rule_and_gone_after(project, need, tmp_path):
     build = tmp_path / "build"
     configure = [need("cmake"), "-B", build, "-DCMAKE_SYSTEM_NAME=Windows"]

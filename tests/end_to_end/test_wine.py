@@ -7,7 +7,8 @@ import pytest
 
 from tests.support import CHECKOUT, Project, execute, table
 
-pytestmark = pytest.mark.xdist_group("wine")  # its server holds the first caller's pipes open
+# Its server holds the first caller's pipes open.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("wine")]
 HOME = CHECKOUT / ".cache/windows"
 # A process takes a second to start, so the other tests call main() in their own.
 WITH_PROCESSES = [
@@ -43,9 +44,9 @@ def test_the_fixtures_get_the_same_bytes_and_either_system_undoes_them(python, p
 @pytest.mark.parametrize(
     ("options", "fewest"),
     **table(
-        with_processes=(WITH_PROCESSES, 50),
+        with_processes=(["--processes", *WITH_PROCESSES], 50),
         all_others=(
-            ["--in-process", *(f"--ignore={path}" for path in WITH_PROCESSES + WITH_NVCC)],
+            [f"--ignore={path}" for path in WITH_PROCESSES + WITH_NVCC],
             600,
         ),
     ),

@@ -2,12 +2,13 @@
 
 import pytest
 
+from refactor.format.branches import SeparateBranches
 from refactor.format.clang_format import ClangFormat, find_clang_format
 from refactor.format.excerpts import Excerpt
 from refactor.format.queries import LayoutQuery, answer_in_batches
 from refactor.platforms import CORES
 from tests.format.test_drafts import CALL, FORMATTED, LONGER, RENAMED, STYLE
-from tests.support import table
+from tests.support import needs_posix, table
 
 PLAIN = "void f() {\n  HERE(first_argument,second_argument, third_argument);\n}\n"
 NEIGHBOURS = table(
@@ -84,3 +85,39 @@ def test_an_ignore_file_picks_its_file_out_of_a_batch(project, ignored, other):
     project.write({**STYLE, ".clang-format-ignore": ignored, "long.cc": long})
     run = project.write({ignored: CALL, other: CALL}).apply(*LONGER)
     assert (project.read(ignored), project.read(other)) == (RENAMED, FORMATTED), run.text
+
+
+@pytest.mark.parametrize("ignored", ["0.cc", "1.cc"])
+def test_an_ignore_file_picks_its_files_out_of_many(project, ignored):
+    names = [f"{n}.cc" for n in range(200)]
+    project.write({**STYLE, ".clang-format-ignore": ignored, **dict.fromkeys(names, CALL)})
+    run = project.run("apply", *LONGER)
+    unformatted = {name for name in names if project.read(name) != FORMATTED} - {ignored}
+    assert (run.status, project.read(ignored)) == (0, RENAMED)
+    assert not unformatted or "left edited lines unformatted" in run.err, unformatted
+    assert len(unformatted) < 3, run.err
+
+
+@needs_posix
+@pytest.mark.parametrize("script", ["exit 0", "echo '<replacements>'", "kill -9 $$"])
+def test_a_formatter_that_gives_no_whole_answer_is_a_warning(project, tmp_path, script):
+    (program := tmp_path / "clang-format").write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    run = project.write({**STYLE, "a.cc": CALL}).apply(*LONGER, "--clang-format", program)
+    assert "left edited lines unformatted" in run.err
+
+
+@pytest.mark.parametrize("style", ["", "IndentPPDirectives: AfterHash\n"])
+def test_separate_branches_are_laid_out_as_they_are_together(project, style):
+    long = " && ".join(["HERE(a)"] * 7)
+    block = (
+        f"#if A\nint  a;\n#if B\nint  b;\n#elif {long}\nf( 1 );\n"
+        "#else  // c\n#define C  1\n#endif\n"
+    )
+    split = "void g(\n#if A\nint  a\n#else\nint  b\n#endif\n) {\n"
+    text = f"int first;\n{split}{block}#else\nreturn  2;\n#endif\n}}\n"
+    (query,) = queries(project, [text], style)
+    query.lines = [(0, text.count("\n") - 1)]
+    together = query.as_edits(query.program.replacements(query.file, text.encode(), query.lines))
+    assert SeparateBranches(text.encode()).text.count(b"el") == 1
+    assert query.edits == together != []

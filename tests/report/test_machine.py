@@ -11,7 +11,7 @@ from tests.support import CHECKOUT, FAMILY, needs_posix
 FILES = {
     "a.h": "#define PT_A 1\n#define PD_A 2\n",
     "é, b:%.h": "/* é */ PT_B\n",
-    "old.patch": "PT_A\n",
+    "CHANGELOG": "PT_A\n",
 }
 
 
@@ -33,7 +33,7 @@ def test_json_lists_every_finding(project):
     assert (document["version"], document["written"], document["files"]) == (1, False, [])
     places = {(f["severity"], f["path"], f["line"], f["column"]) for f in document["findings"]}
     assert places >= {("error", "a.h", 1, 9), ("change", "é, b:%.h", 1, 9)}
-    assert places >= {("warning", "old.patch", 1, 1)}
+    assert places >= {("warning", "CHANGELOG", 1, 1)}
 
 
 def test_json_says_what_was_written(project):
@@ -96,9 +96,9 @@ def test_the_manual_lists_every_code_and_action():
 
 
 def test_sarif_folds_changes_that_github_would_refuse(project):
-    project.write({f"{n}.h": "PT_A\n" * 12_600 for n in "ab"} | {"old.patch": "PT_A\n"})
+    project.write({f"{n}.h": "PT_A\n" * 12_600 for n in "ab"} | {"CHANGELOG": "PT_A\n"})
     results = project.run("check", *FAMILY, "--output-format", "sarif").json["runs"][0]["results"]
     texts = [result["message"]["text"] for result in results]
     assert texts.count("PT_A -> PD_A, and 12,599 more changes like it in 1 file") == 2
-    assert any("patch" in text for text in texts)
+    assert any("record history" in text for text in texts)
     assert len(texts) < 5

@@ -1,4 +1,4 @@
-"""Each limit of docs/safety.md, under a cap that turns a runaway into a failure."""
+"""Each limit of docs/limits.md, under a cap that turns a runaway into a failure."""
 
 import pytest
 

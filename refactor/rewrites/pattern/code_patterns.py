@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
-from refactor.syntax.cpp.context import node_in
+from refactor.syntax.cpp.context import Statements, node_in, statements_in
 from refactor.syntax.cpp.fragments import parsable
 from refactor.syntax.cpp.tree import Tree, descendants
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -75,6 +75,11 @@ class CodePattern:
         for text in rewrite:
             _check_tokens(text)
         self.category = _category(rewrite.pattern)
+        named = _named(rewrite.text).removesuffix(";")
+        self.statements = statements_in(named) if named else Statements.ONE
+        if self.category is Category.EXPRESSION and self.statements is not Statements.ONE:
+            cause = "the text is no expression, so the pattern must be a statement, with its ;"
+            raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
         # No code around a cast can make it something else.
         texts = [element.text for element in self.elements]
         node = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern))

@@ -139,9 +139,13 @@ def _matches_in(
     """Try each node around the first fixed token. Say too whether the code there parses."""
     root, shift = fragment.root, fragment.shift
 
+    def is_argument(node: Node) -> bool:
+        """`T x(f(a));` reads as a declaration of a function too."""
+        return node.type == "parameter_declaration" and pattern.elements[-1].text == ")"
+
     def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
         for node in _starting_at(root, start - shift):
-            if not element.is_list and _WHOLE.fullmatch(node.type):
+            if not element.is_list and (_WHOLE.fullmatch(node.type) or is_argument(node)):
                 yield node.end_byte + shift, node.type
             is_item = element.is_list and node.parent and node.parent.type.endswith("_list")
             item = node if is_item and node.is_named else None
@@ -155,7 +159,8 @@ def _matches_in(
         start, end = node.start_byte + shift, node.end_byte + shift
         if start < fragment.start or (start < anchor and not pattern.first_fixed):
             break
-        if end <= fragment.end and _is_whole(node, parent) and not parent.has_error:
+        is_whole = _is_whole(node, parent) or is_argument(node)
+        if end <= fragment.end and is_whole and not parent.has_error:
             ways = _fits(pattern.elements, data, start, ends, ())
             if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
                 is_body = parent.type in BODIES and pattern.category is Category.STATEMENT

@@ -7,7 +7,7 @@ from refactor.plan import Edit, splice
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
 from refactor.rewrites.pattern.matching import Binding, Match
 from refactor.rewrites.shared.filling import Filler
-from refactor.syntax.cpp.context import Statement, Statements, is_loose, statements_in
+from refactor.syntax.cpp.context import Statement, Statements, is_loose
 from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import (
@@ -41,11 +41,6 @@ class Template:
             if before in _BETWEEN_SEPARATORS[0] and after in _BETWEEN_SEPARATORS[1]
         }
         self.may_tear = self.holes == elements or is_loose(named)
-        self.statements = (
-            statements_in(named.removesuffix(";"))
-            if ";" in named[:-1] or named.startswith("if")
-            else Statements.ONE
-        )
         # Whether the commas that a macro around a match would see may be others.
         self.moves_commas = _commas(pattern.text_elements) != _commas(pattern.elements)
 
@@ -158,10 +153,14 @@ class Writer:
         template, source = self._template, self._source
         if template.pattern.category is Category.STATEMENT:
             is_open = (
-                template.statements is Statements.OPEN_IF
+                template.pattern.statements is Statements.OPEN_IF
                 and text_after(source, match.end) == "else"
             )
-            is_one = template.statements is not Statements.SEVERAL and template.data and not is_open
+            is_one = (
+                template.pattern.statements is not Statements.SEVERAL
+                and template.data
+                and not is_open
+            )
             return b"{ %s }" % text if match.is_body and not is_one else text
         if "type" in match.kind or template.pattern.category is Category.TYPE:
             return text

@@ -14,13 +14,12 @@ from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.shared.folding import UNSEEN, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
-from refactor.syntax.languages import is_patch
 from refactor.syntax.regions import Context
 
 _REASONS = {
     Disposition.HISTORY: (
         Code.LEFT_IN_TEXT,
-        "left {} in patches, which record history",
+        "left {} in changelogs and patches, which record history",
         "Update a patch by hand if it is still applied.",
     ),
     Disposition.PYTHON_NAME: (
@@ -46,8 +45,6 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         disposition: [o for o in found.having(disposition) if found.project.in_scope(o.path)]
         for disposition in Disposition
     }
-    history = by_disposition[Disposition.HISTORY]
-    by_disposition[Disposition.HISTORY] = [other for other in history if is_patch(other.path)]
     for disposition, (code, message, advice) in _REASONS.items():
         if occurrences := by_disposition.get(disposition):
             yield found.finding(
@@ -66,7 +63,9 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
 
     cached = [other for other in by_disposition[Disposition.RENAMED] if is_cached_option(other)]
     if options := [option for option in cached if not found.can_alias(option.name)]:
-        message = f"renamed the build option {name_list(options)}, so a cached value is lost"
+        names = name_list(options)
+        noun = "options" if "," in names else "option"
+        message = f"renamed the build {noun} {names}, so a cached value is lost"
         advice = "Configure existing build folders again with the new name, or pass --keep-alias."
         yield found.finding(Severity.WARNING, Code.OPTION_RENAMED, message, advice, options)
 
@@ -106,7 +105,6 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
     if found.project.is_whole:  # the hook meets these on every commit
         for kept, code, why in (
             (words, Code.NOT_THE_MACRO, "as a plain word"),
-            ([o for o in history if not is_patch(o.path)], Code.LEFT_IN_TEXT, "in changelogs"),
             (
                 by_disposition[Disposition.NAMESAKE],
                 Code.NOT_THE_MACRO,

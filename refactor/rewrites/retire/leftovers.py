@@ -1,9 +1,9 @@
 """Finds what a person must finish once a macro is gone."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from refactor.codes import Code
 from refactor.model.project import Project
@@ -70,7 +70,7 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
             cause = _between_directives(result, start, change) or _in_code(result, start)
         if cause:
             yield cause, change
-    if is_code and b"goto" in source.data:
+    if is_code and any(b"goto" in source.data[c.start : c.end] for c in changes):
         for label in (_gotos(source) - _gotos(result)) & _labels(result):
             yield (
                 _DANGLING_LABEL,
@@ -118,11 +118,18 @@ def _in_code(result: Source, start: int) -> Cause | None:
 
 
 def _gotos(source: Source) -> set[str]:
-    return {label.text for word, label in pairwise(code_tokens(source.data)) if word.text == "goto"}
+    return _names_in_code(source, rb"\bgoto\s+(\w+)")
 
 
 def _labels(source: Source) -> set[str]:
-    return {label.text for label, sign in pairwise(code_tokens(source.data)) if sign.text == ":"}
+    return _names_in_code(source, rb"\b(\w+)\s*:(?!:)")
+
+
+def _names_in_code(source: Source, pattern: bytes) -> set[str]:
+    found = re.finditer(pattern, source.data)
+    return {
+        match[1].decode() for match in found if match.start() not in source.comments_and_literals
+    }
 
 
 def _is_empty(source: Source) -> bool:

@@ -97,9 +97,9 @@ def alone(text: bytes, start: int) -> Fragment:
 
 def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
     end = start + len(text)
-    for own in _with_macros_tamed(text):
-        for is_blanked in (False, True):
-            for opening, closing in _FRAMES:
+    for opening, closing in _FRAMES:
+        for own in _with_macros_tamed(text):
+            for is_blanked in (False, True):
                 whole = opening + own + (b"" if opening.startswith(b"enum") else ending) + closing
                 tokens = list(code_tokens(whole)) if is_blanked else ()
                 yield Fragment(Tree(whole, tokens, 0).root, start - len(opening), start, end)

@@ -51,7 +51,9 @@ def compile_errors(log: str) -> list[CompileError]:
     for line in plain_lines(log):
         if _EXCERPT.match(line):
             continue
-        if (match := _ERROR.match(line)) and not symbol_in(line):
+        # GCC also says "error" where it only explains why a candidate does not fit.
+        is_explanation = bool(errors) and any("In substitution of" in own for own in heading)
+        if (match := _ERROR.match(line)) and not symbol_in(line) and not is_explanation:
             notes = [*heading, ""]
             path, number = match["path"].replace("\\", "/"), int(match["line"] or match["row"])
             errors.append(CompileError(path, number, match["message"], notes))

@@ -183,6 +183,7 @@ def _wrapped(number: int, is_unsigned: bool) -> Value:
     return Value((number + offset) % (1 << _BITS) - offset, is_unsigned)
 
 
+@lru_cache(maxsize=4096)
 def _literal(text: str) -> Value | None:
     if text == "false":
         return Value(0)

@@ -21,7 +21,7 @@ _Range = tuple[int, int]  # both ends belong to it
 _FALSE, _TRUE, _EITHER = (0, 0), (1, 1), (0, 1)
 _ANY = (-(1 << 63), (1 << 63) - 1)
 _LARGEST = 1 << 40  # of a name, unless the conditions hold a larger number
-_MOST_STEPS = 3000
+_MOST_STEPS = 300  # a test with `%` may never be decided
 _VERSION_PART = re.compile(r"MINOR|PATCH|BUILD|MICRO|REVISION", re.I)
 
 

@@ -95,6 +95,7 @@ def in_function(code):
             "static_cast<A &(B::*)(int)>(GET(int, a));",
             "Convert<A &(B::*)(int)>()(GET(int, a));",
         ),
+        like_a_declaration=("old($X)=>now($X)", "T x(old(a * b));", "T x(now(a * b));"),
         after_a_macro=("old($X)=>now($X)", "EACH(i, n) old(i);", "EACH(i, n) now(i);"),
         braces_for_two=(
             "lock();=>a(); b();",
@@ -179,6 +180,7 @@ def test_a_doubt_is_a_warning(project, rewrite, source, warning):
         ("f($X)=>g($X, $Y)", "  g($X, $Y)\n        ^"),
         ("f($X=>g($X)", "  f($X\n   ^"),
         ("f($X) g=>h", "does not parse"),
+        ("f($X)=>a(); b()", "must be a statement"),
         ("f($x)=>g", "in capitals"),
         ("$X=>g($X)", "more than placeholders"),
         ("f($X)", "PATTERN=>TEXT"),

@@ -22,6 +22,7 @@ LEFT_WITH_A_WARNING = table(
     bare_stem=("b.sh", "grep PT_ARITY x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
     python_name=("g.py", "PT_LIMIT = 3\n", "PT_*=PD_*", "Python name"),
     broken_python=("g.py", "print 'PT_A' )\n", "PT_*=PD_*", "does not parse"),
+    changelog=("CHANGELOG.md", "Added PT_A.\n", "PT_*=PD_*", "record history"),
     stem_in_a_pattern=("b.sh", "grep 'PT_[A-Z]*_1' x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
     patch=("fix.patch", "+PT_A\n", "PT_*=PD_*", "record history"),
     foreign=("b.cc", "#include <elf.h>\nint t = PT_LOAD;\n", "PT_*=PD_*", "does not define"),
@@ -64,7 +65,6 @@ def test_a_whole_family_with_its_paste_needs_no_warning(project):
         stem_in_a_comment={"b.cc": "// all PT_ARITY_ names\n"},
         stem_in_a_sentence={"b.cc": 'auto s = "the PT_ARITY table";\n'},
         pattern_for_other_names={"b.sh": "grep 'PT_[A-Z]*_FALLBACK' x\n"},
-        changelog={"CHANGELOG.md": "Added PT_ARITY_1.\n"},
     ),
 )
 def test_what_nobody_would_act_on_is_no_warning(project, files):

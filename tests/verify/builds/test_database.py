@@ -238,5 +238,5 @@ def test_whatever_a_command_writes_lands_in_scratch(project, need, tmp_path, com
 def test_many_good_units_take_one_line(project):
     with_database(project, {f"{n}.c": USER for n in range(60)}, "gcc")
     lines = project.run("apply", *FAMILY, *VERIFY).text.splitlines()
-    assert "  Checked 60 units: 60 still builds" in lines
+    assert "  Checked 60 units: 60 still build" in lines
     assert len(lines) < 25

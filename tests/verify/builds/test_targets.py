@@ -73,7 +73,8 @@ def test_a_unit_of_a_declared_target_must_build_even_if_it_never_did(project):
     assert "lib.cc" in blamed
 
 
-def test_a_tool_that_is_installed_during_a_run_is_not_noticed(project, monkeypatch):
+def test_a_tool_that_is_installed_during_a_run_is_not_noticed(project, monkeypatch, need):
+    need("g++")
     settings = (
         '[targets.a]\nsources = ["a.cc"]\n[targets.w]\nsources = ["a.cc"]\nplatform = "windows"'
     )

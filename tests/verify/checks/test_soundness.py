@@ -4,6 +4,8 @@ import os
 import random
 from collections import Counter
 
+import pytest
+
 from tests.support import Project, execute, succeed
 
 SEEDS = range(int(os.environ.get("SOUNDNESS_SEEDS", "16")))
@@ -56,6 +58,7 @@ def behaviour(project, build):
     return is_built and succeed([build / "main"], project.root).out
 
 
+@pytest.mark.slow
 def test_verification_never_passes_what_the_oracle_fails(tmp_path):
     outcomes = Counter()
     for seed in SEEDS:

@@ -1,0 +1,49 @@
+"""Lays out the help of `apply` and `check` by job."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+# Each group's title, its example and its options. What is in none comes last.
+_GROUPS = (
+    (
+        "Rename macros",
+        "--rename 'OLD_*=NEW_*' --deprecate",
+        "--rename --allow-collision --keep-alias --deprecate --alias-header --include",
+    ),
+    ("Mend a failed build", "--build-log build.log", "--build-log --link-errors"),
+    (
+        "Rewrite by pattern",
+        "--rewrite 'ASSERT_EQ(OK, $X)=>ASSERT_OK($X)' --add-include lib/check.h",
+        "--rewrite --add-include",
+    ),
+    (
+        "Retire macros",
+        "--never-defined LIB_WITH_NPU --assume 'CUDART_VERSION>=12000'",
+        "--never-defined --always-defined --replace --inline --assume --keep-definitions",
+    ),
+    (
+        "Choose rules and files",
+        "--rules upgrade.toml --exclude third_party/",
+        "--rules --select --ignore --exclude --save",
+    ),
+    (
+        "Verify before writing",
+        "--rename 'OLD_*=NEW_*' --verify --test -p build",
+        "--verify --build-dir --test --quick --require-gpu --jobs --timeout --launcher",
+    ),
+    ("Review and report", "--inline LIB_MAX --strict --output-format json", ""),
+)
+
+
+class GroupedByJob(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        left = {p: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
+        with formatter.section("Arguments"):
+            formatter.write_dl([left.pop(p) for p in list(left) if p.param_type_name == "argument"])
+        for title, example, options in _GROUPS:
+            named = [p for option in options.split() for p in left if option in p.opts]
+            if rows := [left.pop(parameter) for parameter in (named if options else list(left))]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+                    formatter.write(f"\n  Example: pdrefactor {self.name} {example}\n")

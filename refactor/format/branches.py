@@ -1,0 +1,90 @@
+"""Spares clang-format the pass over a whole file that it makes for each `#else`.
+
+A branch of whole statements is shown as a conditional of its own, so that no `#else` is left. Each
+directive keeps its width and its depth, and so its layout.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from refactor.format.clang_format import LayoutEdit
+from refactor.format.excerpts import unmatched_brackets
+from refactor.plan import Lines
+from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.directives import Directive, scan
+
+_CLOSING = b"#endif\n"
+_AS_OPENING = {b"else": b"if 1", b"elif ": b"if !!"}
+_ENDS_A_STATEMENT = re.compile(rb"(?:\A|[;{}:]|\n[A-Z_]+)\Z")
+_GOES_ON = re.compile(rb"\s*(?:(?:else|while|catch)\b|[^\s\w}~])")
+_FEWEST = 2  # one more pass costs less than this does
+
+
+class SeparateBranches:
+    def __init__(self, text: bytes) -> None:
+        lines, shown = Lines(text), bytearray(text)
+        starts, self._respelled = list[int](), set[int]()
+        for start, _, keyword, rest in sorted(_separable(text)):
+            at = rest - len(keyword)
+            old = next(old for old in _AS_OPENING if text.startswith(old, at))
+            shown[at : at + len(old)] = _AS_OPENING[old]
+            self._respelled.update(range(at + 1, at + len(old)))
+            starts.append(lines.starts[lines.at(start)])
+        self.text = _CLOSING.join(shown[a:b] for a, b in pairwise([0, *starts, len(text)]))
+        self._lines = [lines.at(start) for start in starts]
+        self._closings = [start + number * len(_CLOSING) for number, start in enumerate(starts)]
+
+    def line_ranges(self, ranges: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """Leave the added lines out."""
+        for first, last in ranges:
+            added = bisect_right(self._lines, first)
+            for line in self._lines[added : bisect_right(self._lines, last)]:
+                yield first + added, line - 1 + added
+                first, added = line, added + 1
+            yield first + added, last + added
+
+    def restored(self, edits: Iterable[LayoutEdit]) -> Iterator[LayoutEdit]:
+        for start, end, text in edits:
+            added = bisect_left(self._closings, start)
+            shift = added * len(_CLOSING)
+            is_in_added = added and start < self._closings[added - 1] + len(_CLOSING)
+            if not is_in_added and self._respelled.isdisjoint(
+                range(start - shift, end - shift + 1)
+            ):
+                yield start - shift, end - shift, text
+
+
+def _separable(text: bytes) -> Iterator[Directive]:
+    if len(re.findall(rb"#\s*el", text)) < _FEWEST:
+        return
+    regions, directives = scan(text)
+    code = bytearray(text)
+    for start, end in (*regions, *(directive[:2] for directive in directives)):
+        code[start:end] = b" " * (end - start)
+    try:
+        groups = conditionals(directives)
+    except Unbalanced:
+        return
+    for group in groups:
+        first, *later = group.branches
+        # An `#else` is how clang-format tells a default from an include guard.
+        may_be_guard = first == directives[0] and first.keyword == "ifndef"
+        is_plain = all(text.startswith(tuple(_AS_OPENING), d.rest - len(d.keyword)) for d in later)
+        if later and is_plain and not may_be_guard and _has_whole_statements(code, group):
+            yield from later
+
+
+def _has_whole_statements(code: bytearray, group: Conditional) -> bool:
+    bodies = [code[a.end : b.start].rstrip() for a, b in pairwise([*group.branches, group.end])]
+    if not any(bodies):
+        return True
+    start = group.branches[0].start
+    before = code[max(0, start - 4000) : start].rstrip()[-80:]
+    if not _ENDS_A_STATEMENT.search(before) or _GOES_ON.match(code, group.end.end):
+        return False
+    return all(
+        not b or (b[-1] in b";}" and not unmatched_brackets(b) and not _GOES_ON.match(b))
+        for b in bodies
+    )
