@@ -5,6 +5,7 @@ import pytest
 from tests.support import Project, succeed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installed_copy_does_the_same_job(project, repository, tmp_path, way):
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]

@@ -1,6 +1,7 @@
 """The fixtures' faults are there before the rewrite and gone after it."""
 
 import os
+import shutil
 
 import pytest
 import tomlkit
@@ -12,10 +13,16 @@ from tests.support import execute, succeed
 
 
 @pytest.fixture
-def library(project, need, tmp_path, monkeypatch):
+def library(project, need, tmp_path, tmp_path_factory, monkeypatch):
+    """These tests compile the same units again and again, so they share a cache."""
     need("nvcc")
+    monkeypatch.setenv("CCACHE_DIR", os.fspath(tmp_path_factory.getbasetemp().parent / "ccache"))
     monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))  # for the logs of failures
-    return project.copy_fixtures()
+    settings = project.copy_fixtures().read("pdrefactor.toml")
+    launcher = 'launcher = "ccache"\n' if shutil.which("ccache") else ""
+    return project.write(
+        {"pdrefactor.toml": settings.replace("[verify]\n", f"[verify]\n{launcher}")}
+    )
 
 
 def verified(library, *arguments):
@@ -46,13 +53,16 @@ def test_the_whole_pack_passes_with_the_right_values(library, tmp_path):
     assert library.run("check")[:2] == (0, b"")
 
 
-def without(library, rule, *, on_windows=False):
-    """Build only one platform's targets, and no host run."""
+def without(library, rule, *, on_windows=False, with_cuda=False):
+    """Build only the targets and the units that show the rule's fault."""
     settings = tomlkit.parse(library.read("pdrefactor.toml"))
     settings["verify"]["host-run"] = False
     for name, keys in list(settings["targets"].items()):
         if ("platform" in keys) != on_windows:
             del settings["targets"][name]
+    for keys in () if with_cuda else settings["targets"].values():
+        keys["sources"] = [glob for glob in keys["sources"] if not glob.endswith(".cu")]
+        keys["defines"] = [name for name in keys.get("defines", ()) if name != "PHI_WITH_CUDA"]
     before = library.write({"pdrefactor.toml": tomlkit.dumps(settings)}).files()
     verification = verified(library, "apply", "--verify", "--ignore", rule)
     assert (verification["passed"], library.files()) == (False, before)
@@ -64,7 +74,7 @@ def test_without_the_rename_the_consumer_does_not_compile(library):
 
 
 def test_without_the_specializations_the_cast_does_not_compile(library):
-    assert failing_units(without(library, "cast-functor")) == {
+    assert failing_units(without(library, "cast-functor", with_cuda=True)) == {
         "phi/kernels/cpu/cast_kernel.cc",
         "phi/kernels/gpu/cast_kernel.cu",
     }

@@ -8,7 +8,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, code_tokens, encode, split_list
 
 Words = tuple[str, ...]
 _ENDS_OF_NAMES = ("{", ";", "=", "[", ":", ",")
@@ -57,6 +57,10 @@ class Signature(NamedTuple):
 
 def words(tokens: Iterable[Token]) -> Words:
     return tuple(token.text for token in tokens)
+
+
+def tokens_of(spelled: Words) -> Tokens:
+    return tuple(code_tokens(encode(" ".join(spelled))))
 
 
 def read_signature(tokens: Sequence[Token]) -> Signature | None:

@@ -211,7 +211,9 @@ def conditional(chance, name, depth=2):
     return text + chance.choice(["", f"#else\n{body()}"]) + "#endif\n"
 
 
-@pytest.mark.parametrize("name", ["V", "W", "_COMPILER"])
+@pytest.mark.parametrize(
+    "name", ["V", *(pytest.param(name, marks=pytest.mark.slow) for name in ("W", "_COMPILER"))]
+)
 def test_every_supported_build_keeps_its_tokens(tmp_path, name):
     chance = random.Random(name)
     over = f"#define OVER(n) ({name} > (n))\n"

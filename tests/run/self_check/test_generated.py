@@ -46,6 +46,7 @@ def tokens(project, files):
 
 
 @pytest.mark.parametrize(("change", "most_refused"), [(inline, 0.3), (replace, 0.5), (rename, 0.1)])
+@pytest.mark.slow
 def test_a_quiet_run_keeps_every_token(need, tmp_path, change, most_refused):
     need("gcc")
     project, outcomes = Project(tmp_path), Counter()

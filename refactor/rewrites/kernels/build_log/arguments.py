@@ -13,11 +13,10 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
 from refactor.model.types import CanonicalType, DataModel, Types
 from refactor.syntax.cpp.outline import Namespace
-from refactor.syntax.cpp.signatures import Words
+from refactor.syntax.cpp.signatures import Words, tokens_of
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of
-from refactor.syntax.preprocessor.tokens import code_tokens, encode
 
 _LIKE_AN_ALIAS = re.compile(r".*(_t|type|iterator)|[A-Z_]+|cl_\w+|u(char|short|int|long)")
 
@@ -72,7 +71,7 @@ class Scope(NamedTuple):
 
 @cache
 def without_name(parameter: Words) -> Words:
-    types = parameter_types(list(code_tokens(encode(" ".join(parameter)))))
+    types = parameter_types(tokens_of(parameter))
     return types[0] if len(types) == 1 else parameter
 
 

@@ -17,7 +17,7 @@ from refactor.rewrites.kernels.build_log.writing import (
     like_sibling,
 )
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.cpp.signatures import Words, split_parameters, tokens_of, words
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import Tokens
 
@@ -58,7 +58,8 @@ class Drafter:
             for part in entry.signature.path
             for argument in part.arguments or ()
         ]
-        pool += (a for entry in entries for call in entry.calls[:1] for a in call.arguments if a)
+        given = (a for entry in entries for call in entry.calls[:1] for a in call.arguments)
+        pool += (words(item) for a in given for item in split_parameters(tokens_of(a)))
         bound = (
             b.parameter.type
             for b in (definition.bindings if definition else ())

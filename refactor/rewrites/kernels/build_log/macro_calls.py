@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from refactor.rewrites.kernels.build_log.matching import Match
 from refactor.rewrites.kernels.build_log.templates import MacroCall
-from refactor.syntax.cpp.signatures import Words, words
-from refactor.syntax.preprocessor.tokens import code_tokens, encode, spell, split_list
+from refactor.syntax.cpp.signatures import Words, tokens_of, words
+from refactor.syntax.preprocessor.tokens import spell, split_list
 
 UNSET = ("unset_",)
 
@@ -51,7 +51,7 @@ def _pieces(spelling: Words) -> Iterator[Words]:
     yield from (spelling[n + 1 :] for n in range(opening) if spelling[n] == "::")
     if spelling[1:] and spelling[-1] in ("*", "&", "const"):
         yield from _pieces(spelling[:-1])
-    group = split_list(list(code_tokens(encode(" ".join(spelling)))), opening)
+    group = split_list(tokens_of(spelling), opening)
     for argument in filter(None, group[0]) if group else ():
         yield from _pieces(words(argument))
 

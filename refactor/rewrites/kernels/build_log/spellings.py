@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope
 from refactor.syntax.cpp.declarations import aliases_with
-from refactor.syntax.cpp.signatures import Words, words
-from refactor.syntax.preprocessor.tokens import Tokens, code_tokens, encode, split_list
+from refactor.syntax.cpp.signatures import Words, tokens_of, words
+from refactor.syntax.preprocessor.tokens import Tokens, split_list
 
 _FIXED_WIDTH = re.compile(r"u?int\d+_t")
 _SHORT_NAMES = {"basic_string char": "string", "basic_string_view char": "string_view"}
@@ -68,7 +68,7 @@ def _of_value(scope: Scope, value: int, kind: Words, models: Sequence[Words]) ->
 
 def relative(demangled: Words, scope: Scope) -> Words:
     """Drop default arguments, and the namespaces that the place is in."""
-    full = _without_defaults(tuple(code_tokens(encode(" ".join(demangled)))))
+    full = _without_defaults(tokens_of(demangled))
     short: list[str] = []
     depth = 0  # how much of the namespace the current name has gone through
     for index, word in enumerate(full):
@@ -95,7 +95,7 @@ def _without_defaults(tokens: Tokens) -> Words:
         arguments, index = group
         while arguments[1:] and _is_default(words(arguments[-1])):
             arguments.pop()
-        inner = [word for tokens_of in arguments for word in (",", *_without_defaults(tokens_of))]
+        inner = [word for own in arguments for word in (",", *_without_defaults(own))]
         if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
             result[-1] = short
         else:
