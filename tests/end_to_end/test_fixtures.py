@@ -40,7 +40,14 @@ def failing_units(verification):
     return {unit["path"] for unit in verification["units"] if unit["diagnostics"]}
 
 
+def without_windows(library):
+    """test_windows.py has those targets."""
+    settings = library.read("pdrefactor.toml").partition("[targets.phi_dll]")[0]
+    return library.write({"pdrefactor.toml": settings})
+
+
 def test_the_whole_pack_passes_with_the_right_values(library, tmp_path):
+    without_windows(library)
     verification = verified(dump_results_to(library, tmp_path / "dump"), "apply", "--verify")
     assert verification["passed"]
     fixed = {unit["path"] for unit in verification["units"] if unit["status"] == "fixed"}
@@ -104,8 +111,8 @@ def test_without_the_fallback_the_dll_does_not_load(library, need):
 )
 def test_the_host_run_finds_a_fault_inside_a_kernel(library, monkeypatch, old, new, cause):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    path, settings = "phi/kernels/gpu/isfinite_kernel.cu", library.read("pdrefactor.toml")
-    library.write({"pdrefactor.toml": settings.partition("[targets.phi_dll]")[0]}).apply()
+    path = "phi/kernels/gpu/isfinite_kernel.cu"
+    without_windows(library).apply()
     run = library.write({path: library.read(path).replace(old, new)}).run("verify")
     assert "target check_kernels: ran" in run.out
     assert "target check_kernels (host run): failed when run" in run.out
@@ -134,9 +141,10 @@ def test_their_own_logs_mend_the_casts_and_the_instantiations(library, need):
     settings = 'select = ["pt-register"]\nexclude = ["consumers/**"]\n'
     library.write({"pdrefactor.toml": settings}).apply()
     with_cmake(library, need("nvcc"))
-    for options in ((), ("--verify", "--test", "--quick", "-p", "build")):
+    for _ in ("casts", "instantiations"):
         failure = execute(["make", "-C", "build", "-k", "-j2"], library.root)
         log = failure.stdout + failure.stderr
-        run = library.run("apply", "--build-log", "-", *options, stdin=log)
+        run = library.run("apply", "--build-log", "-", stdin=log)
         assert (failure.status, run.status, "mended, 0 left" in run.err) == (2, 0, True), run.text
-    assert "Ran 1 test: 1 passed" in run.out
+    succeed(["make", "-C", "build", "-j2"], library.root)
+    succeed(["./check_kernels"], library / "build")

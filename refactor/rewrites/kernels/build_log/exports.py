@@ -48,12 +48,10 @@ class Exporter:
             return True
         return False
 
-    def macro_for(self, symbol: Symbol, source: Source, seen: Sequence[Source]) -> str | None:
-        """Name the macro for an instantiation that ends a source, which includes `seen`."""
-        places = [(source, len(source.data))]
-        with suppress(Left):
-            declared = self.chooser.declarations(symbol)
-            places += ((d.source, d.item.start) for d in declared if d.source in seen)
+    def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
+        """Name the macro for an instantiation in a unit with these files, nearest first."""
+        name = encode(symbol.template or symbol.name)
+        places = ((other, other.data.find(name)) for other in seen if name in other.data)
         macros = filter(None, (self.marks.nearest(*place) for place in places))
         return next((macro for macro in macros if not self.marks.takes_result(macro)), None)
 

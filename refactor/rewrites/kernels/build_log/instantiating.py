@@ -179,11 +179,7 @@ class Instantiator:
 
         def export(head: Tokens) -> str | None:
             seen, exporter = unit.translation_unit.sources, self._exporter
-            return (
-                None
-                if exporter.marks.among(head)
-                else exporter.macro_for(matcher.symbol, unit.source, seen)
-            )
+            return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
 
         for definition in definitions:
             namespace, outer = definition.entry.scope.namespace, site.scope.namespace

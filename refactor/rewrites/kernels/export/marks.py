@@ -7,6 +7,7 @@ from refactor.model.project import Project
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.tokens import Token, Tokens
 from refactor.syntax.source import Source
 
@@ -40,6 +41,8 @@ class Marks:
         for item, class_head in with_members(outline(source), ()):
             signature = read_signature(item.tokens)
             heads |= {class_head, signature.head if signature else item.tokens[:1]}
+        for macro in filter(None, map(source.macro_of, source.directives)):
+            heads |= {macro.body} if _declares(macro) else set()
         return sorted(filter(None, map(self.among, heads)), key=lambda mark: mark.start)
 
     def _find_if_exporting(self, word: str, depth: int = _MOST_DEPTH) -> bool:
@@ -49,5 +52,10 @@ class Marks:
             return False
         if not (definitions := self._project.bindings.definitions(word)):
             return word.endswith(_GENERATED_ENDINGS) and not word.endswith("_NO_EXPORT")
-        macros = filter(None, (definition.macro for definition in definitions))
+        macros = (d.macro for d in definitions if d.macro and not _declares(d.macro))
         return any(self.exports(t.text, depth - 1) for macro in macros for t in macro.body)
+
+
+def _declares(macro: Macro) -> bool:
+    """Whether it makes whole declarations, and so only holds a mark."""
+    return any(token.text in ("template", ";", "{") for token in macro.body)
