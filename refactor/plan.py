@@ -92,6 +92,7 @@ class Finding(NamedTuple):
     merges: bool = False  # whether the new name in `renames` is another macro's too
     conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
     needs: tuple[str, ...] = ()  # the macros that its new text brings in
+    resolves: tuple[str, ...] = ()  # the symbols of a log that must link afterwards
     is_plain: bool = False  # no macro can read its edits otherwise than the rule did
 
     @property

@@ -12,7 +12,7 @@ from refactor.model.system_macros import is_reserved
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_names
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
-from refactor.syntax.preprocessor.expressions import expression_of
+from refactor.syntax.preprocessor.expressions import evaluate, expression_of
 from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
@@ -40,9 +40,29 @@ class Assumptions:
     def __init__(self, project: Project, conditions: Sequence[str]) -> None:
         self._project = project
         self.tests = separate_tests(conditions)
-        self.names = {name for test in self.tests for name in names_in(test)}
+        self._bounds = [self._with_numbers(test) for test in self.tests]
+        self.names = {name for test in self._bounds for name in names_in(test)}
         self.in_file = cache(self._find_in_file)
         self.optional_in = cache(self._find_optional)
+
+    def _with_numbers(self, test: str) -> str:
+        """Work out each call that packs a version into a number, such as `VERSION(2, 19, 0)`."""
+        data, tree = encode(test), expression_of(test)
+        calls = [part for part in tree.parts() if part.operator == "call"] if tree else []
+        for call in reversed(calls):
+            with suppress(ExpansionPastLimit):
+                tokens = lexemes_of(decode(data[call.start : call.end]))
+                expanded = expression_of(on_one_line(Expander(self._only_form).expand(tokens)))
+                if expanded and (value := evaluate(expanded)):
+                    data = b"%s%d%s" % (data[: call.start], value.number, data[call.end :])
+        return decode(data)
+
+    def _only_form(self, name: str) -> MacroForm | None:
+        """Give a function-like macro whose definitions agree, here or in the outside headers."""
+        project = self._project
+        found = distinct(project.bindings.definitions(name) or project.outside_definitions(name))
+        form = found[0].form if len(found) == 1 else None
+        return form if form and form.parameters is not None else None
 
     @cached_property
     def related(self) -> set[str]:
@@ -68,6 +88,7 @@ class Assumptions:
                 asked |= asked_if_defined(" ".join(definition.value or ()))
         asked = {name for name in asked & self.names if not self._gets_a_default(name, source)}
         stated = {name for test in self.tests for name in asked_if_defined(test)}
+        asked.discard("__cplusplus")  # only the file's language decides
         return {n for n in self.names - stated if n in asked or self._is_compilers(n, source)}
 
     def _gets_a_default(self, name: str, source: Source) -> bool:
@@ -89,7 +110,7 @@ class Assumptions:
             absent = " && ".join(f"!defined({name})" for name in optional)
             return f"({test}) || {absent}" if optional else test
 
-        return tuple(Branch(weakened(test)) for test in self.tests)
+        return tuple(Branch(weakened(test)) for test in self._bounds)
 
     def expanded(self, test: str, source: Source, offset: int, variant: Variant) -> str:
         """Expand the macros in the terms that have to do with the assumptions."""
@@ -110,8 +131,10 @@ class Assumptions:
     def _form(self, name: str, source: Source, offset: int, variant: Variant) -> MacroForm | None:
         """A name that a build may lack, or set for itself, stays unknown."""
         bindings = self._project.bindings
-        if name in self.names or not (found := bindings.at(name, source, offset)):
+        if name in self.names:
             return None
+        if not (found := bindings.at(name, source, offset)):
+            return None if bindings.is_macro(name) else self._only_form(name)
         chosen = variant.choose(name, distinct(found))
         form = chosen.form if chosen else None
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
@@ -121,6 +144,18 @@ class Assumptions:
             return None
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
         return form if is_sure or bindings.is_presumed(name, source, offset) else None
+
+    def unknown_calls(self, test: str, source: Source, offset: int) -> list[str]:
+        """Name the macros with no definition whose results a test compares with a bounded name."""
+        tree = expression_of(self.expanded(test, source, offset, Variant({})))
+        terms = [list(term.parts()) for term in tree.terms()] if tree else []
+        return [
+            call.text
+            for parts in terms
+            if any(part.operator == "name" and part.text in self.names for part in parts)
+            for call in parts
+            if call.operator == "call" and not self._project.bindings.is_macro(call.text)
+        ]
 
     def concern(self, words: Collection[str]) -> bool:
         return not self.related.isdisjoint(words)

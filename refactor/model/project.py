@@ -10,6 +10,7 @@ from refactor.plan import Draft, Finding, Severity, edits_by_path
 
 if TYPE_CHECKING:  # the hook seldom gets as far as needing these
     from refactor.model.bindings import Bindings
+    from refactor.model.definitions import Definition
     from refactor.model.includes import IncludeGraph
     from refactor.model.macros import MacroIndex
 
@@ -56,6 +57,9 @@ class Project(Snapshot):
     def defined_outside(self, names: Collection[str]) -> set[str]:
         """Pick the names that the headers named with -I define."""
         return {name for other in self._outside for name in other.macros.definitions(names)}
+
+    def outside_definitions(self, name: str) -> list["Definition"]:
+        return [found for other in self._outside for found in other.bindings.definitions(name)]
 
     def warning(self, code: Code, path: str, offset: int, message: str, advice: str) -> Finding:
         return Finding(Severity.WARNING, message, self.place(path, offset), advice, code=code)

@@ -39,6 +39,7 @@ class Change:
         # A trial sets a new test's macro, and knows nothing of the old one's.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
         self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
+        self.resolved = {symbol for finding in plan.findings for symbol in finding.resolves}
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []

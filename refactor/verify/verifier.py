@@ -128,7 +128,7 @@ class Verifier:
         elif any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units):
             result = result._replace(cuda="compiled, not run on a GPU")
         if tester and result.passed:
-            result = result._replace(testing=(testing := tester.run()))
+            result = result._replace(testing=(testing := tester.run(change.resolved)))
             warnings += testing_warnings(testing)
             if tester.ran_on_gpu:
                 result = result._replace(ran_on_gpu=True, cuda="a test ran kernels on a GPU")

@@ -25,7 +25,7 @@ def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterato
         yield from (
             [project.obstruction(path, edit.start)] if edit and project.obstacle(path) else findings
         )
-    if isinstance(rewriter, ConditionRewriter):
+    if is_new or rewrite.is_condition:
         yield from rewriter.doubts()
     if is_new and not rewriter.has_matched:
         is_done = any(project.search([Rewrite(rewrite.text, "").needle], project.cpp_scope))

@@ -10,9 +10,10 @@ from refactor.model.expansions import macros_at, variants
 from refactor.model.includes import walk
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity
 from refactor.rewrites.pattern.code_patterns import CodePattern
 from refactor.rewrites.pattern.matching import Finder, Match
+from refactor.rewrites.pattern.obstacles import obstacle_to
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.pattern.writing import Template, Writer
 from refactor.rewrites.shared.effects import effects_changed, has_side_effect
@@ -33,6 +34,7 @@ class CodeRewriter:
         self._template = Template(self._pattern)
         self._message = f"{rewrite.pattern} -> {rewrite.text}".replace("\n", " ")
         self._new_words = self._pattern.new_words
+        self._near_misses: list[Place] = []
         self.has_matched = False
 
     @cached_property
@@ -73,9 +75,14 @@ class CodeRewriter:
         for offset in (offset for offset in finder.unparsed if not source.is_exempt(offset)):
             message = "left this: its tokens fit the pattern, but the code around it does not parse"
             yield project.warning(Code.UNKNOWN_CONTEXT, source.path, offset, message, _BY_HAND)
+        self._near_misses += (
+            project.place(source.path, offset)
+            for offset in finder.near_misses
+            if not source.is_exempt(offset)
+        )
         matches = []
         for match in self._not_spared(source, finder.matches) if finder.matches else ():
-            if obstacle := self._obstacle(source, match):
+            if obstacle := obstacle_to(project, self._template, source, match):
                 message = f"left this match: {obstacle}"
                 yield project.warning(
                     Code.NOT_REWRITTEN, source.path, match.start, message, _BY_HAND
@@ -91,6 +98,14 @@ class CodeRewriter:
                 if change.edits[0].proof is Proof.BUILDS and self._moves_effects:
                     inside = (m for m in matches if match.start <= m.start < match.end)
                     yield from (w for m in inside for w in self._side_effects(source, m))
+
+    def doubts(self) -> Iterator[Finding]:
+        if self._near_misses:
+            first, *others = self._near_misses
+            message = "left this call: its tokens fit, but it does not read as the pattern does"
+            yield Finding(
+                Severity.NOTE, message, first, _BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
+            )
 
     def _not_spared(self, source: Source, matches: Sequence[Match]) -> Iterator[Match]:
         """Spare what is exempt or done, and the definitions of all that the text calls."""
@@ -122,19 +137,6 @@ class CodeRewriter:
             own = [*(signature.names if signature and signature.has_body else ())]
             if not names.isdisjoint(own[-2:] + [*item.namespace[-1:]] * bool(class_head)):
                 yield range(item.start, item.end)
-
-    def _obstacle(self, source: Source, match: Match) -> str | None:
-        if directive := source.directive_at(match.start):
-            macro = source.macro_of(directive)
-            if hidden := self._new_words.intersection((macro.parameters or ()) if macro else ()):
-                return f"{min(hidden)} is a parameter of the macro that it stands in"
-        elif b"#" in source.data[match.start : match.end]:
-            uses = Counter(hole.text for hole in self._template.holes)
-            held = [range(b.start, b.end) for b in match.bindings if uses[b.name] == 1]
-            inside = (d.start for d in source.directives if match.start < d.start < match.end)
-            if not all(any(start in span for span in held) for start in inside):
-                return "a directive stands inside it"
-        return None
 
     def _change(self, source: Source, match: Match, text: bytes) -> Finding:
         is_same = bool(self._macros) and self._expands_alike(source, match, text)

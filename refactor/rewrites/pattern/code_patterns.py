@@ -86,6 +86,12 @@ class CodePattern:
         callee = node and node.child_by_field_name("function")
         self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
         self.anchor = self._anchor()
+        # The pattern without its `;`, if it is one call of a name.
+        call = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern).removesuffix(";"))
+        is_call = (
+            call and call.type == "call_expression" and texts[1] == "(" and not self.first_fixed
+        )
+        self.call = self.elements[: len(texts) - (texts[-1] == ";")] if is_call else []
 
     def _anchor(self) -> re.Pattern[bytes]:
         """Finds the first run of fixed tokens, in a text with blank comments and literals."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
-from refactor.syntax.cpp.context import BODIES, is_declared
+from refactor.syntax.cpp.context import BODIES, Position, Statement, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
     alone,
@@ -17,7 +17,7 @@ from refactor.syntax.cpp.fragments import (
     statement_around,
     without_directives,
 )
-from refactor.syntax.cpp.neighbours import body_start
+from refactor.syntax.cpp.neighbours import body_start, qualifier_before, text_after, tokens_before
 from refactor.syntax.preprocessor.tokens import Token, code_tokens
 from refactor.syntax.source import Source
 
@@ -61,6 +61,7 @@ class Finder:
         self._last: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
+        self.near_misses: list[int] = []  # calls whose tokens fit, in code that parses
 
     @cached_property
     def _code(self) -> bytes:
@@ -92,6 +93,21 @@ class Finder:
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
+        elif not found and pattern.call and self._is_near_miss(pattern.call, offset):
+            self.near_misses.append(offset)
+
+    def _is_near_miss(self, call: Sequence[Element], offset: int) -> bool:
+        """Such as a statement's call in a loop's head, or one that passes on a pack."""
+        source = self._source
+        before = [token.text for token in islice(tokens_before(source, offset), 2)]
+        is_global = before[:1] == ["::"] and not qualifier_before(source, offset).strip(":")
+        if before[:1] in (["."], ["->"], ["::"]) and not is_global:
+            return False
+        if not (fit := next(self._token_fits(offset, call), None)):
+            return False
+        is_head = text_after(source, fit[0]) == "{" or before[:1] == [":"]  # of a constructor
+        position = Statement.around(source, offset, offset + len(call[0].text)).position
+        return not is_head and position is not Position.DECLARED
 
     def _end_of_cast(self, offset: int) -> int | None:
         operand, depth = _CAST_OPERAND.search(self._plain, offset), 0
@@ -113,7 +129,9 @@ class Finder:
             self._last = statement_around(self._code, offset, limits, has_blocks=has_blocks)
         return self._last
 
-    def _token_fits(self, offset: int) -> Iterator[tuple[int, tuple[Binding, ...]]]:
+    def _token_fits(
+        self, offset: int, elements: Sequence[Element] = ()
+    ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
         data, pattern = self._source.data, self._pattern
 
         def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
@@ -125,7 +143,7 @@ class Finder:
                 if not depth:
                     yield token.end, ""
 
-        return _fits(pattern.elements[pattern.first_fixed :], data, offset, ends, ())
+        return _fits(elements or pattern.elements[pattern.first_fixed :], data, offset, ends, ())
 
 
 @lru_cache(maxsize=1 << 14)

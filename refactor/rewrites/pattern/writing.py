@@ -7,8 +7,15 @@ from refactor.plan import Edit, splice
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
 from refactor.rewrites.pattern.matching import Binding, Match
 from refactor.rewrites.shared.filling import Filler
-from refactor.syntax.cpp.context import Statement, Statements, is_loose
+from refactor.syntax.cpp.context import (
+    Position,
+    Statement,
+    Statements,
+    is_loose,
+    reads_as_declaration,
+)
 from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import (
     Kind,
@@ -43,6 +50,14 @@ class Template:
         self.may_tear = self.holes == elements or is_loose(named)
         # Whether the commas that a macro around a match would see may be others.
         self.moves_commas = _commas(pattern.text_elements) != _commas(pattern.elements)
+        # Whether it matters how many arguments a placeholder holds: it does not to a new name.
+        old, new = ([e.text for e in own] for own in (pattern.elements, elements))
+        self.counts_arguments = bool(pattern.call) and old[1:] != new[1:]
+        self.moves_lists = _lists(pattern.elements) != _lists(elements)
+
+
+def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
+    return {(e.text, bool(e.lead), bool(e.trail)) for e in elements if e.is_list}
 
 
 def _commas(elements: Sequence[Element]) -> list[str]:
@@ -161,10 +176,33 @@ class Writer:
                 and template.data
                 and not is_open
             )
-            return b"{ %s }" % text if match.is_body and not is_one else text
+            return b"{ %s }" % text if not is_one and self._is_body(match) else text
         if "type" in match.kind or template.pattern.category is Category.TYPE:
             return text
-        return b"(%s)" % text if self._tears(match, text) or self._splits(match, text) else text
+        is_misread = self._tears(match, text) or self._splits(match, text)
+        return b"(%s)" % text if is_misread or self._would_declare(match, text) else text
+
+    def _is_body(self, match: Match) -> bool:
+        """A macro before it may be the head of a loop."""
+        follows_a_head = text_before(self._source, match.start) == ")"
+        return match.is_body or (follows_a_head and match.kind != "declaration")
+
+    def _would_declare(self, match: Match, text: bytes) -> bool:
+        """`T(a);` declares a variable, and `S s(T(a));` a function."""
+        source, first = self._source, next(iter(self._template.pattern.text_elements), None)
+        is_type = first and (
+            first.text in KEYWORDS
+            or any(b.name == first.text and "type" in b.kind for b in match.bindings)
+        )
+        if not is_type or not reads_as_declaration(decode(text)):
+            return False
+        callee = next((callee for callee, _ in callees_around(source, match.start)), None)
+        is_argument = {text_before(source, match.start), text_after(source, match.end)} <= {*"(,)"}
+        if callee and is_argument:
+            return Statement.around(source, callee.start, callee.end).position is Position.DECLARED
+        return text_before(source, match.start) in ("", ";", "{", "}", ")", ":", "else", "do") and (
+            text_after(source, match.end) in ("", ";", "=", "[", ",")
+        )
 
     def _tears(self, match: Match, text: bytes) -> bool:
         source, (start, end) = self._source, match[:2]

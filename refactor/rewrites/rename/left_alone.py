@@ -34,8 +34,8 @@ _REASONS = {
     ),
     Disposition.FOREIGN: (
         Code.FOREIGN,
-        "left {}: the project does not define it, and a header from outside the project may",
-        "If it is yours, name it exactly in a --rename.",
+        "left {}, which the project does not define, and an outside header may",
+        "Give each that is yours its own --rename.",
     ),
 }
 

@@ -217,6 +217,8 @@ class Occurrences:
         uses = [occurrence for occurrence in self.of(name) if occurrence.context is Context.CODE]
         if any(is_declared_by(self.project, use) for use in uses):
             return False
+        if any(_is_commented_definition(other) for other in self.of(name)):
+            return False
         return any(not use.keyword for use in uses) and all(
             includes_foreign_header(self.project, source) for source in {use.source for use in uses}
         )
@@ -317,3 +319,11 @@ def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> b
         return False
     names_new = any(re.search(rf"\b{new}\b", token.text) for token in macro.body)
     return project.can_edit(source.path) and not names_new
+
+
+def _is_commented_definition(occurrence: Occurrence) -> bool:
+    """A header of settings offers its switches as `// #define NAME 1`."""
+    source = occurrence.source
+    before = source.data[source.line_start(occurrence.start) : occurrence.start]
+    is_in_comment = occurrence.context is Context.COMMENT
+    return is_in_comment and b"".join(before.split()).lstrip(b"/*") == b"#define"

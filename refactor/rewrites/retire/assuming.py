@@ -32,7 +32,7 @@ from refactor.syntax.preprocessor.conditions import (
 from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
 from refactor.syntax.preprocessor.ranges import can_hold
-from refactor.syntax.preprocessor.tokens import MAX_NESTING, encode, words_of
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, decode, encode, words_of
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
@@ -45,6 +45,11 @@ _UNREADABLE = Cause(
     Code.UNRESOLVED_USE,
     "left this test of {}: it only parses once it is expanded",
     "Decide it by hand.",
+)
+_LOOSE = Cause(
+    Code.UNRESOLVED_USE,
+    "left this test of {}: another macro in it expands to more than one operand",
+    "Put parentheses around that macro's replacement list, and run again.",
 )
 _EXEMPT = Cause(
     Code.UNRESOLVED_USE,
@@ -67,7 +72,7 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
     is_repeated = cache(partial(is_checked_file_by_file, project, assumptions))
     found = list(project.macros.occurrences(assumptions.related, project.scope))
     for path, in_file in groupby(found, lambda occurrence: occurrence.path):
-        editor = _FileEditor(assumptions, list(in_file), left, is_repeated)
+        editor = _FileEditor(project, assumptions, list(in_file), left, is_repeated)
         try:
             changes = editor.edit()
         except Unbalanced as fault:
@@ -108,12 +113,13 @@ def _finding(project: Project, assumptions: Assumptions, source: Source, change:
 class _FileEditor:
     def __init__(
         self,
+        project: Project,
         assumptions: Assumptions,
         occurrences: list[Occurrence],
         left: dict[Cause, list[Occurrence]],
         is_repeated: Callable[[], bool],
     ) -> None:
-        self._is_repeated = is_repeated
+        self._project, self._is_repeated = project, is_repeated
         self.source = source = occurrences[0].source
         self._assumptions, self._left = assumptions, left
         self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
@@ -208,7 +214,24 @@ class _FileEditor:
             return None
         decider = Decider(data, self._assumptions, source, branch.start)
         verdict = decider.as_truth(tree, self._around(branch))
-        return None if verdict == data[tree.start : tree.end] else verdict
+        old = data[tree.start : tree.end]
+        if not isinstance(verdict, bool):
+            self._note_unknown_calls(decode(verdict), tests[0])
+        if verdict == old:
+            return None
+        if decider.regroups(self._project, tree, verdict):
+            self._left.setdefault(_LOOSE, []).append(tests[0])
+            return None
+        return verdict
+
+    def _note_unknown_calls(self, test: str, use: Occurrence) -> None:
+        for name in self._assumptions.unknown_calls(test, self.source, use.start)[:1]:
+            cause = Cause(
+                Code.UNRESOLVED_USE,
+                f"left this test of {{}}: it calls {name}, which the project does not define",
+                "Name the folder of its header with -I, and run again.",
+            )
+            self._left.setdefault(cause, []).append(use)
 
     def _around(self, branch: Directive) -> Condition:
         """The tests that lead to a directive, without those of names that this file sets."""

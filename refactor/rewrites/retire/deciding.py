@@ -1,10 +1,13 @@
 """Decides a condition, or parts of it, by the assumptions and by what encloses it."""
 
+from contextlib import suppress
 from functools import cache
 
 from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
-from refactor.model.expansions import variants
+from refactor.model.expansions import Variant, expanded_test, macros_at, variants
+from refactor.model.project import Project
 from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import Expression, expression_of
 from refactor.syntax.preprocessor.ranges import can_hold
 from refactor.syntax.preprocessor.simplifying import Simplifier
@@ -43,6 +46,31 @@ class Decider(Simplifier):
             verdicts.add(self._decided(test, around, node))
         verdict = verdicts.pop() if len(verdicts) == 1 else None
         return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
+
+    def regroups(self, project: Project, old: Expression, verdict: bool | bytes) -> bool:
+        """Whether a macro without parentheses makes the verdict wrong, as `A || B` after `&&`."""
+        terms = (term for term in old.terms() if not self._assumptions.concern(term.names))
+        macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
+        for variant in variants() if macros else ():
+            expander = self._expander(project, variant)
+            new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
+            with suppress(ExpansionPastLimit):
+                if all(self._is_one_operand(t, self._expanded(expander, t)) for t in macros):
+                    continue
+                was, now = self._expanded(expander, old), expanded_test(expander, new, {})
+                if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
+                    return True
+        return False
+
+    def _expander(self, project: Project, variant: Variant) -> Expander:
+        look_up, bounded = (
+            macros_at(project, self._source, self._offset, variant),
+            self._assumptions.names,
+        )
+        return Expander(lambda n: None if n in bounded else look_up(n), is_defined=lambda _: None)
+
+    def _expanded(self, expander: Expander, node: Expression) -> str:
+        return expanded_test(expander, decode(self.data[node.start : node.end]), {})
 
     def _is_one_operand(self, node: Expression, expanded: str) -> bool:
         """A macro that gives a bare `A || B` is not the operand that it seems to be."""

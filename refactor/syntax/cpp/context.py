@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from tree_sitter import Node
 
@@ -189,6 +189,18 @@ def is_loose(text: str) -> bool:
     """Whether it is an expression with an operator outside all parentheses."""
     node = _as_expression(text)
     return bool(node and _LOOSE.fullmatch(node.type))
+
+
+def reads_as_declaration(text: str) -> bool:
+    """Whether a cast in the form of a call, such as `int(a)`, could declare its operand."""
+    if "(" not in text or not text.endswith(")"):
+        return False
+    operand = text[text.index("(") :]
+    is_call = any(
+        word.isidentifier() and after == "(" for word, after in pairwise(words_of(operand))
+    )
+    root = _parse(f"int first, {operand};")
+    return not is_call and not root.has_error and root.children[0].type == "declaration"
 
 
 def _as_expression(text: str) -> Node | None:

@@ -17,7 +17,7 @@ from refactor.syntax.source import Source
 _LONGEST_WAY_BACK = 20_000  # bytes
 _MARK = re.compile(rb"[][(){};]")
 _LAUNCH = re.compile(rb"<<<([^;]*?)>>>(?=\s*\()")
-_OPERATOR = re.compile(rb"\s*##\s*|#\s*(?=\w)")
+_OPERATOR = re.compile(rb"(?<![,\s])\s*##\s*|##\s*|#\s*(?=\w)")
 _GOES_ON = re.compile(rb"\s*(?:else|catch|(while))\b")
 _DO = re.compile(rb"\bdo\b")
 _AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")

@@ -1,6 +1,6 @@
 """Builds and tests the rewritten project, and goes back to the unchanged one for what fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 from refactor.codes import Code
@@ -9,6 +9,7 @@ from refactor.plan import Finding, Severity
 from refactor.platforms import find_program
 from refactor.settings.build import BuildSettings
 from refactor.settings.project import SETTINGS_FILE
+from refactor.syntax.logs.linker import unresolved_symbols
 from refactor.verify.builds.base import Build
 from refactor.verify.builds.cmake import CMakeBuild
 from refactor.verify.builds.database import compiled_sources
@@ -71,8 +72,9 @@ class Tester:
     def _name(self, view: View) -> str:
         return "after" if view is self._after else "before"
 
-    def run(self) -> Testing:
-        build = self._built and self._judge_build(self._built)
+    def run(self, resolved: Set[str]) -> Testing:
+        """`resolved` are the symbols that the change is to make link."""
+        build = self._built and self._judge_build(self._built, resolved)
         if build and build.blocks:
             return Testing(build)
         tests = self._test(self._after)
@@ -93,13 +95,13 @@ class Tester:
             ]
         return Testing(build, tuple(map(_shortened, tests)))
 
-    def _judge_build(self, built: Built) -> TestResult:
+    def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:
         if built.step.ok:
             return TestResult(_BUILD, TestStatus.PASSED)
         lines = built.step.output.splitlines()
         errors = [line for line in lines if LINK_ERROR.search(line) or "error" in line.lower()]
         output = tuple(dict.fromkeys(errors or lines[-_MOST_LINES:]))[:_MOST_LINES]
-        if self._before is self._after:
+        if self._before is self._after or resolved & unresolved_symbols(built.step.output).keys():
             return TestResult(_BUILD, TestStatus.FAILED, output)
         before = self._build(self._before, sorted(built.failed_targets))
         is_old = bool(

@@ -102,6 +102,13 @@ def in_function(code):
             "if (c) lock();\n  lock();",
             "if (c) { a(); b(); }\n  a(); b();",
         ),
+        braces_after_a_macro=("lock();=>a(); b();", "EACH(i) lock();", "EACH(i) { a(); b(); }"),
+        no_declaration=(
+            "static_cast<$T>($X)=>$T($X)",
+            "static_cast<G>(a); G b(static_cast<int>(d)); g(static_cast<G>(a));",
+            "(G(a)); G b((int(d))); g(G(a));",
+        ),
+        nothing_to_declare=("static_cast<$T>($X)=>$T($X)", "static_cast<G>(a + 1);", "G(a + 1);"),
         comma_in_a_macro=(
             "static_cast<$T>($X)=>To<$T, 1>($X)",
             "CHECK(static_cast<A>(a));",
@@ -165,6 +172,10 @@ def test_the_rest_is_left(project, rewrite, source):
         ("old($X)=>now($X)", in_function("x = = old(1) ] 2;"), "does not parse"),
         ("old($X)=>now($X)", "#define M(now) old(now)\n", "now is a parameter"),
         ("old($X, 1)=>now($X)", in_function("old(a,\n#if A\n1\n#endif\n);"), "a directive stands"),
+        ("old($A, $$$R)=>now($$$R, $A)", "#define M(...) old(__VA_ARGS__)\n", "may be several"),
+        ("old($A)=>now($A, 0)", "#define TWO 1, 2\nint a = old(TWO);\n", "may be several"),
+        ("old(1, $$$R)=>now($$$R, 1)", "#define M(r...) old(1, ##r)\n", "needs the comma"),
+        ("old($X);=>a($X); b();", "#define M(x) old(x);\n", "no longer be one statement"),
         ("old($X)=>now($X, $X)", in_function("old(i++);"), "repeats the argument `i++`"),
         ("$X * $X=>sq($X)", in_function("y = g() * g();"), "no longer repeats"),
         ("old($X)=>now($X)", "int a;\n", "matches nothing"),
@@ -172,6 +183,26 @@ def test_the_rest_is_left(project, rewrite, source):
 )
 def test_a_doubt_is_a_warning(project, rewrite, source, warning):
     assert warning in project.write({"a.cc": source}).refuses("--rewrite", rewrite, "--strict").err
+
+
+@pytest.mark.parametrize(
+    "source",
+    **table(
+        loop_head=in_function("for (old(a);;) {}"),
+        pack=in_function("old(t...);"),
+        global_scope=in_function("::old(a);"),
+        macro_with_no_end="#define M(x) old(x)\n",
+    ),
+)
+def test_a_call_that_nearly_matches_is_named(project, source):
+    run = project.write({"a.cc": source}).leaves_alone("--rewrite", "old($X);=>now($X);")
+    assert "left this call" in run.err
+
+
+def test_a_new_name_passes_on_a_macros_arguments(project):
+    project.write({"a.h": "#define M(...) old(__VA_ARGS__), log(1, ##__VA_ARGS__)\n"})
+    project.apply("--rewrite=old($X)=>now($X)", "--rewrite=log(1, $$$R)=>put(2, $$$R)", "--strict")
+    assert project.read("a.h") == "#define M(...) now(__VA_ARGS__), put(2, ##__VA_ARGS__)\n"
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,13 @@ LEFT_WITH_A_WARNING = table(
 )
 
 
+def test_a_switch_that_a_comment_offers_is_the_projects_own(project):
+    use = "#include <elf.h>\n#ifdef PT_SIZE\nint size = PT_SIZE;\n#endif\n"
+    project.write({**DEFINED, "config.h": "// #define PT_SIZE 8\n", "b.cc": use})
+    project.apply("--rename", "PT_*=PD_*")
+    assert project.read("b.cc") == use.replace("PT_", "PD_")
+
+
 @pytest.mark.parametrize(("path", "text", "rename", "warning"), **LEFT_WITH_A_WARNING)
 def test_what_is_left_is_named(project, path, text, rename, warning):
     project.write({**DEFINED, path: text}).refuses("--strict", "--rename", rename)

@@ -8,6 +8,7 @@ from tests.support import execute, plan_for, table
 from tests.verify.builds.test_database import VERIFY, with_database
 
 AT_LEAST = "#define AT_LEAST(a, b) (V >= (a) * 1000 + (b) * 10)\n"
+PACK = "#define PACK(a, b) ((a) * 100 + (b))\n"
 PAIR = "MAJOR > 11 || (MAJOR == 11 && MINOR >= 4)"
 
 
@@ -67,6 +68,21 @@ def lines(text):
         ),
         said_to_be_defined=("defined(V) && V>=12", "#ifndef V / a; / #endif / b;", "b;"),
         cpp=("__cplusplus>=201703L", "#if __cplusplus > 201402L / a; / #endif", "a;"),
+        cpp_that_is_asked_for=(
+            "__cplusplus>=201703L",
+            "#ifdef __cplusplus / a; / #endif / #if __cplusplus > 201402L / b; / #endif",
+            "#ifdef __cplusplus / a; / #endif / b;",
+        ),
+        packed_version=(
+            "V>=PACK(2, 19)",
+            PACK + "#if V >= PACK(2, 10) && V < PACK(3, 0) / a; / #endif",
+            PACK + "#if V < PACK(3, 0) / a; / #endif",
+        ),
+        loose_but_harmless=(
+            "V>=12",
+            "#define L A && B / #if V > 9 && L / a; / #endif",
+            "#define L A && B / #if L / a; / #endif",
+        ),
         indent=(
             "V>=12",
             "#if V > 9 /   #if A /     #define B /   #endif / #endif",
@@ -106,6 +122,22 @@ def test_what_an_assumption_decides_goes(project, assumed, before, after):
 def test_the_rest_is_left(project, source):
     run = project.write({"a.cc": lines(source)}).leaves_alone("--assume", "V>=12000")
     assert "Raise it" not in run.err
+
+
+@pytest.mark.parametrize("test", ["V < 10 && EITHER", "!(V > 9 && EITHER)"])
+def test_a_macro_without_parentheses_keeps_its_neighbours(project, test):
+    project.write({"a.cc": lines(f"#define EITHER A || B / #if {test} / a; / #endif")})
+    assert "more than one operand" in project.leaves_alone("--assume", "V>=12").err
+
+
+@pytest.mark.parametrize("assumed", ["V>=PACK(2, 19)", "V>=219"])
+def test_a_version_that_an_outside_macro_packs_needs_its_header(project, tmp_path, assumed):
+    project.write({"a.cc": lines("#if V >= PACK(2, 10) / a; / #endif")})
+    assert "it calls PACK" in project.refuses("--assume", assumed, "--strict").err
+    (sdk := tmp_path / "sdk").mkdir()
+    (sdk / "sdk.h").write_text(PACK)
+    project.apply("--assume", assumed, "-I", str(sdk), "--strict")
+    assert project.read("a.cc") == "a;\n"
 
 
 def test_an_error_stays_and_a_note_says_to_raise_it(project):

@@ -30,6 +30,7 @@ from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import spelled, under
+from refactor.syntax.preprocessor.logic import beyond, possible
 from refactor.syntax.preprocessor.tokens import Tokens, words_of
 
 _BY_HAND = "Instantiate it by hand."
@@ -50,6 +51,7 @@ class Instantiator:
         self._includer = cache(lambda path: Includer(exporter.chooser.unit(path)))
         self._templates = Templates(project, self._unit)
         self._namespaces = Namespaces(project)
+        self._notes: dict[Finding, None] = {}
         self._added: list[Entry] = []
         self._texts: dict[Site, dict[str, str]] = defaultdict(dict)  # each with its symbol's name
 
@@ -73,16 +75,30 @@ class Instantiator:
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
             return self._add_first(matcher, definitions, declared)
         reasons = [self._exists(existing[0])] if existing else []
-        groups, added = lists_to_extend(siblings), 0
+        groups, added = lists_to_extend(siblings), list[Entry]()
         for group in groups:
             try:
                 self._add(matcher, beside(group[0].entry), definitions, group)
-                added += 1
+                added.append(group[0].entry)
             except Left as reason:
                 reasons.append(reason)
         if not added:
             raise reasons[0]
+        self._note_condition(added, definitions)
         return None
+
+    def _note_condition(
+        self, siblings: Sequence[Entry], definitions: Sequence[TemplateDefinition]
+    ) -> None:
+        """The log does not say whether the build meets an `#if` that only the siblings have."""
+        known = definitions[0].entry.condition if definitions else ()
+        conditions = [beyond(sibling.condition, known) for sibling in siblings]
+        if not possible(known, unless=conditions):
+            return
+        message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"
+        advice = "If the build that failed does not meet that, move it out of the #if."
+        place = self._place(siblings[0])
+        self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
 
     def _is_new(self, entry: Entry) -> bool:
         return self._project.is_new(
@@ -223,6 +239,7 @@ class Instantiator:
                 attention=Attention.INSERTED,
                 code=Code.INSTANTIATED,
             )
+        yield from self._notes
         for source, offset in dict(iter(by_place)).items():
             yield from (
                 f._replace(group=source.path) for f in self._includer(source.path).findings()

@@ -34,14 +34,14 @@ def mend(project: Project, log: str, *, is_standing: bool) -> Iterator[Finding]:
     yield from cast_findings
     if is_standing:
         return
-    yield from dict.fromkeys([*symbols_left, *errors_left])
+    yield from dict.fromkeys([*symbols_left.values(), *errors_left])
     named = f"the log names {_count(len(unresolved), 'unresolved symbol')}"
     named += f" and {_count(len(errors), 'error')}"
     left = len(symbols_left) + len(errors_left)
     if mended := len(unresolved) + len(errors) - left:
-        yield Finding(
-            Severity.NOTE, f"{named}: {mended:,} mended, {left:,} left", code=Code.LOG_READ
-        )
+        message = f"{named}: {mended:,} mended, {left:,} left"
+        resolved = tuple(text for text in unresolved if text not in symbols_left)
+        yield Finding(Severity.NOTE, message, code=Code.LOG_READ, resolves=resolved)
     else:
         advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
         yield Finding(
@@ -55,7 +55,7 @@ def _count(number: int, noun: str) -> str:
 
 def _mend_symbols(
     project: Project, unresolved: Mapping[str, bool], model: DataModel
-) -> tuple[list[Finding], list[Finding]]:
+) -> tuple[list[Finding], dict[str, Finding]]:
     """Give the changes, and a warning for each symbol that is left."""
     symbols = {text: read_symbol(class_of_table(text) or text) for text in unresolved}
     readable = list(filter(None, symbols.values()))
@@ -77,10 +77,10 @@ def _mend_symbols(
             exporter.export(symbol, is_device_code=unresolved[text])
         return None
 
-    left = []
+    left = {}
     for text, symbol in symbols.items():
         try:
             mend_one(text, symbol)
         except Left as reason:
-            left.append(reason.warning(text, Code.NOT_MENDED))
+            left[text] = reason.warning(text, Code.NOT_MENDED)
     return [*exporter.findings.values(), *instantiator.findings()], left

@@ -4,7 +4,7 @@ import pytest
 
 from refactor.verify.toolchain import cuda_library_flags
 from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
-from tests.support import table
+from tests.support import execute, table
 
 HEADER = """\
 #pragma once
@@ -274,3 +274,22 @@ def test_a_class_below_the_end_of_a_namespace_is_found(project):
     library(project, macro, "Box<data::Late>().Get()")
     late = "namespace lib::data {\nnamespace in {}  // namespace in\nstruct Late : Dense {};\n}\n"
     assert mend_and_run(project.write({"lib.h": HEADER + late})) == {"lib.cc": ["OF(Late)"]}
+
+
+@pytest.mark.parametrize(("flags", "status"), [("-DUSE_HALF", 0), ("", 1)])
+def test_one_command_shows_whether_the_build_now_links(project, need, flags, status):
+    need("cmake")
+    definition = "template <class T> T F(T x) { return x; }\n"
+    project.write(
+        {
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)\n"
+            "add_executable(m m.cc l.cc)\nenable_testing()\nadd_test(NAME m COMMAND m)\n",
+            "l.cc": definition + "#ifdef USE_HALF\ntemplate short F<short>(short);\n#endif\n",
+            "m.cc": "template <class T> T F(T x);\nint main() { return F(0); }\n",
+        }
+    )
+    execute(["cmake", "-B", "../build", f"-DCMAKE_CXX_FLAGS={flags}"], project.root)
+    log = execute(["cmake", "--build", "../build"], project.root).text
+    run = mend(project, log, "--verify", "--test", "-p", "../build", status=status)
+    assert "the new instantiation needs defined(USE_HALF)" in run.err
+    assert ("F<int>" in project.read("l.cc")) == (status == 0)

@@ -1,0 +1,70 @@
+"""Why a match cannot be rewritten where it stands."""
+
+from collections import Counter
+from contextlib import suppress
+
+from refactor.model.expansions import macros_at, variants
+from refactor.model.project import Project
+from refactor.rewrites.pattern.code_patterns import Category
+from refactor.rewrites.pattern.matching import Binding, Match
+from refactor.rewrites.pattern.writing import Template
+from refactor.syntax.cpp.context import Statements
+from refactor.syntax.cpp.neighbours import text_after, text_before
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import bare_commas, decode
+from refactor.syntax.source import Source
+
+
+def obstacle_to(project: Project, template: Template, source: Source, match: Match) -> str | None:
+    if source.directive_at(match.start):
+        obstacle = _in_a_macro(template, source, match)
+    else:
+        obstacle = _directive_inside(template, source, match)
+    if obstacle or not template.counts_arguments:
+        return obstacle
+    for binding in match.bindings:
+        if not binding.name.startswith("$$$") and _may_be_several(project, source, binding):
+            return f"`{decode(source.data[binding.start : binding.end])}` may be several arguments"
+    return None
+
+
+def _in_a_macro(template: Template, source: Source, match: Match) -> str | None:
+    pattern, directive = template.pattern, source.directive_at(match.start)
+    macro = source.macro_of(directive) if directive else None
+    if hidden := pattern.new_words.intersection((macro.parameters or ()) if macro else ()):
+        return f"{min(hidden)} is a parameter of the macro that it stands in"
+    is_whole_body = not text_before(source, match.start) and not text_after(source, match.end)
+    is_statement = pattern.category is Category.STATEMENT and match.kind != "declaration"
+    if is_whole_body and is_statement and pattern.statements is Statements.SEVERAL:
+        return "the macro that it stands in would no longer be one statement"
+    held = (source.data[binding.start : binding.end] for binding in match.bindings)
+    if template.moves_lists and any(text.startswith(b"##") for text in held):
+        return "its ## needs the comma before it"
+    return None
+
+
+def _directive_inside(template: Template, source: Source, match: Match) -> str | None:
+    if b"#" not in source.data[match.start : match.end]:
+        return None
+    uses = Counter(hole.text for hole in template.holes)
+    held = [range(b.start, b.end) for b in match.bindings if uses[b.name] == 1]
+    inside = (d.start for d in source.directives if match.start < d.start < match.end)
+    is_held = all(any(start in span for span in held) for start in inside)
+    return None if is_held else "a directive stands inside it"
+
+
+def _may_be_several(project: Project, source: Source, binding: Binding) -> bool:
+    tokens = lexemes_of(decode(source.data[binding.start : binding.end]))
+    directive = source.directive_at(binding.start)
+    macro = source.macro_of(directive) if directive else None
+    if macro and macro.is_variadic and tokens[-1].text == (macro.parameters or ())[-1]:
+        return True
+    name = tokens[0].text
+    for variant in variants() if name.isupper() and project.bindings.is_macro(name) else ():
+        with suppress(ExpansionPastLimit):
+            expanded = Expander(macros_at(project, source, binding.start, variant)).expand(tokens)
+            words = [token.text for token in expanded]
+            if "<" not in words and bare_commas(words) > bare_commas([t.text for t in tokens]):
+                return True
+    return False
