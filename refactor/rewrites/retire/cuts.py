@@ -119,16 +119,19 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
             start, end, inner = above, below, b""
         elif above <= source.text_start or (above < start and below > end):
             end, inner = below, b""
-        elif above == start and preceding.endswith(b"{") and not _opens_namespace(source, start):
+        elif above == start and preceding.endswith(b"{") and _starts_a_body(source, start):
             end = below
         if above < start or below > end or preceding.endswith(b"{"):
             inner = b""
         yield cut._replace(start=start, end=end, text=inner)
 
 
-def _opens_namespace(source: Source, line_end: int) -> bool:
-    line = source.data[source.line_start(line_end - 1) : line_end]
-    return line.lstrip().startswith((b"namespace", b"extern", b"inline namespace"))
+def _starts_a_body(source: Source, start: int) -> bool:
+    """Not a namespace's, nor that of a head under `#if`: there a blank line is the author's."""
+    line = source.data[source.line_start(start - 1) : start]
+    is_namespace = line.lstrip().startswith((b"namespace", b"extern", b"inline namespace"))
+    directive = source.directive_at(source.data.find(b"#", start, source.next_line(start)))
+    return not is_namespace and not (directive and directive.keyword == "endif")
 
 
 def _closes_namespace(text: bytes) -> bool:

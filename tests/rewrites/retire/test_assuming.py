@@ -89,6 +89,11 @@ def lines(text):
             "#if A /   #define B / #endif",
         ),
         brace=("V>=12", "void f() { / #if V < 9 / a; / #endif /  / b; / }", "void f() { / b; / }"),
+        head_of_a_body=(
+            "V>=12",
+            "#if V < 9 / void f() { / #else / void g() { / #endif /  / b; / }",
+            "void g() { /  / b; / }",
+        ),
         only_the_middle=(
             "V>=12",
             "#if V >= 11 / a; / #elif V >= 9 / b; / #else / #error old / #endif",
