@@ -19,6 +19,7 @@ from refactor.plan import FORMATTER, Draft, Edit, Finding, Lines, Place, Severit
 from refactor.platforms import CORES
 from refactor.progress import Progress
 from refactor.syntax.languages import Language, is_cpp_file, language_of
+from refactor.syntax.regions import Regions
 
 _T = TypeVar("_T")
 _MANY_FILES = 200  # fewer are not worth lines in a log
@@ -253,10 +254,12 @@ class _FileFormatter:
         text, at = draft.current, draft.new_lines.at
         lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans]
         part, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
+        inserted = Regions([(span.new_start, span.new_end) for span in spans])
         edits = [
             edit
             for edit in LayoutQuery(self._program, self.file, part, new).edits
-            if any(span.new_start <= edit.start and edit.end < span.new_end for span in spans)
+            if (own := inserted.around(edit.start))
+            and edit.end < own[1]
             # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
             and (edit.text or not text.startswith(b"::", edit.end))
         ]

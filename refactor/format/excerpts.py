@@ -9,7 +9,8 @@ from refactor.syntax.preprocessor.directives import Directive, scan
 from refactor.syntax.regions import Regions
 
 # A piece ends with a line that ends a statement or opens a block, unless the statement goes on.
-_PIECE_END = re.compile(rb"[;{}][ \t\r]*+\n(?!\s*+(?:(?:else|while|catch)\b|[^\w}~]))")
+# `{x` is an `#if`, which is looked past.
+_PIECE_END = re.compile(rb"[;{}][ \t\r]*+\n(?!\s*+(?:\{x\s++)*+(?:(?:else|while|catch)\b|[^\w}~]))")
 _NO_MARKS = bytes(set(range(256)) - set(b"{}()[]:\0"))
 _CONDITIONALS = {"if": b"{x", "el": b"}{x", "en": b"}x"}  # by the start of their keywords
 _DEEPEST_MERGE = 16

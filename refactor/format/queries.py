@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from refactor.format.branches import SeparateBranches
 from refactor.format.clang_format import ClangFormat, FormatterFailed, LayoutEdit
-from refactor.format.excerpts import Excerpt
+from refactor.format.excerpts import Excerpt, Outline
 from refactor.plan import Edit, Lines, Proof
 from refactor.syntax.source import newline_near
 
@@ -16,6 +16,7 @@ from refactor.syntax.source import newline_near
 # to it, the text has left something open that would reach into the next.
 _SEPARATOR = b"\nint  a;\nint b;\n\n"
 _CLOSING_UP = (4, 6, b" ")
+_MOST_RANGES = 500  # of one call: clang-format compares each token with each
 _MOST_BYTES_BATCHED = 16_000  # of one text; a longer one costs more than starting the program
 # clang-format settles these for its whole input: each #else adds a pass over all of it.
 _CONCERNS_ALL = re.compile(rb"#\W*el|>\s+>|<\s+::|clang-format")
@@ -29,20 +30,39 @@ class LayoutQuery:
     ) -> None:
         self.program, self.file, self.part = program, file, part
         at = Lines(part.text).at
-        self.lines = [
-            (at(part.from_file(start)), at(part.from_file(max(start, end - 1))))
+        self._stretches = [
+            (part.from_file(start), part.from_file(max(start, end - 1)) + 1)
             for start, end in stretches
         ]
+        self.lines = [(at(start), at(end - 1)) for start, end in self._stretches]
         self.answer: list[Edit] | None = None if stretches else []
 
     @property
     def edits(self) -> list[Edit]:
         """Call the program, unless a batch has brought the answer."""
         if self.answer is None:
-            shown = SeparateBranches(self.part.text)
-            found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
-            self.answer = self.as_edits(shown.restored(found))
+            self.answer = self.as_edits(self._replacements())
         return self.answer
+
+    def _replacements(self) -> Iterable[LayoutEdit]:
+        text = self.part.text
+        if len(self.lines) > _MOST_RANGES:
+            outline = Outline(text, is_whole=self.program.needs_whole_file)
+            if outline.piece_at(0) is not None:
+                return self._in_portions(outline)
+        shown = SeparateBranches(text)
+        found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
+        return shown.restored(found)
+
+    def _in_portions(self, outline: Outline) -> Iterator[LayoutEdit]:
+        text, done = self.part.text, -1
+        for first in range(0, len(self._stretches), _MOST_RANGES):
+            portion = self._stretches[first : first + _MOST_RANGES]
+            part = Excerpt(text, outline.edges_around(portion))
+            for edit in LayoutQuery(self.program, self.file, part, portion).edits:
+                if edit.start > done:  # two portions may share a statement
+                    yield edit.start, edit.end, edit.text.replace(b"\r\n", b"\n")
+                    done = edit.end
 
     def as_edits(self, replacements: Iterable[LayoutEdit]) -> list[Edit]:
         edits, whole = [], self.part.file

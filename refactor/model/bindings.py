@@ -272,9 +272,8 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
 def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
     """`#pragma pop_macro` undefines a name, and repeats the steps before its `push_macro`."""
     pushes: list[int] = []
-    for directive in source.directives if steps and b"pop_macro" in source.data else ():
-        is_pragma = directive.keyword == "pragma"
-        words = words_of(decode(source.data[directive.rest : directive.end])) if is_pragma else []
+    for directive in source.macro_pragmas if steps else ():
+        words = words_of(decode(source.data[directive.rest : directive.end]))
         if words[:3] == ["push_macro", "(", f'"{name}"']:
             pushes.append(directive.start)
         elif words[:3] == ["pop_macro", "(", f'"{name}"']:

@@ -51,8 +51,10 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
     first_uses: dict[tuple[str, str], Finding] = {}
+    replaced = next((finding.replaces for finding in findings if finding.replaces), ())
+    texts = {macro.name: macro.text for macro in replaced}
     for finding in findings:
-        for name in _macros_brought_in(finding):
+        for name in _macros_brought_in(finding, texts.get(finding.subject) or ""):
             first_uses.setdefault((name, finding.edits[0].path), finding)
     lacking: dict[tuple[str, str], list[Place]] = defaultdict(list)
     for (name, path), finding in first_uses.items():
@@ -76,13 +78,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
         )
 
 
-def _macros_brought_in(finding: Finding) -> Sequence[str]:
+def _macros_brought_in(finding: Finding, text: str) -> Sequence[str]:
     if finding.code is not Code.USE_REPLACED:
         return finding.needs
-    texts = (macro.text for macro in finding.replaces if macro.name == finding.subject)
-    return [
-        word
-        for text in texts
-        for word in words_of(text or "")
-        if word.isupper() and word != finding.subject
-    ]
+    return [word for word in words_of(text) if word.isupper() and word != finding.subject]

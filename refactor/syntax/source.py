@@ -77,6 +77,12 @@ class Source:
     def directives(self) -> list[Directive]:
         return self._scanned[1] if self.language is Language.CPP else []
 
+    @cached_property
+    def macro_pragmas(self) -> list[Directive]:
+        """Each `#pragma push_macro` and `#pragma pop_macro`."""
+        pragmas = (directive for directive in self.directives if directive.keyword == "pragma")
+        return [pragma for pragma in pragmas if b"_macro" in self.data[pragma.rest : pragma.end]]
+
     @property
     def comments_and_literals(self) -> Regions:
         return self._scanned[0] or _NO_REGIONS

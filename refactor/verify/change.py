@@ -1,13 +1,16 @@
 """A plan as verification sees it: the states of the tree, and which of them to compare."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.model.texts import Texts
 from refactor.plan import Draft, Plan, chained
+
+_T = TypeVar("_T")
 
 
 class State(NamedTuple):
@@ -34,11 +37,13 @@ class Change:
         self.project = Project(texts)  # before any rule
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _real(plan.renames)
-        self.assumed = dict(pair for finding in plan.findings for pair in finding.assumes)
+        self.assumed = dict(
+            pair for own in _shared(f.assumes for f in plan.findings) for pair in own
+        )
         self.conditions = tuple(dict.fromkeys(c for f in plan.findings for c in f.conditions))
         # A trial sets a new test's macro, and knows nothing of the old one's.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
-        self.replaced = {macro.name for finding in plan.findings for macro in finding.replaces}
+        self.replaced = {m.name for own in _shared(f.replaces for f in plan.findings) for m in own}
         self.resolved = {symbol for finding in plan.findings for symbol in finding.resolves}
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
@@ -61,6 +66,11 @@ class Change:
 
     def _find_drafts(self, number: int) -> dict[Path, Draft]:
         return {self.root / path: draft for path, draft in self.states[number].drafts.items()}
+
+
+def _shared(values: Iterable[_T]) -> Iterable[_T]:
+    """A rule's findings all hold the same tuple, which may be long."""
+    return {id(value): value for value in values}.values()
 
 
 def _real(renames: dict[str, str]) -> dict[str, str]:

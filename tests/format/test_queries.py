@@ -1,5 +1,7 @@
 """An answer from a batch must be the answer that the file would get alone."""
 
+import re
+
 import pytest
 
 from refactor.format.branches import SeparateBranches
@@ -54,6 +56,15 @@ def test_one_call_answers_for_several_files(project):
     alone = [query.edits for query in queries(project, texts)]
     assert [query.answer for query in batch] == alone
     assert list(map(bool, alone)) == [True, False, True, True]
+
+
+def test_a_long_file_is_shown_in_portions_with_the_same_answer(project, monkeypatch):
+    text = "".join(f"#if A\nint a{n} =  HERE( 1,\n 2 );\n#endif\nint  b{n};\n" for n in range(30))
+    (one,) = queries(project, [text])
+    lines = [(m.start(), m.end()) for m in re.finditer(r"HERE| 2 ", text)]
+    whole = LayoutQuery(one.program, one.file, one.part, lines).edits
+    monkeypatch.setattr("refactor.format.queries._MOST_RANGES", 7)
+    assert LayoutQuery(one.program, one.file, one.part, lines).edits == whole != []
 
 
 @pytest.mark.parametrize("neighbour", **NEIGHBOURS)

@@ -77,7 +77,7 @@ def parse_expression(tokens: Sequence[Token]) -> Expression | None:
         return None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def expression_of(text: str) -> Expression | None:
     return parse_expression(list(code_tokens(encode(text))))
 
