@@ -191,7 +191,7 @@ def _in_history(arguments: list[str], commits: int, folder: Path, size: int) -> 
     _commit(folder, {name: text.replace("PT_", "PD_LONGER_") for name, text in files.items()})
     git(folder, "checkout", "--quiet", "-b", "topic", "main^")
     for number in range(commits):
-        _commit(folder, {f"{number}.cc": _lines("int b@ = PT_N@;", size // commits)})
+        _commit(folder, {f"{number}.cc": _lines("int b@ = PT_N@;", max(1, size // commits))})
     return Job(["pdrefactor", *arguments], folder)
 
 

@@ -118,6 +118,8 @@ def _skeleton(text: bytes, regions: Regions, directives: list[Directive]) -> byt
         spelled = _CONDITIONALS.get(keyword[:2], b"").ljust(end - start)
         if keyword == "define" and is_between_statements:
             spelled = b"x".ljust(end - start - 1) + b";"
+        elif keyword == "endif" and is_between_statements:
+            spelled = b"x}".ljust(end - start)
         code[start:end], position = spelled, end
     return code
 

@@ -9,6 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick, MatchKind
 # few dozen patterns that start with more than three different bytes, which these make sure of.
 _MOST_SIMD_PATTERNS = 48
 _DECOYS = [bytes([byte]) * 4 for byte in range(0xF8, 0xFC)]
+_MOST_PATTERNS = 4000  # of one automaton, which takes quadratic time to build
 _BYTES_WORTH_A_CALL = 400
 _Hit = tuple[int, int, int]  # which pattern, its start and its end
 
@@ -17,24 +18,28 @@ class Needles:
     def __init__(self, needles: Iterable[str]) -> None:
         self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
         self._longest = max(map(len, self.patterns), default=0)
-        self._find = BytesAhoCorasick(self.patterns).find_matches_as_indexes
+        self._finders = [
+            BytesAhoCorasick(self.patterns[first : first + _MOST_PATTERNS]).find_matches_as_indexes
+            for first in range(0, len(self.patterns), _MOST_PATTERNS)
+        ]
         self.may_be_in = _sieve(self.patterns)
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
 
     def are_in(self, data: bytes) -> bool:
-        return bool(self.may_be_in(data) and self._find(data))
+        return bool(self.may_be_in(data) and any(find(data) for find in self._finders))
 
     def ends_in(self, data: bytes) -> list[int]:
         """The exact search is slow, so it reads only where the sieve has a hit."""
         if not (hits := self.may_be_in(data)):
             return []
-        return [
+        return sorted(
             start + end
             for start, stop in _windows(hits, self._longest)
-            for _, _, end in self._find(data[start:stop], overlapping=True)
-        ]
+            for find in self._finders
+            for _, _, end in find(data[start:stop], overlapping=True)
+        )
 
 
 def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:

@@ -1,3 +1,5 @@
+import re
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,3 +15,9 @@ def test_every_end_of_every_needle_is_found(needles, filler, data):
     text = "".join(data.draw(st.permutations(filler + planted)))
     ends = [end for end in range(len(text) + 1) for n in needles if text.endswith(n, 0, end)]
     assert Needles(needles).ends_in(text.encode()) == ends
+
+
+def test_more_needles_than_one_automaton_holds_are_all_found():
+    names = [f"N{number}_" for number in range(9000)]
+    text = " ".join(names).encode()
+    assert Needles(names).ends_in(text) == [match.end() for match in re.finditer(b"_", text)]

@@ -46,15 +46,17 @@ class Pattern(NamedTuple):
 def unsettled_names(patterns: Collection[Pattern]) -> Iterator[str]:
     """Yield what a second run would change again: a swap, a chain or an order of arguments."""
     arrivals = [pattern for pattern in patterns if pattern.new != pattern.old]
+    families = [pattern for pattern in arrivals if pattern.is_family]
+    arrived = {pattern.new for pattern in arrivals}
     for pattern in patterns:
         old, new, shape = pattern
         looks_undone = shape and (
             len(shape.parameters) == len(shape.arguments) or REST in shape.parameters
         )
-        is_arrival = any(
+        is_arrival = old in arrived or any(
             pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
-            for other in arrivals
-            if other != pattern and (old == other.new or pattern.is_family or other.is_family)
+            for other in (arrivals if pattern.is_family else families)
+            if other != pattern
         )
         if is_arrival or (old == new and looks_undone):
             yield old

@@ -99,6 +99,7 @@ def class_head(tokens: Sequence[Token]) -> ClassHead | None:
     return ClassHead(tuple(parameters), tuple(name), arguments, tokens[index].text != ";")
 
 
+@per_source
 def used_namespaces(source: Source) -> list[Namespace]:
     """List what the file's `using namespace` directives name."""
     return [

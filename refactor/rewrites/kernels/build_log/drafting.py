@@ -17,7 +17,7 @@ from refactor.rewrites.kernels.build_log.writing import (
     like_sibling,
 )
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.signatures import Words, split_parameters, tokens_of, words
+from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import Tokens
 
@@ -50,23 +50,14 @@ class Drafter:
     ) -> list[Words]:
         scope = self._site.scope
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
-        entries = self._templates.in_file(scope.unit.source.path)
-        pool = [
-            words(argument)
-            for entry in entries
-            if entry.signature.is_instantiation
-            for part in entry.signature.path
-            for argument in part.arguments or ()
-        ]
-        given = (a for entry in entries for call in entry.calls[:1] for a in call.arguments)
-        pool += (words(item) for a in given for item in split_parameters(tokens_of(a)))
+        pool = self._templates.arguments_in(scope.unit.source.path)
         bound = (
             b.parameter.type
             for b in (definition.bindings if definition else ())
             if at in b.positions
         )
         kind = next(filter(None, bound), ())
-        models, pool = list(dict.fromkeys(models)), list(dict.fromkeys(pool))
+        models = list(dict.fromkeys(models))
         found = spellings(scope, self._matcher.wanted[at], models, pool, kind)
         return list(dict.fromkeys(found))
 

@@ -23,7 +23,7 @@ from refactor.rewrites.kernels.build_log.sites import (
     include_types,
     lists_to_extend,
 )
-from refactor.rewrites.kernels.build_log.templates import Entry, MacroCall, Templates
+from refactor.rewrites.kernels.build_log.templates import Entries, Entry, MacroCall, Templates
 from refactor.rewrites.kernels.build_log.writing import TemplateDefinition
 from refactor.rewrites.kernels.left import Left
 from refactor.rewrites.shared.including import Includer
@@ -49,18 +49,21 @@ class Instantiator:
         self._project, self._exporter = project, exporter
         self._unit = cache(lambda path: Unit(exporter.chooser.unit(path), model, built))
         self._includer = cache(lambda path: Includer(exporter.chooser.unit(path)))
-        self._templates = Templates(project, self._unit)
+        self._templates = Templates(
+            project, self._unit, {s.template for s in symbols if s.template}
+        )
         self._namespaces = Namespaces(project)
         self._notes: dict[Finding, None] = {}
-        self._added: list[Entry] = []
+        self._added = Entries()
         self._texts: dict[Site, dict[str, str]] = defaultdict(dict)  # each with its symbol's name
 
     def instantiate(self, symbol: Symbol) -> None:
         """May raise Left."""
         matcher = Matcher(symbol, self._namespaces)
-        if any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, self._added)):
+        made = map(matcher.match, self._added.named(symbol.names))
+        if any(match and match.likeness >= Likeness.SAME for match in made):
             return None
-        entries = self._templates.near(symbol.template or "")
+        entries = self._templates.near(symbol)
         definitions = [
             TemplateDefinition(entry, bindings)
             for entry in entries
@@ -133,7 +136,7 @@ class Instantiator:
         self._add(matcher, site, fitting, [], declared)
 
     def _undefined(self, symbol: Symbol) -> Left:
-        for entry in self._templates.near(symbol.template or ""):
+        for entry in self._templates.near(symbol):
             if entry.signature.names[-1] == symbol.template:
                 advice = "Define it, or this specialization of it."
                 return Left("it is declared, but never defined", advice, [self._place(entry)])
@@ -169,7 +172,7 @@ class Instantiator:
                 include_types(
                     self._includer(source.path), matcher.wanted.values(), site.scope.offset
                 )
-                self._added += entries
+                self._added.extend(entries)
                 self._texts[own_site][text] = symbol.template or ""
                 return
         raise Left("no way to write its instantiation was found", _BY_HAND, places)
@@ -216,9 +219,9 @@ class Instantiator:
     def _repeats(self, entries: Sequence[Entry]) -> bool:
         """Whether a macro would also make something that its file already has."""
         unit = entries[0].scope.unit
-        had = [*self._templates.in_file(unit.source.path), *self._added]
         names = {entry.signature.names[-1] for entry in entries}
-        alike = (e for e in had if e.scope.unit == unit and e.signature.names[-1] in names)
+        had = (self._templates.in_file(unit.source.path), self._added)
+        alike = (e for own in had for e in own.named(names) if e.scope.unit == unit)
         return len(entries) > 1 and not {e.identity for e in alike}.isdisjoint(
             entry.identity for entry in entries if entry.defines
         )

@@ -1,6 +1,7 @@
 """Finds a template's definitions and its explicit instantiations, with macros expanded."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -8,10 +9,19 @@ from typing import NamedTuple
 from refactor.model.definitions import Definition
 from refactor.model.expansions import macros_at, variants
 from refactor.model.includes import walk
+from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.kernels.build_log.arguments import Scope, Unit, without_name
 from refactor.syntax.cpp.outline import Item, outline, split_items
-from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
+from refactor.syntax.cpp.signatures import (
+    Signature,
+    Words,
+    read_signature,
+    split_parameters,
+    tokens_of,
+    words,
+)
+from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes
@@ -51,6 +61,22 @@ class Entry(NamedTuple):
         return self.defines, own.names[-1], *arguments, None, *parameters
 
 
+class Entries:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.all: list[Entry] = []
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        self.extend(entries)
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._numbers[entry.signature.names[-1]].append(len(self.all))
+            self.all.append(entry)
+
+    def named(self, names: Iterable[str]) -> list[Entry]:
+        numbers = {number for name in names for number in self._numbers.get(name, ())}
+        return [self.all[number] for number in sorted(numbers)]
+
+
 class _Recorder(Expander):
     calls: list[MacroCall]
 
@@ -64,28 +90,52 @@ class _Recorder(Expander):
 
 
 class Templates:
-    def __init__(self, project: Project, unit: Callable[[str], Unit]) -> None:
+    def __init__(
+        self, project: Project, unit: Callable[[str], Unit], names: Collection[str]
+    ) -> None:
+        """`names` are those of the templates that will be asked for, which one search finds."""
         self._project, self._unit = project, unit
+        self._uses: dict[str, list[Occurrence]] = {name: [] for name in names}
+        for use in project.macros.occurrences(names, project.cpp_paths):
+            self._uses[use.name].append(use)
         self.in_file = cache(self._find_in_file)
+        self.arguments_in = cache(self._find_arguments)
         self.macros_naming = cache(self._find_macros_naming)
-        self.near = cache(self._find_near)
         self._makes_templates = cache(self._find_if_making_templates)
 
-    def _find_near(self, name: str) -> list[Entry]:
-        """List the entries of every file that names a template, itself or through a macro."""
-        project = self._project
-        names = {name, *(macro.name for macro in self.macros_naming(name))}
-        paths = dict.fromkeys(
-            use.path for use in project.macros.occurrences(names, project.cpp_paths)
+    def near(self, symbol: Symbol) -> list[Entry]:
+        """List a symbol's entries in every file that names its template, or a macro for it."""
+        template = symbol.template or ""
+        names = (template, *(macro.name for macro in self.macros_naming(template)))
+        paths = sorted({use.path for name in names for use in self._uses_of(name)})
+        return [entry for path in paths for entry in self.in_file(path).named(symbol.names)]
+
+    def _uses_of(self, name: str) -> list[Occurrence]:
+        if name not in self._uses:
+            self._uses[name] = list(
+                self._project.macros.occurrences([name], self._project.cpp_paths)
+            )
+        return self._uses[name]
+
+    def _find_arguments(self, path: str) -> list[Words]:
+        """List the template arguments that a file's instantiations spell, itself or for a macro."""
+        entries = self.in_file(path).all
+        spelled = (
+            words(argument)
+            for entry in entries
+            if entry.signature.is_instantiation
+            for part in entry.signature.path
+            for argument in part.arguments or ()
         )
-        return [entry for path in paths for entry in self.in_file(path)]
+        given = (a for entry in entries for call in entry.calls[:1] for a in call.arguments)
+        passed = (words(item) for a in given for item in split_parameters(tokens_of(a)))
+        return list(dict.fromkeys([*spelled, *passed]))
 
     def _find_macros_naming(self, name: str) -> list[Definition]:
         project = self._project
 
         def users(word: str) -> list[str]:
-            uses = project.macros.occurrences([word], project.cpp_paths)
-            return [macro.name.text for use in uses if (macro := use.enclosing_macro)]
+            return [m.name.text for use in self._uses_of(word) if (m := use.enclosing_macro)]
 
         names = filter(self._makes_templates, walk([name], users))
         return [definition for name in names for definition in project.bindings.definitions(name)]
@@ -98,7 +148,7 @@ class Templates:
 
         return self._project.bindings.is_macro(name) and "template" in walk([name], body_of)
 
-    def _find_in_file(self, path: str) -> list[Entry]:
+    def _find_in_file(self, path: str) -> Entries:
         unit, entries = self._unit(path), list[Entry]()
         for item in outline(unit.source):
             scope, opening = Scope(unit, item.namespace, item.start), words(item.tokens[:2])
@@ -108,7 +158,7 @@ class Templates:
                 map(self._makes_templates, set(item.words))
             ):
                 entries += self.expanded(lexemes(unit.source.data, item.tokens), scope, item)
-        return [entry for entry in entries if not is_impossible(entry.condition)]
+        return Entries(entry for entry in entries if not is_impossible(entry.condition))
 
     def expanded(self, tokens: Sequence[Lexeme], scope: Scope, origin: Item) -> list[Entry]:
         """Read what some text declares at a place, under each definition of its macros."""

@@ -49,6 +49,7 @@ class MacroWriter:
         self._catalog = catalog
         self._project = catalog.project
         self.new: dict[Kernel, NewMacro] = {}
+        self._taken: set[str] = set()
         for kernel in catalog.kernels:
             if (declaration := kernel.declaration) and self._wants_macro(kernel, declaration):
                 self.new[kernel] = self._design(kernel, declaration)
@@ -85,6 +86,7 @@ class MacroWriter:
         )
         ends_statement = siblings[-1].ends_statement if siblings else True
         name = next(filter(self._is_free, self._names(kernel, siblings)))
+        self._taken.add(name)
         return NewMacro(name, (first, second), ends_statement, declaration)
 
     def _names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
@@ -106,9 +108,7 @@ class MacroWriter:
 
     def _is_free(self, name: str) -> bool:
         """A name that is called but not yet defined is free: those calls are waiting for it."""
-        if any(macro.name == name for macro in self.new.values()):
-            return False
-        return not self._project.macros.definitions([name])
+        return name not in self._taken and not self._project.bindings.is_macro(name)
 
     def findings(self, called: Collection[Namespace]) -> Iterator[Finding]:
         """Write those that this run calls, that calls are waiting for, or that siblings have."""
