@@ -106,10 +106,11 @@ class Verifier:
         tester = Tester(self._suite, trees.views, runner) if self._suite else None
         effort = Effort(self._launcher, self._flags.quick, tester.build() if tester else ())
         units = trees.complete()
+        unlike_own = [*trees.unlike_own, *(tester.not_repeated if tester else ())]
         checking = Checking(trees, runner, effort, self._mingw, scratch)
         warnings = [
             *_stale(build, last),
-            *_unlike_own(build, trees.unlike_own),
+            *_unlike_own(build, unlike_own),
             *self._unreadable(units),
         ]
         if not isinstance(build, Targets):
@@ -140,7 +141,7 @@ class Verifier:
             assumptions=tuple(trees.assumed),
             warnings=(*result.warnings, *warnings),
             is_quick=self._flags.quick,
-            is_own_build=not trees.unlike_own,
+            is_own_build=not unlike_own,
         )
 
     def _chosen(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from refactor.platforms import find_program
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, run_in_view
+from refactor.verify.builds.cmake_outputs import ask_for_outputs
 from refactor.verify.builds.database import DATABASE, read_generated_database, recorded_commands
 from refactor.verify.builds.modules import build_module_interfaces
 from refactor.verify.compilers.commands import CompileCommand
@@ -21,6 +22,7 @@ from refactor.verify.steps import Runner
 _ENTRY = re.compile(r'(?m)^(//.*\n)?(?:"([^"\n]+)"|([^#/:=\n][^:=\n]*)):(\w+)=(.*)')
 _DOWNLOADED = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)|CPM.*\.cmake")
 _FOUND = re.compile(r".*(?:_DIRS?|_ROOT|_PREFIX_PATH|_MODULE_PATH|_TOOLCHAIN_FILE|_INCLUDES?)")
+_OUTPUT_FOLDER = re.compile(r"\w+_OUTPUT_(?:PATH|DIR\w*)")
 _BINARY_FOLDER_FILES = ("cmake_install.cmake", "CTestTestfile.cmake")
 _GENERATED_FLAGS = re.compile(r"(?m)^ *(?:\w+_)?(?:DEFINES|FLAGS|INCLUDES) = (.*)")
 _LANGUAGES = ("C", "CXX", "CUDA", "HIP", "OBJC", "OBJCXX")
@@ -97,6 +99,7 @@ class CMakeBuild(Build):
         shutil.rmtree(view[self._build] / "CMakeFiles", ignore_errors=True)  # a build in place
         lines = "".join(self._cache_lines(view))
         view.write(self._build / "CMakeCache.txt", lines.encode("utf-8", "surrogateescape"))
+        ask_for_outputs(view, self._build)
         # First as the user's own folder would be configured again, with its old options.
         try:
             self._run(view, runner, generator)
@@ -116,7 +119,11 @@ class CMakeBuild(Build):
     def _cache_lines(self, view: View) -> Iterator[str]:
         for name, (kind, value, _) in self._options.items():
             is_program = name.endswith(("_COMPILER", "_PROGRAM"))
-            yield f"\"{name}\":{kind}='{value if is_program else view.moved(value)}'\n"
+            if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):
+                value = view[Path(value)].as_posix()  # wherever it lies
+            elif not is_program:
+                value = view.moved(value)
+            yield f"\"{name}\":{kind}='{value}'\n"
         yield from (f"{name}:BOOL={value}\n" for name, value in _OURS.items())
         if self.launcher:
             yield from (f"CMAKE_{n}_COMPILER_LAUNCHER:STRING={self.launcher}\n" for n in _LANGUAGES)

@@ -2,16 +2,22 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from xml.etree import ElementTree
 
+from refactor.errors import UserError
 from refactor.platforms import find_program, program_name
+from refactor.syntax.build.cmake import commands
+from refactor.syntax.source import Source
 from refactor.verify.builds.cmake import CMakeBuild
+from refactor.verify.builds.cmake_outputs import outputs
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.testing.suite import Suite, selection
+from refactor.verify.testing.suite import Built, Suite, selection
 
+_SCRIPT = "CTestTestfile.cmake"
 _LONGEST_PATTERN = 20_000  # CTest cannot compile a much longer one
 # CTest has no option for a launcher, or to overrule a test's own TIMEOUT. It reads its tests as a
 # CMake script, so two commands can be wrapped. They pass arguments on by name, to keep them whole.
@@ -61,6 +67,23 @@ class CTestSuite(Suite):
         command += ["--target", *targets] if targets else []
         return [*command, "--", "-k0" if "Ninja" in self._build.cached("CMAKE_GENERATOR") else "-k"]
 
+    def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
+        made = outputs(view, self.folder)
+        for file in made:
+            if not view.holds(file):
+                cause = f"--test would overwrite {file}, which the build writes outside its folder"
+                raise UserError(cause, "Make that path relative to the build, or leave out --test.")
+            file.parent.mkdir(parents=True, exist_ok=True)  # or it would be linked to the user's
+        # `all` may leave out the tests' programs.
+        programs = (Path(test[1]) for test in _added_tests(view[self.folder]) if test[1:])
+        tested = sorted({made[program] for program in programs if program in made})
+        is_named_all = self._build.cached("CMAKE_GENERATOR").endswith(("Ninja", "Makefiles"))
+        whole = ["all", *tested] if tested and is_named_all else []
+        return super().build(view, runner, targets or whole)
+
+    def declared_tests(self, folder: Path) -> list[str]:
+        return [test[0] for test in _added_tests(folder)]
+
     def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
         if self.command and program_name(self.command[0]) != "ctest":
             return super().test(view, runner)
@@ -82,11 +105,23 @@ class CTestSuite(Suite):
         return [_result(case, view) for case in cases]
 
     def _wrap_commands(self, view: View, limit: int) -> None:
-        script = self.folder / "CTestTestfile.cmake"
+        script = self.folder / _SCRIPT
         if (tests := view[script]).is_file() and b"pdrefactor_limit" not in tests.read_bytes():
             launcher = " ".join(f"[==[{view.moved(word)}]==]" for word in self.launcher)
             settings = f"set(pdrefactor_launcher {launcher})\nset(pdrefactor_limit {limit})\n"
             tests.write_bytes(os.fsencode(settings + _WRAPPERS) + tests.read_bytes())
+
+
+def _added_tests(folder: Path) -> Iterator[list[str]]:
+    """Yield each test's name and command. Asking CTest would write to the folder."""
+    if not (script := folder / _SCRIPT).is_file():
+        return
+    for command in commands(Source(_SCRIPT, script.read_bytes())):
+        words = list(map(os.fsdecode, command.words))
+        if command.name == "add_test":
+            yield words
+        elif command.name == "subdirs":
+            yield from _added_tests(folder / words[0])
 
 
 def _result(case: ElementTree.Element, view: View) -> TestResult:

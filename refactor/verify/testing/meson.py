@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from refactor.platforms import join_command, program_name
 from refactor.verify.outcome import TestResult, TestStatus
@@ -16,12 +17,15 @@ class MesonSuite(Suite):
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str]:
         return ["ninja", "-k0", f"-j{jobs}", *(targets or ["all", "meson-test-prereq"])]
 
+    def declared_tests(self, folder: Path) -> list[str]:
+        listed = json.loads((folder / "meson-info/intro-tests.json").read_bytes())
+        return [test["name"] for test in listed]
+
     def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
         start = [*map(program_name, self.command[:1]), *self.command[1:2]]
         if start not in ([], ["meson", "test"]):
             return super().test(view, runner)
-        listed = json.loads(view[self.folder / "meson-info/intro-tests.json"].read_bytes())
-        if not (plain := {test["name"] for test in listed}):
+        if not (plain := set(self.declared_tests(view[self.folder]))):
             return []
         chosen = selection(self.command[2:], "-C")
         listing = self.run(

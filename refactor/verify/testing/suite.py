@@ -43,6 +43,10 @@ class Suite:
             return None
         return Built(self.run(command, self.folder, view, runner, is_build=True))
 
+    def declared_tests(self, folder: Path) -> list[str]:
+        """Name those that configuring put in a build folder, the user's own or a view's."""
+        return []
+
     def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
         """With no names, run all. A failure is FAILED, whatever it did before."""
         step = self.run([*self.launcher, *self.command], self.root, view, runner)

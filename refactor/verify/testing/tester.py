@@ -1,5 +1,6 @@
 """Builds and tests the rewritten project, and goes back to the unchanged one for what fails."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from refactor.verify.testing.suite import Built, Suite
 
 _MOST_LINES = 20
 _BUILD = "the whole build"
+_LOST = "the build no longer has this test"
 
 
 def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
@@ -51,6 +53,11 @@ class Tester:
         self._before, self._after = views[0], views[-1]
         self._built: Built | None = None
         self.ran_on_gpu = False
+        folders = (suite.folder, self._before[suite.folder], self._after[suite.folder])
+        own, before, after = (Counter(suite.declared_tests(folder)) for folder in folders)
+        self.not_repeated = [f"it lacks the test {name}" for name in own - before]
+        # A rename may give a test another name.
+        self._lost = list(before - after) if after.total() < before.total() else []
 
     def build(self) -> set[Path]:
         """Give the sources that were compiled. This comes first, as it generates files too."""
@@ -88,11 +95,8 @@ class Tester:
             failed := [test.name for test in tests if test.blocks]
         ) and self._before is not self._after:
             self._build(self._before)
-            failed_before = {test.name for test in self._test(self._before, failed) if test.blocks}
-            tests = [
-                test._replace(status=_blame(test.name in failed_before)) if test.blocks else test
-                for test in tests
-            ]
+            tests = list(_blamed(tests, self._test(self._before, failed)))
+        tests += (TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in self._lost)
         return Testing(build, tuple(map(_shortened, tests)))
 
     def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:
@@ -115,6 +119,14 @@ class Tester:
 
 def _link_errors(built: Built) -> set[str]:
     return set(LINK_ERROR.findall(built.step.output))
+
+
+def _blamed(tests: Sequence[TestResult], before: Sequence[TestResult]) -> Iterator[TestResult]:
+    """Two folders may each have a test of one name, so each old failure excuses only one."""
+    excuses = Counter(test.name for test in before if test.blocks)
+    for test in tests:
+        yield test._replace(status=_blame(excuses[test.name] > 0)) if test.blocks else test
+        excuses[test.name] -= test.blocks
 
 
 def _blame(failed_before: bool) -> TestStatus:

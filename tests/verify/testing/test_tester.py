@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from tests.support import FAMILY, needs_posix, succeed
+from tests.support import FAMILY, needs_posix, succeed, table
 from tests.verify.builds.test_database import with_database
 
 pytestmark = needs_posix
@@ -113,6 +113,61 @@ def test_a_hung_test_is_ended_with_its_children(suite):
 
 def test_only_a_test_can_show_that_a_kernel_ran(suite):
     assert suite("gpu").run("verify", *TEST[1:], "--require-gpu").status == 0
+
+
+def configured(project, need, lists, *options, variables=None):
+    start = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n"
+    project.write({"main.c": MAIN, "CMakeLists.txt": start + lists})
+    succeed([need("cmake"), "-B", "build", *options], project.root, variables)
+    return project
+
+
+PROGRAM = "add_executable(main main.c)\nadd_test(NAME passes COMMAND main passes)\n"
+
+
+@pytest.mark.parametrize(
+    ("setting", "option", "status"),
+    **table(
+        in_the_cache=("", "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={}", 0),
+        beside_the_project=("set(EXECUTABLE_OUTPUT_PATH ${{CMAKE_SOURCE_DIR}}/../bin)", "-Wdev", 0),
+        spelled_out=("set(EXECUTABLE_OUTPUT_PATH {})", "-Wdev", 2),
+    ),
+)
+def test_a_program_outside_the_build_is_never_overwritten(project, need, setting, option, status):
+    (folder := project.root.parent / "bin").mkdir()
+    (folder / "main").write_text("the user's own")
+    configured(project, need, f"{setting.format(folder)}\n{PROGRAM}", option.format(folder))
+    run = project.run("apply", *FAMILY, *TEST)
+    assert (run.status, "Verification passed" in run.out) == (status, not status), run.text
+    assert (folder / "main").read_text() == "the user's own"
+
+
+@pytest.mark.parametrize(
+    ("lists", "files"),
+    **table(
+        left_out_of_all=(
+            "add_executable(t EXCLUDE_FROM_ALL main.c)\nadd_test(NAME name COMMAND t name)",
+            {},
+        ),
+        beside_a_failing_namesake=(
+            "add_test(NAME name COMMAND main name)\nadd_subdirectory(s)",
+            {"s/CMakeLists.txt": "add_test(NAME name COMMAND false)"},
+        ),
+        no_longer_added=(
+            "set(PT_ON 1)  # pdrefactor: ignore\nif(PT_ON)\nadd_test(name true)\nendif()",
+            {},
+        ),
+    ),
+)
+def test_a_test_that_the_change_breaks_cannot_hide(project, need, lists, files):
+    run = configured(project.write(files), need, PROGRAM + lists).refuses(*FAMILY, *TEST)
+    assert "test name: broken by the rewrite" in run.err
+
+
+def test_a_test_that_only_the_users_folder_has_is_missed_aloud(project, need):
+    lists = PROGRAM + "if(DEFINED ENV{MORE})\nadd_test(NAME name COMMAND main name)\nendif()"
+    run = configured(project, need, lists, variables={"MORE": "1"}).run("apply", *FAMILY, *TEST)
+    assert "lacks the test name" in run.err and "Verification passed" not in run.text
 
 
 def test_any_other_build_names_its_command(project):
