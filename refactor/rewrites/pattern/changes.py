@@ -6,10 +6,13 @@ from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.pattern.code import CodeRewriter
+from refactor.rewrites.pattern.code import CodeRewriter, as_pattern, matches_in_own_text
+from refactor.rewrites.pattern.code_patterns import CodePattern
 from refactor.rewrites.pattern.conditions import ConditionRewriter
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
+from refactor.rewrites.pattern.term_patterns import TermPattern
 from refactor.syntax.languages import Language, may_be_cpp
+from refactor.syntax.preprocessor.tokens import encode
 
 
 def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterator[Finding]:
@@ -31,3 +34,13 @@ def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterato
         is_done = any(project.search([Rewrite(rewrite.text, "").needle], project.cpp_scope))
         severity = Severity.WARNING if project.is_whole and not is_done else Severity.NOTE
         yield Finding(severity, f"{rewrite.pattern} matches nothing", code=Code.NO_MATCH)
+
+
+def changes_own_text(rewrite: Rewrite) -> bool:
+    if rewrite.is_condition:
+        return TermPattern(rewrite).matches_own_text
+    text = rewrite.text.replace("$", "_")
+    if not (matches := matches_in_own_text(CodePattern(rewrite))):
+        return False
+    is_whole = any(match.start == 0 and match.end >= len(encode(text)) for match in matches)
+    return is_whole or not as_pattern(rewrite.text)

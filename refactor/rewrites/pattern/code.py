@@ -12,8 +12,9 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity
 from refactor.rewrites.pattern.code_patterns import CodePattern
+from refactor.rewrites.pattern.macro_bodies import MacroBodies
 from refactor.rewrites.pattern.matching import Finder, Match
-from refactor.rewrites.pattern.obstacles import obstacle_to
+from refactor.rewrites.pattern.obstacles import obstacle_to, statement_obstacle
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.pattern.writing import Template, Writer
 from refactor.rewrites.shared.effects import effects_changed, has_side_effect
@@ -26,6 +27,17 @@ from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source
 
 _BY_HAND = "Change it by hand, or exempt it."
+
+
+def matches_in_own_text(pattern: CodePattern) -> list[Match]:
+    text = pattern.rewrite.text.replace("$", "_")
+    return Finder(pattern, Source("a.cc", encode(f"{text};"))).find().matches
+
+
+def as_pattern(text: str) -> CodePattern | None:
+    with suppress(Malformed):
+        return CodePattern(Rewrite(text, ""))
+    return None
 
 
 class CodeRewriter:
@@ -58,16 +70,8 @@ class CodeRewriter:
     @cached_property
     def _wrapper(self) -> CodePattern | None:
         """The text as a pattern, if the pattern is a part of it: what that matches is done."""
-        text = self._pattern.rewrite.text
-        if (
-            not Finder(self._pattern, Source("a.cc", encode(f"{text.replace('$', '_')};")))
-            .find()
-            .matches
-        ):
-            return None
-        with suppress(Malformed):
-            return CodePattern(Rewrite(text, ""))
-        return None
+        pattern = self._pattern
+        return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
 
     def findings(self, source: Source) -> Iterator[Finding]:
         project, finder = self._project, Finder(self._pattern, source).find()
@@ -83,21 +87,37 @@ class CodeRewriter:
         matches = []
         for match in self._not_spared(source, finder.matches) if finder.matches else ():
             if obstacle := obstacle_to(project, self._template, source, match):
-                message = f"left this match: {obstacle}"
-                yield project.warning(
-                    Code.NOT_REWRITTEN, source.path, match.start, message, _BY_HAND
-                )
+                yield self._left(source, match, obstacle)
             else:
                 matches.append(match)
-        writer = Writer(
-            self._template, source, matches, lambda name: project.bindings.is_macro(name)
-        )
+        writer = Writer(project, self._template, source, matches)
         for match in writer.outermost(0, len(source.data)):
-            if (text := writer.text_for(match)) != source.data[match.start : match.end]:
-                yield (change := self._change(source, match, text))
-                if change.edits[0].proof is Proof.BUILDS and self._moves_effects:
-                    inside = (m for m in matches if match.start <= m.start < match.end)
-                    yield from (w for m in inside for w in self._side_effects(source, m))
+            yield from self._rewrite(source, writer, match)
+
+    def _rewrite(self, source: Source, writer: Writer, match: Match) -> Iterator[Finding]:
+        project, text = self._project, writer.text_for(match)
+        if text == source.data[match.start : match.end]:
+            return
+        is_same = bool(self._macros) and self._expands_alike(source, match, text)
+        bodies = None
+        if self._macros and not is_same:
+            bodies = MacroBodies(project, self._pattern.rewrite, source, match.start)
+            if obstacle := statement_obstacle(bodies, source, match):
+                yield self._left(source, match, obstacle)
+                return
+            if (careful := writer.through(bodies.templates).text_for(match)) != text:
+                text, is_same = careful, self._expands_alike(source, match, careful)
+        yield self._change(source, match, text, is_same=is_same)
+        repeated = bodies.repeated if bodies else []
+        if not is_same and (repeated or self._moves_effects):
+            for inner in writer.within(match.start, match.end):
+                yield from self._side_effects(source, inner, repeated)
+
+    def _left(self, source: Source, match: Match, obstacle: str) -> Finding:
+        message = f"left this match: {obstacle}"
+        return self._project.warning(
+            Code.NOT_REWRITTEN, source.path, match.start, message, _BY_HAND
+        )
 
     def doubts(self) -> Iterator[Finding]:
         if self._near_misses:
@@ -138,8 +158,7 @@ class CodeRewriter:
             if not names.isdisjoint(own[-2:] + [*item.namespace[-1:]] * bool(class_head)):
                 yield range(item.start, item.end)
 
-    def _change(self, source: Source, match: Match, text: bytes) -> Finding:
-        is_same = bool(self._macros) and self._expands_alike(source, match, text)
+    def _change(self, source: Source, match: Match, text: bytes, *, is_same: bool) -> Finding:
         proof = Proof.SAME_TOKENS if is_same else Proof.BUILDS
         start, end = match[:2]
         if not text and not source.data[(line := source.line_start(start)) : start].strip():
@@ -174,11 +193,15 @@ class CodeRewriter:
         old = [element.text for element in self._pattern.elements if element.is_placeholder]
         return old != [hole.text for hole in self._template.holes]
 
-    def _side_effects(self, source: Source, match: Match) -> Iterator[Finding]:
+    def _side_effects(
+        self, source: Source, match: Match, repeated: Sequence[str]
+    ) -> Iterator[Finding]:
+        """`repeated` are the placeholders that a macro of the text repeats."""
         held = {
             binding.name: source.data[binding.start : binding.end] for binding in match.bindings
         }
-        order = [list(held).index(hole.text) for hole in self._template.holes]
+        uses = [*(hole.text for hole in self._template.holes), *repeated]
+        order = [list(held).index(name) for name in uses]
         effects = list(effects_changed(list(held.values()), order))
         for number, (name, times) in enumerate(Counter(b.name for b in match.bindings).items()):
             if 0 < order.count(number) < times and has_side_effect(held[name]):

@@ -7,12 +7,14 @@ from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.rewrites.pattern.macro_bodies import expansions
 from refactor.rewrites.pattern.rewrite import Rewrite
 from refactor.rewrites.pattern.term_patterns import TermPattern, TermRewriter
 from refactor.rewrites.shared.conditionals import closing_comments, with_condition
-from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.conditions import Branch, Conditional, Unbalanced, conditionals
 from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
+from refactor.syntax.preprocessor.ranges import can_hold
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
@@ -117,25 +119,37 @@ class ConditionRewriter:
         found = project.macros.definitions({name for _, name in tests if name})
         for (operator, name), was_asked in tests.items():
             for definition in found.get(name, ()):
-                if how := _how_it_differs(definition, operator, was_asked):
+                if how := _how_it_differs(project, definition, operator, was_asked):
                     message, advice = f"{name} is defined {how}", "Change this definition too."
                     yield project.warning(
                         Code.TEST_FLIPS, definition.path, definition.start, message, advice
                     )
 
 
-def _how_it_differs(definition: Definition, operator: str, was_asked: bool) -> str | None:
+def _how_it_differs(
+    project: Project, definition: Definition, operator: str, was_asked: bool
+) -> str | None:
     directive = definition.source.directive_at(definition.start)
     keyword = directive.keyword if directive else ""
-    is_zero = definition.value in (["0"], ["(", "0", ")"]) or keyword == "cmakedefine01"
+    is_zero = keyword == "cmakedefine01" or _may_be_zero(project, definition)
     is_bare = keyword == "cmakedefine" and definition.macro and not definition.macro.body
     if operator == "defined" and is_zero and not was_asked:
-        return "as 0 here, which the new test of `defined` takes as true"
+        return "as 0 here, or may be, which the new test of `defined` takes as true"
     if operator == "name" and (definition.value == [] or is_bare):
         return "with no value here, so the new test of its value does not compile"
     if operator == "name" and is_zero and was_asked:
-        return "as 0 here, which the new test of its value takes as false"
+        return "as 0 here, or may be, which the new test of its value takes as false"
     return None
+
+
+def _may_be_zero(project: Project, definition: Definition) -> bool:
+    source, value = definition.source, " ".join(definition.value or ())
+    texts = expansions(project, source, definition.start, value) if definition.form else [value]
+    return any(can_hold((Branch(text, holds=False),)) for text in texts if _is_condition(text))
+
+
+def _is_condition(text: str) -> bool:
+    return text != "true" and expression_of(text) is not None
 
 
 def _names(condition: bytes) -> set[str]:

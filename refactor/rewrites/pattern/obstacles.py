@@ -6,13 +6,14 @@ from contextlib import suppress
 from refactor.model.expansions import macros_at, variants
 from refactor.model.project import Project
 from refactor.rewrites.pattern.code_patterns import Category
+from refactor.rewrites.pattern.macro_bodies import MacroBodies
 from refactor.rewrites.pattern.matching import Binding, Match
 from refactor.rewrites.pattern.writing import Template
-from refactor.syntax.cpp.context import Statements
+from refactor.syntax.cpp.context import Position, Statement, Statements
 from refactor.syntax.cpp.neighbours import text_after, text_before
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of
-from refactor.syntax.preprocessor.tokens import bare_commas, decode
+from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
 from refactor.syntax.source import Source
 
 
@@ -21,11 +22,35 @@ def obstacle_to(project: Project, template: Template, source: Source, match: Mat
         obstacle = _in_a_macro(template, source, match)
     else:
         obstacle = _directive_inside(template, source, match)
+    obstacle = obstacle or _capture(template, source, match)
     if obstacle or not template.counts_arguments:
         return obstacle
     for binding in match.bindings:
         if not binding.name.startswith("$$$") and _may_be_several(project, source, binding):
             return f"`{decode(source.data[binding.start : binding.end])}` may be several arguments"
+    return None
+
+
+def statement_obstacle(bodies: MacroBodies, source: Source, match: Match) -> str | None:
+    """A macro of the text may be several statements, or an `if` that takes the next `else`."""
+    if not (kinds := bodies.new_statements - {Statements.ONE}):
+        return None
+    end = match.end - source.data.endswith(b";", match.start, match.end)
+    statement = Statement.around(source, match.start, end)
+    if statement.position is Position.OPERAND:
+        return "it is an operand, and the new macro is a statement"
+    is_misread = Statements.SEVERAL in kinds or statement.is_followed_by_else
+    if statement.position is Position.BODY and is_misread:
+        return "it is a body without braces, and the new macro is not one whole statement"
+    return None
+
+
+def _capture(template: Template, source: Source, match: Match) -> str | None:
+    for binding in match.bindings if template.declared else ():
+        if hidden := template.declared.intersection(
+            words_of(decode(source.data[binding.start : binding.end]))
+        ):
+            return f"the text declares {min(hidden)}, which the match uses too"
     return None
 
 

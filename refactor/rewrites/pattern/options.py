@@ -77,9 +77,7 @@ def describe(options: Patterns) -> Iterator[str]:
 
 
 def unsettled(options: Patterns) -> Iterator[str]:
-    """Yield the patterns that match their own text, as one that swaps two arguments does."""
+    """Yield the patterns that would change their own text, as one that swaps two arguments does."""
+    from refactor.rewrites.pattern.changes import changes_own_text
 
-    def shape(text: str) -> str:
-        return "".join(PLACEHOLDER.sub("$", text).split())
-
-    return (r.pattern for r in options.rewrites if shape(r.pattern) == shape(r.text))
+    return (rewrite.pattern for rewrite in options.rewrites if changes_own_text(rewrite))

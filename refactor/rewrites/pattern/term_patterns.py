@@ -13,6 +13,7 @@ from refactor.syntax.preprocessor.tokens import decode, encode
 _STAR = "any_part_"
 _OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
 _DIRECTIVE = re.compile(r"(?s)#\s*if(n?def)?\b\s*(.*)")
+_TRUTHS = ("defined", "!", "&&", "||")
 _LOOSER = {"&&": ("||", "?"), "||": ("?",)}
 
 
@@ -35,6 +36,12 @@ class TermPattern:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
         if all(PLACEHOLDER.fullmatch(name) or name == _STAR for name in self.tree.names):
             raise Malformed("a pattern needs a macro's name", rewrite.pattern, 0)
+
+    @property
+    def matches_own_text(self) -> bool:
+        rewriter = TermRewriter(encode(self._text), self.new_tree, self)
+        rewriter.as_truth(self.new_tree, ())
+        return bool(rewriter.replaced)
 
     def text_for(self, data: bytes, node: Expression) -> str | None:
         held: dict[str, str] = {}
@@ -85,15 +92,45 @@ class TermRewriter(Simplifier):
         self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
         self.replaced: list[tuple[Expression, str]] = []
 
+    def as_term(self, node: Expression, given: Condition) -> bytes:
+        """A term that is 0 or 1 may also stand in a sum, and any before a `?`."""
+        pieces, position = list[bytes](), node.start
+        for number, operand in enumerate(node.operands):
+            is_truth = _bare(operand).operator in _TRUTHS or (node.operator, number) == ("?", 0)
+            text = self.as_truth(operand, given) if is_truth else self.as_term(operand, given)
+            assert isinstance(text, bytes)
+            old, new = self.data[operand.start : operand.end], expression_of(decode(text))
+            is_a_number = is_truth and text != old and (node.operator, number) != ("?", 0)
+            if is_a_number and new and new.operator not in ("defined", "!"):
+                text = b"(%s)" % text if new.operator in _TRUTHS else b"!!(%s)" % text
+            pieces += self.data[position : operand.start], text
+            position = operand.end
+        return b"".join([*pieces, self.data[position : node.end]])
+
     def verdict(self, node: Expression, given: Condition) -> bytes | None:
         text = self._pattern.text_for(self.data, node)
         if text is None and self._is_comment and node.operator == "name":  # it leaves `defined` out
             text = self._pattern.text_for(self.data, node._replace(operator="defined"))
         if text is None:
-            return None
+            return self._in_a_chain(node)
         self.replaced.append((node, text))
         new, parent = self._pattern.new_tree, self._parents.get(node, "()")
         is_loose = (
             bool(new.operands[1:]) if parent == "!" else new.operator in _LOOSER.get(parent, ())
         )
         return encode(f"({text})" if is_loose else text)
+
+    def _in_a_chain(self, node: Expression) -> bytes | None:
+        """`C || A || B` holds `A || B` too, though its tree does not."""
+        if node.operator not in _LOOSER or node.operands[0].operator != node.operator:
+            return None
+        (first, second), last = node.operands[0].operands, node.operands[1]
+        pair = node._replace(operands=(second, last), start=second.start)
+        if self._pattern.text_for(self.data, node.operands[0]) is not None:
+            return None
+        self._parents[pair] = node.operator
+        if self._pattern.text_for(self.data, pair) is None:
+            return None
+        head, tail = self.as_truth(first, ()), self.verdict(pair, ())
+        assert isinstance(head, bytes) and tail
+        return head + self.data[first.end : second.start] + tail

@@ -1,8 +1,12 @@
 """Writes the text for a match, with what its placeholders hold and the matches inside those."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 
+from refactor.model.expansions import Stretch, Variant, macros_at, surroundings
+from refactor.model.project import Project
 from refactor.plan import Edit, splice
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
 from refactor.rewrites.pattern.matching import Binding, Match
@@ -11,10 +15,12 @@ from refactor.syntax.cpp.context import (
     Position,
     Statement,
     Statements,
+    declared_in,
     is_loose,
     reads_as_declaration,
 )
 from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import (
@@ -53,6 +59,7 @@ class Template:
         # Whether it matters how many arguments a placeholder holds: it does not to a new name.
         old, new = ([e.text for e in own] for own in (pattern.elements, elements))
         self.counts_arguments = bool(pattern.call) and old[1:] != new[1:]
+        self.declared = pattern.new_words & declared_in(named)
         self.moves_lists = _lists(pattern.elements) != _lists(elements)
 
 
@@ -71,19 +78,25 @@ def _commas(elements: Sequence[Element]) -> list[str]:
 
 class Writer:
     def __init__(
-        self,
-        template: Template,
-        source: Source,
-        matches: Sequence[Match],
-        is_macro: Callable[[str], bool],
+        self, project: Project, template: Template, source: Source, matches: Sequence[Match]
     ) -> None:
-        self._template, self._source, self._is_macro = template, source, is_macro
+        self._project, self._template, self._source = project, template, source
         self._matches, self._starts = matches, [match.start for match in matches]
+        self._expanded: list[Writer] = []
+
+    def through(self, expansions: Sequence[Template]) -> "Writer":
+        """Give a writer that also adds the parentheses which the text's expansions need."""
+        writer = copy(self)
+        writer._expanded = [copy(self) for _ in expansions]
+        for inner, template in zip(writer._expanded, expansions, strict=True):
+            inner._template = template
+        return writer
+
+    def within(self, start: int, end: int) -> Sequence[Match]:
+        return self._matches[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def outermost(self, start: int, end: int) -> Iterator[Match]:
-        for match in self._matches[
-            bisect_left(self._starts, start) : bisect_left(self._starts, end)
-        ]:
+        for match in self.within(start, end):
             if start <= match.start and match.end <= end:
                 yield match
                 start = match.end
@@ -132,9 +145,15 @@ class Writer:
         return leading, trailing, loose
 
     def _laid_out(self, text: bytes, match: Match) -> bytes:
+        source = self._source
+        if b"//" in text and (
+            source.directive_at(match.start)
+            or source.data[match.end : source.next_line(match.end)].strip()
+            or self._is_body(match)
+        ):
+            text = encode(as_block_comments(decode(text)))
         if b"\n" not in text:
             return text
-        source = self._source
         ending = newline_near(source.data, match.start) + encode(source.indent_at(match.start))
         return text.replace(b"\n", b" \\" + ending if source.directive_at(match.start) else ending)
 
@@ -142,7 +161,13 @@ class Writer:
         inner = (m for m in self.outermost(binding.start, binding.end) if m != match)
         edits = (Edit("", m.start, m.end, self.text_for(m)) for m in inner)
         text = splice(self._source.data, edits, binding.start, binding.end)
-        return b"(%s)" % text if self._comes_apart(hole, binding, text) else text
+        comes_apart = self._comes_apart(hole, binding, text) or any(
+            inner._comes_apart(other, binding, text)
+            for inner in self._expanded
+            for other in inner._template.holes
+            if other.text == hole.text
+        )
+        return b"(%s)" % text if comes_apart else text
 
     def _comes_apart(self, hole: Element, binding: Binding, text: bytes) -> bool:
         template, source = self._template, self._source
@@ -176,10 +201,20 @@ class Writer:
                 and template.data
                 and not is_open
             )
+            if not text and (text_before(source, match.start), text_after(source, match.end)) == (
+                ":",
+                "}",
+            ):
+                return b";"  # a label needs a statement
             return b"{ %s }" % text if not is_one and self._is_body(match) else text
-        if "type" in match.kind or template.pattern.category is Category.TYPE:
+        is_type = "type" in match.kind and not template.pattern.call
+        if is_type or template.pattern.category is Category.TYPE:
             return text
-        is_misread = self._tears(match, text) or self._splits(match, text)
+        is_misread = (
+            self._tears(match, text)
+            or self._splits(match, text)
+            or any(inner._tears(match, inner._filled(match)) for inner in self._expanded)
+        )
         return b"(%s)" % text if is_misread or self._would_declare(match, text) else text
 
     def _is_body(self, match: Match) -> bool:
@@ -216,7 +251,15 @@ class Writer:
             text_before(source, start) and text_after(source, end)
         ):
             statements.append(Statement("!", ""))  # any operator may stand beside the macro
+        statements += (Statement(*around) for around in self._in_macro_bodies(match))
         return any(statement.tears(new) and not statement.tears(old) for statement in statements)
+
+    def _in_macro_bodies(self, match: Match) -> list[tuple[str, str]]:
+        project, source = self._project, self._source
+        expander = Expander(macros_at(project, source, match.start, Variant({})))
+        with suppress(ExpansionPastLimit):
+            return list(surroundings(project, Stretch(source, *match[:2]), expander.expand))
+        return []
 
     def _splits(self, match: Match, text: bytes) -> bool:
         """Whether a new comma would give a macro another argument."""
@@ -225,7 +268,7 @@ class Writer:
             return False
         callee = next((callee.text for callee, _ in callees_around(source, match.start)), "")
         old, new = (words_of(decode(own)) for own in (source.data[match.start : match.end], text))
-        is_macro = callee.isupper() or callee == "assert" or self._is_macro(callee)
+        is_macro = callee.isupper() or callee == "assert" or self._project.bindings.is_macro(callee)
         return is_macro and bare_commas(new) > bare_commas(old)
 
 

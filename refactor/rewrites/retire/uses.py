@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.model.expansions import Stretch, outermost_call
+from refactor.model.expansions import Stretch, surroundings
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.retire.retired import Retired, Unresolvable
@@ -39,8 +39,6 @@ from refactor.syntax.preprocessor.tokens import (
     runs_together,
 )
 from refactor.syntax.source import Source
-
-_HOLE = Lexeme(Kind.WORD, "the_use_")
 
 
 class UseText(NamedTuple):
@@ -158,25 +156,9 @@ def _comes_apart(
         [on_one_line(f.body) for f in retired.forms],
     )
     if retired.forms and Statement("!", "").tears(text):
-        statements += (Statement(*around) for around in _surroundings(project, call, substitution))
+        places = surroundings(project, call, substitution.as_compiled)
+        statements += (Statement(*around) for around in places)
     return any(s.tears(text) and not any(map(s.tears, old_texts)) for s in statements)
-
-
-def _surroundings(
-    project: Project, use: Stretch, substitution: Substitution
-) -> Iterator[tuple[str, str]]:
-    """Yield the tokens on both sides of each place where the macros around a use put it."""
-    outer = outermost_call(project, *use)
-    if outer.start == use.start:
-        return
-    before, after = (
-        [token for token in outer.lexemes if token.start < use.start],
-        [token for token in outer.lexemes if token.start >= use.end],
-    )
-    expanded = substitution.as_compiled([*before, _HOLE, *after])
-    for index, token in enumerate(expanded):
-        if token.text == _HOLE.text:
-            yield on_one_line(expanded[:index]), on_one_line(expanded[index + 1 :])
 
 
 def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:

@@ -46,7 +46,8 @@ class Filler(Expander):
             [t._replace(text=_ANY_EXPRESSION) if t.text in self.outer else t for t in inner]
         )
         gap = " " if after and after[0].is_spaced else ""
-        return Statement(on_one_line(before), gap + on_one_line(after)).tears(text)
+        statement = Statement(on_one_line(before), gap + on_one_line(after))
+        return statement.tears(text, may_be_type=len(inner) == 1)
 
 
 def enclosed(tokens: Sequence[Lexeme]) -> list[Lexeme]:

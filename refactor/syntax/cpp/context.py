@@ -9,8 +9,8 @@ from itertools import islice, pairwise
 from tree_sitter import Node
 
 from refactor.syntax.cpp.neighbours import callees_around, tokens_after, tokens_before
-from refactor.syntax.cpp.tree import Tree, parts
-from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, words_of
+from refactor.syntax.cpp.tree import Tree, descendants, parts
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, words_of
 from refactor.syntax.source import Source
 
 _MOST_TOKENS = 200  # on each side
@@ -74,6 +74,10 @@ class Statement:
             _spelled(before), gap + _spelled(after) + " {}" * (closing == "{"), has_else=has_else
         )
 
+    @property
+    def _as_operand(self) -> tuple[str, str]:
+        return f"int value = f({self._before} ", f" {self._after});"
+
     @cached_property
     def _frame(self) -> tuple[str, str] | None:
         """Find what makes a whole file of the statement, with a name in the place of the use."""
@@ -86,7 +90,7 @@ class Statement:
         ending = "; while (test);" if first == ["do"] else ";"
         statement = (f"void function() {{ {before} ", f" {after}{ending} }}")
         member = (f"struct Class {{ {before} ", f" {after}; }};")
-        expression = (f"int value = f({before} ", f" {after});")
+        expression = self._as_operand
         frames = [statement, member, expression]
         # `T* p` and `a * b` are one grammar, and only their spacing tells them apart.
         if before.endswith(" &&") or (self.starts_with_use and re.match(r" [*&]|[*&]+\w", after)):
@@ -121,7 +125,7 @@ class Statement:
     def starts_with_use(self) -> bool:
         return not self._before.strip()
 
-    def tears(self, text: str) -> bool:
+    def tears(self, text: str, *, may_be_type: bool = False) -> bool:
         """Whether an expression would come apart in the place of the use."""
         text = re.sub(
             r"^[-+](?=[\d.])", r"\g<0> ", text
@@ -135,6 +139,8 @@ class Statement:
             return (
                 "".join(last) not in _SEPARATORS_BEFORE or "".join(first) not in _SEPARATORS_AFTER
             )
+        if self._is_product(text, may_be_type):
+            return not node_in(self._as_operand, text)
         use = node_in(self._frame, _USE)
         if use and _is_template_argument(use) and _has_bare_angle(_as_expression(text)):
             return True
@@ -143,6 +149,13 @@ class Statement:
         # tree-sitter is more lenient here than the language.
         binds_tighter = first in (["->"], ["."], ["["]) or (last == ["sizeof"] and text[0] == "(")
         return binds_tighter or not node_in(self._frame, text)
+
+    def _is_product(self, text: str, may_be_type: bool) -> bool:
+        """`a * b` reads as a declaration too, but not with a text that nothing could declare."""
+        following = [] if may_be_type else words_of(self._after)[:1]
+        beside = {*words_of(self._before)[-1:], *following}
+        is_ambiguous = bool(beside & {"*", "&", "&&"} and node_in(self._as_operand, _USE))
+        return is_ambiguous and not _is_declarator(text)
 
 
 def _up_to_boundary(
@@ -199,8 +212,12 @@ def reads_as_declaration(text: str) -> bool:
     is_call = any(
         word.isidentifier() and after == "(" for word, after in pairwise(words_of(operand))
     )
-    root = _parse(f"int first, {operand};")
-    return not is_call and not root.has_error and root.children[0].type == "declaration"
+    return not is_call and _is_declarator(operand)
+
+
+def _is_declarator(text: str) -> bool:
+    root = _parse(f"int first, {text};")
+    return not root.has_error and root.children[0].type == "declaration"
 
 
 def _as_expression(text: str) -> Node | None:
@@ -231,6 +248,16 @@ def is_declared(node: Node, parent: Node) -> bool:
     )
     named = parent.children_by_field_name("name") if is_named else []
     return node in [*parent.children_by_field_name("declarator"), *named]
+
+
+def declared_in(statements: str) -> set[str]:
+    root = _parse(f"void function() {{ {statements}\n; }}")
+    names = ((name, node) for node in descendants(root) for name in node.children)
+    return {
+        decode(name.text or b"")
+        for name, parent in names
+        if name.type == "identifier" and is_declared(name, parent)
+    }
 
 
 class Statements(Enum):

@@ -28,11 +28,13 @@ _TYPE_ARGUMENT = re.compile(
     rb"(?<=[(,])\s*(?:(?:const|unsigned|long|short|char|int|bool|float|double|void)\b[\w\s:]*"
     rb"|[\w:]+\s*(?:<[\w\s:,*<>]*>|(?=[*&])))[\s*&]*(?=[,)])"
 )
+_ELSE = re.compile(rb"\s*else\b")
+_AFTER_IF = (b"void f() { if (t); ", b" }")
 _FRAMES = (
     (b"void f() { ", b" }"),
     (b"", b""),
     (b"struct S { ", b" };"),
-    (b"void f() { if (t); ", b" }"),
+    _AFTER_IF,
     (b"enum E { ", b" };"),
 )
 
@@ -97,7 +99,8 @@ def alone(text: bytes, start: int) -> Fragment:
 
 def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
     end = start + len(text)
-    for opening, closing in _FRAMES:
+    # By itself, `else f(a);` reads as a declaration.
+    for opening, closing in [_AFTER_IF] if _ELSE.match(text) else _FRAMES:
         for own in _with_macros_tamed(text):
             for is_blanked in (False, True):
                 whole = opening + own + (b"" if opening.startswith(b"enum") else ending) + closing

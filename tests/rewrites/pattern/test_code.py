@@ -115,6 +115,12 @@ def in_function(code):
             "CHECK((To<A, 1>(a)));",
         ),
         wrapped_once=("g($X)=>CHECK(g($X))", "g(1); CHECK(g(2));", "CHECK(g(1)); CHECK(g(2));"),
+        after_else=("old($X)=>now($X)", "if (a) b(); else old(c);", "if (a) b(); else now(c);"),
+        product=("mul($A, $B)=>$A * $B", "g(mul(a, b + 1));", "g(a * (b + 1));"),
+        template_argument=("gt($A, $B)=>$A > $B", "A<gt(a, b)> q;", "A<(a > b)> q;"),
+        line_comment=("old($X)=>now($X) // ok", "return old(1);", "return now(1) /* ok */;"),
+        last_line_comment=("old($X);=>now($X);  // ok", "old(1);", "now(1);  // ok"),
+        after_a_label=("trace();=>", "out: trace();", "out: ;"),
         no_new_token=("neg($X)=>-$X", "a = b -neg(c);", "a = b -(-c);"),
         deleted=("trace($$$A);=>", "a();\n  trace(1);\n  if (b) trace(2);", "a();\n  if (b) {  }"),
     ),
@@ -122,6 +128,47 @@ def in_function(code):
 def test_a_match_is_rewritten(project, rewrite, before, after):
     project.write({"a.cu": in_function(before)}).apply("--rewrite", rewrite)
     assert project.read("a.cu") == in_function(after)
+
+
+@pytest.mark.parametrize(
+    ("macro", "rewrite", "before", "after"),
+    **table(
+        bare_parameter=("SQ(x) x*x", "sq($X)=>SQ($X)", "sq(a + 1), sq(a)", "SQ((a + 1)), SQ(a)"),
+        bare_body=(
+            "ADD1(x) x + 1",
+            "inc($X)=>ADD1($X)",
+            "inc(a) * 2, inc(a)",
+            "(ADD1(a)) * 2, ADD1(a)",
+        ),
+        careful=("SQ(x) ((x)*(x))", "sq($X)=>SQ($X)", "-sq(a + 1)", "-SQ(a + 1)"),
+        around_it=("TRIPLE(x) x*3", "two($X)=>$X + $X", "TRIPLE(two(a))", "TRIPLE((a + a))"),
+    ),
+)
+def test_a_macros_body_gets_the_parentheses_it_lacks(project, macro, rewrite, before, after):
+    project.write({"a.cc": f"#define {macro}\n" + in_function(f"g({before});")})
+    project.apply("--rewrite", rewrite, "--strict")
+    assert project.read("a.cc") == f"#define {macro}\n" + in_function(f"g({after});")
+
+
+def test_a_comment_of_the_text_leaves_the_rest_of_a_macro(project):
+    project.write({"a.h": "#define W(p) old(p); g = 7;\n"})
+    project.apply("--rewrite", "old($X);=>now($X);  // ok")
+    assert project.read("a.h") == "#define W(p) now(p);  /* ok */ g = 7;\n"
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "source", "status"),
+    [
+        ("get($$$A)=>get(ctx, $$$A)", "int a = get(1);", 1),
+        ("get($X)=>get($X + 1)", "int a = get(1);", 1),
+        ("#if defined(A)=>#if defined(A) || defined(B)", "#ifdef A\n#endif\n", 1),
+        ("get($X)=>CHECK(get($X))", "int a = get(1);", 0),
+        ("#if OS_*=>#if defined(OS_*)", "#if OS_A\n#endif\n", 0),
+    ],
+)
+def test_a_pattern_that_would_grow_at_each_commit_is_not_saved(project, rewrite, source, status):
+    run = project.write({"a.cc": source}).run("apply", "--rewrite", rewrite, "--save")
+    assert (run.status, "cannot save" in run.err) == (status, bool(status))
 
 
 def test_it_reaches_macro_bodies_and_every_branch(project):
@@ -176,6 +223,14 @@ def test_the_rest_is_left(project, rewrite, source):
         ("old($A)=>now($A, 0)", "#define TWO 1, 2\nint a = old(TWO);\n", "may be several"),
         ("old(1, $$$R)=>now($$$R, 1)", "#define M(r...) old(1, ##r)\n", "needs the comma"),
         ("old($X);=>a($X); b();", "#define M(x) old(x);\n", "no longer be one statement"),
+        ("old($X)=>TWICE($X)", "#define TWICE(x) ((x) + (x))\nint a = old(i++);", "repeats the"),
+        ("old($X)=>F($X)", "#define F(p) a(p); b()\n" + in_function("if (p) old(p);"), "braces"),
+        (
+            "old($X);=>F($X);",
+            "#define F(p) if (p) return\n" + in_function("if (a) old(p); else b();"),
+            "not one whole statement",
+        ),
+        ("old($A);=>{ int t = $A; g(t); }", in_function("old(t);"), "the text declares t"),
         ("old($X)=>now($X, $X)", in_function("old(i++);"), "repeats the argument `i++`"),
         ("$X * $X=>sq($X)", in_function("y = g() * g();"), "no longer repeats"),
         ("old($X)=>now($X)", "int a;\n", "matches nothing"),

@@ -38,6 +38,14 @@ FAMILY = "#if OS_*=>#if defined(OS_*)"
             "#if (V >= 12) && V > 3 / #endif",
             "#if AT_LEAST(12) && V > 3 / #endif",
         ),
+        in_a_sum=(HAS, "#if defined(NO_X) + B > 1 / #endif", "#if !HAS_X + B > 1 / #endif"),
+        value_in_a_sum=(
+            "#ifdef A=>#if B",
+            "#if defined(A) + C > 1 / #endif",
+            "#if !!(B) + C > 1 / #endif",
+        ),
+        choice=(FAMILY, "#if OS_A ? OS_B : 0 / #endif", "#if defined(OS_A) ? OS_B : 0 / #endif"),
+        end_of_a_chain=("#if A || B=>#if AB", "#if C || A || B / #endif", "#if C || AB / #endif"),
         default=(HAS, "#ifndef NO_X / #define NO_X / #endif", None),
         where_the_new_is_set=(HAS, "#ifdef NO_X / #define HAS_X 0 / #endif", None),
         no_term=(FAMILY, "#if defined(OS_A) || _OS_B / int a = OS_A; / #endif", None),
@@ -50,7 +58,11 @@ def test_a_term_is_rewritten(project, rewrite, before, after):
 
 @pytest.mark.parametrize(
     ("rewrite", "definition", "warning"),
-    [(FAMILY, "#define OS_A 0", "OS_A is defined as 0"), (HAS, "#define HAS_X", "with no value")],
+    [
+        *((FAMILY, f"#define OS_A {v}", "defined as 0") for v in ("0", "0L", "false", "(M || B)")),
+        (FAMILY, "#define OFF 0 / #define OS_A OFF", "OS_A is defined as 0"),
+        (HAS, "#define HAS_X", "with no value"),
+    ],
 )
 def test_a_definition_that_turns_the_new_test_is_named(project, rewrite, definition, warning):
     project.write({"a.cc": lines(f"{definition} / #if OS_A || defined(NO_X) / #endif")})

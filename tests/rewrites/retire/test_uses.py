@@ -291,3 +291,12 @@ def test_a_helper_that_is_used_only_where_the_macro_is(project, name, status):
     """The system may have its own PATH_MAX, for those who call the helper in other builds."""
     text = f"#define LIB_SIZE {name}\n#if ON\n#define {name} 9\n#define SIZE LIB_SIZE\n#endif\n"
     assert project.write({"a.h": text}).run("apply", "--inline", name).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "after"), [("a * b", "x * (y | 1)"), ("a&b", "x&(y | 1)"), ("k * b", "k * (y | 1)")]
+)
+def test_a_product_is_not_taken_for_a_declaration(project, text, after):
+    project.write({"a.cc": "#define M(a, b) ((a) * (b))\nint f() { return M(x, y | 1); }\n"})
+    project.apply("--replace", f"M(a, b)={text}")
+    assert project.read("a.cc") == f"int f() {{ return {after}; }}\n"
