@@ -10,6 +10,7 @@ from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
 from refactor.history.lfs import old_names_in_lfs
+from refactor.history.meanings import new_collisions, redefined_before_inlining
 from refactor.history.repository import Repository, refuse_old_git
 from refactor.history.restating import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
@@ -92,9 +93,14 @@ def carry(
             raise UserError(
                 cause, "Leave that rule out, or apply it to the branch after plain git."
             )
+        stale = redefined_before_inlining(repository, root, fork, base, lines.retired_names())
+        for name, commit in stale:
+            cause = f"{upstream_name} changed {name} before inlining it, and the branch has the old"
+            advice = f"First run `git {verb_name} {commit[:12]}`, then this again."
+            raise UserError(f"{cause} definition", advice)
         changed = restater.within_project(repository.touched_paths(fork.bases[0], upstream))
         findings = [*lines.warnings(), *lines.lost_macros(theirs, changed)]
-        findings += lines.lost_lines()
+        findings += [*lines.lost_lines(), *new_collisions(base, tip, theirs)]
         findings += old_names_in_lfs(root, settings, tip, restater.paths)
         findings += restater.format_warnings
     verb.finish(work_tree)

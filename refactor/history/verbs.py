@@ -12,7 +12,7 @@ from refactor.history.scratch_tree import linked_tree, merged
 from refactor.history.session import Session
 from refactor.history.work_tree import WorkTree
 
-_USE_MERGE = "Use `pdrefactor merge`, or first squash the branch's merges into ordinary commits."
+_USE_MERGE = "Use `pdrefactor merge`, or first squash the branch into ordinary commits."
 
 
 class Fork(NamedTuple):

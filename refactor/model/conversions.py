@@ -16,6 +16,7 @@ _ARITHMETIC = {
     **{f"unsigned {name}": (bits, False, False) for name, bits in _INTEGERS.items()},
     **{f"int{bits}_t": (bits - 1, True, False) for bits in _INTEGERS.values()},
     **{f"uint{bits}_t": (bits, False, False) for bits in _INTEGERS.values()},
+    "signed char": (7, True, False),
     "unsigned": (32, False, False),
     "float": (24, True, True),
     "double": (53, True, True),

@@ -67,6 +67,8 @@ def _keys(name: str) -> Iterator[str]:
 
 
 def _is_slip(project: Project, name: str, other: str) -> bool:
+    if is_reserved(name) and _has_swapped_pair(name, other):
+        return True
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
         return False
     own, others = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
@@ -90,8 +92,12 @@ def _is_slip(project: Project, name: str, other: str) -> bool:
 def _are_one_apart(first: str, second: str) -> bool:
     if len(first) != len(second):
         return True  # they share a key
-    unlike = [n for n, (a, b) in enumerate(zip(first, second, strict=True)) if a != b]
-    return len(unlike) == 1 or (sorted(first) == sorted(second) and unlike[-1] - unlike[0] == 1)
+    return sum(map(str.__ne__, first, second)) == 1 or _has_swapped_pair(first, second)
+
+
+def _has_swapped_pair(first: str, second: str) -> bool:
+    unlike = [n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b]
+    return sorted(first) == sorted(second) and len(unlike) == 2 and unlike[1] - unlike[0] == 1
 
 
 def _stands_beside(test: Occurrence, others: Sequence[str]) -> bool:

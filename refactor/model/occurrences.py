@@ -24,6 +24,7 @@ from refactor.syntax.preprocessor.tokens import BOM, Kind
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
+_ASSEMBLY = (".S", ".sx")  # where a `$` marks a number
 _LONGEST_NAME = 1024
 _CODE = (Context.CODE, Context.PYTHON)
 _MAY_DEFINE = {*DEFINING, "undef"}
@@ -228,7 +229,7 @@ def _is_part_of_a_name(source: Source, start: int, end: int) -> bool:
     if has_letter:
         return source.context_at(start) in _CODE
     goes_on = (
-        before.endswith(b"$")
+        (before.endswith(b"$") and not source.path.endswith(_ASSEMBLY))
         or (after == b"$" and not data.startswith(b"${", end))
         or (after == b"\\" and SPLICED_NAME.match(data, end))
         or (before.endswith(b"\n") and SPLICED_NAME.search(data, max(0, start - 3), start + 1))

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 from refactor.model.search import Needles
 from refactor.model.texts import Texts
 from refactor.plan import Draft, Lines, Place
-from refactor.syntax.languages import MAY_BE_C, is_cpp_file, is_header, may_be_cpp
+from refactor.syntax.languages import MAY_BE_C, Language, is_cpp_file, is_header, may_be_cpp
 
 if TYPE_CHECKING:  # the hook seldom gets as far as needing this
     from refactor.syntax.source import Source
 
 _T = TypeVar("_T")
+_TABLE_SUFFIXES = (".def", ".tbl", ".tab", ".x", ".lst", ".list")  # C++ if they are included
 _MERGE_MARKERS = (rb"(?m)^<{7}( |\r?$)", rb"(?m)^={7}\r?$", rb"(?m)^>{7}( |\r?$)")
 _LONGEST_LINE_COUNTED = 1000  # on a huge line, counting characters for each finding is quadratic
 
@@ -48,8 +49,16 @@ class Snapshot:
         if path not in self._sources:
             from refactor.syntax.source import Source
 
-            self._sources[path] = Source(path, self.read(path))
+            source = self._sources[path] = Source(path, self.read(path))
+            is_unknown = source.language is Language.OTHER and path.endswith(_TABLE_SUFFIXES)
+            if is_unknown and self._is_named_by_an_include(path):
+                self._sources[path] = Source(path, source.data, Language.CPP)
         return self._sources[path]
+
+    def _is_named_by_an_include(self, path: str) -> bool:
+        name = path.rpartition("/")[2]
+        spellings = [f'include "{name}"', f'/{name}"', f"<{name}>", f"/{name}>"]
+        return any(self.search(spellings, self.cpp_paths))
 
     @property
     def paths(self) -> list[str]:

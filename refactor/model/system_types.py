@@ -6,7 +6,8 @@ unordered_map unordered_set variant vector
 """
 _HEADERS = {
     **{f"std::{name}": name for name in _OWN_HEADER.split()},
-    "std::wstring": "string",
+    **dict.fromkeys(("std::basic_string", "std::wstring"), "string"),
+    "std::basic_string_view": "string_view",
     "std::pair": "utility",
     "std::function": "functional",
     **dict.fromkeys(("std::shared_ptr", "std::unique_ptr"), "memory"),

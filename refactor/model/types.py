@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
@@ -70,6 +70,9 @@ class Types:
 
     def canonical(self, words: Sequence[str], namespace: Namespace, offset: int) -> CanonicalType:
         plain = self._resolved(words, namespace, offset, ())
+        while ("long", "double") in (pairs := list(pairwise(plain))):
+            at = pairs.index(("long", "double"))
+            plain[at : at + 2] = ["long double"]
         runs = groupby(plain, key=_INTEGER_WORDS.__contains__)
         return tuple(
             w for is_integer, run in runs for w in ([_integer(*run)] if is_integer else run)

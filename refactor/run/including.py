@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
+from refactor.model.expansions import binder
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Edit, Finding, Place, Severity, edits_by_path
@@ -11,6 +12,7 @@ from refactor.rewrites.shared.including import Includer
 from refactor.syntax.languages import Language, is_header
 from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
 
 
 def added_includes(
@@ -50,23 +52,28 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 
 
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
-    first_uses: dict[tuple[str, str], Finding] = {}
     replaced = next((finding.replaces for finding in findings if finding.replaces), ())
     texts = {macro.name: macro.text for macro in replaced}
-    for finding in findings:
+    lacking: dict[str, dict[str, Place]] = defaultdict(dict)
+    checked: set[tuple[str, str]] = set()
+    for finding in (finding for finding in findings if finding.edits and finding.place):
+        path, offset = finding.edits[0][:2]
+        source = project.source(path)
         for name in _macros_brought_in(finding, texts.get(finding.subject) or ""):
-            first_uses.setdefault((name, finding.edits[0].path), finding)
-    lacking: dict[tuple[str, str], list[Place]] = defaultdict(list)
-    for (name, path), finding in first_uses.items():
+            is_new = (name, path) not in checked or name in source.macro_directives
+            checked.add((name, path))
+            if finding.place and is_new and not _reaches(project, name, source, offset):
+                lacking[name].setdefault(path, finding.place._replace(label=name))
+    for name, places in lacking.items():
         homes = [definition.path for definition in project.bindings.definitions(name)]
-        headers = list(filter(is_header, homes))
-        if not headers or not finding.place or not project.includes.unit_of(path).isdisjoint(homes):
-            continue
-        if not project.bindings.is_sure(name, project.source(path), finding.edits[0].start):
-            lacking[name, headers[0]].append(finding.place._replace(label=name))
-    for (name, header), (first, *others) in lacking.items():
-        message = f"this file now uses {name}, and does not include {header}, which defines it"
-        advice = "Give the header, as your files name it, to --add-include."
+        header = next((home for home in homes if is_header(home) and home not in places), "")
+        if header:
+            message = f"this file now uses {name}, and does not include {header}, which defines it"
+            advice = "Give the header, as your files name it, to --add-include."
+        else:
+            message = f"this now uses {name}, but its definition in {homes[0]} does not reach here"
+            advice = "Move the definition, or exempt this use."
+        first, *others = places.values()
         yield Finding(
             Severity.WARNING,
             message,
@@ -76,6 +83,17 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
             code=Code.HEADER_NOT_INCLUDED,
             subject=header,
         )
+
+
+def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
+    """Also true of a name that the project does not define, since nothing is known of it."""
+    bindings = project.bindings
+    if not (homes := {definition.path for definition in bindings.definitions(name)}):
+        return True
+    if source.path in homes:
+        return bool(binder(project, source, offset)(name))
+    is_included = not project.includes.unit_of(source.path).isdisjoint(homes)
+    return is_included or bindings.is_sure(name, source, offset)
 
 
 def _macros_brought_in(finding: Finding, text: str) -> Sequence[str]:

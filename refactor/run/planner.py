@@ -56,18 +56,16 @@ def _with_includes(
         return findings
     from refactor.run.including import added_includes, missing_includes, moved_past
 
-    found = (
-        added_includes(project, changes, rule.includes)
-        if rule.includes
-        else missing_includes(project, changes)
-    )
-    includes = [finding._replace(rule=rule.id) for finding in found]
-    plan.findings += includes
-    if not rule.includes:
-        return findings
-    plan.add_edits(includes, rule.id, project.texts.read)
-    project.advance(plan.drafts)
-    return moved_past(findings, includes)
+    if rule.includes:
+        includes = [
+            f._replace(rule=rule.id) for f in added_includes(project, changes, rule.includes)
+        ]
+        plan.findings += includes
+        plan.add_edits(includes, rule.id, project.texts.read)
+        project.advance(plan.drafts)
+        findings = moved_past(findings, includes)
+    plan.findings += (f._replace(rule=rule.id) for f in missing_includes(project, findings))
+    return findings
 
 
 def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding]) -> None:

@@ -42,6 +42,7 @@ UNIT_SUFFIXES = (
 CPP_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 MAY_BE_C = (".c", ".h", ".inc", ".inl")
 
+_DIALECT_SUFFIXES = (".mm", ".metal")
 _TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
 _PROSE_SUFFIXES = (
     ".md",
@@ -68,7 +69,9 @@ _MAKEFILES = ("makefile", "gnumakefile")  # with any ending, such as a platform'
 _PROSE_NAMES = ("readme", "install", "todo", "authors", "notice", "license", "copying")
 # Compiled on first use, for the hook's sake.
 _HISTORY_NAME = r"(change[-_]?logs?|changes|news|history|release([-_]?notes)?s?)(\W.*|_.*)?"
-_DIRECTIVE_LINE = rb"(?m)^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma )"
+_DIRECTIVE_LINE = (
+    rb"(?m)^[ \t]*#(?:include[ \t]*[<\"]|(?:cmake)?define\w* |ifn?def |pragma |endif\b)"
+)
 
 
 def _plain_name(path: str) -> str:
@@ -108,7 +111,8 @@ def language_of(path: str, data: bytes) -> Language:
         return Language.SCRIPT
     if name.endswith(_PROSE_SUFFIXES) or name in _PROSE_NAMES:
         return Language.PROSE
-    return Language.CPP if re.search(_DIRECTIVE_LINE, data) else Language.OTHER
+    is_preprocessed = name.endswith(_DIALECT_SUFFIXES) or re.search(_DIRECTIVE_LINE, data)
+    return Language.CPP if is_preprocessed else Language.OTHER
 
 
 def records_history(path: str) -> bool:

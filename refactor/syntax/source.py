@@ -24,6 +24,7 @@ _SCRIPT_LANDMARK = re.compile(
     rb"\"(?:[^\"\\\r\n]|\\.)*\"|'[^'\r\n]*'"
     rb"|#(?<!\S#)(?![ \t]*(?:cmakedefine|define +[A-Z_]))([^\r\n]*)"
 )
+_CMAKE_LANDMARK = re.compile(rb"#\[(=*)\[(?s:.*?)\]\1\]|" + _SCRIPT_LANDMARK.pattern)
 _MARKER = re.compile(rb"pdrefactor:[ \t]*(ignore|off|on)\b")
 # A hook's configuration spells the old names on purpose.
 _RENAME_OPTION = re.compile(rb"--rename[\s\"',=-]+[\w*]+(?:\([^()\n]*\))?=[\w*]+")
@@ -44,10 +45,10 @@ _BACKGROUND = {
 
 
 class Source:
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, language: Language | None = None) -> None:
         self.path = path
         self.data = data
-        self.language = language_of(path, data)
+        self.language = language or language_of(path, data)
         self._background = Region(0, len(data), _BACKGROUND[self.language])
         self._contexts: dict[int, Context] = {}
         self._macros: dict[Directive, Macro | None] = {}
@@ -65,7 +66,8 @@ class Source:
         if self.language is Language.CPP:
             return scan(self.data)
         if self.language is Language.SCRIPT:
-            landmarks = _SCRIPT_LANDMARK.finditer(self.data)
+            is_cmake = self.path.lower().endswith(("cmakelists.txt", ".cmake"))
+            landmarks = (_CMAKE_LANDMARK if is_cmake else _SCRIPT_LANDMARK).finditer(self.data)
             return Regions(match.span() for match in landmarks if match.lastindex), []
         if self.language is Language.PYTHON:
             from refactor.syntax.python.strings import strings_and_comments

@@ -83,6 +83,7 @@ def test_a_long_option_is_no_definition(project):
 def test_a_misspelt_name_comes_with_the_rename_that_mends_it(project):
     source = (
         "#define LIB_ENABLE_CACHE\n#define HAVE_STRING_H\n#define LIB_SSE2\nint strings;\n"
+        "#ifdef _WIN23\n#endif\n"
         "#if _MSV_VER || LIB_ENABEL_CACHE || HAVE_STRINGS_H || LIB_SSE3 || __HAIKU__\n#endif\n"
     )
     listed = project.write({"a.cc": source}).run("macros", "--misspelt").out
@@ -90,8 +91,9 @@ def test_a_misspelt_name_comes_with_the_rename_that_mends_it(project):
     assert [command[2] for command in commands] == [
         "LIB_ENABEL_CACHE=LIB_ENABLE_CACHE",
         "_MSV_VER=_MSC_VER",
+        "_WIN23=_WIN32",
     ]
-    assert [project.run(*command).status for command in commands] == [0, 0]
+    assert [project.run(*command).status for command in commands] == [0, 0, 0]
     assert project.run("macros", "--misspelt").out == ""
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.history.support import FILES, HEADER, RENAME, USER, commit, forked, renamed, state
+from tests.history.support import FILES, HEADER, RENAME, USER, commit, forked, renamed, start, state
 from tests.support import COMMAND, execute, needs_posix, succeed, table
 
 pytestmark = pytest.mark.parametrize("verb", ["rebase", "merge"])
@@ -250,3 +250,24 @@ def test_upstream_cannot_name_a_formatter_in_the_checkout(project, verb):
 def test_an_unknown_upstream_is_refused(project, verb):
     run = forked(project).run(verb, "mian", *RENAME)
     assert run.status == 2 and "'mian' is no commit" in run.err
+
+
+def test_a_definition_that_upstream_changed_is_not_inlined_as_it_was(project, verb):
+    start(project, FILES)
+    project.git("branch", "topic")
+    changed = commit(project, {"lib.h": HEADER.replace("4", "64")})
+    project.apply("--inline", "OLD_LIMIT", "--save")
+    commit(project, {})
+    project.git("checkout", "-q", "topic")
+    commit(project, {"new.cc": "int d = OLD_LIMIT;\n"})
+    run = project.run(verb, "main")
+    assert (run.status, f"git {verb} {changed[:12]}" in run.err) == (2, True), run.text
+    project.git(verb, changed)
+    assert project.run(verb, "main").status == 0
+    assert project.read("new.cc") == "int d = 64;\n"
+
+
+def test_a_new_name_that_upstream_has_taken_since_is_named(project, verb):
+    forked(project, upstream={"more.h": "#define NEW_C 4\n"})
+    commit(project, {"new.cc": "#define OLD_C 3\n"})
+    assert "which upstream defines in more.h" in project.run(verb, "main", *RENAME).out

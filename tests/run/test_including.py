@@ -31,6 +31,8 @@ REWRITE = ("--rewrite", "old($X)=>NEW($X)")
             '#include "a.h" / +#include "lib/new.h" / #if A / #include "lib/a.h" / #endif',
         ),
         the_first=("lib/new.h", '// Licence /  / #pragma once / +#include "lib/new.h" / '),
+        after_a_precompiled_header=("lib/new.h", '#include "stdafx.h" / +#include "lib/new.h"'),
+        in_a_module=("lib/new.h", 'module; / +#include "lib/new.h" /  / export module m;'),
         it_has_it=("lib/new.h", '#include "lib/all.h"'),
     ),
 )
@@ -55,6 +57,26 @@ def test_without_it_a_header_that_does_not_reach_is_named(project, rule):
     warnings = project.refuses(*rule, "--strict").err
     assert "a.cc:2:9: warning: this file now uses NEW, and does not include lib/new.h" in warnings
     assert "b.cc" not in warnings.partition("Worth")[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    **table(
+        above_it=({"a.cc": "int a = old(1);\n#define NEW(x) x\n"}, ()),
+        below_its_undef=(
+            {"a.cc": "#define NEW(x) x\nint a = old(1);\n#undef NEW\nint b = old(1);"},
+            (),
+        ),
+        in_another_source=({"a.cc": "int a = old(1);\n", "b.cc": "#define NEW(x) x\n"}, ()),
+        misspelt_header=({**HEADERS, "a.cc": "int a = old(1);\n"}, ("--add-include=lib/neu.h",)),
+        read_before_it=(
+            {"new.h": '#include "a.h"\n#define NEW(x) x\n', "a.h": "int a = old(1);\n"},
+            ("--add-include=new.h",),
+        ),
+    ),
+)
+def test_a_use_that_the_new_macro_does_not_reach_is_named(project, files, options):
+    assert "now uses NEW" in project.write(files).refuses(*REWRITE, *options, "--strict").err
 
 
 def test_a_late_include_moves_up_and_a_file_that_gets_it_from_another_needs_none(project):

@@ -9,14 +9,17 @@ from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role, wanted_words
+from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers, is_reserved
 from refactor.model.usage import keeps_alive
 from refactor.plan import Edit, Finding, Severity, edits_by_path
-from refactor.syntax.languages import Language, is_header
+from refactor.syntax.languages import UNIT_SUFFIXES, Language, is_header
 from refactor.syntax.preprocessor.lexemes import on_one_line
+from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
+_HOLD_CODE = (*UNIT_SUFFIXES, ".inc", ".inl", ".ipp", ".tpp", ".def")
 _MOST_FILES = 8  # a macro that more files name is in use
 _LIKE_A_MACRO = re.compile(rb"\b_*[A-Z][A-Z0-9]*_\w*|\b[A-Z]{3,}\b")
 
@@ -61,7 +64,8 @@ def _dead_files(
     new = after.source(old.path)
     keywords = {directive.keyword for directive in new.directives}
     is_hollow = new.first_token == len(new.data) and keywords == {"include"}
-    if is_hollow and not is_header(old.path) and old.first_token < len(old.data):
+    has_code = any(include.name.endswith(_HOLD_CODE) for include in includes_in(new))
+    if is_hollow and not has_code and not is_header(old.path) and old.first_token < len(old.data):
         message = "this source now holds only comments and includes"
         yield _note(
             after,
@@ -87,9 +91,16 @@ def _dead_files(
 
 
 def _is_included(project: Project, path: str) -> bool:
-    naming = project.search([path.rpartition("/")[2]], project.code_paths)
-    includes = (include for other in naming for include in includes_in(project.source(other)))
-    return any(path in project.includes.candidates(include) for include in includes)
+    """A macro that holds its name may be included too."""
+    name = path.rpartition("/")[2]
+    naming = list(map(project.source, project.search([name], project.code_paths)))
+    includes = (include for source in naming for include in includes_in(source))
+    defines = (
+        s.data[d.rest : d.end] for s in naming for d in s.directives if d.keyword == "define"
+    )
+    return any(path in project.includes.candidates(include) for include in includes) or any(
+        encode(name) in text for text in defines
+    )
 
 
 def _dead_macros(
@@ -103,12 +114,21 @@ def _dead_macros(
         uses = [other for other in own if keeps_alive(other, other.role)]
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
-            found = Code.DEAD_MACRO, uses[0], f"{name} has lost its last definition", remove
+            in_code = [use for use in uses if use.role is Role.EXPANDED]
+            way = "Remove or change this use of it." if in_code else remove
+            found = (
+                Code.DEAD_MACRO,
+                (in_code or uses)[0],
+                f"{name} has lost its last definition",
+                way,
+            )
         elif definitions and not uses and not is_read_by_system_headers(name):
             if definitions[0].is_include_guard or not _was_used(project, name):
                 continue
+            if names_that_pastes_may_build(after, [name]):
+                continue
             found = Code.DEAD_MACRO, own[0], f"{name} has lost its last use", remove
-        elif name in redefined and uses and (advice := _for_one_value(definitions, uses)):
+        elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
             first = next(other for other in own if other.definition)
             found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
         else:
@@ -121,13 +141,18 @@ def _was_used(project: Project, name: str) -> bool:
     return any(keeps_alive(other, other.role) for other in project.macros.occurrences([name]))
 
 
-def _for_one_value(definitions: Sequence[Definition], uses: Sequence[Occurrence]) -> str | None:
+def _for_one_value(
+    after: Project, definitions: Sequence[Definition], uses: Sequence[Occurrence]
+) -> str | None:
     forms = [definition.form for definition in definitions]
     if not forms or not (form := forms[0]) or any(d.is_default for d in definitions):
         return None
     if any(not other or other.meaning != form.meaning for other in forms):
         return None
     if not any(definition.is_in_every_build for definition in definitions):
+        return None
+    tests = (use for use in uses if use.role is Role.TESTED)
+    if not all(after.bindings.is_sure(use.name, use.source, use.start) for use in tests):
         return None
     value = on_one_line(form.body)
     if (

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from refactor.codes import Code
 from refactor.model.assumptions import Assumptions
+from refactor.model.definitions import Definition
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
@@ -38,7 +39,7 @@ from refactor.syntax.source import Source
 
 _AGAINST = Cause(
     Code.OTHER_VALUE,
-    "this gives {} a value against the assumption, so the tests below it in this file are left",
+    "this gives {} a value against the assumption, so the tests that it reaches are left",
     "Remove the definition, and run again.",
 )
 _UNREADABLE = Cause(
@@ -131,8 +132,10 @@ class _FileEditor:
         source = self.source
         for occurrence in self._occurrences:
             if occurrence.role is Role.TESTED:
+                if self._sees_a_contrary_value(occurrence):
+                    break
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
-            elif self._is_against(occurrence):
+            elif occurrence.definition and self._is_against(occurrence.definition):
                 self._left.setdefault(_AGAINST, []).append(occurrence)
                 break
             elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
@@ -142,13 +145,22 @@ class _FileEditor:
                 self._resolve(conditional)
         return self._splices.in_order()
 
-    def _is_against(self, occurrence: Occurrence) -> bool:
-        definition = occurrence.definition
-        value = " ".join(definition.value or ()) if definition and definition.form else ""
-        if not definition or occurrence.name not in self._assumptions.names or not value.isalnum():
+    def _sees_a_contrary_value(self, test: Occurrence) -> bool:
+        """A default is no such value: by the assumption, no supported build takes it."""
+        bindings = self._project.bindings
+        found = bindings.definitions(test.name) if test.name in self._assumptions.names else []
+        return any(
+            not own.is_default and self._is_against(own) and bindings.is_included_by(own, test.path)
+            for own in found
+            if own.path != test.path
+        )
+
+    def _is_against(self, definition: Definition) -> bool:
+        name, value = definition.name, " ".join(definition.value or ()) if definition.form else ""
+        if name not in self._assumptions.names or not value.isalnum():
             return False
         assumed = self._assumptions.in_file(self.source)
-        is_set = Branch(f"defined({occurrence.name}) && {occurrence.name} == {value}")
+        is_set = Branch(f"defined({name}) && {name} == {value}")
         is_sure = len(definition.condition) <= definition.is_default
         return is_sure and not can_hold((is_set, *assumed))
 

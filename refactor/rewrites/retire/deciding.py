@@ -1,15 +1,18 @@
 """Decides a condition, or parts of it, by the assumptions and by what encloses it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
 from refactor.model.expansions import Variant, expanded_test, macros_at, variants
+from refactor.model.includes import walk
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import Expression, expression_of
-from refactor.syntax.preprocessor.ranges import can_hold
+from refactor.syntax.preprocessor.ranges import can_hold, is_version_part
 from refactor.syntax.preprocessor.simplifying import Simplifier
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
@@ -89,9 +92,10 @@ class Decider(Simplifier):
         if (truth := _truth(test, assumed)) is not None:
             return truth
         optional = [word for word in words_of(test) if word in self._optional]
+        parts = [name for name in names if is_reserved(name) and is_version_part(name)]
         present, absent = (
-            _truth(test, (*assumed, *(Branch(f"defined({name})", holds) for name in optional)))
-            for holds in (True, False)
+            _truth(test, (*assumed, *(Branch(f"defined({name})", holds) for name in listed)))
+            for holds, listed in ((True, optional), (False, optional and optional + sorted(parts)))
         )
         # What the enclosing tests decide by themselves is not this rule's to change.
         is_ours = present is not None or _truth(test, around) is None
@@ -107,5 +111,11 @@ class Decider(Simplifier):
 
 @cache
 def _truth(test: str, given: Condition) -> bool | None:
-    can_be_true, can_be_false = (can_hold((Branch(test, holds), *given)) for holds in (True, False))
+    def beside(name: str) -> Iterator[str]:
+        listed = (names_in(branch.test) for branch in given)
+        return (other for names in listed if name in names for other in names)
+
+    related = set(walk(names_in(test), beside))  # each other name would only double the search
+    known = [branch for branch in given if names_in(branch.test) & related]
+    can_be_true, can_be_false = (can_hold((Branch(test, holds), *known)) for holds in (True, False))
     return None if can_be_true == can_be_false else can_be_true

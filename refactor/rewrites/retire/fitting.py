@@ -1,6 +1,7 @@
 """Whether a TEXT can stand where a use did, as a statement or an operand."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
@@ -9,8 +10,16 @@ from refactor.rewrites.retire.retired import Retired, Unresolvable
 from refactor.rewrites.retire.uses import call_of
 from refactor.rewrites.shared.effects import effects_changed
 from refactor.syntax.cpp.context import Position, Statement, Statements, statements_in
-from refactor.syntax.cpp.neighbours import callees_around, end_of_calls, text_after, text_before
+from refactor.syntax.cpp.neighbours import (
+    callees_around,
+    end_of_calls,
+    text_after,
+    text_before,
+    tokens_after,
+    tokens_before,
+)
 from refactor.syntax.preprocessor.lexemes import MacroForm, on_one_line
+from refactor.syntax.preprocessor.tokens import Kind
 
 # For a statement that does not parse. `*`, `&` and `>` may end a type as well.
 _OPERATORS = frozenset([*"?/%|^.", "<<", "||", "==", "!=", "<=", ">=", "->"])
@@ -41,6 +50,8 @@ def doubts_about(project: Project, retired: Retired, use: Occurrence) -> Iterato
             cause = "it is an operand here, and nothing would take its place"
             raise Unresolvable(cause, "Give a TEXT such as ((void)0), or change it by hand.")
         return
+    if _parts_a_string(project, retired, use, end):
+        raise Unresolvable("it is joined to a string literal here, and the new text is none")
     kind = statements_in(on_one_line(form.body))
     if kind is Statements.ONE or {
         statements_in(on_one_line(old.body)) for old in retired.forms
@@ -65,6 +76,18 @@ def doubts_about(project: Project, retired: Retired, use: Occurrence) -> Iterato
             Code.UNKNOWN_CONTEXT,
             f"the new text of {use.name} is not one whole statement, and may need braces here",
         )
+
+
+def _parts_a_string(project: Project, retired: Retired, use: Occurrence, end: int) -> bool:
+    """A name in capitals may be a macro from outside, as `PRId64` is."""
+    source, bodies = use.source, [old.body for old in retired.forms]
+    if not bodies or not all(body and body[0].kind is Kind.STRING for body in bodies):
+        return False
+    beside = (*islice(tokens_before(source, use.start), 1), *islice(tokens_after(source, end), 1))
+    first = retired.form_at(use).body[0]
+    may_be_macro = first.text.lstrip("_")[:2].isupper() or project.bindings.is_macro(first.text)
+    is_joined = any(token.kind is Kind.STRING for token in beside)
+    return is_joined and first.kind is not Kind.STRING and not may_be_macro
 
 
 def _numbers(form: MacroForm, parameter: int, count: int) -> range:

@@ -25,6 +25,7 @@ _EMPTY_IF = Cause(
     "this leaves an `if` or a loop empty",
     "Remove it, and any option that only it reads.",
 )
+_EMPTY_BRANCH = Cause(Code.LEFTOVER, "this leaves a branch of an #if empty", "Remove it.")
 _DANGLING_LABEL = Cause(Code.LEFTOVER, "this leaves a label dangling", "Remove the label.")
 _ALWAYS_FAILS = Cause(
     Code.LEFTOVER, "this leaves an #error that every build meets", "Check the assumption."
@@ -99,7 +100,7 @@ def _between_directives(result: Source, start: int, change: Splice) -> Cause | N
         return None if result.condition_at(start) else _ALWAYS_FAILS
     above = directives[index - 1] if index else below
     is_branch = above.keyword in (*OPENING, *CONTINUING) and below.keyword in (*CONTINUING, "endif")
-    return _EMPTY_IF if is_branch and not result.data[above.end : below.start].strip() else None
+    return _EMPTY_BRANCH if is_branch and not result.data[above.end : below.start].strip() else None
 
 
 def _in_code(result: Source, start: int) -> Cause | None:

@@ -83,22 +83,30 @@ def _distinct(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
     return tuple(by_name.values())
 
 
-def _checked(assumptions: Sequence[str]) -> tuple[str, ...]:
+def _checked(assumptions: Sequence[str], retirements: Sequence[Retirement]) -> tuple[str, ...]:
     """Raise ValueError with the cause if they cannot be used."""
     if not assumptions:
         return ()
     from refactor.syntax.preprocessor.conditions import Branch
-    from refactor.syntax.preprocessor.expressions import expression_of
+    from refactor.syntax.preprocessor.expressions import evaluate, expression_of
     from refactor.syntax.preprocessor.ranges import can_hold
 
     for text in assumptions:
-        if not (tree := expression_of(text)) or not tree.names or "\n" in text:
+        tree = expression_of(text)
+        literals = [part for part in tree.parts() if part.operator == "literal"] if tree else []
+        if not tree or not tree.names or "\n" in text or not all(map(evaluate, literals)):
             raise ValueError(f"'{text}' is no #if expression about a macro, such as 'VERSION>=12'")
     if not can_hold(tuple(map(Branch, assumptions))):
         listed = " and ".join(f"'{text}'" for text in assumptions)
         raise ValueError(
             f"{listed} contradict each other" if assumptions[1:] else f"{listed} never holds"
         )
+    for own in (r for r in retirements if not r.pattern.is_family):
+        name, is_never = own.pattern.old, own.way is Way.NEVER
+        setting = f"!defined({name})" if is_never else f"{name} == ({own.text})"
+        is_set = is_never or (own.way is Way.ALWAYS and own.text)
+        if is_set and not can_hold(tuple(map(Branch, (setting, *assumptions)))):
+            raise ValueError(f"it contradicts {own.way.value} {own}")
     return tuple(dict.fromkeys(text.strip() for text in assumptions))
 
 
@@ -118,7 +126,7 @@ def read_options(table: Table) -> Retire:
         except ValueError as error:
             raise table.error(way.value, str(error)) from None
     try:
-        assumptions = _checked(table.strings("assume"))
+        assumptions = _checked(table.strings("assume"), retirements)
     except ValueError as error:
         raise table.error("assume", str(error)) from None
     if not retirements and not assumptions:
@@ -137,7 +145,7 @@ def from_flags(flags: Flags) -> Retire | None:
             except ValueError as error:
                 raise UserError(f"--{way.value} '{spelling}': {error}") from None
     try:
-        assumptions = _checked(flags.assume)
+        assumptions = _checked(flags.assume, retirements)
     except ValueError as error:
         raise UserError(f"--assume: {error}") from None
     return (

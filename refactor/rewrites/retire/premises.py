@@ -98,7 +98,8 @@ def _ordered_against(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:
 def _is_code_in_disguise(project: Project, occurrence: Occurrence) -> bool:
     """Whether it stands in a `_Pragma`, or in an included file that does not look like C++."""
     source = occurrence.source
-    is_table = source.language is Language.OTHER and project.includes.is_included(source.path)
+    is_text = source.language is Language.OTHER or source.path.endswith(".txt")
+    is_table = is_text and project.includes.is_included(source.path)
     return (is_table or occurrence.is_in_pragma_operator) and not source.is_exempt(occurrence.start)
 
 

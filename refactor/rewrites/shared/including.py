@@ -1,10 +1,11 @@
 """Adds `#include`s to a file, spelled and placed as it does its others."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from refactor.codes import Code
 from refactor.model.definitions import has_guard
@@ -15,6 +16,11 @@ from refactor.syntax.cpp.outline import line_before, start_of_code
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.source import Source
+
+# Precompiled headers, and those that set up the system's own.
+_MUST_BE_FIRST = re.compile(r"(?i)stdafx|pch|precomp\w*|config|\w+_(pch|setup)")
 
 
 class Includer:
@@ -154,7 +160,8 @@ class Includer:
 
         stem = posixpath.basename(source.path).partition(".")[0]
         first = self._blocks[0][0]
-        own = first if posixpath.basename(first.name).partition(".")[0] == stem else None
+        first_stem = posixpath.basename(first.name).partition(".")[0]
+        own = first if first_stem == stem or _MUST_BE_FIRST.fullmatch(first_stem) else None
         blocks = [block for block in self._blocks if block != [own]] or self._blocks
         block = max(reversed(blocks), key=likeness)
         peers = [i for i in block if i.is_quoted == is_quoted and i != own]
@@ -167,7 +174,7 @@ class Includer:
     def _offset_of_first(self) -> int:
         source = self._source
         if self._before >= source.first_token:
-            return start_of_code(source)
+            return _past_module_line(source, start_of_code(source))
         opening = (d for d in source.directives if d.start <= self._before)
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
         return line_before(source, last[0].start) if last else source.text_start
@@ -177,6 +184,12 @@ class Includer:
         is_for_an_edit = not self._blocks and self._before < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
+
+
+def _past_module_line(source: Source, offset: int) -> int:
+    """Nothing may come before `module;`."""
+    first = [token.text for token in islice(code_tokens(source.data, source.first_token), 2)]
+    return source.next_line(source.first_token) if first == ["module", ";"] else offset
 
 
 def _shared_folders(first: str, second: str) -> int:

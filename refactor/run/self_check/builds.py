@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 
 from refactor.model.assumptions import Assumptions
+from refactor.model.system_macros import is_reserved
 from refactor.syntax.preprocessor.expressions import Expression, Value, evaluate, expression_of
 from refactor.syntax.preprocessor.ranges import is_version_part
 from refactor.syntax.preprocessor.tokens import decode, encode
@@ -44,7 +45,9 @@ def sample_builds(
 def _is_whole(build: SampleBuild, optional: set[str]) -> bool:
     """A compiler has all parts of its version, or none."""
     parts = [name for name in build if is_version_part(name)]
-    return not parts or len({build[name] is None for name in optional & build.keys()}) < 2
+    names = optional & build.keys()
+    names |= set(filter(is_reserved, parts)) if any(map(is_reserved, names)) else set()
+    return not parts or len({build[name] is None for name in names}) < 2
 
 
 def _key(leaf: Expression) -> str:

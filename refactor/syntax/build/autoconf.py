@@ -16,7 +16,10 @@ from refactor.syntax.source import Source
 _DEFINE = re.compile(
     rb"\bAC_DEFINE(?:_UNQUOTED)?(\()[\s\[]*(%s)\]*\s*(?:\)|,[\s\[]*(\w+(?=[],)]))?)" % NAME
 )
-_COMMENT = re.compile(rb"(?m)(?:(?<!\S)#|\bdnl\b).*")
+# Comments, and the macros that write no command where they stand.
+_NO_COMMAND = re.compile(
+    rb"(?:(?<!\S)#|\bdnl\b).*|\b(?:AC_SUBST|AC_ARG_VAR|AH_\w+|m4_define)\((?:[^()]|\([^()]*\))*\)"
+)
 _OPENS_COMMANDS = re.compile(rb"(?:\b(?:then|else|do)|[{(])\Z")
 _CLOSES_COMMANDS = re.compile(rb";?\s*(?:(?:fi|else|elif|done)\b|[})])")
 _PREFIXES = {
@@ -53,7 +56,7 @@ def _cut(source: Source, start: int, end: int) -> Range | None:
     data = source.data
     before, after = data[max(0, start - 2000) : start].rstrip(), data[end : end + 2000].lstrip()
     is_argument = before.endswith(b"[") and after.startswith(b"]")
-    before, after = _COMMENT.sub(b"", before).rstrip(), _COMMENT.sub(b"", after).lstrip()
+    before, after = _NO_COMMAND.sub(b"", before).rstrip(), _NO_COMMAND.sub(b"", after).lstrip()
     is_only_command = (_OPENS_COMMANDS.search(before) or before.endswith(b"[")) and (
         _CLOSES_COMMANDS.match(after) or after.startswith(b"]")
     )

@@ -31,6 +31,7 @@ _RUNS_A_PROGRAM = (
     "try_compile",
     "try_run",
 )
+_BY_NUMBER = (b"GET", b"SUBLIST", b"REMOVE_AT", b"POP_FRONT", b"POP_BACK")
 _EXAMINES = re.compile(r"(else)?if|while|string|list|message|check_\w+")
 
 
@@ -75,8 +76,10 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
         if command.name not in _RUNS_A_PROGRAM or len(beside) < 2:
             return None  # the command takes it by its position
     others = [value.text for value in values if not argument.start <= value.start < argument.end]
-    if command.name == "set" and not others and _is_cached(source, command):
-        return None  # with no value left, the cache's would show
+    if command.name == "set" and not others and _needs_a_value(source, command):
+        return None
+    if command.name in ("set", "list") and _is_read_by_number(source, command):
+        return None
     sets_nothing_else = others == [_own_value(command)] and len(command.arguments) == 3
     only_adds = values and not others and command.name not in ("set", "set_property")
     lines = (
@@ -85,9 +88,24 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
     return lines or without_word(source, argument.start, argument.end)
 
 
-def _is_cached(source: Source, command: Command) -> bool:
-    others = (other for other in _setters(source, command.words[0]) if other != command)
-    return any(b"CACHE" in other.words for other in others)
+def _needs_a_value(source: Source, command: Command) -> bool:
+    """With none, the cache's would show, or a command would lose an argument."""
+    name = command.words[0]
+    others = (other for other in _setters(source, name) if other != command)
+    if name.startswith(b"CMAKE_") or any(b"CACHE" in other.words for other in others):
+        return True
+    return any(
+        argument.text == _own_value(command) and not argument.is_quoted
+        for other in commands(source)
+        if _list_start(other) is None and other.name not in _RUNS_A_PROGRAM
+        for argument in other.arguments
+    )
+
+
+def _is_read_by_number(source: Source, command: Command) -> bool:
+    name = command.words[command.name == "list" :][:1]
+    lists = (other.words for other in commands(source) if other.name == "list")
+    return any(words[1:2] == name and words[0] in _BY_NUMBER for words in lists)
 
 
 def _joined(source: Source, arguments: list[Argument]) -> Iterator[Argument]:

@@ -35,7 +35,7 @@ _PLAIN_VALUE = re.compile(
 )
 _TAKES_THE_NEXT = re.compile(rb"-X\w+|--compiler-options")
 _EXAMINES = re.compile(
-    rb"[@-]?(?:[ef]?grep|sed|awk|test|case|ifn?eq|\[\[?|==|!=|A[CSX]_\w*(?:CHECK|CASE)\w*)"
+    rb"[@-]?(?:[ef]?grep|sed|awk|test|case|for|ifn?eq|\[\[?|==|!=|A[CSX]_\w*(?:CHECK|CASE)\w*)"
 )
 _FUNCTION = re.compile(rb"(?m)^[ \t]*(?:function[ \t]+([\w-]+)|([\w-]+)[ \t]*\(\))")
 _ASSIGNMENT = re.compile(rb"(?:-D|--)?[\w.:-]+[+?:]?=")

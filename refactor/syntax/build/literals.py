@@ -93,7 +93,10 @@ class _Elements:
 
     def _is_by_position(self, opening: int) -> bool:
         """Whether a list is unpacked, or read by number."""
-        if self.text(opening - 1) != b"=" or self.all[opening].parent is not None:
+        parent = self.all[opening].parent
+        if parent is not None and self.text(parent) == b"[" and self.text(opening - 1) in b"[,":
+            return bool(self._indexed)  # a row of a table
+        if self.text(opening - 1) != b"=" or parent is not None:
             return False
         target = self.text(opening - 2)
         is_unpacked = target == b")" or self.text(opening - 3) == b","

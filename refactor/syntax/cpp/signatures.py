@@ -25,6 +25,7 @@ class TemplateParameter(NamedTuple):
     name: str  # empty if it has none
     type: Words | None  # None if it stands for a type
     is_pack: bool
+    default: Words = ()
 
 
 class Signature(NamedTuple):
@@ -44,6 +45,11 @@ class Signature(NamedTuple):
     @property
     def is_class(self) -> bool:
         return self.parameters is None and words(self.head[:1]) in (("class",), ("struct",))
+
+    @property
+    def is_specialization(self) -> bool:
+        """Whether it is an explicit one, with nothing but `template <>` before it."""
+        return bool(self.headers) and not any(self.headers)
 
     @property
     def trailing_result(self) -> Tokens:
@@ -103,7 +109,8 @@ def _template_parameter(tokens: Tokens) -> TemplateParameter:
     is_named = bool(before) and last.isidentifier() and last not in KEYWORDS and before[-1] != "::"
     kind = tuple(word for word in (before if is_named else [*before, last]) if word != "...")
     is_type = kind[-1:] in (("typename",), ("class",))
-    return TemplateParameter(last if is_named else "", None if is_type else kind, "..." in before)
+    name, default = last if is_named else "", words(tokens[len(before) + 2 :])
+    return TemplateParameter(name, None if is_type else kind, "..." in before, default)
 
 
 def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NamePart], int]:

@@ -83,6 +83,11 @@ def lines(text):
             "#define L A && B / #if V > 9 && L / a; / #endif",
             "#define L A && B / #if L / a; / #endif",
         ),
+        compilers_packed=(
+            "__GNUC__>=7",
+            "#define G (__GNUC__ * 100 + __GNUC_MINOR__) / #if G >= 408 / a; / #endif",
+            "#define G (__GNUC__ * 100 + __GNUC_MINOR__) / #ifdef __GNUC__ / a; / #endif",
+        ),
         indent=(
             "V>=12",
             "#if V > 9 /   #if A /     #define B /   #endif / #endif",
@@ -171,11 +176,50 @@ def test_a_header_that_c_may_read_keeps_its_test_for_cpp(project):
         (["V>=12", "V/2<3"], "contradict each other"),
         (["V>="], "no #if expression"),
         (["V=1"], "no #if"),
+        (["V>=12.0"], "no #if"),
     ],
 )
 def test_a_bad_assumption_is_an_error(project, assumed, cause):
     options = [f"--assume={text}" for text in assumed]
     assert cause in project.write({"a.cc": ""}).leaves_alone(*options, status=2).err
+
+
+@pytest.mark.parametrize("option", ["--never-defined=V", "--always-defined=V=5"])
+def test_an_assumption_may_not_contradict_a_retirement(project, option):
+    run = project.write({"a.cc": ""}).leaves_alone("--assume=V>=12", option, status=2)
+    assert "contradicts" in run.err
+
+
+def test_a_header_that_contradicts_it_keeps_the_tests_that_it_reaches(project):
+    test = lines('#include "v.h" / #if V >= 2 / a; / #else / b; / #endif')
+    project.write({"v.h": "#define V 1\n", "a.cc": test})
+    assert "against the assumption" in project.leaves_alone("--assume", "V>=3").err
+
+
+def test_many_compilers_can_be_bounded_at_once(project):
+    names = [f"_COMPILER_{letter}" for letter in "ABCDEFGH"]
+    project.write({"a.cc": "".join(lines(f"#if {name} >= 1 / a; / #endif") for name in names)})
+    project.apply(*(f"--assume={name}>=5" for name in names))
+    assert project.read("a.cc").count("#ifdef") == len(names)
+
+
+@pytest.mark.parametrize(
+    ("kept", "cut", "others"),
+    **table(
+        unseen_elsewhere=("#define HAS 1", "", {"b.cc": "#ifdef HAS / b; / #endif"}),
+        pasted=("#define T_A 1 / #define CAT(x) T_##x / int a = CAT(A);", "int b = T_A;", {}),
+        included_by_macro=(
+            '#define H "old.h" / #include H / a;',
+            '#include "old.h"',
+            {"old.h": "b;"},
+        ),
+        includes_its_code=('#include "body.inc"', "int b;", {"body.inc": "int a;"}),
+    ),
+)
+def test_what_is_still_alive_is_not_called_dead(project, kept, cut, others):
+    files = {"a.cc": f"#if V > 9 / {kept} / #else / {cut} / #endif", **others}
+    run = project.write({path: lines(text) for path, text in files.items()}).apply("--assume=V>=12")
+    assert not re.search("--(always|never)-defined|git rm", run.err)
 
 
 def test_a_saved_assumption_keeps_tests_from_coming_back(project):

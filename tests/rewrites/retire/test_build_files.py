@@ -16,6 +16,11 @@ CMAKE, MESON = "CMakeLists.txt", "meson.build"
             "win32:DEFINES += X\nelse:DEFINES += B\n",
             "win32:DEFINES +=\nelse:DEFINES += B\n",
         ),
+        after_a_bracket_comment=(
+            CMAKE,
+            "add_compile_definitions(#[[ c ]] X K)\n",
+            "add_compile_definitions(#[[ c ]] K)\n",
+        ),
         meson_list=(MESON, "a = ['-DX=1','-O2','-Wall']\n", "a = ['-O2','-Wall']\n"),
         meson_last=(MESON, "a = ['-O2', '-DX=a b']\n", "a = ['-O2']\n"),
         meson_lines=(MESON, "a = [\n  '-DX',  # old\n  '-O2',\n]\n", "a = [\n  '-O2',\n]\n"),
@@ -117,6 +122,11 @@ def test_it_goes(project, path, before, after):
         own_function=("a.sh", 'build() { cc $1 -o "$2" a.c; }\nbuild -DX out\n'),
         positional_parameters=("a.sh", "set -- -DX out\n"),
         hides_the_cache=(CMAKE, 'set(K -DC CACHE STRING "")\nset(K -DX)\n'),
+        hides_cmakes_own=(CMAKE, 'set(CMAKE_C_FLAGS_RELEASE "-DX")\n'),
+        is_an_argument=(CMAKE, "set(F -DX)\nset_target_properties(t PROPERTIES P ${F})\n"),
+        read_by_number=(CMAKE, "set(L -DX -O2)\nlist(GET L 1 o)\n"),
+        row_of_a_table=(MESON, "foreach p : [['x', '-DX']]\n  f(p[1])\nendforeach\n"),
+        item_of_a_loop=("a.sh", "for f in -DX -DK; do cc $f a.c; done\n"),
         unpacked=("setup.py", 'x, y = ["-DX", "-DB"]\n'),
         indexed=("setup.py", 'F = ["-DX", "-DB"]\nprint(F[1])\n'),
         by_position=(CMAKE, "t(x -DX -O2)\n"),
@@ -138,7 +148,7 @@ def test_it_stays_with_a_warning(project, path, text):
     assert f"{path}:" in project.write({path: text}).leaves_alone(*NEVER).err
 
 
-@pytest.mark.parametrize("comment", ["# Old.", "dnl Old."])
+@pytest.mark.parametrize("comment", ["# Old.", "dnl Old.", "AC_SUBST([K])"])
 def test_configure_still_runs(project, need, comment):
     script = f"AC_INIT([a], [1])\nif true; then\n  {comment}\n  AC_DEFINE([X])\nfi\nAC_OUTPUT\n"
     project.write({"configure.ac": script}).apply(*NEVER)

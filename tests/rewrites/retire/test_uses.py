@@ -271,8 +271,8 @@ def test_a_text_stays_one_operand(project, text, before, after):
         ),
         included_table=(
             INLINE,
-            {"a.cc": '#define X(n) int n;\n#include "names.def"\n', "names.def": "X(a)\n"},
-            "names.def:1",
+            {"a.cc": '#define X(n) int n;\n#include "names.all"\n', "names.all": "X(a)\n"},
+            "names.all:1",
         ),
     ),
 )
@@ -300,3 +300,26 @@ def test_a_product_is_not_taken_for_a_declaration(project, text, after):
     project.write({"a.cc": "#define M(a, b) ((a) * (b))\nint f() { return M(x, y | 1); }\n"})
     project.apply("--replace", f"M(a, b)={text}")
     assert project.read("a.cc") == f"int f() {{ return {after}; }}\n"
+
+
+@pytest.mark.parametrize(("text", "status"), [("kFormat", 1), ("PRId64", 0), ('"%i"', 0)])
+def test_only_a_literal_can_be_joined_to_one(project, text, status):
+    project.write({"a.cc": '#define F "%d"\nauto s = "a" F;\n'})
+    assert project.run("apply", "--replace", f"F={text}").status == status
+
+
+@pytest.mark.parametrize(
+    ("path", "use"), [("k.S", '#include "n.h"\nmov $LIB_N, %eax\n'), ("ops.def", "OP(a, LIB_N)\n")]
+)
+@pytest.mark.parametrize(
+    ("option", "new"), [("--inline=LIB_N", "3"), ("--rename=LIB_N=N_2", "N_2")]
+)
+def test_assembly_and_included_tables_follow(project, path, use, option, new):
+    reader = '#include "n.h"\n#include "ops.def"\n'
+    project.write({"n.h": "#define LIB_N 3\n", "a.cc": reader, path: use}).apply(option)
+    assert project.read(path).replace("$ ", "$") == use.replace("LIB_N", new)
+
+
+def test_an_included_text_file_keeps_its_definition(project):
+    project.write({"a.cc": '#define T_N 3\n#include "t.txt"\n', "t.txt": "int a = T_N;\n"})
+    assert "reads as code" in project.refuses("--inline", "T_N").err

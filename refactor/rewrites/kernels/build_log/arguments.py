@@ -85,6 +85,9 @@ def _likeness(
         return Likeness.DIFFERENT
     if isinstance(wanted, int):
         return Likeness.IN_DOUBT  # a constant that cannot be worked out
+    classes = [[word for word in own if word.startswith("::")] for own in (wanted, given)]
+    if len(classes[0]) == len(classes[1]) and classes[0] != classes[1]:
+        return Likeness.DIFFERENT  # `::P` is not `::n::P`
     declared = {word.rpartition("::")[2] for word in given if word.startswith("::")}
 
     if any(word.startswith("::") and word.rpartition("::")[2] in given for word in wanted):

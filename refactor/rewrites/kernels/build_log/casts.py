@@ -114,6 +114,9 @@ class CastMender:
                 given = error.arguments_of(signature.names[-1], names) or {}
                 if not all(name in given for name in parameters):
                     raise Left("the log lacks its instantiation notes", "Save the whole log.")
+                is_own = functor.item == item
+                if is_own and any({"const", "&"}.intersection(given[n]) for n in parameters):
+                    raise Left("its functor is given a const type or a reference", _BY_HAND)
                 one, other = (self._type_name(given[name], path) for name in parameters)
                 return _Failure(functor, (one, other), path)
         raise Left(_NO_CAST, _BY_HAND)
@@ -183,12 +186,13 @@ class CastMender:
                 f"{source} converts to no arithmetic type", "Specialize the functor by hand."
             )
         if element := self._element_of(target):
-            via, accepted = element, [element]
+            via, accepted = element, made_from(project, element)
             is_open = False
         else:
             via, accepted = offered[0], made_from(project, target)
             is_open = len(offered) > 1
         is_exact = not accepted or any(holds_every(a, o) for a in accepted for o in offered)
+        is_exact = is_exact and not self._element_of(source)  # it would lose its second part
         if is_exact and not is_open:
             return via
         trouble = f"may go through {' or '.join(offered)}" if is_open else "would narrow"
@@ -206,7 +210,8 @@ class CastMender:
             p <= members for p in ({"real", "imag"}, {"re", "im"})
         )
         elements = [argument] if argument else made_from(self._project, name)[:1]
-        return elements[0] if is_complex and elements and is_arithmetic(elements[0]) else None
+        is_usable = is_complex and elements and made_from(self._project, elements[0])
+        return elements[0] if is_usable else None
 
 
 def _named_steps(steps: Sequence[str]) -> int:

@@ -28,6 +28,8 @@ class Exporter:
         places = self.chooser.places(chosen)
         if not self.chooser.is_defined(symbol):
             raise Left("it is declared, but never defined", "Write its definition.", places)
+        if not symbol.template and self.chooser.is_inline_in_a_source(symbol):
+            raise Left("its definition is inline, in a source", "Remove `inline` there.", places)
         if is_device_code:
             raise Left("the device link is missing, or lacks its source", DEVICE_LINK, places)
         if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):

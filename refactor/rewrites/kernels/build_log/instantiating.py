@@ -23,7 +23,13 @@ from refactor.rewrites.kernels.build_log.sites import (
     include_types,
     lists_to_extend,
 )
-from refactor.rewrites.kernels.build_log.templates import Entries, Entry, MacroCall, Templates
+from refactor.rewrites.kernels.build_log.templates import (
+    Entries,
+    Entry,
+    MacroCall,
+    Templates,
+    word_of,
+)
 from refactor.rewrites.kernels.build_log.writing import TemplateDefinition
 from refactor.rewrites.kernels.left import Left
 from refactor.rewrites.shared.including import Includer
@@ -50,7 +56,7 @@ class Instantiator:
         self._unit = cache(lambda path: Unit(exporter.chooser.unit(path), model, built))
         self._includer = cache(lambda path: Includer(exporter.chooser.unit(path)))
         self._templates = Templates(
-            project, self._unit, {s.template for s in symbols if s.template}
+            project, self._unit, {word_of(s.template) for s in symbols if s.template}
         )
         self._namespaces = Namespaces(project)
         self._notes: dict[Finding, None] = {}
@@ -60,10 +66,12 @@ class Instantiator:
     def instantiate(self, symbol: Symbol) -> None:
         """May raise Left."""
         matcher = Matcher(symbol, self._namespaces)
-        made = map(matcher.match, self._added.named(symbol.names))
+        entries = self._templates.near(symbol)
+        matcher.learn_defaults(entries)
+        made = map(matcher.match, self._added.mentioning([symbol.template or ""]))
         if any(match and match.likeness >= Likeness.SAME for match in made):
             return None
-        entries = self._templates.near(symbol)
+        self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = [
             TemplateDefinition(entry, bindings)
             for entry in entries
@@ -89,6 +97,14 @@ class Instantiator:
             raise reasons[0]
         self._note_condition(added, definitions)
         return None
+
+    def _refuse_if_specialized(self, specializations: Sequence[Entry]) -> None:
+        places = list(map(self._place, specializations))
+        if any(entry.signature.has_body for entry in specializations):
+            advice = "Check that this file is built and linked."
+            raise AlreadyInstantiated("it has a specialization of its own", advice, places)
+        if specializations:
+            raise Left("its specialization is declared, but never defined", "Define it.", places)
 
     def _note_condition(
         self, siblings: Sequence[Entry], definitions: Sequence[TemplateDefinition]
@@ -212,18 +228,22 @@ class Instantiator:
 
     def _macros_at(self, site: Site, symbol: Symbol) -> Iterator[MacroCall]:
         source, offset = site.scope.unit.source, site.scope.offset
-        for macro in self._templates.macros_naming(symbol.template or ""):
+        for macro in self._templates.macros_naming(word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):
                 yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))
 
     def _repeats(self, entries: Sequence[Entry]) -> bool:
-        """Whether a macro would also make something that its file already has."""
-        unit = entries[0].scope.unit
-        names = {entry.signature.names[-1] for entry in entries}
+        """Whether a macro, or a whole class, would also make something that its file has."""
+        if not entries[1:] and not entries[0].signature.is_class:
+            return False
+        unit, new = entries[0].scope.unit, [entry for entry in entries if entry.defines]
+        names = {entry.signature.names[-1] for entry in new}
         had = (self._templates.in_file(unit.source.path), self._added)
-        alike = (e for own in had for e in own.named(names) if e.scope.unit == unit)
-        return len(entries) > 1 and not {e.identity for e in alike}.isdisjoint(
-            entry.identity for entry in entries if entry.defines
+        alike = [e for own in had for e in own.mentioning(names) if e.scope.unit == unit]
+        return any(
+            old.defines and possible(old.condition + entry.condition) and entry.clashes_with(old)
+            for entry in new
+            for old in alike
         )
 
     def findings(self) -> Iterator[Finding]:

@@ -1,10 +1,10 @@
 """Compares a symbol with a template's definition, or with one of its instantiations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
-from refactor.rewrites.kernels.build_log.arguments import Likeness
+from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope
 from refactor.rewrites.kernels.build_log.templates import Entry
 from refactor.syntax.cpp.declarations import used_namespaces
 from refactor.syntax.cpp.signatures import NamePart, TemplateParameter, Words, words
@@ -28,6 +28,11 @@ class Binding(NamedTuple):
     positions: list[ArgumentPosition]  # several for a pack
 
 
+class _Default(NamedTuple):
+    value: Words
+    scope: Scope
+
+
 class Matcher:
     def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
         self._namespaces = namespaces
@@ -40,6 +45,32 @@ class Matcher:
             for part, (_, arguments) in enumerate(kept)
             for number, argument in enumerate(arguments or ())
         }
+        self._defaults: dict[ArgumentPosition, _Default] = {}
+
+    def learn_defaults(self, declarations: Iterable[Entry]) -> None:
+        """Note the arguments that an instantiation may leave out, though they cannot be deduced."""
+        for entry in declarations:
+            own = entry.signature
+            parts = self._aligned(entry) if own.headers and not own.path[-1].arguments else None
+            if not parts:
+                continue
+            part, deducible = max(parts), {w for p in own.parameters or () for w in words(p)}
+            names = {p.name: (part, number) for number, p in enumerate(own.headers[-1])}
+            for number, parameter in enumerate(own.headers[-1]):
+                is_known = (part, number) in self.wanted and parameter.name
+                if is_known and parameter.default and parameter.name not in deducible:
+                    value = (w for word in parameter.default for w in self._value_of(word, names))
+                    self._defaults[part, number] = _Default(tuple(value), entry.scope)
+
+    def _value_of(self, word: str, parameters: Mapping[str, ArgumentPosition]) -> Words:
+        return self.wanted.get(parameters[word], (word,)) if word in parameters else (word,)
+
+    def _likeness_of_default(self, position: ArgumentPosition) -> Likeness:
+        value, scope = self._defaults[position]
+        return scope.argument_likeness(self.wanted[position], value)
+
+    def must_be_spelled(self, position: ArgumentPosition) -> bool:
+        return position in self._defaults and self._likeness_of_default(position) < Likeness.SAME
 
     def _aligned(self, entry: Entry) -> dict[int, NamePart] | None:
         """Number the parts of a name as the symbol's are, if it is the symbol's or its class's."""
@@ -67,6 +98,14 @@ class Matcher:
         is_inside = names[: len(namespace)] == namespace
         return dict(enumerate(path, start)) if is_reached and is_inside else None
 
+    def is_specialized_by(self, entry: Entry) -> bool:
+        if not entry.signature.is_specialization or entry.signature.is_class:
+            return False
+        match = self.match(
+            entry._replace(signature=entry.signature._replace(is_instantiation=True))
+        )
+        return bool(match and match.likeness >= Likeness.SAME)
+
     def match(self, entry: Entry) -> Match | None:
         if not entry.signature.is_instantiation or not (parts := self._aligned(entry)):
             return None
@@ -82,7 +121,9 @@ class Matcher:
             is_type = not isinstance(scope.wanted(self.wanted[position]), int)
             if likenesses[-1] >= Likeness.SAME:
                 nearness += likenesses[-1] + (20 if is_type else 10)
-        is_deduced = len(given) < len(self.wanted)
+        by_default = self._defaults.keys() - given.keys()
+        likenesses += map(self._likeness_of_default, by_default)
+        is_deduced = len(given) + len(by_default) < len(self.wanted)
         pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
         of_parameters = [
             scope.parameter_likeness(wanted, words(own), is_strict=is_deduced)
@@ -95,7 +136,7 @@ class Matcher:
                 word
                 for position, argument in self.wanted.items()
                 for word in argument
-                if position not in given and word.isidentifier()
+                if position not in (*given, *by_default) and word.isidentifier()
             }
             kinds = list(zip(self.symbol.parameters or (), of_parameters, strict=False))
             if not any(deduced.intersection(wanted) for wanted, _ in kinds):

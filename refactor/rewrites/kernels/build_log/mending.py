@@ -35,6 +35,10 @@ def mend(project: Project, log: str, *, is_standing: bool) -> Iterator[Finding]:
     if is_standing:
         return
     yield from dict.fromkeys([*symbols_left.values(), *errors_left])
+    if "#20280-D" in log:
+        message = "nvcc warned that a kernel template is launched from another unit than its own"
+        advice = "That links only with -rdc=true or -static-global-template-stub=false."
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
     named = f"the log names {_count(len(unresolved), 'unresolved symbol')}"
     named += f" and {_count(len(errors), 'error')}"
     left = len(symbols_left) + len(errors_left)

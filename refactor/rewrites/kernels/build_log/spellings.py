@@ -6,8 +6,11 @@ from collections.abc import Iterator, Sequence
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope
 from refactor.syntax.cpp.declarations import aliases_with
+from refactor.syntax.cpp.outline import Namespace, outline
 from refactor.syntax.cpp.signatures import Words, tokens_of, words
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import Tokens, split_list
+from refactor.syntax.source import Source, per_source
 
 _FIXED_WIDTH = re.compile(r"u?int\d+_t")
 _SHORT_NAMES = {"basic_string char": "string", "basic_string_view char": "string_view"}
@@ -81,7 +84,42 @@ def relative(demangled: Words, scope: Scope) -> Words:
         else:
             short.append(word)
             depth = 0
-    return tuple(short) if scope.meaning(tuple(short)) == scope.wanted(full) else full
+    for option in (tuple(short), full):
+        if scope.meaning(option) == scope.wanted(full) and not _is_hidden(option, full, scope):
+            return option
+    return _from_the_top(full, scope)
+
+
+def _first_words(spelled: Words) -> Iterator[int]:
+    for index, word in enumerate(spelled):
+        if word.isidentifier() and word not in KEYWORDS and spelled[index - 1 : index] != ("::",):
+            yield index
+
+
+def _is_hidden(spelled: Words, full: Words, scope: Scope) -> bool:
+    """Whether a namespace nearer to the place has the name of a global one that is meant."""
+    meant = {full[n] for n in _first_words(full) if full[n + 1 : n + 2] == ("::",)}
+    used = meant.intersection(spelled[n] for n in _first_words(spelled))
+    nearer = {
+        (*scope.namespace[:length], name)
+        for length in range(1, len(scope.namespace) + 1)
+        for name in used - {"std"}
+    }
+    sources = scope.unit.translation_unit.sources if nearer else ()
+    return any(not nearer.isdisjoint(_namespaces_in(source)) for source in sources)
+
+
+@per_source
+def _namespaces_in(source: Source) -> set[Namespace]:
+    opened = {item.namespace for item in outline(source)}
+    return {own[: length + 1] for own in opened for length in range(len(own))}
+
+
+def _from_the_top(full: Words, scope: Scope) -> Words:
+    firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
+    return tuple(
+        w for n, word in enumerate(full) for w in (("::", word) if n in firsts else (word,))
+    )
 
 
 def _without_defaults(tokens: Tokens) -> Words:

@@ -51,14 +51,33 @@ class Entry(NamedTuple):
     def defines(self) -> bool:
         """Whether a unit may have it only once."""
         own = self.signature
-        return own.has_body or (own.is_instantiation and not own.is_extern)
+        is_plain = own.has_body and not own.headers
+        return is_plain or own.is_specialization or (own.is_instantiation and not own.is_extern)
+
+    def clashes_with(self, other: "Entry") -> bool:
+        """Whether one unit cannot have both: they are one thing, or a class and its member."""
+        outer, inner = sorted((self, other), key=lambda entry: not entry.signature.is_class)
+        name, names = outer.signature.names[-1], inner.signature.names
+        if outer.signature.is_class and name in names:
+            return outer._arguments(-1) == inner._arguments(names.index(name)) != []
+        if (name, outer._parameters) != (names[-1], inner._parameters):
+            return False
+        parts = range(-min(len(names), len(outer.signature.names)), 0)
+        pairs = ((outer._arguments(part), inner._arguments(part)) for part in parts)
+        return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
+
+    def _arguments(self, part: int) -> list[object]:
+        return [self.scope.meaning(words(a)) for a in self.signature.path[part].arguments or ()]
 
     @property
-    def identity(self) -> tuple[object, ...]:
-        own, meaning = self.signature, self.scope.meaning
-        arguments = (meaning(words(a)) for part in own.path for a in part.arguments or ())
-        parameters = (meaning(without_name(words(tokens))) for tokens in own.parameters or ())
-        return self.defines, own.names[-1], *arguments, None, *parameters
+    def _parameters(self) -> list[object]:
+        spelled = self.signature.parameters or ()
+        return [self.scope.meaning(without_name(words(tokens))) for tokens in spelled]
+
+
+def word_of(template: str) -> str:
+    """Give the word by which a search finds a name."""
+    return template if template.isidentifier() else "operator"
 
 
 class Entries:
@@ -69,10 +88,11 @@ class Entries:
 
     def extend(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            self._numbers[entry.signature.names[-1]].append(len(self.all))
+            for name in entry.signature.names:
+                self._numbers[name].append(len(self.all))
             self.all.append(entry)
 
-    def named(self, names: Iterable[str]) -> list[Entry]:
+    def mentioning(self, names: Iterable[str]) -> list[Entry]:
         numbers = {number for name in names for number in self._numbers.get(name, ())}
         return [self.all[number] for number in sorted(numbers)]
 
@@ -105,10 +125,11 @@ class Templates:
 
     def near(self, symbol: Symbol) -> list[Entry]:
         """List a symbol's entries in every file that names its template, or a macro for it."""
-        template = symbol.template or ""
+        template = word_of(symbol.template or "")
         names = (template, *(macro.name for macro in self.macros_naming(template)))
+        wanted = (symbol.template or "", symbol.name)
         paths = sorted({use.path for name in names for use in self._uses_of(name)})
-        return [entry for path in paths for entry in self.in_file(path).named(symbol.names)]
+        return [entry for path in paths for entry in self.in_file(path).mentioning(wanted)]
 
     def _uses_of(self, name: str) -> list[Occurrence]:
         if name not in self._uses:

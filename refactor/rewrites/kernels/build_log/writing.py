@@ -50,6 +50,7 @@ def like_sibling(
         if scope.meaning(words(tokens)) != scope.meaning(arguments[at])
     }
     edits = [_edit(tokens, spell(arguments[at])) for at, tokens in changed.items()]
+    edits += _further_arguments(sibling, matcher, arguments)
     if definition and not signature.is_class:
         old = {
             parameter.name: words(changed.get(positions[0], ()))
@@ -71,6 +72,17 @@ def like_sibling(
                 edits += _replaced(tokens, model, old, values) or [_edit(tokens, text)]
     start = origin.tokens[signature.is_extern].start
     return decode(splice(scope.unit.source.data, sorted(edits), start, origin.end))
+
+
+def _further_arguments(sibling: Match, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
+    """Add those that the sibling leaves to their defaults, and that the symbol does not."""
+    for part, tokens in {part: own for (part, _), own in sibling.arguments.items()}.items():
+        absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]
+        while absent and not matcher.must_be_spelled(absent[-1]):
+            absent.pop()
+        if absent:
+            text = "".join(f", {spell(arguments[at])}" for at in absent)
+            yield Edit("", tokens[-1].end, tokens[-1].end, encode(text))
 
 
 def _edit(tokens: Sequence[Token], text: str) -> Edit:

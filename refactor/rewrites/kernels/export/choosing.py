@@ -86,6 +86,15 @@ class Chooser:
             for other in _spellings(symbol)
         )
 
+    def is_inline_in_a_source(self, symbol: Symbol) -> bool:
+        """No other unit can link to such a definition, exported or not."""
+        found = [*self._declarations.of(symbol), *self._declarations.definitions_outside(symbol)]
+        own = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
+        return bool(own) and all(
+            "inline" in d.item.words[: len(d.head) + 1] and not is_header(d.source.path)
+            for d in own
+        )
+
     def to_mark(self, symbol: Symbol, chosen: Sequence[Declaration]) -> list[Declaration]:
         """Keep the declarations that lack a mark. May raise Left."""
         find = self._marks.among

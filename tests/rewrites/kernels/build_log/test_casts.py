@@ -62,6 +62,13 @@ def program(project, header, value, suffix="cc"):
             "Cast<Half, std::complex<float>>()(half).real()",
             "::std::complex<float>(static_cast<float>(in));",
         ),
+        element_is_a_class=(
+            "struct Real { explicit Real(double v) : v(v) {} double v; };\n"
+            "template <class T> struct Cx { explicit Cx(T r) : re(r), im(r) {} T re, im; };\n"
+            + FUNCTOR,
+            "Cast<int, Cx<Real>>()(2).re.v",
+            "(static_cast<Real>(static_cast<int>(in)));",
+        ),
         function=(
             FUNCTION,
             "Convert<Fixed>(half).real",
@@ -115,10 +122,20 @@ def test_msvc_gives_the_pair_in_its_notes(project):
     assert build(project).status == 0
 
 
+def test_a_functor_of_a_reference_is_left(project):
+    log = build(program(project, FUNCTOR, "Cast<const Half&, double>()(half)")).stderr
+    assert "const type or a reference" in mend(project, log, status=1).err
+
+
 @pytest.mark.parametrize(
     ("header", "value", "trouble"),
     [
         (FUNCTOR, "Cast<Wide, Pair<float>>()({}).real", "would narrow"),
+        (
+            "struct Tiny { explicit Tiny(signed char c) : real(c) {} int real; };\n" + FUNCTOR,
+            "Cast<Half, Tiny>()(half).real",
+            "would narrow",
+        ),
         (FUNCTION, "Convert<Fixed>(Both()).real", "may go through int or float"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from refactor.verify.toolchain import cuda_library_flags
 from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
+from tests.rewrites.retire.test_assuming import lines
 from tests.support import execute, table
 
 HEADER = """\
@@ -293,3 +294,109 @@ def test_one_command_shows_whether_the_build_now_links(project, need, flags, sta
     run = mend(project, log, "--verify", "--test", "-p", "../build", status=status)
     assert "the new instantiation needs defined(USE_HALF)" in run.err
     assert ("F<int>" in project.read("l.cc")) == (status == 0)
+
+
+F = "template <class T> T F(T x)"
+S = "template <class T> struct S { void a(); void b(); };"
+S_MEMBERS = "template <class T> void S<T>::a() {} / template <class T> void S<T>::b() {}"
+
+
+def three_files(project, header, source, main):
+    files = {
+        "l.h": header,
+        "l.cc": f'#include "l.h" / {source}',
+        "m.cc": f'#include "l.h" / {main}',
+    }
+    return project.write({path: lines(text) for path, text in files.items()})
+
+
+@pytest.mark.parametrize(
+    ("header", "source", "main", "added"),
+    **table(
+        not_the_default=(
+            "template <class T, bool C = false> T F(T x);",
+            "template <class T, bool C> T F(T x) { return x; } / template int F<int>(int);",
+            "F<char, true>(1); F<long>(1)",
+            ["template char F<char, true>(char);", "template long F<long>(long);"],
+        ),
+        beside_the_default=(
+            "template <class T, int N = 4> struct V { T Get(); };",
+            "template <class T, int N> T V<T, N>::Get() { return N; } / template struct V<int>;",
+            "V<int, 8>().Get()",
+            ["template struct V<int, 8>;"],
+        ),
+        long_double=(
+            f"{F};",
+            f"{F} {{ return x; }} / template double F<double>(double);",
+            "F(1.L)",
+            ["template long double F<long double>(long double);"],
+        ),
+        a_member_exists=(
+            S,
+            f"{S_MEMBERS} / template struct S<int>; / template void S<float>::b();",
+            "S<float>().a()",
+            ["template void S<float>::a();"],
+        ),
+        a_member_is_specialized=(
+            S,
+            f"{S_MEMBERS} / template struct S<int>; / template <> void S<float>::b() {{}}",
+            "S<float>().a()",
+            ["template void S<float>::a();"],
+        ),
+        half_of_the_macro_exists=(
+            f"{F};",
+            f"{F} {{ return x; }} / template <class T> void G(T) {{}} "
+            "/ #define I(T) template T F<T>(T); template void G<T>(T); "
+            "/ I(int) / template void G(char);",
+            "F('a')",
+            ["template char F<char>(char x);"],
+        ),
+        nearer_namesake=(
+            f"struct P {{}}; / namespace n {{ struct P {{}}; {F}; }}",
+            f"namespace n {{ / {F} {{ return x; }} / template int F<int>(int); / }}",
+            "n::F(P())",
+            ["template ::P F<::P>(::P);"],
+        ),
+        nearer_namespace=(
+            f"namespace d {{ struct P {{}}; }} / namespace n {{ namespace d {{ int g(); }} {F}; }}",
+            f"namespace n {{ / {F} {{ return x; }} / template int F<int>(int); / }}",
+            "n::F(d::P())",
+            ["template ::d::P F<::d::P>(::d::P);"],
+        ),
+        an_operator=(
+            "template <class T> struct M {}; / template <class T> M<T> operator+(M<T>, M<T>);",
+            "template <class T> M<T> operator+(M<T> a, M<T>) { return a; } "
+            "/ template M<int> operator+(M<int>, M<int>);",
+            "M<char>() + M<char>()",
+            ["template M<char> operator+(M<char> a, M<char>);"],
+        ),
+        a_call_operator=(
+            "struct K { template <class T> void operator()(T) const; };",
+            "template <class T> void K::operator()(T) const {} "
+            "/ template void K::operator()<int>(int) const;",
+            "K()('a')",
+            ["template void K::operator()<char>(char) const;"],
+        ),
+    ),
+)
+def test_what_c_plus_plus_lets_a_sibling_leave_unsaid(project, header, source, main, added):
+    three_files(project, header, source, f"int main() {{ {main}; }}")
+    assert sorted(mend_and_run(project)["l.cc"]) == added
+
+
+def test_a_string_brings_its_header(project):
+    main = "#include <string> / int main() { F(std::string()); }"
+    three_files(project, f"{F};", f"{F} {{ return x; }} / template int F<int>(int);", main)
+    assert "#include <string>" in mend_and_run(project)["l.cc"]
+
+
+def test_a_specialization_that_is_only_declared_is_left(project):
+    source = f"{S_MEMBERS} / template struct S<int>; / template <> void S<float>::a();"
+    log = build(three_files(project, S, source, "int main() { S<float>().a(); }")).stderr
+    assert "never defined" in mend(project, log, status=1).err
+
+
+def test_an_inline_definition_is_not_exported(project):
+    header = '#define API __attribute__((visibility("default"))) / API int g(); / int f();'
+    three_files(project, header, "inline int f() { return 0; }", "int main() { return f(); }")
+    assert "is inline" in mend(project, build(project).stderr, status=1).err
