@@ -33,6 +33,7 @@ REWRITE = ("--rewrite", "old($X)=>NEW($X)")
         the_first=("lib/new.h", '// Licence /  / #pragma once / +#include "lib/new.h" / '),
         after_a_precompiled_header=("lib/new.h", '#include "stdafx.h" / +#include "lib/new.h"'),
         in_a_module=("lib/new.h", 'module; / +#include "lib/new.h" /  / export module m;'),
+        above_the_codes_comment=("lib/new.h", '+#include "lib/new.h" / + / // About a.'),
         it_has_it=("lib/new.h", '#include "lib/all.h"'),
     ),
 )

@@ -111,6 +111,9 @@ class ConditionRewriter:
                 tree, ()
             )
             if isinstance(text, bytes) and _names(text) != tree.names:
+                # Below `#ifndef`, a bare name stands for the whole test, and so has its `!`.
+                if tree.operator == "name" and _is_lone_ifndef(conditional):
+                    text = text.removeprefix(b"!")
                 yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
 
     def doubts(self) -> Iterator[Finding]:
@@ -140,6 +143,10 @@ def _how_it_differs(
     if operator == "name" and is_zero and was_asked:
         return "as 0 here, or may be, which the new test of its value takes as false"
     return None
+
+
+def _is_lone_ifndef(conditional: Conditional) -> bool:
+    return [branch.keyword for branch in conditional.branches] == ["ifndef"]
 
 
 def _may_be_zero(project: Project, definition: Definition) -> bool:

@@ -90,11 +90,28 @@ class Finder:
                 found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
         else:
             found, is_clean = _matches_in(pattern, data, self._fragment(offset), offset)
+        found = found or list(islice(self._as_qualifier(offset), 1))
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
         elif not found and pattern.call and self._is_near_miss(pattern.call, offset):
             self.near_misses.append(offset)
+
+    def _as_qualifier(self, offset: int) -> Iterator[Match]:
+        """tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`."""
+        source, pattern = self._source, self._pattern
+        if (
+            pattern.elements[-1].text != ">"
+            or pattern.first_fixed
+            or qualifier_before(source, offset)
+        ):
+            return
+        for end, held in self._token_fits(offset):
+            angles = (_words(source.data, binding) for binding in held)
+            if all(own.count("<") == own.count(">") for own in angles):
+                if text_after(source, end) == "::":
+                    yield Match(offset, end, held, "type_descriptor")
+                return
 
     def _is_near_miss(self, call: Sequence[Element], offset: int) -> bool:
         """Such as a statement's call in a loop's head, or one that passes on a pack."""

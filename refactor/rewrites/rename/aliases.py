@@ -131,6 +131,8 @@ def _reads_left_to_the_user(
         return (
             [r for r in edited if r.role in (Role.TESTED, Role.EXPANDED)] if is_built_in else tests
         )
+    if consumed := _reads_of_a_consumer(found, edited, own):
+        return consumed
     if any(d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE for d in own):
         return []
     last = {definition.path: definition.start for definition in own}
@@ -140,6 +142,17 @@ def _reads_left_to_the_user(
         if test.start > last.get(test.path, 0)
         and not found.project.bindings.is_sure(test.name, test.source, test.start)
     ]
+
+
+def _reads_of_a_consumer(
+    found: Occurrences, edited: list[Occurrence], own: list[Definition]
+) -> list[Occurrence]:
+    """A header that undefines what its includer defined, as an X-macro's does, serves any."""
+    homes, unit_of = {definition.path for definition in own}, found.project.includes.unit_of
+    undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
+    consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
+    reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))
+    return [read for read in reads if read.path in consumers and read.keyword != "define"]
 
 
 def _for_switch(

@@ -174,7 +174,7 @@ class Includer:
     def _offset_of_first(self) -> int:
         source = self._source
         if self._before >= source.first_token:
-            return _past_module_line(source, start_of_code(source))
+            return _first_place(source)
         opening = (d for d in source.directives if d.start <= self._before)
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
         return line_before(source, last[0].start) if last else source.text_start
@@ -186,10 +186,14 @@ class Includer:
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
 
 
-def _past_module_line(source: Source, offset: int) -> int:
-    """Nothing may come before `module;`."""
+def _first_place(source: Source) -> int:
+    """Nothing may come before `module;`, and a comment stays with the code that it is about."""
     first = [token.text for token in islice(code_tokens(source.data, source.first_token), 2)]
-    return source.next_line(source.first_token) if first == ["module", ";"] else offset
+    if first == ["module", ";"]:
+        return source.next_line(source.first_token)
+    start = start_of_code(source)
+    above = min(start, max(line_before(source, start), source.text_start))
+    return start if re.search(rb"(?i)copyright|licen[sc]e", source.data[above:start]) else above
 
 
 def _shared_folders(first: str, second: str) -> int:

@@ -64,6 +64,11 @@ def in_function(code):
             "std::vector<std::vector<int*>> v;",
             "Vec<Vec<int*>> v;",
         ),
+        a_qualifier=(
+            "a::Opt<$T>=>b::Opt<$T>",
+            "a::Opt<V<int>>::type x;",
+            "b::Opt<V<int>>::type x;",
+        ),
         a_name=("NULL=>nullptr", "g(NULL, a.NULL);", "g(nullptr, a.NULL);"),
         a_string=(
             'open($P, "r")=>read($P)',

@@ -38,6 +38,7 @@ FAMILY = "#if OS_*=>#if defined(OS_*)"
             "#if (V >= 12) && V > 3 / #endif",
             "#if AT_LEAST(12) && V > 3 / #endif",
         ),
+        bare_comment=(HAS, "#ifndef NO_X / #endif  // NO_X", "#if HAS_X / #endif  // HAS_X"),
         in_a_sum=(HAS, "#if defined(NO_X) + B > 1 / #endif", "#if !HAS_X + B > 1 / #endif"),
         value_in_a_sum=(
             "#ifdef A=>#if B",

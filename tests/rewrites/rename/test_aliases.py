@@ -139,3 +139,12 @@ def test_a_switch_that_a_loop_passes_on_is_still_seen_under_its_old_name(project
     succeed(["cmake", "-B", tmp_path / "build", f"-DUSER_SOURCE={user}"], project.root)
     succeed(["cmake", "--build", tmp_path / "build"], project.root)
     assert "foreach(o PD_X)" in project.read("CMakeLists.txt")
+
+
+@pytest.mark.parametrize("option", ["--keep-alias", "--deprecate"])
+def test_a_user_may_still_define_an_x_macro(project, need, option):
+    reader = 'enum { kFirst,\n#define PT_X(n) k##n,\n#include "list.h"\n};\nint last = kB;\n'
+    project.write({"list.h": "PT_X(A) PT_X(B)\n#undef PT_X\n", "own.cc": reader})
+    project.apply(*FAMILY, option)
+    project.write({"user.cc": reader + '#define PT_X(n) int n;\n#include "list.h"\nint c = B;\n'})
+    succeed([need("g++"), "-fsyntax-only", "own.cc", "user.cc"], project.root)
