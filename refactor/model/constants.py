@@ -1,7 +1,7 @@
 """The enumerators and the integer constants that a translation unit can see."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from refactor.model.translation_unit import TranslationUnit
 from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.expressions import Expression, Value, evaluate, expression_of
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import encode
@@ -88,10 +89,13 @@ def _unqualified(spelled: Words) -> list[str]:
 @per_source
 def _index(source: Source) -> dict[str, list[Constant]]:
     """Map the names of constants, and those of their enums, to the constants."""
-    code, index = words(code_between(source, 0, len(source.data))), defaultdict(list)
+    tokens = list(code_between(source, 0, len(source.data)))
+    code, index = words(tokens), defaultdict(list)
     for start, word in enumerate(code):
         if word == "enum":
-            for constant in _enumerators(code, start):
+            for constant in _enumerators(
+                code, start, lambda n: source.condition_at(tokens[n].start)
+            ):
                 for name in {constant.name, *constant.enum}:
                     index[name].append(constant)
         elif word in ("const", "constexpr"):
@@ -105,7 +109,9 @@ def _index(source: Source) -> dict[str, list[Constant]]:
     return index
 
 
-def _enumerators(code: Words, start: int) -> Iterator[Constant]:
+def _enumerators(
+    code: Words, start: int, condition_at: Callable[[int], Condition]
+) -> Iterator[Constant]:
     rest = code[start + 1 : start + _LONGEST_CONSTANT]
     head = tuple(takewhile(lambda word: word not in ("{", ";", ")", ",", "="), rest))
     opening = start + 1 + len(head)
@@ -120,12 +126,16 @@ def _enumerators(code: Words, start: int) -> Iterator[Constant]:
     enum, is_scoped = tuple(names) or (code[opening + 1],), head[:1] in (("class",), ("struct",))
     expression: Words = ("0",)
     step = -1
+    own = condition_at(opening)
+    optional = {code[n] for n in range(opening, closing) if condition_at(n) != own}
     for item in _items(code[opening + 1 : closing]):
         step += 1
         if item[1:2] == ["("]:  # a macro may give any number of them
             expression = _UNKNOWN
         elif "=" in item:
             expression, step = tuple(item[item.index("=") + 1 :]), 0
+        if item[0] in optional and "=" not in item:
+            expression = _UNKNOWN  # it may be absent, and those that count on from it move
         yield Constant(item[0], expression, step, enum, is_scoped)
 
 

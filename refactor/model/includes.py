@@ -21,6 +21,7 @@ _SYSTEM_NAME = re.compile(
     r"|limits|locale|malloc|math|memory|poll|process|pthread|regex|sched|semaphore|setjmp|signal"
     r"|strings?|threads|time|unistd|wchar|wctype|win\w+)\.h"
 )
+_SYSTEM_FOLDERS = ("sys/", "net/", "netinet/", "arpa/", "linux/", "asm/", "bits/", "mach/")
 _TEMPLATE_SUFFIXES = ("", ".in", ".cmake")
 
 
@@ -120,7 +121,8 @@ class IncludeGraph:
                 return found
         # An installed header may have folders that its source lacks.
         fitting = [path for path, made in same_name if f"/{made}".endswith(f"/{name}")]
-        return fitting or [path for path, _ in same_name]
+        is_systems = name.startswith(_SYSTEM_FOLDERS)
+        return fitting or [path for path, _ in same_name if not is_systems]
 
     def _find_may_include(self, path: str) -> list[str]:
         """A search of the bytes is far quicker than a scan, and errs towards yes."""

@@ -69,6 +69,13 @@ def test_without_it_a_header_that_does_not_reach_is_named(project, rule):
             (),
         ),
         in_another_source=({"a.cc": "int a = old(1);\n", "b.cc": "#define NEW(x) x\n"}, ()),
+        namesake_of_a_system_header=(
+            {
+                "lib/select.h": "#define NEW(x) x\n",
+                "a.cc": "#include <sys/select.h>\nint a = old(1);",
+            },
+            (),
+        ),
         misspelt_header=({**HEADERS, "a.cc": "int a = old(1);\n"}, ("--add-include=lib/neu.h",)),
         read_before_it=(
             {"new.h": '#include "a.h"\n#define NEW(x) x\n', "a.h": "int a = old(1);\n"},

@@ -18,6 +18,7 @@ from refactor.rewrites.pattern.obstacles import obstacle_to, statement_obstacle
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.pattern.writing import Template, Writer
 from refactor.rewrites.shared.effects import effects_changed, has_side_effect
+from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
@@ -80,7 +81,7 @@ class CodeRewriter:
             message = "left this: its tokens fit the pattern, but the code around it does not parse"
             yield project.warning(Code.UNKNOWN_CONTEXT, source.path, offset, message, _BY_HAND)
         self._near_misses += (
-            project.place(source.path, offset)
+            project.place(source.path, offset, label=self._pattern.elements[0].text)
             for offset in finder.near_misses
             if not source.is_exempt(offset)
         )
@@ -122,14 +123,14 @@ class CodeRewriter:
     def doubts(self) -> Iterator[Finding]:
         if self._near_misses:
             first, *others = self._near_misses
-            message = "left this call: its tokens fit, but it does not read as the pattern does"
+            message = "left this: its tokens fit, but it does not read as the pattern does"
             yield Finding(
                 Severity.NOTE, message, first, _BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
             )
 
     def _not_spared(self, source: Source, matches: Sequence[Match]) -> Iterator[Match]:
         """Spare what is exempt or done, and the definitions of all that the text calls."""
-        spared = list(self._definitions_in(source))
+        spared = [*self._definitions_in(source), *self._own_class(source)]
         for done in Finder(self._wrapper, source).find().matches if self._wrapper else ():
             held = [range(binding.start, binding.end) for binding in done.bindings]
             inner = (m for m in matches if done.start <= m.start < done.end and m[:2] != done[:2])
@@ -147,15 +148,23 @@ class CodeRewriter:
             if not is_exempt and not any(match.start in span for span in spared):
                 yield match
 
+    def _own_class(self, source: Source) -> Iterator[range]:
+        """A class keeps its name, so its constructors do."""
+        if self._pattern.is_name:
+            for item in outline(source):
+                head = class_head(item.tokens)
+                if head and head.name[-1] == self._pattern.elements[-1].text:
+                    yield range(item.start, item.end)
+
     def _definitions_in(self, source: Source) -> Iterator[range]:
         """A functor must not come to call itself."""
         names = self._new_words
         if source.path not in self._naming:
             return
-        for item, class_head in with_members(outline(source), ()):
+        for item, outer in with_members(outline(source), ()):
             signature = read_signature(item.tokens)
             own = [*(signature.names if signature and signature.has_body else ())]
-            if not names.isdisjoint(own[-2:] + [*item.namespace[-1:]] * bool(class_head)):
+            if not names.isdisjoint(own[-2:] + [*item.namespace[-1:]] * bool(outer)):
                 yield range(item.start, item.end)
 
     def _change(self, source: Source, match: Match, text: bytes, *, is_same: bool) -> Finding:

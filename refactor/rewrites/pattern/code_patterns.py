@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum, auto
-from itertools import takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
@@ -85,7 +85,14 @@ class CodePattern:
         node = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern))
         callee = node and node.child_by_field_name("function")
         self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
-        self.anchor = self._anchor()
+        self.is_name = all(text == "::" or text.isidentifier() for text in texts)
+        runs = [
+            list(run) for is_hole, run in groupby(self.elements, _is_placeholder) if not is_hole
+        ]
+        self.anchor = _finder_of(runs[0])
+        # An anchor such as `(` is everywhere, and each place would be parsed.
+        is_vague = self.category is Category.EXPRESSION and not runs[0][0].text.isidentifier()
+        self.witness = _finder_of(max(runs, key=len)) if is_vague else None
         # The pattern without its `;`, if it is one call of a name.
         call = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern).removesuffix(";"))
         is_call = (
@@ -93,20 +100,33 @@ class CodePattern:
         )
         self.call = self.elements[: len(texts) - (texts[-1] == ";")] if is_call else []
 
-    def _anchor(self) -> re.Pattern[bytes]:
-        """Finds the first run of fixed tokens, in a text with blank comments and literals."""
-        run = takewhile(lambda e: not e.is_placeholder, self.elements[self.first_fixed :])
-        texts = [b'"' if e.text[-1] in "\"'" else encode(e.text) for e in run]
-        texts = texts[: texts.index(b'"') or 1] if b'"' in texts else texts
-        first, *others = map(re.escape, texts)
-        if texts[0][:1].isalnum() or texts[0][:1] == b"_":
-            first += rb"(?<!\w%s)\b" % first
-        return re.compile(rb"\s*".join([first, *others]))
+    @property
+    def holds_whole_arguments(self) -> bool:
+        triples = zip(self.elements, self.elements[1:], self.elements[2:], strict=False)
+        return all(
+            own.is_list or (before.text in "(," and (after.text in ",)" or after.is_list))
+            for before, own, after in triples
+            if own.is_placeholder
+        )
 
     @property
     def new_words(self) -> set[str]:
         old = {element.text for element in self.elements}
         return {e.text for e in self.text_elements if e.text.isidentifier()} - old - KEYWORDS
+
+
+def _is_placeholder(element: Element) -> bool:
+    return element.is_placeholder
+
+
+def _finder_of(run: list[Element]) -> re.Pattern[bytes]:
+    """It finds fixed tokens in a text with blank comments and literals."""
+    texts = [b'"' if e.text[-1] in "\"'" else encode(e.text) for e in run]
+    texts = texts[: texts.index(b'"') or 1] if b'"' in texts else texts
+    first, *others = map(re.escape, texts)
+    if texts[0][:1].isalnum() or texts[0][:1] == b"_":
+        first += rb"(?<!\w%s)\b" % first
+    return re.compile(rb"\s*".join([first, *others]))
 
 
 def _named(text: str) -> str:

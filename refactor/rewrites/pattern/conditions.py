@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.project import Project
+from refactor.model.system_macros import platforms_defining
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
 from refactor.rewrites.pattern.macro_bodies import expansions
 from refactor.rewrites.pattern.rewrite import Rewrite
@@ -27,6 +28,7 @@ class ConditionRewriter:
         self._needle = encode(rewrite.needle)
         self._message = f"{rewrite.pattern} -> {rewrite.text}"
         self._new_tests: dict[_Test, bool] = {}  # with whether the old term asked `defined` of it
+        self._successors: dict[str, str] = {}  # the new name that is tested in place of each old
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
@@ -88,6 +90,9 @@ class ConditionRewriter:
         self._new_tests |= {
             (t.operator, t.text): t.text in asked for own in new_trees for t in own.terms()
         }
+        for term, new_text in rewriter.replaced:
+            if names := _names(encode(new_text)) - term.names:
+                self._successors |= dict.fromkeys(term.names - _names(encode(new_text)), min(names))
         start, end, text = with_condition(
             source, branch, condition, is_first=branch.keyword.startswith("if")
         )
@@ -118,6 +123,7 @@ class ConditionRewriter:
 
     def doubts(self) -> Iterator[Finding]:
         """Find the definitions under which a new test differs from the old."""
+        yield from self._undefined_successors()
         project, tests = self._project, self._new_tests
         found = project.macros.definitions({name for _, name in tests if name})
         for (operator, name), was_asked in tests.items():
@@ -127,6 +133,20 @@ class ConditionRewriter:
                     yield project.warning(
                         Code.TEST_FLIPS, definition.path, definition.start, message, advice
                     )
+
+    def _undefined_successors(self) -> Iterator[Finding]:
+        project, successors = self._project, self._successors
+        new = set(successors.values())
+        known = {
+            *project.macros.definitions(new),
+            *project.defined_outside(new),
+            *platforms_defining(new),
+        }
+        lost = [old for old, name in successors.items() if name not in known]
+        for old, (first, *_) in project.macros.definitions(lost).items():
+            message = f"{old} is defined here, but the tests now ask for {successors[old]}"
+            advice = "Define that too. If a header from outside does, name its folder with -I."
+            yield project.warning(Code.NOT_DEFINED, first.path, first.start, message, advice)
 
 
 def _how_it_differs(

@@ -13,11 +13,18 @@ from refactor.syntax.cpp.context import BODIES, Position, Statement, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
     alone,
+    end_of_statement,
     plain_text,
     statement_around,
     without_directives,
 )
-from refactor.syntax.cpp.neighbours import body_start, qualifier_before, text_after, tokens_before
+from refactor.syntax.cpp.neighbours import (
+    body_start,
+    qualifier_before,
+    text_after,
+    text_before,
+    tokens_before,
+)
 from refactor.syntax.preprocessor.tokens import Token, code_tokens
 from refactor.syntax.source import Source
 
@@ -72,8 +79,11 @@ class Finder:
         return without_directives(self._source, self._source.data)
 
     def find(self) -> "Finder":
-        for anchor in self._pattern.anchor.finditer(self._plain):
-            self._find_at(anchor.start())
+        plain, witness = self._plain, self._pattern.witness
+        for anchor in self._pattern.anchor.finditer(plain):
+            start = anchor.start()
+            if not witness or witness.search(plain, start, end_of_statement(plain, start)):
+                self._find_at(start)
         self.matches = sorted(set(self.matches), key=lambda match: (match.start, -match.end))
         return self
 
@@ -94,8 +104,16 @@ class Finder:
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
-        elif not found and pattern.call and self._is_near_miss(pattern.call, offset):
+        elif not found and (self._is_near_call(offset) or self._is_near_name(offset)):
             self.near_misses.append(offset)
+
+    def _is_near_name(self, offset: int) -> bool:
+        """A qualifier, as in `Name::member`, or a base that a constructor initializes."""
+        source = self._source
+        if not self._pattern.is_name or qualifier_before(source, offset):
+            return False
+        following = next((text_after(source, end) for end, _ in self._token_fits(offset)), "")
+        return following == "::" or (following == "(" and text_before(source, offset) == ":")
 
     def _as_qualifier(self, offset: int) -> Iterator[Match]:
         """tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`."""
@@ -113,9 +131,11 @@ class Finder:
                     yield Match(offset, end, held, "type_descriptor")
                 return
 
-    def _is_near_miss(self, call: Sequence[Element], offset: int) -> bool:
+    def _is_near_call(self, offset: int) -> bool:
         """Such as a statement's call in a loop's head, or one that passes on a pack."""
-        source = self._source
+        source, call = self._source, self._pattern.call
+        if not call or not self._pattern.holds_whole_arguments:
+            return False
         before = [token.text for token in islice(tokens_before(source, offset), 2)]
         is_global = before[:1] == ["::"] and not qualifier_before(source, offset).strip(":")
         if before[:1] in (["."], ["->"], ["::"]) and not is_global:

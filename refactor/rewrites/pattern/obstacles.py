@@ -2,15 +2,16 @@
 
 from collections import Counter
 from contextlib import suppress
+from itertools import takewhile
 
 from refactor.model.expansions import macros_at, variants
 from refactor.model.project import Project
 from refactor.rewrites.pattern.code_patterns import Category
 from refactor.rewrites.pattern.macro_bodies import MacroBodies
 from refactor.rewrites.pattern.matching import Binding, Match
-from refactor.rewrites.pattern.writing import Template
+from refactor.rewrites.pattern.writing import Template, splits_an_argument
 from refactor.syntax.cpp.context import Position, Statement, Statements
-from refactor.syntax.cpp.neighbours import text_after, text_before
+from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
@@ -23,6 +24,9 @@ def obstacle_to(project: Project, template: Template, source: Source, match: Mat
     else:
         obstacle = _directive_inside(template, source, match)
     obstacle = obstacle or _capture(template, source, match)
+    obstacle = obstacle or (
+        _as_a_type(project, template, source, match) if template.is_type else None
+    )
     if obstacle or not template.counts_arguments:
         return obstacle
     for binding in match.bindings:
@@ -42,6 +46,23 @@ def statement_obstacle(bodies: MacroBodies, source: Source, match: Match) -> str
     is_misread = Statements.SEVERAL in kinds or statement.is_followed_by_else
     if statement.position is Position.BODY and is_misread:
         return "it is a body without braces, and the new macro is not one whole statement"
+    return None
+
+
+def _as_a_type(project: Project, template: Template, source: Source, match: Match) -> str | None:
+    """No parentheses can keep a type whole."""
+    if splits_an_argument(project, source, match, decode(template.data)):
+        return "the comma in the new type would give a macro another argument"
+    if not template.data.endswith((b"*", b"&")) or source.data[match.end - 1] in b"*&":
+        return None
+    before, after = text_before(source, match.start), text_after(source, match.end)
+    if before in ("const", "volatile") or after == "(":
+        return f"the new type would not stay whole beside this `{'(' if after == '(' else before}`"
+    ahead = (token.text for token in tokens_after(source, match.end))
+    rest = list(takewhile(lambda word: word not in (";", "{"), ahead))
+    is_in_a_list = before in ("(", ",", "<")
+    if not is_in_a_list and bare_commas(rest):
+        return "the new type's * or & would go only to the first name that is declared here"
     return None
 
 

@@ -10,7 +10,7 @@ from refactor.model.project import Project
 from refactor.plan import Edit, splice
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
 from refactor.rewrites.pattern.matching import Binding, Match
-from refactor.rewrites.shared.filling import Filler
+from refactor.rewrites.shared.filling import ANY_EXPRESSION, Filler
 from refactor.syntax.cpp.context import (
     Position,
     Statement,
@@ -18,11 +18,12 @@ from refactor.syntax.cpp.context import (
     declared_in,
     is_loose,
     reads_as_declaration,
+    reads_as_type,
 )
 from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes_of
 from refactor.syntax.preprocessor.tokens import (
     Kind,
     as_block_comments,
@@ -59,6 +60,7 @@ class Template:
         # Whether it matters how many arguments a placeholder holds: it does not to a new name.
         old, new = ([e.text for e in own] for own in (pattern.elements, elements))
         self.counts_arguments = bool(pattern.call) and old[1:] != new[1:]
+        self.is_type = bool(elements) and reads_as_type(named) and elements[-1].text in ">*&&"
         self.declared = pattern.new_words & declared_in(named)
         self.moves_lists = _lists(pattern.elements) != _lists(elements)
 
@@ -187,7 +189,24 @@ class Writer:
         filler = Filler(lambda _: None)
         filler.outer = (macro.parameters or ()) if macro else ()
         sides = (decode(side).replace("$", "_") for side in (template.data[: hole.start], after))
-        return filler.tears(lexemes_of(decode(text)), *map(lexemes_of, sides))
+        return filler.tears(self._expansion(decode(text), binding.start), *map(lexemes_of, sides))
+
+    def _expansion(self, text: str, offset: int) -> list[Lexeme]:
+        """A macro in it may lack the parentheses that would keep it whole."""
+        tokens = lexemes_of(text)
+        if any(token.text.isupper() for token in tokens):
+            expander = Expander(macros_at(self._project, self._source, offset, Variant({})))
+            with suppress(ExpansionPastLimit):
+                return expander.expand(tokens) or tokens
+        return tokens
+
+    def _as_compiled(self, text: bytes, offset: int) -> str:
+        """A parameter of the macro that it stands in may be any expression."""
+        directive = self._source.directive_at(offset)
+        macro = self._source.macro_of(directive) if directive else None
+        parameters = (macro.parameters or ()) if macro else ()
+        words = (token.text for token in self._expansion(decode(text), offset))
+        return " ".join(ANY_EXPRESSION if word in parameters else word for word in words)
 
     def _in_context(self, match: Match, text: bytes) -> bytes:
         template, source = self._template, self._source
@@ -212,7 +231,10 @@ class Writer:
             return text
         is_misread = (
             self._tears(match, text)
-            or self._splits(match, text)
+            or (
+                template.moves_commas
+                and splits_an_argument(self._project, source, match, decode(text))
+            )
             or any(inner._tears(match, inner._filled(match)) for inner in self._expanded)
         )
         return b"(%s)" % text if is_misread or self._would_declare(match, text) else text
@@ -243,9 +265,7 @@ class Writer:
         source, (start, end) = self._source, match[:2]
         if not self._template.may_tear:
             return False
-        new, old = (
-            " ".join(t.text for t in code_tokens(own)) for own in (text, source.data[start:end])
-        )
+        new, old = (self._as_compiled(own, start) for own in (text, source.data[start:end]))
         statements = [Statement.around(source, start, end)]
         if source.directive_at(start) and not (
             text_before(source, start) and text_after(source, end)
@@ -261,15 +281,13 @@ class Writer:
             return list(surroundings(project, Stretch(source, *match[:2]), expander.expand))
         return []
 
-    def _splits(self, match: Match, text: bytes) -> bool:
-        """Whether a new comma would give a macro another argument."""
-        source = self._source
-        if not self._template.moves_commas:
-            return False
-        callee = next((callee.text for callee, _ in callees_around(source, match.start)), "")
-        old, new = (words_of(decode(own)) for own in (source.data[match.start : match.end], text))
-        is_macro = callee.isupper() or callee == "assert" or self._project.bindings.is_macro(callee)
-        return is_macro and bare_commas(new) > bare_commas(old)
+
+def splits_an_argument(project: Project, source: Source, match: Match, text: str) -> bool:
+    """Whether a new comma would give a macro another argument."""
+    callee = next((callee.text for callee, _ in callees_around(source, match.start)), "")
+    old = words_of(decode(source.data[match.start : match.end]))
+    is_macro = callee.isupper() or callee == "assert" or project.bindings.is_macro(callee)
+    return is_macro and bare_commas(words_of(text)) > bare_commas(old)
 
 
 def _is_one_name(text: bytes) -> bool:

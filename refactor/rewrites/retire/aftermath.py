@@ -7,6 +7,7 @@ from functools import partial
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
+from refactor.model.expansions import distinct
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role, wanted_words
 from refactor.model.pastes import names_that_pastes_may_build
@@ -115,7 +116,9 @@ def _dead_macros(
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
             in_code = [use for use in uses if use.role is Role.EXPANDED]
-            way = "Remove or change this use of it." if in_code else remove
+            if in_code and any(map(_gives_way, project.bindings.definitions(name))):
+                continue
+            way = "Check that something else declares it." if in_code else remove
             found = (
                 Code.DEAD_MACRO,
                 (in_code or uses)[0],
@@ -129,12 +132,21 @@ def _dead_macros(
                 continue
             found = Code.DEAD_MACRO, own[0], f"{name} has lost its last use", remove
         elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
+            was_open = distinct(project.bindings.definitions(name))[1:]
+            if not was_open and all(use.role is not Role.TESTED for use in uses):
+                continue
             first = next(other for other in own if other.definition)
             found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
         else:
             continue
         code, place, message, advice = found
         yield _note(after, code, place.path, place.start, message, advice)._replace(subject=name)
+
+
+def _gives_way(definition: Definition) -> bool:
+    """Whether it stands in for, or replaces, a macro from outside."""
+    keywords = (d.keyword for d in definition.source.macro_directives.get(definition.name, ()))
+    return definition.is_default or "undef" in keywords
 
 
 def _was_used(project: Project, name: str) -> bool:

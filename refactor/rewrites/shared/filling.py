@@ -6,7 +6,7 @@ from refactor.syntax.preprocessor.expansion import Call, Expander
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.tokens import Kind
 
-_ANY_EXPRESSION = "a ? b : c"
+ANY_EXPRESSION = "a ? b : c"
 
 
 class Filler(Expander):
@@ -43,7 +43,7 @@ class Filler(Expander):
         if len(inner) == 1 and after and after[0].text == "(":
             return False  # it may name a constructor or another macro
         text = on_one_line(
-            [t._replace(text=_ANY_EXPRESSION) if t.text in self.outer else t for t in inner]
+            [t._replace(text=ANY_EXPRESSION) if t.text in self.outer else t for t in inner]
         )
         gap = " " if after and after[0].is_spaced else ""
         statement = Statement(on_one_line(before), gap + on_one_line(after))

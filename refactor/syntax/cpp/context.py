@@ -215,6 +215,10 @@ def reads_as_declaration(text: str) -> bool:
     return not is_call and _is_declarator(operand)
 
 
+def reads_as_type(text: str) -> bool:
+    return node_in(("using T = ", ";"), text) is not None
+
+
 def _is_declarator(text: str) -> bool:
     root = _parse(f"int first, {text};")
     return not root.has_error and root.children[0].type == "declaration"

@@ -90,6 +90,11 @@ def statement_around(text: bytes, offset: int, limits: range, *, has_blocks: boo
     )
 
 
+def end_of_statement(text: bytes, offset: int) -> int:
+    """Or of the brackets around the place, if they close first."""
+    return _end(text, offset, offset, len(text), has_blocks=True)[0]
+
+
 def alone(text: bytes, start: int) -> Fragment:
     """Parse some text as an expression, whatever stands around it."""
     opening = b"int v = ("

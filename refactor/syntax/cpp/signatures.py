@@ -144,7 +144,8 @@ def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
     spelled = tokens[start:end]
     group = split_list(tokens, end) if words(tokens[end : end + 1]) == ("<",) else None
     arguments = [argument for argument in group[0] if argument] if group else None
-    return NamePart("".join(words(spelled)), arguments, spelled[-1]), group[1] if group else end
+    name = (" " if all(token.kind is Kind.WORD for token in spelled) else "").join(words(spelled))
+    return NamePart(name, arguments, spelled[-1]), group[1] if group else end
 
 
 def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:

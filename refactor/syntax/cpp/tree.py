@@ -89,7 +89,7 @@ def _letter(token: Token) -> str:
         return "D"
     if text in KEYWORDS:
         return "k"
-    return "A" if text.isupper() and len(text) > 2 else "w"
+    return "A" if text.isupper() and (len(text) > 2 or text[1:].isalpha()) else "w"
 
 
 def text_of(node: Node | None) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from refactor.syntax.cpp.signatures import Words, read_signature, words
-from refactor.syntax.preprocessor.tokens import code_tokens, encode
+from refactor.syntax.preprocessor.tokens import Tokens, code_tokens, encode
 
 # What demanglers and compilers add that a declaration need not have.
 _DECORATION = re.compile(
@@ -60,11 +60,22 @@ def class_of_table(text: str) -> str | None:
     return match[1] or match[2] if match else None
 
 
+def _argument(tokens: Tokens) -> Words:
+    """A demangler writes a function that is an argument as `&(f(int))`."""
+    function = read_signature(tokens[2:-1]) if words(tokens[:2]) == ("&", "(") else None
+    if not function or function.parameters is None:
+        return words(tokens)
+    opening = len(tokens) - 1 - words(tokens)[::-1].index("(")
+    return words(tokens[2 + len(function.head) : opening])
+
+
 def read_symbol(text: str) -> Symbol | None:
     plain = undecorated(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
     if class_of_table(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
         return None
-    arguments = [None if p.arguments is None else tuple(map(words, p.arguments)) for p in read.path]
+    arguments = [
+        None if p.arguments is None else tuple(map(_argument, p.arguments)) for p in read.path
+    ]
     if read.names[-2:-1] == (read.names[-1].lstrip("~"),) and arguments[-1] == arguments[-2]:
         arguments[-1] = None  # MSVC repeats a class's in its constructor
     return Symbol(

@@ -24,8 +24,8 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
     """Whether `condition` may hold while none of `unless` does. In doubt, it may."""
     if not condition and not unless:
         return True
-    if not (tables := _tables((condition, *unless))):
-        return True
+    if not (tables := _tables((condition, *unless))):  # too many unknowns to take together
+        return all(_tables(((branch,),)) != [0] for branch in condition)
     return bool(tables[0] & ~reduce(or_, tables[1:], 0))
 
 

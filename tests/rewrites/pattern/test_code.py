@@ -69,6 +69,16 @@ def in_function(code):
             "a::Opt<V<int>>::type x;",
             "b::Opt<V<int>>::type x;",
         ),
+        a_pointer=(
+            "P=>int*",
+            "P a = g(b, c); void h(P a, P b);",
+            "int* a = g(b, c); void h(int* a, int* b);",
+        ),
+        vague_start=(
+            "($A + $B - 1) / $B=>up($A, $B)",
+            "g(h(a), (n + 4 - 1) / 4);",
+            "g(h(a), up(n, 4));",
+        ),
         a_name=("NULL=>nullptr", "g(NULL, a.NULL);", "g(nullptr, a.NULL);"),
         a_string=(
             'open($P, "r")=>read($P)',
@@ -146,6 +156,7 @@ def test_a_match_is_rewritten(project, rewrite, before, after):
             "(ADD1(a)) * 2, ADD1(a)",
         ),
         careful=("SQ(x) ((x)*(x))", "sq($X)=>SQ($X)", "-sq(a + 1)", "-SQ(a + 1)"),
+        held_by_it=("N 1 + 2", "two($X)=>2 * $X", "two(N)", "2 * (N)"),
         around_it=("TRIPLE(x) x*3", "two($X)=>$X + $X", "TRIPLE(two(a))", "TRIPLE((a + a))"),
     ),
 )
@@ -153,6 +164,18 @@ def test_a_macros_body_gets_the_parentheses_it_lacks(project, macro, rewrite, be
     project.write({"a.cc": f"#define {macro}\n" + in_function(f"g({before});")})
     project.apply("--rewrite", rewrite, "--strict")
     assert project.read("a.cc") == f"#define {macro}\n" + in_function(f"g({after});")
+
+
+def test_a_macros_parameter_may_be_any_expression(project):
+    project.write({"a.h": "#define C(c) g(!likely(c), likely(c))\n"})
+    project.apply("--rewrite", "likely($X)=>$X")
+    assert project.read("a.h") == "#define C(c) g(!(c), c)\n"
+
+
+def test_a_class_keeps_its_constructors_and_its_other_mentions_are_named(project):
+    own = "struct Old { Old(); ~Old(); };\nint n = Old::n;\n"
+    run = project.write({"a.cc": own + "Old a;\n"}).apply("--rewrite", "Old=>Now")
+    assert (project.read("a.cc"), "a.cc:2:9: note" in run.err) == (own + "Now a;\n", True)
 
 
 def test_a_comment_of_the_text_leaves_the_rest_of_a_macro(project):
@@ -195,6 +218,7 @@ def test_it_reaches_macro_bodies_and_every_branch(project):
             "old($X)=>now($X)",
             "int old(T);\nstruct S { S() : old(1) {} void old(T) {} };\n",
         ),
+        other_operand=("T($X.ok())=>OK($X)", in_function("T(!s.ok());")),
         other_count=("old($X)=>now($X)", in_function("old(); old(1, 2);")),
         with_else=(SKIP, in_function("if (noGpu()) return;\n  else a();")),
         text=(
@@ -236,6 +260,9 @@ def test_the_rest_is_left(project, rewrite, source):
             "not one whole statement",
         ),
         ("old($A);=>{ int t = $A; g(t); }", in_function("old(t);"), "the text declares t"),
+        ("P=>int*", "P a, b;\n", "only to the first name"),
+        ("P=>int*", "const P a = 0;\n", "would not stay whole"),
+        ("M=>map<int, int>", "#define D(t, n) t n\nD(M, m);\n", "another argument"),
         ("old($X)=>now($X, $X)", in_function("old(i++);"), "repeats the argument `i++`"),
         ("$X * $X=>sq($X)", in_function("y = g() * g();"), "no longer repeats"),
         ("old($X)=>now($X)", "int a;\n", "matches nothing"),
@@ -256,7 +283,7 @@ def test_a_doubt_is_a_warning(project, rewrite, source, warning):
 )
 def test_a_call_that_nearly_matches_is_named(project, source):
     run = project.write({"a.cc": source}).leaves_alone("--rewrite", "old($X);=>now($X);")
-    assert "left this call" in run.err
+    assert "does not read as the pattern" in run.err
 
 
 def test_a_new_name_passes_on_a_macros_arguments(project):

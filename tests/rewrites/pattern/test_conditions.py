@@ -62,6 +62,7 @@ def test_a_term_is_rewritten(project, rewrite, before, after):
     [
         *((FAMILY, f"#define OS_A {v}", "defined as 0") for v in ("0", "0L", "false", "(M || B)")),
         (FAMILY, "#define OFF 0 / #define OS_A OFF", "OS_A is defined as 0"),
+        (HAS, "#define NO_X", "now ask for HAS_X"),
         (HAS, "#define HAS_X", "with no value"),
     ],
 )

@@ -196,6 +196,13 @@ def test_a_header_that_contradicts_it_keeps_the_tests_that_it_reaches(project):
     assert "against the assumption" in project.leaves_alone("--assume", "V>=3").err
 
 
+def test_a_long_chain_hides_no_dead_branch_from_the_self_check(project):
+    chain = "#if A / " + "".join(f"#elif A{n} / " for n in range(30))
+    project.write({"a.cc": lines(chain + "#if V > 9 / a; / #else / b; / #endif / #endif")})
+    project.apply("--assume", "V>=12")
+    assert project.read("a.cc") == lines(chain + "a; / #endif")
+
+
 def test_many_compilers_can_be_bounded_at_once(project):
     names = [f"_COMPILER_{letter}" for letter in "ABCDEFGH"]
     project.write({"a.cc": "".join(lines(f"#if {name} >= 1 / a; / #endif") for name in names)})
@@ -213,13 +220,15 @@ def test_many_compilers_can_be_bounded_at_once(project):
             '#include "old.h"',
             {"old.h": "b;"},
         ),
+        always_had_one_value=("#define SIZE 4 / char b[SIZE];", "", {}),
+        from_the_system=("int a = KEEP;", "#ifndef KEEP / #define KEEP 1 / #endif", {}),
         includes_its_code=('#include "body.inc"', "int b;", {"body.inc": "int a;"}),
     ),
 )
 def test_what_is_still_alive_is_not_called_dead(project, kept, cut, others):
     files = {"a.cc": f"#if V > 9 / {kept} / #else / {cut} / #endif", **others}
     run = project.write({path: lines(text) for path, text in files.items()}).apply("--assume=V>=12")
-    assert not re.search("--(always|never)-defined|git rm", run.err)
+    assert not re.search("--(always|never)-defined|git rm|SIZE|KEEP", run.err)
 
 
 def test_a_saved_assumption_keeps_tests_from_coming_back(project):

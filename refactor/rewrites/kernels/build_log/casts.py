@@ -18,7 +18,7 @@ from refactor.model.conversions import (
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.translation_unit import TranslationUnit
-from refactor.model.types import Types, class_definitions
+from refactor.model.types import Types, class_definitions, qualified_names
 from refactor.plan import Finding, Lines, Place, Severity
 from refactor.rewrites.kernels.cast_functor.changes import find_changes, nearest_first
 from refactor.rewrites.kernels.cast_functor.coverage import specializations_of
@@ -26,10 +26,11 @@ from refactor.rewrites.kernels.cast_functor.functors import Functor, functors_in
 from refactor.rewrites.kernels.cast_functor.options import CastFunctor, TypePair
 from refactor.rewrites.kernels.cast_functor.routing import generic_casts
 from refactor.rewrites.kernels.left import Left
-from refactor.syntax.cpp.outline import Item, outline
+from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.signatures import Words, read_signature
 from refactor.syntax.cpp.tree import Tree
 from refactor.syntax.logs.compiler import CompileError
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import spell, words_of
 from refactor.syntax.source import Source
 
@@ -117,7 +118,8 @@ class CastMender:
                 is_own = functor.item == item
                 if is_own and any({"const", "&"}.intersection(given[n]) for n in parameters):
                     raise Left("its functor is given a const type or a reference", _BY_HAND)
-                one, other = (self._type_name(given[name], path) for name in parameters)
+                qualified = (self._qualified(given[name], item.namespace) for name in parameters)
+                one, other = (self._type_name(words, path) for words in qualified)
                 return _Failure(functor, (one, other), path)
         raise Left(_NO_CAST, _BY_HAND)
 
@@ -142,9 +144,23 @@ class CastMender:
         unit = TranslationUnit(self._project, source.path)
         seen = (self._original(s.path) for s in unit.sources if b"operator" in s.data)
         functors = [
-            functor for other in seen for functor in self._functors(other) if functor.keyword
+            functor for other in seen for functor in self._functors(other) if functor.is_callable
         ]
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
+
+    def _qualified(self, spelled: Words, namespace: Namespace) -> Words:
+        """GCC leaves out the namespace of the function that it speaks of."""
+        result: list[str] = []
+        for index, word in enumerate(spelled):
+            if word.isidentifier() and spelled[index - 1 : index] != ("::",):
+                name = qualified_names(spelled[index:])[:1] if word not in KEYWORDS else []
+                scopes = (namespace[:length] for length in range(len(namespace), 0, -1) if name)
+                found = (
+                    s for s in scopes if class_definitions(self._project, "::".join([*s, *name]))
+                )
+                result += (own for part in next(found, ()) for own in (part, "::"))
+            result.append(word)
+        return tuple(result)
 
     def _type_name(self, words: Words, path: str) -> str:
         """nvcc names a type by its alias."""
@@ -196,7 +212,7 @@ class CastMender:
         if is_exact and not is_open:
             return via
         trouble = f"may go through {' or '.join(offered)}" if is_open else "would narrow"
-        functions = "" if failure.functor.keyword else ", functions = true"
+        functions = "" if failure.functor.is_usual else ", functions = true"
         advice = (
             f'To choose, write a rule: [rules.casts] with kind = "cast-functor", '
             f'from = ["{source}"], to = {{ "{target}" = "{via}" }}{functions}'

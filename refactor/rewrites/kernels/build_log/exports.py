@@ -37,7 +37,7 @@ class Exporter:
         findings = {}
         for declaration in self.chooser.to_mark(symbol, chosen):
             source, start = declaration.source, declaration.item.start
-            if not (macro := self.marks.nearest(source, start)):
+            if not (macro := self.marks.nearest(source, start, is_c=symbol.parameters is None)):
                 reason = "the project defines it, and nothing around it is exported"
                 raise Left(reason, "Add its source to the build, or link its library.", places)
             edits = self._edits(declaration, macro)

@@ -10,7 +10,7 @@ from refactor.model.mentions import is_generated
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.types import DataModel
-from refactor.plan import Attention, Finding, Place, Severity
+from refactor.plan import Attention, Edit, Finding, Place, Severity
 from refactor.rewrites.kernels.build_log.arguments import Likeness, Unit
 from refactor.rewrites.kernels.build_log.drafting import Drafter
 from refactor.rewrites.kernels.build_log.exports import Exporter
@@ -20,6 +20,7 @@ from refactor.rewrites.kernels.build_log.sites import (
     Site,
     at_the_end,
     beside,
+    in_hidden_namespace,
     include_types,
     lists_to_extend,
 )
@@ -34,10 +35,11 @@ from refactor.rewrites.kernels.build_log.writing import TemplateDefinition
 from refactor.rewrites.kernels.left import Left
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.signatures import words
+from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import spelled, under
 from refactor.syntax.preprocessor.logic import beyond, possible
-from refactor.syntax.preprocessor.tokens import Tokens, words_of
+from refactor.syntax.preprocessor.tokens import Tokens, encode, words_of
 
 _BY_HAND = "Instantiate it by hand."
 _MOST_MODELS = 8
@@ -68,23 +70,27 @@ class Instantiator:
         matcher = Matcher(symbol, self._namespaces)
         entries = self._templates.near(symbol)
         matcher.learn_defaults(entries)
-        made = map(matcher.match, self._added.mentioning([symbol.template or ""]))
-        if any(match and match.likeness >= Likeness.SAME for match in made):
-            return None
         self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = [
             TemplateDefinition(entry, bindings)
             for entry in entries
             if (bindings := matcher.bindings(entry)) is not None
         ]
+        made = filter(None, map(matcher.match, self._added.mentioning([symbol.template or ""])))
+        if any(m.likeness >= Likeness.SAME and _sees(m.entry, definitions) for m in made):
+            return None
         matches = list(filter(None, map(matcher.match, entries)))
-        siblings = [match for match in matches if not match.entry.signature.is_extern]
+        siblings = [
+            m for m in matches if not m.entry.signature.is_extern and _sees(m.entry, definitions)
+        ]
         existing = sorted((m for m in siblings if m.likeness), key=lambda m: -m.likeness)
         if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
             return None  # a rule of the project's has seen to it
         if not siblings:
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
             return self._add_first(matcher, definitions, declared)
+        if existing and self._export_like(existing[0], siblings):
+            return None
         reasons = [self._exists(existing[0])] if existing else []
         groups, added = lists_to_extend(siblings), list[Entry]()
         for group in groups:
@@ -97,6 +103,27 @@ class Instantiator:
             raise reasons[0]
         self._note_condition(added, definitions)
         return None
+
+    def _export_like(self, existing: Match, siblings: Sequence[Match]) -> bool:
+        """Give an instantiation that lacks it the export macro that its siblings have."""
+        heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
+        entry, find = existing.entry, self._exporter.marks.among
+        source, head = entry.scope.unit.source, entry.signature.head
+        if existing.likeness < Likeness.SAME or entry.calls or not head or find(head):
+            return False
+        if not (mark := next(filter(None, map(find, heads)), None)):
+            return False
+        start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
+        if not self._project.can_edit(source.path) or source.is_exempt(start):
+            return False
+        self._exporter.findings[source.path, start] = Finding(
+            Severity.CHANGE,
+            f"export {entry.signature.names[-1]}",
+            self._place(entry),
+            edits=(Edit(source.path, start, start, encode(f"{mark.text} ")),),
+            code=Code.EXPORTED,
+        )
+        return True
 
     def _refuse_if_specialized(self, specializations: Sequence[Entry]) -> None:
         places = list(map(self._place, specializations))
@@ -146,6 +173,8 @@ class Instantiator:
                 raise Left("its template is static", "Remove `static` from its definition.")
             raise self._undefined(matcher.symbol)
         site = at_the_end(self._project, self._unit, homes, matcher.wanted.values())
+        if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):
+            site = in_hidden_namespace(site, homes[0], matcher.full_scope, self._namespaces)
         if declared:
             namespace = declared[0].entry.origin.namespace
             site = site._replace(scope=site.scope._replace(namespace=namespace), opens=namespace)
@@ -184,7 +213,10 @@ class Instantiator:
         for own_site, text, least in self._drafts(matcher, site, visible, siblings, declared):
             drafter = Drafter(self._templates, matcher, own_site, siblings)
             entries = drafter.entries(text)
-            if drafter.likeness(entries) >= least and not self._repeats(entries):
+            is_sound = not any(entry.is_torn for entry in entries) and _keeps_result(
+                entries, visible
+            )
+            if is_sound and drafter.likeness(entries) >= least and not self._repeats(entries):
                 include_types(
                     self._includer(source.path), matcher.wanted.values(), site.scope.offset
                 )
@@ -270,6 +302,25 @@ class Instantiator:
             if is_generated(source):
                 message, advice = "changed a generated file", "Update its generator too."
                 yield project.warning(Code.GENERATED_FILE, source.path, offset, message, advice)
+
+
+def _sees(entry: Entry, definitions: Sequence[TemplateDefinition]) -> bool:
+    """An instantiation makes only the members whose definitions its unit has."""
+    source, unit = entry.scope.unit.source, entry.scope.unit.translation_unit
+    homes = [definition.entry.scope.unit.source for definition in definitions]
+    return not homes or is_header(source.path) or any(home in unit.sources for home in homes)
+
+
+def _keeps_result(entries: Sequence[Entry], definitions: Sequence[TemplateDefinition]) -> bool:
+    """A result that a trait or `decltype` works out cannot be copied from a sibling."""
+    for definition in definitions[:1]:
+        own = definition.entry.signature
+        needed = {"typename", "decltype"}.intersection(words(own.head + own.trailing_result))
+        drafts = (e.signature for e in entries if e.signature.names[-1] == own.names[-1])
+        results = (words(draft.head + draft.trailing_result) for draft in drafts)
+        if needed and not all({"::", "decltype"}.intersection(result) for result in results):
+            return False
+    return True
 
 
 def _lines(site: Site, texts: Sequence[str]) -> list[str]:

@@ -38,7 +38,7 @@ class Matcher:
         self._namespaces = namespaces
         parts = list(zip(symbol.names, symbol.path_arguments, strict=True))
         kept = [part for part in parts[:-1] if not namespaces.is_hidden(part[0])] + parts[-1:]
-        scope = tuple(name for name, _ in kept[:-1])
+        self.full_scope, scope = symbol.scope, tuple(name for name, _ in kept[:-1])
         self.symbol = symbol._replace(scope=scope, path_arguments=tuple(a for _, a in kept))
         self.wanted = {
             (part, number): argument

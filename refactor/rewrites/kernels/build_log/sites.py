@@ -2,8 +2,10 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
+from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import class_definitions, qualified_names
@@ -12,11 +14,13 @@ from refactor.rewrites.kernels.build_log.matching import Match
 from refactor.rewrites.kernels.build_log.templates import Entry
 from refactor.rewrites.kernels.left import Left
 from refactor.rewrites.shared.including import Includer
-from refactor.syntax.cpp.outline import Namespace, line_after
-from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.cpp.outline import Namespace, line_after, outline
+from refactor.syntax.cpp.signatures import Words, read_signature, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source, per_source
 
 
 class Site(NamedTuple):
@@ -51,10 +55,19 @@ def _rank(match: Match) -> tuple[int, ...]:
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),
+        not _is_program(entry.scope.unit.source),
         match.nearness,
         -len(entry.condition),
         entry.origin.start,
     )
+
+
+@per_source
+def _is_program(source: Source) -> bool:
+    """What a test instantiates for itself is not linked into the library."""
+    signatures = (read_signature(item.tokens) for item in outline(source) if "main" in item.words)
+    is_test = not {"test", "tests"}.isdisjoint(source.path.split("/"))
+    return is_test or any(own and own.names == ("main",) for own in signatures)
 
 
 def _identity(match: Match) -> tuple[object, ...]:
@@ -80,8 +93,17 @@ def at_the_end(
     if any(count == most and other != path for count, other, _ in choices):
         raise Left("several sources define its template", "Instantiate it in one by hand.", places)
     source, namespace = project.source(path), home.scope.namespace
-    condition = home.condition if home.scope.unit.source == source else ()
+    conditions = [own.condition for own in homes if own.scope.unit.source == source]
+    condition = home.condition if conditions and possible((), unless=conditions) else ()
     return Site(Scope(unit(path), namespace, len(source.data)), "", namespace, condition, True)
+
+
+def in_hidden_namespace(site: Site, home: Entry, scope: Namespace, namespaces: Namespaces) -> Site:
+    """The end of a file is outside a namespace that macros open and close."""
+    if home.scope.unit == site.scope.unit:
+        return beside(home)._replace(is_apart=True)
+    opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
+    return site._replace(opens=tuple(opens))
 
 
 def _source_with(project: Project, path: str) -> str | None:

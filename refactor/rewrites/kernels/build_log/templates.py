@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
@@ -42,10 +43,12 @@ class Entry(NamedTuple):
     origin: Item  # as the file spells it
     calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
     is_closed: bool = True  # whether it ends in a `;` or a `}`
+    is_torn: bool = False  # whether a paste joins only a part of an argument
 
     @property
     def condition(self) -> Condition:
-        return self.scope.unit.source.condition_at(self.origin.start)
+        offset = self.origin.start if self.origin.tokens else self.scope.offset
+        return self.scope.unit.source.condition_at(offset)
 
     @property
     def defines(self) -> bool:
@@ -60,6 +63,8 @@ class Entry(NamedTuple):
         name, names = outer.signature.names[-1], inner.signature.names
         if outer.signature.is_class and name in names:
             return outer._arguments(-1) == inner._arguments(names.index(name)) != []
+        if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
+            return True
         if (name, outer._parameters) != (names[-1], inner._parameters):
             return False
         parts = range(-min(len(names), len(outer.signature.names)), 0)
@@ -99,6 +104,7 @@ class Entries:
 
 class _Recorder(Expander):
     calls: list[MacroCall]
+    pastes_several = False  # tokens of one argument, as in `name_##unsigned int`
 
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
@@ -106,6 +112,11 @@ class _Recorder(Expander):
         if call.arguments:
             arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
             self.calls.append(MacroCall(call.name.text, tuple(arguments)))
+        body = [token.text for token in call.macro.body]
+        for pair in pairwise(body):
+            if "##" in pair and "," not in pair:
+                pasted = (call.arguments.get(word, ()) for word in pair)
+                self.pastes_several |= any(len(tokens) > 1 for tokens in pasted)
         return super().replacement(call, before, ahead)
 
 
@@ -193,7 +204,8 @@ class Templates:
                     if signature := read_signature(item.tokens):
                         own = scope._replace(namespace=item.namespace)
                         is_closed = item.tokens[-1].text in (";", "}")
-                        entry = Entry(signature, own, origin, tuple(expander.calls), is_closed)
+                        calls, is_torn = tuple(expander.calls), expander.pastes_several
+                        entry = Entry(signature, own, origin, calls, is_closed, is_torn)
                         found.setdefault(tuple(item.words), entry)
         return list(found.values())
 

@@ -1,6 +1,6 @@
 """Recognises a cast functor by its shape, and spells its specializations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -35,6 +35,17 @@ class Functor(NamedTuple):
     argument: str
     takes_any_value: bool  # by value or by const reference
     indent: str
+    aliases: tuple[str, ...] = ()  # the class's `using` and `typedef` members
+    has_more_parameters: bool = False  # all with defaults
+
+    @property
+    def is_callable(self) -> bool:
+        return "operator" in words_of(self.head)
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether it is nothing but an `operator()`, with two template parameters."""
+        return self.is_callable and not self.aliases and not self.has_more_parameters
 
     @property
     def full_name(self) -> Namespace:
@@ -45,8 +56,8 @@ class Functor(NamedTuple):
         return self.source.condition_at(self.item.start)
 
     def in_order(self, source_type: str, target_type: str) -> tuple[str, str]:
-        is_usual = self.parameters[0] == self.input_type
-        return (source_type, target_type) if is_usual else (target_type, source_type)
+        is_input_first = self.parameters[0] == self.input_type
+        return (source_type, target_type) if is_input_first else (target_type, source_type)
 
     def specialization(self, source_type: str, target_type: str, via: Sequence[str]) -> list[str]:
         # The types' conversions may not be constexpr, which a template forgives and this does not.
@@ -54,11 +65,7 @@ class Functor(NamedTuple):
         arguments = ", ".join(self.in_order(source_type, target_type))
         if not self.keyword:
             values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
-        text, head, position = encode(self.head), "", 0
-        for token in code_tokens(text):
-            gap = " " if token.start > position and head[-1:] not in "( " else ""
-            head += gap + values.get(token.text, token.text)
-            position = token.end
+        head = _filled(self.head, values)
         value = reduce(lambda inner, step: f"static_cast<{step}>({inner})", via, self.argument)
         is_one_word = " " not in target_type.partition("<")[0]
         result = (
@@ -76,6 +83,7 @@ class Functor(NamedTuple):
             "template <>",
             f"{self.keyword} {self.name}<{arguments}> {{",
             *[f"{self.indent[: len(self.indent) // 2]}public:"] * (self.keyword == "class"),
+            *(self.indent + _filled(alias, values) for alias in self.aliases),
             f"{self.indent}{head.strip()} {{",
             f"{self.indent * 2}return {result};",
             f"{self.indent}}}",
@@ -112,12 +120,21 @@ class Functor(NamedTuple):
         return lines
 
 
+def _filled(text: str, values: Mapping[str, str]) -> str:
+    filled, position = "", 0
+    for token in code_tokens(encode(text)):
+        gap = " " if token.start > position and filled[-1:] not in "( " else ""
+        filled += gap + values.get(token.text, token.text)
+        position = token.end
+    return filled
+
+
 def functors_in(source: Source, *, with_functions: bool = False) -> Iterator[Functor]:
     for item in outline(source):
         is_likely = item.tokens[0].text == "template" and len(item.tokens) <= _LONGEST_FUNCTOR
         if is_likely and ("operator" in item.words or with_functions):
             functor = _read(source, item)
-            if functor and (functor.keyword or with_functions):
+            if functor and (functor.is_usual or with_functions):
                 yield functor
 
 
@@ -128,7 +145,10 @@ def _read(source: Source, item: Item) -> Functor | None:
         return None
     declared, parameters = parts(template)[-1], type_parameters(template)
     is_function = declared.type == "function_definition"
-    operator = declared if is_function else _only_operator(declared)
+    operator, aliases = (declared, []) if is_function else _members(declared)
+    more = parts(template.child_by_field_name("parameters"))[2:]
+    if not is_function and all(node.type.startswith("optional_") for node in more):
+        parameters = parameters[:2]
     function = function_declarator(operator) if operator else None
     if not operator or not function or len(parameters) != 2:
         return None
@@ -151,7 +171,8 @@ def _read(source: Source, item: Item) -> Functor | None:
         return None
     if any(node.type != "reference_declarator" for node in wrappers):
         return None
-    if text_of(operator.child_by_field_name("type")) not in (output_type, "auto"):
+    results = (output_type, "auto", *(word for alias in aliases for word in words_in(alias)))
+    if text_of(operator.child_by_field_name("type")) not in results:
         return None
     opening = operator.prev_sibling
     while opening and opening.type == "comment":
@@ -173,21 +194,24 @@ def _read(source: Source, item: Item) -> Functor | None:
         argument=text_of(argument),
         takes_any_value=not wrappers or ("const" in spelled and "&" in spelled),
         indent=source.indent_at(inner).removeprefix(source.indent_at(item.start)) or "  ",
+        aliases=tuple(map(text_of, aliases)),
+        has_more_parameters=bool(more),
     )
 
 
-def _only_operator(record: Node) -> Node | None:
-    """Give a class's public `operator()`, if it has no other member and no base."""
+def _members(record: Node) -> tuple[Node | None, list[Node]]:
+    """Give a class's one public function and its aliases, if it has nothing else and no base."""
     if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
-        return None
-    *access, operator = parts(record.child_by_field_name("body")) or [record]
-    labels = [text_of(node) for node in access]
+        return None, []
+    *others, method = parts(record.child_by_field_name("body")) or [record]
+    aliases = [node for node in others if node.type in ("alias_declaration", "type_definition")]
+    labels = [text_of(node) for node in others if node not in aliases]
     is_public = labels == ["public"] or (not labels and record.type == "struct_specifier")
-    function = function_declarator(operator)
-    if not is_public or operator.type != "function_definition" or not function:
-        return None
+    function = function_declarator(method)
+    if not is_public or method.type != "function_definition" or not function:
+        return None, []
     name = words_in(function.child_by_field_name("declarator"))
-    return operator if name == ["operator", "(", ")"] else None
+    return (method if name == ["operator", "(", ")"] or not name[1:] else None), aliases
 
 
 def _cast_type(body: Node, argument: str) -> str | None:

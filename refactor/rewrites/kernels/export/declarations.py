@@ -126,7 +126,7 @@ def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration |
             (
                 n
                 for n in range(index + 1, min(index + 6, len(words)))
-                if "".join(words[index:n]) == name
+                if "".join(words[index:n]) == name.replace(" ", "")
             ),
             0,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cache
 
+from refactor.model.includes import walk
 from refactor.model.project import Project
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
@@ -21,15 +22,23 @@ class Marks:
         """`macro` is known to export, and the `others` are known not to."""
         self._project, self._macro, self._others = project, macro, others
         self.exports = cache(self._find_if_exporting)
+        self._words_in = cache(self._find_words)
         self._in_file = cache(self._find_in_file)
 
     def among(self, tokens: Iterable[Token]) -> Token | None:
         return next((token for token in tokens if self.exports(token.text)), None)
 
-    def nearest(self, source: Source, offset: int) -> str | None:
-        """Name the macro that the declarations around a place use."""
-        marks = self._in_file(source)
+    def nearest(self, source: Source, offset: int, *, is_c: bool = False) -> str | None:
+        """Name the macro that the declarations around a place use, if it only exports."""
+        unwanted = {"deprecated", "__deprecated__"} | (set() if is_c else {'"C"'})
+        marks = [m for m in self._in_file(source) if unwanted.isdisjoint(self._words_in(m.text))]
         return min(marks, key=lambda mark: abs(mark.start - offset)).text if marks else None
+
+    def _find_words(self, macro: str) -> set[str]:
+        definitions = self._project.bindings.definitions
+        return set(
+            walk([macro], lambda name: (w for d in definitions(name) for w in d.value or ()))
+        )
 
     def takes_result(self, macro: str) -> bool:
         """Whether it is written as `API(int) f();`."""

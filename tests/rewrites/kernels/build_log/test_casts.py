@@ -74,6 +74,28 @@ def program(project, header, value, suffix="cc"):
             "Convert<Fixed>(half).real",
             "Convert<::num::Fixed, ::num::Half>(const ::num::Half& in) {",
         ),
+        in_a_namespace=(
+            f"namespace num {{\n{FUNCTION}}}\n",
+            "Convert<Pair<float>>(half).real",
+            "(const ::num::Half& in) {",
+        ),
+        short_macro=(
+            "#define HD\n" + FUNCTOR.replace("  Out op", "  HD Out op"),
+            "Cast<Half, double>()(half)",
+            "HD double operator()(::num::Half in) const {",
+        ),
+        static_member=(
+            FUNCTOR.replace("Out operator()(In in) const", "static Out Apply(In in)"),
+            "Cast<Half, double>::Apply(half)",
+            "static double Apply(::num::Half in) {",
+        ),
+        alias_and_third_parameter=(
+            FUNCTOR.replace("Out>\n", "Out, typename = void>\n").replace(
+                "  Out op", "  using Result = Out;\n  Result op"
+            ),
+            "Cast<Half, double>()(half)",
+            "using Result = double;",
+        ),
         bare=(FUNCTOR + BARE, "First<Half, Fixed>(&half).real", "(SelectiveCast<A, B>()(in[0]));"),
     ),
 )

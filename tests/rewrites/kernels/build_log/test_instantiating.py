@@ -370,6 +370,67 @@ def three_files(project, header, source, main):
             "M<char>() + M<char>()",
             ["template M<char> operator+(M<char> a, M<char>);"],
         ),
+        a_conversion=(
+            "template <class T> struct C { operator bool() const; };",
+            "template <class T> C<T>::operator bool() const { return 0; }",
+            "return bool(C<int>())",
+            ["template C<int>::operator bool() const;"],
+        ),
+        member_template_then_member=(
+            "template <class T> struct M { template <int N> void At(); void Z(); };",
+            "template <class T> template <int N> void M<T>::At() {} "
+            "/ template <class T> void M<T>::Z() {} / template struct M<int>;",
+            "M<char>().At<3>(); M<char>().Z()",
+            ["template void M<char>::At<3>();", "template void M<char>::Z();"],
+        ),
+        namespace_by_macro=(
+            f"#define OPEN namespace n {{ / #define CLOSE }} / OPEN / {F}; / CLOSE",
+            f"OPEN / {F} {{ return x; }} / CLOSE",
+            "n::F(1)",
+            ["template int F<int>(int x);"],
+        ),
+        function_as_argument=(
+            (
+                "inline void Add(int) {} / inline void Mul(int) {} / "
+                "template <void (*f)(int)> void B();"
+            ),
+            "template <void (*f)(int)> void B() {} / template void B<Add>();",
+            "B<Mul>()",
+            ["template void B<Mul>();"],
+        ),
+        pasted_type=(
+            f"{F};",
+            f"{F} {{ return x; }} / #define I(T) template T F<T>(T); int has_##T; / I(int)",
+            "F(1ULL)",
+            ["template unsigned long long F<unsigned long long>(unsigned long long x);"],
+        ),
+        names_a_c_function=(
+            f"{F};",
+            f"{F} {{ return x; }} "
+            '/ #define I(n, T) template T F<T>(T); extern "C" void c_##n(T) {} / I(i32, int)',
+            "F(1.0)",
+            ["template double F<double>(double x);"],
+        ),
+        result_by_trait=(
+            "template <class T> struct A { using type = T; }; "
+            "/ template <class T> typename A<T>::type G(T*);",
+            "template <class T> typename A<T>::type G(T*) { return 0; } "
+            "/ #define I(T, R) template R G<T>(T*); / I(int, int)",
+            "G((char*)0)",
+            ["template typename A<char>::type G<char>(char*);"],
+        ),
+        enumerator_under_an_if=(
+            "enum E { kA, / #ifdef X / kX, / #endif / kB }; / template <E e> void M();",
+            "template <E e> void M() {} / template void M<kA>();",
+            "M<kB>()",
+            ["template void M<static_cast<E>(1)>();"],
+        ),
+        defined_in_both_branches=(
+            f"{F};",
+            f"#ifdef X / {F} {{ return x; }} / #else / {F} {{ return -x; }} / #endif",
+            "F(1)",
+            ["template int F<int>(int x);"],
+        ),
         a_call_operator=(
             "struct K { template <class T> void operator()(T) const; };",
             "template <class T> void K::operator()(T) const {} "
@@ -382,6 +443,36 @@ def three_files(project, header, source, main):
 def test_what_c_plus_plus_lets_a_sibling_leave_unsaid(project, header, source, main, added):
     three_files(project, header, source, f"int main() {{ {main}; }}")
     assert sorted(mend_and_run(project)["l.cc"]) == added
+
+
+def test_each_member_is_instantiated_where_it_is_defined(project):
+    first, second = (f"{own} / template struct S<int>;" for own in S_MEMBERS.split(" / "))
+    three_files(project, S, first, "int main() { S<char>().a(); S<char>().b(); }")
+    added = mend_and_run(project.write({"k.cc": lines(f'#include "l.h" / {second}')}))
+    assert added["l.cc"] == added["k.cc"] == ["template struct S<char>;"]
+
+
+def test_a_library_is_preferred_to_a_test(project):
+    source = f"{F} {{ return x; }} / template int F<int>(int);"
+    three_files(project, f"{F};", source, "int main() { F(1.0); }")
+    project.write({"tests/t.cc": lines(source.replace("int", "float"))})
+    assert list(mend_and_run(project)) == ["l.cc"]
+
+
+API = '#define API __attribute__((visibility("default")))'
+
+
+def test_an_instantiation_gets_the_export_macro_of_its_siblings(project):
+    source = f"{F} {{ return x; }} / template API char F<char>(char); / template int F<int>(int);"
+    mend(three_files(project, API, source, ""), "undefined reference to `int F<int>(int)'")
+    assert "template API int F<int>(int);" in project.read("l.cc")
+
+
+@pytest.mark.parametrize("more", ['extern "C"', "__attribute__((deprecated))"])
+def test_a_macro_that_does_more_than_export_is_passed_over(project, more):
+    header = f"{API} / #define OWN_API {more} API / API int a(); / OWN_API int b(); / int c();"
+    mend(three_files(project, header, "int c() { return 0; }", ""), "undefined reference to `c()'")
+    assert "\nAPI int c();" in project.read("l.h")
 
 
 def test_a_string_brings_its_header(project):
