@@ -16,7 +16,8 @@ from refactor.rewrites.pattern.macro_bodies import MacroBodies
 from refactor.rewrites.pattern.matching import Finder, Match
 from refactor.rewrites.pattern.obstacles import obstacle_to, statement_obstacle
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
-from refactor.rewrites.pattern.writing import Template, Writer
+from refactor.rewrites.pattern.template import Template
+from refactor.rewrites.pattern.writing import Writer
 from refactor.rewrites.shared.effects import effects_changed, has_side_effect
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members

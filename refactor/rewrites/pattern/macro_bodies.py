@@ -8,7 +8,7 @@ from refactor.model.expansions import macros_at, variants
 from refactor.model.project import Project
 from refactor.rewrites.pattern.code_patterns import CodePattern
 from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
-from refactor.rewrites.pattern.writing import Template
+from refactor.rewrites.pattern.template import Template
 from refactor.syntax.cpp.context import Statements, statements_in
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of, on_one_line

@@ -7,9 +7,10 @@ from itertools import takewhile
 from refactor.model.expansions import macros_at, variants
 from refactor.model.project import Project
 from refactor.rewrites.pattern.code_patterns import Category
+from refactor.rewrites.pattern.grouping import splits_an_argument
 from refactor.rewrites.pattern.macro_bodies import MacroBodies
 from refactor.rewrites.pattern.matching import Binding, Match
-from refactor.rewrites.pattern.writing import Template, splits_an_argument
+from refactor.rewrites.pattern.template import Template
 from refactor.syntax.cpp.context import Position, Statement, Statements
 from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
