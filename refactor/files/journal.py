@@ -13,7 +13,7 @@ from refactor.errors import UserError
 FORMAT_VERSION = 1
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     path: str
     before: bytes | None  # None if the run made the file
     after_sha256: str
@@ -24,7 +24,7 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def write_journal(file: Path, entries: Sequence[Entry]) -> None:
+def write_journal(file: Path, entries: Sequence[JournalEntry]) -> None:
     """The journal appears whole or not at all, and is on disk before any source changes."""
     file.parent.mkdir(parents=True, exist_ok=True)
     if not os.path.lexists(ignore := file.parent / ".gitignore"):
@@ -50,7 +50,7 @@ def write_journal(file: Path, entries: Sequence[Entry]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read_journal(file: Path) -> list[Entry]:
+def read_journal(file: Path) -> list[JournalEntry]:
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("manifest.json"))
@@ -60,7 +60,7 @@ def read_journal(file: Path) -> list[Entry]:
                 )
                 raise UserError(cause, "Undo with the release that wrote it.")
             entries = [
-                Entry(
+                JournalEntry(
                     item["path"],
                     None if item.get("created") else archive.read(f"before/{index}"),
                     item["after_sha256"],

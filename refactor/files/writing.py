@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
-from refactor.files.journal import Entry, digest, read_journal, write_journal
+from refactor.files.journal import JournalEntry, digest, read_journal, write_journal
 from refactor.files.state import StateFolder, state_of, undo_command
 from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
 
@@ -67,10 +67,12 @@ def _write_journals(
             raise UserError(cause, _UNCHANGED) from None
 
 
-def _entry(replacement: Replacement) -> Entry:
+def _entry(replacement: Replacement) -> JournalEntry:
     root, path, before, after = replacement
     folders = Path(path).parents if before is None else ()
-    return Entry(path, before, digest(after or b""), sum(not (root / f).exists() for f in folders))
+    return JournalEntry(
+        path, before, digest(after or b""), sum(not (root / f).exists() for f in folders)
+    )
 
 
 def undo(root: Path) -> list[str] | None:

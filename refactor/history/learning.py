@@ -29,7 +29,7 @@ _LAYOUT = re.compile(rb"\\\r?\n|\s+")
 ONLY_ONCE = "Apply these rules only once: a second run would change {} again."
 
 
-class Match(Enum):
+class Agreement(Enum):
     """How a file that the rules give compares with the commit's."""
 
     IDENTICAL = "identical"
@@ -47,7 +47,7 @@ class Learned(NamedTuple):
     rule_file: str  # empty if the commit has no rename
     partly_replaced: Mapping[str, str]
     unexplained_calls: Sequence[str]
-    files: Mapping[str, Match] = {}
+    files: Mapping[str, Agreement] = {}
     unsettled: Sequence[str] = ()  # names that a second run would change again
     errors: Sequence[Finding] = ()
 
@@ -80,7 +80,7 @@ def learn(revision: str, folder: Path) -> Learned:
         if refused := {error.place.path for error in errors if error.place}:
             migration = tried(merges, refused)[1]
         files = {} if migration.is_refused else dict(_matches(comparison, migration))
-        files |= dict.fromkeys(refused if files else (), Match.REFUSED)
+        files |= dict.fromkeys(refused if files else (), Agreement.REFUSED)
     return Learned(text, partly_replaced, unexplained, files, unsettled, errors)
 
 
@@ -118,20 +118,20 @@ def _entry(pattern: Pattern) -> tuple[str, str]:
     return f"{pattern.old}({parameters})", f"{pattern.new}({arguments})"
 
 
-def _matches(comparison: CommitDiff, migration: Migration) -> Iterator[tuple[str, Match]]:
+def _matches(comparison: CommitDiff, migration: Migration) -> Iterator[tuple[str, Agreement]]:
     drafts = migration.plan.changed
     for old, new in comparison.changes:
         if not old or not new or old != new:
             yield (
                 new or old or "",
-                Match.MOVED if old and new else Match.DELETED if old else Match.ADDED,
+                Agreement.MOVED if old and new else Agreement.DELETED if old else Agreement.ADDED,
             )
         elif old not in drafts:
-            yield old, Match.UNRELATED
+            yield old, Agreement.UNRELATED
         elif (ours := drafts[old].current) == (theirs := comparison.after.read(new)):
-            yield old, Match.IDENTICAL
+            yield old, Agreement.IDENTICAL
         else:
             is_same = _LAYOUT.sub(b"", ours) == _LAYOUT.sub(b"", theirs)
-            yield old, Match.LAYOUT if is_same else Match.OTHER_EDITS
+            yield old, Agreement.LAYOUT if is_same else Agreement.OTHER_EDITS
     for path in sorted(drafts.keys() - comparison.old_paths):
-        yield path, Match.LEFT_BY_COMMIT
+        yield path, Agreement.LEFT_BY_COMMIT

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from refactor.history.comparison import CommitDiff
 from refactor.history.name_parts import difference
-from refactor.history.substitutions import Substitution, substitutions
+from refactor.history.substitutions import NameChange, substitutions
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.bridges import forwards_to
 from refactor.syntax.languages import records_history
@@ -110,14 +110,14 @@ def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:
     )
 
 
-def _aliased(comparison: CommitDiff) -> Iterator[Substitution]:
+def _aliased(comparison: CommitDiff) -> Iterator[NameChange]:
     """A definition that became an alias keeps its old name, so no word was replaced."""
     for name, macros in comparison.new_macros.items():
         if name in comparison.old_macros:
             for macro in macros:
                 for target in {token.text for token in macro.body} & comparison.new_macros.keys():
                     if target not in comparison.old_macros and forwards_to(macro, target):
-                        yield Substitution(name, target, is_definition=True)
+                        yield NameChange(name, target, is_definition=True)
 
 
 def _majorities(votes: Counter[tuple[str, str]]) -> dict[str, str]:

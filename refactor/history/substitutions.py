@@ -10,13 +10,13 @@ _TOKEN = re.compile(r"(?<!\w)-[DU](?=[A-Za-z_])|\\[nt]|\w+|[^\s\\]", re.ASCII)
 _MOST_COMPARISONS = 4_000_000  # aligning tokens is quadratic
 
 
-class Substitution(NamedTuple):
+class NameChange(NamedTuple):
     old: str
     new: str
     is_definition: bool
 
 
-def substitutions(before: bytes, after: bytes) -> Iterator[Substitution]:
+def substitutions(before: bytes, after: bytes) -> Iterator[NameChange]:
     old, new = (
         [tuple(_TOKEN.findall(line.decode("latin-1"))) for line in text.splitlines()]
         for text in (before, after)
@@ -30,7 +30,7 @@ def substitutions(before: bytes, after: bytes) -> Iterator[Substitution]:
 
 def _in_hunk(
     old_lines: Sequence[tuple[str, ...]], new_lines: Sequence[tuple[str, ...]]
-) -> Iterator[Substitution]:
+) -> Iterator[NameChange]:
     old, new = ([token for line in lines for token in line] for lines in (old_lines, new_lines))
     if _differ_only_in_words(old, new):  # aligning would take a swap for a move
         yield from _paired(old, new, 0, 0, len(old))
@@ -61,9 +61,9 @@ def _are_names(*tokens: str) -> bool:
 
 def _paired(
     old: Sequence[str], new: Sequence[str], old_start: int, new_start: int, length: int
-) -> Iterator[Substitution]:
+) -> Iterator[NameChange]:
     for index in range(old_start, old_start + length):
         first, second = old[index], new[index - old_start + new_start]
         if first != second and _are_names(first, second):
             is_definition = index > 0 and old[index - 1] in ("define", "cmakedefine", "-D")
-            yield Substitution(first, second, is_definition)
+            yield NameChange(first, second, is_definition)

@@ -11,7 +11,7 @@ from refactor.model.project import Project
 from refactor.model.system_macros import platforms_defining
 
 
-class Evidence(Enum):
+class NamesakeSign(Enum):
     DECLARED = auto()  # by the project, or by the standard library
     PRIVATE = auto()  # only other source files define the macro
     NOT_INCLUDED = auto()  # though a build might force its header in
@@ -23,7 +23,7 @@ def files_of_namesakes(
     definitions: Sequence[Definition],
     *,
     follows_declarations: bool = False,
-) -> dict[str, Evidence]:
+) -> dict[str, NamesakeSign]:
     """With `follows_declarations`, none counts if a file that sees the macro declares the name."""
     if not definitions or any(d.definer is not Definer.DIRECTIVE for d in definitions):
         return {}
@@ -78,20 +78,20 @@ def _evidence(
     *,
     is_private: bool,
     is_librarys: bool,
-) -> Evidence | None:
+) -> NamesakeSign | None:
     first = uses[0]
     if declarers and _sees(project, first.path, set(declarers)):
-        return Evidence.DECLARED
+        return NamesakeSign.DECLARED
     qualifiers = {use.qualifier for use in uses} - {""}
     if "std::" in qualifiers:
-        return Evidence.DECLARED
+        return NamesakeSign.DECLARED
     includes = project.includes
     if is_private and (includes.is_unit(first.path) or includes.is_included(first.path)):
-        return Evidence.PRIVATE
+        return NamesakeSign.PRIVATE
     if qualifiers:
-        return Evidence.NOT_INCLUDED
+        return NamesakeSign.NOT_INCLUDED
     if is_librarys and any(not include.is_quoted for include in includes_in(first.source)):
-        return Evidence.NOT_INCLUDED
+        return NamesakeSign.NOT_INCLUDED
     return None
 
 

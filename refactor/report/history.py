@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from refactor.history.carrying import Carried, Ending
-from refactor.history.learning import ONLY_ONCE, Learned, Match
+from refactor.history.learning import ONLY_ONCE, Agreement, Learned
 from refactor.plan import Finding, Plan
 from refactor.report.paths import Paths
 from refactor.report.terminal import Paint, count
@@ -30,8 +30,8 @@ def _unexplained(learned: Learned) -> Iterator[str]:
     yield from _first(
         [f"{old}: becomes {new} in places, but is not renamed" for old, new in replaced]
     )
-    for match in Match:
-        if match is not Match.IDENTICAL:
+    for match in Agreement:
+        if match is not Agreement.IDENTICAL:
             yield from _first([f"{p}: {m.value}" for p, m in learned.files.items() if m is match])
 
 
@@ -45,8 +45,8 @@ def _learned_verdict(learned: Learned, revision: str) -> str:
         return f"Found no rename of a macro in {revision}."
     if not learned.files:
         return "The rules reproduce no file, since they are refused on the tree before the change."
-    matches = [match for match in learned.files.values() if match is not Match.LEFT_BY_COMMIT]
-    identical, layout = matches.count(Match.IDENTICAL), matches.count(Match.LAYOUT)
+    matches = [match for match in learned.files.values() if match is not Agreement.LEFT_BY_COMMIT]
+    identical, layout = matches.count(Agreement.IDENTICAL), matches.count(Agreement.LAYOUT)
     tail = f", and {layout:,} more up to layout" * bool(layout)
     return f"The rules reproduce {identical:,} of {count(len(matches), 'changed file')}{tail}."
 

@@ -20,7 +20,7 @@ from refactor.model.mentions import (
     is_use_of_macro,
     stands_for_macro,
 )
-from refactor.model.namesakes import Evidence, files_of_namesakes
+from refactor.model.namesakes import NamesakeSign, files_of_namesakes
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
@@ -101,7 +101,7 @@ class Occurrences:
             else None
         )
 
-    def _find_namesakes(self, old: str) -> dict[str, Evidence]:
+    def _find_namesakes(self, old: str) -> dict[str, NamesakeSign]:
         """The new name's definitions count too, or a second run would take what this one spares."""
         own = self._all[old]
         definitions = [other.definition for other in own if other.definition] or [
@@ -278,7 +278,7 @@ class Occurrences:
         if self.is_in_bridge(name, occurrence) or self._is_hint(occurrence):
             return Disposition.BRIDGE
         if evidence := self._namesakes(name).get(occurrence.path):
-            return Disposition.NAMESAKE if evidence is Evidence.DECLARED else Disposition.UNSEEN
+            return Disposition.NAMESAKE if evidence is NamesakeSign.DECLARED else Disposition.UNSEEN
         if self.pasted_arguments and occurrence in self.pasted_arguments:
             return Disposition.PASTED
         if not self.project.in_scope(occurrence.path):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from refactor.model.mentions import is_build_variable, is_plain_word, stands_for_macro
-from refactor.model.namesakes import Evidence, files_of_namesakes
+from refactor.model.namesakes import NamesakeSign, files_of_namesakes
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.rewrites.retire.options import Retire, Retirement, Way
@@ -36,7 +36,7 @@ class Selection:
         is_word, is_variable = is_plain_word(retired.name), is_build_variable(occurrences)
         for occurrence in occurrences:
             if evidence := namesakes.get(occurrence.path):
-                if evidence is Evidence.NOT_INCLUDED and occurrence.is_code:
+                if evidence is NamesakeSign.NOT_INCLUDED and occurrence.is_code:
                     self.unseen.append(occurrence)
             elif occurrence.context is not Context.CODE:
                 if not is_word or stands_for_macro(project, occurrence, is_variable=is_variable):

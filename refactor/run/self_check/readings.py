@@ -15,12 +15,12 @@ from refactor.syntax.preprocessor.tokens import Kind
 _SHOWN = 6  # tokens on each side of a difference
 
 
-class Reading(NamedTuple):
+class ExpandedPlace(NamedTuple):
     expander: Expander
     tokens: list[Lexeme]
 
     @classmethod
-    def of(cls, expander: Expander, tokens: Sequence[Lexeme]) -> "Reading":
+    def of(cls, expander: Expander, tokens: Sequence[Lexeme]) -> "ExpandedPlace":
         return cls(expander, expander.expand(tokens))
 
 
@@ -35,7 +35,9 @@ class Judge:
         self._revision = revision
         self._is_spelled = cache(self._find_if_spelled)
 
-    def difference(self, was: Reading, now: Reading, *, is_claimed: bool) -> Difference | None:
+    def difference(
+        self, was: ExpandedPlace, now: ExpandedPlace, *, is_claimed: bool
+    ) -> Difference | None:
         if was.expander.faults:
             return None  # no build has this choice of definitions
         if now.expander.faults:
@@ -72,7 +74,7 @@ class Judge:
             f"the change would give other tokens here: {_both(was.tokens, now.tokens)}",
         )
 
-    def reach_of_text(self, original: Reading, was: Reading) -> Difference | None:
+    def reach_of_text(self, original: ExpandedPlace, was: ExpandedPlace) -> Difference | None:
         """A TEXT may differ from the macro in code, but not in what `#` and `##` make of it."""
         if original.expander.faults:
             return None
@@ -149,7 +151,7 @@ class Judge:
         )
 
 
-def _reaches_code(names: Iterable[str], reading: Reading) -> bool:
+def _reaches_code(names: Iterable[str], reading: ExpandedPlace) -> bool:
     """Whether it is more than a string, as the argument of an assertion is."""
     strings = {string.result.text for string in reading.expander.strings}
     return any(

@@ -11,7 +11,7 @@ from refactor.model.expansions import Stretch, final_uses, outermost_call, varia
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Place, Severity
 from refactor.run.self_check.branches import BranchCheck, is_test
-from refactor.run.self_check.readings import Difference, Judge, Reading
+from refactor.run.self_check.readings import Difference, ExpandedPlace, Judge
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
 from refactor.syntax.cpp.neighbours import callees_around, code_between
@@ -180,14 +180,14 @@ class TokenCheck:
             sides = Sides(self._revision, place.source, place.start, variant)
             sides.fix(definition, [_PROBE])
             try:
-                was = Reading.of(sides.before(), before)
+                was = ExpandedPlace.of(sides.before(), before)
                 self._work += len(was.expander.expanded)
                 if self._revision.texts:
                     difference = self._judge.reach_of_text(
-                        Reading.of(sides.original(), before), was
+                        ExpandedPlace.of(sides.original(), before), was
                     )
                 if after is not None and not (difference and difference.severity is Severity.ERROR):
-                    now = Reading.of(sides.after(), after)
+                    now = ExpandedPlace.of(sides.after(), after)
                     is_claimed &= not sides.meets_unclaimed_edit
                     difference = (
                         self._judge.difference(was, now, is_claimed=is_claimed) or difference

@@ -95,7 +95,7 @@ class _Reader:
         return Diagnostic(text)
 
 
-class Difference(NamedTuple):
+class Divergence(NamedTuple):
     before: Diagnostic
     after: Diagnostic | None = None
 
@@ -111,7 +111,7 @@ class Comparer:
 
     def difference(
         self, old: Preprocessed, new: Preprocessed, *, minds_merges: bool = True
-    ) -> Difference | None:
+    ) -> Divergence | None:
         if old.text == new.text:
             return None
         before, after = _Reader(old), _Reader(new)
@@ -119,7 +119,7 @@ class Comparer:
         for one, other in _unlike_tokens(before, after):
             if not (one and other and (self._same(one, other) or self._is_message(before, other))):
                 was, now = before.excerpt(), after.excerpt()
-                return Difference(
+                return Divergence(
                     was._replace(message=f"before, the {old.side} side reads: {was.message}"),
                     now._replace(message=f"after, it reads: {now.message}"),
                 )
@@ -180,7 +180,7 @@ def _unlike_tokens(before: _Reader, after: _Reader) -> Iterator[tuple[Token | No
         after.tokens.popleft()
 
 
-def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Difference | None:
+def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Divergence | None:
     """Names that the compiler itself looks up must map one to one, or a use finds another."""
     names = {name for pair in changed for name in pair}
     unchanged: Counter[str] = Counter()
@@ -197,7 +197,7 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
             message = f"{was} is one name in this unit, and becomes {other} and {now}"
         else:
             continue
-        return Difference(next(_lines_with(old, {was})).excerpt()._replace(message=message))
+        return Divergence(next(_lines_with(old, {was})).excerpt()._replace(message=message))
     return None
 
 

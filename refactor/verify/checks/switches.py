@@ -18,11 +18,11 @@ _WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
 _PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
 
 
-class Variant(NamedTuple):
+class SwitchedUnit(NamedTuple):
     unit: Unit
     switches: Switches
     lines: list[Line]
-    parts: list["Variant"]  # one for each set of switches that was merged into it
+    parts: list["SwitchedUnit"]  # one for each set of switches that was merged into it
 
     @property
     def is_for_windows(self) -> bool:
@@ -35,9 +35,9 @@ class Variant(NamedTuple):
 
 def find_variants(
     trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]], *, is_bold: bool
-) -> list[Variant]:
+) -> list[SwitchedUnit]:
     """One unit is enough for a line, and one variant serves as many lines as it can."""
-    variants: dict[Unit, list[Variant]] = {}
+    variants: dict[Unit, list[SwitchedUnit]] = {}
     for line in lines:
         able = [
             unit
@@ -65,7 +65,7 @@ def find_variants(
             if not switches:
                 continue
             found = variants.setdefault(unit, [])
-            new = Variant(unit, switches, [line], [])
+            new = SwitchedUnit(unit, switches, [line], [])
             if fitting := next((v for v in found if _fit(v, new, is_bold)), None):
                 found[found.index(fitting)] = _joined([*(fitting.parts or [fitting]), new])
             else:
@@ -73,23 +73,23 @@ def find_variants(
     return [variant for of_unit in variants.values() for variant in of_unit]
 
 
-def _joined(parts: Sequence[Variant]) -> Variant:
-    distinct: dict[str, Variant] = {}
+def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
+    distinct: dict[str, SwitchedUnit] = {}
     for part in parts:
         lines = distinct[str(part)].lines if str(part) in distinct else []
         distinct[str(part)] = part._replace(lines=[*lines, *part.lines])
     switches = {name: value for part in parts for name, value in part.switches.items()}
     lines = [line for part in parts for line in part.lines]
-    return Variant(parts[0].unit, switches, lines, list(distinct.values()))
+    return SwitchedUnit(parts[0].unit, switches, lines, list(distinct.values()))
 
 
-def halves(variant: Variant) -> list[Variant]:
+def halves(variant: SwitchedUnit) -> list[SwitchedUnit]:
     """Split a trial that does not work, since one of its switches may be the whole cause."""
     middle = len(variant.parts) // 2
     return [_joined(variant.parts[:middle]), _joined(variant.parts[middle:])] if middle else []
 
 
-def _fit(one: Variant, other: Variant, is_bold: bool) -> bool:
+def _fit(one: SwitchedUnit, other: SwitchedUnit, is_bold: bool) -> bool:
     """A switch that one turns on could take a branch from the other, or stop it compiling.
 
     `is_bold` risks the former for the compiler's own names, which system headers never get.
@@ -124,7 +124,7 @@ def _as_spelled_in(
 
 
 def steering_flags(
-    trees: Trees, variant: Variant, strays: Mapping[str, str], stubs: Path
+    trees: Trees, variant: SwitchedUnit, strays: Mapping[str, str], stubs: Path
 ) -> list[list[str]]:
     """Give each state's flags. They also set the switches where a header would overrule them."""
     change, flags = trees.change, []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from refactor.platforms import relative_path
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.switches import (
-    Variant,
+    SwitchedUnit,
     find_variants,
     for_mingw,
     halves,
@@ -58,7 +58,7 @@ class Trials:
         others = find_variants(self._trees, missed, read_by, is_bold=False)
         self._try_all([variant for variant in others if variant[:2] not in tried])
 
-    def _try_all(self, variants: list[Variant]) -> list[tuple[object, ...]]:
+    def _try_all(self, variants: list[SwitchedUnit]) -> list[tuple[object, ...]]:
         tried: list[tuple[object, ...]] = []
         while variants:
             tried += (variant[:2] for variant in variants)
@@ -67,10 +67,10 @@ class Trials:
             variants = [half for variant in failed for half in halves(variant)]
         return tried
 
-    def _name(self, trial: Variant | _Compilation) -> str:
+    def _name(self, trial: SwitchedUnit | _Compilation) -> str:
         return relative_path(trial.unit.command.source, self._trees.change.root)
 
-    def _try(self, variant: Variant) -> bool:
+    def _try(self, variant: SwitchedUnit) -> bool:
         """Compare the tokens, and say whether the trial works on the unchanged tree."""
         change, unit, label, switches = (
             self._trees.change,

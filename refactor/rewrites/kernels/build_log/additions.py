@@ -13,7 +13,7 @@ from refactor.rewrites.kernels.build_log.arguments import Likeness
 from refactor.rewrites.kernels.build_log.drafting import Drafter
 from refactor.rewrites.kernels.build_log.exports import Exporter
 from refactor.rewrites.kernels.build_log.macro_calls import UNSET
-from refactor.rewrites.kernels.build_log.matching import Match, Matcher
+from refactor.rewrites.kernels.build_log.matching import Matcher, Sibling
 from refactor.rewrites.kernels.build_log.sites import (
     Site,
     include_types,
@@ -50,8 +50,8 @@ class Additions:
         matcher: Matcher,
         site: Site,
         definitions: Sequence[TemplateDefinition],
-        siblings: Sequence[Match],
-        declared: Sequence[Match] = (),
+        siblings: Sequence[Sibling],
+        declared: Sequence[Sibling] = (),
     ) -> None:
         source, symbol = site.scope.unit.source, matcher.symbol
         places = [
@@ -87,8 +87,8 @@ class Additions:
         matcher: Matcher,
         site: Site,
         definitions: Sequence[TemplateDefinition],
-        siblings: Sequence[Match],
-        declared: Sequence[Match],
+        siblings: Sequence[Sibling],
+        declared: Sequence[Sibling],
     ) -> Iterator[tuple[Site, str, Likeness]]:
         """Yield the best first, each with how sure the check of it must be."""
         drafter, unit = Drafter(self._templates, matcher, site, siblings), site.scope.unit

@@ -28,7 +28,7 @@ class Likeness(IntEnum):
     IDENTICAL = 3  # and both names lead to one declaration
 
 
-class Unit:
+class SourceNames:
     """What names mean in one source, in the build that the log is from."""
 
     def __init__(self, unit: TranslationUnit, model: DataModel, built: Collection[str]) -> None:
@@ -50,7 +50,7 @@ class Unit:
 class Scope(NamedTuple):
     """A place in a source, from which names are looked up."""
 
-    unit: Unit
+    unit: SourceNames
     namespace: Namespace
     offset: int
 

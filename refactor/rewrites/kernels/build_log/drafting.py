@@ -7,7 +7,7 @@ from itertools import pairwise
 from refactor.model.project import Project
 from refactor.rewrites.kernels.build_log.arguments import Likeness
 from refactor.rewrites.kernels.build_log.macro_calls import nearest_call, spelled_call
-from refactor.rewrites.kernels.build_log.matching import ArgumentPosition, Match, Matcher
+from refactor.rewrites.kernels.build_log.matching import ArgumentPosition, Matcher, Sibling
 from refactor.rewrites.kernels.build_log.sites import Site
 from refactor.rewrites.kernels.build_log.spellings import spellings
 from refactor.rewrites.kernels.build_log.templates import Entry, MacroCall, Templates
@@ -24,7 +24,7 @@ from refactor.syntax.preprocessor.tokens import Tokens
 
 class Drafter:
     def __init__(
-        self, templates: Templates, matcher: Matcher, site: Site, siblings: Sequence[Match]
+        self, templates: Templates, matcher: Matcher, site: Site, siblings: Sequence[Sibling]
     ) -> None:
         """`siblings` has the nearest first."""
         self._templates, self._matcher = templates, matcher
@@ -36,7 +36,7 @@ class Drafter:
         origin = self._siblings[0].entry.origin if self._siblings else Item((), scope.namespace)
         return self._templates.expanded(lexemes_of(text), scope, origin)
 
-    def _find_match(self, call: MacroCall) -> Match | None:
+    def _find_match(self, call: MacroCall) -> Sibling | None:
         entries = self.entries(spelled_call(call))
         matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
         return max(filter(None, matches), key=lambda m: (m.nearness, m.likeness), default=None)
@@ -85,7 +85,7 @@ class Drafter:
         return text + ";" if is_open or words(model[-1:]) == (";",) else text
 
     def copies(
-        self, definition: TemplateDefinition | None, models: Sequence[Match]
+        self, definition: TemplateDefinition | None, models: Sequence[Sibling]
     ) -> Iterator[str]:
         for model in models:
             if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:

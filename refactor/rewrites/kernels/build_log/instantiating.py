@@ -9,9 +9,9 @@ from refactor.model.project import Project
 from refactor.model.types import DataModel
 from refactor.plan import Edit, Finding, Place, Severity
 from refactor.rewrites.kernels.build_log.additions import BY_HAND, Additions
-from refactor.rewrites.kernels.build_log.arguments import Likeness, Unit
+from refactor.rewrites.kernels.build_log.arguments import Likeness, SourceNames
 from refactor.rewrites.kernels.build_log.exports import Exporter
-from refactor.rewrites.kernels.build_log.matching import Match, Matcher
+from refactor.rewrites.kernels.build_log.matching import Matcher, Sibling
 from refactor.rewrites.kernels.build_log.sites import (
     at_the_end,
     beside,
@@ -43,7 +43,7 @@ class Instantiator:
     ) -> None:
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
-        self._unit = cache(lambda path: Unit(exporter.chooser.unit(path), model, built))
+        self._unit = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
         self._templates = Templates(
             project, self._unit, {word_of(s.template) for s in symbols if s.template}
         )
@@ -92,7 +92,7 @@ class Instantiator:
         self._note_condition(added, definitions)
         return None
 
-    def _export_like(self, existing: Match, siblings: Sequence[Match]) -> bool:
+    def _export_like(self, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
         """Give an instantiation that lacks it the export macro that its siblings have."""
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
         entry, find = existing.entry, self._exporter.marks.among
@@ -142,7 +142,7 @@ class Instantiator:
     def _place(self, entry: Entry) -> Place:
         return self._project.place(entry.scope.unit.source.path, entry.origin.start)
 
-    def _exists(self, match: Match) -> Left:
+    def _exists(self, match: Sibling) -> Left:
         places, advice = [self._place(match.entry)], "Check that this file is built and linked."
         if match.likeness is Likeness.IN_DOUBT:
             return Left("this may instantiate it, under another name", BY_HAND, places)
@@ -152,7 +152,10 @@ class Instantiator:
         return AlreadyInstantiated("it is already instantiated", advice, places)
 
     def _add_first(
-        self, matcher: Matcher, definitions: Sequence[TemplateDefinition], declared: Sequence[Match]
+        self,
+        matcher: Matcher,
+        definitions: Sequence[TemplateDefinition],
+        declared: Sequence[Sibling],
     ) -> None:
         """`declared` are its `extern template` declarations."""
         fitting = [d for d in definitions if "static" not in words(d.entry.signature.head)]

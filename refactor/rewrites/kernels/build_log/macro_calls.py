@@ -6,7 +6,7 @@ at a time for as long as the expansion comes nearer.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from refactor.rewrites.kernels.build_log.matching import Match
+from refactor.rewrites.kernels.build_log.matching import Sibling
 from refactor.rewrites.kernels.build_log.templates import MacroCall
 from refactor.syntax.cpp.signatures import Words, tokens_of, words
 from refactor.syntax.preprocessor.tokens import spell, split_list
@@ -20,7 +20,7 @@ def spelled_call(call: MacroCall, separator: str = ", ") -> str:
 
 def nearest_call(
     start: MacroCall,
-    match_of: Callable[[MacroCall], Match | None],
+    match_of: Callable[[MacroCall], Sibling | None],
     wanted: Sequence[Words],
     others: Sequence[MacroCall],
 ) -> MacroCall | None:
@@ -56,7 +56,7 @@ def _pieces(spelling: Words) -> Iterator[Words]:
         yield from _pieces(words(argument))
 
 
-def _unpasted(argument: Words, match: Match, pieces: Iterable[Words]) -> Iterator[Words]:
+def _unpasted(argument: Words, match: Sibling, pieces: Iterable[Words]) -> Iterator[Words]:
     """If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`."""
     signature = match.entry.signature
     made = {

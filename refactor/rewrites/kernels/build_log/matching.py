@@ -14,7 +14,7 @@ from refactor.syntax.preprocessor.tokens import Tokens
 ArgumentPosition = tuple[int, int]  # which part of a symbol's name, and which of its arguments
 
 
-class Match(NamedTuple):
+class Sibling(NamedTuple):
     """An instantiation of a symbol's template."""
 
     entry: Entry
@@ -23,7 +23,7 @@ class Match(NamedTuple):
     nearness: int
 
 
-class Binding(NamedTuple):
+class BoundParameter(NamedTuple):
     parameter: TemplateParameter
     positions: list[ArgumentPosition]  # several for a pack
 
@@ -106,7 +106,7 @@ class Matcher:
         )
         return bool(match and match.likeness >= Likeness.SAME)
 
-    def match(self, entry: Entry) -> Match | None:
+    def match(self, entry: Entry) -> Sibling | None:
         if not entry.signature.is_instantiation or not (parts := self._aligned(entry)):
             return None
         given = {
@@ -145,9 +145,9 @@ class Matcher:
                 kinds.append((self.symbol.result, likeness))
             likenesses += (likeness for wanted, likeness in kinds if deduced.intersection(wanted))
         likenesses += (likeness for likeness in of_parameters if likeness is Likeness.DIFFERENT)
-        return Match(entry, given, min(likenesses, default=Likeness.SAME), nearness)
+        return Sibling(entry, given, min(likenesses, default=Likeness.SAME), nearness)
 
-    def bindings(self, entry: Entry) -> list[Binding] | None:
+    def bindings(self, entry: Entry) -> list[BoundParameter] | None:
         """If this is the symbol's definition, say what its template parameters stand for."""
         signature = entry.signature
         is_member_variable = signature.parameters is None and bool(signature.path[1:])
@@ -156,7 +156,7 @@ class Matcher:
         if signature.is_class or not (parts := self._aligned(entry)):
             return None
         parameters = {p.name: p for header in signature.headers for p in header}
-        found: list[Binding] = []
+        found: list[BoundParameter] = []
         for part, own in parts.items():
             positions = [position for position in self.wanted if position[0] == part]
             if own.arguments is None:
@@ -174,9 +174,11 @@ class Matcher:
 
 def _in_order(
     parameters: list[TemplateParameter], positions: list[ArgumentPosition]
-) -> Iterator[Binding]:
+) -> Iterator[BoundParameter]:
     for number, parameter in enumerate(parameters):
-        yield Binding(parameter, positions[number : None if parameter.is_pack else number + 1])
+        yield BoundParameter(
+            parameter, positions[number : None if parameter.is_pack else number + 1]
+        )
 
 
 def _length(parameters: list[Words] | list[Tokens] | None) -> int | None:

@@ -9,8 +9,8 @@ from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import class_definitions, qualified_names
-from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope, Unit
-from refactor.rewrites.kernels.build_log.matching import Match
+from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope, SourceNames
+from refactor.rewrites.kernels.build_log.matching import Sibling
 from refactor.rewrites.kernels.build_log.templates import Entry
 from refactor.rewrites.kernels.left import Left
 from refactor.rewrites.shared.including import Includer
@@ -37,12 +37,12 @@ def beside(entry: Entry) -> Site:
     return Site(scope, source.indent_at(origin.start))
 
 
-def lists_to_extend(siblings: Sequence[Match]) -> list[list[Match]]:
+def lists_to_extend(siblings: Sequence[Sibling]) -> list[list[Sibling]]:
     """Group the siblings by file and `#if`, and pick the groups that lack the symbol.
 
     The first is the nearest. Others that share an instantiation with it serve other builds.
     """
-    groups: dict[object, list[Match]] = {}
+    groups: dict[object, list[Sibling]] = {}
     for match in sorted(siblings, key=_rank, reverse=True):
         groups.setdefault((match.entry.scope.unit, match.entry.condition), []).append(match)
     nearest, *others = groups.values()
@@ -51,7 +51,7 @@ def lists_to_extend(siblings: Sequence[Match]) -> list[list[Match]]:
     return [group for group in (nearest, *parallel) if group[0].likeness is Likeness.DIFFERENT]
 
 
-def _rank(match: Match) -> tuple[int, ...]:
+def _rank(match: Sibling) -> tuple[int, ...]:
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),
@@ -70,12 +70,15 @@ def _is_program(source: Source) -> bool:
     return is_test or any(own and own.names == ("main",) for own in signatures)
 
 
-def _identity(match: Match) -> tuple[object, ...]:
+def _identity(match: Sibling) -> tuple[object, ...]:
     return tuple(match.entry.scope.meaning(words(tokens)) for tokens in match.arguments.values())
 
 
 def at_the_end(
-    project: Project, unit: Callable[[str], Unit], homes: Sequence[Entry], wanted: Iterable[Words]
+    project: Project,
+    unit: Callable[[str], SourceNames],
+    homes: Sequence[Entry],
+    wanted: Iterable[Words],
 ) -> Site:
     """Pick among a template's definitions, and end the source that has it. May raise Left."""
     names = {encode(word) for argument in wanted for word in argument if word.isidentifier()}

@@ -12,7 +12,7 @@ from refactor.model.expansions import macros_at, variants
 from refactor.model.includes import walk
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.rewrites.kernels.build_log.arguments import Scope, Unit, without_name
+from refactor.rewrites.kernels.build_log.arguments import Scope, SourceNames, without_name
 from refactor.syntax.cpp.outline import Item, outline, split_items
 from refactor.syntax.cpp.signatures import (
     Signature,
@@ -122,7 +122,7 @@ class _Recorder(Expander):
 
 class Templates:
     def __init__(
-        self, project: Project, unit: Callable[[str], Unit], names: Collection[str]
+        self, project: Project, unit: Callable[[str], SourceNames], names: Collection[str]
     ) -> None:
         """`names` are those of the templates that will be asked for, which one search finds."""
         self._project, self._unit = project, unit

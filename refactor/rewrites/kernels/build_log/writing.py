@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from refactor.model.project import Project
 from refactor.plan import Edit, splice
-from refactor.rewrites.kernels.build_log.matching import ArgumentPosition, Binding, Match, Matcher
+from refactor.rewrites.kernels.build_log.matching import (
+    ArgumentPosition,
+    BoundParameter,
+    Matcher,
+    Sibling,
+)
 from refactor.rewrites.kernels.build_log.spellings import relative
 from refactor.rewrites.kernels.build_log.templates import Entry
 from refactor.syntax.cpp.signatures import Words, without_default, words
@@ -22,7 +27,7 @@ _SPECIFIERS = {
 
 class TemplateDefinition(NamedTuple):
     entry: Entry
-    bindings: list[Binding]
+    bindings: list[BoundParameter]
 
     def values(self, arguments: _Arguments) -> dict[str, Words]:
         return {
@@ -40,7 +45,7 @@ class TemplateDefinition(NamedTuple):
 
 
 def like_sibling(
-    sibling: Match, definition: TemplateDefinition | None, matcher: Matcher, arguments: _Arguments
+    sibling: Sibling, definition: TemplateDefinition | None, matcher: Matcher, arguments: _Arguments
 ) -> str:
     """Keep its text, except where the new arguments show."""
     signature, origin, scope = sibling.entry.signature, sibling.entry.origin, sibling.entry.scope
@@ -74,7 +79,7 @@ def like_sibling(
     return decode(splice(scope.unit.source.data, sorted(edits), start, origin.end))
 
 
-def _further_arguments(sibling: Match, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
+def _further_arguments(sibling: Sibling, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
     """Add those that the sibling leaves to their defaults, and that the symbol does not."""
     for part, tokens in {part: own for (part, _), own in sibling.arguments.items()}.items():
         absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]

@@ -8,7 +8,7 @@ from refactor.rewrites.kernels.instantiate.macros import NewMacro, is_overloaded
 from refactor.rewrites.kernels.instantiate.missing import MissingInstantiation
 from refactor.rewrites.kernels.instantiate.statements import (
     InstantiationMacro,
-    Statement,
+    InstantiationStatement,
     context_position,
 )
 from refactor.syntax.cpp.outline import Namespace
@@ -20,13 +20,13 @@ from refactor.syntax.preprocessor.tokens import spell, words_of
 _DECLARING = ("using", "typedef", "namespace", "struct", "class", "union", "enum", "template")
 
 
-class Call(NamedTuple):
+class InstantiationCall(NamedTuple):
     text: str
     namespace: Namespace
     relies_on: str = ""  # the header that this run adds the macro to
 
 
-class Speller:
+class InstantiationSpeller:
     """Spells instantiations for one place in a file."""
 
     def __init__(self, file: KernelFile, offset: int, guard: Condition) -> None:
@@ -34,7 +34,9 @@ class Speller:
         self._offset = offset
         self._guard = guard
 
-    def spell(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> Call | None:
+    def spell(
+        self, missing: MissingInstantiation, new_macro: NewMacro | None
+    ) -> InstantiationCall | None:
         kernel = missing.kernel
         type_name, context = (
             self._type_name(missing),
@@ -45,7 +47,7 @@ class Speller:
         if new_macro and self._sees(new_macro.declaration.source.path, missing):
             arguments = [type_name, context][:: 1 if context_position(new_macro.parameters) else -1]
             text = self._statement(new_macro.name, arguments, new_macro.ends_statement)
-            return Call(text, kernel.namespace, new_macro.declaration.source.path)
+            return InstantiationCall(text, kernel.namespace, new_macro.declaration.source.path)
         for macro in kernel.macros if type_name else ():
             if self._is_defined(macro, missing) and (call := self._call(macro, missing, type_name)):
                 return call
@@ -99,7 +101,7 @@ class Speller:
 
     def _call(
         self, macro: InstantiationMacro, missing: MissingInstantiation, type_name: str
-    ) -> Call | None:
+    ) -> InstantiationCall | None:
         statement, parameters = macro.statements[0], macro.macro.parameters or ()
         opens_namespace = bool(statement.item.namespace)
         arguments = [spell(token.text for token in argument) for argument in statement.arguments]
@@ -117,26 +119,32 @@ class Speller:
         namespace = missing.kernel.namespace
         if opens_namespace:
             namespace = namespace[: -len(statement.item.namespace)]
-        return Call(text, namespace)
+        return InstantiationCall(text, namespace)
 
     def _is_context(self, spelling: str, missing: MissingInstantiation) -> bool:
         canonical = self._file.types.canonical
         wanted = canonical(words_of(missing.registration.context), (), self._offset)
         return canonical(words_of(spelling), missing.kernel.namespace, self._offset) == wanted
 
-    def _written_out(self, kernel: Kernel, type_name: str, context: str) -> Iterator[Call]:
+    def _written_out(
+        self, kernel: Kernel, type_name: str, context: str
+    ) -> Iterator[InstantiationCall]:
         if kernel.declaration and not is_overloaded(kernel):
             head, parameters = kernel.declaration.signature.statement(type_name, context)
-            yield Call(f"{head}{', '.join(parameters)});", kernel.namespace)
+            yield InstantiationCall(f"{head}{', '.join(parameters)});", kernel.namespace)
         for macro in kernel.macros:
             for statement in macro.statements:
                 is_ours = macro.is_generic or statement.name[-1] == kernel.name
                 if is_ours and (text := _filled(macro, statement, kernel, type_name, context)):
-                    yield Call(text, kernel.namespace)
+                    yield InstantiationCall(text, kernel.namespace)
 
 
 def _filled(
-    macro: InstantiationMacro, statement: Statement, kernel: Kernel, type_name: str, context: str
+    macro: InstantiationMacro,
+    statement: InstantiationStatement,
+    kernel: Kernel,
+    type_name: str,
+    context: str,
 ) -> str | None:
     """Write out a macro's statement, if its parameters are all that it depends on."""
     arguments = [spell(token.text for token in argument) for argument in statement.arguments]

@@ -13,12 +13,12 @@ from refactor.model.types import Types
 from refactor.plan import Finding, Severity
 from refactor.rewrites.kernels.instantiate.options import Instantiate
 from refactor.rewrites.kernels.instantiate.registrations import Registration, read_registration
-from refactor.rewrites.kernels.instantiate.signatures import Signature, read_signature
+from refactor.rewrites.kernels.instantiate.signatures import KernelSignature, read_signature
 from refactor.rewrites.kernels.instantiate.statements import (
     DEDUCED_INSTANTIATION,
     INSTANTIATION,
     InstantiationMacro,
-    Statement,
+    InstantiationStatement,
     exports_template,
     instantiation_macros,
     read_statement,
@@ -45,12 +45,12 @@ class KernelFile:
         return hash(self.path)
 
     @cached_property
-    def statements(self) -> list[tuple[Statement, Expanded]]:
+    def statements(self) -> list[tuple[InstantiationStatement, Expanded]]:
         return [(found, item) for item in self.items if (found := read_statement(item.item))]
 
 
 class KernelDeclaration(NamedTuple):
-    signature: Signature
+    signature: KernelSignature
     source: Source
     origin: Item
 
@@ -62,7 +62,7 @@ class Kernel:
         self.macros: list[InstantiationMacro] = []
         self.registrations: list[tuple[KernelFile, Registration]] = []
         self.skipped: list[tuple[KernelFile, Registration]] = []
-        self.statements: list[tuple[KernelFile, Statement, Expanded]] = []
+        self.statements: list[tuple[KernelFile, InstantiationStatement, Expanded]] = []
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kernel) and self.full_name == other.full_name

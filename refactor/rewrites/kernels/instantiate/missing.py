@@ -12,8 +12,8 @@ from refactor.rewrites.kernels.instantiate.registrations import (
     Registration,
     registered_types,
 )
-from refactor.rewrites.kernels.instantiate.signatures import Signature, read_signature
-from refactor.rewrites.kernels.instantiate.statements import Statement
+from refactor.rewrites.kernels.instantiate.signatures import KernelSignature, read_signature
+from refactor.rewrites.kernels.instantiate.statements import InstantiationStatement
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.preprocessor.conditions import Branch, Condition, negation, tested_names
@@ -123,7 +123,9 @@ def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Exist
             yield _Existing(canonicals[0] if canonicals else (), expanded.condition)
 
 
-def _arguments(kernel: Kernel, file: KernelFile, statement: Statement) -> list[list[str]] | None:
+def _arguments(
+    kernel: Kernel, file: KernelFile, statement: InstantiationStatement
+) -> list[list[str]] | None:
     """Give a statement's template arguments, with those that it leaves to be deduced."""
     arguments = [[token.text for token in argument] for argument in statement.arguments]
     signature = kernel.declaration.signature if kernel.declaration else _declared_in(file, kernel)
@@ -140,7 +142,7 @@ def _arguments(kernel: Kernel, file: KernelFile, statement: Statement) -> list[l
     return arguments
 
 
-def _declared_in(file: KernelFile, kernel: Kernel) -> Signature | None:
+def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
     sources = (source for source in file.unit.sources if encode(kernel.name) in source.data)
     templates = (
         (item, s)

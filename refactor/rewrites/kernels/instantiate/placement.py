@@ -8,7 +8,7 @@ from typing import NamedTuple
 from refactor.codes import Code
 from refactor.model.includes import includes_in
 from refactor.plan import Attention, Finding, Severity
-from refactor.rewrites.kernels.instantiate.calls import Call, Speller
+from refactor.rewrites.kernels.instantiate.calls import InstantiationCall, InstantiationSpeller
 from refactor.rewrites.kernels.instantiate.catalog import Catalog, Kernel, KernelFile
 from refactor.rewrites.kernels.instantiate.macros import NewMacro
 from refactor.rewrites.kernels.instantiate.missing import MissingInstantiation
@@ -21,7 +21,7 @@ from refactor.syntax.preprocessor.tokens import spell
 
 class _Entry(NamedTuple):
     missing: MissingInstantiation
-    call: Call
+    call: InstantiationCall
     condition: Condition  # what the place does not already ensure
 
 
@@ -58,7 +58,7 @@ class Placer:
     def _candidates(self, missing: MissingInstantiation) -> Iterator[tuple[Item | None, _Entry]]:
         for anchor in [*self._anchors(missing), None]:
             offset = anchor.end if anchor else self._end
-            speller = Speller(self._file, offset, self._on_platform)
+            speller = InstantiationSpeller(self._file, offset, self._on_platform)
             call = speller.spell(missing, self._new_macros.get(missing.kernel))
             if call and (not anchor or call.namespace == anchor.namespace):
                 known = self._source.condition_at(offset) + self._guard

@@ -20,7 +20,7 @@ from refactor.syntax.source import Source
 _SPECIFIERS = ("inline", "static", "extern", "constexpr")  # not allowed on an instantiation
 
 
-class Signature(NamedTuple):
+class KernelSignature(NamedTuple):
     name: str
     result: tuple[str, ...]  # the export marker and the return type
     template_parameters: tuple[str, ...]
@@ -53,7 +53,7 @@ class Signature(NamedTuple):
         return head, [filled(parameter) for parameter in self.parameters]
 
 
-def read_signature(item: Item, export: str, source: Source) -> Signature | None:
+def read_signature(item: Item, export: str, source: Source) -> KernelSignature | None:
     """Read a function template of a type and a context, or of a context alone."""
     tokens = item.tokens
     verbatim = _with_directives(item, source)
@@ -82,7 +82,7 @@ def read_signature(item: Item, export: str, source: Source) -> Signature | None:
     parameters = (
         (verbatim,) if verbatim else tuple(parameter_type(n, keeps_name=keeps_names) for n in nodes)
     )
-    return Signature(
+    return KernelSignature(
         text_of(name), (export, *result), tuple(map(str, names)), parameters, bool(verbatim)
     )
 

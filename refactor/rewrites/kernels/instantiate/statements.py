@@ -16,7 +16,7 @@ INSTANTIATION = re.compile(
 DEDUCED_INSTANTIATION = re.compile(rb"(?m)^[^/*\n]*\btemplate[\s\\]++[\w:][\w\s\\:*&]{1,200}+\(")
 
 
-class Statement(NamedTuple):
+class InstantiationStatement(NamedTuple):
     """`template void f<A, B>(...)`, or an explicit specialization. Arguments may be deduced."""
 
     name: tuple[str, ...]  # as words
@@ -29,7 +29,7 @@ class Statement(NamedTuple):
         return self.item.tokens[1].text == "<"
 
 
-def read_statement(item: Item) -> Statement | None:
+def read_statement(item: Item) -> InstantiationStatement | None:
     tokens = item.tokens
     if tokens[0].text != "template" or len(tokens) < 6 or tokens[1].text in ("class", "struct"):
         return None
@@ -46,13 +46,13 @@ def read_statement(item: Item) -> Statement | None:
             parameters = split_list(tokens, group[1]) or ([], 0)
             arguments = list(filter(None, group[0]))
             return (
-                Statement(name, arguments, item, parameters[0])
+                InstantiationStatement(name, arguments, item, parameters[0])
                 if name and len(arguments) <= 2
                 else None
             )
         if tokens[index].text == "(" and following in (";", "{", "noexcept"):
             name = qualified_name_before(tokens, index)
-            return Statement(name, [], item, group[0]) if name else None
+            return InstantiationStatement(name, [], item, group[0]) if name else None
         index = group[1]
     return None
 
@@ -76,7 +76,7 @@ def context_position(arguments: Sequence[str]) -> int:
 class InstantiationMacro(NamedTuple):
     macro: Macro
     source: Source
-    statements: list[Statement]
+    statements: list[InstantiationStatement]
 
     @property
     def name(self) -> str:
