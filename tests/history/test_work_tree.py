@@ -9,6 +9,7 @@ from refactor import UserError
 from refactor.history.repository import Repository
 from refactor.history.work_tree import WorkTree
 from tests.history.support import FILES, RENAME, USER, commit, forked, head, state
+from tests.support import needs_posix
 
 
 def test_an_edit_made_while_commits_are_restated_stops_the_run(project):
@@ -97,7 +98,7 @@ def test_a_source_that_lfs_holds_is_named(project, need, verb):
     assert (run.status, "big.cc" in run.text, project.read("big.cc")) == (0, True, USER), run.text
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the stand-in for an old git is a shell script")
+@needs_posix  # the stand-in for an old git is a shell script
 def test_an_old_git_is_told_the_version_that_is_needed(project, tmp_path, monkeypatch):
     commit(forked(project), {"new.cc": USER})
     (old := tmp_path / "bin" / "git").parent.mkdir()
