@@ -5,7 +5,6 @@ from pathlib import Path
 from benchmarks.measure import Job, compare, git, run_once
 
 _COMMITS = 100
-_RENAME = ["--select", "pt-register"]
 
 
 def report_rebase(clone: Path, rounds: int) -> None:
@@ -13,7 +12,7 @@ def report_rebase(clone: Path, rounds: int) -> None:
     for setting in ("user.name Benchmark", "user.email benchmark@example.invalid"):
         git(clone, "config", *setting.split())
     git(clone, "checkout", "--quiet", "-b", "renamed")
-    run_once(Job(["pdrefactor", "apply", *_RENAME], clone))
+    run_once(Job(["pdrefactor", "apply", "--select", "pt-register"], clone))
     git(clone, "commit", "--quiet", "--all", "--message=Rename")
     git(clone, "checkout", "--quiet", "--detach", "HEAD^")
     for number in range(_COMMITS):
@@ -25,7 +24,7 @@ def report_rebase(clone: Path, rounds: int) -> None:
     def starting_at(commit: str, command: str) -> Job:
         return Job(["sh", "-c", f"git checkout --quiet {commit} && {command}"], clone)
 
-    own = " ".join(["pdrefactor rebase renamed", *_RENAME])
+    own = "pdrefactor rebase renamed"
     jobs = {
         "long": starting_at("long", own),
         "short": starting_at(f"long~{_COMMITS - 1}", own),

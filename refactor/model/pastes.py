@@ -10,7 +10,13 @@ from typing import NamedTuple
 from refactor.model.expansions import final_uses, outermost_call, readings
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before, tokens_after
+from refactor.syntax.cpp.neighbours import (
+    callees_around,
+    nearest_callee,
+    text_after,
+    text_before,
+    tokens_after,
+)
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.tokens import Token, UnreadableCall, code_tokens, read_arguments
 from refactor.syntax.source import Source, per_source
@@ -164,8 +170,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
         and any(tail.startswith(following[1]) for tail in tails)
     ):
         return text_before(piece.source, piece.start) == "(" or piece.name.isupper()
-    callee = next((callee.text for callee, _ in callees_around(piece.source, piece.start)), "")
-    return piece.name.isupper() and callee.rstrip("_").isupper()
+    return piece.name.isupper() and nearest_callee(piece.source, piece.start).rstrip("_").isupper()
 
 
 def entangled(

@@ -28,7 +28,10 @@ class Needles:
         return bool(self.patterns)
 
     def are_in(self, data: bytes) -> bool:
-        return bool(self.may_be_in(data) and any(find(data) for find in self._finders))
+        if not (hits := self.may_be_in(data)):
+            return False
+        windows = _windows(hits, self._longest)
+        return any(find(data[start:stop]) for start, stop in windows for find in self._finders)
 
     def ends_in(self, data: bytes) -> list[int]:
         """The exact search is slow, so it reads only where the sieve has a hit."""
@@ -65,4 +68,6 @@ def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
                 break
             few.difference_update(sharing)
             few.add(start)
-    return BytesAhoCorasick([*few, *_DECOYS], MatchKind.LeftmostFirst).find_matches_as_indexes
+    # The order fills the searcher's buckets. A set's own made one run in four ten times as slow.
+    searcher = BytesAhoCorasick([*sorted(few), *_DECOYS], MatchKind.LeftmostFirst)
+    return searcher.find_matches_as_indexes

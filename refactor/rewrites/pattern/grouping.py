@@ -14,7 +14,7 @@ from refactor.syntax.cpp.context import (
     Statements,
     reads_as_declaration,
 )
-from refactor.syntax.cpp.neighbours import callees_around, text_after, text_before
+from refactor.syntax.cpp.neighbours import callees_around, nearest_callee, text_after, text_before
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes_of
@@ -136,7 +136,7 @@ class Grouping:
 
 def splits_an_argument(project: Project, source: Source, match: Match, text: str) -> bool:
     """Whether a new comma would give a macro another argument."""
-    callee = next((callee.text for callee, _ in callees_around(source, match.start)), "")
+    callee = nearest_callee(source, match.start)
     old = words_of(decode(source.data[match.start : match.end]))
     is_macro = callee.isupper() or callee == "assert" or project.bindings.is_macro(callee)
     return is_macro and bare_commas(words_of(text)) > bare_commas(old)

@@ -1,5 +1,6 @@
 """Says what a retirement has left dead, each with the way to remove it."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -34,13 +35,15 @@ def find_aftermath(
         if project.source(path).language is Language.CPP
     }
     after = project.edited(changes)
-    gone, redefined = set[str](), set[str]()
+    gone, redefined, headers = set[str](), set[str](), set[str]()
     for path, own in edits.items():
         old, new = project.source(path), after.source(path)
         words = (w for e in own for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
         gone |= {word.decode() for word in words}
         redefined |= {n for n in old.macro_directives if _settings(old, n) != _settings(new, n)}
-        yield from _dead_files(project, after, old, own)
+        headers.update(_headers_cut(project, old, own))
+        yield from _hollow_source(after, old)
+    yield from _dead_headers(after, sorted(headers))
     names = {name for name in (gone | redefined) - set(retired) if not is_reserved(name)}
     spread = Counter(
         name
@@ -59,49 +62,43 @@ def _note(after: Project, code: Code, path: str, start: int, message: str, advic
     return Finding(Severity.NOTE, message, after.place(path, start), advice, code=code)
 
 
-def _dead_files(
-    project: Project, after: Project, old: Source, edits: list[Edit]
-) -> Iterator[Finding]:
+def _hollow_source(after: Project, old: Source) -> Iterator[Finding]:
     new = after.source(old.path)
     keywords = {directive.keyword for directive in new.directives}
     is_hollow = new.first_token == len(new.data) and keywords == {"include"}
     has_code = any(include.name.endswith(_HOLD_CODE) for include in includes_in(new))
     if is_hollow and not has_code and not is_header(old.path) and old.first_token < len(old.data):
         message = "this source now holds only comments and includes"
-        yield _note(
-            after,
-            Code.DEAD_FILE,
-            old.path,
-            0,
-            message,
-            "Remove it with git rm, and from the build.",
-        )
+        advice = "Remove it with git rm, and from the build."
+        yield _note(after, Code.DEAD_FILE, old.path, 0, message, advice)
+
+
+def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[str]:
     for include in includes_in(old):
         is_cut = any(e.start <= include.directive.start < e.end for e in edits)
-        path = project.includes.resolve(include) if is_cut else None
-        if path and not _is_included(after, path):
+        if is_cut and (path := project.includes.resolve(include)):
+            yield path
+
+
+def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
+    naming_any = list(after.search(map(posixpath.basename, headers), after.code_paths))
+    for path in headers:
+        if not _is_included(after, path, naming_any):
             message = "nothing includes this header any more"
-            yield _note(
-                after,
-                Code.DEAD_FILE,
-                path,
-                0,
-                message,
-                "Remove it with git rm, unless it is public.",
-            )
+            advice = "Remove it with git rm, unless it is public."
+            yield _note(after, Code.DEAD_FILE, path, 0, message, advice)
 
 
-def _is_included(project: Project, path: str) -> bool:
+def _is_included(project: Project, path: str, among: Sequence[str]) -> bool:
     """A macro that holds its name may be included too."""
-    name = path.rpartition("/")[2]
-    naming = list(map(project.source, project.search([name], project.code_paths)))
-    includes = (include for source in naming for include in includes_in(source))
-    defines = (
-        s.data[d.rest : d.end] for s in naming for d in s.directives if d.keyword == "define"
-    )
-    return any(path in project.includes.candidates(include) for include in includes) or any(
-        encode(name) in text for text in defines
-    )
+    name = posixpath.basename(path)
+    for source in map(project.source, project.search([name], among)):
+        defines = (source.data[d.rest : d.end] for d in source.directives if d.keyword == "define")
+        if any(path in project.includes.candidates(include) for include in includes_in(source)):
+            return True
+        if any(encode(name) in text for text in defines):
+            return True
+    return False
 
 
 def _dead_macros(

@@ -11,8 +11,8 @@ from refactor.rewrites.retire.uses import call_of
 from refactor.rewrites.shared.effects import effects_changed
 from refactor.syntax.cpp.context import Position, Statement, Statements, statements_in
 from refactor.syntax.cpp.neighbours import (
-    callees_around,
     end_of_calls,
+    nearest_callee,
     text_after,
     text_before,
     tokens_after,
@@ -122,7 +122,7 @@ def _is_operand(project: Project, use: Occurrence, end: int, statement: Statemen
     if use.keyword == "define" and not previous:  # a replacement list may go on from anything
         return following in ("<<", ".")
     if previous in ("(", ",") and following in (",", ")"):
-        callee = next((callee.text for callee, _ in callees_around(use.source, use.start)), "")
+        callee = nearest_callee(use.source, use.start)
         if callee.isupper() or project.bindings.is_macro(callee):
             return False  # a macro takes an empty argument
     if statement.position is Position.UNKNOWN:

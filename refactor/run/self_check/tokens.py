@@ -14,7 +14,7 @@ from refactor.run.self_check.branches import BranchCheck, is_test
 from refactor.run.self_check.readings import Difference, ExpandedPlace, Judge
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
-from refactor.syntax.cpp.neighbours import callees_around, code_between
+from refactor.syntax.cpp.neighbours import code_between, nearest_callee
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
@@ -126,9 +126,7 @@ class TokenCheck:
     ) -> None:
         """A name in capitals may be a macro that the project does not define."""
         if bare_commas(t.text for t in after) > bare_commas(t.text for t in before):
-            callee = next(
-                (callee.text for callee, _ in callees_around(call.source, call.start)), ""
-            )
+            callee = nearest_callee(call.source, call.start)
             if callee.isupper() or callee == "assert":
                 message = (
                     f"the new text has a comma, so if {callee} is a macro it gets another argument"

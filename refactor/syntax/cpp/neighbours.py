@@ -162,6 +162,14 @@ def callees_around(source: Source, offset: int) -> Iterator[tuple[Token, Group]]
             yield callee, group
 
 
+def nearest_callee(source: Source, offset: int) -> str:
+    """A first argument needs no table of the file's parentheses, which is slow to make."""
+    opener = next(tokens_before(source, offset), None)
+    if opener and opener.text == "(" and (callee := callee_before(source, opener.start)):
+        return callee.text
+    return next((callee.text for callee, _ in callees_around(source, offset)), "")
+
+
 def callee_before(source: Source, offset: int) -> Token | None:
     """Give the token before a place, or the one before the parentheses that end there."""
     token = next(tokens_before(source, offset), None)
