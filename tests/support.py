@@ -50,6 +50,11 @@ class Run(NamedTuple):
         return json.loads(self.stdout)
 
 
+def seeds(number, *, quick):
+    """Those past the first `quick` run only with --slow."""
+    return [pytest.param(n, marks=[pytest.mark.slow] * (n >= quick)) for n in range(number)]
+
+
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 

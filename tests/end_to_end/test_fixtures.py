@@ -11,6 +11,8 @@ from refactor.verify.toolchain import cuda_library_flags
 from tests.end_to_end.reference import assert_every_bit_pattern_is_right, dump_results_to
 from tests.support import execute, succeed
 
+pytestmark = pytest.mark.xdist_group("fixtures")  # in turn, so that each finds the cache warm
+
 
 @pytest.fixture
 def library(project, need, tmp_path, tmp_path_factory, monkeypatch):

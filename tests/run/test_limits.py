@@ -79,12 +79,13 @@ def test_python_too_deep_to_parse_is_left_with_a_warning(project):
     assert (run.status, project.read("b.py"), "b.py:1" in run.err) == (0, text, True)
 
 
-def test_a_formatter_that_hangs_is_given_up(project, tmp_path):
+def test_a_formatter_that_hangs_is_given_up(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("refactor.format.clang_format._TIME_LIMIT", 1)
     (slow := tmp_path / "slow").write_text(
         '#!/bin/sh\ncase "$*" in *-lines*) exec sleep 99; esac\n'
     )
     slow.chmod(0o755)
     project.write(STYLE | {"a.h": DEFINE})
-    run = project.run("apply", *RENAME, "--clang-format", slow, preexec_fn=cap)
+    run = project.run("apply", *RENAME, "--clang-format", slow)
     assert (run.status, "it ran out of time" in run.err) == (0, True)
     assert project.read("a.h") == "#define PD_LONGER_A(x) x\n"

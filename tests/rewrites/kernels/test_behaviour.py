@@ -5,7 +5,7 @@ import random
 import pytest
 
 from refactor.verify.toolchain import wine_environment
-from tests.support import execute, succeed
+from tests.support import execute, seeds, succeed
 
 TYPES = """\
 #pragma once
@@ -57,7 +57,7 @@ def output(project, *flags):
     return succeed(["../main"], project.root).out
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8, quick=4))
 def test_cast_functor(project, seed):
     chance = random.Random(seed)
     code = chance.choice(FUNCTORS) + chance.choice(EXTRAS)
@@ -72,7 +72,7 @@ def test_cast_functor(project, seed):
     assert output(project, "-DMENDED").endswith(" 6\n")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8, quick=4))
 def test_instantiate_and_export(project, seed):
     chance = random.Random(seed)
     extra = chance.choice(
@@ -128,7 +128,7 @@ LOADERS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(2 * len(LOADERS)))
+@pytest.mark.parametrize("seed", seeds(2 * len(LOADERS), quick=1))
 def test_dll_fallback(project, need, tmp_path, seed):
     chance, (loader, is_mended) = random.Random(seed), LOADERS[seed // 2]
     path, flags = ("a.c", ["-xc"]) if seed % 2 else ("a.cc", [])

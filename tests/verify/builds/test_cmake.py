@@ -37,8 +37,11 @@ VERIFY = ("--verify", "-p", "build")
 
 @pytest.fixture
 def configured(project, need):
-    def configure(changes=(), *options):
+    def configure(changes=(), *options, with_cuda=True):
         project.write({**FILES, **dict(changes)})
+        if not with_cuda:  # CMake takes seconds to enable it
+            lists = project.read("CMakeLists.txt").replace(" CUDA", "")
+            project.write({"CMakeLists.txt": lists.replace(" src/kernel.cu", "")})
         nvcc = need("nvcc")
         command = [need("cmake"), "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options]
         succeed(
@@ -88,7 +91,7 @@ PASTED = (
     [("src/indirect.cc", "", "host"), ("src/kernel.cu", " && __CUDA_ARCH__", "device")],
 )
 def test_equivalence_refuses_a_condition_that_turned_false(configured, path, condition, side):
-    project = configured({path: PASTED.format(condition)})
+    project = configured({path: PASTED.format(condition)}, with_cuda=side == "device")
     run = project.refuses("--rename", "PT_N=PD_N", *VERIFY)
     assert f"{path}: still builds, but more than names changed" in run.err
     assert f"{path}:4: before, the {side} " in run.err
@@ -100,7 +103,7 @@ def test_a_unity_build_with_a_precompiled_header_sees_the_rewrite(configured):
         "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_SOURCE_DIR}/include/n.h>)\n"
     )
     changes = {"CMakeLists.txt": lists, "src/unrelated.cc": PASTED.format("")}
-    project = configured(changes, "-DCMAKE_UNITY_BUILD=ON")
+    project = configured(changes, "-DCMAKE_UNITY_BUILD=ON", with_cuda=False)
     succeed(["cmake", "--build", "build"], project.root)
     assert "src/unrelated.cc:4: before" in project.refuses(*FAMILY, *VERIFY).err
     project.write({"src/unrelated.cc": ""})

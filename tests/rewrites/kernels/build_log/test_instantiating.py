@@ -5,7 +5,7 @@ import pytest
 from refactor.verify.toolchain import cuda_library_flags
 from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
 from tests.rewrites.retire.test_assuming import lines
-from tests.support import execute, table
+from tests.support import execute, seeds, table
 
 HEADER = """\
 #pragma once
@@ -245,7 +245,7 @@ def test_a_kernel_is_instantiated_from_the_log_of_nvcc(project, need):
     }
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8, quick=2))
 def test_deleted_instantiations_of_generated_programs_come_back(project, seed):
     chance = random.Random(seed)
     choices = {
