@@ -135,6 +135,9 @@ class Code(Enum):
 
     # Verification and branches
     VERIFICATION_FAILED = "verification-failed", Action.EDIT
+    NOT_PROVED = "not-proved", Action.REVIEW
+    KERNEL_DIFFERS = "kernel-differs", Action.REVIEW
+    NEW_WARNING = "new-warning", Action.REVIEW
     NOT_VERIFIED = "not-verified", Action.CONFIGURE
     NOT_TESTED = "not-tested", Action.CONFIGURE
     OTHER_BUILD = "other-build", Action.CONFIGURE

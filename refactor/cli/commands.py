@@ -81,9 +81,11 @@ def apply(
     strict: opt.Strict = False,
     output_format: opt.Format = "text",
     verify: opt.Verify = False,
+    prove: opt.Prove = False,
     test: opt.Test = False,
     quick: opt.Quick = False,
     build_dir: opt.BuildDir = None,
+    build: opt.Build = None,
     require_gpu: opt.RequireGpu = False,
     jobs: opt.Jobs = None,
     timeout: opt.Timeout = None,
@@ -91,9 +93,13 @@ def apply(
 ) -> None:
     """Rewrite the project: all files or none."""
     verifying = {"-p": build_dir, "--require-gpu": require_gpu, "--test": test, "--quick": quick}
+    verifying["--build"] = build
+    verify = verify or prove
     if not verify and (option := next(filter(verifying.get, verifying), None)):
         raise UserError(f"{option} only has a meaning with --verify", "Add --verify.")
-    verify_flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher, test, quick)
+    verify_flags = VerifyFlags(
+        build_dir, require_gpu, jobs, timeout, launcher, test, quick, prove, build
+    )
     flags, mode = _flags(locals()), Mode.DRY_RUN if dry_run else Mode.APPLY
     request = Request(
         writes=not dry_run,
@@ -186,6 +192,7 @@ def verify(
     path: opt.OnePath = ".",
     test: opt.Test = False,
     build_dir: opt.BuildDir = None,
+    build: opt.Build = None,
     require_gpu: opt.RequireGpu = False,
     jobs: opt.Jobs = None,
     timeout: opt.Timeout = None,
@@ -195,7 +202,7 @@ def verify(
     from refactor.report.verification import verification_lines
 
     root, paths = only_project(path)
-    flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher, test)
+    flags = VerifyFlags(build_dir, require_gpu, jobs, timeout, launcher, test, build=build)
     with shown_progress(logs=True) as progress:
         request = Request(writes=False, verify=flags, tell=tell, progress=progress)
         verification = verify_as_it_stands(read_settings(root, Flags()), paths, request)

@@ -30,7 +30,8 @@ _GROUPS = (
     (
         "Verify before writing",
         "--rename 'OLD_*=NEW_*' --verify --test -p build",
-        "--verify --build-dir --test --quick --require-gpu --jobs --timeout --launcher",
+        "--verify --prove --build-dir --build --test --quick --require-gpu --jobs --timeout "
+        "--launcher",
     ),
     ("Review and report", "--inline LIB_MAX --strict --output-format json", ""),
 )

@@ -105,6 +105,14 @@ Format = Annotated[
     str, Option("--output-format", metavar="FORMAT", help="text, json, sarif or github.")
 ]
 Verify = Annotated[bool, Option("--verify", help="Build first, and write only on success.")]
+Prove = Annotated[
+    bool,
+    Option("--prove", help="As --verify, and refuse unless tokens or machine code are the same."),
+]
+Build = Annotated[
+    str | None,
+    Option("--build", metavar="COMMAND", help="Verify with this build: make, setup.py or any."),
+]
 Test = Annotated[bool, Option("--test", help="Also link, and run the project's own tests.")]
 Quick = Annotated[bool, Option("--quick", help="Compile only the units whose tokens changed.")]
 BuildDir = Annotated[
@@ -113,7 +121,7 @@ BuildDir = Annotated[
         "-p",
         "--build-dir",
         metavar="BUILD_DIR",
-        help="Verify with this folder's compile_commands.json.",
+        help="Verify with this build folder. Default: the project's only one.",
     ),
 ]
 RequireGpu = Annotated[bool, Option("--require-gpu", help="Fail unless a kernel ran on a GPU.")]

@@ -108,7 +108,8 @@ def verdict(migration: Migration) -> str:
         if (number := len(plan.having(severity)))
     ]
     if migration.verification and not migration.verification.passed:
-        problems.insert(0, "verification failed")
+        is_faulty = not migration.verification.found_no_fault
+        problems.insert(0, "verification failed" if is_faulty else "not proved")
     if migration.is_refused:
         return f"Nothing was written: {', '.join(problems)}."
     changes = count(len(plan.having(Severity.CHANGE)), "change")

@@ -10,7 +10,10 @@ from refactor.report.paths import shown
 from refactor.report.terminal import Paint, count
 from refactor.verify.outcome import (
     Diagnostic,
+    Difference,
     Equivalence,
+    MachineCode,
+    ProofResult,
     Stage,
     Status,
     TargetResult,
@@ -38,7 +41,8 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
             lines.append(f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}")
             lines += (paint(f"    {_spelled(diagnostic)}") for diagnostic in unit.diagnostics)
     for target in verification.targets:
-        colour = "red" if target.blocks else "yellow" if target.stage is Stage.SKIPPED else "green"
+        is_unrun = target.stage in (Stage.SKIPPED, Stage.NEEDS_GPU)
+        colour = "red" if target.blocks else "yellow" if is_unrun else "green"
         lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
         lines += (paint(f"    {line}") for line in target.output)
     for test in verification.testing.steps if verification.testing else ():
@@ -50,12 +54,20 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
     lines += (paint(f"  {error}", "red") for error in verification.errors)
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
-    verdict, colour = ("passed", "green") if verification.passed else ("failed", "red")
-    if verification.passed and not (verification.built_anything or verification.testing):
-        verdict, colour = "built nothing", "yellow"
-    elif verification.passed and verification.shortfall:
-        verdict, colour = f"found no fault, but {verification.shortfall},", "yellow"
+    verdict, colour = _verdict(verification)
     return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
+
+
+def _verdict(verification: Verification) -> tuple[str, str]:
+    if not verification.found_no_fault:
+        return "failed", "red"
+    if not verification.passed:
+        return "found no fault, but the change is not proved,", "red"
+    if not verification.checked_anything:
+        return "built nothing", "yellow"
+    if verification.shortfall:
+        return f"found no fault, but {verification.shortfall},", "yellow"
+    return "passed, and the change is proved," if verification.needs_proof else "passed", "green"
 
 
 def _totals(verification: Verification) -> Iterator[str]:
@@ -66,7 +78,7 @@ def _totals(verification: Verification) -> Iterator[str]:
         yield "--quick: unchanged units were not compiled, and switches were only preprocessed"
     if verification.testing:
         yield from _test_totals(verification.testing)
-    compared = Counter(unit.equivalence for unit in units)
+    compared = Counter(unit.equivalence for unit in units if not _is_compared(unit))
     if number := compared[Equivalence.SAME]:
         yield f"Same tokens before and after, up to the renamed names: {count(number, 'unit')}"
     if number := compared[Equivalence.BUILD_ONLY]:
@@ -74,6 +86,7 @@ def _totals(verification: Verification) -> Iterator[str]:
             "Checked by building only, as the change is meant to alter tokens: "
             f"{count(number, 'unit')}"
         )
+    yield from _machine_code_totals(verification)
     if (coverage := verification.coverage).changed:
         yield f"{coverage.checked:,} of {count(coverage.changed, 'changed line')} checked"
         yield from _listed(
@@ -95,6 +108,38 @@ def _totals(verification: Verification) -> Iterator[str]:
     if uncovered := verification.uncovered:
         yield f"No unit covers {count(len(uncovered), 'changed file')}:"
         yield from _listed(list(map(shown, uncovered)))
+
+
+def _is_compared(unit: UnitResult) -> bool:
+    return bool(unit.machine_code and not unit.machine_code.obstacle)
+
+
+def _machine_code_totals(verification: Verification) -> Iterator[str]:
+    proof = verification.proof
+    if number := sum(map(_is_compared, verification.units)):
+        same = [count(proof.same_functions, "function")]
+        if any(unit.is_for_device for unit in verification.units):
+            same.insert(0, count(proof.same_kernels, "kernel"))
+        extent = f"{' and '.join(same)}, in {count(number, 'unit')}"
+        yield f"Same machine code before and after: {extent}"
+    if proof.differences:
+        yield f"Not proved, since the machine code differs: {len(proof.differences):,}"
+        yield from _listed(list(map(_spelled_difference, proof.differences)))
+    obstacles = [
+        f"{_unit_name(unit)}: {unit.machine_code.obstacle}"
+        for unit in verification.units
+        if unit.machine_code and unit.machine_code.obstacle and not unit.blocks
+        # A fixed unit plainly had no code to compare.
+        if verification.needs_proof or unit.status is Status.STILL_BUILDS
+    ]
+    if obstacles:
+        yield f"Not proved, since the machine code was not compared: {len(obstacles):,}"
+        yield from _listed(obstacles)
+
+
+def _spelled_difference(difference: Difference) -> str:
+    line = f":{difference.line}" if difference.line else ""
+    return f"{shown(difference.file)}{line}: {difference.description}"
 
 
 def _tallied(status: Status, number: int) -> str:
@@ -166,6 +211,23 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
         Finding(Severity.ERROR, message, rule="verify", code=Code.VERIFICATION_FAILED)
         for message in messages
     )
+    if verification.found_no_fault and not verification.passed:
+        yield from _unproved_findings(verification, root)
+
+
+def _unproved_findings(verification: Verification, root: Path) -> Iterator[Finding]:
+    causes = [(d.description, d.file, d.line) for d in verification.differences]
+    causes += (
+        (f"{_unit_name(unit)}: {unit.machine_code.obstacle}", unit.source, 1)
+        for unit in verification.units
+        if unit.machine_code and unit.machine_code.obstacle
+    )
+    for cause, file, line in causes or [("no unit reads a changed line", Path(), 0)]:
+        place = None
+        if file.is_relative_to(root):
+            place = Place.of_line(file.relative_to(root).as_posix(), max(line, 1))
+        message = f"not proved: {cause}"
+        yield Finding(Severity.ERROR, message, place, rule="verify", code=Code.NOT_PROVED)
 
 
 def verification_json(
@@ -178,9 +240,20 @@ def verification_json(
     def test(found: TestResult) -> dict[str, object]:
         return {"name": found.name, "status": found.status.value, "output": found.output}
 
+    def difference(found: Difference) -> dict[str, object]:
+        place = {"path": spell(found.file), "line": found.line or None}
+        what = {"name": found.name, "kind": found.kind.value, "fate": found.fate.value}
+        return {**what, **place, "sides": found.sides}
+
+    def machine_code(code: MachineCode | ProofResult) -> dict[str, object]:
+        same = {"same_functions": code.same_functions, "same_kernels": code.same_kernels}
+        return {**same, "differences": list(map(difference, code.differences))}
+
     testing = verification.testing
     return {
         "passed": verification.passed,
+        "proved": verification.is_proved,
+        "machine_code": machine_code(verification.proof),
         "shortfall": verification.shortfall or None,
         "quick": verification.is_quick,
         "build": test(testing.build) if testing and testing.build else None,
@@ -193,6 +266,10 @@ def verification_json(
                 "status": unit.status.value,
                 "equivalence": unit.equivalence.value,
                 "diagnostics": list(map(diagnostic, unit.diagnostics)),
+                "proved": unit.is_proved,
+                "machine_code": unit.machine_code
+                and machine_code(unit.machine_code)
+                | {"obstacle": unit.machine_code.obstacle or None},
             }
             for unit in verification.units
         ],

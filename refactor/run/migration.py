@@ -18,7 +18,7 @@ from refactor.settings.build import VerifyFlags
 from refactor.settings.project import Settings
 
 if TYPE_CHECKING:
-    from refactor.verify.outcome import Verification
+    from refactor.verify.outcome import ProofResult, Verification
     from refactor.verify.verifier import Verifier
 
 _Path = str | os.PathLike[str]
@@ -62,6 +62,11 @@ class Migration:
             or (self.verification and not self.verification.passed)
         )
 
+    @property
+    def proof(self) -> "ProofResult | None":
+        """What verification proved, once it has run."""
+        return self.verification and self.verification.proof
+
     def verify(
         self,
         build_dir: _Path | None = None,
@@ -72,12 +77,14 @@ class Migration:
         require_gpu: bool = False,
         test: bool = False,
         quick: bool = False,
+        prove: bool = False,
+        build: str | None = None,
     ) -> bool:
         """Build the result in scratch, and say whether it may be written."""
         from refactor.verify.verifier import Verifier
 
         folder = None if build_dir is None else os.fspath(build_dir)
-        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher, test, quick)
+        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher, test, quick, prove, build)
         self._verify_with(Verifier(self.settings, flags), Progress())
         return not self.is_refused
 

@@ -49,6 +49,8 @@ class VerifyFlags(NamedTuple):
     launcher: str | None = None
     test: bool = False
     quick: bool = False
+    prove: bool = False
+    build: str | None = None  # a shell command
 
 
 def read_build(file: Table) -> BuildSettings:

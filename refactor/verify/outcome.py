@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from refactor.plan import Finding
 
+HOST = "host"
+
 
 class Status(Enum):
     STILL_BUILDS = "still builds"
@@ -39,6 +41,48 @@ class Diagnostic(NamedTuple):
     rules: tuple[str, ...] = ()  # those that edited the line
 
 
+class SymbolKind(Enum):
+    """What a name in machine code stands for."""
+
+    KERNEL = "kernel"
+    FUNCTION = "function"
+    DATA = "data"
+
+
+class Fate(Enum):
+    """What a change does to a symbol's machine code."""
+
+    SAME = "same"
+    DIFFERS = "differs"
+    LOST = "lost"
+
+
+class Difference(NamedTuple):
+    """A kernel, function or variable whose machine code is not what it was."""
+
+    name: str  # demangled
+    kind: SymbolKind
+    fate: Fate
+    file: Path
+    line: int  # 0 if it is not known
+    sides: tuple[str, ...]  # HOST, or architectures such as `sm_80`
+
+    @property
+    def description(self) -> str:
+        fate = "is lost" if self.fate is Fate.LOST else "differs"
+        devices = ", ".join(side for side in self.sides if side != HOST)
+        return f"{self.kind.value} {self.name} {fate}" + (f" on {devices}" if devices else "")
+
+
+class MachineCode(NamedTuple):
+    """How a unit's machine code compares, before and after a change of its tokens."""
+
+    same_functions: int = 0
+    same_kernels: int = 0
+    differences: tuple[Difference, ...] = ()
+    obstacle: str = ""  # why some or all of it was not compared
+
+
 class UnitResult(NamedTuple):
     source: Path
     target: str
@@ -47,6 +91,15 @@ class UnitResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     is_required: bool = False  # as a declared target's units are, whatever they did before
     variant: str = ""  # how its command was altered, to reach lines that the build skips
+    machine_code: MachineCode | None = None  # None if tokens prove it, or nothing changes
+    new_warnings: tuple[Diagnostic, ...] = ()
+    is_for_device: bool = False
+    is_host_run: bool = False
+
+    @property
+    def is_proved(self) -> bool:
+        code = self.machine_code
+        return not self.blocks and not (code and (code.differences or code.obstacle))
 
     @property
     def blocks(self) -> bool:
@@ -64,6 +117,7 @@ class Stage(Enum):
     LINKED = "linked"
     RAN = "ran"
     SKIPPED = "skipped"
+    NEEDS_GPU = "needs a GPU"
     NOT_BUILT = "not built"
     LINK_FAILED = "does not link"
     RUN_FAILED = "failed when run"
@@ -77,7 +131,7 @@ class TargetResult(NamedTuple):
 
     @property
     def blocks(self) -> bool:
-        return self.stage not in (Stage.COMPILED, Stage.LINKED, Stage.RAN, Stage.SKIPPED)
+        return self.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED, Stage.RUN_FAILED)
 
 
 class TestStatus(Enum):
@@ -129,6 +183,15 @@ class Coverage(NamedTuple):
         return self.changed - sum(len(group.lines) for group in self.unchecked)
 
 
+class ProofResult(NamedTuple):
+    """What tokens and machine code show of a whole change."""
+
+    is_proved: bool
+    same_functions: int
+    same_kernels: int
+    differences: tuple[Difference, ...]
+
+
 class Verification(NamedTuple):
     units: tuple[UnitResult, ...] = ()
     targets: tuple[TargetResult, ...] = ()
@@ -146,13 +209,58 @@ class Verification(NamedTuple):
     testing: Testing | None = None
     is_quick: bool = False
     is_own_build: bool = True  # whether scratch was configured as the user's build folder is
+    needs_proof: bool = False  # `--prove`
 
     @property
-    def built_anything(self) -> bool:
-        return any(unit.status.builds for unit in self.units)
+    def checked_anything(self) -> bool:
+        if self.units:
+            return any(unit.status.builds for unit in self.units)
+        steps = self.testing.steps if self.testing else ()
+        return bool(self.coverage.checked) or any(s.status is TestStatus.PASSED for s in steps)
+
+    @property
+    def proof(self) -> ProofResult:
+        compared = [unit.machine_code for unit in self.units if unit.machine_code]
+        return ProofResult(
+            self.is_proved,
+            sum(code.same_functions for code in compared),
+            sum(code.same_kernels for code in compared),
+            tuple(self.differences),
+        )
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Kernels come first. An inline function is listed once, however many units have it."""
+        found = (d for u in self.units if u.machine_code for d in u.machine_code.differences)
+        return sorted(dict.fromkeys(found), key=lambda d: list(SymbolKind).index(d.kind))
+
+    @property
+    def unrun_kernels(self) -> list[Difference]:
+        """Only a device could show that these are right."""
+        return [d for d in self.differences if d.sides != (HOST,) and not self.ran_on_gpu]
+
+    @property
+    def uncompared_device_units(self) -> list[UnitResult]:
+        """Their kernels may differ, and did not run either."""
+        return [
+            unit
+            for unit in self.units
+            if unit.is_for_device and unit.status is Status.STILL_BUILDS and not self.ran_on_gpu
+            if unit.machine_code and unit.machine_code.obstacle
+        ]
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether every changed unit has the same tokens or the same machine code."""
+        has_evidence = bool(self.units or self.coverage.checked)
+        return self.found_no_fault and has_evidence and all(unit.is_proved for unit in self.units)
 
     @property
     def passed(self) -> bool:
+        return self.is_proved if self.needs_proof else self.found_no_fault
+
+    @property
+    def found_no_fault(self) -> bool:
         """Whether all that could be checked is right."""
         tests = self.testing.steps if self.testing else ()
         blocked = any(part.blocks for parts in (self.units, self.targets, tests) for part in parts)
@@ -161,10 +269,16 @@ class Verification(NamedTuple):
     @property
     def shortfall(self) -> str:
         """Say why a run that found no fault cannot be called passed."""
+        if self.unrun_kernels:
+            return "ran no kernel that differs on a GPU"
+        if self.uncompared_device_units:
+            return "could neither compare nor run some kernels"
         if not self.is_own_build:
             return "could not repeat your build"
         if self.coverage.unchecked:
             return "left lines unchecked"
         if self.testing and not self.testing.is_complete:
             return "not every test passed" if self.testing.tests else "ran no test"
+        if any(target.stage is Stage.NEEDS_GPU for target in self.targets):
+            return "could not run a program without a GPU"
         return ""

@@ -97,6 +97,16 @@ def wine() -> Tool:
     return Tool("Wine", places, _remedy("wine64", "Wine"))
 
 
+def binutil(name: str) -> Tool:
+    return Tool(name, _on_path(name), _remedy("binutils", "GNU binutils"))
+
+
+def recorder() -> Tool:
+    conda = "conda install -c conda-forge bear"
+    remedy = _remedy(f"bear, or {conda}", conda)
+    return Tool("bear, which records the compiler calls of --build", _on_path("bear"), remedy)
+
+
 def launcher(name: str) -> Tool:
     return Tool(f"the launcher '{name}'", _on_path(name), _remedy("ccache", "ccache"))
 

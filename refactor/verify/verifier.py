@@ -14,23 +14,29 @@ from refactor.platforms import find_program, program_name, relative_path
 from refactor.progress import Progress
 from refactor.settings.build import VerifyFlags
 from refactor.settings.globs import literal_glob
-from refactor.settings.project import SETTINGS_FILE, Settings
+from refactor.settings.project import Settings
 from refactor.verify import toolchain
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed
+from refactor.verify.builds.choice import find_build
 from refactor.verify.builds.cmake import CMakeBuild
 from refactor.verify.builds.database import DATABASE, DatabaseBuild
 from refactor.verify.builds.meson import MesonBuild
-from refactor.verify.builds.scripted import ScriptedBuild
+from refactor.verify.builds.target_runs import TargetRun
 from refactor.verify.builds.targets import Targets
 from refactor.verify.change import Change
+from refactor.verify.checks.building import Effort, UnitBuilder
 from refactor.verify.checks.checking import Checking
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.checks.units import Effort
 from refactor.verify.outcome import TestStatus, Verification
+from refactor.verify.shortfalls import shortfall_warnings
 from refactor.verify.steps import Runner
 from refactor.verify.testing.tester import Tester, find_suite, testing_warnings
 
 _MOST_LINES = 8  # of a build system's output
+_NOTHING_VERIFIED = (
+    "nothing was verified: no unit that this change touches builds. Use a build that compiles "
+    "the changed files, with -p or --build, and build it once first"
+)
 
 
 class Verifier:
@@ -42,7 +48,9 @@ class Verifier:
         launcher = flags.launcher or settings.build.launcher
         self._launcher = toolchain.launcher(launcher).require() if launcher else None
         self._mingw = toolchain.mingw().find()
-        self._build = _find_build(settings, flags.build_dir)
+        self._build = find_build(settings, flags)
+        if flags.prove:
+            toolchain.binutil("readelf").require()
         self._suite = find_suite(self._build, settings.build) if flags.test else None
         if self._suite:
             self._build.launcher, self._build.needs_every_file = self._launcher, True
@@ -68,13 +76,18 @@ class Verifier:
             result = self._verify(self._build, change, runner, scratch, within)
             if not result.passed or any(_has_output(result)):
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
+        errors = list(result.errors)
+        if change.drafts and result.passed and not result.checked_anything:
+            errors.append(_NOTHING_VERIFIED)
         if self._flags.require_gpu and not result.ran_on_gpu:
-            result = result._replace(
-                errors=(*result.errors, "--require-gpu: no kernel ran on a GPU")
-            )
-        warnings = (*result.warnings, *self._unchecked(change, result))
-        warnings = tuple(warning._replace(rule="verify") for warning in warnings)
-        return result._replace(warnings=warnings, seconds=time.monotonic() - started)
+            errors.append("--require-gpu: no kernel ran on a GPU")
+        result = result._replace(errors=tuple(errors))
+        warnings = [*result.warnings, *shortfall_warnings(result, self._root)]
+        return result._replace(
+            warnings=tuple(warning._replace(rule="verify") for warning in warnings),
+            seconds=time.monotonic() - started,
+            needs_proof=self._flags.prove and bool(change.drafts),
+        )
 
     def _verify(
         self, build: Build, change: Change, runner: Runner, scratch: Path, within: Sequence[Path]
@@ -102,9 +115,14 @@ class Verifier:
             warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
             return result._replace(warnings=(*result.warnings, warning))
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
-            return Verification(errors=(f"the project does not configure: {_account(last)}",))
+            verb = "build" if build.compiles_all else "configure"
+            when = ", as before the change" if trees.failed_before and change.drafts else ""
+            return Verification(errors=(f"the project does not {verb}{when}: {_account(last)}",))
         tester = Tester(self._suite, trees.views, runner) if self._suite else None
-        effort = Effort(self._launcher, self._flags.quick, tester.build() if tester else ())
+        compiled = tester.build() if tester else set()
+        if build.compiles_all:
+            compiled |= {command.source for command in last.commands}
+        effort = Effort(self._launcher, self._flags.quick, self._flags.prove, compiled)
         units = trees.complete()
         unlike_own = [*trees.unlike_own, *(tester.not_repeated if tester else ())]
         checking = Checking(trees, runner, effort, self._mingw, scratch)
@@ -117,19 +135,12 @@ class Verifier:
             units = self._chosen(build, units, checking, within)
         result = checking.run(units, is_required=isinstance(build, Targets))
         if isinstance(build, Targets):
-            objects = {unit.command: file for unit, file in checking.checker.objects.items()}
-            linked = build.link_and_run(runner, objects, trees.views[-1], scratch / "output")
-            result = result._replace(
-                targets=linked,
-                cuda=build.cuda_account,
-                host_run=build.host_run_account,
-                ran_on_gpu=bool(build.device_reports),
-            )
+            result = _with_targets(result, build, trees, checking.builder, runner, scratch)
             warnings += filter(None, [build.gpu_fault])
         elif any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units):
             result = result._replace(cuda="compiled, not run on a GPU")
         if tester and result.passed:
-            result = result._replace(testing=(testing := tester.run(change.resolved)))
+            result = result._replace(testing=(testing := tester.run(change)))
             warnings += testing_warnings(testing)
             if tester.ran_on_gpu:
                 result = result._replace(ran_on_gpu=True, cuda="a test ran kernels on a GPU")
@@ -185,27 +196,32 @@ class Verifier:
                 code=Code.NOT_VERIFIED,
             )
 
-    def _unchecked(self, change: Change, result: Verification) -> Iterator[Finding]:
-        if not change.drafts or not result.passed:
-            return
-        if not result.built_anything and (result.units or not result.testing):
-            message = "nothing was verified: no unit that this change touches builds"
-            advice = "Use a build that compiles the changed files, and build it once first."
-            yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_VERIFIED)
-        elif groups := result.coverage.unchecked:
-            places = [self._place(*line, group.reason) for group in groups for line in group.lines]
-            message = (
-                f"no compiler checked {len(places):,} of {result.coverage.changed:,} changed lines"
-            )
-            advice = "Read them, or verify with a build that compiles them too."
-            yield Finding(
-                Severity.WARNING,
-                message,
-                places[0],
-                advice,
-                tuple(places[1:]),
-                code=Code.NOT_VERIFIED,
-            )
+
+def _with_targets(
+    result: Verification,
+    build: Targets,
+    trees: Trees,
+    builder: UnitBuilder,
+    runner: Runner,
+    scratch: Path,
+) -> Verification:
+    """Link and run the targets, whose units have been compiled."""
+    run = TargetRun(build, runner, trees.views[-1], scratch / "output")
+    run.link_and_run(build.active, {u.command: file for u, file in builder.objects.items()})
+    unchanged = None
+    if trees.change.drafts and not trees.failed_before:
+        unchanged = TargetRun(build, runner, trees.views[0], scratch / "output-before")
+    run.excuse_want_of_a_gpu(unchanged, builder.objects_before)
+    # nvcc has the last word on the same source.
+    unfit = [unit for unit in result.units if unit.is_host_run and not unit.status.builds]
+    run.excuse_stand_in({u.target: d.message for u in unfit for d in u.diagnostics[:1]})
+    return result._replace(
+        units=tuple(unit for unit in result.units if unit not in unfit),
+        targets=run.results,
+        cuda=run.cuda_account,
+        host_run=run.host_run_account,
+        ran_on_gpu=bool(run.device_reports),
+    )
 
 
 def _has_output(result: Verification) -> Iterator[bool]:
@@ -220,26 +236,6 @@ def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
         message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"
         advice = "Configure that folder again, or set the environment that it was configured in."
         yield Finding(Severity.WARNING, message, None, advice, code=Code.OTHER_BUILD)
-
-
-def _find_build(settings: Settings, name: str | None) -> Build:
-    root, configure = settings.root, settings.build.configure
-    if not name and settings.build.targets:
-        return Targets(root, settings.build)
-    if not name and not configure:
-        advice = (
-            "Pass -p BUILD_DIR, or declare [verify] configure or [targets.NAME] in "
-            f"{SETTINGS_FILE}."
-        )
-        raise UserError(f"there is nothing to verify {root} with", advice)
-    if not name:
-        return ScriptedBuild(root, None, configure)
-    # Editors want a link to the database in the root, and it says where the build is.
-    file = (Path(name) if Path(name).is_file() else Path(name, DATABASE)).resolve()
-    build = CMakeBuild.at(root, file.parent) or MesonBuild.at(root, file.parent)
-    if build and all(map(root.is_relative_to, build.sources)):  # not some other tree's
-        return build
-    return ScriptedBuild(root, file.parent, configure) if configure else DatabaseBuild(root, file)
 
 
 def _account(failure: ConfigureFailed) -> str:

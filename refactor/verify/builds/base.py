@@ -26,9 +26,14 @@ OFFLINE = {
 
 
 class ConfigureFailed(Exception):
-    def __init__(self, cause: str, output: str = "") -> None:
+    """A build system failed in a view. `commands` are those that it got to."""
+
+    def __init__(
+        self, cause: str, output: str = "", commands: Sequence[CompileCommand] = ()
+    ) -> None:
         super().__init__(cause)
         self.output = output
+        self.commands = commands
 
 
 class Configured(NamedTuple):
@@ -38,6 +43,7 @@ class Configured(NamedTuple):
 
 class Build:
     is_regenerated = True  # whether `configure` runs anything in the view
+    compiles_all = False  # whether it also compiles every unit
 
     def __init__(self, root: Path, folder: Path | None = None) -> None:
         self.root = root

@@ -36,7 +36,7 @@ class DatabaseBuild(Build):
         if not file.is_file():
             advice = "With CMake, configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON."
             raise UserError(f"-p: there is no {file}", advice)
-        self._commands = _read_database(file, str)
+        self._commands = read_database(file, str)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         return Configured([command.with_macros(evidence.in_flags) for command in self._commands])
@@ -45,12 +45,12 @@ class DatabaseBuild(Build):
 def read_generated_database(view: View, file: Path) -> list[CompileCommand]:
     if not view[file].is_file():
         raise ConfigureFailed(f"its generator writes no {DATABASE}")
-    return _read_database(view[file], view.unmoved)
+    return read_database(view[file], view.unmoved)
 
 
 def recorded_commands(folder: Path) -> list[CompileCommand] | None:
     file = folder / DATABASE
-    return _read_database(file, str) if file.is_file() else None
+    return read_database(file, str) if file.is_file() else None
 
 
 def compiled_sources(view: View, folder: Path) -> set[Path]:
@@ -64,7 +64,7 @@ def compiled_sources(view: View, folder: Path) -> set[Path]:
     return set(filter(is_compiled.get, is_compiled))
 
 
-def _read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileCommand]:
+def read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileCommand]:
     try:
         entries = json.loads(file.read_bytes())
     except (ValueError, RecursionError) as error:

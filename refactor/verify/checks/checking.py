@@ -8,10 +8,11 @@ from refactor.model.assumptions import Assumptions
 from refactor.plan import Finding, Place, Severity
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
+from refactor.verify.checks.building import Effort, Job, UnitBuilder
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
-from refactor.verify.checks.units import Effort, Reading, UnitChecker
+from refactor.verify.checks.units import Reading, UnitReader
 from refactor.verify.outcome import Diagnostic, UnitResult, Verification
 from refactor.verify.scratch.probes import Probes
 from refactor.verify.steps import Runner
@@ -28,8 +29,10 @@ class Checking:
         assumptions = Assumptions(self._change.project, self._change.conditions)
         changing = {*names, *self._change.assumed}
         self._probes = Probes(self._strays, changing, assumptions, self._change.root)
-        self.checker = UnitChecker(runner, effort, trees, self._probes)
-        self._trials = Trials(trees, runner, self.checker, self._strays, mingw, scratch / "stubs")
+        self._reader = UnitReader(runner, trees, self._probes, is_quick=effort.is_quick)
+        self.builder = UnitBuilder(runner, trees, effort)
+        self._needs_proof = effort.needs_proof
+        self._trials = Trials(trees, runner, self._reader, self._strays, mingw, scratch / "stubs")
         self._compared: set[int] = set()
         self._built: set[int] = set()
         self._read: set[Path] = set()
@@ -39,7 +42,7 @@ class Checking:
         may_read = (
             Path() in files
             or unit.command.imports_modules
-            or not files.isdisjoint(self.checker.changed)
+            or not files.isdisjoint(self._reader.changed)
         )
         return bool(self._change.drafts) and (
             may_read or bool(unit.command.fault) or len(set(unit.commands)) > 1
@@ -52,7 +55,7 @@ class Checking:
         files = files_of_interest(self._trees)
         lines = list(lines_of_interest(self._trees, self._probes, files))
         with self._trees.probed(self._probes, files):
-            read = self._runner.each("Preprocessing", units, self.checker.read, self._name)
+            read = self._runner.each("Preprocessing", units, self._reader.read, self._name)
             readings = dict(zip(units, read, strict=True))
             seen = set().union(*(reading.passed for reading in read))
             self._compared.update(*(reading.compared for reading in read))
@@ -64,7 +67,7 @@ class Checking:
         touched = {unit: r for unit, r in readings.items() if r.is_touched or is_required}
         self._read.update(*(reading.files for reading in touched.values()))
         results = self._build(touched, is_required)
-        self._trials.compile()
+        self._trials.compile(self.builder, needs_proof=self._needs_proof)
         self._compared |= self._trials.compared
         self._built |= self._trials.built
         self._read |= self._trials.read
@@ -72,7 +75,7 @@ class Checking:
         repairs = {repair for reading in read for repair in reading.repairs}
         uncovered = set(self._change.drafts) - self._read
         return Verification(
-            (*results, *self._trials.failures),
+            (*results, *self._trials.results),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
             coverage=coverage_of(lines, unchecked, self._read, seen),
             repairs=tuple(
@@ -93,13 +96,11 @@ class Checking:
     def _build(
         self, readings: dict[Unit, Reading | None] | dict[Unit, Reading], is_required: bool
     ) -> tuple[UnitResult, ...]:
-        def build(unit: Unit) -> UnitResult:
-            result = self.checker.build(unit, reading := readings[unit], is_required=is_required)
-            if reading and result.status.builds:
-                self._built.update(reading.final)
-            return result
-
-        results = self._runner.each("Compiling", list(readings), build, self._name)
+        jobs = [Job(unit, reading, is_required) for unit, reading in readings.items()]
+        results = self.builder.build_all("Compiling", jobs)
+        for job, result in zip(jobs, results, strict=True):
+            if job.reading and result.status.builds:
+                self._built.update(job.reading.final)
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
 
     def _never_defined(self, lines: list[Line], seen: set[int]) -> Iterator[Finding]:
@@ -140,7 +141,7 @@ class Checking:
 
     def _clashes(self) -> Iterator[Finding]:
         """A name that outlives preprocessing may be a symbol, and meet another unit's."""
-        project, renamed = self._change.project, self.checker.renamed_words
+        project, renamed = self._change.project, self._reader.renamed_words
         declared = (use for use in project.macros.occurrences(renamed) if use.is_declaration)
         old_of = {renamed[use.name]: use.name for use in declared}
         for use in project.macros.occurrences(old_of):

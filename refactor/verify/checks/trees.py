@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from refactor.verify.checks.likeness import commands_not_repeated, headers_not_r
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.reach import Inclusion, Reach
 from refactor.verify.scratch.evidence import Evidence
+from refactor.verify.scratch.line_numbers import numbered_as
 from refactor.verify.scratch.probes import Probes
+from refactor.verify.scratch.products import tracked_files
 from refactor.verify.scratch.view import Areas, View
 from refactor.verify.steps import Runner
 
@@ -41,7 +43,8 @@ class Trees:
         self.assumed: dict[str, None] = {}
         self.unlike_own: list[str] = []  # how scratch differs from the user's build folder
         self._build = build
-        self._areas = Areas({*build.sources, *filter(None, [build.folder])}, scratch)
+        folders = {*build.sources, *filter(None, [build.folder])}
+        self._areas = Areas(folders, scratch, tracked_files(change.root))
         self.views = [View(folder / str(n), self._areas) for n in range(len(change.states))]
         self._evidence = [Evidence(change, state, self.assumed) for state in change.states]
         self._own = {change.root / path for path in change.texts.paths}
@@ -56,7 +59,7 @@ class Trees:
     def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
         view, build = self.views[number], self._build
         for folder in build.sources:
-            view.copy_in(folder, _is_source if build.needs_every_file else is_cpp_file)
+            view.copy_in(folder, bool if build.needs_every_file else is_cpp_file)
         for file, content in self.change.contents(self.change.states[number]).items():
             view.write(file, content)
         if build.needs_every_file:
@@ -120,7 +123,7 @@ class Trees:
         by_key: dict[tuple[Path, int], list[CompileCommand | None]] = {}
         for number, configured in enumerate(self.configured):
             seen: Counter[Path] = Counter()
-            for command in configured.commands if isinstance(configured, Configured) else ():
+            for command in configured.commands:
                 seen[command.source] += 1
                 key = command.source, seen[command.source]
                 by_key.setdefault(key, [None] * len(self.views))[number] = command
@@ -182,23 +185,36 @@ class Trees:
     def own_files(self) -> list[Path]:
         return [file for file in self.files if file in self._own]
 
-    @contextmanager
-    def probed(self, probes: Probes, files: set[Path]) -> Iterator[None]:
+    @property
+    def failed_before(self) -> bool:
+        return isinstance(self.configured[0], ConfigureFailed)
+
+    def probed(self, probes: Probes, files: set[Path]) -> AbstractContextManager[None]:
         """Only the preprocessor gets these. What is compiled is exactly what would be written."""
-        kept = {(n, file): view.read(file) for n, view in enumerate(self.views) for file in files}
+        return self._rewritten(range(len(self.views)), files, probes.probed)
+
+    def numbered_alike(self) -> AbstractContextManager[None]:
+        """Give the lines of the earlier states the numbers that they have in the last."""
+        last = self.change.last
+
+        def numbered(file: Path, draft: Draft) -> bytes:
+            return numbered_as(self.draft(last, file), draft)
+
+        return self._rewritten(range(last), self.change.drafts.keys() & self.files, numbered)
+
+    @contextmanager
+    def _rewritten(
+        self, states: range, files: set[Path], rewrite: Callable[[Path, Draft], bytes]
+    ) -> Iterator[None]:
+        kept = {(n, file): self.views[n].read(file) for n in states for file in files}
         kept = {
             key: content for key, content in kept.items() if content == self.draft(*key).current
         }
         stamps = {(n, file): self.views[n][file].stat() for n, file in kept}
         for number, file in kept:
-            self.views[number].write(file, probes.probed(file, self.draft(number, file)))
+            self.views[number].write(file, rewrite(file, self.draft(number, file)))
         yield
         for (number, file), content in kept.items():
             self.views[number].write(file, content or b"")
             stamp = stamps[number, file]  # a compiled module remembers it
             os.utime(self.views[number][file], ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-
-
-def _is_source(name: str) -> bool:
-    """Without its objects, a build that runs in the view compiles everything."""
-    return not name.endswith((".o", ".obj", ".lo"))

@@ -5,9 +5,9 @@ A trial counts only if it works on the unchanged tree, under the old names.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from refactor.platforms import relative_path
+from refactor.verify.checks.building import Job, UnitBuilder
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.switches import (
     SwitchedUnit,
@@ -20,15 +20,9 @@ from refactor.verify.checks.switches import (
     write_stubs,
 )
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.checks.units import Reading, UnitChecker
+from refactor.verify.checks.units import UnitReader
 from refactor.verify.outcome import Equivalence, Status, UnitResult
 from refactor.verify.steps import Runner
-
-
-class _Compilation(NamedTuple):
-    label: str
-    unit: Unit
-    reading: Reading
 
 
 class Trials:
@@ -36,25 +30,25 @@ class Trials:
         self,
         trees: Trees,
         runner: Runner,
-        checker: UnitChecker,
+        reader: UnitReader,
         strays: Mapping[str, str],
         mingw: str | None,
         stubs: Path,
     ) -> None:
-        self._trees, self._runner, self._checker = trees, runner, checker
+        self._trees, self._runner, self._reader = trees, runner, reader
         self._strays, self._mingw, self._stubs = strays, mingw, stubs
-        self._to_compile: list[_Compilation] = []
+        self._to_compile: list[Job] = []
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
         self.read: set[Path] = set()
-        self.failures: list[UnitResult] = []
+        self.results: list[UnitResult] = []  # of the trials that failed, or were compared
 
     def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:
         """Try many switches at once, and then apart for the lines that this missed."""
         if variants := find_variants(self._trees, lines, read_by, is_bold=True):
             write_stubs({n for reach in self._trees.reaches for n in reach.names}, self._stubs)
         tried = self._try_all(variants)
-        missed = [line for line in lines if not (self.failures or line.probes & self.compared)]
+        missed = [line for line in lines if not (self.results or line.probes & self.compared)]
         others = find_variants(self._trees, missed, read_by, is_bold=False)
         self._try_all([variant for variant in others if variant[:2] not in tried])
 
@@ -67,7 +61,7 @@ class Trials:
             variants = [half for variant in failed for half in halves(variant)]
         return tried
 
-    def _name(self, trial: SwitchedUnit | _Compilation) -> str:
+    def _name(self, trial: SwitchedUnit) -> str:
         return relative_path(trial.unit.command.source, self._trees.change.root)
 
     def _try(self, variant: SwitchedUnit) -> bool:
@@ -83,36 +77,31 @@ class Trials:
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         if change.pairs:
             flags = steering_flags(self._trees, variant, self._strays, self._stubs)
-            reading = self._checker.read(unit, flags)
+            reading = self._reader.read(unit, flags)
             if reading.differences and change.has_new_tests:
                 return False
             if reading.differences:
                 source, target = unit.command.source, unit.command.target
                 result = UnitResult(source, target, Status.PREPROCESSED, Equivalence.DIFFERENT)
-                self.failures.append(
-                    result._replace(diagnostics=reading.differences, variant=label)
-                )
+                self.results.append(result._replace(diagnostics=reading.differences, variant=label))
                 return True
             if reading.failed_before:
                 return False
             self.compared.update(reading.compared)
             self.read.update(reading.files)
-        if any(line.needs_build for line in variant.lines) and not self._checker.effort.is_quick:
+        if any(line.needs_build for line in variant.lines) and not self._reader.is_quick:
             unit = to_compile(unit, switches, change, self._strays)
-            self._to_compile.append(_Compilation(label, unit, self._checker.read_last(unit)))
+            self._to_compile.append(Job(unit, self._reader.read_last(unit), variant=label))
         return True
 
-    def compile(self) -> None:
-        """Tokens cannot prove these edits."""
-
-        def build(trial: _Compilation) -> None:
-            result = self._checker.build(
-                trial.unit, trial.reading, is_required=False, is_trial=True
-            )
-            if result.status.builds:
-                self.built.update(trial.reading.final)
-                self.read.update(trial.reading.files)
-            elif result.status is Status.BROKEN:
-                self.failures.append(result._replace(variant=trial.label))
-
-        self._runner.each("Compiling switches", self._to_compile, build, self._name)
+    def compile(self, builder: UnitBuilder, *, needs_proof: bool) -> None:
+        """Tokens cannot prove these edits. A trial that cannot be compared proves no line."""
+        results = builder.build_all("Compiling switches", self._to_compile)
+        for job, result in zip(self._to_compile, results, strict=True):
+            code = result.machine_code
+            is_compared = bool(code and not code.obstacle)
+            if result.status is Status.BROKEN or is_compared:
+                self.results.append(result)
+            if job.reading and result.status.builds and (is_compared or not (code and needs_proof)):
+                self.built.update(job.reading.final)
+                self.read.update(job.reading.files)

@@ -1,37 +1,31 @@
-"""Judges one translation unit: did only names change, does it build, and did it before?"""
+"""Preprocesses a translation unit before and after a change: did only names change?"""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from refactor.verify.change import StatePair
 from refactor.verify.checks.contradictions import contradictions
 from refactor.verify.checks.equivalence import Comparer, has_same_tokens
 from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.compiling import Compiler, Preprocessing
-from refactor.verify.outcome import Diagnostic, Equivalence, Status, UnitResult
+from refactor.verify.outcome import Diagnostic, Equivalence
 from refactor.verify.scratch.diagnostics import at_users_line, first_errors
 from refactor.verify.scratch.probes import REPAIR, Breach, Probes, Repair
 from refactor.verify.steps import Runner, TimedOut
 
-_STATUS = {
-    (True, True): Status.STILL_BUILDS,
-    (False, True): Status.FIXED,
-    (True, False): Status.BROKEN,
-    (False, False): Status.ALREADY_BROKEN,
-}
 _LINE_IN_A_CONDITION = re.compile(rb"#\s*(?:el)?if\b.*__LINE__")
 
 
-class Effort(NamedTuple):
-    """What spares a compiler's time."""
+class _Preprocess(Protocol):
+    """Preprocesses one unit in a state, with more flags."""
 
-    launcher: str | None
-    is_quick: bool
-    compiled: Collection[Path]  # sources that a build of the whole project has compiled already
+    def __call__(self, number: int, *more: str) -> Preprocessing: ...
 
 
 class Reading(NamedTuple):
@@ -49,18 +43,25 @@ class Reading(NamedTuple):
     is_contradicted: bool = False  # the build is not as a retirement assumed
     failed_before: bool = False
     is_identical: bool = False  # in every token and flag; only `--quick` asks
+    unproved_since: int | None = 0  # the first state from which on tokens do not prove the change
+    architectures: Sequence[str] = ()
 
 
-class UnitChecker:
-    def __init__(self, runner: Runner, effort: Effort, trees: Trees, probes: Probes) -> None:
-        self.objects: dict[Unit, Path] = {}  # of the required units that built
-        self._runner = runner
-        self._compiler = Compiler(runner, effort.launcher)
-        self.effort = effort
+class UnitReader:
+    """Compares the tokens of units, in views that hold probes."""
+
+    def __init__(self, runner: Runner, trees: Trees, probes: Probes, *, is_quick: bool) -> None:
+        self._compiler = Compiler(runner, None)
+        self.is_quick = is_quick
         self._trees = trees
         self._probes = probes
         self._change = change = trees.change
         self.changed = trees.differing(0, change.last)
+        # The steps between states that no comparison of tokens covers, with their files.
+        self._gaps = {
+            number: trees.differing(number, number + 1) if change.last > 1 else self.changed
+            for number in set(range(change.last)) - {pair.before for pair in change.pairs}
+        }
         self._needing_build = {
             f for f, d in change.drafts.items() if any(s.needs_build for s in d.spans)
         }
@@ -91,12 +92,39 @@ class UnitChecker:
             return _reading()._replace(timed_out=str(reason))
 
     def read_last(self, unit: Unit) -> Reading:
-        """Find what a unit reads once all is changed, and compare nothing."""
+        """Find what a unit reads once all is changed. Its renames have been compared already."""
+
+        @cache
+        def preprocess(number: int) -> Preprocessing:
+            command = unit.commands[number] or unit.command
+            return self._compiler.preprocess(command, self._trees.views[number])
+
         try:
-            run = self._compiler.preprocess(unit.command, self._trees.views[-1])
+            run = preprocess(self._change.last)
+            proved = {pair.before for pair in self._change.pairs}
+            since = self._first_unproved(unit, run.files, proved, preprocess)
         except TimedOut as reason:
             return _reading()._replace(timed_out=str(reason))
-        return _reading()._replace(files=run.files, final=run.probes)
+        return _reading()._replace(
+            files=run.files, final=run.probes, unproved_since=since, architectures=run.architectures
+        )
+
+    def _first_unproved(
+        self,
+        unit: Unit,
+        files: set[Path],
+        proved: set[int],
+        preprocess: Callable[[int], Preprocessing],
+    ) -> int | None:
+        """Find the first state whose step to the next gives the unit other tokens or flags."""
+        for number in sorted(set(range(self._change.last)) - proved):
+            was, now = unit.commands[number : number + 2]
+            if number not in self._gaps or not was or not now:
+                return number
+            may_differ = was != now or now.imports_modules or files & self._gaps[number]
+            if may_differ and not _is_identical(was, now, *map(preprocess, (number, number + 1))):
+                return number
+        return None
 
     def _read(
         self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
@@ -121,26 +149,43 @@ class UnitChecker:
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
         reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
         if not is_touched and len(set(unit.commands)) == 1:
-            return reading, False
+            return reading._replace(unproved_since=None), False
         if sure := [breach for breach in breaches if breach.is_sure]:
             return _differing(reading, _unmet(sure[0]))._replace(is_contradicted=True), False
+        reading, proved = self._with_pairs_compared(unit, reading, preprocess, is_trial=bool(flags))
+        reading = self._concluded(unit, reading, preprocess, is_trial=bool(flags))
+        reading.passed.update(*(run.probes for run in runs.values()))
+        reading.files.update(*(run.files for run in runs.values()))
+        if not flags:
+            since = self._first_unproved(unit, reading.files, proved, preprocess)
+            reading = reading._replace(unproved_since=since, architectures=first.architectures)
+        return reading, bool(first.failure)
+
+    def _with_pairs_compared(
+        self, unit: Unit, reading: Reading, preprocess: _Preprocess, *, is_trial: bool
+    ) -> tuple[Reading, set[int]]:
+        """Also give the states whose step to the next keeps the tokens, up to the new names."""
+        built = [number for number, command in enumerate(unit.commands) if command]
+        files, proved = reading.files, set()
         for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
             if pair.before not in built or pair.after not in built:
                 reading = self._with_change_of_membership(reading, pair, built)
                 continue
             if (old := preprocess(pair.before)).failure:
-                if not (flags or preprocess(pair.after).failure) and (
+                if not (is_trial or preprocess(pair.after).failure) and (
                     found := self._contradictions(unit, old)
                 ):
                     reading = _differing(reading, *found)._replace(is_contradicted=True)
                     break
                 continue
             new = preprocess(pair.after)
-            differences = self._compare(unit, pair, comparer, old, new, is_real=not flags)
-            if differences and (repairs := self._probes.repairs_among(old.probes)):
+            differences = self._compare(unit, pair, comparer, old, new, is_real=not is_trial)
+            if not differences:
+                proved.add(pair.before)
+            elif repairs := self._probes.repairs_among(old.probes):
                 # See whether those conditions explain it all.
                 mended = preprocess(pair.before, f"-D{REPAIR}")
-                differences = self._compare(unit, pair, comparer, mended, new, is_real=not flags)
+                differences = self._compare(unit, pair, comparer, mended, new, is_real=not is_trial)
                 if not differences:
                     reading.repairs.extend(repairs)
             if differences:
@@ -154,10 +199,7 @@ class UnitChecker:
             ):
                 reading = reading._replace(equivalence=Equivalence.SAME)
             reading.compared.update(new.probes)
-        reading = self._concluded(unit, reading, preprocess, is_trial=bool(flags))
-        reading.passed.update(*(run.probes for run in runs.values()))
-        reading.files.update(*(run.files for run in runs.values()))
-        return reading, bool(first.failure)
+        return reading, proved
 
     def _concluded(
         self,
@@ -173,10 +215,10 @@ class UnitChecker:
             reading.final.update(preprocess(last).probes if needs_own else reading.compared)
         if reading.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
             reading = reading._replace(equivalence=Equivalence.BUILD_ONLY)
-        if self.effort.is_quick and not (is_trial or reading.differences or None in unit.commands):
-            return reading._replace(
-                is_identical=_is_identical(unit, preprocess(0), preprocess(last))
-            )
+        if self.is_quick and not (is_trial or reading.differences or None in unit.commands):
+            was = unit.commands[0] or unit.command
+            is_identical = _is_identical(was, unit.command, preprocess(0), preprocess(last))
+            return reading._replace(is_identical=is_identical)
         return reading
 
     def _with_change_of_membership(
@@ -185,7 +227,7 @@ class UnitChecker:
         """A unit must not join or leave the build, unless the tree did not configure before."""
         if (pair.before in built) == (pair.after in built):
             return reading
-        if not pair.before and not any(unit.commands[0] for unit in self._trees.readable):
+        if not pair.before and self._trees.failed_before:
             return reading
         outcome = "no longer compiles" if pair.before in built else "now also compiles"
         return _differing(reading, Diagnostic(f"the build {outcome} this file"))
@@ -241,58 +283,6 @@ class UnitChecker:
             return (Diagnostic(f"its command changes in {' '.join(changed)}"),)
         return ()
 
-    def build(
-        self, unit: Unit, reading: Reading | None, *, is_required: bool, is_trial: bool = False
-    ) -> UnitResult:
-        """With no reading, there is no change to compare."""
-        source, target = unit.command.source, unit.command.target
-        result = UnitResult(source, target, Status.BUILDS, is_required=is_required)
-        if reading and reading.is_identical and not is_required:
-            return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
-        is_compiled = source in self.effort.compiled and not is_trial
-        try:
-            if reading and reading.timed_out:
-                raise TimedOut(reading.timed_out)
-            last = self._change.last
-            errors = () if is_compiled else self._errors(unit, last, keeps_object=is_required)
-            if not reading:
-                return result._replace(
-                    status=Status.FAILS if errors else Status.BUILDS, diagnostics=errors
-                )
-            is_same = reading.equivalence is Equivalence.SAME and not reading.repairs
-            is_same_code = is_same and not reading.files & self._needing_build
-            built_before = (is_same_code and not errors) or not self._errors(unit, 0)
-        except TimedOut as reason:
-            return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        status = _STATUS[built_before, not errors]
-        equivalence, differences = reading.equivalence, reading.differences
-        is_mended = status is Status.FIXED and not reading.is_contradicted
-        if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
-            # One had no meaning to keep, and for the other the compiler says it better.
-            equivalence, differences = Equivalence.NOT_COMPARED, ()
-        return result._replace(
-            status=status, equivalence=equivalence, diagnostics=errors + differences
-        )
-
-    def _errors(
-        self, unit: Unit, number: int, *, keeps_object: bool = False
-    ) -> tuple[Diagnostic, ...]:
-        view, command = self._trees.views[number], unit.commands[number]
-        if not command:
-            return () if number else (Diagnostic("it was not built"),)
-        if command.fault:
-            return (Diagnostic(command.fault),)
-        output = self._runner.new_file(".o")
-        step = self._compiler.compile(command, view, output)
-        if step.ok and keeps_object:
-            self.objects[unit] = output
-        else:
-            output.unlink(missing_ok=True)
-        if step.ok:
-            return ()
-        errors = first_errors(step.output, view, command.folder, self._change.drafts_in(number))
-        return errors or (Diagnostic(f"the compiler ended with status {step.status}"),)
-
 
 def _unmet(breach: Breach) -> Diagnostic:
     cause = "" if breach.is_sure else ": it is undefined here"
@@ -300,8 +290,9 @@ def _unmet(breach: Breach) -> Diagnostic:
     return Diagnostic(message, breach.file, breach.line)
 
 
-def _is_identical(unit: Unit, old: Preprocessing, new: Preprocessing) -> bool:
-    was, now = unit.commands[0] or unit.command, unit.command
+def _is_identical(
+    was: CompileCommand, now: CompileCommand, old: Preprocessing, new: Preprocessing
+) -> bool:
     return (
         not (old.failure or new.failure or now.imports_modules or new.redefined - old.redefined)
         and (was.compiler, was.options) == (now.compiler, now.options)

@@ -42,6 +42,11 @@ class Preprocessing(NamedTuple):
     probes: set[int]  # those that the preprocessor came past
     redefined: Counter[str]
 
+    @property
+    def architectures(self) -> list[str]:
+        """Name the devices that it is compiled for, as in `sm_80`."""
+        return re.findall(r"device \((\w+)\)", " ".join(side.side for side in self.sides))
+
 
 class Compiler:
     def __init__(self, runner: Runner, launcher: str | None) -> None:
@@ -49,8 +54,10 @@ class Compiler:
         self._launcher = [launcher] if launcher else []
         self._real_paths: dict[tuple[Path, bytes], tuple[Path, bool]] = {}
 
-    def compile(self, unit: CompileCommand, view: View, output: Path) -> Step:
-        command, folder = [unit.compiler, *map(view.moved, unit.flags)], view[unit.folder]
+    def compile(
+        self, unit: CompileCommand, view: View, output: Path, extra: Sequence[str] = ()
+    ) -> Step:
+        command, folder = [unit.compiler, *map(view.moved, unit.flags), *extra], view[unit.folder]
         if unit.is_host_run:
             plain = self._runner.new_file(".ii")
             step = self._runner.run([*command, "-E", "-o", str(plain)], folder, view.environment())

@@ -14,27 +14,40 @@ LINK_ERROR = re.compile(
 )
 # GCC and Clang write file:1:2, nvcc and cl file(1), and clang-cl file(1,2).
 # GCC blames a macro's body, and notes its use.
+_PLACE = r"(?m)^(?P<file>.+?)(?::(?P<line>\d+)(?::\d+)?|\((?P<nvcc_line>\d+)(?:,\d+)?\) ?): "
 _ERROR = re.compile(
-    r"^(?P<file>.+?)(?::(?P<line>\d+)(?::\d+)?|\((?P<nvcc_line>\d+)(?:,\d+)?\) ?): "
-    r"(?P<message>(?:fatal |catastrophic )?error\b.*|note: in expansion of macro .*)",
-    re.M,
+    _PLACE + r"(?P<message>(?:fatal |catastrophic )?error\b.*|note: in expansion of macro .*)"
 )
+_WARNING = re.compile(_PLACE + r"(?P<message>warning\b.*)")
 
 
 def first_errors(
     output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
 ) -> tuple[Diagnostic, ...]:
-    errors = dict.fromkeys(
+    unplaced = (Diagnostic(view.unmoved(line)) for line in output.splitlines() if line.strip())
+    return tuple(_placed(_ERROR, output, view, folder, drafts) or unplaced)[:_MOST_ERRORS]
+
+
+def warnings_in(
+    output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
+) -> list[Diagnostic]:
+    return _placed(_WARNING, output, view, folder, drafts)
+
+
+def _placed(
+    pattern: re.Pattern[str], output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
+) -> list[Diagnostic]:
+    """Each comes once, though nvcc repeats it for every architecture."""
+    found = (
         at_users_line(
             view.unmoved(match["message"]),
             view.original(view[folder] / match["file"]),
             int(match["line"] or match["nvcc_line"]),
             drafts,
         )
-        for match in _ERROR.finditer(output)
+        for match in pattern.finditer(output)
     )
-    unplaced = (Diagnostic(view.unmoved(line)) for line in output.splitlines() if line.strip())
-    return tuple(errors or unplaced)[:_MOST_ERRORS]
+    return list(dict.fromkeys(found))
 
 
 def at_users_line(message: str, file: Path, line: int, drafts: Mapping[Path, Draft]) -> Diagnostic:

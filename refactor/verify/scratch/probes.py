@@ -172,8 +172,12 @@ class Probes:
     def _steering(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
+        # An alias asks whether a name has been defined by now, and must get the true answer.
+        is_new = _is_inserted(draft, conditional.branches[0].start)
         for branch in conditional.branches:
             for name in sorted(source.names_tested_by(branch)):
+                if is_new and name in self._changing:
+                    continue
                 if not is_reserved(name) or name in self._changing:
                     yield from (
                         f"#if defined({TURN_ON}{name}) || defined({TURN_OFF}{name})",
@@ -201,6 +205,16 @@ class Scopes(NamedTuple):
 
     def at(self, offset: int) -> frozenset[int]:
         return self.probes[bisect_right(self.starts, offset) - 1]
+
+
+def _is_inserted(draft: Draft, directive_start: int) -> bool:
+    """Whether a directive stands where the original had none."""
+    index = bisect_right(draft.spans, directive_start, key=lambda span: span.new_start)
+    if not index:
+        return False
+    span = draft.spans[index - 1]
+    replaced = draft.original[span.old_start : span.old_end]
+    return directive_start < span.new_end and b"#" not in replaced
 
 
 def _conditionals(source: Source) -> list[Conditional]:

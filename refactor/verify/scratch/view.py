@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from os.path import normcase
@@ -18,9 +18,8 @@ from refactor.platforms import IS_WINDOWS, is_link, is_plain_folder, link_folder
 from refactor.syntax.languages import is_cpp_file
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.verify.scratch.mirror import Mirror
+from refactor.verify.scratch.products import is_build_product
 
-# A compiler must not read these: they were made from the old names.
-_STALE = (".gch", ".pch", ".pcm", ".gcm", ".d", ".gcno", ".gcda", ".dwo")
 _NEVER_COPIED = (".git", ".hg", ".svn", ".pdrefactor")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 _BUILD_MARKERS = ("CMakeCache.txt", "meson-private")
@@ -36,7 +35,8 @@ _UNMOVED = re.compile(r"PATH|HOME|TE?MP(DIR)?|VIRTUAL_ENV|(XDG|GIT|DISTCC|\w*CAC
 class Areas:
     """The folders that views copy: the project, its build, and any that leads into those."""
 
-    def __init__(self, folders: Iterable[Path], scratch: Path) -> None:
+    def __init__(self, folders: Iterable[Path], scratch: Path, tracked: Container[Path]) -> None:
+        self._tracked = tracked
         self.folders = set(folders)
         self.scratch = scratch
         self._is_environment = cache(_has_any(_ENVIRONMENT_MARKERS))
@@ -50,13 +50,17 @@ class Areas:
                 break
         return False
 
+    def is_stale(self, file: Path) -> bool:
+        """Whether a compiler made it from the old text, so that a view must do without it."""
+        return is_build_product(file) and file not in self._tracked
+
     def entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
         """Walk a folder, but not into another area, build or environment."""
         pending, is_foreign = [folder], _has_any((*_ENVIRONMENT_MARKERS, *_BUILD_MARKERS))
         while pending:
             with suppress(OSError), os.scandir(pending.pop()) as found:
                 for entry in found:
-                    if entry.name in _NEVER_COPIED or entry.name.endswith(_STALE) & entry.is_file():
+                    if entry.name in _NEVER_COPIED or self.is_stale(Path(entry.path)):
                         continue
                     yield entry
                     if is_plain_folder(entry):
@@ -146,7 +150,7 @@ class View(Mirror):
     def borrow(self, file: Path) -> None:
         """Copy one of the user's files, unless the view has its own."""
         inside = self[file]
-        if file in self.withheld or file.name.endswith(_STALE) or os.path.lexists(inside):
+        if file in self.withheld or self.areas.is_stale(file) or os.path.lexists(inside):
             return
         with suppress(FileNotFoundError, PermissionError, NotADirectoryError, FileExistsError):
             real = Path(os.path.realpath(file))

@@ -7,18 +7,20 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from refactor.errors import UserError
-from refactor.platforms import find_program, program_name
+from refactor.platforms import find_program, join_command, program_name
 from refactor.syntax.build.cmake import commands
 from refactor.syntax.source import Source
 from refactor.verify.builds.cmake import CMakeBuild
 from refactor.verify.builds.cmake_outputs import outputs
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
-from refactor.verify.steps import Runner
+from refactor.verify.steps import Runner, Step
 from refactor.verify.testing.suite import Built, Suite, selection
 
 _SCRIPT = "CTestTestfile.cmake"
-_LONGEST_PATTERN = 20_000  # CTest cannot compile a much longer one
+_LISTED = re.compile(r"(?m)^ *Test +#\d+: (.*?)(?: \(Disabled\))?$")
+_ENDED = re.compile(r"(?m)^ *\d+/\d+ +Test +#(\d+): ")
+_TESTED_FOLDER = re.compile(r"(?m)^Test project (.*)")
 # CTest has no option for a launcher, or to overrule a test's own TIMEOUT. It reads its tests as a
 # CMake script, so two commands can be wrapped. They pass arguments on by name, to keep them whole.
 _WRAPPERS = """\
@@ -54,6 +56,8 @@ endfunction()
 
 
 class CTestSuite(Suite):
+    """The tests of a CMake build."""
+
     def __init__(self, build: CMakeBuild, command: Sequence[str], launcher: Sequence[str]) -> None:
         assert build.folder
         super().__init__(build.root, build.folder, command, launcher)
@@ -84,24 +88,55 @@ class CTestSuite(Suite):
     def declared_tests(self, folder: Path) -> list[str]:
         return [test[0] for test in _added_tests(folder)]
 
-    def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
-        if self.command and program_name(self.command[0]) != "ctest":
-            return super().test(view, runner)
+    @property
+    def _is_ctest(self) -> bool:
+        return not self.command or program_name(self.command[0]) == "ctest"
+
+    def finds_tests_when_built(self, view: View) -> bool:
+        """As `gtest_discover_tests` does, whose list is a script that the build writes."""
+        return any(name == "include" for name, _ in _script_commands(view[self.folder]))
+
+    def listed(self, view: View, runner: Runner) -> list[str]:
+        if not self._is_ctest:
+            return []
+        return _LISTED.findall(self._ctest(view, runner, "--show-only").output)
+
+    def _ctest(self, view: View, runner: Runner, *options: str) -> Step:
+        """Run the user's own command, in parallel only if that or the environment asks for it."""
         self._wrap_commands(view, runner.timeout)
+        given = selection(self.command[1:], "--test-dir")
         command = [find_program("ctest", os.path.dirname(self._cmake)) or "ctest"]
-        command += ["-C", self._configuration] if self._configuration else []
-        command += ["-j", str(runner.jobs), *selection(self.command[1:], "--test-dir")]
-        pattern = f"^({'|'.join(map(re.escape, names))})$"
-        if names and len(pattern) < _LONGEST_PATTERN:
-            command += ["-R", pattern]
+        if not any(word.startswith("--preset") for word in given):
+            command += ["-C", self._configuration] if self._configuration else []
+            return self.run([*command, *given, *options], self.folder, view, runner)
+        home = Path(self._build.cached("CMAKE_HOME_DIRECTORY")).resolve()
+        for file in (home / "CMakePresets.json", home / "CMakeUserPresets.json"):
+            if (presets := view.read(file)) is not None:
+                view.write(file, os.fsencode(view.moved(os.fsdecode(presets))))
+        listing = self.run([*command, *given, "--show-only"], home, view, runner)
+        folder = _TESTED_FOLDER.search(listing.output)
+        if not folder or Path(folder[1]).resolve() != self.folder:
+            cause = f"`{join_command(self.command)}` does not test {self.folder}"
+            raise UserError(
+                f"{cause}: {listing.output.strip()[:300]}", "Give -p the preset's folder."
+            )
+        return self.run([*command, *given, *options], home, view, runner)
+
+    def test(self, view: View, runner: Runner) -> list[TestResult]:
+        if not self._is_ctest:
+            return super().test(view, runner)
         report = runner.new_file(".xml")
-        command += ["--timeout", str(runner.timeout), "--output-junit", str(report)]
-        step = self.run([*command, "--test-output-size-passed", "65536"], self.folder, view, runner)
+        options = ["--timeout", str(runner.timeout), "--output-junit", str(report)]
+        step = self._ctest(view, runner, *options, "--test-output-size-passed", "65536")
         try:
-            cases = ElementTree.parse(report).iter("testcase")
+            cases = list(ElementTree.parse(report).iter("testcase"))
         except ElementTree.ParseError:
             lines = tuple(step.output.splitlines())
             return [] if step.ok else [TestResult("ctest", TestStatus.FAILED, lines)]
+        # The report has them in the order that they ended in, and so has the output, with numbers.
+        numbers = list(map(int, _ENDED.findall(step.output)))
+        if len(numbers) == len(cases):
+            cases = [cases[index] for index in sorted(range(len(cases)), key=numbers.__getitem__)]
         return [_result(case, view) for case in cases]
 
     def _wrap_commands(self, view: View, limit: int) -> None:
@@ -112,16 +147,21 @@ class CTestSuite(Suite):
             tests.write_bytes(os.fsencode(settings + _WRAPPERS) + tests.read_bytes())
 
 
-def _added_tests(folder: Path) -> Iterator[list[str]]:
-    """Yield each test's name and command. Asking CTest would write to the folder."""
+def _script_commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """Read the scripts that hold the tests. Asking CTest would write to the folder."""
     if not (script := folder / _SCRIPT).is_file():
         return
     for command in commands(Source(_SCRIPT, script.read_bytes())):
         words = list(map(os.fsdecode, command.words))
-        if command.name == "add_test":
-            yield words
-        elif command.name == "subdirs":
-            yield from _added_tests(folder / words[0])
+        if command.name == "subdirs":
+            yield from _script_commands(folder / words[0])
+        else:
+            yield command.name, words
+
+
+def _added_tests(folder: Path) -> Iterator[list[str]]:
+    """Yield each test's name and command."""
+    return (words for name, words in _script_commands(folder) if name == "add_test")
 
 
 def _result(case: ElementTree.Element, view: View) -> TestResult:

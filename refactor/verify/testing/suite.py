@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.platforms import join_command
+from refactor.platforms import join_command, program_name
 from refactor.verify.builds.base import OFFLINE
 from refactor.verify.compilers.compiling import caching_variables
 from refactor.verify.outcome import TestResult, TestStatus
@@ -13,6 +13,7 @@ from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step, TimedOut
 
 _SKIP_STATUS = 77  # as Automake and Meson have it
+_MEMORY_CHECKERS = ("compute-sanitizer", "cuda-memcheck", "valgrind")
 _FAILED_IN_NINJA = re.compile(r"(?m)^FAILED: (?:\[code=\d+\] )?(\S+)")
 _FAILED_IN_MAKE = re.compile(r"(?m)\*\*\* \[.*CMakeFiles/([^/]+)\.dir/all\]")
 
@@ -47,8 +48,15 @@ class Suite:
         """Name those that configuring put in a build folder, the user's own or a view's."""
         return []
 
-    def test(self, view: View, runner: Runner, names: Sequence[str] = ()) -> list[TestResult]:
-        """With no names, run all. A failure is FAILED, whatever it did before."""
+    def finds_tests_when_built(self, view: View) -> bool:
+        return False
+
+    def listed(self, view: View, runner: Runner) -> list[str]:
+        """Name the tests that the command would run."""
+        return []
+
+    def test(self, view: View, runner: Runner) -> list[TestResult]:
+        """A failure is FAILED, whatever it did before. Namesakes come in a fixed order."""
         step = self.run([*self.launcher, *self.command], self.root, view, runner)
         statuses = {0: TestStatus.PASSED, _SKIP_STATUS: TestStatus.SKIPPED}
         status = statuses.get(step.status, TestStatus.FAILED)
@@ -73,6 +81,15 @@ class Suite:
         except TimedOut as reason:
             step = Step(-1, f"{reason.output}{reason}\n")
         return step._replace(output=view.unmoved(step.output))
+
+
+def failing_on_findings(command: tuple[str, ...]) -> tuple[str, ...]:
+    """A memory checker exits 0 whatever it finds, unless it is told otherwise."""
+    for index, word in enumerate(command):
+        is_told = any(option.startswith("--error-exitcode") for option in command[index:])
+        if program_name(word) in _MEMORY_CHECKERS and not is_told:
+            return (*command[: index + 1], "--error-exitcode=1", *command[index + 1 :])
+    return command
 
 
 def selection(command: Sequence[str], folder_option: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Builds and tests the rewritten project, and goes back to the unchanged one for what fails."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from refactor.codes import Code
@@ -16,14 +16,16 @@ from refactor.verify.builds.cmake import CMakeBuild
 from refactor.verify.builds.database import compiled_sources
 from refactor.verify.builds.meson import MesonBuild
 from refactor.verify.builds.targets import Targets
+from refactor.verify.change import Change
 from refactor.verify.cuda.gpus import DEVICE_REPORT
 from refactor.verify.outcome import Testing, TestResult, TestStatus
 from refactor.verify.scratch.diagnostics import LINK_ERROR
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
+from refactor.verify.testing.blame import blamed, names_after
 from refactor.verify.testing.ctest import CTestSuite
 from refactor.verify.testing.meson import MesonSuite
-from refactor.verify.testing.suite import Built, Suite
+from refactor.verify.testing.suite import Built, Suite, failing_on_findings
 
 _MOST_LINES = 20
 _BUILD = "the whole build"
@@ -37,6 +39,7 @@ def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
         raise UserError(f"cannot find {launcher[0]}, which verify.test-launcher names")
     if launcher and (build.root / launcher[0]).is_file():
         launcher = (str(build.root / launcher[0]), *launcher[1:])  # tests run in other folders
+    command, launcher = failing_on_findings(command), failing_on_findings(launcher)
     if isinstance(build, CMakeBuild):
         return CTestSuite(build, command, launcher)
     if isinstance(build, MesonBuild) and build.folder:
@@ -48,16 +51,16 @@ def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
 
 
 class Tester:
+    """Runs a suite after a change, and says which of its failures are new."""
+
     def __init__(self, suite: Suite, views: Sequence[View], runner: Runner) -> None:
         self._suite, self._runner = suite, runner
         self._before, self._after = views[0], views[-1]
         self._built: Built | None = None
         self.ran_on_gpu = False
-        folders = (suite.folder, self._before[suite.folder], self._after[suite.folder])
-        own, before, after = (Counter(suite.declared_tests(folder)) for folder in folders)
+        folders = (suite.folder, self._before[suite.folder])
+        own, before = (Counter(suite.declared_tests(folder)) for folder in folders)
         self.not_repeated = [f"it lacks the test {name}" for name in own - before]
-        # A rename may give a test another name.
-        self._lost = list(before - after) if after.total() < before.total() else []
 
     def build(self) -> set[Path]:
         """Give the sources that were compiled. This comes first, as it generates files too."""
@@ -70,18 +73,17 @@ class Tester:
 
         return self._runner.each("Building", [self._name(view)], build, str)[0]
 
-    def _test(self, view: View, names: Sequence[str] = ()) -> list[TestResult]:
+    def _test(self, view: View) -> list[TestResult]:
         def test(_: str) -> list[TestResult]:
-            return self._suite.test(view, self._runner, names)
+            return self._suite.test(view, self._runner)
 
         return self._runner.each("Testing", [self._name(view)], test, str)[0]
 
     def _name(self, view: View) -> str:
         return "after" if view is self._after else "before"
 
-    def run(self, resolved: Set[str]) -> Testing:
-        """`resolved` are the symbols that the change is to make link."""
-        build = self._built and self._judge_build(self._built, resolved)
+    def run(self, change: Change) -> Testing:
+        build = self._built and self._judge_build(self._built, change.resolved)
         if build and build.blocks:
             return Testing(build)
         tests = self._test(self._after)
@@ -91,13 +93,23 @@ class Tester:
             if test.status is TestStatus.PASSED
             for line in test.output
         )
-        if (
-            failed := [test.name for test in tests if test.blocks]
-        ) and self._before is not self._after:
-            self._build(self._before)
-            tests = list(_blamed(tests, self._test(self._before, failed)))
-        tests += (TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in self._lost)
+        if self._before is not self._after:
+            tests = self._compared(tests, change.renames)
         return Testing(build, tuple(map(_shortened, tests)))
+
+    def _compared(self, tests: list[TestResult], renames: Mapping[str, str]) -> list[TestResult]:
+        """Only the same command, run whole on the unchanged tree, can excuse a test."""
+        suite, runner = self._suite, self._runner
+        needs_excuse = any(test.status is not TestStatus.PASSED for test in tests)
+        if needs_excuse or suite.finds_tests_when_built(self._before):
+            self._build(self._before)
+        before, after = suite.listed(self._before, runner), suite.listed(self._after, runner)
+        new_names = names_after(before, after, renames)
+        lost = Counter(new_names.get(name, name) for name in before) - Counter(after)
+        if needs_excuse:
+            earlier = self._test(self._before)
+            tests = blamed(tests, [t._replace(name=new_names.get(t.name, t.name)) for t in earlier])
+        return [*tests, *(TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in lost)]
 
     def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:
         if built.step.ok:
@@ -119,14 +131,6 @@ class Tester:
 
 def _link_errors(built: Built) -> set[str]:
     return set(LINK_ERROR.findall(built.step.output))
-
-
-def _blamed(tests: Sequence[TestResult], before: Sequence[TestResult]) -> Iterator[TestResult]:
-    """Two folders may each have a test of one name, so each old failure excuses only one."""
-    excuses = Counter(test.name for test in before if test.blocks)
-    for test in tests:
-        yield test._replace(status=_blame(excuses[test.name] > 0)) if test.blocks else test
-        excuses[test.name] -= test.blocks
 
 
 def _blame(failed_before: bool) -> TestStatus:

@@ -1,0 +1,189 @@
+"""Links and runs the declared targets."""
+
+import signal
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from refactor.platforms import IS_WINDOWS
+from refactor.settings.build import Target
+from refactor.verify import toolchain
+from refactor.verify.builds.targets import Targets, host_run_name
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.cuda.gpus import DEVICE_REPORT
+from refactor.verify.outcome import Stage, TargetResult
+from refactor.verify.scratch.diagnostics import LINK_ERROR
+from refactor.verify.scratch.view import View
+from refactor.verify.steps import Runner, Step, TimedOut
+
+_MOST_LINES = 6
+_Objects = Mapping[CompileCommand, Path]
+
+
+class TargetRun:
+    """What becomes of the targets in one view."""
+
+    def __init__(self, build: Targets, runner: Runner, view: View, outputs: Path) -> None:
+        self._build, self._runner, self._view, self._outputs = build, runner, view, outputs
+        self._results: dict[str, TargetResult] = {}
+        self.device_reports: list[tuple[int, str]] = []
+        self._host_launches = 0
+
+    @property
+    def results(self) -> tuple[TargetResult, ...]:
+        return tuple(
+            self._results.get(target.name) or _skipped(target, self._build.missing[target])
+            for target in self._build.declared
+        )
+
+    def link_and_run(self, targets: Sequence[Target], objects: _Objects) -> None:
+        def link(target: Target) -> None:
+            self._folder(target).mkdir(parents=True, exist_ok=True)
+            self._results[target.name] = self._link(target, objects)
+
+        def run(target: Target) -> None:
+            self._results[target.name] = self._run(target)
+
+        while ready := [
+            target
+            for target in targets
+            if target.name not in self._results and set(target.link) <= set(self._results)
+        ]:
+            self._runner.each("Linking", ready, link, lambda target: target.name)
+        programs = [t for t in targets if t.run and not self._results[t.name].blocks]
+        # Two Wine programs must not both make its prefix, so the first runs with the host's.
+        later = [target for target in programs if target.is_windows][1:]
+        for batch in ([target for target in programs if target not in later], later):
+            self._runner.each("Running", batch, run, lambda target: target.name)
+
+    def excuse_want_of_a_gpu(
+        self,
+        unchanged: "TargetRun | None",
+        compile_unchanged: Callable[[Sequence[CompileCommand]], _Objects],
+    ) -> None:
+        """With no device, a CUDA program or its host run may fail whatever the change."""
+        failed = [
+            target
+            for target in self._build.lacking_a_gpu
+            if self._results[target.name].stage is Stage.RUN_FAILED
+        ]
+        earlier: dict[str, TargetResult] = {}
+        if failed and unchanged:
+            needed = self._build.with_libraries(failed)
+            units = [unit for t in needed for unit in self._build.units(unchanged._view, t)]
+            unchanged.link_and_run(needed, compile_unchanged(units))
+            earlier = unchanged._results
+        for target in failed:
+            now, was = self._results[target.name], earlier.get(target.name)
+            on_host = self._results.get(host_run_name(target))
+            if was and was.stage in (Stage.RAN, Stage.RUN_FAILED):
+                is_excused = (was.stage, was.remark) == (now.stage, now.remark)
+                remark = f"{now.remark} here, as before the change"
+            else:
+                is_excused = bool(on_host and on_host.stage is Stage.RAN)
+                remark = f"{now.remark} here, though its host run passes"
+            if is_excused and target.is_host_run:
+                self._results[target.name] = _no_host_run(target, remark, now.output)
+            elif is_excused:
+                self._results[target.name] = now._replace(stage=Stage.NEEDS_GPU, remark=remark)
+
+    def excuse_stand_in(self, first_errors: Mapping[str, str]) -> None:
+        """A host run that does not build, where nvcc's build does, says nothing of the change."""
+        for target in self._build.active:
+            twin = self._results.get(host_run_name(target))
+            is_built = self._results[target.name].stage not in (Stage.NOT_BUILT, Stage.LINK_FAILED)
+            if twin and is_built and twin.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED):
+                output = (first_errors[twin.name],) if twin.name in first_errors else twin.output
+                remark = "it needs more of CUDA than the stand-in has"
+                self._results[twin.name] = _no_host_run(twin, remark, output[:1])
+
+    def _folder(self, target: Target) -> Path:
+        if target.is_windows:
+            return self._outputs / "windows"
+        return self._outputs / ("host-run" if target.is_host_run else "host")
+
+    def _link(self, target: Target, objects: _Objects) -> TargetResult:
+        build, units = self._build, self._build.units(self._view, target)
+        if any(unit not in objects for unit in units):
+            return TargetResult(target.name, Stage.NOT_BUILT, "a unit does not build")
+        if not target.is_linked:
+            tool = Path(units[0].compiler).name
+            return TargetResult(target.name, Stage.COMPILED, f"with {tool}, and not linked")
+        for library in (name for name in target.link if self._results[name].blocks):
+            return TargetResult(target.name, Stage.NOT_BUILT, f"needs {library}")
+        if target.is_windows:
+            command, tool = [str(build.mingw), "-static"], "MinGW"
+        elif any(unit.is_nvcc for unit in units):
+            command = [build.nvcc, *build.nvcc_flags, *toolchain.cuda_library_flags(build.nvcc)]
+            tool = "nvcc"
+        else:
+            command, tool = [build.host], Path(build.host).name
+        command += ["-shared"] * target.is_library + [str(objects[unit]) for unit in units]
+        libraries = (other for other in build.active if other.name in target.link)
+        command += (str(self._folder(library) / library.output) for library in libraries)
+        command += map(self._view.moved, target.link_flags)
+        command += ["-o", str(self._folder(target) / target.output)]
+        try:
+            step = self._runner.run(command, self._view[build.root])
+        except TimedOut as reason:
+            return TargetResult(target.name, Stage.LINK_FAILED, str(reason))
+        if step.ok:
+            return TargetResult(target.name, Stage.LINKED, f"with {tool}")
+        errors = dict.fromkeys(LINK_ERROR.findall(step.output) or step.output.splitlines())
+        return TargetResult(target.name, Stage.LINK_FAILED, "", tuple(errors)[:_MOST_LINES])
+
+    def _run(self, target: Target) -> TargetResult:
+        folder = self._folder(target)
+        command = [str(folder / target.output), *map(self._view.moved, target.arguments)]
+        variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
+        if self._build.gpu_fault:
+            variables["CUDA_VISIBLE_DEVICES"] = ""
+        if needs_wine := target.is_windows and not IS_WINDOWS:
+            command, variables = [str(self._build.wine), *command], toolchain.wine_environment()
+        try:
+            step = self._runner.run(command, folder, variables, may_start_server=target.is_windows)
+        except TimedOut as reason:
+            return TargetResult(target.name, Stage.RUN_FAILED, str(reason))
+        lines = [line for line in step.output.splitlines() if not DEVICE_REPORT.match(line)]
+        if not step.ok:
+            return TargetResult(
+                target.name, Stage.RUN_FAILED, _ending(step), (*lines[-_MOST_LINES:],)
+            )
+        reports = [(int(number), name) for number, name in DEVICE_REPORT.findall(step.output)]
+        if target.is_host_run:  # whatever it takes its device for
+            self._host_launches += sum(number for number, _ in reports)
+        else:
+            self.device_reports += reports
+        return TargetResult(target.name, Stage.RAN, "under Wine" * needs_wine, (*lines[-1:],))
+
+    @property
+    def cuda_account(self) -> str:
+        build = self._build
+        results = [self._results[target.name] for target in build.active if not target.is_windows]
+        if not build.nvcc or any(result.blocks for result in results):
+            return ""
+        if reports := self.device_reports:
+            total = sum(number for number, _ in reports)
+            return f"built with nvcc, ran {total:,} kernels on {reports[0][1]}"
+        if not any(result.stage is Stage.RAN for result in results):
+            return "built with nvcc, not run on a GPU"
+        if build.gpu:
+            return f"built with nvcc and ran, but no program reported a kernel on {build.gpu.name}"
+        return "built with nvcc, ran on the host, not run on a GPU"
+
+    @property
+    def host_run_account(self) -> str:
+        launches = self._host_launches
+        return f"{launches:,} kernel launches, every block and thread" if launches else ""
+
+
+def _no_host_run(twin: Target | TargetResult, cause: str, output: tuple[str, ...]) -> TargetResult:
+    return TargetResult(twin.name, Stage.SKIPPED, f"so there is no host run: {cause}", output)
+
+
+def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
+    remark = f"needs {' and '.join(tool.name for tool in tools)}: {tools[0].remedy}"
+    return TargetResult(target.name, Stage.SKIPPED, remark)
+
+
+def _ending(step: Step) -> str:
+    return f"exit status {step.status}" if step.status > 0 else str(signal.strsignal(-step.status))

@@ -1,0 +1,200 @@
+"""Judges a translation unit: does it build, did it before, and is its machine code the same?"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.platforms import relative_path
+from refactor.verify.checks.machine_code import CodeComparer, Compared
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.checks.units import Reading
+from refactor.verify.checks.warnings import is_about_execution_spaces, new_warnings
+from refactor.verify.compilers.commands import CompileCommand
+from refactor.verify.compilers.compiling import Compiler
+from refactor.verify.outcome import Diagnostic, Equivalence, MachineCode, Status, UnitResult
+from refactor.verify.scratch.diagnostics import first_errors, warnings_in
+from refactor.verify.steps import Runner, TimedOut
+
+_STATUS = {  # by whether a unit builds before, and after
+    (True, True): Status.STILL_BUILDS,
+    (False, True): Status.FIXED,
+    (True, False): Status.BROKEN,
+    (False, False): Status.ALREADY_BROKEN,
+}
+
+
+class Effort(NamedTuple):
+    """How much is asked of verification, and what spares a compiler's time."""
+
+    launcher: str | None
+    is_quick: bool
+    needs_proof: bool
+    compiled: Collection[Path]  # sources that a build of the whole project has compiled already
+
+
+class Job(NamedTuple):
+    """A unit to be judged."""
+
+    unit: Unit
+    reading: Reading | None  # None if there is no change to compare
+    is_required: bool = False  # it belongs to a declared target, which links its object
+    variant: str = ""  # the switches of a trial
+
+
+class _Compilation(NamedTuple):
+    """What the compiler said about one state of a unit."""
+
+    errors: tuple[Diagnostic, ...] = ()
+    warnings: Sequence[Diagnostic] = ()
+
+
+class UnitBuilder:
+    """Compiles units, no more often than their verdicts need."""
+
+    def __init__(self, runner: Runner, trees: Trees, effort: Effort) -> None:
+        self.objects: dict[Unit, Path] = {}  # of the required units that built
+        self._runner, self._trees, self._effort = runner, trees, effort
+        self._change = trees.change
+        self._compiler = Compiler(runner, effort.launcher)
+        self._comparer = CodeComparer(runner, trees, effort.launcher)
+
+    def build_all(self, title: str, jobs: Sequence[Job]) -> list[UnitResult]:
+        compared: dict[Unit, Compared] = {}
+        if changed := list(filter(_needs_comparing, jobs)):
+            with self._trees.numbered_alike():
+                found = self._runner.each("Comparing code", changed, self._compare, self._name)
+            compared = {job.unit: each for job, each in zip(changed, found, strict=True)}
+
+        def build(job: Job) -> UnitResult:
+            return self._build(job, compared.get(job.unit))
+
+        return self._runner.each(title, jobs, build, self._name)
+
+    def objects_before(self, commands: Sequence[CompileCommand]) -> dict[CompileCommand, Path]:
+        """Compile in the unchanged tree, and give the objects of the units that build."""
+
+        def compiled(command: CompileCommand) -> Path | None:
+            output = self._runner.new_file(".o")
+            with suppress(TimedOut):
+                if self._compiler.compile(command, self._trees.views[0], output).ok:
+                    return output
+            return None
+
+        distinct = list(dict.fromkeys(commands))
+        files = self._runner.each("Compiling", distinct, compiled, lambda c: c.source.name)
+        return {command: file for command, file in zip(distinct, files, strict=True) if file}
+
+    def _name(self, job: Job) -> str:
+        return relative_path(job.unit.command.source, self._change.root)
+
+    def _compare(self, job: Job) -> Compared:
+        assert job.reading and job.reading.unproved_since is not None
+        reading = job.reading
+        return self._comparer.compare(job.unit, job.reading.unproved_since, reading.architectures)
+
+    def _build(self, job: Job, compared: Compared | None) -> UnitResult:
+        command, reading = job.unit.command, job.reading
+        result = UnitResult(
+            command.source,
+            command.target,
+            Status.BUILDS,
+            is_required=job.is_required,
+            variant=job.variant,
+            is_host_run=command.is_host_run,
+            is_for_device=bool(reading and reading.architectures),
+        )
+        if reading and reading.is_identical and not job.is_required:
+            return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
+        try:
+            if reading and reading.timed_out:
+                raise TimedOut(reading.timed_out)
+            after = self._after(job, compared)
+            if not reading:
+                status = Status.FAILS if after.errors else Status.BUILDS
+                return result._replace(status=status, diagnostics=after.errors)
+            if compared and compared.warnings and not after.errors:
+                before, after = (_Compilation((), warnings) for warnings in compared.warnings)
+            elif reading.unproved_since is None and not after.errors:
+                before = after
+            else:
+                before = self._compile(job.unit, 0)
+        except TimedOut as reason:
+            return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
+        if reading.unproved_since is not None and not command.is_host_run:
+            result = result._replace(machine_code=_machine_code(compared, before))
+        return self._judged(result, job.unit, reading, before, after)
+
+    def _after(self, job: Job, compared: Compared | None) -> _Compilation:
+        """Compile the unit as it would be written, unless that has been done."""
+        is_in_build = job.unit.command.source in self._effort.compiled and not job.variant
+        # Without a comparison, only this compile shows the warnings about changed tokens.
+        needs_warnings = compared is not None and not compared.warnings
+        has_built = (is_in_build and not needs_warnings) or (compared and compared.has_built)
+        if has_built and not job.is_required:
+            return _Compilation()
+        return self._compile(job.unit, self._change.last, keeps_object=job.is_required)
+
+    def _judged(
+        self,
+        result: UnitResult,
+        unit: Unit,
+        reading: Reading,
+        before: _Compilation,
+        after: _Compilation,
+    ) -> UnitResult:
+        errors = after.errors
+        warnings = new_warnings(before.warnings, after.warnings, self._change.renames)
+        on_edited_lines = [warning for warning in warnings if warning.rules]
+        if not errors:
+            # A compiler that stops early has not shown the warnings that were there before.
+            suspects = on_edited_lines if before.errors else warnings
+            errors = tuple(filter(is_about_execution_spaces, suspects))
+        status = _STATUS[not before.errors, not errors]
+        if errors and not after.errors:
+            status = Status.BROKEN
+        equivalence, differences = reading.equivalence, reading.differences
+        is_mended = status is Status.FIXED and not reading.is_contradicted
+        if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
+            # One had no meaning to keep, and for the other the compiler says it better.
+            equivalence, differences = Equivalence.NOT_COMPARED, ()
+        return result._replace(
+            status=status,
+            equivalence=equivalence,
+            diagnostics=errors + differences,
+            new_warnings=() if errors else tuple(on_edited_lines),
+        )
+
+    def _compile(self, unit: Unit, number: int, *, keeps_object: bool = False) -> _Compilation:
+        view, command = self._trees.views[number], unit.commands[number]
+        if not command:
+            return _Compilation(() if number else (Diagnostic("it was not built"),))
+        if command.fault:
+            return _Compilation((Diagnostic(command.fault),))
+        output = self._runner.new_file(".o")
+        step = self._compiler.compile(command, view, output)
+        if step.ok and keeps_object:
+            self.objects[unit] = output
+        else:
+            output.unlink(missing_ok=True)
+        drafts = self._change.drafts_in(number)
+        warnings = warnings_in(step.output, view, command.folder, drafts)
+        if step.ok:
+            return _Compilation((), warnings)
+        errors = first_errors(step.output, view, command.folder, drafts)
+        ending = Diagnostic(f"the compiler ended with status {step.status}")
+        return _Compilation(errors or (ending,), warnings)
+
+
+def _needs_comparing(job: Job) -> bool:
+    """A host run is not the real code, and a unit with a wrong token is refused as it is."""
+    reading = job.reading
+    if not reading or reading.unproved_since is None or job.unit.command.is_host_run:
+        return False
+    return not (reading.differences or reading.timed_out or reading.is_identical)
+
+
+def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:
+    if before.errors:
+        return MachineCode(obstacle="it did not compile before the change")
+    return compared.machine_code if compared else MachineCode(obstacle="its tokens differ")

@@ -1,0 +1,194 @@
+"""Compiles a unit before and after a change, optimised, and compares what comes out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pycxxfilt import demangle
+
+from refactor.platforms import program_name
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.verify import toolchain
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.compilers.compiling import Compiler
+from refactor.verify.machine_code import readelf
+from refactor.verify.machine_code.comparison import Verdict, compare
+from refactor.verify.machine_code.flags import for_comparing, hiding_folder, is_optimised
+from refactor.verify.machine_code.host import fat_binaries, host_symbols
+from refactor.verify.machine_code.pieces import Symbol, Symbols, Unreadable, stable_name
+from refactor.verify.machine_code.ptx import device_symbols
+from refactor.verify.outcome import HOST, Diagnostic, Difference, Fate, MachineCode, SymbolKind
+from refactor.verify.scratch.diagnostics import at_users_line, warnings_in
+from refactor.verify.steps import Runner, TimedOut
+
+_PLACED_SYMBOL = re.compile(r"^\w+ \w (\S+)\t(.+):(\d+)", re.M)
+_NVCC_PREFIX = re.compile(r"__nv_static_(\d+)_")
+_Places = Mapping[str, tuple[Path, int]]
+
+
+class Compared(NamedTuple):
+    """What compiling both sides of a unit showed."""
+
+    machine_code: MachineCode
+    warnings: tuple[list[Diagnostic], list[Diagnostic]] | None = None  # before and after
+    has_built: bool = False  # whether the compile after the change stands for the unit's own
+
+
+class _Object(NamedTuple):
+    """One side of a unit, compiled."""
+
+    file: Path
+    warnings: list[Diagnostic]
+
+
+class CodeComparer:
+    """The views before the change must have their lines numbered as the last one has."""
+
+    def __init__(self, runner: Runner, trees: Trees, launcher: str | None) -> None:
+        self._runner, self._trees = runner, trees
+        self._compiler = Compiler(runner, launcher)
+        self._is_under_ccache = program_name(launcher or "") == "ccache"
+        self._last = trees.change.last
+
+    def compare(self, unit: Unit, since: int, architectures: Sequence[str]) -> Compared:
+        """Compare the state numbered `since` with the last."""
+        if unit.command.follows_msvc or "mingw" in program_name(unit.command.compiler):
+            return Compared(MachineCode(obstacle="its object is not in the ELF format"))
+        stands_for_own = is_optimised(unit.command)
+        objects: list[_Object] = []
+        try:
+            objects.append(self._compile(unit, since, architectures, stands_for_own=False))
+            objects.append(self._compile(unit, self._last, architectures, stands_for_own))
+            before, after = objects
+            code = self._compare_objects(unit, before.file, after.file, architectures)
+            return Compared(code, (before.warnings, after.warnings), stands_for_own)
+        except (Unreadable, TimedOut) as cause:
+            return Compared(MachineCode(obstacle=str(cause)))
+        finally:
+            for made in objects:
+                made.file.unlink()
+
+    def _compile(
+        self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
+    ) -> _Object:
+        own, view = unit.commands[state], self._trees.views[state]
+        when = "after" if state == self._last else "before"
+        if not own or own.fault:
+            raise Unreadable(f"the build does not compile it {when} the change")
+        command = for_comparing(own, architectures, stands_for_own=stands_for_own)
+        # ccache makes paths relative itself, and nvcc's form of the flag would defeat its cache.
+        extra = [] if self._is_under_ccache and own.is_nvcc else hiding_folder(own, view.folder)
+        output = self._runner.new_file(".o")
+        step = self._compiler.compile(command, view, output, extra)
+        if not step.ok:
+            raise Unreadable(f"it does not compile, optimised, {when} the change")
+        drafts = self._trees.change.drafts_in(self._last)
+        return _Object(output, warnings_in(step.output, view, own.folder, drafts))
+
+    def _compare_objects(
+        self, unit: Unit, before: Path, after: Path, architectures: Sequence[str]
+    ) -> MachineCode:
+        old, new = self._read(before), self._read(after)
+        sides = [side for side in old if side in new]
+        verdicts = {side: compare(old[side], new[side]) for side in sides}
+        fates = _fates(verdicts)
+        same = Counter(fate.symbol.kind for fate in fates if fate.fate is Fate.SAME)
+        unlike = [fate for fate in fates if fate.fate is not Fate.SAME]
+        places: dict[str, tuple[Path, int]] = {}
+        if any(fate.fate is Fate.LOST for fate in unlike):
+            places |= self._places(before)
+        if unlike:
+            places |= self._places(after)
+        missing = sorted({*architectures, *old, *new} - {*sides})
+        return MachineCode(
+            same[SymbolKind.FUNCTION],
+            same[SymbolKind.KERNEL],
+            tuple(self._difference(fate, places, unit) for fate in unlike),
+            f"its object holds no PTX for {', '.join(missing)}" if missing else "",
+        )
+
+    def _read(self, file: Path) -> dict[str, Symbols]:
+        data = file.read_bytes()
+        if not data.startswith(b"\x7fELF"):
+            raise Unreadable("its object is not in the ELF format")
+        elf = readelf.read_object(data, self._binutil("readelf", *readelf.OPTIONS, str(file)))
+        return {HOST: host_symbols(elf), **device_symbols(fat_binaries(elf))}
+
+    def _binutil(self, name: str, *arguments: str) -> str:
+        if not (program := toolchain.binutil(name).find()):
+            raise Unreadable(f"{name} of binutils is not installed")
+        with self._runner.temporary() as output:
+            step = self._runner.run([program, *arguments], self._runner.log.parent, stdout=output)
+            if not step.ok:
+                raise Unreadable(f"{name} cannot read its object")
+            output.seek(0)
+            return decode(output.read())
+
+    def _places(self, file: Path) -> _Places:
+        """A kernel has the place of its namesake on the host, which launches it."""
+        with suppress(Unreadable):
+            listing = self._binutil("nm", "--line-numbers", "--defined-only", str(file))
+            return {
+                _source_name(name): (self._users_path(path), int(line))
+                for name, path, line in reversed(_PLACED_SYMBOL.findall(listing))
+                if int(line)
+            }
+        return {}
+
+    def _users_path(self, path: str) -> Path:
+        for view in self._trees.views:
+            path = view.unmoved(path)
+        return Path(path).resolve()
+
+    def _difference(self, fate: "_Fate", places: _Places, unit: Unit) -> Difference:
+        name = _source_name(fate.symbol.name)
+        file, line = places.get(name, (unit.command.source, 0))
+        if not file.is_file():  # one of nvcc's own
+            file, line = unit.command.source, 0
+        line = at_users_line("", file, line, self._trees.change.drafts_in(self._last)).line
+        return Difference(name, fate.symbol.kind, fate.fate, file, line, fate.on)
+
+
+class _Fate(NamedTuple):
+    """What became of a function or variable of the source, on all sides together."""
+
+    symbol: Symbol
+    fate: Fate
+    on: tuple[str, ...]  # the sides where it is not the same
+
+
+def _fates(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
+    """Take as one a function's parts and copies, and a kernel with the code that launches it."""
+    fates: dict[str, _Fate] = {}
+    for side in sorted(verdicts, key=lambda side: side == HOST):
+        for symbol, fate in _without_idle_stubs(verdicts[side]):
+            name = _source_name(symbol.name)
+            known = fates.setdefault(name, _Fate(symbol, Fate.SAME, ()))
+            if fate is not Fate.SAME and side not in known.on:
+                fates[name] = _Fate(known.symbol, fate, (*known.on, side))
+    return list(fates.values())
+
+
+def _without_idle_stubs(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
+    """nvcc's own functions only count if they differ, and their kernel speaks for those lost."""
+    for name, verdict in verdicts.items():
+        is_nvccs = "__device_stub_" in name or "__cudaUnregisterBinaryUtil" in name
+        if not is_nvccs or verdict.fate is Fate.DIFFERS:
+            yield verdict
+
+
+def _without_additions(name: str) -> str:
+    """Leave out the suffix of a part, as in `f.cold`, and nvcc's prefix for a `static` name."""
+    if prefix := _NVCC_PREFIX.match(name):
+        name = name[prefix.end() + int(prefix[1]) + 1 :]
+    return name[:1] + name[1:].partition(".")[0]
+
+
+def _source_name(name: str) -> str:
+    plain = _without_additions(name)
+    with suppress(ValueError):
+        plain = demangle(plain) or plain
+    return re.sub(r"_INTERNAL_[0-9a-f]{8}_\w+::", "", stable_name(plain))

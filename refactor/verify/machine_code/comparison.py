@@ -1,0 +1,63 @@
+"""Decides which symbols of a unit have the same machine code before and after a change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from refactor.verify.machine_code.pieces import Piece, Symbol, Symbols
+from refactor.verify.outcome import Fate
+
+_Pair = tuple[Piece, Piece]
+
+
+class Verdict(NamedTuple):
+    """What became of one symbol."""
+
+    symbol: Symbol  # as it is after the change, unless it is lost
+    fate: Fate
+
+
+def compare(before: Symbols, after: Symbols) -> dict[str, Verdict]:
+    """What is added gets no verdict. Nor does a local name that went: its users have changed."""
+    shared = [name for name in before if name in after]
+    unlike = _unlike_pairs((before[name].piece, after[name].piece) for name in shared)
+    verdicts = {}
+    for name, old in before.items():
+        new = after.get(name)
+        if not new:
+            if old.is_linked:
+                verdicts[name] = Verdict(old, Fate.LOST)
+        elif (old.is_linked and not new.is_linked) or (old.is_exported and not new.is_exported):
+            verdicts[name] = Verdict(new, Fate.LOST)
+        else:
+            differs = (old.piece, new.piece) in unlike
+            verdicts[name] = Verdict(new, Fate.DIFFERS if differs else Fate.SAME)
+    for name, new in after.items():
+        if new.acts_unasked and name not in before:
+            verdicts[name] = Verdict(new, Fate.DIFFERS)
+    return verdicts
+
+
+def _unlike_pairs(roots: Iterable[_Pair]) -> set[_Pair]:
+    """Two pieces are alike unless their contents differ, or those of two that they lead to."""
+    users: dict[_Pair, list[_Pair]] = defaultdict(list)
+    pending = list(roots)
+    seen, unlike = set(pending), set()
+    while pending:
+        old, new = pair = pending.pop()
+        if old.content != new.content or len(old.references) != len(new.references):
+            unlike.add(pair)
+            continue
+        for first, second in zip(old.references, new.references, strict=True):
+            if first and second:
+                users[first, second].append(pair)
+                if (first, second) not in seen:
+                    seen.add((first, second))
+                    pending.append((first, second))
+    pending = list(unlike)
+    while pending:
+        for user in users[pending.pop()]:
+            if user not in unlike:
+                unlike.add(user)
+                pending.append(user)
+    return unlike

@@ -1,0 +1,84 @@
+"""Turns a unit's command into one whose object can be compared."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from refactor.verify.compilers.commands import CompileCommand
+
+_LEVEL = re.compile(r"(?:^|[=, \"])-O(\w*)")
+_ENOUGH = ("2", "3", "fast")
+# Line tables say where a function stands. They change no code.
+_FOR_THE_HOST = ("-fno-lto", "-ffunction-sections", "-fdata-sections", "-g1")
+_NEEDS_LTO = re.compile(r"-fwhole-program-vtables|-fvirtual-function-elimination|-fsanitize=cfi.*")
+_WARNING_AS_ERROR = re.compile(r"-Werror=.*|-pedantic-errors")
+_DEVICE_DEBUG = ("-G", "--device-debug")
+_UNWANTED_BY_NVCC = re.compile(
+    r"-G|--device-debug|-g|--debug|-lineinfo|--generate-line-info|-dlto|--dlink-time-opt"
+    r"|-gen-opt-lto|--gen-opt-lto|--?compress-mode=.*|(?:-Xfatbin|--fatbin-options)=.*"
+)
+_UNWANTED_WITH_VALUE = ("-Xfatbin", "--fatbin-options", "-compress-mode", "--compress-mode")
+_ARCHITECTURE_OPTIONS = (
+    *("-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code"),
+)
+
+
+def is_optimised(command: CompileCommand) -> bool:
+    """Whether a compile for comparing can stand for the unit's own.
+
+    Otherwise it cannot: an intrinsic may take as a constant what only the optimiser makes one.
+    """
+    flags = [
+        flag
+        for before, flag in pairwise(("", *command.flags))
+        if "ptxas" not in before and "ptxas" not in flag
+    ]
+    levels = [level for flag in flags for level in _LEVEL.findall(flag)]
+    is_debugged = command.is_nvcc and any(flag in _DEVICE_DEBUG for flag in flags)
+    return bool(levels) and levels[-1] in _ENOUGH and not is_debugged
+
+
+def for_comparing(
+    command: CompileCommand, architectures: Sequence[str], *, stands_for_own: bool
+) -> CompileCommand:
+    """One that `stands_for_own` keeps all that may reject the unit: its errors and ptxas."""
+    level = [] if is_optimised(command) else ["-O2"]
+    host = [*_FOR_THE_HOST, *([] if stands_for_own else ["-Wno-error"])]
+    if not command.is_nvcc:
+        flags = [flag for flag in command.flags if not _NEEDS_LTO.fullmatch(flag)]
+        if not stands_for_own:
+            flags = [flag for flag in flags if not _WARNING_AS_ERROR.fullmatch(flag)]
+        return command._replace(flags=(*flags, *level, *host))
+    flags = [
+        flag.replace("lto_", "compute_") if "code=" in flag else flag
+        for flag in _without_options(command.flags, _UNWANTED_WITH_VALUE)
+        if not _UNWANTED_BY_NVCC.fullmatch(flag)
+    ]
+    if level:
+        flags = [
+            flag
+            for before, flag in pairwise(("", *flags))
+            if not re.fullmatch(r"-O\d", flag) or before.startswith(("-X", "--compiler-options"))
+        ]
+    others = list(_without_options(flags, _ARCHITECTURE_OPTIONS))
+    if others != flags or not stands_for_own:  # the default architecture comes with its PTX
+        virtual = (name.replace("sm_", "compute_") for name in architectures)
+        flags = flags if stands_for_own else others
+        flags += (f"-gencode=arch={name},code={name}" for name in virtual)
+    host_options = f"-Xcompiler={','.join([*level, *host])}"
+    return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
+
+
+def hiding_folder(command: CompileCommand, folder: Path) -> list[str]:
+    """Give the flags that keep a view's own folder out of `__FILE__`."""
+    option = f"-ffile-prefix-map={folder}="
+    return [f"-Xcompiler={shlex.quote(option)}"] if command.is_nvcc else [option]
+
+
+def _without_options(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
+    """Each option takes a value, after `=` or in the next word."""
+    for before, flag in pairwise(("", *flags)):
+        if before not in options and flag.partition("=")[0] not in options:
+            yield flag

@@ -1,0 +1,150 @@
+"""The host's machine code, from an object that has a section for each function and variable."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from refactor.verify.machine_code.pieces import Piece, Symbol, Symbols, stable_name
+from refactor.verify.machine_code.readelf import ElfObject, ElfSymbol, Relocation, Section
+from refactor.verify.outcome import SymbolKind
+
+# Any other section is collected by the linker and used as a whole, as `.init_array` is.
+_REACHED_BY_REFERENCE = (
+    *(".text", ".data", ".rodata", ".bss", ".tdata", ".tbss", ".sdata", ".sbss", ".srodata"),
+    *(".ldata", ".lrodata", ".lbss", ".toc", ".got2", ".gcc_except_table", ".ARM.extab"),
+    *(".eh_frame", ".sframe", ".ARM.exidx", ".note"),
+)
+# These hold the device's code, and announce it to the driver. It is compared as PTX.
+_DEVICE_SECTIONS = (".nv", "__nv")
+_REGISTRATIONS = ("__sti____cudaRegisterAll", "__nv_cudaEntityRegisterCallback")
+_CODE = ("FUNC", "IFUNC")
+
+
+def host_symbols(elf: ElfObject) -> Symbols:
+    return _Reader(elf).symbols()
+
+
+def fat_binaries(elf: ElfObject) -> Iterator[bytes]:
+    return (s.data for s in elf.sections if s.name in (".nv_fatbin", "__nv_relfatbin"))
+
+
+class _Reader:
+    """Makes a piece of each section, and of each constant in a pool of constants."""
+
+    def __init__(self, elf: ElfObject) -> None:
+        self._elf = elf
+        self._defined_in: dict[int, list[ElfSymbol]] = defaultdict(list)
+        for symbol in elf.symbols:
+            is_label = symbol.type == "NOTYPE" and symbol.binding == "LOCAL"
+            if isinstance(symbol.section, int) and symbol.type != "SECTION" and not is_label:
+                self._defined_in[symbol.section].append(symbol)
+        self._pieces = [Piece() for _ in elf.sections]
+        self._compared = [i for i in range(len(elf.sections)) if self._is_compared(i)]
+        handlers = self._exception_tables()
+        for index in self._compared:
+            self._fill(index, handlers.get(index, []))
+
+    def _is_compared(self, index: int) -> bool:
+        section = self._elf.sections[index]
+        names = [symbol.name for symbol in self._defined_in[index]]
+        return (
+            "A" in section.flags
+            and section.name != ".eh_frame"
+            and not section.name.startswith(_DEVICE_SECTIONS)
+            and not any(part in name for name in names for part in _REGISTRATIONS)
+        )
+
+    def _exception_tables(self) -> dict[int, list[Relocation]]:
+        """No function refers to its `catch` clauses. `.eh_frame` names it, and then its table."""
+        tables: dict[int, list[Relocation]] = defaultdict(list)
+        for frames in self._elf.sections:
+            if frames.name != ".eh_frame":
+                continue
+            function = 0
+            for relocation in sorted(frames.relocations, key=lambda entry: entry.offset):
+                index = self._elf.symbols[relocation.symbol].section
+                if not isinstance(index, int):
+                    continue
+                if "X" in self._elf.sections[index].flags:
+                    function = index
+                elif self._elf.sections[index].name.startswith(".gcc_except_table"):
+                    tables[function].append(relocation._replace(offset=0))
+        return tables
+
+    def _fill(self, index: int, handlers: list[Relocation]) -> None:
+        section, piece = self._elf.sections[index], self._pieces[index]
+        places = []
+        for relocation in (*section.relocations, *handlers):
+            label, target = self._target(relocation)
+            places.append((relocation.offset, relocation.type, label))
+            piece.references.append(target)
+        # Two variables of one value are still two, so names count.
+        names = sorted((_label(s, section), s.value) for s in self._defined_in[index])
+        body = section.data if "X" in section.flags else _stable_data(section.data)
+        is_zeros = not section.data
+        shape = section.size if is_zeros else 0, section.alignment, section.flags.replace("G", "")
+        piece.content = body, shape, tuple(names), tuple(places)
+
+    def _target(self, relocation: Relocation) -> tuple[Hashable, Piece | None]:
+        """Describe what a relocation points at, without its address."""
+        symbol, addend = self._elf.symbols[relocation.symbol], relocation.addend
+        if not isinstance(symbol.section, int):
+            is_optional = symbol.binding == "WEAK"
+            return (stable_name(symbol.name), addend, is_optional, symbol.value), None
+        if symbol.binding != "LOCAL":
+            piece = None if symbol.type in _CODE else self._pieces[symbol.section]
+            return (stable_name(symbol.name), addend, False, 0), piece
+        section = self._elf.sections[symbol.section]
+        if "M" in section.flags and addend is not None:
+            if symbol.type == "SECTION":
+                return _pooled_constant(section, addend), None
+            return (_pooled_constant(section, symbol.value), addend), None
+        return (symbol.value, addend), self._pieces[symbol.section]
+
+    def symbols(self) -> Symbols:
+        found: Symbols = {}
+        collected: dict[str, Piece] = defaultdict(Piece)
+        for index in self._compared:
+            section, piece = self._elf.sections[index], self._pieces[index]
+            if not section.name.startswith(_REACHED_BY_REFERENCE):
+                collected[section.name].references.append(piece)
+            for symbol in self._defined_in[index]:
+                # The compiler numbers its own tables, so only a reference says which is which.
+                if symbol.binding != "LOCAL" or symbol.type in _CODE or "." not in symbol.name:
+                    found[stable_name(symbol.name)] = _as_symbol(symbol, piece)
+        for symbol in self._elf.symbols:
+            if symbol.section in ("COM", "ABS") and symbol.binding != "LOCAL":
+                found[symbol.name] = _as_symbol(symbol, Piece((symbol.size, symbol.value)))
+        for name, piece in collected.items():
+            found[name] = Symbol(name, SymbolKind.DATA, piece, is_linked=True, acts_unasked=True)
+        return found
+
+
+def _as_symbol(symbol: ElfSymbol, piece: Piece) -> Symbol:
+    kind = SymbolKind.FUNCTION if symbol.type in _CODE else SymbolKind.DATA
+    is_linked = symbol.binding != "LOCAL"
+    is_exported = is_linked and symbol.visibility in ("DEFAULT", "PROTECTED")
+    return Symbol(symbol.name, kind, piece, is_linked, is_exported)
+
+
+def _label(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
+    """A number after a `.` is the compiler's. It only matters to what can be written to."""
+    name = stable_name(symbol.name)
+    is_variable = "W" in section.flags and not section.name.startswith(".data.rel.ro")
+    return name if is_variable else name.partition(".")[0], symbol.binding
+
+
+def _pooled_constant(section: Section, start: int) -> Hashable:
+    """Give the number, or the string with its terminator, that starts there."""
+    size = section.entry_size or 1
+    end = start + size
+    if "S" in section.flags:
+        terminator = section.data.find(bytes(size), start)
+        while terminator >= 0 and (terminator - start) % size:
+            terminator = section.data.find(bytes(size), terminator + 1)
+        end = terminator + size if terminator >= 0 else len(section.data)
+    return _stable_data(section.data[start:end])
+
+
+def _stable_data(data: bytes) -> str:
+    """A string may hold a mangled name, as that of a type does."""
+    return stable_name(data.decode("latin-1"))

@@ -1,0 +1,114 @@
+"""The sections, symbols and relocations of an ELF object, as binutils' readelf lists them."""
+
+import re
+from typing import NamedTuple
+
+from refactor.verify.machine_code.pieces import Unreadable
+
+OPTIONS = ("--wide", "--section-headers", "--symbols", "--relocs")
+_SECTION_COUNT = re.compile(r"There are (\d+) section headers")
+_SECTION = re.compile(
+    r"^ *\[ *\d+\] (?P<name>\S*) +(?P<type>\S.*?) +[0-9a-f]{8,16} (?P<offset>[0-9a-f]+) "
+    r"(?P<size>[0-9a-f]+) (?P<entry_size>[0-9a-f]+) +(?P<flags>[A-Za-z]*) +\d+ +(?P<info>\d+) +"
+    r"(?P<alignment>\d+)$",
+    re.M,
+)
+_SYMBOL_TABLE = re.compile(r"Symbol table '\.symtab' contains (\d+) entr")
+_SYMBOL = re.compile(
+    r"^ *\d+: ([0-9a-f]+) +(\w+) (<[^>]*>: \d+|\S+) +(<[^>]*>: \d+|\S+) +(\w+)(?: +\[.*?\])?"
+    r" +(\w+) ?(.*)$",
+    re.M,
+)
+_RELOCATION_TABLE = re.compile(r"\nRelocation section '.*' at offset (\w+) contains (\d+) entr")
+_RELOCATION = re.compile(r"^([0-9a-f]+) +([0-9a-f]{8,16}) (?:.* ([-+]) ([0-9a-f]+)|.*)$", re.M)
+
+
+class Relocation(NamedTuple):
+    """A place in a section that the linker fills with the address of a symbol."""
+
+    offset: int
+    type: str
+    symbol: int  # its index
+    addend: int | None  # None where the section's own bytes hold it
+
+
+class Section(NamedTuple):
+    """A stretch of code or data. With `-ffunction-sections` most hold one function or variable."""
+
+    name: str
+    flags: str  # A: loaded, X: code, W: writable, M: equal entries may be merged, S: strings
+    size: int
+    entry_size: int
+    alignment: int
+    data: bytes  # empty where it is all zeros
+    relocations: list[Relocation]
+
+
+class ElfSymbol(NamedTuple):
+    """An entry of the symbol table."""
+
+    name: str
+    type: str
+    binding: str
+    visibility: str
+    section: int | str  # its index, or UND, ABS or COM
+    value: int
+    size: str
+
+
+class ElfObject(NamedTuple):
+    """An object file, with sections and symbols in the order of their indexes."""
+
+    sections: list[Section]
+    symbols: list[ElfSymbol]
+
+
+def read_object(data: bytes, listing: str) -> ElfObject:
+    """Each table says how long it is, so a line that is not understood cannot go unnoticed."""
+    count, table = _SECTION_COUNT.search(listing), _SYMBOL_TABLE.search(listing)
+    if not count:
+        raise Unreadable("readelf lists no sections in its object")
+    before_symbols = listing[: table.start()] if table else listing
+    heading, *relocation_tables = _RELOCATION_TABLE.split(before_symbols)
+    rows = list(_SECTION.finditer(heading))
+    _check_count(len(rows), count[1])
+    sections = [_section(row, data) for row in rows]
+    relocated = {int(row["offset"], 16): int(row["info"]) for row in rows if "REL" in row["type"]}
+    for start in range(0, len(relocation_tables), 3):
+        offset, number, text = relocation_tables[start : start + 3]
+        section = sections[relocated[int(offset, 16)]]
+        if "A" in section.flags:  # debug information has most of them
+            section.relocations.extend(_relocation(*row) for row in _RELOCATION.findall(text))
+            _check_count(len(section.relocations), number)
+    symbols = []
+    if table:
+        symbols = [_symbol(*row) for row in _SYMBOL.findall(listing, table.end())]
+        _check_count(len(symbols), table[1])
+    return ElfObject(sections, symbols)
+
+
+def _check_count(found: int, stated: str) -> None:
+    if found != int(stated):
+        raise Unreadable("readelf lists its object in a form that is not understood")
+
+
+def _section(row: re.Match[str], data: bytes) -> Section:
+    offset, size = int(row["offset"], 16), int(row["size"], 16)
+    is_stored = row["type"] != "NOBITS" and "A" in row["flags"]
+    content = data[offset : offset + size] if is_stored else b""
+    entry_size, alignment = int(row["entry_size"], 16), int(row["alignment"])
+    return Section(row["name"], row["flags"], size, entry_size, alignment, content, [])
+
+
+def _relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
+    """`info` holds the symbol's index and then the type, which has 32 or 8 bits."""
+    split = 8 if len(info) > 8 else 6
+    number = int(sign + addend, 16) if sign else None
+    return Relocation(int(offset, 16), info[split:], int(info[:split], 16), number)
+
+
+def _symbol(
+    value: str, size: str, kind: str, binding: str, visibility: str, section: str, name: str
+) -> ElfSymbol:
+    place = int(section) if section.isdigit() else section
+    return ElfSymbol(name, kind, binding, visibility, place, int(value, 16), size)
