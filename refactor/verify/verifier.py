@@ -116,8 +116,7 @@ class Verifier:
             return result._replace(warnings=(*result.warnings, warning))
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
             verb = "build" if build.compiles_all else "configure"
-            when = ", as before the change" if trees.failed_before and change.drafts else ""
-            return Verification(errors=(f"the project does not {verb}{when}: {_account(last)}",))
+            return Verification(errors=(f"the project does not {verb}: {_account(last)}",))
         tester = Tester(self._suite, trees.views, runner) if self._suite else None
         compiled = tester.build() if tester else set()
         if build.compiles_all:

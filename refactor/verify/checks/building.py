@@ -89,9 +89,8 @@ class UnitBuilder:
         return relative_path(job.unit.command.source, self._change.root)
 
     def _compare(self, job: Job) -> Compared:
-        assert job.reading and job.reading.unproved_since is not None
-        reading = job.reading
-        return self._comparer.compare(job.unit, job.reading.unproved_since, reading.architectures)
+        assert job.reading and job.reading.unproved
+        return self._comparer.compare(job.unit, job.reading.unproved, job.reading.architectures)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
         command, reading = job.unit.command, job.reading
@@ -115,13 +114,13 @@ class UnitBuilder:
                 return result._replace(status=status, diagnostics=after.errors)
             if compared and compared.warnings and not after.errors:
                 before, after = (_Compilation((), warnings) for warnings in compared.warnings)
-            elif reading.unproved_since is None and not after.errors:
+            elif reading.unproved == () and not after.errors:
                 before = after
             else:
                 before = self._compile(job.unit, 0)
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        if reading.unproved_since is not None and not command.is_host_run:
+        if reading.unproved != () and not command.is_host_run:
             result = result._replace(machine_code=_machine_code(compared, before))
         return self._judged(result, job.unit, reading, before, after)
 
@@ -189,7 +188,7 @@ class UnitBuilder:
 def _needs_comparing(job: Job) -> bool:
     """A host run is not the real code, and a unit with a wrong token is refused as it is."""
     reading = job.reading
-    if not reading or reading.unproved_since is None or job.unit.command.is_host_run:
+    if not reading or not reading.unproved or job.unit.command.is_host_run:
         return False
     return not (reading.differences or reading.timed_out or reading.is_identical)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from refactor.verify.steps import Runner, TimedOut
 
 _PLACED_SYMBOL = re.compile(r"^\w+ \w (\S+)\t(.+):(\d+)", re.M)
 _NVCC_PREFIX = re.compile(r"__nv_static_(\d+)_")
+_NVCC_FUNCTIONS = ("__device_stub_", "__cudaUnregisterBinaryUtil", "____nv_dummy_param_ref")
 _Places = Mapping[str, tuple[Path, int]]
 
 
@@ -53,15 +55,18 @@ class CodeComparer:
         self._is_under_ccache = program_name(launcher or "") == "ccache"
         self._last = trees.change.last
 
-    def compare(self, unit: Unit, since: int, architectures: Sequence[str]) -> Compared:
-        """Compare the state numbered `since` with the last."""
+    def compare(self, unit: Unit, runs: Sequence[range], architectures: Sequence[str]) -> Compared:
+        """Compare the states on both sides of each run of steps. Tokens prove the steps between."""
         if unit.command.follows_msvc or "mingw" in program_name(unit.command.compiler):
             return Compared(MachineCode(obstacle="its object is not in the ELF format"))
-        stands_for_own = is_optimised(unit.command)
+        return reduce(_together, (self._compare_run(unit, run, architectures) for run in runs))
+
+    def _compare_run(self, unit: Unit, run: range, architectures: Sequence[str]) -> Compared:
+        stands_for_own = is_optimised(unit.command) and run.stop == self._last
         objects: list[_Object] = []
         try:
-            objects.append(self._compile(unit, since, architectures, stands_for_own=False))
-            objects.append(self._compile(unit, self._last, architectures, stands_for_own))
+            objects.append(self._compile(unit, run.start, architectures, stands_for_own=False))
+            objects.append(self._compile(unit, run.stop, architectures, stands_for_own))
             before, after = objects
             code = self._compare_objects(unit, before.file, after.file, architectures)
             return Compared(code, (before.warnings, after.warnings), stands_for_own)
@@ -75,7 +80,7 @@ class CodeComparer:
         self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
     ) -> _Object:
         own, view = unit.commands[state], self._trees.views[state]
-        when = "after" if state == self._last else "before"
+        when = "after" if state == self._last else "within" if state else "before"
         if not own or own.fault:
             raise Unreadable(f"the build does not compile it {when} the change")
         command = for_comparing(own, architectures, stands_for_own=stands_for_own)
@@ -152,6 +157,20 @@ class CodeComparer:
         return Difference(name, fate.symbol.kind, fate.fate, file, line, fate.on)
 
 
+def _together(first: Compared, second: Compared) -> Compared:
+    one, other = first.machine_code, second.machine_code
+    code = MachineCode(
+        min(one.same_functions, other.same_functions),
+        min(one.same_kernels, other.same_kernels),
+        tuple(dict.fromkeys(one.differences + other.differences)),
+        one.obstacle or other.obstacle,
+    )
+    warnings = None
+    if first.warnings and second.warnings:
+        warnings = first.warnings[0], second.warnings[1]
+    return Compared(code, warnings, second.has_built)
+
+
 class _Fate(NamedTuple):
     """What became of a function or variable of the source, on all sides together."""
 
@@ -175,7 +194,7 @@ def _fates(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
 def _without_idle_stubs(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
     """nvcc's own functions only count if they differ, and their kernel speaks for those lost."""
     for name, verdict in verdicts.items():
-        is_nvccs = "__device_stub_" in name or "__cudaUnregisterBinaryUtil" in name
+        is_nvccs = any(part in name for part in _NVCC_FUNCTIONS)
         if not is_nvccs or verdict.fate is Fate.DIFFERS:
             yield verdict
 

@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     is_contradicted: bool = False  # the build is not as a retirement assumed
     failed_before: bool = False
     is_identical: bool = False  # in every token and flag; only `--quick` asks
-    unproved_since: int | None = 0  # the first state from which on tokens do not prove the change
+    unproved: tuple[range, ...] | None = None  # steps between states; None if it was not read
     architectures: Sequence[str] = ()
 
 
@@ -102,29 +102,40 @@ class UnitReader:
         try:
             run = preprocess(self._change.last)
             proved = {pair.before for pair in self._change.pairs}
-            since = self._first_unproved(unit, run.files, proved, preprocess)
+            unproved = self._unproved(unit, run.files, proved, preprocess)
         except TimedOut as reason:
             return _reading()._replace(timed_out=str(reason))
         return _reading()._replace(
-            files=run.files, final=run.probes, unproved_since=since, architectures=run.architectures
+            files=run.files, final=run.probes, unproved=unproved, architectures=run.architectures
         )
 
-    def _first_unproved(
+    def _unproved(
         self,
         unit: Unit,
         files: set[Path],
         proved: set[int],
         preprocess: Callable[[int], Preprocessing],
-    ) -> int | None:
-        """Find the first state whose step to the next gives the unit other tokens or flags."""
-        for number in sorted(set(range(self._change.last)) - proved):
-            was, now = unit.commands[number : number + 2]
-            if number not in self._gaps or not was or not now:
-                return number
-            may_differ = was != now or now.imports_modules or files & self._gaps[number]
-            if may_differ and not _is_identical(was, now, *map(preprocess, (number, number + 1))):
-                return number
-        return None
+    ) -> tuple[range, ...]:
+        """Find the runs of steps between states that give the unit other tokens or flags."""
+
+        def keeps_tokens(step: int) -> bool:
+            was, now = unit.commands[step : step + 2]
+            if not was or not now or step not in {*proved, *self._gaps}:
+                return False
+            is_unread = step in self._gaps and files.isdisjoint(self._gaps[step])
+            if is_unread and was == now and not now.imports_modules:
+                return True
+            return _is_identical(was, now, preprocess(step), preprocess(step + 1))
+
+        runs: list[range] = []
+        start = None
+        for step in range(self._change.last):
+            if start is None:
+                start = None if step in proved or keeps_tokens(step) else step
+            elif step in proved and not keeps_tokens(step):  # it renames symbols or strings
+                runs.append(range(start, step))
+                start = None
+        return (*runs, *([] if start is None else [range(start, self._change.last)]))
 
     def _read(
         self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
@@ -149,7 +160,7 @@ class UnitReader:
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
         reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
         if not is_touched and len(set(unit.commands)) == 1:
-            return reading._replace(unproved_since=None), False
+            return reading._replace(unproved=()), False
         if sure := [breach for breach in breaches if breach.is_sure]:
             return _differing(reading, _unmet(sure[0]))._replace(is_contradicted=True), False
         reading, proved = self._with_pairs_compared(unit, reading, preprocess, is_trial=bool(flags))
@@ -157,8 +168,8 @@ class UnitReader:
         reading.passed.update(*(run.probes for run in runs.values()))
         reading.files.update(*(run.files for run in runs.values()))
         if not flags:
-            since = self._first_unproved(unit, reading.files, proved, preprocess)
-            reading = reading._replace(unproved_since=since, architectures=first.architectures)
+            unproved = self._unproved(unit, reading.files, proved, preprocess)
+            reading = reading._replace(unproved=unproved, architectures=first.architectures)
         return reading, bool(first.failure)
 
     def _with_pairs_compared(

@@ -1,6 +1,7 @@
 """Builds and tests with Meson."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from refactor.verify.steps import Runner, Step
 from refactor.verify.testing.suite import Suite, selection
 
 _STATUSES = {"OK": TestStatus.PASSED, "EXPECTEDFAIL": TestStatus.PASSED, "SKIP": TestStatus.SKIPPED}
+_ENDED = re.compile(r"(?m)^ *\d+/\d+ (.*?) +([A-Z]+) +[\d.]+s")
 
 
 class MesonSuite(Suite):
@@ -55,7 +57,11 @@ class MesonSuite(Suite):
         # They end in any order, so only their commands tell namesakes apart.
         entries.sort(key=lambda entry: (entry["name"], view.unmoved(str(entry["command"]))))
         results = [_result(entry, view) for entry in entries]
-        # A hung test ends the run, and it is among those that have no result.
+        if not entries:  # a hung test ends the run before Meson has saved its log
+            results = [
+                TestResult(name, _STATUSES.get(word, TestStatus.FAILED))
+                for name, word in _ENDED.findall(step.output)
+            ]
         unended = Counter(self.listed(view, runner)) - Counter(test.name for test in results)
         ending = tuple(step.output.splitlines())
         results += (TestResult(name, TestStatus.FAILED, ending) for name in unended.elements())

@@ -70,12 +70,12 @@ def test_layout_and_line_numbers_may_differ(project):
     assert project.read("a.cc").count("\n") > source.count("\n")
 
 
-def test_a_call_shape_is_checked_by_building_only(project):
+def test_a_call_shape_is_checked_by_its_machine_code(project):
     header = {"inc/a.h": "#define NEW(a) a\n"}
     source = '#include "a.h"\n#include <cmath>\nint a = fmax(1, 2);\n'
     with_database(project, {"a.cc": source}, header=header)
     run = project.run("apply", "--rename", "fmax(a, b)=NEW(b)", *VERIFY)
-    assert (run.status, "Checked by building only" in run.out) == (0, True)
+    assert (run.status, "Same machine code" in run.out) == (0, True)
 
 
 def test_verify_builds_the_project_as_it_stands(project):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from refactor.platforms import IS_WINDOWS, join_command
-from refactor.verify.builds.database import _read_database
+from refactor.verify.builds.database import read_database
 from tests.support import FAMILY, succeed, table
 from tests.verify.builds.test_database import HEADER, USER, VERIFY, statuses
 
@@ -131,7 +131,7 @@ def test_nvcc_keeps_the_options_of_cl(tmp_path):
     words += ["-MD", "-MF", "a.d", "-c", "a.cu", "-o", "a.obj", "-Xcompiler=-Fdx.pdb,-FS"]
     file = tmp_path / "compile_commands.json"
     file.write_text(json.dumps([{"directory": ".", "file": "a.cu", "arguments": words}]))
-    (command,) = _read_database(file, str)
+    (command,) = read_database(file, str)
     assert command.flags[2:] == ("-Xcompiler=-MT", "-DA", "-Xcompiler=-GR,-DB", "a.cu")
 
 
