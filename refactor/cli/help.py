@@ -15,7 +15,7 @@ _GROUPS = (
     (
         "Rewrite by pattern",
         "--rewrite 'ASSERT_EQ(OK, $X)=>ASSERT_OK($X)' --add-include lib/check.h",
-        "--rewrite --add-include",
+        "--rewrite --add-include --allow-side-effects",
     ),
     (
         "Retire macros",

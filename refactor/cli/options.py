@@ -61,6 +61,10 @@ AddInclude = Annotated[
     _Names,
     Option("--add-include", metavar="HEADER", help="Include this in each file whose code changes."),
 ]
+AllowSideEffects = Annotated[
+    bool,
+    Option("--allow-side-effects", help="New text may drop, repeat or reorder a side effect."),
+]
 KeepDefinitions = Annotated[
     bool, Option("--keep-definitions", help="Leave a retired macro defined, for outside users.")
 ]

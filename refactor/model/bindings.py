@@ -17,6 +17,9 @@ from refactor.syntax.preprocessor.tokens import decode, words_of
 from refactor.syntax.source import Source
 
 _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
+_CONDITION = re.compile(rb"#[ \t]*(?:el)?if\b((?:\\\r?\n|[^\r\n])*)")
+_EXPANDED_NAME = re.compile(rb"defined[\s(]*\w+|//.*|/\*.*?\*/|(\w+)")
+_EMPTY_IN_QT = ("emit", "Q_EMIT")
 _MOST_CARRIED = 3  # branches that a question about a header takes along to its includers
 _MOST_WAYS = 4
 _MOST_STEPS = 100  # headers without guards can repeat one exponentially often
@@ -65,6 +68,21 @@ class Bindings:
     def is_macro(self, name: str) -> bool:
         return name in self._mentions and bool(self.definitions(name))
 
+    def expands_to_nothing(self, name: str) -> bool:
+        definitions = self.definitions(name) if name in self._mentions else []
+        return all(d.value == [] for d in definitions) if definitions else name in _EMPTY_IN_QT
+
+    def is_reached_by_conditions(self, name: str) -> bool:
+        """Whether an `#if` may expand a macro, through however many others."""
+        return name in self._reached_by_conditions
+
+    @cached_property
+    def _reached_by_conditions(self) -> set[str]:
+        project = self._project
+        tests = (t for p in project.code_paths for t in project.extract_from(p, _CONDITION.findall))
+        names = {decode(name) for test in tests for name in _EXPANDED_NAME.findall(test)}
+        return set(walk(names & self._mentions.keys(), self._macros_in))
+
     def _find_if_joining(self, name: str) -> bool:
         """Whether a macro's expansion may come to a `#` or a `##`, or call what it is given."""
         forms = (d.form for found in walk([name], self._macros_in) for d in self.definitions(found))
@@ -87,13 +105,12 @@ class Bindings:
         """List the definitions that may be in force. With none, the name is no macro there."""
         if name not in self._mentions:
             return ()
-        return self._at(name, source, bisect_left(source.directives, (offset,)))
+        return self._at(name, source, _last_directive(source, offset))
 
-    def _find_at(self, name: str, source: Source, passed: int) -> list[Definition]:
+    def _find_at(self, name: str, source: Source, offset: int) -> list[Definition]:
         homes = self._homes(name)
         if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
-        offset = source.directives[passed - 1].end if passed else 0
         steps = [step for step in self._steps(name, source) if step.offset < offset]
         known = _known_at(source, offset)
         live = [
@@ -152,6 +169,11 @@ class Bindings:
             for index, step in enumerate(steps)
             if not step.definition and any(earlier.definition for earlier in steps[:index])
         )
+
+    def follows_undef(self, name: str, source: Source, offset: int) -> bool:
+        """Whether the file, or what it includes, may have undefined a name before a place."""
+        steps = self._steps(name, source) if name in self._mentions else ()
+        return any(step.offset < offset and not step.definition for step in steps)
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
         known = known[:_MOST_CARRIED]
@@ -235,6 +257,13 @@ class Bindings:
         )
 
 
+def _last_directive(source: Source, offset: int) -> int:
+    """Find the end of the last one before a place: the macros stay the same until the next."""
+    passed = bisect_left(source.directives, (offset,))
+    ends = [own.end for own in source.macro_operators if own.end <= offset]
+    return max([source.directives[passed - 1].end if passed else 0, *ends])
+
+
 def _known_at(source: Source, offset: int) -> Condition:
     """Code under `#if 0` is read as if it were live."""
     condition = source.condition_at(offset)
@@ -273,7 +302,9 @@ def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
     """`#pragma pop_macro` undefines a name, and repeats the steps before its `push_macro`."""
     pushes: list[int] = []
     for directive in source.macro_pragmas if steps else ():
-        words = words_of(decode(source.data[directive.rest : directive.end]))
+        if directive in source.macro_operators and source.directive_at(directive.start):
+            continue  # it only acts where its macro is used
+        words = words_of(decode(source.data[directive.rest : directive.end]).replace("\\", ""))
         if words[:3] == ["push_macro", "(", f'"{name}"']:
             pushes.append(directive.start)
         elif words[:3] == ["pop_macro", "(", f'"{name}"']:

@@ -23,12 +23,11 @@ from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import differ
-from refactor.syntax.preprocessor.tokens import Kind, code_tokens
+from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.source import Source
 
 _T = TypeVar("_T")
 _MOST_VARIANTS = 12
-_HOLE = Lexeme(Kind.WORD, "the_use_")
 
 
 class Stretch(NamedTuple):
@@ -56,21 +55,6 @@ def outermost_call(project: Project, source: Source, start: int, end: int) -> St
     if (neighbour := callee_before(source, start)) and is_macro(neighbour.text):
         start = neighbour.start
     return Stretch(source, start, end_of_calls(source, end))
-
-
-def surroundings(
-    project: Project, use: Stretch, expand: Callable[[list[Lexeme]], Sequence[Lexeme]]
-) -> Iterator[tuple[str, str]]:
-    """Yield the tokens on both sides of each place where the macros around a use put it."""
-    outer = outermost_call(project, *use)
-    if outer.start == use.start:
-        return
-    before = [token for token in outer.lexemes if token.start < use.start]
-    after = [token for token in outer.lexemes if token.start >= use.end]
-    expanded = expand([*before, _HOLE, *after])
-    for index, token in enumerate(expanded):
-        if token.text == _HOLE.text:
-            yield on_one_line(expanded[:index]), on_one_line(expanded[index + 1 :])
 
 
 def with_neighbours(stretch: Stretch) -> Stretch:
@@ -128,6 +112,16 @@ def macros_at(project: Project, source: Source, offset: int, variant: Variant) -
         return known[name]
 
     return look_up
+
+
+def expansions_of(project: Project, source: Source, offset: int, text: str) -> list[str]:
+    """Give one for each choice among the definitions."""
+    found = []
+    for variant in variants():
+        with suppress(ExpansionPastLimit):
+            expander = Expander(macros_at(project, source, offset, variant))
+            found.append(on_one_line(expander.expand(lexemes_of(text))))
+    return list(dict.fromkeys(found))
 
 
 def readings(

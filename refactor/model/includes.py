@@ -42,6 +42,10 @@ def includes_in(source: Source) -> list[Include]:
     ]
 
 
+def is_system_header(name: str) -> bool:
+    return bool(_SYSTEM_NAME.fullmatch(name)) or name.startswith(_SYSTEM_FOLDERS)
+
+
 def walk(
     starts: Iterable[_File], included_by: Callable[[_File], Iterable[_File]]
 ) -> Iterator[_File]:
@@ -107,6 +111,12 @@ class IncludeGraph:
             posixpath.dirname(path) if include.is_quoted else None, include.name
         )
         return [other for other in found if other != path]
+
+    def files_named(self, name: str) -> list[str]:
+        """List the files that a header's name may lead to, from some folder."""
+        ending = "/" + re.sub(r"^(\.\.?/)+", "", name)
+        endings = tuple(ending + suffix for suffix in _TEMPLATE_SUFFIXES)
+        return [path for path in self._candidates(None, name) if f"/{path}".endswith(endings)]
 
     def _find_candidates(self, folder: str | None, name: str) -> list[str]:
         by_name = self._project.by_file_name

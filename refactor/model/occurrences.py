@@ -112,12 +112,8 @@ class Occurrence(_Word):
 
     @property
     def is_pushed(self) -> bool:
-        """Whether it stands in `#pragma push_macro` or `pop_macro`."""
-        return (
-            self.keyword == "pragma"
-            and self.source.region_at(self.start).context is Context.STRING
-            and self.is_code
-        )
+        """Whether it stands in a `push_macro` or `pop_macro` pragma."""
+        return self.source.region_at(self.start).context is Context.STRING and self.is_code
 
     @property
     def is_in_pragma_operator(self) -> bool:

@@ -10,15 +10,17 @@ from refactor.plan import Draft, Finding, Severity, edits_by_path
 
 if TYPE_CHECKING:  # the hook seldom gets as far as needing these
     from refactor.model.bindings import Bindings
+    from refactor.model.declarations import Declarations
     from refactor.model.definitions import Definition
     from refactor.model.includes import IncludeGraph
     from refactor.model.macros import MacroIndex
+    from refactor.syntax.source import Source
 
 
 class Project(Snapshot):
     def advance(self, drafts: Mapping[str, Draft]) -> None:
         if drafts != self._drafts:
-            for index in ("macros", "includes", "bindings"):
+            for index in ("macros", "includes", "bindings", "declarations"):
                 vars(self).pop(index, None)
         super().advance(drafts)
 
@@ -49,6 +51,35 @@ class Project(Snapshot):
         from refactor.model.bindings import Bindings
 
         return Bindings(self, self.includes)
+
+    @cached_property
+    def declarations(self) -> "Declarations":
+        from refactor.model.declarations import Declarations
+
+        return Declarations(self, self.includes, self.macros, self.bindings)
+
+    def may_be_macro(self, name: str) -> bool:
+        """Of a name that nothing here defines or declares, only its spelling is known."""
+        if self.bindings.is_macro(name) or self.outside_definitions(name):
+            return True
+        if not (name.lstrip("_")[:2].isupper() or name == "assert"):
+            return False
+        return not self.declarations.in_namespaces(name)
+
+    def knows_header(self, name: str) -> bool:
+        """Whether the project, a folder of -I or the system has it, or a file includes it."""
+        from refactor.model.includes import is_system_header
+
+        if is_system_header(name) or any(
+            p.includes.files_named(name) for p in (self, *self._outside)
+        ):
+            return True
+        return any(self.search([f'"{name}"', f"<{name}>"], self.code_paths))
+
+    def is_read_as_c(self, source: "Source", offset: int) -> bool:
+        from refactor.model.c_code import is_read_as_c
+
+        return is_read_as_c(self.includes, source, offset)
 
     @cached_property
     def _outside(self) -> list["Project"]:

@@ -41,6 +41,12 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
     return found
 
 
+def is_predefined(name: str) -> bool:
+    """Whether a well-known compiler, or the header of a platform, defines it."""
+    is_built_in = name in ("__LINE__", "__FILE__", "__COUNTER__", "__DATE__", "__TIME__")
+    return is_built_in or any(name in _listed(file) for file in ("compilers", *_PLATFORMS))
+
+
 def compiler_macros() -> set[str]:
     """Those that well-known compilers and platforms predefine."""
     return _listed("compilers")

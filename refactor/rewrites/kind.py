@@ -22,7 +22,6 @@ class RuleKind(NamedTuple):
     as_keys: Callable[[Any], dict[str, Any]] = lambda _: {}  # for --save
     needed_by: tuple[str, ...] = ()  # flags that mean nothing unless a rule of this kind is active
     mends_builds: bool = False  # whether the default pack's rules of this kind join --build-log
-    stages: Callable[[Any], Iterable[Any]] = lambda options: (
-        options,
-    )  # each sees the last's result
+    # The parts of a rule, each of which sees the result of the one before.
+    stages: Callable[[Project, Any], Iterable[Any]] = lambda _, options: (options,)
     unsettled: Callable[[Any], Iterable[str]] = lambda _: ()  # what a second run would change again

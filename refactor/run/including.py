@@ -1,13 +1,16 @@
 """Gives each file whose code a rule changes its headers, or warns that it lacks one."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
+from refactor.errors import nearest
 from refactor.model.expansions import binder
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Edit, Finding, Place, Severity, edits_by_path
+from refactor.rewrites.shared.include_places import hosts_of_includes
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.languages import Language, is_header
 from refactor.syntax.preprocessor.tokens import words_of
@@ -18,14 +21,23 @@ from refactor.syntax.source import Source
 def added_includes(
     project: Project, findings: Sequence[Finding], headers: Sequence[str]
 ) -> Iterator[Finding]:
-    includers: dict[str, Includer] = {}
-    for path, edits in edits_by_path(findings).items():
+    by_path, needed_at = edits_by_path(findings), dict[str, int]()
+    for path, edits in by_path.items():
         source = project.source(path)
         in_code = (e.start for e in edits if source.region_at(e.start).context is Context.CODE)
         if source.language is Language.CPP and (first := min(in_code, default=None)) is not None:
-            cut = [range(edit.start, edit.end + 1) for edit in edits]
-            includers[path] = Includer(TranslationUnit(project, path), before=first, avoided=cut)
-    for header in headers:
+            for host, offset in hosts_of_includes(project, source, first):
+                needed_at[host] = min(offset, needed_at.get(host, offset))
+    includers: dict[str, Includer] = {}
+    for path, offset in needed_at.items():
+        if project.can_edit(path):
+            cut = [range(edit.start, edit.end + 1) for edit in by_path.get(path, ())]
+            includers[path] = Includer(TranslationUnit(project, path), before=offset, avoided=cut)
+        else:
+            message = "this includes a changed fragment, and was not given its new header"
+            yield project.warning(Code.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH.")
+    for header in headers if includers else ():
+        yield from _if_not_found(project, header)
         served = {path for path, includer in includers.items() if includer.lacks(header)}
         for path in sorted(served):
             includer = includers[path]
@@ -36,6 +48,20 @@ def added_includes(
                 includer.add_as_spelled(header)
     for includer in includers.values():
         yield from includer.findings()
+
+
+def _if_not_found(project: Project, header: str) -> Iterator[Finding]:
+    name = header.strip('<>"')
+    is_outside = header.startswith("<") and name.partition("/")[0] not in project.folder_names
+    if is_outside or project.knows_header(name):
+        return
+    file_name = posixpath.basename(name)
+    similar = nearest(file_name, filter(is_header, project.by_file_name))
+    advice = "If it is outside the project, write it as <a.h>, or name its folder with -I."
+    if similar:
+        advice = f"Did you mean {project.by_file_name[similar][0]}? {advice}"
+    message = f"included {name}, which is not among the project's files"
+    yield Finding(Severity.WARNING, message, None, advice, code=Code.HEADER_NOT_INCLUDED)
 
 
 def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
@@ -54,21 +80,24 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
     replaced = next((finding.replaces for finding in findings if finding.replaces), ())
     texts = {macro.name: macro.text for macro in replaced}
+    parameters = {name for macro in replaced for name in macro.parameters or ()}
     lacking: dict[str, dict[str, Place]] = defaultdict(dict)
     checked: set[tuple[str, str]] = set()
     for finding in (finding for finding in findings if finding.edits and finding.place):
         path, offset = finding.edits[0][:2]
         source = project.source(path)
-        for name in _macros_brought_in(finding, texts.get(finding.subject) or ""):
+        for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
+            if name in parameters:
+                continue
             is_new = (name, path) not in checked or name in source.macro_directives
             checked.add((name, path))
             if finding.place and is_new and not _reaches(project, name, source, offset):
                 lacking[name].setdefault(path, finding.place._replace(label=name))
     for name, places in lacking.items():
-        homes = [definition.path for definition in project.bindings.definitions(name)]
+        homes = _homes(project, name)
         header = next((home for home in homes if is_header(home) and home not in places), "")
         if header:
-            message = f"this file now uses {name}, and does not include {header}, which defines it"
+            message = f"this file now uses {name}, and does not include {header}, which has it"
             advice = "Give the header, as your files name it, to --add-include."
         else:
             message = f"this now uses {name}, but its definition in {homes[0]} does not reach here"
@@ -85,18 +114,48 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
         )
 
 
+def _homes(project: Project, name: str) -> list[str]:
+    """The files that define a macro, or else the headers that declare the name."""
+    if definitions := project.bindings.definitions(name):
+        return [definition.path for definition in definitions]
+    declarers = [found.source.path for found in project.declarations.in_namespaces(name)]
+    return sorted(declarers, key=is_header, reverse=True) if any(map(is_header, declarers)) else []
+
+
+def _sees_declaration(
+    project: Project, name: str, homes: set[str], source: Source, offset: int
+) -> bool:
+    """A file that has the name already gets it from somewhere. A header may from its readers."""
+    includes = project.includes
+    if source.directive_at(offset) or any(project.macros.occurrences([name], [source.path])):
+        return True
+    if not homes.isdisjoint(includes.unit_of(source.path)):
+        return True
+    units = list(filter(includes.is_unit, includes.readers(source.path)))
+    is_served = bool(units) and not any(homes.isdisjoint(includes.unit_of(unit)) for unit in units)
+    return is_served or bool(project.declarations.member(name, source, offset))
+
+
 def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
     """Also true of a name that the project does not define, since nothing is known of it."""
     bindings = project.bindings
-    if not (homes := {definition.path for definition in bindings.definitions(name)}):
+    if not (homes := set(_homes(project, name))):
         return True
+    if not bindings.is_macro(name):
+        return _sees_declaration(project, name, homes, source, offset)
     if source.path in homes:
         return bool(binder(project, source, offset)(name))
     is_included = not project.includes.unit_of(source.path).isdisjoint(homes)
     return is_included or bindings.is_sure(name, source, offset)
 
 
-def _macros_brought_in(finding: Finding, text: str) -> Sequence[str]:
-    if finding.code is not Code.USE_REPLACED:
+def _names_brought_in(finding: Finding, text: str) -> Sequence[str]:
+    if finding.code is not Code.USE_REPLACED or not text:
         return finding.needs
-    return [word for word in words_of(text) if word.isupper() and word != finding.subject]
+    from refactor.rewrites.replacements.names import looked_up  # tree-sitter is slow to load
+
+    return [
+        name.text
+        for name in looked_up(words_of(text))
+        if name.text != finding.subject and name.qualifier != "std"
+    ]

@@ -21,7 +21,9 @@ def make_plan(
 ) -> Plan:
     plan, project = Plan(), Project(texts)
     stages = (
-        (rule, own) for rule in settings.rules for own in KINDS[rule.kind].stages(rule.options)
+        (rule, own)
+        for rule in settings.rules
+        for own in KINDS[rule.kind].stages(project, rule.options)
     )
     for rule, options in stages:
         with progress.waiting(f"Planning {rule.id}"):

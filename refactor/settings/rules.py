@@ -32,6 +32,7 @@ class Flags(NamedTuple):
     assume: Sequence[str] = ()
     rewrite: Sequence[str] = ()
     add_include: Sequence[str] = ()
+    allow_side_effects: bool = False
 
 
 class Origin(Enum):

@@ -29,6 +29,8 @@ _MARKER = re.compile(rb"pdrefactor:[ \t]*(ignore|off|on)\b")
 # A hook's configuration spells the old names on purpose.
 _RENAME_OPTION = re.compile(rb"--rename[\s\"',=-]+[\w*]+(?:\([^()\n]*\))?=[\w*]+")
 _HEADER_NAME = re.compile(rb"(?:__has_include\w*\s*\(\s*)(<[^>\n]*>|\"[^\"\n]*\")")
+_INCLUDED_NAME = re.compile(rb'\s*(?:<[^>]*>?|"[^"]*"?)')
+_PRAGMA_OPERATOR = re.compile(rb'_Pragma\s*\(\s*"(\s*(?:push|pop)_macro(?:[^"\\]|\\.)*)"\s*\)')
 _MACRO_NAME = re.compile(rb"(?:[\s\\]|/\*.*?\*/)*((?:[\w$\x80-\xff]|\\\r?\n(?=\w))+)")
 _TESTED_WORD = re.compile(rb"//.*|/\*(?s:.*?)\*/|'.*?'|__has_\w+\s*\([^)]*|\b([A-Za-z_]\w*)")
 LINE_END = re.compile(rb"\r\n?|\n")
@@ -81,9 +83,21 @@ class Source:
 
     @cached_property
     def macro_pragmas(self) -> list[Directive]:
-        """Each `#pragma push_macro` and `#pragma pop_macro`."""
+        """Each `#pragma push_macro` and `#pragma pop_macro`, also when `_Pragma` spells it."""
         pragmas = (directive for directive in self.directives if directive.keyword == "pragma")
-        return [pragma for pragma in pragmas if b"_macro" in self.data[pragma.rest : pragma.end]]
+        found = [pragma for pragma in pragmas if b"_macro" in self.data[pragma.rest : pragma.end]]
+        return sorted(found + self.macro_operators)
+
+    @cached_property
+    def macro_operators(self) -> list[Directive]:
+        """Each `_Pragma("push_macro(...)")` and its like, as the directive that it stands for."""
+        if self.language is not Language.CPP or b"_macro" not in self.data:
+            return []
+        return [
+            Directive(match.start(), match.end(1), "pragma", match.start(1))
+            for match in _PRAGMA_OPERATOR.finditer(self.data)
+            if self.region_at(match.start()).context is Context.CODE
+        ]
 
     @property
     def comments_and_literals(self) -> Regions:
@@ -110,12 +124,15 @@ class Source:
 
             is_code = is_in_expression(self.data, self.region_at(offset), offset)
             return Context.PYTHON if is_code else context
+        if context is Context.STRING and any(o.rest < offset < o.end for o in self.macro_operators):
+            return Context.CODE
         directive = self.directive_at(offset)
         if not directive or context is Context.COMMENT:
             return context
         if directive.keyword in INCLUDING:
-            is_literal = self.data[directive.rest : directive.end].lstrip()[:1] in (b"<", b'"')
-            return Context.FILE_NAME if is_literal else context
+            name = _INCLUDED_NAME.match(self.data, directive.rest, directive.end)
+            is_parameter = directive.keyword == "embed" and name and offset >= name.end()
+            return Context.FILE_NAME if name and not is_parameter else context
         if directive.keyword in ("if", "elif"):
             names = _HEADER_NAME.finditer(self.data, directive.rest, directive.end)
             if any(name.start(1) <= offset < name.end(1) for name in names):

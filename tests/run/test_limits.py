@@ -28,7 +28,11 @@ def cap():
     ("text", "options", "said"),
     **table(
         call_depth=(nested(20_000), ("--rename", "PT_A(a)=PD_A(a, 1)"), "more than 256 deep"),
-        call_growth=(nested(40), ("--rename", "PT_A(a)=PD_A(a, a)"), "more than 1 MiB"),
+        call_growth=(
+            nested(40),
+            ("--rename", "PT_A(a)=PD_A(a, a)", "--allow-side-effects"),
+            "more than 1 MiB",
+        ),
         inlined_call_depth=(nested(100_000), INLINE, "more than 256 deep"),
         expansion_depth=(nested(250), INLINE, "more than 100 deep"),
         expansion_size=(nested(40).replace(") x", ") x x x x"), INLINE, "larger than 1 MiB"),

@@ -12,6 +12,7 @@ from refactor.rewrites.pattern.options import (
     from_flags,
     read_options,
     unsettled,
+    with_flags,
 )
 from refactor.settings.rules import Origin
 
@@ -22,11 +23,13 @@ def _find(project: Project, rule: Patterns, origin: Origin) -> Iterable[Finding]
         return ()
     from refactor.rewrites.pattern.changes import find_changes
 
-    return find_changes(project, rewrite, is_new=is_new)
+    return find_changes(
+        project, rewrite, is_new=is_new, allows_side_effects=rule.allow_side_effects
+    )
 
 
-def _stages(rule: Patterns) -> list[Patterns]:
-    return [Patterns((rewrite,)) for rewrite in rule.rewrites]
+def _stages(_: Project, rule: Patterns) -> list[Patterns]:
+    return [rule._replace(rewrites=(rewrite,)) for rewrite in rule.rewrites]
 
 
 KIND = RuleKind(
@@ -34,6 +37,7 @@ KIND = RuleKind(
     read_options,
     _find,
     from_flags,
+    with_flags,
     describe=describe,
     as_keys=as_keys,
     stages=_stages,

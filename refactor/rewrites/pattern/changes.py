@@ -6,18 +6,25 @@ from refactor.codes import Code
 from refactor.errors import UserError
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.pattern.code import CodeRewriter, as_pattern, matches_in_own_text
+from refactor.rewrites.pattern.code import CodeRewriter
 from refactor.rewrites.pattern.code_patterns import CodePattern
 from refactor.rewrites.pattern.conditions import ConditionRewriter
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
+from refactor.rewrites.pattern.spared import as_pattern, matches_in_own_text
 from refactor.rewrites.pattern.term_patterns import TermPattern
 from refactor.syntax.languages import Language, may_be_cpp
 from refactor.syntax.preprocessor.tokens import encode
 
 
-def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterator[Finding]:
+def find_changes(
+    project: Project, rewrite: Rewrite, *, is_new: bool, allows_side_effects: bool
+) -> Iterator[Finding]:
+    rewriter: ConditionRewriter | CodeRewriter
     try:
-        rewriter = (ConditionRewriter if rewrite.is_condition else CodeRewriter)(project, rewrite)
+        if rewrite.is_condition:
+            rewriter = ConditionRewriter(project, rewrite)
+        else:
+            rewriter = CodeRewriter(project, rewrite, allows_side_effects=allows_side_effects)
     except Malformed as error:
         raise UserError(f"rewrite '{rewrite}': {error}", error.pointer) from None
     for path, _ in list(project.locate([rewrite.needle], filter(may_be_cpp, project.scope))):
@@ -39,8 +46,9 @@ def find_changes(project: Project, rewrite: Rewrite, *, is_new: bool) -> Iterato
 def changes_own_text(rewrite: Rewrite) -> bool:
     if rewrite.is_condition:
         return TermPattern(rewrite).matches_own_text
-    text = rewrite.text.replace("$", "_")
-    if not (matches := matches_in_own_text(CodePattern(rewrite))):
+    pattern = CodePattern(rewrite)
+    text = pattern.rewrite.text
+    if not (matches := matches_in_own_text(pattern)):
         return False
     is_whole = any(match.start == 0 and match.end >= len(encode(text)) for match in matches)
     return is_whole or not as_pattern(rewrite.text)

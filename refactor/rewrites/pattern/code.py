@@ -1,223 +1,151 @@
 """Rewrites the matches of a pattern of code, file by file."""
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from functools import partial
 
 from refactor.codes import Code
-from refactor.model.expansions import macros_at, variants
-from refactor.model.includes import walk
-from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity
-from refactor.rewrites.pattern.code_patterns import CodePattern
-from refactor.rewrites.pattern.macro_bodies import MacroBodies
-from refactor.rewrites.pattern.matching import Finder, Match
-from refactor.rewrites.pattern.obstacles import obstacle_to, statement_obstacle
-from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
-from refactor.rewrites.pattern.template import Template
-from refactor.rewrites.pattern.writing import Writer
-from refactor.rewrites.shared.effects import effects_changed, has_side_effect
-from refactor.syntax.cpp.declarations import class_head
-from refactor.syntax.cpp.members import with_members
-from refactor.syntax.cpp.outline import outline
-from refactor.syntax.cpp.signatures import read_signature
-from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
-from refactor.syntax.preprocessor.lexemes import lexemes_of
-from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity, splice
+from refactor.rewrites.left import BY_HAND, Left
+from refactor.rewrites.pattern.arguments import check_arguments
+from refactor.rewrites.pattern.code_patterns import Category, CodePattern
+from refactor.rewrites.pattern.matching import Finder, Lookups, Match
+from refactor.rewrites.pattern.rewrite import Rewrite
+from refactor.rewrites.pattern.spared import Spared
+from refactor.rewrites.replacements.replacement import Part, Replacement, Written
+from refactor.rewrites.replacements.template_layout import fill, needs_space
+from refactor.rewrites.replacements.writer import Writer
 from refactor.syntax.source import Source
-
-_BY_HAND = "Change it by hand, or exempt it."
-
-
-def matches_in_own_text(pattern: CodePattern) -> list[Match]:
-    text = pattern.rewrite.text.replace("$", "_")
-    return Finder(pattern, Source("a.cc", encode(f"{text};"))).find().matches
-
-
-def as_pattern(text: str) -> CodePattern | None:
-    with suppress(Malformed):
-        return CodePattern(Rewrite(text, ""))
-    return None
 
 
 class CodeRewriter:
-    def __init__(self, project: Project, rewrite: Rewrite) -> None:
+    """Takes one pattern through the files that it is given."""
+
+    def __init__(self, project: Project, rewrite: Rewrite, *, allows_side_effects: bool) -> None:
         self._project, self._pattern = project, CodePattern(rewrite)
-        self._template = Template(self._pattern)
+        self._writer = Writer(project, allows_side_effects=allows_side_effects)
+        self._spared = Spared(project, self._pattern)
         self._message = f"{rewrite.pattern} -> {rewrite.text}".replace("\n", " ")
-        self._new_words = self._pattern.new_words
         self._near_misses: list[Place] = []
+        self._in_conditions: list[Place] = []
         self.has_matched = False
 
-    @cached_property
-    def _uses(self) -> list[Occurrence]:
-        """Those of the names that the text brings in."""
-        return list(self._project.macros.occurrences(self._new_words, self._project.code_paths))
-
-    @cached_property
-    def _macros(self) -> tuple[str, ...]:
-        return tuple(sorted({use.name for use in self._uses if use.defined_macro}))
-
-    @cached_property
-    def _naming(self) -> set[str]:
-        return {use.path for use in self._uses if use.is_code and use.name not in self._macros}
-
-    @cached_property
-    def _called(self) -> set[str]:
-        definitions = self._project.bindings.definitions
-        return set(walk(self._macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
-
-    @cached_property
-    def _wrapper(self) -> CodePattern | None:
-        """The text as a pattern, if the pattern is a part of it: what that matches is done."""
-        pattern = self._pattern
-        return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
-
     def findings(self, source: Source) -> Iterator[Finding]:
-        project, finder = self._project, Finder(self._pattern, source).find()
+        project, lookups = self._project, self._lookups(source)
+        finder = Finder(self._pattern, source, lookups).find()
         self.has_matched |= bool(finder.matches or finder.unparsed)
         for offset in (offset for offset in finder.unparsed if not source.is_exempt(offset)):
             message = "left this: its tokens fit the pattern, but the code around it does not parse"
-            yield project.warning(Code.UNKNOWN_CONTEXT, source.path, offset, message, _BY_HAND)
+            yield project.warning(Code.UNKNOWN_CONTEXT, source.path, offset, message, BY_HAND)
         self._near_misses += (
             project.place(source.path, offset, label=self._pattern.elements[0].text)
             for offset in finder.near_misses
             if not source.is_exempt(offset)
         )
-        matches = []
-        for match in self._not_spared(source, finder.matches) if finder.matches else ():
-            if obstacle := obstacle_to(project, self._template, source, match):
-                yield self._left(source, match, obstacle)
+        matches = list(self._spared.others(source, finder.matches, lookups))
+        file = _FileRewriter(self._pattern, self._writer, source, matches)
+        for match, written in file.rewritten(0, len(source.data)):
+            yield self._change(source, match, written)
+        for match, reason in file.left.items():
+            directive = source.directive_at(match.start)
+            if directive and directive.keyword != "define":  # the macro stays, as it must
+                self._in_conditions.append(project.place(source.path, match.start))
             else:
-                matches.append(match)
-        writer = Writer(project, self._template, source, matches)
-        for match in writer.outermost(0, len(source.data)):
-            yield from self._rewrite(source, writer, match)
+                code, message = reason.code or Code.NOT_REWRITTEN, f"left this match: {reason}"
+                yield project.warning(code, source.path, match.start, message, reason.advice)
 
-    def _rewrite(self, source: Source, writer: Writer, match: Match) -> Iterator[Finding]:
-        project, text = self._project, writer.text_for(match)
-        if text == source.data[match.start : match.end]:
-            return
-        is_same = bool(self._macros) and self._expands_alike(source, match, text)
-        bodies = None
-        if self._macros and not is_same:
-            bodies = MacroBodies(project, self._pattern.rewrite, source, match.start)
-            if obstacle := statement_obstacle(bodies, source, match):
-                yield self._left(source, match, obstacle)
-                return
-            if (careful := writer.through(bodies.templates).text_for(match)) != text:
-                text, is_same = careful, self._expands_alike(source, match, careful)
-        yield self._change(source, match, text, is_same=is_same)
-        repeated = bodies.repeated if bodies else []
-        if not is_same and (repeated or self._moves_effects):
-            for inner in writer.within(match.start, match.end):
-                yield from self._side_effects(source, inner, repeated)
+    def _lookups(self, source: Source) -> Lookups:
+        project = self._project
 
-    def _left(self, source: Source, match: Match, obstacle: str) -> Finding:
-        message = f"left this match: {obstacle}"
-        return self._project.warning(
-            Code.NOT_REWRITTEN, source.path, match.start, message, _BY_HAND
-        )
+        def is_type(name: str, offset: int) -> bool:
+            return project.declarations.is_type(name, source, offset)
+
+        return Lookups(is_type, project.bindings.is_macro, project.bindings.expands_to_nothing)
 
     def doubts(self) -> Iterator[Finding]:
-        if self._near_misses:
-            first, *others = self._near_misses
-            message = "left this: its tokens fit, but it does not read as the pattern does"
-            yield Finding(
-                Severity.NOTE, message, first, _BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
-            )
+        for places, message in (
+            (self._near_misses, "left this: its tokens fit, but it does not read as the pattern"),
+            (self._in_conditions, "left this in an #if, which could not read the new text"),
+            (self._spared.namesakes, "left this: the name stands for a member or a local here"),
+        ):
+            if places:
+                first, *others = places
+                yield Finding(
+                    Severity.NOTE, message, first, BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
+                )
 
-    def _not_spared(self, source: Source, matches: Sequence[Match]) -> Iterator[Match]:
-        """Spare what is exempt or done, and the definitions of all that the text calls."""
-        spared = [*self._definitions_in(source), *self._own_class(source)]
-        for done in Finder(self._wrapper, source).find().matches if self._wrapper else ():
-            held = [range(binding.start, binding.end) for binding in done.bindings]
-            inner = (m for m in matches if done.start <= m.start < done.end and m[:2] != done[:2])
-            spared += (
-                range(m.start, m.start + 1)
-                for m in inner
-                if not any(m.start in h and m.end <= h.stop for h in held)
-            )
-        for match in matches:
-            directive = source.directive_at(match.start)
-            macro = source.macro_of(directive) if directive and self._macros else None
-            if macro and macro.name.text in self._called:
-                continue
-            is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
-            if not is_exempt and not any(match.start in span for span in spared):
-                yield match
-
-    def _own_class(self, source: Source) -> Iterator[range]:
-        """A class keeps its name, so its constructors do."""
-        if self._pattern.is_name:
-            for item in outline(source):
-                head = class_head(item.tokens)
-                if head and head.name[-1] == self._pattern.elements[-1].text:
-                    yield range(item.start, item.end)
-
-    def _definitions_in(self, source: Source) -> Iterator[range]:
-        """A functor must not come to call itself."""
-        names = self._new_words
-        if source.path not in self._naming:
-            return
-        for item, outer in with_members(outline(source), ()):
-            signature = read_signature(item.tokens)
-            own = [*(signature.names if signature and signature.has_body else ())]
-            if not names.isdisjoint(own[-2:] + [*item.namespace[-1:]] * bool(outer)):
-                yield range(item.start, item.end)
-
-    def _change(self, source: Source, match: Match, text: bytes, *, is_same: bool) -> Finding:
-        proof = Proof.SAME_TOKENS if is_same else Proof.BUILDS
-        start, end = match[:2]
+    def _change(self, source: Source, match: Match, written: Written) -> Finding:
+        start, end, text, keeps_tokens = written
         if not text and not source.data[(line := source.line_start(start)) : start].strip():
             is_alone = not source.data[end : source.next_line(end)].strip()
             start, end = (line, source.next_line(end)) if is_alone else (start, end)
+        has_new_comma = text.count(b",") > source.data.count(b",", start, end)
+        proof = Proof.SAME_TOKENS if keeps_tokens else Proof.BUILDS
         return Finding(
             Severity.CHANGE,
             self._message,
             self._project.place(source.path, match.start, match.end),
             edits=(Edit(source.path, start, end, text, proof),),
             group=f"{source.path}:{start}",
-            attention=None if is_same else Attention.REWRITTEN,
+            attention=None if keeps_tokens else Attention.REWRITTEN,
             code=Code.REWRITTEN,
-            needs=self._macros,
-            is_plain=not self._macros and not self._template.moves_commas,
+            needs=self._spared.needed,
+            is_plain=not self._spared.macros and not has_new_comma,
         )
 
-    def _expands_alike(self, source: Source, match: Match, text: bytes) -> bool:
-        sides = [lexemes_of(decode(own)) for own in (source.data[match.start : match.end], text)]
-        for variant in variants():
-            macros = macros_at(self._project, source, match.start, variant)
+
+class _FileRewriter:
+    """Writes the matches of one file, the inner ones first."""
+
+    def __init__(
+        self, pattern: CodePattern, writer: Writer, source: Source, matches: Sequence[Match]
+    ) -> None:
+        self._pattern, self._writer, self._source, self._matches = pattern, writer, source, matches
+        self._written: dict[Match, Written] = {}
+        self.left: dict[Match, Left] = {}
+
+    def rewritten(
+        self, start: int, end: int, outer: Match | None = None
+    ) -> Iterator[tuple[Match, Written]]:
+        """Yield the outermost matches in a stretch that change. One that is left may hold some."""
+        first, last = (bisect_left(self._matches, at, key=lambda m: m.start) for at in (start, end))
+        for match in self._matches[first:last]:
+            if match == outer or match.start < start or match.end > end:
+                continue
+            written = self._written_for(match)
+            if written and written.text != self._source.data[written.start : written.end]:
+                yield match, written
+                start = written.end
+
+    def _written_for(self, match: Match) -> Written | None:
+        if match not in self._written and match not in self.left:
             try:
-                old, new = ([t.text for t in Expander(macros).expand(side)] for side in sides)
-            except ExpansionPastLimit:
-                return False
-            if old != new:
-                return False
-        return True
+                self._written[match] = self._write(match)
+            except Left as reason:
+                self.left[match] = reason
+        return self._written.get(match)
 
-    @cached_property
-    def _moves_effects(self) -> bool:
-        old = [element.text for element in self._pattern.elements if element.is_placeholder]
-        return old != [hole.text for hole in self._template.holes]
+    def _write(self, match: Match) -> Written:
+        pattern, source = self._pattern, self._source
+        held = [
+            Part(name, start, end, name.startswith("$$$"), "type" in kind)
+            for name, start, end, kind in match.bindings
+        ]
+        template = pattern.template_for(match.family_part)
+        span = range(match.start, match.end)
+        filled = fill(template, source, span, held, partial(self._text_of, match))
+        is_type = pattern.category is Category.TYPE or ("type" in match.kind and not pattern.call)
+        held = [part for part in held if part.start < part.end]
+        replacement = Replacement(source, match.start, match.end, held, filled, is_type)
+        check_arguments(self._writer.project, pattern, replacement)
+        start, end, text, keeps_tokens = self._writer.write(replacement)
+        before, after = source.data[max(0, start - 2) : start], source.data[end : end + 2]
+        text = (b" " if needs_space(before, text) else b"") + text
+        text += b" " if needs_space(text or before, after) else b""
+        return Written(start, end, text, keeps_tokens)
 
-    def _side_effects(
-        self, source: Source, match: Match, repeated: Sequence[str]
-    ) -> Iterator[Finding]:
-        """`repeated` are the placeholders that a macro of the text repeats."""
-        held = {
-            binding.name: source.data[binding.start : binding.end] for binding in match.bindings
-        }
-        uses = [*(hole.text for hole in self._template.holes), *repeated]
-        order = [list(held).index(name) for name in uses]
-        effects = list(effects_changed(list(held.values()), order))
-        for number, (name, times) in enumerate(Counter(b.name for b in match.bindings).items()):
-            if 0 < order.count(number) < times and has_side_effect(held[name]):
-                effects.append(f"no longer repeats `{decode(held[name])}`")
-        for effect in effects:
-            message = f"this rewrite {effect}, which may have a side effect"
-            yield self._project.warning(
-                Code.SIDE_EFFECT, source.path, match.start, message, "Check it."
-            )
+    def _text_of(self, outer: Match, part: Part) -> bytes:
+        inner = self.rewritten(part.start, part.end, outer)
+        edits = (Edit("", own.start, own.end, own.text) for _, own in inner)
+        return splice(self._source.data, edits, part.start, part.end)

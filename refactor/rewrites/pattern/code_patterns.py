@@ -2,17 +2,24 @@
 
 import re
 from enum import Enum, auto
+from functools import cache, cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
-from refactor.syntax.cpp.context import Statements, node_in, statements_in
+from refactor.rewrites.pattern.rewrite import FAMILY_PART, PLACEHOLDER, Malformed, Rewrite
+from refactor.rewrites.replacements.template_layout import Hole, Template
+from refactor.syntax.cpp.context import node_in
 from refactor.syntax.cpp.fragments import parsable
-from refactor.syntax.cpp.tree import Tree, descendants
+from refactor.syntax.cpp.snippets import Form, form_of, statements_of
+from refactor.syntax.cpp.tree import Tree, descendants, text_of
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, words_of
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+# `n_*2` and `T_* p` are no families.
+_STAR_IN_A_NAME = re.compile(
+    r"(?<=\w_)\*(?=_\w)|(?<=\w_)\*(?!\s*[\w$*])|(?<![\w)\]]\s)(?<![\w)\]])\*(?=_[A-Z\d]+\b)"
+)
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -43,6 +50,12 @@ class Element(NamedTuple):
     def is_list(self) -> bool:
         return self.text.startswith("$$$")
 
+    @property
+    def family(self) -> tuple[str, str] | None:
+        """For a name with a `*`, what stands before it and after it."""
+        prefix, star, suffix = self.text.partition(FAMILY_PART)
+        return (prefix, suffix) if star else None
+
 
 def elements_of(text: str) -> list[Element]:
     data, elements = encode(text), list[Element]()
@@ -63,10 +76,15 @@ def elements_of(text: str) -> list[Element]:
 
 
 class CodePattern:
+    """It is one expression, one type, or statements."""
+
     def __init__(self, rewrite: Rewrite) -> None:
         """May raise Malformed."""
-        self.rewrite = rewrite
+        self.rewrite = rewrite = Rewrite(*(_STAR_IN_A_NAME.sub(FAMILY_PART, s) for s in rewrite))
+        if FAMILY_PART in rewrite.text and FAMILY_PART not in rewrite.pattern:
+            raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index(FAMILY_PART))
         self.elements, self.text_elements = map(elements_of, rewrite)
+        self.template_for = cache(self._make_template)
         self.first_fixed = next(
             (n for n, e in enumerate(self.elements) if not e.is_placeholder), -1
         )
@@ -74,10 +92,11 @@ class CodePattern:
             raise Malformed("a pattern needs more than placeholders", rewrite.pattern, 0)
         for text in rewrite:
             _check_tokens(text)
-        self.category = _category(rewrite.pattern)
-        named = _named(rewrite.text).removesuffix(";")
-        self.statements = statements_in(named) if named else Statements.ONE
-        if self.category is Category.EXPRESSION and self.statements is not Statements.ONE:
+        # Each statement of a pattern of several, which are matched one by one.
+        self.statements = [CodePattern(Rewrite(own, "")) for own in _statements(rewrite.pattern)]
+        self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
+        form = form_of(words_of(_named(rewrite.text)))
+        if self.category is Category.EXPRESSION and form in (Form.SEVERAL, Form.OPEN_IF):
             cause = "the text is no expression, so the pattern must be a statement, with its ;"
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
         # No code around a cast can make it something else.
@@ -85,6 +104,9 @@ class CodePattern:
         node = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern))
         callee = node and node.child_by_field_name("function")
         self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
+        self.is_c_cast = bool(node and node.type == "cast_expression")
+        operator = text_of(node.child_by_field_name("operator")) if node else ""
+        self.chain = operator if operator in ("&&", "||") else ""  # a part of one matches too
         self.is_name = all(text == "::" or text.isidentifier() for text in texts)
         runs = [
             list(run) for is_hole, run in groupby(self.elements, _is_placeholder) if not is_hole
@@ -102,17 +124,54 @@ class CodePattern:
 
     @property
     def holds_whole_arguments(self) -> bool:
-        triples = zip(self.elements, self.elements[1:], self.elements[2:], strict=False)
-        return all(
-            own.is_list or (before.text in "(," and (after.text in ",)" or after.is_list))
-            for before, own, after in triples
-            if own.is_placeholder
-        )
+        arguments = _whole_arguments(self.elements)
+        return all(own in arguments for own in self.elements if own.is_placeholder)
+
+    @cached_property
+    def changes_only_callee(self) -> bool:
+        return [e.text for e in self.elements[1:]] == [e.text for e in self.text_elements[1:]]
+
+    def _make_template(self, family_part: str) -> Template:
+        text = self.rewrite.text.replace(FAMILY_PART, family_part)
+        elements = elements_of(text)
+        arguments = _whole_arguments(elements)
+        were_arguments = {element.text for element in _whole_arguments(self.elements)}
+        holes = [
+            Hole(
+                e.text,
+                e.start,
+                e.end,
+                e.lead,
+                e.trail,
+                e in arguments and e.text not in were_arguments,
+            )
+            for e in elements
+            if e.is_placeholder
+        ]
+        return Template(encode(text), holes)
 
     @property
     def new_words(self) -> set[str]:
         old = {element.text for element in self.elements}
         return {e.text for e in self.text_elements if e.text.isidentifier()} - old - KEYWORDS
+
+
+def _whole_arguments(elements: list[Element]) -> list[Element]:
+    return [
+        own
+        for before, own, after in zip(elements, elements[1:], elements[2:], strict=False)
+        if own.is_list
+        or (before.text in ("(", ",") and (after.text in (",", ")") or after.is_list))
+    ]
+
+
+def _statements(pattern: str) -> list[str]:
+    """Cut a pattern of several statements. For any other, give nothing."""
+    found = statements_of(_named(pattern)) if pattern.rstrip()[-1] in ";}" else []
+    if len(found) < 2:
+        return []
+    data, shift = encode(pattern), found[0].start_byte - next(code_tokens(encode(pattern))).start
+    return [decode(data[node.start_byte - shift : node.end_byte - shift]) for node in found]
 
 
 def _is_placeholder(element: Element) -> bool:
@@ -123,8 +182,10 @@ def _finder_of(run: list[Element]) -> re.Pattern[bytes]:
     """It finds fixed tokens in a text with blank comments and literals."""
     texts = [b'"' if e.text[-1] in "\"'" else encode(e.text) for e in run]
     texts = texts[: texts.index(b'"') or 1] if b'"' in texts else texts
-    first, *others = map(re.escape, texts)
-    if texts[0][:1].isalnum() or texts[0][:1] == b"_":
+    first, *others = (re.escape(text).replace(encode(FAMILY_PART), rb"\w+") for text in texts)
+    if run[0].family:
+        first = rb"\b%s\b" % first
+    elif texts[0][:1].isalnum() or texts[0][:1] == b"_":
         first += rb"(?<!\w%s)\b" % first
     return re.compile(rb"\s*".join([first, *others]))
 
@@ -158,5 +219,5 @@ def _category(pattern: str) -> Category:
     root = Tree(encode(opening + named + closing), (), 0).root
     faults = (n for node in descendants(root) for n in node.children if n.is_error or n.is_missing)
     column = next((fault.start_byte - len(opening) for fault in faults), 0)
-    cause = "the pattern does not parse as one expression, statement or type"
+    cause = "the pattern does not parse as an expression, a type or statements"
     raise Malformed(cause, pattern, min(column, len(pattern)))

@@ -1,24 +1,26 @@
 """Rewrites the terms of conditions, and the comments that repeat them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
+from refactor.model.expansions import expansions_of
 from refactor.model.project import Project
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
-from refactor.rewrites.pattern.macro_bodies import expansions
 from refactor.rewrites.pattern.rewrite import Rewrite
 from refactor.rewrites.pattern.term_patterns import TermPattern, TermRewriter
-from refactor.rewrites.shared.conditionals import closing_comments, with_condition
+from refactor.rewrites.shared.conditionals import as_directive, closing_comments, with_condition
 from refactor.syntax.preprocessor.conditions import Branch, Conditional, Unbalanced, conditionals
 from refactor.syntax.preprocessor.directives import Directive, operands
-from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
+from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
 from refactor.syntax.preprocessor.ranges import can_hold
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
+_KEYWORD_OF_A_NAME = re.compile(rb"if(n)?def\b")
 _Test = tuple[str, str]  # a term's operator, and its name
 
 
@@ -84,6 +86,16 @@ class ConditionRewriter:
             or _sets(source, conditional, branch, old, new)
         ):
             return
+        bindings = self._project.bindings
+        undone = [n for n in sorted(old - new) if bindings.follows_undef(n, source, branch.start)]
+        if undone and not any(bindings.follows_undef(n, source, branch.start) for n in new - old):
+            message = (
+                f"left this condition: {undone[0]} is undefined above, and the new test is not"
+            )
+            yield self._project.warning(
+                Code.NOT_REWRITTEN, source.path, branch.start, message, "Change both by hand."
+            )
+            return
         asked = {
             p.text for term, _ in rewriter.replaced for p in term.parts() if p.operator == "defined"
         }
@@ -111,15 +123,37 @@ class ConditionRewriter:
 
     def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
         """A comment follows where the names change. It need not say `defined`."""
-        for _, _, tree in closing_comments(source, [*conditional.branches, conditional.end]):
+        for _, comment, tree in closing_comments(source, [*conditional.branches, conditional.end]):
+            keyword = _KEYWORD_OF_A_NAME.search(source.data, comment.start, tree.start)
+            if keyword and tree.operator == "name":
+                yield from self._in_quoted_test(source, keyword, tree)
+                continue
             text = TermRewriter(source.data, tree, self._pattern, is_comment=True).as_truth(
                 tree, ()
             )
-            if isinstance(text, bytes) and _names(text) != tree.names:
+            quotes_it = b"if" in source.data[comment.start : tree.start]
+            is_changed = text != source.data[tree.start : tree.end]
+            if isinstance(text, bytes) and (
+                _names(text) != tree.names or (quotes_it and is_changed)
+            ):
+                if quotes_it:
+                    yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
+                    continue
                 # Below `#ifndef`, a bare name stands for the whole test, and so has its `!`.
                 if tree.operator == "name" and _is_lone_ifndef(conditional):
                     text = text.removeprefix(b"!")
                 yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
+
+    def _in_quoted_test(
+        self, source: Source, keyword: re.Match[bytes], name: Expression
+    ) -> Iterator[Edit]:
+        """A comment such as `/* #ifdef A */` follows as the directive does."""
+        test = f"{'!' if keyword[1] else ''}defined({name.text})"
+        tree = expression_of(test)
+        text = TermRewriter(encode(test), tree, self._pattern).as_truth(tree, ()) if tree else None
+        if isinstance(text, bytes) and text != encode(test):
+            new = b" ".join(as_directive(text))
+            yield Edit(source.path, keyword.start(), name.end, new, Proof.SAME_TOKENS)
 
     def doubts(self) -> Iterator[Finding]:
         """Find the definitions under which a new test differs from the old."""
@@ -171,7 +205,7 @@ def _is_lone_ifndef(conditional: Conditional) -> bool:
 
 def _may_be_zero(project: Project, definition: Definition) -> bool:
     source, value = definition.source, " ".join(definition.value or ())
-    texts = expansions(project, source, definition.start, value) if definition.form else [value]
+    texts = expansions_of(project, source, definition.start, value) if definition.form else [value]
     return any(can_hold((Branch(text, holds=False),)) for text in texts if _is_condition(text))
 
 

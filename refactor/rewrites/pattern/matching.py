@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.rewrites.pattern.rewrite import FAMILY_PART
 from refactor.syntax.cpp.context import BODIES, Position, Statement, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
@@ -25,7 +26,7 @@ from refactor.syntax.cpp.neighbours import (
     text_before,
     tokens_before,
 )
-from refactor.syntax.preprocessor.tokens import Token, code_tokens
+from refactor.syntax.preprocessor.tokens import Token, code_tokens, decode
 from refactor.syntax.source import Source
 
 _WHOLE = re.compile(
@@ -36,6 +37,10 @@ _WHOLE = re.compile(
 _PARTS_OF_NAMES = ("qualified_identifier", "template_type", "template_function", "template_method")
 _BRACKET = re.compile(rb"[()]")
 _CAST_OPERAND = re.compile(rb">\s*\(")
+_WORD_BEFORE = re.compile(rb"\b(\w+)\s*\Z")
+_LONGEST_WORD = 100
+_BEFORE_CASTS = (b"return", b"case", b"else", b"throw", b"co_return")
+_AMBIGUOUS_CAST = re.compile(rb"\((\s*(?:\w*::)*(\w+)\s*)\)(?=\s*[-+*&(])")
 _LONGEST_HOLE = 2000  # tokens, where nothing parses
 
 
@@ -52,6 +57,7 @@ class Match(NamedTuple):
     bindings: tuple[Binding, ...]  # in the pattern's order, with each repetition
     kind: str
     is_body: bool = False  # of an `if` or a loop, without braces
+    family_part: str = ""  # what the pattern's `*` stands for
 
     def moved(self, distance: int) -> "Match":
         bindings = (Binding(n, a + distance, b + distance, k) for n, a, b, k in self.bindings)
@@ -61,14 +67,43 @@ class Match(NamedTuple):
 _Ends = Callable[[Element, int], Iterator[tuple[int, str]]]
 
 
+class Lookups(NamedTuple):
+    """What tree-sitter cannot know about a name."""
+
+    is_type: Callable[[str, int], bool] = lambda name, offset: False
+    is_macro: Callable[[str], bool] = lambda name: False
+    expands_to_nothing: Callable[[str], bool] = lambda name: False
+
+
 class Finder:
-    def __init__(self, pattern: CodePattern, source: Source) -> None:
-        self._pattern, self._source = pattern, source
-        self._plain = plain_text(source)
+    """Finds one pattern in one file."""
+
+    def __init__(self, pattern: CodePattern, source: Source, lookups: Lookups) -> None:
+        self._pattern, self._source, self._lookups = pattern, source, lookups
+        # A macro's call may also stand in a condition.
+        in_conditions = lookups.is_macro(pattern.elements[0].text)
+        self._plain = self._made_parsable(plain_text(source, keeps_conditions=in_conditions))
         self._last: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
         self.near_misses: list[int] = []  # calls whose tokens fit, in code that parses
+
+    def _made_parsable(self, plain: bytes) -> bytes:
+        """`emit f(a);` would read as a declaration, and `(real)(a)` as a call."""
+        pattern, text = self._pattern, bytearray(plain)
+        for anchor in pattern.anchor.finditer(plain) if not pattern.is_cast else ():
+            start = anchor.start()
+            word = _WORD_BEFORE.search(plain, max(0, start - _LONGEST_WORD), start)
+            if word and self._lookups.expands_to_nothing(decode(word[1])):
+                text[word.start(1) : word.end(1)] = b" " * len(word[1])
+            elif word and word[1] not in _BEFORE_CASTS:
+                continue
+            cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
+            if cast and not pattern.elements[1].is_placeholder:
+                text[start : cast.end()] = b"!".ljust(len(cast[0]))  # which binds as a cast does
+            elif cast and cast[1][2:] and self._lookups.is_type(decode(cast[2]), start):
+                text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
+        return bytes(text)
 
     @cached_property
     def _code(self) -> bytes:
@@ -79,12 +114,28 @@ class Finder:
         return without_directives(self._source, self._source.data)
 
     def find(self) -> "Finder":
+        if self._pattern.statements:
+            return self._find_statements()
         plain, witness = self._plain, self._pattern.witness
-        for anchor in self._pattern.anchor.finditer(plain):
+        anchored = plain_text(self._source) if self._pattern.is_c_cast else plain
+        for anchor in self._pattern.anchor.finditer(anchored):
             start = anchor.start()
             if not witness or witness.search(plain, start, end_of_statement(plain, start)):
                 self._find_at(start)
-        self.matches = sorted(set(self.matches), key=lambda match: (match.start, -match.end))
+        found = map(_with_family_part, set(self.matches), repeat(self._source.data))
+        self.matches = sorted(found, key=lambda match: (match.start, -match.end))
+        return self
+
+    def _find_statements(self) -> "Finder":
+        """They must follow each other in one block, with no directive between them."""
+        source, (first, *others) = self._source, self._pattern.statements
+        runs = [m for m in Finder(first, source, self._lookups).find().matches if not m.is_body]
+        for pattern in others if runs else ():
+            following = {m.start: m for m in Finder(pattern, source, self._lookups).find().matches}
+            pairs = ((run, _next(source.data, run.end)) for run in runs)
+            joined = (_joined(source, run, following.get(t.start)) for run, t in pairs if t)
+            runs = list(filter(None, joined))
+        self.matches = runs
         return self
 
     def _find_at(self, offset: int) -> None:
@@ -96,7 +147,8 @@ class Finder:
             found, is_clean = _match_alone(pattern, data[offset:end], self._plain[offset:end])
             found = [match.moved(offset) for match in found]
             if not is_clean:  # its brackets leave no doubt where each part ends
-                fitting = (held for stop, held in self._token_fits(offset) if stop == end)
+                fits = self._token_fits(offset, has_angles=True)
+                fitting = (held for stop, held in fits if stop == end)
                 found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
         else:
             found, is_clean = _matches_in(pattern, data, self._fragment(offset), offset)
@@ -160,6 +212,8 @@ class Finder:
         source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
+            if directive.keyword != "define":
+                return alone(self._plain[limits.start : limits.stop], limits.start)
             return statement_around(self._plain, offset, limits, has_blocks=has_blocks)
         if not self._last or not self._last.start <= offset < self._last.end:
             limits = range(source.text_start, len(source.data))
@@ -167,18 +221,19 @@ class Finder:
         return self._last
 
     def _token_fits(
-        self, offset: int, elements: Sequence[Element] = ()
+        self, offset: int, elements: Sequence[Element] = (), *, has_angles: bool = False
     ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
         data, pattern = self._source.data, self._pattern
 
         def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
-            depth = 0
+            depth, is_type = 0, has_angles and text_before(self._source, start) == "<"
             for token in islice(code_tokens(data, start), _LONGEST_HOLE):
                 depth += (token.text in "([{") - (token.text in ")]}")
-                if depth < 0 or (not depth and token.text in (";" if element.is_list else ";,")):
+                may_hold_commas = element.is_list or has_angles
+                if depth < 0 or (not depth and token.text in (";" if may_hold_commas else ";,")):
                     return
                 if not depth:
-                    yield token.end, ""
+                    yield token.end, "type_descriptor" if is_type else ""
 
         return _fits(elements or pattern.elements[pattern.first_fixed :], data, offset, ends, ())
 
@@ -212,7 +267,11 @@ def _matches_in(
     node = root.descendant_for_byte_range(anchor - shift, anchor - shift + 1)
     while node and (parent := node.parent):
         start, end = node.start_byte + shift, node.end_byte + shift
-        if start < fragment.start or (start < anchor and not pattern.first_fixed):
+        if part := _part_of_chain(pattern, data, node, fragment, anchor, ends):
+            found.append(part)
+            break
+        is_past = start < anchor and not pattern.first_fixed and not _is_link(pattern, parent)
+        if start < fragment.start or is_past:
             break
         is_whole = _is_whole(node, parent) or is_argument(node)
         if end <= fragment.end and is_whole and not parent.has_error:
@@ -223,6 +282,51 @@ def _matches_in(
                 break
         node = parent
     return found, not root.has_error
+
+
+def _is_link(pattern: CodePattern, node: Node) -> bool:
+    operator = node.child_by_field_name("operator") if pattern.chain else None
+    return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
+
+
+def _part_of_chain(
+    pattern: CodePattern, data: bytes, node: Node, fragment: Fragment, anchor: int, ends: _Ends
+) -> Match | None:
+    """`a && b && c` holds `b && c`, though its tree does not."""
+    end, link = node.end_byte + fragment.shift, node.children[0] if node.children else node
+    while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:
+        start = link.children[-1].start_byte + fragment.shift
+        if start <= anchor:
+            ways = _fits(pattern.elements, data, start, ends, ())
+            if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
+                return Match(start, end, bindings, node.type)
+        link = link.children[0]
+    return None
+
+
+def _with_family_part(match: Match, data: bytes) -> Match:
+    stars = [binding for binding in match.bindings if binding.name == FAMILY_PART]
+    if not stars:
+        return match
+    held = tuple(binding for binding in match.bindings if binding.name != FAMILY_PART)
+    return match._replace(bindings=held, family_part=decode(data[stars[0].start : stars[0].end]))
+
+
+def _joined(source: Source, first: Match, second: Match | None) -> Match | None:
+    """Join the matches of two statements, if their placeholders agree."""
+    if not second or source.directive_at(first.start) != source.directive_at(second.start):
+        return None
+    if len({first.family_part, second.family_part} - {""}) > 1 or not all(
+        _words(source.data, one) == _words(source.data, other)
+        for one in first.bindings
+        for other in second.bindings
+        if one.name == other.name != "$_"
+    ):
+        return None
+    part = first.family_part or second.family_part
+    return first._replace(
+        end=second.end, bindings=first.bindings + second.bindings, family_part=part
+    )
 
 
 def _starting_at(root: Node, offset: int) -> Iterator[Node]:
@@ -247,6 +351,15 @@ def _fits(
     for number, element in enumerate(elements):
         if not (token := _next(data, at)):
             return
+        if family := element.family:
+            prefix, suffix = family
+            star = Binding(FAMILY_PART, token.start + len(prefix), token.end - len(suffix), "")
+            earlier = {data[b.start : b.end] for b in bound if b.name == FAMILY_PART}
+            is_member = token.text.startswith(prefix) and token.text.endswith(suffix)
+            if not is_member or star.start >= star.end or earlier - {data[star.start : star.end]}:
+                return
+            at, bound = token.end, (*bound, star)
+            continue
         if not element.is_placeholder:
             if token.text != element.text:
                 return

@@ -14,6 +14,7 @@ _ARROW_OR_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"|<=>|(=>)')
 
 class Patterns(NamedTuple):
     rewrites: tuple[Rewrite, ...]
+    allow_side_effects: bool = False
 
     @property
     def triggers(self) -> list[str]:
@@ -43,14 +44,15 @@ def _rewrite(pattern: str, text: str) -> Rewrite:
 
 
 def read_options(table: Table) -> Patterns:
-    table.allow(*COMMON_KEYS, "rewrite")
+    table.allow(*COMMON_KEYS, "rewrite", "allow-side-effects")
     pairs = table.table("rewrite")
     if not list(pairs):
         raise table.error(
             "rewrite", 'is missing or empty; it must be a table of "PATTERN" = "TEXT"'
         )
     try:
-        return Patterns(tuple(_rewrite(pattern, pairs.get(pattern, str)) for pattern in pairs))
+        rewrites = tuple(_rewrite(pattern, pairs.get(pattern, str)) for pattern in pairs)
+        return Patterns(rewrites, table.get("allow-side-effects", bool, False))
     except Malformed as error:
         raise table.error("rewrite", str(error), error.pointer) from None
 
@@ -68,8 +70,15 @@ def from_flags(flags: Flags) -> Patterns | None:
     return Patterns(tuple(dict.fromkeys(rewrites))) if rewrites else None
 
 
+def with_flags(options: Patterns, flags: Flags) -> Patterns:
+    return options._replace(
+        allow_side_effects=options.allow_side_effects or flags.allow_side_effects
+    )
+
+
 def as_keys(options: Patterns) -> dict[str, Any]:
-    return {"rewrite": {r.pattern: r.text for r in options.rewrites}}
+    rewrites = {r.pattern: r.text for r in options.rewrites}
+    return {"allow-side-effects": options.allow_side_effects, "rewrite": rewrites}
 
 
 def describe(options: Patterns) -> Iterator[str]:

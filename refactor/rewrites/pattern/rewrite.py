@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 PLACEHOLDER = re.compile(r"\$(?:\$\$)?[A-Z_][A-Z\d_]*\b")
+FAMILY_PART = "any_part_"  # it takes the place of a `*`, so that a family parses as a name
 _NO_ANCHOR = ("if", "ifdef", "ifndef", "defined")
 
 

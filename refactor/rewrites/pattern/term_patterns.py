@@ -1,16 +1,16 @@
 """A pattern for one term of a condition, with a family's `*` and placeholders."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
-from refactor.rewrites.pattern.rewrite import PLACEHOLDER, Malformed, Rewrite
+from refactor.rewrites.pattern.rewrite import FAMILY_PART, PLACEHOLDER, Malformed, Rewrite
 from refactor.rewrites.shared.patterns import Pattern
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.expressions import Expression, evaluate, expression_of
 from refactor.syntax.preprocessor.simplifying import Simplifier
 from refactor.syntax.preprocessor.tokens import decode, encode
 
-_STAR = "any_part_"
 _OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
 _DIRECTIVE = re.compile(r"(?s)#\s*if(n?def)?\b\s*(.*)")
 _TRUTHS = ("defined", "!", "&&", "||")
@@ -20,7 +20,7 @@ _LOOSER = {"&&": ("||", "?"), "||": ("?",)}
 def _condition(text: str) -> tuple[str, Expression]:
     if not (directive := _DIRECTIVE.fullmatch(text)):
         raise Malformed("both sides must start with #if", text, 0)
-    condition = _OF_A_FAMILY.sub(_STAR, directive[2])
+    condition = _OF_A_FAMILY.sub(FAMILY_PART, directive[2])
     if directive[1]:
         condition = f"{'!' if directive[1] == 'ndef' else ''}defined({condition})"
     if not (tree := expression_of(condition)):
@@ -32,16 +32,33 @@ class TermPattern:
     def __init__(self, rewrite: Rewrite) -> None:
         """May raise Malformed."""
         (old, self.tree), (self._text, self.new_tree) = map(_condition, rewrite)
-        if _STAR in self._text and _STAR not in old:
+        if FAMILY_PART in self._text and FAMILY_PART not in old:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
-        if all(PLACEHOLDER.fullmatch(name) or name == _STAR for name in self.tree.names):
+        if all(PLACEHOLDER.fullmatch(name) or name == FAMILY_PART for name in self.tree.names):
             raise Malformed("a pattern needs a macro's name", rewrite.pattern, 0)
+
+    @cached_property
+    def _is_in_own_text(self) -> bool:
+        rewriter = TermRewriter(encode(self._text), self.new_tree, self, spares_results=False)
+        rewriter.as_truth(self.new_tree, ())
+        return bool(rewriter.replaced)
 
     @property
     def matches_own_text(self) -> bool:
-        rewriter = TermRewriter(encode(self._text), self.new_tree, self)
-        rewriter.as_truth(self.new_tree, ())
-        return bool(rewriter.replaced)
+        """Whether a second run would change the result again, as it does after a swap."""
+        return self.text_for(encode(self._text), self.new_tree) is not None
+
+    def results_in(self, data: bytes, tree: Expression) -> Iterator[tuple[int, int]]:
+        """Where the pattern is a part of the text, find the stretches that are that text."""
+        if self.matches_own_text or not self._is_in_own_text:
+            return
+        wanted = _links(self.new_tree, self.new_tree.operator)
+        for node in tree.parts():
+            links = _links(node, self.new_tree.operator)
+            for first in range(len(links) - len(wanted) + 1):
+                run, held = links[first : first + len(wanted)], dict[str, str]()
+                if all(_fits(a, _bare(b), data, held) for a, b in zip(wanted, run, strict=True)):
+                    yield run[0].start, run[-1].end
 
     def text_for(self, data: bytes, node: Expression) -> str | None:
         held: dict[str, str] = {}
@@ -52,7 +69,7 @@ class TermPattern:
             tree = expression_of(text := held[name[0]])
             return f"({text})" if tree and tree.operands[1:] else text
 
-        return PLACEHOLDER.sub(operand, self._text).replace(_STAR, held.get(_STAR, ""))
+        return PLACEHOLDER.sub(operand, self._text).replace(FAMILY_PART, held.get(FAMILY_PART, ""))
 
 
 def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, str]) -> bool:
@@ -70,11 +87,18 @@ def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, st
         return all(_fits(one, other, data, held) for one, other in pairs)
     if pattern.arguments != node.arguments:
         return False
-    family = Pattern(pattern.text.replace(_STAR, "*"), "*")
+    family = Pattern(pattern.text.replace(FAMILY_PART, "*"), "*")
     if not family.is_family:
         return pattern.text == node.text
     part = family.rename(node.text) if node.text.startswith(family.old.partition("*")[0]) else None
-    return part is not None and held.setdefault(_STAR, part) == part
+    return part is not None and held.setdefault(FAMILY_PART, part) == part
+
+
+def _links(node: Expression, operator: str) -> list[Expression]:
+    """List the operands of a chain of `&&`, or of `||`."""
+    if operator not in _LOOSER or node.operator != operator:
+        return [node]
+    return [link for operand in node.operands for link in _links(operand, operator)]
 
 
 def _bare(node: Expression) -> Expression:
@@ -85,12 +109,19 @@ class TermRewriter(Simplifier):
     """It keeps each pair of an old term and its new text."""
 
     def __init__(
-        self, data: bytes, tree: Expression, pattern: TermPattern, *, is_comment: bool = False
+        self,
+        data: bytes,
+        tree: Expression,
+        pattern: TermPattern,
+        *,
+        is_comment: bool = False,
+        spares_results: bool = True,
     ) -> None:
         super().__init__(data)
         self._pattern, self._is_comment = pattern, is_comment
         self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
         self.replaced: list[tuple[Expression, str]] = []
+        self._done = list(pattern.results_in(data, tree)) if spares_results else []
 
     def as_term(self, node: Expression, given: Condition) -> bytes:
         """A term that is 0 or 1 may also stand in a sum, and any before a `?`."""
@@ -108,6 +139,8 @@ class TermRewriter(Simplifier):
         return b"".join([*pieces, self.data[position : node.end]])
 
     def verdict(self, node: Expression, given: Condition) -> bytes | None:
+        if any(start <= node.start and node.end <= end for start, end in self._done):
+            return self.data[node.start : node.end]
         text = self._pattern.text_for(self.data, node)
         if text is None and self._is_comment and node.operator == "name":  # it leaves `defined` out
             text = self._pattern.text_for(self.data, node._replace(operator="defined"))

@@ -2,23 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import groupby, takewhile
+from typing import TYPE_CHECKING
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Attention, Edit, Finding, Proof, Severity, splice
+from refactor.rewrites.left import Left
 from refactor.rewrites.rename.aliases import find_aliases
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.shapes import find_shape_faults
-from refactor.rewrites.shared.calls import (
-    HiddenArguments,
-    can_follow,
-    effects_of_reshaping,
-    has_new_shape,
-    read_call,
-    reshape,
-)
+from refactor.rewrites.shared.calls import HiddenArguments, can_follow, has_new_shape, read_call
 from refactor.rewrites.shared.folding import name_list
 from refactor.rewrites.shared.groups import Groups
 from refactor.rewrites.shared.patterns import CallShape
@@ -30,6 +25,9 @@ from refactor.syntax.preprocessor.tokens import (
     read_arguments,
 )
 from refactor.syntax.regions import Context
+
+if TYPE_CHECKING:
+    from refactor.rewrites.rename.reshaper import Reshaper
 
 _Made = tuple[Occurrence, list[Edit], bool]  # the last says whether a call was reshaped
 _WARNINGS = {
@@ -57,6 +55,12 @@ class _Editor:
         self._proof = cache(self._find_proof)
         self._merges = cache(self._find_if_merged)
         self._new_names = Counter(found.renamed.values())
+
+    @cached_property
+    def _reshaper(self) -> "Reshaper":
+        from refactor.rewrites.rename.reshaper import Reshaper  # tree-sitter is slow to load
+
+        return Reshaper(self.found)
 
     def edit_file(self, occurrences: list[Occurrence]) -> list[Finding]:
         """Go backwards, so that a call finds the renames inside its arguments already made."""
@@ -88,10 +92,12 @@ class _Editor:
                 inner.append(inner_edits.pop())
                 self.groups.join(name, inner_occurrence.name)
             edited = partial(_edited, source.data, inner)
-            outer = None if occurrence.is_definition else occurrence.enclosing_macro
-            text = edit.text + edited(end, call.start)
-            text += reshape(source.data, call, shape, edited, (outer and outer.parameters) or ())
-            edit = Edit(source.path, start, call.end, text, Proof.BUILDS, (edit, *inner))
+            try:
+                _, stop, text, _ = self._reshaper.reshaped(occurrence, call, edited)
+            except Left as reason:
+                self._leave(occurrence, reason)
+                return
+            edit = Edit(source.path, start, stop, text, Proof.BUILDS, (edit, *inner))
         if edit.text != source.data[start : edit.end] or call:
             pending.append(len(made))
             made.append((occurrence, [edit], call is not None))
@@ -134,17 +140,6 @@ class _Editor:
         is_called = text_after(occurrence.source, occurrence.end) == "(" if is_code else True
         if not is_called and occurrence.keyword in ("", "define"):
             self.warnings["indirect"].append(occurrence)
-        if is_code and call:
-            self.problems += (
-                self.found.finding(
-                    Severity.WARNING,
-                    Code.SIDE_EFFECT,
-                    f"this call {effect}, which may have a side effect",
-                    "Check the call.",
-                    [occurrence],
-                )
-                for effect in effects_of_reshaping(occurrence.source.data, call, shape)
-            )
         return call
 
     def _read_call(self, occurrence: Occurrence, shape: CallShape) -> Arguments | None:
@@ -159,6 +154,14 @@ class _Editor:
             elif not (shape.keeps_arguments and isinstance(reason, HiddenArguments)):
                 self._refuse(occurrence, reason)
         return None
+
+    def _leave(self, occurrence: Occurrence, reason: Left) -> None:
+        """The old name is going, so a call that stayed would break the build."""
+        message = f"cannot reshape this call of {occurrence.name}: {reason}"
+        code = reason.code or Code.NOT_RESHAPED
+        self.problems.append(
+            self.found.finding(Severity.ERROR, code, message, reason.advice, [occurrence])
+        )
 
     def _refuse(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
         shape = self.found.renaming(occurrence.name).pattern.shape

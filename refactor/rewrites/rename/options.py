@@ -28,6 +28,7 @@ class Rename(NamedTuple):
     strings: bool = True
     deprecate: bool = False
     alias_header: str | None = None  # from the project's root
+    allow_side_effects: bool = False
 
     @property
     def triggers(self) -> tuple[str, ...]:
@@ -46,7 +47,7 @@ def _read_patterns(table: Table) -> tuple[Pattern, ...]:
 
 def read_options(table: Table) -> Rename:
     keys = ("names", "move-aside", "allow-collision", "keep-alias", "comments", "strings")
-    table.allow(*COMMON_KEYS, *keys, "deprecate", "alias-header")
+    table.allow(*COMMON_KEYS, *keys, "deprecate", "alias-header", "allow-side-effects")
     patterns, move_aside = _read_patterns(table), None
     if "move-aside" in table:
         aside = table.table("move-aside")
@@ -67,6 +68,7 @@ def read_options(table: Table) -> Rename:
         strings=table.get("strings", bool, True),
         deprecate=table.get("deprecate", bool, False),
         alias_header=table.get("alias-header", str, "") or None,
+        allow_side_effects=table.get("allow-side-effects", bool, False),
     )
 
 
@@ -99,6 +101,7 @@ def with_flags(options: Rename, flags: Flags) -> Rename:
         keep_alias=options.keep_alias or flags.keep_alias or deprecate or bool(header),
         deprecate=deprecate,
         alias_header=header and posixpath.normpath(header),
+        allow_side_effects=options.allow_side_effects or flags.allow_side_effects,
     )
 
 
@@ -108,6 +111,7 @@ def as_keys(options: Rename) -> dict[str, Any]:
         "keep-alias": options.keep_alias,
         "deprecate": options.deprecate,
         "alias-header": options.alias_header,
+        "allow-side-effects": options.allow_side_effects,
         "names": dict(map(_sides, options.patterns)),
     }
 

@@ -1,6 +1,6 @@
 """Gets rid of macros: their conditionals, their uses and their definitions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from refactor.model.project import Project
 from refactor.plan import Finding
@@ -27,9 +27,16 @@ def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
     return find_all(project, rule, is_new=is_new)
 
 
-def _stages(rule: Retire) -> list[Retire]:
-    parts = rule._replace(retirements=()), rule._replace(assumptions=())
-    return [part for part in parts if part.assumptions or part.retirements]
+def _stages(project: Project, rule: Retire) -> Iterator[Retire]:
+    if rule.assumptions:
+        yield rule._replace(retirements=(), later=rule.retirements)
+    rule = rule._replace(assumptions=())
+    if len(rule.retirements) > 1 and any(project.search(rule.triggers, project.scope)):
+        from refactor.rewrites.retire.stages import in_stages
+
+        yield from in_stages(project, rule)
+    elif rule.retirements:
+        yield rule
 
 
 KIND = RuleKind(

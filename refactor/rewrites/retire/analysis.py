@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain, groupby
+from typing import TYPE_CHECKING
 
 from refactor.codes import Code
 from refactor.errors import nearest
@@ -11,6 +13,7 @@ from refactor.model.expansions import passages
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, OverlapError, Proof, Replaced, Severity
+from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.retire.build_files import removals
 from refactor.rewrites.retire.code import CodeEditor
 from refactor.rewrites.retire.cuts import Splice
@@ -26,6 +29,9 @@ from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.conditions import Unbalanced
 from refactor.syntax.source import Source
+
+if TYPE_CHECKING:
+    from refactor.rewrites.replacements.writer import Writer
 
 _VERBS = {
     Code.DEFINITION_REMOVED: "remove",
@@ -50,7 +56,8 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
 
         retired = {*dict(changes[0].assumes), *(macro.name for macro in changes[0].replaces)}
         with suppress(OverlapError):  # the plan reports it
-            yield from dict.fromkeys(find_aftermath(project, changes, retired))
+            notes = dict.fromkeys(find_aftermath(project, changes, retired))
+            yield from (note for note in notes if not rule.retires_later(note.subject))
 
 
 def _unmatched_assumptions(project: Project, rule: Retire) -> Iterator[Finding]:
@@ -84,6 +91,7 @@ class _Retiring:
         self._project, self._keeps = project, rule.keep_definitions
         self._retired, self._occurrences = selection.retired, selection.occurrences
         self._left: dict[Cause, list[Occurrence]] = defaultdict(list, {UNSEEN: selection.unseen})
+        self._allows_side_effects = rule.allow_side_effects
         self._leftovers = Leftovers(project)
         self._problems: list[Finding] = []
         # Every change states them all, since one use may hold any of the other names.
@@ -96,6 +104,15 @@ class _Retiring:
             for own in every
             if own.way in (Way.REPLACE, Way.INLINE)
         )
+
+    @cached_property
+    def _writer(self) -> "Writer":
+        from refactor.rewrites.replacements.writer import Writer  # tree-sitter is slow to load
+
+        return Writer(self._project, allows_side_effects=self._allows_side_effects)
+
+    def _write(self, replacement: Replacement) -> Written:
+        return self._writer.write(replacement)
 
     def findings(self) -> Iterator[Finding]:
         project = self._project
@@ -164,7 +181,7 @@ class _Retiring:
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
         """Return the changes, those that keep every token, and what is left."""
         editor = CodeEditor(
-            self._project, occurrences, self._retired, keeps_definitions=self._keeps
+            self._project, occurrences, self._retired, self._write, keeps_definitions=self._keeps
         )
         changes = exact = editor.edit()
         self._problems += editor.problems
@@ -174,7 +191,12 @@ class _Retiring:
             cuts_a_use and any(o.role is Role.EXPANDED for o in occurrences)
         ):
             exact = CodeEditor(
-                self._project, occurrences, provable, keeps_definitions=self._keeps, is_exact=True
+                self._project,
+                occurrences,
+                provable,
+                self._write,
+                keeps_definitions=self._keeps,
+                is_exact=True,
             ).edit()
         return changes, exact, [other for other in occurrences if not editor.is_dealt_with(other)]
 

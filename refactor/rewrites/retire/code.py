@@ -1,18 +1,21 @@
 """Works out the changes to one C++ file."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.retire.conditionals import Resolver
 from refactor.rewrites.retire.cuts import Splice, own_lines
 from refactor.rewrites.retire.definitions import DefinitionRemover
 from refactor.rewrites.retire.options import Way
-from refactor.rewrites.retire.retired import Retired, Unresolvable
+from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
-from refactor.rewrites.retire.uses import UseText, replacement_of, spaced
+from refactor.rewrites.retire.uses import replacement_of, spaced
 from refactor.rewrites.shared.folding import folded
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.conditions import conditionals
@@ -29,12 +32,13 @@ class CodeEditor:
         project: Project,
         occurrences: Sequence[Occurrence],
         retired: Mapping[str, Retired],
+        write: Callable[[Replacement], Written],
         *,
         keeps_definitions: bool,
         is_exact: bool = False,
     ) -> None:
         self.problems: list[Finding] = []
-        self._project, self._retired = project, retired
+        self._project, self._retired, self._write = project, retired, write
         self._keeps_definitions, self._is_exact = keeps_definitions, is_exact
         self._source = source = occurrences[0].source
         self._live = [o for o in occurrences if o.name in retired and not source.is_exempt(o.start)]
@@ -56,7 +60,7 @@ class CodeEditor:
         for use in uses:
             try:
                 self._replace(use)
-            except Unresolvable as reason:
+            except Left as reason:
                 self._refuse(use, reason)
                 if reason.code is Code.PAST_LIMIT:  # each further use may take as long to fail
                     splices.leave(use.start)
@@ -67,14 +71,11 @@ class CodeEditor:
     def is_dealt_with(self, occurrence: Occurrence) -> bool:
         return self._splices.is_done(occurrence.start)
 
-    def _refuse(self, use: Occurrence, reason: Unresolvable) -> None:
+    def _refuse(self, use: Occurrence, reason: Left) -> None:
         message = f"cannot resolve this use of {use.name}: {reason}"
-        error = folded(self._project, Severity.ERROR, reason.code, message, reason.advice, [use])
-        related = (
-            self._project.place(d.path, d.start, label=f"{d.name} is defined here")
-            for d in reason.definitions
-        )
-        self.problems.append(error._replace(related=tuple(related)))
+        code = reason.code or Code.UNRESOLVED_USE
+        error = folded(self._project, Severity.ERROR, code, message, reason.advice, [use])
+        self.problems.append(error._replace(related=reason.places))
 
     def _replace(self, use: Occurrence) -> None:
         retired, splices = self._retired[use.name], self._splices
@@ -88,39 +89,48 @@ class CodeEditor:
                 splices.replace(
                     use.start, use.end, encode(retired.text or ""), [use.name], Code.USE_REPLACED
                 )
+        if use.is_pushed:
+            raise Left("a _Pragma saves or restores its definition here")
         if use.role not in (Role.EXPANDED, Role.TESTED):
             return
         if retired.way is Way.NEVER and is_impossible(self._source.condition_at(use.start)):
             return
-        if not retired.is_exact and use.role is Role.EXPANDED and use.reads_value:
-            self._check_fit(retired, use)
-        if not splices.is_done(use.start) and (found := self._text_for(retired, use)):
+        if not splices.is_done(use.start) and (found := self._text_for(use)):
             self._put(found, use.name)
 
-    def _text_for(self, retired: Retired, use: Occurrence) -> UseText | None:
+    def _text_for(self, use: Occurrence) -> Written | None:
+        retired = self._retired[use.name]
         is_operand = (
             use.role is Role.TESTED
             and use.reads_value
             and not any(c.text.isidentifier() for c, _ in callees_around(use.source, use.start))
         )
         if retired.way is Way.NEVER and is_operand:
-            return UseText(use.start, use.end, b"0")
-        return replacement_of(self._project, self._retired, use)
+            return Written(use.start, use.end, b"0")
+        found = replacement_of(self._project, self._retired, use, self._inner_texts)
+        if found and not retired.is_exact and use.reads_value:
+            return self._write(found)
+        return found and Written(found.start, found.end, found.filled.text)
 
-    def _check_fit(self, retired: Retired, use: Occurrence) -> None:
-        from refactor.rewrites.retire.fitting import doubts_about  # tree-sitter is slow to load
+    def _inner_texts(self, start: int, end: int) -> list[Written]:
+        """Write the outermost uses in a stretch that get a text of the user's."""
+        first, last = (
+            bisect_left(self._live, at, key=lambda use: use.start) for at in (start, end)
+        )
+        texts: list[Written] = []
+        for use in self._live[first:last]:
+            is_open = not texts or texts[-1].end <= use.start
+            is_use = use.role in (Role.EXPANDED, Role.TESTED)
+            if is_open and is_use and not self._retired[use.name].is_exact:
+                texts += filter(None, [self._text_for(use)])
+        return texts
 
-        for code, message in doubts_about(self._project, retired, use):
-            self.problems.append(
-                folded(self._project, Severity.WARNING, code, message, "Check the call.", [use])
-            )
-
-    def _put(self, found: UseText, name: str) -> None:
+    def _put(self, found: Written, name: str) -> None:
         source, splices = self._source, self._splices
         if not found.text and (
             lines := own_lines(source, found.start, found.end, is_exact=self._is_exact)
         ):
             splices.cut_lines(*lines, [name], Code.USE_REPLACED)
         else:
-            start, end, text = spaced(source, found)
+            start, end, text, _ = spaced(source, found)
             splices.replace(splices.first_free(start), end, text, [name], Code.USE_REPLACED)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from refactor.model.expansions import have_same_truth
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
+from refactor.rewrites.left import Left
 from refactor.rewrites.retire.options import Way
 from refactor.rewrites.retire.pruning import Pruner, Verdict, loses_exempt_line, rulings_on
-from refactor.rewrites.retire.retired import Retired, Unresolvable
+from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
 from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive, operands
@@ -24,7 +25,7 @@ class Resolver:
         retired: Mapping[str, Retired],
         tests: Sequence[Occurrence],
         splices: Splices,
-        refuse: Callable[[Occurrence, Unresolvable], None],
+        refuse: Callable[[Occurrence, Left], None],
     ) -> None:
         self._project, self._retired, self._splices, self._refuse = (
             project,
@@ -47,9 +48,7 @@ class Resolver:
         rulings = rulings_on(directives, end, self._verdict)
         if loses_exempt_line(source, rulings):
             advice = "Remove the exemption, or exempt the conditional too."
-            self._fail(
-                directives, Unresolvable("a branch that would go holds an exempt line", advice)
-            )
+            self._fail(directives, Left("a branch that would go holds an exempt line", advice))
         else:
             Pruner(source, splices, self._of_comment).prune(rulings, names)
 
@@ -62,7 +61,7 @@ class Resolver:
                 return is_defined != branch.keyword.endswith("ndef")
             tree = parse_expression(operands(self._source.data, branch))
             return self._simplified(tree, uses) if tree else None
-        except Unresolvable as reason:
+        except Left as reason:
             self._fail([branch], reason)
             return None
 
@@ -106,7 +105,7 @@ class Resolver:
             else None
         )
 
-    def _fail(self, branches: Sequence[Directive], reason: Unresolvable) -> None:
+    def _fail(self, branches: Sequence[Directive], reason: Left) -> None:
         uses = [use for branch in branches for use in self._uses.get(branch, ())]
         self._refuse(uses[0], reason)
         for use in uses:

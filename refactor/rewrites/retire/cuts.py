@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from refactor.codes import Code
+from refactor.syntax.cpp.branches import places_before
 from refactor.syntax.cpp.neighbours import code_between, text_before
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.directives import Directive
@@ -38,9 +39,12 @@ def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple
     if data[start:first].strip() or not rest or bool(directive) != bool(rest[2]):
         return None
     if rest[1]:
-        before = text_before(source, first)
-        ends_statement = before in (";", "{") or (before == "}" and data[last - 1] == ord(")"))
-        if is_exact or not (ends_statement or (not before and not directive)):
+        ends = [";", "{", *(["}"] if data[last - 1] == ord(")") else [])]
+        if not directive:
+            ends.append("")
+        if is_exact or any(
+            text_before(source, at) not in ends for at in places_before(source, first)
+        ):
             return None
     return start, end
 

@@ -41,8 +41,11 @@ class DefinitionRemover:
                 self._splices.leave(start, end_of_it.end)
 
     def _setting_lines(self, occurrences: Sequence[Occurrence]) -> dict[tuple[int, int], str]:
-        source, lines = self._source, {}
+        source, lines = self._source, dict[tuple[int, int], str]()
         for occurrence in occurrences:
+            if occurrence.is_pushed and occurrence.keyword != "pragma":
+                lines |= self._operator_lines(occurrence)
+                continue
             if directive := source.directive_at(occurrence.start):
                 if occurrence.is_code and (
                     occurrence.role in (Role.DEFINED, Role.UNDEFINED) or occurrence.is_pushed
@@ -54,6 +57,13 @@ class DefinitionRemover:
             if line and line.start(1) == occurrence.start:
                 lines[line.span()] = occurrence.name
         return lines
+
+    def _operator_lines(self, occurrence: Occurrence) -> dict[tuple[int, int], str]:
+        """A `_Pragma` on a line of its own goes as the directive would."""
+        source = self._source
+        start, end = source.line_start(occurrence.start), source.next_line(occurrence.start)
+        is_alone = [t.text for t in code_tokens(source.data, start, end)][::3] == ["_Pragma", ")"]
+        return {(start, end): occurrence.name} if is_alone and not occurrence.keyword else {}
 
     def _cut_with_comment(self, start: int, end: int, names: set[str]) -> None:
         start = with_comment_above(self._source, start, end, names)

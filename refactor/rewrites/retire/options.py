@@ -35,6 +35,8 @@ class Retire(NamedTuple):
     retirements: tuple[Retirement, ...]
     keep_definitions: bool = False
     assumptions: tuple[str, ...] = ()
+    allow_side_effects: bool = False
+    later: tuple[Retirement, ...] = ()  # those of the rule's later stages
 
     @property
     def assumed_names(self) -> list[str]:
@@ -50,12 +52,17 @@ class Retire(NamedTuple):
     def concerns(self, name: str) -> bool:
         return bool(self.of(name)) or name in self.assumed_names
 
+    def retires_later(self, name: str) -> bool:
+        return bool(name) and any(own.pattern.rename(name) is not None for own in self.later)
+
     def of(self, name: str) -> Retirement | None:
-        """An exact name beats a family, and a longer family a shorter one."""
-        fitting = (r for r in self.retirements if r.pattern.rename(name) is not None)
-        return max(
+        """An exact name beats a family, and a longer family a shorter one, in any stage."""
+        every = (*self.retirements, *self.later)
+        fitting = (r for r in every if r.pattern.rename(name) is not None)
+        best = max(
             fitting, key=lambda r: (not r.pattern.is_family, len(r.pattern.old)), default=None
         )
+        return None if best in self.later else best
 
 
 def _parsed(way: Way, spelling: str) -> Retirement:
@@ -111,7 +118,13 @@ def _checked(assumptions: Sequence[str], retirements: Sequence[Retirement]) -> t
 
 
 def read_options(table: Table) -> Retire:
-    table.allow(*COMMON_KEYS, *(way.value for way in Way), "keep-definitions", "assume")
+    table.allow(
+        *COMMON_KEYS,
+        *(way.value for way in Way),
+        "keep-definitions",
+        "assume",
+        "allow-side-effects",
+    )
     replaced, retirements = table.table("replace"), []
     for way in Way:
         is_table = way is Way.REPLACE
@@ -132,7 +145,10 @@ def read_options(table: Table) -> Retire:
     if not retirements and not assumptions:
         cause = "is missing, as are always-defined, replace, inline and assume"
         raise table.error("never-defined", cause)
-    return Retire(_distinct(retirements), table.get("keep-definitions", bool, False), assumptions)
+    keeps, allows = (
+        table.get(key, bool, False) for key in ("keep-definitions", "allow-side-effects")
+    )
+    return Retire(_distinct(retirements), keeps, assumptions, allows)
 
 
 def from_flags(flags: Flags) -> Retire | None:
@@ -154,14 +170,20 @@ def from_flags(flags: Flags) -> Retire | None:
 
 
 def with_flags(options: Retire, flags: Flags) -> Retire:
-    return options._replace(keep_definitions=options.keep_definitions or flags.keep_definitions)
+    return options._replace(
+        keep_definitions=options.keep_definitions or flags.keep_definitions,
+        allow_side_effects=options.allow_side_effects or flags.allow_side_effects,
+    )
 
 
 def as_keys(options: Retire) -> dict[str, Any]:
     keys: dict[str, Any] = {"keep-definitions": options.keep_definitions}
     keys |= {way.value: [str(r) for r in options.retirements if r.way is way] for way in Way}
     keys["replace"] = dict(spelling.split("=", 1) for spelling in keys["replace"])
-    return keys | {"assume": list(options.assumptions)}
+    return keys | {
+        "assume": list(options.assumptions),
+        "allow-side-effects": options.allow_side_effects,
+    }
 
 
 def describe(options: Retire) -> Iterator[str]:

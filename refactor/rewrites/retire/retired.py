@@ -9,26 +9,11 @@ from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import binder, distinct
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
+from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.retire.options import Retirement, Way
 from refactor.syntax.preprocessor.lexemes import MacroForm
 from refactor.syntax.preprocessor.logic import implies, is_impossible
 from refactor.syntax.preprocessor.tokens import SPLICE, decode
-
-BY_HAND = "Change it by hand, or exempt it."
-
-
-class Unresolvable(Exception):
-    """Why a use cannot be replaced."""
-
-    def __init__(
-        self,
-        cause: str,
-        advice: str = BY_HAND,
-        code: Code = Code.UNRESOLVED_USE,
-        definitions: Sequence[Definition] = (),
-    ) -> None:
-        super().__init__(cause)
-        self.advice, self.code, self.definitions = advice, code, definitions
 
 
 class Retired:
@@ -63,13 +48,13 @@ class Retired:
             return self.way is Way.ALWAYS
         if not self._project.bindings.is_sure(self.name, use.source, use.start):
             cause = f"whether {self.name} is defined here depends on the build"
-            raise Unresolvable(cause, "Change this test by hand.", Code.MAY_BE_UNDEFINED)
+            raise Left(cause, "Change this test by hand.", Code.MAY_BE_UNDEFINED)
         return True
 
     def form_at(self, use: Occurrence) -> MacroForm:
         """`use` may be that of another macro, whose expansion has this name."""
         if self.way is Way.NEVER:
-            raise Unresolvable(
+            raise Left(
                 f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
             )
         reaching = binder(self._project, use.source, use.start)(self.name)
@@ -79,9 +64,7 @@ class Retired:
             advice = (
                 "Change it by hand, or exempt it. If it is the same in all builds, use --replace."
             )
-            raise Unresolvable(
-                cause, advice if self.way is Way.INLINE else BY_HAND, Code.MAY_BE_UNDEFINED
-            )
+            raise Left(cause, advice if self.way is Way.INLINE else BY_HAND, Code.MAY_BE_UNDEFINED)
         return form
 
     def _checked(self, given: MacroForm) -> MacroForm:
@@ -89,15 +72,15 @@ class Retired:
         if self.way is Way.REPLACE:
             if takes_arguments and self.parameters is None and not self.text:
                 advice = f"Name them, as in --replace '{name}(...)='."
-                raise Unresolvable(f"{name} takes arguments", advice, Code.NO_VALUE)
+                raise Left(f"{name} takes arguments", advice, Code.NO_VALUE)
             return given
         if takes_arguments:
             cause = f"{name} takes arguments, so no value can stand for it"
-            raise Unresolvable(cause, "Use --inline.", Code.NO_VALUE)
+            raise Left(cause, "Use --inline.", Code.NO_VALUE)
         values = [definition.value for definition in self.definitions]
         if self.text is None and values and ["1"] not in values and None not in values:
             advice = f"Give its value ({name}=VALUE), or use --inline."
-            raise Unresolvable(f"{name} is not defined as 1", advice, Code.NO_VALUE)
+            raise Left(f"{name} is not defined as 1", advice, Code.NO_VALUE)
         return given
 
     def _own_form(self, reaching: Sequence[Definition]) -> MacroForm:
@@ -105,13 +88,11 @@ class Retired:
         choices = [*distinct(reaching or self.definitions), *by_build]
         advice = f"Say what to write with --replace '{self.name}=TEXT'."
         if choices[1:]:
-            raise Unresolvable(
-                f"the definitions of {self.name} differ", advice, Code.NO_VALUE, choices
-            )
+            label = f"{self.name} is defined here"
+            places = [self._project.place(d.path, d.start, label=label) for d in choices]
+            raise Left(f"the definitions of {self.name} differ", advice, Code.NO_VALUE, places)
         if not choices or not (form := choices[0].form):
-            raise Unresolvable(
-                f"{self.name} has no replacement list in the project", advice, Code.NO_VALUE
-            )
+            raise Left(f"{self.name} has no replacement list in the project", advice, Code.NO_VALUE)
         return _without_margin(form, choices[0])
 
     def _may_be_undefined(

@@ -1,64 +1,72 @@
 """Expands the retired macros in one use, and no others."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
 from refactor.codes import Code
 from refactor.model.expansions import Variant, macros_at
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.rewrites.retire.retired import Retired, Unresolvable
-from refactor.rewrites.retire.spelling import indented
-from refactor.rewrites.shared.filling import Filler, enclosed
-from refactor.syntax.preprocessor.expansion import Call, Expander, tokens_ahead
-from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, on_one_line
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.expansion_layout import indented
+from refactor.rewrites.replacements.replacement import Part
+from refactor.rewrites.retire.retired import Retired
+from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 
-_NEIGHBOURS = 100  # tokens on each side of a use inside an argument
 
+class Substitution(Expander):
+    """It tags the tokens of each argument of the use, wherever they land."""
 
-class Substitution(Filler):
-    def __init__(self, project: Project, retired: Mapping[str, Retired], use: Occurrence) -> None:
-        self._project, self._retired, self._use = project, retired, use
+    def __init__(
+        self,
+        project: Project,
+        retired: Mapping[str, Retired],
+        use: Occurrence,
+        held: Sequence[Part],
+    ) -> None:
+        self._project, self._retired, self._use, self._held = project, retired, use, held
         self._forms: dict[str, MacroForm] = {}
-        self.outer = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
+        self._outer = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
         super().__init__(self.form_of, is_defined=self._is_defined_here if use.keyword else None)
 
+    def expand_use(self, written: Sequence[Lexeme]) -> list[Lexeme]:
+        try:
+            tokens = self.expand(written)
+        except ExpansionPastLimit as reason:
+            raise Left(str(reason), code=Code.PAST_LIMIT) from None
+        if self.faults:
+            raise Left(self.faults[0], code=Code.CALL_DOES_NOT_FIT)
+        return tokens
+
     def form_of(self, name: str) -> MacroForm | None:
-        if name not in self._retired or name in self.outer:
+        if name not in self._retired or name in self._outer:
             return None
         if name not in self._forms:
             form = self._retired[name].form_at(self._use)
-            if captured := {t.text for t in form.body} & (
-                {*self.outer} - {*(form.parameters or ())}
-            ):
+            free = {token.text for token in form.body} - {*(form.parameters or ())}
+            if captured := free.intersection(self._outer):
                 cause = f"the parameter {min(captured)} would capture a word of the new text"
-                raise Unresolvable(cause, code=Code.CAPTURE)
+                raise Left(cause, code=Code.CAPTURE)
             self._forms[name] = indented(form, self._use.source, self._use.start)
         return self._forms[name]
 
     def _is_defined_here(self, name: str) -> bool | None:
         return self._retired[name].is_defined_at(self._use) if name in self._retired else None
 
-    def needs_care(self, macro: MacroForm) -> bool:
-        return not self._retired[macro.name].is_exact
+    def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
+        if call.name.start != self._use.start or self._retired[call.name.text].is_exact:
+            return expanded
+        starts = {token.start for token in call.arguments.get(call.macro.body[index].text, ())}
+        parts = [part for part in self._held if part.start in starts]
+        tagged, number = [], 0
+        for token in expanded:  # `__VA_ARGS__` holds several
+            while number + 1 < len(parts) and token.start >= parts[number + 1].start:
+                number += 1
+            if parts and not (token.text == "," and token.start >= parts[number].end):
+                token = token._replace(via=frozenset([f"{parts[number].name} {index}"]))
+            tagged.append(token)
+        return tagged
 
     def as_compiled(self, tokens: Sequence[Lexeme]) -> Sequence[Lexeme]:
         use = self._use
         return Expander(macros_at(self._project, use.source, use.start, Variant({}))).expand(tokens)
-
-    def replacement(
-        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
-    ) -> list[Lexeme]:
-        result = super().replacement(call, before, ahead)
-        if not self.needs_care(call.macro) or not (tokens := [t for t in result if t.text]):
-            return result
-        if call.name.start == self._use.start:
-            return result  # the caller knows the code around it
-        around = before[-_NEIGHBOURS:], list(islice(tokens_ahead(ahead), _NEIGHBOURS))
-        was_whole = not any(
-            self.tears(form.body, *around) for form in self._retired[call.macro.name].forms
-        )
-        return enclosed(tokens) if was_whole and self.tears(tokens, *around) else result
-
-    def text_as_compiled(self, tokens: Sequence[Lexeme]) -> str:
-        return on_one_line(self.as_compiled(tokens))

@@ -1,5 +1,6 @@
 """Writes a new condition into its directive, and into the comments that repeat it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
 from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, tokenize
 from refactor.syntax.source import Source
+
+_QUOTED_DIRECTIVE = re.compile(rb"\s*#?\s*(?:el)?if(?:n?def)?\b")
 
 
 class ClosingComment(NamedTuple):
@@ -23,7 +26,9 @@ def closing_comments(source: Source, directives: list[Directive]) -> Iterator[Cl
         tokens = tokenize(data, directive.rest, directive.end)
         if comment := next((token for token in tokens if token.kind is Kind.COMMENT), None):
             end = comment.end - len("*/") if comment.text.startswith("/*") else comment.end
-            if tree := parse_expression(list(code_tokens(data, comment.start + 2, end))):
+            quoted = _QUOTED_DIRECTIVE.match(data, comment.start + 2, end)
+            start = quoted.end() if quoted else comment.start + 2
+            if tree := parse_expression(list(code_tokens(data, start, end))):
                 yield ClosingComment(directive, comment, tree)
 
 
@@ -31,17 +36,25 @@ def with_condition(
     source: Source, directive: Directive, condition: bytes, *, is_first: bool
 ) -> tuple[int, int, bytes]:
     """Give a stretch and its new text. A lone test of definedness that is new takes `#ifdef`."""
-    tokens, tree = operands(source.data, directive), expression_of(decode(condition))
+    tokens = operands(source.data, directive)
     start, end = directive.rest - len(directive.keyword), tokens[-1].end
     gap = source.data[directive.rest : tokens[0].start] or b" "
     keyword = b"if" if is_first else b"elif"
     is_new = condition not in source.data[directive.rest : end]
     was_lone = directive.keyword == "if" and _lone_test(parse_expression(tokens))
-    if is_first and is_new and not was_lone and (test := _lone_test(tree)):
-        keyword, condition = b"ifdef" if test is tree else b"ifndef", encode(test.text)
+    if is_first and is_new and not was_lone:
+        keyword, condition = as_directive(condition)
     if keyword.decode() == directive.keyword and tokens[0].start > directive.rest:
         return tokens[0].start, end, condition
     return start, end, keyword + gap + condition
+
+
+def as_directive(condition: bytes) -> tuple[bytes, bytes]:
+    """Give the keyword and the rest of the shortest `#if` for a condition."""
+    tree = expression_of(decode(condition))
+    if test := _lone_test(tree):
+        return b"ifdef" if test is tree else b"ifndef", encode(test.text)
+    return b"if", condition
 
 
 def _lone_test(tree: Expression | None) -> Expression | None:

@@ -12,6 +12,7 @@ from refactor.model.definitions import has_guard
 from refactor.model.includes import Include, includes_in
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.rewrites.shared.include_places import harmless_places
 from refactor.syntax.cpp.outline import line_before, start_of_code
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.directives import Directive
@@ -150,6 +151,17 @@ class Includer:
         return blocks
 
     def _offset_for(self, name: str) -> int:
+        """Take the place that looks best, or else the nearest where it changes nothing."""
+        usual = self._usual_offset(name)
+        limit = max(usual, min(self._source.first_token, self._before))
+        places = harmless_places(self._project, self._source, limit)
+        if not places or any(usual in place for place in places):
+            return usual
+        edges = (edge for place in places for edge in (place.start, place.stop - 1))
+        free = [at for at in edges if not any(s.start < at < s.stop - 1 for s in self._avoided)]
+        return min(free, key=lambda at: abs(at - usual), default=usual)
+
+    def _usual_offset(self, name: str) -> int:
         source, is_quoted = self._source, self._wanted[name]
         if not self._blocks:
             return self._offset_of_first()

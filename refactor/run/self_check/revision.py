@@ -82,12 +82,12 @@ class Revision:
 
     @cached_property
     def liberties(self) -> set[str]:
-        """The signs that edits may add or drop: around a TEXT, or after an empty one."""
+        """The tokens that edits may add or drop: around a TEXT, or after an empty one."""
         if not self.retired or all(
             change.edits[0].proof is not Proof.BUILDS for change in self.changes
         ):
             return set()
-        return {"(", ")", ";"} if self.texts else {";"}
+        return {"(", ")", ";", "{", "}", "do", "while", "0"} if self.texts else {";"}
 
     @cached_property
     def old_names(self) -> dict[str, list[str]]:

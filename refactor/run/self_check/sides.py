@@ -5,6 +5,7 @@ from functools import cache
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import Variant, binder, distinct
+from refactor.model.system_macros import is_predefined
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.preprocessor.expansion import Expander, LookUp
 from refactor.syntax.preprocessor.lexemes import MacroForm
@@ -24,11 +25,13 @@ class Sides:
         changed = revision.merged | revision.reshaped
         self._opaque = changed | {revision.renames[old] for old in changed}
         self.meets_unclaimed_edit = False
+        self._knows_outside = False
 
     def fix(self, definition: Definition | None, forms: Sequence[MacroForm]) -> None:
         """Choose one definition, and add some that the project lacks."""
         if definition:
             self._chosen[definition.name] = definition
+        self._knows_outside = bool(self._revision.retired)
         self._fixed = {form.name: form for form in forms}
 
     def original(self) -> Expander:
@@ -56,7 +59,16 @@ class Sides:
                 return revision.assumed[name] is not None
             return revision.project.bindings.is_sure(name, self._source, self._offset) or None
 
-        return Expander(cache(look_up), revision.retired, is_defined)
+        @cache
+        def form(name: str) -> MacroForm | None:
+            return look_up(name) or (self._outside_form(name) if self._knows_outside else None)
+
+        return Expander(form, revision.retired, is_defined)
+
+    def _outside_form(self, name: str) -> MacroForm | None:
+        """Its value is not known, but it is not its name, which `#` and `##` would show."""
+        is_known = name not in self._revision.retired and is_predefined(name)
+        return MacroForm.written(name, f"value_of_{name}") if is_known else None
 
     def _choose(self, name: str) -> Definition | None:
         if name not in self._chosen:

@@ -3,23 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from functools import cached_property
+from itertools import islice
 
 from tree_sitter import Node
 
 from refactor.syntax.cpp.neighbours import callees_around, tokens_after, tokens_before
-from refactor.syntax.cpp.tree import Tree, descendants, parts
-from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, words_of
+from refactor.syntax.cpp.tree import Tree, parts
+from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, words_of
 from refactor.syntax.source import Source
 
 _MOST_TOKENS = 200  # on each side
 _USE = "use_"
-_SEPARATORS_BEFORE = ("", "(", "[", "{", "}", ",", ";", "=", "return")
-_SEPARATORS_AFTER = ("", ")", "]", "}", ",", ";")
-_LOOSE = re.compile(
-    r"(binary|conditional|assignment|comma|unary|pointer|cast|sizeof|update|new|delete)_expression"
-)
+_CONSTRUCTIONS = ("call_expression", "compound_literal_expression")
 _LISTS = ("argument_list", "initializer_list", "template_argument_list")
 _NEED_OPERANDS = (
     "condition_clause",
@@ -125,37 +121,11 @@ class Statement:
     def starts_with_use(self) -> bool:
         return not self._before.strip()
 
-    def tears(self, text: str, *, may_be_type: bool = False) -> bool:
-        """Whether an expression would come apart in the place of the use."""
-        text = re.sub(
-            r"^[-+](?=[\d.])", r"\g<0> ", text
-        )  # tree-sitter makes the sign part of a number
-        last, first = words_of(self._before)[-1:], words_of(self._after)[:1]
-        if {*last, *first} & {"#", "##", "::"} or not (last or first) or not is_loose(text):
-            return False
-        if last and last[0] in "+-&" and text.startswith(last[0]):
-            return True
-        if not self._frame:
-            return (
-                "".join(last) not in _SEPARATORS_BEFORE or "".join(first) not in _SEPARATORS_AFTER
-            )
-        if self._is_product(text, may_be_type):
-            return not node_in(self._as_operand, text)
-        use = node_in(self._frame, _USE)
-        if use and _is_template_argument(use) and _has_bare_angle(_as_expression(text)):
-            return True
-        if not use or use.type != "identifier" or self.position is Position.DECLARED:
-            return False
-        # tree-sitter is more lenient here than the language.
-        binds_tighter = first in (["->"], ["."], ["["]) or (last == ["sizeof"] and text[0] == "(")
-        return binds_tighter or not node_in(self._frame, text)
-
-    def _is_product(self, text: str, may_be_type: bool) -> bool:
-        """`a * b` reads as a declaration too, but not with a text that nothing could declare."""
-        following = [] if may_be_type else words_of(self._after)[:1]
-        beside = {*words_of(self._before)[-1:], *following}
-        is_ambiguous = bool(beside & {"*", "&", "&&"} and node_in(self._as_operand, _USE))
-        return is_ambiguous and not _is_declarator(text)
+    @property
+    def constructs_a_value(self) -> bool:
+        """Whether a type in the place of the use would make a value, as in `T(a)` or `T{a}`."""
+        node = node_in(self._frame, "int") if self._frame else None
+        return bool(node and node.parent and node.parent.type in _CONSTRUCTIONS)
 
 
 def _up_to_boundary(
@@ -182,7 +152,7 @@ def _spelled(tokens: list[Token]) -> str:
     return "".join(gap + text for gap, text in zip(gaps, texts, strict=False))
 
 
-def _parse(text: str) -> Node:
+def parse(text: str) -> Node:
     """Macros that stand as annotations are blanked only if it does not parse with them."""
     data = encode(text)
     root = Tree(data, (), 0).root
@@ -191,55 +161,10 @@ def _parse(text: str) -> Node:
 
 def node_in(frame: tuple[str, str], text: str) -> Node | None:
     """Give the node that is exactly `text`, if the whole parses and has one."""
-    root, start = _parse(frame[0] + text + frame[1]), len(encode(frame[0]))
+    root, start = parse(frame[0] + text + frame[1]), len(encode(frame[0]))
     end = start + len(encode(text))
     node = None if root.has_error else root.descendant_for_byte_range(start, end)
     return node if node and (node.start_byte, node.end_byte) == (start, end) else None
-
-
-@lru_cache(maxsize=1024)
-def is_loose(text: str) -> bool:
-    """Whether it is an expression with an operator outside all parentheses."""
-    node = _as_expression(text)
-    return bool(node and _LOOSE.fullmatch(node.type))
-
-
-def reads_as_declaration(text: str) -> bool:
-    """Whether a cast in the form of a call, such as `int(a)`, could declare its operand."""
-    if "(" not in text or not text.endswith(")"):
-        return False
-    operand = text[text.index("(") :]
-    is_call = any(
-        word.isidentifier() and after == "(" for word, after in pairwise(words_of(operand))
-    )
-    return not is_call and _is_declarator(operand)
-
-
-def reads_as_type(text: str) -> bool:
-    return node_in(("using T = ", ";"), text) is not None
-
-
-def _is_declarator(text: str) -> bool:
-    root = _parse(f"int first, {text};")
-    return not root.has_error and root.children[0].type == "declaration"
-
-
-def _as_expression(text: str) -> Node | None:
-    return node_in(("int value = (", ");"), text) if len(words_of(text)) > 1 else None
-
-
-def _is_template_argument(node: Node) -> bool:
-    parent = node.parent
-    while parent and (parent.type == "type_descriptor" or _LOOSE.fullmatch(parent.type)):
-        parent = parent.parent
-    return bool(parent and parent.type == "template_argument_list")
-
-
-def _has_bare_angle(node: Node | None) -> bool:
-    """Whether an expression has a `>` that would end a list of template arguments."""
-    if not node or not _LOOSE.fullmatch(node.type):
-        return False
-    return any(child.type in (">", ">>") or _has_bare_angle(child) for child in node.children)
 
 
 def is_declared(node: Node, parent: Node) -> bool:
@@ -252,38 +177,3 @@ def is_declared(node: Node, parent: Node) -> bool:
     )
     named = parent.children_by_field_name("name") if is_named else []
     return node in [*parent.children_by_field_name("declarator"), *named]
-
-
-def declared_in(statements: str) -> set[str]:
-    root = _parse(f"void function() {{ {statements}\n; }}")
-    names = ((name, node) for node in descendants(root) for name in node.children)
-    return {
-        decode(name.text or b"")
-        for name, parent in names
-        if name.type == "identifier" and is_declared(name, parent)
-    }
-
-
-class Statements(Enum):
-    """How a text behaves as the body of an `if` or a loop, with a `;` after it."""
-
-    ONE = auto()
-    OPEN_IF = auto()  # it would take an `else` that follows
-    SEVERAL = auto()
-
-
-def statements_in(text: str) -> Statements:
-    words = words_of(text)
-    if not {";", "if", "}"}.intersection(words):
-        return Statements.ONE
-    root = _parse(f"void function() {{ {text}\n; }}")
-    found = [] if root.has_error else parts(root.children[0].child_by_field_name("body"))
-    found = [node for node in found if node.text != b";"]
-    if len(found) != 1:
-        return Statements.SEVERAL if found or ";" in words[:-1] else Statements.ONE
-    node = found[0]
-    while node.type in BODIES and node.type != "do_statement":
-        if node.type == "if_statement" and not node.child_by_field_name("alternative"):
-            return Statements.OPEN_IF
-        node = parts(node)[-1]
-    return Statements.ONE

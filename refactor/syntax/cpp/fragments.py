@@ -28,6 +28,7 @@ _TYPE_ARGUMENT = re.compile(
     rb"(?<=[(,])\s*(?:(?:const|unsigned|long|short|char|int|bool|float|double|void)\b[\w\s:]*"
     rb"|[\w:]+\s*(?:<[\w\s:,*<>]*>|(?=[*&])))[\s*&]*(?=[,)])"
 )
+_DEFINEDNESS = re.compile(rb"\bdefined(?:\s*\(\s*\w+\s*\)|\s+\w+)")
 _ELSE = re.compile(rb"\s*else\b")
 _AFTER_IF = (b"void f() { if (t); ", b" }")
 _FRAMES = (
@@ -46,7 +47,7 @@ class Fragment(NamedTuple):
     end: int
 
 
-def plain_text(source: Source) -> bytes:
+def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
     """Blank comments, the insides of literals, and all of a directive but a macro's body."""
     text = bytearray(source.data)
     for start, end in source.comments_and_literals:
@@ -58,8 +59,11 @@ def plain_text(source: Source) -> bytes:
                 text[start - 1] = ord(" ")
     for directive in source.directives:
         start, end, keyword, _ = directive
-        body = body_start(source, directive) if keyword == "define" else end
+        is_kept = keyword == "define" or (keeps_conditions and keyword in ("if", "elif"))
+        body = body_start(source, directive) if is_kept else end
         text[start:body] = b" " * (body - start)
+        for test in _DEFINEDNESS.finditer(text[body:end]) if keyword != "define" else ():
+            text[body + test.start() : body + test.end()] = b"1".ljust(len(test[0]))
     return bytes(text).replace(b"\\\n", b" \n").replace(b"\\\r\n", b" \r\n")
 
 

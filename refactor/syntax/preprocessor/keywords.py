@@ -12,3 +12,9 @@ defined _Pragma __VA_ARGS__ __VA_OPT__ __FILE__ __LINE__ __COUNTER__ __has_inclu
 __global__ __device__ __host__ __shared__ __constant__ __managed__
 """
 KEYWORDS = frozenset(_KEYWORDS.split())
+BUILT_IN_TYPES = frozenset(
+    [
+        *("void", "bool", "char", "char8_t", "char16_t", "char32_t", "wchar_t", "short", "int"),
+        *("long", "signed", "unsigned", "float", "double", "auto"),
+    ]
+)

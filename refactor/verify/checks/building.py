@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.platforms import relative_path
-from refactor.verify.checks.machine_code import CodeComparer, Compared
+from refactor.verify.checks.machine_code import CodeComparer, Compared, UnitChange
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.units import Reading
 from refactor.verify.checks.warnings import is_about_execution_spaces, new_warnings
@@ -61,10 +61,10 @@ class UnitBuilder:
 
     def build_all(self, title: str, jobs: Sequence[Job]) -> list[UnitResult]:
         compared: dict[Unit, Compared] = {}
-        if changed := list(filter(_needs_comparing, jobs)):
+        if changes := list(dict.fromkeys(filter(None, map(_change_to_compare, jobs)))):
             with self._trees.numbered_alike():
-                found = self._runner.each("Comparing code", changed, self._compare, self._name)
-            compared = {job.unit: each for job, each in zip(changed, found, strict=True)}
+                found = self._comparer.compare_all(changes)
+            compared = {change.unit: each for change, each in zip(changes, found, strict=True)}
 
         def build(job: Job) -> UnitResult:
             return self._build(job, compared.get(job.unit))
@@ -87,10 +87,6 @@ class UnitBuilder:
 
     def _name(self, job: Job) -> str:
         return relative_path(job.unit.command.source, self._change.root)
-
-    def _compare(self, job: Job) -> Compared:
-        assert job.reading and job.reading.unproved
-        return self._comparer.compare(job.unit, job.reading.unproved, job.reading.architectures)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
         command, reading = job.unit.command, job.reading
@@ -185,12 +181,14 @@ class UnitBuilder:
         return _Compilation(errors or (ending,), warnings)
 
 
-def _needs_comparing(job: Job) -> bool:
+def _change_to_compare(job: Job) -> UnitChange | None:
     """A host run is not the real code, and a unit with a wrong token is refused as it is."""
     reading = job.reading
     if not reading or not reading.unproved or job.unit.command.is_host_run:
-        return False
-    return not (reading.differences or reading.timed_out or reading.is_identical)
+        return None
+    if reading.differences or reading.timed_out or reading.is_identical:
+        return None
+    return UnitChange(job.unit, reading.unproved, tuple(reading.architectures))
 
 
 def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pycxxfilt import demangle
 
-from refactor.platforms import program_name
+from refactor.platforms import program_name, relative_path
 from refactor.syntax.preprocessor.tokens import decode
 from refactor.verify import toolchain
 from refactor.verify.checks.trees import Trees, Unit
@@ -44,6 +44,22 @@ class _Object(NamedTuple):
 
     file: Path
     warnings: list[Diagnostic]
+    stands_for_own: bool
+
+
+class UnitChange(NamedTuple):
+    """A unit whose tokens change."""
+
+    unit: Unit
+    runs: tuple[range, ...]  # of steps between states; tokens prove the steps between the runs
+    architectures: tuple[str, ...]
+
+
+class _Side(NamedTuple):
+    """One end of a run of steps."""
+
+    change: UnitChange
+    state: int
 
 
 class CodeComparer:
@@ -55,26 +71,58 @@ class CodeComparer:
         self._is_under_ccache = program_name(launcher or "") == "ccache"
         self._last = trees.change.last
 
-    def compare(self, unit: Unit, runs: Sequence[range], architectures: Sequence[str]) -> Compared:
-        """Compare the states on both sides of each run of steps. Tokens prove the steps between."""
-        if unit.command.follows_msvc or "mingw" in program_name(unit.command.compiler):
-            return Compared(MachineCode(obstacle="its object is not in the ELF format"))
-        return reduce(_together, (self._compare_run(unit, run, architectures) for run in runs))
+    def compare_all(self, changes: Sequence[UnitChange]) -> list[Compared]:
+        """Both sides of all units are compiled side by side, so that one large unit takes less."""
+        readable = [change for change in changes if _gives_elf(change.unit)]
+        sides = [
+            _Side(change, state)
+            for change in readable
+            for run in change.runs
+            for state in (run.stop, run.start)
+        ]
+        made = self._runner.each("Compiling to compare", sides, self._try_compile, self._name)
+        objects = dict(zip(sides, made, strict=True))
 
-    def _compare_run(self, unit: Unit, run: range, architectures: Sequence[str]) -> Compared:
-        stands_for_own = is_optimised(unit.command) and run.stop == self._last
-        objects: list[_Object] = []
+        def compare_unit(change: UnitChange) -> Compared:
+            if not _gives_elf(change.unit):
+                return Compared(MachineCode(obstacle="its object is not in the ELF format"))
+            pairs = (
+                (objects[_Side(change, run.start)], objects[_Side(change, run.stop)])
+                for run in change.runs
+            )
+            return reduce(_together, (self._compare(change, *pair) for pair in pairs))
+
+        return self._runner.each("Comparing", changes, compare_unit, self._name)
+
+    def _name(self, job: "UnitChange | _Side") -> str:
+        unit = job.change.unit if isinstance(job, _Side) else job.unit
+        return relative_path(unit.command.source, self._trees.change.root)
+
+    def _compare(
+        self, change: UnitChange, before: _Object | Unreadable, after: _Object | Unreadable
+    ) -> Compared:
+        has_built = isinstance(after, _Object) and after.stands_for_own
         try:
-            objects.append(self._compile(unit, run.start, architectures, stands_for_own=False))
-            objects.append(self._compile(unit, run.stop, architectures, stands_for_own))
-            before, after = objects
-            code = self._compare_objects(unit, before.file, after.file, architectures)
-            return Compared(code, (before.warnings, after.warnings), stands_for_own)
+            if isinstance(before, Unreadable):
+                raise before
+            if isinstance(after, Unreadable):
+                raise after
+            code = self._compare_objects(change.unit, before.file, after.file, change.architectures)
+            return Compared(code, (before.warnings, after.warnings), has_built)
         except (Unreadable, TimedOut) as cause:
             return Compared(MachineCode(obstacle=str(cause)))
         finally:
-            for made in objects:
-                made.file.unlink()
+            for made in (before, after):
+                if isinstance(made, _Object):
+                    made.file.unlink()
+
+    def _try_compile(self, side: _Side) -> _Object | Unreadable:
+        unit, _, architectures = side.change
+        stands_for_own = is_optimised(unit.command) and side.state == self._last
+        try:
+            return self._compile(unit, side.state, architectures, stands_for_own)
+        except (Unreadable, TimedOut) as cause:
+            return Unreadable(str(cause))
 
     def _compile(
         self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
@@ -91,7 +139,7 @@ class CodeComparer:
         if not step.ok:
             raise Unreadable(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
-        return _Object(output, warnings_in(step.output, view, own.folder, drafts))
+        return _Object(output, warnings_in(step.output, view, own.folder, drafts), stands_for_own)
 
     def _compare_objects(
         self, unit: Unit, before: Path, after: Path, architectures: Sequence[str]
@@ -155,6 +203,10 @@ class CodeComparer:
             file, line = unit.command.source, 0
         line = at_users_line("", file, line, self._trees.change.drafts_in(self._last)).line
         return Difference(name, fate.symbol.kind, fate.fate, file, line, fate.on)
+
+
+def _gives_elf(unit: Unit) -> bool:
+    return not (unit.command.follows_msvc or "mingw" in program_name(unit.command.compiler))
 
 
 def _together(first: Compared, second: Compared) -> Compared:

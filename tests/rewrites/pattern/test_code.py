@@ -137,7 +137,7 @@ def in_function(code):
         last_line_comment=("old($X);=>now($X);  // ok", "old(1);", "now(1);  // ok"),
         after_a_label=("trace();=>", "out: trace();", "out: ;"),
         no_new_token=("neg($X)=>-$X", "a = b -neg(c);", "a = b -(-c);"),
-        deleted=("trace($$$A);=>", "a();\n  trace(1);\n  if (b) trace(2);", "a();\n  if (b) {  }"),
+        deleted=("trace($$$A);=>", "a();\n  trace(1);\n  if (b) trace(2);", "a();\n  if (b) {}"),
     ),
 )
 def test_a_match_is_rewritten(project, rewrite, before, after):
@@ -189,7 +189,7 @@ def test_a_comment_of_the_text_leaves_the_rest_of_a_macro(project):
     [
         ("get($$$A)=>get(ctx, $$$A)", "int a = get(1);", 1),
         ("get($X)=>get($X + 1)", "int a = get(1);", 1),
-        ("#if defined(A)=>#if defined(A) || defined(B)", "#ifdef A\n#endif\n", 1),
+        ("#if defined(A)=>#if defined(A) || defined(B)", "#ifdef A\n#endif\n", 0),
         ("get($X)=>CHECK(get($X))", "int a = get(1);", 0),
         ("#if OS_*=>#if defined(OS_*)", "#if OS_A\n#endif\n", 0),
     ],
@@ -246,19 +246,12 @@ def test_the_rest_is_left(project, rewrite, source):
     ("rewrite", "source", "warning"),
     [
         ("old($X)=>now($X)", in_function("x = = old(1) ] 2;"), "does not parse"),
-        ("old($X)=>now($X)", "#define M(now) old(now)\n", "now is a parameter"),
+        ("old($X)=>now($X)", "#define M(now) old(now)\n", "the parameter now would capture"),
         ("old($X, 1)=>now($X)", in_function("old(a,\n#if A\n1\n#endif\n);"), "a directive stands"),
         ("old($A, $$$R)=>now($$$R, $A)", "#define M(...) old(__VA_ARGS__)\n", "may be several"),
         ("old($A)=>now($A, 0)", "#define TWO 1, 2\nint a = old(TWO);\n", "may be several"),
         ("old(1, $$$R)=>now($$$R, 1)", "#define M(r...) old(1, ##r)\n", "needs the comma"),
-        ("old($X);=>a($X); b();", "#define M(x) old(x);\n", "no longer be one statement"),
         ("old($X)=>TWICE($X)", "#define TWICE(x) ((x) + (x))\nint a = old(i++);", "repeats the"),
-        ("old($X)=>F($X)", "#define F(p) a(p); b()\n" + in_function("if (p) old(p);"), "braces"),
-        (
-            "old($X);=>F($X);",
-            "#define F(p) if (p) return\n" + in_function("if (a) old(p); else b();"),
-            "not one whole statement",
-        ),
         ("old($A);=>{ int t = $A; g(t); }", in_function("old(t);"), "the text declares t"),
         ("P=>int*", "P a, b;\n", "only to the first name"),
         ("P=>int*", "const P a = 0;\n", "would not stay whole"),
@@ -309,10 +302,12 @@ def test_a_bad_pattern_is_an_error_that_points_at_it(project, rewrite, pointer):
     assert pointer in project.write({"a.cc": ""}).leaves_alone("--rewrite", rewrite, status=2).err
 
 
-def test_a_macro_that_would_get_another_argument_is_refused(project):
+def test_a_type_that_would_give_a_macro_another_argument_is_left(project):
     source = "#define TO(t, x) static_cast<t>(x)\n" + in_function("g(static_cast<P<A, B>>(a));")
-    run = project.write({"a.cc": source}).refuses("--rewrite", "static_cast<$T>($X)=>TO($T, $X)")
-    assert "does not take 3 arguments" in run.err
+    run = project.write({"a.cc": source}).leaves_alone(
+        "--rewrite", "static_cast<$T>($X)=>TO($T, $X)"
+    )
+    assert "would give a macro another argument" in run.err
 
 
 def test_a_saved_pattern_serves_the_hook_but_a_swap_is_not_saved(project):
@@ -326,14 +321,18 @@ def test_a_saved_pattern_serves_the_hook_but_a_swap_is_not_saved(project):
 
 
 @pytest.mark.parametrize(
-    ("body", "outcome"), [("g(0, x)", "Same tokens"), ("g(1, x)", "1 of 1 changed")]
+    ("body", "outcome"), [("g(0, x)", "Same tokens"), ("g(1, x)", "function f() differs")]
 )
 def test_verification_proves_a_fold_and_builds_the_rest(project, body, outcome):
     source = f"void g(int, int);\n#define G(x) {body}\n" + in_function("g(0, 2);")
     run = with_database(project, {"a.cc": source}).run(
         "apply", "--rewrite", "g(0, $X)=>G($X)", *VERIFY
     )
-    assert (run.status, outcome in run.out, "Same" in run.out) == (0, True, outcome[0] == "S")
+    assert (run.status, outcome in run.out, "Same tokens" in run.out) == (
+        0,
+        True,
+        outcome == "Same tokens",
+    )
 
 
 def test_a_branch_is_carried_across_a_pattern(project):

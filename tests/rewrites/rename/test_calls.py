@@ -95,12 +95,27 @@ def test_a_definition_that_cannot_follow_gets_only_the_name(project):
         repeated=("M(a, b)=N(a, b, b)", "M(1, next<int>())", "repeats the argument `next<int>()`"),
         reordered=("M(a, b)=N(b, a)", "M(i, i = 2)", "reorders the argument `i = 2`"),
         in_the_rest=("M(a, ...)=N(a)", "M(1, 2, --i)", "drops the argument `--i`"),
-        harmless=("M(a, b)=N(a)", "M(f(), sizeof(i) == 1)", ""),
     ),
 )
-def test_a_side_effect_that_changes_is_reported_at_its_call(project, rename, call, effect):
-    run = project.write({"a.cc": f"#define N(...)\nint x = {call};\n"}).apply("--rename", rename)
-    assert f"a.cc:2:9: warning: this call {effect}" in run.err if effect else not run.err
+def test_a_side_effect_that_would_change_is_an_error_unless_allowed(project, rename, call, effect):
+    project.write({"a.cc": f"#define N(...) put(__VA_ARGS__)\nint x = {call};\n"})
+    said = project.refuses("--rename", rename).err
+    assert f"a.cc:2:9: error: cannot reshape this call of M: the new text {effect}" in said
+    assert not project.apply("--rename", rename, "--allow-side-effects").err
+    assert "x = N(" in project.read("a.cc")
+
+
+@pytest.mark.parametrize(
+    ("definition", "call"),
+    **table(
+        only_looks=("#define N(a) put(a)", "M(f(), sizeof(i++) == v.size())"),
+        never_evaluated=("#define M(a, b) put(a)", "M(1, i++)"),
+    ),
+)
+def test_an_argument_with_no_effect_may_go(project, definition, call):
+    project.write({"a.cc": f"{definition}\nint x = {call};\n"})
+    project.apply("--rename", "M(a, b)=N(a)", "--strict")
+    assert project.read("a.cc").endswith(f"x = N({call[2:].partition(',')[0]});\n")
 
 
 def test_an_argument_that_is_passed_on_is_not_changed_twice(project):

@@ -183,25 +183,28 @@ def test_a_file_that_never_sees_the_macro_is_left(project, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "if constexpr (c) TWO(1);",
-        "if (c) f(); else TWO(1);",
-        "do TWO(1); while (c);",
-        "for (auto x : xs) TWO(1);",
-        "while (f(g(h(i(c))))) TWO(1);",
-        "x = TWO(1);",
-        "if (c) TWO(1)\n  g();",
-        "RUN([] { if (c) TWO(1); });",
+        "if constexpr (c) @",
+        "if (c) f(); else @",
+        "do @ while (c);",
+        "for (auto x : xs) @",
+        "while (f(g(h(i(c))))) @",
+        "RUN([] { if (c) @ });",
+        "FOR_EACH(x) @",
     ],
 )
-def test_two_statements_do_not_fit_where_one_must_stand(project, code):
+def test_two_statements_get_braces_where_one_must_stand(project, code):
+    source = f"void f() {{\n  {code}\n  TWO(2);\n}}\n"
+    project.write({"a.cc": "#define TWO(x) two(x)\n" + source.replace("@", "TWO(1);")})
+    project.apply("--replace", "TWO(x)=a(x); b()", "--strict")
+    assert project.read("a.cc") == source.replace("@", "{ a(1); b(); }").replace(
+        "TWO(2)", "a(2); b()"
+    )
+
+
+@pytest.mark.parametrize("code", ["x = TWO(1);", "if (c) TWO(1)\n  g();", "for (; TWO(1);) {}"])
+def test_two_statements_are_refused_where_braces_would_not_help(project, code):
     project.write({"a.cc": f"#define TWO(x) two(x)\nvoid f() {{\n  {code}\n}}\n"})
     assert "a.cc:3" in project.refuses("--replace", "TWO(x)=a(x); b()").err
-
-
-def test_two_statements_after_a_macro_that_may_be_a_loop_get_a_warning(project):
-    project.write({"a.cc": "void f() {\n  FOR_EACH(x) TWO(1);\n  { TWO(2); }\n}\n"})
-    run = project.refuses("--replace", "TWO(x)=a(x); b()", "--strict")
-    assert ("a.cc:2" in run.err, "a.cc:3" in run.err) == (True, False)
 
 
 @pytest.mark.parametrize("option", ["--replace", "--rename"])

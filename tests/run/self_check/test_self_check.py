@@ -99,7 +99,7 @@ def errors(project, *options):
             ("--replace", "STEPS=kSteps"),
             "#define STEPS 8\n#define ALL (STEPS * 2)\n#if ALL\n#endif\n",
             "condition-differs",
-            3,
+            2,
             "kSteps",
         ),
         text_in_a_paste=(

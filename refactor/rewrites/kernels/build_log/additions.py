@@ -26,7 +26,7 @@ from refactor.rewrites.kernels.build_log.templates import (
     word_of,
 )
 from refactor.rewrites.kernels.build_log.writing import TemplateDefinition
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.logs.symbols import Symbol
@@ -59,11 +59,13 @@ class Additions:
         ]
         if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
             raise Left(
-                "its place is exempt, outside PATH or in a file under merge", BY_HAND, places
+                "its place is exempt, outside PATH or in a file under merge", BY_HAND, places=places
             )
         if "anonymous" in symbol.text or "lambda" in symbol.text:
             raise Left(
-                "one of its arguments has no name", "Move the definition to a header.", places
+                "one of its arguments has no name",
+                "Move the definition to a header.",
+                places=places,
             )
         seen = site.scope.unit.translation_unit.sources
         visible = [d for d in definitions if d.entry.scope.unit.source in seen]
@@ -80,7 +82,7 @@ class Additions:
                 self.entries.extend(entries)
                 self._texts[own_site][text] = symbol.template or ""
                 return
-        raise Left("no way to write its instantiation was found", BY_HAND, places)
+        raise Left("no way to write its instantiation was found", BY_HAND, places=places)
 
     def _drafts(
         self,

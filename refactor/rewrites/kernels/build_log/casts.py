@@ -25,7 +25,7 @@ from refactor.rewrites.kernels.cast_functor.coverage import specializations_of
 from refactor.rewrites.kernels.cast_functor.functors import Functor, functors_in
 from refactor.rewrites.kernels.cast_functor.options import CastFunctor, TypePair
 from refactor.rewrites.kernels.cast_functor.routing import generic_casts
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.signatures import Words, read_signature
 from refactor.syntax.cpp.tree import Tree

@@ -9,7 +9,7 @@ from refactor.rewrites.kernels.export.choosing import DEVICE_LINK, Chooser
 from refactor.rewrites.kernels.export.declarations import Declaration
 from refactor.rewrites.kernels.export.marking import exported
 from refactor.rewrites.kernels.export.marks import Marks
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
@@ -27,11 +27,15 @@ class Exporter:
         chosen = self.chooser.declarations(symbol)
         places = self.chooser.places(chosen)
         if not self.chooser.is_defined(symbol):
-            raise Left("it is declared, but never defined", "Write its definition.", places)
+            raise Left("it is declared, but never defined", "Write its definition.", places=places)
         if not symbol.template and self.chooser.is_inline_in_a_source(symbol):
-            raise Left("its definition is inline, in a source", "Remove `inline` there.", places)
+            raise Left(
+                "its definition is inline, in a source", "Remove `inline` there.", places=places
+            )
         if is_device_code:
-            raise Left("the device link is missing, or lacks its source", DEVICE_LINK, places)
+            raise Left(
+                "the device link is missing, or lacks its source", DEVICE_LINK, places=places
+            )
         if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):
             return  # a rule of the project's has seen to it
         findings = {}
@@ -39,7 +43,9 @@ class Exporter:
             source, start = declaration.source, declaration.item.start
             if not (macro := self.marks.nearest(source, start, is_c=symbol.parameters is None)):
                 reason = "the project defines it, and nothing around it is exported"
-                raise Left(reason, "Add its source to the build, or link its library.", places)
+                raise Left(
+                    reason, "Add its source to the build, or link its library.", places=places
+                )
             edits = self._edits(declaration, macro)
             findings[source.path, start] = exported(self._project, symbol, declaration, edits)
         self.findings |= findings

@@ -24,7 +24,7 @@ from refactor.rewrites.kernels.build_log.templates import (
     word_of,
 )
 from refactor.rewrites.kernels.build_log.writing import TemplateDefinition
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
@@ -117,9 +117,11 @@ class Instantiator:
         places = list(map(self._place, specializations))
         if any(entry.signature.has_body for entry in specializations):
             advice = "Check that this file is built and linked."
-            raise AlreadyInstantiated("it has a specialization of its own", advice, places)
+            raise AlreadyInstantiated("it has a specialization of its own", advice, places=places)
         if specializations:
-            raise Left("its specialization is declared, but never defined", "Define it.", places)
+            raise Left(
+                "its specialization is declared, but never defined", "Define it.", places=places
+            )
 
     def _note_condition(
         self, siblings: Sequence[Entry], definitions: Sequence[TemplateDefinition]
@@ -145,11 +147,13 @@ class Instantiator:
     def _exists(self, match: Sibling) -> Left:
         places, advice = [self._place(match.entry)], "Check that this file is built and linked."
         if match.likeness is Likeness.IN_DOUBT:
-            return Left("this may instantiate it, under another name", BY_HAND, places)
+            return Left("this may instantiate it, under another name", BY_HAND, places=places)
         if condition := match.entry.condition:
             reason = f"it is already instantiated, where {spelled(condition)}"
-            return AlreadyInstantiated(reason, "Check that the build meets that condition.", places)
-        return AlreadyInstantiated("it is already instantiated", advice, places)
+            return AlreadyInstantiated(
+                reason, "Check that the build meets that condition.", places=places
+            )
+        return AlreadyInstantiated("it is already instantiated", advice, places=places)
 
     def _add_first(
         self,
@@ -175,9 +179,11 @@ class Instantiator:
         for entry in self._templates.near(symbol):
             if entry.signature.names[-1] == symbol.template:
                 advice = "Define it, or this specialization of it."
-                return Left("it is declared, but never defined", advice, [self._place(entry)])
+                return Left(
+                    "it is declared, but never defined", advice, places=[self._place(entry)]
+                )
         places = self._exporter.chooser.places(self._exporter.chooser.declarations(symbol))
-        return Left("it is declared, but never defined", "Write its definition.", places)
+        return Left("it is declared, but never defined", "Write its definition.", places=places)
 
     def findings(self) -> Iterator[Finding]:
         yield from self._additions.findings()

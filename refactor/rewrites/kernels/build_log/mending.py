@@ -10,7 +10,7 @@ from refactor.plan import Finding, Severity
 from refactor.rewrites.kernels.build_log.casts import CastMender
 from refactor.rewrites.kernels.build_log.exports import Exporter
 from refactor.rewrites.kernels.build_log.instantiating import AlreadyInstantiated, Instantiator
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.syntax.logs.compiler import compile_errors
 from refactor.syntax.logs.linker import unresolved_symbols
 from refactor.syntax.logs.symbols import Symbol, class_of_table, read_symbol

@@ -12,7 +12,7 @@ from refactor.model.types import class_definitions, qualified_names
 from refactor.rewrites.kernels.build_log.arguments import Likeness, Scope, SourceNames
 from refactor.rewrites.kernels.build_log.matching import Sibling
 from refactor.rewrites.kernels.build_log.templates import Entry
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.outline import Namespace, line_after, outline
 from refactor.syntax.cpp.signatures import Words, read_signature, words
@@ -91,10 +91,12 @@ def at_the_end(
     ]
     if not choices:
         reason = "its definition is in a header that no source includes"
-        raise Left(reason, "Include that header where it is used.", places)
+        raise Left(reason, "Include that header where it is used.", places=places)
     most, path, home = max(choices, key=lambda choice: choice[0])
     if any(count == most and other != path for count, other, _ in choices):
-        raise Left("several sources define its template", "Instantiate it in one by hand.", places)
+        raise Left(
+            "several sources define its template", "Instantiate it in one by hand.", places=places
+        )
     source, namespace = project.source(path), home.scope.namespace
     conditions = [own.condition for own in homes if own.scope.unit.source == source]
     condition = home.condition if conditions and possible((), unless=conditions) else ()

@@ -12,7 +12,7 @@ from refactor.plan import Place
 from refactor.rewrites.kernels.export.declarations import Declaration, Declarations
 from refactor.rewrites.kernels.export.marks import Marks
 from refactor.rewrites.kernels.export.overloads import fit
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.logic import possible
@@ -56,13 +56,13 @@ class Chooser:
         fits = [self._fit(symbol, declaration) for declaration in found]
         if (best := max(fits)) is Fit.NO:
             advice = "Check that the caller was built against these headers."
-            raise Left("no declaration has these parameters", advice, self.places(found))
+            raise Left("no declaration has these parameters", advice, places=self.places(found))
         chosen = [d for d, own in zip(found, fits, strict=True) if own is best]
         chosen = [d for d in chosen if is_header(d.source.path)] or chosen
         chosen = [d for d in chosen if not d.is_definition] or chosen
         if (best is not Fit.EXACT or symbol.parameters is None) and _are_overloads(chosen):
             reason = "it is ambiguous: several declarations may be meant"
-            raise Left(reason, "Mark one by hand.", self.places(chosen))
+            raise Left(reason, "Mark one by hand.", places=self.places(chosen))
         return chosen
 
     def _fit(self, symbol: Symbol, declaration: Declaration) -> Fit:
@@ -100,17 +100,19 @@ class Chooser:
         find = self._marks.among
         if not (unmarked := [d for d in chosen if not find((*d.class_heads, *d.head[:-1]))]):
             how = " through its class" if find(chosen[0].class_heads) else ""
-            raise Left(f"it is already exported{how}", _LINK_IT, self.places(chosen))
+            raise Left(f"it is already exported{how}", _LINK_IT, places=self.places(chosen))
         places = self.places(unmarked)
         if symbol.is_in_template:
             advice = "Instantiate and export the class by hand."
-            raise Left("it is a member of a class template", advice, places)
+            raise Left("it is a member of a class template", advice, places=places)
         for source, _, head, class_heads, *_ in unmarked:
             if "static" in (token.text for token in head) and not class_heads:
-                raise Left("it is static, so only its own file has it", "Make it extern.", places)
+                raise Left(
+                    "it is static, so only its own file has it", "Make it extern.", places=places
+                )
             if not self._project.can_edit(source.path) or source.is_exempt(head[0].start):
                 reason = "its declaration is exempt, outside PATH or in a file under merge"
-                raise Left(reason, "Mark it by hand.", places)
+                raise Left(reason, "Mark it by hand.", places=places)
         return unmarked
 
 

@@ -11,7 +11,7 @@ from refactor.rewrites.kernels.export.choosing import Chooser
 from refactor.rewrites.kernels.export.declarations import Declaration
 from refactor.rewrites.kernels.export.marks import Marks
 from refactor.rewrites.kernels.export.options import Export
-from refactor.rewrites.kernels.left import Left
+from refactor.rewrites.left import Left
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.logs.symbols import Symbol, read_symbol
 from refactor.syntax.preprocessor.tokens import encode
@@ -62,7 +62,7 @@ def _mark(
     includer, macro = Includer(chooser.unit(path := first.source.path)), rule.macro
     if not _provide_macro(includer, rule, first.item.start):
         reason = f"no header that defines {macro} can be included here"
-        left = Left(reason, "Set `header` in the rule.", chooser.places([first]))
+        left = Left(reason, "Set `header` in the rule.", places=chooser.places([first]))
         yield left.warning(symbol.full_name, Code.NOT_EXPORTED)
         return
     for symbol, declaration in marked:

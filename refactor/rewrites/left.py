@@ -1,15 +1,26 @@
-"""Why a symbol or an error of a log is not mended."""
+"""Why a rule leaves one place as it is."""
 
 from collections.abc import Sequence
 
 from refactor.codes import Code
 from refactor.plan import Finding, Place, Severity
 
+BY_HAND = "Change it by hand, or exempt it."
+
 
 class Left(Exception):
-    def __init__(self, reason: str, advice: str, places: Sequence[Place] = ()) -> None:
-        super().__init__(reason)
+    """Its message is the cause. The rule decides whether that is a warning or an error."""
+
+    def __init__(
+        self,
+        cause: str,
+        advice: str = BY_HAND,
+        code: Code | None = None,
+        places: Sequence[Place] = (),
+    ) -> None:
+        super().__init__(cause)
         self.advice = advice
+        self.code = code  # where it is more telling than the rule's own
         self.places = tuple(places)
 
     def warning(self, subject: str, code: Code) -> Finding:

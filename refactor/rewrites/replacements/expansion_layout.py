@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from refactor.rewrites.replacements.replacement import Filled, Part
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 from refactor.syntax.preprocessor.tokens import (
     SPLICE,
@@ -76,20 +77,24 @@ class Speller:
         self._anchors: dict[int, int] = {}  # new columns by old ones
         self._shift = 0
 
-    def spell(self, tokens: Sequence[Lexeme], trailer: str = "") -> bytes:
-        pieces, previous = list[bytes](), ""
+    def spell(self, tokens: Sequence[Lexeme], lead: bytes = b"", trailer: str = "") -> Filled:
+        """A token of an argument has a tag: the placeholder's name, a space and its position."""
+        spelled, previous = bytearray(lead), ""
+        spans: dict[str, tuple[int, int]] = {}
         for token in tokens:
             gap = self._gap(token, previous) if previous else ""
             self._advance(gap)
             if token.start in self._own_gaps and (previous in "(,[" or "\n" in gap):
                 self._anchors[self._old_column(token.start)] = self._column
             self._advance(text := token.spelling or token.text)
-            pieces += (
-                self._in_file(gap),
-                encode(text) if token.kind is Kind.STRING else self._in_file(text),
-            )
+            spelled += self._in_file(gap)
+            start = len(spelled)
+            spelled += encode(text) if token.kind is Kind.STRING else self._in_file(text)
+            for tag in token.via:
+                spans[tag] = spans.get(tag, (start, 0))[0], len(spelled)
             previous = token.text
-        return b"".join([*pieces, self._in_file(trailer)])
+        parts = [Part(tag.split()[0], *span) for tag, span in spans.items()]
+        return Filled(bytes(spelled + self._in_file(trailer)), parts)
 
     def _gap(self, token: Lexeme, previous: str) -> str:
         if not token.gap:

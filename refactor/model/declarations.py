@@ -1,0 +1,82 @@
+"""What a name that is no macro stands for: who declares it, and which of those a place sees."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from refactor.model.bindings import Bindings
+from refactor.model.includes import IncludeGraph, walk
+from refactor.model.macros import MacroIndex
+from refactor.model.snapshot import Snapshot
+from refactor.syntax.cpp.neighbours import text_before
+from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around, declarations_of
+from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source
+
+
+class Declarations:
+    """It reads only the files that hold a name, and only once that name is asked about."""
+
+    def __init__(
+        self, project: Snapshot, includes: IncludeGraph, macros: MacroIndex, bindings: Bindings
+    ) -> None:
+        self._project, self._includes, self._macros = project, includes, macros
+        self._bindings = bindings
+        self.of = cache(self._find)
+        self._heirs = cache(self._find_heirs)
+
+    def _holders(self, name: str) -> Iterator[Source]:
+        project = self._project
+        sources = map(project.source, list(project.search([name], project.code_paths)))
+        return (source for source in sources if source.language is Language.CPP)
+
+    def _find(self, name: str) -> list[Declaration]:
+        return [found for source in self._holders(name) for found in declarations_of(source, name)]
+
+    def in_namespaces(self, name: str) -> list[Declaration]:
+        return [found for found in self.of(name) if found.scope is Scope.NAMESPACE]
+
+    def is_type(self, name: str, source: Source, offset: int) -> bool:
+        if own := self.local(name, source, offset):
+            return own.is_type
+        return any(found.is_type and found.scope is not Scope.LOCAL for found in self.of(name))
+
+    def local(self, name: str, source: Source, offset: int) -> Declaration | None:
+        """Find the variable, parameter or local type of that name that a place sees."""
+        own = reversed(declarations_of(source, name))
+        seen = (d for d in own if d.scope is Scope.LOCAL and offset in d.reach)
+        # `emit changed(a);` only looks like a declaration.
+        is_empty = self._bindings.expands_to_nothing
+        return next((d for d in seen if not is_empty(text_before(source, d.start))), None)
+
+    def member(self, name: str, source: Source, offset: int) -> Declaration | None:
+        """Find the member of that name in a class around a place, or in a base of one."""
+        for found in self.of(name):
+            if found.scope is not Scope.CLASS:
+                continue
+            if found.source == source and offset in found.reach:
+                return found
+            heirs = self._heirs(found.owner) if found.owner else ()
+            if not any(encode(heir) in source.data for heir in heirs):
+                continue
+            is_inside = any(
+                block.scope is not Scope.NAMESPACE and block.name in heirs
+                for block in blocks_around(source, offset)
+            )
+            if is_inside and found.source.path in self._includes.audience(source.path):
+                return found
+        return None
+
+    def _find_heirs(self, base: str) -> set[str]:
+        """A class, and all that derive from it."""
+        return set(walk([base], self._derived_from))
+
+    def _derived_from(self, base: str) -> Iterator[str]:
+        for source in self._holders(base):
+            for mention in self._macros.occurrences([base], [source.path]):
+                brace = source.data.find(b"{", mention.end)
+                if brace < 0 or b";" in source.data[mention.end : brace]:
+                    continue
+                block = next(blocks_around(source, brace + 1), None)
+                if block and base in block.bases and block.name:
+                    yield block.name

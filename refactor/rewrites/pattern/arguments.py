@@ -1,0 +1,55 @@
+"""Matches whose placeholders do not hold what they seem to: one argument each, and no directive."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from refactor.model.expansions import expansions_of
+from refactor.model.project import Project
+from refactor.rewrites.left import Left
+from refactor.rewrites.pattern.code_patterns import CodePattern, Element
+from refactor.rewrites.replacements.replacement import Part, Replacement
+from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
+from refactor.syntax.source import Source
+
+
+def check_arguments(project: Project, pattern: CodePattern, match: Replacement) -> None:
+    source, data = match.source, match.source.data
+    if b"#" in data[match.start : match.end]:
+        _check_directives(pattern, match)
+    # To a new name alone it does not matter how many arguments there are.
+    if not pattern.call or pattern.changes_only_callee:
+        return
+    for part in match.held:
+        if not part.is_list and _may_be_several(project, source, part):
+            raise Left(f"`{decode(data[part.start : part.end])}` may be several arguments")
+
+
+def _check_directives(pattern: CodePattern, match: Replacement) -> None:
+    source = match.source
+    if source.directive_at(match.start):
+        is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
+        if is_pasted and _lists(pattern.elements) != _lists(pattern.text_elements):
+            raise Left("its ## needs the comma before it")
+        return
+    uses = Counter(part.name for part in match.filled.parts)
+    kept = [range(part.start, part.end) for part in match.held if uses[part.name] == 1]
+    inside = (d.start for d in source.directives if match.start < d.start < match.end)
+    if not all(any(start in span for span in kept) for start in inside):
+        raise Left("a directive stands inside it")
+
+
+def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
+    return {(e.text, bool(e.lead), bool(e.trail)) for e in elements if e.is_list}
+
+
+def _may_be_several(project: Project, source: Source, part: Part) -> bool:
+    text = decode(source.data[part.start : part.end])
+    written = words_of(text)
+    directive = source.directive_at(part.start)
+    macro = source.macro_of(directive) if directive else None
+    if macro and macro.is_variadic and written[-1] == (macro.parameters or ())[-1]:
+        return True
+    if not project.bindings.is_macro(written[0]):
+        return False
+    expanded = map(words_of, expansions_of(project, source, part.start, text))
+    return any("<" not in own and bare_commas(own) > bare_commas(written) for own in expanded)

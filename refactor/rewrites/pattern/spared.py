@@ -1,0 +1,146 @@
+"""The matches of a pattern that are not meant: done, exempt, namesakes, or what the text calls."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from refactor.model.includes import walk
+from refactor.model.project import Project
+from refactor.plan import Place
+from refactor.rewrites.pattern.code_patterns import CodePattern
+from refactor.rewrites.pattern.matching import Finder, Lookups, Match
+from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
+from refactor.rewrites.replacements.names import looked_up
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source
+
+
+def matches_in_own_text(pattern: CodePattern) -> list[Match]:
+    text = pattern.rewrite.text.replace("$", "_")
+    return Finder(pattern, Source("a.cc", encode(f"{text};")), Lookups()).find().matches
+
+
+def as_pattern(text: str) -> CodePattern | None:
+    with suppress(Malformed):
+        return CodePattern(Rewrite(text, ""))
+    return None
+
+
+class Spared:
+    """It serves one pattern."""
+
+    def __init__(self, project: Project, pattern: CodePattern) -> None:
+        self._project, self._pattern = project, pattern
+        self._old_names, self._new_names = (
+            [name for name in looked_up([e.text for e in side]) if name.text in wanted]
+            for side, wanted in (
+                (pattern.elements, {e.text for e in pattern.elements if not e.family}),
+                (pattern.text_elements, pattern.new_words),
+            )
+        )
+        self.namesakes: list[Place] = []
+
+    @cached_property
+    def macros(self) -> list[str]:
+        """Those that the text brings in."""
+        return sorted(filter(self._project.bindings.is_macro, self._pattern.new_words))
+
+    @cached_property
+    def needed(self) -> tuple[str, ...]:
+        """The project's own names that the text brings in."""
+        declarations = self._project.declarations
+        declared = (
+            name.text
+            for name in self._new_names
+            if any(name.qualifier in (None, d.owner) for d in declarations.in_namespaces(name.text))
+        )
+        return tuple(sorted({*self.macros, *declared}))
+
+    @cached_property
+    def _called(self) -> set[str]:
+        definitions = self._project.bindings.definitions
+        return set(walk(self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
+
+    @cached_property
+    def _wrapper(self) -> CodePattern | None:
+        """The text as a pattern, if the pattern is a part of it: what that matches is done."""
+        pattern = self._pattern
+        return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
+
+    def others(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
+        """Yield the matches that are to be rewritten."""
+        if not matches:
+            return
+        spared = [*self._definitions_in(source), *self._own_class(source)]
+        done = set(self._done(source, matches, lookups))
+        for match in matches:
+            directive = source.directive_at(match.start)
+            macro = source.macro_of(directive) if directive and self.macros else None
+            if match in done or (macro and macro.name.text in self._called):
+                continue
+            is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
+            if is_exempt or any(match.start in span for span in spared):
+                continue
+            if self._has_namesake(source, match):
+                self.namesakes.append(self._project.place(source.path, match.start))
+            else:
+                yield match
+
+    def _done(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
+        starts = [match.start for match in matches]
+        for done in Finder(self._wrapper, source, lookups).find().matches if self._wrapper else ():
+            held = [range(binding.start, binding.end) for binding in done.bindings]
+            for match in matches[bisect_left(starts, done.start) : bisect_left(starts, done.end)]:
+                is_held = any(match.start in own and match.end <= own.stop for own in held)
+                if match[:2] != done[:2] and not is_held:
+                    yield match
+
+    def _has_namesake(self, source: Source, match: Match) -> bool:
+        """Where the project has a function or a variable of that name, the pattern means that."""
+        declarations = self._project.declarations
+        for name in self._old_names:
+            if name.qualifier is not None or self._project.bindings.is_macro(name.text):
+                continue
+            if not (name.is_called or self._pattern.is_name):
+                continue
+            if declarations.in_namespaces(name.text) and (
+                declarations.local(name.text, source, match.start)
+                or declarations.member(name.text, source, match.start)
+            ):
+                return True
+        return False
+
+    def _own_class(self, source: Source) -> Iterator[range]:
+        """A class keeps its name, so its constructors do."""
+        if self._pattern.is_name:
+            for item in outline(source):
+                head = class_head(item.tokens)
+                if head and head.name[-1] == self._pattern.elements[-1].text:
+                    yield range(item.start, item.end)
+
+    def _definitions_in(self, source: Source) -> Iterator[range]:
+        """A functor must not come to call itself."""
+        names = self._pattern.new_words.difference(self.macros)
+        if not any(encode(name) in source.data for name in names):
+            return
+        for item, outer in with_members(outline(source), ()):
+            signature = read_signature(item.tokens)
+            own = signature.names if signature and signature.has_body else ()
+            path = ("", *item.namespace, *own)
+            # The function itself, and its class if it is a member.
+            ends = [len(path)] if own else []
+            if outer or own[1:]:
+                ends.append(len(path) - bool(own))
+            if any(self._is_named_by_text(*path[end - 2 : end]) for end in ends if end > 1):
+                yield range(item.start, item.end)
+
+    def _is_named_by_text(self, scope: str, name: str) -> bool:
+        looked_for = [own for own in self._new_names if own.text == name]
+        if not looked_for:  # as a member, or a qualifier
+            return name in self._pattern.new_words
+        return any(own.qualifier != "" or not scope for own in looked_for)

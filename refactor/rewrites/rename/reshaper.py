@@ -1,0 +1,62 @@
+"""Hands each call that takes a new shape to the writer of replacements."""
+
+from collections.abc import Callable
+from functools import cache
+
+from refactor.model.occurrences import Occurrence
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.replacements.call_layout import reshape
+from refactor.rewrites.replacements.replacement import Replacement, Written
+from refactor.rewrites.replacements.writer import Writer
+from refactor.rewrites.shared.calls import arguments_as_parts, can_follow
+from refactor.syntax.preprocessor.tokens import Arguments, encode
+from refactor.syntax.regions import Context
+
+
+class Reshaper:
+    """It tells the writer which definitions the new names will have."""
+
+    def __init__(self, found: Occurrences) -> None:
+        self._found = found
+        self._writer = Writer(found.project, allows_side_effects=found.rule.allow_side_effects)
+        self._follows = cache(self._find_if_following)
+        self._defined_as: dict[str, str | None] = {}
+        for old, new in found.renamed.items():
+            shape = found.renaming(old).pattern.shape
+            if not found.defining(old, Disposition.RENAMED):
+                continue
+            if not shape or shape.keeps_arguments:
+                self._defined_as[new] = old
+            elif not found.staying_definitions(new):  # its definition changes with its calls
+                self._defined_as |= {old: None, new: None}
+
+    def reshaped(
+        self, use: Occurrence, call: Arguments, edited: Callable[[int, int], bytes]
+    ) -> Written:
+        """May raise Left or CallPastLimit."""
+        source, (new, pattern) = use.source, self._found.renaming(use.name)
+        assert pattern.shape
+        name = encode(new) + edited(use.end, call.start)
+        filled = reshape(name, source.data, call, pattern.shape, edited)
+        if use.is_definition:
+            return Written(use.start, call.end, filled.text)
+        held = arguments_as_parts(source.data, call, pattern.shape.parameters)
+        replacement = Replacement(
+            source, use.start, call.end, held, filled, defined_as=self._defined_as
+        )
+        if use.context is not Context.CODE:
+            return Written(use.start, call.end, self._writer.write_in_text(replacement))
+        return self._writer.write(replacement, keeps_effects=self._follows(use.name))
+
+    def _find_if_following(self, old: str) -> bool:
+        """Whether each definition takes the new shape too, so that calls expand as they did."""
+        shape = self._found.renaming(old).pattern.shape
+        if not shape or self._defined_as.get(old, old) is not None:
+            return False
+        for definition in self._found.defining(old):
+            if not (macro := definition.defined_macro):
+                return False
+            body = encode(" ".join(token.text for token in macro.body))
+            if not can_follow(macro, shape, body):
+                return False
+        return True

@@ -1,0 +1,155 @@
+"""Keeps new statements where the old one stood: under its `if`, and before its `else`."""
+
+from enum import Enum, auto
+
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.sides import Side
+from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
+from refactor.syntax.cpp.branches import directive_before
+from refactor.syntax.cpp.neighbours import callees_around, text_after
+from refactor.syntax.cpp.operands import Words, is_name, operator_before
+from refactor.syntax.cpp.snippets import Form, declared_in, form_of, is_complete
+
+_BOUNDARIES = ("", ";", "{", "}")
+_HEAD_ENDS = (")", "]", ":", "else", "do")
+_ONE_STATEMENT = "Wrap the text in do { } while (0), or add braces here."
+
+
+class Wrapping(Enum):
+    """What goes around a text that is statements, or nothing."""
+
+    NONE = auto()
+    BRACES = auto()
+    BRACES_WITH_SEMICOLON = auto()  # they take in the `;` that follows the match
+    DO_WHILE = auto()  # where the `;` comes with each use of a macro
+    SEMICOLON = auto()  # in the place of the last statement after a label
+
+
+def concerns_statements(old: Side, new: Side) -> bool:
+    forms = {*map(form_of, old.codes), *map(form_of, new.codes)}
+    return bool(forms - {Form.PHRASE, Form.EMPTY})
+
+
+def wrapping_for(old: Side, new: Side) -> Wrapping:
+    site = new.site
+    was, now = ({(form_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
+    # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
+    has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.codes)
+    if (was == now and not has_spare) or _declares(old):
+        return Wrapping.NONE
+    _check_old_is_one(site, old, {form for form, _ in was} - {form for form, _ in now})
+    forms = {form for form, _ in now - was}
+    had_semicolon = all(complete for _, complete in was)
+    if had_semicolon:
+        has_semicolon = all(complete for _, complete in now)
+        return _for_whole_statement(site, forms, has_semicolon=has_semicolon, has_spare=has_spare)
+    if not forms - {Form.PHRASE, Form.EMPTY}:
+        return Wrapping.NONE
+    if any(form is Form.PHRASE for form, _ in was):
+        _check_is_no_operand(site, new)
+    ends_statement = any(complete for _, complete in now)  # so the `;` would be one more
+    if not any(_needs_braces(site, p, forms, ends_statement, 1) for p in site.surroundings):
+        return Wrapping.NONE
+    following = text_after(site.source, site.end)
+    if following == ";":
+        return Wrapping.BRACES_WITH_SEMICOLON
+    if following in ("", ",", ")"):  # the end of a macro's body, or of its argument
+        return Wrapping.DO_WHILE
+    raise Left("it is a body without braces, and the new text is not one statement", _ONE_STATEMENT)
+
+
+def _for_whole_statement(
+    site: Site, forms: set[Form], *, has_semicolon: bool, has_spare: bool
+) -> Wrapping:
+    places = site.surroundings
+    if Form.EMPTY in forms:
+        if any(_is_body(site, place) and place.after[:1] != [";"] for place in places):
+            return Wrapping.BRACES
+        is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
+        return Wrapping.SEMICOLON if is_last_label else Wrapping.NONE
+    if not any(_needs_braces(site, place, forms, has_spare, 0) for place in places):
+        return Wrapping.NONE
+    is_followed = not has_semicolon and text_after(site.source, site.end) == ";"
+    return Wrapping.BRACES_WITH_SEMICOLON if is_followed else Wrapping.BRACES
+
+
+def _needs_braces(
+    site: Site, place: Surrounded, forms: set[Form], ends_statement: bool, semicolons: int
+) -> bool:
+    """`semicolons` is 1 if the statement's `;` follows the match, and 0 if it is a part of it."""
+    if Form.SEVERAL in forms and _is_body(site, place):
+        return True
+    rest = place.after[semicolons:]
+    is_unknown = bool(site.macro) and not rest  # whatever follows a use of the macro
+    if ends_statement and place.before[-1:] == ["do"]:
+        return True
+    return (Form.OPEN_IF in forms or ends_statement) and (rest[:1] == ["else"] or is_unknown)
+
+
+def _is_body(site: Site, place: Surrounded) -> bool:
+    """Whether only one statement may stand here. A macro before it may be the head of a loop."""
+    before = _without_labels(place.before)
+    if not before:
+        return bool(site.macro)
+    directive = None if site.directive else directive_before(site.source, site.start)
+    pragma = site.source.data[directive.rest : directive.end].lstrip() if directive else b""
+    return before[-1] not in _BOUNDARIES or pragma.startswith((b"omp ", b"acc "))
+
+
+def _without_labels(before: Words) -> Words:
+    while before and before[-1] == ":":
+        starts = [n for n, word in enumerate(before) if word == "case"]
+        is_case = bool(starts) and ":" not in before[starts[-1] : -1]
+        before = before[: starts[-1] if is_case else -2]
+    return before
+
+
+def _declares(old: Side) -> bool:
+    """Braces would hide a name from the code that follows, and a declaration is seldom a body."""
+    return any(
+        form_of(code) is not Form.PHRASE and code[-1:] == [";"] and _starts_declaration(code)
+        for code in old.outlines
+    )
+
+
+def _starts_declaration(code: Words) -> bool:
+    first = code[: code.index(";")]
+    return "{" not in first and first[:1] != ["for"] and bool(declared_in(" ".join(first)))
+
+
+def _check_old_is_one(site: Site, old: Side, lost: set[Form]) -> None:
+    """Only a part of the match is under the `if`, and all of the new text would be."""
+    if not lost & {Form.SEVERAL, Form.OPEN_IF}:
+        return
+    places = [place for place in site.surroundings if place.before or not site.macro]
+    if len(places) < len(site.surroundings):
+        places += (own for tokens in site.at_callers(old.tokens) for own in tagged(tokens, MATCH))
+    for place in places:
+        head = _without_labels(place.before)[-1:]
+        is_split = Form.SEVERAL in lost and head in ([")"], ["else"]) and _has_keyword_head(place)
+        takes_else = Form.OPEN_IF in lost and place.after[:2] == [";", "else"]
+        if is_split or takes_else:
+            cause = "the old code is not one statement here, and the new text would be"
+            raise Left(cause, "Add the braces that were meant.")
+
+
+def _has_keyword_head(place: Surrounded) -> bool:
+    return not {"if", "else", "for", "while"}.isdisjoint(place.before)
+
+
+def _check_is_no_operand(site: Site, new: Side) -> None:
+    places = list(site.surroundings)
+    if site.macro and any(not place.before or not place.after for place in places):
+        places += (own for tokens in site.at_callers(new.tokens) for own in tagged(tokens, MATCH))
+    callees = [callee.text for callee, _ in callees_around(site.source, site.start)]
+    is_in_head = callees[:1] == ["for"] and not any("{" in place.before for place in places)
+    if is_in_head or not all(_starts_statement(site, place) for place in places):
+        raise Left("it is an operand here, and the new text is a statement")
+
+
+def _starts_statement(site: Site, place: Surrounded) -> bool:
+    previous, following = "".join(place.before[-1:]), "".join(place.after[:1])
+    if operator_before(place.before, site.names) or (previous == ":" and "?" in place.before):
+        return False
+    is_after_statement = previous in (*_BOUNDARIES, *_HEAD_ENDS) or is_name(previous)
+    return is_after_statement and (following in ("", ";", "}") or following.isidentifier())

@@ -1,0 +1,145 @@
+"""Leaves a match where a name of the new text would not mean what it means elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.includes import includes_in
+from refactor.model.occurrences import Role
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.operands import Words, is_name
+from refactor.syntax.cpp.scopes import Declaration, Scope
+from refactor.syntax.cpp.snippets import declared_in, needs_cpp
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source
+
+
+class NewName(NamedTuple):
+    """A name that the text has and the match has not."""
+
+    text: str
+    qualifier: str | None  # the word before its `::`, which is empty for the global namespace
+    is_called: bool
+
+
+class Vocabulary(NamedTuple):
+    """What a text brings in, whatever its placeholders hold."""
+
+    names: tuple[NewName, ...]
+    declared: frozenset[str]
+    is_cpp_only: bool
+    old_words: frozenset[str]
+    new_words: frozenset[str]
+
+
+def vocabulary(old: Sequence[Words], new: Sequence[Words]) -> Vocabulary:
+    """Each side is given as its outlines, one for each choice of definitions."""
+    old_words, new_words = (frozenset(w for code in side for w in code) for side in (old, new))
+    declared = {name for code in new for name in declared_in(" ".join(code))} - old_words
+    names = (name for code in new for name in looked_up(code))
+    brought = [name for name in names if name.text not in old_words | declared]
+    is_cpp_only = all(map(needs_cpp, new)) and not any(map(needs_cpp, old))
+    return Vocabulary(
+        tuple(dict.fromkeys(brought)), frozenset(declared), is_cpp_only, old_words, new_words
+    )
+
+
+def looked_up(code: Words) -> Iterator[NewName]:
+    padded = ["", "", *code, ""]
+    for index, word in enumerate(code):
+        outer, previous, _, following = padded[index : index + 4]
+        if is_name(word) and previous not in (".", "->") and following != "::":
+            qualifier = (outer if is_name(outer) else "") if previous == "::" else None
+            yield NewName(word, qualifier, following in ("(", "<"))
+
+
+def check_names(site: Site, text: Vocabulary) -> None:
+    if text.is_cpp_only and site.project.is_read_as_c(site.source, site.start):
+        raise Left("the new text is C++, and a C compiler reads this")
+    if site.directive:
+        _check_conditions(site, text)
+    for name in text.names:
+        if name.qualifier is None:
+            _check_capture(site, name)
+        if not site.directive:
+            _check_is_declared_in_time(site, name)
+
+
+def _check_conditions(site: Site, text: Vocabulary) -> None:
+    """To `#if`, any name that is no macro is 0."""
+
+    def unknown(code: frozenset[str]) -> list[str]:
+        names = (word for word in code if word.isidentifier() and not word.startswith("held_"))
+        known = ("defined", "true", "false", *site.parameters)
+        return sorted(n for n in names if n not in known and not site.project.may_be_macro(n))
+
+    is_tested = site.is_in_condition
+    if not is_tested and site.macro and not unknown(text.old_words):
+        is_tested = site.project.bindings.is_reached_by_conditions(site.macro.name.text)
+    if is_tested and (names := unknown(text.new_words - text.old_words)):
+        raise Left(f"an #if reads this, and {names[0]} is no macro", code=Code.CONDITION_DIFFERS)
+
+
+def _check_capture(site: Site, name: NewName) -> None:
+    """A local that is the only thing of its name is what the text means, as in `ctx->log()`."""
+    declarations = site.project.declarations
+    for source, offset in _places_of_lookup(site, name.text):
+        nearer = declarations.local(name.text, source, offset)
+        is_hidden = bool(nearer and name.is_called and not nearer.is_type)
+        if not is_hidden and not _has_other_meaning(site, name.text, source):
+            continue
+        if nearer := nearer or declarations.member(name.text, source, offset):
+            line = site.project.place(nearer.source.path, nearer.start).line
+            kind = "member" if nearer.scope is Scope.CLASS else "local"
+            cause = f"the {kind} {name.text} of {nearer.source.path}:{line} would capture the name"
+            raise Left(cause, "Qualify the name in the text, or change it by hand.", Code.CAPTURE)
+
+
+def _has_other_meaning(site: Site, name: str, source: Source) -> bool:
+    declarations = site.project.declarations
+    nearer = (d for d in declarations.of(name) if d.scope is not Scope.NAMESPACE)
+    if not any(d.scope is Scope.CLASS or d.source == source for d in nearer):
+        return False
+    homes = {found.source.path for found in declarations.in_namespaces(name)}
+    return any(not site.project.includes.is_unit(home) or home == source.path for home in homes)
+
+
+def _places_of_lookup(site: Site, name: str) -> Iterator[tuple[Source, int]]:
+    """A name in a macro's body is looked up where the macro is used."""
+    yield site.source, site.start
+    if not site.macro:
+        return
+    project, macro = site.project, site.macro.name.text
+    sources = {found.source for found in project.declarations.of(name)}
+    paths = sorted(source.path for source in sources if encode(macro) in source.data)
+    for use in project.macros.occurrences([macro], paths) if paths else ():
+        if use.role is Role.EXPANDED:
+            yield use.source, use.start
+
+
+def declared_for(site: Site, name: NewName) -> list[Declaration]:
+    """List the project's declarations that a name of the text may stand for."""
+    found = site.project.declarations.in_namespaces(name.text)
+    return [own for own in found if name.qualifier in (None, own.owner)]
+
+
+def _check_is_declared_in_time(site: Site, name: NewName) -> None:
+    """A header that includes this file declares its names too late, and cannot be included."""
+    includes, path = site.project.includes, site.source.path
+    if includes.is_unit(path) or not (found := declared_for(site, name)):
+        return
+    for own in found:
+        if own.source.path == path or not _includes_before(site, own):
+            return
+    cause = f"{found[0].source.path} declares {name.text} only after it has included this file"
+    raise Left(cause, "Move that declaration, or exempt this.", Code.HEADER_NOT_INCLUDED)
+
+
+def _includes_before(site: Site, declaration: Declaration) -> bool:
+    includes, home = site.project.includes, declaration.source
+    if site.source.path not in includes.unit_of(home.path):
+        return False
+    earlier = (i for i in includes_in(home) if i.directive.start < declaration.start)
+    headers = filter(None, map(includes.resolve, earlier))
+    return any(site.source.path in includes.unit_of(header) for header in headers)

@@ -1,0 +1,220 @@
+"""Finds the texts that would come apart where they stand, and so need parentheses."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.replacement import Part
+from refactor.rewrites.replacements.sides import Side, stand_in
+from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
+from refactor.syntax.cpp.context import Position, Statement
+from refactor.syntax.cpp.evaluation import evaluation_of
+from refactor.syntax.cpp.neighbours import callees_around, nearest_callee, text_after, text_before
+from refactor.syntax.cpp.operands import (
+    ASSOCIATIVE,
+    Names,
+    Words,
+    as_expression,
+    has_open_parameter,
+    is_loose,
+    is_name,
+    is_one_operand,
+    partner,
+    sketch,
+    words,
+)
+from refactor.syntax.cpp.snippets import is_declarator
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
+from refactor.syntax.preprocessor.lexemes import Lexeme
+from refactor.syntax.preprocessor.tokens import bare_commas, decode
+
+# Any operator may stand beside a use of a macro, so the ends of its body get the tightest.
+_ANY_BEFORE, _ANY_AFTER = ["!"], [".", "a"]
+
+
+def parts_that_come_apart(new: Side) -> Iterator[Part]:
+    for number, part in enumerate(new.parts):
+        if not part.is_list and _comes_apart(new, number, part):
+            yield part
+
+
+def _comes_apart(new: Side, number: int, part: Part) -> bool:
+    as_written = next(tagged(new.tokens, str(number)), None)
+    if not as_written:
+        return False
+    if _would_be_split(new, number, as_written):
+        if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
+            raise Left(f"the comma in `{_shown(new, part)}` would give a macro another argument")
+        return True
+    if part.is_type:  # `unsigned long(x)` is no cast
+        return as_written.after[:1] == ["("] and not is_one_name(as_written.code)
+    if _runs_into_sign(as_written.before, as_written.code):
+        return True
+    names = _names_for(new, part)
+    places = (own for expansion in new.expansions for own in tagged(expansion.tokens, str(number)))
+    return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
+
+
+def _names_for(side: Side, part: Part) -> Names:
+    """A macro's parameter may be any expression, unless the text uses it as a type or a name."""
+    name, names = stand_in(part.name), side.site.names
+    if not names.parameters:
+        return names
+    evaluations = (evaluation_of(" ".join(own), frozenset([name])) for own in side.outlines)
+    is_operand = all(name not in evaluation.not_operands for evaluation in evaluations)
+    return names if is_operand else names._replace(parameters=())
+
+
+def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
+    """Whether a macro of the text would take a part for several arguments."""
+    if not bare_commas(place.code):
+        return False
+    callee, project = _callee(place.before), new.site.project
+    if project.bindings.is_macro(callee):
+        return any(own.is_faulty or number in own.split for own in new.expansions)
+    return project.may_be_macro(callee)
+
+
+def _callee(before: Words) -> str:
+    depth = 0
+    for index in reversed(range(len(before))):
+        depth += (before[index] == ")") - (before[index] == "(")
+        if depth < 0:
+            return before[index - 1] if index else ""
+    return ""
+
+
+def _runs_into_sign(before: Words, code: Words) -> bool:
+    """`- -x` would do, but a person writes `-(-x)`."""
+    return bool(before and code) and before[-1] in ("+", "-", "&") and code[0][0] == before[-1]
+
+
+def is_one_name(code: Words) -> bool:
+    """Whether it is a name with at most qualifiers and template arguments."""
+    outer = list(code)
+    closings = [index for index, word in enumerate(outer) if word in (">", ">>")]
+    if "<" in outer and closings:
+        del outer[outer.index("<") : closings[-1] + 1]
+    names = [word for word in outer if word != "::"]
+    return all(map(str.isidentifier, names)) and len(names) <= outer.count("::") + 1
+
+
+def _shown(side: Side, part: Part) -> str:
+    return " ".join(decode(side.text_of(part)).split())
+
+
+def whole_comes_apart(old: Side, new: Side) -> bool:
+    site = new.site
+    as_written = words(new.tokens)
+    if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
+        return True
+    codes = [code for code in new.codes if _may_come_apart(code, site.names)]
+    if not codes:
+        return False
+    if _runs_into_sign([decode(site.source.data[site.start - 1 : site.start])], as_written):
+        return True
+    old_sketches = {_looseness(code, site.names) for code in old.codes}
+    # What binds just as the match did stands as well as that, for better or worse.
+    codes = [code for code in codes if {_looseness(code, site.names)} != old_sketches]
+    places = [_with_any_caller(site, place) for place in site.surroundings]
+    return not all(
+        is_one_operand(place.before, code, place.after, site.names)
+        for code in codes
+        for place in places
+    )
+
+
+def _may_come_apart(code: Words, names: Names) -> bool:
+    return is_loose(sketch(code, names)) or has_open_parameter([], code, [], names)
+
+
+def _looseness(code: Words, names: Names) -> tuple[str, bool]:
+    return sketch(code, names).replace("(0)", "a"), has_open_parameter([], code, [], names)
+
+
+def _with_any_caller(site: Site, place: Surrounded) -> Surrounded:
+    if not site.macro:
+        return place
+    return Surrounded(place.before or _ANY_BEFORE, place.code, place.after or _ANY_AFTER)
+
+
+def gives_another_argument(site: Site, old: Words, new: Words) -> bool:
+    """Whether a new comma would reach a macro around the match."""
+    has_more = bare_commas(new) > bare_commas(old)
+    return has_more and site.project.may_be_macro(nearest_callee(site.source, site.start))
+
+
+def would_declare(new: Side) -> bool:
+    """`T(a);` declares a variable, and `S s(T(a));` a function."""
+    site = new.site
+    for code in new.codes:
+        opening = partner(code, len(code) - 1) if code[-1:] == [")"] else None
+        if not opening or not is_one_name(head := code[:opening]):
+            continue
+        operand = code[opening:]
+        has_call = any(is_name(a) and b == "(" for a, b in pairwise(operand))
+        if has_call or not may_declare_here(site) or not is_declarator(" ".join(operand)):
+            continue
+        name = (head[: head.index("<")] if "<" in head else head)[-1]
+        is_held_type = any(part.is_type and not part.start for part in new.parts)
+        if is_held_type or name in BUILT_IN_TYPES or site.names.is_type(name):
+            return True
+    return False
+
+
+def may_declare_here(site: Site) -> bool:
+    source = site.source
+    previous, following = text_before(source, site.start), text_after(source, site.end)
+    if previous in ("(", ",") and following in (",", ")"):
+        callee = next((callee for callee, _ in callees_around(source, site.start)), None)
+        statement = callee and Statement.around(source, callee.start, callee.end)
+        return bool(statement and statement.position is Position.DECLARED)
+    starts_statement = previous in ("", ";", "{", "}", ")", ":", "else", "do")
+    return starts_statement and following in ("", ";", "=", "[", ",")
+
+
+def check_match_is_whole(old: Side, new: Side) -> None:
+    """Leave a match that a macro tears apart as it stands, since the text would mean more."""
+    site = old.site
+    has_macros = any(expansion.has_macros for expansion in old.expansions)
+    plain = site.names._replace(parameters=())
+    was, now = ({_looseness(code, plain) for code in side.codes} for side in (old, new))
+    binds_alike = was == now
+    is_open = not binds_alike and any(_may_come_apart(code, site.names) for code in old.codes)
+    for expansion in old.expansions if has_macros else ():
+        _check_parts(old, expansion.tokens, plain)
+    if is_open and site.surroundings and (has_macros or site.has_macros_around):
+        places = [p._replace(code=code) for p in site.surroundings for code in old.codes]
+        _check_places(places, plain, "it")
+    if site.macro and (is_open or _has_open_parts(old)):
+        for tokens in site.at_callers(old.tokens):
+            _check_parts(old, tokens, plain)
+            if is_open:
+                _check_places(tagged(tokens, MATCH), plain, "at a use of the macro, it")
+
+
+def _has_open_parts(old: Side) -> bool:
+    """Whether a macro's parameter stands in the match with operators and no parentheses."""
+    return not all(
+        is_one_operand(*place, _names_for(old, part))
+        for number, part in enumerate(old.parts)
+        for expansion in old.expansions
+        for place in tagged(expansion.tokens, str(number))
+        if not part.is_list and not part.is_type
+    )
+
+
+def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
+    for number, part in enumerate(old.parts):
+        if not (part.is_list or part.is_type):
+            places = (p for p in tagged(tokens, str(number)) if p.before or p.after)
+            _check_places(places, names, f"`{_shown(old, part)}`")
+
+
+def _check_places(places: Iterable[Surrounded], names: Names, subject: str) -> None:
+    for before, code, after in places:
+        is_item = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])
+        if not is_item and not is_one_operand(before, code, after, names, ASSOCIATIVE):
+            shown = " ".join([*before[-2:], *code[:12], *after[:2]])
+            cause = f"{subject} is not one operand once macros are expanded, as in `{shown}`"
+            raise Left(f"{cause}, and the new text would be", "Give the macro its parentheses.")

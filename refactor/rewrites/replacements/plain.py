@@ -1,0 +1,38 @@
+"""Tells the exchanges that are right wherever they stand, as most are, so that they cost little."""
+
+from refactor.syntax.cpp.evaluation import evaluation_of
+from refactor.syntax.cpp.operands import Names, Words, as_expression, is_loose, sketch
+from refactor.syntax.preprocessor.tokens import bare_commas
+
+_ANY_NAMES = Names(lambda _: True)  # so that `(a)(b)` counts as a cast, which may come apart
+
+
+def is_plain_exchange(old: Words, new: Words) -> bool:
+    """Whether both outlines are closed expressions that treat their placeholders alike."""
+    if not all(map(_is_closed, (old, new))) or bare_commas(new) > bare_commas(old):
+        return False
+    if _brackets_of_parts(old) != (brackets := _brackets_of_parts(new)) or "" in brackets.values():
+        return False
+    was, now = (evaluation_of(" ".join(code), frozenset(brackets)) for code in (old, new))
+    return was == now
+
+
+def _is_closed(code: Words) -> bool:
+    drawn = sketch(code, _ANY_NAMES)
+    return bool(as_expression(drawn)) and not is_loose(drawn)
+
+
+def _brackets_of_parts(code: Words) -> dict[str, str]:
+    """Give the kind of list in which each placeholder is a whole item, or "" where it is not."""
+    found: dict[str, str] = {}
+    opened: list[str] = []
+    for previous, word, following in zip(["", *code], code, [*code[1:], ""], strict=False):
+        if word in ("(", "<"):
+            opened.append(word)
+        elif word in (")", ">") and opened:
+            opened.pop()
+        elif word.startswith("held_"):
+            is_item = previous in ("(", "<", ",") and following in (")", ">", ",") and opened
+            is_first = word not in found
+            found[word] = opened[-1] if is_item and is_first else ""
+    return found

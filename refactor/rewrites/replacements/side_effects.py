@@ -1,0 +1,184 @@
+"""Leaves a match whose side effects the new text would drop, repeat or put in another order."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.replacement import Part
+from refactor.rewrites.replacements.sides import Side, stand_in
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.evaluation import Evaluation, Order, Run, as_written, evaluation_of
+from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, partner
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import decode
+
+_ADVICE = "If that is harmless, pass --allow-side-effects. If not, change it by hand."
+_STEPS = ("++", "--")
+_ACTING = ("new", "delete", "throw", "co_await", "co_yield", "asm")
+_UNEVALUATED = ("sizeof", "alignof", "decltype", "noexcept")
+# Functions and members of the standard library that only look.
+_OBSERVERS = frozenset(
+    [
+        *("size", "length", "empty", "data", "c_str", "begin", "end", "cbegin", "cend", "front"),
+        *("back", "strlen", "strcmp", "strncmp", "memcmp", "abs", "fabs", "sqrt", "min", "max"),
+        *("isascii", "isdigit", "isalpha", "isalnum", "isspace", "tolower", "toupper"),
+    ]
+)
+
+
+class _Held(NamedTuple):
+    """What evaluating a placeholder's text may do."""
+
+    shown: str
+    has_effect: bool
+    reads: frozenset[str]
+    writes: frozenset[str]
+
+
+def check_side_effects(old: Side, new: Side) -> None:
+    if change := next(_changes(old, new), None):
+        raise Left(
+            f"the new text {change}, which may have a side effect", _ADVICE, Code.SIDE_EFFECT
+        )
+
+
+def _changes(old: Side, new: Side) -> Iterator[str]:
+    names = frozenset(stand_in(part.name) for part in old.parts)
+    was, now = ([evaluation_of(" ".join(own), names) for own in s.outlines] for s in (old, new))
+    not_operands = {name for evaluation in (*was, *now) for name in evaluation.not_operands}
+    parts = {stand_in(part.name): part for part in old.parts}
+    held = {n: _read(old, part, is_operand=n not in not_operands) for n, part in parts.items()}
+    yield from _clashes_with_text(held, old, new)
+    for name, own in held.items():
+        before, after = ([Counter(e.runs[name]) for e in side] for side in (was, now))
+        if own.has_effect and (verb := _how_runs_differ(before, after)):
+            yield verb.format(f"`{own.shown}`")
+    for earlier, outline in zip(was, old.outlines, strict=True):
+        # An unknown macro may evaluate its arguments in order. Its successor is taken to as well.
+        is_unknown = _is_unknown_macro(outline, old.site)
+        orders = as_written(outline, names).order if is_unknown else earlier.order
+        for pair, order in orders.items():
+            first, second = (held[name] for name in pair)
+            if is_unknown and all(_is_unknown_macro(own, old.site) for own in new.outlines):
+                is_kept = not _share_variable(first, second) or all(
+                    pair in as_written(own, names).order for own in new.outlines
+                )
+            else:
+                is_kept = any(_keeps_order(order, pair, later, held) for later in now)
+            if not is_kept and _depend_on_order(first, second):
+                acting = first if first.has_effect else second
+                yield f"reorders the argument `{acting.shown}`"
+
+
+def _is_unknown_macro(outline: Words, site: Site) -> bool:
+    return outline[1:2] == ["("] and site.project.may_be_macro(outline[0])
+
+
+def _how_runs_differ(before: list[Counter[Run]], after: list[Counter[Run]]) -> str | None:
+    """Each side has one entry for each choice of definitions, as for debug and release."""
+    new = next((runs for runs in after if runs not in before), None)
+    old = next((runs for runs in before if runs not in after), None)
+    if new is None and old is None:
+        return None
+    was, now = before[0] if old is None else old, after[0] if new is None else new
+    if not now.total():
+        return "drops the argument {}"
+    if now.total() > was.total() > 0 or any(run.may_repeat for run in now - was):
+        return "repeats the argument {}"
+    if now.total() < was.total():
+        return "no longer repeats {}"
+    return "changes when {} is evaluated"
+
+
+def _depend_on_order(first: _Held, second: _Held) -> bool:
+    def disturbs(one: _Held, other: _Held) -> bool:
+        return one.has_effect and bool(other.has_effect or other.reads)
+
+    return disturbs(first, second) or disturbs(second, first)
+
+
+def _keeps_order(
+    order: Order, pair: tuple[str, str], later: Evaluation, held: dict[str, _Held]
+) -> bool:
+    now = later.order.get(pair) or later.order.get((pair[1], pair[0]))
+    if now is None:
+        return True  # one of them is gone
+    if order is Order.FIXED:
+        return later.order.get(pair) is Order.FIXED
+    now_overlap = order is Order.EITHER and now is Order.NONE
+    return not (now_overlap and _share_variable(*(held[name] for name in pair)))
+
+
+def _share_variable(first: _Held, second: _Held) -> bool:
+    return bool(first.writes & second.reads or second.writes & first.reads)
+
+
+def _clashes_with_text(held: dict[str, _Held], old: Side, new: Side) -> Iterator[str]:
+    """A function has its arguments before its body runs, and a text that stands for it has not."""
+    known = {word for outline in old.outlines for word in outline} | held.keys()
+    for outline in new.outlines:
+        reads, writes = {*filter(is_name, outline)} - known, _written(outline) - known
+        for name, own in held.items():
+            if name in outline and (own.writes & reads or own.reads & writes):
+                yield f"reorders the argument `{own.shown}`"
+
+
+def _read(old: Side, part: Part, *, is_operand: bool) -> _Held:
+    """A macro's parameter may hold anything, unless it stands as a type or is declared."""
+    parameters = old.site.parameters if is_operand else ()
+    codes = [list(_evaluated(code)) for code in Side(old.site, old.filled, {}).held_codes(part)]
+    return _Held(
+        " ".join(decode(old.text_of(part)).split()),
+        not part.is_type and any(_has_effect(code, old.site, parameters) for code in codes),
+        frozenset(word for code in codes for word in code if is_name(word) and not part.is_type),
+        frozenset(word for code in codes for word in _written(code)),
+    )
+
+
+def _evaluated(code: Words) -> Iterator[str]:
+    index = 0
+    while index < len(code):
+        yield code[index]
+        if code[index] in _UNEVALUATED and code[index + 1 : index + 2] == ["("]:
+            index = partner(code, index + 1) or index
+        index += 1
+
+
+def _written(code: Words) -> set[str]:
+    """Name the variables beside an assignment, a `++` or a `--`."""
+    found: set[str] = set()
+    for index, word in enumerate(code):
+        if word in ASSIGNMENTS or word in _STEPS:
+            found.update(code[max(0, index - 1) : index])
+        if word in _STEPS:
+            found.update(code[index + 1 : index + 2])
+    return set(filter(is_name, found))
+
+
+def _has_effect(code: Words, site: Site, parameters: Collection[str]) -> bool:
+    """A call may have one."""
+    for index, word in enumerate(code):
+        previous = code[index - 1] if index else ""
+        if word in (*ASSIGNMENTS, *_STEPS, *_ACTING) or (previous, word) == ("<<", '""'):
+            return True
+        if word in parameters and previous not in (".", "->", "::"):
+            return True
+        if word == "(" and _is_call(code, index, site):
+            return True
+    return False
+
+
+def _is_call(code: Words, opening: int, site: Site) -> bool:
+    index, depth = opening - 1, 0
+    while index >= 0 and (depth > 0 or code[index] in (">", ">>")):
+        depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
+        index -= 1
+    if index < 0:
+        return False
+    callee = code[index]
+    if callee == ")":  # a cast, or a pointer to a function
+        last = code[index - 1]
+        return not (last in KEYWORDS or last in ("*", "&") or site.names.is_type(last))
+    return callee in ("]", "}") or (is_name(callee) and callee not in _OBSERVERS)

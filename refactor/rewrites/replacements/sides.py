@@ -1,0 +1,148 @@
+"""A match, or the text for it, with its macros expanded."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from refactor.model.expansions import variants
+from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.rewrites.replacements.sites import MATCH, Site
+from refactor.syntax.cpp.operands import words
+from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
+from refactor.syntax.preprocessor.tokens import code_tokens
+
+# What the C library's macros do with their arguments.
+STANDARD_MACROS = {
+    "assert": MacroForm.written("assert", "assert(is_checked && (x))", ["x"]),
+    "MAX": MacroForm.written("MAX", "((a) > (b) ? (a) : (b))", ["a", "b"]),
+    "MIN": MacroForm.written("MIN", "((a) < (b) ? (a) : (b))", ["a", "b"]),
+}
+
+
+def stand_in(placeholder: str) -> str:
+    """Give the name that stands for a placeholder where its text does not matter."""
+    return f"held_{placeholder.replace('$', '').replace('.', '_')}_"
+
+
+def outline_of(filled: Filled) -> bytes:
+    """Put each placeholder's stand-in in the place of its text."""
+    pieces, position = list[bytes](), 0
+    for part in filled.parts:
+        pieces += filled.text[position : part.start], f" {stand_in(part.name)} ".encode()
+        position = part.end
+    return b"".join([*pieces, filled.text[position:]])
+
+
+class Expansion(NamedTuple):
+    """One reading. Each token of a part has that part's number as a tag."""
+
+    tokens: list[Lexeme]
+    has_macros: bool = False
+    is_faulty: bool = False  # a compiler would refuse a call in it
+    split: frozenset[int] = frozenset()  # the parts that a macro took as several arguments
+
+
+class _PartFollower(Expander):
+    """It notes the parts whose commas a macro reads as its own."""
+
+    def __init__(self, look_up: LookUp) -> None:
+        super().__init__(look_up)
+        self.split: set[int] = set()
+
+    def replacement(
+        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
+    ) -> list[Lexeme]:
+        seen: set[str] = set()
+        for argument in call.arguments.values():
+            tags = {tag for token in argument for tag in token.via} - call.name.via
+            self.split.update(int(tag) for tag in tags & seen if tag.isdigit())
+            seen |= tags
+        return super().replacement(call, before, ahead)
+
+
+class Side:
+    """The code before a replacement, or after it."""
+
+    def __init__(self, site: Site, filled: Filled, defined_as: Mapping[str, str | None]) -> None:
+        self.site, self.filled, self._defined_as = site, filled, defined_as
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        return self.filled.parts
+
+    def text_of(self, part: Part) -> bytes:
+        return self.filled.text[part.start : part.end]
+
+    @cached_property
+    def tokens(self) -> list[Lexeme]:
+        found, parts = lexemes(self.filled.text, code_tokens(self.filled.text)), self.parts
+        number, whole = 0, frozenset([MATCH])
+        for index, token in enumerate(found):
+            while number < len(parts) and parts[number].end <= token.start:
+                number += 1
+            is_held = number < len(parts) and parts[number].start <= token.start
+            found[index] = token._replace(via=whole | {str(number)} if is_held else whole)
+        return found
+
+    @cached_property
+    def expansions(self) -> list[Expansion]:
+        """One for each choice among the definitions of its macros."""
+        return self._expand(self.tokens, knows_library=False)
+
+    @cached_property
+    def codes(self) -> list[list[str]]:
+        return [words(expansion.tokens) for expansion in self.expansions]
+
+    @cached_property
+    def outlines(self) -> list[list[str]]:
+        """As `codes`, with a stand-in for each placeholder's text."""
+        tokens = lexemes_of(outline_of(self.filled).decode(errors="surrogateescape"))
+        return [words(own.tokens) for own in self._expand(tokens, knows_library=True)]
+
+    def held_codes(self, part: Part) -> list[list[str]]:
+        tokens = [token for token in self.tokens if part.start <= token.start < part.end]
+        return [words(own.tokens) for own in self._expand(tokens, knows_library=False)]
+
+    def look_up(self, macros: LookUp, *, knows_library: bool = False) -> LookUp:
+        def form(name: str) -> MacroForm | None:
+            if (defined := self._defined_as.get(name, name)) is None:
+                return None
+            if found := macros(defined):
+                return found
+            is_standard = knows_library and name in STANDARD_MACROS
+            return (
+                STANDARD_MACROS[name]
+                if is_standard and self.site.project.may_be_macro(name)
+                else None
+            )
+
+        return form
+
+    def _expand(self, tokens: list[Lexeme], *, knows_library: bool) -> list[Expansion]:
+        found = []
+        for variant in variants():
+            look_up = self.look_up(self.site.macros(variant), knows_library=knows_library)
+            expander = _PartFollower(look_up)
+            with suppress(ExpansionPastLimit):
+                result = expander.expand(tokens)
+                facts = bool(expander.expanded), bool(expander.faults), frozenset(expander.split)
+                found.append(Expansion(result, *facts))
+        # A choice of definitions that do not fit together belongs to no build.
+        return [own for own in found if not own.is_faulty] or found or [Expansion(tokens)]
+
+
+def expand_alike(old: Side, new: Side) -> bool:
+    """Whether both give the same tokens, under every choice of definitions."""
+    if not any(own.has_macros for own in (*old.expansions, *new.expansions)):
+        return False
+    for variant in variants():
+        macros = old.site.macros(variant)
+        try:
+            was, now = (Expander(side.look_up(macros)).expand(side.tokens) for side in (old, new))
+        except ExpansionPastLimit:
+            return False
+        if [token.text for token in was] != [token.text for token in now]:
+            return False
+    return True

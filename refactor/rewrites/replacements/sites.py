@@ -1,0 +1,153 @@
+"""The code around a match, as the compiler gets it: in every branch, with macros expanded."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from refactor.model.expansions import (
+    Stretch,
+    Variant,
+    final_uses,
+    macros_at,
+    outermost_call,
+    variants,
+)
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.syntax.cpp.branches import places_after, places_before
+from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
+from refactor.syntax.cpp.operands import CLOSING, Names, words
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes
+from refactor.syntax.preprocessor.tokens import Kind, Token
+from refactor.syntax.source import Source
+
+MATCH = "match"  # the tag of all the tokens of a match
+_HOLE = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
+_MOST_TOKENS = 200  # on each side
+_MOST_CALLERS = 200
+
+
+class Surrounded(NamedTuple):
+    """Some code, with what stands before and after it."""
+
+    before: list[str]
+    code: list[str]
+    after: list[str]
+
+
+def tagged(tokens: Sequence[Lexeme], tag: str) -> Iterator[Surrounded]:
+    """Yield each run of tokens that has a tag. The expander hands tags on, in `via`."""
+    start = None
+    for index, token in enumerate([*tokens, None]):
+        is_tagged = token is not None and tag in token.via
+        if is_tagged and start is None:
+            start = index
+        elif not is_tagged and start is not None:
+            before = tokens[max(0, start - _MOST_TOKENS) : start]
+            after = tokens[index : index + _MOST_TOKENS]
+            yield Surrounded(words(before), words(tokens[start:index]), words(after))
+            start = None
+
+
+class Site:
+    """The place of one match."""
+
+    def __init__(self, project: Project, source: Source, start: int, end: int) -> None:
+        self.project, self.source, self.start, self.end = project, source, start, end
+        self.directive = source.directive_at(start)
+        self.macro = source.macro_of(self.directive) if self.directive else None
+        self.parameters = (self.macro.parameters or ()) if self.macro else ()
+        self.names = Names(self._is_type, self.parameters)
+        self.has_macros_around = False  # known once `surroundings` has been read
+
+    def _is_type(self, name: str) -> bool:
+        is_open = name in self.parameters
+        return not is_open and self.project.declarations.is_type(name, self.source, self.start)
+
+    @property
+    def is_in_condition(self) -> bool:
+        return bool(self.directive and self.directive.keyword in ("if", "elif"))
+
+    def macros(self, variant: Variant) -> LookUp:
+        return macros_at(self.project, self.source, self.start, variant)
+
+    @cached_property
+    def surroundings(self) -> list[Surrounded]:
+        """One for each way to the place, and each copy that a macro around it makes."""
+        found = []
+        for tokens in self._expanded([_HOLE], {}):
+            found += [own for own in tagged(tokens, MATCH) if own not in found]
+        return found
+
+    def _expanded(
+        self, middle: Sequence[Lexeme], forms: Mapping[str, MacroForm]
+    ) -> Iterator[list[Lexeme]]:
+        source = self.source
+        call = outermost_call(self.project, source, self.start, self.end)
+        inside = [*Stretch(source, call.start, self.start).lexemes, *middle]
+        inside += _set_apart(Stretch(source, self.end, call.end).lexemes)
+        befores = [self._before(offset) for offset in places_before(source, call.start)]
+        afters = [self._after(offset) for offset in places_after(source, call.end)]
+        # The two sides are judged apart, so each way needs to come only once.
+        for number in range(max(len(befores), len(afters))):
+            before, after = befores[number % len(befores)], afters[number % len(afters)]
+            for variant in variants():
+                expander = Expander(_with_forms(self.macros(variant), forms))
+                with suppress(ExpansionPastLimit):
+                    yield expander.expand([*before, *_set_apart(inside), *_set_apart(after)])
+                self.has_macros_around |= bool(expander.expanded)
+
+    def _before(self, offset: int) -> list[Lexeme]:
+        tokens = _up_to_boundary(tokens_before(self.source, offset), set(CLOSING.values()))
+        return lexemes(self.source.data, tokens[::-1], is_placed=False)
+
+    def _after(self, offset: int) -> list[Lexeme]:
+        tokens = _up_to_boundary(tokens_after(self.source, offset), set(CLOSING))
+        return lexemes(self.source.data, tokens, is_placed=False)
+
+    @cached_property
+    def callers(self) -> list[Occurrence]:
+        """Where the project expands the macro whose body this is, through any others."""
+        uses = final_uses(self.project, [self.macro.name.text]) if self.macro else iter(())
+        return list(islice(uses, _MOST_CALLERS))
+
+    def at_callers(self, code: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
+        """Expand each caller, with `code` in the place of the match."""
+        if not (macro := self.macro):
+            return
+        own = lexemes(self.source.data, macro.body)
+        before = [token for token in own if token.start < self.start]
+        after = [token for token in own if token.start >= self.end]
+        body = (*before, *_set_apart(code), *after)
+        form = MacroForm(macro.name.text, macro.parameters, macro.is_variadic, body)
+        for use in self.callers:
+            caller = Site(self.project, use.source, use.start, use.end)
+            name = Lexeme(Kind.WORD, use.name, " ")
+            yield from caller._expanded([name], {form.name: form})
+
+
+def _with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:
+    return (lambda name: forms.get(name) or look_up(name)) if forms else look_up
+
+
+def _set_apart(tokens: Sequence[Lexeme]) -> list[Lexeme]:
+    return [tokens[0]._replace(gap=" "), *tokens[1:]] if tokens else []
+
+
+def _up_to_boundary(tokens: Iterable[Token], entering: set[str]) -> list[Token]:
+    """Read to the end of the statement, or of the brackets, and one token further."""
+    taken: list[Token] = []
+    depth, is_last = 0, False
+    for token in islice(tokens, _MOST_TOKENS):
+        taken.append(token)
+        if is_last:
+            break
+        is_bracket = token.text in "()[]{}" and token.kind is Kind.PUNCTUATION
+        is_last = not depth and token.text in (";", "{", "}")
+        if is_bracket and not is_last:
+            depth += 1 if token.text in entering else -1
+            is_last = depth < 0
+    return taken

@@ -1,0 +1,140 @@
+"""Fills a pattern's text in, with the match's comments and the file's line endings."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.syntax.cpp.neighbours import text_before
+from refactor.syntax.cpp.operands import partner
+from refactor.syntax.preprocessor.tokens import (
+    Kind,
+    as_block_comments,
+    code_tokens,
+    decode,
+    encode,
+    runs_together,
+    tokenize,
+    words_of,
+)
+from refactor.syntax.source import Source, newline_near
+
+_APART = frozenset(b" \t\r\n(),;[]{}")
+
+
+class Hole(NamedTuple):
+    """A placeholder in a text. A list takes in a comma beside it, which goes when it is empty."""
+
+    name: str
+    start: int
+    end: int
+    lead: bytes = b""
+    trail: bytes = b""
+    sheds_parentheses: bool = False  # it was an operand in the pattern, and is an argument here
+
+
+class Template(NamedTuple):
+    """The text of a pattern."""
+
+    text: bytes
+    holes: Sequence[Hole]
+
+
+class _Comments(NamedTuple):
+    """Those of a match that no placeholder holds."""
+
+    leading: dict[Part, bytes]
+    trailing: dict[Part, bytes]
+    others: bytes = b""
+
+
+def fill(
+    template: Template,
+    source: Source,
+    match: range,
+    held: Sequence[Part],
+    text_of: Callable[[Part], bytes],
+) -> Filled:
+    """`text_of` gives what a placeholder holds, with the matches inside it rewritten."""
+    by_name = {part.name: part for part in reversed(held)}
+    leading, trailing, others = _comments(source.data, match, held)
+    pieces: list[tuple[bytes, Part | None]] = [(others, None)]
+    position = 0
+    for hole in template.holes:
+        pieces.append((_laid_out(template.text[position : hole.start], source, match), None))
+        part, position = by_name[hole.name], hole.end
+        if part.start < part.end:
+            text = _without_parentheses(text_of(part)) if hole.sheds_parentheses else text_of(part)
+            pieces += (hole.lead + leading.pop(part, b""), None), (text, part)
+            pieces.append((trailing.pop(part, b"") + hole.trail, None))
+    pieces.append((_laid_out(template.text[position:], source, match), None))
+    orphans = (*leading.values(), *trailing.values())
+    return joined([*((comment.strip() + b" ", None) for comment in orphans), *pieces])
+
+
+def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> Filled:
+    """Put texts side by side, with a space where tokens would run together."""
+    text, parts, spacers = b"", [], []
+    for piece, part in pieces:
+        if piece:
+            if needs_space(text, piece):
+                spacers.append(len(text))
+                text += b" "
+            if part:
+                parts.append(part._replace(start=len(text), end=len(text) + len(piece)))
+            text += piece
+    return Filled(text, parts, spacers)
+
+
+def needs_space(left: bytes, right: bytes) -> bool:
+    """A bracket or a space shows at once that there is no need."""
+    if not left or not right or left[-1] in _APART or right[0] in _APART:
+        return False
+    if (left[-1:] == b"<" and right[:1].isalpha()) or right[:2] == b">(":
+        return False
+    return runs_together(left[-2:], right[:2])
+
+
+def _without_parentheses(text: bytes) -> bytes:
+    if not text.startswith(b"(") or text[1:].lstrip().startswith(b"{") or b"//" in text:
+        return text
+    code = words_of(decode(text))
+    is_enclosed = partner(code, 0) == len(code) - 1 and "..." not in code
+    return text[1:-1].strip() if is_enclosed else text
+
+
+def _comments(data: bytes, match: range, held: Sequence[Part]) -> _Comments:
+    found = _Comments({}, {})
+    if b"/" not in data[match.start : match.stop]:
+        return found
+    others = b""
+    edges = [match.start, *(at for part in held for at in (part.start, part.end)), match.stop]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        code = [token.start for token in code_tokens(data, start, end)]
+        after = next((part for part in held if part.start == end), None)
+        before = next((part for part in held if part.end == start), None)
+        for token in (t for t in tokenize(data, start, end) if t.kind is Kind.COMMENT):
+            comment = encode(as_block_comments(token.text))
+            if after and token.start > max(code, default=0):
+                gap = b" " if data[token.end : token.end + 1].isspace() else b""
+                found.leading[after] = found.leading.get(after, b"") + comment + gap
+            elif before and token.start < min(code, default=end):
+                found.trailing[before] = found.trailing.get(before, b"") + b" " + comment
+            else:
+                others += comment + b" "
+    return found._replace(others=others)
+
+
+def _laid_out(text: bytes, source: Source, match: range) -> bytes:
+    if b"//" in text and not _may_end_line(source, match):
+        text = encode(as_block_comments(decode(text)))
+    if b"\n" not in text:
+        return text
+    ending = newline_near(source.data, match.start) + encode(source.indent_at(match.start))
+    return text.replace(b"\n", b" \\" + ending if source.directive_at(match.start) else ending)
+
+
+def _may_end_line(source: Source, match: range) -> bool:
+    """Nothing follows on the line, and no brace will."""
+    is_followed = source.data[match.stop : source.next_line(match.stop)].strip()
+    is_free = text_before(source, match.start) in ("", ";", "{", "}")
+    return is_free and not is_followed and not source.directive_at(match.start)

@@ -1,0 +1,56 @@
+"""Places where a type or a literal cannot stand for another, and no parentheses would help."""
+
+from itertools import islice, takewhile
+
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.parentheses import gives_another_argument, is_one_name
+from refactor.rewrites.replacements.sides import Side
+from refactor.syntax.cpp.context import Statement
+from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after, tokens_before
+from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
+from refactor.syntax.cpp.snippets import is_type
+from refactor.syntax.preprocessor.tokens import Kind, bare_commas
+
+
+def is_only_a_type(new: Side) -> bool:
+    """Whether the text can be nothing else. A plain name may be."""
+    return all(_is_only_a_type(code, new.site.names) for code in new.codes)
+
+
+def _is_only_a_type(code: Words, names: Names) -> bool:
+    is_template = "<" in code and is_one_name(code)
+    return is_template or (not as_expression(sketch(code, names)) and is_type(" ".join(code)))
+
+
+def check_type_stays_whole(old: Side, new: Side) -> None:
+    site = new.site
+    if gives_another_argument(site, words(old.tokens), words(new.tokens)):
+        raise Left("the comma in the new type would give a macro another argument")
+    before, after = text_before(site.source, site.start), text_after(site.source, site.end)
+    if not all(map(is_one_name, new.codes)) and all(map(is_one_name, old.codes)):
+        statement = Statement.around(site.source, site.start, site.end)
+        if after in ("(", "{") and statement.constructs_a_value:
+            raise Left(f"the new type would not stay whole beside this `{after}`")
+    if not any(map(_is_pointer, new.codes)) or any(map(_is_pointer, old.codes)):
+        return
+    if before in ("const", "volatile"):
+        raise Left(f"the new type would not stay whole beside this `{before}`")
+    ahead = (token.text for token in tokens_after(site.source, site.end))
+    rest = list(takewhile(lambda word: word not in (";", "{"), ahead))
+    if before not in ("(", ",", "<") and bare_commas(rest):
+        raise Left("the new type's * or & would go only to the first name that is declared here")
+
+
+def _is_pointer(code: Words) -> bool:
+    return code[-1:] in (["*"], ["&"], ["&&"])
+
+
+def check_literals_stay_joined(old: Side, new: Side) -> None:
+    site = new.site
+    if not all(code[:1] == ['""'] for code in old.codes):
+        return
+    before, after = tokens_before(site.source, site.start), tokens_after(site.source, site.end)
+    is_joined = any(t.kind is Kind.STRING for t in (*islice(before, 1), *islice(after, 1)))
+    for first, *_ in filter(None, new.codes):
+        if is_joined and first != '""' and not site.project.may_be_macro(first):
+            raise Left("it is joined to a string literal here, and the new text is none")

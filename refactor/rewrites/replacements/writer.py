@@ -1,0 +1,163 @@
+"""The one writer of replacements. It reads its result back, and leaves what it cannot mend."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements import parentheses, types
+from refactor.rewrites.replacements.braces import Wrapping, concerns_statements, wrapping_for
+from refactor.rewrites.replacements.deletions import check_can_go
+from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
+from refactor.rewrites.replacements.plain import is_plain_exchange
+from refactor.rewrites.replacements.replacement import Filled, Part, Replacement, Written
+from refactor.rewrites.replacements.side_effects import check_side_effects
+from refactor.rewrites.replacements.sides import STANDARD_MACROS, Side, expand_alike, outline_of
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.neighbours import tokens_after
+from refactor.syntax.cpp.operands import is_name, words
+from refactor.syntax.cpp.snippets import is_complete
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import Kind, code_tokens, decode, words_of
+
+_DIRECTIVE_LINE = re.compile(rb"(?m)^[ \t]*#")
+
+
+class Writer:
+    """It serves one rule, and remembers what holds for all of that rule's matches."""
+
+    def __init__(self, project: Project, *, allows_side_effects: bool) -> None:
+        self.project, self._allows_side_effects = project, allows_side_effects
+        self._plain_vocabulary = cache(self._find_plain_vocabulary)
+
+    def write(self, replacement: Replacement, *, keeps_effects: bool = False) -> Written:
+        """May raise Left. `keeps_effects` says that the rule knows them to stay as they are."""
+        source, start, end, held, filled, _, defined_as = replacement
+        site = Site(self.project, source, start, end)
+        shifted = [part._replace(start=part.start - start, end=part.end - start) for part in held]
+        matched = Filled(source.data[start:end], shifted)
+        outlines = outline_of(matched), outline_of(filled)
+        if site.parameters:
+            _check_parameters(site, *outlines)
+        if (known := self._plain_vocabulary(*outlines)) and _is_plain_here(site, filled):
+            check_names(site, known)
+            return Written(start, end, filled.text)
+        if _DIRECTIVE_LINE.search(outlines[1].partition(b"\n")[2]) and not site.directive:
+            return Written(start, end, filled.text)  # it is lines of its own, and no expression
+        old, new = Side(site, matched, defined_as), Side(site, filled, defined_as)
+        if expand_alike(old, new):
+            return Written(start, end, filled.text, keeps_tokens=True)
+        _check_names(old, new)
+        parentheses.check_match_is_whole(old, new)
+        new = _with_whole_parts(new, replacement)
+        written = _in_context(old, new, is_type=replacement.is_type)
+        if not (self._allows_side_effects or keeps_effects):
+            check_side_effects(old, new)
+        result = Side(site, Filled(written.text), defined_as)
+        return written._replace(keeps_tokens=written.end == end and expand_alike(old, result))
+
+    def write_in_text(self, replacement: Replacement) -> bytes:
+        """In a comment or a string there is no code around, and nothing is evaluated."""
+        site = Site(self.project, replacement.source, replacement.start, replacement.end)
+        new = Side(site, replacement.filled, replacement.defined_as)
+        try:
+            return _with_whole_parts(new, replacement).filled.text
+        except Left:
+            return replacement.filled.text
+
+    def _find_plain_vocabulary(self, old: bytes, new: bytes) -> Vocabulary | None:
+        was, now = (words(lexemes_of(decode(outline))) for outline in (old, new))
+        is_macro = self.project.bindings.is_macro
+        has_macro = any(is_macro(word) or word in STANDARD_MACROS for word in {*was, *now})
+        if has_macro or not is_plain_exchange(was, now):
+            return None
+        return vocabulary([was], [now])
+
+
+def _is_plain_here(site: Site, filled: Filled) -> bool:
+    """A comma in a part may be an operator, and `f(a);` may be a declaration."""
+    if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
+        return False
+    is_one_call = filled.text.count(b"(") == 1 and filled.text.endswith(b")")
+    return not (is_one_call and parentheses.may_declare_here(site))
+
+
+def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
+    brought = set(words_of(decode(new))) - set(words_of(decode(old)))
+    if captured := brought.intersection(site.parameters):
+        cause = f"the parameter {min(captured)} would capture a word of the new text"
+        raise Left(cause, code=Code.CAPTURE)
+
+
+def _check_names(old: Side, new: Side) -> None:
+    text = vocabulary(old.outlines, new.outlines)
+    check_names(new.site, text)
+    for part in new.parts if text.declared else ():
+        used = filter(is_name, words_of(decode(new.text_of(part))))
+        if hidden := text.declared.intersection(used):
+            cause = f"the text declares {min(hidden)}, which the match uses too"
+            raise Left(cause, code=Code.CAPTURE)
+
+
+def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
+    if not (loose := list(parentheses.parts_that_come_apart(new))):
+        return new
+    new = Side(new.site, _enclosed(new.filled, loose), replacement.defined_as)
+    if still := next((p for p in parentheses.parts_that_come_apart(new) if not p.is_type), None):
+        raise Left(f"`{decode(new.text_of(still))}` would not stay whole, even in parentheses")
+    return new
+
+
+def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
+    text, parts, position = b"", [], 0
+    for part in filled.parts:
+        start, end, own = part.start, part.end, filled.text[part.start : part.end]
+        if part in loose:
+            own = _between(b"(", own, b")")
+            start, end = start - (start - 1 in filled.spacers), end + (end in filled.spacers)
+        text += filled.text[position:start]
+        parts.append(part._replace(start=len(text), end=len(text) + len(own)))
+        text, position = text + own, end
+    return Filled(text + filled.text[position:], parts)
+
+
+def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
+    """Comments at either end stay outside."""
+    tokens = list(code_tokens(text))
+    start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
+    return text[:start] + opening + text[start:end] + closing + text[end:]
+
+
+def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
+    site, text = new.site, new.filled.text
+    if not new.tokens and not any(map(is_complete, old.codes)):
+        check_can_go(site)
+    types.check_literals_stay_joined(old, new)
+    if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:
+        return _wrapped(new, wrapping)
+    if is_type or (new.tokens and types.is_only_a_type(new)):
+        types.check_type_stays_whole(old, new)
+    elif new.tokens and parentheses.whole_comes_apart(old, new):
+        if new.tokens[-1].text == ";":
+            text = _between(b"(", text[: new.tokens[-1].start], b")") + text[new.tokens[-1].start :]
+        else:
+            text = _between(b"(", text, b")")
+    return Written(site.start, site.end, text)
+
+
+def _wrapped(new: Side, wrapping: Wrapping) -> Written:
+    site, text, end = new.site, new.filled.text, new.site.end
+    if not new.tokens:
+        return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)
+    semicolon = b"" if new.tokens[-1].text == ";" else b";"
+    if wrapping is Wrapping.DO_WHILE:
+        return Written(site.start, end, _between(b"do { ", text, semicolon + b" } while (0)"))
+    if wrapping is Wrapping.BRACES_WITH_SEMICOLON:
+        end = next(tokens_after(site.source, end)).end
+        if site.source.data[site.end : end - 1].strip():
+            raise Left("it needs braces, and something stands before its `;`")
+    elif new.tokens[-1].kind is Kind.PUNCTUATION and new.tokens[-1].text == "}":
+        semicolon = b""
+    return Written(site.start, end, _between(b"{ ", text, semicolon + b" }"))

@@ -1,0 +1,102 @@
+"""Where a new `#include` changes nothing but what it declares."""
+
+import re
+from collections.abc import Iterator
+
+from refactor.model.definitions import has_guard
+from refactor.model.includes import includes_in
+from refactor.model.project import Project
+from refactor.model.system_macros import is_read_by_system_headers
+from refactor.syntax.cpp.scopes import blocks_around
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.source import Source, per_source
+
+_PACK = re.compile(rb"\s*pack\s*\(\s*(\w*)")
+_PACKING_HEADER = re.compile(r"(?i)(pshpack\d+|poppack)\.h")  # of the Windows SDK
+
+
+def harmless_places(project: Project, source: Source, limit: int) -> list[range]:
+    """List the stretches before `limit` where an include may start.
+
+    They follow every switch for the system's headers, and no structure is packed in them.
+    """
+    places: list[range] = []
+    start: int | None = source.text_start
+    packing = 0
+    included = {include.directive: include for include in includes_in(source)}
+    for directive in source.directives:
+        if directive.start >= limit:
+            break
+        include = included.get(directive)
+        path = project.includes.resolve(include) if include else None
+        header = project.source(path) if path else None
+        line, following = source.line_start(directive.start), source.next_line(directive.end)
+        if _sets_switch(source, directive) or (header and _starts_with_switch(header)):
+            places, start = [], None
+        packing += _packs(source, directive) + (_net_packing(header) if header else 0)
+        if include and not header and _PACKING_HEADER.fullmatch(include.name):
+            packing += -1 if "pop" in include.name.lower() else 1
+        if packing > 0 and start is not None:
+            places.append(range(start, line + 1))
+            start = None
+        elif packing <= 0 and start is None and not source.condition_at(directive.end):
+            start = following
+    if start is not None:
+        places.append(range(start, max(start, source.line_start(limit)) + 1))
+    return places
+
+
+def _sets_switch(source: Source, directive: Directive) -> bool:
+    name = source.first_operand(directive) if directive.keyword == "define" else None
+    return bool(name and is_read_by_system_headers(name[0]))
+
+
+@per_source
+def _starts_with_switch(header: Source) -> bool:
+    """As a project's header of settings does, which is only right if it comes first."""
+    return any(_sets_switch(header, d) for d in header.directives if d.start < header.first_token)
+
+
+def _packs(source: Source, directive: Directive) -> int:
+    """Give 1 for a pragma that turns packing on, and -1 for one that turns it off."""
+    pack = _PACK.match(source.data, directive.rest, directive.end)
+    if directive.keyword != "pragma" or not pack or pack[1] == b"show":
+        return 0
+    return -1 if pack[1] in (b"", b"pop") else 1
+
+
+@per_source
+def _net_packing(header: Source) -> int:
+    """Its branches for several compilers count as one."""
+    total = sum(_packs(header, directive) for directive in header.directives)
+    return max(-1, min(1, total))
+
+
+def hosts_of_includes(
+    project: Project, source: Source, offset: int, passed: frozenset[str] = frozenset()
+) -> Iterator[tuple[str, int]]:
+    """Yield the files to hold an include that a place needs, each with where it is needed.
+
+    A fragment that is included between braces can hold none, so its includers do.
+    """
+    includes = project.includes
+    is_whole = has_guard(source) or includes.is_unit(source.path)
+    readers = () if is_whole else includes.includers.get(source.path, ())
+    ways_in = [
+        include
+        for path in readers
+        if path not in passed
+        for include in includes_in(project.source(path))
+        if source.path in includes.candidates(include)
+    ]
+    if not any(_is_enclosed(way.source, way.directive) for way in ways_in):
+        yield source.path, offset
+        return
+    for way in ways_in:
+        start = way.source.line_start(way.directive.start)
+        yield from hosts_of_includes(project, way.source, start, passed | {source.path})
+
+
+def _is_enclosed(source: Source, directive: Directive) -> bool:
+    after = directive.end  # just outside it, where the braces of code count
+    return directive.start > source.first_token and any(blocks_around(source, after))

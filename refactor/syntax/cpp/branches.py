@@ -1,0 +1,84 @@
+"""The code that comes before or after a place, where conditionals give several answers."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
+from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.source import Source, per_source
+
+_MOST_WAYS = 16
+
+
+@per_source
+def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
+    with suppress(Unbalanced):
+        found = conditionals(source.directives)
+        return {directive: own for own in found for directive in (*own.branches, own.end)}
+    return {}
+
+
+def directive_before(source: Source, offset: int) -> Directive | None:
+    """Give the directive that stands directly before a place in code."""
+    index = bisect_left(source.directives, (offset,))
+    token = next(tokens_before(source, offset), None) if index else None
+    is_next = index and (not token or token.start < source.directives[index - 1].start)
+    return source.directives[index - 1] if is_next else None
+
+
+def places_before(source: Source, offset: int) -> list[int]:
+    """List the places from which to read backwards: one for each branch that leads here."""
+
+    def steps(at: int) -> list[int] | None:
+        if not (directive := directive_before(source, at)):
+            return None
+        conditional = conditionals_by_directive(source).get(directive)
+        if not conditional:
+            return [directive.start - 1]
+        branches = conditional.branches
+        if directive.keyword != "endif":
+            return [branches[0].start - 1]
+        ends = [*branches[1:], directive] + ([] if _has_else(conditional) else [branches[0]])
+        return [end.start - 1 for end in ends]
+
+    return [offset] if source.directive_at(offset) else list(_ends_of_ways(offset, steps))
+
+
+def places_after(source: Source, offset: int) -> list[int]:
+    """List the places from which to read on: one for each branch that may follow."""
+
+    def steps(at: int) -> list[int] | None:
+        index = bisect_left(source.directives, (at,))
+        if index == len(source.directives):
+            return None
+        directive, token = source.directives[index], next(tokens_after(source, at), None)
+        if token and token.start < directive.start:
+            return None
+        conditional = conditionals_by_directive(source).get(directive)
+        if not conditional:
+            return [directive.end + 1]
+        if directive != conditional.branches[0]:
+            return [conditional.end.end + 1]
+        starts = [*conditional.branches] + ([] if _has_else(conditional) else [conditional.end])
+        return [start.end + 1 for start in starts]
+
+    return [offset] if source.directive_at(offset - 1) else list(_ends_of_ways(offset, steps))
+
+
+def _has_else(conditional: Conditional) -> bool:
+    return conditional.branches[-1].keyword == "else"
+
+
+def _ends_of_ways(start: int, steps: Callable[[int], list[int] | None]) -> Iterator[int]:
+    """`steps` goes past one directive, and gives None where code stands."""
+    pending, seen, count = [start], {start}, 0
+    while pending and count < _MOST_WAYS:
+        offset = pending.pop()
+        if (following := steps(offset) if offset > 0 else None) is None:
+            count += 1
+            yield max(0, offset)
+        else:
+            pending += set(following) - seen
+            seen.update(following)

@@ -1,0 +1,143 @@
+"""How often, under which conditions and in what order a text evaluates some of its names."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.syntax.cpp.context import is_declared
+from refactor.syntax.cpp.snippets import tree_of
+from refactor.syntax.cpp.tree import ancestors, descendants, text_of
+
+_UNEVALUATED = (
+    *("sizeof_expression", "alignof_expression", "decltype", "noexcept"),
+    *("template_argument_list", "type_descriptor", "static_assert_declaration"),
+)
+_LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement")
+_CHOICES = ("conditional_expression", "if_statement", "switch_statement")
+_JUMPS = tuple(f"{word}_statement" for word in ("return", "break", "continue", "goto", "throw"))
+_LEFT_FIRST = ("&&", "||", "and", "or", "<<", ">>")  # the last two since C++17
+_ONCE_IN_A_LOOP = ("initializer", "right")
+
+
+class Run(NamedTuple):
+    """One place where a name is evaluated."""
+
+    is_conditional: bool = False
+    depends_on: frozenset[str] = frozenset()  # the other names that those conditions hold
+    may_repeat: bool = False
+
+
+class Order(Enum):
+    """How the evaluations of two names are sequenced."""
+
+    FIXED = auto()
+    EITHER = auto()  # one after the other, as two arguments of a function
+    NONE = auto()  # they may overlap, as two operands of `+`
+
+
+class Evaluation(NamedTuple):
+    """What a text does with each of some names."""
+
+    runs: dict[str, list[Run]]
+    order: dict[tuple[str, str], Order]  # for a fixed one, the earlier name comes first
+    not_operands: frozenset[str] = frozenset()  # they stand as a type, or as what is declared
+
+
+def as_written(code: list[str], names: frozenset[str]) -> Evaluation:
+    """Where nothing more is known, each mention counts, in its order."""
+    mentions = [word for word in code if word in names]
+    runs = {name: [Run()] * mentions.count(name) for name in names}
+    return Evaluation(runs, dict.fromkeys(combinations(dict.fromkeys(mentions), 2), Order.FIXED))
+
+
+@lru_cache(maxsize=1024)
+def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
+    """`text` has a space between any two tokens."""
+    if not (tree := tree_of(text)):
+        return as_written(text.split(), names)
+    mentions = [node for node in descendants(tree) if _is_mention(node, names)]
+    not_operands = {text_of(node) for node in mentions if not _is_operand(node)}
+    evaluated = [
+        node
+        for node in mentions
+        if not any(outer.type in _UNEVALUATED for outer in ancestors(node))
+    ]
+    runs: dict[str, list[Run]] = {name: [] for name in names}
+    firsts: dict[str, Node] = {}
+    for node in evaluated:
+        runs[text_of(node)].append(_run(node, tree, names))
+        firsts.setdefault(text_of(node), node)
+    order = dict(_order(*pair) for pair in combinations(firsts.values(), 2))
+    return Evaluation(runs, order, frozenset(not_operands))
+
+
+def _is_mention(node: Node, names: frozenset[str]) -> bool:
+    return not node.children and text_of(node) in names
+
+
+def _is_operand(node: Node) -> bool:
+    return node.type == "identifier" and not (node.parent and is_declared(node, node.parent))
+
+
+def _run(mention: Node, tree: Node, names: frozenset[str]) -> Run:
+    conditions: list[Node] = []
+    may_repeat, node = False, mention
+    while node != tree and (parent := node.parent):
+        conditions += _conditions(node, parent)
+        may_repeat |= _repeats(node, parent)
+        node = parent
+    inside = [inner for condition in conditions for inner in descendants(condition)]
+    depends_on = frozenset(text_of(inner) for inner in inside if _is_mention(inner, names))
+    return Run(bool(conditions), depends_on, may_repeat)
+
+
+def _conditions(node: Node, parent: Node) -> Iterator[Node]:
+    """Yield what decides whether a part of `parent` is evaluated."""
+    if parent.type == "binary_expression" and _operator(parent) in _LEFT_FIRST[:4]:
+        if node != parent.children[0]:
+            yield parent.children[0]
+    elif parent.type in _CHOICES:
+        condition = parent.child_by_field_name("condition")
+        if condition and node != condition and not _is_constant(condition):
+            yield condition
+    elif parent.type == "compound_statement":
+        for earlier in parent.named_children:
+            if earlier == node:
+                return
+            if any(inner.type in _JUMPS for inner in descendants(earlier)):
+                yield earlier
+
+
+def _repeats(node: Node, parent: Node) -> bool:
+    if parent.type == "lambda_expression":
+        is_called = parent.parent and parent.parent.type == "call_expression"
+        return node == parent.child_by_field_name("body") and not is_called
+    if parent.type not in _LOOPS or node in map(parent.child_by_field_name, _ONCE_IN_A_LOOP):
+        return False
+    condition = text_of(parent.child_by_field_name("condition")).strip("( )")
+    return parent.type != "do_statement" or condition not in ("0", "false")
+
+
+def _is_constant(condition: Node) -> bool:
+    return not any(node.type.endswith("identifier") for node in descendants(condition))
+
+
+def _operator(node: Node) -> str:
+    return text_of(node.child_by_field_name("operator"))
+
+
+def _order(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
+    """`first` is written before `second`."""
+    common = next(node for node in ancestors(first) if node.end_byte >= second.end_byte)
+    pair = text_of(first), text_of(second)
+    if common.type == "assignment_expression":
+        return (pair[1], pair[0]), Order.FIXED
+    if common.type == "argument_list":
+        return pair, Order.EITHER
+    if common.type == "binary_expression" and _operator(common) not in _LEFT_FIRST:
+        return pair, Order.NONE
+    return pair, Order.FIXED

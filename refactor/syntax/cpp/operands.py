@@ -1,0 +1,322 @@
+"""Whether some tokens are one operand of the code around them, so that they need no parentheses.
+
+tree-sitter decides. It is given a sketch: the tokens with their brackets emptied and their names
+made alike, between the operators that stand on either side. So code that does not parse, further
+away, has no say, and the same few sketches serve a whole project.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.syntax.cpp.context import node_in
+from refactor.syntax.cpp.tree import descendants
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
+from refactor.syntax.preprocessor.lexemes import Lexeme
+from refactor.syntax.preprocessor.tokens import Kind
+
+Words = Sequence[str]
+CLOSING = {"(": ")", "[": "]", "{": "}"}
+_OPENING = {closing: opening for opening, closing in CLOSING.items()}
+ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
+_JOINED = frozenset([">>", ">>=", "<<=", "<=>", "->*", ".*", "<<<"])  # the lexer parts these
+_BINARY = frozenset(
+    [
+        *("*", "/", "%", "+", "-", "<<", ">>", "<=>", "<", "<=", ">", ">=", "==", "!=", "&", "^"),
+        *("|", "&&", "||", ".*", "->*", "and", "or", "xor", "bitand", "bitor", "not_eq"),
+    ]
+)
+_UNARY_TOO = frozenset("+-*&")
+_IN_TYPES = frozenset(["*", "&", "&&", "<", ">", ">>"])
+_PREFIX = frozenset(["!", "~", "++", "--", "not", "compl", "sizeof", "new", "delete", "co_await"])
+_VALUES = ("this", "true", "false", "nullptr", "__VA_ARGS__", "__LINE__", "__FILE__", "__COUNTER__")
+_TAKING_PARENTHESES = ("sizeof", "alignof", "decltype", "noexcept", "typeid", "defined")
+_HEADS = ("if", "while", "for", "switch", "constexpr", "catch")
+_STARTS_OF_TYPES = (*BUILT_IN_TYPES, "const", "volatile", "struct", "enum", "typename")
+_LOOSE = re.compile(
+    r"(binary|conditional|assignment|comma|unary|pointer|cast|sizeof|update|new|delete|co_await)"
+    r"_expression"
+)
+_POSTFIX = ("field_expression", "subscript_expression", "call_expression", "update_expression")
+_LOOSEST = "a = a"  # what a macro's argument may be
+_FRAME = ("int value = (", ");")
+# Regrouping a chain of these changes nothing.
+LOGICAL = frozenset(["&&", "||"])
+ASSOCIATIVE = LOGICAL | {"+", "*", "&", "|", "^"}
+
+
+class Names(NamedTuple):
+    """What is known about the names among some tokens."""
+
+    is_type: Callable[[str], bool]
+    parameters: Collection[str] = ()  # of the macro whose body they stand in
+
+
+def words(tokens: Sequence[Lexeme]) -> list[str]:
+    """Give each operator as one word, and what `#` and `##` make as one literal or name."""
+    found: list[str] = []
+    for token in tokens:
+        text = '""' if token.kind is Kind.STRING else token.text
+        last = found[-1] if found else ""
+        if last + text in _JOINED and last and not token.is_spaced:
+            found[-1] += text
+        elif last == "#":
+            found[-1] = '""'
+        elif last == "##" and len(found) > 1 and found[-2] != ",":
+            found[-2:] = ["pasted_name"]
+        else:
+            found.append(text)
+    return found
+
+
+def is_name(word: str) -> bool:
+    return word.isidentifier() and word not in KEYWORDS
+
+
+def _is_value(word: str) -> bool:
+    return is_name(word) or word in _VALUES or word == '""' or word.lstrip(".")[:1].isdigit()
+
+
+def _ends_operand(word: str) -> bool:
+    return _is_value(word) or word in (")", "]")
+
+
+def partner(code: Words, index: int) -> int | None:
+    """Find the bracket that closes the one at `index`, or that opens it."""
+    own, step = code[index], 1 if code[index] in CLOSING else -1
+    other, depth = CLOSING.get(own) or _OPENING[own], 0
+    for position in range(index, len(code) if step > 0 else -1, step):
+        depth += (code[position] == own) - (code[position] == other)
+        if not depth:
+            return position
+    return None
+
+
+def outside_brackets(code: Words) -> Iterator[int]:
+    """Yield the indexes of the words that no bracket encloses, the brackets among them."""
+    depth = 0
+    for index, word in enumerate(code):
+        depth -= word in _OPENING
+        if depth <= 0:
+            yield index
+        depth += word in CLOSING
+
+
+def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
+    previous = code[opening - 1] if opening else ""
+    inside, following = code[opening + 1 : closing], code[closing + 1 : closing + 2]
+    is_call = _is_value(previous) or previous in (*_TAKING_PARENTHESES, *_HEADS, *BUILT_IN_TYPES)
+    if is_call or previous == "]" or not inside or not following:
+        return False
+    if following[0] not in ("(", "+", "-", "*", "&", "++", "--"):
+        starts_operand = _is_value(following[0]) or following[0] in (*_PREFIX, "::")
+        return starts_operand or (following[0] in KEYWORDS and following[0] not in _BINARY)
+    if inside[-1] in ("*", "&", "&&", ">") or inside[-1] in _STARTS_OF_TYPES:
+        return True
+    is_one_name = all(word == "::" or is_name(word) for word in inside)
+    return is_one_name and names.is_type(inside[-1])
+
+
+def sketch(code: Words, names: Names) -> str:
+    """Keep only what decides how an expression binds."""
+    drawn: list[str] = []
+    index = 0
+    while index < len(code):
+        word, last = code[index], drawn[-1] if drawn else ""
+        end = partner(code, index) if word in CLOSING else None
+        if end is None:
+            if _is_value(word):
+                drawn += [] if last == "a" else ["a"]  # as strings side by side are one
+            else:
+                drawn.append("a =" if word in ("throw", "co_yield") else word)
+        elif word != "{" and last in ("a", "(0)"):
+            pass  # a call or a subscript binds as its operand does
+        elif word == "(":
+            drawn.append("(int)" if _is_cast(code, index, end, names) else "(0)")
+        elif word == "[" and last not in ("[0]", ">", "{}", "delete", *BUILT_IN_TYPES):
+            body = next((n for n in range(end, len(code)) if code[n] == "{"), None)
+            end = (body and partner(code, body)) or end
+            drawn.append("a")  # a lambda
+        elif last != "delete":
+            drawn.append("[0]" if word == "[" else "{}")
+        index = (index if end is None else end) + 1
+    return " ".join(drawn).replace(".*", "->*").replace("->*", "*")
+
+
+@lru_cache(maxsize=4096)
+def as_expression(text: str) -> Node | None:
+    """Parse a text as one expression. tree-sitter also takes `a * b = c`, which is none."""
+    node = node_in(_FRAME, text) if text else None
+    assignments = (
+        (n for n in descendants(node) if n.type == "assignment_expression") if node else ()
+    )
+    if any(inner != node and _is_operand_of_tighter(inner) for inner in assignments):
+        return None
+    return node
+
+
+def _is_operand_of_tighter(assignment: Node) -> bool:
+    parent = assignment.parent.type if assignment.parent else ""
+    is_as_loose = parent.startswith(("assignment", "comma", "conditional"))
+    return bool(_LOOSE.fullmatch(parent)) and not is_as_loose
+
+
+def is_loose(drawn: str) -> bool:
+    """Whether a sketch is an expression with an operator outside all brackets."""
+    node = as_expression(drawn)
+    return bool(_LOOSE.fullmatch(node.type)) if node else _may_be_expression(drawn)
+
+
+def _may_be_expression(drawn: str) -> bool:
+    """Whether a sketch that does not parse has an operator that no type or declaration has."""
+    signs = drawn.split()
+    if not signs or signs[-1] not in ("a", "(0)", "[0]") or not {";", "{}"}.isdisjoint(signs):
+        return False
+    is_fragment = signs[0] in _BINARY - _UNARY_TOO or signs[0] in KEYWORDS
+    return not is_fragment and not (_BINARY - _IN_TYPES | {"?"}).isdisjoint(signs)
+
+
+def operator_before(before: Words, names: Names) -> str:
+    """Sketch what binds an operand from the left, as `a * -` does. At a separator it is empty."""
+    signs: list[str] = []
+    index = len(before) - 1
+    while index >= 0:
+        word = before[index]
+        opening = partner(before, index) if word == ")" else None
+        if word in _BINARY or word in _PREFIX:
+            signs.insert(0, "!" if word in (".*", "->*", "new") else word)
+        elif opening is not None and _is_cast([*before, "a"], opening, index, names):
+            signs.insert(0, "(int)")
+            index = opening
+        elif word == "...":  # a fold takes no operator
+            return "!"
+        else:
+            is_head = bool(opening) and before[(opening or 0) - 1] in _HEADS
+            has_operand = _ends_operand(word) and not is_head and signs[:1] != ["!"]
+            return " ".join(["a", *signs] if signs and has_operand else signs)
+        index -= 1
+    return " ".join(signs)
+
+
+def operator_after(after: Words) -> str:
+    """Sketch what binds an operand from the right."""
+    first, second = (*after[:2], "", "")[:2]
+    if first in ("(", "[", ".", "->", "++", "--", "<<<", ".*", "->*") or "..." in (first, second):
+        return "" if first == "," else ". a"
+    if first == "?":
+        return "? a : a"
+    if first in ASSIGNMENTS:
+        return "= a"
+    ends_a_type = first in ("*", "&", "&&") and second in (")", ",", ">", ">>", "*", "const")
+    return f"{first} a" if first in _BINARY and not (ends_a_type and second != "*") else ""
+
+
+def has_open_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:
+    """Whether an argument of the macro would land among the operators of some code."""
+    padded = [*(before[-1:] or [""]), *code, *(after[:1] or [""])]
+    for index in outside_brackets(code) if names.parameters else ():
+        previous, word, following = padded[index : index + 3]
+        is_part_of_name = previous in (".", "->", "::") or following in ("::", "(", "{", "<<<")
+        is_joined = '""' in (previous, following) or is_name(following)
+        is_template_argument = previous in ("<", ",") and following in (">", ">>") and code[1:]
+        if word in names.parameters and not (is_part_of_name or is_joined or is_template_argument):
+            return True
+    return False
+
+
+def is_one_operand(
+    before: Words, code: Words, after: Words, names: Names, regrouping: Collection[str] = LOGICAL
+) -> bool:
+    """What is no expression, such as a type, counts as one: parentheses would not help it."""
+    previous, following = "".join(before[-1:]), "".join(after[:1])
+    if previous in (".", "->", "::", "##") or following in ("::", "##"):
+        return True
+    drawn = sketch(code, names)
+    node = as_expression(drawn)
+    if not node and _may_be_expression(drawn):
+        drawn = "a , a" if " , " in drawn else _LOOSEST
+        node = as_expression(drawn)
+    if not node:
+        return True
+    if node.type == "comma_expression":
+        return not operator_before(before, names) and _may_hold_commas(before, after)
+    sketches = [drawn] if is_loose(drawn) else []
+    if has_open_parameter(before, code, after, names):
+        sketches.append(_LOOSEST)
+    if not sketches:
+        return True
+    if (template := _open_template(before)) is not None:
+        if _has_bare_angle(node):
+            return False
+        is_alone = previous in ("<", ",") and following in (">", ">>", ",")
+        if is_alone and _is_template(before, template, names):
+            return True
+    left, right = operator_before(before, names), operator_after(after)
+    if previous == ":" and "?" in before and node.type == "assignment_expression":
+        return False  # C has no `a ? b : c = d`
+    return all(_parses_as_one(left, own, right, frozenset(regrouping)) for own in sketches)
+
+
+@lru_cache(maxsize=4096)
+def _parses_as_one(left: str, drawn: str, right: str, regrouping: frozenset[str]) -> bool:
+    if _continues_chain(left, drawn, regrouping):
+        left = ""
+    if not (left or right):
+        return True
+    node = node_in((f"{_FRAME[0]}{left} ", f" {right}{_FRAME[1]}"), drawn)
+    if not node or not (parent := node.parent):
+        return False
+    # tree-sitter takes these three, and the language does not.
+    if node.type == "assignment_expression":
+        return False
+    if parent.type in _POSTFIX and node.start_byte == parent.start_byte:
+        return node.type == "update_expression" and drawn.endswith(("++", "--"))
+    return not (left.endswith("sizeof") and drawn.startswith("("))
+
+
+def _continues_chain(left: str, drawn: str, regrouping: frozenset[str]) -> bool:
+    node = as_expression(drawn)
+    sign = node.child_by_field_name("operator") if node and node.type.startswith("binary") else None
+    if not sign or not left.startswith("a ") or left[2:] not in regrouping:
+        return False
+    if left[2:] == "*":
+        return sign.type == "*" and "/" not in drawn and "%" not in drawn
+    return sign.type == left[2:] or (left[2:], sign.type) == ("+", "-")
+
+
+def _may_hold_commas(before: Words, after: Words) -> bool:
+    previous, following = "".join(before[-1:]), "".join(after[:1])
+    if previous == "(":
+        callee = "".join(before[-2:-1])
+        return following == ")" and not _ends_operand(callee) and callee not in (">", ">>")
+    return previous in ("", ";", "{", "}", ")", "else", "do") and following in ("", ";")
+
+
+def _open_template(before: Words) -> int | None:
+    """Find the `<` of the list of template arguments that a place may stand in."""
+    depth, index = 0, len(before) - 1
+    while index > 0 and before[index] not in (";", *CLOSING):
+        word = before[index]
+        if word in _OPENING:
+            index = partner(before, index) or 0
+        elif word == "<" and not depth and before[index - 1].isidentifier():
+            return index
+        else:
+            depth = max(0, depth + {">": 1, ">>": 2, "<": -1}.get(word, 0))
+        index -= 1
+    return None
+
+
+def _is_template(before: Words, opening: int, names: Names) -> bool:
+    name = before[opening - 1]
+    return name in KEYWORDS or "::" in before[opening - 2 : opening - 1] or names.is_type(name)
+
+
+def _has_bare_angle(node: Node) -> bool:
+    """Whether an expression has a `>` that would end a list of template arguments."""
+    if not _LOOSE.fullmatch(node.type):
+        return False
+    return any(child.type[0] == ">" or _has_bare_angle(child) for child in node.children)

@@ -1,0 +1,250 @@
+"""The braces around a place, and the declarations of a name in one file."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from refactor.syntax.cpp.context import Position, Statement
+from refactor.syntax.cpp.neighbours import (
+    body_start,
+    parentheses_at,
+    text_after,
+    tokens_after,
+    tokens_before,
+)
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, per_source
+
+_BRACE = re.compile(rb"[{}]")
+_LONGEST_HEAD = 150  # tokens
+_CLASS_KEYS = ("class", "struct", "union")
+_NAMING_TYPES = (*_CLASS_KEYS, "enum", "using", "typename")
+_BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof", "new", "delete", "goto", "do")
+_AFTER_DECLARED = frozenset([*"=;,([]{}):>", "final", "..."])
+
+
+class Scope(Enum):
+    """Where a name is declared."""
+
+    NAMESPACE = auto()
+    CLASS = auto()
+    ENUM = auto()
+    LOCAL = auto()  # a function's body, its parameters or those of a template
+
+
+@dataclass
+class Block:
+    """A pair of braces."""
+
+    source: Source
+    start: int
+    parent: "Block | None"
+    end: int
+
+    @cached_property
+    def head(self) -> list[str]:
+        return _statement_before(self.source, self.start)
+
+    @cached_property
+    def _class_key(self) -> int | None:
+        head = self.head
+        keys = (n for n, word in enumerate(head) if word in _CLASS_KEYS)
+        key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
+        # A function may return a `struct`, or a variable of one have an initializer.
+        is_class = key is not None and head[-1] not in (")", "const", "=") and "(" not in head[:key]
+        return key if is_class else None
+
+    @cached_property
+    def scope(self) -> Scope:
+        if "namespace" in self.head or self.head[-2:-1] == ["extern"]:
+            return Scope.NAMESPACE
+        if "enum" in self.head and self.head[-1] not in (")", "="):
+            return Scope.ENUM
+        return Scope.LOCAL if self._class_key is None else Scope.CLASS
+
+    @property
+    def name(self) -> str:
+        """That of a namespace or a class. For a member function's body, that of its class."""
+        head = _without_template_arguments(self.head)
+        if self.scope is Scope.LOCAL:
+            opening = head.index("(") if "(" in head else 0
+            qualified = [word for word in head[:opening] if word != "~"][-3:]
+            return qualified[0] if qualified[1:2] == ["::"] else ""
+        own = takewhile(lambda word: word != ":", head)
+        return next((word for word in reversed([*own]) if is_name(word) and word != "final"), "")
+
+    @property
+    def bases(self) -> list[str]:
+        head = _without_template_arguments(self.head)
+        is_derived = self.scope is Scope.CLASS and ":" in head
+        return list(filter(is_name, head[head.index(":") :])) if is_derived else []
+
+
+def _statement_before(source: Source, offset: int) -> list[str]:
+    texts = (token.text for token in islice(tokens_before(source, offset), _LONGEST_HEAD))
+    found = list(takewhile(lambda word: word not in (";", "{", "}"), texts))[::-1]
+    labels = [n for n, word in enumerate(found) if word in ("public", "protected", "private")]
+    ends = [n + 2 for n in labels if found[n + 1 : n + 2] == [":"]]
+    return found[max(ends, default=0) :]
+
+
+def _without_template_arguments(head: list[str]) -> list[str]:
+    kept, depth = [], 0
+    for word in head:
+        depth += word == "<"
+        if not depth:
+            kept.append(word)
+        depth -= word == ">" and depth > 0
+    return kept
+
+
+@per_source
+def _tables(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | None]]]:
+    return {}
+
+
+def blocks_around(source: Source, offset: int) -> Iterator[Block]:
+    """Yield the innermost first. A macro's body has its own."""
+    tables, own = _tables(source), source.directive_at(offset)
+    if own not in tables:
+        tables[own] = _read_blocks(source, own)
+    offsets, innermost = tables[own]
+    index = bisect_left(offsets, offset)
+    block = innermost[index - 1] if index else None
+    while block:
+        yield block
+        block = block.parent
+
+
+def _read_blocks(source: Source, own: Directive | None) -> tuple[list[int], list[Block | None]]:
+    """Give each place where the innermost block changes, and that block."""
+    start, end = (body_start(source, own), own.end) if own else (0, len(source.data))
+    marks = [
+        (brace.start(), brace[0].decode())
+        for brace in _BRACE.finditer(source.data, start, end)
+        if source.region_at(brace.start()).context is Context.CODE
+        and (own or not source.directive_at(brace.start()))
+    ]
+    if not own:
+        marks = sorted(marks + [(d.start, d.keyword) for d in source.directives])
+    block: Block | None = None
+    at_conditionals: list[Block | None] = []
+    innermost = []
+    for offset, mark in marks:
+        if mark == "{":
+            block = Block(source, offset, block, end)
+        elif mark == "}" and block:
+            block.end, block = offset, block.parent
+        elif mark in OPENING:
+            at_conditionals.append(block)
+        elif mark in CONTINUING and at_conditionals:  # each branch may open the same brace
+            block = at_conditionals[-1]
+        elif mark == "endif" and at_conditionals:
+            at_conditionals.pop()
+        innermost.append(block)
+    return [offset for offset, _ in marks], innermost
+
+
+class Declaration(NamedTuple):
+    """A place that brings a name in."""
+
+    source: Source
+    start: int
+    scope: Scope
+    owner: str  # the namespace or the class
+    is_type: bool
+    reach: range  # where its own file sees it without a qualifier
+
+
+@per_source
+def _declarations(_: Source) -> dict[str, list[Declaration]]:
+    return {}
+
+
+def declarations_of(source: Source, name: str) -> list[Declaration]:
+    known = _declarations(source)
+    if name not in known:
+        pattern = rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2)
+        found = (_declaration(source, *m.span()) for m in re.finditer(pattern, source.data))
+        known[name] = list(filter(None, found))
+    return known[name]
+
+
+def _declaration(source: Source, start: int, end: int) -> Declaration | None:
+    if source.region_at(start).context is not Context.CODE or not _declares(source, start, end):
+        return None
+    directive = source.directive_at(start)
+    block = next(blocks_around(source, start), None)
+    if directive and not block:
+        return None  # only a use of the macro has a scope
+    before = _statement_before(source, start)
+    is_type = "typedef" in before or "".join(before[-1:]) in _NAMING_TYPES
+    groups = parentheses_at(source, start).around(start)
+    is_parameter = any(not block or group.start > block.start for group in groups)
+    is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
+    if (is_parameter and "typedef" not in before) or is_of_template:
+        reach = range(start, _end_of_statement(source, end))
+        return Declaration(source, start, Scope.LOCAL, "", is_type, reach)
+    if block and block.scope is Scope.ENUM:
+        if not {*_CLASS_KEYS}.isdisjoint(block.head):
+            return None  # it always needs its qualifier
+        block = block.parent
+    if not block:
+        return Declaration(source, start, Scope.NAMESPACE, "", is_type, range(len(source.data)))
+    reach = range(block.start if block.scope is Scope.CLASS else start, block.end)
+    return Declaration(source, start, block.scope, block.name, is_type, reach)
+
+
+def _declares(source: Source, start: int, end: int) -> bool:
+    following = text_after(source, end)
+    before = [token.text for token in islice(tokens_before(source, start), 3)]
+    previous = "".join(before[:1])
+    if following not in _AFTER_DECLARED or previous in _BEFORE_OPERANDS:
+        return False
+    if previous in _NAMING_TYPES:
+        return True
+    if previous in ("{", ","):
+        block = next(blocks_around(source, start), None)
+        if block and block.scope is Scope.ENUM:
+            return True
+    if previous in ("[", ",") and following in (",", "]", "="):
+        statement = _statement_before(source, start)
+        opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
+        if opening is not None and "]" not in statement[opening:]:
+            is_binding = "auto" in statement[max(0, opening - 2) : opening]
+            return is_binding or following == "="  # or a lambda's capture
+    if previous == "}":
+        return following in ";,=[" and "typedef" in _head_of_closed_block(source, start)
+    may_follow_type = previous.isidentifier() or previous in ("*", "&", "&&", ">", ",")
+    if not may_follow_type or (previous in KEYWORDS and following == "]"):
+        return False
+    return Statement.around(source, start, end).position is Position.DECLARED
+
+
+def _head_of_closed_block(source: Source, offset: int) -> list[str]:
+    brace = next(tokens_before(source, offset))
+    return next((block.head for block in blocks_around(source, brace.start)), [])
+
+
+def _end_of_statement(source: Source, offset: int) -> int:
+    """Find the end of the body, or the `;`, that follows a list of parameters."""
+    depth = 0  # it falls below 0 where the list closes
+    for token in islice(tokens_after(source, offset), 10 * _LONGEST_HEAD):
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "{" and depth <= 0:
+            body = next(blocks_around(source, token.end), None)
+            if body and text_after(source, body.end + 1) not in (",", "{"):  # not an initializer
+                return body.end
+        elif token.text == ";" and not any(parentheses_at(source, token.start).around(token.start)):
+            return token.end
+    return offset

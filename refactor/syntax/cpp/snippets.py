@@ -1,0 +1,125 @@
+"""What a short text is, by itself: an expression, statements or a type."""
+
+from enum import Enum, auto
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from refactor.syntax.cpp.context import BODIES, is_declared, node_in, parse
+from refactor.syntax.cpp.operands import Words, as_expression, outside_brackets
+from refactor.syntax.cpp.tree import descendants, parts, text_of
+
+_STARTS_OF_STATEMENTS = frozenset(
+    [*("if", "for", "while", "do", "switch", "try", "return", "break", "continue", "goto"), "{"]
+)
+_CPP_NODES = frozenset(
+    [
+        *("template_function", "template_type", "template_method", "qualified_identifier"),
+        *("lambda_expression", "new_expression", "delete_expression", "reference_declarator"),
+        *("throw_statement", "try_statement", "for_range_loop", "decltype", "alias_declaration"),
+    ]
+)
+_CPP_WORDS = frozenset(["nullptr", "constexpr", "noexcept", "::", "template", "namespace"])
+
+
+class Form(Enum):
+    """How a text behaves where a statement may stand."""
+
+    EMPTY = auto()
+    PHRASE = auto()  # an expression, a type, a specifier: anything that is less than a statement
+    STATEMENT = auto()
+    OPEN_IF = auto()  # a statement that would take an `else` that follows
+    SEVERAL = auto()
+
+
+def form_of(code: Words) -> Form:
+    if not code:
+        return Form.EMPTY
+    outer = [code[index] for index in outside_brackets(code)]
+    if ";" not in outer and (code[0] not in _STARTS_OF_STATEMENTS or _is_a_list(code)):
+        return Form.PHRASE
+    return _form_of_statements(" ".join(_emptied(outer)))
+
+
+def _is_a_list(code: Words) -> bool:
+    return code[0] == "{" and ";" not in code
+
+
+def _emptied(outer: Words) -> list[str]:
+    """What the brackets held does not change the form, and may not parse."""
+    filled = []
+    for previous, word in zip(["", *outer], outer, strict=False):
+        filled.append(word)
+        if word == "(":
+            filled.append({"for": ";;", "catch": "..."}.get(previous, "0"))
+        elif word == "[":
+            filled.append("a")
+    return filled
+
+
+@lru_cache(maxsize=1024)
+def _form_of_statements(text: str) -> Form:
+    if not (found := statements_of(text)):
+        return Form.SEVERAL if ";" in text.rstrip(" ;") else Form.STATEMENT
+    if len(found) > 1:
+        return Form.SEVERAL
+    node = found[0]
+    while node.type in BODIES and node.type != "do_statement":
+        if node.type == "if_statement" and not node.child_by_field_name("alternative"):
+            return Form.OPEN_IF
+        node = parts(node)[-1]
+    return Form.STATEMENT
+
+
+def statements_of(text: str) -> list[Node]:
+    """Parse a text as the body of a function. It may lack its last `;`."""
+    root = parse(f"void function() {{ {text}\n; }}")
+    body = None if root.has_error else root.children[0].child_by_field_name("body")
+    return [node for node in parts(body) if node.text != b";"]
+
+
+def is_complete(code: Words) -> bool:
+    """Whether it is statements that need no `;` after them."""
+    return form_of(code) not in (Form.EMPTY, Form.PHRASE) and code[-1] in (";", "}")
+
+
+def is_type(text: str) -> bool:
+    return node_in(("using T = ", ";"), text) is not None
+
+
+def is_declarator(text: str) -> bool:
+    root = parse(f"int first, {text};")
+    return not root.has_error and root.children[0].type == "declaration"
+
+
+@lru_cache(maxsize=1024)
+def tree_of(text: str) -> Node | None:
+    """Parse a text as an expression, or else as statements, a type or members of a class."""
+    if node := as_expression(text):
+        return node
+    if found := statements_of(text):
+        return found[0].parent
+    members = parse(f"struct Class {{ {text}; }};")
+    return node_in(("using T = ", ";"), text) or (None if members.has_error else members)
+
+
+def declared_in(text: str) -> set[str]:
+    tree = tree_of(text)
+    return {
+        text_of(node)
+        for node in (descendants(tree) if tree else ())
+        if node.type == "identifier" and node.parent and is_declared(node, node.parent)
+    }
+
+
+def needs_cpp(code: Words) -> bool:
+    """Whether a C compiler would refuse it."""
+    if not _CPP_WORDS.isdisjoint(code):
+        return True
+    tree = tree_of(" ".join(code))
+    return any(map(_is_cpp, descendants(tree))) if tree else False
+
+
+def _is_cpp(node: Node) -> bool:
+    callee = node.child_by_field_name("function")
+    return node.type in _CPP_NODES or bool(callee and callee.type == "primitive_type")
