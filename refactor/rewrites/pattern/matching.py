@@ -41,6 +41,7 @@ _WORD_BEFORE = re.compile(rb"\b(\w+)\s*\Z")
 _LONGEST_WORD = 100
 _BEFORE_CASTS = (b"return", b"case", b"else", b"throw", b"co_return")
 _AMBIGUOUS_CAST = re.compile(rb"\((\s*(?:\w*::)*(\w+)\s*)\)(?=\s*[-+*&(])")
+_SIMPLE_CAST = re.compile(rb'\w+\s*<\s*([^()\s][^()]*?)\s*>\s*\(\s*([^"\s][^"]*?)\s*\)')
 _LONGEST_HOLE = 2000  # tokens, where nothing parses
 
 
@@ -141,6 +142,9 @@ class Finder:
     def _find_at(self, offset: int) -> None:
         pattern, data = self._pattern, self._source.data
         end = self._end_of_cast(offset) if pattern.is_cast else None
+        if end and (simple := self._simple_cast(offset, end)):
+            self.matches.append(simple)
+            return
         if (not end or b"#" in data[offset:end]) and not self._source.directive_at(offset):
             data = self._tokens_of_code
         if end:
@@ -158,6 +162,22 @@ class Finder:
             self.unparsed.append(offset)
         elif not found and (self._is_near_call(offset) or self._is_near_name(offset)):
             self.near_misses.append(offset)
+
+    def _simple_cast(self, start: int, end: int) -> Match | None:
+        """For `static_cast<$T>($X)`, brackets alone say what each holds, which spares a parse."""
+        pattern, plain = self._pattern, self._plain
+        names = [element.text for element in pattern.elements if element.is_placeholder]
+        is_general = len(pattern.elements) == 7 and len(set(names)) == 2 and "$$$" not in names[1]
+        cast = _SIMPLE_CAST.fullmatch(plain, start, end) if is_general else None
+        if not cast or cast[1].count(b"<") != cast[1].count(b">"):
+            return None
+        if b"#" in self._source.data[start:end]:
+            return None
+        held = (
+            Binding(names[0], *cast.span(1), "type_descriptor"),
+            Binding(names[1], *cast.span(2), ""),
+        )
+        return Match(start, end, held, "call_expression")
 
     def _is_near_name(self, offset: int) -> bool:
         """A qualifier, as in `Name::member`, or a base that a constructor initializes."""

@@ -62,6 +62,12 @@ class Spared:
         return tuple(sorted({*self.macros, *declared}))
 
     @cached_property
+    def _naming(self) -> set[str]:
+        """The files whose code has a name that the text brings in."""
+        names, project = self._pattern.new_words.difference(self.macros), self._project
+        return {o.path for o in project.macros.occurrences(names, project.code_paths) if o.is_code}
+
+    @cached_property
     def _called(self) -> set[str]:
         definitions = self._project.bindings.definitions
         return set(walk(self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
@@ -125,8 +131,7 @@ class Spared:
 
     def _definitions_in(self, source: Source) -> Iterator[range]:
         """A functor must not come to call itself."""
-        names = self._pattern.new_words.difference(self.macros)
-        if not any(encode(name) in source.data for name in names):
+        if source.path not in self._naming:
             return
         for item, outer in with_members(outline(source), ()):
             signature = read_signature(item.tokens)
