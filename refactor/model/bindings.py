@@ -20,6 +20,7 @@ _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$
 _CONDITION = re.compile(rb"#[ \t]*(?:el)?if\b((?:\\\r?\n|[^\r\n])*)")
 _EXPANDED_NAME = re.compile(rb"defined[\s(]*\w+|//.*|/\*.*?\*/|(\w+)")
 _EMPTY_IN_QT = ("emit", "Q_EMIT")
+_HEADS = ("if", "else", "for", "while")
 _MOST_CARRIED = 3  # branches that a question about a header takes along to its includers
 _MOST_WAYS = 4
 _MOST_STEPS = 100  # headers without guards can repeat one exponentially often
@@ -68,9 +69,12 @@ class Bindings:
     def is_macro(self, name: str) -> bool:
         return name in self._mentions and bool(self.definitions(name))
 
-    def expands_to_nothing(self, name: str) -> bool:
-        definitions = self.definitions(name) if name in self._mentions else []
-        return all(d.value == [] for d in definitions) if definitions else name in _EMPTY_IN_QT
+    def may_precede_statement(self, name: str) -> bool:
+        """Whether a macro expands to nothing, or to the head of an `if` or a loop."""
+        if not self.is_macro(name):
+            return name in _EMPTY_IN_QT
+        values = (definition.value for definition in self.definitions(name))
+        return all(own is not None and (not own or own[0] in _HEADS) for own in values)
 
     def is_reached_by_conditions(self, name: str) -> bool:
         """Whether an `#if` may expand a macro, through however many others."""

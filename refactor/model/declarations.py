@@ -8,7 +8,15 @@ from refactor.model.includes import IncludeGraph, walk
 from refactor.model.macros import MacroIndex
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.cpp.neighbours import text_before
-from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around, declarations_of
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.cpp.scopes import (
+    Declaration,
+    Scope,
+    blocks_around,
+    declarations_of,
+    type_words,
+)
+from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
@@ -39,15 +47,41 @@ class Declarations:
     def is_type(self, name: str, source: Source, offset: int) -> bool:
         if own := self.local(name, source, offset):
             return own.is_type
-        return any(found.is_type and found.scope is not Scope.LOCAL for found in self.of(name))
+        return is_primitive_type(name) or any(
+            found.is_type and found.scope is not Scope.LOCAL for found in self.of(name)
+        )
 
     def local(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find the variable, parameter or local type of that name that a place sees."""
         own = reversed(declarations_of(source, name))
         seen = (d for d in own if d.scope is Scope.LOCAL and offset in d.reach)
         # `emit changed(a);` only looks like a declaration.
-        is_empty = self._bindings.expands_to_nothing
-        return next((d for d in seen if not is_empty(text_before(source, d.start))), None)
+        is_no_type = self._bindings.may_precede_statement
+        return next((d for d in seen if not is_no_type(text_before(source, d.start))), None)
+
+    def is_of_class_type(self, name: str, source: Source, offset: int) -> bool:
+        """Whether a variable is of a class, whose operators are calls."""
+        found = self.visible(name, source, offset)
+        return found is not None and self._is_class(type_words(found), set())
+
+    def visible(self, name: str, source: Source, offset: int) -> Declaration | None:
+        nearer = self.local(name, source, offset) or self.member(name, source, offset)
+        seen = self._includes.unit_of(source.path)
+        return nearer or next((d for d in self.in_namespaces(name) if d.source.path in seen), None)
+
+    def _is_class(self, written: list[str], passed: set[str]) -> bool:
+        """One from outside the project counts if it has a namespace."""
+        names = [word for word in written if is_name(word) and word not in passed]
+        if not names or any(map(is_primitive_type, written)):
+            return False
+        types = [d for d in self.of(names[-1]) if d.is_type and d.scope is not Scope.LOCAL]
+        meanings = map(type_words, types)
+        if not types:
+            return "::" in written
+        return any(
+            own[-1:] in (["class"], ["struct"]) or self._is_class(own, {*passed, names[-1]})
+            for own in meanings
+        )
 
     def member(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find the member of that name in a class around a place, or in a base of one."""

@@ -122,6 +122,8 @@ def _machine_code_totals(verification: Verification) -> Iterator[str]:
             same.insert(0, count(proof.same_kernels, "kernel"))
         extent = f"{' and '.join(same)}, in {count(number, 'unit')}"
         yield f"Same machine code before and after: {extent}"
+        if verification.needs_proof and verification.is_proved:
+            yield "That leaves out templates and inline functions which none of these units uses"
     if proof.differences:
         yield f"Not proved, since the machine code differs: {len(proof.differences):,}"
         yield from _listed(list(map(_spelled_difference, proof.differences)))

@@ -96,3 +96,51 @@ def test_a_late_include_moves_up_and_a_file_that_gets_it_from_another_needs_none
         '#include <map> / #include "lib/new.h" / int a = NEW(1); /  / int b;'
     )
     assert ["new.h" in project.read(path) for path in ("a.cc", "b.h")] == [False, True]
+
+
+TO = ("--rewrite", "old($X)=>To($X)")
+LIBRARY = {
+    "lib/to.h": "#pragma once\n#include <b.h>\n#ifdef TO_INLINE\n#endif\nint To(int);\n",
+    "push.h": "#pragma pack(push, 1)\n",
+    "pop.h": "#pragma pack(pop)\n",
+    "settings.h": "#pragma once\n#define _GNU_SOURCE\n",
+}
+
+
+@pytest.mark.parametrize(
+    "source",
+    **table(
+        after_a_switch='#include "z.h"\n#define _GNU_SOURCE\n@#include <a.h>\nint a = old(1);\n',
+        after_its_own_switch='#include "z.h"\n#define TO_INLINE\n@int a = old(1);\n',
+        after_what_it_shares='#include "z.h"\n#define ALL\n#include <b.h>\n@int a = old(1);\n',
+        after_a_header_of_switches='#include "settings.h"\n@#include "z.h"\nint a = old(1);\n',
+        outside_packing='@#include "push.h"\n#include "a.h"\nint a = old(1);\n#include "pop.h"\n',
+    ),
+)
+def test_an_include_changes_nothing_else(project, source):
+    project.write({**LIBRARY, "a.cc": source.replace("@", "")})
+    project.apply(*TO, "--add-include", "lib/to.h", "--strict")
+    assert project.read("a.cc") == source.replace("@", '#include "lib/to.h"\n').replace("old", "To")
+
+
+def test_a_fragment_gets_its_header_from_its_includer(project):
+    source = 'int list[] = {\n#include "list.inc"\n};\n'
+    project.write({**LIBRARY, "a.cc": source, "list.inc": "old(1),\n"})
+    project.apply(*TO, "--add-include", "lib/to.h", "--strict")
+    assert project.read("list.inc") == "To(1),\n"
+    assert project.read("a.cc") == f'#include "lib/to.h"\n\n{source}'
+
+
+def test_a_file_that_the_header_includes_is_left(project):
+    header = '#pragma once\n#include "base.h"\nint To(int);\n'
+    project.write({"to.h": header, "base.h": "#pragma once\nint a = old(1);\n"})
+    assert "only after it has included" in project.leaves_alone(*TO, "--add-include", "to.h").err
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [((), "does not include lib/to.h"), (("--add-include", "lib/too.h"), "Did you mean lib/to.h?")],
+)
+def test_a_missing_or_misspelt_header_is_a_warning(project, options, said):
+    project.write({**LIBRARY, "a.cc": "int a = old(1);\n"})
+    assert said in project.refuses(*TO, *options, "--strict").err

@@ -1,21 +1,32 @@
 """Matches whose placeholders do not hold what they seem to: one argument each, and no directive."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 from refactor.model.expansions import expansions_of
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.pattern.code_patterns import CodePattern, Element
 from refactor.rewrites.replacements.replacement import Part, Replacement
+from refactor.rewrites.replacements.sides import Side
+from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
 from refactor.syntax.source import Source
+
+_CALLEE = re.compile(rb"\b(\w++)\s*\(")
+_PROBE = "an_argument_"
 
 
 def check_arguments(project: Project, pattern: CodePattern, match: Replacement) -> None:
     source, data = match.source, match.source.data
     if b"#" in data[match.start : match.end]:
         _check_directives(pattern, match)
+    _check_is_not_pasted(project, match)
+    if source.directive_at(match.start):
+        _check_empty_lists(project, pattern, match)
     # To a new name alone it does not matter how many arguments there are.
     if not pattern.call or pattern.changes_only_callee:
         return
@@ -36,6 +47,43 @@ def _check_directives(pattern: CodePattern, match: Replacement) -> None:
     inside = (d.start for d in source.directives if match.start < d.start < match.end)
     if not all(any(start in span for span in kept) for start in inside):
         raise Left("a directive stands inside it")
+
+
+def _check_is_not_pasted(project: Project, match: Replacement) -> None:
+    source, start, end = match[:3]
+    earlier = _CALLEE.findall(source.data, source.data.rfind(b";", 0, start) + 1, start)
+    may_be_pasted = any(_pastes_an_argument(project, decode(name)) for name in earlier)
+    if may_be_pasted and Site(project, source, start, end).is_pasted:
+        raise Left("a macro around it pastes it to another token")
+
+
+@lru_cache(maxsize=1 << 14)
+def _pastes_an_argument(project: Project, name: str) -> bool:
+    """Ask the definitions once, since to expand each call takes long."""
+    bindings = project.bindings
+    if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
+        return False
+    for definition in bindings.definitions(name):
+        parameters = definition.form.parameters if definition.form else None
+        source = project.source(definition.path)
+        call = f"{name}({', '.join([_PROBE] * len(parameters or ()))})"
+        for text in expansions_of(project, source, len(source.data), call):
+            names = filter(str.isidentifier, words_of(text))
+            if any(_PROBE in word and word != _PROBE for word in names):
+                return True
+    return False
+
+
+def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacement) -> None:
+    """The comma beside a list only goes where the list is seen to be empty."""
+    site = Site(project, *match[:3])
+    has_new_commas = _lists(pattern.elements) != _lists(pattern.text_elements)
+    if not (has_new_commas and site.macro and site.macro.is_variadic):
+        return
+    for tokens in site.at_callers(Side(site, match.filled, {}).tokens):
+        for place in tagged(tokens, MATCH):
+            if not {(",", ")"), ("(", ","), (",", ",")}.isdisjoint(pairwise(place.code)):
+                raise Left(f"a use of {site.macro.name.text} passes no argument for the list")
 
 
 def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:

@@ -61,13 +61,14 @@ class CodeRewriter:
         def is_type(name: str, offset: int) -> bool:
             return project.declarations.is_type(name, source, offset)
 
-        return Lookups(is_type, project.bindings.is_macro, project.bindings.expands_to_nothing)
+        return Lookups(is_type, project.bindings.is_macro, project.bindings.may_precede_statement)
 
     def doubts(self) -> Iterator[Finding]:
         for places, message in (
             (self._near_misses, "left this: its tokens fit, but it does not read as the pattern"),
             (self._in_conditions, "left this in an #if, which could not read the new text"),
             (self._spared.namesakes, "left this: the name stands for a member or a local here"),
+            (self._spared.in_helpers, "left this: the new text would come to call itself here"),
         ):
             if places:
                 first, *others = places

@@ -21,6 +21,7 @@ from refactor.syntax.cpp.fragments import (
 )
 from refactor.syntax.cpp.neighbours import (
     body_start,
+    parentheses_at,
     qualifier_before,
     text_after,
     text_before,
@@ -34,6 +35,7 @@ _WHOLE = re.compile(
     r"|(template|primitive|dependent)_type|type_descriptor|sized_type_specifier|template_function"
     r"|this|true|false|null|nullptr|concatenated_string|initializer_list|decltype"
 )
+_HOLDING_NO_WHOLE = ("sized_type_specifier", "lambda_capture_specifier")
 _PARTS_OF_NAMES = ("qualified_identifier", "template_type", "template_function", "template_method")
 _BRACKET = re.compile(rb"[()]")
 _CAST_OPERAND = re.compile(rb">\s*\(")
@@ -73,7 +75,7 @@ class Lookups(NamedTuple):
 
     is_type: Callable[[str, int], bool] = lambda name, offset: False
     is_macro: Callable[[str], bool] = lambda name: False
-    expands_to_nothing: Callable[[str], bool] = lambda name: False
+    may_precede_statement: Callable[[str], bool] = lambda name: False
 
 
 class Finder:
@@ -95,7 +97,7 @@ class Finder:
         for anchor in pattern.anchor.finditer(plain) if not pattern.is_cast else ():
             start = anchor.start()
             word = _WORD_BEFORE.search(plain, max(0, start - _LONGEST_WORD), start)
-            if word and self._lookups.expands_to_nothing(decode(word[1])):
+            if word and self._lookups.may_precede_statement(decode(word[1])):
                 text[word.start(1) : word.end(1)] = b" " * len(word[1])
             elif word and word[1] not in _BEFORE_CASTS:
                 continue
@@ -121,7 +123,7 @@ class Finder:
         anchored = plain_text(self._source) if self._pattern.is_c_cast else plain
         for anchor in self._pattern.anchor.finditer(anchored):
             start = anchor.start()
-            if not witness or witness.search(plain, start, end_of_statement(plain, start)):
+            if not witness or witness.search(anchored, start, end_of_statement(plain, start)):
                 self._find_at(start)
         found = map(_with_family_part, set(self.matches), repeat(self._source.data))
         self.matches = sorted(found, key=lambda match: (match.start, -match.end))
@@ -156,7 +158,7 @@ class Finder:
                 found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
         else:
             found, is_clean = _matches_in(pattern, data, self._fragment(offset), offset)
-        found = found or list(islice(self._as_qualifier(offset), 1))
+        found = found or list(islice(self._as_qualifier(offset), 1)) or self._in_annotation(offset)
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
@@ -179,9 +181,27 @@ class Finder:
         )
         return Match(start, end, held, "call_expression")
 
+    def _in_annotation(self, offset: int) -> list[Match]:
+        """The parser is not shown `__launch_bounds__(N)` and its like, so it gets their inside."""
+        source, fragment = self._source, self._last
+        if not fragment or not fragment.start <= offset < fragment.end:
+            return []
+        at = offset - fragment.shift
+        node = fragment.root.descendant_for_byte_range(at, at + 1)
+        if not node or not node.children or source.directive_at(offset):
+            return []
+        inside = (
+            alone(self._plain[group.start : group.end], group.start)
+            for group in parentheses_at(source, offset).around(offset)
+        )
+        first = next(inside, None)
+        return _matches_in(self._pattern, source.data, first, offset)[0] if first else []
+
     def _is_near_name(self, offset: int) -> bool:
-        """A qualifier, as in `Name::member`, or a base that a constructor initializes."""
-        source = self._source
+        """A qualifier, as in `Name::member`, a base that is initialized, or one of a family."""
+        source, (first, *others) = self._source, self._pattern.elements
+        if first.family and not others:
+            return text_before(source, offset) == "::"
         if not self._pattern.is_name or qualifier_before(source, offset):
             return False
         following = next((text_after(source, end) for end, _ in self._token_fits(offset)), "")
@@ -357,7 +377,7 @@ def _starting_at(root: Node, offset: int) -> Iterator[Node]:
 
 
 def _is_whole(node: Node, parent: Node) -> bool:
-    if not _WHOLE.fullmatch(node.type) or parent.type == "sized_type_specifier":
+    if not _WHOLE.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
         return False
     if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):
         return False

@@ -1,6 +1,7 @@
 """The matches of a pattern that are not meant: done, exempt, namesakes, or what the text calls."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +15,7 @@ from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.replacements.names import looked_up
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.tokens import encode
@@ -31,6 +33,25 @@ def as_pattern(text: str) -> CodePattern | None:
     return None
 
 
+def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
+    """Find the free functions of a file that some others call, through however many."""
+    if not functions:
+        return []
+    bodies: dict[str, list[range]] = defaultdict(list)
+    for item in outline(source):
+        signature = read_signature(item.tokens)
+        if signature and signature.has_body and len(signature.names) == 1:
+            bodies[signature.names[0]].append(range(item.start, item.end))
+
+    def callees(caller: range) -> Iterator[range]:
+        code = [token.text for token in code_between(source, caller.start, caller.stop)]
+        body = code[code.index("{") :] if "{" in code else []
+        for name in looked_up(body):
+            yield from bodies.get(name.text, ()) if name.is_called else ()
+
+    return list(walk(functions, callees))
+
+
 class Spared:
     """It serves one pattern."""
 
@@ -44,6 +65,7 @@ class Spared:
             )
         )
         self.namesakes: list[Place] = []
+        self.in_helpers: list[Place] = []
 
     @cached_property
     def macros(self) -> list[str]:
@@ -82,7 +104,8 @@ class Spared:
         """Yield the matches that are to be rewritten."""
         if not matches:
             return
-        spared = [*self._definitions_in(source), *self._own_class(source)]
+        own = list(self._definitions_in(source))
+        spared, helpers = [*own, *self._own_class(source)], _helpers_of(source, own)
         done = set(self._done(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
@@ -92,7 +115,9 @@ class Spared:
             is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
             if is_exempt or any(match.start in span for span in spared):
                 continue
-            if self._has_namesake(source, match):
+            if any(match.start in span for span in helpers):
+                self.in_helpers.append(self._project.place(source.path, match.start))
+            elif self._has_namesake(source, match):
                 self.namesakes.append(self._project.place(source.path, match.start))
             else:
                 yield match

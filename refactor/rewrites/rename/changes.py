@@ -13,7 +13,12 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.rename.aliases import find_aliases
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.shapes import find_shape_faults
-from refactor.rewrites.shared.calls import HiddenArguments, can_follow, has_new_shape, read_call
+from refactor.rewrites.replacements.calls import (
+    HiddenArguments,
+    can_follow,
+    has_new_shape,
+    read_call,
+)
 from refactor.rewrites.shared.folding import name_list
 from refactor.rewrites.shared.groups import Groups
 from refactor.rewrites.shared.patterns import CallShape

@@ -6,9 +6,9 @@ from functools import cache
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.replacements.call_layout import reshape
+from refactor.rewrites.replacements.calls import arguments_as_parts, can_follow
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.replacements.writer import Writer
-from refactor.rewrites.shared.calls import arguments_as_parts, can_follow
 from refactor.syntax.preprocessor.tokens import Arguments, encode
 from refactor.syntax.regions import Context
 

@@ -7,7 +7,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.calls import read_call
+from refactor.rewrites.replacements.calls import read_call
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.rewrites.shared.patterns import CallShape
 from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, words_of

@@ -1,18 +1,25 @@
 """Leaves a match where a name of the new text would not mean what it means elsewhere."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from refactor.codes import Code
+from refactor.model.expansions import expansions_of, outermost_call
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Role
+from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.scopes import Declaration, Scope
-from refactor.syntax.cpp.snippets import declared_in, needs_cpp
+from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around
+from refactor.syntax.cpp.snippets import declared_for_later, declared_in, needs_cpp
+from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
+
+_KINDS = {Scope.CLASS: "member", Scope.NAMESPACE: "inner"}
 
 
 class NewName(NamedTuple):
@@ -86,14 +93,47 @@ def _check_capture(site: Site, name: NewName) -> None:
     declarations = site.project.declarations
     for source, offset in _places_of_lookup(site, name.text):
         nearer = declarations.local(name.text, source, offset)
-        is_hidden = bool(nearer and name.is_called and not nearer.is_type)
-        if not is_hidden and not _has_other_meaning(site, name.text, source):
-            continue
-        if nearer := nearer or declarations.member(name.text, source, offset):
+        is_own = nearer and not nearer.is_type and text_before(source, nearer.start) != "::"
+        if (is_own and name.is_called) or _has_other_meaning(site, name.text, source):
+            nearer = nearer or declarations.member(name.text, source, offset)
+        else:
+            nearer = None
+        nearer = nearer or _hiding_global(site.project, name.text, source, offset)
+        if nearer:
             line = site.project.place(nearer.source.path, nearer.start).line
-            kind = "member" if nearer.scope is Scope.CLASS else "local"
+            kind = _KINDS.get(nearer.scope, "local")
             cause = f"the {kind} {name.text} of {nearer.source.path}:{line} would capture the name"
             raise Left(cause, "Qualify the name in the text, or change it by hand.", Code.CAPTURE)
+
+
+def _hiding_global(project: Project, name: str, source: Source, offset: int) -> Declaration | None:
+    """Find a namespace's own name, or a local that a macro declares, where a global is in sight."""
+    found = project.declarations.in_namespaces(name)
+    if not (homes := {own.source.path for own in found if not own.owner}):
+        return None
+    seen = project.includes.unit_of(source.path)
+    if homes.isdisjoint(seen):
+        return None
+    inner = [own for own in found if own.owner and own.source.path in seen]
+    blocks = blocks_around(source, offset) if inner else ()
+    around = {block.name for block in blocks if block.scope is Scope.NAMESPACE}
+    by_macros = (own for own in _declared_by_macros(project, name, source) if offset in own.reach)
+    return next(by_macros, None) or next((own for own in inner if own.owner in around), None)
+
+
+@lru_cache(maxsize=16)
+def _declared_by_macros(project: Project, name: str, source: Source) -> list[Declaration]:
+    found = []
+    for use in project.macros.occurrences([name], [source.path]):
+        call = outermost_call(project, source, use.start, use.end)
+        block = next(blocks_around(source, use.start), None) if call.start < use.start else None
+        if not block or block.scope is not Scope.LOCAL:
+            continue
+        texts = expansions_of(project, source, call.start, on_one_line(call.lexemes))
+        if any(name in declared_for_later(text) for text in texts):
+            reach = range(call.end, block.end)
+            found.append(Declaration(source, use.start, Scope.LOCAL, "", False, reach))
+    return found
 
 
 def _has_other_meaning(site: Site, name: str, source: Source) -> bool:

@@ -19,6 +19,7 @@ from refactor.syntax.cpp.operands import (
     is_loose,
     is_name,
     is_one_operand,
+    operator_after,
     partner,
     sketch,
     words,
@@ -48,6 +49,8 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
         return True
     if part.is_type:  # `unsigned long(x)` is no cast
         return as_written.after[:1] == ["("] and not is_one_name(as_written.code)
+    if as_written.code[:1] == ["{"] and operator_after(as_written.after):
+        raise Left(f"`{_shown(new, part)}` is a list in braces, which can be no operand")
     if _runs_into_sign(as_written.before, as_written.code):
         return True
     names = _names_for(new, part)

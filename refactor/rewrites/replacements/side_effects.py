@@ -8,9 +8,11 @@ from refactor.codes import Code
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, stand_in
-from refactor.rewrites.replacements.sites import Site
+from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.evaluation import Evaluation, Order, Run, as_written, evaluation_of
-from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, partner
+from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, outside_brackets, partner
+from refactor.syntax.cpp.scopes import type_words
+from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import decode
 
@@ -55,6 +57,8 @@ def _changes(old: Side, new: Side) -> Iterator[str]:
         before, after = ([Counter(e.runs[name]) for e in side] for side in (was, now))
         if own.has_effect and (verb := _how_runs_differ(before, after)):
             yield verb.format(f"`{own.shown}`")
+        if own.has_effect and _moves_to_first_statement(name, old, new):
+            yield f"reorders the argument `{own.shown}`"
     for earlier, outline in zip(was, old.outlines, strict=True):
         # An unknown macro may evaluate its arguments in order. Its successor is taken to as well.
         is_unknown = _is_unknown_macro(outline, old.site)
@@ -70,6 +74,17 @@ def _changes(old: Side, new: Side) -> Iterator[str]:
             if not is_kept and _depend_on_order(first, second):
                 acting = first if first.has_effect else second
                 yield f"reorders the argument `{acting.shown}`"
+
+
+def _moves_to_first_statement(name: str, old: Side, new: Side) -> bool:
+    def is_in_later(outline: Words) -> bool:
+        outer = (index for index in outside_brackets(outline) if outline[index] == ";")
+        return name in outline and next(outer, len(outline)) < outline.index(name)
+
+    is_kept = any(name in outline for outline in new.outlines)
+    return (
+        is_kept and all(map(is_in_later, old.outlines)) and not any(map(is_in_later, new.outlines))
+    )
 
 
 def _is_unknown_macro(outline: Words, site: Site) -> bool:
@@ -128,7 +143,12 @@ def _clashes_with_text(held: dict[str, _Held], old: Side, new: Side) -> Iterator
 def _read(old: Side, part: Part, *, is_operand: bool) -> _Held:
     """A macro's parameter may hold anything, unless it stands as a type or is declared."""
     parameters = old.site.parameters if is_operand else ()
-    codes = [list(_evaluated(code)) for code in Side(old.site, old.filled, {}).held_codes(part)]
+    written = Side(old.site, old.filled, {}).held_codes(part)
+    if any(word in parameters for code in written for word in code) and old.site.knows_all_callers:
+        uses = old.site.at_callers(old.tokens_of(part))
+        passed = [place.code for tokens in uses for place in tagged(tokens, MATCH)]
+        written, parameters = (passed, ()) if passed else (written, parameters)
+    codes = [list(_evaluated(code)) for code in written]
     return _Held(
         " ".join(decode(old.text_of(part)).split()),
         not part.is_type and any(_has_effect(code, old.site, parameters) for code in codes),
@@ -163,11 +183,26 @@ def _has_effect(code: Words, site: Site, parameters: Collection[str]) -> bool:
         previous = code[index - 1] if index else ""
         if word in (*ASSIGNMENTS, *_STEPS, *_ACTING) or (previous, word) == ("<<", '""'):
             return True
+        if _acts_by_its_type(previous, word, site):
+            return True
         if word in parameters and previous not in (".", "->", "::"):
             return True
         if word == "(" and _is_call(code, index, site):
             return True
     return False
+
+
+def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
+    """A constructor, a stream's `<<` or `>>`, and the reading of a `volatile`."""
+    declarations, place = site.project.declarations, (site.source, site.start)
+    if word == "{":
+        return is_name(previous) and not is_primitive_type(previous)
+    if word in ("<<", ">>"):
+        return is_name(previous) and declarations.is_of_class_type(previous, *place)
+    if not is_name(word) or previous in (".", "->") or b"volatile" not in site.source.data:
+        return False
+    found = declarations.visible(word, *place)
+    return found is not None and "volatile" in type_words(found)
 
 
 def _is_call(code: Words, opening: int, site: Site) -> bool:

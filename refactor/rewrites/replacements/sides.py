@@ -101,9 +101,12 @@ class Side:
         tokens = lexemes_of(outline_of(self.filled).decode(errors="surrogateescape"))
         return [words(own.tokens) for own in self._expand(tokens, knows_library=True)]
 
+    def tokens_of(self, part: Part) -> list[Lexeme]:
+        return [token for token in self.tokens if part.start <= token.start < part.end]
+
     def held_codes(self, part: Part) -> list[list[str]]:
-        tokens = [token for token in self.tokens if part.start <= token.start < part.end]
-        return [words(own.tokens) for own in self._expand(tokens, knows_library=False)]
+        expansions = self._expand(self.tokens_of(part), knows_library=False)
+        return [words(own.tokens) for own in expansions]
 
     def look_up(self, macros: LookUp, *, knows_library: bool = False) -> LookUp:
         def form(name: str) -> MacroForm | None:

@@ -20,12 +20,13 @@ from refactor.syntax.cpp.branches import places_after, places_before
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
 from refactor.syntax.cpp.operands import CLOSING, Names, words
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
-from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, Token
 from refactor.syntax.source import Source
 
 MATCH = "match"  # the tag of all the tokens of a match
 _HOLE = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
+_SAME = MacroForm("the_same_", ("__VA_ARGS__",), True, tuple(lexemes_of("__VA_ARGS__")))
 _MOST_TOKENS = 200  # on each side
 _MOST_CALLERS = 200
 
@@ -82,6 +83,11 @@ class Site:
             found += [own for own in tagged(tokens, MATCH) if own not in found]
         return found
 
+    @property
+    def is_pasted(self) -> bool:
+        texts = (token.text for tokens in self._expanded([_HOLE], {}) for token in tokens)
+        return any(own.isidentifier() and own != _HOLE.text and _HOLE.text in own for own in texts)
+
     def _expanded(
         self, middle: Sequence[Lexeme], forms: Mapping[str, MacroForm]
     ) -> Iterator[list[Lexeme]]:
@@ -114,6 +120,12 @@ class Site:
         uses = final_uses(self.project, [self.macro.name.text]) if self.macro else iter(())
         return list(islice(uses, _MOST_CALLERS))
 
+    @property
+    def knows_all_callers(self) -> bool:
+        """A header's macro may have callers that the project does not show."""
+        is_private = self.project.includes.is_unit(self.source.path)
+        return is_private and 0 < len(self.callers) < _MOST_CALLERS
+
     def at_callers(self, code: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
         """Expand each caller, with `code` in the place of the match."""
         if not (macro := self.macro):
@@ -121,12 +133,24 @@ class Site:
         own = lexemes(self.source.data, macro.body)
         before = [token for token in own if token.start < self.start]
         after = [token for token in own if token.start >= self.end]
-        body = (*before, *_set_apart(code), *after)
+        named = self.parameters[: -1 if macro.is_variadic else None]
+        body = (*before, *_set_apart([*_handing_on_tags(code, named)]), *after)
         form = MacroForm(macro.name.text, macro.parameters, macro.is_variadic, body)
         for use in self.callers:
             caller = Site(self.project, use.source, use.start, use.end)
             name = Lexeme(Kind.WORD, use.name, " ")
-            yield from caller._expanded([name], {form.name: form})
+            yield from caller._expanded([name], {form.name: form, _SAME.name: _SAME})
+
+
+def _handing_on_tags(code: Sequence[Lexeme], parameters: Sequence[str]) -> Iterator[Lexeme]:
+    """An argument does not get the tags of its parameter, but it gets those of a macro's name."""
+    texts = ["", *(token.text for token in code), ""]
+    for previous, token, following in zip(texts, code, texts[2:], strict=False):
+        if token.text in parameters and {"#", "##"}.isdisjoint((previous, following)):
+            opening, closing = lexemes_of("()")
+            yield from (token._replace(text=_SAME.name), opening, token._replace(gap=""), closing)
+        else:
+            yield token
 
 
 def _with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:

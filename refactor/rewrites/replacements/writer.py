@@ -10,6 +10,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements import parentheses, types
 from refactor.rewrites.replacements.braces import Wrapping, concerns_statements, wrapping_for
 from refactor.rewrites.replacements.deletions import check_can_go
+from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
 from refactor.rewrites.replacements.plain import is_plain_exchange
 from refactor.rewrites.replacements.replacement import Filled, Part, Replacement, Written
@@ -30,6 +31,7 @@ class Writer:
 
     def __init__(self, project: Project, *, allows_side_effects: bool) -> None:
         self.project, self._allows_side_effects = project, allows_side_effects
+        self._locals = Locals()
         self._plain_vocabulary = cache(self._find_plain_vocabulary)
 
     def write(self, replacement: Replacement, *, keeps_effects: bool = False) -> Written:
@@ -50,6 +52,7 @@ class Writer:
         if expand_alike(old, new):
             return Written(start, end, filled.text, keeps_tokens=True)
         _check_names(old, new)
+        self._locals.check(old, new)
         parentheses.check_match_is_whole(old, new)
         new = _with_whole_parts(new, replacement)
         written = _in_context(old, new, is_type=replacement.is_type)

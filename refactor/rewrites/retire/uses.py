@@ -10,11 +10,11 @@ from refactor.model.expansions import Stretch
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.calls import arguments_as_parts, read_call
 from refactor.rewrites.replacements.expansion_layout import Speller, with_comments_attached
 from refactor.rewrites.replacements.replacement import Filled, Replacement, Written
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.substitution import Substitution
-from refactor.rewrites.shared.calls import arguments_as_parts, read_call
 from refactor.rewrites.shared.patterns import REST, CallShape
 from refactor.syntax.cpp.neighbours import (
     callees_around,

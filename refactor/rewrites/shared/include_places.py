@@ -9,17 +9,22 @@ from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers
 from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source, per_source
 
 _PACK = re.compile(rb"\s*pack\s*\(\s*(\w*)")
 _PACKING_HEADER = re.compile(r"(?i)(pshpack\d+|poppack)\.h")  # of the Windows SDK
 
 
-def harmless_places(project: Project, source: Source, limit: int) -> list[range]:
+def harmless_places(project: Project, source: Source, limit: int, added: str | None) -> list[range]:
     """List the stretches before `limit` where an include may start.
 
-    They follow every switch for the system's headers, and no structure is packed in them.
+    They follow every switch for the system's headers, or for what the `added` one reads, and no
+    structure is packed in them.
     """
+    reached = [own for own in project.includes.reach(added) if own != source] if added else []
+    shared = {include.name for own in reached for include in includes_in(own)}
+    has_defined = False
     places: list[range] = []
     start: int | None = source.text_start
     packing = 0
@@ -31,7 +36,13 @@ def harmless_places(project: Project, source: Source, limit: int) -> list[range]
         path = project.includes.resolve(include) if include else None
         header = project.source(path) if path else None
         line, following = source.line_start(directive.start), source.next_line(directive.end)
-        if _sets_switch(source, directive) or (header and _starts_with_switch(header)):
+        name = source.first_operand(directive) if directive.keyword == "define" else None
+        is_setting = name is not None and any(_tests(own, name[0]) for own in reached)
+        # What a header from outside reads is not known.
+        may_be_set = has_defined and include and not header and include.name in shared
+        has_defined |= name is not None and not has_guard(source)
+        is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
+        if is_switch or is_setting or may_be_set:
             places, start = [], None
         packing += _packs(source, directive) + (_net_packing(header) if header else 0)
         if include and not header and _PACKING_HEADER.fullmatch(include.name):
@@ -44,6 +55,13 @@ def harmless_places(project: Project, source: Source, limit: int) -> list[range]
     if start is not None:
         places.append(range(start, max(start, source.line_start(limit)) + 1))
     return places
+
+
+def _tests(header: Source, name: str) -> bool:
+    tests = (d for d in header.directives if d.keyword.startswith(("if", "elif")))
+    return encode(name) in header.data and any(
+        name in words_of(decode(header.data[test.rest : test.end])) for test in tests
+    )
 
 
 def _sets_switch(source: Source, directive: Directive) -> bool:

@@ -56,7 +56,7 @@ class Includer:
     def lacks(self, header: str) -> bool:
         """`header` is `<a.h>`, `"a.h"` or a bare name. A file that it includes does not lack it."""
         source, name, includes = self._source, header.strip('<>"'), self._project.includes
-        path = includes.resolve(Include(source, Directive(0, 0, "", 0), name, header[0] != "<"))
+        path = self._path_of(name, is_quoted=header[0] != "<")
         if path and (
             source in includes.reach(path) or self.surely_has(path) or self._inherits(path)
         ):
@@ -68,6 +68,10 @@ class Includer:
         return not any(
             at < self._before and implies(known, source.condition_at(at)) for at in starts
         )
+
+    def _path_of(self, name: str, *, is_quoted: bool = True) -> str | None:
+        include = Include(self._source, Directive(0, 0, "", 0), name, is_quoted)
+        return self._project.includes.resolve(include)
 
     def _inherits(self, path: str) -> bool:
         """Whether it is a fragment with no guard and no includes, whose readers all have a file."""
@@ -154,7 +158,7 @@ class Includer:
         """Take the place that looks best, or else the nearest where it changes nothing."""
         usual = self._usual_offset(name)
         limit = max(usual, min(self._source.first_token, self._before))
-        places = harmless_places(self._project, self._source, limit)
+        places = harmless_places(self._project, self._source, limit, self._path_of(name))
         if not places or any(usual in place for place in places):
             return usual
         edges = (edge for place in places for edge in (place.start, place.stop - 1))

@@ -110,7 +110,13 @@ class TokenCheck:
             max([call.end, *(e.end for e in edits)]),
         )
         dead = self._branches.dead.get(source.path, Regions())
-        before = [t for t in call.lexemes if t.start not in dead or not file.is_cut(t.start)]
+        pragmas = {source.line_start(operator.start) for operator in source.macro_operators}
+        before = [
+            t
+            for t in call.lexemes
+            if not (t.start in dead or (pragmas and source.line_start(t.start) in pragmas))
+            or not file.is_cut(t.start)
+        ]
         if is_one_of_many and not edits:
             self._shapes[shape := self._shape(call, before)] += 1
             if self._shapes[shape] > _MOST_ALIKE:

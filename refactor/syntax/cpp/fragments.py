@@ -37,6 +37,7 @@ _FRAMES = (
     (b"struct S { ", b" };"),
     _AFTER_IF,
     (b"enum E { ", b" };"),
+    (b"int list[] = { ", b" };"),
 )
 
 
@@ -112,7 +113,12 @@ def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
     for opening, closing in [_AFTER_IF] if _ELSE.match(text) else _FRAMES:
         for own in _with_macros_tamed(text):
             for is_blanked in (False, True):
-                whole = opening + own + (b"" if opening.startswith(b"enum") else ending) + closing
+                whole = (
+                    opening
+                    + own
+                    + (b"" if opening.startswith((b"enum", b"int")) else ending)
+                    + closing
+                )
                 tokens = list(code_tokens(whole)) if is_blanked else ()
                 yield Fragment(Tree(whole, tokens, 0).root, start - len(opening), start, end)
 

@@ -155,7 +155,8 @@ def as_expression(text: str) -> Node | None:
     )
     if any(inner != node and _is_operand_of_tighter(inner) for inner in assignments):
         return None
-    return node
+    is_assignment = node and node.type == "assignment_expression"
+    return None if node and is_assignment and node.children[0].type.startswith("binary") else node
 
 
 def _is_operand_of_tighter(assignment: Node) -> bool:
@@ -175,6 +176,8 @@ def _may_be_expression(drawn: str) -> bool:
     signs = drawn.split()
     if not signs or signs[-1] not in ("a", "(0)", "[0]") or not {";", "{}"}.isdisjoint(signs):
         return False
+    if " , " in drawn and all(map(as_expression, drawn.split(" , "))):
+        return True  # tree-sitter takes `(a = a, a)` for the start of a fold
     is_fragment = signs[0] in _BINARY - _UNARY_TOO or signs[0] in KEYWORDS
     return not is_fragment and not (_BINARY - _IN_TYPES | {"?"}).isdisjoint(signs)
 

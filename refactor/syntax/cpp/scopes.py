@@ -20,7 +20,7 @@ from refactor.syntax.cpp.neighbours import (
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
 from refactor.syntax.preprocessor.directives import Directive
-from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
@@ -166,6 +166,20 @@ class Declaration(NamedTuple):
     reach: range  # where its own file sees it without a qualifier
 
 
+def type_words(declaration: Declaration) -> list[str]:
+    """Give the type as it is written, without its template arguments."""
+    source, start = declaration[:2]
+    before = _without_template_arguments(_statement_before(source, start))
+    if before[-1:] == ["using"]:
+        after = (token.text for token in tokens_after(source, start))
+        return _without_template_arguments([*takewhile(lambda word: word != ";", after)][2:])
+    is_parameter = before.count("(") > before.count(")")
+    if is_parameter:
+        return [*takewhile(lambda word: word not in ("(", ","), reversed(before))][::-1]
+    first = list(takewhile(lambda word: word not in ("=", ",", "(", "["), before))
+    return first if first == before else first[:-1]
+
+
 @per_source
 def _declarations(_: Source) -> dict[str, list[Declaration]]:
     return {}
@@ -189,7 +203,7 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
         return None  # only a use of the macro has a scope
     before = _statement_before(source, start)
     is_type = "typedef" in before or "".join(before[-1:]) in _NAMING_TYPES
-    groups = parentheses_at(source, start).around(start)
+    groups = list(parentheses_at(source, start).around(start))[before[-2:] == ["(", "*"] :]
     is_parameter = any(not block or group.start > block.start for group in groups)
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
     if (is_parameter and "typedef" not in before) or is_of_template:
@@ -211,6 +225,11 @@ def _declares(source: Source, start: int, end: int) -> bool:
     previous = "".join(before[:1])
     if following not in _AFTER_DECLARED or previous in _BEFORE_OPERANDS:
         return False
+    if previous == "::":
+        statement = _statement_before(source, start)
+        return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
+    if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
+        return True  # `int (*rows)[2]` reads as a cast too
     if previous in _NAMING_TYPES:
         return True
     if previous in ("{", ","):

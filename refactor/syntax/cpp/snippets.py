@@ -8,6 +8,7 @@ from tree_sitter import Node
 from refactor.syntax.cpp.context import BODIES, is_declared, node_in, parse
 from refactor.syntax.cpp.operands import Words, as_expression, outside_brackets
 from refactor.syntax.cpp.tree import descendants, parts, text_of
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 
 _STARTS_OF_STATEMENTS = frozenset(
     [*("if", "for", "while", "do", "switch", "try", "return", "break", "continue", "goto"), "{"]
@@ -16,10 +17,12 @@ _CPP_NODES = frozenset(
     [
         *("template_function", "template_type", "template_method", "qualified_identifier"),
         *("lambda_expression", "new_expression", "delete_expression", "reference_declarator"),
-        *("throw_statement", "try_statement", "for_range_loop", "decltype", "alias_declaration"),
+        *("throw_statement", "try_statement", "for_range_loop", "alias_declaration"),
     ]
 )
-_CPP_WORDS = frozenset(["nullptr", "constexpr", "noexcept", "::", "template", "namespace"])
+_CPP_WORDS = frozenset(
+    ["nullptr", "constexpr", "decltype", "noexcept", "::", "template", "namespace"]
+)
 
 
 class Form(Enum):
@@ -87,6 +90,13 @@ def is_type(text: str) -> bool:
     return node_in(("using T = ", ";"), text) is not None
 
 
+@lru_cache(maxsize=4096)
+def is_primitive_type(name: str) -> bool:
+    """A keyword such as `int`, or one of the standard names that tree-sitter knows, as `size_t`."""
+    node = node_in(("", " variable;"), name) if name.isidentifier() else None
+    return name in BUILT_IN_TYPES or bool(node and node.type == "primitive_type")
+
+
 def is_declarator(text: str) -> bool:
     root = parse(f"int first, {text};")
     return not root.has_error and root.children[0].type == "declaration"
@@ -112,12 +122,24 @@ def declared_in(text: str) -> set[str]:
     }
 
 
+def declared_for_later(text: str) -> set[str]:
+    """Name the variables that some statements leave in scope."""
+    declarations = (node for node in statements_of(text) if node.type == "declaration")
+    return {name for node in declarations for name in declared_in(text_of(node))}
+
+
 def needs_cpp(code: Words) -> bool:
     """Whether a C compiler would refuse it."""
-    if not _CPP_WORDS.isdisjoint(code):
+    is_construction = code[-1:] in ([")"], ["}"]) and code[0] in BUILT_IN_TYPES
+    if not _CPP_WORDS.isdisjoint(code) or (is_construction and _is_one_group(code[1:])):
         return True
     tree = tree_of(" ".join(code))
     return any(map(_is_cpp, descendants(tree))) if tree else False
+
+
+def _is_one_group(code: Words) -> bool:
+    """`int (*)` and `int ()` are types."""
+    return len(list(outside_brackets(code))) == 2 and code[:2] not in (["(", "*"], ["(", ")"])
 
 
 def _is_cpp(node: Node) -> bool:

@@ -261,5 +261,5 @@ def _without_additions(name: str) -> str:
 def _source_name(name: str) -> str:
     plain = _without_additions(name)
     with suppress(ValueError):
-        plain = demangle(plain) or plain
+        plain = (plain.startswith("_Z") and demangle(plain)) or plain  # `c` would read as `char`
     return re.sub(r"_INTERNAL_[0-9a-f]{8}_\w+::", "", stable_name(plain))

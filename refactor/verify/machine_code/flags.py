@@ -10,6 +10,12 @@ from refactor.verify.compilers.commands import CompileCommand
 
 _LEVEL = re.compile(r"(?:^|[=, \"])-O(\w*)")
 _ENOUGH = ("2", "3", "fast")
+# With its own macros, the unit keeps the branches that its own compile takes.
+_MACROS_OF_LEVEL = {
+    "0": ("-U__OPTIMIZE__", "-D__NO_INLINE__"),
+    "s": ("-D__OPTIMIZE_SIZE__",),
+    "z": ("-D__OPTIMIZE_SIZE__",),
+}
 # Line tables say where a function stands. They change no code.
 _FOR_THE_HOST = ("-fno-lto", "-ffunction-sections", "-fdata-sections", "-g1")
 _NEEDS_LTO = re.compile(r"-fwhole-program-vtables|-fvirtual-function-elimination|-fsanitize=cfi.*")
@@ -30,21 +36,27 @@ def is_optimised(command: CompileCommand) -> bool:
 
     Otherwise it cannot: an intrinsic may take as a constant what only the optimiser makes one.
     """
+    return _level(command) in _ENOUGH and not _debugs_device(command)
+
+
+def _level(command: CompileCommand) -> str:
     flags = [
         flag
         for before, flag in pairwise(("", *command.flags))
         if "ptxas" not in before and "ptxas" not in flag
     ]
-    levels = [level for flag in flags for level in _LEVEL.findall(flag)]
-    is_debugged = command.is_nvcc and any(flag in _DEVICE_DEBUG for flag in flags)
-    return bool(levels) and levels[-1] in _ENOUGH and not is_debugged
+    return ["0", *(level for flag in flags for level in _LEVEL.findall(flag))][-1]
+
+
+def _debugs_device(command: CompileCommand) -> bool:
+    return command.is_nvcc and any(flag in _DEVICE_DEBUG for flag in command.flags)
 
 
 def for_comparing(
     command: CompileCommand, architectures: Sequence[str], *, stands_for_own: bool
 ) -> CompileCommand:
     """One that `stands_for_own` keeps all that may reject the unit: its errors and ptxas."""
-    level = [] if is_optimised(command) else ["-O2"]
+    level = [] if is_optimised(command) else ["-O2", *_MACROS_OF_LEVEL.get(_level(command), ())]
     host = [*_FOR_THE_HOST, *([] if stands_for_own else ["-Wno-error"])]
     if not command.is_nvcc:
         flags = [flag for flag in command.flags if not _NEEDS_LTO.fullmatch(flag)]
@@ -67,6 +79,7 @@ def for_comparing(
         virtual = (name.replace("sm_", "compute_") for name in architectures)
         flags = flags if stands_for_own else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
+    flags += ["-D__CUDACC_DEBUG__"] if _debugs_device(command) else []
     host_options = f"-Xcompiler={','.join([*level, *host])}"
     return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
 

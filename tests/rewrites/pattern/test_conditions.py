@@ -78,3 +78,26 @@ def test_without_its_header_the_new_test_is_refused_and_with_it_proved(project):
     assert "does not include inc/has.h" in run.err
     run = project.run("apply", "--rewrite", HAS, "--add-include", "has.h", *VERIFY)
     assert (run.status, "Same tokens" in run.out) == (0, True), run.text
+
+
+def test_a_term_that_is_already_in_the_new_form_stays(project):
+    done = "#if A || V >= 2 || defined(W)\n#endif\n"
+    project.write({"a.cc": f"{done}#if V >= 2\n#endif\n"})
+    project.apply("--rewrite", "#if V >= 2=>#if V >= 2 || defined(W)")
+    assert project.read("a.cc") == f"{done}#if V >= 2 || defined(W)\n#endif\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("/* #if defined(OLD) */", "/* #if NEW */"), ("// #ifndef OLD", "// #if !NEW")],
+)
+def test_a_comment_that_quotes_the_directive_follows(project, before, after):
+    project.write({"a.cc": f"#ifdef OLD\n#endif {before}\n"})
+    project.apply("--rewrite", "#if defined(OLD)=>#if NEW")
+    assert project.read("a.cc") == f"#if NEW\n#endif {after}\n"
+
+
+def test_a_test_after_an_undef_is_left(project):
+    rest = "#endif\n#undef OLD\n#ifdef OLD\n#endif\n"
+    run = project.write({"a.cc": f"#ifdef OLD\n{rest}"}).apply("--rewrite=#ifdef OLD=>#if NEW")
+    assert project.read("a.cc") == f"#if NEW\n{rest}" and "a.cc:4:1: warning" in run.err

@@ -215,3 +215,23 @@ def test_an_alias_for_a_macro_with_a_default_is_verified(project, option):
     header = "#ifndef OLD\n#ifdef DEBUG\n#define OLD 1\n#else\n#define OLD 0\n#endif\n#endif\n"
     with_build(project, {"a.h": header, "a.cc": '#include "a.h"\nint a = OLD;\n'}, "g++", "-DDEBUG")
     assert verified(project, "--rename", "OLD=NEW", option, "--verify")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "test", "command"),
+    **table(
+        not_optimised=("a.cc", "#ifndef __OPTIMIZE__", "g++ -O0"),
+        for_size=("a.cc", "#ifdef __OPTIMIZE_SIZE__", "g++ -Os"),
+        debugged=("a.cu", "#ifdef __CUDACC_DEBUG__", "nvcc -G"),
+    ),
+)
+def test_the_comparison_takes_the_branches_that_the_build_does(project, need, name, test, command):
+    compiler, flag = command.split()
+    code = f"#define M 1\nint F() {{\n{test}\n  return M;\n#endif\n  return 0;\n}}\n"
+    with_build(project, {name: code}, need(compiler), flag)
+    assert "function F() differs" in project.refuses("--replace", "M=2", "--prove").err
+
+
+def test_a_name_of_c_is_not_read_as_a_mangled_type(project):
+    with_build(project, {"a.c": "#define M 1\nint c = M;\n"}, "gcc", "-O2")
+    assert "data c differs" in project.refuses("--replace", "M=2", "--prove").err

@@ -1,0 +1,62 @@
+"""Leaves a match where the variables that it declares, or that its text does, would not fit."""
+
+from refactor.codes import Code
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.sides import Side
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.neighbours import code_between, nearest_callee
+from refactor.syntax.cpp.scopes import Block, Scope, blocks_around
+from refactor.syntax.cpp.snippets import Form, declared_for_later, form_of, statements_of
+
+
+class Locals:
+    """It remembers what earlier texts of one rule have declared."""
+
+    def __init__(self) -> None:
+        self._declared_at: dict[tuple[str, int, str], int] = {}  # by file, block and name
+
+    def check(self, old: Side, new: Side) -> None:
+        site = new.site
+        if site.directive or not any(";" in code for code in (*old.codes, *new.codes)):
+            return
+        was, now = (_declared_by(side) for side in (old, new))
+        block = next(blocks_around(site.source, site.start), None)
+        is_in_body = block is not None and block.scope is Scope.LOCAL
+        if was:
+            _check_has_room(old, new, is_in_body=is_in_body)
+        if not block or not is_in_body or was == now:
+            return
+        later = [token.text for token in code_between(site.source, site.end, block.end)]
+        if needed := (was - now).intersection(later):
+            raise Left(f"the new text does not declare {min(needed)}, which later code uses")
+        for name in sorted(now - was):
+            self._check_is_free(site, block, name, later)
+
+    def _check_is_free(self, site: Site, block: Block, name: str, later: list[str]) -> None:
+        first = self._declared_at.setdefault((site.source.path, block.start, name), site.start)
+        earlier = site.project.declarations.local(name, site.source, site.start)
+        is_taken = earlier is not None and earlier.reach.stop == block.end
+        if first != site.start or is_taken or name in later:
+            cause = f"the new text declares {name}, and this block has that name already"
+            raise Left(cause, "Give the statement a block of its own.", Code.CAPTURE)
+        if "switch" in block.head and not {"case", "default"}.isdisjoint(later):
+            cause = f"the new text declares {name}, and a later label would jump past that"
+            raise Left(cause, "Give the case a block of its own.")
+
+
+def _declared_by(side: Side) -> set[str]:
+    return {name for code in side.codes for name in declared_for_later(" ".join(code))}
+
+
+def _check_has_room(old: Side, new: Side, *, is_in_body: bool) -> None:
+    """A declaration may stand where statements may not."""
+    site = new.site
+    has_more = Form.SEVERAL in {*map(form_of, new.codes)} - {*map(form_of, old.codes)}
+    if has_more and nearest_callee(site.source, site.start) in ("for", "if", "switch"):
+        raise Left("it stands in a statement's head, and the new text is several statements")
+    had, has = (
+        any(node.type.endswith("_statement") for c in codes for node in statements_of(" ".join(c)))
+        for codes in (old.codes, new.codes)
+    )
+    if has and not had and not is_in_body:
+        raise Left("it stands outside a function, and the new text has a statement")

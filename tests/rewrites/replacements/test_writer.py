@@ -1,0 +1,317 @@
+"""What the writer adds to a text, and what it leaves, whichever rule gives it the text."""
+
+import pytest
+
+from refactor.plan import Severity
+from tests.support import plan_for, table
+
+MUL, TWICE, DROP = "Mul($A, $B)=>$A * $B", "Twice($X)=>2 * $X", "Dbg($A);=>"
+
+
+def body(code):
+    return f"void f() {{\n{code}\n}}\n"
+
+
+def rewritten(rewrite, files, **options):
+    """Give the new a.cc, and the warnings."""
+    files = files if isinstance(files, dict) else {"a.cc": files}
+    plan = plan_for(files, rewrite=rewrite, no_format=True, **options)
+    assert not plan.having(Severity.ERROR)
+    text = plan.changed["a.cc"].current.decode() if "a.cc" in plan.changed else files["a.cc"]
+    return text, [warning.message for warning in plan.having(Severity.WARNING)]
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "before", "after"),
+    **table(
+        parameters=(MUL, "#define A(w, h) Mul(w, h)\n", "#define A(w, h) ((w) * (h))\n"),
+        assignment=(MUL, "int r = Mul(n = 3, 2);", "int r = (n = 3) * 2;"),
+        assigned_element=("F($X)=>$X, b", "int r[] = {F(a[0] = 1)};", "int r[] = {(a[0] = 1, b)};"),
+        comma_after_a_cast=("F($X)=>$X, b", "int r = (int)F(a);", "int r = (int)(a, b);"),
+        comma_as_a_statement=("F($X)=>$X, b", body("F(a);"), body("a, b;")),
+        lower_case_macro=(TWICE, "#define n 1 + 2\nint r = Twice(n);", "int r = 2 * (n);"),
+        macro_that_is_whole=(TWICE, "#define N (1 + 2)\nint r = Twice(N);", "int r = 2 * N;"),
+        in_one_build=(
+            TWICE,
+            "#if A\n#define N 1\n#else\n#define N 1 + 2\n#endif\nint r = Twice(N);",
+            "int r = 2 * (N);",
+        ),
+        operator_in_a_branch=(
+            TWICE,
+            "int r = a\n#if A\n/\n#else\n+\n#endif\nTwice(b);",
+            "#endif\n(2 * b);",
+        ),
+        dereference_after_if=("At($P)=>$P + 1", body("if (c) *At(p) = 0;"), "*(p + 1) = 0;\n}\n"),
+        closing_angle=("H($A)=>$A >> 1", "std::array<int, H(8)> a;", "<int, (8 >> 1)> a;"),
+        template_argument=("B($X)=>$X && b", "std::bitset<B(a)> s;", "std::bitset<a && b> s;"),
+        fold=(TWICE, "int r = (Twice(a) + ...);", "int r = ((2 * a) + ...);"),
+        shed=("(float)$X=>To($X)", "auto r = (float)(a * b);", "auto r = To(a * b);"),
+        comma_not_shed=("(float)$X=>To($X)", "auto r = (float)(a, b);", "auto r = To((a, b));"),
+        named_type=(
+            "(real)$X=>To($X)",
+            "auto r = (real)(a + b) / (real)-c;",
+            "To(a + b) / To(-c);",
+        ),
+        comma_into_a_macro=("c($X)=>CHECK($X)", body("c(g<1, 2>());"), "CHECK((g<1, 2>()));\n}\n"),
+        declaration=("M($X)=>W($X)", "struct W {};\n" + body("M(n);"), body("(W(n));")),
+        no_declaration=("M($X)=>w($X)", "void w(int);\n" + body("M(n);"), body("w(n);")),
+        body_in_a_branch=(
+            DROP,
+            body("if (a)\n#if V\ng();\n#else\nDbg(1);\n#endif\nh();"),
+            "#else\n{}\n#endif\nh();\n}\n",
+        ),
+        body_after_an_attribute=(DROP, body("if (a) [[likely]] Dbg(1);"), "[[likely]] {}\n}\n"),
+        body_of_a_macro=(DROP, "#define T(x) Dbg(1);\n", "#define T(x) {}\n"),
+        under_openmp=(DROP, body("#pragma omp single\nDbg(1);\ng();"), "single\n{}\ng();\n}\n"),
+        macro_of_two=(
+            "old($X)=>F($X)",
+            "#define F(p) a(p); b()\n" + body("if (p) old(p);\nold(q);"),
+            body("if (p) { F(p); }\nF(q);"),
+        ),
+        open_if=(
+            "old($X);=>if ($X) return;",
+            body("if (a) old(p); else old(q);"),
+            body("if (a) { if (p) return; } else if (q) return;"),
+        ),
+        semicolon_comes_later=(
+            "old($X)=>F($X)",
+            "#define F(p) a(p); b()\n#define G() old(1)\n",
+            "#define G() do { F(1); } while (0)\n",
+        ),
+        the_only_local=("log($X)=>ctx->log($X)", "void f(C* ctx) { log(1); }", "ctx->log(1); }"),
+        local_out_of_scope=(
+            "T($X)=>k * $X",
+            "int k;\n" + body("{ int k; }\ng(T(1));"),
+            "g(k * 1);\n}\n",
+        ),
+        order_that_was_free=("F($A, $B)=>G($B, $A)", "int r = f(F(a(), b()));", "f(G(b(), a()));"),
+        family=(
+            "FLAGS_*=>GET(FLAGS_*)",
+            "int r = FLAGS_a + GET(FLAGS_b);",
+            "GET(FLAGS_a) + GET(FLAGS_b);",
+        ),
+        family_of_calls=(
+            "old_*($X)=>new_*($X, 0)",
+            "int r = old_a(old_b(1));",
+            "new_a(new_b(1, 0), 0);",
+        ),
+        chain=("a($C) && b($C)=>AB($C)", "int r = x && a(c) && b(c) && y;", "x && AB(c) && y;"),
+        several=(
+            "delete $P; $P = 0;=>DROP($P);",
+            body("delete p;\np = 0;\ndelete p; q = 0;\nif (c) delete p; p = 0;"),
+            body("DROP(p);\ndelete p; q = 0;\nif (c) delete p; p = 0;"),
+        ),
+        lone_cast=("(float)$X=>To($X)", "auto r = (float)-a + (float)(int)b;", "To((int)b);"),
+        standard_type=("D($A, $B)=>$A / $B", "int r = D(9, (uint8_t)-1);", "9 / (uint8_t)-1;"),
+        after_a_head=(
+            "Two($X);=>A($X); B($X);",
+            "#define NEVER if (0)\n" + body("NEVER Two(1);"),
+            body("NEVER { A(1); B(1); }"),
+        ),
+        in_an_annotation=(
+            "N1=>N2",
+            "__global__ void __launch_bounds__(N1) k() {}",
+            "__launch_bounds__(N2) k() {}",
+        ),
+        no_capture_list=("n=>Get()", body("g([n] {}, n);"), body("g([n] {}, Get());")),
+        callers_that_only_read=(
+            "Sq($X)=>$X * $X",
+            "#define A(s) (Sq(s))\nint r = A(2);",
+            "((s) * (s))\nint r = A(2);",
+        ),
+        shift_of_a_number=(
+            "Sq($X)=>$X * $X",
+            "typedef unsigned U;\nint f(S s, U a) { return Sq(a << 1); }",
+            "(a << 1) * (a << 1); }",
+        ),
+        using_for_lookup=(
+            "exchange($A, $B)=>swap($A, $B)",
+            body("using std::swap;\nexchange(a, b);"),
+            "swap(a, b);\n}\n",
+        ),
+        after_emit=("put($X)=>send($X)", body("emit put(v);"), body("emit send(v);")),
+        in_a_condition=(
+            TWICE,
+            "#define Twice(x) (2 * (x))\n#if defined(Twice) && Twice(2) == 4\n#endif\n",
+            "#if defined(Twice) && 2 * 2 == 4\n#endif\n",
+        ),
+        namesake_of_the_text=(
+            "(int)$X=>::To($X)",
+            "int To(double d) { return (int)d; }\n"
+            "namespace n { int To(double d) { return (int)d; } }",
+            "{ return (int)d; }\nnamespace n { int To(double d) { return ::To(d); } }",
+        ),
+    ),
+)
+def test_an_ordinary_change_is_made_with_what_it_needs(rewrite, before, after):
+    text, warnings = rewritten(rewrite, before)
+    assert (text[-len(after) :], warnings) == (after, [])
+    assert rewritten(rewrite, text)[0] == text
+
+
+EFFECTS = table(
+    repeated=("Sq($X)=>$X * $X", "int r = Sq(i++);", "repeats the argument `i++`"),
+    in_a_parameter=("Sq($X)=>$X * $X", "#define A(s) Sq(s)\n", "repeats the argument `s`"),
+    in_a_macro=("Sq($X)=>$X * $X", "#define NEXT i++\nint r = Sq(NEXT);", "repeats"),
+    by_a_macro=("m($X)=>M($X)", "#define M(a) ((a) ? (a) : 0)\nint r = m(g());", "repeats"),
+    by_assert=("check($X)=>assert($X)", body("check(g());"), "changes when `g()`"),
+    short_circuit=("B($A, $B)=>$A && $B", "int r = B(a, g());", "changes when `g()`"),
+    in_a_loop=("W($X);=>while (a) h($X);", body("W(g());"), "repeats"),
+    fixed_order=("$A << $B=>put($A, $B)", "int r = g() << h();", "reorders"),
+    overlapping=("Add($A, $B)=>$A + $B", "int r = Add(i++, i++);", "reorders"),
+    by_a_caller=("Sq($X)=>$X * $X", "#define A(s) Sq(s)\nint r = A(i++);", "repeats"),
+    stream=("Sq($X)=>$X * $X", "int f(std::istream& s) { return Sq(!(s >> v)); }", "repeats"),
+    own_class=("D($X)=>0", "struct Out {};\nOut out;\nint r = D(out << 1);", "drops"),
+    constructor=("Sq($X)=>$X * $X", "int r = Sq(D{});", "repeats"),
+    volatile=("Sq($X)=>$X * $X", "volatile int v;\nint r = Sq(v);", "repeats"),
+    past_a_statement=("S($A); P($B);=>Both($A, $B);", body("S(1); P(n++);"), "reorders"),
+    with_the_text=("Tick($X)=>++n, $X", "int r = Tick(n);", "reorders"),
+)
+
+
+@pytest.mark.parametrize(("rewrite", "source", "cause"), **EFFECTS)
+def test_a_side_effect_is_left_unless_it_is_allowed(rewrite, source, cause):
+    text, (warning,) = rewritten(rewrite, source)
+    assert text == source and cause in warning
+    text, warnings = rewritten(rewrite, source, allow_side_effects=True)
+    assert text != source and not warnings
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "files", "cause"),
+    **table(
+        local=("T($X)=>k * $X", "int k;\n" + body("int j, k = 1; g(T(1));"), "local k of a.cc:3"),
+        parameter=("T($X)=>k * $X", "int k;\nint f(int k) { return T(1); }", "local k"),
+        binding=("T($X)=>k * $X", "int k;\n" + body("auto [j, k] = p; g(T(1));"), "local k"),
+        namespace=("M()=>k", "int k;\nnamespace n { int k; int r = M(); }", "inner k"),
+        using=("M()=>k", "int k;\n" + body("using n::k; g(M());"), "local k"),
+        pointer_to_array=("M()=>k", "int k;\n" + body("int (*k)[2] = 0; g(M());"), "local k"),
+        by_a_macro=("M()=>k", "int k;\n#define D(v) int v\n" + body("D(k); g(M());"), "local k"),
+        still_needed=("int $V = G(); U($V);=>U(G());", body("int v = G(); U(v); h(v);"), "later"),
+        declared_twice=("G($M);=>Lock l($M);", body("int l;\nG(m);"), "has that name"),
+        jumped_past=("G($M);=>int l = $M;", body("switch (a) { case 1: G(m); case 2:; }"), "jump"),
+        in_a_head=("int $V = M();=>int $V; I(&$V);", body("for (int i = M();;) {}"), "head"),
+        at_file_scope=("int $V = M();=>int $V; I(&$V);", "int i = M();", "outside a function"),
+        empty_list=(
+            "O($$$A)=>N(0, $$$A)",
+            "#define M(...) O(__VA_ARGS__)\nint r = M();",
+            "passes no",
+        ),
+        braces=("Len($S)=>$S.size()", "int r = Len({});", "can be no operand"),
+        pasted=(TWICE, "#define CAT(a, b) a##b\nint r = CAT(My, Twice(1));", "pastes it"),
+        callee=("mx($$$A)=>max($$$A)", body("int max = 0; g(mx(1, 2));"), "local max"),
+        at_the_macros_use=(
+            "T($X)=>k * $X",
+            "int k;\n#define M T(1)\n" + body("int k; g(M);"),
+            "local k",
+        ),
+        inherited=(
+            "old($X)=>now($X)",
+            {
+                "b.h": "int now(int);\nstruct B { int now(int); };\nstruct D : B { int f(); };\n",
+                "a.cc": '#include "b.h"\nint D::f() { return old(1); }\n',
+            },
+            "member now of b.h:2",
+        ),
+        reached_by_if=(
+            "N=>kN",
+            "#define N 8\n#define A N\n#define B A\n#if B\n#endif\n",
+            "kN is no macro",
+        ),
+        torn_already=(
+            "SQ($X)=>sq($X)",
+            "#define SQ(x) x * x\nint r = SQ(a + 1);",
+            "not one operand",
+        ),
+        torn_by_a_caller=(
+            "$A + 1=>next($A)",
+            "#define M(x) x + 1\nint r = 2 * M(a);",
+            "not one operand",
+        ),
+        two_words=(
+            "u32=>unsigned int",
+            "typedef int u32;\nint r = u32{2};",
+            "would not stay whole",
+        ),
+    ),
+)
+def test_a_match_that_would_mean_something_else_is_left(rewrite, files, cause):
+    text, (warning,) = rewritten(rewrite, files)
+    assert text == (files["a.cc"] if isinstance(files, dict) else files) and cause in warning
+
+
+def test_a_member_of_the_same_name_is_no_match():
+    member = "struct S { int Twice(int); int f() { return Twice(4); } };\n"
+    source = f"int Twice(int);\n{member}int r = %s;\n"
+    assert rewritten(TWICE, source % "Twice(1)") == (source % "2 * 1", [])
+
+
+def test_what_the_new_function_calls_is_left_with_a_note(project):
+    helpers = "void* raw(int n) { return malloc(n); }\nvoid* xmalloc(int n) { return raw(n); }\n"
+    project.write({"a.cc": f"{helpers}void* p = malloc(1);\n"})
+    assert "call itself" in project.apply("--rewrite", "malloc($N)=>xmalloc($N)").err
+    assert project.read("a.cc") == f"{helpers}void* p = xmalloc(1);\n"
+
+
+@pytest.mark.parametrize("text", ["long($X)", "int{$X}", "decltype(g)($X)"])
+def test_a_construction_is_cpp(project, text):
+    project.write({"a.c": "int r = F(1);\n"})
+    assert "a C compiler" in project.leaves_alone("--rewrite", f"F($X)=>{text}").err
+
+
+def test_c_gets_no_cpp(project):
+    header = "#ifdef __cplusplus\nint* a = %s;\n#endif\nint* b = NULL;\n"
+    files = {"a.h": header % "NULL", "a.c": '#include "a.h"\nint* c = NULL;\n'}
+    run = project.write(files).apply("--rewrite", "NULL=>nullptr")
+    assert (project.read("a.h"), project.read("a.c")) == (header % "nullptr", files["a.c"])
+    assert run.err.count("a C compiler reads this") == 2
+
+
+def test_a_saved_rule_remembers_that_side_effects_are_allowed(project):
+    project.write({"a.cc": "int r = Sq(1);\n"})
+    project.apply("--rewrite", "Sq($X)=>$X * $X", "--allow-side-effects", "--save")
+    project.write({"b.cc": "int r = Sq(g());\n"}).apply()
+    assert project.read("b.cc") == "int r = g() * g();\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "before", "after"),
+    **table(
+        definition_that_is_left=(
+            ("--always-defined", "HAS", "--inline", "FINAL"),
+            "#ifdef HAS\n#define FINAL final\n#else\n#define FINAL\n#endif\nstruct A FINAL {};\n",
+            "struct A final {};\n",
+        ),
+        text_with_another=(
+            ("--replace", "A(x)=2 * B(x)", "--replace", "B(x)=x + 1"),
+            "int r = A(n);\n",
+            "int r = 2 * (n + 1);\n",
+        ),
+        inlined_with_another=(
+            ("--inline", "A", "--replace", "B(x)=x + 1"),
+            "#define A(x) 2 * B(x)\nint r = A(n);\n",
+            "int r = 2 * (n + 1);\n",
+        ),
+        pragma_operators=(
+            ("--inline", "N"),
+            '#define N 4\n_Pragma("push_macro(\\"N\\")")\n#undef N\n#define N 5\nint a = N;\n'
+            '_Pragma("pop_macro(\\"N\\")")\nint b = N;\n',
+            "int a = 5;\nint b = 4;\n",
+        ),
+        embed=(("--inline", "N"), '#define N 4\n#embed "N" limit(N)\n', '#embed "N" limit(4)\n'),
+        stays_a_body=(
+            ("--replace", "LOG(x)="),
+            body("if (a)\n#if V\ng();\n#else\nLOG(1);\n#endif\nh();"),
+            body("if (a)\n#if V\ng();\n#else\n;\n#endif\nh();"),
+        ),
+    ),
+)
+def test_retirements(project, options, before, after):
+    project.write({"a.cc": before}).apply(*options)
+    assert project.read("a.cc") == after
+
+
+@pytest.mark.parametrize("name", ["__GNUC__", "__LINE__", "EOF"])
+def test_a_macro_from_outside_is_still_expanded_before_it_is_quoted(project, name):
+    text = f"#define QUOTE(x) #x\n#define STR(x) QUOTE(x)\nauto s = STR({name});\n"
+    assert "other tokens" in project.write({"a.cc": text}).refuses("--inline", "STR").err
