@@ -13,6 +13,8 @@ from typing import NamedTuple
 from refactor.codes import Code, Remedy
 
 FORMATTER = "clang-format"
+# What a report says of a log's failures, before verification and after.
+NOT_COMPILED, ONLY_COMPILED, MENDED = "changed and not compiled", "changed and compiled", "mended"
 
 
 class Proof(Enum):
@@ -74,7 +76,34 @@ class Replaced(NamedTuple):
     text: str | None  # None: as the project defines it
 
 
+class Mend(NamedTuple):
+    """Something added, which only a compiler can show to be right."""
+
+    subject: str  # the symbol as a log spells it, or else what was asked for
+    path: str
+    text: str = ""  # empty for an export
+    is_symbol: bool = True  # whether an object that is built here must then define the subject
+    is_export: bool = False
+
+
+class FailedMend(NamedTuple):
+    """A mend that verification has ruled out."""
+
+    mend: Mend
+    cause: str
+    is_unbuilt: bool = False  # the build leaves its file out
+
+
+class Verdicts(NamedTuple):
+    """What a verification that failed can tell the rules, for another try."""
+
+    failed: tuple[FailedMend, ...]
+    errors: str  # all that the compilers said of units that do not build
+
+
 class Finding(NamedTuple):
+    """A change, or something to tell the user."""
+
     severity: Severity
     message: str
     place: Place | None = None
@@ -92,7 +121,7 @@ class Finding(NamedTuple):
     merges: bool = False  # whether the new name in `renames` is another macro's too
     conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
     needs: tuple[str, ...] = ()  # the macros that its new text brings in
-    resolves: tuple[str, ...] = ()  # the symbols of a log that must link afterwards
+    mends: tuple[Mend, ...] = ()
     is_plain: bool = False  # no macro can read its edits otherwise than the rule did
 
     @property

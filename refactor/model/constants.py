@@ -1,5 +1,6 @@
 """The enumerators and the integer constants that a translation unit can see."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -63,7 +64,9 @@ class Constants:
         return any(name in constant.enum for constant in self._named(name))
 
     def _find_named(self, name: str) -> list[Constant]:
-        sources = (s for s in self._unit.sources if name not in KEYWORDS and encode(name) in s.data)
+        may_declare = re.compile(rb"%s\s*(?:[=,{};/#]|:(?!:)|[A-Z_\[])" % re.escape(encode(name)))
+        naming = [] if name in KEYWORDS else self._unit.sources
+        sources = (source for source in naming if may_declare.search(source.data))
         return [constant for source in sources for constant in _index(source).get(name, ())]
 
 

@@ -1,17 +1,25 @@
 """Namespaces that a symbol has in its name, and that a file's outline does not show."""
 
-from functools import cache
+import re
 from itertools import islice
 
-from refactor.model.project import Project
+from refactor.model.project import Project, per_project
 from refactor.syntax.cpp.neighbours import tokens_before
 from refactor.syntax.cpp.outline import Namespace
+from refactor.syntax.preprocessor.tokens import encode
+
+_MAY_HIDE = re.compile(rb"inline|define|\\\r?\n")  # on the line that opens a namespace
 
 
 class Namespaces:
+    """It compares names without their hidden namespaces."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.is_hidden = cache(self._find_if_hidden)
+
+    def is_hidden(self, name: str) -> bool:
+        """Whether it is inline, or a macro opens it."""
+        return _is_hidden(self._project, name)
 
     def visible(self, names: Namespace) -> Namespace:
         return tuple(name for name in names if not self.is_hidden(name))
@@ -19,16 +27,24 @@ class Namespaces:
     def are_same(self, first: Namespace, second: Namespace) -> bool:
         return first == second or self.visible(first) == self.visible(second)
 
-    def _find_if_hidden(self, name: str) -> bool:
-        """Whether it is inline, or a macro opens it."""
-        project = self._project
-        among = project.search([f"namespace {name}", f"inline {name}"], project.cpp_paths)
-        for use in project.macros.occurrences([name], among):
-            if not use.is_code:
-                continue
-            before = [token.text for token in islice(tokens_before(use.source, use.start), 2)]
-            if before in (["namespace", "inline"], ["inline", "::"]):
-                return True
-            if before[:1] == ["namespace"] and use.enclosing_macro:
-                return True
-        return False
+
+@per_project
+def _is_hidden(project: Project, name: str) -> bool:
+    word = re.escape(encode(name))
+    openings = [re.compile(rb"%s\s+%s\b" % (key, word)) for key in (b"namespace", b"inline")]
+
+    def may_hide(data: bytes) -> bool:
+        starts = (match.start() for own in openings for match in own.finditer(data))
+        lines = (data[max(0, data.rfind(b"\n", 0, at) - 2) : at + 6] for at in starts)
+        return any(map(_MAY_HIDE.search, lines))
+
+    among = list(project.search([f"namespace {name}", f"inline {name}"], project.cpp_paths))
+    for use in project.macros.occurrences([name], list(project.grep(may_hide, among))):
+        if not use.is_code:
+            continue
+        before = [token.text for token in islice(tokens_before(use.source, use.start), 2)]
+        if before in (["namespace", "inline"], ["inline", "::"]):
+            return True
+        if before[:1] == ["namespace"] and use.enclosing_macro:
+            return True
+    return False

@@ -1,8 +1,8 @@
 """The read-only view that rules work from: the files, and what they say about macros."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from refactor.codes import Code
 from refactor.model.snapshot import Snapshot
@@ -16,11 +16,20 @@ if TYPE_CHECKING:  # the hook seldom gets as far as needing these
     from refactor.model.macros import MacroIndex
     from refactor.syntax.source import Source
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
 
 class Project(Snapshot):
+    """The files as the rules so far have left them, with the indexes that are made on demand."""
+
+    @cached_property
+    def _answers(self) -> dict[object, Any]:
+        return {}
+
     def advance(self, drafts: Mapping[str, Draft]) -> None:
         if drafts != self._drafts:
-            for index in ("macros", "includes", "bindings", "declarations"):
+            for index in ("macros", "includes", "bindings", "declarations", "_answers"):
                 vars(self).pop(index, None)
         super().advance(drafts)
 
@@ -98,3 +107,18 @@ class Project(Snapshot):
     def obstruction(self, path: str, offset: int) -> Finding:
         message = f"left {path} alone: {self.obstacle(path)}"
         return self.warning(Code.UNMERGED, path, offset, message, "Resolve them and run again.")
+
+
+def per_project(
+    find: Callable[Concatenate[Project, _P], _T],
+) -> Callable[Concatenate[Project, _P], _T]:
+    """Remember each answer until a rule changes the project."""
+
+    def remembered(project: Project, /, *arguments: _P.args, **named: _P.kwargs) -> _T:
+        key = (find, *arguments, *named.items())
+        if key not in project._answers:
+            project._answers[key] = find(project, *arguments, **named)
+        answer: _T = project._answers[key]
+        return answer
+
+    return remembered

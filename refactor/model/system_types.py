@@ -1,8 +1,8 @@
 """Types of the standard library and of CUDA, with the headers that declare them."""
 
 _OWN_HEADER = """
-array atomic bitset complex deque list map mutex optional set span string string_view tuple
-unordered_map unordered_set variant vector
+any array atomic bitset complex deque forward_list initializer_list list map mutex optional queue
+set span stack string string_view thread tuple unordered_map unordered_set valarray variant vector
 """
 _HEADERS = {
     **{f"std::{name}": name for name in _OWN_HEADER.split()},
@@ -14,8 +14,27 @@ _HEADERS = {
     **dict.fromkeys(("__half", "__half2"), "cuda_fp16.h"),
     **dict.fromkeys(("__nv_bfloat16", "__nv_bfloat162"), "cuda_bf16.h"),
     **dict.fromkeys(("__nv_fp8_e4m3", "__nv_fp8_e5m2"), "cuda_fp8.h"),
+    **dict.fromkeys(("std::chrono::duration", "std::chrono::time_point"), "chrono"),
+    "std::ratio": "ratio",
+    "std::byte": "cstddef",
+    "std::filesystem::path": "filesystem",
+    "std::memory_order": "atomic",
+    "std::multimap": "map",
+    "std::multiset": "set",
+    "std::weak_ptr": "memory",
+    "std::basic_istream": "istream",
+    "std::basic_ostream": "ostream",
+    **{f"std::{name}": name for name in ("istream", "ostream")},
     "thrust::complex": "thrust/complex.h",
     "cuda::std::complex": "cuda/std/complex",
+}
+DURATIONS = {  # those of `std::chrono`, with their lengths in seconds
+    "nanoseconds": "1, 1000000000",
+    "microseconds": "1, 1000000",
+    "milliseconds": "1, 1000",
+    "seconds": "1, 1",
+    "minutes": "60, 1",
+    "hours": "3600, 1",
 }
 CUDA_FLOATS = ("__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from refactor.model.includes import Include
 from refactor.model.project import Project
 from refactor.syntax.cpp.outline import Item, outline, split_items
-from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.expansion import Expander
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -18,6 +18,11 @@ from refactor.syntax.source import Source
 
 _MOST_EXPANSIONS = 2000  # for one item; macros can grow exponentially
 _MOST_TOKENS = 100_000
+AS_IN_CPP = Branch("defined(__cplusplus)"), Branch("__cplusplus")
+
+
+def is_read_as_cpp(condition: Condition) -> bool:
+    return not condition or possible((*condition, *AS_IN_CPP))
 
 
 class MacroInForce(NamedTuple):
@@ -68,6 +73,7 @@ class TranslationUnit:
             MacroInForce(macro, form, found.condition)
             for found in self.project.bindings.at(name, self.source, offset)
             if found.path in self._paths and (macro := found.macro) and (form := found.form)
+            if is_read_as_cpp(found.condition)
         ]
 
     def items(self, keep: Collection[str] = ()) -> Iterator[Expanded]:

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from itertools import groupby, pairwise
 
-from refactor.model.project import Project
+from refactor.model.project import Project, per_project
+from refactor.model.system_types import DURATIONS
 from refactor.model.translation_unit import TranslationUnit
 from refactor.syntax.cpp.declarations import TypeName, declared_as, used_namespaces
 from refactor.syntax.cpp.outline import Namespace
@@ -95,6 +96,9 @@ class Types:
             return [] if last == "typename" else name
         if last in self._standard:
             return self._standard[last].split()
+        if "chrono" in name and last in DURATIONS:
+            duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
+            return self._resolved(words_of(duration), (), offset, through)
         macros = self._unit.definitions(last, offset) if name == [last] else []
         macros = [m for m in macros if self._was_built(t.text for t in m.macro.body)] or macros
         if len(macros) == 1 and macros[0].macro.parameters is None and last not in through:
@@ -139,6 +143,7 @@ class Types:
         return last.isidentifier() and _CUDA.get(last, last) in self._built
 
 
+@per_project
 def class_definitions(project: Project, name: str) -> list[TypeName]:
     """Find a class or an alias anywhere in a project, by its full name."""
     full_name = tuple(name.partition("<")[0].removeprefix("::").split("::"))

@@ -52,6 +52,9 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
             lines += (paint(f"    {line}") for line in test.output if test.blocks)
     lines += (paint(f"  {line}") for line in _totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
+    failures = [f"{own.mend.subject}: {own.cause}" for own in verification.verdicts.failed]
+    if failures:
+        lines += (paint(f"  {line}", "red") for line in ("Not mended:", *_listed(failures)))
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
     verdict, colour = _verdict(verification)

@@ -9,9 +9,9 @@ _PACKAGES = (
     "retire",
     "rename",
     "pattern",
-    "kernels.export",
-    "kernels.instantiate",
-    "kernels.cast_functor",
+    "kernels.exports",
+    "kernels.instantiations.registered",
+    "kernels.casts",
     "kernels.dll_fallback",
     "kernels.build_log",
 )

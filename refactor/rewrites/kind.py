@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from refactor.model.project import Project
-from refactor.plan import Finding
+from refactor.plan import Finding, Verdicts
 from refactor.settings.rules import Flags, Origin
 from refactor.settings.table import Table
 
@@ -21,7 +21,9 @@ class RuleKind(NamedTuple):
     describe: Callable[[Any], Iterable[str]] = lambda _: ()
     as_keys: Callable[[Any], dict[str, Any]] = lambda _: {}  # for --save
     needed_by: tuple[str, ...] = ()  # flags that mean nothing unless a rule of this kind is active
-    mends_builds: bool = False  # whether the default pack's rules of this kind join --build-log
+    # Whether the default pack's rules of this kind join a --build-log with this text.
+    mends_log: Callable[[str], bool] = lambda _: False
     # The parts of a rule, each of which sees the result of the one before.
     stages: Callable[[Project, Any], Iterable[Any]] = lambda _, options: (options,)
+    revised: Callable[[Any, Verdicts], Any] = lambda options, _: options  # for another try
     unsettled: Callable[[Any], Iterable[str]] = lambda _: ()  # what a second run would change again

@@ -74,7 +74,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
             raise table.error(f"extend.{name}", "no pack has this rule", spelling_advice(name, ids))
         rules += own_rules
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
-        rules = [rule for rule in rules if KINDS[rule.kind].mends_builds]
+        rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
     rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
     ids = [rule.id for rule in rules]
     if repeated := [name for name in ids if ids.count(name) > 1]:

@@ -14,6 +14,7 @@ from refactor.model.texts import Texts
 from refactor.plan import Finding, Plan, Severity
 from refactor.progress import Progress
 from refactor.run.planner import Chooser, make_plan
+from refactor.run.tries import MOST_TRIES, revised, say_what_is_mended
 from refactor.settings.build import VerifyFlags
 from refactor.settings.project import Settings
 
@@ -85,16 +86,26 @@ class Migration:
 
         folder = None if build_dir is None else os.fspath(build_dir)
         flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher, test, quick, prove, build)
-        self._verify_with(Verifier(self.settings, flags), Progress())
+        self._verify_with(Verifier(self.settings, flags), Progress(), may_retry=True)
         return not self.is_refused
 
-    def _verify_with(self, verifier: "Verifier", progress: Progress) -> None:
+    def _verify_with(self, verifier: "Verifier", progress: Progress, *, may_retry: bool) -> None:
         from refactor.verify.change import Change
 
-        if not self.is_refused:
-            change = Change(self.root, self.plan, self.texts)
-            self.verification = verifier.verify(change, progress)
-            self.plan.findings += self.verification.warnings
+        settings = self.settings
+        for tries_left in reversed(range(MOST_TRIES if may_retry else 1)):
+            if self.is_refused:
+                return
+            verification = verifier.verify(Change(self.root, self.plan, self.texts), progress)
+            if not tries_left or not (other := revised(settings, verification)):
+                break
+            settings, plan = other, make_plan(other, self.texts, progress)
+            if plan.changed == self.plan.changed:
+                break
+            self.plan = plan
+        self.verification = verification
+        self.plan.findings += verification.warnings
+        say_what_is_mended(self.plan, verification)
 
     def write(self) -> None:
         """Write all files or none, with a journal for `pdrefactor undo`."""
@@ -172,7 +183,8 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
             settings, texts, request.progress, request.chooser(settings.root)
         )
     if verifier:
-        migration._verify_with(verifier, request.progress)
+        # Another plan would hold changes that the user has not been asked about.
+        migration._verify_with(verifier, request.progress, may_retry=not request.chooser)
     if request.saves and not migration.is_refused:
         from refactor.run.saving import save_rules
 

@@ -44,7 +44,7 @@ class Change:
         # A trial sets a new test's macro, and knows nothing of the old one's.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
         self.replaced = {m.name for own in _shared(f.replaces for f in plan.findings) for m in own}
-        self.resolved = {symbol for finding in plan.findings for symbol in finding.resolves}
+        self.mends = list(dict.fromkeys(m for finding in plan.findings for m in finding.mends))
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []

@@ -4,7 +4,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.plan import Finding
+from refactor.plan import Finding, Verdicts
 
 HOST = "host"
 
@@ -210,6 +210,8 @@ class Verification(NamedTuple):
     is_quick: bool = False
     is_own_build: bool = True  # whether scratch was configured as the user's build folder is
     needs_proof: bool = False  # `--prove`
+    verdicts: Verdicts = Verdicts((), "")
+    has_unconfirmed_mends: bool = False  # their symbols are a device's, or another platform's
 
     @property
     def checked_anything(self) -> bool:
@@ -264,7 +266,7 @@ class Verification(NamedTuple):
         """Whether all that could be checked is right."""
         tests = self.testing.steps if self.testing else ()
         blocked = any(part.blocks for parts in (self.units, self.targets, tests) for part in parts)
-        return not (self.errors or blocked)
+        return not (self.errors or blocked or self.verdicts.failed)
 
     @property
     def shortfall(self) -> str:

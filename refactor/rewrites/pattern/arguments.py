@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 from refactor.model.expansions import expansions_of
-from refactor.model.project import Project
+from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.pattern.code_patterns import CodePattern, Element
 from refactor.rewrites.replacements.replacement import Part, Replacement
@@ -57,7 +56,7 @@ def _check_is_not_pasted(project: Project, match: Replacement) -> None:
         raise Left("a macro around it pastes it to another token")
 
 
-@lru_cache(maxsize=1 << 14)
+@per_project
 def _pastes_an_argument(project: Project, name: str) -> bool:
     """Ask the definitions once, since to expand each call takes long."""
     bindings = project.bindings

@@ -1,14 +1,13 @@
 """Leaves a match where a name of the new text would not mean what it means elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.expansions import expansions_of, outermost_call
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Role
-from refactor.model.project import Project
+from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.neighbours import text_before
@@ -121,7 +120,7 @@ def _hiding_global(project: Project, name: str, source: Source, offset: int) -> 
     return next(by_macros, None) or next((own for own in inner if own.owner in around), None)
 
 
-@lru_cache(maxsize=16)
+@per_project
 def _declared_by_macros(project: Project, name: str, source: Source) -> list[Declaration]:
     found = []
     for use in project.macros.occurrences([name], [source.path]):

@@ -54,7 +54,8 @@ class Signature(NamedTuple):
     @property
     def trailing_result(self) -> Tokens:
         """With its `->`."""
-        return tuple(dropwhile(lambda token: token.text != "->", self.tail))
+        before_constraints = takewhile(lambda token: token.text != "requires", self.tail)
+        return tuple(dropwhile(lambda token: token.text != "->", before_constraints))
 
     @property
     def is_const(self) -> bool:
@@ -76,7 +77,7 @@ def read_signature(tokens: Sequence[Token]) -> Signature | None:
         header := split_list(tokens, index + 1)
     ):
         headers.append([_template_parameter(piece) for piece in header[0] if piece])
-        index = header[1]
+        index = _past_constraints(tokens, header[1])
     is_instantiation = words(tokens[index : index + 1]) == ("template",)
     first = index + is_instantiation
     start, path, index = _declared_name(tokens, first)
@@ -90,7 +91,40 @@ def read_signature(tokens: Sequence[Token]) -> Signature | None:
     tail = tuple(takewhile(lambda token: token.text not in ("{", ";", ":"), tokens[index:]))
     has_body = "{" in words(tokens[index:]) or words(tail[-2:]) == ("=", "default")
     head = tuple(tokens[first:start])
+    if parameters and not is_instantiation and "auto" in words(tokens[:index]):
+        headers, parameters = _with_invented_parameters(headers, parameters, path)
     return Signature(headers, is_instantiation, is_extern, head, path, parameters, tail, has_body)
+
+
+def _past_constraints(tokens: Sequence[Token], index: int) -> int:
+    """Go past `requires C<T> && (sizeof(T) > 2)`."""
+    joining: Words = ("requires",)
+    while index + 2 < len(tokens) and tokens[index].text in joining:
+        index, joining = index + 1, ("&&", "||", "::", "and", "or")
+        index += tokens[index].text == "::"
+        index += tokens[index].text != "("
+        if words(tokens[index : index + 1]) in (("(",), ("<",)):
+            index = (split_list(tokens, index) or ([], index))[1]
+    return index
+
+
+def _with_invented_parameters(
+    headers: list[list[TemplateParameter]], parameters: list[Tokens], path: Sequence[NamePart]
+) -> tuple[list[list[TemplateParameter]], list[Tokens]]:
+    """`f(Number auto x)` is `template <class auto_0> f(auto_0 x)`."""
+    invented, plain = [], []
+    for number, tokens in enumerate(parameters):
+        texts = words(without_default(tokens))
+        if "auto" in texts:
+            name, at = f"auto_{number}", texts.index("auto")
+            qualifiers = [token for token in tokens[:at] if token.text in ("const", "volatile")]
+            invented.append(TemplateParameter(name, None, "..." in texts))
+            plain.append((*qualifiers, tokens[at]._replace(text=name), *tokens[at + 1 :]))
+        else:
+            plain.append(tokens)
+    of_classes = sum(part.arguments is not None for part in path[:-1])
+    own = [parameter for header in headers[of_classes:] for parameter in header]
+    return ([*headers[:of_classes], own + invented] if invented else headers), plain
 
 
 def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:

@@ -17,7 +17,7 @@ _ERROR = re.compile(
 )
 _LOCATED = re.compile(_PLACE)
 # GCC says where it is before the errors, on a line with a file but no number.
-_GCC_HEADING = re.compile(r"\S+(?:\.\w+|/\w+): \D")
+_GCC_HEADING = re.compile(r"(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|/\w+): \D")
 _EXCERPT = re.compile(r"\s*\d*\s+\|")
 _QUOTES = str.maketrans(dict.fromkeys("'\"\u2018\u2019\u201c\u201d«»", " "))
 

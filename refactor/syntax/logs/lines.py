@@ -1,15 +1,79 @@
 """A log's lines, without what terminals, CI services and MSBuild put around them."""
 
 import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\]8;.*?(?:\x07|\x1b\\)")
 _PREFIX = re.compile(
-    r"^(?:#\d+ [\d.]+ |\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*Z?\]? ?"
+    r"^(?:[^\t]*\t[^\t]*\t\ufeff?(?=\d{4}-\d\d-\d\dT))?"  # the job and the step, from `gh run view`
+    r"(?:#\d+ [\d.]+ |\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*Z?\]? ?"
     r"|\[build\] |##\[error\]|\s*\d+>)+"
 )
 _PROJECT_FILE = re.compile(r" \[[^\[\]]*\.vcxproj\]$")
+# A part of every error and every unresolved symbol, in each language that is read.
+_SIGNS_OF_FAILURE = (
+    *("rror:", "rror C", "rror #", "rror :", "LNK20", "ndefined ", "nresolved ", "referenced from"),
+    *("Fehler", "Verweis", "erreur", "errore", "finie", "definir", "definit", "definida"),
+    *("ошибка", "ссылка", "错误", "未定", "エラー", "定義"),
+)
+_REACH = 1 << 17  # characters on each side of a failure, which hold its notes
+_NARROWEST_WINDOW, _MOST_PIECES = 60, 200
+_QUOTE_OF_A_SYMBOL = re.compile(r"reference to [`\u2018]")
 
 
+@lru_cache(maxsize=1)
 def plain_lines(log: str) -> list[str]:
-    lines = _COLOUR.sub("", log).splitlines()
-    return [_PROJECT_FILE.sub("", _PREFIX.sub("", line).rstrip()) for line in lines]
+    """Give the start of a log, and the lines around its failures."""
+    lines = _unwrapped(_COLOUR.sub("", "".join(_excerpts(log))).splitlines())
+    plain = {line: _PROJECT_FILE.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)}
+    return [plain[line] for line in lines]
+
+
+def _excerpts(log: str) -> Iterator[str]:
+    hits = [0]
+    for sign in _SIGNS_OF_FAILURE:
+        at = log.find(sign)
+        while at >= 0:
+            hits.append(at)
+            at = log.find(sign, at + _REACH)
+    position = 0
+    for at in sorted(hits):
+        start = max(position, log.rfind("\n", 0, max(0, at - _REACH)) + 1)
+        position = max(position, log.find("\n", at + 2 * _REACH) + 1 or len(log))
+        yield log[start:position]
+
+
+def _unwrapped(lines: Sequence[str]) -> list[str]:
+    """PowerShell breaks lines at its window's width, and those of stderr between words."""
+    width = max(map(len, lines), default=0)
+    is_wrapped = width >= _NARROWEST_WINDOW and any(
+        len(line) == width and _is_open(line) for line in lines
+    )
+    joined: list[str] = []
+    pieces = 0
+    for previous, line in zip(["", *lines], lines, strict=False):
+        is_cut = is_wrapped and len(previous) == width and not _ends_message(joined[-1])
+        is_cut = is_cut or bool(joined and _is_in_symbol(joined[-1]))
+        if is_cut and pieces < _MOST_PIECES:
+            joined[-1] += line
+            pieces += 1
+        else:
+            joined.append(line)
+            pieces = 0
+    return joined
+
+
+def _is_open(line: str) -> bool:
+    pairs = ("()", "\u2018\u2019")
+    is_unpaired = any(line.count(pair[0]) > line.count(pair[1]) for pair in pairs)
+    return is_unpaired or line.count("`") > line.count("'") or bool(line.count('"') % 2)
+
+
+def _ends_message(line: str) -> bool:
+    return line.endswith(("'", "':", "\u2019")) and not _is_open(line)
+
+
+def _is_in_symbol(line: str) -> bool:
+    quote = _QUOTE_OF_A_SYMBOL.search(line)
+    return quote is not None and not any(sign in line[quote.end() :] for sign in "'\u2019")

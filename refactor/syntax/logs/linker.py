@@ -11,9 +11,10 @@ from refactor.syntax.logs.lines import plain_lines
 _UNRESOLVED = re.compile(
     r"(?:Undefined reference to|Unresolved extern function) '([^']+)'"  # nvlink and ptxas
     r"|undefined reference to (?:symbol )?[`'\u2018](.+)['\u2019]"
-    r"|undefined (?:(?:hidden |protected )?symbol|reference(?: due to \S+)?): (.+)"
+    r"|undefined (?:(?:hidden |protected )?symbol|reference(?: due to \S+)?): ([^\t]+)"
     r'|^\s*"?(.+?)"?, referenced from:'  # Apple
 )
+_CUT_SHORT = re.compile(r"too many errors emitted|\bC1003\b|rror limit reached")
 _OF_DEVICE_CODE = re.compile(r"\b(?:nvlink|ptxas)\b")
 # GNU ld's translations: German, French, Spanish, Italian, Portuguese, Russian, Chinese, Japanese.
 _TRANSLATED = re.compile(
@@ -40,9 +41,14 @@ def unresolved_symbols(log: str) -> dict[str, bool]:
     """Map each, demangled, to whether it is device code that lacks it."""
     return {
         _readable(symbol): bool(_OF_DEVICE_CODE.search(line))
-        for line in plain_lines(log)
+        for line in dict.fromkeys(plain_lines(log))
         if (symbol := symbol_in(line))
     }
+
+
+def is_cut_short(log: str) -> bool:
+    """lld stops at 20 errors, and MSVC at 100."""
+    return any(_CUT_SHORT.search(line) for line in set(plain_lines(log)))
 
 
 def symbol_in(line: str) -> str | None:

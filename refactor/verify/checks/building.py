@@ -53,7 +53,8 @@ class UnitBuilder:
     """Compiles units, no more often than their verdicts need."""
 
     def __init__(self, runner: Runner, trees: Trees, effort: Effort) -> None:
-        self.objects: dict[Unit, Path] = {}  # of the required units that built
+        self.objects: dict[Unit, Path] = {}  # of the units that built, where they are needed
+        self.complaints: dict[Unit, str] = {}  # all that a compiler said of one that does not
         self._runner, self._trees, self._effort = runner, trees, effort
         self._change = trees.change
         self._compiler = Compiler(runner, effort.launcher)
@@ -126,9 +127,10 @@ class UnitBuilder:
         # Without a comparison, only this compile shows the warnings about changed tokens.
         needs_warnings = compared is not None and not compared.warnings
         has_built = (is_in_build and not needs_warnings) or (compared and compared.has_built)
-        if has_built and not job.is_required:
+        keeps_object = job.is_required or bool(self._change.mends and not job.variant)
+        if has_built and not keeps_object:
             return _Compilation()
-        return self._compile(job.unit, self._change.last, keeps_object=job.is_required)
+        return self._compile(job.unit, self._change.last, keeps_object=keeps_object)
 
     def _judged(
         self,
@@ -176,6 +178,8 @@ class UnitBuilder:
         warnings = warnings_in(step.output, view, command.folder, drafts)
         if step.ok:
             return _Compilation((), warnings)
+        if number == self._change.last:
+            self.complaints[unit] = view.unmoved(step.output)
         errors = first_errors(step.output, view, command.folder, drafts)
         ending = Diagnostic(f"the compiler ended with status {step.status}")
         return _Compilation(errors or (ending,), warnings)

@@ -1,15 +1,16 @@
 """Checks the units that a change touches, then the changed lines that they skip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from refactor.codes import Code
 from refactor.model.assumptions import Assumptions
-from refactor.plan import Finding, Place, Severity
+from refactor.plan import Finding, Place, Severity, Verdicts
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.checks.building import Effort, Job, UnitBuilder
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
+from refactor.verify.checks.mends import Built, MendCheck, check_mends
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
 from refactor.verify.checks.units import Reading, UnitReader
@@ -19,6 +20,8 @@ from refactor.verify.steps import Runner
 
 
 class Checking:
+    """One pass over the units of a change."""
+
     def __init__(
         self, trees: Trees, runner: Runner, effort: Effort, mingw: str | None, scratch: Path
     ) -> None:
@@ -74,8 +77,11 @@ class Checking:
         unchecked = [line for line in lines if not self._is_checked(line)]
         repairs = {repair for reading in read for repair in reading.repairs}
         uncovered = set(self._change.drafts) - self._read
+        mends = self._check_mends(touched)
         return Verification(
             (*results, *self._trials.results),
+            verdicts=Verdicts(mends.failed, "\n".join(self.builder.complaints.values())),
+            has_unconfirmed_mends=bool(mends.unconfirmed),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
             coverage=coverage_of(lines, unchecked, self._read, seen),
             repairs=tuple(
@@ -84,6 +90,16 @@ class Checking:
             ),
             warnings=(*self._never_defined(lines, seen), *self._clashes()),
         )
+
+    def _check_mends(self, touched: Mapping[Unit, Reading]) -> MendCheck:
+        built = []
+        for unit, reading in touched.items():
+            output = self.builder.complaints.get(unit, "")
+            error = next((line for line in output.splitlines() if "error" in line), "")
+            object_file = self.builder.objects.get(unit)
+            if object_file or output:
+                built.append(Built(unit, frozenset(reading.files), object_file, output, error))
+        return check_mends(self._change, self._runner, built) if self._change.mends else MendCheck()
 
     def _name(self, unit: Unit) -> str:
         return relative_path(unit.command.source, self._change.root)

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from pycxxfilt import demangle
 
 from refactor.platforms import program_name, relative_path
-from refactor.syntax.preprocessor.tokens import decode
-from refactor.verify import toolchain
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.compiling import Compiler
 from refactor.verify.machine_code import readelf
+from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.comparison import Verdict, compare
 from refactor.verify.machine_code.flags import for_comparing, hiding_folder, is_optimised
 from refactor.verify.machine_code.host import fat_binaries, host_symbols
@@ -167,23 +166,15 @@ class CodeComparer:
         data = file.read_bytes()
         if not data.startswith(b"\x7fELF"):
             raise Unreadable("its object is not in the ELF format")
-        elf = readelf.read_object(data, self._binutil("readelf", *readelf.OPTIONS, str(file)))
+        elf = readelf.read_object(
+            data, run_binutil(self._runner, "readelf", *readelf.OPTIONS, str(file))
+        )
         return {HOST: host_symbols(elf), **device_symbols(fat_binaries(elf))}
-
-    def _binutil(self, name: str, *arguments: str) -> str:
-        if not (program := toolchain.binutil(name).find()):
-            raise Unreadable(f"{name} of binutils is not installed")
-        with self._runner.temporary() as output:
-            step = self._runner.run([program, *arguments], self._runner.log.parent, stdout=output)
-            if not step.ok:
-                raise Unreadable(f"{name} cannot read its object")
-            output.seek(0)
-            return decode(output.read())
 
     def _places(self, file: Path) -> _Places:
         """A kernel has the place of its namesake on the host, which launches it."""
         with suppress(Unreadable):
-            listing = self._binutil("nm", "--line-numbers", "--defined-only", str(file))
+            listing = run_binutil(self._runner, "nm", "--line-numbers", "--defined-only", str(file))
             return {
                 _source_name(name): (self._users_path(path), int(line))
                 for name, path, line in reversed(_PLACED_SYMBOL.findall(listing))

@@ -83,7 +83,9 @@ class Tester:
         return "after" if view is self._after else "before"
 
     def run(self, change: Change) -> Testing:
-        build = self._built and self._judge_build(self._built, change.resolved)
+        build = self._built and self._judge_build(
+            self._built, {mend.subject for mend in change.mends}
+        )
         if build and build.blocks:
             return Testing(build)
         tests = self._test(self._after)

@@ -20,11 +20,11 @@ from refactor.model.system_types import system_header_of
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import Types, class_definitions, qualified_names
 from refactor.plan import Finding, Lines, Place, Severity
-from refactor.rewrites.kernels.cast_functor.changes import find_changes, nearest_first
-from refactor.rewrites.kernels.cast_functor.coverage import specializations_of
-from refactor.rewrites.kernels.cast_functor.functors import Functor, functors_in
-from refactor.rewrites.kernels.cast_functor.options import CastFunctor, TypePair
-from refactor.rewrites.kernels.cast_functor.routing import generic_casts
+from refactor.rewrites.kernels.casts.changes import find_changes, nearest_first
+from refactor.rewrites.kernels.casts.coverage import specializations_of
+from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.options import CastFunctor, TypePair
+from refactor.rewrites.kernels.casts.routing import generic_casts
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.signatures import Words, read_signature

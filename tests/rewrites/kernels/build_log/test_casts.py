@@ -167,5 +167,5 @@ def test_an_open_choice_gives_the_rule_that_settles_it(project, header, value, t
     assert trouble in warning
     keys = warning.partition("[rules.casts] with ")[2].partition("\n")[0]
     project.write({"pdrefactor.toml": f"[rules]\ncasts = {{ {keys} }}\n"})
-    assert "mended, 0 left" in mend(project, log, "--strict").err
+    assert "not compiled, 0 left" in mend(project, log, "--strict").err
     assert build(project).status == 0

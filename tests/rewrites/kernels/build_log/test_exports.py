@@ -72,7 +72,7 @@ FUNCTION = ("@void Caller(float);", "void Caller(float) {}")
 def test_a_symbol_gets_the_macro_of_its_neighbours(project, code, log):
     header, source = OPENING + code[0] + "\n", f'#include "lib.h"\n{code[1]}\n'
     project.write({"api.h": API, "lib.h": header.replace("@", ""), "lib.cc": source})
-    assert "1 mended, 0 left" in mend(project, log, "--strict").err
+    assert "1 changed and not compiled, 0 left" in mend(project, log, "--strict").err
     assert project.read("lib.h") == header.replace("@", "LIB_API ")
 
 
@@ -89,7 +89,7 @@ def test_a_shared_library_links_and_the_rest_is_accounted_for(project):
     project.write({"lib.h": header, "lib.cc": source})
     run = mend(project, link("Two(); Never();").stderr + GNU.format("cblas_dot").encode())
     assert "Never(): it is declared, but never defined" in run.err
-    assert "3 unresolved symbols and 0 errors: 1 mended, 2 left" in run.err
+    assert "3 unresolved symbols and 0 errors: 1 changed and not compiled, 2 left" in run.err
     assert project.read("lib.h") == header.replace("const char *Two", "PUBLIC(const char *) Two")
     assert link("Two();").status == 0
 
@@ -117,5 +117,5 @@ def test_a_rules_own_macro_wins(project):
     header = '#ifdef _WIN32\n#include "api.h"\n#endif\nLIB_API void Other();\n@int F();\n'
     project.write({"api.h": API + "#define OWN_API\n", "lib.h": header.replace("@", "")})
     project.write({"lib.cc": "int F() { return 1; }\n", "pdrefactor.toml": rule})
-    assert "1 mended" in mend(project, GNU.format("F()"), "--strict").err
+    assert "1 changed" in mend(project, GNU.format("F()"), "--strict").err
     assert project.read("lib.h") == header.replace("@", "OWN_API ")

@@ -102,7 +102,11 @@ def in_namespace(*lines):
         not_the_alias=(
             "template class Box<Index>;",
             "Box<long long>().Get()",
-            ["template class Box<long long>;"],
+            [
+                "#if !defined(_WIN32) && !defined(__APPLE__)",
+                "template class Box<long long>;",
+                "#endif",
+            ],
         ),
         enumerator_for_an_int=(
             RUN + "RUN(kSlow, float, kWide)\n#undef RUN",
@@ -277,8 +281,8 @@ def test_a_class_below_the_end_of_a_namespace_is_found(project):
     assert mend_and_run(project.write({"lib.h": HEADER + late})) == {"lib.cc": ["OF(Late)"]}
 
 
-@pytest.mark.parametrize(("flags", "status"), [("-DUSE_HALF", 0), ("", 1)])
-def test_one_command_shows_whether_the_build_now_links(project, need, flags, status):
+@pytest.mark.parametrize(("flags", "line"), [("-DUSE_HALF", 3), ("", 5)])
+def test_one_command_shows_whether_the_build_now_links(project, need, flags, line):
     need("cmake")
     definition = "template <class T> T F(T x) { return x; }\n"
     project.write(
@@ -291,9 +295,9 @@ def test_one_command_shows_whether_the_build_now_links(project, need, flags, sta
     )
     execute(["cmake", "-B", "../build", f"-DCMAKE_CXX_FLAGS={flags}"], project.root)
     log = execute(["cmake", "--build", "../build"], project.root).text
-    run = mend(project, log, "--verify", "--test", "-p", "../build", status=status)
-    assert "the new instantiation needs defined(USE_HALF)" in run.err
-    assert ("F<int>" in project.read("l.cc")) == (status == 0)
+    run = mend(project, log, "--verify", "--test", "-p", "../build")
+    assert "1 mended, 0 left" in run.err
+    assert project.read("l.cc").splitlines()[line].startswith("template int F<int>(int")
 
 
 F = "template <class T> T F(T x)"

@@ -1,0 +1,1 @@
+"""The catalogue of templates: their definitions, instantiations and specializations."""

@@ -1,0 +1,325 @@
+"""Finds a template's definitions and its explicit instantiations, with macros expanded."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from refactor.model.definitions import Definition
+from refactor.model.expansions import variants
+from refactor.model.includes import walk
+from refactor.model.project import Project
+from refactor.model.templates.meanings import Scope, SourceNames, without_name
+from refactor.model.words import paths_by_word
+from refactor.syntax.cpp.outline import Item, outline, split_items
+from refactor.syntax.cpp.signatures import (
+    Signature,
+    Words,
+    read_signature,
+    split_parameters,
+    tokens_of,
+    words,
+)
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit
+from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes
+from refactor.syntax.preprocessor.logic import is_impossible
+from refactor.syntax.preprocessor.tokens import Token, decode, encode
+from refactor.syntax.source import Source
+
+_LONGEST_HEAD = 100  # tokens
+_LONGEST_WAY_BACK = 2000  # bytes
+_TEMPLATE = re.compile(rb"template(?<![\w.>:]template)\b")
+_ABBREVIATED = re.compile(rb"\s*\([^;{}()]*\bauto\b")
+_CALLEE = re.compile(rb"\b(\w++)\s*\(")
+
+
+class MacroCall(NamedTuple):
+    """A macro's name, with the words of each argument."""
+
+    name: str
+    arguments: tuple[Words, ...]
+
+
+class Entry(NamedTuple):
+    """One declaration, as a file has it or as a macro makes it."""
+
+    signature: Signature
+    scope: Scope
+    origin: Item  # as the file spells it
+    calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
+    is_closed: bool = True  # whether it ends in a `;` or a `}`
+    is_torn: bool = False  # whether a paste joins only a part of an argument
+    option: Condition = ()  # what selects the definitions of its macros that make it
+
+    @property
+    def source(self) -> Source:
+        return self.scope.unit.source
+
+    @property
+    def template(self) -> str:
+        """The name of the outermost template that it belongs to."""
+        path = self.signature.path
+        return next((part for part in path if part.arguments is not None), path[-1]).name
+
+    @property
+    def full_condition(self) -> Condition:
+        return self.condition + self.option
+
+    @property
+    def is_listed_specialization(self) -> bool:
+        """Whether a macro defines it with `template <>`, as one of a list."""
+        return bool(self.calls) and self.signature.is_specialization and self.signature.has_body
+
+    @property
+    def condition(self) -> Condition:
+        offset = self.origin.start if self.origin.tokens else self.scope.offset
+        return self.scope.unit.source.condition_at(offset)
+
+    @property
+    def defines(self) -> bool:
+        """Whether a unit may have it only once."""
+        own = self.signature
+        is_plain = own.has_body and not own.headers
+        return is_plain or own.is_specialization or (own.is_instantiation and not own.is_extern)
+
+    @property
+    def argument_meanings(self) -> list[object]:
+        """Those of its template arguments and its parameters."""
+        parts = range(len(self.signature.path))
+        return [*(own for part in parts for own in self._arguments(part)), *self._parameters]
+
+    def read_by(self, unit: SourceNames) -> "Entry":
+        return self._replace(scope=self.scope._replace(unit=unit))
+
+    def clashes_with(self, other: "Entry") -> bool:
+        """Whether one unit cannot have both: they are one thing, or a class and its member."""
+        outer, inner = sorted((self, other), key=lambda entry: not entry.signature.is_class)
+        name, names = outer.signature.names[-1], inner.signature.names
+        if outer.signature.is_class and name in names:
+            return outer._arguments(-1) == inner._arguments(names.index(name)) != []
+        if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
+            return True
+        if (name, outer._parameters) != (names[-1], inner._parameters):
+            return False
+        is_deduced = not all(entry.signature.path[-1].arguments for entry in (self, other))
+        if is_deduced and self._result != other._result:
+            return False
+        parts = range(-min(len(names), len(outer.signature.names)), 0)
+        pairs = ((outer._arguments(part), inner._arguments(part)) for part in parts)
+        return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
+
+    def _arguments(self, part: int) -> list[object]:
+        return [self.scope.meaning(words(a)) for a in self.signature.path[part].arguments or ()]
+
+    @property
+    def _result(self) -> object:
+        own = self.signature
+        return self.scope.meaning(result_type(words(own.trailing_result[1:] or own.head)))
+
+    @property
+    def _parameters(self) -> list[object]:
+        spelled = self.signature.parameters or ()
+        return [self.scope.meaning(without_name(words(tokens))) for tokens in spelled]
+
+
+def result_type(head: Words) -> Words:
+    """Leave out the attributes that an export macro has expanded to."""
+    kept: list[str] = []
+    depth = 0
+    for word in head:
+        is_attribute = word in ("__attribute__", "__declspec", "inline", "__host__", "__device__")
+        depth += word == "("
+        if not depth and not is_attribute:
+            kept.append(word)
+        depth -= word == ")"
+    return tuple(kept)
+
+
+def word_of(template: str) -> str:
+    """Give the word by which a search finds a name."""
+    return template if template.isidentifier() else "operator"
+
+
+class Entries:
+    """Some entries, found by any part of their names."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.all: list[Entry] = []
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        self.extend(entries)
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            for name in entry.signature.names:
+                self._numbers[name].append(len(self.all))
+            self.all.append(entry)
+
+    def mentioning(self, names: Iterable[str]) -> list[Entry]:
+        numbers = {number for name in names for number in self._numbers.get(name, ())}
+        return [self.all[number] for number in sorted(numbers)]
+
+
+class _Recorder(Expander):
+    """It notes the calls that it expands."""
+
+    calls: list[MacroCall]
+    pastes_several = False  # tokens of one argument, as in `name_##unsigned int`
+
+    def replacement(
+        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
+    ) -> list[Lexeme]:
+        if call.arguments:
+            arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
+            self.calls.append(MacroCall(call.name.text, tuple(arguments)))
+        body = [token.text for token in call.macro.body]
+        for pair in pairwise(body):
+            if "##" in pair and "," not in pair:
+                pasted = (call.arguments.get(word, ()) for word in pair)
+                self.pastes_several |= any(len(tokens) > 1 for tokens in pasted)
+        return super().replacement(call, before, ahead)
+
+
+class Catalogue:
+    """It reads a file only when a template that the file names is asked for."""
+
+    def __init__(
+        self, project: Project, unit: Callable[[str], SourceNames], names: Collection[str]
+    ) -> None:
+        """`names` are those of the templates that will be asked for, which one search finds."""
+        self._project, self._unit = project, unit
+        self._paths = paths_by_word(project, names)
+        self.in_file = cache(self._find_in_file)
+        self.arguments_in = cache(self._find_arguments)
+        self.macros_naming = cache(self._find_macros_naming)
+        self._makes_templates = cache(self._find_if_making_templates)
+
+    def near(self, symbol: Symbol) -> list[Entry]:
+        """List a symbol's entries in every file that may declare its template, or call a macro."""
+        template = word_of(symbol.template or "")
+        declaring = self._project.grep(
+            partial(self._may_declare, template), self._paths_with(template)
+        )
+        callers = (
+            p for macro in self.macros_naming(template) for p in self._paths_with(macro.name)
+        )
+        wanted = (symbol.template or "", symbol.name)
+        paths = sorted({*declaring, *callers})
+        return [entry for path in paths for entry in self.in_file(path).mentioning(wanted)]
+
+    def sources_naming(self, symbol: Symbol) -> list[Source]:
+        return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))
+
+    def _may_declare(self, name: str, text: bytes) -> bool:
+        """A search that spares parsing the many files which only use a name such as `data`."""
+        for mention in re.finditer(rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2), text):
+            before = text[max(0, mention.start() - _LONGEST_WAY_BACK) : mention.start()]
+            head = before[max(map(before.rfind, (b";", b"{", b"}"))) + 1 :]
+            if _TEMPLATE.search(head) or _ABBREVIATED.match(text, mention.end()):
+                return True
+            if any(self._makes_templates(decode(macro)) for macro in _CALLEE.findall(head)):
+                return True
+        return False
+
+    def _paths_with(self, name: str) -> list[str]:
+        if name not in self._paths:
+            self._paths |= paths_by_word(self._project, [name])
+        return self._paths[name]
+
+    def _find_arguments(self, path: str) -> list[Words]:
+        """List the template arguments that a file's instantiations spell, itself or for a macro."""
+        entries = self.in_file(path).all
+        spelled = (
+            words(argument)
+            for entry in entries
+            if entry.signature.is_instantiation
+            for part in entry.signature.path
+            for argument in part.arguments or ()
+        )
+        given = (a for entry in entries for call in entry.calls[:1] for a in call.arguments)
+        passed = (words(item) for a in given for item in split_parameters(tokens_of(a)))
+        return list(dict.fromkeys([*spelled, *passed]))
+
+    def _find_macros_naming(self, name: str) -> list[Definition]:
+        project = self._project
+
+        def users(word: str) -> list[str]:
+            paths = self._paths_with(word)
+            if word == name:
+                paths = list(project.grep(partial(self._may_declare, name), paths))
+            uses = project.macros.occurrences([word], list(project.search(["define"], paths)))
+            macros = ((use.source, macro) for use in uses if (macro := use.enclosing_macro))
+            return [
+                macro.name.text
+                for source, macro in macros
+                if word != name
+                or self._may_declare(name, source.data[macro.name.end : macro.directive.end])
+            ]
+
+        names = filter(self._makes_templates, walk([name], users))
+        return [definition for name in names for definition in project.bindings.definitions(name)]
+
+    def _find_if_making_templates(self, name: str) -> bool:
+        definitions = self._project.bindings.definitions
+
+        def body_of(word: str) -> Iterator[str]:
+            return (text for definition in definitions(word) for text in definition.value or ())
+
+        return self._project.bindings.is_macro(name) and "template" in walk([name], body_of)
+
+    def _find_in_file(self, path: str) -> Entries:
+        unit, entries = self._unit(path), list[Entry]()
+        for item in outline(unit.source):
+            scope, opening = Scope(unit, item.namespace, item.start), words(item.tokens[:2])
+            may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
+            signature = read_signature(item.tokens) if may_be_template else None
+            if signature and (signature.headers or signature.is_instantiation):
+                entries.append(Entry(signature, scope, item))
+            elif any(map(self._project.bindings.is_macro, opening)) and any(
+                map(self._makes_templates, set(item.words))
+            ):
+                entries += self.expanded(lexemes(unit.source.data, item.tokens), scope, item)
+        return Entries(entry for entry in entries if not is_impossible(entry.condition))
+
+    def expanded(self, tokens: Sequence[Lexeme], scope: Scope, origin: Item) -> list[Entry]:
+        """Read what some text declares at a place, under each definition of its macros."""
+        found: dict[object, Entry] = {}
+        for variant in variants():
+            chosen: list[Definition] = []
+            expander = _Recorder(scope.unit.macros_at(scope.offset, variant, chosen))
+            expander.calls = []
+            with suppress(ExpansionPastLimit):
+                output = _as_tokens(expander.expand(tokens))
+                for item in [] if expander.faults else split_items(output, scope.namespace):
+                    if signature := read_signature(item.tokens):
+                        own = scope._replace(namespace=item.namespace)
+                        is_closed = item.tokens[-1].text in (";", "}")
+                        calls, is_torn = tuple(expander.calls), expander.pastes_several
+                        option = tuple(branch for d in chosen for branch in d.condition)
+                        entry = Entry(signature, own, origin, calls, is_closed, is_torn, option)
+                        _add_or_widen(found, entry)
+        return list(found.values())
+
+
+def _add_or_widen(found: dict[object, Entry], entry: Entry) -> None:
+    """One that several choices of definitions make needs only what they have in common."""
+    own = entry.signature
+    name = tuple((part.name, tuple(map(words, part.arguments or ()))) for part in own.path)
+    parameters = tuple(map(words, own.parameters or ()))
+    shape = own.is_extern, own.is_instantiation, own.has_body, own.is_const
+    key = entry.scope.namespace, name, parameters, shape, result_type(words(own.head))
+    known = found.setdefault(key, entry)
+    found[key] = known._replace(option=tuple(b for b in known.option if b in entry.option))
+
+
+def _as_tokens(expansion: Iterable[Lexeme]) -> list[Token]:
+    """They stand in no file, so their offsets only say where there is a space."""
+    tokens, offset = [], 0
+    for lexeme in expansion:
+        offset += lexeme.is_spaced
+        tokens.append(Token(lexeme.kind, lexeme.text, offset, offset := offset + 1))
+    return tokens

@@ -1,0 +1,136 @@
+"""Compares a symbol's types and values with those that a source spells."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from refactor.model.constants import Constants
+from refactor.model.definitions import Definition
+from refactor.model.expansions import Variant, binder, distinct
+from refactor.model.translation_unit import TranslationUnit, is_read_as_cpp
+from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
+from refactor.model.types import CanonicalType, DataModel, Types
+from refactor.syntax.cpp.outline import Namespace
+from refactor.syntax.cpp.signatures import Words, tokens_of
+from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
+
+_LIKE_AN_ALIAS = re.compile(r".*(_t|type|iterator)|[A-Z_]+|cl_\w+|u(char|short|int|long)")
+
+
+class Likeness(IntEnum):
+    """How sure it is that two spellings are one type or value."""
+
+    DIFFERENT = 0
+    IN_DOUBT = 1  # a name that the project does not declare may be an alias of it
+    SAME = 2
+    IDENTICAL = 3  # and both names lead to one declaration
+
+
+class SourceNames:
+    """What names mean in one source, in the build that the log is from."""
+
+    def __init__(self, unit: TranslationUnit, model: DataModel, built: Collection[str]) -> None:
+        self.translation_unit = unit
+        self.source = unit.source
+        self.constants = Constants(unit)
+        self.model = model
+        self._types = Types(unit, {}, model, built)
+        self.meaning = cache(self._find_meaning)
+
+    def macros_at(self, offset: int, variant: Variant, chosen: list[Definition]) -> LookUp:
+        """Only C++ has templates. `chosen` gets each definition that had a rival."""
+        bind = binder(self.translation_unit.project, self.source, offset)
+
+        @cache
+        def look_up(name: str) -> MacroForm | None:
+            options = distinct(d for d in bind(name) if is_read_as_cpp(d.condition))
+            definition = variant.choose(name, options)
+            if definition and options[1:]:
+                chosen.append(definition)
+            return definition.form if definition else None
+
+        return look_up
+
+    def _find_meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
+        with suppress(ExpansionPastLimit):
+            expanded = Expander(self.macros_at(offset, Variant({}), [])).expand(
+                lexemes_of(" ".join(words))
+            )
+            if (value := self.constants.value(tuple(t.text for t in expanded))) is not None:
+                return value
+        return self._types.canonical(words, namespace, offset)
+
+
+class Scope(NamedTuple):
+    """A place in a source, from which names are looked up."""
+
+    unit: SourceNames
+    namespace: Namespace
+    offset: int
+
+    def meaning(self, spelled: Words) -> int | CanonicalType:
+        return self.unit.meaning(spelled, self.namespace, self.offset)
+
+    def wanted(self, demangled: Words) -> int | CanonicalType:
+        return self.unit.meaning(demangled, (), len(self.unit.source.data))
+
+    def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
+        return _likeness(self.wanted(demangled), self.meaning(spelled), False, False)
+
+    def parameter_likeness(self, demangled: Words, spelled: Words, *, is_strict: bool) -> Likeness:
+        """Unless it `is_strict`, any name from outside the project may be an alias."""
+        wanted, given = self.wanted(demangled), self.meaning(without_name(spelled))
+        return _likeness(wanted, given, True, not is_strict)
+
+
+def type_of_literal(spelled: Words) -> str | None:
+    """To `template <auto>`, `2`, `2u` and `(short)2` are three arguments."""
+    if spelled[0] == "(" and ")" in spelled[:-1]:
+        return " ".join(spelled[1 : spelled.index(")")])
+    if spelled[0] == "static_cast" and ">" in spelled:
+        return " ".join(spelled[2 : spelled.index(">")])
+    if spelled[-1] in ("true", "false"):
+        return "bool"
+    if spelled[-1].endswith("'"):
+        return "char"
+    number = re.fullmatch(r"\d.*?([uUlL]*)", spelled[-1])
+    return "".join(sorted(number[1].lower())) if number else None
+
+
+@cache
+def without_name(parameter: Words) -> Words:
+    types = parameter_types(tokens_of(parameter))
+    return types[0] if len(types) == 1 else parameter
+
+
+@cache
+def _likeness(
+    wanted: int | CanonicalType, given: int | CanonicalType, is_parameter: bool, is_lenient: bool
+) -> Likeness:
+    if wanted == given:
+        return Likeness.IDENTICAL
+    if isinstance(given, int):
+        return Likeness.DIFFERENT
+    if isinstance(wanted, int):
+        return Likeness.IN_DOUBT  # a constant that cannot be worked out
+    classes = [[word for word in own if word.startswith("::")] for own in (wanted, given)]
+    if len(classes[0]) == len(classes[1]) and classes[0] != classes[1]:
+        return Likeness.DIFFERENT  # `::P` is not `::n::P`
+    declared = {word.rpartition("::")[2] for word in given if word.startswith("::")}
+
+    if any(word.startswith("::") and word.rpartition("::")[2] in given for word in wanted):
+        return Likeness.IN_DOUBT  # a class of the project's, by a name that does not lead to it
+
+    def is_known(name: str) -> bool:
+        return name in declared or not (is_lenient or _LIKE_AN_ALIAS.fullmatch(name))
+
+    one, other = type_tree(wanted), type_tree(given)
+    if is_parameter:
+        one, other = as_parameter(one), as_parameter(other)
+    outcomes = {Fit.EXACT: Likeness.SAME, Fit.PERHAPS: Likeness.IN_DOUBT}
+    return outcomes.get(compared(one, other, is_known), Likeness.DIFFERENT)

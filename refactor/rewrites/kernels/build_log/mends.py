@@ -1,0 +1,111 @@
+"""Takes each symbol and each error of a log to what mends it, and accounts for the rest."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.types import DataModel
+from refactor.plan import NOT_COMPILED, FailedMend, Finding, Mend, Severity
+from refactor.rewrites.kernels.build_log.casts import CastMender
+from refactor.rewrites.kernels.build_log.options import BuildLog
+from refactor.rewrites.kernels.exports.exporter import Exporter
+from refactor.rewrites.kernels.instantiations.instantiator import AlreadyInstantiated, Instantiator
+from refactor.rewrites.left import Left
+from refactor.syntax.logs.compiler import compile_errors
+from refactor.syntax.logs.lines import plain_lines
+from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
+from refactor.syntax.logs.symbols import Symbol, class_of_table, read_symbol
+
+_SIGNS_OF_MODELS = {
+    DataModel.ANY_32: r"__thiscall|\bi[36]86\b|\bWin32[\\/\]]|arm-linux|Hostx\d+.x86",
+    DataModel.WINDOWS_64: r"LNK20|mingw|lld-link|__imp_|\.obj\b",
+    DataModel.APPLE: r", referenced from:",
+}
+
+
+def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Finding]:
+    """A rule that stands in a file has nothing to say once its log is mended."""
+    log = rule.text
+    unresolved, errors = unresolved_symbols(log), compile_errors(log)
+    excerpt = "\n".join(dict.fromkeys(plain_lines(log)))
+    models = (model for model, sign in _SIGNS_OF_MODELS.items() if re.search(sign, excerpt))
+    model = next(models, DataModel.LINUX_64)
+    changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)
+    cast_findings, errors_left = CastMender(project).mend(errors)
+
+    def as_checked_here(found: Mend) -> Mend:
+        """A host's object lacks a device's symbols, and spells another platform's otherwise."""
+        is_own = model is DataModel.LINUX_64 and not unresolved[found.subject]
+        return found._replace(is_symbol=is_own)
+
+    for finding in changes:
+        yield finding._replace(mends=tuple(map(as_checked_here, finding.mends)))
+    yield from cast_findings
+    if is_standing:
+        return
+    yield from dict.fromkeys([*symbols_left.values(), *errors_left])
+    if "#20280-D" in excerpt:
+        message = "nvcc warned that a kernel template is launched from another unit than its own"
+        advice = "That links only with -rdc=true or -static-global-template-stub=false."
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
+    if is_cut_short(log):
+        message = "a tool cut its list of errors short, so the log does not name them all"
+        advice = "Build again afterwards, or link with -Wl,--error-limit=0."
+        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
+    named = f"the log names {_count(len(unresolved), 'unresolved symbol')}"
+    named += f" and {_count(len(errors), 'error')}"
+    left = len(symbols_left) + len(errors_left)
+    if changed := len(unresolved) + len(errors) - left:
+        # Another symbol's mend, or an earlier rule, has seen to these.
+        served = unresolved.keys() - symbols_left - {m.subject for f in changes for m in f.mends}
+        mends = tuple(as_checked_here(Mend(text, "")) for text in sorted(served))
+        message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
+        yield Finding(Severity.NOTE, message, code=Code.LOG_READ, mends=mends)
+    else:
+        advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
+        yield Finding(
+            Severity.ERROR, f"nothing to mend: {named}", None, advice, code=Code.NOT_MENDED
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _mend_symbols(
+    project: Project, unresolved: Mapping[str, bool], model: DataModel, failed: Sequence[FailedMend]
+) -> tuple[list[Finding], dict[str, Finding]]:
+    """Give the changes, and a finding for each symbol that is left."""
+    symbols = {text: read_symbol(class_of_table(text) or text) for text in unresolved}
+    readable = [symbol._replace(text=text) for text, symbol in symbols.items() if symbol]
+    exporter = Exporter(project, readable)
+    instantiator = Instantiator(project, readable, model, exporter, failed)
+
+    def mend_one(symbol: Symbol) -> None:
+        is_device_code = unresolved[symbol.text]
+        if symbol.template:
+            try:
+                instantiator.instantiate(symbol)
+            except AlreadyInstantiated:
+                if is_device_code or not exporter.export_if_hidden(symbol):
+                    raise
+        elif class_of_table(symbol.text):
+            exporter.export_class(symbol.text, symbol)
+        else:
+            exporter.export(symbol, is_device_code=is_device_code)
+
+    unreadable = Left("its name cannot be read", "Mend it by hand.")
+    left = {t: unreadable.warning(t, Code.NOT_MENDED) for t, own in symbols.items() if not own}
+    causes = {failure.mend.subject: failure.cause for failure in reversed(failed)}
+    for symbol in readable:
+        try:
+            mend_one(symbol)
+        except Left as reason:
+            left[symbol.text] = reason.warning(symbol.text, Code.NOT_MENDED)
+            if cause := causes.get(symbol.text):
+                message = f"no way to mend {symbol.text} works: {cause}"
+                left[symbol.text] = left[symbol.text]._replace(
+                    severity=Severity.ERROR, message=message
+                )
+    return [*exporter.findings(), *instantiator.findings()], left

@@ -1,0 +1,26 @@
+"""Specializes generic cast functors, and sends bare generic casts through them."""
+
+from collections.abc import Iterable
+
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.rewrites.kernels.casts.options import CastFunctor, read_options
+from refactor.rewrites.kind import RuleKind
+from refactor.settings.rules import Origin
+
+
+def _find(project: Project, rule: CastFunctor, _: Origin) -> Iterable[Finding]:
+    if not any(project.search(rule.triggers, project.scope)):
+        return ()
+    from refactor.rewrites.kernels.casts.candidates import find
+
+    return find(project, rule)
+
+
+def _has_errors(log: str) -> bool:
+    from refactor.syntax.logs.compiler import compile_errors
+
+    return bool(compile_errors(log))
+
+
+KIND = RuleKind("cast-functor", read_options, _find, mends_log=_has_errors)

@@ -1,0 +1,85 @@
+"""Puts the parts together for each file: its includes, specializations and routed casts."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
+from refactor.plan import Finding, Severity
+from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.options import CastFunctor
+from refactor.rewrites.kernels.casts.routing import Selector, route_casts
+from refactor.rewrites.kernels.casts.specializing import Specializations, Specializer
+from refactor.rewrites.shared.groups import Groups
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.languages import is_header
+
+
+def find_changes(
+    project: Project, rule: CastFunctor, candidates: Sequence[str], widened: Sequence[str]
+) -> Iterator[Finding]:
+    specializer = Specializer(project, rule)
+    functors = [
+        functor
+        for path in candidates
+        for functor in functors_in(project.source(path), with_functions=rule.has_functions)
+        if not functor.source.is_exempt(functor.item.start)
+        and (rule.only is None or functor.name in rule.only)
+    ]
+    includer = cache(lambda path: Includer(TranslationUnit(project, path)))
+    plans = {f: specializer.specialize(f, includer(f.source.path)) for f in functors}
+    selectors = {f: own for f, plan in plans.items() if (own := _selector(project, f, plan))}
+    defining = [f.source.path for f in functors if project.in_scope(f.source.path)]
+    findings: dict[str, list[Finding]] = {path: [] for path in [*defining, *widened]}
+    used: set[Functor] = set()
+    groups = Groups()
+    for path in findings:
+        here = [functor for functor in functors if functor.source.path == path]
+        nearest = here or nearest_first(functors, includer(path).unit)
+        for finding, functor in route_casts(
+            includer(path),
+            {f: selectors[f] for f in nearest if f in selectors},
+            {functor.item for functor in here},
+        ):
+            findings[path].append(finding)
+            if functor and project.can_edit(path) and selectors[functor].is_new:
+                used.add(functor)
+                groups.join(path, functor.source.path)
+    for functor, plan in plans.items():
+        if (path := functor.source.path) in defining:
+            selector = selectors.get(functor)
+            end = selector.end if selector and not selector.is_new else None
+            added = specializer.findings(
+                functor, plan, includer(path), end, with_selector=functor in used
+            )
+            findings[path][:0] = [*plan.warnings, *added]
+    for path, found in findings.items():
+        found += includer(path).findings()
+        changes = [finding for finding in found if finding.severity is Severity.CHANGE]
+        if changes and not project.can_edit(path):
+            yield project.obstruction(path, changes[0].edits[0].start)
+        else:
+            yield from (
+                finding._replace(group=groups.leader(path)) for finding in dict.fromkeys(found)
+            )
+
+
+def _selector(project: Project, functor: Functor, plan: Specializations) -> Selector | None:
+    """With none of the rule's types there is nothing to select, and so no cast to change."""
+    heads = ((class_head(item.tokens), item) for item in outline(functor.source))
+    if ends := [item.end for head, item in heads if head and head.name == (functor.selector_name,)]:
+        return Selector(max(ends), is_new=False, is_available=True)
+    if functor.is_callable and (plan.missing or plan.present):
+        return Selector(plan.end, is_new=True, is_available=project.can_edit(functor.source.path))
+    return None
+
+
+def nearest_first(functors: Sequence[Functor], unit: TranslationUnit) -> list[Functor]:
+    def distance(functor: Functor) -> tuple[bool, int]:
+        shared = posixpath.commonpath([functor.source.path, unit.source.path])
+        return functor.source not in unit.sources, -len(shared)
+
+    return sorted((f for f in functors if is_header(f.source.path)), key=distance)

@@ -1,0 +1,74 @@
+"""Finds the full and partial specializations that a functor already has."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.types import CanonicalType, Types
+from refactor.rewrites.kernels.casts.functors import Functor
+from refactor.syntax.cpp.declarations import ClassHead, class_head
+from refactor.syntax.cpp.outline import Item, may_name
+from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.conditions import Condition
+
+_PLAIN = re.compile(r"\{ return [\w :<>]+ \( (static_cast < \w+ > \( )+\w+( \))+ ; \} \} ;$")
+_ANY = "?"  # marks a partial specialization's parameters, which no lookup may touch
+
+
+class Specialization(NamedTuple):
+    pattern: CanonicalType  # both arguments, with a comma between
+    condition: Condition
+    path: str
+    end: int
+    is_plain: bool  # it only converts through another type, as this rule's do
+
+    def covers(self, arguments: CanonicalType) -> bool:
+        return _matches(self.pattern, arguments, {})
+
+
+def specializations_of(
+    functor: Functor, project: Project, aliases: Mapping[str, str]
+) -> Iterator[Specialization]:
+    path = functor.source.path
+    among = project.cpp_paths if is_header(path) else [path]
+    for other in project.search([functor.name], among):
+        unit = TranslationUnit(project, other)
+        types = Types(unit, aliases)
+        for item, origin, condition, _ in unit.items():
+            head = class_head(item.tokens) if functor.keyword else _function_head(item)
+            if not head or not head.arguments or item.tokens[1].text != "<":
+                continue
+            is_same_template = other == path or functor.source in unit.sources
+            if not may_name(head.name, item.namespace, functor.full_name) or not is_same_template:
+                continue
+            words = [word for a in head.arguments for word in (",", *(token.text for token in a))]
+            words = [_ANY + word if word in head.parameters else word for word in words[1:]]
+            pattern = types.canonical(words, item.namespace, origin.start)
+            is_plain = bool(_PLAIN.search(" ".join(item.words)))
+            yield Specialization(pattern, condition, other, origin.end, is_plain)
+
+
+def _function_head(item: Item) -> ClassHead | None:
+    """Read a function's full specialization as if it were a class's."""
+    signature = read_signature(item.tokens)
+    if not signature or signature.headers != [[]] or not signature.parameters:
+        return None
+    name = tuple(word for part in signature.names for word in ("::", part))[1:]
+    return ClassHead((), name, signature.path[-1].arguments or [], signature.has_body)
+
+
+def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, CanonicalType]) -> bool:
+    if not pattern or not words:
+        return pattern == words
+    first = pattern[0]
+    if not first.startswith(_ANY) or first in bound:
+        known = bound.get(first, (first,))
+        return words[: len(known)] == known and _matches(pattern[1:], words[len(known) :], bound)
+    depth = length = 0
+    while length < len(words) and (depth or words[length] not in (",", ">")):
+        depth += (words[length] == "<") - (words[length] == ">")
+        length += 1
+    return bool(length) and _matches(pattern[1:], words[length:], bound | {first: words[:length]})

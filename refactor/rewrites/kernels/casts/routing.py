@@ -1,0 +1,206 @@
+"""Sends the operand of `static_cast<Out>(in)` through a functor's selector.
+
+Both types are template parameters, so the cast serves pairs that nobody here knows. The selector
+hands those back as they are, and the cast stays, so that only the rule's own pairs can change.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.codes import Code
+from refactor.model.translation_unit import TranslationUnit
+from refactor.plan import Attention, Edit, Finding, Severity
+from refactor.rewrites.kernels.casts.functors import Functor
+from refactor.rewrites.kernels.casts.operands import type_of
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.outline import Item, outline
+from refactor.syntax.cpp.tree import (
+    Tree,
+    ancestors,
+    descendants,
+    parts,
+    text_of,
+    type_parameters,
+    words_in,
+)
+from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.tokens import decode, encode, words_of
+
+
+class Selector(NamedTuple):
+    end: int  # in the functor's file
+    is_new: bool
+    is_available: bool
+
+
+class GenericCast(NamedTuple):
+    item: Item
+    start: int
+    opening: int  # of the operand's parentheses
+    end: int
+    source_type: str
+    target_type: str
+    heads: list[list[str]]  # the words before the bodies of the functions around it
+    is_macro_argument: bool
+
+
+def route_casts(
+    includer: Includer, selectors: Mapping[Functor, Selector], specialized: Collection[Item]
+) -> Iterator[tuple[Finding, Functor | None]]:
+    """Yield each finding, with the functor that it relies on."""
+    functors = list(selectors)
+    unit, source = includer.unit, includer.unit.source
+    project = unit.project
+    own_names = {functor.name for functor in functors}
+    for item in outline(source) if functors else ():
+        head = class_head(item.tokens)
+        if "static_cast" not in item.words or "template" not in item.words:
+            continue
+        if item in specialized or (head and head.name[-1] in own_names):
+            continue  # a functor must not call itself
+        for cast in generic_casts(Tree.in_file(source.data, item), item):
+            if source.is_exempt(cast.start):
+                continue
+            obstacles = [
+                _obstacle(cast, functor, selectors[functor], includer) for functor in functors
+            ]
+            if all(obstacles):
+                message = f"left this generic cast: {obstacles[0]}"
+                advice = "Send it through a cast functor by hand, or exempt it."
+                yield (
+                    project.warning(Code.NOT_SPECIALIZED, source.path, cast.start, message, advice),
+                    None,
+                )
+                continue
+            functor = functors[obstacles.index("")]
+            includer.add(functor.source.path, item.start)
+            call = encode(f"({_callee(cast, functor)}(")
+            change = Finding(
+                Severity.CHANGE,
+                f"cast {cast.source_type} to {cast.target_type} through {functor.name}",
+                project.place(source.path, cast.start, cast.end),
+                edits=(
+                    Edit(source.path, cast.opening, cast.opening + 1, call),
+                    Edit(source.path, cast.end - 1, cast.end, b"))"),
+                ),
+                attention=Attention.REWRITTEN,
+                code=Code.CAST_SPECIALIZED,
+            )
+            yield change, functor
+
+
+def generic_casts(tree: Tree, item: Item) -> Iterator[GenericCast]:
+    for node in descendants(tree.root):
+        callee = node.child_by_field_name("function") if node.type == "call_expression" else None
+        if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
+            continue
+        target = text_of(callee.child_by_field_name("arguments"))[1:-1].strip()
+        operands = parts(node.child_by_field_name("arguments"))
+        around = list(ancestors(node))
+        templates = [outer for outer in around if outer.type == "template_declaration"]
+        names = {name for template in templates for name in type_parameters(template)}
+        functions = [outer for outer in around if outer.type == "function_definition"]
+        in_function_template = any(function.parent in templates for function in functions)
+        if target not in names or len(operands) != 1 or not in_function_template:
+            continue
+        declared = type_of(operands[0])
+        if not declared or declared.indirections or declared.name not in names - {target}:
+            continue
+        if any(_would_need_capture(outer, operands[0]) for outer in around):
+            continue
+        bodies = [
+            o
+            for o in around
+            if o.type == "lambda_expression" or (o.parent in templates and o in functions)
+        ]
+        yield GenericCast(
+            item,
+            tree.base + callee.start_byte,
+            tree.base + node.children[-1].start_byte,
+            tree.base + node.end_byte,
+            declared.name,
+            target,
+            [_head(tree, body) for body in bodies],
+            any(_is_macro_call(outer) for outer in around),
+        )
+
+
+def _would_need_capture(node: Node, operand: Node) -> bool:
+    """A lambda may read a constant that it does not capture, but not take a reference to it."""
+    if node.type != "lambda_expression" or operand.type != "identifier":
+        return False
+    captures = words_in(node.child_by_field_name("captures"))
+    before = (node.text or b"")[: operand.start_byte - node.start_byte]
+    return not {"=", "&"} & set(captures) and text_of(operand) not in words_of(decode(before))
+
+
+def _head(tree: Tree, function: Node) -> list[str]:
+    """Start after the template's parameters, so that blanked annotations are included."""
+    before = function.prev_sibling if function.type == "function_definition" else None
+    body = function.child_by_field_name("body") or function
+    return words_of(
+        tree.between(before.end_byte if before else function.start_byte, body.start_byte)
+    )
+
+
+def _is_macro_call(node: Node) -> bool:
+    name = text_of(node.child_by_field_name("function")) if node.type == "call_expression" else ""
+    return name.isupper() or name == "assert"
+
+
+def _callee(cast: GenericCast, functor: Functor) -> str:
+    namespace = functor.item.namespace
+    is_inside = cast.item.namespace[: len(namespace)] == namespace
+    pairs = pairwise(cast.item.words)
+    name = functor.selector_name
+    is_hidden = any(word == name and following != "<" for word, following in pairs)
+    name = name if is_inside and not is_hidden else "::" + "::".join((*namespace, name))
+    name += f"<{', '.join(functor.in_order(cast.source_type, cast.target_type))}>"
+    # A bare comma would split a macro's argument, and `(T())(x)` would read as a cast.
+    return f"({name}{{}})" if cast.is_macro_argument else f"{name}()"
+
+
+def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer: Includer) -> str:
+    unit, path = includer.unit, functor.source.path
+    if functor.source == unit.source and selector.end > cast.start:
+        return f"{functor.name} is declared further down"
+    if not selector.is_available:
+        return f"{path}, which needs a change for it, cannot be edited"
+    if not unit.surely_sees(path, cast.item.start) and not includer.can_add(path):
+        return f"{functor.name} cannot be included here"
+    if not implies(unit.source.condition_at(cast.start), functor.condition):
+        return f"{functor.name} is not defined in every build that has this line"
+    if not functor.takes_any_value:
+        return f"{functor.name} takes a reference that is not const"
+    if any("constexpr" in head or "consteval" in head for head in cast.heads):
+        return f"the specializations of {functor.name} are not constexpr"
+    marked = [sides for head in cast.heads if (sides := _sides(head, unit, cast.start))]
+    needed = marked[0] if marked else {"host"}
+    offered = _sides(
+        words_of(functor.head), TranslationUnit(unit.project, path), functor.item.start
+    ) or {"host"}
+    if missing := needed - offered:
+        return f"{functor.name} cannot be called from {min(missing)} code"
+    return ""
+
+
+def _sides(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4) -> set[str]:
+    """Say where a function runs, by its annotations or by the macros that stand for them."""
+    sides = set()
+    for word in words:
+        if not (word.startswith("__") or word.isupper()):
+            continue
+        definitions = unit.definitions(word, offset) if depth and word.isupper() else []
+        body = [token.text for found in definitions for token in found.macro.body]
+        sides |= _sides(body, unit, offset, depth - 1) if body else _sides_named_in(word)
+    return sides
+
+
+def _sides_named_in(word: str) -> set[str]:
+    patterns = {"host": "host", "device": "device|__global__"}
+    return {side for side, pattern in patterns.items() if re.search(pattern, word, re.I)}

@@ -1,0 +1,152 @@
+"""Adds a functor's missing specializations, for the types that the project has."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.conversions import converts_to, is_arithmetic
+from refactor.model.project import Project
+from refactor.model.system_types import system_header_of
+from refactor.model.types import Types, class_definitions
+from refactor.plan import Attention, Finding, Severity
+from refactor.rewrites.kernels.casts.coverage import specializations_of
+from refactor.rewrites.kernels.casts.functors import Functor
+from refactor.rewrites.kernels.casts.options import CastFunctor
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.declarations import TypeName
+from refactor.syntax.cpp.outline import line_after
+from refactor.syntax.preprocessor.logic import implies, possible
+from refactor.syntax.preprocessor.tokens import words_of
+
+
+class Specializations(NamedTuple):
+    """What a functor has and lacks, as pairs of a source type and a target type."""
+
+    missing: list[tuple[str, str]]
+    present: list[tuple[str, str]]  # in its own file, and as this rule would write them
+    warnings: list[Finding]
+    end: int  # of the last of those
+
+
+class Specializer:
+    def __init__(self, project: Project, rule: CastFunctor) -> None:
+        self._project = project
+        self._rule = rule
+        self._definitions = cache(partial(class_definitions, project))
+
+    def specialize(self, functor: Functor, includer: Includer) -> Specializations:
+        rule, result = self._rule, Specializations([], [], [], functor.item.end)
+        named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
+        pairs = [p for p in rule.conversions if p in named and all(map(self._exists, p))]
+        existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
+        types = Types(includer.unit, rule.aliases)
+        for pair in pairs:
+            words = words_of(",".join(functor.in_order(*pair)))
+            arguments = types.canonical(words, (), len(functor.source.data))
+            covering = [other for other in existing if other.covers(arguments)]
+            obstacle = self._unusable(functor, includer, *pair)
+            if not possible(functor.condition, unless=[other.condition for other in covering]):
+                is_here = all(
+                    other.is_plain and other.path == functor.source.path for other in covering
+                )
+                if is_here and not obstacle:
+                    result.present.append(pair)
+                    result = result._replace(
+                        end=max(result.end, *(other.end for other in covering))
+                    )
+                continue
+            if any(possible(functor.condition + other.condition) for other in covering):
+                obstacle = "some builds already have them"
+            if obstacle:
+                message = f"left {functor.name} without some of its specializations: {obstacle}"
+                path, start = functor.source.path, functor.item.start
+                result.warnings.append(
+                    self._project.warning(
+                        Code.NOT_SPECIALIZED, path, start, message, "Add them by hand."
+                    )
+                )
+            else:
+                result.missing.append(pair)
+        return result
+
+    def findings(
+        self,
+        functor: Functor,
+        found: Specializations,
+        includer: Includer,
+        selector_end: int | None,
+        *,
+        with_selector: bool,
+    ) -> Iterator[Finding]:
+        """`selector_end` is that of a selector which the functor already has."""
+        source, start = functor.source, functor.item.start
+        selected = found.missing + found.present if with_selector else found.missing
+        for name in (name for pair in selected for name in pair):
+            if self._definitions(name):
+                includer.add(self._usable(name, functor, includer)[0].source.path, start)
+            elif header := system_header_of(name):
+                includer.add_by_name(header, is_quoted=False)
+        blocks: dict[int, list[str]] = defaultdict(list)
+        for source_type, target_type in found.missing:
+            via = self._steps(source_type, self._rule.conversions[source_type, target_type])
+            text = functor.specialization(_global(source_type), _global(target_type), via)
+            blocks[line_after(source, functor.item.end)] += ["", *text]
+        if with_selector:
+            pairs = [(_global(one), _global(other)) for one, other in selected]
+            blocks[line_after(source, found.end)] += ["", *functor.selector(pairs)]
+        elif selector_end and found.missing:
+            pairs = [(_global(one), _global(other)) for one, other in found.missing]
+            blocks[line_after(source, selector_end)] += functor.selections(pairs)
+        indent, number = source.indent_at(start), len(found.missing)
+        added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] * bool(number)
+        if blocks:
+            yield Finding(
+                Severity.CHANGE,
+                f"add {' and '.join(added + [functor.selector_name] * with_selector)}",
+                self._project.place(source.path, start),
+                edits=tuple(
+                    source.insert_lines(offset, "\n".join(line and indent + line for line in lines))
+                    for offset, lines in blocks.items()
+                ),
+                attention=Attention.INSERTED,
+                code=Code.CAST_SPECIALIZED,
+            )
+
+    def _steps(self, source_type: str, via: str) -> list[str]:
+        """A type that does not convert to `via` goes through one that it does convert to."""
+        offered = converts_to(self._project, source_type)
+        preferred = (via, *self._rule.conversions.values(), "float", "double", *offered)
+        return list(dict.fromkeys([next((t for t in preferred if t in offered), via), via]))
+
+    def _exists(self, name: str) -> bool:
+        return bool(self._definitions(name) or is_arithmetic(name) or system_header_of(name))
+
+    def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
+        own = filter(self._definitions, names)
+        hidden = [name for name in own if not self._usable(name, functor, includer)]
+        return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
+
+    def _usable(self, name: str, functor: Functor, includer: Includer) -> list[TypeName]:
+        """List the definitions of a type that the functor sees or could include, best first."""
+        start = functor.item.start
+        certain = [
+            found
+            for found in self._definitions(name)
+            if implies(functor.condition, found.source.condition_at(found.item.start))
+            or self._is_always_defined(name, found)
+            if found.source != functor.source or found.item.start < start
+        ]
+        seen = [found for found in certain if includer.unit.surely_sees(found.source.path, start)]
+        return seen or [found for found in certain if includer.can_add(found.source.path)]
+
+    def _is_always_defined(self, name: str, found: TypeName) -> bool:
+        """Whether each branch of an `#if` has its own definition."""
+        beside = (other for other in self._definitions(name) if other.source == found.source)
+        return not possible((), [found.source.condition_at(other.item.start) for other in beside])
+
+
+def _global(name: str) -> str:
+    """Qualify from the top: the functor's namespace may have a part of the same name."""
+    return name if name.startswith("::") or "::" not in name else f"::{name}"

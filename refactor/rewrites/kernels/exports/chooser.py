@@ -1,0 +1,148 @@
+"""Picks the declarations that a symbol stands for, or says why there is none to mark."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+
+from refactor.model.namespaces import Namespaces
+from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.type_trees import Fit
+from refactor.model.types import DataModel, Types
+from refactor.plan import Place
+from refactor.rewrites.kernels.exports.declarations import Declaration, Declarations
+from refactor.rewrites.kernels.exports.marks import Marks
+from refactor.rewrites.kernels.exports.overloads import fit
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.signatures import Words
+from refactor.syntax.languages import is_header
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.logic import possible
+from refactor.syntax.preprocessor.tokens import encode
+
+DEVICE_LINK = "Compile with -rdc=true, and link with nvcc or add its -dlink step."
+_LINK_IT = "Check that it is defined or instantiated, and that its library is linked."
+
+
+class Chooser:
+    """It serves the symbols of one log."""
+
+    def __init__(self, project: Project, marks: Marks, symbols: Iterable[Symbol]) -> None:
+        spellings = (other for symbol in symbols for other in _spellings(symbol))
+        self.namespaces = Namespaces(project)
+        self._declarations = Declarations(project, spellings, self.namespaces)
+        self._project = project
+        self._marks = marks
+        self.unit = cache(partial(TranslationUnit, project))
+        self._types = cache(lambda path, model: Types(self.unit(path), {}, model))
+        self._is_class = cache(self._find_class)
+
+    def _find_class(self, name: str) -> bool:
+        project, word = self._project, re.escape(encode(name))
+        naming = list(project.search([name], project.cpp_paths)) if name else []
+        paths = list(project.grep(re.compile(rb"%s\s*[:{;f=](?!:)" % word).search, naming))
+        declared = re.compile(rb"\b(?:class|struct|enum|union)\s+(?:[A-Z_]+\s+)?%s\s*[:{;f]" % word)
+        aliased = re.compile(rb"\busing\s+%s\s*=|\btypedef\b[^;]*\b%s\s*;" % (word, word))
+        return any(project.grep(declared.search, paths)) and not any(
+            project.grep(aliased.search, paths)
+        )
+
+    def places(self, declarations: Iterable[Declaration]) -> list[Place]:
+        names = ((d.source.path, d.head[-1]) for d in declarations)
+        return [self._project.place(p, n.start, n.end, "also declared here") for p, n in names]
+
+    def declarations(self, symbol: Symbol) -> list[Declaration]:
+        """Return every declaration of the one function or variable. May raise Left."""
+        if symbol.name.lstrip("_").startswith("cudaRegisterLinkedBinary"):
+            raise Left("the device link is missing", DEVICE_LINK)
+        each = (list(self._declarations.of(other)) for other in _spellings(symbol))
+        if not (found := next(filter(None, each), None)):
+            advice = "Link the library that has it. If a macro declares it, mark it there."
+            raise Left("it is foreign: the project does not declare it", advice)
+        fits = [self._fit(symbol, declaration) for declaration in found]
+        if (best := max(fits)) is Fit.NO:
+            advice = "Check that the caller was built against these headers."
+            raise Left("no declaration has these parameters", advice, places=self.places(found))
+        chosen = [d for d, own in zip(found, fits, strict=True) if own is best]
+        chosen = [d for d in chosen if is_header(d.source.path)] or chosen
+        chosen = [d for d in chosen if not d.is_definition] or chosen
+        if (best is not Fit.EXACT or symbol.parameters is None) and _are_overloads(chosen):
+            reason = "it is ambiguous: several declarations may be meant"
+            raise Left(reason, "Mark one by hand.", places=self.places(chosen))
+        return chosen
+
+    def _fit(self, symbol: Symbol, declaration: Declaration) -> Fit:
+        def under(model: DataModel) -> Fit:
+            types = self._types(declaration.source.path, model)
+            return fit(symbol, declaration, types, self._is_class)
+
+        if (usual := under(DataModel.WINDOWS_64)) >= Fit.ON_ANOTHER_PLATFORM:
+            return usual
+        return max(usual, min(under(DataModel.ANY_32), Fit.ON_ANOTHER_PLATFORM))
+
+    def is_defined(self, symbol: Symbol) -> bool:
+        """In doubt, it is."""
+        found = self._declarations
+        return bool(symbol.template) or any(
+            any(
+                declaration.is_definition and self._fit(other, declaration) is not Fit.NO
+                for declaration in (*found.of(other), *found.definitions_outside(other))
+            )
+            or found.may_be_made_by_macro(other)
+            for other in _spellings(symbol)
+        )
+
+    def private_specifier(self, symbol: Symbol) -> str | None:
+        """No other unit can link to a source's `inline` or `static` function, exported or not."""
+        found = [*self._declarations.of(symbol), *self._declarations.definitions_outside(symbol)]
+        own = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
+        if not own or any(is_header(d.source.path) or d.class_heads for d in own):
+            return None
+        heads = [d.item.words[: len(d.head) + 1] for d in own]
+        return next((word for word in ("inline", "static") if all(word in h for h in heads)), None)
+
+    def defines_member(self, owner: Words, name: str) -> bool:
+        """Whether a class has a definition of a member of that name, outside its body."""
+        member = Symbol("", owner, name, (), None, False, ())
+        found = Declarations(self._project, [member], self.namespaces)
+        return any(found.definitions_outside(member)) or found.may_be_made_by_macro(member)
+
+    def to_mark(self, symbol: Symbol, chosen: Sequence[Declaration]) -> list[Declaration]:
+        """Keep the declarations that lack a mark. May raise Left."""
+        find = self._marks.among
+        if not (unmarked := [d for d in chosen if not find((*d.class_heads, *d.head[:-1]))]):
+            how = " through its class" if find(chosen[0].class_heads) else ""
+            raise Left(f"it is already exported{how}", _LINK_IT, places=self.places(chosen))
+        places = self.places(unmarked)
+        if symbol.is_in_template:
+            advice = "Instantiate and export the class by hand."
+            raise Left("it is a member of a class template", advice, places=places)
+        for source, _, head, class_heads, *_ in unmarked:
+            if "static" in (token.text for token in head) and not class_heads:
+                raise Left(
+                    "it is static, so only its own file has it", "Make it extern.", places=places
+                )
+            if not self._project.can_edit(source.path) or source.is_exempt(head[0].start):
+                reason = "its declaration is exempt, outside PATH or in a file under merge"
+                raise Left(reason, "Mark it by hand.", places=places)
+        return unmarked
+
+
+def _spellings(symbol: Symbol) -> Iterator[Symbol]:
+    yield symbol
+    if not symbol.scope and symbol.name.startswith("_"):  # 32-bit Windows, and Apple
+        yield symbol._replace(name=symbol.name[1:])
+
+
+def _are_overloads(declarations: list[Declaration]) -> bool:
+    """Those in the branches of one `#if` are a single function, spelled for each platform."""
+    first = declarations[0]
+    return any(
+        other.parameters != first.parameters
+        and other.head != first.head
+        and possible(
+            first.source.condition_at(first.item.start)
+            + other.source.condition_at(other.item.start)
+        )
+        for other in declarations
+    )

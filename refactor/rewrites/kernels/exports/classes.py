@@ -1,0 +1,78 @@
+"""Classes with virtual functions, whose tables only a mark on the class exports."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.model.project import Project
+from refactor.model.types import class_definitions
+from refactor.rewrites.kernels.exports.chooser import Chooser
+from refactor.rewrites.kernels.exports.declarations import Declaration
+from refactor.rewrites.kernels.exports.marks import Marks
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.declarations import class_head
+from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.outline import Item, outline
+from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.tokens import Token, Tokens
+from refactor.syntax.source import Source
+
+_VIRTUAL = frozenset(["virtual", "override", "final"])
+_VTABLE = "it is a vtable or type information, which the class's first virtual function brings"
+
+
+class ClassDefinition(NamedTuple):
+    """A class, by its tokens up to the brace."""
+
+    source: Source
+    head: Tokens
+
+    @property
+    def name(self) -> Token:
+        read = class_head(self.head)
+        own = read.name[-1] if read else self.head[-1].text
+        return next(token for token in self.head if token.text == own)
+
+    @property
+    def members(self) -> Iterator[Item]:
+        members = with_members(outline(self.source), ())
+        return (item for item, outer in members if outer == self.head)
+
+
+class Classes:
+    """It finds the class that a symbol belongs to."""
+
+    def __init__(self, project: Project, chooser: Chooser) -> None:
+        self._project, self._chooser = project, chooser
+
+    def polymorphic_owner(self, member: Declaration) -> ClassDefinition | None:
+        owner = ClassDefinition(member.source, member.class_heads)
+        if not member.class_heads or member.template_parameters is not None:
+            return None
+        return owner if any(map(_is_virtual, owner.members)) else None
+
+    def has_marked_member(self, owner: ClassDefinition, marks: Marks) -> bool:
+        """MSVC refuses a mark on both."""
+        heads = filter(None, (read_signature(item.tokens) for item in owner.members))
+        return any(marks.among(signature.head) for signature in heads)
+
+    def definition_of(self, name: Symbol) -> ClassDefinition:
+        """May raise Left, as it does if the function that brings the tables is not defined."""
+        found = class_definitions(self._project, name.full_name)
+        classes = [own for own in found if own.target is None]
+        if len(classes) == 1:
+            item = classes[0].item
+            owner = ClassDefinition(classes[0].source, item.tokens[: item.words.index("{")])
+            key = next(filter(_needs_definition, owner.members), None)
+            signature = read_signature(key.tokens) if key else None
+            if signature and self._chooser.defines_member(name.names, signature.names[-1]):
+                return owner
+        raise Left(_VTABLE, "Define that function, or link the library that has it.")
+
+
+def _is_virtual(member: Item) -> bool:
+    return "(" in member.words and not _VIRTUAL.isdisjoint(member.words)
+
+
+def _needs_definition(member: Item) -> bool:
+    return _is_virtual(member) and member.words[-1] == ";" and member.words[-3:-2] != ["="]

@@ -1,0 +1,145 @@
+"""The one exporter. It marks with a rule's macro, or else with the one that the neighbours use."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.plan import Attention, Edit, Finding, Mend, Severity
+from refactor.rewrites.kernels.exports.chooser import DEVICE_LINK, Chooser
+from refactor.rewrites.kernels.exports.classes import ClassDefinition, Classes
+from refactor.rewrites.kernels.exports.declarations import Declaration
+from refactor.rewrites.kernels.exports.macro_header import provide_macro
+from refactor.rewrites.kernels.exports.marks import Marks
+from refactor.rewrites.kernels.exports.options import Export
+from refactor.rewrites.left import Left
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.tokens import Token, encode
+from refactor.syntax.source import Source
+
+_NO_MARK = "the project defines it, and nothing around it is exported"
+_LINK_IT = "Add its source to the build, or link its library."
+
+
+class Exporter:
+    """It collects the marks for the symbols of one log."""
+
+    def __init__(
+        self, project: Project, symbols: Sequence[Symbol], rule: Export | None = None
+    ) -> None:
+        self._project, self._rule = project, rule
+        self.marks = Marks(project, rule.macro, rule.replaces) if rule else Marks(project)
+        self.chooser = Chooser(project, self.marks, symbols)
+        self._classes = Classes(project, self.chooser)
+        self._includer = cache(lambda path: Includer(self.chooser.unit(path)))
+        self._findings: dict[str, dict[int, Finding]] = defaultdict(dict)  # by file and offset
+
+    def export(self, symbol: Symbol, *, is_device_code: bool = False) -> None:
+        """May raise Left."""
+        chosen = self.chooser.declarations(symbol)
+        if not (self._rule and self._rule.is_complete):
+            self._check_can_link(symbol, chosen, is_device_code=is_device_code)
+        if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):
+            return  # a rule of the project's has seen to it
+        unmarked = self.chooser.to_mark(symbol, chosen)
+        owner = None if self._rule else self._classes.polymorphic_owner(unmarked[0])
+        if owner and not self._classes.has_marked_member(owner, self.marks):
+            self._mark_class(symbol.text, owner)
+            return
+        edits = [self._edits(symbol, declaration) for declaration in unmarked]
+        for declaration, own in zip(unmarked, edits, strict=True):
+            self.add(symbol.text, symbol.full_name, declaration.head[-1], own)
+
+    def export_class(self, text: str, name: Symbol) -> None:
+        """`text` is a vtable or the like. May raise Left."""
+        owner = self._classes.definition_of(name)
+        places = [self._project.place(owner.source.path, owner.name.start)]
+        if self.marks.among(owner.head):
+            raise Left("its class is already exported", _LINK_IT, places=places)
+        if self._classes.has_marked_member(owner, self.marks):
+            advice = "Move the mark from its members to the class."
+            raise Left("its class is exported member by member", advice, places=places)
+        self._mark_class(text, owner)
+
+    def export_if_hidden(self, symbol: Symbol) -> bool:
+        with suppress(Left):
+            self.export(symbol)
+            return True
+        return False
+
+    def _check_can_link(
+        self, symbol: Symbol, chosen: Sequence[Declaration], *, is_device_code: bool
+    ) -> None:
+        places = self.chooser.places(chosen)
+        if not self.chooser.is_defined(symbol):
+            raise Left("it is declared, but never defined", "Write its definition.", places=places)
+        if not symbol.template and (word := self.chooser.private_specifier(symbol)):
+            reason = f"its definition is {word}, in a source"
+            raise Left(reason, f"Remove `{word}` there.", places=places)
+        if is_device_code:
+            reason = "the device link is missing, or lacks its source"
+            raise Left(reason, DEVICE_LINK, places=places)
+
+    def _mark_class(self, text: str, owner: ClassDefinition) -> None:
+        source, start = owner.source, owner.name.start
+        places = [self._project.place(source.path, start)]
+        if not self._project.can_edit(source.path) or source.is_exempt(start):
+            reason = "its class is exempt, outside PATH or in a file under merge"
+            raise Left(reason, "Mark it by hand.", places=places)
+        macro = self.marks.nearest(source, start)
+        if not macro or self.marks.takes_result(macro):
+            raise Left(_NO_MARK, _LINK_IT, places=places)
+        edit = Edit(source.path, start, start, encode(f"{macro} "))
+        self.add(text, owner.name.text, owner.name, [edit])
+
+    def add(self, text: str, shown: str, name: Token, edits: Sequence[Edit]) -> None:
+        """Take the edits that export the symbol which a log spells as `text`."""
+        path, start = edits[0][:2]
+        place = self._project.place(path, name.start, name.end)
+        new = Finding(
+            Severity.CHANGE,
+            f"export {shown}",
+            place,
+            edits=tuple(edits),
+            group=path,
+            attention=Attention.REWRITTEN,
+            code=Code.EXPORTED,
+        )
+        known = self._findings[path].get(start, new)
+        mend = Mend(text, path, is_export=True)
+        self._findings[path][start] = known._replace(mends=(*known.mends, mend))
+
+    def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
+        """Name the macro for an instantiation in a unit with these files, nearest first."""
+        name = encode(symbol.template or symbol.name)
+        places = ((other, other.data.find(name)) for other in seen if name in other.data)
+        macros = filter(None, (self.marks.nearest(*place) for place in places))
+        return next((macro for macro in macros if not self.marks.takes_result(macro)), None)
+
+    def _edits(self, symbol: Symbol, declaration: Declaration) -> list[Edit]:
+        source, head, rule = declaration.source, declaration.head, self._rule
+        path, start = source.path, declaration.item.start
+        places = self.chooser.places([declaration])
+        if rule and not provide_macro(self._includer(path), rule, start):
+            reason = f"no header that defines {rule.macro} can be included here"
+            raise Left(reason, "Set `header` in the rule.", places=places)
+        if rule and (weaker := next((t for t in head if t.text in rule.replaces), None)):
+            return [Edit(path, weaker.start, weaker.end, encode(rule.macro))]
+        is_c = symbol.parameters is None
+        if not (macro := rule.macro if rule else self.marks.nearest(source, start, is_c=is_c)):
+            raise Left(_NO_MARK, _LINK_IT, places=places)
+        if not self.marks.takes_result(macro) or not head[1:]:
+            return [Edit(path, head[0].start, head[0].end, encode(f"{macro} {head[0].text}"))]
+        gap = b"" if head[-2].end < head[-1].start else b" "
+        return [
+            Edit(path, head[0].start, head[0].start, encode(f"{macro}(")),
+            Edit(path, head[-2].end, head[-2].end, b")" + gap),
+        ]
+
+    def findings(self) -> Iterator[Finding]:
+        for path, by_offset in sorted(self._findings.items()):
+            yield from (by_offset[start] for start in sorted(by_offset))
+            yield from (found._replace(group=path) for found in self._includer(path).findings())

@@ -1,0 +1,33 @@
+"""Exports what a linker's log misses, for a rule of the kind `export`."""
+
+from collections.abc import Iterator
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.rewrites.kernels.exports.exporter import Exporter
+from refactor.rewrites.kernels.exports.options import Export
+from refactor.rewrites.left import Left
+from refactor.syntax.logs.symbols import class_of_table, read_symbol
+
+
+def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding]:
+    """Without the rule's macro, it is the project's own that marks."""
+    symbols = {text: read_symbol(class_of_table(text) or text) for text in rule.symbols}
+    exporter = Exporter(project, list(filter(None, symbols.values())), rule if has_macro else None)
+    left: dict[Finding, None] = {}
+    for text, symbol in symbols.items():
+        is_table = bool(class_of_table(text))
+        try:
+            if not symbol or (is_table and has_macro):
+                raise Left("it belongs to a class as a whole", "Mark the class.")
+            if is_table:
+                exporter.export_class(text, symbol)
+            else:
+                exporter.export(symbol)
+        except Left as reason:
+            shown = symbol.full_name if symbol and not is_table else text
+            left[reason.warning(shown, Code.NOT_EXPORTED)] = None
+    if rule.is_complete:
+        yield from left
+    yield from exporter.findings()

@@ -1,0 +1,1 @@
+"""Adds the explicit instantiations that a log, a registration or a new type asks for."""

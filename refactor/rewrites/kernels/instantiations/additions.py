@@ -1,0 +1,106 @@
+"""The one writer of instantiations: it takes only what its unit does not have already."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+
+from refactor.codes import Code
+from refactor.model.mentions import is_generated
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import Catalogue, Entries, Entry
+from refactor.model.translation_unit import TranslationUnit
+from refactor.plan import Attention, Finding, Mend, Severity
+from refactor.rewrites.kernels.instantiations.sites import Site, include_types
+from refactor.rewrites.left import Left
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.signatures import Words
+from refactor.syntax.preprocessor.conditions import under
+from refactor.syntax.preprocessor.logic import possible
+
+BY_HAND = "Instantiate it by hand."
+
+
+class Additions:
+    """It collects the new lines of one rule."""
+
+    def __init__(
+        self, project: Project, catalogue: Catalogue, unit: Callable[[str], TranslationUnit]
+    ) -> None:
+        self._project, self._catalogue = project, catalogue
+        self._includer = cache(lambda path: Includer(unit(path)))
+        self._mends: dict[Site, dict[str, list[Mend]]] = defaultdict(dict)  # by their texts
+        self._names: dict[Site, dict[str, None]] = defaultdict(dict)
+        self.entries = Entries()
+
+    def check_is_editable(self, site: Site) -> None:
+        source = site.scope.unit.source
+        if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
+            reason = "its place is exempt, outside PATH or in a file under merge"
+            raise Left(
+                reason, BY_HAND, places=[self._project.place(source.path, site.scope.offset)]
+            )
+
+    def neighbours(self, site: Site, names: Collection[str]) -> list[Entry]:
+        """List what the site's file defines, or is to, in some build that reads the site."""
+        unit = site.scope.unit
+        known = unit.source.condition_at(site.scope.offset) + site.condition
+        had = (self._catalogue.in_file(unit.source.path), self.entries)
+        return [
+            entry
+            for entries in had
+            for entry in entries.mentioning(names)
+            if entry.scope.unit == unit and entry.defines
+            if possible(entry.full_condition + known)
+        ]
+
+    def repeats(self, site: Site, entries: Sequence[Entry]) -> bool:
+        """Whether some build would get one of the entries twice."""
+        new = [entry for entry in entries if entry.defines]
+        others = self.neighbours(site, {entry.signature.names[-1] for entry in new})
+        return any(
+            entry.clashes_with(old) and possible(old.option + entry.option)
+            for entry in new
+            for old in others
+        )
+
+    def put(self, site: Site, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]) -> None:
+        """`entries` are what the text makes, and `types` what it needs. May raise Left."""
+        include_types(self._includer(mend.path), types, site.scope.offset)
+        self.entries.extend(e._replace(option=e.option + site.condition) for e in entries)
+        self._mends[site].setdefault(mend.text, []).append(mend)
+        self._names[site][entries[0].template] = None
+
+    def findings(self) -> Iterator[Finding]:
+        project, by_place = self._project, defaultdict(list)
+        for site in self._mends:
+            by_place[site.scope.unit.source, site.scope.offset].append(site)
+        for (source, offset), sites in by_place.items():
+            lines = [line for site in sites for line in _lines(site, list(self._mends[site]))]
+            names = dict.fromkeys(name for site in sites for name in self._names[site])
+            yield Finding(
+                Severity.CHANGE,
+                f"instantiate {', '.join(names)}",
+                project.place(source.path, offset),
+                edits=(source.insert_lines(offset, "\n".join(lines)),),
+                group=source.path,
+                attention=Attention.INSERTED,
+                code=Code.INSTANTIATED,
+                mends=tuple(m for s in sites for own in self._mends[s].values() for m in own),
+            )
+        for source, offset in dict(iter(by_place)).items():
+            for finding in self._includer(source.path).findings():
+                yield finding._replace(group=source.path)
+            if is_generated(source):
+                message, advice = "changed a generated file", "Update its generator too."
+                yield project.warning(Code.GENERATED_FILE, source.path, offset, message, advice)
+
+
+def _lines(site: Site, texts: Sequence[str]) -> list[str]:
+    lines = [site.indent + text.replace("\r\n", "\n") for text in texts]
+    block = under(site.condition, in_namespace(site.opens, lines))
+    return ["", *block] if site.is_apart else block
+
+
+def in_namespace(namespace: Sequence[str], lines: Sequence[str]) -> list[str]:
+    closing = [f"}}  // namespace {name}" for name in reversed(namespace)]
+    return [*(f"namespace {name} {{" for name in namespace), *lines, *closing]

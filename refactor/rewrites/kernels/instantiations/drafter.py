@@ -1,0 +1,118 @@
+"""Drafts the text that instantiates one symbol at one site, and checks it with the expander."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import Catalogue, Entry, MacroCall
+from refactor.model.templates.meanings import Likeness
+from refactor.rewrites.kernels.instantiations.macro_calls import nearest_call, spelled_call
+from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling
+from refactor.rewrites.kernels.instantiations.sites import Site
+from refactor.rewrites.kernels.instantiations.spellings import spellings
+from refactor.rewrites.kernels.instantiations.statements import (
+    TemplateDefinition,
+    from_definition,
+    like_sibling,
+)
+from refactor.syntax.cpp.outline import Item
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.tokens import Tokens, encode
+
+
+class Drafter:
+    """It serves one symbol at one site."""
+
+    def __init__(
+        self, catalogue: Catalogue, matcher: Matcher, site: Site, siblings: Sequence[Sibling]
+    ) -> None:
+        """`siblings` has the nearest first."""
+        self._catalogue, self._matcher = catalogue, matcher
+        self._site, self._siblings = site, siblings
+        self._match_of = cache(self._find_match)
+
+    def entries(self, text: str) -> list[Entry]:
+        scope = self._site.scope
+        origin = self._siblings[0].entry.origin if self._siblings else Item((), scope.namespace)
+        return self._catalogue.expanded(lexemes_of(text), scope, origin)
+
+    def _find_match(self, call: MacroCall) -> Sibling | None:
+        entries = self.entries(spelled_call(call))
+        matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
+        return max(filter(None, matches), key=lambda m: (m.nearness, m.likeness), default=None)
+
+    def likeness(self, entries: Sequence[Entry]) -> Likeness:
+        matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
+        return max((match.likeness for match in matches if match), default=Likeness.DIFFERENT)
+
+    def _spellings(
+        self, at: ArgumentPosition, definition: TemplateDefinition | None
+    ) -> list[Words]:
+        scope = self._site.scope
+        if at in self._matcher.of_any_type:
+            return [self._matcher.wanted[at]]
+        models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
+        pool = [*self._catalogue.arguments_in(scope.unit.source.path), *self._callers_aliases(at)]
+        bound = (
+            b.parameter.type
+            for b in (definition.bindings if definition else ())
+            if at in b.positions
+        )
+        kind = next(filter(None, bound), ())
+        models = list(dict.fromkeys(models))
+        found = spellings(scope, self._matcher.wanted[at], models, pool, kind)
+        return list(dict.fromkeys(found))
+
+    def _callers_aliases(self, at: ArgumentPosition) -> Iterator[Words]:
+        """Where callers write `int64_t` and never `long long`, the alias is right everywhere."""
+        plain = " ".join(self._matcher.wanted[at])
+        aliases = [
+            n for n, meaning in self._site.scope.unit.model.aliases.items() if meaning == plain
+        ]
+        sources = self._catalogue.sources_naming(self._matcher.symbol) if aliases else []
+        if not any(b"long" in source.data for source in sources):
+            used = (n for n in aliases if any(encode(n) in source.data for source in sources))
+            seen = self._site.scope.unit.translation_unit.sources
+            yield from ((n,) for n in used if any(encode(n) in source.data for source in seen))
+
+    def _arguments(self, definition: TemplateDefinition | None) -> dict[ArgumentPosition, Words]:
+        return {at: self._spellings(at, definition)[0] for at in self._matcher.wanted}
+
+    def calls(
+        self, definition: TemplateDefinition | None, unused: Sequence[MacroCall]
+    ) -> Iterator[str]:
+        """Yield calls of the macros that make the siblings, and of some that nothing calls."""
+        made = [call for match in self._siblings for call in match.entry.calls]
+        wanted = [s for at in self._matcher.wanted for s in self._spellings(at, definition)]
+        for name in dict.fromkeys(call.name for call in (*made, *unused)):
+            own = [call for call in (*made, *unused) if call.name == name]
+            if call := nearest_call(own[0], self._match_of, wanted, own):
+                yield self._statement(call)
+
+    def _statement(self, call: MacroCall) -> str:
+        """Follow a sibling's call in its commas and its `;`."""
+        origins = (match.entry.origin for match in self._siblings)
+        model = next((o.tokens for o in origins if o.tokens[0].text == call.name), ())
+        commas = [after.start - own.end for own, after in pairwise(model) if own.text == ","]
+        text = spelled_call(call, "," if commas and not any(commas) else ", ")
+        is_open = not all(entry.is_closed for entry in self.entries(text))
+        return text + ";" if is_open or words(model[-1:]) == (";",) else text
+
+    def copies(
+        self, definition: TemplateDefinition | None, models: Sequence[Sibling]
+    ) -> Iterator[str]:
+        for model in models:
+            if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
+                yield like_sibling(model, definition, self._matcher, self._arguments(definition))
+
+    def written_out(
+        self,
+        project: Project,
+        definition: TemplateDefinition,
+        export: Callable[[Tokens], str | None],
+    ) -> str:
+        return from_definition(
+            project, definition, self._matcher, self._arguments(definition), export
+        )

@@ -1,0 +1,248 @@
+"""Decides whether a symbol's specialization is missing, and where it belongs."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import (
+    Catalogue,
+    Entry,
+    word_of,
+)
+from refactor.model.templates.meanings import Likeness, SourceNames
+from refactor.model.types import DataModel
+from refactor.plan import Edit, FailedMend, Finding, Place, Severity
+from refactor.rewrites.kernels.exports.exporter import Exporter
+from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
+from refactor.rewrites.kernels.instantiations.matcher import Matcher, Sibling
+from refactor.rewrites.kernels.instantiations.sites import (
+    at_the_end,
+    beside,
+    in_hidden_namespace,
+    lists_to_extend,
+    of_the_right_definition,
+)
+from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
+from refactor.rewrites.kernels.instantiations.ways import Ways
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.signatures import words
+from refactor.syntax.languages import is_header
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.conditions import Branch, spelled
+from refactor.syntax.preprocessor.logic import beyond, possible
+from refactor.syntax.preprocessor.tokens import encode, words_of
+
+_PLATFORMS = {
+    DataModel.WINDOWS_64: (Branch("defined(_WIN32)"),),
+    DataModel.LINUX_64: (Branch("defined(_WIN32)", holds=False),),
+    DataModel.APPLE: (Branch("defined(_WIN32)", holds=False),),
+}
+
+
+class AlreadyInstantiated(Left):
+    """It may only lack an export."""
+
+
+class Instantiator:
+    """It serves the symbols of one log."""
+
+    def __init__(
+        self,
+        project: Project,
+        symbols: Sequence[Symbol],
+        model: DataModel,
+        exporter: Exporter,
+        failed: Sequence[FailedMend],
+    ) -> None:
+        built = {word for symbol in symbols for word in words_of(symbol.text)}
+        self._project, self._exporter = project, exporter
+        self._unit = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
+        self._catalogue = Catalogue(
+            project, self._unit, {word_of(s.template) for s in symbols if s.template}
+        )
+        self._namespaces = exporter.chooser.namespaces
+        self._notes: dict[Finding, None] = {}
+        self._additions = Additions(project, self._catalogue, exporter.chooser.unit)
+        self._platform = _PLATFORMS.get(model, ())
+        self._failed = {failure.mend.subject for failure in failed}
+        self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
+        ruled_out = {failure.mend[:3] for failure in failed}
+        self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
+
+    def instantiate(self, symbol: Symbol) -> None:
+        """May raise Left."""
+        matcher = Matcher(symbol, self._namespaces)
+        entries = [e for e in self._catalogue.near(symbol) if e.source.path not in self._unbuilt]
+        matcher.learn_defaults(entries)
+        self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
+        definitions = _definitions_among(entries, matcher)
+        made = map(matcher.match, self._additions.entries.mentioning([symbol.template or ""]))
+        if any(m and m.likeness >= Likeness.SAME and _sees(m.entry, definitions) for m in made):
+            return
+        matches = list(filter(None, map(matcher.match, entries)))
+        siblings = [
+            match
+            for match in matches
+            if not match.entry.signature.is_extern and _sees(match.entry, definitions)
+            if not (definitions and match.entry.is_listed_specialization)
+            if match.likeness or possible(match.entry.condition + self._platform)
+        ]
+        if not siblings:
+            declared = [match for match in matches if match.likeness >= Likeness.SAME]
+            self._export_with(symbol, self._add_first(matcher, definitions, declared))
+            return
+        siblings = of_the_right_definition(matcher, siblings, [d.entry for d in definitions])
+        existing = sorted((m for m in siblings if m.likeness), key=lambda m: -m.likeness)
+        if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
+            return  # a rule of the project's has seen to it
+        if existing and self._export_like(symbol, existing[0], siblings):
+            return
+        reasons = [self._exists(existing[0])] if existing else []
+        self._export_with(symbol, self._extend_lists(matcher, definitions, siblings, reasons))
+
+    def _extend_lists(
+        self,
+        matcher: Matcher,
+        definitions: Sequence[TemplateDefinition],
+        siblings: Sequence[Sibling],
+        reasons: list[Left],
+    ) -> list[Entry]:
+        """Give the new entries. May raise Left, with the first of the reasons."""
+        groups, spare = lists_to_extend(siblings)
+        extended, made = list[Entry](), list[Entry]()
+        for group in (*groups, *spare):
+            if made and group in spare:
+                break
+            try:
+                made += self._ways.add(matcher, beside(group[0].entry), definitions, group)
+                extended.append(group[0].entry)
+            except Left as reason:
+                reasons.append(reason)
+        if not made and matcher.symbol.text in self._failed and definitions:
+            return self._add_first(matcher, definitions, [])  # outside the siblings' `#if`s
+        if not made:
+            raise reasons[0]
+        self._note_condition(extended, definitions)
+        return made
+
+    def _export_with(self, symbol: Symbol, made: Sequence[Entry]) -> None:
+        """In a header that exports its other declarations, a new instantiation needs that too."""
+        if not any(self._exporter.marks.among(entry.signature.head) for entry in made):
+            self._exporter.export_if_hidden(symbol)
+
+    def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
+        """Give an instantiation that lacks it the export macro that its siblings have."""
+        heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
+        entry, find = existing.entry, self._exporter.marks.among
+        source, head = entry.scope.unit.source, entry.signature.head
+        if existing.likeness < Likeness.SAME or entry.calls or not head or find(head):
+            return False
+        if not (mark := next(filter(None, map(find, heads)), None)):
+            return False
+        start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
+        if not self._project.can_edit(source.path) or source.is_exempt(start):
+            return False
+        edit, name = (
+            Edit(source.path, start, start, encode(f"{mark.text} ")),
+            entry.signature.path[-1],
+        )
+        self._exporter.add(symbol.text, name.name, entry.origin.tokens[0], [edit])
+        return True
+
+    def _refuse_if_specialized(self, specializations: Sequence[Entry]) -> None:
+        places = list(map(self._place, specializations))
+        if any(entry.signature.has_body for entry in specializations):
+            advice = "Check that this file is built and linked."
+            raise AlreadyInstantiated("it has a specialization of its own", advice, places=places)
+        if specializations:
+            raise Left(
+                "its specialization is declared, but never defined", "Define it.", places=places
+            )
+
+    def _note_condition(
+        self, siblings: Sequence[Entry], definitions: Sequence[TemplateDefinition]
+    ) -> None:
+        """The log does not say whether the build meets an `#if` that only the siblings have."""
+        known = definitions[0].entry.condition if definitions else ()
+        conditions = [beyond(sibling.condition, known) for sibling in siblings]
+        if not possible(known, unless=conditions):
+            return
+        message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"
+        advice = "If the build that failed does not meet that, move it out of the #if."
+        place = self._place(siblings[0])
+        self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
+
+    def _is_new(self, entry: Entry) -> bool:
+        return self._project.is_new(
+            entry.scope.unit.source.path, entry.origin.start, entry.origin.end
+        )
+
+    def _place(self, entry: Entry) -> Place:
+        return self._project.place(entry.scope.unit.source.path, entry.origin.start)
+
+    def _exists(self, match: Sibling) -> Left:
+        places, advice = [self._place(match.entry)], "Check that this file is built and linked."
+        if match.likeness is Likeness.IN_DOUBT:
+            return Left("this may instantiate it, under another name", BY_HAND, places=places)
+        if condition := match.entry.full_condition:
+            reason = f"it is already instantiated, where {spelled(condition)}"
+            return AlreadyInstantiated(
+                reason, "Check that the build meets that condition.", places=places
+            )
+        return AlreadyInstantiated("it is already instantiated", advice, places=places)
+
+    def _add_first(
+        self,
+        matcher: Matcher,
+        definitions: Sequence[TemplateDefinition],
+        declared: Sequence[Sibling],
+    ) -> list[Entry]:
+        """`declared` are its `extern template` declarations."""
+        fitting = [d for d in definitions if "static" not in words(d.entry.signature.head)]
+        if not (homes := [d.entry for d in fitting] or [match.entry for match in declared]):
+            if definitions:
+                raise Left("its template is static", "Remove `static` from its definition.")
+            raise self._undefined(matcher.symbol)
+        site = at_the_end(self._project, self._unit, homes, matcher.wanted.values(), self._unbuilt)
+        if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):
+            site = in_hidden_namespace(site, homes[0], matcher.full_scope, self._namespaces)
+        if declared:
+            namespace = declared[0].entry.origin.namespace
+            site = site._replace(scope=site.scope._replace(namespace=namespace), opens=namespace)
+        return self._ways.add(matcher, site, fitting, [], declared)
+
+    def _undefined(self, symbol: Symbol) -> Left:
+        for entry in self._catalogue.near(symbol):
+            if entry.signature.names[-1] == symbol.template:
+                advice = "Define it, or this specialization of it."
+                return Left(
+                    "it is declared, but never defined", advice, places=[self._place(entry)]
+                )
+        places = self._exporter.chooser.places(self._exporter.chooser.declarations(symbol))
+        return Left("it is declared, but never defined", "Write its definition.", places=places)
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._additions.findings()
+        yield from self._notes
+
+
+def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[TemplateDefinition]:
+    """Of overloads that `enable_if` tells apart, the one with the symbol's result comes first."""
+    bound = ((entry, matcher.bindings(entry)) for entry in entries)
+    found = [TemplateDefinition(entry, own) for entry, own in bound if own is not None]
+    wanted = set(matcher.symbol.result)
+
+    def unlikeness(definition: TemplateDefinition) -> int:
+        own = definition.entry.signature
+        result = set(words(own.head + own.trailing_result))
+        return len(result ^ wanted) if "<" in result else 0
+
+    return sorted(found, key=unlikeness)
+
+
+def _sees(entry: Entry, definitions: Sequence[TemplateDefinition]) -> bool:
+    """An instantiation makes only the members whose definitions its unit has."""
+    source, unit = entry.scope.unit.source, entry.scope.unit.translation_unit
+    homes = [definition.entry.scope.unit.source for definition in definitions]
+    return not homes or is_header(source.path) or any(home in unit.sources for home in homes)

@@ -1,0 +1,73 @@
+"""Finds the arguments with which a macro makes a missing instantiation.
+
+A macro cannot be run backwards. So start from a call that makes a sibling, and change one argument
+at a time for as long as the expansion comes nearer.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from refactor.model.templates.catalogue import MacroCall
+from refactor.rewrites.kernels.instantiations.matcher import Sibling
+from refactor.syntax.cpp.signatures import Words, tokens_of, words
+from refactor.syntax.preprocessor.tokens import spell, split_list
+
+UNSET = ("unset_",)
+
+
+def spelled_call(call: MacroCall, separator: str = ", ") -> str:
+    return f"{call.name}({separator.join(map(spell, call.arguments))})"
+
+
+def nearest_call(
+    start: MacroCall,
+    match_of: Callable[[MacroCall], Sibling | None],
+    wanted: Sequence[Words],
+    others: Sequence[MacroCall],
+) -> MacroCall | None:
+    """`wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls."""
+    if not (match := match_of(start)):
+        return None
+    given = {word for argument in start.arguments for word in argument}
+    brought = _words_made(match) - given
+    call, pieces = start, list(dict.fromkeys(p for own in wanted for p in _pieces(own, brought)))
+    while True:
+        best = call, match
+        for number, argument in enumerate(call.arguments):
+            used = (other.arguments[number] for other in others if other.arguments[number:])
+            # The macro may bring a qualifier, so a name that is qualified as this one comes first.
+            alike = sorted(pieces, key=lambda piece: piece.count("::") != argument.count("::"))
+            for value in dict.fromkeys([*used, *alike, *_unpasted(argument, match, pieces)]):
+                arguments = (*call.arguments[:number], value, *call.arguments[number + 1 :])
+                found = match_of(trial := call._replace(arguments=arguments))
+                if found and found.nearness > best[1].nearness:
+                    best = trial, found
+        if best[0] == call:
+            return None if UNSET in call.arguments else call
+        call, match = best
+
+
+def _words_made(match: Sibling) -> set[str]:
+    parts = (*match.arguments.values(), *(match.entry.signature.parameters or ()))
+    return {token.text for part in parts for token in part}
+
+
+def _pieces(spelling: Words, brought: set[str]) -> Iterator[Words]:
+    """A macro may bring a qualifier, a `*` or a template of its own."""
+    yield spelling
+    opening = spelling.index("<") if "<" in spelling else len(spelling)
+    qualifiers = (n for n in range(opening) if spelling[n] == "::")
+    yield from (spelling[n + 1 :] for n in qualifiers if brought.issuperset(spelling[: n + 1]))
+    if spelling[1:] and spelling[-1] in ("*", "&", "const"):
+        yield from _pieces(spelling[:-1], brought)
+    group = split_list(tokens_of(spelling), opening)
+    for argument in filter(None, group[0]) if group else ():
+        yield from _pieces(words(argument), brought)
+
+
+def _unpasted(argument: Words, match: Sibling, pieces: Iterable[Words]) -> Iterator[Words]:
+    """If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`."""
+    for word in sorted(_words_made(match)) if len(argument) == 1 else ():
+        before, found, after = word.partition(argument[0])
+        for *_, name in pieces if found and (before or after) else ():
+            if name.startswith(before) and name.endswith(after) and name != before + after:
+                yield (name.removeprefix(before).removesuffix(after),)

@@ -1,0 +1,209 @@
+"""Compares a symbol with a template's definition, or with one of its instantiations."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from refactor.model.namespaces import Namespaces
+from refactor.model.templates.catalogue import Entry, result_type
+from refactor.model.templates.meanings import Likeness, Scope, type_of_literal
+from refactor.syntax.cpp.declarations import used_namespaces
+from refactor.syntax.cpp.signatures import NamePart, TemplateParameter, Words, words
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.tokens import Tokens
+
+ArgumentPosition = tuple[int, int]  # which part of a symbol's name, and which of its arguments
+
+
+class Sibling(NamedTuple):
+    """An instantiation of a symbol's template."""
+
+    entry: Entry
+    arguments: dict[ArgumentPosition, Tokens]  # those that it spells out
+    likeness: Likeness  # of the least alike
+    nearness: int
+
+
+class BoundParameter(NamedTuple):
+    """A template's parameter, with where the symbol has its arguments."""
+
+    parameter: TemplateParameter
+    positions: list[ArgumentPosition]  # several for a pack
+
+
+class _Default(NamedTuple):
+    value: Words
+    scope: Scope
+
+
+class Matcher:
+    """It serves one symbol."""
+
+    def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
+        self._namespaces = namespaces
+        parts = list(zip(symbol.names, symbol.path_arguments, strict=True))
+        kept = [part for part in parts[:-1] if not namespaces.is_hidden(part[0])] + parts[-1:]
+        self.full_scope, scope = symbol.scope, tuple(name for name, _ in kept[:-1])
+        self.symbol = symbol._replace(scope=scope, path_arguments=tuple(a for _, a in kept))
+        self.wanted = {
+            (part, number): argument
+            for part, (_, arguments) in enumerate(kept)
+            for number, argument in enumerate(arguments or ())
+        }
+        self._defaults: dict[ArgumentPosition, _Default] = {}
+        self.of_any_type: set[ArgumentPosition] = set()  # those of `template <auto>`
+
+    def learn_defaults(self, declarations: Iterable[Entry]) -> None:
+        """Note the arguments that an instantiation may leave out, though they cannot be deduced."""
+        for entry in declarations:
+            own = entry.signature
+            parts = self._aligned(entry) if own.headers and not own.path[-1].arguments else None
+            if not parts:
+                continue
+            part, deducible = max(parts), {w for p in own.parameters or () for w in words(p)}
+            names = {p.name: (part, number) for number, p in enumerate(own.headers[-1])}
+            for number, parameter in enumerate(own.headers[-1]):
+                if parameter.type == ("auto",):
+                    self.of_any_type.add((part, number))
+                is_known = (part, number) in self.wanted and parameter.name
+                if is_known and parameter.default and parameter.name not in deducible:
+                    value = (w for word in parameter.default for w in self._value_of(word, names))
+                    self._defaults[part, number] = _Default(tuple(value), entry.scope)
+
+    def _value_of(self, word: str, parameters: Mapping[str, ArgumentPosition]) -> Words:
+        return self.wanted.get(parameters[word], (word,)) if word in parameters else (word,)
+
+    def _likeness_of_default(self, position: ArgumentPosition) -> Likeness:
+        value, scope = self._defaults[position]
+        return scope.argument_likeness(self.wanted[position], value)
+
+    def must_be_spelled(self, position: ArgumentPosition) -> bool:
+        return position in self._defaults and self._likeness_of_default(position) < Likeness.SAME
+
+    def _aligned(self, entry: Entry) -> dict[int, NamePart] | None:
+        """Number the parts of a name as the symbol's are, if it is the symbol's or its class's."""
+        signature, symbol, names = entry.signature, self.symbol, self.symbol.names
+        if names[-1] != signature.names[-1] and not signature.is_class:
+            return None
+        end = len(names)
+        if signature.is_class:
+            end = names.index(signature.names[-1]) + 1 if signature.names[-1] in names else 0
+            if not end or any(arguments is not None for arguments in symbol.path_arguments[end:]):
+                return None
+        elif (signature.is_const, _length(signature.parameters)) != (
+            symbol.is_const,
+            _length(symbol.parameters),
+        ) and not _has_pack(entry):
+            return None
+        path = [p for p in signature.path[:-1] if not self._namespaces.is_hidden(p.name)]
+        path.append(signature.path[-1])
+        start, namespace = end - len(path), self._namespaces.visible(entry.scope.namespace)
+        if start < 0 or names[start:end] != tuple(part.name for part in path):
+            return None
+        is_reached = len(namespace) >= start or names[:start] in used_namespaces(
+            entry.scope.unit.source
+        )
+        is_inside = names[: len(namespace)] == namespace
+        return dict(enumerate(path, start)) if is_reached and is_inside else None
+
+    def is_specialized_by(self, entry: Entry) -> bool:
+        if not entry.signature.is_specialization or entry.signature.is_class:
+            return False
+        match = self._compare(entry)
+        return bool(match and match.likeness >= Likeness.SAME)
+
+    def match(self, entry: Entry) -> Sibling | None:
+        is_sibling = entry.signature.is_instantiation or entry.is_listed_specialization
+        return self._compare(entry) if is_sibling else None
+
+    def _argument_likeness(self, at: ArgumentPosition, spelled: Words, scope: Scope) -> Likeness:
+        likeness = scope.argument_likeness(self.wanted[at], spelled)
+        if not likeness or at not in self.of_any_type:
+            return likeness
+        wanted, given = type_of_literal(self.wanted[at]), type_of_literal(spelled)
+        if given is None:
+            return Likeness.IN_DOUBT
+        return likeness if wanted == given else Likeness.DIFFERENT
+
+    def _compare(self, entry: Entry) -> Sibling | None:
+        if not (parts := self._aligned(entry)):
+            return None
+        given = {
+            (part, number): tokens
+            for part, own in parts.items()
+            for number, tokens in enumerate(own.arguments or ())
+            if (part, number) in self.wanted
+        }
+        scope, likenesses, nearness = entry.scope, [], 0
+        for position, tokens in given.items():
+            likenesses.append(self._argument_likeness(position, words(tokens), scope))
+            is_type = not isinstance(scope.wanted(self.wanted[position]), int)
+            if likenesses[-1] >= Likeness.SAME:
+                nearness += likenesses[-1] + (20 if is_type else 10)
+        by_default = self._defaults.keys() - given.keys()
+        likenesses += map(self._likeness_of_default, by_default)
+        is_deduced = len(given) + len(by_default) < len(self.wanted)
+        pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
+        of_parameters = [
+            scope.parameter_likeness(wanted, words(own), is_strict=is_deduced)
+            for wanted, own in pairs
+        ]
+        if is_deduced:
+            nearness += sum(likeness for likeness in of_parameters if likeness >= Likeness.SAME)
+            # A doubt counts only where it may hide the difference in a deduced argument.
+            deduced = {
+                word
+                for position, argument in self.wanted.items()
+                for word in argument
+                if position not in (*given, *by_default) and word.isidentifier()
+            }
+            kinds = list(zip(self.symbol.parameters or (), of_parameters, strict=False))
+            if not any(deduced.intersection(wanted) for wanted, _ in kinds):
+                own = entry.signature
+                result = result_type(words(own.trailing_result[1:] or own.head))
+                likeness = scope.parameter_likeness(self.symbol.result, result, is_strict=True)
+                kinds.append((self.symbol.result, likeness))
+                nearness += likeness if likeness >= Likeness.SAME else 0
+            likenesses += (likeness for wanted, likeness in kinds if deduced.intersection(wanted))
+        likenesses += (likeness for likeness in of_parameters if likeness is Likeness.DIFFERENT)
+        return Sibling(entry, given, min(likenesses, default=Likeness.SAME), nearness)
+
+    def bindings(self, entry: Entry) -> list[BoundParameter] | None:
+        """If this is the symbol's definition, say what its template parameters stand for."""
+        signature = entry.signature
+        is_member_variable = signature.parameters is None and bool(signature.path[1:])
+        if not (signature.has_body or is_member_variable) or not any(signature.headers):
+            return None
+        if signature.is_class or not (parts := self._aligned(entry)):
+            return None
+        parameters = {p.name: p for header in signature.headers for p in header}
+        found: list[BoundParameter] = []
+        for part, own in parts.items():
+            positions = [position for position in self.wanted if position[0] == part]
+            if own.arguments is None:
+                found += _in_order(signature.headers[-1], positions) if positions else ()
+                continue
+            for number, argument in enumerate(map(words, own.arguments[: len(positions)])):
+                if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
+                    found += _in_order([parameter], positions[number:])
+                elif parameters.keys().isdisjoint(argument) and not entry.scope.argument_likeness(
+                    self.wanted[positions[number]], argument
+                ):
+                    return None  # of another partial specialization
+        return found
+
+
+def _in_order(
+    parameters: list[TemplateParameter], positions: list[ArgumentPosition]
+) -> Iterator[BoundParameter]:
+    for number, parameter in enumerate(parameters):
+        yield BoundParameter(
+            parameter, positions[number : None if parameter.is_pack else number + 1]
+        )
+
+
+def _length(parameters: list[Words] | list[Tokens] | None) -> int | None:
+    return None if parameters is None else len(parameters)
+
+
+def _has_pack(entry: Entry) -> bool:
+    return any(parameter.is_pack for header in entry.signature.headers for parameter in header)

@@ -1,0 +1,281 @@
+"""Finds the kernels that take part, and every file that registers or instantiates one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.translation_unit import Expanded, TranslationUnit
+from refactor.model.types import Types
+from refactor.plan import Finding, Severity
+from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
+from refactor.rewrites.kernels.instantiations.registered.registrations import (
+    Registration,
+    read_registration,
+)
+from refactor.rewrites.kernels.instantiations.registered.signatures import (
+    KernelSignature,
+    read_signature,
+)
+from refactor.rewrites.kernels.instantiations.registered.statements import (
+    DEDUCED_INSTANTIATION,
+    INSTANTIATION,
+    InstantiationMacro,
+    InstantiationStatement,
+    exports_template,
+    instantiation_macros,
+    read_statement,
+)
+from refactor.syntax.cpp.declarations import used_namespaces
+from refactor.syntax.cpp.outline import Item, Namespace, may_name, outline
+from refactor.syntax.languages import is_header
+from refactor.syntax.source import Source
+
+
+class KernelFile:
+    def __init__(self, project: Project, path: str, rule: Instantiate) -> None:
+        self.path = path
+        self.unit = TranslationUnit(project, path)
+        self.source = self.unit.source
+        self.types = Types(self.unit, rule.aliases)
+        self.items = list(self.unit.items(keep=rule.register + rule.export))
+        self.registrations = [r for item in self.items if (r := read_registration(item, rule))]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, KernelFile) and self.path == other.path
+
+    def __hash__(self) -> int:
+        return hash(self.path)
+
+    @cached_property
+    def statements(self) -> list[tuple[InstantiationStatement, Expanded]]:
+        return [(found, item) for item in self.items if (found := read_statement(item.item))]
+
+
+class KernelDeclaration(NamedTuple):
+    signature: KernelSignature
+    source: Source
+    origin: Item
+
+
+class Kernel:
+    def __init__(self, full_name: Namespace) -> None:
+        self.full_name = full_name
+        self.declarations: list[KernelDeclaration] = []  # the exported ones
+        self.macros: list[InstantiationMacro] = []
+        self.registrations: list[tuple[KernelFile, Registration]] = []
+        self.skipped: list[tuple[KernelFile, Registration]] = []
+        self.statements: list[tuple[KernelFile, InstantiationStatement, Expanded]] = []
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kernel) and self.full_name == other.full_name
+
+    def __hash__(self) -> int:
+        return hash(self.full_name)
+
+    @property
+    def name(self) -> str:
+        return self.full_name[-1]
+
+    @property
+    def namespace(self) -> Namespace:
+        return self.full_name[:-1]
+
+    @property
+    def declaration(self) -> KernelDeclaration | None:
+        return max(self.declarations, key=lambda d: is_header(d.source.path), default=None)
+
+
+class Catalog:
+    def __init__(self, project: Project, rule: Instantiate) -> None:
+        self.project = project
+        self.rule = rule
+        self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
+        self._files: dict[str, KernelFile] = {}
+        self._paths = project.cpp_paths
+        self.macros = [
+            macro
+            for path in project.grep(INSTANTIATION.search, self._paths)
+            for macro in instantiation_macros(project.source(path))
+        ]
+        self._by_name: dict[str, dict[Namespace, Kernel]] = defaultdict(dict)
+        self._read_declarations()
+        files = self._files_of_interest()
+        self._attach_macros(files)
+        self._attach_uses(files)
+        self.kernels = [kernel for named in self._by_name.values() for kernel in named.values()]
+        self.warnings = [*self._warn_unreadable(files), *self._warn_skipped(files)]
+
+    def _file(self, path: str) -> KernelFile:
+        if path not in self._files:
+            self._files[path] = KernelFile(self.project, path, self.rule)
+        return self._files[path]
+
+    def _kernel(self, full_name: Namespace) -> Kernel:
+        return self._by_name[full_name[-1]].setdefault(full_name, Kernel(full_name))
+
+    def _read_declarations(self) -> None:
+        project = self.project
+        for path in project.search(self.rule.export, self._paths):
+            if not exports_template(project.read(path), self.rule.export):
+                continue
+            for item, origin, _, _ in self._file(path).items:
+                words = item.words
+                head = (
+                    words[: words.index("(")]
+                    if "(" in words and "{" not in words[: words.index("(")]
+                    else []
+                )
+                export = next((word for word in head if word in self.rule.export), None)
+                if head[:2] != ["template", "<"] or head[2:3] == [">"] or not export:
+                    continue
+                if signature := read_signature(item, export, project.source(path)):
+                    declaration = KernelDeclaration(signature, self.project.source(path), origin)
+                    self._kernel((*item.namespace, signature.name)).declarations.append(declaration)
+                elif not self.project.source(path).is_exempt(origin.start):
+                    self._unreadable.setdefault(head[-1], (path, origin))
+
+    def _warn_unreadable(self, files: list[KernelFile]) -> Iterator[Finding]:
+        project = self.project
+        registered = {r.kernel[-1] for file in files for r in file.registrations}
+        for name, (path, origin) in self._unreadable.items():
+            if name in registered and name not in self._by_name and project.in_scope(path):
+                message = f"left {name} without instantiations: cannot read its declaration"
+                advice = "Write its instantiation macro by hand; the calls can then be added."
+                yield project.warning(Code.NOT_INSTANTIATED, path, origin.start, message, advice)
+
+    def _warn_skipped(self, files: list[KernelFile]) -> Iterator[Finding]:
+        """Name the registrations of exported kernels that get no instantiation, by cause."""
+        skipped: dict[str, list[tuple[str, KernelFile, Item]]] = defaultdict(list)
+        exported = {kernel.name: kernel for kernel in self.kernels if kernel.declaration}
+        for name, kernel in exported.items():
+            for file, registration in kernel.skipped:
+                cause = "its registration does not fit its template's parameters"
+                if not registration.context:
+                    cause = f"the rule has no context for the backend {registration.backend}"
+                skipped[cause].append((name, file, registration.origin))
+        for file in files:
+            read = {registration.origin.start for registration in file.registrations}
+            for item in outline(file.source):
+                macro = item.words[0]
+                if macro.startswith(self.rule.register) and item.start not in read:
+                    call = item.words[: item.words.index(")")] if ")" in item.words else []
+                    cause = f"the rule cannot read this use of {macro}"
+                    skipped[cause] += ((name, file, item) for name in exported if name in call)
+        for cause, found in skipped.items():
+            places = [
+                self.project.place(file.path, item.start, label=name)
+                for name, file, item in found
+                if self.project.in_scope(file.path) and not file.source.is_exempt(item.start)
+            ]
+            if places:
+                message = f"left {places[0].label} without instantiations here: {cause}"
+                advice = "Extend the rule, add them by hand, or exempt the registration."
+                yield Finding(
+                    Severity.WARNING,
+                    message,
+                    places[0],
+                    advice,
+                    tuple(places[1:]),
+                    code=Code.NOT_INSTANTIATED,
+                )
+
+    def _files_of_interest(self) -> list[KernelFile]:
+        project = self.project
+        names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
+        names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
+        mentioning = list(project.search(names, self._paths))
+        called = [*(macro.name for macro in self.macros), *self.rule.register, "<>"]
+        callers = set(project.search(called, mentioning))
+        found = [
+            self._file(path)
+            for path in mentioning
+            if _holds_word(data := project.read(path), names)
+            and (
+                path in callers or INSTANTIATION.search(data) or DEDUCED_INSTANTIATION.search(data)
+            )
+        ]
+        # A macro that takes the kernel's name only shows at its calls which kernels it serves.
+        generic = {macro.name for macro in self.macros if macro.is_generic}
+        served = {s.name[-1] for f in found for s, e in f.statements if generic & {*e.macros[:1]}}
+        more = [self._file(path) for path in project.search(served - names, self._paths)]
+        return list(dict.fromkeys(found + more))
+
+    def _attach_macros(self, files: list[KernelFile]) -> None:
+        """A macro names its kernel without a namespace, which the registrations then supply."""
+        registered = {
+            _full_name(registration.kernel, registration.namespace, file)
+            for file in files
+            for registration in file.registrations
+        }
+        known = registered | {name for named in self._by_name.values() for name in named}
+        for macro in self.macros:
+            for full_name in dict.fromkeys(self._served_by(macro, files, known)):
+                self._kernel(full_name).macros.append(macro)
+
+    def _served_by(
+        self, macro: InstantiationMacro, files: list[KernelFile], known: set[Namespace]
+    ) -> Iterator[Namespace]:
+        called = [
+            name
+            for file in files
+            for statement, expanded in file.statements
+            if macro.name in expanded.macros[-1:]
+            and any(
+                d.macro == macro.macro
+                for d in file.unit.definitions(macro.name, expanded.origin.start)
+            )
+            for name in known
+            if may_name(statement.name, statement.item.namespace, name)
+        ]
+        yield from called
+        for statement in [] if macro.is_generic or called else macro.statements:
+            path = tuple(word for word in statement.name if word != "::")
+            fitting = sorted(name for name in known if name[-len(path) :] == path)
+            declared_here = {
+                item.item.namespace
+                for item in self._file(macro.source.path).items
+                if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
+            }
+            near = [name for name in fitting if name[:-1] in declared_here]
+            yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
+
+    def _attach_uses(self, files: list[KernelFile]) -> None:
+        for file in files:
+            for registration in file.registrations:
+                for kernel in self._named(registration.kernel, registration.namespace, file):
+                    is_usable = registration.context and (
+                        not kernel.declaration
+                        or kernel.declaration.signature.is_context_only != bool(registration.types)
+                    )
+                    (kernel.registrations if is_usable else kernel.skipped).append(
+                        (file, registration)
+                    )
+            for statement, expanded in file.statements:
+                for kernel in self._named(statement.name, statement.item.namespace, file):
+                    kernel.statements.append((file, statement, expanded))
+
+    def _named(self, words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> list[Kernel]:
+        scopes = [used_in, *used_namespaces(file.source)]
+        kernels = [
+            kernel
+            for kernel in self._by_name.get(words[-1], {}).values()
+            if any(may_name(words, scope, kernel.full_name) for scope in scopes)
+        ]
+        return sorted(kernels, key=lambda kernel: len(kernel.full_name))[-1:]  # the innermost
+
+
+def _holds_word(data: bytes, names: set[str]) -> bool:
+    pattern = "|".join(map(re.escape, sorted(names))).encode(errors="surrogateescape")
+    return bool(re.search(rb"\b(?:%s)\b" % pattern, data))
+
+
+def _full_name(words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> Namespace:
+    path = tuple(word for word in words if word != "::")
+    if words[0] == "::" or (used_in and path[0] == used_in[0]):
+        return path
+    used = used_namespaces(file.source) if len(path) == 1 and not used_in else []
+    return (used[0] if len(used) == 1 else used_in) + path

@@ -1,0 +1,177 @@
+"""Writes the instantiation macros that exported kernels lack, modelled on their siblings."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.occurrences import Role
+from refactor.plan import Attention, Finding, Severity
+from refactor.rewrites.kernels.instantiations.registered.catalog import (
+    Catalog,
+    Kernel,
+    KernelDeclaration,
+)
+from refactor.rewrites.kernels.instantiations.registered.statements import (
+    InstantiationMacro,
+    context_position,
+)
+from refactor.syntax.cpp.outline import Namespace, line_after, outline
+from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.conditions import Branch, under
+from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.source import Source
+
+_COLUMN_LIMIT = 80
+
+
+class NewMacro(NamedTuple):
+    name: str
+    parameters: tuple[str, str]
+    ends_statement: bool
+    declaration: KernelDeclaration
+
+    @property
+    def lines(self) -> list[str]:
+        position = context_position(self.parameters)
+        head, parameters = self.declaration.signature.statement(
+            self.parameters[1 - position], self.parameters[position]
+        )
+        tail = ", ".join(parameters) + ")" + ";" * self.ends_statement
+        rest = [tail] if len(tail) + 6 <= _COLUMN_LIMIT else _one_each(parameters, tail)
+        lines = [f"#define {self.name}({', '.join(self.parameters)})", f"  {head}"]
+        lines += (f"      {line}" for line in rest)
+        width = max(map(len, lines[:-1]))
+        return [f"{line:<{width}} \\" for line in lines[:-1]] + lines[-1:]
+
+
+def _one_each(parameters: list[str], tail: str) -> list[str]:
+    return [f"{p}," for p in parameters[:-1]] + [tail[tail.rindex(parameters[-1]) :]]
+
+
+class MacroWriter:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._project = catalog.project
+        self.new: dict[Kernel, NewMacro] = {}
+        self._taken: set[str] = set()
+        for kernel in catalog.kernels:
+            if (declaration := kernel.declaration) and self._wants_macro(kernel, declaration):
+                self.new[kernel] = self._design(kernel, declaration)
+
+    def _wants_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> bool:
+        suffix = self._catalog.rule.kernel_suffix
+        is_kernel = bool(kernel.registrations) or bool(suffix and kernel.name.endswith(suffix))
+        is_written_out = any(not found.is_specialization for _, found, _ in kernel.statements)
+        return (
+            is_kernel
+            and not (declaration.signature.is_context_only or declaration.signature.has_directives)
+            and not (kernel.macros or is_written_out or is_overloaded(kernel))
+            and self._project.can_edit(declaration.source.path)
+            and not declaration.source.is_exempt(declaration.origin.start)
+        )
+
+    def _siblings(self, source: Source) -> list[InstantiationMacro]:
+        return [
+            macro
+            for macro in self._catalog.macros
+            if macro.source == source and len(macro.macro.parameters or ()) == 2
+            if not macro.is_generic and not _is_undefined_later(macro)
+        ]
+
+    def _design(self, kernel: Kernel, declaration: KernelDeclaration) -> NewMacro:
+        siblings = self._siblings(declaration.source)
+        used = {word for words in declaration.signature.parameters for word in words}
+        parameters: tuple[str, ...] = ("type", "context")
+        if siblings:
+            parameters = siblings[-1].macro.parameters or parameters
+        first, second = (
+            f"{name}_" if name in used - set(declaration.signature.template_parameters) else name
+            for name in parameters
+        )
+        ends_statement = siblings[-1].ends_statement if siblings else True
+        name = next(filter(self._is_free, self._names(kernel, siblings)))
+        self._taken.add(name)
+        return NewMacro(name, (first, second), ends_statement, declaration)
+
+    def _names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
+        for sibling in reversed(siblings):
+            names = [sibling.statements[0].name[-1], kernel.name]
+            shared = posixpath.commonprefix([name[::-1] for name in names])[::-1]
+            suffix = re.sub(r"^[^A-Z_]*", "", shared)
+            theirs, ours = (name.removesuffix(suffix) for name in names)
+            for style in (str, _upper_snake, str.upper):
+                part = rf"(?<![^_]){re.escape(style(theirs))}(?![^_])"
+                if theirs and ours and re.search(part, sibling.name):
+                    yield re.sub(part, style(ours), sibling.name)
+        prefix = self._catalog.rule.macro_prefix
+        yield prefix + _upper_snake(kernel.name)
+        name = prefix + "_".join(map(_upper_snake, kernel.full_name))
+        while True:
+            yield name
+            name += "_"
+
+    def _is_free(self, name: str) -> bool:
+        """A name that is called but not yet defined is free: those calls are waiting for it."""
+        return name not in self._taken and not self._project.bindings.is_macro(name)
+
+    def findings(self, called: Collection[Namespace]) -> Iterator[Finding]:
+        """Write those that this run calls, that calls are waiting for, or that siblings have."""
+        awaited = {
+            use.name
+            for use in self._project.macros.occurrences([m.name for m in self.new.values()])
+            if use.role is Role.EXPANDED
+        }
+        by_source: dict[Source, list[NewMacro]] = defaultdict(list)
+        for kernel, macro in self.new.items():
+            source = macro.declaration.source
+            if kernel.full_name in called or macro.name in awaited or self._siblings(source):
+                by_source[source].append(macro)
+        guard = (Branch(f"defined({self._catalog.rule.guard})"),)
+        for source, macros in by_source.items():
+            lines = [line for macro in macros for line in ("", *macro.lines)]
+            ends = [sibling.macro.directive.end for sibling in self._siblings(source)]
+            if ends := [end for end in ends if implies(guard, source.condition_at(end))]:
+                offset = source.next_line(ends[-1])
+            else:
+                offset, lines = (
+                    _end_of_declarations(macros[-1].declaration),
+                    ["", *under(guard, lines[1:])],
+                )
+            yield Finding(
+                Severity.CHANGE,
+                f"add the macro{'s' * (len(macros) > 1)} {', '.join(m.name for m in macros)}",
+                self._project.place(source.path, macros[0].declaration.origin.start),
+                edits=(source.insert_lines(offset, "\n".join(lines)),),
+                group=source.path,
+                attention=Attention.INSERTED,
+                code=Code.INSTANTIATED,
+            )
+
+
+def is_overloaded(kernel: Kernel) -> bool:
+    declaration = kernel.declaration
+    beside = [d for d in kernel.declarations if declaration and d.source == declaration.source]
+    return len({tuple(d.signature.statement("T", "C")[1]) for d in beside}) > 1
+
+
+def _is_undefined_later(macro: InstantiationMacro) -> bool:
+    return (
+        macro.source.macro_directives.get(macro.name, [macro.macro.directive])[-1].keyword
+        == "undef"
+    )
+
+
+def _end_of_declarations(declaration: KernelDeclaration) -> int:
+    """Find the end of the declaration's namespace. A source file needs the macro sooner."""
+    source, origin = declaration.source, declaration.origin
+    if is_header(source.path):
+        same_scope = [item for item in outline(source) if item.namespace == origin.namespace]
+        origin = next((i for i in reversed(same_scope) if not source.condition_at(i.end)), origin)
+    return line_after(source, origin.end)
+
+
+def _upper_snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", name).upper()

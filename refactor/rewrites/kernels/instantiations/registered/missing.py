@@ -1,0 +1,170 @@
+"""Works out which registered types still lack an instantiation."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.types import CanonicalType, same_on_some_platform
+from refactor.plan import Finding
+from refactor.rewrites.kernels.instantiations.registered.catalog import Catalog, Kernel, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.registrations import (
+    RegisteredType,
+    Registration,
+    registered_types,
+)
+from refactor.rewrites.kernels.instantiations.registered.signatures import (
+    KernelSignature,
+    read_signature,
+)
+from refactor.rewrites.kernels.instantiations.registered.statements import InstantiationStatement
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.preprocessor.conditions import Branch, Condition, negation, tested_names
+from refactor.syntax.preprocessor.logic import possible
+from refactor.syntax.preprocessor.tokens import Kind, Token, encode, spell, words_of
+
+_COMMA = Token(Kind.PUNCTUATION, ",", 0, 0)
+_UNKNOWN = ("?",)  # the type of an instantiation that cannot be deduced
+
+
+class MissingInstantiation(NamedTuple):
+    kernel: Kernel
+    registration: Registration
+    words: tuple[str, ...]
+    canonical: CanonicalType
+    condition: Condition
+
+    @property
+    def subject(self) -> str:
+        return spell(self.words) or self.registration.context
+
+
+class _Existing(NamedTuple):
+    canonical: CanonicalType
+    condition: Condition
+
+
+def find_missing(
+    catalog: Catalog, kernel: Kernel, file: KernelFile
+) -> Iterator[MissingInstantiation | Finding]:
+    guard = (Branch(catalog.rule.guard),)
+    planned: list[MissingInstantiation] = []
+    for registration in (r for owner, r in kernel.registrations if owner == file):
+        if file.source.is_exempt(registration.origin.start):
+            continue
+        existing = list(_existing(kernel, file, registration.context))
+        for registered in registered_types(file.unit, registration):
+            words, condition = registered
+            canonical = file.types.canonical(
+                words, registration.namespace, registration.origin.start
+            )
+            earlier = [
+                missing.condition
+                for missing in planned
+                if missing.canonical == canonical
+                and missing.registration.context == registration.context
+            ]
+            covering = [other.condition for other in existing if other.canonical == canonical]
+            if not possible(guard + condition, unless=covering + earlier):
+                continue
+            rivals = [
+                o.condition
+                for o in existing
+                if o.canonical == _UNKNOWN or same_on_some_platform(o.canonical, canonical)
+            ]
+            if obstacle := _obstacle(file, registration, registered, guard, rivals):
+                message = (
+                    f"left {kernel.name} for {spell(words) or registration.context} without an "
+                    f"instantiation: {obstacle}"
+                )
+                start = registration.origin.start
+                yield catalog.project.warning(
+                    Code.NOT_INSTANTIATED, file.path, start, message, "Add it by hand."
+                )
+                continue
+            overlapping = [other for other in earlier if possible(guard + condition + other)]
+            condition += tuple(map(negation, overlapping))
+            planned.append(MissingInstantiation(kernel, registration, words, canonical, condition))
+            yield planned[-1]
+
+
+def _obstacle(
+    file: KernelFile,
+    registration: Registration,
+    registered: RegisteredType,
+    guard: Condition,
+    rivals: list[Condition],
+) -> str | None:
+    if any(possible(guard + registered.condition + rival) for rival in rivals):
+        return "in some builds it would duplicate one that is there"
+    for name in sorted(tested_names(registered.condition)):
+        if any(
+            d.start > registration.origin.start for d in file.source.macro_directives.get(name, ())
+        ):
+            return f"it depends on {name}, which changes further down"
+    if "(" in registered.words and registered.words[0] != "decltype":
+        return "that is a macro which the project does not define"
+    if registered.words[-1:] in (("*",), ("&",)):
+        return "a `const` in the kernel's parameters would bind to the wrong part of that type"
+    return None
+
+
+def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
+    """Another file's instantiations count, unless it registers the kernel for its own build."""
+    rivals = {other for other, r in kernel.registrations if r.context == context} - {file}
+    for owner, statement, expanded in kernel.statements:
+        if owner in rivals and owner.source not in file.unit.sources:
+            continue
+        offset, namespace = expanded.origin.start, statement.item.namespace
+        wanted = owner.types.canonical(words_of(context), (), offset)
+        arguments = _arguments(kernel, owner, statement)
+        canonicals = [owner.types.canonical(words, namespace, offset) for words in arguments or ()]
+        if arguments is None:
+            yield _Existing(_UNKNOWN, expanded.condition)
+        elif wanted in canonicals:
+            canonicals.remove(wanted)
+            yield _Existing(canonicals[0] if canonicals else (), expanded.condition)
+
+
+def _arguments(
+    kernel: Kernel, file: KernelFile, statement: InstantiationStatement
+) -> list[list[str]] | None:
+    """Give a statement's template arguments, with those that it leaves to be deduced."""
+    arguments = [[token.text for token in argument] for argument in statement.arguments]
+    signature = kernel.declaration.signature if kernel.declaration else _declared_in(file, kernel)
+    if len(arguments) == 2 or not signature:
+        return arguments if len(arguments) == 2 else None
+    given = parameter_types(
+        [token for piece in statement.parameters for token in (*piece, _COMMA)][:-1]
+    )
+    for name in signature.template_parameters[len(arguments) :]:
+        pairs = zip(signature.parameters, given, strict=False)
+        if not (deduced := next(filter(None, (_deduced(name, *pair) for pair in pairs)), None)):
+            return None
+        arguments.append(deduced)
+    return arguments
+
+
+def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
+    sources = (source for source in file.unit.sources if encode(kernel.name) in source.data)
+    templates = (
+        (item, s)
+        for s in sources
+        for item in outline(s)
+        if item.words[0] == "template" and "(" in item.words and kernel.name in item.words
+    )
+    signatures = (read_signature(item, "", source) for item, source in templates)
+    return next((found for found in signatures if found and found.name == kernel.name), None)
+
+
+def _deduced(name: str, declared: Sequence[str], given: Sequence[str]) -> list[str] | None:
+    pattern, words = ([word for word in side if word != "const"] for side in (declared, given))
+    if pattern.count(name) != 1 or "::" in pattern[pattern.index(name) :]:
+        return None
+    before, after = pattern[: pattern.index(name)], pattern[pattern.index(name) + 1 :]
+    end = len(words) - len(after)
+    return (
+        words[len(before) : end]
+        if words[: len(before)] == before and words[end:] == after
+        else None
+    )

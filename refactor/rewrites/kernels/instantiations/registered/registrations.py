@@ -1,0 +1,77 @@
+"""Reads which kernels a file registers, for which types and under which conditions."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from refactor.model.translation_unit import Expanded, TranslationUnit
+from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
+from refactor.syntax.cpp.outline import Item, Namespace
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+
+
+class RegisteredType(NamedTuple):
+    words: tuple[str, ...]
+    condition: Condition
+
+
+class Registration(NamedTuple):
+    kernel: tuple[str, ...]  # its name, as words
+    backend: str
+    context: str  # empty if the rule has none for the backend
+    types: list[Tokens]
+    condition: Condition
+    namespace: Namespace
+    origin: Item
+
+
+def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | None:
+    """Return None for other items."""
+    tokens = expanded.item.tokens
+    opening = next((i for i, token in enumerate(tokens) if token.kind is not Kind.WORD), 0)
+    if not opening or tokens[opening - 1].text not in rule.register:
+        return None
+    call = split_list(tokens, opening)
+    if not call or len(call[0]) < len(rule.arguments) - 1:
+        return None
+    named = dict(zip(rule.arguments[:-1], call[0], strict=False))
+    backend = "".join(token.text for token in named["backend"])
+    kernel, _, given = " ".join(token.text for token in named["kernel"]).partition("<")
+    # A kernel of the context alone is registered with its argument.
+    context = given.replace(" ", "").removesuffix(">") or rule.contexts.get(backend, "")
+    if not kernel or (given and backend not in rule.contexts):
+        context = ""
+    types, namespace = [] if given else call[0][len(named) :], expanded.item.namespace
+    return Registration(
+        tuple(kernel.split()) or ("",),
+        backend,
+        context,
+        types,
+        expanded.condition,
+        namespace,
+        expanded.origin,
+    )
+
+
+def registered_types(unit: TranslationUnit, registration: Registration) -> Iterator[RegisteredType]:
+    """See through `#if`s among the arguments, and macros that stand for lists of types."""
+    if not registration.types:
+        yield RegisteredType((), registration.condition)
+    for argument in registration.types:
+        for condition, run in groupby(argument, lambda t: unit.source.condition_at(t.start)):
+            yield from _expanded(unit, tuple(run), registration.condition + condition, ())
+
+
+def _expanded(
+    unit: TranslationUnit, tokens: Tokens, condition: Condition, through: tuple[str, ...]
+) -> Iterator[RegisteredType]:
+    name = tokens[0].text
+    expansions = unit.expansions(tokens, condition) if name not in through else []
+    if not expansions:
+        yield RegisteredType(tuple(token.text for token in tokens), tuple(dict.fromkeys(condition)))
+    for expansion, extended in expansions:
+        left, right = (Token(Kind.PUNCTUATION, text, 0, 0) for text in "<>")
+        pieces, _ = split_list((left, *expansion, right), 0) or ([expansion], 0)
+        for piece in filter(None, pieces):
+            yield from _expanded(unit, piece, extended, (*through, name))

@@ -1,0 +1,207 @@
+"""Where a new instantiation stands, and what must be included for it."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.model.namespaces import Namespaces
+from refactor.model.project import Project
+from refactor.model.system_types import system_header_of
+from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.meanings import Likeness, Scope, SourceNames
+from refactor.model.translation_unit import AS_IN_CPP
+from refactor.model.type_trees import DEFAULT_ARGUMENTS
+from refactor.model.types import class_definitions, qualified_names
+from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling
+from refactor.rewrites.left import Left
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.cpp.outline import Namespace, line_after, outline
+from refactor.syntax.cpp.signatures import Words, read_signature, words
+from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.logic import beyond, possible
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.source import Source, per_source
+
+_PARTS_OF_OTHERS = {*DEFAULT_ARGUMENTS, "nullptr_t"}
+
+
+class Site(NamedTuple):
+    """A place for new lines, with what must be written around them."""
+
+    scope: Scope  # its offset is where the lines go
+    indent: str = ""
+    opens: Namespace = ()  # the namespaces and the conditions that must be written around them
+    condition: Condition = ()
+    is_apart: bool = False  # by an empty line
+
+
+def beside(entry: Entry) -> Site:
+    source, origin = entry.scope.unit.source, entry.origin
+    scope = Scope(entry.scope.unit, origin.namespace, line_after(source, origin.end))
+    return Site(scope, source.indent_at(origin.start))
+
+
+def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], list[list[Sibling]]]:
+    """Group the siblings by file and `#if`, and give the groups that lack the symbol.
+
+    First come the nearest, and those that share an instantiation with it and so serve other builds.
+    Then come the rest, the best first.
+    """
+    groups: dict[object, list[Sibling]] = {}
+    for match in sorted(siblings, key=_rank, reverse=True):
+        groups.setdefault((match.entry.scope.unit, match.entry.condition), []).append(match)
+    nearest, *others = groups.values()
+    shared = set(map(_identity, nearest)) - {()}
+    parallel = [group for group in others if not shared.isdisjoint(map(_identity, group))]
+    lacking = [group for group in (nearest, *parallel) if group[0].likeness is Likeness.DIFFERENT]
+    is_new = nearest[0].likeness is Likeness.DIFFERENT
+    return lacking, [group for group in others if is_new and group not in parallel]
+
+
+def of_the_right_definition(
+    matcher: Matcher, siblings: Sequence[Sibling], definitions: Sequence[Entry]
+) -> list[Sibling]:
+    """Where each backend has its own definition, an argument says which. May raise Left."""
+    homes = dict.fromkeys(definition.source for definition in definitions)
+    by_home: dict[tuple[Source, ...], list[Sibling]] = defaultdict(list)
+    for match in siblings:
+        seen = match.entry.scope.unit.translation_unit.sources
+        by_home[tuple(home for home in homes if home in seen)].append(match)
+    if len(by_home) < 2:
+        return list(siblings)
+    claims: dict[bool, list[list[Sibling]]] = defaultdict(list)  # by whether a class claims it
+    for at, wanted in matcher.wanted.items():
+        values = [{_value(m, at) for m in group} - {None} for group in by_home.values()]
+        if sum(map(len, values)) > len(set().union(*values)):
+            continue  # several definitions serve one value, so this tells nothing
+        for group, own in zip(by_home.values(), values, strict=True):
+            if any(match.entry.scope.wanted(wanted) in own for match in group):
+                claims[any(map(is_name, wanted))].append(group)
+    chosen = claims[True] or claims[False]
+    if any(group != chosen[0] for group in chosen):
+        raise Left("several definitions of its template may be meant", "Instantiate it by hand.")
+    return chosen[0] if chosen else list(siblings)
+
+
+def _value(match: Sibling, at: ArgumentPosition) -> object:
+    return match.entry.scope.meaning(words(match.arguments[at])) if at in match.arguments else None
+
+
+def condition_for_types(site: Site, types: Iterable[Words]) -> Condition:
+    """Give what a site does not ensure, of the `#if`s that the classes are declared under."""
+    unit = site.scope.unit.translation_unit
+    known = unit.source.condition_at(site.scope.offset) + site.condition
+    needed: Condition = ()
+    for name in (name for own in types for name in qualified_names(own)):
+        found = class_definitions(unit.project, name)
+        seen = [own for own in found if own.source in unit.sources] or found
+        conditions = [own.source.condition_at(own.item.start) for own in seen]
+        if conditions and possible(known + AS_IN_CPP, unless=conditions):
+            needed += beyond(conditions[0], known + needed + AS_IN_CPP) if not seen[1:] else ()
+    return needed
+
+
+def _rank(match: Sibling) -> tuple[int, ...]:
+    entry = match.entry
+    return (
+        min(match.likeness, Likeness.SAME),
+        not _is_program(entry.scope.unit.source),
+        match.nearness,
+        -len(entry.condition),
+        entry.origin.start,
+    )
+
+
+@per_source
+def _is_program(source: Source) -> bool:
+    """What a test instantiates for itself is not linked into the library."""
+    signatures = (read_signature(item.tokens) for item in outline(source) if "main" in item.words)
+    is_test = not {"test", "tests"}.isdisjoint(source.path.split("/"))
+    return is_test or any(own and own.names == ("main",) for own in signatures)
+
+
+def _identity(match: Sibling) -> tuple[object, ...]:
+    return tuple(match.entry.scope.meaning(words(tokens)) for tokens in match.arguments.values())
+
+
+def at_the_end(
+    project: Project,
+    unit: Callable[[str], SourceNames],
+    homes: Sequence[Entry],
+    wanted: Iterable[Words],
+    unbuilt: Collection[str],
+) -> Site:
+    """Pick among a template's definitions, and end the source that has it. May raise Left."""
+    names = {encode(word) for argument in wanted for word in argument if word.isidentifier()}
+    choices = []
+    for home in homes:
+        if path := _source_with(project, home.source.path, unbuilt):
+            choices.append((sum(name in project.read(path) for name in names), path, home))
+    places = [
+        project.place(h.scope.unit.source.path, h.origin.start, label="defined here") for h in homes
+    ]
+    if not choices:
+        reason = "its definition is in a header that no source includes"
+        raise Left(reason, "Include that header where it is used.", places=places)
+    most, path, home = max(choices, key=lambda choice: choice[0])
+    if any(count == most and other != path for count, other, _ in choices):
+        raise Left(
+            "several sources define its template", "Instantiate it in one by hand.", places=places
+        )
+    source, namespace = project.source(path), home.scope.namespace
+    conditions = [own.condition for own in homes if own.scope.unit.source == source]
+    condition = home.condition if conditions and possible((), unless=conditions) else ()
+    return Site(Scope(unit(path), namespace, len(source.data)), "", namespace, condition, True)
+
+
+def in_hidden_namespace(site: Site, home: Entry, scope: Namespace, namespaces: Namespaces) -> Site:
+    """The end of a file is outside a namespace that macros open and close."""
+    if home.scope.unit == site.scope.unit:
+        return beside(home)._replace(is_apart=True)
+    opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
+    return site._replace(opens=tuple(opens))
+
+
+def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str | None:
+    if not is_header(path):
+        return path
+    includes, stem = project.includes, posixpath.basename(path).partition(".")[0]
+
+    def distance(other: str) -> tuple[bool, bool, int, str]:
+        is_namesake = stem.startswith(posixpath.basename(other).partition(".")[0])
+        shared = len(posixpath.commonpath([path, other]))
+        return not is_namesake, other not in includes.includers[path], -shared, other
+
+    units = (own for own in includes.readers(path) if includes.is_unit(own) and own not in unbuilt)
+    return min(units, key=distance, default=None)
+
+
+def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> None:
+    """Let a source see the classes among some arguments. May raise Left."""
+    unit = includer.unit
+    paths, system_headers = [], []
+    for name in (name for argument in wanted for name in qualified_names(argument)):
+        if header := system_header_of(name):
+            system_headers += [header] if encode(name.lstrip("_")) not in unit.source.data else []
+            continue
+        if name.startswith("std::") and name.rpartition("::")[2] not in _PARTS_OF_OTHERS:
+            if not any(encode(name.rpartition("::")[2]) in own.data for own in unit.sources):
+                raise Left(f"the header of {name} is not known", "Include it there, and try again.")
+            continue
+        homes = [found.source for found in class_definitions(unit.project, name)]
+        if not homes or any(home in unit.sources for home in homes):
+            continue
+        if not (usable := [home.path for home in homes if includer.can_add(home.path)]):
+            reason = (
+                f"{name} is declared in {homes[0].path}, which {unit.source.path} cannot include"
+            )
+            raise Left(reason, "Move the type, or the template's definition, to a header.")
+        paths.append(usable[0])
+    for path in paths:
+        includer.add(path, offset)
+    for header in system_headers:
+        includer.add_by_name(header, is_quoted=False)

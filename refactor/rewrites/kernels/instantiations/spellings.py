@@ -1,0 +1,152 @@
+"""Spells a symbol's template argument as the code around would."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refactor.model.system_types import DURATIONS
+from refactor.model.templates.meanings import Likeness, Scope
+from refactor.model.type_trees import DEFAULT_ARGUMENTS
+from refactor.syntax.cpp.declarations import aliases_with
+from refactor.syntax.cpp.outline import Namespace, outline
+from refactor.syntax.cpp.signatures import Words, tokens_of, words
+from refactor.syntax.cpp.snippets import is_primitive_type
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import Tokens, split_list
+from refactor.syntax.source import Source, per_source
+
+_FIXED_WIDTH = re.compile(r"u?int\d+_t")
+_SHORT_NAMES = {"basic_string char": "string", "basic_string_view char": "string_view"}
+
+
+def spellings(
+    scope: Scope, demangled: Words, models: Sequence[Words], pool: Sequence[Words], kind: Words = ()
+) -> Iterator[Words]:
+    """Yield the best first, and at least one.
+
+    `models` are what siblings have in this place, and `pool` what they have anywhere. `kind` is the
+    type of the template's parameter, if it stands for a value.
+    """
+    value = scope.wanted(demangled)
+    known = (
+        models
+        if isinstance(value, int)
+        else [*models, *_fixed_widths(models), *pool, *_aliases(scope, demangled)]
+    )
+    yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
+    if isinstance(value, int):
+        cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
+        is_enum = demangled[0] == "(" or bool(cast and scope.unit.constants.is_enum(cast[-1]))
+        if is_enum or cast == ("bool",) or models:
+            own = relative(cast, scope) if is_enum or cast == ("bool",) else ()
+            yield from _of_value(scope, value, own, models)
+        yield demangled if demangled[0] in ("true", "false") else (str(value),)
+    else:
+        yield relative(demangled, scope)
+
+
+def _aliases(scope: Scope, demangled: Words) -> Iterator[Words]:
+    """Yield the project's own names for a specialization, or for a toolkit's reserved type."""
+    if "<" not in demangled and not demangled[0].startswith("__"):
+        return
+    if "chrono" in demangled:  # the type of their count differs from one library to the next
+        yield from (("std", "::", "chrono", "::", name) for name in DURATIONS)
+    name = demangled[demangled.index("<") - 1 if "<" in demangled else 0]
+    for source in scope.unit.translation_unit.sources if demangled[0] != "std" else ():
+        for alias in aliases_with(source, name):
+            yield relative(tuple(word for part in alias.name for word in ("::", part))[1:], scope)
+
+
+def _fixed_widths(models: Sequence[Words]) -> list[Words]:
+    qualifiers = {model[:-1] for model in models if _FIXED_WIDTH.fullmatch(model[-1])}
+    names = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+    return [(*qualifier, name) for qualifier in sorted(qualifiers) for name in names]
+
+
+def _of_value(scope: Scope, value: int, kind: Words, models: Sequence[Words]) -> Iterator[Words]:
+    constants = scope.unit.constants
+    for model in models:
+        for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
+            if found := constants.enumerator(enum, value):
+                yield (*model[:-1], found.name)
+    if kind == ("bool",):
+        yield ("true" if value else "false",)
+    elif kind and (found := constants.enumerator(kind[-1], value)):
+        yield (*kind, "::", found.name) if found.is_scoped else (*kind[:-1], found.name)
+    elif kind and (constants.is_enum(kind[-1]) or not is_primitive_type(kind[-1])):
+        yield ("static_cast", "<", *kind, ">", "(", str(value), ")")
+
+
+def relative(demangled: Words, scope: Scope) -> Words:
+    """Drop default arguments, and the namespaces that the place is in."""
+    full = _without_defaults(tokens_of(demangled))
+    short: list[str] = []
+    depth = 0  # how much of the namespace the current name has gone through
+    for index, word in enumerate(full):
+        if word == "::" and depth and full[index - 1] == scope.namespace[depth - 1]:
+            continue
+        starts_name = bool(depth) or full[index - 1 : index] != ("::",)
+        is_next = starts_name and full[index + 1 : index + 2] == ("::",)
+        if is_next and scope.namespace[depth : depth + 1] == (word,):
+            depth += 1
+        else:
+            short.append(word)
+            depth = 0
+    for option in (tuple(short), full):
+        if scope.meaning(option) == scope.wanted(full) and not _is_hidden(option, full, scope):
+            return option
+    return _from_the_top(full, scope)
+
+
+def _first_words(spelled: Words) -> Iterator[int]:
+    for index, word in enumerate(spelled):
+        if word.isidentifier() and word not in KEYWORDS and spelled[index - 1 : index] != ("::",):
+            yield index
+
+
+def _is_hidden(spelled: Words, full: Words, scope: Scope) -> bool:
+    """Whether a namespace nearer to the place has the name of a global one that is meant."""
+    meant = {full[n] for n in _first_words(full) if full[n + 1 : n + 2] == ("::",)}
+    used = meant.intersection(spelled[n] for n in _first_words(spelled))
+    nearer = {
+        (*scope.namespace[:length], name)
+        for length in range(1, len(scope.namespace) + 1)
+        for name in used - {"std"}
+    }
+    sources = scope.unit.translation_unit.sources if nearer else ()
+    return any(not nearer.isdisjoint(_namespaces_in(source)) for source in sources)
+
+
+@per_source
+def _namespaces_in(source: Source) -> set[Namespace]:
+    opened = {item.namespace for item in outline(source)}
+    return {own[: length + 1] for own in opened for length in range(len(own))}
+
+
+def _from_the_top(full: Words, scope: Scope) -> Words:
+    firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
+    return tuple(
+        w for n, word in enumerate(full) for w in (("::", word) if n in firsts else (word,))
+    )
+
+
+def _without_defaults(tokens: Tokens) -> Words:
+    result: list[str] = []
+    index = 0
+    while index < len(tokens):
+        if tokens[index].text != "<" or not (group := split_list(tokens, index)):
+            result.append(re.sub(r"^(\d+)[ul]+$", r"\1", tokens[index].text))
+            index += 1
+            continue
+        arguments, index = group
+        while arguments[1:] and _is_default(words(arguments[-1])):
+            arguments.pop()
+        inner = [word for own in arguments for word in (",", *_without_defaults(own))]
+        if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
+            result[-1] = short
+        else:
+            result += ["<", *inner[1:], ">"]
+    return tuple(result)
+
+
+def _is_default(argument: Words) -> bool:
+    return argument[:2] == ("std", "::") and argument[2] in DEFAULT_ARGUMENTS

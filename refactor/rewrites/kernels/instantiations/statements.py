@@ -1,0 +1,197 @@
+"""Writes an explicit instantiation out: after a sibling, or from the template's definition."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
+
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import Entry
+from refactor.plan import Edit, splice
+from refactor.rewrites.kernels.instantiations.matcher import (
+    ArgumentPosition,
+    BoundParameter,
+    Matcher,
+    Sibling,
+)
+from refactor.rewrites.kernels.instantiations.spellings import relative
+from refactor.syntax.cpp.signatures import Words, without_default, words
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, decode, encode, joined, spell
+
+_Arguments = Mapping[ArgumentPosition, Words]
+# What a definition may have and an explicit instantiation may not.
+_SPECIFIERS = {
+    *("inline", "static", "constexpr", "explicit", "virtual", "extern", "__forceinline"),
+    *("__forceinline__", "__noinline__", "__launch_bounds__", "__attribute__", "["),
+}
+
+
+class TemplateDefinition(NamedTuple):
+    """The definition that a symbol is a specialization of."""
+
+    entry: Entry
+    bindings: list[BoundParameter]
+
+    def values(self, arguments: _Arguments) -> dict[str, Words]:
+        return {
+            parameter.name: tuple(word for at in positions for word in (",", *arguments[at]))[1:]
+            for parameter, positions in self.bindings
+        }
+
+    def parameters(self, matcher: Matcher, arguments: _Arguments) -> list[str]:
+        values, own = self.values(arguments), self.entry.signature.parameters or []
+        names = {p.name for header in self.entry.signature.headers for p in header}
+        is_plain = names <= values.keys() and not any(b.parameter.is_pack for b in self.bindings)
+        if is_plain and not any({"(", "["}.intersection(value) for value in values.values()):
+            return [_filled(without_default(parameter), values) for parameter in own]
+        return [spell(relative(w, self.entry.scope)) for w in matcher.symbol.parameters or ()]
+
+
+def like_sibling(
+    sibling: Sibling, definition: TemplateDefinition | None, matcher: Matcher, arguments: _Arguments
+) -> str:
+    """Keep its text, except where the new arguments show."""
+    signature, origin, scope = sibling.entry.signature, sibling.entry.origin, sibling.entry.scope
+    changed = {
+        at: tokens
+        for at, tokens in sibling.arguments.items()
+        if scope.meaning(words(tokens)) != scope.meaning(arguments[at])
+    }
+    edits = [_edit(tokens, spell(arguments[at])) for at, tokens in changed.items()]
+    edits += _further_arguments(sibling, matcher, arguments)
+    if definition and not signature.is_class:
+        old = {
+            parameter.name: words(changed.get(positions[0], ()))
+            for parameter, positions in definition.bindings
+            if any(at in changed or at not in sibling.arguments for at in positions)
+        }
+        values, own = definition.values(arguments), definition.entry.signature
+        edits += _replaced(signature.head, own.head, old, values) or _result(
+            signature.head, own.head, old, values
+        )
+        result, model = signature.trailing_result, own.trailing_result
+        if result and not old.keys().isdisjoint(words(model)):
+            edits.append(_edit(result, _filled(model, values)))
+        fresh = definition.parameters(matcher, arguments)
+        for tokens, model, text in zip(
+            signature.parameters or (), own.parameters or (), fresh, strict=False
+        ):
+            if not old.keys().isdisjoint(words(model)):
+                edits += _replaced(tokens, model, old, values) or [_edit(tokens, text)]
+    start = origin.tokens[signature.is_extern].start
+    return decode(splice(scope.unit.source.data, sorted(edits), start, origin.end))
+
+
+def _further_arguments(sibling: Sibling, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
+    """Add those that the sibling leaves to their defaults, and that the symbol does not."""
+    for part, tokens in {part: own for (part, _), own in sibling.arguments.items()}.items():
+        absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]
+        while absent and not matcher.must_be_spelled(absent[-1]):
+            absent.pop()
+        if absent:
+            text = "".join(f", {spell(arguments[at])}" for at in absent)
+            yield Edit("", tokens[-1].end, tokens[-1].end, encode(text))
+
+
+def _edit(tokens: Sequence[Token], text: str) -> Edit:
+    return Edit("", tokens[0].start, tokens[-1].end, encode(text))
+
+
+def _replaced(
+    tokens: Tokens, model: Tokens, old: Mapping[str, Words], values: Mapping[str, Words]
+) -> list[Edit]:
+    """Put in the new arguments for the old, if each stands just as often as its parameter does."""
+    edits, texts = list[Edit](), words(tokens)
+    for name in old.keys() & words(model):
+        length = len(old[name])
+        starts = [n for n in range(len(texts)) if length and texts[n : n + length] == old[name]]
+        is_pointer = values[name][-1] in ("*", "&") or old[name][-1:] in (("*",), ("&",))
+        places = [n for n, word in enumerate(words(model)) if word == name]
+        depths = [_depth(texts[:n]) for n in starts]
+        if depths != [_depth(words(model[:n])) for n in places] or is_pointer:
+            return []
+        edits += (_edit(tokens[n : n + length], spell(values[name])) for n in starts)
+    return edits if len({edit.start for edit in edits}) == len(edits) else []
+
+
+def _depth(before: Words) -> int:
+    return before.count("<") - before.count(">")
+
+
+def _result(
+    head: Tokens, model: Tokens, old: Mapping[str, Words], values: Mapping[str, Words]
+) -> list[Edit]:
+    """Replace the result's type, and keep the macros before it."""
+    if old.keys().isdisjoint(words(model)):
+        return []
+    own, new = (
+        tuple(dropwhile(lambda t: _is_annotation(t) and t.text not in values, tokens))
+        for tokens in (head, model)
+    )
+    return [_edit(own, _filled(new, values))] if own else []
+
+
+def _is_annotation(token: Token) -> bool:
+    is_reserved = token.text.startswith("__") and token.text.endswith("__")
+    return token.text.isupper() or is_reserved or token.text in _SPECIFIERS
+
+
+def from_definition(
+    project: Project,
+    definition: TemplateDefinition,
+    matcher: Matcher,
+    arguments: _Arguments,
+    export: Callable[[Tokens], str | None],
+) -> str:
+    """Spell it for the namespace that the definition stands in."""
+    signature, values = definition.entry.signature, definition.values(arguments)
+    kept = tuple(_without_specifiers(project, signature.head))
+    last = len(matcher.symbol.names) - 1
+    unnamed = [at for p, positions in definition.bindings if not p.name for at in positions]
+    parts = []
+    for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
+        given = [spell(a) for at, a in arguments.items() if at[0] == number and at not in unnamed]
+        is_constructor = number == last and signature.names[-2:-1] == (part.name,)
+        is_template = matcher.symbol.path_arguments[number] is not None and not is_constructor
+        gap = " " if part.name.endswith("<") else ""
+        parts.append(f"{part.name}{gap}<{', '.join(given)}>" if is_template else part.name)
+    declarator = "::".join(parts)
+    if signature.parameters is not None:
+        declarator += f"({', '.join(definition.parameters(matcher, arguments))})"
+    else:  # an array's bounds
+        declarator += _filled(without_default(signature.tail), values)
+    qualifiers = takewhile(lambda word: word in ("const", "&", "&&"), words(signature.tail))
+    pieces = [export(kept), _filled(kept, values), declarator, *qualifiers]
+    pieces.append(_filled(signature.trailing_result, values))
+    return " ".join(filter(None, ["template", *pieces])) + ";"
+
+
+def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
+    def is_specifier(word: str) -> bool:
+        bodies = [d.value or [] for d in project.bindings.definitions(word) if d.name == word]
+        is_mark = any('"default"' in body or "dllexport" in body for body in bodies)
+        return word in _SPECIFIERS or (
+            not is_mark and any(_SPECIFIERS.intersection(b) for b in bodies)
+        )
+
+    depth, is_dropping = 0, False
+    for token in head:
+        if not depth and token.text != "(":
+            is_dropping = is_specifier(token.text)
+        depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+        if not is_dropping:
+            yield token
+
+
+def _filled(tokens: Tokens, values: Mapping[str, Words]) -> str:
+    """Spell tokens on one line, with values for the template's parameters."""
+    pieces: list[bytes] = []
+    for index, token in enumerate(tokens):
+        value = values.get(token.text) if token.kind is Kind.WORD else None
+        text = token.text if value is None else spell(value)
+        if value and value[-1] == "*" and words(tokens[index - 1 : index]) == ("const",):
+            pieces.pop()  # it is the pointer that is const
+            text += " const"
+        elif index and tokens[index - 1].end < token.start:
+            pieces.append(b" ")
+        pieces.append(encode(text))
+    return decode(joined(*pieces))

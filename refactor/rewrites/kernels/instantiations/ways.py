@@ -1,0 +1,154 @@
+"""The ways to write one symbol's instantiation at a site, of which the first sound one is taken."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import Catalogue, Entry, MacroCall, word_of
+from refactor.model.templates.meanings import Likeness, SourceNames
+from refactor.model.types import DataModel
+from refactor.plan import Mend
+from refactor.rewrites.kernels.exports.exporter import Exporter
+from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
+from refactor.rewrites.kernels.instantiations.drafter import Drafter
+from refactor.rewrites.kernels.instantiations.macro_calls import UNSET
+from refactor.rewrites.kernels.instantiations.matcher import Matcher, Sibling
+from refactor.rewrites.kernels.instantiations.sites import Site, condition_for_types
+from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.signatures import words
+from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.tokens import Tokens
+
+_MOST_MODELS = 8
+_ONLY_ON = {
+    DataModel.WINDOWS_64: (Branch("defined(_WIN32)"),),
+    DataModel.APPLE: (Branch("defined(__APPLE__)"),),
+    DataModel.LINUX_64: (Branch("!defined(_WIN32) && !defined(__APPLE__)"),),
+}
+
+
+class Ways:
+    """Each draft is read back through the expander before it is taken."""
+
+    def __init__(
+        self,
+        project: Project,
+        catalogue: Catalogue,
+        exporter: Exporter,
+        additions: Additions,
+        ruled_out: Collection[tuple[str, str, str]],
+    ) -> None:
+        """`ruled_out` has the symbol, the file and the text of each way that a compiler refused."""
+        self._project, self._catalogue, self._exporter = project, catalogue, exporter
+        self._additions, self._ruled_out = additions, ruled_out
+
+    def add(
+        self,
+        matcher: Matcher,
+        site: Site,
+        definitions: Sequence[TemplateDefinition],
+        siblings: Sequence[Sibling],
+        declared: Sequence[Sibling] = (),
+    ) -> list[Entry]:
+        """Give what the new text makes. May raise Left."""
+        source, symbol = site.scope.unit.source, matcher.symbol
+        start = siblings[0].entry.origin.start if siblings else 0
+        places = [self._project.place(source.path, start)]
+        self._additions.check_is_editable(site)
+        if "anonymous" in symbol.text or "lambda" in symbol.text:
+            advice = "Move the definition to a header."
+            raise Left("one of its arguments has no name", advice, places=places)
+        seen = site.scope.unit.translation_unit.sources
+        visible = [d for d in definitions if d.entry.source in seen]
+        types = list(matcher.wanted.values())
+        site = site._replace(condition=site.condition + condition_for_types(site, types))
+        for own_site, text, least in self._drafts(matcher, site, visible, siblings, declared):
+            if (symbol.text, source.path, text) in self._ruled_out:
+                continue
+            drafter = Drafter(self._catalogue, matcher, own_site, siblings)
+            entries = drafter.entries(text)
+            is_whole = not any(entry.is_torn for entry in entries)
+            if not (is_whole and _keeps_result(entries, visible)):
+                continue
+            if drafter.likeness(entries) >= least and not self._repeats(matcher, site, entries):
+                condition = own_site.condition + self._platform_for(site, entries)
+                mend = Mend(symbol.text, source.path, text)
+                self._additions.put(own_site._replace(condition=condition), mend, entries, types)
+                return entries
+        raise Left("no way to write its instantiation was found", BY_HAND, places=places)
+
+    def _repeats(self, matcher: Matcher, site: Site, entries: Sequence[Entry]) -> bool:
+        """A macro, or a whole class, may make more than the symbol."""
+        if entries[1:] or entries[0].signature.is_class:
+            return self._additions.repeats(site, entries)
+        others = self._additions.neighbours(site, [matcher.symbol.template or ""])
+        return any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, others))
+
+    def _platform_for(self, site: Site, entries: Sequence[Entry]) -> Condition:
+        """`unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`."""
+        unit = site.scope.unit
+        if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
+            return ()
+        others = self._additions.neighbours(site, {entry.template for entry in entries})
+        for model in _ONLY_ON.keys() - {unit.model}:
+            there = SourceNames(unit.translation_unit, model, ())
+            new, old = ([e.read_by(there) for e in side] for side in (entries, others))
+            pairs = zip(others, old, strict=True)
+            for here, rival in pairs:
+                is_apart = not any(entry.clashes_with(here) for entry in entries)
+                if is_apart and any(entry.clashes_with(rival) for entry in new):
+                    return _ONLY_ON.get(unit.model, ())
+        return ()
+
+    def _drafts(
+        self,
+        matcher: Matcher,
+        site: Site,
+        definitions: Sequence[TemplateDefinition],
+        siblings: Sequence[Sibling],
+        declared: Sequence[Sibling],
+    ) -> Iterator[tuple[Site, str, Likeness]]:
+        """Yield the best first, each with how sure the check of it must be."""
+        drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
+        unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
+        options: Sequence[TemplateDefinition | None] = definitions or (None,)
+        for definition in options:
+            calls = ((site, text, Likeness.SAME) for text in drafter.calls(definition, unused))
+            models = [*declared, *siblings][:_MOST_MODELS]
+            copies = ((site, t, Likeness.IN_DOUBT) for t in drafter.copies(definition, models))
+            is_by_macro = not siblings or bool(siblings[0].entry.calls)
+            yield from chain(calls, copies) if is_by_macro else chain(copies, calls)
+
+        def export(head: Tokens) -> str | None:
+            seen, exporter = unit.translation_unit.sources, self._exporter
+            return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
+
+        for definition in definitions:
+            namespace, outer = definition.entry.scope.namespace, site.scope.namespace
+            if namespace[: len(outer)] == outer:
+                scope, opens = site.scope._replace(namespace=namespace), namespace[len(outer) :]
+                inner = site._replace(scope=scope, opens=site.opens + opens)
+                text = Drafter(self._catalogue, matcher, inner, siblings).written_out(
+                    self._project, definition, export
+                )
+                yield inner, text, Likeness.IN_DOUBT
+
+    def _macros_at(self, site: Site, symbol: Symbol) -> Iterator[MacroCall]:
+        source, offset = site.scope.unit.source, site.scope.offset
+        for macro in self._catalogue.macros_naming(word_of(symbol.template or "")):
+            if macro.form and self._project.bindings.is_sure(macro.name, source, offset):
+                yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))
+
+
+def _keeps_result(entries: Sequence[Entry], definitions: Sequence[TemplateDefinition]) -> bool:
+    """A result that a trait or `decltype` works out cannot be copied from a sibling."""
+    for definition in definitions[:1]:
+        own = definition.entry.signature
+        needed = {"typename", "decltype"}.intersection(words(own.head + own.trailing_result))
+        drafts = (e.signature for e in entries if e.signature.names[-1] == own.names[-1])
+        results = (words(draft.head + draft.trailing_result) for draft in drafts)
+        if needed and not all({"::", "decltype"}.intersection(result) for result in results):
+            return False
+    return True

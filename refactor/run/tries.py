@@ -1,0 +1,32 @@
+"""Lets rules try again with what a verification has shown, and words what the last one showed."""
+
+from typing import TYPE_CHECKING
+
+from refactor.codes import Code
+from refactor.plan import MENDED, NOT_COMPILED, ONLY_COMPILED, Plan
+from refactor.rewrites import KINDS
+from refactor.settings.project import Settings
+
+if TYPE_CHECKING:
+    from refactor.verify.outcome import Verification
+
+MOST_TRIES = 12
+
+
+def revised(settings: Settings, verification: "Verification") -> Settings | None:
+    """Give None if no rule would do anything else."""
+    rules = tuple(
+        rule._replace(options=KINDS[rule.kind].revised(rule.options, verification.verdicts))
+        for rule in settings.rules
+    )
+    return None if rules == settings.rules else settings._replace(rules=rules)
+
+
+def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
+    if not verification.passed or not all(unit.status.builds for unit in verification.units):
+        return
+    verdict = ONLY_COMPILED if verification.has_unconfirmed_mends else MENDED
+    for number, finding in enumerate(plan.findings):
+        if finding.code is Code.LOG_READ:
+            message = finding.message.replace(NOT_COMPILED, verdict)
+            plan.findings[number] = finding._replace(message=message)

@@ -1,0 +1,136 @@
+"""Shows that a mend works: its unit builds, and the new object defines its symbol."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pycxxfilt import demangle
+
+from refactor.plan import FailedMend, Mend
+from refactor.syntax.logs.symbols import class_of_table, read_symbol
+from refactor.verify.change import Change
+from refactor.verify.checks.trees import Unit
+from refactor.verify.machine_code.binutils import run_binutil
+from refactor.verify.machine_code.pieces import Unreadable
+from refactor.verify.steps import Runner
+
+_DEFINED = re.compile(r"^\w+ [A-Zui] (.+)", re.M)
+_HIDDEN = re.compile(r" (?:HIDDEN|INTERNAL) +\w+ (\S+)$", re.M)
+_CITED = re.compile(
+    r"((?:[A-Za-z]:)?[^\s:\"(][^:\"(\n]*)(?::(\d+)[:,]|\((\d+)\)|\" *$)|line (\d+) of (\S+)"
+)
+
+
+class Built(NamedTuple):
+    """One unit after the change."""
+
+    unit: Unit
+    files: frozenset[Path]  # all that it reads
+    object_file: Path | None  # None if it does not build
+    output: str  # the compiler's, with the user's paths
+    first_error: str
+
+
+class MendCheck(NamedTuple):
+    """What became of all the mends of a change."""
+
+    failed: tuple[FailedMend, ...] = ()
+    unconfirmed: tuple[Mend, ...] = ()  # no fault shows, and no symbol could be looked for
+
+
+def check_mends(change: Change, runner: Runner, built: Sequence[Built]) -> MendCheck:
+    failed = [failure for own in built if not own.object_file for failure in _blamed(change, own)]
+    unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
+    is_complete = all(own.object_file for own in built)
+    unconfirmed = [mend for mend in unbuilt if not mend.is_symbol]
+    visible: dict[object, bool] = {}
+    try:
+        for own in built if any(mend.is_symbol for mend in change.mends) else ():
+            for key, is_exported in _symbols(runner, own.object_file):
+                visible[key] = visible.get(key, False) or is_exported
+    except Unreadable:
+        return MendCheck(tuple(failed), tuple(change.mends))
+    for mend in change.mends:
+        is_visible = visible.get(_key(mend.subject))
+        is_right = is_visible or (is_visible is False and not mend.is_export)
+        if is_right or not mend.is_symbol:
+            unconfirmed += [] if is_right or mend in unconfirmed else [mend]
+        elif mend in unbuilt:
+            failed.append(FailedMend(mend, f"the build leaves {mend.path} out", is_unbuilt=True))
+        elif is_complete:
+            cause = "no new object defines it" if is_visible is None else "it is still hidden"
+            failed.append(FailedMend(mend, cause))
+    return MendCheck(tuple(dict.fromkeys(failed)), tuple(unconfirmed))
+
+
+def _readers(change: Change, mend: Mend, built: Sequence[Built]) -> list[Built]:
+    return [own for own in built if change.root / mend.path in own.files]
+
+
+def _blamed(change: Change, built: Built) -> Iterator[FailedMend]:
+    """The compiler says which lines required what failed. If it names none, all are suspect."""
+    suspects = [m for m in change.mends if m.text and change.root / m.path in built.files]
+    causes = dict(_causes(change, built, suspects))
+    for mend in causes or suspects:
+        yield FailedMend(mend, causes.get(mend) or built.first_error)
+
+
+def _causes(change: Change, built: Built, suspects: Sequence[Mend]) -> Iterator[tuple[Mend, str]]:
+    """GCC says "required from here" before an error, and the other compilers after it."""
+    lines = built.output.splitlines()
+    errors = [number for number, line in enumerate(lines) if re.search(r"\berror\b[ :]", line)]
+    texts = {mend: "".join(mend.text.split()) for mend in suspects}
+    seen: set[Mend] = set()
+    for number, line in enumerate(lines):
+        if "warning" in line or not errors:
+            continue
+        is_before = "required from" in line
+        near = [n for n in errors if (n >= number if is_before else n <= number)] or errors
+        cause = lines[near[0] if is_before else near[-1]].strip()
+        for path, text in _cited(change, built, line):
+            for mend in suspects:
+                if mend not in seen and change.root / mend.path == path and text in texts[mend]:
+                    seen.add(mend)
+                    yield mend, cause
+
+
+def _cited(change: Change, built: Built, line: str) -> Iterator[tuple[Path, str]]:
+    """Yield each added line that a line of a compiler's output points at, without its spaces."""
+    for match in _CITED.finditer(line):
+        number = match[2] or match[3] or match[4]
+        path = (built.unit.command.folder / (match[1] or match[5]).strip()).resolve()
+        draft = change.drafts.get(path)
+        if number and draft and 0 < int(number) <= len(draft.new_lines.starts):
+            start = draft.new_lines.starts[int(number) - 1]
+            text = "".join(
+                draft.current[start:].partition(b"\n")[0].decode(errors="replace").split()
+            )
+            if text and draft.rules_on_line(int(number) - 1):
+                yield path, text
+
+
+def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]:
+    """Yield what an object offers the linker, each with whether another library can see it."""
+    if not file:
+        return
+    mangled, readable = (
+        _DEFINED.findall(run_binutil(runner, "nm", "-p", "--defined-only", *extra, str(file)))
+        for extra in ([], ["-C"])
+    )
+    is_elf = file.read_bytes()[:4] == b"\x7fELF"
+    listing = run_binutil(runner, "readelf", "-sW", str(file)) if is_elf else ""
+    hidden = set(_HIDDEN.findall(listing))
+    for name, text in zip(mangled, readable, strict=False):
+        spellings = {text}  # GNU's linker and LLVM's demangle each in their own way
+        with suppress(ValueError):
+            spellings.add((name.startswith("_Z") and demangle(name)) or text)
+        yield from ((_key(own), name not in hidden) for own in spellings)
+
+
+def _key(text: str) -> object:
+    """The result's type is left out, as demanglers differ most in that."""
+    if class_of_table(text) or not (symbol := read_symbol(text)):
+        return "".join(text.split())
+    return symbol.names, symbol.path_arguments, tuple(symbol.parameters or ()), symbol.is_const
