@@ -84,6 +84,7 @@ class Mend(NamedTuple):
     text: str = ""  # empty for an export
     is_symbol: bool = True  # whether an object that is built here must then define the subject
     is_export: bool = False
+    condition: str = ""  # the `#if` that the text stands in
 
 
 class FailedMend(NamedTuple):

@@ -61,6 +61,10 @@ class Entry(NamedTuple):
         return self.scope.unit.source
 
     @property
+    def macros(self) -> list[str]:
+        return [call.name for call in self.calls]
+
+    @property
     def template(self) -> str:
         """The name of the outermost template that it belongs to."""
         path = self.signature.path

@@ -43,14 +43,14 @@ class SourceNames:
         self.meaning = cache(self._find_meaning)
 
     def macros_at(self, offset: int, variant: Variant, chosen: list[Definition]) -> LookUp:
-        """Only C++ has templates. `chosen` gets each definition that had a rival."""
+        """Only C++ has templates. `chosen` gets the definitions that decide what is made."""
         bind = binder(self.translation_unit.project, self.source, offset)
 
         @cache
         def look_up(name: str) -> MacroForm | None:
             options = distinct(d for d in bind(name) if is_read_as_cpp(d.condition))
             definition = variant.choose(name, options)
-            if definition and options[1:]:
+            if definition and (options[1:] or (definition.form and definition.form.parameters)):
                 chosen.append(definition)
             return definition.form if definition else None
 

@@ -67,7 +67,7 @@ class Instantiator:
         self._platform = _PLATFORMS.get(model, ())
         self._failed = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
-        ruled_out = {failure.mend[:3] for failure in failed}
+        ruled_out = {failure.mend._replace(is_symbol=True) for failure in failed}
         self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
 
     def instantiate(self, symbol: Symbol) -> None:

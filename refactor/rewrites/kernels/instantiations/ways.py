@@ -18,7 +18,7 @@ from refactor.rewrites.kernels.instantiations.statements import TemplateDefiniti
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.logs.symbols import Symbol
-from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.conditions import Branch, Condition, spelled
 from refactor.syntax.preprocessor.tokens import Tokens
 
 _MOST_MODELS = 8
@@ -38,9 +38,9 @@ class Ways:
         catalogue: Catalogue,
         exporter: Exporter,
         additions: Additions,
-        ruled_out: Collection[tuple[str, str, str]],
+        ruled_out: Collection[Mend],
     ) -> None:
-        """`ruled_out` has the symbol, the file and the text of each way that a compiler refused."""
+        """`ruled_out` has each way that a compiler refused."""
         self._project, self._catalogue, self._exporter = project, catalogue, exporter
         self._additions, self._ruled_out = additions, ruled_out
 
@@ -65,7 +65,9 @@ class Ways:
         types = list(matcher.wanted.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
         for own_site, text, least in self._drafts(matcher, site, visible, siblings, declared):
-            if (symbol.text, source.path, text) in self._ruled_out:
+            around = spelled(source.condition_at(site.scope.offset))
+            mend = Mend(symbol.text, source.path, text, condition=around)
+            if mend in self._ruled_out:
                 continue
             drafter = Drafter(self._catalogue, matcher, own_site, siblings)
             entries = drafter.entries(text)
@@ -74,7 +76,6 @@ class Ways:
                 continue
             if drafter.likeness(entries) >= least and not self._repeats(matcher, site, entries):
                 condition = own_site.condition + self._platform_for(site, entries)
-                mend = Mend(symbol.text, source.path, text)
                 self._additions.put(own_site._replace(condition=condition), mend, entries, types)
                 return entries
         raise Left("no way to write its instantiation was found", BY_HAND, places=places)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from refactor.model.project import Project
 from refactor.plan import Finding
-from refactor.rewrites.kernels.instantiations.registered.catalog import Catalog, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.kernels import KernelFile, Kernels
 from refactor.rewrites.kernels.instantiations.registered.macros import MacroWriter
 from refactor.rewrites.kernels.instantiations.registered.missing import (
     MissingInstantiation,
@@ -18,13 +18,13 @@ from refactor.syntax.cpp.outline import Namespace
 
 
 def find_additions(project: Project, rule: Instantiate) -> Iterator[Finding]:
-    catalog = Catalog(project, rule)
-    writer = MacroWriter(catalog)
-    findings = list(catalog.warnings)
+    kernels = Kernels(project, rule)
+    writer = MacroWriter(kernels)
+    findings = list(kernels.warnings)
     lacking: dict[KernelFile, list[MissingInstantiation]] = defaultdict(list)
-    for kernel in catalog.kernels:
+    for kernel in kernels.all:
         for file in dict.fromkeys(file for file, _ in kernel.registrations):
-            for found in find_missing(catalog, kernel, file) if project.in_scope(file.path) else ():
+            for found in find_missing(kernels, kernel, file) if project.in_scope(file.path) else ():
                 if isinstance(found, MissingInstantiation):
                     lacking[file].append(found)
                 else:
@@ -34,7 +34,7 @@ def find_additions(project: Project, rule: Instantiate) -> Iterator[Finding]:
     for file, wanted in lacking.items():
         wanted.sort(key=lambda missing: missing.registration.origin.start)
         if project.can_edit(file.path):
-            placer = Placer(catalog, file, writer.new)
+            placer = Placer(kernels, file, writer.new)
             findings += placer.place(wanted, groups)
             called |= placer.relied_on
         else:

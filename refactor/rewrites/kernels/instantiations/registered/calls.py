@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from refactor.rewrites.kernels.instantiations.registered.catalog import Kernel, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.kernels import Kernel, KernelFile
 from refactor.rewrites.kernels.instantiations.registered.macros import NewMacro, is_overloaded
 from refactor.rewrites.kernels.instantiations.registered.missing import MissingInstantiation
 from refactor.rewrites.kernels.instantiations.registered.statements import (

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from refactor.codes import Code
 from refactor.model.occurrences import Role
 from refactor.plan import Attention, Finding, Severity
-from refactor.rewrites.kernels.instantiations.registered.catalog import (
-    Catalog,
+from refactor.rewrites.kernels.instantiations.registered.kernels import (
     Kernel,
     KernelDeclaration,
+    Kernels,
 )
 from refactor.rewrites.kernels.instantiations.registered.statements import (
     InstantiationMacro,
@@ -52,19 +52,21 @@ def _one_each(parameters: list[str], tail: str) -> list[str]:
 
 
 class MacroWriter:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._project = catalog.project
+    def __init__(self, kernels: Kernels) -> None:
+        self._kernels = kernels
+        self._project = kernels.project
         self.new: dict[Kernel, NewMacro] = {}
         self._taken: set[str] = set()
-        for kernel in catalog.kernels:
+        for kernel in kernels.all:
             if (declaration := kernel.declaration) and self._wants_macro(kernel, declaration):
                 self.new[kernel] = self._design(kernel, declaration)
 
     def _wants_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> bool:
-        suffix = self._catalog.rule.kernel_suffix
+        suffix = self._kernels.rule.kernel_suffix
         is_kernel = bool(kernel.registrations) or bool(suffix and kernel.name.endswith(suffix))
-        is_written_out = any(not found.is_specialization for _, found, _ in kernel.statements)
+        is_written_out = any(
+            not found.signature.is_specialization for _, found, _ in kernel.statements
+        )
         return (
             is_kernel
             and not (declaration.signature.is_context_only or declaration.signature.has_directives)
@@ -76,7 +78,7 @@ class MacroWriter:
     def _siblings(self, source: Source) -> list[InstantiationMacro]:
         return [
             macro
-            for macro in self._catalog.macros
+            for macro in self._kernels.macros
             if macro.source == source and len(macro.macro.parameters or ()) == 2
             if not macro.is_generic and not _is_undefined_later(macro)
         ]
@@ -106,7 +108,7 @@ class MacroWriter:
                 part = rf"(?<![^_]){re.escape(style(theirs))}(?![^_])"
                 if theirs and ours and re.search(part, sibling.name):
                     yield re.sub(part, style(ours), sibling.name)
-        prefix = self._catalog.rule.macro_prefix
+        prefix = self._kernels.rule.macro_prefix
         yield prefix + _upper_snake(kernel.name)
         name = prefix + "_".join(map(_upper_snake, kernel.full_name))
         while True:
@@ -129,7 +131,7 @@ class MacroWriter:
             source = macro.declaration.source
             if kernel.full_name in called or macro.name in awaited or self._siblings(source):
                 by_source[source].append(macro)
-        guard = (Branch(f"defined({self._catalog.rule.guard})"),)
+        guard = (Branch(f"defined({self._kernels.rule.guard})"),)
         for source, macros in by_source.items():
             lines = [line for macro in macros for line in ("", *macro.lines)]
             ends = [sibling.macro.directive.end for sibling in self._siblings(source)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from refactor.codes import Code
 from refactor.model.types import CanonicalType, same_on_some_platform
 from refactor.plan import Finding
-from refactor.rewrites.kernels.instantiations.registered.catalog import Catalog, Kernel, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.kernels import Kernel, KernelFile, Kernels
 from refactor.rewrites.kernels.instantiations.registered.registrations import (
     RegisteredType,
     Registration,
@@ -45,9 +45,9 @@ class _Existing(NamedTuple):
 
 
 def find_missing(
-    catalog: Catalog, kernel: Kernel, file: KernelFile
+    kernels: Kernels, kernel: Kernel, file: KernelFile
 ) -> Iterator[MissingInstantiation | Finding]:
-    guard = (Branch(catalog.rule.guard),)
+    guard = (Branch(kernels.rule.guard),)
     planned: list[MissingInstantiation] = []
     for registration in (r for owner, r in kernel.registrations if owner == file):
         if file.source.is_exempt(registration.origin.start):
@@ -78,7 +78,7 @@ def find_missing(
                     f"instantiation: {obstacle}"
                 )
                 start = registration.origin.start
-                yield catalog.project.warning(
+                yield kernels.project.warning(
                     Code.NOT_INSTANTIATED, file.path, start, message, "Add it by hand."
                 )
                 continue
@@ -112,18 +112,18 @@ def _obstacle(
 def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
     """Another file's instantiations count, unless it registers the kernel for its own build."""
     rivals = {other for other, r in kernel.registrations if r.context == context} - {file}
-    for owner, statement, expanded in kernel.statements:
+    for owner, statement, entry in kernel.statements:
         if owner in rivals and owner.source not in file.unit.sources:
             continue
-        offset, namespace = expanded.origin.start, statement.item.namespace
+        offset, namespace = entry.origin.start, statement.item.namespace
         wanted = owner.types.canonical(words_of(context), (), offset)
         arguments = _arguments(kernel, owner, statement)
         canonicals = [owner.types.canonical(words, namespace, offset) for words in arguments or ()]
         if arguments is None:
-            yield _Existing(_UNKNOWN, expanded.condition)
+            yield _Existing(_UNKNOWN, entry.full_condition)
         elif wanted in canonicals:
             canonicals.remove(wanted)
-            yield _Existing(canonicals[0] if canonicals else (), expanded.condition)
+            yield _Existing(canonicals[0] if canonicals else (), entry.full_condition)
 
 
 def _arguments(
@@ -135,7 +135,7 @@ def _arguments(
     if len(arguments) == 2 or not signature:
         return arguments if len(arguments) == 2 else None
     given = parameter_types(
-        [token for piece in statement.parameters for token in (*piece, _COMMA)][:-1]
+        [token for piece in statement.signature.parameters or () for token in (*piece, _COMMA)][:-1]
     )
     for name in signature.template_parameters[len(arguments) :]:
         pairs = zip(signature.parameters, given, strict=False)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from refactor.codes import Code
 from refactor.model.includes import includes_in
 from refactor.plan import Attention, Finding, Severity
+from refactor.rewrites.kernels.instantiations.additions import in_namespace
 from refactor.rewrites.kernels.instantiations.registered.calls import (
     InstantiationCall,
     InstantiationSpeller,
 )
-from refactor.rewrites.kernels.instantiations.registered.catalog import Catalog, Kernel, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.kernels import Kernel, KernelFile, Kernels
 from refactor.rewrites.kernels.instantiations.registered.macros import NewMacro
 from refactor.rewrites.kernels.instantiations.registered.missing import MissingInstantiation
 from refactor.rewrites.shared.groups import Groups
@@ -30,15 +31,15 @@ class _Entry(NamedTuple):
 
 class Placer:
     def __init__(
-        self, catalog: Catalog, file: KernelFile, new_macros: Mapping[Kernel, NewMacro]
+        self, kernels: Kernels, file: KernelFile, new_macros: Mapping[Kernel, NewMacro]
     ) -> None:
-        self._project = catalog.project
+        self._project = kernels.project
         self.relied_on: set[Namespace] = set()  # the kernels whose new macros it calls
         self._file = file
         self._source = file.source
         self._new_macros = new_macros
-        self._on_platform = (Branch(catalog.rule.guard),)
-        self._guard = (Branch(f"defined({catalog.rule.guard})"),)
+        self._on_platform = (Branch(kernels.rule.guard),)
+        self._guard = (Branch(f"defined({kernels.rule.guard})"),)
 
     def place(self, lacking: Sequence[MissingInstantiation], groups: Groups) -> Iterator[Finding]:
         by_anchor: dict[Item | None, list[_Entry]] = defaultdict(list)
@@ -70,9 +71,9 @@ class Placer:
     def _anchors(self, missing: MissingInstantiation) -> Iterator[Item]:
         """Yield the kernel's last instantiation, then the file's, where a new one can follow."""
         usable = [
-            (statement, expanded.origin)
-            for statement, expanded in self._file.statements
-            if not statement.is_specialization and self._can_follow(expanded.origin, missing)
+            (statement, entry.origin)
+            for statement, entry in self._file.statements
+            if not statement.signature.is_specialization and self._can_follow(entry.origin, missing)
         ]
         yield from [item for found, item in usable if found.name[-1] == missing.kernel.name][-1:]
         yield from (
@@ -111,7 +112,7 @@ class Placer:
         lines: list[str] = []
         for namespace, run in groupby(entries, lambda entry: entry.call.namespace):
             calls = _call_lines(list(run), indent)
-            lines += calls if anchor else _in_namespace(namespace, calls)
+            lines += calls if anchor else in_namespace(namespace, calls)
         if anchor:
             offset = line_after(self._source, anchor.end)
         else:
@@ -144,8 +145,3 @@ def _call_lines(entries: list[_Entry], indent: str) -> list[str]:
             line for condition, calls in by_condition.items() for line in under(condition, calls)
         )
     return lines
-
-
-def _in_namespace(namespace: Namespace, lines: list[str]) -> list[str]:
-    closing = [f"}}  // namespace {name}" for name in reversed(namespace)]
-    return [*(f"namespace {name} {{" for name in namespace), *lines, *closing]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from refactor.syntax.cpp.outline import Item, split_items
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature
 from refactor.syntax.preprocessor.directives import Macro
-from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+from refactor.syntax.preprocessor.tokens import Tokens
 from refactor.syntax.source import Source
 
 # `template` followed by a declaration, not by `<` or a class. Quick, and it errs towards yes.
@@ -19,52 +20,28 @@ DEDUCED_INSTANTIATION = re.compile(rb"(?m)^[^/*\n]*\btemplate[\s\\]++[\w:][\w\s\
 class InstantiationStatement(NamedTuple):
     """`template void f<A, B>(...)`, or an explicit specialization. Arguments may be deduced."""
 
-    name: tuple[str, ...]  # as words
-    arguments: list[Tokens]
-    item: Item
-    parameters: list[Tokens]
+    signature: Signature
+    item: Item  # for one that a macro makes, it may have only the namespace
 
     @property
-    def is_specialization(self) -> bool:
-        return self.item.tokens[1].text == "<"
+    def name(self) -> Words:
+        """With its `::`s."""
+        return tuple(word for name in self.signature.names for word in ("::", name))[1:]
+
+    @property
+    def arguments(self) -> list[Tokens]:
+        return self.signature.path[-1].arguments or []
 
 
-def read_statement(item: Item) -> InstantiationStatement | None:
-    tokens = item.tokens
-    if tokens[0].text != "template" or len(tokens) < 6 or tokens[1].text in ("class", "struct"):
+def as_statement(signature: Signature | None, item: Item) -> InstantiationStatement | None:
+    """Give None for what can be no kernel's."""
+    if not signature or signature.is_class or signature.is_extern:
         return None
-    if tokens[1].text == "<" and (tokens[2].text != ">" or tokens[3].text in ("class", "struct")):
-        return None
-    index = 3 if tokens[1].text == "<" else 1
-    while index < len(tokens) and tokens[index].text != "{":
-        if not (group := split_list(tokens, index)):
-            index += 1
-            continue
-        following = tokens[group[1]].text if group[1] < len(tokens) else ";"
-        if tokens[index].text == "<" and following in ("(", ";"):
-            name = qualified_name_before(tokens, index)
-            parameters = split_list(tokens, group[1]) or ([], 0)
-            arguments = list(filter(None, group[0]))
-            return (
-                InstantiationStatement(name, arguments, item, parameters[0])
-                if name and len(arguments) <= 2
-                else None
-            )
-        if tokens[index].text == "(" and following in (";", "{", "noexcept"):
-            name = qualified_name_before(tokens, index)
-            return InstantiationStatement(name, [], item, group[0]) if name else None
-        index = group[1]
-    return None
-
-
-def qualified_name_before(tokens: Sequence[Token], end: int) -> tuple[str, ...]:
-    start = end - 1
-    if start < 0 or tokens[start].kind is not Kind.WORD:
-        return ()
-    while start > 1 and tokens[start - 1].text == "::" and tokens[start - 2].text != "void":
-        start -= 2
-    start -= start > 0 and tokens[start - 1].text == "::"
-    return tuple(token.text for token in tokens[start:end])
+    *outer, last = signature.path
+    is_explicit = signature.is_instantiation or signature.is_specialization
+    is_member = any(part.arguments is not None for part in outer)
+    fits = is_explicit and not is_member and len(last.arguments or ()) <= 2
+    return InstantiationStatement(signature, item) if fits else None
 
 
 def context_position(arguments: Sequence[str]) -> int:
@@ -96,9 +73,11 @@ def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
     for directive in source.directives:
         has_statement = INSTANTIATION.search(source.data, directive.start, directive.end)
         if has_statement and (macro := source.macro_of(directive)):
-            statements = filter(None, map(read_statement, split_items(macro.body)))
+            statements = filter(
+                None, (as_statement(read_signature(i.tokens), i) for i in split_items(macro.body))
+            )
             if found := [
-                s for s in statements if not s.is_specialization and len(s.arguments) == 2
+                s for s in statements if s.signature.is_instantiation and len(s.arguments) == 2
             ]:
                 yield InstantiationMacro(macro, source, found)
 

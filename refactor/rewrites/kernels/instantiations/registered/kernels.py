@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.project import Project
-from refactor.model.translation_unit import Expanded, TranslationUnit
-from refactor.model.types import Types
+from refactor.model.templates.catalogue import Catalogue, Entry
+from refactor.model.templates.meanings import SourceNames
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.types import DataModel, Types
 from refactor.plan import Finding, Severity
 from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
 from refactor.rewrites.kernels.instantiations.registered.registrations import (
@@ -25,9 +27,9 @@ from refactor.rewrites.kernels.instantiations.registered.statements import (
     INSTANTIATION,
     InstantiationMacro,
     InstantiationStatement,
+    as_statement,
     exports_template,
     instantiation_macros,
-    read_statement,
 )
 from refactor.syntax.cpp.declarations import used_namespaces
 from refactor.syntax.cpp.outline import Item, Namespace, may_name, outline
@@ -36,9 +38,11 @@ from refactor.syntax.source import Source
 
 
 class KernelFile:
-    def __init__(self, project: Project, path: str, rule: Instantiate) -> None:
-        self.path = path
-        self.unit = TranslationUnit(project, path)
+    """A file that registers or instantiates kernels."""
+
+    def __init__(self, unit: TranslationUnit, rule: Instantiate, catalogue: Catalogue) -> None:
+        self.path = unit.source.path
+        self.unit, self._catalogue = unit, catalogue
         self.source = self.unit.source
         self.types = Types(self.unit, rule.aliases)
         self.items = list(self.unit.items(keep=rule.register + rule.export))
@@ -51,24 +55,30 @@ class KernelFile:
         return hash(self.path)
 
     @cached_property
-    def statements(self) -> list[tuple[InstantiationStatement, Expanded]]:
-        return [(found, item) for item in self.items if (found := read_statement(item.item))]
+    def statements(self) -> list[tuple[InstantiationStatement, Entry]]:
+        entries = self._catalogue.in_file(self.path).all
+        read = ((as_statement(e.signature, Item((), e.scope.namespace)), e) for e in entries)
+        return [(statement, entry) for statement, entry in read if statement]
 
 
 class KernelDeclaration(NamedTuple):
+    """One that has the export macro."""
+
     signature: KernelSignature
     source: Source
     origin: Item
 
 
 class Kernel:
+    """A function template that registrations name."""
+
     def __init__(self, full_name: Namespace) -> None:
         self.full_name = full_name
         self.declarations: list[KernelDeclaration] = []  # the exported ones
         self.macros: list[InstantiationMacro] = []
         self.registrations: list[tuple[KernelFile, Registration]] = []
         self.skipped: list[tuple[KernelFile, Registration]] = []
-        self.statements: list[tuple[KernelFile, InstantiationStatement, Expanded]] = []
+        self.statements: list[tuple[KernelFile, InstantiationStatement, Entry]] = []
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kernel) and self.full_name == other.full_name
@@ -89,13 +99,19 @@ class Kernel:
         return max(self.declarations, key=lambda d: is_header(d.source.path), default=None)
 
 
-class Catalog:
+class Kernels:
+    """The kernels that take part, with all that concerns each."""
+
     def __init__(self, project: Project, rule: Instantiate) -> None:
         self.project = project
         self.rule = rule
         self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
         self._files: dict[str, KernelFile] = {}
         self._paths = project.cpp_paths
+        self._unit = cache(partial(TranslationUnit, project))
+        self._catalogue = Catalogue(
+            project, lambda path: SourceNames(self._unit(path), DataModel.WINDOWS_64, ()), ()
+        )
         self.macros = [
             macro
             for path in project.grep(INSTANTIATION.search, self._paths)
@@ -106,12 +122,12 @@ class Catalog:
         files = self._files_of_interest()
         self._attach_macros(files)
         self._attach_uses(files)
-        self.kernels = [kernel for named in self._by_name.values() for kernel in named.values()]
+        self.all = [kernel for named in self._by_name.values() for kernel in named.values()]
         self.warnings = [*self._warn_unreadable(files), *self._warn_skipped(files)]
 
     def _file(self, path: str) -> KernelFile:
         if path not in self._files:
-            self._files[path] = KernelFile(self.project, path, self.rule)
+            self._files[path] = KernelFile(self._unit(path), self.rule, self._catalogue)
         return self._files[path]
 
     def _kernel(self, full_name: Namespace) -> Kernel:
@@ -150,7 +166,7 @@ class Catalog:
     def _warn_skipped(self, files: list[KernelFile]) -> Iterator[Finding]:
         """Name the registrations of exported kernels that get no instantiation, by cause."""
         skipped: dict[str, list[tuple[str, KernelFile, Item]]] = defaultdict(list)
-        exported = {kernel.name: kernel for kernel in self.kernels if kernel.declaration}
+        exported = {kernel.name: kernel for kernel in self.all if kernel.declaration}
         for name, kernel in exported.items():
             for file, registration in kernel.skipped:
                 cause = "its registration does not fit its template's parameters"
@@ -222,11 +238,14 @@ class Catalog:
         called = [
             name
             for file in files
-            for statement, expanded in file.statements
-            if macro.name in expanded.macros[-1:]
+            for statement, entry in file.statements
+            if macro.name in entry.macros
+            and (
+                macro.is_generic or any(s.name[-1] == statement.name[-1] for s in macro.statements)
+            )
             and any(
                 d.macro == macro.macro
-                for d in file.unit.definitions(macro.name, expanded.origin.start)
+                for d in file.unit.definitions(macro.name, entry.origin.start)
             )
             for name in known
             if may_name(statement.name, statement.item.namespace, name)
@@ -254,9 +273,9 @@ class Catalog:
                     (kernel.registrations if is_usable else kernel.skipped).append(
                         (file, registration)
                     )
-            for statement, expanded in file.statements:
+            for statement, entry in file.statements:
                 for kernel in self._named(statement.name, statement.item.namespace, file):
-                    kernel.statements.append((file, statement, expanded))
+                    kernel.statements.append((file, statement, entry))
 
     def _named(self, words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> list[Kernel]:
         scopes = [used_in, *used_namespaces(file.source)]

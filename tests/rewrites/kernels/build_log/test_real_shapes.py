@@ -1,0 +1,179 @@
+"""Templates, libraries and logs as real projects have them."""
+
+import textwrap
+
+import pytest
+
+from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
+from tests.rewrites.kernels.build_log.test_instantiating import API, F, three_files
+from tests.rewrites.retire.test_assuming import lines
+from tests.support import execute, needs_posix, succeed, table
+
+IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
+
+
+@pytest.mark.parametrize(
+    ("header", "source", "main", "added"),
+    **table(
+        enable_if=(
+            "#include <type_traits> / template <class T> std::enable_if_t<sizeof(T) < 9> E(T);",
+            "template <class T> std::enable_if_t<sizeof(T) < 9> E(T) {} / template void E(char);",
+            "E(1.f)",
+            "float",
+        ),
+        auto_parameter=(
+            "template <auto kN> void N();",
+            "template <auto kN> void N() {} / template void N<7>();",
+            "N<7u>()",
+            "7u",
+        ),
+        static_member=(
+            "template <class T> struct L { static T most; };",
+            "template <class T> T L<T>::most; / template int L<int>::most;",
+            "return L<char>::most",
+            "template char L<char>::most;",
+        ),
+        list_of_specializations=(
+            f"{F};",
+            "#define SAME(T) template <> T F(T x) { return x; } / SAME(int) / SAME(char)",
+            "F(1.0)",
+            "SAME(double)",
+        ),
+        own_alias=(
+            f"using wide = long long; / {F};",
+            f"{F} {{ return x; }} / #define I(T) template T F<T>(T); / I(int) "
+            "/ template <class T> void G() {} / template void G<wide>();",
+            "F(1LL)",
+            "I(wide)",
+        ),
+    ),
+)
+def test_a_specialization_comes_back(project, header, source, main, added):
+    three_files(project, header, source, f"int main() {{ {main}; }}")
+    (line,) = mend_and_run(project)["l.cc"]
+    assert added in line
+
+
+def test_a_tag_picks_the_backend_that_gets_it(project):
+    def backend(tag, result):
+        return lines(
+            f'#include "l.h" / template <class B, class T> int On(T) {{ return {result}; }} '
+            f"/ template int On<{tag}, int>(int);"
+        )
+
+    header = "struct Host {}; struct Card {}; / template <class B, class T> int On(T);"
+    three_files(project, header, "", "int main() { return On<Card>('a') != 2; }")
+    project.write({"host.cc": backend("Host", 1), "card.cc": backend("Card", 2)})
+    assert list(mend_and_run(project)) == ["card.cc"]
+
+
+def test_a_type_of_some_builds_is_instantiated_only_in_those(project):
+    header = f"#ifdef WITH_TINY / struct Tiny {{}}; / #endif / {F};"
+    three_files(project, header, IDENTITY, "int main() { F(Tiny()); }")
+    mend_and_run(project, ("g++", "-DWITH_TINY"))
+    succeed(["g++", "-fsyntax-only", "l.cc"], project.root)
+
+
+def link_across_a_library(project):
+    library = ["g++", "-shared", "-fPIC", "-fvisibility=hidden", "l.cc", "-o", "../libl.so"]
+    succeed(library, project.root)
+    return execute(["g++", "m.cc", "../libl.so", "-o", "../program"], project.root)
+
+
+@needs_posix
+@pytest.mark.parametrize(
+    ("header", "source", "main", "marked"),
+    **table(
+        instantiation_and_export=(f"{F};", IDENTITY, "F('a')", "API"),
+        polymorphic_class=(
+            "struct Base { virtual ~Base(); };",
+            "Base::~Base() {}",
+            "struct Own : Base {} own",
+            "struct API Base",
+        ),
+    ),
+)
+def test_a_symbol_crosses_a_library(project, header, source, main, marked):
+    header = f"{API} / API int Ready(); / {header}"
+    three_files(project, header, source, f"int main() {{ {main}; }}")
+    mend(project, link_across_a_library(project).stderr, "--strict")
+    assert (again := link_across_a_library(project)).status == 0, again.text
+    assert marked in project.read("l.h").partition("Ready")[2] + project.read("l.cc")
+
+
+@needs_posix
+def test_link_errors_use_the_projects_own_macro(project):
+    header = f"{API} / API int a(); / int b();"
+    three_files(project, header, "int b() { return 0; }", "int main() { return b(); }")
+    run = project.run("apply", "--link-errors", "-", stdin=link_across_a_library(project).stderr)
+    assert (run.status, project.read("l.h").splitlines()[-1]) == (0, "API int b();")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    **table(
+        powershell=lambda log: "\r\n".join(
+            line[start : start + 120]
+            for line in log.splitlines()
+            for start in range(0, len(line), 120)
+        ).encode("utf-16"),
+        github=lambda log: textwrap.indent(log, "job\tBuild\t2026-03-04T05:06:07.1234567Z "),
+    ),
+)
+def test_a_log_is_read_as_people_save_it(project, saved):
+    declaration = "template <class T> void P(T, const std::map<std::string, int>&)"
+    header = f"#include <map> / #include <string> / {declaration};"
+    three_files(project, header, f"{declaration} {{}}", "int main() { P(1, {}); P('a', {}); }")
+    assert "2 changed and not compiled" in mend(project, saved(build(project).err)).err
+    assert build(project).status == 0
+
+
+def test_a_list_that_the_linker_cut_short_is_reported(project, need):
+    need("ld.lld")
+    calls = " ".join(f"N<{number}>();" for number in range(1, 26))
+    source = "template <int kN> void N() {} / template void N<0>();"
+    three_files(project, "template <int kN> void N();", source, f"int main() {{ {calls} }}")
+    assert "cut its list" in mend(project, build(project, ("g++", "-fuse-ld=lld")).stderr).err
+
+
+def mend_verified(project, status=0):
+    project.write(
+        {
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)\n"
+            "add_executable(m m.cc l.cc)\n"
+        }
+    )
+    succeed(["cmake", "-B", "../build"], project.root)
+    log = execute(["cmake", "--build", "../build"], project.root).text
+    run = mend(project, log, "--verify", "-p", "../build", status=status)
+    assert execute(["cmake", "--build", "../build"], project.root).status == 0 or status
+    return run
+
+
+def test_one_member_is_tried_where_the_class_does_not_compile(project, need):
+    need("cmake")
+    header = "template <class T> struct B { T Get(); T Shift(); };"
+    source = (
+        "template <class T> T B<T>::Get() { return 0; } "
+        "/ template <class T> T B<T>::Shift() { return T(1) << 1; } / template struct B<int>;"
+    )
+    three_files(project, header, source, "int main() { return B<float>().Get(); }")
+    assert "1 mended" in mend_verified(project).err
+    assert "template float B<float>::Get();" in project.read("l.cc")
+
+
+def test_a_source_that_the_build_leaves_out_is_passed_over(project, need):
+    need("cmake")
+    three_files(project, f"{F};", IDENTITY, "int main() { F(1.0); }")
+    unbuilt = lines(IDENTITY.replace("int", "float"))
+    assert "1 mended" in mend_verified(project.write({"attic.cc": unbuilt})).err
+    assert project.read("attic.cc") == unbuilt
+
+
+def test_it_is_refused_where_no_way_compiles(project, need):
+    need("cmake")
+    source = f"{F} {{ return -x; }} / template int F<int>(int);"
+    three_files(project, f"struct P {{}}; / {F};", source, "int main() { F(P()); }")
+    before = project.read("l.cc")
+    assert "no way to mend" in mend_verified(project, status=1).err
+    assert project.read("l.cc") == before
