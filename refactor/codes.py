@@ -102,6 +102,13 @@ class Code(Enum):
     RESHAPED_TWICE = "reshaped-twice", Action.EDIT
     NO_ALIAS = "no-alias", Action.EDIT
     QUIET_ALIAS = "quiet-alias"
+    STAND_IN = "stand-in", Action.ALLOW_COLLISION
+    STRING_LEFT = "string-left"
+
+    # Include guards
+    GUARD_CHANGED = "guard-changed"
+    GUARD_LEFT = "guard-left", Action.REVIEW
+    GUARD_SHARED = "guard-shared", Action.EDIT
 
     # Retirements
     UNRESOLVED_USE = "unresolved-use", Action.EDIT
@@ -109,6 +116,7 @@ class Code(Enum):
     INCLUDE_GUARD = "include-guard", Action.EDIT
     MAY_BE_UNDEFINED = "may-be-undefined", Action.EDIT
     DEFINED_EVERYWHERE = "defined-everywhere", Action.ALWAYS_DEFINED
+    DEFAULT_INLINED = "default-inlined", Action.REVIEW
     OTHER_VALUE = "other-value", Action.REVIEW
     STRANDED_USE = "stranded-use", Action.KEEP_DEFINITIONS
     DEFINITION_LEFT = "definition-left", Action.EDIT

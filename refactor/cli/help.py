@@ -9,8 +9,10 @@ _GROUPS = (
     (
         "Rename macros",
         "--rename 'OLD_*=NEW_*' --deprecate",
-        "--rename --allow-collision --keep-alias --deprecate --alias-header --include",
+        "--rename --allow-collision --keep-alias --deprecate --alias-header --all-strings "
+        "--include",
     ),
+    ("Change include guards", "--guards '{PATH}_'", "--guards"),
     ("Mend a failed build", "--build-log build.log", "--build-log --link-errors"),
     (
         "Rewrite by pattern",

@@ -65,6 +65,20 @@ AllowSideEffects = Annotated[
     bool,
     Option("--allow-side-effects", help="New text may drop, repeat or reorder a side effect."),
 ]
+AllStrings = Annotated[
+    bool,
+    Option(
+        "--all-strings", help="Also rename environment variables, and strings that name nothing."
+    ),
+]
+Guards = Annotated[
+    str | None,
+    Option(
+        "--guards",
+        metavar="STYLE",
+        help="Include guards: '{PATH}_', 'LIB_{NAME}' or '#pragma once'.",
+    ),
+]
 KeepDefinitions = Annotated[
     bool, Option("--keep-definitions", help="Leave a retired macro defined, for outside users.")
 ]

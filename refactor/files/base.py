@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 MAX_FILE_SIZE = 32 << 20
 SNIFFED_BYTES = 8000  # how far git looks for the NUL that marks a binary file
+IGNORED = "git ignores it"
 TOO_LARGE = f"it is larger than the limit of {MAX_FILE_SIZE >> 20} MiB"
 
 
@@ -19,6 +20,7 @@ class Gap(NamedTuple):
     reason: str
     advice: str
     content: bytes | None = None  # None if it cannot even be searched
+    is_own: bool = True  # whether it is the project's, even if nothing includes it
 
 
 class Files:
@@ -40,7 +42,7 @@ class Files:
         return ()
 
     def neighbours(self) -> Iterator[Gap]:
-        """Yield the files that are not the project's own, but may be built with it."""
+        """Yield the files that may be built with the project, and cannot be edited."""
         return iter(())
 
 

@@ -9,11 +9,19 @@ from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 
-from refactor.files.base import MAX_FILE_SIZE, SNIFFED_BYTES, TOO_LARGE, Files, Gap, Unreadable
+from refactor.files.base import (
+    IGNORED,
+    MAX_FILE_SIZE,
+    SNIFFED_BYTES,
+    TOO_LARGE,
+    Files,
+    Gap,
+    Unreadable,
+)
 from refactor.files.git import git_top_level
-from refactor.files.listing import list_files, walk, without_case_twins
+from refactor.files.listing import ignored_files, list_files, sparse_files, walk, without_case_twins
 from refactor.platforms import is_miscased, open_unless_link, relative_path
-from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.languages import is_cpp_file, is_header
 
 _MOST_NEIGHBOURS = 20_000  # in one place; a link or a parent folder may lead to a whole disk
 _PARTS_OF_A_PROJECT = {"include", "inc", "src", "source", "sources", "lib", "test", "tests"}
@@ -29,6 +37,7 @@ class Disk(Files):
         self._named = list(named)
         self._unlisted: list[Gap] = []
         self._not_regular: set[str] = set()
+        self._too_large: set[str] = set()
 
     @cached_property
     def paths(self) -> Sequence[str]:
@@ -68,6 +77,7 @@ class Disk(Files):
             if status.st_size <= MAX_FILE_SIZE:
                 return os.read(descriptor, status.st_size)
             if b"\0" not in os.read(descriptor, SNIFFED_BYTES):
+                self._too_large.add(path)
                 raise Unreadable(TOO_LARGE)
             return b""
         finally:
@@ -78,6 +88,22 @@ class Disk(Files):
 
     def neighbours(self) -> Iterator[Gap]:
         """Only entries that `read` has met count."""
+        for path in filter(is_cpp_file, sorted(self._too_large)):
+            advice = "Change it by hand, and exclude it."
+            yield Gap(path, TOO_LARGE, advice, (self._root / path).read_bytes())
+        if git_top_level(self._root):
+            if self._unlisted:
+                yield from sparse_files(self._root)
+            yield from self._ignored_headers()
+        yield from (gap._replace(is_own=False) for gap in self._foreign_files())
+
+    def _ignored_headers(self) -> Iterator[Gap]:
+        advice = "Give it as a PATH too. If the build writes it, delete it or exclude it."
+        ignored = filter(is_header, islice(ignored_files(self._root), _MOST_NEIGHBOURS))
+        for path in sorted(set(ignored).difference(self.paths)):
+            yield from _read(self._root / path, Gap(path, IGNORED, advice, is_own=False))
+
+    def _foreign_files(self) -> Iterator[Gap]:
         for path in sorted(self._not_regular):
             real = Path(os.path.realpath(self._prefix + path))
             if real.is_relative_to(self._root) and real != self._root / path:

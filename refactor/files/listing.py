@@ -4,17 +4,21 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from io import BytesIO
 from pathlib import Path
 
 from refactor.files.base import Gap
-from refactor.files.git import git_top_level, run_git
+from refactor.files.git import git, git_fields, git_top_level, run_git
 from refactor.platforms import is_miscased, is_plain_folder, relative_path
+from refactor.syntax.languages import is_cpp_file
 
 STATE_FOLDER = ".pdrefactor"
 _SKIPPED_FOLDERS = {".git", ".hg", ".svn", STATE_FOLDER, "CMakeFiles", "__pycache__"}
 # An untracked folder that holds one of these is some tool's output.
 _OUTPUT_MARKERS = {"CMakeCache.txt", "pyvenv.cfg", "build.ninja"}
 _OUTPUT_FILES = {*_OUTPUT_MARKERS, "compile_commands.json"}
+_SPARSE = "this sparse checkout leaves it out"
+_UNSPARSE = "Run `git sparse-checkout disable` first, or exclude it."
 # git only grumbles about a folder that it cannot open, and leaves its untracked files out.
 _CLOSED_FOLDER = r"could not open directory '(.*)': (.*)"
 
@@ -32,6 +36,29 @@ def list_files(root: Path, gaps: list[Gap]) -> list[str]:
     tracked = [entry[2:] for entry in entries if entry[0] != "?"]
     untracked = [entry[2:].rstrip("/") for entry in entries if entry[0] == "?"]
     return tracked + _without_outputs(untracked)
+
+
+def ignored_files(root: Path) -> Iterator[str]:
+    """Yield what git ignores, outside the folders that a build or a tool has made."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    entries = git_fields(root, *listing)
+    for entry in _without_outputs([entry.rstrip("/") for entry in entries]):
+        if not (root / entry).is_dir():
+            yield entry
+        elif not any((root / entry / marker).exists() for marker in _OUTPUT_MARKERS):
+            yield from walk(root, entry, [])
+
+
+def sparse_files(root: Path) -> Iterator[Gap]:
+    """Yield the C++ files that a sparse checkout leaves out, with what git's index has for them."""
+    skipped = (entry[2:] for entry in git_fields(root, "ls-files", "-z", "-t") if entry[0] == "S")
+    paths = [p for p in skipped if is_cpp_file(p) and "\n" not in p and not (root / p).exists()]
+    requests = os.fsencode("".join(f":./{path}\n" for path in paths))
+    output = BytesIO(git(root, "cat-file", "--batch", stdin=requests, GIT_NO_LAZY_FETCH="1"))
+    for path in paths:
+        size = output.readline().split()[-1]
+        content = output.read(int(size) + 1) if size.isdigit() else None
+        yield Gap(path, _SPARSE, _UNSPARSE, content)
 
 
 def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
@@ -88,15 +115,13 @@ def _closed(folder: str, cause: str | None) -> Gap:
 
 def _sparse_gaps(root: Path, absent: list[str]) -> Iterator[Gap]:
     """Name the outermost folders that are missing."""
-    reason = "this sparse checkout leaves it out"
-    advice = "Run `git sparse-checkout disable` first, or exclude it."
     last = None
     for path in absent:
         if last is None or not path.startswith(last):
             parts = path.split("/")
             folders = ("/".join(parts[:length]) + "/" for length in range(1, len(parts)))
             last = next((folder for folder in folders if not (root / folder).exists()), None)
-            yield Gap(last or path, f"{reason} (such as {path})" if last else reason, advice)
+            yield Gap(last or path, f"{_SPARSE} (such as {path})" if last else _SPARSE, _UNSPARSE)
 
 
 def _without_outputs(paths: list[str]) -> list[str]:

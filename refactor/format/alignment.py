@@ -12,9 +12,12 @@ from refactor.syntax.source import Source, as_cpp
 _LONGEST_CALL = 4000  # bytes that are searched for the lines under a parenthesis
 _TAIL = re.compile(rb"(?<=\S)( +)(?:\\[ \t]*\r?$|//|/\*(?:(?!\*/).)*(?:\*/\s*)?\r?$)", re.M)
 
+_VALUE = re.compile(rb"[ \t]*#[ \t]*(?:cmake)?define[ \t]+\w+(?:\([^()\n]*\))?( +)(?![\s\\]|/[/*])")
+_MOST_LINES = 50  # on each side, that are searched for a column
+
 
 class _Tail(NamedTuple):
-    """A line's backslash or trailing comment."""
+    """A line's backslash, trailing comment or macro value."""
 
     start: int
     gap: int
@@ -30,6 +33,8 @@ def realigned(draft: Draft, lines: Collection[int]) -> Draft:
     )
     draft = draft.edited([_resized(draft, start, by) for start, by in indents.items()], FORMATTER)
     moved = {*lines, *map(draft.old_lines.at, indents)}
+    shifts = {edit for line in lines for edit in _held_value(draft, old, line, lines)}
+    draft = draft.edited(shifts, FORMATTER)
     gaps = {edit for line in moved for edit in _held_column(draft, old, line, moved)}
     return draft.edited(gaps, FORMATTER)
 
@@ -102,7 +107,9 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
     for step in (-1, 1):
         other = line + step
         while (
-            abs(other - line) < 50 and (found := _tail(draft, old, other)) and found[2:] == tail[2:]
+            abs(other - line) < _MOST_LINES
+            and (found := _tail(draft, old, other))
+            and found[2:] == tail[2:]
         ):
             block[other], other = found, other + step
     if len(block) == 1 and not (tail.is_backslash and tail.gap > 2):
@@ -118,3 +125,33 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
         column = max(column, *(code_end(other) + min(least, 2) for other in block.values()))
     if by := max(1, column - code_end(tail)) - tail.gap:
         yield _resized(draft, tail.start, by)
+
+
+def _value(draft: Draft, old: Source, line: int) -> _Tail | None:
+    starts = draft.old_lines.starts
+    match = _VALUE.match(old.data, starts[line]) if 0 <= line < len(starts) else None
+    return match and _Tail(match.end(), len(match[1]), _column(old.data, match.end()), False)
+
+
+def _held_value(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
+    """Keep the values of neighbouring `#define`s in one column."""
+    value = _value(draft, old, line)
+    if not value or draft.is_replaced(value.start - 1):
+        return
+    block = {line: value}
+    for step in (-1, 1):
+        for other in range(line + step, line + step * _MOST_LINES, step):
+            found = _value(draft, old, other)
+            if not found or found.column != value.column or draft.is_replaced(found.start - 1):
+                break
+            block[other] = found
+    if len(block) == 1 or all(other.gap == 1 for other in block.values()):
+        return
+    columns = {n: _column(draft.current, draft.current_offset(o.start)) for n, o in block.items()}
+    if len(set(columns.values())) == 1:
+        return
+    column = value.column
+    if all(number in moved for number in block):
+        column = max(column, *(columns[n] - other.gap + 1 for n, other in block.items()))
+    if by := max(1 - value.gap, column - columns[line]):
+        yield _resized(draft, value.start, by)

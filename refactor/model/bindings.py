@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from refactor.model.definitions import Definer, Definition, definition_by, has_guard
@@ -172,6 +172,21 @@ class Bindings:
             _may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
             if not step.definition and any(earlier.definition for earlier in steps[:index])
+        )
+
+    def comes_only_later(self, name: str, source: Source, offset: int) -> bool:
+        """Whether a file, with what it includes, first defines a name below a place."""
+        steps = self._steps(name, source) if name in self._mentions else []
+        return bool(steps) and steps[0].offset > offset and not steps[0].is_default
+
+    def meets_two_homes(self, name: str, source: Source) -> bool:
+        """Whether one build of a file may read two files that each define a name."""
+        defining = [
+            (s.definition.path, s.condition) for s in self._steps(name, source) if s.definition
+        ]
+        return any(
+            path != other_path and possible(condition + other_condition)
+            for (path, condition), (other_path, other_condition) in combinations(defining, 2)
         )
 
     def follows_undef(self, name: str, source: Source, offset: int) -> bool:

@@ -163,6 +163,10 @@ class IncludeGraph:
         """A file, and all that it may include."""
         return set(walk([path], self._may_include))
 
+    def all_included_by(self, paths: Iterable[str]) -> set[str]:
+        """Some files, and all that they may include."""
+        return set(walk(paths, self._may_include))
+
     @cached_property
     def includers(self) -> dict[str, list[str]]:
         found = defaultdict(list)
@@ -179,4 +183,4 @@ class IncludeGraph:
 
     def _find_audience(self, path: str) -> set[str]:
         """All that may share a translation unit with a file."""
-        return set(walk(self.readers(path), self._may_include))
+        return self.all_included_by(self.readers(path))

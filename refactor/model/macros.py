@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
 from heapq import merge
 
-from refactor.files.base import Gap
 from refactor.model.definitions import Definer, Definition, definitions_in
 from refactor.model.occurrences import (
     SPLICED_NAME,
@@ -16,12 +15,10 @@ from refactor.model.occurrences import (
     spliced_occurrences,
     wanted_words,
 )
-from refactor.model.search import Needles
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.build.systems import build_system_of
 from refactor.syntax.languages import may_be_cpp
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source
 
 _Wanted = Callable[[str], object]
 _WORDS_ONLY = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
@@ -128,15 +125,3 @@ class MacroIndex:
         paths = sorted(path for name in files if build_system_of(name) for path in files[name])
         found = [d for d in self.all_definitions(paths) if d.definer is Definer.DERIVED]
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
-
-    def out_of_reach(
-        self, parts: Iterable[str], wanted: _Wanted
-    ) -> Iterator[tuple[Gap, Occurrence]]:
-        """Yield the first wanted name in each file that may be built here, but is not edited."""
-        needles = Needles(parts)
-        for gap in self._project.texts.beyond_reach() if needles else ():
-            text = gap.content or b""
-            if candidates := wanted_words(text, needles.ends_in(text), wanted):
-                found = occurrences_in(Source(gap.path, text), candidates)
-                if first := next(found, None):
-                    yield gap, first

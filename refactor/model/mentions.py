@@ -18,10 +18,7 @@ _AFTER_DIRECTIVE = re.compile(
 )
 _AS_VARIABLE = re.compile(rb"(?:\$\{?|AC_SUBST\(\[?|\.set\w*\(')\Z")
 _PLACEHOLDERS = {b"@": b"@", b"}": b"${"}  # how each opens, by how it closes
-_NAMES_AN_INTERFACE = re.compile(
-    rb"(?i)(?:(?:\w*env\w*|environ\.\w+)\s*[(\[]|(?:dlsym|GetProcAddress|_dupenv_s)\s*\([^;\"]*,)"
-    rb"\s*(?:TEXT\(|_T\(|L)?[\"']\Z|\bENV\{\Z"
-)
+_LOOKS_UP_A_SYMBOL = re.compile(rb'(?:dlsym|GetProcAddress)\s*\([^;"]*,\s*(?:TEXT\(|_T\(|L)?"\Z')
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
 _GENERATED = re.compile(rb"do not (?:edit|modify)|@generated|auto-?generated")  # in lower case
 _BANNER_LINES = 30
@@ -101,12 +98,12 @@ def is_cached_option(occurrence: Occurrence) -> bool:
     return bool(variable and variable.cache_type)
 
 
-def names_an_interface(occurrence: Occurrence) -> bool:
-    """Whether it is the name of an environment variable, or of a symbol that is looked up."""
-    if occurrence.context not in (Context.STRING, Context.SCRIPT):
+def names_a_symbol(occurrence: Occurrence) -> bool:
+    """Whether it is a string by which a library's symbol is looked up."""
+    if occurrence.context is not Context.STRING:
         return False
     before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
-    return before.endswith((b'"', b"'", b"{")) and bool(_NAMES_AN_INTERFACE.search(before))
+    return before.endswith(b'"') and bool(_LOOKS_UP_A_SYMBOL.search(before))
 
 
 def follows_placeholder(occurrence: Occurrence) -> bool:

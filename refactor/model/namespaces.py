@@ -45,6 +45,7 @@ def _is_hidden(project: Project, name: str) -> bool:
         before = [token.text for token in islice(tokens_before(use.source, use.start), 2)]
         if before in (["namespace", "inline"], ["inline", "::"]):
             return True
-        if before[:1] == ["namespace"] and use.enclosing_macro:
+        body = [token.text for token in macro.body] if (macro := use.enclosing_macro) else []
+        if before[:1] == ["namespace"] and body.count("{") > body.count("}"):
             return True
     return False

@@ -55,6 +55,12 @@ class Snapshot:
                 self._sources[path] = Source(path, source.data, Language.CPP)
         return self._sources[path]
 
+    @property
+    def sources_with_markers(self) -> list["Source"]:
+        """The files that a rule has looked into or changed, if they speak of this tool."""
+        paths = sorted({*self._sources, *self._drafts})
+        return [self.source(path) for path in paths if b"pdrefactor:" in self.read(path)]
+
     def _is_named_by_an_include(self, path: str) -> bool:
         name = path.rpartition("/")[2]
         spellings = [f'include "{name}"', f'/{name}"', f"<{name}>", f"/{name}>"]

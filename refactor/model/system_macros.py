@@ -1,4 +1,4 @@
-"""Macros that belong to the platform: the compiler, the C library, POSIX, Windows and CUDA."""
+"""Names that belong to the platform: the compiler, the C library, POSIX, Windows and CUDA."""
 
 import pkgutil
 import re
@@ -7,6 +7,7 @@ from functools import cache
 
 # tests/model/system_names.py writes these lists from what the compilers report.
 _PLATFORMS = {"c": "the C library", "posix": "POSIX", "windows": "Windows", "cuda": "CUDA"}
+_DECLARING = ("posix", "windows", "cuda")
 _PREDEFINED = (
     r"__(linux|unix|clang|x86_64|aarch64|APPLE|GNUC|CUDACC|NVCC|CUDA_ARCH)__|_WIN(32|64)|_MSC_VER"
 )
@@ -39,6 +40,24 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
     for file, platform in _PLATFORMS.items() if names else ():
         found |= dict.fromkeys(_listed(file).intersection(names), platform)
     return found
+
+
+def platforms_having(names: Collection[str]) -> dict[str, str]:
+    """As `platforms_defining`, with their functions, types and enumerators too."""
+    found = dict.fromkeys(_listed("compilers").intersection(names), "the compiler")
+    for file in _DECLARING if names else ():
+        found |= dict.fromkeys(_listed(f"{file}_declared").intersection(names), _PLATFORMS[file])
+    return found | platforms_defining(names)
+
+
+def platform_names_with(part: str) -> set[str]:
+    files = ("compilers", *_PLATFORMS, *(f"{file}_declared" for file in _DECLARING))
+    return {name for file in files for name in _listed(file) if part in name}
+
+
+def is_cmakes_own(name: str) -> bool:
+    """Whether it is one of CMake's variables or properties."""
+    return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or name in _listed("cmake")
 
 
 def is_predefined(name: str) -> bool:

@@ -106,18 +106,21 @@ class Texts:
     def unsearched(self) -> list[Gap]:
         """List what the searches so far could not look into."""
         unlisted = [gap for gap in self._files.unlisted() if not self._is_excluded(gap.path)]
-        unread = [gap for gap in self._gaps.values() if gap.content is None]
+        unread = [g for g in self._gaps.values() if g.content is None or is_cpp_file(g.path)]
         folders = tuple(gap.path for gap in unlisted)
         return sorted({*unlisted, *(gap for gap in unread if not gap.path.startswith(folders))})
 
     def beyond_reach(self) -> Iterator[Gap]:
-        """Yield what the searches so far came across, and can be searched but not edited."""
-        yield from [gap for gap in self._gaps.values() if gap.content is not None]
+        """Yield what the searches so far came across, and cannot be edited."""
+        searchable = set()
         for gap in self._files.neighbours():
             text = gap.content or b""
             is_wanted = gap.path.startswith("../") or not self._is_excluded(gap.path)
-            if is_wanted and (_is_wide_text(text) or b"\0" not in text[:SNIFFED_BYTES]):
-                yield gap._replace(content=text.replace(b"\0", b""))
+            is_text = is_cpp_file(gap.path) or _is_wide_text(text)
+            if is_wanted and (is_text or b"\0" not in text[:SNIFFED_BYTES]):
+                searchable.add(gap.path)
+                yield gap._replace(content=gap.content and text.replace(b"\0", b""))
+        yield from [gap for gap in self._gaps.values() if gap.path not in searchable]
 
     def _load(self, path: str) -> bytes:
         try:
@@ -128,14 +131,17 @@ class Texts:
         if (codec := _WIDE_CODECS.get(data[:2])) and len(data) % 2 == 0:
             self._codecs[path] = codec
             data = data.decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
-        if data.find(b"\0", 0, SNIFFED_BYTES) >= 0:
+        if data.find(b"\0", 0, SNIFFED_BYTES) >= 0 and not _has_stray_nul(path, data):
             if is_cpp_file(path) or _is_wide_text(data):
-                content = None if is_cpp_file(path) else data.replace(b"\0", b"")
-                self._gaps[path] = Gap(
-                    path, _WIDE_TEXT, "Save it as UTF-8, or exclude it.", content
-                )
+                advice = "Save it as UTF-8, or exclude it."
+                self._gaps[path] = Gap(path, _WIDE_TEXT, advice, data.replace(b"\0", b""))
             return b""
         return b"" if self._configures_us(path, data) else data
+
+
+def _has_stray_nul(path: str, data: bytes) -> bool:
+    """A compiler passes over one, as in a comment."""
+    return is_cpp_file(path) and data.count(0) <= max(1, len(data) // 8)
 
 
 def _is_wide_text(data: bytes) -> bool:

@@ -81,5 +81,8 @@ def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], boo
 
 
 def _ends_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    """A name may lack its namespaces, and a value such as `-1` nothing."""
+    if not all(word[0].isalpha() or word[0] == "_" for word in (*first, *second)):
+        return first == second
     length = min(len(first), len(second))
     return bool(length) and first[-length:] == second[-length:]

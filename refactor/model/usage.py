@@ -12,6 +12,7 @@ from refactor.model.definitions import Definer, Definition
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
+from refactor.model.public_headers import is_offered_to_users
 from refactor.model.system_macros import is_read_by_system_headers
 from refactor.progress import Progress
 from refactor.syntax.cpp.neighbours import code_between
@@ -84,6 +85,7 @@ def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
         for usage in usages
         if not all(d.definer is Definer.DERIVED or d.is_include_guard for d in usage.definitions)
         and not is_read_by_system_headers(usage.name)
+        and not is_offered_to_users(project, usage.definitions)
         and not _is_read_by_a_script(usage)
         and not any(keeps_alive(o, role) for role, of in usage.occurrences.items() for o in of)
     ]

@@ -8,6 +8,7 @@ from refactor.rewrites.kind import RuleKind
 _PACKAGES = (
     "retire",
     "rename",
+    "guards",
     "pattern",
     "kernels.exports",
     "kernels.instantiations.registered",

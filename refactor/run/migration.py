@@ -90,9 +90,10 @@ class Migration:
         return not self.is_refused
 
     def _verify_with(self, verifier: "Verifier", progress: Progress, *, may_retry: bool) -> None:
+        from refactor.run.newcomers import holders_of_old_names, newcomers
         from refactor.verify.change import Change
 
-        settings = self.settings
+        settings, holders = self.settings, holders_of_old_names(self.settings, self.plan)
         for tries_left in reversed(range(MOST_TRIES if may_retry else 1)):
             if self.is_refused:
                 return
@@ -105,6 +106,7 @@ class Migration:
             self.plan = plan
         self.verification = verification
         self.plan.findings += verification.warnings
+        self.plan.findings += newcomers(self.settings, self.plan, holders)
         say_what_is_mended(self.plan, verification)
 
     def write(self) -> None:

@@ -1,6 +1,6 @@
 """Runs the rules in order, each on the result of the one before, then formats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from refactor.codes import Code
@@ -38,16 +38,27 @@ def make_plan(
         if plan.having(Severity.ERROR):
             break  # later rules would work on a tree that cannot come about
     texts.forget_skimmed()
-    for path, reason, advice, _ in texts.unsearched():
-        message, place = f"did not search {path}: {reason}", Place.of_line(path)
-        plan.findings.append(
-            Finding(Severity.WARNING, message, place, advice, rule="files", code=Code.NOT_SEARCHED)
-        )
+    plan.findings += (found._replace(rule="files") for found in _faults_of_files(project))
     if not plan.having(Severity.ERROR):
         formatted, warnings = _format(plan.drafts, settings, progress)
         plan.add_layout(formatted)
         plan.findings += warnings
     return plan
+
+
+def _faults_of_files(project: Project) -> Iterator[Finding]:
+    for gap in project.texts.unsearched():
+        message, place = f"did not search {gap.path}: {gap.reason}", Place.of_line(gap.path)
+        yield Finding(Severity.WARNING, message, place, gap.advice, code=Code.NOT_SEARCHED)
+    for source in project.sources_with_markers:
+        if source.unclosed_off is not None and project.in_scope(source.path):
+            yield Finding(
+                Severity.ERROR,
+                "this `pdrefactor: off` is never closed",
+                project.place(source.path, source.unclosed_off),
+                "End it with `pdrefactor: on`, on the last line if need be.",
+                code=Code.UNCLOSED_EXEMPTION,
+            )
 
 
 def _with_includes(

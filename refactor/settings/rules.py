@@ -33,6 +33,8 @@ class Flags(NamedTuple):
     rewrite: Sequence[str] = ()
     add_include: Sequence[str] = ()
     allow_side_effects: bool = False
+    all_strings: bool = False
+    guards: str | None = None
 
 
 class Origin(Enum):

@@ -82,6 +82,10 @@ def _plain_name(path: str) -> str:
     return stem if suffix in _TEMPLATE_SUFFIXES or is_cmake_template else name
 
 
+def without_template_suffix(path: str) -> str:
+    return posixpath.splitext(path)[0] if is_template(path) else path
+
+
 def is_template(path: str) -> bool:
     return _plain_name(path) != posixpath.basename(path).lower()
 

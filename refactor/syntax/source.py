@@ -8,7 +8,13 @@ from typing import Any, TypeVar
 
 from refactor.plan import Edit, Lines
 from refactor.syntax.languages import Language, is_template, language_of
-from refactor.syntax.preprocessor.conditions import Condition, Conditions
+from refactor.syntax.preprocessor.conditions import (
+    Condition,
+    Conditional,
+    Conditions,
+    Unbalanced,
+    conditionals,
+)
 from refactor.syntax.preprocessor.directives import (
     DEFINING,
     INCLUDING,
@@ -287,3 +293,12 @@ def per_source(work_out: Callable[[Source], _T]) -> Callable[[Source], _T]:
         return result
 
     return kept
+
+
+@per_source
+def balanced_conditionals(source: Source) -> list[Conditional]:
+    """List a file's conditionals, or none if they do not pair up."""
+    try:
+        return conditionals(source.directives)
+    except Unbalanced:
+        return []

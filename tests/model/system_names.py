@@ -1,8 +1,10 @@
-"""Asks the compilers which macros the platforms define. Run this module to write the lists anew."""
+"""Asks the compilers which names the platforms have. Run this module to write the lists anew."""
 
 import re
 import subprocess
+import tempfile
 import textwrap
+from pathlib import Path
 
 from refactor.verify import toolchain
 from tests.support import CHECKOUT
@@ -22,6 +24,42 @@ def defined_by(command, headers):
     return set(re.findall(r"(?m)^#define ([A-Za-z]\w*)", run.stdout))
 
 
+def functions_of(command, headers):
+    source = "".join(f"#include <{name}.h>\n" for name in headers.split())
+    with tempfile.TemporaryDirectory() as folder:
+        listing = ["-xc", "-fsyntax-only", "-aux-info", f"{folder}/functions", "-"]
+        subprocess.run([*command, *listing], input=source, text=True, check=True)
+        text = Path(folder, "functions").read_text()
+    return set(re.findall(r"(?m)^/\*.*?\*/ [^(]*?\b([A-Za-z]\w*) \((?!\*)", text))
+
+
+def toolkit_names(nvcc):
+    """Its functions, types and enumerators, which all have its prefix."""
+    headers = "cuda cuda_runtime library_types cuComplex cuda_fp16 cuda_bf16 cuda_fp8"
+    source = "".join(f"#include <{name}.h>\n" for name in headers.split())
+    command = [nvcc, "-x=cu", "-E", "-"]
+    text = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+    code = re.sub(r'(?m)^#.*|"[^"\n]*"', "", text)
+    return set(re.findall(r"\b(?:CU|cuda|cu(?=[A-Z])|__nv_|__half)\w+", code))
+
+
+def cmake_names():
+    kinds = ("variable", "property")
+    listed = (
+        subprocess.check_output(["cmake", f"--help-{kind}-list"], text=True) for kind in kinds
+    )
+    return {name for text in listed for name in text.split() if re.fullmatch(r"[A-Z]+_\w+", name)}
+
+
+def declared_lists(mingw, nvcc):
+    posix = functions_of(["gcc", "-D_GNU_SOURCE"], f"{C} {POSIX}")
+    windows = functions_of([mingw, "-DWIN32_LEAN_AND_MEAN"], "winsock2 ws2tcpip windows io direct")
+    yield "posix_declared", sorted(posix)
+    yield "windows_declared", sorted(windows - posix)
+    yield "cuda_declared", sorted(toolkit_names(nvcc))
+    yield "cmake", sorted(name for name in cmake_names() if not name.startswith("CMAKE_"))
+
+
 def lists(mingw, nvcc):
     """Each name stands in the first list that has it. Names with a leading `_` are reserved."""
     lean = ["-DWIN32_LEAN_AND_MEAN", "-dM", "-xc"]
@@ -38,6 +76,7 @@ def lists(mingw, nvcc):
 
 
 if __name__ == "__main__":
-    for platform, names in lists(toolchain.mingw().require(), toolchain.nvcc().require()):
+    compilers = toolchain.mingw().require(), toolchain.nvcc().require()
+    for platform, names in (*lists(*compilers), *declared_lists(*compilers)):
         file = CHECKOUT / f"refactor/model/system_names/{platform}.txt"
         file.write_text(textwrap.fill(" ".join(names), 200) + "\n")

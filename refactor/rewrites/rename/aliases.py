@@ -4,13 +4,15 @@ import posixpath
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
-from refactor.model.mentions import cmake_variable
+from refactor.model.expansions import is_declared_by
+from refactor.model.guards import is_guard
+from refactor.model.mentions import cmake_variable, is_cached_option
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.public_headers import may_be_public, outlives_its_file
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.rewrites.rename import deprecation
@@ -19,24 +21,29 @@ from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.folding import name_list
 from refactor.syntax.build import cmake
-from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
+from refactor.syntax.cpp.outline import item_at, line_after, line_before, start_of_code
 from refactor.syntax.languages import is_header
-from refactor.syntax.preprocessor.conditions import OPENING, Condition, Unbalanced, conditionals
+from refactor.syntax.preprocessor.conditions import OPENING, Condition, Conditional
 from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source
+from refactor.syntax.source import Source, balanced_conditionals
 
+_LEFT_FOR_NOW = (Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED, Disposition.EXEMPT)
 _BANNER = """\
 // Keeps old names working. Delete this file to end that.
 // It is read again after each definition, so it has no include guard."""
 
 
 class _Insertion(NamedTuple):
+    """Lines that go into a file for the sake of one occurrence."""
+
     occurrence: Occurrence  # what it serves
     offset: int
     lines: list[str]
     is_shared: bool = True  # whether the alias header can hold it
     adds_tokens: bool = False
+    is_definition: bool = False  # whether it defines the old name after the new one's own
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
@@ -44,16 +51,17 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
     lacking: list[Occurrence] = []
     silent: list[Occurrence] = []
     for old, new in found.renamed.items() if found.rule.keep_alias else ():
-        if old == new or found.defining(old, Disposition.BRIDGE):
+        if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
             continue
         warner = choose_warner(found, old) if found.rule.deprecate else None
         own = list(_for_name(found, old, warner)) if found.can_alias(old) else []
+        own = _one_for_all_branches(found, old, own)
         insertions += own
         defining = found.defining(old, Disposition.RENAMED)
         if not own and not found.is_forwarded(old):
             lacking += defining[:1]
         elif warner is Warner.NOTHING:
-            silent += [other for other in defining if other.keyword == "define"][:1]
+            silent += [i.occurrence for i in own if any("clang" in line for line in i.lines)][:1]
     yield from _findings(found, insertions)
     yield from find_computed_options(found)
     if lacking:
@@ -64,19 +72,108 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
         advice = "Define the old name by hand where it is still needed."
         yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, advice, lacking)
     if silent:
-        message = (
-            f"only Clang will warn about {name_list(silent)}: a warning for GCC could break a use"
-        )
+        why = "a warning for GCC could break a use, or end up in a string"
+        message = f"only Clang will warn about {name_list(silent)}: {why}"
         yield found.finding(Severity.NOTE, Code.QUIET_ALIAS, message, "", silent)
+
+
+def is_aliased(found: Occurrences, old: str) -> bool:
+    """Whether anyone can still have the old name: a user, or code that this run leaves."""
+    if not found.rule.keep_alias:
+        return False
+    if any(use.is_code for use in found.of(old, *_LEFT_FOR_NOW)):
+        return True
+    edited = found.changing(old)
+    own = _own_definitions(found, old)
+    if any(is_guard(definition) for definition in own):
+        return False
+    if not own or any(definition.is_default for definition in own):
+        return True
+    is_option = any(map(is_cached_option, edited))
+    is_offered = any(may_be_public(found.project, d.path) and outlives_its_file(d) for d in own)
+    return is_option or is_offered or bool(_reads_left_to_the_user(found, edited, own))
+
+
+def _own_definitions(found: Occurrences, old: str) -> list[Definition]:
+    definitions = (other.definition for other in found.defining(old))
+    return [d for d in definitions if d and d.definer in (Definer.TEMPLATE, Definer.DIRECTIVE)]
+
+
+def _for_declaration(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_Insertion]:
+    """An enumerator, a constant, a function or a type gets a macro of its old name."""
+    project, is_shared = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
+    headers: set[str] = set()
+    for use in found.changing(old):
+        is_offered = may_be_public(project, use.path) or (is_shared and is_header(use.path))
+        if not use.is_code or use.path in headers or not is_offered:
+            continue
+        if not is_declared_by(project, use) or project.declarations.local(old, use.source, use.end):
+            continue
+        if headers.isdisjoint(project.includes.unit_of(use.path)):
+            lines = deprecation.alias_lines(found, old, None, warner)
+            yield _Insertion(use, _after_declaration(use), lines, is_definition=True)
+        headers.add(use.path)
+
+
+def _after_declaration(declared: Occurrence) -> int:
+    """An alias harms no build that lacks the declaration, so it stands under no `#if`."""
+    source = declared.source
+    directive, item = source.directive_at(declared.start), item_at(source, declared.start)
+    if directive:
+        end = source.next_line(directive.end)
+    else:
+        end = line_after(source, item.end) if item else source.next_line(declared.start)
+    around = (c for c in _conditionals_around(source, declared.start) if c.end.end >= end)
+    outermost = next(around, None)
+    return source.next_line(outermost.end.end) if outermost else end
+
+
+def _conditionals_around(source: Source, offset: int) -> Iterator[Conditional]:
+    """Yield the outermost first. An include guard does not count."""
+    for conditional in balanced_conditionals(source):
+        first, end = conditional.branches[0], conditional.end
+        if first.start < offset < end.start and source.condition_at(first.end):
+            yield conditional
+
+
+def _one_for_all_branches(
+    found: Occurrences, old: str, insertions: list[_Insertion]
+) -> list[_Insertion]:
+    """Of a file's definitions, only the last gets an alias, below the `#if`s that choose."""
+    if any(use.is_code for use in found.of(old, *_LEFT_FOR_NOW)):
+        return insertions  # such a use may stand between two definitions
+    by_file: dict[Source, list[_Insertion]] = defaultdict(list)
+    for insertion in insertions:
+        if insertion.is_definition:
+            by_file[insertion.occurrence.source].append(insertion)
+    kept = [insertion for insertion in insertions if not insertion.is_definition]
+    for source, (*others, last) in by_file.items():
+        if others:
+            around = _conditionals_around(source, last.occurrence.start)
+            choosing = (c for c in around if _separates(c, others[0].occurrence, last.occurrence))
+            outermost = next(choosing, None)
+            offset = source.next_line(outermost.end.end) if outermost else last.offset
+            new, lines = found.renamed[old], last.lines
+            if new not in words_of(lines[0]) or lines[0].startswith("#define"):
+                lines = _if_defined(new, lines)
+            last = last._replace(offset=max(offset, last.offset), lines=lines)
+        kept.append(last)
+    return kept
+
+
+def _separates(conditional: Conditional, first: Occurrence, last: Occurrence) -> bool:
+    return any(first.start < branch.start < last.start for branch in conditional.branches)
 
 
 def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_Insertion]:
     new, warns = found.renamed[old], found.rule.deprecate
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
-    own = [
-        d for d in definitions if d.definer is Definer.TEMPLATE or d.definer is Definer.DIRECTIVE
-    ]
+    own = _own_definitions(found, old)
+    is_no_macro = not definitions and not found.is_forwarded(old)
+    if is_no_macro and (declared := list(_for_declaration(found, old, warner))):
+        yield from declared
+        return
     if own and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
     open_reads = _reads_left_to_the_user(found, edited, own)
@@ -97,10 +194,9 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
                 occurrence, source.next_line(directive.end), [f"#undef {old}"], is_shared=False
             )
         elif directive and occurrence.context is Context.CODE and occurrence.definition:
-            lines = deprecation.alias_lines(found, old, occurrence.defined_macro, warner)
-            is_sure = directive.keyword == "define" and not is_switch
-            if not is_sure or found.rule.alias_header:
-                lines = _unless_defined(old, new, lines)
+            if not is_switch and not _serves_others(found, occurrence):
+                continue
+            lines = _alias_of_macro(found, occurrence, warner, is_switch=is_switch)
             end = (
                 _end_of_default(occurrence, directive.end)
                 if occurrence.definition.is_default
@@ -118,7 +214,30 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[_
                 )
             if is_open:
                 yield _Insertion(occurrence, end, [""], is_shared=False)
-            yield _Insertion(occurrence, source.next_line(end), lines)
+            yield _Insertion(occurrence, source.next_line(end), lines, is_definition=True)
+
+
+def _alias_of_macro(
+    found: Occurrences, definition: Occurrence, warner: Warner | None, *, is_switch: bool
+) -> list[str]:
+    old, new = definition.name, found.renamed[definition.name]
+    if is_switch:
+        # Clang would warn everyone about the `defined(OLD)` that a switch's own lines need.
+        warner = None if warner is Warner.NOTHING else warner
+    lines = deprecation.alias_lines(found, old, definition.defined_macro, warner)
+    if is_switch:
+        return _unless_defined(old, new, lines)
+    is_sure = definition.keyword == "define" and not found.rule.alias_header
+    return lines if is_sure else _if_defined(new, lines)
+
+
+def _if_defined(new: str, lines: list[str]) -> list[str]:
+    return [f"#ifdef {new}", *lines, "#endif"]
+
+
+def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
+    is_needed = any(use.is_code for use in found.of(definition.name, *_LEFT_FOR_NOW))
+    return is_needed or may_be_public(found.project, definition.path)
 
 
 def _reads_left_to_the_user(
@@ -185,11 +304,10 @@ def _top_of_file(source: Source, limit: int) -> int:
 def _end_of_default(definition: Occurrence, offset: int) -> int:
     """The alias follows a default's `#endif`, to serve a value set under the new name too."""
     source = definition.source
-    with suppress(Unbalanced):
-        for branches, end in conditionals(source.directives):
-            earlier = (branch for branch in branches if branch.start < offset < end.end)
-            if any(definition.name in source.names_tested_by(branch) for branch in earlier):
-                return end.end
+    for branches, end in balanced_conditionals(source):
+        earlier = (branch for branch in branches if branch.start < offset < end.end)
+        if any(definition.name in source.names_tested_by(branch) for branch in earlier):
+            return end.end
     return offset
 
 

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from refactor.model.project import Project
 from refactor.plan import Finding
+from refactor.rewrites.rename.aliases import is_aliased
 from refactor.rewrites.rename.blind_spots import find_blind_spots
 from refactor.rewrites.rename.changes import find_changes
 from refactor.rewrites.rename.collisions import find_collisions
+from refactor.rewrites.rename.foreign import ForeignNames
 from refactor.rewrites.rename.left_alone import report_left_alone
-from refactor.rewrites.rename.occurrences import Disposition, collect
+from refactor.rewrites.rename.occurrences import Disposition
 from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.rename.origins import find_broken_origins
-from refactor.rewrites.rename.owners import find_namesakes
+from refactor.rewrites.rename.selection import collect
 from refactor.rewrites.rename.staging import find_separations
+from refactor.rewrites.rename.unrelated_macros import find_namesakes
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 
 
@@ -21,10 +24,13 @@ def find_all(project: Project, rule: Rename) -> Iterator[Finding]:
     yield from find_collisions(found)
     yield from find_separations(found)
     yield from find_broken_origins(found)
+    yield from ForeignNames(found).stand_ins()
     yield from find_namesakes(found)
     yield from find_changes(found)
     yield from report_left_alone(found)
     yield from find_blind_spots(found)
     moving = {old for old in found.renamed if found.defining(old, Disposition.RENAMED)}
     wanted = found.renamer.match if project.is_whole else moving.__contains__
-    yield from find_out_of_reach(project, [p.needle for p in found.renamer.patterns], wanted)
+    needles = [pattern.needle for pattern in found.renamer.patterns]
+    going = {old for old, new in found.renamed.items() if old != new and not is_aliased(found, old)}
+    yield from find_out_of_reach(project, needles, wanted, going)

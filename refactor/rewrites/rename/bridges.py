@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.rewrites.shared.patterns import Renaming
 from refactor.syntax.build.blocks import blocks
 from refactor.syntax.languages import Language
-from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive, Macro
 from refactor.syntax.preprocessor.tokens import (
     Kind,
@@ -22,7 +21,7 @@ from refactor.syntax.preprocessor.tokens import (
     words_of,
 )
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source, per_source
+from refactor.syntax.source import Source, balanced_conditionals
 
 _Range = tuple[int, int]
 _ANNOTATION = re.compile(r"_+[Pp]ragma|_?[Ss]tatic_assert|(?i:.*(deprecat|warn|poison|obsolete).*)")
@@ -60,13 +59,6 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
             index = call[1] if call else index
         else:
             yield token
-
-
-@per_source
-def _conditionals(source: Source) -> list[Conditional]:
-    with suppress(Unbalanced):
-        return conditionals(source.directives)
-    return []
 
 
 class Bridges:
@@ -168,7 +160,7 @@ class Bridges:
         own = sorted({d for old in olds if (d := source.directive_at(old.start))})
         ties = [directive for directive in own if self._ties(source, directive)]
         for conditional in (
-            _conditionals(source)
+            balanced_conditionals(source)
             if ties or source.path in self._news_by_path or any(d.keyword in _MESSAGES for d in own)
             else ()
         ):

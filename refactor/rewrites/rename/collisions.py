@@ -10,7 +10,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.bridges import forwards_to
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.rename.owners import private_files
+from refactor.rewrites.rename.unrelated_macros import private_files
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.regions import Context

@@ -7,12 +7,13 @@ from refactor.model.mentions import (
     is_cached_option,
     is_generated,
     may_be_generated_code,
-    names_an_interface,
+    names_a_symbol,
 )
 from refactor.model.occurrences import Occurrence
+from refactor.model.owners import outside_owners
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.folding import UNSEEN, name_list
+from refactor.rewrites.shared.folding import UNSEEN, Cause, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.regions import Context
 
@@ -32,11 +33,16 @@ _REASONS = {
         "left {} in Python that does not parse or nests too deeply",
         "Mend the file and run again, or edit it by hand.",
     ),
-    Disposition.FOREIGN: (
-        Code.FOREIGN,
-        "left {}, which the project does not define, and an outside header may",
-        "Give each that is yours its own --rename.",
-    ),
+}
+_IN_DOUBT = Cause(
+    Code.FOREIGN,
+    "left {}, which the project does not define, and an outside header may",
+    "Give each that is yours its own --rename.",
+)
+_NOT_OURS = _IN_DOUBT._replace(message="left {}: the toolchain, the system or CMake has that name")
+_ONLY_TEXT = {
+    Disposition.ENVIRONMENT: "left {} where it names an environment variable",
+    Disposition.DATA: "left {}, which only strings and texts spell",
 }
 
 
@@ -52,7 +58,12 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
             )
 
     for occurrence in _first_in_each_file(by_disposition[Disposition.OBSTRUCTED]):
-        yield found.project.obstruction(occurrence.path, occurrence.start)
+        finding = found.project.obstruction(occurrence.path, occurrence.start)
+        in_file = (o for o in by_disposition[Disposition.OBSTRUCTED] if o.path == occurrence.path)
+        is_stranded = not found.rule.keep_alias and any(
+            use.is_code and found.defining(use.name, Disposition.RENAMED) for use in in_file
+        )
+        yield finding._replace(severity=Severity.ERROR) if is_stranded else finding
 
     changed = _first_in_each_file(by_disposition[Disposition.RENAMED])
     if generated := [occurrence for occurrence in changed if is_generated(occurrence.source)]:
@@ -69,23 +80,9 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         advice = "Configure existing build folders again with the new name, or pass --keep-alias."
         yield found.finding(Severity.WARNING, Code.OPTION_RENAMED, message, advice, options)
 
-    for occurrence in {
-        m.path: m for m in by_disposition[Disposition.EXEMPT]
-    }.values():  # the last of each file
-        start = occurrence.source.unclosed_off
-        if start is not None and start <= occurrence.start:
-            message = "this `pdrefactor: off` is never closed, so old names below it were left"
-            advice = "End it with `pdrefactor: on`, on the last line if need be."
-            yield found.project.warning(
-                Code.UNCLOSED_EXEMPTION, occurrence.path, start, message, advice
-            )
-
-    if interfaces := list(filter(names_an_interface, by_disposition[Disposition.RENAMED])):
-        message = (
-            f"renamed {name_list(interfaces)} where it names an environment variable or a symbol, "
-            "which others set or look up"
-        )
-        advice = "Tell them, or keep it with a `pdrefactor: ignore` comment."
+    if interfaces := list(filter(names_a_symbol, by_disposition[Disposition.RENAMED])):
+        message = f"renamed {name_list(interfaces)} where a symbol is looked up by it"
+        advice = "If another's library has the symbol, keep it with a `pdrefactor: ignore` comment."
         yield found.finding(Severity.WARNING, Code.INTERFACE_RENAMED, message, advice, interfaces)
 
     for occurrence in by_disposition[Disposition.PASTED]:
@@ -119,7 +116,24 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
             if kept:
                 yield found.finding(Severity.NOTE, code, f"left {name_list(kept)} {why}", "", kept)
 
+        for disposition, message in _ONLY_TEXT.items():
+            if kept := by_disposition[disposition]:
+                cause = Cause(Code.STRING_LEFT, message, "To rename these too, pass --all-strings.")
+                yield cause.at(found.project, kept, Severity.NOTE)
+
+    yield from _foreign(found, by_disposition[Disposition.FOREIGN])
     yield from _unmoved(found)
+
+
+def _foreign(found: Occurrences, left: list[Occurrence]) -> Iterator[Finding]:
+    """Only a name in code whose owner is not known is worth a warning."""
+    project, names = found.project, {other.name for other in left}
+    known = {*outside_owners(project, names)}
+    known |= {name for name in names if not any(other.is_code for other in found.of(name))}
+    if doubtful := [other for other in left if other.name not in known]:
+        yield _IN_DOUBT.at(project, doubtful)
+    if project.is_whole and (sure := [other for other in left if other.name in known]):
+        yield _NOT_OURS.at(project, sure, Severity.NOTE)
 
 
 def _unmoved(found: Occurrences) -> Iterator[Finding]:

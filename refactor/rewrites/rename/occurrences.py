@@ -1,15 +1,12 @@
-"""Collects every occurrence of the old names, and decides what becomes of each."""
+"""Every occurrence of the old names, with what becomes of each."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
 
 from refactor.codes import Code
-from refactor.model.expansions import is_declared_by
 from refactor.model.lookalikes import (
-    includes_foreign_header,
     names_file,
     refers_to_python_name,
 )
@@ -17,7 +14,6 @@ from refactor.model.mentions import (
     emphasised,
     is_build_variable,
     is_plain_word,
-    is_use_of_macro,
     stands_for_macro,
 )
 from refactor.model.namesakes import NamesakeSign, files_of_namesakes
@@ -27,14 +23,15 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.rename.pasted_arguments import find_pasted_arguments
 from refactor.rewrites.shared.folding import folded, place_of
-from refactor.rewrites.shared.patterns import Pattern, Renamer, Renaming
+from refactor.rewrites.shared.patterns import Renamer, Renaming
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 
 
 class Disposition(Enum):
+    """What becomes of an occurrence, and why."""
+
     RENAMED = auto()
     OUT_OF_SCOPE = auto()
     OBSTRUCTED = auto()
@@ -48,6 +45,8 @@ class Disposition(Enum):
     PYTHON_NAME = auto()
     UNPARSED = auto()
     FOREIGN = auto()
+    ENVIRONMENT = auto()
+    DATA = auto()  # a string of compiled code spells it, and no code has it
     NO_CONCERN = auto()  # a file's name, or a comment or string that the rule leaves out
 
 
@@ -66,7 +65,6 @@ class Occurrences:
         self.project = project
         self.rule = rule
         self.renamer = renamer
-        self._defines_family = cache(self._find_family_definition)
         self._by_name: dict[str, _Sorted] = {}
         self._definitions: dict[str, _Sorted] = {}  # those in bridges included
         self._all: dict[str, list[Occurrence]] = defaultdict(list)
@@ -177,51 +175,33 @@ class Occurrences:
     def _new_names(self) -> set[str]:
         return set(self.renamed.values())
 
-    def _undefined_members(self) -> list[str]:
-        """Names that fall under a family that the project defines, but are not defined in it."""
-        return [
-            name
-            for name, new in self.renamed.items()
-            if (pattern := self.renaming(name).pattern).is_family
-            and name not in self._definitions
-            and not name.endswith("_")
-            and any(map(is_use_of_macro, self.of(name)))
-            and not self.staying_definitions(new)
-            and new not in self.defined_outside
-            and (name in self.defined_outside or self._defines_family(pattern))
-        ]
+    @property
+    def names(self) -> Collection[str]:
+        """The old names that occur."""
+        return self._all.keys()
 
-    def _find_family_definition(self, family: Pattern) -> bool:
-        """New names count too, or a second run would take what the first one spared."""
-        if any(self.renaming(name).pattern == family for name in self._definitions):
-            return True
-        moved = Pattern(family.new, family.new)
-        members = self.project.macros.matching(filter(None, [moved.needle]), moved.rename)
-        return any(member.is_definition for member in members)
+    def changing(self, name: str) -> list[Occurrence]:
+        return self.of(name, Disposition.RENAMED)
 
-    def leave_foreign_members(self) -> None:
-        """Renaming PT_LOAD of <elf.h> would break the build, so spare what looks like it."""
-        for name in filter(self._looks_foreign, self._undefined_members()):
-            if name in self.built:
-                continue
-            self._by_name[name][Disposition.FOREIGN] = self._by_name[name].pop(Disposition.RENAMED)
-            del self.renamed[name]
+    def leave(self, name: str, disposition: Disposition, only: Container[Occurrence]) -> None:
+        """Give another disposition to some occurrences that would be renamed, now or later."""
+        own = self._by_name[name]
+        for before in own.keys() & {Disposition.RENAMED, Disposition.OUT_OF_SCOPE}:
+            left = [other for other in own[before] if other in only]
+            own[before] = [other for other in own[before] if other not in only]
+            own[disposition] = own.get(disposition, []) + left
+        self._by_name[name] = {key: listed for key, listed in own.items() if listed}
+        defining = {
+            key: [other for other in listed if other.is_definition] for key, listed in own.items()
+        }
+        if name in self._definitions:
+            self._definitions[name] = defining
+        if not self.changing(name):
+            self.renamed.pop(name, None)
 
     @cached_property
     def built(self) -> BuiltNames:
         return BuiltNames(self.project, self._all.keys() - self._definitions.keys())
-
-    def _looks_foreign(self, name: str) -> bool:
-        if name in self.defined_outside:
-            return True
-        uses = [occurrence for occurrence in self.of(name) if occurrence.context is Context.CODE]
-        if any(is_declared_by(self.project, use) for use in uses):
-            return False
-        if any(_is_commented_definition(other) for other in self.of(name)):
-            return False
-        return any(not use.keyword for use in uses) and all(
-            includes_foreign_header(self.project, source) for source in {use.source for use in uses}
-        )
 
     def place(self, occurrence: Occurrence, label: str = "") -> Place:
         return place_of(self.project, occurrence, label)
@@ -291,39 +271,3 @@ def _picked(by_disposition: _Sorted, wanted: Sequence[Disposition]) -> list[Occu
     return [
         o for disposition in wanted or by_disposition for o in by_disposition.get(disposition, ())
     ]
-
-
-def collect(project: Project, rule: Rename) -> Occurrences:
-    renamer, aside = Renamer(rule.patterns), rule.move_aside
-    occurrences = list(project.macros.matching(rule.triggers, renamer.match))
-    if aside:
-        owners = (other for other in occurrences if other.name == aside.while_defined)
-        if any(_is_real_definition(project, owner, renamer(owner.name)) for owner in owners):
-            plain, renamer = renamer, Renamer(rule.patterns + aside.patterns)
-            needles = [pattern.needle for pattern in aside.patterns]
-            occurrences += project.macros.matching(
-                needles, lambda name: renamer.match(name) and not plain.match(name)
-            )
-    left, followers = find_pasted_arguments(project, renamer, occurrences)
-    if followers:
-        renamer = Renamer([*renamer.patterns, *followers])
-    found = Occurrences(project, rule, renamer, occurrences, left)
-    found.leave_foreign_members()
-    return found
-
-
-def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> bool:
-    """A definition that speaks of the new name is a shim, left by a migration that is over."""
-    macro, source = occurrence.defined_macro, occurrence.source
-    if not macro or records_history(source.path) or source.is_exempt(occurrence.start):
-        return False
-    names_new = any(re.search(rf"\b{new}\b", token.text) for token in macro.body)
-    return project.can_edit(source.path) and not names_new
-
-
-def _is_commented_definition(occurrence: Occurrence) -> bool:
-    """A header of settings offers its switches as `// #define NAME 1`."""
-    source = occurrence.source
-    before = source.data[source.line_start(occurrence.start) : occurrence.start]
-    is_in_comment = occurrence.context is Context.COMMENT
-    return is_in_comment and b"".join(before.split()).lstrip(b"/*") == b"#define"

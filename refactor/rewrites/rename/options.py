@@ -29,6 +29,7 @@ class Rename(NamedTuple):
     deprecate: bool = False
     alias_header: str | None = None  # from the project's root
     allow_side_effects: bool = False
+    all_strings: bool = False
 
     @property
     def triggers(self) -> tuple[str, ...]:
@@ -47,7 +48,9 @@ def _read_patterns(table: Table) -> tuple[Pattern, ...]:
 
 def read_options(table: Table) -> Rename:
     keys = ("names", "move-aside", "allow-collision", "keep-alias", "comments", "strings")
-    table.allow(*COMMON_KEYS, *keys, "deprecate", "alias-header", "allow-side-effects")
+    table.allow(
+        *COMMON_KEYS, *keys, "deprecate", "alias-header", "allow-side-effects", "all-strings"
+    )
     patterns, move_aside = _read_patterns(table), None
     if "move-aside" in table:
         aside = table.table("move-aside")
@@ -69,6 +72,7 @@ def read_options(table: Table) -> Rename:
         deprecate=table.get("deprecate", bool, False),
         alias_header=table.get("alias-header", str, "") or None,
         allow_side_effects=table.get("allow-side-effects", bool, False),
+        all_strings=table.get("all-strings", bool, False),
     )
 
 
@@ -102,6 +106,7 @@ def with_flags(options: Rename, flags: Flags) -> Rename:
         deprecate=deprecate,
         alias_header=header and posixpath.normpath(header),
         allow_side_effects=options.allow_side_effects or flags.allow_side_effects,
+        all_strings=options.all_strings or flags.all_strings,
     )
 
 
@@ -112,6 +117,7 @@ def as_keys(options: Rename) -> dict[str, Any]:
         "deprecate": options.deprecate,
         "alias-header": options.alias_header,
         "allow-side-effects": options.allow_side_effects,
+        "all-strings": options.all_strings,
         "names": dict(map(_sides, options.patterns)),
     }
 

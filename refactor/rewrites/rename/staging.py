@@ -7,7 +7,7 @@ from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.rename.owners import private_files
+from refactor.rewrites.rename.unrelated_macros import private_files
 from refactor.rewrites.shared.folding import name_list
 from refactor.syntax.regions import Context
 

@@ -31,7 +31,10 @@ class Warner(Enum):
 def choose_warner(found: Occurrences, old: str) -> Warner:
     project, uses = found.project, found.of(old)
     definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
-    kinds = {_warner(tokens) for d in definitions if d for tokens in _expansions(project, d)}
+    own = [definition for definition in definitions if definition]
+    if any(map(_may_be_stringified, own)):
+        return Warner.NOTHING
+    kinds = {_warner(tokens) for d in own for tokens in _expansions(project, d)}
     is_in_directive = any(
         use.keyword == "include" or (use.role is Role.TESTED and use.reads_value) for use in uses
     )
@@ -39,6 +42,14 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
     if len(kinds) != 1 or (is_in_directive and kinds == {Warner.PRAGMA}) or is_in_pragma:
         return Warner.NOTHING
     return Warner.NOTHING if any(_is_spelled_out(project, use) for use in uses) else kinds.pop()
+
+
+def _may_be_stringified(definition: Definition) -> bool:
+    """Users make strings of a version or a name, and `#` would spell out the warning too."""
+    form = definition.form
+    if not form or form.parameters is not None:
+        return False
+    return not any(token.text in (";", "{", "}") for token in form.body)
 
 
 def _expansions(project: Project, definition: Definition) -> Iterator[list[Lexeme]]:

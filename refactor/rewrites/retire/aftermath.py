@@ -13,6 +13,7 @@ from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role, wanted_words
 from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
+from refactor.model.public_headers import is_declared_public, is_offered_to_users
 from refactor.model.system_macros import is_read_by_system_headers, is_reserved
 from refactor.model.usage import keeps_alive
 from refactor.plan import Edit, Finding, Severity, edits_by_path
@@ -83,7 +84,7 @@ def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[s
 def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
     naming_any = list(after.search(map(posixpath.basename, headers), after.code_paths))
     for path in headers:
-        if not _is_included(after, path, naming_any):
+        if not _is_included(after, path, naming_any) and not is_declared_public(after, path):
             message = "nothing includes this header any more"
             advice = "Remove it with git rm, unless it is public."
             yield _note(after, Code.DEAD_FILE, path, 0, message, advice)
@@ -125,10 +126,14 @@ def _dead_macros(
         elif definitions and not uses and not is_read_by_system_headers(name):
             if definitions[0].is_include_guard or not _was_used(project, name):
                 continue
-            if names_that_pastes_may_build(after, [name]):
+            if names_that_pastes_may_build(after, [name]) or is_offered_to_users(
+                after, definitions
+            ):
                 continue
             found = Code.DEAD_MACRO, own[0], f"{name} has lost its last use", remove
         elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
+            if is_offered_to_users(after, definitions):
+                continue
             was_open = distinct(project.bindings.definitions(name))[1:]
             if not was_open and all(use.role is not Role.TESTED for use in uses):
                 continue

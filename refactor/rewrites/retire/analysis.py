@@ -79,7 +79,8 @@ def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[F
     selection = Selection(project, rule)
     yield from _Retiring(project, rule, selection).findings()
     wanted = rule.of if project.is_whole else lambda _: False
-    yield from find_out_of_reach(project, rule.triggers, wanted)
+    going = () if rule.keep_definitions or not project.is_whole else selection.retired.keys()
+    yield from find_out_of_reach(project, rule.triggers, wanted, going)
     for retirement in rule.retirements if is_new else ():
         if not any(rule.of(name) == retirement for name in selection.retired):
             known = {definition.name for definition in project.macros.all_definitions()}

@@ -36,6 +36,11 @@ _SEVERAL_VERSIONS = Cause(
     "{} is compared with several values, and one exact value also drops the code for newer ones",
     "",
 )
+_DEFAULT_INLINED = Cause(
+    Code.DEFAULT_INLINED,
+    "{0} is a default, so -D{0} no longer has an effect",
+    "Check that no build sets it.",
+)
 _OUTSIDE = Cause(
     Code.STRANDED_USE,
     "the definition of {} would go, but not this use, which lies outside PATH or in a file under "
@@ -75,6 +80,8 @@ def check_premises(
             yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
         if undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]:
             yield _UNDEFINED_FOR_A_TEST.at(project, undone)
+    if retired.way is Way.INLINE and (defaults := [o for d, o in defining.items() if d.is_default]):
+        yield _DEFAULT_INLINED.at(project, defaults)
     if retired.parameters:
         yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
     if not keeps_definitions:

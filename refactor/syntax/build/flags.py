@@ -11,16 +11,16 @@ from refactor.syntax.build.definition import NAME, BuildDefinition, Range, named
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source, per_source
 
-# `/DEBUG` and its like go to the linker, and `git branch -D name` to no compiler.
+# `/DEBUG` and `-DEFAULTLIB:a` go to the linker, and `git branch -D name` to no compiler.
 _FLAG = re.compile(
     rb"[DU](?<=[-/][DU])(?<![\w./})*-][-/].)(?<!/U)"
-    rb"(?!(?<=/D)(?:EBUG|LL|EF|EFAULTLIB|YNAMICBASE|ELAYLOAD)\b)"
-    rb"(?: (?=[\"']?\w*[A-Z]))?[\"']?(%s)(?![\w/.-])" % NAME
+    rb"(?!(?<=/D)(?:EBUG|LL|EF|YNAMICBASE)\b)"
+    rb"(?: (?=[\"']?\w*[A-Z]))?[\"']?(%s)(?![\w/.-]|:[\w\"'])" % NAME
 )
 # A command's lines: continued ones, and those that start with a flag or are a CMake call's.
 _COMMAND_START = re.compile(rb"(?<![\\^`\r])\r?\n(?![ \t]*(?:\"?-|[A-Z_]+[ \r\n]|\$\{))")
 # These set a variable of CMake or Meson, and reach no compiler.
-_OPTION_VALUE = re.compile(rb":[A-Za-z]+=|=[\"']?(?i:on|off|enabled|disabled)\b")
+_OPTION_VALUE = re.compile(rb"=[\"']?(?i:on|off|enabled|disabled)\b")
 _OPTION_COMMAND = re.compile(
     rb"(?is)(?:\b(?:cmake|meson)3?(?:\.exe)?\s|_COMMAND\}|CMAKE_\w*(?:ARGS|OPTIONS)|-DCMAKE_)"
     rb"(?!.*FLAGS\w*(?::\w+)?\+?=[\"'][^\"']*\Z)(?!.*FLAGS\w*(?::\w+)?\+?=\Z)"

@@ -139,9 +139,11 @@ def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
     As for the preprocessor, only parentheses nest within parentheses.
     """
     expected: list[str] = []
+    text = ""
     for index, token in enumerate(tokens):
+        is_after_operand = text == ")" or text[:1].isdigit()  # so a `<` compares
         text = token.text
-        if text == "(" or (text == "<" and expected[-1:] != [")"]):
+        if text == "(" or (text == "<" and expected[-1:] != [")"] and not is_after_operand):
             expected.append(")" if text == "(" else ">")
             if len(expected) > MAX_NESTING:
                 raise CallPastLimit(f"its parentheses nest more than {MAX_NESTING} deep")

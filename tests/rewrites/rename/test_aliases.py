@@ -56,10 +56,10 @@ def test_both_names_work_and_only_old_ones_warn(project, need, compiler, options
     for switches in ((), ("FAST", "SIZE=8"))[compiler == "nvcc" :]:
         new, old = (compile_as(project, need(compiler), p, *switches) for p in ("PD_", "PT_"))
         assert (new.status, old.status, "deprecated" in new.text) == (0, 0, False), old.text
-        used = ["VERSION", "AT_LEAST", "NAME", "TWICE", "API", "SIZE", *["FAST"] * bool(switches)]
-        for name in used:
-            warning = f"PT_{name} is deprecated; use PD_{name}"
-            assert (warning in old.text) == ("--deprecate" in options), old.text
+        # A warning inside the alias of a constant would end up in a user's string of it.
+        constants = ["VERSION", "NAME", "API"] if compiler == "clang++" else []
+        for name in ["AT_LEAST", "TWICE", *constants, *(s.partition("=")[0] for s in switches)]:
+            assert (f"use PD_{name}" in old.text) == ("--deprecate" in options), old.text
 
 
 def test_deleting_the_alias_header_ends_the_grace_period_and_undo_removes_it(project):

@@ -70,7 +70,11 @@ def test_an_alias_lets_a_project_move_folder_by_folder(project):
         no_final_newline=("#define PT_A 1", "#define PD_A 1\n#define PT_A PD_A"),
         undefined_later=(
             "#define PT_A 1\nint a;\n#undef PT_A\n",
-            "#define PD_A 1\n#define PT_A PD_A\nint a;\n#undef PD_A\n#undef PT_A\n",
+            "#define PD_A 1\nint a;\n#undef PD_A\n",
+        ),
+        undefined_in_some_builds=(
+            "#define PT_A 1\n#if B\n#undef PT_A\n#endif\n",
+            "#define PD_A 1\n#define PT_A PD_A\n#if B\n#undef PD_A\n#undef PT_A\n#endif\n",
         ),
     ),
 )

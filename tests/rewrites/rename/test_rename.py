@@ -11,7 +11,7 @@ EVERY_NAME_CHANGES = table(
     pasted_stem=("a.h", "#define PD_PICK(n) PD_ARITY_##n\n#define PD_ARITY_1 10\n"),
     class_head=("a.h", "class PD_API Pool {};\ntemplate struct PD_API Pad<int>;\n"),
     launch=("a.cu", "void f() { k<<<PD_GRID, 1>>>(); }\n"),
-    after_escape=("a.cc", 'void f() { puts("a\\nPD_A"); }\n'),
+    after_escape=("a.cc", 'void f() { printf("%d\\nPD_A", PD_A); }\n'),
     raw_string=("a.cc", 'auto s = R"x(")PD_A)x"; int n = PD_A;\n'),
     computed_include=("a.cc", "#include PD_HEADER\n"),
     push_macro=("a.cc", '#pragma push_macro("PD_A")\n'),

@@ -15,7 +15,6 @@ LEFT_WITH_A_WARNING = table(
         "PT_A=PD_A",
         "HAVE_PT_A",
     ),
-    unclosed_off=("b.cc", "// pdrefactor: off\nint n = PT_A;\n", "PT_*=PD_*", "never closed"),
     f_string=("g.py", 'n = 1\ns = f"PT_ARITY_{n}"\n', "PT_ARITY_1=PD_ONE", "bare stem"),
     f_string_tail=("g.py", 'p = 1\ns = f"{p}_ARITY_1"\n', "PT_*=PD_*", "formatted string"),
     other_case=("b.cmake", "string(TOUPPER pt_a name)\n", "PT_A=PD_A", "another case"),

@@ -10,7 +10,7 @@ from refactor.model.templates.catalogue import (
     Entry,
     word_of,
 )
-from refactor.model.templates.meanings import Likeness, SourceNames
+from refactor.model.templates.meanings import Likeness, SourceNames, without_name
 from refactor.model.types import DataModel
 from refactor.plan import Edit, FailedMend, Finding, Place, Severity
 from refactor.rewrites.kernels.exports.exporter import Exporter
@@ -26,7 +26,7 @@ from refactor.rewrites.kernels.instantiations.sites import (
 from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
 from refactor.rewrites.kernels.instantiations.ways import Ways
 from refactor.rewrites.left import Left
-from refactor.syntax.cpp.signatures import words
+from refactor.syntax.cpp.signatures import without_default, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import Branch, spelled
@@ -228,15 +228,18 @@ class Instantiator:
 
 
 def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[TemplateDefinition]:
-    """Of overloads that `enable_if` tells apart, the one with the symbol's result comes first."""
+    """Of overloads, that with the symbol's parameters comes first, and then with its result."""
     bound = ((entry, matcher.bindings(entry)) for entry in entries)
     found = [TemplateDefinition(entry, own) for entry, own in bound if own is not None]
     wanted = set(matcher.symbol.result)
 
-    def unlikeness(definition: TemplateDefinition) -> int:
+    def unlikeness(definition: TemplateDefinition) -> tuple[int, int]:
         own = definition.entry.signature
         result = set(words(own.head + own.trailing_result))
-        return len(result ^ wanted) if "<" in result else 0
+        pairs = zip(own.parameters or (), matcher.symbol.parameters or (), strict=False)
+        bound = {parameter.name for header in own.headers for parameter in header}
+        absent = (set(without_name(words(without_default(p)))) - bound - set(w) for p, w in pairs)
+        return sum(map(len, absent)), len(result ^ wanted) if "<" in result else 0
 
     return sorted(found, key=unlikeness)
 

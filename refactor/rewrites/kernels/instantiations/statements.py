@@ -151,7 +151,8 @@ def from_definition(
     for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
         given = [spell(a) for at, a in arguments.items() if at[0] == number and at not in unnamed]
         is_constructor = number == last and signature.names[-2:-1] == (part.name,)
-        is_template = matcher.symbol.path_arguments[number] is not None and not is_constructor
+        arguments_of_part = matcher.symbol.arguments if number == last else part.arguments
+        is_template = arguments_of_part is not None and not is_constructor
         gap = " " if part.name.endswith("<") else ""
         parts.append(f"{part.name}{gap}<{', '.join(given)}>" if is_template else part.name)
     declarator = "::".join(parts)

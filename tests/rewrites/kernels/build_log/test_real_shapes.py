@@ -39,6 +39,27 @@ IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
             "F(1.0)",
             "SAME(double)",
         ),
+        negative_value=(
+            f"template <int kN> struct Dim {{}}; / {F};",
+            f"{F} {{ return x; }} / template Dim<1> F<Dim<1>>(Dim<1>);",
+            "F(Dim<-1>())",
+            "Dim<-1>",
+        ),
+        result_of_the_right_overload=(
+            "template <class T> struct Row {}; / template <class T> struct Column {}; "
+            "/ template <class T> Row<T> O(Row<T>); / template <class U> int O(Column<U>);",
+            "template <class T> Row<T> O(Row<T> r) { return r; } "
+            "/ template <class U> int O(Column<U>) { return 0; } "
+            "/ template Row<int> O<int>(Row<int>);",
+            "O(Row<char>())",
+            "template Row<char> O",
+        ),
+        namespace_that_a_macro_also_opens=(
+            f"namespace n {{ {F}; }} / #define BEGIN namespace n {{",
+            "template <class T> T n::F(T x) { return x; }",
+            "n::F(1)",
+            "int n::F<int>",
+        ),
         own_alias=(
             f"using wide = long long; / {F};",
             f"{F} {{ return x; }} / #define I(T) template T F<T>(T); / I(int) "

@@ -1,0 +1,77 @@
+"""Tells the name of an environment variable from a macro that is spelled the same."""
+
+import re
+from collections.abc import Sequence
+
+from refactor.model.mentions import is_build_variable, may_be_generated_code, stands_for_macro
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project, per_project
+from refactor.syntax.build import cmake
+from refactor.syntax.languages import Language
+from refactor.syntax.regions import Context
+
+# `getenv(`, `os.environ[`, `GetEnvironmentVariableA(` and a project's own `GetEnvFlag(`.
+_READER = (
+    rb"(?:\w*(?:env|Env|ENV)(?:iron(?:ment)?|IRON(?:MENT)?)?(?![a-z])(?:\.?\w+)?|\w*env(?:var|str))"
+)
+_AS_ARGUMENT = re.compile(
+    rb"(?:%s\s*[(\[]|_dupenv_s\s*\([^;\"]*,|getenv_s\s*\([^;\"]*,)\s*(?:TEXT\(|_T\(|L)?[\"']\Z"
+    % _READER
+    + rb"|\bENV\{\Z"
+)
+_READ_BY_NAME = re.compile(rb"(?i)env(?:ironmentVariable)?[AW]?\s*\(\s*(?:\w+::)*(\w+)")
+_HOLDER = re.compile(rb"(\w+)\s*(?:\[\s*\])?\s*[={(]?\s*L?[\"']\Z")
+_SET_OR_READ = re.compile(rb"(?:\bexport\s+|\b(?:un)?set\s+|\$\{?|%)\Z")
+
+
+def names_environment_variable(project: Project, occurrence: Occurrence) -> bool:
+    """Whether a call reads or sets it here, or through the constant that this string is."""
+    if occurrence.context not in (Context.STRING, Context.SCRIPT):
+        return False
+    before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
+    if not before.endswith((b'"', b"'", b"{")):
+        return False
+    holder = _HOLDER.search(before)
+    return bool(_AS_ARGUMENT.search(before) or (holder and holder[1] in _holders(project)))
+
+
+@per_project
+def _holders(project: Project) -> set[bytes]:
+    paths = project.search(["env(", "Env(", "EnvironmentVariable"], project.cpp_paths)
+    return {name for path in paths for name in project.extract_from(path, _READ_BY_NAME.findall)}
+
+
+def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
+    """Pick the occurrences of one name that mean the environment's variable, if it has one."""
+    if not any(names_environment_variable(project, other) for other in occurrences):
+        return set()
+    is_macro = any(other.is_code or other.is_definition for other in occurrences)
+    is_variable = is_build_variable(occurrences)
+    return {
+        other
+        for other in occurrences
+        if not other.is_code
+        and not _means_something_else(project, other, is_macro=is_macro, is_variable=is_variable)
+    }
+
+
+def _means_something_else(
+    project: Project, occurrence: Occurrence, *, is_macro: bool, is_variable: bool
+) -> bool:
+    source, start, end, _ = occurrence
+    before = source.data[source.line_start(start) : start]
+    if names_environment_variable(project, occurrence):
+        return False
+    if before.endswith(b"-D") or occurrence.is_definition:
+        return True
+    is_assigned = source.data.startswith(b"=", end)
+    if cmake.is_cmake(source) and occurrence.context is Context.SCRIPT:
+        return not is_assigned  # `NAME=1` is how a test's environment is given
+    if not is_macro:
+        return False
+    if stands_for_macro(project, occurrence, is_variable=is_variable):
+        return True
+    if occurrence.context in (Context.PROSE, Context.COMMENT):
+        line = before + source.data[end : source.next_line(end)]
+        return not (is_assigned or _SET_OR_READ.search(before) or b"env" in line.lower())
+    return source.language is not Language.CPP and may_be_generated_code(occurrence)

@@ -1,0 +1,84 @@
+"""What keeps a unit from reading a header twice."""
+
+from typing import NamedTuple
+
+from refactor.model.definitions import Definition
+from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.preprocessor.conditions import Conditional
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.tokens import Token
+from refactor.syntax.source import Source, balanced_conditionals, per_source
+
+
+class Guard(NamedTuple):
+    """An `#ifndef` around all of a header's code, with the `#define` of its name."""
+
+    name: str
+    opening: Directive
+    definition: Directive
+    end: Directive
+
+
+@per_source
+def guard_of(source: Source) -> Guard | None:
+    directives = source.directives
+    last = (c for c in balanced_conditionals(source) if c.end == directives[-1])
+    conditional = next(last, None)
+    if not conditional or conditional.branches[1:]:
+        return None
+    opening, end = conditional.branches[0], conditional.end
+    name = _name_required_undefined(source, opening)
+    if not name or _has_code(source, 0, opening.start) or _has_code(source, end.end, None):
+        return None
+    definition = _definition_in(source, conditional, name.text)
+    if not definition:
+        return None
+    # Other definitions above it, or a value with nothing to guard, make it a default.
+    above = (d for d in directives if d.start < opening.start)
+    is_empty = directives[-3:] == [opening, definition, end] and not _has_code(source, 0, None)
+    has_value = len(operands(source.data, definition)) > 1
+    if any(d.keyword == "define" for d in above) or (is_empty and has_value):
+        return None
+    return Guard(name.text, opening, definition, end)
+
+
+def _has_code(source: Source, start: int, end: int | None) -> bool:
+    tokens = code_between(source, start, len(source.data) if end is None else end)
+    return next(tokens, None) is not None
+
+
+def _name_required_undefined(source: Source, opening: Directive) -> Token | None:
+    tokens = [token for token in operands(source.data, opening) if token.text not in ("(", ")")]
+    before = [token.text for token in tokens[:-1]]
+    is_test = before == {"ifndef": [], "if": ["!", "defined"]}.get(opening.keyword)
+    return tokens[-1] if tokens and is_test else None
+
+
+def _definition_in(source: Source, conditional: Conditional, name: str) -> Directive | None:
+    """Find the one `#define` of a name, with no value or with 1, that no inner `#if` holds."""
+    definitions = [d for d in source.macro_directives.get(name, ()) if d.keyword == "define"]
+    if len(definitions) != 1 or definitions[0].start < conditional.branches[0].start:
+        return None
+    (definition,) = definitions
+    value = [token.text for token in operands(source.data, definition)[1:]]
+    is_nested = any(
+        other != conditional and other.branches[0].start < definition.start < other.end.start
+        for other in balanced_conditionals(source)
+    )
+    return definition if value in ([], ["1"]) and not is_nested else None
+
+
+def is_guard(definition: Definition) -> bool:
+    guard = guard_of(definition.source)
+    return bool(guard and guard.name == definition.name)
+
+
+@per_source
+def pragma_once_of(source: Source) -> Directive | None:
+    """Find a `#pragma once` that every compiler reads."""
+    for directive in source.directives:
+        if directive.keyword != "pragma" or source.condition_at(directive.start):
+            continue
+        if [token.text for token in operands(source.data, directive)] == ["once"]:
+            return directive
+    return None

@@ -1,0 +1,134 @@
+"""Whose a name is, by the evidence: who defines it, and what reaches its uses."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from refactor.model.definitions import Definer, Definition
+from refactor.model.expansions import is_declared_by
+from refactor.model.includes import includes_in
+from refactor.model.mentions import cmake_variable, is_use_of_macro
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project, per_project
+from refactor.model.system_macros import is_cmakes_own, is_predefined, platforms_having
+from refactor.syntax.build import cmake
+from refactor.syntax.preprocessor.conditions import (
+    Condition,
+    tested_names,
+)
+from refactor.syntax.preprocessor.logic import possible
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import balanced_conditionals
+
+_DOCUMENTS = (Context.PROSE, Context.COMMENT)
+
+
+def outside_owners(project: Project, names: Collection[str]) -> dict[str, str]:
+    """Map each name that a compiler, a platform or a header of -I has to who that is."""
+    by_header = dict.fromkeys(project.defined_outside(names), "an outside header")
+    return by_header | platforms_having(names)
+
+
+def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
+    """Whether CMake, or a package that it finds, sets or reads a name that no code has."""
+    name = occurrences[0].name
+    if any(other.is_code for other in occurrences):
+        return False
+    if not any(cmake.is_cmake(other.source) for other in occurrences):
+        return False
+    return is_cmakes_own(name) or name.upper().startswith(_prefixes_of_packages(project))
+
+
+@per_project
+def _prefixes_of_packages(project: Project) -> tuple[str, ...]:
+    """A package that the project itself is, or has the module for, is not from outside."""
+    scripts = (p for p in project.paths if p.lower().endswith(("cmakelists.txt", ".cmake")))
+    named: dict[str, set[str]] = {"find_package": set(), "project": set()}
+    for source in map(project.source, list(scripts)):
+        for command in cmake.commands(source):
+            if command.name in named and command.arguments:
+                named[command.name].add(decode(command.words[0]).upper())
+    modules = (
+        re.fullmatch(r"(?i)Find(.+)\.cmake|(.+?)-?Config\.cmake.*", name)
+        for name in project.by_file_name
+    )
+    own = {(module[1] or module[2]).upper() for module in modules if module}
+    return tuple(f"{package}_" for package in named["find_package"] - named["project"] - own)
+
+
+def is_declared(project: Project, occurrences: Sequence[Occurrence]) -> bool:
+    """Whether the project has an enumerator, a variable, a function or a type of this name."""
+    return any(is_declared_by(project, use) for use in occurrences if use.context is Context.CODE)
+
+
+def is_offered_as_switch(occurrences: Sequence[Occurrence]) -> bool:
+    """Whether the build has an option of this name, or a text says how to define it."""
+    return any(cmake_variable(other) or _says_to_define(other) for other in occurrences)
+
+
+def _says_to_define(occurrence: Occurrence) -> bool:
+    """A header of settings has `// #define NAME 1`, and a manual `-DNAME`."""
+    if occurrence.context not in _DOCUMENTS:
+        return False
+    source = occurrence.source
+    before = source.data[source.line_start(occurrence.start) : occurrence.start]
+    return b"".join(before.split()).endswith((b"#define", b"-D"))
+
+
+def is_documented_switch(occurrences: Sequence[Occurrence]) -> bool:
+    """Whether code only asks if a name is defined, and the project's manual speaks of it."""
+    uses = list(filter(is_use_of_macro, occurrences))
+    is_only_tested = bool(uses) and not any(use.reads_value for use in uses)
+    return is_only_tested and any(other.context is Context.PROSE for other in occurrences)
+
+
+def uses_beyond_definitions(
+    uses: Sequence[Occurrence], definitions: Sequence[Definition]
+) -> Iterator[Occurrence]:
+    """Yield the uses that some build compiles with none of these definitions, or only a default."""
+    if any(own.definer is not Definer.DIRECTIVE for own in definitions):
+        return
+    served = [own.condition for own in definitions if not own.is_default]
+    served += (refused for own in definitions for refused in _refused_builds(own))
+    for use in uses:
+        if use.role is Role.EXPANDED and possible(use.source.condition_at(use.start), served):
+            yield use
+
+
+def _refused_builds(definition: Definition) -> Iterator[Condition]:
+    source = definition.source
+    return (source.condition_at(d.start) for d in source.directives if d.keyword == "error")
+
+
+def stands_in_for_a_header(project: Project, definition: Definition) -> bool:
+    """Whether only the platform selects it, and the other platforms include an outside header."""
+    source = definition.source
+    tested = {name for name in tested_names(definition.condition) if name.isidentifier()}
+    if not definition.condition or not all(map(is_predefined, tested - {"defined"})):
+        return False
+    outside = [
+        include.directive.start
+        for include in includes_in(source)
+        if not include.is_quoted and posixpath.basename(include.name) not in project.by_file_name
+    ]
+    return any(
+        not possible(source.condition_at(offset) + definition.condition)
+        for branches, end in balanced_conditionals(source)
+        if branches[0].start < definition.start < end.start
+        for offset in outside
+        if branches[0].start < offset < end.start
+    )
+
+
+def precedes_definition(project: Project, use: Occurrence, macro: str) -> bool:
+    """Whether a source file has only outside headers for a use, and gets the macro later."""
+    if use.role is not Role.EXPANDED or use.keyword:
+        return False
+    if not project.includes.is_unit(use.path):
+        return False
+    earlier = [i for i in includes_in(use.source) if i.directive.start < use.start]
+    unknown = [i for i in earlier if not project.includes.candidates(i)]
+    if not unknown or any(include.is_quoted for include in unknown):
+        return False  # a generated header may bring the project's
+    return project.bindings.comes_only_later(macro, use.source, use.start)

@@ -1,0 +1,126 @@
+"""The headers that a project offers to its users."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from refactor.model.definitions import Definition
+from refactor.model.project import Project, per_project
+from refactor.syntax.build import cmake
+from refactor.syntax.languages import UNIT_SUFFIXES, is_header, without_template_suffix
+from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.source import Source
+
+_NOT_THE_LIBRARY = {"test", "tests", "example", "examples", "bench", "benchmarks", "third_party"}
+_LISTS_OF_HEADERS = re.compile(
+    rb"install_(?:headers|subdir)\s*\(([^)]*)|include_HEADERS\s*\+?=((?:\\\r?\n|[^\n])*)"
+)
+_VARIABLE = re.compile(r"\$[{(](\w+)[})]")
+
+
+def is_declared_public(project: Project, path: str) -> bool:
+    """Whether the build installs a header, or it lies under `include/`, or one of those has it."""
+    return path in _public_headers(project)
+
+
+def may_be_public(project: Project, path: str) -> bool:
+    """Where nothing says which headers are public, any may be."""
+    if public := _public_headers(project):
+        return path in public
+    return not path.lower().endswith(UNIT_SUFFIXES) or project.includes.is_included(path)
+
+
+def is_offered_to_users(project: Project, definitions: Iterable[Definition]) -> bool:
+    """Whether a macro is part of the API, and so may have uses that the project does not show."""
+    return any(is_declared_public(project, d.path) and outlives_its_file(d) for d in definitions)
+
+
+def outlives_its_file(definition: Definition) -> bool:
+    """A header's helper is undefined again before the header ends."""
+    source = definition.source
+    directives = source.macro_directives.get(definition.name, ())
+    if not directives or directives[-1].keyword != "undef":
+        return True
+    last = directives[-1].start
+    is_always = set(source.condition_at(last)) <= set(definition.condition)
+    return last <= definition.start or not is_always
+
+
+@per_project
+def _public_headers(project: Project) -> set[str]:
+    headers = {p: without_template_suffix(p) for p in project.code_paths}
+    headers = {path: made for path, made in headers.items() if _may_be_installed(made)}
+    patterns = set(_installed(project))
+    globs = [pattern for pattern in patterns if "*" in pattern]
+    offered = [
+        path
+        for path, made in headers.items()
+        if _lies_under_include(path)
+        or posixpath.basename(made) in patterns
+        or any(fnmatchcase(made, pattern) for pattern in globs)
+    ]
+    return project.includes.all_included_by(offered)
+
+
+def _may_be_installed(path: str) -> bool:
+    return is_header(path) or "." not in posixpath.basename(path)
+
+
+def _lies_under_include(path: str) -> bool:
+    *folders, _ = path.split("/")
+    above = folders[: folders.index("include")] if "include" in folders else None
+    return above is not None and _NOT_THE_LIBRARY.isdisjoint(above)
+
+
+def _installed(project: Project) -> Iterator[str]:
+    """Yield the names of files, and globs of paths. What cannot be worked out is taken widely."""
+    names = ("CMakeLists.txt", ".cmake", "meson.build", "Makefile.am")
+    for source in map(project.source, [path for path in project.paths if path.endswith(names)]):
+        folder = posixpath.dirname(source.path) if not source.path.endswith(".cmake") else ""
+        if not _NOT_THE_LIBRARY.isdisjoint(source.path.split("/")):
+            continue
+        for word, is_folder in _installed_by(source):
+            *_, rest = _VARIABLE.split(word)
+            if is_folder:
+                path = posixpath.normpath(posixpath.join("/", folder, rest.lstrip("/")))
+                yield "*/" + rest.strip("/") + "/*" if rest != word else f"{path}/*".lstrip("/")
+                yield (posixpath.normpath(f"/{rest}") + "/*").lstrip("/") if rest != word else ""
+            elif not rest:
+                yield posixpath.join(folder, "*")
+            elif is_header(rest):
+                yield f"*{rest.lstrip('./')}" if "*" in rest else posixpath.basename(rest)
+
+
+def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
+    if not cmake.is_cmake(source):
+        for match in _LISTS_OF_HEADERS.finditer(source.data):
+            text = decode(match[1] or match[2] or b"")
+            words = re.findall(r"[\w./$(){}-]+", text)
+            is_listed = any(map(is_header, words))
+            yield from ((word, False) for word in (words if is_listed else ["$(unknown)"]))
+        return
+    variables: dict[str, list[str]] = defaultdict(list)
+    for command in cmake.commands(source):
+        words = list(map(decode, command.words))
+        if command.name in ("set", "list", "file") and words[1:]:
+            name = words[0] if command.name == "set" else words[1]
+            variables[name] += words[1:]
+        kind, listed = _installed_words(command.name, words)
+        for word in listed:
+            variable = _VARIABLE.fullmatch(word)
+            values = variables.get(variable[1]) if variable else None
+            yield from ((value, kind == "DIRECTORY") for value in values or [word])
+
+
+def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
+    if command == "install" and words[:1] in (["FILES"], ["DIRECTORY"]):
+        end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
+        place = "".join(words[end : end + 2]).lower() if end else ""
+        is_elsewhere = re.search("cmake|pkgconfig|doc|share|man|data|bin|lib(dir)?\\W*$", place)
+        return words[0], [] if is_elsewhere and "inc" not in place else words[1:end]
+    for keyword in ("PUBLIC_HEADER", "FILE_SET"):
+        if keyword in words and command != "install":
+            return "FILES", words[words.index(keyword) + 1 :]
+    return "", []

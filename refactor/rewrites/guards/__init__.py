@@ -1,0 +1,18 @@
+"""Gives every guarded header one style of include guard."""
+
+from collections.abc import Iterable
+
+from refactor.model.project import Project
+from refactor.plan import Finding
+from refactor.rewrites.guards.options import Guards, as_keys, describe, from_flags, read_options
+from refactor.rewrites.kind import RuleKind
+from refactor.settings.rules import Origin
+
+
+def _find(project: Project, rule: Guards, _: Origin) -> Iterable[Finding]:
+    from refactor.rewrites.guards.changes import find_changes
+
+    return find_changes(project, rule)
+
+
+KIND = RuleKind("guards", read_options, _find, from_flags, describe=describe, as_keys=as_keys)

@@ -1,0 +1,225 @@
+"""Decides which headers' guards change, and refuses what would change the code that units get."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+
+from refactor.codes import Code
+from refactor.model.guards import Guard, guard_of, pragma_once_of
+from refactor.model.mentions import is_generated, is_plain_word
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.owners import outside_owners
+from refactor.model.project import Project
+from refactor.plan import Edit, Finding, Place, Proof, Severity
+from refactor.rewrites.guards import edits
+from refactor.rewrites.guards.options import PRAGMA_ONCE, Guards
+from refactor.rewrites.left import Left
+from refactor.rewrites.shared.out_of_reach import find_out_of_reach
+from refactor.syntax.languages import (
+    Language,
+    is_header,
+    records_history,
+    without_template_suffix,
+)
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
+
+
+def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
+    headers = [source for source in _headers(project, project.scope) if _is_due(source, rule)]
+    return _Restyler(project, rule, headers).findings() if headers else iter(())
+
+
+def _headers(project: Project, paths: Sequence[str]) -> Iterator[Source]:
+    """An `.inc` file is a piece of its includer, and no header."""
+    names = ((path, without_template_suffix(path)) for path in paths)
+    return (project.source(p) for p, name in names if is_header(name) and not name.endswith(".inc"))
+
+
+def _is_due(source: Source, rule: Guards) -> bool:
+    guard, pragma = guard_of(source), pragma_once_of(source)
+    directive = guard.opening if guard else pragma
+    if not directive or source.is_exempt(directive.start):
+        return False
+    if rule.style == PRAGMA_ONCE:
+        return bool(guard)
+    return bool(pragma) or (guard is not None and guard.name != rule.name_for(source.path))
+
+
+class _Restyler:
+    """Changes the guards of some headers at once."""
+
+    def __init__(self, project: Project, rule: Guards, headers: list[Source]) -> None:
+        self._project, self._rule, self._headers = project, rule, headers
+        self._is_pragma = rule.style == PRAGMA_ONCE
+        self._old = {source.path: guard.name for source in headers if (guard := guard_of(source))}
+        self._new = {} if self._is_pragma else {s.path: rule.name_for(s.path) for s in headers}
+        self._homes: dict[str, dict[str, None]] = defaultdict(
+            dict
+        )  # the headers that a name guards
+        self._others: dict[str, list[Occurrence]] = defaultdict(list)  # all else that spells it
+        names = {*self._old.values(), *self._new.values()}
+        for occurrence in project.macros.occurrences(names):
+            if _is_part_of_guard(occurrence):
+                self._homes[occurrence.name][occurrence.path] = None
+            elif _may_mean_a_guard(occurrence):
+                self._others[occurrence.name].append(occurrence)
+
+    def findings(self) -> Iterator[Finding]:
+        changing: dict[str, list[Edit]] = {}
+        for source in self._headers:
+            try:
+                changing[source.path] = list(self._edits(source))
+            except Left as reason:
+                message = f"left this header's guard: {reason}"
+                place, related = self._place(source.path), tuple(reason.places)
+                yield Finding(
+                    Severity.WARNING, message, place, reason.advice, related, code=Code.GUARD_LEFT
+                )
+        yield from self._shared_before(changing)
+        yield from self._taken_names(changing)
+        going = {
+            self._old[p] for p in changing if self._old.get(p, "") not in ("", self._new.get(p))
+        }
+        yield from find_out_of_reach(self._project, going, going.__contains__, going)
+        for path, own in changing.items():
+            yield Finding(
+                Severity.CHANGE,
+                f"{self._old.get(path, PRAGMA_ONCE)} -> {self._new.get(path, PRAGMA_ONCE)}",
+                self._place(path),
+                edits=tuple(own),
+                group=path,
+                code=Code.GUARD_CHANGED,
+                is_plain=True,
+            )
+
+    def _edits(self, source: Source) -> Iterator[Edit]:
+        """May raise Left."""
+        guard, pragma = guard_of(source), pragma_once_of(source)
+        if obstacle := self._project.obstacle(source.path):
+            raise Left(obstacle, "Resolve them and run again.")
+        if is_generated(source):
+            raise Left("the file is generated", "Change its generator, or exclude it.")
+        if guard:
+            self._check_is_only_a_guard(guard)
+        if guard and self._is_pragma:
+            self._check_can_be_read_once(source, guard)
+            is_tested = any(use.is_code for use in self._others[guard.name])
+            yield from edits.as_pragma_once(source, guard, keeps_name=is_tested)
+        elif guard:
+            new = self._new[source.path]
+            if new != guard.name:
+                yield from edits.renamed(source, guard, new)
+                yield from self._followers(source, guard, new)
+            if pragma:
+                yield edits.without_line(source, pragma)
+        elif pragma:
+            yield from edits.as_guard(source, pragma, self._new[source.path], self._ending)
+
+    def _check_is_only_a_guard(self, guard: Guard) -> None:
+        if uses := [use for use in self._others[guard.name] if use.role is Role.EXPANDED]:
+            reason = f"code expands {guard.name}, so it is more than a guard"
+            raise Left(reason, "Give the header a guard of its own.", places=self._places(uses))
+
+    def _check_can_be_read_once(self, source: Source, guard: Guard) -> None:
+        others = self._others[guard.name]
+        if setting := [use for use in others if use.role in (Role.DEFINED, Role.UNDEFINED)]:
+            reason = f"{guard.name} is also set elsewhere, to skip the header or to read it again"
+            raise Left(reason, "Exempt the guard, or exclude it.", places=self._places(setting))
+        above = source.directives[: source.directives.index(guard.opening)]
+        if not pragma_once_of(source) and any(
+            d.keyword not in ("include", "pragma") for d in above
+        ):
+            raise Left("directives above it are read every time", "Move them, or exempt the guard.")
+
+    def _followers(self, source: Source, guard: Guard, new: str) -> Iterator[Edit]:
+        """Rename the guard wherever else it stands."""
+        if len(self._homes[guard.name]) > 1:
+            return  # `_shared_before` refuses this if code has the name
+        for use in self._others[guard.name]:
+            if self._project.can_edit(use.path) and not use.source.is_exempt(use.start):
+                yield Edit(use.path, use.start, use.end, encode(new), Proof.SAME_TOKENS)
+            elif use.is_code or use.is_definition:
+                reason = f"{guard.name} is also used outside PATH, or in exempt code"
+                raise Left(reason, "Widen PATH.", places=self._places([use]))
+
+    def _shared_before(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
+        """One guard keeps a unit from having both headers, or tells that it has either."""
+        for name in dict.fromkeys(self._old[path] for path in changing if path in self._old):
+            is_tested = not self._is_pragma and any(use.is_code for use in self._others[name])
+            for first, second in combinations(self._homes[name], 2):
+                if is_tested or self._are_read_together(name, first, second):
+                    message = f"{first} and {second} share the guard {name}, and code relies on it"
+                    advice = "Exclude both, or give them guards of their own by hand."
+                    yield self._error(
+                        Code.GUARD_SHARED, message, advice, first, [self._place(second)]
+                    )
+                    break
+
+    def _are_read_together(self, name: str, first: str, second: str) -> bool:
+        project = self._project
+        readers = project.includes.readers(first) & project.includes.readers(second)
+        return any(project.bindings.meets_two_homes(name, project.source(p)) for p in readers)
+
+    def _taken_names(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
+        moving = {
+            p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
+        }
+        freed = {self._old[path] for path in moving if path in self._old}
+        outside = outside_owners(self._project, set(moving.values()))
+        claimed: dict[str, str] = {}
+        advice = "Choose a style that tells them apart, or exclude one."
+        for path, name in moving.items():
+            staying = (home for home in self._homes[name] if home not in moving)
+            rival = next(staying, None) or claimed.setdefault(name, path)
+            uses = [use for use in self._others[name] if use.is_code or use.is_definition]
+            if not name.isidentifier():
+                message = f"the guard of {path} would be '{name}', which is no identifier"
+                yield self._error(Code.BAD_NAME, message, "Give the style a prefix.", path, [])
+            elif rival != path:
+                message = f"{rival} and {path} would share the guard {name}"
+                yield self._error(Code.GUARD_SHARED, message, advice, path, [self._place(rival)])
+            elif name in outside or (uses and name not in freed):
+                message = f"the guard of {path} would be {name}, which is in use already"
+                yield self._error(Code.GUARD_SHARED, message, advice, path, self._places(uses))
+
+    @cached_property
+    def _ending(self) -> str:
+        return edits.usual_ending(_headers(self._project, self._project.paths))
+
+    def _error(
+        self, code: Code, message: str, advice: str, path: str, related: Sequence[Place]
+    ) -> Finding:
+        return Finding(
+            Severity.ERROR, message, self._place(path), advice, tuple(related), code=code
+        )
+
+    def _place(self, path: str) -> Place:
+        source = self._project.source(path)
+        guard = guard_of(source)
+        directive = guard.opening if guard else pragma_once_of(source)
+        return self._project.place(path, directive.start if directive else 0)
+
+    def _places(self, uses: Sequence[Occurrence]) -> list[Place]:
+        return [self._project.place(use.path, use.start, use.end, use.name) for use in uses]
+
+
+def _is_part_of_guard(occurrence: Occurrence) -> bool:
+    source = occurrence.source
+    guard = guard_of(source) if source.language is Language.CPP else None
+    if not guard or source.directive_at(occurrence.start) not in guard[1:]:
+        return False
+    return guard.name == occurrence.name
+
+
+def _may_mean_a_guard(occurrence: Occurrence) -> bool:
+    if occurrence.is_code or occurrence.is_definition:
+        return True
+    if is_plain_word(occurrence.name) or records_history(occurrence.path):
+        return False
+    source = occurrence.source
+    guard = guard_of(source) if source.language is Language.CPP else None
+    is_closing = guard and source.directive_at(occurrence.start) == guard.end
+    return occurrence.context in (Context.COMMENT, Context.PROSE) and not is_closing

@@ -1,0 +1,94 @@
+"""The edits that change one header's guard. They change no token."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from refactor.model.guards import Guard, guard_of, pragma_once_of
+from refactor.plan import Edit, Proof
+from refactor.rewrites.guards.options import PRAGMA_ONCE
+from refactor.syntax.preprocessor.directives import Directive, operands
+from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.syntax.source import Source
+
+# A comment that names a guard and says nothing else, even if the name has gone stale.
+_CLOSING_NAME = re.compile(
+    rb"\s*/[/*][\s!#]*(?:(?:if(?:ndef)?|not|end(?: of)?|defined)\b[\s!(]*)*"
+    rb"(\w*_\w*)\)?\s*(?:\*/\s*)?"
+)
+_USUAL_END = "#endif  // {}"
+
+
+def renamed(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
+    for directive in (guard.opening, guard.definition):
+        name = next(t for t in operands(source.data, directive) if t.text == guard.name)
+        yield _edit(source, name.start, name.end, new)
+    if span := _name_in_comment(source, guard):
+        yield _edit(source, *span, new)
+
+
+def _name_in_comment(source: Source, guard: Guard) -> tuple[int, int] | None:
+    within = source.data, guard.end.rest, guard.end.end
+    if own := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*within):
+        return own.span()
+    stale = _CLOSING_NAME.fullmatch(*within)
+    return stale and stale.span(1)
+
+
+def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterator[Edit]:
+    """With `keeps_name` the macro stays defined, for whoever tests it."""
+    if pragma_once_of(source):
+        yield without_line(source, guard.opening)
+    else:
+        last = operands(source.data, guard.opening)[-1]
+        yield _edit(source, guard.opening.start, last.end, PRAGMA_ONCE)
+    if not keeps_name:
+        yield without_line(source, guard.definition)
+    start = source.line_start(guard.end.start)
+    floor = source.next_line(source.directives[-2].end)
+    while start > floor and not source.data[source.line_start(start - 1) : start].strip():
+        start = source.line_start(start - 1)
+    yield _edit(source, start, source.next_line(guard.end.end), "")
+
+
+def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Iterator[Edit]:
+    """The guard opens above all code, wherever the pragma stood."""
+    top = min(source.directives[0].start, source.first_token)
+    opening = source.insert_lines(0, f"#ifndef {name}\n#define {name}").text
+    if top == pragma.start:
+        end = operands(source.data, pragma)[-1].end
+        yield _edit(source, pragma.start, end, decode(opening.rstrip()))
+    else:
+        start = max(source.line_start(top), source.text_start)
+        start = start if not source.data[start:top].strip() else top
+        yield _edit(source, start, start, decode(opening))
+        yield without_line(source, pragma)
+    is_apart = not source.data.splitlines()[-1].strip()
+    text = ending.format(name) if is_apart else "\n" + ending.format(name)
+    yield source.insert_lines(len(source.data), text)._replace(proof=Proof.SAME_TOKENS)
+
+
+def usual_ending(headers: Iterable[Source]) -> str:
+    """Give the commonest `#endif` of these headers' guards, with `{}` for the name."""
+    endings: Counter[str] = Counter()
+    for source in headers:
+        if guard := guard_of(source):
+            text = decode(source.data[guard.end.start : guard.end.end]).rstrip()
+            is_plain = text == "#endif" or (guard.name in text and not {"{", "}"} & set(text))
+            if is_plain and len(text.splitlines()) == 1:
+                endings[text.replace(guard.name, "{0}")] += 1
+    return max(endings, key=endings.__getitem__, default=_USUAL_END)
+
+
+def without_line(source: Source, directive: Directive) -> Edit:
+    """A comment on the line stays."""
+    start = max(source.line_start(directive.start), source.text_start)
+    end = operands(source.data, directive)[-1].end
+    if source.data[start : directive.start].strip() or source.data[end : directive.end].strip():
+        gap = len(source.data[end : directive.end]) - len(source.data[end : directive.end].lstrip())
+        return _edit(source, directive.start, end + gap, "")
+    return _edit(source, start, source.next_line(directive.end), "")
+
+
+def _edit(source: Source, start: int, end: int, text: str) -> Edit:
+    return Edit(source.path, start, end, encode(text), Proof.SAME_TOKENS)

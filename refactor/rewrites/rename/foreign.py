@@ -1,0 +1,128 @@
+"""Finds the names and the uses that a pattern matches, but that are not the project's to rename."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from refactor.codes import Code
+from refactor.model import owners
+from refactor.model.lookalikes import includes_foreign_header
+from refactor.model.mentions import is_use_of_macro
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.system_macros import platform_names_with
+from refactor.plan import Finding, Severity
+from refactor.rewrites.rename.occurrences import Occurrences
+from refactor.rewrites.shared.patterns import Pattern
+
+
+class ForeignNames:
+    """Judges the names that one rule would rename."""
+
+    def __init__(self, found: Occurrences) -> None:
+        self._found, self._project = found, found.project
+        self._defines_family = cache(self._find_family_definition)
+        self._shares_family = cache(self._find_if_shared)
+
+    @cached_property
+    def _outside(self) -> dict[str, str]:
+        renamed = self._found.renamed
+        return owners.outside_owners(self._project, {*renamed, *renamed.values()})
+
+    def members(self) -> list[str]:
+        """List the names that fall under a family, and belong to someone else."""
+        found = self._found
+        return [
+            old
+            for old, new in found.renamed.items()
+            if found.renaming(old).pattern.is_family
+            if old in self._outside or not old.endswith("_")  # a stem goes with its family
+            if new not in self._outside and not found.staying_definitions(new)
+            if self._is_foreign(old)
+        ]
+
+    def _is_foreign(self, name: str) -> bool:
+        found, project, occurrences = self._found, self._project, self._found.of(name)
+        definitions = [other.definition for other in found.defining(name) if other.definition]
+        is_used = any(map(is_use_of_macro, occurrences))
+        if definitions:
+            # A flag or a default only sets what the outside owner reads, or stands in for it.
+            is_only_set = all(own.is_default or not own.macro for own in definitions)
+            return name in self._outside and (is_only_set or bool(self._unserved_uses(name)))
+        if owners.is_cmakes(project, occurrences):
+            return True
+        family = found.renaming(name).pattern
+        if name in self._outside:
+            return not owners.is_declared(project, occurrences) or not self._is_ours_too(name)
+        if not self._defines_family(family):
+            return False  # a plugin follows its SDK
+        if self._shares_family(family):
+            return not self._is_ours(name) and not owners.is_documented_switch(occurrences)
+        uses = [use for use in occurrences if use.is_code]
+        return (
+            is_used
+            and any(not use.keyword for use in uses)
+            and all(includes_foreign_header(project, source) for source in {u.source for u in uses})
+            and not self._is_ours(name)
+        )
+
+    def _is_ours_too(self, name: str) -> bool:
+        """A declaration of a platform's function may only repeat the platform's."""
+        uses = (use for use in self._found.of(name) if use.is_code and use.is_declaration)
+        return any(not includes_foreign_header(self._project, use.source) for use in uses)
+
+    def _is_ours(self, name: str) -> bool:
+        occurrences = self._found.of(name)
+        return (
+            owners.is_offered_as_switch(occurrences)
+            or owners.is_declared(self._project, occurrences)
+            or bool(self._project.macros.derivation(name))
+            or name in self._found.built
+        )
+
+    def _find_family_definition(self, family: Pattern) -> bool:
+        """New names count too, or a second run would take what the first one spared."""
+        found = self._found
+        if any(found.renaming(n).pattern == family and found.defining(n) for n in found.names):
+            return True
+        moved = Pattern(family.new, family.new)
+        members = self._project.macros.matching(filter(None, [moved.needle]), moved.rename)
+        return any(member.is_definition for member in members)
+
+    def _find_if_shared(self, family: Pattern) -> bool:
+        """Whether the code uses a platform's own names that fall under a family."""
+        theirs = {name for name in platform_names_with(family.needle) if family.rename(name)}
+        used = (name for name in theirs.intersection(self._found.names))
+        return any(not self._found.defining(name) for name in used) or len(theirs) > 100
+
+    def _unserved_uses(self, name: str) -> list[Occurrence]:
+        found = self._found
+        definitions = [other.definition for other in found.defining(name) if other.definition]
+        uses = list(owners.uses_beyond_definitions(found.changing(name), definitions))
+        return [] if uses and owners.is_declared(self._project, found.of(name)) else uses
+
+    def stand_ins(self) -> Iterator[Finding]:
+        """Refuse to rename a macro that only some builds take from the project."""
+        found = self._found
+        for old, new in found.renamed.items():
+            if found.renaming(old).pattern.is_family or old in found.rule.allowed_collisions:
+                continue
+            defining = [o for o in found.changing(old) if o.role is Role.DEFINED and o.definition]
+            if old == new or not defining or found.staying_definitions(new):
+                continue
+            if (owner := self._real_owner(old, defining)) and (uses := self._unserved_uses(old)):
+                yield Finding(
+                    Severity.ERROR,
+                    f"{old} only stands in for the one of {owner}, which some builds take here",
+                    found.place(uses[0]),
+                    f"Define {new} for those builds first. If this definition serves every "
+                    f"build, pass --allow-collision {old}.",
+                    (found.place(defining[0], f"{old} is defined here"),),
+                    code=Code.STAND_IN,
+                    subject=old,
+                )
+
+    def _real_owner(self, name: str, defining: list[Occurrence]) -> str | None:
+        definitions = [other.definition for other in defining if other.definition]
+        is_beside_a_header = all(
+            owners.stands_in_for_a_header(self._project, d) for d in definitions
+        )
+        return self._outside.get(name) or ("another platform" if is_beside_a_header else None)

@@ -1,0 +1,72 @@
+"""Collects the occurrences that a rule matches, and sets aside those that are not its own."""
+
+import re
+
+from refactor.model.environment import speaking_of_variable
+from refactor.model.occurrences import Occurrence
+from refactor.model.owners import is_declared, precedes_definition
+from refactor.model.project import Project
+from refactor.rewrites.rename.foreign import ForeignNames
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.rename.options import Rename
+from refactor.rewrites.rename.pasted_arguments import find_pasted_arguments
+from refactor.rewrites.rename.strings import is_name_in_code, spelling_only_data
+from refactor.rewrites.shared.patterns import Renamer
+from refactor.syntax.languages import records_history
+
+
+def collect(project: Project, rule: Rename) -> Occurrences:
+    renamer, aside = Renamer(rule.patterns), rule.move_aside
+    occurrences = list(project.macros.matching(rule.triggers, renamer.match))
+    if aside:
+        owners = (other for other in occurrences if other.name == aside.while_defined)
+        if any(_is_real_definition(project, owner, renamer(owner.name)) for owner in owners):
+            plain, renamer = renamer, Renamer(rule.patterns + aside.patterns)
+            needles = [pattern.needle for pattern in aside.patterns]
+            occurrences += project.macros.matching(
+                needles, lambda name: renamer.match(name) and not plain.match(name)
+            )
+    left, followers = find_pasted_arguments(project, renamer, occurrences)
+    if followers:
+        renamer = Renamer([*renamer.patterns, *followers])
+    found = Occurrences(project, rule, renamer, occurrences, left)
+    if not rule.all_strings:
+        _leave_what_is_not_code(found)
+    _leave_what_is_foreign(found)
+    return found
+
+
+def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> bool:
+    """A definition that speaks of the new name is a shim, left by a migration that is over."""
+    macro, source = occurrence.defined_macro, occurrence.source
+    if not macro or records_history(source.path) or source.is_exempt(occurrence.start):
+        return False
+    names_new = any(re.search(rf"\b{new}\b", token.text) for token in macro.body)
+    return project.can_edit(source.path) and not names_new
+
+
+def _leave_what_is_not_code(found: Occurrences) -> None:
+    """A string may be data, or the name of an environment variable."""
+    for old, new in list(found.renamed.items()):
+        own = found.of(old)
+        if all(other.is_code for other in own):
+            continue
+        if variable := speaking_of_variable(found.project, own):
+            found.leave(old, Disposition.ENVIRONMENT, variable)
+        elif found.renaming(old).pattern.is_family and not is_name_in_code(own):
+            data = spelling_only_data(found.project, own)
+            if data and not is_name_in_code(found.staying(new)) and old not in found.built:
+                found.leave(old, Disposition.DATA, set(data))
+
+
+def _leave_what_is_foreign(found: Occurrences) -> None:
+    for old in ForeignNames(found).members():
+        found.leave(old, Disposition.FOREIGN, set(found.of(old)))
+    for old, new in list(found.renamed.items()):
+        defining = found.defining(old) or found.staying_definitions(new)  # as on a second run
+        if not defining or any(other.keyword != "define" for other in defining):
+            continue
+        name, uses = defining[0].name, found.changing(old)
+        early = {use for use in uses if precedes_definition(found.project, use, name)}
+        if early and not is_declared(found.project, found.of(old)):
+            found.leave(old, Disposition.UNSEEN, early)

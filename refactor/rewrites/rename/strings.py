@@ -1,0 +1,48 @@
+"""Finds the strings, scripts and texts that spell an old name and do not mean the code's."""
+
+from collections.abc import Iterator, Sequence
+
+from refactor.model.includes import walk
+from refactor.model.mentions import cmake_variable
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
+from refactor.syntax.cpp.neighbours import nearest_callee
+from refactor.syntax.languages import Language
+from refactor.syntax.regions import Context
+
+_ASSERTIONS = {"static_assert", "_Static_assert"}
+
+
+def _is_compiled_string(project: Project, occurrence: Occurrence) -> bool:
+    """The message of an assertion at compile time never reaches the program."""
+    source = occurrence.source
+    if occurrence.context is not Context.STRING or source.language is not Language.CPP:
+        return False
+
+    def words_in(macro: str) -> Iterator[str]:
+        return (word for own in project.bindings.definitions(macro) for word in own.value or ())
+
+    start, end, _ = source.region_at(occurrence.start)
+    is_sentence = b" " in source.data[start:end]
+    callee = nearest_callee(source, start) if is_sentence else ""
+    return not callee or _ASSERTIONS.isdisjoint(walk([callee], words_in))
+
+
+def is_name_in_code(occurrences: Sequence[Occurrence]) -> bool:
+    """Whether code or the build has the name itself, and not only a text that spells it."""
+    return any(
+        other.context is Context.CODE or other.is_definition or other.is_in_pragma_operator
+        for other in occurrences
+    )
+
+
+def spelling_only_data(project: Project, occurrences: Sequence[Occurrence]) -> list[Occurrence]:
+    """Of a name that no code has, pick what a compiled string spells, such as a magic number.
+
+    Whatever else spells it stays too, as it may read or write the same data.
+    """
+    strings = [other for other in occurrences if _is_compiled_string(project, other)]
+    is_stem = occurrences[0].name.endswith("_")
+    if not strings or is_stem or any(map(cmake_variable, occurrences)):
+        return strings
+    return list(occurrences)

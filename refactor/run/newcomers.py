@@ -1,0 +1,37 @@
+"""Finds the files that got an old name while a verification ran, and that the plan lacks."""
+
+from collections.abc import Collection, Iterator
+
+from refactor.codes import Code
+from refactor.files.disk import Disk
+from refactor.model.project import Project
+from refactor.model.texts import Texts
+from refactor.plan import Finding, Place, Plan, Severity
+from refactor.settings.project import Settings
+from refactor.syntax.languages import records_history
+
+
+def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
+    """Map each file on disk that has a name which the plan takes away to one such name."""
+    names = {old for old, new in plan.renames.items() if old != new}
+    for finding in plan.having(Severity.CHANGE):
+        if finding.code is Code.DEFINITION_REMOVED:
+            names.add(finding.subject)
+    if not names:
+        return {}
+    project = Project(Texts(Disk(settings.root, [""]), settings))
+    found = project.macros.occurrences(names)
+    return {other.path: other.name for other in found if not records_history(other.path)}
+
+
+def newcomers(settings: Settings, plan: Plan, earlier: Collection[str]) -> Iterator[Finding]:
+    for path, name in holders_of_old_names(settings, plan).items():
+        if path not in earlier:
+            yield Finding(
+                Severity.ERROR,
+                f"{name} appeared in {path} during verification",
+                Place.of_line(path),
+                "Run again, so that this file changes too.",
+                rule="files",
+                code=Code.OUT_OF_REACH,
+            )
