@@ -88,3 +88,10 @@ def repository(tmp_path_factory):
     for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
         shutil.copy(CHECKOUT / name, copy / name)
     return copy.commit()
+
+
+@pytest.fixture
+def newest_git(need, monkeypatch):
+    """Put conda-forge's git before the system's."""
+    folder = need(CHECKOUT / ".cache/git/bin/git").parent
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

@@ -1,9 +1,9 @@
 """The commands and their options. What a run rarely needs is imported late, for the hook's sake."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,6 +13,7 @@ from refactor.cli.help import GroupedByJob
 from refactor.cli.history import add_history_commands
 from refactor.cli.macros import macros
 from refactor.cli.projects import find_projects, only_project
+from refactor.cli.rule_options import with_rule_options
 from refactor.errors import UserError, spelling_advice
 from refactor.report.paths import Paths
 from refactor.report.printing import Mode, OutputFormat, output_format_named, print_results
@@ -51,36 +52,15 @@ def _common(
 
 
 @app.command(cls=GroupedByJob)
+@with_rule_options
 def apply(
+    flags: Flags,
     paths: opt.Paths = None,
     dry_run: opt.DryRun = False,
-    rename: opt.Renames = None,
-    always_defined: opt.AlwaysDefined = None,
-    never_defined: opt.NeverDefined = None,
-    replace: opt.Replace = None,
-    inline: opt.Inline = None,
-    assume: opt.Assume = None,
-    keep_definitions: opt.KeepDefinitions = False,
-    rewrite: opt.Rewrites = None,
-    add_include: opt.AddInclude = None,
-    allow_side_effects: opt.AllowSideEffects = False,
-    all_strings: opt.AllStrings = False,
-    guards: opt.Guards = None,
-    rules: opt.Rules = None,
-    select: opt.Select = None,
-    ignore: opt.Ignore = None,
-    allow_collision: opt.AllowCollision = None,
-    keep_alias: opt.KeepAlias = False,
-    deprecate: opt.Deprecate = False,
-    alias_header: opt.AliasHeader = None,
-    include: opt.Include = None,
     build_log: opt.BuildLog = None,
     link_errors: opt.LinkErrors = None,
-    exclude: opt.Exclude = None,
     save: opt.Save = False,
     interactive: opt.Interactive = False,
-    no_format: opt.NoFormat = False,
-    clang_format: opt.ClangFormat = None,
     strict: opt.Strict = False,
     output_format: opt.Format = "text",
     verify: opt.Verify = False,
@@ -103,7 +83,8 @@ def apply(
     verify_flags = VerifyFlags(
         build_dir, require_gpu, jobs, timeout, launcher, test, quick, prove, build
     )
-    flags, mode = _flags(locals()), Mode.DRY_RUN if dry_run else Mode.APPLY
+    flags = _with_logs(flags, build_log, link_errors)
+    mode = Mode.DRY_RUN if dry_run else Mode.APPLY
     request = Request(
         writes=not dry_run,
         strict=strict,
@@ -116,52 +97,29 @@ def apply(
 
 
 @app.command(cls=GroupedByJob)
+@with_rule_options
 def check(
+    flags: Flags,
     paths: opt.Paths = None,
-    rename: opt.Renames = None,
-    always_defined: opt.AlwaysDefined = None,
-    never_defined: opt.NeverDefined = None,
-    replace: opt.Replace = None,
-    inline: opt.Inline = None,
-    assume: opt.Assume = None,
-    keep_definitions: opt.KeepDefinitions = False,
-    rewrite: opt.Rewrites = None,
-    add_include: opt.AddInclude = None,
-    allow_side_effects: opt.AllowSideEffects = False,
-    all_strings: opt.AllStrings = False,
-    guards: opt.Guards = None,
-    rules: opt.Rules = None,
-    select: opt.Select = None,
-    ignore: opt.Ignore = None,
-    allow_collision: opt.AllowCollision = None,
-    keep_alias: opt.KeepAlias = False,
-    deprecate: opt.Deprecate = False,
-    alias_header: opt.AliasHeader = None,
-    include: opt.Include = None,
     build_log: opt.BuildLog = None,
     link_errors: opt.LinkErrors = None,
-    exclude: opt.Exclude = None,
-    no_format: opt.NoFormat = False,
-    clang_format: opt.ClangFormat = None,
     strict: opt.Strict = False,
     output_format: opt.Format = "text",
 ) -> None:
     """List what apply would change. Exits 1 if there is anything."""
     # The formatter's options are accepted so that apply's arguments work; a list needs no layout.
-    flags = _flags(locals())._replace(no_format=True)
+    flags = _with_logs(flags, build_log, link_errors)._replace(no_format=True)
     migrations = _migrate(paths, flags, Request(False, strict), Mode.CHECK, output_format)
     raise typer.Exit(any(migration.is_refused or migration.changed for migration in migrations))
 
 
-def _flags(parameters: Mapping[str, Any]) -> Flags:
-    """A command's parameters have the names of the flags."""
-    given = {name: value for name in Flags._fields if (value := parameters.get(name))}
-    for name in given.keys() & {"link_errors", "build_log"}:
-        given[name] = _read_log(given[name])
-    return Flags(**given)
+def _with_logs(flags: Flags, build_log: str | None, link_errors: str | None) -> Flags:
+    return flags._replace(build_log=_read_log(build_log), link_errors=_read_log(link_errors))
 
 
-def _read_log(name: str) -> str:
+def _read_log(name: str | None) -> str | None:
+    if not name:
+        return None
     from json import detect_encoding  # PowerShell saves UTF-16
 
     data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
@@ -243,7 +201,7 @@ def list_rules(
     from refactor.report.rules import explanation, rule_list
 
     root, _ = only_project(".")
-    active = read_settings(root, _flags(locals())).rules
+    active = read_settings(root, Flags(rules or (), select or (), ignore or ())).rules
     by_id = {rule.id: rule for rule in active}
     if rule_id is not None and rule_id not in by_id:
         raise UserError(f"there is no active rule '{rule_id}'", spelling_advice(rule_id, by_id))

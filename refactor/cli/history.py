@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from refactor.cli import options as opt
+from refactor.cli.rule_options import with_rule_options
 from refactor.report.progress import shown_progress
 from refactor.report.terminal import Paint, printable, write, write_bytes
 from refactor.settings.rules import Flags
@@ -41,28 +41,11 @@ def learn(revision: _Revision) -> None:
 
 
 def _carrier(verb: str) -> Callable[..., None]:
-    def command(
-        upstream: _Upstream,
-        rename: opt.Renames = None,
-        rewrite: opt.Rewrites = None,
-        rules: opt.Rules = None,
-        allow_collision: opt.AllowCollision = None,
-        exclude: opt.Exclude = None,
-        no_format: opt.NoFormat = False,
-        clang_format: opt.ClangFormat = None,
-    ) -> None:
+    @with_rule_options
+    def command(flags: Flags, upstream: _Upstream) -> None:
         from refactor.history.carrying import Ending, carry
         from refactor.report.history import carried_lines
 
-        flags = Flags(
-            rename=rename or (),
-            rewrite=rewrite or (),
-            rules=rules or (),
-            allow_collision=allow_collision or (),
-            exclude=exclude or (),
-            no_format=no_format,
-            clang_format=clang_format,
-        )
         folder = Path.cwd()
         with shown_progress(logs=False) as progress:
             carried = carry(verb, upstream, flags, folder, progress)

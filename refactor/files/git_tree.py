@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from refactor.files.base import MAX_FILE_SIZE, TOO_LARGE, Files, Unreadable
+from refactor.files.filters import Filters
 from refactor.files.git import git, git_fields
 
 _READ_AHEAD = 8 << 20  # bytes for one call of git; files are mostly read in order
@@ -26,6 +27,7 @@ class GitTree(Files):
             if mode.startswith("100"):  # neither a link nor a submodule
                 self._objects[path] = name, int(size) if size.isdigit() else _ABSENT
                 self._modes[path] = mode
+        self._filters = Filters(self._folder, self._objects)
 
     @cached_property
     def paths(self) -> Sequence[str]:
@@ -45,7 +47,7 @@ class GitTree(Files):
             raise Unreadable("git does not have its content" if size == _ABSENT else TOO_LARGE)
         if name not in self._fetched:
             self._fetch_from(self.paths.index(path))
-        return self._fetched[name]
+        return self._filters.smudged(path, name, self._fetched[name])
 
     def _fetch_from(self, index: int) -> None:
         sizes, total = {}, 0

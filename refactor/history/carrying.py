@@ -14,18 +14,24 @@ from refactor.history.meanings import new_collisions, redefined_before_inlining
 from refactor.history.repository import Repository, refuse_old_git
 from refactor.history.restating import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
-from refactor.history.upstream import missing_renames, missing_retirements, repeated_renames
+from refactor.history.upstream import (
+    missing_renames,
+    missing_retirements,
+    repeated_renames,
+    standing_lines,
+)
 from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.progress import Progress
+from refactor.rewrites import KINDS
 from refactor.run.migration import Migration, open_texts
 from refactor.settings.project import Settings
-from refactor.settings.rules import Flags, Origin
+from refactor.settings.rules import Flags, Origin, Rule
 
-# Other kinds add code of their own, which is no part of the branch's work.
-_RESTATING_KINDS = ("rename", "retire", "pattern")
+# The other kinds mend a build, which is no part of the branch's work.
+_RESTATING_KINDS = ("rename", "retire", "pattern", "guards", "new-type")
 _HOW_TO_NAME_RULES = (
     "Pass the rename with --rename or --rules. `pdrefactor learn REV` reads it from a commit."
 )
@@ -83,6 +89,7 @@ def carry(
         if repeated := repeated_renames(base, tip):
             cause = f"the branch has changed {min(repeated)[0]} itself, and would be changed twice"
             raise UserError(cause, "Use plain git, or leave the name out of the rules.")
+        _refuse_a_second_application(rules, base, tip, theirs, upstream_name)
         if unmade := missing_retirements(
             base, theirs, lines.retired_names(), is_upstreams=not flags.rules
         ):
@@ -107,6 +114,21 @@ def carry(
     ending = Ending.STOPPED if work_tree.operation_in_progress() else Ending.DONE
     notes = [*verb.notes, *work_tree.output]
     return Carried(ending, root, head, findings, notes, len(restater.restated_paths))
+
+
+def _refuse_a_second_application(
+    rules: Sequence[Rule], base: Migration, tip: Migration, theirs: Project, upstream: str
+) -> None:
+    """A pattern that changes its own text again must only meet code from before it."""
+    for rule in rules:
+        if rule.kind != "pattern" or not any(KINDS[rule.kind].unsettled(rule.options)):
+            continue
+        advice = "Use plain git, or leave the pattern out of the rules."
+        if standing_lines(base, theirs, rule.id) > 0:
+            cause = f"{upstream} has not made this rewrite since the branch left it or merged it"
+            raise UserError(f"{cause}, and a second time changes the code again", advice)
+        if standing_lines(base, Project(tip.texts), rule.id) < 0:
+            raise UserError("the branch has made this rewrite, and would be changed twice", advice)
 
 
 def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstream: str) -> None:

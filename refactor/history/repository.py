@@ -98,6 +98,19 @@ class Repository:
         options = ("-r", "-z", "--no-renames", "--name-only")
         return set(git_fields(self.top, "diff-tree", *options, before, after, "--"))
 
+    def with_merge_driver(self, paths: Collection[str], commit: str) -> set[str]:
+        """Pick the paths that a commit's attributes give a driver, such as `union`."""
+        if not paths:
+            return set()
+        with TemporaryDirectory(prefix="pdrefactor-") as folder:
+            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            git(self.top, "read-tree", commit, stdin=b"", **index)
+            listed = os.fsencode("".join(f"{path}\0" for path in paths))
+            asked = ("check-attr", "--cached", "-z", "--stdin", "merge")
+            fields = os.fsdecode(git(self.top, *asked, stdin=listed, **index)).split("\0")[:-1]
+        values = zip(fields[::3], fields[2::3], strict=True)
+        return {path for path, value in values if value not in ("unspecified", "unset", "set")}
+
     def paths_touched_by(self, commits: Collection[str]) -> dict[str, set[str]]:
         return {
             commit: set(changes) for commit, changes in self._differences(list(commits)).items()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from refactor.files.base import Files, Overlay
+from refactor.files.filters import Filters
 from refactor.files.git_tree import GitTree
 from refactor.format.drafts import format_drafts
 from refactor.history.repository import Blob, Repository, Restated
@@ -49,6 +50,7 @@ class Restater:
         self.renames: set[tuple[str, str]] = set()  # those made in `paths`
         self.restated_paths: set[str] = set()
         self.format_warnings: list[Finding] = []
+        self._filters = Filters(root, self.paths)
         self._names = RuleNames(settings)
         self._planned: dict[str, dict[str, bytes]] = {}  # the new contents, for each commit
 
@@ -75,8 +77,26 @@ class Restater:
             for path, blob in own.items()
             if not records_history(path)
         }
-        contents = repository.contents({name for _, name in versions})
-        named = {v: contents[v[1]] for v in versions if self._names.may_be_in(contents[v[1]])}
+        if self._names.are_all:
+            self._plan_in_groups(blobs, versions)
+        for commit in blobs.keys() - self._planned.keys():
+            self.plan(commit)
+        return repository.with_contents(
+            {
+                commit: {
+                    prefix + path: (blobs[commit][path].mode, self._filters.cleaned(path, text))
+                    for path, text in self._planned[commit].items()
+                }
+                for commit in blobs
+            }
+        )
+
+    def _plan_in_groups(
+        self, blobs: Mapping[str, Mapping[str, Blob]], versions: Collection[_Version]
+    ) -> None:
+        stored = self._repository.contents({name for _, name in versions})
+        texts = {(p, name): self._filters.smudged(p, name, stored[name]) for p, name in versions}
+        named = {version: text for version, text in texts.items() if self._names.may_be_in(text)}
         definitions = {v: self._definitions(v[0], text) for v, text in named.items()}
         groups = defaultdict(list)
         for commit, own in blobs.items():
@@ -86,15 +106,6 @@ class Restater:
             ].append(commit)
         for group in groups.values():
             self._plan_together({commit: blobs[commit] for commit in group}, named)
-        return repository.with_contents(
-            {
-                commit: {
-                    prefix + path: (blobs[commit][path].mode, text)
-                    for path, text in self._planned[commit].items()
-                }
-                for commit in blobs
-            }
-        )
 
     def _definitions(self, path: str, text: bytes) -> set[tuple[object, ...]]:
         return {

@@ -3,16 +3,24 @@
 from collections.abc import Callable
 
 from refactor.model.search import Needles
+from refactor.rewrites.pattern.options import Patterns
 from refactor.rewrites.rename.options import Rename
+from refactor.rewrites.retire.options import Retire
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.settings.project import Settings
 
 
 class RuleNames:
+    """They spare planning the files and the commits that hold none."""
+
     def __init__(self, settings: Settings) -> None:
         self.needles: list[str] = []  # of the old names
         self._tests: list[Callable[[str], object]] = []
         self._new: list[Pattern] = []
+        # The other kinds go by a file's path or its neighbours, and not by a name in it.
+        self.are_all = all(
+            isinstance(r.options, Rename | Retire | Patterns) for r in settings.rules
+        )
         for options in (rule.options for rule in settings.rules):
             if isinstance(options, Rename):
                 patterns = options.patterns + (
@@ -21,7 +29,7 @@ class RuleNames:
                 self.needles += (pattern.needle for pattern in patterns)
                 self._tests.append(Renamer(options.patterns).match)
                 self._new += (Pattern(pattern.new, pattern.new) for pattern in patterns)
-            else:
+            elif isinstance(options, Retire | Patterns):
                 self.needles += options.triggers
                 self._tests.append(options.concerns)
         self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))

@@ -1,6 +1,8 @@
 """Runs git's merges and rebases away from the user's work tree."""
 
 import os
+import posixpath
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +21,10 @@ class Merged(NamedTuple):
 
 
 def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str) -> Merged:
-    """Merge in an index of its own. git takes a file that is absent for an unchanged one."""
+    """Merge in an index of its own, as git would with `ours` checked out.
+
+    git takes a file that is absent for an unchanged one.
+    """
     with TemporaryDirectory(prefix="pdrefactor-") as folder:
         (tree := Path(folder, "tree")).mkdir()
         session = Session(
@@ -30,6 +35,7 @@ def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str)
             GIT_LFS_SKIP_SMUDGE="1",
         )
         session.ask("read-tree", ours)
+        _check_out_what_merges_read(session)
         is_clean = session.run("merge-recursive", *bases, "--", ours, theirs)
         conflicts = {entry.partition("\t")[2] for entry in session.fields("ls-files", "-uz")}
         if not is_clean and not conflicts:
@@ -37,6 +43,33 @@ def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str)
         removal = ("update-index", "--force-remove", "-z", "--stdin")
         session.ask(*removal, stdin=os.fsencode("".join(f"{path}\0" for path in conflicts)))
         return Merged(session.ask("write-tree"), conflicts)
+
+
+def _check_out_what_merges_read(session: Session) -> None:
+    """They read the attributes, and a merge driver may be a script of the project's."""
+    paths = session.fields("ls-files", "-z")
+    keys = session.fields("config", "--list", "--name-only", "-z")
+    if not any(key.startswith("merge.") and key.endswith(".driver") for key in keys):
+        paths = [path for path in paths if posixpath.basename(path) == ".gitattributes"]
+    listed = os.fsencode("".join(f"{path}\0" for path in paths))
+    session.ask("checkout-index", "--index", "-z", "--stdin", stdin=listed)
+
+
+def write_rebase_hooks(work_tree: Session, folder: Path) -> Path:
+    """Fill a folder with hooks for a rebase in a scratch tree. Return the file of its rewrites.
+
+    The hooks about one commit run there. Those about the branch wait until it has moved.
+    """
+    rewrites = folder / "rewrites"
+    scripts = {"post-rewrite": f"cat > {shlex.quote(rewrites.as_posix())}"}
+    for name in ("prepare-commit-msg", "post-commit"):
+        if file := work_tree.hook(name):
+            scripts[name] = f'exec {shlex.quote(file.as_posix())} "$@"'
+    for name, script in scripts.items():
+        (folder / name).write_bytes(os.fsencode(f"#!/bin/sh\n{script}\n"))
+        (folder / name).chmod(0o755)
+    rewrites.touch()
+    return rewrites
 
 
 @contextmanager
@@ -49,7 +82,7 @@ def linked_tree(repository: Repository, commit: str) -> Iterator[Session]:
             repository.ask(
                 "worktree", "add", "--quiet", "--detach", "--no-checkout", str(tree), commit
             )
-            session.ask("reset", "--quiet", "--hard")
+            session.ask("reset", "--quiet", "--hard", "--no-recurse-submodules")
             yield session
         finally:
             Session(repository.top).run_to_its_end(

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from refactor.errors import UserError
 from refactor.files.git import git, git_environment, git_folder
@@ -12,13 +13,14 @@ _IN_PROGRESS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
 }
+_REFS_IN_PROGRESS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}  # maybe no files
 _NEW_PROCESS_GROUP = 0x200  # Windows' own flag
 
 
 class Session:
+    """git in one work tree."""
+
     def __init__(self, folder: Path, **variables: str) -> None:
         self._folder, self._variables = folder, variables
         self.output: list[str] = []
@@ -62,7 +64,26 @@ class Session:
 
     def operation_in_progress(self) -> str | None:
         folder = git_folder(self._folder)
-        return next((verb for name, verb in _IN_PROGRESS.items() if (folder / name).exists()), None)
+        verbs = [verb for name, verb in _IN_PROGRESS.items() if (folder / name).exists()]
+        asked = "".join(f"{name}\n" for name in _REFS_IN_PROGRESS).encode()
+        answers = self.ask("cat-file", "--batch-check", stdin=asked).splitlines()
+        pairs = zip(_REFS_IN_PROGRESS.values(), answers, strict=True)
+        verbs += (verb for verb, answer in pairs if not answer.endswith("missing"))
+        return next(iter(verbs), None)
+
+    def hook(self, name: str) -> Path | None:
+        file = self._folder / self.ask("rev-parse", "--git-path", f"hooks/{name}")
+        return file if os.access(file, os.X_OK) else None
+
+    def run_hook(self, name: str, *arguments: str, stdin: str = "") -> bool:
+        """Say whether it agrees. An alias runs it through git's own shell, on Windows too."""
+        if not (file := self.hook(name)):
+            return True
+        with TemporaryDirectory(prefix="pdrefactor-") as folder:
+            (given := Path(folder, "stdin")).write_bytes(stdin.encode())
+            alias = 'alias.run-hook=!<"$PDREFACTOR_STDIN" "$PDREFACTOR_HOOK"'
+            files = {"PDREFACTOR_HOOK": file.as_posix(), "PDREFACTOR_STDIN": given.as_posix()}
+            return self.run("-c", alias, "run-hook", *arguments, GIT_EDITOR=":", **files)
 
     def has_conflicts(self) -> bool:
         return bool(self.ask("ls-files", "--unmerged"))

@@ -68,6 +68,12 @@ def repeated_renames(base: Migration, tip: Migration) -> set[NamePair]:
     }
 
 
+def standing_lines(base: Migration, later: Project, rule: str) -> int:
+    """Of the merge base's lines that a rule edits, count those that stand less the others."""
+    edited = [f.place for f in base.findings if f.rule == rule and f.edits and f.place]
+    return _OldLines(base, later).balance(edited)
+
+
 class _OldLines:
     """The merge base's lines that each rename edits, and whether a later commit still has them."""
 

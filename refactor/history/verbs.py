@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol
 
 from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
 from refactor.history.repository import Repository
 from refactor.history.restating import Restater
-from refactor.history.scratch_tree import linked_tree, merged
+from refactor.history.scratch_tree import linked_tree, merged, write_rebase_hooks
 from refactor.history.session import Session
 from refactor.history.work_tree import WorkTree
 
+_SWITCH_TREES = ("read-tree", "-m", "-u", "--no-recurse-submodules")
 _USE_MERGE = "Use `pdrefactor merge`, or first squash the branch into ordinary commits."
 
 
@@ -44,6 +47,7 @@ class Rebase:
         self.notes: list[str] = []
         self._parents: dict[str, str | None] = {}
         self._todo: list[str] = []
+        self._originals: dict[str, str] = {}  # of the restated commits
         self._whole: tuple[list[str], str] = [], ""  # the restated bases, and the restated tip
         options = ("--reverse", "--topo-order", "--right-only", "--cherry-mark", "--parents")
         listed = repository.ask("rev-list", *options, f"{fork.upstream}...{fork.head}", "--")
@@ -77,6 +81,7 @@ class Rebase:
                 wanted[commit] = restated[commit].tree, [restated[parent].commit] if parent else []
         copies = repository.copy_commits(wanted)
         self._todo = [f"pick {copy} {subject}\n" for copy, subject in copies.values()]
+        self._originals = {copy: commit for commit, (copy, _) in copies.items()}
         self._whole = [restated[base].commit for base in bases], restated[head].commit
         if repository.ask("for-each-ref", "refs/notes"):
             pairs = "".join(f"{old} {new}\n" for old, (new, _) in copies.items() if old != new)
@@ -84,11 +89,17 @@ class Rebase:
 
     def finish(self, work_tree: WorkTree) -> None:
         repository, upstream = self._repository, self._fork.upstream
-        self._ask_the_hook(work_tree)
-        with interrupts_held() as stop_if_asked, linked_tree(repository, upstream) as scratch:
-            is_done = scratch.run(
-                *self._command(upstream), GIT_SEQUENCE_EDITOR=self._editor(self._todo)
-            )
+        if not work_tree.run_hook("pre-rebase", self._fork.upstream_name):
+            raise work_tree.failure()
+        with (
+            interrupts_held() as stop_if_asked,
+            linked_tree(repository, upstream) as scratch,
+            TemporaryDirectory(prefix="pdrefactor-", dir=repository.git_folder) as hooks,
+        ):
+            rewrites = write_rebase_hooks(work_tree, Path(hooks))
+            command = ("-c", f"core.hooksPath={hooks}", *self._command(upstream))
+            is_done = scratch.run(*command, GIT_SEQUENCE_EDITOR=self._editor(self._todo))
+            rewritten = [line.split()[:2] for line in rewrites.read_text().splitlines()]
             stop_if_asked()
             # rerere may have resolved it already.
             is_conflict = scratch.has_conflicts() or any(
@@ -107,13 +118,9 @@ class Rebase:
                 self.notes += (line for line in scratch.output if line.startswith("dropping"))
             else:
                 self._stop_at_the_conflict(work_tree, reached, stopped_at)
-
-    def _ask_the_hook(self, work_tree: WorkTree) -> None:
-        """It must see the real branch. An alias runs it through git's own shell."""
-        hook = self._repository.top / work_tree.ask("rev-parse", "--git-path", "hooks/pre-rebase")
-        run = ("-c", 'alias.run-hook=!"$PDREFACTOR_HOOK"', "run-hook", self._fork.upstream_name)
-        if os.access(hook, os.X_OK) and not work_tree.run(*run, PDREFACTOR_HOOK=hook.as_posix()):
-            raise work_tree.failure()
+        if is_done and rewritten:
+            pairs = "".join(f"{self._originals[copy]} {new}\n" for copy, new in rewritten)
+            work_tree.run_hook("post-rewrite", "rebase", stdin=pairs)
 
     def _command(self, onto: str) -> list[str]:
         settings = (
@@ -138,8 +145,14 @@ class Rebase:
 
     def _refuse_unless_whole(self, result: str) -> None:
         """Whatever the history's shape, the result is upstream with all that the branch changed."""
-        expected = merged(self._repository, *self._whole, self._fork.upstream)
-        if lost := self._repository.touched_paths(expected.tree, result) - expected.conflicts:
+        repository, (bases, tip), upstream = self._repository, self._whole, self._fork.upstream
+        expected = merged(repository, bases, upstream, tip)
+        differing = repository.touched_paths(expected.tree, result) - expected.conflicts
+        # A driver may give another result commit by commit, but only where upstream changed too.
+        by_both = differing & set().union(
+            *(repository.touched_paths(b, upstream) for b in self._fork.bases)
+        )
+        if lost := differing - repository.with_merge_driver(by_both, result):
             cause = (
                 f"a rebase would not keep what the branch changed in {min(lost)}; the branch is "
                 "as it was"
@@ -203,16 +216,21 @@ class Merge:
 
     def finish(self, work_tree: WorkTree) -> None:
         repository, (head, upstream, name, bases) = self._repository, self._fork
-        if head in bases:
+        # The name gives git's usual message, but a fetch may have moved it in the meantime.
+        target = name if repository.commit_named(name) == upstream else upstream
+        if head in bases:  # the branch has nothing of its own to restate
             with interrupts_held():
-                work_tree.move_to(upstream, f"pdrefactor merge {name}")
+                work_tree.refuse_if_in_the_way(repository.touched_paths(head, upstream))
+                is_done = work_tree.run_to_its_end(
+                    "merge", "-q", "--no-edit", "--end-of-options", target
+                )
+            if not is_done and not work_tree.operation_in_progress():
+                raise work_tree.failure()
             return
         result = merged(repository, self._bases, self._ours, upstream)
         # With a conflict git must merge in the work tree, from the restated branch.
         tree = self._ours if result.conflicts else result.tree
         written = repository.touched_paths(head, tree) | repository.touched_paths(head, result.tree)
-        # The name gives git's usual message, but a fetch may have moved it in the meantime.
-        target = name if repository.commit_named(name) == upstream else upstream
         with interrupts_held() as stop_if_asked:
             work_tree.refuse_if_in_the_way(
                 written | result.conflicts, may_be_aborted=bool(result.conflicts)
@@ -225,27 +243,49 @@ class Merge:
                 )
                 work_tree.run_to_its_end("rerere")
                 return
-            work_tree.run(
-                "commit", "--quiet", "--no-edit"
-            )  # a hook may refuse, and leave it to finish
+            self._commit(work_tree)
             try:
                 stop_if_asked()
             except KeyboardInterrupt:
                 self._take_back(work_tree, tree)
                 raise
 
+    def _commit(self, work_tree: WorkTree) -> None:
+        """`git commit` would run other hooks. One that refuses leaves the merge to be finished."""
+        repository, (head, upstream, name, _) = self._repository, self._fork
+        message = str(repository.git_folder / "MERGE_MSG")
+        hooks = (
+            ["pre-merge-commit"],
+            ["prepare-commit-msg", message, "merge"],
+            ["commit-msg", message],
+        )
+        if not all(work_tree.run_hook(*hook) for hook in hooks):
+            return
+        is_signed = work_tree.ask("config", "--type=bool", "--default=false", "commit.gpgSign")
+        options = ("-p", head, "-p", upstream, *(["-S"] if is_signed == "true" else []))
+        text = work_tree.ask("stripspace", stdin=Path(message).read_bytes()) + "\n"
+        try:
+            tree = work_tree.ask("write-tree")
+            commit = work_tree.ask("commit-tree", *options, tree, stdin=os.fsencode(text))
+        except UserError as error:
+            work_tree.output.append(error.cause)
+            return
+        if work_tree.run_to_its_end("update-ref", "-m", f"merge {name}", "HEAD", commit, head):
+            work_tree.run_to_its_end("merge", "--quit")
+            work_tree.run_hook("post-merge", "0")
+
     def _start(self, work_tree: WorkTree, target: str, tree: str) -> None:
         start = ("merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--strategy=ours")
         if not work_tree.run_to_its_end(*start, "--end-of-options", target):
             raise work_tree.failure()
         work_tree.output.clear()  # it says that the merge went well
-        if not work_tree.run_to_its_end("read-tree", "-m", "-u", self._fork.head, tree):
+        if not work_tree.run_to_its_end(*_SWITCH_TREES, self._fork.head, tree):
             work_tree.run_to_its_end("merge", "--quit")
             raise work_tree.failure()
 
     def _take_back(self, work_tree: Session, tree: str) -> None:
         """git refuses this too if a file has been edited since."""
-        if work_tree.run_to_its_end("read-tree", "-m", "-u", tree, self._fork.head):
+        if work_tree.run_to_its_end(*_SWITCH_TREES, tree, self._fork.head):
             work_tree.run_to_its_end("merge", "--quit")
             work_tree.run_to_its_end("reset", "--quiet", "--soft", self._fork.head)
 

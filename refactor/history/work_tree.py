@@ -71,7 +71,9 @@ class WorkTree(Session):
     def move_to(self, commit: str, reason: str) -> None:
         self.refuse_if_in_the_way(self._repository.touched_paths(self.head, commit))
         target = ("--no-track", "-B", self.branch) if self.branch else ("--detach",)
-        checkout = ("checkout", "--quiet", "--no-overwrite-ignore", *target, commit, "--")
+        # git rebase leaves submodules as they are, whatever `submodule.recurse` says.
+        options = ("--quiet", "--no-overwrite-ignore", "--no-recurse-submodules")
+        checkout = ("checkout", *options, *target, commit, "--")
         self.run_to_its_end(*checkout, GIT_REFLOG_ACTION=reason)
         if self._repository.commit_named("HEAD") != commit:  # a hook's status says nothing of that
             raise self.failure()

@@ -1,23 +1,22 @@
 """Conditions that hold in every supported build, as each file of a project must take them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import pairwise
 
 from refactor.model.expansions import Variant, distinct
 from refactor.model.includes import walk
+from refactor.model.macro_ranges import asked_if_defined, range_of
 from refactor.model.project import Project
-from refactor.model.system_macros import is_reserved
-from refactor.syntax.cpp.outline import outline
-from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_names
+from refactor.model.toolchains import msvc, version_macros
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import evaluate, expression_of
 from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
-
-_ONLY_IN_CPP = ("template", "class", "namespace", "using")
 
 
 def separate_tests(conditions: Sequence[str]) -> list[str]:
@@ -31,12 +30,9 @@ def names_in(test: str) -> set[str]:
     return tree.names if (tree := expression_of(test)) else set()
 
 
-def asked_if_defined(text: str) -> set[str]:
-    words = [word for word in words_of(text) if word != "("]
-    return {name for word, name in pairwise(words) if word == "defined"}
-
-
 class Assumptions:
+    """Those of one rule."""
+
     def __init__(self, project: Project, conditions: Sequence[str]) -> None:
         self._project = project
         self.tests = separate_tests(conditions)
@@ -44,6 +40,8 @@ class Assumptions:
         self.names = {name for test in self._bounds for name in names_in(test)}
         self.in_file = cache(self._find_in_file)
         self.optional_in = cache(self._find_optional)
+        self._asked_for_in = cache(self._find_asked_for)
+        self._known_values = cache(self._find_known_values)
 
     def _with_numbers(self, test: str) -> str:
         """Work out each call that packs a version into a number, such as `VERSION(2, 19, 0)`."""
@@ -77,19 +75,35 @@ class Assumptions:
 
     def _find_optional(self, source: Source) -> set[str]:
         """Name those that only some builds of a file have. Their bound holds where they do."""
+        asked = self._asked_for_in(source)
+        tests = (d for d in source.directives if not d.keyword.endswith("def"))
+        reads = [d for d in tests if not self.related.isdisjoint(source.names_tested_by(d))]
+        return {n for n in self._boundless if n in asked or self._may_lack(n, source, reads)}
+
+    def _find_asked_for(self, source: Source) -> set[str]:
+        """Name those whose definedness a file tests."""
         asked: set[str] = set()
         for directive in source.directives:
             if names := source.names_tested_by(directive) & self.related:
                 text = decode(source.data[directive.rest : directive.end])
-                is_asked = directive.keyword.endswith("def")
-                asked |= names if is_asked else asked_if_defined(text)
+                asked |= names if directive.keyword.endswith("def") else asked_if_defined(text)
         for name in self.related - self.names:
             for definition in self._project.bindings.definitions(name):
                 asked |= asked_if_defined(" ".join(definition.value or ()))
         asked = {name for name in asked & self.names if not self._gets_a_default(name, source)}
-        stated = {name for test in self.tests for name in asked_if_defined(test)}
         asked.discard("__cplusplus")  # only the file's language decides
-        return {n for n in self.names - stated if n in asked or self._is_compilers(n, source)}
+        return asked & self._boundless
+
+    @cached_property
+    def _boundless(self) -> set[str]:
+        """The names of which the assumptions do not say whether they are defined."""
+        stated = {name for test in self.tests for name in asked_if_defined(test)}
+        return {name for name in self.names - stated if not name.startswith("__has_")}
+
+    def _may_lack(self, name: str, source: Source, reads: Sequence[Directive]) -> bool:
+        own = range_of(self._project, name)
+        offsets = [d.start for d in reads if not own.is_unsettled(source, d.start)]
+        return not all(own.is_always_defined(source, at) for at in offsets or [len(source.data)])
 
     def _gets_a_default(self, name: str, source: Source) -> bool:
         """Whether a file sees to it that a name is defined, before any other test of it."""
@@ -98,19 +112,48 @@ class Assumptions:
             return False
         return self._project.bindings.is_sure(name, source, tests[1].start)
 
-    def _is_compilers(self, name: str, source: Source) -> bool:
-        if name == "__cplusplus":
-            return not (self._project.is_only_cpp(source.path) or _has_only_cpp(source))
-        is_operator = name.startswith("__has_")
-        return is_reserved(name) and not is_operator and not self._project.bindings.is_macro(name)
-
     def _find_in_file(self, source: Source) -> Condition:
-        def weakened(test: str) -> str:
-            optional = sorted(names_in(test) & self.optional_in(source))
-            absent = " && ".join(f"!defined({name})" for name in optional)
-            return f"({test}) || {absent}" if optional else test
+        return self._weakened(self.optional_in(source), knows_msvc=self._knows_msvc(source))
 
-        return tuple(Branch(weakened(test)) for test in self._bounds)
+    @cached_property
+    def anywhere(self) -> Condition:
+        """What holds even where the macros are undefined."""
+        return self._weakened(self._boundless, knows_msvc=True)
+
+    def _weakened(self, optional: set[str], *, knows_msvc: bool) -> Condition:
+        def ways_to_hold(test: str) -> Iterator[str]:
+            names = names_in(test)
+            yield f"({test})"
+            if lacking := sorted(names & optional):
+                yield " && ".join(f"!defined({name})" for name in lacking)
+            yield from {version_macros(name).imitated for name in names} - {""}
+            if "__cplusplus" in names and knows_msvc and self.msvc_reports_cpp98:
+                yield f"{msvc().reports} && ({test.replace('__cplusplus', msvc().in_its_place)})"
+
+        return tuple(Branch(" || ".join(ways_to_hold(test))) for test in self._bounds)
+
+    def _knows_msvc(self, source: Source) -> bool:
+        """Whether a file has a test of `__cplusplus` that takes MSVC apart."""
+        tested = map(source.names_tested_by, source.directives)
+        own = {"_MSC_VER", msvc().in_its_place}
+        return "__cplusplus" in self.names and any("__cplusplus" in t and t & own for t in tested)
+
+    @cached_property
+    def msvc_reports_cpp98(self) -> bool:
+        """Whether nothing gives MSVC the flag that makes `__cplusplus` true."""
+        project = self._project
+        return all(
+            map(is_cpp_file, project.search([msvc().flag], filter(_may_build, project.paths)))
+        )
+
+    def known_values(self, names: Iterable[str]) -> Condition:
+        """Give what holds of these names whatever is assumed, and of those that go with them."""
+        parts = {part for name in names for part in version_macros(name).parts or [name]}
+        return tuple(branch for name in sorted(parts) for branch in self._known_values(name))
+
+    def _find_known_values(self, name: str) -> Condition:
+        is_known = version_macros(name).parts or self._project.bindings.is_macro(name)
+        return range_of(self._project, name).known_values if is_known else ()
 
     def expanded(self, test: str, source: Source, offset: int, variant: Variant) -> str:
         """Expand the macros in the terms that have to do with the assumptions."""
@@ -140,7 +183,7 @@ class Assumptions:
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
         # Its own file may know that some builds lack what it tests.
-        if chosen and not self.optional_in(chosen.source) <= self.optional_in(source):
+        if chosen and not self._asked_for_in(chosen.source) <= self.optional_in(source):
             return None
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
         return form if is_sure or bindings.is_presumed(name, source, offset) else None
@@ -157,13 +200,12 @@ class Assumptions:
             if call.operator == "call" and not self._project.bindings.is_macro(call.text)
         ]
 
+    def may_expand(self, name: str) -> bool:
+        return name not in self.names and self._project.bindings.is_macro(name)
+
     def concern(self, words: Collection[str]) -> bool:
         return not self.related.isdisjoint(words)
 
 
-def _has_only_cpp(source: Source) -> bool:
-    return not source.path.endswith(".c") and any(
-        (item.namespace or item.tokens[0].text in _ONLY_IN_CPP)
-        and "__cplusplus" not in tested_names(source.condition_at(item.start))
-        for item in outline(source)
-    )
+def _may_build(path: str) -> bool:
+    return not path.endswith((".md", ".rst"))

@@ -40,6 +40,8 @@ class Constants:
         def look_up(leaf: Expression) -> Value | None:
             if leaf.operator == "true":
                 return Value(1)
+            if leaf.operator == "call":
+                return None
             found = {self.value_of(c, steps - 1) for c in self.named(leaf.text, spelled)}
             return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
 

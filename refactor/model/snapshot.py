@@ -163,9 +163,13 @@ class Snapshot:
         return self._found(find, self._suspects(needles, among), keeps=True)
 
     def extract_from(self, path: str, find: Callable[[bytes], _T]) -> _T:
-        """Search one file's text, which need not stay in memory."""
+        """Search one file's directives. Its text need not stay in memory."""
+
+        def search(text: bytes) -> _T:
+            return find(text.replace(b"%:", b"#"))
+
         draft = self._drafts.get(path)
-        return find(draft.current) if draft else self.texts.skim(path, find)
+        return search(draft.current) if draft else self.texts.skim(path, search)
 
     def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
         if not needles:

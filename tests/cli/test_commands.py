@@ -55,7 +55,7 @@ def test_a_clean_file_loads_no_parser(project):
 def test_the_help_groups_the_options_by_job(project):
     groups = project.run("apply", "--help").out.split("Example: ")
     assert "Rename macros:" in groups[0]
-    assert ["--assume CONDITION" in group for group in groups].index(True) == 3
+    assert ["--assume CONDITION" in group for group in groups].index(True) == 4
     assert "--dry-run" in groups[-2]
 
 

@@ -148,6 +148,7 @@ def test_a_conflict_can_be_continued(project, verb):
 @pytest.mark.parametrize("hook", ["prepare-commit-msg", "post-commit"])
 @needs_posix
 def test_an_interrupt_gives_back_the_branch(project, verb, hook, target):
+    hook = "post-merge" if (verb, hook) == ("merge", "post-commit") else hook
     commit(forked(project), {"user.cc": EDITED})
     commit(project, {"later.cc": "int d = OLD_LIMIT;\n"})
     before = state(project)

@@ -106,7 +106,7 @@ def test_names(project, before, after, names):
             "#define SHOWN_1(x) visibility(x)\nint SHOWN_1(1) f();\n",
             "int visibility(1) f();\n",
         ),
-        binary=(b"\0OLD_A\n", b"\0NEW_A\n"),
+        binary=(b"\0\0\0OLD_A\n", b"\0\0\0NEW_A\n"),
     ),
 )
 def test_no_rename(project, before, after):

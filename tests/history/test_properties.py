@@ -9,6 +9,19 @@ from tests.history.support import HEADER, RENAME, head, start, state
 from tests.support import Project, execute, needs_posix
 
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", 8)))
+ATTRIBUTES = [
+    "",
+    "log.txt merge=union\n",
+    "log.txt merge=sorted\n*.cc text=auto\n",
+    "*.cc filter=rot13\nlog.txt merge=union\n",
+    "*.txt -merge\n*.cc text eol=lf\n",
+]
+ROT13 = "tr A-Za-z N-ZA-Mn-za-m"
+DRIVERS = {
+    "merge.sorted.driver": "sort -u %A %B -o %A",
+    "filter.rot13.clean": ROT13,
+    "filter.rot13.smudge": ROT13,
+}
 STOPS = {"rebase-merge", "MERGE_HEAD"}
 
 
@@ -18,6 +31,10 @@ class History:
     def __init__(self, project, seed, prefix):
         self.project, self.random, self.prefix = project, random.Random(seed), prefix
         files = {f"{name}.cc": "".join(self.line() for _ in range(12)) for name in "abcd"}
+        files |= {".gitattributes": self.random.choice(ATTRIBUTES), "log.txt": "log\n"}
+        project.git("init", "-q", "-b", "main")
+        for key, value in DRIVERS.items():
+            project.git("config", key, value)
         start(project, files | {"lib.h": HEADER.replace("OLD_", prefix), "notes.txt": "notes\n"})
         project.git("branch", "topic")
         project.write({p: text.replace(b"OLD_", b"NEW_") for p, text in project.files().items()})
@@ -40,11 +57,13 @@ class History:
 
     def change(self):
         file = self.random.choice(sorted(self.project.root.glob("*.cc")))
-        kind = self.random.choice(["edit", "edit", "add", "binary", "mode", "move"])
+        kind = self.random.choice(["edit", "edit", "add", "binary", "mode", "move", "log", "log"])
         if kind == "edit":
             lines = file.read_text().splitlines(True)
             lines[self.random.randrange(len(lines))] = self.line()
             file.write_text("".join(lines))
+        elif kind == "log":
+            self.project.write({"log.txt": self.project.read("log.txt") + f"{self.number()}\n"})
         elif kind == "add":
             self.project.write({f"n{self.number()}.cc": self.line()})
         elif kind == "binary":
@@ -74,11 +93,18 @@ class History:
         self.record()
 
 
-def tree_from_plain_git(folder, seed):
-    """A merge keeps all that the branch changed, whatever its shape. None is a conflict."""
+def trees_from_plain_git(folder, seed):
+    """Give the tree for each verb. None is a conflict."""
     twin = History(Project(folder), seed, "NEW_").project
-    merge = execute(["git", "merge", "-q", "--no-edit", "main"], folder)
-    return None if merge.status else head(twin, "HEAD^{tree}")
+    start, trees = head(twin), []
+    for command in (["merge", "-q", "--no-edit"], ["rebase", "-q"]):
+        if execute(["git", *command, "main"], folder).status:
+            twin.git(command[0], "--abort")
+            trees.append(None)
+        else:
+            trees.append(head(twin, "HEAD^{tree}"))
+            twin.git("reset", "-q", "--hard", start)
+    return dict(zip(("merge", "rebase"), trees, strict=True))
 
 
 def assert_nothing_is_lost(history, before, expected):
@@ -92,8 +118,13 @@ def assert_nothing_is_lost(history, before, expected):
 @needs_posix
 @pytest.mark.parametrize("verb", ["rebase", "merge"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_carried_branch_is_what_git_gives(project, tmp_path, seed, verb):
-    history, expected = History(project, seed, "OLD_"), tree_from_plain_git(tmp_path / "twin", seed)
+def test_a_carried_branch_is_what_git_gives(project, tmp_path, request, seed, verb):
+    if seed % 2:
+        request.getfixturevalue("newest_git")
+    history, expected = (
+        History(project, seed, "OLD_"),
+        trees_from_plain_git(tmp_path / "twin", seed)[verb],
+    )
     before = state(project)
     run = project.run(verb, "main", *RENAME)
     if verb == "merge":
@@ -106,7 +137,10 @@ def test_a_carried_branch_is_what_git_gives(project, tmp_path, seed, verb):
 @pytest.mark.parametrize("verb", ["rebase", "merge"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_interrupted_run_loses_nothing(project, need, tmp_path, seed, verb):
-    history, expected = History(project, seed, "OLD_"), tree_from_plain_git(tmp_path / "twin", seed)
+    history, expected = (
+        History(project, seed, "OLD_"),
+        trees_from_plain_git(tmp_path / "twin", seed)[verb],
+    )
     before = state(project)
     # Ctrl-C arrives as git is asked for one of the steps that write.
     step = history.random.choice(["checkout", "rebase", "read-tree", "commit", "worktree", "merge"])

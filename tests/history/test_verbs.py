@@ -77,7 +77,7 @@ def test_a_merge_has_the_real_commits_as_parents(project):
 
 def test_a_hook_that_refuses_leaves_the_merge_to_be_finished(project):
     commit(forked(project), {"a.cc": "int d = OLD_LIMIT;\n"})
-    hook = ".git/hooks/pre-commit"
+    hook = ".git/hooks/pre-merge-commit"
     (project.write({hook: "#!/bin/sh\necho Not today; exit 1\n"}) / hook).chmod(0o755)
     run = project.run("merge", "main", *RENAME)
     assert run.status == 1 and "Not today" in run.err

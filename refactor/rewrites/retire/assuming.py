@@ -1,22 +1,23 @@
 """Removes the tests that a rule's assumptions decide."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from refactor.codes import Code
-from refactor.model.assumptions import Assumptions
-from refactor.model.definitions import Definition
+from refactor.model.assumptions import Assumptions, names_in
+from refactor.model.definitions import Definer, Definition
+from refactor.model.includes import includes_in
+from refactor.model.macro_ranges import asked_if_defined, range_of
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.plan import Attention, Edit, Finding, Proof, Severity
 from refactor.rewrites.retire.cuts import Splice
-from refactor.rewrites.retire.deciding import Decider
+from refactor.rewrites.retire.decider import Answers, Decider
 from refactor.rewrites.retire.leftovers import Leftovers
 from refactor.rewrites.retire.minimums import (
     holds_only_an_error,
     is_at_the_bound,
-    is_checked_file_by_file,
 )
 from refactor.rewrites.retire.pruning import Pruner, Ruling, Verdict, loses_exempt_line, rulings_on
 from refactor.rewrites.retire.splices import Splices
@@ -31,7 +32,7 @@ from refactor.syntax.preprocessor.conditions import (
     spelled_test,
 )
 from refactor.syntax.preprocessor.directives import Directive, operands
-from refactor.syntax.preprocessor.expressions import expression_of, parse_expression
+from refactor.syntax.preprocessor.expressions import evaluate, expression_of, parse_expression
 from refactor.syntax.preprocessor.ranges import can_hold
 from refactor.syntax.preprocessor.tokens import MAX_NESTING, decode, encode, words_of
 from refactor.syntax.regions import Context
@@ -39,8 +40,23 @@ from refactor.syntax.source import Source
 
 _AGAINST = Cause(
     Code.OTHER_VALUE,
-    "this gives {} a value against the assumption, so the tests that it reaches are left",
-    "Remove the definition, and run again.",
+    "this gives {} a value against the assumption",
+    "Remove it if no supported build takes it, or else exempt it or assume less.",
+)
+_UNSETTLED = Cause(
+    Code.MAY_BE_UNDEFINED,
+    "left this test of {}, which comes before its definition or after an #undef",
+    "Decide it by hand.",
+)
+_MAY_BE_UNDEFINED = Cause(
+    Code.MAY_BE_UNDEFINED,
+    "nothing shows that every build defines {0} here, so a test that it is defined stays",
+    "If every build does, also pass --assume 'defined({0})'.",
+)
+_MSVC = Cause(
+    Code.OTHER_VALUE,
+    "MSVC reports {} as 199711L, and no build file gives it /Zc:__cplusplus",
+    "Pass it that flag, or check that it compiles the branches that stay.",
 )
 _UNREADABLE = Cause(
     Code.UNRESOLVED_USE,
@@ -67,13 +83,18 @@ _ENFORCED = Cause(
 )
 
 
+_NOTES = (_ENFORCED, _UNSETTLED, _MAY_BE_UNDEFINED)
+
+
 def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -> Iterator[Finding]:
     assumptions, leftovers = Assumptions(project, conditions), Leftovers(project)
     left: dict[Cause, list[Occurrence]] = {}
-    is_repeated = cache(partial(is_checked_file_by_file, project, assumptions))
+    if errors := list(_contradictions(project, assumptions)):
+        yield from errors
+        return
     found = list(project.macros.occurrences(assumptions.related, project.scope))
     for path, in_file in groupby(found, lambda occurrence: occurrence.path):
-        editor = _FileEditor(project, assumptions, list(in_file), left, is_repeated)
+        editor = _FileEditor(project, assumptions, list(in_file), left)
         try:
             changes = editor.edit()
         except Unbalanced as fault:
@@ -86,14 +107,50 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
         elif changes:
             leftovers.add(editor.source, changes)
             yield from (_finding(project, assumptions, editor.source, c) for c in changes)
+            editor.note_doubts(changes)
     yield from leftovers.warnings()
     for cause, places in left.items():
-        if cause is not _ENFORCED or is_new:
-            yield cause.at(
-                project, places, Severity.NOTE if cause is _ENFORCED else Severity.WARNING
-            )
+        if cause not in _NOTES:
+            yield cause.at(project, places)
+        elif is_new:
+            yield cause.at(project, places, Severity.NOTE)
     if is_new and project.is_whole:
         yield from find_out_of_reach(project, assumptions.names, assumptions.names.__contains__)
+
+
+def _contradictions(project: Project, assumptions: Assumptions) -> Iterator[Finding]:
+    found = project.macros.occurrences(assumptions.names)
+    against = [
+        other
+        for other in found
+        if other.definition and not other.source.is_exempt(other.start)
+        if _is_against(project, assumptions, other.definition)
+    ]
+    if against:
+        yield _AGAINST.at(project, against, Severity.ERROR)
+
+
+def _is_against(project: Project, assumptions: Assumptions, definition: Definition) -> bool:
+    """A definition that a test of a version selects is for an old one, which the assumption ends.
+
+    But 0 stands for a macro that some builds lack.
+    """
+    name, tree = definition.name, expression_of(value := " ".join(definition.value or ()))
+    is_flag = definition.definer is Definer.BUILD_FILE
+    if not tree or not evaluate(tree) or not (is_flag or definition.form):
+        return False
+    tests = [test for test, _ in definition.condition]
+    is_by_compiler = any(is_reserved(other) for test in tests for other in names_in(test))
+    if any(map(_compares, tests)) or (is_by_compiler and value != "0"):
+        return False
+    if project.bindings.follows_undef(name, definition.source, definition.start):
+        return False  # the tests under it are left
+    return not can_hold((Branch(f"defined({name}) && {name} == ({value})"), *assumptions.anywhere))
+
+
+def _compares(test: str) -> bool:
+    tree = expression_of(test)
+    return not tree or any(term.operator not in ("defined", "name") for term in tree.terms())
 
 
 def _finding(project: Project, assumptions: Assumptions, source: Source, change: Splice) -> Finding:
@@ -112,19 +169,22 @@ def _finding(project: Project, assumptions: Assumptions, source: Source, change:
 
 
 class _FileEditor:
+    """Resolves the conditionals of one file."""
+
     def __init__(
         self,
         project: Project,
         assumptions: Assumptions,
         occurrences: list[Occurrence],
         left: dict[Cause, list[Occurrence]],
-        is_repeated: Callable[[], bool],
     ) -> None:
-        self._project, self._is_repeated = project, is_repeated
+        self._project = project
         self.source = source = occurrences[0].source
         self._assumptions, self._left = assumptions, left
         self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
         self._tests: dict[Directive | None, list[Occurrence]] = {}
+        self._unsettled: set[Directive | None] = set()
+        self._by_shape: Answers = {}
         self._splices = Splices(source)
 
     def edit(self) -> list[Splice]:
@@ -132,12 +192,10 @@ class _FileEditor:
         source = self.source
         for occurrence in self._occurrences:
             if occurrence.role is Role.TESTED:
-                if self._sees_a_contrary_value(occurrence):
-                    break
+                if self._is_unsettled(occurrence):
+                    self._unsettled.add(source.directive_at(occurrence.start))
+                    self._left.setdefault(_UNSETTLED, []).append(occurrence)
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
-            elif occurrence.definition and self._is_against(occurrence.definition):
-                self._left.setdefault(_AGAINST, []).append(occurrence)
-                break
             elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
                 self._left.setdefault(_GENERATED, []).append(occurrence)
         for conditional in conditionals(source.directives, MAX_NESTING) if self._tests else ():
@@ -145,24 +203,26 @@ class _FileEditor:
                 self._resolve(conditional)
         return self._splices.in_order()
 
-    def _sees_a_contrary_value(self, test: Occurrence) -> bool:
-        """A default is no such value: by the assumption, no supported build takes it."""
-        bindings = self._project.bindings
-        found = bindings.definitions(test.name) if test.name in self._assumptions.names else []
-        return any(
-            not own.is_default and self._is_against(own) and bindings.is_included_by(own, test.path)
-            for own in found
-            if own.path != test.path
-        )
+    def _is_unsettled(self, test: Occurrence) -> bool:
+        """A macro that expands to a bounded name depends on it too."""
+        names = {test.name} & self._assumptions.names or self._assumptions.names
+        ranges = (range_of(self._project, name) for name in names)
+        return any(own.is_unsettled(self.source, test.start) for own in ranges)
 
-    def _is_against(self, definition: Definition) -> bool:
-        name, value = definition.name, " ".join(definition.value or ()) if definition.form else ""
-        if name not in self._assumptions.names or not value.isalnum():
-            return False
-        assumed = self._assumptions.in_file(self.source)
-        is_set = Branch(f"defined({name}) && {name} == {value}")
-        is_sure = len(definition.condition) <= definition.is_default
-        return is_sure and not can_hold((is_set, *assumed))
+    def note_doubts(self, changes: Sequence[Splice]) -> None:
+        """Say where the result is less than the user may expect, or rests on a flag."""
+        project, source = self._project, self.source
+        for change in changes:
+            directive = source.directive_at(change.start)
+            was = decode(source.data[directive.rest : directive.end]) if directive else ""
+            for test in self._tests.get(directive, ()):
+                is_new = b"def" in change.text and test.name not in asked_if_defined(was)
+                if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
+                    self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
+        tests = [t for own in self._tests.values() for t in own if t.name == "__cplusplus"]
+        is_in_doubt = tests and _MSVC not in self._left and self._assumptions.msvc_reports_cpp98
+        if is_in_doubt and any(project.search(["_MSC_VER", "(MSVC"])):
+            self._left[_MSVC] = tests[:1]
 
     def _is_written_test(self, occurrence: Occurrence) -> bool:
         """Whether a string holds an `#if` that the assumptions would change."""
@@ -199,8 +259,6 @@ class _FileEditor:
             return rulings
         if not is_at_the_bound(self._assumptions, self.source, rulings[kept[0]]):
             self._left.setdefault(_ENFORCED, []).append(tests[0])
-        elif self._is_repeated():
-            return rulings
         is_reached = [
             number in kept or (number < kept[-1] and r.verdict is not False)
             for number, r in enumerate(rulings)
@@ -212,7 +270,7 @@ class _FileEditor:
 
     def _verdict(self, branch: Directive) -> Verdict:
         source = self.source
-        if not (tests := self._tests.get(branch)):
+        if not (tests := self._tests.get(branch)) or branch in self._unsettled:
             return None
         if branch.keyword.endswith("def"):
             data = encode(
@@ -225,9 +283,9 @@ class _FileEditor:
             self._left.setdefault(_UNREADABLE, []).append(tests[0])
             return None
         decider = Decider(data, self._assumptions, source, branch.start)
-        verdict = decider.as_truth(tree, self._around(branch))
+        verdict = decider.decide(tree, self._around(branch), self._by_shape)
         old = data[tree.start : tree.end]
-        if not isinstance(verdict, bool):
+        if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.parts()):
             self._note_unknown_calls(decode(verdict), tests[0])
         if verdict == old:
             return None
@@ -254,6 +312,14 @@ class _FileEditor:
             if branch.keyword.startswith("el")
             else source.condition_at(branch.start)
         )
-        return tuple(
-            b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test))
-        )
+        settled = (b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test)))
+        return tuple(b for b in settled if not self._may_be_outdated(b, branch))
+
+    def _may_be_outdated(self, enclosing: Branch, branch: Directive) -> bool:
+        """A header that is included under a test may define what that found undefined."""
+        source = self.source
+        earlier = (i.directive.start for i in includes_in(source) if i.directive < branch)
+        if not any(enclosing in source.condition_at(offset) for offset in earlier):
+            return False
+        absent = (Branch(f"defined({name})", holds=False) for name in names_in(enclosing.test))
+        return any(can_hold((enclosing, own)) for own in absent)

@@ -31,14 +31,15 @@ class Cause(NamedTuple):
 
     code: Code
     message: str  # with `{}` for the names
-    advice: str
+    advice: str  # with `{0}` for the first name
     subject: str = ""  # if the remedy is for another name
 
     def at(
         self, project: Project, places: Sequence[Occurrence], severity: Severity = Severity.WARNING
     ) -> Finding:
         message = self.message.format(name_list(places))
-        finding = folded(project, severity, self.code, message, self.advice, places)
+        advice = self.advice.replace("{0}", places[0].name)
+        finding = folded(project, severity, self.code, message, advice, places)
         return finding._replace(subject=self.subject or finding.subject)
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from refactor.codes import Code
 from refactor.model.expansions import Stretch, Variant, expanded_test, language_constants, variants
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
-from refactor.run.self_check.builds import SampleBuild, in_build, sample_builds
+from refactor.run.self_check.builds import in_builds, sample_builds
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
 from refactor.syntax.preprocessor.conditions import (
@@ -41,6 +41,7 @@ def is_test(directive: Directive) -> bool:
 class BranchCheck:
     def __init__(self, revision: Revision) -> None:
         self._revision, self._project = revision, revision.project
+        self._differ = cache(self._find_if_different)
         self.dead: dict[str, Regions] = {}  # what no build that the rule assumes has
 
     def findings(self) -> Iterator[Finding]:
@@ -62,17 +63,15 @@ class BranchCheck:
         stretches = [(first.end, second.start) for first, second in pairwise(edges)]
         dead = set(stretches)
         readings = self._in_builds if self._revision.assumptions else self._conditions
+        dead -= {stretch for stretch in stretches if not file.edits_in(*stretch)}
+        first_kept = [_first_kept(file, *stretch) for stretch in stretches]
+        kept_at = [None if kept is None else file.moved(kept) for kept in first_kept]
         for before, after in (pair for v in variants() for pair in readings(file, touched, v)):
-            for edge, (start, end) in zip(edges, stretches, strict=False):
-                was = before.at(start)
-                if not file.edits_in(start, end) or possible(was):
-                    dead.discard((start, end))
-                kept = _first_kept(file, start, end)
-                if (
-                    kept is not None
-                    and (now := after.at(file.moved(kept))) != was
-                    and self._differ(was, now)
-                ):
+            for edge, stretch, kept in zip(edges, stretches, kept_at, strict=False):
+                was = before.at(stretch[0])
+                if stretch in dead and possible(was):
+                    dead.remove(stretch)
+                if kept is not None and (now := after.at(kept)) != was and self._differ(was, now):
                     yield self._difference(source, edge.start, was, now)
                     return
         self.dead[source.path] = Regions(sorted(dead))
@@ -113,11 +112,10 @@ class BranchCheck:
                 for test, holds in spelled_test(source.data, directive)
             )
 
-        def conditions(source: Source, build: SampleBuild) -> Conditions:
+        def conditions(source: Source, build: int) -> Conditions:
             def read(directive: Directive) -> Condition:
-                return tuple(
-                    Branch(in_build(t, build), holds) for t, holds in expanded(source, directive)
-                )
+                own = expanded(source, directive)
+                return tuple(Branch(filled(test)[build], holds) for test, holds in own)
 
             return Conditions(source.data, source.directives, read)
 
@@ -126,7 +124,9 @@ class BranchCheck:
             for directive in filter(is_test, sorted(touched))
             for test, _ in expanded(old, directive)
         ]
-        for build in sample_builds(assumptions, old, tests):
+        builds = sample_builds(assumptions, old, tests)
+        filled = cache(partial(in_builds, builds=builds))
+        for build in range(len(builds)):
             yield conditions(old, build), conditions(new, build)
 
     def _test(
@@ -163,9 +163,10 @@ class BranchCheck:
                 return
         yield from self.names_read_as_zero(source, directive)
 
-    def _differ(self, was: Condition, now: Condition) -> bool:
+    def _find_if_different(self, was: Condition, now: Condition) -> bool:
         """A TEXT gets the parentheses that its macro had."""
-        free = self._revision.liberties
+        if not (free := self._revision.liberties):
+            return differ(was, now)
         old, new = (
             [([word for word in words_of(test) if word not in free], holds) for test, holds in side]
             for side in (was, now)

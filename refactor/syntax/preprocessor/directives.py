@@ -50,7 +50,12 @@ def scan(data: bytes) -> tuple[Regions, list[Directive]]:
     """Return the comments and literals, and the directives."""
     plain = _QUOTE_IN_A_WORD.sub(_unless_digit_separator, data)
     regions = Regions(map(re.Match.span, _COMMENT_OR_LITERAL.finditer(plain)))
-    return regions, list(_directives(data, regions))
+    return regions, list(_directives(without_digraphs(data), regions))
+
+
+def without_digraphs(data: bytes) -> bytes:
+    """Spell `%:` as `#`, and keep all offsets."""
+    return data.replace(b"%:", b"# ")
 
 
 def _unless_digit_separator(quote: re.Match[bytes]) -> bytes:

@@ -149,12 +149,12 @@ class _Parser:
 def evaluate(
     node: Expression, look_up: Callable[[Expression], Value | None] = lambda _: None
 ) -> Value | None:
-    """`look_up` gives the value of a `name`, a `defined` or `true`. None stands for unknown."""
+    """`look_up` gives the value of a leaf that is no literal. None stands for unknown."""
     sign = node.operator
     if sign == "literal":
         return _literal(node.text)
     if not node.operands:
-        return None if sign == "call" else look_up(node)
+        return look_up(node)
     values = [evaluate(operand, look_up) for operand in node.operands]
     known = [value for value in values if value]
     if sign in ("&&", "||") and any(bool(value.number) == (sign == "||") for value in known):

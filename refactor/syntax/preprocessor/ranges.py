@@ -1,10 +1,11 @@
-"""Whether conditions can hold together, with the names in them as integers.
+"""Whether conditions can hold together, with the names in them as integers of 64 bits.
 
-Each name starts with every value. Its range is halved until the conditions are decided.
+Each name starts with every value, signed or unsigned. Its range is halved until the conditions are
+decided.
 """
 
-import re
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -19,15 +20,11 @@ from refactor.syntax.preprocessor.expressions import (
 
 _Range = tuple[int, int]  # both ends belong to it
 _FALSE, _TRUE, _EITHER = (0, 0), (1, 1), (0, 1)
-_ANY = (-(1 << 63), (1 << 63) - 1)
-_LARGEST = 1 << 40  # of a name, unless the conditions hold a larger number
+_SIZE = 1 << 64
+_SIGNED, _UNSIGNED = (-(_SIZE // 2), _SIZE // 2 - 1), (0, _SIZE - 1)
+_ANY = (_SIGNED[0], _UNSIGNED[1])
 _MOST_STEPS = 300  # a test with `%` may never be decided
-_VERSION_PART = re.compile(r"MINOR|PATCH|BUILD|MICRO|REVISION", re.I)
-
-
-def is_version_part(name: str) -> bool:
-    """Such a name is taken to be never negative."""
-    return bool(_VERSION_PART.search(name))
+_LOGICAL = ("&&", "||", "!")
 
 
 @lru_cache(maxsize=4096)
@@ -37,14 +34,12 @@ def can_hold(condition: Condition) -> bool:
     leaves = [leaf for tree, _ in tests for leaf in tree.parts() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
     cuts = sorted({n + step for n in (0, *numbers) for step in (0, 1)})
-    largest = max(_LARGEST, 4 * cuts[-1])
-    start = {
-        _key(leaf): _EITHER
-        if leaf.operator == "defined"
-        else (0 if is_version_part(leaf.text) else -largest, largest)
-        for leaf in leaves
-        if not evaluate(leaf)
-    }
+    start: dict[str, _Range] = {}
+    for leaf in leaves:
+        if leaf.operator == "defined":
+            start[_key(leaf)] = _EITHER
+        elif not evaluate(leaf):
+            start |= {_key(leaf): _ANY, f"unsigned {_key(leaf)}": _EITHER}
     pending = [start]
     for _ in range(_MOST_STEPS):
         if not pending:
@@ -66,31 +61,45 @@ def _key(leaf: Expression) -> str:
 
 
 def _consistent(ranges: dict[str, _Range]) -> dict[str, _Range] | None:
-    """A name that is not defined is 0."""
-    for name, (low, high) in list(ranges.items()):
-        if (is_defined := ranges.get(f"defined {name}")) and not low <= 0 <= high:
-            if is_defined == _FALSE:
-                return None
+    """A name that is not defined is a signed 0, and each value fits the name's type."""
+    for key in [key for key in ranges if key.startswith("unsigned ")]:
+        name = key.removeprefix("unsigned ")
+        low, high = ranges[name]
+        if ranges.get(f"defined {name}") == _FALSE:
+            low, high = max(low, 0), min(high, 0)
+        if high < 0 or high == low == 0 == ranges.get(f"defined {name}", _TRUE)[1]:
+            ranges[key] = (ranges[key][0], 0)
+        elif low > _SIGNED[1]:
+            ranges[key] = (1, ranges[key][1])
+        limits = {_FALSE: _SIGNED, _TRUE: _UNSIGNED}.get(ranges[key], _ANY)
+        low, high = ranges[name] = max(low, limits[0]), min(high, limits[1])
+        if low > high or ranges[key][0] > ranges[key][1]:
+            return None
+        if not low <= 0 <= high and f"defined {name}" in ranges:
             ranges[f"defined {name}"] = _TRUE
-        elif is_defined == _FALSE:
-            ranges[name] = (0, 0)
     return ranges
 
 
 def _open_keys(node: Expression, ranges: Mapping[str, _Range]) -> Iterator[str]:
-    low, high = _range(node, ranges)
-    if low < high and not node.operands:
-        yield _key(node)
-    for operand in node.operands if low < high else ():
-        is_truth = node.operator in ("&&", "||", "!")
-        if not is_truth or _truth(_range(operand, ranges)) == _EITHER:
+    """Yield what a node that is not decided yet depends on."""
+    if not node.operands:
+        if not evaluate(node):
+            keys = (_key(node), f"unsigned {_key(node)}")
+            yield from (key for key in keys if key in ranges and ranges[key][0] < ranges[key][1])
+        return
+    for operand in node.operands:
+        if node.operator not in _LOGICAL or _truth(_range(operand, ranges)) == _EITHER:
             yield from _open_keys(operand, ranges)
 
 
 def _halves(ranges: dict[str, _Range], keys: list[str], cuts: list[int]) -> list[dict[str, _Range]]:
     """Cut at a number that the conditions hold, or else the widest range in its middle."""
+    values_first = sorted(keys, key=lambda key: key.startswith("unsigned "))
     at_numbers = (
-        (key, cut) for key in keys for cut in cuts if ranges[key][0] < cut <= ranges[key][1]
+        (key, cuts[index])
+        for key in values_first
+        if (index := bisect_right(cuts, ranges[key][0])) < len(cuts)
+        if cuts[index] <= ranges[key][1]
     )
     widest = max(keys, key=lambda key: ranges[key][1] - ranges[key][0])
     key, cut = next(at_numbers, (widest, (sum(ranges[widest]) + 1) // 2))
@@ -116,24 +125,57 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
         return 1 - _truth(first)[1], 1 - _truth(first)[0]
     if sign == "()":
         return first
+    if sign in COMPARISONS:
+        left, right = _converted(node.operands, operands, ranges)
+        return _combined(sign, left, right)
     if sign == "?":
-        taken = {_TRUE: others[:1], _FALSE: others[1:]}.get(_truth(first), others)
-        result = min(low for low, _ in taken), max(high for _, high in taken)
-    elif others:
+        branches = _converted(node.operands[1:], others, ranges)
+        return _hull({_TRUE: branches[:1], _FALSE: branches[1:]}.get(_truth(first), branches))
+    if sign in ("<<", ">>"):
         result = _combined(sign, first, others[0])
+    elif others:
+        result = _combined(sign, *_converted(node.operands, operands, ranges))
     else:
         result = {"+": first, "-": (-first[1], -first[0]), "~": (~first[1], ~first[0])}[sign]
-    is_negative = any(low < 0 for low, _ in (*operands, result))
-    if result[0] < _ANY[0] or result[1] > _ANY[1] or (is_negative and _is_unsigned(node)):
-        return _EITHER if sign in COMPARISONS else _ANY  # it may wrap around
-    return result
+    if result[0] >= 0 and result[1] <= _SIGNED[1]:
+        return result
+    low, high = _unsignedness(node, ranges)
+    return _hull([_wrapped(result, (_SIGNED, _UNSIGNED)[kind]) for kind in range(low, high + 1)])
 
 
-@lru_cache(maxsize=4096)
-def _is_unsigned(node: Expression) -> bool:
-    return any(
-        v.is_unsigned for leaf in node.parts() if not leaf.operands and (v := evaluate(leaf))
-    )
+def _converted(
+    nodes: Sequence[Expression], values: Sequence[_Range], ranges: Mapping[str, _Range]
+) -> list[_Range]:
+    """A negative operand becomes a large one if the other is unsigned."""
+    converted = list(values)
+    for own, other in ((0, 1), (1, 0)):
+        if values[own][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
+            wrapped = _wrapped(values[own], _UNSIGNED)
+            converted[own] = wrapped if is_unsigned == _TRUE else _hull([values[own], wrapped])
+    return converted
+
+
+def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
+    if not node.operands:
+        if value := evaluate(node):
+            return _TRUE if value.is_unsigned else _FALSE
+        return ranges.get(f"unsigned {_key(node)}", _FALSE)
+    if node.operator in (*_LOGICAL, *COMPARISONS):
+        return _FALSE
+    deciding = node.operands[:1] if node.operator in ("<<", ">>") else node.operands[-2:]
+    lows, highs = zip(*(_unsignedness(operand, ranges) for operand in deciding), strict=True)
+    return max(lows), max(highs)
+
+
+def _wrapped(values: _Range, limits: _Range) -> _Range:
+    low_turns, high_turns = ((end - limits[0]) // _SIZE for end in values)
+    if low_turns != high_turns:
+        return limits
+    return values[0] - low_turns * _SIZE, values[1] - low_turns * _SIZE
+
+
+def _hull(ranges: Sequence[_Range]) -> _Range:
+    return min(low for low, _ in ranges), max(high for _, high in ranges)
 
 
 def _combined(sign: str, left: _Range, right: _Range) -> _Range:

@@ -91,6 +91,9 @@ def runs_together(left: bytes, right: bytes) -> bool:
     """Whether two texts, side by side, would make a token that neither has."""
     if left.endswith((b'"', b"'")) and re.match(rb"\w", right):
         return True  # a literal with a suffix
+    is_plain = not re.search(rb"[/\"'\\]", left)  # it ends in no comment or literal
+    if is_plain and (left.endswith((b" ", b"(", b")")) or right.startswith((b" ", b"(", b")"))):
+        return False
     apart = [token.text for text in (left, right) for token in code_tokens(text)]
     return apart != [token.text for token in code_tokens(left + right)]
 

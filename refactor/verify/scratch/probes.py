@@ -9,7 +9,8 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
+from refactor.model.assumptions import Assumptions, names_in
+from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.system_macros import is_reserved
 from refactor.plan import Draft, Edit, Lines, splice
 from refactor.platforms import relative_path

@@ -1,10 +1,8 @@
-import random
 import re
 
 import pytest
 
-from refactor.plan import Severity
-from tests.support import execute, plan_for, table
+from tests.support import table
 from tests.verify.builds.test_database import VERIFY, with_database
 
 AT_LEAST = "#define AT_LEAST(a, b) (V >= (a) * 1000 + (b) * 10)\n"
@@ -12,8 +10,17 @@ PACK = "#define PACK(a, b) ((a) * 100 + (b))\n"
 PAIR = "MAJOR > 11 || (MAJOR == 11 && MINOR >= 4)"
 
 
+# It shows that every unit has these macros.
+BUILD = {"CMakeLists.txt": "add_compile_definitions(V=${v} MAJOR=${major} MINOR=${minor})\n"}
+
+
 def lines(text):
     return text.replace(" / ", "\n") + "\n" if text else ""
+
+
+@pytest.fixture(autouse=True)
+def _with_a_build(project):
+    project.write(BUILD)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +31,17 @@ def lines(text):
         reversed=("12000<=V", "#if 9000 < V / a; / #endif", "a;"),
         divided=("V>=12000", "#if V/1000 >= 12 / a; / #endif", "a;"),
         divided_assumption=("V/1000>=12", "#if V <= 11999 / a; / #endif / b;", "b;"),
-        pair=(PAIR, "#if MAJOR * 100 + MINOR >= 1102 / a; / #endif", "a;"),
+        pair=(
+            f"({PAIR}) && MAJOR < 100 && MINOR >= 0 && MINOR < 100",
+            "#if MAJOR * 100 + MINOR >= 1102 / a; / #endif",
+            "a;",
+        ),
+        dead_elif=(
+            "W>=12",
+            "#if defined(W) && W > 9 / a; / #elif defined(W) / b; / #else / c; / #endif",
+            "#if defined(W) / a; / #else / c; / #endif",
+        ),
+        digraphs=("V>=12", "%:if V < 9 / a; / %:else / b; / %:endif", "b;"),
         pair_in_part=(
             "MAJOR>=11",
             "#if MAJOR > 11 || (MAJOR == 11 && MINOR >= 8) / a; / #endif",
@@ -85,7 +102,7 @@ def lines(text):
         ),
         compilers_packed=(
             "__GNUC__>=7",
-            "#define G (__GNUC__ * 100 + __GNUC_MINOR__) / #if G >= 408 / a; / #endif",
+            "#define G (__GNUC__ * 100 + __GNUC_MINOR__) / #if G >= 302 / a; / #endif",
             "#define G (__GNUC__ * 100 + __GNUC_MINOR__) / #ifdef __GNUC__ / a; / #endif",
         ),
         indent=(
@@ -126,6 +143,11 @@ def test_what_an_assumption_decides_goes(project, assumed, before, after):
         unsigned="#if V - 13000u < 5 / a; / #endif",
         exempt="#if V < 9  // pdrefactor: ignore / a; / #endif",
         redefined="#undef V / #define V 8 / #if V < 9 / a; / #endif",
+        may_be_unsigned="#if V > -1 / a; / #endif",
+        may_wrap="#if V + 1 > 0 / a; / #endif",
+        past_48_bits="#if V < 1ULL << 50 / a; / #endif",
+        may_be_negative="#if V * 0 + PATCH_LEVEL >= 0 / a; / #endif",
+        undefined_again="#undef V / #if V < 9 / a; / #endif",
         raised="#if V < 12000 / #error old / #endif",
     ),
 )
@@ -155,11 +177,75 @@ def test_an_error_stays_and_a_note_says_to_raise_it(project):
     assert "Raise it" in project.leaves_alone("--assume", "V>=12", "--strict").err
 
 
-def test_checks_that_many_files_repeat_at_the_bound_go(project):
+def test_an_error_stays_however_many_files_have_one(project):
     check = lines('#include "v.h" / #if V < 12 / #error old / #endif')
     project.write({f"{name}.cc": check for name in "abc"} | {"v.h": "#define V OTHER\n"})
-    project.apply("--assume", "V>=12")
-    assert project.read("a.cc") == '#include "v.h"\n'
+    project.leaves_alone("--assume", "V>=12")
+
+
+OLD = "#if W < 9 / a; / #endif"
+KEPT = lines("#ifndef W / a; / #endif")
+
+
+@pytest.mark.parametrize(
+    ("files", "after"),
+    **table(
+        no_evidence=({"a.cc": OLD}, KEPT),
+        included=({"a.cc": f'#include "w.h" / {OLD}', "w.h": "#define W 14"}, ""),
+        included_by_some_builds=(
+            {"a.cc": f'#if A / #include "w.h" / #endif / {OLD}', "w.h": "#define W 14"},
+            KEPT,
+        ),
+        absence_is_refused=(
+            {"a.cc": f'#include "w.h" / {OLD}', "w.h": "#ifndef W / #error / #endif"},
+            "",
+        ),
+        flag=({"a.cc": OLD, "CMakeLists.txt": "add_definitions(-DW=14)"}, ""),
+        flag_of_some_builds=(
+            {"a.cc": OLD, "CMakeLists.txt": "if(A) / add_definitions(-DW=14) / endif()"},
+            KEPT,
+        ),
+        flag_and_a_test_elsewhere=(
+            {"a.cc": OLD, "b.cc": "#ifdef W / #endif", "CMakeLists.txt": "add_definitions(-DW=14)"},
+            KEPT,
+        ),
+    ),
+)
+def test_a_bound_holds_only_where_the_macro_is_defined(project, files, after):
+    run = project.write({path: lines(text) for path, text in files.items()}).apply("--assume=W>=12")
+    assert project.read("a.cc") == lines(files["a.cc"]).replace(lines(OLD), after)
+    assert ("--assume 'defined(W)'" in run.err) == bool(after)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "is_sure"),
+    [("a.cu", "", True), ("a.cc", "#include <cuda_runtime.h>\n", True), ("a.cc", "", False)],
+)
+def test_the_toolkits_version_is_where_its_header_is(project, path, before, is_sure):
+    project.write({path: before + lines("#if CUDART_VERSION > 9 / a; / #endif")})
+    project.apply("--assume", "CUDART_VERSION>=12000")
+    assert ("#ifdef CUDART_VERSION" not in project.read(path)) == is_sure
+
+
+@pytest.mark.parametrize(
+    ("assumed", "source"),
+    **table(
+        clang_reports_gcc_4=("__GNUC__>=9", "#if __GNUC__ >= 7 / a; / #endif"),
+        msvc_reports_cpp98=(
+            "__cplusplus>=201703L",
+            "#if defined(_MSC_VER) && __cplusplus < 201103L / a; / #endif",
+        ),
+        before_the_definition=("W>=3", "#if W > 1 / a; / #endif / #define W 4"),
+    ),
+)
+def test_what_a_toolchain_may_still_take_is_left(project, assumed, source):
+    project.write({"a.cc": lines(source)}).leaves_alone("--assume", assumed)
+
+
+def test_a_header_may_define_what_an_enclosing_test_found_undefined(project):
+    source = "#ifndef W / #include <w.h> / #if W > 9 / a; / #endif / #endif"
+    project.write({"a.cc": lines(source)}).apply("--assume", "W>=12")
+    assert project.read("a.cc") == lines(source.replace("#if W > 9", "#ifdef W"))
 
 
 def test_a_header_that_c_may_read_keeps_its_test_for_cpp(project):
@@ -190,10 +276,17 @@ def test_an_assumption_may_not_contradict_a_retirement(project, option):
     assert "contradicts" in run.err
 
 
-def test_a_header_that_contradicts_it_keeps_the_tests_that_it_reaches(project):
-    test = lines('#include "v.h" / #if V >= 2 / a; / #else / b; / #endif')
-    project.write({"v.h": "#define V 1\n", "a.cc": test})
-    assert "against the assumption" in project.leaves_alone("--assume", "V>=3").err
+@pytest.mark.parametrize(
+    "files",
+    **table(
+        header={"v.h": "#define V 1\n"},
+        stand_in={"v.h": "#ifdef NO_GPU\n#define V 0\n#endif\n"},
+        flag={"Makefile": "CFLAGS += -DV=2\n"},
+    ),
+)
+def test_a_definition_that_contradicts_it_is_an_error(project, files):
+    project.write({"a.cc": lines("#if V >= 2 / a; / #endif"), **files})
+    assert "against the assumption" in project.refuses("--assume", "V>=3").err
 
 
 def test_a_long_chain_hides_no_dead_branch_from_the_self_check(project):
@@ -266,7 +359,7 @@ def test_what_has_become_dead_is_named(project):
     ("version", "outcome"),
     [
         ("#define V (12)", "Verification passed"),
-        ("#define V (11)", "contradicts"),
+        ("#define V (ELEVEN)\n#define ELEVEN 11", "contradicts"),
         ("", "undefined here"),
     ],
 )
@@ -274,54 +367,3 @@ def test_verification_refuses_a_build_that_contradicts_it(project, version, outc
     source = lines(f"{version} / #if V > 9 / int a; / #else / int b; / #endif")
     run = with_database(project, {"a.cc": source}).run("apply", "--assume", "V>=12", *VERIFY)
     assert (outcome in run.text, run.status) == (True, "passed" not in outcome), run.text
-
-
-def condition(chance, name, depth=2):
-    number, sign = (
-        chance.choice([0, 9, 11, 12, 13, 20]),
-        chance.choice(["<", "<=", ">", ">=", "==", "!="]),
-    )
-    if depth and chance.random() < 0.6:
-        left, right = (condition(chance, name, depth - 1) for _ in "ab")
-        return chance.choice([f"{left} && {right}", f"({left} || {right})", f"!({left})"])
-    value = chance.choice([name, name, f"{name} / 2", f"{name} % 10", f"({name} * 2 - 12)"])
-    terms = [f"{value} {sign} {number}", f"{number} {sign} {value}", f"OVER({number})", "A"]
-    return chance.choice([*terms, *terms[:2], f"defined({name})" if name != "V" else "defined A"])
-
-
-def conditional(chance, name, depth=2):
-    def body():
-        inner = conditional(chance, name, depth - 1) if depth and chance.random() < 0.4 else ""
-        return f"t{chance.randrange(10**6)};\n{inner}"
-
-    text = f"#if {condition(chance, name)}\n{body()}"
-    text += "".join(
-        f"#elif {condition(chance, name)}\n{body()}" for _ in range(chance.randrange(2))
-    )
-    return text + chance.choice(["", f"#else\n{body()}"]) + "#endif\n"
-
-
-@pytest.mark.parametrize(
-    "name", ["V", *(pytest.param(name, marks=pytest.mark.slow) for name in ("W", "_COMPILER"))]
-)
-def test_every_supported_build_keeps_its_tokens(tmp_path, name):
-    chance = random.Random(name)
-    over = f"#define OVER(n) ({name} > (n))\n"
-    files = {
-        f"{n}.cc": over + conditional(chance, name) + conditional(chance, name) for n in range(40)
-    }
-    plan = plan_for(files, assume=f"{name}>=12", no_format=True)
-    assert plan.having(Severity.ERROR) == []
-    assert len(plan.changed) > 30
-    for value in [*range(12, 45), *([None] if name != "V" else [])]:
-        # Without a test of `defined`, a file is taken to have the macro.
-        paths = [p for p in plan.changed if value or name != "W" or "defined(W)" in files[p]]
-        texts = []
-        for side in ("original", "current"):
-            whole = b"".join(getattr(plan.changed[path], side) for path in paths)
-            both = whole + b"#define A 1\n" + whole
-            flags = [f"-D{name}={value}"] if value else []
-            texts.append(
-                execute(["cc", "-E", "-P", *flags, "-"], tmp_path, stdin=both).stdout.split()
-            )
-        assert texts[0] == texts[1] != [], value

@@ -1,34 +1,65 @@
 """Decides a condition, or parts of it, by the assumptions and by what encloses it."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from refactor.model.assumptions import Assumptions, asked_if_defined, names_in
+from refactor.model.assumptions import Assumptions, names_in
 from refactor.model.expansions import Variant, expanded_test, macros_at, variants
 from refactor.model.includes import walk
+from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.project import Project
-from refactor.model.system_macros import is_reserved
+from refactor.rewrites.retire.shapes import shape_of
 from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import Expression, expression_of
-from refactor.syntax.preprocessor.ranges import can_hold, is_version_part
+from refactor.syntax.preprocessor.ranges import can_hold
 from refactor.syntax.preprocessor.simplifying import Simplifier
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
 
+Answers = dict[Hashable, list[bool | bytes | None]]  # for each shape of condition
+_AS_IT_IS = b""
 _MOST_GIVEN = 8  # of the nearest branches around a test
 
 
 class Decider(Simplifier):
+    """It serves one directive."""
+
     def __init__(self, data: bytes, assumptions: Assumptions, source: Source, offset: int) -> None:
         """`data` holds the condition, and `offset` is its place in the source."""
         super().__init__(data)
         self._assumptions, self._source, self._offset = assumptions, source, offset
         self._assumed = assumptions.in_file(source)
         self._optional = assumptions.optional_in(source)
+        self._answers: list[bool | bytes | None] = []
+        self._asked = 0
+
+    def decide(self, tree: Expression, given: Condition, answers: Answers) -> bool | bytes:
+        """As `as_truth`. `answers` are shared by the directives of one file."""
+        assumptions = self._assumptions
+        trees = [tree, *(expression_of(test) for test, _ in given)]
+        names = {name for own in trees if own for name in own.names}
+        held = self._assumed + assumptions.anywhere + assumptions.known_values(names)
+        fixed = [own for test, _ in held if (own := expression_of(test))]
+        special = {name for own in fixed for name in own.names}
+        if all(trees) and not any(map(assumptions.may_expand, names)):
+            shape = shape_of(filter(None, trees), fixed, special.__contains__)
+            if shape:
+                self._answers = answers.setdefault((shape, *(holds for _, holds in given)), [])
+        return self.as_truth(tree, given)
 
     def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
+        """Conditions of one shape ask about their parts in the same order."""
+        text = self.data[node.start : node.end]
+        if self._asked == len(self._answers):
+            verdict = self._find_verdict(node, given)
+            self._answers.append(_AS_IT_IS if verdict == text else verdict)
+        answer = self._answers[self._asked]
+        self._asked += 1
+        return text if answer == _AS_IT_IS else answer
+
+    def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
         text = self.data[node.start : node.end]
         if not self._assumptions.concern(words_of(decode(text))):
             return text
@@ -88,24 +119,29 @@ class Decider(Simplifier):
         tested = (term for term in node.terms() if self._assumptions.concern(term.names))
         reads_value = any(term.operator != "defined" for term in tested)
         if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
-            return None
+            # Only an earlier test of the value can decide this, as for an `#elif` that is dead.
+            is_open = _truth(test, around) is None
+            return _truth(test, self._assumptions.anywhere + around) if is_open and around else None
+        assumed += self._assumptions.known_values(names)
         if (truth := _truth(test, assumed)) is not None:
             return truth
         optional = [word for word in words_of(test) if word in self._optional]
-        parts = [name for name in names if is_reserved(name) and is_version_part(name)]
-        present, absent = (
-            _truth(test, (*assumed, *(Branch(f"defined({name})", holds) for name in listed)))
-            for holds, listed in ((True, optional), (False, optional and optional + sorted(parts)))
-        )
+        # Names from different assumptions are defined in different builds.
+        is_one_group = any(names_in(own) >= set(optional) for own in self._assumptions.tests)
+        present = absent = None
+        if optional and is_one_group:
+            present, absent = (
+                _truth(test, (*assumed, *(Branch(f"defined({n})", holds) for n in optional)))
+                for holds in (True, False)
+            )
         # What the enclosing tests decide by themselves is not this rule's to change.
         is_ours = present is not None or _truth(test, around) is None
         if is_ours and (truth := _truth(test, assumed + around)) is not None:
             return truth
         if optional and None not in (present, absent) and not asked_if_defined(test):
-            definedness = f"defined({optional[0]})"
-            return (
-                encode(definedness if present else f"!{definedness}") if present != absent else None
-            )
+            definedness = f"{'' if present else '!'}defined({optional[0]})"
+            is_same = _truth(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
+            return encode(definedness) if present != absent and is_same else None
         return None
 
 

@@ -1,0 +1,33 @@
+"""The filters of `.gitattributes`, by which a blob is not the text that people edit."""
+
+import os
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from refactor.files.git import as_git_stores, git, git_fields
+
+_NONE = ("unspecified", "unset", "set", "lfs")  # Git LFS would fetch from a server
+
+
+class Filters:
+    """Those of some paths, which count from a folder of the repository."""
+
+    def __init__(self, folder: Path, paths: Collection[str]) -> None:
+        self._folder, self._paths = folder, paths
+
+    @cached_property
+    def _filtered(self) -> set[str]:
+        listed = os.fsencode("".join(f"{path}\0" for path in self._paths))
+        fields = git_fields(self._folder, "check-attr", "-z", "--stdin", "filter", stdin=listed)
+        values = zip(fields[::3], fields[2::3], strict=True)
+        return {path for path, value in values if value not in _NONE}
+
+    def smudged(self, path: str, blob: str, stored: bytes) -> bytes:
+        if path not in self._filtered:
+            return stored
+        from_the_top = os.fsdecode(git(self._folder, "rev-parse", "--show-prefix")).strip() + path
+        return git(self._folder, "cat-file", "--filters", f"--path={from_the_top}", blob)
+
+    def cleaned(self, path: str, text: bytes) -> bytes:
+        return as_git_stores(self._folder, path, text) if path in self._filtered else text

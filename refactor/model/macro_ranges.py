@@ -1,0 +1,205 @@
+"""What a macro can be at a place: whether it may be undefined, and what its value can be."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import pairwise
+
+from refactor.model.definitions import Definer, Definition
+from refactor.model.includes import Include, includes_in
+from refactor.model.occurrences import Role
+from refactor.model.project import Project, per_project
+from refactor.model.public_headers import is_declared_public
+from refactor.model.toolchains import version_macros
+from refactor.syntax.build import cmake
+from refactor.syntax.build.blocks import blocks
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.languages import may_be_cpp
+from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_names
+from refactor.syntax.preprocessor.expressions import evaluate, expression_of
+from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.ranges import can_hold
+from refactor.syntax.preprocessor.tokens import words_of
+from refactor.syntax.source import Source
+
+_ONLY_IN_CPP = ("template", "class", "namespace", "using")
+_LARGEST_VERSION = (1 << 31) - 1
+_SIGNS_OF_HIP = ("hipify", "hipcc", "CMAKE_HIP", "(HIP", "(hip", "ROCM")
+_TARGET_COMMANDS = ("add_executable", "add_library")
+
+
+def asked_if_defined(text: str) -> set[str]:
+    words = [word for word in words_of(text) if word != "("]
+    return {name for word, name in pairwise(words) if word == "defined"}
+
+
+class MacroRange:
+    """The evidence about one name, over the whole project."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self._project, self._name = project, name
+        self._toolchain = version_macros(name)
+        self._brings_it = cache(self._find_if_bringing)
+        self._has_it_on_entry: dict[str, bool] = {}
+        self._open: set[str] = set()
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return self._project.macros.definitions([self._name]).get(self._name, [])
+
+    @cached_property
+    def known_values(self) -> Condition:
+        """What holds of its value in every build. `> -1` also says that it is signed."""
+        name, parts = self._name, self._toolchain.parts
+        if parts:
+            together = (f"defined({name}) == defined({parts[0]})",) if name != parts[0] else ()
+            return tuple(map(Branch, (f"{name} > -1", f"{name} <= {_LARGEST_VERSION}", *together)))
+        trees = (expression_of(" ".join(own.value or ())) for own in self.definitions)
+        values = [tree and evaluate(tree) for tree in trees]
+        numbers = [v.number for v in values if v and not v.is_unsigned and v.number >= 0]
+        if not numbers or len(numbers) < len(values) or max(numbers) > _LARGEST_VERSION:
+            return ()
+        return Branch(f"{name} > -1"), Branch(f"{name} <= {_LARGEST_VERSION}")
+
+    def is_always_defined(self, source: Source, offset: int) -> bool:
+        """With no evidence, it may be undefined."""
+        if self._toolchain.some_passes:
+            return False
+        if self._name == "__cplusplus":
+            return _is_only_cpp(self._project, source)
+        return (
+            self._project.bindings.is_sure(self._name, source, offset)
+            or self._is_included_before(source, offset)
+            or self._is_set_by_the_build(source)
+        )
+
+    def is_unsettled(self, source: Source, offset: int) -> bool:
+        """Whether a place comes before the definition, or after the macro may have been changed."""
+        bindings, includes, name = self._project.bindings, self._project.includes, self._name
+        if bindings.comes_only_later(name, source, offset):
+            return True
+        if bindings.follows_undef(name, source, offset):
+            return True
+        around = (path for path in self._undefiners if path not in includes.unit_of(source.path))
+        return any(source.path in includes.audience(path) for path in around)
+
+    @cached_property
+    def _undefiners(self) -> set[str]:
+        found = self._project.macros.occurrences([self._name])
+        return {other.path for other in found if other.role is Role.UNDEFINED}
+
+    @cached_property
+    def _is_ever_asked_for(self) -> bool:
+        found = self._project.macros.occurrences([self._name])
+        return any(other.role is Role.TESTED and not other.reads_value for other in found)
+
+    @cached_property
+    def _headers(self) -> set[str]:
+        """The names of the outside headers that define it."""
+        outside = self._project.outside_definitions(self._name)
+        return {*self._toolchain.headers, *(own.path for own in outside if own.is_in_every_build)}
+
+    def _is_included_before(self, source: Source, offset: int) -> bool:
+        if source.path.endswith(self._toolchain.suffixes) and not self._is_also_built_with_hip:
+            return True
+        if self._refuses_its_absence(source):
+            return True
+        known = source.condition_at(offset)
+        earlier = (include for include in includes_in(source) if include.directive.start < offset)
+        for include in filter(self._leads_to_it, earlier):
+            if implies(known, source.condition_at(include.directive.start)):
+                return True
+        return self._is_there_on_entry(source)
+
+    @cached_property
+    def _is_also_built_with_hip(self) -> bool:
+        scripts = (path for path in self._project.paths if not may_be_cpp(path))
+        return any(self._project.search(_SIGNS_OF_HIP, scripts))
+
+    def _leads_to_it(self, include: Include) -> bool:
+        if include.name in self._headers and not self._project.includes.files_named(include.name):
+            return True
+        candidates = self._project.includes.candidates(include)
+        return bool(candidates) and all(map(self._brings_it, candidates))
+
+    def _find_if_bringing(self, path: str) -> bool:
+        """Whether every unit that reads a file has the macro afterwards."""
+        if path in self._open:
+            return False
+        self._open.add(path)
+        source = self._project.source(path)
+        always = (i for i in includes_in(source) if not source.condition_at(i.directive.start))
+        is_brought = self._refuses_its_absence(source) or any(map(self._leads_to_it, always))
+        self._open.remove(path)
+        return is_brought
+
+    def _refuses_its_absence(self, source: Source) -> bool:
+        """Whether a build without the macro comes to an `#error`."""
+        absent = Branch(f"defined({self._name})", holds=False)
+        errors = (source.condition_at(d.start) for d in source.directives if d.keyword == "error")
+        return any(
+            not any(can_hold((absent, Branch(test, not holds))) for test, holds in condition)
+            for condition in errors
+            if self._name in tested_names(condition)
+        )
+
+    def _is_there_on_entry(self, source: Source) -> bool:
+        known, includes = self._has_it_on_entry, self._project.includes
+        if source.path not in known:
+            known[source.path] = False  # in a cycle of includes
+            ways_in = [
+                include
+                for path in includes.includers.get(source.path, ())
+                for include in includes_in(self._project.source(path))
+                if source.path in includes.candidates(include)
+            ]
+            known[source.path] = bool(ways_in) and all(
+                self._is_included_before(way.source, way.directive.start) for way in ways_in
+            )
+        return known[source.path]
+
+    def _is_set_by_the_build(self, source: Source) -> bool:
+        """A test of definedness shows that some build lacks it, and so may a header's user."""
+        folders = list(self._folders_with_flag())
+        if not any(source.path.startswith(folder) for folder in folders):
+            return False
+        return not self._is_ever_asked_for and not is_declared_public(self._project, source.path)
+
+    def _folders_with_flag(self) -> Iterator[str]:
+        for own in self.definitions:
+            if own.definer is Definer.BUILD_FILE and _is_for_every_unit(own):
+                yield posixpath.join(posixpath.dirname(own.path), "")
+
+
+@per_project
+def range_of(project: Project, name: str) -> MacroRange:
+    return MacroRange(project, name)
+
+
+def _is_for_every_unit(flag: Definition) -> bool:
+    source = flag.source
+    found = (
+        cmake.argument_at(source, flag.start) if source.path.endswith("CMakeLists.txt") else None
+    )
+    if not found or any(block.start < flag.start < block.end for block in blocks(source)):
+        return False
+    command, number = found
+    if b"$<" in command.words[number]:
+        return False
+    targets = [other for other in cmake.commands(source) if other.name in _TARGET_COMMANDS]
+    if command.name == "target_compile_definitions":
+        return len(targets) == 1 and b"add_subdirectory" not in source.data
+    return command.name in ("add_definitions", "add_compile_definitions")
+
+
+def _is_only_cpp(project: Project, source: Source) -> bool:
+    """The users of a header may be written in C, whatever the project is written in."""
+    if not source.path.endswith((".c", ".h")) and project.is_only_cpp(source.path):
+        return True
+    has_cpp = not source.path.endswith(".c") and any(
+        (item.namespace or item.tokens[0].text in _ONLY_IN_CPP)
+        and "__cplusplus" not in tested_names(source.condition_at(item.start))
+        for item in outline(source)
+    )
+    may_serve_c = b'extern "C"' in source.data or is_declared_public(project, source.path)
+    return has_cpp or (project.is_only_cpp(source.path) and not may_serve_c)

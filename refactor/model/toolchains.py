@@ -1,0 +1,45 @@
+"""Facts about the version macros of compilers and toolkits, from `toolchains.toml`."""
+
+import pkgutil
+import tomllib
+from functools import cache
+from typing import Any, NamedTuple
+
+
+class VersionMacros(NamedTuple):
+    """Those of one compiler or toolkit. The data file explains the fields."""
+
+    parts: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
+    some_passes: bool = False
+    imitated: str = ""
+
+
+class Msvc(NamedTuple):
+    """How MSVC reports the language's version."""
+
+    flag: str
+    reports: str
+    in_its_place: str
+
+
+def version_macros(name: str) -> VersionMacros:
+    """Give the group that has a name, or an empty one."""
+    for table in _tables()["macros"]:
+        if name in table["parts"]:
+            lists = (tuple(table.get(key, ())) for key in ("parts", "headers", "suffixes"))
+            parts, headers, suffixes = lists
+            some_passes, imitated = table.get("some-passes", False), table.get("imitated", "")
+            return VersionMacros(parts, headers, suffixes, some_passes, imitated)
+    return VersionMacros()
+
+
+def msvc() -> Msvc:
+    table = _tables()["msvc"]
+    return Msvc(table["flag"], table["reports"], table["in-its-place"])
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    return tomllib.loads((pkgutil.get_data(__name__, "toolchains.toml") or b"").decode())

@@ -1,0 +1,41 @@
+"""Tells which conditions must be decided alike, so that a file full of them is decided once."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from refactor.syntax.preprocessor.expressions import COMPARISONS, Expression, evaluate
+
+_ORDER_ONLY = {*COMPARISONS, "&&", "||", "!", "()", "name", "defined", "literal"}
+_WIDEST_GAP = 4  # between two numbers, past which more room changes no answer
+
+
+def shape_of(
+    trees: Iterable[Expression], fixed: Iterable[Expression], is_special: Callable[[str], bool]
+) -> Hashable | None:
+    """Keep the operators, the special names and the order of the numbers.
+
+    `fixed` are conditions that hold beside these. With arithmetic, there is no shape.
+    """
+    parts = [part for tree in trees for part in tree.parts()]
+    fixed_parts = [part for tree in fixed for part in tree.parts()]
+    if not all(part.operator in _ORDER_ONLY for part in (*parts, *fixed_parts)):
+        return None
+    values = {p.text: evaluate(p) for p in (*parts, *fixed_parts) if p.operator == "literal"}
+    numbers = {text: value.number for text, value in values.items() if value and not value[1]}
+    if len(numbers) < len(values):
+        return None
+    anchors = {0, 1, *(numbers[part.text] for part in fixed_parts if part.text in numbers)}
+    ordered = sorted({*anchors, *numbers.values()})
+    pairs = zip(ordered, [-1, *ordered], strict=False)
+    scale = tuple((n in anchors, min(n - below, _WIDEST_GAP)) for n, below in pairs)
+
+    def leaves() -> Iterator[Hashable]:
+        others: dict[str, int] = {}
+        for part in parts:
+            if part.text in numbers:
+                yield ordered.index(numbers[part.text])
+            elif not part.text or is_special(part.text):
+                yield part.operator, part.text
+            else:
+                yield part.operator, others.setdefault(part.text, len(others))
+
+    return scale, tuple(leaves())
