@@ -136,6 +136,7 @@ class Code(Enum):
     # Kernel rules
     NOT_EXPORTED = "not-exported", Action.EDIT
     NOT_INSTANTIATED = "not-instantiated", Action.EDIT
+    BY_HAND = "by-hand", Action.EDIT
     NOT_SPECIALIZED = "not-specialized", Action.EDIT
     NOT_MENDED = "not-mended", Action.EDIT
     LOG_READ = "log-read"

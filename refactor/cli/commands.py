@@ -11,6 +11,7 @@ from refactor import __version__
 from refactor.cli import options as opt
 from refactor.cli.help import GroupedByJob
 from refactor.cli.history import add_history_commands
+from refactor.cli.instances import instances
 from refactor.cli.macros import macros
 from refactor.cli.projects import find_projects, only_project
 from refactor.cli.rule_options import with_rule_options
@@ -149,6 +150,7 @@ def _interview(root: Path) -> Chooser:
 
 
 app.command()(macros)
+app.command()(instances)
 
 
 @app.command()

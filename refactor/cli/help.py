@@ -13,7 +13,11 @@ _GROUPS = (
         "--include",
     ),
     ("Change include guards", "--guards '{PATH}_'", "--guards"),
-    ("Mend a failed build", "--build-log build.log", "--build-log --link-errors"),
+    (
+        "Mend a failed build, or add a type",
+        "--build-log build.log",
+        "--build-log --link-errors --instantiate",
+    ),
     (
         "Rewrite by pattern",
         "--rewrite 'ASSERT_EQ(OK, $X)=>ASSERT_OK($X)' --add-include lib/check.h",

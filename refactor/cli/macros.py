@@ -28,9 +28,7 @@ def macros(
     ] = False,
     guards: Annotated[bool, Option("--guards", help="List include guards too.")] = False,
     exclude: opt.Exclude = None,
-    output_format: Annotated[
-        str, Option("--output-format", metavar="FORMAT", help="text or json.")
-    ] = "text",
+    output_format: opt.TextOrJson = "text",
 ) -> None:
     """List macros, who defines them, and their uses."""
     from refactor.model.misspellings import find_misspellings

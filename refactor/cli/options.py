@@ -79,6 +79,10 @@ Guards = Annotated[
         help="Include guards: '{PATH}_', 'LIB_{NAME}' or '#pragma once'.",
     ),
 ]
+Instantiate = Annotated[
+    _Names,
+    Option("--instantiate", metavar="'NEW like OLD'", help="Instantiate for NEW wherever OLD is."),
+]
 KeepDefinitions = Annotated[
     bool, Option("--keep-definitions", help="Leave a retired macro defined, for outside users.")
 ]
@@ -122,6 +126,7 @@ Strict = Annotated[bool, Option("--strict", help="Treat warnings as errors.")]
 Format = Annotated[
     str, Option("--output-format", metavar="FORMAT", help="text, json, sarif or github.")
 ]
+TextOrJson = Annotated[str, Option("--output-format", metavar="FORMAT", help="text or json.")]
 Verify = Annotated[bool, Option("--verify", help="Build first, and write only on success.")]
 Prove = Annotated[
     bool,

@@ -22,6 +22,7 @@ _OPTIONS = {
     "allow_side_effects": opt.AllowSideEffects,
     "all_strings": opt.AllStrings,
     "guards": opt.Guards,
+    "instantiate": opt.Instantiate,
     "rules": opt.Rules,
     "select": opt.Select,
     "ignore": opt.Ignore,

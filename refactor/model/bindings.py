@@ -235,6 +235,10 @@ class Bindings:
         readers = [
             self._includes.readers(home.path) for home in self._homes(name) if home != source
         ]
+        homes = self._homes(name)
+        may_change = bool(homes[1:]) or any(
+            d.keyword == "undef" for home in homes for d in home.macro_directives[name]
+        )
         met: dict[Definition | None, list[set[Branch]]] = defaultdict(list)
         for include in includes_in(source) if readers else ():
             candidates, offset = self._includes.candidates(include), include.directive.start
@@ -246,7 +250,9 @@ class Bindings:
                 for step in self._steps(name, header):
                     condition = tuple(dict.fromkeys(way + step.condition))
                     earlier = met[step.definition]
-                    if not has_guard(header) or _is_another_way(set(condition), earlier):
+                    # Reading the one definition again changes nothing, unless it is undefined.
+                    is_read_again = not has_guard(header) and may_change
+                    if is_read_again or _is_another_way(set(condition), earlier):
                         earlier.append(set(condition))
                         yield step._replace(offset=offset, condition=condition)
 

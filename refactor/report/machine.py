@@ -9,7 +9,7 @@ from urllib.parse import quote
 from refactor import __version__
 from refactor.plan import Finding, Place, Severity
 from refactor.report.paths import Paths
-from refactor.report.terminal import count, printable
+from refactor.report.terminal import count, printable, write_bytes
 from refactor.report.verification import verification_findings, verification_json
 from refactor.run.migration import Migration
 
@@ -183,3 +183,7 @@ def as_github(migrations: Sequence[Migration]) -> str:
 
 def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def write_json(keys: dict[str, object]) -> None:
+    write_bytes(json.dumps({"version": JSON_VERSION, **keys}, indent=2).encode() + b"\n")

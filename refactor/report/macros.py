@@ -1,6 +1,5 @@
 """The output of `pdrefactor macros`."""
 
-import json
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -11,10 +10,10 @@ from refactor.model.occurrences import Role
 from refactor.model.project import Project
 from refactor.model.usage import Usage
 from refactor.plan import Place
-from refactor.report.machine import JSON_VERSION, place_json
+from refactor.report.machine import place_json, write_json
 from refactor.report.paths import Paths
 from refactor.report.printing import OutputFormat
-from refactor.report.terminal import Paint, count, page, tell, write_bytes
+from refactor.report.terminal import Paint, count, page, tell
 
 _WIDEST_NAME = 48  # a longer one only pushes its own row out
 
@@ -25,7 +24,7 @@ def print_macros(
     is_exact = not {"*", "?"} & set(pattern)
     if chosen is OutputFormat.JSON:
         listed = [_as_json(usage, project, paths, with_places=is_exact) for usage in usages]
-        _write_json({"macros": listed})
+        write_json({"macros": listed})
     elif usages:
         paint = Paint(sys.stdout)
         lines = list(_table(usages, project, paths, paint))
@@ -56,7 +55,7 @@ def print_misspellings(
             }
             for m in found
         ]
-        _write_json({"misspelt": listed})
+        write_json({"misspelt": listed})
         return
     paint, lines = Paint(sys.stdout), []
     for misspelling in found:
@@ -69,10 +68,6 @@ def print_misspellings(
     page(lines)
     if not found:
         tell("No name looks misspelt.")
-
-
-def _write_json(keys: dict[str, object]) -> None:
-    write_bytes(json.dumps({"version": JSON_VERSION, **keys}, indent=2).encode() + b"\n")
 
 
 def _definer(definition: Definition) -> str:

@@ -10,6 +10,7 @@ _PACKAGES = (
     "rename",
     "guards",
     "pattern",
+    "kernels.instantiations.new_type",
     "kernels.exports",
     "kernels.instantiations.registered",
     "kernels.casts",

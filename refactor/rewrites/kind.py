@@ -1,11 +1,11 @@
 """What a kind of rule offers to the rest of the program."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from refactor.model.project import Project
 from refactor.plan import Finding, Verdicts
-from refactor.settings.rules import Flags, Origin
+from refactor.settings.rules import Flags, Origin, Rule
 from refactor.settings.table import Table
 
 
@@ -25,5 +25,7 @@ class RuleKind(NamedTuple):
     mends_log: Callable[[str], bool] = lambda _: False
     # The parts of a rule, each of which sees the result of the one before.
     stages: Callable[[Project, Any], Iterable[Any]] = lambda _, options: (options,)
+    # For a kind that builds on what the project's other rules say, which are loaded on demand.
+    with_rules: Callable[[Any, Callable[[], Sequence[Rule]]], Any] = lambda options, _: options
     revised: Callable[[Any, Verdicts], Any] = lambda options, _: options  # for another try
     unsettled: Callable[[Any], Iterable[str]] = lambda _: ()  # what a second run would change again

@@ -96,6 +96,12 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
     if includes := _headers(flags.add_include, "--add-include"):
         rules = [rule._replace(includes=(*rule.includes, *includes)) for rule in rules]
+
+    def every_rule() -> Sequence[Rule]:
+        is_all = uses_configured or flags.rules
+        return rules if is_all else read_settings(root, Flags()).rules
+
+    rules = [r._replace(options=KINDS[r.kind].with_rules(r.options, every_rule)) for r in rules]
     loaded = {relative_path(pack.resolve(), root) for pack in packs}
     return Settings(
         root,

@@ -35,6 +35,7 @@ class Flags(NamedTuple):
     allow_side_effects: bool = False
     all_strings: bool = False
     guards: str | None = None
+    instantiate: Sequence[str] = ()
 
 
 class Origin(Enum):

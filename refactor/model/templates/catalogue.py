@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
@@ -25,8 +25,8 @@ from refactor.syntax.cpp.signatures import (
 )
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit
-from refactor.syntax.preprocessor.lexemes import Lexeme, lexemes
+from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.preprocessor.tokens import Token, decode, encode
 from refactor.syntax.source import Source
@@ -99,6 +99,11 @@ class Entry(NamedTuple):
 
     def read_by(self, unit: SourceNames) -> "Entry":
         return self._replace(scope=self.scope._replace(unit=unit))
+
+    def is_same_as(self, other: "Entry") -> bool:
+        own, others = self.signature, other.signature
+        is_alike = (own.names, own.is_extern) == (others.names, others.is_extern)
+        return is_alike and self.argument_meanings == other.argument_meanings
 
     def clashes_with(self, other: "Entry") -> bool:
         """Whether one unit cannot have both: they are one thing, or a class and its member."""
@@ -192,10 +197,14 @@ class Catalogue:
     """It reads a file only when a template that the file names is asked for."""
 
     def __init__(
-        self, project: Project, unit: Callable[[str], SourceNames], names: Collection[str]
+        self,
+        project: Project,
+        unit: Callable[[str], SourceNames],
+        names: Collection[str],
+        unexpanded: Collection[str] = (),
     ) -> None:
         """`names` are those of the templates that will be asked for, which one search finds."""
-        self._project, self._unit = project, unit
+        self._project, self._unit, self._unexpanded = project, unit, set(unexpanded)
         self._paths = paths_by_word(project, names)
         self.in_file = cache(self._find_in_file)
         self.arguments_in = cache(self._find_arguments)
@@ -283,18 +292,30 @@ class Catalogue:
             signature = read_signature(item.tokens) if may_be_template else None
             if signature and (signature.headers or signature.is_instantiation):
                 entries.append(Entry(signature, scope, item))
+            elif opening[0] in self._unexpanded:
+                continue
             elif any(map(self._project.bindings.is_macro, opening)) and any(
                 map(self._makes_templates, set(item.words))
             ):
                 entries += self.expanded(lexemes(unit.source.data, item.tokens), scope, item)
         return Entries(entry for entry in entries if not is_impossible(entry.condition))
 
-    def expanded(self, tokens: Sequence[Lexeme], scope: Scope, origin: Item) -> list[Entry]:
-        """Read what some text declares at a place, under each definition of its macros."""
+    def expanded(
+        self,
+        tokens: Sequence[Lexeme],
+        scope: Scope,
+        origin: Item,
+        edited: Mapping[MacroForm, MacroForm] | None = None,
+    ) -> list[Entry]:
+        """Read what some text declares at a place, under each definition of its macros.
+
+        `edited` gives some of those another replacement list.
+        """
         found: dict[object, Entry] = {}
         for variant in variants():
             chosen: list[Definition] = []
-            expander = _Recorder(scope.unit.macros_at(scope.offset, variant, chosen))
+            look_up = scope.unit.macros_at(scope.offset, variant, chosen)
+            expander = _Recorder(partial(_edited_form, look_up, edited) if edited else look_up)
             expander.calls = []
             with suppress(ExpansionPastLimit):
                 output = _as_tokens(expander.expand(tokens))
@@ -307,6 +328,13 @@ class Catalogue:
                         entry = Entry(signature, own, origin, calls, is_closed, is_torn, option)
                         _add_or_widen(found, entry)
         return list(found.values())
+
+
+def _edited_form(
+    look_up: LookUp, edited: Mapping[MacroForm, MacroForm], name: str
+) -> MacroForm | None:
+    form = look_up(name)
+    return next((new for old, new in edited.items() if old is form), form)
 
 
 def _add_or_widen(found: dict[object, Entry], entry: Entry) -> None:

@@ -1,6 +1,7 @@
 """Compares a symbol's types and values with those that a source spells."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection
 from contextlib import suppress
 from enum import IntEnum
@@ -17,8 +18,11 @@ from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.cpp.signatures import Words, tokens_of
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
+from refactor.syntax.source import Source, per_source
 
+_DECLARES_A_TYPE = re.compile(rb"using|typedef|struct|class|union|enum|namespace")
 _LIKE_AN_ALIAS = re.compile(r".*(_t|type|iterator)|[A-Z_]+|cl_\w+|u(char|short|int|long)")
 
 
@@ -40,7 +44,12 @@ class SourceNames:
         self.constants = Constants(unit)
         self.model = model
         self._types = Types(unit, {}, model, built)
-        self.meaning = cache(self._find_meaning)
+        self._meaning = cache(self._find_meaning)
+
+    def meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
+        """It stays the same from one directive or declaration of a type to the next."""
+        turns = _turning_points(self.source)
+        return self._meaning(words, namespace, turns[bisect_right(turns, offset) - 1])
 
     def macros_at(self, offset: int, variant: Variant, chosen: list[Definition]) -> LookUp:
         """Only C++ has templates. `chosen` gets the definitions that decide what is made."""
@@ -57,13 +66,20 @@ class SourceNames:
         return look_up
 
     def _find_meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
-        with suppress(ExpansionPastLimit):
-            expanded = Expander(self.macros_at(offset, Variant({}), [])).expand(
-                lexemes_of(" ".join(words))
-            )
-            if (value := self.constants.value(tuple(t.text for t in expanded))) is not None:
-                return value
-        return self._types.canonical(words, namespace, offset)
+        expanded = words
+        if any(map(self.translation_unit.project.bindings.is_macro, words)):
+            expander = Expander(self.macros_at(offset, Variant({}), []))
+            with suppress(ExpansionPastLimit):
+                expanded = tuple(t.text for t in expander.expand(lexemes_of(" ".join(words))))
+        is_type = expanded[-1:] in (("*",), ("&",)) or set(expanded) <= set(BUILT_IN_TYPES)
+        value = None if is_type else self.constants.value(expanded)
+        return self._types.canonical(words, namespace, offset) if value is None else value
+
+
+@per_source
+def _turning_points(source: Source) -> list[int]:
+    ends = (directive.end for directive in source.directives)
+    return sorted([0, *ends, *(match.end() for match in _DECLARES_A_TYPE.finditer(source.data))])
 
 
 class Scope(NamedTuple):

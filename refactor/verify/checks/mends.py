@@ -107,6 +107,7 @@ def _cited(change: Change, built: Built, line: str) -> Iterator[tuple[Path, str]
             text = "".join(
                 draft.current[start:].partition(b"\n")[0].decode(errors="replace").split()
             )
+            text = text.removesuffix("\\")
             if text and draft.rules_on_line(int(number) - 1):
                 yield path, text
 

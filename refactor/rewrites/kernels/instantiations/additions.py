@@ -30,6 +30,7 @@ class Additions:
         self._includer = cache(lambda path: Includer(unit(path)))
         self._mends: dict[Site, dict[str, list[Mend]]] = defaultdict(dict)  # by their texts
         self._names: dict[Site, dict[str, None]] = defaultdict(dict)
+        self._including: dict[str, None] = {}
         self.entries = Entries()
 
     def check_is_editable(self, site: Site) -> None:
@@ -65,10 +66,17 @@ class Additions:
 
     def put(self, site: Site, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]) -> None:
         """`entries` are what the text makes, and `types` what it needs. May raise Left."""
-        include_types(self._includer(mend.path), types, site.scope.offset)
-        self.entries.extend(e._replace(option=e.option + site.condition) for e in entries)
+        self.expect(site, entries, types)
         self._mends[site].setdefault(mend.text, []).append(mend)
         self._names[site][entries[0].template] = None
+
+    def expect(self, site: Site, entries: Sequence[Entry], types: Sequence[Words]) -> None:
+        """Count on entries that an edit elsewhere makes at a site. May raise Left."""
+        path = site.scope.unit.source.path
+        if self._project.can_edit(path):
+            include_types(self._includer(path), types, site.scope.offset)
+            self._including[path] = None
+        self.entries.extend(e._replace(option=e.option + site.condition) for e in entries)
 
     def findings(self) -> Iterator[Finding]:
         project, by_place = self._project, defaultdict(list)
@@ -87,9 +95,9 @@ class Additions:
                 code=Code.INSTANTIATED,
                 mends=tuple(m for s in sites for own in self._mends[s].values() for m in own),
             )
+        for path in self._including:
+            yield from (found._replace(group=path) for found in self._includer(path).findings())
         for source, offset in dict(iter(by_place)).items():
-            for finding in self._includer(source.path).findings():
-                yield finding._replace(group=source.path)
             if is_generated(source):
                 message, advice = "changed a generated file", "Update its generator too."
                 yield project.warning(Code.GENERATED_FILE, source.path, offset, message, advice)

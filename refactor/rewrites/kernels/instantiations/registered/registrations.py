@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from refactor.model.translation_unit import Expanded, TranslationUnit
 from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
-from refactor.syntax.cpp.outline import Item, Namespace
+from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+from refactor.syntax.source import Source
 
 
 class RegisteredType(NamedTuple):
@@ -52,6 +53,14 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
         namespace,
         expanded.origin,
     )
+
+
+def registrations_in(source: Source, rule: Instantiate) -> Iterator[Registration]:
+    """Yield those that a file spells itself, and not through a macro."""
+    for item in outline(source):
+        written = Expanded(item, item, source.condition_at(item.start), ())
+        if registration := read_registration(written, rule):
+            yield registration
 
 
 def registered_types(unit: TranslationUnit, registration: Registration) -> Iterator[RegisteredType]:

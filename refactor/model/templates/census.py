@@ -1,0 +1,86 @@
+"""All explicit instantiations of a project, whatever their templates."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from itertools import groupby
+
+from refactor.model.includes import walk
+from refactor.model.project import Project
+from refactor.model.templates.catalogue import Catalogue, Entry
+from refactor.model.templates.meanings import SourceNames
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.types import DataModel
+from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.preprocessor.tokens import decode
+
+# Quick, and it errs towards yes.
+_WRITTEN_OUT = re.compile(rb"template(?<![\w.>:]template)[\s\\]+(?:\w|::)")
+_IN_A_MACRO = re.compile(rb"template(?<![\w.>:]template)(?:[\s\\]+(?:\w|::)|\s*<\s*>)")
+_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\\\n]++|\\\r?\n?)*+)")
+_CALLED_OR_ALONE = re.compile(rb"(?m)(?:^[ \t]*|[;(,)] *)([A-Za-z_]\w*)(?=[ \t]*(?:[(),;]|\r?$))")
+_WORD = re.compile(rb"[A-Za-z_]\w*")
+
+
+def is_instance(entry: Entry) -> bool:
+    """Whether it instantiates, or is one of the functions that a macro specializes for a list."""
+    own = entry.signature
+    return own.is_instantiation or (entry.is_listed_specialization and not own.is_class)
+
+
+class Census:
+    """It reads a file when it is asked for."""
+
+    def __init__(self, project: Project, registering: Collection[str] = ()) -> None:
+        """Calls of the `registering` macros are read by their arguments, and not expanded."""
+        self.project, self._registering = project, set(registering)
+        self.translation_unit = cache(partial(TranslationUnit, project))
+        self.unit = cache(lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, ()))
+        self._may_instantiate = cache(self._find_if_instantiating)
+        self.catalogue = Catalogue(project, self.unit, (), unexpanded=registering)
+
+    @cached_property
+    def _bodies(self) -> dict[str, list[bytes]]:
+        """Each macro's replacement lists."""
+        bodies = defaultdict(list)
+        for path in self.project.cpp_paths:
+            for name, body in self.project.extract_from(path, _DEFINITION.findall):
+                bodies[decode(name)].append(body)
+        return bodies
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        users = defaultdict(set)
+        for name, found in self._bodies.items():
+            for word in {decode(w) for body in found for w in _WORD.findall(body)}:
+                users[word].add(name)
+        return users
+
+    def _macros_through(self, names: Iterable[str]) -> set[str]:
+        """Give some macros, and all that expand to them."""
+        return set(walk(names, lambda name: self._users.get(name, set()) - self._registering))
+
+    @cached_property
+    def _making(self) -> set[str]:
+        found = (n for n, own in self._bodies.items() if any(map(_IN_A_MACRO.search, own)))
+        return self._macros_through(found) - self._registering
+
+    def paths_among(self, paths: Sequence[str]) -> list[str]:
+        """Pick the files that may have an instantiation."""
+        return [path for path in paths if self._may_instantiate(path)]
+
+    def _find_if_instantiating(self, path: str) -> bool:
+        def test(text: bytes) -> bool:
+            return bool(_WRITTEN_OUT.search(text)) or not self._making.isdisjoint(
+                map(decode, set(_CALLED_OR_ALONE.findall(text)))
+            )
+
+        return is_cpp_file(path) and self.project.extract_from(path, test)
+
+    def instances(self, path: str) -> list[Entry]:
+        return list(filter(is_instance, self.catalogue.in_file(path).all))
+
+    def by_origin(self, path: str) -> Iterator[list[Entry]]:
+        """Group a file's instantiations by the statement or the call that makes them."""
+        return (list(group) for _, group in groupby(self.instances(path), lambda e: e.origin.start))

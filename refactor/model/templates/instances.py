@@ -1,0 +1,210 @@
+"""What is instantiated for which types and backends, and the gaps between them."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.meanings import without_name
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.cpp.snippets import is_primitive_type
+from refactor.syntax.preprocessor.tokens import spell
+
+Types = tuple[str, ...]
+_QUALIFIERS = ("const", "volatile", "*", "&", "&&")
+_FEWEST_FOR_A_HABIT = 5  # templates in a folder
+
+
+class Instance(NamedTuple):
+    """One template for one list of arguments."""
+
+    template: str  # without its namespaces
+    types: Types
+    meanings: tuple[object, ...]  # of the types, through their aliases
+    path: str
+    offset: int
+    namespace: Words = ()
+    backend: str = ""
+    is_set_by_build: bool = False  # an argument is a flag's macro, or a placeholder
+
+
+class Gap(NamedTuple):
+    """Types that a template lacks in one file, which its siblings elsewhere have."""
+
+    template: str
+    types: Types
+    backend: str
+    path: str
+    cause: str
+    like: tuple[str, str] | None  # the new type and an old one, if one copy fills it
+
+
+def instances_of(entries: Iterable[Entry], flags: Container[str]) -> list[Instance]:
+    """A deduced argument is read from the parameters in which a template's entries differ.
+
+    `flags` are the macros that build files define.
+    """
+    by_template: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if not entry.signature.is_extern:
+            names = entry.signature.names
+            by_template["::".join(names[names.index(entry.template) :])].append(entry)
+    return [own for name, found in by_template.items() for own in _instances(name, found, flags)]
+
+
+def _instances(
+    template: str, entries: Sequence[Entry], flags: Container[str]
+) -> Iterator[Instance]:
+    parameters: dict[tuple[int, int], set[Words]] = defaultdict(set)
+    for entry in entries:
+        for slot, spelled in _parameters(entry).items():
+            parameters[slot].add(spelled)
+    for entry in entries:
+        own = entry.signature
+        arguments = [words(argument) for part in own.path for argument in part.arguments or ()]
+        if own.path[-1].arguments is None and not own.is_class:
+            slots = (pair for pair in _parameters(entry).items() if len(parameters[pair[0]]) > 1)
+            varying = (_unwrapped(spelled, parameters[slot]) for slot, spelled in slots)
+            arguments += (w for w in dict.fromkeys(varying) if w not in arguments)
+        outer = own.names[: own.names.index(entry.template)]
+        yield Instance(
+            template,
+            tuple(map(spell, arguments)),
+            tuple(map(entry.scope.meaning, arguments)),
+            entry.source.path,
+            entry.origin.start,
+            (*entry.scope.namespace, *outer),
+            is_set_by_build=any(w == "@" or w in flags for spelled in arguments for w in spelled),
+        )
+
+
+def _unwrapped(spelled: Words, variants: set[Words]) -> Words:
+    """Of `Array<int>`, beside `Array<char>`, the template's argument is `int`."""
+    wrapper = spelled[: spelled.index("<") + 1] if "<" in spelled else ()
+    is_shared = wrapper and all(o[: len(wrapper)] == wrapper and o[-1] == ">" for o in variants)
+    return spelled[len(wrapper) : -1] if is_shared else spelled
+
+
+def _parameters(entry: Entry) -> dict[tuple[int, int], Words]:
+    """Give them only where a function's own arguments are not spelled out."""
+    own = entry.signature
+    listed = own.parameters or [] if own.path[-1].arguments is None else []
+    types = (without_name(words(tokens)) for tokens in listed)
+    return {
+        (len(listed), number): tuple(word for word in spelled if word not in _QUALIFIERS)
+        for number, spelled in enumerate(types)
+    }
+
+
+def with_backends(instances: Iterable[Instance]) -> list[Instance]:
+    by_template: dict[str, list[Instance]] = defaultdict(list)
+    for instance in instances:
+        by_template[instance.template].append(instance)
+    return [own for found in by_template.values() for own in _told_apart(found)]
+
+
+def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
+    """Backends differ in a tag argument, or else in their namespace, or else in their folder."""
+    if any(instance.backend for instance in instances):
+        return list(instances)
+    if (at := _position_of_tag(instances)) is not None:
+        return [
+            own._replace(
+                types=own.types[:at] + own.types[at + 1 :],
+                meanings=own.meanings[:at] + own.meanings[at + 1 :],
+                backend=own.types[at].rpartition("::")[2],
+            )
+            for own in instances
+        ]
+    namespaces = [own.namespace for own in instances]
+    folders = [tuple(posixpath.dirname(own.path).split("/")) for own in instances]
+    for places in (namespaces, folders):
+        names = _first_differences(places)
+        if len(set(names)) > 1 and (places is namespaces or _overlap(instances, names)):
+            return [own._replace(backend=name) for own, name in zip(instances, names, strict=True)]
+    return list(instances)
+
+
+def _position_of_tag(instances: Sequence[Instance]) -> int | None:
+    """A tag has one value in each folder or file, while another argument varies there."""
+    by_file: dict[str, list[Types]] = defaultdict(list)
+    for own in instances:
+        by_file[own.path].append(own.types)
+    shortest = min(len(own.types) for own in instances)
+    for at in range(shortest if shortest > 1 else 0):
+        values = [{types[at] for types in listed} for listed in by_file.values()]
+        tags = set().union(*values)
+        are_names = all(tag[0].isalpha() and not is_primitive_type(tag.split()[0]) for tag in tags)
+        has_varied = any(len(set(listed)) > 1 for listed in by_file.values())
+        if len(tags) > 1 and are_names and has_varied and all(len(own) == 1 for own in values):
+            return at
+    return None
+
+
+def _first_differences(places: Sequence[Words]) -> list[str]:
+    shared = 0
+    while all(place[shared:] and place[shared] == places[0][shared] for place in places):
+        shared += 1
+    return [place[shared] if place[shared:] else "" for place in places]
+
+
+def _overlap(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
+    """Folders that share no instantiation only divide one list among them."""
+    pairs = {(own.types, backend) for own, backend in zip(instances, backends, strict=True)}
+    return len(pairs) > len({types for types, _ in pairs})
+
+
+def gaps(instances: Sequence[Instance]) -> list[Gap]:
+    open_ended = {own.template for own in instances if own.is_set_by_build}
+    instances = [own for own in instances if own.template not in open_ended]
+    found = {gap[:4]: gap for gap in (*_gaps_in_folders(instances), *_between_backends(instances))}
+    return sorted(found.values())
+
+
+def _between_backends(instances: Sequence[Instance]) -> Iterator[Gap]:
+    tables: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
+    for instance in instances:
+        if instance.backend:
+            tables[instance.template][instance.backend].append(instance)
+    for template, by_backend in tables.items():
+        for backend, own in by_backend.items():
+            had = {key for instance in own for key in _keys(instance)}
+            lengths = {len(instance.types) for instance in own}
+            others = (other for name in by_backend if name != backend for other in by_backend[name])
+            for other in others:
+                if had.isdisjoint(_keys(other)) and len(other.types) in lengths:
+                    had.update(_keys(other))
+                    yield _gap(template, other.types, own, f"{other.backend} has it")
+
+
+def _keys(instance: Instance) -> tuple[object, ...]:
+    """Each backend may have its own `half`, and any may use an alias."""
+    return tuple(re.sub(r"\w*::", "", own) for own in instance.types), instance.meanings
+
+
+def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[Gap]:
+    folders: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
+    for own in instances:
+        if len(own.types) == 1:
+            folders[posixpath.dirname(own.path)][own.template].append(own)
+    for by_template in folders.values():
+        had = {name: {own.meanings for own in found} for name, found in by_template.items()}
+        counts = Counter(meanings for own in had.values() for meanings in own)
+        spelled = {own.meanings: own.types for found in by_template.values() for own in found}
+        for meanings, count in counts.items():
+            if count == len(had) - 1 and len(had) >= _FEWEST_FOR_A_HABIT:
+                template = next(name for name in had if meanings not in had[name])
+                cause = f"the folder's other {count} templates have it"
+                yield _gap(template, spelled[meanings], by_template[template], cause)
+
+
+def _gap(template: str, types: Types, siblings: Sequence[Instance], cause: str) -> Gap:
+    for sibling in reversed(siblings):
+        changes = {(n, old) for n, old in zip(types, sibling.types, strict=False) if n != old}
+        if len(changes) == 1:
+            new, old = like = changes.pop()
+            if tuple(new if own == old else own for own in sibling.types) == types:
+                return Gap(template, types, sibling.backend, sibling.path, cause, like)
+    return Gap(template, types, siblings[0].backend, siblings[0].path, cause, None)

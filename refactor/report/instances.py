@@ -1,0 +1,94 @@
+"""Prints what is instantiated, and the gaps in it."""
+
+import shlex
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from refactor.model.project import Project
+from refactor.model.templates.instances import Gap, Instance, Types
+from refactor.report.machine import write_json
+from refactor.report.paths import Paths
+from refactor.report.printing import OutputFormat
+from refactor.report.terminal import Paint, page, tell
+
+_WIDEST_NAME = 48
+
+
+def print_instances(
+    instances: Sequence[Instance], project: Project, paths: Paths, chosen: OutputFormat
+) -> None:
+    if chosen is OutputFormat.JSON:
+        listed = [
+            {
+                "template": own.template,
+                "types": list(own.types),
+                "backend": own.backend or None,
+                "path": paths.shown(own.path),
+                "line": project.place(own.path, own.offset).line,
+            }
+            for own in instances
+        ]
+        write_json({"instances": listed})
+    elif instances:
+        page(_table(("Template", "Backends", "Types"), list(_rows(instances))))
+    else:
+        tell("No explicit instantiation to list.")
+
+
+def _rows(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
+    """Types that the same backends have share a row. A `-` marks a backend that lacks them."""
+    tables: dict[str, dict[Types, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for own in instances:
+        tables[own.template][own.types].add(own.backend)
+    for template, table in sorted(tables.items()):
+        backends = sorted(set().union(*table.values()) - {""})
+        rows: dict[str, list[str]] = defaultdict(list)
+        for types, having in table.items():
+            marks = (name if name in having else "-".ljust(len(name)) for name in backends)
+            rows[" ".join(marks)].append(_spelled(types))
+        yield from ((template, marks, ", ".join(listed)) for marks, listed in rows.items())
+
+
+def _spelled(types: Types) -> str:
+    return types[0] if len(types) == 1 else f"({', '.join(types)})"
+
+
+def _table(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    paint = Paint(sys.stdout)
+    first, second = (min(_WIDEST_NAME, max(len(r[n]) for r in (heads, *rows))) for n in (0, 1))
+    head, *lines = (f"{a:<{first}}  {b:<{second}}  {c}" for a, b, c in (heads, *rows))
+    return [paint(head, "bold"), *map(paint, lines)]
+
+
+def print_gaps(gaps: Sequence[Gap], paths: Paths, chosen: OutputFormat) -> None:
+    if chosen is OutputFormat.JSON:
+        listed = [
+            {
+                "template": gap.template,
+                "types": list(gap.types),
+                "backend": gap.backend or None,
+                "path": paths.shown(gap.path),
+                "cause": gap.cause,
+                "command": _command(gap, paths),
+            }
+            for gap in gaps
+        ]
+        write_json({"gaps": listed})
+        return
+    paint, lines = Paint(sys.stdout), []
+    for gap in gaps:
+        where = f" for {gap.backend}" if gap.backend else ""
+        lacks = f"{gap.template} lacks {_spelled(gap.types)}{where}"
+        lines.append(paint(f"{paths.shown(gap.path)}: {lacks}; {gap.cause}"))
+        lines.append(paint(f"  {_command(gap, paths) or 'No copy of one sibling gives it.'}"))
+    page(lines)
+    if not gaps:
+        tell("No gap to list.")
+
+
+def _command(gap: Gap, paths: Paths) -> str | None:
+    if not gap.like:
+        return None
+    wanted = f"{' like '.join(gap.like)} in {gap.template.rpartition('::')[2]}"
+    return shlex.join(["pdrefactor", "apply", "--instantiate", wanted, paths.shown(gap.path)])

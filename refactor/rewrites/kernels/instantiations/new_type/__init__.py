@@ -1,0 +1,49 @@
+"""Gives a type, or a value, an instantiation wherever another has one."""
+
+from collections.abc import Iterable, Iterator
+
+from refactor.model.project import Project
+from refactor.plan import Finding, Verdicts
+from refactor.rewrites.kernels.instantiations.new_type.options import (
+    NewTypes,
+    as_keys,
+    describe,
+    from_flags,
+    read_options,
+    with_rules,
+)
+from refactor.rewrites.kind import RuleKind
+from refactor.settings.rules import Origin
+
+
+def _find(project: Project, rule: NewTypes, origin: Origin) -> Iterable[Finding]:
+    if origin is not Origin.COMMAND_LINE and not project.cpp_scope:
+        return ()
+    from refactor.rewrites.kernels.instantiations.new_type.copier import find_copies
+
+    return find_copies(project, rule, is_new=origin is Origin.COMMAND_LINE)
+
+
+def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
+    """The lists inside macros come first, since the calls that are copied expand them."""
+    for wish in rule.wishes:
+        for in_macros in (True, False):
+            yield rule._replace(wishes=(wish,), in_macros=in_macros)
+
+
+def _revised(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
+    failed = (failure for failure in verdicts.failed if not failure.mend.is_symbol)
+    return rule._replace(failed=tuple(dict.fromkeys([*rule.failed, *failed])))
+
+
+KIND = RuleKind(
+    "new-type",
+    read_options,
+    _find,
+    from_flags,
+    describe=describe,
+    as_keys=as_keys,
+    stages=_stages,
+    revised=_revised,
+    with_rules=with_rules,
+)

@@ -1,0 +1,69 @@
+"""Lists the code for the old type that no copy of a line can give the new one."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence, Role
+from refactor.model.project import Project
+from refactor.plan import Finding, Place, Severity
+from refactor.rewrites.kernels.instantiations.new_type.options import Wish
+from refactor.syntax.cpp.neighbours import tokens_before
+from refactor.syntax.cpp.outline import Item, item_at
+from refactor.syntax.cpp.signatures import read_signature, words
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
+from refactor.syntax.preprocessor.tokens import words_of
+
+_LONGEST_CASE = 24  # tokens from a `case` to the type
+
+
+def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
+    old, new = words_of(wish.old)[-1], words_of(wish.new)[-1]
+    if not old.isidentifier() or wish.templates != "*":
+        return
+    found: dict[str, dict[tuple[str, str, str], Place]] = {old: {}, new: {}}
+    for use in project.macros.occurrences([old, new], project.cpp_scope):
+        if use.role is Role.EXPANDED and not use.keyword and (work := _work_at(use)):
+            place = project.place(use.path, use.start, use.end, ": ".join(work))
+            found[use.name].setdefault((use.path, *work), place)
+    left = {key: place for key, place in found[old].items() if key not in found[new]}
+    if left:
+        counts = Counter(kind for _, kind, _ in left)
+        listed = ", ".join(
+            f"{n} {kind}{'s' if n > 1 else ''}" for kind, n in sorted(counts.items())
+        )
+        message = f"{wish.old} has code of its own, which {wish.new} may need too: {listed}"
+        places = tuple(left.values())
+        yield Finding(
+            Severity.NOTE, message, None, "Write these by hand.", places, code=Code.BY_HAND
+        )
+
+
+def _work_at(use: Occurrence) -> tuple[str, str] | None:
+    """Give its kind, and the name of the declaration that it is in."""
+    item = item_at(use.source, use.start)
+    signature = read_signature(item.tokens) if item else None
+    if not item or not signature or signature.is_instantiation:
+        return None
+    name = signature.names[-1]
+    if not _is_in_head(item, use):
+        before = words(islice(tokens_before(use.source, use.start), _LONGEST_CASE))
+        statement = before[: before.index(";")] if ";" in before else before
+        if "case" in statement:
+            return "dispatch case", name
+        return ("type trait", name) if any("is_same" in word for word in statement[:6]) else None
+    if signature.is_specialization or (signature.is_class and signature.path[-1].arguments):
+        return ("type trait" if signature.is_class else "specialization"), name
+    parameters = (token for parameter in signature.parameters or () for token in parameter)
+    is_overload = not signature.headers and any(t.start == use.start for t in parameters)
+    is_call = not signature.head  # of a macro
+    return (
+        ("overload", name)
+        if is_overload and not is_call and use.name not in BUILT_IN_TYPES
+        else None
+    )
+
+
+def _is_in_head(item: Item, use: Occurrence) -> bool:
+    return not any(token.text == "{" and token.start < use.start for token in item.tokens)

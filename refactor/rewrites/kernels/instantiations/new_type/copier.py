@@ -1,0 +1,318 @@
+"""Copies each instantiation of the old type for the new one, and reads each copy back."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from refactor.codes import Code
+from refactor.model.definitions import Definition
+from refactor.model.project import Project
+from refactor.model.system_types import system_header_of
+from refactor.model.templates.catalogue import Entries, Entry
+from refactor.model.templates.census import Census, is_instance
+from refactor.model.types import qualified_names
+from refactor.plan import Attention, Edit, Finding, Mend, Place, Severity
+from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
+from refactor.rewrites.kernels.instantiations.new_type import lists
+from refactor.rewrites.kernels.instantiations.new_type.by_hand import work_by_hand
+from refactor.rewrites.kernels.instantiations.new_type.guards import habitual_condition, outside_of
+from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
+from refactor.rewrites.kernels.instantiations.new_type.substitution import Substitution
+from refactor.rewrites.kernels.instantiations.sites import Site, beside, condition_for_types
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.outline import split_items
+from refactor.syntax.preprocessor.conditions import Condition, spelled
+from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
+from refactor.syntax.preprocessor.logic import beyond
+from refactor.syntax.preprocessor.tokens import Tokens, decode, encode, split_list
+from refactor.syntax.source import Source
+
+_PLACE_OF_ERROR = re.compile(r".*?\berror\b[^:]*: ")
+
+
+def find_copies(project: Project, rule: NewTypes, *, is_new: bool) -> Iterator[Finding]:
+    copier = _Copier(project, rule)
+    if rule.in_macros:
+        copier.extend_macros()
+    else:
+        copier.copy_origins()
+        copier.extend_registrations()
+    yield from copier.findings()
+    if is_new and not rule.in_macros:
+        yield from copier.doubts()
+        yield from work_by_hand(project, rule.wishes[0])
+
+
+class _Copier:
+    """It serves one stage of one wish."""
+
+    def __init__(self, project: Project, rule: NewTypes) -> None:
+        self._project, self._rule, (self._wish,) = project, rule, rule.wishes
+        self._census = Census(project, [n for own in rule.registering for n in own.register])
+        self._types = Substitution(self._census, self._wish)
+        self._additions = Additions(project, self._census.catalogue, self._census.translation_unit)
+        self._causes = {failure.mend: failure.cause for failure in rule.failed}
+        self._changes: list[Finding] = []
+        self._left: dict[tuple[str, str], list[Place]] = defaultdict(list)
+        self._not_compiling: dict[str, list[Place]] = defaultdict(list)  # by their first errors
+        self._has_met_old = False
+
+    def _origins(self) -> Iterator[list[Entry]]:
+        """Yield the entries of each statement or call in PATH that has the old type."""
+        for path in self._census.paths_among(self._project.cpp_scope):
+            for entries in self._census.by_origin(path):
+                wanted = (e for e in entries if self._types.is_for(e.signature.names))
+                if any(self._types.has(entry, self._types.old) for entry in wanted):
+                    self._has_met_old = True
+                    yield entries
+
+    def copy_origins(self) -> None:
+        for entries in self._origins():
+            source, origin = entries[0].source, entries[0].origin
+            try:
+                if not source.is_exempt(origin.start):
+                    self._copy_origin(entries[0])
+            except Left as reason:
+                self._leave(reason, source, origin.start)
+
+    def _copy_origin(self, sibling: Entry) -> None:
+        """May raise Left."""
+        source, origin, types = sibling.source, sibling.origin, self._types
+        scope = sibling.scope._replace(namespace=origin.namespace)
+        if not (places := types.places(origin.tokens, scope)):
+            return  # the type stands in a macro's body
+        text = types.applied(source.data, origin.tokens, places)
+        made = self._census.catalogue.expanded(lexemes_of(text), scope, origin)
+        site = self._site_beside(sibling)
+        if not (fresh := self._fresh(site, made)):
+            return
+        mend = Mend(f"{self._wish}: {text}", source.path, text, is_symbol=False)
+        if len(fresh) < len(made):
+            self._extend_call(sibling, site, [place.tokens for place in places])
+        elif not self._has_failed(mend, source, origin.start):
+            self._additions.check_is_editable(site)
+            self._additions.put(site, mend, made, [types.new])
+
+    def _extend_call(self, sibling: Entry, site: Site, places: Sequence[Tokens]) -> None:
+        """A copy of a call that takes a list of types would repeat the others. May raise Left."""
+        source, origin = sibling.source, sibling.origin
+        arguments, _ = split_list(origin.tokens, 1) or ([], 0)
+        scope, catalogue = site.scope._replace(offset=origin.start), self._census.catalogue
+        if sibling.calls and places[0] in arguments and not site.condition:
+            edit = lists.after_argument(source, places[0], self._wish.new)
+            data = (
+                source.data[origin.start : edit.start]
+                + edit.text
+                + source.data[edit.end : origin.end]
+            )
+            made = catalogue.expanded(lexemes_of(decode(data)), scope, origin)
+            had = catalogue.expanded(lexemes(source.data, origin.tokens), scope, origin)
+            fresh = self._fresh(site, made) if made else []
+            if fresh and len(made) == len(had) + len(fresh):
+                self._extend(source, edit, origin.start, [(site, fresh)])
+                return
+        raise Left("a copy of this call would repeat some of what exists", BY_HAND)
+
+    def extend_macros(self) -> None:
+        bindings, pending = self._project.bindings, dict[Definition, Entry]()
+        for first, *_ in self._origins():
+            for name in dict.fromkeys([*first.macros, first.origin.tokens[0].text]):
+                for definition in bindings.at(name, first.source, first.origin.start):
+                    pending.setdefault(definition, first)
+        for definition, entry in pending.items():
+            macro = definition.macro
+            for item in split_items(macro.body) if macro else ():
+                try:
+                    self._extend_macro(definition, item.tokens, entry)
+                except Left as reason:
+                    self._leave(reason, definition.source, item.start)
+
+    def _extend_macro(self, definition: Definition, item: Tokens, example: Entry) -> None:
+        """Repeat an item of a replacement list, if each call of the macro can take that."""
+        source, form, types = definition.source, definition.form, self._types
+        places = types.places(item, example.scope)
+        parameters = form.parameters or () if form else ()
+        places = [place for place in places if place.tokens[0].text not in parameters]
+        if not form or not places or source.is_exempt(item[0].start):
+            return
+        text, catalogue = types.applied(source.data, item, places), self._census.catalogue
+        alone, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
+        additions, total = [], 0
+        for caller in self._callers(definition):
+            tokens = lexemes(caller.source.data, caller.origin.tokens)
+            scope = caller.scope._replace(namespace=caller.origin.namespace)
+            made, others = (
+                catalogue.expanded(tokens, scope, caller.origin, {form: own})
+                for own in (alone, empty)
+            )
+            made = [entry for entry in made if not any(map(entry.is_same_as, others))]
+            if any(map(is_instance, made)):
+                site = self._site_beside(caller, moves=False)
+                additions.append((site, self._fresh(site, made)))
+                total += len(made)
+        fresh = [entry for _, own in additions for entry in own]
+        if not fresh or not any(types.is_for(entry.signature.names) for entry in fresh):
+            return
+        if len(fresh) < total:
+            raise Left("some calls of this macro would repeat an instantiation", BY_HAND)
+        if not all(types.is_for(entry.signature.names) for entry in fresh):
+            raise Left("this list also serves other templates", BY_HAND)
+        if condition := next((site.condition for site, _ in additions if site.condition), None):
+            raise Left(f"it needs {spelled(condition)}, and a macro can hold no #if", BY_HAND)
+        self._extend(source, lists.after_item(source, item, text), item[0].start, additions)
+
+    def _callers(self, definition: Definition) -> Iterator[Entry]:
+        """Yield an entry for each statement that may expand a macro, also outside PATH."""
+        census = self._census
+        readers = sorted(self._project.includes.readers(definition.path))
+        for path in census.paths_among(readers):
+            for first, *_ in census.by_origin(path):
+                if definition.name in (*first.macros, first.origin.tokens[0].text):
+                    yield first
+
+    def _extend(
+        self, source: Source, edit: Edit, start: int, additions: Sequence[tuple[Site, list[Entry]]]
+    ) -> None:
+        """Make an edit that lengthens a list. May raise Left."""
+        if not self._project.can_edit(source.path):
+            raise Left("its list of types is outside PATH", "Widen PATH.")
+        text = decode(source.data[source.line_start(start) : edit.start] + edit.text)
+        mend = Mend(f"{self._wish}: {text}", source.path, text, is_symbol=False)
+        if self._has_failed(mend, source, start) or any(edit in c.edits for c in self._changes):
+            return
+        for site, entries in additions:
+            self._additions.expect(site, entries, [self._types.new])
+        self._changes.append(
+            Finding(
+                Severity.CHANGE,
+                f"add {self._wish.new} to a list of types",
+                self._project.place(source.path, edit.start),
+                edits=(edit,),
+                group=source.path,
+                attention=Attention.INSERTED,
+                code=Code.INSTANTIATED,
+                mends=(mend,),
+                is_plain=True,
+            )
+        )
+
+    def extend_registrations(self) -> None:
+        for rule in self._rule.registering:
+            for path in list(self._project.search(rule.register, self._project.cpp_scope)):
+                lacking = lists.registrations_lacking(self._census, rule, self._types, path)
+                for _, source, argument, text in lacking:
+                    self._has_met_old, start = True, argument[0].start
+                    try:
+                        if not source.is_exempt(start):
+                            self._extend(
+                                source, lists.after_argument(source, argument, text), start, []
+                            )
+                    except Left as reason:
+                        self._leave(reason, source, start)
+
+    def _fresh(self, site: Site, made: Sequence[Entry]) -> list[Entry]:
+        """Pick what does not exist yet, in this file or in another. May raise Left."""
+        types = self._types
+        if not made or any(entry.is_torn for entry in made):
+            raise Left("its macro does not take this type", BY_HAND)
+        if not any(types.has(entry, types.new) for entry in made if is_instance(entry)):
+            return []
+        declared = [e for e in self._census.instances(made[0].source.path) if e.signature.is_extern]
+        return [
+            entry
+            for entry in made
+            if not self._additions.repeats(site, [entry]) and not self._is_elsewhere(entry)
+            if not (entry.signature.is_extern and any(map(entry.is_same_as, declared)))
+        ]
+
+    def _is_elsewhere(self, entry: Entry) -> bool:
+        """The new type may have a file of its own. One that has the old too is for other builds."""
+        others = self._apart.mentioning(entry.signature.names[-1:]) if entry.defines else []
+        return any(
+            other.source != entry.source and other.scope.namespace == entry.scope.namespace
+            for other in others
+            if entry.clashes_with(other)
+        )
+
+    @cached_property
+    def _with_new(self) -> dict[str, list[Entry]]:
+        """The instantiations in the files that spell the new type."""
+        word = next((w for w in reversed(self._types.new) if w[0].isalnum() or w[0] == "_"), "")
+        spelling = list(self._project.search([word], self._project.cpp_paths))
+        return {path: self._census.instances(path) for path in self._census.paths_among(spelling)}
+
+    @cached_property
+    def _apart(self) -> Entries:
+        types = self._types
+        return Entries(
+            entry
+            for entries in self._with_new.values()
+            if not any(
+                types.has(other, types.old) and not types.has(other, types.new) for other in entries
+            )
+            for entry in entries
+            if entry.defines
+        )
+
+    @cached_property
+    def _conditions(self) -> tuple[Condition, Condition]:
+        """Those that the project keeps the old type and the new one under."""
+        every = [entry for entries in self._with_new.values() for entry in entries]
+        found = []
+        for wanted in (self._types.old, self._types.new):
+            has = [self._types.has(entry, wanted) for entry in every]
+            own = [entry for entry, has_it in zip(every, has, strict=True) if has_it]
+            others = [entry for entry, has_it in zip(every, has, strict=True) if not has_it]
+            found.append(habitual_condition(own, others))
+        return found[0], found[1]
+
+    def _site_beside(self, sibling: Entry, *, moves: bool = True) -> Site:
+        site, (of_old, of_new) = beside(sibling), self._conditions
+        if moves:
+            top = site._replace(scope=site.scope._replace(offset=0))
+            site = outside_of(site, of_old + condition_for_types(top, [self._types.old]))
+        known = sibling.source.condition_at(site.scope.offset)
+        site = site._replace(condition=beyond(of_new, known))
+        return site._replace(
+            condition=site.condition + condition_for_types(site, [self._types.new])
+        )
+
+    def _has_failed(self, mend: Mend, source: Source, start: int) -> bool:
+        if cause := self._causes.get(mend):
+            label = " ".join(mend.text.replace("\\", " ").split())
+            place = self._project.place(source.path, start, label=label)
+            self._not_compiling[_PLACE_OF_ERROR.sub("", cause, count=1)].append(place)
+        return bool(cause)
+
+    def _leave(self, reason: Left, source: Source, start: int) -> None:
+        self._left[str(reason), reason.advice].append(self._project.place(source.path, start))
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._changes
+        yield from (found._replace(is_plain=True) for found in self._additions.findings())
+        for error, places in self._not_compiling.items():
+            self._left[f"it does not compile: {error}", "Mend that, and run again."] = places
+        for (cause, advice), (first, *others) in self._left.items():
+            count = f" in {len(others) + 1} places" if others else ""
+            message = f"left {self._wish.new} out{count}: {cause}"
+            yield Finding(
+                Severity.WARNING, message, first, advice, tuple(others), code=Code.NOT_INSTANTIATED
+            )
+
+    def doubts(self) -> Iterator[Finding]:
+        project, wish = self._project, self._wish
+        if not self._has_met_old and not any(project.search([wish.new], project.cpp_scope)):
+            message = f"nothing in PATH is instantiated for {wish.old}"
+            advice = "`pdrefactor instances` lists the types."
+            yield Finding(Severity.WARNING, message, None, advice, code=Code.NO_MATCH)
+        for name in qualified_names(self._types.new):
+            word = name.rpartition("::")[2]
+            is_known = system_header_of(name) or re.fullmatch(r"u?int\d+_t|size_t", word)
+            before = (
+                project.texts.read(path) for path in project.search([word], project.cpp_paths)
+            )
+            if not is_known and not any(encode(word) in text for text in before):
+                message = f"nothing in the project declares or uses {name}"
+                advice = "Check its spelling, or declare it before the next build."
+                yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_DEFINED)

@@ -1,0 +1,34 @@
+"""The `#if`s that a project keeps a type's instantiations under."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from refactor.model.templates.catalogue import Entry
+from refactor.rewrites.kernels.instantiations.sites import Site
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.source import balanced_conditionals
+
+
+def habitual_condition(of_type: Sequence[Entry], others: Sequence[Entry]) -> Condition:
+    """Give the branches that most of a type's instantiations stand in, and most others do not."""
+    own, rest = (
+        Counter(branch for entry in entries for branch in set(entry.condition))
+        for entries in (of_type, others)
+    )
+    return tuple(
+        branch
+        for branch, count in own.items()
+        if count * 2 > len(of_type) and others and rest[branch] * 2 < len(others)
+    )
+
+
+def outside_of(site: Site, condition: Condition) -> Site:
+    """Move a site past the innermost `#if`s, as long as they only ask for this condition."""
+    source, offset = site.scope.unit.source, site.scope.offset
+    for branches, end in reversed(balanced_conditionals(source)):
+        if branches[0].start < offset <= end.start:
+            own = source.condition_at(branches[0].end)[-1:]
+            if branches[1:] or not own or own[0] not in condition:
+                break
+            offset = source.next_line(end.end)
+    return site._replace(scope=site.scope._replace(offset=offset))

@@ -1,0 +1,70 @@
+"""Adds to a list of types: the items of a macro's body, or the arguments of a call."""
+
+from collections.abc import Iterator
+
+from refactor.model.templates.census import Census
+from refactor.model.templates.meanings import Scope
+from refactor.plan import Edit
+from refactor.rewrites.kernels.instantiations.new_type.substitution import Spelling, Substitution
+from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
+from refactor.rewrites.kernels.instantiations.registered.registrations import (
+    Registration,
+    registered_types,
+    registrations_in,
+)
+from refactor.syntax.cpp.signatures import split_parameters, words
+from refactor.syntax.preprocessor.tokens import Tokens, encode
+from refactor.syntax.source import Source, newline_near
+
+
+def after_item(source: Source, item: Tokens, text: str) -> Edit:
+    """Add to a replacement list, on a line of its own if the item has one."""
+    data, start, end = source.data, item[0].start, item[-1].end
+    line_start = source.line_start(start)
+    if data[line_start:start].strip():
+        return Edit(source.path, end, end, b" " + encode(text))
+    # It goes before the item's own line ending, which may be the macro's last.
+    above = data[source.line_start(line_start - 1) : line_start].rstrip()
+    gap = max(1, len(above) - 1 - (end - source.line_start(end)))
+    ending = b" " * gap + b"\\" + newline_near(data, end)
+    return Edit(source.path, end, end, ending + data[line_start:start] + encode(text))
+
+
+def after_argument(source: Source, argument: Tokens, text: str) -> Edit:
+    data, start, end = source.data, argument[0].start, argument[-1].end
+    indent = data[source.line_start(start) : start]
+    is_on_its_own = not indent.strip() and not source.directive_at(start)
+    gap = newline_near(data, end) + indent if is_on_its_own else b" "
+    return Edit(source.path, end, end, b"," + gap + encode(text))
+
+
+def registrations_lacking(
+    census: Census, rule: Instantiate, substitution: Substitution, path: str
+) -> Iterator[tuple[Registration, Source, Tokens, str]]:
+    """Yield each with the old type's place, which may be in a macro, and the new type's text."""
+    unit = census.translation_unit(path)
+    for registration in registrations_in(unit.source, rule):
+        scope = Scope(census.unit(path), registration.namespace, registration.origin.start)
+        types = [own.words for own in registered_types(unit, registration) if own.words]
+        if not substitution.is_for(registration.kernel):
+            continue
+        if any(substitution.is_new(own, scope) for own in types):
+            continue
+        for source, argument in _listed_types(census, unit.source, registration.types, ()):
+            if substitution.is_old(words(argument), scope):
+                text = substitution.applied(source.data, argument, [Spelling(argument, 0)])
+                yield registration, source, argument, text
+                break
+
+
+def _listed_types(
+    census: Census, source: Source, arguments: list[Tokens], through: tuple[str, ...]
+) -> Iterator[tuple[Source, Tokens]]:
+    for argument in filter(None, arguments):
+        name = argument[0].text
+        found = census.project.bindings.definitions(name) if name not in through else []
+        lists = [(d.source, split_parameters(d.macro.body)) for d in found if d.macro]
+        if len(argument) == 1 and len(lists) == 1 and lists[0][1][1:]:
+            yield from _listed_types(census, *lists[0], (*through, name))
+        else:
+            yield source, argument

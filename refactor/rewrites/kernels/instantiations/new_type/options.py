@@ -1,0 +1,74 @@
+"""The keys of a rule of this kind, and its option."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from refactor.errors import UserError
+from refactor.plan import FailedMend
+from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
+from refactor.settings.rules import COMMON_KEYS, Flags, Rule
+from refactor.settings.table import Table
+
+_TYPE = r"[\w:-][\w:<>,*& -]*?"
+_WISH = re.compile(rf"\s*({_TYPE})\s+like\s+({_TYPE})(?:\s+in\s+([\w*?]+))?\s*", re.ASCII)
+_FORMS = "Write 'NEW like OLD', or 'NEW like OLD in TEMPLATE'."
+
+
+class Wish(NamedTuple):
+    """`NEW like OLD`, for the templates whose names fit a glob."""
+
+    new: str
+    old: str
+    templates: str = "*"
+
+    def __str__(self) -> str:
+        limit = "" if self.templates == "*" else f" in {self.templates}"
+        return f"{self.new} like {self.old}{limit}"
+
+
+class NewTypes(NamedTuple):
+    """A rule of this kind, or one stage of it."""
+
+    wishes: tuple[Wish, ...]
+    registering: tuple[Instantiate, ...] = ()  # the rules that name registration macros
+    in_macros: bool = False
+    failed: tuple[FailedMend, ...] = ()
+
+
+def _wish(text: str) -> Wish:
+    """May raise ValueError."""
+    match = _WISH.fullmatch(text)
+    if not match or any(side.count("<") != side.count(">") for side in match.group(1, 2)):
+        raise ValueError(f"'{text}' names no two types or values")
+    if match[1] == match[2]:
+        raise ValueError(f"'{text}' names one type twice")
+    return Wish(match[1], match[2], match[3] or "*")
+
+
+def read_options(table: Table) -> NewTypes:
+    table.allow(*COMMON_KEYS, "instantiate")
+    try:
+        return NewTypes(tuple(map(_wish, table.strings("instantiate", required=True))))
+    except ValueError as error:
+        raise table.error("instantiate", str(error), _FORMS) from None
+
+
+def from_flags(flags: Flags) -> NewTypes | None:
+    try:
+        return NewTypes(tuple(map(_wish, flags.instantiate))) if flags.instantiate else None
+    except ValueError as error:
+        raise UserError(f"--instantiate: {error}", _FORMS) from None
+
+
+def with_rules(options: NewTypes, rules: Callable[[], Sequence[Rule]]) -> NewTypes:
+    registering = (rule.options for rule in rules() if isinstance(rule.options, Instantiate))
+    return options._replace(registering=tuple(registering))
+
+
+def as_keys(options: NewTypes) -> dict[str, Any]:
+    return {"instantiate": list(map(str, options.wishes))}
+
+
+def describe(options: NewTypes) -> Iterator[str]:
+    return (f"instantiate {wish}" for wish in options.wishes)

@@ -1,0 +1,181 @@
+"""Finds where a statement or a call has the old type as an argument, and puts the new one there."""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.census import Census
+from refactor.model.templates.meanings import Scope
+from refactor.plan import Edit, splice
+from refactor.rewrites.kernels.instantiations.new_type.options import Wish
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
+from refactor.syntax.preprocessor.tokens import (
+    Kind,
+    Token,
+    Tokens,
+    decode,
+    encode,
+    split_list,
+    words_of,
+)
+
+
+class Spelling(NamedTuple):
+    """Some tokens that name a type or a value."""
+
+    tokens: Tokens
+    depth: int  # how many `<` are open around it
+
+
+def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
+    """Yield each number, each run of built-in words, and each name with its arguments."""
+    index = 0
+    while index < len(tokens):
+        start, index = index, _end_of_spelling(tokens, index)
+        first = tokens[start]
+        arguments = (
+            split_list(tokens, index) if words(tokens[index : index + 1]) == ("<",) else None
+        )
+        index = arguments[1] if arguments else index
+        is_keyword = first.text in KEYWORDS and first.text not in (*BUILT_IN_TYPES, "true", "false")
+        if not is_keyword and (first.kind in (Kind.WORD, Kind.NUMBER) or index > start + 1):
+            yield Spelling(tuple(tokens[start:index]), depth)
+        for argument in arguments[0] if arguments else ():
+            yield from spellings_in(argument, depth + 1)
+
+
+def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
+    texts, end = words(tokens[start : start + 16]), 1
+    if texts[0] in BUILT_IN_TYPES:
+        while texts[end:] and texts[end] in BUILT_IN_TYPES:
+            end += 1
+    elif texts[0] == "-" and texts[1:] and texts[1].isdigit():
+        end += 1
+    elif texts[0] not in KEYWORDS:
+        end = 0 if texts[0] == "::" and texts[1:] else 1
+        while texts[end : end + 1] == ("::",) and texts[end + 1 :]:
+            end += 2
+    return start + end
+
+
+class Substitution:
+    """One wish, as the code of a project spells its two sides."""
+
+    def __init__(self, census: Census, wish: Wish) -> None:
+        self._census, self.wish = census, wish
+        self.old, self.new = tuple(words_of(wish.old)), tuple(words_of(wish.new))
+        # `complex<float>` is a type of its own, and `Params<half>` is made from one.
+        self._is_built_in = not any(w.isidentifier() and w not in KEYWORDS for w in self.old)
+
+    def is_for(self, names: Sequence[str]) -> bool:
+        return any(fnmatchcase(name, self.wish.templates) for name in names)
+
+    def is_old(self, spelled: Words, scope: Scope) -> bool:
+        return _is_alike(spelled, self.old, scope)
+
+    def is_new(self, spelled: Words, scope: Scope) -> bool:
+        return _is_alike(spelled, self.new, scope)
+
+    def in_argument(self, tokens: Sequence[Token], scope: Scope) -> list[Spelling]:
+        found = self._old_spellings(tokens, scope)
+        return [own for own in found if not (own.depth and self._is_built_in)]
+
+    def _old_spellings(self, tokens: Sequence[Token], scope: Scope) -> list[Spelling]:
+        return [own for own in spellings_in(tokens) if self.is_old(words(own.tokens), scope)]
+
+    def has(self, entry: Entry, wanted: Words) -> bool:
+        """Whether a type is among an instantiation's arguments, spelled out or deduced."""
+        own, scope = entry.signature, entry.scope
+        parts = [argument for part in own.path for argument in part.arguments or ()]
+        if self._may_deduce(entry.signature, scope):
+            parts += [own.head, *(own.parameters or ())]
+        found = (spelling for part in parts for spelling in spellings_in(part))
+        return any(_is_alike(words(spelling.tokens), wanted, scope) for spelling in found)
+
+    def _may_deduce(self, signature: Signature, scope: Scope) -> bool:
+        if signature.parameters is None:
+            return False
+        given = signature.path[-1].arguments
+        if given is None:
+            return True
+        templates = self._templates_of(signature, scope)
+        return any(len(own.headers[-1]) > len(given) for own in templates)
+
+    def places(self, tokens: Tokens, scope: Scope) -> list[Spelling]:
+        """List where a statement, or a macro's call, must change for the new type."""
+        signature = read_signature(tokens) if "template" in words(tokens[:2]) else None
+        if signature:
+            return self._in_statement(signature, scope) if signature.is_instantiation else []
+        arguments, _ = split_list(tokens, 1) or ([], 0)
+        return [place for argument in arguments for place in self.in_argument(argument, scope)]
+
+    def _in_statement(self, signature: Signature, scope: Scope) -> list[Spelling]:
+        """A parameter that is a `float` for every type stays one."""
+        arguments = (argument for part in signature.path for argument in part.arguments or ())
+        places = [place for argument in arguments for place in self.in_argument(argument, scope)]
+        parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
+        found = [self._old_spellings(part, scope) for part in parts]
+        if not any(found) or not (places or self._may_deduce(signature, scope)):
+            return places
+        templates = self._templates_of(signature, scope)
+        if not templates:
+            return places + [own for listed in found for own in listed if not self._is_built_in]
+        template = max(templates, key=lambda own: _shared_words(own, signature))
+        varying = self._varying_parameters(template, signature, scope)
+        models = [template.head, template.trailing_result, *(template.parameters or ())]
+        for listed, model in zip(found, models, strict=False):
+            depths = {own.depth for own in spellings_in(model) if own.tokens[0].text in varying}
+            places += (
+                own for own in listed if own.depth in depths or (depths and not self._is_built_in)
+            )
+        return places
+
+    def _varying_parameters(self, template: Signature, given: Signature, scope: Scope) -> set[str]:
+        """Name the template's parameters, but for those that are given another argument."""
+        varying = {parameter.name for header in template.headers for parameter in header}
+        lists = [part.arguments for part in given.path if part.arguments is not None]
+        if len(lists) == len(template.headers):
+            for header, arguments in zip(template.headers, lists, strict=True):
+                pairs = zip(header, arguments, strict=False)
+                varying -= {p.name for p, tokens in pairs if not self.in_argument(tokens, scope)}
+        return varying
+
+    def _templates_of(self, signature: Signature, scope: Scope) -> list[Signature]:
+        """List the declarations in the unit that an instantiation may be of."""
+        name, count = signature.names[-1], len(signature.parameters or ())
+        word = encode(name if name.isidentifier() else "operator")
+        for source in scope.unit.translation_unit.sources:
+            entries = self._census.catalogue.in_file(source.path) if word in source.data else None
+            found = [
+                own
+                for entry in (entries.mentioning([name]) if entries else ())
+                if any((own := entry.signature).headers) and own.names[-1] == name
+                if len(own.parameters or ()) == count
+            ]
+            if found:
+                return found
+        return []
+
+    def applied(self, data: bytes, tokens: Tokens, places: Sequence[Spelling]) -> str:
+        """Copy some tokens' text. A name that is only qualified further keeps its qualifiers."""
+        edits = set()
+        for spelling, _ in places:
+            keeps_qualifier = (
+                len(self.old) == len(self.new) == 1 and spelling[-1].text == self.old[0]
+            )
+            is_name = self.new[0] not in KEYWORDS and "::" in words(spelling)
+            start = spelling[-1].start if keeps_qualifier and is_name else spelling[0].start
+            edits.add(Edit("", start, spelling[-1].end, encode(self.wish.new)))
+        return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
+
+
+def _is_alike(spelled: Words, wanted: Words, scope: Scope) -> bool:
+    is_qualified = spelled[-len(wanted) - 1 :] == ("::", *wanted)
+    return spelled == wanted or is_qualified or scope.meaning(spelled) == scope.meaning(wanted)
+
+
+def _shared_words(template: Signature, given: Signature) -> int:
+    pairs = zip(template.parameters or (), given.parameters or (), strict=True)
+    return sum(len(set(words(model)) & set(words(own))) for model, own in pairs)

@@ -1,0 +1,56 @@
+"""Gathers what a project instantiates, and what it registers."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from refactor.model.project import Project
+from refactor.model.templates.census import Census, is_instance
+from refactor.model.templates.instances import Instance, instances_of, with_backends
+from refactor.progress import Progress
+from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
+from refactor.rewrites.kernels.instantiations.registered.registrations import (
+    registered_types,
+    registrations_in,
+)
+from refactor.settings.project import Settings
+from refactor.syntax.build.systems import build_system_of
+from refactor.syntax.preprocessor.tokens import spell
+
+
+def find_instances(
+    project: Project, settings: Settings, pattern: str, progress: Progress
+) -> list[Instance]:
+    rules = [rule.options for rule in settings.rules if isinstance(rule.options, Instantiate)]
+    census = Census(project, [name for rule in rules for name in rule.register])
+    paths = progress.track("Reading instantiations", census.paths_among(project.cpp_paths))
+    declared = [entry for path in paths for entry in census.catalogue.in_file(path).all]
+    entries = list(filter(is_instance, declared))
+    # A function that is specialized by hand is no gap.
+    names = {entry.signature.names for entry in entries if not entry.signature.is_class}
+    by_hand = (e for e in declared if e.signature.is_specialization and not e.calls)
+    entries += (entry for entry in by_hand if entry.signature.names in names)
+    build_files = (path for path in project.paths if build_system_of(path))
+    found = instances_of(entries, {own.name for own in project.macros.all_definitions(build_files)})
+    for rule in rules:
+        registered = list(_registered(census, rule, progress))
+        kernels = {instance.template for instance in registered}
+        # A registered kernel's instantiations by hand are the `instantiate` rule's concern.
+        found = [own for own in found if own.template not in kernels] + registered
+    return with_backends(
+        own
+        for own in found
+        if any(fnmatchcase(name, pattern) for name in (own.template, *own.template.split("::")))
+    )
+
+
+def _registered(census: Census, rule: Instantiate, progress: Progress) -> Iterator[Instance]:
+    project = census.project
+    paths = list(project.search(rule.register, project.cpp_paths))
+    for path in progress.track("Reading registrations", paths):
+        unit = census.translation_unit(path)
+        for registration in registrations_in(unit.source, rule):
+            kernel, start = registration.kernel[-1], registration.origin.start
+            for words, _ in registered_types(unit, registration):
+                if words:
+                    types, name = (spell(words),), spell(words).rpartition("::")[2]
+                    yield Instance(kernel, types, (name,), path, start, (), registration.backend)

@@ -1,0 +1,226 @@
+"""A type gets an instantiation wherever another has one."""
+
+import shlex
+
+import pytest
+
+from tests.rewrites.retire.test_assuming import lines
+from tests.support import succeed, table
+
+TYPES = """\
+#pragma once
+#include <complex>
+struct f16 {};
+struct f8 {};
+using tiny = f8;
+namespace lib { struct q4 {}; struct q2 {}; }
+template <class T> struct Row {};
+"""
+F = "template <class T> void F(T*, float) {}"
+LIKE = "f8 like f16"
+
+
+def added(project, source, wish=LIKE, *options):
+    """Give the lines that are new. The result must compile, and a second run finds nothing."""
+    before = lines(f'#include "t.h" / {source}')
+    project.write({"t.h": TYPES, "k.cc": before}).apply("--strict", "--instantiate", wish, *options)
+    succeed(["g++", "-fsyntax-only", "-DWITH_F8", "k.cc"], project.root)
+    remaining = project.read("k.cc").splitlines()
+    for line in before.splitlines():
+        if line in remaining:
+            remaining.remove(line)
+    return " / ".join(remaining)
+
+
+@pytest.mark.parametrize(
+    ("source", "wish", "new"),
+    **table(
+        written_out=(
+            f"{F} / template void F<f16>(f16*, float);",
+            LIKE,
+            "template void F<f8>(f8*, float);",
+        ),
+        a_fixed_parameter_stays=(
+            f"{F} / template void F(float*, float);",
+            "double like float",
+            "template void F(double*, float);",
+        ),
+        inside_another_type=(
+            "template <class T> void G(Row<T>) {} / template void G(Row<float>);",
+            "int like float",
+            "template void G(Row<int>);",
+        ),
+        every_argument=(
+            "template <class A, class B> struct P {}; / #define I(A, B) template struct P<A, B>; "
+            "/ I(f16, f16) / I(f16, int) / I(int, int)",
+            LIKE,
+            "I(f8, f8) / I(f8, int)",
+        ),
+        qualified=(
+            "template struct Row<lib::q4>;",
+            "q2 like q4",
+            "template struct Row<lib::q2>;",
+        ),
+        a_value=(
+            "template <int kN, int kM> struct H {}; / template struct H<128, 1280>;",
+            "64 like 128",
+            "template struct H<64, 1280>;",
+        ),
+        one_template=(
+            f"{F} / template void F(f16*, float); / template struct Row<f16>;",
+            f"{LIKE} in Row",
+            "template struct Row<f8>;",
+        ),
+        a_list_on_one_line=(
+            "#define I(T) template struct Row<T>; / #define ALL(M) M(f16) M(int) / ALL(I)",
+            LIKE,
+            "#define ALL(M) M(f16) M(f8) M(int)",
+        ),
+        a_list_and_its_calls=(
+            "template <class A, class B> struct P {}; / #define I(T) template struct P<T, f16>; "
+            "/ I(int) / I(f16)",
+            LIKE,
+            "#define I(T) template struct P<T, f16>; template struct P<T, f8>; / I(f8)",
+        ),
+        extern=(
+            "extern template struct Row<f16>; / template struct Row<f16>;",
+            LIKE,
+            "extern template struct Row<f8>; / template struct Row<f8>;",
+        ),
+        the_usual_condition=(
+            f"{F} / template void F(f16*, float); / #ifdef WITH_F8 / template void F(f8*, float); "
+            "/ #endif / template struct Row<f16>;",
+            LIKE,
+            "#ifdef WITH_F8 / template struct Row<f8>; / #endif",
+        ),
+        a_toolkits_header=(
+            "template struct Row<f16>;",
+            "std::byte like f16",
+            "#include <cstddef> / template struct Row<std::byte>;",
+        ),
+    ),
+)
+def test_the_new_line_follows_its_sibling(project, source, wish, new):
+    assert added(project, source, wish) == new
+
+
+@pytest.mark.parametrize(
+    ("source", "wish"),
+    **table(
+        under_an_alias=("template struct Row<f16>; / template struct Row<tiny>;", LIKE),
+        specialized=("template <> struct Row<f8> {}; / template struct Row<f16>;", LIKE),
+        a_longer_name=("template struct Row<unsigned short>; / short s;", "int like short"),
+        part_of_a_type=("template struct Row<std::complex<float>>;", "int like float"),
+        only_a_parameter=(f"{F} / template void F<char>(char*, float);", "int like float"),
+        exempt=("template struct Row<f16>;  // pdrefactor: ignore", LIKE),
+    ),
+)
+def test_nothing_is_added(project, source, wish):
+    project.write({"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {source}')})
+    project.leaves_alone("--instantiate", wish)
+
+
+def test_what_a_file_of_its_own_has_is_not_repeated(project):
+    project.write({"f8.cc": lines('#include "t.h" / template struct Row<f8>;')})
+    assert added(project, "template struct Row<f16>;") == ""
+
+
+def test_a_list_of_lines_gets_a_line(project):
+    source = "#define I(T) template struct Row<T>;\n#define ALL \\\n  I(int)    \\\n  I(f16)\nALL"
+    added(project, source)
+    assert project.read("k.cc").endswith("  I(f16)    \\\n  I(f8)\nALL\n")
+
+
+def test_it_leaves_the_condition_of_the_old_type(project):
+    header = (
+        "#ifdef WITH_OLD\nstruct old {};\n#endif\nstruct fresh {};\ntemplate <class> struct R {};\n"
+    )
+    source = '#include "t.h"\n#ifdef WITH_OLD\ntemplate struct R<old>;\n#endif\n'
+    project.write({"t.h": header, "k.cc": source}).apply("--instantiate", "fresh like old")
+    assert project.read("k.cc") == source + "template struct R<fresh>;\n"
+
+
+def test_a_registration_that_a_rule_names_gets_the_type(project):
+    call = "PD_REGISTER_KERNEL(abs, CPU, ALL_LAYOUT, phi::AbsKernel, phi::f16, int) {}\n"
+    project.write({"t.h": TYPES, "k.cc": call}).apply("--instantiate", LIKE)
+    assert project.read("k.cc") == call.replace("f16", "f16, phi::f8")
+
+
+def test_what_a_person_must_write_is_listed(project):
+    source = (
+        f"{F} / template <> void F(f16*, float) {{}} / template <> struct Row<f16> {{}}; "
+        "/ int Bits(f16); / int Done(f16); / int Done(f8); "
+        "/ void Run(int t) { switch (t) { case 1: F<f16>(0, 1); } }"
+    )
+    project.write({"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {source}')})
+    report = project.leaves_alone("--instantiate", LIKE).err
+    assert "1 dispatch case, 1 overload, 1 specialization, 1 type trait" in report
+
+
+def test_verification_takes_out_what_does_not_compile_and_groups_it_by_cause(project):
+    needy = " / ".join(f"template <class T> void N{n}(T x) {{ Bits(x); }}" for n in range(3))
+    calls = " / ".join(f"template void N{n}(f16);" for n in range(3))
+    source = (
+        f"void Bits(f16) {{}} / {needy} / {calls} / template struct Row<f16>; / int main() {{}}"
+    )
+    settings = '[targets.k]\nsources = ["k.cc"]\n'
+    project.write(
+        {"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {source}'), "pdrefactor.toml": settings}
+    )
+    run = project.run("apply", "--instantiate", LIKE, "--verify")
+    assert (run.status, run.err.count("left f8 out in 3 places")) == (0, 1), run.text
+    assert project.read("k.cc").count("f8") == project.read("k.cc").count("Row<f8>") == 1
+
+
+def test_a_saved_rule_catches_a_kernel_that_forgets_the_type(project):
+    added(project, "template struct Row<f16>;", LIKE, "--save")
+    project.write({"n.cc": lines(f'#include "t.h" / {F} / template void F(f16*, float);')})
+    assert project.run("check", "n.cc").status == 1
+
+
+@pytest.mark.parametrize("wish", ["f8", "f8 like f8", "a<b like c"])
+def test_a_malformed_wish_is_bad_usage(project, wish):
+    assert "--instantiate" in project.leaves_alone("--instantiate", wish, status=2).err
+
+
+def test_a_type_that_nothing_declares_is_doubted(project):
+    project.write({"t.h": TYPES, "k.cc": "template struct Row<f16>;\n"})
+    assert (
+        "declares or uses f88" in project.refuses("--strict", "--instantiate", "f88 like f16").err
+    )
+
+
+def backend(namespace, tag, *types):
+    calls = "".join(f"template void Scan<{tag}, {own}>({own}*);\n" for own in types)
+    definition = "template <class B, class T> void Scan(T*) {}\n"
+    return f'#include "../t.h"\nnamespace {namespace} {{\n{definition}{calls}}}\n'
+
+
+@pytest.mark.parametrize(
+    ("namespaces", "tags", "marks"),
+    **table(
+        by_tag=(("k", "k"), ("lib::q2", "lib::q4"), "q2 -"),
+        by_namespace=(("cpu", "gpu"), ("int", "int"), "cpu -"),
+        by_folder=(("k", "k"), ("int", "int"), "host -"),
+    ),
+)
+def test_a_gap_between_backends_comes_with_the_command_that_fills_it(
+    project, namespaces, tags, marks
+):
+    first, second = zip(namespaces, tags, strict=True)
+    project.write({"t.h": TYPES, "host/s.cc": backend(*first, "float", "f16")})
+    project.write({"very_fast/s.cc": backend(*second, "float")})
+    (row,) = (line for line in project.run("instances", "Sc*").out.splitlines() if "f16" in line)
+    assert marks in row
+    run = project.run("instances", "--gaps", "--output-format", "json")
+    (gap,) = run.json["gaps"]
+    assert (run.status, gap["path"]) == (1, "very_fast/s.cc")
+    project.apply(*shlex.split(gap["command"])[2:])
+    assert project.run("instances", "--gaps").status == 0
+
+
+def test_a_type_that_the_rest_of_a_folder_has_is_a_gap(project):
+    for number in range(5):
+        calls = "".join(f"template struct S{number}<{t}>;\n" for t in ("int", "char")[: number + 1])
+        project.write({f"{number}.cc": f"template <class T> struct S{number} {{}};\n{calls}"})
+    assert "--instantiate 'char like int in S0' 0.cc" in project.run("instances", "--gaps").out
