@@ -99,7 +99,7 @@ class Verdicts(NamedTuple):
     """What a verification that failed can tell the rules, for another try."""
 
     failed: tuple[FailedMend, ...]
-    errors: str  # all that the compilers said of units that do not build
+    errors: str  # what the compilers said of units that do not build, with the lines from before
 
 
 class Finding(NamedTuple):

@@ -1,5 +1,6 @@
 """The arithmetic types that a class converts to, and those that it can be made from."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -44,6 +45,14 @@ def made_from(project: Project, name: str) -> list[str]:
         return [name] if is_arithmetic(name) else ["float", "double"]
     own = name.partition("<")[0].rpartition("::")[2]
     return _arithmetic_after(class_words(project, name), [own, "("])
+
+
+def has_constexpr_conversions(project: Project, name: str) -> bool:
+    """Whether a class has conversion operators or constructors, and all are `constexpr`."""
+    own = name.partition("<")[0].rpartition("::")[2]
+    members = re.split(r"[;{}]", " ".join(class_words(project, name)))
+    converting = [m for m in members if re.search(rf"\boperator \w|\b{own} \( [^)]", m)]
+    return bool(converting) and all("constexpr" in member.split() for member in converting)
 
 
 def class_words(project: Project, name: str) -> list[str]:

@@ -45,6 +45,10 @@ class Snapshot:
         spans = self._drafts[path].spans if path in self._drafts else ()
         return any(span.new_start < end and start < span.new_end for span in spans)
 
+    def current_offset(self, path: str, offset: int) -> int:
+        """Say where an offset of the file as it stood before any rule is now."""
+        return self._drafts[path].current_offset(offset) if path in self._drafts else offset
+
     def source(self, path: str) -> "Source":
         if path not in self._sources:
             from refactor.syntax.source import Source

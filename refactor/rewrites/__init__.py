@@ -14,6 +14,7 @@ _PACKAGES = (
     "kernels.exports",
     "kernels.instantiations.registered",
     "kernels.casts",
+    "kernels.casts.conversions",
     "kernels.dll_fallback",
     "kernels.build_log",
 )

@@ -73,6 +73,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         for name in (name for name in table.table("extend") if name not in ids):
             raise table.error(f"extend.{name}", "no pack has this rule", spelling_advice(name, ids))
         rules += own_rules
+    configured = list(rules)
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
         rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
     rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
@@ -99,7 +100,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
 
     def every_rule() -> Sequence[Rule]:
         is_all = uses_configured or flags.rules
-        return rules if is_all else read_settings(root, Flags()).rules
+        return configured if is_all else read_settings(root, Flags()).rules
 
     rules = [r._replace(options=KINDS[r.kind].with_rules(r.options, every_rule)) for r in rules]
     loaded = {relative_path(pack.resolve(), root) for pack in packs}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from refactor.syntax.cpp.signatures import Words, words
@@ -19,14 +20,19 @@ _LOCATED = re.compile(_PLACE)
 # GCC says where it is before the errors, on a line with a file but no number.
 _GCC_HEADING = re.compile(r"(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|/\w+): \D")
 _EXCERPT = re.compile(r"\s*\d*\s+\|")
+_CARET = re.compile(r"[\s|~]*\^[\s~]*")
 _QUOTES = str.maketrans(dict.fromkeys("'\"\u2018\u2019\u201c\u201d«»", " "))
 
 
 class CompileError(NamedTuple):
+    """One error of a log."""
+
     path: str  # as the log spells it
     line: int
     message: str
     notes: list[str]  # a note that runs over several lines is one
+    detail: str = ""  # the rest of nvcc's message, on the next line
+    excerpt: tuple[str, str] | None = None  # the line of code, before the caret and from it on
 
     def arguments_of(self, template: str, parameters: Sequence[str]) -> dict[str, Words] | None:
         """Say what a template's parameters stood for, in the innermost instantiation of it."""
@@ -48,7 +54,8 @@ def compile_errors(log: str) -> list[CompileError]:
     errors: list[CompileError] = []
     heading: list[str] = []
     notes: list[str] = []
-    for line in plain_lines(log):
+    lines = plain_lines(log)
+    for index, line in enumerate(lines):
         if _EXCERPT.match(line):
             continue
         # GCC also says "error" where it only explains why a candidate does not fit.
@@ -56,7 +63,11 @@ def compile_errors(log: str) -> list[CompileError]:
         if (match := _ERROR.match(line)) and not symbol_in(line) and not is_explanation:
             notes = [*heading, ""]
             path, number = match["path"].replace("\\", "/"), int(match["line"] or match["row"])
-            errors.append(CompileError(path, number, match["message"], notes))
+            following = lines[index + 1 : index + 4]
+            detail = next((own.strip() for own in following[:1] if "types are:" in own), "")
+            errors.append(
+                CompileError(path, number, match["message"], notes, detail, _excerpt(following))
+            )
         elif _GCC_HEADING.match(line):
             heading, notes = [line], []
         elif _LOCATED.match(line) or "instantiation of" in line:
@@ -64,6 +75,14 @@ def compile_errors(log: str) -> list[CompileError]:
         elif notes and line[:1].isspace():
             notes[-1] += f" {line}"
     return errors
+
+
+def _excerpt(lines: Sequence[str]) -> tuple[str, str] | None:
+    for code, marks in pairwise(lines):
+        if _CARET.fullmatch(marks):
+            margin, column = marks.find("|") + 1, marks.index("^")
+            return code[margin:column], code[column:]
+    return None
 
 
 def _bindings(tokens: Sequence[Token], parameters: Sequence[str]) -> Iterator[tuple[str, Words]]:

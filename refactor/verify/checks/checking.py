@@ -10,7 +10,7 @@ from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.checks.building import Effort, Job, UnitBuilder
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
-from refactor.verify.checks.mends import Built, MendCheck, check_mends
+from refactor.verify.checks.mends import Built, MendCheck, check_mends, with_original_lines
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
 from refactor.verify.checks.units import Reading, UnitReader
@@ -80,7 +80,10 @@ class Checking:
         mends = self._check_mends(touched)
         return Verification(
             (*results, *self._trials.results),
-            verdicts=Verdicts(mends.failed, "\n".join(self.builder.complaints.values())),
+            verdicts=Verdicts(
+                mends.failed,
+                with_original_lines(self._change, "\n".join(self.builder.complaints.values())),
+            ),
             has_unconfirmed_mends=bool(mends.unconfirmed),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
             coverage=coverage_of(lines, unchecked, self._read, seen),

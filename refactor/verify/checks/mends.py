@@ -18,6 +18,7 @@ from refactor.verify.steps import Runner
 
 _DEFINED = re.compile(r"^\w+ [A-Zui] (.+)", re.M)
 _HIDDEN = re.compile(r" (?:HIDDEN|INTERNAL) +\w+ (\S+)$", re.M)
+_PLACE_OF_ERROR = re.compile(r"(?m)^((?:[A-Za-z]:)?[^:(\n]+)([:(])(\d+)")
 _CITED = re.compile(
     r"((?:[A-Za-z]:)?[^\s:\"(][^:\"(\n]*)(?::(\d+)[:,]|\((\d+)\)|\" *$)|line (\d+) of (\S+)"
 )
@@ -110,6 +111,25 @@ def _cited(change: Change, built: Built, line: str) -> Iterator[tuple[Path, str]
             text = text.removesuffix("\\")
             if text and draft.rules_on_line(int(number) - 1):
                 yield path, text
+
+
+def with_original_lines(change: Change, output: str) -> str:
+    """Number the lines of changed files as they were. One that is new gets the number 0."""
+
+    def renumbered(match: re.Match[str]) -> str:
+        cited = Path(match[1].strip()).parts
+        named = tuple(part for part in cited if part != "..")
+        drafts = [d for file, d in change.drafts.items() if file.parts[-len(named) :] == named]
+        number = int(match[3])
+        if len(drafts) != 1 or not 0 < number <= len(drafts[0].new_lines.starts):
+            return match[0]
+        draft = drafts[0]
+        start, end = [*draft.new_lines.starts[number - 1 : number + 1], len(draft.current)][:2]
+        is_new = any(s.new_start <= start and end <= s.new_end for s in draft.spans)
+        old = draft.old_lines.at(draft.original_offset(end - 1)) + 1
+        return f"{match[1]}{match[2]}{0 if is_new else old}"
+
+    return _PLACE_OF_ERROR.sub(renumbered, output)
 
 
 def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]:

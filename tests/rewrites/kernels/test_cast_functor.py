@@ -115,7 +115,7 @@ def test_pairs_that_are_covered_are_left(project, need, head, added):
         three_parameters=FUNCTOR.replace("Out>\n", "Out, int N>\n"),
         private=FUNCTOR.replace("struct", "class"),
         another_operand=FUNCTOR.replace("(in);", "(global);"),
-        exempt=f"// pdrefactor: off\n{FUNCTOR}",
+        exempt=f"// pdrefactor: off\n{FUNCTOR}// pdrefactor: on\n",
     ),
 )
 def test_other_shapes_are_left_alone(project, code):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from refactor.model.project import Project
 from refactor.plan import Finding, Verdicts
 from refactor.rewrites.kernels.build_log.options import BuildLog, from_flags, read_options
+from refactor.rewrites.kernels.casts.conversions.options import types_in
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
 
@@ -18,7 +19,18 @@ def _find(project: Project, rule: BuildLog, origin: Origin) -> Iterable[Finding]
 def _revised(rule: BuildLog, verdicts: Verdicts) -> BuildLog:
     """An export has only one way."""
     failed = (failure for failure in verdicts.failed if failure.mend.text)
-    return rule._replace(failed=tuple(dict.fromkeys([*rule.failed, *failed])))
+    errors = filter(None, [*rule.later_errors, verdicts.errors])
+    return rule._replace(
+        failed=tuple(dict.fromkeys([*rule.failed, *failed])),
+        later_errors=tuple(dict.fromkeys(errors)),
+    )
 
 
-KIND = RuleKind("build-log", read_options, _find, from_flags, revised=_revised)
+KIND = RuleKind(
+    "build-log",
+    read_options,
+    _find,
+    from_flags,
+    revised=_revised,
+    with_rules=lambda rule, rules: rule._replace(added_types=types_in(rules)),
+)

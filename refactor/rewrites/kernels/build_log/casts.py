@@ -1,4 +1,4 @@
-"""Turns a compiler's errors at generic casts into pairs of types for the cast-functor rule."""
+"""Takes each failed conversion of a log to the functor that lacks it, or to where it stands."""
 
 import posixpath
 from collections import defaultdict
@@ -9,58 +9,66 @@ from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.conversions import (
-    class_words,
-    converts_to,
-    holds_every,
     is_arithmetic,
-    made_from,
 )
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.translation_unit import TranslationUnit
-from refactor.model.types import Types, class_definitions, qualified_names
+from refactor.model.types import DataModel, Types, class_definitions, qualified_names
 from refactor.plan import Finding, Lines, Place, Severity
 from refactor.rewrites.kernels.casts.changes import find_changes, nearest_first
+from refactor.rewrites.kernels.casts.conversions.options import NumberType
+from refactor.rewrites.kernels.casts.conversions.routes import OpenChoice, Routes
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.in_place import InPlace
 from refactor.rewrites.kernels.casts.options import CastFunctor, TypePair
 from refactor.rewrites.kernels.casts.routing import generic_casts
+from refactor.rewrites.kernels.casts.sites import site_of
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, Namespace, outline
-from refactor.syntax.cpp.signatures import Words, read_signature
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature
 from refactor.syntax.cpp.tree import Tree
 from refactor.syntax.logs.compiler import CompileError
+from refactor.syntax.logs.conversions import FailedConversion, failed_conversion
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import spell, words_of
 from refactor.syntax.source import Source
 
-_NO_CAST = "it is no cast in a generic functor or function"
+_NO_CAST = "it is about no conversion"
 _BY_HAND = "Mend it by hand."
 
 
 class _Failure(NamedTuple):
+    """A pair of types that a functor must be specialized for."""
+
     functor: Functor
     pair: TypePair
     path: str  # of the cast, which may be a bare one
 
 
 class CastMender:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    """It serves one log."""
+
+    def __init__(self, project: Project, added_types: Sequence[NumberType]) -> None:
+        self._project, self._added_types = project, tuple(added_types)
+        self._routes = Routes(project, ConversionTable(added_types))
+        self._in_place = InPlace(project, self._routes)
         # A log's lines are those of the files as they stood before any rule.
         self._original = cache(lambda path: Source(path, project.texts.read(path)))
         self._functors = cache(lambda source: list(functors_in(source, with_functions=True)))
 
-    def mend(self, errors: Sequence[CompileError]) -> tuple[list[Finding], list[Finding]]:
-        """Give the changes, and a warning for each error that is left."""
+    def mend(self, errors: Sequence[CompileError]) -> tuple[list[Finding], dict[int, Finding]]:
+        """Give the changes, and a warning for each error that is left, by its number."""
         conversions: dict[TypePair, str] = {}
         failures: dict[int, _Failure] = {}
         left: dict[int, Left] = {}
         for number, error in enumerate(errors):
             try:
                 failure = self._failure(error)
-                if not self._is_mended(failure):
-                    conversions[failure.pair] = self._step_between(failure)
+                if failure and not self._is_mended(failure):
+                    conversions[failure.pair] = self._step_between(failure.pair, failure.functor)
                     failures[number] = failure
             except Left as reason:
                 left[number] = reason
@@ -70,7 +78,8 @@ class CastMender:
             if failure.functor.source.path not in changed and failure.path not in changed:
                 name = failure.functor.name
                 left[number] = Left(f"{name} cannot be specialized, or already is", _BY_HAND)
-        return findings, [self._warning(errors[number], left[number]) for number in sorted(left)]
+        findings = _without_repeated_edits([*findings, *self._in_place.findings()])
+        return findings, {n: self._warning(errors[n], left[n]) for n in sorted(left)}
 
     def _warning(self, error: CompileError, reason: Left) -> Finding:
         path = self._path_of(error)
@@ -82,7 +91,7 @@ class CastMender:
         only = defaultdict(set)
         for failure in failures:
             only[failure.functor.name].add(failure.pair)
-        rule = CastFunctor(conversions, (), {}, has_functions=True, only=only)
+        rule = CastFunctor(conversions, (), {}, True, only, self._added_types)
         homes = sorted({failure.functor.source.path for failure in failures})
         others = sorted({failure.path for failure in failures}.difference(homes))
         return list(find_changes(self._project, rule, homes, others))
@@ -99,29 +108,70 @@ class CastMender:
         fitting = (p for p in paths if shared(p) >= min(p.count("/") + 1, _named_steps(steps)))
         return max(fitting, key=shared, default=None)
 
-    def _failure(self, error: CompileError) -> _Failure:
+    def _failure(self, error: CompileError) -> _Failure | None:
+        """Give the functor and the pair that it lacks, or None if all is done. May raise Left."""
+        conversion = failed_conversion(error)
+        if not error.line and conversion:  # in the converter that an earlier try has written
+            self._in_place.add_to_new_converter(self._pair(conversion, (), error.path))
+            return None
         if not (path := self._path_of(error)):
             raise Left("it is in a file outside the project", "Follow its notes to your code.")
         source = self._original(path)
-        starts = Lines(source.data, at_lone_cr=True).starts[error.line - 1 : error.line + 1]
-        line = range(*[*starts, len(source.data)][:2]) if starts else range(0)
-        items = (i for i in outline(source) if i.start < line.stop and line.start < i.end)
+        line = _line_of(source, error.line)
+        for item in (i for i in outline(source) if i.start < line.stop and line.start < i.end):
+            signature = read_signature(item.tokens)
+            if signature and (cast := self._cast_in(source, item, line)):
+                return self._by_its_notes(error, item, signature, cast, path)
+        if not conversion:
+            raise Left(_NO_CAST, _BY_HAND)
+        return self._where_it_stands(conversion, path, error.line)
+
+    def _by_its_notes(
+        self,
+        error: CompileError,
+        item: Item,
+        signature: Signature,
+        cast: tuple[Functor, str, str],
+        path: str,
+    ) -> _Failure:
+        functor, *types = cast
+        names = [p.name for header in signature.headers[-1:] for p in header]
+        given = error.arguments_of(signature.names[-1], names) or {}
+        parameters = [name for name in types if name in names or functor.item != item]
+        if not all(name in given for name in parameters):
+            raise Left("the log lacks its instantiation notes", "Save the whole log.")
+        if functor.item == item and any({"const", "&"} & set(given[n]) for n in parameters):
+            raise Left("its functor is given a const type or a reference", _BY_HAND)
+        spelled = (given[name] if name in parameters else tuple(words_of(name)) for name in types)
+        one, other = (self._type_name(self._qualified(w, item.namespace), path) for w in spelled)
+        return _Failure(functor, (one, other), path)
+
+    def _where_it_stands(
+        self, conversion: FailedConversion, path: str, line: int
+    ) -> _Failure | None:
+        source, start = self._project.source(path), _line_of(self._original(path), line).start
+        start = self._project.current_offset(path, start)
+        span = range(start, source.next_line(start))
+        items = [i for i in outline(source) if i.start < span.stop and span.start < i.end]
+        if not items:
+            raise Left(_NO_CAST, _BY_HAND)
+        pair = self._pair(conversion, items[0].namespace, path)
         for item in items:
-            if (signature := read_signature(item.tokens)) and (
-                cast := self._cast_in(source, item, line)
-            ):
-                functor, *parameters = cast
-                names = [p.name for header in signature.headers[-1:] for p in header]
-                given = error.arguments_of(signature.names[-1], names) or {}
-                if not all(name in given for name in parameters):
-                    raise Left("the log lacks its instantiation notes", "Save the whole log.")
-                is_own = functor.item == item
-                if is_own and any({"const", "&"}.intersection(given[n]) for n in parameters):
-                    raise Left("its functor is given a const type or a reference", _BY_HAND)
-                qualified = (self._qualified(given[name], item.namespace) for name in parameters)
-                one, other = (self._type_name(words, path) for words in qualified)
-                return _Failure(functor, (one, other), path)
-        raise Left(_NO_CAST, _BY_HAND)
+            try:
+                site = site_of(source, item, span, conversion, self._routes.table)
+            except Left:
+                if item is items[-1]:
+                    raise
+            else:
+                functor = self._in_place.mend(site, pair)
+                return functor and _Failure(functor, pair, functor.source.path)
+        return None
+
+    def _pair(self, conversion: FailedConversion, namespace: Namespace, path: str) -> TypePair:
+        spelled = (self._routes.table.plain_name(name) for name in conversion[:2])
+        qualified = (self._qualified(tuple(words_of(name)), namespace) for name in spelled)
+        source, target = (self._type_name(words, path) for words in qualified)
+        return source, target
 
     def _cast_in(self, source: Source, item: Item, line: range) -> tuple[Functor, str, str] | None:
         """Give the functor that serves a line's cast, and the cast's two template parameters."""
@@ -129,22 +179,24 @@ class CastMender:
             return own, own.input_type, own.output_type
         casts = generic_casts(Tree.in_file(source.data, item), item)
         if cast := next((c for c in casts if c.start < line.stop and line.start < c.end), None):
-            if not (functors := self._functors_near(source)):
-                advice = "Write a functor that only casts beside it, and run this again."
-                raise Left("the cast is bare, and there is no functor to send it through", advice)
-            return functors[0], cast.source_type, cast.target_type
+            functors = self._functors_near(source)
+            return (functors[0], cast.source_type, cast.target_type) if functors else None
         words = [token.text for token in item.tokens if token.start in line]
         for functor in self._functors_near(source) if "static_cast" in item.words else ():
             if functor.selector_name in words:  # an earlier run has routed it
                 first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
-                return functor, *functor.in_order(first, second)
+                source_type, target_type = functor.in_order(first, second)
+                return functor, source_type, target_type
         return None
 
     def _functors_near(self, source: Source) -> list[Functor]:
         unit = TranslationUnit(self._project, source.path)
         seen = (self._original(s.path) for s in unit.sources if b"operator" in s.data)
         functors = [
-            functor for other in seen for functor in self._functors(other) if functor.is_callable
+            functor
+            for other in seen
+            for functor in self._functors(other)
+            if functor.is_callable and functor.parameters[1:]
         ]
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
@@ -164,17 +216,23 @@ class CastMender:
 
     def _type_name(self, words: Words, path: str) -> str:
         """nvcc names a type by its alias."""
+        table = self._routes.table
+        if table.knows(name := table.plain_name(spell(words))):
+            return name
         plain = [word for word in words if word not in ("const", "&")]
         found = class_definitions(self._project, spell(plain))
         unit = TranslationUnit(self._project, found[0].source.path if found else path)
-        canonical = Types(unit, {}).canonical(plain, (), len(unit.source.data))
+        canonical = Types(unit, {}, DataModel.LINUX_64).canonical(plain, (), len(unit.source.data))
         is_found = canonical[0].startswith("::")
         if not is_found and (target := next((f.target for f in found if f.target), None)):
             return self._type_name(target, path)  # its own header does not show the class
         name = spell((word.removeprefix("::") for word in canonical) if is_found else plain)
-        name = name.replace("long int", "long").replace("short int", "short")
+        name = table.plain_name(name)
         if not (
-            class_definitions(self._project, name) or is_arithmetic(name) or system_header_of(name)
+            table.knows(name)
+            or class_definitions(self._project, name)
+            or is_arithmetic(name)
+            or system_header_of(name)
         ):
             raise Left(f"the project does not declare {name}", "Specialize the functor by hand.")
         return name
@@ -194,40 +252,27 @@ class CastMender:
             for found in specializations_of(functor, project, {})
         )
 
-    def _step_between(self, failure: _Failure) -> str:
+    def _step_between(self, pair: TypePair, functor: Functor) -> str:
         """Pick the type to convert through. May raise Left."""
-        project, (source, target) = self._project, failure.pair
-        if not (offered := converts_to(project, source)):
-            raise Left(
-                f"{source} converts to no arithmetic type", "Specialize the functor by hand."
+        try:
+            return self._routes.step_between(*pair)
+        except OpenChoice as choice:
+            functions = "" if functor.is_usual else ", functions = true"
+            choice.advice = (
+                f'To choose, write a rule: [rules.casts] with kind = "cast-functor", '
+                f'from = ["{pair[0]}"], to = {{ "{pair[1]}" = "{choice.likeliest}" }}{functions}'
             )
-        if element := self._element_of(target):
-            via, accepted = element, made_from(project, element)
-            is_open = False
-        else:
-            via, accepted = offered[0], made_from(project, target)
-            is_open = len(offered) > 1
-        is_exact = not accepted or any(holds_every(a, o) for a in accepted for o in offered)
-        is_exact = is_exact and not self._element_of(source)  # it would lose its second part
-        if is_exact and not is_open:
-            return via
-        trouble = f"may go through {' or '.join(offered)}" if is_open else "would narrow"
-        functions = "" if failure.functor.is_usual else ", functions = true"
-        advice = (
-            f'To choose, write a rule: [rules.casts] with kind = "cast-functor", '
-            f'from = ["{source}"], to = {{ "{target}" = "{via}" }}{functions}'
-        )
-        raise Left(f"the cast from {source} to {target} {trouble}", advice)
+            raise
 
-    def _element_of(self, target: str) -> str | None:
-        name, _, argument = target.removesuffix(">").partition("<")
-        members = {word.strip("_") for word in class_words(self._project, target)}
-        is_complex = "complex" in target.lower() or any(
-            p <= members for p in ({"real", "imag"}, {"re", "im"})
-        )
-        elements = [argument] if argument else made_from(self._project, name)[:1]
-        is_usable = is_complex and elements and made_from(self._project, elements[0])
-        return elements[0] if is_usable else None
+
+def _line_of(source: Source, number: int) -> range:
+    starts = Lines(source.data, at_lone_cr=True).starts[number - 1 : number + 1]
+    return range(*[*starts, len(source.data)][:2]) if starts else range(len(source.data), 0)
+
+
+def _without_repeated_edits(findings: Sequence[Finding]) -> list[Finding]:
+    """A specialization and a cast in one file may ask for the same include."""
+    return list({finding.edits or finding: finding for finding in findings}.values())
 
 
 def _named_steps(steps: Sequence[str]) -> int:

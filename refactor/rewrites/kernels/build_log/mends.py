@@ -32,7 +32,9 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
     models = (model for model, sign in _SIGNS_OF_MODELS.items() if re.search(sign, excerpt))
     model = next(models, DataModel.LINUX_64)
     changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)
-    cast_findings, errors_left = CastMender(project).mend(errors)
+    later = [error for text in rule.later_errors for error in compile_errors(text)]
+    cast_findings, warnings = CastMender(project, rule.added_types).mend([*errors, *later])
+    errors_left = [warning for number, warning in warnings.items() if number < len(errors)]
 
     def as_checked_here(found: Mend) -> Mend:
         """A host's object lacks a device's symbols, and spells another platform's otherwise."""

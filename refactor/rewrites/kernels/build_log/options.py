@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from refactor.plan import FailedMend
+from refactor.rewrites.kernels.casts.conversions.options import NumberType
 from refactor.settings.rules import COMMON_KEYS, Flags
 from refactor.settings.table import Table
 
@@ -12,6 +13,8 @@ class BuildLog(NamedTuple):
 
     text: str
     failed: tuple[FailedMend, ...] = ()
+    later_errors: tuple[str, ...] = ()  # a compiler stops early, so each try may show more
+    added_types: tuple[NumberType, ...] = ()  # by the project's rules of kind `conversions`
 
 
 def read_options(table: Table) -> BuildLog:

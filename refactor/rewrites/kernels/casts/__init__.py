@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from refactor.model.project import Project
 from refactor.plan import Finding
+from refactor.rewrites.kernels.casts.conversions.options import types_in
 from refactor.rewrites.kernels.casts.options import CastFunctor, read_options
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
@@ -23,4 +24,10 @@ def _has_errors(log: str) -> bool:
     return bool(compile_errors(log))
 
 
-KIND = RuleKind("cast-functor", read_options, _find, mends_log=_has_errors)
+KIND = RuleKind(
+    "cast-functor",
+    read_options,
+    _find,
+    mends_log=_has_errors,
+    with_rules=lambda rule, rules: rule._replace(added_types=types_in(rules)),
+)

@@ -72,7 +72,7 @@ def _selector(project: Project, functor: Functor, plan: Specializations) -> Sele
     heads = ((class_head(item.tokens), item) for item in outline(functor.source))
     if ends := [item.end for head, item in heads if head and head.name == (functor.selector_name,)]:
         return Selector(max(ends), is_new=False, is_available=True)
-    if functor.is_callable and (plan.missing or plan.present):
+    if functor.is_callable and functor.parameters[1:] and (plan.missing or plan.present):
         return Selector(plan.end, is_new=True, is_available=project.can_edit(functor.source.path))
     return None
 

@@ -1,11 +1,11 @@
 """Recognises a cast functor by its shape, and spells its specializations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from refactor.rewrites.kernels.casts.conversions.routes import Conversion
 from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.tree import (
     Tree,
@@ -24,11 +24,13 @@ _LONGEST_FUNCTOR = 100  # tokens
 
 
 class Functor(NamedTuple):
+    """A class or a function template that only converts its argument."""
+
     source: Source
     item: Item
     keyword: str  # empty for a function template
     name: str
-    parameters: tuple[str, str]
+    parameters: tuple[str, ...]  # one, if the input or the output has a fixed type
     input_type: str
     output_type: str
     head: str  # of the operator, up to its body
@@ -45,7 +47,8 @@ class Functor(NamedTuple):
     @property
     def is_usual(self) -> bool:
         """Whether it is nothing but an `operator()`, with two template parameters."""
-        return self.is_callable and not self.aliases and not self.has_more_parameters
+        is_plain = not self.aliases and not self.has_more_parameters
+        return self.is_callable and is_plain and len(self.parameters) == 2
 
     @property
     def full_name(self) -> Namespace:
@@ -55,22 +58,21 @@ class Functor(NamedTuple):
     def condition(self) -> Condition:
         return self.source.condition_at(self.item.start)
 
-    def in_order(self, source_type: str, target_type: str) -> tuple[str, str]:
-        is_input_first = self.parameters[0] == self.input_type
-        return (source_type, target_type) if is_input_first else (target_type, source_type)
+    def in_order(self, source_type: str, target_type: str) -> tuple[str, ...]:
+        """Give the template's arguments for a pair."""
+        return tuple(source_type if p == self.input_type else target_type for p in self.parameters)
 
-    def specialization(self, source_type: str, target_type: str, via: Sequence[str]) -> list[str]:
-        # The types' conversions may not be constexpr, which a template forgives and this does not.
-        values = {self.input_type: source_type, self.output_type: target_type, "constexpr": ""}
+    def specialization(
+        self, source_type: str, target_type: str, conversion: Conversion
+    ) -> list[str]:
+        values = dict(zip(self.parameters, self.in_order(source_type, target_type), strict=True))
+        if not conversion.is_constexpr:  # a template forgives that, and a specialization does not
+            values["constexpr"] = ""
         arguments = ", ".join(self.in_order(source_type, target_type))
         if not self.keyword:
             values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
         head = _filled(self.head, values)
-        value = reduce(lambda inner, step: f"static_cast<{step}>({inner})", via, self.argument)
-        is_one_word = " " not in target_type.partition("<")[0]
-        result = (
-            f"{target_type}({value})" if is_one_word else f"static_cast<{target_type}>({value})"
-        )
+        result = conversion.of(self.argument)
         if not self.keyword:
             inline = "" if "inline" in head.lower() else "inline "
             return [
@@ -150,7 +152,7 @@ def _read(source: Source, item: Item) -> Functor | None:
     if not is_function and all(node.type.startswith("optional_") for node in more):
         parameters = parameters[:2]
     function = function_declarator(operator) if operator else None
-    if not operator or not function or len(parameters) != 2:
+    if not operator or not function or len(parameters) not in (1, 2) or None in parameters:
         return None
     name = (function if is_function else declared).child_by_field_name(
         "declarator" if is_function else "name"
@@ -166,13 +168,16 @@ def _read(source: Source, item: Item) -> Functor | None:
         return None
     *wrappers, argument = [*declarators(arguments[0])] or arguments
     input_type = text_of(arguments[0].child_by_field_name("type"))
-    output_type = _cast_type(body, text_of(argument))
-    if {input_type, output_type} != set(parameters) or not output_type or input_type == output_type:
+    result_type = text_of(operator.child_by_field_name("type"))
+    output_type = _cast_type(body, text_of(argument), result_type)
+    if not output_type or input_type == output_type or output_type == "auto":
+        return None
+    if not {input_type, output_type}.issuperset(parameters):
         return None
     if any(node.type != "reference_declarator" for node in wrappers):
         return None
     results = (output_type, "auto", *(word for alias in aliases for word in words_in(alias)))
-    if text_of(operator.child_by_field_name("type")) not in results:
+    if result_type not in results:
         return None
     opening = operator.prev_sibling
     while opening and opening.type == "comment":
@@ -187,7 +192,7 @@ def _read(source: Source, item: Item) -> Functor | None:
         item,
         "" if is_function else declared.children[0].type,
         text_of(name),
-        (str(parameters[0]), str(parameters[1])),
+        tuple(map(str, parameters)),
         input_type,
         output_type,
         head=decode(source.data[start : item.start + body.start_byte]),
@@ -214,14 +219,17 @@ def _members(record: Node) -> tuple[Node | None, list[Node]]:
     return (method if name == ["operator", "(", ")"] or not name[1:] else None), aliases
 
 
-def _cast_type(body: Node, argument: str) -> str | None:
-    """Name the type, if all that the body does is to cast the argument to it."""
+def _cast_type(body: Node, argument: str, result_type: str) -> str | None:
+    """Name the type, if all that the body does is to convert the argument to it."""
     match words_in(body)[1:-1]:
+        case ["return", operand, ";"] if operand == argument:
+            return result_type
         case (
             ["return", "static_cast", "<", target, ">", "(", operand, ")", ";"]
             | ["return", "(", target, ")", "(", operand, ")", ";"]
             | ["return", "(", target, ")", operand, ";"]
             | ["return", target, "(", operand, ")", ";"]
+            | ["return", target, "{", operand, "}", ";"]
         ) if operand == argument:
             return target
     return None

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from refactor.rewrites.kernels.casts.conversions.options import NumberType
 from refactor.settings.rules import COMMON_KEYS
 from refactor.settings.table import Table
 
@@ -15,6 +16,7 @@ class CastFunctor(NamedTuple):
     aliases: dict[str, str]
     has_functions: bool = False  # whether a function template that only casts counts as a functor
     only: dict[str, set[TypePair]] | None = None  # the functors that a log names, with their pairs
+    added_types: tuple[NumberType, ...] = ()  # by the project's rules of kind `conversions`
 
     @property
     def triggers(self) -> tuple[str, ...]:

@@ -179,9 +179,9 @@ def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer:
         return f"{functor.name} takes a reference that is not const"
     if any("constexpr" in head or "consteval" in head for head in cast.heads):
         return f"the specializations of {functor.name} are not constexpr"
-    marked = [sides for head in cast.heads if (sides := _sides(head, unit, cast.start))]
+    marked = [sides for head in cast.heads if (sides := runs_on(head, unit, cast.start))]
     needed = marked[0] if marked else {"host"}
-    offered = _sides(
+    offered = runs_on(
         words_of(functor.head), TranslationUnit(unit.project, path), functor.item.start
     ) or {"host"}
     if missing := needed - offered:
@@ -189,7 +189,7 @@ def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer:
     return ""
 
 
-def _sides(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4) -> set[str]:
+def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4) -> set[str]:
     """Say where a function runs, by its annotations or by the macros that stand for them."""
     sides = set()
     for word in words:
@@ -197,7 +197,7 @@ def _sides(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int 
             continue
         definitions = unit.definitions(word, offset) if depth and word.isupper() else []
         body = [token.text for found in definitions for token in found.macro.body]
-        sides |= _sides(body, unit, offset, depth - 1) if body else _sides_named_in(word)
+        sides |= runs_on(body, unit, offset, depth - 1) if body else _sides_named_in(word)
     return sides
 
 

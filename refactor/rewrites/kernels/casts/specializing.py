@@ -1,19 +1,22 @@
 """Adds a functor's missing specializations, for the types that the project has."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.model.conversions import converts_to, is_arithmetic
+from refactor.model.conversions import is_arithmetic
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import Types, class_definitions
 from refactor.plan import Attention, Finding, Severity
+from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_top
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor
 from refactor.rewrites.kernels.casts.options import CastFunctor
+from refactor.rewrites.kernels.casts.routing import runs_on
 from refactor.rewrites.shared.including import Includer
 from refactor.syntax.cpp.declarations import TypeName
 from refactor.syntax.cpp.outline import line_after
@@ -31,15 +34,20 @@ class Specializations(NamedTuple):
 
 
 class Specializer:
+    """It serves one rule."""
+
     def __init__(self, project: Project, rule: CastFunctor) -> None:
         self._project = project
         self._rule = rule
+        self._routes = Routes(project, ConversionTable(rule.added_types))
         self._definitions = cache(partial(class_definitions, project))
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
         rule, result = self._rule, Specializations([], [], [], functor.item.end)
         named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
         pairs = [p for p in rule.conversions if p in named and all(map(self._exists, p))]
+        if len(functor.parameters) == 1 and rule.only is None:
+            pairs = []  # only a log shows which of them reach a functor with a fixed type
         existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
         types = Types(includer.unit, rule.aliases)
         for pair in pairs:
@@ -83,21 +91,24 @@ class Specializer:
         """`selector_end` is that of a selector which the functor already has."""
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
+        table, conversions = self._routes.table, self._rule.conversions
         for name in (name for pair in selected for name in pair):
             if self._definitions(name):
                 includer.add(self._usable(name, functor, includer)[0].source.path, start)
-            elif header := system_header_of(name):
-                includer.add_by_name(header, is_quoted=False)
+            else:
+                include_types(includer, table, [name], start)
         blocks: dict[int, list[str]] = defaultdict(list)
-        for source_type, target_type in found.missing:
-            via = self._steps(source_type, self._rule.conversions[source_type, target_type])
-            text = functor.specialization(_global(source_type), _global(target_type), via)
+        for pair in found.missing:
+            conversion = self._routes.conversion(
+                *pair, conversions[pair], list(conversions.values())
+            )
+            text = functor.specialization(from_the_top(pair[0]), from_the_top(pair[1]), conversion)
             blocks[line_after(source, functor.item.end)] += ["", *text]
         if with_selector:
-            pairs = [(_global(one), _global(other)) for one, other in selected]
+            pairs = [(from_the_top(one), from_the_top(other)) for one, other in selected]
             blocks[line_after(source, found.end)] += ["", *functor.selector(pairs)]
         elif selector_end and found.missing:
-            pairs = [(_global(one), _global(other)) for one, other in found.missing]
+            pairs = [(from_the_top(one), from_the_top(other)) for one, other in found.missing]
             blocks[line_after(source, selector_end)] += functor.selections(pairs)
         indent, number = source.indent_at(start), len(found.missing)
         added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] * bool(number)
@@ -114,16 +125,14 @@ class Specializer:
                 code=Code.CAST_SPECIALIZED,
             )
 
-    def _steps(self, source_type: str, via: str) -> list[str]:
-        """A type that does not convert to `via` goes through one that it does convert to."""
-        offered = converts_to(self._project, source_type)
-        preferred = (via, *self._rule.conversions.values(), "float", "double", *offered)
-        return list(dict.fromkeys([next((t for t in preferred if t in offered), via), via]))
-
     def _exists(self, name: str) -> bool:
-        return bool(self._definitions(name) or is_arithmetic(name) or system_header_of(name))
+        is_known = self._routes.table.knows(name) or is_arithmetic(name)
+        return bool(is_known or self._definitions(name) or system_header_of(name))
 
     def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
+        sides = runs_on(words_of(functor.head), includer.unit, functor.item.start)
+        if "device" in sides and self._routes.table.is_host_only(*names):
+            return "std::complex does not work in device code"
         own = filter(self._definitions, names)
         hidden = [name for name in own if not self._usable(name, functor, includer)]
         return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
@@ -147,6 +156,13 @@ class Specializer:
         return not possible((), [found.source.condition_at(other.item.start) for other in beside])
 
 
-def _global(name: str) -> str:
-    """Qualify from the top: the functor's namespace may have a part of the same name."""
-    return name if name.startswith("::") or "::" not in name else f"::{name}"
+def include_types(
+    includer: Includer, table: ConversionTable, names: Sequence[str], needed_at: int
+) -> None:
+    for name in names:
+        for found in class_definitions(includer.unit.project, name)[:1]:
+            if includer.can_add(found.source.path):
+                includer.add(found.source.path, needed_at)
+        for header in table.headers(name) or filter(None, [system_header_of(name)]):
+            is_quoted = header.startswith('"') or (bool(table.headers(name)) and header[0] != "<")
+            includer.add_by_name(header.strip('<>"'), is_quoted=is_quoted)

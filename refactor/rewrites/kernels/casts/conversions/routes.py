@@ -1,0 +1,119 @@
+"""The text that converts one type to another, by the table or by a class's own conversions."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from refactor.model.conversions import (
+    class_words,
+    converts_to,
+    has_constexpr_conversions,
+    holds_every,
+    is_arithmetic,
+    made_from,
+)
+from refactor.model.project import Project
+from refactor.rewrites.kernels.casts.conversions.options import OPERAND
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable, element_of
+from refactor.rewrites.left import Left
+
+BY_THE_TABLE = ""  # in the place of a type to convert through
+
+
+class Conversion(NamedTuple):
+    """An expression with `$X` for its operand."""
+
+    text: str
+    is_constexpr: bool
+
+    def of(self, operand: str) -> str:
+        return self.text.replace(OPERAND, operand)
+
+
+class OpenChoice(Left):
+    """Only a person can say which type to convert through."""
+
+    def __init__(self, cause: str, likeliest: str) -> None:
+        super().__init__(cause)
+        self.likeliest = likeliest
+
+
+class Routes:
+    """Those of one project."""
+
+    def __init__(self, project: Project, table: ConversionTable) -> None:
+        self._project, self.table = project, table
+
+    def step_between(self, source: str, target: str) -> str:
+        """Pick the type to convert through. May raise Left."""
+        project, table = self._project, self.table
+        if table.knows(source) and table.knows(target):
+            table.way(source, target)
+            return BY_THE_TABLE
+        if not (offered := self._offered(source)):
+            raise Left(f"{source} converts to no arithmetic type", "Convert it by hand.")
+        if element := self._element_of(target):
+            via, accepted, is_open = element, made_from(project, element), False
+        else:
+            via, accepted, is_open = offered[0], made_from(project, target), len(offered) > 1
+        if table.knows(target) and not element:
+            accepted = []  # the source's value is then rounded once, as any number's would be
+        is_exact = not accepted or any(holds_every(a, o) for a in accepted for o in offered)
+        if is_open:
+            cause = f"the cast from {source} to {target} may go through {' or '.join(offered)}"
+            raise OpenChoice(cause, via)
+        if not is_exact or self._element_of(source):
+            raise OpenChoice(f"the cast from {source} to {target} would narrow", via)
+        return via
+
+    def _offered(self, source: str) -> list[str]:
+        """List the arithmetic types that a type converts to with no loss."""
+        own = self.table.type_named(source)
+        if own and not own.is_built_in:
+            return sorted(own.to.keys() & {"float", "double"})[:1]
+        return converts_to(self._project, source)
+
+    def _element_of(self, target: str) -> str | None:
+        name, argument = target.partition("<")[0], element_of(target)
+        members = {word.strip("_") for word in class_words(self._project, target)}
+        is_complex = "complex" in target.lower() or any(
+            parts <= members for parts in ({"real", "imag"}, {"re", "im"})
+        )
+        elements = [argument] if argument else made_from(self._project, name)[:1]
+        is_usable = is_complex and elements and made_from(self._project, elements[0])
+        return elements[0] if is_usable else None
+
+    def conversion(
+        self, source: str, target: str, via: str, liked: Sequence[str] = ()
+    ) -> Conversion:
+        """`liked` are the types to prefer, where the source does not convert to `via` itself."""
+        table = self.table
+        if via == BY_THE_TABLE:
+            return Conversion(table.way(source, target), is_constexpr=False)
+        offered = self._offered(source)
+        preferred = (via, *liked, "float", "double", *offered)
+        steps = dict.fromkeys([next((name for name in preferred if name in offered), via), via])
+        chain, text = [source, *steps, target], OPERAND
+        for number, (one, other) in enumerate(pairwise(chain), 2):
+            text = self._leg(one, other, is_last=number == len(chain)).replace(OPERAND, text)
+        return Conversion(text, all(map(self._is_constexpr, chain)))
+
+    def _leg(self, source: str, target: str, *, is_last: bool) -> str:
+        table = self.table
+        is_tabled = table.knows(source) and table.knows(target) and not element_of(target)
+        if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
+            return table.way(source, target)
+        is_one_word = " " not in target.partition("<")[0]
+        name = from_the_top(target) if is_last else target
+        return (
+            f"{name}({OPERAND})" if is_last and is_one_word else f"static_cast<{name}>({OPERAND})"
+        )
+
+    def _is_constexpr(self, name: str) -> bool:
+        is_standard = is_arithmetic(name) or name == "bool" or name.startswith("std::complex<")
+        return is_standard or has_constexpr_conversions(self._project, name)
+
+
+def from_the_top(name: str) -> str:
+    """Qualify a name fully: the namespace around may have a part of the same name."""
+    return name if name.startswith("::") or "::" not in name else f"::{name}"

@@ -1,0 +1,99 @@
+"""Finds the way from one number type to another that rounds at most once."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from refactor.rewrites.kernels.casts.conversions.options import OPERAND, NumberType, read_options
+from refactor.rewrites.left import Left
+from refactor.settings.packs import built_in_text
+from refactor.settings.table import Table
+from refactor.syntax.preprocessor.tokens import spell, words_of
+
+_PACK = "conversions.toml"
+# `long` is none of them, as its width differs between platforms.
+_STEPS = ("float", "double", "long long", "unsigned long long")
+_INLINE_NAMESPACE = re.compile(r"\b(?:__\d+|__cxx11|THRUST_\w+_NS)::")
+_OTHER_SPELLINGS = {"long unsigned": "unsigned long", "short unsigned": "unsigned short"}
+_OTHER_SPELLINGS |= {"long long unsigned": "unsigned long long"}
+
+
+@cache
+def _built_in() -> tuple[NumberType, ...]:
+    pack = Table(tomllib.loads(built_in_text(_PACK)), Path(_PACK), Path())
+    return read_options(pack.table("rules").table("conversions")).types
+
+
+class ConversionTable:
+    """The built-in pack, with what a project adds to it."""
+
+    def __init__(self, added: Sequence[NumberType] = ()) -> None:
+        self._types = {own.name: own for own in (*_built_in(), *added)}
+        self._aliases = {alias: own.name for own in self._types.values() for alias in own.aliases}
+
+    def plain_name(self, spelled: str) -> str:
+        """Spell a type as the table does, whichever compiler or person has spelled it."""
+        noise = ("const", "volatile", "&", "&&", "struct", "class", "typename")
+        words = [word for word in words_of(spelled) if word not in noise]
+        if not {"short", "long", "unsigned"}.isdisjoint(words):
+            words = [word for word in words if word != "int"]
+        name = _INLINE_NAMESPACE.sub("", spell(words)).removeprefix("::")
+        template, opening, element = name.partition("<")
+        if opening and template in self._types:
+            return f"{template}<{self.plain_name(element.removesuffix('>'))}>"
+        return self._aliases.get(name) or _OTHER_SPELLINGS.get(name, name)
+
+    def type_named(self, name: str) -> NumberType | None:
+        template, opening, _ = name.removeprefix("::").partition("<")
+        own = self._types.get(template)
+        return own if own and own.is_complex == bool(opening) else None
+
+    def knows(self, name: str) -> bool:
+        own = self.type_named(name)
+        return bool(own and (not own.is_complex or self.knows(element_of(name))))
+
+    def is_built_in(self, name: str) -> bool:
+        own = self.type_named(name)
+        return bool(own and own.is_built_in)
+
+    def headers(self, *names: str) -> list[str]:
+        parts = (part for name in names for part in (name, element_of(name)))
+        return [own.header for own in map(self.type_named, parts) if own and own.header]
+
+    def is_host_only(self, *names: str) -> bool:
+        return any(own.is_host_only for own in map(self.type_named, names) if own)
+
+    def way(self, source: str, target: str) -> str:
+        """Give the text for two types that the table knows. May raise Left."""
+        one, other = self.type_named(source), self.type_named(target)
+        assert one and other
+        if source == target:
+            return OPERAND
+        if direct := self._direct(one, other):
+            return direct
+        if other.is_complex:
+            parts = [f"{OPERAND}.real()", f"{OPERAND}.imag()"] if one.is_complex else [OPERAND]
+            each = self.way(element_of(source) or source, element_of(target))
+            return f"{target}({', '.join(each.replace(OPERAND, part) for part in parts)})"
+        if one.is_complex:
+            raise Left(
+                f"the cast from {source} to {target} would lose a part", "Say which to take."
+            )
+        for step in (self._types[name] for name in _STEPS):
+            first, second = self._direct(one, step), self._direct(step, other)
+            if first and second and step.holds_every(one):
+                return second.replace(OPERAND, first)
+        advice = "Convert it by hand, or give the way in a rule of kind conversions."
+        raise Left(f"no way from {source} to {target} rounds only once", advice)
+
+    def _direct(self, source: NumberType, target: NumberType) -> str | None:
+        if source.is_built_in and target.is_built_in:
+            return f"static_cast<{target.name}>({OPERAND})"
+        return source.to.get(target.name) or target.made_from.get(source.name)
+
+
+def element_of(name: str) -> str:
+    """Give a template's argument, or nothing."""
+    return name.partition("<")[2].removesuffix(">")

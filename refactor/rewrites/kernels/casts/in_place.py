@@ -1,0 +1,248 @@
+"""Mends a conversion where it stands: with the conversion itself, or through a converter."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import count
+
+from refactor.codes import Code
+from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
+from refactor.model.types import class_definitions
+from refactor.plan import Attention, Edit, Finding, Severity, splice
+from refactor.rewrites.kernels.casts.conversions.options import OPERAND
+from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_top
+from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.options import TypePair
+from refactor.rewrites.kernels.casts.routing import runs_on
+from refactor.rewrites.kernels.casts.sites import CastSite
+from refactor.rewrites.kernels.casts.specializing import include_types
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.replacement import Filled, Part, Replacement
+from refactor.rewrites.replacements.writer import Writer
+from refactor.rewrites.shared.including import Includer
+from refactor.syntax.cpp.outline import line_before, outline
+from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.tokens import code_tokens, encode, split_list, words_of
+from refactor.syntax.source import Source
+
+_NAME = "convert_to"
+_CONVERTER = """\
+// A cast, with a specialization for each pair of types that static_cast cannot convert.
+template <typename Out, typename In>
+{marks}constexpr Out {name}(In in) {{
+  return static_cast<Out>(in);
+}}"""
+
+
+class InPlace:
+    """It collects the edits for one log."""
+
+    def __init__(self, project: Project, routes: Routes) -> None:
+        self._project, self._routes = project, routes
+        self._writer = Writer(project, allows_side_effects=False)
+        self._includer = cache(lambda path: Includer(TranslationUnit(project, path)))
+        self._planned: dict[CastSite, str] = {}  # each with its new text
+        self._unserved: list[CastSite] = []  # those that need the converter which is to be written
+        self._pairs: dict[TypePair, str] = {}  # its specializations, with the types to go through
+        self._name = cache(self._find_free_name)
+
+    def mend(self, site: CastSite, pair: TypePair) -> Functor | None:
+        """Give the project's functor if it must now be specialized. May raise Left."""
+        project, table, path = self._project, self._routes.table, site.source.path
+        if not project.can_edit(path) or site.source.is_exempt(site.whole.start):
+            raise Left("its place is exempt, outside PATH or in a file under merge")
+        via = self._routes.step_between(*pair)
+        if table.is_host_only(*pair) and "device" in self._sides(site):
+            raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
+        if self._has_fixed_types(site, pair):
+            self._plan(site, self._routes.conversion(*pair, via).text)
+            for header in (own for own in table.headers(*pair) if not own.startswith("<")):
+                if self._includer(path).lacks(header):
+                    self._includer(path).add_as_spelled(header)
+            return None
+        if not site.target:
+            raise Left("the type that it converts to has no name here", "Write the cast out.")
+        for functor in self._functors_for(site):
+            if callee := _callee(functor, site):
+                self._plan(site, f"{callee}({OPERAND})")
+                self._includer(path).add(functor.source.path, site.item.start)
+                return functor
+        self._plan(site, f"{self._name()}<{site.target}>({OPERAND})")
+        self._unserved.append(site)
+        self._pairs[pair] = via
+        return None
+
+    def add_to_new_converter(self, pair: TypePair) -> None:
+        """For a pair that only shows once the converter is compiled. May raise Left."""
+        self._pairs[pair] = self._routes.step_between(*pair)
+
+    def _has_fixed_types(self, site: CastSite, pair: TypePair) -> bool:
+        """A parameter or an alias may be another type in the next instantiation, or build."""
+        is_generic = not {"typename", "class", "auto"}.isdisjoint(_template_head(site))
+        return all(
+            not is_generic if spelled is None else self._names(spelled, wanted)
+            for spelled, wanted in zip((site.operand_type, site.target), pair, strict=True)
+        )
+
+    def _names(self, spelled: str, wanted: str) -> bool:
+        name = self._routes.table.plain_name(spelled)
+        return f"::{wanted}".endswith(f"::{name}")
+
+    def _plan(self, site: CastSite, text: str) -> None:
+        self._written(site, text, [])  # to raise Left now
+        self._planned[site] = text
+
+    def _written(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
+        data, (start, end) = site.source.data, _without_parentheses(site)
+        operand = splice(data, inner, start, end)
+        filled, parts = b"", []
+        for piece in encode(text).split(encode(OPERAND))[:-1]:
+            filled += piece
+            parts.append(Part("X", len(filled), len(filled) + len(operand)))
+            filled += operand
+        filled += encode(text).rpartition(encode(OPERAND))[2]
+        whole = site.whole.start, site.whole.stop
+        replacement = Replacement(
+            site.source, *whole, [Part("X", start, end)], Filled(filled, parts)
+        )
+        written = self._writer.write(replacement)
+        return Edit(site.source.path, written.start, written.end, written.text)
+
+    def _sides(self, site: CastSite) -> set[str]:
+        head = site.item.words[: site.item.words.index("{")] if "{" in site.item.words else []
+        return runs_on(head, self._includer(site.source.path).unit, site.item.start)
+
+    def _functors_for(self, site: CastSite) -> Iterator[Functor]:
+        """Yield those that the site sees, and then the one that an earlier run has written."""
+        project, unit = self._project, self._includer(site.source.path).unit
+        written = (p for p in project.search([_NAME], project.cpp_paths) if is_header(p))
+        for source in dict.fromkeys([*unit.sources, *map(project.source, written)]):
+            for functor in functors_in(source, with_functions=True):
+                is_seen = source in unit.sources or functor.name.startswith(_NAME)
+                is_above = source != site.source or functor.item.end <= site.item.start
+                offered = runs_on(words_of(functor.head), unit, site.item.start) or {"host"}
+                if (
+                    is_seen
+                    and is_above
+                    and functor.takes_any_value
+                    and project.can_edit(source.path)
+                    and (self._sides(site) or {"host"}) <= offered
+                    and implies(site.source.condition_at(site.whole.start), functor.condition)
+                ):
+                    yield functor
+
+    def _find_free_name(self) -> str:
+        names = (_NAME if number == 1 else f"{_NAME}{number}" for number in count(1))
+        return next(name for name in names if not any(self._project.macros.occurrences([name])))
+
+    def findings(self) -> Iterator[Finding]:
+        by_path: dict[str, list[Edit]] = defaultdict(list)
+        for site in sorted(self._planned, key=lambda site: len(site.whole)):
+            edits = by_path[site.source.path]
+            inner = sorted(edit for edit in edits if edit.start in site.operand)
+            outer = self._written(site, self._planned[site], inner)
+            edits[:] = [*(edit for edit in edits if edit not in inner), outer]
+        converter = list(self._converter()) if self._unserved else []
+        for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
+            yield self._change("convert where a cast fails", edit, Attention.REWRITTEN)
+        yield from converter
+        for path in by_path:
+            yield from (own._replace(group=_NAME) for own in self._includer(path).findings())
+
+    def _converter(self) -> Iterator[Finding]:
+        """One file gets it above its first use. Several share a new header."""
+        sources = list(dict.fromkeys(site.source for site in self._unserved))
+        is_cuda = any(
+            self._sides(s) or s.source.path.endswith((".cu", ".cuh")) for s in self._unserved
+        )
+        text = _CONVERTER.format(marks="__host__ __device__ " * is_cuda, name=self._name())
+        (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
+        lines = text.splitlines()
+        for (source, target), via in self._pairs.items():
+            conversion = self._routes.conversion(source, target, via)
+            lines += [
+                "",
+                *functor.specialization(from_the_top(source), from_the_top(target), conversion),
+            ]
+        names = [name for pair in self._pairs for name in pair]
+        if sources[1:]:
+            yield self._new_header(sources, lines, names, ".cuh" if is_cuda else ".h")
+            return
+        (home,) = sources
+        first = min(site.item.start for site in self._unserved)
+        include_types(self._includer(home.path), self._routes.table, names, first)
+        edit = home.insert_lines(_outside_all_scopes(home, first), "\n".join([*lines, ""]))
+        yield self._change(f"add {self._name()}", edit, Attention.INSERTED)
+
+    def _new_header(
+        self, users: Sequence[Source], lines: list[str], names: list[str], suffix: str
+    ) -> Finding:
+        folder = posixpath.commonpath([posixpath.dirname(source.path) for source in users])
+        path = posixpath.join(folder, self._name() + suffix)
+        includes = [f"#include {header}" for header in self._routes.table.headers(*names)]
+        for name in names:
+            for found in class_definitions(self._project, name)[:1]:
+                relative = posixpath.relpath(f"/{found.source.path}", f"/{folder}")
+                includes.append(f'#include "{relative}"')
+        for source in users:
+            relative = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source.path}"))
+            self._includer(source.path).add_by_name(relative)
+        text = "\n".join(["#pragma once", "", *sorted(set(includes)), "", *lines, ""])
+        return self._change(
+            f"add {self._name()}", Edit(path, 0, 0, encode(text)), Attention.INSERTED
+        )
+
+    def _change(self, message: str, edit: Edit, attention: Attention) -> Finding:
+        return Finding(
+            Severity.CHANGE,
+            message,
+            self._project.place(*edit[:3]),
+            edits=(edit,),
+            group=_NAME,
+            attention=attention,
+            code=Code.CAST_SPECIALIZED,
+        )
+
+
+def _callee(functor: Functor, site: CastSite) -> str | None:
+    """Give None if the site cannot name what the functor needs."""
+    if len(functor.parameters) != 2 or not site.target:
+        return None
+    is_inside = site.item.namespace[: len(functor.item.namespace)] == functor.item.namespace
+    name = functor.name if is_inside else "::" + "::".join(functor.full_name)
+    if not functor.keyword and functor.parameters[0] == functor.output_type:
+        return f"{name}<{site.target}>"
+    if not site.operand_type or (functor.keyword and not functor.is_callable):
+        return None
+    arguments = ", ".join(functor.in_order(site.operand_type, site.target))
+    return f"{name}<{arguments}>{'()' if functor.keyword else ''}"
+
+
+def _template_head(site: CastSite) -> set[str]:
+    """Give the words of every `template <...>` in a declaration."""
+    tokens = site.item.tokens
+    heads = (
+        split_list(tokens, n + 1) for n, token in enumerate(tokens) if token.text == "template"
+    )
+    return {token.text for head in heads if head for piece in head[0] for token in piece}
+
+
+def _without_parentheses(site: CastSite) -> tuple[int, int]:
+    tokens = list(code_tokens(site.source.data, site.operand.start, site.operand.stop))
+    listed = split_list(tokens, 0) if tokens[0].text == "(" else None
+    if listed and listed[1] == len(tokens) and len(listed[0]) == 1 and site.is_explicit:
+        return tokens[1].start, tokens[-2].end
+    return site.operand.start, site.operand.stop
+
+
+def _outside_all_scopes(source: Source, offset: int) -> int:
+    """Find the last place up to a declaration that is in no namespace and under no `#if`."""
+    items = [item for item in outline(source) if item.start <= offset]
+    if not items[-1].namespace and not source.condition_at(offset) and b'"C"' not in source.data:
+        return line_before(source, offset)
+    includes = (d for d in source.directives if d.start < source.first_token)
+    ends = [source.next_line(d.end) for d in includes if not source.condition_at(d.end)]
+    return ends[-1] if ends else source.text_start

@@ -1,0 +1,177 @@
+"""Finds the conversion that a compiler's error points at."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
+from refactor.rewrites.kernels.casts.operands import type_of
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.outline import Item
+from refactor.syntax.cpp.tree import Tree, ancestors, descendants, parts, text_of
+from refactor.syntax.logs.conversions import FailedConversion
+from refactor.syntax.preprocessor.tokens import Token, words_of
+from refactor.syntax.source import Source
+
+_SHORTEST_MATCH = 2  # tokens before a caret, where macros have changed both ends of its line
+
+
+class CastSite(NamedTuple):
+    """A place where a value changes its type, by a cast or implicitly."""
+
+    source: Source
+    item: Item
+    whole: range  # what a conversion replaces: the cast, or else the operand
+    operand: range
+    around: range  # where a compiler may point
+    operand_type: str | None  # as declared, where that shows
+    target: str | None  # as the code spells it
+
+    @property
+    def is_explicit(self) -> bool:
+        return self.whole != self.operand
+
+
+def site_of(
+    source: Source, item: Item, line: range, failure: FailedConversion, table: ConversionTable
+) -> CastSite:
+    """May raise Left."""
+
+    def may_be(spelled: str | None, wanted: str) -> bool:
+        name = table.plain_name(spelled or "")
+        return name == table.plain_name(wanted) or not table.knows(name)
+
+    sites = [
+        site
+        for site in _Finder(source, item, failure, table).sites()
+        if site.around.start < line.stop and line.start < site.around.stop
+        if may_be(site.target, failure.target) and may_be(site.operand_type, failure.source)
+    ]
+    caret, is_sure = _caret([token for token in item.tokens if token.start in line], failure)
+    at_operand = [site for site in sites if site.operand.start == caret]
+    if is_sure and (near := [site for site in sites if caret in site.around]):
+        preferred = at_operand if failure.points_at_operand else [s for s in near if s.is_explicit]
+        return min(preferred or near, key=lambda site: len(site.around))
+    explicit = [site for site in at_operand if site.is_explicit]
+    typed = [site for site in sites if site.target and site.operand_type]
+    if len(found := explicit or (typed if not failure.excerpt else [])) == 1:
+        return found[0]
+    raise Left("its cast cannot be told from the line, which may hold a macro", "Mend it by hand.")
+
+
+def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, bool]:
+    """Give its offset or -1, and whether one side of it is the same to the line's end.
+
+    nvcc shows the line with its macros expanded.
+    """
+    if not failure.excerpt:
+        return -1, False
+    before, after = map(words_of, failure.excerpt)
+    texts = [token.text for token in tokens]
+    scores = [
+        (_shared(texts[:n][::-1], before[::-1]), _shared(texts[n:], after))
+        for n in range(len(texts))
+    ]
+    totals = [sum(pair) if pair[1] else 0 for pair in scores]
+    if not any(totals) or totals.count(max(totals)) > 1:
+        return -1, False
+    index = totals.index(max(totals))
+    back, ahead = scores[index]
+    is_sure = back == len(before) == index or ahead == len(after) == len(texts) - index
+    return (tokens[index].start, is_sure) if is_sure or back >= _SHORTEST_MATCH else (-1, False)
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = zip(first, second, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+class _Finder:
+    """Lists the conversions in one declaration."""
+
+    def __init__(
+        self, source: Source, item: Item, failure: FailedConversion, table: ConversionTable
+    ) -> None:
+        self._source, self._item, self._table = source, item, table
+        self._tree = Tree.in_file(source.data, item)
+        self._type_names = {failure.spelled_target.rpartition("::")[2], *_declared_types(item)}
+
+    def sites(self) -> Iterator[CastSite]:
+        for node in descendants(self._tree.root):
+            if cast := self._as_cast(node):
+                yield self._site(node, cast[0], node, cast[1])
+            else:
+                for operand, around, target in self._implicit(node):
+                    yield self._site(operand, operand, around, target)
+
+    def _site(self, whole: Node, operand: Node, around: Node, target: str | None) -> CastSite:
+        declared = type_of(operand)
+        inner = self._as_cast(operand)
+        name = inner[1] if inner else declared and not declared.indirections and declared.name
+        spans = (self._span(node) for node in (whole, operand, around))
+        whole_span, operand_span, around_span = spans
+        return CastSite(
+            self._source, self._item, whole_span, operand_span, around_span, name or None, target
+        )
+
+    def _span(self, node: Node) -> range:
+        return range(self._tree.base + node.start_byte, self._tree.base + node.end_byte)
+
+    def _text(self, node: Node | None) -> str:
+        """The tree has blanks for what looks like an annotation."""
+        return self._tree.between(node.start_byte, node.end_byte) if node else ""
+
+    def _as_cast(self, node: Node) -> tuple[Node, str] | None:
+        """Give a cast's operand and its type."""
+        if node.type == "cast_expression":
+            value = node.child_by_field_name("value")
+            return value and (value, self._text(node.child_by_field_name("type")))
+        if node.type not in ("call_expression", "compound_literal_expression"):
+            return None
+        callee, listed = parts(node)[0], parts(node)[-1]
+        if len(arguments := parts(listed)) != 1:
+            return None
+        if text_of(callee.child_by_field_name("name")) == "static_cast":
+            return arguments[0], self._text(callee.child_by_field_name("arguments"))[1:-1].strip()
+        is_enclosed = callee.type == "parenthesized_expression"  # `(T)(x)` parses as a call
+        name = self._text(callee)[1:-1].strip() if is_enclosed else self._text(callee)
+        is_known = self._table.knows(self._table.plain_name(name))
+        if not is_known and name.rpartition("::")[2] not in self._type_names:
+            return None
+        return (listed if is_enclosed else arguments[0]), name
+
+    def _implicit(self, node: Node) -> Iterator[tuple[Node, Node, str | None]]:
+        """Yield each operand with what is around it, and the type that it must become."""
+        value = node.child_by_field_name("value") or node.child_by_field_name("right")
+        if node.type == "init_declarator" and value and node.parent:
+            is_listed = value.type in ("argument_list", "initializer_list")
+            for operand in parts(value) if is_listed else [value]:
+                is_plain = parts(node)[0].type == "identifier" and not (
+                    is_listed and parts(value)[1:]
+                )
+                target = self._text(node.parent.child_by_field_name("type")) if is_plain else None
+                yield operand, node, target
+        elif node.type == "assignment_expression" and value:
+            declared = type_of(node.child_by_field_name("left"))
+            yield value, node, declared.name if declared and not declared.indirections else None
+        elif node.type == "return_statement" and parts(node):
+            yield parts(node)[0], node, self._result_type(node)
+        elif node.type == "call_expression":
+            for argument in parts(node.child_by_field_name("arguments")):
+                yield argument, argument, None
+
+    def _result_type(self, node: Node) -> str | None:
+        kinds = ("function_definition", "lambda_expression")
+        function = next((outer for outer in ancestors(node) if outer.type in kinds), None)
+        name = self._text(function.child_by_field_name("type")) if function else ""
+        return name if name not in ("", "auto") else None
+
+
+def _declared_types(item: Item) -> Iterator[str]:
+    """Name a declaration's type parameters and its own aliases."""
+    words = item.words
+    for word, following in pairwise(words):
+        if word in ("typename", "class", "using"):
+            yield following
