@@ -62,6 +62,18 @@ _SHAPES: dict[str, Callable[[int], _Project]] = {
         _RENAME,
     ),
     "One X-macro": lambda n: ({"a.h": _x_macro(n)}, _RENAME),
+    "One X-macro of a parameter": lambda n: (
+        {"a.h": "#define PT_X 1\n#define L(f) \\\n" + _lines(" f(PT_X) \\", n) + "\n"},
+        _RENAME,
+    ),
+    "One initialiser, with `--rewrite`": lambda n: (
+        {"a.cc": "int a[] = {\n" + _lines("  Twice(@),", n) + "};\n"},
+        ["--rewrite", "Twice($X)=>2 * $X"],
+    ),
+    "Statements, with the same `--rewrite`": lambda n: (
+        {"a.cc": _lines("int a@ = Twice(@);", n)},
+        ["--rewrite", "Twice($X)=>2 * $X"],
+    ),
     "One string": lambda n: (
         {"a.cc": f'{_DEFINE}auto s = PT_A("{"word " * n * 10}");\n'},
         _RENAME,
@@ -146,6 +158,7 @@ def report_growth(scratch: Path, word: str = "") -> None:
         for title, shape in _SHAPES.items()
     }
     rows["Names and files, for `macros`"] = [partial(_in_history, ["macros"], 0)]
+    rows["Slips, for `macros --misspelt`"] = [_with_slips]
     rows["Names and files, for `learn`"] = [partial(_in_history, ["learn", "main"], 0)]
     for verb in ("rebase", "merge"):
         rows[f"Names and files, for `{verb}`"] = [partial(_in_history, [verb, "main", *_RENAME], 1)]
@@ -179,6 +192,12 @@ def _dry_run(
     files, options = shape(size)
     _write(folder, files | style)
     return Job(["pdrefactor", "apply", "--dry-run", *options], folder)
+
+
+def _with_slips(folder: Path, size: int) -> Job:
+    pair = "#define LIB_HAS_THING@ 1\n#ifdef LIB_HAS_THNG@\n#endif"
+    _write(folder, {"a.h": _lines(pair, size)})
+    return Job(["pdrefactor", "macros", "--misspelt"], folder)
 
 
 def _in_history(arguments: list[str], commits: int, folder: Path, size: int) -> Job:

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each is imported on first use, so that the hook pays for none.
 _HOMES = {
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from refactor.plan import Place as Place
     from refactor.plan import Severity as Severity
     from refactor.report.patch import as_patch as as_patch
-    from refactor.run.loading import load_settings as load_settings
     from refactor.run.migration import Migration as Migration
     from refactor.run.migration import plan_migration as plan_migration
+    from refactor.run.settings_loader import load_settings as load_settings
 
 
 def __getattr__(name: str) -> object:

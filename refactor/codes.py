@@ -25,11 +25,15 @@ class Action(StrEnum):
 
 
 class Remedy(NamedTuple):
+    """What would mend a finding, for a program to act on."""
+
     action: Action
     name: str = ""  # the macro to give to the option
 
 
 class Code(Enum):
+    """The kind of a finding, with the action that mends it."""
+
     action: Action | None
 
     def __new__(cls, spelling: str, action: Action | None = None) -> "Code":

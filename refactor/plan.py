@@ -26,6 +26,8 @@ class Proof(Enum):
 
 
 class Edit(NamedTuple):
+    """New bytes for a stretch of one file."""
+
     path: str
     start: int
     end: int
@@ -50,6 +52,8 @@ class Place(NamedTuple):
 
 
 class Severity(Enum):
+    """Whether a finding is a change, or how much it matters."""
+
     CHANGE = "change"
     NOTE = "note"
     WARNING = "warning"
@@ -177,6 +181,24 @@ def splice(data: bytes, edits: Iterable[Edit], start: int = 0, end: int | None =
     return b"".join([*pieces, data[start:end]])
 
 
+class OffsetMap:
+    """Says where an offset is once some stretches of a text have been replaced."""
+
+    def __init__(self, replaced: Iterable[tuple[int, int]]) -> None:
+        """`replaced` has the end of each stretch and how much it grows, in order."""
+        pairs = list(replaced)
+        self._ends = [end for end, _ in pairs]
+        self._growth = [0, *itertools.accumulate(growth for _, growth in pairs)]
+
+    @classmethod
+    def of(cls, edits: Iterable[Edit]) -> "OffsetMap":
+        return cls(sorted((edit.end, len(edit.text) - (edit.end - edit.start)) for edit in edits))
+
+    def __call__(self, offset: int) -> int:
+        """The offset must lie inside no stretch. Text that is inserted there comes before it."""
+        return offset + self._growth[bisect_right(self._ends, offset)]
+
+
 class Draft:
     """One file on its way through the rules. Editing gives a new draft."""
 
@@ -219,14 +241,9 @@ class Draft:
         span = self.spans[index - 1]
         return span.old_start if offset < span.new_end else span.old_end + offset - span.new_end
 
-    def current_offset(self, offset: int) -> int:
-        """Map an offset of the original that no edit replaced."""
-        index = bisect_right(self.spans, offset, key=lambda span: span.old_end)
-        return (
-            offset + self.spans[index - 1].new_end - self.spans[index - 1].old_end
-            if index
-            else offset
-        )
+    @cached_property
+    def current_offset(self) -> OffsetMap:
+        return OffsetMap((span.old_end, span.growth) for span in self.spans)
 
     def is_replaced(self, offset: int) -> bool:
         index = bisect_right(self.spans, offset, key=lambda span: span.old_start)

@@ -17,12 +17,12 @@ from refactor.cli.projects import find_projects, only_project
 from refactor.cli.rule_options import with_rule_options
 from refactor.errors import UserError, spelling_advice
 from refactor.report.paths import Paths
-from refactor.report.printing import Mode, OutputFormat, output_format_named, print_results
 from refactor.report.progress import shown_progress
+from refactor.report.results import Mode, OutputFormat, output_format_named, print_results
 from refactor.report.terminal import Paint, count, printable, tell, write
-from refactor.run.loading import read_settings
 from refactor.run.migration import Migration, Request, migrate, undo_last_run, verify_as_it_stands
 from refactor.run.planner import Chooser
+from refactor.run.settings_loader import read_settings
 from refactor.settings.build import VerifyFlags
 from refactor.settings.rules import Flags
 
@@ -76,8 +76,9 @@ def apply(
     launcher: opt.Launcher = None,
 ) -> None:
     """Rewrite the project: all files or none."""
-    verifying = {"-p": build_dir, "--require-gpu": require_gpu, "--test": test, "--quick": quick}
-    verifying["--build"] = build
+    verifying: dict[str, object] = {"-p": build_dir, "--require-gpu": require_gpu, "--test": test}
+    verifying |= {"--quick": quick}
+    verifying |= {"--build": build, "-j": jobs, "--timeout": timeout, "--launcher": launcher}
     verify = verify or prove
     if not verify and (option := next(filter(verifying.get, verifying), None)):
         raise UserError(f"{option} only has a meaning with --verify", "Add --verify.")
@@ -139,7 +140,7 @@ def _migrate(
         print_results(migrations, mode, output_format)
     except UserError as error:
         is_written = any(migration.is_written for migration in migrations)
-        raise UserError(error.cause + "; the files were written" * is_written) from None
+        raise UserError(error.cause + ("; the files were written" if is_written else "")) from None
     return migrations
 
 

@@ -44,6 +44,8 @@ _GROUPS = (
 
 
 class GroupedByJob(TyperCommand):
+    """A command whose help lists its options under the jobs that they serve."""
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         left = {p: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
         with formatter.section("Arguments"):

@@ -27,11 +27,11 @@ def add_history_commands(app: typer.Typer) -> None:
 
 def learn(revision: _Revision) -> None:
     """Print the rule file that a commit's renames amount to."""
-    from refactor.history import learning
+    from refactor.history import learned_rules
     from refactor.report.history import learned_lines
 
     with shown_progress(logs=False) as progress, progress.waiting(f"Learning from {revision}"):
-        learned = learning.learn(revision, Path.cwd())
+        learned = learned_rules.learn(revision, Path.cwd())
     if sys.stdout.isatty():
         write(list(map(printable, learned.rule_file.splitlines())), sys.stdout)
     else:
@@ -43,7 +43,7 @@ def learn(revision: _Revision) -> None:
 def _carrier(verb: str) -> Callable[..., None]:
     @with_rule_options
     def command(flags: Flags, upstream: _Upstream) -> None:
-        from refactor.history.carrying import Ending, carry
+        from refactor.history.carrier import Ending, carry
         from refactor.report.history import carried_lines
 
         folder = Path.cwd()

@@ -9,11 +9,11 @@ from refactor.cli import options as opt
 from refactor.cli.projects import only_project
 from refactor.model.project import Project
 from refactor.report.paths import Paths
-from refactor.report.printing import OutputFormat, output_format_named
 from refactor.report.progress import shown_progress
+from refactor.report.results import OutputFormat, output_format_named
 from refactor.report.terminal import ReaderLeft
-from refactor.run.loading import read_settings
 from refactor.run.migration import open_texts
+from refactor.run.settings_loader import read_settings
 from refactor.settings.rules import Flags
 
 

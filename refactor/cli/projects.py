@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from refactor.errors import UserError, nearest
-from refactor.run.loading import find_root
+from refactor.run.settings_loader import find_root
 
 
 def find_projects(names: Sequence[str]) -> dict[Path, list[Path]]:

@@ -18,8 +18,14 @@ from refactor.files.base import (
     Gap,
     Unreadable,
 )
+from refactor.files.file_list import (
+    ignored_files,
+    list_files,
+    sparse_files,
+    walk,
+    without_case_twins,
+)
 from refactor.files.git import git_top_level
-from refactor.files.listing import ignored_files, list_files, sparse_files, walk, without_case_twins
 from refactor.platforms import is_miscased, open_unless_link, relative_path
 from refactor.syntax.languages import is_cpp_file, is_header
 

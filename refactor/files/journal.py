@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 
 
 class JournalEntry(NamedTuple):
+    """What `undo` needs to put one file back."""
+
     path: str
     before: bytes | None  # None if the run made the file
     after_sha256: str

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.errors import UserError
+from refactor.files.file_list import STATE_FOLDER
 from refactor.files.git import git_folder, git_top_level
-from refactor.files.listing import STATE_FOLDER
 from refactor.platforms import is_link, join_command, lock_folder, relative_path
 
 
 class StateFolder(NamedTuple):
+    """Where a project's journals are kept."""
+
     folder: Path
 
     @property

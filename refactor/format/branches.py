@@ -23,6 +23,8 @@ _FEWEST = 2  # one more pass costs less than this does
 
 
 class SeparateBranches:
+    """Code in a form that lets the formatter see each `#if` branch, and the way back."""
+
     def __init__(self, text: bytes) -> None:
         lines, shown = Lines(text), bytearray(text)
         starts, self._respelled = list[int](), set[int]()

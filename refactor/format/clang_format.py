@@ -29,7 +29,7 @@ LayoutEdit = tuple[int, int, bytes]  # a start, an end, and the new text with `\
 
 
 class FormatterFailed(Exception):
-    pass
+    """clang-format did not give a result."""
 
 
 def find_clang_format(name: str | None) -> str:

@@ -154,6 +154,8 @@ def _aligned(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft
 
 
 class _FileFormatter:
+    """Formats the edited lines of one file."""
+
     def __init__(self, program: ClangFormat, file: Path, draft: Draft) -> None:
         self._program = program
         self.file = file

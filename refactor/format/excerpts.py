@@ -65,10 +65,12 @@ class Outline:
     def edges_around(self, stretches: Iterable[tuple[int, int]]) -> list[int]:
         """Keep the statements that hold the stretches, their neighbours, and what encloses them."""
         kept = {0, len(self._pieces) - 1}  # an include guard is known by its place
-        for switch in re.finditer(b"clang-format", self._text) if self._pieces else ():
-            kept.add(bisect_right(self._bounds, switch.start()) - 1)
-        for start, end in stretches if self._pieces else ():
-            kept.update(self._with_neighbours(start, end, kept))
+        if self._pieces:
+            for switch in re.finditer(b"clang-format", self._text):
+                kept.add(bisect_right(self._bounds, switch.start()) - 1)
+        if self._pieces:
+            for start, end in stretches:
+                kept.update(self._with_neighbours(start, end, kept))
         inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)
         edges = [0, *inner, len(self._text)]
         # Whether `> >` is closed up depends on how the rest of the file closes its templates.

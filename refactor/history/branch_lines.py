@@ -16,6 +16,8 @@ _CONDITIONAL = re.compile(rb"#\s*(?:if|el|endif)")
 
 
 class BranchLines:
+    """The lines that are in the branch's tip and not in its merge base."""
+
     def __init__(self, base: Migration, tip: Migration, paths: Collection[str]) -> None:
         self._base, self._tip, self._paths = base, tip, paths
         self._base_lines = cache(lambda path: set(base.texts.read(path).splitlines()))

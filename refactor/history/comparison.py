@@ -15,6 +15,8 @@ Macros = dict[str, list[Macro]]
 
 
 class CommitDiff:
+    """The files of a project before and after a commit."""
+
     def __init__(self, repository: Repository, before: str, after: str, settings: Settings) -> None:
         self.files_before = GitTree(repository.top, before)
         self.before = Project(open_texts(settings, files=self.files_before))

@@ -70,6 +70,7 @@ def _staying_words(comparison: CommitDiff, families: Collection[Pattern]) -> set
             (comparison.before, unchanged),
             (comparison.after, comparison.new_paths),
         )
-        for occurrence in (project.macros.matching(needles, matches, paths) if needles else ())
+        if needles
+        for occurrence in project.macros.matching(needles, matches, paths)
         if not records_history(occurrence.path)
     }

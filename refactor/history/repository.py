@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from refactor.errors import UserError
 from refactor.files.git import git, git_fields, git_folder
+from refactor.files.scratch import scratch_folder
 
 _KEPT_HEADERS = (b"author ", b"committer ", b"encoding ")  # a signature would no longer hold
 _OLDEST_GIT = (2, 26)  # for `rebase --empty`
@@ -17,11 +17,15 @@ _PASSING_REF = b"refs/pdrefactor/restating"  # fast-import needs one, and delete
 
 
 class Blob(NamedTuple):
+    """A file as git's tree has it."""
+
     mode: str
     name: str
 
 
 class Restated(NamedTuple):
+    """A commit's content after the rules."""
+
     tree: str
     commit: str  # some commit with that tree
 
@@ -41,6 +45,8 @@ def refuse_old_git() -> None:
 
 
 class Repository:
+    """The git repository that a folder lies in."""
+
     def __init__(self, folder: Path) -> None:
         try:
             answers = git(folder, "rev-parse", "--is-inside-work-tree", "--show-cdup").split()
@@ -102,7 +108,7 @@ class Repository:
         """Pick the paths that a commit's attributes give a driver, such as `union`."""
         if not paths:
             return set()
-        with TemporaryDirectory(prefix="pdrefactor-") as folder:
+        with scratch_folder() as folder:
             index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
             git(self.top, "read-tree", commit, stdin=b"", **index)
             listed = os.fsencode("".join(f"{path}\0" for path in paths))
@@ -205,7 +211,7 @@ class Repository:
     ) -> dict[str, tuple[str, str]]:
         """Copy commits onto another tree and parents. Return each copy's id and subject."""
         subjects, files = [], []
-        with TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             for commit, content in self.contents(wanted).items():
                 (tree, parents), (head, _, message) = wanted[commit], content.partition(b"\n\n")
                 lines = [f"tree {tree}".encode(), *(f"parent {p}".encode() for p in parents)]

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from refactor.files.scratch import scratch_folder
 from refactor.history.repository import Repository
 from refactor.history.session import Session
 
@@ -25,7 +25,7 @@ def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str)
 
     git takes a file that is absent for an unchanged one.
     """
-    with TemporaryDirectory(prefix="pdrefactor-") as folder:
+    with scratch_folder() as folder:
         (tree := Path(folder, "tree")).mkdir()
         session = Session(
             tree,
@@ -75,7 +75,7 @@ def write_rebase_hooks(work_tree: Session, folder: Path) -> Path:
 @contextmanager
 def linked_tree(repository: Repository, commit: str) -> Iterator[Session]:
     """Check a commit out in a temporary folder, with the repository's settings and hooks."""
-    with TemporaryDirectory(prefix="pdrefactor-") as folder:
+    with scratch_folder() as folder:
         tree = Path(folder, "pdrefactor")
         session = Session(tree, GIT_LFS_SKIP_SMUDGE="1")
         try:

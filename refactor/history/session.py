@@ -3,10 +3,10 @@
 import os
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from refactor.errors import UserError
 from refactor.files.git import git, git_environment, git_folder
+from refactor.files.scratch import scratch_folder
 from refactor.platforms import IS_WINDOWS
 
 _IN_PROGRESS = {
@@ -79,7 +79,7 @@ class Session:
         """Say whether it agrees. An alias runs it through git's own shell, on Windows too."""
         if not (file := self.hook(name)):
             return True
-        with TemporaryDirectory(prefix="pdrefactor-") as folder:
+        with scratch_folder() as folder:
             (given := Path(folder, "stdin")).write_bytes(stdin.encode())
             alias = 'alias.run-hook=!<"$PDREFACTOR_STDIN" "$PDREFACTOR_HOOK"'
             files = {"PDREFACTOR_HOOK": file.as_posix(), "PDREFACTOR_STDIN": given.as_posix()}

@@ -20,12 +20,16 @@ _Template = tuple[str | int, ...]  # a number stands for the old argument at tha
 
 
 class _Edited(NamedTuple):
+    """One macro call before and after a commit."""
+
     old: _Call
     new: _Call
     local_names: _Words = ()  # the parameters of the macro that the new call stands in
 
 
 class _Found(NamedTuple):
+    """A macro call, with the names that are local to its place."""
+
     call: _Call
     local_names: _Words
 
@@ -171,7 +175,7 @@ def _from_calls(
         return None
     names = _parameter_names(old, fixed, text)
     arguments = [_spelled(template, names, spellings) for template in templates]
-    tail = [REST] * is_variadic
+    tail = [REST] if is_variadic else []
     return CallShape((*names, *tail), (*arguments, *tail))
 
 
@@ -187,9 +191,10 @@ def _template_at(
 def _explanations(argument: _Words, olds: _Call) -> Iterator[_Template]:
     """Yield each old argument that this one holds, with what surrounds it, then the bare text."""
     for index, old in enumerate(olds):
-        for start in range(len(argument) - len(old) + 1) if old or not argument else ():
-            if argument[start : start + len(old)] == old:
-                yield (*argument[:start], index, *argument[start + len(old) :])
+        if old or not argument:
+            for start in range(len(argument) - len(old) + 1):
+                if argument[start : start + len(old)] == old:
+                    yield (*argument[:start], index, *argument[start + len(old) :])
     yield argument
 
 
@@ -211,5 +216,5 @@ def _spelled(template: _Template, names: Sequence[str], spellings: Mapping[_Word
     text = ""
     for word in words:
         would_join = f"a{text[-1:]}{word[0]}".isidentifier() or text[-1:] == word[0] in "+-&|"
-        text += " " * bool(text and (would_join or text.endswith(","))) + word
+        text += (" " if text and (would_join or text.endswith(",")) else "") + word
     return text

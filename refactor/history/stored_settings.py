@@ -6,14 +6,14 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomlkit
 
 from refactor.errors import UserError
 from refactor.files.base import Files
-from refactor.run.loading import read_settings
+from refactor.files.scratch import scratch_folder
+from refactor.run.settings_loader import read_settings
 from refactor.settings.globs import literal_glob
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Flags
@@ -24,8 +24,7 @@ _STYLE_FILES = (".clang-format", "_clang-format")
 @contextmanager
 def scratch_with_styles(files: Files) -> Iterator[Path]:
     """Yield a folder that stands for the repository's top, with the formatter's files in it."""
-    with TemporaryDirectory(prefix="pdrefactor-") as folder:
-        scratch = Path(folder).resolve()
+    with scratch_folder() as scratch:
         for path in files.paths:
             if posixpath.basename(path) in _STYLE_FILES:
                 _export(files, path, scratch)

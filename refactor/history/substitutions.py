@@ -11,6 +11,8 @@ _MOST_COMPARISONS = 4_000_000  # aligning tokens is quadratic
 
 
 class NameChange(NamedTuple):
+    """One word that a commit has put in the place of another."""
+
     old: str
     new: str
     is_definition: bool

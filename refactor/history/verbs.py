@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol
 
 from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
+from refactor.files.scratch import scratch_folder
 from refactor.history.repository import Repository
-from refactor.history.restating import Restater
+from refactor.history.restater import Restater
 from refactor.history.scratch_tree import linked_tree, merged, write_rebase_hooks
 from refactor.history.session import Session
 from refactor.history.work_tree import WorkTree
@@ -19,6 +19,8 @@ _USE_MERGE = "Use `pdrefactor merge`, or first squash the branch into ordinary c
 
 
 class Fork(NamedTuple):
+    """Where the branch and its upstream are, and where they parted."""
+
     head: str
     upstream: str
     upstream_name: str
@@ -26,6 +28,8 @@ class Fork(NamedTuple):
 
 
 class Verb(Protocol):
+    """What `rebase` and `merge` have in common."""
+
     notes: list[str]
 
     def __init__(self, repository: Repository, fork: Fork) -> None: ...
@@ -94,9 +98,9 @@ class Rebase:
         with (
             interrupts_held() as stop_if_asked,
             linked_tree(repository, upstream) as scratch,
-            TemporaryDirectory(prefix="pdrefactor-", dir=repository.git_folder) as hooks,
+            scratch_folder(repository.git_folder) as hooks,
         ):
-            rewrites = write_rebase_hooks(work_tree, Path(hooks))
+            rewrites = write_rebase_hooks(work_tree, hooks)
             command = ("-c", f"core.hooksPath={hooks}", *self._command(upstream))
             is_done = scratch.run(*command, GIT_SEQUENCE_EDITOR=self._editor(self._todo))
             rewritten = [line.split()[:2] for line in rewrites.read_text().splitlines()]

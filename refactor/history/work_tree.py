@@ -10,6 +10,8 @@ from refactor.history.session import Session
 
 
 class WorkTree(Session):
+    """The user's checkout, which must be clean."""
+
     def __init__(self, repository: Repository) -> None:
         if not repository.has_work_tree:
             raise UserError("this repository has no work tree", "Run this in a checkout.")

@@ -240,21 +240,24 @@ class Bindings:
             d.keyword == "undef" for home in homes for d in home.macro_directives[name]
         )
         met: dict[Definition | None, list[set[Branch]]] = defaultdict(list)
-        for include in includes_in(source) if readers else ():
-            candidates, offset = self._includes.candidates(include), include.directive.start
-            for number, path in enumerate(candidates):
-                if not any(path in of_home for of_home in readers):
-                    continue
-                header = self._project.source(path)
-                way = source.condition_at(offset) + _choice(include.name, number, len(candidates))
-                for step in self._steps(name, header):
-                    condition = tuple(dict.fromkeys(way + step.condition))
-                    earlier = met[step.definition]
-                    # Reading the one definition again changes nothing, unless it is undefined.
-                    is_read_again = not has_guard(header) and may_change
-                    if is_read_again or _is_another_way(set(condition), earlier):
-                        earlier.append(set(condition))
-                        yield step._replace(offset=offset, condition=condition)
+        if readers:
+            for include in includes_in(source):
+                candidates, offset = self._includes.candidates(include), include.directive.start
+                for number, path in enumerate(candidates):
+                    if not any(path in of_home for of_home in readers):
+                        continue
+                    header = self._project.source(path)
+                    way = source.condition_at(offset) + _choice(
+                        include.name, number, len(candidates)
+                    )
+                    for step in self._steps(name, header):
+                        condition = tuple(dict.fromkeys(way + step.condition))
+                        earlier = met[step.definition]
+                        # Reading the one definition again changes nothing, unless it is undefined.
+                        is_read_again = not has_guard(header) and may_change
+                        if is_read_again or _is_another_way(set(condition), earlier):
+                            earlier.append(set(condition))
+                            yield step._replace(offset=offset, condition=condition)
 
     def scope_of(self, definition: Definition) -> set[str] | None:
         """List the files that can see a source file's private macro. None means that any may."""
@@ -326,22 +329,25 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
 def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
     """`#pragma pop_macro` undefines a name, and repeats the steps before its `push_macro`."""
     pushes: list[int] = []
-    for directive in source.macro_pragmas if steps else ():
-        if directive in source.macro_operators and source.directive_at(directive.start):
-            continue  # it only acts where its macro is used
-        words = words_of(decode(source.data[directive.rest : directive.end]).replace("\\", ""))
-        if words[:3] == ["push_macro", "(", f'"{name}"']:
-            pushes.append(directive.start)
-        elif words[:3] == ["pop_macro", "(", f'"{name}"']:
-            offset, push = directive.start, pushes.pop() if pushes else 0
-            known = source.condition_at(offset)
-            saved = [
-                step._replace(offset=offset, condition=tuple(dict.fromkeys(step.condition + known)))
-                for step in steps
-                if step.offset < push
-            ]
-            steps = sorted([*steps, _Step(offset, None, known), *saved], key=lambda s: s.offset)
-            del steps[:-_MOST_STEPS]
+    if steps:
+        for directive in source.macro_pragmas:
+            if directive in source.macro_operators and source.directive_at(directive.start):
+                continue  # it only acts where its macro is used
+            words = words_of(decode(source.data[directive.rest : directive.end]).replace("\\", ""))
+            if words[:3] == ["push_macro", "(", f'"{name}"']:
+                pushes.append(directive.start)
+            elif words[:3] == ["pop_macro", "(", f'"{name}"']:
+                offset, push = directive.start, pushes.pop() if pushes else 0
+                known = source.condition_at(offset)
+                saved = [
+                    step._replace(
+                        offset=offset, condition=tuple(dict.fromkeys(step.condition + known))
+                    )
+                    for step in steps
+                    if step.offset < push
+                ]
+                steps = sorted([*steps, _Step(offset, None, known), *saved], key=lambda s: s.offset)
+                del steps[:-_MOST_STEPS]
     return steps
 
 

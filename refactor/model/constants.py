@@ -22,6 +22,8 @@ _UNKNOWN = ("?",)
 
 
 class Constant(NamedTuple):
+    """An enumerator or a `constexpr` variable."""
+
     name: str
     expression: Words
     step: int = 0  # an enumerator with no value of its own counts on from the last one that has
@@ -30,6 +32,8 @@ class Constant(NamedTuple):
 
 
 class Constants:
+    """Works out the integer constants that one unit sees."""
+
     def __init__(self, unit: TranslationUnit) -> None:
         self._unit = unit
         self._named = cache(self._find_named)

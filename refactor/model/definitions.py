@@ -23,6 +23,8 @@ _ENDS_DEFAULT = re.compile(rb"[ \t]+1\b.*\s*#\s*endif")
 
 
 class Definer(Enum):
+    """What gives a macro its definition."""
+
     DIRECTIVE = "directive"
     TEMPLATE = "configured header"
     BUILD_FILE = "build file"
@@ -31,6 +33,8 @@ class Definer(Enum):
 
 
 class Definition(NamedTuple):
+    """One place that defines a macro."""
+
     name: str  # a derived one may have a `*` for each part that is not known
     source: Source
     start: int

@@ -150,18 +150,23 @@ def language_constants(project: Project, source: Source) -> dict[str, int]:
 def have_same_truth(project: Project, source: Source, offset: int, first: str, second: str) -> bool:
     """Whether two conditions agree once the macros in them are expanded."""
     numbers = language_constants(project, source)
-    for variant in variants() if first != second else ():
-        expander = Expander(macros_at(project, source, offset, variant), is_defined=lambda _: None)
-        with suppress(ExpansionPastLimit):
-            one, other = (
-                Branch(expanded_test(expander, test, numbers)) for test in (first, second)
+    if first != second:
+        for variant in variants():
+            expander = Expander(
+                macros_at(project, source, offset, variant), is_defined=lambda _: None
             )
-            if differ((one,), (other,)):
-                return False
+            with suppress(ExpansionPastLimit):
+                one, other = (
+                    Branch(expanded_test(expander, test, numbers)) for test in (first, second)
+                )
+                if differ((one,), (other,)):
+                    return False
     return True
 
 
 class Fate(Enum):
+    """What a macro does with one of its arguments."""
+
     EXPANDED = auto()  # or it comes out as it is
     PASTED = auto()
     STRINGIFIED = auto()

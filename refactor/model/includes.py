@@ -26,6 +26,8 @@ _TEMPLATE_SUFFIXES = ("", ".in", ".cmake")
 
 
 class Include(NamedTuple):
+    """One `#include`, with the name that it spells."""
+
     source: Source
     directive: Directive
     name: str
@@ -81,11 +83,12 @@ class IncludeGraph:
         steps = folder.split("/") if folder else []
         # <complex.h> is not the one next door.
         is_system_name = not is_quoted and bool(_SYSTEM_NAME.fullmatch(name))
-        for length in [] if is_system_name else range(len(steps), -1, -1):
-            if self._project.texts.has(
-                path := posixpath.normpath("/".join([*steps[:length], name]))
-            ):
-                return path
+        if not is_system_name:
+            for length in range(len(steps), -1, -1):
+                if self._project.texts.has(
+                    path := posixpath.normpath("/".join([*steps[:length], name]))
+                ):
+                    return path
         ending = f"/include/{name}" if is_system_name else f"/{name}"
         same_name = self._project.by_file_name.get(posixpath.basename(name), ())
         matches = [path for path in same_name if f"/{path}".endswith(ending)]

@@ -128,17 +128,6 @@ def may_grow_into(stem: Occurrence, name: str) -> bool:
     return bool(re.match(f"{stem.name}.*{fixed_parts}", name))
 
 
-def emphasised(occurrence: Occurrence) -> tuple[str, str] | None:
-    """If Markdown reads this as a name between underscores, give those and the name."""
-    source, start, _, name = occurrence
-    match = re.fullmatch(r"(_{1,3})([^_].*[^_])\1", name)
-    if not match or not source.path.lower().endswith((".md", ".markdown")):
-        return None
-    line = source.data[source.line_start(start) : start]
-    is_code = line.count(b"`") % 2 or source.data.count(b"```", 0, start) % 2
-    return None if is_code else (match[1], match[2])
-
-
 def may_be_generated_code(occurrence: Occurrence) -> bool:
     """Whether a word that is left stands in what a generator or a template may write as C++."""
     source = occurrence.source

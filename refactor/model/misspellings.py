@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from fnmatch import fnmatchcase
+from string import digits
 from typing import NamedTuple
 
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import names_that_pastes_may_build
-from refactor.model.project import Project
+from refactor.model.project import Project, per_project
 from refactor.model.system_macros import (
     compiler_macros,
     is_read_by_system_headers,
@@ -22,6 +23,8 @@ _SHORTEST = 6  # letters; shorter names are close to many
 
 
 class Misspelling(NamedTuple):
+    """A name that is only tested, and the macro that was probably meant."""
+
     name: str
     meant: str
     tests: list[Occurrence]
@@ -42,7 +45,7 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
             continue
         tests = usage.occurrences[Role.TESTED]
         near = sorted({other for key in _keys(name) for other in by_key.get(key, ())})
-        slips = (other for other in near if _is_slip(project, name, other))
+        slips = (other for other in near if _is_slip(project, name, other, undefined.keys()))
         if (meant := next(slips, None)) and not any(_stands_beside(t, near) for t in tests):
             found.append(Misspelling(name, meant, tests))
     built = names_that_pastes_may_build(project, {name for name, _, _ in found})
@@ -66,7 +69,8 @@ def _keys(name: str) -> Iterator[str]:
         yield " ".join(sorted(name.split("_")))
 
 
-def _is_slip(project: Project, name: str, other: str) -> bool:
+def _is_slip(project: Project, name: str, other: str, suspects: Set[str]) -> bool:
+    """`suspects` are all names that are only tested, which may repeat one slip."""
     if is_reserved(name) and _has_swapped_pair(name, other):
         return True
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
@@ -84,9 +88,16 @@ def _is_slip(project: Project, name: str, other: str) -> bool:
     if not _are_one_apart(odd[0], meant) or min(len(odd[0]), len(meant)) < 3:
         return False
     # A word that the project has elsewhere is meant, as in HAVE_STRING_H beside HAVE_STRINGS_H.
-    word = re.compile(rb"(?i)(?<![a-z])%s(?![a-z])" % re.escape(odd[0].encode()))
-    paths = project.search({odd[0], odd[0].upper(), odd[0].title()}, project.cpp_paths)
-    return not any(word.search(project.read(path).replace(name.encode(), b"")) for path in paths)
+    return _names_with(project, odd[0].strip(digits)) <= suspects
+
+
+@per_project
+def _names_with(project: Project, word: str) -> set[str]:
+    """Give the names in the code that have a word as one of their parts."""
+    part = re.compile(rb"(?i)(?<![a-z])%s(?![a-z])" % re.escape(word.encode()))
+    paths = project.search({word, word.upper(), word.title()}, project.cpp_paths)
+    names = {name for path in paths for name in re.findall(rb"\w+", project.read(path))}
+    return {name.decode() for name in names if part.search(name)}
 
 
 def _are_one_apart(first: str, second: str) -> bool:

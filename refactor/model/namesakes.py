@@ -12,6 +12,8 @@ from refactor.model.system_macros import platforms_defining
 
 
 class NamesakeSign(Enum):
+    """What shows that a name in some file is not the macro."""
+
     DECLARED = auto()  # by the project, or by the standard library
     PRIVATE = auto()  # only other source files define the macro
     NOT_INCLUDED = auto()  # though a build might force its header in

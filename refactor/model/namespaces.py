@@ -3,11 +3,13 @@
 import re
 from itertools import islice
 
+from refactor.model.expansions import expansions_of
 from refactor.model.project import Project, per_project
 from refactor.syntax.cpp.neighbours import tokens_before
 from refactor.syntax.cpp.outline import Namespace
-from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.preprocessor.tokens import decode, encode
 
+_INLINE_OPENING = re.compile(rb"inline namespace\s+((\w+)(?:\([^(){};]*\))?)")
 _MAY_HIDE = re.compile(rb"inline|define|\\\r?\n")  # on the line that opens a namespace
 
 
@@ -29,7 +31,22 @@ class Namespaces:
 
 
 @per_project
+def _named_by_macros(project: Project) -> set[str]:
+    """Give what the macro may expand to in each `inline namespace MACRO`."""
+    names: set[str] = set()
+    for source in map(
+        project.source, list(project.search(["inline namespace"], project.cpp_paths))
+    ):
+        for opening in _INLINE_OPENING.finditer(source.data):
+            if project.bindings.is_macro(decode(opening[2])):
+                names.update(expansions_of(project, source, opening.start(1), decode(opening[1])))
+    return names
+
+
+@per_project
 def _is_hidden(project: Project, name: str) -> bool:
+    if name in _named_by_macros(project):
+        return True
     word = re.escape(encode(name))
     openings = [re.compile(rb"%s\s+%s\b" % (key, word)) for key in (b"namespace", b"inline")]
 

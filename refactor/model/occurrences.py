@@ -39,11 +39,14 @@ _BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof")
 _AFTER_DECLARED = frozenset("=;,([{}):>")
 SPLICED_NAME = re.compile(rb"\\(?<=\w\\)\r?\n\w")
 
-# A word's start and end, itself if it is wanted, and the same for it without a glued prefix.
+# A word's start and end, itself if it is wanted, and the same for it without a glued prefix
+# or the underscores of emphasis.
 Candidate = tuple[int, int, str, str]
 
 
 class Role(Enum):
+    """What a name does where it stands."""
+
     DEFINED = "defined"
     UNDEFINED = "undefined"
     TESTED = "tested"
@@ -54,6 +57,8 @@ class Role(Enum):
 
 
 class _Word(NamedTuple):
+    """A name at a place of a file."""
+
     source: Source
     start: int
     end: int
@@ -182,6 +187,8 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
         word, glued = data[start:end].decode(), _GLUED_PREFIX.match(data, start, end)
         if glued and (bare := word[len(glued[0]) :]) and wanted(bare):
             found.append((start, end, word if wanted(word) else "", bare))
+        elif word[0] == "_" == word[-1] and word.strip("_") and wanted(word.strip("_")):
+            found.append((start, end, word if wanted(word) else "", word.strip("_")))
         elif wanted(word):
             found.append((start, end, word, ""))
     return found
@@ -189,10 +196,25 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
 
 def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occurrence]:
     for start, end, word, bare in candidates:
-        if bare and source.context_at(start) not in _CODE:
+        if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
+            if margin := _emphasis(source, start, end):
+                yield Occurrence(source, start + margin, end - margin, bare)
+            elif word and not _is_part_of_a_name(source, start, end):
+                yield Occurrence(source, start, end, word)
+        elif bare and source.context_at(start) not in _CODE:
             yield Occurrence(source, end - len(bare), end, bare)
         elif word and not _is_part_of_a_name(source, start, end):
             yield Occurrence(source, start, end, word)
+
+
+def _emphasis(source: Source, start: int, end: int) -> int:
+    """If Markdown reads a word as a name between underscores, count those on one side."""
+    match = re.fullmatch(rb"(_{1,3})[^_].*[^_]\1", source.data[start:end])
+    if not match or not source.path.lower().endswith((".md", ".markdown")):
+        return 0
+    line = source.data[source.line_start(start) : start]
+    is_code = line.count(b"`") % 2 or source.data.count(b"```", 0, start) % 2
+    return 0 if is_code else len(match[1])
 
 
 def spliced_occurrences(source: Source, wanted: Callable[[str], object]) -> Iterator[Occurrence]:

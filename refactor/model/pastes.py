@@ -27,6 +27,8 @@ _SHORTEST_NEEDLE = 3
 
 
 class Paste(NamedTuple):
+    """The operands that `##` joins into one token."""
+
     source: Source
     macro: Macro
     operands: list[Token]
@@ -251,9 +253,12 @@ def arguments_of(project: Project, joiners: set[str]) -> Iterator[str]:
             except UnreadableCall:
                 continue
             outer = use.enclosing_macro
-            for start, end in call.ranges if call and not use.is_definition else ():
-                word = " ".join(token.text for token in code_tokens(use.source.data, start, end))
-                if outer and word in (outer.parameters or ()):
-                    joiners.add(outer.name.text)
-                else:
-                    yield word
+            if call and not use.is_definition:
+                for start, end in call.ranges:
+                    word = " ".join(
+                        token.text for token in code_tokens(use.source.data, start, end)
+                    )
+                    if outer and word in (outer.parameters or ()):
+                        joiners.add(outer.name.text)
+                    else:
+                        yield word

@@ -15,6 +15,8 @@ _Hit = tuple[int, int, int]  # which pattern, its start and its end
 
 
 class Needles:
+    """Some strings, all of which one pass over a text finds."""
+
     def __init__(self, needles: Iterable[str]) -> None:
         self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
         self._longest = max(map(len, self.patterns), default=0)

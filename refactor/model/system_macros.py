@@ -37,16 +37,20 @@ def is_read_by_system_headers(name: str) -> bool:
 def platforms_defining(names: Collection[str]) -> dict[str, str]:
     """Map each of the names that a platform has to that platform."""
     found = {name: "the compiler" for name in names if re.fullmatch(_PREDEFINED, name)}
-    for file, platform in _PLATFORMS.items() if names else ():
-        found |= dict.fromkeys(_listed(file).intersection(names), platform)
+    if names:
+        for file, platform in _PLATFORMS.items():
+            found |= dict.fromkeys(_listed(file).intersection(names), platform)
     return found
 
 
 def platforms_having(names: Collection[str]) -> dict[str, str]:
     """As `platforms_defining`, with their functions, types and enumerators too."""
     found = dict.fromkeys(_listed("compilers").intersection(names), "the compiler")
-    for file in _DECLARING if names else ():
-        found |= dict.fromkeys(_listed(f"{file}_declared").intersection(names), _PLATFORMS[file])
+    if names:
+        for file in _DECLARING:
+            found |= dict.fromkeys(
+                _listed(f"{file}_declared").intersection(names), _PLATFORMS[file]
+            )
     return found | platforms_defining(names)
 
 

@@ -26,12 +26,16 @@ def is_read_as_cpp(condition: Condition) -> bool:
 
 
 class MacroInForce(NamedTuple):
+    """A definition that may reach a place, with the condition under which it does."""
+
     macro: Macro
     form: MacroForm
     condition: Condition
 
 
 class Expanded(NamedTuple):
+    """A declaration as macros make it, with the item that the file spells."""
+
     item: Item
     origin: Item  # as the file spells it
     condition: Condition
@@ -39,6 +43,8 @@ class Expanded(NamedTuple):
 
 
 class TranslationUnit:
+    """One file, read together with all that it includes."""
+
     def __init__(self, project: Project, path: str) -> None:
         self.project = project
         self.source = project.source(path)

@@ -14,6 +14,8 @@ _CHARACTER_TYPES = r"(w?)(string|string_view|[io]?stream|[io]?stringstream|[io]?
 
 
 class Fit(IntEnum):
+    """How well two spellings of a type agree."""
+
     NO = 0
     PERHAPS = 1  # one side has a name that the project does not declare
     ON_ANOTHER_PLATFORM = 2  # `int64_t` is `long` on Linux
@@ -21,6 +23,8 @@ class Fit(IntEnum):
 
 
 class TypeTree(NamedTuple):
+    """A type, split into its name, its template arguments and its qualifiers."""
+
     name: tuple[str, ...]
     arguments: tuple["TypeTree", ...]
     qualifiers: tuple[str, ...]  # `const`, `*` and `&`, from the inside out

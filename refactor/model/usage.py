@@ -23,6 +23,8 @@ _USES = (Role.EXPANDED, Role.TESTED, Role.PASTED)
 
 
 class Usage(NamedTuple):
+    """One macro, with its definitions and all places that name it."""
+
     name: str
     definitions: list[Definition]
     occurrences: dict[Role, list[Occurrence]]

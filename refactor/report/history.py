@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refactor.history.carrying import Carried, Ending
-from refactor.history.learning import ONLY_ONCE, Agreement, Learned
+from refactor.history.carrier import Carried, Ending
+from refactor.history.learned_rules import ONLY_ONCE, Agreement, Learned
 from refactor.plan import Finding, Plan
 from refactor.report.paths import Paths
 from refactor.report.terminal import Paint, count
@@ -37,7 +37,7 @@ def _unexplained(learned: Learned) -> Iterator[str]:
 
 def _first(lines: list[str]) -> list[str]:
     hidden = len(lines) - _MOST_LISTED
-    return lines[:_MOST_LISTED] + [f"and {hidden:,} more like this"] * (hidden > 0)
+    return lines[:_MOST_LISTED] + ([f"and {hidden:,} more like this"] if hidden > 0 else [])
 
 
 def _learned_verdict(learned: Learned, revision: str) -> str:
@@ -47,7 +47,7 @@ def _learned_verdict(learned: Learned, revision: str) -> str:
         return "The rules reproduce no file, since they are refused on the tree before the change."
     matches = [match for match in learned.files.values() if match is not Agreement.LEFT_BY_COMMIT]
     identical, layout = matches.count(Agreement.IDENTICAL), matches.count(Agreement.LAYOUT)
-    tail = f", and {layout:,} more up to layout" * bool(layout)
+    tail = f", and {layout:,} more up to layout" if layout else ""
     return f"The rules reproduce {identical:,} of {count(len(matches), 'changed file')}{tail}."
 
 

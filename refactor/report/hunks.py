@@ -19,11 +19,15 @@ class Run(NamedTuple):
 
 
 class Hunk(NamedTuple):
+    """One `@@` section of a patch."""
+
     header: str
     runs: list[Run]
 
 
 class _ChangedLines(NamedTuple):
+    """Some lines of the old text, and those that take their place."""
+
     old_start: int
     old_end: int
     new_start: int

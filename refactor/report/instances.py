@@ -9,7 +9,7 @@ from refactor.model.project import Project
 from refactor.model.templates.instances import Gap, Instance, Types
 from refactor.report.machine import write_json
 from refactor.report.paths import Paths
-from refactor.report.printing import OutputFormat
+from refactor.report.results import OutputFormat
 from refactor.report.terminal import Paint, page, tell
 
 _WIDEST_NAME = 48

@@ -21,6 +21,8 @@ _HELP = [
 
 
 class Interview:
+    """Asks the user about each group of changes."""
+
     def __init__(self, shown: Callable[[str], str]) -> None:
         self._shown = shown
         self._paint = Paint(sys.stderr)

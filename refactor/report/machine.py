@@ -14,6 +14,7 @@ from refactor.report.verification import verification_findings, verification_jso
 from refactor.run.migration import Migration
 
 JSON_VERSION = 1
+_MOST_RELATED = 1000  # locations of one result, which GitHub takes
 MOST_SARIF_RESULTS = 25_000  # GitHub refuses a run that has more
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -30,6 +31,8 @@ _Object = dict[str, object]
 
 
 class _Result(NamedTuple):
+    """A finding, with the project that it is from."""
+
     migration: Migration
     paths: Paths
     finding: Finding
@@ -106,7 +109,7 @@ def as_sarif(migrations: Sequence[Migration]) -> str:
             "locations": [location(paths, finding.place or _home(migration))],
             "relatedLocations": [
                 {"id": index, **location(paths, at), "message": message(at.label)}
-                for index, at in enumerate(finding.related)
+                for index, at in enumerate(finding.related[:_MOST_RELATED])
             ],
             "properties": _classification(finding),
         }

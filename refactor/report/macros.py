@@ -12,7 +12,7 @@ from refactor.model.usage import Usage
 from refactor.plan import Place
 from refactor.report.machine import place_json, write_json
 from refactor.report.paths import Paths
-from refactor.report.printing import OutputFormat
+from refactor.report.results import OutputFormat
 from refactor.report.terminal import Paint, count, page, tell
 
 _WIDEST_NAME = 48  # a longer one only pushes its own row out
@@ -106,7 +106,7 @@ def _table(usages: Sequence[Usage], project: Project, paths: Paths, paint: Paint
         if usage.definitions:
             first, more = usage.definitions[0], len(usage.definitions) - 1
             where = f"{_definer(first)}, {paths.shown(first.path)}:{_place(first, project).line}"
-            where += f", and {count(more, 'more place')}" * bool(more)
+            where += f", and {count(more, 'more place')}" if more else ""
         expanded, tested, files = _counts(usage)
         yield paint(f"{usage.name:<{width}}  {expanded:>8}  {tested:>6}  {files:>5}  {where}")
 

@@ -13,6 +13,8 @@ _MOST_LINES = 4  # for one step, in a log
 
 
 class _Lines(Progress):
+    """Progress as plain lines, for a log."""
+
     def begin(self, title: str, total: int) -> None:
         self._total, self._done = total, 0
         tell(f"{title} {total:,}...")
@@ -50,7 +52,7 @@ class _Bar(Progress):
         self._display = rich.Progress(
             rich.TextColumn("{task.description}", markup=False),
             rich.BarColumn(),
-            *[rich.MofNCompleteColumn()] * (total is not None),
+            *([rich.MofNCompleteColumn()] if total is not None else []),
             rich.TimeElapsedColumn(),
             rich.TextColumn("{task.fields[finished]}", markup=False),
             console=Console(stderr=True, emoji=False),

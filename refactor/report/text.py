@@ -43,7 +43,7 @@ def _problem(finding: Finding, paths: Paths, paint: Paint) -> list[str]:
         lines.append(
             paint(f"  and {count(hidden, 'more place')}; --output-format json lists all", "dim")
         )
-    return lines + [paint(f"  {finding.advice}")] * bool(finding.advice)
+    return lines + ([paint(f"  {finding.advice}")] if finding.advice else [])
 
 
 def summary_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
@@ -97,7 +97,7 @@ def _first_places(findings: Sequence[Finding], paths: Paths) -> list[str]:
         for path, numbers in list(by_file.items())[:_MOST_PLACES]
     ]
     hidden = len(by_file) - len(lines)
-    return lines + [f"and {count(hidden, 'more file')}"] * bool(hidden)
+    return lines + ([f"and {count(hidden, 'more file')}"] if hidden else [])
 
 
 def verdict(migration: Migration) -> str:

@@ -45,11 +45,12 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
         colour = "red" if target.blocks else "yellow" if is_unrun else "green"
         lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
         lines += (paint(f"    {line}") for line in target.output)
-    for test in verification.testing.steps if verification.testing else ():
-        if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
-            status = paint(test.status.value, "red" if test.blocks else "yellow")
-            lines.append(f"  {paint(_test_name(verification, test))}: {status}")
-            lines += (paint(f"    {line}") for line in test.output if test.blocks)
+    if verification.testing:
+        for test in verification.testing.steps:
+            if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
+                status = paint(test.status.value, "red" if test.blocks else "yellow")
+                lines.append(f"  {paint(_test_name(verification, test))}: {status}")
+                lines += (paint(f"    {line}") for line in test.output if test.blocks)
     lines += (paint(f"  {line}") for line in _totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
     failures = [f"{own.mend.subject}: {own.cause}" for own in verification.verdicts.failed]
@@ -193,10 +194,11 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
         messages.append(
             "\n".join([f"target {target.name}: {_target_verdict(target)}", *target.output])
         )
-    for test in verification.testing.steps if verification.testing else ():
-        if test.blocks:
-            heading = f"{_test_name(verification, test)}: {test.status.value}"
-            messages.append("\n".join([heading, *test.output]))
+    if verification.testing:
+        for test in verification.testing.steps:
+            if test.blocks:
+                heading = f"{_test_name(verification, test)}: {test.status.value}"
+                messages.append("\n".join([heading, *test.output]))
     for unit in (unit for unit in verification.units if unit.blocks):
         spots = [*((d.file, d.line) for d in unit.diagnostics), (unit.source, 1)]
         places = [

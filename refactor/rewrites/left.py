@@ -22,6 +22,13 @@ class Left(Exception):
         self.advice = advice
         self.code = code  # where it is more telling than the rule's own
         self.places = tuple(places)
+        self.path, self.offset = "", 0  # for code that has no project at hand to give it a place
+
+    @classmethod
+    def at(cls, path: str, offset: int, cause: str, advice: str = BY_HAND) -> "Left":
+        reason = cls(cause, advice)
+        reason.path, reason.offset = path, offset
+        return reason
 
     def warning(self, subject: str, code: Code) -> Finding:
         first = self.places[0] if self.places else None

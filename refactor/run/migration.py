@@ -13,6 +13,7 @@ from refactor.model.snapshot import Snapshot
 from refactor.model.texts import Texts
 from refactor.plan import Finding, Plan, Severity
 from refactor.progress import Progress
+from refactor.run.idle_options import refuse_idle_options
 from refactor.run.planner import Chooser, make_plan
 from refactor.run.tries import MOST_TRIES, revised, say_what_is_mended
 from refactor.settings.build import VerifyFlags
@@ -178,6 +179,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
         verifier = Verifier(settings, request.verify)  # a missing tool shows before any question
         settings = settings._replace(exclude=(*settings.exclude, *verifier.excluded))
     texts = open_texts(settings, paths)
+    refuse_idle_options(settings, Snapshot(texts))
     plan = make_plan(settings, texts, request.progress)
     migration = Migration(settings, texts, plan, strict=request.strict)
     if request.chooser and not migration.is_refused:
@@ -188,7 +190,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
         # Another plan would hold changes that the user has not been asked about.
         migration._verify_with(verifier, request.progress, may_retry=not request.chooser)
     if request.saves and not migration.is_refused:
-        from refactor.run.saving import save_rules
+        from refactor.run.saved_rules import save_rules
 
         save_rules(migration.plan, settings, Snapshot(texts))
     return migration
@@ -197,7 +199,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
 def _write(migrations: Sequence[Migration]) -> None:
     if not (changing := [migration for migration in migrations if migration.plan.changed]):
         return
-    from refactor.files.writing import Replacement, write_files
+    from refactor.files.writes import Replacement, write_files
 
     write_files(
         [
@@ -225,7 +227,7 @@ def verify_as_it_stands(
 
 def undo_last_run(root: Path, tell: Callable[[str], None] = _quiet) -> list[str] | None:
     """List the files that were put back. None means that there was no run."""
-    from refactor.files.writing import undo
+    from refactor.files.writes import undo
 
     with locked([root], exclusive=True, tell=tell):
         return undo(root)

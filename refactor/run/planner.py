@@ -67,7 +67,7 @@ def _with_includes(
     """The includes come first, so that tokens can prove the edits that rely on them."""
     if not (changes := [finding for finding in findings if finding.edits]):
         return findings
-    from refactor.run.including import added_includes, missing_includes, moved_past
+    from refactor.run.added_includes import added_includes, missing_includes, moved_past
 
     if rule.includes:
         includes = [

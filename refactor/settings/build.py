@@ -10,6 +10,8 @@ MINGW = "mingw"
 
 
 class Target(NamedTuple):
+    """One `[targets.NAME]` table."""
+
     name: str
     is_library: bool
     is_windows: bool
@@ -29,6 +31,8 @@ class Target(NamedTuple):
 
 
 class BuildSettings(NamedTuple):
+    """The `[verify]` table, with the targets."""
+
     targets: tuple[Target, ...] = ()
     generate: tuple[tuple[str, ...], ...] = ()
     launcher: str = ""

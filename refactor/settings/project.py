@@ -11,6 +11,8 @@ SETTINGS_FILE = "pdrefactor.toml"
 
 
 class Settings(NamedTuple):
+    """All that configures a run on one project."""
+
     root: Path
     file: Path | None
     rules: tuple[Rule, ...]

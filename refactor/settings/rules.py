@@ -39,18 +39,24 @@ class Flags(NamedTuple):
 
 
 class Origin(Enum):
+    """Where a rule was written."""
+
     BUILT_IN = "built in"
     FILE = "rule file"
     COMMAND_LINE = "command line"
 
 
 class ExampleFile(NamedTuple):
+    """One file of a rule's example."""
+
     path: str
     before: str
     after: str
 
 
 class Rule(NamedTuple):
+    """One rule of any kind."""
+
     id: str
     kind: str
     options: Any  # only its kind knows them

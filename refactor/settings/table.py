@@ -23,6 +23,8 @@ _TYPE_NAMES = {
 
 
 class Table:
+    """A TOML table whose readers name the file and the key of a mistake."""
+
     def __init__(self, values: dict[str, Any], file: Path, root: Path, prefix: str = "") -> None:
         """`root` is that of the project which the file is read for."""
         self._root = root

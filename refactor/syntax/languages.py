@@ -6,6 +6,8 @@ from enum import Enum
 
 
 class Language(Enum):
+    """What a file is written in, as far as finding its comments and strings goes."""
+
     CPP = "C++"
     PYTHON = "Python"
     SCRIPT = "a language with # comments"

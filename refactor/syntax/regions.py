@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Context(Enum):
+    """What kind of text a place is in."""
+
     CODE = "C++ code"
     COMMENT = "comment"
     STRING = "string"
@@ -20,6 +22,8 @@ class Context(Enum):
 
 
 class Region(NamedTuple):
+    """A stretch of one kind of text."""
+
     start: int
     end: int
     context: Context

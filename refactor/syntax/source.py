@@ -53,6 +53,8 @@ _BACKGROUND = {
 
 
 class Source:
+    """A file's path and bytes. Its directives and regions are found when first asked for."""
+
     def __init__(self, path: str, data: bytes, language: Language | None = None) -> None:
         self.path = path
         self.data = data

@@ -48,11 +48,12 @@ class Change:
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []
-        for comparison in plan.comparisons if self.drafts else ():
-            so_far = self.states[-1].renames
-            before = self._number(State(comparison.before, so_far))
-            after = self._number(State(comparison.after, chained(so_far, comparison.renames)))
-            self.pairs.append(StatePair(before, after, _real(comparison.renames)))
+        if self.drafts:
+            for comparison in plan.comparisons:
+                so_far = self.states[-1].renames
+                before = self._number(State(comparison.before, so_far))
+                after = self._number(State(comparison.after, chained(so_far, comparison.renames)))
+                self.pairs.append(StatePair(before, after, _real(comparison.renames)))
         self.last = self._number(State(plan.drafts if self.drafts else {}, plan.renames))
 
     def _number(self, state: State) -> int:

@@ -10,6 +10,8 @@ HOST = "host"
 
 
 class Status(Enum):
+    """Whether a unit builds, and whether it did before."""
+
     STILL_BUILDS = "still builds"
     FIXED = "fixed"
     BROKEN = "broken by the rewrite"
@@ -26,6 +28,8 @@ class Status(Enum):
 
 
 class Equivalence(Enum):
+    """What comparing a unit's tokens showed."""
+
     SAME = "same tokens"
     DIFFERENT = "different tokens"
     BUILD_ONLY = "checked by building only"
@@ -84,6 +88,8 @@ class MachineCode(NamedTuple):
 
 
 class UnitResult(NamedTuple):
+    """All that was found out about one unit."""
+
     source: Path
     target: str
     status: Status
@@ -113,6 +119,8 @@ class UnitResult(NamedTuple):
 
 
 class Stage(Enum):
+    """How far a target got."""
+
     COMPILED = "compiled"
     LINKED = "linked"
     RAN = "ran"
@@ -124,6 +132,8 @@ class Stage(Enum):
 
 
 class TargetResult(NamedTuple):
+    """All that was found out about one target."""
+
     name: str
     stage: Stage
     remark: str = ""
@@ -135,6 +145,8 @@ class TargetResult(NamedTuple):
 
 
 class TestStatus(Enum):
+    """How a test came out, beside how it did before."""
+
     PASSED = "passed"
     SKIPPED = "skipped"
     BROKEN = "broken by the rewrite"
@@ -143,6 +155,8 @@ class TestStatus(Enum):
 
 
 class TestResult(NamedTuple):
+    """All that was found out about one test."""
+
     name: str
     status: TestStatus
     output: tuple[str, ...] = ()
@@ -175,6 +189,8 @@ class Unchecked(NamedTuple):
 
 
 class Coverage(NamedTuple):
+    """Which of the changed lines a compiler saw."""
+
     changed: int = 0
     unchecked: tuple[Unchecked, ...] = ()
 
@@ -193,6 +209,8 @@ class ProofResult(NamedTuple):
 
 
 class Verification(NamedTuple):
+    """All that was found out about one change."""
+
     units: tuple[UnitResult, ...] = ()
     targets: tuple[TargetResult, ...] = ()
     uncovered: tuple[Path, ...] = ()

@@ -22,6 +22,8 @@ _Result = TypeVar("_Result")
 
 
 class Step(NamedTuple):
+    """What one command gave."""
+
     status: int
     output: str
 
@@ -31,12 +33,16 @@ class Step(NamedTuple):
 
 
 class TimedOut(Exception):
+    """A command ran past `--timeout`."""
+
     def __init__(self, cause: str, output: str = "") -> None:
         super().__init__(cause)
         self.output = output
 
 
 class Runner:
+    """Runs commands in parallel, and keeps their log."""
+
     def __init__(self, scratch: Path, jobs: int, timeout: int, progress: Progress) -> None:
         self.log = scratch / "log"
         self.log.touch()

@@ -16,12 +16,16 @@ CUDA_PACKAGES = "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2"
 
 
 class Candidate(NamedTuple):
+    """One place where a tool may be."""
+
     description: str
     program: str | None
     is_binding: bool = False  # the user chose it, so nothing else may stand in
 
 
 class Tool(NamedTuple):
+    """A program, with the places to look for it and the way to install it."""
+
     name: str
     places: Sequence[Candidate]
     remedy: str

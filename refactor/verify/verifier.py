@@ -9,6 +9,7 @@ from pathlib import Path
 
 from refactor.codes import Code
 from refactor.errors import UserError
+from refactor.files.scratch import scratch_folder
 from refactor.plan import Finding, Place, Severity
 from refactor.platforms import find_program, program_name, relative_path
 from refactor.progress import Progress
@@ -24,9 +25,9 @@ from refactor.verify.builds.meson import MesonBuild
 from refactor.verify.builds.target_runs import TargetRun
 from refactor.verify.builds.targets import Targets
 from refactor.verify.change import Change
-from refactor.verify.checks.building import Effort, UnitBuilder
-from refactor.verify.checks.checking import Checking
+from refactor.verify.checks.checker import Checking
 from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.checks.unit_builder import Effort, UnitBuilder
 from refactor.verify.outcome import TestStatus, Verification
 from refactor.verify.shortfalls import shortfall_warnings
 from refactor.verify.steps import Runner
@@ -68,8 +69,7 @@ class Verifier:
     ) -> Verification:
         """Check the units that the change touches, those `within`, and those of all targets."""
         started = time.monotonic()
-        with tempfile.TemporaryDirectory(prefix="pdrefactor-", ignore_cleanup_errors=True) as name:
-            scratch = Path(name).resolve()
+        with scratch_folder() as scratch:
             runner = Runner(
                 scratch, self._flags.jobs or os.cpu_count() or 1, self._timeout, progress
             )
@@ -225,8 +225,9 @@ def _with_targets(
 
 def _has_output(result: Verification) -> Iterator[bool]:
     yield from (not unit.status.builds for unit in result.units)
-    for step in result.testing.steps if result.testing else ():
-        yield step.status is TestStatus.ALREADY_FAILING
+    if result.testing:
+        for step in result.testing.steps:
+            yield step.status is TestStatus.ALREADY_FAILING
 
 
 def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:

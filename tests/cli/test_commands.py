@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 from tests.support import FAMILY, execute
 
 
@@ -66,3 +68,11 @@ def test_a_shell_can_complete_an_option(project):
         == "--assume\n"
     )
     assert "--install-completion" in project.run("--help", variables={}).out
+
+
+@pytest.mark.parametrize(
+    "options", [["-j2"], ["--launcher=ccache"], ["--deprecate"], ["--inline=A", "--all-strings"]]
+)
+def test_an_option_that_does_nothing_is_bad_usage(project, options):
+    run = project.write({"a.h": "#define A 1\n"}).leaves_alone(*options, status=2)
+    assert options[-1][:2] in run.err

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from refactor import UserError
-from refactor.files.writing import Replacement, undo, write_files
+from refactor.files.writes import Replacement, undo, write_files
 from tests.support import needs_posix
 
 PATHS = ("one/a.h", "one/linked.h", "one/link.h", "two/a.h")

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from refactor import UserError
-from refactor.files.writing import Replacement, undo, write_files
+from refactor.files.writes import Replacement, undo, write_files
 
 OLD = {f"{n // 20}/{n}.h": b"old %d" % n for n in range(200)}
 NEW = {path: b"the new " + text for path, text in OLD.items()}

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from refactor import UserError
-from refactor.files.writing import Replacement, undo, write_files
+from refactor.files.writes import Replacement, undo, write_files
 from tests.support import needs_posix
 
 OTHER_TEXTS = [b"", b"a", b"middl", b"middle!", b"new!", b"z", b"0", b"1", b"2", b"3"]

@@ -102,3 +102,9 @@ def test_sarif_folds_changes_that_github_would_refuse(project):
     assert texts.count("PT_A -> PD_A, and 12,599 more changes like it in 1 file") == 2
     assert any("record history" in text for text in texts)
     assert len(texts) < 5
+
+
+def test_sarif_has_at_most_a_thousand_related_locations(project):
+    project.write({"a.h": "#define PT_A 1\n", "CHANGELOG.md": "PT_A\n" * 1200})
+    run = project.run("check", "--rename", "PT_A=PD_A", "--output-format", "sarif")
+    assert max(len(own["relatedLocations"]) for own in run.json["runs"][0]["results"]) == 1000

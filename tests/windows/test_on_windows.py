@@ -8,10 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from refactor.files.listing import without_case_twins
+from refactor.files.file_list import without_case_twins
 from refactor.progress import Progress
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.compilers.compiling import _sides_of_nvcc
+from refactor.verify.compilers.compiler import _sides_of_nvcc
 from refactor.verify.steps import Runner, TimedOut
 from tests.files.test_writing import FILES, NEW_SHA256, RENAMED, run_with_fault, write_journal
 from tests.support import CHECKOUT, FAMILY

@@ -319,14 +319,15 @@ class Catalogue:
             expander.calls = []
             with suppress(ExpansionPastLimit):
                 output = _as_tokens(expander.expand(tokens))
-                for item in [] if expander.faults else split_items(output, scope.namespace):
-                    if signature := read_signature(item.tokens):
-                        own = scope._replace(namespace=item.namespace)
-                        is_closed = item.tokens[-1].text in (";", "}")
-                        calls, is_torn = tuple(expander.calls), expander.pastes_several
-                        option = tuple(branch for d in chosen for branch in d.condition)
-                        entry = Entry(signature, own, origin, calls, is_closed, is_torn, option)
-                        _add_or_widen(found, entry)
+                if not expander.faults:
+                    for item in split_items(output, scope.namespace):
+                        if signature := read_signature(item.tokens):
+                            own = scope._replace(namespace=item.namespace)
+                            is_closed = item.tokens[-1].text in (";", "}")
+                            calls, is_torn = tuple(expander.calls), expander.pastes_several
+                            option = tuple(branch for d in chosen for branch in d.condition)
+                            entry = Entry(signature, own, origin, calls, is_closed, is_torn, option)
+                            _add_or_widen(found, entry)
         return list(found.values())
 
 

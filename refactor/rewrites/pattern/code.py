@@ -10,7 +10,7 @@ from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity, spli
 from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.pattern.arguments import check_arguments
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern
-from refactor.rewrites.pattern.matching import Finder, Lookups, Match
+from refactor.rewrites.pattern.matcher import Finder, Lookups, Match
 from refactor.rewrites.pattern.rewrite import Rewrite
 from refactor.rewrites.pattern.spared import Spared
 from refactor.rewrites.replacements.replacement import Part, Replacement, Written

@@ -24,6 +24,8 @@ _PAIRS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Category(Enum):
+    """What kind of code a pattern is."""
+
     EXPRESSION = auto()
     STATEMENT = auto()
     TYPE = auto()

@@ -25,6 +25,8 @@ _Test = tuple[str, str]  # a term's operator, and its name
 
 
 class ConditionRewriter:
+    """Applies one pattern to the tests of `#if`s."""
+
     def __init__(self, project: Project, rewrite: Rewrite) -> None:
         self._project, self._pattern = project, TermPattern(rewrite)
         self._needle = encode(rewrite.needle)

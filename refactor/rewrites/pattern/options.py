@@ -13,6 +13,8 @@ _ARROW_OR_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"|<=>|(=>)')
 
 
 class Patterns(NamedTuple):
+    """A rule of this kind."""
+
     rewrites: tuple[Rewrite, ...]
     allow_side_effects: bool = False
 

@@ -9,6 +9,8 @@ _NO_ANCHOR = ("if", "ifdef", "ifndef", "defined")
 
 
 class Malformed(ValueError):
+    """A pattern or its text cannot be used."""
+
     def __init__(self, cause: str, text: str, column: int) -> None:
         super().__init__(cause)
         line = text.replace("\n", " ")
@@ -16,6 +18,8 @@ class Malformed(ValueError):
 
 
 class Rewrite(NamedTuple):
+    """One `PATTERN=>TEXT`."""
+
     pattern: str
     text: str
 

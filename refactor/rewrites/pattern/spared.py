@@ -10,7 +10,7 @@ from refactor.model.includes import walk
 from refactor.model.project import Project
 from refactor.plan import Place
 from refactor.rewrites.pattern.code_patterns import CodePattern
-from refactor.rewrites.pattern.matching import Finder, Lookups, Match
+from refactor.rewrites.pattern.matcher import Finder, Lookups, Match
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.replacements.names import looked_up
 from refactor.syntax.cpp.declarations import class_head
@@ -47,7 +47,8 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
         code = [token.text for token in code_between(source, caller.start, caller.stop)]
         body = code[code.index("{") :] if "{" in code else []
         for name in looked_up(body):
-            yield from bodies.get(name.text, ()) if name.is_called else ()
+            if name.is_called:
+                yield from (bodies.get(name.text, ()))
 
     return list(walk(functions, callees))
 
@@ -124,12 +125,15 @@ class Spared:
 
     def _done(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
         starts = [match.start for match in matches]
-        for done in Finder(self._wrapper, source, lookups).find().matches if self._wrapper else ():
-            held = [range(binding.start, binding.end) for binding in done.bindings]
-            for match in matches[bisect_left(starts, done.start) : bisect_left(starts, done.end)]:
-                is_held = any(match.start in own and match.end <= own.stop for own in held)
-                if match[:2] != done[:2] and not is_held:
-                    yield match
+        if self._wrapper:
+            for done in Finder(self._wrapper, source, lookups).find().matches:
+                held = [range(binding.start, binding.end) for binding in done.bindings]
+                for match in matches[
+                    bisect_left(starts, done.start) : bisect_left(starts, done.end)
+                ]:
+                    is_held = any(match.start in own and match.end <= own.stop for own in held)
+                    if match[:2] != done[:2] and not is_held:
+                        yield match
 
     def _has_namesake(self, source: Source, match: Match) -> bool:
         """Where the project has a function or a variable of that name, the pattern means that."""

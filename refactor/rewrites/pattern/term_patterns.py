@@ -8,7 +8,7 @@ from refactor.rewrites.pattern.rewrite import FAMILY_PART, PLACEHOLDER, Malforme
 from refactor.rewrites.shared.patterns import Pattern
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.expressions import Expression, evaluate, expression_of
-from refactor.syntax.preprocessor.simplifying import Simplifier
+from refactor.syntax.preprocessor.simplifier import Simplifier
 from refactor.syntax.preprocessor.tokens import decode, encode
 
 _OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
@@ -29,6 +29,8 @@ def _condition(text: str) -> tuple[str, Expression]:
 
 
 class TermPattern:
+    """A pattern for one term of an `#if`."""
+
     def __init__(self, rewrite: Rewrite) -> None:
         """May raise Malformed."""
         (old, self.tree), (self._text, self.new_tree) = map(_condition, rewrite)

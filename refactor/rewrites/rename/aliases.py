@@ -19,7 +19,7 @@ from refactor.rewrites.rename import deprecation
 from refactor.rewrites.rename.computed_options import find_computed_options
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.warners import Warner, choose_warner
-from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
 from refactor.syntax.cpp.outline import item_at, line_after, line_before, start_of_code
 from refactor.syntax.languages import is_header
@@ -50,18 +50,21 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
     insertions: list[_Insertion] = []
     lacking: list[Occurrence] = []
     silent: list[Occurrence] = []
-    for old, new in found.renamed.items() if found.rule.keep_alias else ():
-        if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
-            continue
-        warner = choose_warner(found, old) if found.rule.deprecate else None
-        own = list(_for_name(found, old, warner)) if found.can_alias(old) else []
-        own = _one_for_all_branches(found, old, own)
-        insertions += own
-        defining = found.defining(old, Disposition.RENAMED)
-        if not own and not found.is_forwarded(old):
-            lacking += defining[:1]
-        elif warner is Warner.NOTHING:
-            silent += [i.occurrence for i in own if any("clang" in line for line in i.lines)][:1]
+    if found.rule.keep_alias:
+        for old, new in found.renamed.items():
+            if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
+                continue
+            warner = choose_warner(found, old) if found.rule.deprecate else None
+            own = list(_for_name(found, old, warner)) if found.can_alias(old) else []
+            own = _one_for_all_branches(found, old, own)
+            insertions += own
+            defining = found.defining(old, Disposition.RENAMED)
+            if not own and not found.is_forwarded(old):
+                lacking += defining[:1]
+            elif warner is Warner.NOTHING:
+                silent += [i.occurrence for i in own if any("clang" in line for line in i.lines)][
+                    :1
+                ]
     yield from _findings(found, insertions)
     yield from find_computed_options(found)
     if lacking:

@@ -14,7 +14,7 @@ from refactor.rewrites.rename.occurrences import Disposition
 from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.rename.origins import find_broken_origins
 from refactor.rewrites.rename.selection import collect
-from refactor.rewrites.rename.staging import find_separations
+from refactor.rewrites.rename.separations import find_separations
 from refactor.rewrites.rename.unrelated_macros import find_namesakes
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 

@@ -15,7 +15,7 @@ from refactor.model.pastes import (
 )
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
-from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.languages import Language, records_history
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source

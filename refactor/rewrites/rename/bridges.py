@@ -39,7 +39,8 @@ def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool
         body = body[1:-1]
     if body[:1] == ["?"]:  # `(deprecated ? X : X)`
         body = body[1 : len(body) // 2]
-    body = body[body[:1] == [","] :]
+    if body[:1] == [","]:  # `(warning, X)`
+        del body[0]
     if macro.parameters is None:
         return body == [name]
     if body[:2] != [name, "("] or body[-1] != ")":
@@ -145,7 +146,8 @@ class Bridges:
                     or _SPEAKS_OF_THE_PAST.search(source.data, start, end)
                 ):
                     yield old.start, old.end
-                    yield from [(new.start, new.end)] * old.is_definition
+                    if old.is_definition:
+                        yield from ([(new.start, new.end)])
 
     def _in_script_blocks(self, source: Source) -> Iterator[_Range]:
         old, new = encode(self._old), encode(self._new)
@@ -159,20 +161,19 @@ class Bridges:
     def _in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
         own = sorted({d for old in olds if (d := source.directive_at(old.start))})
         ties = [directive for directive in own if self._ties(source, directive)]
-        for conditional in (
-            balanced_conditionals(source)
-            if ties or source.path in self._news_by_path or any(d.keyword in _MESSAGES for d in own)
-            else ()
-        ):
-            start, end = conditional.branches[0].start, conditional.end.end
-            if any(start <= d.start < end for d in own) and self._is_bridge(
-                source, conditional, ties
-            ):
-                yield start, end
+        if ties or source.path in self._news_by_path or any(d.keyword in _MESSAGES for d in own):
+            for conditional in balanced_conditionals(source):
+                start, end = conditional.branches[0].start, conditional.end.end
+                if any(start <= d.start < end for d in own) and self._is_bridge(
+                    source, conditional, ties
+                ):
+                    yield start, end
         yield from ((directive.start, directive.end) for directive in ties)
         for directive in own:  # `#undef OLD` makes way for an alias, or follows `#undef NEW`
-            index = source.directives.index(directive) if directive.keyword == "undef" else -9
-            for beside in source.directives[max(0, index - 1) : max(0, index + 3)]:
+            if directive.keyword != "undef":
+                continue
+            index = source.directives.index(directive)
+            for beside in source.directives[max(0, index - 1) : index + 3]:
                 names = source.first_operand(beside) or ("",)
                 if beside in ties or (beside.keyword == "undef" and names[0] == self._new):
                     yield directive.start, directive.end

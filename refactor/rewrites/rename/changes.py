@@ -19,7 +19,7 @@ from refactor.rewrites.replacements.calls import (
     has_new_shape,
     read_call,
 )
-from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.causes import name_list
 from refactor.rewrites.shared.groups import Groups
 from refactor.rewrites.shared.patterns import CallShape
 from refactor.syntax.cpp.neighbours import text_after
@@ -52,6 +52,8 @@ _WARNINGS = {
 
 
 class _Editor:
+    """Makes the edits of one rename, file by file."""
+
     def __init__(self, found: Occurrences) -> None:
         self.found = found
         self.groups = Groups()

@@ -171,10 +171,16 @@ def _captures(found: Occurrences) -> Iterator[Finding]:
             continue
         new = found.renamer(occurrence.name)
         is_parameter = occurrence.name in macro.parameters
-        rivals = [*macro.parameters, *(token.text for token in macro.body if is_parameter)]
+        if (key := (occurrence.path, macro.name.start, occurrence.name)) in seen:
+            continue
+        seen.add(key)
+        rivals = (
+            [*macro.parameters, *(token.text for token in macro.body)]
+            if is_parameter
+            else macro.parameters
+        )
         rival = next((r for r in rivals if r != occurrence.name and found.renamer(r) == new), None)
-        if rival and (key := (occurrence.path, macro.name.start, new)) not in seen:
-            seen.add(key)
+        if rival and (occurrence.path, macro.name.start, rival) not in seen:
             parameter, captured = (
                 (occurrence.name, rival) if is_parameter else (rival, occurrence.name)
             )

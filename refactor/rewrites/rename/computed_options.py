@@ -7,7 +7,7 @@ from refactor.model.mentions import cmake_variable
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
 from refactor.syntax.regions import Context
 
@@ -16,12 +16,15 @@ _ONLY_READS = ("if", "elseif", "else", "endif", "while", "message")
 
 def find_computed_options(found: Occurrences) -> Iterator[Finding]:
     project, passed = found.project, list[Occurrence]()
-    for old in found.renamed if found.rule.keep_alias else ():
-        own = [
-            other for other in found.of(old, Disposition.RENAMED) if cmake.is_cmake(other.source)
-        ]
-        if not any(map(cmake_variable, own)) and not found.is_forwarded(old, Context.SCRIPT):
-            passed += [other for other in own if _may_name_an_option(other)][:1]
+    if found.rule.keep_alias:
+        for old in found.renamed:
+            own = [
+                other
+                for other in found.of(old, Disposition.RENAMED)
+                if cmake.is_cmake(other.source)
+            ]
+            if not any(map(cmake_variable, own)) and not found.is_forwarded(old, Context.SCRIPT):
+                passed += [other for other in own if _may_name_an_option(other)][:1]
     declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
     if any(cmake.declares_computed_option(project.source(path)) for path in declaring):
         message = f"{name_list(passed)} may be a CMake option, whose old name would be ignored"

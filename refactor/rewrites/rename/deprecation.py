@@ -56,5 +56,5 @@ def enumerator_lines(old: str, new: str) -> list[str]:
 
 def forwarding_lines(old: str, new: str, *, warns: bool) -> list[str]:
     """Let a switch that is set under its old name take effect."""
-    warning = [f'#pragma GCC warning "{advice(old, new)}"'] * warns
+    warning = [f'#pragma GCC warning "{advice(old, new)}"'] if warns else []
     return [f"#if defined({old}) && !defined({new})", *warning, f"#define {new} {old}", "#endif"]

@@ -13,7 +13,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.owners import outside_owners
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.folding import UNSEEN, Cause, name_list
+from refactor.rewrites.shared.causes import UNSEEN, Cause, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.regions import Context
 

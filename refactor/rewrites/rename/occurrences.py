@@ -11,7 +11,6 @@ from refactor.model.lookalikes import (
     refers_to_python_name,
 )
 from refactor.model.mentions import (
-    emphasised,
     is_build_variable,
     is_plain_word,
     stands_for_macro,
@@ -23,7 +22,7 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.shared.folding import folded, place_of
+from refactor.rewrites.shared.causes import folded, place_of
 from refactor.rewrites.shared.patterns import Renamer, Renaming
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
@@ -54,6 +53,8 @@ _Sorted = dict[Disposition, list[Occurrence]]
 
 
 class Occurrences:
+    """All places where one rule's old names stand, by what becomes of them."""
+
     def __init__(
         self,
         project: Project,
@@ -217,15 +218,11 @@ class Occurrences:
         return folded(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
-        context, name = occurrence.context, occurrence.name
+        context = occurrence.context
         if context is Context.CODE:
             return False
         if context is Context.FILE_NAME or names_file(self.project, occurrence):
             return True
-        if context is Context.PROSE and (parts := emphasised(occurrence)):
-            mark, inner = parts
-            is_inner_meant = not any(other.is_code for other in self._all[name])
-            return is_inner_meant and self.renamer(name) != mark + self.renamer(inner) + mark
         if context is Context.STRING:
             return not self.rule.strings and not occurrence.is_definition
         return context is Context.COMMENT and not self.rule.comments

@@ -20,6 +20,8 @@ class MoveAside(NamedTuple):
 
 
 class Rename(NamedTuple):
+    """A rule of this kind."""
+
     patterns: tuple[Pattern, ...]
     move_aside: MoveAside | None = None
     allowed_collisions: frozenset[str] = frozenset()

@@ -12,7 +12,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.regions import Context
 
 _NOTHING_DEFINES = Cause(
@@ -50,7 +50,7 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
     for old, new in renamed.items():
         edited = found.of(old, Disposition.RENAMED)
         own = [o for o in found.defining(old, Disposition.RENAMED) if o.definition]
-        holder = platforms.get(new) or "an outside header" * (new in found.defined_outside)
+        holder = platforms.get(new) or ("an outside header" if new in found.defined_outside else "")
         taken = [o for o in own if o.definition and not o.definition.is_default]
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"

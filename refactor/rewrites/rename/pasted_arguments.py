@@ -12,6 +12,8 @@ from refactor.syntax.cpp.neighbours import text_after
 
 
 class PastedArguments(NamedTuple):
+    """The old names that a macro pastes into longer ones."""
+
     # Those that must stay, each with the name that the paste makes now and would no longer.
     left: dict[Occurrence, str]
     # Names that a family renames anyway, and that can follow all of their pieces.

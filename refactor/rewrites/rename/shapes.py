@@ -48,11 +48,14 @@ def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str
     }
     with suppress(UnreadableCall):
         call = read_call(use, shape)
-        for number in _wrapped(shape) if call else ():
-            assert call
-            passed = (token.text for token in code_tokens(use.source.data, *call.ranges[number]))
-            if parameter := next(filter(own.__contains__, passed), None):
-                return parameter
+        if call:
+            for number in _wrapped(shape):
+                assert call
+                passed = (
+                    token.text for token in code_tokens(use.source.data, *call.ranges[number])
+                )
+                if parameter := next(filter(own.__contains__, passed), None):
+                    return parameter
     return None
 
 

@@ -152,9 +152,10 @@ def _places_of_lookup(site: Site, name: str) -> Iterator[tuple[Source, int]]:
     project, macro = site.project, site.macro.name.text
     sources = {found.source for found in project.declarations.of(name)}
     paths = sorted(source.path for source in sources if encode(macro) in source.data)
-    for use in project.macros.occurrences([macro], paths) if paths else ():
-        if use.role is Role.EXPANDED:
-            yield use.source, use.start
+    if paths:
+        for use in project.macros.occurrences([macro], paths):
+            if use.role is Role.EXPANDED:
+                yield use.source, use.start
 
 
 def declared_for(site: Site, name: NewName) -> list[Declaration]:

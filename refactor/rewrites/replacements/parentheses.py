@@ -184,8 +184,9 @@ def check_match_is_whole(old: Side, new: Side) -> None:
     was, now = ({_looseness(code, plain) for code in side.codes} for side in (old, new))
     binds_alike = was == now
     is_open = not binds_alike and any(_may_come_apart(code, site.names) for code in old.codes)
-    for expansion in old.expansions if has_macros else ():
-        _check_parts(old, expansion.tokens, plain)
+    if has_macros:
+        for expansion in old.expansions:
+            _check_parts(old, expansion.tokens, plain)
     if is_open and site.surroundings and (has_macros or site.has_macros_around):
         places = [p._replace(code=code) for p in site.surroundings for code in old.codes]
         _check_places(places, plain, "it")

@@ -19,6 +19,7 @@ from refactor.model.project import Project
 from refactor.syntax.cpp.branches import places_after, places_before
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
 from refactor.syntax.cpp.operands import CLOSING, Names, words
+from refactor.syntax.cpp.scopes import is_in_initializer
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, Token
@@ -28,6 +29,7 @@ MATCH = "match"  # the tag of all the tokens of a match
 _HOLE = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
 _SAME = MacroForm("the_same_", ("__VA_ARGS__",), True, tuple(lexemes_of("__VA_ARGS__")))
 _MOST_TOKENS = 200  # on each side
+_NEAREST_ELEMENTS = 3  # a list of template arguments would show its `<` or `>` among these
 _MOST_CALLERS = 200
 
 
@@ -107,12 +109,35 @@ class Site:
                 self.has_macros_around |= bool(expander.expanded)
 
     def _before(self, offset: int) -> list[Lexeme]:
-        tokens = _up_to_boundary(tokens_before(self.source, offset), set(CLOSING.values()))
+        earlier = tokens_before(self.source, offset)
+        if near := self._nearest_elements(tokens_before(self.source, offset)):
+            return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], is_placed=False)]
+        tokens = _up_to_boundary(earlier, set(CLOSING.values()))
         return lexemes(self.source.data, tokens[::-1], is_placed=False)
 
     def _after(self, offset: int) -> list[Lexeme]:
+        if near := self._nearest_elements(tokens_after(self.source, offset)):
+            return [*lexemes(self.source.data, near, is_placed=False), *lexemes_of("};")]
         tokens = _up_to_boundary(tokens_after(self.source, offset), set(CLOSING))
         return lexemes(self.source.data, tokens, is_placed=False)
+
+    def _nearest_elements(self, tokens: Iterable[Token]) -> list[Token]:
+        """In a long initializer, give whole elements that stand for all on one side."""
+        taken: list[Token] = []
+        depth = commas = 0
+        for token in islice(tokens, _MOST_TOKENS if self._is_in_initializer else 0):
+            if token.text in ("{", "}", "<", ">"):
+                break
+            depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+            commas += token.text == "," and not depth
+            if commas > _NEAREST_ELEMENTS:
+                return taken
+            taken.append(token)
+        return []
+
+    @cached_property
+    def _is_in_initializer(self) -> bool:
+        return is_in_initializer(self.source, self.start)
 
     @cached_property
     def callers(self) -> list[Occurrence]:

@@ -97,11 +97,12 @@ def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
 def _check_names(old: Side, new: Side) -> None:
     text = vocabulary(old.outlines, new.outlines)
     check_names(new.site, text)
-    for part in new.parts if text.declared else ():
-        used = filter(is_name, words_of(decode(new.text_of(part))))
-        if hidden := text.declared.intersection(used):
-            cause = f"the text declares {min(hidden)}, which the match uses too"
-            raise Left(cause, code=Code.CAPTURE)
+    if text.declared:
+        for part in new.parts:
+            used = filter(is_name, words_of(decode(new.text_of(part))))
+            if hidden := text.declared.intersection(used):
+                cause = f"the text declares {min(hidden)}, which the match uses too"
+                raise Left(cause, code=Code.CAPTURE)
 
 
 def _with_whole_parts(new: Side, replacement: Replacement) -> Side:

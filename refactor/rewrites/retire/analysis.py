@@ -23,7 +23,7 @@ from refactor.rewrites.retire.mentions import AS_ARGUMENT, cause_of
 from refactor.rewrites.retire.options import Retire, Way
 from refactor.rewrites.retire.premises import check_premises
 from refactor.rewrites.retire.selection import Selection
-from refactor.rewrites.shared.folding import UNSEEN, Cause
+from refactor.rewrites.shared.causes import UNSEEN, Cause
 from refactor.rewrites.shared.groups import Groups
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 from refactor.syntax.languages import Language
@@ -43,10 +43,11 @@ _VERBS = {
 
 def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
     if rule.assumptions:
-        from refactor.rewrites.retire.assuming import find_assumed
+        from refactor.rewrites.retire.assumed_conditions import find_assumed
 
         findings = list(find_assumed(project, rule.assumptions, is_new=is_new))
-        yield from _unmatched_assumptions(project, rule) if is_new else ()
+        if is_new:
+            yield from (_unmatched_assumptions(project, rule))
     else:
         findings = list(_find_retired(project, rule, is_new=is_new))
     yield from findings
@@ -81,13 +82,16 @@ def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[F
     wanted = rule.of if project.is_whole else lambda _: False
     going = () if rule.keep_definitions or not project.is_whole else selection.retired.keys()
     yield from find_out_of_reach(project, rule.triggers, wanted, going)
-    for retirement in rule.retirements if is_new else ():
-        if not any(rule.of(name) == retirement for name in selection.retired):
-            known = {definition.name for definition in project.macros.all_definitions()}
-            yield _no_match(project, retirement.pattern.old, known)
+    if is_new:
+        for retirement in rule.retirements:
+            if not any(rule.of(name) == retirement for name in selection.retired):
+                known = {definition.name for definition in project.macros.all_definitions()}
+                yield _no_match(project, retirement.pattern.old, known)
 
 
 class _Retiring:
+    """Makes the edits of one retirement, file by file."""
+
     def __init__(self, project: Project, rule: Retire, selection: Selection) -> None:
         self._project, self._keeps = project, rule.keep_definitions
         self._retired, self._occurrences = selection.retired, selection.occurrences
@@ -169,9 +173,10 @@ class _Retiring:
                 Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
             )
             return []
-        for occurrence in () if self._keeps else left:
-            if not source.is_exempt(occurrence.start) and (cause := cause_of(occurrence)):
-                self._left[cause].append(occurrence)
+        if not self._keeps:
+            for occurrence in left:
+                if not source.is_exempt(occurrence.start) and (cause := cause_of(occurrence)):
+                    self._left[cause].append(occurrence)
         if changes:
             self._leftovers.add(source, changes)
         edits = _edits(source.path, changes, exact)

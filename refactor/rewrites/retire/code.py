@@ -16,7 +16,7 @@ from refactor.rewrites.retire.options import Way
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
 from refactor.rewrites.retire.uses import replacement_of, spaced
-from refactor.rewrites.shared.folding import folded
+from refactor.rewrites.shared.causes import folded
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.conditions import conditionals
 from refactor.syntax.preprocessor.logic import is_impossible

@@ -7,18 +7,20 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.retire.options import Way
-from refactor.rewrites.retire.pruning import Pruner, Verdict, loses_exempt_line, rulings_on
+from refactor.rewrites.retire.pruner import Pruner, Verdict, loses_exempt_line, rulings_on
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
 from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
 from refactor.syntax.preprocessor.lexemes import on_one_line
-from refactor.syntax.preprocessor.simplifying import Knowledge, simplified, substituted
+from refactor.syntax.preprocessor.simplifier import Knowledge, simplified, substituted
 from refactor.syntax.preprocessor.tokens import decode, encode
 
 
 class Resolver:
+    """Resolves the conditionals of one file."""
+
     def __init__(
         self,
         project: Project,

@@ -17,6 +17,8 @@ _BLANK_LINES = re.compile(rb"(?:[ \t]*(?:\r\n?|\n))*")
 
 
 class Splice(NamedTuple):
+    """New text for a stretch of a file, with the retired macros that cause it."""
+
     start: int
     end: int
     text: bytes

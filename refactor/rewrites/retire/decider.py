@@ -14,7 +14,7 @@ from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import Expression, expression_of
 from refactor.syntax.preprocessor.ranges import can_hold
-from refactor.syntax.preprocessor.simplifying import Simplifier
+from refactor.syntax.preprocessor.simplifier import Simplifier
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
 
@@ -85,15 +85,16 @@ class Decider(Simplifier):
         """Whether a macro without parentheses makes the verdict wrong, as `A || B` after `&&`."""
         terms = (term for term in old.terms() if not self._assumptions.concern(term.names))
         macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
-        for variant in variants() if macros else ():
-            expander = self._expander(project, variant)
-            new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
-            with suppress(ExpansionPastLimit):
-                if all(self._is_one_operand(t, self._expanded(expander, t)) for t in macros):
-                    continue
-                was, now = self._expanded(expander, old), expanded_test(expander, new, {})
-                if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
-                    return True
+        if macros:
+            for variant in variants():
+                expander = self._expander(project, variant)
+                new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
+                with suppress(ExpansionPastLimit):
+                    if all(self._is_one_operand(t, self._expanded(expander, t)) for t in macros):
+                        continue
+                    was, now = self._expanded(expander, old), expanded_test(expander, new, {})
+                    if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
+                        return True
         return False
 
     def _expander(self, project: Project, variant: Variant) -> Expander:

@@ -16,6 +16,8 @@ _SET_IN_A_COMMENT = re.compile(rb"\s*/\*\s*#\s*(?:undef|define)\s+(\w+)[^*\n]*\*
 
 
 class DefinitionRemover:
+    """Cuts the `#define`s and `#undef`s of retired macros from one file."""
+
     def __init__(
         self, source: Source, splices: Splices, conditionals: Sequence[Conditional]
     ) -> None:
@@ -26,8 +28,9 @@ class DefinitionRemover:
         lines = self._setting_lines(occurrences)
         for (start, end), name in lines.items():
             self._cut_with_comment(start, end, {name})
-        for conditional in self._innermost_first if lines else ():
-            self._remove_emptied(conditional)
+        if lines:
+            for conditional in self._innermost_first:
+                self._remove_emptied(conditional)
 
     def keep(self, occurrences: Sequence[Occurrence]) -> None:
         """A kept definition keeps the test that guards it, as a default's does."""

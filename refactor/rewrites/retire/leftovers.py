@@ -9,7 +9,7 @@ from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.plan import Edit, Finding, Place, Severity, splice
 from refactor.rewrites.retire.cuts import Splice
-from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.build.blocks import is_in_empty_branch
 from refactor.syntax.cpp.neighbours import callee_before, text_after, text_before, tokens_before
 from refactor.syntax.languages import Language
@@ -40,6 +40,8 @@ _AFTER_LABELS = ("}", "public", "protected", "private")
 
 
 class Leftovers:
+    """Collects what the cuts leave for a person to finish."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._places: dict[Cause, list[Place]] = defaultdict(list)

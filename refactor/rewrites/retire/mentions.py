@@ -2,7 +2,7 @@
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
-from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.regions import Context

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 
 from refactor.model.assumptions import Assumptions
-from refactor.rewrites.retire.pruning import Ruling
+from refactor.rewrites.retire.pruner import Ruling
 from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.ranges import can_hold

@@ -21,6 +21,8 @@ class Way(Enum):
 
 
 class Retirement(NamedTuple):
+    """How one macro, or one family, is to go."""
+
     way: Way
     pattern: Pattern
     parameters: tuple[str, ...] | None = None
@@ -32,6 +34,8 @@ class Retirement(NamedTuple):
 
 
 class Retire(NamedTuple):
+    """A rule of this kind."""
+
     retirements: tuple[Retirement, ...]
     keep_definitions: bool = False
     assumptions: tuple[str, ...] = ()

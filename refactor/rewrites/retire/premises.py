@@ -9,7 +9,7 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.rewrites.retire.options import Way
 from refactor.rewrites.retire.retired import Retired
-from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.causes import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.directives import operands
@@ -96,9 +96,10 @@ def _ordered_against(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:
     for use in uses:
         directive = use.source.directive_at(use.start) if use.role is Role.TESTED else None
         tree = parse_expression(operands(use.source.data, directive)) if directive else None
-        for term in tree.terms() if tree else ():
-            if term.operator in ("<", ">", "<=", ">=") and use.name in term.names:
-                found |= {value.number: use for value in map(evaluate, term.operands) if value}
+        if tree:
+            for term in tree.terms():
+                if term.operator in ("<", ">", "<=", ">=") and use.name in term.names:
+                    found |= {value.number: use for value in map(evaluate, term.operands) if value}
     return found
 
 

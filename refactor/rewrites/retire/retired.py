@@ -17,6 +17,8 @@ from refactor.syntax.preprocessor.tokens import SPLICE, decode
 
 
 class Retired:
+    """One macro that goes, and what it stands for at each use."""
+
     def __init__(
         self, project: Project, retirement: Retirement, occurrences: Sequence[Occurrence]
     ) -> None:

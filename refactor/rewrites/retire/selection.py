@@ -14,6 +14,8 @@ from refactor.syntax.regions import Context
 
 
 class Selection:
+    """The macros that a rule retires, with their occurrences."""
+
     def __init__(self, project: Project, rule: Retire) -> None:
         self.retired: dict[str, Retired] = {}
         self.occurrences: dict[str, list[Occurrence]] = {}

@@ -10,6 +10,8 @@ from refactor.syntax.source import Source
 
 
 class Splices:
+    """The edits of one file, which must not overlap."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._cuts: list[Splice] = []

@@ -147,7 +147,9 @@ def spaced(source: Source, found: Written) -> Written:
     if text:
         # In `#if(X)` and `#define F(x)X`, what comes before is no token of the directive's own.
         is_glued = runs_together(left or before, text)
-        return Written(start, end, b" " * is_glued + text + b" " * runs_together(text, right))
+        return Written(
+            start, end, (b" " if is_glued else b"") + text + b" " * runs_together(text, right)
+        )
     if after == b" " and before in (b"", b" ", b"\t", b"\n", b"(", b"<", b"["):
         return Written(start, end + 1, b"")
     if left.endswith(b" ") and left[-2:-1].strip() and not runs_together(left[:-1], right):

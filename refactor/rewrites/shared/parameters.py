@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.shared.folding import folded
+from refactor.rewrites.shared.causes import folded
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
     UnreadableCall,

@@ -9,6 +9,8 @@ _SIDE = r"(?as)\s*([\w*]+)\s*(?:\((.*)\))?\s*"
 
 
 class CallShape(NamedTuple):
+    """The parameters of an old call, and the arguments of the new one."""
+
     parameters: tuple[str, ...]
     arguments: tuple[str, ...]  # C++ text in which the parameters are replaced
 
@@ -18,6 +20,8 @@ class CallShape(NamedTuple):
 
 
 class Pattern(NamedTuple):
+    """One `OLD=NEW`, for a name or a family."""
+
     old: str
     new: str
     shape: CallShape | None = None
@@ -115,6 +119,8 @@ def check_distinct(patterns: Iterable[Pattern]) -> None:
 
 
 class Renaming(NamedTuple):
+    """A name's new spelling, and the pattern that gives it."""
+
     new: str
     pattern: Pattern
 

@@ -39,6 +39,8 @@ def is_test(directive: Directive) -> bool:
 
 
 class BranchCheck:
+    """Compares the conditionals of the edited files, before and after."""
+
     def __init__(self, revision: Revision) -> None:
         self._revision, self._project = revision, revision.project
         self._differ = cache(self._find_if_different)

@@ -16,6 +16,8 @@ _SHOWN = 6  # tokens on each side of a difference
 
 
 class ExpandedPlace(NamedTuple):
+    """What one place expands to, on one side of a revision."""
+
     expander: Expander
     tokens: list[Lexeme]
 
@@ -25,12 +27,16 @@ class ExpandedPlace(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """How two expansions differ, and how much that matters."""
+
     code: Code
     message: str
     severity: Severity = Severity.ERROR
 
 
 class Judge:
+    """Says whether two expansions differ by more than the rule means them to."""
+
     def __init__(self, revision: Revision) -> None:
         self._revision = revision
         self._is_spelled = cache(self._find_if_spelled)

@@ -4,33 +4,30 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import accumulate
 
 from refactor.codes import Code
 from refactor.model.assumptions import Assumptions
 from refactor.model.definitions import Definition, definition_by
 from refactor.model.project import Project
-from refactor.plan import Edit, Finding, Proof, edits_by_path, splice
+from refactor.plan import Edit, Finding, OffsetMap, Proof, edits_by_path, splice
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.lexemes import MacroForm
 from refactor.syntax.source import Source
 
 
 class EditedFile:
+    """One file, before and after one rule's edits."""
+
     def __init__(self, before: Source, edits: Sequence[Edit]) -> None:
         self.before = before
         self.edits = sorted(set(edits), key=lambda edit: edit[:4])
         self._starts = [edit.start for edit in self.edits]
         self._ends = [edit.end for edit in self.edits]
-        self._growth = [0, *accumulate(len(e.text) - (e.end - e.start) for e in self.edits)]
+        self.moved = OffsetMap.of(self.edits)
 
     @cached_property
     def after(self) -> Source:
         return Source(self.before.path, splice(self.before.data, self.edits))
-
-    def moved(self, offset: int) -> int:
-        """Map an offset that lies inside no edit. Text that is inserted there comes before it."""
-        return offset + self._growth[bisect_right(self._ends, offset)]
 
     def edits_in(self, start: int, end: int) -> list[Edit]:
         return self.edits[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
@@ -40,6 +37,8 @@ class EditedFile:
 
 
 class Revision:
+    """The project as one rule finds it, with that rule's changes."""
+
     def __init__(self, project: Project, findings: Sequence[Finding]) -> None:
         self.project = project
         self.changes = changes = [finding for finding in findings if finding.edits]

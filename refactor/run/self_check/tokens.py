@@ -28,6 +28,8 @@ _PROBE = MacroForm.written("a_macro", "its_expansion")
 
 
 class TokenCheck:
+    """Expands each suspect place before and after, and compares."""
+
     def __init__(self, revision: Revision, branches: BranchCheck) -> None:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)

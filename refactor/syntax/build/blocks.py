@@ -16,6 +16,8 @@ _SETS_OR_NAMES = (
 
 
 class Block(NamedTuple):
+    """One `if` of a script, up to its end."""
+
     start: int
     end: int
     test: bytes

@@ -20,6 +20,8 @@ _ARGUMENT = re.compile(
 
 
 class Argument(NamedTuple):
+    """One argument of a command."""
+
     start: int
     end: int
     text: bytes  # without its quotes
@@ -32,6 +34,8 @@ class Argument(NamedTuple):
 
 
 class Command(NamedTuple):
+    """One call, such as `set(A 1)`."""
+
     start: int
     end: int
     name: str  # in lower case
@@ -91,6 +95,8 @@ def is_bare_argument(source: Source, start: int, end: int) -> bool:
 
 
 class Variable(NamedTuple):
+    """What a command says about the variable that it names first."""
+
     command: Command
     is_set: bool  # or the command only declares something about it
     cache_type: str | None  # for an option that users set

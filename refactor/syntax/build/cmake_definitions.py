@@ -154,10 +154,11 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
 def _is_generator_expression(text: bytes) -> bool:
     """Whether the whole of the text is one."""
     depth = 0
-    for sign in _SIGN.finditer(text) if text.startswith(b"$<") else ():
-        depth += (sign[0] == b"$<") - (sign[0] == b">")
-        if not depth:
-            return sign.end() == len(text)
+    if text.startswith(b"$<"):
+        for sign in _SIGN.finditer(text):
+            depth += (sign[0] == b"$<") - (sign[0] == b">")
+            if not depth:
+                return sign.end() == len(text)
     return False
 
 
@@ -227,13 +228,14 @@ def _setters(source: Source, variable: bytes) -> Iterator[Command]:
 
 
 def export_headers(source: Source) -> Iterator[BuildDefinition]:
-    for command in commands(source) if b"generate_export_header" in source.data.lower() else ():
-        if command.name != "generate_export_header" or not command.arguments:
-            continue
-        options = {key.text: value for key, value in pairwise(command.arguments)}
-        base = options.get(b"BASE_NAME", command.arguments[0])
-        for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
-            if given := options.get(part + b"_MACRO_NAME") or options.get(part):
-                yield from named(given.text, given.content[0], None, None)
-            else:
-                yield derived(base.text + b"_" + part, base.content[0])
+    if b"generate_export_header" in source.data.lower():
+        for command in commands(source):
+            if command.name != "generate_export_header" or not command.arguments:
+                continue
+            options = {key.text: value for key, value in pairwise(command.arguments)}
+            base = options.get(b"BASE_NAME", command.arguments[0])
+            for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
+                if given := options.get(part + b"_MACRO_NAME") or options.get(part):
+                    yield from named(given.text, given.content[0], None, None)
+                else:
+                    yield derived(base.text + b"_" + part, base.content[0])

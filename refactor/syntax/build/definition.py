@@ -14,6 +14,8 @@ _ITEM = re.compile(rb"(?s)(?:-D)?(%s)(?:\([\w, .]*\))?(?:=(.*))?" % NAME)
 
 
 class BuildDefinition(NamedTuple):
+    """A macro that a build file gives the compiler."""
+
     name: str  # with a `*` for each part that is only known when the build runs
     start: int
     value: str | None = None  # None if the build works it out

@@ -46,6 +46,8 @@ _ONLY_APPENDS = re.compile(
 
 
 class Flag(NamedTuple):
+    """The place of one `-DNAME` or `-UNAME`."""
+
     start: int  # of the `-`
     name_start: int
     name_end: int
@@ -58,11 +60,14 @@ def flag_definitions(
     source: Source, cut: Cutter, *, is_build_file: bool
 ) -> Iterator[BuildDefinition]:
     data = source.data
-    for match in _FLAG.finditer(data) if b"-D" in data or b"/D" in data or b"-U" in data else ():
-        flag = Flag(match.start() - 1, *match.span(1))
-        if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
-            for found in named(match[1], flag.name_start, _value(source, flag), cut(source, flag)):
-                yield found._replace(undefines=match[0].startswith(b"U"))
+    if b"-D" in data or b"/D" in data or b"-U" in data:
+        for match in _FLAG.finditer(data):
+            flag = Flag(match.start() - 1, *match.span(1))
+            if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
+                for found in named(
+                    match[1], flag.name_start, _value(source, flag), cut(source, flag)
+                ):
+                    yield found._replace(undefines=match[0].startswith(b"U"))
 
 
 def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool:

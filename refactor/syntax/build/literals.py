@@ -27,6 +27,8 @@ _MESON_SETTERS = (b"set", b"set10", b"set_quoted")
 
 
 class _Element(NamedTuple):
+    """A string, a word or a bracket of a build file."""
+
     start: int
     end: int
     text: bytes
@@ -41,6 +43,8 @@ class _Element(NamedTuple):
 
 
 class _Elements:
+    """The elements of one build file, in order."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.all: list[_Element] = []
@@ -202,7 +206,7 @@ def meson_entries(source: Source) -> Iterator[BuildDefinition]:
                 source, elements.all[index - 2].start, elements.all[elements.closing[index + 1]].end
             )
             is_joined = elements.text(index + 3) == b"+"
-            yield from named(name[0] + b"${}" * is_joined, content[0], None, cut)
+            yield from named(name[0] + (b"${}" if is_joined else b""), content[0], None, cut)
 
 
 def setup_macros(source: Source) -> Iterator[BuildDefinition]:

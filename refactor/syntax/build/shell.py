@@ -17,6 +17,8 @@ _LINE_BREAK = re.compile(rb"\\\r?\n|(\r\n?|\n|\Z)")
 
 
 class Word(NamedTuple):
+    """One word, as a shell would split it."""
+
     start: int
     end: int
     text: bytes

@@ -17,6 +17,8 @@ _PROGRAM_SUFFIXES = (".py", ".json", ".toml", ".gyp", ".gypi", ".lua", ".js", ".
 
 
 class BuildSystem(NamedTuple):
+    """The files of one build tool, and how they are read and edited."""
+
     name: str
     files: str  # a pattern for their names, in lower case
     readers: tuple[_Reader, ...]  # besides that of flags
@@ -73,9 +75,8 @@ def build_definitions(source: Source) -> list[BuildDefinition]:
         is_program = source.language is Language.PYTHON or source.path.endswith(_PROGRAM_SUFFIXES)
         cut = literals.cut_flag if is_program else flags.cut_from_command
     found = list(flags.flag_definitions(source, cut, is_build_file=bool(system)))
-    found += (
-        definition for read in (system.readers if system else ()) for definition in read(source)
-    )
+    if system:
+        found += (definition for read in system.readers for definition in read(source))
     live = (d for d in found if source.context_at(d.start) in (Context.SCRIPT, Context.STRING))
     return sorted({(d.start, d.name): d for d in live}.values(), key=lambda d: d.start)
 

@@ -34,6 +34,8 @@ BODIES = (
 
 
 class Position(Enum):
+    """What some code is to the statement around it."""
+
     DECLARED = auto()  # the name that a declaration brings in
     OPERAND = auto()  # the code around it cannot do without it
     STATEMENT = auto()
@@ -67,7 +69,9 @@ class Statement:
         if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
             return cls("int list[] = {" + _spelled(before), gap + _spelled(after) + "}")
         return cls(
-            _spelled(before), gap + _spelled(after) + " {}" * (closing == "{"), has_else=has_else
+            _spelled(before),
+            gap + _spelled(after) + (" {}" if closing == "{" else ""),
+            has_else=has_else,
         )
 
     @property

@@ -70,6 +70,8 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
 
 
 class ClassHead(NamedTuple):
+    """A class's declaration, up to its bases or its body."""
+
     parameters: tuple[str, ...]  # the last word of each template parameter
     name: tuple[str, ...]  # as words
     arguments: list[tuple[Token, ...]]  # of a specialization
@@ -102,8 +104,10 @@ def class_head(tokens: Sequence[Token]) -> ClassHead | None:
 @per_source
 def used_namespaces(source: Source) -> list[Namespace]:
     """List what the file's `using namespace` directives name."""
+    if b"using namespace" not in source.data:
+        return []
     return [
         tuple(word for word in item.words[2:-1] if word != "::")
-        for item in (outline(source) if b"using namespace" in source.data else ())
+        for item in outline(source)
         if item.words[:2] == ["using", "namespace"]
     ]

@@ -42,6 +42,8 @@ _FRAMES = (
 
 
 class Fragment(NamedTuple):
+    """A piece of a file, parsed by itself."""
+
     root: Node
     shift: int  # from the tree's offsets to the file's
     start: int
@@ -63,8 +65,9 @@ def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
         is_kept = keyword == "define" or (keeps_conditions and keyword in ("if", "elif"))
         body = body_start(source, directive) if is_kept else end
         text[start:body] = b" " * (body - start)
-        for test in _DEFINEDNESS.finditer(text[body:end]) if keyword != "define" else ():
-            text[body + test.start() : body + test.end()] = b"1".ljust(len(test[0]))
+        if keyword != "define":
+            for test in _DEFINEDNESS.finditer(text[body:end]):
+                text[body + test.start() : body + test.end()] = b"1".ljust(len(test[0]))
     return bytes(text).replace(b"\\\n", b" \n").replace(b"\\\r\n", b" \r\n")
 
 

@@ -96,6 +96,8 @@ def text_after(source: Source, offset: int) -> str:
 
 
 class Group(NamedTuple):
+    """A pair of parentheses."""
+
     start: int  # of the `(`
     end: int  # just past the `)`
 

@@ -220,13 +220,16 @@ def operator_after(after: Words) -> str:
 def has_open_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:
     """Whether an argument of the macro would land among the operators of some code."""
     padded = [*(before[-1:] or [""]), *code, *(after[:1] or [""])]
-    for index in outside_brackets(code) if names.parameters else ():
-        previous, word, following = padded[index : index + 3]
-        is_part_of_name = previous in (".", "->", "::") or following in ("::", "(", "{", "<<<")
-        is_joined = '""' in (previous, following) or is_name(following)
-        is_template_argument = previous in ("<", ",") and following in (">", ">>") and code[1:]
-        if word in names.parameters and not (is_part_of_name or is_joined or is_template_argument):
-            return True
+    if names.parameters:
+        for index in outside_brackets(code):
+            previous, word, following = padded[index : index + 3]
+            is_part_of_name = previous in (".", "->", "::") or following in ("::", "(", "{", "<<<")
+            is_joined = '""' in (previous, following) or is_name(following)
+            is_template_argument = previous in ("<", ",") and following in (">", ">>") and code[1:]
+            if word in names.parameters and not (
+                is_part_of_name or is_joined or is_template_argument
+            ):
+                return True
     return False
 
 

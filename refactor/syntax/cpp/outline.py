@@ -45,6 +45,8 @@ class _Mark(NamedTuple):
 
 
 class _Splitter:
+    """Cuts a run of tokens into items."""
+
     def __init__(self, namespace: Namespace) -> None:
         self.items: list[Item] = []
         self._scopes: tuple[Namespace, ...] = (namespace,)

@@ -219,6 +219,14 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     return Declaration(source, start, block.scope, block.name, is_type, reach)
 
 
+def is_in_initializer(source: Source, offset: int) -> bool:
+    """Whether a place is directly in the braces of `= {...}`, and in no parentheses there."""
+    block = next(blocks_around(source, offset), None)
+    if not block or block.head[-1:] != ["="]:
+        return False
+    return all(group.start < block.start for group in parentheses_at(source, offset).around(offset))
+
+
 def _declares(source: Source, start: int, end: int) -> bool:
     following = text_after(source, end)
     before = [token.text for token in islice(tokens_before(source, start), 3)]
@@ -236,6 +244,8 @@ def _declares(source: Source, start: int, end: int) -> bool:
         block = next(blocks_around(source, start), None)
         if block and block.scope is Scope.ENUM:
             return True
+        if is_in_initializer(source, start):
+            return False
     if previous in ("[", ",") and following in (",", "]", "="):
         statement = _statement_before(source, start)
         opening = max((n for n, word in enumerate(statement) if word == "["), default=None)

@@ -16,12 +16,16 @@ _AFTER_PARAMETERS = ("const", "volatile", "noexcept", "throw", "override", "fina
 
 
 class NamePart(NamedTuple):
+    """One part of a qualified name, with its template arguments."""
+
     name: str  # `operator<<` is one name, and so is `~T`
     arguments: list[Tokens] | None
     token: Token  # the name's last
 
 
 class TemplateParameter(NamedTuple):
+    """One parameter of a `template <...>`."""
+
     name: str  # empty if it has none
     type: Words | None  # None if it stands for a type
     is_pack: bool
@@ -29,6 +33,8 @@ class TemplateParameter(NamedTuple):
 
 
 class Signature(NamedTuple):
+    """A declaration, in its parts."""
+
     headers: list[list[TemplateParameter]]  # one for each `template <...>`
     is_instantiation: bool
     is_extern: bool

@@ -114,10 +114,11 @@ def tree_of(text: str) -> Node | None:
 
 
 def declared_in(text: str) -> set[str]:
-    tree = tree_of(text)
+    if not (tree := tree_of(text)):
+        return set()
     return {
         text_of(node)
-        for node in (descendants(tree) if tree else ())
+        for node in descendants(tree)
         if node.type == "identifier" and node.parent and is_declared(node, node.parent)
     }
 

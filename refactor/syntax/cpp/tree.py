@@ -41,8 +41,9 @@ class Tree:
         self.base = base
         self.text = text
         blanked = bytearray(text)
-        for token in _annotations(tokens) if tokens else ():
-            blanked[token.start - base : token.end - base] = b" " * (token.end - token.start)
+        if tokens:
+            for token in _annotations(tokens):
+                blanked[token.start - base : token.end - base] = b" " * (token.end - token.start)
         self.root = _parser().parse(bytes(blanked)).root_node
 
     @classmethod
@@ -163,4 +164,4 @@ def parameter_types(tokens: Sequence[Token]) -> list[tuple[str, ...]]:
     function = next(filter(None, map(function_declarator, parts(tree.root))), None)
     types = map(parameter_type, parts(function and function.child_by_field_name("parameters")))
     is_variadic = [token.text for token in tokens[-2:]] == [",", "..."]
-    return [words for words in types if words != ("void",)] + [("...",)] * is_variadic
+    return [words for words in types if words != ("void",)] + ([("...",)] if is_variadic else [])

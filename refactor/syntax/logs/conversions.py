@@ -44,8 +44,9 @@ def failed_conversion(error: CompileError) -> FailedConversion | None:
             source, target = (
                 found.get(f"{key}_meaning") or found[key] for key in ("source", "target")
             )
-            for name, value in re.findall(r"(\w+) ?= ?([^,;]+)", given[1]) if given else ():
-                target = re.sub(rf"\b{name}\b", value, target)
+            if given:
+                for name, value in re.findall(r"(\w+) ?= ?([^,;]+)", given[1]):
+                    target = re.sub(rf"\b{name}\b", value, target)
             is_at_operand = pattern is _AT_OPERAND
             return FailedConversion(source, target, found["target"], is_at_operand, error.excerpt)
     return None

@@ -18,6 +18,8 @@ _OF_A_CLASS = re.compile(
 
 
 class Symbol(NamedTuple):
+    """A demangled name from a linker's log, in its parts."""
+
     text: str
     scope: Words  # namespaces and classes
     name: str  # `operator<<` is one name, and so is `~T`

@@ -16,6 +16,8 @@ _FEWEST_GUARDED = 5  # directives
 
 
 class Branch(NamedTuple):
+    """The test of an `#if`, and whether it holds or fails."""
+
     test: str
     holds: bool = True
 
@@ -72,7 +74,7 @@ class Conditions:
 def spelled_test(data: bytes, directive: Directive) -> Condition:
     text, previous_end = "", 0
     for token in operands(data, directive):
-        text += " " * (token.start > previous_end > 0) + token.text
+        text += (" " if token.start > previous_end > 0 else "") + token.text
         previous_end = token.end
     if directive.keyword.endswith("def"):
         return (Branch(f"defined({text})", not directive.keyword.endswith("ndef")),)
@@ -116,6 +118,8 @@ class Conditional(NamedTuple):
 
 
 class Unbalanced(Exception):
+    """The conditionals of a file do not pair up."""
+
     def __init__(self, directive: Directive, fault: str) -> None:
         super().__init__(f"this #{directive.keyword} {fault}")
         self.directive = directive
@@ -149,7 +153,7 @@ def spelled(condition: Condition) -> str:
     def part(branch: Branch) -> str:
         is_simple = re.fullmatch(r"\w+|defined\(\w+\)", branch.test)
         is_bare = is_simple or (branch.holds and len(condition) == 1)
-        return "!" * (not branch.holds) + (branch.test if is_bare else f"({branch.test})")
+        return ("!" if not branch.holds else "") + (branch.test if is_bare else f"({branch.test})")
 
     return " && ".join(map(part, condition))
 

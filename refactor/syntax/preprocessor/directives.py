@@ -32,6 +32,8 @@ _DIRECTIVE = re.compile(rb"#(?<![!-.0-~]#)(?:[ \t]|%s|/\*.*?\*/)*(\w*)" % SPLICE
 
 
 class Directive(NamedTuple):
+    """One preprocessor line, with its continuations."""
+
     start: int  # of the `#`
     end: int  # before the line ending
     keyword: str
@@ -39,6 +41,8 @@ class Directive(NamedTuple):
 
 
 class Macro(NamedTuple):
+    """A `#define`, in its parts."""
+
     name: Token
     parameters: tuple[str, ...] | None  # a bare `...` appears as `__VA_ARGS__`
     is_variadic: bool

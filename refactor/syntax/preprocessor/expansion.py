@@ -17,7 +17,7 @@ _Pending = list[Lexeme | str]  # in reverse; a name marks the end of that macro'
 
 
 class ExpansionPastLimit(Exception):
-    pass
+    """An expansion grows too large or too deep to follow."""
 
 
 class Joining(NamedTuple):
@@ -29,6 +29,8 @@ class Joining(NamedTuple):
 
 
 class Call(NamedTuple):
+    """One use of a macro, with an argument for each parameter."""
+
     name: Lexeme
     macro: MacroForm
     arguments: dict[str, list[Lexeme]]  # a variadic one that was left out is missing

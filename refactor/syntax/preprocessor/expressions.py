@@ -54,8 +54,9 @@ class Expression(NamedTuple):
         """Yield what the logical operators join."""
         if self.operator not in signs:
             yield self
-        for operand in self.operands if self.operator in signs else ():
-            yield from operand.terms(signs)
+        if self.operator in signs:
+            for operand in self.operands:
+                yield from operand.terms(signs)
 
     @property
     def names(self) -> set[str]:
@@ -63,6 +64,8 @@ class Expression(NamedTuple):
 
 
 class Value(NamedTuple):
+    """An integer of 64 bits, as the preprocessor has it."""
+
     number: int
     is_unsigned: bool = False
 
@@ -83,6 +86,8 @@ def expression_of(text: str) -> Expression | None:
 
 
 class _Parser:
+    """Reads an expression by the precedence of its operators."""
+
     def __init__(self, tokens: Sequence[Token]) -> None:
         self._tokens: list[Token] = []
         for token in tokens:  # the tokenizer keeps `>>` apart, for templates

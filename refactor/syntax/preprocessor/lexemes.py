@@ -13,6 +13,8 @@ _RAW_STRING = re.compile(r'\w{0,2}R"')
 
 
 class Lexeme(NamedTuple):
+    """A token during expansion, which remembers the macros that it came through."""
+
     kind: Kind
     text: str
     gap: str = ""  # the white space and comments before it

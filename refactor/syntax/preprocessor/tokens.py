@@ -19,6 +19,8 @@ CHARACTER = STRING.replace(b'"', b"'")
 
 
 class Kind(Enum):
+    """The sorts of preprocessing token."""
+
     NEWLINE = "newline"
     COMMENT = "comment"
     STRING = "string"
@@ -28,6 +30,8 @@ class Kind(Enum):
 
 
 class Token(NamedTuple):
+    """A preprocessing token, with its place."""
+
     kind: Kind
     text: str
     start: int

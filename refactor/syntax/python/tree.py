@@ -75,7 +75,7 @@ def strings_naming_python(data: bytes) -> list[_Range]:
             ):
                 found.append(node)
             case libcst.Call(func=libcst.Name(value=name), args=[_, attribute, *_]):
-                found += [attribute] * (name in _BY_NAME)
+                found += [attribute] if name in _BY_NAME else []
     return [_range(spans[node]) for node in found]
 
 

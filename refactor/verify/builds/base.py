@@ -37,11 +37,15 @@ class ConfigureFailed(Exception):
 
 
 class Configured(NamedTuple):
+    """The compile commands of a configured build."""
+
     commands: list[CompileCommand]  # by the user's own paths
     stale_options: Sequence[str] = ()  # cached ones that the user's own build folder would lose
 
 
 class Build:
+    """A way to get a project's compile commands in scratch."""
+
     is_regenerated = True  # whether `configure` runs anything in the view
     compiles_all = False  # whether it also compiles every unit
 

@@ -30,6 +30,8 @@ _OURS = {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "FETCHCONTENT_FULLY_DISCONNECTED
 
 
 class _CacheEntry(NamedTuple):
+    """One line of `CMakeCache.txt`."""
+
     type: str
     value: str
     is_declared: bool  # by the project, and not only given on the command line
@@ -47,6 +49,8 @@ def _read_cache(folder: Path) -> dict[str, _CacheEntry]:
 
 
 class CMakeBuild(Build):
+    """A CMake build folder, which is configured again in scratch with the same options."""
+
     @classmethod
     def at(cls, root: Path, folder: Path) -> "CMakeBuild | None":
         cache = _read_cache(folder)

@@ -26,6 +26,8 @@ _FROM_THE_ENVIRONMENT = re.compile(r"(c|cpp|cuda)_(link_)?args|pkg_config_path|c
 
 
 class MesonBuild(Build):
+    """A Meson build folder, which is set up again in scratch with the same options."""
+
     @classmethod
     def at(cls, root: Path, folder: Path) -> "MesonBuild | None":
         return cls(root, folder) if (folder / "meson-info/meson-info.json").is_file() else None

@@ -11,6 +11,8 @@ from refactor.verify.steps import Runner
 
 
 class ScriptedBuild(Build):
+    """A build whose compile commands come from a command in the settings."""
+
     def __init__(self, root: Path, folder: Path | None, commands: Sequence[Sequence[str]]) -> None:
         """Without a folder, the database is looked for in the whole project."""
         super().__init__(root, folder)

@@ -117,7 +117,9 @@ class TargetRun:
             tool = "nvcc"
         else:
             command, tool = [build.host], Path(build.host).name
-        command += ["-shared"] * target.is_library + [str(objects[unit]) for unit in units]
+        command += (["-shared"] if target.is_library else []) + [
+            str(objects[unit]) for unit in units
+        ]
         libraries = (other for other in build.active if other.name in target.link)
         command += (str(self._folder(library) / library.output) for library in libraries)
         command += map(self._view.moved, target.link_flags)
@@ -153,7 +155,9 @@ class TargetRun:
             self._host_launches += sum(number for number, _ in reports)
         else:
             self.device_reports += reports
-        return TargetResult(target.name, Stage.RAN, "under Wine" * needs_wine, (*lines[-1:],))
+        return TargetResult(
+            target.name, Stage.RAN, ("under Wine" if needs_wine else ""), (*lines[-1:],)
+        )
 
     @property
     def cuda_account(self) -> str:

@@ -110,7 +110,7 @@ def _missing_tools(target: Target) -> list[toolchain.Tool]:
         return []
     is_mingw = target.compiler == settings.MINGW
     tools = [toolchain.mingw() if is_mingw else toolchain.msvc_driver(target.compiler)]
-    tools += [toolchain.wine()] * (target.run and not IS_WINDOWS)
+    tools += [toolchain.wine()] if target.run and not IS_WINDOWS else []
     return [tool for tool in tools if not tool.find()]
 
 

@@ -19,6 +19,8 @@ _PASTED_IN_A_CONDITION = re.compile(rb"(?<!defined)\(\s*(\w+)\s*[,)]|,\s*(\w+)\s
 
 
 class Line(NamedTuple):
+    """A line that verification should show to a compiler."""
+
     file: Path
     number: int  # as the file stands now
     probes: frozenset[int]  # any of these shows that it was read
@@ -79,14 +81,15 @@ def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
 def _suspect_offsets(trees: Trees, file: Path) -> Iterator[int]:
     """Find the conditions that still test an old name, or pass a part of one to a macro."""
     renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
-    for match in re.finditer(rb"#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*", text) if renames else ():
-        parts = [(a or b).decode() for a, b in _PASTED_IN_A_CONDITION.findall(match[0])]
-        if not renames.keys().isdisjoint(re.findall(r"\w+", match[0].decode("latin-1"))) or any(
-            len(part) > 1 and (old.startswith(part) or old.endswith(part))
-            for part in parts
-            for old in renames
-        ):
-            yield match.start()
+    if renames:
+        for match in re.finditer(rb"#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*", text):
+            parts = [(a or b).decode() for a, b in _PASTED_IN_A_CONDITION.findall(match[0])]
+            if not renames.keys().isdisjoint(re.findall(r"\w+", match[0].decode("latin-1"))) or any(
+                len(part) > 1 and (old.startswith(part) or old.endswith(part))
+                for part in parts
+                for old in renames
+            ):
+                yield match.start()
 
 
 def coverage_of(
@@ -100,7 +103,7 @@ def coverage_of(
             reason = "in units that do not build"
         else:
             reason = f"under #if {spelled(line.condition)}"
-        groups[reason] += [(line.file, line.number)] * line.is_changed
+        groups[reason] += [(line.file, line.number)] if line.is_changed else []
     found = (Unchecked(reason, tuple(places)) for reason, places in groups.items() if places)
     total = sum(line.is_changed for line in lines)
     return Coverage(total, tuple(sorted(found, key=lambda group: -len(group.lines))))

@@ -18,7 +18,7 @@ from refactor.syntax.preprocessor.tokens import (
     decode,
     encode,
 )
-from refactor.verify.compilers.compiling import LINE_MARKER, Preprocessed, marked_name
+from refactor.verify.compilers.compiler import LINE_MARKER, Preprocessed, marked_name
 from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
@@ -38,6 +38,8 @@ def _tokens_of(line: bytes) -> tuple[Token, ...]:
 
 
 class _Reader:
+    """Goes through the preprocessor's output, line by line or token by token."""
+
     def __init__(self, preprocessed: Preprocessed) -> None:
         self._folder = preprocessed.folder
         self._lines = preprocessed.text.split(b"\n")
@@ -96,11 +98,15 @@ class _Reader:
 
 
 class Divergence(NamedTuple):
+    """The first place at which two outputs differ."""
+
     before: Diagnostic
     after: Diagnostic | None = None
 
 
 class Comparer:
+    """Compares the preprocessor's outputs, up to the names that change."""
+
     def __init__(self, renames: Mapping[str, str], replaced: Collection[str] = ()) -> None:
         """`replaced` are the macros whose uses are written out."""
         self.renamed_words: set[tuple[str, str]] = set()  # those that outlive preprocessing

@@ -12,7 +12,7 @@ from pycxxfilt import demangle
 
 from refactor.platforms import program_name, relative_path
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.compilers.compiling import Compiler
+from refactor.verify.compilers.compiler import Compiler
 from refactor.verify.machine_code import readelf
 from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.comparison import Verdict, compare

@@ -48,9 +48,10 @@ def check_mends(change: Change, runner: Runner, built: Sequence[Built]) -> MendC
     unconfirmed = [mend for mend in unbuilt if not mend.is_symbol]
     visible: dict[object, bool] = {}
     try:
-        for own in built if any(mend.is_symbol for mend in change.mends) else ():
-            for key, is_exported in _symbols(runner, own.object_file):
-                visible[key] = visible.get(key, False) or is_exported
+        if any(mend.is_symbol for mend in change.mends):
+            for own in built:
+                for key, is_exported in _symbols(runner, own.object_file):
+                    visible[key] = visible.get(key, False) or is_exported
     except Unreadable:
         return MendCheck(tuple(failed), tuple(change.mends))
     for mend in change.mends:

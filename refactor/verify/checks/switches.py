@@ -19,6 +19,8 @@ _PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
 
 
 class SwitchedUnit(NamedTuple):
+    """A unit with the switches that make it read lines which its own build skips."""
+
     unit: Unit
     switches: Switches
     lines: list[Line]

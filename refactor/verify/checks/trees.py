@@ -36,6 +36,8 @@ class Unit(NamedTuple):
 
 
 class Trees:
+    """The project in scratch, in each state of the change, with its units."""
+
     def __init__(
         self, change: Change, build: Build, folder: Path, runner: Runner, scratch: Path
     ) -> None:
@@ -153,10 +155,11 @@ class Trees:
     def _follow_generated_files(self) -> None:
         generated = list(filter(self._may_be_generated, self.files))
         for number, view in enumerate(self.views):
-            for file in generated if self.change.states[number].renames else ():
-                old = view.read(file) if file not in view.withheld else None
-                if old and (new := self._evidence[number].in_file(file, old)) != old:
-                    view.write(file, new)
+            if self.change.states[number].renames:
+                for file in generated:
+                    old = view.read(file) if file not in view.withheld else None
+                    if old and (new := self._evidence[number].in_file(file, old)) != old:
+                        view.write(file, new)
 
     def _may_be_generated(self, file: Path) -> bool:
         """What the build fetched, and a submodule, are other people's code."""

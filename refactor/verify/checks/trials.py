@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from refactor.platforms import relative_path
-from refactor.verify.checks.building import Job, UnitBuilder
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.switches import (
     SwitchedUnit,
@@ -20,12 +19,15 @@ from refactor.verify.checks.switches import (
     write_stubs,
 )
 from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.checks.unit_builder import Job, UnitBuilder
 from refactor.verify.checks.units import UnitReader
 from refactor.verify.outcome import Equivalence, Status, UnitResult
 from refactor.verify.steps import Runner
 
 
 class Trials:
+    """Preprocesses and compiles units under other switches, to reach skipped lines."""
+
     def __init__(
         self,
         trees: Trees,

@@ -13,7 +13,7 @@ from refactor.verify.checks.contradictions import contradictions
 from refactor.verify.checks.equivalence import Comparer, has_same_tokens
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.compilers.compiling import Compiler, Preprocessing
+from refactor.verify.compilers.compiler import Compiler, Preprocessing
 from refactor.verify.outcome import Diagnostic, Equivalence
 from refactor.verify.scratch.diagnostics import at_users_line, first_errors
 from refactor.verify.scratch.probes import REPAIR, Breach, Probes, Repair

@@ -32,6 +32,8 @@ _MACRO_FLAG = re.compile(r"((?:^|[,= ])(?:-[DU]|--(?:un)?define-macro=))(.+?)(?=
 
 
 class CompileCommand(NamedTuple):
+    """How a build compiles one source."""
+
     folder: Path  # where the command runs
     source: Path
     compiler: str

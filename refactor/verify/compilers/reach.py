@@ -26,11 +26,15 @@ UNKNOWN = ""  # stands for whatever a computed include leads to
 
 
 class Inclusion(NamedTuple):
+    """An `#include`, with the condition that it stands under."""
+
     name: str
     condition: Condition
 
 
 class Reach:
+    """Finds the files that a unit may read, with no compiler."""
+
     def __init__(self, view: View, parsed: dict[bytes, list[Inclusion]]) -> None:
         """`parsed` is shared between views, most of whose files are alike."""
         self.names: set[str] = set()  # every header that is asked for

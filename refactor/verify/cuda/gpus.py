@@ -16,6 +16,8 @@ DEVICE_REPORT = re.compile(r"^pdrefactor: ([1-9]\d*) kernels? ran on (.+?)\s*$",
 
 
 class Gpu(NamedTuple):
+    """One device that `nvidia-smi` lists."""
+
     name: str
     architecture: str
 

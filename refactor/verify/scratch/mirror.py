@@ -10,6 +10,8 @@ _SHARES = "UNC"
 
 
 class Mirror:
+    """Maps paths in scratch back to the user's."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # Tools spell a path that has a drive with either separator, and in any case.

@@ -126,7 +126,7 @@ class Probes:
         def insert(offset: int, directives: list[str]) -> None:
             is_mid_line = offset == len(source.data) and not source.data.endswith((b"\n", b"\r"))
             text = "\n".join(
-                [*[""] * is_mid_line, *directives, f"#line {lines.at(offset) + 1}", ""]
+                [*([""] if is_mid_line else []), *directives, f"#line {lines.at(offset) + 1}", ""]
             )
             edits[offset] = edits.get(offset, b"") + encode(text)
 
@@ -201,6 +201,8 @@ class Probes:
 
 
 class Scopes(NamedTuple):
+    """The probe that stands for each stretch of a file."""
+
     starts: list[int]
     probes: list[frozenset[int]]
 

@@ -91,6 +91,8 @@ def _link(link: Path, target: Path) -> None:
 
 
 class View(Mirror):
+    """One state of the project, as a tree in scratch."""
+
     def __init__(self, folder: Path, areas: Areas) -> None:
         super().__init__(folder)
         self.areas = areas

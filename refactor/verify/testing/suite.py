@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from refactor.platforms import join_command, program_name
 from refactor.verify.builds.base import OFFLINE
-from refactor.verify.compilers.compiling import caching_variables
+from refactor.verify.compilers.compiler import caching_variables
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step, TimedOut
@@ -19,6 +19,8 @@ _FAILED_IN_MAKE = re.compile(r"(?m)\*\*\* \[.*CMakeFiles/([^/]+)\.dir/all\]")
 
 
 class Built(NamedTuple):
+    """What building a whole project gave."""
+
     step: Step
 
     @property

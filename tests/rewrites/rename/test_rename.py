@@ -181,3 +181,9 @@ def test_a_folder_that_shares_a_macros_name_is_still_found(project):
     project.apply(*FAMILY)
     assert project.read("CMakeLists.txt") == build.format("PD_A")
     assert project.read("PT_A/a.cc") == "int a = PD_A;  //PD_A"
+
+
+def test_a_name_in_markdown_italics_is_renamed(project):
+    project.write({"a.h": "#define PT_A 1\n", "a.md": "Set _PT_A_ or __PT_A__, not `_PT_A_`.\n"})
+    project.apply("--rename", "PT_A=PD_A")
+    assert project.read("a.md") == "Set _PD_A_ or __PD_A__, not `_PT_A_`.\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from refactor.verify.checks.equivalence import Comparer
-from refactor.verify.compilers.compiling import Preprocessed
+from refactor.verify.compilers.compiler import Preprocessed
 from tests.support import table
 
 

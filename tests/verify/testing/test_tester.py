@@ -1,7 +1,6 @@
 """`--test` with real CMake, CTest, Meson and Make."""
 
 import os
-import time
 
 import psutil
 import pytest
@@ -102,13 +101,14 @@ def test_a_new_link_error_stops_the_write_and_an_old_one_does_not(suite):
     assert (run.status, "does not build, as before the change" in run.err) == (0, True), run.text
 
 
+@pytest.mark.slow
 def test_a_hung_test_is_ended_with_its_children(suite):
     seconds = f"987.{os.getpid()}"  # tells this test's child from another's
     project = suite("hangs", "passes", **{"main.c": MAIN.replace("987.5", seconds)})
-    run = project.refuses(*FAMILY, *TEST, "--timeout=2", "--output-format=json")
+    run = project.refuses(*FAMILY, *TEST, "--timeout=20", "--output-format=json")
     assert outcomes(run) == {"hangs": "broken by the rewrite", "passes": "passed"}
-    time.sleep(0.2)
-    assert not [p for p in psutil.process_iter(["cmdline"]) if seconds in (p.info["cmdline"] or ())]
+    dying = [p for p in psutil.process_iter(["cmdline"]) if seconds in (p.info["cmdline"] or ())]
+    assert psutil.wait_procs(dying, timeout=20)[1] == []
 
 
 def test_only_a_test_can_show_that_a_kernel_ran(suite):

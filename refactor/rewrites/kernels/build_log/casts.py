@@ -22,9 +22,9 @@ from refactor.rewrites.kernels.casts.conversions.routes import OpenChoice, Route
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.generic_casts import generic_casts
 from refactor.rewrites.kernels.casts.in_place import InPlace
 from refactor.rewrites.kernels.casts.options import CastFunctor, TypePair
-from refactor.rewrites.kernels.casts.routing import generic_casts
 from refactor.rewrites.kernels.casts.sites import site_of
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, Namespace, outline
@@ -182,11 +182,12 @@ class CastMender:
             functors = self._functors_near(source)
             return (functors[0], cast.source_type, cast.target_type) if functors else None
         words = [token.text for token in item.tokens if token.start in line]
-        for functor in self._functors_near(source) if "static_cast" in item.words else ():
-            if functor.selector_name in words:  # an earlier run has routed it
-                first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
-                source_type, target_type = functor.in_order(first, second)
-                return functor, source_type, target_type
+        if "static_cast" in item.words:
+            for functor in self._functors_near(source):
+                if functor.selector_name in words:  # an earlier run has routed it
+                    first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
+                    source_type, target_type = functor.in_order(first, second)
+                    return functor, source_type, target_type
         return None
 
     def _functors_near(self, source: Source) -> list[Functor]:

@@ -8,11 +8,11 @@ from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Finding, Severity
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.generic_casts import Selector, route_casts
 from refactor.rewrites.kernels.casts.options import CastFunctor
-from refactor.rewrites.kernels.casts.routing import Selector, route_casts
-from refactor.rewrites.kernels.casts.specializing import Specializations, Specializer
+from refactor.rewrites.kernels.casts.specializer import Specializations, Specializer
 from refactor.rewrites.shared.groups import Groups
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.languages import is_header

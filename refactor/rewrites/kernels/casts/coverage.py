@@ -19,6 +19,8 @@ _ANY = "?"  # marks a partial specialization's parameters, which no lookup may t
 
 
 class Specialization(NamedTuple):
+    """One that a functor already has, full or partial."""
+
     pattern: CanonicalType  # both arguments, with a comma between
     condition: Condition
     path: str

@@ -84,7 +84,11 @@ class Functor(NamedTuple):
         return [
             "template <>",
             f"{self.keyword} {self.name}<{arguments}> {{",
-            *[f"{self.indent[: len(self.indent) // 2]}public:"] * (self.keyword == "class"),
+            *(
+                [f"{self.indent[: len(self.indent) // 2]}public:"]
+                if self.keyword == "class"
+                else []
+            ),
             *(self.indent + _filled(alias, values) for alias in self.aliases),
             f"{self.indent}{head.strip()} {{",
             f"{self.indent * 2}return {result};",

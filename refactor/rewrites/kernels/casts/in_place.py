@@ -14,14 +14,14 @@ from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
 from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_top
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
+from refactor.rewrites.kernels.casts.generic_casts import runs_on
 from refactor.rewrites.kernels.casts.options import TypePair
-from refactor.rewrites.kernels.casts.routing import runs_on
 from refactor.rewrites.kernels.casts.sites import CastSite
-from refactor.rewrites.kernels.casts.specializing import include_types
+from refactor.rewrites.kernels.casts.specializer import include_types
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Filled, Part, Replacement
 from refactor.rewrites.replacements.writer import Writer
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.outline import line_before, outline
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.logic import implies
@@ -158,7 +158,9 @@ class InPlace:
         is_cuda = any(
             self._sides(s) or s.source.path.endswith((".cu", ".cuh")) for s in self._unserved
         )
-        text = _CONVERTER.format(marks="__host__ __device__ " * is_cuda, name=self._name())
+        text = _CONVERTER.format(
+            marks=("__host__ __device__ " if is_cuda else ""), name=self._name()
+        )
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
         lines = text.splitlines()
         for (source, target), via in self._pairs.items():

@@ -23,6 +23,8 @@ _DECLARATIONS = (
 
 
 class Declared(NamedTuple):
+    """An expression's type, as a declaration spells it."""
+
     name: str  # of the type, without qualifiers
     indirections: int  # pointers and array dimensions
 

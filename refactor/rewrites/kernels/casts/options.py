@@ -11,6 +11,8 @@ TypePair = tuple[str, str]  # a source and a target
 
 
 class CastFunctor(NamedTuple):
+    """A rule of this kind."""
+
     conversions: dict[TypePair, str]  # each with the type to convert through
     route_paths: tuple[str, ...]
     aliases: dict[str, str]

@@ -10,7 +10,7 @@ from refactor.rewrites.kernels.dll_fallback.definitions import split_definition
 from refactor.rewrites.kernels.dll_fallback.loaders import find_loader_changes
 from refactor.rewrites.kernels.dll_fallback.names import list_candidates, read_dll_name
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 
@@ -25,9 +25,9 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
     ]
     try:
         changes = _all_three_parts(project, rule, occurrences)
-    except Refusal as refusal:
+    except Left as refusal:
         if not all(occurrence.source.is_exempt(occurrence.start) for occurrence in occurrences):
-            message = f"made none of the DLL fallback's changes: {refusal.reason}"
+            message = f"made none of the DLL fallback's changes: {refusal}"
             yield project.warning(
                 Code.NO_FALLBACK, refusal.path, refusal.offset, message, refusal.advice
             )
@@ -45,7 +45,7 @@ def _all_three_parts(
         return []
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
     for test in (use for use in uses if use.keyword.startswith("if")):
-        raise Refusal.at(test, f"this test of {test.name} would turn false")
+        raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
     changes += (
         split_definition(project, found, rule.versions[found.name]) for found in definitions
     )
@@ -56,10 +56,12 @@ def _all_three_parts(
         if not project.can_edit(edit.path):
             reason = project.obstacle(edit.path) or "it lies outside PATH"
             advice = "Run on the whole project, with no merge under way."
-            raise Refusal(edit.path, edit.start, f"this file needs one, but {reason}", advice)
+            raise Left.at(edit.path, edit.start, f"this file needs one, but {reason}", advice)
     for occurrence in occurrences:
         if occurrence.source.is_exempt(occurrence.start):
-            raise Refusal.at(occurrence, "this line is exempt, and would be left behind")
+            raise Left.at(
+                occurrence.path, occurrence.start, "this line is exempt, and would be left behind"
+            )
     return changes
 
 
@@ -73,6 +75,10 @@ def _check_parts(
     for use in uses:
         for part in rule.versions[use.name][0]:
             if use.name in split and part in existing:
-                raise Refusal.at(existing[part], f"{part} is already defined here")
+                raise Left.at(
+                    existing[part].path, existing[part].start, f"{part} is already defined here"
+                )
             if use.name not in split and part not in existing:
-                raise Refusal.at(use, f"the project has no definition of {use.name} to split")
+                raise Left.at(
+                    use.path, use.start, f"the project has no definition of {use.name} to split"
+                )

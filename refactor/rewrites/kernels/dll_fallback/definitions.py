@@ -8,7 +8,7 @@ from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.build import cmake
 from refactor.syntax.build.definition import VARIABLE
 from refactor.syntax.preprocessor.tokens import encode
@@ -45,14 +45,16 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
     variables = re.findall(VARIABLE, value["value"]) if value else []
     if not value or len(variables) != len(parts) or is_filled_in_by_build(definition):
         reason = f"cannot tell {' from '.join(parts)} in the value of {definition.name}"
-        raise Refusal.at(definition, reason)
+        raise Left.at(definition.path, definition.start, reason)
     line_start = source.line_start(definition.start)
     flag = _FLAG.search(data, line_start, definition.start)
     start, end, separator = definition.start, value.end(), b" "
     if flag and (not flag["quote"] or data[end : end + 1] == b'"'):
         start, end = flag.start(), end + len(flag["quote"])
     elif flag and not flag[0].endswith(b"D"):
-        raise Refusal.at(definition, f"{definition.name} is one of a list inside a string")
+        raise Left.at(
+            definition.path, definition.start, f"{definition.name} is one of a list inside a string"
+        )
     elif flag:
         start = flag.start() + 1
     indent = source.indent_at(start).encode()

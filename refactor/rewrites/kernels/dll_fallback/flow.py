@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, item_at, outline
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -35,7 +35,7 @@ def function_name(item: Item) -> str:
 
 
 class Flow:
-    """Raises Refusal where a list would reach anything else."""
+    """Raises Left where a list would reach anything else."""
 
     def __init__(self, project: Project, helper: str) -> None:
         self.loaders: set[tuple[str, int]] = set()  # the calls that a name reaches whole
@@ -171,14 +171,14 @@ class Flow:
             and size[1] not in (b"MAX_PATH", b"PATH_MAX")
             and not (size[1].isdigit() and int(size[1]) >= _SMALLEST_BUFFER)
         ):
-            raise Refusal(
+            raise Left.at(
                 source.path, variable.start, f"a list of names may not fit into {variable.text}"
             )
         return self._follow_variable(source, item, variable.text)
 
     def _only_looks(self, source: Source, callee: Token) -> bool:
         if not _ONLY_LOOKS.fullmatch(callee.text):
-            raise Refusal(
+            raise Left.at(
                 source.path,
                 callee.start,
                 f"{callee.text} would get a list of names, and is no loader",
@@ -202,7 +202,7 @@ def _splits(item: Item, index: int) -> bool:
     """Whether a use goes to a call, or has a method called, that is also given the separator."""
     openings = [at for at, _ in _enclosing_calls(item, index, _statement(item, index)[0].start)]
     openings = [at for at in openings[:2] if item.tokens[at - 1].text not in KEYWORDS]
-    openings += [index + 3] * (item.words[index + 1 : index + 2] == ["."])
+    openings += [index + 3] if item.words[index + 1 : index + 2] == ["."] else []
     calls = (split_list(item.tokens, opening) for opening in openings)
     pieces = (piece for call in calls if call for piece in call[0])
     return any(len(piece) == 1 and _SEPARATOR.fullmatch(piece[0].text) for piece in pieces)

@@ -8,7 +8,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
 from refactor.syntax.preprocessor.conditions import under
 from refactor.syntax.preprocessor.logic import beyond, implies
@@ -25,8 +25,10 @@ def add_helper(
     for call, user in zip(calls, users, strict=True):
         is_beside = first and user and user.namespace[: len(first.namespace)] == first.namespace
         if not is_beside or not implies(source.condition_at(call.start), condition):
-            raise Refusal.at(
-                call, f"one {rule.helper_name} cannot serve both this call and an earlier one"
+            raise Left.at(
+                call.path,
+                call.start,
+                f"one {rule.helper_name} cannot serve both this call and an earlier one",
             )
     assert first
     lines = _fitted(rule, source, calls).splitlines()
@@ -57,12 +59,20 @@ def _fitted(rule: DllFallback, source: Source, calls: list[Occurrence]) -> str:
     """Under UNICODE, `LoadLibrary` takes wide text and `LoadLibraryA` does not."""
     code = rule.helper_code
     if source.path.lower().endswith(".c") and re.search(r"::|#include <\w+>", code):
-        raise Refusal.at(calls[0], "this file is C, and the rule's template is C++")
+        raise Left.at(
+            calls[0].path, calls[0].start, "this file is C, and the rule's template is C++"
+        )
     for word in set(filter(str.islower, words_of(code))).intersection(source.macro_directives):
-        raise Refusal.at(calls[0], f"the macro {word} would change the code of {rule.helper_name}")
+        raise Left.at(
+            calls[0].path,
+            calls[0].start,
+            f"the macro {word} would change the code of {rule.helper_name}",
+        )
     if "TCHAR" in code and len({call.name for call in calls}) > 1:
-        raise Refusal.at(
-            calls[-1], f"one {rule.helper_name} cannot serve both narrow and wide text"
+        raise Left.at(
+            calls[-1].path,
+            calls[-1].start,
+            f"one {rule.helper_name} cannot serve both narrow and wide text",
         )
     if calls[0].name == "LoadLibraryA":
         return re.sub(r"\bTCHAR\b", "char", code).replace("LoadLibrary(", "LoadLibraryA(")

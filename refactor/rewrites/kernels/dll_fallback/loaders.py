@@ -10,7 +10,7 @@ from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.dll_fallback.flow import LOADER, Flow, function_name
 from refactor.rewrites.kernels.dll_fallback.helper import add_helper
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.preprocessor.tokens import encode
@@ -26,7 +26,11 @@ def find_loader_changes(
     found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
     calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]
     if not calls:
-        raise Refusal.at(names[0], "the project has no LoadLibrary call to teach the list to")
+        raise Left.at(
+            names[0].path,
+            names[0].start,
+            "the project has no LoadLibrary call to teach the list to",
+        )
     flow = Flow(project, rule.helper_name)
     for name in names:
         flow.follow_literal(name)
@@ -36,9 +40,11 @@ def find_loader_changes(
     single = [call for call in calls if (call.path, call.start) in flow.loaders]
     for call in single:
         if call.name not in _PLAIN_CALLS or call.keyword:
-            raise Refusal.at(call, f"this {call.name} would get a list, and cannot be rewritten")
+            raise Left.at(
+                call.path, call.start, f"this {call.name} would get a list, and cannot be rewritten"
+            )
         if call.source.is_exempt(call.start):
-            raise Refusal.at(call, "this call would get a list, but is exempt")
+            raise Left.at(call.path, call.start, "this call would get a list, but is exempt")
     for source, in_file in groupby(single, lambda call: call.source):
         yield from _rewrite_calls(project, rule, source, list(in_file))
 

@@ -9,7 +9,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
-from refactor.rewrites.kernels.dll_fallback.refusal import Refusal
+from refactor.rewrites.left import Left
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
 from refactor.syntax.preprocessor.tokens import Kind, encode
 
@@ -18,6 +18,8 @@ _SUFFIX = re.compile(r'(?i)"[\w.+-]*\.dll"')
 
 
 class DllName(NamedTuple):
+    """The string literals on both sides of the version macro."""
+
     stem: str
     suffix: str
 
@@ -36,9 +38,11 @@ def read_dll_name(use: Occurrence) -> DllName:
         )
         or goes_on
     ):
-        raise Refusal.at(use, f'{use.name} is not used here as in "name" {use.name} ".dll"')
+        raise Left.at(
+            use.path, use.start, f'{use.name} is not used here as in "name" {use.name} ".dll"'
+        )
     if earlier and earlier.kind in (Kind.STRING, Kind.WORD) and earlier.text != "return":
-        raise Refusal.at(use, "more text is joined to the front of this DLL's name")
+        raise Left.at(use.path, use.start, "more text is joined to the front of this DLL's name")
     return DllName(stem.text[1:-1], suffix.text[1:-1])
 
 

@@ -8,6 +8,8 @@ from refactor.settings.table import Table
 
 
 class DllFallback(NamedTuple):
+    """A rule of this kind."""
+
     versions: dict[str, tuple[tuple[str, ...], ...]]  # macro -> candidates -> their parts
     helper_name: str
     helper_code: str

@@ -18,7 +18,9 @@ def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
     from refactor.rewrites.kernels.exports.link_errors import find
 
     # A pack's macro is not written into a project that has never heard of it.
-    has_header = bool(project.includes.files_named(rule.header))
+    has_header = bool(rule.header) and any(
+        [*project.includes.files_named(rule.header), *project.search([rule.header])]
+    )
     return find(project, rule, has_macro=is_used or has_header or origin is not Origin.BUILT_IN)
 
 

@@ -15,7 +15,7 @@ from refactor.rewrites.kernels.exports.macro_header import provide_macro
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.kernels.exports.options import Export
 from refactor.rewrites.left import Left
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.tokens import Token, encode
 from refactor.syntax.source import Source

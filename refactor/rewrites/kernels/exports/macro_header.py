@@ -2,7 +2,7 @@
 
 from refactor.model.includes import includes_in
 from refactor.rewrites.kernels.exports.options import Export
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 
 
 def provide_macro(includer: Includer, rule: Export, offset: int) -> bool:

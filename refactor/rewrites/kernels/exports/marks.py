@@ -18,6 +18,8 @@ _MOST_DEPTH = 4
 
 
 class Marks:
+    """Tells the export macros of one project from its other words."""
+
     def __init__(self, project: Project, macro: str = "", others: Collection[str] = ()) -> None:
         """`macro` is known to export, and the `others` are known not to."""
         self._project, self._macro, self._others = project, macro, others

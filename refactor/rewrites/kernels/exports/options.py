@@ -8,6 +8,8 @@ from refactor.settings.table import Table
 
 
 class Export(NamedTuple):
+    """A rule of this kind, with the symbols of its log."""
+
     macro: str
     header: str
     replaces: tuple[str, ...]

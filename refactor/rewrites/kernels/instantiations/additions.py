@@ -12,7 +12,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Finding, Mend, Severity
 from refactor.rewrites.kernels.instantiations.sites import Site, include_types
 from refactor.rewrites.left import Left
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.signatures import Words
 from refactor.syntax.preprocessor.conditions import under
 from refactor.syntax.preprocessor.logic import possible

@@ -55,11 +55,8 @@ class Drafter:
             return [self._matcher.wanted[at]]
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
         pool = [*self._catalogue.arguments_in(scope.unit.source.path), *self._callers_aliases(at)]
-        bound = (
-            b.parameter.type
-            for b in (definition.bindings if definition else ())
-            if at in b.positions
-        )
+        bindings = definition.bindings if definition else []
+        bound = (own.parameter.type for own in bindings if at in own.positions)
         kind = next(filter(None, bound), ())
         models = list(dict.fromkeys(models))
         found = spellings(scope, self._matcher.wanted[at], models, pool, kind)

@@ -60,14 +60,17 @@ def _pieces(spelling: Words, brought: set[str]) -> Iterator[Words]:
     if spelling[1:] and spelling[-1] in ("*", "&", "const"):
         yield from _pieces(spelling[:-1], brought)
     group = split_list(tokens_of(spelling), opening)
-    for argument in filter(None, group[0]) if group else ():
-        yield from _pieces(words(argument), brought)
+    if group:
+        for argument in filter(None, group[0]):
+            yield from _pieces(words(argument), brought)
 
 
 def _unpasted(argument: Words, match: Sibling, pieces: Iterable[Words]) -> Iterator[Words]:
     """If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`."""
-    for word in sorted(_words_made(match)) if len(argument) == 1 else ():
-        before, found, after = word.partition(argument[0])
-        for *_, name in pieces if found and (before or after) else ():
-            if name.startswith(before) and name.endswith(after) and name != before + after:
-                yield (name.removeprefix(before).removesuffix(after),)
+    if len(argument) == 1:
+        for word in sorted(_words_made(match)):
+            before, found, after = word.partition(argument[0])
+            if found and (before or after):
+                for *_, name in pieces:
+                    if name.startswith(before) and name.endswith(after) and name != before + after:
+                        yield (name.removeprefix(before).removesuffix(after),)

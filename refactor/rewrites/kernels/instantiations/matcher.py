@@ -31,6 +31,8 @@ class BoundParameter(NamedTuple):
 
 
 class _Default(NamedTuple):
+    """A template parameter's default argument, and where its names are looked up."""
+
     value: Words
     scope: Scope
 

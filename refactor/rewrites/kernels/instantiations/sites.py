@@ -16,7 +16,7 @@ from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.model.types import class_definitions, qualified_names
 from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling
 from refactor.rewrites.left import Left
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import Namespace, line_after, outline
 from refactor.syntax.cpp.signatures import Words, read_signature, words

@@ -51,9 +51,12 @@ def _aliases(scope: Scope, demangled: Words) -> Iterator[Words]:
     if "chrono" in demangled:  # the type of their count differs from one library to the next
         yield from (("std", "::", "chrono", "::", name) for name in DURATIONS)
     name = demangled[demangled.index("<") - 1 if "<" in demangled else 0]
-    for source in scope.unit.translation_unit.sources if demangled[0] != "std" else ():
-        for alias in aliases_with(source, name):
-            yield relative(tuple(word for part in alias.name for word in ("::", part))[1:], scope)
+    if demangled[0] != "std":
+        for source in scope.unit.translation_unit.sources:
+            for alias in aliases_with(source, name):
+                yield relative(
+                    tuple(word for part in alias.name for word in ("::", part))[1:], scope
+                )
 
 
 def _fixed_widths(models: Sequence[Words]) -> list[Words]:

@@ -193,6 +193,8 @@ def test_a_specialization_is_instantiated_like_its_siblings(project, siblings, u
 @pytest.mark.parametrize("linker", [("clang++", "-fuse-ld=lld"), ("g++", "-Wl,--no-demangle")])
 def test_it_stands_under_its_siblings_condition_in_each_parallel_list(project, need, linker):
     need(linker[0])
+    if "-fuse-ld=lld" in linker:
+        need("ld.lld")
     first = "template class Box<int>;\n"
     library(project, f"#ifdef A\n{first}#else\n{first}#endif", "Box<char>().Get()")
     mend_and_run(project, linker)

@@ -106,6 +106,12 @@ def link_across_a_library(project):
     ("header", "source", "main", "marked"),
     **table(
         instantiation_and_export=(f"{F};", IDENTITY, "F('a')", "API"),
+        inline_namespace_by_macro=(
+            "#define ABI v2 / namespace n { inline namespace ABI { int Go(); } }",
+            "namespace n { inline namespace ABI { int Go() { return 0; } } }",
+            "n::Go()",
+            "API int Go",
+        ),
         polymorphic_class=(
             "struct Base { virtual ~Base(); };",
             "Base::~Base() {}",

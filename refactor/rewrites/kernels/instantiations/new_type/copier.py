@@ -122,11 +122,12 @@ class _Copier:
                     pending.setdefault(definition, first)
         for definition, entry in pending.items():
             macro = definition.macro
-            for item in split_items(macro.body) if macro else ():
-                try:
-                    self._extend_macro(definition, item.tokens, entry)
-                except Left as reason:
-                    self._leave(reason, definition.source, item.start)
+            if macro:
+                for item in split_items(macro.body):
+                    try:
+                        self._extend_macro(definition, item.tokens, entry)
+                    except Left as reason:
+                        self._leave(reason, definition.source, item.start)
 
     def _extend_macro(self, definition: Definition, item: Tokens, example: Entry) -> None:
         """Repeat an item of a replacement list, if each call of the macro can take that."""

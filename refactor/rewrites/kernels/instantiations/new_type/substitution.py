@@ -42,8 +42,9 @@ def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
         is_keyword = first.text in KEYWORDS and first.text not in (*BUILT_IN_TYPES, "true", "false")
         if not is_keyword and (first.kind in (Kind.WORD, Kind.NUMBER) or index > start + 1):
             yield Spelling(tuple(tokens[start:index]), depth)
-        for argument in arguments[0] if arguments else ():
-            yield from spellings_in(argument, depth + 1)
+        if arguments:
+            for argument in arguments[0]:
+                yield from spellings_in(argument, depth + 1)
 
 
 def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
@@ -147,10 +148,11 @@ class Substitution:
         name, count = signature.names[-1], len(signature.parameters or ())
         word = encode(name if name.isidentifier() else "operator")
         for source in scope.unit.translation_unit.sources:
-            entries = self._census.catalogue.in_file(source.path) if word in source.data else None
+            if word not in source.data:
+                continue
             found = [
                 own
-                for entry in (entries.mentioning([name]) if entries else ())
+                for entry in self._census.catalogue.in_file(source.path).mentioning([name])
                 if any((own := entry.signature).headers) and own.names[-1] == name
                 if len(own.parameters or ()) == count
             ]

@@ -24,11 +24,12 @@ def find_additions(project: Project, rule: Instantiate) -> Iterator[Finding]:
     lacking: dict[KernelFile, list[MissingInstantiation]] = defaultdict(list)
     for kernel in kernels.all:
         for file in dict.fromkeys(file for file, _ in kernel.registrations):
-            for found in find_missing(kernels, kernel, file) if project.in_scope(file.path) else ():
-                if isinstance(found, MissingInstantiation):
-                    lacking[file].append(found)
-                else:
-                    findings.append(found)
+            if project.in_scope(file.path):
+                for found in find_missing(kernels, kernel, file):
+                    if isinstance(found, MissingInstantiation):
+                        lacking[file].append(found)
+                    else:
+                        findings.append(found)
     groups = Groups()
     called: set[Namespace] = set()
     for file, wanted in lacking.items():

@@ -21,6 +21,8 @@ _DECLARING = ("using", "typedef", "namespace", "struct", "class", "union", "enum
 
 
 class InstantiationCall(NamedTuple):
+    """The text that instantiates one kernel for one type."""
+
     text: str
     namespace: Namespace
     relies_on: str = ""  # the header that this run adds the macro to
@@ -48,9 +50,12 @@ class InstantiationSpeller:
             arguments = [type_name, context][:: 1 if context_position(new_macro.parameters) else -1]
             text = self._statement(new_macro.name, arguments, new_macro.ends_statement)
             return InstantiationCall(text, kernel.namespace, new_macro.declaration.source.path)
-        for macro in kernel.macros if type_name else ():
-            if self._is_defined(macro, missing) and (call := self._call(macro, missing, type_name)):
-                return call
+        if type_name:
+            for macro in kernel.macros:
+                if self._is_defined(macro, missing) and (
+                    call := self._call(macro, missing, type_name)
+                ):
+                    return call
         return next(self._written_out(kernel, type_name, context), None)
 
     def _statement(self, macro: str, arguments: Sequence[str], ends_itself: bool) -> str:

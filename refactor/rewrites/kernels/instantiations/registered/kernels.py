@@ -251,16 +251,17 @@ class Kernels:
             if may_name(statement.name, statement.item.namespace, name)
         ]
         yield from called
-        for statement in [] if macro.is_generic or called else macro.statements:
-            path = tuple(word for word in statement.name if word != "::")
-            fitting = sorted(name for name in known if name[-len(path) :] == path)
-            declared_here = {
-                item.item.namespace
-                for item in self._file(macro.source.path).items
-                if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
-            }
-            near = [name for name in fitting if name[:-1] in declared_here]
-            yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
+        if not (macro.is_generic or called):
+            for statement in macro.statements:
+                path = tuple(word for word in statement.name if word != "::")
+                fitting = sorted(name for name in known if name[-len(path) :] == path)
+                declared_here = {
+                    item.item.namespace
+                    for item in self._file(macro.source.path).items
+                    if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
+                }
+                near = [name for name in fitting if name[:-1] in declared_here]
+                yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
 
     def _attach_uses(self, files: list[KernelFile]) -> None:
         for file in files:

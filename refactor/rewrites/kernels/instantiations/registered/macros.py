@@ -28,6 +28,8 @@ _COLUMN_LIMIT = 80
 
 
 class NewMacro(NamedTuple):
+    """An instantiation macro that a kernel's header is to get."""
+
     name: str
     parameters: tuple[str, str]
     ends_statement: bool
@@ -52,6 +54,8 @@ def _one_each(parameters: list[str], tail: str) -> list[str]:
 
 
 class MacroWriter:
+    """Designs instantiation macros for the kernels that have none."""
+
     def __init__(self, kernels: Kernels) -> None:
         self._kernels = kernels
         self._project = kernels.project

@@ -28,6 +28,8 @@ _UNKNOWN = ("?",)  # the type of an instantiation that cannot be deduced
 
 
 class MissingInstantiation(NamedTuple):
+    """A type that a kernel is registered for, and not instantiated for."""
+
     kernel: Kernel
     registration: Registration
     words: tuple[str, ...]
@@ -40,6 +42,8 @@ class MissingInstantiation(NamedTuple):
 
 
 class _Existing(NamedTuple):
+    """A type that a kernel is instantiated for, under some condition."""
+
     canonical: CanonicalType
     condition: Condition
 

@@ -7,6 +7,8 @@ from refactor.settings.table import Table
 
 
 class Instantiate(NamedTuple):
+    """A rule of this kind."""
+
     register: tuple[str, ...]
     arguments: tuple[str, ...]
     contexts: dict[str, str]

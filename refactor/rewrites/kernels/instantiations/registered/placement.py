@@ -24,12 +24,16 @@ from refactor.syntax.preprocessor.tokens import spell
 
 
 class _Entry(NamedTuple):
+    """One new line, with the condition that it needs."""
+
     missing: MissingInstantiation
     call: InstantiationCall
     condition: Condition  # what the place does not already ensure
 
 
 class Placer:
+    """Finds the places for one file's new instantiations."""
+
     def __init__(
         self, kernels: Kernels, file: KernelFile, new_macros: Mapping[Kernel, NewMacro]
     ) -> None:
@@ -118,7 +122,7 @@ class Placer:
         else:
             offset = self._end
             has_gap = self._source.data[:offset].endswith((b"\n\n", b"\n\r\n"))
-            lines = [""] * (not has_gap) + under(self._guard, lines)
+            lines = ([""] if not has_gap else []) + under(self._guard, lines)
         wanted = [
             f"{kernel.name} for {', '.join(dict.fromkeys(e.missing.subject for e in run))}"
             for kernel, run in groupby(entries, lambda entry: entry.missing.kernel)
@@ -140,7 +144,7 @@ def _call_lines(entries: list[_Entry], indent: str) -> list[str]:
         by_condition: dict[Condition, list[str]] = defaultdict(list)
         for entry in sorted(of_kernel, key=lambda entry: bool(entry.condition)):
             by_condition[entry.condition].append(indent + entry.call.text)
-        lines += [""] * bool(lines)
+        lines += [""] if lines else []
         lines += (
             line for condition, calls in by_condition.items() for line in under(condition, calls)
         )

@@ -13,11 +13,15 @@ from refactor.syntax.source import Source
 
 
 class RegisteredType(NamedTuple):
+    """One type of a registration, with the `#if` that it stands under."""
+
     words: tuple[str, ...]
     condition: Condition
 
 
 class Registration(NamedTuple):
+    """One call of a registration macro."""
+
     kernel: tuple[str, ...]  # its name, as words
     backend: str
     context: str  # empty if the rule has none for the backend

@@ -21,6 +21,8 @@ _SPECIFIERS = ("inline", "static", "extern", "constexpr")  # not allowed on an i
 
 
 class KernelSignature(NamedTuple):
+    """A kernel's declaration, in the parts that an instantiation repeats."""
+
     name: str
     result: tuple[str, ...]  # the export marker and the return type
     template_parameters: tuple[str, ...]
@@ -99,12 +101,11 @@ def _with_directives(item: Item, source: Source) -> tuple[str, ...]:
         if first < d.start < last
     ]
     words, depth, is_default = [], 0, False
-    for _, word in (
-        sorted([*lines, *((token.start, token.text) for token in inside)]) if lines else ()
-    ):
-        depth += (word in ("(", "{")) - (word in (")", "}"))
-        is_default = word == "=" or (
-            is_default and not (word[0] == "\n" or (word == "," and not depth))
-        )
-        words += [word] * (not is_default)
+    if lines:
+        for _, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
+            depth += (word in ("(", "{")) - (word in (")", "}"))
+            is_default = word == "=" or (
+                is_default and not (word[0] == "\n" or (word == "," and not depth))
+            )
+            words += [word] if not is_default else []
     return tuple(words)

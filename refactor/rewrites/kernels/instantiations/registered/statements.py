@@ -51,6 +51,8 @@ def context_position(arguments: Sequence[str]) -> int:
 
 
 class InstantiationMacro(NamedTuple):
+    """A macro whose replacement list instantiates kernels."""
+
     macro: Macro
     source: Source
     statements: list[InstantiationStatement]

@@ -19,8 +19,8 @@ from refactor.history.shapes import find_shapes
 from refactor.history.stored_settings import scratch_with_styles
 from refactor.plan import Finding, Severity
 from refactor.rewrites.shared.patterns import Pattern, unsettled_names
-from refactor.run.loading import read_settings
 from refactor.run.migration import Migration, plan_migration
+from refactor.run.settings_loader import read_settings
 from refactor.settings.globs import literal_glob
 from refactor.settings.rules import Flags
 from refactor.settings.table import FORMAT_VERSION
@@ -44,6 +44,8 @@ class Agreement(Enum):
 
 
 class Learned(NamedTuple):
+    """A rule file, and how well it explains its commit."""
+
     rule_file: str  # empty if the commit has no rename
     partly_replaced: Mapping[str, str]
     unexplained_calls: Sequence[str]
@@ -107,7 +109,7 @@ def _rule_file(
         rule["allow-collision"] = sorted(merges)
     rule["names"] = dict(map(_entry, patterns))
     # A move-aside would settle, but does nothing in a project that only uses the macros.
-    caution = f"# {ONLY_ONCE.format(', '.join(unsettled))}\n" * bool(unsettled)
+    caution = f"# {ONLY_ONCE.format(', '.join(unsettled))}\n" if unsettled else ""
     return caution + tomlkit.dumps({"format-version": FORMAT_VERSION, "rules": {rule_id: rule}})
 
 

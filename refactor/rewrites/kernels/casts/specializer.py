@@ -15,9 +15,9 @@ from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor
+from refactor.rewrites.kernels.casts.generic_casts import runs_on
 from refactor.rewrites.kernels.casts.options import CastFunctor
-from refactor.rewrites.kernels.casts.routing import runs_on
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.declarations import TypeName
 from refactor.syntax.cpp.outline import line_after
 from refactor.syntax.preprocessor.logic import implies, possible
@@ -111,7 +111,7 @@ class Specializer:
             pairs = [(from_the_top(one), from_the_top(other)) for one, other in found.missing]
             blocks[line_after(source, selector_end)] += functor.selections(pairs)
         indent, number = source.indent_at(start), len(found.missing)
-        added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] * bool(number)
+        added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] if number else []
         if blocks:
             yield Finding(
                 Severity.CHANGE,

@@ -12,6 +12,8 @@ _NEEDS_NO_PARENTHESES = ("name", "defined", "literal", "true", "call", "()", "!"
 
 
 class Knowledge(NamedTuple):
+    """The names whose values are known, and those values."""
+
     names: Collection[str]
     # The operand that stands for a `name` or a `defined` of one of them.
     text_for: Callable[[Expression], bytes]
@@ -78,6 +80,8 @@ class Simplifier(ABC):
 
 
 class _WithValues(Simplifier):
+    """Simplifies by putting known values in."""
+
     def __init__(self, data: bytes, knowledge: Knowledge) -> None:
         super().__init__(data)
         self._knowledge = knowledge

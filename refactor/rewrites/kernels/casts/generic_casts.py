@@ -16,7 +16,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.casts.functors import Functor
 from refactor.rewrites.kernels.casts.operands import type_of
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import Item, outline
 from refactor.syntax.cpp.tree import (
@@ -33,12 +33,16 @@ from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 
 
 class Selector(NamedTuple):
+    """The template that calls a functor for some pairs, and leaves other values as they are."""
+
     end: int  # in the functor's file
     is_new: bool
     is_available: bool
 
 
 class GenericCast(NamedTuple):
+    """A `static_cast` from one template parameter to another."""
+
     item: Item
     start: int
     opening: int  # of the operand's parentheses
@@ -57,41 +61,44 @@ def route_casts(
     unit, source = includer.unit, includer.unit.source
     project = unit.project
     own_names = {functor.name for functor in functors}
-    for item in outline(source) if functors else ():
-        head = class_head(item.tokens)
-        if "static_cast" not in item.words or "template" not in item.words:
-            continue
-        if item in specialized or (head and head.name[-1] in own_names):
-            continue  # a functor must not call itself
-        for cast in generic_casts(Tree.in_file(source.data, item), item):
-            if source.is_exempt(cast.start):
+    if functors:
+        for item in outline(source):
+            head = class_head(item.tokens)
+            if "static_cast" not in item.words or "template" not in item.words:
                 continue
-            obstacles = [
-                _obstacle(cast, functor, selectors[functor], includer) for functor in functors
-            ]
-            if all(obstacles):
-                message = f"left this generic cast: {obstacles[0]}"
-                advice = "Send it through a cast functor by hand, or exempt it."
-                yield (
-                    project.warning(Code.NOT_SPECIALIZED, source.path, cast.start, message, advice),
-                    None,
+            if item in specialized or (head and head.name[-1] in own_names):
+                continue  # a functor must not call itself
+            for cast in generic_casts(Tree.in_file(source.data, item), item):
+                if source.is_exempt(cast.start):
+                    continue
+                obstacles = [
+                    _obstacle(cast, functor, selectors[functor], includer) for functor in functors
+                ]
+                if all(obstacles):
+                    message = f"left this generic cast: {obstacles[0]}"
+                    advice = "Send it through a cast functor by hand, or exempt it."
+                    yield (
+                        project.warning(
+                            Code.NOT_SPECIALIZED, source.path, cast.start, message, advice
+                        ),
+                        None,
+                    )
+                    continue
+                functor = functors[obstacles.index("")]
+                includer.add(functor.source.path, item.start)
+                call = encode(f"({_callee(cast, functor)}(")
+                change = Finding(
+                    Severity.CHANGE,
+                    f"cast {cast.source_type} to {cast.target_type} through {functor.name}",
+                    project.place(source.path, cast.start, cast.end),
+                    edits=(
+                        Edit(source.path, cast.opening, cast.opening + 1, call),
+                        Edit(source.path, cast.end - 1, cast.end, b"))"),
+                    ),
+                    attention=Attention.REWRITTEN,
+                    code=Code.CAST_SPECIALIZED,
                 )
-                continue
-            functor = functors[obstacles.index("")]
-            includer.add(functor.source.path, item.start)
-            call = encode(f"({_callee(cast, functor)}(")
-            change = Finding(
-                Severity.CHANGE,
-                f"cast {cast.source_type} to {cast.target_type} through {functor.name}",
-                project.place(source.path, cast.start, cast.end),
-                edits=(
-                    Edit(source.path, cast.opening, cast.opening + 1, call),
-                    Edit(source.path, cast.end - 1, cast.end, b"))"),
-                ),
-                attention=Attention.REWRITTEN,
-                code=Code.CAST_SPECIALIZED,
-            )
-            yield change, functor
+                yield change, functor
 
 
 def generic_casts(tree: Tree, item: Item) -> Iterator[GenericCast]:

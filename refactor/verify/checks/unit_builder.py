@@ -11,7 +11,7 @@ from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.units import Reading
 from refactor.verify.checks.warnings import is_about_execution_spaces, new_warnings
 from refactor.verify.compilers.commands import CompileCommand
-from refactor.verify.compilers.compiling import Compiler
+from refactor.verify.compilers.compiler import Compiler
 from refactor.verify.outcome import Diagnostic, Equivalence, MachineCode, Status, UnitResult
 from refactor.verify.scratch.diagnostics import first_errors, warnings_in
 from refactor.verify.steps import Runner, TimedOut

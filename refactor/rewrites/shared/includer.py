@@ -25,6 +25,8 @@ _MUST_BE_FIRST = re.compile(r"(?i)stdafx|pch|precomp\w*|config|\w+_(pch|setup)")
 
 
 class Includer:
+    """Collects the headers that one file is to include."""
+
     def __init__(
         self, unit: TranslationUnit, before: int | None = None, avoided: Sequence[range] = ()
     ) -> None:

@@ -8,11 +8,11 @@ from refactor.model.assumptions import Assumptions
 from refactor.plan import Finding, Place, Severity, Verdicts
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
-from refactor.verify.checks.building import Effort, Job, UnitBuilder
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
 from refactor.verify.checks.mends import Built, MendCheck, check_mends, with_original_lines
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
+from refactor.verify.checks.unit_builder import Effort, Job, UnitBuilder
 from refactor.verify.checks.units import Reading, UnitReader
 from refactor.verify.outcome import Diagnostic, UnitResult, Verification
 from refactor.verify.scratch.probes import Probes

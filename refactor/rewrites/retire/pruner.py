@@ -15,6 +15,8 @@ Verdict = bool | bytes | None  # a branch's truth, its new condition, or None if
 
 
 class Ruling(NamedTuple):
+    """One branch of a conditional, with what is decided about it."""
+
     directive: Directive
     following: Directive
     verdict: Verdict
@@ -37,6 +39,8 @@ def loses_exempt_line(source: Source, rulings: Sequence[Ruling]) -> bool:
 
 
 class Pruner:
+    """Edits the conditionals of one file."""
+
     def __init__(
         self, source: Source, splices: Splices, of_comment: Callable[[Expression], bool | bytes]
     ) -> None:

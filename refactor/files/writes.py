@@ -19,6 +19,8 @@ _UNCHANGED = "No file was changed."
 
 
 class Replacement(NamedTuple):
+    """One file's content before and after a write."""
+
     root: Path
     path: str
     before: bytes | None  # None: there is no such file

@@ -48,6 +48,8 @@ _LONGEST_HOLE = 2000  # tokens, where nothing parses
 
 
 class Binding(NamedTuple):
+    """The code that one placeholder of a match stands for."""
+
     name: str
     start: int
     end: int
@@ -55,6 +57,8 @@ class Binding(NamedTuple):
 
 
 class Match(NamedTuple):
+    """One place where a pattern fits."""
+
     start: int
     end: int
     bindings: tuple[Binding, ...]  # in the pattern's order, with each repetition
@@ -94,18 +98,21 @@ class Finder:
     def _made_parsable(self, plain: bytes) -> bytes:
         """`emit f(a);` would read as a declaration, and `(real)(a)` as a call."""
         pattern, text = self._pattern, bytearray(plain)
-        for anchor in pattern.anchor.finditer(plain) if not pattern.is_cast else ():
-            start = anchor.start()
-            word = _WORD_BEFORE.search(plain, max(0, start - _LONGEST_WORD), start)
-            if word and self._lookups.may_precede_statement(decode(word[1])):
-                text[word.start(1) : word.end(1)] = b" " * len(word[1])
-            elif word and word[1] not in _BEFORE_CASTS:
-                continue
-            cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
-            if cast and not pattern.elements[1].is_placeholder:
-                text[start : cast.end()] = b"!".ljust(len(cast[0]))  # which binds as a cast does
-            elif cast and cast[1][2:] and self._lookups.is_type(decode(cast[2]), start):
-                text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
+        if not pattern.is_cast:
+            for anchor in pattern.anchor.finditer(plain):
+                start = anchor.start()
+                word = _WORD_BEFORE.search(plain, max(0, start - _LONGEST_WORD), start)
+                if word and self._lookups.may_precede_statement(decode(word[1])):
+                    text[word.start(1) : word.end(1)] = b" " * len(word[1])
+                elif word and word[1] not in _BEFORE_CASTS:
+                    continue
+                cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
+                if cast and not pattern.elements[1].is_placeholder:
+                    text[start : cast.end()] = b"!".ljust(
+                        len(cast[0])
+                    )  # which binds as a cast does
+                elif cast and cast[1][2:] and self._lookups.is_type(decode(cast[2]), start):
+                    text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
         return bytes(text)
 
     @cached_property
@@ -133,11 +140,14 @@ class Finder:
         """They must follow each other in one block, with no directive between them."""
         source, (first, *others) = self._source, self._pattern.statements
         runs = [m for m in Finder(first, source, self._lookups).find().matches if not m.is_body]
-        for pattern in others if runs else ():
-            following = {m.start: m for m in Finder(pattern, source, self._lookups).find().matches}
-            pairs = ((run, _next(source.data, run.end)) for run in runs)
-            joined = (_joined(source, run, following.get(t.start)) for run, t in pairs if t)
-            runs = list(filter(None, joined))
+        if runs:
+            for pattern in others:
+                following = {
+                    m.start: m for m in Finder(pattern, source, self._lookups).find().matches
+                }
+                pairs = ((run, _next(source.data, run.end)) for run in runs)
+                joined = (_joined(source, run, following.get(t.start)) for run, t in pairs if t)
+                runs = list(filter(None, joined))
         self.matches = runs
         return self
 
@@ -419,12 +429,13 @@ def _holdings(
     if element.is_list:
         yield Binding(element.text, at, at, ""), at
     first = (_next(data, token.end) if token.text == "," else None) if element.lead else token
-    for end, kind in ends(element, first.start) if first else ():
-        binding = Binding(element.text, first.start if first else at, end, kind)
-        if not element.trail:
-            yield binding, end
-        elif (comma := _next(data, end)) and comma.text == ",":
-            yield binding, comma.end
+    if first:
+        for end, kind in ends(element, first.start):
+            binding = Binding(element.text, first.start if first else at, end, kind)
+            if not element.trail:
+                yield binding, end
+            elif (comma := _next(data, end)) and comma.text == ",":
+                yield binding, comma.end
 
 
 def _next(data: bytes, at: int) -> Token | None:

@@ -8,7 +8,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.unrelated_macros import private_files
-from refactor.rewrites.shared.folding import name_list
+from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.regions import Context
 
 _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)

@@ -13,12 +13,16 @@ from refactor.run.migration import Migration
 
 
 class Mode(Enum):
+    """Which command's results are printed."""
+
     APPLY = auto()
     DRY_RUN = auto()
     CHECK = auto()
 
 
 class OutputFormat(StrEnum):
+    """The values of `--output-format`."""
+
     TEXT = "text"
     JSON = "json"
     SARIF = "sarif"
@@ -62,7 +66,7 @@ def _print_text(migration: Migration, mode: Mode) -> None:
         from refactor.report.review import review
 
         diff = [] if has_errors else review(plan.changed, paths.shown, paint)
-        page([*diff, *[""] * bool(diff), *text.problem_lines(plan, paths, paint), *closing])
+        page([*diff, *([""] if diff else []), *text.problem_lines(plan, paths, paint), *closing])
         return
     if mode is Mode.CHECK:
         write(text.change_lines(plan, paths, Paint(sys.stdout)), sys.stdout)

@@ -29,12 +29,16 @@ _THREADS = re.compile(r"(-t|--threads)(=?\d+)?")
 
 
 class Preprocessed(NamedTuple):
+    """The preprocessor's output for the host, or for one device architecture."""
+
     side: str  # "host", or a device's name
     text: bytes  # with the view's own folder taken out of every path
     folder: Path
 
 
 class Preprocessing(NamedTuple):
+    """All that preprocessing one unit gave."""
+
     failure: Step | None  # the sides then hold what came out all the same
     sides: list[Preprocessed]
     files: set[Path]  # by the user's own paths
@@ -49,6 +53,8 @@ class Preprocessing(NamedTuple):
 
 
 class Compiler:
+    """Runs the compile commands of one view."""
+
     def __init__(self, runner: Runner, launcher: str | None) -> None:
         self._runner = runner
         self._launcher = [launcher] if launcher else []
@@ -69,7 +75,7 @@ class Compiler:
         if unit.is_msvc:
             command = msvc.ending_in(view.moved(str(unit.source)), command, "-c", f"-Fo{output}")
         else:
-            command += [*["-c"] * ("-dc" not in command), "-o", str(output)]
+            command += [*(["-c"] if "-dc" not in command else []), "-o", str(output)]
         command = [*self._launcher, *command]
         variables, is_launched = view.environment() | caching_variables(view), bool(self._launcher)
         return self._runner.run(command, folder, variables, may_start_server=is_launched)
@@ -155,7 +161,9 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
             compiler, *flags = split_command(line[3:])
             architecture = re.search(r"-D__CUDA_ARCH__=(\d+)0\b", line)
             suffix = (
-                "a" if "_ARCH_SPECIFIC_" in line or "_ALL " in line else "f" * ("FAMILY" in line)
+                "a"
+                if "_ARCH_SPECIFIC_" in line or "_ALL " in line
+                else ("f" if "FAMILY" in line else "")
             )
             side = f"device (sm_{architecture[1]}{suffix})" if architecture else "host"
             if any(flag.endswith(unit.source.name) for flag in flags):

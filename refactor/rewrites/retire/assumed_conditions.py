@@ -19,9 +19,9 @@ from refactor.rewrites.retire.minimums import (
     holds_only_an_error,
     is_at_the_bound,
 )
-from refactor.rewrites.retire.pruning import Pruner, Ruling, Verdict, loses_exempt_line, rulings_on
+from refactor.rewrites.retire.pruner import Pruner, Ruling, Verdict, loses_exempt_line, rulings_on
 from refactor.rewrites.retire.splices import Splices
-from refactor.rewrites.shared.folding import Cause
+from refactor.rewrites.shared.causes import Cause
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 from refactor.syntax.preprocessor.conditions import (
     Branch,
@@ -198,9 +198,10 @@ class _FileEditor:
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
             elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
                 self._left.setdefault(_GENERATED, []).append(occurrence)
-        for conditional in conditionals(source.directives, MAX_NESTING) if self._tests else ():
-            if not self._splices.is_done(conditional.branches[0].start):
-                self._resolve(conditional)
+        if self._tests:
+            for conditional in conditionals(source.directives, MAX_NESTING):
+                if not self._splices.is_done(conditional.branches[0].start):
+                    self._resolve(conditional)
         return self._splices.in_order()
 
     def _is_unsettled(self, test: Occurrence) -> bool:

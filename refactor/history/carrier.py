@@ -12,7 +12,7 @@ from refactor.history.branch_lines import BranchLines
 from refactor.history.lfs import old_names_in_lfs
 from refactor.history.meanings import new_collisions, redefined_before_inlining
 from refactor.history.repository import Repository, refuse_old_git
-from refactor.history.restating import Refused, Restater
+from refactor.history.restater import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
 from refactor.history.upstream import (
     missing_renames,
@@ -38,6 +38,8 @@ _HOW_TO_NAME_RULES = (
 
 
 class Ending(Enum):
+    """How a rebase or a merge came out."""
+
     DONE = auto()
     UP_TO_DATE = auto()
     STOPPED = auto()  # by a conflict or a hook, for the user to go on with git
@@ -45,6 +47,8 @@ class Ending(Enum):
 
 
 class Carried(NamedTuple):
+    """The result of a rebase or a merge."""
+
     ending: Ending
     root: Path  # what the findings' paths count from
     original: str  # the commit that the branch was at

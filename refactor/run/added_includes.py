@@ -9,9 +9,9 @@ from refactor.errors import nearest
 from refactor.model.expansions import binder
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
-from refactor.plan import Edit, Finding, Place, Severity, edits_by_path
+from refactor.plan import Edit, Finding, OffsetMap, Place, Severity, edits_by_path
 from refactor.rewrites.shared.include_places import hosts_of_includes
-from refactor.rewrites.shared.including import Includer
+from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.languages import Language, is_header
 from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
@@ -36,16 +36,17 @@ def added_includes(
         else:
             message = "this includes a changed fragment, and was not given its new header"
             yield project.warning(Code.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH.")
-    for header in headers if includers else ():
-        yield from _if_not_found(project, header)
-        served = {path for path, includer in includers.items() if includer.lacks(header)}
-        for path in sorted(served):
-            includer = includers[path]
-            others = served.intersection(project.includes.unit_of(path)) - {path}
-            if any(map(includer.surely_has, others)):
-                served.remove(path)  # it includes a file that gets the header
-            else:
-                includer.add_as_spelled(header)
+    if includers:
+        for header in headers:
+            yield from _if_not_found(project, header)
+            served = {path for path, includer in includers.items() if includer.lacks(header)}
+            for path in sorted(served):
+                includer = includers[path]
+                others = served.intersection(project.includes.unit_of(path)) - {path}
+                if any(map(includer.surely_has, others)):
+                    served.remove(path)  # it includes a file that gets the header
+                else:
+                    includer.add_as_spelled(header)
     for includer in includers.values():
         yield from includer.findings()
 
@@ -66,11 +67,10 @@ def _if_not_found(project: Project, header: str) -> Iterator[Finding]:
 
 def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
     """Restate edits for the files as they are once they have the includes."""
-    inserted = edits_by_path(includes)
+    maps = {path: OffsetMap.of(edits) for path, edits in edits_by_path(includes).items()}
 
     def moved(edit: Edit) -> Edit:
-        earlier = (other for other in inserted.get(edit.path, ()) if other.end <= edit.start)
-        growth = sum(len(other.text) - (other.end - other.start) for other in earlier)
+        growth = maps[edit.path](edit.start) - edit.start if edit.path in maps else 0
         absorbed = tuple(map(moved, edit.absorbed))
         return edit._replace(start=edit.start + growth, end=edit.end + growth, absorbed=absorbed)
 

@@ -1,0 +1,36 @@
+"""Refuses an option that would do nothing in a run, since its user expects something of it."""
+
+from refactor.errors import UserError
+from refactor.model.snapshot import Snapshot
+from refactor.settings.project import Settings
+from refactor.settings.rules import Origin, Rule
+
+# Each option with the kinds of rule that read it, and an option that gives one.
+_READERS = {
+    "keep_alias": (("rename",), "--rename"),
+    "deprecate": (("rename",), "--rename"),
+    "alias_header": (("rename",), "--rename"),
+    "allow_collision": (("rename",), "--rename"),
+    "all_strings": (("rename",), "--rename"),
+    "keep_definitions": (("retire",), "--inline or its like"),
+    "allow_side_effects": (("rename", "retire", "pattern"), "--rewrite"),
+}
+
+
+def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
+    flags = settings.flags
+
+    def may_apply(rule: Rule) -> bool:
+        """The default pack is active in every project that has no settings, and fits few."""
+        is_chosen = (
+            rule.origin is not Origin.BUILT_IN or settings.file or flags.select or flags.rules
+        )
+        return bool(is_chosen) or not project.is_whole or any(project.search(rule.options.triggers))
+
+    for name, (kinds, giver) in _READERS.items():
+        readers = (rule for rule in settings.rules if rule.kind in kinds)
+        if getattr(flags, name) and not any(map(may_apply, readers)):
+            option = f"--{name.replace('_', '-')}"
+            raise UserError(
+                f"{option} has no rule to act on", f"Add {giver}, or leave {option} out."
+            )
