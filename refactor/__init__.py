@@ -6,7 +6,7 @@ __version__ = "0.2.0"
 
 # Each is imported on first use, so that the hook pays for none.
 _HOMES = {
-    "load_settings": "run.loading",
+    "load_settings": "run.settings_loader",
     "plan_migration": "run.migration",
     "Migration": "run.migration",
     "as_patch": "report.patch",

@@ -14,6 +14,7 @@ _PIECE_END = re.compile(rb"[;{}][ \t\r]*+\n(?!\s*+(?:\{x\s++)*+(?:(?:else|while|
 _NO_MARKS = bytes(set(range(256)) - set(b"{}()[]:\0"))
 _CONDITIONALS = {"if": b"{x", "el": b"}{x", "en": b"}x"}  # by the start of their keywords
 _DEEPEST_MERGE = 16
+_CLOSING = dict(zip(b"{([", b"})]", strict=True))
 
 
 class Excerpt:
@@ -147,7 +148,7 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
 def unmatched_brackets(code: bytearray) -> bytes:
     left = bytearray()
     for mark in code.translate(None, _NO_MARKS + b":"):
-        if left and left[-1] in b"{([" and 0 < mark - left[-1] < 3:
+        if left and _CLOSING.get(left[-1]) == mark:
             left.pop()
         else:
             left.append(mark)
@@ -165,7 +166,7 @@ def _pieces(code: bytearray) -> list[tuple[int, int, bool]] | None:
         for mark in piece.replace(b":", b""):
             if mark in b"{([":
                 opened.append(mark)
-            elif not opened or not 0 < mark - opened.pop() < 3:  # ASCII keeps pairs close
+            elif not opened or _CLOSING[opened.pop()] != mark:
                 return None
             elif len(opened) < least:
                 least -= 1

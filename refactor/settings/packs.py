@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from refactor.errors import UserError, spelling_advice
+from refactor.settings.table import Table
 
 DEFAULT_PACK = "paddle"
 
@@ -14,6 +15,10 @@ def built_in_folder() -> Path:
 
 def built_in_text(path: str) -> str:
     return (built_in_folder() / path).read_text(encoding="utf-8")
+
+
+def built_in_table(path: str) -> Table:
+    return Table.load(built_in_folder() / path, root=Path())
 
 
 def find_pack(name: str, relative_to: Path, named_by: str) -> Path:

@@ -1,15 +1,12 @@
 """Finds the way from one number type to another that rounds at most once."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND, NumberType, read_options
 from refactor.rewrites.left import Left
-from refactor.settings.packs import built_in_text
-from refactor.settings.table import Table
+from refactor.settings.packs import built_in_table
 from refactor.syntax.preprocessor.tokens import spell, words_of
 
 _PACK = "conversions.toml"
@@ -22,8 +19,7 @@ _OTHER_SPELLINGS |= {"long long unsigned": "unsigned long long"}
 
 @cache
 def _built_in() -> tuple[NumberType, ...]:
-    pack = Table(tomllib.loads(built_in_text(_PACK)), Path(_PACK), Path())
-    return read_options(pack.table("rules").table("conversions")).types
+    return read_options(built_in_table(_PACK).table("rules").table("conversions")).types
 
 
 class ConversionTable:
