@@ -106,6 +106,18 @@ class Verdicts(NamedTuple):
     errors: str  # what the compilers said of units that do not build, with the lines from before
 
 
+class Claims(NamedTuple):
+    """What a rule says of its change, for the self-check and verification to hold it to."""
+
+    assumes: tuple[tuple[str, str | None], ...] = ()  # macros' values, with None for undefined
+    conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
+    replaces: tuple[Replaced, ...] = ()
+    merges: bool = False  # whether the new name of a rename is another macro's too
+    needs: tuple[str, ...] = ()  # the macros that the new text brings in
+    mends: tuple[Mend, ...] = ()
+    is_plain: bool = False  # no macro can read the edits otherwise than the rule did
+
+
 class Finding(NamedTuple):
     """A change, or something to tell the user."""
 
@@ -119,19 +131,16 @@ class Finding(NamedTuple):
     attention: Attention | None = None
     renames: tuple[str, str] | None = None
     rule: str = ""
-    assumes: tuple[tuple[str, str | None], ...] = ()  # macros' values, with None for undefined
     code: Code = Code.OTHER
     subject: str = ""  # the macro that the remedy is for
-    replaces: tuple[Replaced, ...] = ()
-    merges: bool = False  # whether the new name in `renames` is another macro's too
-    conditions: tuple[str, ...] = ()  # those that every build is assumed to meet
-    needs: tuple[str, ...] = ()  # the macros that its new text brings in
-    mends: tuple[Mend, ...] = ()
-    is_plain: bool = False  # no macro can read its edits otherwise than the rule did
+    claims: Claims = Claims()
 
     @property
     def remedy(self) -> Remedy | None:
         return Remedy(self.code.action, self.subject) if self.code.action else None
+
+    def with_mends(self, mends: Iterable[Mend]) -> "Finding":
+        return self._replace(claims=self.claims._replace(mends=tuple(mends)))
 
 
 class OverlapError(Exception):

@@ -18,7 +18,7 @@ def redefined_before_inlining(
     repository: Repository, root: Path, fork: Fork, base: Migration, names: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield each name that upstream gave another replacement list, with the commit that did."""
-    replaced = next((finding.replaces for finding in base.findings if finding.replaces), ())
+    replaced = next((f.claims.replaces for f in base.findings if f.claims.replaces), ())
     inlined = {macro.name for macro in replaced if macro.text is None}.intersection(names)
     for name, found in Project(base.texts).macros.definitions(inlined).items():
         known = {own.form.meaning for own in found if own.form}

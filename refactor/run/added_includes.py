@@ -78,7 +78,7 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 
 
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
-    replaced = next((finding.replaces for finding in findings if finding.replaces), ())
+    replaced = next((f.claims.replaces for f in findings if f.claims.replaces), ())
     texts = {macro.name: macro.text for macro in replaced}
     parameters = {name for macro in replaced for name in macro.parameters or ()}
     lacking: dict[str, dict[str, Place]] = defaultdict(dict)
@@ -151,7 +151,7 @@ def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
 
 def _names_brought_in(finding: Finding, text: str) -> Sequence[str]:
     if finding.code is not Code.USE_REPLACED or not text:
-        return finding.needs
+        return finding.claims.needs
     from refactor.rewrites.replacements.names import looked_up  # tree-sitter is slow to load
 
     return [

@@ -99,7 +99,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
             )
         )
         return
-    if any(finding.edits and not finding.is_plain for finding in findings):
+    if any(finding.edits and not finding.claims.is_plain for finding in findings):
         from refactor.run.self_check import self_check  # the hook seldom gets this far
 
         plan.findings += (found._replace(rule=rule) for found in self_check(project, findings))

@@ -38,13 +38,19 @@ class Change:
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _real(plan.renames)
         self.assumed = dict(
-            pair for own in _shared(f.assumes for f in plan.findings) for pair in own
+            pair for own in _shared(f.claims.assumes for f in plan.findings) for pair in own
         )
-        self.conditions = tuple(dict.fromkeys(c for f in plan.findings for c in f.conditions))
+        self.conditions = tuple(
+            dict.fromkeys(c for f in plan.findings for c in f.claims.conditions)
+        )
         # A trial sets a new test's macro, and knows nothing of the old one's.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
-        self.replaced = {m.name for own in _shared(f.replaces for f in plan.findings) for m in own}
-        self.mends = list(dict.fromkeys(m for finding in plan.findings for m in finding.mends))
+        self.replaced = {
+            m.name for own in _shared(f.claims.replaces for f in plan.findings) for m in own
+        }
+        self.mends = list(
+            dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)
+        )
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []

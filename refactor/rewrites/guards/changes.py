@@ -11,7 +11,7 @@ from refactor.model.mentions import is_generated, is_plain_word
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import outside_owners
 from refactor.model.project import Project
-from refactor.plan import Edit, Finding, Place, Proof, Severity
+from refactor.plan import Claims, Edit, Finding, Place, Proof, Severity
 from refactor.rewrites.guards import edits
 from refactor.rewrites.guards.options import PRAGMA_ONCE, Guards
 from refactor.rewrites.left import Left
@@ -92,7 +92,7 @@ class _Restyler:
                 edits=tuple(own),
                 group=path,
                 code=Code.GUARD_CHANGED,
-                is_plain=True,
+                claims=Claims(is_plain=True),
             )
 
     def _edits(self, source: Source) -> Iterator[Edit]:

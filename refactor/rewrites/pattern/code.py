@@ -6,7 +6,7 @@ from functools import partial
 
 from refactor.codes import Code
 from refactor.model.project import Project
-from refactor.plan import Attention, Edit, Finding, Place, Proof, Severity, splice
+from refactor.plan import Attention, Claims, Edit, Finding, Place, Proof, Severity, splice
 from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.pattern.arguments import check_arguments
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern
@@ -91,8 +91,9 @@ class CodeRewriter:
             group=f"{source.path}:{start}",
             attention=None if keeps_tokens else Attention.REWRITTEN,
             code=Code.REWRITTEN,
-            needs=self._spared.needed,
-            is_plain=not self._spared.macros and not has_new_comma,
+            claims=Claims(
+                needs=self._spared.needed, is_plain=not self._spared.macros and not has_new_comma
+            ),
         )
 
 

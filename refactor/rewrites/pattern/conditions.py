@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.expansions import expansions_of
+from refactor.model.macro_ranges import range_of
 from refactor.model.project import Project
 from refactor.model.system_macros import platforms_defining
-from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.plan import Attention, Claims, Edit, Finding, Proof, Severity
 from refactor.rewrites.pattern.rewrite import Rewrite
 from refactor.rewrites.pattern.term_patterns import TermPattern, TermRewriter
 from refactor.rewrites.shared.conditionals import as_directive, closing_comments, with_condition
@@ -88,12 +89,14 @@ class ConditionRewriter:
             or _sets(source, conditional, branch, old, new)
         ):
             return
-        bindings = self._project.bindings
-        undone = [n for n in sorted(old - new) if bindings.follows_undef(n, source, branch.start)]
-        if undone and not any(bindings.follows_undef(n, source, branch.start) for n in new - old):
-            message = (
-                f"left this condition: {undone[0]} is undefined above, and the new test is not"
-            )
+        unsettled = {
+            name
+            for name in old ^ new
+            if range_of(self._project, name).is_unsettled(source, branch.start)
+        }
+        if unsettled and unsettled <= old:
+            name = min(unsettled)
+            message = f"left this condition: {name} is undefined above, or only defined below"
             yield self._project.warning(
                 Code.NOT_REWRITTEN, source.path, branch.start, message, "Change both by hand."
             )
@@ -119,8 +122,7 @@ class ConditionRewriter:
                 group=f"{source.path}:{conditional.end.start}",
                 attention=Attention.REWRITTEN,
                 code=Code.TEST_REWRITTEN,
-                needs=tuple(sorted(new - old)),
-                is_plain=True,
+                claims=Claims(needs=tuple(sorted(new - old)), is_plain=True),
             )
 
     def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:

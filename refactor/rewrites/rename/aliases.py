@@ -21,9 +21,10 @@ from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
+from refactor.syntax.cpp.branches import conditionals_by_directive
 from refactor.syntax.cpp.outline import item_at, line_after, line_before, start_of_code
 from refactor.syntax.languages import is_header
-from refactor.syntax.preprocessor.conditions import OPENING, Condition, Conditional
+from refactor.syntax.preprocessor.conditions import Condition, Conditional
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
@@ -342,11 +343,9 @@ def _before_read(read: Occurrence) -> int:
     if not (directive := source.directive_at(read.start)):
         item = item_at(source, read.start)
         return line_before(source, item.start if item else read.start)
-    depth = int(directive.keyword.startswith("elif"))
-    earlier = reversed(source.directives[: source.directives.index(directive)])
-    while depth and (directive := next(earlier, None)):
-        depth += (directive.keyword == "endif") - (directive.keyword in OPENING)
-    return max(source.line_start(directive.start) if directive else 0, source.text_start)
+    if conditional := conditionals_by_directive(source).get(directive):
+        directive = conditional.branches[0]
+    return max(source.line_start(directive.start), source.text_start)
 
 
 def _findings(found: Occurrences, insertions: list[_Insertion]) -> Iterator[Finding]:

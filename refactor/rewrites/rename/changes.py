@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
-from refactor.plan import Attention, Edit, Finding, Proof, Severity, splice
+from refactor.plan import Attention, Claims, Edit, Finding, Proof, Severity, splice
 from refactor.rewrites.left import Left
 from refactor.rewrites.rename.aliases import find_aliases
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
@@ -191,7 +191,7 @@ class _Editor:
             edits=tuple(edits),
             attention=attention,
             renames=(old, new),
-            merges=self._merges(old),
+            claims=Claims(merges=self._merges(old)),
             code=Code.RENAMED,
         )
 

@@ -1,4 +1,4 @@
-"""Warns where a definition cannot follow the rename, or where the new name already has one."""
+"""Finds where a definition cannot follow the rename, or where the new name already has one."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from refactor.model.expansions import is_declared_by
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
-from refactor.plan import Finding
+from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.regions import Context
@@ -84,8 +84,10 @@ def _cause(
             f"{derived.tool or 'the build'} derives {{}} at "
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
-        advice = "Change the build by hand, or leave the name out with --rename NAME=NAME."
-        return Cause(Code.NOT_DEFINED, message, advice)
+        advice = "Change the build first, or leave the name out with --rename NAME=NAME."
+        is_forwarded = found.can_alias(old) or found.is_forwarded(old)
+        severity = Severity.WARNING if is_forwarded else Severity.ERROR
+        return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
     if own:
         is_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
         is_slot = all(definition.definer is Definer.TEMPLATE for definition in own)

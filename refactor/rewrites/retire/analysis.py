@@ -12,7 +12,7 @@ from refactor.errors import nearest
 from refactor.model.expansions import passages
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.plan import Attention, Edit, Finding, OverlapError, Proof, Replaced, Severity
+from refactor.plan import Attention, Claims, Edit, Finding, OverlapError, Proof, Replaced, Severity
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.retire.build_files import removals
 from refactor.rewrites.retire.code import CodeEditor
@@ -55,7 +55,8 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
     if changes and not any(finding.severity is Severity.ERROR for finding in findings):
         from refactor.rewrites.retire.aftermath import find_aftermath
 
-        retired = {*dict(changes[0].assumes), *(macro.name for macro in changes[0].replaces)}
+        claims = changes[0].claims
+        retired = {*dict(claims.assumes), *(macro.name for macro in claims.replaces)}
         with suppress(OverlapError):  # the plan reports it
             notes = dict.fromkeys(find_aftermath(project, changes, retired))
             yield from (note for note in notes if not rule.retires_later(note.subject))
@@ -228,8 +229,7 @@ class _Retiring:
             edits=(edit,),
             group=" ".join(names),
             attention=attention if source.language is Language.CPP else Attention.BUILD_FILE,
-            assumes=self._assumed,
-            replaces=self._replaced,
+            claims=Claims(assumes=self._assumed, replaces=self._replaced),
             code=change.code,
             subject=names[0],
         )

@@ -11,7 +11,7 @@ from refactor.model.macro_ranges import asked_if_defined, range_of
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
-from refactor.plan import Attention, Edit, Finding, Proof, Severity
+from refactor.plan import Attention, Claims, Edit, Finding, Proof, Severity
 from refactor.rewrites.retire.cuts import Splice
 from refactor.rewrites.retire.decider import Answers, Decider
 from refactor.rewrites.retire.leftovers import Leftovers
@@ -164,7 +164,7 @@ def _finding(project: Project, assumptions: Assumptions, source: Source, change:
         attention=Attention.REWRITTEN if is_simplified else None,
         code=change.code,
         subject=min(change.names),
-        conditions=tuple(assumptions.tests),
+        claims=Claims(conditions=tuple(assumptions.tests)),
     )
 
 

@@ -52,7 +52,7 @@ class Leftovers:
             self._places[cause].append(place)
 
     def warnings(self) -> Iterator[Finding]:
-        for (code, message, advice, _), (first, *others) in self._places.items():
+        for (code, message, advice, *_), (first, *others) in self._places.items():
             yield Finding(Severity.WARNING, message, first, advice, tuple(others), code=code)
 
 

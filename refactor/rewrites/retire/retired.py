@@ -7,6 +7,7 @@ from functools import cached_property
 from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import binder, distinct
+from refactor.model.macro_ranges import range_of
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.rewrites.left import BY_HAND, Left
@@ -104,7 +105,8 @@ class Retired:
         if use.role is Role.TESTED:  # where an undefined name is 0
             is_zero = [token.text for token in form.body] == ["0"]
             needs_it = self.way is Way.INLINE and form.parameters is None and not is_zero
-            return needs_it and not bindings.is_sure(*place)
+            values = range_of(self._project, self.name)
+            return needs_it and not values.is_always_defined(use.source, use.start)
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         if is_literal and use.name == self.name and use.is_declaration:
             return True

@@ -27,19 +27,20 @@ def folded(
 
 
 class Cause(NamedTuple):
-    """What a warning says, whichever names and places it comes to be about."""
+    """What a finding says, whichever names and places it comes to be about."""
 
     code: Code
     message: str  # with `{}` for the names
     advice: str  # with `{0}` for the first name
     subject: str = ""  # if the remedy is for another name
+    severity: Severity = Severity.WARNING
 
     def at(
-        self, project: Project, places: Sequence[Occurrence], severity: Severity = Severity.WARNING
+        self, project: Project, places: Sequence[Occurrence], severity: Severity | None = None
     ) -> Finding:
         message = self.message.format(name_list(places))
         advice = self.advice.replace("{0}", places[0].name)
-        finding = folded(project, severity, self.code, message, advice, places)
+        finding = folded(project, severity or self.severity, self.code, message, advice, places)
         return finding._replace(subject=self.subject or finding.subject)
 
 

@@ -50,19 +50,22 @@ class Revision:
         self._files: dict[str, EditedFile] = {}
         self.survivor = cache(self._find_survivor)
         self.renames = dict(change.renames for change in changes if change.renames)
-        self.merged = {change.renames[0] for change in changes if change.renames and change.merges}
+        self.merged = {
+            change.renames[0] for change in changes if change.renames and change.claims.merges
+        }
         self.reshaped = {
             c.renames[0] for c in changes if c.renames and c.edits[0].proof is Proof.BUILDS
         }
         first = changes[0]
-        self.assumed = dict(first.assumes)
-        self.assumptions = Assumptions(project, first.conditions) if first.conditions else None
-        self.retired = {*self.assumed, *(replaced.name for replaced in first.replaces)}
+        claims = first.claims
+        self.assumed = dict(claims.assumes)
+        self.assumptions = Assumptions(project, claims.conditions) if claims.conditions else None
+        self.retired = {*self.assumed, *(replaced.name for replaced in claims.replaces)}
         # What the rule defines a name as, in place of the project's definitions.
-        self.given = {n: None if v is None else MacroForm.written(n, v) for n, v in first.assumes}
+        self.given = {n: None if v is None else MacroForm.written(n, v) for n, v in claims.assumes}
         self.texts = {
             name: MacroForm.written(name, text, parameters)
-            for name, parameters, text in first.replaces
+            for name, parameters, text in claims.replaces
             if text is not None
         }
 
@@ -101,7 +104,7 @@ class Revision:
     @cached_property
     def rewritten(self) -> dict[str, list[Edit]]:
         """The edits that do more than respell a name, by file."""
-        changes = (change for change in self.changes if not change.is_plain)
+        changes = (change for change in self.changes if not change.claims.is_plain)
         others = (c for c in changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
         return {path: edits for path, edits in edits_by_path(others).items() if path in self._edits}
 

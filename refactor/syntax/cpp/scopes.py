@@ -53,7 +53,7 @@ class Block:
 
     @cached_property
     def head(self) -> list[str]:
-        return _statement_before(self.source, self.start)
+        return _head_before(self.source, self.start)
 
     @cached_property
     def _class_key(self) -> int | None:
@@ -90,7 +90,7 @@ class Block:
         return list(filter(is_name, head[head.index(":") :])) if is_derived else []
 
 
-def _statement_before(source: Source, offset: int) -> list[str]:
+def _head_before(source: Source, offset: int) -> list[str]:
     texts = (token.text for token in islice(tokens_before(source, offset), _LONGEST_HEAD))
     found = list(takewhile(lambda word: word not in (";", "{", "}"), texts))[::-1]
     labels = [n for n, word in enumerate(found) if word in ("public", "protected", "private")]
@@ -169,7 +169,7 @@ class Declaration(NamedTuple):
 def type_words(declaration: Declaration) -> list[str]:
     """Give the type as it is written, without its template arguments."""
     source, start = declaration[:2]
-    before = _without_template_arguments(_statement_before(source, start))
+    before = _without_template_arguments(_head_before(source, start))
     if before[-1:] == ["using"]:
         after = (token.text for token in tokens_after(source, start))
         return _without_template_arguments([*takewhile(lambda word: word != ";", after)][2:])
@@ -201,13 +201,13 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     block = next(blocks_around(source, start), None)
     if directive and not block:
         return None  # only a use of the macro has a scope
-    before = _statement_before(source, start)
+    before = _head_before(source, start)
     is_type = "typedef" in before or "".join(before[-1:]) in _NAMING_TYPES
     groups = list(parentheses_at(source, start).around(start))[before[-2:] == ["(", "*"] :]
     is_parameter = any(not block or group.start > block.start for group in groups)
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
     if (is_parameter and "typedef" not in before) or is_of_template:
-        reach = range(start, _end_of_statement(source, end))
+        reach = range(start, _end_of_parameters_scope(source, end))
         return Declaration(source, start, Scope.LOCAL, "", is_type, reach)
     if block and block.scope is Scope.ENUM:
         if not {*_CLASS_KEYS}.isdisjoint(block.head):
@@ -234,7 +234,7 @@ def _declares(source: Source, start: int, end: int) -> bool:
     if following not in _AFTER_DECLARED or previous in _BEFORE_OPERANDS:
         return False
     if previous == "::":
-        statement = _statement_before(source, start)
+        statement = _head_before(source, start)
         return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
     if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
         return True  # `int (*rows)[2]` reads as a cast too
@@ -247,7 +247,7 @@ def _declares(source: Source, start: int, end: int) -> bool:
         if is_in_initializer(source, start):
             return False
     if previous in ("[", ",") and following in (",", "]", "="):
-        statement = _statement_before(source, start)
+        statement = _head_before(source, start)
         opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
         if opening is not None and "]" not in statement[opening:]:
             is_binding = "auto" in statement[max(0, opening - 2) : opening]
@@ -265,7 +265,7 @@ def _head_of_closed_block(source: Source, offset: int) -> list[str]:
     return next((block.head for block in blocks_around(source, brace.start)), [])
 
 
-def _end_of_statement(source: Source, offset: int) -> int:
+def _end_of_parameters_scope(source: Source, offset: int) -> int:
     """Find the end of the body, or the `;`, that follows a list of parameters."""
     depth = 0  # it falls below 0 where the list closes
     for token in islice(tokens_after(source, offset), 10 * _LONGEST_HEAD):

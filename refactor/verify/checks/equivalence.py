@@ -23,7 +23,9 @@ from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
 _BLOCK = 32  # lines
-_LINES_OF_AN_ASSERTION = 6  # GCC breaks the line wherever a system header's text starts or ends
+# What the assertions of glibc, musl, Apple, Windows, newlib, GoogleTest and Catch2 hand a text to.
+_ASSERTION_HANDLERS = {"static_assert", "_Static_assert", "AssertionResult", "AssertionHandler"}
+_ASSERTION_HANDLERS |= {"__assert_fail", "__assert_rtn", "_assert", "_wassert", "__assert_func"}
 _LITERAL_OR_RAW_OPENING = re.compile(
     rb'\b(?:u8|[uUL])?R"([^ ()\\\n]{0,16})\(|%s|%s' % (STRING, CHARACTER)
 )
@@ -78,8 +80,18 @@ class _Reader:
         return line
 
     def is_in_assertion(self) -> bool:
-        near = self._lines[max(0, self._index - _LINES_OF_AN_ASSERTION) : self._index + 1]
-        return any(b"assert" in line.lower() for line in near if not LINE_MARKER.match(line))
+        tokens = (token for piece in self._pieces_of_line() for token in _tokens_of(piece))
+        return any(token.text in _ASSERTION_HANDLERS for token in tokens)
+
+    def _pieces_of_line(self) -> Iterator[bytes]:
+        """Go back through a source line, which GCC breaks around each text of a system header."""
+        index = self._index
+        yield self._lines[index]
+        first = marker = LINE_MARKER.match(self._lines[index - 1])
+        while index > 2 and first and marker and marker.groups() == first.groups():
+            index -= 2
+            yield self._lines[index]
+            marker = LINE_MARKER.match(self._lines[index - 1])
 
     def fill(self) -> None:
         while not self.tokens and (line := self.next_line()):

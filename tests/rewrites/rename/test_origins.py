@@ -64,19 +64,6 @@ def test_these_define_nothing(project, path, text):
 @pytest.mark.parametrize(
     ("files", "rename", "warning"),
     **table(
-        autoconf=(
-            {"configure.ac": "AC_CHECK_FUNCS([a strdup])"},
-            "HAVE_STRDUP=Z_X",
-            "autoconf derives",
-        ),
-        autoheader=(
-            {"configure.ac": "AC_CHECK_HEADERS(sys/x.h)", "c.h.in": "#undef HAVE_SYS_X_H\n"},
-            "HAVE_SYS_X_H=Z_X",
-            "autoconf derives",
-        ),
-        cmake=({"a.cmake": "add_definitions(-DWITH_${f})"}, "WITH_SSL=Z_X", "CMake derives"),
-        export=({"a.cmake": "generate_export_header(qx)"}, "QX_EXPORT=Z_X", "CMake derives"),
-        meson=({"meson.build": "c.set('HAVE_' + f, 1)"}, "HAVE_X=Z_X", "Meson derives"),
         empty_slot=({"c.h.in": "#cmakedefine PT_X\n"}, "PT_X=Z_X", "no build file spells it"),
         nothing=({}, "PT_X=Z_X", "does not define, under either name"),
         dead_branch=({"b.h": "#define PD_X 1\n"}, "PT_X=PD_X", "a branch that was dead turns on"),
@@ -96,6 +83,34 @@ def test_a_definition_that_does_not_follow_is_named(project, files, rename, warn
     project.write({**files, "a.c": f"#ifdef {old}\n#endif\n"})
     assert warning in project.apply("--rename", rename).err
     assert new in project.read("a.c")
+
+
+@pytest.mark.parametrize(
+    ("files", "rename", "cause"),
+    **table(
+        autoconf=(
+            {"configure.ac": "AC_CHECK_FUNCS([a strdup])"},
+            "HAVE_STRDUP=Z_X",
+            "autoconf derives",
+        ),
+        autoheader=(
+            {"configure.ac": "AC_CHECK_HEADERS(sys/x.h)", "c.h.in": "#undef HAVE_SYS_X_H\n"},
+            "HAVE_SYS_X_H=Z_X",
+            "autoconf derives",
+        ),
+        cmake=({"a.cmake": "add_definitions(-DWITH_${f})"}, "WITH_SSL=Z_X", "CMake derives"),
+        export=({"a.cmake": "generate_export_header(qx)"}, "QX_EXPORT=Z_X", "CMake derives"),
+        meson=({"meson.build": "c.set('HAVE_' + f, 1)"}, "HAVE_X=Z_X", "Meson derives"),
+    ),
+)
+def test_a_derived_name_is_only_renamed_with_an_alias(project, files, rename, cause):
+    old, new = rename.split("=")
+    source = f"#ifdef {old}\n#endif\n"
+    run = project.write({**files, "a.c": source}).run("apply", "--rename", rename)
+    assert (run.status, project.read("a.c")) == (1, source)
+    assert cause in run.err
+    project.apply("--rename", rename, "--keep-alias")
+    assert f"#define {new} {old}" in project.read("a.c")
 
 
 def test_a_derived_name_follows_its_stem(project):

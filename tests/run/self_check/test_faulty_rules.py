@@ -4,7 +4,7 @@ import pytest
 
 from refactor import Overlay, load_settings
 from refactor.model.project import Project
-from refactor.plan import Edit, Finding, Proof, Severity
+from refactor.plan import Claims, Edit, Finding, Proof, Severity
 from refactor.run.migration import open_texts
 from refactor.run.self_check import self_check
 from tests.support import table
@@ -15,7 +15,7 @@ TEXT = "#if defined(X) || A\n#include <a.h>\n#else\nint b;\n#endif\nint c = X;\n
 def codes(tmp_path, old, new, value=None):
     project = Project(open_texts(load_settings(tmp_path), files=Overlay({"a.h": TEXT.encode()})))
     edit = Edit("a.h", start := TEXT.index(old), start + len(old), new.encode(), Proof.SAME_TOKENS)
-    change = Finding(Severity.CHANGE, "", edits=(edit,), assumes=(("X", value),))
+    change = Finding(Severity.CHANGE, "", edits=(edit,), claims=Claims(assumes=(("X", value),)))
     return [finding.code.value for finding in self_check(project, [change])]
 
 

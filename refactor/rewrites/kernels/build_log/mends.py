@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.model.types import DataModel
-from refactor.plan import NOT_COMPILED, FailedMend, Finding, Mend, Severity
+from refactor.plan import NOT_COMPILED, Claims, FailedMend, Finding, Mend, Severity
 from refactor.rewrites.kernels.build_log.casts import CastMender
 from refactor.rewrites.kernels.build_log.options import BuildLog
 from refactor.rewrites.kernels.exports.exporter import Exporter
@@ -42,7 +42,7 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
         return found._replace(is_symbol=is_own)
 
     for finding in changes:
-        yield finding._replace(mends=tuple(map(as_checked_here, finding.mends)))
+        yield finding.with_mends(map(as_checked_here, finding.claims.mends))
     yield from cast_findings
     if is_standing:
         return
@@ -60,10 +60,12 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
     left = len(symbols_left) + len(errors_left)
     if changed := len(unresolved) + len(errors) - left:
         # Another symbol's mend, or an earlier rule, has seen to these.
-        served = unresolved.keys() - symbols_left - {m.subject for f in changes for m in f.mends}
+        served = (
+            unresolved.keys() - symbols_left - {m.subject for f in changes for m in f.claims.mends}
+        )
         mends = tuple(as_checked_here(Mend(text, "")) for text in sorted(served))
         message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
-        yield Finding(Severity.NOTE, message, code=Code.LOG_READ, mends=mends)
+        yield Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
     else:
         advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
         yield Finding(

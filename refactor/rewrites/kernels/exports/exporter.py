@@ -110,7 +110,7 @@ class Exporter:
         )
         known = self._findings[path].get(start, new)
         mend = Mend(text, path, is_export=True)
-        self._findings[path][start] = known._replace(mends=(*known.mends, mend))
+        self._findings[path][start] = known.with_mends((*known.claims.mends, mend))
 
     def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
         """Name the macro for an instantiation in a unit with these files, nearest first."""

@@ -9,7 +9,7 @@ from refactor.model.mentions import is_generated
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue, Entries, Entry
 from refactor.model.translation_unit import TranslationUnit
-from refactor.plan import Attention, Finding, Mend, Severity
+from refactor.plan import Attention, Claims, Finding, Mend, Severity
 from refactor.rewrites.kernels.instantiations.sites import Site, include_types
 from refactor.rewrites.left import Left
 from refactor.rewrites.shared.includer import Includer
@@ -93,7 +93,9 @@ class Additions:
                 group=source.path,
                 attention=Attention.INSERTED,
                 code=Code.INSTANTIATED,
-                mends=tuple(m for s in sites for own in self._mends[s].values() for m in own),
+                claims=Claims(
+                    mends=tuple(m for s in sites for own in self._mends[s].values() for m in own)
+                ),
             )
         for path in self._including:
             yield from (found._replace(group=path) for found in self._includer(path).findings())

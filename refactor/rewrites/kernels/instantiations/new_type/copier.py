@@ -12,7 +12,7 @@ from refactor.model.system_types import system_header_of
 from refactor.model.templates.catalogue import Entries, Entry
 from refactor.model.templates.census import Census, is_instance
 from refactor.model.types import qualified_names
-from refactor.plan import Attention, Edit, Finding, Mend, Place, Severity
+from refactor.plan import Attention, Claims, Edit, Finding, Mend, Place, Severity
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
 from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.by_hand import work_by_hand
@@ -193,8 +193,7 @@ class _Copier:
                 group=source.path,
                 attention=Attention.INSERTED,
                 code=Code.INSTANTIATED,
-                mends=(mend,),
-                is_plain=True,
+                claims=Claims(mends=(mend,), is_plain=True),
             )
         )
 
@@ -291,7 +290,8 @@ class _Copier:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._changes
-        yield from (found._replace(is_plain=True) for found in self._additions.findings())
+        for found in self._additions.findings():
+            yield found._replace(claims=found.claims._replace(is_plain=True))
         for error, places in self._not_compiling.items():
             self._left[f"it does not compile: {error}", "Mend that, and run again."] = places
         for (cause, advice), (first, *others) in self._left.items():
