@@ -18,6 +18,14 @@ _RENAME = "pdrefactor apply --select pt-register"
 _CHECK = "pdrefactor check"
 _BASELINE = "ast-grep scan -U"
 _NARROWED = "ast-grep on files chosen by ripgrep"
+_UNDEFINED = (
+    "phi::DenseTensor::numel() const",
+    "phi::DenseTensorMeta::valid() const",
+    "void phi::SignKernel<short, phi::CPUContext>"
+    "(phi::CPUContext const&, phi::DenseTensor const&, phi::DenseTensor*)",
+    "void phi::MeanAllKernel<int, phi::CPUContext>"
+    "(phi::CPUContext const&, phi::DenseTensor const&, phi::DenseTensor*)",
+)
 
 
 def main(
@@ -35,6 +43,7 @@ def main(
         git(scratch, *quietly, "--shared", str(tree.resolve()), "clone")
         _against_peers(scratch / "clone", peer_commands(scratch), expected, rounds)
         _wide_changes(scratch / "clone", rounds, formatted_rounds)
+        _templates(scratch / "clone", scratch / "link.log", rounds)
         _pattern(scratch / "clone", pattern_command(scratch), rounds)
         _hook(scratch / "clone", rounds * 8)
         _reset(scratch / "clone")
@@ -61,7 +70,8 @@ def _against_peers(clone: Path, peers: dict[str, list[str]], expected: str, roun
             differing = set(git(clone, "diff", "--name-only", expected))
             reset()
             score = f"{len(wanted - differing)} of {len(wanted)} files"
-            score += f", {len(differing - wanted)} others changed" * bool(differing - wanted)
+            if others := differing - wanted:
+                score += f", {len(others)} others changed"
         ratio = measured[_BASELINE].seconds / seconds
         print(f"| `{name}` | {seconds:.2f} | {ratio:.1f}x | {megabytes:.0f} | {score} |")
     print(f"\nThe rename: {_beside(measured[_RENAME], measured[_NARROWED])} {_NARROWED}")
@@ -92,6 +102,18 @@ def _wide_changes(clone: Path, rounds: int, formatted_rounds: int) -> None:
     }
     peer, own = compare(jobs, formatted_rounds, partial(_reset, clone), warms=False).values()
     print(f"PADDLE_ENFORCE* by sed and clang-format-diff: {_beside(peer, own)} pdrefactor")
+
+
+def _templates(clone: Path, log: Path, rounds: int) -> None:
+    log.write_text("".join(f"undefined reference to `{symbol}'\n" for symbol in _UNDEFINED))
+    jobs = {
+        "founding": Job(_RENAME.split(), clone),
+        "log": Job(["pdrefactor", "apply", "--build-log", str(log)], clone),
+        "instances": Job(["pdrefactor", "instances"], clone),
+    }
+    founding, mended, listed = compare(jobs, rounds, partial(_reset, clone)).values()
+    print(f"A log of four symbols: {_beside(mended, founding)} the founding rename")
+    print(f"pdrefactor instances: {_beside(listed, founding)} the founding rename")
 
 
 def _pattern(clone: Path, peer_command: list[str], rounds: int) -> None:
