@@ -18,7 +18,7 @@ from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
 _UNCHANGED = "No file was changed."
 
 
-class Replacement(NamedTuple):
+class FileWrite(NamedTuple):
     """One file's content before and after a write."""
 
     root: Path
@@ -32,7 +32,7 @@ class Replacement(NamedTuple):
         return os.path.join(self.root, self.path.replace("/", os.sep))
 
 
-def write_files(replacements: Sequence[Replacement]) -> None:
+def write_files(replacements: Sequence[FileWrite]) -> None:
     """They may belong to several projects, each of which gets its own journal."""
     states = {root: state_of(root) for root in dict.fromkeys(r.root for r in replacements)}
 
@@ -57,9 +57,7 @@ def write_files(replacements: Sequence[Replacement]) -> None:
                 raise UserError(cause, advice) from None
 
 
-def _write_journals(
-    states: Mapping[Path, StateFolder], replacements: Sequence[Replacement]
-) -> None:
+def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[FileWrite]) -> None:
     for root, state in states.items():
         own = (replacement for replacement in replacements if replacement.root == root)
         try:
@@ -69,7 +67,7 @@ def _write_journals(
             raise UserError(cause, _UNCHANGED) from None
 
 
-def _entry(replacement: Replacement) -> JournalEntry:
+def _entry(replacement: FileWrite) -> JournalEntry:
     root, path, before, after = replacement
     folders = Path(path).parents if before is None else ()
     return JournalEntry(
@@ -94,7 +92,7 @@ def undo(root: Path) -> list[str] | None:
         if current is not None and (
             digest(current) == entry.after_sha256 or any(map(Path(file).samefile, torn))
         ):
-            replacements.append(Replacement(root, entry.path, current, entry.before))
+            replacements.append(FileWrite(root, entry.path, current, entry.before))
         else:
             edited.append(entry.path)
     if edited:
@@ -117,15 +115,15 @@ def undo(root: Path) -> list[str] | None:
 
 
 def _replace_all(
-    replacements: Sequence[Replacement],
+    replacements: Sequence[FileWrite],
     stop_if_asked: Callable[[], None],
     after_rollback: Callable[[], object],
 ) -> None:
     """Stage every file first, so that a full disk shows before anything is replaced."""
-    begun: list[Replacement] = []
+    begun: list[FileWrite] = []
     is_plain = cache(_is_reached_without_links)
 
-    def stage(replacement: Replacement) -> None:
+    def stage(replacement: FileWrite) -> None:
         stop_if_asked()
         if os.path.islink(file := replacement.file) or not is_plain(os.path.dirname(file)):
             raise UserError(f"cannot write {replacement.path}: it lies behind a link", _UNCHANGED)
@@ -133,7 +131,7 @@ def _replace_all(
         if replacement.after is not None:
             _stage(file, replacement.after, status)
 
-    def commit(replacement: Replacement) -> None:
+    def commit(replacement: FileWrite) -> None:
         status = _check(replacement, file := replacement.file)
         begun.append(replacement)
         _commit(file, replacement.after, status)
@@ -152,7 +150,7 @@ def _replace_all(
         raise
 
 
-def _naming_failure(step: Callable[[Replacement], None], replacement: Replacement) -> None:
+def _naming_failure(step: Callable[[FileWrite], None], replacement: FileWrite) -> None:
     try:
         step(replacement)
     except OSError as error:
@@ -165,7 +163,7 @@ def _is_reached_without_links(folder: str) -> bool:
     return Path(os.path.realpath(folder)) == Path(folder)
 
 
-def _check(replacement: Replacement, file: str) -> os.stat_result | None:
+def _check(replacement: FileWrite, file: str) -> os.stat_result | None:
     """Return the file's status, or None if it is yet to be made."""
     path = replacement.path
     if replacement.before is None:
@@ -236,7 +234,7 @@ def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> 
     os.unlink(_marker(file))
 
 
-def _roll_back(begun: Sequence[Replacement]) -> None:
+def _roll_back(begun: Sequence[FileWrite]) -> None:
     for replacement in reversed(begun):
         file = replacement.file
         try:

@@ -164,7 +164,7 @@ def have_same_truth(project: Project, source: Source, offset: int, first: str, s
     return True
 
 
-class Fate(Enum):
+class ArgumentUse(Enum):
     """What a macro does with one of its arguments."""
 
     EXPANDED = auto()  # or it comes out as it is
@@ -175,12 +175,12 @@ class Fate(Enum):
 class Passage(NamedTuple):
     """What the macros that a name is passed to do with it."""
 
-    fates: frozenset[Fate] = frozenset()
+    fates: frozenset[ArgumentUse] = frozenset()
     pastes: tuple[tuple[str, str], ...] = ()  # the two operands of each
 
     @property
     def is_never_expanded(self) -> bool:
-        return bool(self.fates) and Fate.EXPANDED not in self.fates
+        return bool(self.fates) and ArgumentUse.EXPANDED not in self.fates
 
 
 def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
@@ -203,13 +203,15 @@ def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, P
 
 def _fates(
     expander: Expander, output: list[Lexeme]
-) -> Iterator[tuple[Lexeme, Fate, tuple[tuple[str, str], ...]]]:
+) -> Iterator[tuple[Lexeme, ArgumentUse, tuple[tuple[str, str], ...]]]:
     for token in (*expander.expanded, *output):
-        yield token, Fate.EXPANDED, ()
+        yield token, ArgumentUse.EXPANDED, ()
     for string in expander.strings:
-        yield from ((token, Fate.STRINGIFIED, ()) for token in string.operands)
+        yield from ((token, ArgumentUse.STRINGIFIED, ()) for token in string.operands)
     for _, (left, right), _ in expander.pastes:
-        yield from ((token, Fate.PASTED, ((left.text, right.text),)) for token in (left, right))
+        yield from (
+            (token, ArgumentUse.PASTED, ((left.text, right.text),)) for token in (left, right)
+        )
 
 
 def is_declared_by(project: Project, use: Occurrence) -> bool:

@@ -75,10 +75,13 @@ class MacroRange:
 
     def is_unsettled(self, source: Source, offset: int) -> bool:
         """Whether a place comes before the definition, or after the macro may have been changed."""
-        bindings, includes, name = self._project.bindings, self._project.includes, self._name
-        if bindings.comes_only_later(name, source, offset):
-            return True
-        if bindings.follows_undef(name, source, offset):
+        is_early = self._project.bindings.comes_only_later(self._name, source, offset)
+        return is_early or self.may_be_undone(source, offset)
+
+    def may_be_undone(self, source: Source, offset: int) -> bool:
+        """Whether an `#undef` may come first, in this file or in one that includes it."""
+        includes = self._project.includes
+        if self._project.bindings.follows_undef(self._name, source, offset):
             return True
         around = (path for path in self._undefiners if path not in includes.unit_of(source.path))
         return any(source.path in includes.audience(path) for path in around)

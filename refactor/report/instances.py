@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from refactor.model.project import Project
-from refactor.model.templates.instances import Gap, Instance, Types
+from refactor.model.templates.instances import Instance, MissingInstance, Types
 from refactor.report.machine import write_json
 from refactor.report.paths import Paths
 from refactor.report.results import OutputFormat
@@ -61,7 +61,7 @@ def _table(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) ->
     return [paint(head, "bold"), *map(paint, lines)]
 
 
-def print_gaps(gaps: Sequence[Gap], paths: Paths, chosen: OutputFormat) -> None:
+def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputFormat) -> None:
     if chosen is OutputFormat.JSON:
         listed = [
             {
@@ -87,7 +87,7 @@ def print_gaps(gaps: Sequence[Gap], paths: Paths, chosen: OutputFormat) -> None:
         tell("No gap to list.")
 
 
-def _command(gap: Gap, paths: Paths) -> str | None:
+def _command(gap: MissingInstance, paths: Paths) -> str | None:
     if not gap.like:
         return None
     wanted = f"{' like '.join(gap.like)} in {gap.template.rpartition('::')[2]}"

@@ -199,11 +199,11 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
 def _write(migrations: Sequence[Migration]) -> None:
     if not (changing := [migration for migration in migrations if migration.plan.changed]):
         return
-    from refactor.files.writes import Replacement, write_files
+    from refactor.files.writes import FileWrite, write_files
 
     write_files(
         [
-            Replacement(m.root, path, m.original(path), content)
+            FileWrite(m.root, path, m.original(path), content)
             for m in changing
             for path, content in m.changed.items()
         ]

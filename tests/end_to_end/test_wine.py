@@ -16,7 +16,11 @@ WITH_PROCESSES = [
     "tests/verify/compilers/test_msvc.py",
     "tests/files/test_writing.py",
 ]
-WITH_NVCC = ["tests/end_to_end/test_fixtures.py", "tests/end_to_end/test_gpu.py"]
+WITH_NVCC = [
+    "tests/end_to_end/test_fixtures.py",
+    "tests/end_to_end/test_gpu.py",
+    "tests/rewrites/kernels/build_log/test_cuda_types.py",
+]
 REASONS_TO_SKIP = re.compile(r"needs POSIX|is not installed")
 
 

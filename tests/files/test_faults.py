@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from refactor import UserError
-from refactor.files.writes import Replacement, undo, write_files
+from refactor.files.writes import FileWrite, undo, write_files
 from tests.support import needs_posix
 
 PATHS = ("one/a.h", "one/linked.h", "one/link.h", "two/a.h")
@@ -38,7 +38,7 @@ SYSTEM_CALLS = {
 
 
 def write_both(project):
-    write_files([Replacement(project / p[:3], p[4:], OLD[p], NEW[p]) for p in PATHS])
+    write_files([FileWrite(project / p[:3], p[4:], OLD[p], NEW[p]) for p in PATHS])
 
 
 def undo_both(project):

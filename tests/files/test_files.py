@@ -73,8 +73,9 @@ def test_binary_and_special_files_are_skipped(project):
     assert project.read("a.bin") == "\0PT_A"
 
 
-def test_a_file_past_the_size_limit_is_named(project):
-    run = project.write({"a.h": OLD, "huge.h": b"PT_A\n" * (7 << 20)}).apply(*FAMILY)
+def test_an_old_name_in_a_file_past_the_size_limit_is_an_error(project):
+    huge = b"PT_A" + b" " * (33 << 20)
+    run = project.write({"a.h": OLD, "huge.h": huge}).refuses(*FAMILY)
     assert "huge.h: it is larger than the limit of 32 MiB" in run.err
 
 

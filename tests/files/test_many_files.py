@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from refactor import UserError
-from refactor.files.writes import Replacement, undo, write_files
+from refactor.files.writes import FileWrite, undo, write_files
 
 OLD = {f"{n // 20}/{n}.h": b"old %d" % n for n in range(200)}
 NEW = {path: b"the new " + text for path, text in OLD.items()}
@@ -14,7 +14,7 @@ PLACES = [list(OLD)[n] for n in (0, 100, 199)]
 
 
 def write(project):
-    write_files([Replacement(project.root, path, OLD[path], NEW[path]) for path in OLD])
+    write_files([FileWrite(project.root, path, OLD[path], NEW[path]) for path in OLD])
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import os
 import pytest
 
 from refactor import UserError
-from refactor.files.writes import Replacement, undo, write_files
+from refactor.files.writes import FileWrite, undo, write_files
 from tests.support import needs_posix
 
 OTHER_TEXTS = [b"", b"a", b"middl", b"middle!", b"new!", b"z", b"0", b"1", b"2", b"3"]
 
 
 def write(project, path="a.h", before=b"middle"):
-    write_files([Replacement(project.root, path, before, b"new")])
+    write_files([FileWrite(project.root, path, before, b"new")])
 
 
 @pytest.mark.parametrize("is_linked", [False, True])
@@ -65,6 +65,6 @@ def test_a_rollback_that_fails_says_how_to_go_on(project, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="cannot be put back"):
         patch.setattr(os, "replace", replace_one_source)
-        write_files([Replacement(project.root, p, b"middle", b"new") for p in ("a.h", "b.h")])
+        write_files([FileWrite(project.root, p, b"middle", b"new") for p in ("a.h", "b.h")])
     undo(project.root)
     assert project.files() == {"a.h": b"middle", "b.h": b"middle"}

@@ -37,8 +37,8 @@ CASES = table(
         "#define M        \\\n  LIB_TRACE(1,   \\\n            2);  \\\n  f()\n",
     ),
     raw_string=(
-        'auto s = R"(TRACE_A(1,   \\\n      2))";\n',
-        'auto s = R"(LIB_TRACE_A(1,   \\\n      2))";\n',
+        'auto s = R"(TRACE_X(1,   \\\n      2))";\n',
+        'auto s = R"(TRACE_X(1,   \\\n      2))";\n',
     ),
 )
 

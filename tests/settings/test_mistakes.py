@@ -46,7 +46,7 @@ def test_a_mistake_in_the_settings_names_the_file_and_key(project, text, key, ad
         half_a_shape=(["--rename", "A(x)=B"], "both sides"),
         twice=(["--rename", "A=B", "--rename", "A=C"], "renamed twice"),
         build_dir_alone=(["-p", "build"], "Add --verify"),
-        nothing_to_verify=(["--verify"], "Pass -p"),
+        nothing_to_verify=(["--verify"], "pass -p"),
     ),
 )
 def test_a_mistake_in_the_flags_says_what_to_do(project, arguments, advice):

@@ -12,7 +12,7 @@ from refactor.model.definitions import Definition
 from refactor.model.expansions import variants
 from refactor.model.includes import walk
 from refactor.model.project import Project
-from refactor.model.templates.meanings import Scope, SourceNames, without_name
+from refactor.model.templates.meanings import SourceNames, Viewpoint, without_name
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.outline import Item, outline, split_items
 from refactor.syntax.cpp.signatures import (
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     """One declaration, as a file has it or as a macro makes it."""
 
     signature: Signature
-    scope: Scope
+    scope: Viewpoint
     origin: Item  # as the file spells it
     calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
     is_closed: bool = True  # whether it ends in a `;` or a `}`
@@ -287,7 +287,7 @@ class Catalogue:
     def _find_in_file(self, path: str) -> Entries:
         unit, entries = self._unit(path), list[Entry]()
         for item in outline(unit.source):
-            scope, opening = Scope(unit, item.namespace, item.start), words(item.tokens[:2])
+            scope, opening = Viewpoint(unit, item.namespace, item.start), words(item.tokens[:2])
             may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
             signature = read_signature(item.tokens) if may_be_template else None
             if signature and (signature.headers or signature.is_instantiation):
@@ -303,7 +303,7 @@ class Catalogue:
     def expanded(
         self,
         tokens: Sequence[Lexeme],
-        scope: Scope,
+        scope: Viewpoint,
         origin: Item,
         edited: Mapping[MacroForm, MacroForm] | None = None,
     ) -> list[Entry]:

@@ -30,7 +30,7 @@ class Instance(NamedTuple):
     is_set_by_build: bool = False  # an argument is a flag's macro, or a placeholder
 
 
-class Gap(NamedTuple):
+class MissingInstance(NamedTuple):
     """Types that a template lacks in one file, which its siblings elsewhere have."""
 
     template: str
@@ -156,14 +156,14 @@ def _overlap(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
     return len(pairs) > len({types for types, _ in pairs})
 
 
-def gaps(instances: Sequence[Instance]) -> list[Gap]:
+def gaps(instances: Sequence[Instance]) -> list[MissingInstance]:
     open_ended = {own.template for own in instances if own.is_set_by_build}
     instances = [own for own in instances if own.template not in open_ended]
     found = {gap[:4]: gap for gap in (*_gaps_in_folders(instances), *_between_backends(instances))}
     return sorted(found.values())
 
 
-def _between_backends(instances: Sequence[Instance]) -> Iterator[Gap]:
+def _between_backends(instances: Sequence[Instance]) -> Iterator[MissingInstance]:
     tables: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
     for instance in instances:
         if instance.backend:
@@ -184,7 +184,7 @@ def _keys(instance: Instance) -> tuple[object, ...]:
     return tuple(re.sub(r"\w*::", "", own) for own in instance.types), instance.meanings
 
 
-def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[Gap]:
+def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[MissingInstance]:
     folders: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
     for own in instances:
         if len(own.types) == 1:
@@ -200,11 +200,11 @@ def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[Gap]:
                 yield _gap(template, spelled[meanings], by_template[template], cause)
 
 
-def _gap(template: str, types: Types, siblings: Sequence[Instance], cause: str) -> Gap:
+def _gap(template: str, types: Types, siblings: Sequence[Instance], cause: str) -> MissingInstance:
     for sibling in reversed(siblings):
         changes = {(n, old) for n, old in zip(types, sibling.types, strict=False) if n != old}
         if len(changes) == 1:
             new, old = like = changes.pop()
             if tuple(new if own == old else own for own in sibling.types) == types:
-                return Gap(template, types, sibling.backend, sibling.path, cause, like)
-    return Gap(template, types, siblings[0].backend, siblings[0].path, cause, None)
+                return MissingInstance(template, types, sibling.backend, sibling.path, cause, like)
+    return MissingInstance(template, types, siblings[0].backend, siblings[0].path, cause, None)

@@ -82,7 +82,7 @@ def _turning_points(source: Source) -> list[int]:
     return sorted([0, *ends, *(match.end() for match in _DECLARES_A_TYPE.finditer(source.data))])
 
 
-class Scope(NamedTuple):
+class Viewpoint(NamedTuple):
     """A place in a source, from which names are looked up."""
 
     unit: SourceNames

@@ -89,14 +89,15 @@ class ConditionRewriter:
             or _sets(source, conditional, branch, old, new)
         ):
             return
-        unsettled = {
+        undone = {
             name
             for name in old ^ new
-            if range_of(self._project, name).is_unsettled(source, branch.start)
+            if range_of(self._project, name).may_be_undone(source, branch.start)
         }
-        if unsettled and unsettled <= old:
-            name = min(unsettled)
-            message = f"left this condition: {name} is undefined above, or only defined below"
+        if undone and undone <= old:
+            message = (
+                f"left this condition: {min(undone)} is undefined above, and the new test is not"
+            )
             yield self._project.warning(
                 Code.NOT_REWRITTEN, source.path, branch.start, message, "Change both by hand."
             )

@@ -33,4 +33,4 @@ def find_all(project: Project, rule: Rename) -> Iterator[Finding]:
     wanted = found.renamer.match if project.is_whole else moving.__contains__
     needles = [pattern.needle for pattern in found.renamer.patterns]
     going = {old for old, new in found.renamed.items() if old != new and not is_aliased(found, old)}
-    yield from find_out_of_reach(project, needles, wanted, going)
+    yield from find_out_of_reach(project, needles, wanted, going, found.renamer)

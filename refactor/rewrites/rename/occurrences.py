@@ -16,7 +16,7 @@ from refactor.model.mentions import (
     stands_for_macro,
 )
 from refactor.model.namesakes import NamesakeSign, files_of_namesakes
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, emphasis
 from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
@@ -223,6 +223,8 @@ class Occurrences:
             return False
         if context is Context.FILE_NAME or names_file(self.project, occurrence):
             return True
+        if context is Context.PROSE and emphasis(*occurrence[:3]):
+            return not any(other.is_code for other in self._all[occurrence.name])
         if context is Context.STRING:
             return not self.rule.strings and not occurrence.is_definition
         return context is Context.COMMENT and not self.rule.comments

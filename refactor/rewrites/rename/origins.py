@@ -85,7 +85,7 @@ def _cause(
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
         advice = "Change the build first, or leave the name out with --rename NAME=NAME."
-        is_forwarded = found.can_alias(old) or found.is_forwarded(old)
+        is_forwarded = not own and (found.can_alias(old) or found.is_forwarded(old))
         severity = Severity.WARNING if is_forwarded else Severity.ERROR
         return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
     if own:

@@ -1,6 +1,7 @@
 """Keeps new statements where the old one stood: under its `if`, and before its `else`."""
 
 from enum import Enum, auto
+from itertools import pairwise
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
@@ -8,6 +9,7 @@ from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.branches import directive_before
 from refactor.syntax.cpp.neighbours import callees_around, text_after
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
+from refactor.syntax.cpp.scopes import Scope, blocks_around
 from refactor.syntax.cpp.snippets import Form, declared_in, form_of, is_complete
 
 _BOUNDARIES = ("", ";", "{", "}")
@@ -35,7 +37,7 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     was, now = ({(form_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
     has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.codes)
-    if (was == now and not has_spare) or _declares(old):
+    if (was == now and not has_spare) or _declares(old) or _is_outside_functions(new):
         return Wrapping.NONE
     _check_old_is_one(site, old, {form for form, _ in was} - {form for form, _ in now})
     forms = {form for form, _ in now - was}
@@ -110,6 +112,16 @@ def _declares(old: Side) -> bool:
         form_of(code) is not Form.PHRASE and code[-1:] == [";"] and _starts_declaration(code)
         for code in old.outlines
     )
+
+
+def _is_outside_functions(new: Side) -> bool:
+    """Whether the text is declarations of a class or a namespace, which cannot stand in braces."""
+    pairs = (pair for code in new.codes for pair in pairwise(code))
+    if not {("=", "delete"), ("=", "default")}.isdisjoint(pairs):
+        return True
+    blocks = (next(blocks_around(use.source, use.start), None) for use in new.site.callers)
+    scopes = {block.scope if block else Scope.NAMESPACE for block in blocks}
+    return bool(scopes) and Scope.LOCAL not in scopes
 
 
 def _starts_declaration(code: Words) -> bool:

@@ -9,7 +9,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, stand_in
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
-from refactor.syntax.cpp.evaluation import Evaluation, Order, Run, as_written, evaluation_of
+from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
 from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, outside_brackets, partner
 from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
@@ -91,7 +91,9 @@ def _is_unknown_macro(outline: Words, site: Site) -> bool:
     return outline[1:2] == ["("] and site.project.may_be_macro(outline[0])
 
 
-def _how_runs_differ(before: list[Counter[Run]], after: list[Counter[Run]]) -> str | None:
+def _how_runs_differ(
+    before: list[Counter[Evaluated]], after: list[Counter[Evaluated]]
+) -> str | None:
     """Each side has one entry for each choice of definitions, as for debug and release."""
     new = next((runs for runs in after if runs not in before), None)
     old = next((runs for runs in before if runs not in after), None)

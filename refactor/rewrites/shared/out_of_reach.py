@@ -21,6 +21,7 @@ def find_out_of_reach(
     parts: Iterable[str],
     wanted: Callable[[str], object],
     going: Collection[str] = (),
+    new_name: Callable[[str], str] | None = None,
 ) -> Iterator[Finding]:
     """It is an error if code that the project compiles would keep one of the names that go."""
     needles = Needles(parts)
@@ -32,6 +33,8 @@ def find_out_of_reach(
     for gap, found in held.items():
         is_compiled = gap.is_own or gap in included
         stranded = [use for use in found if is_compiled and use.is_code and use.name in going]
+        if new_name:
+            stranded = [use for use in stranded if not _defines_both(use, new_name(use.name))]
         if stranded or is_compiled or gap.reason != IGNORED:
             severity = Severity.ERROR if stranded else Severity.WARNING
             places[severity, gap.reason, gap.advice].append(_place((stranded or found)[0]))
@@ -43,6 +46,11 @@ def find_out_of_reach(
         message = f"{gap.path} is included and may hold {min(going)}, but {gap.reason}"
         place = Place.of_line(gap.path)
         yield Finding(Severity.ERROR, message, place, gap.advice, code=Code.OUT_OF_REACH)
+
+
+def _defines_both(use: Occurrence, new: str) -> bool:
+    """Such a file has made the rename already, and keeps the old name as an alias."""
+    return {use.name, new} <= use.source.macro_directives.keys()
 
 
 def _occurrences(gap: Gap, needles: Needles, wanted: Callable[[str], object]) -> list[Occurrence]:

@@ -26,7 +26,7 @@ class ExpandedPlace(NamedTuple):
         return cls(expander, expander.expand(tokens))
 
 
-class Difference(NamedTuple):
+class Misreading(NamedTuple):
     """How two expansions differ, and how much that matters."""
 
     code: Code
@@ -43,11 +43,11 @@ class Judge:
 
     def difference(
         self, was: ExpandedPlace, now: ExpandedPlace, *, is_claimed: bool
-    ) -> Difference | None:
+    ) -> Misreading | None:
         if was.expander.faults:
             return None  # no build has this choice of definitions
         if now.expander.faults:
-            return Difference(
+            return Misreading(
                 Code.CALL_DOES_NOT_FIT,
                 f"after the change {now.expander.faults[0]}: {_both(was.tokens, now.tokens)}",
             )
@@ -70,22 +70,22 @@ class Judge:
                 return _changed_message(names)
         if unlike and unlike[0][0].text == unlike[0][1].text:
             name = unlike[0][0].text
-            return Difference(
+            return Misreading(
                 Code.TOKENS_DIFFER,
                 f"a paste here builds {name}, and would still do so once that is "
                 f"{self._revision.renames[name]}",
             )
-        return Difference(
+        return Misreading(
             Code.TOKENS_DIFFER,
             f"the change would give other tokens here: {_both(was.tokens, now.tokens)}",
         )
 
-    def reach_of_text(self, original: ExpandedPlace, was: ExpandedPlace) -> Difference | None:
+    def reach_of_text(self, original: ExpandedPlace, was: ExpandedPlace) -> Misreading | None:
         """A TEXT may differ from the macro in code, but not in what `#` and `##` make of it."""
         if original.expander.faults:
             return None
         if was.expander.faults:
-            return Difference(
+            return Misreading(
                 Code.CALL_DOES_NOT_FIT,
                 f"with the new text {was.expander.faults[0]}: {_both(original.tokens, was.tokens)}",
             )
@@ -104,7 +104,7 @@ class Judge:
             if not is_paste and (_reaches_code(names, was) or _reaches_code(names, original)):
                 return _changed_message(names)
             verb = "pastes" if is_paste else "makes a string of"
-            return Difference(
+            return Misreading(
                 Code.TOKENS_DIFFER,
                 f"a macro {verb} what {min(names)} expands to: "
                 f"{_both(original.tokens, was.tokens)}",
@@ -165,9 +165,9 @@ def _reaches_code(names: Iterable[str], reading: ExpandedPlace) -> bool:
     )
 
 
-def _changed_message(names: set[str]) -> Difference:
+def _changed_message(names: set[str]) -> Misreading:
     message = f"a macro also makes a string of {min(names)} here, and that string changes"
-    return Difference(Code.STRING_CHANGES, message, Severity.WARNING)
+    return Misreading(Code.STRING_CHANGES, message, Severity.WARNING)
 
 
 def _both(old: list[Lexeme], new: list[Lexeme]) -> str:

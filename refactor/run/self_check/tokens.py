@@ -11,7 +11,7 @@ from refactor.model.expansions import Stretch, final_uses, outermost_call, varia
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Place, Severity
 from refactor.run.self_check.branches import BranchCheck, is_test
-from refactor.run.self_check.readings import Difference, ExpandedPlace, Judge
+from refactor.run.self_check.readings import ExpandedPlace, Judge, Misreading
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
 from refactor.syntax.cpp.neighbours import code_between, nearest_callee
@@ -77,7 +77,7 @@ class TokenCheck:
                     f"read {turn - 1:,} calls of each macro that this change reaches, and no more"
                 )
                 self._note(
-                    Difference(
+                    Misreading(
                         Code.PAST_LIMIT, message, Severity.NOTE if turn > 1 else Severity.WARNING
                     ),
                     call,
@@ -139,9 +139,9 @@ class TokenCheck:
                 message = (
                     f"the new text has a comma, so if {callee} is a macro it gets another argument"
                 )
-                self._note(Difference(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call)
+                self._note(Misreading(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call)
 
-    def _note(self, difference: Difference, place: Stretch) -> None:
+    def _note(self, difference: Misreading, place: Stretch) -> None:
         self._places[difference].append(
             self._project.place(place.source.path, place.start, place.end)
         )
@@ -199,7 +199,7 @@ class TokenCheck:
                         self._judge.difference(was, now, is_claimed=is_claimed) or difference
                     )
             except ExpansionPastLimit as reason:
-                difference = Difference(
+                difference = Misreading(
                     Code.PAST_LIMIT, f"did not check this change, since {reason}", Severity.WARNING
                 )
             if difference:

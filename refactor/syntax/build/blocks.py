@@ -15,7 +15,7 @@ _SETS_OR_NAMES = (
 )
 
 
-class Block(NamedTuple):
+class ScriptBlock(NamedTuple):
     """One `if` of a script, up to its end."""
 
     start: int
@@ -31,7 +31,7 @@ class Block(NamedTuple):
         return bool(re.search(_SETS_OR_NAMES % re.escape(variable), self.body))
 
 
-def blocks(source: Source) -> Iterator[Block]:
+def blocks(source: Source) -> Iterator[ScriptBlock]:
     openings: list[re.Match[bytes]] = []
     for edge in _EDGE.finditer(source.data):
         if edge[1] and not re.search(rb"\b(fi|endif)\b", edge[0]):
@@ -39,7 +39,7 @@ def blocks(source: Source) -> Iterator[Block]:
         elif not edge[1] and openings:
             opening = openings.pop()
             body = source.data[opening.end() : edge.start()]
-            yield Block(opening.start(), edge.end(), opening[0], body)
+            yield ScriptBlock(opening.start(), edge.end(), opening[0], body)
 
 
 def is_in_empty_branch(source: Source, offset: int) -> bool:

@@ -23,7 +23,7 @@ _LEFT_FIRST = ("&&", "||", "and", "or", "<<", ">>")  # the last two since C++17
 _ONCE_IN_A_LOOP = ("initializer", "right")
 
 
-class Run(NamedTuple):
+class Evaluated(NamedTuple):
     """One place where a name is evaluated."""
 
     is_conditional: bool = False
@@ -42,7 +42,7 @@ class Order(Enum):
 class Evaluation(NamedTuple):
     """What a text does with each of some names."""
 
-    runs: dict[str, list[Run]]
+    runs: dict[str, list[Evaluated]]
     order: dict[tuple[str, str], Order]  # for a fixed one, the earlier name comes first
     not_operands: frozenset[str] = frozenset()  # they stand as a type, or as what is declared
 
@@ -50,7 +50,7 @@ class Evaluation(NamedTuple):
 def as_written(code: list[str], names: frozenset[str]) -> Evaluation:
     """Where nothing more is known, each mention counts, in its order."""
     mentions = [word for word in code if word in names]
-    runs = {name: [Run()] * mentions.count(name) for name in names}
+    runs = {name: [Evaluated()] * mentions.count(name) for name in names}
     return Evaluation(runs, dict.fromkeys(combinations(dict.fromkeys(mentions), 2), Order.FIXED))
 
 
@@ -66,7 +66,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
         for node in mentions
         if not any(outer.type in _UNEVALUATED for outer in ancestors(node))
     ]
-    runs: dict[str, list[Run]] = {name: [] for name in names}
+    runs: dict[str, list[Evaluated]] = {name: [] for name in names}
     firsts: dict[str, Node] = {}
     for node in evaluated:
         runs[text_of(node)].append(_run(node, tree, names))
@@ -83,7 +83,7 @@ def _is_operand(node: Node) -> bool:
     return node.type == "identifier" and not (node.parent and is_declared(node, node.parent))
 
 
-def _run(mention: Node, tree: Node, names: frozenset[str]) -> Run:
+def _run(mention: Node, tree: Node, names: frozenset[str]) -> Evaluated:
     conditions: list[Node] = []
     may_repeat, node = False, mention
     while node != tree and (parent := node.parent):
@@ -92,7 +92,7 @@ def _run(mention: Node, tree: Node, names: frozenset[str]) -> Run:
         node = parent
     inside = [inner for condition in conditions for inner in descendants(condition)]
     depends_on = frozenset(text_of(inner) for inner in inside if _is_mention(inner, names))
-    return Run(bool(conditions), depends_on, may_repeat)
+    return Evaluated(bool(conditions), depends_on, may_repeat)
 
 
 def _conditions(node: Node, parent: Node) -> Iterator[Node]:

@@ -9,7 +9,7 @@ from refactor.plan import Finding, Place, Severity, Verdicts
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
-from refactor.verify.checks.mends import Built, MendCheck, check_mends, with_original_lines
+from refactor.verify.checks.mends import BuiltUnit, MendCheck, check_mends, with_original_lines
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
 from refactor.verify.checks.unit_builder import Effort, Job, UnitBuilder
@@ -101,7 +101,7 @@ class Checking:
             error = next((line for line in output.splitlines() if "error" in line), "")
             object_file = self.builder.objects.get(unit)
             if object_file or output:
-                built.append(Built(unit, frozenset(reading.files), object_file, output, error))
+                built.append(BuiltUnit(unit, frozenset(reading.files), object_file, output, error))
         return check_mends(self._change, self._runner, built) if self._change.mends else MendCheck()
 
     def _name(self, unit: Unit) -> str:

@@ -18,7 +18,7 @@ from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.comparison import Verdict, compare
 from refactor.verify.machine_code.flags import for_comparing, hiding_folder, is_optimised
 from refactor.verify.machine_code.host import fat_binaries, host_symbols
-from refactor.verify.machine_code.pieces import Symbol, Symbols, Unreadable, stable_name
+from refactor.verify.machine_code.pieces import DefinedSymbol, Incomparable, Symbols, stable_name
 from refactor.verify.machine_code.ptx import device_symbols
 from refactor.verify.outcome import HOST, Diagnostic, Difference, Fate, MachineCode, SymbolKind
 from refactor.verify.scratch.diagnostics import at_users_line, warnings_in
@@ -98,30 +98,30 @@ class CodeComparer:
         return relative_path(unit.command.source, self._trees.change.root)
 
     def _compare(
-        self, change: UnitChange, before: _Object | Unreadable, after: _Object | Unreadable
+        self, change: UnitChange, before: _Object | Incomparable, after: _Object | Incomparable
     ) -> Compared:
         has_built = isinstance(after, _Object) and after.stands_for_own
         try:
-            if isinstance(before, Unreadable):
+            if isinstance(before, Incomparable):
                 raise before
-            if isinstance(after, Unreadable):
+            if isinstance(after, Incomparable):
                 raise after
             code = self._compare_objects(change.unit, before.file, after.file, change.architectures)
             return Compared(code, (before.warnings, after.warnings), has_built)
-        except (Unreadable, TimedOut) as cause:
+        except (Incomparable, TimedOut) as cause:
             return Compared(MachineCode(obstacle=str(cause)))
         finally:
             for made in (before, after):
                 if isinstance(made, _Object):
                     made.file.unlink()
 
-    def _try_compile(self, side: _Side) -> _Object | Unreadable:
+    def _try_compile(self, side: _Side) -> _Object | Incomparable:
         unit, _, architectures = side.change
         stands_for_own = is_optimised(unit.command) and side.state == self._last
         try:
             return self._compile(unit, side.state, architectures, stands_for_own)
-        except (Unreadable, TimedOut) as cause:
-            return Unreadable(str(cause))
+        except (Incomparable, TimedOut) as cause:
+            return Incomparable(str(cause))
 
     def _compile(
         self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
@@ -129,14 +129,14 @@ class CodeComparer:
         own, view = unit.commands[state], self._trees.views[state]
         when = "after" if state == self._last else "within" if state else "before"
         if not own or own.fault:
-            raise Unreadable(f"the build does not compile it {when} the change")
+            raise Incomparable(f"the build does not compile it {when} the change")
         command = for_comparing(own, architectures, stands_for_own=stands_for_own)
         # ccache makes paths relative itself, and nvcc's form of the flag would defeat its cache.
         extra = [] if self._is_under_ccache and own.is_nvcc else hiding_folder(own, view.folder)
         output = self._runner.new_file(".o")
         step = self._compiler.compile(command, view, output, extra)
         if not step.ok:
-            raise Unreadable(f"it does not compile, optimised, {when} the change")
+            raise Incomparable(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
         return _Object(output, warnings_in(step.output, view, own.folder, drafts), stands_for_own)
 
@@ -165,7 +165,7 @@ class CodeComparer:
     def _read(self, file: Path) -> dict[str, Symbols]:
         data = file.read_bytes()
         if not data.startswith(b"\x7fELF"):
-            raise Unreadable("its object is not in the ELF format")
+            raise Incomparable("its object is not in the ELF format")
         elf = readelf.read_object(
             data, run_binutil(self._runner, "readelf", *readelf.OPTIONS, str(file))
         )
@@ -173,7 +173,7 @@ class CodeComparer:
 
     def _places(self, file: Path) -> _Places:
         """A kernel has the place of its namesake on the host, which launches it."""
-        with suppress(Unreadable):
+        with suppress(Incomparable):
             listing = run_binutil(self._runner, "nm", "--line-numbers", "--defined-only", str(file))
             return {
                 _source_name(name): (self._users_path(path), int(line))
@@ -217,7 +217,7 @@ def _together(first: Compared, second: Compared) -> Compared:
 class _Fate(NamedTuple):
     """What became of a function or variable of the source, on all sides together."""
 
-    symbol: Symbol
+    symbol: DefinedSymbol
     fate: Fate
     on: tuple[str, ...]  # the sides where it is not the same
 

@@ -13,7 +13,7 @@ from refactor.syntax.logs.symbols import class_of_table, read_symbol
 from refactor.verify.change import Change
 from refactor.verify.checks.trees import Unit
 from refactor.verify.machine_code.binutils import run_binutil
-from refactor.verify.machine_code.pieces import Unreadable
+from refactor.verify.machine_code.pieces import Incomparable
 from refactor.verify.steps import Runner
 
 _DEFINED = re.compile(r"^\w+ [A-Zui] (.+)", re.M)
@@ -24,7 +24,7 @@ _CITED = re.compile(
 )
 
 
-class Built(NamedTuple):
+class BuiltUnit(NamedTuple):
     """One unit after the change."""
 
     unit: Unit
@@ -41,7 +41,7 @@ class MendCheck(NamedTuple):
     unconfirmed: tuple[Mend, ...] = ()  # no fault shows, and no symbol could be looked for
 
 
-def check_mends(change: Change, runner: Runner, built: Sequence[Built]) -> MendCheck:
+def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> MendCheck:
     failed = [failure for own in built if not own.object_file for failure in _blamed(change, own)]
     unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
     is_complete = all(own.object_file for own in built)
@@ -52,7 +52,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[Built]) -> MendC
             for own in built:
                 for key, is_exported in _symbols(runner, own.object_file):
                     visible[key] = visible.get(key, False) or is_exported
-    except Unreadable:
+    except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
     for mend in change.mends:
         is_visible = visible.get(_key(mend.subject))
@@ -67,11 +67,11 @@ def check_mends(change: Change, runner: Runner, built: Sequence[Built]) -> MendC
     return MendCheck(tuple(dict.fromkeys(failed)), tuple(unconfirmed))
 
 
-def _readers(change: Change, mend: Mend, built: Sequence[Built]) -> list[Built]:
+def _readers(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[BuiltUnit]:
     return [own for own in built if change.root / mend.path in own.files]
 
 
-def _blamed(change: Change, built: Built) -> Iterator[FailedMend]:
+def _blamed(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
     """The compiler says which lines required what failed. If it names none, all are suspect."""
     suspects = [m for m in change.mends if m.text and change.root / m.path in built.files]
     causes = dict(_causes(change, built, suspects))
@@ -79,7 +79,9 @@ def _blamed(change: Change, built: Built) -> Iterator[FailedMend]:
         yield FailedMend(mend, causes.get(mend) or built.first_error)
 
 
-def _causes(change: Change, built: Built, suspects: Sequence[Mend]) -> Iterator[tuple[Mend, str]]:
+def _causes(
+    change: Change, built: BuiltUnit, suspects: Sequence[Mend]
+) -> Iterator[tuple[Mend, str]]:
     """GCC says "required from here" before an error, and the other compilers after it."""
     lines = built.output.splitlines()
     errors = [number for number, line in enumerate(lines) if re.search(r"\berror\b[ :]", line)]
@@ -98,7 +100,7 @@ def _causes(change: Change, built: Built, suspects: Sequence[Mend]) -> Iterator[
                     yield mend, cause
 
 
-def _cited(change: Change, built: Built, line: str) -> Iterator[tuple[Path, str]]:
+def _cited(change: Change, built: BuiltUnit, line: str) -> Iterator[tuple[Path, str]]:
     """Yield each added line that a line of a compiler's output points at, without its spaces."""
     for match in _CITED.finditer(line):
         number = match[2] or match[3] or match[4]

@@ -2,16 +2,16 @@
 
 from refactor.syntax.preprocessor.tokens import decode
 from refactor.verify import toolchain
-from refactor.verify.machine_code.pieces import Unreadable
+from refactor.verify.machine_code.pieces import Incomparable
 from refactor.verify.steps import Runner
 
 
 def run_binutil(runner: Runner, name: str, *arguments: str) -> str:
     """Give what it prints. May raise Unreadable."""
     if not (program := toolchain.binutil(name).find()):
-        raise Unreadable(f"{name} of binutils is not installed")
+        raise Incomparable(f"{name} of binutils is not installed")
     with runner.temporary() as output:
         if not runner.run([program, *arguments], runner.log.parent, stdout=output).ok:
-            raise Unreadable(f"{name} cannot read its object")
+            raise Incomparable(f"{name} cannot read its object")
         output.seek(0)
         return decode(output.read())

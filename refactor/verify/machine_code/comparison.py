@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from refactor.verify.machine_code.pieces import Piece, Symbol, Symbols
+from refactor.verify.machine_code.pieces import DefinedSymbol, Piece, Symbols
 from refactor.verify.outcome import Fate
 
 _Pair = tuple[Piece, Piece]
@@ -13,7 +13,7 @@ _Pair = tuple[Piece, Piece]
 class Verdict(NamedTuple):
     """What became of one symbol."""
 
-    symbol: Symbol  # as it is after the change, unless it is lost
+    symbol: DefinedSymbol  # as it is after the change, unless it is lost
     fate: Fate
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from refactor.verify.machine_code.pieces import Piece, Symbol, Symbols, stable_name
+from refactor.verify.machine_code.pieces import DefinedSymbol, Piece, Symbols, stable_name
 from refactor.verify.machine_code.readelf import ElfObject, ElfSymbol, Relocation, Section
 from refactor.verify.outcome import SymbolKind
 
@@ -20,14 +20,14 @@ _CODE = ("FUNC", "IFUNC")
 
 
 def host_symbols(elf: ElfObject) -> Symbols:
-    return _Reader(elf).symbols()
+    return _ObjectReader(elf).symbols()
 
 
 def fat_binaries(elf: ElfObject) -> Iterator[bytes]:
     return (s.data for s in elf.sections if s.name in (".nv_fatbin", "__nv_relfatbin"))
 
 
-class _Reader:
+class _ObjectReader:
     """Makes a piece of each section, and of each constant in a pool of constants."""
 
     def __init__(self, elf: ElfObject) -> None:
@@ -115,15 +115,17 @@ class _Reader:
             if symbol.section in ("COM", "ABS") and symbol.binding != "LOCAL":
                 found[symbol.name] = _as_symbol(symbol, Piece((symbol.size, symbol.value)))
         for name, piece in collected.items():
-            found[name] = Symbol(name, SymbolKind.DATA, piece, is_linked=True, acts_unasked=True)
+            found[name] = DefinedSymbol(
+                name, SymbolKind.DATA, piece, is_linked=True, acts_unasked=True
+            )
         return found
 
 
-def _as_symbol(symbol: ElfSymbol, piece: Piece) -> Symbol:
+def _as_symbol(symbol: ElfSymbol, piece: Piece) -> DefinedSymbol:
     kind = SymbolKind.FUNCTION if symbol.type in _CODE else SymbolKind.DATA
     is_linked = symbol.binding != "LOCAL"
     is_exported = is_linked and symbol.visibility in ("DEFAULT", "PROTECTED")
-    return Symbol(symbol.name, kind, piece, is_linked, is_exported)
+    return DefinedSymbol(symbol.name, kind, piece, is_linked, is_exported)
 
 
 def _label(symbol: ElfSymbol, section: Section) -> tuple[str, str]:

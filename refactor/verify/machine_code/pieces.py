@@ -15,7 +15,7 @@ _FILE_HASH = re.compile(
 )
 
 
-class Unreadable(Exception):
+class Incomparable(Exception):
     """What a compiler wrote cannot be compared. The message says why."""
 
 
@@ -29,7 +29,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Symbol:
+class DefinedSymbol:
     """A name that one side of a unit defines."""
 
     name: str  # as the compiler wrote it
@@ -41,7 +41,7 @@ class Symbol:
 
 
 # What the host, or one device architecture, gets from a unit. The keys are stable names.
-Symbols = dict[str, Symbol]
+Symbols = dict[str, DefinedSymbol]
 
 
 def stable_name(name: str) -> str:

@@ -3,7 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from refactor.verify.machine_code.pieces import Piece, Symbol, Symbols, Unreadable, stable_name
+from refactor.verify.machine_code.pieces import (
+    DefinedSymbol,
+    Incomparable,
+    Piece,
+    Symbols,
+    stable_name,
+)
 from refactor.verify.outcome import SymbolKind
 
 _MODULE = re.compile(rb"\.version [\d.]+\s+\.target (\w+)[^\n]*\s+\.address_size \d+([^\0]*)")
@@ -46,7 +52,7 @@ def _read_module(text: str) -> Symbols:
         _fill(pieces[name], statement, pieces)
         if not _BY_THE_COMPILER.fullmatch(name) and not statement.startswith(".extern"):
             is_linked = kind is SymbolKind.KERNEL or statement.startswith((".visible", ".weak"))
-            symbols[stable_name(name)] = Symbol(name, kind, pieces[name], is_linked)
+            symbols[stable_name(name)] = DefinedSymbol(name, kind, pieces[name], is_linked)
     return symbols
 
 
@@ -70,7 +76,7 @@ def _end_of_block(text: str, start: int) -> int:
         depth += 1 if brace[0] == "{" else -1
         if not depth:
             return brace.end()
-    raise Unreadable("its PTX ends within a function")
+    raise Incomparable("its PTX ends within a function")
 
 
 def _fill(piece: Piece, statement: str, pieces: dict[str, Piece]) -> None:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from refactor.verify.machine_code.pieces import Unreadable
+from refactor.verify.machine_code.pieces import Incomparable
 
 OPTIONS = ("--wide", "--section-headers", "--symbols", "--relocs")
 _SECTION_COUNT = re.compile(r"There are (\d+) section headers")
@@ -67,7 +67,7 @@ def read_object(data: bytes, listing: str) -> ElfObject:
     """Each table says how long it is, so a line that is not understood cannot go unnoticed."""
     count, table = _SECTION_COUNT.search(listing), _SYMBOL_TABLE.search(listing)
     if not count:
-        raise Unreadable("readelf lists no sections in its object")
+        raise Incomparable("readelf lists no sections in its object")
     before_symbols = listing[: table.start()] if table else listing
     heading, *relocation_tables = _RELOCATION_TABLE.split(before_symbols)
     rows = list(_SECTION.finditer(heading))
@@ -89,7 +89,7 @@ def read_object(data: bytes, listing: str) -> ElfObject:
 
 def _check_count(found: int, stated: str) -> None:
     if found != int(stated):
-        raise Unreadable("readelf lists its object in a form that is not understood")
+        raise Incomparable("readelf lists its object in a form that is not understood")
 
 
 def _section(row: re.Match[str], data: bytes) -> Section:

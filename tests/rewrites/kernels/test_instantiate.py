@@ -191,7 +191,7 @@ LEFT_ALONE = table(
     never_on_windows=(WITH_MACRO, f"#ifndef _WIN32\n{register('int')}#endif\n"),
     switched_off=(WITH_MACRO, f"#if 0\n{register('int')}#endif\n"),
     in_a_comment=(WITH_MACRO, f"// {register('int')}"),
-    exempt=(WITH_MACRO, f"// pdrefactor: off\n{register('int')}"),
+    exempt=(WITH_MACRO, f"// pdrefactor: off\n{register('int')}// pdrefactor: on\n"),
 )
 
 

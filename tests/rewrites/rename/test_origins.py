@@ -103,14 +103,15 @@ def test_a_definition_that_does_not_follow_is_named(project, files, rename, warn
         meson=({"meson.build": "c.set('HAVE_' + f, 1)"}, "HAVE_X=Z_X", "Meson derives"),
     ),
 )
-def test_a_derived_name_is_only_renamed_with_an_alias(project, files, rename, cause):
-    old, new = rename.split("=")
-    source = f"#ifdef {old}\n#endif\n"
-    run = project.write({**files, "a.c": source}).run("apply", "--rename", rename)
-    assert (run.status, project.read("a.c")) == (1, source)
-    assert cause in run.err
-    project.apply("--rename", rename, "--keep-alias")
-    assert f"#define {new} {old}" in project.read("a.c")
+def test_a_derived_name_is_not_renamed(project, files, rename, cause):
+    project.write({**files, "a.c": f"#ifdef {rename.partition('=')[0]}\n#endif\n"})
+    assert cause in project.refuses("--rename", rename).err
+
+
+def test_an_alias_forwards_a_derived_name(project):
+    project.write({"configure.ac": "AC_CHECK_FUNCS([dup])", "a.c": "#ifdef HAVE_DUP\n#endif\n"})
+    project.apply("--rename", "HAVE_DUP=Z_DUP", "--keep-alias")
+    assert "#define Z_DUP HAVE_DUP" in project.read("a.c")
 
 
 def test_a_derived_name_follows_its_stem(project):

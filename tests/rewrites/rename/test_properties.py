@@ -12,7 +12,7 @@ seeded = settings(max_examples=100, derandomize=True, database=None, deadline=No
 
 OBJECTS = st.sampled_from(["PT_A", "PT_B", "_PT_C", "PT_N_1"])
 BYSTANDERS = st.sampled_from(
-    ["OPT_A", "xPT_A", "n", "4'096", "'\"'", '"//"', '"PT_A\\n"', "/* PT_B */ 0", 'R"(" PT_B)"']
+    ["OPT_A", "xPT_A", "n", "4'096", "'\"'", '"//"', '"PT_A\\n"', "/* PT_B */ 0", 'R"(" PT_N_1)"']
 )
 EXPRESSIONS = st.recursive(
     OBJECTS | BYSTANDERS | st.just("PT_PICK(1)"),

@@ -25,6 +25,8 @@ LEFT_WITH_A_WARNING = table(
     stem_in_a_pattern=("b.sh", "grep 'PT_[A-Z]*_1' x\n", "PT_ARITY_1=PD_ONE", "bare stem"),
     patch=("fix.patch", "+PT_A\n", "PT_*=PD_*", "record history"),
     foreign=("b.cc", "#include <elf.h>\nint t = PT_LOAD;\n", "PT_*=PD_*", "does not define"),
+)
+REFUSED = table(
     merge=("b.cc", "<<<<<<< a\nPT_A\n=======\nb\n>>>>>>> b\n", "PT_*=PD_*", "merge markers"),
     utf16_with_no_mark=("b.h", "PT_A\n".encode("utf-16-le").decode(), "PT_*=PD_*", "NUL bytes"),
 )
@@ -43,6 +45,13 @@ def test_what_is_left_is_named(project, path, text, rename, warning):
     run = project.apply("--rename", rename)
     assert any(path in line and warning in line for line in run.err.splitlines()), run.err
     assert project.read(path) == text
+    assert "PD_" in project.read("a.h")
+
+
+@pytest.mark.parametrize(("path", "text", "rename", "cause"), **REFUSED)
+def test_code_that_cannot_be_edited_stops_the_rename(project, path, text, rename, cause):
+    assert cause in project.write({**DEFINED, path: text}).refuses("--rename", rename).err
+    project.apply("--rename", rename, "--exclude", path)
     assert "PD_" in project.read("a.h")
 
 

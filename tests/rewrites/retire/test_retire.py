@@ -57,6 +57,21 @@ ALWAYS, NEVER = ("--always-defined", "GONE"), ("--never-defined", "GONE")
             "#define GONE(T)\n#define M(U) \\\n  GONE(U);\n",
             "#define M(U) \\\n  U() = delete; \\\n  U(U&&) = delete;\n",
         ),
+        members_inside_a_macro=(
+            ("--replace", "GONE(T)=T();\n~T()"),
+            "#define GONE(T)\n#define M(U) \\\n  GONE(U);\nstruct A { M(A) };\n",
+            "#define M(U) \\\n  U(); \\\n  ~U();\nstruct A { M(A) };\n",
+        ),
+        would_take_the_else=(
+            ("--replace", "GONE(x)=if (x) g()"),
+            "#define GONE(x) h(x)\nvoid f() { if (a) GONE(b); else g(); }\n",
+            "void f() { if (a) { if (b) g(); } else g(); }\n",
+        ),
+        two_statements=(
+            ("--replace", "GONE(x)=g(x); h()"),
+            "#define GONE(x) h(x)\nvoid f() { for (;;) GONE(b); }\n",
+            "void f() { for (;;) { g(b); h(); } }\n",
+        ),
         inline_operators=(
             ("--inline", "GONE"),
             '#define GONE(a, ...) f(#a, a##_x, __VA_ARGS__)\nint i = GONE(q, "s", 2);\n',
@@ -121,16 +136,6 @@ def test_build_files(project, path, before, after):
         after_undef=(("--inline", "GONE"), "#define GONE x\n#undef GONE\nint GONE = 2;\n", "a.h:3"),
         before_define=(("--inline", "GONE"), "int GONE;\n#define GONE x\n", "a.h:1"),
         enumerator=(("--replace", "GONE=1"), "enum { OFF, GONE };\n", "a.h:1"),
-        takes_the_else=(
-            ("--replace", "GONE(x)=if (x) g()"),
-            "#define GONE(x) h(x)\nvoid f() { if (a) GONE(b); else g(); }\n",
-            "a.h:2",
-        ),
-        two_statements=(
-            ("--replace", "GONE(x)=g(x); h()"),
-            "#define GONE(x) h(x)\nvoid f() { for (;;) GONE(b); }\n",
-            "a.h:2",
-        ),
         nothing_to_inline=(("--inline", "GONE"), "int a = GONE;\n", "GONE"),
     ),
 )

@@ -67,7 +67,7 @@ def uses(name):
 def test_a_name_that_cmake_derives_cannot_be_renamed(project, lists, source, name):
     project.write({".gitignore": "gen/\nbuild/\n"}).commit()
     run = with_cmake(project, lists, source).refuses("--rename", f"{name}=Q_NEW", *VERIFY)
-    assert "Verification failed" in run.err
+    assert any(cause in run.err for cause in ("Verification failed", "derives", "cannot change"))
 
 
 OPTION = 'option(PT_FAST "" OFF)\nconfigure_file(c.h.in c.h)\n' + LIBRARY
@@ -162,7 +162,8 @@ AUTOCONF = {
 def test_configure_commands_serve_an_autoconf_project(project, need):
     need("autoreconf"), need("bear")
     project.write(AUTOCONF)
-    assert "int on;" in project.refuses("--rename", "HAVE_STRDUP=Z_STRDUP", "--verify").err
+    rewrite = ("--rewrite", "#if defined(HAVE_STRDUP)=>#if defined(Z_STRDUP)")
+    assert "int on;" in project.refuses(*rewrite, "--verify").err
     run = project.leaves_alone("--rename", "QX_FAST=Z_FAST", "--verify", "--dry-run", "--strict")
     assert "Verification passed" in run.err
     project.write({"configure.ac": "oops("})

@@ -10,7 +10,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.model.type_trees import Fit
 from refactor.model.types import DataModel, Types
 from refactor.plan import Place
-from refactor.rewrites.kernels.exports.declarations import Declaration, Declarations
+from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol, DeclaredSymbols
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.kernels.exports.overloads import fit
 from refactor.rewrites.left import Left
@@ -30,7 +30,7 @@ class Chooser:
     def __init__(self, project: Project, marks: Marks, symbols: Iterable[Symbol]) -> None:
         spellings = (other for symbol in symbols for other in _spellings(symbol))
         self.namespaces = Namespaces(project)
-        self._declarations = Declarations(project, spellings, self.namespaces)
+        self._declarations = DeclaredSymbols(project, spellings, self.namespaces)
         self._project = project
         self._marks = marks
         self.unit = cache(partial(TranslationUnit, project))
@@ -47,11 +47,11 @@ class Chooser:
             project.grep(aliased.search, paths)
         )
 
-    def places(self, declarations: Iterable[Declaration]) -> list[Place]:
+    def places(self, declarations: Iterable[DeclaredSymbol]) -> list[Place]:
         names = ((d.source.path, d.head[-1]) for d in declarations)
         return [self._project.place(p, n.start, n.end, "also declared here") for p, n in names]
 
-    def declarations(self, symbol: Symbol) -> list[Declaration]:
+    def declarations(self, symbol: Symbol) -> list[DeclaredSymbol]:
         """Return every declaration of the one function or variable. May raise Left."""
         if symbol.name.lstrip("_").startswith("cudaRegisterLinkedBinary"):
             raise Left("the device link is missing", DEVICE_LINK)
@@ -71,7 +71,7 @@ class Chooser:
             raise Left(reason, "Mark one by hand.", places=self.places(chosen))
         return chosen
 
-    def _fit(self, symbol: Symbol, declaration: Declaration) -> Fit:
+    def _fit(self, symbol: Symbol, declaration: DeclaredSymbol) -> Fit:
         def under(model: DataModel) -> Fit:
             types = self._types(declaration.source.path, model)
             return fit(symbol, declaration, types, self._is_class)
@@ -104,10 +104,10 @@ class Chooser:
     def defines_member(self, owner: Words, name: str) -> bool:
         """Whether a class has a definition of a member of that name, outside its body."""
         member = Symbol("", owner, name, (), None, False, ())
-        found = Declarations(self._project, [member], self.namespaces)
+        found = DeclaredSymbols(self._project, [member], self.namespaces)
         return any(found.definitions_outside(member)) or found.may_be_made_by_macro(member)
 
-    def to_mark(self, symbol: Symbol, chosen: Sequence[Declaration]) -> list[Declaration]:
+    def to_mark(self, symbol: Symbol, chosen: Sequence[DeclaredSymbol]) -> list[DeclaredSymbol]:
         """Keep the declarations that lack a mark. May raise Left."""
         find = self._marks.among
         if not (unmarked := [d for d in chosen if not find((*d.class_heads, *d.head[:-1]))]):
@@ -134,7 +134,7 @@ def _spellings(symbol: Symbol) -> Iterator[Symbol]:
         yield symbol._replace(name=symbol.name[1:])
 
 
-def _are_overloads(declarations: list[Declaration]) -> bool:
+def _are_overloads(declarations: list[DeclaredSymbol]) -> bool:
     """Those in the branches of one `#if` are a single function, spelled for each platform."""
     first = declarations[0]
     return any(

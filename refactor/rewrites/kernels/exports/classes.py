@@ -6,7 +6,7 @@ from typing import NamedTuple
 from refactor.model.project import Project
 from refactor.model.types import class_definitions
 from refactor.rewrites.kernels.exports.chooser import Chooser
-from refactor.rewrites.kernels.exports.declarations import Declaration
+from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.declarations import class_head
@@ -45,7 +45,7 @@ class Classes:
     def __init__(self, project: Project, chooser: Chooser) -> None:
         self._project, self._chooser = project, chooser
 
-    def polymorphic_owner(self, member: Declaration) -> ClassDefinition | None:
+    def polymorphic_owner(self, member: DeclaredSymbol) -> ClassDefinition | None:
         owner = ClassDefinition(member.source, member.class_heads)
         if not member.class_heads or member.template_parameters is not None:
             return None

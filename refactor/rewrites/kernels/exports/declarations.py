@@ -20,7 +20,7 @@ from refactor.syntax.source import Source
 _OTHER_CODE = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
 
 
-class Declaration(NamedTuple):
+class DeclaredSymbol(NamedTuple):
     """A function or a variable, as one place declares it."""
 
     source: Source
@@ -33,7 +33,7 @@ class Declaration(NamedTuple):
     is_definition: bool
 
 
-class Declarations:
+class DeclaredSymbols:
     """One search and one reading of each file serve all the symbols."""
 
     def __init__(self, project: Project, symbols: Iterable[Symbol], namespaces: Namespaces) -> None:
@@ -43,7 +43,7 @@ class Declarations:
         words = {_word_of(symbol) for symbol in symbols}
         self._paths = defaultdict(list, paths_by_word(project, words - {""}))
 
-    def of(self, symbol: Symbol) -> Iterator[Declaration]:
+    def of(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
         word, owner = _word_of(symbol), self.namespaces.visible(symbol.scope)[-1:]
         # A name such as `size` is everywhere, and few of those files open its class or namespace.
         opening = rb"%s\b\s*(?:final\s*)?(?:[:</][^;{}]*|[A-Z_][^;{}]*)?\{"
@@ -59,7 +59,7 @@ class Declarations:
         paths = self._paths[word]
         return list(self._project.grep(lambda data: all(s(data) for s in searches), paths))
 
-    def definitions_outside(self, symbol: Symbol) -> Iterator[Declaration]:
+    def definitions_outside(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
         """Yield the definitions that qualify the name, as a member's does."""
         word = _word_of(symbol)
         for path in self._holding(word, [rb"::[\s~]*%s\b" % re.escape(encode(word))]):
@@ -69,7 +69,7 @@ class Declarations:
                     types = [t for tokens in read.parameters or () for t in parameter_types(tokens)]
                     parameters = None if read.parameters is None else types
                     source = self._project.source(path)
-                    yield Declaration(
+                    yield DeclaredSymbol(
                         source, item, read.head, (), None, parameters, read.is_const, True
                     )
 
@@ -103,7 +103,7 @@ def _word_of(symbol: Symbol) -> str:
 
 def _in_each_branch(
     source: Source, item: Item, symbol: Symbol, outer: Tokens
-) -> Iterator[Declaration]:
+) -> Iterator[DeclaredSymbol]:
     """Directives among the parameters give one list for each branch."""
     conditions = [source.condition_at(token.start) for token in item.tokens]
     for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
@@ -113,7 +113,7 @@ def _in_each_branch(
             yield found
 
 
-def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration | None:
+def _read(source: Source, item: Item, name: str, outer: Tokens) -> DeclaredSymbol | None:
     tokens, words, start, template = item.tokens, item.words, 0, None
     if words[0] == "template" and (header := split_list(tokens, 1)):
         named = (
@@ -149,11 +149,11 @@ def _read(source: Source, item: Item, name: str, outer: Tokens) -> Declaration |
         ):
             found = source, item, tokens[start : index + 1], outer, template
             if words[end] != "(":
-                return Declaration(*found, None, False, "extern" not in words and not outer)
+                return DeclaredSymbol(*found, None, False, "extern" not in words and not outer)
             if call := split_list(tokens, end):
                 parameters = parameter_types(tokens[end + 1 : call[1] - 1])
                 rest = words[call[1] :]
-                return Declaration(*found, parameters, rest[:1] == ["const"], "{" in rest)
+                return DeclaredSymbol(*found, parameters, rest[:1] == ["const"], "{" in rest)
         group = split_list(tokens, index) if words[index - 1] != "operator" else None
         index = group[1] if group else index + 1
     return None

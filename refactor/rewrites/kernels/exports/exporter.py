@@ -10,7 +10,7 @@ from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Mend, Severity
 from refactor.rewrites.kernels.exports.chooser import DEVICE_LINK, Chooser
 from refactor.rewrites.kernels.exports.classes import ClassDefinition, Classes
-from refactor.rewrites.kernels.exports.declarations import Declaration
+from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.rewrites.kernels.exports.macro_header import provide_macro
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.kernels.exports.options import Export
@@ -71,7 +71,7 @@ class Exporter:
         return False
 
     def _check_can_link(
-        self, symbol: Symbol, chosen: Sequence[Declaration], *, is_device_code: bool
+        self, symbol: Symbol, chosen: Sequence[DeclaredSymbol], *, is_device_code: bool
     ) -> None:
         places = self.chooser.places(chosen)
         if not self.chooser.is_defined(symbol):
@@ -119,7 +119,7 @@ class Exporter:
         macros = filter(None, (self.marks.nearest(*place) for place in places))
         return next((macro for macro in macros if not self.marks.takes_result(macro)), None)
 
-    def _edits(self, symbol: Symbol, declaration: Declaration) -> list[Edit]:
+    def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         source, head, rule = declaration.source, declaration.head, self._rule
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])

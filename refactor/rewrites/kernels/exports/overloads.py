@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
 from refactor.model.types import Types
-from refactor.rewrites.kernels.exports.declarations import Declaration
+from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.syntax.logs.symbols import Symbol
 
 
 def fit(
-    symbol: Symbol, declaration: Declaration, types: Types, is_class: Callable[[str], bool]
+    symbol: Symbol, declaration: DeclaredSymbol, types: Types, is_class: Callable[[str], bool]
 ) -> Fit:
     if symbol.parameters is None:  # a variable, or a function with C linkage
         is_c = declaration.parameters is None or not symbol.scope

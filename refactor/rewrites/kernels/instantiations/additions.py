@@ -10,7 +10,7 @@ from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue, Entries, Entry
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Claims, Finding, Mend, Severity
-from refactor.rewrites.kernels.instantiations.sites import Site, include_types
+from refactor.rewrites.kernels.instantiations.sites import LineSite, include_types
 from refactor.rewrites.left import Left
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.signatures import Words
@@ -28,12 +28,12 @@ class Additions:
     ) -> None:
         self._project, self._catalogue = project, catalogue
         self._includer = cache(lambda path: Includer(unit(path)))
-        self._mends: dict[Site, dict[str, list[Mend]]] = defaultdict(dict)  # by their texts
-        self._names: dict[Site, dict[str, None]] = defaultdict(dict)
+        self._mends: dict[LineSite, dict[str, list[Mend]]] = defaultdict(dict)  # by their texts
+        self._names: dict[LineSite, dict[str, None]] = defaultdict(dict)
         self._including: dict[str, None] = {}
         self.entries = Entries()
 
-    def check_is_editable(self, site: Site) -> None:
+    def check_is_editable(self, site: LineSite) -> None:
         source = site.scope.unit.source
         if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
             reason = "its place is exempt, outside PATH or in a file under merge"
@@ -41,7 +41,7 @@ class Additions:
                 reason, BY_HAND, places=[self._project.place(source.path, site.scope.offset)]
             )
 
-    def neighbours(self, site: Site, names: Collection[str]) -> list[Entry]:
+    def neighbours(self, site: LineSite, names: Collection[str]) -> list[Entry]:
         """List what the site's file defines, or is to, in some build that reads the site."""
         unit = site.scope.unit
         known = unit.source.condition_at(site.scope.offset) + site.condition
@@ -54,7 +54,7 @@ class Additions:
             if possible(entry.full_condition + known)
         ]
 
-    def repeats(self, site: Site, entries: Sequence[Entry]) -> bool:
+    def repeats(self, site: LineSite, entries: Sequence[Entry]) -> bool:
         """Whether some build would get one of the entries twice."""
         new = [entry for entry in entries if entry.defines]
         others = self.neighbours(site, {entry.signature.names[-1] for entry in new})
@@ -64,13 +64,15 @@ class Additions:
             for old in others
         )
 
-    def put(self, site: Site, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]) -> None:
+    def put(
+        self, site: LineSite, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]
+    ) -> None:
         """`entries` are what the text makes, and `types` what it needs. May raise Left."""
         self.expect(site, entries, types)
         self._mends[site].setdefault(mend.text, []).append(mend)
         self._names[site][entries[0].template] = None
 
-    def expect(self, site: Site, entries: Sequence[Entry], types: Sequence[Words]) -> None:
+    def expect(self, site: LineSite, entries: Sequence[Entry], types: Sequence[Words]) -> None:
         """Count on entries that an edit elsewhere makes at a site. May raise Left."""
         path = site.scope.unit.source.path
         if self._project.can_edit(path):
@@ -105,7 +107,7 @@ class Additions:
                 yield project.warning(Code.GENERATED_FILE, source.path, offset, message, advice)
 
 
-def _lines(site: Site, texts: Sequence[str]) -> list[str]:
+def _lines(site: LineSite, texts: Sequence[str]) -> list[str]:
     lines = [site.indent + text.replace("\r\n", "\n") for text in texts]
     block = under(site.condition, in_namespace(site.opens, lines))
     return ["", *block] if site.is_apart else block

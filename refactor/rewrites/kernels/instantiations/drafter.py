@@ -9,7 +9,7 @@ from refactor.model.templates.catalogue import Catalogue, Entry, MacroCall
 from refactor.model.templates.meanings import Likeness
 from refactor.rewrites.kernels.instantiations.macro_calls import nearest_call, spelled_call
 from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling
-from refactor.rewrites.kernels.instantiations.sites import Site
+from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.rewrites.kernels.instantiations.spellings import spellings
 from refactor.rewrites.kernels.instantiations.statements import (
     TemplateDefinition,
@@ -26,7 +26,7 @@ class Drafter:
     """It serves one symbol at one site."""
 
     def __init__(
-        self, catalogue: Catalogue, matcher: Matcher, site: Site, siblings: Sequence[Sibling]
+        self, catalogue: Catalogue, matcher: Matcher, site: LineSite, siblings: Sequence[Sibling]
     ) -> None:
         """`siblings` has the nearest first."""
         self._catalogue, self._matcher = catalogue, matcher

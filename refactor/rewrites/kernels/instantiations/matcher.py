@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.templates.catalogue import Entry, result_type
-from refactor.model.templates.meanings import Likeness, Scope, type_of_literal
+from refactor.model.templates.meanings import Likeness, Viewpoint, type_of_literal
 from refactor.syntax.cpp.declarations import used_namespaces
 from refactor.syntax.cpp.signatures import NamePart, TemplateParameter, Words, words
 from refactor.syntax.logs.symbols import Symbol
@@ -34,7 +34,7 @@ class _Default(NamedTuple):
     """A template parameter's default argument, and where its names are looked up."""
 
     value: Words
-    scope: Scope
+    scope: Viewpoint
 
 
 class Matcher:
@@ -117,7 +117,9 @@ class Matcher:
         is_sibling = entry.signature.is_instantiation or entry.is_listed_specialization
         return self._compare(entry) if is_sibling else None
 
-    def _argument_likeness(self, at: ArgumentPosition, spelled: Words, scope: Scope) -> Likeness:
+    def _argument_likeness(
+        self, at: ArgumentPosition, spelled: Words, scope: Viewpoint
+    ) -> Likeness:
         likeness = scope.argument_likeness(self.wanted[at], spelled)
         if not likeness or at not in self.of_any_type:
             return likeness

@@ -10,7 +10,7 @@ from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.templates.catalogue import Entry
-from refactor.model.templates.meanings import Likeness, Scope, SourceNames
+from refactor.model.templates.meanings import Likeness, SourceNames, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.model.types import class_definitions, qualified_names
@@ -29,20 +29,20 @@ from refactor.syntax.source import Source, per_source
 _PARTS_OF_OTHERS = {*DEFAULT_ARGUMENTS, "nullptr_t"}
 
 
-class Site(NamedTuple):
+class LineSite(NamedTuple):
     """A place for new lines, with what must be written around them."""
 
-    scope: Scope  # its offset is where the lines go
+    scope: Viewpoint  # its offset is where the lines go
     indent: str = ""
     opens: Namespace = ()  # the namespaces and the conditions that must be written around them
     condition: Condition = ()
     is_apart: bool = False  # by an empty line
 
 
-def beside(entry: Entry) -> Site:
+def beside(entry: Entry) -> LineSite:
     source, origin = entry.scope.unit.source, entry.origin
-    scope = Scope(entry.scope.unit, origin.namespace, line_after(source, origin.end))
-    return Site(scope, source.indent_at(origin.start))
+    scope = Viewpoint(entry.scope.unit, origin.namespace, line_after(source, origin.end))
+    return LineSite(scope, source.indent_at(origin.start))
 
 
 def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], list[list[Sibling]]]:
@@ -91,7 +91,7 @@ def _value(match: Sibling, at: ArgumentPosition) -> object:
     return match.entry.scope.meaning(words(match.arguments[at])) if at in match.arguments else None
 
 
-def condition_for_types(site: Site, types: Iterable[Words]) -> Condition:
+def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
     """Give what a site does not ensure, of the `#if`s that the classes are declared under."""
     unit = site.scope.unit.translation_unit
     known = unit.source.condition_at(site.scope.offset) + site.condition
@@ -134,7 +134,7 @@ def at_the_end(
     homes: Sequence[Entry],
     wanted: Iterable[Words],
     unbuilt: Collection[str],
-) -> Site:
+) -> LineSite:
     """Pick among a template's definitions, and end the source that has it. May raise Left."""
     names = {encode(word) for argument in wanted for word in argument if word.isidentifier()}
     choices = []
@@ -155,10 +155,14 @@ def at_the_end(
     source, namespace = project.source(path), home.scope.namespace
     conditions = [own.condition for own in homes if own.scope.unit.source == source]
     condition = home.condition if conditions and possible((), unless=conditions) else ()
-    return Site(Scope(unit(path), namespace, len(source.data)), "", namespace, condition, True)
+    return LineSite(
+        Viewpoint(unit(path), namespace, len(source.data)), "", namespace, condition, True
+    )
 
 
-def in_hidden_namespace(site: Site, home: Entry, scope: Namespace, namespaces: Namespaces) -> Site:
+def in_hidden_namespace(
+    site: LineSite, home: Entry, scope: Namespace, namespaces: Namespaces
+) -> LineSite:
     """The end of a file is outside a namespace that macros open and close."""
     if home.scope.unit == site.scope.unit:
         return beside(home)._replace(is_apart=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from refactor.model.system_types import DURATIONS
-from refactor.model.templates.meanings import Likeness, Scope
+from refactor.model.templates.meanings import Likeness, Viewpoint
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.syntax.cpp.declarations import aliases_with
 from refactor.syntax.cpp.outline import Namespace, outline
@@ -19,7 +19,11 @@ _SHORT_NAMES = {"basic_string char": "string", "basic_string_view char": "string
 
 
 def spellings(
-    scope: Scope, demangled: Words, models: Sequence[Words], pool: Sequence[Words], kind: Words = ()
+    scope: Viewpoint,
+    demangled: Words,
+    models: Sequence[Words],
+    pool: Sequence[Words],
+    kind: Words = (),
 ) -> Iterator[Words]:
     """Yield the best first, and at least one.
 
@@ -44,7 +48,7 @@ def spellings(
         yield relative(demangled, scope)
 
 
-def _aliases(scope: Scope, demangled: Words) -> Iterator[Words]:
+def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
     """Yield the project's own names for a specialization, or for a toolkit's reserved type."""
     if "<" not in demangled and not demangled[0].startswith("__"):
         return
@@ -65,7 +69,9 @@ def _fixed_widths(models: Sequence[Words]) -> list[Words]:
     return [(*qualifier, name) for qualifier in sorted(qualifiers) for name in names]
 
 
-def _of_value(scope: Scope, value: int, kind: Words, models: Sequence[Words]) -> Iterator[Words]:
+def _of_value(
+    scope: Viewpoint, value: int, kind: Words, models: Sequence[Words]
+) -> Iterator[Words]:
     constants = scope.unit.constants
     for model in models:
         for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
@@ -79,7 +85,7 @@ def _of_value(scope: Scope, value: int, kind: Words, models: Sequence[Words]) ->
         yield ("static_cast", "<", *kind, ">", "(", str(value), ")")
 
 
-def relative(demangled: Words, scope: Scope) -> Words:
+def relative(demangled: Words, scope: Viewpoint) -> Words:
     """Drop default arguments, and the namespaces that the place is in."""
     full = _without_defaults(tokens_of(demangled))
     short: list[str] = []
@@ -106,7 +112,7 @@ def _first_words(spelled: Words) -> Iterator[int]:
             yield index
 
 
-def _is_hidden(spelled: Words, full: Words, scope: Scope) -> bool:
+def _is_hidden(spelled: Words, full: Words, scope: Viewpoint) -> bool:
     """Whether a namespace nearer to the place has the name of a global one that is meant."""
     meant = {full[n] for n in _first_words(full) if full[n + 1 : n + 2] == ("::",)}
     used = meant.intersection(spelled[n] for n in _first_words(spelled))
@@ -125,7 +131,7 @@ def _namespaces_in(source: Source) -> set[Namespace]:
     return {own[: length + 1] for own in opened for length in range(len(own))}
 
 
-def _from_the_top(full: Words, scope: Scope) -> Words:
+def _from_the_top(full: Words, scope: Viewpoint) -> Words:
     firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
     return tuple(
         w for n, word in enumerate(full) for w in (("::", word) if n in firsts else (word,))

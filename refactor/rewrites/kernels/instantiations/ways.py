@@ -13,7 +13,7 @@ from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Addition
 from refactor.rewrites.kernels.instantiations.drafter import Drafter
 from refactor.rewrites.kernels.instantiations.macro_calls import UNSET
 from refactor.rewrites.kernels.instantiations.matcher import Matcher, Sibling
-from refactor.rewrites.kernels.instantiations.sites import Site, condition_for_types
+from refactor.rewrites.kernels.instantiations.sites import LineSite, condition_for_types
 from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import words
@@ -47,7 +47,7 @@ class Ways:
     def add(
         self,
         matcher: Matcher,
-        site: Site,
+        site: LineSite,
         definitions: Sequence[TemplateDefinition],
         siblings: Sequence[Sibling],
         declared: Sequence[Sibling] = (),
@@ -80,14 +80,14 @@ class Ways:
                 return entries
         raise Left("no way to write its instantiation was found", BY_HAND, places=places)
 
-    def _repeats(self, matcher: Matcher, site: Site, entries: Sequence[Entry]) -> bool:
+    def _repeats(self, matcher: Matcher, site: LineSite, entries: Sequence[Entry]) -> bool:
         """A macro, or a whole class, may make more than the symbol."""
         if entries[1:] or entries[0].signature.is_class:
             return self._additions.repeats(site, entries)
         others = self._additions.neighbours(site, [matcher.symbol.template or ""])
         return any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, others))
 
-    def _platform_for(self, site: Site, entries: Sequence[Entry]) -> Condition:
+    def _platform_for(self, site: LineSite, entries: Sequence[Entry]) -> Condition:
         """`unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`."""
         unit = site.scope.unit
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
@@ -106,11 +106,11 @@ class Ways:
     def _drafts(
         self,
         matcher: Matcher,
-        site: Site,
+        site: LineSite,
         definitions: Sequence[TemplateDefinition],
         siblings: Sequence[Sibling],
         declared: Sequence[Sibling],
-    ) -> Iterator[tuple[Site, str, Likeness]]:
+    ) -> Iterator[tuple[LineSite, str, Likeness]]:
         """Yield the best first, each with how sure the check of it must be."""
         drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
@@ -136,7 +136,7 @@ class Ways:
                 )
                 yield inner, text, Likeness.IN_DOUBT
 
-    def _macros_at(self, site: Site, symbol: Symbol) -> Iterator[MacroCall]:
+    def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
         source, offset = site.scope.unit.source, site.scope.offset
         for macro in self._catalogue.macros_naming(word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):

@@ -2,6 +2,11 @@
 
 from tests.support import execute
 
+PYTORCH = [
+    f"-D__CUDA_NO_{name}__"
+    for name in ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS", "HALF2_OPERATORS")
+]
+
 
 def build(project, compiler=("g++",)):
     sources = sorted(path for path in project.files() if path.endswith((".cc", ".cu")))

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
-from tests.rewrites.kernels.build_log.test_cuda_types import PYTORCH
+from tests.rewrites.kernels.build_log.support import PYTORCH, build, mend, mend_and_run
 from tests.support import execute, succeed, table
 
 HEAD = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n"

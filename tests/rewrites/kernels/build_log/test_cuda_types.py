@@ -8,13 +8,9 @@ import pytest
 
 from refactor.verify.cuda.gpus import find_gpus
 from refactor.verify.toolchain import cuda_library_flags
-from tests.rewrites.kernels.build_log.support import mend
+from tests.rewrites.kernels.build_log.support import PYTORCH, mend
 from tests.support import execute, succeed
 
-PYTORCH = [
-    f"-D__CUDA_NO_{name}__"
-    for name in ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS", "HALF2_OPERATORS")
-]
 NARROW = {
     "__half": np.float16,
     "__nv_bfloat16": ml_dtypes.bfloat16,

@@ -100,7 +100,7 @@ def test_a_shared_library_links_and_the_rest_is_accounted_for(project):
         ("[100%] Built target a\n", "names 0 unresolved symbols and 0 errors"),
         (GNU.format("F()"), "nothing around it is exported"),
         ("nvlink error   : Undefined reference to '_Z1Fv' in 'a.o'\n", "device link is missing"),
-        ("lib.cc:1:5: error: expected ';'\n", "it is no cast"),
+        ("lib.cc:1:5: error: expected ';'\n", "it is about no conversion"),
     ],
 )
 def test_a_log_with_nothing_to_mend_exits_1(project, log, cause):

@@ -18,8 +18,8 @@ from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.by_hand import work_by_hand
 from refactor.rewrites.kernels.instantiations.new_type.guards import habitual_condition, outside_of
 from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
-from refactor.rewrites.kernels.instantiations.new_type.substitution import Substitution
-from refactor.rewrites.kernels.instantiations.sites import Site, beside, condition_for_types
+from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
+from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import split_items
 from refactor.syntax.preprocessor.conditions import Condition, spelled
@@ -50,7 +50,7 @@ class _Copier:
     def __init__(self, project: Project, rule: NewTypes) -> None:
         self._project, self._rule, (self._wish,) = project, rule, rule.wishes
         self._census = Census(project, [n for own in rule.registering for n in own.register])
-        self._types = Substitution(self._census, self._wish)
+        self._types = TypeSwap(self._census, self._wish)
         self._additions = Additions(project, self._census.catalogue, self._census.translation_unit)
         self._causes = {failure.mend: failure.cause for failure in rule.failed}
         self._changes: list[Finding] = []
@@ -94,7 +94,7 @@ class _Copier:
             self._additions.check_is_editable(site)
             self._additions.put(site, mend, made, [types.new])
 
-    def _extend_call(self, sibling: Entry, site: Site, places: Sequence[Tokens]) -> None:
+    def _extend_call(self, sibling: Entry, site: LineSite, places: Sequence[Tokens]) -> None:
         """A copy of a call that takes a list of types would repeat the others. May raise Left."""
         source, origin = sibling.source, sibling.origin
         arguments, _ = split_list(origin.tokens, 1) or ([], 0)
@@ -173,7 +173,11 @@ class _Copier:
                     yield first
 
     def _extend(
-        self, source: Source, edit: Edit, start: int, additions: Sequence[tuple[Site, list[Entry]]]
+        self,
+        source: Source,
+        edit: Edit,
+        start: int,
+        additions: Sequence[tuple[LineSite, list[Entry]]],
     ) -> None:
         """Make an edit that lengthens a list. May raise Left."""
         if not self._project.can_edit(source.path):
@@ -211,7 +215,7 @@ class _Copier:
                     except Left as reason:
                         self._leave(reason, source, start)
 
-    def _fresh(self, site: Site, made: Sequence[Entry]) -> list[Entry]:
+    def _fresh(self, site: LineSite, made: Sequence[Entry]) -> list[Entry]:
         """Pick what does not exist yet, in this file or in another. May raise Left."""
         types = self._types
         if not made or any(entry.is_torn for entry in made):
@@ -267,7 +271,7 @@ class _Copier:
             found.append(habitual_condition(own, others))
         return found[0], found[1]
 
-    def _site_beside(self, sibling: Entry, *, moves: bool = True) -> Site:
+    def _site_beside(self, sibling: Entry, *, moves: bool = True) -> LineSite:
         site, (of_old, of_new) = beside(sibling), self._conditions
         if moves:
             top = site._replace(scope=site.scope._replace(offset=0))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from refactor.model.templates.catalogue import Entry
-from refactor.rewrites.kernels.instantiations.sites import Site
+from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.source import balanced_conditionals
 
@@ -22,7 +22,7 @@ def habitual_condition(of_type: Sequence[Entry], others: Sequence[Entry]) -> Con
     )
 
 
-def outside_of(site: Site, condition: Condition) -> Site:
+def outside_of(site: LineSite, condition: Condition) -> LineSite:
     """Move a site past the innermost `#if`s, as long as they only ask for this condition."""
     source, offset = site.scope.unit.source, site.scope.offset
     for branches, end in reversed(balanced_conditionals(source)):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from refactor.model.templates.census import Census
-from refactor.model.templates.meanings import Scope
+from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit
-from refactor.rewrites.kernels.instantiations.new_type.substitution import Spelling, Substitution
+from refactor.rewrites.kernels.instantiations.new_type.substitution import Spelling, TypeSwap
 from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
 from refactor.rewrites.kernels.instantiations.registered.registrations import (
     Registration,
@@ -39,12 +39,12 @@ def after_argument(source: Source, argument: Tokens, text: str) -> Edit:
 
 
 def registrations_lacking(
-    census: Census, rule: Instantiate, substitution: Substitution, path: str
+    census: Census, rule: Instantiate, substitution: TypeSwap, path: str
 ) -> Iterator[tuple[Registration, Source, Tokens, str]]:
     """Yield each with the old type's place, which may be in a macro, and the new type's text."""
     unit = census.translation_unit(path)
     for registration in registrations_in(unit.source, rule):
-        scope = Scope(census.unit(path), registration.namespace, registration.origin.start)
+        scope = Viewpoint(census.unit(path), registration.namespace, registration.origin.start)
         types = [own.words for own in registered_types(unit, registration) if own.words]
         if not substitution.is_for(registration.kernel):
             continue

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refactor.model.templates.catalogue import Entry
 from refactor.model.templates.census import Census
-from refactor.model.templates.meanings import Scope
+from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
@@ -61,7 +61,7 @@ def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
     return start + end
 
 
-class Substitution:
+class TypeSwap:
     """One wish, as the code of a project spells its two sides."""
 
     def __init__(self, census: Census, wish: Wish) -> None:
@@ -73,17 +73,17 @@ class Substitution:
     def is_for(self, names: Sequence[str]) -> bool:
         return any(fnmatchcase(name, self.wish.templates) for name in names)
 
-    def is_old(self, spelled: Words, scope: Scope) -> bool:
+    def is_old(self, spelled: Words, scope: Viewpoint) -> bool:
         return _is_alike(spelled, self.old, scope)
 
-    def is_new(self, spelled: Words, scope: Scope) -> bool:
+    def is_new(self, spelled: Words, scope: Viewpoint) -> bool:
         return _is_alike(spelled, self.new, scope)
 
-    def in_argument(self, tokens: Sequence[Token], scope: Scope) -> list[Spelling]:
+    def in_argument(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
         found = self._old_spellings(tokens, scope)
         return [own for own in found if not (own.depth and self._is_built_in)]
 
-    def _old_spellings(self, tokens: Sequence[Token], scope: Scope) -> list[Spelling]:
+    def _old_spellings(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
         return [own for own in spellings_in(tokens) if self.is_old(words(own.tokens), scope)]
 
     def has(self, entry: Entry, wanted: Words) -> bool:
@@ -95,7 +95,7 @@ class Substitution:
         found = (spelling for part in parts for spelling in spellings_in(part))
         return any(_is_alike(words(spelling.tokens), wanted, scope) for spelling in found)
 
-    def _may_deduce(self, signature: Signature, scope: Scope) -> bool:
+    def _may_deduce(self, signature: Signature, scope: Viewpoint) -> bool:
         if signature.parameters is None:
             return False
         given = signature.path[-1].arguments
@@ -104,7 +104,7 @@ class Substitution:
         templates = self._templates_of(signature, scope)
         return any(len(own.headers[-1]) > len(given) for own in templates)
 
-    def places(self, tokens: Tokens, scope: Scope) -> list[Spelling]:
+    def places(self, tokens: Tokens, scope: Viewpoint) -> list[Spelling]:
         """List where a statement, or a macro's call, must change for the new type."""
         signature = read_signature(tokens) if "template" in words(tokens[:2]) else None
         if signature:
@@ -112,7 +112,7 @@ class Substitution:
         arguments, _ = split_list(tokens, 1) or ([], 0)
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
-    def _in_statement(self, signature: Signature, scope: Scope) -> list[Spelling]:
+    def _in_statement(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
         """A parameter that is a `float` for every type stays one."""
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
@@ -133,7 +133,9 @@ class Substitution:
             )
         return places
 
-    def _varying_parameters(self, template: Signature, given: Signature, scope: Scope) -> set[str]:
+    def _varying_parameters(
+        self, template: Signature, given: Signature, scope: Viewpoint
+    ) -> set[str]:
         """Name the template's parameters, but for those that are given another argument."""
         varying = {parameter.name for header in template.headers for parameter in header}
         lists = [part.arguments for part in given.path if part.arguments is not None]
@@ -143,7 +145,7 @@ class Substitution:
                 varying -= {p.name for p, tokens in pairs if not self.in_argument(tokens, scope)}
         return varying
 
-    def _templates_of(self, signature: Signature, scope: Scope) -> list[Signature]:
+    def _templates_of(self, signature: Signature, scope: Viewpoint) -> list[Signature]:
         """List the declarations in the unit that an instantiation may be of."""
         name, count = signature.names[-1], len(signature.parameters or ())
         word = encode(name if name.isidentifier() else "operator")
@@ -173,7 +175,7 @@ class Substitution:
         return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
 
 
-def _is_alike(spelled: Words, wanted: Words, scope: Scope) -> bool:
+def _is_alike(spelled: Words, wanted: Words, scope: Viewpoint) -> bool:
     is_qualified = spelled[-len(wanted) - 1 :] == ("::", *wanted)
     return spelled == wanted or is_qualified or scope.meaning(spelled) == scope.meaning(wanted)
 
