@@ -162,7 +162,7 @@ AUTOCONF = {
 def test_configure_commands_serve_an_autoconf_project(project, need):
     need("autoreconf"), need("bear")
     project.write(AUTOCONF)
-    rewrite = ("--rewrite", "#if defined(HAVE_STRDUP)=>#if defined(Z_STRDUP)")
+    rewrite = ("--rewrite", "#if HAVE_STRDUP=>#if Z_STRDUP")
     assert "int on;" in project.refuses(*rewrite, "--verify").err
     run = project.leaves_alone("--rename", "QX_FAST=Z_FAST", "--verify", "--dry-run", "--strict")
     assert "Verification passed" in run.err
