@@ -4,6 +4,7 @@ import posixpath
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from refactor.codes import Code
@@ -18,6 +19,7 @@ from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.rewrites.rename import deprecation
 from refactor.rewrites.rename.computed_options import find_computed_options
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.rename.pasted_names import find_pasted_names
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
@@ -45,6 +47,7 @@ class _Insertion(NamedTuple):
     is_shared: bool = True  # whether the alias header can hold it
     adds_tokens: bool = False
     is_definition: bool = False  # whether it defines the old name after the new one's own
+    stem: str = ""  # the renamed word that `##` makes the name from
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
@@ -63,9 +66,9 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             if not own and not found.is_forwarded(old):
                 lacking += defining[:1]
             elif warner is Warner.NOTHING:
-                silent += [i.occurrence for i in own if any("clang" in line for line in i.lines)][
-                    :1
-                ]
+                warning = (i for i in own if any("clang" in line for line in i.lines))
+                silent += [insertion.occurrence for insertion in islice(warning, 1)]
+        insertions += _for_pasted_names(found, {i.occurrence.name for i in insertions})
     yield from _findings(found, insertions)
     yield from find_computed_options(found)
     if lacking:
@@ -117,6 +120,17 @@ def _for_declaration(found: Occurrences, old: str, warner: Warner | None) -> Ite
             lines = deprecation.alias_lines(found, old, None, warner)
             yield _Insertion(use, _after_declaration(use), lines, is_definition=True)
         headers.add(use.path)
+
+
+def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[_Insertion]:
+    """A name that only `##` declares gets its alias after the declaration that the call is in."""
+    warner = Warner.NOTHING if found.rule.deprecate else None
+    for made, stem in find_pasted_names(found):
+        if made.name not in served and not found.defining(made.name) and found.can_alias(made.name):
+            lines = deprecation.alias_lines(found, made.name, None, warner)
+            yield _Insertion(
+                made, _after_declaration(made), lines, is_definition=True, stem=stem.name
+            )
 
 
 def _after_declaration(declared: Occurrence) -> int:
@@ -381,7 +395,7 @@ def _findings(found: Occurrences, insertions: list[_Insertion]) -> Iterator[Find
             found.project.place(path, offset, offset),
             edits=(edit._replace(proof=Proof.BUILDS if needs_build else Proof.SAME_TOKENS),),
             attention=Attention.INSERTED,
-            group=" ".join(name.name for name in names),
+            group=" ".join(insertion.stem or insertion.occurrence.name for insertion in there),
             code=Code.ALIAS_ADDED,
         )
 

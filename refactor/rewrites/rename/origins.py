@@ -12,6 +12,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.rewrites.rename.pasted_names import find_pasted_names
 from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.regions import Context
 
@@ -62,6 +63,10 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
         elif new not in found.defined_outside and old not in platforms:
             for cause, test in _flipped_tests(found, old, edited):
                 by_cause[cause].append(test)
+    if undefined := by_cause.pop(_NOTHING_DEFINES, []):
+        pasted = {made.name for made, _ in find_pasted_names(found)}
+        if undefined := [use for use in undefined if use.name not in pasted]:
+            by_cause[_NOTHING_DEFINES] = undefined
     for cause, places in by_cause.items():
         yield cause.at(found.project, places)
 

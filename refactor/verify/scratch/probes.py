@@ -134,9 +134,10 @@ class Probes:
         pending: list[tuple[int, int, list[str]]] = []
         for conditional in _conditionals(source):
             branches, end = conditional
-            pending.append(
-                (branches[0].start, 1, list(self._steering(file, draft, source, conditional)))
-            )
+            lent = self._switches_of_inserted(draft, source, conditional)
+            saving = [f'#pragma push_macro("{name}")' for name in lent]
+            steering = self._steering(file, draft, source, conditional)
+            pending.append((branches[0].start, 1, [*saving, *steering]))
             if checks := list(self._checks(file, draft, source, conditional)):
                 pending.append((branches[0].start, 2, checks))
             for branch in branches:
@@ -145,10 +146,20 @@ class Probes:
             if branches[-1].keyword != "else":
                 probe = self._branch(file, draft, end.start, is_else=True)
                 pending.append((end.start, 1, ["#else", f"#line {probe}"]))
-            pending.append((source.next_line(end.end), 0, []))
+            restoring = [f'#pragma pop_macro("{name}")' for name in lent]
+            pending.append((source.next_line(end.end), 0, restoring))
         for offset, _, directives in sorted(pending, key=lambda entry: entry[:2]):
             insert(offset, directives)
         return splice(source.data, (Edit("", at, at, edits[at]) for at in sorted(edits)))
+
+    def _switches_of_inserted(
+        self, draft: Draft, source: Source, conditional: Conditional
+    ) -> list[str]:
+        """List what is steered only up to the `#endif`, since the unchanged file is not."""
+        if not _is_inserted(draft, conditional.branches[0].start):
+            return []
+        tested = set().union(*map(source.names_tested_by, conditional.branches))
+        return sorted(n for n in tested if is_reserved(n) and n not in self._changing)
 
     def _checks(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional

@@ -195,6 +195,31 @@ def test_each_public_name_gets_one_alias_and_no_other_gets_any(project, need, co
     assert execute(["../user"], project.root).status == 0
 
 
+@pytest.mark.parametrize("option", ["--keep-alias", "--deprecate"])
+@pytest.mark.parametrize(
+    "item",
+    **table(
+        pasted="#define ITEM(x) PT_##x,",
+        through_a_joiner="#define JOIN(a, b) a##b / #define ITEM(x) JOIN(PT_, x),",
+    ),
+)
+def test_a_name_that_only_a_paste_declares_gets_an_alias(project, need, item, option):
+    header = lines(
+        f"#pragma once / #define KINDS(f) f(TCP) f(PIPE) / enum kind {{ / PT_NONE, / {item} / "
+        "KINDS(ITEM) / #undef ITEM / PT_LAST / }; / #define LOCAL(x) int PT_##x = 0 / "
+        "static inline int zero(void) { LOCAL(INNER); return 0; }"
+    )
+    project.write({"include/lib.h": header, "a.c": '#include "lib.h"\nint a = PT_TCP;\n'})
+    project.apply("--strict", *FAMILY, option)
+    after = project.read("include/lib.h")
+    aliased = sorted(line.split()[1] for line in after.splitlines() if "#define PT_" in line)
+    assert aliased == ["PT_LAST", "PT_NONE", "PT_PIPE", "PT_TCP"]
+    project.write({"../user.c": '#include "lib.h"\n_Static_assert(PT_PIPE == PT_TCP + 1, "");\n'})
+    succeed([need("gcc"), "-Iinclude", "-fsyntax-only", "../user.c"], project.root)
+    project.apply("--strict", *FAMILY, option)
+    assert project.read("include/lib.h") == after
+
+
 @pytest.mark.parametrize(
     "build",
     **table(

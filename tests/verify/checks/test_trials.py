@@ -31,6 +31,17 @@ def test_a_switch_has_its_old_name_on_the_unchanged_tree(project, need, options)
     assert run.status == 0, run.text
 
 
+def test_a_switch_that_only_an_alias_tests_is_not_set_beyond_it(project):
+    """The unchanged headers that follow would see it on one side only."""
+    files = {
+        "inc/a.h": '#define PT_A 1\n#include "other.h"\n',
+        "inc/other.h": "#ifdef __clang__\nint clang;\n#endif\n",
+        "a.cc": '#include "a.h"\nint a = PT_A;\n',
+    }
+    run = with_database(project, files).run("apply", *FAMILY, "--deprecate", *VERIFY)
+    assert (run.status, "Verification passed" in run.out) == (0, True), run.text
+
+
 def test_a_new_name_that_windows_has_is_found_by_preprocessing(project, need):
     need("mingw")
     source = "#ifdef _WIN32\n#include <windows.h>\nint PT_b;\n#endif\nint a;\n"

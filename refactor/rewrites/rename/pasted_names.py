@@ -1,0 +1,52 @@
+"""The names that public headers declare through `##`, and that change with a renamed stem."""
+
+from collections.abc import Iterator
+
+from refactor.model.expansions import Stretch, final_uses, outermost_call, readings
+from refactor.model.occurrences import Occurrence
+from refactor.model.public_headers import may_be_public
+from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.syntax.cpp.neighbours import callees_around
+from refactor.syntax.cpp.scopes import Scope, blocks_around
+
+
+def find_pasted_names(found: Occurrences) -> Iterator[tuple[Occurrence, Occurrence]]:
+    """Yield each such name once, placed at the call that makes it, with its stem.
+
+    `#define ITEM(x) LIB_##x,` in an enum offers LIB_TCP, which the header never spells.
+    """
+    seen: set[str] = set()
+    for stem in found.having(Disposition.RENAMED):
+        if not stem.is_code or not may_be_public(found.project, stem.path):
+            continue
+        for call in _declaring_calls(found, stem):
+            for name in _names_made_by(found, call):
+                if stem.name in name and name not in seen:
+                    seen.add(name)
+                    yield Occurrence(*call, name), stem
+
+
+def _declaring_calls(found: Occurrences, stem: Occurrence) -> Iterator[Stretch]:
+    """Yield the calls that may paste a stem, in public headers and outside functions."""
+    project = found.project
+    if found.defining(stem.name):
+        return  # a macro is expanded, and what is pasted is then its value
+    callees = (callee.text for callee, _ in callees_around(stem.source, stem.start))
+    if not stem.is_pasted and not any(map(project.bindings.may_paste_or_quote, callees)):
+        return
+    macro = stem.enclosing_macro
+    uses = final_uses(project, [macro.name.text]) if macro else [stem]
+    for use in uses:
+        if use.keyword or not may_be_public(project, use.path):
+            continue
+        if all(block.scope is not Scope.LOCAL for block in blocks_around(use.source, use.start)):
+            yield outermost_call(project, use.source, use.start, use.end)
+
+
+def _names_made_by(found: Occurrences, call: Stretch) -> Iterator[str]:
+    """Yield what a call pastes together and leaves in the code, if the rule gives it a new name."""
+    for expander, output in readings(found.project, call):
+        pasted = {paste.result.text for paste in expander.pastes}
+        for token in output:
+            if token.text in pasted and found.renamer(token.text) != token.text:
+                yield token.text
