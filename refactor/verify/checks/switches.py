@@ -1,13 +1,16 @@
 """Finds ways to alter a unit's command so that it reaches lines which the build skips."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from refactor.model.system_macros import is_reserved
-from refactor.syntax.preprocessor.logic import Switches, merged, satisfying
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.logic import Switches, merged, possible, satisfying
+from refactor.syntax.source import as_cpp
 from refactor.verify.change import Change, State
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.trees import Trees, Unit
@@ -15,6 +18,7 @@ from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.scratch.probes import TURN_OFF, TURN_ON
 
 _WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
+_MOST_UNITS = 16  # to look at for one line
 _PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
 
 
@@ -40,39 +44,54 @@ def find_variants(
 ) -> list[SwitchedUnit]:
     """One unit is enough for a line, and one variant serves as many lines as it can."""
     variants: dict[Unit, list[SwitchedUnit]] = {}
+    errors_in = cache(partial(_conditions_of_errors, trees))
     for line in lines:
-        able = [
-            unit
-            for unit, files in trees.readable.items()
-            if line.file in files and unit.commands[-1] and not unit.command.fault
-        ]
-        able.sort(
-            key=lambda unit: (
-                line.file not in read_by.get(unit, ()),
-                unit.command.is_nvcc,
-                unit not in variants,
-            )
-        )
-        for unit in able[:1]:
-            way = (
-                ()
-                if line.file in read_by.get(unit, ())
-                else trees.reaches[-1].condition_to_read(unit.command, line.file)
-            )
+        for unit in _units_to_try(trees, line, read_by, variants):
+            condition = line.condition
+            if line.file not in read_by.get(unit, ()):
+                way = trees.reaches[-1].condition_to_read(unit.command, line.file)
+                condition = (way or ()) + condition
+            if not possible(condition, errors_in(line.file) + errors_in(unit.command.source)):
+                continue  # the trial would stop at an `#error`
             switches = {
                 name: value
-                for name, value in (satisfying((way or ()) + line.condition) or {}).items()
+                for name, value in (satisfying(condition) or {}).items()
                 if value is not None or not is_compilers_own(name, trees.change)
             }
-            if not switches:
-                continue
-            found = variants.setdefault(unit, [])
-            new = SwitchedUnit(unit, switches, [line], [])
-            if fitting := next((v for v in found if _fit(v, new, is_bold)), None):
-                found[found.index(fitting)] = _joined([*(fitting.parts or [fitting]), new])
-            else:
-                found.append(new)
+            if switches:
+                new = SwitchedUnit(unit, switches, [line], [])
+                _merge_into(variants.setdefault(unit, []), new, is_bold)
+            break
     return [variant for of_unit in variants.values() for variant in of_unit]
+
+
+def _units_to_try(
+    trees: Trees, line: Line, read_by: Mapping[Unit, set[Path]], in_use: Container[Unit]
+) -> list[Unit]:
+    """List the units that may read a line's file, the cheapest to try first."""
+    able = [
+        unit
+        for unit, files in trees.readable.items()
+        if line.file in files and unit.commands[-1] and not unit.command.fault
+    ]
+
+    def cost(unit: Unit) -> tuple[bool, ...]:
+        return line.file not in read_by.get(unit, ()), unit.command.is_nvcc, unit not in in_use
+
+    return sorted(able, key=cost)[:_MOST_UNITS]
+
+
+def _conditions_of_errors(trees: Trees, file: Path) -> list[Condition]:
+    source = as_cpp(trees.views[-1].read(file) or b"")
+    return [source.condition_at(d.start) for d in source.directives if d.keyword == "error"]
+
+
+def _merge_into(variants: list[SwitchedUnit], new: SwitchedUnit, is_bold: bool) -> None:
+    for index, variant in enumerate(variants):
+        if _fit(variant, new, is_bold):
+            variants[index] = _joined([*(variant.parts or [variant]), new])
+            return
+    variants.append(new)
 
 
 def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:

@@ -42,6 +42,17 @@ def test_a_switch_that_only_an_alias_tests_is_not_set_beyond_it(project):
     assert (run.status, "Verification passed" in run.out) == (0, True), run.text
 
 
+def test_a_trial_takes_a_unit_that_its_switch_does_not_stop(project):
+    header = {"inc/a.h": "#define PT_A 1\n#ifndef BUILT\nint inlined = PT_A;\n#endif\n"}
+    files = {
+        "a.cc": '#ifndef BUILT\n#error define BUILT\n#endif\n#include "a.h"\n',
+        "b.cc": '#include "a.h"\n',
+    }
+    with_database(project, files, flags=["-DBUILT"], header=header)
+    run = project.run("apply", *FAMILY, *VERIFY)
+    assert "2 of 2 changed lines checked" in run.out, run.text
+
+
 def test_a_new_name_that_windows_has_is_found_by_preprocessing(project, need):
     need("mingw")
     source = "#ifdef _WIN32\n#include <windows.h>\nint PT_b;\n#endif\nint a;\n"
