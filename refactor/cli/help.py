@@ -52,7 +52,9 @@ class GroupedByJob(TyperCommand):
             formatter.write_dl([left.pop(p) for p in list(left) if p.param_type_name == "argument"])
         for title, example, options in _GROUPS:
             named = [p for option in options.split() for p in left if option in p.opts]
-            if rows := [left.pop(parameter) for parameter in (named if options else list(left))]:
+            if not options:  # the last group takes the rest
+                named = list(left)
+            if rows := [left.pop(parameter) for parameter in named]:
                 with formatter.section(title):
                     formatter.write_dl(rows)
                     formatter.write(f"\n  Example: pdrefactor {self.name} {example}\n")

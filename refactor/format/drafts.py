@@ -68,10 +68,13 @@ def format_drafts(
         batches = _batches(styles, drafts, workers)
         tasks = [(paths, pool.submit(laid_out, paths)) for paths in batches]
         futures = {path: future for paths, future in tasks for path in paths}
-        if not is_many:
+        in_order: Iterable[str] = futures
+        if is_many:
+            in_order = progress.track("Formatting", list(futures))
+        else:
             with progress.waiting("Formatting"):
                 wait(futures.values())
-        for path in progress.track("Formatting", list(futures)) if is_many else futures:
+        for path in in_order:
             outcome = futures[path].result()[path]
             if isinstance(outcome, FormatterFailed):
                 failures.append(Place.of_line(path, label=str(outcome)))

@@ -199,7 +199,14 @@ def _explanations(argument: _Words, olds: _Call) -> Iterator[_Template]:
 
 
 def _filled(template: _Template, olds: _Call) -> _Words:
-    return tuple(w for part in template for w in (olds[part] if isinstance(part, int) else [part]))
+    """Put the old call's arguments in the place of their numbers."""
+    filled: list[str] = []
+    for part in template:
+        if isinstance(part, int):
+            filled += olds[part]
+        else:
+            filled.append(part)
+    return tuple(filled)
 
 
 def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[str]:

@@ -176,6 +176,11 @@ class Bindings:
 
     def comes_only_later(self, name: str, source: Source, offset: int) -> bool:
         """Whether a file, with what it includes, first defines a name below a place."""
+        homes = [home.path for home in self._homes(name)]
+        earlier = (include for include in includes_in(source) if include.directive.start < offset)
+        headers = (path for include in earlier for path in self._includes.candidates(include))
+        if any(self._includes.leads_to(path, home) for path in headers for home in homes):
+            return False  # as nearly always, which spares following every include
         steps = self._steps(name, source) if name in self._mentions else []
         return bool(steps) and steps[0].offset > offset and not steps[0].is_default
 

@@ -75,6 +75,8 @@ class IncludeGraph:
         self.unit_of = cache(self._find_unit)
         self.readers = cache(self._find_readers)
         self.audience = cache(self._find_audience)
+        self.leads_to = cache(self._find_if_leading)
+        self._included = cache(self._find_included)
 
     def resolve(self, include: Include) -> str | None:
         return self._resolved(posixpath.dirname(include.source.path), *include[2:])
@@ -183,6 +185,15 @@ class IncludeGraph:
         if self.is_unit(path):
             return {path}
         return set(walk([path], lambda file: self.includers.get(file, ())))
+
+    def _find_if_leading(self, path: str, header: str) -> bool:
+        """Whether real directives lead from a file to a header. `readers` counts comments too."""
+        readers = self.readers(header)
+        return header in walk(readers & {path}, lambda file: readers & self._included(file))
+
+    def _find_included(self, path: str) -> set[str]:
+        includes = includes_in(self._project.source(path))
+        return {file for include in includes for file in self.candidates(include)}
 
     def _find_audience(self, path: str) -> set[str]:
         """All that may share a translation unit with a file."""

@@ -98,8 +98,10 @@ def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
         for match in _LISTS_OF_HEADERS.finditer(source.data):
             text = decode(match[1] or match[2] or b"")
             words = re.findall(r"[\w./$(){}-]+", text)
-            is_listed = any(map(is_header, words))
-            yield from ((word, False) for word in (words if is_listed else ["$(unknown)"]))
+            if any(map(is_header, words)):
+                yield from ((word, False) for word in words)
+            else:
+                yield "$(unknown)", False
         return
     variables: dict[str, list[str]] = defaultdict(list)
     for command in cmake.commands(source):

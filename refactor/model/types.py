@@ -74,10 +74,13 @@ class Types:
         while ("long", "double") in (pairs := list(pairwise(plain))):
             at = pairs.index(("long", "double"))
             plain[at : at + 2] = ["long double"]
-        runs = groupby(plain, key=_INTEGER_WORDS.__contains__)
-        return tuple(
-            w for is_integer, run in runs for w in ([_integer(*run)] if is_integer else run)
-        )
+        canonical: list[str] = []
+        for is_integer, run in groupby(plain, key=_INTEGER_WORDS.__contains__):
+            if is_integer:
+                canonical.append(_integer(*run))
+            else:
+                canonical += run
+        return tuple(canonical)
 
     def _resolved(
         self, words: Sequence[str], namespace: Namespace, offset: int, through: tuple[object, ...]

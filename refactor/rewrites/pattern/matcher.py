@@ -14,10 +14,7 @@ from refactor.syntax.cpp.context import BODIES, Position, Statement, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
     alone,
-    end_of_statement,
-    plain_text,
     statement_around,
-    without_directives,
 )
 from refactor.syntax.cpp.neighbours import (
     body_start,
@@ -27,6 +24,7 @@ from refactor.syntax.cpp.neighbours import (
     text_before,
     tokens_before,
 )
+from refactor.syntax.cpp.statement_bounds import end_of_statement, plain_text, without_directives
 from refactor.syntax.preprocessor.tokens import Token, code_tokens, decode
 from refactor.syntax.source import Source
 

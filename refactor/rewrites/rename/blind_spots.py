@@ -64,7 +64,9 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
     holes = {text for piece, text in zip(pieces, match.groups(), strict=True) if piece is None}
     is_word = all(re.fullmatch(r"(?=_|.*_$)\w*[A-Za-z]\w*", piece) for piece in pieces if piece)
     may_expand = any(
-        not word.isidentifier() or word.isupper() for word in passed - {""} if not word.isdigit()
+        not word.isidentifier() or found.project.may_be_macro(word)
+        for word in passed - {""}
+        if not word.isdigit()
     )
     return holes <= passed or (is_word and (not passed or (may_expand and bool(pieces[0]))))
 

@@ -57,9 +57,11 @@ def unsettled_names(patterns: Collection[Pattern]) -> Iterator[str]:
         looks_undone = shape and (
             len(shape.parameters) == len(shape.arguments) or REST in shape.parameters
         )
+        # Two plain names overlap only if they are equal, which `arrived` answers.
+        may_overlap = arrivals if pattern.is_family else families
         is_arrival = old in arrived or any(
             pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
-            for other in (arrivals if pattern.is_family else families)
+            for other in may_overlap
             if other != pattern
         )
         if is_arrival or (old == new and looks_undone):
@@ -153,7 +155,8 @@ class Renamer:
     def _match(self, name: str) -> Renaming | None:
         if name[:1].isdigit():
             return None
-        for pattern in [self._exact[name]] if name in self._exact else self.fitting(name):
+        candidates = [self._exact[name]] if name in self._exact else self.fitting(name)
+        for pattern in candidates:
             if (new := pattern.rename(name)) is not None:
                 is_reshaped = pattern.shape and not pattern.shape.keeps_arguments
                 return Renaming(new, pattern) if new != name or is_reshaped else None

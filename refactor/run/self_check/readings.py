@@ -89,15 +89,11 @@ class Judge:
                 Code.CALL_DOES_NOT_FIT,
                 f"with the new text {was.expander.faults[0]}: {_both(original.tokens, was.tokens)}",
             )
-        for is_paste in (True, False):
-            old, new = (
-                [
-                    j
-                    for j in (side.expander.pastes if is_paste else side.expander.strings)
-                    if self._passed_in(j)
-                ]
-                for side in (original, was)
-            )
+        pastes = (original.expander.pastes, was.expander.pastes)
+        strings = (original.expander.strings, was.expander.strings)
+        for is_paste, (before, after) in ((True, pastes), (False, strings)):
+            old = list(filter(self._passed_in, before))
+            new = list(filter(self._passed_in, after))
             if [j.result.text for j in old] == [j.result.text for j in new]:
                 continue
             names = {name for joining in (*old, *new) for name in self._passed_in(joining)}

@@ -132,10 +132,10 @@ class TokenCheck:
     def _check_outside_callee(
         self, call: Stretch, before: list[Lexeme], after: list[Lexeme]
     ) -> None:
-        """A name in capitals may be a macro that the project does not define."""
+        """The callee may be a macro that the project does not define."""
         if bare_commas(t.text for t in after) > bare_commas(t.text for t in before):
             callee = nearest_callee(call.source, call.start)
-            if callee.isupper() or callee == "assert":
+            if self._project.may_be_macro(callee):
                 message = (
                     f"the new text has a comma, so if {callee} is a macro it gets another argument"
                 )

@@ -228,14 +228,25 @@ def _setters(source: Source, variable: bytes) -> Iterator[Command]:
 
 
 def export_headers(source: Source) -> Iterator[BuildDefinition]:
-    if b"generate_export_header" in source.data.lower():
-        for command in commands(source):
-            if command.name != "generate_export_header" or not command.arguments:
-                continue
-            options = {key.text: value for key, value in pairwise(command.arguments)}
-            base = options.get(b"BASE_NAME", command.arguments[0])
-            for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
-                if given := options.get(part + b"_MACRO_NAME") or options.get(part):
-                    yield from named(given.text, given.content[0], None, None)
-                else:
-                    yield derived(base.text + b"_" + part, base.content[0])
+    return (definition for _, definition in _macros_of_export_headers(source))
+
+
+def generated_marks(source: Source) -> Iterator[tuple[str, bool]]:
+    """Yield each macro that `generate_export_header` writes, and whether it exports."""
+    for part, definition in _macros_of_export_headers(source):
+        yield definition.name, part == b"EXPORT"
+
+
+def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
+    if b"generate_export_header" not in source.data.lower():
+        return
+    for command in commands(source):
+        if command.name != "generate_export_header" or not command.arguments:
+            continue
+        options = {key.text: value for key, value in pairwise(command.arguments)}
+        base = options.get(b"BASE_NAME", command.arguments[0])
+        for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
+            if given := options.get(part + b"_MACRO_NAME") or options.get(part):
+                yield from ((part, own) for own in named(given.text, given.content[0], None, None))
+            else:
+                yield part, derived(base.text + b"_" + part, base.content[0])

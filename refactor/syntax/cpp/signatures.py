@@ -147,7 +147,8 @@ def without_default(parameter: Tokens) -> Tokens:
 def _template_parameter(tokens: Tokens) -> TemplateParameter:
     *before, last = words(without_default(tokens)) or ("",)
     is_named = bool(before) and last.isidentifier() and last not in KEYWORDS and before[-1] != "::"
-    kind = tuple(word for word in (before if is_named else [*before, last]) if word != "...")
+    without_name = before if is_named else [*before, last]
+    kind = tuple(word for word in without_name if word != "...")
     is_type = kind[-1:] in (("typename",), ("class",))
     name, default = last if is_named else "", words(tokens[len(before) + 2 :])
     return TemplateParameter(name, None if is_type else kind, "..." in before, default)

@@ -8,15 +8,10 @@ from typing import NamedTuple
 from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.logs.lines import plain_lines
 from refactor.syntax.logs.linker import symbol_in
+from refactor.syntax.logs.messages import Level, message_on
 from refactor.syntax.logs.symbols import undecorated
 from refactor.syntax.preprocessor.tokens import Token, code_tokens, encode, split_list
 
-_PLACE = r"\s*(?P<path>\S.*?)(?::(?P<line>\d+)(?::\d+)?|\((?P<row>\d+)(?:,\d+)?\)) ?[:\uff1a]"
-_ERROR = re.compile(
-    _PLACE + r"\s*(?:fatal |catastrophic )?(?:error|Fehler|erreur|errore|ошибка|错误|エラー)"
-    r"(?: C\d+| #[\d\-D]+)?\s*[:\uff1a]\s*(?P<message>.*)"
-)
-_LOCATED = re.compile(_PLACE)
 # GCC says where it is before the errors, on a line with a file but no number.
 _GCC_HEADING = re.compile(r"(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|/\w+): \D")
 _EXCERPT = re.compile(r"\s*\d*\s+\|")
@@ -60,17 +55,18 @@ def compile_errors(log: str) -> list[CompileError]:
             continue
         # GCC also says "error" where it only explains why a candidate does not fit.
         is_explanation = bool(errors) and any("In substitution of" in own for own in heading)
-        if (match := _ERROR.match(line)) and not symbol_in(line) and not is_explanation:
+        message = message_on(line)
+        if message and message.level is Level.ERROR and not symbol_in(line) and not is_explanation:
             notes = [*heading, ""]
-            path, number = match["path"].replace("\\", "/"), int(match["line"] or match["row"])
-            following = lines[index + 1 : index + 4]
+            path, following = message.path.replace("\\", "/"), lines[index + 1 : index + 4]
             detail = next((own.strip() for own in following[:1] if "types are:" in own), "")
+            excerpt = _excerpt(following)
             errors.append(
-                CompileError(path, number, match["message"], notes, detail, _excerpt(following))
+                CompileError(path, message.line, message.complaint, notes, detail, excerpt)
             )
         elif _GCC_HEADING.match(line):
             heading, notes = [line], []
-        elif _LOCATED.match(line) or "instantiation of" in line:
+        elif message or "instantiation of" in line:
             notes.append(line)
         elif notes and line[:1].isspace():
             notes[-1] += f" {line}"

@@ -172,7 +172,10 @@ def evaluate(
         (number, is_unsigned), *_ = known
         results = {"()": number, "+": number, "-": -number, "~": ~number}
         return Value(int(not number)) if sign == "!" else _wrapped(results[sign], is_unsigned)
-    is_unsigned = any(v.is_unsigned for v in (known[:1] if sign in ("<<", ">>") else known[-2:]))
+    if sign in ("<<", ">>"):
+        is_unsigned = known[0].is_unsigned
+    else:
+        is_unsigned = known[-2].is_unsigned or known[-1].is_unsigned
     first, second = (_wrapped(value.number, is_unsigned).number for value in known[-2:])
     if sign == "?":
         return Value(first if known[0].number else second, is_unsigned)

@@ -125,7 +125,9 @@ def satisfying(condition: Condition) -> Switches | None:
     switches: Switches | None = {}
     for test, holds in condition:
         tree = _tree(test)
-        options = (merged(switches, way) for way in (_ways(tree, holds) if tree else [{}]))
+        if not tree:
+            continue
+        options = (merged(switches, way) for way in _ways(tree, holds))
         switches = next((option for option in options if option is not None), None)
     return switches
 

@@ -1,10 +1,11 @@
 """Restates what a tool printed about a view in terms of the user's own files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from refactor.plan import FORMATTER, Draft
+from refactor.syntax.logs.messages import Level, Message, message_on
 from refactor.verify.outcome import Diagnostic
 from refactor.verify.scratch.view import View
 
@@ -12,40 +13,42 @@ _MOST_ERRORS = 3
 LINK_ERROR = re.compile(
     r"(?:[Uu]ndefined (?:reference|symbol)|multiple definition|duplicate symbol|LNK\d{4}).*"
 )
-# GCC and Clang write file:1:2, nvcc and cl file(1), and clang-cl file(1,2).
-# GCC blames a macro's body, and notes its use.
-_PLACE = r"(?m)^(?P<file>.+?)(?::(?P<line>\d+)(?::\d+)?|\((?P<nvcc_line>\d+)(?:,\d+)?\) ?): "
-_ERROR = re.compile(
-    _PLACE + r"(?P<message>(?:fatal |catastrophic )?error\b.*|note: in expansion of macro .*)"
-)
-_WARNING = re.compile(_PLACE + r"(?P<message>warning\b.*)")
 
 
 def first_errors(
     output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
 ) -> tuple[Diagnostic, ...]:
     unplaced = (Diagnostic(view.unmoved(line)) for line in output.splitlines() if line.strip())
-    return tuple(_placed(_ERROR, output, view, folder, drafts) or unplaced)[:_MOST_ERRORS]
+    return tuple(_placed(_blames, output, view, folder, drafts) or unplaced)[:_MOST_ERRORS]
 
 
 def warnings_in(
     output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
 ) -> list[Diagnostic]:
-    return _placed(_WARNING, output, view, folder, drafts)
+    return _placed(_warns, output, view, folder, drafts)
+
+
+def _blames(message: Message) -> bool:
+    """GCC blames a macro's body, and notes its use."""
+    return message.level is Level.ERROR or message.text.startswith("note: in expansion of macro")
+
+
+def _warns(message: Message) -> bool:
+    return message.level is Level.WARNING
 
 
 def _placed(
-    pattern: re.Pattern[str], output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
+    is_wanted: Callable[[Message], bool],
+    output: str,
+    view: View,
+    folder: Path,
+    drafts: Mapping[Path, Draft],
 ) -> list[Diagnostic]:
     """Each comes once, though nvcc repeats it for every architecture."""
+    messages = filter(None, map(message_on, output.splitlines()))
     found = (
-        at_users_line(
-            view.unmoved(match["message"]),
-            view.original(view[folder] / match["file"]),
-            int(match["line"] or match["nvcc_line"]),
-            drafts,
-        )
-        for match in pattern.finditer(output)
+        at_users_line(view.unmoved(text), view.original(view[folder] / path), line, drafts)
+        for path, line, text in filter(is_wanted, messages)
     )
     return list(dict.fromkeys(found))
 

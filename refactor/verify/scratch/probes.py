@@ -14,9 +14,9 @@ from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.system_macros import is_reserved
 from refactor.plan import Draft, Edit, Lines, splice
 from refactor.platforms import relative_path
-from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.tokens import encode
-from refactor.syntax.source import Source, as_cpp
+from refactor.syntax.source import Source, as_cpp, balanced_conditionals
 
 FIRST_PROBE = 10_000_000
 # Macros that a command defines to steer the probed files.
@@ -91,7 +91,7 @@ class Probes:
     def scopes(self, file: Path, draft: Draft, source: Source) -> "Scopes":
         """Say, for each stretch of a draft, which probes show that the preprocessor read it."""
         changes: list[tuple[int, frozenset[int] | None]] = []  # None ends a conditional
-        for branches, end in _conditionals(source):
+        for branches, end in balanced_conditionals(source):
             probes = [self._branch(file, draft, branch.start) for branch in branches]
             probes.append(self._branch(file, draft, end.start, is_else=True))
             for index, branch in enumerate(branches):
@@ -104,7 +104,7 @@ class Probes:
                 )
                 changes.append((branch.end, frozenset([probes[index]])))
             changes.append((end.start, None))
-        openings = {branches[0].start for branches, _ in _conditionals(source)}
+        openings = {branches[0].start for branches, _ in balanced_conditionals(source)}
         stack, scopes = (
             [frozenset([self.of_file(file)])],
             Scopes([0], [frozenset([self.of_file(file)])]),
@@ -132,7 +132,7 @@ class Probes:
 
         insert(source.text_start, [f"#line {self.of_file(file)}"])
         pending: list[tuple[int, int, list[str]]] = []
-        for conditional in _conditionals(source):
+        for conditional in balanced_conditionals(source):
             branches, end = conditional
             lent = self._switches_of_inserted(draft, source, conditional)
             saving = [f'#pragma push_macro("{name}")' for name in lent]
@@ -229,10 +229,3 @@ def _is_inserted(draft: Draft, directive_start: int) -> bool:
     span = draft.spans[index - 1]
     replaced = draft.original[span.old_start : span.old_end]
     return directive_start < span.new_end and b"#" not in replaced
-
-
-def _conditionals(source: Source) -> list[Conditional]:
-    try:
-        return conditionals(source.directives)
-    except Unbalanced:  # the compiler will say so
-        return []

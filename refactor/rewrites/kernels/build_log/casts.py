@@ -177,7 +177,7 @@ class CastMender:
         """Give the functor that serves a line's cast, and the cast's two template parameters."""
         if own := next((f for f in self._functors(source) if f.item == item), None):
             return own, own.input_type, own.output_type
-        casts = generic_casts(Tree.in_file(source.data, item), item)
+        casts = generic_casts(self._project, Tree.in_file(source.data, item), item)
         if cast := next((c for c in casts if c.start < line.stop and line.start < c.end), None):
             functors = self._functors_near(source)
             return (functors[0], cast.source_type, cast.target_type) if functors else None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from refactor.model.project import Project
 from refactor.rewrites.kernels.casts.conversions.routes import Conversion
 from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.tree import (
@@ -100,10 +101,11 @@ class Functor(NamedTuple):
     def selector_name(self) -> str:
         return f"Selective{self.name}"
 
-    def selector(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+    def selector(self, project: Project, pairs: Sequence[tuple[str, str]]) -> list[str]:
         """Spell a functor that is this one for some pairs, and hands any other operand back."""
         words = words_of(self.head)
-        marks = [w for w in words[: words.index("operator")] if w.isupper() or w.startswith("__")]
+        before_name = words[: words.index("operator")]
+        marks = [w for w in before_name if w.startswith("__") or project.may_be_macro(w)]
         marks = [mark for mark in marks if mark not in self.parameters]
         name, indent = self.selector_name, self.indent
         lines = [

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from refactor.codes import Code
+from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.casts.functors import Functor
@@ -68,7 +69,7 @@ def route_casts(
                 continue
             if item in specialized or (head and head.name[-1] in own_names):
                 continue  # a functor must not call itself
-            for cast in generic_casts(Tree.in_file(source.data, item), item):
+            for cast in generic_casts(project, Tree.in_file(source.data, item), item):
                 if source.is_exempt(cast.start):
                     continue
                 obstacles = [
@@ -101,7 +102,7 @@ def route_casts(
                 yield change, functor
 
 
-def generic_casts(tree: Tree, item: Item) -> Iterator[GenericCast]:
+def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericCast]:
     for node in descendants(tree.root):
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
@@ -133,7 +134,7 @@ def generic_casts(tree: Tree, item: Item) -> Iterator[GenericCast]:
             declared.name,
             target,
             [_head(tree, body) for body in bodies],
-            any(_is_macro_call(outer) for outer in around),
+            any(_is_macro_call(project, outer) for outer in around),
         )
 
 
@@ -155,9 +156,9 @@ def _head(tree: Tree, function: Node) -> list[str]:
     )
 
 
-def _is_macro_call(node: Node) -> bool:
+def _is_macro_call(project: Project, node: Node) -> bool:
     name = text_of(node.child_by_field_name("function")) if node.type == "call_expression" else ""
-    return name.isupper() or name == "assert"
+    return bool(name) and project.may_be_macro(name)
 
 
 def _callee(cast: GenericCast, functor: Functor) -> str:
@@ -200,9 +201,10 @@ def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int
     """Say where a function runs, by its annotations or by the macros that stand for them."""
     sides = set()
     for word in words:
-        if not (word.startswith("__") or word.isupper()):
+        is_keyword = word.startswith("__")  # a header may define it away for the host compiler
+        if not is_keyword and not unit.project.may_be_macro(word):
             continue
-        definitions = unit.definitions(word, offset) if depth and word.isupper() else []
+        definitions = unit.definitions(word, offset) if depth and not is_keyword else []
         body = [token.text for found in definitions for token in found.macro.body]
         sides |= runs_on(body, unit, offset, depth - 1) if body else _sides_named_in(word)
     return sides

@@ -147,11 +147,10 @@ class _Finder:
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if node.type == "init_declarator" and value and node.parent:
             is_listed = value.type in ("argument_list", "initializer_list")
-            for operand in parts(value) if is_listed else [value]:
-                is_plain = parts(node)[0].type == "identifier" and not (
-                    is_listed and parts(value)[1:]
-                )
-                target = self._text(node.parent.child_by_field_name("type")) if is_plain else None
+            operands = parts(value) if is_listed else [value]
+            is_plain = parts(node)[0].type == "identifier" and len(operands) == 1
+            target = self._text(node.parent.child_by_field_name("type")) if is_plain else None
+            for operand in operands:
                 yield operand, node, target
         elif node.type == "assignment_expression" and value:
             declared = type_of(node.child_by_field_name("left"))

@@ -106,7 +106,7 @@ class Specializer:
             blocks[line_after(source, functor.item.end)] += ["", *text]
         if with_selector:
             pairs = [(from_the_top(one), from_the_top(other)) for one, other in selected]
-            blocks[line_after(source, found.end)] += ["", *functor.selector(pairs)]
+            blocks[line_after(source, found.end)] += ["", *functor.selector(self._project, pairs)]
         elif selector_end and found.missing:
             pairs = [(from_the_top(one), from_the_top(other)) for one, other in found.missing]
             blocks[line_after(source, selector_end)] += functor.selections(pairs)

@@ -7,11 +7,12 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, item_at, outline
+from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import Kind, Token, split_list
 from refactor.syntax.regions import Context
-from refactor.syntax.source import Source
+from refactor.syntax.source import Source, per_source
 
 LOADER = re.compile(r"LoadLibrary(Ex)?[AW]?")
 _SEPARATOR = re.compile(r"""L?(';'|";")""")
@@ -99,7 +100,7 @@ class Flow:
                 for n in range(words.index("{"), len(words))
                 if words[n] == name and words[n - 1] not in (".", "->")
             ]
-            if any(_splits(item, index) for index in uses):
+            if any(_splits(source, item, index) for index in uses):
                 self.is_split = True
             else:
                 returns = [self._follow(source, item, index) for index in uses]
@@ -109,15 +110,15 @@ class Flow:
     def _follow(self, source: Source, item: Item, index: int) -> bool:
         """Follow one use outwards, and say whether the function returns it."""
         tokens, words = item.tokens, item.words
-        statement = _statement(item, index)
-        if _splits(item, index):
+        start = _start_of_statement(source, item, index)
+        if _splits(source, item, index):
             self.is_split = True
             return False
         if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
             words[index + 2]
         ):
             return self._only_looks(source, tokens[index + 2])
-        for opening, position in _enclosing_calls(item, index, statement[0].start):
+        for opening, position in _enclosing_calls(item, index, start):
             callee = tokens[opening - 1]
             if LOADER.fullmatch(callee.text):
                 self.loaders.add((source.path, callee.start))
@@ -142,8 +143,9 @@ class Flow:
             functions = (
                 [] if _ONLY_LOOKS.fullmatch(callee.text) else self._functions(source, callee.text)
             )
-            if not functions or callee.text.isupper():
-                return not callee.text.isupper() and self._only_looks(source, callee)
+            if not functions:
+                is_macro = self._project.may_be_macro(callee.text)
+                return not is_macro and self._only_looks(source, callee)
             returns = [
                 self._follow_variable(own, function, name)
                 for own, function in functions
@@ -151,7 +153,7 @@ class Flow:
             ]
             if not any(returns):
                 return False
-        before = [token for token in statement if token.start < tokens[index].start]
+        before = [token for token in tokens[:index] if token.start >= start]
         signs = [
             n
             for n, token in enumerate(before)
@@ -198,11 +200,13 @@ class Flow:
         return []
 
 
-def _splits(item: Item, index: int) -> bool:
+def _splits(source: Source, item: Item, index: int) -> bool:
     """Whether a use goes to a call, or has a method called, that is also given the separator."""
-    openings = [at for at, _ in _enclosing_calls(item, index, _statement(item, index)[0].start)]
+    start = _start_of_statement(source, item, index)
+    openings = [at for at, _ in _enclosing_calls(item, index, start)]
     openings = [at for at in openings[:2] if item.tokens[at - 1].text not in KEYWORDS]
-    openings += [index + 3] if item.words[index + 1 : index + 2] == ["."] else []
+    if item.words[index + 1 : index + 2] == ["."]:
+        openings.append(index + 3)  # the `(` of `name.method(`
     calls = (split_list(item.tokens, opening) for opening in openings)
     pieces = (piece for call in calls if call for piece in call[0])
     return any(len(piece) == 1 and _SEPARATOR.fullmatch(piece[0].text) for piece in pieces)
@@ -224,20 +228,13 @@ def _assigned(tokens: Sequence[Token]) -> Token | None:
     )
 
 
-def _statement(item: Item, index: int) -> Sequence[Token]:
-    """A brace after `=` opens an initializer, and belongs to the statement."""
-    words, start, end = item.words, index, index
-    while start and not (
-        words[start - 1] in (";", "}")
-        or (
-            words[start - 1] == "{"
-            and words[start - 2] in (")", "else", "do", "const", "try", ";", "{")
-        )
-    ):
-        start -= 1
-    while end < len(words) and words[end] not in (";", "{"):
-        end += 1
-    return item.tokens[start:end]
+@per_source
+def _code(source: Source) -> bytes:
+    return without_directives(source, plain_text(source))
+
+
+def _start_of_statement(source: Source, item: Item, index: int) -> int:
+    return start_of_statement(_code(source), item.tokens[index].start, item.start)
 
 
 def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, int]]:

@@ -84,7 +84,7 @@ class DeclaredSymbols:
         items = (item for path in paths for item, _ in self._items_by_word(path)[word])
         assembly = (path for path in project.paths if path.lower().endswith(_OTHER_CODE))
         return (
-            any(item.words[1:2] == ["("] and item.words[0].isupper() for item in items)
+            any(item.words[1:2] == ["("] and project.may_be_macro(item.words[0]) for item in items)
             or any(o.enclosing_macro for o in project.macros.occurrences([word], paths))
             or any(project.search([word], assembly))
         )

@@ -133,9 +133,12 @@ def _namespaces_in(source: Source) -> set[Namespace]:
 
 def _from_the_top(full: Words, scope: Viewpoint) -> Words:
     firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
-    return tuple(
-        w for n, word in enumerate(full) for w in (("::", word) if n in firsts else (word,))
-    )
+    qualified: list[str] = []
+    for index, word in enumerate(full):
+        if index in firsts:
+            qualified.append("::")
+        qualified.append(word)
+    return tuple(qualified)
 
 
 def _without_defaults(tokens: Tokens) -> Words:

@@ -66,7 +66,7 @@ def like_sibling(
         }
         values, own = definition.values(arguments), definition.entry.signature
         edits += _replaced(signature.head, own.head, old, values) or _result(
-            signature.head, own.head, old, values
+            scope.unit.translation_unit.project, signature.head, own.head, old, values
         )
         result, model = signature.trailing_result, own.trailing_result
         if result and not old.keys().isdisjoint(words(model)):
@@ -118,21 +118,25 @@ def _depth(before: Words) -> int:
 
 
 def _result(
-    head: Tokens, model: Tokens, old: Mapping[str, Words], values: Mapping[str, Words]
+    project: Project,
+    head: Tokens,
+    model: Tokens,
+    old: Mapping[str, Words],
+    values: Mapping[str, Words],
 ) -> list[Edit]:
     """Replace the result's type, and keep the macros before it."""
     if old.keys().isdisjoint(words(model)):
         return []
     own, new = (
-        tuple(dropwhile(lambda t: _is_annotation(t) and t.text not in values, tokens))
+        tuple(dropwhile(lambda t: _is_annotation(project, t) and t.text not in values, tokens))
         for tokens in (head, model)
     )
     return [_edit(own, _filled(new, values))] if own else []
 
 
-def _is_annotation(token: Token) -> bool:
+def _is_annotation(project: Project, token: Token) -> bool:
     is_reserved = token.text.startswith("__") and token.text.endswith("__")
-    return token.text.isupper() or is_reserved or token.text in _SPECIFIERS
+    return is_reserved or token.text in _SPECIFIERS or project.may_be_macro(token.text)
 
 
 def from_definition(

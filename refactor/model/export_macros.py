@@ -1,0 +1,73 @@
+"""Which macros export a declaration, by what they are defined as."""
+
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+
+from refactor.model.definitions import Definition
+from refactor.model.includes import walk
+from refactor.model.project import Project
+from refactor.syntax.build import cmake
+from refactor.syntax.build.cmake_definitions import generated_marks
+from refactor.syntax.build.systems import build_system_of
+
+_EXPORTING = {"dllexport", '"default"'}
+_OF_WHOLE_DECLARATIONS = {"template", ";", "{"}
+
+
+def declares(body: Collection[str]) -> bool:
+    """Whether a macro makes whole declarations, and so at most holds a mark."""
+    return not _OF_WHOLE_DECLARATIONS.isdisjoint(body)
+
+
+class ExportMacros:
+    """Follows a name through directives, outside headers, build flags and CMake's own header."""
+
+    def __init__(self, project: Project, known: str = "", others: Collection[str] = ()) -> None:
+        """The macro `known` exports and the `others` do not, whatever they are defined as."""
+        self._project, self._known, self._others = project, known, others
+        self.words_of = cache(self._find_words)
+        self.exports = cache(self._find_if_exporting)
+
+    def _find_if_exporting(self, name: str) -> bool:
+        words = self.words_of(name)
+        if self._known in words or not _EXPORTING.isdisjoint(words):
+            return True
+        return any(map(self._is_generated_to_export, words))
+
+    def _find_words(self, name: str) -> set[str]:
+        """Give all that a name may expand to, in any build."""
+        return set(walk([name], self._words_in_definitions))
+
+    def _words_in_definitions(self, name: str) -> Iterator[str]:
+        if name in self._others:
+            return
+        project = self._project
+        definitions = project.bindings.definitions(name) + project.outside_definitions(name)
+        for definition in definitions + self._of_build_files.get(name, []):
+            if definition.value and not declares(definition.value):
+                yield from definition.value
+
+    def _is_generated_to_export(self, name: str) -> bool:
+        """`*_EXPORT` fits LIB_NO_EXPORT too, so no other macro of the header may fit."""
+        fitting = {exports for pattern, exports in self._generated if fnmatchcase(name, pattern)}
+        is_own = self._project.bindings.is_macro(name) or name in self._others
+        return fitting == {True} and not is_own
+
+    @cached_property
+    def _build_files(self) -> list[str]:
+        files = self._project.by_file_name
+        return [path for name in files if build_system_of(name) for path in files[name]]
+
+    @cached_property
+    def _of_build_files(self) -> dict[str, list[Definition]]:
+        paths = self._project.search(["dllexport", "visibility"], self._build_files)
+        by_name: dict[str, list[Definition]] = {}
+        for definition in self._project.macros.all_definitions(paths):
+            by_name.setdefault(definition.name, []).append(definition)
+        return by_name
+
+    @cached_property
+    def _generated(self) -> list[tuple[str, bool]]:
+        sources = map(self._project.source, self._build_files)
+        return [mark for own in sources if cmake.is_cmake(own) for mark in generated_marks(own)]

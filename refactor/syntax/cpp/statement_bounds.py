@@ -1,0 +1,105 @@
+"""Where the statement around a place starts and ends, by its brackets and semicolons alone."""
+
+import re
+from collections.abc import Iterator
+
+from refactor.syntax.cpp.neighbours import body_start
+from refactor.syntax.source import Source
+
+_LONGEST_WAY_BACK = 20_000  # bytes
+_STRETCH = 200  # bytes
+_MARK = re.compile(rb"[][(){};]")
+_GOES_ON = re.compile(rb"\s*(else|catch|while)\b")
+_DO = re.compile(rb"\bdo\b")
+_AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")
+_BEFORE_INITIALIZER = re.compile(rb"(?:[=,(]\s*|\breturn\s*|[\w>])\Z")
+_DEFINEDNESS = re.compile(rb"\bdefined(?:\s*\(\s*\w+\s*\)|\s+\w+)")
+
+
+def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
+    """Blank comments, the insides of literals, and all of a directive but a macro's body."""
+    text = bytearray(source.data)
+    for start, end in source.comments_and_literals:
+        if text[start] == ord("/") or end - start < 2:
+            text[start:end] = b" " * (end - start)
+        else:
+            text[start:end] = b'"%s"' % (b" " * (end - start - 2))
+            if text[start - 1] == ord("R"):
+                text[start - 1] = ord(" ")
+    for directive in source.directives:
+        start, end, keyword, _ = directive
+        is_kept = keyword == "define" or (keeps_conditions and keyword in ("if", "elif"))
+        body = body_start(source, directive) if is_kept else end
+        text[start:body] = b" " * (body - start)
+        if keyword != "define":
+            for test in _DEFINEDNESS.finditer(text[body:end]):
+                text[body + test.start() : body + test.end()] = b"1".ljust(len(test[0]))
+    return bytes(text).replace(b"\\\n", b" \n").replace(b"\\\r\n", b" \r\n")
+
+
+def without_directives(source: Source, data: bytes) -> bytes:
+    text = bytearray(data)
+    for start, end, _, _ in source.directives:
+        text[start:end] = b" " * (end - start)
+    return bytes(text)
+
+
+def start_of_statement(text: bytes, offset: int, limit: int = 0) -> int:
+    """`text` is a `plain_text`. The braces of an initializer belong to the statement."""
+    limit = max(limit, offset - _LONGEST_WAY_BACK)
+    depth = 0  # of the brackets that close before the place
+    for mark in _marks_backwards(text, limit, offset):
+        sign, at = mark[0], mark.start()
+        if sign in b")]" or (sign == b"}" and (depth or _AFTER_INITIALIZER.match(text, at + 1))):
+            depth += 1
+        elif sign in b"([" or (sign == b"{" and depth):
+            depth = max(0, depth - 1)
+        elif not depth and not (sign == b"{" and _opens_initializer(text, at)):
+            return at + 1
+    return limit
+
+
+def _marks_backwards(text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+    """A regular expression only searches forwards, so it gets one short stretch at a time."""
+    for high in range(end, start, -_STRETCH):
+        yield from reversed(list(_MARK.finditer(text, max(start, high - _STRETCH), high)))
+
+
+def _opens_initializer(text: bytes, brace: int) -> bool:
+    before = text[max(0, brace - 40) : brace]
+    is_after_keyword = before.endswith((b"else", b"do", b"try"))
+    return bool(_BEFORE_INITIALIZER.search(before)) and not is_after_keyword
+
+
+def end_of_statement(text: bytes, offset: int) -> int:
+    """Or of the brackets around the place, if they close first."""
+    end, _ = end_and_closing(text, offset, offset, len(text), has_blocks=True)
+    return end
+
+
+def end_and_closing(
+    text: bytes, start: int, offset: int, limit: int, has_blocks: bool
+) -> tuple[int, bytes]:
+    """Give the end of the statement that starts at `start`, and what makes it complete there."""
+    depth, is_block = 0, False
+    for mark in _MARK.finditer(text, start, limit):
+        sign, end = mark[0], mark.end()
+        if sign == b"{" and not depth:
+            is_block = end > offset and not _opens_initializer(text, end - 1)
+            if is_block and not has_blocks:
+                return end - 1, b"{};"
+        depth += (sign in b"([{") - (sign in b")]}")
+        if depth < 0:
+            return end - 1, b";"
+        may_end = not depth and end > offset and (sign == b";" or (sign == b"}" and is_block))
+        if may_end and not _goes_on(text, start, end, limit):
+            return end, b";"
+    return limit, b";"
+
+
+def _goes_on(text: bytes, start: int, end: int, limit: int) -> bool:
+    """Whether an `else`, a `catch` or the `while` of a `do` follows."""
+    keyword = _GOES_ON.match(text, end, limit)
+    if keyword and keyword[1] == b"while":
+        return bool(_DO.search(text, start, end))
+    return keyword is not None
