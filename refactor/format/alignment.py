@@ -13,6 +13,7 @@ _LONGEST_CALL = 4000  # bytes that are searched for the lines under a parenthesi
 _TAIL = re.compile(rb"(?<=\S)( +)(?:\\[ \t]*\r?$|//|/\*(?:(?!\*/).)*(?:\*/\s*)?\r?$)", re.M)
 
 _VALUE = re.compile(rb"[ \t]*#[ \t]*(?:cmake)?define[ \t]+\w+(?:\([^()\n]*\))?( +)(?![\s\\]|/[/*])")
+_USUAL_GAP = 2  # a wider one was meant to reach a column
 _MOST_LINES = 50  # on each side, that are searched for a column
 
 
@@ -99,20 +100,26 @@ def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:
     return None
 
 
+def _lined_up_with(draft: Draft, old: Source, line: int, tail: _Tail) -> dict[int, _Tail]:
+    """Map a line, and those around it with a like tail in the same column, to their tails."""
+    block = {line: tail}
+    for step in (-1, 1):
+        for other in range(line + step, line + step * _MOST_LINES, step):
+            found = _tail(draft, old, other)
+            if not found or (found.column, found.is_backslash) != (tail.column, tail.is_backslash):
+                break
+            block[other] = found
+    return block
+
+
 def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
+    """Resize the gap before a line's tail, so that the tail stays in its neighbours' column."""
     tail = _tail(draft, old, line)
     if not tail or tail.gap == 1 or draft.is_replaced(tail.start - 1):
         return
-    block = {line: tail}
-    for step in (-1, 1):
-        other = line + step
-        while (
-            abs(other - line) < _MOST_LINES
-            and (found := _tail(draft, old, other))
-            and found[2:] == tail[2:]
-        ):
-            block[other], other = found, other + step
-    if len(block) == 1 and not (tail.is_backslash and tail.gap > 2):
+    block = _lined_up_with(draft, old, line, tail)
+    is_padded = tail.is_backslash and tail.gap > _USUAL_GAP
+    if len(block) == 1 and not is_padded:
         return
 
     def code_end(other: _Tail) -> int:
@@ -122,7 +129,9 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
     least = min(other.gap for other in block.values()) if len(block) > 1 else 1
     column = tail.column
     if all(number in moved for number in block) and not tail.is_backslash:
-        column = max(column, *(code_end(other) + min(least, 2) for other in block.values()))
+        column = max(
+            column, *(code_end(other) + min(least, _USUAL_GAP) for other in block.values())
+        )
     if by := max(1, column - code_end(tail)) - tail.gap:
         yield _resized(draft, tail.start, by)
 

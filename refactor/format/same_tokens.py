@@ -60,7 +60,8 @@ def _meaning(text: bytes) -> list[str]:
         if token.kind is Kind.COMMENT:
             comments.append(re.sub(r"[\s/*\\]+", "", token.text))
         elif token.kind is Kind.NEWLINE:
-            meaning += ["\n"] if directive_length else []
+            if directive_length:
+                meaning.append("\n")
             directive_length, at_line_start = 0, True
         else:
             directive_length += bool(directive_length) or (at_line_start and token.text == "#")

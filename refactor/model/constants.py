@@ -131,7 +131,8 @@ def _enumerators(
     if code[opening] != "{":
         return
     names = [*takewhile(lambda word: word != ":", head)][-1:]
-    names += code[closing + 1 : closing + 2] if code[start - 1] == "typedef" else ()
+    if code[start - 1] == "typedef":
+        names += code[closing + 1 : closing + 2]
     enum, is_scoped = tuple(names) or (code[opening + 1],), head[:1] in (("class",), ("struct",))
     expression: Words = ("0",)
     step = -1

@@ -79,7 +79,9 @@ class IncludeGraph:
         self._included = cache(self._find_included)
 
     def resolve(self, include: Include) -> str | None:
-        return self._resolved(posixpath.dirname(include.source.path), *include[2:])
+        return self._resolved(
+            posixpath.dirname(include.source.path), include.name, include.is_quoted
+        )
 
     def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
         steps = folder.split("/") if folder else []

@@ -87,7 +87,7 @@ def _is_in_embedded_code(project: Project, occurrence: Occurrence) -> bool:
 def cmake_variable(occurrence: Occurrence) -> cmake.Variable | None:
     """If a CMake command sets or declares this name as a variable, give that."""
     return (
-        cmake.variable_at(*occurrence[:3])
+        cmake.variable_at(occurrence.source, occurrence.start, occurrence.end)
         if occurrence.source.language is Language.SCRIPT
         else None
     )

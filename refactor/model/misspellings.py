@@ -101,8 +101,9 @@ def _names_with(project: Project, word: str) -> set[str]:
 
 
 def _are_one_apart(first: str, second: str) -> bool:
+    """Whether one slip of a finger parts two words, of names that `_keys` found to be near."""
     if len(first) != len(second):
-        return True  # they share a key
+        return True  # near names of unequal length differ by a dropped letter
     return sum(map(str.__ne__, first, second)) == 1 or _has_swapped_pair(first, second)
 
 

@@ -241,7 +241,9 @@ def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
 def _account(failure: ConfigureFailed) -> str:
     lines = [line.strip() for line in failure.output.splitlines() if line.strip()]
     start = next((n for n, line in enumerate(lines) if "error" in line.lower()), -_MOST_LINES)
-    return " ".join([f"{failure}{':' * bool(lines)}", *lines[start:][:_MOST_LINES]])
+    if not lines:
+        return str(failure)
+    return " ".join([f"{failure}:", *lines[start:][:_MOST_LINES]])
 
 
 def _stale(build: Build, configured: Configured) -> Iterator[Finding]:

@@ -75,7 +75,7 @@ def _pastes_an_argument(project: Project, name: str) -> bool:
 
 def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacement) -> None:
     """The comma beside a list only goes where the list is seen to be empty."""
-    site = Site(project, *match[:3])
+    site = Site(project, match.source, match.start, match.end)
     has_new_commas = _lists(pattern.elements) != _lists(pattern.text_elements)
     if not (has_new_commas and site.macro and site.macro.is_variadic):
         return

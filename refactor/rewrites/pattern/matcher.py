@@ -66,7 +66,9 @@ class Match(NamedTuple):
 
     def moved(self, distance: int) -> "Match":
         bindings = (Binding(n, a + distance, b + distance, k) for n, a, b, k in self.bindings)
-        return Match(self.start + distance, self.end + distance, tuple(bindings), *self[3:])
+        return self._replace(
+            start=self.start + distance, end=self.end + distance, bindings=tuple(bindings)
+        )
 
 
 _Ends = Callable[[Element, int], Iterator[tuple[int, str]]]

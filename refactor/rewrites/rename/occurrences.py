@@ -223,7 +223,9 @@ class Occurrences:
             return False
         if context is Context.FILE_NAME or names_file(self.project, occurrence):
             return True
-        if context is Context.PROSE and emphasis(*occurrence[:3]):
+        if context is Context.PROSE and emphasis(
+            occurrence.source, occurrence.start, occurrence.end
+        ):
             return not any(other.is_code for other in self._all[occurrence.name])
         if context is Context.STRING:
             return not self.rule.strings and not occurrence.is_definition

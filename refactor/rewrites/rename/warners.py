@@ -74,7 +74,9 @@ def _is_spelled_out(project: Project, use: Occurrence) -> bool:
         return False
     return any(
         use.name in operand.via and use.name not in joining.by.via
-        for expander, _ in readings(project, outermost_call(project, *use[:3]), [use.name])
+        for expander, _ in readings(
+            project, outermost_call(project, use.source, use.start, use.end), [use.name]
+        )
         for joining in (*expander.strings, *expander.pastes)
         for operand in joining.operands
     )

@@ -237,8 +237,12 @@ class _Retiring:
 
 def _edits(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
     """The first edit that tokens cannot prove holds the exact ones that the others lack."""
-    provable = {Edit(path, *change[:3], Proof.SAME_TOKENS) for change in exact}
-    edits = [Edit(path, *change[:3], Proof.SAME_TOKENS) for change in changes]
+    provable = {
+        Edit(path, change.start, change.end, change.text, Proof.SAME_TOKENS) for change in exact
+    }
+    edits = [
+        Edit(path, change.start, change.end, change.text, Proof.SAME_TOKENS) for change in changes
+    ]
     absorbed = tuple(provable - set(edits))
     for index, edit in enumerate(edits):
         if edit not in provable:

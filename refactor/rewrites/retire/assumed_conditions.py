@@ -63,7 +63,7 @@ _UNREADABLE = Cause(
     "left this test of {}: it only parses once it is expanded",
     "Decide it by hand.",
 )
-_LOOSE = Cause(
+_UNPARENTHESIZED_MACRO = Cause(
     Code.UNRESOLVED_USE,
     "left this test of {}: another macro in it expands to more than one operand",
     "Put parentheses around that macro's replacement list, and run again.",
@@ -159,7 +159,7 @@ def _finding(project: Project, assumptions: Assumptions, source: Source, change:
         Severity.CHANGE,
         f"{'simplify' if is_simplified else 'resolve'} {', '.join(sorted(change.names))}",
         project.place(source.path, change.start, change.end),
-        edits=(Edit(source.path, *change[:3], Proof.SAME_TOKENS),),
+        edits=(Edit(source.path, change.start, change.end, change.text, Proof.SAME_TOKENS),),
         group=source.path,
         attention=Attention.REWRITTEN if is_simplified else None,
         code=change.code,
@@ -183,8 +183,8 @@ class _FileEditor:
         self._assumptions, self._left = assumptions, left
         self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
         self._tests: dict[Directive | None, list[Occurrence]] = {}
-        self._unsettled: set[Directive | None] = set()
-        self._by_shape: Answers = {}
+        self._before_definition: set[Directive | None] = set()
+        self._cached_answers: Answers = {}
         self._splices = Splices(source)
 
     def edit(self) -> list[Splice]:
@@ -193,7 +193,7 @@ class _FileEditor:
         for occurrence in self._occurrences:
             if occurrence.role is Role.TESTED:
                 if self._is_unsettled(occurrence):
-                    self._unsettled.add(source.directive_at(occurrence.start))
+                    self._before_definition.add(source.directive_at(occurrence.start))
                     self._left.setdefault(_UNSETTLED, []).append(occurrence)
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
             elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
@@ -270,13 +270,13 @@ class _FileEditor:
         ]
 
     def _verdict(self, branch: Directive) -> Verdict:
+        """Give a branch's truth under the assumptions, its simpler text, or None to leave it."""
         source = self.source
-        if not (tests := self._tests.get(branch)) or branch in self._unsettled:
+        if not (tests := self._tests.get(branch)) or branch in self._before_definition:
             return None
         if branch.keyword.endswith("def"):
-            data = encode(
-                f"{'!' if branch.keyword.endswith('ndef') else ''}defined({tests[0].name})"
-            )
+            sign = "!" if branch.keyword.endswith("ndef") else ""
+            data = encode(f"{sign}defined({tests[0].name})")
             tree = expression_of(data.decode())
         else:
             data, tree = source.data, parse_expression(operands(source.data, branch))
@@ -284,14 +284,14 @@ class _FileEditor:
             self._left.setdefault(_UNREADABLE, []).append(tests[0])
             return None
         decider = Decider(data, self._assumptions, source, branch.start)
-        verdict = decider.decide(tree, self._around(branch), self._by_shape)
+        verdict = decider.decide(tree, self._around(branch), self._cached_answers)
         old = data[tree.start : tree.end]
         if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.parts()):
             self._note_unknown_calls(decode(verdict), tests[0])
         if verdict == old:
             return None
         if decider.regroups(self._project, tree, verdict):
-            self._left.setdefault(_LOOSE, []).append(tests[0])
+            self._left.setdefault(_UNPARENTHESIZED_MACRO, []).append(tests[0])
             return None
         return verdict
 

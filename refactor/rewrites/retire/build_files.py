@@ -29,7 +29,9 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
         splice = Splice(span.old_start, span.old_end, b"", span.rules, Code.DEFINITION_REMOVED)
         if is_whole:
             lines.append(
-                splice._replace(start=with_comment_above(original, *splice[:2], span.rules))
+                splice._replace(
+                    start=with_comment_above(original, splice.start, splice.end, span.rules)
+                )
             )
         else:
             others.append(splice)

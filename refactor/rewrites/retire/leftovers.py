@@ -57,7 +57,12 @@ class Leftovers:
 
 
 def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
-    result = Source(source.path, splice(source.data, (Edit("", *change[:3]) for change in changes)))
+    result = Source(
+        source.path,
+        splice(
+            source.data, (Edit("", change.start, change.end, change.text) for change in changes)
+        ),
+    )
     is_code, growth = source.language is Language.CPP, 0
     if is_code and _is_empty(result) and not _is_empty(source):
         yield _EMPTY_FILE, changes[0]

@@ -121,20 +121,22 @@ class Retired:
         )
 
     def _is_in_every_build_at(self, use: Occurrence) -> bool:
-        """In the other builds the name may be a function, or a macro of the system's."""
+        """Whether every build that compiles a use has the project's macro there.
+
+        In a build without it, the name may be a function, or a macro of the system's.
+        """
         bindings, source = self._project.bindings, use.source
         if bindings.is_sure(self.name, source, use.start):
             return True
-        if use.keyword == "define":  # it is expanded later, and the self-check reads where
-            return self._is_in_every_build_with(use) or self._serves_only_such_builds(use)
-        is_own = any(definition.path == use.path for definition in self.definitions)
-        return (
-            not is_own
-            and not self.is_declared
-            and bindings.is_presumed(self.name, source, use.start)
-        )
+        if use.keyword == "define":  # it is expanded later, so the order of lines says nothing
+            return self._is_defined_whenever_read(use) or self._is_in_guarded_helper(use)
+        if self.is_declared or any(own.path == use.path for own in self.definitions):
+            return False  # the use may mean the declaration, or come before this file's `#define`
+        # The file includes no definition, so the build must force one in.
+        return bindings.is_presumed(self.name, source, use.start)
 
-    def _is_in_every_build_with(self, place: Occurrence) -> bool:
+    def _is_defined_whenever_read(self, place: Occurrence) -> bool:
+        """Whether the conditions around a place select a definition, before or after it."""
         known, bindings = place.source.condition_at(place.start), self._project.bindings
         return any(
             implies(known, d.condition)
@@ -142,7 +144,7 @@ class Retired:
             for d in self.definitions
         )
 
-    def _serves_only_such_builds(self, use: Occurrence) -> bool:
+    def _is_in_guarded_helper(self, use: Occurrence) -> bool:
         """Whether a use is in a helper of its own family, called only where the macro exists."""
         helper, project = use.enclosing_macro, self._project
         family, underscore, _ = self.name.partition("_")
@@ -150,7 +152,7 @@ class Retired:
             return False
         found = project.macros.occurrences([helper.name.text], project.code_paths)
         calls = [call for call in found if call.role is Role.EXPANDED]
-        return bool(underscore and calls) and all(map(self._is_in_every_build_with, calls))
+        return bool(underscore and calls) and all(map(self._is_defined_whenever_read, calls))
 
     @cached_property
     def is_declared(self) -> bool:

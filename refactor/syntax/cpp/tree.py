@@ -143,7 +143,7 @@ def type_parameters(template: Node) -> list[str | None]:
     return names
 
 
-def parameter_type(parameter: Node, *, keeps_name: bool = False) -> tuple[str, ...]:
+def _parameter_type(parameter: Node, *, keeps_name: bool) -> tuple[str, ...]:
     """Drop the parameter's name, attributes and default."""
     dropped = [
         node for node in declarators(parameter) if node.type == "identifier" and not keeps_name
@@ -158,10 +158,11 @@ def parameter_type(parameter: Node, *, keeps_name: bool = False) -> tuple[str, .
     return tuple(words[: -len(default) - 1] if default else words)
 
 
-def parameter_types(tokens: Sequence[Token]) -> list[tuple[str, ...]]:
+def parameter_types(tokens: Sequence[Token], *, keeps_names: bool = False) -> list[tuple[str, ...]]:
     """Read what stands between a function's parentheses."""
     tree = Tree.of_tokens([*code_tokens(b"void f("), *tokens, *code_tokens(b");")])
     function = next(filter(None, map(function_declarator, parts(tree.root))), None)
-    types = map(parameter_type, parts(function and function.child_by_field_name("parameters")))
+    nodes = parts(function and function.child_by_field_name("parameters"))
+    types = (_parameter_type(node, keeps_name=keeps_names) for node in nodes)
     is_variadic = [token.text for token in tokens[-2:]] == [",", "..."]
     return [words for words in types if words != ("void",)] + ([("...",)] if is_variadic else [])

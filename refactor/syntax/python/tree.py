@@ -75,7 +75,8 @@ def strings_naming_python(data: bytes) -> list[_Range]:
             ):
                 found.append(node)
             case libcst.Call(func=libcst.Name(value=name), args=[_, attribute, *_]):
-                found += [attribute] if name in _BY_NAME else []
+                if name in _BY_NAME:
+                    found.append(attribute)
     return [_range(spans[node]) for node in found]
 
 

@@ -99,7 +99,8 @@ class CMakeBuild(Build):
         self._lend_packages(view)
         generator = ["-G", self.cached("CMAKE_GENERATOR")]
         for flag, name in (("-A", "PLATFORM"), ("-T", "TOOLSET")):
-            generator += [flag, v] if (v := self.cached(f"CMAKE_GENERATOR_{name}")) else []
+            if v := self.cached(f"CMAKE_GENERATOR_{name}"):
+                generator += [flag, v]
         shutil.rmtree(view[self._build] / "CMakeFiles", ignore_errors=True)  # a build in place
         lines = "".join(self._cache_lines(view))
         view.write(self._build / "CMakeCache.txt", lines.encode("utf-8", "surrogateescape"))

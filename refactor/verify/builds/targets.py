@@ -110,7 +110,8 @@ def _missing_tools(target: Target) -> list[toolchain.Tool]:
         return []
     is_mingw = target.compiler == settings.MINGW
     tools = [toolchain.mingw() if is_mingw else toolchain.msvc_driver(target.compiler)]
-    tools += [toolchain.wine()] if target.run and not IS_WINDOWS else []
+    if target.run and not IS_WINDOWS:
+        tools.append(toolchain.wine())
     return [tool for tool in tools if not tool.find()]
 
 

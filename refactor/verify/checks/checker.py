@@ -13,7 +13,7 @@ from refactor.verify.checks.mends import BuiltUnit, MendCheck, check_mends, with
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
 from refactor.verify.checks.unit_builder import Effort, Job, UnitBuilder
-from refactor.verify.checks.units import Reading, UnitReader
+from refactor.verify.checks.units import UnitReader, UnitSurvey
 from refactor.verify.outcome import Diagnostic, UnitResult, Verification
 from refactor.verify.scratch.probes import Probes
 from refactor.verify.steps import Runner
@@ -59,23 +59,23 @@ class Checking:
         lines = list(lines_of_interest(self._trees, self._probes, files))
         with self._trees.probed(self._probes, files):
             read = self._runner.each("Preprocessing", units, self._reader.read, self._name)
-            readings = dict(zip(units, read, strict=True))
-            seen = set().union(*(reading.passed for reading in read))
-            self._compared.update(*(reading.compared for reading in read))
+            surveys = dict(zip(units, read, strict=True))
+            seen = set().union(*(survey.passed for survey in read))
+            self._compared.update(*(survey.compared for survey in read))
             skipped = [line for line in lines if not line.probes & seen]
-            is_sound = not any(reading.differences for reading in read)
-            read_by = {unit: reading.files for unit, reading in readings.items()}
+            is_sound = not any(survey.differences for survey in read)
+            read_by = {unit: survey.files for unit, survey in surveys.items()}
             if is_sound:
                 self._trials.preprocess(skipped, read_by)
-        touched = {unit: r for unit, r in readings.items() if r.is_touched or is_required}
-        self._read.update(*(reading.files for reading in touched.values()))
+        touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
+        self._read.update(*(survey.files for survey in touched.values()))
         results = self._build(touched, is_required)
         self._trials.compile(self.builder, needs_proof=self._needs_proof)
         self._compared |= self._trials.compared
         self._built |= self._trials.built
         self._read |= self._trials.read
         unchecked = [line for line in lines if not self._is_checked(line)]
-        repairs = {repair for reading in read for repair in reading.repairs}
+        repairs = {repair for survey in read for repair in survey.repairs}
         uncovered = set(self._change.drafts) - self._read
         mends = self._check_mends(touched)
         return Verification(
@@ -94,14 +94,14 @@ class Checking:
             warnings=(*self._never_defined(lines, seen), *self._clashes()),
         )
 
-    def _check_mends(self, touched: Mapping[Unit, Reading]) -> MendCheck:
+    def _check_mends(self, touched: Mapping[Unit, UnitSurvey]) -> MendCheck:
         built = []
-        for unit, reading in touched.items():
+        for unit, survey in touched.items():
             output = self.builder.complaints.get(unit, "")
             error = next((line for line in output.splitlines() if "error" in line), "")
             object_file = self.builder.objects.get(unit)
             if object_file or output:
-                built.append(BuiltUnit(unit, frozenset(reading.files), object_file, output, error))
+                built.append(BuiltUnit(unit, frozenset(survey.files), object_file, output, error))
         return check_mends(self._change, self._runner, built) if self._change.mends else MendCheck()
 
     def _name(self, unit: Unit) -> str:
@@ -113,13 +113,13 @@ class Checking:
         )
 
     def _build(
-        self, readings: dict[Unit, Reading | None] | dict[Unit, Reading], is_required: bool
+        self, surveys: dict[Unit, UnitSurvey | None] | dict[Unit, UnitSurvey], is_required: bool
     ) -> tuple[UnitResult, ...]:
-        jobs = [Job(unit, reading, is_required) for unit, reading in readings.items()]
+        jobs = [Job(unit, survey, is_required) for unit, survey in surveys.items()]
         results = self.builder.build_all("Compiling", jobs)
         for job, result in zip(jobs, results, strict=True):
-            if job.reading and result.status.builds:
-                self._built.update(job.reading.final)
+            if job.survey and result.status.builds:
+                self._built.update(job.survey.final)
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
 
     def _never_defined(self, lines: list[Line], seen: set[int]) -> Iterator[Finding]:

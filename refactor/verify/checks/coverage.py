@@ -31,26 +31,25 @@ class Line(NamedTuple):
 
 def files_of_interest(trees: Trees) -> set[Path]:
     change = trees.change
-    suspects = (file for file in trees.own_files() if any(_suspect_offsets(trees, file)))
+    suspects = (file for file in trees.own_files() if any(_stale_conditions(trees, file)))
     return {f for f in change.drafts if is_cpp_file(f.name) or f in trees.files}.union(suspects)
 
 
 def lines_of_interest(trees: Trees, probes: Probes, files: Iterable[Path]) -> Iterator[Line]:
+    """Yield the changed lines, and the conditions that may still test an old name."""
     for file in sorted(files):
         draft = trees.draft(trees.change.last, file)
         source = as_cpp(draft.current)
         scopes = probes.scopes(file, draft, source)
-        suspects = dict.fromkeys(_suspect_offsets(trees, file))
-        for offset, needs_build in (suspects | _changed_offsets(draft, source)).items():
-            number = draft.old_lines.at(draft.original_offset(offset)) + 1
-            condition = _condition_at(source, offset)
+        needs_build = _changed_offsets(draft, source)
+        for offset in dict.fromkeys([*_stale_conditions(trees, file), *needs_build]):
             yield Line(
                 file,
-                number,
-                scopes.at(offset),
-                condition,
-                bool(needs_build),
-                needs_build is not None,
+                number=draft.old_lines.at(draft.original_offset(offset)) + 1,
+                probes=scopes.at(offset),
+                condition=_condition_at(source, offset),
+                needs_build=needs_build.get(offset, False),
+                is_changed=offset in needs_build,
             )
 
 
@@ -78,7 +77,7 @@ def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
     return dict(by_line.values())
 
 
-def _suspect_offsets(trees: Trees, file: Path) -> Iterator[int]:
+def _stale_conditions(trees: Trees, file: Path) -> Iterator[int]:
     """Find the conditions that still test an old name, or pass a part of one to a macro."""
     renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
     if renames:
@@ -103,7 +102,8 @@ def coverage_of(
             reason = "in units that do not build"
         else:
             reason = f"under #if {spelled(line.condition)}"
-        groups[reason] += [(line.file, line.number)] if line.is_changed else []
+        if line.is_changed:
+            groups[reason].append((line.file, line.number))
     found = (Unchecked(reason, tuple(places)) for reason, places in groups.items() if places)
     total = sum(line.is_changed for line in lines)
     return Coverage(total, tuple(sorted(found, key=lambda group: -len(group.lines))))

@@ -79,18 +79,18 @@ class Trials:
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         if change.pairs:
             flags = steering_flags(self._trees, variant, self._strays, self._stubs)
-            reading = self._reader.read(unit, flags)
-            if reading.differences and change.has_new_tests:
+            survey = self._reader.read(unit, flags)
+            if survey.differences and change.has_new_tests:
                 return False
-            if reading.differences:
+            if survey.differences:
                 source, target = unit.command.source, unit.command.target
                 result = UnitResult(source, target, Status.PREPROCESSED, Equivalence.DIFFERENT)
-                self.results.append(result._replace(diagnostics=reading.differences, variant=label))
+                self.results.append(result._replace(diagnostics=survey.differences, variant=label))
                 return True
-            if reading.failed_before:
+            if survey.failed_before:
                 return False
-            self.compared.update(reading.compared)
-            self.read.update(reading.files)
+            self.compared.update(survey.compared)
+            self.read.update(survey.files)
         if any(line.needs_build for line in variant.lines) and not self._reader.is_quick:
             unit = to_compile(unit, switches, change, self._strays)
             self._to_compile.append(Job(unit, self._reader.read_last(unit), variant=label))
@@ -104,6 +104,6 @@ class Trials:
             is_compared = bool(code and not code.obstacle)
             if result.status is Status.BROKEN or is_compared:
                 self.results.append(result)
-            if job.reading and result.status.builds and (is_compared or not (code and needs_proof)):
-                self.built.update(job.reading.final)
-                self.read.update(job.reading.files)
+            if job.survey and result.status.builds and (is_compared or not (code and needs_proof)):
+                self.built.update(job.survey.final)
+                self.read.update(job.survey.files)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from refactor.platforms import relative_path
 from refactor.verify.checks.machine_code import CodeComparer, Compared, UnitChange
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.checks.units import Reading
+from refactor.verify.checks.units import UnitSurvey
 from refactor.verify.checks.warnings import is_about_execution_spaces, new_warnings
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.compiler import Compiler
@@ -37,7 +37,7 @@ class Job(NamedTuple):
     """A unit to be judged."""
 
     unit: Unit
-    reading: Reading | None  # None if there is no change to compare
+    survey: UnitSurvey | None  # None if there is no change to compare
     is_required: bool = False  # it belongs to a declared target, which links its object
     variant: str = ""  # the switches of a trial
 
@@ -90,7 +90,7 @@ class UnitBuilder:
         return relative_path(job.unit.command.source, self._change.root)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
-        command, reading = job.unit.command, job.reading
+        command, survey = job.unit.command, job.survey
         result = UnitResult(
             command.source,
             command.target,
@@ -98,28 +98,28 @@ class UnitBuilder:
             is_required=job.is_required,
             variant=job.variant,
             is_host_run=command.is_host_run,
-            is_for_device=bool(reading and reading.architectures),
+            is_for_device=bool(survey and survey.architectures),
         )
-        if reading and reading.is_identical and not job.is_required:
+        if survey and survey.is_identical and not job.is_required:
             return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
         try:
-            if reading and reading.timed_out:
-                raise TimedOut(reading.timed_out)
+            if survey and survey.timed_out:
+                raise TimedOut(survey.timed_out)
             after = self._after(job, compared)
-            if not reading:
+            if not survey:
                 status = Status.FAILS if after.errors else Status.BUILDS
                 return result._replace(status=status, diagnostics=after.errors)
             if compared and compared.warnings and not after.errors:
                 before, after = (_Compilation((), warnings) for warnings in compared.warnings)
-            elif reading.unproved == () and not after.errors:
+            elif survey.unproved == () and not after.errors:
                 before = after
             else:
                 before = self._compile(job.unit, 0)
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        if reading.unproved != () and not command.is_host_run:
+        if survey.unproved != () and not command.is_host_run:
             result = result._replace(machine_code=_machine_code(compared, before))
-        return self._judged(result, job.unit, reading, before, after)
+        return self._judged(result, job.unit, survey, before, after)
 
     def _after(self, job: Job, compared: Compared | None) -> _Compilation:
         """Compile the unit as it would be written, unless that has been done."""
@@ -136,7 +136,7 @@ class UnitBuilder:
         self,
         result: UnitResult,
         unit: Unit,
-        reading: Reading,
+        survey: UnitSurvey,
         before: _Compilation,
         after: _Compilation,
     ) -> UnitResult:
@@ -150,8 +150,8 @@ class UnitBuilder:
         status = _STATUS[not before.errors, not errors]
         if errors and not after.errors:
             status = Status.BROKEN
-        equivalence, differences = reading.equivalence, reading.differences
-        is_mended = status is Status.FIXED and not reading.is_contradicted
+        equivalence, differences = survey.equivalence, survey.differences
+        is_mended = status is Status.FIXED and not survey.is_contradicted
         if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
             # One had no meaning to keep, and for the other the compiler says it better.
             equivalence, differences = Equivalence.NOT_COMPARED, ()
@@ -187,12 +187,12 @@ class UnitBuilder:
 
 def _change_to_compare(job: Job) -> UnitChange | None:
     """A host run is not the real code, and a unit with a wrong token is refused as it is."""
-    reading = job.reading
-    if not reading or not reading.unproved or job.unit.command.is_host_run:
+    survey = job.survey
+    if not survey or not survey.unproved or job.unit.command.is_host_run:
         return None
-    if reading.differences or reading.timed_out or reading.is_identical:
+    if survey.differences or survey.timed_out or survey.is_identical:
         return None
-    return UnitChange(job.unit, reading.unproved, tuple(reading.architectures))
+    return UnitChange(job.unit, survey.unproved, tuple(survey.architectures))
 
 
 def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:

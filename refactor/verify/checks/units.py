@@ -28,7 +28,7 @@ class _Preprocess(Protocol):
     def __call__(self, number: int, *more: str) -> Preprocessing: ...
 
 
-class Reading(NamedTuple):
+class UnitSurvey(NamedTuple):
     """What preprocessing a unit in every state showed."""
 
     is_touched: bool
@@ -77,21 +77,21 @@ class UnitReader:
     def renamed_words(self) -> dict[str, str]:
         return {old: new for comparer in self._comparers for old, new in comparer.renamed_words}
 
-    def read(self, unit: Unit, flags: Sequence[Sequence[str]] = ()) -> Reading:
+    def read(self, unit: Unit, flags: Sequence[Sequence[str]] = ()) -> UnitSurvey:
         """`flags` has a trial's, for each state."""
         if unit.command.fault:
-            return _reading()
+            return _empty_survey()
         try:
-            reading, failed = self._read(unit, flags, self._line_flags)
+            survey, failed = self._read(unit, flags, self._line_flags)
             return (
                 self._read(unit, flags, [])[0]
                 if failed and self._line_flags and not flags
-                else reading
+                else survey
             )
         except TimedOut as reason:
-            return _reading()._replace(timed_out=str(reason))
+            return _empty_survey()._replace(timed_out=str(reason))
 
-    def read_last(self, unit: Unit) -> Reading:
+    def read_last(self, unit: Unit) -> UnitSurvey:
         """Find what a unit reads once all is changed. Its renames have been compared already."""
 
         @cache
@@ -101,11 +101,12 @@ class UnitReader:
 
         try:
             run = preprocess(self._change.last)
-            proved = {pair.before for pair in self._change.pairs}
-            unproved = self._unproved(unit, run.files, proved, preprocess)
+            # Step N leads from state N to the next. These have had their tokens compared.
+            compared = {pair.before for pair in self._change.pairs}
+            unproved = self._unproved(unit, run.files, compared, preprocess)
         except TimedOut as reason:
-            return _reading()._replace(timed_out=str(reason))
-        return _reading()._replace(
+            return _empty_survey()._replace(timed_out=str(reason))
+        return _empty_survey()._replace(
             files=run.files, final=run.probes, unproved=unproved, architectures=run.architectures
         )
 
@@ -135,11 +136,13 @@ class UnitReader:
             elif step in proved and not keeps_tokens(step):  # it renames symbols or strings
                 runs.append(range(start, step))
                 start = None
-        return (*runs, *([] if start is None else [range(start, self._change.last)]))
+        if start is not None:
+            runs.append(range(start, self._change.last))
+        return tuple(runs)
 
     def _read(
         self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
-    ) -> tuple[Reading, bool]:
+    ) -> tuple[UnitSurvey, bool]:
         runs: dict[int, Preprocessing] = {}
 
         def preprocess(number: int, *more: str) -> Preprocessing:
@@ -156,37 +159,39 @@ class UnitReader:
         files = first.files | {Path(os.path.realpath(unit.command.source))}
         breaches = self._probes.breaches_among(first.probes)
         if flags and (first.failure or breaches):
-            return _reading()._replace(failed_before=True), True
+            return _empty_survey()._replace(failed_before=True), True
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
-        reading = _reading()._replace(is_touched=is_touched, files=files, passed=set(first.probes))
+        survey = _empty_survey()._replace(
+            is_touched=is_touched, files=files, passed=set(first.probes)
+        )
         if not is_touched and len(set(unit.commands)) == 1:
-            return reading._replace(unproved=()), False
+            return survey._replace(unproved=()), False
         if sure := [breach for breach in breaches if breach.is_sure]:
-            return _differing(reading, _unmet(sure[0]))._replace(is_contradicted=True), False
-        reading, proved = self._with_pairs_compared(unit, reading, preprocess, is_trial=bool(flags))
-        reading = self._concluded(unit, reading, preprocess, is_trial=bool(flags))
-        reading.passed.update(*(run.probes for run in runs.values()))
-        reading.files.update(*(run.files for run in runs.values()))
+            return _differing(survey, _unmet(sure[0]))._replace(is_contradicted=True), False
+        survey, proved = self._with_pairs_compared(unit, survey, preprocess, is_trial=bool(flags))
+        survey = self._concluded(unit, survey, preprocess, is_trial=bool(flags))
+        survey.passed.update(*(run.probes for run in runs.values()))
+        survey.files.update(*(run.files for run in runs.values()))
         if not flags:
-            unproved = self._unproved(unit, reading.files, proved, preprocess)
-            reading = reading._replace(unproved=unproved, architectures=first.architectures)
-        return reading, bool(first.failure)
+            unproved = self._unproved(unit, survey.files, proved, preprocess)
+            survey = survey._replace(unproved=unproved, architectures=first.architectures)
+        return survey, bool(first.failure)
 
     def _with_pairs_compared(
-        self, unit: Unit, reading: Reading, preprocess: _Preprocess, *, is_trial: bool
-    ) -> tuple[Reading, set[int]]:
+        self, unit: Unit, survey: UnitSurvey, preprocess: _Preprocess, *, is_trial: bool
+    ) -> tuple[UnitSurvey, set[int]]:
         """Also give the states whose step to the next keeps the tokens, up to the new names."""
         built = [number for number, command in enumerate(unit.commands) if command]
-        files, proved = reading.files, set()
+        files, proved = survey.files, set()
         for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
             if pair.before not in built or pair.after not in built:
-                reading = self._with_change_of_membership(reading, pair, built)
+                survey = self._with_change_of_membership(survey, pair, built)
                 continue
             if (old := preprocess(pair.before)).failure:
                 if not (is_trial or preprocess(pair.after).failure) and (
                     found := self._contradictions(unit, old)
                 ):
-                    reading = _differing(reading, *found)._replace(is_contradicted=True)
+                    survey = _differing(survey, *found)._replace(is_contradicted=True)
                     break
                 continue
             new = preprocess(pair.after)
@@ -198,50 +203,50 @@ class UnitReader:
                 mended = preprocess(pair.before, f"-D{REPAIR}")
                 differences = self._compare(unit, pair, comparer, mended, new, is_real=not is_trial)
                 if not differences:
-                    reading.repairs.extend(repairs)
+                    survey.repairs.extend(repairs)
             if differences:
                 found = self._contradictions(unit, old)
-                reading = _differing(reading, *differences, *found)
-                reading = reading._replace(is_contradicted=bool(found))
+                survey = _differing(survey, *differences, *found)
+                survey = survey._replace(is_contradicted=bool(found))
                 break
             if (
                 not files.isdisjoint(self._change.drafts_in(pair.after))
                 or not files & self._needing_build
             ):
-                reading = reading._replace(equivalence=Equivalence.SAME)
-            reading.compared.update(new.probes)
-        return reading, proved
+                survey = survey._replace(equivalence=Equivalence.SAME)
+            survey.compared.update(new.probes)
+        return survey, proved
 
     def _concluded(
         self,
         unit: Unit,
-        reading: Reading,
+        survey: UnitSurvey,
         preprocess: Callable[[int], Preprocessing],
         *,
         is_trial: bool,
-    ) -> Reading:
-        last, needs_build = self._change.last, bool(reading.files & self._needing_build)
-        if unit.commands[last] and reading.is_touched:
-            needs_own = needs_build or not reading.compared
-            reading.final.update(preprocess(last).probes if needs_own else reading.compared)
-        if reading.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
-            reading = reading._replace(equivalence=Equivalence.BUILD_ONLY)
-        if self.is_quick and not (is_trial or reading.differences or None in unit.commands):
+    ) -> UnitSurvey:
+        last, needs_build = self._change.last, bool(survey.files & self._needing_build)
+        if unit.commands[last] and survey.is_touched:
+            needs_own = needs_build or not survey.compared
+            survey.final.update(preprocess(last).probes if needs_own else survey.compared)
+        if survey.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
+            survey = survey._replace(equivalence=Equivalence.BUILD_ONLY)
+        if self.is_quick and not (is_trial or survey.differences or None in unit.commands):
             was = unit.commands[0] or unit.command
             is_identical = _is_identical(was, unit.command, preprocess(0), preprocess(last))
-            return reading._replace(is_identical=is_identical)
-        return reading
+            return survey._replace(is_identical=is_identical)
+        return survey
 
     def _with_change_of_membership(
-        self, reading: Reading, pair: StatePair, built: list[int]
-    ) -> Reading:
+        self, survey: UnitSurvey, pair: StatePair, built: list[int]
+    ) -> UnitSurvey:
         """A unit must not join or leave the build, unless the tree did not configure before."""
         if (pair.before in built) == (pair.after in built):
-            return reading
+            return survey
         if not pair.before and self._trees.failed_before:
-            return reading
+            return survey
         outcome = "no longer compiles" if pair.before in built else "now also compiles"
-        return _differing(reading, Diagnostic(f"the build {outcome} this file"))
+        return _differing(survey, Diagnostic(f"the build {outcome} this file"))
 
     def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
         unmet = map(_unmet, self._probes.breaches_among(before.probes)[:1])
@@ -312,11 +317,11 @@ def _is_identical(
     )
 
 
-def _reading() -> Reading:
-    return Reading(True, set(), Equivalence.NOT_COMPARED, (), set(), set(), set(), [])
+def _empty_survey() -> UnitSurvey:
+    return UnitSurvey(True, set(), Equivalence.NOT_COMPARED, (), set(), set(), set(), [])
 
 
-def _differing(reading: Reading, *differences: Diagnostic) -> Reading:
-    return reading._replace(
+def _differing(survey: UnitSurvey, *differences: Diagnostic) -> UnitSurvey:
+    return survey._replace(
         is_touched=True, equivalence=Equivalence.DIFFERENT, differences=differences
     )

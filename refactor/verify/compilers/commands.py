@@ -62,11 +62,13 @@ class CompileCommand(NamedTuple):
 
     @property
     def search_path(self) -> list[str]:
-        return list(self._values((*_SEARCH_OPTIONS, *msvc.SEARCH_OPTIONS[1:] * self.is_msvc)))
+        of_msvc = msvc.SEARCH_OPTIONS[1:] if self.is_msvc else ()
+        return list(self._values((*_SEARCH_OPTIONS, *of_msvc)))
 
     @property
     def forced_includes(self) -> list[str]:
-        return list(self._values((*_FORCED_OPTIONS, *msvc.FORCED_OPTIONS * self.is_msvc)))
+        of_msvc = msvc.FORCED_OPTIONS if self.is_msvc else ()
+        return list(self._values((*_FORCED_OPTIONS, *of_msvc)))
 
     def _values(self, options: Sequence[str]) -> Iterator[str]:
         flags = [flag for flag in self.flags if flag != "-Xclang"]

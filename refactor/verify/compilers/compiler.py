@@ -75,7 +75,9 @@ class Compiler:
         if unit.is_msvc:
             command = msvc.ending_in(view.moved(str(unit.source)), command, "-c", f"-Fo{output}")
         else:
-            command += [*(["-c"] if "-dc" not in command else []), "-o", str(output)]
+            if "-dc" not in command:
+                command.append("-c")
+            command += ["-o", str(output)]
         command = [*self._launcher, *command]
         variables, is_launched = view.environment() | caching_variables(view), bool(self._launcher)
         return self._runner.run(command, folder, variables, may_start_server=is_launched)

@@ -98,7 +98,8 @@ def with_host_options_joined(flags: Iterable[str]) -> Iterator[str]:
 def ending_in(source: str, command: Sequence[str], *more: str) -> list[str]:
     """A path that starts with `/` would read as an option."""
     options = (word for word in command if word != source)
-    return [*options, *more, *["--"] * source.startswith("/"), source]
+    end_of_options = ["--"] if source.startswith("/") else []
+    return [*options, *more, *end_of_options, source]
 
 
 def for_preprocessing(

@@ -77,7 +77,7 @@ class Reach:
             if (name := word.rpartition("=")[2].lstrip("@")) and not name.startswith("-"):
                 self._found(str(folder), view.moved(name))
         forced = map(view.moved, [str(command.source), *command.forced_includes])
-        beside = [str(view[command.source.parent])] * command.follows_msvc
+        beside = [str(view[command.source.parent])] if command.follows_msvc else []
         found = list(self._candidates(forced, (str(folder), *beside, *search_path)))
         while beside:
             search_path = (*search_path, *beside)

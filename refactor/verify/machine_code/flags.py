@@ -79,7 +79,8 @@ def for_comparing(
         virtual = (name.replace("sm_", "compute_") for name in architectures)
         flags = flags if stands_for_own else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
-    flags += ["-D__CUDACC_DEBUG__"] if _debugs_device(command) else []
+    if _debugs_device(command):
+        flags.append("-D__CUDACC_DEBUG__")
     host_options = f"-Xcompiler={','.join([*level, *host])}"
     return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
 

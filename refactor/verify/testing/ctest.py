@@ -67,8 +67,10 @@ class CTestSuite(Suite):
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str]:
         command = [self._cmake, "--build", str(self.folder), "-j", str(jobs)]
-        command += ["--config", self._configuration] if self._configuration else []
-        command += ["--target", *targets] if targets else []
+        if self._configuration:
+            command += ["--config", self._configuration]
+        if targets:
+            command += ["--target", *targets]
         return [*command, "--", "-k0" if "Ninja" in self._build.cached("CMAKE_GENERATOR") else "-k"]
 
     def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
@@ -107,7 +109,8 @@ class CTestSuite(Suite):
         given = selection(self.command[1:], "--test-dir")
         command = [find_program("ctest", os.path.dirname(self._cmake)) or "ctest"]
         if not any(word.startswith("--preset") for word in given):
-            command += ["-C", self._configuration] if self._configuration else []
+            if self._configuration:
+                command += ["-C", self._configuration]
             return self.run([*command, *given, *options], self.folder, view, runner)
         home = Path(self._build.cached("CMAKE_HOME_DIRECTORY")).resolve()
         for file in (home / "CMakePresets.json", home / "CMakeUserPresets.json"):

@@ -201,7 +201,7 @@ class InPlace:
         return Finding(
             Severity.CHANGE,
             message,
-            self._project.place(*edit[:3]),
+            self._project.place(edit.path, edit.start, edit.end),
             edits=(edit,),
             group=_NAME,
             attention=attention,

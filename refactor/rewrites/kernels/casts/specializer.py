@@ -111,11 +111,16 @@ class Specializer:
             pairs = [(from_the_top(one), from_the_top(other)) for one, other in found.missing]
             blocks[line_after(source, selector_end)] += functor.selections(pairs)
         indent, number = source.indent_at(start), len(found.missing)
-        added = [f"{number} specialization{'s' * (number > 1)} of {functor.name}"] if number else []
+        added = []
+        if number:
+            noun = "specialization" if number == 1 else "specializations"
+            added.append(f"{number} {noun} of {functor.name}")
+        if with_selector:
+            added.append(functor.selector_name)
         if blocks:
             yield Finding(
                 Severity.CHANGE,
-                f"add {' and '.join(added + [functor.selector_name] * with_selector)}",
+                f"add {' and '.join(added)}",
                 self._project.place(source.path, start),
                 edits=tuple(
                     source.insert_lines(offset, "\n".join(line and indent + line for line in lines))

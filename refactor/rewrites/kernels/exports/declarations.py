@@ -11,12 +11,13 @@ from refactor.model.project import Project
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline
-from refactor.syntax.cpp.signatures import Words, read_signature
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature, split_parameters, words
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.logs.symbols import Symbol
-from refactor.syntax.preprocessor.tokens import Kind, Tokens, encode, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode
 from refactor.syntax.source import Source
 
+_NAMING_TYPES = frozenset(["using", "typedef"])
 _OTHER_CODE = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
 
 
@@ -40,8 +41,8 @@ class DeclaredSymbols:
         self._project = project
         self.namespaces = namespaces
         self._items_by_word = cache(self._index)
-        words = {_word_of(symbol) for symbol in symbols}
-        self._paths = defaultdict(list, paths_by_word(project, words - {""}))
+        names = {_word_of(symbol) for symbol in symbols}
+        self._paths = defaultdict(list, paths_by_word(project, names - {""}))
 
     def of(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
         word, owner = _word_of(symbol), self.namespaces.visible(symbol.scope)[-1:]
@@ -66,8 +67,9 @@ class DeclaredSymbols:
             for item, outer in self._items_by_word(path)[word]:
                 read = None if outer else read_signature(item.tokens)
                 if read and read.names[1:] and self._ends_alike(read.names, symbol):
-                    types = [t for tokens in read.parameters or () for t in parameter_types(tokens)]
-                    parameters = None if read.parameters is None else types
+                    parameters = (
+                        None if read.parameters is None else _parameter_types(read.parameters)
+                    )
                     source = self._project.source(path)
                     yield DeclaredSymbol(
                         source, item, read.head, (), None, parameters, read.is_const, True
@@ -114,46 +116,57 @@ def _in_each_branch(
 
 
 def _read(source: Source, item: Item, name: str, outer: Tokens) -> DeclaredSymbol | None:
-    tokens, words, start, template = item.tokens, item.words, 0, None
-    if words[0] == "template" and (header := split_list(tokens, 1)):
-        named = (
-            piece[: next((n for n, t in enumerate(piece) if t.text == "="), None)]
-            for piece in header[0]
-        )
-        template, start = tuple(piece[-1].text for piece in named if piece), header[1]
-    while start + 2 < len(words):
-        if words[start : start + 2] == ["[", "["] and "]" in words[start:]:
-            start = words.index("]", start) + 2
-        elif words[start] == "friend":
-            start += 1
-        elif words[start] == "extern" and tokens[start + 1].kind is Kind.STRING:
-            start += 2
-        else:
-            break
-    if words[start : start + 1] in (["using"], ["typedef"], ["template"]):
+    signature = read_signature(item.tokens)
+    if not signature or signature.is_instantiation or signature.is_class:
         return None
-    index = start
-    while index < len(words) and words[index] not in ("{", "=", ";"):
-        end = next(
-            (
-                n
-                for n in range(index + 1, min(index + 6, len(words)))
-                if "".join(words[index:n]) == name.replace(" ", "")
-            ),
-            0,
-        )
-        if (
-            end
-            and words[index - 1] not in ("::", "~")
-            and words[end] in ("(", ";", "=", "[", ",", "{")
-        ):
-            found = source, item, tokens[start : index + 1], outer, template
-            if words[end] != "(":
-                return DeclaredSymbol(*found, None, False, "extern" not in words and not outer)
-            if call := split_list(tokens, end):
-                parameters = parameter_types(tokens[end + 1 : call[1] - 1])
-                rest = words[call[1] :]
-                return DeclaredSymbol(*found, parameters, rest[:1] == ["const"], "{" in rest)
-        group = split_list(tokens, index) if words[index - 1] != "operator" else None
-        index = group[1] if group else index + 1
+    declared = _declared_token(signature, name)
+    if not declared or not _NAMING_TYPES.isdisjoint(words(signature.head)):
+        return None
+    head = _without_prefixes((*signature.head, declared))
+    template = None
+    if signature.headers:
+        template = tuple(parameter.name for parameter in signature.headers[-1])
+    if signature.parameters is None:
+        is_definition = "extern" not in item.words and not outer
+        return DeclaredSymbol(source, item, head, outer, template, None, False, is_definition)
+    return DeclaredSymbol(
+        source,
+        item,
+        head,
+        outer,
+        template,
+        _parameter_types(signature.parameters),
+        signature.is_const,
+        "{" in item.words,
+    )
+
+
+def _declared_token(signature: Signature, name: str) -> Token | None:
+    """Find the name as what is declared, which may be the second of `int a, b;`."""
+    (first, *qualified), compact = signature.path, name.replace(" ", "")
+    if not qualified and first.arguments is None and first.name.replace(" ", "") == compact:
+        return first.token
+    if signature.parameters is None:
+        others = (piece[0] for piece in split_parameters(signature.tail))
+        return next((token for token in others if token.text == name), None)
     return None
+
+
+def _without_prefixes(head: Tokens) -> Tokens:
+    """Drop what must stand before a mark: attributes, `friend` and `extern "C"`."""
+    texts = words(head)
+    if texts[:2] == ("[", "[") and "]" in texts:
+        return _without_prefixes(head[texts.index("]") + 2 :])
+    if texts[0] == "friend":
+        return _without_prefixes(head[1:])
+    if texts[0] == "extern" and head[1].kind is Kind.STRING:
+        return _without_prefixes(head[2:])
+    return head
+
+
+def _parameter_types(parameters: Sequence[Tokens]) -> list[Words]:
+    return [
+        own
+        for tokens in parameters
+        for own in parameter_types(tokens) or [words(tokens)]  # `...` by itself
+    ]

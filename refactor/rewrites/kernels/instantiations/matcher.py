@@ -184,7 +184,8 @@ class Matcher:
         for part, own in parts.items():
             positions = [position for position in self.wanted if position[0] == part]
             if own.arguments is None:
-                found += _in_order(signature.headers[-1], positions) if positions else ()
+                if positions:
+                    found += _in_order(signature.headers[-1], positions)
                 continue
             for number, argument in enumerate(map(words, own.arguments[: len(positions)])):
                 if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):

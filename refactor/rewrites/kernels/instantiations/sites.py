@@ -100,8 +100,8 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
         found = class_definitions(unit.project, name)
         seen = [own for own in found if own.source in unit.sources] or found
         conditions = [own.source.condition_at(own.item.start) for own in seen]
-        if conditions and possible(known + AS_IN_CPP, unless=conditions):
-            needed += beyond(conditions[0], known + needed + AS_IN_CPP) if not seen[1:] else ()
+        if len(conditions) == 1 and possible(known + AS_IN_CPP, unless=conditions):
+            needed += beyond(conditions[0], known + needed + AS_IN_CPP)
     return needed
 
 
@@ -190,7 +190,8 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
     paths, system_headers = [], []
     for name in (name for argument in wanted for name in qualified_names(argument)):
         if header := system_header_of(name):
-            system_headers += [header] if encode(name.lstrip("_")) not in unit.source.data else []
+            if encode(name.lstrip("_")) not in unit.source.data:
+                system_headers.append(header)
             continue
         if name.startswith("std::") and name.rpartition("::")[2] not in _PARTS_OF_OTHERS:
             if not any(encode(name.rpartition("::")[2]) in own.data for own in unit.sources):

@@ -67,6 +67,7 @@ FUNCTION = ("@void Caller(float);", "void Caller(float) {}")
             GNU.format("F(A&)"),
         ),
         variable=(("@extern int total;", "int total = 1;"), GNU.format("total")),
+        second_variable=(("@extern int one, two;", "int one, two;"), GNU.format("two")),
     ),
 )
 def test_a_symbol_gets_the_macro_of_its_neighbours(project, code, log):

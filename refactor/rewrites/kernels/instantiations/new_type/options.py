@@ -37,13 +37,14 @@ class NewTypes(NamedTuple):
 
 
 def _wish(text: str) -> Wish:
-    """May raise ValueError."""
+    """Read `NEW like OLD [in TEMPLATES]`. May raise ValueError."""
     match = _WISH.fullmatch(text)
     if not match or any(side.count("<") != side.count(">") for side in match.group(1, 2)):
         raise ValueError(f"'{text}' names no two types or values")
-    if match[1] == match[2]:
+    new, old, templates = match.groups(default="*")
+    if new == old:
         raise ValueError(f"'{text}' names one type twice")
-    return Wish(match[1], match[2], match[3] or "*")
+    return Wish(new, old, templates)
 
 
 def read_options(table: Table) -> NewTypes:

@@ -63,7 +63,8 @@ class InstantiationSpeller:
         calls = [found.origin for _, found in self._file.statements if found.macros]
         is_habit = any(call.tokens[-1].text == ";" for call in calls[-1:])
         needs_end = is_habit or not ends_itself or not macro.isupper()
-        return f"{macro}({', '.join(arguments)}){';' * needs_end}"
+        call = f"{macro}({', '.join(arguments)})"
+        return f"{call};" if needs_end else call
 
     def _type_name(self, missing: MissingInstantiation) -> str | None:
         """The registration's spelling may mean something else here, or nothing yet."""

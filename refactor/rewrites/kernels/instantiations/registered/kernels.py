@@ -20,7 +20,7 @@ from refactor.rewrites.kernels.instantiations.registered.registrations import (
 )
 from refactor.rewrites.kernels.instantiations.registered.signatures import (
     KernelSignature,
-    read_signature,
+    read_kernel,
 )
 from refactor.rewrites.kernels.instantiations.registered.statements import (
     DEDUCED_INSTANTIATION,
@@ -148,7 +148,7 @@ class Kernels:
                 export = next((word for word in head if word in self.rule.export), None)
                 if head[:2] != ["template", "<"] or head[2:3] == [">"] or not export:
                     continue
-                if signature := read_signature(item, export, project.source(path)):
+                if signature := read_kernel(item, export, project.source(path)):
                     declaration = KernelDeclaration(signature, self.project.source(path), origin)
                     self._kernel((*item.namespace, signature.name)).declarations.append(declaration)
                 elif not self.project.source(path).is_exempt(origin.start):

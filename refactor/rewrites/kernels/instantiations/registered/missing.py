@@ -14,7 +14,7 @@ from refactor.rewrites.kernels.instantiations.registered.registrations import (
 )
 from refactor.rewrites.kernels.instantiations.registered.signatures import (
     KernelSignature,
-    read_signature,
+    read_kernel,
 )
 from refactor.rewrites.kernels.instantiations.registered.statements import InstantiationStatement
 from refactor.syntax.cpp.outline import outline
@@ -157,7 +157,7 @@ def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
         for item in outline(s)
         if item.words[0] == "template" and "(" in item.words and kernel.name in item.words
     )
-    signatures = (read_signature(item, "", source) for item, source in templates)
+    signatures = (read_kernel(item, "", source) for item, source in templates)
     return next((found for found in signatures if found and found.name == kernel.name), None)
 
 

@@ -49,9 +49,11 @@ class Placer:
         by_anchor: dict[Item | None, list[_Entry]] = defaultdict(list)
         for missing in lacking:
             if chosen := next(self._candidates(missing), None):
-                self.relied_on.add(missing.kernel.full_name * bool(chosen[1].call.relies_on))
-                by_anchor[chosen[0]].append(chosen[1])
-                groups.join(self._file.path, chosen[1].call.relies_on or self._file.path)
+                anchor, entry = chosen
+                by_anchor[anchor].append(entry)
+                if entry.call.relies_on:
+                    self.relied_on.add(missing.kernel.full_name)
+                    groups.join(self._file.path, entry.call.relies_on)
                 continue
             wanted = f"{missing.kernel.name} for {spell(missing.words)}"
             message = f"cannot write the instantiation of {wanted}"
@@ -79,10 +81,13 @@ class Placer:
             for statement, entry in self._file.statements
             if not statement.signature.is_specialization and self._can_follow(entry.origin, missing)
         ]
-        yield from [item for found, item in usable if found.name[-1] == missing.kernel.name][-1:]
-        yield from (
-            item for _, item in usable[-1:] if item.start > self._defined_by(missing.kernel)
-        )
+        own = [item for found, item in usable if found.name[-1] == missing.kernel.name]
+        if own:
+            yield own[-1]
+        if usable:
+            _, last = usable[-1]
+            if last.start > self._defined_by(missing.kernel):
+                yield last
 
     def _can_follow(self, item: Item, missing: MissingInstantiation) -> bool:
         there = self._source.condition_at(item.end)
@@ -121,8 +126,9 @@ class Placer:
             offset = line_after(self._source, anchor.end)
         else:
             offset = self._end
-            has_gap = self._source.data[:offset].endswith((b"\n\n", b"\n\r\n"))
-            lines = ([""] if not has_gap else []) + under(self._guard, lines)
+            lines = under(self._guard, lines)
+            if not self._source.data[:offset].endswith((b"\n\n", b"\n\r\n")):
+                lines.insert(0, "")
         wanted = [
             f"{kernel.name} for {', '.join(dict.fromkeys(e.missing.subject for e in run))}"
             for kernel, run in groupby(entries, lambda entry: entry.missing.kernel)
@@ -144,8 +150,8 @@ def _call_lines(entries: list[_Entry], indent: str) -> list[str]:
         by_condition: dict[Condition, list[str]] = defaultdict(list)
         for entry in sorted(of_kernel, key=lambda entry: bool(entry.condition)):
             by_condition[entry.condition].append(indent + entry.call.text)
-        lines += [""] if lines else []
-        lines += (
-            line for condition, calls in by_condition.items() for line in under(condition, calls)
-        )
+        if lines:
+            lines.append("")
+        for condition, calls in by_condition.items():
+            lines += under(condition, calls)
     return lines

@@ -1,20 +1,14 @@
 """Turns an exported kernel's declaration into the statement that instantiates it."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from refactor.rewrites.kernels.instantiations.registered.statements import context_position
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.tree import (
-    Tree,
-    function_declarator,
-    parameter_type,
-    parts,
-    text_of,
-    type_parameters,
-    words_in,
-)
-from refactor.syntax.preprocessor.tokens import code_tokens, decode, spell, split_list, words_of
+from refactor.syntax.cpp.signatures import read_signature, words
+from refactor.syntax.cpp.tree import parameter_types
+from refactor.syntax.preprocessor.tokens import decode, spell, split_list
 from refactor.syntax.source import Source
 
 _SPECIFIERS = ("inline", "static", "extern", "constexpr")  # not allowed on an instantiation
@@ -44,8 +38,8 @@ class KernelSignature(NamedTuple):
             )
         )
 
-        def filled(words: tuple[str, ...]) -> str:
-            pairs = zip(("", *words), words, strict=False)
+        def filled(texts: tuple[str, ...]) -> str:
+            pairs = zip(("", *texts), texts, strict=False)
             text = spell(
                 word if before == "::" else values.get(word, word) for before, word in pairs
             )
@@ -55,38 +49,34 @@ class KernelSignature(NamedTuple):
         return head, [filled(parameter) for parameter in self.parameters]
 
 
-def read_signature(item: Item, export: str, source: Source) -> KernelSignature | None:
+def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | None:
     """Read a function template of a type and a context, or of a context alone."""
-    tokens = item.tokens
-    verbatim = _with_directives(item, source)
-    if verbatim:
-        tokens = (*tokens[: item.words.index("(") + 1], *code_tokens(b");"))
-    elif "{" in item.words and tokens[-1].text == "}":  # the body says nothing, and may not parse
-        tokens = (*tokens[: item.words.index("{")], tokens[-1]._replace(text=";"))
-    tree = Tree.of_tokens([token for token in tokens if token.text != export])
-    template = next(iter(parts(tree.root)), None)
-    if tree.root.has_error or not template or template.type != "template_declaration":
+    signature = read_signature([token for token in item.tokens if token.text != export])
+    if not signature or signature.parameters is None or len(signature.headers) != 1:
         return None
-    declaration, names = parts(template)[-1], type_parameters(template)
-    function = function_declarator(declaration)
-    name = function.child_by_field_name("declarator") if function else None
-    if not function or not name or name.type != "identifier":
+    (template_parameters,), name = signature.headers, signature.path[-1]
+    if (
+        len(signature.path) > 1
+        or name.arguments is not None
+        or len(template_parameters) not in (1, 2)
+    ):
         return None
-    if len(names) not in (1, 2) or None in names:
+    if any(own.type or own.is_pack or not own.name for own in template_parameters):
         return None
-    before_name = text_of(declaration)[: name.start_byte - declaration.start_byte]
-    result = [word for word in words_of(before_name) if word not in _SPECIFIERS]
+    result = [word for word in words(signature.head) if word not in _SPECIFIERS]
     if result[:1] == ["["] or "auto" in result:
         return None
-    nodes = parts(function.child_by_field_name("parameters"))
-    # `decltype(x)` needs the name of the parameter x.
-    keeps_names = "decltype" in words_in(function)
-    parameters = (
-        (verbatim,) if verbatim else tuple(parameter_type(n, keeps_name=keeps_names) for n in nodes)
-    )
-    return KernelSignature(
-        text_of(name), (export, *result), tuple(map(str, names)), parameters, bool(verbatim)
-    )
+    if verbatim := _with_directives(item, source):
+        parameters = [verbatim]
+    else:
+        # `decltype(x)` needs the name of the parameter x.
+        keeps_names = any("decltype" in words(tokens) for tokens in signature.parameters)
+        read = (parameter_types(own, keeps_names=keeps_names) for own in signature.parameters)
+        parameters = list(chain.from_iterable(read))
+        if len(parameters) != len(signature.parameters):
+            return None
+    names = tuple(own.name for own in template_parameters)
+    return KernelSignature(name.name, (export, *result), names, tuple(parameters), bool(verbatim))
 
 
 def _with_directives(item: Item, source: Source) -> tuple[str, ...]:
@@ -100,12 +90,16 @@ def _with_directives(item: Item, source: Source) -> tuple[str, ...]:
         for d in source.directives
         if first < d.start < last
     ]
-    words, depth, is_default = [], 0, False
-    if lines:
-        for _, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
-            depth += (word in ("(", "{")) - (word in (")", "}"))
-            is_default = word == "=" or (
-                is_default and not (word[0] == "\n" or (word == "," and not depth))
-            )
-            words += [word] if not is_default else []
-    return tuple(words)
+    if not lines:
+        return ()
+    kept: list[str] = []
+    depth, is_in_default = 0, False
+    for _, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
+        depth += (word in ("(", "{")) - (word in (")", "}"))
+        if word == "=":
+            is_in_default = True
+        elif word.startswith("\n") or (word == "," and not depth):
+            is_in_default = False
+        if not is_in_default:
+            kept.append(word)
+    return tuple(kept)
