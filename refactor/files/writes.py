@@ -155,7 +155,9 @@ def _naming_failure(step: Callable[[FileWrite], None], replacement: FileWrite) -
         step(replacement)
     except OSError as error:
         may_be_open = IS_WINDOWS and isinstance(error, PermissionError)
-        advice = _UNCHANGED + " Close any program that holds it open." * may_be_open
+        advice = _UNCHANGED
+        if may_be_open:
+            advice += " Close any program that holds it open."
         raise UserError(f"cannot write {replacement.path}: {error.strerror}", advice) from None
 
 

@@ -51,6 +51,8 @@ class Change:
         self.mends = list(
             dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)
         )
+        log_rules = {f.rule for f in plan.findings if f.code is Code.LOG_READ}
+        self.only_mends_a_log = all(f.rule in log_rules for f in plan.findings if f.edits)
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
         self.pairs: list[StatePair] = []

@@ -97,7 +97,7 @@ class UnitResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     is_required: bool = False  # as a declared target's units are, whatever they did before
     variant: str = ""  # how its command was altered, to reach lines that the build skips
-    machine_code: MachineCode | None = None  # None if tokens prove it, or nothing changes
+    machine_code: MachineCode | None = None  # None if tokens prove it, or there is none to keep
     new_warnings: tuple[Diagnostic, ...] = ()
     is_for_device: bool = False
     is_host_run: bool = False
@@ -114,8 +114,9 @@ class UnitResult(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        differs = self.equivalence is Equivalence.DIFFERENT
-        return self.status.value + ", but more than names changed" * differs
+        if self.equivalence is Equivalence.DIFFERENT:
+            return f"{self.status.value}, but more than names changed"
+        return self.status.value
 
 
 class Stage(Enum):

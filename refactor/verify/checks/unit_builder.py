@@ -70,7 +70,8 @@ class UnitBuilder:
         def build(job: Job) -> UnitResult:
             return self._build(job, compared.get(job.unit))
 
-        return self._runner.each(title, jobs, build, self._name)
+        results = self._runner.each(title, jobs, build, self._name)
+        return _with_fixed_units_as_added(results) if self._change.only_mends_a_log else results
 
     def objects_before(self, commands: Sequence[CompileCommand]) -> dict[CompileCommand, Path]:
         """Compile in the unchanged tree, and give the objects of the units that build."""
@@ -193,6 +194,15 @@ def _change_to_compare(job: Job) -> UnitChange | None:
     if survey.differences or survey.timed_out or survey.is_identical:
         return None
     return UnitChange(job.unit, survey.unproved, tuple(survey.architectures))
+
+
+def _with_fixed_units_as_added(results: list[UnitResult]) -> list[UnitResult]:
+    """A unit that a log's mend fixes had no code to keep. That alone proves nothing, though."""
+    if not any(own.machine_code and not own.machine_code.obstacle for own in results):
+        return results
+    return [
+        own._replace(machine_code=None) if own.status is Status.FIXED else own for own in results
+    ]
 
 
 def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:

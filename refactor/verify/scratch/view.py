@@ -130,7 +130,7 @@ class View(Mirror):
                 text = (
                     text[:start]
                     + self[real].as_posix()
-                    + "/" * rest[:end].endswith(("/", os.sep))
+                    + ("/" if rest[:end].endswith(("/", os.sep)) else "")
                     + rest[end:]
                 )
         return text

@@ -3,6 +3,7 @@ import pytest
 from refactor.verify.toolchain import cuda_library_flags
 from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
 from tests.support import table
+from tests.verify.builds.test_database import with_database
 
 TYPES = """\
 #pragma once
@@ -169,3 +170,16 @@ def test_an_open_choice_gives_the_rule_that_settles_it(project, header, value, t
     project.write({"pdrefactor.toml": f"[rules]\ncasts = {{ {keys} }}\n"})
     assert "not compiled, 0 left" in mend(project, log, "--strict").err
     assert build(project).status == 0
+
+
+def test_the_pairs_that_compiled_before_are_proved_to_keep_their_code(project):
+    program(project, FUNCTOR, "Cast<Half, Pair<float>>()(half).real")
+    mending = ("--build-log", "../log", "--prove", "-p", "build", "--dry-run")
+    project.write({"../log": build(project).stderr})
+    with_database(project, {"main.cc": project.read("main.cc")}, header={})
+    assert "did not compile before" in project.refuses(*mending).err
+    other = '#include "cast.h"\nint Down(double x) { return Cast<double, int>()(x); }\n'
+    with_database(project, {"main.cc": project.read("main.cc"), "other.cc": other}, header={})
+    assert "Same machine code before and after: 1 function" in project.apply(*mending).text
+    rewriting = ("--rewrite", "$X != 2=>2 != $X")
+    assert "did not compile before" in project.refuses(*mending, *rewriting).err

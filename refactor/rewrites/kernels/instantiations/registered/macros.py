@@ -41,7 +41,7 @@ class NewMacro(NamedTuple):
         head, parameters = self.declaration.signature.statement(
             self.parameters[1 - position], self.parameters[position]
         )
-        tail = ", ".join(parameters) + ")" + ";" * self.ends_statement
+        tail = ", ".join(parameters) + (");" if self.ends_statement else ")")
         rest = [tail] if len(tail) + 6 <= _COLUMN_LIMIT else _one_each(parameters, tail)
         lines = [f"#define {self.name}({', '.join(self.parameters)})", f"  {head}"]
         lines += (f"      {line}" for line in rest)
