@@ -19,6 +19,7 @@ from refactor.syntax.preprocessor.expressions import (
 )
 
 _Range = tuple[int, int]  # both ends belong to it
+_Test = tuple[Expression, bool]  # with the truth that it must have
 _FALSE, _TRUE, _EITHER = (0, 0), (1, 1), (0, 1)
 _SIZE = 1 << 64
 _SIGNED, _UNSIGNED = (-(_SIZE // 2), _SIZE // 2 - 1), (0, _SIZE - 1)
@@ -40,20 +41,30 @@ def can_hold(condition: Condition) -> bool:
             start[_key(leaf)] = _EITHER
         elif not evaluate(leaf):
             start |= {_key(leaf): _ANY, f"unsigned {_key(leaf)}": _EITHER}
-    pending = [start]
+    pending = [(start, tests)]
     for _ in range(_MOST_STEPS):
         if not pending:
             return False
-        if (ranges := _consistent(pending.pop())) is None:
+        narrowed, unmet = pending.pop()
+        ranges = _consistent(narrowed)
+        if ranges is None or (undecided := _undecided(unmet, ranges)) is None:
             continue
-        truths = [(tree, _truth(_range(tree, ranges)), holds) for tree, holds in tests]
-        if any(truth == (_FALSE if holds else _TRUE) for _, truth, holds in truths):
-            continue
-        open_tests = (tree for tree, truth, _ in truths if truth == _EITHER)
-        if not (keys := [key for tree in open_tests for key in _open_keys(tree, ranges)]):
+        if not (keys := [key for tree, _ in undecided for key in _open_keys(tree, ranges)]):
             return True
-        pending += _halves(ranges, keys, cuts)
+        pending += ((half, undecided) for half in _halves(ranges, keys, cuts))
     return True
+
+
+def _undecided(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Test] | None:
+    """Drop the tests that all values in the ranges meet. Give None if one cannot be met."""
+    undecided = []
+    for tree, holds in tests:
+        truth = _truth(_range(tree, ranges))
+        if truth == _EITHER:
+            undecided.append((tree, holds))
+        elif truth != (_TRUE if holds else _FALSE):
+            return None
+    return undecided
 
 
 def _key(leaf: Expression) -> str:

@@ -62,8 +62,11 @@ class Generator:
 
 
 def builds():
+    """Yield the directives that set each build up."""
+    names = [*BOUNDS, "A"]
     for values in product(*(values for _, values in BOUNDS.values()), [None, "1"]):
-        yield [f"-D{n}={v}" for n, v in zip([*BOUNDS, "A"], values, strict=True) if v is not None]
+        defined = (f"#define {n} {v}\n" for n, v in zip(names, values, strict=True) if v)
+        yield "".join(f"#undef {name}\n" for name in names) + "".join(defined)
 
 
 @pytest.mark.parametrize("batch", seeds(int(os.environ.get("ASSUMPTION_BATCHES", 2)), quick=1))
@@ -76,13 +79,14 @@ def test_every_supported_build_keeps_its_tokens(project, need, batch):
     plan = plan_for(files, assume=assumed, no_format=True)
     assert plan.having(Severity.ERROR) == []
     assert len(plan.changed) > UNITS_IN_A_BATCH
-    # One file holds all units, so that a build is one run of the preprocessor.
-    whole = "".join(f'#undef SURE\n#include "{n}.cc"\n' for n in range(UNITS_IN_A_BATCH))
+    # One file reads all units in all builds, so that a side is one run of the preprocessor.
+    units = "".join(f'#undef SURE\n#include "{n}.cc"\n' for n in range(UNITS_IN_A_BATCH))
+    whole = "".join(f"NEXT_BUILD\n{build}{units}" for build in builds())
     after = files | {path: draft.current for path, draft in plan.changed.items()}
+    compiler, outputs = need(("gcc", "clang")[batch % 2]), []
     for side, own in (("before", files), ("after", after)):
         project.write({f"{side}/{path}": text for path, text in (own | {"all.c": whole}).items()})
-    compiler = need(("gcc", "clang")[batch % 2])
-    for flags in builds():
-        commands = ([compiler, "-E", "-P", "-w", *flags, f"{s}/all.c"] for s in ("before", "after"))
-        before, now = (succeed(command, project.root).stdout.split() for command in commands)
-        assert before == now != [], flags
+        output = succeed([compiler, "-E", "-P", "-w", f"{side}/all.c"], project.root).out
+        outputs.append(output.split("NEXT_BUILD")[1:])
+    for build, before, now in zip(builds(), *outputs, strict=True):
+        assert before.split() == now.split() != [], build
