@@ -102,7 +102,7 @@ class Assumptions:
 
     def _may_lack(self, name: str, source: Source, reads: Sequence[Directive]) -> bool:
         own = range_of(self._project, name)
-        offsets = [d.start for d in reads if not own.is_unsettled(source, d.start)]
+        offsets = [d.rest for d in reads if not own.is_unsettled(source, d.rest)]
         return not all(own.is_always_defined(source, at) for at in offsets or [len(source.data)])
 
     def _gets_a_default(self, name: str, source: Source) -> bool:
@@ -110,7 +110,7 @@ class Assumptions:
         tests = [d for d in source.directives if name in source.names_tested_by(d)]
         if name not in source.macro_directives or not tests[1:]:
             return False
-        return self._project.bindings.is_sure(name, source, tests[1].start)
+        return self._project.bindings.is_sure(name, source, tests[1].rest)
 
     def _find_in_file(self, source: Source) -> Condition:
         return self._weakened(self.optional_in(source), knows_msvc=self._knows_msvc(source))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from refactor.model.definitions import Definer, Definition, definition_by, has_guard
 from refactor.model.includes import IncludeGraph, includes_in, walk
 from refactor.model.snapshot import Snapshot
-from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, Branch, Condition
 from refactor.syntax.preprocessor.logic import implies, is_impossible, possible
 from refactor.syntax.preprocessor.tokens import decode, words_of
 from refactor.syntax.source import Source
@@ -292,6 +292,9 @@ class Bindings:
 
 def _last_directive(source: Source, offset: int) -> int:
     """Find the end of the last one before a place: the macros stay the same until the next."""
+    own = source.directive_at(offset)
+    if own and own.keyword in (*OPENING, *CONTINUING) and offset >= own.rest:
+        return own.rest  # a test is not yet under its own condition
     passed = bisect_left(source.directives, (offset,))
     ends = [own.end for own in source.macro_operators if own.end <= offset]
     return max([source.directives[passed - 1].end if passed else 0, *ends])

@@ -29,7 +29,6 @@ from refactor.syntax.preprocessor.conditions import (
     Conditional,
     Unbalanced,
     conditionals,
-    spelled_test,
 )
 from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import evaluate, expression_of, parse_expression
@@ -283,7 +282,7 @@ class _FileEditor:
         if not tree:
             self._left.setdefault(_UNREADABLE, []).append(tests[0])
             return None
-        decider = Decider(data, self._assumptions, source, branch.start)
+        decider = Decider(data, self._assumptions, source, branch.rest)
         verdict = decider.decide(tree, self._around(branch), self._cached_answers)
         old = data[tree.start : tree.end]
         if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.parts()):
@@ -307,12 +306,7 @@ class _FileEditor:
     def _around(self, branch: Directive) -> Condition:
         """The tests that lead to a directive, without those of names that this file sets."""
         source = self.source
-        own = len(spelled_test(source.data, branch))
-        around = (
-            source.condition_at(branch.end)[:-own]
-            if branch.keyword.startswith("el")
-            else source.condition_at(branch.start)
-        )
+        around = source.condition_at(branch.rest)
         settled = (b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test)))
         return tuple(b for b in settled if not self._may_be_outdated(b, branch))
 

@@ -87,7 +87,7 @@ class BranchCheck:
     ) -> Iterator[tuple[Conditions, Conditions]]:
         """Only the tests that an edit touches are expanded. The others are alike on both sides."""
         old, new = file.before, file.after
-        sides = {d: Sides(self._revision, old, d.start, variant) for d in touched}
+        sides = {d: Sides(self._revision, old, d.rest, variant) for d in touched}
         moved = {file.moved(d.start): own for d, own in sides.items() if not file.is_cut(d.start)}
 
         yield (
@@ -153,7 +153,7 @@ class BranchCheck:
         ):
             return
         for variant in variants():
-            sides = Sides(self._revision, source, directive.start, variant)
+            sides = Sides(self._revision, source, directive.rest, variant)
             was = self._test(source, directive, sides)
             now = self._test(file.after, moved, sides, is_after=True)
             renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
@@ -183,7 +183,7 @@ class BranchCheck:
         """A TEXT may name a constant, which the preprocessor does not know."""
         if not self._revision.texts or directive.keyword.endswith("def"):
             return
-        sides = Sides(self._revision, source, directive.start, Variant({}))
+        sides = Sides(self._revision, source, directive.rest, Variant({}))
         tokens = Stretch(source, directive.rest, directive.end).lexemes
         with suppress(ExpansionPastLimit):
             old, new = sides.original().expand(tokens), sides.before().expand(tokens)

@@ -21,6 +21,7 @@ class NamePart(NamedTuple):
     name: str  # `operator<<` is one name, and so is `~T`
     arguments: list[Tokens] | None
     token: Token  # the name's last
+    first_token: Token
 
 
 class TemplateParameter(NamedTuple):
@@ -186,7 +187,7 @@ def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
     group = split_list(tokens, end) if words(tokens[end : end + 1]) == ("<",) else None
     arguments = [argument for argument in group[0] if argument] if group else None
     name = (" " if all(token.kind is Kind.WORD for token in spelled) else "").join(words(spelled))
-    return NamePart(name, arguments, spelled[-1]), group[1] if group else end
+    return NamePart(name, arguments, spelled[-1], spelled[0]), group[1] if group else end
 
 
 def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:

@@ -58,14 +58,20 @@ class Conditions:
                 levels.append(() if is_guard else read(directive))
             elif directive.keyword in CONTINUING and levels:
                 failed = (Branch(test, not holds) for test, holds in levels[-1][-1:])
-                levels[-1] = (*levels[-1][:-1], *failed, *read(directive))[-MAX_NESTING:]
+                levels[-1] = (*levels[-1][:-1], *failed)
+                # The test of an `#elif` is read only where the branches before it are not taken.
+                self._set_from(directive.rest, levels)
+                levels[-1] = (*levels[-1], *read(directive))[-MAX_NESTING:]
             elif directive.keyword == "endif" and levels:
                 levels.pop()
             else:
                 continue
-            if len(levels) <= MAX_NESTING:
-                self._offsets.append(directive.end)
-                self._conditions.append(tuple(chain.from_iterable(levels)))
+            self._set_from(directive.end, levels)
+
+    def _set_from(self, offset: int, levels: Sequence[Condition]) -> None:
+        if len(levels) <= MAX_NESTING:
+            self._offsets.append(offset)
+            self._conditions.append(tuple(chain.from_iterable(levels)))
 
     def at(self, offset: int) -> Condition:
         return self._conditions[bisect_right(self._offsets, offset) - 1]

@@ -57,9 +57,9 @@ def _condition_at(source: Source, offset: int) -> Condition:
     """An `#elif` is read when the branch before it is not taken."""
     directive = source.directive_at(offset)
     if directive and directive.keyword.startswith("elif"):
-        return source.condition_at(directive.end)[:-1]
+        return source.condition_at(directive.rest)
     if directive and directive.keyword in ("else", "endif"):
-        return source.condition_at(offset)[:-1]
+        return source.condition_at(directive.start)[:-1]
     return source.condition_at(offset)
 
 

@@ -367,3 +367,10 @@ def test_verification_refuses_a_build_that_contradicts_it(project, version, outc
     source = lines(f"{version} / #if V > 9 / int a; / #else / int b; / #endif")
     run = with_database(project, {"a.cc": source}).run("apply", "--assume", "V>=12", *VERIFY)
     assert (outcome in run.text, run.status) == (True, "passed" not in outcome), run.text
+
+
+@pytest.mark.parametrize("option", [("--assume", "OWN>=12"), ("--inline", "OWN")])
+def test_an_elif_does_not_have_what_only_the_branch_before_it_has(project, option):
+    text = lines('#if A / #include "own.h" / #endif / #if A / a; / #elif OWN > 3 / b; / #endif')
+    project.write({"own.h": "#define OWN 14\n", "a.cc": text}).run("apply", *option)
+    assert "OWN" in project.read("a.cc")

@@ -145,7 +145,7 @@ def _declared_token(signature: Signature, name: str) -> Token | None:
     """Find the name as what is declared, which may be the second of `int a, b;`."""
     (first, *qualified), compact = signature.path, name.replace(" ", "")
     if not qualified and first.arguments is None and first.name.replace(" ", "") == compact:
-        return first.token
+        return first.first_token
     if signature.parameters is None:
         others = (piece[0] for piece in split_parameters(signature.tail))
         return next((token for token in others if token.text == name), None)

@@ -67,6 +67,10 @@ FUNCTION = ("@void Caller(float);", "void Caller(float) {}")
             GNU.format("F(A&)"),
         ),
         variable=(("@extern int total;", "int total = 1;"), GNU.format("total")),
+        conversion=(
+            ("struct A { @operator int() const; };", "A::operator int() const { return 1; }"),
+            GNU.format("A::operator int() const"),
+        ),
         second_variable=(("@extern int one, two;", "int one, two;"), GNU.format("two")),
     ),
 )
