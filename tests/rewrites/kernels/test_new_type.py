@@ -219,8 +219,10 @@ def test_a_gap_between_backends_comes_with_the_command_that_fills_it(
     assert project.run("instances", "--gaps").status == 0
 
 
-def test_a_type_that_the_rest_of_a_folder_has_is_a_gap(project):
-    for number in range(5):
+@pytest.mark.parametrize(("templates", "is_habit"), [(4, False), (5, True), (6, True)])
+def test_a_type_that_the_rest_of_a_folder_has_is_a_gap(project, templates, is_habit):
+    for number in range(templates):
         calls = "".join(f"template struct S{number}<{t}>;\n" for t in ("int", "char")[: number + 1])
         project.write({f"{number}.cc": f"template <class T> struct S{number} {{}};\n{calls}"})
-    assert "--instantiate 'char like int in S0' 0.cc" in project.run("instances", "--gaps").out
+    gaps = project.run("instances", "--gaps").out
+    assert ("--instantiate 'char like int in S0' 0.cc" in gaps) == is_habit

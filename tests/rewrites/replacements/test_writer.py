@@ -25,6 +25,8 @@ def rewritten(rewrite, files, **options):
     ("rewrite", "before", "after"),
     **table(
         parameters=(MUL, "#define A(w, h) Mul(w, h)\n", "#define A(w, h) ((w) * (h))\n"),
+        no_space_is_left_over=("Neg($A)=>$A+1", "int r = Neg(a ? b : c++);", "(a ? b : c++)+1;"),
+        at_an_odd_offset=("Neg($A)=>$A+1", "int r = Neg(a ? b : cc++);", "(a ? b : cc++)+1;"),
         assignment=(MUL, "int r = Mul(n = 3, 2);", "int r = (n = 3) * 2;"),
         assigned_element=("F($X)=>$X, b", "int r[] = {F(a[0] = 1)};", "int r[] = {(a[0] = 1, b)};"),
         comma_after_a_cast=("F($X)=>$X, b", "int r = (int)F(a);", "int r = (int)(a, b);"),

@@ -67,13 +67,16 @@ def outcomes(run):
 
 def test_each_test_gets_its_own_verdict_and_a_new_failure_stops_the_write(suite):
     project = suite("passes", "skips", "fails", "name")
-    assert outcomes(run := project.refuses(*FAMILY, *TEST, "--output-format", "json")) == {
+    run = project.refuses(*FAMILY, *TEST, "--output-format", "json")
+    assert outcomes(run) == {
         "passes": "passed",
         "skips": "skipped",
         "fails": "already failing",
         "name": "broken by the rewrite",
     }
     assert "in name" in run.json["findings"][-1]["message"]
+    shown = {test["name"]: test["output"] for test in run.json["verification"][0]["tests"]}
+    assert (shown["passes"], "in fails" in shown["fails"]) == ([], True)
 
 
 def test_a_part_of_the_suite_runs_under_a_launcher(suite):
@@ -99,6 +102,13 @@ def test_a_new_link_error_stops_the_write_and_an_old_one_does_not(suite):
     project.write({"b.c": "int absent(void);\nint f(void) { return absent(); }\n"})
     run = project.run("apply", *FAMILY, *TEST)
     assert (run.status, "does not build, as before the change" in run.err) == (0, True), run.text
+
+
+def test_an_old_link_error_does_not_excuse_a_new_one_beside_it(project, need):
+    files = {"a.c": "int PT_n = 1;\n", "main.c": MAIN}
+    files["b.c"] = "int PD_n = 2;\nint absent(void);\nint f(void) { return absent(); }\n"
+    with_cmake(project.write(files), ["passes"], "main.c a.c b.c")
+    assert "broken by the rewrite" in project.refuses(*FAMILY, *TEST).err
 
 
 @pytest.mark.slow

@@ -493,6 +493,13 @@ def test_a_specialization_that_is_only_declared_is_left(project):
     assert "never defined" in mend(project, log, status=1).err
 
 
+def test_a_template_with_no_definition_is_shown_where_it_is_declared(project):
+    header = "template <class T> void Other(T); / template <class T> void Lost(T);"
+    log = build(three_files(project, header, "", "int main() { Lost(1); }")).stderr
+    run = mend(project, log, status=1)
+    assert "Define it, or this specialization of it" in run.err
+
+
 def test_an_inline_definition_is_not_exported(project):
     header = '#define API __attribute__((visibility("default"))) / API int g(); / int f();'
     three_files(project, header, "inline int f() { return 0; }", "int main() { return f(); }")

@@ -8,6 +8,7 @@ from tests.rewrites.kernels.build_log.support import build, mend, mend_and_run
 from tests.rewrites.kernels.build_log.test_instantiating import API, F, three_files
 from tests.rewrites.retire.test_assuming import lines
 from tests.support import execute, needs_posix, succeed, table
+from tests.verify.builds.test_database import with_database
 
 IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
 
@@ -204,3 +205,25 @@ def test_it_is_refused_where_no_way_compiles(project, need):
     before = project.read("l.cc")
     assert "no way to mend" in mend_verified(project, status=1).err
     assert project.read("l.cc") == before
+
+
+@needs_posix
+@pytest.mark.parametrize(("flags", "status"), [(["-DBUILDING"], 0), ([], 1)])
+def test_an_export_is_mended_only_if_the_new_object_shows_it(project, flags, status):
+    header = (
+        f"#ifdef BUILDING / {API} / #else / #define API / #endif / API int Ready(); / int Go();"
+    )
+    three_files(project, header, "int Go() { return 0; }", "int main() { return Go(); }")
+    log = link_across_a_library(project).stderr
+    sources = {"l.cc": project.read("l.cc")}
+    with_database(project, sources, flags=["-fvisibility=hidden", *flags], header={})
+    run = mend(project, log, "--verify", "-p", "build", status=status)
+    assert ("still hidden" in run.err, "1 mended" in run.err) == (bool(status), not status)
+
+
+def test_a_specialization_that_a_person_wrote_is_no_sibling(project):
+    source = "template <> int F<int>() { return 7; }"
+    three_files(project, "template <class T> int F();", source, "int main() { return F<char>(); }")
+    before = project.files()
+    mend(project, build(project).stderr, status=1)
+    assert project.files() == before
