@@ -11,6 +11,7 @@ from typing import NamedTuple
 from refactor.model.definitions import Definer, Definition, definition_by, has_guard
 from refactor.model.includes import IncludeGraph, includes_in, walk
 from refactor.model.snapshot import Snapshot
+from refactor.syntax.cpp.branches import condition_since
 from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, Branch, Condition
 from refactor.syntax.preprocessor.logic import implies, is_impossible, possible
 from refactor.syntax.preprocessor.tokens import decode, words_of
@@ -116,7 +117,7 @@ class Bindings:
         if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = _known_at(source, offset)
+        known = _known_at(source, offset, steps[0].offset if steps else 0)
         live = [
             step.definition
             for index, step in enumerate(steps)
@@ -143,7 +144,8 @@ class Bindings:
     def is_sure(self, name: str, source: Source, offset: int, given: Condition = ()) -> bool:
         """Whether every build that comes to a place has the macro there."""
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = tuple(dict.fromkeys(given + _known_at(source, offset)))
+        since = steps[0].offset if steps else 0
+        known = tuple(dict.fromkeys(given + _known_at(source, offset, since)))
         if any(
             not step.definition and _may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
@@ -167,7 +169,7 @@ class Bindings:
         ):
             return False
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = _known_at(source, offset)
+        known = _known_at(source, offset, steps[0].offset if steps else 0)
         return any(
             _may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
@@ -300,9 +302,9 @@ def _last_directive(source: Source, offset: int) -> int:
     return max([source.directives[passed - 1].end if passed else 0, *ends])
 
 
-def _known_at(source: Source, offset: int) -> Condition:
+def _known_at(source: Source, offset: int, since: int) -> Condition:
     """Code under `#if 0` is read as if it were live."""
-    condition = source.condition_at(offset)
+    condition = condition_since(source, offset, since)
     return () if is_impossible(condition) else condition
 
 

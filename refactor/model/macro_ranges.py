@@ -13,6 +13,7 @@ from refactor.model.public_headers import is_declared_public
 from refactor.model.toolchains import version_macros
 from refactor.syntax.build import cmake
 from refactor.syntax.build.blocks import blocks
+from refactor.syntax.cpp.branches import condition_since
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.languages import may_be_cpp
 from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_names
@@ -107,10 +108,10 @@ class MacroRange:
             return True
         if self._refuses_its_absence(source):
             return True
-        known = source.condition_at(offset)
         earlier = (include for include in includes_in(source) if include.directive.start < offset)
         for include in filter(self._leads_to_it, earlier):
-            if implies(known, source.condition_at(include.directive.start)):
+            start = include.directive.start
+            if implies(condition_since(source, offset, start), source.condition_at(start)):
                 return True
         return self._is_there_on_entry(source)
 

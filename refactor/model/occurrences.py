@@ -35,6 +35,7 @@ _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
 )
 _ENDS_OF_TYPES = ("*", "&", "&&", ">")
+_TYPE_KEYS = ("struct", "class", "union", "enum")
 _BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof")
 _AFTER_DECLARED = frozenset("=;,([{}):>")
 SPLICED_NAME = re.compile(rb"\\(?<=\w\\)\r?\n\w")
@@ -138,6 +139,8 @@ class Occurrence(_Word):
         previous = next(tokens_before(source, start), None)
         if not previous or previous.text in _BEFORE_OPERANDS:
             return False
+        if previous.text in _TYPE_KEYS and text_after(source, end) == "{":
+            return True  # whatever stands before it, such as a macro with no `;`
         # A macro on a line of its own is no type, but it may give enumerators.
         follows_macro = previous.text.isupper() and previous.end < source.line_start(start)
         if follows_macro or previous.text in ("{", ",", ")"):

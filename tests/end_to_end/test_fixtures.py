@@ -127,6 +127,7 @@ def with_cmake(library, nvcc):
     return library
 
 
+@pytest.mark.slow
 def test_the_pack_mends_the_cmake_build_and_its_test_passes(library, need):
     verification = verified(
         with_cmake(library, need("nvcc")), "apply", "--verify", "--test", "-p", "build"
@@ -139,6 +140,7 @@ def test_the_pack_mends_the_cmake_build_and_its_test_passes(library, need):
     assert "phi/kernels/gpu/cast_kernel.cu" in fixed
 
 
+@pytest.mark.slow
 def test_their_own_logs_mend_the_casts_and_the_instantiations(library, need):
     settings = 'select = ["pt-register"]\nexclude = ["consumers/**"]\n'
     library.write({"pdrefactor.toml": settings}).apply()

@@ -103,10 +103,14 @@ class Retired:
     ) -> bool:
         bindings, place = self._project.bindings, (self.name, use.source, use.start)
         if use.role is Role.TESTED:  # where an undefined name is 0
-            is_zero = [token.text for token in form.body] == ["0"]
-            needs_it = self.way is Way.INLINE and form.parameters is None and not is_zero
-            values = range_of(self._project, self.name)
-            return needs_it and not values.is_always_defined(use.source, use.start)
+            if form.parameters is not None or [token.text for token in form.body] == ["0"]:
+                return False
+            if self.way is Way.INLINE:
+                return not range_of(self._project, self.name).is_always_defined(
+                    use.source, use.start
+                )
+            is_elsewhere = bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
+            return self.way is Way.REPLACE and self._is_by_directives and is_elsewhere
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         if is_literal and use.name == self.name and use.is_declaration:
             return True

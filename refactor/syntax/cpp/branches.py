@@ -2,22 +2,43 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
-from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
+from refactor.syntax.preprocessor.conditions import Condition, Conditional, tested_names
 from refactor.syntax.preprocessor.directives import Directive
-from refactor.syntax.source import Source, per_source
+from refactor.syntax.source import Source, balanced_conditionals, per_source
 
 _MOST_WAYS = 16
 
 
 @per_source
 def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
-    with suppress(Unbalanced):
-        found = conditionals(source.directives)
-        return {directive: own for own in found for directive in (*own.branches, own.end)}
-    return {}
+    found = balanced_conditionals(source)
+    return {directive: own for own in found for directive in (*own.branches, own.end)}
+
+
+def condition_since(source: Source, offset: int, since: int) -> Condition:
+    """Give the tests around a place that say what they would have said at an earlier one.
+
+    After `#define X`, an `#ifdef X` no longer shows that an `#ifdef X` above it was taken.
+    """
+    condition = source.condition_at(offset)
+    outdated = set()
+    for name in tested_names(condition) & source.macro_directives.keys():
+        changes = [own.start for own in source.macro_directives[name] if own.start > since]
+        if changes and _is_tested_after(source, name, changes[0], offset):
+            outdated.add(name)
+    return tuple(branch for branch in condition if outdated.isdisjoint(tested_names((branch,))))
+
+
+def _is_tested_after(source: Source, name: str, start: int, offset: int) -> bool:
+    """Whether a conditional that opens after `start`, and is around `offset`, tests a name."""
+    return any(
+        name in source.names_tested_by(branch)
+        for branches, end in balanced_conditionals(source)
+        if start < branches[0].start < offset < end.end
+        for branch in branches
+    )
 
 
 def directive_before(source: Source, offset: int) -> Directive | None:

@@ -60,9 +60,11 @@ class Block:
         head = self.head
         keys = (n for n, word in enumerate(head) if word in _CLASS_KEYS)
         key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
-        # A function may return a `struct`, or a variable of one have an initializer.
-        is_class = key is not None and head[-1] not in (")", "const", "=") and "(" not in head[:key]
-        return key if is_class else None
+        if key is None:
+            return None
+        # A function may take or return a `struct`, or a variable of one have an initializer.
+        is_in_signature = head[:key].count("(") > head[:key].count(")") or "->" in head[:key]
+        return None if is_in_signature or head[-1] in (")", "const", "=") else key
 
     @cached_property
     def scope(self) -> Scope:

@@ -220,6 +220,12 @@ def test_a_name_that_only_a_paste_declares_gets_an_alias(project, need, item, op
     assert project.read("include/lib.h") == after
 
 
+def test_a_type_after_a_macro_with_no_semicolon_is_declared(project):
+    header = "#define DECLARE(x) int x(void); / DECLARE(get) / struct PT_Pair { int PT_first; };"
+    project.write({"include/lib.h": lines(header)}).apply("--strict", *FAMILY, "--keep-alias")
+    assert "#define PT_Pair PD_Pair\n#define PT_first PD_first" in project.read("include/lib.h")
+
+
 @pytest.mark.parametrize(
     "build",
     **table(

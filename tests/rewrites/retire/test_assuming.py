@@ -374,3 +374,25 @@ def test_an_elif_does_not_have_what_only_the_branch_before_it_has(project, optio
     text = lines('#if A / #include "own.h" / #endif / #if A / a; / #elif OWN > 3 / b; / #endif')
     project.write({"own.h": "#define OWN 14\n", "a.cc": text}).run("apply", *option)
     assert "OWN" in project.read("a.cc")
+
+
+@pytest.mark.parametrize("option", [("--assume", "OWN>=12"), ("--inline", "OWN")])
+def test_a_switch_that_is_set_in_between_does_not_show_what_was_included(project, option):
+    text = '#ifdef A / #include "own.h" / #endif / #define A / #ifdef A / #if OWN > 3 / b;'
+    files = {"own.h": "#define OWN 14\n", "a.cc": lines(f"{text} / #endif / #endif")}
+    project.write(files).run("apply", *option)
+    assert "OWN" in project.read("a.cc")
+
+
+@pytest.mark.parametrize(
+    "text",
+    **table(
+        before_the_definition="#if OWN > 1 / a; / #endif / #define OWN 3",
+        after_an_undef="#define OWN 3 / #undef OWN / #if OWN > 1 / a; / #endif",
+    ),
+)
+def test_a_text_does_not_replace_a_test_that_cannot_see_the_macro(project, text):
+    assert (
+        "may not be defined"
+        in project.write({"a.cc": lines(text)}).refuses("--replace", "OWN=3").err
+    )
