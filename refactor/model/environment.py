@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from refactor.model.expansions import only_quoted
 from refactor.model.mentions import is_build_variable, may_be_generated_code, stands_for_macro
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
+from refactor.syntax.cpp.neighbours import nearest_callee
 from refactor.syntax.languages import Language
 from refactor.syntax.regions import Context
 
@@ -15,11 +17,12 @@ _READER = (
     rb"(?:\w*(?:env|Env|ENV)(?:iron(?:ment)?|IRON(?:MENT)?)?(?![a-z])(?:\.?\w+)?|\w*env(?:var|str))"
 )
 _AS_ARGUMENT = re.compile(
-    rb"(?:%s\s*[(\[]|_dupenv_s\s*\([^;\"]*,|getenv_s\s*\([^;\"]*,)\s*(?:TEXT\(|_T\(|L)?[\"']\Z"
+    rb"(?:%s\s*[(\[]|_dupenv_s\s*\([^;\"]*,|getenv_s\s*\([^;\"]*,)\s*(?:[\w:]*\(|L)*[\"']\Z"
     % _READER
     + rb"|\bENV\{\Z"
 )
 _READ_BY_NAME = re.compile(rb"(?i)env(?:ironmentVariable)?[AW]?\s*\(\s*(?:\w+::)*(\w+)")
+_READ_BY_QUOTING = re.compile(_READER + rb"\s*\(\s*#")
 _HOLDER = re.compile(rb"(\w+)\s*(?:\[\s*\])?\s*[={(]?\s*L?[\"']\Z")
 _SET_OR_READ = re.compile(rb"(?:\bexport\s+|\b(?:un)?set\s+|\$\{?|%)\Z")
 
@@ -36,18 +39,43 @@ def names_environment_variable(project: Project, occurrence: Occurrence) -> bool
 
 
 @per_project
+def _files_that_read(project: Project) -> list[str]:
+    return list(project.search(["env(", "Env(", "EnvironmentVariable"], project.cpp_paths))
+
+
+@per_project
 def _holders(project: Project) -> set[bytes]:
-    paths = project.search(["env(", "Env(", "EnvironmentVariable"], project.cpp_paths)
+    paths = _files_that_read(project)
     return {name for path in paths for name in project.extract_from(path, _READ_BY_NAME.findall)}
+
+
+@per_project
+def _quoting_readers(project: Project) -> set[str]:
+    """Name the macros such as `#define ENV(name) getenv(#name)`."""
+    names = set()
+    for source in map(project.source, _files_that_read(project)):
+        for match in _READ_BY_QUOTING.finditer(source.data):
+            directive = source.directive_at(match.start())
+            if directive and (macro := source.macro_of(directive)):
+                names.add(macro.name.text)
+    return names
+
+
+def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
+    if not (readers := _quoting_readers(project)):
+        return set()
+    uses = (use for use in occurrences if use.is_code)
+    return only_quoted(project, (u for u in uses if nearest_callee(u.source, u.start) in readers))
 
 
 def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
     """Pick the occurrences of one name that mean the environment's variable, if it has one."""
-    if not any(names_environment_variable(project, other) for other in occurrences):
+    quoted = _quoted_for_reader(project, occurrences)
+    if not quoted and not any(names_environment_variable(project, o) for o in occurrences):
         return set()
-    is_macro = any(other.is_code or other.is_definition for other in occurrences)
+    is_macro = any((o.is_code and o not in quoted) or o.is_definition for o in occurrences)
     is_variable = is_build_variable(occurrences)
-    return {
+    return quoted | {
         other
         for other in occurrences
         if not other.is_code

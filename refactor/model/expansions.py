@@ -201,6 +201,12 @@ def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, P
     return found
 
 
+def only_quoted(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]:
+    """Pick the words that `#` makes strings of, and that are nothing else."""
+    found = passages(project, (use for use in uses if use.role is Role.EXPANDED))
+    return {use for use, passage in found.items() if passage.fates == {ArgumentUse.STRINGIFIED}}
+
+
 def _fates(
     expander: Expander, output: list[Lexeme]
 ) -> Iterator[tuple[Lexeme, ArgumentUse, tuple[tuple[str, str], ...]]]:

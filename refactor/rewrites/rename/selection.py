@@ -3,6 +3,7 @@
 import re
 
 from refactor.model.environment import speaking_of_variable
+from refactor.model.expansions import only_quoted
 from refactor.model.occurrences import Occurrence
 from refactor.model.owners import is_declared, precedes_definition
 from refactor.model.project import Project
@@ -49,14 +50,23 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
     """A string may be data, or the name of an environment variable."""
     for old, new in list(found.renamed.items()):
         own = found.of(old)
-        if all(other.is_code for other in own):
-            continue
         if variable := speaking_of_variable(found.project, own):
             found.leave(old, Disposition.ENVIRONMENT, variable)
-        elif found.renaming(old).pattern.is_family and not is_name_in_code(own):
-            data = spelling_only_data(found.project, own)
+        elif found.renaming(old).pattern.is_family:
+            data = _spelling_data(found, old)
             if data and not is_name_in_code(found.staying(new)) and old not in found.built:
-                found.leave(old, Disposition.DATA, set(data))
+                found.leave(old, Disposition.DATA, data)
+
+
+def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
+    """Pick the occurrences of a word that code only has in strings, written out or made by `#`."""
+    own = found.of(old)
+    if not is_name_in_code(own):
+        return set(spelling_only_data(found.project, own))
+    in_code = {other for other in own if other.is_code}
+    if found.defining(old) or only_quoted(found.project, in_code) != in_code:
+        return set()
+    return set(own)
 
 
 def _leave_what_is_foreign(found: Occurrences) -> None:

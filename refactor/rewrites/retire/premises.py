@@ -28,8 +28,9 @@ _DEFINED_EVERYWHERE = Cause(
 )
 _UNDEFINED_FOR_A_TEST = Cause(
     Code.OTHER_VALUE,
-    "{} is undefined here and tested further down, where it is now taken as defined",
-    "Check those tests.",
+    "{} is undefined here and tested further down, so it is not always defined",
+    "Change or exempt those tests first.",
+    severity=Severity.ERROR,
 )
 _SEVERAL_VERSIONS = Cause(
     Code.SEVERAL_VERSIONS,
@@ -157,7 +158,8 @@ def _other_values(
 def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]) -> bool:
     if occurrence.role is not Role.UNDEFINED:
         return False
-    later = (o.role for o in every if o.path == occurrence.path and o.start > occurrence.start)
+    in_file = (o for o in every if o.path == occurrence.path and not o.source.is_exempt(o.start))
+    later = (o.role for o in in_file if o.start > occurrence.start)
     return (
         next((role for role in later if role in (Role.TESTED, Role.DEFINED)), None) is Role.TESTED
     )

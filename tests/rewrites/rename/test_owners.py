@@ -21,6 +21,12 @@ def renamed(project, files, *options):
         magic_number={"a.cc": 'auto tag = "PT_ARCHIVE_2";\n', "read.py": 'T = "PT_ARCHIVE_2"\n'},
         prefix={"a.cc": 'auto stem = "PT_";\n'},
         variable={"a.cc": 'auto a = getenv("PT_HOME");\n', "run.sh": "PT_HOME=/x ./a\n"},
+        quoted_magic_number={"a.cc": "#define TAG(x) #x\nauto tag = TAG(PT_ARCHIVE_2);\n"},
+        quoted_variable={
+            "a.cc": "#define ENV(x) getenv(#x)\nauto a = ENV(PT_SIZE);\n",
+            "run.sh": "PT_SIZE=3 ./a\n",
+        },
+        variable_through_a_string={"a.cc": 'auto a = getenv(std::string("PT_SIZE").c_str());\n'},
         variable_of_python={"a.py": 'os.environ["PT_HOME"]\n', "README.md": "Set PT_HOME.\n"},
         variable_of_cmake={"CMakeLists.txt": "message($ENV{PT_HOME})\n"},
         variable_and_macro={

@@ -41,6 +41,7 @@ PRELUDE = """\
 #define PT_PICK(n) PT_N_##n
 #define PT_QUOTE(x) #x
 #define PT_N_1 1
+int every = PT_B + _PT_C;
 """
 SOURCES = st.builds(
     lambda blocks, ending, encoding: (

@@ -396,3 +396,8 @@ def test_a_text_does_not_replace_a_test_that_cannot_see_the_macro(project, text)
         "may not be defined"
         in project.write({"a.cc": lines(text)}).refuses("--replace", "OWN=3").err
     )
+
+
+def test_a_macro_that_is_tested_after_its_undef_is_not_always_defined(project):
+    project.write({"a.cc": lines("#define OWN 1 / #undef OWN / #ifdef OWN / a; / #endif")})
+    assert "not always defined" in project.refuses("--always-defined", "OWN").err
