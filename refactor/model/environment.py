@@ -9,7 +9,10 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
 from refactor.syntax.cpp.neighbours import nearest_callee
+from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.regions import Context
 
 # `getenv(`, `os.environ[`, `GetEnvironmentVariableA(` and a project's own `GetEnvFlag(`.
@@ -35,7 +38,30 @@ def names_environment_variable(project: Project, occurrence: Occurrence) -> bool
     if not before.endswith((b'"', b"'", b"{")):
         return False
     holder = _HOLDER.search(before)
-    return bool(_AS_ARGUMENT.search(before) or (holder and holder[1] in _holders(project)))
+    if _AS_ARGUMENT.search(before) or (holder and holder[1] in _holders(project)):
+        return True
+    source = occurrence.source
+    if source.language is not Language.CPP or not source.data.startswith(b'"', occurrence.end):
+        return False
+    return nearest_callee(source, occurrence.start - 1) in _wrappers(project)
+
+
+@per_project
+def _wrappers(project: Project) -> set[str]:
+    """Name the functions and macros that hand a parameter of theirs to `getenv`."""
+    names = set()
+    for source in map(project.source, _files_that_read(project)):
+        for match in _READ_BY_NAME.finditer(source.data):
+            argument, directive = decode(match[1]), source.directive_at(match.start())
+            macro = source.macro_of(directive) if directive else None
+            if macro and argument in (macro.parameters or ()):
+                names.add(macro.name.text)
+            heads = (block.head for block in blocks_around(source, match.start()))
+            for head in (own for own in heads if "(" in own[1:]):
+                opening = head.index("(", 1)
+                if argument in head[opening:] and head[opening - 1] not in KEYWORDS:
+                    names.add(head[opening - 1])
+    return names
 
 
 @per_project

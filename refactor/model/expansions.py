@@ -6,8 +6,10 @@ from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
 from refactor.model.definitions import Definition
+from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
+from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.neighbours import (
     callee_before,
     callees_around,
@@ -19,14 +21,17 @@ from refactor.syntax.cpp.neighbours import (
     tokens_after,
     tokens_before,
 )
+from refactor.syntax.cpp.outline import outline
+from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import differ
 from refactor.syntax.preprocessor.tokens import code_tokens
-from refactor.syntax.source import Source
+from refactor.syntax.source import Source, per_source
 
 _T = TypeVar("_T")
+_TABLES = (".def", ".inc")  # files of items, for an includer to give a meaning
 _MOST_VARIANTS = 12
 
 
@@ -221,14 +226,35 @@ def _fates(
 
 
 def is_declared_by(project: Project, use: Occurrence) -> bool:
-    """As `is_declaration`, and also for an item of a macro that is expanded inside an enum."""
-    if not (macro := use.enclosing_macro) or use.role is not Role.EXPANDED:
+    """As `is_declaration`, and also where macros hide the declaration or the enum."""
+    if use.is_declaration or use.role is not Role.EXPANDED:
         return use.is_declaration
-    is_item = text_before(use.source, use.start) in ("", ",") and text_after(
-        use.source, use.end
-    ) in ("", ",", "=")
-    places = final_uses(project, [macro.name.text]) if is_item else ()
-    return use.is_declaration or any(is_enumerator(place.source, place.start) for place in places)
+    before, after = text_before(use.source, use.start), text_after(use.source, use.end)
+    is_item = before in ("", ",", "(") and after in ("", ",", "=", ")")
+    if macro := use.enclosing_macro:
+        places = final_uses(project, [macro.name.text]) if is_item else ()
+        return any(is_enumerator(place.source, place.start) for place in places)
+    if is_item and use.path.endswith(_TABLES):
+        return _is_included_in_an_enum(project, use.path)
+    follows_a_type = before == ")" or before.isidentifier()
+    return after == "(" and follows_a_type and use.start in _declared_functions(use.source)
+
+
+def _is_included_in_an_enum(project: Project, path: str) -> bool:
+    includers = map(project.source, project.includes.includers.get(path, ()))
+    return any(
+        is_enumerator(source, include.directive.start)
+        for source in includers
+        for include in includes_in(source)
+        if path in project.includes.candidates(include)
+    )
+
+
+@per_source
+def _declared_functions(source: Source) -> set[int]:
+    """Give where their names start. `API(int) f();` does not parse, but has a signature."""
+    signatures = (read_signature(item.tokens) for item, _ in with_members(outline(source), ()))
+    return {own.path[-1].token.start for own in signatures if own and own.head}
 
 
 def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:

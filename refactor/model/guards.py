@@ -1,5 +1,7 @@
 """What keeps a unit from reading a header twice."""
 
+import posixpath
+import re
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
@@ -33,13 +35,19 @@ def guard_of(source: Source) -> Guard | None:
     definition = _definition_in(source, conditional, name.text)
     if not definition:
         return None
-    # Other definitions above it, or a value with nothing to guard, make it a default.
+    # Other definitions above it, or a switch with nothing to guard, make it a default.
     above = (d for d in directives if d.start < opening.start)
     is_empty = directives[-3:] == [opening, definition, end] and not _has_code(source, 0, None)
-    has_value = len(operands(source.data, definition)) > 1
-    if any(d.keyword == "define" for d in above) or (is_empty and has_value):
+    if any(d.keyword == "define" for d in above) or (is_empty and _is_switch(source, definition)):
         return None
     return Guard(name.text, opening, definition, end)
+
+
+def _is_switch(source: Source, definition: Directive) -> bool:
+    """A header that is still empty has a guard named after it. Other readers may be unknown."""
+    name, *value = operands(source.data, definition)
+    stem = re.sub(r"\W|_", "", posixpath.basename(source.path).partition(".")[0]).upper()
+    return bool(value) or stem not in name.text.replace("_", "").upper()
 
 
 def _has_code(source: Source, start: int, end: int | None) -> bool:

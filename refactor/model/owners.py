@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from refactor.model.cmake_names import commands_named
 from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import is_declared_by
 from refactor.model.includes import includes_in
@@ -17,7 +18,6 @@ from refactor.syntax.preprocessor.conditions import (
     tested_names,
 )
 from refactor.syntax.preprocessor.logic import possible
-from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import balanced_conditionals
 
@@ -43,18 +43,16 @@ def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
 @per_project
 def _prefixes_of_packages(project: Project) -> tuple[str, ...]:
     """A package that the project itself is, or has the module for, is not from outside."""
-    scripts = (p for p in project.paths if p.lower().endswith(("cmakelists.txt", ".cmake")))
-    named: dict[str, set[str]] = {"find_package": set(), "project": set()}
-    for source in map(project.source, list(scripts)):
-        for command in cmake.commands(source):
-            if command.name in named and command.arguments:
-                named[command.name].add(decode(command.words[0]).upper())
+    found, projects = (
+        {words[0].upper() for _, words in commands_named(project, command)}
+        for command in ("find_package", "project")
+    )
     modules = (
         re.fullmatch(r"(?i)Find(.+)\.cmake|(.+?)-?Config\.cmake.*", name)
         for name in project.by_file_name
     )
     own = {(module[1] or module[2]).upper() for module in modules if module}
-    return tuple(f"{package}_" for package in named["find_package"] - named["project"] - own)
+    return tuple(f"{package}_" for package in found - projects - own)
 
 
 def is_declared(project: Project, occurrences: Sequence[Occurrence]) -> bool:

@@ -39,5 +39,8 @@ DURATIONS = {  # those of `std::chrono`, with their lengths in seconds
 CUDA_FLOATS = ("__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2")
 
 
+FIXED_WIDTH_INTEGERS = {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+
+
 def system_header_of(name: str) -> str | None:
     return _HEADERS.get(name.partition("<")[0].removeprefix("::"))

@@ -116,7 +116,7 @@ class Types:
         for key in ("".join(name).removeprefix("::"), last):
             if key in self._aliases and key not in through:
                 return self._resolved(words_of(self._aliases[key]), (), offset, (*through, key))
-        return [last]  # two spellings of an unknown name are taken to be one type
+        return [_CUDA.get(last, last)]  # two spellings of an unknown name are taken to be one type
 
     def _look_up(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]

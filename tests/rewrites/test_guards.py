@@ -126,3 +126,25 @@ def test_headers_for_different_platforms_may_have_shared_a_guard(project):
     choice = lines('#ifdef _WIN32 / #include "win.h" / #else / #include "unix.h" / #endif')
     project.write({"win.h": guarded("G"), "unix.h": guarded("G"), "m.c": choice}).apply(*BY_PATH)
     assert project.read("win.h") == guarded("WIN_H_")
+
+
+@pytest.mark.parametrize(
+    "files",
+    **table(
+        only_a_switch={"a.h": "#ifndef USE_GPU\n#define USE_GPU\n#endif\n"},
+        switch_of_the_system={
+            "a.h": "#ifndef NOMINMAX\n#define NOMINMAX\n#include <windows.h>\n#endif\n"
+        },
+        copied_by_the_build={
+            "a.h": "#ifndef A_H\n#define A_H\nstruct A {};\n#endif\n",
+            "CMakeLists.txt": "configure_file(a.h include/p/a.h COPYONLY)\n",
+        },
+    ),
+)
+def test_pragma_once_does_not_replace_what_is_more_than_a_guard(project, files):
+    project.write(files).leaves_alone("--guards", "#pragma once")
+
+
+def test_a_header_does_not_get_the_guard_of_the_systems_namesake(project):
+    project.write({"include/string.h": "#pragma once\nint own;\n"})
+    assert "in use already" in project.refuses("--guards", "_{NAME}").err

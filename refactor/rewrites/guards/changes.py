@@ -1,16 +1,20 @@
 """Decides which headers' guards change, and refuses what would change the code that units get."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
 from refactor.codes import Code
+from refactor.model.cmake_names import copied_headers
 from refactor.model.guards import Guard, guard_of, pragma_once_of
+from refactor.model.includes import is_system_header
 from refactor.model.mentions import is_generated, is_plain_word
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import outside_owners
 from refactor.model.project import Project
+from refactor.model.system_macros import is_read_by_system_headers, is_reserved
 from refactor.plan import Claims, Edit, Finding, Place, Proof, Severity
 from refactor.rewrites.guards import edits
 from refactor.rewrites.guards.options import PRAGMA_ONCE, Guards
@@ -61,6 +65,7 @@ class _Restyler:
         )  # the headers that a name guards
         self._others: dict[str, list[Occurrence]] = defaultdict(list)  # all else that spells it
         names = {*self._old.values(), *self._new.values()}
+        self._outside = outside_owners(project, names)
         for occurrence in project.macros.occurrences(names):
             if _is_part_of_guard(occurrence):
                 self._homes[occurrence.name][occurrence.path] = None
@@ -103,7 +108,7 @@ class _Restyler:
         if is_generated(source):
             raise Left("the file is generated", "Change its generator, or exclude it.")
         if guard:
-            self._check_is_only_a_guard(guard)
+            self._check_is_only_a_guard(source, guard)
         if guard and self._is_pragma:
             self._check_can_be_read_once(source, guard)
             is_tested = any(use.is_code for use in self._others[guard.name])
@@ -118,7 +123,11 @@ class _Restyler:
         elif pragma:
             yield from edits.as_guard(source, pragma, self._new[source.path], self._ending)
 
-    def _check_is_only_a_guard(self, guard: Guard) -> None:
+    def _check_is_only_a_guard(self, source: Source, guard: Guard) -> None:
+        has_code = source.first_token < guard.end.start
+        if guard.name in self._outside or (is_read_by_system_headers(guard.name) and not has_code):
+            reason = f"outside headers read {guard.name}, so it is more than a guard"
+            raise Left(reason, "Give the header a guard of its own.")
         if uses := [use for use in self._others[guard.name] if use.role is Role.EXPANDED]:
             reason = f"code expands {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.", places=self._places(uses))
@@ -128,6 +137,9 @@ class _Restyler:
         if setting := [use for use in others if use.role in (Role.DEFINED, Role.UNDEFINED)]:
             reason = f"{guard.name} is also set elsewhere, to skip the header or to read it again"
             raise Left(reason, "Exempt the guard, or exclude it.", places=self._places(setting))
+        if source.path in copied_headers(self._project):
+            reason = "the build copies it, and #pragma once does not cover a copy"
+            raise Left(reason, "Exempt the guard, or exclude it.")
         above = source.directives[: source.directives.index(guard.opening)]
         if not pragma_once_of(source) and any(
             d.keyword not in ("include", "pragma") for d in above
@@ -168,7 +180,6 @@ class _Restyler:
             p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
         }
         freed = {self._old[path] for path in moving if path in self._old}
-        outside = outside_owners(self._project, set(moving.values()))
         claimed: dict[str, str] = {}
         advice = "Choose a style that tells them apart, or exclude one."
         for path, name in moving.items():
@@ -181,7 +192,11 @@ class _Restyler:
             elif rival != path:
                 message = f"{rival} and {path} would share the guard {name}"
                 yield self._error(Code.GUARD_SHARED, message, advice, path, [self._place(rival)])
-            elif name in outside or (uses and name not in freed):
+            elif (
+                name in self._outside
+                or _may_be_the_systems(name, path)
+                or (uses and name not in freed)
+            ):
                 message = f"the guard of {path} would be {name}, which is in use already"
                 yield self._error(Code.GUARD_SHARED, message, advice, path, self._places(uses))
 
@@ -204,6 +219,11 @@ class _Restyler:
 
     def _places(self, uses: Sequence[Occurrence]) -> list[Place]:
         return [self._project.place(use.path, use.start, use.end, use.name) for use in uses]
+
+
+def _may_be_the_systems(guard: str, path: str) -> bool:
+    """The C library guards its own string.h with _STRING_H."""
+    return is_reserved(guard) and is_system_header(posixpath.basename(path))
 
 
 def _is_part_of_guard(occurrence: Occurrence) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from refactor.model.cmake_names import export_switches, is_variable_reference, project_variables
 from refactor.model.environment import speaking_of_variable
 from refactor.model.expansions import only_quoted
 from refactor.model.occurrences import Occurrence
@@ -33,6 +34,7 @@ def collect(project: Project, rule: Rename) -> Occurrences:
     found = Occurrences(project, rule, renamer, occurrences, left)
     if not rule.all_strings:
         _leave_what_is_not_code(found)
+    _leave_what_cmake_derives(found)
     _leave_what_is_foreign(found)
     return found
 
@@ -67,6 +69,22 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     if found.defining(old) or only_quoted(found.project, in_code) != in_code:
         return set()
     return set(own)
+
+
+def _leave_what_cmake_derives(found: Occurrences) -> None:
+    """`project(LIB)` goes on setting LIB_VERSION, unless the rule renames LIB itself."""
+    project, renamer = found.project, found.renamer
+    for old, new in list(found.renamed.items()):
+        own = found.of(old)
+        if old.endswith("_EXPORTS") and not found.defining(old):
+            library = export_switches(project).get(old)
+            if library and not new.startswith(f"{renamer(library)}_"):
+                found.leave(old, Disposition.FOREIGN, set(own))
+        references = {other for other in own if is_variable_reference(other)}
+        is_configured = any(other.keyword.startswith("cmakedefine") for other in own)
+        name = project_variables(project).get(old) if references or is_configured else None
+        if name and new != renamer(name) + old.removeprefix(name):
+            found.leave(old, Disposition.FOREIGN, set(own) if is_configured else references)
 
 
 def _leave_what_is_foreign(found: Occurrences) -> None:

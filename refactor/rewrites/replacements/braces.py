@@ -24,7 +24,7 @@ class Wrapping(Enum):
     BRACES = auto()
     BRACES_WITH_SEMICOLON = auto()  # they take in the `;` that follows the match
     DO_WHILE = auto()  # where the `;` comes with each use of a macro
-    SEMICOLON = auto()  # in the place of the last statement after a label
+    SEMICOLON = auto()  # where the match had its own, or was the last statement after a label
 
 
 def concerns_statements(old: Side, new: Side) -> bool:
@@ -69,9 +69,9 @@ def _for_whole_statement(
             return Wrapping.BRACES
         is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
         return Wrapping.SEMICOLON if is_last_label else Wrapping.NONE
-    if not any(_needs_braces(site, place, forms, has_spare, 0) for place in places):
-        return Wrapping.NONE
     is_followed = not has_semicolon and text_after(site.source, site.end) == ";"
+    if not any(_needs_braces(site, place, forms, has_spare, 0) for place in places):
+        return Wrapping.NONE if has_semicolon or is_followed else Wrapping.SEMICOLON
     return Wrapping.BRACES_WITH_SEMICOLON if is_followed else Wrapping.BRACES
 
 

@@ -31,6 +31,7 @@ from refactor.syntax.preprocessor.tokens import bare_commas, decode
 
 # Any operator may stand beside a use of a macro, so the ends of its body get the tightest.
 _ANY_BEFORE, _ANY_AFTER = ["!"], [".", "a"]
+_BEFORE_CONDITIONS = ("if", "while", "switch", "constexpr")
 
 
 def parts_that_come_apart(new: Side) -> Iterator[Part]:
@@ -111,6 +112,10 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
     as_written = words(new.tokens)
     if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
         return True
+    if text_before(site.source, site.start) in _BEFORE_CONDITIONS and all(
+        map(_is_enclosed, old.codes)
+    ):
+        return not all(map(_is_enclosed, new.codes))  # as in `if UNLIKELY(x)`
     codes = [code for code in new.codes if _may_come_apart(code, site.names)]
     if not codes:
         return False
@@ -125,6 +130,10 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
         for code in codes
         for place in places
     )
+
+
+def _is_enclosed(code: Words) -> bool:
+    return code[-1:] == [")"] and partner(code, len(code) - 1) == 0
 
 
 def _may_come_apart(code: Words, names: Names) -> bool:

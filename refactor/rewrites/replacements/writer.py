@@ -14,6 +14,7 @@ from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
 from refactor.rewrites.replacements.plain import is_plain_exchange
 from refactor.rewrites.replacements.replacement import Filled, Part, Replacement, Written
+from refactor.rewrites.replacements.self_reference import check_is_outside_definitions
 from refactor.rewrites.replacements.side_effects import check_side_effects
 from refactor.rewrites.replacements.sides import STANDARD_MACROS, Side, expand_alike, outline_of
 from refactor.rewrites.replacements.sites import Site
@@ -45,6 +46,7 @@ class Writer:
             _check_parameters(site, *outlines)
         if (known := self._plain_vocabulary(*outlines)) and _is_plain_here(site, filled):
             check_names(site, known)
+            check_is_outside_definitions(site, known)
             return Written(start, end, filled.text)
         if _DIRECTIVE_LINE.search(outlines[1].partition(b"\n")[2]) and not site.directive:
             return Written(start, end, filled.text)  # it is lines of its own, and no expression
@@ -97,6 +99,7 @@ def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
 def _check_names(old: Side, new: Side) -> None:
     text = vocabulary(old.outlines, new.outlines)
     check_names(new.site, text)
+    check_is_outside_definitions(new.site, text)
     if text.declared:
         for part in new.parts:
             used = filter(is_name, words_of(decode(new.text_of(part))))
@@ -156,6 +159,8 @@ def _wrapped(new: Side, wrapping: Wrapping) -> Written:
     if not new.tokens:
         return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)
     semicolon = b"" if new.tokens[-1].text == ";" else b";"
+    if wrapping is Wrapping.SEMICOLON:
+        return Written(site.start, end, _between(b"", text, semicolon))
     if wrapping is Wrapping.DO_WHILE:
         return Written(site.start, end, _between(b"do { ", text, semicolon + b" } while (0)"))
     if wrapping is Wrapping.BRACES_WITH_SEMICOLON:

@@ -226,3 +226,56 @@ def test_a_type_that_the_rest_of_a_folder_has_is_a_gap(project, templates, is_ha
         project.write({f"{number}.cc": f"template <class T> struct S{number} {{}};\n{calls}"})
     gaps = project.run("instances", "--gaps").out
     assert ("--instantiate 'char like int in S0' 0.cc" in gaps) == is_habit
+
+
+A = "template <class T> void A(T*) {} / #define ONE(T) template void A<T>(T*)"
+
+
+@pytest.mark.parametrize(
+    ("source", "wish", "new"),
+    **table(
+        list_with_semicolons_between=(
+            f"{A} / #define ALL(X) X(int); X(float) / ALL(ONE);",
+            "double like float",
+            "#define ALL(X) X(int); X(float); X(double)",
+        ),
+        member_in_its_class=(
+            "template <class T> struct V { void set(T, float) {} }; / "
+            "template void V<float>::set(float, float);",
+            "double like float",
+            "template void V<double>::set(double, float);",
+        ),
+    ),
+)
+def test_a_copy_is_spelled_as_its_template_needs(project, source, wish, new):
+    assert added(project, source, wish) == new
+
+
+def test_a_fixed_width_integer_brings_its_header(project):
+    project.write({"k.cc": lines(f"{A} / ONE(int);")}).apply("--instantiate", "int8_t like int")
+    succeed(["g++", "-fsyntax-only", "k.cc"], project.root)
+    assert "ONE(int8_t);" in project.read("k.cc")
+
+
+def test_the_toolkits_two_names_for_a_type_are_one(project):
+    project.write({"k.cu": lines(f"#include <cuda_fp16.h> / {A} / ONE(float); / ONE(__half);")})
+    project.leaves_alone("--instantiate", "half like float")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    **table(
+        result_of_a_trait=(
+            "template <class T> typename Of<T>::type N(T*) {} / template float N<float>(float*);",
+            "may come to another type",
+        ),
+        list_that_numbers_an_enum=(
+            f"{A}; / #define ALL(X) X(int) X(float) / ALL(ONE) / #define NAME(T) k_##T, / "
+            "enum Kind { ALL(NAME) k_other };",
+            "items would move",
+        ),
+    ),
+)
+def test_a_copy_that_may_be_wrong_is_left(project, source, cause):
+    project.write({"k.cc": lines(source)})
+    assert cause in project.leaves_alone("--instantiate", "double like float").err

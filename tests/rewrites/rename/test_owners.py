@@ -27,6 +27,10 @@ def renamed(project, files, *options):
             "run.sh": "PT_SIZE=3 ./a\n",
         },
         variable_through_a_string={"a.cc": 'auto a = getenv(std::string("PT_SIZE").c_str());\n'},
+        variable_through_a_wrapper={
+            "a.cc": "int Read(const char* name) { return !!getenv(name); }\n"
+            'int a = Read("PT_SIZE");\n'
+        },
         variable_of_python={"a.py": 'os.environ["PT_HOME"]\n', "README.md": "Set PT_HOME.\n"},
         variable_of_cmake={"CMakeLists.txt": "message($ENV{PT_HOME})\n"},
         variable_and_macro={
@@ -224,6 +228,31 @@ def test_a_name_that_only_a_paste_declares_gets_an_alias(project, need, item, op
     succeed([need("gcc"), "-Iinclude", "-fsyntax-only", "../user.c"], project.root)
     project.apply("--strict", *FAMILY, option)
     assert project.read("include/lib.h") == after
+
+
+@pytest.mark.parametrize(
+    "text",
+    **table(
+        result_in_a_macro="#define API(type) extern type / API(int) PT_open(void);",
+        calling_convention="#define API / #define CALL / API int CALL PT_open(void);",
+        item_of_a_list="#define ALL(f) f(PT_open) / #define ITEM(x) x, / enum { ALL(ITEM) };",
+        item_of_a_file='#define ITEM(x) x, / enum { / #include "items.def" / };',
+    ),
+)
+def test_a_declaration_that_macros_hide_gets_an_alias(project, text):
+    files = {"include/lib.h": lines(text)}
+    if "items.def" in text:
+        files["include/items.def"] = "ITEM(PT_open)\n"
+    after = renamed(project, files, "--strict", *FAMILY, "--keep-alias")
+    assert "#define PT_open PD_open" in "".join(after.values())
+
+
+def test_what_cmake_derives_from_a_project_or_a_library_keeps_its_name(project):
+    lists = "project(PT VERSION 1.2) / add_library(PT SHARED ${PT_SOURCE_DIR}/a.cc)"
+    files = {"CMakeLists.txt": lines(lists), "a.cc": "#ifdef PT_EXPORTS\n#endif\n"}
+    template = {"v.h.in": '#define PT_VERSION "@PT_VERSION@"\n'}
+    after = renamed(project, files | template)
+    assert after == files | {"v.h.in": '#define PD_VERSION "@PT_VERSION@"\n'}
 
 
 def test_a_type_after_a_macro_with_no_semicolon_is_declared(project):

@@ -317,3 +317,36 @@ def test_retirements(project, options, before, after):
 def test_a_macro_from_outside_is_still_expanded_before_it_is_quoted(project, name):
     text = f"#define QUOTE(x) #x\n#define STR(x) QUOTE(x)\nauto s = STR({name});\n"
     assert "other tokens" in project.write({"a.cc": text}).refuses("--inline", "STR").err
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "definition", "use"),
+    **table(
+        constant=("256=>kSize", "const int kSize = 256;", "int a = 256;"),
+        function_behind_a_macro=(
+            "Free($P)=>RELEASE($P)",
+            "void Release(int* p) { if (p) { Free(p); } }\n#define RELEASE(p) Release(p)",
+            "void g(int* q) { Free(q); }",
+        ),
+    ),
+)
+def test_a_definition_does_not_come_to_use_itself(rewrite, definition, use):
+    text, (warning,) = rewritten([rewrite], f"{definition}\n{use}\n")
+    assert (definition in text, use in text, "in the definition of" in warning) == (
+        True,
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("definition", "replace", "before", "after"),
+    **table(
+        condition=("RARE(x) (Expect(x, 0))", "RARE(x)=x", "if RARE(n > 1) g();", "if (n > 1) g();"),
+        end=("SET(x) { x = 1; }", "SET(x)=Set(x)", "SET(n)\ng();", "Set(n);\ng();"),
+    ),
+)
+def test_a_text_gets_the_punctuation_that_the_macro_supplied(definition, replace, before, after):
+    files = {"a.cc": f"#define {definition}\n{body(before)}"}
+    plan = plan_for(files, replace=[replace], no_format=True)
+    assert plan.changed["a.cc"].current.decode() == body(after)

@@ -54,6 +54,7 @@ class InPlace:
         project, table, path = self._project, self._routes.table, site.source.path
         if not project.can_edit(path) or site.source.is_exempt(site.whole.start):
             raise Left("its place is exempt, outside PATH or in a file under merge")
+        pair = self._as_the_code_has_it(site, pair)
         via = self._routes.step_between(*pair)
         if table.is_host_only(*pair) and "device" in self._sides(site):
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
@@ -63,6 +64,9 @@ class InPlace:
                 if self._includer(path).lacks(header):
                     self._includer(path).add_as_spelled(header)
             return None
+        if site.is_compound:
+            cause = "a wider operand is not converted before `+=` and its like, and would be"
+            raise Left(cause, "Write the cast out, if it is right for every type.")
         if not site.target:
             raise Left("the type that it converts to has no name here", "Write the cast out.")
         for functor in self._functors_for(site):
@@ -78,6 +82,17 @@ class InPlace:
     def add_to_new_converter(self, pair: TypePair) -> None:
         """For a pair that only shows once the converter is compiled. May raise Left."""
         self._pairs[pair] = self._routes.step_between(*pair)
+
+    def _as_the_code_has_it(self, site: CastSite, pair: TypePair) -> TypePair:
+        """A log says `long` for an `int64_t`, which is another type on another platform."""
+        table = self._routes.table
+
+        def kept(spelled: str | None, in_log: str) -> str:
+            name = table.plain_name(spelled or "")
+            return name if table.is_same_here(name, in_log) else in_log
+
+        source, target = pair
+        return kept(site.operand_type, source), kept(site.target, target)
 
     def _has_fixed_types(self, site: CastSite, pair: TypePair) -> bool:
         """A parameter or an alias may be another type in the next instantiation, or build."""

@@ -28,6 +28,7 @@ class CastSite(NamedTuple):
     around: range  # where a compiler may point
     operand_type: str | None  # as declared, where that shows
     target: str | None  # as the code spells it
+    is_compound: bool = False  # it is the right side of `+=` or the like
 
     @property
     def is_explicit(self) -> bool:
@@ -41,7 +42,7 @@ def site_of(
 
     def may_be(spelled: str | None, wanted: str) -> bool:
         name = table.plain_name(spelled or "")
-        return name == table.plain_name(wanted) or not table.knows(name)
+        return table.is_same_here(name, table.plain_name(wanted)) or not table.knows(name)
 
     sites = [
         site
@@ -110,10 +111,16 @@ class _Finder:
         declared = type_of(operand)
         inner = self._as_cast(operand)
         name = inner[1] if inner else declared and not declared.indirections and declared.name
-        spans = (self._span(node) for node in (whole, operand, around))
-        whole_span, operand_span, around_span = spans
+        sign = around.child_by_field_name("operator")
         return CastSite(
-            self._source, self._item, whole_span, operand_span, around_span, name or None, target
+            self._source,
+            self._item,
+            self._span(whole),
+            self._span(operand),
+            self._span(around),
+            name or None,
+            target,
+            is_compound=around.type == "assignment_expression" and text_of(sign) != "=",
         )
 
     def _span(self, node: Node) -> range:

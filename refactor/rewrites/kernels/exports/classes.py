@@ -34,6 +34,12 @@ class ClassDefinition(NamedTuple):
         return next(token for token in self.head if token.text == own)
 
     @property
+    def has_standard_attribute(self) -> bool:
+        """GCC before 13 takes no `__attribute__` beside one."""
+        before_name = [token.text for token in self.head if token.start < self.name.start]
+        return "[" in before_name or "alignas" in before_name
+
+    @property
     def members(self) -> Iterator[Item]:
         members = with_members(outline(self.source), ())
         return (item for item, outer in members if outer == self.head)

@@ -11,6 +11,7 @@ from refactor.model.project import Project
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline
+from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, split_parameters, words
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.logs.symbols import Symbol
@@ -50,8 +51,12 @@ class DeclaredSymbols:
         opening = rb"%s\b\s*(?:final\s*)?(?:[:</][^;{}]*|[A-Z_][^;{}]*)?\{"
         for path in self._holding(word, [opening % re.escape(encode(name)) for name in owner]):
             for item, outer in self._items_by_word(path)[word]:
-                if self.namespaces.are_same(item.namespace, symbol.scope):
-                    yield from _in_each_branch(self._project.source(path), item, symbol, outer)
+                source = self._project.source(path)
+                is_c = (
+                    symbol.parameters is None and not symbol.scope and _has_c_linkage(source, item)
+                )
+                if (is_c and not outer) or self.namespaces.are_same(item.namespace, symbol.scope):
+                    yield from _in_each_branch(source, item, symbol, outer)
 
     def _holding(self, word: str, patterns: Sequence[bytes]) -> list[str]:
         """Pick the files to parse: those that have a word other than as a member that is used."""
@@ -97,6 +102,12 @@ class DeclaredSymbols:
             for word in set(member[0].words):
                 index[word].append(member)
         return index
+
+
+def _has_c_linkage(source: Source, item: Item) -> bool:
+    """Its symbol then says nothing of its namespace."""
+    heads = [item.words[:2], *(block.head[-2:] for block in blocks_around(source, item.start))]
+    return ["extern", '"C"'] in heads
 
 
 def _word_of(symbol: Symbol) -> str:

@@ -46,6 +46,8 @@ class Exporter:
             return  # a rule of the project's has seen to it
         unmarked = self.chooser.to_mark(symbol, chosen)
         owner = None if self._rule else self._classes.polymorphic_owner(unmarked[0])
+        if owner and owner.has_standard_attribute:
+            owner = None
         if owner and not self._classes.has_marked_member(owner, self.marks):
             self._mark_class(symbol.text, owner)
             return
@@ -62,6 +64,9 @@ class Exporter:
         if self._classes.has_marked_member(owner, self.marks):
             advice = "Move the mark from its members to the class."
             raise Left("its class is exported member by member", advice, places=places)
+        if owner.has_standard_attribute:
+            cause = "its class has an attribute, beside which GCC takes no mark"
+            raise Left(cause, "Spell that attribute as GCC's own, and run again.", places=places)
         self._mark_class(text, owner)
 
     def export_if_hidden(self, symbol: Symbol) -> bool:

@@ -132,19 +132,22 @@ class Instantiator:
             self._exporter.export_if_hidden(symbol)
 
     def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
-        """Give an instantiation that lacks it the export macro that its siblings have."""
+        """Give an instantiation that lacks it the export macro of its siblings, or its header."""
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
         entry, find = existing.entry, self._exporter.marks.among
         source, head = entry.scope.unit.source, entry.signature.head
         if existing.likeness < Likeness.SAME or entry.calls or not head or find(head):
             return False
-        if not (mark := next(filter(None, map(find, heads)), None)):
+        macro = next((mark.text for mark in map(find, heads) if mark), None)
+        if not macro and entry.signature.is_class:
+            macro = self._exporter.macro_for(symbol, entry.scope.unit.translation_unit.sources)
+        if not macro:
             return False
         start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
         if not self._project.can_edit(source.path) or source.is_exempt(start):
             return False
         edit, name = (
-            Edit(source.path, start, start, encode(f"{mark.text} ")),
+            Edit(source.path, start, start, encode(f"{macro} ")),
             entry.signature.path[-1],
         )
         self._exporter.add(symbol.text, name.name, entry.origin.tokens[0], [edit])

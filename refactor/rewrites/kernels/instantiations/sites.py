@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
-from refactor.model.system_types import system_header_of
+from refactor.model.system_types import FIXED_WIDTH_INTEGERS, system_header_of
 from refactor.model.templates.catalogue import Entry
 from refactor.model.templates.meanings import Likeness, SourceNames, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
@@ -192,6 +192,11 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
         if header := system_header_of(name):
             if encode(name.lstrip("_")) not in unit.source.data:
                 system_headers.append(header)
+            continue
+        if (integer := name.removeprefix("std::")) in FIXED_WIDTH_INTEGERS:
+            signs = (encode(integer), b"stdint")
+            if not any(sign in own.data for own in unit.sources for sign in signs):
+                system_headers.append("cstdint")
             continue
         if name.startswith("std::") and name.rpartition("::")[2] not in _PARTS_OF_OTHERS:
             if not any(encode(name.rpartition("::")[2]) in own.data for own in unit.sources):

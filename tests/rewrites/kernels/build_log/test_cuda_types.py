@@ -191,3 +191,30 @@ def test_every_pair_converts_with_the_right_value(project, need, pytestconfig, f
         assert_is_right(
             given[number], np.fromfile(project / f"../{number}.out", TYPES[target]), target
         )
+
+
+def failing_kernel(project, need, code):
+    project.write({"k.cu": f"#include <cstdint>\n#include <cuda_fp16.h>\n{code}\n"})
+    command = [need("nvcc"), *PYTORCH, "-ptx", "k.cu", "-o", "../k.ptx"]
+    return command, execute(command, project.root).text
+
+
+def test_an_integer_of_fixed_width_converts_as_its_built_in_type_does(project, need):
+    code = (
+        "template <class O, class I> __device__ O To(I x) { return static_cast<O>(x); }\n"
+        "__global__ void K(__half* h, int64_t* l, int8_t* c) {\n"
+        "  h[0] = static_cast<__half>(l[0]);\n  l[1] = To<int64_t>(h[1]);\n"
+        "  c[0] = To<int8_t>(h[2]);\n}"
+    )
+    command, log = failing_kernel(project, need, code)
+    mend(project, log, "--strict")
+    succeed(command, project.root)
+
+
+def test_a_generic_operand_of_a_compound_assignment_is_not_narrowed(project, need):
+    code = (
+        "template <class T> __global__ void K(const T* x, float* y) {\n  y[0] += x[0];\n}\n"
+        "template __global__ void K<__half>(const __half*, float*);"
+    )
+    _, log = failing_kernel(project, need, code)
+    assert "wider operand" in mend(project, log, status=1).err

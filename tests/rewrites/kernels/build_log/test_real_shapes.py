@@ -113,6 +113,24 @@ def link_across_a_library(project):
             "n::Go()",
             "API int Go",
         ),
+        class_template=(
+            "template <class T> struct V { int f(); };",
+            "template <class T> int V<T>::f() { return 0; } / template struct V<float>;",
+            "V<float>().f()",
+            "template struct API V<float>",
+        ),
+        c_linkage_in_a_namespace=(
+            'namespace n { extern "C" { int Go(); } }',
+            'namespace n { extern "C" int Go() { return 0; } }',
+            "n::Go()",
+            "API int Go",
+        ),
+        class_with_an_attribute=(
+            "class [[nodiscard]] B { public: B(); virtual ~B(); };",
+            "B::B() {} / B::~B() {}",
+            "B b",
+            "API B();",
+        ),
         polymorphic_class=(
             "struct Base { virtual ~Base(); };",
             "Base::~Base() {}",

@@ -15,6 +15,11 @@ _STEPS = ("float", "double", "long long", "unsigned long long")
 _INLINE_NAMESPACE = re.compile(r"\b(?:__\d+|__cxx11|THRUST_\w+_NS)::")
 _OTHER_SPELLINGS = {"long unsigned": "unsigned long", "short unsigned": "unsigned short"}
 _OTHER_SPELLINGS |= {"long long unsigned": "unsigned long long"}
+_BY_PLATFORM = {
+    "int64_t": ("long", "long long"),
+    "uint64_t": ("unsigned long", "unsigned long long"),
+    "size_t": ("unsigned", "unsigned long", "unsigned long long"),
+}
 
 
 @cache
@@ -34,12 +39,16 @@ class ConversionTable:
         noise = ("const", "volatile", "&", "&&", "struct", "class", "typename")
         words = [word for word in words_of(spelled) if word not in noise]
         if not {"short", "long", "unsigned"}.isdisjoint(words):
-            words = [word for word in words if word != "int"]
+            words = [word for word in words if word not in ("int", "signed")]
         name = _INLINE_NAMESPACE.sub("", spell(words)).removeprefix("::")
         template, opening, element = name.partition("<")
         if opening and template in self._types:
             return f"{template}<{self.plain_name(element.removesuffix('>'))}>"
         return self._aliases.get(name) or _OTHER_SPELLINGS.get(name, name)
+
+    def is_same_here(self, name: str, in_log: str) -> bool:
+        """Whether two plain names may be one type on the log's platform."""
+        return name == in_log or in_log in _BY_PLATFORM.get(name, ())
 
     def type_named(self, name: str) -> NumberType | None:
         template, opening, _ = name.removeprefix("::").partition("<")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
+from refactor.model.expansions import final_uses
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.templates.catalogue import Entries, Entry
@@ -22,6 +23,7 @@ from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeS
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import split_items
+from refactor.syntax.cpp.scopes import Scope, blocks_around, is_in_initializer
 from refactor.syntax.preprocessor.conditions import Condition, spelled
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
 from refactor.syntax.preprocessor.logic import beyond
@@ -139,14 +141,17 @@ class _Copier:
             return
         text, catalogue = types.applied(source.data, item, places), self._census.catalogue
         alone, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
-        additions, total = [], 0
+        additions, total, separator = [], 0, ""
+        doubled = form._replace(body=(*lexemes(source.data, item), *lexemes_of(f" {text}")))
         for caller in self._callers(definition):
             tokens = lexemes(caller.source.data, caller.origin.tokens)
             scope = caller.scope._replace(namespace=caller.origin.namespace)
-            made, others = (
+            made, others, both = (
                 catalogue.expanded(tokens, scope, caller.origin, {form: own})
-                for own in (alone, empty)
+                for own in (alone, empty, doubled)
             )
+            if len(both) <= len(made) and item[-1].text != ";":
+                separator = ";"  # the two run together, as the list's user ends only the last
             made = [entry for entry in made if not any(map(entry.is_same_as, others))]
             if any(map(is_instance, made)):
                 site = self._site_beside(caller, moves=False)
@@ -161,7 +166,17 @@ class _Copier:
             raise Left("this list also serves other templates", BY_HAND)
         if condition := next((site.condition for site, _ in additions if site.condition), None):
             raise Left(f"it needs {spelled(condition)}, and a macro can hold no #if", BY_HAND)
-        self._extend(source, lists.after_item(source, item, text), item[0].start, additions)
+        if self._numbers_something(definition.name):
+            raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
+        edit = lists.after_item(source, item, text, separator)
+        self._extend(source, edit, item[0].start, additions)
+
+    def _numbers_something(self, macro: str) -> bool:
+        for use in final_uses(self._project, [macro]):
+            block = next(blocks_around(use.source, use.start), None)
+            if (block and block.scope is Scope.ENUM) or is_in_initializer(use.source, use.start):
+                return True
+        return False
 
     def _callers(self, definition: Definition) -> Iterator[Entry]:
         """Yield an entry for each statement that may expand a macro, also outside PATH."""

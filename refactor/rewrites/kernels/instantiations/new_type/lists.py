@@ -17,16 +17,16 @@ from refactor.syntax.preprocessor.tokens import Tokens, encode
 from refactor.syntax.source import Source, newline_near
 
 
-def after_item(source: Source, item: Tokens, text: str) -> Edit:
+def after_item(source: Source, item: Tokens, text: str, separator: str) -> Edit:
     """Add to a replacement list, on a line of its own if the item has one."""
     data, start, end = source.data, item[0].start, item[-1].end
     line_start = source.line_start(start)
     if data[line_start:start].strip():
-        return Edit(source.path, end, end, b" " + encode(text))
+        return Edit(source.path, end, end, encode(f"{separator} {text}"))
     # It goes before the item's own line ending, which may be the macro's last.
     above = data[source.line_start(line_start - 1) : line_start].rstrip()
-    gap = max(1, len(above) - 1 - (end - source.line_start(end)))
-    ending = b" " * gap + b"\\" + newline_near(data, end)
+    gap = max(1, len(above) - 1 - len(separator) - (end - source.line_start(end)))
+    ending = encode(separator) + b" " * gap + b"\\" + newline_near(data, end)
     return Edit(source.path, end, end, ending + data[line_start:start] + encode(text))
 
 

@@ -9,6 +9,9 @@ from refactor.model.templates.census import Census
 from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
+from refactor.rewrites.left import Left
+from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
@@ -113,14 +116,14 @@ class TypeSwap:
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
     def _in_statement(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
-        """A parameter that is a `float` for every type stays one."""
+        """A parameter that is a `float` for every type stays one. May raise Left."""
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
         found = [self._old_spellings(part, scope) for part in parts]
         if not any(found) or not (places or self._may_deduce(signature, scope)):
             return places
-        templates = self._templates_of(signature, scope)
+        templates = self._templates_of(signature, scope) or list(_in_class(signature, scope))
         if not templates:
             return places + [own for listed in found for own in listed if not self._is_built_in]
         template = max(templates, key=lambda own: _shared_words(own, signature))
@@ -128,9 +131,18 @@ class TypeSwap:
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for listed, model in zip(found, models, strict=False):
             depths = {own.depth for own in spellings_in(model) if own.tokens[0].text in varying}
-            places += (
+            changing = [
                 own for own in listed if own.depth in depths or (depths and not self._is_built_in)
-            )
+            ]
+            if (
+                self._is_built_in
+                and listed
+                and not changing
+                and not self._old_spellings(model, scope)
+            ):
+                cause = f"the template works its {self.wish.old} out, and may come to another type"
+                raise Left(cause, "Instantiate it by hand.")
+            places += changing
         return places
 
     def _varying_parameters(
@@ -173,6 +185,22 @@ class TypeSwap:
             start = spelling[-1].start if keeps_qualifier and is_name else spelling[0].start
             edits.add(Edit("", start, spelling[-1].end, encode(self.wish.new)))
         return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
+
+
+def _in_class(given: Signature, scope: Viewpoint) -> Iterator[Signature]:
+    """Yield the members that an instantiation may be of, as if declared outside their class."""
+    if len(given.names) < 2:
+        return
+    owner, name = given.names[-2:]
+    for source in scope.unit.translation_unit.sources:
+        if encode(owner) not in source.data:
+            continue
+        for item, class_head in with_members(outline(source), ()):
+            of_class = read_signature(class_head) if name in item.words else None
+            member = read_signature(item.tokens) if of_class and owner in of_class.names else None
+            is_alike = member and len(member.parameters or ()) == len(given.parameters or ())
+            if of_class and member and is_alike and member.names == (name,):
+                yield member._replace(headers=of_class.headers + member.headers)
 
 
 def _is_alike(spelled: Words, wanted: Words, scope: Viewpoint) -> bool:

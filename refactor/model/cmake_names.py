@@ -1,0 +1,65 @@
+"""What CMake makes of a project's commands: variables, macros and copies of headers."""
+
+import posixpath
+from collections.abc import Iterator
+
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project, per_project
+from refactor.syntax.build import cmake
+from refactor.syntax.languages import is_header, is_template
+from refactor.syntax.preprocessor.tokens import decode
+
+_OF_PROJECTS = (
+    *("SOURCE_DIR", "BINARY_DIR", "IS_TOP_LEVEL", "DESCRIPTION", "HOMEPAGE_URL", "VERSION"),
+    *("VERSION_MAJOR", "VERSION_MINOR", "VERSION_PATCH", "VERSION_TWEAK"),
+)
+
+
+def commands_named(project: Project, *names: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each call of these commands, as its file and its arguments."""
+    for path in _scripts(project):
+        for command in cmake.commands(project.source(path)):
+            if command.name in names and command.arguments:
+                yield path, list(map(decode, command.words))
+
+
+@per_project
+def _scripts(project: Project) -> list[str]:
+    return [path for path in project.paths if path.lower().endswith(("cmakelists.txt", ".cmake"))]
+
+
+@per_project
+def project_variables(project: Project) -> dict[str, str]:
+    """Map each variable that `project(NAME)` sets to that name."""
+    variables: dict[str, str] = {}
+    for _, (name, *options) in commands_named(project, "project"):
+        parts = (part for part in _OF_PROJECTS if "VERSION" in options or "VERSION" not in part)
+        variables |= {f"{name}_{part}": name for part in parts}
+    return variables
+
+
+@per_project
+def export_switches(project: Project) -> dict[str, str]:
+    """Map the macro that CMake defines while it builds a shared library to that library."""
+    return {f"{words[0]}_EXPORTS": words[0] for _, words in commands_named(project, "add_library")}
+
+
+def is_variable_reference(occurrence: Occurrence) -> bool:
+    """Whether a name stands for CMake's variable here, and not for a macro of that name."""
+    source, start, end, _ = occurrence
+    if source.data.endswith(b"${", 0, start) or source.data[start - 1 : end + 1].count(b"@") == 2:
+        return True
+    return cmake.is_cmake(source) and not occurrence.is_definition
+
+
+@per_project
+def copied_headers(project: Project) -> set[str]:
+    """List those that a unit may read twice, under two paths."""
+    copied = set()
+    for path, words in commands_named(project, "configure_file", "file"):
+        inputs = words[1:] if words[0] in ("COPY", "COPY_FILE") else words[:1]
+        for word in inputs:
+            name = word.removeprefix("${CMAKE_CURRENT_SOURCE_DIR}/")
+            if is_header(name) and not is_template(name):
+                copied.add(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)))
+    return copied

@@ -1,0 +1,52 @@
+"""Leaves a match inside the very function or constant that the new text names."""
+
+from collections.abc import Iterator
+
+from refactor.model.includes import walk
+from refactor.model.project import Project, per_project
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.names import NewName, Vocabulary, looked_up
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around, declarations_of
+from refactor.syntax.preprocessor.tokens import encode
+
+
+def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
+    """`const int kSize = SIZE;` must not become `const int kSize = kSize;`."""
+    if site.directive:
+        return
+    for name in _names_through_macros(site.project, text.names):
+        if name.text in text.old_words or encode(name.text) not in site.source.data:
+            continue
+        for declaration in declarations_of(site.source, name.text):
+            if name.qualifier in (None, declaration.owner) and _is_defined_around(
+                site, declaration
+            ):
+                cause = f"it stands in the definition of {name.text}, which the new text uses"
+                raise Left(cause, "Write out here what it stands for.")
+
+
+@per_project
+def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[NewName]:
+    def in_definitions(name: NewName) -> Iterator[NewName]:
+        for definition in project.bindings.definitions(name.text):
+            if form := definition.form:
+                inner = looked_up([token.text for token in form.body])
+                yield from (own for own in inner if own.text not in (form.parameters or ()))
+
+    return list(walk(names, in_definitions))
+
+
+def _is_defined_around(site: Site, declaration: Declaration) -> bool:
+    """Whether a declarator goes on up to the match, or up to a function's body around it."""
+    if declaration.is_type or declaration.start >= site.start:
+        return False
+    bodies = (b for b in blocks_around(site.source, site.start) if b.scope is Scope.LOCAL)
+    end = min((b.start for b in bodies if b.start > declaration.start), default=site.start)
+    depth = 0
+    for token in code_between(site.source, declaration.start, end):
+        depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+        if depth < 0 or (not depth and token.text in (";", ",", "}", ":")):
+            return False
+    return True
