@@ -116,7 +116,9 @@ def test_a_style_without_a_part_of_the_path_is_bad_usage(project):
 
 
 def test_a_saved_style_holds_a_new_header_to_it_in_the_projects_own_way(project):
-    project.write({"a.h": "#ifndef G\n#define G\n#endif /* G */\n"}).apply(*BY_PATH, "--save")
+    project.write({"a.h": "#ifndef G\n#define G\nint a;\n#endif /* G */\n"}).apply(
+        *BY_PATH, "--save"
+    )
     assert project.write({"b.h": "#pragma once\n"}).run("check", "b.h").status == 1
     project.apply("b.h")
     assert project.read("b.h") == "#ifndef B_H_\n#define B_H_\n\n#endif /* B_H_ */\n"

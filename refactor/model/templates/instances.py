@@ -14,6 +14,7 @@ from refactor.syntax.preprocessor.tokens import spell
 
 Types = tuple[str, ...]
 _QUALIFIERS = ("const", "volatile", "*", "&", "&&")
+_MOST_TAGS = 4
 _FEWEST_FOR_A_HABIT = 5  # templates in a folder
 
 
@@ -110,21 +111,39 @@ def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
     if any(instance.backend for instance in instances):
         return list(instances)
     if (at := _position_of_tag(instances)) is not None:
-        return [
-            own._replace(
-                types=own.types[:at] + own.types[at + 1 :],
-                meanings=own.meanings[:at] + own.meanings[at + 1 :],
-                backend=own.types[at].rpartition("::")[2],
-            )
-            for own in instances
-        ]
+        return [_tagged(own, at) for own in instances]
     namespaces = [own.namespace for own in instances]
     folders = [tuple(posixpath.dirname(own.path).split("/")) for own in instances]
     for places in (namespaces, folders):
         names = _first_differences(places)
         if len(set(names)) > 1 and (places is namespaces or _overlap(instances, names)):
             return [own._replace(backend=name) for own, name in zip(instances, names, strict=True)]
+    if (at := _position_of_tag_in_one_place(instances)) is not None:
+        return [_tagged(own, at) for own in instances]
     return list(instances)
+
+
+def _tagged(instance: Instance, at: int) -> Instance:
+    """Take one argument as the backend."""
+    return instance._replace(
+        types=instance.types[:at] + instance.types[at + 1 :],
+        meanings=instance.meanings[:at] + instance.meanings[at + 1 :],
+        backend=instance.types[at].rpartition("::")[2],
+    )
+
+
+def _position_of_tag_in_one_place(instances: Sequence[Instance]) -> int | None:
+    """Where places say nothing, a tag is the one argument with a few names and no number type."""
+    if len({len(own.types) for own in instances}) > 1 or len(instances[0].types) < 2:
+        return None
+    columns = [set(column) for column in zip(*(own.types for own in instances), strict=True)]
+    named = [at for at, column in enumerate(columns) if all(map(_may_be_a_tag, column))]
+    return named[0] if len(named) == 1 and 1 < len(columns[named[0]]) <= _MOST_TAGS else None
+
+
+def _may_be_a_tag(argument: str) -> bool:
+    is_name = argument[0].isalpha() and argument not in ("true", "false")
+    return is_name and not is_primitive_type(argument.split()[0])
 
 
 def _position_of_tag(instances: Sequence[Instance]) -> int | None:
@@ -136,7 +155,7 @@ def _position_of_tag(instances: Sequence[Instance]) -> int | None:
     for at in range(shortest if shortest > 1 else 0):
         values = [{types[at] for types in listed} for listed in by_file.values()]
         tags = set().union(*values)
-        are_names = all(tag[0].isalpha() and not is_primitive_type(tag.split()[0]) for tag in tags)
+        are_names = all(map(_may_be_a_tag, tags))
         has_varied = any(len(set(listed)) > 1 for listed in by_file.values())
         if len(tags) > 1 and are_names and has_varied and all(len(own) == 1 for own in values):
             return at

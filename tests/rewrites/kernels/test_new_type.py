@@ -279,3 +279,12 @@ def test_the_toolkits_two_names_for_a_type_are_one(project):
 def test_a_copy_that_may_be_wrong_is_left(project, source, cause):
     project.write({"k.cc": lines(source)})
     assert cause in project.leaves_alone("--instantiate", "double like float").err
+
+
+def test_a_tag_tells_backends_apart_within_one_file(project):
+    pairs = ("Cpu, float", "Cpu, double", "Gpu, float")
+    listed = "".join(f"template struct S<{pair}>;\n" for pair in pairs)
+    project.write({"a.cc": f"template <class Tag, class T> struct S {{}};\n{listed}"})
+    (gap,) = project.run("instances", "--gaps", "--output-format", "json").json["gaps"]
+    project.apply(*shlex.split(gap["command"])[2:])
+    assert project.read("a.cc").count("S<Gpu, double>") == 1
