@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Annotated
 
@@ -222,3 +223,15 @@ def doctor(path: opt.OnePath = ".") -> None:
 
 
 add_history_commands(app)
+
+
+def app_for(arguments: list[str]) -> typer.Typer:
+    """Typer sets up each command that it is given, and the hook needs only one."""
+    named = [
+        command
+        for command in app.registered_commands
+        if [command.name or getattr(command.callback, "__name__", "")] == arguments[:1]
+    ]
+    trimmed = copy(app)
+    trimmed.registered_commands = named or app.registered_commands
+    return trimmed

@@ -33,11 +33,12 @@ def _run_command() -> UserError | None:
     if not sys.stdout:
         return UserError("standard output is closed, so nothing was done")
     try:
-        from refactor.cli.commands import app
+        from refactor.cli.commands import app_for
         from refactor.cli.hook import with_files_marked
 
         gc.freeze()  # what the imports made is here to stay
-        app(with_files_marked(sys.argv[1:]), prog_name="pdrefactor")
+        arguments = with_files_marked(sys.argv[1:])
+        app_for(arguments)(arguments, prog_name="pdrefactor")
     except UserError as error:
         return UserError(error.cause, error.advice)
     except OSError as error:

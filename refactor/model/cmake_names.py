@@ -7,7 +7,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
 from refactor.syntax.languages import is_header, is_template
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, encode
 
 _OF_PROJECTS = (
     *("SOURCE_DIR", "BINARY_DIR", "IS_TOP_LEVEL", "DESCRIPTION", "HOMEPAGE_URL", "VERSION"),
@@ -18,6 +18,8 @@ _OF_PROJECTS = (
 def commands_named(project: Project, *names: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each call of these commands, as its file and its arguments."""
     for path in _scripts(project):
+        if not any(encode(name) in project.read(path).lower() for name in names):
+            continue
         for command in cmake.commands(project.source(path)):
             if command.name in names and command.arguments:
                 yield path, list(map(decode, command.words))
@@ -28,9 +30,13 @@ def _scripts(project: Project) -> list[str]:
     return [path for path in project.paths if path.lower().endswith(("cmakelists.txt", ".cmake"))]
 
 
+def project_setting(project: Project, variable: str) -> str | None:
+    """Name the `project(NAME)` that sets a variable."""
+    return _project_variables(project).get(variable) if variable.endswith(_OF_PROJECTS) else None
+
+
 @per_project
-def project_variables(project: Project) -> dict[str, str]:
-    """Map each variable that `project(NAME)` sets to that name."""
+def _project_variables(project: Project) -> dict[str, str]:
     variables: dict[str, str] = {}
     for _, (name, *options) in commands_named(project, "project"):
         parts = (part for part in _OF_PROJECTS if "VERSION" in options or "VERSION" not in part)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from refactor.model.expansions import only_quoted
 from refactor.model.mentions import is_build_variable, may_be_generated_code, stands_for_macro
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
-from refactor.syntax.cpp.neighbours import nearest_callee
+from refactor.syntax.cpp.neighbours import nearest_callee, text_after
 from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -88,10 +88,10 @@ def _quoting_readers(project: Project) -> set[str]:
 
 
 def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
-    if not (readers := _quoting_readers(project)):
-        return set()
-    uses = (use for use in occurrences if use.is_code)
-    return only_quoted(project, (u for u in uses if nearest_callee(u.source, u.start) in readers))
+    uses = (other for other in occurrences if other.role is Role.EXPANDED)
+    alone = (use for use in uses if text_after(use.source, use.end) in (",", ")"))
+    read = (o for o in alone if nearest_callee(o.source, o.start) in _quoting_readers(project))
+    return only_quoted(project, read)
 
 
 def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:

@@ -2,7 +2,7 @@
 
 import re
 
-from refactor.model.cmake_names import export_switches, is_variable_reference, project_variables
+from refactor.model.cmake_names import export_switches, is_variable_reference, project_setting
 from refactor.model.environment import speaking_of_variable
 from refactor.model.expansions import only_quoted
 from refactor.model.occurrences import Occurrence
@@ -80,11 +80,11 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
             library = export_switches(project).get(old)
             if library and not new.startswith(f"{renamer(library)}_"):
                 found.leave(old, Disposition.FOREIGN, set(own))
-        references = {other for other in own if is_variable_reference(other)}
-        is_configured = any(other.keyword.startswith("cmakedefine") for other in own)
-        name = project_variables(project).get(old) if references or is_configured else None
+        name = project_setting(project, old)
         if name and new != renamer(name) + old.removeprefix(name):
-            found.leave(old, Disposition.FOREIGN, set(own) if is_configured else references)
+            is_configured = any(other.keyword.startswith("cmakedefine") for other in own)
+            staying = {other for other in own if is_configured or is_variable_reference(other)}
+            found.leave(old, Disposition.FOREIGN, staying)
 
 
 def _leave_what_is_foreign(found: Occurrences) -> None:
