@@ -22,6 +22,7 @@ from refactor.syntax.regions import Context
 
 _Wanted = Callable[[str], object]
 _WORDS_ONLY = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
+_MOST_SEARCHES = 300  # past that, one slow pass over a file beats a quick one for each name
 
 
 class MacroIndex:
@@ -82,13 +83,8 @@ class MacroIndex:
         wanted = set(names).__contains__
         for path in among:
             source = self._project.source(path)
-            words = b" %s " % source.data.translate(_WORDS_ONLY)
-            ends = []
-            for word in encoded.intersection(words.split()):
-                position = -1
-                while (position := words.find(b" %s " % word, position + 1)) >= 0:
-                    ends.append(position + len(word))
-            yield from occurrences_in(source, wanted_words(source.data, sorted(ends), wanted))
+            ends = _ends_of_words(source.data, encoded)
+            yield from occurrences_in(source, wanted_words(source.data, ends, wanted))
             if SPLICED_NAME.search(source.data):
                 yield from spliced_occurrences(source, wanted)
 
@@ -125,3 +121,16 @@ class MacroIndex:
         paths = sorted(path for name in files if build_system_of(name) for path in files[name])
         found = [d for d in self.all_definitions(paths) if d.definer is Definer.DERIVED]
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
+
+
+def _ends_of_words(data: bytes, names: set[bytes]) -> list[int]:
+    words = b" %s " % data.translate(_WORDS_ONLY)
+    present = names.intersection(words.split())
+    if len(present) > _MOST_SEARCHES:
+        return [match.end() for match in re.finditer(rb"\w+", data) if match[0] in present]
+    ends = []
+    for word in present:
+        position = -1
+        while (position := words.find(b" %s " % word, position + 1)) >= 0:
+            ends.append(position + len(word))
+    return sorted(ends)

@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from string import digits
 from typing import NamedTuple
 
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import names_that_pastes_may_build
-from refactor.model.project import Project, per_project
+from refactor.model.project import Project
 from refactor.model.system_macros import (
     compiler_macros,
     is_read_by_system_headers,
@@ -39,13 +40,14 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
             by_key[key].add(name)
     undefined = {u.name: u for u in usages if u.name not in known and _is_only_tested(u)}
     foreign = {*platforms_defining(undefined), *project.defined_outside(undefined)}
+    is_only_in_suspects = cache(lambda word: _names_with(project, word) <= undefined.keys())
     found = []
     for name, usage in undefined.items():
         if name in foreign or is_read_by_system_headers(name) or not fnmatchcase(name, pattern):
             continue
         tests = usage.occurrences[Role.TESTED]
         near = sorted({other for key in _keys(name) for other in by_key.get(key, ())})
-        slips = (other for other in near if _is_slip(project, name, other, undefined.keys()))
+        slips = (other for other in near if _is_slip(name, other, is_only_in_suspects))
         if (meant := next(slips, None)) and not any(_stands_beside(t, near) for t in tests):
             found.append(Misspelling(name, meant, tests))
     built = names_that_pastes_may_build(project, {name for name, _, _ in found})
@@ -69,8 +71,8 @@ def _keys(name: str) -> Iterator[str]:
         yield " ".join(sorted(name.split("_")))
 
 
-def _is_slip(project: Project, name: str, other: str, suspects: Set[str]) -> bool:
-    """`suspects` are all names that are only tested, which may repeat one slip."""
+def _is_slip(name: str, other: str, is_only_in_suspects: Callable[[str], bool]) -> bool:
+    """The suspects are all names that are only tested, which may repeat one slip."""
     if is_reserved(name) and _has_swapped_pair(name, other):
         return True
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
@@ -88,10 +90,9 @@ def _is_slip(project: Project, name: str, other: str, suspects: Set[str]) -> boo
     if not _are_one_apart(odd[0], meant) or min(len(odd[0]), len(meant)) < 3:
         return False
     # A word that the project has elsewhere is meant, as in HAVE_STRING_H beside HAVE_STRINGS_H.
-    return _names_with(project, odd[0].strip(digits)) <= suspects
+    return is_only_in_suspects(odd[0].strip(digits))
 
 
-@per_project
 def _names_with(project: Project, word: str) -> set[str]:
     """Give the names in the code that have a word as one of their parts."""
     part = re.compile(rb"(?i)(?<![a-z])%s(?![a-z])" % re.escape(word.encode()))

@@ -1,6 +1,5 @@
 """Matches whose placeholders do not hold what they seem to: one argument each, and no directive."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,10 +11,10 @@ from refactor.rewrites.pattern.code_patterns import CodePattern, Element
 from refactor.rewrites.replacements.replacement import Part, Replacement
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
+from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
 from refactor.syntax.source import Source
 
-_CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _PROBE = "an_argument_"
 
 
@@ -49,9 +48,9 @@ def _check_directives(pattern: CodePattern, match: Replacement) -> None:
 
 
 def _check_is_not_pasted(project: Project, match: Replacement) -> None:
-    source, start, end = match[:3]
-    earlier = _CALLEE.findall(source.data, source.data.rfind(b";", 0, start) + 1, start)
-    may_be_pasted = any(_pastes_an_argument(project, decode(name)) for name in earlier)
+    source, start, end = match.source, match.start, match.end
+    callees = (callee.text for callee, _ in callees_around(source, start))
+    may_be_pasted = any(_pastes_an_argument(project, name) for name in callees)
     if may_be_pasted and Site(project, source, start, end).is_pasted:
         raise Left("a macro around it pastes it to another token")
 
