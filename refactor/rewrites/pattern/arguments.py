@@ -1,7 +1,8 @@
 """Matches whose placeholders do not hold what they seem to: one argument each, and no directive."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from refactor.model.expansions import expansions_of
@@ -15,6 +16,8 @@ from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
 from refactor.syntax.source import Source
 
+_CALLEE = re.compile(rb"\b(\w++)\s*\(")
+_LONGEST_SEARCHED = 2000  # bytes
 _PROBE = "an_argument_"
 
 
@@ -49,10 +52,18 @@ def _check_directives(pattern: CodePattern, match: Replacement) -> None:
 
 def _check_is_not_pasted(project: Project, match: Replacement) -> None:
     source, start, end = match.source, match.start, match.end
-    callees = (callee.text for callee, _ in callees_around(source, start))
+    callees = _possible_callees(source, start)
     may_be_pasted = any(_pastes_an_argument(project, name) for name in callees)
     if may_be_pasted and Site(project, source, start, end).is_pasted:
         raise Left("a macro around it pastes it to another token")
+
+
+def _possible_callees(source: Source, offset: int) -> Iterable[str]:
+    """A search of a short statement is quicker than pairing all of a file's parentheses."""
+    semicolon = source.data.rfind(b";", max(0, offset - _LONGEST_SEARCHED), offset)
+    if semicolon < 0 and offset > _LONGEST_SEARCHED:
+        return (callee.text for callee, _ in callees_around(source, offset))
+    return map(decode, _CALLEE.findall(source.data, semicolon + 1, offset))
 
 
 @per_project
