@@ -9,7 +9,6 @@ from refactor.model.includes import walk
 from refactor.model.project import Project
 from refactor.syntax.build import cmake
 from refactor.syntax.build.cmake_definitions import generated_marks
-from refactor.syntax.build.systems import build_system_of
 
 _EXPORTING = {"dllexport", '"default"'}
 _OF_WHOLE_DECLARATIONS = {"template", ";", "{"}
@@ -55,13 +54,8 @@ class ExportMacros:
         return fitting == {True} and not is_own
 
     @cached_property
-    def _build_files(self) -> list[str]:
-        files = self._project.by_file_name
-        return [path for name in files if build_system_of(name) for path in files[name]]
-
-    @cached_property
     def _of_build_files(self) -> dict[str, list[Definition]]:
-        paths = self._project.search(["dllexport", "visibility"], self._build_files)
+        paths = self._project.search(["dllexport", "visibility"], self._project.macros.build_files)
         by_name: dict[str, list[Definition]] = {}
         for definition in self._project.macros.all_definitions(paths):
             by_name.setdefault(definition.name, []).append(definition)
@@ -69,5 +63,5 @@ class ExportMacros:
 
     @cached_property
     def _generated(self) -> list[tuple[str, bool]]:
-        sources = map(self._project.source, self._build_files)
+        sources = map(self._project.source, self._project.macros.build_files)
         return [mark for own in sources if cmake.is_cmake(own) for mark in generated_marks(own)]

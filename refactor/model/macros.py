@@ -116,10 +116,13 @@ class MacroIndex:
         return exact.get(name) or next((d for d in patterns if fnmatchcase(name, d.name)), None)
 
     @cached_property
-    def _derived(self) -> tuple[dict[str, Definition], list[Definition]]:
+    def build_files(self) -> list[str]:
         files = self._project.by_file_name
-        paths = sorted(path for name in files if build_system_of(name) for path in files[name])
-        found = [d for d in self.all_definitions(paths) if d.definer is Definer.DERIVED]
+        return sorted(path for name in files if build_system_of(name) for path in files[name])
+
+    @cached_property
+    def _derived(self) -> tuple[dict[str, Definition], list[Definition]]:
+        found = [d for d in self.all_definitions(self.build_files) if d.definer is Definer.DERIVED]
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
 
 
