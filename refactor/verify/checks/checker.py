@@ -70,7 +70,9 @@ class Checking:
         touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
         self._read.update(*(survey.files for survey in touched.values()))
         results = self._build(touched, is_required)
-        self._trials.compile(self.builder, needs_proof=self._needs_proof)
+        # No trial can save a proof that a unit of the build has failed.
+        if not self._needs_proof or all(result.is_proved for result in results):
+            self._trials.compile(self.builder, needs_proof=self._needs_proof)
         self._compared |= self._trials.compared
         self._built |= self._trials.built
         self._read |= self._trials.read

@@ -36,6 +36,7 @@ class Compared(NamedTuple):
     machine_code: MachineCode
     warnings: tuple[list[Diagnostic], list[Diagnostic]] | None = None  # before and after
     has_built: bool = False  # whether the compile after the change stands for the unit's own
+    fails_on_both_sides: bool = False
 
 
 class _Object(NamedTuple):
@@ -100,6 +101,8 @@ class CodeComparer:
     def _compare(
         self, change: UnitChange, before: _Object | Incomparable, after: _Object | Incomparable
     ) -> Compared:
+        if isinstance(before, Incomparable) and isinstance(after, Incomparable):
+            return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
         has_built = isinstance(after, _Object) and after.stands_for_own
         try:
             if isinstance(before, Incomparable):

@@ -103,6 +103,8 @@ class UnitBuilder:
         )
         if survey and survey.is_identical and not job.is_required:
             return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
+        if job.variant and compared and compared.fails_on_both_sides:
+            return result._replace(status=Status.ALREADY_BROKEN)  # so the trial does not count
         try:
             if survey and survey.timed_out:
                 raise TimedOut(survey.timed_out)

@@ -235,3 +235,15 @@ def test_the_comparison_takes_the_branches_that_the_build_does(project, need, na
 def test_a_name_of_c_is_not_read_as_a_mangled_type(project):
     with_build(project, {"a.c": "#define M 1\nint c = M;\n"}, "gcc", "-O2")
     assert "data c differs" in project.refuses("--replace", "M=2", "--prove").err
+
+
+@pytest.mark.parametrize(("value", "is_tried"), [("(T)u", True), ("(T)(int)u", False)])
+def test_skipped_lines_are_compiled_only_while_the_proof_can_hold(project, need, value, is_tried):
+    source = (
+        "double f(float x) { return static_cast<double>(x); }\n"
+        "#ifdef WIDE\nlong g(int x) { return static_cast<long>(x); }\n#endif\n"
+    )
+    with_build(project, {"a.cc": source, "to.h": functor(value, space="")}, need("g++"), "-O2")
+    _, verification = verified(project, *CASTS, "--prove")
+    assert verification["proved"] == is_tried
+    assert any(unit["variant"] for unit in verification["units"]) == is_tried
