@@ -1,35 +1,31 @@
-"""The one writer of instantiations: it takes only what its unit does not have already."""
+"""Hands new instantiations to the writer with their includes, and knows what each unit has."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
-from refactor.codes import Code
-from refactor.model.mentions import is_generated
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue, Entries, Entry
 from refactor.model.translation_unit import TranslationUnit
-from refactor.plan import Attention, Claims, Finding, Mend, Severity
+from refactor.plan import Finding, Mend
 from refactor.rewrites.kernels.instantiations.sites import LineSite, include_types
+from refactor.rewrites.kernels.instantiations.writer import InstantiationWriter, NewLine
 from refactor.rewrites.left import Left
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.signatures import Words
-from refactor.syntax.preprocessor.conditions import under
 from refactor.syntax.preprocessor.logic import possible
 
 BY_HAND = "Instantiate it by hand."
 
 
 class Additions:
-    """It collects the new lines of one rule."""
+    """The instantiations that one rule adds, so that none is added twice."""
 
     def __init__(
         self, project: Project, catalogue: Catalogue, unit: Callable[[str], TranslationUnit]
     ) -> None:
         self._project, self._catalogue = project, catalogue
         self._includer = cache(lambda path: Includer(unit(path)))
-        self._mends: dict[LineSite, dict[str, list[Mend]]] = defaultdict(dict)  # by their texts
-        self._names: dict[LineSite, dict[str, None]] = defaultdict(dict)
+        self._writer = InstantiationWriter(project)
         self._including: dict[str, None] = {}
         self.entries = Entries()
 
@@ -69,8 +65,7 @@ class Additions:
     ) -> None:
         """`entries` are what the text makes, and `types` what it needs. May raise Left."""
         self.expect(site, entries, types)
-        self._mends[site].setdefault(mend.text, []).append(mend)
-        self._names[site][entries[0].template] = None
+        self._writer.write(site, NewLine(mend.text, entries[0].template, mend=mend))
 
     def expect(self, site: LineSite, entries: Sequence[Entry], types: Sequence[Words]) -> None:
         """Count on entries that an edit elsewhere makes at a site. May raise Left."""
@@ -81,38 +76,7 @@ class Additions:
         self.entries.extend(e._replace(option=e.option + site.condition) for e in entries)
 
     def findings(self) -> Iterator[Finding]:
-        project, by_place = self._project, defaultdict(list)
-        for site in self._mends:
-            by_place[site.scope.unit.source, site.scope.offset].append(site)
-        for (source, offset), sites in by_place.items():
-            lines = [line for site in sites for line in _lines(site, list(self._mends[site]))]
-            names = dict.fromkeys(name for site in sites for name in self._names[site])
-            yield Finding(
-                Severity.CHANGE,
-                f"instantiate {', '.join(names)}",
-                project.place(source.path, offset),
-                edits=(source.insert_lines(offset, "\n".join(lines)),),
-                group=source.path,
-                attention=Attention.INSERTED,
-                code=Code.INSTANTIATED,
-                claims=Claims(
-                    mends=tuple(m for s in sites for own in self._mends[s].values() for m in own)
-                ),
-            )
+        yield from self._writer.changes()
         for path in self._including:
             yield from (found._replace(group=path) for found in self._includer(path).findings())
-        for source, offset in dict(iter(by_place)).items():
-            if is_generated(source):
-                message, advice = "changed a generated file", "Update its generator too."
-                yield project.warning(Code.GENERATED_FILE, source.path, offset, message, advice)
-
-
-def _lines(site: LineSite, texts: Sequence[str]) -> list[str]:
-    lines = [site.indent + text.replace("\r\n", "\n") for text in texts]
-    block = under(site.condition, in_namespace(site.opens, lines))
-    return ["", *block] if site.is_apart else block
-
-
-def in_namespace(namespace: Sequence[str], lines: Sequence[str]) -> list[str]:
-    closing = [f"}}  // namespace {name}" for name in reversed(namespace)]
-    return [*(f"namespace {name} {{" for name in namespace), *lines, *closing]
+        yield from self._writer.warnings()

@@ -21,9 +21,9 @@ def find(project: Project, rule: Instantiate) -> Iterator[Finding]:
     is_glance_enough = len(scope) <= _FEW_FILES and not project.is_whole
     if is_glance_enough and not any(_may_take_part(project, path, rule) for path in scope):
         return
-    from refactor.rewrites.kernels.instantiations.registered.additions import find_additions
+    from refactor.rewrites.kernels.instantiations.registered.changes import find_changes
 
-    yield from find_additions(project, rule)
+    yield from find_changes(project, rule)
 
 
 def _may_take_part(project: Project, path: str, rule: Instantiate) -> bool:

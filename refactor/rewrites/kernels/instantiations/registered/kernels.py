@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from refactor.codes import Code
@@ -40,9 +40,9 @@ from refactor.syntax.source import Source
 class KernelFile:
     """A file that registers or instantiates kernels."""
 
-    def __init__(self, unit: TranslationUnit, rule: Instantiate, catalogue: Catalogue) -> None:
-        self.path = unit.source.path
-        self.unit, self._catalogue = unit, catalogue
+    def __init__(self, names: SourceNames, rule: Instantiate, catalogue: Catalogue) -> None:
+        self.path = names.source.path
+        self.names, self.unit, self._catalogue = names, names.translation_unit, catalogue
         self.source = self.unit.source
         self.types = Types(self.unit, rule.aliases)
         self.items = list(self.unit.items(keep=rule.register + rule.export))
@@ -108,10 +108,10 @@ class Kernels:
         self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
         self._files: dict[str, KernelFile] = {}
         self._paths = project.cpp_paths
-        self._unit = cache(partial(TranslationUnit, project))
-        self._catalogue = Catalogue(
-            project, lambda path: SourceNames(self._unit(path), DataModel.WINDOWS_64, ()), ()
+        self._names = cache(
+            lambda path: SourceNames(TranslationUnit(project, path), DataModel.WINDOWS_64, ())
         )
+        self._catalogue = Catalogue(project, self._names, ())
         self.macros = [
             macro
             for path in project.grep(INSTANTIATION.search, self._paths)
@@ -127,7 +127,7 @@ class Kernels:
 
     def _file(self, path: str) -> KernelFile:
         if path not in self._files:
-            self._files[path] = KernelFile(self._unit(path), self.rule, self._catalogue)
+            self._files[path] = KernelFile(self._names(path), self.rule, self._catalogue)
         return self._files[path]
 
     def _kernel(self, full_name: Namespace) -> Kernel:

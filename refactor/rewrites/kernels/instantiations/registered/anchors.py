@@ -1,0 +1,99 @@
+"""Chooses the site of a kernel's new instantiation: after one that the file has, or at its end."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.model.includes import includes_in
+from refactor.model.templates.meanings import Viewpoint
+from refactor.rewrites.kernels.instantiations.registered.calls import (
+    InstantiationCall,
+    InstantiationSpeller,
+)
+from refactor.rewrites.kernels.instantiations.registered.kernels import Kernel, KernelFile
+from refactor.rewrites.kernels.instantiations.registered.macros import NewMacro
+from refactor.rewrites.kernels.instantiations.registered.missing import MissingInstantiation
+from refactor.rewrites.kernels.instantiations.sites import LineSite
+from refactor.syntax.cpp.outline import Item, Namespace, line_after
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.logic import beyond, implies
+
+
+class PlacedCall(NamedTuple):
+    """An instantiation, spelled for the site where it is to stand."""
+
+    site: LineSite
+    call: InstantiationCall
+    condition: Condition  # what the site does not already ensure
+
+
+class Anchors:
+    """The places in one file that a new instantiation can follow."""
+
+    def __init__(self, file: KernelFile, guard: str) -> None:
+        """`guard` is the macro that says that a build needs the instantiations."""
+        self._file = file
+        self._source = file.source
+        self._on_platform = (Branch(guard),)
+        self._guard = (Branch(f"defined({guard})"),)
+
+    def place(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> PlacedCall | None:
+        for anchor in [*self._anchors(missing), None]:
+            offset = anchor.end if anchor else self._end
+            speller = InstantiationSpeller(self._file, offset, self._on_platform)
+            call = speller.spell(missing, new_macro)
+            if call and (not anchor or call.namespace == anchor.namespace):
+                site = self._after(anchor) if anchor else self._at_the_end(call.namespace)
+                known = self._source.condition_at(offset) + self._guard
+                return PlacedCall(site, call, beyond(missing.condition, known))
+        return None
+
+    def _after(self, anchor: Item) -> LineSite:
+        scope = Viewpoint(self._file.names, anchor.namespace, line_after(self._source, anchor.end))
+        return LineSite(scope, self._source.indent_at(anchor.start))
+
+    def _at_the_end(self, namespace: Namespace) -> LineSite:
+        scope = Viewpoint(self._file.names, namespace, self._end)
+        has_empty_line = self._source.data[: self._end].endswith((b"\n\n", b"\n\r\n"))
+        return LineSite(scope, opens=namespace, condition=self._guard, is_apart=not has_empty_line)
+
+    def _anchors(self, missing: MissingInstantiation) -> Iterator[Item]:
+        """Yield the kernel's last instantiation, then the file's, where a new one can follow."""
+        usable = [
+            (statement, entry.origin)
+            for statement, entry in self._file.statements
+            if not statement.signature.is_specialization and self._can_follow(entry.origin, missing)
+        ]
+        own = [item for found, item in usable if found.name[-1] == missing.kernel.name]
+        if own:
+            yield own[-1]
+        if usable:
+            _, last = usable[-1]
+            if last.start > self._defined_by(missing.kernel):
+                yield last
+
+    def _can_follow(self, item: Item, missing: MissingInstantiation) -> bool:
+        there = self._source.condition_at(item.end)
+        return (
+            implies(there, self._guard)
+            and implies(self._on_platform + missing.condition, there)
+            and not self._source.is_exempt(item.start)
+            and line_after(self._source, item.end) != self._end
+        )
+
+    def _defined_by(self, kernel: Kernel) -> int:
+        """Find the offset after which the kernel is surely defined."""
+        ends = [include.directive.end for include in includes_in(self._source)]
+        for item, origin, _, _ in self._file.items:
+            if item.words[:2] == ["template", "<"] and kernel.name in item.words:
+                ends.append(origin.end)
+        return max(ends, default=0)
+
+    @property
+    def _end(self) -> int:
+        """The end of the file, or of what a header's include guard encloses."""
+        directives, data = self._source.directives, self._source.data
+        if directives and directives[-1].keyword == "endif":
+            last = directives[-1].start
+            if not self._source.condition_at(last) and self._file.items[-1].origin.end < last:
+                return self._source.line_start(last)
+        return len(data)

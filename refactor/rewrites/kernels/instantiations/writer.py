@@ -1,0 +1,111 @@
+"""The one writer of instantiations: it lays out new lines and makes the edits that insert them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.mentions import is_generated
+from refactor.model.project import Project
+from refactor.plan import Attention, Claims, Finding, Mend, Severity
+from refactor.rewrites.kernels.instantiations.sites import LineSite
+from refactor.syntax.preprocessor.conditions import Condition, under
+from refactor.syntax.source import Source
+
+
+class NewLine(NamedTuple):
+    """The text of one instantiation, or of a macro call that makes some."""
+
+    text: str
+    template: str
+    types: str = ""  # for the report
+    condition: Condition = ()  # what it needs besides its site's condition
+    mend: Mend | None = None  # what verification is to confirm
+    asked_at: int | None = None  # the offset that the report shows, if not its site's
+
+
+_LinesBySite = dict[LineSite, list[NewLine]]
+
+
+class InstantiationWriter:
+    """Collects the new lines of one rule, and gives one finding for each place that gets some."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._places: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
+
+    def write(self, site: LineSite, line: NewLine) -> None:
+        sites = self._places[site.scope.unit.source, site.scope.offset]
+        sites.setdefault(site, []).append(line)
+
+    def changes(self) -> Iterator[Finding]:
+        for (source, offset), sites in self._places.items():
+            lines = [line for at_site in sites.values() for line in at_site]
+            shown = offset if lines[0].asked_at is None else lines[0].asked_at
+            yield Finding(
+                Severity.CHANGE,
+                f"instantiate {_summary(lines)}",
+                self._project.place(source.path, shown),
+                edits=(source.insert_lines(offset, "\n".join(_laid_out(sites))),),
+                group=source.path,
+                attention=Attention.INSERTED,
+                code=Code.INSTANTIATED,
+                claims=Claims(mends=tuple(line.mend for line in lines if line.mend)),
+            )
+
+    def warnings(self) -> Iterator[Finding]:
+        one_offset_each = dict(self._places.keys())
+        for source, offset in one_offset_each.items():
+            if is_generated(source):
+                message, advice = "changed a generated file", "Update its generator too."
+                yield self._project.warning(
+                    Code.GENERATED_FILE, source.path, offset, message, advice
+                )
+
+
+def _by_template(lines: Sequence[NewLine]) -> dict[str, list[NewLine]]:
+    grouped = defaultdict(list)
+    for line in lines:
+        grouped[line.template].append(line)
+    return grouped
+
+
+def _summary(lines: Sequence[NewLine]) -> str:
+    parts = []
+    for template, of_template in _by_template(lines).items():
+        types = ", ".join(dict.fromkeys(line.types for line in of_template if line.types))
+        parts.append(f"{template} for {types}" if types else template)
+    return "; ".join(parts)
+
+
+def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
+    """Neighbouring sites with the same condition share one `#if`."""
+    text: list[str] = []
+    for (condition, is_apart), alike in groupby(sites, lambda s: (s.condition, s.is_apart)):
+        block = []
+        for site in alike:
+            block += _in_namespace(site.opens, _paragraphs(sites[site], site.indent))
+        if is_apart:
+            text.append("")
+        text += under(condition, block)
+    return text
+
+
+def _paragraphs(lines: Sequence[NewLine], indent: str) -> list[str]:
+    """Each template gets one, which starts with the lines that need no `#if`."""
+    text: list[str] = []
+    for of_template in _by_template(lines).values():
+        by_condition: dict[Condition, dict[str, None]] = defaultdict(dict)
+        for line in sorted(of_template, key=lambda line: bool(line.condition)):
+            by_condition[line.condition][indent + line.text.replace("\r\n", "\n")] = None
+        if text:
+            text.append("")
+        for condition, statements in by_condition.items():
+            text += under(condition, list(statements))
+    return text
+
+
+def _in_namespace(namespace: Sequence[str], lines: Sequence[str]) -> list[str]:
+    closing = [f"}}  // namespace {name}" for name in reversed(namespace)]
+    return [*(f"namespace {name} {{" for name in namespace), *lines, *closing]
