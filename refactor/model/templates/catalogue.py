@@ -14,6 +14,7 @@ from refactor.model.includes import walk
 from refactor.model.project import Project
 from refactor.model.templates.meanings import SourceNames, Viewpoint, without_name
 from refactor.model.words import paths_by_word
+from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline, split_items
 from refactor.syntax.cpp.signatures import (
     Signature,
@@ -223,6 +224,21 @@ class Catalogue:
         wanted = (symbol.template or "", symbol.name)
         paths = sorted({*declaring, *callers})
         return [entry for path in paths for entry in self.in_file(path).mentioning(wanted)]
+
+    def member_templates(self, symbol: Symbol) -> Iterator[Entry]:
+        """Yield the declarations inside classes that may be the symbol's, with their defaults."""
+        if not (symbol.arguments and symbol.scope):
+            return
+        name = word_of(symbol.name)
+        of_its_class = set(self._paths_with(symbol.scope[-1]))
+        paths = [path for path in self._paths_with(name) if path in of_its_class]
+        for path in self._project.grep(partial(self._may_declare, name), paths):
+            unit = self._unit(path)
+            classes = (item for item in outline(unit.source) if symbol.scope[-1] in item.words)
+            for item, class_head in with_members(classes, ()):
+                is_candidate = class_head and item.words[0] == "template" and name in item.words
+                if is_candidate and (signature := read_signature(item.tokens)):
+                    yield Entry(signature, Viewpoint(unit, item.namespace, item.start), item)
 
     def sources_naming(self, symbol: Symbol) -> list[Source]:
         return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))

@@ -117,6 +117,13 @@ class Exporter:
         mend = Mend(text, path, is_export=True)
         self._findings[path][start] = known.with_mends((*known.claims.mends, mend))
 
+    def is_hidden(self, symbol: Symbol) -> bool:
+        """Whether neither its declaration nor its class has an export macro."""
+        with suppress(Left):
+            declared = self.chooser.declarations(symbol)
+            return not any(self.marks.among((*d.class_heads, *d.head[:-1])) for d in declared)
+        return False
+
     def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
         """Name the macro for an instantiation in a unit with these files, nearest first."""
         name = encode(symbol.template or symbol.name)

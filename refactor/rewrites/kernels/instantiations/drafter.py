@@ -98,11 +98,15 @@ class Drafter:
         return text + ";" if is_open or words(model[-1:]) == (";",) else text
 
     def copies(
-        self, definition: TemplateDefinition | None, models: Sequence[Sibling]
+        self,
+        definition: TemplateDefinition | None,
+        models: Sequence[Sibling],
+        export: Callable[[Tokens], str | None],
     ) -> Iterator[str]:
         for model in models:
             if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
-                yield like_sibling(model, definition, self._matcher, self._arguments(definition))
+                arguments = self._arguments(definition)
+                yield like_sibling(model, definition, self._matcher, arguments, export)
 
     def written_out(
         self,

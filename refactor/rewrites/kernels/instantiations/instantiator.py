@@ -74,7 +74,7 @@ class Instantiator:
         """May raise Left."""
         matcher = Matcher(symbol, self._namespaces)
         entries = [e for e in self._catalogue.near(symbol) if e.source.path not in self._unbuilt]
-        matcher.learn_defaults(entries)
+        matcher.learn_defaults([*entries, *self._catalogue.member_templates(symbol)])
         self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = _definitions_among(entries, matcher)
         made = map(matcher.match, self._additions.entries.mentioning([symbol.template or ""]))

@@ -47,9 +47,13 @@ class TemplateDefinition(NamedTuple):
 
 
 def like_sibling(
-    sibling: Sibling, definition: TemplateDefinition | None, matcher: Matcher, arguments: _Arguments
+    sibling: Sibling,
+    definition: TemplateDefinition | None,
+    matcher: Matcher,
+    arguments: _Arguments,
+    export: Callable[[Tokens], str | None],
 ) -> str:
-    """Keep its text, except where the new arguments show."""
+    """Keep its text, except where the new arguments show. A class may get an export macro."""
     signature, origin, scope = sibling.entry.signature, sibling.entry.origin, sibling.entry.scope
     changed = {
         at: tokens
@@ -58,6 +62,9 @@ def like_sibling(
     }
     edits = [_edit(tokens, spell(arguments[at])) for at, tokens in changed.items()]
     edits += _further_arguments(sibling, matcher, arguments)
+    if signature.is_class and (macro := export(signature.head)):
+        name = signature.path[0].first_token
+        edits.append(Edit("", name.start, name.start, encode(f"{macro} ")))
     if definition and not signature.is_class:
         old = {
             parameter.name: words(changed.get(positions[0], ()))

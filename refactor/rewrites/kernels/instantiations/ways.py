@@ -114,17 +114,22 @@ class Ways:
         """Yield the best first, each with how sure the check of it must be."""
         drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
-        options: Sequence[TemplateDefinition | None] = definitions or (None,)
-        for definition in options:
-            calls = ((site, text, Likeness.SAME) for text in drafter.calls(definition, unused))
-            models = [*declared, *siblings][:_MOST_MODELS]
-            copies = ((site, t, Likeness.IN_DOUBT) for t in drafter.copies(definition, models))
-            is_by_macro = not siblings or bool(siblings[0].entry.calls)
-            yield from chain(calls, copies) if is_by_macro else chain(copies, calls)
 
         def export(head: Tokens) -> str | None:
             seen, exporter = unit.translation_unit.sources, self._exporter
             return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
+
+        def export_class(head: Tokens) -> str | None:
+            return export(head) if self._exporter.is_hidden(matcher.symbol) else None
+
+        options: Sequence[TemplateDefinition | None] = definitions or (None,)
+        for definition in options:
+            calls = ((site, text, Likeness.SAME) for text in drafter.calls(definition, unused))
+            models = [*declared, *siblings][:_MOST_MODELS]
+            texts = drafter.copies(definition, models, export_class)
+            copies = ((site, text, Likeness.IN_DOUBT) for text in texts)
+            is_by_macro = not siblings or bool(siblings[0].entry.calls)
+            yield from chain(calls, copies) if is_by_macro else chain(copies, calls)
 
         for definition in definitions:
             namespace, outer = definition.entry.scope.namespace, site.scope.namespace

@@ -61,6 +61,19 @@ IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
             "n::F(1)",
             "int n::F<int>",
         ),
+        default_of_a_member_template=(
+            "struct S { template <class T, int kN = 1> void f(T); };",
+            "template <class T, int kN> void S::f(T) {} / template void S::f<int>(int);",
+            "S().f<int, 2>(0)",
+            "S::f<int, 2>",
+        ),
+        default_in_a_class_template=(
+            "template <class U> struct S { public: template <class T, int kN = 1> void f(T); };",
+            "template <class U> template <class T, int kN> void S<U>::f(T) {} "
+            "/ template void S<char>::f<int>(int);",
+            "S<char>().f<int, 2>(0)",
+            "S<char>::f<int, 2>",
+        ),
         own_alias=(
             f"using wide = long long; / {F};",
             f"{F} {{ return x; }} / #define I(T) template T F<T>(T); / I(int) "
@@ -118,6 +131,18 @@ def link_across_a_library(project):
             "template <class T> int V<T>::f() { return 0; } / template struct V<float>;",
             "V<float>().f()",
             "template struct API V<float>",
+        ),
+        class_beside_a_hidden_one=(
+            "template <class T> struct V { int f(); };",
+            "template <class T> int V<T>::f() { return 0; } / template struct V<int>;",
+            "V<float>().f()",
+            "template struct API V<float>",
+        ),
+        class_beside_one_that_its_template_exports=(
+            "template <class T> struct API V { int f(); };",
+            "template <class T> int V<T>::f() { return 0; } / template struct V<int>;",
+            "V<float>().f()",
+            "template struct V<float>",
         ),
         c_linkage_in_a_namespace=(
             'namespace n { extern "C" { int Go(); } }',
