@@ -76,9 +76,18 @@ def _definition_in(source: Source, conditional: Conditional, name: str) -> Direc
     return definition if value in ([], ["1"]) and not is_nested else None
 
 
-def is_guard(definition: Definition) -> bool:
-    guard = guard_of(definition.source)
-    return bool(guard and guard.name == definition.name)
+def guards_code(definition: Definition) -> bool:
+    """Whether it is a header's guard, or that of its first part, as in a single-file library."""
+    source = definition.source
+    if guard := guard_of(source):
+        return guard.name == definition.name
+    if not definition.is_include_guard:
+        return False
+    around = (c for c in balanced_conditionals(source) if c.branches[0].start < definition.start)
+    conditional = max(around, key=lambda conditional: conditional.branches[0].start)
+    return not conditional.branches[1:] and _has_code(
+        source, definition.start, conditional.end.start
+    )
 
 
 @per_source

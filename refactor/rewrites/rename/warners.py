@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import macros_at, outermost_call, readings, variants
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
@@ -16,40 +17,49 @@ from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind
 
 _ARGUMENT = "ARGUMENT_"
-_OPERATORS = {*"+-*/%&|^?:<>!~", "<<", ">>", "==", "!=", "<=", ">=", "&&", "||"}
-_WORDS_OF_CONDITIONS = ("true", "false", "defined")
 
 
 class Warner(Enum):
     """What can be put into an alias. GCC refuses a pragma inside `#if`."""
 
-    PRAGMA = auto()  # the macro cannot stand in a directive
-    ENUMERATOR = auto()  # it is one operand; `#if` reads the deprecated enumerator as 0
-    NOTHING = auto()  # it may be anything, so only Clang can warn
+    PRAGMA = auto()  # the macro is code, which neither a directive nor a name can hold
+    NOTHING = auto()  # it may be tested or made a string, so only Clang can warn
 
 
 def choose_warner(found: Occurrences, old: str) -> Warner:
     project, uses = found.project, found.of(old)
     definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
-    own = [definition for definition in definitions if definition]
-    if any(map(_may_be_stringified, own)):
+    codes = [_is_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)]
+    if not codes or not all(codes) or any(map(_is_in_directive, uses)):
         return Warner.NOTHING
-    kinds = {_warner(tokens) for d in own for tokens in _expansions(project, d)}
-    is_in_directive = any(
-        use.keyword == "include" or (use.role is Role.TESTED and use.reads_value) for use in uses
-    )
-    is_in_pragma = any(use.keyword in ("pragma", "line") and use.is_code for use in uses)
-    if len(kinds) != 1 or (is_in_directive and kinds == {Warner.PRAGMA}) or is_in_pragma:
-        return Warner.NOTHING
-    return Warner.NOTHING if any(_is_spelled_out(project, use) for use in uses) else kinds.pop()
+    return Warner.NOTHING if any(_is_spelled_out(project, use) for use in uses) else Warner.PRAGMA
 
 
-def _may_be_stringified(definition: Definition) -> bool:
-    """Users make strings of a version or a name, and `#` would spell out the warning too."""
-    form = definition.form
-    if not form or form.parameters is not None:
+def _is_in_directive(use: Occurrence) -> bool:
+    is_operand = use.keyword == "include" or (use.keyword in ("pragma", "line") and use.is_code)
+    return is_operand or (use.role is Role.TESTED and use.reads_value)
+
+
+def _is_code(definition: Definition, expansion: Sequence[Lexeme]) -> bool:
+    """Tell a statement, a declaration or a call from a value or a name.
+
+    Users make strings of those, and `#` would spell out the warning too.
+    """
+    words = [token.text for token in expansion]
+    if not {";", "{", "}"}.isdisjoint(words):
+        return True
+    if not definition.form or definition.form.parameters is None:
         return False
-    return not any(token.text in (";", "{", "}") for token in form.body)
+    does_nothing = not words or "void" in words[:3]
+    return does_nothing or any(
+        token.kind is Kind.WORD and following.text == "(" and not _may_be_in_condition(token.text)
+        for token, following in pairwise(expansion)
+    )
+
+
+def _may_be_in_condition(callee: str) -> bool:
+    """What the project does not define may be a compiler's test, such as `__has_feature`."""
+    return callee == "defined" or (is_reserved(callee) and callee != "__attribute__")
 
 
 def _expansions(project: Project, definition: Definition) -> Iterator[list[Lexeme]]:
@@ -80,44 +90,3 @@ def _is_spelled_out(project: Project, use: Occurrence) -> bool:
         for joining in (*expander.strings, *expander.pastes)
         for operand in joining.operands
     )
-
-
-def _warner(tokens: Sequence[Lexeme]) -> Warner:
-    words = [token.text for token in tokens]
-    is_file_name = len(words) == 1 and words[0].startswith('"') and "." in words[0]
-    if is_file_name or words[:1] == ["<"]:
-        return Warner.NOTHING  # it may name a header
-    if not tokens or any(map(_is_no_condition, tokens)):
-        return Warner.PRAGMA
-    return Warner.ENUMERATOR if _is_one_value(tokens) else Warner.NOTHING
-
-
-def _is_no_condition(token: Lexeme) -> bool:
-    if token.kind is Kind.NUMBER:
-        return "." in token.text
-    if token.kind is Kind.STRING:
-        return token.text.endswith('"')
-    if token.kind is Kind.WORD:
-        is_lower = token.text[0].islower() or token.text == "__attribute__"
-        return is_lower and token.text not in _WORDS_OF_CONDITIONS
-    return token.text not in (*_OPERATORS, "(", ")", ",")
-
-
-def _is_one_value(tokens: Sequence[Lexeme]) -> bool:
-    """Whether `(c ? X : X)` can stand wherever X can."""
-    words = [token.text for token in tokens]
-    depths = list(accumulate((word == "(") - (word == ")") for word in words))
-    inner = [word for word in words if word not in ("(", ")")]
-    names = {token.text for token in tokens if token.kind is Kind.WORD} - {"true", "false"}
-    if 0 in depths[:-1] or depths[-1] or "," in words or names - {_ARGUMENT}:
-        return False
-    if len(inner) < 2:  # an argument may be a type, and a zero may be a null pointer
-        return (
-            bool(inner)
-            and inner[0] not in (_ARGUMENT, *_OPERATORS)
-            and bool(inner[0].strip("0xXuUlL"))
-        )
-    is_place = any(
-        sign in ("*", "&") and last in ("(", *_OPERATORS) for last, sign in pairwise(words)
-    )
-    return not is_place and not _OPERATORS.isdisjoint(words)

@@ -57,8 +57,8 @@ def test_both_names_work_and_only_old_ones_warn(project, need, compiler, options
         new, old = (compile_as(project, need(compiler), p, *switches) for p in ("PD_", "PT_"))
         assert (new.status, old.status, "deprecated" in new.text) == (0, 0, False), old.text
         # A warning inside the alias of a constant would end up in a user's string of it.
-        constants = ["VERSION", "NAME", "API"] if compiler == "clang++" else []
-        for name in ["AT_LEAST", "TWICE", *constants, *(s.partition("=")[0] for s in switches)]:
+        constants = ["VERSION", "AT_LEAST", "NAME", "API"] if compiler == "clang++" else []
+        for name in ["TWICE", *constants, *(s.partition("=")[0] for s in switches)]:
             assert (f"use PD_{name}" in old.text) == ("--deprecate" in options), old.text
 
 
@@ -104,7 +104,9 @@ def test_a_macro_that_fails_with_a_hint_is_left(project):
 
 def test_a_switch_is_forwarded_once_before_its_first_test(project):
     test = "#if A\n#elif defined(PT_X)\n#endif\n"
-    project.write({"a.h": test * 2, "a.c": f'#include "a.h"\n{test}', "b.c": test})
+    project.write(
+        {"a.h": "#pragma once\n" + test * 2, "a.c": f'#include "a.h"\n{test}', "b.c": test}
+    )
     project.apply("--strict", "--keep-alias", *FAMILY)
     forwarding = "#if defined(PT_X) && !defined(PD_X)\n#define PD_X PT_X\n#endif\n#if A\n"
     assert [project.read(p).count(forwarding) for p in ("a.h", "a.c", "b.c")] == [1, 0, 1]
@@ -148,3 +150,62 @@ def test_a_user_may_still_define_an_x_macro(project, need, option):
     project.apply(*FAMILY, option)
     project.write({"user.cc": reader + '#define PT_X(n) int n;\n#include "list.h"\nint c = B;\n'})
     succeed([need("g++"), "-fsyntax-only", "own.cc", "user.cc"], project.root)
+
+
+SINGLE_FILE = """\
+#ifndef PT_LIB_H
+#define PT_LIB_H
+int Answer(void);
+#endif
+#ifdef PT_IMPLEMENTATION
+int Answer(void) { return 42; }
+#endif
+"""
+
+
+@pytest.mark.parametrize("options", **WAYS)
+@pytest.mark.parametrize("prefix", ["PT_", "PD_"])
+def test_a_switch_that_a_user_undefines_between_includes_is_off(project, need, options, prefix):
+    project.write({"lib.h": SINGLE_FILE}).apply(*FAMILY, *options)
+    project.leaves_alone(*FAMILY, *options)
+    assert "PT_LIB_H" not in project.read("lib.h")
+    switch, include = f"{prefix}IMPLEMENTATION", '#include "lib.h"\n'
+    user = f"{include}#define {switch}\n{include}#undef {switch}\n{include}{include}"
+    project.write({"../user.c": user + "int main(void) { return Answer() != 42; }\n"})
+    succeed([need("gcc"), "-I.", "../user.c", "-o", "../user"], project.root)
+
+
+@pytest.mark.parametrize(
+    ("definition", "call", "does_gcc_warn"),
+    **table(
+        name=("#define PT_M(n) lib_##n", "PT_M(open)", False),
+        version=("#define PT_M(a, b) a.b", "PT_M(1, 2)", False),
+        value=("#define PT_M(a, b) ((a) * 100 + (b))", "PT_M(1, 2)", False),
+        test_of_the_compiler=("#define PT_M(x) __has_feature(x)", "PT_M(a)", False),
+        call=("#define PT_M(x) check(x)", "PT_M(a)", True),
+        no_operation=("#define PT_M(x) ((void)0)", "PT_M(a)", True),
+    ),
+)
+def test_gcc_warns_of_code_and_spells_values_and_names_as_before(
+    project, need, definition, call, does_gcc_warn
+):
+    def preprocessed(text):
+        quoting = '#include "lib.h"\n#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n'
+        project.write({"../user.c": f"{quoting}{text}\n"})
+        return succeed([need("gcc"), "-E", "-P", "-I.", "../user.c"], project.root)
+
+    project.write({"lib.h": f"{definition}\n"})
+    before = preprocessed(f"TEXT({call})").out
+    project.apply(*FAMILY, "--deprecate")
+    assert ("use PD_M" in preprocessed(call).err) == does_gcc_warn
+    assert does_gcc_warn or preprocessed(f"TEXT({call})").out == before
+
+
+@pytest.mark.parametrize(("between", "count"), [("", 1), ('#include "config.h"\n', 2)])
+def test_a_switch_is_forwarded_outside_other_conditions_unless_an_include_may_set_it(
+    project, between, count
+):
+    test = "#ifdef PT_X\nint x;\n#endif\n"
+    project.write({"a.h": f"#pragma once\n#ifdef A\n{between}{test}#endif\n{test}", "config.h": ""})
+    project.apply("--keep-alias", *FAMILY)
+    assert project.read("a.h").count("#define PD_X PT_X") == count

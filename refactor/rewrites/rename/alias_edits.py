@@ -1,0 +1,85 @@
+"""Turns the lines of aliases into edits, in the files themselves or in the alias header."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.codes import Code
+from refactor.model.occurrences import Occurrence
+from refactor.plan import Attention, Finding, Proof, Severity
+from refactor.rewrites.rename.occurrences import Occurrences
+from refactor.rewrites.shared.causes import name_list
+from refactor.syntax.preprocessor.logic import implies
+
+_BANNER = """\
+// Keeps old names working. Delete this file to end that.
+// It is read again after each definition, so it has no include guard."""
+
+
+class Insertion(NamedTuple):
+    """Lines that go into a file for the sake of one occurrence."""
+
+    occurrence: Occurrence  # what it serves
+    offset: int
+    lines: list[str]
+    is_shared: bool = True  # whether the alias header can hold it
+    is_definition: bool = False  # whether it defines the old name after the new one's own
+    stem: str = ""  # the renamed word that `##` makes the name from
+
+    @property
+    def follows_its_occurrence(self) -> bool:
+        return self.offset > self.occurrence.start
+
+
+def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[Finding]:
+    """All that goes to one place is one edit."""
+    header = found.rule.alias_header
+    by_place: dict[tuple[str, int], list[Insertion]] = defaultdict(list)
+    shared = [insertion for insertion in insertions if insertion.is_shared]
+    if header and shared:
+        text = found.project.read(header)
+        in_header = by_place[header, len(text)]
+        if not text:
+            in_header.append(shared[0]._replace(lines=_BANNER.splitlines()))
+        in_header += (insertion._replace(lines=["", *insertion.lines]) for insertion in shared)
+        insertions = [insertion for insertion in insertions if not insertion.is_shared]
+        insertions += _inclusions(header, shared)
+    for insertion in insertions:
+        by_place[insertion.occurrence.path, insertion.offset].append(insertion)
+    for (path, offset), there in by_place.items():
+        # In a file, what serves the line above comes first. The header forwards switches first.
+        there.sort(key=lambda insertion: insertion.follows_its_occurrence, reverse=path != header)
+        yield _change(found, path, offset, there)
+
+
+def _change(found: Occurrences, path: str, offset: int, insertions: list[Insertion]) -> Finding:
+    blocks = dict.fromkeys(tuple(insertion.lines) for insertion in insertions)
+    text = "\n".join(line for block in blocks for line in block)
+    edit = found.project.source(path).insert_lines(offset, text)
+    served = [insertion.occurrence for insertion in insertions]
+    is_reshaped = any(found.renaming(occurrence.name).pattern.shape for occurrence in served)
+    return Finding(
+        Severity.CHANGE,
+        f"keep {name_list(served)} working",
+        found.project.place(path, offset, offset),
+        edits=(edit._replace(proof=Proof.BUILDS if is_reshaped else Proof.SAME_TOKENS),),
+        attention=Attention.INSERTED,
+        group=" ".join(insertion.stem or insertion.occurrence.name for insertion in insertions),
+        code=Code.ALIAS_ADDED,
+    )
+
+
+def _inclusions(header: str, shared: list[Insertion]) -> Iterator[Insertion]:
+    """Each file reads the header before its first test, and after each run of definitions."""
+    next_inclusion: dict[str, int] = {}  # by file: the offset of the nearest one further down
+    for insertion in sorted(shared, key=lambda insertion: -insertion.offset):
+        source = insertion.occurrence.source
+        if insertion.follows_its_occurrence:
+            below, here = next_inclusion.get(source.path), source.condition_at(insertion.offset)
+            if below is not None and implies(here, source.condition_at(below)):
+                continue
+            next_inclusion[source.path] = insertion.offset
+        name = posixpath.relpath(f"/{header}", posixpath.dirname(f"/{source.path}"))
+        lines = [f'#if __has_include("{name}")', f'#include "{name}"', "#endif"]
+        yield insertion._replace(lines=lines)

@@ -1,0 +1,68 @@
+"""Spells the directives that keep an old name working, and that warn about it."""
+
+from refactor.rewrites.rename.occurrences import Occurrences
+from refactor.rewrites.rename.warners import Warner
+from refactor.rewrites.shared.patterns import REST
+
+_CAN_WARN = "defined(__GNUC__) && !defined(__ASSEMBLER__)"
+
+
+def advice(old: str, new: str) -> str:
+    return f"{old} is deprecated; use {new}"
+
+
+def definition(found: Occurrences, old: str, warner: Warner | None) -> list[str]:
+    """Define an old name as its new one. With no warner it is quiet."""
+    new, pattern = found.renaming(old)
+    head, body = old, new  # object-like even for a function-like macro, so arguments stay whole
+    if shape := pattern.shape:
+        arguments = ("__VA_ARGS__" if item == REST else item for item in shape.arguments)
+        head, body = f"{old}({', '.join(shape.parameters)})", f"{new}({', '.join(arguments)})"
+    plain = f"#define {head} {body}"
+    if not warner:
+        return [plain]
+    if warner is Warner.NOTHING:
+        return [
+            plain,
+            "#if defined(__clang__) && __clang_major__ >= 14",
+            f'#pragma clang deprecated({old}, "use {new}")',
+            "#endif",
+        ]
+    warning = f'_Pragma("GCC warning \\"{advice(old, new)}\\"")'
+    return [f"#if {_CAN_WARN}", f"#define {head} {warning} {body}", "#else", plain, "#endif"]
+
+
+def forwarding(old: str, new: str, *, warns: bool) -> list[str]:
+    """Let a switch that is set under its old name take effect."""
+    warning = [f'#pragma GCC warning "{advice(old, new)}"'] if warns else []
+    return [f"#if defined({old}) && !defined({new})", *warning, f"#define {new} {old}", "#endif"]
+
+
+def if_defined(new: str, lines: list[str]) -> list[str]:
+    return [f"#ifdef {new}", *lines, "#endif"]
+
+
+def unless_defined(old: str, new: str, lines: list[str]) -> list[str]:
+    return [f"#if defined({new}) && !defined({old})", *lines, "#endif"]
+
+
+def _trace(alias: str, of: str) -> str:
+    """Name the macro which says that these lines defined `alias`, and the user did not."""
+    return f"alias_{alias}_of_{of}_is_set"
+
+
+def traced(old: str, new: str, backward: list[str], forward: list[str]) -> list[str]:
+    """Tie a switch's names so that, once a user undefines one, the other goes at the next read."""
+    undoing, tying = [], []
+    for alias, of, (*defining, endif) in ((old, new, backward), (new, old, forward)):
+        trace = _trace(alias, of)
+        test = f"#if defined({trace}) && defined({alias}) && !defined({of})"
+        undoing += [test, f"#undef {alias}", f"#undef {trace}", "#endif"]
+        tying += [*defining, f"#define {trace}", endif]
+    return undoing + tying
+
+
+def undefinition(old: str, new: str, *, is_traced: bool) -> list[str]:
+    """Give what follows the project's own `#undef` of the new name."""
+    traces = [_trace(old, new), _trace(new, old)] if is_traced else []
+    return [f"#undef {name}" for name in (old, *traces)]
