@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from refactor.model.cmake_names import commands_named
 from refactor.model.definitions import Definer, Definition
@@ -13,14 +14,20 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.model.system_macros import is_cmakes_own, is_predefined, platforms_having
 from refactor.syntax.build import cmake
+from refactor.syntax.build.cmake_definitions import export_header_bases
 from refactor.syntax.preprocessor.conditions import (
     Condition,
     tested_names,
 )
 from refactor.syntax.preprocessor.logic import possible
+from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import balanced_conditionals
 
+_ENDS_IN_EXPORT_HEADERS = (
+    *("_EXPORT", "_NO_EXPORT", "_STATIC_DEFINE", "_DEPRECATED", "_NO_DEPRECATED"),
+    *("_DEPRECATED_EXPORT", "_DEPRECATED_NO_EXPORT"),
+)
 _DOCUMENTS = (Context.PROSE, Context.COMMENT)
 
 
@@ -38,6 +45,31 @@ def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
     if not any(cmake.is_cmake(other.source) for other in occurrences):
         return False
     return is_cmakes_own(name) or name.upper().startswith(_prefixes_of_packages(project))
+
+
+def export_header_base(project: Project, name: str) -> str | None:
+    """If `generate_export_header` names a macro so, give the part that the project chose."""
+    bases = (name.removesuffix(end) for end in _ENDS_IN_EXPORT_HEADERS if name.endswith(end))
+    for base in bases:
+        patterns = _export_header_bases(project)
+        may_be_computed = any(fnmatchcase(base, pattern) for pattern in patterns)
+        if base in patterns or (may_be_computed and is_word_of_the_build(project, base)):
+            return base
+    return None
+
+
+@per_project
+def _export_header_bases(project: Project) -> set[str]:
+    paths = project.search(["export_header", "EXPORT_HEADER"], project.macros.build_files)
+    sources = filter(cmake.is_cmake, map(project.source, paths))
+    return {base for source in sources for base in export_header_bases(source)}
+
+
+def is_word_of_the_build(project: Project, part: str) -> bool:
+    """Whether a build file has what a tool makes this part of a name from, as `my-lib`."""
+    spelling = re.escape(part).replace("_", r"[\W_]")
+    word = re.compile(rb"(?i)(?<!\w)%s(?!\w)" % encode(spelling))
+    return any(project.grep(word.search, project.macros.build_files))
 
 
 @per_project

@@ -225,7 +225,8 @@ def _reads_left_to_the_user(
     """List the reads that, in some build, none of the project's directives serves."""
     tests = [read for read in edited if read.role is Role.TESTED]
     if not own:
-        is_built_in = any(found.defining(read.name) for read in edited[:1])
+        names = [read.name for read in edited[:1]]
+        is_built_in = any(found.defining(n) or found.project.macros.derivation(n) for n in names)
         return (
             [r for r in edited if r.role in (Role.TESTED, Role.EXPANDED)] if is_built_in else tests
         )

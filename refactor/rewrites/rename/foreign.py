@@ -43,6 +43,9 @@ class ForeignNames:
         found, project, occurrences = self._found, self._project, self._found.of(name)
         definitions = [other.definition for other in found.defining(name) if other.definition]
         is_used = any(map(is_use_of_macro, occurrences))
+        base = owners.export_header_base(project, name)
+        if base and base not in found.renamed and not any(own.macro for own in definitions):
+            return True
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.
             is_only_set = all(own.is_default or not own.macro for own in definitions)

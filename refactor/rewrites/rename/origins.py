@@ -1,5 +1,6 @@
 """Finds where a definition cannot follow the rename, or where the new name already has one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import is_declared_by
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.owners import is_word_of_the_build
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
@@ -78,12 +80,11 @@ def _cause(
     own = [occurrence.definition for occurrence in found.defining(old) if occurrence.definition]
     if any(_is_beyond_the_build(definition) for definition in own):
         return None
-    is_new_defined = bool(found.staying_definitions(new) or macros.derivation(new))
-    if (
-        (derived := macros.derivation(old))
-        and not is_new_defined
-        and _is_left(found, derived, old, own)
-    ):
+    derived, new_derived = macros.derivation(old), macros.derivation(new)
+    if derived and new_derived == derived and _lacks_new_part(found, derived.name, old):
+        new_derived = None
+    is_new_defined = bool(found.staying_definitions(new) or new_derived)
+    if derived and not is_new_defined and _is_left(found, derived, old, own):
         where = f"{derived.path}:{found.project.place(derived.path, derived.start).line}"
         message = (
             f"{derived.tool or 'the build'} derives {{}} at "
@@ -166,4 +167,19 @@ def _is_left(found: Occurrences, derived: Definition, old: str, own: list[Defini
     # A pattern fits many names that it never makes, and its stem may be renamed too.
     is_spelled = any(d.definer is not Definer.TEMPLATE and not d.is_default for d in own)
     followed = "*".join(found.renamer(part) if part else "" for part in derived.name.split("*"))
-    return not is_spelled and not fnmatchcase(found.renamed[old], followed)
+    follows = fnmatchcase(found.renamed[old], followed)
+    return not is_spelled and (not follows or _lacks_new_part(found, derived.name, old))
+
+
+def _lacks_new_part(found: Occurrences, pattern: str, old: str) -> bool:
+    """Whether the build has what fills a pattern's `*` to make the old name, and not the new."""
+    variables = re.compile(pattern.replace("*", "(.*)"))
+    was, now = variables.fullmatch(old), variables.fullmatch(found.renamed[old])
+    if not was or not now:
+        return False
+    return any(
+        found.renamed.get(before) != after
+        and is_word_of_the_build(found.project, before)
+        and not is_word_of_the_build(found.project, after)
+        for before, after in zip(was.groups(), now.groups(), strict=True)
+    )

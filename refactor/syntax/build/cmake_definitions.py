@@ -237,14 +237,24 @@ def generated_marks(source: Source) -> Iterator[tuple[str, bool]]:
         yield definition.name, part == b"EXPORT"
 
 
-def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
+def export_header_bases(source: Source) -> Iterator[str]:
+    """Yield what the macros of each `generate_export_header` start with, with `*` for variables."""
+    for _, base in _export_header_calls(source):
+        yield derived(base.text, base.start).name
+
+
+def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument], Argument]]:
+    """Yield each call's options, and the argument that its macros are named after."""
     if b"generate_export_header" not in source.data.lower():
         return
     for command in commands(source):
-        if command.name != "generate_export_header" or not command.arguments:
-            continue
-        options = {key.text: value for key, value in pairwise(command.arguments)}
-        base = options.get(b"BASE_NAME", command.arguments[0])
+        if command.name == "generate_export_header" and command.arguments:
+            options = {key.text: value for key, value in pairwise(command.arguments)}
+            yield options, options.get(b"BASE_NAME", command.arguments[0])
+
+
+def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
+    for options, base in _export_header_calls(source):
         for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
             if given := options.get(part + b"_MACRO_NAME") or options.get(part):
                 yield from ((part, own) for own in named(given.text, given.content[0], None, None))

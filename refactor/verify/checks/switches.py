@@ -138,7 +138,8 @@ def _as_spelled_in(
     spelled = dict(switches)
     for old, new in change.renames.items():
         if new in switches and old not in state.renames:
-            spelled[old] = switches[new]
+            # An alias makes the switch count under either name.
+            spelled[old] = switches.get(old) if switches[new] is None else switches[new]
             if new not in change.renames and old not in strays:
                 spelled.pop(new, None)
     return spelled
@@ -151,20 +152,28 @@ def steering_flags(
     change, flags = trees.change, []
     for state in change.states:
         switches = _as_spelled_in(state, change, variant.switches, strays)
-        steering: dict[str, int | str | None] = {
-            TURN_OFF + n if v is None else TURN_ON + n: 1 if v is None else v
-            for n, v in switches.items()
-        }
+        steered = dict(switches)
+        for old, new in state.renames.items():
+            if new in switches and switches[new] is None:
+                steered[new] = switches.get(old)  # an alias passes it on
+        # A switch may lead to where the change's own assumptions do not hold.
+        steering = _steering_macros(steered) | _steering_macros(change.assumed)
         # System headers must keep what the compiler says of itself.
         shared = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
-        # A switch may lead to where the change's own assumptions do not hold.
-        for name, value in change.assumed.items():
-            steering[(TURN_OFF if value is None else TURN_ON) + name] = (
-                1 if value is None else value
-            )
         undefined = [f"-U{name}" for name in shared]
         flags.append([*undefined, *_flags(shared), *_flags(steering), f"-idirafter{stubs}"])
     return flags
+
+
+def _steering_macros(switches: Mapping[str, int | str | None]) -> dict[str, int | str | None]:
+    """Give the macros that make a probed file set these switches before each test."""
+    macros: dict[str, int | str | None] = {}
+    for name, value in switches.items():
+        if value is None:
+            macros[TURN_OFF + name] = 1
+        else:
+            macros[TURN_ON + name] = value
+    return macros
 
 
 def write_stubs(names: Iterable[str], folder: Path) -> Path:

@@ -100,6 +100,16 @@ def test_a_definition_that_does_not_follow_is_named(project, files, rename, warn
         ),
         cmake=({"a.cmake": "add_definitions(-DWITH_${f})"}, "WITH_SSL=Z_X", "CMake derives"),
         export=({"a.cmake": "generate_export_header(qx)"}, "QX_EXPORT=Z_X", "CMake derives"),
+        export_by_a_variable=(
+            {"a.cmake": "project(qx)\ngenerate_export_header(${PROJECT_NAME})"},
+            "QX_EXPORT=Z_EXPORT",
+            "CMake derives",
+        ),
+        item_of_a_loop=(
+            {"a.cmake": "foreach(f SSL)\nadd_definitions(-DWITH_${f})\nendforeach()"},
+            "WITH_SSL=WITH_TLS",
+            "CMake derives",
+        ),
         meson=({"meson.build": "c.set('HAVE_' + f, 1)"}, "HAVE_X=Z_X", "Meson derives"),
     ),
 )
@@ -112,6 +122,21 @@ def test_an_alias_forwards_a_derived_name(project):
     project.write({"configure.ac": "AC_CHECK_FUNCS([dup])", "a.c": "#ifdef HAVE_DUP\n#endif\n"})
     project.apply("--rename", "HAVE_DUP=Z_DUP", "--keep-alias")
     assert "#define Z_DUP HAVE_DUP" in project.read("a.c")
+
+
+@pytest.mark.parametrize("base", ["pt", "lib BASE_NAME ${PROJECT_NAME}"])
+def test_a_family_leaves_the_macros_of_cmakes_export_header(project, base):
+    lists = f"project(pt)\ngenerate_export_header({base})\nadd_definitions(-DPT_STATIC_DEFINE)\n"
+    header = '#include "pt_export.h"\n#define @N 1\nPT_EXPORT int f(int = @N);\n'
+    project.write({"CMakeLists.txt": lists, "a.h": header.replace("@", "PT_")}).apply(*FAMILY)
+    assert project.read("a.h") == header.replace("@", "PD_")
+    assert project.read("CMakeLists.txt") == lists
+
+
+def test_an_alias_forwards_a_derived_name_that_is_only_expanded(project):
+    project.write({"a.cmake": "generate_export_header(qx)", "a.h": "QX_EXPORT int f();\n"})
+    project.apply("--rename", "QX_EXPORT=Z_API", "--keep-alias")
+    assert "#define Z_API QX_EXPORT" in project.read("a.h")
 
 
 def test_a_derived_name_follows_its_stem(project):

@@ -42,6 +42,15 @@ def test_a_switch_that_only_an_alias_tests_is_not_set_beyond_it(project):
     assert (run.status, "Verification passed" in run.out) == (0, True), run.text
 
 
+@pytest.mark.parametrize("use", ["int major = PT_MAJOR;\n", "#if PT_MAJOR\nint on;\n#endif\n"])
+def test_a_flag_that_a_trial_sets_under_its_old_name_is_set_on_both_sides(project, use):
+    files = {"a.cc": use}
+    with_database(project, files, flags=["-DPT_MAJOR=3"], header={})
+    project.write({"Makefile": "CFLAGS = -DPT_MAJOR=3\n"})
+    run = project.run("apply", *FAMILY, "--deprecate", *VERIFY)
+    assert (run.status, "Verification passed" in run.out) == (0, True), run.text
+
+
 def test_a_trial_takes_a_unit_that_its_switch_does_not_stop(project):
     header = {"inc/a.h": "#define PT_A 1\n#ifndef BUILT\nint inlined = PT_A;\n#endif\n"}
     files = {
