@@ -203,15 +203,10 @@ class Bindings:
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
         known = known[:_MOST_CARRIED]
-        key, includes = (name, source.path, known), self._includes
+        key = name, source.path, known
         if key not in self._is_sure_on_entry:
             self._is_sure_on_entry[key] = True  # a cycle of includes adds no way in
-            ways_in = [
-                include
-                for path in includes.includers.get(source.path, ())
-                for include in includes_in(self._project.source(path))
-                if source.path in includes.candidates(include)
-            ]
+            ways_in = self._includes.ways_into(source.path)
             if not ways_in or not all(
                 self.is_sure(name, w.source, w.directive.start, known) for w in ways_in
             ):

@@ -10,12 +10,15 @@ from typing import NamedTuple, TypeVar
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.languages import UNIT_SUFFIXES
 from refactor.syntax.preprocessor.directives import INCLUDING, Directive
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source, per_source
 
 _File = TypeVar("_File", bound=Hashable)
 _HEADER_NAME = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _ANY_INCLUDE = re.compile(rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode() + _HEADER_NAME.pattern)
+_COMPUTED_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
+# What stands before the value of a `#define`, or of `NAME=VALUE` in a build file.
+_DEFINING = rb"(?:#[ \t]*define[ \t]+\w+\b(?:\\\r?\n|[^\n])*?|\w=[^\s=]*?)"
 _SYSTEM_NAME = re.compile(
     r"\w+|(std\w+|cu\w+|assert|complex|ctype|dirent|dlfcn|endian|errno|fcntl|fenv|float|inttypes|io"
     r"|limits|locale|malloc|math|memory|poll|process|pthread|regex|sched|semaphore|setjmp|signal"
@@ -76,6 +79,7 @@ class IncludeGraph:
         self.readers = cache(self._find_readers)
         self.audience = cache(self._find_audience)
         self.leads_to = cache(self._find_if_leading)
+        self._may_be_named_by_a_macro = cache(self._find_if_named_by_a_macro)
         self._included = cache(self._find_included)
 
     def resolve(self, include: Include) -> str | None:
@@ -181,6 +185,28 @@ class IncludeGraph:
             for included in dict.fromkeys(self._may_include(path)):
                 found[included].append(path)
         return dict(found)
+
+    def ways_into(self, path: str) -> list[Include]:
+        """List every `#include` of a file, or none if an `#include MACRO` may be one too."""
+        ways = [
+            include
+            for includer in self.includers.get(path, ())
+            for include in includes_in(self._project.source(includer))
+            if path in self.candidates(include)
+        ]
+        return [] if ways and self._may_be_named_by_a_macro(path) else ways
+
+    def _find_if_named_by_a_macro(self, path: str) -> bool:
+        """Whether a definition or a flag has the file's name, and some `#include` is computed."""
+        project, stem = self._project, posixpath.basename(path).partition(".")[0]
+        if not self._has_computed_include:
+            return False
+        naming = re.compile(_DEFINING + rb"\b%s(?![\w-])" % re.escape(encode(stem)))
+        return any(project.grep(naming.search, list(project.search([stem]))))
+
+    @cached_property
+    def _has_computed_include(self) -> bool:
+        return any(self._project.grep(_COMPUTED_INCLUDE.search, self._project.code_paths))
 
     def _find_readers(self, path: str) -> set[str]:
         """A file, and all that may include it."""

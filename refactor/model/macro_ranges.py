@@ -148,15 +148,10 @@ class MacroRange:
         )
 
     def _is_there_on_entry(self, source: Source) -> bool:
-        known, includes = self._has_it_on_entry, self._project.includes
+        known = self._has_it_on_entry
         if source.path not in known:
             known[source.path] = False  # in a cycle of includes
-            ways_in = [
-                include
-                for path in includes.includers.get(source.path, ())
-                for include in includes_in(self._project.source(path))
-                if source.path in includes.candidates(include)
-            ]
+            ways_in = self._project.includes.ways_into(source.path)
             known[source.path] = bool(ways_in) and all(
                 self._is_included_before(way.source, way.directive.start) for way in ways_in
             )

@@ -67,7 +67,9 @@ def _keys(name: str) -> Iterator[str]:
     letters = name.replace("_", "").lower()
     if len(letters) >= _SHORTEST or name in compiler_macros() or name.startswith("_"):
         yield letters
-        yield from (letters[:n] + letters[n + 1 :] for n in range(len(letters)))
+        for index, letter in enumerate(letters):
+            if name.startswith("_") or not letter.isdigit():  # another number is another name
+                yield letters[:index] + letters[index + 1 :]
         yield " ".join(sorted(name.split("_")))
 
 

@@ -48,6 +48,8 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
         if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
             raise Left(f"the comma in `{_shown(new, part)}` would give a macro another argument")
         return True
+    if as_written.before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, as_written.code):
+        return True
     if part.is_type:  # `unsigned long(x)` is no cast
         return as_written.after[:1] == ["("] and not is_one_name(as_written.code)
     if as_written.code[:1] == ["{"] and operator_after(as_written.after):
@@ -57,6 +59,16 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     names = _names_for(new, part)
     places = (own for expansion in new.expansions for own in tagged(expansion.tokens, str(number)))
     return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
+
+
+def _may_be_a_type(site: Site, part: Part, code: Words) -> bool:
+    """A name may be one unless the project declares it as something else."""
+    if part.is_type or not as_expression(sketch(code, site.names)) or code[0] in BUILT_IN_TYPES:
+        return True
+    if not is_one_name(code):
+        return False
+    declaration = site.project.declarations.visible(code[-1], site.source, site.start)
+    return declaration is None or declaration.is_type
 
 
 def _names_for(side: Side, part: Part) -> Names:

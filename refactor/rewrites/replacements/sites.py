@@ -18,8 +18,9 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.syntax.cpp.branches import places_after, places_before
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
-from refactor.syntax.cpp.operands import CLOSING, Names, words
+from refactor.syntax.cpp.operands import Names, words
 from refactor.syntax.cpp.scopes import is_in_initializer
+from refactor.syntax.cpp.statement_bounds import MOST_TOKENS, up_to_boundary
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, Token
@@ -28,7 +29,6 @@ from refactor.syntax.source import Source
 MATCH = "match"  # the tag of all the tokens of a match
 _HOLE = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
 _SAME = MacroForm("the_same_", ("__VA_ARGS__",), True, tuple(lexemes_of("__VA_ARGS__")))
-_MOST_TOKENS = 200  # on each side
 _NEAREST_ELEMENTS = 3  # a list of template arguments would show its `<` or `>` among these
 _MOST_CALLERS = 200
 
@@ -49,8 +49,8 @@ def tagged(tokens: Sequence[Lexeme], tag: str) -> Iterator[Surrounded]:
         if is_tagged and start is None:
             start = index
         elif not is_tagged and start is not None:
-            before = tokens[max(0, start - _MOST_TOKENS) : start]
-            after = tokens[index : index + _MOST_TOKENS]
+            before = tokens[max(0, start - MOST_TOKENS) : start]
+            after = tokens[index : index + MOST_TOKENS]
             yield Surrounded(words(before), words(tokens[start:index]), words(after))
             start = None
 
@@ -112,20 +112,20 @@ class Site:
         earlier = tokens_before(self.source, offset)
         if near := self._nearest_elements(tokens_before(self.source, offset)):
             return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], is_placed=False)]
-        tokens = _up_to_boundary(earlier, set(CLOSING.values()))
+        tokens = _within_brackets(earlier, is_backwards=True)
         return lexemes(self.source.data, tokens[::-1], is_placed=False)
 
     def _after(self, offset: int) -> list[Lexeme]:
         if near := self._nearest_elements(tokens_after(self.source, offset)):
             return [*lexemes(self.source.data, near, is_placed=False), *lexemes_of("};")]
-        tokens = _up_to_boundary(tokens_after(self.source, offset), set(CLOSING))
+        tokens = _within_brackets(tokens_after(self.source, offset), is_backwards=False)
         return lexemes(self.source.data, tokens, is_placed=False)
 
     def _nearest_elements(self, tokens: Iterable[Token]) -> list[Token]:
         """In a long initializer, give whole elements that stand for all on one side."""
         taken: list[Token] = []
         depth = commas = 0
-        for token in islice(tokens, _MOST_TOKENS if self._is_in_initializer else 0):
+        for token in islice(tokens, MOST_TOKENS if self._is_in_initializer else 0):
             if token.text in ("{", "}", "<", ">"):
                 break
             depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
@@ -186,17 +186,11 @@ def _set_apart(tokens: Sequence[Lexeme]) -> list[Lexeme]:
     return [tokens[0]._replace(gap=" "), *tokens[1:]] if tokens else []
 
 
-def _up_to_boundary(tokens: Iterable[Token], entering: set[str]) -> list[Token]:
+def _within_brackets(tokens: Iterator[Token], *, is_backwards: bool) -> list[Token]:
     """Read to the end of the statement, or of the brackets, and one token further."""
-    taken: list[Token] = []
-    depth, is_last = 0, False
-    for token in islice(tokens, _MOST_TOKENS):
+    taken = []
+    for token, brackets_left in up_to_boundary(tokens, is_backwards=is_backwards):
         taken.append(token)
-        if is_last:
+        if brackets_left:
             break
-        is_bracket = token.text in "()[]{}" and token.kind is Kind.PUNCTUATION
-        is_last = not depth and token.text in (";", "{", "}")
-        if is_bracket and not is_last:
-            depth += 1 if token.text in entering else -1
-            is_last = depth < 0
-    return taken
+    return [*taken, *islice(tokens, 1)]

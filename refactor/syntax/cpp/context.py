@@ -1,19 +1,17 @@
 """The context of a use: what tree-sitter makes of it, in the statement around it."""
 
 import re
-from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
-from itertools import islice
 
 from tree_sitter import Node
 
 from refactor.syntax.cpp.neighbours import callees_around, tokens_after, tokens_before
+from refactor.syntax.cpp.statement_bounds import up_to_boundary
 from refactor.syntax.cpp.tree import Tree, parts
 from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, words_of
 from refactor.syntax.source import Source
 
-_MOST_TOKENS = 200  # on each side
 _USE = "use_"
 _CONSTRUCTIONS = ("call_expression", "compound_literal_expression")
 _LISTS = ("argument_list", "initializer_list", "template_argument_list")
@@ -57,9 +55,10 @@ class Statement:
             group for callee, group in callees_around(source, start) if callee.text == "for"
         ]
         header = range(*in_header[0]) if in_header else range(0)
-        before = list(_up_to_boundary(tokens_before(source, start), ")]", "([", header))[::-1]
-        ahead = tokens_after(source, end)
-        after = list(_up_to_boundary(ahead, "([", ")]", header))
+        behind, ahead = tokens_before(source, start), tokens_after(source, end)
+        before = [token for token, _ in up_to_boundary(behind, is_backwards=True, header=header)]
+        before.reverse()
+        after = [token for token, _ in up_to_boundary(ahead, is_backwards=False, header=header)]
         closing = after.pop().text if after and after[-1].text in ("{", "}", ";") else ""
         has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
         opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
@@ -130,20 +129,6 @@ class Statement:
         """Whether a type in the place of the use would make a value, as in `T(a)` or `T{a}`."""
         node = node_in(self._frame, "int") if self._frame else None
         return bool(node and node.parent and node.parent.type in _CONSTRUCTIONS)
-
-
-def _up_to_boundary(
-    tokens: Iterable[Token], entering: str, leaving: str, header: range
-) -> Iterator[Token]:
-    """End with the brace or the `;` that parts one statement from the next."""
-    depth = 0
-    for token in islice(tokens, _MOST_TOKENS):
-        yield token
-        if token.kind is not Kind.PUNCTUATION:
-            continue
-        depth = max(0, depth + (token.text in entering) - (token.text in leaving))
-        if not depth and token.text in ("{", "}", ";") and token.start not in header:
-            return
 
 
 def _spelled(tokens: list[Token]) -> str:

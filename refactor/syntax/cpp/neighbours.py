@@ -195,7 +195,7 @@ def end_of_calls(source: Source, offset: int) -> int:
 
 def is_enumerator(source: Source, offset: int) -> bool:
     """For a name that starts an item of a list. The list may be too long to parse for each name."""
-    braces = _braces(source) if b"enum" in source.data else []
+    braces = _braces(source) if _has_enum(source) else []
     index = bisect_left(braces, offset) - 1
     if index < 0 or source.data[braces[index]] != ord("{"):
         return False
@@ -204,6 +204,11 @@ def is_enumerator(source: Source, offset: int) -> bool:
     return all(
         group.start < braces[index] for group in parentheses_at(source, offset).around(offset)
     )
+
+
+@per_source
+def _has_enum(source: Source) -> bool:
+    return b"enum" in source.data
 
 
 def closes_type(source: Source, brace: int) -> bool:

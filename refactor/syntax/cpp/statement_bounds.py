@@ -1,11 +1,14 @@
 """Where the statement around a place starts and ends, by its brackets and semicolons alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 
 from refactor.syntax.cpp.neighbours import body_start
+from refactor.syntax.preprocessor.tokens import Kind, Token
 from refactor.syntax.source import Source
 
+MOST_TOKENS = 200  # on each side of a place
 _LONGEST_WAY_BACK = 20_000  # bytes
 _STRETCH = 200  # bytes
 _MARK = re.compile(rb"[][(){};]")
@@ -14,6 +17,29 @@ _DO = re.compile(rb"\bdo\b")
 _AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")
 _BEFORE_INITIALIZER = re.compile(rb"(?:[=,(]\s*|\breturn\s*|[\w>])\Z")
 _DEFINEDNESS = re.compile(rb"\bdefined(?:\s*\(\s*\w+\s*\)|\s+\w+)")
+
+
+def up_to_boundary(
+    tokens: Iterable[Token], *, is_backwards: bool, header: Container[int] = ()
+) -> Iterator[tuple[Token, int]]:
+    """Read from a place to the brace or `;` that parts its statement from the next, and yield that.
+
+    Each token comes with how many of the brackets around the place have been left by then.
+    `header` has the offsets of a `for`'s parentheses, in which a `;` ends nothing.
+    """
+    entering, leaving = (")]", "([") if is_backwards else ("([", ")]")
+    depth = left = 0
+    for token in islice(tokens, MOST_TOKENS):
+        sign = token.text if token.kind is Kind.PUNCTUATION else "word"
+        if sign in entering:
+            depth += 1
+        elif sign in leaving and depth:
+            depth -= 1
+        elif sign in leaving:
+            left += 1
+        yield token, left
+        if not depth and sign in ("{", "}", ";") and token.start not in header:
+            return
 
 
 def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:

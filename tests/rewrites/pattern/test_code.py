@@ -392,3 +392,15 @@ def test_expansions_fold_back_into_calls_with_the_same_tokens(tmp_path, seed):
         for text in (source.encode(), result)
     )
     assert b"".join(old.split()) == b"".join(new.split()) != b""
+
+
+@pytest.mark.parametrize(
+    ("operand", "written"),
+    [(text, f"({text})") for text in ("int", "unsigned long", "S", "S*", "FILE")]
+    + [(text, text) for text in ("x", "x.n", "*p")],
+)
+def test_sizeof_gets_parentheses_around_what_may_be_a_type(project, operand, written):
+    declared = "struct S { int n; };\nS x;\nS* p;\n"
+    project.write({"a.cc": f"{declared}int size = SIZE({operand});\n"})
+    project.apply("--rewrite", "SIZE($X)=>sizeof $X")
+    assert project.read("a.cc") == f"{declared}int size = sizeof {written};\n"

@@ -401,3 +401,19 @@ def test_a_text_does_not_replace_a_test_that_cannot_see_the_macro(project, text)
 def test_a_macro_that_is_tested_after_its_undef_is_not_always_defined(project):
     project.write({"a.cc": lines("#define OWN 1 / #undef OWN / #ifdef OWN / a; / #endif")})
     assert "not always defined" in project.refuses("--always-defined", "OWN").err
+
+
+@pytest.mark.parametrize(
+    ("files", "is_decided"),
+    **table(
+        only_by_name=({}, True),
+        another_header=({"b.c": lines('#define H "other.h" / #include H')}, True),
+        by_a_definition=({"b.c": lines('#define H "part.h" / #include H')}, False),
+        by_a_flag=({"b.c": "#include H\n", "Makefile": "CFLAGS = -DH='<part.h>'\n"}, False),
+    ),
+)
+def test_a_header_that_a_macro_may_name_has_unknown_includers(project, files, is_decided):
+    header = lines("#if W >= 9 / int a; / #endif")
+    includer = lines('#define W 12 / #include "part.h"')
+    project.write({"part.h": header, "a.c": includer, **files}).run("apply", "--assume", "W>=12")
+    assert (project.read("part.h") == "int a;\n") == is_decided
