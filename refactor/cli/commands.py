@@ -132,6 +132,7 @@ def _read_log(name: str | None) -> str | None:
 def _migrate(
     paths: Sequence[str] | None, flags: Flags, request: Request, mode: Mode, format_name: str
 ) -> list[Migration]:
+    """Run `apply` or `check` on each project that the paths lie in, and print the results."""
     output_format = output_format_named(format_name, list(OutputFormat))
     found = find_projects(paths or ["."])
     projects = [(read_settings(root, flags), selected) for root, selected in found.items()]

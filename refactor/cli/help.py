@@ -47,14 +47,17 @@ class GroupedByJob(TyperCommand):
     """A command whose help lists its options under the jobs that they serve."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        left = {p: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
+        """Print each group of `_GROUPS` with its options and an example."""
+        unlisted = {p: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
         with formatter.section("Arguments"):
-            formatter.write_dl([left.pop(p) for p in list(left) if p.param_type_name == "argument"])
+            formatter.write_dl(
+                [unlisted.pop(p) for p in list(unlisted) if p.param_type_name == "argument"]
+            )
         for title, example, options in _GROUPS:
-            named = [p for option in options.split() for p in left if option in p.opts]
+            named = [p for option in options.split() for p in unlisted if option in p.opts]
             if not options:  # the last group takes the rest
-                named = list(left)
-            if rows := [left.pop(parameter) for parameter in named]:
+                named = list(unlisted)
+            if rows := [unlisted.pop(parameter) for parameter in named]:
                 with formatter.section(title):
                     formatter.write_dl(rows)
                     formatter.write(f"\n  Example: pdrefactor {self.name} {example}\n")

@@ -41,6 +41,8 @@ def learn(revision: _Revision) -> None:
 
 
 def _carrier(verb: str) -> Callable[..., None]:
+    """Make the command `rebase` or `merge`, which differ only in that word."""
+
     @with_rule_options
     def command(flags: Flags, upstream: _Upstream) -> None:
         from refactor.history.carrier import Ending, carry

@@ -65,6 +65,10 @@ class Disk(Files):
         return not is_miscased(file) or path in self.paths  # or one file would be read as two
 
     def read(self, path: str) -> bytes:
+        """Give a file's bytes, or none for a link, a folder or a large binary.
+
+        May raise Unreadable.
+        """
         try:
             # A link's target is listed under its own name if it belongs to the project.
             descriptor = open_unless_link(self._prefix + path)
@@ -110,6 +114,7 @@ class Disk(Files):
             yield from _read(self._root / path, Gap(path, IGNORED, advice, is_own=False))
 
     def _foreign_files(self) -> Iterator[Gap]:
+        """Yield the files in submodules, behind links and beside the project. No run edits them."""
         for path in sorted(self._not_regular):
             real = Path(os.path.realpath(self._prefix + path))
             if real.is_relative_to(self._root) and real != self._root / path:

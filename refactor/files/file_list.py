@@ -62,6 +62,7 @@ def sparse_files(root: Path) -> Iterator[Gap]:
 
 
 def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
+    """Yield a folder's files, except build output. A folder that cannot be listed joins `gaps`."""
     pending = [folder]  # os.walk recurses, and so fails on deep trees
     while pending:
         current = pending.pop()

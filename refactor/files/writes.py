@@ -59,9 +59,9 @@ def write_files(replacements: Sequence[FileWrite]) -> None:
 
 def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[FileWrite]) -> None:
     for root, state in states.items():
-        own = (replacement for replacement in replacements if replacement.root == root)
+        in_project = (replacement for replacement in replacements if replacement.root == root)
         try:
-            write_journal(state.pending, list(map(_entry, own)))
+            write_journal(state.pending, list(map(_entry, in_project)))
         except OSError as error:
             cause = f"cannot write the undo journal {state.pending}: {error.strerror}"
             raise UserError(cause, _UNCHANGED) from None
@@ -237,6 +237,7 @@ def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> 
 
 
 def _roll_back(begun: Sequence[FileWrite]) -> None:
+    """Put back the files that a failed write has already changed, the last one first."""
     for replacement in reversed(begun):
         file = replacement.file
         try:

@@ -54,37 +54,42 @@ def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[
     """Yield where each line under one of this line's parentheses starts, and how far it moves."""
     data, start = old.data, draft.old_lines.starts[line]
     end = old.next_line(start)
-    if end - start > _LONGEST_CALL or data.count(b"(", start, end) <= data.count(
-        b")", start, end
-    ) - data.count(b")", start, data.find(b"(", start, end) + 1):
+    if end - start > _LONGEST_CALL or not _leaves_parenthesis_open(data, start, end):
         return
-    if old.region_at(start).context is not Context.CODE and old.region_at(start).start < start:
-        return
+    region = old.region_at(start)
+    if region.context is not Context.CODE and region.start < start:
+        return  # the line starts inside a comment or a string
     openings: list[int] = []  # just past each `(` that is still open
-    anchor, previous_end = None, start
+    anchor, previous_end = None, start  # the anchor is the opening that lines stand under
     for token in tokenize(data, start, start + _LONGEST_CALL):
-        starts_line = token.start >= end and b"\n" in data[previous_end - 1 : token.start]
-        if token.start >= end and not (openings and openings[0] < end):
+        is_below = token.start >= end
+        if is_below and not (openings and openings[0] < end):
             return
+        starts_line = is_below and b"\n" in data[previous_end - 1 : token.start]
         if (
             starts_line
             and token.kind is not Kind.NEWLINE
             and not draft.is_replaced(token.start - 1)
         ):
             column = _column(data, token.start)
-            own = (at for at in openings if at < end and _column(data, at) == column)
-            anchor = next(own, anchor if anchor in openings else None)
+            right_above = (at for at in openings if at < end and _column(data, at) == column)
+            anchor = next(right_above, anchor if anchor in openings else None)
             if anchor and column >= _column(data, anchor) and not draft.is_replaced(anchor - 1):
-                by = _column(draft.current, draft.current_offset(anchor - 1) + 1) - _column(
-                    data, anchor
-                )
-                if by and data.endswith(b" " * max(1, -by), 0, token.start):
-                    yield token.start, by
+                new_anchor = draft.current_offset(anchor - 1) + 1
+                shift = _column(draft.current, new_anchor) - _column(data, anchor)
+                if shift and data.endswith(b" " * max(1, -shift), 0, token.start):
+                    yield token.start, shift
         if token.text == "(":
             openings.append(token.end)
         elif token.text == ")" and openings:
             openings.pop()
         previous_end = token.end
+
+
+def _leaves_parenthesis_open(data: bytes, start: int, end: int) -> bool:
+    """A `)` before the first `(` closes one of an earlier line."""
+    first = data.find(b"(", start, end)
+    return first >= 0 and data.count(b"(", first, end) > data.count(b")", first, end)
 
 
 def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:

@@ -59,6 +59,7 @@ class SeparateBranches:
 
 
 def _separable(text: bytes) -> Iterator[Directive]:
+    """Yield each `#else` and `#elif` that may be shown to clang-format as an `#if` of its own."""
     if len(re.findall(rb"#\s*el", text)) < _FEWEST:
         return
     regions, directives = scan(text)
@@ -79,7 +80,13 @@ def _separable(text: bytes) -> Iterator[Directive]:
 
 
 def _has_whole_statements(code: bytearray, group: Conditional) -> bool:
-    bodies = [code[a.end : b.start].rstrip() for a, b in pairwise([*group.branches, group.end])]
+    """Whether a conditional stands between statements, and each branch holds only whole ones.
+
+    `code` has its comments, literals and directives blanked.
+    """
+    bodies = [
+        code[a.end : body.start].rstrip() for a, body in pairwise([*group.branches, group.end])
+    ]
     if not any(bodies):
         return True
     start = group.branches[0].start
@@ -87,6 +94,7 @@ def _has_whole_statements(code: bytearray, group: Conditional) -> bool:
     if not _ENDS_A_STATEMENT.search(before) or _GOES_ON.match(code, group.end.end):
         return False
     return all(
-        not b or (b[-1] in b";}" and not unmatched_brackets(b) and not _GOES_ON.match(b))
-        for b in bodies
+        not body
+        or (body[-1] in b";}" and not unmatched_brackets(body) and not _GOES_ON.match(body))
+        for body in bodies
     )

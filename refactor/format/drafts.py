@@ -81,12 +81,14 @@ def format_drafts(
             formatted[path] = outcome if isinstance(outcome, Draft) else _aligned(drafts[path])
     finally:
         pool.shutdown(cancel_futures=True)
-    if not failures:
-        return formatted, []
+    return formatted, [_failure_warning(failures)] if failures else []
+
+
+def _failure_warning(failures: Sequence[Place]) -> Finding:
     first, *others = sorted(failures)
     message = f"left edited lines unformatted, since clang-format failed: {first.label}"
     advice = "Name the project's own version with --clang-format, or pass --no-format."
-    warning = Finding(
+    return Finding(
         Severity.WARNING,
         message,
         first,
@@ -95,7 +97,6 @@ def format_drafts(
         rule=FORMATTER,
         code=Code.NOT_FORMATTED,
     )
-    return formatted, [warning]
 
 
 def _is_for_the_formatter(path: str, draft: Draft) -> bool:
@@ -181,6 +182,10 @@ class _FileFormatter:
             return failure
 
     def _formatted(self) -> Draft:
+        """Format the edited stretches whose old text clang-format would have left as it was.
+
+        Those where it would change a token are passed over, and the others are only realigned.
+        """
         stretches, query = self._stretches, self.first_after
         agreed = self._agreed() if query.edits else self._offered
         if agreed != self._offered:
@@ -217,6 +222,10 @@ class _FileFormatter:
         return LayoutQuery(self._program, self.file, part, old)
 
     def _after(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+        """Ask how clang-format would lay out these stretches of the edited text.
+
+        It gets only an excerpt: the code between the statement boundaries (`edges`) around them.
+        """
         draft = self._draft
         new = _offsets(draft.new_lines, len(draft.current), [stretch.new for stretch in stretches])
         if self._new_outline:
@@ -249,6 +258,7 @@ class _FileFormatter:
         return _passing(unclear, lambda some: not self._before(some).edits)
 
     def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
+        """Give clang-format's edits that lie wholly inside lines which a rule inserted."""
         spans = [
             span
             for span in draft.spans
@@ -263,8 +273,8 @@ class _FileFormatter:
         edits = [
             edit
             for edit in LayoutQuery(self._program, self.file, part, new).edits
-            if (own := inserted.around(edit.start))
-            and edit.end < own[1]
+            if (region := inserted.around(edit.start))
+            and edit.end < region[1]
             # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
             and (edit.text or not text.startswith(b"::", edit.end))
         ]

@@ -96,6 +96,11 @@ def _is_closed(text: bytes) -> bool:
 
 
 def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]] | None:
+    """Format several excerpts in one call, and give each one's replacements as (start, end, text).
+
+    A badly laid-out separator follows each excerpt. Unless clang-format mends each separator in
+    just the expected way, one excerpt has affected the next, and the answer is None.
+    """
     texts = [query.part.text for query in batch]
     lines, above = [], 0
     for query, text in zip(batch, texts, strict=True):

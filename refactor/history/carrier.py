@@ -60,6 +60,7 @@ class Carried(NamedTuple):
 def carry(
     verb_name: str, upstream_name: str, flags: Flags, folder: Path, progress: Progress
 ) -> Carried:
+    """Restate the branch's commits under upstream's rules, then let git rebase or merge them."""
     refuse_old_git()
     repository = Repository(folder)
     work_tree = WorkTree(repository)
@@ -86,24 +87,7 @@ def carry(
             _refuse_idle_rules(settings, flags, base, upstream_name)
         theirs = Project(open_texts(settings, files=GitTree(root, upstream)))
         lines = BranchLines(base, tip, restater.paths)
-        # Upstream's own rules spell the new names right. One that is absent was deleted since.
-        typed = lines.renames() if flags.rename or flags.rules else set()
-        if missing := missing_renames(base, theirs, restater.renames, typed):
-            raise _not_upstream(*min(missing), upstream_name)
-        if repeated := repeated_renames(base, tip):
-            cause = f"the branch has changed {min(repeated)[0]} itself, and would be changed twice"
-            raise UserError(cause, "Use plain git, or leave the name out of the rules.")
-        _refuse_a_second_application(rules, base, tip, theirs, upstream_name)
-        if unmade := missing_retirements(
-            base, theirs, lines.retired_names(), is_upstreams=not flags.rules
-        ):
-            cause = (
-                f"{upstream_name} has not retired {min(unmade)}, so the branch's own code would "
-                "be lost"
-            )
-            raise UserError(
-                cause, "Leave that rule out, or apply it to the branch after plain git."
-            )
+        _refuse_unless_upstream_agrees(flags, rules, restater, lines, (base, tip), theirs, fork)
         stale = redefined_before_inlining(repository, root, fork, base, lines.retired_names())
         for name, commit in stale:
             cause = f"{upstream_name} changed {name} before inlining it, and the branch has the old"
@@ -155,3 +139,34 @@ def _not_upstream(old: str, new: str, upstream: str) -> UserError:
         "Check the spelling, fetch the rename, or leave the name out of the rules.\n"
         "If the branch is from after the rename, plain git will do.",
     )
+
+
+def _refuse_unless_upstream_agrees(
+    flags: Flags,
+    rules: Sequence[Rule],
+    restater: Restater,
+    lines: BranchLines,
+    plans: tuple[Migration, Migration],
+    theirs: Project,
+    fork: Fork,
+) -> None:
+    """Upstream must have made the rules' change, and the branch must not.
+
+    `plans` are the rules' results on the merge base and on the branch's last commit.
+    """
+    (base, tip), upstream_name = plans, fork.upstream_name
+    # Upstream's own rules spell the new names right. One that is absent was deleted since.
+    typed = lines.renames() if flags.rename or flags.rules else set()
+    if missing := missing_renames(base, theirs, restater.renames, typed):
+        raise _not_upstream(*min(missing), upstream_name)
+    if repeated := repeated_renames(base, tip):
+        cause = f"the branch has changed {min(repeated)[0]} itself, and would be changed twice"
+        raise UserError(cause, "Use plain git, or leave the name out of the rules.")
+    _refuse_a_second_application(rules, base, tip, theirs, upstream_name)
+    if unmade := missing_retirements(
+        base, theirs, lines.retired_names(), is_upstreams=not flags.rules
+    ):
+        cause = (
+            f"{upstream_name} has not retired {min(unmade)}, so the branch's own code would be lost"
+        )
+        raise UserError(cause, "Leave that rule out, or apply it to the branch after plain git.")

@@ -13,6 +13,7 @@ _FEWEST_MEMBERS = 2
 
 
 def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pattern]:
+    """Put a family such as `OLD_*=NEW_*` in the place of the exact renames that it covers."""
     renames = {pattern.old: pattern.new for pattern in exact}
     groups: dict[tuple[str, str], set[str]] = defaultdict(set)
     for old, new, shape in exact:

@@ -55,6 +55,7 @@ class Learned(NamedTuple):
 
 
 def learn(revision: str, folder: Path) -> Learned:
+    """Work out a commit's rule file, and compare what it makes of the parent with the commit."""
     repository = Repository(folder)
     before, after = _ends(repository, revision)
     with scratch_with_styles(GitTree(repository.top, before)) as scratch:
@@ -121,6 +122,7 @@ def _entry(pattern: Pattern) -> tuple[str, str]:
 
 
 def _matches(comparison: CommitDiff, migration: Migration) -> Iterator[tuple[str, Agreement]]:
+    """Say for each file how the learned rules' result compares with the commit's."""
     drafts = migration.plan.changed
     for old, new in comparison.changes:
         if not old or not new or old != new:

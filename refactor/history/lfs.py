@@ -19,6 +19,7 @@ _ADVICE = "Run `pdrefactor apply` on it, and commit the result."
 def old_names_in_lfs(
     root: Path, settings: Settings, tip: Migration, paths: Collection[str]
 ) -> Iterator[Finding]:
+    """Warn of each LFS file that holds an old name, or whose content is not checked out."""
     held = [
         p for p in sorted(paths) if tip.texts.read(p).startswith(_POINTER) and (root / p).is_file()
     ]

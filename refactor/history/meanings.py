@@ -21,13 +21,15 @@ def redefined_before_inlining(
     replaced = next((f.claims.replaces for f in base.findings if f.claims.replaces), ())
     inlined = {macro.name for macro in replaced if macro.text is None}.intersection(names)
     for name, found in Project(base.texts).macros.definitions(inlined).items():
-        known = {own.form.meaning for own in found if own.form}
-        for path in sorted({own.path for own in found}):
+        known = {definition.form.meaning for definition in found if definition.form}
+        for path in sorted({definition.path for definition in found}):
             span, file = f"{fork.bases[0]}..{fork.upstream}", f":(literal){root / path}"
             for commit in repository.ask("rev-list", span, "--", file).split():
                 tree = GitTree(root, commit)
                 later = definitions_in(Source(path, tree.read(path) if tree.has(path) else b""))
-                forms = (own.form for own in later.values() if own.name == name)
+                forms = (
+                    definition.form for definition in later.values() if definition.name == name
+                )
                 if any(form and form.meaning not in known for form in forms):
                     yield name, commit
 
@@ -37,10 +39,12 @@ def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterat
     renames = {old: new for old, new in tip.plan.renames.items() if old not in base.plan.renames}
     theirs, branch = upstream.macros.definitions(renames.values()), Project(tip.texts)
     for old, found in branch.macros.definitions(renames if theirs else ()).items():
-        others = [own for own in theirs.get(renames[old], ()) if own.form]
-        for own in (own for own in found if own.form and not own.is_default):
-            if other := next((o for o in others if o.value != own.value), None):
+        others = [definition for definition in theirs.get(renames[old], ()) if definition.form]
+        for ours in (
+            definition for definition in found if definition.form and not definition.is_default
+        ):
+            if other := next((o for o in others if o.value != ours.value), None):
                 message = f"{old} becomes {other.name}, which upstream defines in {other.path}"
                 advice = "Give the branch's macro another name."
-                warning = branch.warning(Code.NAME_IN_USE, own.path, own.start, message, advice)
+                warning = branch.warning(Code.NAME_IN_USE, ours.path, ours.start, message, advice)
                 yield warning._replace(rule="upstream")

@@ -38,7 +38,11 @@ class _Tally:
 
 
 def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the renames, and the macros that were replaced in some places but live on."""
+    """Return the renames, and the macros that were replaced in some places but live on.
+
+    Each place where the commit put one word for another is a vote for that pair. A pair is a rename
+    if the old name looks like a macro and is gone afterwards, or forwards to the new one.
+    """
     found = [
         substitution
         for old, new in comparison.edited

@@ -64,17 +64,18 @@ class Restater:
         return migration
 
     def restate_all(self, commits: Iterable[str]) -> dict[str, Restated]:
+        """Write each commit's tree as the rules would leave it."""
         repository, prefix = self._repository, self._prefix
         blobs = {
-            commit: {path.removeprefix(prefix): blob for path, blob in own.items()}
-            for commit, own in repository.blobs_at(
+            commit: {path.removeprefix(prefix): blob for path, blob in by_path.items()}
+            for commit, by_path in repository.blobs_at(
                 list(dict.fromkeys(commits)), {prefix + p for p in self.paths}
             ).items()
         }
         versions = {
             (path, blob.name)
-            for own in blobs.values()
-            for path, blob in own.items()
+            for by_path in blobs.values()
+            for path, blob in by_path.items()
             if not records_history(path)
         }
         if self._names.are_all:
@@ -94,13 +95,17 @@ class Restater:
     def _plan_in_groups(
         self, blobs: Mapping[str, Mapping[str, Blob]], versions: Collection[_Version]
     ) -> None:
+        """Plan once for all the commits that have the same definitions of the rules' names.
+
+        A version is one path with one content, and `blobs` has each commit's files.
+        """
         stored = self._repository.contents({name for _, name in versions})
         texts = {(p, name): self._filters.smudged(p, name, stored[name]) for p, name in versions}
         named = {version: text for version, text in texts.items() if self._names.may_be_in(text)}
         definitions = {v: self._definitions(v[0], text) for v, text in named.items()}
         groups = defaultdict(list)
-        for commit, own in blobs.items():
-            present = ((path, blob.name) for path, blob in own.items())
+        for commit, by_path in blobs.items():
+            present = ((path, blob.name) for path, blob in by_path.items())
             groups[
                 frozenset(d for version in present for d in definitions.get(version, ()))
             ].append(commit)
@@ -117,13 +122,17 @@ class Restater:
     def _plan_together(
         self, blobs: Mapping[str, Mapping[str, Blob]], named: Mapping[_Version, bytes]
     ) -> None:
+        """Plan all versions of these commits' files in one run, each laid beside the real file.
+
+        `named` has the text of each version that holds one of the rules' names.
+        """
         results: dict[_Version, bytes | None] = {}
         for commit in blobs.keys() & self._planned.keys():
             results |= {
                 (p, blob.name): self._planned[commit].get(p) for p, blob in blobs[commit].items()
             }
         wanted = {
-            (p, b.name) for own in blobs.values() for p, b in own.items()
+            (p, b.name) for by_path in blobs.values() for p, b in by_path.items()
         } & named.keys() - results.keys()
         places = {_beside(path, name): (path, name) for path, name in wanted}
         if places:
@@ -141,8 +150,8 @@ class Restater:
                     self.plan(commit)
                 return
             results |= {version: changed.get(place) for place, version in places.items()}
-        for commit, own in blobs.items():
-            restated = {path: results.get((path, blob.name)) for path, blob in own.items()}
+        for commit, by_path in blobs.items():
+            restated = {path: results.get((path, blob.name)) for path, blob in by_path.items()}
             self._planned.setdefault(
                 commit, {p: text for p, text in restated.items() if text is not None}
             )
@@ -150,6 +159,10 @@ class Restater:
     def _plan(
         self, commit: str, files: Files, real_paths: Mapping[str, str]
     ) -> tuple[Migration, dict[str, bytes]]:
+        """Apply the rules to a commit's files, and give the new content of those in `real_paths`.
+
+        That maps each path in `files` to the file of the branch that it is a version of.
+        """
         migration = plan_migration(self._settings._replace(reformat=False), files=files)
         plan = migration.plan
         if errors := plan.having(Severity.ERROR):

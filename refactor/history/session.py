@@ -44,6 +44,10 @@ class Session:
     def _run(
         self, arguments: tuple[str, ...], variables: dict[str, str], *, is_shielded: bool
     ) -> bool:
+        """Run git, keep its output, and say whether it succeeded.
+
+        Ctrl-C spares one that `is_shielded`.
+        """
         done = subprocess.run(
             ["git", *arguments],
             cwd=self._folder,

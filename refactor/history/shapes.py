@@ -74,6 +74,11 @@ def _signature(macros: Sequence[Macro]) -> _Words | None:
 def _edited_calls(
     comparison: CommitDiff, names: Mapping[str, str], spellings: dict[_Words, str]
 ) -> dict[str, list[_Edited]]:
+    """Pair each macro's calls before the commit with those after it, in files that keep their
+    number.
+
+    `names` maps each old name to its new one.
+    """
     edits: dict[str, list[_Edited]] = defaultdict(list)
     wanted = {*names, *names.values()}
     old_uses = _by_path(comparison.before, wanted, [old for old, _ in comparison.edited])
@@ -112,6 +117,10 @@ def _calls(
     renames: Mapping[str, str],
     spellings: dict[_Words, str],
 ) -> dict[str, list[_Found]]:
+    """Read the arguments of each call as words, with `renames` applied, by the macro's name.
+
+    `spellings` collects how the author spaced each argument.
+    """
     calls = defaultdict(list)
     for use in uses:
         data = use.source.data
@@ -140,6 +149,11 @@ def _from_names(old: _Words | None, new: _Words | None) -> CallShape | None:
 def _from_calls(
     old: _Words | None, new: _Words | None, calls: list[_Edited], spellings: Mapping[_Words, str]
 ) -> CallShape | None:
+    """Find the call shape that explains how most calls changed, or None.
+
+    `old` and `new` are the macro's parameters, if known. A template is one new argument: literal
+    words, and the numbers of the old arguments that stand in it.
+    """
     if 2 * sum(call.old == call.new for call in calls) > len(calls):
         # `F(x, x)` reads the same with its arguments swapped, so the names have to tell.
         shape = _from_names(old, new)
@@ -182,6 +196,10 @@ def _from_calls(
 def _template_at(
     position: int, calls: Sequence[_Edited], old: _Words | None, new: _Words | None
 ) -> _Template:
+    """Choose the template that explains this new argument in the most calls.
+
+    In a tie, the parameter of the same name wins, then the same position, then the shortest.
+    """
     votes = Counter(t for call in calls for t in _explanations(call.new[position], call.old))
     name = new[position] if new and position < len(new) else None
     by_name = (old.index(name),) if old and name in old else None
@@ -217,6 +235,7 @@ def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[s
 
 
 def _spelled(template: _Template, names: Sequence[str], spellings: Mapping[_Words, str]) -> str:
+    """Write a call shape's argument as the author spaced it, or else with the fewest spaces."""
     words = tuple(names[part] if isinstance(part, int) else part for part in template)
     if words in spellings:
         return spellings[words]

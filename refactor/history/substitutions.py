@@ -33,6 +33,7 @@ def substitutions(before: bytes, after: bytes) -> Iterator[NameChange]:
 def _in_hunk(
     old_lines: Sequence[tuple[str, ...]], new_lines: Sequence[tuple[str, ...]]
 ) -> Iterator[NameChange]:
+    """Yield each word of a diff hunk that another replaced. A large hunk is halved first."""
     old, new = ([token for line in lines for token in line] for lines in (old_lines, new_lines))
     if _differ_only_in_words(old, new):  # aligning would take a swap for a move
         yield from _paired(old, new, 0, 0, len(old))

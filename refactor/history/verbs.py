@@ -74,6 +74,9 @@ class Rebase:
         return set().union(*self._touched.values(), *whole)
 
     def prepare(self, restater: Restater) -> None:
+        """Copy the branch's commits with restated trees, and write the list that `git rebase`
+        picks.
+        """
         repository, (head, _, _, bases) = self._repository, self._fork
         parents = filter(None, self._parents.values())
         restated = restater.restate_all([*parents, *self._parents, *bases, head])
@@ -92,6 +95,7 @@ class Rebase:
             repository.ask("notes", "copy", "--for-rewrite=rebase", stdin=pairs.encode())
 
     def finish(self, work_tree: WorkTree) -> None:
+        """Rebase in a scratch work tree, then move the user's there, or to the first conflict."""
         repository, upstream = self._repository, self._fork.upstream
         if not work_tree.run_hook("pre-rebase", self._fork.upstream_name):
             raise work_tree.failure()
@@ -186,13 +190,14 @@ def _refuse_edits_of_its_own(repository: Repository, merge: str, parents: list[s
         raise UserError(cause, _USE_MERGE)
 
 
-def _left_behind(repository: Repository, fork: Fork, own: str) -> list[str]:
+def _left_behind(repository: Repository, fork: Fork, current_branch: str) -> list[str]:
+    """Give a note for each other branch that points into the commits which are rebased."""
     inside = (f"--merged={fork.head}", f"--no-merged={fork.upstream}")
     branches = repository.ask("for-each-ref", *inside, "--format=%(refname:lstrip=2)", "refs/heads")
     return [
         f"The branch {name} stays on the old commits. Rebase it in the same way."
         for name in branches.splitlines()
-        if name != own
+        if name != current_branch
     ]
 
 
@@ -219,6 +224,9 @@ class Merge:
         self._ours = copies[self._fork.head][0]
 
     def finish(self, work_tree: WorkTree) -> None:
+        """Merge upstream into the restated branch, and commit or stop at the conflicts as git
+        would.
+        """
         repository, (head, upstream, name, bases) = self._repository, self._fork
         # The name gives git's usual message, but a fetch may have moved it in the meantime.
         target = name if repository.commit_named(name) == upstream else upstream

@@ -54,6 +54,9 @@ class WorkTree(Session):
                 raise UserError(cause, advice)
 
     def _untracked_at(self, path: str, tracked: Collection[str]) -> Iterator[str]:
+        """Yield the untracked files that writing `path` would overwrite: at it, above it or under
+        it.
+        """
         top = self._repository.top
         for above in map(str, PurePosixPath(path).parents[:-1]):
             if above not in tracked and ((top / above).is_symlink() or (top / above).is_file()):

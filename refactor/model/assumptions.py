@@ -101,9 +101,12 @@ class Assumptions:
         return {name for name in self.names - stated if not name.startswith("__has_")}
 
     def _may_lack(self, name: str, source: Source, reads: Sequence[Directive]) -> bool:
-        own = range_of(self._project, name)
-        offsets = [d.rest for d in reads if not own.is_unsettled(source, d.rest)]
-        return not all(own.is_always_defined(source, at) for at in offsets or [len(source.data)])
+        """Whether some build may come to one of these directives with the macro undefined."""
+        macro_range = range_of(self._project, name)
+        offsets = [d.rest for d in reads if not macro_range.is_unsettled(source, d.rest)]
+        return not all(
+            macro_range.is_always_defined(source, at) for at in offsets or [len(source.data)]
+        )
 
     def _gets_a_default(self, name: str, source: Source) -> bool:
         """Whether a file sees to it that a name is defined, before any other test of it."""
@@ -121,6 +124,12 @@ class Assumptions:
         return self._weakened(self._boundless, knows_msvc=True)
 
     def _weakened(self, optional: set[str], *, knows_msvc: bool) -> Condition:
+        """Turn each assumed bound into a test that also holds where it says nothing.
+
+        That is where its `optional` macros are undefined, or where a compiler reports another's
+        version.
+        """
+
         def ways_to_hold(test: str) -> Iterator[str]:
             names = names_in(test)
             yield f"({test})"
@@ -135,8 +144,10 @@ class Assumptions:
     def _knows_msvc(self, source: Source) -> bool:
         """Whether a file has a test of `__cplusplus` that takes MSVC apart."""
         tested = map(source.names_tested_by, source.directives)
-        own = {"_MSC_VER", msvc().in_its_place}
-        return "__cplusplus" in self.names and any("__cplusplus" in t and t & own for t in tested)
+        msvc_names = {"_MSC_VER", msvc().in_its_place}
+        return "__cplusplus" in self.names and any(
+            "__cplusplus" in t and t & msvc_names for t in tested
+        )
 
     @cached_property
     def msvc_reports_cpp98(self) -> bool:

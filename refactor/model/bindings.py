@@ -75,7 +75,7 @@ class Bindings:
         if not self.is_macro(name):
             return name in _EMPTY_IN_QT
         values = (definition.value for definition in self.definitions(name))
-        return all(own is not None and (not own or own[0] in _HEADS) for own in values)
+        return all(body is not None and (not body or body[0] in _HEADS) for body in values)
 
     def is_reached_by_conditions(self, name: str) -> bool:
         """Whether an `#if` may expand a macro, through however many others."""
@@ -113,6 +113,11 @@ class Bindings:
         return self._at(name, source, _last_directive(source, offset))
 
     def _find_at(self, name: str, source: Source, offset: int) -> list[Definition]:
+        """List the definitions of a name that may be in force at an offset.
+
+        A home is a file that defines or undefines the name, and a step is one such directive on the
+        way to the offset.
+        """
         homes = self._homes(name)
         if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
@@ -129,8 +134,8 @@ class Bindings:
 
     def _on_entry(self, name: str, source: Source, *, is_met: bool) -> list[Definition]:
         """What a file's includers may have defined, or a header that the build forces in."""
-        own = self._includes.unit_of(source.path)
-        others = [d for d in self.definitions(name) if d.path not in own]
+        included = self._includes.unit_of(source.path)
+        others = [d for d in self.definitions(name) if d.path not in included]
         if shared := [d for d in others if source.path in self._includes.audience(d.path)]:
             return shared
         return [] if is_met else [d for d in others if self.may_reach(d, source.path)]
@@ -202,6 +207,7 @@ class Bindings:
         return any(step.offset < offset and not step.definition for step in steps)
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
+        """Whether each `#include` of a file follows a definition, in builds that meet `known`."""
         known = known[:_MOST_CARRIED]
         key = name, source.path, known
         if key not in self._is_sure_on_entry:
@@ -216,6 +222,7 @@ class Bindings:
         return self._is_sure_on_entry[key]
 
     def _steps(self, name: str, source: Source) -> list[_Step]:
+        """List in order what defines or undefines a name as a file and its includes are read."""
         key = (name, source.path)
         if key in self._open:  # a cycle of includes, which a guard ends
             self._cut_short.update(self._open[self._open.index(key) + 1 :])
@@ -234,6 +241,7 @@ class Bindings:
         return steps
 
     def _included_steps(self, name: str, source: Source) -> Iterator[_Step]:
+        """Yield the definitions and `#undef`s that includes bring, each at its `#include`."""
         readers = [
             self._includes.readers(home.path) for home in self._homes(name) if home != source
         ]
@@ -289,11 +297,11 @@ class Bindings:
 
 def _last_directive(source: Source, offset: int) -> int:
     """Find the end of the last one before a place: the macros stay the same until the next."""
-    own = source.directive_at(offset)
-    if own and own.keyword in (*OPENING, *CONTINUING) and offset >= own.rest:
-        return own.rest  # a test is not yet under its own condition
+    directive = source.directive_at(offset)
+    if directive and directive.keyword in (*OPENING, *CONTINUING) and offset >= directive.rest:
+        return directive.rest  # a test is not yet under its own condition
     passed = bisect_left(source.directives, (offset,))
-    ends = [own.end for own in source.macro_operators if own.end <= offset]
+    ends = [operator.end for operator in source.macro_operators if operator.end <= offset]
     return max([source.directives[passed - 1].end if passed else 0, *ends])
 
 
@@ -304,6 +312,7 @@ def _known_at(source: Source, offset: int, since: int) -> Condition:
 
 
 def _own_steps(name: str, source: Source) -> Iterator[_Step]:
+    """Yield the file's `#define`s and `#undef`s of a name, each with the condition it needs."""
     own_test = Branch(f"defined({name})")
     for directive in source.macro_directives.get(name, ()):
         definition, condition = (

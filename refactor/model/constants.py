@@ -77,6 +77,7 @@ class Constants:
 
 
 def _without_cast(spelled: Words) -> Words:
+    """Drop a leading `static_cast<T>` or `(T)` from a constant's words."""
     if spelled[:1] == ("static_cast",) and "(" in spelled:
         return spelled[spelled.index("(") :]
     closing = spelled.index(")") if spelled[:1] == ("(",) and ")" in spelled else len(spelled)
@@ -121,6 +122,11 @@ def _index(source: Source) -> dict[str, list[Constant]]:
 def _enumerators(
     code: Words, start: int, condition_at: Callable[[int], Condition]
 ) -> Iterator[Constant]:
+    """Yield the enumerators of the `enum` whose keyword is `code[start]`.
+
+    Each is an expression plus a step: `B` of `{A = 4, B}` is `4` plus 1. `condition_at` takes an
+    index into `code`.
+    """
     rest = code[start + 1 : start + _LONGEST_CONSTANT]
     head = tuple(takewhile(lambda word: word not in ("{", ";", ")", ",", "="), rest))
     opening = start + 1 + len(head)
@@ -136,8 +142,8 @@ def _enumerators(
     enum, is_scoped = tuple(names) or (code[opening + 1],), head[:1] in (("class",), ("struct",))
     expression: Words = ("0",)
     step = -1
-    own = condition_at(opening)
-    optional = {code[n] for n in range(opening, closing) if condition_at(n) != own}
+    enum_condition = condition_at(opening)
+    optional = {code[n] for n in range(opening, closing) if condition_at(n) != enum_condition}
     for item in _items(code[opening + 1 : closing]):
         step += 1
         if item[1:2] == ["("]:  # a macro may give any number of them

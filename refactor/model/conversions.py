@@ -41,17 +41,18 @@ def converts_to(project: Project, name: str) -> list[str]:
 
 
 def made_from(project: Project, name: str) -> list[str]:
+    """List the arithmetic types that a type has a constructor for."""
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name] if is_arithmetic(name) else ["float", "double"]
-    own = name.partition("<")[0].rpartition("::")[2]
-    return _arithmetic_after(class_words(project, name), [own, "("])
+    class_name = name.partition("<")[0].rpartition("::")[2]
+    return _arithmetic_after(class_words(project, name), [class_name, "("])
 
 
 def has_constexpr_conversions(project: Project, name: str) -> bool:
     """Whether a class has conversion operators or constructors, and all are `constexpr`."""
-    own = name.partition("<")[0].rpartition("::")[2]
+    class_name = name.partition("<")[0].rpartition("::")[2]
     members = re.split(r"[;{}]", " ".join(class_words(project, name)))
-    converting = [m for m in members if re.search(rf"\boperator \w|\b{own} \( [^)]", m)]
+    converting = [m for m in members if re.search(rf"\boperator \w|\b{class_name} \( [^)]", m)]
     return bool(converting) and all("constexpr" in member.split() for member in converting)
 
 
@@ -64,6 +65,8 @@ def class_words(project: Project, name: str) -> list[str]:
 
 
 def _arithmetic_after(words: list[str], opening: list[str]) -> list[str]:
+    """List the arithmetic types right after the words `opening`, as in `operator float`."""
+
     def types() -> Iterator[str]:
         for end in range(len(opening), len(words)):
             if words[end - len(opening) : end] == opening:

@@ -45,16 +45,16 @@ class Declarations:
         return [found for found in self.of(name) if found.scope is Scope.NAMESPACE]
 
     def is_type(self, name: str, source: Source, offset: int) -> bool:
-        if own := self.local(name, source, offset):
-            return own.is_type
+        if nearest := self.local(name, source, offset):
+            return nearest.is_type
         return is_primitive_type(name) or any(
             found.is_type and found.scope is not Scope.LOCAL for found in self.of(name)
         )
 
     def local(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find the variable, parameter or local type of that name that a place sees."""
-        own = reversed(declarations_of(source, name))
-        seen = (d for d in own if d.scope is Scope.LOCAL and offset in d.reach)
+        latest_first = reversed(declarations_of(source, name))
+        seen = (d for d in latest_first if d.scope is Scope.LOCAL and offset in d.reach)
         # `emit changed(a);` only looks like a declaration.
         is_no_type = self._bindings.may_precede_statement
         return next((d for d in seen if not is_no_type(text_before(source, d.start))), None)
@@ -70,7 +70,10 @@ class Declarations:
         return nearer or next((d for d in self.in_namespaces(name) if d.source.path in seen), None)
 
     def _is_class(self, written: list[str], passed: set[str]) -> bool:
-        """One from outside the project counts if it has a namespace."""
+        """Whether the words of a type name a class, through any aliases that are not yet `passed`.
+
+        One from outside the project counts if it has a namespace.
+        """
         names = [word for word in written if is_name(word) and word not in passed]
         if not names or any(map(is_primitive_type, written)):
             return False
@@ -79,8 +82,8 @@ class Declarations:
         if not types:
             return "::" in written
         return any(
-            own[-1:] in (["class"], ["struct"]) or self._is_class(own, {*passed, names[-1]})
-            for own in meanings
+            meaning[-1:] in (["class"], ["struct"]) or self._is_class(meaning, {*passed, names[-1]})
+            for meaning in meanings
         )
 
     def member(self, name: str, source: Source, offset: int) -> Declaration | None:

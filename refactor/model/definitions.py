@@ -99,12 +99,13 @@ class Definition(NamedTuple):
 
     @property
     def is_include_guard(self) -> bool:
+        """Whether it is the `#define` right after the `#ifndef` that opens its file."""
         data, directives = self.source.data, self.source.directives
         return any(
-            own.start < self.start < own.end
+            directive.start < self.start < directive.end
             and is_include_guard(data, directives, index)
             and not _ENDS_DEFAULT.match(data, self.start + len(self.name))
-            for index, own in enumerate(directives[1:3])
+            for index, directive in enumerate(directives[1:3])
         )
 
 

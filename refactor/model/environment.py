@@ -57,7 +57,7 @@ def _wrappers(project: Project) -> set[str]:
             if macro and argument in (macro.parameters or ()):
                 names.add(macro.name.text)
             heads = (block.head for block in blocks_around(source, match.start()))
-            for head in (own for own in heads if "(" in own[1:]):
+            for head in (words for words in heads if "(" in words[1:]):
                 opening = head.index("(", 1)
                 if argument in head[opening:] and head[opening - 1] not in KEYWORDS:
                     names.add(head[opening - 1])
@@ -112,6 +112,10 @@ def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) ->
 def _means_something_else(
     project: Project, occurrence: Occurrence, *, is_macro: bool, is_variable: bool
 ) -> bool:
+    """Whether a mention of an environment variable's name is about a macro or a CMake variable.
+
+    The flags say whether the project has such a macro, and such a variable.
+    """
     source, start, end, _ = occurrence
     before = source.data[source.line_start(start) : start]
     if names_environment_variable(project, occurrence):

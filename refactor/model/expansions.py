@@ -105,6 +105,12 @@ def binder(project: Project, source: Source, offset: int) -> Callable[[str], Seq
 
 
 def macros_at(project: Project, source: Source, offset: int, variant: Variant) -> LookUp:
+    """Give the expander its view of the macros at a place.
+
+    `variant` picks among several definitions.
+
+    Inside a `#define`, its own name and its parameters are no macros.
+    """
     bind, known = binder(project, source, offset), dict[str, MacroForm | None]()
     directive = source.directive_at(offset)
     if directive and (macro := source.macro_of(directive)):
@@ -200,9 +206,9 @@ def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, P
     for call, inside in by_call.items():
         for expander, output in readings(project, call):
             for token, fate, operands in _fates(expander, output):
-                if own := inside.get(token.start):
-                    fates, pastes = found.get(own, Passage())
-                    found[own] = Passage(fates | {fate}, pastes + operands)
+                if argument := inside.get(token.start):
+                    fates, pastes = found.get(argument, Passage())
+                    found[argument] = Passage(fates | {fate}, pastes + operands)
     return found
 
 
@@ -215,6 +221,7 @@ def only_quoted(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]
 def _fates(
     expander: Expander, output: list[Lexeme]
 ) -> Iterator[tuple[Lexeme, ArgumentUse, tuple[tuple[str, str], ...]]]:
+    """Yield what an expansion did with each token, and for a paste the two words that it joined."""
     for token in (*expander.expanded, *output):
         yield token, ArgumentUse.EXPANDED, ()
     for string in expander.strings:
@@ -254,7 +261,9 @@ def _is_included_in_an_enum(project: Project, path: str) -> bool:
 def _declared_functions(source: Source) -> set[int]:
     """Give where their names start. `API(int) f();` does not parse, but has a signature."""
     signatures = (read_signature(item.tokens) for item, _ in with_members(outline(source), ()))
-    return {own.path[-1].token.start for own in signatures if own and own.head}
+    return {
+        signature.path[-1].token.start for signature in signatures if signature and signature.head
+    }
 
 
 def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:

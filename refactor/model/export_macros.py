@@ -64,4 +64,6 @@ class ExportMacros:
     @cached_property
     def _generated(self) -> list[tuple[str, bool]]:
         sources = map(self._project.source, self._project.macros.build_files)
-        return [mark for own in sources if cmake.is_cmake(own) for mark in generated_marks(own)]
+        return [
+            mark for source in sources if cmake.is_cmake(source) for mark in generated_marks(source)
+        ]

@@ -23,6 +23,7 @@ class Guard(NamedTuple):
 
 @per_source
 def guard_of(source: Source) -> Guard | None:
+    """Find the `#ifndef` and `#define` that enclose all of a file's code."""
     directives = source.directives
     last = (c for c in balanced_conditionals(source) if c.end == directives[-1])
     conditional = next(last, None)

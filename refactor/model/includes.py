@@ -88,6 +88,9 @@ class IncludeGraph:
         )
 
     def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
+        """Find the file that an `#include` in `folder` likeliest means: above it, or else the
+        nearest.
+        """
         steps = folder.split("/") if folder else []
         # <complex.h> is not the one next door.
         is_system_name = not is_quoted and bool(_SYSTEM_NAME.fullmatch(name))
@@ -130,6 +133,10 @@ class IncludeGraph:
         return [path for path in self._candidates(None, name) if f"/{path}".endswith(endings)]
 
     def _find_candidates(self, folder: str | None, name: str) -> list[str]:
+        """List the files, or templates of them, that a header's name may mean.
+
+        `folder` is that of the including file, if the name is in quotes.
+        """
         by_name = self._project.by_file_name
         same_name = [
             (path, path.removesuffix(suffix))

@@ -55,7 +55,7 @@ class MacroRange:
         if parts:
             together = (f"defined({name}) == defined({parts[0]})",) if name != parts[0] else ()
             return tuple(map(Branch, (f"{name} > -1", f"{name} <= {_LARGEST_VERSION}", *together)))
-        trees = (expression_of(" ".join(own.value or ())) for own in self.definitions)
+        trees = (expression_of(" ".join(definition.value or ())) for definition in self.definitions)
         values = [tree and evaluate(tree) for tree in trees]
         numbers = [v.number for v in values if v and not v.is_unsigned and v.number >= 0]
         if not numbers or len(numbers) < len(values) or max(numbers) > _LARGEST_VERSION:
@@ -101,7 +101,10 @@ class MacroRange:
     def _headers(self) -> set[str]:
         """The names of the outside headers that define it."""
         outside = self._project.outside_definitions(self._name)
-        return {*self._toolchain.headers, *(own.path for own in outside if own.is_in_every_build)}
+        return {
+            *self._toolchain.headers,
+            *(definition.path for definition in outside if definition.is_in_every_build),
+        }
 
     def _is_included_before(self, source: Source, offset: int) -> bool:
         if source.path.endswith(self._toolchain.suffixes) and not self._is_also_built_with_hip:
@@ -165,9 +168,9 @@ class MacroRange:
         return not self._is_ever_asked_for and not is_declared_public(self._project, source.path)
 
     def _folders_with_flag(self) -> Iterator[str]:
-        for own in self.definitions:
-            if own.definer is Definer.BUILD_FILE and _is_for_every_unit(own):
-                yield posixpath.join(posixpath.dirname(own.path), "")
+        for definition in self.definitions:
+            if definition.definer is Definer.BUILD_FILE and _is_for_every_unit(definition):
+                yield posixpath.join(posixpath.dirname(definition.path), "")
 
 
 @per_project
@@ -176,6 +179,7 @@ def range_of(project: Project, name: str) -> MacroRange:
 
 
 def _is_for_every_unit(flag: Definition) -> bool:
+    """Whether a CMakeLists.txt gives this definition to all its targets, under no condition."""
     source = flag.source
     found = (
         cmake.argument_at(source, flag.start) if source.path.endswith("CMakeLists.txt") else None

@@ -51,6 +51,10 @@ def is_use_of_macro(occurrence: Occurrence) -> bool:
 
 
 def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: bool) -> bool:
+    """Whether a name outside code is the macro, and not a word that only looks like it.
+
+    `is_variable` says that the build has a variable of that name too.
+    """
     source, start = occurrence.source, occurrence.start
     before = source.data[max(source.line_start(start), start - 60) : start]
     if (

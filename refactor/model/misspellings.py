@@ -56,7 +56,9 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
 
 def _is_only_tested(usage: Usage) -> bool:
     """A switch for users is named in the docs or by the build, and a foreign macro used in code."""
-    others = (o for role, own in usage.occurrences.items() if role is not Role.TESTED for o in own)
+    others = (
+        o for role, uses in usage.occurrences.items() if role is not Role.TESTED for o in uses
+    )
     return Role.TESTED in usage.occurrences and all(
         other.context is Context.COMMENT and other.keyword for other in others
     )
@@ -74,21 +76,28 @@ def _keys(name: str) -> Iterator[str]:
 
 
 def _is_slip(name: str, other: str, is_only_in_suspects: Callable[[str], bool]) -> bool:
-    """The suspects are all names that are only tested, which may repeat one slip."""
+    """Whether `name` looks like a slip of the finger for `other`.
+
+    The suspects are all names that are only tested, which may repeat one slip.
+    """
     if is_reserved(name) and _has_swapped_pair(name, other):
         return True
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
         return False
-    own, others = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
-    if is_reserved(name) and "___" not in name and len("".join(own)) < _SHORTEST - 1:
+    parts, other_parts = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
+    if is_reserved(name) and "___" not in name and len("".join(parts)) < _SHORTEST - 1:
         return False  # compilers spell their short names in many ways
-    if "".join(own) == "".join(others) or sorted(own) == sorted(others):
+    if "".join(parts) == "".join(other_parts) or sorted(parts) == sorted(other_parts):
         is_recased = is_reserved(name) and name.isupper() != other.isupper()
         return name.startswith("_") == other.startswith("_") and not is_recased
-    odd = [word for word in own if word not in others]
-    if len(own) != len(others) or len(odd) != 1 or name.startswith("_") != other.startswith("_"):
+    odd = [word for word in parts if word not in other_parts]
+    if (
+        len(parts) != len(other_parts)
+        or len(odd) != 1
+        or name.startswith("_") != other.startswith("_")
+    ):
         return False
-    meant = others[own.index(odd[0])]
+    meant = other_parts[parts.index(odd[0])]
     if not _are_one_apart(odd[0], meant) or min(len(odd[0]), len(meant)) < 3:
         return False
     # A word that the project has elsewhere is meant, as in HAVE_STRING_H beside HAVE_STRINGS_H.

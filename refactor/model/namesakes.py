@@ -81,6 +81,11 @@ def _evidence(
     is_private: bool,
     is_librarys: bool,
 ) -> NamesakeSign | None:
+    """Say why one file's uses of a name mean something other than the macro, if anything shows it.
+
+    `declarers` are the files that declare the name as code. `is_private` says that no header
+    defines the macro, and `is_librarys` that a system library has such a name.
+    """
     first = uses[0]
     if declarers and _sees(project, first.path, set(declarers)):
         return NamesakeSign.DECLARED

@@ -45,13 +45,14 @@ def _named_by_macros(project: Project) -> set[str]:
 
 @per_project
 def _is_hidden(project: Project, name: str) -> bool:
+    """Whether a namespace is inline, or is opened or named by a macro."""
     if name in _named_by_macros(project):
         return True
     word = re.escape(encode(name))
     openings = [re.compile(rb"%s\s+%s\b" % (key, word)) for key in (b"namespace", b"inline")]
 
     def may_hide(data: bytes) -> bool:
-        starts = (match.start() for own in openings for match in own.finditer(data))
+        starts = (match.start() for opening in openings for match in opening.finditer(data))
         lines = (data[max(0, data.rfind(b"\n", 0, at) - 2) : at + 6] for at in starts)
         return any(map(_MAY_HIDE.search, lines))
 

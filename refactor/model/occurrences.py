@@ -198,6 +198,11 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
 
 
 def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occurrence]:
+    """Turn a search's hits into occurrences.
+
+    A candidate has a wanted `word`, or a `bare` name that is wanted once leading or trailing marks
+    are cut off, as in Markdown's `_NAME_`.
+    """
     for start, end, word, bare in candidates:
         if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
             if margin := emphasis(source, start, end):
@@ -229,6 +234,7 @@ def spliced_occurrences(source: Source, wanted: Callable[[str], object]) -> Iter
 
 
 def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each word that a search hit ends in, once."""
     word_end = 0
     for offset in ends:
         while offset and data[offset - 1] not in _WORD_BYTES:

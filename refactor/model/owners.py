@@ -83,8 +83,8 @@ def _prefixes_of_packages(project: Project) -> tuple[str, ...]:
         re.fullmatch(r"(?i)Find(.+)\.cmake|(.+?)-?Config\.cmake.*", name)
         for name in project.by_file_name
     )
-    own = {(module[1] or module[2]).upper() for module in modules if module}
-    return tuple(f"{package}_" for package in found - projects - own)
+    provided = {(module[1] or module[2]).upper() for module in modules if module}
+    return tuple(f"{package}_" for package in found - projects - provided)
 
 
 def is_declared(project: Project, occurrences: Sequence[Occurrence]) -> bool:
@@ -117,10 +117,10 @@ def uses_beyond_definitions(
     uses: Sequence[Occurrence], definitions: Sequence[Definition]
 ) -> Iterator[Occurrence]:
     """Yield the uses that some build compiles with none of these definitions, or only a default."""
-    if any(own.definer is not Definer.DIRECTIVE for own in definitions):
+    if any(definition.definer is not Definer.DIRECTIVE for definition in definitions):
         return
-    served = [own.condition for own in definitions if not own.is_default]
-    served += (refused for own in definitions for refused in _refused_builds(own))
+    served = [definition.condition for definition in definitions if not definition.is_default]
+    served += (refused for definition in definitions for refused in _refused_builds(definition))
     for use in uses:
         if use.role is Role.EXPANDED and possible(use.source.condition_at(use.start), served):
             yield use

@@ -133,7 +133,7 @@ def first_pieces(
         for head, tail in ((name[:cut], name[cut:]) for cut in range(1, len(name))):
             if head.strip("_") and matters(head, tail):
                 tails[head].append(tail)
-    needles = {needle for head, own in tails.items() for needle in _needles(head, own)}
+    needles = {needle for head, endings in tails.items() for needle in _needles(head, endings)}
     for piece in project.macros.matching(needles, tails.__contains__, project.code_paths):
         if piece.is_code and _may_start(piece, tails[piece.name]):
             yield piece
@@ -156,6 +156,11 @@ def _needles(head: str, tails: list[str]) -> list[str]:
 
 
 def _may_start(piece: Occurrence, tails: list[str]) -> bool:
+    """Whether a word stands where `##` may join it to one of `tails`: in a paste, or as an
+    argument.
+
+    Short words are everywhere, so such a word must also look like a macro's argument.
+    """
     if piece.role is Role.PASTED:
         pastes = (p for p in _pastes_in(piece.source) if p.operands[0].start == piece.start)
         return any(

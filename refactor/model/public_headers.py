@@ -50,6 +50,7 @@ def outlives_its_file(definition: Definition) -> bool:
 
 @per_project
 def _public_headers(project: Project) -> set[str]:
+    """List the headers under `include/` or in an install rule, and all that those include."""
     headers = {p: without_template_suffix(p) for p in project.code_paths}
     headers = {path: made for path, made in headers.items() if _may_be_installed(made)}
     patterns = set(_installed(project))
@@ -94,6 +95,7 @@ def _installed(project: Project) -> Iterator[str]:
 
 
 def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
+    """Yield each path or pattern that a build file installs, with whether it is a folder."""
     if not cmake.is_cmake(source):
         for match in _LISTS_OF_HEADERS.finditer(source.data):
             text = decode(match[1] or match[2] or b"")
@@ -117,6 +119,9 @@ def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
 
 
 def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
+    """Say whether a CMake command installs `FILES` or a `DIRECTORY` of headers, and give their
+    words.
+    """
     if command == "install" and words[:1] in (["FILES"], ["DIRECTORY"]):
         end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
         place = "".join(words[end : end + 2]).lower() if end else ""

@@ -202,6 +202,7 @@ class Snapshot:
         )
 
     def _position(self, path: str, offset: int) -> tuple[int, int]:
+        """Give the line and the column, both from 1, of an offset in the file as it is on disk."""
         text = self.texts.read(path)
         if path not in self._lines:
             self._lines[path] = Lines(text, at_lone_cr=True)

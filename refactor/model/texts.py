@@ -123,6 +123,10 @@ class Texts:
         yield from [gap for gap in self._gaps.values() if gap.path not in searchable]
 
     def _load(self, path: str) -> bytes:
+        """Read a file as UTF-8 bytes.
+
+        One that is binary or unreadable reads as empty, and may be noted.
+        """
         try:
             data = self._files.read(path)
         except Unreadable as reason:

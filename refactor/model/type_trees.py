@@ -31,6 +31,10 @@ class TypeTree(NamedTuple):
 
 
 def type_tree(words: CanonicalType) -> TypeTree:
+    """Split a type into its name, its template arguments, and its `const`, `*` and `&`.
+
+    `std::string` becomes `std::basic_string<char>`, and default arguments such as allocators go.
+    """
     name: list[str] = []
     arguments: list[list[str]] = []
     qualifiers: list[str] = []
@@ -68,6 +72,7 @@ def as_parameter(parsed: TypeTree) -> TypeTree:
 
 
 def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], bool]) -> Fit:
+    """Say how well a declared type fits a symbol's. A name of no known class may be an alias."""
     if not _ends_alike(wanted.name, declared.name):
         if same_on_some_platform(wanted.name, declared.name):
             return Fit.ON_ANOTHER_PLATFORM if wanted.qualifiers == declared.qualifiers else Fit.NO

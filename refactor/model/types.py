@@ -94,6 +94,10 @@ class Types:
     def _resolved_name(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]
     ) -> list[str]:
+        """Follow one name through macros and aliases to the words of the type that it stands for.
+
+        `through` has what was followed so far, so that a cycle ends.
+        """
         last = name[-1]
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
             return [] if last == "typename" else name
@@ -121,6 +125,9 @@ class Types:
     def _look_up(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]
     ) -> TypeName | None:
+        """Find the class or alias that a name means at an offset, from the innermost namespace
+        outwards.
+        """
         path = tuple(word for word in name if word != "::")
         if len(path) > 1 and (outer := self._look_up([path[0]], namespace, offset, through)):
             path = (*(word for word in outer.target or path[:1] if word != "::"), *path[1:])

@@ -69,6 +69,7 @@ def macro_usage(
 
 
 def _add_uses(project: Project, usages: dict[str, Usage], found: Iterator[Occurrence]) -> None:
+    """File each occurrence under its macro and its role, if that macro can be seen there."""
     visible: dict[str, set[str] | None] = {}
     for name, definitions, _ in usages.values():
         scopes = [project.bindings.scope_of(definition) for definition in definitions]
@@ -82,6 +83,7 @@ def _add_uses(project: Project, usages: dict[str, Usage], found: Iterator[Occurr
 
 
 def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
+    """List the macros that nothing uses: no code, script, paste, system header or library user."""
     idle = [
         usage
         for usage in usages

@@ -13,6 +13,7 @@ from refactor.verify.cuda.gpus import choose_gpu, find_gpus
 
 
 def diagnosis(settings: Settings, paint: Paint) -> list[str]:
+    """Give one line for each setting and each tool that a run would use."""
     gpus = [f"{gpu.name} ({gpu.architecture})" for gpu in find_gpus()]
     nvcc = toolchain.nvcc().find()
     if nvcc and (fault := choose_gpu(nvcc)[1]):

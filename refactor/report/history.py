@@ -52,6 +52,7 @@ def _learned_verdict(learned: Learned, revision: str) -> str:
 
 
 def carried_lines(carried: Carried, verb: str, upstream: str, paint: Paint) -> list[str]:
+    """Give the report of `rebase` or `merge`: findings, git's notes, and how it ended."""
     done = f"Rebased onto {upstream}" if verb == "rebase" else f"Merged {upstream}"
     verdicts = {
         Ending.DONE: f"{done}, with {count(carried.restated_files, 'file')} restated. "

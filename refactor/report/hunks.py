@@ -44,6 +44,7 @@ def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) 
 
 
 def hunks_of(draft: Draft) -> Iterator[Hunk]:
+    """Yield the hunks of a unified diff. Changes whose context would overlap share one."""
     old, new = split_lines(draft.original), split_lines(draft.current)
     groups: list[list[_ChangedLines]] = []
     for block in _changed_blocks(draft, old, new):
@@ -71,6 +72,7 @@ def hunks_of(draft: Draft) -> Iterator[Hunk]:
 
 
 def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
+    """List the runs of lines that differ. Only the lines that an edit touched are compared."""
     old_at, new_at = draft.old_lines.at, draft.new_lines.at
     touched: list[_ChangedLines] = []
     for span in draft.spans:

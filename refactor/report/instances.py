@@ -21,13 +21,13 @@ def print_instances(
     if chosen is OutputFormat.JSON:
         listed = [
             {
-                "template": own.template,
-                "types": list(own.types),
-                "backend": own.backend or None,
-                "path": paths.shown(own.path),
-                "line": project.place(own.path, own.offset).line,
+                "template": instance.template,
+                "types": list(instance.types),
+                "backend": instance.backend or None,
+                "path": paths.shown(instance.path),
+                "line": project.place(instance.path, instance.offset).line,
             }
-            for own in instances
+            for instance in instances
         ]
         write_json({"instances": listed})
     elif instances:
@@ -39,8 +39,8 @@ def print_instances(
 def _rows(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
     """Types that the same backends have share a row. A `-` marks a backend that lacks them."""
     tables: dict[str, dict[Types, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for own in instances:
-        tables[own.template][own.types].add(own.backend)
+    for instance in instances:
+        tables[instance.template][instance.types].add(instance.backend)
     for template, table in sorted(tables.items()):
         backends = sorted(set().union(*table.values()) - {""})
         rows: dict[str, list[str]] = defaultdict(list)
@@ -55,6 +55,7 @@ def _spelled(types: Types) -> str:
 
 
 def _table(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    """Lay out three columns under their heads."""
     paint = Paint(sys.stdout)
     first, second = (min(_WIDEST_NAME, max(len(r[n]) for r in (heads, *rows))) for n in (0, 1))
     head, *lines = (f"{a:<{first}}  {b:<{second}}  {c}" for a, b, c in (heads, *rows))
@@ -62,6 +63,7 @@ def _table(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) ->
 
 
 def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputFormat) -> None:
+    """Print each gap with the command that would fill it."""
     if chosen is OutputFormat.JSON:
         listed = [
             {

@@ -29,6 +29,7 @@ class Interview:
         self._standing_answer: bool | None = None
 
     def __call__(self, group: Sequence[Finding], preview: Callable[[], dict[str, Draft]]) -> bool:
+        """Show one group of changes, and ask whether to make it."""
         if self._standing_answer is not None:
             return self._standing_answer
         paint, drafts = self._paint, preview()

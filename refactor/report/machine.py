@@ -162,6 +162,7 @@ def _home(migration: Migration) -> Place:
 
 
 def as_github(migrations: Sequence[Migration]) -> str:
+    """Give one workflow command, such as `::warning file=...::text`, for each finding."""
     lines = []
     for paths, finding in _findings(migrations):
         properties = {"title": f"pdrefactor ({finding.rule})"}

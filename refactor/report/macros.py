@@ -21,6 +21,7 @@ _WIDEST_NAME = 48  # a longer one only pushes its own row out
 def print_macros(
     usages: Sequence[Usage], project: Project, paths: Paths, pattern: str, chosen: OutputFormat
 ) -> None:
+    """Print the table of macros. For one exact name, also print each of its places."""
     is_exact = not {"*", "?"} & set(pattern)
     if chosen is OutputFormat.JSON:
         listed = [_as_json(usage, project, paths, with_places=is_exact) for usage in usages]

@@ -16,6 +16,7 @@ def as_patch(migration: Migration) -> bytes:
 
 
 def _lines(migration: Migration) -> Iterator[bytes]:
+    """Yield the patch's lines: each file's headers, then its hunks."""
     paths, changed = Paths(migration.root), migration.plan.changed
     converted = converted_paths(migration.root, list(changed))
     for path in changed:

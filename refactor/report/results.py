@@ -48,6 +48,7 @@ def print_results(migrations: Sequence[Migration], mode: Mode, output_format: Ou
 
 
 def _print_text(migration: Migration, mode: Mode) -> None:
+    """Print the changes, problems and closing lines, each on the stream that this mode needs."""
     plan, paths = migration.plan, Paths(migration.root)
     has_errors = bool(plan.having(Severity.ERROR))
     is_review = mode is Mode.DRY_RUN and sys.stdout.isatty()

@@ -18,6 +18,7 @@ def rule_list(rules: Sequence[Rule], paint: Paint) -> list[str]:
 
 
 def explanation(rule: Rule, paint: Paint) -> list[str]:
+    """Give a rule's summary, reason and options, and its example as a diff."""
     lines = [paint(rule.id, "bold") + paint(f" ({rule.kind}, {rule.origin.value})")]
     for paragraph in filter(None, (rule.summary, rule.why)):
         lines += ["", *map(paint, paragraph.splitlines())]

@@ -34,6 +34,7 @@ def problem_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
 
 
 def _problem(finding: Finding, paths: Paths, paint: Paint) -> list[str]:
+    """Give one warning or error: its line, its first related places, and its advice."""
     where = paint(f"{paths.shown_place(finding.place)}: ", "bold") if finding.place else ""
     label = paint(f"{finding.severity.value}:", _COLOURS[finding.severity], "bold")
     lines = [f"{where}{label} {paint(finding.message)} {paint(f'[{finding.rule}]', 'dim')}"]
@@ -66,6 +67,7 @@ def summary_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
 
 
 def fold_renames(changes: Iterable[Finding], paint: Paint) -> list[str]:
+    """Sum the renames up in one line for each name, the commonest first."""
     edits: Counter[str] = Counter()
     files = defaultdict(set)
     for finding in changes:
@@ -87,6 +89,7 @@ def fold_renames(changes: Iterable[Finding], paint: Paint) -> list[str]:
 
 
 def _first_places(findings: Sequence[Finding], paths: Paths) -> list[str]:
+    """Give `path:line` for the first finding in each of the first few files."""
     by_file: dict[str, list[int]] = defaultdict(list)
     for finding in findings:
         if finding.place:
@@ -101,6 +104,7 @@ def _first_places(findings: Sequence[Finding], paths: Paths) -> list[str]:
 
 
 def verdict(migration: Migration) -> str:
+    """Give the run's last line: what was or would be written, or why nothing was."""
     plan = migration.plan
     problems = [
         count(number, severity.value)

@@ -33,6 +33,7 @@ _PLURALS = {
 
 
 def verification_lines(verification: Verification, paint: Paint) -> list[str]:
+    """Give the report: units, targets and tests that need a look, the totals, and the verdict."""
     units = verification.units
     lines = [paint("Verification", "bold")]
     for unit in units:
@@ -53,7 +54,9 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
                 lines += (paint(f"    {line}") for line in test.output if test.blocks)
     lines += (paint(f"  {line}") for line in _totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
-    failures = [f"{own.mend.subject}: {own.cause}" for own in verification.verdicts.failed]
+    failures = [
+        f"{failure.mend.subject}: {failure.cause}" for failure in verification.verdicts.failed
+    ]
     if failures:
         lines += (paint(f"  {line}", "red") for line in ("Not mended:", *_listed(failures)))
     if verification.log:
@@ -75,6 +78,7 @@ def _verdict(verification: Verification) -> tuple[str, str]:
 
 
 def _totals(verification: Verification) -> Iterator[str]:
+    """Yield the lines that count what was checked and how, and that list what was not."""
     units = verification.units
     tally = ", ".join(_tallied(*entry) for entry in Counter(u.status for u in units).items())
     yield f"Checked {count(len(units), 'unit')}" + (f": {tally}" if tally else "")
@@ -119,6 +123,7 @@ def _is_compared(unit: UnitResult) -> bool:
 
 
 def _machine_code_totals(verification: Verification) -> Iterator[str]:
+    """Yield how many functions kept their machine code, and which differ or were not compared."""
     proof = verification.proof
     if number := sum(map(_is_compared, verification.units)):
         same = [count(proof.same_functions, "function")]
@@ -223,6 +228,7 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
 
 
 def _unproved_findings(verification: Verification, root: Path) -> Iterator[Finding]:
+    """Yield an error for each difference in machine code, and for each unit not compared."""
     causes = [(d.description, d.file, d.line) for d in verification.differences]
     causes += (
         (f"{_unit_name(unit)}: {unit.machine_code.obstacle}", unit.source, 1)
@@ -240,6 +246,8 @@ def _unproved_findings(verification: Verification, root: Path) -> Iterator[Findi
 def verification_json(
     verification: Verification, spell: Callable[[Path], str]
 ) -> dict[str, object]:
+    """Give the `verification` object of docs/output.md. `spell` turns a path into its text."""
+
     def diagnostic(found: Diagnostic) -> dict[str, object]:
         place = {"path": found.file and spell(found.file), "line": found.line or None}
         return {**place, "message": found.message, "rules": found.rules}

@@ -21,6 +21,7 @@ from refactor.syntax.source import Source
 def added_includes(
     project: Project, findings: Sequence[Finding], headers: Sequence[str]
 ) -> Iterator[Finding]:
+    """Yield the includes of `headers` for the files whose code the findings change."""
     by_path, needed_at = edits_by_path(findings), dict[str, int]()
     for path, edits in by_path.items():
         source = project.source(path)
@@ -52,6 +53,7 @@ def added_includes(
 
 
 def _if_not_found(project: Project, header: str) -> Iterator[Finding]:
+    """Warn of a header that the project does not have, unless it is plainly from outside."""
     name = header.strip('<>"')
     is_outside = header.startswith("<") and name.partition("/")[0] not in project.folder_names
     if is_outside or project.knows_header(name):
@@ -78,6 +80,7 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 
 
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Warn where new text uses a name whose header the file does not include."""
     replaced = next((f.claims.replaces for f in findings if f.claims.replaces), ())
     texts = {macro.name: macro.text for macro in replaced}
     parameters = {name for macro in replaced for name in macro.parameters or ()}

@@ -18,6 +18,7 @@ _READERS = {
 
 
 def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
+    """Raise UserError for an option such as `--deprecate` that no rule of this run reads."""
     flags = settings.flags
 
     def may_apply(rule: Rule) -> bool:

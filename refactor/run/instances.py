@@ -20,6 +20,7 @@ from refactor.syntax.preprocessor.tokens import spell
 def find_instances(
     project: Project, settings: Settings, pattern: str, progress: Progress
 ) -> list[Instance]:
+    """List the instantiations and registered kernels whose template fits a glob."""
     rules = [rule.options for rule in settings.rules if isinstance(rule.options, Instantiate)]
     census = Census(project, [name for rule in rules for name in rule.register])
     paths = progress.track("Reading instantiations", census.paths_among(project.cpp_paths))
@@ -30,16 +31,21 @@ def find_instances(
     by_hand = (e for e in declared if e.signature.is_specialization and not e.calls)
     entries += (entry for entry in by_hand if entry.signature.names in names)
     build_files = (path for path in project.paths if build_system_of(path))
-    found = instances_of(entries, {own.name for own in project.macros.all_definitions(build_files)})
+    found = instances_of(
+        entries, {flag.name for flag in project.macros.all_definitions(build_files)}
+    )
     for rule in rules:
         registered = list(_registered(census, rule, progress))
         kernels = {instance.template for instance in registered}
         # A registered kernel's instantiations by hand are the `instantiate` rule's concern.
-        found = [own for own in found if own.template not in kernels] + registered
+        found = [instance for instance in found if instance.template not in kernels] + registered
     return with_backends(
-        own
-        for own in found
-        if any(fnmatchcase(name, pattern) for name in (own.template, *own.template.split("::")))
+        instance
+        for instance in found
+        if any(
+            fnmatchcase(name, pattern)
+            for name in (instance.template, *instance.template.split("::"))
+        )
     )
 
 

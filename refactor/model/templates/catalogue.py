@@ -88,22 +88,29 @@ class Entry(NamedTuple):
     @property
     def defines(self) -> bool:
         """Whether a unit may have it only once."""
-        own = self.signature
-        is_plain = own.has_body and not own.headers
-        return is_plain or own.is_specialization or (own.is_instantiation and not own.is_extern)
+        signature = self.signature
+        is_plain = signature.has_body and not signature.headers
+        return (
+            is_plain
+            or signature.is_specialization
+            or (signature.is_instantiation and not signature.is_extern)
+        )
 
     @property
     def argument_meanings(self) -> list[object]:
         """Those of its template arguments and its parameters."""
         parts = range(len(self.signature.path))
-        return [*(own for part in parts for own in self._arguments(part)), *self._parameters]
+        return [
+            *(meaning for part in parts for meaning in self._arguments(part)),
+            *self._parameters,
+        ]
 
     def read_by(self, unit: SourceNames) -> "Entry":
         return self._replace(scope=self.scope._replace(unit=unit))
 
     def is_same_as(self, other: "Entry") -> bool:
-        own, others = self.signature, other.signature
-        is_alike = (own.names, own.is_extern) == (others.names, others.is_extern)
+        mine, others = self.signature, other.signature
+        is_alike = (mine.names, mine.is_extern) == (others.names, others.is_extern)
         return is_alike and self.argument_meanings == other.argument_meanings
 
     def clashes_with(self, other: "Entry") -> bool:
@@ -128,8 +135,10 @@ class Entry(NamedTuple):
 
     @property
     def _result(self) -> object:
-        own = self.signature
-        return self.scope.meaning(result_type(words(own.trailing_result[1:] or own.head)))
+        signature = self.signature
+        return self.scope.meaning(
+            result_type(words(signature.trailing_result[1:] or signature.head))
+        )
 
     @property
     def _parameters(self) -> list[object]:
@@ -183,6 +192,9 @@ class _Recorder(Expander):
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
     ) -> list[Lexeme]:
+        """Note the call, and whether it pastes an argument of several tokens, then expand it as
+        usual.
+        """
         if call.arguments:
             arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
             self.calls.append(MacroCall(call.name.text, tuple(arguments)))
@@ -274,6 +286,9 @@ class Catalogue:
         return list(dict.fromkeys([*spelled, *passed]))
 
     def _find_macros_naming(self, name: str) -> list[Definition]:
+        """List the macros that declare or instantiate a template, themselves or through other
+        macros.
+        """
         project = self._project
 
         def users(word: str) -> list[str]:
@@ -301,6 +316,7 @@ class Catalogue:
         return self._project.bindings.is_macro(name) and "template" in walk([name], body_of)
 
     def _find_in_file(self, path: str) -> Entries:
+        """List a file's templates and instantiations, written out or made by macros."""
         unit, entries = self._unit(path), list[Entry]()
         for item in outline(unit.source):
             scope, opening = Viewpoint(unit, item.namespace, item.start), words(item.tokens[:2])
@@ -338,11 +354,13 @@ class Catalogue:
                 if not expander.faults:
                     for item in split_items(output, scope.namespace):
                         if signature := read_signature(item.tokens):
-                            own = scope._replace(namespace=item.namespace)
+                            item_scope = scope._replace(namespace=item.namespace)
                             is_closed = item.tokens[-1].text in (";", "}")
                             calls, is_torn = tuple(expander.calls), expander.pastes_several
                             option = tuple(branch for d in chosen for branch in d.condition)
-                            entry = Entry(signature, own, origin, calls, is_closed, is_torn, option)
+                            entry = Entry(
+                                signature, item_scope, origin, calls, is_closed, is_torn, option
+                            )
                             _add_or_widen(found, entry)
         return list(found.values())
 
@@ -356,11 +374,11 @@ def _edited_form(
 
 def _add_or_widen(found: dict[object, Entry], entry: Entry) -> None:
     """One that several choices of definitions make needs only what they have in common."""
-    own = entry.signature
-    name = tuple((part.name, tuple(map(words, part.arguments or ()))) for part in own.path)
-    parameters = tuple(map(words, own.parameters or ()))
-    shape = own.is_extern, own.is_instantiation, own.has_body, own.is_const
-    key = entry.scope.namespace, name, parameters, shape, result_type(words(own.head))
+    signature = entry.signature
+    name = tuple((part.name, tuple(map(words, part.arguments or ()))) for part in signature.path)
+    parameters = tuple(map(words, signature.parameters or ()))
+    shape = signature.is_extern, signature.is_instantiation, signature.has_body, signature.is_const
+    key = entry.scope.namespace, name, parameters, shape, result_type(words(signature.head))
     known = found.setdefault(key, entry)
     found[key] = known._replace(option=tuple(b for b in known.option if b in entry.option))
 

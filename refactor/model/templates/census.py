@@ -25,8 +25,8 @@ _WORD = re.compile(rb"[A-Za-z_]\w*")
 
 def is_instance(entry: Entry) -> bool:
     """Whether it instantiates, or is one of the functions that a macro specializes for a list."""
-    own = entry.signature
-    return own.is_instantiation or (entry.is_listed_specialization and not own.is_class)
+    signature = entry.signature
+    return signature.is_instantiation or (entry.is_listed_specialization and not signature.is_class)
 
 
 class Census:
@@ -63,7 +63,8 @@ class Census:
 
     @cached_property
     def _making(self) -> set[str]:
-        found = (n for n, own in self._bodies.items() if any(map(_IN_A_MACRO.search, own)))
+        """The macros that write instantiations, themselves or through other macros."""
+        found = (n for n, bodies in self._bodies.items() if any(map(_IN_A_MACRO.search, bodies)))
         return self._macros_through(found) - self._registering
 
     def paths_among(self, paths: Sequence[str]) -> list[str]:

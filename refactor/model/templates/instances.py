@@ -52,24 +52,34 @@ def instances_of(entries: Iterable[Entry], flags: Container[str]) -> list[Instan
         if not entry.signature.is_extern:
             names = entry.signature.names
             by_template["::".join(names[names.index(entry.template) :])].append(entry)
-    return [own for name, found in by_template.items() for own in _instances(name, found, flags)]
+    return [
+        instance
+        for name, found in by_template.items()
+        for instance in _instances(name, found, flags)
+    ]
 
 
 def _instances(
     template: str, entries: Sequence[Entry], flags: Container[str]
 ) -> Iterator[Instance]:
+    """Give each entry of one template as an instance, with its type arguments.
+
+    Where those are deduced, they are the parameter types in which the entries differ.
+    """
     parameters: dict[tuple[int, int], set[Words]] = defaultdict(set)
     for entry in entries:
         for slot, spelled in _parameters(entry).items():
             parameters[slot].add(spelled)
     for entry in entries:
-        own = entry.signature
-        arguments = [words(argument) for part in own.path for argument in part.arguments or ()]
-        if own.path[-1].arguments is None and not own.is_class:
+        signature = entry.signature
+        arguments = [
+            words(argument) for part in signature.path for argument in part.arguments or ()
+        ]
+        if signature.path[-1].arguments is None and not signature.is_class:
             slots = (pair for pair in _parameters(entry).items() if len(parameters[pair[0]]) > 1)
             varying = (_unwrapped(spelled, parameters[slot]) for slot, spelled in slots)
             arguments += (w for w in dict.fromkeys(varying) if w not in arguments)
-        outer = own.names[: own.names.index(entry.template)]
+        outer = signature.names[: signature.names.index(entry.template)]
         yield Instance(
             template,
             tuple(map(spell, arguments)),
@@ -90,8 +100,8 @@ def _unwrapped(spelled: Words, variants: set[Words]) -> Words:
 
 def _parameters(entry: Entry) -> dict[tuple[int, int], Words]:
     """Give them only where a function's own arguments are not spelled out."""
-    own = entry.signature
-    listed = own.parameters or [] if own.path[-1].arguments is None else []
+    signature = entry.signature
+    listed = signature.parameters or [] if signature.path[-1].arguments is None else []
     types = (without_name(words(tokens)) for tokens in listed)
     return {
         (len(listed), number): tuple(word for word in spelled if word not in _QUALIFIERS)
@@ -100,10 +110,11 @@ def _parameters(entry: Entry) -> dict[tuple[int, int], Words]:
 
 
 def with_backends(instances: Iterable[Instance]) -> list[Instance]:
+    """Name each instance's backend, where its template has several."""
     by_template: dict[str, list[Instance]] = defaultdict(list)
     for instance in instances:
         by_template[instance.template].append(instance)
-    return [own for found in by_template.values() for own in _told_apart(found)]
+    return [instance for found in by_template.values() for instance in _told_apart(found)]
 
 
 def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
@@ -111,15 +122,18 @@ def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
     if any(instance.backend for instance in instances):
         return list(instances)
     if (at := _position_of_tag(instances)) is not None:
-        return [_tagged(own, at) for own in instances]
-    namespaces = [own.namespace for own in instances]
-    folders = [tuple(posixpath.dirname(own.path).split("/")) for own in instances]
+        return [_tagged(instance, at) for instance in instances]
+    namespaces = [instance.namespace for instance in instances]
+    folders = [tuple(posixpath.dirname(instance.path).split("/")) for instance in instances]
     for places in (namespaces, folders):
         names = _first_differences(places)
         if len(set(names)) > 1 and (places is namespaces or _overlap(instances, names)):
-            return [own._replace(backend=name) for own, name in zip(instances, names, strict=True)]
+            return [
+                instance._replace(backend=name)
+                for instance, name in zip(instances, names, strict=True)
+            ]
     if (at := _position_of_tag_in_one_place(instances)) is not None:
-        return [_tagged(own, at) for own in instances]
+        return [_tagged(instance, at) for instance in instances]
     return list(instances)
 
 
@@ -134,9 +148,11 @@ def _tagged(instance: Instance, at: int) -> Instance:
 
 def _position_of_tag_in_one_place(instances: Sequence[Instance]) -> int | None:
     """Where places say nothing, a tag is the one argument with a few names and no number type."""
-    if len({len(own.types) for own in instances}) > 1 or len(instances[0].types) < 2:
+    if len({len(instance.types) for instance in instances}) > 1 or len(instances[0].types) < 2:
         return None
-    columns = [set(column) for column in zip(*(own.types for own in instances), strict=True)]
+    columns = [
+        set(column) for column in zip(*(instance.types for instance in instances), strict=True)
+    ]
     named = [at for at, column in enumerate(columns) if all(map(_may_be_a_tag, column))]
     return named[0] if len(named) == 1 and 1 < len(columns[named[0]]) <= _MOST_TAGS else None
 
@@ -149,15 +165,20 @@ def _may_be_a_tag(argument: str) -> bool:
 def _position_of_tag(instances: Sequence[Instance]) -> int | None:
     """A tag has one value in each folder or file, while another argument varies there."""
     by_file: dict[str, list[Types]] = defaultdict(list)
-    for own in instances:
-        by_file[own.path].append(own.types)
-    shortest = min(len(own.types) for own in instances)
+    for instance in instances:
+        by_file[instance.path].append(instance.types)
+    shortest = min(len(instance.types) for instance in instances)
     for at in range(shortest if shortest > 1 else 0):
         values = [{types[at] for types in listed} for listed in by_file.values()]
         tags = set().union(*values)
         are_names = all(map(_may_be_a_tag, tags))
         has_varied = any(len(set(listed)) > 1 for listed in by_file.values())
-        if len(tags) > 1 and are_names and has_varied and all(len(own) == 1 for own in values):
+        if (
+            len(tags) > 1
+            and are_names
+            and has_varied
+            and all(len(in_file) == 1 for in_file in values)
+        ):
             return at
     return None
 
@@ -171,47 +192,58 @@ def _first_differences(places: Sequence[Words]) -> list[str]:
 
 def _overlap(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
     """Folders that share no instantiation only divide one list among them."""
-    pairs = {(own.types, backend) for own, backend in zip(instances, backends, strict=True)}
+    pairs = {
+        (instance.types, backend) for instance, backend in zip(instances, backends, strict=True)
+    }
     return len(pairs) > len({types for types, _ in pairs})
 
 
 def gaps(instances: Sequence[Instance]) -> list[MissingInstance]:
-    open_ended = {own.template for own in instances if own.is_set_by_build}
-    instances = [own for own in instances if own.template not in open_ended]
+    """List the types that a template lacks, though its other backends or neighbours have them."""
+    open_ended = {instance.template for instance in instances if instance.is_set_by_build}
+    instances = [instance for instance in instances if instance.template not in open_ended]
     found = {gap[:4]: gap for gap in (*_gaps_in_folders(instances), *_between_backends(instances))}
     return sorted(found.values())
 
 
 def _between_backends(instances: Sequence[Instance]) -> Iterator[MissingInstance]:
+    """Yield each list of types that one backend has a template for, and another does not."""
     tables: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
     for instance in instances:
         if instance.backend:
             tables[instance.template][instance.backend].append(instance)
     for template, by_backend in tables.items():
-        for backend, own in by_backend.items():
-            had = {key for instance in own for key in _keys(instance)}
-            lengths = {len(instance.types) for instance in own}
+        for backend, of_backend in by_backend.items():
+            had = {key for instance in of_backend for key in _keys(instance)}
+            lengths = {len(instance.types) for instance in of_backend}
             others = (other for name in by_backend if name != backend for other in by_backend[name])
             for other in others:
                 if had.isdisjoint(_keys(other)) and len(other.types) in lengths:
                     had.update(_keys(other))
-                    yield _gap(template, other.types, own, f"{other.backend} has it")
+                    yield _gap(template, other.types, of_backend, f"{other.backend} has it")
 
 
 def _keys(instance: Instance) -> tuple[object, ...]:
     """Each backend may have its own `half`, and any may use an alias."""
-    return tuple(re.sub(r"\w*::", "", own) for own in instance.types), instance.meanings
+    return tuple(re.sub(r"\w*::", "", spelled) for spelled in instance.types), instance.meanings
 
 
 def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[MissingInstance]:
+    """Yield each type that all of a folder's templates but one are instantiated for."""
     folders: dict[str, dict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
-    for own in instances:
-        if len(own.types) == 1:
-            folders[posixpath.dirname(own.path)][own.template].append(own)
+    for instance in instances:
+        if len(instance.types) == 1:
+            folders[posixpath.dirname(instance.path)][instance.template].append(instance)
     for by_template in folders.values():
-        had = {name: {own.meanings for own in found} for name, found in by_template.items()}
-        counts = Counter(meanings for own in had.values() for meanings in own)
-        spelled = {own.meanings: own.types for found in by_template.values() for own in found}
+        had = {
+            name: {instance.meanings for instance in found} for name, found in by_template.items()
+        }
+        counts = Counter(meanings for of_template in had.values() for meanings in of_template)
+        spelled = {
+            instance.meanings: instance.types
+            for found in by_template.values()
+            for instance in found
+        }
         for meanings, count in counts.items():
             if count == len(had) - 1 and len(had) >= _FEWEST_FOR_A_HABIT:
                 template = next(name for name in had if meanings not in had[name])
@@ -220,10 +252,11 @@ def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[MissingInstance]
 
 
 def _gap(template: str, types: Types, siblings: Sequence[Instance], cause: str) -> MissingInstance:
+    """Describe a gap, with the last sibling that one exchange of types would turn into it."""
     for sibling in reversed(siblings):
         changes = {(n, old) for n, old in zip(types, sibling.types, strict=False) if n != old}
         if len(changes) == 1:
             new, old = like = changes.pop()
-            if tuple(new if own == old else own for own in sibling.types) == types:
+            if tuple(new if name == old else name for name in sibling.types) == types:
                 return MissingInstance(template, types, sibling.backend, sibling.path, cause, like)
     return MissingInstance(template, types, siblings[0].backend, siblings[0].path, cause, None)

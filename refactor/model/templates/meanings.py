@@ -66,6 +66,7 @@ class SourceNames:
         return look_up
 
     def _find_meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
+        """Work out a template argument: a constant's value, or else the type's one spelling."""
         expanded = words
         if any(map(self.translation_unit.project.bindings.is_macro, words)):
             expander = Expander(self.macros_at(offset, Variant({}), []))
@@ -128,13 +129,18 @@ def without_name(parameter: Words) -> Words:
 def _likeness(
     wanted: int | CanonicalType, given: int | CanonicalType, is_parameter: bool, is_lenient: bool
 ) -> Likeness:
+    """Compare a symbol's argument with one that a source spells, each a value or a type.
+
+    A leading `::` marks a class that the project declares. With `is_lenient`, any unknown name may
+    be an alias.
+    """
     if wanted == given:
         return Likeness.IDENTICAL
     if isinstance(given, int):
         return Likeness.DIFFERENT
     if isinstance(wanted, int):
         return Likeness.IN_DOUBT  # a constant that cannot be worked out
-    classes = [[word for word in own if word.startswith("::")] for own in (wanted, given)]
+    classes = [[word for word in side if word.startswith("::")] for side in (wanted, given)]
     if len(classes[0]) == len(classes[1]) and classes[0] != classes[1]:
         return Likeness.DIFFERENT  # `::P` is not `::n::P`
     declared = {word.rpartition("::")[2] for word in given if word.startswith("::")}

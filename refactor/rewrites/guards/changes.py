@@ -73,6 +73,10 @@ class _Restyler:
                 self._others[occurrence.name].append(occurrence)
 
     def findings(self) -> Iterator[Finding]:
+        """Yield one change for each header whose guard changes, and the errors and warnings.
+
+        `_old` and `_new` map a header to its guard's name, and lack it under `#pragma once`.
+        """
         changing: dict[str, list[Edit]] = {}
         for source in self._headers:
             try:
@@ -89,12 +93,12 @@ class _Restyler:
             self._old[p] for p in changing if self._old.get(p, "") not in ("", self._new.get(p))
         }
         yield from find_out_of_reach(self._project, going, going.__contains__, going)
-        for path, own in changing.items():
+        for path, its_edits in changing.items():
             yield Finding(
                 Severity.CHANGE,
                 f"{self._old.get(path, PRAGMA_ONCE)} -> {self._new.get(path, PRAGMA_ONCE)}",
                 self._place(path),
-                edits=tuple(own),
+                edits=tuple(its_edits),
                 group=path,
                 code=Code.GUARD_CHANGED,
                 claims=Claims(is_plain=True),
@@ -133,6 +137,7 @@ class _Restyler:
             raise Left(reason, "Give the header a guard of its own.", places=self._places(uses))
 
     def _check_can_be_read_once(self, source: Source, guard: Guard) -> None:
+        """Raise Left if `#pragma once` would not do what this header's guard does."""
         others = self._others[guard.name]
         if setting := [use for use in others if use.role in (Role.DEFINED, Role.UNDEFINED)]:
             reason = f"{guard.name} is also set elsewhere, to skip the header or to read it again"
@@ -176,6 +181,7 @@ class _Restyler:
         return any(project.bindings.meets_two_homes(name, project.source(p)) for p in readers)
 
     def _taken_names(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
+        """Yield an error for each new guard that is no identifier, or that something else has."""
         moving = {
             p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
         }

@@ -28,9 +28,10 @@ def renamed(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
 
 
 def _name_in_comment(source: Source, guard: Guard) -> tuple[int, int] | None:
+    """Find the guard's name, or a stale one, in the comment after the `#endif`."""
     within = source.data, guard.end.rest, guard.end.end
-    if own := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*within):
-        return own.span()
+    if exact := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*within):
+        return exact.span()
     stale = _CLOSING_NAME.fullmatch(*within)
     return stale and stale.span(1)
 

@@ -22,6 +22,7 @@ _PROBE = "an_argument_"
 
 
 def check_arguments(project: Project, pattern: CodePattern, match: Replacement) -> None:
+    """Raise Left unless each placeholder of a match holds what the new text takes it for."""
     source, data = match.source, match.source.data
     if b"#" in data[match.start : match.end]:
         _check_directives(pattern, match)
@@ -37,6 +38,9 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
 
 
 def _check_directives(pattern: CodePattern, match: Replacement) -> None:
+    """Raise Left if the new text would lose or repeat a directive, or part a `##` from
+    its comma.
+    """
     source = match.source
     if source.directive_at(match.start):
         is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
@@ -100,6 +104,7 @@ def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
 
 
 def _may_be_several(project: Project, source: Source, part: Part) -> bool:
+    """Whether an argument is `__VA_ARGS__`, or a macro that expands to a list."""
     text = decode(source.data[part.start : part.end])
     written = words_of(text)
     directive = source.directive_at(part.start)
@@ -109,4 +114,7 @@ def _may_be_several(project: Project, source: Source, part: Part) -> bool:
     if not project.bindings.is_macro(written[0]):
         return False
     expanded = map(words_of, expansions_of(project, source, part.start, text))
-    return any("<" not in own and bare_commas(own) > bare_commas(written) for own in expanded)
+    return any(
+        "<" not in expansion and bare_commas(expansion) > bare_commas(written)
+        for expansion in expanded
+    )

@@ -19,6 +19,7 @@ from refactor.syntax.preprocessor.tokens import encode
 def find_changes(
     project: Project, rewrite: Rewrite, *, is_new: bool, allows_side_effects: bool
 ) -> Iterator[Finding]:
+    """Yield one pattern's changes in every file. A rule that `is_new` also gets its doubts."""
     rewriter: ConditionRewriter | CodeRewriter
     try:
         if rewrite.is_condition:
@@ -32,9 +33,10 @@ def find_changes(
             continue
         findings = list(rewriter.findings(source))
         edit = next((edit for finding in findings for edit in finding.edits), None)
-        yield from (
-            [project.obstruction(path, edit.start)] if edit and project.obstacle(path) else findings
-        )
+        if edit and project.obstacle(path):
+            yield project.obstruction(path, edit.start)
+        else:
+            yield from findings
     if is_new or rewrite.is_condition:
         yield from rewriter.doubts()
     if is_new and not rewriter.has_matched:

@@ -32,6 +32,7 @@ class CodeRewriter:
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
+        """Yield a change for each match in a file, and a warning for each that is left."""
         project, lookups = self._project, self._lookups(source)
         finder = Finder(self._pattern, source, lookups).find()
         self.has_matched |= bool(finder.matches or finder.unparsed)
@@ -77,6 +78,7 @@ class CodeRewriter:
                 )
 
     def _change(self, source: Source, match: Match, written: Written) -> Finding:
+        """Make the finding for one match. Where the text is empty, a line left blank goes too."""
         start, end, text, keeps_tokens = written
         if not text and not source.data[(line := source.line_start(start)) : start].strip():
             is_alone = not source.data[end : source.next_line(end)].strip()
@@ -129,6 +131,7 @@ class _FileRewriter:
         return self._written.get(match)
 
     def _write(self, match: Match) -> Written:
+        """Fill the text in for one match, and have the writer fit it in. May raise Left."""
         pattern, source = self._pattern, self._source
         held = [
             Part(name, start, end, name.startswith("$$$"), "type" in kind)
@@ -149,5 +152,5 @@ class _FileRewriter:
 
     def _text_of(self, outer: Match, part: Part) -> bytes:
         inner = self.rewritten(part.start, part.end, outer)
-        edits = (Edit("", own.start, own.end, own.text) for _, own in inner)
+        edits = (Edit("", written.start, written.end, written.text) for _, written in inner)
         return splice(self._source.data, edits, part.start, part.end)

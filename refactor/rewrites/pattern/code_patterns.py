@@ -60,6 +60,7 @@ class Element(NamedTuple):
 
 
 def elements_of(text: str) -> list[Element]:
+    """Split a pattern into tokens and placeholders. A `$$$LIST` takes in the comma beside it."""
     data, elements = encode(text), list[Element]()
     tokens = list(code_tokens(data.replace(b"$", b"_")))
     for token in tokens:
@@ -81,7 +82,11 @@ class CodePattern:
     """It is one expression, one type, or statements."""
 
     def __init__(self, rewrite: Rewrite) -> None:
-        """May raise Malformed."""
+        """Parse a pattern and its text, and note what the matcher can rely on. May raise Malformed.
+
+        The `anchor` finds the first run of fixed tokens, and the `witness` a longer one that must
+        follow.
+        """
         self.rewrite = rewrite = Rewrite(*(_STAR_IN_A_NAME.sub(FAMILY_PART, s) for s in rewrite))
         if FAMILY_PART in rewrite.text and FAMILY_PART not in rewrite.pattern:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index(FAMILY_PART))
@@ -95,7 +100,9 @@ class CodePattern:
         for text in rewrite:
             _check_tokens(text)
         # Each statement of a pattern of several, which are matched one by one.
-        self.statements = [CodePattern(Rewrite(own, "")) for own in _statements(rewrite.pattern)]
+        self.statements = [
+            CodePattern(Rewrite(statement, "")) for statement in _statements(rewrite.pattern)
+        ]
         self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
         form = form_of(words_of(_named(rewrite.text)))
         if self.category is Category.EXPRESSION and form in (Form.SEVERAL, Form.OPEN_IF):
@@ -127,7 +134,7 @@ class CodePattern:
     @property
     def holds_whole_arguments(self) -> bool:
         arguments = _whole_arguments(self.elements)
-        return all(own in arguments for own in self.elements if own.is_placeholder)
+        return all(element in arguments for element in self.elements if element.is_placeholder)
 
     @cached_property
     def changes_only_callee(self) -> bool:
@@ -160,9 +167,9 @@ class CodePattern:
 
 def _whole_arguments(elements: list[Element]) -> list[Element]:
     return [
-        own
-        for before, own, after in zip(elements, elements[1:], elements[2:], strict=False)
-        if own.is_list
+        element
+        for before, element, after in zip(elements, elements[1:], elements[2:], strict=False)
+        if element.is_list
         or (before.text in ("(", ",") and (after.text in (",", ")") or after.is_list))
     ]
 
@@ -197,6 +204,7 @@ def _named(text: str) -> str:
 
 
 def _check_tokens(text: str) -> None:
+    """Raise Malformed for a misspelt placeholder, or a bracket that has no partner."""
     data, opened = encode(text), list[Token]()
     for token in code_tokens(data.replace(b"$", b"_")):
         spelled = decode(data[token.start : token.end])
@@ -213,6 +221,7 @@ def _check_tokens(text: str) -> None:
 
 
 def _category(pattern: str) -> Category:
+    """Say whether a pattern parses as an expression, a type or a statement, or raise Malformed."""
     named = _named(pattern)
     for category, frame in _FRAMES.items():
         if node_in(frame, named):

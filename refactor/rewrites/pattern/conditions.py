@@ -37,6 +37,10 @@ class ConditionRewriter:
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
+        """Yield the changes to a file's conditions.
+
+        Each conditional's comments go with its first.
+        """
         try:
             groups = conditionals(source.directives)
         except Unbalanced as fault:
@@ -58,6 +62,10 @@ class ConditionRewriter:
     def _in_branch(
         self, source: Source, conditional: Conditional, branch: Directive
     ) -> Iterator[Finding]:
+        """Yield the change to one `#if`, `#ifdef` or `#elif`, or a warning if it must be left.
+
+        `old` and `new` are the macros that the replaced terms and their texts test.
+        """
         data = source.data
         if branch.keyword == "else" or self._needle not in data[branch.rest : branch.end]:
             return
@@ -81,8 +89,8 @@ class ConditionRewriter:
         condition = rewriter.as_truth(tree, ())
         self.has_matched |= bool(rewriter.replaced)
         old = {name for term, _ in rewriter.replaced for name in term.names}
-        new_trees = [own for _, text in rewriter.replaced if (own := expression_of(text))]
-        new = {name for own in new_trees for name in own.names}
+        new_trees = [parsed for _, text in rewriter.replaced if (parsed := expression_of(text))]
+        new = {name for new_tree in new_trees for name in new_tree.names}
         if (
             not isinstance(condition, bytes)
             or not old
@@ -106,7 +114,9 @@ class ConditionRewriter:
             p.text for term, _ in rewriter.replaced for p in term.parts() if p.operator == "defined"
         }
         self._new_tests |= {
-            (t.operator, t.text): t.text in asked for own in new_trees for t in own.terms()
+            (t.operator, t.text): t.text in asked
+            for new_tree in new_trees
+            for t in new_tree.terms()
         }
         for term, new_text in rewriter.replaced:
             if names := _names(encode(new_text)) - term.names:
@@ -174,6 +184,9 @@ class ConditionRewriter:
                     )
 
     def _undefined_successors(self) -> Iterator[Finding]:
+        """Warn where tests of a macro that the project defines now ask for one that
+        nothing does.
+        """
         project, successors = self._project, self._successors
         new = set(successors.values())
         known = {

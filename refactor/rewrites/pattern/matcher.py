@@ -124,6 +124,7 @@ class Finder:
         return without_directives(self._source, self._source.data)
 
     def find(self) -> "Finder":
+        """Fill `matches` in the order of the file, outer ones first, and return this finder."""
         if self._pattern.statements:
             return self._find_statements()
         plain, witness = self._plain, self._pattern.witness
@@ -152,6 +153,11 @@ class Finder:
         return self
 
     def _find_at(self, offset: int) -> None:
+        """Try the pattern where its first fixed token stands, and note a match or why none is
+        there.
+
+        A cast's brackets show its end, so it is parsed alone. Anything else needs its statement.
+        """
         pattern, data = self._pattern, self._source.data
         end = self._end_of_cast(offset) if pattern.is_cast else None
         if end and (simple := self._simple_cast(offset, end)):
@@ -228,7 +234,7 @@ class Finder:
             return
         for end, held in self._token_fits(offset):
             angles = (_words(source.data, binding) for binding in held)
-            if all(own.count("<") == own.count(">") for own in angles):
+            if all(held_words.count("<") == held_words.count(">") for held_words in angles):
                 if text_after(source, end) == "::":
                     yield Match(offset, end, held, "type_descriptor")
                 return
@@ -259,6 +265,9 @@ class Finder:
         return None
 
     def _fragment(self, offset: int) -> Fragment:
+        """Give the text to parse around an offset: its statement, or the operand of its
+        directive.
+        """
         source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
@@ -273,6 +282,12 @@ class Finder:
     def _token_fits(
         self, offset: int, elements: Sequence[Element] = (), *, has_angles: bool = False
     ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
+        """Yield each way that the pattern's tokens fit from an offset, with no parser: end and
+        bindings.
+
+        A placeholder takes any tokens whose brackets pair up. With `has_angles` that includes
+        commas.
+        """
         data, pattern = self._source.data, self._pattern
 
         def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
@@ -426,6 +441,10 @@ def _fits(
 def _holdings(
     element: Element, data: bytes, at: int, token: Token, ends: _Ends
 ) -> Iterator[tuple[Binding, int]]:
+    """Yield what a placeholder may hold from `token` on, each with where the pattern goes on.
+
+    A list may be empty, and its `lead` or `trail` is the comma that goes with it.
+    """
     if element.is_list:
         yield Binding(element.text, at, at, ""), at
     first = (_next(data, token.end) if token.text == "," else None) if element.lead else token

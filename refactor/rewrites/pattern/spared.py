@@ -105,8 +105,8 @@ class Spared:
         """Yield the matches that are to be rewritten."""
         if not matches:
             return
-        own = list(self._definitions_in(source))
-        spared, helpers = [*own, *self._own_class(source)], _helpers_of(source, own)
+        definitions = list(self._definitions_in(source))
+        spared, helpers = [*definitions, *self._own_class(source)], _helpers_of(source, definitions)
         done = set(self._done(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
@@ -124,6 +124,7 @@ class Spared:
                 yield match
 
     def _done(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
+        """Yield the matches inside the text that an earlier run wrote, outside its placeholders."""
         starts = [match.start for match in matches]
         if self._wrapper:
             for done in Finder(self._wrapper, source, lookups).find().matches:
@@ -131,7 +132,7 @@ class Spared:
                 for match in matches[
                     bisect_left(starts, done.start) : bisect_left(starts, done.end)
                 ]:
-                    is_held = any(match.start in own and match.end <= own.stop for own in held)
+                    is_held = any(match.start in span and match.end <= span.stop for span in held)
                     if match[:2] != done[:2] and not is_held:
                         yield match
 
@@ -159,22 +160,25 @@ class Spared:
                     yield range(item.start, item.end)
 
     def _definitions_in(self, source: Source) -> Iterator[range]:
-        """A functor must not come to call itself."""
+        """Yield the extent of each function that the new text names, or whose class it names.
+
+        A functor must not come to call itself.
+        """
         if source.path not in self._naming:
             return
         for item, outer in with_members(outline(source), ()):
             signature = read_signature(item.tokens)
-            own = signature.names if signature and signature.has_body else ()
-            path = ("", *item.namespace, *own)
+            names = signature.names if signature and signature.has_body else ()
+            path = ("", *item.namespace, *names)
             # The function itself, and its class if it is a member.
-            ends = [len(path)] if own else []
-            if outer or own[1:]:
-                ends.append(len(path) - bool(own))
+            ends = [len(path)] if names else []
+            if outer or names[1:]:
+                ends.append(len(path) - bool(names))
             if any(self._is_named_by_text(*path[end - 2 : end]) for end in ends if end > 1):
                 yield range(item.start, item.end)
 
     def _is_named_by_text(self, scope: str, name: str) -> bool:
-        looked_for = [own for own in self._new_names if own.text == name]
+        looked_for = [new_name for new_name in self._new_names if new_name.text == name]
         if not looked_for:  # as a member, or a qualifier
             return name in self._pattern.new_words
-        return any(own.qualifier != "" or not scope for own in looked_for)
+        return any(new_name.qualifier != "" or not scope for new_name in looked_for)

@@ -75,6 +75,10 @@ class TermPattern:
 
 
 def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, str]) -> bool:
+    """Whether a term of a condition fits a pattern.
+
+    `held` collects what placeholders and `*` hold.
+    """
     text = decode(data[node.start : node.end])
     if pattern.operator == "name" and PLACEHOLDER.fullmatch(pattern.text):
         return held.setdefault(pattern.text, text) == text
@@ -141,6 +145,7 @@ class TermRewriter(Simplifier):
         return b"".join([*pieces, self.data[position : node.end]])
 
     def verdict(self, node: Expression, given: Condition) -> bytes | None:
+        """Give the new text of one node of a condition, or None to go on into its operands."""
         if any(start <= node.start and node.end <= end for start, end in self._done):
             return self.data[node.start : node.end]
         text = self._pattern.text_for(self.data, node)

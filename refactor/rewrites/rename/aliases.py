@@ -39,6 +39,7 @@ _LEFT_FOR_NOW = (Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED, Disposition.E
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
+    """Yield the aliases of a rename, and name the old names that get none or get no warning."""
     insertions: list[Insertion] = []
     lacking: list[Occurrence] = []
     silent: list[Occurrence] = []
@@ -47,14 +48,14 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
                 continue
             warner = choose_warner(found, old) if found.rule.deprecate else None
-            own = list(_for_name(found, old, warner)) if found.can_alias(old) else []
-            own = _one_for_all_branches(found, old, own)
-            insertions += own
+            for_name = list(_for_name(found, old, warner)) if found.can_alias(old) else []
+            for_name = _one_for_all_branches(found, old, for_name)
+            insertions += for_name
             defining = found.defining(old, Disposition.RENAMED)
-            if not own and not found.is_forwarded(old):
+            if not for_name and not found.is_forwarded(old):
                 lacking += defining[:1]
             elif warner is Warner.NOTHING:
-                warning = (i for i in own if any("clang" in line for line in i.lines))
+                warning = (i for i in for_name if any("clang" in line for line in i.lines))
                 silent += [insertion.occurrence for insertion in islice(warning, 1)]
         insertions += _for_pasted_names(found, {i.occurrence.name for i in insertions})
     yield from alias_changes(found, insertions)
@@ -79,17 +80,19 @@ def is_aliased(found: Occurrences, old: str) -> bool:
     if any(use.is_code for use in found.of(old, *_LEFT_FOR_NOW)):
         return True
     edited = found.changing(old)
-    own = _own_definitions(found, old)
-    if any(map(guards_code, own)):
+    directives = _project_definitions(found, old)
+    if any(map(guards_code, directives)):
         return False
-    if not own or any(definition.is_default for definition in own):
+    if not directives or any(definition.is_default for definition in directives):
         return True
     is_option = any(map(is_cached_option, edited))
-    is_offered = any(may_be_public(found.project, d.path) and outlives_its_file(d) for d in own)
-    return is_option or is_offered or bool(_reads_left_to_the_user(found, edited, own))
+    is_offered = any(
+        may_be_public(found.project, d.path) and outlives_its_file(d) for d in directives
+    )
+    return is_option or is_offered or bool(_reads_left_to_the_user(found, edited, directives))
 
 
-def _own_definitions(found: Occurrences, old: str) -> list[Definition]:
+def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
     definitions = (other.definition for other in found.defining(old))
     return [d for d in definitions if d and d.definer in (Definer.TEMPLATE, Definer.DIRECTIVE)]
 
@@ -155,20 +158,20 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
     new = found.renamed[old]
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
-    own = _own_definitions(found, old)
+    directives = _project_definitions(found, old)
     is_no_macro = not definitions and not found.is_forwarded(old)
     if is_no_macro and (declared := list(_for_declaration(found, old, warner))):
         yield from declared
         return
-    if own and not found.defining(old, Disposition.RENAMED):
+    if directives and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
-    open_reads = _reads_left_to_the_user(found, edited, own)
-    has_default = any(definition.is_default for definition in own)
-    is_switch = not own or bool(open_reads) or has_default
+    open_reads = _reads_left_to_the_user(found, edited, directives)
+    has_default = any(definition.is_default for definition in directives)
+    is_switch = not directives or bool(open_reads) or has_default
     is_taken_over = found.staying_definitions(new) and not definitions
     is_traced = not has_default and any(map(is_read_again, open_reads))
     if is_switch and not found.is_forwarded(old) and not is_taken_over:
-        yield from _for_switch(found, old, own, open_reads, is_traced=is_traced)
+        yield from _for_switch(found, old, directives, open_reads, is_traced=is_traced)
     for occurrence in edited:
         directive = occurrence.source.directive_at(occurrence.start)
         variable = cmake_variable(occurrence)
@@ -179,7 +182,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
             lines = cmake.forwarded_option(old, new, variable.cache_type, warning)
             lines = [source.indent_at(start) + line for line in lines]
             yield Insertion(occurrence, above_comments(source, start), lines, is_shared=False)
-        elif directive and occurrence.role is Role.UNDEFINED and (own or is_switch):
+        elif directive and occurrence.role is Role.UNDEFINED and (directives or is_switch):
             lines = alias_lines.undefinition(old, new, is_traced=is_traced)
             offset = occurrence.source.next_line(directive.end)
             yield Insertion(occurrence, offset, lines, is_shared=False)
@@ -220,21 +223,24 @@ def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
 
 
 def _reads_left_to_the_user(
-    found: Occurrences, edited: list[Occurrence], own: list[Definition]
+    found: Occurrences, edited: list[Occurrence], directives: list[Definition]
 ) -> list[Occurrence]:
     """List the reads that, in some build, none of the project's directives serves."""
     tests = [read for read in edited if read.role is Role.TESTED]
-    if not own:
+    if not directives:
         names = [read.name for read in edited[:1]]
         is_built_in = any(found.defining(n) or found.project.macros.derivation(n) for n in names)
         return (
             [r for r in edited if r.role in (Role.TESTED, Role.EXPANDED)] if is_built_in else tests
         )
-    if consumed := _reads_of_a_consumer(found, edited, own):
+    if consumed := _reads_of_a_consumer(found, edited, directives):
         return consumed
-    if any(d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE for d in own):
+    if any(
+        d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE
+        for d in directives
+    ):
         return []
-    last = {definition.path: definition.start for definition in own}
+    last = {definition.path: definition.start for definition in directives}
     return [
         test
         for test in tests
@@ -244,10 +250,10 @@ def _reads_left_to_the_user(
 
 
 def _reads_of_a_consumer(
-    found: Occurrences, edited: list[Occurrence], own: list[Definition]
+    found: Occurrences, edited: list[Occurrence], directives: list[Definition]
 ) -> list[Occurrence]:
     """A header that undefines what its includer defined, as an X-macro's does, serves any."""
-    homes, unit_of = {definition.path for definition in own}, found.project.includes.unit_of
+    homes, unit_of = {definition.path for definition in directives}, found.project.includes.unit_of
     undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
     consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
     reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))
@@ -257,7 +263,7 @@ def _reads_of_a_consumer(
 def _for_switch(
     found: Occurrences,
     old: str,
-    own: list[Definition],
+    directives: list[Definition],
     open_reads: list[Occurrence],
     *,
     is_traced: bool,
@@ -269,7 +275,7 @@ def _for_switch(
     new = found.renamed[old]
     forward = alias_lines.forwarding(old, new, warns=found.rule.deprecate)
     backward = alias_lines.unless_defined(old, new, alias_lines.definition(found, old, None))
-    if any(definition.is_default for definition in own):
+    if any(definition.is_default for definition in directives):
         # The default's own test comes first, and its alias follows it.
         tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]
         yield from (Insertion(read, at, forward) for read, at in first_reads(found, tests))

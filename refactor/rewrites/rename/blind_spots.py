@@ -74,6 +74,7 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
 def _near_misses(
     found: Occurrences, names: dict[str, str], stems: dict[str, list[str]]
 ) -> Iterator[Finding]:
+    """Warn of words that may become an old name: its stem, its tail after `%s`, or another case."""
     tails = _tails(names)
     patterns = {found.renaming(old).pattern for old in names}
     needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]

@@ -50,6 +50,7 @@ def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool
 
 
 def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
+    """Drop the warnings from a macro's body: a `_Pragma`, an assertion, a macro named like one."""
     index = 0
     while index < len(tokens):
         token, index = tokens[index], index + 1
@@ -159,17 +160,26 @@ class Bridges:
                 yield block.start, block.end
 
     def _in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
-        own = sorted({d for old in olds if (d := source.directive_at(old.start))})
-        ties = [directive for directive in own if self._ties(source, directive)]
-        if ties or source.path in self._news_by_path or any(d.keyword in _MESSAGES for d in own):
+        """Yield the extent of each directive and conditional in a file that only ties
+        the two names.
+        """
+        with_old_name = sorted({d for old in olds if (d := source.directive_at(old.start))})
+        ties = [directive for directive in with_old_name if self._ties(source, directive)]
+        if (
+            ties
+            or source.path in self._news_by_path
+            or any(d.keyword in _MESSAGES for d in with_old_name)
+        ):
             for conditional in balanced_conditionals(source):
                 start, end = conditional.branches[0].start, conditional.end.end
-                if any(start <= d.start < end for d in own) and self._is_bridge(
+                if any(start <= d.start < end for d in with_old_name) and self._is_bridge(
                     source, conditional, ties
                 ):
                     yield start, end
         yield from ((directive.start, directive.end) for directive in ties)
-        for directive in own:  # `#undef OLD` makes way for an alias, or follows `#undef NEW`
+        for (
+            directive
+        ) in with_old_name:  # `#undef OLD` makes way for an alias, or follows `#undef NEW`
             if directive.keyword != "undef":
                 continue
             index = source.directives.index(directive)
@@ -192,6 +202,7 @@ class Bridges:
         return self._new in source.names_tested_by(directive)
 
     def _is_alias(self, macro: Macro) -> bool:
+        """Whether a definition of the old name only forwards to the new one, or only complains."""
         if forwards_to(macro, self._new, any_arguments=self._is_reshaped):
             return True
         # One that only complains, in a pragma, an assertion or a name that cannot compile.
@@ -207,6 +218,10 @@ class Bridges:
         return is_complaint and (self._new in text or is_refusal)
 
     def _is_bridge(self, source: Source, conditional: Conditional, ties: list[Directive]) -> bool:
+        """Whether a conditional has no code, and only defines one name by the other or complains.
+
+        `ties` are the directives that are known to do so.
+        """
         start, end = conditional.branches[0].start, conditional.end.end
         tested = set().union(*map(source.names_tested_by, conditional.branches))
         if not tested & {self._old, self._new}:

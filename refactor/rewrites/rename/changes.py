@@ -82,6 +82,11 @@ class _Editor:
         return [self._finding(*entry) for entry in reversed(made)]
 
     def _edit(self, occurrence: Occurrence, made: list[_Made], pending: list[int]) -> None:
+        """Add one occurrence's edit to `made`. A file's occurrences come last first.
+
+        `pending` has the indexes of later edits, which a reshaped call around them takes into its
+        own.
+        """
         source, start, end, name = occurrence
         new, pattern = self.found.renaming(name)
         edit = Edit(source.path, start, end, new.encode(), self._proof(name))
@@ -212,6 +217,7 @@ def _attention(found: Occurrences, occurrence: Occurrence) -> Attention | None:
 
 
 def find_changes(found: Occurrences) -> Iterator[Finding]:
+    """Yield a rename's edits and aliases, each in the group of the names that it depends on."""
     editor = _Editor(found)
     changing = found.having(Disposition.RENAMED)
     changes = [

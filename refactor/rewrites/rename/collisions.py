@@ -40,6 +40,10 @@ def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
 
 
 def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Finding]:
+    """Yield an error if several macros would get the name `new`, or one that stays has it.
+
+    Owners define one of `olds`, and holders already define `new`.
+    """
     kept = (Disposition.RENAMED, Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED)
     owners = [owner for old in olds for owner in _moving(found, old, found.defining(old, *kept))]
     if not owners:
@@ -106,6 +110,7 @@ def _moving(found: Occurrences, old: str, definitions: list[Occurrence]) -> list
 def _captured_uses(
     found: Occurrences, old: str, owners: list[Occurrence], staying: list[Occurrence]
 ) -> Iterator[Finding]:
+    """Warn where code already has the new name as a word, which the macro would now replace."""
     uses = [use for use in staying if use.context is Context.CODE and not _is_local(use)]
     if not uses or not found.defining(old, Disposition.RENAMED):
         return

@@ -18,13 +18,15 @@ def find_computed_options(found: Occurrences) -> Iterator[Finding]:
     project, passed = found.project, list[Occurrence]()
     if found.rule.keep_alias:
         for old in found.renamed:
-            own = [
+            in_cmake = [
                 other
                 for other in found.of(old, Disposition.RENAMED)
                 if cmake.is_cmake(other.source)
             ]
-            if not any(map(cmake_variable, own)) and not found.is_forwarded(old, Context.SCRIPT):
-                passed += [other for other in own if _may_name_an_option(other)][:1]
+            if not any(map(cmake_variable, in_cmake)) and not found.is_forwarded(
+                old, Context.SCRIPT
+            ):
+                passed += [other for other in in_cmake if _may_name_an_option(other)][:1]
     declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
     if any(cmake.declares_computed_option(project.source(path)) for path in declaring):
         message = f"{name_list(passed)} may be a CMake option, whose old name would be ignored"

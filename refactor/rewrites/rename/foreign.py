@@ -40,15 +40,24 @@ class ForeignNames:
         ]
 
     def _is_foreign(self, name: str) -> bool:
+        """Whether a name that fits a family belongs to a compiler, a platform, CMake or
+        a library.
+        """
         found, project, occurrences = self._found, self._project, self._found.of(name)
         definitions = [other.definition for other in found.defining(name) if other.definition]
         is_used = any(map(is_use_of_macro, occurrences))
         base = owners.export_header_base(project, name)
-        if base and base not in found.renamed and not any(own.macro for own in definitions):
+        if (
+            base
+            and base not in found.renamed
+            and not any(definition.macro for definition in definitions)
+        ):
             return True
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.
-            is_only_set = all(own.is_default or not own.macro for own in definitions)
+            is_only_set = all(
+                definition.is_default or not definition.macro for definition in definitions
+            )
             return name in self._outside and (is_only_set or bool(self._unserved_uses(name)))
         if owners.is_cmakes(project, occurrences):
             return True

@@ -47,6 +47,7 @@ _ONLY_TEXT = {
 
 
 def report_left_alone(found: Occurrences) -> Iterator[Finding]:
+    """Yield one finding for each reason that occurrences in PATH were left, or may need more."""
     by_disposition = {
         disposition: [o for o in found.having(disposition) if found.project.in_scope(o.path)]
         for disposition in Disposition
@@ -56,73 +57,72 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
             yield found.finding(
                 Severity.WARNING, code, message.format(name_list(occurrences)), advice, occurrences
             )
+    yield from _obstructions(found, by_disposition[Disposition.OBSTRUCTED])
+    yield from _effects_beyond_the_code(found, by_disposition[Disposition.RENAMED])
+    for occurrence in by_disposition[Disposition.PASTED]:
+        built = found.pasted_arguments[occurrence]
+        message = f"left {occurrence.name} here, where it is pasted into {built} and not expanded"
+        advice = f"If {built} should follow, rename it too."
+        yield found.finding(Severity.WARNING, Code.NOT_EXPANDED, message, advice, [occurrence])
+    if unseen := [other for other in by_disposition[Disposition.UNSEEN] if other.is_code]:
+        yield UNSEEN.at(found.project, unseen)
+    if written := list(filter(may_be_generated_code, by_disposition[Disposition.WORD])):
+        message = f"left {name_list(written)} as a plain word, in text that looks like code"
+        advice = "Change it by hand where it is the macro."
+        yield found.finding(Severity.WARNING, Code.LEFT_IN_TEXT, message, advice, written)
+    if found.project.is_whole:  # the hook meets these on every commit
+        yield from _notes(found, by_disposition)
+    yield from _foreign(found, by_disposition[Disposition.FOREIGN])
+    yield from _unmoved(found)
 
-    for occurrence in _first_in_each_file(by_disposition[Disposition.OBSTRUCTED]):
-        finding = found.project.obstruction(occurrence.path, occurrence.start)
-        in_file = (o for o in by_disposition[Disposition.OBSTRUCTED] if o.path == occurrence.path)
+
+def _obstructions(found: Occurrences, obstructed: list[Occurrence]) -> Iterator[Finding]:
+    """Name each file that cannot be edited. It is an error if its code would lose a macro."""
+    for first in _first_in_each_file(obstructed):
+        finding = found.project.obstruction(first.path, first.start)
+        in_file = (occurrence for occurrence in obstructed if occurrence.path == first.path)
         is_stranded = not found.rule.keep_alias and any(
             use.is_code and found.defining(use.name, Disposition.RENAMED) for use in in_file
         )
         yield finding._replace(severity=Severity.ERROR) if is_stranded else finding
 
-    changed = _first_in_each_file(by_disposition[Disposition.RENAMED])
+
+def _effects_beyond_the_code(found: Occurrences, renamed: list[Occurrence]) -> Iterator[Finding]:
+    """Warn where a rename concerns a generator, a configured build or another library."""
+    changed = _first_in_each_file(renamed)
     if generated := [occurrence for occurrence in changed if is_generated(occurrence.source)]:
         message = "changed generated files, so that they still build"
         yield found.finding(
             Severity.WARNING, Code.GENERATED_FILE, message, "Update their generator too.", generated
         )
-
-    cached = [other for other in by_disposition[Disposition.RENAMED] if is_cached_option(other)]
+    cached = filter(is_cached_option, renamed)
     if options := [option for option in cached if not found.can_alias(option.name)]:
         names = name_list(options)
         noun = "options" if "," in names else "option"
         message = f"renamed the build {noun} {names}, so a cached value is lost"
         advice = "Configure existing build folders again with the new name, or pass --keep-alias."
         yield found.finding(Severity.WARNING, Code.OPTION_RENAMED, message, advice, options)
-
-    if interfaces := list(filter(names_a_symbol, by_disposition[Disposition.RENAMED])):
+    if interfaces := list(filter(names_a_symbol, renamed)):
         message = f"renamed {name_list(interfaces)} where a symbol is looked up by it"
         advice = "If another's library has the symbol, keep it with a `pdrefactor: ignore` comment."
         yield found.finding(Severity.WARNING, Code.INTERFACE_RENAMED, message, advice, interfaces)
 
-    for occurrence in by_disposition[Disposition.PASTED]:
-        built = found.pasted_arguments[occurrence]
-        message = f"left {occurrence.name} here, where it is pasted into {built} and not expanded"
-        advice = f"If {built} should follow, rename it too."
-        yield found.finding(Severity.WARNING, Code.NOT_EXPANDED, message, advice, [occurrence])
 
-    if unseen := [other for other in by_disposition[Disposition.UNSEEN] if other.is_code]:
-        yield UNSEEN.at(found.project, unseen)
-
-    words = by_disposition[Disposition.WORD]
-    if written := list(filter(may_be_generated_code, words)):
-        message = f"left {name_list(written)} as a plain word, in text that looks like code"
-        advice = "Change it by hand where it is the macro."
-        yield found.finding(Severity.WARNING, Code.LEFT_IN_TEXT, message, advice, written)
-    if found.project.is_whole:  # the hook meets these on every commit
-        for kept, code, why in (
-            (words, Code.NOT_THE_MACRO, "as a plain word"),
-            (
-                by_disposition[Disposition.NAMESAKE],
-                Code.NOT_THE_MACRO,
-                "where it is declared as something else",
-            ),
-            (
-                by_disposition[Disposition.BRIDGE],
-                Code.LEFT_IN_BRIDGE,
-                "where it is tied to its new name",
-            ),
-        ):
-            if kept:
-                yield found.finding(Severity.NOTE, code, f"left {name_list(kept)} {why}", "", kept)
-
-        for disposition, message in _ONLY_TEXT.items():
-            if kept := by_disposition[disposition]:
-                cause = Cause(Code.STRING_LEFT, message, "To rename these too, pass --all-strings.")
-                yield cause.at(found.project, kept, Severity.NOTE)
-
-    yield from _foreign(found, by_disposition[Disposition.FOREIGN])
-    yield from _unmoved(found)
+def _notes(
+    found: Occurrences, by_disposition: dict[Disposition, list[Occurrence]]
+) -> Iterator[Finding]:
+    """List what was rightly left, since it is not the macro or is part of an alias."""
+    for disposition, code, why in (
+        (Disposition.WORD, Code.NOT_THE_MACRO, "as a plain word"),
+        (Disposition.NAMESAKE, Code.NOT_THE_MACRO, "where it is declared as something else"),
+        (Disposition.BRIDGE, Code.LEFT_IN_BRIDGE, "where it is tied to its new name"),
+    ):
+        if kept := by_disposition[disposition]:
+            yield found.finding(Severity.NOTE, code, f"left {name_list(kept)} {why}", "", kept)
+    for disposition, message in _ONLY_TEXT.items():
+        if kept := by_disposition[disposition]:
+            cause = Cause(Code.STRING_LEFT, message, "To rename these too, pass --all-strings.")
+            yield cause.at(found.project, kept, Severity.NOTE)
 
 
 def _foreign(found: Occurrences, left: list[Occurrence]) -> Iterator[Finding]:

@@ -102,13 +102,13 @@ class Occurrences:
 
     def _find_namesakes(self, old: str) -> dict[str, NamesakeSign]:
         """The new name's definitions count too, or a second run would take what this one spares."""
-        own = self._all[old]
-        definitions = [other.definition for other in own if other.definition] or [
+        occurrences = self._all[old]
+        definitions = [other.definition for other in occurrences if other.definition] or [
             other.definition
             for other in self._of_new_names.get(self.renamer(old), ())
             if other.definition
         ]
-        return files_of_namesakes(self.project, own, definitions, follows_declarations=True)
+        return files_of_namesakes(self.project, occurrences, definitions, follows_declarations=True)
 
     def is_forwarded(self, old: str, context: Context = Context.CODE) -> bool:
         return any(other.context is context for other in self.of(old, Disposition.BRIDGE))
@@ -186,14 +186,17 @@ class Occurrences:
 
     def leave(self, name: str, disposition: Disposition, only: Container[Occurrence]) -> None:
         """Give another disposition to some occurrences that would be renamed, now or later."""
-        own = self._by_name[name]
-        for before in own.keys() & {Disposition.RENAMED, Disposition.OUT_OF_SCOPE}:
-            left = [other for other in own[before] if other in only]
-            own[before] = [other for other in own[before] if other not in only]
-            own[disposition] = own.get(disposition, []) + left
-        self._by_name[name] = {key: listed for key, listed in own.items() if listed}
+        by_disposition = self._by_name[name]
+        for before in by_disposition.keys() & {Disposition.RENAMED, Disposition.OUT_OF_SCOPE}:
+            left = [other for other in by_disposition[before] if other in only]
+            by_disposition[before] = [
+                other for other in by_disposition[before] if other not in only
+            ]
+            by_disposition[disposition] = by_disposition.get(disposition, []) + left
+        self._by_name[name] = {key: listed for key, listed in by_disposition.items() if listed}
         defining = {
-            key: [other for other in listed if other.is_definition] for key, listed in own.items()
+            key: [other for other in listed if other.is_definition]
+            for key, listed in by_disposition.items()
         }
         if name in self._definitions:
             self._definitions[name] = defining
@@ -218,6 +221,9 @@ class Occurrences:
         return folded(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
+        """Whether an occurrence is passed over in silence: a file's name, or text that
+        the rule spares.
+        """
         context = occurrence.context
         if context is Context.CODE:
             return False
@@ -239,6 +245,7 @@ class Occurrences:
         return old in self._all and self.is_in_bridge(old, occurrence)
 
     def _disposition(self, occurrence: Occurrence) -> Disposition:
+        """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED."""
         context, name = occurrence.context, occurrence.name
         if self._is_no_concern(occurrence):
             return Disposition.NO_CONCERN

@@ -94,6 +94,7 @@ def from_flags(flags: Flags) -> Rename | None:
 
 
 def with_flags(options: Rename, flags: Flags) -> Rename:
+    """Add the command line's flags to a rule's options. `--deprecate` implies `--keep-alias`."""
     deprecate, header = (
         options.deprecate or flags.deprecate,
         (flags.alias_header or options.alias_header or "").replace("\\", "/") or None,

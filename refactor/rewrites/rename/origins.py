@@ -47,14 +47,15 @@ _ONLY_OLD_OUTSIDE = Cause(
 
 
 def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
+    """Report each name whose new form nothing would define, or something else already does."""
     by_cause: dict[Cause, list[Occurrence]] = defaultdict(list)
     renamed = {old: new for old, new in found.renamed.items() if old != new}
     platforms = platforms_defining({*renamed, *renamed.values()})
     for old, new in renamed.items():
         edited = found.of(old, Disposition.RENAMED)
-        own = [o for o in found.defining(old, Disposition.RENAMED) if o.definition]
+        defining = [o for o in found.defining(old, Disposition.RENAMED) if o.definition]
         holder = platforms.get(new) or ("an outside header" if new in found.defined_outside else "")
-        taken = [o for o in own if o.definition and not o.definition.is_default]
+        taken = [o for o in defining if o.definition and not o.definition.is_default]
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"
             advice = f"Choose another name, or pass --allow-collision {new}."
@@ -76,27 +77,30 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
 def _cause(
     found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
 ) -> Cause | None:
+    """Say why the new name may have no definition once `old` is renamed, or give None."""
     new, macros = found.renamed[old], found.project.macros
-    own = [occurrence.definition for occurrence in found.defining(old) if occurrence.definition]
-    if any(_is_beyond_the_build(definition) for definition in own):
+    definitions = [
+        occurrence.definition for occurrence in found.defining(old) if occurrence.definition
+    ]
+    if any(_is_beyond_the_build(definition) for definition in definitions):
         return None
     derived, new_derived = macros.derivation(old), macros.derivation(new)
     if derived and new_derived == derived and _lacks_new_part(found, derived.name, old):
         new_derived = None
     is_new_defined = bool(found.staying_definitions(new) or new_derived)
-    if derived and not is_new_defined and _is_left(found, derived, old, own):
+    if derived and not is_new_defined and _is_left(found, derived, old, definitions):
         where = f"{derived.path}:{found.project.place(derived.path, derived.start).line}"
         message = (
             f"{derived.tool or 'the build'} derives {{}} at "
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
         advice = "Change the build first, or leave the name out with --rename NAME=NAME."
-        is_forwarded = not own and (found.can_alias(old) or found.is_forwarded(old))
+        is_forwarded = not definitions and (found.can_alias(old) or found.is_forwarded(old))
         severity = Severity.WARNING if is_forwarded else Severity.ERROR
         return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
-    if own:
+    if definitions:
         is_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
-        is_slot = all(definition.definer is Definer.TEMPLATE for definition in own)
+        is_slot = all(definition.definer is Definer.TEMPLATE for definition in definitions)
         return _NEVER_FILLED if is_slot and not is_set and not derived else None
     if old.endswith("_") and any(name != old and name.startswith(old) for name in found.renamed):
         return None  # a stem, which is pasted
@@ -161,11 +165,14 @@ def _is_conditional(occurrence: Occurrence) -> bool:
     return bool(occurrence.source.condition_at(occurrence.start))
 
 
-def _is_left(found: Occurrences, derived: Definition, old: str, own: list[Definition]) -> bool:
+def _is_left(
+    found: Occurrences, derived: Definition, old: str, definitions: list[Definition]
+) -> bool:
+    """Whether the build would go on making the old name, and not the new one."""
     if "*" not in derived.name:
         return True
     # A pattern fits many names that it never makes, and its stem may be renamed too.
-    is_spelled = any(d.definer is not Definer.TEMPLATE and not d.is_default for d in own)
+    is_spelled = any(d.definer is not Definer.TEMPLATE and not d.is_default for d in definitions)
     followed = "*".join(found.renamer(part) if part else "" for part in derived.name.split("*"))
     follows = fnmatchcase(found.renamed[old], followed)
     return not is_spelled and (not follows or _lacks_new_part(found, derived.name, old))

@@ -23,6 +23,10 @@ class PastedArguments(NamedTuple):
 def find_pasted_arguments(
     project: Project, renamer: Renamer, occurrences: Iterable[Occurrence]
 ) -> PastedArguments:
+    """Find the arguments that `##` turns into another name, which the rename would part from it.
+
+    Give those to leave as they are, and the built names to rename along with them.
+    """
     suspects = [use for use in entangled(project, occurrences, renamer) if not use.is_pasted]
     left, followers = {}, {}
     for use, passage in passages(project, suspects).items():

@@ -18,6 +18,7 @@ from refactor.syntax.languages import records_history
 
 
 def collect(project: Project, rule: Rename) -> Occurrences:
+    """Find every occurrence that a rule's patterns fit, and decide what becomes of each."""
     renamer, aside = Renamer(rule.patterns), rule.move_aside
     occurrences = list(project.macros.matching(rule.triggers, renamer.match))
     if aside:
@@ -51,8 +52,8 @@ def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> b
 def _leave_what_is_not_code(found: Occurrences) -> None:
     """A string may be data, or the name of an environment variable."""
     for old, new in list(found.renamed.items()):
-        own = found.of(old)
-        if variable := speaking_of_variable(found.project, own):
+        occurrences = found.of(old)
+        if variable := speaking_of_variable(found.project, occurrences):
             found.leave(old, Disposition.ENVIRONMENT, variable)
         elif found.renaming(old).pattern.is_family:
             data = _spelling_data(found, old)
@@ -62,32 +63,35 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
 
 def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     """Pick the occurrences of a word that code only has in strings, written out or made by `#`."""
-    own = found.of(old)
-    if not is_name_in_code(own):
-        return set(spelling_only_data(found.project, own))
-    in_code = {other for other in own if other.is_code}
+    occurrences = found.of(old)
+    if not is_name_in_code(occurrences):
+        return set(spelling_only_data(found.project, occurrences))
+    in_code = {other for other in occurrences if other.is_code}
     if found.defining(old) or only_quoted(found.project, in_code) != in_code:
         return set()
-    return set(own)
+    return set(occurrences)
 
 
 def _leave_what_cmake_derives(found: Occurrences) -> None:
     """`project(LIB)` goes on setting LIB_VERSION, unless the rule renames LIB itself."""
     project, renamer = found.project, found.renamer
     for old, new in list(found.renamed.items()):
-        own = found.of(old)
+        occurrences = found.of(old)
         if old.endswith("_EXPORTS") and not found.defining(old):
             library = export_switches(project).get(old)
             if library and not new.startswith(f"{renamer(library)}_"):
-                found.leave(old, Disposition.FOREIGN, set(own))
+                found.leave(old, Disposition.FOREIGN, set(occurrences))
         name = project_setting(project, old)
         if name and new != renamer(name) + old.removeprefix(name):
-            is_configured = any(other.keyword.startswith("cmakedefine") for other in own)
-            staying = {other for other in own if is_configured or is_variable_reference(other)}
+            is_configured = any(other.keyword.startswith("cmakedefine") for other in occurrences)
+            staying = {
+                other for other in occurrences if is_configured or is_variable_reference(other)
+            }
             found.leave(old, Disposition.FOREIGN, staying)
 
 
 def _leave_what_is_foreign(found: Occurrences) -> None:
+    """Leave others' names under a family, and uses that come before the project's definition."""
     for old in ForeignNames(found).members():
         found.leave(old, Disposition.FOREIGN, set(found.of(old)))
     for old, new in list(found.renamed.items()):

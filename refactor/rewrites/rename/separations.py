@@ -15,6 +15,11 @@ _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)
 
 
 def find_separations(found: Occurrences) -> Iterator[Finding]:
+    """Yield an error for each name that PATH, or a file that cannot be edited, would split.
+
+    Of a name's uses, `edited` change and `outside` do not. Of its definitions, `moving` change and
+    `fixed` do not.
+    """
     remaining: list[Occurrence] = []
     for old, new in found.renamed.items():
         edited, outside, moving, fixed = (

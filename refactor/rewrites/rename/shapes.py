@@ -14,6 +14,9 @@ from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, wor
 
 
 def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
+    """Report a shape's parameter that looks like a value, and an argument that two
+    shapes change.
+    """
     for old in found.renamed:
         if not (shape := found.renaming(old).pattern.shape):
             continue
@@ -37,11 +40,12 @@ def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
 
 
 def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str | None:
+    """Name a parameter that the macro around a call wraps in new text, as this call does again."""
     macro = use.enclosing_macro
     outer = found.renamer.match(macro.name.text) if macro else None
     if not macro or not outer or not outer.pattern.shape:
         return None
-    own = {
+    wrapped_outside = {
         name
         for number, name in enumerate(macro.parameters or ())
         if number in _wrapped(outer.pattern.shape)
@@ -50,11 +54,10 @@ def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str
         call = read_call(use, shape)
         if call:
             for number in _wrapped(shape):
-                assert call
                 passed = (
                     token.text for token in code_tokens(use.source.data, *call.ranges[number])
                 )
-                if parameter := next(filter(own.__contains__, passed), None):
+                if parameter := next(filter(wrapped_outside.__contains__, passed), None):
                     return parameter
     return None
 

@@ -20,7 +20,11 @@ def _is_compiled_string(project: Project, occurrence: Occurrence) -> bool:
         return False
 
     def words_in(macro: str) -> Iterator[str]:
-        return (word for own in project.bindings.definitions(macro) for word in own.value or ())
+        return (
+            word
+            for definition in project.bindings.definitions(macro)
+            for word in definition.value or ()
+        )
 
     start, end, _ = source.region_at(occurrence.start)
     is_sentence = b" " in source.data[start:end]

@@ -17,6 +17,10 @@ _MOST_SUGGESTIONS = 10  # each is a comparison with every macro of the project
 def find_unmatched(
     project: Project, rule: Rename, findings: Sequence[Finding], *, is_standing: bool
 ) -> Iterator[Finding]:
+    """Name each pattern that changed nothing, with a near name that may have been meant.
+
+    It is only a note if the new name is already in use.
+    """
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
     busy = {

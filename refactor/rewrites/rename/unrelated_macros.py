@@ -14,18 +14,26 @@ def private_files(found: Occurrences, old: str) -> set[str]:
     """List the files whose macro of this name has nothing to do with any other file's."""
     definitions = [other.definition for other in found.defining(old) if other.definition]
     in_code = [other for other in found.of(old) if other.context is Context.CODE]
-    return {own.path for own in definitions if _is_alone(found, own, definitions, in_code)}
+    return {
+        definition.path
+        for definition in definitions
+        if _is_alone(found, definition, definitions, in_code)
+    }
 
 
 def _is_alone(
-    found: Occurrences, own: Definition, definitions: list[Definition], in_code: list[Occurrence]
+    found: Occurrences,
+    definition: Definition,
+    definitions: list[Definition],
+    in_code: list[Occurrence],
 ) -> bool:
+    """Whether a definition is private to its file, where no other file uses it or has one too."""
     bindings = found.project.bindings
-    if (scope := bindings.scope_of(own)) is None or own.is_default:
+    if (scope := bindings.scope_of(definition)) is None or definition.is_default:
         return False
-    others = [other for other in definitions if other.path != own.path]
-    has_other_uses = any(other.path in scope and other.path != own.path for other in in_code)
-    return not has_other_uses and not any(bindings.may_meet(own, other) for other in others)
+    others = [other for other in definitions if other.path != definition.path]
+    has_other_uses = any(other.path in scope and other.path != definition.path for other in in_code)
+    return not has_other_uses and not any(bindings.may_meet(definition, other) for other in others)
 
 
 def find_namesakes(found: Occurrences) -> Iterator[Finding]:

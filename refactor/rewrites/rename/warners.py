@@ -63,6 +63,7 @@ def _may_be_in_condition(callee: str) -> bool:
 
 
 def _expansions(project: Project, definition: Definition) -> Iterator[list[Lexeme]]:
+    """Yield what a definition expands to, for each choice among the macros that it uses."""
     if not (form := definition.form):
         return
     arguments = ", ".join([_ARGUMENT] * len(form.parameters or ()))

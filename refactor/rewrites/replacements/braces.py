@@ -33,6 +33,10 @@ def concerns_statements(old: Side, new: Side) -> bool:
 
 
 def wrapping_for(old: Side, new: Side) -> Wrapping:
+    """Decide what must go around new statements for an `if` or `else` to control the same code.
+
+    `was` and `now` have each expansion's form, and whether it ends in its own `;`. May raise Left.
+    """
     site = new.site
     was, now = ({(form_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
@@ -63,6 +67,7 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
 def _for_whole_statement(
     site: Site, forms: set[Form], *, has_semicolon: bool, has_spare: bool
 ) -> Wrapping:
+    """Decide that for a match which had its own `;`. `has_spare` says the text has one too many."""
     places = site.surroundings
     if Form.EMPTY in forms:
         if any(_is_body(site, place) and place.after[:1] != [";"] for place in places):
@@ -130,12 +135,14 @@ def _starts_declaration(code: Words) -> bool:
 
 
 def _check_old_is_one(site: Site, old: Side, lost: set[Form]) -> None:
-    """Only a part of the match is under the `if`, and all of the new text would be."""
+    """Raise Left if an `if` controls only part of the match, but would control all of the text."""
     if not lost & {Form.SEVERAL, Form.OPEN_IF}:
         return
     places = [place for place in site.surroundings if place.before or not site.macro]
     if len(places) < len(site.surroundings):
-        places += (own for tokens in site.at_callers(old.tokens) for own in tagged(tokens, MATCH))
+        places += (
+            found for tokens in site.at_callers(old.tokens) for found in tagged(tokens, MATCH)
+        )
     for place in places:
         head = _without_labels(place.before)[-1:]
         is_split = Form.SEVERAL in lost and head in ([")"], ["else"]) and _has_keyword_head(place)
@@ -150,9 +157,14 @@ def _has_keyword_head(place: Surrounded) -> bool:
 
 
 def _check_is_no_operand(site: Site, new: Side) -> None:
+    """Raise Left unless a statement can start at the match, and at each use of a macro
+    around it.
+    """
     places = list(site.surroundings)
     if site.macro and any(not place.before or not place.after for place in places):
-        places += (own for tokens in site.at_callers(new.tokens) for own in tagged(tokens, MATCH))
+        places += (
+            found for tokens in site.at_callers(new.tokens) for found in tagged(tokens, MATCH)
+        )
     callees = [callee.text for callee, _ in callees_around(site.source, site.start)]
     is_in_head = callees[:1] == ["for"] and not any("{" in place.before for place in places)
     if is_in_head or not all(_starts_statement(site, place) for place in places):

@@ -40,7 +40,8 @@ def reshape(
 ) -> Filled:
     """Give the call with its new `name` and arguments. May raise CallPastLimit.
 
-    `edited` gives a range of the file with its own renames made.
+    `edited` gives a range of the file with its own renames made. A `//` comment, or note, moves
+    with its argument.
     """
     old, opening_note = _split(data, call, edited)
     named = {name: index for index, name in enumerate(shape.parameters) if name != REST}

@@ -63,14 +63,14 @@ def has_new_shape(occurrence: Occurrence, shape: CallShape) -> bool:
 
 def can_follow(macro: Macro, shape: CallShape, body: bytes) -> bool:
     """Whether a definition's parameters can be reshaped as its calls are, with this body."""
-    own = macro.parameters or ()
-    if len(own) != len(shape.parameters) or macro.is_variadic != (REST in shape.parameters):
+    parameters = macro.parameters or ()
+    if len(parameters) != len(shape.parameters) or macro.is_variadic != (REST in shape.parameters):
         return False
-    named = dict(zip(shape.parameters, own, strict=True))
+    named = dict(zip(shape.parameters, parameters, strict=True))
     kept = [named.get(argument) for argument in shape.arguments]
     if None in kept or len(set(kept)) < len(kept) or REST in shape.arguments[:-1]:
         return False
-    return not any(token.text in own and token.text not in kept for token in tokenize(body))
+    return not any(token.text in parameters and token.text not in kept for token in tokenize(body))
 
 
 def _passes_variadic(argument: bytes) -> bool:

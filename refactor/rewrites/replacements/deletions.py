@@ -33,6 +33,7 @@ def check_can_go(site: Site) -> None:
 
 
 def _is_operand(project: Project, use: Stretch) -> bool:
+    """Whether the code around a use needs a value in its place."""
     source, start, end = use
     previous, following = text_before(source, start), text_after(source, end)
     if source.directive_at(start) and not previous:  # a replacement list may go on from anything

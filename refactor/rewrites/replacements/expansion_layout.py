@@ -61,9 +61,9 @@ def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
 
 
 def _append_comment(tokens: list[Lexeme], index: int, comment: str) -> None:
-    own = tokens[index]
-    tokens[index] = own._replace(
-        spelling=f"{own.spelling or own.text} {as_block_comments(comment).strip()}"
+    token = tokens[index]
+    tokens[index] = token._replace(
+        spelling=f"{token.spelling or token.text} {as_block_comments(comment).strip()}"
     )
 
 
@@ -97,6 +97,7 @@ class Speller:
         return Filled(bytes(spelled + self._in_file(trailer)), parts)
 
     def _gap(self, token: Lexeme, previous: str) -> str:
+        """Give the space before a token. A line that stood under a `(` moves as that did."""
         if not token.gap:
             return (
                 " " if runs_together(encode(previous), encode(token.spelling or token.text)) else ""

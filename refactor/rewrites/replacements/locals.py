@@ -16,6 +16,9 @@ class Locals:
         self._declared_at: dict[tuple[str, int, str], int] = {}  # by file, block and name
 
     def check(self, old: Side, new: Side) -> None:
+        """Raise Left if the text drops a variable that later code uses, or adds one
+        that is taken.
+        """
         site = new.site
         if site.directive or not any(";" in code for code in (*old.codes, *new.codes)):
             return
@@ -33,6 +36,10 @@ class Locals:
             self._check_is_free(site, block, name, later)
 
     def _check_is_free(self, site: Site, block: Block, name: str, later: list[str]) -> None:
+        """Raise Left if this block cannot get a new variable `name`.
+
+        `later` are its further tokens.
+        """
         first = self._declared_at.setdefault((site.source.path, block.start, name), site.start)
         earlier = site.project.declarations.local(name, site.source, site.start)
         is_taken = earlier is not None and earlier.reach.stop == block.end

@@ -108,20 +108,31 @@ def _check_capture(site: Site, name: NewName) -> None:
 def _hiding_global(project: Project, name: str, source: Source, offset: int) -> Declaration | None:
     """Find a namespace's own name, or a local that a macro declares, where a global is in sight."""
     found = project.declarations.in_namespaces(name)
-    if not (homes := {own.source.path for own in found if not own.owner}):
+    if not (homes := {declaration.source.path for declaration in found if not declaration.owner}):
         return None
     seen = project.includes.unit_of(source.path)
     if homes.isdisjoint(seen):
         return None
-    inner = [own for own in found if own.owner and own.source.path in seen]
+    inner = [
+        declaration
+        for declaration in found
+        if declaration.owner and declaration.source.path in seen
+    ]
     blocks = blocks_around(source, offset) if inner else ()
     around = {block.name for block in blocks if block.scope is Scope.NAMESPACE}
-    by_macros = (own for own in _declared_by_macros(project, name, source) if offset in own.reach)
-    return next(by_macros, None) or next((own for own in inner if own.owner in around), None)
+    by_macros = (
+        declaration
+        for declaration in _declared_by_macros(project, name, source)
+        if offset in declaration.reach
+    )
+    return next(by_macros, None) or next(
+        (declaration for declaration in inner if declaration.owner in around), None
+    )
 
 
 @per_project
 def _declared_by_macros(project: Project, name: str, source: Source) -> list[Declaration]:
+    """List the local variables of that name which macro calls in a file declare."""
     found = []
     for use in project.macros.occurrences([name], [source.path]):
         call = outermost_call(project, source, use.start, use.end)
@@ -161,7 +172,7 @@ def _places_of_lookup(site: Site, name: str) -> Iterator[tuple[Source, int]]:
 def declared_for(site: Site, name: NewName) -> list[Declaration]:
     """List the project's declarations that a name of the text may stand for."""
     found = site.project.declarations.in_namespaces(name.text)
-    return [own for own in found if name.qualifier in (None, own.owner)]
+    return [declaration for declaration in found if name.qualifier in (None, declaration.owner)]
 
 
 def _check_is_declared_in_time(site: Site, name: NewName) -> None:
@@ -169,8 +180,8 @@ def _check_is_declared_in_time(site: Site, name: NewName) -> None:
     includes, path = site.project.includes, site.source.path
     if includes.is_unit(path) or not (found := declared_for(site, name)):
         return
-    for own in found:
-        if own.source.path == path or not _includes_before(site, own):
+    for declaration in found:
+        if declaration.source.path == path or not _includes_before(site, declaration):
             return
     cause = f"{found[0].source.path} declares {name.text} only after it has included this file"
     raise Left(cause, "Move that declaration, or exempt this.", Code.HEADER_NOT_INCLUDED)

@@ -41,6 +41,7 @@ def parts_that_come_apart(new: Side) -> Iterator[Part]:
 
 
 def _comes_apart(new: Side, number: int, part: Part) -> bool:
+    """Whether what placeholder `number` holds needs parentheses in the text. May raise Left."""
     as_written = next(tagged(new.tokens, str(number)), None)
     if not as_written:
         return False
@@ -57,7 +58,9 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     if _runs_into_sign(as_written.before, as_written.code):
         return True
     names = _names_for(new, part)
-    places = (own for expansion in new.expansions for own in tagged(expansion.tokens, str(number)))
+    places = (
+        place for expansion in new.expansions for place in tagged(expansion.tokens, str(number))
+    )
     return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
 
 
@@ -76,7 +79,7 @@ def _names_for(side: Side, part: Part) -> Names:
     name, names = stand_in(part.name), side.site.names
     if not names.parameters:
         return names
-    evaluations = (evaluation_of(" ".join(own), frozenset([name])) for own in side.outlines)
+    evaluations = (evaluation_of(" ".join(outline), frozenset([name])) for outline in side.outlines)
     is_operand = all(name not in evaluation.not_operands for evaluation in evaluations)
     return names if is_operand else names._replace(parameters=())
 
@@ -87,7 +90,7 @@ def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
         return False
     callee, project = _callee(place.before), new.site.project
     if project.bindings.is_macro(callee):
-        return any(own.is_faulty or number in own.split for own in new.expansions)
+        return any(expansion.is_faulty or number in expansion.split for expansion in new.expansions)
     return project.may_be_macro(callee)
 
 
@@ -120,6 +123,7 @@ def _shown(side: Side, part: Part) -> str:
 
 
 def whole_comes_apart(old: Side, new: Side) -> bool:
+    """Whether the whole text needs parentheses to stay one operand where the match stood."""
     site = new.site
     as_written = words(new.tokens)
     if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
@@ -187,6 +191,7 @@ def would_declare(new: Side) -> bool:
 
 
 def may_declare_here(site: Site) -> bool:
+    """Whether the match stands where `T(a)` would declare: as a statement, or as a parameter."""
     source = site.source
     previous, following = text_before(source, site.start), text_after(source, site.end)
     if previous in ("(", ",") and following in (",", ")"):
@@ -237,6 +242,7 @@ def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
 
 
 def _check_places(places: Iterable[Surrounded], names: Names, subject: str) -> None:
+    """Raise Left where an operator beside some code takes a part of it, as in `2 * a + b`."""
     for before, code, after in places:
         is_item = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])
         if not is_item and not is_one_operand(before, code, after, names, ASSOCIATIVE):

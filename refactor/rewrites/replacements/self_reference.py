@@ -33,7 +33,7 @@ def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[
         for definition in project.bindings.definitions(name.text):
             if form := definition.form:
                 inner = looked_up([token.text for token in form.body])
-                yield from (own for own in inner if own.text not in (form.parameters or ()))
+                yield from (found for found in inner if found.text not in (form.parameters or ()))
 
     return list(walk(names, in_definitions))
 

@@ -47,27 +47,36 @@ def check_side_effects(old: Side, new: Side) -> None:
 
 
 def _changes(old: Side, new: Side) -> Iterator[str]:
+    """Yield each way that the text would drop, repeat or reorder an argument's side effect.
+
+    An outline is a side's expansion, with a stand-in word for each argument. `was` and `now` say
+    how often, and in which order, the old and the new outlines evaluate those.
+    """
     names = frozenset(stand_in(part.name) for part in old.parts)
-    was, now = ([evaluation_of(" ".join(own), names) for own in s.outlines] for s in (old, new))
+    was, now = (
+        [evaluation_of(" ".join(expansion), names) for expansion in s.outlines] for s in (old, new)
+    )
     not_operands = {name for evaluation in (*was, *now) for name in evaluation.not_operands}
     parts = {stand_in(part.name): part for part in old.parts}
     held = {n: _read(old, part, is_operand=n not in not_operands) for n, part in parts.items()}
     yield from _clashes_with_text(held, old, new)
-    for name, own in held.items():
+    for name, argument in held.items():
         before, after = ([Counter(e.runs[name]) for e in side] for side in (was, now))
-        if own.has_effect and (verb := _how_runs_differ(before, after)):
-            yield verb.format(f"`{own.shown}`")
-        if own.has_effect and _moves_to_first_statement(name, old, new):
-            yield f"reorders the argument `{own.shown}`"
+        if argument.has_effect and (verb := _how_runs_differ(before, after)):
+            yield verb.format(f"`{argument.shown}`")
+        if argument.has_effect and _moves_to_first_statement(name, old, new):
+            yield f"reorders the argument `{argument.shown}`"
     for earlier, outline in zip(was, old.outlines, strict=True):
         # An unknown macro may evaluate its arguments in order. Its successor is taken to as well.
         is_unknown = _is_unknown_macro(outline, old.site)
         orders = as_written(outline, names).order if is_unknown else earlier.order
         for pair, order in orders.items():
             first, second = (held[name] for name in pair)
-            if is_unknown and all(_is_unknown_macro(own, old.site) for own in new.outlines):
+            if is_unknown and all(
+                _is_unknown_macro(new_outline, old.site) for new_outline in new.outlines
+            ):
                 is_kept = not _share_variable(first, second) or all(
-                    pair in as_written(own, names).order for own in new.outlines
+                    pair in as_written(new_outline, names).order for new_outline in new.outlines
                 )
             else:
                 is_kept = any(_keeps_order(order, pair, later, held) for later in now)
@@ -119,6 +128,7 @@ def _depend_on_order(first: _Held, second: _Held) -> bool:
 def _keeps_order(
     order: Order, pair: tuple[str, str], later: Evaluation, held: dict[str, _Held]
 ) -> bool:
+    """Whether the new text evaluates two arguments in an order that the old one allowed."""
     now = later.order.get(pair) or later.order.get((pair[1], pair[0]))
     if now is None:
         return True  # one of them is gone
@@ -137,9 +147,9 @@ def _clashes_with_text(held: dict[str, _Held], old: Side, new: Side) -> Iterator
     known = {word for outline in old.outlines for word in outline} | held.keys()
     for outline in new.outlines:
         reads, writes = {*filter(is_name, outline)} - known, _written(outline) - known
-        for name, own in held.items():
-            if name in outline and (own.writes & reads or own.reads & writes):
-                yield f"reorders the argument `{own.shown}`"
+        for name, argument in held.items():
+            if name in outline and (argument.writes & reads or argument.reads & writes):
+                yield f"reorders the argument `{argument.shown}`"
 
 
 def _read(old: Side, part: Part, *, is_operand: bool) -> _Held:
@@ -208,6 +218,7 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
 
 
 def _is_call(code: Words, opening: int, site: Site) -> bool:
+    """Whether the `(` at an index calls something that may have a side effect."""
     index, depth = opening - 1, 0
     while index >= 0 and (depth > 0 or code[index] in (">", ">>")):
         depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)

@@ -77,6 +77,9 @@ class Side:
 
     @cached_property
     def tokens(self) -> list[Lexeme]:
+        """The text's tokens, each tagged with MATCH and with the number of the part
+        that holds it.
+        """
         found, parts = lexemes(self.filled.text, code_tokens(self.filled.text)), self.parts
         number, whole = 0, frozenset([MATCH])
         for index, token in enumerate(found):
@@ -99,14 +102,14 @@ class Side:
     def outlines(self) -> list[list[str]]:
         """As `codes`, with a stand-in for each placeholder's text."""
         tokens = lexemes_of(outline_of(self.filled).decode(errors="surrogateescape"))
-        return [words(own.tokens) for own in self._expand(tokens, knows_library=True)]
+        return [words(expansion.tokens) for expansion in self._expand(tokens, knows_library=True)]
 
     def tokens_of(self, part: Part) -> list[Lexeme]:
         return [token for token in self.tokens if part.start <= token.start < part.end]
 
     def held_codes(self, part: Part) -> list[list[str]]:
         expansions = self._expand(self.tokens_of(part), knows_library=False)
-        return [words(own.tokens) for own in expansions]
+        return [words(expansion.tokens) for expansion in expansions]
 
     def look_up(self, macros: LookUp, *, knows_library: bool = False) -> LookUp:
         def form(name: str) -> MacroForm | None:
@@ -124,6 +127,7 @@ class Side:
         return form
 
     def _expand(self, tokens: list[Lexeme], *, knows_library: bool) -> list[Expansion]:
+        """Expand tokens once for each choice of definitions, and never give an empty list."""
         found = []
         for variant in variants():
             look_up = self.look_up(self.site.macros(variant), knows_library=knows_library)
@@ -133,12 +137,16 @@ class Side:
                 facts = bool(expander.expanded), bool(expander.faults), frozenset(expander.split)
                 found.append(Expansion(result, *facts))
         # A choice of definitions that do not fit together belongs to no build.
-        return [own for own in found if not own.is_faulty] or found or [Expansion(tokens)]
+        return (
+            [expansion for expansion in found if not expansion.is_faulty]
+            or found
+            or [Expansion(tokens)]
+        )
 
 
 def expand_alike(old: Side, new: Side) -> bool:
     """Whether both give the same tokens, under every choice of definitions."""
-    if not any(own.has_macros for own in (*old.expansions, *new.expansions)):
+    if not any(expansion.has_macros for expansion in (*old.expansions, *new.expansions)):
         return False
     for variant in variants():
         macros = old.site.macros(variant)

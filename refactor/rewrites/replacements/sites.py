@@ -82,17 +82,24 @@ class Site:
         """One for each way to the place, and each copy that a macro around it makes."""
         found = []
         for tokens in self._expanded([_HOLE], {}):
-            found += [own for own in tagged(tokens, MATCH) if own not in found]
+            found += [place for place in tagged(tokens, MATCH) if place not in found]
         return found
 
     @property
     def is_pasted(self) -> bool:
         texts = (token.text for tokens in self._expanded([_HOLE], {}) for token in tokens)
-        return any(own.isidentifier() and own != _HOLE.text and _HOLE.text in own for own in texts)
+        return any(
+            text.isidentifier() and text != _HOLE.text and _HOLE.text in text for text in texts
+        )
 
     def _expanded(
         self, middle: Sequence[Lexeme], forms: Mapping[str, MacroForm]
     ) -> Iterator[list[Lexeme]]:
+        """Expand the statement around the match, with `middle` in its place and `forms` as macros.
+
+        There is one result for each way through the `#if`s around it, and each choice of
+        definitions.
+        """
         source = self.source
         call = outermost_call(self.project, source, self.start, self.end)
         inside = [*Stretch(source, call.start, self.start).lexemes, *middle]
@@ -155,9 +162,9 @@ class Site:
         """Expand each caller, with `code` in the place of the match."""
         if not (macro := self.macro):
             return
-        own = lexemes(self.source.data, macro.body)
-        before = [token for token in own if token.start < self.start]
-        after = [token for token in own if token.start >= self.end]
+        written = lexemes(self.source.data, macro.body)
+        before = [token for token in written if token.start < self.start]
+        after = [token for token in written if token.start >= self.end]
         named = self.parameters[: -1 if macro.is_variadic else None]
         body = (*before, *_set_apart([*_handing_on_tags(code, named)]), *after)
         form = MacroForm(macro.name.text, macro.parameters, macro.is_variadic, body)

@@ -103,6 +103,7 @@ def _without_parentheses(text: bytes) -> bytes:
 
 
 def _comments(data: bytes, match: range, held: Sequence[Part]) -> _Comments:
+    """Collect a match's comments outside its placeholders: before one, after one, or elsewhere."""
     found = _Comments({}, {})
     if b"/" not in data[match.start : match.stop]:
         return found

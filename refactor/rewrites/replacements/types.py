@@ -23,6 +23,7 @@ def _is_only_a_type(code: Words, names: Names) -> bool:
 
 
 def check_type_stays_whole(old: Side, new: Side) -> None:
+    """Raise Left where a type of several words, or with `*`, cannot stand for a single name."""
     site = new.site
     if gives_another_argument(site, words(old.tokens), words(new.tokens)):
         raise Left("the comma in the new type would give a macro another argument")
@@ -46,6 +47,7 @@ def _is_pointer(code: Words) -> bool:
 
 
 def check_literals_stay_joined(old: Side, new: Side) -> None:
+    """Raise Left if a match that is joined to a string literal would become no literal."""
     site = new.site
     if not all(code[:1] == ['""'] for code in old.codes):
         return

@@ -118,15 +118,16 @@ def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
 
 
 def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
+    """Put parentheses around the `loose` parts of a text, and give all parts their new offsets."""
     text, parts, position = b"", [], 0
     for part in filled.parts:
-        start, end, own = part.start, part.end, filled.text[part.start : part.end]
+        start, end, held = part.start, part.end, filled.text[part.start : part.end]
         if part in loose:
-            own = _between(b"(", own, b")")
+            held = _between(b"(", held, b")")
             start, end = start - (start - 1 in filled.spacers), end + (end in filled.spacers)
         text += filled.text[position:start]
-        parts.append(part._replace(start=len(text), end=len(text) + len(own)))
-        text, position = text + own, end
+        parts.append(part._replace(start=len(text), end=len(text) + len(held)))
+        text, position = text + held, end
     return Filled(text + filled.text[position:], parts)
 
 
@@ -138,6 +139,7 @@ def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
 
 
 def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
+    """Add the braces or parentheses that the whole text needs at its place. May raise Left."""
     site, text = new.site, new.filled.text
     if not new.tokens and not any(map(is_complete, old.codes)):
         check_can_go(site)
@@ -155,6 +157,7 @@ def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
 
 
 def _wrapped(new: Side, wrapping: Wrapping) -> Written:
+    """Write the text inside braces or `do { } while (0)`, or with a `;`, as `wrapping` says."""
     site, text, end = new.site, new.filled.text, new.site.end
     if not new.tokens:
         return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)

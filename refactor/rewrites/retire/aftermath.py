@@ -30,19 +30,20 @@ _LIKE_A_MACRO = re.compile(rb"\b_*[A-Z][A-Z0-9]*_\w*|\b[A-Z]{3,}\b")
 def find_aftermath(
     project: Project, changes: Sequence[Finding], retired: Collection[str]
 ) -> Iterator[Finding]:
+    """Yield notes on the files and macros that these changes leave without a purpose."""
     edits = {
-        path: own
-        for path, own in edits_by_path(changes).items()
+        path: in_file
+        for path, in_file in edits_by_path(changes).items()
         if project.source(path).language is Language.CPP
     }
     after = project.edited(changes)
     gone, redefined, headers = set[str](), set[str](), set[str]()
-    for path, own in edits.items():
+    for path, in_file in edits.items():
         old, new = project.source(path), after.source(path)
-        words = (w for e in own for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
+        words = (w for e in in_file for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
         gone |= {word.decode() for word in words}
         redefined |= {n for n in old.macro_directives if _settings(old, n) != _settings(new, n)}
-        headers.update(_headers_cut(project, old, own))
+        headers.update(_headers_cut(project, old, in_file))
         yield from _hollow_source(after, old)
     yield from _dead_headers(after, sorted(headers))
     names = {name for name in (gone | redefined) - set(retired) if not is_reserved(name)}
@@ -64,6 +65,7 @@ def _note(after: Project, code: Code, path: str, start: int, message: str, advic
 
 
 def _hollow_source(after: Project, old: Source) -> Iterator[Finding]:
+    """Note a source file that the changes leave with nothing but includes."""
     new = after.source(old.path)
     keywords = {directive.keyword for directive in new.directives}
     is_hollow = new.first_token == len(new.data) and keywords == {"include"}
@@ -105,12 +107,16 @@ def _is_included(project: Project, path: str, among: Sequence[str]) -> bool:
 def _dead_macros(
     project: Project, after: Project, names: Sequence[str], redefined: Collection[str]
 ) -> Iterator[Finding]:
+    """Note each macro that has lost its last definition or use, or now has one value.
+
+    `redefined` are those whose `#define`s or `#undef`s the changes touch.
+    """
     by_name = {name: list[Occurrence]() for name in names}
     for occurrence in after.macros.occurrences(names):
         by_name[occurrence.name].append(occurrence)
-    for name, own in by_name.items():
-        definitions = [other.definition for other in own if other.definition]
-        uses = [other for other in own if keeps_alive(other, other.role)]
+    for name, occurrences in by_name.items():
+        definitions = [other.definition for other in occurrences if other.definition]
+        uses = [other for other in occurrences if keeps_alive(other, other.role)]
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
             in_code = [use for use in uses if use.role is Role.EXPANDED]
@@ -130,14 +136,14 @@ def _dead_macros(
                 after, definitions
             ):
                 continue
-            found = Code.DEAD_MACRO, own[0], f"{name} has lost its last use", remove
+            found = Code.DEAD_MACRO, occurrences[0], f"{name} has lost its last use", remove
         elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
             if is_offered_to_users(after, definitions):
                 continue
             was_open = distinct(project.bindings.definitions(name))[1:]
             if not was_open and all(use.role is not Role.TESTED for use in uses):
                 continue
-            first = next(other for other in own if other.definition)
+            first = next(other for other in occurrences if other.definition)
             found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
         else:
             continue
@@ -158,6 +164,7 @@ def _was_used(project: Project, name: str) -> bool:
 def _for_one_value(
     after: Project, definitions: Sequence[Definition], uses: Sequence[Occurrence]
 ) -> str | None:
+    """If every build now gives a macro the same definition, advise the option that removes it."""
     forms = [definition.form for definition in definitions]
     if not forms or not (form := forms[0]) or any(d.is_default for d in definitions):
         return None

@@ -42,6 +42,7 @@ _VERBS = {
 
 
 def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
+    """Yield a retirement's changes, then notes on what they leave dead."""
     if rule.assumptions:
         from refactor.rewrites.retire.assumed_conditions import find_assumed
 
@@ -78,6 +79,7 @@ def _no_match(project: Project, name: str, known: Collection[str]) -> Finding:
 
 
 def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
+    """Yield the changes, and report files out of reach and names that match nothing."""
     selection = Selection(project, rule)
     yield from _Retiring(project, rule, selection).findings()
     wanted = rule.of if project.is_whole else lambda _: False
@@ -103,12 +105,12 @@ class _Retiring:
         # Every change states them all, since one use may hold any of the other names.
         every = self._retired.values()
         self._assumed = tuple(
-            (own.name, own.value) for own in every if own.way in (Way.ALWAYS, Way.NEVER)
+            (macro.name, macro.value) for macro in every if macro.way in (Way.ALWAYS, Way.NEVER)
         )
         self._replaced = tuple(
-            Replaced(own.name, own.parameters, own.text)
-            for own in every
-            if own.way in (Way.REPLACE, Way.INLINE)
+            Replaced(macro.name, macro.parameters, macro.text)
+            for macro in every
+            if macro.way in (Way.REPLACE, Way.INLINE)
         )
 
     @cached_property
@@ -121,12 +123,13 @@ class _Retiring:
         return self._writer.write(replacement)
 
     def findings(self) -> Iterator[Finding]:
+        """Check what the rule assumes. If it holds, yield each file's changes and what was left."""
         project = self._project
         refusals = [
             finding
-            for name, own in self._occurrences.items()
+            for name, of_name in self._occurrences.items()
             for finding in check_premises(
-                project, self._retired[name], own, keeps_definitions=self._keeps
+                project, self._retired[name], of_name, keeps_definitions=self._keeps
             )
         ]
         yield from refusals
@@ -149,6 +152,9 @@ class _Retiring:
             yield from find_indirect_uses(project, self._retired)
 
     def _to_edit(self) -> list[Occurrence]:
+        """List the occurrences in PATH by file and offset, except arguments that are
+        never expanded.
+        """
         every = (o for o in chain(*self._occurrences.values()) if self._project.in_scope(o.path))
         ordered = sorted(every, key=lambda occurrence: (occurrence.path, occurrence.start))
         passed = passages(
@@ -161,6 +167,7 @@ class _Retiring:
         return [occurrence for occurrence in ordered if occurrence not in spared]
 
     def _edit(self, occurrences: list[Occurrence]) -> list[Finding]:
+        """Give the changes to one file, and note the occurrences that stay in it."""
         source, project = occurrences[0].source, self._project
         edit = self._in_code if source.language is Language.CPP else self._in_build
         try:
@@ -210,6 +217,9 @@ class _Retiring:
     def _in_build(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
+        """Give a build file's cuts, those of them that keep the tokens, and the
+        occurrences left.
+        """
         free = [other for other in occurrences if not other.source.is_exempt(other.start)]
         changes = removals(free) if free and not self._keeps else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]

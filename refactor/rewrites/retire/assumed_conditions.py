@@ -86,6 +86,7 @@ _NOTES = (_ENFORCED, _UNSETTLED, _MAY_BE_UNDEFINED)
 
 
 def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -> Iterator[Finding]:
+    """Yield the changes to the tests that `conditions` decide, and name the tests that are left."""
     assumptions, leftovers = Assumptions(project, conditions), Leftovers(project)
     left: dict[Cause, list[Occurrence]] = {}
     if errors := list(_contradictions(project, assumptions)):
@@ -207,7 +208,7 @@ class _FileEditor:
         """A macro that expands to a bounded name depends on it too."""
         names = {test.name} & self._assumptions.names or self._assumptions.names
         ranges = (range_of(self._project, name) for name in names)
-        return any(own.is_unsettled(self.source, test.start) for own in ranges)
+        return any(macro_range.is_unsettled(self.source, test.start) for macro_range in ranges)
 
     def note_doubts(self, changes: Sequence[Splice]) -> None:
         """Say where the result is less than the user may expect, or rests on a flag."""
@@ -219,7 +220,7 @@ class _FileEditor:
                 is_new = b"def" in change.text and test.name not in asked_if_defined(was)
                 if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
-        tests = [t for own in self._tests.values() for t in own if t.name == "__cplusplus"]
+        tests = [t for listed in self._tests.values() for t in listed if t.name == "__cplusplus"]
         is_in_doubt = tests and _MSVC not in self._left and self._assumptions.msvc_reports_cpp98
         if is_in_doubt and any(project.search(["_MSC_VER", "(MSVC"])):
             self._left[_MSVC] = tests[:1]
@@ -236,6 +237,9 @@ class _FileEditor:
         return verdict != data[tree.start : tree.end]
 
     def _resolve(self, conditional: Conditional) -> None:
+        """Drop the branches of one conditional that the assumptions rule out, and
+        simplify the rest.
+        """
         source, (branches, end) = self.source, conditional
         if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
             return
@@ -317,4 +321,4 @@ class _FileEditor:
         if not any(enclosing in source.condition_at(offset) for offset in earlier):
             return False
         absent = (Branch(f"defined({name})", holds=False) for name in names_in(enclosing.test))
-        return any(can_hold((enclosing, own)) for own in absent)
+        return any(can_hold((enclosing, test)) for test in absent)

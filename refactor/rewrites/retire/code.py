@@ -78,6 +78,7 @@ class CodeEditor:
         self.problems.append(error._replace(related=reason.places))
 
     def _replace(self, use: Occurrence) -> None:
+        """Replace one use of a retired macro, or its name in a comment. May raise Left."""
         retired, splices = self._retired[use.name], self._splices
         if use.context is Context.COMMENT and not splices.is_done(use.start):
             is_word = (
@@ -99,6 +100,7 @@ class CodeEditor:
             self._put(found, use.name)
 
     def _text_for(self, use: Occurrence) -> Written | None:
+        """Give what takes a use's place: 0 for an undefined name in a test, or else its text."""
         retired = self._retired[use.name]
         is_operand = (
             use.role is Role.TESTED

@@ -45,7 +45,9 @@ class Resolver:
         directives = [
             branch for branch in conditional.branches if not splices.is_done(branch.start)
         ]
-        if not (names := {use.name for own in directives for use in self._uses.get(own, ())}):
+        if not (
+            names := {use.name for directive in directives for use in self._uses.get(directive, ())}
+        ):
             return
         rulings = rulings_on(directives, end, self._verdict)
         if loses_exempt_line(source, rulings):
@@ -68,6 +70,9 @@ class Resolver:
             return None
 
     def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
+        """Decide a condition with the retired macros' values in it: a truth, a new
+        text, or None.
+        """
         source, first = self._source, uses[0]
         values = {part.text for part in tree.parts() if part.operator == "name"}
         known = {use.name for use in uses if use.name not in values or self._value(use.name, first)}

@@ -84,7 +84,10 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
 def surplus_indents(
     source: Source, branch: Directive, following: Directive
 ) -> Iterator[tuple[int, int, int]]:
-    """Give the space around each `#` in a branch, and how much of it the branch accounts for."""
+    """Yield (start, end, width) for the space at each `#` in a branch, whose indent is `width`.
+
+    That much goes when the conditional around these directives does.
+    """
     directives = source.directives
     body = directives[bisect_right(directives, branch) : bisect_left(directives, following)]
     after = [(d.start + 1, d.rest - len(d.keyword)) for d in (branch, *body)]
@@ -93,14 +96,18 @@ def surplus_indents(
     indented = (d for d in (branch, *body) if d.keyword != "pragma" or not has_code)
     before = [(source.line_start(d.start), d.start) for d in indented]
     for spans in (before, after):
-        own, *gaps = (source.data[start:end] for start, end in spans)
-        if gaps and all(gap.startswith(own) and not gap.strip(b" \t") for gap in gaps):
-            width = min(map(len, gaps)) - len(own)
+        outer, *gaps = (source.data[start:end] for start, end in spans)
+        if gaps and all(gap.startswith(outer) and not gap.strip(b" \t") for gap in gaps):
+            width = min(map(len, gaps)) - len(outer)
             yield from ((start, end, width) for start, end in spans[1:] if width)
 
 
 def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
-    """Merge cuts that only blank lines part, and leave one run of those where there were two."""
+    """Widen cuts of whole lines over the blank lines that a person would take with them.
+
+    Cuts that only blank lines part become one. Blank lines go at either end of the file and beside
+    a brace, and one run of them stays where there were two.
+    """
     data, merged = source.data, list[Splice]()
     for cut in sorted(cuts, key=lambda cut: (cut.start, cut.end)):
         if merged and not data[merged[-1].end : cut.start].strip():

@@ -36,13 +36,16 @@ class Decider(Simplifier):
         self._asked = 0
 
     def decide(self, tree: Expression, given: Condition, answers: Answers) -> bool | bytes:
-        """As `as_truth`. `answers` are shared by the directives of one file."""
+        """Give a condition's truth or its simpler text, where the tests `given` hold.
+
+        `answers` lets conditions of one file that differ only in free names share the work.
+        """
         assumptions = self._assumptions
         trees = [tree, *(expression_of(test) for test, _ in given)]
-        names = {name for own in trees if own for name in own.names}
+        names = {name for parsed in trees if parsed for name in parsed.names}
         held = self._assumed + assumptions.anywhere + assumptions.known_values(names)
-        fixed = [own for test, _ in held if (own := expression_of(test))]
-        special = {name for own in fixed for name in own.names}
+        fixed = [assumed for test, _ in held if (assumed := expression_of(test))]
+        special = {name for assumed in fixed for name in assumed.names}
         if all(trees) and not any(map(assumptions.may_expand, names)):
             shape = shape_of(filter(None, trees), fixed, special.__contains__)
             if shape:
@@ -60,6 +63,7 @@ class Decider(Simplifier):
         return text if answer == _AS_IT_IS else answer
 
     def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
+        """Give a node's truth or new text if all choices of definitions agree, or else None."""
         text = self.data[node.start : node.end]
         if not self._assumptions.concern(words_of(decode(text))):
             return text
@@ -71,12 +75,14 @@ class Decider(Simplifier):
         verdicts = set()
         for variant in variants():
             test, *others = (
-                self._assumptions.expanded(own, self._source, self._offset, variant)
-                for own in (decode(text), *(branch.test for branch in given))
+                self._assumptions.expanded(original, self._source, self._offset, variant)
+                for original in (decode(text), *(branch.test for branch in given))
             )
             if not self._is_one_operand(node, test):
                 return text
-            around = tuple(b._replace(test=own) for b, own in zip(given, others, strict=True))
+            around = tuple(
+                b._replace(test=expanded) for b, expanded in zip(given, others, strict=True)
+            )
             verdicts.add(self._decided(test, around, node))
         verdict = verdicts.pop() if len(verdicts) == 1 else None
         return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
@@ -114,6 +120,11 @@ class Decider(Simplifier):
         return bool(tree) and not (is_term and tree and tree.operator in ("&&", "||", "?"))
 
     def _decided(self, test: str, around: Condition, node: Expression) -> bool | bytes | None:
+        """Give the truth of an expanded test, or `defined(NAME)` if that is all it still asks.
+
+        `around` has the enclosing tests. An optional name is one that may be undefined here. None
+        means that the assumptions do not decide it.
+        """
         assumed, names = self._assumed, names_in(test)
         if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
             return None
@@ -128,7 +139,9 @@ class Decider(Simplifier):
             return truth
         optional = [word for word in words_of(test) if word in self._optional]
         # Names from different assumptions are defined in different builds.
-        is_one_group = any(names_in(own) >= set(optional) for own in self._assumptions.tests)
+        is_one_group = any(
+            names_in(assumption) >= set(optional) for assumption in self._assumptions.tests
+        )
         present = absent = None
         if optional and is_one_group:
             present, absent = (
@@ -148,6 +161,8 @@ class Decider(Simplifier):
 
 @cache
 def _truth(test: str, given: Condition) -> bool | None:
+    """Give a test's truth wherever `given` holds, or None if it can go either way."""
+
     def beside(name: str) -> Iterator[str]:
         listed = (names_in(branch.test) for branch in given)
         return (other for names in listed if name in names for other in names)

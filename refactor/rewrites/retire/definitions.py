@@ -44,6 +44,7 @@ class DefinitionRemover:
                 self._splices.leave(start, end_of_it.end)
 
     def _setting_lines(self, occurrences: Sequence[Occurrence]) -> dict[tuple[int, int], str]:
+        """Map each line that defines, undefines or saves a retired macro to that macro's name."""
         source, lines = self._source, dict[tuple[int, int], str]()
         for occurrence in occurrences:
             if occurrence.is_pushed and occurrence.keyword != "pragma":

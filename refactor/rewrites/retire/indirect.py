@@ -9,6 +9,7 @@ from refactor.plan import Finding
 
 
 def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Finding]:
+    """Warn where a build tool derives a retired name, or `##` may build it."""
     for name in names:
         derived = project.macros.derivation(name)
         if derived and "*" not in derived.name and project.in_scope(derived.path):

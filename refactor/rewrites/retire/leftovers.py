@@ -57,6 +57,7 @@ class Leftovers:
 
 
 def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
+    """Yield each change that leaves something to tidy: an empty file or branch, a lone label."""
     result = Source(
         source.path,
         splice(
@@ -98,6 +99,7 @@ def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
 
 
 def _between_directives(result: Source, start: int, change: Splice) -> Cause | None:
+    """Say whether a cut at `start` left an empty `#if` branch, or an `#error` for every build."""
     directives = result.directives
     index = bisect_left(directives, (start,))
     if index == len(directives) or result.data[start : directives[index].start].strip():
@@ -111,6 +113,7 @@ def _between_directives(result: Source, start: int, change: Splice) -> Cause | N
 
 
 def _in_code(result: Source, start: int) -> Cause | None:
+    """Say whether a cut at `start` left a label with no statement, or an `if` with no body."""
     following = next((token.text for token in code_tokens(result.data, start)), "")
     if following not in (*_AFTER_LABELS, ";") or result.directive_at(start):
         return None

@@ -11,15 +11,15 @@ from refactor.syntax.source import Source
 
 
 def holds_only_an_error(source: Source, ruling: Ruling) -> bool:
-    (own, following, _), directives = ruling, source.directives
-    inside = directives[bisect_right(directives, own) : bisect_left(directives, following)]
-    has_code = next(code_between(source, own.end, following.start), None)
+    (opening, following, _), directives = ruling, source.directives
+    inside = directives[bisect_right(directives, opening) : bisect_left(directives, following)]
+    has_code = next(code_between(source, opening.end, following.start), None)
     return {directive.keyword for directive in inside} == {"error"} and not has_code
 
 
 def is_at_the_bound(assumptions: Assumptions, source: Source, ruling: Ruling) -> bool:
     """Whether every build that breaks an assumption comes to this branch."""
-    own = source.condition_at(ruling.directive.end)[-1:]
-    missed = [branch._replace(holds=not branch.holds) for branch in own]
+    innermost = source.condition_at(ruling.directive.end)[-1:]
+    missed = [branch._replace(holds=not branch.holds) for branch in innermost]
     unmet = (Branch(test, holds=False) for test, _ in assumptions.in_file(source))
     return any(not can_hold((branch, *missed)) for branch in unmet)

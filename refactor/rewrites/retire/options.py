@@ -57,7 +57,9 @@ class Retire(NamedTuple):
         return bool(self.of(name)) or name in self.assumed_names
 
     def retires_later(self, name: str) -> bool:
-        return bool(name) and any(own.pattern.rename(name) is not None for own in self.later)
+        return bool(name) and any(
+            retirement.pattern.rename(name) is not None for retirement in self.later
+        )
 
     def of(self, name: str) -> Retirement | None:
         """An exact name beats a family, and a longer family a shorter one, in any stage."""
@@ -112,12 +114,12 @@ def _checked(assumptions: Sequence[str], retirements: Sequence[Retirement]) -> t
         raise ValueError(
             f"{listed} contradict each other" if assumptions[1:] else f"{listed} never holds"
         )
-    for own in (r for r in retirements if not r.pattern.is_family):
-        name, is_never = own.pattern.old, own.way is Way.NEVER
-        setting = f"!defined({name})" if is_never else f"{name} == ({own.text})"
-        is_set = is_never or (own.way is Way.ALWAYS and own.text)
+    for retirement in (r for r in retirements if not r.pattern.is_family):
+        name, is_never = retirement.pattern.old, retirement.way is Way.NEVER
+        setting = f"!defined({name})" if is_never else f"{name} == ({retirement.text})"
+        is_set = is_never or (retirement.way is Way.ALWAYS and retirement.text)
         if is_set and not can_hold(tuple(map(Branch, (setting, *assumptions)))):
-            raise ValueError(f"it contradicts {own.way.value} {own}")
+            raise ValueError(f"it contradicts {retirement.way.value} {retirement}")
     return tuple(dict.fromkeys(text.strip() for text in assumptions))
 
 

@@ -67,6 +67,7 @@ def check_premises(
     *,
     keeps_definitions: bool,
 ) -> Iterator[Finding]:
+    """Report what speaks against a retirement, such as another value or a use that would stay."""
     defining = {definition: o for o in occurrences if (definition := o.definition)}
     uses = [other for other in occurrences if other.role in (Role.EXPANDED, Role.TESTED)]
     if guards := [o for d, o in defining.items() if d.is_include_guard and not d.is_default]:
@@ -132,6 +133,7 @@ def _other_values(
     defining: dict[Definition, Occurrence],
     uses: list[Occurrence],
 ) -> Iterator[Finding]:
+    """Warn where the project defines a macro with another value than `--always-defined` gives."""
     value = retired.value or ""
     others = {d: o for d, o in defining.items() if (d.value or ["1"]) != words_of(value)}
     if not value or not others or not any(use.reads_value for use in uses):

@@ -35,7 +35,9 @@ def rulings_on(
 
 def loses_exempt_line(source: Source, rulings: Sequence[Ruling]) -> bool:
     dead = (ruling for ruling in rulings if ruling.verdict is False)
-    return any(source.has_exemption(own.start, following.start) for own, following, _ in dead)
+    return any(
+        source.has_exemption(opening.start, following.start) for opening, following, _ in dead
+    )
 
 
 class Pruner:
@@ -47,6 +49,7 @@ class Pruner:
         self._source, self._splices, self._of_comment = source, splices, of_comment
 
     def prune(self, rulings: Sequence[Ruling], names: Collection[str]) -> None:
+        """Cut a conditional's dead branches, and unwrap or rewrite those that are left."""
         source, end = self._source, rulings[-1].following
         for directive, following, verdict in rulings:
             if verdict is False:
@@ -61,6 +64,9 @@ class Pruner:
         self._update_comments([*(ruling.directive for ruling in kept), end], names)
 
     def _unwrap(self, kept: list[Ruling], end: Directive, names: Collection[str]) -> None:
+        """Remove a conditional's directives around the branch that is always taken, and
+        their indent.
+        """
         source, splices = self._source, self._splices
         for directive in (*(ruling.directive for ruling in kept), end):
             splices.cut_lines(*lines_of(source, directive), names, Code.CONDITIONAL_RESOLVED)
@@ -71,6 +77,7 @@ class Pruner:
                     splices.replace(start, start + width, b"", names, Code.CONDITIONAL_RESOLVED)
 
     def _rewrite(self, ruling: Ruling, names: Collection[str], *, is_first: bool) -> None:
+        """Give a branch its simpler test. An `#elif` becomes `#else` if true, or `#if` if first."""
         directive, _, verdict = ruling
         keyword, replace = directive.rest - len(directive.keyword), self._splices.replace
         if isinstance(verdict, bytes):

@@ -71,6 +71,7 @@ class Retired:
         return form
 
     def _checked(self, given: MacroForm) -> MacroForm:
+        """Give back the text that the rule has for this macro, or raise Left if it does not fit."""
         name, takes_arguments = self.name, any(form.parameters is not None for form in self.forms)
         if self.way is Way.REPLACE:
             if takes_arguments and self.parameters is None and not self.text:
@@ -87,6 +88,7 @@ class Retired:
         return given
 
     def _own_form(self, reaching: Sequence[Definition]) -> MacroForm:
+        """Give the definition to inline, or raise Left unless there is exactly one."""
         by_build = [d for d in self.definitions if d.definer is not Definer.DIRECTIVE]
         choices = [*distinct(reaching or self.definitions), *by_build]
         advice = f"Say what to write with --replace '{self.name}=TEXT'."
@@ -101,6 +103,9 @@ class Retired:
     def _may_be_undefined(
         self, use: Occurrence, form: MacroForm, reaching: Sequence[Definition]
     ) -> bool:
+        """Whether some build reads this use without the macro, so that its text must
+        not go there.
+        """
         bindings, place = self._project.bindings, (self.name, use.source, use.start)
         if use.role is Role.TESTED:  # where an undefined name is 0
             if form.parameters is not None or [token.text for token in form.body] == ["0"]:
@@ -134,7 +139,7 @@ class Retired:
             return True
         if use.keyword == "define":  # it is expanded later, so the order of lines says nothing
             return self._is_defined_whenever_read(use) or self._is_in_guarded_helper(use)
-        if self.is_declared or any(own.path == use.path for own in self.definitions):
+        if self.is_declared or any(definition.path == use.path for definition in self.definitions):
             return False  # the use may mean the declaration, or come before this file's `#define`
         # The file includes no definition, so the build must force one in.
         return bindings.is_presumed(self.name, source, use.start)

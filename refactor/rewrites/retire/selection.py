@@ -25,14 +25,15 @@ class Selection:
         for found in project.macros.matching(rule.triggers, rule.of):
             if not records_history(found.path) and found.context is not Context.FILE_NAME:
                 by_name[found.name].append(found)
-        for name, own in by_name.items():
-            if (retirement := rule.of(name)) and _is_meant(retirement, own):
-                self.retired[name] = retired = Retired(project, retirement, own)
-                self.occurrences[name] = list(self._of_the_macro(retired, own))
+        for name, occurrences in by_name.items():
+            if (retirement := rule.of(name)) and _is_meant(retirement, occurrences):
+                self.retired[name] = retired = Retired(project, retirement, occurrences)
+                self.occurrences[name] = list(self._of_the_macro(retired, occurrences))
 
     def _of_the_macro(
         self, retired: Retired, occurrences: list[Occurrence]
     ) -> Iterator[Occurrence]:
+        """Yield the occurrences that mean the retired macro, and not something else of its name."""
         project, definitions = self._project, retired.definitions
         namesakes = files_of_namesakes(project, occurrences, definitions)
         is_word, is_variable = is_plain_word(retired.name), is_build_variable(occurrences)

@@ -13,23 +13,28 @@ def in_stages(project: Project, rule: Retire) -> Iterator[Retire]:
     awaited = _awaited(project, rule)
     pending = list(rule.retirements)
     while pending:
-        ready = [own for own in pending if not (awaited[own] - {own}).intersection(pending)]
+        ready = [
+            retirement
+            for retirement in pending
+            if not (awaited[retirement] - {retirement}).intersection(pending)
+        ]
         ready = ready or pending
-        pending = [own for own in pending if own not in ready]
+        pending = [retirement for retirement in pending if retirement not in ready]
         yield rule._replace(retirements=tuple(ready), later=tuple(pending))
 
 
 def _awaited(project: Project, rule: Retire) -> dict[Retirement, set[Retirement]]:
+    """Map each retirement to those that must be made before it."""
     awaited: dict[Retirement, set[Retirement]] = defaultdict(set)
 
     def named_in(text: str) -> Iterator[Retirement]:
         return filter(None, map(rule.of, words_of(text)))
 
-    for own in rule.retirements:
-        for other in named_in(own.text or ""):
+    for retirement in rule.retirements:
+        for other in named_in(retirement.text or ""):
             if other.way is Way.REPLACE:  # the writer must see each of its uses in place
-                awaited[other].add(own)
-    if not any(own.way is Way.INLINE for own in rule.retirements):
+                awaited[other].add(retirement)
+    if not any(retirement.way is Way.INLINE for retirement in rule.retirements):
         return awaited
     for occurrence in project.macros.matching(rule.triggers, rule.of, project.code_paths):
         inlined, definition = rule.of(occurrence.name), occurrence.definition

@@ -39,6 +39,7 @@ class Substitution(Expander):
         return tokens
 
     def form_of(self, name: str) -> MacroForm | None:
+        """Give the expander a retired macro's text. All other names stay as they are."""
         if name not in self._retired or name in self._outer:
             return None
         if name not in self._forms:
@@ -54,6 +55,9 @@ class Substitution(Expander):
         return self._retired[name].is_defined_at(self._use) if name in self._retired else None
 
     def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
+        """Tag an argument's tokens with its name and place, so that the writer can
+        follow each copy.
+        """
         if call.name.start != self._use.start or self._retired[call.name.text].is_exact:
             return expanded
         starts = {token.start for token in call.arguments.get(call.macro.body[index].text, ())}

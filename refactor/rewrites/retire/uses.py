@@ -49,10 +49,10 @@ def replacement_of(
 
     `inner_texts` gives those of the uses in a stretch that do not become what they expand to.
     """
-    source, own = use.source, retired[use.name]
+    source, macro = use.source, retired[use.name]
     if test := definedness_test(source, use.start, use.end):
-        return Replacement(source, *test, (), Filled(b"%d" % own.is_defined_at(use)))
-    form, end, held = own.form_at(use), use.end, []
+        return Replacement(source, *test, (), Filled(b"%d" % macro.is_defined_at(use)))
+    form, end, held = macro.form_at(use), use.end, []
     if form.parameters is not None:
         if not (call := call_of(use, form)):
             _refuse_if_passed_on(project, use)
@@ -69,13 +69,14 @@ def replacement_of(
     if use.keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
         raise Left("a directive cannot stand inside another")
     tokens = _with_unique_names_kept(substitution, Stretch(source, use.start, end), tokens)
-    filled = Speller(source, use.start, written).spell(tokens, *_outer_comments(own, source, end))
+    filled = Speller(source, use.start, written).spell(tokens, *_outer_comments(macro, source, end))
     lists = {part.name for part in held if part.is_list}
     parts = [part._replace(is_list=part.name in lists) for part in filled.parts]
     return Replacement(source, use.start, end, held, filled._replace(parts=parts))
 
 
 def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
+    """Give a call's tokens, with the uses inside it already replaced and closed to expansion."""
     tokens = call.lexemes
     for start, end, text, _ in reversed(texts):
         first, last = (sum(0 <= token.start < at for token in tokens) for at in (start, end))

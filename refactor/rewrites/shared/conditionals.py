@@ -21,6 +21,7 @@ class ClosingComment(NamedTuple):
 
 
 def closing_comments(source: Source, directives: list[Directive]) -> Iterator[ClosingComment]:
+    """Yield each comment on an `#else` or `#endif` that parses as a condition."""
     data = source.data
     for directive in (d for d in directives if d.keyword in ("else", "endif")):
         tokens = tokenize(data, directive.rest, directive.end)

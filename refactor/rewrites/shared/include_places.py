@@ -22,8 +22,10 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
     They follow every switch for the system's headers, or for what the `added` one reads, and no
     structure is packed in them.
     """
-    reached = [own for own in project.includes.reach(added) if own != source] if added else []
-    shared = {include.name for own in reached for include in includes_in(own)}
+    reached = (
+        [reader for reader in project.includes.reach(added) if reader != source] if added else []
+    )
+    shared = {include.name for reader in reached for include in includes_in(reader)}
     has_defined = False
     places: list[range] = []
     start: int | None = source.text_start
@@ -37,7 +39,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         header = project.source(path) if path else None
         line, following = source.line_start(directive.start), source.next_line(directive.end)
         name = source.first_operand(directive) if directive.keyword == "define" else None
-        is_setting = name is not None and any(_tests(own, name[0]) for own in reached)
+        is_setting = name is not None and any(_tests(reader, name[0]) for reader in reached)
         # What a header from outside reads is not known.
         may_be_set = has_defined and include and not header and include.name in shared
         has_defined |= name is not None and not has_guard(source)

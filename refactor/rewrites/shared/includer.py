@@ -89,9 +89,11 @@ class Includer:
         )
 
     def add_as_spelled(self, header: str) -> None:
-        name, own = header.strip('<>"'), includes_in(self._source)
+        name, present = header.strip('<>"'), includes_in(self._source)
         folder = name.partition("/")[0]
-        alike = [include.is_quoted for include in own if include.name.partition("/")[0] == folder]
+        alike = [
+            include.is_quoted for include in present if include.name.partition("/")[0] == folder
+        ]
         self._wanted[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
 
     def _late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
@@ -109,6 +111,7 @@ class Includer:
                 yield Edit(source.path, start, following if is_alone else end, b"")
 
     def findings(self) -> Iterator[Finding]:
+        """Yield one insertion for each place where wanted includes go."""
         by_offset: dict[int, list[str]] = defaultdict(list)
         for name in sorted(self._wanted):
             by_offset[self._offset_for(name)].append(name)
@@ -168,6 +171,10 @@ class Includer:
         return min(free, key=lambda at: abs(at - usual), default=usual)
 
     def _usual_offset(self, name: str) -> int:
+        """Find where an include belongs: in the block most like it, in alphabetical order.
+
+        It never goes before the file's own header, or before one that must be first.
+        """
         source, is_quoted = self._source, self._wanted[name]
         if not self._blocks:
             return self._offset_of_first()
@@ -179,13 +186,13 @@ class Includer:
         stem = posixpath.basename(source.path).partition(".")[0]
         first = self._blocks[0][0]
         first_stem = posixpath.basename(first.name).partition(".")[0]
-        own = first if first_stem == stem or _MUST_BE_FIRST.fullmatch(first_stem) else None
-        blocks = [block for block in self._blocks if block != [own]] or self._blocks
+        pinned = first if first_stem == stem or _MUST_BE_FIRST.fullmatch(first_stem) else None
+        blocks = [block for block in self._blocks if block != [pinned]] or self._blocks
         block = max(reversed(blocks), key=likeness)
-        peers = [i for i in block if i.is_quoted == is_quoted and i != own]
+        peers = [i for i in block if i.is_quoted == is_quoted and i != pinned]
         if later := next((include for include in peers if include.name > name), None):
             return source.line_start(later.directive.start)
-        if not peers and not is_quoted and block[0] != own:
+        if not peers and not is_quoted and block[0] != pinned:
             return source.line_start(block[0].directive.start)
         return source.next_line((peers or block)[-1].directive.end)
 

@@ -23,7 +23,10 @@ def find_out_of_reach(
     going: Collection[str] = (),
     new_name: Callable[[str], str] | None = None,
 ) -> Iterator[Finding]:
-    """It is an error if code that the project compiles would keep one of the names that go."""
+    """Report the files that cannot be edited and hold a `wanted` name. `parts` find those names.
+
+    It is an error if compiled code would keep one of the names that are `going`.
+    """
     needles = Needles(parts)
     gaps = list(project.texts.beyond_reach()) if needles else []
     held = {gap: found for gap in gaps if (found := _occurrences(gap, needles, wanted))}

@@ -19,6 +19,9 @@ from refactor.syntax.preprocessor.tokens import (
 def find_names_as_parameters(
     project: Project, parameters: Sequence[str], text: str, uses: Sequence[Occurrence]
 ) -> Iterator[Finding]:
+    """Refuse a parameter that is named like a constant of the code, and whose argument
+    is dropped.
+    """
     for number, name in enumerate(parameters):
         looks_like_value = name in KEYWORDS or (name[1:] and name != name.lower())
         if not looks_like_value or name in words_of(text):

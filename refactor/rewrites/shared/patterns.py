@@ -36,6 +36,10 @@ class Pattern(NamedTuple):
         return max(self.old.split("*"), key=len)
 
     def rename(self, name: str) -> str | None:
+        """Give a name's new form, or None if it does not fit.
+
+        A family keeps leading underscores.
+        """
         if not self.is_family:
             return self.new if name == self.old else None
         prefix, suffix = self.old.split("*")
@@ -77,6 +81,7 @@ def parse_option(text: str) -> Pattern:
 
 
 def parse_pattern(old: str, new: str) -> Pattern:
+    """Read the two sides of `OLD=NEW`, or raise ValueError with the cause."""
     (old_name, parameters), (new_name, arguments) = _parse_side(old), _parse_side(new)
     if old_name.count("*") > 1 or old_name.count("*") != new_name.count("*"):
         raise ValueError("a family has exactly one * on each side")
@@ -95,6 +100,7 @@ def parse_pattern(old: str, new: str) -> Pattern:
 
 
 def _parse_side(text: str) -> tuple[str, tuple[str, ...] | None]:
+    """Split `NAME` or `NAME(a, b)` into the name and, for a call, its arguments."""
     match = re.fullmatch(_SIDE, text)
     if not match:
         raise ValueError(f"'{text}' is no identifier, family or call")

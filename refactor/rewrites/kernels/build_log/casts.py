@@ -134,6 +134,11 @@ class CastMender:
         cast: tuple[Functor, str, str],
         path: str,
     ) -> _Failure:
+        """Read the two types of a failed cast from the compiler's `with T = ...` notes.
+
+        `cast` is the functor and the cast's source and target as the code spells them. May raise
+        Left.
+        """
         functor, *types = cast
         names = [p.name for header in signature.headers[-1:] for p in header]
         given = error.arguments_of(signature.names[-1], names) or {}
@@ -149,6 +154,10 @@ class CastMender:
     def _where_it_stands(
         self, conversion: FailedConversion, path: str, line: int
     ) -> _Failure | None:
+        """Mend a conversion at its own line.
+
+        Give a failure if a functor must now be specialized.
+        """
         source, start = self._project.source(path), _line_of(self._original(path), line).start
         start = self._project.current_offset(path, start)
         span = range(start, source.next_line(start))
@@ -175,8 +184,8 @@ class CastMender:
 
     def _cast_in(self, source: Source, item: Item, line: range) -> tuple[Functor, str, str] | None:
         """Give the functor that serves a line's cast, and the cast's two template parameters."""
-        if own := next((f for f in self._functors(source) if f.item == item), None):
-            return own, own.input_type, own.output_type
+        if enclosing := next((f for f in self._functors(source) if f.item == item), None):
+            return enclosing, enclosing.input_type, enclosing.output_type
         casts = generic_casts(self._project, Tree.in_file(source.data, item), item)
         if cast := next((c for c in casts if c.start < line.stop and line.start < c.end), None):
             functors = self._functors_near(source)
@@ -202,7 +211,7 @@ class CastMender:
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
     def _qualified(self, spelled: Words, namespace: Namespace) -> Words:
-        """GCC leaves out the namespace of the function that it speaks of."""
+        """Put its namespace before each class, as GCC leaves out that of the function at hand."""
         result: list[str] = []
         for index, word in enumerate(spelled):
             if word.isidentifier() and spelled[index - 1 : index] != ("::",):
@@ -211,7 +220,7 @@ class CastMender:
                 found = (
                     s for s in scopes if class_definitions(self._project, "::".join([*s, *name]))
                 )
-                result += (own for part in next(found, ()) for own in (part, "::"))
+                result += (piece for part in next(found, ()) for piece in (part, "::"))
             result.append(word)
         return tuple(result)
 

@@ -25,7 +25,10 @@ _SIGNS_OF_MODELS = {
 
 
 def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Finding]:
-    """A rule that stands in a file has nothing to say once its log is mended."""
+    """Yield the changes that mend what the log names, and findings about the rest.
+
+    A rule that `is_standing` in a file runs again once its log is mended, so it only changes.
+    """
     log = rule.text
     unresolved, errors = unresolved_symbols(log), compile_errors(log)
     excerpt = "\n".join(dict.fromkeys(plain_lines(log)))
@@ -38,8 +41,8 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
 
     def as_checked_here(found: Mend) -> Mend:
         """A host's object lacks a device's symbols, and spells another platform's otherwise."""
-        is_own = model is DataModel.LINUX_64 and not unresolved[found.subject]
-        return found._replace(is_symbol=is_own)
+        is_device_code = unresolved[found.subject]
+        return found._replace(is_symbol=model is DataModel.LINUX_64 and not is_device_code)
 
     for finding in changes:
         yield finding.with_mends(map(as_checked_here, finding.claims.mends))
@@ -47,6 +50,15 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
     if is_standing:
         return
     yield from dict.fromkeys([*symbols_left.values(), *errors_left])
+    yield from _warnings_about_the_log(log, excerpt)
+    # Another symbol's mend, or an earlier rule, has seen to these.
+    claimed = {found.subject for change in changes for found in change.claims.mends}
+    served = sorted(unresolved.keys() - symbols_left - claimed)
+    mends = tuple(as_checked_here(Mend(text, "")) for text in served)
+    yield _tally(len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends)
+
+
+def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
     if "#20280-D" in excerpt:
         message = "nvcc warned that a kernel template is launched from another unit than its own"
         advice = "That links only with -rdc=true or -static-global-template-stub=false."
@@ -55,22 +67,16 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
         message = "a tool cut its list of errors short, so the log does not name them all"
         advice = "Build again afterwards, or link with -Wl,--error-limit=0."
         yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
-    named = f"the log names {_count(len(unresolved), 'unresolved symbol')}"
-    named += f" and {_count(len(errors), 'error')}"
-    left = len(symbols_left) + len(errors_left)
-    if changed := len(unresolved) + len(errors) - left:
-        # Another symbol's mend, or an earlier rule, has seen to these.
-        served = (
-            unresolved.keys() - symbols_left - {m.subject for f in changes for m in f.claims.mends}
-        )
-        mends = tuple(as_checked_here(Mend(text, "")) for text in sorted(served))
+
+
+def _tally(symbols: int, errors: int, left: int, mends: tuple[Mend, ...]) -> Finding:
+    """Count what the log names and what was left. With nothing changed, that is an error."""
+    named = f"the log names {_count(symbols, 'unresolved symbol')} and {_count(errors, 'error')}"
+    if changed := symbols + errors - left:
         message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
-        yield Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
-    else:
-        advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
-        yield Finding(
-            Severity.ERROR, f"nothing to mend: {named}", None, advice, code=Code.NOT_MENDED
-        )
+        return Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
+    advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
+    return Finding(Severity.ERROR, f"nothing to mend: {named}", None, advice, code=Code.NOT_MENDED)
 
 
 def _count(number: int, noun: str) -> str:
@@ -100,7 +106,7 @@ def _mend_symbols(
             exporter.export(symbol, is_device_code=is_device_code)
 
     unreadable = Left("its name cannot be read", "Mend it by hand.")
-    left = {t: unreadable.warning(t, Code.NOT_MENDED) for t, own in symbols.items() if not own}
+    left = {t: unreadable.warning(t, Code.NOT_MENDED) for t, read in symbols.items() if not read}
     causes = {failure.mend.subject: failure.cause for failure in reversed(failed)}
     for symbol in readable:
         try:

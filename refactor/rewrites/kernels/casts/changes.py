@@ -21,6 +21,11 @@ from refactor.syntax.languages import is_header
 def find_changes(
     project: Project, rule: CastFunctor, candidates: Sequence[str], widened: Sequence[str]
 ) -> Iterator[Finding]:
+    """Specialize each cast functor in `candidates`, and route generic casts through them.
+
+    `widened` are more files whose casts are routed. A functor's selector is the alias that picks it
+    for the specialized types and `static_cast` for all others.
+    """
     specializer = Specializer(project, rule)
     functors = [
         functor
@@ -31,7 +36,7 @@ def find_changes(
     ]
     includer = cache(lambda path: Includer(TranslationUnit(project, path)))
     plans = {f: specializer.specialize(f, includer(f.source.path)) for f in functors}
-    selectors = {f: own for f, plan in plans.items() if (own := _selector(project, f, plan))}
+    selectors = {f: chosen for f, plan in plans.items() if (chosen := _selector(project, f, plan))}
     defining = [f.source.path for f in functors if project.in_scope(f.source.path)]
     findings: dict[str, list[Finding]] = {path: [] for path in [*defining, *widened]}
     used: set[Functor] = set()

@@ -34,6 +34,10 @@ class Specialization(NamedTuple):
 def specializations_of(
     functor: Functor, project: Project, aliases: Mapping[str, str]
 ) -> Iterator[Specialization]:
+    """Yield each specialization of a functor that the project has, with its `#if`.
+
+    In its pattern, a template parameter starts with `_ANY` and matches any type.
+    """
     path = functor.source.path
     among = project.cpp_paths if is_header(path) else [path]
     for other in project.search([functor.name], among):
@@ -63,6 +67,7 @@ def _function_head(item: Item) -> ClassHead | None:
 
 
 def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, CanonicalType]) -> bool:
+    """Whether type arguments fit a partial specialization's. `bound` has its parameters so far."""
     if not pattern or not words:
         return pattern == words
     first = pattern[0]

@@ -66,6 +66,7 @@ class Functor(NamedTuple):
     def specialization(
         self, source_type: str, target_type: str, conversion: Conversion
     ) -> list[str]:
+        """Give the lines that specialize this functor, a class or a function, for two types."""
         values = dict(zip(self.parameters, self.in_order(source_type, target_type), strict=True))
         if not conversion.is_constexpr:  # a template forgives that, and a specialization does not
             values["constexpr"] = ""
@@ -147,6 +148,11 @@ def functors_in(source: Source, *, with_functions: bool = False) -> Iterator[Fun
 
 
 def _read(source: Source, item: Item) -> Functor | None:
+    """Read a declaration as a cast functor, or give None if it has another shape.
+
+    That is a template of one or two types, whose one function or `operator()` takes one argument
+    and returns it cast to the other type.
+    """
     tree = Tree.in_file(source.data, item)
     template = next(iter(parts(tree.root)), None)
     if tree.root.has_error or not template or template.type != "template_declaration":

@@ -103,6 +103,7 @@ def route_casts(
 
 
 def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericCast]:
+    """Yield each `static_cast<Out>(in)` in a function template where both types are parameters."""
     for node in descendants(tree.root):
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
@@ -162,6 +163,7 @@ def _is_macro_call(project: Project, node: Node) -> bool:
 
 
 def _callee(cast: GenericCast, functor: Functor) -> str:
+    """Spell the selector object that takes the place of `static_cast<Out>`."""
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace
     pairs = pairwise(cast.item.words)
@@ -174,6 +176,7 @@ def _callee(cast: GenericCast, functor: Functor) -> str:
 
 
 def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer: Includer) -> str:
+    """Say why this cast cannot go through the functor, or give an empty string if it can."""
     unit, path = includer.unit, functor.source.path
     if functor.source == unit.source and selector.end > cast.start:
         return f"{functor.name} is declared further down"

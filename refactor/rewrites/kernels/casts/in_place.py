@@ -50,7 +50,11 @@ class InPlace:
         self._name = cache(self._find_free_name)
 
     def mend(self, site: CastSite, pair: TypePair) -> Functor | None:
-        """Give the project's functor if it must now be specialized. May raise Left."""
+        """Plan the conversion at a site: written out if its types are fixed, else through a
+        functor.
+
+        Give the project's functor if it must now be specialized. May raise Left.
+        """
         project, table, path = self._project, self._routes.table, site.source.path
         if not project.can_edit(path) or site.source.is_exempt(site.whole.start):
             raise Left("its place is exempt, outside PATH or in a file under merge")
@@ -60,7 +64,7 @@ class InPlace:
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
         if self._has_fixed_types(site, pair):
             self._plan(site, self._routes.conversion(*pair, via).text)
-            for header in (own for own in table.headers(*pair) if not own.startswith("<")):
+            for header in (listed for listed in table.headers(*pair) if not listed.startswith("<")):
                 if self._includer(path).lacks(header):
                     self._includer(path).add_as_spelled(header)
             return None
@@ -111,6 +115,9 @@ class InPlace:
         self._planned[site] = text
 
     def _written(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
+        """Give the edit that puts `text` around a site's operand, with `inner` edits
+        made in that.
+        """
         data, (start, end) = site.source.data, _without_parentheses(site)
         operand = splice(data, inner, start, end)
         filled, parts = b"", []
@@ -154,6 +161,9 @@ class InPlace:
         return next(name for name in names if not any(self._project.macros.occurrences([name])))
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the conversions, inner ones first, then the converter and the includes
+        they need.
+        """
         by_path: dict[str, list[Edit]] = defaultdict(list)
         for site in sorted(self._planned, key=lambda site: len(site.whole)):
             edits = by_path[site.source.path]
@@ -165,7 +175,9 @@ class InPlace:
             yield self._change("convert where a cast fails", edit, Attention.REWRITTEN)
         yield from converter
         for path in by_path:
-            yield from (own._replace(group=_NAME) for own in self._includer(path).findings())
+            yield from (
+                finding._replace(group=_NAME) for finding in self._includer(path).findings()
+            )
 
     def _converter(self) -> Iterator[Finding]:
         """One file gets it above its first use. Several share a new header."""
@@ -197,6 +209,10 @@ class InPlace:
     def _new_header(
         self, users: Sequence[Source], lines: list[str], names: list[str], suffix: str
     ) -> Finding:
+        """Make the header for the converter's `lines`, in the folder that its `users` share.
+
+        `names` are the types whose headers it must include.
+        """
         folder = posixpath.commonpath([posixpath.dirname(source.path) for source in users])
         path = posixpath.join(folder, self._name() + suffix)
         includes = [f"#include {header}" for header in self._routes.table.headers(*names)]

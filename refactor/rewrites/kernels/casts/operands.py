@@ -30,6 +30,7 @@ class Declared(NamedTuple):
 
 
 def type_of(node: Node | None, steps: int = _MOST_STEPS) -> Declared | None:
+    """Give the declared type of a variable, or of `*p`, `p[i]` or `p + n`. `steps` ends cycles."""
     if not node or not steps:
         return None
     operator = text_of(node.child_by_field_name("operator"))
@@ -105,6 +106,7 @@ def _has_declaration_of(words: list[str], name: str) -> bool:
 
 
 def _read(declaration: Node, chain: list[Node], steps: int) -> Declared | None:
+    """Give a variable's type and number of `*` and `[]`, from its nested declarators in `chain`."""
     kinds = [node.type for node in chain]
     qualifiers = [text_of(node) for node in parts(declaration) if node.type == "type_qualifier"]
     # No reference can be bound to these, or none without needing their storage.

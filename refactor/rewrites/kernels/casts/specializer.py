@@ -43,6 +43,7 @@ class Specializer:
         self._definitions = cache(partial(class_definitions, project))
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
+        """Sort the rule's pairs of types into those that a functor has, lacks, or cannot get."""
         rule, result = self._rule, Specializations([], [], [], functor.item.end)
         named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
         pairs = [p for p in rule.conversions if p in named and all(map(self._exists, p))]
@@ -88,7 +89,10 @@ class Specializer:
         *,
         with_selector: bool,
     ) -> Iterator[Finding]:
-        """`selector_end` is that of a selector which the functor already has."""
+        """Yield the change that adds a functor's missing specializations and extends its selector.
+
+        `selector_end` is that of a selector which the functor already has.
+        """
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
         table, conversions = self._routes.table, self._rule.conversions
@@ -135,11 +139,12 @@ class Specializer:
         return bool(is_known or self._definitions(name) or system_header_of(name))
 
     def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
+        """Say why these types cannot be used where the functor stands, or give an empty string."""
         sides = runs_on(words_of(functor.head), includer.unit, functor.item.start)
         if "device" in sides and self._routes.table.is_host_only(*names):
             return "std::complex does not work in device code"
-        own = filter(self._definitions, names)
-        hidden = [name for name in own if not self._usable(name, functor, includer)]
+        project_types = filter(self._definitions, names)
+        hidden = [name for name in project_types if not self._usable(name, functor, includer)]
         return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
 
     def _usable(self, name: str, functor: Functor, includer: Includer) -> list[TypeName]:

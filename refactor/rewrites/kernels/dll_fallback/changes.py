@@ -18,6 +18,7 @@ _INERT = (Context.COMMENT, Context.PROSE, Context.FILE_NAME)
 
 
 def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
+    """Yield all the fallback's changes as one group, or else one warning with the cause."""
     occurrences = [
         occurrence
         for occurrence in project.macros.occurrences(rule.versions)
@@ -38,6 +39,10 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
 def _all_three_parts(
     project: Project, rule: DllFallback, occurrences: list[Occurrence]
 ) -> list[Finding]:
+    """Give the changes to DLL names, to the version's definitions and to the loaders.
+
+    They only work together, so it raises Left if any one cannot be made.
+    """
     definitions = [occurrence for occurrence in occurrences if occurrence.is_definition]
     uses = [occurrence for occurrence in occurrences if not occurrence.is_definition]
     names = [(use, read_dll_name(use)) for use in uses if not use.keyword.startswith("if")]

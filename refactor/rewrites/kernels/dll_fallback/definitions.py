@@ -40,6 +40,10 @@ def split_definition(
 
 
 def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
+    """Turn `-DVERSION="${a}${b}"` into one definition for each of `parts`, laid out alike.
+
+    Copies go on lines of their own if the definition had one. May raise Left.
+    """
     source, data = definition.source, definition.source.data
     value = _VALUE.match(data, definition.end)
     variables = re.findall(VARIABLE, value["value"]) if value else []

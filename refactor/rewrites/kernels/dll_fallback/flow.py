@@ -108,7 +108,11 @@ class Flow:
         return self._returned[key]
 
     def _follow(self, source: Source, item: Item, index: int) -> bool:
-        """Follow one use outwards, and say whether the function returns it."""
+        """Follow the DLL name at a token outwards through calls, up to an assignment or a loader.
+
+        Say whether the function returns it. `is_split` records that the code already takes a list
+        apart.
+        """
         tokens, words = item.tokens, item.words
         start = _start_of_statement(source, item, index)
         if _splits(source, item, index):
@@ -147,8 +151,8 @@ class Flow:
                 is_macro = self._project.may_be_macro(callee.text)
                 return not is_macro and self._only_looks(source, callee)
             returns = [
-                self._follow_variable(own, function, name)
-                for own, function in functions
+                self._follow_variable(home, function, name)
+                for home, function in functions
                 for name in _parameters(function)[position : position + 1]
             ]
             if not any(returns):

@@ -80,6 +80,7 @@ def _fitted(rule: DllFallback, source: Source, calls: list[Occurrence]) -> str:
 
 
 def _add_headers(source: Source, headers: list[str], needed_at: int) -> Edit | None:
+    """Give the edit that adds those of the `#include` lines which a place does not have yet."""
     condition = source.condition_at(needed_at)
     present = [
         include

@@ -23,6 +23,7 @@ _PLAIN_CALLS = ("LoadLibrary", "LoadLibraryA")
 def find_loader_changes(
     project: Project, rule: DllFallback, names: Sequence[Occurrence]
 ) -> Iterator[Finding]:
+    """Yield the changes to each `LoadLibrary` call that one of these DLL names may reach."""
     found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
     calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]
     if not calls:
@@ -66,10 +67,13 @@ def _takes_any_name(call: Occurrence) -> bool:
 def _rewrite_calls(
     project: Project, rule: DllFallback, source: Source, calls: list[Occurrence]
 ) -> Iterator[Finding]:
+    """Yield the helper function, if the file lacks it, and an edit of each call to use it."""
     if not any(function_name(item) == rule.helper_name for item in outline(source)):
         yield add_helper(project, rule, source, calls)
     for call in calls:
-        start = call.start - 2 * source.data.endswith(b"::", 0, call.start)
+        start = call.start
+        if source.data.endswith(b"::", 0, start):
+            start -= len(b"::")
         yield Finding(
             Severity.CHANGE,
             f"try each name in turn: {call.name} -> {rule.helper_name}",

@@ -25,6 +25,9 @@ class DllName(NamedTuple):
 
 
 def read_dll_name(use: Occurrence) -> DllName:
+    """Read the strings on both sides of a version macro in `"lib" VERSION ".dll"`, or
+    raise Left.
+    """
     stem, earlier, *_ = (*islice(tokens_before(use.source, use.start), 2), None, None)
     suffix, later, *_ = (*islice(tokens_after(use.source, use.end), 2), None, None)
     goes_on = later and later.kind is Kind.STRING

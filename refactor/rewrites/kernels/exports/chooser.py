@@ -38,6 +38,7 @@ class Chooser:
         self._is_class = cache(self._find_class)
 
     def _find_class(self, name: str) -> bool:
+        """Whether the project declares a class or an enum of this name, and no alias."""
         project, word = self._project, re.escape(encode(name))
         naming = list(project.search([name], project.cpp_paths)) if name else []
         paths = list(project.grep(re.compile(rb"%s\s*[:{;f=](?!:)" % word).search, naming))
@@ -63,7 +64,7 @@ class Chooser:
         if (best := max(fits)) is Fit.NO:
             advice = "Check that the caller was built against these headers."
             raise Left("no declaration has these parameters", advice, places=self.places(found))
-        chosen = [d for d, own in zip(found, fits, strict=True) if own is best]
+        chosen = [d for d, its_fit in zip(found, fits, strict=True) if its_fit is best]
         chosen = [d for d in chosen if is_header(d.source.path)] or chosen
         chosen = [d for d in chosen if not d.is_definition] or chosen
         if (best is not Fit.EXACT or symbol.parameters is None) and _are_overloads(chosen):
@@ -95,10 +96,10 @@ class Chooser:
     def private_specifier(self, symbol: Symbol) -> str | None:
         """No other unit can link to a source's `inline` or `static` function, exported or not."""
         found = [*self._declarations.of(symbol), *self._declarations.definitions_outside(symbol)]
-        own = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
-        if not own or any(is_header(d.source.path) or d.class_heads for d in own):
+        definitions = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
+        if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
             return None
-        heads = [d.item.words[: len(d.head) + 1] for d in own]
+        heads = [d.item.words[: len(d.head) + 1] for d in definitions]
         return next((word for word in ("inline", "static") if all(word in h for h in heads)), None)
 
     def defines_member(self, owner: Words, name: str) -> bool:

@@ -30,8 +30,8 @@ class ClassDefinition(NamedTuple):
     @property
     def name(self) -> Token:
         read = class_head(self.head)
-        own = read.name[-1] if read else self.head[-1].text
-        return next(token for token in self.head if token.text == own)
+        last_name = read.name[-1] if read else self.head[-1].text
+        return next(token for token in self.head if token.text == last_name)
 
     @property
     def has_standard_attribute(self) -> bool:
@@ -63,9 +63,13 @@ class Classes:
         return any(marks.among(signature.head) for signature in heads)
 
     def definition_of(self, name: Symbol) -> ClassDefinition:
-        """May raise Left, as it does if the function that brings the tables is not defined."""
+        """Find the class of a missing vtable or typeinfo.
+
+        Raise Left if its first virtual function that needs a definition has none, as that brings
+        the tables.
+        """
         found = class_definitions(self._project, name.full_name)
-        classes = [own for own in found if own.target is None]
+        classes = [named for named in found if named.target is None]
         if len(classes) == 1:
             item = classes[0].item
             owner = ClassDefinition(classes[0].source, item.tokens[: item.words.index("{")])

@@ -46,6 +46,7 @@ class DeclaredSymbols:
         self._paths = defaultdict(list, paths_by_word(project, names - {""}))
 
     def of(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
+        """Yield the declarations with the symbol's name in its class or namespace."""
         word, owner = _word_of(symbol), self.namespaces.visible(symbol.scope)[-1:]
         # A name such as `size` is everywhere, and few of those files open its class or namespace.
         opening = rb"%s\b\s*(?:final\s*)?(?:[:</][^;{}]*|[A-Z_][^;{}]*)?\{"
@@ -121,12 +122,15 @@ def _in_each_branch(
     conditions = [source.condition_at(token.start) for token in item.tokens]
     for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
         placed = zip(item.tokens, conditions, strict=True)
-        tokens = tuple(token for token, own in placed if own == branch[: len(own)])
+        tokens = tuple(
+            token for token, condition in placed if condition == branch[: len(condition)]
+        )
         if found := _read(source, item._replace(tokens=tokens), symbol.name, outer):
             yield found
 
 
 def _read(source: Source, item: Item, name: str, outer: Tokens) -> DeclaredSymbol | None:
+    """Read an item as the function or variable `name`. `outer` is the head of its class."""
     signature = read_signature(item.tokens)
     if not signature or signature.is_instantiation or signature.is_class:
         return None
@@ -177,7 +181,7 @@ def _without_prefixes(head: Tokens) -> Tokens:
 
 def _parameter_types(parameters: Sequence[Tokens]) -> list[Words]:
     return [
-        own
+        type_words
         for tokens in parameters
-        for own in parameter_types(tokens) or [words(tokens)]  # `...` by itself
+        for type_words in parameter_types(tokens) or [words(tokens)]  # `...` by itself
     ]

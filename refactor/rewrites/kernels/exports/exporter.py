@@ -38,7 +38,10 @@ class Exporter:
         self._findings: dict[str, dict[int, Finding]] = defaultdict(dict)  # by file and offset
 
     def export(self, symbol: Symbol, *, is_device_code: bool = False) -> None:
-        """May raise Left."""
+        """Mark a symbol's declarations, or its class if that has virtual functions.
+
+        May raise Left.
+        """
         chosen = self.chooser.declarations(symbol)
         if not (self._rule and self._rule.is_complete):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
@@ -52,8 +55,8 @@ class Exporter:
             self._mark_class(symbol.text, owner)
             return
         edits = [self._edits(symbol, declaration) for declaration in unmarked]
-        for declaration, own in zip(unmarked, edits, strict=True):
-            self.add(symbol.text, symbol.full_name, declaration.head[-1], own)
+        for declaration, its_edits in zip(unmarked, edits, strict=True):
+            self.add(symbol.text, symbol.full_name, declaration.head[-1], its_edits)
 
     def export_class(self, text: str, name: Symbol) -> None:
         """`text` is a vtable or the like. May raise Left."""
@@ -89,6 +92,7 @@ class Exporter:
             raise Left(reason, DEVICE_LINK, places=places)
 
     def _mark_class(self, text: str, owner: ClassDefinition) -> None:
+        """Put the neighbours' export macro before a class's name. May raise Left."""
         source, start = owner.source, owner.name.start
         places = [self._project.place(source.path, start)]
         if not self._project.can_edit(source.path) or source.is_exempt(start):
@@ -132,6 +136,7 @@ class Exporter:
         return next((macro for macro in macros if not self.marks.takes_result(macro)), None)
 
     def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
+        """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
         source, head, rule = declaration.source, declaration.head, self._rule
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])

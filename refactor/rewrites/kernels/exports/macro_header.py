@@ -6,6 +6,10 @@ from refactor.rewrites.shared.includer import Includer
 
 
 def provide_macro(includer: Includer, rule: Export, offset: int) -> bool:
+    """See that the rule's macro is defined at an offset, by an include if need be.
+
+    Say whether that worked.
+    """
     unit, macro, header = includer.unit, rule.macro, rule.header
     project, own_path = unit.project, unit.source.path
     definitions = project.macros.definitions([macro]).get(macro, [])

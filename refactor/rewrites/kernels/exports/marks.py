@@ -39,6 +39,7 @@ class Marks:
         return any(form and form.parameters for form in forms)
 
     def _find_in_file(self, source: Source) -> list[Token]:
+        """List the export macros that stand on a file's declarations, also inside its macros."""
         heads: set[Tokens] = set()
         for item, class_head in with_members(outline(source), ()):
             signature = read_signature(item.tokens)

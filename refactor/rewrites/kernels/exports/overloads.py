@@ -12,6 +12,7 @@ from refactor.syntax.logs.symbols import Symbol
 def fit(
     symbol: Symbol, declaration: DeclaredSymbol, types: Types, is_class: Callable[[str], bool]
 ) -> Fit:
+    """Say how well a declaration's parameters fit a symbol's. The worst parameter decides."""
     if symbol.parameters is None:  # a variable, or a function with C linkage
         is_c = declaration.parameters is None or not symbol.scope
         return Fit.EXACT if is_c and declaration.template_parameters is None else Fit.NO

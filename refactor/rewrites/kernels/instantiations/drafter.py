@@ -50,13 +50,14 @@ class Drafter:
     def _spellings(
         self, at: ArgumentPosition, definition: TemplateDefinition | None
     ) -> list[Words]:
+        """List ways to write one template argument here, those that siblings use first."""
         scope = self._site.scope
         if at in self._matcher.of_any_type:
             return [self._matcher.wanted[at]]
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
         pool = [*self._catalogue.arguments_in(scope.unit.source.path), *self._callers_aliases(at)]
         bindings = definition.bindings if definition else []
-        bound = (own.parameter.type for own in bindings if at in own.positions)
+        bound = (binding.parameter.type for binding in bindings if at in binding.positions)
         kind = next(filter(None, bound), ())
         models = list(dict.fromkeys(models))
         found = spellings(scope, self._matcher.wanted[at], models, pool, kind)
@@ -84,15 +85,15 @@ class Drafter:
         made = [call for match in self._siblings for call in match.entry.calls]
         wanted = [s for at in self._matcher.wanted for s in self._spellings(at, definition)]
         for name in dict.fromkeys(call.name for call in (*made, *unused)):
-            own = [call for call in (*made, *unused) if call.name == name]
-            if call := nearest_call(own[0], self._match_of, wanted, own):
+            of_macro = [call for call in (*made, *unused) if call.name == name]
+            if call := nearest_call(of_macro[0], self._match_of, wanted, of_macro):
                 yield self._statement(call)
 
     def _statement(self, call: MacroCall) -> str:
         """Follow a sibling's call in its commas and its `;`."""
         origins = (match.entry.origin for match in self._siblings)
         model = next((o.tokens for o in origins if o.tokens[0].text == call.name), ())
-        commas = [after.start - own.end for own, after in pairwise(model) if own.text == ","]
+        commas = [after.start - token.end for token, after in pairwise(model) if token.text == ","]
         text = spelled_call(call, "," if commas and not any(commas) else ", ")
         is_open = not all(entry.is_closed for entry in self.entries(text))
         return text + ";" if is_open or words(model[-1:]) == (";",) else text

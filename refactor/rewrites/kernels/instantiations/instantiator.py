@@ -71,7 +71,10 @@ class Instantiator:
         self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
 
     def instantiate(self, symbol: Symbol) -> None:
-        """May raise Left."""
+        """Add the instantiation that a symbol needs, or export the one that exists.
+
+        May raise Left.
+        """
         matcher = Matcher(symbol, self._namespaces)
         entries = [e for e in self._catalogue.near(symbol) if e.source.path not in self._unbuilt]
         matcher.learn_defaults([*entries, *self._catalogue.member_templates(symbol)])
@@ -233,14 +236,16 @@ class Instantiator:
 def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[TemplateDefinition]:
     """Of overloads, that with the symbol's parameters comes first, and then with its result."""
     bound = ((entry, matcher.bindings(entry)) for entry in entries)
-    found = [TemplateDefinition(entry, own) for entry, own in bound if own is not None]
+    found = [
+        TemplateDefinition(entry, bindings) for entry, bindings in bound if bindings is not None
+    ]
     wanted = set(matcher.symbol.result)
 
     def unlikeness(definition: TemplateDefinition) -> tuple[int, int]:
-        own = definition.entry.signature
-        result = set(words(own.head + own.trailing_result))
-        pairs = zip(own.parameters or (), matcher.symbol.parameters or (), strict=False)
-        bound = {parameter.name for header in own.headers for parameter in header}
+        signature = definition.entry.signature
+        result = set(words(signature.head + signature.trailing_result))
+        pairs = zip(signature.parameters or (), matcher.symbol.parameters or (), strict=False)
+        bound = {parameter.name for header in signature.headers for parameter in header}
         absent = (set(without_name(words(without_default(p)))) - bound - set(w) for p, w in pairs)
         return sum(map(len, absent)), len(result ^ wanted) if "<" in result else 0
 

@@ -24,12 +24,18 @@ def nearest_call(
     wanted: Sequence[Words],
     others: Sequence[MacroCall],
 ) -> MacroCall | None:
-    """`wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls."""
+    """Change one argument of `start` at a time, while its expansion gets nearer to the symbol.
+
+    `wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls.
+    """
     if not (match := match_of(start)):
         return None
     given = {word for argument in start.arguments for word in argument}
     brought = _words_made(match) - given
-    call, pieces = start, list(dict.fromkeys(p for own in wanted for p in _pieces(own, brought)))
+    call, pieces = (
+        start,
+        list(dict.fromkeys(p for spelling in wanted for p in _pieces(spelling, brought))),
+    )
     while True:
         best = call, match
         for number, argument in enumerate(call.arguments):

@@ -12,6 +12,8 @@ from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.tokens import Tokens
 
 ArgumentPosition = tuple[int, int]  # which part of a symbol's name, and which of its arguments
+# A sibling with the same type is a better model than one with the same number.
+_WEIGHT_OF_A_TYPE, _WEIGHT_OF_A_VALUE = 20, 10
 
 
 class Sibling(NamedTuple):
@@ -57,13 +59,17 @@ class Matcher:
     def learn_defaults(self, declarations: Iterable[Entry]) -> None:
         """Note the arguments that an instantiation may leave out, though they cannot be deduced."""
         for entry in declarations:
-            own = entry.signature
-            parts = self._aligned(entry) if own.headers and not own.path[-1].arguments else None
+            signature = entry.signature
+            parts = (
+                self._aligned(entry)
+                if signature.headers and not signature.path[-1].arguments
+                else None
+            )
             if not parts:
                 continue
-            part, deducible = max(parts), {w for p in own.parameters or () for w in words(p)}
-            names = {p.name: (part, number) for number, p in enumerate(own.headers[-1])}
-            for number, parameter in enumerate(own.headers[-1]):
+            part, deducible = max(parts), {w for p in signature.parameters or () for w in words(p)}
+            names = {p.name: (part, number) for number, p in enumerate(signature.headers[-1])}
+            for number, parameter in enumerate(signature.headers[-1]):
                 if parameter.type == ("auto",):
                     self.of_any_type.add((part, number))
                 is_known = (part, number) in self.wanted and parameter.name
@@ -129,47 +135,48 @@ class Matcher:
         return likeness if wanted == given else Likeness.DIFFERENT
 
     def _compare(self, entry: Entry) -> Sibling | None:
+        """Compare an entry's template arguments, spelled out or not, with the symbol's.
+
+        The least alike of them gives its likeness. Each that is the same adds to its nearness.
+        """
         if not (parts := self._aligned(entry)):
             return None
         given = {
             (part, number): tokens
-            for part, own in parts.items()
-            for number, tokens in enumerate(own.arguments or ())
+            for part, name_part in parts.items()
+            for number, tokens in enumerate(name_part.arguments or ())
             if (part, number) in self.wanted
         }
         scope, likenesses, nearness = entry.scope, [], 0
         for position, tokens in given.items():
-            likenesses.append(self._argument_likeness(position, words(tokens), scope))
-            is_type = not isinstance(scope.wanted(self.wanted[position]), int)
-            if likenesses[-1] >= Likeness.SAME:
-                nearness += likenesses[-1] + (20 if is_type else 10)
+            likeness = self._argument_likeness(position, words(tokens), scope)
+            likenesses.append(likeness)
+            if likeness >= Likeness.SAME:
+                is_value = isinstance(scope.wanted(self.wanted[position]), int)
+                nearness += likeness + (_WEIGHT_OF_A_VALUE if is_value else _WEIGHT_OF_A_TYPE)
         by_default = self._defaults.keys() - given.keys()
         likenesses += map(self._likeness_of_default, by_default)
-        is_deduced = len(given) + len(by_default) < len(self.wanted)
+        deduced = self.wanted.keys() - given.keys() - by_default
         pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
         of_parameters = [
-            scope.parameter_likeness(wanted, words(own), is_strict=is_deduced)
-            for wanted, own in pairs
+            (wanted, scope.parameter_likeness(wanted, words(tokens), is_strict=bool(deduced)))
+            for wanted, tokens in pairs
         ]
-        if is_deduced:
-            nearness += sum(likeness for likeness in of_parameters if likeness >= Likeness.SAME)
+        likenesses += (each for _, each in of_parameters if each is Likeness.DIFFERENT)
+        if deduced:
+            names = {word for at in deduced for word in self.wanted[at] if word.isidentifier()}
+            compared = list(of_parameters)
+            if not any(names.intersection(wanted) for wanted, _ in compared):
+                compared.append((self.symbol.result, self._likeness_of_result(entry)))
+            nearness += sum(each for _, each in compared if each >= Likeness.SAME)
             # A doubt counts only where it may hide the difference in a deduced argument.
-            deduced = {
-                word
-                for position, argument in self.wanted.items()
-                for word in argument
-                if position not in (*given, *by_default) and word.isidentifier()
-            }
-            kinds = list(zip(self.symbol.parameters or (), of_parameters, strict=False))
-            if not any(deduced.intersection(wanted) for wanted, _ in kinds):
-                own = entry.signature
-                result = result_type(words(own.trailing_result[1:] or own.head))
-                likeness = scope.parameter_likeness(self.symbol.result, result, is_strict=True)
-                kinds.append((self.symbol.result, likeness))
-                nearness += likeness if likeness >= Likeness.SAME else 0
-            likenesses += (likeness for wanted, likeness in kinds if deduced.intersection(wanted))
-        likenesses += (likeness for likeness in of_parameters if likeness is Likeness.DIFFERENT)
+            likenesses += (each for wanted, each in compared if names.intersection(wanted))
         return Sibling(entry, given, min(likenesses, default=Likeness.SAME), nearness)
+
+    def _likeness_of_result(self, entry: Entry) -> Likeness:
+        signature = entry.signature
+        result = result_type(words(signature.trailing_result[1:] or signature.head))
+        return entry.scope.parameter_likeness(self.symbol.result, result, is_strict=True)
 
     def bindings(self, entry: Entry) -> list[BoundParameter] | None:
         """If this is the symbol's definition, say what its template parameters stand for."""
@@ -181,13 +188,13 @@ class Matcher:
             return None
         parameters = {p.name: p for header in signature.headers for p in header}
         found: list[BoundParameter] = []
-        for part, own in parts.items():
+        for part, name_part in parts.items():
             positions = [position for position in self.wanted if position[0] == part]
-            if own.arguments is None:
+            if name_part.arguments is None:
                 if positions:
                     found += _in_order(signature.headers[-1], positions)
                 continue
-            for number, argument in enumerate(map(words, own.arguments[: len(positions)])):
+            for number, argument in enumerate(map(words, name_part.arguments[: len(positions)])):
                 if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
                     found += _in_order([parameter], positions[number:])
                 elif parameters.keys().isdisjoint(argument) and not entry.scope.argument_likeness(

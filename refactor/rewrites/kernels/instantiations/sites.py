@@ -78,8 +78,8 @@ def of_the_right_definition(
         values = [{_value(m, at) for m in group} - {None} for group in by_home.values()]
         if sum(map(len, values)) > len(set().union(*values)):
             continue  # several definitions serve one value, so this tells nothing
-        for group, own in zip(by_home.values(), values, strict=True):
-            if any(match.entry.scope.wanted(wanted) in own for match in group):
+        for group, served in zip(by_home.values(), values, strict=True):
+            if any(match.entry.scope.wanted(wanted) in served for match in group):
                 claims[any(map(is_name, wanted))].append(group)
     chosen = claims[True] or claims[False]
     if any(group != chosen[0] for group in chosen):
@@ -96,10 +96,10 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
     unit = site.scope.unit.translation_unit
     known = unit.source.condition_at(site.scope.offset) + site.condition
     needed: Condition = ()
-    for name in (name for own in types for name in qualified_names(own)):
+    for name in (name for type_words in types for name in qualified_names(type_words)):
         found = class_definitions(unit.project, name)
-        seen = [own for own in found if own.source in unit.sources] or found
-        conditions = [own.source.condition_at(own.item.start) for own in seen]
+        seen = [definition for definition in found if definition.source in unit.sources] or found
+        conditions = [definition.source.condition_at(definition.item.start) for definition in seen]
         if len(conditions) == 1 and possible(known + AS_IN_CPP, unless=conditions):
             needed += beyond(conditions[0], known + needed + AS_IN_CPP)
     return needed
@@ -121,7 +121,7 @@ def _is_program(source: Source) -> bool:
     """What a test instantiates for itself is not linked into the library."""
     signatures = (read_signature(item.tokens) for item in outline(source) if "main" in item.words)
     is_test = not {"test", "tests"}.isdisjoint(source.path.split("/"))
-    return is_test or any(own and own.names == ("main",) for own in signatures)
+    return is_test or any(signature and signature.names == ("main",) for signature in signatures)
 
 
 def _identity(match: Sibling) -> tuple[object, ...]:
@@ -153,7 +153,7 @@ def at_the_end(
             "several sources define its template", "Instantiate it in one by hand.", places=places
         )
     source, namespace = project.source(path), home.scope.namespace
-    conditions = [own.condition for own in homes if own.scope.unit.source == source]
+    conditions = [entry.condition for entry in homes if entry.scope.unit.source == source]
     condition = home.condition if conditions and possible((), unless=conditions) else ()
     return LineSite(
         Viewpoint(unit(path), namespace, len(source.data)), "", namespace, condition, True
@@ -171,6 +171,7 @@ def in_hidden_namespace(
 
 
 def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str | None:
+    """Pick the source for instantiating a template of `path`: itself, or its nearest includer."""
     if not is_header(path):
         return path
     includes, stem = project.includes, posixpath.basename(path).partition(".")[0]
@@ -180,7 +181,11 @@ def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str |
         shared = len(posixpath.commonpath([path, other]))
         return not is_namesake, other not in includes.includers[path], -shared, other
 
-    units = (own for own in includes.readers(path) if includes.is_unit(own) and own not in unbuilt)
+    units = (
+        reader
+        for reader in includes.readers(path)
+        if includes.is_unit(reader) and reader not in unbuilt
+    )
     return min(units, key=distance, default=None)
 
 
@@ -195,11 +200,11 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
             continue
         if (integer := name.removeprefix("std::")) in FIXED_WIDTH_INTEGERS:
             signs = (encode(integer), b"stdint")
-            if not any(sign in own.data for own in unit.sources for sign in signs):
+            if not any(sign in source.data for source in unit.sources for sign in signs):
                 system_headers.append("cstdint")
             continue
         if name.startswith("std::") and name.rpartition("::")[2] not in _PARTS_OF_OTHERS:
-            if not any(encode(name.rpartition("::")[2]) in own.data for own in unit.sources):
+            if not any(encode(name.rpartition("::")[2]) in source.data for source in unit.sources):
                 raise Left(f"the header of {name} is not known", "Include it there, and try again.")
             continue
         homes = [found.source for found in class_definitions(unit.project, name)]

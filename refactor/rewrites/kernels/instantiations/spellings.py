@@ -41,8 +41,8 @@ def spellings(
         cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
         is_enum = demangled[0] == "(" or bool(cast and scope.unit.constants.is_enum(cast[-1]))
         if is_enum or cast == ("bool",) or models:
-            own = relative(cast, scope) if is_enum or cast == ("bool",) else ()
-            yield from _of_value(scope, value, own, models)
+            value_type = relative(cast, scope) if is_enum or cast == ("bool",) else ()
+            yield from _of_value(scope, value, value_type, models)
         yield demangled if demangled[0] in ("true", "false") else (str(value),)
     else:
         yield relative(demangled, scope)
@@ -72,6 +72,7 @@ def _fixed_widths(models: Sequence[Words]) -> list[Words]:
 def _of_value(
     scope: Viewpoint, value: int, kind: Words, models: Sequence[Words]
 ) -> Iterator[Words]:
+    """Yield a number as an enumerator, as `true` or `false`, or as a cast to its type `kind`."""
     constants = scope.unit.constants
     for model in models:
         for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
@@ -128,7 +129,7 @@ def _is_hidden(spelled: Words, full: Words, scope: Viewpoint) -> bool:
 @per_source
 def _namespaces_in(source: Source) -> set[Namespace]:
     opened = {item.namespace for item in outline(source)}
-    return {own[: length + 1] for own in opened for length in range(len(own))}
+    return {namespace[: length + 1] for namespace in opened for length in range(len(namespace))}
 
 
 def _from_the_top(full: Words, scope: Viewpoint) -> Words:
@@ -142,6 +143,7 @@ def _from_the_top(full: Words, scope: Viewpoint) -> Words:
 
 
 def _without_defaults(tokens: Tokens) -> Words:
+    """Shorten a demangled type as people write it: no default arguments, and `std::string`."""
     result: list[str] = []
     index = 0
     while index < len(tokens):
@@ -152,7 +154,7 @@ def _without_defaults(tokens: Tokens) -> Words:
         arguments, index = group
         while arguments[1:] and _is_default(words(arguments[-1])):
             arguments.pop()
-        inner = [word for own in arguments for word in (",", *_without_defaults(own))]
+        inner = [word for argument in arguments for word in (",", *_without_defaults(argument))]
         if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
             result[-1] = short
         else:

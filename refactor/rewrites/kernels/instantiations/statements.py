@@ -38,11 +38,14 @@ class TemplateDefinition(NamedTuple):
         }
 
     def parameters(self, matcher: Matcher, arguments: _Arguments) -> list[str]:
-        values, own = self.values(arguments), self.entry.signature.parameters or []
+        """Spell the function's parameters for these arguments, from the template where
+        that is safe.
+        """
+        values, declared = self.values(arguments), self.entry.signature.parameters or []
         names = {p.name for header in self.entry.signature.headers for p in header}
         is_plain = names <= values.keys() and not any(b.parameter.is_pack for b in self.bindings)
         if is_plain and not any({"(", "["}.intersection(value) for value in values.values()):
-            return [_filled(without_default(parameter), values) for parameter in own]
+            return [_filled(without_default(parameter), values) for parameter in declared]
         return [spell(relative(w, self.entry.scope)) for w in matcher.symbol.parameters or ()]
 
 
@@ -71,16 +74,16 @@ def like_sibling(
             for parameter, positions in definition.bindings
             if any(at in changed or at not in sibling.arguments for at in positions)
         }
-        values, own = definition.values(arguments), definition.entry.signature
-        edits += _replaced(signature.head, own.head, old, values) or _result(
-            scope.unit.translation_unit.project, signature.head, own.head, old, values
+        values, template = definition.values(arguments), definition.entry.signature
+        edits += _replaced(signature.head, template.head, old, values) or _result(
+            scope.unit.translation_unit.project, signature.head, template.head, old, values
         )
-        result, model = signature.trailing_result, own.trailing_result
+        result, model = signature.trailing_result, template.trailing_result
         if result and not old.keys().isdisjoint(words(model)):
             edits.append(_edit(result, _filled(model, values)))
         fresh = definition.parameters(matcher, arguments)
         for tokens, model, text in zip(
-            signature.parameters or (), own.parameters or (), fresh, strict=False
+            signature.parameters or (), template.parameters or (), fresh, strict=False
         ):
             if not old.keys().isdisjoint(words(model)):
                 edits += _replaced(tokens, model, old, values) or [_edit(tokens, text)]
@@ -90,7 +93,9 @@ def like_sibling(
 
 def _further_arguments(sibling: Sibling, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
     """Add those that the sibling leaves to their defaults, and that the symbol does not."""
-    for part, tokens in {part: own for (part, _), own in sibling.arguments.items()}.items():
+    for part, tokens in {
+        part: argument for (part, _), argument in sibling.arguments.items()
+    }.items():
         absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]
         while absent and not matcher.must_be_spelled(absent[-1]):
             absent.pop()
@@ -134,11 +139,11 @@ def _result(
     """Replace the result's type, and keep the macros before it."""
     if old.keys().isdisjoint(words(model)):
         return []
-    own, new = (
+    old_result, new = (
         tuple(dropwhile(lambda t: _is_annotation(project, t) and t.text not in values, tokens))
         for tokens in (head, model)
     )
-    return [_edit(own, _filled(new, values))] if own else []
+    return [_edit(old_result, _filled(new, values))] if old_result else []
 
 
 def _is_annotation(project: Project, token: Token) -> bool:
@@ -153,7 +158,7 @@ def from_definition(
     arguments: _Arguments,
     export: Callable[[Tokens], str | None],
 ) -> str:
-    """Spell it for the namespace that the definition stands in."""
+    """Write an explicit instantiation from the template's definition, for that one's namespace."""
     signature, values = definition.entry.signature, definition.values(arguments)
     kept = tuple(_without_specifiers(project, signature.head))
     last = len(matcher.symbol.names) - 1
@@ -178,6 +183,8 @@ def from_definition(
 
 
 def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
+    """Drop `inline`, `static`, attributes and macros for them, which no instantiation may have."""
+
     def is_specifier(word: str) -> bool:
         bodies = [d.value or [] for d in project.bindings.definitions(word) if d.name == word]
         is_mark = any('"default"' in body or "dllexport" in body for body in bodies)

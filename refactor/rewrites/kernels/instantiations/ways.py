@@ -111,7 +111,11 @@ class Ways:
         siblings: Sequence[Sibling],
         declared: Sequence[Sibling],
     ) -> Iterator[tuple[LineSite, str, Likeness]]:
-        """Yield the best first, each with how sure the check of it must be."""
+        """Yield each text with its site, the best first, and how like the symbol it must read back.
+
+        Macro calls and copies of siblings come before a statement that is written from the
+        definition.
+        """
         drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
@@ -151,9 +155,11 @@ class Ways:
 def _keeps_result(entries: Sequence[Entry], definitions: Sequence[TemplateDefinition]) -> bool:
     """A result that a trait or `decltype` works out cannot be copied from a sibling."""
     for definition in definitions[:1]:
-        own = definition.entry.signature
-        needed = {"typename", "decltype"}.intersection(words(own.head + own.trailing_result))
-        drafts = (e.signature for e in entries if e.signature.names[-1] == own.names[-1])
+        template = definition.entry.signature
+        needed = {"typename", "decltype"}.intersection(
+            words(template.head + template.trailing_result)
+        )
+        drafts = (e.signature for e in entries if e.signature.names[-1] == template.names[-1])
         results = (words(draft.head + draft.trailing_result) for draft in drafts)
         if needed and not all({"::", "decltype"}.intersection(result) for result in results):
             return False

@@ -40,6 +40,7 @@ class InstantiationWriter:
         sites.setdefault(site, []).append(line)
 
     def changes(self) -> Iterator[Finding]:
+        """Yield one insertion for each place, with all the lines that go there."""
         for (source, offset), sites in self._places.items():
             lines = [line for at_site in sites.values() for line in at_site]
             shown = offset if lines[0].asked_at is None else lines[0].asked_at

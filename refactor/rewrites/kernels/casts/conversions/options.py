@@ -50,6 +50,7 @@ def read_options(table: Table) -> Conversions:
 
 
 def _read_type(name: str, table: Table) -> NumberType:
+    """Read one number type from its table in a rule file."""
     flags = ("signed", "built-in", "complex", "host-only")
     table.allow("digits", "exponents", *flags, "header", "aliases", "to", "from")
     exponents = table.get("exponents", list, [])
@@ -76,10 +77,10 @@ def _read_type(name: str, table: Table) -> NumberType:
 
 
 def describe(options: Conversions) -> Iterator[str]:
-    return (f"convert {own.name}" for own in options.types if not own.is_built_in)
+    return (f"convert {number.name}" for number in options.types if not number.is_built_in)
 
 
 def types_in(rules: Callable[[], Sequence[Rule]]) -> tuple[NumberType, ...]:
     """List what a project's own rules add to the built-in pack."""
-    own = (rule.options for rule in rules() if isinstance(rule.options, Conversions))
-    return tuple(number for options in own for number in options.types)
+    added = (rule.options for rule in rules() if isinstance(rule.options, Conversions))
+    return tuple(number for options in added for number in options.types)

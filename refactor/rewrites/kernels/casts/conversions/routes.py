@@ -68,12 +68,13 @@ class Routes:
 
     def _offered(self, source: str) -> list[str]:
         """List the arithmetic types that a type converts to with no loss."""
-        own = self.table.type_named(source)
-        if own and not own.is_built_in:
-            return sorted(own.to.keys() & {"float", "double"})[:1]
+        number = self.table.type_named(source)
+        if number and not number.is_built_in:
+            return sorted(number.to.keys() & {"float", "double"})[:1]
         return converts_to(self._project, source)
 
     def _element_of(self, target: str) -> str | None:
+        """If `target` is a complex number, give the type of its real and imaginary parts."""
         name, argument = target.partition("<")[0], element_of(target)
         members = {word.strip("_") for word in class_words(self._project, target)}
         is_complex = "complex" in target.lower() or any(

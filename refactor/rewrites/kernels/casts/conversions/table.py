@@ -31,8 +31,10 @@ class ConversionTable:
     """The built-in pack, with what a project adds to it."""
 
     def __init__(self, added: Sequence[NumberType] = ()) -> None:
-        self._types = {own.name: own for own in (*_built_in(), *added)}
-        self._aliases = {alias: own.name for own in self._types.values() for alias in own.aliases}
+        self._types = {number.name: number for number in (*_built_in(), *added)}
+        self._aliases = {
+            alias: number.name for number in self._types.values() for alias in number.aliases
+        }
 
     def plain_name(self, spelled: str) -> str:
         """Spell a type as the table does, whichever compiler or person has spelled it."""
@@ -52,23 +54,23 @@ class ConversionTable:
 
     def type_named(self, name: str) -> NumberType | None:
         template, opening, _ = name.removeprefix("::").partition("<")
-        own = self._types.get(template)
-        return own if own and own.is_complex == bool(opening) else None
+        number = self._types.get(template)
+        return number if number and number.is_complex == bool(opening) else None
 
     def knows(self, name: str) -> bool:
-        own = self.type_named(name)
-        return bool(own and (not own.is_complex or self.knows(element_of(name))))
+        number = self.type_named(name)
+        return bool(number and (not number.is_complex or self.knows(element_of(name))))
 
     def is_built_in(self, name: str) -> bool:
-        own = self.type_named(name)
-        return bool(own and own.is_built_in)
+        number = self.type_named(name)
+        return bool(number and number.is_built_in)
 
     def headers(self, *names: str) -> list[str]:
         parts = (part for name in names for part in (name, element_of(name)))
-        return [own.header for own in map(self.type_named, parts) if own and own.header]
+        return [number.header for number in map(self.type_named, parts) if number and number.header]
 
     def is_host_only(self, *names: str) -> bool:
-        return any(own.is_host_only for own in map(self.type_named, names) if own)
+        return any(number.is_host_only for number in map(self.type_named, names) if number)
 
     def way(self, source: str, target: str) -> str:
         """Give the text for two types that the table knows. May raise Left."""

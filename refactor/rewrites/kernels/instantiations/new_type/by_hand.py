@@ -19,6 +19,7 @@ _LONGEST_CASE = 24  # tokens from a `case` to the type
 
 
 def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
+    """Yield a note that lists the traits, overloads and cases which only the old type has."""
     old, new = words_of(wish.old)[-1], words_of(wish.new)[-1]
     if not old.isidentifier() or wish.templates != "*":
         return

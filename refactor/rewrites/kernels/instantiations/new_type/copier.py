@@ -51,7 +51,9 @@ class _Copier:
 
     def __init__(self, project: Project, rule: NewTypes) -> None:
         self._project, self._rule, (self._wish,) = project, rule, rule.wishes
-        self._census = Census(project, [n for own in rule.registering for n in own.register])
+        self._census = Census(
+            project, [n for kernel_rule in rule.registering for n in kernel_rule.register]
+        )
         self._types = TypeSwap(self._census, self._wish)
         self._additions = Additions(project, self._census.catalogue, self._census.translation_unit)
         self._causes = {failure.mend: failure.cause for failure in rule.failed}
@@ -117,6 +119,7 @@ class _Copier:
         raise Left("a copy of this call would repeat some of what exists", BY_HAND)
 
     def extend_macros(self) -> None:
+        """Add the new type to each macro whose body lists instantiations of the old one."""
         bindings, pending = self._project.bindings, dict[Definition, Entry]()
         for first, *_ in self._origins():
             for name in dict.fromkeys([*first.macros, first.origin.tokens[0].text]):
@@ -132,7 +135,12 @@ class _Copier:
                         self._leave(reason, definition.source, item.start)
 
     def _extend_macro(self, definition: Definition, item: Tokens, example: Entry) -> None:
-        """Repeat an item of a replacement list, if each call of the macro can take that."""
+        """Repeat one item of a macro's body for the new type, if each call of the macro can take
+        that.
+
+        Each call is expanded three ways: with only the copy, with an empty body, and with the item
+        and its copy. May raise Left.
+        """
         source, form, types = definition.source, definition.form, self._types
         places = types.places(item, example.scope)
         parameters = form.parameters or () if form else ()
@@ -147,8 +155,8 @@ class _Copier:
             tokens = lexemes(caller.source.data, caller.origin.tokens)
             scope = caller.scope._replace(namespace=caller.origin.namespace)
             made, others, both = (
-                catalogue.expanded(tokens, scope, caller.origin, {form: own})
-                for own in (alone, empty, doubled)
+                catalogue.expanded(tokens, scope, caller.origin, {form: body})
+                for body in (alone, empty, doubled)
             )
             if len(both) <= len(made) and item[-1].text != ";":
                 separator = ";"  # the two run together, as the list's user ends only the last
@@ -157,7 +165,7 @@ class _Copier:
                 site = self._site_beside(caller, moves=False)
                 additions.append((site, self._fresh(site, made)))
                 total += len(made)
-        fresh = [entry for _, own in additions for entry in own]
+        fresh = [entry for _, entries in additions for entry in entries]
         if not fresh or not any(types.is_for(entry.signature.names) for entry in fresh):
             return
         if len(fresh) < total:
@@ -281,9 +289,9 @@ class _Copier:
         found = []
         for wanted in (self._types.old, self._types.new):
             has = [self._types.has(entry, wanted) for entry in every]
-            own = [entry for entry, has_it in zip(every, has, strict=True) if has_it]
+            of_type = [entry for entry, has_it in zip(every, has, strict=True) if has_it]
             others = [entry for entry, has_it in zip(every, has, strict=True) if not has_it]
-            found.append(habitual_condition(own, others))
+            found.append(habitual_condition(of_type, others))
         return found[0], found[1]
 
     def _site_beside(self, sibling: Entry, *, moves: bool = True) -> LineSite:
@@ -308,6 +316,7 @@ class _Copier:
         self._left[str(reason), reason.advice].append(self._project.place(source.path, start))
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the changes, then one warning for each cause that left the new type out."""
         yield from self._changes
         for found in self._additions.findings():
             yield found._replace(claims=found.claims._replace(is_plain=True))
@@ -321,6 +330,7 @@ class _Copier:
             )
 
     def doubts(self) -> Iterator[Finding]:
+        """Warn where the old or the new type may be misspelt, as the project has no trace of it."""
         project, wish = self._project, self._wish
         if not self._has_met_old and not any(project.search([wish.new], project.cpp_scope)):
             message = f"nothing in PATH is instantiated for {wish.old}"

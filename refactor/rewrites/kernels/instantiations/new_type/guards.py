@@ -11,13 +11,13 @@ from refactor.syntax.source import balanced_conditionals
 
 def habitual_condition(of_type: Sequence[Entry], others: Sequence[Entry]) -> Condition:
     """Give the branches that most of a type's instantiations stand in, and most others do not."""
-    own, rest = (
+    with_type, rest = (
         Counter(branch for entry in entries for branch in set(entry.condition))
         for entries in (of_type, others)
     )
     return tuple(
         branch
-        for branch, count in own.items()
+        for branch, count in with_type.items()
         if count * 2 > len(of_type) and others and rest[branch] * 2 < len(others)
     )
 
@@ -27,8 +27,8 @@ def outside_of(site: LineSite, condition: Condition) -> LineSite:
     source, offset = site.scope.unit.source, site.scope.offset
     for branches, end in reversed(balanced_conditionals(source)):
         if branches[0].start < offset <= end.start:
-            own = source.condition_at(branches[0].end)[-1:]
-            if branches[1:] or not own or own[0] not in condition:
+            innermost = source.condition_at(branches[0].end)[-1:]
+            if branches[1:] or not innermost or innermost[0] not in condition:
                 break
             offset = source.next_line(end.end)
     return site._replace(scope=site.scope._replace(offset=offset))

@@ -45,10 +45,14 @@ def registrations_lacking(
     unit = census.translation_unit(path)
     for registration in registrations_in(unit.source, rule):
         scope = Viewpoint(census.unit(path), registration.namespace, registration.origin.start)
-        types = [own.words for own in registered_types(unit, registration) if own.words]
+        types = [
+            registered.words
+            for registered in registered_types(unit, registration)
+            if registered.words
+        ]
         if not substitution.is_for(registration.kernel):
             continue
-        if any(substitution.is_new(own, scope) for own in types):
+        if any(substitution.is_new(type_words, scope) for type_words in types):
             continue
         for source, argument in _listed_types(census, unit.source, registration.types, ()):
             if substitution.is_old(words(argument), scope):
@@ -60,6 +64,7 @@ def registrations_lacking(
 def _listed_types(
     census: Census, source: Source, arguments: list[Tokens], through: tuple[str, ...]
 ) -> Iterator[tuple[Source, Tokens]]:
+    """Yield a registration's types, through any macro that lists several. `through` ends cycles."""
     for argument in filter(None, arguments):
         name = argument[0].text
         found = census.project.bindings.definitions(name) if name not in through else []

@@ -51,6 +51,7 @@ def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
 
 
 def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
+    """Find where a type or value ends: `unsigned long`, `-1`, or a name with its qualifiers."""
     texts, end = words(tokens[start : start + 16]), 1
     if texts[0] in BUILT_IN_TYPES:
         while texts[end:] and texts[end] in BUILT_IN_TYPES:
@@ -84,17 +85,21 @@ class TypeSwap:
 
     def in_argument(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
         found = self._old_spellings(tokens, scope)
-        return [own for own in found if not (own.depth and self._is_built_in)]
+        return [spelling for spelling in found if not (spelling.depth and self._is_built_in)]
 
     def _old_spellings(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
-        return [own for own in spellings_in(tokens) if self.is_old(words(own.tokens), scope)]
+        return [
+            spelling
+            for spelling in spellings_in(tokens)
+            if self.is_old(words(spelling.tokens), scope)
+        ]
 
     def has(self, entry: Entry, wanted: Words) -> bool:
         """Whether a type is among an instantiation's arguments, spelled out or deduced."""
-        own, scope = entry.signature, entry.scope
-        parts = [argument for part in own.path for argument in part.arguments or ()]
+        signature, scope = entry.signature, entry.scope
+        parts = [argument for part in signature.path for argument in part.arguments or ()]
         if self._may_deduce(entry.signature, scope):
-            parts += [own.head, *(own.parameters or ())]
+            parts += [signature.head, *(signature.parameters or ())]
         found = (spelling for part in parts for spelling in spellings_in(part))
         return any(_is_alike(words(spelling.tokens), wanted, scope) for spelling in found)
 
@@ -105,7 +110,7 @@ class TypeSwap:
         if given is None:
             return True
         templates = self._templates_of(signature, scope)
-        return any(len(own.headers[-1]) > len(given) for own in templates)
+        return any(len(template.headers[-1]) > len(given) for template in templates)
 
     def places(self, tokens: Tokens, scope: Viewpoint) -> list[Spelling]:
         """List where a statement, or a macro's call, must change for the new type."""
@@ -116,7 +121,10 @@ class TypeSwap:
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
     def _in_statement(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
-        """A parameter that is a `float` for every type stays one. May raise Left."""
+        """Find the old type in an instantiation, where the template has one of its parameters.
+
+        A parameter that is a `float` for every type stays one. May raise Left.
+        """
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
@@ -125,14 +133,22 @@ class TypeSwap:
             return places
         templates = self._templates_of(signature, scope) or list(_in_class(signature, scope))
         if not templates:
-            return places + [own for listed in found for own in listed if not self._is_built_in]
-        template = max(templates, key=lambda own: _shared_words(own, signature))
+            return places + [
+                spelling for listed in found for spelling in listed if not self._is_built_in
+            ]
+        template = max(templates, key=lambda candidate: _shared_words(candidate, signature))
         varying = self._varying_parameters(template, signature, scope)
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for listed, model in zip(found, models, strict=False):
-            depths = {own.depth for own in spellings_in(model) if own.tokens[0].text in varying}
+            depths = {
+                spelling.depth
+                for spelling in spellings_in(model)
+                if spelling.tokens[0].text in varying
+            }
             changing = [
-                own for own in listed if own.depth in depths or (depths and not self._is_built_in)
+                spelling
+                for spelling in listed
+                if spelling.depth in depths or (depths and not self._is_built_in)
             ]
             if (
                 self._is_built_in
@@ -165,10 +181,10 @@ class TypeSwap:
             if word not in source.data:
                 continue
             found = [
-                own
+                declared
                 for entry in self._census.catalogue.in_file(source.path).mentioning([name])
-                if any((own := entry.signature).headers) and own.names[-1] == name
-                if len(own.parameters or ()) == count
+                if any((declared := entry.signature).headers) and declared.names[-1] == name
+                if len(declared.parameters or ()) == count
             ]
             if found:
                 return found
@@ -210,4 +226,4 @@ def _is_alike(spelled: Words, wanted: Words, scope: Viewpoint) -> bool:
 
 def _shared_words(template: Signature, given: Signature) -> int:
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
-    return sum(len(set(words(model)) & set(words(own))) for model, own in pairs)
+    return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)

@@ -37,6 +37,7 @@ class Anchors:
         self._guard = (Branch(f"defined({guard})"),)
 
     def place(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> PlacedCall | None:
+        """Spell an instantiation at the first site where that is possible, the file's end last."""
         for anchor in [*self._anchors(missing), None]:
             offset = anchor.end if anchor else self._end
             speller = InstantiationSpeller(self._file, offset, self._on_platform)
@@ -63,9 +64,9 @@ class Anchors:
             for statement, entry in self._file.statements
             if not statement.signature.is_specialization and self._can_follow(entry.origin, missing)
         ]
-        own = [item for found, item in usable if found.name[-1] == missing.kernel.name]
-        if own:
-            yield own[-1]
+        of_kernel = [item for found, item in usable if found.name[-1] == missing.kernel.name]
+        if of_kernel:
+            yield of_kernel[-1]
         if usable:
             _, last = usable[-1]
             if last.start > self._defined_by(missing.kernel):

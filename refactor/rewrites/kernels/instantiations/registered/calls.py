@@ -39,6 +39,7 @@ class InstantiationSpeller:
     def spell(
         self, missing: MissingInstantiation, new_macro: NewMacro | None
     ) -> InstantiationCall | None:
+        """Use the macro that this run adds, else one that the file sees, else a full statement."""
         kernel = missing.kernel
         type_name, context = (
             self._type_name(missing),
@@ -47,7 +48,8 @@ class InstantiationSpeller:
         if type_name is None:
             return None
         if new_macro and self._sees(new_macro.declaration.source.path, missing):
-            arguments = [type_name, context][:: 1 if context_position(new_macro.parameters) else -1]
+            arguments = [type_name]
+            arguments.insert(context_position(new_macro.parameters), context)
             text = self._statement(new_macro.name, arguments, new_macro.ends_statement)
             return InstantiationCall(text, kernel.namespace, new_macro.declaration.source.path)
         if type_name:
@@ -108,6 +110,9 @@ class InstantiationSpeller:
     def _call(
         self, macro: InstantiationMacro, missing: MissingInstantiation, type_name: str
     ) -> InstantiationCall | None:
+        """Call a macro that instantiates one kernel, if a type and a context fill its
+        parameters.
+        """
         statement, parameters = macro.statements[0], macro.macro.parameters or ()
         opens_namespace = bool(statement.item.namespace)
         arguments = [spell(token.text for token in argument) for argument in statement.arguments]
@@ -135,6 +140,7 @@ class InstantiationSpeller:
     def _written_out(
         self, kernel: Kernel, type_name: str, context: str
     ) -> Iterator[InstantiationCall]:
+        """Yield full statements: from the kernel's declaration, then from its macros' bodies."""
         if kernel.declaration and not is_overloaded(kernel):
             head, parameters = kernel.declaration.signature.statement(type_name, context)
             yield InstantiationCall(f"{head}{', '.join(parameters)});", kernel.namespace)

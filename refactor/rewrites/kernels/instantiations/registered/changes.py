@@ -21,6 +21,7 @@ from refactor.syntax.preprocessor.tokens import spell
 
 
 def find_changes(project: Project, rule: Instantiate) -> Iterator[Finding]:
+    """Yield the new macros and instantiations, and a warning for each that cannot be written."""
     kernels = Kernels(project, rule)
     macros, writer, groups = MacroWriter(kernels), InstantiationWriter(project), Groups()
     lacking, obstacles = _missing_by_file(kernels)

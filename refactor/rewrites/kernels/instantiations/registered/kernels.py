@@ -134,6 +134,7 @@ class Kernels:
         return self._by_name[full_name[-1]].setdefault(full_name, Kernel(full_name))
 
     def _read_declarations(self) -> None:
+        """Note each function template that has one of the rule's export macros."""
         project = self.project
         for path in project.search(self.rule.export, self._paths):
             if not exports_template(project.read(path), self.rule.export):
@@ -200,6 +201,7 @@ class Kernels:
                 )
 
     def _files_of_interest(self) -> list[KernelFile]:
+        """List the files that register or instantiate an exported kernel, or one with a macro."""
         project = self.project
         names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
         names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
@@ -235,6 +237,11 @@ class Kernels:
     def _served_by(
         self, macro: InstantiationMacro, files: list[KernelFile], known: set[Namespace]
     ) -> Iterator[Namespace]:
+        """Yield the full names, among the `known`, of the kernels that a macro instantiates.
+
+        Its calls show that. With no call, it is the kernel of that name in the macro's file, or the
+        only one.
+        """
         called = [
             name
             for file in files
@@ -264,6 +271,7 @@ class Kernels:
                 yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
 
     def _attach_uses(self, files: list[KernelFile]) -> None:
+        """Give each kernel its registrations and its explicit instantiations."""
         for file in files:
             for registration in file.registrations:
                 for kernel in self._named(registration.kernel, registration.namespace, file):

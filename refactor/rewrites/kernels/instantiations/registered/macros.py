@@ -37,6 +37,7 @@ class NewMacro(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
+        """Give the `#define`, with its backslashes in one column."""
         position = context_position(self.parameters)
         head, parameters = self.declaration.signature.statement(
             self.parameters[1 - position], self.parameters[position]
@@ -66,6 +67,9 @@ class MacroWriter:
                 self.new[kernel] = self._design(kernel, declaration)
 
     def _wants_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> bool:
+        """Whether an exported kernel has no way to be instantiated yet, and can be
+        given a macro.
+        """
         suffix = self._kernels.rule.kernel_suffix
         is_kernel = bool(kernel.registrations) or bool(suffix and kernel.name.endswith(suffix))
         is_written_out = any(
@@ -88,6 +92,7 @@ class MacroWriter:
         ]
 
     def _design(self, kernel: Kernel, declaration: KernelDeclaration) -> NewMacro:
+        """Name a kernel's new macro and its parameters after the other macros of its header."""
         siblings = self._siblings(declaration.source)
         used = {word for words in declaration.signature.parameters for word in words}
         parameters: tuple[str, ...] = ("type", "context")
@@ -103,6 +108,10 @@ class MacroWriter:
         return NewMacro(name, (first, second), ends_statement, declaration)
 
     def _names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
+        """Yield names for a kernel's macro without end: like its siblings', then with the prefix.
+
+        Beside `INSTANTIATE_ABS` for `AbsKernel`, `SignKernel` gets `INSTANTIATE_SIGN`.
+        """
         for sibling in reversed(siblings):
             names = [sibling.statements[0].name[-1], kernel.name]
             shared = posixpath.commonprefix([name[::-1] for name in names])[::-1]

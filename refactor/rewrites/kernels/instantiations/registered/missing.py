@@ -51,6 +51,10 @@ class _Existing(NamedTuple):
 def find_missing(
     kernels: Kernels, kernel: Kernel, file: KernelFile
 ) -> Iterator[MissingInstantiation | Finding]:
+    """Yield each type that a file registers a kernel for, and that some build does not instantiate.
+
+    One that cannot be added gives a warning instead.
+    """
     guard = (Branch(kernels.rule.guard),)
     planned: list[MissingInstantiation] = []
     for registration in (r for owner, r in kernel.registrations if owner == file):
@@ -99,6 +103,10 @@ def _obstacle(
     guard: Condition,
     rivals: list[Condition],
 ) -> str | None:
+    """Say why a registered type cannot be instantiated.
+
+    `rivals` are the `#if`s of possible twins.
+    """
     if any(possible(guard + registered.condition + rival) for rival in rivals):
         return "in some builds it would duplicate one that is there"
     for name in sorted(tested_names(registered.condition)):
@@ -150,6 +158,7 @@ def _arguments(
 
 
 def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
+    """Find a kernel's template among the files that this one includes."""
     sources = (source for source in file.unit.sources if encode(kernel.name) in source.data)
     templates = (
         (item, s)
@@ -162,6 +171,7 @@ def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
 
 
 def _deduced(name: str, declared: Sequence[str], given: Sequence[str]) -> list[str] | None:
+    """Deduce template parameter `name`: for `const T*` and `const float*`, give `float`."""
     pattern, words = ([word for word in side if word != "const"] for side in (declared, given))
     if pattern.count(name) != 1 or "::" in pattern[pattern.index(name) :]:
         return None

@@ -79,6 +79,7 @@ def registered_types(unit: TranslationUnit, registration: Registration) -> Itera
 def _expanded(
     unit: TranslationUnit, tokens: Tokens, condition: Condition, through: tuple[str, ...]
 ) -> Iterator[RegisteredType]:
+    """Yield the types in one argument of a registration, through macros, each with its `#if`."""
     name = tokens[0].text
     expansions = unit.expansions(tokens, condition) if name not in through else []
     if not expansions:

@@ -61,7 +61,10 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
         or len(template_parameters) not in (1, 2)
     ):
         return None
-    if any(own.type or own.is_pack or not own.name for own in template_parameters):
+    if any(
+        parameter.type or parameter.is_pack or not parameter.name
+        for parameter in template_parameters
+    ):
         return None
     result = [word for word in words(signature.head) if word not in _SPECIFIERS]
     if result[:1] == ["["] or "auto" in result:
@@ -71,11 +74,11 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
     else:
         # `decltype(x)` needs the name of the parameter x.
         keeps_names = any("decltype" in words(tokens) for tokens in signature.parameters)
-        read = (parameter_types(own, keeps_names=keeps_names) for own in signature.parameters)
+        read = (parameter_types(tokens, keeps_names=keeps_names) for tokens in signature.parameters)
         parameters = list(chain.from_iterable(read))
         if len(parameters) != len(signature.parameters):
             return None
-    names = tuple(own.name for own in template_parameters)
+    names = tuple(parameter.name for parameter in template_parameters)
     return KernelSignature(name.name, (export, *result), names, tuple(parameters), bool(verbatim))
 
 
