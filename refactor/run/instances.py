@@ -50,6 +50,7 @@ def find_instances(
 
 
 def _registered(census: Census, rule: Instantiate, progress: Progress) -> Iterator[Instance]:
+    """Yield one instance for each type that a kernel is registered for."""
     project = census.project
     paths = list(project.search(rule.register, project.cpp_paths))
     for path in progress.track("Reading registrations", paths):

@@ -91,6 +91,7 @@ class Migration:
         return not self.is_refused
 
     def _verify_with(self, verifier: "Verifier", progress: Progress, *, may_retry: bool) -> None:
+        """Verify the plan. If a mend fails, plan again without it, up to `MOST_TRIES` times."""
         from refactor.run.newcomers import holders_of_old_names, newcomers
         from refactor.verify.change import Change
 
@@ -134,6 +135,7 @@ def plan_migration(
 def open_texts(
     settings: Settings, paths: Iterable[_Path] = (), files: Files | None = None
 ) -> Texts:
+    """Open a project's files, with `paths` as the part that may be edited."""
     root = settings.root
     # A link stands for its target, if that belongs to the project.
     real = [Path(os.path.realpath(root / path)) for path in list(paths) or [root]]
@@ -171,6 +173,7 @@ def migrate(
 
 
 def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Migration:
+    """Plan one project's run, and ask, verify and save as `request` says. It writes nothing."""
     refuse_if_interrupted(settings.root)
     verifier = None
     if request.verify:

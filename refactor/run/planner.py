@@ -19,11 +19,12 @@ Chooser = Callable[[Sequence[Finding], Callable[[], dict[str, Draft]]], bool]
 def make_plan(
     settings: Settings, texts: Texts, progress: Progress, choose: Chooser | None = None
 ) -> Plan:
+    """Apply the rules in memory, until one gives an error, and format what they edited."""
     plan, project = Plan(), Project(texts)
     stages = (
-        (rule, own)
+        (rule, stage_options)
         for rule in settings.rules
-        for own in KINDS[rule.kind].stages(project, rule.options)
+        for stage_options in KINDS[rule.kind].stages(project, rule.options)
     )
     for rule, options in stages:
         with progress.waiting(f"Planning {rule.id}"):
@@ -82,6 +83,7 @@ def _with_includes(
 
 
 def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding]) -> None:
+    """Add one rule's edits to the plan and self-check them. Two that overlap are an error."""
     try:
         plan.add_edits(findings, rule, project.texts.read)
     except OverlapError as error:

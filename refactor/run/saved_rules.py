@@ -86,6 +86,7 @@ def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
 
 
 def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
+    """Add a rule to the settings under a free id, unless they have its like already."""
     keys: dict[str, Any] = {"kind": rule.kind}
     keys |= {key: value for key, value in KINDS[rule.kind].as_keys(rule.options).items() if value}
     keys |= {"add-include": list(rule.includes)} if rule.includes else {}

@@ -41,57 +41,36 @@ def load_settings(path: str | os.PathLike[str] = ".", **options: Any) -> Setting
 
 
 def read_settings(root: Path, flags: Flags) -> Settings:
+    """Merge the project's `pdrefactor.toml`, its packs and the command line into one value."""
     file = root / SETTINGS_FILE
     table = Table.load(file, root) if file.is_file() else Table({}, file, root)
     table.allow(
         *("format-version", "packs", "rules", "select", "ignore", "exclude"),
         *("extend", "include", "reformat", "clang-format", "verify", "targets"),
     )
-    own_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
+    file_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
     is_only_a_log = flags.build_log is not None and len(given) == 1
+    # Rules on the command line take the place of the configured ones.
     uses_configured = not flags.rules and (not given or bool(flags.select) or is_only_a_log)
     if uses_configured:
-        names = table.strings("packs") if "packs" in table or own_rules else [DEFAULT_PACK]
+        names = table.strings("packs") if "packs" in table or file_rules else [DEFAULT_PACK]
         packs = [find_pack(name, root, f"{file}: packs") for name in names]
     else:
         packs = [find_pack(name, Path(), "--rules") for name in flags.rules]
-
-    rules: list[Rule] = []
-    exclude = [*table.strings("exclude"), *flags.exclude]
-    for pack in dict.fromkeys(packs):
-        pack_table = Table.load(pack, root)
-        extensions, own = table.table("extend"), pack_table.table("rules")
-        rules += (
-            _read_rule(rule.id, own.table(rule.id).extended(extensions.table(rule.id)), rule.origin)
-            if rule.id in extensions
-            else rule
-            for rule in _read_pack(pack_table)
-        )
-        exclude += pack_table.strings("exclude")
+    rules, excluded_by_packs = _read_packs(packs, table, root)
     if uses_configured:
-        ids = [rule.id for rule in rules]
-        for name in (name for name in table.table("extend") if name not in ids):
-            raise table.error(f"extend.{name}", "no pack has this rule", spelling_advice(name, ids))
-        rules += own_rules
+        _check_extended_rules_exist(table, rules)
+        rules += file_rules
     configured = list(rules)
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
         rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
     rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
-    ids = [rule.id for rule in rules]
-    if repeated := [name for name in ids if ids.count(name) > 1]:
-        raise UserError(f"two rules have the id '{repeated[0]}'", "Rename one of them.")
-
-    for name, kind in KINDS.items():
-        for flag in (flag for flag in kind.needed_by if getattr(flags, flag) is not None):
-            if not any(rule.kind == name for rule in rules):
-                cause = (
-                    f"--{flag.replace('_', '-')} needs a rule of kind {name}, and none is active"
-                )
-                raise UserError(cause, "Select one, or add one to the project's rules.")
+    _check_active_rules(rules, flags)
     outside = [
         _outside_folder(root / name, root, f"{file}: include") for name in table.strings("include")
     ]
     outside += (_outside_folder(Path(name), root, "-I") for name in flags.include)
+    exclude = [*table.strings("exclude"), *flags.exclude, *excluded_by_packs]
     exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
     if flags.alias_header:
         flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
@@ -116,6 +95,42 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         configures_us=partial(_configures_us, root, loaded),
         flags=flags,
     )
+
+
+def _read_packs(packs: Sequence[Path], table: Table, root: Path) -> tuple[list[Rule], list[str]]:
+    """Give the packs' rules, with the project's `[extend]` tables, and what the packs exclude."""
+    rules, exclude = list[Rule](), list[str]()
+    for pack in dict.fromkeys(packs):
+        pack_table = Table.load(pack, root)
+        extensions, rule_tables = table.table("extend"), pack_table.table("rules")
+        for rule in _read_pack(pack_table):
+            if rule.id in extensions:
+                extended = rule_tables.table(rule.id).extended(extensions.table(rule.id))
+                rules.append(_read_rule(rule.id, extended, rule.origin))
+            else:
+                rules.append(rule)
+        exclude += pack_table.strings("exclude")
+    return rules, exclude
+
+
+def _check_extended_rules_exist(table: Table, pack_rules: Sequence[Rule]) -> None:
+    ids = [rule.id for rule in pack_rules]
+    for name in table.table("extend"):
+        if name not in ids:
+            raise table.error(f"extend.{name}", "no pack has this rule", spelling_advice(name, ids))
+
+
+def _check_active_rules(rules: Sequence[Rule], flags: Flags) -> None:
+    """Raise UserError if two share an id, or an option needs a kind of rule that none is."""
+    ids = [rule.id for rule in rules]
+    if repeated := [name for name in ids if ids.count(name) > 1]:
+        raise UserError(f"two rules have the id '{repeated[0]}'", "Rename one of them.")
+    for name, kind in KINDS.items():
+        given = [flag for flag in kind.needed_by if getattr(flags, flag) is not None]
+        if given and not any(rule.kind == name for rule in rules):
+            option = f"--{given[0].replace('_', '-')}"
+            cause = f"{option} needs a rule of kind {name}, and none is active"
+            raise UserError(cause, "Select one, or add one to the project's rules.")
 
 
 def _outside_folder(path: Path, root: Path, named_by: str) -> Path:
@@ -154,6 +169,7 @@ def _read_rules(file: Table, origin: Origin) -> list[Rule]:
 
 
 def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
+    """Read one `[rules.ID]` table: the keys that all rules have, and those of its kind."""
     if "kind" not in table and (misspelled := nearest("kind", table)):
         raise table.error(misspelled, "unknown key", "Did you mean 'kind'?")
     kind = table.choice("kind", KINDS)
@@ -184,6 +200,7 @@ def _command_line_rules(flags: Flags) -> list[Rule]:
 
 
 def _selected(rules: list[Rule], flags: Flags, table: Table) -> list[Rule]:
+    """Keep the rules that `select` and `ignore` leave. The command line's win over the file's."""
     ids = [rule.id for rule in rules]
     select, ignore = table.strings("select"), table.strings("ignore")
     for named_by, names in (

@@ -80,6 +80,7 @@ def read_build(file: Table) -> BuildSettings:
 
 
 def _read_target(name: str, table: Table, earlier: list[Target]) -> Target:
+    """Read one `[targets.NAME]` table. It may link the libraries among the `earlier` targets."""
     table.allow(
         *("kind", "platform", "sources", "include", "defines", "flags", "cuda-flags"),
         *("link", "link-flags", "output", "run", "arguments", "compiler"),

@@ -106,6 +106,7 @@ def is_header(path: str) -> bool:
 
 
 def language_of(path: str, data: bytes) -> Language:
+    """Tell a file's language by its name, or else by a `#!` line or a directive in it."""
     if is_cpp_file(path) or (name := _plain_name(path)).endswith(CPP_SUFFIXES):
         return Language.CPP
     if name.endswith((".py", ".pyi")) or re.match(rb"#!.{0,80}python", data):

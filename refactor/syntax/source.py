@@ -126,6 +126,10 @@ class Source:
         return self._contexts[offset]
 
     def _find_context(self, offset: int) -> Context:
+        """Say whether an offset is in code, a string, a comment or a header's name.
+
+        The name in `push_macro("NAME")` counts as code.
+        """
         context = self.region_at(offset).context
         if self.language is Language.PYTHON and context is Context.STRING:
             from refactor.syntax.python.strings import is_in_expression
@@ -189,6 +193,9 @@ class Source:
 
     @cached_property
     def _exempt(self) -> Regions:
+        """The ranges that `pdrefactor: ignore`, `off` and `on` comments, or a
+        `--rename`, protect.
+        """
         if b"pdrefactor" not in self.data:
             return _NO_REGIONS
         ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]

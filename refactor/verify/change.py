@@ -32,13 +32,17 @@ class Change:
     """The first state is the tree as it stands, and the last the one to be written."""
 
     def __init__(self, root: Path, plan: Plan, texts: Texts) -> None:
+        """Number the states of the tree, from 0 for the unchanged one to `last`.
+
+        `pairs` are the states between which the tokens must stay the same, up to the renames.
+        """
         self.root = root
         self.texts = texts
         self.project = Project(texts)  # before any rule
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _real(plan.renames)
         self.assumed = dict(
-            pair for own in _shared(f.claims.assumes for f in plan.findings) for pair in own
+            pair for claimed in _shared(f.claims.assumes for f in plan.findings) for pair in claimed
         )
         self.conditions = tuple(
             dict.fromkeys(c for f in plan.findings for c in f.claims.conditions)
@@ -46,7 +50,7 @@ class Change:
         # A trial sets a new test's macro, and knows nothing of the old one's.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
         self.replaced = {
-            m.name for own in _shared(f.claims.replaces for f in plan.findings) for m in own
+            m.name for claimed in _shared(f.claims.replaces for f in plan.findings) for m in claimed
         }
         self.mends = list(
             dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)

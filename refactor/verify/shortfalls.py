@@ -10,6 +10,8 @@ from refactor.verify.outcome import Stage, Verification
 
 
 def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
+    """Warn of new compiler warnings, kernels that did not run, and lines that nothing checked."""
+
     def place(file: Path, line: int, label: str = "") -> Place:
         return Place.of_line(relative_path(file, root), max(line, 1), label)
 

@@ -69,6 +69,10 @@ class Runner:
         work: Callable[[_Item], _Result],
         name: Callable[[_Item], str],
     ) -> list[_Result]:
+        """Do `work` for all items in parallel, and give the results in order.
+
+        An error stops the rest.
+        """
         if items:
             self._progress.begin(title, len(items))
         with ThreadPoolExecutor(self.jobs) as pool:

@@ -92,6 +92,7 @@ class Verifier:
     def _verify(
         self, build: Build, change: Change, runner: Runner, scratch: Path, within: Sequence[Path]
     ) -> Verification:
+        """Configure each state in scratch, check the units, then link and run targets or tests."""
         if (
             isinstance(build, CMakeBuild | MesonBuild)
             and not (change.drafts or self._suite)
@@ -102,18 +103,7 @@ class Verifier:
         trees = Trees(change, build, Path(tempfile.mkdtemp(dir=scratch)), runner, scratch)
         first, last = trees.configured[0], trees.configured[-1]
         if isinstance(first, ConfigureFailed) and isinstance(build, CMakeBuild | MesonBuild):
-            assert build.folder
-            cause = f"the project as it stands does not configure in scratch: {_account(first)}"
-            if self._suite or not (build.folder / DATABASE).is_file():
-                return Verification(errors=(cause,))
-            recorded = DatabaseBuild(self._root, build.folder / DATABASE)
-            result = self._verify(recorded, change, runner, scratch, within)
-            message, advice = (
-                f"used {DATABASE} as it is, since {cause}",
-                "Configure it again yourself.",
-            )
-            warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
-            return result._replace(warnings=(*result.warnings, warning))
+            return self._with_recorded_commands(build, first, change, runner, scratch, within)
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
             verb = "build" if build.compiles_all else "configure"
             return Verification(errors=(f"the project does not {verb}: {_account(last)}",))
@@ -154,9 +144,33 @@ class Verifier:
             is_own_build=not unlike_own,
         )
 
+    def _with_recorded_commands(
+        self,
+        build: Build,
+        failure: ConfigureFailed,
+        change: Change,
+        runner: Runner,
+        scratch: Path,
+        within: Sequence[Path],
+    ) -> Verification:
+        """Use the build's compile database, as the project does not configure in scratch."""
+        assert build.folder
+        cause = f"the project as it stands does not configure in scratch: {_account(failure)}"
+        if self._suite or not (build.folder / DATABASE).is_file():
+            return Verification(errors=(cause,))
+        recorded = DatabaseBuild(self._root, build.folder / DATABASE)
+        result = self._verify(recorded, change, runner, scratch, within)
+        message = f"used {DATABASE} as it is, since {cause}"
+        advice = "Configure it again yourself."
+        warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
+        return result._replace(warnings=(*result.warnings, warning))
+
     def _chosen(
         self, build: Build, units: list[Unit], checking: Checking, within: Sequence[Path]
     ) -> list[Unit]:
+        """Pick the units that the change may touch or that lie `within`, and check
+        their compilers.
+        """
         chosen = [
             unit
             for unit in units

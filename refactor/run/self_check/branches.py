@@ -53,6 +53,11 @@ class BranchCheck:
                 yield from self._check(file)
 
     def _check(self, file: EditedFile) -> Iterator[Finding]:
+        """Yield an error if a file's edits change which builds read some line.
+
+        A stretch is the text between two directives of conditionals. One that is cut must be dead:
+        no build reads it.
+        """
         source = file.before
         if not _is_balanced(file.after):
             message = "the conditionals of this file would no longer pair up"
@@ -85,10 +90,12 @@ class BranchCheck:
     def _conditions(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
-        """Only the tests that an edit touches are expanded. The others are alike on both sides."""
+        """Yield the file's conditions before and after, with the tests that an edit
+        touches expanded.
+        """
         old, new = file.before, file.after
         sides = {d: Sides(self._revision, old, d.rest, variant) for d in touched}
-        moved = {file.moved(d.start): own for d, own in sides.items() if not file.is_cut(d.start)}
+        moved = {file.moved(d.start): pair for d, pair in sides.items() if not file.is_cut(d.start)}
 
         yield (
             Conditions(old.data, old.directives, lambda d: self._test(old, d, sides.get(d))),
@@ -102,6 +109,9 @@ class BranchCheck:
     def _in_builds(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
+        """Yield the file's conditions before and after, as each of some made-up builds
+        decides them.
+        """
         assumptions, old, new = self._revision.assumptions, file.before, file.after
         assert assumptions
         origins = {file.moved(d.start): d.start for d in old.directives if not file.is_cut(d.start)}
@@ -116,8 +126,8 @@ class BranchCheck:
 
         def conditions(source: Source, build: int) -> Conditions:
             def read(directive: Directive) -> Condition:
-                own = expanded(source, directive)
-                return tuple(Branch(filled(test)[build], holds) for test, holds in own)
+                tests_here = expanded(source, directive)
+                return tuple(Branch(filled(test)[build], holds) for test, holds in tests_here)
 
             return Conditions(source.data, source.directives, read)
 
@@ -134,6 +144,7 @@ class BranchCheck:
     def _test(
         self, source: Source, directive: Directive, sides: Sides | None, *, is_after: bool = False
     ) -> Condition:
+        """Give a directive's test, expanded with the macros before or after the change."""
         revision, condition = self._revision, spelled_test(source.data, directive)
         if not sides:
             return condition
@@ -205,6 +216,9 @@ class BranchCheck:
                 yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
 
     def _lost_directives(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
+        """Yield an error for each cut directive that the rule is not about, and that
+        was not dead.
+        """
         source, retired = file.before, self._revision.retired
         settings = {d for name in retired for d in source.macro_directives.get(name, ())}
         for directive in source.directives:

@@ -21,6 +21,10 @@ _MOST_BUILDS = 24
 def sample_builds(
     assumptions: Assumptions, source: Source, tests: Iterable[str]
 ) -> list[SampleBuild]:
+    """Make up values for the assumed macros, at and beside each number in the tests.
+
+    None stands for undefined. Only builds that meet the assumptions are kept.
+    """
     assumed = [tree for test, _ in assumptions.in_file(source) if (tree := expression_of(test))]
     trees = [*assumed, *filter(None, map(expression_of, tests))]
     terms = [term for tree in trees for term in tree.terms() if term.names & assumptions.names]

@@ -11,6 +11,7 @@ from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, rea
 
 
 def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
+    """Yield an error for each call that is renamed to a macro with other parameters."""
     project, renames = revision.project, revision.renames
     olds = revision.merged - revision.reshaped
     staying = project.macros.definitions({renames[old] for old in olds})
@@ -33,6 +34,7 @@ def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
 
 
 def _misfit(use: Occurrence, forms: list[MacroForm]) -> str | None:
+    """If no definition takes this call, say how many arguments it has."""
     data, directive = use.source.data, use.source.directive_at(use.start)
     try:
         call = read_arguments(data, use.end, directive.end if directive else None)

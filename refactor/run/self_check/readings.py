@@ -44,6 +44,10 @@ class Judge:
     def difference(
         self, was: ExpandedPlace, now: ExpandedPlace, *, is_claimed: bool
     ) -> Misreading | None:
+        """Say how a place expands otherwise after the change, or give None if that is in order.
+
+        Tokens are compared only if the edit `is_claimed` to keep them. A call must fit in any case.
+        """
         if was.expander.faults:
             return None  # no build has this choice of definitions
         if now.expander.faults:
@@ -117,6 +121,10 @@ class Judge:
         }
 
     def _are_alike(self, old: Lexeme, new: Lexeme, built: set[str]) -> bool:
+        """Whether two tokens are the same up to the renames.
+
+        `built` are the names that `##` made.
+        """
         renames = self._revision.renames
         if old.text == new.text:
             return (
@@ -167,6 +175,7 @@ def _changed_message(names: set[str]) -> Misreading:
 
 
 def _both(old: list[Lexeme], new: list[Lexeme]) -> str:
+    """Show two runs of tokens around their first difference."""
     first = next(
         (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a.text != b.text),
         min(len(old), len(new)),

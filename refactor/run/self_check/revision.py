@@ -74,7 +74,9 @@ class Revision:
         """The retired macros that lose all of their `#define`s."""
         definitions = {name: self.project.bindings.definitions(name) for name in self.retired}
         return {
-            name for name, own in definitions.items() if own and not any(map(self.survivor, own))
+            name
+            for name, of_name in definitions.items()
+            if of_name and not any(map(self.survivor, of_name))
         }
 
     @cached_property

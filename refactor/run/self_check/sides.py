@@ -48,6 +48,9 @@ class Sides:
         return self._expander(self._after, is_after=True)
 
     def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
+        """Make an expander for one side of the change, which also knows `defined` of
+        retired names.
+        """
         revision = self._revision
 
         def is_defined(name: str) -> bool | None:
@@ -85,6 +88,7 @@ class Sides:
         return definition.form if definition else self._fixed.get(name)
 
     def _after(self, name: str) -> MacroForm | None:
+        """Give the macro that a name stands for once the change is made."""
         revision = self._revision
         if name in self._opaque:
             return None

@@ -32,6 +32,7 @@ def suspects(
 
 
 def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regions) -> list[Token]:
+    """List the tokens in a range that some build expands: no comment, string or dead branch."""
     source = revision.project.source(path)
     directive = source.directive_at(start)
     if directive and revision.assumptions and directive.start < start:

@@ -40,6 +40,7 @@ class TokenCheck:
         self._of_conditions: list[Finding] = []
 
     def findings(self, suspects: Iterable[Stretch]) -> list[Finding]:
+        """Check each suspect place, then the callers of each macro whose definition passed."""
         definitions: dict[Definition, Stretch] = {}
         for stretch in suspects:
             directive = stretch.source.directive_at(stretch.start)
@@ -98,6 +99,10 @@ class TokenCheck:
         return is_new
 
     def _check_use(self, call: Stretch, *, is_one_of_many: bool = False) -> None:
+        """Expand one use before and after the change, and note any difference.
+
+        Of the unedited calls that look alike, only the first few are checked.
+        """
         source, file = call.source, self._revision.file(call.source.path)
         directive = source.directive_at(call.start)
         if not self._is_new((source.path, directive) if directive and is_test(directive) else call):

@@ -53,6 +53,7 @@ def _end_of_call(data: bytes, opening: int) -> int | None:
 
 
 def _cut(source: Source, start: int, end: int) -> Range | None:
+    """Give the range to delete with a shell command, or None if the script would then break."""
     data = source.data
     before, after = data[max(0, start - 2000) : start].rstrip(), data[end : end + 2000].lstrip()
     is_argument = before.endswith(b"[") and after.startswith(b"]")
@@ -66,6 +67,7 @@ def _cut(source: Source, start: int, end: int) -> Range | None:
 
 
 def checks(source: Source) -> Iterator[BuildDefinition]:
+    """Yield the macros that autoconf's checks and `AC_INIT` define, such as `HAVE_UNISTD_H`."""
     for match in _CHECK.finditer(source.data):
         group = match.lastindex or 0
         item = rb"[^\s\\]+" if match[1] in (b"FUNCS", b"HEADERS") else rb"[^\s,][^,]*"

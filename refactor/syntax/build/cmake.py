@@ -65,6 +65,9 @@ def commands(source: Source) -> list[Command]:
 
 
 def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
+    """Read a command's arguments from just past its `(`, and give them with the offset
+    of its end.
+    """
     arguments, depth = list[Argument](), 1
     while match := _ARGUMENT.match(data, position):
         position, kind = match.end(), match.lastgroup

@@ -67,6 +67,10 @@ def _own_value(command: Command) -> bytes | None:
 
 
 def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Range | None:
+    """Give the range to delete with one argument, or None if the command needs it.
+
+    The whole command goes if it would add nothing else.
+    """
     values = _values(command)
     if not any(value.start == argument.start for value in values):
         index = next(
@@ -135,12 +139,15 @@ def _split(data: bytes, within: Range, separators: bytes) -> list[Range]:
 
 
 def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> Iterator[_Item]:
-    """`cut` is what goes with the only item."""
+    """Yield the items of a CMake list, also inside `$<...>`, each with the range that deletes it.
+
+    `cut` is what goes with the only item.
+    """
     pieces = [(start, end) for start, end in _split(data, within, separators) if start < end]
     for index, (start, end) in enumerate(pieces):
-        own = without_item(pieces, index) if len(pieces) > 1 else cut
+        item_cut = without_item(pieces, index) if len(pieces) > 1 else cut
         if not _is_generator_expression(data[start:end]):
-            yield _Item(start, end, own)
+            yield _Item(start, end, item_cut)
             continue
         head, *rest = _split(data, (start + 2, end - 1), b":")
         text = (head[1] + 1, end - 1)
@@ -148,7 +155,7 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
             for choice in _split(data, text, b",")[1:]:
                 yield from _items(data, choice, choice, separators)
         elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *head):
-            yield from _items(data, text, own, separators)
+            yield from _items(data, text, item_cut, separators)
 
 
 def _is_generator_expression(text: bytes) -> bool:
@@ -168,6 +175,7 @@ def _items_of(source: Source, command: Command, argument: Argument) -> Iterator[
 
 
 def cut_flag(source: Source, flag: Flag) -> Range | None:
+    """Give the range that deletes a `-D` flag from a CMake command, or None if that is unsafe."""
     command, number = argument_at(source, flag.name_start) or (None, 0)
     if not command or command.arguments[number].start > flag.start:
         return None
@@ -204,6 +212,9 @@ def _lists_of_definitions(command: Command) -> list[Argument]:
 
 
 def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
+    """Yield the definitions in `COMPILE_DEFINITIONS` lists, and in the variables that
+    those hold.
+    """
     if b"compile_definitions" not in source.data.lower() and b"DEFINE_SYMBOL" not in source.data:
         return
     pending = [(command, _lists_of_definitions(command)) for command in commands(source)]
@@ -254,9 +265,13 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
 
 
 def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
+    """Yield each macro of a `generate_export_header`, with its part, such as `NO_EXPORT`."""
     for options, base in _export_header_calls(source):
         for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
             if given := options.get(part + b"_MACRO_NAME") or options.get(part):
-                yield from ((part, own) for own in named(given.text, given.content[0], None, None))
+                yield from (
+                    (part, definition)
+                    for definition in named(given.text, given.content[0], None, None)
+                )
             else:
                 yield part, derived(base.text + b"_" + part, base.content[0])

@@ -71,6 +71,7 @@ def flag_definitions(
 
 
 def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool:
+    """Whether a `-DNAME` is a compiler's flag, and not an option of CMake or another program."""
     name = data[flag.name_start : flag.name_end]
     if name.startswith(b"CMAKE_") or _OPTION_VALUE.match(data, flag.name_end):
         return False

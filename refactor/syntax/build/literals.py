@@ -131,6 +131,9 @@ def _elements(source: Source) -> _Elements:
 
 
 def cut_flag(source: Source, flag: Flag) -> Range | None:
+    """Give the range that deletes a `-D` flag from a string in a list, or None if that
+    is unsafe.
+    """
     elements = _elements(source)
     index = elements.index_at(flag.start)
     if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
@@ -194,6 +197,7 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
 
 
 def meson_entries(source: Source) -> Iterator[BuildDefinition]:
+    """Yield the macro that each call such as `conf.set('NAME', 1)` defines."""
     elements = _elements(source) if b".set" in source.data else None
     for index, element in enumerate(elements.all if elements else ()):
         assert elements

@@ -46,6 +46,7 @@ def words(data: bytes, start: int, end: int) -> Iterator[Word]:
 
 
 def _read_word(data: bytes, start: int, end: int) -> Word:
+    """Read one shell word. It is not `is_closed` if a quote or a `$(` in it has no end."""
     position, quoted, is_closed = start, [], True
     while position < end:
         if match := _ESCAPED_STRING.match(data, position, end) or _PLAIN.match(data, position, end):

@@ -23,6 +23,9 @@ _MSBUILD_LIST = re.compile(
 
 
 def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
+    """Yield each definition in a line such as `DEFINES += A B=1`, with the range that
+    deletes it.
+    """
     for match in _LIST_OF_WORDS.finditer(source.data):
         start, end = shell.logical_line(source, match.start())
         words = list(shell.words(source.data, match.end(), end))

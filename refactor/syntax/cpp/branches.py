@@ -14,7 +14,11 @@ _MOST_WAYS = 16
 @per_source
 def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
     found = balanced_conditionals(source)
-    return {directive: own for own in found for directive in (*own.branches, own.end)}
+    return {
+        directive: conditional
+        for conditional in found
+        for directive in (*conditional.branches, conditional.end)
+    }
 
 
 def condition_since(source: Source, offset: int, since: int) -> Condition:
@@ -25,7 +29,11 @@ def condition_since(source: Source, offset: int, since: int) -> Condition:
     condition = source.condition_at(offset)
     outdated = set()
     for name in tested_names(condition) & source.macro_directives.keys():
-        changes = [own.start for own in source.macro_directives[name] if own.start > since]
+        changes = [
+            directive.start
+            for directive in source.macro_directives[name]
+            if directive.start > since
+        ]
         if changes and _is_tested_after(source, name, changes[0], offset):
             outdated.add(name)
     return tuple(branch for branch in condition if outdated.isdisjoint(tested_names((branch,))))

@@ -51,6 +51,10 @@ class Statement:
 
     @classmethod
     def around(cls, source: Source, start: int, end: int) -> "Statement":
+        """Cut out the statement around a use, and complete it so that it parses by itself.
+
+        An item of a list in braces gets a made-up array around it.
+        """
         in_header = [
             group for callee, group in callees_around(source, start) if callee.text == "for"
         ]
@@ -103,6 +107,7 @@ class Statement:
 
     @cached_property
     def position(self) -> Position:
+        """Classify the use by its parent in the statement's syntax tree."""
         node = node_in(self._frame, _USE) if self._frame else None
         if not node or not (parent := node.parent):
             return Position.UNKNOWN

@@ -56,6 +56,7 @@ def _type_names(source: Source) -> list[TypeName]:
 
 
 def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
+    """Yield the name that an item declares, with an alias's target, or None for a class."""
     words = item.words
     if len(words) < 3:
         return

@@ -70,6 +70,10 @@ def alone(text: bytes, start: int) -> Fragment:
 
 
 def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
+    """Yield parses of a statement in each frame that it may belong in, the likeliest first.
+
+    Each is tried as written, and with the macros that confuse a parser made harmless.
+    """
     end = start + len(text)
     # By itself, `else f(a);` reads as a declaration.
     frames = (_AFTER_IF,) if _ELSE.match(text) else _FRAMES

@@ -29,13 +29,16 @@ def body_start(source: Source, directive: Directive) -> int:
 
 
 def tokens_before(source: Source, offset: int) -> Iterator[Token]:
-    """Yield the nearest first. In a directive they end with it, and in code they skip all."""
-    data, own = source.data, source.directive_at(offset)
-    limit = body_start(source, own) if own else source.text_start
+    """Yield the tokens before an offset, the nearest first.
+
+    Inside a directive they stop at its start. In code they skip all directives.
+    """
+    data, directive = source.data, source.directive_at(offset)
+    limit = body_start(source, directive) if directive else source.text_start
     while offset > limit:
         if data[offset - 1] in _BLANK:
             offset -= 1
-        elif not own and (other := source.directive_at(offset - 1)):
+        elif not directive and (other := source.directive_at(offset - 1)):
             offset = other.start
         elif (region := source.region_at(offset - 1)).context is Context.COMMENT:
             offset = region.start
@@ -56,9 +59,9 @@ def tokens_before(source: Source, offset: int) -> Iterator[Token]:
 
 
 def tokens_after(source: Source, offset: int) -> Iterator[Token]:
-    """`offset` is the end of a token."""
-    if own := source.directive_at(offset - 1):
-        return code_tokens(source.data, offset, own.end)
+    """Yield the tokens after the one that ends at `offset`: to its directive's end, or in code."""
+    if directive := source.directive_at(offset - 1):
+        return code_tokens(source.data, offset, directive.end)
     return code_between(source, offset, len(source.data))
 
 
@@ -140,16 +143,20 @@ class Parentheses:
 
 
 def parentheses_at(source: Source, offset: int) -> Parentheses:
-    known, own = _parentheses(source), source.directive_at(offset)
-    if own not in known:
-        reach = (body_start(source, own), own.end) if own else (0, len(source.data))
+    """Give the table of the parentheses in the directive at an offset, or else in all the code."""
+    known, directive = _parentheses(source), source.directive_at(offset)
+    if directive not in known:
+        reach = (
+            (body_start(source, directive), directive.end) if directive else (0, len(source.data))
+        )
         offsets = (
             at
             for at in map(re.Match.start, _PARENTHESIS.finditer(source.data, *reach))
-            if source.region_at(at).context is Context.CODE and (own or not source.directive_at(at))
+            if source.region_at(at).context is Context.CODE
+            and (directive or not source.directive_at(at))
         )
-        known[own] = Parentheses(source.data, offsets)
-    return known[own]
+        known[directive] = Parentheses(source.data, offsets)
+    return known[directive]
 
 
 @per_source

@@ -86,10 +86,10 @@ def _ends_operand(word: str) -> bool:
 
 def partner(code: Words, index: int) -> int | None:
     """Find the bracket that closes the one at `index`, or that opens it."""
-    own, step = code[index], 1 if code[index] in CLOSING else -1
-    other, depth = CLOSING.get(own) or _OPENING[own], 0
+    bracket, step = code[index], 1 if code[index] in CLOSING else -1
+    other, depth = CLOSING.get(bracket) or _OPENING[bracket], 0
     for position in range(index, len(code) if step > 0 else -1, step):
-        depth += (code[position] == own) - (code[position] == other)
+        depth += (code[position] == bracket) - (code[position] == other)
         if not depth:
             return position
     return None
@@ -106,6 +106,7 @@ def outside_brackets(code: Words) -> Iterator[int]:
 
 
 def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
+    """Whether the parentheses at two indexes are a cast, as in `(T)-x`, and no call or grouping."""
     previous = code[opening - 1] if opening else ""
     inside, following = code[opening + 1 : closing], code[closing + 1 : closing + 2]
     is_call = _is_value(previous) or previous in (*_TAKING_PARENTHESES, *_HEADS, *BUILT_IN_TYPES)
@@ -236,7 +237,11 @@ def has_open_parameter(before: Words, code: Words, after: Words, names: Names) -
 def is_one_operand(
     before: Words, code: Words, after: Words, names: Names, regrouping: Collection[str] = LOGICAL
 ) -> bool:
-    """What is no expression, such as a type, counts as one: parentheses would not help it."""
+    """Whether `code` stays whole between the tokens `before` and `after`, with no parentheses.
+
+    It is parsed as a sketch, which keeps only its operators. `regrouping` are operators for which
+    the grouping does not matter. What is no expression, such as a type, counts as whole.
+    """
     previous, following = "".join(before[-1:]), "".join(after[:1])
     if previous in (".", "->", "::", "##") or following in ("::", "##"):
         return True
@@ -263,11 +268,14 @@ def is_one_operand(
     left, right = operator_before(before, names), operator_after(after)
     if previous == ":" and "?" in before and node.type == "assignment_expression":
         return False  # C has no `a ? b : c = d`
-    return all(_parses_as_one(left, own, right, frozenset(regrouping)) for own in sketches)
+    return all(_parses_as_one(left, each, right, frozenset(regrouping)) for each in sketches)
 
 
 @lru_cache(maxsize=4096)
 def _parses_as_one(left: str, drawn: str, right: str, regrouping: frozenset[str]) -> bool:
+    """Whether the sketch `drawn` is one node when parsed between the operators `left`
+    and `right`.
+    """
     if _continues_chain(left, drawn, regrouping):
         left = ""
     if not (left or right):

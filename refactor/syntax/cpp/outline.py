@@ -87,6 +87,10 @@ class _Splitter:
         self._tokens, self._closed_groups = [], 0
 
     def _takes_as_scope(self, token: Token) -> bool:
+        """Follow a `{` or `}` at namespace scope, and say whether it opens or closes a namespace.
+
+        The token may also show that the item before it has ended.
+        """
         if token.text == "}":
             self.finish_item()
             self._scopes = self._scopes[:-1] or self._scopes
@@ -101,6 +105,9 @@ class _Splitter:
         return True
 
     def _ends_before(self, following: Token) -> bool:
+        """Whether the item so far ends without a `;`: after a function's body, or a
+        macro's call.
+        """
         first, last = self._tokens[0].text, self._tokens[-1].text
         starts_item = following.kind is Kind.WORD or following.text == "::"
         if last == "}":

@@ -57,6 +57,9 @@ class Block:
 
     @cached_property
     def _class_key(self) -> int | None:
+        """Find the `class`, `struct` or `union` in the block's head, if the block is
+        that one's body.
+        """
         head = self.head
         keys = (n for n, word in enumerate(head) if word in _CLASS_KEYS)
         key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
@@ -82,8 +85,10 @@ class Block:
             opening = head.index("(") if "(" in head else 0
             qualified = [word for word in head[:opening] if word != "~"][-3:]
             return qualified[0] if qualified[1:2] == ["::"] else ""
-        own = takewhile(lambda word: word != ":", head)
-        return next((word for word in reversed([*own]) if is_name(word) and word != "final"), "")
+        before_bases = takewhile(lambda word: word != ":", head)
+        return next(
+            (word for word in reversed([*before_bases]) if is_name(word) and word != "final"), ""
+        )
 
     @property
     def bases(self) -> list[str]:
@@ -117,10 +122,10 @@ def _tables(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | N
 
 def blocks_around(source: Source, offset: int) -> Iterator[Block]:
     """Yield the innermost first. A macro's body has its own."""
-    tables, own = _tables(source), source.directive_at(offset)
-    if own not in tables:
-        tables[own] = _read_blocks(source, own)
-    offsets, innermost = tables[own]
+    tables, directive = _tables(source), source.directive_at(offset)
+    if directive not in tables:
+        tables[directive] = _read_blocks(source, directive)
+    offsets, innermost = tables[directive]
     index = bisect_left(offsets, offset)
     block = innermost[index - 1] if index else None
     while block:
@@ -128,16 +133,20 @@ def blocks_around(source: Source, offset: int) -> Iterator[Block]:
         block = block.parent
 
 
-def _read_blocks(source: Source, own: Directive | None) -> tuple[list[int], list[Block | None]]:
+def _read_blocks(
+    source: Source, directive: Directive | None
+) -> tuple[list[int], list[Block | None]]:
     """Give each place where the innermost block changes, and that block."""
-    start, end = (body_start(source, own), own.end) if own else (0, len(source.data))
+    start, end = (
+        (body_start(source, directive), directive.end) if directive else (0, len(source.data))
+    )
     marks = [
         (brace.start(), brace[0].decode())
         for brace in _BRACE.finditer(source.data, start, end)
         if source.region_at(brace.start()).context is Context.CODE
-        and (own or not source.directive_at(brace.start()))
+        and (directive or not source.directive_at(brace.start()))
     ]
-    if not own:
+    if not directive:
         marks = sorted(marks + [(d.start, d.keyword) for d in source.directives])
     block: Block | None = None
     at_conditionals: list[Block | None] = []
@@ -197,6 +206,7 @@ def declarations_of(source: Source, name: str) -> list[Declaration]:
 
 
 def _declaration(source: Source, start: int, end: int) -> Declaration | None:
+    """If a name is declared here, say in which scope, and over which offsets it is visible."""
     if source.region_at(start).context is not Context.CODE or not _declares(source, start, end):
         return None
     directive = source.directive_at(start)
@@ -230,6 +240,10 @@ def is_in_initializer(source: Source, offset: int) -> bool:
 
 
 def _declares(source: Source, start: int, end: int) -> bool:
+    """Whether a name is being declared here.
+
+    Its neighbours decide if they can, and else a parse.
+    """
     following = text_after(source, end)
     before = [token.text for token in islice(tokens_before(source, start), 3)]
     previous = "".join(before[:1])

@@ -78,6 +78,10 @@ def tokens_of(spelled: Words) -> Tokens:
 
 
 def read_signature(tokens: Sequence[Token]) -> Signature | None:
+    """Split a declaration into template headers, head, qualified name, parameters and tail.
+
+    The head is all before the name, and the tail all between the parameters and the body.
+    """
     is_extern = words(tokens[:2]) == ("extern", "template")
     index, headers = int(is_extern), []
     while words(tokens[index : index + 1]) == ("template",) and (
@@ -130,8 +134,8 @@ def _with_invented_parameters(
         else:
             plain.append(tokens)
     of_classes = sum(part.arguments is not None for part in path[:-1])
-    own = [parameter for header in headers[of_classes:] for parameter in header]
-    return ([*headers[:of_classes], own + invented] if invented else headers), plain
+    of_function = [parameter for header in headers[of_classes:] for parameter in header]
+    return ([*headers[:of_classes], of_function + invented] if invented else headers), plain
 
 
 def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:
@@ -146,6 +150,7 @@ def without_default(parameter: Tokens) -> Tokens:
 
 
 def _template_parameter(tokens: Tokens) -> TemplateParameter:
+    """Read one parameter of a `template <...>`, such as `class T = int` or `int... kN`."""
     *before, last = words(without_default(tokens)) or ("",)
     is_named = bool(before) and last.isidentifier() and last not in KEYWORDS and before[-1] != "::"
     without_name = before if is_named else [*before, last]
@@ -178,6 +183,7 @@ def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NameP
 
 
 def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
+    """Read one part of a qualified name with its `<...>`, and give the index past it."""
     end = start + 1 + (tokens[start].text == "~")
     if tokens[start].text == "operator":
         end += 1  # its sign may itself be a `(` or a `<`

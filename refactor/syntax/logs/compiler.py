@@ -46,6 +46,10 @@ class CompileError(NamedTuple):
 
 
 def compile_errors(log: str) -> list[CompileError]:
+    """Read each error with its notes.
+
+    GCC's heading comes before an error, and other notes after.
+    """
     errors: list[CompileError] = []
     heading: list[str] = []
     notes: list[str] = []
@@ -54,12 +58,12 @@ def compile_errors(log: str) -> list[CompileError]:
         if _EXCERPT.match(line):
             continue
         # GCC also says "error" where it only explains why a candidate does not fit.
-        is_explanation = bool(errors) and any("In substitution of" in own for own in heading)
+        is_explanation = bool(errors) and any("In substitution of" in text for text in heading)
         message = message_on(line)
         if message and message.level is Level.ERROR and not symbol_in(line) and not is_explanation:
             notes = [*heading, ""]
             path, following = message.path.replace("\\", "/"), lines[index + 1 : index + 4]
-            detail = next((own.strip() for own in following[:1] if "types are:" in own), "")
+            detail = next((text.strip() for text in following[:1] if "types are:" in text), "")
             excerpt = _excerpt(following)
             errors.append(
                 CompileError(path, message.line, message.complaint, notes, detail, excerpt)

@@ -35,6 +35,7 @@ class FailedConversion(NamedTuple):
 
 
 def failed_conversion(error: CompileError) -> FailedConversion | None:
+    """Read the source and target types from an error's message, if it is about a conversion."""
     text = f"{error.message} {error.detail}".replace("\u2018", "'").replace("\u2019", "'").strip()
     given = _TEMPLATE_ARGUMENTS.search(text)
     text = _TEMPLATE_ARGUMENTS.sub("", text)

@@ -31,6 +31,7 @@ def plain_lines(log: str) -> list[str]:
 
 
 def _excerpts(log: str) -> Iterator[str]:
+    """Yield the whole lines around the log's start and around each sign of a failure, once each."""
     hits = [0]
     for sign in _SIGNS_OF_FAILURE:
         at = log.find(sign)

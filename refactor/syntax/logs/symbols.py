@@ -72,6 +72,7 @@ def _argument(tokens: Tokens) -> Words:
 
 
 def read_symbol(text: str) -> Symbol | None:
+    """Read a demangled function or variable. A vtable, or text that is neither, gives None."""
     plain = undecorated(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
     if class_of_table(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
         return None

@@ -88,6 +88,7 @@ def spelled_test(data: bytes, directive: Directive) -> Condition:
 
 
 def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    """Whether the directive at `index` is a file's opening `#ifndef X`, followed by `#define X`."""
     if index > 1 or index + 1 >= len(directives) or directives[index + 1].keyword != "define":
         return False
     defined = [token.text for token in operands(data, directives[index + 1])]
@@ -102,17 +103,17 @@ def _is_loose_guard(data: bytes, directives: Sequence[Directive], index: int) ->
     """Whether an `#ifndef` runs to the end of the file, and has much more than its `#define`."""
     if directives[index].keyword != "ifndef" or len(directives) < index + _FEWEST_GUARDED:
         return False
-    depth, own = 0, []
+    depth, definitions = 0, []
     for directive in islice(directives, index, len(directives) - 1):
         depth += (directive.keyword in OPENING) - (directive.keyword == "endif")
         if not depth or (depth == 1 and directive.keyword in CONTINUING):
             return False
         if depth == 1 and directive.keyword == "define":
-            own.append(directive)
+            definitions.append(directive)
     name = [token.text for token in operands(data, directives[index])]
     return any(
         [t.text for t in islice(code_tokens(data, d.rest, d.end), 3)] in (name, [*name, "1"])
-        for d in own
+        for d in definitions
     )
 
 

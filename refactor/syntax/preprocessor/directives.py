@@ -101,6 +101,7 @@ def operands(data: bytes, directive: Directive) -> list[Token]:
 
 
 def read_macro(data: bytes, directive: Directive) -> Macro | None:
+    """Read a `#define` into its name, parameters and body. Any other directive gives None."""
     if directive.keyword not in DEFINING:
         return None
     tokens = operands(data, directive)

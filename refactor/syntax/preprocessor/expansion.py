@@ -85,6 +85,11 @@ class Expander:
         return expanded
 
     def _rescan(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
+        """Expand the macros in some tokens, and then those in each result, from left to right.
+
+        `pending` is a stack. A macro's name on it marks where its expansion ends, and until there
+        that macro is not expanded again.
+        """
         self._depth += 1
         if self._depth > _DEEPEST:
             raise ExpansionPastLimit(f"its expansions nest more than {_DEEPEST} deep")
@@ -137,6 +142,10 @@ class Expander:
         return [word._replace(kind=Kind.NUMBER, text=str(int(answer)))]
 
     def _read_call(self, name: Lexeme, macro: MacroForm, pending: _Pending) -> Call | None:
+        """Take a call's arguments off `pending`.
+
+        If they do not fit, note a fault and put them back.
+        """
         if macro.parameters is None:
             return Call(name, macro, {})
         following = next(tokens_ahead(pending), None)
@@ -231,6 +240,7 @@ class Expander:
         return result
 
     def _paste(self, left: Lexeme, right: Lexeme, by: Lexeme) -> list[Lexeme]:
+        """Join two tokens as `##` does, in the macro `by`, and note the result or the fault."""
         if not left.text or not right.text:
             return [left if left.text else right._replace(gap=left.gap)]
         text = left.text + right.text

@@ -126,6 +126,9 @@ class _Parser:
         return left
 
     def _unary(self) -> Expression:
+        """Parse one operand: a name, a literal, a call, `defined`, or a sign or `(`
+        with what follows.
+        """
         sign, token = self.sign(), self._take()
         if sign in ("!", "~", "-", "+"):
             operand = self._unary()
@@ -154,7 +157,10 @@ class _Parser:
 def evaluate(
     node: Expression, look_up: Callable[[Expression], Value | None] = lambda _: None
 ) -> Value | None:
-    """`look_up` gives the value of a leaf that is no literal. None stands for unknown."""
+    """Work out a `#if` expression in 64 bits, or give None if its value is unknown.
+
+    `look_up` gives the value of a leaf that is no literal.
+    """
     sign = node.operator
     if sign == "literal":
         return _literal(node.text)

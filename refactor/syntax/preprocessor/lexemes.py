@@ -66,7 +66,9 @@ class MacroForm(NamedTuple):
         """A last parameter `...` makes it variadic."""
         is_variadic = bool(parameters and parameters[-1] == "...")
         if parameters is not None:
-            parameters = tuple("__VA_ARGS__" if own == "..." else own for own in parameters)
+            parameters = tuple(
+                "__VA_ARGS__" if parameter == "..." else parameter for parameter in parameters
+            )
         return cls(name, parameters, is_variadic, tuple(lexemes_of(text)))
 
     @property

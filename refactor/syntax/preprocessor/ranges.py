@@ -125,6 +125,10 @@ def _truth(values: _Range) -> _Range:
 
 
 def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
+    """Give the lowest and highest value of an expression, from those of the names in it.
+
+    A truth is a range within (0, 1).
+    """
     sign = node.operator
     if not node.operands:
         return (value.number,) * 2 if (value := evaluate(node)) else ranges[_key(node)]
@@ -159,14 +163,15 @@ def _converted(
 ) -> list[_Range]:
     """A negative operand becomes a large one if the other is unsigned."""
     converted = list(values)
-    for own, other in ((0, 1), (1, 0)):
-        if values[own][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
-            wrapped = _wrapped(values[own], _UNSIGNED)
-            converted[own] = wrapped if is_unsigned == _TRUE else _hull([values[own], wrapped])
+    for this, other in ((0, 1), (1, 0)):
+        if values[this][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
+            wrapped = _wrapped(values[this], _UNSIGNED)
+            converted[this] = wrapped if is_unsigned == _TRUE else _hull([values[this], wrapped])
     return converted
 
 
 def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
+    """Say whether an expression is unsigned, as a range of truths: (0, 1) if it may be either."""
     if not node.operands:
         if value := evaluate(node):
             return _TRUE if value.is_unsigned else _FALSE
@@ -190,6 +195,7 @@ def _hull(ranges: Sequence[_Range]) -> _Range:
 
 
 def _combined(sign: str, left: _Range, right: _Range) -> _Range:
+    """Give the (lowest, highest) result of a binary operator, from those of its operands."""
     if sign in ("==", "!="):
         is_apart = left[1] < right[0] or right[1] < left[0]
         if is_apart or left[0] == left[1] == right[0] == right[1]:

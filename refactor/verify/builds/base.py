@@ -79,6 +79,9 @@ def run_in_view(
     is_offline: bool = False,
     has_steps: bool = False,
 ) -> None:
+    """Run a build's command in a scratch copy, with its paths moved there, or raise
+    ConfigureFailed.
+    """
     environment = view.environment() | (OFFLINE if is_offline else {}) | dict(variables or {})
     moved = [command[0], *map(view.moved, command[1:])]
     try:
@@ -93,9 +96,9 @@ def run_in_view(
 
 def lend_history(root: Path, view: View) -> None:
     """Builds ask git for their version. They get a repository of their own to ask."""
-    if (root / ".git").exists() and not (own := view[root] / ".git").exists():
+    if (root / ".git").exists() and not (lent := view[root] / ".git").exists():
         with suppress(UserError):
-            git(root, "clone", "--quiet", "--shared", "--bare", ".", os.fspath(own))
-            git(own, "config", "core.bare", "false")
+            git(root, "clone", "--quiet", "--shared", "--bare", ".", os.fspath(lent))
+            git(lent, "config", "core.bare", "false")
             with suppress(FileNotFoundError):
-                shutil.copy(git_folder(root) / "index", own)
+                shutil.copy(git_folder(root) / "index", lent)

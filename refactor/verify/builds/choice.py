@@ -21,6 +21,9 @@ _DEEPEST_BUILD = 3  # as in out/build/debug
 
 
 def find_build(settings: Settings, flags: VerifyFlags) -> Build:
+    """Take `--build`, else `-p`, else the settings' targets or commands, else the one
+    build folder.
+    """
     root, configure = settings.root, settings.build.configure
     if flags.build is not None:
         if flags.build_dir:
@@ -47,6 +50,7 @@ def _configured_in(root: Path, folder: Path) -> Build | None:
 
 
 def _only_build(root: Path) -> Build:
+    """Find the one configured build in or beside the project. None or several is an error."""
     inside = list(_folders(root, _DEEPEST_BUILD))
     beside = [folder for folder in _subfolders(root.parent) if folder != root]
     builds = {folder: _configured_in(root, folder) for folder in (*inside, *beside)}

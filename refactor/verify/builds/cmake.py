@@ -95,6 +95,11 @@ class CMakeBuild(Build):
         return sorted(flags(self._build) ^ flags(view[self._build]))
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
+        """Run CMake in a scratch copy with the user's cache, and read the compile commands.
+
+        Options that the change renames are then carried over to their new names. They are `stale`
+        if that gives another build.
+        """
         self._lend_downloads(view)
         self._lend_packages(view)
         generator = ["-G", self.cached("CMAKE_GENERATOR")]
@@ -122,6 +127,9 @@ class CMakeBuild(Build):
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
     def _cache_lines(self, view: View) -> Iterator[str]:
+        """Yield the user's CMake cache with its paths moved into scratch, and the
+        settings we need.
+        """
         for name, (kind, value, _) in self._options.items():
             is_program = name.endswith(("_COMPILER", "_PROGRAM"))
             if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):

@@ -23,8 +23,12 @@ def outputs(view: View, build: Path) -> dict[Path, str]:
         return json.loads(file.read_bytes())
 
     models = map(read, reply.glob("codemodel-v2-*.json"))
-    listed = (own["targets"] for model in models for own in model["configurations"][:1])
-    targets = (read(reply / target["jsonFile"]) for own in listed for target in own)
+    listed = (
+        configuration["targets"]
+        for model in models
+        for configuration in model["configurations"][:1]
+    )
+    targets = (read(reply / target["jsonFile"]) for in_model in listed for target in in_model)
     return {
         Path(os.path.normpath(view[build] / artifact["path"])): target["name"]
         for target in targets

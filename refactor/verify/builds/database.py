@@ -65,6 +65,7 @@ def compiled_sources(view: View, folder: Path) -> set[Path]:
 
 
 def read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileCommand]:
+    """Read the commands that preprocess a source. `unmoved` turns scratch paths into the user's."""
     try:
         entries = json.loads(file.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -92,6 +93,7 @@ def _is_preprocessed(unit: CompileCommand) -> bool:
 
 
 def _read_entry(entry: object, base: Path, unmoved: Callable[[str], str]) -> CompileCommand:
+    """Read one entry without its launcher, or raise ValueError with the cause."""
     match entry:
         case {"directory": str(directory), "file": str(name), "arguments": list(words)}:
             pass

@@ -46,6 +46,9 @@ class MesonBuild(Build):
         return recorded_commands(self._build)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
+        """Run `meson setup` in a scratch copy with the user's options, and read the
+        compile commands.
+        """
         if not (program := find_program("meson")):
             raise ConfigureFailed("meson is not installed")
         recorded = ConfigParser(interpolation=None, delimiters=["="])

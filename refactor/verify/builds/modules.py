@@ -14,6 +14,7 @@ _MAP = ".modmap"
 
 
 def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner) -> None:
+    """Have Ninja make the module maps, then the interfaces, if the build has any modules."""
     database = view[folder / DATABASE]
     if not database.is_file() or _MAP.encode() not in (data := database.read_bytes()):
         return

@@ -36,6 +36,8 @@ class TargetRun:
         )
 
     def link_and_run(self, targets: Sequence[Target], objects: _Objects) -> None:
+        """Link each target once its libraries are linked, then run the programs."""
+
         def link(target: Target) -> None:
             self._folder(target).mkdir(parents=True, exist_ok=True)
             self._results[target.name] = self._link(target, objects)
@@ -102,6 +104,9 @@ class TargetRun:
         return self._outputs / ("host-run" if target.is_host_run else "host")
 
     def _link(self, target: Target, objects: _Objects) -> TargetResult:
+        """Link one target's objects and libraries: with MinGW, with nvcc, or with the
+        host compiler.
+        """
         build, units = self._build, self._build.units(self._view, target)
         if any(unit not in objects for unit in units):
             return TargetResult(target.name, Stage.NOT_BUILT, "a unit does not build")
@@ -134,6 +139,7 @@ class TargetRun:
         return TargetResult(target.name, Stage.LINK_FAILED, "", tuple(errors)[:_MOST_LINES])
 
     def _run(self, target: Target) -> TargetResult:
+        """Run one program, under Wine if need be, and count the kernels that it reports."""
         folder = self._folder(target)
         command = [str(folder / target.output), *map(self._view.moved, target.arguments)]
         variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
@@ -161,6 +167,7 @@ class TargetRun:
 
     @property
     def cuda_account(self) -> str:
+        """Say in one phrase how far the CUDA code got: built, run on the host, or run on a GPU."""
         build = self._build
         results = [self._results[target.name] for target in build.active if not target.is_windows]
         if not build.nvcc or any(result.blocks for result in results):

@@ -54,6 +54,9 @@ class Targets(Build):
         return Configured(list(shared.values()))
 
     def _unit(self, target: Target, source: str) -> CompileCommand:
+        """Make the command for one source of a target, with the compiler that its
+        platform needs.
+        """
         flags = [*(f"-I{folder}" for folder in target.include)]
         flags += [*(f"-D{macro}" for macro in target.defines), *target.flags]
         is_host_run = False
@@ -141,6 +144,7 @@ def _twins(targets: Sequence[Target]) -> Iterator[Target]:
 
 
 def _sources(target: Target, tree: Path) -> list[str]:
+    """List the files that a target's `sources` name or match, in a tree."""
     sources: list[str] = []
     for pattern in target.sources:
         is_literal = os.path.isabs(pattern) or (tree / pattern).is_file()

@@ -52,6 +52,9 @@ class Checking:
         )
 
     def run(self, units: Sequence[Unit], *, is_required: bool) -> Verification:
+        """Preprocess the units, try the lines that they skip, compile, and sum up what
+        was shown.
+        """
         units = sorted(units, key=lambda unit: not unit.command.is_nvcc)  # the slowest first
         if not self._change.drafts:
             return Verification(self._build(dict.fromkeys(units), is_required))
@@ -117,6 +120,7 @@ class Checking:
     def _build(
         self, surveys: dict[Unit, UnitSurvey | None] | dict[Unit, UnitSurvey], is_required: bool
     ) -> tuple[UnitResult, ...]:
+        """Compile the units, and note which changed lines those that build have read."""
         jobs = [Job(unit, survey, is_required) for unit, survey in surveys.items()]
         results = self.builder.build_all("Compiling", jobs)
         for job, result in zip(jobs, results, strict=True):

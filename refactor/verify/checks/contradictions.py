@@ -24,6 +24,7 @@ def contradictions(trees: Trees, unit: Unit, files: set[Path]) -> Iterator[Diagn
 
 
 def _definitions(trees: Trees, unit: Unit, files: set[Path], name: str) -> Iterator[Diagnostic]:
+    """Yield the places where a unit may get a definition of a name: its flags, and its files."""
     change, command = trees.change, unit.commands[0] or unit.command
     if re.search(rf"[-/]D ?{name}\b", " ".join(command.flags)):
         project = change.project

@@ -94,6 +94,10 @@ def _stale_conditions(trees: Trees, file: Path) -> Iterator[int]:
 def coverage_of(
     lines: Collection[Line], unchecked: Iterable[Line], read: set[Path], seen: set[int]
 ) -> Coverage:
+    """Group the unchecked lines by cause.
+
+    `read` are the files, and `seen` the probes, that were read.
+    """
     groups: dict[str, list[tuple[Path, int]]] = defaultdict(list)
     for line in unchecked:
         if line.file not in read:

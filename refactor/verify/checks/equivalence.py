@@ -67,6 +67,7 @@ class _Reader:
         return self._lines[self._index + 1 : self._index + 1 + _BLOCK]
 
     def _with_rest_of_raw_strings(self, line: bytes) -> bytes:
+        """Add the following lines to a line, as far as a raw string that opens in it goes on."""
         position = 0
         while opening := _LITERAL_OR_RAW_OPENING.search(line, position):
             position = opening.end()
@@ -98,6 +99,9 @@ class _Reader:
             self.tokens += _tokens_of(line)
 
     def excerpt(self) -> Diagnostic:
+        """Quote the text around the next token, with the file and line that the line
+        markers give.
+        """
         if not self.tokens:
             return Diagnostic("the end of the unit")
         start = max(0, self.tokens[0].start - _LONGEST_EXCERPT // 3)
@@ -130,6 +134,10 @@ class Comparer:
     def difference(
         self, old: Preprocessed, new: Preprocessed, *, minds_merges: bool = True
     ) -> Divergence | None:
+        """Give the first place where two preprocessed texts differ by more than the renames.
+
+        With `minds_merges`, it also counts if two different words have become one.
+        """
         if old.text == new.text:
             return None
         before, after = _Reader(old), _Reader(new)

@@ -11,14 +11,14 @@ from refactor.verify.scratch.view import View
 
 
 def commands_not_repeated(
-    own: Sequence[CompileCommand], in_scratch: Sequence[CompileCommand]
+    users: Sequence[CompileCommand], in_scratch: Sequence[CompileCommand]
 ) -> dict[CompileCommand, str]:
     """Pick the user's commands that scratch lacks, each with how it differs."""
     by_source = defaultdict(list)
     for command in in_scratch:
         by_source[command.source].append(set(command.flags))
     lacking = {}
-    for command in own:
+    for command in users:
         if command.fault or not command.source.exists() or set() in by_source[command.source]:
             continue  # it has no flags to compare
         differences = [flags ^ set(command.flags) for flags in by_source[command.source]]
@@ -32,9 +32,9 @@ def commands_not_repeated(
 def headers_not_repeated(view: View, generated: Iterable[Path]) -> Iterator[str]:
     """Only switches count, since such a header may also hold a date or a commit's name."""
     for file in generated:
-        if not file.is_file() or (own := file.read_bytes()) == (made := view.read(file) or b""):
+        if not file.is_file() or (users := file.read_bytes()) == (made := view.read(file) or b""):
             continue
-        if names := sorted({name for name, _ in _switches(own) ^ _switches(made)}):
+        if names := sorted({name for name, _ in _switches(users) ^ _switches(made)}):
             yield f"the generated {file.name} differs in {', '.join(names[:4])}"
 
 

@@ -101,6 +101,7 @@ class CodeComparer:
     def _compare(
         self, change: UnitChange, before: _Object | Incomparable, after: _Object | Incomparable
     ) -> Compared:
+        """Compare one unit's two objects, or say why that cannot be done, and delete them."""
         if isinstance(before, Incomparable) and isinstance(after, Incomparable):
             return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
         has_built = isinstance(after, _Object) and after.stands_for_own
@@ -129,23 +130,38 @@ class CodeComparer:
     def _compile(
         self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
     ) -> _Object:
-        own, view = unit.commands[state], self._trees.views[state]
+        """Compile one state of a unit, optimised, or raise Incomparable.
+
+        One that `stands_for_own` keeps all that could reject the unit, and so spares its usual
+        compile.
+        """
+        original, view = unit.commands[state], self._trees.views[state]
         when = "after" if state == self._last else "within" if state else "before"
-        if not own or own.fault:
+        if not original or original.fault:
             raise Incomparable(f"the build does not compile it {when} the change")
-        command = for_comparing(own, architectures, stands_for_own=stands_for_own)
+        command = for_comparing(original, architectures, stands_for_own=stands_for_own)
         # ccache makes paths relative itself, and nvcc's form of the flag would defeat its cache.
-        extra = [] if self._is_under_ccache and own.is_nvcc else hiding_folder(own, view.folder)
+        extra = (
+            []
+            if self._is_under_ccache and original.is_nvcc
+            else hiding_folder(original, view.folder)
+        )
         output = self._runner.new_file(".o")
         step = self._compiler.compile(command, view, output, extra)
         if not step.ok:
             raise Incomparable(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
-        return _Object(output, warnings_in(step.output, view, own.folder, drafts), stands_for_own)
+        return _Object(
+            output, warnings_in(step.output, view, original.folder, drafts), stands_for_own
+        )
 
     def _compare_objects(
         self, unit: Unit, before: Path, after: Path, architectures: Sequence[str]
     ) -> MachineCode:
+        """Count the functions and kernels that are the same, and name the others with their place.
+
+        A side is the host, or one GPU architecture.
+        """
         old, new = self._read(before), self._read(after)
         sides = [side for side in old if side in new]
         verdicts = {side: compare(old[side], new[side]) for side in sides}

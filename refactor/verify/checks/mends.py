@@ -42,15 +42,21 @@ class MendCheck(NamedTuple):
 
 
 def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> MendCheck:
-    failed = [failure for own in built if not own.object_file for failure in _blamed(change, own)]
+    """Sort the mends: one has failed if its unit does not build, or lacks or hides its symbol.
+
+    One with no symbol to look for is unconfirmed.
+    """
+    failed = [
+        failure for unit in built if not unit.object_file for failure in _blamed(change, unit)
+    ]
     unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
-    is_complete = all(own.object_file for own in built)
+    is_complete = all(unit.object_file for unit in built)
     unconfirmed = [mend for mend in unbuilt if not mend.is_symbol]
     visible: dict[object, bool] = {}
     try:
         if any(mend.is_symbol for mend in change.mends):
-            for own in built:
-                for key, is_exported in _symbols(runner, own.object_file):
+            for unit in built:
+                for key, is_exported in _symbols(runner, unit.object_file):
                     visible[key] = visible.get(key, False) or is_exported
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
@@ -58,7 +64,8 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
         is_visible = visible.get(_key(mend.subject))
         is_right = is_visible or (is_visible is False and not mend.is_export)
         if is_right or not mend.is_symbol:
-            unconfirmed += [] if is_right or mend in unconfirmed else [mend]
+            if not is_right and mend not in unconfirmed:
+                unconfirmed.append(mend)
         elif mend in unbuilt:
             failed.append(FailedMend(mend, f"the build leaves {mend.path} out", is_unbuilt=True))
         elif is_complete:
@@ -68,7 +75,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
 
 
 def _readers(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[BuiltUnit]:
-    return [own for own in built if change.root / mend.path in own.files]
+    return [unit for unit in built if change.root / mend.path in unit.files]
 
 
 def _blamed(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
@@ -150,7 +157,7 @@ def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]
         spellings = {text}  # GNU's linker and LLVM's demangle each in their own way
         with suppress(ValueError):
             spellings.add((name.startswith("_Z") and demangle(name)) or text)
-        yield from ((_key(own), name not in hidden) for own in spellings)
+        yield from ((_key(spelling), name not in hidden) for spelling in spellings)
 
 
 def _key(text: str) -> object:

@@ -95,6 +95,9 @@ def _merge_into(variants: list[SwitchedUnit], new: SwitchedUnit, is_bold: bool) 
 
 
 def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
+    """Merge trials of one unit into one that sets all their switches, and keeps them as
+    its parts.
+    """
     distinct: dict[str, SwitchedUnit] = {}
     for part in parts:
         lines = distinct[str(part)].lines if str(part) in distinct else []

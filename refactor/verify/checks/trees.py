@@ -59,6 +59,9 @@ class Trees:
         )
 
     def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
+        """Copy the sources into one state's scratch copy, make its edits, and configure
+        the build there.
+        """
         view, build = self.views[number], self._build
         for folder in build.sources:
             view.copy_in(folder, bool if build.needs_every_file else is_cpp_file)
@@ -95,8 +98,8 @@ class Trees:
                 {Path(view.unmoved(entry.path)) for entry in self._areas.entries(view[folder])}
                 for view in self.views
             ]
-            for view, own in zip(self.views, made, strict=True):
-                view.withheld |= own | made[0]  # if a state stops making one, it must be missed
+            for view, in_view in zip(self.views, made, strict=True):
+                view.withheld |= in_view | made[0]  # if a state stops making one, it must be missed
                 view.copy_in(folder, is_cpp_file)
         units = [*self._matched(), *self._users_own_units()]
         self._explore(units)
@@ -112,11 +115,11 @@ class Trees:
         """Where scratch comes out otherwise, the user's commands are checked too, on evidence."""
         if not isinstance(first := self.configured[0], Configured):
             return
-        if (own := self._build.own_commands()) is None:
+        if (users := self._build.own_commands()) is None:
             if flags := self._build.unlike_own(self.views[0]):
                 self.unlike_own.append(f"the flags differ in {' '.join(flags[:4])}")
             return
-        for command, difference in commands_not_repeated(own, first.commands).items():
+        for command, difference in commands_not_repeated(users, first.commands).items():
             self.unlike_own.append(difference)
             yield Unit(tuple(command.with_macros(each.in_flags) for each in self._evidence))
 
@@ -132,6 +135,10 @@ class Trees:
         return list(dict.fromkeys(Unit(tuple(commands)) for commands in by_key.values()))
 
     def _explore(self, units: list[Unit]) -> None:
+        """Find the files that each unit may read.
+
+        A project folder reached outside scratch is added.
+        """
         parsed: dict[bytes, list[Inclusion]] = {}
         while True:
             self.reaches = [Reach(view, parsed) for view in self.views]
@@ -209,6 +216,7 @@ class Trees:
     def _rewritten(
         self, states: range, files: set[Path], rewrite: Callable[[Path, Draft], bytes]
     ) -> Iterator[None]:
+        """Rewrite some files in these states' scratch copies, until the `with` block ends."""
         kept = {(n, file): self.views[n].read(file) for n in states for file in files}
         kept = {
             key: content for key, content in kept.items() if content == self.draft(*key).current

@@ -61,6 +61,7 @@ class UnitBuilder:
         self._comparer = CodeComparer(runner, trees, effort.launcher)
 
     def build_all(self, title: str, jobs: Sequence[Job]) -> list[UnitResult]:
+        """Compare the machine code of the units whose tokens change, then judge each unit."""
         compared: dict[Unit, Compared] = {}
         if changes := list(dict.fromkeys(filter(None, map(_change_to_compare, jobs)))):
             with self._trees.numbered_alike():
@@ -91,6 +92,9 @@ class UnitBuilder:
         return relative_path(job.unit.command.source, self._change.root)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
+        """Judge one unit, with no more compiles than the comparison of its machine code
+        has left to do.
+        """
         command, survey = job.unit.command, job.survey
         result = UnitResult(
             command.source,
@@ -143,6 +147,10 @@ class UnitBuilder:
         before: _Compilation,
         after: _Compilation,
     ) -> UnitResult:
+        """Give a unit its status from both compiles.
+
+        A new warning on execution spaces breaks it.
+        """
         errors = after.errors
         warnings = new_warnings(before.warnings, after.warnings, self._change.renames)
         on_edited_lines = [warning for warning in warnings if warning.rules]
@@ -166,6 +174,7 @@ class UnitBuilder:
         )
 
     def _compile(self, unit: Unit, number: int, *, keeps_object: bool = False) -> _Compilation:
+        """Compile a unit in state `number` with its own flags, and give its errors and warnings."""
         view, command = self._trees.views[number], unit.commands[number]
         if not command:
             return _Compilation(() if number else (Diagnostic("it was not built"),))
@@ -200,10 +209,11 @@ def _change_to_compare(job: Job) -> UnitChange | None:
 
 def _with_fixed_units_as_added(results: list[UnitResult]) -> list[UnitResult]:
     """A unit that a log's mend fixes had no code to keep. That alone proves nothing, though."""
-    if not any(own.machine_code and not own.machine_code.obstacle for own in results):
+    if not any(result.machine_code and not result.machine_code.obstacle for result in results):
         return results
     return [
-        own._replace(machine_code=None) if own.status is Status.FIXED else own for own in results
+        result._replace(machine_code=None) if result.status is Status.FIXED else result
+        for result in results
     ]
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -143,6 +143,12 @@ class UnitReader:
     def _read(
         self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
     ) -> tuple[UnitSurvey, bool]:
+        """Preprocess a unit in the states that matter and compare them.
+
+        Say too if the first failed.
+
+        `flags` are a trial's, for each state, and are empty for a unit of the build.
+        """
         runs: dict[int, Preprocessing] = {}
 
         def preprocess(number: int, *more: str) -> Preprocessing:
@@ -225,6 +231,9 @@ class UnitReader:
         *,
         is_trial: bool,
     ) -> UnitSurvey:
+        """Complete a survey with the probes of the last state, and for `--quick`
+        whether all is the same.
+        """
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:
             needs_own = needs_build or not survey.compared
@@ -262,6 +271,10 @@ class UnitReader:
         *,
         is_real: bool,
     ) -> tuple[Diagnostic, ...]:
+        """Say how a unit differs between two states by more than the renames.
+
+        Only for a unit that `is_real`, and no trial, do its flags and redefinitions count too.
+        """
         view, drafts = self._trees.views[pair.after], self._change.drafts_in(pair.after)
         if new.failure and not old.failure:
             errors = first_errors(new.failure.output, view, unit.command.folder, drafts)
@@ -281,23 +294,30 @@ class UnitReader:
                 )
         if not is_real:
             return ()
-        earlier: Counter[str] = Counter()
-        for name, number in old.redefined.items():
-            earlier[pair.renames.get(name, name)] += number
-        for name in sorted(new.redefined - earlier - old.redefined):
+        if name := _newly_redefined(old, new, pair.renames):
             return (Diagnostic(f"{name} is now redefined"),)
-        was, now = (unit.commands[number] or unit.command for number in pair[:2])
-        respelled = (re.sub(r"\w+", lambda m: pair.renames.get(m[0], m[0]), f) for f in was.options)
-        if changed := sorted(
-            set(now.options) - {*respelled, *was.options}
-            | {
-                f
-                for f in set(was.options) - set(now.options)
-                if not any(o in f for o in pair.renames)
-            }
-        ):
+        was, now = (unit.commands[number] or unit.command for number in (pair.before, pair.after))
+        if changed := _changed_options(was, now, pair.renames):
             return (Diagnostic(f"its command changes in {' '.join(changed)}"),)
         return ()
+
+
+def _newly_redefined(old: Preprocessing, new: Preprocessing, renames: Mapping[str, str]) -> str:
+    """Name a macro that the compiler now calls redefined, and did not under its old name."""
+    earlier: Counter[str] = Counter()
+    for name, number in old.redefined.items():
+        earlier[renames.get(name, name)] += number
+    return min(new.redefined - earlier - old.redefined, default="")
+
+
+def _changed_options(
+    was: CompileCommand, now: CompileCommand, renames: Mapping[str, str]
+) -> list[str]:
+    """List the options that a command gains or loses, apart from the renames."""
+    respelled = (re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), flag) for flag in was.options)
+    gained = set(now.options) - {*respelled, *was.options}
+    lost = set(was.options) - set(now.options)
+    return sorted(gained | {flag for flag in lost if not any(old in flag for old in renames)})
 
 
 def _unmet(breach: Breach) -> Diagnostic:

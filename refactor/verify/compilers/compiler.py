@@ -63,6 +63,10 @@ class Compiler:
     def compile(
         self, unit: CompileCommand, view: View, output: Path, extra: Sequence[str] = ()
     ) -> Step:
+        """Compile a unit in a scratch copy.
+
+        For a host run, its kernel launches first become calls.
+        """
         command, folder = [unit.compiler, *map(view.moved, unit.flags), *extra], view[unit.folder]
         if unit.is_host_run:
             plain = self._runner.new_file(".ii")
@@ -85,6 +89,7 @@ class Compiler:
     def preprocess(
         self, unit: CompileCommand, view: View, extra: Sequence[str] = ()
     ) -> Preprocessing:
+        """Preprocess a unit for the host and for each GPU architecture, and note what it read."""
         folder, flags = view[unit.folder], list(map(view.moved, unit.flags))
         result = Preprocessing(None, [], set(), set(), set(), Counter())
         if unit.is_nvcc:  # `nvcc -E` gives one device's side alone, so ask what nvcc would run
@@ -119,6 +124,7 @@ class Compiler:
         return result
 
     def _note_markers(self, text: bytes, view: View, folder: Path, result: Preprocessing) -> None:
+        """Note the files and the probes that the line markers of preprocessed text name."""
         markers = set(LINE_MARKER.findall(text))
         result.probes.update(n for line, _ in markers if (n := int(line)) >= FIRST_PROBE)
         for name in {name for _, name in markers}:
@@ -158,6 +164,7 @@ def _without_threads(flags: Sequence[str]) -> Iterator[str]:
 
 
 def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, list[str]]]:
+    """Yield the preprocessor's command for the host and each GPU, from `nvcc --dryrun`."""
     for line in listing.splitlines():
         if line.startswith("#$ ") and " -E " in line:
             compiler, *flags = split_command(line[3:])
@@ -186,6 +193,7 @@ def _host_command(compiler: str, flags: list[str], unit: CompileCommand) -> list
 
 
 def _sides_of_other(unit: CompileCommand, command: list[str]) -> list[tuple[str, list[str]]]:
+    """Give the one command for the host. Clang's CUDA gets one more for each GPU."""
     languages = [b for a, b in itertools.pairwise(command) if a == "-x"]
     is_cuda = languages[-1] == "cuda" if languages else unit.source.suffix == ".cu"
     if not is_cuda:

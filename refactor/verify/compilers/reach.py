@@ -65,6 +65,9 @@ class Reach:
         return None
 
     def _start(self, command: CompileCommand) -> tuple[tuple[str, ...], list[str]]:
+        """Give a command's include path, and the files that it starts with: source and
+        forced headers.
+        """
         view = self._view
         folder = view[command.folder]
         listed = [os.environ.get(name, "").split(os.pathsep) for name in _SEARCH_VARIABLES]
@@ -111,6 +114,10 @@ class Reach:
             yield from (file for file in found if file is not None)
 
     def _find(self, folder: str, name: str) -> str | None:
+        """Find a header in a folder, and bring it into scratch if only the user's tree has it.
+
+        A folder of the project that is reached outside scratch is noted in `leaks`.
+        """
         view, file = self._view, os.path.join(folder, name)
         is_inside = os.path.normcase(file).startswith(
             os.path.normcase(os.path.join(view.folder, ""))

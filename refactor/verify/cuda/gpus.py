@@ -62,6 +62,7 @@ def choose_gpu(nvcc: str) -> tuple[Gpu | None, Finding | None]:
 
 
 def _fault(gpu: Gpu, nvcc: str) -> tuple[str, str] | None:
+    """Give the cause and the advice if this nvcc, or the driver, cannot serve a GPU."""
     release = re.search(r"release ((\d+)\.\d+)", output_of([nvcc, "--version"]))
     version, major = (release[1], int(release[2])) if release else ("", 0)
     targets = [int(n) for n in re.findall(r"sm_(\d+)", output_of([nvcc, "--list-gpu-code"]))]

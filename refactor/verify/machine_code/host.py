@@ -71,6 +71,9 @@ class _ObjectReader:
         return tables
 
     def _fill(self, index: int, handlers: list[Relocation]) -> None:
+        """Record what is compared of a section: its bytes, its names, and what its
+        relocations reach.
+        """
         section, piece = self._elf.sections[index], self._pieces[index]
         places = []
         for relocation in (*section.relocations, *handlers):
@@ -101,6 +104,11 @@ class _ObjectReader:
         return (symbol.value, addend), self._pieces[symbol.section]
 
     def symbols(self) -> Symbols:
+        """Give the object's functions and variables by name.
+
+        Sections that nothing refers to, such as the list of start-up code, count as one variable
+        each.
+        """
         found: Symbols = {}
         collected: dict[str, Piece] = defaultdict(Piece)
         for index in self._compared:

@@ -37,6 +37,7 @@ def device_symbols(fat_binaries: Iterable[bytes]) -> dict[str, Symbols]:
 
 
 def _read_module(text: str) -> Symbols:
+    """Split PTX into its kernels, functions and variables, without comments and line numbers."""
     statements: dict[str, tuple[SymbolKind, str]] = {}
     for statement in _statements(_COMMENT_OR_PLACE.sub(r"\1", text)):
         if function := _FUNCTION.search(statement):

@@ -29,6 +29,9 @@ class Evidence:
         return [found for path in self._state.drafts for found in self._edited_in(path)]
 
     def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
+        """Yield each name that the plan renames in a build file or template, and how it
+        is defined there.
+        """
         source, draft = self._project.source(path), self._state.drafts[path]
         if source.language is Language.PROSE or (is_cpp_file(path) and not is_template(path)):
             return

@@ -119,6 +119,9 @@ class Probes:
         return scopes
 
     def probed(self, file: Path, draft: Draft) -> bytes:
+        """Give a file with a probe at its start and in each branch, and with its
+        switches steerable.
+        """
         source = as_cpp(draft.current)
         lines = Lines(source.data, at_lone_cr=True)
         edits: dict[int, bytes] = {}
@@ -164,13 +167,16 @@ class Probes:
     def _checks(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
+        """Yield directives that pass a probe if a build breaks an assumption at this
+        conditional.
+        """
         assumptions, start = self._assumptions, conditional.branches[0].start
         tested = set().union(*map(source.names_tested_by, conditional.branches))
         if not assumptions.tests or not assumptions.concern(tested):
             return
         line = draft.old_lines.at(draft.original_offset(start)) + 1
-        own = assumptions.in_file(Source(relative_path(file, self._root), draft.original))
-        for stated, (test, _) in zip(assumptions.tests, own, strict=True):
+        in_file = assumptions.in_file(Source(relative_path(file, self._root), draft.original))
+        for stated, (test, _) in zip(assumptions.tests, in_file, strict=True):
             asked = asked_if_defined(stated)
             present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
             yield from (f"#if !({test})", f"#if {present}")
@@ -184,6 +190,11 @@ class Probes:
     def _steering(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
+        """Yield the directives before a conditional that let a trial set the names which it tests.
+
+        More of them pass a probe if a renamed name is defined, or is defined only under its new
+        name.
+        """
         # An alias asks whether a name has been defined by now, and must get the true answer.
         is_new = _is_inserted(draft, conditional.branches[0].start)
         for branch in conditional.branches:

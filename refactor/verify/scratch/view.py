@@ -111,6 +111,7 @@ class View(Mirror):
         return self._moved[text]
 
     def _move(self, text: str) -> str:
+        """Turn each path in a text that leads into the user's folders into its path in scratch."""
         for start in reversed([match.end() for match in _PATH_START.finditer(text)]):
             rest = text[start:]
             known = max(

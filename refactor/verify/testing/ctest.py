@@ -74,6 +74,10 @@ class CTestSuite(Suite):
         return [*command, "--", "-k0" if "Ninja" in self._build.cached("CMAKE_GENERATOR") else "-k"]
 
     def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
+        """Build all targets and the tests' programs in scratch.
+
+        Refuse outputs that lie outside it.
+        """
         made = outputs(view, self.folder)
         for file in made:
             if not view.holds(file):
@@ -126,6 +130,7 @@ class CTestSuite(Suite):
         return self.run([*command, *given, *options], home, view, runner)
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
+        """Run CTest in scratch, and give each test's result in the order of their numbers."""
         if not self._is_ctest:
             return super().test(view, runner)
         report = runner.new_file(".xml")
@@ -168,6 +173,7 @@ def _added_tests(folder: Path) -> Iterator[list[str]]:
 
 
 def _result(case: ElementTree.Element, view: View) -> TestResult:
+    """Read one test's status and output from CTest's JUnit report."""
     ending = case.find("failure") if case.find("skipped") is None else case.find("skipped")
     reason = "" if ending is None else ending.get("message", "")
     if case.get("status") == "run":

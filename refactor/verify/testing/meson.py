@@ -44,6 +44,7 @@ class MesonSuite(Suite):
         return [line for line in lines if line.endswith(names)]
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
+        """Run `meson test` in scratch. A test that is listed and never ends has failed."""
         if not self._is_meson:
             return super().test(view, runner)
         if not self.declared_tests(view[self.folder]):

@@ -59,8 +59,8 @@ class Tester:
         self._built: Built | None = None
         self.ran_on_gpu = False
         folders = (suite.folder, self._before[suite.folder])
-        own, before = (Counter(suite.declared_tests(folder)) for folder in folders)
-        self.not_repeated = [f"it lacks the test {name}" for name in own - before]
+        users, before = (Counter(suite.declared_tests(folder)) for folder in folders)
+        self.not_repeated = [f"it lacks the test {name}" for name in users - before]
 
     def build(self) -> set[Path]:
         """Give the sources that were compiled. This comes first, as it generates files too."""
@@ -83,6 +83,10 @@ class Tester:
         return "after" if view is self._after else "before"
 
     def run(self, change: Change) -> Testing:
+        """Judge the build and run the tests.
+
+        Their results are compared with the unchanged tree's.
+        """
         build = self._built and self._judge_build(
             self._built, {mend.subject for mend in change.mends}
         )
@@ -114,6 +118,10 @@ class Tester:
         return [*tests, *(TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in lost)]
 
     def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:
+        """A build that fails is the change's fault, unless the same targets failed as badly before.
+
+        It always is if one of the symbols that should be `resolved` is still missing.
+        """
         if built.step.ok:
             return TestResult(_BUILD, TestStatus.PASSED)
         lines = built.step.output.splitlines()
@@ -146,6 +154,7 @@ def _shortened(test: TestResult) -> TestResult:
 
 
 def testing_warnings(testing: Testing) -> Iterator[Finding]:
+    """Warn if nothing failed, but the project does not build or no test passed."""
     if any(step.blocks for step in testing.steps):
         return
     if testing.build and testing.build.status is TestStatus.ALREADY_FAILING:
