@@ -14,6 +14,7 @@ class UserError(Exception):
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Find the known name that a word is most likely a misspelling of."""
     by_folded = {name.casefold(): name for name in sorted(known)}
     matches = get_close_matches(word.casefold(), by_folded, n=1)
     return by_folded[matches[0]] if matches else None

@@ -201,6 +201,7 @@ class OffsetMap:
 
     @classmethod
     def of(cls, edits: Iterable[Edit]) -> "OffsetMap":
+        """Map offsets across some edits, by where each ends and how many bytes it adds."""
         return cls(sorted((edit.end, len(edit.text) - (edit.end - edit.start)) for edit in edits))
 
     def __call__(self, offset: int) -> int:
@@ -228,6 +229,7 @@ class Draft:
         return Lines(self.current)
 
     def edited(self, edits: Iterable[Edit], rule: str) -> "Draft":
+        """Give the draft with one rule's edits made. Raise OverlapError if two of them meet."""
         ordered = sorted(set(edits), key=lambda edit: edit[:4])
         for first, second in itertools.pairwise(ordered):
             if second.start < first.end or first[1:3] == second[1:3]:
@@ -244,6 +246,7 @@ class Draft:
         return span.old_end + max(0, offset - span.new_end)
 
     def original_offset(self, offset: int) -> int:
+        """Map an offset in the current text to the original. Inside an edit, give its start."""
         index = bisect_right(self.spans, offset, key=lambda span: span.new_start)
         if index == 0:
             return offset
@@ -255,6 +258,7 @@ class Draft:
         return OffsetMap((span.old_end, span.growth) for span in self.spans)
 
     def is_replaced(self, offset: int) -> bool:
+        """Whether an edit has replaced the byte at this offset of the original."""
         index = bisect_right(self.spans, offset, key=lambda span: span.old_start)
         return bool(index) and offset < self.spans[index - 1].old_end
 
@@ -359,11 +363,13 @@ class Plan:
 
 
 def _provable(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Yield the edits that keep the tokens, also those inside an edit that needs a build."""
     for edit in edits:
         yield from _provable(edit.absorbed) if edit.proof is Proof.BUILDS else [edit]
 
 
 def chained(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:
+    """Give the renames of two rules in a row, from each first name to its last."""
     return second | {old: second.get(new, new) for old, new in first.items()}
 
 

@@ -151,6 +151,7 @@ def as_cased_on_disk(path: str) -> str:
 
 
 def is_miscased(path: str) -> bool:
+    """Whether the disk spells a path in another case than it was given in."""
     given = os.path.normpath(path)
     return (real := as_cased_on_disk(given)) != given and real.lower() == given.lower()
 

@@ -12,6 +12,7 @@ from refactor.platforms import STOP_SIGNALS, prepare_process
 
 
 def run() -> None:
+    """Set up signals and the standard streams, run the command, and print a user's error."""
     # A run makes millions of tuples and hardly a cycle; collecting took a fifth of its time.
     gc.set_threshold(200_000)
     # Being told to stop unwinds as Ctrl-C does: scratch is removed and a write rolls back.

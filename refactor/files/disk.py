@@ -47,6 +47,7 @@ class Disk(Files):
 
     @cached_property
     def paths(self) -> Sequence[str]:
+        """The files that git or a walk lists, and those that the user named, even if ignored."""
         listed = list_files(self._root, self._unlisted)
         found = set(listed)
         for path in self._named:
@@ -108,6 +109,7 @@ class Disk(Files):
         yield from (gap._replace(is_own=False) for gap in self._foreign_files())
 
     def _ignored_headers(self) -> Iterator[Gap]:
+        """Yield the headers that git ignores. Code may include them, but no run edits them."""
         advice = "Give it as a PATH too. If the build writes it, delete it or exclude it."
         ignored = filter(is_header, islice(ignored_files(self._root), _MOST_NEIGHBOURS))
         for path in sorted(set(ignored).difference(self.paths)):
@@ -151,6 +153,7 @@ class Disk(Files):
         return None
 
     def _beside(self, outer: Path) -> Iterator[Gap]:
+        """Yield the sources in the folder `outer` that lie outside the project's root."""
         reason = f"it lies outside {self._root.name}, which nothing marks as the whole project"
         advice = "Run on the folder that holds both, or mark the root with a pdrefactor.toml."
         for path in islice(walk(outer, "", []), _MOST_NEIGHBOURS):
@@ -161,5 +164,6 @@ class Disk(Files):
 
 
 def _read(file: Path, gap: Gap) -> Iterator[Gap]:
+    """Yield the note on a file that cannot be edited, with its content, if that can be read."""
     with suppress(Unreadable):
         yield gap._replace(content=Disk(file.parent).read(file.name))

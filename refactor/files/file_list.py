@@ -102,6 +102,7 @@ def without_case_twins(
 
 
 def _is_one_entry(first: Path, second: Path) -> bool:
+    """Whether two paths are one directory entry, as where the disk ignores case."""
     try:
         status = first.lstat()
         return status.st_nlink == 1 and os.path.samestat(status, second.lstat())
@@ -126,6 +127,7 @@ def _sparse_gaps(root: Path, absent: list[str]) -> Iterator[Gap]:
 
 
 def _without_outputs(paths: list[str]) -> list[str]:
+    """Drop the files that lie in a build's output folder or a tool's cache."""
     split = [posixpath.split(path) for path in paths]
     outputs = tuple(f"{folder}/" for folder, name in split if folder and name in _OUTPUT_MARKERS)
     return [

@@ -18,12 +18,14 @@ class Filters:
 
     @cached_property
     def _filtered(self) -> set[str]:
+        """The paths that have a git filter, such as that of LFS."""
         listed = os.fsencode("".join(f"{path}\0" for path in self._paths))
         fields = git_fields(self._folder, "check-attr", "-z", "--stdin", "filter", stdin=listed)
         values = zip(fields[::3], fields[2::3], strict=True)
         return {path for path, value in values if value not in _NONE}
 
     def smudged(self, path: str, blob: str, stored: bytes) -> bytes:
+        """Give a stored blob as a checkout would write it, through the path's git filter."""
         if path not in self._filtered:
             return stored
         from_the_top = os.fsdecode(git(self._folder, "rev-parse", "--show-prefix")).strip() + path

@@ -62,6 +62,7 @@ def converted_paths(root: Path, paths: Sequence[str]) -> set[str]:
 
 
 def as_git_stores(root: Path, path: str, content: bytes) -> bytes:
+    """Give a file's content after git's line-ending and clean filters, and store nothing."""
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory() as objects:  # a dry run adds nothing to the repository

@@ -50,9 +50,7 @@ class GitTree(Files):
         return self._filters.smudged(path, name, self._fetched[name])
 
     def _fetch_from(self, index: int) -> None:
-        """Read the file at `index` of `paths` and the next ones, up to `_READ_AHEAD` bytes, in one
-        call.
-        """
+        """Read the file at `index` and the next ones, up to `_READ_AHEAD` bytes, in one call."""
         sizes, total = {}, 0
         for name, size in map(self._objects.__getitem__, self.paths[index:]):
             if total < _READ_AHEAD and size <= MAX_FILE_SIZE:

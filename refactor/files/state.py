@@ -28,6 +28,7 @@ class StateFolder(NamedTuple):
 
 
 def state_of(root: Path) -> StateFolder:
+    """Find the folder of a project's undo journal: in `.git` if there is one, else in the root."""
     if top := git_top_level(root):
         return StateFolder(git_folder(root) / "pdrefactor" / root.relative_to(top))
     state = StateFolder(root / STATE_FOLDER)
@@ -51,6 +52,7 @@ def locked(
 
 
 def undo_command(root: Path) -> str:
+    """Spell the `undo` command that reaches this project from the current folder."""
     path = relative_path(root)
     if path == "." or (not path.strip("./") and root == git_top_level(Path.cwd())):
         return "`pdrefactor undo`"

@@ -68,6 +68,7 @@ def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[F
 
 
 def _entry(replacement: FileWrite) -> JournalEntry:
+    """Make a write's journal entry, with the number of folders that it will create."""
     root, path, before, after = replacement
     folders = Path(path).parents if before is None else ()
     return JournalEntry(
@@ -151,6 +152,7 @@ def _replace_all(
 
 
 def _naming_failure(step: Callable[[FileWrite], None], replacement: FileWrite) -> None:
+    """Run one step of a write, and turn its OSError into a UserError that names the file."""
     try:
         step(replacement)
     except OSError as error:
@@ -205,6 +207,7 @@ def _status(file: str) -> os.stat_result | None:
 
 
 def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
+    """Write the new content beside a file, with the owner and mode of its `status` if it exists."""
     _remove(staged := _staged(file))
     if not status:
         os.makedirs(os.path.dirname(file), exist_ok=True)
@@ -222,6 +225,10 @@ def _content(file: str) -> bytes | None:
 
 
 def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> None:
+    """Move the staged content into place, or delete the file if there is none.
+
+    A file with several hard links is written in place, while a marker says that it may be torn.
+    """
     if content is None:
         os.unlink(file)
         return

@@ -93,6 +93,7 @@ def _leaves_parenthesis_open(data: bytes, start: int, end: int) -> bool:
 
 
 def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:
+    """Find a line's trailing comment or backslash in the original, with its gap and its column."""
     starts = draft.old_lines.starts
     if not 0 <= line < len(starts):
         return None
@@ -142,6 +143,7 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
 
 
 def _value(draft: Draft, old: Source, line: int) -> _Tail | None:
+    """Find where the value of a `#define` on this line starts, with its gap and its column."""
     starts = draft.old_lines.starts
     match = _VALUE.match(old.data, starts[line]) if 0 <= line < len(starts) else None
     return match and _Tail(match.end(), len(match[1]), _column(old.data, match.end()), False)

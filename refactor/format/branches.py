@@ -48,6 +48,7 @@ class SeparateBranches:
             yield first + added, last + added
 
     def restored(self, edits: Iterable[LayoutEdit]) -> Iterator[LayoutEdit]:
+        """Map clang-format's edits back to the real text, except those in altered directives."""
         for start, end, text in edits:
             added = bisect_left(self._closings, start)
             shift = added * len(_CLOSING)

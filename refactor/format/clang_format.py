@@ -88,6 +88,7 @@ class ClangFormat:
         return [(int(at), int(at) + int(length), _unescaped(new)) for at, length, new in found]
 
     def _output(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
+        """Run clang-format on some text as if it were `file`. May raise FormatterFailed."""
         command = [self._program, f"-style={style}", f"-assume-filename={file}", *options]
         try:
             run = subprocess.run(

@@ -123,6 +123,7 @@ def _batches(
 
 
 def _stretches(draft: Draft) -> list[_Stretch]:
+    """List the runs of lines whose length an edit changed, as line numbers before and after."""
     old, new = draft.old_lines.at, draft.new_lines.at
     return sorted(
         {
@@ -153,6 +154,7 @@ def _is_huge(draft: Draft, stretch: _Stretch) -> bool:
 
 
 def _aligned(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft:
+    """Restore the author's columns on these runs of edited lines, without clang-format."""
     chosen = _stretches(draft) if stretches is None else stretches
     return realigned(draft, {line for stretch in chosen for line in stretch.old})
 
@@ -216,6 +218,10 @@ class _FileFormatter:
         return None if is_same else Outline(draft.current, is_whole=self._program.needs_whole_file)
 
     def _before(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+        """Ask how clang-format would lay out these runs of lines as they were before the edit.
+
+        It gets only an excerpt: the whole statements around them.
+        """
         text = self._draft.original
         old = _offsets(self._draft.old_lines, len(text), [stretch.old for stretch in stretches])
         part = Excerpt(text, self._old_outline.edges_around(old))
@@ -282,17 +288,20 @@ class _FileFormatter:
 
 
 def _is_safe(query: LayoutQuery) -> bool:
+    """Whether clang-format's answer changes only layout, and no token."""
     part, edits = query.part, query.edits
     moved = [e._replace(start=part.from_file(e.start), end=part.from_file(e.end)) for e in edits]
     return keeps_tokens(part.text, moved)
 
 
 def _offsets(lines: Lines, size: int, ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Turn ranges of line numbers into ranges of offsets, in a text of `size` bytes."""
     starts = lines.starts
     return [(starts[a], starts[b + 1] if b + 1 < len(starts) else size) for a, b in _joined(ranges)]
 
 
 def _joined(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Merge the (first, last) ranges of lines that overlap or touch."""
     joined: list[tuple[int, int]] = []
     for first, last in sorted(lines):
         if joined and first <= joined[-1][1] + 1:

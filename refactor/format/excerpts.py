@@ -28,6 +28,7 @@ class Excerpt:
         self._starts = [0, *accumulate(map(len, parts[:-1]))]
 
     def from_file(self, offset: int) -> int:
+        """Turn an offset in the whole file into the same place in this excerpt."""
         part = bisect_right(self._origins, offset) - 1
         return offset - self._origins[part] + self._starts[part]
 
@@ -53,6 +54,7 @@ class Outline:
             self._split(_with_branches_merged(code, directives))
 
     def _split(self, code: bytearray) -> bool:
+        """Cut blanked code into pieces at its statements' ends, and say whether that worked."""
         ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(code)]
         for end in ends:
             code[end - 1] = 0
@@ -146,6 +148,7 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
 
 
 def unmatched_brackets(code: bytearray) -> bytes:
+    """Give the brackets that are left once all pairs are taken out."""
     left = bytearray()
     for mark in code.translate(None, _NO_MARKS + b":"):
         if left and _CLOSING.get(left[-1]) == mark:

@@ -45,6 +45,7 @@ class LayoutQuery:
         return self.answer
 
     def _replacements(self) -> Iterable[LayoutEdit]:
+        """Run clang-format on the excerpt's lines, and give each edit as (start, end, text)."""
         text = self.part.text
         if len(self.lines) > _MOST_RANGES:
             outline = Outline(text, is_whole=self.program.needs_whole_file)
@@ -55,6 +56,7 @@ class LayoutQuery:
         return shown.restored(found)
 
     def _in_portions(self, outline: Outline) -> Iterator[LayoutEdit]:
+        """Ask about a few ranges at a time, as clang-format is slow with many."""
         text, done = self.part.text, -1
         for first in range(0, len(self._stretches), _MOST_RANGES):
             portion = self._stretches[first : first + _MOST_RANGES]
@@ -65,6 +67,7 @@ class LayoutQuery:
                     done = edit.end
 
     def as_edits(self, replacements: Iterable[LayoutEdit]) -> list[Edit]:
+        """Turn replacements in the excerpt into edits of the file, with its line endings."""
         edits, whole = [], self.part.file
         for *inner, text in replacements:
             if place := self.part.to_file(*inner):

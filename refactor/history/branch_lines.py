@@ -25,6 +25,7 @@ class BranchLines:
         self._tip_lines = cache(lambda path: tip.texts.read(path).splitlines())
 
     def include(self, place: Place) -> bool:
+        """Whether a finding's place has a line that the branch added or changed."""
         if place.path not in self._paths:
             return False
         lines = self._tip_lines(place.path)[place.line - 1 : place.end_line]
@@ -73,11 +74,13 @@ class BranchLines:
                 )
 
     def _written(self, place: Place) -> list[int]:
+        """List the numbers of those lines of a place that the branch wrote."""
         last = place.end_line - (place.end_column == 1 and place.end_line > place.line)
         new = self._new_lines(place.path) if place.path in self._paths else ()
         return [number for number in range(place.line, last + 1) if number in new]
 
     def _find_new_lines(self, path: str) -> set[int]:
+        """Give the numbers of the lines that the branch has changed since the merge base."""
         matcher = SequenceMatcher(
             None, self._base.texts.read(path).splitlines(), self._tip_lines(path)
         )
@@ -85,6 +88,7 @@ class BranchLines:
         return {number + 1 for *_, start, end in changes for number in range(start, end)}
 
     def warnings(self) -> Iterator[Finding]:
+        """Yield the rules' warnings about the branch's own lines, and none about upstream's."""
         for warning in self._tip.plan.having(Severity.WARNING):
             if not warning.place:
                 if warning in self._base.findings:

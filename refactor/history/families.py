@@ -54,6 +54,7 @@ def _candidates(old: str, new: str, members: Collection[str]) -> Iterator[Patter
 
 
 def _by_next_word(members: Collection[str], start: int) -> Mapping[str, list[str]]:
+    """Group names by their next `_`-separated word after the first `start` characters."""
     parts = defaultdict(list)
     for member in members:
         parts[re.split(r"(?<=[^_])_", member[start:])[0]].append(member)

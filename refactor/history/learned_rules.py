@@ -88,6 +88,7 @@ def learn(revision: str, folder: Path) -> Learned:
 
 
 def _ends(repository: Repository, revision: str) -> tuple[str, str]:
+    """Give the commits before and after a revision, which is one commit or a range `A..B`."""
     if ends := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", revision):
         first, last = (repository.commit_named(name or "HEAD") for name in (ends[1], ends[3]))
         return repository.merge_bases(first, last)[0], last  # as `git log` reads a range
@@ -105,6 +106,7 @@ def _rule_file(
     merges: Collection[str],
     unsettled: Sequence[str],
 ) -> str:
+    """Write the TOML of a learned rename. `unsettled` names would change again on a second run."""
     rule: dict[str, object] = {"kind": "rename", "summary": summary}
     if merges:
         rule["allow-collision"] = sorted(merges)
@@ -115,6 +117,7 @@ def _rule_file(
 
 
 def _entry(pattern: Pattern) -> tuple[str, str]:
+    """Spell a pattern as a key and a value of a rule's `names` table."""
     if not pattern.shape:
         return pattern.old, pattern.new
     parameters, arguments = (", ".join(side) for side in pattern.shape)

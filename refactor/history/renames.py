@@ -28,6 +28,7 @@ class _Tally:
     macros: list[Macro] = field(default_factory=list)
 
     def add(self, occurrence: Occurrence) -> None:
+        """Count one occurrence of the name: as a definition, as a use, or only as a mention."""
         self.mentions += 1
         if occurrence.is_definition:
             self.definitions += 1
@@ -125,6 +126,7 @@ def _aliased(comparison: CommitDiff) -> Iterator[NameChange]:
 
 
 def _majorities(votes: Counter[tuple[str, str]]) -> dict[str, str]:
+    """Map each old word to the new one that took more than half of its replaced places."""
     totals: Counter[str] = Counter()
     for (old, _), number in votes.items():
         totals[old] += number
@@ -134,6 +136,7 @@ def _majorities(votes: Counter[tuple[str, str]]) -> dict[str, str]:
 def _tallies(
     comparison: CommitDiff, names: Collection[str]
 ) -> tuple[dict[str, _Tally], dict[str, _Tally]]:
+    """Count each name's definitions and uses in the whole tree, before and after the commit."""
     changed = set(comparison.old_paths)
     before = list(comparison.before.macros.occurrences(names))
     after = [occurrence for occurrence in before if occurrence.path not in changed]

@@ -58,6 +58,7 @@ class Restater:
         return {p.removeprefix(self._prefix) for p in paths if p.startswith(self._prefix)}
 
     def plan(self, commit: str) -> Migration:
+        """Apply the rules to the branch's files at one commit, and keep the new contents."""
         migration, self._planned[commit] = self._plan(
             commit, GitTree(self._root, commit), {p: p for p in self.paths}
         )
@@ -113,6 +114,7 @@ class Restater:
             self._plan_together({commit: blobs[commit] for commit in group}, named)
 
     def _definitions(self, path: str, text: bytes) -> set[tuple[object, ...]]:
+        """Describe a file's definitions of the rules' names, so that versions can be compared."""
         return {
             (path, found.name, found.definer, found.condition, found.form and found.form.meaning)
             for found in definitions_in(Source(path, text)).values()

@@ -29,6 +29,7 @@ class Session:
         return os.fsdecode(git(self._folder, *arguments, stdin=stdin, **self._variables)).strip()
 
     def fields(self, *arguments: str) -> list[str]:
+        """Run git, and split its output at the NUL that ends each field."""
         return os.fsdecode(git(self._folder, *arguments, stdin=b"", **self._variables)).split("\0")[
             :-1
         ]
@@ -67,6 +68,7 @@ class Session:
         return UserError("git could not go on, so the branch is as it was", "\n".join(self.output))
 
     def operation_in_progress(self) -> str | None:
+        """Name the git command, such as `rebase`, that has stopped midway in this work tree."""
         folder = git_folder(self._folder)
         verbs = [verb for name, verb in _IN_PROGRESS.items() if (folder / name).exists()]
         asked = "".join(f"{name}\n" for name in _REFS_IN_PROGRESS).encode()

@@ -41,7 +41,8 @@ def find_shapes(
     names = dict(renames)
     for name, macros in comparison.old_macros.items():
         old, new = _signature(macros), _signature(comparison.new_macros.get(name, []))
-        if name not in names and name not in renames.values() and old and new and old != new:
+        has_new_parameters = old is not None and new is not None and old != new
+        if name not in names and name not in renames.values() and has_new_parameters:
             names[name] = name
     spellings: dict[_Words, str] = {}
     edits = _edited_calls(comparison, names, spellings)
@@ -53,7 +54,7 @@ def find_shapes(
         if old is None or old != new:
             calls = edits[old_name]
             shape = _from_calls(old, new, calls, spellings) if calls else _from_names(old, new)
-            has_new_arity = old and new and len(old) != len(new)
+            has_new_arity = old is not None and new is not None and len(old) != len(new)
             if not shape and has_new_arity and (not calls or any(c.old != c.new for c in calls)):
                 unexplained.append(old_name)
         if shape or old_name != new_name:
@@ -62,20 +63,19 @@ def find_shapes(
 
 
 def _signature(macros: Sequence[Macro]) -> _Words | None:
-    """Return the parameters and a final `)`, if all definitions agree on their number."""
+    """Return the parameters, if all definitions agree on their number."""
     lists = [
         (*m.parameters[:-1], REST) if m.is_variadic else m.parameters
         for m in macros
         if m.parameters is not None
     ]
-    return (*lists[0], ")") if len({len(names) for names in lists}) == 1 else None
+    return lists[0] if len({len(names) for names in lists}) == 1 else None
 
 
 def _edited_calls(
     comparison: CommitDiff, names: Mapping[str, str], spellings: dict[_Words, str]
 ) -> dict[str, list[_Edited]]:
-    """Pair each macro's calls before the commit with those after it, in files that keep their
-    number.
+    """Pair each macro's calls before and after the commit, in files that keep their number.
 
     `names` maps each old name to its new one.
     """
@@ -96,6 +96,7 @@ def _edited_calls(
 
 
 def _without(calls: list[_Found], known: list[_Found]) -> list[_Found]:
+    """Take one equal call out of `calls` for each of the `known` ones."""
     remaining = list(calls)
     for call in known:
         with suppress(ValueError):
@@ -142,8 +143,10 @@ def _calls(
 
 
 def _from_names(old: _Words | None, new: _Words | None) -> CallShape | None:
-    """With no call to go by, only parameters that were dropped or moved can be followed."""
-    return CallShape(old[:-1], new[:-1]) if old and new and set(new) <= set(old) else None
+    """Make a shape that picks old arguments by the new parameters' names, if none is new."""
+    if old is None or new is None or not set(new) <= set(old):
+        return None
+    return CallShape(old, new)
 
 
 def _from_calls(
@@ -164,7 +167,7 @@ def _from_calls(
         return shape if is_unseen else None
     is_variadic = REST in (old or ())
     arities = Counter(len(call.old) for call in calls)
-    fixed = len(old) - 1 - is_variadic if old else arities.most_common(1)[0][0]
+    fixed = len(old) - is_variadic if old is not None else arities.most_common(1)[0][0]
     heads = []
     for before, after, local_names in calls:
         if any("__VA_ARGS__" in argument for argument in before[:fixed]):
@@ -228,6 +231,7 @@ def _filled(template: _Template, olds: _Call) -> _Words:
 
 
 def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[str]:
+    """Name a shape's parameters as the macro did, or `arg1` and so on if those are `taken`."""
     if old and taken.isdisjoint(old[:number]):
         return list(old[:number])
     free = (name for index in count(1) if (name := f"arg{index}") not in taken)

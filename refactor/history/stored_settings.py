@@ -85,6 +85,7 @@ def _parsed(content: bytes) -> dict[str, Any]:
 
 
 def _export_with_named_files(files: Files, path: str, scratch: Path) -> None:
+    """Copy a stored file into scratch. For a TOML file, also copy the files that it names."""
     if _export(files, path, scratch) and path.endswith(".toml"):
         for text in _strings(_parsed(files.read(path))):
             named = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
@@ -103,6 +104,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _export(files: Files, path: str, scratch: Path) -> bool:
+    """Copy a stored file into scratch, and say whether it was new there."""
     file = (scratch / path).resolve()
     if file.exists() or not file.is_relative_to(scratch):  # a tree may have an entry named `..`
         return False

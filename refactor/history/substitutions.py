@@ -19,6 +19,7 @@ class NameChange(NamedTuple):
 
 
 def substitutions(before: bytes, after: bytes) -> Iterator[NameChange]:
+    """Yield each word that another replaced, between two versions of a file."""
     old, new = (
         [tuple(_TOKEN.findall(line.decode("latin-1"))) for line in text.splitlines()]
         for text in (before, after)
@@ -65,6 +66,7 @@ def _are_names(*tokens: str) -> bool:
 def _paired(
     old: Sequence[str], new: Sequence[str], old_start: int, new_start: int, length: int
 ) -> Iterator[NameChange]:
+    """Yield the names that differ between two runs of tokens of the same length."""
     for index in range(old_start, old_start + length):
         first, second = old[index], new[index - old_start + new_start]
         if first != second and _are_names(first, second):

@@ -90,6 +90,7 @@ class _OldLines:
                 self.retired[finding.subject].append(finding.place)
 
     def _stands(self, place: Place) -> bool:
+        """Whether the lines of a place in the merge base are still there in the later commit."""
         lines = self._base_lines(place.path)[place.line - 1 : place.end_line]
         return self._later_lines(place.path).issuperset(lines)
 
@@ -100,6 +101,7 @@ class _OldLines:
         return tally[True] - tally[False]
 
     def has_definition(self, pair: NamePair) -> bool:
+        """Whether the later commit still has an old definition of this (old, new) pair."""
         standing = {place[:2] for place in self.places[pair] if self._stands(place)}
         found = self._base.macros.occurrences(pair[:1], sorted({path for path, _ in standing}))
         return any(

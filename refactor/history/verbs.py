@@ -74,9 +74,7 @@ class Rebase:
         return set().union(*self._touched.values(), *whole)
 
     def prepare(self, restater: Restater) -> None:
-        """Copy the branch's commits with restated trees, and write the list that `git rebase`
-        picks.
-        """
+        """Copy the branch's commits with restated trees, and list them for `git rebase`."""
         repository, (head, _, _, bases) = self._repository, self._fork
         parents = filter(None, self._parents.values())
         restated = restater.restate_all([*parents, *self._parents, *bases, head])
@@ -131,6 +129,7 @@ class Rebase:
             work_tree.run_hook("post-rewrite", "rebase", stdin=pairs)
 
     def _command(self, onto: str) -> list[str]:
+        """Give the arguments of `git rebase`, with settings that would interfere turned off."""
         settings = (
             "rebase.missingCommitsCheck=ignore",
             "rebase.updateRefs=false",
@@ -215,6 +214,7 @@ class Merge:
         return {path for base in self._fork.bases for path in touched(base, self._fork.head)}
 
     def prepare(self, restater: Restater) -> None:
+        """Copy the branch's last commit and the merge bases with their restated trees."""
         repository, commits = self._repository, [*self._fork.bases, self._fork.head]
         restated = restater.restate_all(commits)
         copies = repository.copy_commits(
@@ -224,9 +224,7 @@ class Merge:
         self._ours = copies[self._fork.head][0]
 
     def finish(self, work_tree: WorkTree) -> None:
-        """Merge upstream into the restated branch, and commit or stop at the conflicts as git
-        would.
-        """
+        """Merge upstream into the restated branch, and commit or stop at conflicts as git does."""
         repository, (head, upstream, name, bases) = self._repository, self._fork
         # The name gives git's usual message, but a fetch may have moved it in the meantime.
         target = name if repository.commit_named(name) == upstream else upstream
@@ -287,6 +285,7 @@ class Merge:
             work_tree.run_hook("post-merge", "0")
 
     def _start(self, work_tree: WorkTree, target: str, tree: str) -> None:
+        """Begin a merge that takes nothing from `target`, then put `tree` in the work tree."""
         start = ("merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--strategy=ours")
         if not work_tree.run_to_its_end(*start, "--end-of-options", target):
             raise work_tree.failure()

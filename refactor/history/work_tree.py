@@ -54,9 +54,7 @@ class WorkTree(Session):
                 raise UserError(cause, advice)
 
     def _untracked_at(self, path: str, tracked: Collection[str]) -> Iterator[str]:
-        """Yield the untracked files that writing `path` would overwrite: at it, above it or under
-        it.
-        """
+        """Yield the untracked files at, above or under `path`, which writing it would destroy."""
         top = self._repository.top
         for above in map(str, PurePosixPath(path).parents[:-1]):
             if above not in tracked and ((top / above).is_symlink() or (top / above).is_file()):
@@ -74,6 +72,7 @@ class WorkTree(Session):
         return self.ask("hash-object", "--", path) != self.ask("rev-parse", f"HEAD:{path}")
 
     def move_to(self, commit: str, reason: str) -> None:
+        """Check a commit out on the current branch, and leave the old one in ORIG_HEAD."""
         self.refuse_if_in_the_way(self._repository.touched_paths(self.head, commit))
         target = ("--no-track", "-B", self.branch) if self.branch else ("--detach",)
         # git rebase leaves submodules as they are, whatever `submodule.recurse` says.

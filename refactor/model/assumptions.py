@@ -163,6 +163,7 @@ class Assumptions:
         return tuple(branch for name in sorted(parts) for branch in self._known_values(name))
 
     def _find_known_values(self, name: str) -> Condition:
+        """Give the bounds that a macro's value keeps in every build, if any are known."""
         is_known = version_macros(name).parts or self._project.bindings.is_macro(name)
         return range_of(self._project, name).known_values if is_known else ()
 

@@ -51,6 +51,7 @@ class Bindings:
 
     @cached_property
     def _mentions(self) -> dict[str, list[str]]:
+        """Map each name to the files that seem to `#define` or `#undef` it."""
         found = defaultdict(list)
         for path in self._project.code_paths:
             for name in set(self._project.extract_from(path, _SETTING.findall)):
@@ -83,6 +84,7 @@ class Bindings:
 
     @cached_property
     def _reached_by_conditions(self) -> set[str]:
+        """The macros that some `#if` expands, itself or through other macros."""
         project = self._project
         tests = (t for p in project.code_paths for t in project.extract_from(p, _CONDITION.findall))
         names = {decode(name) for test in tests for name in _EXPANDED_NAME.findall(test)}
@@ -103,6 +105,7 @@ class Bindings:
         )
 
     def _macros_in(self, name: str) -> Iterator[str]:
+        """Yield the macros that the bodies of this one's definitions use."""
         forms = filter(None, (definition.form for definition in self.definitions(name)))
         return (token.text for form in forms for token in form.body if token.text in self._mentions)
 
@@ -383,6 +386,7 @@ def _may_last(condition: Condition, later: Sequence[_Step]) -> bool:
 
 
 def _may_stay_undefined(condition: Condition, later: Sequence[_Step]) -> bool:
+    """Whether some build that meets a condition passes none of the `later` definitions."""
     defining = [step.condition for step in later if step.definition]
     return not any(implies(condition, other) for other in defining) and possible(
         condition, defining

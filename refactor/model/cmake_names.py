@@ -37,6 +37,7 @@ def project_setting(project: Project, variable: str) -> str | None:
 
 @per_project
 def _project_variables(project: Project) -> dict[str, str]:
+    """Map each variable that CMake's `project(LIB)` sets, such as LIB_VERSION, to LIB."""
     variables: dict[str, str] = {}
     for _, (name, *options) in commands_named(project, "project"):
         parts = (part for part in _OF_PROJECTS if "VERSION" in options or "VERSION" not in part)

@@ -54,6 +54,7 @@ class Constants:
         return result.number if result else None
 
     def value_of(self, constant: Constant, steps: int = _MOST_STEPS) -> int | None:
+        """Work out a constant: its expression's value plus its distance from that enumerator."""
         base = self.value(constant.expression, steps)
         return None if base is None else base + constant.step
 
@@ -63,6 +64,7 @@ class Constants:
         return [c for c in found if not set(c.enum).isdisjoint(near)] or found
 
     def enumerator(self, enum: str, value: int) -> Constant | None:
+        """Find the enumerator of an enum that has this value."""
         members = (constant for constant in self._named(enum) if enum in constant.enum)
         return next((constant for constant in members if self.value_of(constant) == value), None)
 
@@ -70,6 +72,7 @@ class Constants:
         return any(name in constant.enum for constant in self._named(name))
 
     def _find_named(self, name: str) -> list[Constant]:
+        """List the unit's constants of this name, and the enumerators of an enum of this name."""
         may_declare = re.compile(rb"%s\s*(?:[=,{};/#]|:(?!:)|[A-Z_\[])" % re.escape(encode(name)))
         naming = [] if name in KEYWORDS else self._unit.sources
         sources = (source for source in naming if may_declare.search(source.data))
@@ -87,6 +90,7 @@ def _without_cast(spelled: Words) -> Words:
 
 
 def _unqualified(spelled: Words) -> list[str]:
+    """Drop the namespaces and classes before each `::`."""
     kept: list[str] = []
     for word in spelled:
         if word != "::":
@@ -156,6 +160,7 @@ def _enumerators(
 
 
 def _items(body: Sequence[str]) -> list[list[str]]:
+    """Split an enum's body at the commas outside parentheses."""
     items, depth = [list[str]()], 0
     for word in body:
         depth += (word == "(") - (word == ")")

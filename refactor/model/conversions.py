@@ -30,6 +30,7 @@ def is_arithmetic(name: str) -> bool:
 
 
 def holds_every(wide: str, narrow: str) -> bool:
+    """Whether the arithmetic type `wide` can hold every value of `narrow`."""
     return all(a >= b for a, b in zip(_ARITHMETIC[wide], _ARITHMETIC[narrow], strict=True))
 
 
@@ -57,6 +58,7 @@ def has_constexpr_conversions(project: Project, name: str) -> bool:
 
 
 def class_words(project: Project, name: str) -> list[str]:
+    """Give the tokens of a class, and of its bases in the same file."""
     for found in class_definitions(project, name)[:1]:
         bases = set(takewhile(lambda word: word != "{", found.item.words))
         heads = ((class_head(item.tokens), item) for item in outline(found.source))

@@ -65,6 +65,7 @@ class Declarations:
         return found is not None and self._is_class(type_words(found), set())
 
     def visible(self, name: str, source: Source, offset: int) -> Declaration | None:
+        """Find what a name means at a place: a local, else a member, else a namespace's."""
         nearer = self.local(name, source, offset) or self.member(name, source, offset)
         seen = self._includes.unit_of(source.path)
         return nearer or next((d for d in self.in_namespaces(name) if d.source.path in seen), None)
@@ -109,6 +110,7 @@ class Declarations:
         return set(walk([base], self._derived_from))
 
     def _derived_from(self, base: str) -> Iterator[str]:
+        """Yield the classes that list this one among their bases."""
         for source in self._holders(base):
             for mention in self._macros.occurrences([base], [source.path]):
                 brace = source.data.find(b"{", mention.end)

@@ -47,6 +47,7 @@ class Definition(NamedTuple):
 
     @property
     def macro(self) -> Macro | None:
+        """The `#define` that makes it, or None for a definition in a build file."""
         directive = self.source.directive_at(self.start)
         macro = self.source.macro_of(directive) if directive else None
         return macro if macro and macro.name.start == self.start else None
@@ -73,6 +74,7 @@ class Definition(NamedTuple):
 
     @property
     def tool(self) -> str:
+        """The build system whose file has it, or an empty string for one in C++."""
         system = build_system_of(self.path)
         return system.name if system and self.source.language is not Language.CPP else ""
 
@@ -123,6 +125,10 @@ def has_guard(source: Source) -> bool:
 
 
 def definition_by(source: Source, directive: Directive) -> Definition | None:
+    """Read a directive as a definition.
+
+    In a template such as `config.h.in`, `#undef` is one too.
+    """
     if not (operand := source.first_operand(directive)):
         return None
     name, start = operand

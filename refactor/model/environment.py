@@ -71,6 +71,7 @@ def _files_that_read(project: Project) -> list[str]:
 
 @per_project
 def _holders(project: Project) -> set[bytes]:
+    """The names of the variables and macros that code passes to `getenv`."""
     paths = _files_that_read(project)
     return {name for path in paths for name in project.extract_from(path, _READ_BY_NAME.findall)}
 
@@ -88,6 +89,7 @@ def _quoting_readers(project: Project) -> set[str]:
 
 
 def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
+    """Pick the uses that a macro turns into a string and passes to `getenv`."""
     uses = (other for other in occurrences if other.role is Role.EXPANDED)
     alone = (use for use in uses if text_after(use.source, use.end) in (",", ")"))
     read = (o for o in alone if nearest_callee(o.source, o.start) in _quoting_readers(project))

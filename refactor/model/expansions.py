@@ -44,6 +44,7 @@ class Stretch(NamedTuple):
 
     @property
     def lexemes(self) -> list[Lexeme]:
+        """Its tokens, ready for the expander. In code, the directives among them are skipped."""
         source, start, end = self
         if source.directive_at(start):
             return lexemes(source.data, code_tokens(source.data, start, end))
@@ -63,6 +64,7 @@ def outermost_call(project: Project, source: Source, start: int, end: int) -> St
 
 
 def with_neighbours(stretch: Stretch) -> Stretch:
+    """Widen a range by one token on each side."""
     source, start, end = stretch
     before, after = next(tokens_before(source, start), None), next(tokens_after(source, end), None)
     return Stretch(source, before.start if before else start, after.end if after else end)
@@ -76,6 +78,7 @@ class Variant:
         self.counts: dict[str, int] = {}
 
     def choose(self, name: str, options: Sequence[_T]) -> _T | None:
+        """Pick this variant's definition of a macro, and note how many there were to pick from."""
         if len(options) > 1:
             self.counts[name] = len(options)
         return options[min(self._numbers.get(name, 0), len(options) - 1)] if options else None
@@ -99,6 +102,7 @@ def distinct(definitions: Iterable[Definition]) -> list[Definition]:
 
 
 def binder(project: Project, source: Source, offset: int) -> Callable[[str], Sequence[Definition]]:
+    """Give a function from a name to the definitions that it may have at this place."""
     directive, bindings = source.directive_at(offset), project.bindings
     bind = bindings.in_body if directive and directive.keyword == "define" else bindings.at
     return lambda name: bind(name, source, offset) if bindings.is_macro(name) else ()
@@ -248,6 +252,7 @@ def is_declared_by(project: Project, use: Occurrence) -> bool:
 
 
 def _is_included_in_an_enum(project: Project, path: str) -> bool:
+    """Whether some file has an `#include` of this one among an enum's enumerators."""
     includers = map(project.source, project.includes.includers.get(path, ()))
     return any(
         is_enumerator(source, include.directive.start)

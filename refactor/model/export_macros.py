@@ -29,6 +29,7 @@ class ExportMacros:
         self.exports = cache(self._find_if_exporting)
 
     def _find_if_exporting(self, name: str) -> bool:
+        """Whether a macro may expand to `dllexport`, default visibility or a known export macro."""
         words = self.words_of(name)
         if self._known in words or not _EXPORTING.isdisjoint(words):
             return True
@@ -39,6 +40,7 @@ class ExportMacros:
         return set(walk([name], self._words_in_definitions))
 
     def _words_in_definitions(self, name: str) -> Iterator[str]:
+        """Yield the words of a macro's definitions, except those that make whole declarations."""
         if name in self._others:
             return
         project = self._project
@@ -55,6 +57,7 @@ class ExportMacros:
 
     @cached_property
     def _of_build_files(self) -> dict[str, list[Definition]]:
+        """The definitions by name, from the build files that speak of exporting."""
         paths = self._project.search(["dllexport", "visibility"], self._project.macros.build_files)
         by_name: dict[str, list[Definition]] = {}
         for definition in self._project.macros.all_definitions(paths):
@@ -63,6 +66,7 @@ class ExportMacros:
 
     @cached_property
     def _generated(self) -> list[tuple[str, bool]]:
+        """The names that CMake's `generate_export_header` defines, each with whether it exports."""
         sources = map(self._project.source, self._project.macros.build_files)
         return [
             mark for source in sources if cmake.is_cmake(source) for mark in generated_marks(source)

@@ -57,6 +57,7 @@ def _has_code(source: Source, start: int, end: int | None) -> bool:
 
 
 def _name_required_undefined(source: Source, opening: Directive) -> Token | None:
+    """Give the X of `#ifndef X` or `#if !defined(X)`, and None for any other directive."""
     tokens = [token for token in operands(source.data, opening) if token.text not in ("(", ")")]
     before = [token.text for token in tokens[:-1]]
     is_test = before == {"ifndef": [], "if": ["!", "defined"]}.get(opening.keyword)

@@ -88,9 +88,7 @@ class IncludeGraph:
         )
 
     def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
-        """Find the file that an `#include` in `folder` likeliest means: above it, or else the
-        nearest.
-        """
+        """Find the likeliest file for an `#include` in `folder`: above it, or else the nearest."""
         steps = folder.split("/") if folder else []
         # <complex.h> is not the one next door.
         is_system_name = not is_quoted and bool(_SYSTEM_NAME.fullmatch(name))
@@ -163,10 +161,12 @@ class IncludeGraph:
         ]
 
     def is_included(self, path: str) -> bool:
+        """Whether some `#include` names a file of this base name."""
         name = posixpath.basename(path)
         return name in self._names_included(posixpath.splitext(name)[1] or name)
 
     def _find_names_included(self, suffix: str) -> set[str]:
+        """Give the base names in all `#include`s that end in this suffix."""
         return {
             posixpath.basename(include.name)
             for other in self._project.search([f'{suffix}"', f"{suffix}>"])
@@ -187,6 +187,7 @@ class IncludeGraph:
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
+        """Map each file to those that may include it directly."""
         found = defaultdict(list)
         for path in self._project.code_paths:
             for included in dict.fromkeys(self._may_include(path)):

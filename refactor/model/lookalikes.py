@@ -20,6 +20,7 @@ _STANDARD_HEADER = re.compile(
 
 
 def names_file(project: Project, occurrence: Occurrence) -> bool:
+    """Whether a word is part of the name of a file or a folder, as in `NAME.h` or `NAME/`."""
     suffixes = _SUFFIXES.match(occurrence.source.data, occurrence.end)
     if not suffixes:
         return _stands_in_path(occurrence) and occurrence.name in project.folder_names
@@ -56,6 +57,8 @@ def refers_to_python_name(occurrence: Occurrence) -> bool:
 
 @per_source
 def _test_for_python_names(source: Source) -> Callable[[bytes], bool]:
+    """Give a test of whether a Python file has a word in its code, outside strings and comments."""
+
     @cache
     def is_in_code(name: bytes) -> bool:
         matches = re.finditer(rb"%s\b(?<!\w%s)" % (name, name), source.data)

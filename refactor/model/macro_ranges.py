@@ -30,6 +30,7 @@ _TARGET_COMMANDS = ("add_executable", "add_library")
 
 
 def asked_if_defined(text: str) -> set[str]:
+    """Give the names that a condition tests with `defined`."""
     words = [word for word in words_of(text) if word != "("]
     return {name for word, name in pairwise(words) if word == "defined"}
 
@@ -94,6 +95,7 @@ class MacroRange:
 
     @cached_property
     def _is_ever_asked_for(self) -> bool:
+        """Whether any directive tests if the macro is defined, and not its value."""
         found = self._project.macros.occurrences([self._name])
         return any(other.role is Role.TESTED and not other.reads_value for other in found)
 
@@ -107,6 +109,7 @@ class MacroRange:
         }
 
     def _is_included_before(self, source: Source, offset: int) -> bool:
+        """Whether every build has read a header that defines the macro by this offset."""
         if source.path.endswith(self._toolchain.suffixes) and not self._is_also_built_with_hip:
             return True
         if self._refuses_its_absence(source):
@@ -120,10 +123,12 @@ class MacroRange:
 
     @cached_property
     def _is_also_built_with_hip(self) -> bool:
+        """Whether the build may compile `.cu` files for HIP, where nvcc's macros are absent."""
         scripts = (path for path in self._project.paths if not may_be_cpp(path))
         return any(self._project.search(_SIGNS_OF_HIP, scripts))
 
     def _leads_to_it(self, include: Include) -> bool:
+        """Whether this `#include` defines the macro, whichever file it resolves to."""
         if include.name in self._headers and not self._project.includes.files_named(include.name):
             return True
         candidates = self._project.includes.candidates(include)
@@ -151,6 +156,7 @@ class MacroRange:
         )
 
     def _is_there_on_entry(self, source: Source) -> bool:
+        """Whether every `#include` of a file comes after the macro's header."""
         known = self._has_it_on_entry
         if source.path not in known:
             known[source.path] = False  # in a cycle of includes
@@ -168,6 +174,7 @@ class MacroRange:
         return not self._is_ever_asked_for and not is_declared_public(self._project, source.path)
 
     def _folders_with_flag(self) -> Iterator[str]:
+        """Yield the folders in which CMake defines the macro for every unit."""
         for definition in self.definitions:
             if definition.definer is Definer.BUILD_FILE and _is_for_every_unit(definition):
                 yield posixpath.join(posixpath.dirname(definition.path), "")

@@ -37,6 +37,7 @@ class MacroIndex:
     def occurrences(
         self, names: Collection[str], among: Iterable[str] | None = None
     ) -> Iterator[Occurrence]:
+        """Yield every occurrence of some names, in all files or only `among` some."""
         if among is None and names:
             holders = self._holders
             if new := [name for name in names if name not in holders]:
@@ -68,6 +69,7 @@ class MacroIndex:
         return merge(found, spliced, key=lambda o: (o.path, o.start)) if spliced else found
 
     def _with_spliced_names(self, paths: list[str]) -> list[str]:
+        """Keep the files in which a backslash splits a name across two lines."""
         known = self._has_spliced_name
         if new := [path for path in paths if path not in known]:
             continued = self._project.search(["\\\n", "\\\r\n"], filter(may_be_cpp, new))
@@ -97,6 +99,7 @@ class MacroIndex:
         return dict(found)
 
     def _find_strings_defining(self, name: str) -> set[str]:
+        """Find the files that have a `#define` of this name inside a string, as generators do."""
         found = self.definitions([name]).get(name, ())
         return {
             d.path
@@ -122,11 +125,13 @@ class MacroIndex:
 
     @cached_property
     def _derived(self) -> tuple[dict[str, Definition], list[Definition]]:
+        """The names that build tools work out: all by name, and then those that are patterns."""
         found = [d for d in self.all_definitions(self.build_files) if d.definer is Definer.DERIVED]
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
 
 
 def _ends_of_words(data: bytes, names: set[bytes]) -> list[int]:
+    """Give the offset past each whole word in a text that is one of `names`."""
     words = b" %s " % data.translate(_WORDS_ONLY)
     present = names.intersection(words.split())
     if len(present) > _MOST_SEARCHES:

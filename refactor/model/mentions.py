@@ -37,6 +37,7 @@ def is_build_variable(occurrences: Sequence[Occurrence]) -> bool:
 
 
 def is_filled_in_by_build(occurrence: Occurrence) -> bool:
+    """Whether it is a template's `@NAME@`, `${NAME}` or `#cmakedefine NAME`."""
     source, start, end, _ = occurrence
     opening = _PLACEHOLDERS.get(source.data[end : end + 1])
     if opening and source.data.endswith(opening, 0, start) and is_template(source.path):

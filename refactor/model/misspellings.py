@@ -120,6 +120,7 @@ def _are_one_apart(first: str, second: str) -> bool:
 
 
 def _has_swapped_pair(first: str, second: str) -> bool:
+    """Whether two words differ only in the order of two neighbouring letters."""
     unlike = [n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b]
     return sorted(first) == sorted(second) and len(unlike) == 2 and unlike[1] - unlike[0] == 1
 

@@ -67,6 +67,7 @@ def files_of_namesakes(
 
 
 def _sees(project: Project, path: str, homes: set[str]) -> bool:
+    """Whether a file includes one of `homes`, or is a header that shares a unit with one."""
     includes = project.includes
     if not homes.isdisjoint(includes.unit_of(path)):
         return True

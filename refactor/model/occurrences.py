@@ -111,6 +111,7 @@ class Occurrence(_Word):
 
     @cached_property
     def is_pasted(self) -> bool:
+        """Whether it stands beside a `##` in a macro's body."""
         near = self.source.data[max(0, self.start - 200) : self.end + 200]
         if self.keyword != "define" or b"##" not in near or self.context is not Context.CODE:
             return False

@@ -127,6 +127,7 @@ def uses_beyond_definitions(
 
 
 def _refused_builds(definition: Definition) -> Iterator[Condition]:
+    """Yield the condition of each `#error` in a definition's file."""
     source = definition.source
     return (source.condition_at(d.start) for d in source.directives if d.keyword == "error")
 

@@ -54,6 +54,7 @@ class Paste(NamedTuple):
 
 
 def _pastes_of(source: Source, macro: Macro) -> Iterator[Paste]:
+    """Yield each chain of tokens that `##` joins in a macro's body."""
     chain: list[Token] = []
     is_joined = False
     for token in macro.body:
@@ -117,6 +118,7 @@ class BuiltNames:
         return any(name in self._built_by(macro) for macro in self._builders.get(name, ()))
 
     def _find_built_by(self, macro: str) -> set[str]:
+        """Give the names that `##` makes when the project's calls of a macro are expanded."""
         project = self._project
         uses = islice(final_uses(project, [macro]), _MOST_CALLS)
         calls = {outermost_call(project, use.source, use.start, use.end) for use in uses}
@@ -156,8 +158,7 @@ def _needles(head: str, tails: list[str]) -> list[str]:
 
 
 def _may_start(piece: Occurrence, tails: list[str]) -> bool:
-    """Whether a word stands where `##` may join it to one of `tails`: in a paste, or as an
-    argument.
+    """Whether `##` may join a word to one of `tails`: it is in a paste, or is an argument.
 
     Short words are everywhere, so such a word must also look like a macro's argument.
     """
@@ -208,6 +209,7 @@ def entangled(
 
 
 def _is_edge_of_argument(use: Occurrence) -> bool:
+    """Whether a use is the first or last token of an argument, where a `##` could take it."""
     if (
         use.role not in (Role.EXPANDED, Role.TESTED)
         or (following := text_after(use.source, use.end)) == "("

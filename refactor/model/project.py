@@ -28,6 +28,7 @@ class Project(Snapshot):
         return {}
 
     def advance(self, drafts: Mapping[str, Draft]) -> None:
+        """Take the files as a rule has left them, and forget the indexes of the old text."""
         if drafts != self._drafts:
             for index in ("macros", "includes", "bindings", "declarations", "_answers"):
                 vars(self).pop(index, None)
@@ -105,6 +106,7 @@ class Project(Snapshot):
         return Finding(Severity.WARNING, message, self.place(path, offset), advice, code=code)
 
     def obstruction(self, path: str, offset: int) -> Finding:
+        """Make the warning that a file cannot be edited, as it is under merge."""
         message = f"left {path} alone: {self.obstacle(path)}"
         return self.warning(Code.UNMERGED, path, offset, message, "Resolve them and run again.")
 

@@ -70,6 +70,7 @@ def _may_be_installed(path: str) -> bool:
 
 
 def _lies_under_include(path: str) -> bool:
+    """Whether a header is under an `include` folder that is not a test's or a third party's."""
     *folders, _ = path.split("/")
     above = folders[: folders.index("include")] if "include" in folders else None
     return above is not None and _NOT_THE_LIBRARY.isdisjoint(above)
@@ -119,9 +120,7 @@ def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
 
 
 def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
-    """Say whether a CMake command installs `FILES` or a `DIRECTORY` of headers, and give their
-    words.
-    """
+    """Say whether a CMake command installs `FILES` or a `DIRECTORY`, and give their words."""
     if command == "install" and words[:1] in (["FILES"], ["DIRECTORY"]):
         end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
         place = "".join(words[end : end + 2]).lower() if end else ""

@@ -30,6 +30,7 @@ class Needles:
         return bool(self.patterns)
 
     def are_in(self, data: bytes) -> bool:
+        """Whether a text has any of the strings. Only the text around a likely hit is searched."""
         if not (hits := self.may_be_in(data)):
             return False
         windows = _windows(hits, self._longest)

@@ -37,6 +37,7 @@ class Snapshot:
         self._drafts = drafts
 
     def read(self, path: str) -> bytes:
+        """Give a file's bytes with the edits so far."""
         draft = self._drafts.get(path)
         return draft.current if draft else self.texts.read(path)
 
@@ -50,6 +51,10 @@ class Snapshot:
         return self._drafts[path].current_offset(offset) if path in self._drafts else offset
 
     def source(self, path: str) -> "Source":
+        """Give a file's Source.
+
+        One with a suffix such as `.def` is C++ if something includes it.
+        """
         if path not in self._sources:
             from refactor.syntax.source import Source
 
@@ -120,6 +125,7 @@ class Snapshot:
 
     @cached_property
     def _has_only_cpp_units(self) -> bool:
+        """Whether the project has source files, and none of them is C."""
         units = [path for path in self.cpp_paths if not is_header(path)]
         return bool(units) and not any(path.endswith(".c") for path in units)
 
@@ -176,6 +182,7 @@ class Snapshot:
         return search(draft.current) if draft else self.texts.skim(path, search)
 
     def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
+        """Narrow some files down to those that may hold one of the needles."""
         if not needles:
             return []
         paths = self.paths if among is None else among
@@ -184,6 +191,10 @@ class Snapshot:
     def _found(
         self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
     ) -> Iterator[tuple[str, _T]]:
+        """Yield each file with what `find` gives for its text.
+
+        With `keeps`, that text stays in memory.
+        """
         drafts, skim = self._drafts, self.texts.skim
         for path in paths:
             found = find(drafts[path].current) if path in drafts else skim(path, find, keeps=keeps)

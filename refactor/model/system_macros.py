@@ -55,6 +55,7 @@ def platforms_having(names: Collection[str]) -> dict[str, str]:
 
 
 def platform_names_with(part: str) -> set[str]:
+    """Give the names of compilers, platforms and toolkits that contain a string."""
     files = ("compilers", *_PLATFORMS, *(f"{file}_declared" for file in _DECLARING))
     return {name for file in files for name in _listed(file) if part in name}
 

@@ -50,6 +50,7 @@ class Texts:
 
     @cached_property
     def scope(self) -> list[str]:
+        """The files that this run may edit."""
         if not self._folders:
             return sorted(self._named)  # the hook's case: no need to list the project
         return self.paths if self.is_whole else list(filter(self.in_scope, self.paths))

@@ -60,6 +60,7 @@ class TranslationUnit:
         return path in self._surely_seen(offset, condition)
 
     def _find_surely_seen(self, offset: int, condition: Condition) -> set[str]:
+        """Give the files that are included by an offset, in every build that meets `condition`."""
         known = self.source.condition_at(offset) + condition
 
         def follows(include: Include) -> bool:

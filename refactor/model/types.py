@@ -37,6 +37,7 @@ class DataModel(Enum):
 
     @property
     def aliases(self) -> dict[str, str]:
+        """What `int64_t`, `size_t` and their like stand for on this platform."""
         wide, of_pointer = self.value
         return {
             "int64_t": wide,
@@ -70,6 +71,7 @@ class Types:
         self._declared: dict[str, list[TypeName]] = {}
 
     def canonical(self, words: Sequence[str], namespace: Namespace, offset: int) -> CanonicalType:
+        """Give a type's one spelling: aliases resolved, and each built-in type as one word."""
         plain = self._resolved(words, namespace, offset, ())
         while ("long", "double") in (pairs := list(pairwise(plain))):
             at = pairs.index(("long", "double"))
@@ -125,9 +127,7 @@ class Types:
     def _look_up(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]
     ) -> TypeName | None:
-        """Find the class or alias that a name means at an offset, from the innermost namespace
-        outwards.
-        """
+        """Find the class or alias that a name means at an offset, innermost namespace first."""
         path = tuple(word for word in name if word != "::")
         if len(path) > 1 and (outer := self._look_up([path[0]], namespace, offset, through)):
             path = (*(word for word in outer.target or path[:1] if word != "::"), *path[1:])
@@ -142,6 +142,10 @@ class Types:
         return next((visible[s + path] for s in scopes if s + path in visible), None)
 
     def _declarations(self, name: str) -> list[TypeName]:
+        """List the unit's types and aliases of a name.
+
+        Those that the log's build had come first.
+        """
         if name not in self._declared:
             sources = self._unit.sources
             found = (declared for s in sources for declared in declared_as(s, name))
@@ -149,6 +153,7 @@ class Types:
         return self._declared[name]
 
     def _was_built(self, words: Iterable[str]) -> bool:
+        """Whether the type that these words end in appears in the log."""
         last = ["", *words][-1]
         return last.isidentifier() and _CUDA.get(last, last) in self._built
 
@@ -166,6 +171,7 @@ def class_definitions(project: Project, name: str) -> list[TypeName]:
 
 
 def qualified_names(words: Sequence[str]) -> list[str]:
+    """List the names in a type, each joined to its qualifiers, as `std::string`."""
     names = ("".join(name) for name in _names(words) if name[-1].isidentifier())
     return [name for name in names if name not in KEYWORDS]
 
@@ -186,5 +192,6 @@ def _names(words: Sequence[str]) -> Iterator[list[str]]:
 
 
 def _integer(*words: str) -> str:
+    """Spell an integer type in one order, with no needless `int` or `signed`."""
     kept = [word for word in words if word != "int" and (word != "signed" or "char" in words)]
     return " ".join(sorted(kept, key=_INTEGER_WORDS.index)) or "int"

@@ -105,6 +105,7 @@ def _is_read_by_a_script(usage: Usage) -> bool:
 
 
 def _only_guards_a_setting(test: Occurrence) -> bool:
+    """Whether a test only encloses one `#define` or `#undef` of the name that it tests."""
     source = test.source
     index = bisect_left(source.directives, (test.start,))
     following = source.directives[index : index + 2]
@@ -116,6 +117,7 @@ def _only_guards_a_setting(test: Occurrence) -> bool:
 
 
 def keeps_alive(occurrence: Occurrence, role: Role) -> bool:
+    """Whether an occurrence counts as a use, so that its macro is not unused."""
     if role is Role.MENTIONED:  # a generator or a template may write a use
         writes_code = occurrence.context in (Context.STRING, Context.UNPARSED) or (
             occurrence.source.language is Language.OTHER

@@ -14,6 +14,7 @@ _MOST_LISTED = 20
 
 
 def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
+    """Give the report of `learn`: errors, what the rules do not explain, and the score."""
     lines = _problems(learned.errors, Path.cwd(), paint)
     if unexplained := list(_unexplained(learned)):
         lines.append(paint("Not explained", "bold"))
@@ -24,6 +25,7 @@ def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
 
 
 def _unexplained(learned: Learned) -> Iterator[str]:
+    """Yield the calls, names and files of the commit that the learned rules do not reproduce."""
     reason = "its parameters change, but no one call shape describes the calls"
     yield from _first([f"{name}: {reason}" for name in learned.unexplained_calls])
     replaced = learned.partly_replaced.items()

@@ -39,6 +39,7 @@ def split_lines(data: bytes) -> list[bytes]:
 
 
 def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) -> str:
+    """Give the `@@` line. Lines count from 1, and an empty side names the line before it."""
     old_line, new_line = old_start + bool(old_count), new_start + bool(new_count)
     return f"@@ -{old_line},{old_count} +{new_line},{new_count} @@"
 

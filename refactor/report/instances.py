@@ -90,6 +90,7 @@ def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputForm
 
 
 def _command(gap: MissingInstance, paths: Paths) -> str | None:
+    """Spell the command that fills a gap, if copying one sibling does."""
     if not gap.like:
         return None
     wanted = f"{' like '.join(gap.like)} in {gap.template.rpartition('::')[2]}"

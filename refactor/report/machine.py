@@ -52,6 +52,7 @@ def _full_message(finding: Finding) -> str:
 
 
 def _classification(finding: Finding) -> _Object:
+    """Give a finding's code and remedy, as the JSON and SARIF outputs have them."""
     remedy = finding.remedy
     return {
         "code": finding.code.value,
@@ -60,6 +61,7 @@ def _classification(finding: Finding) -> _Object:
 
 
 def place_json(paths: Paths, at: Place) -> _Object:
+    """Give a place's path, then its lines and columns, under the keys of the JSON output."""
     return dict(zip(_PLACE_KEYS, (paths.portable(at.path), *at[1:]), strict=False))
 
 
@@ -144,6 +146,7 @@ def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
 
 
 def _as_one(group: list[_Result]) -> _Result:
+    """Fold results of one kind into the first, whose message then counts the others."""
     first, *others = group
     if not others:
         return first

@@ -72,6 +72,7 @@ def print_misspellings(
 
 
 def _definer(definition: Definition) -> str:
+    """Say what defines a macro: a directive, a template, or a build tool."""
     if definition.definer is Definer.DERIVED:
         return f"derived by {definition.tool or 'the build'}"
     return definition.tool or definition.definer.value
@@ -85,6 +86,7 @@ def _place(definition: Definition, project: Project) -> Place:
 
 
 def _places(usage: Usage, project: Project) -> list[Place]:
+    """List a macro's definitions, then all its other places, each labelled with its role."""
     others = [
         project.place(occurrence.path, occurrence.start, occurrence.end, role.value)
         for role, occurrences in usage.occurrences.items()

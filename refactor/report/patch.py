@@ -49,6 +49,7 @@ def _terminated(line: bytes) -> bytes:
 
 
 def _quoted(path: str) -> bytes:
+    """Quote a path as git does in a patch, if it has unusual bytes."""
     raw = os.fsencode(path)
     escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % match[0][0], raw)
     return raw if escaped == raw else b'"%s"' % escaped

@@ -26,12 +26,14 @@ class Paths:
         return Path(os.path.normpath(whole)).as_posix() if path.startswith("../") else whole
 
     def portable_file(self, file: Path) -> str:
+        """Spell a path from the repository's top with `/`, or in full if it is outside."""
         if not file.is_relative_to(self._root):
             return file.as_posix()
         return self.portable(file.relative_to(self._root).as_posix())
 
     @cached_property
     def _prefix(self) -> str:
+        """The project's folder as seen from the repository's top, ending in `/`."""
         base = git_top_level(self._root) or Path.cwd()
         parts = self._root.relative_to(base).parts if self._root.is_relative_to(base) else ()
         return "".join(f"{part}/" for part in parts)

@@ -20,6 +20,7 @@ class _Lines(Progress):
         tell(f"{title} {total:,}...")
 
     def advance(self, finished: str) -> None:
+        """Count one finished item, and print a line only for every so many."""
         self._done += 1
         if self._done * _MOST_LINES // self._total > (self._done - 1) * _MOST_LINES // self._total:
             tell(f"  [{self._done}/{self._total}] {finished}")
@@ -33,6 +34,7 @@ class _Bar(Progress):
 
     @contextmanager
     def waiting(self, title: str) -> Iterator[None]:
+        """Show a bar during the `with` block, but only if that takes long enough to notice."""
         from threading import Timer
 
         timer = Timer(_UNNOTICED, self.begin, [printable(title), None])

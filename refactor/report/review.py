@@ -30,6 +30,7 @@ def _text(line: bytes) -> str:
 
 
 def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
+    """Yield a run's removed lines and then its added ones, with the differing words marked."""
     old, new = (_WORD.findall("".join(f"{_text(line)}\n" for line in side)) for side in run[1:])
     old_marks, new_marks = _differing(old, new)
     yield from _painted("-", old, old_marks, "red", paint)
@@ -58,6 +59,7 @@ def _differing(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
 def _painted(
     sign: str, words: list[str], marks: set[int], colour: str, paint: Paint
 ) -> Iterator[str]:
+    """Join words into lines that start with `sign`, and highlight those at the indexes `marks`."""
     line, plain = "", sign
     for index, word in enumerate(words):
         if word == "\n":

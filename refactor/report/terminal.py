@@ -30,6 +30,7 @@ def printable(text: str) -> str:
 
 
 def _spelled_out(character: str) -> str:
+    """Escape a control character, or a byte that is no UTF-8, by its number in hexadecimal."""
     code = ord(character)
     return f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
@@ -55,6 +56,7 @@ def count(number: int, noun: str) -> str:
 
 @contextmanager
 def _writing_to(stream: TextIO) -> Iterator[None]:
+    """Flush a stream after the `with` block, and turn a failed write into an error for the user."""
     try:
         yield
         stream.flush()
@@ -65,6 +67,7 @@ def _writing_to(stream: TextIO) -> Iterator[None]:
 
 
 def write(lines: list[str], stream: TextIO) -> None:
+    """Print lines, with anything escaped that a CI service would take for a command."""
     if lines:
         text = _LOG_COMMAND.sub(lambda m: m[0][:-1] + _spelled_out(m[0][-1]), "\n".join(lines))
         with _writing_to(stream):

@@ -26,6 +26,7 @@ class Left(Exception):
 
     @classmethod
     def at(cls, path: str, offset: int, cause: str, advice: str = BY_HAND) -> "Left":
+        """Make the reason for something that was left at one place in a file."""
         reason = cls(cause, advice)
         reason.path, reason.offset = path, offset
         return reason

@@ -153,6 +153,7 @@ def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
 
 
 def _names_brought_in(finding: Finding, text: str) -> Sequence[str]:
+    """List the names that a change's new text uses, and that the file must therefore see."""
     if finding.code is not Code.USE_REPLACED or not text:
         return finding.claims.needs
     from refactor.rewrites.replacements.names import looked_up  # tree-sitter is slow to load

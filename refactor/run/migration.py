@@ -58,6 +58,7 @@ class Migration:
 
     @property
     def is_refused(self) -> bool:
+        """Whether an error, a warning under `--strict`, or verification stops the write."""
         return bool(
             self.plan.having(Severity.ERROR)
             or (self._is_strict and self.plan.having(Severity.WARNING))
@@ -173,7 +174,7 @@ def migrate(
 
 
 def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Migration:
-    """Plan one project's run, and ask, verify and save as `request` says. It writes nothing."""
+    """Plan one project's run, and ask, verify and add the settings to it as `request` says."""
     refuse_if_interrupted(settings.root)
     verifier = None
     if request.verify:
@@ -218,6 +219,7 @@ def _write(migrations: Sequence[Migration]) -> None:
 def verify_as_it_stands(
     settings: Settings, paths: Sequence[Path], request: Request
 ) -> "Verification":
+    """Verify the project with no change, as `pdrefactor verify` does."""
     from refactor.verify.change import Change
     from refactor.verify.verifier import Verifier
 

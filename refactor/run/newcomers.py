@@ -25,6 +25,7 @@ def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
 
 
 def newcomers(settings: Settings, plan: Plan, earlier: Collection[str]) -> Iterator[Finding]:
+    """Yield an error for each file that holds an old name now, and did not `earlier`."""
     for path, name in holders_of_old_names(settings, plan).items():
         if path not in earlier:
             yield Finding(

@@ -48,6 +48,7 @@ def make_plan(
 
 
 def _faults_of_files(project: Project) -> Iterator[Finding]:
+    """Report the files that could not be searched, and each `pdrefactor: off` with no `on`."""
     for gap in project.texts.unsearched():
         message, place = f"did not search {gap.path}: {gap.reason}", Place.of_line(gap.path)
         yield Finding(Severity.WARNING, message, place, gap.advice, code=Code.NOT_SEARCHED)
@@ -126,6 +127,7 @@ def _format(
 def _chosen(
     findings: list[Finding], choose: Chooser, project: Project, settings: Settings
 ) -> list[Finding]:
+    """Ask about each group of changes, and drop those that the user declines."""
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         if finding.severity is Severity.CHANGE:
@@ -139,6 +141,7 @@ def _chosen(
 
 
 def _preview(group: list[Finding], project: Project, settings: Settings) -> dict[str, Draft]:
+    """Give the files as they would be with one group's edits, formatted."""
     drafts = {
         path: Draft(project.read(path), project.read(path)).edited(edits, group[0].rule)
         for path, edits in edits_by_path(group).items()

@@ -21,6 +21,7 @@ from refactor.settings.table import Table
 
 
 def find_root(path: Path) -> Path:
+    """Take the nearest folder with a `pdrefactor.toml`, else git's top, else the folder itself."""
     folder = path if path.is_dir() else path.parent
     for candidate in (folder, *folder.parents):
         if (candidate / SETTINGS_FILE).is_file():
@@ -134,6 +135,7 @@ def _check_active_rules(rules: Sequence[Rule], flags: Flags) -> None:
 
 
 def _outside_folder(path: Path, root: Path, named_by: str) -> Path:
+    """Resolve a folder of outside headers, which must exist and not hold the project."""
     if not path.is_dir():
         raise UserError(f"{named_by}: {path} is no folder")
     if root.is_relative_to(path.resolve()):

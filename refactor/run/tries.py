@@ -23,6 +23,7 @@ def revised(settings: Settings, verification: "Verification") -> Settings | None
 
 
 def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
+    """Once verification has passed, reword a log's "not compiled" to what was shown."""
     if not verification.passed or not all(unit.status.builds for unit in verification.units):
         return
     verdict = ONLY_COMPILED if verification.has_unconfirmed_mends else MENDED

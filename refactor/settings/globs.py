@@ -7,6 +7,7 @@ from refactor.errors import UserError
 
 
 def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    """Give a test of whether a path fits one of these patterns, which are as in `.gitignore`."""
     if not globs:
         return lambda _: False
     from pathspec import GitIgnoreSpec  # slow to import, and most runs have no globs

@@ -59,6 +59,7 @@ class Table:
         return UserError(f"{self.file}: {self._prefix}{key}: {cause}", advice)
 
     def allow(self, *keys: str) -> None:
+        """Raise an error for the first key that is not one of these."""
         for key in self._values:
             if key not in keys:
                 raise self.error(key, "unknown key", spelling_advice(key, keys))
@@ -152,6 +153,7 @@ class Table:
 
 
 def _merged(base: Any, extension: Any) -> Any:
+    """Lay an `[extend]` value over a pack's: tables merge, lists grow, all else is replaced."""
     if isinstance(base, dict) and isinstance(extension, dict):
         return base | {key: _merged(base.get(key), value) for key, value in extension.items()}
     if isinstance(base, list) and isinstance(extension, list):

@@ -42,5 +42,6 @@ class Regions:
         return bisect_right(self._edges, offset) % 2 == 1
 
     def around(self, offset: int) -> tuple[int, int] | None:
+        """Give the start and end of the region that holds an offset, if one does."""
         index = bisect_right(self._edges, offset)
         return (self._edges[index - 1], self._edges[index]) if index % 2 else None

@@ -112,6 +112,7 @@ class Source:
         return self._scanned[0] or _NO_REGIONS
 
     def region_at(self, offset: int) -> Region:
+        """Give the comment or literal at an offset, or else the file's code as a whole."""
         if (regions := self._scanned[0]) is None:
             whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
             return Region(0, len(self.data), whole)
@@ -193,9 +194,7 @@ class Source:
 
     @cached_property
     def _exempt(self) -> Regions:
-        """The ranges that `pdrefactor: ignore`, `off` and `on` comments, or a
-        `--rename`, protect.
-        """
+        """The ranges that `pdrefactor: ignore`, `off` and `on`, or a `--rename`, protect."""
         if b"pdrefactor" not in self.data:
             return _NO_REGIONS
         ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]
@@ -239,6 +238,7 @@ class Source:
         return Lines(self.data, at_lone_cr=True)
 
     def line_start(self, offset: int) -> int:
+        """Find the start of the line at an offset. A lone carriage return ends a line too."""
         start = self.data.rfind(b"\n", max(0, offset - _LONG_LINE), offset) + 1
         if not start and offset > _LONG_LINE:
             return self._lines.starts[self._lines.at(offset)]
@@ -246,6 +246,7 @@ class Source:
         return self.data.rfind(b"\r", start, offset - is_mid_ending) + 1 or start
 
     def next_line(self, offset: int) -> int:
+        """Find the start of the line after the one at an offset, or the end of the file."""
         if ending := LINE_END.search(self.data, offset, offset + _LONG_LINE):
             return ending.end() + self.data.startswith(b"\r\n", ending.end() - 1)
         starts, following = self._lines.starts, self._lines.at(offset) + 1

@@ -69,11 +69,13 @@ class Change:
         self.last = self._number(State(plan.drafts if self.drafts else {}, plan.renames))
 
     def _number(self, state: State) -> int:
+        """Give a state's number, and add it to the states unless it equals the last."""
         if state.drafts != self.states[-1].drafts:
             self.states.append(state._replace(renames=_real(state.renames)))
         return len(self.states) - 1
 
     def contents(self, state: State) -> dict[Path, bytes]:
+        """Give the bytes of each file that a state has edited, as they would be on disk."""
         stored = self.texts.stored
         return {self.root / p: stored(p, draft.current) for p, draft in state.drafts.items()}
 

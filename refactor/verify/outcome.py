@@ -109,6 +109,7 @@ class UnitResult(NamedTuple):
 
     @property
     def blocks(self) -> bool:
+        """Whether this unit stops the write."""
         is_excused = self.status is Status.ALREADY_BROKEN and not self.is_required
         return self.equivalence is Equivalence.DIFFERENT or not (self.status.builds or is_excused)
 
@@ -179,6 +180,7 @@ class Testing(NamedTuple):
 
     @property
     def is_complete(self) -> bool:
+        """Whether there are tests, and the build and every test passed."""
         return bool(self.tests) and all(step.status is TestStatus.PASSED for step in self.steps)
 
 
@@ -234,6 +236,7 @@ class Verification(NamedTuple):
 
     @property
     def checked_anything(self) -> bool:
+        """Whether a unit built or, with no units, a line was checked or a test passed."""
         if self.units:
             return any(unit.status.builds for unit in self.units)
         steps = self.testing.steps if self.testing else ()

@@ -31,6 +31,10 @@ class Tool(NamedTuple):
     remedy: str
 
     def find(self) -> str | None:
+        """Give the first candidate that exists.
+
+        A variable that the user has set ends the search.
+        """
         for place in self.places:
             if found := place.program and find_program(place.program):
                 return os.path.abspath(found)
@@ -51,6 +55,7 @@ class Tool(NamedTuple):
 
 
 def _variable(name: str, below: str = "") -> Candidate:
+    """Make the candidate that an environment variable names, with `below` added to its value."""
     if not (value := os.environ.get(name)):
         return Candidate(f"${name} (not set)", None)
     return Candidate(f"${name} ({value}{below})", value + below, is_binding=not below)

@@ -168,9 +168,7 @@ class Verifier:
     def _chosen(
         self, build: Build, units: list[Unit], checking: Checking, within: Sequence[Path]
     ) -> list[Unit]:
-        """Pick the units that the change may touch or that lie `within`, and check
-        their compilers.
-        """
+        """Pick the units that the change may touch or that lie `within`. Check their compilers."""
         chosen = [
             unit
             for unit in units
@@ -238,6 +236,7 @@ def _with_targets(
 
 
 def _has_output(result: Verification) -> Iterator[bool]:
+    """Yield, for each unit and test, whether it failed and so makes the log worth keeping."""
     yield from (not unit.status.builds for unit in result.units)
     if result.testing:
         for step in result.testing.steps:
@@ -253,6 +252,7 @@ def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
 
 
 def _account(failure: ConfigureFailed) -> str:
+    """Sum a failure to configure up in one line, from its first error on."""
     lines = [line.strip() for line in failure.output.splitlines() if line.strip()]
     start = next((n for n, line in enumerate(lines) if "error" in line.lower()), -_MOST_LINES)
     if not lines:
@@ -261,6 +261,7 @@ def _account(failure: ConfigureFailed) -> str:
 
 
 def _stale(build: Build, configured: Configured) -> Iterator[Finding]:
+    """Warn that the user's build folder has cached options under their old names."""
     if names := ", ".join(configured.stale_options):
         message = (
             f"{build.folder} would behave differently when it is configured again, since its "

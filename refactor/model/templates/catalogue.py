@@ -82,6 +82,7 @@ class Entry(NamedTuple):
 
     @property
     def condition(self) -> Condition:
+        """The `#if`s around the text that makes it."""
         offset = self.origin.start if self.origin.tokens else self.scope.offset
         return self.scope.unit.source.condition_at(offset)
 
@@ -131,10 +132,12 @@ class Entry(NamedTuple):
         return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
 
     def _arguments(self, part: int) -> list[object]:
+        """The meanings of the template arguments in one part of its qualified name."""
         return [self.scope.meaning(words(a)) for a in self.signature.path[part].arguments or ()]
 
     @property
     def _result(self) -> object:
+        """The meaning of its result's type, which may trail after `->`."""
         signature = self.signature
         return self.scope.meaning(
             result_type(words(signature.trailing_result[1:] or signature.head))
@@ -142,6 +145,7 @@ class Entry(NamedTuple):
 
     @property
     def _parameters(self) -> list[object]:
+        """The meanings of its parameters' types."""
         spelled = self.signature.parameters or ()
         return [self.scope.meaning(without_name(words(tokens))) for tokens in spelled]
 
@@ -179,6 +183,7 @@ class Entries:
             self.all.append(entry)
 
     def mentioning(self, names: Iterable[str]) -> list[Entry]:
+        """List, in order, the entries that have one of these words in their qualified name."""
         numbers = {number for name in names for number in self._numbers.get(name, ())}
         return [self.all[number] for number in sorted(numbers)]
 
@@ -192,9 +197,7 @@ class _Recorder(Expander):
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
     ) -> list[Lexeme]:
-        """Note the call, and whether it pastes an argument of several tokens, then expand it as
-        usual.
-        """
+        """Note the call, and whether it pastes an argument of several tokens, then expand it."""
         if call.arguments:
             arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
             self.calls.append(MacroCall(call.name.text, tuple(arguments)))
@@ -286,9 +289,7 @@ class Catalogue:
         return list(dict.fromkeys([*spelled, *passed]))
 
     def _find_macros_naming(self, name: str) -> list[Definition]:
-        """List the macros that declare or instantiate a template, themselves or through other
-        macros.
-        """
+        """List the macros that declare or instantiate a template, also through other macros."""
         project = self._project
 
         def users(word: str) -> list[str]:
@@ -308,6 +309,7 @@ class Catalogue:
         return [definition for name in names for definition in project.bindings.definitions(name)]
 
     def _find_if_making_templates(self, name: str) -> bool:
+        """Whether a macro expands to something with `template`, itself or through other macros."""
         definitions = self._project.bindings.definitions
 
         def body_of(word: str) -> Iterator[str]:
@@ -368,6 +370,7 @@ class Catalogue:
 def _edited_form(
     look_up: LookUp, edited: Mapping[MacroForm, MacroForm], name: str
 ) -> MacroForm | None:
+    """Look a macro up, but give its `edited` form if it has one."""
     form = look_up(name)
     return next((new for old, new in edited.items() if old is form), form)
 

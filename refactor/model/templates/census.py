@@ -51,6 +51,7 @@ class Census:
 
     @cached_property
     def _users(self) -> dict[str, set[str]]:
+        """Map each word to the macros whose bodies have it."""
         users = defaultdict(set)
         for name, found in self._bodies.items():
             for word in {decode(w) for body in found for w in _WORD.findall(body)}:
@@ -72,6 +73,8 @@ class Census:
         return [path for path in paths if self._may_instantiate(path)]
 
     def _find_if_instantiating(self, path: str) -> bool:
+        """Whether a file seems to instantiate something, written out or through a macro."""
+
         def test(text: bytes) -> bool:
             return bool(_WRITTEN_OUT.search(text)) or not self._making.isdisjoint(
                 map(decode, set(_CALLED_OR_ALONE.findall(text)))

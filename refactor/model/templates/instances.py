@@ -158,6 +158,7 @@ def _position_of_tag_in_one_place(instances: Sequence[Instance]) -> int | None:
 
 
 def _may_be_a_tag(argument: str) -> bool:
+    """Whether a template argument is a class's name, as that of a backend would be."""
     is_name = argument[0].isalpha() and argument not in ("true", "false")
     return is_name and not is_primitive_type(argument.split()[0])
 
@@ -184,6 +185,7 @@ def _position_of_tag(instances: Sequence[Instance]) -> int | None:
 
 
 def _first_differences(places: Sequence[Words]) -> list[str]:
+    """Give each path's first part after those that all the paths share."""
     shared = 0
     while all(place[shared:] and place[shared] == places[0][shared] for place in places):
         shared += 1

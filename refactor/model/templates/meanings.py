@@ -79,6 +79,7 @@ class SourceNames:
 
 @per_source
 def _turning_points(source: Source) -> list[int]:
+    """List the offsets where a name may get another meaning: after a directive or a type."""
     ends = (directive.end for directive in source.directives)
     return sorted([0, *ends, *(match.end() for match in _DECLARES_A_TYPE.finditer(source.data))])
 

@@ -32,6 +32,7 @@ from refactor.syntax.source import Source
 
 
 def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
+    """Yield the changes to the guards in PATH that do not have the rule's style yet."""
     headers = [source for source in _headers(project, project.scope) if _is_due(source, rule)]
     return _Restyler(project, rule, headers).findings() if headers else iter(())
 
@@ -43,6 +44,7 @@ def _headers(project: Project, paths: Sequence[str]) -> Iterator[Source]:
 
 
 def _is_due(source: Source, rule: Guards) -> bool:
+    """Whether a header has a guard, or `#pragma once`, in another style than the rule's."""
     guard, pragma = guard_of(source), pragma_once_of(source)
     directive = guard.opening if guard else pragma
     if not directive or source.is_exempt(directive.start):
@@ -128,6 +130,7 @@ class _Restyler:
             yield from edits.as_guard(source, pragma, self._new[source.path], self._ending)
 
     def _check_is_only_a_guard(self, source: Source, guard: Guard) -> None:
+        """Raise Left if code or an outside header uses a guard's macro for something else."""
         has_code = source.first_token < guard.end.start
         if guard.name in self._outside or (is_read_by_system_headers(guard.name) and not has_code):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
@@ -176,6 +179,7 @@ class _Restyler:
                     break
 
     def _are_read_together(self, name: str, first: str, second: str) -> bool:
+        """Whether one file includes both of two headers that define this guard."""
         project = self._project
         readers = project.includes.readers(first) & project.includes.readers(second)
         return any(project.bindings.meets_two_homes(name, project.source(p)) for p in readers)
@@ -233,6 +237,7 @@ def _may_be_the_systems(guard: str, path: str) -> bool:
 
 
 def _is_part_of_guard(occurrence: Occurrence) -> bool:
+    """Whether it is the guard's name in the `#ifndef`, `#define` or `#endif` of its own header."""
     source = occurrence.source
     guard = guard_of(source) if source.language is Language.CPP else None
     if not guard or source.directive_at(occurrence.start) not in guard[1:]:
@@ -241,6 +246,7 @@ def _is_part_of_guard(occurrence: Occurrence) -> bool:
 
 
 def _may_mean_a_guard(occurrence: Occurrence) -> bool:
+    """Whether a mention of a guard's name should follow when that is renamed."""
     if occurrence.is_code or occurrence.is_definition:
         return True
     if is_plain_word(occurrence.name) or records_history(occurrence.path):

@@ -20,6 +20,7 @@ _USUAL_END = "#endif  // {}"
 
 
 def renamed(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
+    """Yield the edits that rename a guard in its `#ifndef`, `#define` and closing comment."""
     for directive in (guard.opening, guard.definition):
         name = next(t for t in operands(source.data, directive) if t.text == guard.name)
         yield _edit(source, name.start, name.end, new)

@@ -21,6 +21,7 @@ class Guards(NamedTuple):
     style: str
 
     def name_for(self, path: str) -> str:
+        """Fill `{PATH}` and `{NAME}` of the style in for one header."""
         path = re.sub(r"^(include|src)/", "", without_template_suffix(path))
         in_capitals = (
             re.sub(r"[^A-Za-z0-9]", "_", p).upper() for p in (path, posixpath.basename(path))

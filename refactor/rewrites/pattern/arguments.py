@@ -38,9 +38,7 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
 
 
 def _check_directives(pattern: CodePattern, match: Replacement) -> None:
-    """Raise Left if the new text would lose or repeat a directive, or part a `##` from
-    its comma.
-    """
+    """Raise Left if the text would lose or repeat a directive, or part `##` from its comma."""
     source = match.source
     if source.directive_at(match.start):
         is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
@@ -55,6 +53,7 @@ def _check_directives(pattern: CodePattern, match: Replacement) -> None:
 
 
 def _check_is_not_pasted(project: Project, match: Replacement) -> None:
+    """Raise Left if a macro around a match joins it to another token with `##`."""
     source, start, end = match.source, match.start, match.end
     callees = _possible_callees(source, start)
     may_be_pasted = any(_pastes_an_argument(project, name) for name in callees)
@@ -100,6 +99,7 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
 
 
 def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
+    """Describe each `$$$` placeholder: its name, and whether a comma goes before or after it."""
     return {(e.text, bool(e.lead), bool(e.trail)) for e in elements if e.is_list}
 
 

@@ -46,6 +46,7 @@ def find_changes(
 
 
 def changes_own_text(rewrite: Rewrite) -> bool:
+    """Whether a second run would rewrite the text that this pattern writes."""
     if rewrite.is_condition:
         return TermPattern(rewrite).matches_own_text
     pattern = CodePattern(rewrite)

@@ -57,6 +57,7 @@ class CodeRewriter:
                 yield project.warning(code, source.path, match.start, message, reason.advice)
 
     def _lookups(self, source: Source) -> Lookups:
+        """Give the matcher the project's answers on which names are types or macros."""
         project = self._project
 
         def is_type(name: str, offset: int) -> bool:
@@ -65,6 +66,7 @@ class CodeRewriter:
         return Lookups(is_type, project.bindings.is_macro, project.bindings.may_precede_statement)
 
     def doubts(self) -> Iterator[Finding]:
+        """Yield one note for each cause that something like a match was left."""
         for places, message in (
             (self._near_misses, "left this: its tokens fit, but it does not read as the pattern"),
             (self._in_conditions, "left this in an #if, which could not read the new text"),
@@ -123,6 +125,7 @@ class _FileRewriter:
                 start = written.end
 
     def _written_for(self, match: Match) -> Written | None:
+        """Give a match's new text, or None with the cause in `left`. Each is written only once."""
         if match not in self._written and match not in self.left:
             try:
                 self._written[match] = self._write(match)
@@ -151,6 +154,7 @@ class _FileRewriter:
         return Written(start, end, text, keeps_tokens)
 
     def _text_of(self, outer: Match, part: Part) -> bytes:
+        """Give what a placeholder holds, with the matches inside it rewritten."""
         inner = self.rewritten(part.start, part.end, outer)
         edits = (Edit("", written.start, written.end, written.text) for _, written in inner)
         return splice(self._source.data, edits, part.start, part.end)

@@ -133,14 +133,17 @@ class CodePattern:
 
     @property
     def holds_whole_arguments(self) -> bool:
+        """Whether each placeholder of the pattern is a whole argument of a call."""
         arguments = _whole_arguments(self.elements)
         return all(element in arguments for element in self.elements if element.is_placeholder)
 
     @cached_property
     def changes_only_callee(self) -> bool:
+        """Whether the pattern and its text differ only in their first token."""
         return [e.text for e in self.elements[1:]] == [e.text for e in self.text_elements[1:]]
 
     def _make_template(self, family_part: str) -> Template:
+        """Cut the text into fixed parts and holes, with `family_part` in the place of `*`."""
         text = self.rewrite.text.replace(FAMILY_PART, family_part)
         elements = elements_of(text)
         arguments = _whole_arguments(elements)
@@ -161,11 +164,13 @@ class CodePattern:
 
     @property
     def new_words(self) -> set[str]:
+        """The names that the text has and the pattern does not."""
         old = {element.text for element in self.elements}
         return {e.text for e in self.text_elements if e.text.isidentifier()} - old - KEYWORDS
 
 
 def _whole_arguments(elements: list[Element]) -> list[Element]:
+    """Pick the elements that stand alone between a call's `(`, commas and `)`, and the lists."""
     return [
         element
         for before, element, after in zip(elements, elements[1:], elements[2:], strict=False)

@@ -184,9 +184,7 @@ class ConditionRewriter:
                     )
 
     def _undefined_successors(self) -> Iterator[Finding]:
-        """Warn where tests of a macro that the project defines now ask for one that
-        nothing does.
-        """
+        """Warn where tests of a defined macro now ask for one that nothing defines."""
         project, successors = self._project, self._successors
         new = set(successors.values())
         known = {
@@ -204,6 +202,11 @@ class ConditionRewriter:
 def _how_it_differs(
     project: Project, definition: Definition, operator: str, was_asked: bool
 ) -> str | None:
+    """Say how a definition makes the new test come out otherwise than the old, if it does.
+
+    The new test is `defined(X)` or `X`, by `operator`. `was_asked` says that the old one was
+    `defined(X)`.
+    """
     directive = definition.source.directive_at(definition.start)
     keyword = directive.keyword if directive else ""
     is_zero = keyword == "cmakedefine01" or _may_be_zero(project, definition)
@@ -222,6 +225,7 @@ def _is_lone_ifndef(conditional: Conditional) -> bool:
 
 
 def _may_be_zero(project: Project, definition: Definition) -> bool:
+    """Whether a definition's value can be 0 in an `#if`."""
     source, value = definition.source, " ".join(definition.value or ())
     texts = expansions_of(project, source, definition.start, value) if definition.form else [value]
     return any(can_hold((Branch(text, holds=False),)) for text in texts if _is_condition(text))

@@ -65,6 +65,7 @@ class Match(NamedTuple):
     family_part: str = ""  # what the pattern's `*` stands for
 
     def moved(self, distance: int) -> "Match":
+        """Give the match with all its offsets shifted."""
         bindings = (Binding(n, a + distance, b + distance, k) for n, a, b, k in self.bindings)
         return self._replace(
             start=self.start + distance, end=self.end + distance, bindings=tuple(bindings)
@@ -153,8 +154,7 @@ class Finder:
         return self
 
     def _find_at(self, offset: int) -> None:
-        """Try the pattern where its first fixed token stands, and note a match or why none is
-        there.
+        """Try the pattern at its first fixed token, and note a match or why there is none.
 
         A cast's brackets show its end, so it is parsed alone. Anything else needs its statement.
         """
@@ -255,6 +255,7 @@ class Finder:
         return not is_head and position is not Position.DECLARED
 
     def _end_of_cast(self, offset: int) -> int | None:
+        """Find the offset past the `)` that closes a named cast's operand."""
         operand, depth = _CAST_OPERAND.search(self._plain, offset), 0
         for bracket in _BRACKET.finditer(self._plain, offset):
             depth += 1 if bracket[0] == b"(" else -1
@@ -265,9 +266,7 @@ class Finder:
         return None
 
     def _fragment(self, offset: int) -> Fragment:
-        """Give the text to parse around an offset: its statement, or the operand of its
-        directive.
-        """
+        """Give the text to parse at an offset: its statement, or its directive's operand."""
         source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
@@ -282,8 +281,7 @@ class Finder:
     def _token_fits(
         self, offset: int, elements: Sequence[Element] = (), *, has_angles: bool = False
     ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
-        """Yield each way that the pattern's tokens fit from an offset, with no parser: end and
-        bindings.
+        """Yield the end and bindings of each way that the tokens fit, with no parser.
 
         A placeholder takes any tokens whose brackets pair up. With `has_angles` that includes
         commas.
@@ -350,6 +348,7 @@ def _matches_in(
 
 
 def _is_link(pattern: CodePattern, node: Node) -> bool:
+    """Whether a node is the `&&` or `"""
     operator = node.child_by_field_name("operator") if pattern.chain else None
     return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
 
@@ -370,6 +369,7 @@ def _part_of_chain(
 
 
 def _with_family_part(match: Match, data: bytes) -> Match:
+    """Move what a family's `*` matched from the bindings into a field of its own."""
     stars = [binding for binding in match.bindings if binding.name == FAMILY_PART]
     if not stars:
         return match
@@ -395,6 +395,7 @@ def _joined(source: Source, first: Match, second: Match | None) -> Match | None:
 
 
 def _starting_at(root: Node, offset: int) -> Iterator[Node]:
+    """Yield the nodes that start at an offset, the innermost first."""
     node = root.descendant_for_byte_range(offset, offset + 1)
     while node and node.start_byte == offset:
         yield node
@@ -402,6 +403,7 @@ def _starting_at(root: Node, offset: int) -> Iterator[Node]:
 
 
 def _is_whole(node: Node, parent: Node) -> bool:
+    """Whether a node is a whole expression, type or statement, and no name being declared."""
     if not _WHOLE.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
         return False
     if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):

@@ -35,6 +35,7 @@ def check(rewrite: Rewrite) -> None:
 
 
 def _rewrite(pattern: str, text: str) -> Rewrite:
+    """Make a rewrite, or raise Malformed if its text has a placeholder that the pattern lacks."""
     rewrite = Rewrite(pattern.strip(), text.replace("\r\n", "\n").strip())
     known = PLACEHOLDER.findall(rewrite.pattern)
     for name in PLACEHOLDER.finditer(

@@ -23,6 +23,7 @@ from refactor.syntax.source import Source
 
 
 def matches_in_own_text(pattern: CodePattern) -> list[Match]:
+    """Find where a pattern matches in its own replacement text."""
     text = pattern.rewrite.text.replace("$", "_")
     return Finder(pattern, Source("a.cc", encode(f"{text};")), Lookups()).find().matches
 
@@ -92,6 +93,7 @@ class Spared:
 
     @cached_property
     def _called(self) -> set[str]:
+        """The macros that the new text uses, and all the words that those expand to."""
         definitions = self._project.bindings.definitions
         return set(walk(self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
 
@@ -178,6 +180,7 @@ class Spared:
                 yield range(item.start, item.end)
 
     def _is_named_by_text(self, scope: str, name: str) -> bool:
+        """Whether the new text refers to `name` of the namespace or class `scope`."""
         looked_for = [new_name for new_name in self._new_names if new_name.text == name]
         if not looked_for:  # as a member, or a qualifier
             return name in self._pattern.new_words

@@ -18,6 +18,7 @@ _LOOSER = {"&&": ("||", "?"), "||": ("?",)}
 
 
 def _condition(text: str) -> tuple[str, Expression]:
+    """Read one side of an `#if` pattern as a condition and its tree. `#ifdef X` is `defined(X)`."""
     if not (directive := _DIRECTIVE.fullmatch(text)):
         raise Malformed("both sides must start with #if", text, 0)
     condition = _OF_A_FAMILY.sub(FAMILY_PART, directive[2])
@@ -41,6 +42,7 @@ class TermPattern:
 
     @cached_property
     def _is_in_own_text(self) -> bool:
+        """Whether the pattern matches a term of its own replacement."""
         rewriter = TermRewriter(encode(self._text), self.new_tree, self, spares_results=False)
         rewriter.as_truth(self.new_tree, ())
         return bool(rewriter.replaced)
@@ -63,10 +65,13 @@ class TermPattern:
                     yield run[0].start, run[-1].end
 
     def text_for(self, data: bytes, node: Expression) -> str | None:
+        """Give the replacement for one term of a condition, or None if it does not fit."""
         held: dict[str, str] = {}
         return self._filled(held) if _fits(self.tree, node, data, held) else None
 
     def _filled(self, held: Mapping[str, str]) -> str:
+        """Fill the placeholders in, with parentheses around what has an operator."""
+
         def operand(name: re.Match[str]) -> str:
             tree = expression_of(text := held[name[0]])
             return f"({text})" if tree and tree.operands[1:] else text

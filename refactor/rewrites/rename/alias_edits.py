@@ -54,6 +54,7 @@ def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[F
 
 
 def _change(found: Occurrences, path: str, offset: int, insertions: list[Insertion]) -> Finding:
+    """Make one finding that inserts all these lines at an offset, each distinct block once."""
     blocks = dict.fromkeys(tuple(insertion.lines) for insertion in insertions)
     text = "\n".join(line for block in blocks for line in block)
     edit = found.project.source(path).insert_lines(offset, text)

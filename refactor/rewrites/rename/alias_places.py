@@ -47,6 +47,7 @@ def end_of_default(definition: Occurrence, offset: int) -> int:
 
 
 def above_comments(source: Source, offset: int) -> int:
+    """Go up from a CMake command to the start of the comment lines right above it."""
     start = source.line_start(offset)
     while start and source.data[
         (above := source.line_start(start - 1)) : start
@@ -85,6 +86,7 @@ def _hoisted(read: Occurrence, offset: int) -> int:
 
 
 def _before_read(read: Occurrence) -> int:
+    """Find the line before the declaration, directive or whole conditional that has a use."""
     source = read.source
     if not (directive := source.directive_at(read.start)):
         item = item_at(source, read.start)

@@ -93,6 +93,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
 
 
 def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
+    """List a name's definitions in the project's code and templates, without build flags."""
     definitions = (other.definition for other in found.defining(old))
     return [d for d in definitions if d and d.definer in (Definer.TEMPLATE, Definer.DIRECTIVE)]
 
@@ -194,6 +195,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
 def _after_definition(
     occurrence: Occurrence, directive: Directive, lines: list[str]
 ) -> Iterator[Insertion]:
+    """Put an alias's lines after a `#define`, or after the `#endif` of a default."""
     source, end = occurrence.source, directive.end
     if occurrence.definition and occurrence.definition.is_default:
         end = end_of_default(occurrence, end)
@@ -206,6 +208,7 @@ def _after_definition(
 def _alias_of_macro(
     found: Occurrences, definition: Occurrence, warner: Warner | None, *, is_switch: bool
 ) -> list[str]:
+    """Give the lines after one definition, under `#if` where the new name may be undefined."""
     old, new = definition.name, found.renamed[definition.name]
     if is_switch:
         # Clang would warn everyone about the `defined(OLD)` that a switch's own lines need.
@@ -218,6 +221,7 @@ def _alias_of_macro(
 
 
 def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
+    """Whether users, or code that this run leaves, can see a definition."""
     is_needed = any(use.is_code for use in found.of(definition.name, *_LEFT_FOR_NOW))
     return is_needed or may_be_public(found.project, definition.path)
 

@@ -24,6 +24,7 @@ _UPPER_CASING = re.compile(rb"to_?upper|\.upper\(|:upper:|a-z\W+a-z")  # in lowe
 
 
 def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
+    """Warn where a paste, a formatted string or a change of case may make an old name."""
     aside = found.rule.move_aside
     # A moved-aside name lives on under another owner, so its fragments are no news.
     names = {
@@ -159,6 +160,7 @@ def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _tails(names: dict[str, str]) -> dict[str, str]:
+    """Map each ending of an old name that starts with `_` to that name."""
     return {
         old[m.start() :]: old
         for old in names
@@ -167,6 +169,7 @@ def _tails(names: dict[str, str]) -> dict[str, str]:
 
 
 def _is_live(occurrence: Occurrence) -> bool:
+    """Whether an occurrence matters: it is no header's name, not exempt, and in no changelog."""
     # The language is tested first, since asking for the context would parse a Python file.
     return not (
         (occurrence.source.language is Language.CPP and occurrence.context is Context.FILE_NAME)

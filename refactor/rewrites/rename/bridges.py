@@ -106,6 +106,7 @@ class Bridges:
         return bool(ranges) and any(start <= occurrence.start < end for start, end in ranges)
 
     def _find_ranges(self, source: Source) -> list[_Range]:
+        """List the ranges that tie the two names: in text, directives or a script's `if`."""
         olds = self._olds_by_path.get(source.path, [])
         news = self._news_by_path.get(source.path, [])
         ranges = list(self._in_text(source, olds, news)) if news else []
@@ -151,6 +152,7 @@ class Bridges:
                         yield from ([(new.start, new.end)])
 
     def _in_script_blocks(self, source: Source) -> Iterator[_Range]:
+        """Yield each `if` of a script that tests one of the names and sets or names the other."""
         old, new = encode(self._old), encode(self._new)
         for block in blocks(source):
             if any(
@@ -160,9 +162,7 @@ class Bridges:
                 yield block.start, block.end
 
     def _in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
-        """Yield the extent of each directive and conditional in a file that only ties
-        the two names.
-        """
+        """Yield the extent of each directive and conditional that only ties the two names."""
         with_old_name = sorted({d for old in olds if (d := source.directive_at(old.start))})
         ties = [directive for directive in with_old_name if self._ties(source, directive)]
         if (

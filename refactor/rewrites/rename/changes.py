@@ -127,6 +127,7 @@ class _Editor:
         return Proof.SAME_TOKENS_UP_TO_NAMES
 
     def _find_if_merged(self, old: str) -> bool:
+        """Whether another macro will have the same new name as this one."""
         new = self.found.renamed[old]
         return self._new_names[new] > 1 or bool(self.found.staying_definitions(new))
 
@@ -155,6 +156,10 @@ class _Editor:
         return call
 
     def _read_call(self, occurrence: Occurrence, shape: CallShape) -> Arguments | None:
+        """Read a call that is to be reshaped.
+
+        If it does not fit, note an error or a warning instead.
+        """
         try:
             return read_call(occurrence, shape)
         except UnreadableCall as reason:
@@ -202,10 +207,12 @@ class _Editor:
 
 
 def _edited(data: bytes, edits: list[Edit], start: int, end: int) -> bytes:
+    """Give a range of a file with the edits inside it made."""
     return splice(data, (e for e in edits if start <= e.start and e.end <= end), start, end)
 
 
 def _attention(found: Occurrences, occurrence: Occurrence) -> Attention | None:
+    """Say why a reviewer should look at this edit, or give None for an ordinary one."""
     aside = found.rule.move_aside
     if aside and found.renaming(occurrence.name).pattern in aside.patterns:
         return Attention.MOVED_ASIDE
@@ -263,6 +270,7 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
 
 
 def _join_related(found: Occurrences, groups: Groups) -> None:
+    """Group names if one becomes the other, or a paste or a script builds one from the other."""
     for old, new in found.renamed.items():
         if new in found.renamed:  # a swap or a chain
             groups.join(old, new)

@@ -17,6 +17,7 @@ from refactor.syntax.regions import Context
 
 
 def find_collisions(found: Occurrences) -> Iterator[Finding]:
+    """Report each new name that is a keyword, is taken, or would be captured by a parameter."""
     old_names = defaultdict(list)
     for old, new in found.renamed.items():
         if old != new:
@@ -154,6 +155,7 @@ def _sets_variable(occurrence: Occurrence) -> bool:
 
 
 def _is_local(occurrence: Occurrence) -> bool:
+    """Whether it is a parameter of the macro that it stands in."""
     macro = occurrence.enclosing_macro
     return bool(macro and occurrence.name in (macro.parameters or ()))
 
@@ -161,6 +163,7 @@ def _is_local(occurrence: Occurrence) -> bool:
 def _would_forward_to_itself(
     found: Occurrences, holder: Occurrence, macro: Macro, olds: list[str]
 ) -> bool:
+    """Whether the rename would turn `#define NEW OLD` into `#define NEW NEW`."""
     is_edited = found.project.can_edit(holder.path) and not holder.source.is_exempt(holder.start)
     return is_edited and any(forwards_to(macro, old) for old in olds)
 

@@ -15,6 +15,7 @@ _ONLY_READS = ("if", "elseif", "else", "endif", "while", "message")
 
 
 def find_computed_options(found: Occurrences) -> Iterator[Finding]:
+    """Warn of renamed words that a CMake function may declare as options, which get no alias."""
     project, passed = found.project, list[Occurrence]()
     if found.rule.keep_alias:
         for old in found.renamed:
@@ -35,6 +36,7 @@ def find_computed_options(found: Occurrences) -> Iterator[Finding]:
 
 
 def _may_name_an_option(occurrence: Occurrence) -> bool:
+    """Whether it starts an argument of a CMake command that does more than read it."""
     command, number = cmake.argument_at(occurrence.source, occurrence.start) or (None, 0)
     if not command or command.name in _ONLY_READS or occurrence.is_definition:
         return False

@@ -24,6 +24,7 @@ class ForeignNames:
 
     @cached_property
     def _outside(self) -> dict[str, str]:
+        """Map each old or new name that someone outside the project has to who that is."""
         renamed = self._found.renamed
         return owners.outside_owners(self._project, {*renamed, *renamed.values()})
 
@@ -40,9 +41,7 @@ class ForeignNames:
         ]
 
     def _is_foreign(self, name: str) -> bool:
-        """Whether a name that fits a family belongs to a compiler, a platform, CMake or
-        a library.
-        """
+        """Whether a name in a family belongs to a compiler, a platform, CMake or a library."""
         found, project, occurrences = self._found, self._project, self._found.of(name)
         definitions = [other.definition for other in found.defining(name) if other.definition]
         is_used = any(map(is_use_of_macro, occurrences))
@@ -82,6 +81,7 @@ class ForeignNames:
         return any(not includes_foreign_header(self._project, use.source) for use in uses)
 
     def _is_ours(self, name: str) -> bool:
+        """Whether the project offers, declares, derives or pastes a name that it never defines."""
         occurrences = self._found.of(name)
         return (
             owners.is_offered_as_switch(occurrences)
@@ -106,6 +106,7 @@ class ForeignNames:
         return any(not self._found.defining(name) for name in used) or len(theirs) > 100
 
     def _unserved_uses(self, name: str) -> list[Occurrence]:
+        """List the uses that some build compiles without the project's definition."""
         found = self._found
         definitions = [other.definition for other in found.defining(name) if other.definition]
         uses = list(owners.uses_beyond_definitions(found.changing(name), definitions))
@@ -133,6 +134,7 @@ class ForeignNames:
                 )
 
     def _real_owner(self, name: str, defining: list[Occurrence]) -> str | None:
+        """Name who has the real macro that the project only has stand-ins for, if anyone."""
         definitions = [other.definition for other in defining if other.definition]
         is_beside_a_header = all(
             owners.stands_in_for_a_header(self._project, d) for d in definitions

@@ -146,6 +146,7 @@ class Occurrences:
 
     @cached_property
     def _of_new_names(self) -> dict[str, list[Occurrence]]:
+        """The occurrences that the new names have already, by name."""
         names = {new for new in map(self.renamer, self._all) if new and not self.renamer.match(new)}
         grouped = defaultdict(list)
         for occurrence in self.project.macros.occurrences(names):
@@ -221,9 +222,7 @@ class Occurrences:
         return folded(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
-        """Whether an occurrence is passed over in silence: a file's name, or text that
-        the rule spares.
-        """
+        """Whether it is passed over in silence: a file's name, or text that the rule spares."""
         context = occurrence.context
         if context is Context.CODE:
             return False

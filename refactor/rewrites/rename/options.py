@@ -137,6 +137,7 @@ def _spelled(pattern: Pattern) -> str:
 
 
 def _sides(pattern: Pattern) -> tuple[str, str]:
+    """Spell a pattern's old and new side as a rule file does."""
     if not (shape := pattern.shape):
         return pattern.old, pattern.new
     old, new = (", ".join(side) for side in shape)

@@ -89,5 +89,6 @@ def find_separations(found: Occurrences) -> Iterator[Finding]:
 
 
 def _has_alias(found: Occurrences, old: str, moving: list[Occurrence]) -> bool:
+    """Whether the old name has an alias, or will get one after the `moving` definitions."""
     will_write = found.can_alias(old) and all(occurrence.defined_macro for occurrence in moving)
     return will_write or bool(found.defining(old, Disposition.BRIDGE))

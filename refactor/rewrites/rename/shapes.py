@@ -14,9 +14,7 @@ from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, wor
 
 
 def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
-    """Report a shape's parameter that looks like a value, and an argument that two
-    shapes change.
-    """
+    """Report a parameter that looks like a value, and an argument that two shapes change."""
     for old in found.renamed:
         if not (shape := found.renaming(old).pattern.shape):
             continue

@@ -57,6 +57,7 @@ def _defined_names(project: Project) -> set[str]:
 
 
 def _suggestion(pattern: Pattern, names: set[str]) -> str | None:
+    """Find the known name, or for a family the known prefix, that is nearest to a pattern."""
     if pattern.old.endswith("*"):
         names = {name[: cut.end()] + "*" for name in names for cut in re.finditer("_", name)}
     return nearest(pattern.old, names)

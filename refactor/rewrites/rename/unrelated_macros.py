@@ -71,6 +71,7 @@ def _differ(
 
 
 def _form(definition: Occurrence) -> tuple[object, ...]:
+    """Describe a macro by its number of parameters and its body, whatever those are called."""
     macro = definition.defined_macro
     parameters = (macro.parameters or ()) if macro else ()
     words = (token.text for token in macro.body) if macro else ()

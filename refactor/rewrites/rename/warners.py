@@ -27,6 +27,7 @@ class Warner(Enum):
 
 
 def choose_warner(found: Occurrences, old: str) -> Warner:
+    """Let GCC warn only of a macro that is always code, and that nothing tests or quotes."""
     project, uses = found.project, found.of(old)
     definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
     codes = [_is_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)]
@@ -36,6 +37,7 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
 
 
 def _is_in_directive(use: Occurrence) -> bool:
+    """Whether a directive expands this use, where no `_Pragma` can stand."""
     is_operand = use.keyword == "include" or (use.keyword in ("pragma", "line") and use.is_code)
     return is_operand or (use.role is Role.TESTED and use.reads_value)
 

@@ -28,6 +28,7 @@ class Wrapping(Enum):
 
 
 def concerns_statements(old: Side, new: Side) -> bool:
+    """Whether the match or its text may expand to a statement, and not only to a part of one."""
     forms = {*map(form_of, old.codes), *map(form_of, new.codes)}
     return bool(forms - {Form.PHRASE, Form.EMPTY})
 
@@ -104,6 +105,7 @@ def _is_body(site: Site, place: Surrounded) -> bool:
 
 
 def _without_labels(before: Words) -> Words:
+    """Drop the labels, such as `case 1:`, from the end of the tokens before a place."""
     while before and before[-1] == ":":
         starts = [n for n, word in enumerate(before) if word == "case"]
         is_case = bool(starts) and ":" not in before[starts[-1] : -1]
@@ -130,6 +132,7 @@ def _is_outside_functions(new: Side) -> bool:
 
 
 def _starts_declaration(code: Words) -> bool:
+    """Whether the first statement of some code declares a variable."""
     first = code[: code.index(";")]
     return "{" not in first and first[:1] != ["for"] and bool(declared_in(" ".join(first)))
 
@@ -157,9 +160,7 @@ def _has_keyword_head(place: Surrounded) -> bool:
 
 
 def _check_is_no_operand(site: Site, new: Side) -> None:
-    """Raise Left unless a statement can start at the match, and at each use of a macro
-    around it.
-    """
+    """Raise Left unless a statement can start at the match, also where its macro is used."""
     places = list(site.surroundings)
     if site.macro and any(not place.before or not place.after for place in places):
         places += (
@@ -172,6 +173,7 @@ def _check_is_no_operand(site: Site, new: Side) -> None:
 
 
 def _starts_statement(site: Site, place: Surrounded) -> bool:
+    """Whether the tokens on both sides of a place let a statement stand there."""
     previous, following = "".join(place.before[-1:]), "".join(place.after[:1])
     if operator_before(place.before, site.names) or (previous == ":" and "?" in place.before):
         return False

@@ -104,6 +104,7 @@ def _listed(
 
 
 def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces:
+    """Cut one new argument into pieces: literal text, and the old arguments that it names."""
     data, position = encode(template), 0
     pieces: _Pieces = []
     for token in code_tokens(data):
@@ -151,6 +152,7 @@ def _is_note(token: Token) -> bool:
 
 
 def _closing_space(data: bytes, call: Arguments) -> bytes:
+    """Give the white space between a call's last argument and its `)`."""
     start, end = call.ranges[-1]
     ends = [token.end for token in tokenize(data, start, end) if token.kind is not Kind.NEWLINE]
     return data[ends[-1] : end] if ends else b""

@@ -74,6 +74,7 @@ def can_follow(macro: Macro, shape: CallShape, body: bytes) -> bool:
 
 
 def _passes_variadic(argument: bytes) -> bool:
+    """Whether an argument has `__VA_ARGS__` or `__VA_OPT__` outside parentheses."""
     depth = 0
     for token in tokenize(argument):
         depth += (token.text == "(") - (token.text == ")")

@@ -61,6 +61,7 @@ def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
 
 
 def _append_comment(tokens: list[Lexeme], index: int, comment: str) -> None:
+    """Keep a comment with a token, as a `/* */` after it."""
     token = tokens[index]
     tokens[index] = token._replace(
         spelling=f"{token.spelling or token.text} {as_block_comments(comment).strip()}"
@@ -110,6 +111,7 @@ class Speller:
         return head + newline + " " * (len(indent) + self._shift)
 
     def _advance(self, text: str) -> None:
+        """Keep track of the column at which the next text will be written."""
         _, newline, last = text.rpartition("\n")
         self._column = len(last) if newline else self._column + len(text)
 
@@ -117,6 +119,7 @@ class Speller:
         return offset - self._source.line_start(offset)
 
     def _in_file(self, layout: str) -> bytes:
+        """Give new text the file's line endings, with backslashes if it stands in a directive."""
         if "\n" not in layout and "//" not in layout:
             return encode(layout)
         ending = newline_near(self._source.data, self._start)

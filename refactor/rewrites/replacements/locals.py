@@ -16,9 +16,7 @@ class Locals:
         self._declared_at: dict[tuple[str, int, str], int] = {}  # by file, block and name
 
     def check(self, old: Side, new: Side) -> None:
-        """Raise Left if the text drops a variable that later code uses, or adds one
-        that is taken.
-        """
+        """Raise Left if the text drops a variable that is used later, or adds a taken one."""
         site = new.site
         if site.directive or not any(";" in code for code in (*old.codes, *new.codes)):
             return

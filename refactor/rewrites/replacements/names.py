@@ -52,6 +52,10 @@ def vocabulary(old: Sequence[Words], new: Sequence[Words]) -> Vocabulary:
 
 
 def looked_up(code: Words) -> Iterator[NewName]:
+    """Yield each name in some code that the compiler looks up, with its qualifier.
+
+    Members are not.
+    """
     padded = ["", "", *code, ""]
     for index, word in enumerate(code):
         outer, previous, _, following = padded[index : index + 4]
@@ -61,6 +65,7 @@ def looked_up(code: Words) -> Iterator[NewName]:
 
 
 def check_names(site: Site, text: Vocabulary) -> None:
+    """Raise Left if the text is C++ in a C file, or a name in it means something else here."""
     if text.is_cpp_only and site.project.is_read_as_c(site.source, site.start):
         raise Left("the new text is C++, and a C compiler reads this")
     if site.directive:
@@ -147,6 +152,7 @@ def _declared_by_macros(project: Project, name: str, source: Source) -> list[Dec
 
 
 def _has_other_meaning(site: Site, name: str, source: Source) -> bool:
+    """Whether a name that this file sees at namespace scope is also a member's or a local's."""
     declarations = site.project.declarations
     nearer = (d for d in declarations.of(name) if d.scope is not Scope.NAMESPACE)
     if not any(d.scope is Scope.CLASS or d.source == source for d in nearer):
@@ -188,6 +194,7 @@ def _check_is_declared_in_time(site: Site, name: NewName) -> None:
 
 
 def _includes_before(site: Site, declaration: Declaration) -> bool:
+    """Whether a declaration's file includes the site's file above that declaration."""
     includes, home = site.project.includes, declaration.source
     if site.source.path not in includes.unit_of(home.path):
         return False

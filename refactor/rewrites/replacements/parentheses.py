@@ -35,6 +35,7 @@ _BEFORE_CONDITIONS = ("if", "while", "switch", "constexpr")
 
 
 def parts_that_come_apart(new: Side) -> Iterator[Part]:
+    """Yield the parts of a text that need parentheses of their own."""
     for number, part in enumerate(new.parts):
         if not part.is_list and _comes_apart(new, number, part):
             yield part
@@ -95,6 +96,7 @@ def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
 
 
 def _callee(before: Words) -> str:
+    """Give the token before the innermost `(` that is still open, or an empty string."""
     depth = 0
     for index in reversed(range(len(before))):
         depth += (before[index] == ")") - (before[index] == "(")
@@ -149,6 +151,7 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
 
 
 def _is_enclosed(code: Words) -> bool:
+    """Whether one pair of parentheses encloses all of some code."""
     return code[-1:] == [")"] and partner(code, len(code) - 1) == 0
 
 
@@ -161,6 +164,7 @@ def _looseness(code: Words, names: Names) -> tuple[str, bool]:
 
 
 def _with_any_caller(site: Site, place: Surrounded) -> Surrounded:
+    """At either end of a macro's body, assume the tightest operator, as any caller may have it."""
     if not site.macro:
         return place
     return Surrounded(place.before or _ANY_BEFORE, place.code, place.after or _ANY_AFTER)
@@ -235,6 +239,7 @@ def _has_open_parts(old: Side) -> bool:
 
 
 def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
+    """Raise Left if, in an expansion, an operator takes a piece of what a placeholder holds."""
     for number, part in enumerate(old.parts):
         if not (part.is_list or part.is_type):
             places = (p for p in tagged(tokens, str(number)) if p.before or p.after)

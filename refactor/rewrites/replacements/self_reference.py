@@ -29,6 +29,8 @@ def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
 
 @per_project
 def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[NewName]:
+    """List these names, and all that the bodies of the macros among them use."""
+
     def in_definitions(name: NewName) -> Iterator[NewName]:
         for definition in project.bindings.definitions(name.text):
             if form := definition.form:

@@ -86,6 +86,8 @@ def _changes(old: Side, new: Side) -> Iterator[str]:
 
 
 def _moves_to_first_statement(name: str, old: Side, new: Side) -> bool:
+    """Whether an argument stood after the old text's first `;`, and stands before the new one's."""
+
     def is_in_later(outline: Words) -> bool:
         outer = (index for index in outside_brackets(outline) if outline[index] == ";")
         return name in outline and next(outer, len(outline)) < outline.index(name)
@@ -119,6 +121,8 @@ def _how_runs_differ(
 
 
 def _depend_on_order(first: _Held, second: _Held) -> bool:
+    """Whether it matters which of two arguments is evaluated first."""
+
     def disturbs(one: _Held, other: _Held) -> bool:
         return one.has_effect and bool(other.has_effect or other.reads)
 
@@ -170,6 +174,7 @@ def _read(old: Side, part: Part, *, is_operand: bool) -> _Held:
 
 
 def _evaluated(code: Words) -> Iterator[str]:
+    """Yield the tokens of some code, without the operands of `sizeof` and its like."""
     index = 0
     while index < len(code):
         yield code[index]

@@ -54,6 +54,7 @@ class _PartFollower(Expander):
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
     ) -> list[Lexeme]:
+        """Note each part that a call splits over several arguments, then expand it."""
         seen: set[str] = set()
         for argument in call.arguments.values():
             tags = {tag for token in argument for tag in token.via} - call.name.via
@@ -77,9 +78,7 @@ class Side:
 
     @cached_property
     def tokens(self) -> list[Lexeme]:
-        """The text's tokens, each tagged with MATCH and with the number of the part
-        that holds it.
-        """
+        """The text's tokens, tagged with MATCH and with the number of the part they are in."""
         found, parts = lexemes(self.filled.text, code_tokens(self.filled.text)), self.parts
         number, whole = 0, frozenset([MATCH])
         for index, token in enumerate(found):
@@ -108,10 +107,16 @@ class Side:
         return [token for token in self.tokens if part.start <= token.start < part.end]
 
     def held_codes(self, part: Part) -> list[list[str]]:
+        """Give what one placeholder's text expands to, for each choice of definitions."""
         expansions = self._expand(self.tokens_of(part), knows_library=False)
         return [words(expansion.tokens) for expansion in expansions]
 
     def look_up(self, macros: LookUp, *, knows_library: bool = False) -> LookUp:
+        """Give the expander this side's macros.
+
+        With `knows_library`, those like `assert` count too.
+        """
+
         def form(name: str) -> MacroForm | None:
             if (defined := self._defined_as.get(name, name)) is None:
                 return None

@@ -87,6 +87,7 @@ class Site:
 
     @property
     def is_pasted(self) -> bool:
+        """Whether a macro around the match joins it to another token with `##`."""
         texts = (token.text for tokens in self._expanded([_HOLE], {}) for token in tokens)
         return any(
             text.isidentifier() and text != _HOLE.text and _HOLE.text in text for text in texts
@@ -116,6 +117,7 @@ class Site:
                 self.has_macros_around |= bool(expander.expanded)
 
     def _before(self, offset: int) -> list[Lexeme]:
+        """Give the statement's tokens up to an offset. Of a long list, only the nearest."""
         earlier = tokens_before(self.source, offset)
         if near := self._nearest_elements(tokens_before(self.source, offset)):
             return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], is_placed=False)]
@@ -123,6 +125,7 @@ class Site:
         return lexemes(self.source.data, tokens[::-1], is_placed=False)
 
     def _after(self, offset: int) -> list[Lexeme]:
+        """Give the statement's tokens from an offset on. Of a long list, only the nearest."""
         if near := self._nearest_elements(tokens_after(self.source, offset)):
             return [*lexemes(self.source.data, near, is_placed=False), *lexemes_of("};")]
         tokens = _within_brackets(tokens_after(self.source, offset), is_backwards=False)

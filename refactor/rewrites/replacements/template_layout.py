@@ -95,6 +95,7 @@ def needs_space(left: bytes, right: bytes) -> bool:
 
 
 def _without_parentheses(text: bytes) -> bytes:
+    """Drop the parentheses around a whole text, unless it is `({ })` or a fold, or has a `//`."""
     if not text.startswith(b"(") or text[1:].lstrip().startswith(b"{") or b"//" in text:
         return text
     code = words_of(decode(text))
@@ -126,6 +127,10 @@ def _comments(data: bytes, match: range, held: Sequence[Part]) -> _Comments:
 
 
 def _laid_out(text: bytes, source: Source, match: range) -> bytes:
+    """Give a text the match's indent and line endings.
+
+    A `//` that would hide code becomes `/* */`.
+    """
     if b"//" in text and not _may_end_line(source, match):
         text = encode(as_block_comments(decode(text)))
     if b"\n" not in text:

@@ -18,6 +18,7 @@ def is_only_a_type(new: Side) -> bool:
 
 
 def _is_only_a_type(code: Words, names: Names) -> bool:
+    """Whether some code can only be a type: a template's name with arguments, or no expression."""
     is_template = "<" in code and is_one_name(code)
     return is_template or (not as_expression(sketch(code, names)) and is_type(" ".join(code)))
 

@@ -73,6 +73,10 @@ class Writer:
             return replacement.filled.text
 
     def _find_plain_vocabulary(self, old: bytes, new: bytes) -> Vocabulary | None:
+        """If two texts have no macro and bind alike, give the names that the new one brings in.
+
+        Then the checks of its surroundings can be spared. Otherwise give None.
+        """
         was, now = (words(lexemes_of(decode(outline))) for outline in (old, new))
         is_macro = self.project.bindings.is_macro
         has_macro = any(is_macro(word) or word in STANDARD_MACROS for word in {*was, *now})
@@ -90,6 +94,7 @@ def _is_plain_here(site: Site, filled: Filled) -> bool:
 
 
 def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
+    """Raise Left if the new text has a word that is a parameter of the macro around the match."""
     brought = set(words_of(decode(new))) - set(words_of(decode(old)))
     if captured := brought.intersection(site.parameters):
         cause = f"the parameter {min(captured)} would capture a word of the new text"
@@ -97,6 +102,7 @@ def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
 
 
 def _check_names(old: Side, new: Side) -> None:
+    """Raise Left if a name of the text means something else here, or hides one of the match."""
     text = vocabulary(old.outlines, new.outlines)
     check_names(new.site, text)
     check_is_outside_definitions(new.site, text)
@@ -109,6 +115,7 @@ def _check_names(old: Side, new: Side) -> None:
 
 
 def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
+    """Put parentheses around the parts that need them, or raise Left if that does not help."""
     if not (loose := list(parentheses.parts_that_come_apart(new))):
         return new
     new = Side(new.site, _enclosed(new.filled, loose), replacement.defined_as)

@@ -28,6 +28,7 @@ def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
 
 
 def _stages(project: Project, rule: Retire) -> Iterator[Retire]:
+    """Split a rule into runs: its assumptions, then its retirements in the order they need."""
     if rule.assumptions:
         yield rule._replace(retirements=(), later=rule.retirements)
     rule = rule._replace(assumptions=())

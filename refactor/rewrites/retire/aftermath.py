@@ -77,6 +77,7 @@ def _hollow_source(after: Project, old: Source) -> Iterator[Finding]:
 
 
 def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[str]:
+    """Yield the project's headers whose `#include` these edits remove."""
     for include in includes_in(old):
         is_cut = any(e.start <= include.directive.start < e.end for e in edits)
         if is_cut and (path := project.includes.resolve(include)):
@@ -84,6 +85,7 @@ def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[s
 
 
 def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
+    """Note each of these headers that nothing includes any more, unless it is public."""
     naming_any = list(after.search(map(posixpath.basename, headers), after.code_paths))
     for path in headers:
         if not _is_included(after, path, naming_any) and not is_declared_public(after, path):

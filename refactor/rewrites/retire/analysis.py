@@ -64,6 +64,7 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
 
 
 def _unmatched_assumptions(project: Project, rule: Retire) -> Iterator[Finding]:
+    """Name each macro of an assumption that the project never mentions."""
     for name in rule.assumed_names:
         if not any(project.macros.occurrences([name])):
             sources = map(project.source, project.cpp_paths)
@@ -152,9 +153,7 @@ class _Retiring:
             yield from find_indirect_uses(project, self._retired)
 
     def _to_edit(self) -> list[Occurrence]:
-        """List the occurrences in PATH by file and offset, except arguments that are
-        never expanded.
-        """
+        """List the occurrences in PATH in order, except arguments that are never expanded."""
         every = (o for o in chain(*self._occurrences.values()) if self._project.in_scope(o.path))
         ordered = sorted(every, key=lambda occurrence: (occurrence.path, occurrence.start))
         passed = passages(
@@ -217,9 +216,7 @@ class _Retiring:
     def _in_build(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
-        """Give a build file's cuts, those of them that keep the tokens, and the
-        occurrences left.
-        """
+        """Give a build file's cuts, those that keep the tokens, and the occurrences left."""
         free = [other for other in occurrences if not other.source.is_exempt(other.start)]
         changes = removals(free) if free and not self._keeps else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]

@@ -119,6 +119,7 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
 
 
 def _contradictions(project: Project, assumptions: Assumptions) -> Iterator[Finding]:
+    """Yield an error if the project's own definition breaks an assumption."""
     found = project.macros.occurrences(assumptions.names)
     against = [
         other
@@ -149,6 +150,7 @@ def _is_against(project: Project, assumptions: Assumptions, definition: Definiti
 
 
 def _compares(test: str) -> bool:
+    """Whether a test does more than ask if names are defined or true."""
     tree = expression_of(test)
     return not tree or any(term.operator not in ("defined", "name") for term in tree.terms())
 
@@ -237,9 +239,7 @@ class _FileEditor:
         return verdict != data[tree.start : tree.end]
 
     def _resolve(self, conditional: Conditional) -> None:
-        """Drop the branches of one conditional that the assumptions rule out, and
-        simplify the rest.
-        """
+        """Drop a conditional's branches that the assumptions rule out, and simplify the rest."""
         source, (branches, end) = self.source, conditional
         if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
             return
@@ -299,6 +299,7 @@ class _FileEditor:
         return verdict
 
     def _note_unknown_calls(self, test: str, use: Occurrence) -> None:
+        """Note a test that stays, since it calls a macro that the project does not define."""
         for name in self._assumptions.unknown_calls(test, self.source, use.start)[:1]:
             cause = Cause(
                 Code.UNRESOLVED_USE,

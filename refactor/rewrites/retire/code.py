@@ -128,6 +128,10 @@ class CodeEditor:
         return texts
 
     def _put(self, found: Written, name: str) -> None:
+        """Record a use's new text.
+
+        If that is empty and the use had its lines to itself, cut those.
+        """
         source, splices = self._source, self._splices
         if not found.text and (
             lines := own_lines(source, found.start, found.end, is_exact=self._is_exact)

@@ -41,6 +41,7 @@ class Resolver:
             self._uses.setdefault(self._source.directive_at(test.start), []).append(test)
 
     def resolve(self, conditional: Conditional) -> None:
+        """Decide a conditional's tests of retired macros, and cut the branches that are dead."""
         source, splices, end = self._source, self._splices, conditional.end
         directives = [
             branch for branch in conditional.branches if not splices.is_done(branch.start)
@@ -57,6 +58,7 @@ class Resolver:
             Pruner(source, splices, self._of_comment).prune(rulings, names)
 
     def _verdict(self, branch: Directive) -> Verdict:
+        """Give a branch's truth or its simpler test, or None if it stays as it is."""
         if not (uses := self._uses.get(branch)):
             return None
         try:
@@ -70,9 +72,7 @@ class Resolver:
             return None
 
     def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
-        """Decide a condition with the retired macros' values in it: a truth, a new
-        text, or None.
-        """
+        """Decide a condition with the retired macros' values: a truth, a new text, or None."""
         source, first = self._source, uses[0]
         values = {part.text for part in tree.parts() if part.operator == "name"}
         known = {use.name for use in uses if use.name not in values or self._value(use.name, first)}
@@ -113,12 +113,14 @@ class Resolver:
         )
 
     def _fail(self, branches: Sequence[Directive], reason: Left) -> None:
+        """Report an error at these branches' first retired macro, and edit none of them."""
         uses = [use for branch in branches for use in self._uses.get(branch, ())]
         self._refuse(uses[0], reason)
         for use in uses:
             self._splices.leave(use.start, use.end)
 
     def _of_comment(self, tree: Expression) -> bool | bytes:
+        """Decide the condition that a comment on `#else` or `#endif` repeats."""
         knowledge = Knowledge(
             self._retired, lambda leaf: b"%d" % (self._retired[leaf.text].way is not Way.NEVER)
         )

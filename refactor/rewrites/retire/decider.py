@@ -104,6 +104,7 @@ class Decider(Simplifier):
         return False
 
     def _expander(self, project: Project, variant: Variant) -> Expander:
+        """Make an expander for this place that leaves the assumed macros and `defined` alone."""
         look_up, bounded = (
             macros_at(project, self._source, self._offset, variant),
             self._assumptions.names,

@@ -25,6 +25,7 @@ class DefinitionRemover:
         self._innermost_first = sorted(conditionals, key=lambda conditional: conditional.end)
 
     def remove(self, occurrences: Sequence[Occurrence]) -> None:
+        """Cut the lines that set retired macros, then each conditional that this leaves empty."""
         lines = self._setting_lines(occurrences)
         for (start, end), name in lines.items():
             self._cut_with_comment(start, end, {name})
@@ -74,6 +75,7 @@ class DefinitionRemover:
         self._splices.cut_lines(start, end, names, Code.DEFINITION_REMOVED)
 
     def _is_empty(self, branch: Directive, following: Directive) -> bool:
+        """Whether all the code between two directives has been cut or replaced."""
         tokens = code_tokens(self._source.data, branch.end, following.start)
         return all(self._splices.is_done(token.start) for token in tokens)
 

@@ -88,6 +88,7 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
 
 
 def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
+    """Whether a literal that was just written is a whole test of an `if`, a loop, `&&` or `"""
     if not (text.strip().isdigit() or text.strip() in (b"true", b"false")) or result.directive_at(
         start
     ):
@@ -137,6 +138,7 @@ def _labels(source: Source) -> set[str]:
 
 
 def _names_in_code(source: Source, pattern: bytes) -> set[str]:
+    """Give what a pattern's first group matches, outside comments and strings."""
     found = re.finditer(pattern, source.data)
     return {
         match[1].decode() for match in found if match.start() not in source.comments_and_literals

@@ -57,6 +57,7 @@ class Retire(NamedTuple):
         return bool(self.of(name)) or name in self.assumed_names
 
     def retires_later(self, name: str) -> bool:
+        """Whether a later stage of the same rule retires this name."""
         return bool(name) and any(
             retirement.pattern.rename(name) is not None for retirement in self.later
         )

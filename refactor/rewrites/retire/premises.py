@@ -116,6 +116,7 @@ def _is_code_in_disguise(project: Project, occurrence: Occurrence) -> bool:
 def _defined_everywhere(
     project: Project, defining: dict[Definition, Occurrence], uses: list[Occurrence]
 ) -> Iterator[Finding]:
+    """Warn if a macro that is taken as never defined has a definition in every build."""
     tests = [use for use in uses if use.role is Role.TESTED and project.in_scope(use.path)]
     zero_is_off = all(test.reads_value for test in tests)
     sure = [
@@ -158,6 +159,7 @@ def _other_values(
 
 
 def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]) -> bool:
+    """Whether it is an `#undef` after which the file tests the macro, before any new definition."""
     if occurrence.role is not Role.UNDEFINED:
         return False
     in_file = (o for o in every if o.path == occurrence.path and not o.source.is_exempt(o.start))

@@ -25,6 +25,7 @@ class Ruling(NamedTuple):
 def rulings_on(
     branches: Sequence[Directive], end: Directive, verdict_of: Callable[[Directive], Verdict]
 ) -> list[Ruling]:
+    """Decide each branch of a conditional. Those after one that is always taken are dead."""
     rulings, is_settled = [], False
     for directive, following in zip(branches, [*branches[1:], end], strict=True):
         verdict = not is_settled and (directive.keyword == "else" or verdict_of(directive))
@@ -34,6 +35,7 @@ def rulings_on(
 
 
 def loses_exempt_line(source: Source, rulings: Sequence[Ruling]) -> bool:
+    """Whether a dead branch holds a line that a `pdrefactor:` comment protects."""
     dead = (ruling for ruling in rulings if ruling.verdict is False)
     return any(
         source.has_exemption(opening.start, following.start) for opening, following, _ in dead
@@ -64,9 +66,7 @@ class Pruner:
         self._update_comments([*(ruling.directive for ruling in kept), end], names)
 
     def _unwrap(self, kept: list[Ruling], end: Directive, names: Collection[str]) -> None:
-        """Remove a conditional's directives around the branch that is always taken, and
-        their indent.
-        """
+        """Remove the directives around the branch that is always taken, and their indent."""
         source, splices = self._source, self._splices
         for directive in (*(ruling.directive for ruling in kept), end):
             splices.cut_lines(*lines_of(source, directive), names, Code.CONDITIONAL_RESOLVED)
@@ -89,6 +89,7 @@ class Pruner:
             replace(keyword, keyword + len("el"), b"", names, Code.CONDITIONAL_RESOLVED)
 
     def _update_comments(self, directives: list[Directive], names: Collection[str]) -> None:
+        """Simplify the comments on `#else` and `#endif` as their conditions were, or drop them."""
         replace = self._splices.replace
         for directive, comment, tree in closing_comments(self._source, directives):
             if tree.names.isdisjoint(names):

@@ -47,6 +47,7 @@ class Retired:
         }
 
     def is_defined_at(self, use: Occurrence) -> bool:
+        """Give the truth of `defined` at a use, or raise Left if the build decides it."""
         if self.way in (Way.ALWAYS, Way.NEVER):
             return self.way is Way.ALWAYS
         if not self._project.bindings.is_sure(self.name, use.source, use.start):
@@ -103,9 +104,7 @@ class Retired:
     def _may_be_undefined(
         self, use: Occurrence, form: MacroForm, reaching: Sequence[Definition]
     ) -> bool:
-        """Whether some build reads this use without the macro, so that its text must
-        not go there.
-        """
+        """Whether some build reads this use without the macro, so that it must stay."""
         bindings, place = self._project.bindings, (self.name, use.source, use.start)
         if use.role is Role.TESTED:  # where an undefined name is 0
             if form.parameters is not None or [token.text for token in form.body] == ["0"]:

@@ -53,7 +53,10 @@ class Selection:
 
 
 def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
-    """A family passes over what is no macro, and over include guards."""
+    """Whether a name that fits a retirement is to be retired.
+
+    A family passes over what is no macro, and over include guards.
+    """
     if not retirement.pattern.is_family:
         return True
     definitions = (other.definition for other in occurrences if other.definition)

@@ -19,10 +19,12 @@ class Splices:
         self._done = bytearray(len(source.data) + 1)
 
     def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
+        """Record the removal of whole lines, for the sake of the retired `names`."""
         insort(self._cuts, Splice(start, end, b"", frozenset(names), code), key=attrgetter("start"))
         self.leave(start, end)
 
     def replace(self, start: int, end: int, text: bytes, names: Iterable[str], code: Code) -> None:
+        """Record new text for a range, for the sake of the retired `names`."""
         self._edits.append(Splice(start, end, text, frozenset(names), code))
         self.leave(start, end)
 
@@ -38,10 +40,12 @@ class Splices:
         return self._done.index(0, offset)
 
     def cuts_between(self, start: int, end: int) -> list[Splice]:
+        """List the cuts that start in a range."""
         first, last = (bisect_left(self._cuts, at, key=attrgetter("start")) for at in (start, end))
         return self._cuts[first:last]
 
     def in_order(self) -> list[Splice]:
+        """List the changes by offset: the cuts with their blank lines, and the other edits."""
         cuts = list(tidied(self._source, self._cuts))
         gone = bytearray(len(self._done))
         for cut in cuts:

@@ -55,9 +55,7 @@ class Substitution(Expander):
         return self._retired[name].is_defined_at(self._use) if name in self._retired else None
 
     def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
-        """Tag an argument's tokens with its name and place, so that the writer can
-        follow each copy.
-        """
+        """Tag an argument's tokens with its name and place, for the writer to follow."""
         if call.name.start != self._use.start or self._retired[call.name.text].is_exact:
             return expanded
         starts = {token.start for token in call.arguments.get(call.macro.body[index].text, ())}
@@ -72,5 +70,6 @@ class Substitution(Expander):
         return tagged
 
     def as_compiled(self, tokens: Sequence[Lexeme]) -> Sequence[Lexeme]:
+        """Expand some tokens with all the macros that are in force at the use."""
         use = self._use
         return Expander(macros_at(self._project, use.source, use.start, Variant({}))).expand(tokens)

@@ -21,6 +21,7 @@ def folded(
     advice: str,
     places: Sequence[Occurrence],
 ) -> Finding:
+    """Make one finding at the first of some occurrences, with the others as related places."""
     related = tuple(place_of(project, other, other.name) for other in places[1:])
     place = place_of(project, places[0])
     return Finding(severity, message, place, advice, related, code=code, subject=places[0].name)
@@ -38,6 +39,7 @@ class Cause(NamedTuple):
     def at(
         self, project: Project, places: Sequence[Occurrence], severity: Severity | None = None
     ) -> Finding:
+        """Make this cause's finding for some occurrences, with their names filled in."""
         message = self.message.format(name_list(places))
         advice = self.advice.replace("{0}", places[0].name)
         finding = folded(project, severity or self.severity, self.code, message, advice, places)

@@ -59,5 +59,6 @@ def as_directive(condition: bytes) -> tuple[bytes, bytes]:
 
 
 def _lone_test(tree: Expression | None) -> Expression | None:
+    """If a condition is only `defined(X)` or `!defined(X)`, give that `defined` node."""
     test = tree.operands[0] if tree and tree.operator == "!" else tree
     return test if test and test.operator == "defined" else None

@@ -13,5 +13,6 @@ class Groups:
         return name
 
     def join(self, first: str, second: str) -> None:
+        """Merge the groups of two names. The alphabetically first leader leads them."""
         low, high = sorted((self.leader(first), self.leader(second)))
         self._parent[high] = low

@@ -60,6 +60,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
 
 
 def _tests(header: Source, name: str) -> bool:
+    """Whether a header has an `#if` that mentions a name."""
     tests = (d for d in header.directives if d.keyword.startswith(("if", "elif")))
     return encode(name) in header.data and any(
         name in words_of(decode(header.data[test.rest : test.end])) for test in tests
@@ -67,6 +68,7 @@ def _tests(header: Source, name: str) -> bool:
 
 
 def _sets_switch(source: Source, directive: Directive) -> bool:
+    """Whether a directive defines a macro that system headers read, such as `_GNU_SOURCE`."""
     name = source.first_operand(directive) if directive.keyword == "define" else None
     return bool(name and is_read_by_system_headers(name[0]))
 
@@ -118,5 +120,6 @@ def hosts_of_includes(
 
 
 def _is_enclosed(source: Source, directive: Directive) -> bool:
+    """Whether a directive stands inside braces."""
     after = directive.end  # just outside it, where the braces of code count
     return directive.start > source.first_token and any(blocks_around(source, after))

@@ -43,6 +43,7 @@ class Includer:
         return is_header(path) and self._source not in self._project.includes.reach(path)
 
     def add(self, path: str, needed_at: int) -> None:
+        """Plan an include of a project's file, unless the offset `needed_at` has it already."""
         if not self.unit.surely_sees(path, needed_at):
             self._wanted[self._spelling(path)] = True
 
@@ -72,6 +73,7 @@ class Includer:
         )
 
     def _path_of(self, name: str, *, is_quoted: bool = True) -> str | None:
+        """Find the project's file that an `#include` of this name would reach from here."""
         include = Include(self._source, Directive(0, 0, "", 0), name, is_quoted)
         return self._project.includes.resolve(include)
 
@@ -89,6 +91,10 @@ class Includer:
         )
 
     def add_as_spelled(self, header: str) -> None:
+        """Plan an include.
+
+        A bare name gets quotes or `<>` as the file's others from that folder have.
+        """
         name, present = header.strip('<>"'), includes_in(self._source)
         folder = name.partition("/")[0]
         alike = [
@@ -197,6 +203,7 @@ class Includer:
         return source.next_line((peers or block)[-1].directive.end)
 
     def _offset_of_first(self) -> int:
+        """Find the place for an include in a file that has none."""
         source = self._source
         if self._before >= source.first_token:
             return _first_place(source)
@@ -205,6 +212,7 @@ class Includer:
         return line_before(source, last[0].start) if last else source.text_start
 
     def _set_apart(self, lines: str, offset: int) -> str:
+        """Put an empty line after the first includes of a file, if code follows at once."""
         source = self._source
         is_for_an_edit = not self._blocks and self._before < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
@@ -222,6 +230,7 @@ def _first_place(source: Source) -> int:
 
 
 def _shared_folders(first: str, second: str) -> int:
+    """Score two headers' names: the leading folders they share, and 1 if both lack a suffix."""
     pairs = zip(first.split("/")[:-1], second.split("/")[:-1], strict=False)
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
     return shared + (posixpath.splitext(first)[1] == posixpath.splitext(second)[1] == "")

@@ -57,6 +57,7 @@ def _defines_both(use: Occurrence, new: str) -> bool:
 
 
 def _occurrences(gap: Gap, needles: Needles, wanted: Callable[[str], object]) -> list[Occurrence]:
+    """Find the wanted names in a file that cannot be edited."""
     text = gap.content or b""
     candidates = wanted_words(text, needles.ends_in(text), wanted)
     source = Source(gap.path, text)

@@ -19,9 +19,7 @@ from refactor.syntax.preprocessor.tokens import (
 def find_names_as_parameters(
     project: Project, parameters: Sequence[str], text: str, uses: Sequence[Occurrence]
 ) -> Iterator[Finding]:
-    """Refuse a parameter that is named like a constant of the code, and whose argument
-    is dropped.
-    """
+    """Refuse a parameter that is named like a constant, and whose argument is dropped."""
     for number, name in enumerate(parameters):
         looks_like_value = name in KEYWORDS or (name[1:] and name != name.lower())
         if not looks_like_value or name in words_of(text):
@@ -42,6 +40,7 @@ def find_names_as_parameters(
 
 
 def _argument(use: Occurrence, number: int) -> list[str] | None:
+    """Give the tokens of one argument of a call, or None if the use is no such call."""
     if not use.is_code or use.is_definition or use.source.is_exempt(use.start):
         return None
     try:

@@ -159,6 +159,7 @@ class Renamer:
         return self._known[name]
 
     def _match(self, name: str) -> Renaming | None:
+        """Give a name's new form and the pattern that makes it, or None if nothing would change."""
         if name[:1].isdigit():
             return None
         candidates = [self._exact[name]] if name in self._exact else self.fitting(name)

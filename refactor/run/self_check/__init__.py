@@ -26,6 +26,7 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _check(revision: Revision) -> list[Finding]:
+    """Check the conditionals and the calls first. Only if those hold, compare the tokens."""
     branches = BranchCheck(revision)
     if errors := [*branches.findings(), *calls_that_no_longer_fit(revision)]:
         return errors

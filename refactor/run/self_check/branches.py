@@ -90,9 +90,7 @@ class BranchCheck:
     def _conditions(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
-        """Yield the file's conditions before and after, with the tests that an edit
-        touches expanded.
-        """
+        """Yield the file's conditions before and after, with the edited tests expanded."""
         old, new = file.before, file.after
         sides = {d: Sides(self._revision, old, d.rest, variant) for d in touched}
         moved = {file.moved(d.start): pair for d, pair in sides.items() if not file.is_cut(d.start)}
@@ -109,9 +107,7 @@ class BranchCheck:
     def _in_builds(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
-        """Yield the file's conditions before and after, as each of some made-up builds
-        decides them.
-        """
+        """Yield the file's conditions before and after, as each made-up build decides them."""
         assumptions, old, new = self._revision.assumptions, file.before, file.after
         assert assumptions
         origins = {file.moved(d.start): d.start for d in old.directives if not file.is_cut(d.start)}
@@ -216,9 +212,7 @@ class BranchCheck:
                 yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
 
     def _lost_directives(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
-        """Yield an error for each cut directive that the rule is not about, and that
-        was not dead.
-        """
+        """Yield an error for each cut directive that was not dead, nor the rule's concern."""
         source, retired = file.before, self._revision.retired
         settings = {d for name in retired for d in source.macro_directives.get(name, ())}
         for directive in source.directives:
@@ -260,6 +254,7 @@ def _is_balanced(source: Source) -> bool:
 
 
 def _first_kept(file: EditedFile, start: int, end: int) -> int | None:
+    """Find the first token in a range that is not deleted, or the edit that replaces it."""
     while token := next(code_tokens(file.before.data, start, end), None):
         edit = next(iter(file.edits_in(token.start, token.start + 1)), None)
         if not edit or edit.text.strip():

@@ -52,6 +52,8 @@ def _key(leaf: Expression) -> str:
 
 
 def _truth(tree: Expression, build: SampleBuild) -> bool | None:
+    """Evaluate a condition in a made-up build, where None is an undefined macro's value."""
+
     def look_up(leaf: Expression) -> Value | None:
         if (key := _key(leaf)) not in build:
             return None

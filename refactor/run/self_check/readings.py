@@ -116,6 +116,7 @@ class Judge:
         return {name for token in joining.operands for name in token.via} - joining.by.via
 
     def _names_in(self, string: Joining) -> set[str]:
+        """Give the changed macros whose names end up in a string that `#` makes."""
         return self._passed_in(string) | {
             t.text for t in string.operands if t.text in self._revision.retired
         }
@@ -141,6 +142,7 @@ class Judge:
         return is_derived and self._differ_by_names(old.text, new.text)
 
     def _differ_by_names(self, old: str, new: str) -> bool:
+        """Whether one text is the other with some old names turned into their new ones."""
         renames = self._revision.renames
         pieces = self._old_name.split(old)
         pattern = "".join(
@@ -151,10 +153,12 @@ class Judge:
 
     @cached_property
     def _old_name(self) -> re.Pattern[str]:
+        """A pattern that finds any old name, the longest first."""
         longest_first = sorted(self._revision.renames, key=len, reverse=True)
         return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
 
     def _find_if_spelled(self, name: str) -> bool:
+        """Whether the code has this name written out anywhere."""
         project = self._revision.project
         return any(
             found.is_code for found in project.macros.occurrences([name], project.code_paths)

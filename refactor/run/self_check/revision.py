@@ -33,6 +33,7 @@ class EditedFile:
         return self.edits[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
 
     def is_cut(self, offset: int) -> bool:
+        """Whether an edit deletes the byte at this offset, and puts nothing in its place."""
         return any(not edit.text.strip() for edit in self.edits_in(offset, offset + 1))
 
 

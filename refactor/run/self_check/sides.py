@@ -48,9 +48,7 @@ class Sides:
         return self._expander(self._after, is_after=True)
 
     def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
-        """Make an expander for one side of the change, which also knows `defined` of
-        retired names.
-        """
+        """Make an expander for one side of the change, which knows `defined` of retired names."""
         revision = self._revision
 
         def is_defined(name: str) -> bool | None:
@@ -74,6 +72,7 @@ class Sides:
         return MacroForm.written(name, f"value_of_{name}") if is_known else None
 
     def _choose(self, name: str) -> Definition | None:
+        """Pick this variant's definition of a name, the same one on both sides of the change."""
         if name not in self._chosen:
             revision, options = self._revision, self._bind(name)
             if name not in revision.retired:  # one in a dead branch is no choice
@@ -82,6 +81,7 @@ class Sides:
         return self._chosen[name]
 
     def _original(self, name: str) -> MacroForm | None:
+        """Give the macro that a name stands for before the change."""
         if name in self._revision.given:
             return self._revision.given[name]
         definition = None if name in self._opaque else self._choose(name)
@@ -106,6 +106,7 @@ class Sides:
         return revision.alias(name) if name in revision.renames else self._fixed.get(name)
 
     def _note_edits_of(self, definition: Definition) -> None:
+        """Note if a definition gets an edit that is meant to change tokens."""
         revision, macro = self._revision, definition.macro
         if macro and definition.path in revision.rewritten:
             edits = revision.file(definition.path).edits_in(

@@ -87,6 +87,7 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
 
 
 def _is_in_reach(revision: Revision, use: Occurrence) -> bool:
+    """Whether a use stays, and this run could have edited it."""
     is_spared = use.source.is_exempt(use.start) or not revision.project.can_edit(use.path)
     return not is_spared and not revision.file(use.path).is_cut(use.start)
 

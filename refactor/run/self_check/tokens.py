@@ -88,6 +88,7 @@ class TokenCheck:
 
     @property
     def _errors(self) -> int:
+        """The number of errors that were noted so far."""
         noted = (
             places for (*_, severity), places in self._places.items() if severity is Severity.ERROR
         )
@@ -238,6 +239,7 @@ def _read_again(
 
 
 def _probes(form: MacroForm) -> Iterator[str]:
+    """Yield made-up argument lists to call a macro with, so that its definition can be compared."""
     if form.parameters is None:
         yield ""
         return

@@ -34,6 +34,7 @@ _CHECK = re.compile(
 
 
 def defines(source: Source) -> Iterator[BuildDefinition]:
+    """Yield each `AC_DEFINE` and its like, with the range that deletes it."""
     for match in _DEFINE.finditer(source.data):
         end = _end_of_call(source.data, match.start(1))
         cut = _cut(source, match.start(), end) if end else None

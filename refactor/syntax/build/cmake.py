@@ -29,6 +29,7 @@ class Argument(NamedTuple):
 
     @property
     def content(self) -> Range:
+        """The start and end of the argument inside its quotes or brackets."""
         margin = (self.end - self.start - len(self.text)) // 2
         return self.start + margin, self.end - margin
 
@@ -65,9 +66,7 @@ def commands(source: Source) -> list[Command]:
 
 
 def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
-    """Read a command's arguments from just past its `(`, and give them with the offset
-    of its end.
-    """
+    """Read a command's arguments from just past its `(`, and give its end too."""
     arguments, depth = list[Argument](), 1
     while match := _ARGUMENT.match(data, position):
         position, kind = match.end(), match.lastgroup
@@ -84,6 +83,7 @@ def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
 
 
 def argument_at(source: Source, offset: int) -> tuple[Command, int] | None:
+    """Find the command at an offset, and the number of the argument that is there."""
     found = commands(source)
     index = bisect_right(found, offset, key=lambda command: command.start) - 1
     for number, argument in enumerate(found[index].arguments if index >= 0 else ()):
@@ -93,6 +93,7 @@ def argument_at(source: Source, offset: int) -> tuple[Command, int] | None:
 
 
 def is_bare_argument(source: Source, start: int, end: int) -> bool:
+    """Whether a range is exactly one unquoted argument of a command."""
     found = argument_at(source, start)
     return found is not None and found[0].arguments[found[1]][:2] == (start, end)
 

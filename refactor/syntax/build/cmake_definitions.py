@@ -56,6 +56,7 @@ def _list_start(command: Command) -> int | None:
 
 
 def _values(command: Command) -> list[Argument]:
+    """List the arguments that a command adds to a list, without its target and its keywords."""
     start, words = _list_start(command), command.words
     end = words.index(b"CACHE") if command.name == "set" and b"CACHE" in words else None
     values = [] if start is None else command.arguments[start:end]
@@ -107,6 +108,7 @@ def _needs_a_value(source: Source, command: Command) -> bool:
 
 
 def _is_read_by_number(source: Source, command: Command) -> bool:
+    """Whether some `list(GET)` or its like indexes the variable that this command sets."""
     name = command.words[command.name == "list" :][:1]
     lists = (other.words for other in commands(source) if other.name == "list")
     return any(words[1:2] == name and words[0] in _BY_NUMBER for words in lists)
@@ -203,6 +205,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
 
 
 def _lists_of_definitions(command: Command) -> list[Argument]:
+    """List the arguments of a command that are compile definitions."""
     if command.name.endswith("_compile_definitions"):
         return _values(command)
     for index, word in enumerate(command.words):
@@ -212,9 +215,7 @@ def _lists_of_definitions(command: Command) -> list[Argument]:
 
 
 def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
-    """Yield the definitions in `COMPILE_DEFINITIONS` lists, and in the variables that
-    those hold.
-    """
+    """Yield the definitions in `COMPILE_DEFINITIONS` lists, also through their variables."""
     if b"compile_definitions" not in source.data.lower() and b"DEFINE_SYMBOL" not in source.data:
         return
     pending = [(command, _lists_of_definitions(command)) for command in commands(source)]
@@ -232,6 +233,7 @@ def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
 
 
 def _setters(source: Source, variable: bytes) -> Iterator[Command]:
+    """Yield the `set` and `list` commands that give a variable its items."""
     for command in commands(source):
         start = _list_start(command) if command.name in ("set", "list") else None
         if start and command.words[start - 1 : start] == [variable]:

@@ -27,6 +27,7 @@ class BuildDefinition(NamedTuple):
 def named(
     name: bytes, start: int, value: bytes | None, cut: Range | None
 ) -> Iterator[BuildDefinition]:
+    """Yield the definition of a name that a build file spells. Each variable in it becomes `*`."""
     pattern = re.sub(VARIABLE, b"*", name).decode()
     if pattern.strip("*_") and not pattern[0].isdigit():
         given = None if value is None or re.search(rb"[$@{%`]", value) else decode(value)
@@ -41,6 +42,7 @@ def listed(data: bytes, item: Range, cut: Range | None) -> Iterator[BuildDefinit
 
 
 def derived(text: bytes, start: int) -> BuildDefinition:
+    """Make the name that a tool derives from a text: in capitals, with `_` for other signs."""
     name = re.sub(rb"[^\w*]", b"_", re.sub(VARIABLE, b"*", text.replace(b"*", b"P"))).upper()
     return BuildDefinition(name.decode(), start, is_spelled=False)
 

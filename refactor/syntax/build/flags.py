@@ -59,6 +59,7 @@ Cutter = Callable[[Source, Flag], Range | None]
 def flag_definitions(
     source: Source, cut: Cutter, *, is_build_file: bool
 ) -> Iterator[BuildDefinition]:
+    """Yield each `-D` and `-U` that goes to a compiler. `cut` gives the range that deletes one."""
     data = source.data
     if b"-D" in data or b"/D" in data or b"-U" in data:
         for match in _FLAG.finditer(data):
@@ -86,6 +87,7 @@ def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool
 
 
 def _value(source: Source, flag: Flag) -> bytes | None:
+    """Give a `-D` flag's value without shell quoting, `1` if it has none, or None if unclear."""
     if not source.data.startswith(b"=", flag.name_end):
         return b"1"
     word = next(shell.words(source.data, flag.name_end, source.next_line(flag.name_end)))
@@ -160,6 +162,8 @@ def cut_from_words(
 
 
 def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range) -> Range | None:
+    """Give the range that deletes a flag from a quoted string, or a string that is only that."""
+
     def if_alone() -> Range | None:
         if (word.start + 1, word.end - 1) == quotes:
             is_assigned = source.data[: word.start].rstrip(b" \t").endswith((b"=", b":"))

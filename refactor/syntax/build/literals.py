@@ -36,6 +36,7 @@ class _Element(NamedTuple):
 
     @property
     def content(self) -> Range | None:
+        """The start and end inside a string's quotes, or None if this is no string."""
         if len(self.text) < 2 or (quote := self.text[-1:]) not in b"\"'":
             return None
         margin = 3 if self.text.startswith(quote * 3) else 1
@@ -111,6 +112,7 @@ class _Elements:
         return set(re.findall(rb"\b(\w+)\[-?\d", self.source.data))
 
     def _opens_a_list(self, opening: int) -> bool:
+        """Whether a bracket opens a list of values, and no call, index or dictionary."""
         before = self.text(opening - 1)
         if before in _TAKES_FLAGS:
             return True
@@ -131,9 +133,7 @@ def _elements(source: Source) -> _Elements:
 
 
 def cut_flag(source: Source, flag: Flag) -> Range | None:
-    """Give the range that deletes a `-D` flag from a string in a list, or None if that
-    is unsafe.
-    """
+    """Give the range that deletes a `-D` flag from a listed string, or None if that is unsafe."""
     elements = _elements(source)
     index = elements.index_at(flag.start)
     if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
@@ -214,6 +214,7 @@ def meson_entries(source: Source) -> Iterator[BuildDefinition]:
 
 
 def setup_macros(source: Source) -> Iterator[BuildDefinition]:
+    """Yield the entries of `define_macros` in a `setup.py`, each with the range that deletes it."""
     if b"define_macros" not in source.data:
         return
     from refactor.syntax.python.tree import defined_macros

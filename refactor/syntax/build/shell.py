@@ -27,6 +27,7 @@ class Word(NamedTuple):
 
 
 def logical_line(source: Source, offset: int) -> Range:
+    """Give the start and end of the line at an offset, with those that backslashes join to it."""
     start = source.line_start(offset)
     while source.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
         start = source.line_start(start - 1)
@@ -65,6 +66,7 @@ def _read_word(data: bytes, start: int, end: int) -> Word:
 
 
 def _past_brackets(data: bytes, start: int, end: int) -> int | None:
+    """Find the offset past the bracket that closes the one at `start`."""
     depth = 0
     for bracket in _BRACKET.finditer(data, start, end):
         depth += 1 if bracket[0] in b"({" else -1

@@ -99,6 +99,7 @@ def _meanings(source: Source) -> Counter[tuple[str, str | None]]:
 
 
 def _is_balanced(text: bytes) -> bool:
+    """Whether a script's quotes and brackets pair up, outside strings and comments."""
     code = re.sub(rb"""\\.|"(?:[^"\\]|\\.)*"|'[^']*'|\[[^][]*\]|\s#.*""", b"", text)
     return b'"' not in code and all(
         code.count(a) == code.count(b) for a, b in (b"()", b"[]", b"{}")

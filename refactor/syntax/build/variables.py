@@ -23,9 +23,7 @@ _MSBUILD_LIST = re.compile(
 
 
 def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
-    """Yield each definition in a line such as `DEFINES += A B=1`, with the range that
-    deletes it.
-    """
+    """Yield each definition in a line like `DEFINES += A B=1`, with the range that deletes it."""
     for match in _LIST_OF_WORDS.finditer(source.data):
         start, end = shell.logical_line(source, match.start())
         words = list(shell.words(source.data, match.end(), end))
@@ -42,6 +40,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
 
 
 def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
+    """Yield each item of an MSBuild `PreprocessorDefinitions`, with the range that deletes it."""
     for match in _MSBUILD_LIST.finditer(source.data):
         found = re.compile(rb"(?:&\w+;|[^;,\s])(?:&\w+;|[^;\r\n])*").finditer(
             source.data, *match.span(match.lastindex or 0)

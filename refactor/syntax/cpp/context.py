@@ -137,6 +137,7 @@ class Statement:
 
 
 def _spelled(tokens: list[Token]) -> str:
+    """Join tokens, with a space where the file has a gap, and with each string emptied."""
     ends = (token.end for token in tokens)
     gaps = ["", *("" if end == t.start else " " for end, t in zip(ends, tokens[1:], strict=False))]
     texts = (
@@ -162,6 +163,7 @@ def node_in(frame: tuple[str, str], text: str) -> Node | None:
 
 
 def is_declared(node: Node, parent: Node) -> bool:
+    """Whether a node is the name that its parent declares."""
     if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
         return node == parts(parent)[0]
     if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):

@@ -20,6 +20,10 @@ class TypeName(NamedTuple):
 
 
 def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
+    """List a file's classes and aliases of this name.
+
+    A file that never opens `within` is skipped.
+    """
     if not _may_declare(source.data, name):
         return []  # which spares outlining the many files that only use the name
     if within and not re.search(rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data):
@@ -28,6 +32,7 @@ def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeN
 
 
 def aliases_with(source: Source, word: str) -> list[TypeName]:
+    """List a file's aliases whose target type has this word."""
     names = _type_names(source) if encode(word) in source.data else ()
     return [declared for declared in names if word in (declared.target or ())]
 
@@ -38,6 +43,7 @@ def _declaring(name: str) -> re.Pattern[bytes]:
 
 
 def _may_declare(data: bytes, name: str) -> bool:
+    """Whether a text seems to declare a type, an alias or a namespace alias of this name."""
     for match in _declaring(name).finditer(data):
         before = data[max(0, match.start() - 200) : match.start()]
         keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)

@@ -84,6 +84,7 @@ def _is_operand(node: Node) -> bool:
 
 
 def _run(mention: Node, tree: Node, names: frozenset[str]) -> Evaluated:
+    """Say how a mention of an argument is evaluated: under which conditions, and if repeatedly."""
     conditions: list[Node] = []
     may_repeat, node = False, mention
     while node != tree and (parent := node.parent):
@@ -113,6 +114,7 @@ def _conditions(node: Node, parent: Node) -> Iterator[Node]:
 
 
 def _repeats(node: Node, parent: Node) -> bool:
+    """Whether a node may run more than once, as a part of a loop or the body of a lambda."""
     if parent.type == "lambda_expression":
         is_called = parent.parent and parent.parent.type == "call_expression"
         return node == parent.child_by_field_name("body") and not is_called

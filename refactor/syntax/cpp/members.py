@@ -39,6 +39,7 @@ def _as_declared(items: Iterable[Item]) -> list[Item]:
 
 
 def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
+    """Drop `public:`, `protected:` and `private:`."""
     for index, token in enumerate(tokens):
         if token.text not in _ACCESS and not (
             token.text == ":" and tokens[index - 1].text in _ACCESS

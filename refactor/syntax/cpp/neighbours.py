@@ -75,6 +75,7 @@ def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
 
 
 def text_before(source: Source, offset: int) -> str:
+    """Give the text of the token before an offset, or an empty string."""
     if (last := source.data[offset - 2 : offset].rstrip(b" ")[-1:]) and last in b"(,":
         return last.decode()  # as most are, in a fraction of the time
     return next((token.text for token in tokens_before(source, offset)), "")
@@ -93,6 +94,7 @@ def qualifier_before(source: Source, offset: int) -> str:
 
 
 def text_after(source: Source, offset: int) -> str:
+    """Give the text of the token after an offset, or an empty string."""
     if (first := source.data[offset : offset + 1]) and first in b"(),;":
         return first.decode()
     return next((token.text for token in tokens_after(source, offset)), "")
@@ -229,6 +231,7 @@ def closes_type(source: Source, brace: int) -> bool:
 
 
 def _head(source: Source, brace: int) -> list[str]:
+    """List the tokens that lead up to a `{`, the nearest first."""
     words = (token.text for token in islice(tokens_before(source, brace), _LONGEST_HEAD))
     return list(takewhile(lambda word: word not in ("{", "}", ";", ")"), words))
 

@@ -19,8 +19,8 @@ from refactor.syntax.preprocessor.lexemes import Lexeme
 from refactor.syntax.preprocessor.tokens import Kind
 
 Words = Sequence[str]
-CLOSING = {"(": ")", "[": "]", "{": "}"}
-_OPENING = {closing: opening for opening, closing in CLOSING.items()}
+_CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
+_OPENER_OF = {closing: opening for opening, closing in _CLOSER_OF.items()}
 ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _JOINED = frozenset([">>", ">>=", "<<=", "<=>", "->*", ".*", "<<<"])  # the lexer parts these
 _BINARY = frozenset(
@@ -86,8 +86,8 @@ def _ends_operand(word: str) -> bool:
 
 def partner(code: Words, index: int) -> int | None:
     """Find the bracket that closes the one at `index`, or that opens it."""
-    bracket, step = code[index], 1 if code[index] in CLOSING else -1
-    other, depth = CLOSING.get(bracket) or _OPENING[bracket], 0
+    bracket, step = code[index], 1 if code[index] in _CLOSER_OF else -1
+    other, depth = _CLOSER_OF.get(bracket) or _OPENER_OF[bracket], 0
     for position in range(index, len(code) if step > 0 else -1, step):
         depth += (code[position] == bracket) - (code[position] == other)
         if not depth:
@@ -99,10 +99,10 @@ def outside_brackets(code: Words) -> Iterator[int]:
     """Yield the indexes of the words that no bracket encloses, the brackets among them."""
     depth = 0
     for index, word in enumerate(code):
-        depth -= word in _OPENING
+        depth -= word in _OPENER_OF
         if depth <= 0:
             yield index
-        depth += word in CLOSING
+        depth += word in _CLOSER_OF
 
 
 def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
@@ -127,7 +127,7 @@ def sketch(code: Words, names: Names) -> str:
     index = 0
     while index < len(code):
         word, last = code[index], drawn[-1] if drawn else ""
-        end = partner(code, index) if word in CLOSING else None
+        end = partner(code, index) if word in _CLOSER_OF else None
         if end is None:
             if _is_value(word):
                 drawn += [] if last == "a" else ["a"]  # as strings side by side are one
@@ -161,6 +161,7 @@ def as_expression(text: str) -> Node | None:
 
 
 def _is_operand_of_tighter(assignment: Node) -> bool:
+    """Whether the parser has put an assignment under an operator that binds more tightly."""
     parent = assignment.parent.type if assignment.parent else ""
     is_as_loose = parent.startswith(("assignment", "comma", "conditional"))
     return bool(_LOOSE.fullmatch(parent)) and not is_as_loose
@@ -273,9 +274,7 @@ def is_one_operand(
 
 @lru_cache(maxsize=4096)
 def _parses_as_one(left: str, drawn: str, right: str, regrouping: frozenset[str]) -> bool:
-    """Whether the sketch `drawn` is one node when parsed between the operators `left`
-    and `right`.
-    """
+    """Whether the sketch `drawn` parses as one node between the operators `left` and `right`."""
     if _continues_chain(left, drawn, regrouping):
         left = ""
     if not (left or right):
@@ -292,6 +291,7 @@ def _parses_as_one(left: str, drawn: str, right: str, regrouping: frozenset[str]
 
 
 def _continues_chain(left: str, drawn: str, regrouping: frozenset[str]) -> bool:
+    """Whether `drawn` only goes on with the operator of `left`, as `b + c` does after `a +`."""
     node = as_expression(drawn)
     sign = node.child_by_field_name("operator") if node and node.type.startswith("binary") else None
     if not sign or not left.startswith("a ") or left[2:] not in regrouping:
@@ -302,6 +302,7 @@ def _continues_chain(left: str, drawn: str, regrouping: frozenset[str]) -> bool:
 
 
 def _may_hold_commas(before: Words, after: Words) -> bool:
+    """Whether a comma expression can stand here: alone in parentheses, or as a statement."""
     previous, following = "".join(before[-1:]), "".join(after[:1])
     if previous == "(":
         callee = "".join(before[-2:-1])
@@ -312,9 +313,9 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
 def _open_template(before: Words) -> int | None:
     """Find the `<` of the list of template arguments that a place may stand in."""
     depth, index = 0, len(before) - 1
-    while index > 0 and before[index] not in (";", *CLOSING):
+    while index > 0 and before[index] not in (";", *_CLOSER_OF):
         word = before[index]
-        if word in _OPENING:
+        if word in _OPENER_OF:
             index = partner(before, index) or 0
         elif word == "<" and not depth and before[index - 1].isidentifier():
             return index
@@ -325,6 +326,7 @@ def _open_template(before: Words) -> int | None:
 
 
 def _is_template(before: Words, opening: int, names: Names) -> bool:
+    """Whether the `<` at an index opens template arguments, and is no comparison."""
     name = before[opening - 1]
     return name in KEYWORDS or "::" in before[opening - 2 : opening - 1] or names.is_type(name)
 

@@ -56,6 +56,7 @@ class _Splitter:
         self._marks: list[_Mark] = []
 
     def feed(self, tokens: Iterable[Token]) -> None:
+        """Add tokens to the current item, and end that at each `;` outside brackets."""
         for token in tokens:
             if not self._depth and self._takes_as_scope(token):
                 continue
@@ -105,9 +106,7 @@ class _Splitter:
         return True
 
     def _ends_before(self, following: Token) -> bool:
-        """Whether the item so far ends without a `;`: after a function's body, or a
-        macro's call.
-        """
+        """Whether the item so far ends with no `;`: after a function's body or a macro call."""
         first, last = self._tokens[0].text, self._tokens[-1].text
         starts_item = following.kind is Kind.WORD or following.text == "::"
         if last == "}":
@@ -121,6 +120,10 @@ class _Splitter:
 
 
 def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:
+    """If these tokens before a `{` open a namespace, give its names.
+
+    `extern "C"` and an inline namespace add none. Anything else gives None.
+    """
     words = [token.text for token in tokens[:MAX_NESTING]]
     if words[:1] == ["namespace"]:
         return tuple(word for index, word in enumerate(words) if _is_scope_name(words, index))
@@ -129,6 +132,7 @@ def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:
 
 
 def _is_scope_name(words: list[str], index: int) -> bool:
+    """Whether a word of `namespace a::b` is one of the names."""
     return index == 1 or (index > 1 and words[index - 1] == "::" and words[index] != "inline")
 
 
@@ -141,6 +145,7 @@ def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item
 
 @per_source
 def outline(source: Source) -> list[Item]:
+    """Cut a file's code into its declarations and macro calls at namespace scope."""
     splitter, position = _Splitter(()), 0
     for directive in source.directives:
         splitter.feed(code_tokens(source.data, position, directive.start))

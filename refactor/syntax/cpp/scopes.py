@@ -57,9 +57,7 @@ class Block:
 
     @cached_property
     def _class_key(self) -> int | None:
-        """Find the `class`, `struct` or `union` in the block's head, if the block is
-        that one's body.
-        """
+        """Find the `class`, `struct` or `union` in the head, if the block is that one's body."""
         head = self.head
         keys = (n for n, word in enumerate(head) if word in _CLASS_KEYS)
         key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
@@ -98,6 +96,7 @@ class Block:
 
 
 def _head_before(source: Source, offset: int) -> list[str]:
+    """List the tokens of the declaration so far: back to the last `;`, brace or `public:`."""
     texts = (token.text for token in islice(tokens_before(source, offset), _LONGEST_HEAD))
     found = list(takewhile(lambda word: word not in (";", "{", "}"), texts))[::-1]
     labels = [n for n, word in enumerate(found) if word in ("public", "protected", "private")]
@@ -277,6 +276,7 @@ def _declares(source: Source, start: int, end: int) -> bool:
 
 
 def _head_of_closed_block(source: Source, offset: int) -> list[str]:
+    """Give the tokens before the `{` of the block that closes right before an offset."""
     brace = next(tokens_before(source, offset))
     return next((block.head for block in blocks_around(source, brace.start)), [])
 

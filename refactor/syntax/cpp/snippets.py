@@ -36,6 +36,7 @@ class Form(Enum):
 
 
 def form_of(code: Words) -> Form:
+    """Say what code is: nothing, part of a statement, a statement, an open `if`, or several."""
     if not code:
         return Form.EMPTY
     outer = [code[index] for index in outside_brackets(code)]
@@ -62,6 +63,7 @@ def _emptied(outer: Words) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _form_of_statements(text: str) -> Form:
+    """Tell one statement from several, and from one that ends in an `if` with no `else`."""
     if not (found := statements_of(text)):
         return Form.SEVERAL if ";" in text.rstrip(" ;") else Form.STATEMENT
     if len(found) > 1:
@@ -98,6 +100,7 @@ def is_primitive_type(name: str) -> bool:
 
 
 def is_declarator(text: str) -> bool:
+    """Whether a text could declare a variable after a type, as `(a)` or `*p` can."""
     root = parse(f"int first, {text};")
     return not root.has_error and root.children[0].type == "declaration"
 
@@ -144,5 +147,6 @@ def _is_one_group(code: Words) -> bool:
 
 
 def _is_cpp(node: Node) -> bool:
+    """Whether a node is syntax that C does not have, such as `int(x)`."""
     callee = node.child_by_field_name("function")
     return node.type in _CPP_NODES or bool(callee and callee.type == "primitive_type")

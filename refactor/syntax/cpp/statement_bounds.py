@@ -92,13 +92,14 @@ def _marks_backwards(text: bytes, start: int, end: int) -> Iterator[re.Match[byt
 
 
 def _opens_initializer(text: bytes, brace: int) -> bool:
+    """Whether a `{` starts an initializer, and no block."""
     before = text[max(0, brace - 40) : brace]
     is_after_keyword = before.endswith((b"else", b"do", b"try"))
     return bool(_BEFORE_INITIALIZER.search(before)) and not is_after_keyword
 
 
 def end_of_statement(text: bytes, offset: int) -> int:
-    """Or of the brackets around the place, if they close first."""
+    """Find where the statement at an offset ends, or the brackets around it if they close first."""
     end, _ = end_and_closing(text, offset, offset, len(text), has_blocks=True)
     return end
 

@@ -70,6 +70,10 @@ def _parser() -> Parser:
 
 
 def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
+    """Yield the macros and CUDA keywords that stand as annotations, which tree-sitter cannot parse.
+
+    Each token becomes one letter, and a pattern over those letters finds them.
+    """
     parameters = {
         name.text
         for keyword, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
@@ -81,6 +85,10 @@ def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _letter(token: Token) -> str:
+    """Classify a token: `k` a keyword, `D` like `__device__`, `A` in capitals, `w` another word.
+
+    A sign of one character stands for itself, and `x` for all else.
+    """
     text = token.text
     if text in _LETTERS:
         return _LETTERS[text]

@@ -78,6 +78,7 @@ def compile_errors(log: str) -> list[CompileError]:
 
 
 def _excerpt(lines: Sequence[str]) -> tuple[str, str] | None:
+    """Split the line of code that a compiler quotes at the `^` below it."""
     for code, marks in pairwise(lines):
         if _CARET.fullmatch(marks):
             margin, column = marks.find("|") + 1, marks.index("^")

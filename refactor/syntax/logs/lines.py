@@ -66,6 +66,7 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
 
 
 def _is_open(line: str) -> bool:
+    """Whether a line leaves a parenthesis or a quote open, as one that was wrapped does."""
     pairs = ("()", "\u2018\u2019")
     is_unpaired = any(line.count(pair[0]) > line.count(pair[1]) for pair in pairs)
     return is_unpaired or line.count("`") > line.count("'") or bool(line.count('"') % 2)
@@ -76,5 +77,6 @@ def _ends_message(line: str) -> bool:
 
 
 def _is_in_symbol(line: str) -> bool:
+    """Whether a line ends inside the quotes around a symbol."""
     quote = _QUOTE_OF_A_SYMBOL.search(line)
     return quote is not None and not any(sign in line[quote.end() :] for sign in "'\u2019")

@@ -52,6 +52,7 @@ def is_cut_short(log: str) -> bool:
 
 
 def symbol_in(line: str) -> str | None:
+    """Give the symbol that a linker's line calls unresolved, or None for any other line."""
     if message := _MSVC.search(line):
         return next(_msvc_symbols(message[1]), None)
     if match := _UNRESOLVED.search(line):
@@ -61,6 +62,7 @@ def symbol_in(line: str) -> str | None:
 
 
 def _msvc_symbols(message: str) -> Iterator[str]:
+    """Yield the symbols in an MSVC message, demangled, and the words that may be C names."""
     for spelled, decorated, word in _MSVC_SYMBOL.findall(message):
         if decorated:
             yield _demangled(decorated.removeprefix("__imp_")) or spelled

@@ -23,6 +23,7 @@ class Branch(NamedTuple):
 
     @property
     def opening(self) -> str:
+        """The directive that opens this branch."""
         if name := re.fullmatch(r"defined\((\w+)\)", self.test):
             return f"#{'ifdef' if self.holds else 'ifndef'} {name[1]}"
         return f"#if {self.test}" if self.holds else f"#if !({self.test})"
@@ -69,6 +70,7 @@ class Conditions:
             self._set_from(directive.end, levels)
 
     def _set_from(self, offset: int, levels: Sequence[Condition]) -> None:
+        """Record the condition that holds from an offset on: the tests of all enclosing levels."""
         if len(levels) <= MAX_NESTING:
             self._offsets.append(offset)
             self._conditions.append(tuple(chain.from_iterable(levels)))
@@ -78,6 +80,7 @@ class Conditions:
 
 
 def spelled_test(data: bytes, directive: Directive) -> Condition:
+    """Give a directive's own test. `#ifdef X` is `defined(X)`, and an `#else` has none."""
     text, previous_end = "", 0
     for token in operands(data, directive):
         text += (" " if token.start > previous_end > 0 else "") + token.text
@@ -157,6 +160,8 @@ def conditionals(directives: Sequence[Directive], deepest: int | None = None) ->
 
 
 def spelled(condition: Condition) -> str:
+    """Spell a condition as one `#if` expression."""
+
     def part(branch: Branch) -> str:
         is_simple = re.fullmatch(r"\w+|defined\(\w+\)", branch.test)
         is_bare = is_simple or (branch.holds and len(condition) == 1)
@@ -166,6 +171,7 @@ def spelled(condition: Condition) -> str:
 
 
 def negation(condition: Condition) -> Branch:
+    """Give the one branch that holds exactly where a condition does not."""
     if len(condition) == 1:
         return Branch(condition[0].test, not condition[0].holds)
     tests = (f"({test})" if holds else f"!({test})" for test, holds in condition)
@@ -173,6 +179,7 @@ def negation(condition: Condition) -> Branch:
 
 
 def under(condition: Condition, lines: Sequence[str]) -> list[str]:
+    """Put lines inside the `#if`s of a condition."""
     return [*(branch.opening for branch in condition), *lines, *["#endif"] * len(condition)]
 
 

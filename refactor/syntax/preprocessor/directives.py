@@ -63,11 +63,13 @@ def without_digraphs(data: bytes) -> bytes:
 
 
 def _unless_digit_separator(quote: re.Match[bytes]) -> bytes:
+    """Replace a `'` with a digit if it stands inside a number, as in `1'000`."""
     at = quote.start()
     return b"0" if _NUMBER_SO_FAR.search(quote.string, max(0, at - 100), at) else quote[0]
 
 
 def _directives(data: bytes, regions: Regions) -> Iterator[Directive]:
+    """Yield each directive of a text, whose comments and literals are the `regions`."""
     position = 0
     while match := _DIRECTIVE.search(data, position):
         start = match.start()
@@ -79,6 +81,7 @@ def _directives(data: bytes, regions: Regions) -> Iterator[Directive]:
 
 
 def _starts_line(data: bytes, offset: int, regions: Regions) -> bool:
+    """Whether only spaces and comments stand before an offset on its line."""
     while offset > 0 and data[offset - 1] not in b"\r\n":
         if data[offset - 1] in b" \t\f\v":
             offset -= 1
@@ -90,6 +93,7 @@ def _starts_line(data: bytes, offset: int, regions: Regions) -> bool:
 
 
 def _logical_line_end(data: bytes, start: int, regions: Regions) -> int:
+    """Find the first line break that has no backslash before it and is in no comment or literal."""
     for match in _LINE_END.finditer(data, start):
         if not match.lastindex and match.start() not in regions:
             return match.start()

@@ -134,6 +134,7 @@ class Expander:
     def _test_of_definedness(
         self, word: Lexeme, pending: _Pending, is_defined: Callable[[str], bool | None]
     ) -> list[Lexeme]:
+        """Read `defined X` off `pending`, and give 0 or 1, or its tokens if that is unknown."""
         tokens = [word, name := self._take(pending)]
         if name.text == "(":
             tokens += (name := self._take(pending)), self._take(pending)
@@ -224,11 +225,13 @@ class Expander:
         return _with_gap(expanded, token.gap), index + 1
 
     def _prescan(self, call: Call, name: str, done: dict[str, list[Lexeme]]) -> list[Lexeme]:
+        """Expand one argument by itself before it is put in, once for each call."""
         if name not in done:
             done[name] = self._rescan(_with_gap(call.arguments.get(name, []), ""))
         return done[name]
 
     def _stringify(self, tokens: list[Lexeme], by: Lexeme) -> Lexeme:
+        """Make the string that `#` gives for some tokens in the macro `by`, and note it."""
         escaped = [
             token._replace(text=re.sub(r'["\\]', r"\\\g<0>", token.text).replace("\n", r"\n"))
             if token.kind is Kind.STRING
@@ -259,16 +262,19 @@ def tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
 
 
 def _with_gap(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
+    """Give tokens with another space before the first. None at all gives an empty placemarker."""
     first = tokens[0] if tokens else _NOTHING
     return [first if first.gap == gap else first._replace(gap=gap), *tokens[1:]]
 
 
 def _is_filled_in(macro: MacroForm, index: int) -> bool:
+    """Whether the token at an index of a macro's body is a parameter or `__VA_OPT__`."""
     text = macro.body[index].text if index < len(macro.body) else ""
     return text in (macro.parameters or ()) or (text == "__VA_OPT__" and macro.is_variadic)
 
 
 def _is_beside_operator(body: Sequence[Lexeme], index: int) -> bool:
+    """Whether `#` or `##` applies to the token at an index, so that it is not expanded."""
     if index and body[index - 1].text in ("#", "##"):
         return True
     return index + 1 < len(body) and body[index + 1].text == "##"
@@ -281,6 +287,7 @@ def _is_gnu_comma(macro: MacroForm, index: int) -> bool:
 
 
 def _closing(body: Sequence[Lexeme], opening: int) -> int:
+    """Find the index of the `)` that closes the one at `opening`."""
     depth = 0
     for index in range(opening, len(body)):
         depth += (body[index].text == "(") - (body[index].text == ")")

@@ -98,6 +98,7 @@ class _Parser:
         self._index = 0
 
     def sign(self) -> str:
+        """Give the next token's text without taking it, with `and` as `&&` and so on."""
         text = self._tokens[self._index].text if self._index < len(self._tokens) else ""
         return _SPELLED_OUT.get(text, text)
 
@@ -108,6 +109,7 @@ class _Parser:
         return self._tokens[self._index - 1]
 
     def conditional(self) -> Expression:
+        """Parse a whole expression, with its `? :`."""
         test = self._binary(1)
         if self.sign() != "?":
             return test
@@ -118,6 +120,7 @@ class _Parser:
         return Expression("?", (test, first, second), test.start, second.end)
 
     def _binary(self, level: int) -> Expression:
+        """Parse operands that are joined by operators of at least this precedence."""
         left = self._unary()
         while _PRECEDENCE.get(sign := self.sign(), 0) >= level:
             self._take()
@@ -126,9 +129,7 @@ class _Parser:
         return left
 
     def _unary(self) -> Expression:
-        """Parse one operand: a name, a literal, a call, `defined`, or a sign or `(`
-        with what follows.
-        """
+        """Parse one operand: a name, literal, call or `defined`, or what a sign or `(` starts."""
         sign, token = self.sign(), self._take()
         if sign in ("!", "~", "-", "+"):
             operand = self._unary()
@@ -193,12 +194,14 @@ def evaluate(
 
 
 def _wrapped(number: int, is_unsigned: bool) -> Value:
+    """Bring a number into the range of 64 bits, as overflow does."""
     offset = 0 if is_unsigned else 1 << (_BITS - 1)
     return Value((number + offset) % (1 << _BITS) - offset, is_unsigned)
 
 
 @lru_cache(maxsize=4096)
 def _literal(text: str) -> Value | None:
+    """Give the value of an integer, a plain character or `false`, or None for any other literal."""
     if text == "false":
         return Value(0)
     if re.fullmatch(r"'[ -\[\]-~]'", text):

@@ -29,6 +29,7 @@ class Lexeme(NamedTuple):
 
 
 def lexemes(data: bytes, tokens: Iterable[Token], *, is_placed: bool = True) -> list[Lexeme]:
+    """Give tokens for the expander: each with the space before it, and its offset if wanted."""
     found, previous_end = [], None
     for kind, text, start, end in tokens:
         gap = "" if previous_end is None else decode(data[previous_end:start])

@@ -122,6 +122,7 @@ def merged(first: Switches | None, second: Switches | None) -> Switches | None:
 
 
 def satisfying(condition: Condition) -> Switches | None:
+    """Find macros to define or undefine so that a condition holds, or give None."""
     switches: Switches | None = {}
     for test, holds in condition:
         tree = _tree(test)

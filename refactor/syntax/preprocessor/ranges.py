@@ -119,6 +119,7 @@ def _halves(ranges: dict[str, _Range], keys: list[str], cuts: list[int]) -> list
 
 
 def _truth(values: _Range) -> _Range:
+    """Give the range of truths for a range of values: surely false, surely true, or either."""
     if values == (0, 0):
         return _FALSE
     return _EITHER if values[0] <= 0 <= values[1] else _TRUE
@@ -184,6 +185,7 @@ def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
 
 
 def _wrapped(values: _Range, limits: _Range) -> _Range:
+    """Bring a range into a type's `limits`. One that overflows in part may be any value there."""
     low_turns, high_turns = ((end - limits[0]) // _SIZE for end in values)
     if low_turns != high_turns:
         return limits
@@ -191,6 +193,7 @@ def _wrapped(values: _Range, limits: _Range) -> _Range:
 
 
 def _hull(ranges: Sequence[_Range]) -> _Range:
+    """Give the smallest range that holds all these."""
     return min(low for low, _ in ranges), max(high for _, high in ranges)
 
 

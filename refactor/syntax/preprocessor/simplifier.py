@@ -90,6 +90,7 @@ class _WithValues(Simplifier):
         return leaf.operator in ("name", "defined") and leaf.text in self._knowledge.names
 
     def _value(self, leaf: Expression) -> Value | None:
+        """Give a name's value if the rule knows it, or that of `true`."""
         if not self._is_known(leaf):
             return self._value_of_true(leaf)
         tree = expression_of(decode(self._knowledge.text_for(leaf)))
@@ -99,12 +100,14 @@ class _WithValues(Simplifier):
         return Value(1) if leaf.operator == "true" and self._knowledge.is_cpp else None
 
     def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
+        """Give a node's truth if known macros decide it, its text if it has none, else None."""
         if not any(map(self._is_known, node.parts())):
             return self.data[node.start : node.end]
         value = evaluate(node, self._value)
         return None if value is None else bool(value.number)
 
     def as_term(self, node: Expression, given: Condition) -> bytes:
+        """Give a node's text with the known macros' values in their place."""
         pieces, position = list[bytes](), node.start
         for leaf in filter(self._is_known, node.parts()):
             pieces += self.data[position : leaf.start], self._knowledge.text_for(leaf)

@@ -196,6 +196,7 @@ def read_arguments(data: bytes, start: int, end: int | None = None) -> Arguments
 
 
 def _up_to_a_directive(tokens: Iterable[Token]) -> Iterator[Token]:
+    """Pass tokens on, and raise UnreadableCall at a `#` that starts a line."""
     at_line_start = False
     for token in tokens:
         if token.text == "#" and at_line_start:

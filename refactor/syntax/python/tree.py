@@ -116,5 +116,6 @@ def _bindings(node: libcst.CSTNode) -> Iterator[tuple[str, libcst.CSTNode]]:
 
 
 def _last_name(node: libcst.CSTNode) -> str:
+    """Give `b` for `a.b` or for `b`."""
     name = node.attr if isinstance(node, libcst.Attribute) else node
     return name.value if isinstance(name, libcst.Name) else ""

@@ -79,9 +79,7 @@ def run_in_view(
     is_offline: bool = False,
     has_steps: bool = False,
 ) -> None:
-    """Run a build's command in a scratch copy, with its paths moved there, or raise
-    ConfigureFailed.
-    """
+    """Run a build's command with its paths moved into scratch, or raise ConfigureFailed."""
     environment = view.environment() | (OFFLINE if is_offline else {}) | dict(variables or {})
     moved = [command[0], *map(view.moved, command[1:])]
     try:

@@ -21,9 +21,7 @@ _DEEPEST_BUILD = 3  # as in out/build/debug
 
 
 def find_build(settings: Settings, flags: VerifyFlags) -> Build:
-    """Take `--build`, else `-p`, else the settings' targets or commands, else the one
-    build folder.
-    """
+    """Take `--build`, else `-p`, else the settings' targets or commands, else the one folder."""
     root, configure = settings.root, settings.build.configure
     if flags.build is not None:
         if flags.build_dir:

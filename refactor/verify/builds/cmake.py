@@ -38,6 +38,7 @@ class _CacheEntry(NamedTuple):
 
 
 def _read_cache(folder: Path) -> dict[str, _CacheEntry]:
+    """Read the entries of a build's `CMakeCache.txt`."""
     file = folder / "CMakeCache.txt"
     text = file.read_text("utf-8", "surrogateescape") if file.is_file() else ""
     return {
@@ -127,9 +128,7 @@ class CMakeBuild(Build):
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
     def _cache_lines(self, view: View) -> Iterator[str]:
-        """Yield the user's CMake cache with its paths moved into scratch, and the
-        settings we need.
-        """
+        """Yield the user's CMake cache with its paths moved into scratch, then our settings."""
         for name, (kind, value, _) in self._options.items():
             is_program = name.endswith(("_COMPILER", "_PROGRAM"))
             if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):
@@ -160,6 +159,7 @@ class CMakeBuild(Build):
         return carried
 
     def _outcome(self, view: View) -> dict[Path, bytes]:
+        """Hash the compile commands, sources and headers that configuring has made."""
         files = (Path(entry.path) for entry in view.areas.entries(view[self._build]))
         return {
             file: hashlib.sha256(file.read_bytes()).digest()
@@ -169,6 +169,7 @@ class CMakeBuild(Build):
         }
 
     def _lend_downloads(self, view: View) -> None:
+        """Copy what the user's build has downloaded into scratch, which must not fetch it again."""
         view[self._build].mkdir(parents=True, exist_ok=True)
         for entry in view.areas.entries(self._build):
             if entry.name.endswith("-src") and entry.is_dir(follow_symlinks=False):

@@ -43,6 +43,7 @@ class DatabaseBuild(Build):
 
 
 def read_generated_database(view: View, file: Path) -> list[CompileCommand]:
+    """Read the compile database that configuring made in scratch, with the user's own paths."""
     if not view[file].is_file():
         raise ConfigureFailed(f"its generator writes no {DATABASE}")
     return read_database(view[file], view.unmoved)
@@ -87,6 +88,7 @@ def read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileComm
 
 
 def _is_preprocessed(unit: CompileCommand) -> bool:
+    """Whether a command's source goes through the C preprocessor."""
     return (
         is_cpp_file(unit.source.name) or "-x" in unit.flags or unit.source.suffix in (".S", ".mm")
     )

@@ -46,9 +46,7 @@ class MesonBuild(Build):
         return recorded_commands(self._build)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
-        """Run `meson setup` in a scratch copy with the user's options, and read the
-        compile commands.
-        """
+        """Run `meson setup` in scratch with the user's options, and read the compile commands."""
         if not (program := find_program("meson")):
             raise ConfigureFailed("meson is not installed")
         recorded = ConfigParser(interpolation=None, delimiters=["="])
@@ -74,6 +72,7 @@ class MesonBuild(Build):
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
     def _compilers(self) -> dict[str, str]:
+        """Give the variables, such as `CXX`, that make Meson take the user's compilers."""
         return {
             _COMPILER_VARIABLES[group["language"]]: join_command(
                 [

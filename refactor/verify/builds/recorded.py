@@ -31,9 +31,7 @@ class RecordedBuild(Build):
         self._start = here if (here := Path.cwd().resolve()).is_relative_to(root) else root
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
-        """Run the user's build in a scratch copy under bear, and give the compiler
-        calls it made.
-        """
+        """Run the user's build in scratch under bear, and give the compiler calls it made."""
         self._make_outputs_stale(view)
         database = runner.new_file(".json")
         script = re.sub(

@@ -19,6 +19,7 @@ class ScriptedBuild(Build):
         self._commands = commands
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
+        """Run the settings' `configure` commands in scratch, and read the database they write."""
         folder = view[self.folder or self.root]
         for earlier in list(folder.rglob(DATABASE)):
             earlier.unlink()

@@ -104,9 +104,7 @@ class TargetRun:
         return self._outputs / ("host-run" if target.is_host_run else "host")
 
     def _link(self, target: Target, objects: _Objects) -> TargetResult:
-        """Link one target's objects and libraries: with MinGW, with nvcc, or with the
-        host compiler.
-        """
+        """Link one target's objects and libraries, with MinGW, nvcc or the host compiler."""
         build, units = self._build, self._build.units(self._view, target)
         if any(unit not in objects for unit in units):
             return TargetResult(target.name, Stage.NOT_BUILT, "a unit does not build")
@@ -197,4 +195,5 @@ def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
 
 
 def _ending(step: Step) -> str:
+    """Say how a program ended: with which exit status, or by which signal."""
     return f"exit status {step.status}" if step.status > 0 else str(signal.strsignal(-step.status))

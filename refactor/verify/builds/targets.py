@@ -54,9 +54,7 @@ class Targets(Build):
         return Configured(list(shared.values()))
 
     def _unit(self, target: Target, source: str) -> CompileCommand:
-        """Make the command for one source of a target, with the compiler that its
-        platform needs.
-        """
+        """Make the command for one source of a target, with its platform's compiler."""
         flags = [*(f"-I{folder}" for folder in target.include)]
         flags += [*(f"-D{macro}" for macro in target.defines), *target.flags]
         is_host_run = False
@@ -101,6 +99,7 @@ class Targets(Build):
         return [] if self.gpu else with_cuda
 
     def with_libraries(self, targets: Sequence[Target]) -> list[Target]:
+        """List these targets and all that they link, in the order of their declaration."""
         names = {target.name for target in targets}
         for target in reversed(self.active):  # a library is declared above its users
             if target.name in names:
@@ -109,6 +108,7 @@ class Targets(Build):
 
 
 def _missing_tools(target: Target) -> list[toolchain.Tool]:
+    """List the compiler, or Wine, if a Windows target needs it and it is not installed."""
     if not target.is_windows:
         return []
     is_mingw = target.compiler == settings.MINGW

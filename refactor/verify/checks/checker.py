@@ -41,6 +41,10 @@ class Checking:
         self._read: set[Path] = set()
 
     def concerns(self, unit: Unit) -> bool:
+        """Whether the change may alter a unit's files or its command.
+
+        `Path()` stands for any file.
+        """
         files = self._trees.readable[unit]
         may_read = (
             Path() in files
@@ -52,9 +56,7 @@ class Checking:
         )
 
     def run(self, units: Sequence[Unit], *, is_required: bool) -> Verification:
-        """Preprocess the units, try the lines that they skip, compile, and sum up what
-        was shown.
-        """
+        """Preprocess the units, try the lines they skip, compile, and sum up what was shown."""
         units = sorted(units, key=lambda unit: not unit.command.is_nvcc)  # the slowest first
         if not self._change.drafts:
             return Verification(self._build(dict.fromkeys(units), is_required))
@@ -100,6 +102,7 @@ class Checking:
         )
 
     def _check_mends(self, touched: Mapping[Unit, UnitSurvey]) -> MendCheck:
+        """Check the mends against each touched unit's object or errors."""
         built = []
         for unit, survey in touched.items():
             output = self.builder.complaints.get(unit, "")
@@ -113,6 +116,7 @@ class Checking:
         return relative_path(unit.command.source, self._change.root)
 
     def _is_checked(self, line: Line) -> bool:
+        """Whether a line was compiled, or compared by tokens where that is enough."""
         return bool(
             line.probes & self._built or (not line.needs_build and line.probes & self._compared)
         )

@@ -49,6 +49,7 @@ class _Reader:
         self.tokens: deque[Token] = deque()
 
     def next_line(self) -> bytes | None:
+        """Go to the next line that has tokens, past blank lines and line markers."""
         while (index := self._index + 1) < len(self._lines):
             self._index = index
             if (line := self._lines[index]).strip() and not _IDLE_LINE.match(line):
@@ -81,6 +82,7 @@ class _Reader:
         return line
 
     def is_in_assertion(self) -> bool:
+        """Whether this line calls what a failed `assert` does, so its strings are messages."""
         tokens = (token for piece in self._pieces_of_line() for token in _tokens_of(piece))
         return any(token.text in _ASSERTION_HANDLERS for token in tokens)
 
@@ -99,9 +101,7 @@ class _Reader:
             self.tokens += _tokens_of(line)
 
     def excerpt(self) -> Diagnostic:
-        """Quote the text around the next token, with the file and line that the line
-        markers give.
-        """
+        """Quote the text around the next token, with its file and line."""
         if not self.tokens:
             return Diagnostic("the end of the unit")
         start = max(0, self.tokens[0].start - _LONGEST_EXCERPT // 3)

@@ -39,6 +39,7 @@ def headers_not_repeated(view: View, generated: Iterable[Path]) -> Iterator[str]
 
 
 def _switches(header: bytes) -> set[tuple[str, bool]]:
+    """Give the macros that a header defines, each with whether it is 0."""
     return {
         (definition.name, definition.value == ["0"])
         for definition in definitions_in(as_cpp(header)).values()

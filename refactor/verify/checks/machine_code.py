@@ -120,6 +120,7 @@ class CodeComparer:
                     made.file.unlink()
 
     def _try_compile(self, side: _Side) -> _Object | Incomparable:
+        """Compile one side of a comparison, or give the cause that it cannot be."""
         unit, _, architectures = side.change
         stands_for_own = is_optimised(unit.command) and side.state == self._last
         try:
@@ -182,6 +183,7 @@ class CodeComparer:
         )
 
     def _read(self, file: Path) -> dict[str, Symbols]:
+        """Read an object's symbols for the host, and for each GPU that it has PTX for."""
         data = file.read_bytes()
         if not data.startswith(b"\x7fELF"):
             raise Incomparable("its object is not in the ELF format")
@@ -207,6 +209,7 @@ class CodeComparer:
         return Path(path).resolve()
 
     def _difference(self, fate: "_Fate", places: _Places, unit: Unit) -> Difference:
+        """Describe a symbol that differs or is lost, with its place in the user's source."""
         name = _source_name(fate.symbol.name)
         file, line = places.get(name, (unit.command.source, 0))
         if not file.is_file():  # one of nvcc's own
@@ -220,6 +223,7 @@ def _gives_elf(unit: Unit) -> bool:
 
 
 def _together(first: Compared, second: Compared) -> Compared:
+    """Combine one unit's comparisons over two runs of steps. A difference in either counts."""
     one, other = first.machine_code, second.machine_code
     code = MachineCode(
         min(one.same_functions, other.same_functions),
@@ -269,6 +273,7 @@ def _without_additions(name: str) -> str:
 
 
 def _source_name(name: str) -> str:
+    """Give a symbol's name in the source: demangled, and without the compiler's additions."""
     plain = _without_additions(name)
     with suppress(ValueError):
         plain = (plain.startswith("_Z") and demangle(plain)) or plain  # `c` would read as `char`

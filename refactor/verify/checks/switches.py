@@ -82,11 +82,13 @@ def _units_to_try(
 
 
 def _conditions_of_errors(trees: Trees, file: Path) -> list[Condition]:
+    """List the conditions under which a file comes to an `#error`."""
     source = as_cpp(trees.views[-1].read(file) or b"")
     return [source.condition_at(d.start) for d in source.directives if d.keyword == "error"]
 
 
 def _merge_into(variants: list[SwitchedUnit], new: SwitchedUnit, is_bold: bool) -> None:
+    """Add a trial to the first of `variants` that it can share a run with, or else to the end."""
     for index, variant in enumerate(variants):
         if _fit(variant, new, is_bold):
             variants[index] = _joined([*(variant.parts or [variant]), new])
@@ -95,9 +97,7 @@ def _merge_into(variants: list[SwitchedUnit], new: SwitchedUnit, is_bold: bool) 
 
 
 def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
-    """Merge trials of one unit into one that sets all their switches, and keeps them as
-    its parts.
-    """
+    """Merge trials of one unit into one that sets all their switches, with them as its parts."""
     distinct: dict[str, SwitchedUnit] = {}
     for part in parts:
         lines = distinct[str(part)].lines if str(part) in distinct else []
@@ -114,9 +114,11 @@ def halves(variant: SwitchedUnit) -> list[SwitchedUnit]:
 
 
 def _fit(one: SwitchedUnit, other: SwitchedUnit, is_bold: bool) -> bool:
-    """A switch that one turns on could take a branch from the other, or stop it compiling.
+    """Whether two trials of one unit can run as one.
 
-    `is_bold` risks the former for the compiler's own names, which system headers never get.
+    Those that must be compiled, or that differ in a reserved name, need equal switches, since one
+    could take a branch from the other or stop it compiling. `is_bold` takes that risk for names
+    like `__clang__`.
     """
     is_compiled = any(line.needs_build for v in (one, other) for line in v.lines[:1])
     apart = {*one.switches} ^ {*other.switches}
@@ -126,6 +128,7 @@ def _fit(one: SwitchedUnit, other: SwitchedUnit, is_bold: bool) -> bool:
 
 
 def is_compilers_own(name: str, change: Change) -> bool:
+    """Whether a name is reserved for the compiler, and is not one that this change renames."""
     return is_reserved(name) and name not in (*change.renames, *change.renames.values())
 
 
@@ -138,6 +141,7 @@ def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
 def _as_spelled_in(
     state: State, change: Change, switches: Switches, strays: Mapping[str, str]
 ) -> Switches:
+    """Give a trial's switches under the names that they have in an earlier state of the plan."""
     spelled = dict(switches)
     for old, new in change.renames.items():
         if new in switches and old not in state.renames:
@@ -192,6 +196,8 @@ def write_stubs(names: Iterable[str], folder: Path) -> Path:
 
 
 def for_mingw(unit: Unit, mingw: str) -> Unit:
+    """Give a unit with MinGW as its compiler, and only the flags that any compiler takes."""
+
     def altered(command: CompileCommand) -> CompileCommand:
         kept = [flag for flag in command.flags if _PORTABLE.match(flag)]
         language = ["-x", "c"] if command.source.suffix == ".c" else []

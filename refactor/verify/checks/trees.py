@@ -59,9 +59,7 @@ class Trees:
         )
 
     def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
-        """Copy the sources into one state's scratch copy, make its edits, and configure
-        the build there.
-        """
+        """Copy the sources into scratch, make one state's edits, and configure the build."""
         view, build = self.views[number], self._build
         for folder in build.sources:
             view.copy_in(folder, bool if build.needs_every_file else is_cpp_file)
@@ -160,6 +158,7 @@ class Trees:
                     view.add_area(folder)
 
     def _follow_generated_files(self) -> None:
+        """Rename in the files that a full build would generate, as far as the plan shows that."""
         generated = list(filter(self._may_be_generated, self.files))
         for number, view in enumerate(self.views):
             if self.change.states[number].renames:
@@ -180,10 +179,15 @@ class Trees:
         return True
 
     def differing(self, first: int, second: int) -> set[Path]:
+        """Give the files whose content differs between two states."""
         one, other = self.views[first], self.views[second]
         return {file for file in self.files if one.read(file) != other.read(file)}
 
     def draft(self, number: int, file: Path) -> Draft:
+        """Give a file's draft in one state.
+
+        A file that no rule has edited gets one with no edits.
+        """
         if draft := self.change.states[number].drafts.get(self._path(file)):
             return draft
         text = self.change.texts.read(self._path(file))

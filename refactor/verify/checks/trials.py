@@ -55,6 +55,10 @@ class Trials:
         self._try_all([variant for variant in others if variant[:2] not in tried])
 
     def _try_all(self, variants: list[SwitchedUnit]) -> list[tuple[object, ...]]:
+        """Run trials, and halve each that does not work.
+
+        Give the unit and switches of all that ran.
+        """
         tried: list[tuple[object, ...]] = []
         while variants:
             tried += (variant[:2] for variant in variants)

@@ -92,9 +92,7 @@ class UnitBuilder:
         return relative_path(job.unit.command.source, self._change.root)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
-        """Judge one unit, with no more compiles than the comparison of its machine code
-        has left to do.
-        """
+        """Judge one unit. Compile only what the comparison of its machine code has not."""
         command, survey = job.unit.command, job.survey
         result = UnitResult(
             command.source,

@@ -231,9 +231,7 @@ class UnitReader:
         *,
         is_trial: bool,
     ) -> UnitSurvey:
-        """Complete a survey with the probes of the last state, and for `--quick`
-        whether all is the same.
-        """
+        """Add the last state's probes to a survey, and for `--quick` whether all is the same."""
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:
             needs_own = needs_build or not survey.compared
@@ -258,6 +256,7 @@ class UnitReader:
         return _differing(survey, Diagnostic(f"the build {outcome} this file"))
 
     def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
+        """List the signs that a unit's build is not as a retirement assumed."""
         unmet = map(_unmet, self._probes.breaches_among(before.probes)[:1])
         return [*contradictions(self._trees, unit, before.files), *unmet]
 
@@ -321,6 +320,7 @@ def _changed_options(
 
 
 def _unmet(breach: Breach) -> Diagnostic:
+    """Describe a place where the build breaks an assumption."""
     cause = "" if breach.is_sure else ": it is undefined here"
     message = f"this build contradicts the assumption {breach.condition}{cause}"
     return Diagnostic(message, breach.file, breach.line)
@@ -329,6 +329,7 @@ def _unmet(breach: Breach) -> Diagnostic:
 def _is_identical(
     was: CompileCommand, now: CompileCommand, old: Preprocessing, new: Preprocessing
 ) -> bool:
+    """Whether a unit has the same compiler, flags and tokens in two states."""
     return (
         not (old.failure or new.failure or now.imports_modules or new.redefined - old.redefined)
         and (was.compiler, was.options) == (now.compiler, now.options)

@@ -62,15 +62,18 @@ class CompileCommand(NamedTuple):
 
     @property
     def search_path(self) -> list[str]:
+        """The folders that its flags search for headers."""
         of_msvc = msvc.SEARCH_OPTIONS[1:] if self.is_msvc else ()
         return list(self._values((*_SEARCH_OPTIONS, *of_msvc)))
 
     @property
     def forced_includes(self) -> list[str]:
+        """The headers that its flags include before the source."""
         of_msvc = msvc.FORCED_OPTIONS if self.is_msvc else ()
         return list(self._values((*_FORCED_OPTIONS, *of_msvc)))
 
     def _values(self, options: Sequence[str]) -> Iterator[str]:
+        """Yield the value of each of these options, joined to it or in the next word."""
         flags = [flag for flag in self.flags if flag != "-Xclang"]
         for flag, following in pairwise([*flags, ""]):
             for option in filter(flag.startswith, options):
@@ -118,6 +121,7 @@ class CompileCommand(NamedTuple):
 
 
 def _nearest(source: Path, files: Iterable[Path]) -> Path | None:
+    """Pick the file that shares the most folders with a source."""
     return max(files, key=lambda file: len({*source.parents} & {*file.parents}), default=None)
 
 
@@ -126,6 +130,7 @@ def is_nvcc(compiler: str) -> bool:
 
 
 def without_outputs(arguments: Iterable[str]) -> tuple[str, ...]:
+    """Drop the flags that name an output file, with their values."""
     kept: list[str] = []
     is_value = False
     for argument in arguments:

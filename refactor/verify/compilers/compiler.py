@@ -147,6 +147,7 @@ def marked_name(escaped: bytes) -> str:
 
 
 def _without_unwanted(command: Sequence[str]) -> list[str]:
+    """Drop the flags that would spoil preprocessing, with any `-X...` that passes one on."""
     kept: list[str] = []
     for word in command:
         if not _UNWANTED.fullmatch(word):
@@ -184,6 +185,7 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
 
 
 def _host_command(compiler: str, flags: list[str], unit: CompileCommand) -> list[str]:
+    """Turn a command that nvcc would run for the host into one that writes no file."""
     if not msvc.is_driver(compiler):
         return [compiler, *without_outputs(flags)]
     # nvcc has the shell catch what `cl` prints.

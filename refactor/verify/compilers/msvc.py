@@ -34,6 +34,7 @@ _HOST_CHOICE = re.compile(r"(?:^|\0)(?:-ccbin|--compiler-bindir)[=\0]([^\0]*)")
 
 
 def is_driver(compiler: str, flags: Iterable[str] = ()) -> bool:
+    """Whether a compiler takes MSVC's options, as `cl` and `clang-cl` do."""
     modes = [flag.partition("=")[2] for flag in flags if flag.startswith("--driver-mode=")]
     return modes[-1] == "cl" if modes else bool(_DRIVER.fullmatch(program_name(compiler)))
 

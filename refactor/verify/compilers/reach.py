@@ -65,9 +65,7 @@ class Reach:
         return None
 
     def _start(self, command: CompileCommand) -> tuple[tuple[str, ...], list[str]]:
-        """Give a command's include path, and the files that it starts with: source and
-        forced headers.
-        """
+        """Give a command's include path, and the source and forced headers it starts with."""
         view = self._view
         folder = view[command.folder]
         listed = [os.environ.get(name, "").split(os.pathsep) for name in _SEARCH_VARIABLES]
@@ -95,11 +93,13 @@ class Reach:
         return [f for f in folders if any(self._found(f, name) for name in missing)]
 
     def _not_found(self, file: str, search_path: tuple[str, ...]) -> list[str]:
+        """List the headers that a file includes and that are nowhere on the search path."""
         folders = (os.path.dirname(file), *search_path)
         names = (name for name, _ in self._inclusions(file) if name)
         return [name for name in names if not any(self._candidates([name], folders))]
 
     def _look_up(self, file: str, search_path: tuple[str, ...]) -> dict[str, Condition]:
+        """Map each file that this one may include to the condition of its `#include`."""
         folders = (os.path.dirname(file), *search_path)
         return {
             included: condition
@@ -136,6 +136,7 @@ class Reach:
         return os.path.join(os.path.realpath(parent), base)
 
     def _read(self, file: str) -> list[Inclusion]:
+        """List what a file includes. Files of equal content are parsed once."""
         try:
             data = Path(file).read_bytes() if file else b""
         except OSError:  # the compiler will say so
@@ -147,6 +148,10 @@ class Reach:
 
 
 def _inclusions(data: bytes) -> Iterator[Inclusion]:
+    """Yield each header that a text includes or names, with its condition.
+
+    That of an `#include MACRO` is UNKNOWN.
+    """
     source = as_cpp(data)
     literal = {include.directive: include.name for include in includes_in(source)}
     for directive in source.directives:

@@ -40,6 +40,7 @@ def is_optimised(command: CompileCommand) -> bool:
 
 
 def _level(command: CompileCommand) -> str:
+    """Give the last `-O` level among a command's flags, apart from those for ptxas."""
     flags = [
         flag
         for before, flag in pairwise(("", *command.flags))

@@ -44,6 +44,7 @@ class _ObjectReader:
             self._fill(index, handlers.get(index, []))
 
     def _is_compared(self, index: int) -> bool:
+        """Whether a section is loaded, and is no unwind table, device code or registration."""
         section = self._elf.sections[index]
         names = [symbol.name for symbol in self._defined_in[index]]
         return (
@@ -71,9 +72,7 @@ class _ObjectReader:
         return tables
 
     def _fill(self, index: int, handlers: list[Relocation]) -> None:
-        """Record what is compared of a section: its bytes, its names, and what its
-        relocations reach.
-        """
+        """Record what is compared of a section: its bytes, names and relocations' targets."""
         section, piece = self._elf.sections[index], self._pieces[index]
         places = []
         for relocation in (*section.relocations, *handlers):

@@ -72,6 +72,7 @@ def _statements(text: str) -> Iterator[str]:
 
 
 def _end_of_block(text: str, start: int) -> int:
+    """Find the offset past the `}` that closes a block, from just inside it."""
     depth = 1
     for brace in _BRACE.finditer(text, start):
         depth += 1 if brace[0] == "{" else -1

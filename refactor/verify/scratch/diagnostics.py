@@ -18,6 +18,7 @@ LINK_ERROR = re.compile(
 def first_errors(
     output: str, view: View, folder: Path, drafts: Mapping[Path, Draft]
 ) -> tuple[Diagnostic, ...]:
+    """Give a compiler's first errors at the user's paths, or else its first lines."""
     unplaced = (Diagnostic(view.unmoved(line)) for line in output.splitlines() if line.strip())
     return tuple(_placed(_blames, output, view, folder, drafts) or unplaced)[:_MOST_ERRORS]
 

@@ -29,9 +29,7 @@ class Evidence:
         return [found for path in self._state.drafts for found in self._edited_in(path)]
 
     def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
-        """Yield each name that the plan renames in a build file or template, and how it
-        is defined there.
-        """
+        """Yield each name that is renamed in a build file or template, and what defines it."""
         source, draft = self._project.source(path), self._state.drafts[path]
         if source.language is Language.PROSE or (is_cpp_file(path) and not is_template(path)):
             return
@@ -59,6 +57,7 @@ class Evidence:
 
     @cached_property
     def in_flags(self) -> Callable[[str], str]:
+        """A function that renames, in a flag, the macros that the plan renames in build files."""
         producers = {
             name: path
             for name, path, definer in self._edited
@@ -68,6 +67,7 @@ class Evidence:
 
     @cached_property
     def in_options(self) -> Callable[[str], str]:
+        """A function that renames, in an option, what the plan renames in build files."""
         producers = {name: path for name, path, _ in self._edited if not is_template(path)}
         return self._followed(producers, "the build's options will have")
 
@@ -88,10 +88,12 @@ class Evidence:
         return encode("".join(line if self._stays(line) else respell(line) for line in lines))
 
     def _is_flag(self, name: str, path: str) -> bool:
+        """Whether a file has this name only in `-D` flags."""
         text = self._project.read(path)
         return text.count(encode(name)) == len(re.findall(b"[-/]D ?" + encode(name), text))
 
     def _stays(self, line: str) -> bool:
+        """Whether a generated line is an alias or an `#include`, which no rename changes."""
         alias = re.match(r"\s*#\s*define\s+(\w+)(?:\(.*?\))?\s+(\w+)", line)
         is_alias = alias and self._state.renames.get(alias[1]) == alias[2]
         return bool(is_alias or re.match(r"\s*#\s*include\s*[<\"]", line))

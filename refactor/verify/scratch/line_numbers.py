@@ -20,6 +20,7 @@ def numbered_as(final: Draft, earlier: Draft) -> bytes:
 
 
 def _shifts(final: Draft, earlier: Draft, source: Source) -> Iterator[int]:
+    """Yield the offsets where a `#line` must give an earlier state the final numbers."""
     ends = [
         earlier.current_offset(span.old_end)
         for span in final.spans

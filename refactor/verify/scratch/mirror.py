@@ -27,6 +27,7 @@ class Mirror:
         return path.is_relative_to(self.folder)
 
     def unmoved(self, text: str) -> str:
+        """Turn the scratch paths in a text back into the user's."""
         if not self.folder.drive:
             return text.replace(str(self.folder), "")
         return self._prefix.sub(lambda match: f"{match[2]}:" if match[2] else match[1], text)

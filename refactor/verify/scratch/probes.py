@@ -62,9 +62,11 @@ class Probes:
         self._numbers: dict[Hashable, int] = {}
 
     def _number(self, key: Hashable) -> int:
+        """Give the probe for a key, and number a new one if it has none."""
         return self._numbers.setdefault(key, FIRST_PROBE + len(self._numbers))
 
     def _branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
+        """Give the probe of the branch at an offset. It is the same in every state."""
         origin = draft.original_offset(offset)
         inserted = (
             s for s in draft.spans if s.old_start == origin and s.new_start < offset < s.new_end
@@ -74,6 +76,7 @@ class Probes:
         )
 
     def of_file(self, file: Path) -> int:
+        """The probe at the start of a file, which shows that a unit has read it."""
         return self._number(file)
 
     def of_definition(self, name: str) -> int:
@@ -81,10 +84,12 @@ class Probes:
         return self._number(name)
 
     def repairs_among(self, passed: set[int]) -> list[Repair]:
+        """List the tests that a unit passed with an old name undefined and its new one defined."""
         keys = list(self._numbers.items())
         return sorted(key for key, number in keys if isinstance(key, Repair) and number in passed)
 
     def breaches_among(self, passed: set[int]) -> list[Breach]:
+        """List the places where a unit has broken an assumption."""
         keys = list(self._numbers.items())
         return sorted(key for key, number in keys if isinstance(key, Breach) and number in passed)
 
@@ -119,9 +124,7 @@ class Probes:
         return scopes
 
     def probed(self, file: Path, draft: Draft) -> bytes:
-        """Give a file with a probe at its start and in each branch, and with its
-        switches steerable.
-        """
+        """Give a file with a probe at its start and in each branch, and steerable switches."""
         source = as_cpp(draft.current)
         lines = Lines(source.data, at_lone_cr=True)
         edits: dict[int, bytes] = {}
@@ -167,9 +170,7 @@ class Probes:
     def _checks(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
-        """Yield directives that pass a probe if a build breaks an assumption at this
-        conditional.
-        """
+        """Yield directives that pass a probe if a build breaks an assumption here."""
         assumptions, start = self._assumptions, conditional.branches[0].start
         tested = set().union(*map(source.names_tested_by, conditional.branches))
         if not assumptions.tests or not assumptions.concern(tested):

@@ -18,6 +18,7 @@ _STARTS = {
 
 
 def is_build_product(file: Path) -> bool:
+    """Whether a file's suffix and first bytes show it to be a compiler's or a linker's output."""
     if not (start := _STARTS.get(file.suffix)) or not file.is_file():
         return False
     try:

@@ -70,6 +70,7 @@ class Areas:
 
 
 def _has_any(names: Iterable[str]) -> Callable[[Path], bool]:
+    """Give a test of whether a folder has a file of one of these names."""
     return lambda folder: any(os.path.exists(os.path.join(folder, name)) for name in names)
 
 
@@ -173,6 +174,7 @@ class View(Mirror):
                     self.write(file, data)
 
     def write(self, file: Path, content: bytes) -> None:
+        """Write a file's copy in scratch, with its absolute `#include`s led there too."""
         inside = self[file]
         inside.parent.mkdir(parents=True, exist_ok=True)
         inside.unlink(missing_ok=True)

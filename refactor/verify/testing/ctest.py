@@ -66,6 +66,7 @@ class CTestSuite(Suite):
         self._configuration = build.cached("CMAKE_CONFIGURATION_TYPES").partition(";")[0]
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str]:
+        """Give the `cmake --build` command, which goes on after an error."""
         command = [self._cmake, "--build", str(self.folder), "-j", str(jobs)]
         if self._configuration:
             command += ["--config", self._configuration]
@@ -148,6 +149,7 @@ class CTestSuite(Suite):
         return [_result(case, view) for case in cases]
 
     def _wrap_commands(self, view: View, limit: int) -> None:
+        """Make CTest's script in scratch run each test under the launcher and the time limit."""
         script = self.folder / _SCRIPT
         if (tests := view[script]).is_file() and b"pdrefactor_limit" not in tests.read_bytes():
             launcher = " ".join(f"[==[{view.moved(word)}]==]" for word in self.launcher)

@@ -29,6 +29,7 @@ class MesonSuite(Suite):
 
     @property
     def _is_meson(self) -> bool:
+        """Whether the tests run through `meson test`: by default, or by the user's command."""
         start = [*map(program_name, self.command[:1]), *self.command[1:2]]
         return start in ([], ["meson", "test"])
 

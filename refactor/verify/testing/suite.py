@@ -25,6 +25,7 @@ class Built(NamedTuple):
 
     @property
     def failed_targets(self) -> set[str]:
+        """The targets that Ninja or Make reports as failed."""
         output = self.step.output
         return {*_FAILED_IN_NINJA.findall(output), *_FAILED_IN_MAKE.findall(output)}
 
@@ -73,6 +74,7 @@ class Suite:
         *,
         is_build: bool = False,
     ) -> Step:
+        """Run a build or test command in scratch. Running out of time counts as a failure."""
         variables = view.environment() | caching_variables(view) | (OFFLINE if is_build else {})
         moved = [view.moved(word) for word in command]
         try:

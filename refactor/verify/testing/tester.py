@@ -148,6 +148,7 @@ def _blame(failed_before: bool) -> TestStatus:
 
 
 def _shortened(test: TestResult) -> TestResult:
+    """Keep the last lines of a test's output, and none if it passed."""
     return test._replace(
         output=() if test.status is TestStatus.PASSED else test.output[-_MOST_LINES:]
     )

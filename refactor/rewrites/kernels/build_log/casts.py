@@ -88,6 +88,7 @@ class CastMender:
         return reason.warning(f'the error "{error.message}"{where}', Code.NOT_MENDED)
 
     def _changes(self, conversions: dict[TypePair, str], failures: list[_Failure]) -> list[Finding]:
+        """Specialize the functors that failed, for just the pairs of types that they failed on."""
         only = defaultdict(set)
         for failure in failures:
             only[failure.functor.name].add(failure.pair)
@@ -177,6 +178,7 @@ class CastMender:
         return None
 
     def _pair(self, conversion: FailedConversion, namespace: Namespace, path: str) -> TypePair:
+        """Give the two types of a failed conversion, fully qualified, as the project names them."""
         spelled = (self._routes.table.plain_name(name) for name in conversion[:2])
         qualified = (self._qualified(tuple(words_of(name)), namespace) for name in spelled)
         source, target = (self._type_name(words, path) for words in qualified)
@@ -200,6 +202,7 @@ class CastMender:
         return None
 
     def _functors_near(self, source: Source) -> list[Functor]:
+        """List the functors of two type parameters in a file, or else in what it includes."""
         unit = TranslationUnit(self._project, source.path)
         seen = (self._original(s.path) for s in unit.sources if b"operator" in s.data)
         functors = [
@@ -276,6 +279,7 @@ class CastMender:
 
 
 def _line_of(source: Source, number: int) -> range:
+    """Give the offsets of a line by its number from 1, or an empty range past the file's end."""
     starts = Lines(source.data, at_lone_cr=True).starts[number - 1 : number + 1]
     return range(*[*starts, len(source.data)][:2]) if starts else range(len(source.data), 0)
 

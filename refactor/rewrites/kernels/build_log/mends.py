@@ -59,6 +59,7 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
 
 
 def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
+    """Warn of an nvcc warning that foretells a link error, and of a list that was cut short."""
     if "#20280-D" in excerpt:
         message = "nvcc warned that a kernel template is launched from another unit than its own"
         advice = "That links only with -rdc=true or -static-global-template-stub=false."

@@ -18,6 +18,7 @@ _CAST = rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
+    """Search for files that may define a cast functor, and load the rest only if there are some."""
     scope = project.cpp_scope
     widened = list(project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope)))
     searched = project.cpp_paths if widened else scope
@@ -33,6 +34,7 @@ def _may_define_function(data: bytes) -> bool:
 
 
 def _may_define_functor(data: bytes) -> bool:
+    """Whether a text seems to have an `operator()` that casts to a template parameter."""
     if b"operator" not in data:  # the hook then compiles no pattern
         return False
     for match in re.finditer(_LAST_OPERATOR, data):

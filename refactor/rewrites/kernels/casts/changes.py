@@ -83,6 +83,8 @@ def _selector(project: Project, functor: Functor, plan: Specializations) -> Sele
 
 
 def nearest_first(functors: Sequence[Functor], unit: TranslationUnit) -> list[Functor]:
+    """Order the functors in headers: those that a unit includes first, then by nearest folder."""
+
     def distance(functor: Functor) -> tuple[bool, int]:
         shared = posixpath.commonpath([functor.source.path, unit.source.path])
         return functor.source not in unit.sources, -len(shared)

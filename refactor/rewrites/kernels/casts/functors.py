@@ -122,6 +122,7 @@ class Functor(NamedTuple):
         return lines + self.selections(pairs)
 
     def selections(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+        """Give the lines that make the selector choose this functor for each pair of types."""
         lines, name = [], self.selector_name
         for pair in pairs:
             arguments = ", ".join(self.in_order(*pair))
@@ -130,6 +131,7 @@ class Functor(NamedTuple):
 
 
 def _filled(text: str, values: Mapping[str, str]) -> str:
+    """Put values in the place of some words of a text, and join it into one line."""
     filled, position = "", 0
     for token in code_tokens(encode(text)):
         gap = " " if token.start > position and filled[-1:] not in "( " else ""
@@ -139,6 +141,7 @@ def _filled(text: str, values: Mapping[str, str]) -> str:
 
 
 def functors_in(source: Source, *, with_functions: bool = False) -> Iterator[Functor]:
+    """Yield a file's cast functors. Functions and unusual shapes count only `with_functions`."""
     for item in outline(source):
         is_likely = item.tokens[0].text == "template" and len(item.tokens) <= _LONGEST_FUNCTOR
         if is_likely and ("operator" in item.words or with_functions):

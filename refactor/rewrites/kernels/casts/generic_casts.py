@@ -214,5 +214,6 @@ def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int
 
 
 def _sides_named_in(word: str) -> set[str]:
+    """Guess from a macro's name, such as `HOSTDEVICE`, whether it marks host or device code."""
     patterns = {"host": "host", "device": "device|__global__"}
     return {side for side, pattern in patterns.items() if re.search(pattern, word, re.I)}

@@ -50,8 +50,7 @@ class InPlace:
         self._name = cache(self._find_free_name)
 
     def mend(self, site: CastSite, pair: TypePair) -> Functor | None:
-        """Plan the conversion at a site: written out if its types are fixed, else through a
-        functor.
+        """Plan a site's conversion: written out if its types are fixed, else by a functor.
 
         Give the project's functor if it must now be specialized. May raise Left.
         """
@@ -115,9 +114,7 @@ class InPlace:
         self._planned[site] = text
 
     def _written(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
-        """Give the edit that puts `text` around a site's operand, with `inner` edits
-        made in that.
-        """
+        """Give the edit that puts `text` around a site's operand, with `inner` edits made."""
         data, (start, end) = site.source.data, _without_parentheses(site)
         operand = splice(data, inner, start, end)
         filled, parts = b"", []
@@ -134,6 +131,7 @@ class InPlace:
         return Edit(site.source.path, written.start, written.end, written.text)
 
     def _sides(self, site: CastSite) -> set[str]:
+        """Say where the function around a site runs: on the host, on the device, or on both."""
         head = site.item.words[: site.item.words.index("{")] if "{" in site.item.words else []
         return runs_on(head, self._includer(site.source.path).unit, site.item.start)
 
@@ -157,13 +155,12 @@ class InPlace:
                     yield functor
 
     def _find_free_name(self) -> str:
+        """Name the converter, with a number added if the project has that name already."""
         names = (_NAME if number == 1 else f"{_NAME}{number}" for number in count(1))
         return next(name for name in names if not any(self._project.macros.occurrences([name])))
 
     def findings(self) -> Iterator[Finding]:
-        """Yield the conversions, inner ones first, then the converter and the includes
-        they need.
-        """
+        """Yield the conversions, inner ones first, then the converter and the includes."""
         by_path: dict[str, list[Edit]] = defaultdict(list)
         for site in sorted(self._planned, key=lambda site: len(site.whole)):
             edits = by_path[site.source.path]
@@ -264,6 +261,7 @@ def _template_head(site: CastSite) -> set[str]:
 
 
 def _without_parentheses(site: CastSite) -> tuple[int, int]:
+    """Give the operand's start and end, without the parentheses that belong to its cast."""
     tokens = list(code_tokens(site.source.data, site.operand.start, site.operand.stop))
     listed = split_list(tokens, 0) if tokens[0].text == "(" else None
     if listed and listed[1] == len(tokens) and len(listed[0]) == 1 and site.is_explicit:

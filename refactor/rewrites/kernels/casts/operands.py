@@ -49,6 +49,10 @@ def type_of(node: Node | None, steps: int = _MOST_STEPS) -> Declared | None:
 
 
 def _declared_type(name: Node, steps: int) -> Declared | None:
+    """Find a variable's type in the nearest scope.
+
+    Give None if something unreadable may declare it.
+    """
     wanted = text_of(name)
     for scope in ancestors(name):
         for candidate in reversed(list(_visible_in(scope, name))):
@@ -77,6 +81,7 @@ def _visible_in(scope: Node, use: Node) -> Iterator[Node]:
 
 
 def _declarator_chains(declaration: Node) -> Iterator[list[Node]]:
+    """Yield each declarator of a declaration with those nested in it, which end in the name."""
     if declaration.type in _DECLARATIONS:
         for outermost in declaration.children_by_field_name("declarator"):
             yield [outermost, *declarators(outermost)]
@@ -97,6 +102,7 @@ def _may_declare(node: Node, name: str) -> bool:
 
 
 def _has_declaration_of(words: list[str], name: str) -> bool:
+    """Whether a name follows a word, `*`, `&`, `>` or `[`, as it would if it were declared."""
     return any(
         word == name
         and (before in ("*", "&", ">", "[") or before.isidentifier())

@@ -85,6 +85,7 @@ def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, boo
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    """Count the leading items that two sequences have in common."""
     pairs = zip(first, second, strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
@@ -100,6 +101,7 @@ class _Finder:
         self._type_names = {failure.spelled_target.rpartition("::")[2], *_declared_types(item)}
 
     def sites(self) -> Iterator[CastSite]:
+        """Yield each place that converts a value, with a cast or without one."""
         for node in descendants(self._tree.root):
             if cast := self._as_cast(node):
                 yield self._site(node, cast[0], node, cast[1])
@@ -108,6 +110,7 @@ class _Finder:
                     yield self._site(operand, operand, around, target)
 
     def _site(self, whole: Node, operand: Node, around: Node, target: str | None) -> CastSite:
+        """Describe a conversion: its `whole` text, its operand, and the expression `around` it."""
         declared = type_of(operand)
         inner = self._as_cast(operand)
         name = inner[1] if inner else declared and not declared.indirections and declared.name
@@ -169,6 +172,7 @@ class _Finder:
                 yield argument, argument, None
 
     def _result_type(self, node: Node) -> str | None:
+        """Give the declared result type of the function around a node, unless that is `auto`."""
         kinds = ("function_definition", "lambda_expression")
         function = next((outer for outer in ancestors(node) if outer.type in kinds), None)
         name = self._text(function.child_by_field_name("type")) if function else ""

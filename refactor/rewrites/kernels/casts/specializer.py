@@ -135,6 +135,7 @@ class Specializer:
             )
 
     def _exists(self, name: str) -> bool:
+        """Whether a type is built in, in the table, the project's or the system's."""
         is_known = self._routes.table.knows(name) or is_arithmetic(name)
         return bool(is_known or self._definitions(name) or system_header_of(name))
 
@@ -169,6 +170,7 @@ class Specializer:
 def include_types(
     includer: Includer, table: ConversionTable, names: Sequence[str], needed_at: int
 ) -> None:
+    """Include the headers that declare these types, before the offset `needed_at`."""
     for name in names:
         for found in class_definitions(includer.unit.project, name)[:1]:
             if includer.can_add(found.source.path):

@@ -24,6 +24,7 @@ _FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
 def split_definition(
     project: Project, definition: Occurrence, candidates: Sequence[Sequence[str]]
 ) -> Finding:
+    """Make the build define each part of a version's first candidate, in place of the whole."""
     parts = candidates[0]
     if len(parts) == 1:
         edit = Edit(definition.path, definition.start, definition.end, encode(parts[0]))

@@ -29,6 +29,7 @@ _MOST_CALLERS = 8
 
 
 def function_name(item: Item) -> str:
+    """Give the name of the function that an item defines, or an empty string."""
     words = item.words
     is_function = "(" in words[1:] and words[-1] == "}"
     before = item.tokens[words.index("(", 1) - 1] if is_function else None
@@ -47,6 +48,7 @@ class Flow:
         self._holders: set[str] = set()
 
     def follow_literal(self, use: Occurrence) -> None:
+        """Follow a DLL's name from its literal, through the macro or function that gives it."""
         item = item_at(use.source, use.start)
         if macro := use.enclosing_macro:
             self._follow_holder(use.source, macro.name.text)
@@ -168,6 +170,7 @@ class Flow:
         return any(token.text == "return" for token in before)
 
     def _into(self, source: Source, item: Item, variable: Token) -> bool:
+        """Follow the name into a variable, or raise Left if that is too small for a list."""
         name = re.escape(variable.text.encode())
         size = re.search(
             rb"(?i)char(?:_t)?\s+%s\s*\[\s*(\w+)" % name, source.data[item.start : item.end]
@@ -183,6 +186,10 @@ class Flow:
         return self._follow_variable(source, item, variable.text)
 
     def _only_looks(self, source: Source, callee: Token) -> bool:
+        """Accept a callee that only reads or prints the name, and raise Left for any other.
+
+        Give False, since the name goes no further.
+        """
         if not _ONLY_LOOKS.fullmatch(callee.text):
             raise Left.at(
                 source.path,
@@ -217,6 +224,7 @@ def _splits(source: Source, item: Item, index: int) -> bool:
 
 
 def _parameters(function: Item) -> list[str]:
+    """List the names of a function's parameters."""
     pieces = (split_list(function.tokens, function.words.index("(", 1)) or ([], 0))[0]
     declared = (
         piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces

@@ -25,9 +25,7 @@ class DllName(NamedTuple):
 
 
 def read_dll_name(use: Occurrence) -> DllName:
-    """Read the strings on both sides of a version macro in `"lib" VERSION ".dll"`, or
-    raise Left.
-    """
+    """Read the strings around the version macro in `"lib" VERSION ".dll"`, or raise Left."""
     stem, earlier, *_ = (*islice(tokens_before(use.source, use.start), 2), None, None)
     suffix, later, *_ = (*islice(tokens_after(use.source, use.end), 2), None, None)
     goes_on = later and later.kind is Kind.STRING
@@ -52,6 +50,7 @@ def read_dll_name(use: Occurrence) -> DllName:
 def list_candidates(
     project: Project, use: Occurrence, name: DllName, candidates: Sequence[Sequence[str]]
 ) -> Finding:
+    """Replace a version macro inside a DLL's name so that the string lists each candidate name."""
     versions = [" ".join(parts) for parts in candidates]
     text = f' "{name.suffix};{name.stem}" '.join(versions)
     return Finding(

@@ -10,6 +10,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
+    """Export the log's symbols, unless this is a pack's rule whose macro the project lacks."""
     if not rule.symbols:
         return ()
     is_used = any(project.search([rule.macro]))

@@ -73,6 +73,11 @@ class Chooser:
         return chosen
 
     def _fit(self, symbol: Symbol, declaration: DeclaredSymbol) -> Fit:
+        """Compare parameters as on 64-bit Windows.
+
+        A fit only with 32 bits counts as another platform's.
+        """
+
         def under(model: DataModel) -> Fit:
             types = self._types(declaration.source.path, model)
             return fit(symbol, declaration, types, self._is_class)
@@ -130,6 +135,7 @@ class Chooser:
 
 
 def _spellings(symbol: Symbol) -> Iterator[Symbol]:
+    """Yield a symbol, and a C name also without the `_` that some platforms put before it."""
     yield symbol
     if not symbol.scope and symbol.name.startswith("_"):  # 32-bit Windows, and Apple
         yield symbol._replace(name=symbol.name[1:])

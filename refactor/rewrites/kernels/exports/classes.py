@@ -52,6 +52,7 @@ class Classes:
         self._project, self._chooser = project, chooser
 
     def polymorphic_owner(self, member: DeclaredSymbol) -> ClassDefinition | None:
+        """Give a member's class if that has virtual functions, and the member is no template."""
         owner = ClassDefinition(member.source, member.class_heads)
         if not member.class_heads or member.template_parameters is not None:
             return None
@@ -85,4 +86,5 @@ def _is_virtual(member: Item) -> bool:
 
 
 def _needs_definition(member: Item) -> bool:
+    """Whether a member is a virtual function with no body, and is not pure or defaulted."""
     return _is_virtual(member) and member.words[-1] == ";" and member.words[-3:-2] != ["="]

@@ -82,6 +82,7 @@ class DeclaredSymbols:
                     )
 
     def _ends_alike(self, names: Words, symbol: Symbol) -> bool:
+        """Whether a qualified name ends in the symbol's class or namespace and its name."""
         visible = self.namespaces.visible
         return names[-1] == symbol.name and visible(names[:-1])[-1:] == visible(symbol.scope)[-1:]
 
@@ -98,6 +99,7 @@ class DeclaredSymbols:
         )
 
     def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
+        """Map each word of a file to the declarations, members included, that have it."""
         index = defaultdict(list)
         for member in with_members(outline(self._project.source(path)), ()):
             for word in set(member[0].words):

@@ -81,6 +81,7 @@ class Exporter:
     def _check_can_link(
         self, symbol: Symbol, chosen: Sequence[DeclaredSymbol], *, is_device_code: bool
     ) -> None:
+        """Raise Left if no export can help: the symbol is undefined, private or device code."""
         places = self.chooser.places(chosen)
         if not self.chooser.is_defined(symbol):
             raise Left("it is declared, but never defined", "Write its definition.", places=places)

@@ -26,7 +26,7 @@ class Additions:
         self._project, self._catalogue = project, catalogue
         self._includer = cache(lambda path: Includer(unit(path)))
         self._writer = InstantiationWriter(project)
-        self._including: dict[str, None] = {}
+        self._including: dict[str, None] = {}  # the files that may get an include, in order
         self.entries = Entries()
 
     def check_is_editable(self, site: LineSite) -> None:

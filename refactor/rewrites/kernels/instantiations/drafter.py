@@ -34,16 +34,19 @@ class Drafter:
         self._match_of = cache(self._find_match)
 
     def entries(self, text: str) -> list[Entry]:
+        """Read back what a text would declare at this site, with its macros expanded."""
         scope = self._site.scope
         origin = self._siblings[0].entry.origin if self._siblings else Item((), scope.namespace)
         return self._catalogue.expanded(lexemes_of(text), scope, origin)
 
     def _find_match(self, call: MacroCall) -> Sibling | None:
+        """Give the instantiation in a macro call's expansion that is nearest to the symbol."""
         entries = self.entries(spelled_call(call))
         matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
         return max(filter(None, matches), key=lambda m: (m.nearness, m.likeness), default=None)
 
     def likeness(self, entries: Sequence[Entry]) -> Likeness:
+        """Say how like the symbol the most alike of these instantiations is."""
         matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
         return max((match.likeness for match in matches if match), default=Likeness.DIFFERENT)
 
@@ -104,6 +107,7 @@ class Drafter:
         models: Sequence[Sibling],
         export: Callable[[Tokens], str | None],
     ) -> Iterator[str]:
+        """Yield each written-out sibling of this namespace, copied for the symbol's arguments."""
         for model in models:
             if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
                 arguments = self._arguments(definition)

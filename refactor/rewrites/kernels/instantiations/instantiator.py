@@ -157,6 +157,7 @@ class Instantiator:
         return True
 
     def _refuse_if_specialized(self, specializations: Sequence[Entry]) -> None:
+        """Raise Left if the symbol has an explicit specialization."""
         places = list(map(self._place, specializations))
         if any(entry.signature.has_body for entry in specializations):
             advice = "Check that this file is built and linked."
@@ -180,6 +181,7 @@ class Instantiator:
         self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
 
     def _is_new(self, entry: Entry) -> bool:
+        """Whether an earlier rule of this run wrote the entry."""
         return self._project.is_new(
             entry.scope.unit.source.path, entry.origin.start, entry.origin.end
         )
@@ -188,6 +190,7 @@ class Instantiator:
         return self._project.place(entry.scope.unit.source.path, entry.origin.start)
 
     def _exists(self, match: Sibling) -> Left:
+        """Give the reason to leave a symbol that this sibling is, or may be, already."""
         places, advice = [self._place(match.entry)], "Check that this file is built and linked."
         if match.likeness is Likeness.IN_DOUBT:
             return Left("this may instantiate it, under another name", BY_HAND, places=places)
@@ -219,6 +222,7 @@ class Instantiator:
         return self._ways.add(matcher, site, fitting, [], declared)
 
     def _undefined(self, symbol: Symbol) -> Left:
+        """Give the reason to leave a template that has no definition, with where it is declared."""
         for entry in self._catalogue.near(symbol):
             if entry.signature.names[-1] == symbol.template:
                 advice = "Define it, or this specialization of it."

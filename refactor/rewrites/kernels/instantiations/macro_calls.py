@@ -53,6 +53,7 @@ def nearest_call(
 
 
 def _words_made(match: Sibling) -> set[str]:
+    """Give the words in an instantiation's template arguments and parameters."""
     parts = (*match.arguments.values(), *(match.entry.signature.parameters or ()))
     return {token.text for part in parts for token in part}
 

@@ -78,9 +78,11 @@ class Matcher:
                     self._defaults[part, number] = _Default(tuple(value), entry.scope)
 
     def _value_of(self, word: str, parameters: Mapping[str, ArgumentPosition]) -> Words:
+        """Give the symbol's argument for a word that is a template parameter, or else the word."""
         return self.wanted.get(parameters[word], (word,)) if word in parameters else (word,)
 
     def _likeness_of_default(self, position: ArgumentPosition) -> Likeness:
+        """Compare the symbol's argument at a position with the template's default for it."""
         value, scope = self._defaults[position]
         return scope.argument_likeness(self.wanted[position], value)
 
@@ -126,6 +128,10 @@ class Matcher:
     def _argument_likeness(
         self, at: ArgumentPosition, spelled: Words, scope: Viewpoint
     ) -> Likeness:
+        """Compare one template argument.
+
+        For `template <auto>`, a literal's type must be the same too.
+        """
         likeness = scope.argument_likeness(self.wanted[at], spelled)
         if not likeness or at not in self.of_any_type:
             return likeness
@@ -207,6 +213,7 @@ class Matcher:
 def _in_order(
     parameters: list[TemplateParameter], positions: list[ArgumentPosition]
 ) -> Iterator[BoundParameter]:
+    """Pair template parameters with argument positions one by one. A pack takes all the rest."""
     for number, parameter in enumerate(parameters):
         yield BoundParameter(
             parameter, positions[number : None if parameter.is_pack else number + 1]

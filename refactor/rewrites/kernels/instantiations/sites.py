@@ -40,16 +40,18 @@ class LineSite(NamedTuple):
 
 
 def beside(entry: Entry) -> LineSite:
+    """Give the site on the line after an entry, with its indent."""
     source, origin = entry.scope.unit.source, entry.origin
     scope = Viewpoint(entry.scope.unit, origin.namespace, line_after(source, origin.end))
     return LineSite(scope, source.indent_at(origin.start))
 
 
 def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], list[list[Sibling]]]:
-    """Group the siblings by file and `#if`, and give the groups that lack the symbol.
+    """Group the siblings by file and `#if`, and give the groups that are to get the symbol.
 
-    First come the nearest, and those that share an instantiation with it and so serve other builds.
-    Then come the rest, the best first.
+    The first list has the nearest group, and those that share an instantiation with it and so serve
+    other builds, unless they have the symbol already. The second has the others, to try if none of
+    those works.
     """
     groups: dict[object, list[Sibling]] = {}
     for match in sorted(siblings, key=_rank, reverse=True):
@@ -88,6 +90,7 @@ def of_the_right_definition(
 
 
 def _value(match: Sibling, at: ArgumentPosition) -> object:
+    """Give what a sibling's argument at a position means, or None if it does not spell one."""
     return match.entry.scope.meaning(words(match.arguments[at])) if at in match.arguments else None
 
 
@@ -106,6 +109,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
 
 
 def _rank(match: Sibling) -> tuple[int, ...]:
+    """Rank a sibling as a model: same, then outside tests, nearest, least guarded, last."""
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),
@@ -125,6 +129,7 @@ def _is_program(source: Source) -> bool:
 
 
 def _identity(match: Sibling) -> tuple[object, ...]:
+    """Give what a sibling's template arguments mean. It is empty if all are deduced."""
     return tuple(match.entry.scope.meaning(words(tokens)) for tokens in match.arguments.values())
 
 

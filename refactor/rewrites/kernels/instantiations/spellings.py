@@ -64,6 +64,7 @@ def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
 
 
 def _fixed_widths(models: Sequence[Words]) -> list[Words]:
+    """List `int8_t` to `uint64_t`, qualified as the siblings do theirs, if they use any."""
     qualifiers = {model[:-1] for model in models if _FIXED_WIDTH.fullmatch(model[-1])}
     names = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
     return [(*qualifier, name) for qualifier in sorted(qualifiers) for name in names]
@@ -108,6 +109,7 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
 
 
 def _first_words(spelled: Words) -> Iterator[int]:
+    """Yield the index at which each qualified name starts."""
     for index, word in enumerate(spelled):
         if word.isidentifier() and word not in KEYWORDS and spelled[index - 1 : index] != ("::",):
             yield index
@@ -128,11 +130,13 @@ def _is_hidden(spelled: Words, full: Words, scope: Viewpoint) -> bool:
 
 @per_source
 def _namespaces_in(source: Source) -> set[Namespace]:
+    """Give every namespace that a file opens, the outer ones too."""
     opened = {item.namespace for item in outline(source)}
     return {namespace[: length + 1] for namespace in opened for length in range(len(namespace))}
 
 
 def _from_the_top(full: Words, scope: Viewpoint) -> Words:
+    """Put `::` before each name except `std`, if the site is inside a namespace."""
     firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
     qualified: list[str] = []
     for index, word in enumerate(full):

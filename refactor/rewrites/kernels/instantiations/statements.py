@@ -32,15 +32,17 @@ class TemplateDefinition(NamedTuple):
     bindings: list[BoundParameter]
 
     def values(self, arguments: _Arguments) -> dict[str, Words]:
+        """Map each template parameter to the words of its argument.
+
+        A pack's are joined by commas.
+        """
         return {
             parameter.name: tuple(word for at in positions for word in (",", *arguments[at]))[1:]
             for parameter, positions in self.bindings
         }
 
     def parameters(self, matcher: Matcher, arguments: _Arguments) -> list[str]:
-        """Spell the function's parameters for these arguments, from the template where
-        that is safe.
-        """
+        """Spell the function's parameters for these arguments, from the template if safe."""
         values, declared = self.values(arguments), self.entry.signature.parameters or []
         names = {p.name for header in self.entry.signature.headers for p in header}
         is_plain = names <= values.keys() and not any(b.parameter.is_pack for b in self.bindings)
@@ -147,6 +149,7 @@ def _result(
 
 
 def _is_annotation(project: Project, token: Token) -> bool:
+    """Whether a token before a result type is a specifier, `__device__` or its like, or a macro."""
     is_reserved = token.text.startswith("__") and token.text.endswith("__")
     return is_reserved or token.text in _SPECIFIERS or project.may_be_macro(token.text)
 

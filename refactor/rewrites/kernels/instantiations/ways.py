@@ -146,6 +146,7 @@ class Ways:
                 yield inner, text, Likeness.IN_DOUBT
 
     def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
+        """Yield a call with unset arguments of each macro here that instantiates the template."""
         source, offset = site.scope.unit.source, site.scope.offset
         for macro in self._catalogue.macros_naming(word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):

@@ -73,6 +73,7 @@ def _by_template(lines: Sequence[NewLine]) -> dict[str, list[NewLine]]:
 
 
 def _summary(lines: Sequence[NewLine]) -> str:
+    """Say what some lines instantiate, as in `Abs for float, double; Sign for int`."""
     parts = []
     for template, of_template in _by_template(lines).items():
         types = ", ".join(dict.fromkeys(line.types for line in of_template if line.types))

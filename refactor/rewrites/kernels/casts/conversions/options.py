@@ -25,6 +25,7 @@ class NumberType(NamedTuple):
     made_from: dict[str, str]
 
     def holds_every(self, other: "NumberType") -> bool:
+        """Whether this type can represent every value of the other exactly."""
         if not other.digits or self.digits < other.digits:
             return False
         if not other.exponents:

@@ -100,6 +100,10 @@ class Routes:
         return Conversion(text, all(map(self._is_constexpr, chain)))
 
     def _leg(self, source: str, target: str, *, is_last: bool) -> str:
+        """Spell one step of a conversion: from the table, or as a cast.
+
+        The last is `T(x)` if it can be.
+        """
         table = self.table
         is_tabled = table.knows(source) and table.knows(target) and not element_of(target)
         if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
@@ -111,6 +115,7 @@ class Routes:
         )
 
     def _is_constexpr(self, name: str) -> bool:
+        """Whether conversions of this type can run at compile time."""
         is_standard = is_arithmetic(name) or name == "bool" or name.startswith("std::complex<")
         return is_standard or has_constexpr_conversions(self._project, name)
 

@@ -53,6 +53,7 @@ class ConversionTable:
         return name == in_log or in_log in _BY_PLATFORM.get(name, ())
 
     def type_named(self, name: str) -> NumberType | None:
+        """Find a type in the table. A complex one is named with its `<...>`, and no other is."""
         template, opening, _ = name.removeprefix("::").partition("<")
         number = self._types.get(template)
         return number if number and number.is_complex == bool(opening) else None
@@ -66,6 +67,7 @@ class ConversionTable:
         return bool(number and number.is_built_in)
 
     def headers(self, *names: str) -> list[str]:
+        """List the headers that these types, and the elements of complex ones, need."""
         parts = (part for name in names for part in (name, element_of(name)))
         return [number.header for number in map(self.type_named, parts) if number and number.header]
 
@@ -96,6 +98,7 @@ class ConversionTable:
         raise Left(f"no way from {source} to {target} rounds only once", advice)
 
     def _direct(self, source: NumberType, target: NumberType) -> str | None:
+        """Give the text that converts one type to the other in one step, if the table has one."""
         if source.is_built_in and target.is_built_in:
             return f"static_cast<{target.name}>({OPERAND})"
         return source.to.get(target.name) or target.made_from.get(source.name)

@@ -32,6 +32,7 @@ def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
 
 
 def _revised(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
+    """Give the rule with the copies ruled out that verification found not to compile."""
     failed = (failure for failure in verdicts.failed if not failure.mend.is_symbol)
     return rule._replace(failed=tuple(dict.fromkeys([*rule.failed, *failed])))
 

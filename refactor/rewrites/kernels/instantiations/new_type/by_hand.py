@@ -67,4 +67,5 @@ def _work_at(use: Occurrence) -> tuple[str, str] | None:
 
 
 def _is_in_head(item: Item, use: Occurrence) -> bool:
+    """Whether a use stands before the `{` of its declaration."""
     return not any(token.text == "{" and token.start < use.start for token in item.tokens)

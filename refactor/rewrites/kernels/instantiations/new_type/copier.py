@@ -34,6 +34,7 @@ _PLACE_OF_ERROR = re.compile(r".*?\berror\b[^:]*: ")
 
 
 def find_copies(project: Project, rule: NewTypes, *, is_new: bool) -> Iterator[Finding]:
+    """Yield one stage's new instantiations: those inside macros' bodies, or all the others."""
     copier = _Copier(project, rule)
     if rule.in_macros:
         copier.extend_macros()
@@ -72,6 +73,7 @@ class _Copier:
                     yield entries
 
     def copy_origins(self) -> None:
+        """Copy each statement or macro call that instantiates for the old type."""
         for entries in self._origins():
             source, origin = entries[0].source, entries[0].origin
             try:
@@ -135,8 +137,7 @@ class _Copier:
                         self._leave(reason, definition.source, item.start)
 
     def _extend_macro(self, definition: Definition, item: Tokens, example: Entry) -> None:
-        """Repeat one item of a macro's body for the new type, if each call of the macro can take
-        that.
+        """Repeat an item of a macro's body for the new type, if each call can take that.
 
         Each call is expanded three ways: with only the copy, with an empty body, and with the item
         and its copy. May raise Left.
@@ -180,6 +181,7 @@ class _Copier:
         self._extend(source, edit, item[0].start, additions)
 
     def _numbers_something(self, macro: str) -> bool:
+        """Whether a macro is used in an enum or an initializer, whose items would move."""
         for use in final_uses(self._project, [macro]):
             block = next(blocks_around(use.source, use.start), None)
             if (block and block.scope is Scope.ENUM) or is_in_initializer(use.source, use.start):
@@ -225,6 +227,7 @@ class _Copier:
         )
 
     def extend_registrations(self) -> None:
+        """Add the new type to each kernel registration that lists the old one."""
         for rule in self._rule.registering:
             for path in list(self._project.search(rule.register, self._project.cpp_scope)):
                 lacking = lists.registrations_lacking(self._census, rule, self._types, path)
@@ -271,6 +274,7 @@ class _Copier:
 
     @cached_property
     def _apart(self) -> Entries:
+        """The new type's instantiations, from statements that do not also serve the old type."""
         types = self._types
         return Entries(
             entry
@@ -295,6 +299,10 @@ class _Copier:
         return found[0], found[1]
 
     def _site_beside(self, sibling: Entry, *, moves: bool = True) -> LineSite:
+        """Choose the site after a sibling, under the `#if`s that the new type needs.
+
+        If it `moves`, it leaves those that only the old type needs.
+        """
         site, (of_old, of_new) = beside(sibling), self._conditions
         if moves:
             top = site._replace(scope=site.scope._replace(offset=0))
@@ -306,6 +314,10 @@ class _Copier:
         )
 
     def _has_failed(self, mend: Mend, source: Source, start: int) -> bool:
+        """Whether verification found that this copy does not compile.
+
+        If so, note it for the warning.
+        """
         if cause := self._causes.get(mend):
             label = " ".join(mend.text.replace("\\", " ").split())
             place = self._project.place(source.path, start, label=label)
@@ -313,6 +325,7 @@ class _Copier:
         return bool(cause)
 
     def _leave(self, reason: Left, source: Source, start: int) -> None:
+        """Note a place that gets no copy, under its cause."""
         self._left[str(reason), reason.advice].append(self._project.place(source.path, start))
 
     def findings(self) -> Iterator[Finding]:

@@ -31,6 +31,7 @@ def after_item(source: Source, item: Tokens, text: str, separator: str) -> Edit:
 
 
 def after_argument(source: Source, argument: Tokens, text: str) -> Edit:
+    """Give the edit that adds an argument after another, on its own line if that has one."""
     data, start, end = source.data, argument[0].start, argument[-1].end
     indent = data[source.line_start(start) : start]
     is_on_its_own = not indent.strip() and not source.directive_at(start)

@@ -63,6 +63,7 @@ def from_flags(flags: Flags) -> NewTypes | None:
 
 
 def with_rules(options: NewTypes, rules: Callable[[], Sequence[Rule]]) -> NewTypes:
+    """Give the rule the project's `instantiate` rules, which say what registrations look like."""
     registering = (rule.options for rule in rules() if isinstance(rule.options, Instantiate))
     return options._replace(registering=tuple(registering))
 

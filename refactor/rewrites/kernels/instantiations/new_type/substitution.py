@@ -84,6 +84,7 @@ class TypeSwap:
         return _is_alike(spelled, self.new, scope)
 
     def in_argument(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
+        """Find the old type in a template argument. A built-in type counts only outside `<...>`."""
         found = self._old_spellings(tokens, scope)
         return [spelling for spelling in found if not (spelling.depth and self._is_built_in)]
 
@@ -104,6 +105,7 @@ class TypeSwap:
         return any(_is_alike(words(spelling.tokens), wanted, scope) for spelling in found)
 
     def _may_deduce(self, signature: Signature, scope: Viewpoint) -> bool:
+        """Whether a function's instantiation leaves some template arguments to be deduced."""
         if signature.parameters is None:
             return False
         given = signature.path[-1].arguments
@@ -220,10 +222,12 @@ def _in_class(given: Signature, scope: Viewpoint) -> Iterator[Signature]:
 
 
 def _is_alike(spelled: Words, wanted: Words, scope: Viewpoint) -> bool:
+    """Whether some words name the wanted type: as written, qualified, or through an alias."""
     is_qualified = spelled[-len(wanted) - 1 :] == ("::", *wanted)
     return spelled == wanted or is_qualified or scope.meaning(spelled) == scope.meaning(wanted)
 
 
 def _shared_words(template: Signature, given: Signature) -> int:
+    """Count the words that an instantiation's parameters have in common with a template's."""
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
     return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)

@@ -73,6 +73,7 @@ class Anchors:
                 yield last
 
     def _can_follow(self, item: Item, missing: MissingInstantiation) -> bool:
+        """Whether an item is under the rule's guard, and in every build that needs the line."""
         there = self._source.condition_at(item.end)
         return (
             implies(there, self._guard)

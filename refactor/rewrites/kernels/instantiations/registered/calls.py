@@ -99,6 +99,7 @@ class InstantiationSpeller:
         return self._file.unit.surely_sees(path, self._offset, self._guard + missing.condition)
 
     def _is_defined(self, macro: InstantiationMacro, missing: MissingInstantiation) -> bool:
+        """Whether this definition is in force here, in every build that needs the line."""
         definitions = self._file.unit.definitions(macro.name, self._offset)
         conditions = [found.condition for found in definitions]
         return (
@@ -110,9 +111,7 @@ class InstantiationSpeller:
     def _call(
         self, macro: InstantiationMacro, missing: MissingInstantiation, type_name: str
     ) -> InstantiationCall | None:
-        """Call a macro that instantiates one kernel, if a type and a context fill its
-        parameters.
-        """
+        """Call a macro that instantiates one kernel, if it takes only a type and a context."""
         statement, parameters = macro.statements[0], macro.macro.parameters or ()
         opens_namespace = bool(statement.item.namespace)
         arguments = [spell(token.text for token in argument) for argument in statement.arguments]
@@ -133,6 +132,7 @@ class InstantiationSpeller:
         return InstantiationCall(text, namespace)
 
     def _is_context(self, spelling: str, missing: MissingInstantiation) -> bool:
+        """Whether a macro's fixed context type is the one that the registration's backend has."""
         canonical = self._file.types.canonical
         wanted = canonical(words_of(missing.registration.context), (), self._offset)
         return canonical(words_of(spelling), missing.kernel.namespace, self._offset) == wanted

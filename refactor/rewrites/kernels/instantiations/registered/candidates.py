@@ -17,6 +17,7 @@ _FEW_FILES = 20  # past this, one search of the project is quicker than a look a
 
 
 def find(project: Project, rule: Instantiate) -> Iterator[Finding]:
+    """Find the rule's changes. With only a few files, first see whether any of them takes part."""
     scope = project.cpp_scope
     is_glance_enough = len(scope) <= _FEW_FILES and not project.is_whole
     if is_glance_enough and not any(_may_take_part(project, path, rule) for path in scope):

@@ -56,6 +56,7 @@ class KernelFile:
 
     @cached_property
     def statements(self) -> list[tuple[InstantiationStatement, Entry]]:
+        """The file's explicit instantiations and specializations that can be a kernel's."""
         entries = self._catalogue.in_file(self.path).all
         read = ((as_statement(e.signature, Item((), e.scope.namespace)), e) for e in entries)
         return [(statement, entry) for statement, entry in read if statement]
@@ -156,6 +157,7 @@ class Kernels:
                     self._unreadable.setdefault(head[-1], (path, origin))
 
     def _warn_unreadable(self, files: list[KernelFile]) -> Iterator[Finding]:
+        """Warn of each registered kernel whose exported declaration cannot be read."""
         project = self.project
         registered = {r.kernel[-1] for file in files for r in file.registrations}
         for name, (path, origin) in self._unreadable.items():
@@ -287,6 +289,10 @@ class Kernels:
                     kernel.statements.append((file, statement, entry))
 
     def _named(self, words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> list[Kernel]:
+        """Find the kernel that a name means in a namespace.
+
+        The list has the innermost, or is empty.
+        """
         scopes = [used_in, *used_namespaces(file.source)]
         kernels = [
             kernel
@@ -302,6 +308,7 @@ def _holds_word(data: bytes, names: set[str]) -> bool:
 
 
 def _full_name(words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> Namespace:
+    """Put the namespace that a name is used in before it, unless it is fully qualified."""
     path = tuple(word for word in words if word != "::")
     if words[0] == "::" or (used_in and path[0] == used_in[0]):
         return path

@@ -51,6 +51,7 @@ class NewMacro(NamedTuple):
 
 
 def _one_each(parameters: list[str], tail: str) -> list[str]:
+    """Give each parameter a line. `tail` is all of them on one line, with the closing `)`."""
     return [f"{p}," for p in parameters[:-1]] + [tail[tail.rindex(parameters[-1]) :]]
 
 
@@ -67,9 +68,7 @@ class MacroWriter:
                 self.new[kernel] = self._design(kernel, declaration)
 
     def _wants_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> bool:
-        """Whether an exported kernel has no way to be instantiated yet, and can be
-        given a macro.
-        """
+        """Whether an exported kernel has no way to be instantiated yet, and can get a macro."""
         suffix = self._kernels.rule.kernel_suffix
         is_kernel = bool(kernel.registrations) or bool(suffix and kernel.name.endswith(suffix))
         is_written_out = any(
@@ -84,6 +83,7 @@ class MacroWriter:
         )
 
     def _siblings(self, source: Source) -> list[InstantiationMacro]:
+        """List a header's macros that each instantiate one kernel, for a type and a context."""
         return [
             macro
             for macro in self._kernels.macros
@@ -167,6 +167,7 @@ class MacroWriter:
 
 
 def is_overloaded(kernel: Kernel) -> bool:
+    """Whether a kernel's header declares it with more than one list of parameters."""
     declaration = kernel.declaration
     beside = [d for d in kernel.declarations if declaration and d.source == declaration.source]
     return len({tuple(d.signature.statement("T", "C")[1]) for d in beside}) > 1

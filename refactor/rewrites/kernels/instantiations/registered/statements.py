@@ -72,6 +72,7 @@ class InstantiationMacro(NamedTuple):
 
 
 def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
+    """Yield a file's macros whose bodies instantiate a function for two template arguments."""
     for directive in source.directives:
         has_statement = INSTANTIATION.search(source.data, directive.start, directive.end)
         if has_statement and (macro := source.macro_of(directive)):
@@ -85,5 +86,6 @@ def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
 
 
 def exports_template(data: bytes, export: Sequence[str]) -> bool:
+    """Whether a text seems to have one of the `export` macros on a template."""
     markers = "|".join(map(re.escape, export)).encode()
     return bool(markers and re.search(rb"template\s*<[^;{}]{0,400}?\b(?:%s)\b" % markers, data))
