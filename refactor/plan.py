@@ -230,9 +230,9 @@ class Draft:
 
     def edited(self, edits: Iterable[Edit], rule: str) -> "Draft":
         """Give the draft with one rule's edits made. Raise OverlapError if two of them meet."""
-        ordered = sorted(set(edits), key=lambda edit: edit[:4])
+        ordered = sorted(set(edits), key=lambda edit: (edit.start, edit.end, edit.text))
         for first, second in itertools.pairwise(ordered):
-            if second.start < first.end or first[1:3] == second[1:3]:
+            if second.start < first.end or (first.start, first.end) == (second.start, second.end):
                 raise OverlapError(first, second)
         spans = _compose(self.spans, ordered, frozenset([rule]))
         return Draft(self.original, splice(self.current, ordered), spans)

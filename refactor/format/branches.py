@@ -65,7 +65,7 @@ def _separable(text: bytes) -> Iterator[Directive]:
         return
     regions, directives = scan(text)
     code = bytearray(text)
-    for start, end in (*regions, *(directive[:2] for directive in directives)):
+    for start, end in (*regions, *((d.start, d.end) for d in directives)):
         code[start:end] = b" " * (end - start)
     try:
         groups = conditionals(directives)

@@ -56,8 +56,8 @@ def format_drafts(
     def laid_out(paths: list[str]) -> dict[str, Draft | FormatterFailed]:
         files = {p: _FileFormatter(programs[styles[p]], root / p, drafts[p]) for p in paths}
         batched = [file for file in files.values() if not is_picked_by_name(file.file.parent)]
-        answer_in_batches(file.first_after for file in batched)
-        answer_in_batches(file.first_before for file in batched if file.first_after.answer)
+        answer_in_batches(file.query_after for file in batched)
+        answer_in_batches(file.query_before for file in batched if file.query_after.answer)
         return {path: file.outcome() for path, file in files.items()}
 
     failures, is_many = [], len(styles) > _MANY_FILES
@@ -167,15 +167,17 @@ class _FileFormatter:
         self.file = file
         self._draft = draft
         self._stretches = _stretches(draft)
-        self._offered = [stretch for stretch in self._stretches if not _is_huge(draft, stretch)]
+        self._short_stretches = [
+            stretch for stretch in self._stretches if not _is_huge(draft, stretch)
+        ]
 
     @cached_property
-    def first_after(self) -> LayoutQuery:
-        return self._after(self._offered)
+    def query_after(self) -> LayoutQuery:
+        return self._ask_about_new_text(self._short_stretches)
 
     @cached_property
-    def first_before(self) -> LayoutQuery:
-        return self._before(self._offered)
+    def query_before(self) -> LayoutQuery:
+        return self._ask_about_old_text(self._short_stretches)
 
     def outcome(self) -> Draft | FormatterFailed:
         try:
@@ -188,14 +190,16 @@ class _FileFormatter:
 
         Those where it would change a token are passed over, and the others are only realigned.
         """
-        stretches, query = self._stretches, self.first_after
-        agreed = self._agreed() if query.edits else self._offered
-        if agreed != self._offered:
-            query = self._after(agreed)
+        stretches, query = self._stretches, self.query_after
+        agreed = self._agreed() if query.edits else self._short_stretches
+        if agreed != self._short_stretches:
+            query = self._ask_about_new_text(agreed)
         if _is_safe(query):
             edits = query.edits
         else:
-            query = self._after(_passing(agreed, lambda some: _is_safe(self._after(some))))
+            query = self._ask_about_new_text(
+                _passing(agreed, lambda some: _is_safe(self._ask_about_new_text(some)))
+            )
             edits = query.edits if _is_safe(query) else []
         draft = self._draft.edited(edits, FORMATTER)
         # The author laid the other stretches out in another way.
@@ -217,7 +221,7 @@ class _FileFormatter:
         )
         return None if is_same else Outline(draft.current, is_whole=self._program.needs_whole_file)
 
-    def _before(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+    def _ask_about_old_text(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         """Ask how clang-format would lay out these runs of lines as they were before the edit.
 
         It gets only an excerpt: the whole statements around them.
@@ -227,7 +231,7 @@ class _FileFormatter:
         part = Excerpt(text, self._old_outline.edges_around(old))
         return LayoutQuery(self._program, self.file, part, old)
 
-    def _after(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
+    def _ask_about_new_text(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         """Ask how clang-format would lay out these stretches of the edited text.
 
         It gets only an excerpt: the code between the statement boundaries (`edges`) around them.
@@ -244,11 +248,11 @@ class _FileFormatter:
 
     def _agreed(self) -> list[_Stretch]:
         """Keep the stretches where the formatter would have changed nothing before the edit."""
-        stretches = self._offered
-        if not (objections := self.first_before.edits):
+        stretches = self._short_stretches
+        if not (objections := self.query_before.edits):
             return stretches
         lines, piece_at = self._draft.old_lines, self._old_outline.piece_at
-        disputed = {line for edit in objections for line in map(lines.at, edit[1:3])}
+        disputed = {line for edit in objections for line in map(lines.at, (edit.start, edit.end))}
         pieces = [piece_at(lines.starts[stretch.old[0]]) for stretch in stretches]
         # An objection inside a statement with one stretch is to that stretch.
         alone = {piece for piece, count in Counter(pieces).items() if count == 1} - {None}
@@ -261,7 +265,7 @@ class _FileFormatter:
         ]
         if faulted <= alone:
             return unclear
-        return _passing(unclear, lambda some: not self._before(some).edits)
+        return _passing(unclear, lambda some: not self._ask_about_old_text(some).edits)
 
     def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
         """Give clang-format's edits that lie wholly inside lines which a rule inserted."""

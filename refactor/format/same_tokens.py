@@ -19,7 +19,7 @@ def keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
 def _around(text: bytes, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]:
     """Group edits by the whole logical lines that they touch, which tokenize by themselves."""
     regions, directives = scan(text)
-    spans = Regions([directive[:2] for directive in directives])
+    spans = Regions([(directive.start, directive.end) for directive in directives])
     if not (edits := [edit for edit in edits if not _is_plain(text, edit, regions, spans)]):
         return []
     ends = [m.end() for m in re.finditer(rb"%s()|\n" % SPLICE, text) if not m.lastindex]

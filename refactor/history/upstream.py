@@ -102,9 +102,7 @@ class _OldLines:
 
     def has_definition(self, pair: NamePair) -> bool:
         """Whether the later commit still has an old definition of this (old, new) pair."""
-        standing = {place[:2] for place in self.places[pair] if self._stands(place)}
+        standing = {(place.path, place.line) for place in self.places[pair] if self._stands(place)}
         found = self._base.macros.occurrences(pair[:1], sorted({path for path, _ in standing}))
-        return any(
-            other.is_definition and self._base.place(other.path, other.start)[:2] in standing
-            for other in found
-        )
+        defined = (self._base.place(o.path, o.start) for o in found if o.is_definition)
+        return any((place.path, place.line) in standing for place in defined)

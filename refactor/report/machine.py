@@ -62,7 +62,8 @@ def _classification(finding: Finding) -> _Object:
 
 def place_json(paths: Paths, at: Place) -> _Object:
     """Give a place's path, then its lines and columns, under the keys of the JSON output."""
-    return dict(zip(_PLACE_KEYS, (paths.portable(at.path), *at[1:]), strict=False))
+    values = paths.portable(at.path), at.line, at.column, at.end_line, at.end_column
+    return dict(zip(_PLACE_KEYS, values, strict=True))
 
 
 def as_json(migrations: Sequence[Migration]) -> str:

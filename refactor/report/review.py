@@ -31,7 +31,10 @@ def _text(line: bytes) -> str:
 
 def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
     """Yield a run's removed lines and then its added ones, with the differing words marked."""
-    old, new = (_WORD.findall("".join(f"{_text(line)}\n" for line in side)) for side in run[1:])
+    old, new = (
+        _WORD.findall("".join(f"{_text(line)}\n" for line in side))
+        for side in (run.removed, run.added)
+    )
     old_marks, new_marks = _differing(old, new)
     yield from _painted("-", old, old_marks, "red", paint)
     yield from _painted("+", new, new_marks, "green", paint)

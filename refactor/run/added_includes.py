@@ -87,7 +87,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
     lacking: dict[str, dict[str, Place]] = defaultdict(dict)
     checked: set[tuple[str, str]] = set()
     for finding in (finding for finding in findings if finding.edits and finding.place):
-        path, offset = finding.edits[0][:2]
+        path, offset = finding.edits[0].path, finding.edits[0].start
         source = project.source(path)
         for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
             if name in parameters:

@@ -229,7 +229,7 @@ class Verification(NamedTuple):
     seconds: float = 0
     testing: Testing | None = None
     is_quick: bool = False
-    is_own_build: bool = True  # whether scratch was configured as the user's build folder is
+    is_users_build: bool = True  # whether scratch was configured as the user's build folder is
     needs_proof: bool = False  # `--prove`
     verdicts: Verdicts = Verdicts((), "")
     has_unconfirmed_mends: bool = False  # their symbols are a device's, or another platform's
@@ -297,7 +297,7 @@ class Verification(NamedTuple):
             return "ran no kernel that differs on a GPU"
         if self.uncompared_device_units:
             return "could neither compare nor run some kernels"
-        if not self.is_own_build:
+        if not self.is_users_build:
             return "could not repeat your build"
         if self.coverage.unchecked:
             return "left lines unchecked"

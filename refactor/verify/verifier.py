@@ -113,11 +113,11 @@ class Verifier:
             compiled |= {command.source for command in last.commands}
         effort = Effort(self._launcher, self._flags.quick, self._flags.prove, compiled)
         units = trees.complete()
-        unlike_own = [*trees.unlike_own, *(tester.not_repeated if tester else ())]
+        unlike_users_build = [*trees.unlike_users_build, *(tester.not_repeated if tester else ())]
         checking = Checking(trees, runner, effort, self._mingw, scratch)
         warnings = [
             *_stale(build, last),
-            *_unlike_own(build, unlike_own),
+            *_unlike_users_build(build, unlike_users_build),
             *self._unreadable(units),
         ]
         if not isinstance(build, Targets):
@@ -141,7 +141,7 @@ class Verifier:
             assumptions=tuple(trees.assumed),
             warnings=(*result.warnings, *warnings),
             is_quick=self._flags.quick,
-            is_own_build=not unlike_own,
+            is_users_build=not unlike_users_build,
         )
 
     def _with_recorded_commands(
@@ -243,7 +243,7 @@ def _has_output(result: Verification) -> Iterator[bool]:
             yield step.status is TestStatus.ALREADY_FAILING
 
 
-def _unlike_own(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
+def _unlike_users_build(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
     if differences:
         more = f", and {len(differences) - 1:,} more" if differences[1:] else ""
         message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"

@@ -204,7 +204,8 @@ def gaps(instances: Sequence[Instance]) -> list[MissingInstance]:
     """List the types that a template lacks, though its other backends or neighbours have them."""
     open_ended = {instance.template for instance in instances if instance.is_set_by_build}
     instances = [instance for instance in instances if instance.template not in open_ended]
-    found = {gap[:4]: gap for gap in (*_gaps_in_folders(instances), *_between_backends(instances))}
+    every = (*_gaps_in_folders(instances), *_between_backends(instances))
+    found = {(gap.template, gap.types, gap.backend, gap.path): gap for gap in every}
     return sorted(found.values())
 
 

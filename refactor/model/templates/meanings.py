@@ -94,15 +94,20 @@ class Viewpoint(NamedTuple):
     def meaning(self, spelled: Words) -> int | CanonicalType:
         return self.unit.meaning(spelled, self.namespace, self.offset)
 
-    def wanted(self, demangled: Words) -> int | CanonicalType:
+    def meaning_in_symbol(self, demangled: Words) -> int | CanonicalType:
+        """Resolve a symbol's template argument to its value or type.
+
+        A demangled name is fully qualified, so it is looked up from the global namespace at the end
+        of the unit.
+        """
         return self.unit.meaning(demangled, (), len(self.unit.source.data))
 
     def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
-        return _likeness(self.wanted(demangled), self.meaning(spelled), False, False)
+        return _likeness(self.meaning_in_symbol(demangled), self.meaning(spelled), False, False)
 
     def parameter_likeness(self, demangled: Words, spelled: Words, *, is_strict: bool) -> Likeness:
         """Unless it `is_strict`, any name from outside the project may be an alias."""
-        wanted, given = self.wanted(demangled), self.meaning(without_name(spelled))
+        wanted, given = self.meaning_in_symbol(demangled), self.meaning(without_name(spelled))
         return _likeness(wanted, given, True, not is_strict)
 
 

@@ -240,7 +240,8 @@ def _is_part_of_guard(occurrence: Occurrence) -> bool:
     """Whether it is the guard's name in the `#ifndef`, `#define` or `#endif` of its own header."""
     source = occurrence.source
     guard = guard_of(source) if source.language is Language.CPP else None
-    if not guard or source.directive_at(occurrence.start) not in guard[1:]:
+    directive = source.directive_at(occurrence.start) if guard else None
+    if not guard or directive not in (guard.opening, guard.definition, guard.end):
         return False
     return guard.name == occurrence.name
 

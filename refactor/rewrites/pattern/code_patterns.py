@@ -10,7 +10,7 @@ from refactor.rewrites.pattern.rewrite import FAMILY_PART, PLACEHOLDER, Malforme
 from refactor.rewrites.replacements.template_layout import Hole, Template
 from refactor.syntax.cpp.context import node_in
 from refactor.syntax.cpp.fragments import parsable
-from refactor.syntax.cpp.snippets import Form, form_of, statements_of
+from refactor.syntax.cpp.snippets import Construct, construct_of, statements_of
 from refactor.syntax.cpp.tree import Tree, descendants, text_of
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, decode, encode, words_of
@@ -104,8 +104,11 @@ class CodePattern:
             CodePattern(Rewrite(statement, "")) for statement in _statements(rewrite.pattern)
         ]
         self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
-        form = form_of(words_of(_named(rewrite.text)))
-        if self.category is Category.EXPRESSION and form in (Form.SEVERAL, Form.OPEN_IF):
+        construct = construct_of(words_of(_named(rewrite.text)))
+        if self.category is Category.EXPRESSION and construct in (
+            Construct.SEVERAL,
+            Construct.OPEN_IF,
+        ):
             cause = "the text is no expression, so the pattern must be a statement, with its ;"
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
         # No code around a cast can make it something else.

@@ -86,7 +86,7 @@ class ConditionRewriter:
             )
             return
         rewriter = TermRewriter(data, tree, self._pattern)
-        condition = rewriter.as_truth(tree, ())
+        condition = rewriter.as_truth(tree)
         self.has_matched |= bool(rewriter.replaced)
         old = {name for term, _ in rewriter.replaced for name in term.names}
         new_trees = [parsed for _, text in rewriter.replaced if (parsed := expression_of(text))]
@@ -162,10 +162,11 @@ class ConditionRewriter:
     def _in_quoted_test(
         self, source: Source, keyword: re.Match[bytes], name: Expression
     ) -> Iterator[Edit]:
-        """A comment such as `/* #ifdef A */` follows as the directive does."""
-        test = f"{'!' if keyword[1] else ''}defined({name.text})"
+        """Yield the edit that rewrites a comment such as `/* #ifdef A */` as its directive is."""
+        is_negated = bool(keyword[1])  # the `n` of `ifndef`
+        test = f"{'!' if is_negated else ''}defined({name.text})"
         tree = expression_of(test)
-        text = TermRewriter(encode(test), tree, self._pattern).as_truth(tree, ()) if tree else None
+        text = TermRewriter(encode(test), tree, self._pattern).as_truth(tree) if tree else None
         if isinstance(text, bytes) and text != encode(test):
             new = b" ".join(as_directive(text))
             yield Edit(source.path, keyword.start(), name.end, new, Proof.SAME_TOKENS)

@@ -135,7 +135,7 @@ class Spared:
                     bisect_left(starts, done.start) : bisect_left(starts, done.end)
                 ]:
                     is_held = any(match.start in span and match.end <= span.stop for span in held)
-                    if match[:2] != done[:2] and not is_held:
+                    if (match.start, match.end) != (done.start, done.end) and not is_held:
                         yield match
 
     def _has_namesake(self, source: Source, match: Match) -> bool:

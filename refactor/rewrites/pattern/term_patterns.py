@@ -44,7 +44,7 @@ class TermPattern:
     def _is_in_own_text(self) -> bool:
         """Whether the pattern matches a term of its own replacement."""
         rewriter = TermRewriter(encode(self._text), self.new_tree, self, spares_results=False)
-        rewriter.as_truth(self.new_tree, ())
+        rewriter.as_truth(self.new_tree)
         return bool(rewriter.replaced)
 
     @property
@@ -176,6 +176,6 @@ class TermRewriter(Simplifier):
         self._parents[pair] = node.operator
         if self._pattern.text_for(self.data, pair) is None:
             return None
-        head, tail = self.as_truth(first, ()), self.verdict(pair, ())
+        head, tail = self.as_truth(first), self.verdict(pair, ())
         assert isinstance(head, bytes) and tail
         return head + self.data[first.end : second.start] + tail

@@ -10,7 +10,7 @@ from refactor.syntax.cpp.branches import directive_before
 from refactor.syntax.cpp.neighbours import callees_around, text_after
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
 from refactor.syntax.cpp.scopes import Scope, blocks_around
-from refactor.syntax.cpp.snippets import Form, declared_in, form_of, is_complete
+from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, is_complete
 
 _BOUNDARIES = ("", ";", "{", "}")
 _HEAD_ENDS = (")", "]", ":", "else", "do")
@@ -29,33 +29,38 @@ class Wrapping(Enum):
 
 def concerns_statements(old: Side, new: Side) -> bool:
     """Whether the match or its text may expand to a statement, and not only to a part of one."""
-    forms = {*map(form_of, old.codes), *map(form_of, new.codes)}
-    return bool(forms - {Form.PHRASE, Form.EMPTY})
+    constructs = {*map(construct_of, old.codes), *map(construct_of, new.codes)}
+    return bool(constructs - {Construct.PHRASE, Construct.EMPTY})
 
 
 def wrapping_for(old: Side, new: Side) -> Wrapping:
     """Decide what must go around new statements for an `if` or `else` to control the same code.
 
-    `was` and `now` have each expansion's form, and whether it ends in its own `;`. May raise Left.
+    `was` and `now` have each expansion's construct, and whether it ends in its own `;`.
+    May raise Left.
     """
     site = new.site
-    was, now = ({(form_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
+    was, now = ({(construct_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
     has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.codes)
     if (was == now and not has_spare) or _declares(old) or _is_outside_functions(new):
         return Wrapping.NONE
-    _check_old_is_one(site, old, {form for form, _ in was} - {form for form, _ in now})
-    forms = {form for form, _ in now - was}
+    _check_old_is_one(
+        site, old, {construct for construct, _ in was} - {construct for construct, _ in now}
+    )
+    constructs = {construct for construct, _ in now - was}
     had_semicolon = all(complete for _, complete in was)
     if had_semicolon:
         has_semicolon = all(complete for _, complete in now)
-        return _for_whole_statement(site, forms, has_semicolon=has_semicolon, has_spare=has_spare)
-    if not forms - {Form.PHRASE, Form.EMPTY}:
+        return _for_whole_statement(
+            site, constructs, has_semicolon=has_semicolon, has_spare=has_spare
+        )
+    if not constructs - {Construct.PHRASE, Construct.EMPTY}:
         return Wrapping.NONE
-    if any(form is Form.PHRASE for form, _ in was):
+    if any(construct is Construct.PHRASE for construct, _ in was):
         _check_is_no_operand(site, new)
     ends_statement = any(complete for _, complete in now)  # so the `;` would be one more
-    if not any(_needs_braces(site, p, forms, ends_statement, 1) for p in site.surroundings):
+    if not any(_needs_braces(site, p, constructs, ends_statement, 1) for p in site.surroundings):
         return Wrapping.NONE
     following = text_after(site.source, site.end)
     if following == ";":
@@ -66,32 +71,34 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
 
 
 def _for_whole_statement(
-    site: Site, forms: set[Form], *, has_semicolon: bool, has_spare: bool
+    site: Site, constructs: set[Construct], *, has_semicolon: bool, has_spare: bool
 ) -> Wrapping:
     """Decide that for a match which had its own `;`. `has_spare` says the text has one too many."""
     places = site.surroundings
-    if Form.EMPTY in forms:
+    if Construct.EMPTY in constructs:
         if any(_is_body(site, place) and place.after[:1] != [";"] for place in places):
             return Wrapping.BRACES
         is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
         return Wrapping.SEMICOLON if is_last_label else Wrapping.NONE
     is_followed = not has_semicolon and text_after(site.source, site.end) == ";"
-    if not any(_needs_braces(site, place, forms, has_spare, 0) for place in places):
+    if not any(_needs_braces(site, place, constructs, has_spare, 0) for place in places):
         return Wrapping.NONE if has_semicolon or is_followed else Wrapping.SEMICOLON
     return Wrapping.BRACES_WITH_SEMICOLON if is_followed else Wrapping.BRACES
 
 
 def _needs_braces(
-    site: Site, place: Surrounded, forms: set[Form], ends_statement: bool, semicolons: int
+    site: Site, place: Surrounded, constructs: set[Construct], ends_statement: bool, semicolons: int
 ) -> bool:
     """`semicolons` is 1 if the statement's `;` follows the match, and 0 if it is a part of it."""
-    if Form.SEVERAL in forms and _is_body(site, place):
+    if Construct.SEVERAL in constructs and _is_body(site, place):
         return True
     rest = place.after[semicolons:]
     is_unknown = bool(site.macro) and not rest  # whatever follows a use of the macro
     if ends_statement and place.before[-1:] == ["do"]:
         return True
-    return (Form.OPEN_IF in forms or ends_statement) and (rest[:1] == ["else"] or is_unknown)
+    return (Construct.OPEN_IF in constructs or ends_statement) and (
+        rest[:1] == ["else"] or is_unknown
+    )
 
 
 def _is_body(site: Site, place: Surrounded) -> bool:
@@ -116,7 +123,9 @@ def _without_labels(before: Words) -> Words:
 def _declares(old: Side) -> bool:
     """Braces would hide a name from the code that follows, and a declaration is seldom a body."""
     return any(
-        form_of(code) is not Form.PHRASE and code[-1:] == [";"] and _starts_declaration(code)
+        construct_of(code) is not Construct.PHRASE
+        and code[-1:] == [";"]
+        and _starts_declaration(code)
         for code in old.outlines
     )
 
@@ -137,9 +146,9 @@ def _starts_declaration(code: Words) -> bool:
     return "{" not in first and first[:1] != ["for"] and bool(declared_in(" ".join(first)))
 
 
-def _check_old_is_one(site: Site, old: Side, lost: set[Form]) -> None:
+def _check_old_is_one(site: Site, old: Side, lost: set[Construct]) -> None:
     """Raise Left if an `if` controls only part of the match, but would control all of the text."""
-    if not lost & {Form.SEVERAL, Form.OPEN_IF}:
+    if not lost & {Construct.SEVERAL, Construct.OPEN_IF}:
         return
     places = [place for place in site.surroundings if place.before or not site.macro]
     if len(places) < len(site.surroundings):
@@ -148,8 +157,10 @@ def _check_old_is_one(site: Site, old: Side, lost: set[Form]) -> None:
         )
     for place in places:
         head = _without_labels(place.before)[-1:]
-        is_split = Form.SEVERAL in lost and head in ([")"], ["else"]) and _has_keyword_head(place)
-        takes_else = Form.OPEN_IF in lost and place.after[:2] == [";", "else"]
+        is_split = (
+            Construct.SEVERAL in lost and head in ([")"], ["else"]) and _has_keyword_head(place)
+        )
+        takes_else = Construct.OPEN_IF in lost and place.after[:2] == [";", "else"]
         if is_split or takes_else:
             cause = "the old code is not one statement here, and the new text would be"
             raise Left(cause, "Add the braces that were meant.")

@@ -6,7 +6,7 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.neighbours import code_between, nearest_callee
 from refactor.syntax.cpp.scopes import Block, Scope, blocks_around
-from refactor.syntax.cpp.snippets import Form, declared_for_later, form_of, statements_of
+from refactor.syntax.cpp.snippets import Construct, construct_of, declared_for_later, statements_of
 
 
 class Locals:
@@ -56,7 +56,8 @@ def _declared_by(side: Side) -> set[str]:
 def _check_has_room(old: Side, new: Side, *, is_in_body: bool) -> None:
     """A declaration may stand where statements may not."""
     site = new.site
-    has_more = Form.SEVERAL in {*map(form_of, new.codes)} - {*map(form_of, old.codes)}
+    was, now = (set(map(construct_of, side.codes)) for side in (old, new))
+    has_more = Construct.SEVERAL in now - was
     if has_more and nearest_callee(site.source, site.start) in ("for", "if", "switch"):
         raise Left("it stands in a statement's head, and the new text is several statements")
     had, has = (

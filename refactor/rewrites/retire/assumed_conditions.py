@@ -235,7 +235,7 @@ class _FileEditor:
         data = line.partition(b"#if ")[2].partition(b"\\n")[0].rstrip(b"\"',\r\n")
         if not (tree := expression_of(data.decode(errors="replace"))):
             return False
-        verdict = Decider(data, self._assumptions, source, 0).as_truth(tree, ())
+        verdict = Decider(data, self._assumptions, source, 0).as_truth(tree)
         return verdict != data[tree.start : tree.end]
 
     def _resolve(self, conditional: Conditional) -> None:
@@ -250,7 +250,7 @@ class _FileEditor:
             self._left.setdefault(_EXEMPT, []).append(tests[0])
             return
         decider = Decider(source.data, self._assumptions, source, end.start)
-        pruner = Pruner(source, self._splices, lambda tree: decider.as_truth(tree, ()))
+        pruner = Pruner(source, self._splices, lambda tree: decider.as_truth(tree))
         pruner.prune(rulings, {test.name for test in tests})
 
     def _with_minimum(self, rulings: list[Ruling], tests: list[Occurrence]) -> list[Ruling]:

@@ -20,7 +20,9 @@ def shape_of(
     if not all(part.operator in _ORDER_ONLY for part in (*parts, *fixed_parts)):
         return None
     values = {p.text: evaluate(p) for p in (*parts, *fixed_parts) if p.operator == "literal"}
-    numbers = {text: value.number for text, value in values.items() if value and not value[1]}
+    numbers = {
+        text: value.number for text, value in values.items() if value and not value.is_unsigned
+    }
     if len(numbers) < len(values):
         return None
     anchors = {0, 1, *(numbers[part.text] for part in fixed_parts if part.text in numbers)}

@@ -153,7 +153,7 @@ class Includer:
         """The runs of includes that every build reads before the code."""
         source, blocks = self._source, list[list[Include]]()
         for include in includes_in(source):
-            start, end = include.directive[:2]
+            start, end = include.directive.start, include.directive.end
             if start > min(source.first_token, self._before) or source.condition_at(start):
                 continue
             if any(span.start < end and start < span.stop - 1 for span in self._avoided):

@@ -20,7 +20,7 @@ class EditedFile:
 
     def __init__(self, before: Source, edits: Sequence[Edit]) -> None:
         self.before = before
-        self.edits = sorted(set(edits), key=lambda edit: edit[:4])
+        self.edits = sorted(set(edits), key=lambda edit: (edit.start, edit.end, edit.text))
         self._starts = [edit.start for edit in self.edits]
         self._ends = [edit.end for edit in self.edits]
         self.moved = OffsetMap.of(self.edits)

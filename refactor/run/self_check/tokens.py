@@ -216,26 +216,22 @@ class TokenCheck:
 def _read_again(
     file: EditedFile, directive: Directive | None, start: int, end: int
 ) -> list[Lexeme] | None:
-    """Read with the tokens on both sides, which an edit could swallow or run into."""
-    whole = with_neighbours(Stretch(file.before, start, end))
-    edits = file.edits_in(start, end)
-    if any(re.search(rb"(?m)^\s*#", edit.text) for edit in edits):
-        return None  # a TEXT with directives of its own
-    low, high = file.moved(start), file.moved(end)
-    text = file.after.data
-    if directive and (moved := file.after.directive_at(file.moved(directive.start))):
-        low, high = max(low, moved.rest), min(high, moved.end)
-        return [
-            t
-            for t in lexemes(text, code_tokens(text, moved.rest, moved.end))
-            if low <= t.start < high
-        ]
-    first = low if file.edits_in(whole.start, start) else file.moved(whole.start)
-    return [
-        t
-        for t in lexemes(text, code_between(file.after, first, high + whole.end - end))
-        if low <= t.start < high
-    ]
+    """Give the tokens of a range once it is edited, or None if an edit brings a directive.
+
+    The tokens on both sides are read too, since new text could swallow one or run into it.
+    """
+    if any(re.search(rb"(?m)^\s*#", edit.text) for edit in file.edits_in(start, end)):
+        return None
+    text, low, high = file.after.data, file.moved(start), file.moved(end)
+    if directive and (new_directive := file.after.directive_at(file.moved(directive.start))):
+        low, high = max(low, new_directive.rest), min(high, new_directive.end)
+        tokens = code_tokens(text, new_directive.rest, new_directive.end)
+    else:
+        wider = with_neighbours(Stretch(file.before, start, end))
+        # An edited neighbour may now start elsewhere, and reading must start at a token.
+        first = low if file.edits_in(wider.start, start) else file.moved(wider.start)
+        tokens = code_between(file.after, first, high + (wider.end - end))
+    return [token for token in lexemes(text, tokens) if low <= token.start < high]
 
 
 def _probes(form: MacroForm) -> Iterator[str]:

@@ -94,8 +94,11 @@ def argument_at(source: Source, offset: int) -> tuple[Command, int] | None:
 
 def is_bare_argument(source: Source, start: int, end: int) -> bool:
     """Whether a range is exactly one unquoted argument of a command."""
-    found = argument_at(source, start)
-    return found is not None and found[0].arguments[found[1]][:2] == (start, end)
+    if not (found := argument_at(source, start)):
+        return False
+    command, number = found
+    argument = command.arguments[number]
+    return (argument.start, argument.end) == (start, end)
 
 
 class Variable(NamedTuple):

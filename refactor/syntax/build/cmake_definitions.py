@@ -193,7 +193,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     words = [word.text for word in shell.words(source.data, item.start, item.end)]
     if not is_list and not all(word[:1] in b"-/$" for word in words):
         return None  # a sentence, perhaps
-    cut = cut_from_words(source, flag, item[:2], lambda: item.cut)
+    cut = cut_from_words(source, flag, (item.start, item.end), lambda: item.cut)
     if (
         cut
         and len(command.arguments) == 2

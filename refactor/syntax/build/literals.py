@@ -193,7 +193,7 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
             words = list(shell.words(source.data, start + bool(item[1]), end - bool(item[1])))
             cut = whole_lines(source, start, end + 1) if is_listed and len(words) == 1 else None
             for word in words:
-                yield from listed(source.data, word[:2], cut)
+                yield from listed(source.data, (word.start, word.end), cut)
 
 
 def meson_entries(source: Source) -> Iterator[BuildDefinition]:

@@ -36,7 +36,9 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
             line = whole_lines(source, start, word.end) if may_go else None
             cut = (line or without_word(source, word.start, word.end)) if is_plain else None
             is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
-            yield from listed(source.data, word.quoted[0] if is_quoted else word[:2], cut)
+            yield from listed(
+                source.data, word.quoted[0] if is_quoted else (word.start, word.end), cut
+            )
 
 
 def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:

@@ -178,7 +178,7 @@ class Declaration(NamedTuple):
 
 def type_words(declaration: Declaration) -> list[str]:
     """Give the type as it is written, without its template arguments."""
-    source, start = declaration[:2]
+    source, start = declaration.source, declaration.start
     before = _without_template_arguments(_head_before(source, start))
     if before[-1:] == ["using"]:
         after = (token.text for token in tokens_after(source, start))

@@ -25,7 +25,7 @@ _CPP_WORDS = frozenset(
 )
 
 
-class Form(Enum):
+class Construct(Enum):
     """How a text behaves where a statement may stand."""
 
     EMPTY = auto()
@@ -35,22 +35,22 @@ class Form(Enum):
     SEVERAL = auto()
 
 
-def form_of(code: Words) -> Form:
+def construct_of(code: Words) -> Construct:
     """Say what code is: nothing, part of a statement, a statement, an open `if`, or several."""
     if not code:
-        return Form.EMPTY
+        return Construct.EMPTY
     outer = [code[index] for index in outside_brackets(code)]
     if ";" not in outer and (code[0] not in _STARTS_OF_STATEMENTS or _is_a_list(code)):
-        return Form.PHRASE
-    return _form_of_statements(" ".join(_emptied(outer)))
+        return Construct.PHRASE
+    return _construct_of_statements(" ".join(_with_dummy_contents(outer)))
 
 
 def _is_a_list(code: Words) -> bool:
     return code[0] == "{" and ";" not in code
 
 
-def _emptied(outer: Words) -> list[str]:
-    """What the brackets held does not change the form, and may not parse."""
+def _with_dummy_contents(outer: Words) -> list[str]:
+    """Put something that parses into each pair of brackets, whose real contents were dropped."""
     filled = []
     for previous, word in zip(["", *outer], outer, strict=False):
         filled.append(word)
@@ -62,18 +62,18 @@ def _emptied(outer: Words) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _form_of_statements(text: str) -> Form:
+def _construct_of_statements(text: str) -> Construct:
     """Tell one statement from several, and from one that ends in an `if` with no `else`."""
     if not (found := statements_of(text)):
-        return Form.SEVERAL if ";" in text.rstrip(" ;") else Form.STATEMENT
+        return Construct.SEVERAL if ";" in text.rstrip(" ;") else Construct.STATEMENT
     if len(found) > 1:
-        return Form.SEVERAL
+        return Construct.SEVERAL
     node = found[0]
     while node.type in BODIES and node.type != "do_statement":
         if node.type == "if_statement" and not node.child_by_field_name("alternative"):
-            return Form.OPEN_IF
+            return Construct.OPEN_IF
         node = parts(node)[-1]
-    return Form.STATEMENT
+    return Construct.STATEMENT
 
 
 def statements_of(text: str) -> list[Node]:
@@ -85,7 +85,7 @@ def statements_of(text: str) -> list[Node]:
 
 def is_complete(code: Words) -> bool:
     """Whether it is statements that need no `;` after them."""
-    return form_of(code) not in (Form.EMPTY, Form.PHRASE) and code[-1] in (";", "}")
+    return construct_of(code) not in (Construct.EMPTY, Construct.PHRASE) and code[-1] in (";", "}")
 
 
 def is_type(text: str) -> bool:

@@ -91,7 +91,8 @@ class _Parser:
     def __init__(self, tokens: Sequence[Token]) -> None:
         self._tokens: list[Token] = []
         for token in tokens:  # the tokenizer keeps `>>` apart, for templates
-            if token.text == ">" and self._tokens and self._tokens[-1][1::2] == (">", token.start):
+            last = self._tokens[-1] if self._tokens else None
+            if last and token.text == last.text == ">" and last.end == token.start:
                 self._tokens[-1] = self._tokens[-1]._replace(text=">>", end=token.end)
             else:
                 self._tokens.append(token)

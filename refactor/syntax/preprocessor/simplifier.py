@@ -22,7 +22,7 @@ class Knowledge(NamedTuple):
 
 def simplified(data: bytes, tree: Expression, knowledge: Knowledge) -> bool | bytes:
     """Return the condition's truth, or its new text."""
-    return _WithValues(data, knowledge).as_truth(tree, ())
+    return _WithValues(data, knowledge).as_truth(tree)
 
 
 def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
@@ -43,8 +43,8 @@ class Simplifier(ABC):
     def as_term(self, node: Expression, given: Condition) -> bytes:
         return self.data[node.start : node.end]
 
-    def as_truth(self, node: Expression, given: Condition) -> bool | bytes:
-        """Only whether the node is zero matters here."""
+    def as_truth(self, node: Expression, given: Condition = ()) -> bool | bytes:
+        """Give a condition's truth where the tests `given` hold, or else its new text."""
         data, sign = self.data, node.operator
         if (verdict := self.verdict(node, given)) is not None:
             return verdict

@@ -60,11 +60,11 @@ class Build:
         """The view holds the sources in one state. May raise ConfigureFailed."""
         raise NotImplementedError
 
-    def own_commands(self) -> list[CompileCommand] | None:
+    def users_commands(self) -> list[CompileCommand] | None:
         """Give those of the user's build folder, if a view ought to come out the same."""
         return None
 
-    def unlike_own(self, view: View) -> list[str]:
+    def unlike_users_build(self, view: View) -> list[str]:
         """Without such commands, say how a view of the unchanged tree differs from that folder."""
         return []
 

@@ -78,10 +78,10 @@ class CMakeBuild(Build):
     def program(self) -> str | None:
         return find_program(self.cached("CMAKE_COMMAND")) or find_program("cmake")
 
-    def own_commands(self) -> list[CompileCommand] | None:
+    def users_commands(self) -> list[CompileCommand] | None:
         return recorded_commands(self._build)
 
-    def unlike_own(self, view: View) -> list[str]:
+    def unlike_users_build(self, view: View) -> list[str]:
         """The generator's own files hold the flags."""
 
         def flags(folder: Path) -> set[str]:

@@ -42,7 +42,7 @@ class MesonBuild(Build):
     def _info(self, name: str) -> Any:
         return json.loads((self._build / "meson-info" / f"{name}.json").read_bytes())
 
-    def own_commands(self) -> list[CompileCommand] | None:
+    def users_commands(self) -> list[CompileCommand] | None:
         return recorded_commands(self._build)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:

@@ -32,7 +32,7 @@ class Line(NamedTuple):
 def files_of_interest(trees: Trees) -> set[Path]:
     """The changed files of code, and those with a condition that may still test an old name."""
     change = trees.change
-    suspects = (file for file in trees.own_files() if any(_stale_conditions(trees, file)))
+    suspects = (file for file in trees.project_files() if any(_stale_conditions(trees, file)))
     return {f for f in change.drafts if is_cpp_file(f.name) or f in trees.files}.union(suspects)
 
 

@@ -132,11 +132,11 @@ class Comparer:
         self._old_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
 
     def difference(
-        self, old: Preprocessed, new: Preprocessed, *, minds_merges: bool = True
+        self, old: Preprocessed, new: Preprocessed, *, checks_merged_words: bool = True
     ) -> Divergence | None:
         """Give the first place where two preprocessed texts differ by more than the renames.
 
-        With `minds_merges`, it also counts if two different words have become one.
+        With `checks_merged_words`, it also counts if two different words have become one.
         """
         if old.text == new.text:
             return None
@@ -152,7 +152,7 @@ class Comparer:
             if one.kind is Kind.WORD:
                 changed[one.text, other.text] += 1
         self.renamed_words.update(changed)
-        return _merged_or_split(old, changed) if minds_merges else None
+        return _merged_or_split(old, changed) if checks_merged_words else None
 
     def _same(self, old: Token, new: Token) -> bool:
         """A paste puts a name inside a longer word, and `#` inside a string with its layout."""

@@ -44,7 +44,7 @@ class _Object(NamedTuple):
 
     file: Path
     warnings: list[Diagnostic]
-    stands_for_own: bool
+    stands_for_build: bool
 
 
 class UnitChange(NamedTuple):
@@ -104,7 +104,7 @@ class CodeComparer:
         """Compare one unit's two objects, or say why that cannot be done, and delete them."""
         if isinstance(before, Incomparable) and isinstance(after, Incomparable):
             return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
-        has_built = isinstance(after, _Object) and after.stands_for_own
+        has_built = isinstance(after, _Object) and after.stands_for_build
         try:
             if isinstance(before, Incomparable):
                 raise before
@@ -122,25 +122,25 @@ class CodeComparer:
     def _try_compile(self, side: _Side) -> _Object | Incomparable:
         """Compile one side of a comparison, or give the cause that it cannot be."""
         unit, _, architectures = side.change
-        stands_for_own = is_optimised(unit.command) and side.state == self._last
+        stands_for_build = is_optimised(unit.command) and side.state == self._last
         try:
-            return self._compile(unit, side.state, architectures, stands_for_own)
+            return self._compile(unit, side.state, architectures, stands_for_build)
         except (Incomparable, TimedOut) as cause:
             return Incomparable(str(cause))
 
     def _compile(
-        self, unit: Unit, state: int, architectures: Sequence[str], stands_for_own: bool
+        self, unit: Unit, state: int, architectures: Sequence[str], stands_for_build: bool
     ) -> _Object:
         """Compile one state of a unit, optimised, or raise Incomparable.
 
-        One that `stands_for_own` keeps all that could reject the unit, and so spares its usual
+        One that `stands_for_build` keeps all that could reject the unit, and so spares its usual
         compile.
         """
         original, view = unit.commands[state], self._trees.views[state]
         when = "after" if state == self._last else "within" if state else "before"
         if not original or original.fault:
             raise Incomparable(f"the build does not compile it {when} the change")
-        command = for_comparing(original, architectures, stands_for_own=stands_for_own)
+        command = for_comparing(original, architectures, stands_for_build=stands_for_build)
         # ccache makes paths relative itself, and nvcc's form of the flag would defeat its cache.
         extra = (
             []
@@ -153,7 +153,7 @@ class CodeComparer:
             raise Incomparable(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
         return _Object(
-            output, warnings_in(step.output, view, original.folder, drafts), stands_for_own
+            output, warnings_in(step.output, view, original.folder, drafts), stands_for_build
         )
 
     def _compare_objects(

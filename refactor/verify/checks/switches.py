@@ -39,14 +39,18 @@ class SwitchedUnit(NamedTuple):
         return " ".join(_flags(self.switches))
 
 
-def find_variants(
-    trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]], *, is_bold: bool
+def find_trials(
+    trees: Trees, lines: Iterable[Line], read_by: Mapping[Unit, set[Path]], *, mixes_reserved: bool
 ) -> list[SwitchedUnit]:
-    """One unit is enough for a line, and one variant serves as many lines as it can."""
-    variants: dict[Unit, list[SwitchedUnit]] = {}
+    """Choose a unit and switches that reach each skipped line, and merge them into few trials.
+
+    A switch whose value is None is to be undefined. With `mixes_reserved`, one trial may set
+    several of the compiler's own macros.
+    """
+    trials: dict[Unit, list[SwitchedUnit]] = {}
     errors_in = cache(partial(_conditions_of_errors, trees))
     for line in lines:
-        for unit in _units_to_try(trees, line, read_by, variants):
+        for unit in _units_to_try(trees, line, read_by, trials):
             condition = line.condition
             if line.file not in read_by.get(unit, ()):
                 way = trees.reaches[-1].condition_to_read(unit.command, line.file)
@@ -60,9 +64,9 @@ def find_variants(
             }
             if switches:
                 new = SwitchedUnit(unit, switches, [line], [])
-                _merge_into(variants.setdefault(unit, []), new, is_bold)
+                _merge_into(trials.setdefault(unit, []), new, mixes_reserved)
             break
-    return [variant for of_unit in variants.values() for variant in of_unit]
+    return [trial for of_unit in trials.values() for trial in of_unit]
 
 
 def _units_to_try(
@@ -87,13 +91,13 @@ def _conditions_of_errors(trees: Trees, file: Path) -> list[Condition]:
     return [source.condition_at(d.start) for d in source.directives if d.keyword == "error"]
 
 
-def _merge_into(variants: list[SwitchedUnit], new: SwitchedUnit, is_bold: bool) -> None:
-    """Add a trial to the first of `variants` that it can share a run with, or else to the end."""
-    for index, variant in enumerate(variants):
-        if _fit(variant, new, is_bold):
-            variants[index] = _joined([*(variant.parts or [variant]), new])
+def _merge_into(trials: list[SwitchedUnit], new: SwitchedUnit, mixes_reserved: bool) -> None:
+    """Add a trial to the first of `trials` that it can share a run with, or else to the end."""
+    for index, trial in enumerate(trials):
+        if _fit(trial, new, mixes_reserved):
+            trials[index] = _joined([*(trial.parts or [trial]), new])
             return
-    variants.append(new)
+    trials.append(new)
 
 
 def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
@@ -107,22 +111,24 @@ def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
     return SwitchedUnit(parts[0].unit, switches, lines, list(distinct.values()))
 
 
-def halves(variant: SwitchedUnit) -> list[SwitchedUnit]:
+def halves(trial: SwitchedUnit) -> list[SwitchedUnit]:
     """Split a trial that does not work, since one of its switches may be the whole cause."""
-    middle = len(variant.parts) // 2
-    return [_joined(variant.parts[:middle]), _joined(variant.parts[middle:])] if middle else []
+    middle = len(trial.parts) // 2
+    return [_joined(trial.parts[:middle]), _joined(trial.parts[middle:])] if middle else []
 
 
-def _fit(one: SwitchedUnit, other: SwitchedUnit, is_bold: bool) -> bool:
+def _fit(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: bool) -> bool:
     """Whether two trials of one unit can run as one.
 
     Those that must be compiled, or that differ in a reserved name, need equal switches, since one
-    could take a branch from the other or stop it compiling. `is_bold` takes that risk for names
-    like `__clang__`.
+    could take a branch from the other or stop it compiling. `mixes_reserved` takes that risk for
+    names like `__clang__`.
     """
     is_compiled = any(line.needs_build for v in (one, other) for line in v.lines[:1])
     apart = {*one.switches} ^ {*other.switches}
-    if is_compiled or any(name[0] == "_" and not (is_bold and name[1:2] == "_") for name in apart):
+    if is_compiled or any(
+        name[0] == "_" and not (mixes_reserved and name[1:2] == "_") for name in apart
+    ):
         return one.switches == other.switches
     return merged(one.switches, other.switches) is not None
 
@@ -153,12 +159,12 @@ def _as_spelled_in(
 
 
 def steering_flags(
-    trees: Trees, variant: SwitchedUnit, strays: Mapping[str, str], stubs: Path
+    trees: Trees, trial: SwitchedUnit, strays: Mapping[str, str], stubs: Path
 ) -> list[list[str]]:
     """Give each state's flags. They also set the switches where a header would overrule them."""
     change, flags = trees.change, []
     for state in change.states:
-        switches = _as_spelled_in(state, change, variant.switches, strays)
+        switches = _as_spelled_in(state, change, trial.switches, strays)
         steered = dict(switches)
         for old, new in state.renames.items():
             if new in switches and switches[new] is None:

@@ -43,13 +43,13 @@ class Trees:
     ) -> None:
         self.change = change
         self.assumed: dict[str, None] = {}
-        self.unlike_own: list[str] = []  # how scratch differs from the user's build folder
+        self.unlike_users_build: list[str] = []  # how scratch differs from the user's build folder
         self._build = build
         folders = {*build.sources, *filter(None, [build.folder])}
         self._areas = Areas(folders, scratch, tracked_files(change.root))
         self.views = [View(folder / str(n), self._areas) for n in range(len(change.states))]
         self._evidence = [Evidence(change, state, self.assumed) for state in change.states]
-        self._own = {change.root / path for path in change.texts.paths}
+        self._in_project = {change.root / path for path in change.texts.paths}
         numbers = range(len(self.views))
         self.configured = runner.each(
             "Configuring",
@@ -78,7 +78,9 @@ class Trees:
         """A build may write headers among the sources, and leaves one alone that is up to date."""
         entries = self._areas.entries(view[self.change.root])
         copies = (Path(view.unmoved(e.path)) for e in entries if e.is_file(follow_symlinks=False))
-        unlisted = (file for file in copies if is_cpp_file(file.name) and file not in self._own)
+        unlisted = (
+            file for file in copies if is_cpp_file(file.name) and file not in self._in_project
+        )
         contents = {file: view.read(file) or b"" for file in unlisted if self._build.is_regenerated}
         for file, content in contents.items():
             view.write(file, content + _UNTOUCHED)
@@ -99,26 +101,28 @@ class Trees:
             for view, in_view in zip(self.views, made, strict=True):
                 view.withheld |= in_view | made[0]  # if a state stops making one, it must be missed
                 view.copy_in(folder, is_cpp_file)
-        units = [*self._matched(), *self._users_own_units()]
+        units = [*self._matched(), *self._units_of_users_build()]
         self._explore(units)
         reached = {file for files in self.readable.values() for file in files}
         self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
         if self._build.is_regenerated and self._build.folder:
             first = self.views[0]
-            self.unlike_own += headers_not_repeated(first, sorted(first.withheld & {*self.files}))
+            self.unlike_users_build += headers_not_repeated(
+                first, sorted(first.withheld & {*self.files})
+            )
         self._follow_generated_files()
         return units
 
-    def _users_own_units(self) -> Iterator[Unit]:
+    def _units_of_users_build(self) -> Iterator[Unit]:
         """Where scratch comes out otherwise, the user's commands are checked too, on evidence."""
         if not isinstance(first := self.configured[0], Configured):
             return
-        if (users := self._build.own_commands()) is None:
-            if flags := self._build.unlike_own(self.views[0]):
-                self.unlike_own.append(f"the flags differ in {' '.join(flags[:4])}")
+        if (users := self._build.users_commands()) is None:
+            if flags := self._build.unlike_users_build(self.views[0]):
+                self.unlike_users_build.append(f"the flags differ in {' '.join(flags[:4])}")
             return
         for command, difference in commands_not_repeated(users, first.commands).items():
-            self.unlike_own.append(difference)
+            self.unlike_users_build.append(difference)
             yield Unit(tuple(command.with_macros(each.in_flags) for each in self._evidence))
 
     def _matched(self) -> list[Unit]:
@@ -169,7 +173,7 @@ class Trees:
 
     def _may_be_generated(self, file: Path) -> bool:
         """What the build fetched, and a submodule, are other people's code."""
-        if file in self._own or not self._areas.covers(file):
+        if file in self._in_project or not self._areas.covers(file):
             return False
         for folder in file.parents:
             if folder in self._areas.folders:
@@ -196,8 +200,11 @@ class Trees:
     def _path(self, file: Path) -> str:
         return file.relative_to(self.change.root).as_posix()
 
-    def own_files(self) -> list[Path]:
-        return [file for file in self.files if file in self._own]
+    def project_files(self) -> list[Path]:
+        """The files that units may read and that are the project's: not generated, and
+        not from outside.
+        """
+        return [file for file in self.files if file in self._in_project]
 
     @property
     def failed_before(self) -> bool:

@@ -10,7 +10,7 @@ from refactor.platforms import relative_path
 from refactor.verify.checks.coverage import Line
 from refactor.verify.checks.switches import (
     SwitchedUnit,
-    find_variants,
+    find_trials,
     for_mingw,
     halves,
     is_compilers_own,
@@ -47,42 +47,42 @@ class Trials:
 
     def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:
         """Try many switches at once, and then apart for the lines that this missed."""
-        if variants := find_variants(self._trees, lines, read_by, is_bold=True):
+        if trials := find_trials(self._trees, lines, read_by, mixes_reserved=True):
             write_stubs({n for reach in self._trees.reaches for n in reach.names}, self._stubs)
-        tried = self._try_all(variants)
+        tried = self._try_all(trials)
         missed = [line for line in lines if not (self.results or line.probes & self.compared)]
-        others = find_variants(self._trees, missed, read_by, is_bold=False)
-        self._try_all([variant for variant in others if variant[:2] not in tried])
+        others = find_trials(self._trees, missed, read_by, mixes_reserved=False)
+        self._try_all([trial for trial in others if (trial.unit, trial.switches) not in tried])
 
-    def _try_all(self, variants: list[SwitchedUnit]) -> list[tuple[object, ...]]:
+    def _try_all(self, trials: list[SwitchedUnit]) -> list[tuple[object, ...]]:
         """Run trials, and halve each that does not work.
 
         Give the unit and switches of all that ran.
         """
         tried: list[tuple[object, ...]] = []
-        while variants:
-            tried += (variant[:2] for variant in variants)
-            works = self._runner.each("Trying switches", variants, self._try, self._name)
-            failed = (variant for variant, ok in zip(variants, works, strict=True) if not ok)
-            variants = [half for variant in failed for half in halves(variant)]
+        while trials:
+            tried += ((trial.unit, trial.switches) for trial in trials)
+            works = self._runner.each("Trying switches", trials, self._try, self._name)
+            failed = (trial for trial, ok in zip(trials, works, strict=True) if not ok)
+            trials = [half for trial in failed for half in halves(trial)]
         return tried
 
     def _name(self, trial: SwitchedUnit) -> str:
         return relative_path(trial.unit.command.source, self._trees.change.root)
 
-    def _try(self, variant: SwitchedUnit) -> bool:
+    def _try(self, trial: SwitchedUnit) -> bool:
         """Compare the tokens, and say whether the trial works on the unchanged tree."""
         change, unit, label, switches = (
             self._trees.change,
-            variant.unit,
-            str(variant),
-            variant.switches,
+            trial.unit,
+            str(trial),
+            trial.switches,
         )
-        if self._mingw and variant.is_for_windows:
+        if self._mingw and trial.is_for_windows:
             unit, label = for_mingw(unit, self._mingw), "MinGW"
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         if change.pairs:
-            flags = steering_flags(self._trees, variant, self._strays, self._stubs)
+            flags = steering_flags(self._trees, trial, self._strays, self._stubs)
             survey = self._reader.read(unit, flags)
             if survey.differences and change.has_new_tests:
                 return False
@@ -95,7 +95,7 @@ class Trials:
                 return False
             self.compared.update(survey.compared)
             self.read.update(survey.files)
-        if any(line.needs_build for line in variant.lines) and not self._reader.is_quick:
+        if any(line.needs_build for line in trial.lines) and not self._reader.is_quick:
             unit = to_compile(unit, switches, change, self._strays)
             self._to_compile.append(Job(unit, self._reader.read_last(unit), variant=label))
         return True

@@ -201,13 +201,15 @@ class UnitReader:
                     break
                 continue
             new = preprocess(pair.after)
-            differences = self._compare(unit, pair, comparer, old, new, is_real=not is_trial)
+            differences = self._compare(unit, pair, comparer, old, new, is_in_build=not is_trial)
             if not differences:
                 proved.add(pair.before)
             elif repairs := self._probes.repairs_among(old.probes):
                 # See whether those conditions explain it all.
                 mended = preprocess(pair.before, f"-D{REPAIR}")
-                differences = self._compare(unit, pair, comparer, mended, new, is_real=not is_trial)
+                differences = self._compare(
+                    unit, pair, comparer, mended, new, is_in_build=not is_trial
+                )
                 if not differences:
                     survey.repairs.extend(repairs)
             if differences:
@@ -234,8 +236,8 @@ class UnitReader:
         """Add the last state's probes to a survey, and for `--quick` whether all is the same."""
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:
-            needs_own = needs_build or not survey.compared
-            survey.final.update(preprocess(last).probes if needs_own else survey.compared)
+            needs_last_state = needs_build or not survey.compared
+            survey.final.update(preprocess(last).probes if needs_last_state else survey.compared)
         if survey.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
             survey = survey._replace(equivalence=Equivalence.BUILD_ONLY)
         if self.is_quick and not (is_trial or survey.differences or None in unit.commands):
@@ -268,11 +270,11 @@ class UnitReader:
         old: Preprocessing,
         new: Preprocessing,
         *,
-        is_real: bool,
+        is_in_build: bool,
     ) -> tuple[Diagnostic, ...]:
         """Say how a unit differs between two states by more than the renames.
 
-        Only for a unit that `is_real`, and no trial, do its flags and redefinitions count too.
+        Only for a unit that `is_in_build`, and no trial, do its flags and redefinitions count too.
         """
         view, drafts = self._trees.views[pair.after], self._change.drafts_in(pair.after)
         if new.failure and not old.failure:
@@ -284,14 +286,14 @@ class UnitReader:
         if [side.side for side in old.sides] != [side.side for side in new.sides]:
             return (Diagnostic("it is compiled for other architectures"),)
         for before, after in zip(old.sides, new.sides, strict=True):
-            if found := comparer.difference(before, after, minds_merges=is_real):
+            if found := comparer.difference(before, after, checks_merged_words=is_in_build):
                 states = zip(found, (self._change.drafts_in(pair.before), drafts), strict=True)
                 return tuple(
                     at_users_line(d.message, d.file, d.line, s) if d.file else d
                     for d, s in states
                     if d
                 )
-        if not is_real:
+        if not is_in_build:
             return ()
         if name := _newly_redefined(old, new, pair.renames):
             return (Diagnostic(f"{name} is now redefined"),)

@@ -54,14 +54,14 @@ def _debugs_device(command: CompileCommand) -> bool:
 
 
 def for_comparing(
-    command: CompileCommand, architectures: Sequence[str], *, stands_for_own: bool
+    command: CompileCommand, architectures: Sequence[str], *, stands_for_build: bool
 ) -> CompileCommand:
-    """One that `stands_for_own` keeps all that may reject the unit: its errors and ptxas."""
+    """One that `stands_for_build` keeps all that may reject the unit: its errors and ptxas."""
     level = [] if is_optimised(command) else ["-O2", *_MACROS_OF_LEVEL.get(_level(command), ())]
-    host = [*_FOR_THE_HOST, *([] if stands_for_own else ["-Wno-error"])]
+    host = [*_FOR_THE_HOST, *([] if stands_for_build else ["-Wno-error"])]
     if not command.is_nvcc:
         flags = [flag for flag in command.flags if not _NEEDS_LTO.fullmatch(flag)]
-        if not stands_for_own:
+        if not stands_for_build:
             flags = [flag for flag in flags if not _WARNING_AS_ERROR.fullmatch(flag)]
         return command._replace(flags=(*flags, *level, *host))
     flags = [
@@ -76,9 +76,9 @@ def for_comparing(
             if not re.fullmatch(r"-O\d", flag) or before.startswith(("-X", "--compiler-options"))
         ]
     others = list(_without_options(flags, _ARCHITECTURE_OPTIONS))
-    if others != flags or not stands_for_own:  # the default architecture comes with its PTX
+    if others != flags or not stands_for_build:  # the default architecture comes with its PTX
         virtual = (name.replace("sm_", "compute_") for name in architectures)
-        flags = flags if stands_for_own else others
+        flags = flags if stands_for_build else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
     if _debugs_device(command):
         flags.append("-D__CUDACC_DEBUG__")

@@ -179,7 +179,7 @@ class CastMender:
 
     def _pair(self, conversion: FailedConversion, namespace: Namespace, path: str) -> TypePair:
         """Give the two types of a failed conversion, fully qualified, as the project names them."""
-        spelled = (self._routes.table.plain_name(name) for name in conversion[:2])
+        spelled = map(self._routes.table.plain_name, (conversion.source, conversion.target))
         qualified = (self._qualified(tuple(words_of(name)), namespace) for name in spelled)
         source, target = (self._type_name(words, path) for words in qualified)
         return source, target

@@ -44,7 +44,7 @@ def specializations_of(
         unit = TranslationUnit(project, other)
         types = Types(unit, aliases)
         for item, origin, condition, _ in unit.items():
-            head = class_head(item.tokens) if functor.keyword else _function_head(item)
+            head = class_head(item.tokens) if functor.class_key else _function_head(item)
             if not head or not head.arguments or item.tokens[1].text != "<":
                 continue
             is_same_template = other == path or functor.source in unit.sources

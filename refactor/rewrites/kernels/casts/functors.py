@@ -29,7 +29,7 @@ class Functor(NamedTuple):
 
     source: Source
     item: Item
-    keyword: str  # empty for a function template
+    class_key: str  # `struct` or `class`, and empty for a function template
     name: str
     parameters: tuple[str, ...]  # one, if the input or the output has a fixed type
     input_type: str
@@ -71,11 +71,11 @@ class Functor(NamedTuple):
         if not conversion.is_constexpr:  # a template forgives that, and a specialization does not
             values["constexpr"] = ""
         arguments = ", ".join(self.in_order(source_type, target_type))
-        if not self.keyword:
+        if not self.class_key:
             values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
         head = _filled(self.head, values)
         result = conversion.of(self.argument)
-        if not self.keyword:
+        if not self.class_key:
             inline = "" if "inline" in head.lower() else "inline "
             return [
                 "template <>",
@@ -85,10 +85,10 @@ class Functor(NamedTuple):
             ]
         return [
             "template <>",
-            f"{self.keyword} {self.name}<{arguments}> {{",
+            f"{self.class_key} {self.name}<{arguments}> {{",
             *(
                 [f"{self.indent[: len(self.indent) // 2]}public:"]
-                if self.keyword == "class"
+                if self.class_key == "class"
                 else []
             ),
             *(self.indent + _filled(alias, values) for alias in self.aliases),

@@ -238,17 +238,20 @@ class InPlace:
 
 
 def _callee(functor: Functor, site: CastSite) -> str | None:
-    """Give None if the site cannot name what the functor needs."""
+    """Spell what calls a functor at a site: `To<In, Out>()` for a class, or `to<Out>`.
+
+    Give None if the site cannot name the types that it needs.
+    """
     if len(functor.parameters) != 2 or not site.target:
         return None
     is_inside = site.item.namespace[: len(functor.item.namespace)] == functor.item.namespace
     name = functor.name if is_inside else "::" + "::".join(functor.full_name)
-    if not functor.keyword and functor.parameters[0] == functor.output_type:
+    if not functor.class_key and functor.parameters[0] == functor.output_type:
         return f"{name}<{site.target}>"
-    if not site.operand_type or (functor.keyword and not functor.is_callable):
+    if not site.operand_type or (functor.class_key and not functor.is_callable):
         return None
     arguments = ", ".join(functor.in_order(site.operand_type, site.target))
-    return f"{name}<{arguments}>{'()' if functor.keyword else ''}"
+    return f"{name}<{arguments}>{'()' if functor.class_key else ''}"
 
 
 def _template_head(site: CastSite) -> set[str]:

@@ -67,7 +67,7 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
     is_own_command = (
         command
         and len(command.arguments) == 1
-        and command[:2] == (line_start + len(indent), end + 1)
+        and (command.start, command.end) == (line_start + len(indent), end + 1)
     )
     is_own_line = line_start + len(indent) == start and data[end : end + 1] in b"\r\n"
     if is_own_command or is_own_line or definition.context is Context.CODE:

@@ -107,7 +107,7 @@ class Exporter:
 
     def add(self, text: str, shown: str, name: Token, edits: Sequence[Edit]) -> None:
         """Take the edits that export the symbol which a log spells as `text`."""
-        path, start = edits[0][:2]
+        path, start = edits[0].path, edits[0].start
         place = self._project.place(path, name.start, name.end)
         new = Finding(
             Severity.CHANGE,

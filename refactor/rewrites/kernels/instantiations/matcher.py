@@ -158,7 +158,7 @@ class Matcher:
             likeness = self._argument_likeness(position, words(tokens), scope)
             likenesses.append(likeness)
             if likeness >= Likeness.SAME:
-                is_value = isinstance(scope.wanted(self.wanted[position]), int)
+                is_value = isinstance(scope.meaning_in_symbol(self.wanted[position]), int)
                 nearness += likeness + (_WEIGHT_OF_A_VALUE if is_value else _WEIGHT_OF_A_TYPE)
         by_default = self._defaults.keys() - given.keys()
         likenesses += map(self._likeness_of_default, by_default)

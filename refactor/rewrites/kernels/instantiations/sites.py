@@ -81,7 +81,7 @@ def of_the_right_definition(
         if sum(map(len, values)) > len(set().union(*values)):
             continue  # several definitions serve one value, so this tells nothing
         for group, served in zip(by_home.values(), values, strict=True):
-            if any(match.entry.scope.wanted(wanted) in served for match in group):
+            if any(match.entry.scope.meaning_in_symbol(wanted) in served for match in group):
                 claims[any(map(is_name, wanted))].append(group)
     chosen = claims[True] or claims[False]
     if any(group != chosen[0] for group in chosen):

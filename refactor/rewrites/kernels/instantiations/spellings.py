@@ -30,7 +30,7 @@ def spellings(
     `models` are what siblings have in this place, and `pool` what they have anywhere. `kind` is the
     type of the template's parameter, if it stands for a value.
     """
-    value = scope.wanted(demangled)
+    value = scope.meaning_in_symbol(demangled)
     known = (
         models
         if isinstance(value, int)
@@ -103,7 +103,9 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
             short.append(word)
             depth = 0
     for option in (tuple(short), full):
-        if scope.meaning(option) == scope.wanted(full) and not _is_hidden(option, full, scope):
+        if scope.meaning(option) == scope.meaning_in_symbol(full) and not _is_hidden(
+            option, full, scope
+        ):
             return option
     return _from_the_top(full, scope)
 

@@ -32,7 +32,11 @@ class Registration(NamedTuple):
 
 
 def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | None:
-    """Return None for other items."""
+    """Read a call such as `REGISTER(abs, GPU, AbsKernel, float, int)`, or give None.
+
+    The context is the class that stands for the backend, as `GPUContext`. It is empty if the rule
+    has none for that backend, and the registration is then skipped with a warning.
+    """
     tokens = expanded.item.tokens
     opening = next((i for i, token in enumerate(tokens) if token.kind is not Kind.WORD), 0)
     if not opening or tokens[opening - 1].text not in rule.register:
@@ -43,7 +47,7 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
     named = dict(zip(rule.arguments[:-1], call[0], strict=False))
     backend = "".join(token.text for token in named["backend"])
     kernel, _, given = " ".join(token.text for token in named["kernel"]).partition("<")
-    # A kernel of the context alone is registered with its argument.
+    # A kernel with no type parameter is registered as `Kernel<GPUContext>`.
     context = given.replace(" ", "").removesuffix(">") or rule.contexts.get(backend, "")
     if not kernel or (given and backend not in rule.contexts):
         context = ""
