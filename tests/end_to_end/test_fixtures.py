@@ -82,6 +82,7 @@ def test_without_the_rename_the_consumer_does_not_compile(library):
     assert failing_units(without(library, "pt-register")) == {"consumers/check_kernels.cc"}
 
 
+@pytest.mark.slow
 def test_without_the_specializations_the_cast_does_not_compile(library):
     assert failing_units(without(library, "cast-functor", with_cuda=True)) == {
         "phi/kernels/cpu/cast_kernel.cc",

@@ -85,7 +85,7 @@ def start_afresh(project):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("work", [write_both, undo_both])
+@pytest.mark.parametrize("work", [write_both, pytest.param(undo_both, marks=pytest.mark.slow)])
 @needs_posix
 def test_the_tree_is_old_or_new_or_can_be_undone(project, work, fault):
     for step in itertools.count():

@@ -47,7 +47,7 @@ def test_a_make_project_that_is_already_built_is_built_again_in_scratch(project,
 
 def test_a_flag_that_the_rename_misses_is_found(project, need):
     need("bear")
-    project.write(MAKE | {"Makefile": "P = PT\na: a.c\n\t$(CC) -D$(P)_FAST a.c -o $@\n"})
+    project.write(MAKE | {"Makefile": "a: a.c\n\t$(CC) -D`echo pt_fast | tr a-z A-Z` a.c -o $@\n"})
     assert "more than names changed" in project.refuses(*FAMILY, "--verify", "--build=make").err
 
 
