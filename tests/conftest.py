@@ -17,7 +17,7 @@ from tests.support import CHECKOUT, Project  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--require-tools", action="store_true", help="Fail if a tool is missing.")
     parser.addoption("--require-gpu", action="store_true", help="Fail if there is no GPU.")
-    parser.addoption("--slow", action="store_true", help="Add long seeds, installations and Wine.")
+    parser.addoption("--slow", action="store_true", help="Add long tests, installations and Wine.")
     parser.addoption("--processes", action="store_true", help="Start Python for every run.")
 
 
