@@ -15,8 +15,9 @@ from refactor.syntax.source import Source, per_source
 
 _File = TypeVar("_File", bound=Hashable)
 _HEADER_NAME = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
-_ANY_INCLUDE = re.compile(rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode() + _HEADER_NAME.pattern)
-_COMPUTED_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
+_DIRECTIVE = rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode()
+_ANY_INCLUDE = re.compile(_DIRECTIVE + _HEADER_NAME.pattern)
+_COMPUTED_INCLUDE = re.compile(_DIRECTIVE + rb"[ \t]+[A-Za-z_]")
 # What stands before the value of a `#define`, or of `NAME=VALUE` in a build file.
 _DEFINING = rb"(?:#[ \t]*define[ \t]+\w+\b(?:\\\r?\n|[^\n])*?|\w=[^\s=]*?)"
 _SYSTEM_NAME = re.compile(

@@ -14,7 +14,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.model.system_macros import is_cmakes_own, is_predefined, platforms_having
 from refactor.syntax.build import cmake
-from refactor.syntax.build.cmake_definitions import export_header_bases
+from refactor.syntax.build.cmake_definitions import EXPORT_HEADER_ENDS, export_header_bases
 from refactor.syntax.preprocessor.conditions import (
     Condition,
     tested_names,
@@ -24,10 +24,6 @@ from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import balanced_conditionals
 
-_ENDS_IN_EXPORT_HEADERS = (
-    *("_EXPORT", "_NO_EXPORT", "_STATIC_DEFINE", "_DEPRECATED", "_NO_DEPRECATED"),
-    *("_DEPRECATED_EXPORT", "_DEPRECATED_NO_EXPORT"),
-)
 _DOCUMENTS = (Context.PROSE, Context.COMMENT)
 
 
@@ -49,7 +45,7 @@ def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
 
 def export_header_base(project: Project, name: str) -> str | None:
     """If `generate_export_header` names a macro so, give the part that the project chose."""
-    bases = (name.removesuffix(end) for end in _ENDS_IN_EXPORT_HEADERS if name.endswith(end))
+    bases = (name.removesuffix(end) for end in EXPORT_HEADER_ENDS if name.endswith(end))
     for base in bases:
         patterns = _export_header_bases(project)
         may_be_computed = any(fnmatchcase(base, pattern) for pattern in patterns)

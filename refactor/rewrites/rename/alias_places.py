@@ -11,6 +11,7 @@ from refactor.syntax.cpp.branches import conditionals_by_directive
 from refactor.syntax.cpp.outline import item_at, line_after, line_before
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition, Conditional
+from refactor.syntax.preprocessor.directives import INCLUDING
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.source import Source, balanced_conditionals
 
@@ -76,7 +77,7 @@ def _hoisted(read: Occurrence, offset: int) -> int:
     It cannot pass an include or a directive that may define the name.
     """
     source = read.source
-    includes = (directive for directive in source.directives if directive.keyword == "include")
+    includes = (directive for directive in source.directives if directive.keyword in INCLUDING)
     barriers = [*includes, *source.macro_directives.get(read.name, ())]
     for conditional in conditionals_around(source, offset):
         start = conditional.branches[0].start

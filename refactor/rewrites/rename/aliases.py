@@ -89,7 +89,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
     is_offered = any(
         may_be_public(found.project, d.path) and outlives_its_file(d) for d in directives
     )
-    return is_option or is_offered or bool(_reads_left_to_the_user(found, edited, directives))
+    return is_option or is_offered or bool(_reads_left_to_the_user(found, old, edited, directives))
 
 
 def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
@@ -166,7 +166,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
         return
     if directives and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
-    open_reads = _reads_left_to_the_user(found, edited, directives)
+    open_reads = _reads_left_to_the_user(found, old, edited, directives)
     has_default = any(definition.is_default for definition in directives)
     is_switch = not directives or bool(open_reads) or has_default
     is_taken_over = found.staying_definitions(new) and not definitions
@@ -227,16 +227,15 @@ def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
 
 
 def _reads_left_to_the_user(
-    found: Occurrences, edited: list[Occurrence], directives: list[Definition]
+    found: Occurrences, old: str, edited: list[Occurrence], directives: list[Definition]
 ) -> list[Occurrence]:
     """List the reads that, in some build, none of the project's directives serves."""
     tests = [read for read in edited if read.role is Role.TESTED]
     if not directives:
-        names = [read.name for read in edited[:1]]
-        is_built_in = any(found.defining(n) or found.project.macros.derivation(n) for n in names)
-        return (
-            [r for r in edited if r.role in (Role.TESTED, Role.EXPANDED)] if is_built_in else tests
-        )
+        is_set_by_the_build = found.defining(old) or found.project.macros.derivation(old)
+        if is_set_by_the_build:
+            return [read for read in edited if read.role in (Role.TESTED, Role.EXPANDED)]
+        return tests
     if consumed := _reads_of_a_consumer(found, edited, directives):
         return consumed
     if any(

@@ -12,6 +12,7 @@ from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.syntax.cpp.neighbours import callees_around
+from refactor.syntax.preprocessor.directives import INCLUDING
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind
@@ -38,7 +39,7 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
 
 def _is_in_directive(use: Occurrence) -> bool:
     """Whether a directive expands this use, where no `_Pragma` can stand."""
-    is_operand = use.keyword == "include" or (use.keyword in ("pragma", "line") and use.is_code)
+    is_operand = use.keyword in INCLUDING or (use.keyword in ("pragma", "line") and use.is_code)
     return is_operand or (use.role is Role.TESTED and use.reads_value)
 
 

@@ -33,6 +33,17 @@ _RUNS_A_PROGRAM = (
 )
 _BY_NUMBER = (b"GET", b"SUBLIST", b"REMOVE_AT", b"POP_FRONT", b"POP_BACK")
 _EXAMINES = re.compile(r"(else)?if|while|string|list|message|check_\w+")
+# `generate_export_header` ends a macro in each of these, unless an option gives it another name.
+_EXPORT_HEADER_PARTS = ("EXPORT", "NO_EXPORT", "DEPRECATED", "STATIC_DEFINE")
+EXPORT_HEADER_ENDS = tuple(
+    f"_{part}"
+    for part in (
+        *_EXPORT_HEADER_PARTS,
+        "NO_DEPRECATED",
+        "DEPRECATED_EXPORT",
+        "DEPRECATED_NO_EXPORT",
+    )
+)
 
 
 class _Item(NamedTuple):
@@ -269,7 +280,7 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
 def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
     """Yield each macro of a `generate_export_header`, with its part, such as `NO_EXPORT`."""
     for options, base in _export_header_calls(source):
-        for part in (b"EXPORT", b"NO_EXPORT", b"DEPRECATED", b"STATIC_DEFINE"):
+        for part in map(str.encode, _EXPORT_HEADER_PARTS):
             if given := options.get(part + b"_MACRO_NAME") or options.get(part):
                 yield from (
                     (part, definition)

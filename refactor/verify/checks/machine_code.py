@@ -39,6 +39,10 @@ class Compared(NamedTuple):
     fails_on_both_sides: bool = False
 
 
+class _Rejected(Incomparable):
+    """The compiler found an error in one side of a unit."""
+
+
 class _Object(NamedTuple):
     """One side of a unit, compiled."""
 
@@ -102,7 +106,7 @@ class CodeComparer:
         self, change: UnitChange, before: _Object | Incomparable, after: _Object | Incomparable
     ) -> Compared:
         """Compare one unit's two objects, or say why that cannot be done, and delete them."""
-        if isinstance(before, Incomparable) and isinstance(after, Incomparable):
+        if isinstance(before, _Rejected) and isinstance(after, _Rejected):
             return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
         has_built = isinstance(after, _Object) and after.stands_for_build
         try:
@@ -125,7 +129,9 @@ class CodeComparer:
         stands_for_build = is_optimised(unit.command) and side.state == self._last
         try:
             return self._compile(unit, side.state, architectures, stands_for_build)
-        except (Incomparable, TimedOut) as cause:
+        except Incomparable as cause:
+            return cause
+        except TimedOut as cause:
             return Incomparable(str(cause))
 
     def _compile(
@@ -150,7 +156,7 @@ class CodeComparer:
         output = self._runner.new_file(".o")
         step = self._compiler.compile(command, view, output, extra)
         if not step.ok:
-            raise Incomparable(f"it does not compile, optimised, {when} the change")
+            raise _Rejected(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
         return _Object(
             output, warnings_in(step.output, view, original.folder, drafts), stands_for_build

@@ -201,7 +201,10 @@ def test_gcc_warns_of_code_and_spells_values_and_names_as_before(
     assert does_gcc_warn or preprocessed(f"TEXT({call})").out == before
 
 
-@pytest.mark.parametrize(("between", "count"), [("", 1), ('#include "config.h"\n', 2)])
+@pytest.mark.parametrize(
+    ("between", "count"),
+    [("", 1), ('#include "config.h"\n', 2), ("#include_next <a.h>\n", 2), ('#import "b.h"\n', 2)],
+)
 def test_a_switch_is_forwarded_outside_other_conditions_unless_an_include_may_set_it(
     project, between, count
 ):

@@ -409,6 +409,7 @@ def test_a_macro_that_is_tested_after_its_undef_is_not_always_defined(project):
         only_by_name=({}, True),
         another_header=({"b.c": lines('#define H "other.h" / #include H')}, True),
         by_a_definition=({"b.c": lines('#define H "part.h" / #include H')}, False),
+        by_an_import=({"b.c": lines('#define H "part.h" / #import H')}, False),
         by_a_flag=({"b.c": "#include H\n", "Makefile": "CFLAGS = -DH='<part.h>'\n"}, False),
     ),
 )

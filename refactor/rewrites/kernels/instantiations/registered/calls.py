@@ -13,6 +13,7 @@ from refactor.rewrites.kernels.instantiations.registered.statements import (
 )
 from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.directives import INCLUDING
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import spell, words_of
@@ -86,7 +87,7 @@ class InstantiationSpeller:
         """Whether anything below this place may be what declares the type."""
         source, names = self._file.source, {w for w in words if w.isidentifier()} - KEYWORDS
         later = (d for d in source.directives if d.start > self._offset)
-        if names and any(directive.keyword in ("include", "define") for directive in later):
+        if names and any(directive.keyword in (*INCLUDING, "define") for directive in later):
             return True
         items = (e.item.words for e in self._file.items if e.origin.start > self._offset)
         return any(
