@@ -35,7 +35,7 @@ from refactor.syntax.source import Source
 _LONGEST_HEAD = 100  # tokens
 _LONGEST_WAY_BACK = 2000  # bytes
 _TEMPLATE = re.compile(rb"template(?<![\w.>:]template)\b")
-_ABBREVIATED = re.compile(rb"\s*\([^;{}()]*\bauto\b")
+_AUTO_PARAMETER = re.compile(rb"\s*\([^;{}()]*\bauto\b")
 _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 
 
@@ -54,8 +54,8 @@ class Entry(NamedTuple):
     origin: Item  # as the file spells it
     calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
     is_closed: bool = True  # whether it ends in a `;` or a `}`
-    is_torn: bool = False  # whether a paste joins only a part of an argument
-    option: Condition = ()  # what selects the definitions of its macros that make it
+    has_partial_paste: bool = False  # whether a paste joins only a part of an argument
+    variant_condition: Condition = ()  # what selects the definitions of its macros that make it
 
     @property
     def source(self) -> Source:
@@ -73,7 +73,8 @@ class Entry(NamedTuple):
 
     @property
     def full_condition(self) -> Condition:
-        return self.condition + self.option
+        """The `#if`s around its text, and those around the macro definitions that make it."""
+        return self.condition + self.variant_condition
 
     @property
     def is_listed_specialization(self) -> bool:
@@ -99,14 +100,15 @@ class Entry(NamedTuple):
 
     @property
     def argument_meanings(self) -> list[object]:
-        """Those of its template arguments and its parameters."""
+        """The resolved types and values of its template arguments, then of its parameters."""
         parts = range(len(self.signature.path))
         return [
             *(meaning for part in parts for meaning in self._arguments(part)),
             *self._parameters,
         ]
 
-    def read_by(self, unit: SourceNames) -> "Entry":
+    def as_seen_from(self, unit: SourceNames) -> "Entry":
+        """Give this entry with its names looked up in `unit`, as for another platform."""
         return self._replace(scope=self.scope._replace(unit=unit))
 
     def is_same_as(self, other: "Entry") -> bool:
@@ -121,12 +123,14 @@ class Entry(NamedTuple):
         if outer.signature.is_class and name in names:
             return outer._arguments(-1) == inner._arguments(names.index(name)) != []
         if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
-            return True
+            return True  # `extern "C"` functions cannot be overloaded
         if (name, outer._parameters) != (names[-1], inner._parameters):
             return False
         is_deduced = not all(entry.signature.path[-1].arguments for entry in (self, other))
+        # Deduced template arguments may show in nothing but the result type.
         if is_deduced and self._result != other._result:
             return False
+        # Compare the names from the end, as one may have more qualifiers.
         parts = range(-min(len(names), len(outer.signature.names)), 0)
         pairs = ((outer._arguments(part), inner._arguments(part)) for part in parts)
         return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
@@ -151,7 +155,10 @@ class Entry(NamedTuple):
 
 
 def result_type(head: Words) -> Words:
-    """Leave out the attributes that an export macro has expanded to."""
+    """Give the result type in a function's head, without `inline` and attributes.
+
+    An export macro may have expanded to such attributes.
+    """
     kept: list[str] = []
     depth = 0
     for word in head:
@@ -164,7 +171,7 @@ def result_type(head: Words) -> Words:
 
 
 def word_of(template: str) -> str:
-    """Give the word by which a search finds a name."""
+    """Give the word by which a search finds a name: itself, or `operator` for `operator+`."""
     return template if template.isidentifier() else "operator"
 
 
@@ -203,7 +210,7 @@ class _Recorder(Expander):
             self.calls.append(MacroCall(call.name.text, tuple(arguments)))
         body = [token.text for token in call.macro.body]
         for pair in pairwise(body):
-            if "##" in pair and "," not in pair:
+            if "##" in pair and "," not in pair:  # `, ## __VA_ARGS__` joins no tokens
                 pasted = (call.arguments.get(word, ()) for word in pair)
                 self.pastes_several |= any(len(tokens) > 1 for tokens in pasted)
         return super().replacement(call, before, ahead)
@@ -228,7 +235,10 @@ class Catalogue:
         self._makes_templates = cache(self._find_if_making_templates)
 
     def near(self, symbol: Symbol) -> list[Entry]:
-        """List a symbol's entries in every file that may declare its template, or call a macro."""
+        """List the entries that have a symbol's name, or its template's.
+
+        They come from the files that may declare the template, or that name a macro which does.
+        """
         template = word_of(symbol.template or "")
         declaring = self._project.grep(
             partial(self._may_declare, template), self._paths_with(template)
@@ -259,11 +269,14 @@ class Catalogue:
         return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))
 
     def _may_declare(self, name: str, text: bytes) -> bool:
-        """A search that spares parsing the many files which only use a name such as `data`."""
+        """Whether a text seems to declare or instantiate a template of this name.
+
+        This search spares parsing the many files which only use a name such as `data`.
+        """
         for mention in re.finditer(rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2), text):
             before = text[max(0, mention.start() - _LONGEST_WAY_BACK) : mention.start()]
             head = before[max(map(before.rfind, (b";", b"{", b"}"))) + 1 :]
-            if _TEMPLATE.search(head) or _ABBREVIATED.match(text, mention.end()):
+            if _TEMPLATE.search(head) or _AUTO_PARAMETER.match(text, mention.end()):
                 return True
             if any(self._makes_templates(decode(macro)) for macro in _CALLEE.findall(head)):
                 return True
@@ -275,7 +288,11 @@ class Catalogue:
         return self._paths[name]
 
     def _find_arguments(self, path: str) -> list[Words]:
-        """List the template arguments that a file's instantiations spell, itself or for a macro."""
+        """List the template arguments that a file's instantiations spell.
+
+        Also list what the file passes to the macros that make its entries: the first of `calls` is
+        the one that it spells.
+        """
         entries = self.in_file(path).all
         spelled = (
             words(argument)
@@ -293,6 +310,7 @@ class Catalogue:
         project = self._project
 
         def users(word: str) -> list[str]:
+            """Name the macros whose bodies declare the template `name`, or use another word."""
             paths = self._paths_with(word)
             if word == name:
                 paths = list(project.grep(partial(self._may_declare, name), paths))
@@ -322,6 +340,7 @@ class Catalogue:
         unit, entries = self._unit(path), list[Entry]()
         for item in outline(unit.source):
             scope, opening = Viewpoint(unit, item.namespace, item.start), words(item.tokens[:2])
+            # `void f(auto x)` is a template without the keyword.
             may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
             signature = read_signature(item.tokens) if may_be_template else None
             if signature and (signature.headers or signature.is_instantiation):
@@ -358,12 +377,23 @@ class Catalogue:
                         if signature := read_signature(item.tokens):
                             item_scope = scope._replace(namespace=item.namespace)
                             is_closed = item.tokens[-1].text in (";", "}")
-                            calls, is_torn = tuple(expander.calls), expander.pastes_several
-                            option = tuple(branch for d in chosen for branch in d.condition)
-                            entry = Entry(
-                                signature, item_scope, origin, calls, is_closed, is_torn, option
+                            calls, has_partial_paste = (
+                                tuple(expander.calls),
+                                expander.pastes_several,
                             )
-                            _add_or_widen(found, entry)
+                            variant_condition = tuple(
+                                branch for d in chosen for branch in d.condition
+                            )
+                            entry = Entry(
+                                signature,
+                                item_scope,
+                                origin,
+                                calls,
+                                is_closed,
+                                has_partial_paste,
+                                variant_condition,
+                            )
+                            _add_or_merge(found, entry)
         return list(found.values())
 
 
@@ -375,19 +405,27 @@ def _edited_form(
     return next((new for old, new in edited.items() if old is form), form)
 
 
-def _add_or_widen(found: dict[object, Entry], entry: Entry) -> None:
-    """One that several choices of definitions make needs only what they have in common."""
+def _add_or_merge(found: dict[object, Entry], entry: Entry) -> None:
+    """Add an entry to `found`, or merge it with the same declaration from another variant.
+
+    The merged entry needs only the branches that both variants have in common.
+    """
     signature = entry.signature
     name = tuple((part.name, tuple(map(words, part.arguments or ()))) for part in signature.path)
     parameters = tuple(map(words, signature.parameters or ()))
     shape = signature.is_extern, signature.is_instantiation, signature.has_body, signature.is_const
     key = entry.scope.namespace, name, parameters, shape, result_type(words(signature.head))
     known = found.setdefault(key, entry)
-    found[key] = known._replace(option=tuple(b for b in known.option if b in entry.option))
+    found[key] = known._replace(
+        variant_condition=tuple(b for b in known.variant_condition if b in entry.variant_condition)
+    )
 
 
 def _as_tokens(expansion: Iterable[Lexeme]) -> list[Token]:
-    """They stand in no file, so their offsets only say where there is a space."""
+    """Turn an expansion into tokens.
+
+    They stand in no file, so their offsets only say where there is a space.
+    """
     tokens, offset = [], 0
     for lexeme in expansion:
         offset += lexeme.is_spaced

@@ -43,9 +43,10 @@ class MissingInstance(NamedTuple):
 
 
 def instances_of(entries: Iterable[Entry], flags: Container[str]) -> list[Instance]:
-    """A deduced argument is read from the parameters in which a template's entries differ.
+    """List the template and the type arguments of each entry that is not `extern`.
 
-    `flags` are the macros that build files define.
+    A deduced argument is read from the parameters in which a template's entries differ. `flags` are
+    the macros that build files define.
     """
     by_template: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -64,11 +65,12 @@ def _instances(
 ) -> Iterator[Instance]:
     """Give each entry of one template as an instance, with its type arguments.
 
-    Where those are deduced, they are the parameter types in which the entries differ.
+    Where those are deduced, they are the parameter types in which the entries differ. The build
+    sets an argument that has one of the macros in `flags`, or a placeholder such as `@TYPE@`.
     """
     parameters: dict[tuple[int, int], set[Words]] = defaultdict(set)
     for entry in entries:
-        for slot, spelled in _parameters(entry).items():
+        for slot, spelled in _deducing_parameters(entry).items():
             parameters[slot].add(spelled)
     for entry in entries:
         signature = entry.signature
@@ -76,7 +78,9 @@ def _instances(
             words(argument) for part in signature.path for argument in part.arguments or ()
         ]
         if signature.path[-1].arguments is None and not signature.is_class:
-            slots = (pair for pair in _parameters(entry).items() if len(parameters[pair[0]]) > 1)
+            slots = (
+                pair for pair in _deducing_parameters(entry).items() if len(parameters[pair[0]]) > 1
+            )
             varying = (_unwrapped(spelled, parameters[slot]) for slot, spelled in slots)
             arguments += (w for w in dict.fromkeys(varying) if w not in arguments)
         outer = signature.names[: signature.names.index(entry.template)]
@@ -92,14 +96,21 @@ def _instances(
 
 
 def _unwrapped(spelled: Words, variants: set[Words]) -> Words:
-    """Of `Array<int>`, beside `Array<char>`, the template's argument is `int`."""
+    """Strip the template that all `variants` of a parameter's type are wrapped in, if any.
+
+    Of `Array<int>`, beside `Array<char>`, the deduced argument is `int`.
+    """
     wrapper = spelled[: spelled.index("<") + 1] if "<" in spelled else ()
     is_shared = wrapper and all(o[: len(wrapper)] == wrapper and o[-1] == ">" for o in variants)
     return spelled[len(wrapper) : -1] if is_shared else spelled
 
 
-def _parameters(entry: Entry) -> dict[tuple[int, int], Words]:
-    """Give them only where a function's own arguments are not spelled out."""
+def _deducing_parameters(entry: Entry) -> dict[tuple[int, int], Words]:
+    """Give a function's parameter types, without qualifiers, if it spells no template arguments.
+
+    Each key is the number of parameters and the position, which keeps overloads of other lengths
+    apart.
+    """
     signature = entry.signature
     listed = signature.parameters or [] if signature.path[-1].arguments is None else []
     types = (without_name(words(tokens)) for tokens in listed)
@@ -114,25 +125,29 @@ def with_backends(instances: Iterable[Instance]) -> list[Instance]:
     by_template: dict[str, list[Instance]] = defaultdict(list)
     for instance in instances:
         by_template[instance.template].append(instance)
-    return [instance for found in by_template.values() for instance in _told_apart(found)]
+    return [instance for found in by_template.values() for instance in _with_backends_named(found)]
 
 
-def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
-    """Backends differ in a tag argument, or else in their namespace, or else in their folder."""
+def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
+    """Set the backend, such as CPU or GPU, of one template's instances, unless some have one.
+
+    Backends differ in a tag (an argument such as `GPUContext`), or else in their namespace, or else
+    in their folder. If nothing tells them apart, they get none.
+    """
     if any(instance.backend for instance in instances):
         return list(instances)
-    if (at := _position_of_tag(instances)) is not None:
+    if (at := _position_of_tag_by_file(instances)) is not None:
         return [_tagged(instance, at) for instance in instances]
     namespaces = [instance.namespace for instance in instances]
     folders = [tuple(posixpath.dirname(instance.path).split("/")) for instance in instances]
     for places in (namespaces, folders):
         names = _first_differences(places)
-        if len(set(names)) > 1 and (places is namespaces or _overlap(instances, names)):
+        if len(set(names)) > 1 and (places is namespaces or _share_types(instances, names)):
             return [
                 instance._replace(backend=name)
                 for instance, name in zip(instances, names, strict=True)
             ]
-    if (at := _position_of_tag_in_one_place(instances)) is not None:
+    if (at := _position_of_tag_by_values(instances)) is not None:
         return [_tagged(instance, at) for instance in instances]
     return list(instances)
 
@@ -146,8 +161,11 @@ def _tagged(instance: Instance, at: int) -> Instance:
     )
 
 
-def _position_of_tag_in_one_place(instances: Sequence[Instance]) -> int | None:
-    """Where places say nothing, a tag is the one argument with a few names and no number type."""
+def _position_of_tag_by_values(instances: Sequence[Instance]) -> int | None:
+    """Find which template argument names the backend, from its values alone, or give None.
+
+    It is the only one of several that is always a class's name, and it has just a few values.
+    """
     if len({len(instance.types) for instance in instances}) > 1 or len(instances[0].types) < 2:
         return None
     columns = [
@@ -163,8 +181,11 @@ def _may_be_a_tag(argument: str) -> bool:
     return is_name and not is_primitive_type(argument.split()[0])
 
 
-def _position_of_tag(instances: Sequence[Instance]) -> int | None:
-    """A tag has one value in each folder or file, while another argument varies there."""
+def _position_of_tag_by_file(instances: Sequence[Instance]) -> int | None:
+    """Find which template argument names the backend, as `GPUContext` does, or give None.
+
+    It differs between files but has one value in each, while another argument varies within a file.
+    """
     by_file: dict[str, list[Types]] = defaultdict(list)
     for instance in instances:
         by_file[instance.path].append(instance.types)
@@ -192,8 +213,11 @@ def _first_differences(places: Sequence[Words]) -> list[str]:
     return [place[shared] if place[shared:] else "" for place in places]
 
 
-def _overlap(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
-    """Folders that share no instantiation only divide one list among them."""
+def _share_types(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
+    """Whether two of the supposed backends, given one for each instance, have the same types.
+
+    Folders that share no instantiation are no backends: they only divide one list among them.
+    """
     pairs = {
         (instance.types, backend) for instance, backend in zip(instances, backends, strict=True)
     }
@@ -202,6 +226,7 @@ def _overlap(instances: Sequence[Instance], backends: Sequence[str]) -> bool:
 
 def gaps(instances: Sequence[Instance]) -> list[MissingInstance]:
     """List the types that a template lacks, though its other backends or neighbours have them."""
+    # Where the build sets an argument, the sources do not show which types a template has.
     open_ended = {instance.template for instance in instances if instance.is_set_by_build}
     instances = [instance for instance in instances if instance.template not in open_ended]
     every = (*_gaps_in_folders(instances), *_between_backends(instances))
@@ -217,17 +242,21 @@ def _between_backends(instances: Sequence[Instance]) -> Iterator[MissingInstance
             tables[instance.template][instance.backend].append(instance)
     for template, by_backend in tables.items():
         for backend, of_backend in by_backend.items():
-            had = {key for instance in of_backend for key in _keys(instance)}
+            had = {key for instance in of_backend for key in _comparison_keys(instance)}
             lengths = {len(instance.types) for instance in of_backend}
             others = (other for name in by_backend if name != backend for other in by_backend[name])
             for other in others:
-                if had.isdisjoint(_keys(other)) and len(other.types) in lengths:
-                    had.update(_keys(other))
+                if had.isdisjoint(_comparison_keys(other)) and len(other.types) in lengths:
+                    had.update(_comparison_keys(other))
                     yield _gap(template, other.types, of_backend, f"{other.backend} has it")
 
 
-def _keys(instance: Instance) -> tuple[object, ...]:
-    """Each backend may have its own `half`, and any may use an alias."""
+def _comparison_keys(instance: Instance) -> tuple[object, ...]:
+    """Give two keys, either of which shows that instances of two backends have the same types.
+
+    One is the types without namespaces, as each backend may have its own `half`. The other is the
+    resolved types, as any backend may use an alias.
+    """
     return tuple(re.sub(r"\w*::", "", spelled) for spelled in instance.types), instance.meanings
 
 

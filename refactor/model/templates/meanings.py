@@ -39,6 +39,7 @@ class SourceNames:
     """What names mean in one source, in the build that the log is from."""
 
     def __init__(self, unit: TranslationUnit, model: DataModel, built: Collection[str]) -> None:
+        """`built` has the words of a log's symbols, which choose among an alias's definitions."""
         self.translation_unit = unit
         self.source = unit.source
         self.constants = Constants(unit)
@@ -47,12 +48,20 @@ class SourceNames:
         self._meaning = cache(self._find_meaning)
 
     def meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
-        """It stays the same from one directive or declaration of a type to the next."""
+        """Resolve some words at a place, to the value of a constant or to a canonical type.
+
+        That stays the same from one directive or declaration of a type to the next, so the offset
+        is rounded down to share the cache.
+        """
         turns = _turning_points(self.source)
         return self._meaning(words, namespace, turns[bisect_right(turns, offset) - 1])
 
     def macros_at(self, offset: int, variant: Variant, chosen: list[Definition]) -> LookUp:
-        """Only C++ has templates. `chosen` gets the definitions that decide what is made."""
+        """Give a function that looks up the form of a macro at an offset, under one variant.
+
+        It skips definitions for C, as only C++ has templates. It appends to `chosen` each
+        definition that decides what is made: one that has alternatives, or takes arguments.
+        """
         bind = binder(self.translation_unit.project, self.source, offset)
 
         @cache
@@ -103,16 +112,25 @@ class Viewpoint(NamedTuple):
         return self.unit.meaning(demangled, (), len(self.unit.source.data))
 
     def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
-        return _likeness(self.meaning_in_symbol(demangled), self.meaning(spelled), False, False)
+        """Compare a symbol's template argument with one that is spelled at this place."""
+        wanted, given = self.meaning_in_symbol(demangled), self.meaning(spelled)
+        return _likeness(wanted, given, is_parameter=False, is_lenient=False)
 
     def parameter_likeness(self, demangled: Words, spelled: Words, *, is_strict: bool) -> Likeness:
-        """Unless it `is_strict`, any name from outside the project may be an alias."""
+        """Compare the type of a symbol's function parameter with one that is spelled here.
+
+        Unless it `is_strict`, any name from outside the project may be an alias.
+        """
         wanted, given = self.meaning_in_symbol(demangled), self.meaning(without_name(spelled))
-        return _likeness(wanted, given, True, not is_strict)
+        return _likeness(wanted, given, is_parameter=True, is_lenient=not is_strict)
 
 
 def type_of_literal(spelled: Words) -> str | None:
-    """To `template <auto>`, `2`, `2u` and `(short)2` are three arguments."""
+    """Give the type of a literal or a cast, or None for anything else.
+
+    A number gives its suffix in place of a type: "u" for `2U`, and "" for `2`. To
+    `template <auto>`, `2`, `2u` and `(short)2` are three different arguments.
+    """
     if spelled[0] == "(" and ")" in spelled[:-1]:
         return " ".join(spelled[1 : spelled.index(")")])
     if spelled[0] == "static_cast" and ">" in spelled:
@@ -127,6 +145,7 @@ def type_of_literal(spelled: Words) -> str | None:
 
 @cache
 def without_name(parameter: Words) -> Words:
+    """Give a parameter's type: `const T*` for `const T* x`. If it cannot be read, keep it all."""
     types = parameter_types(tokens_of(parameter))
     return types[0] if len(types) == 1 else parameter
 

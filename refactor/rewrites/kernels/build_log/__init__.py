@@ -17,7 +17,10 @@ def _find(project: Project, rule: BuildLog, origin: Origin) -> Iterable[Finding]
 
 
 def _revised(rule: BuildLog, verdicts: Verdicts) -> BuildLog:
-    """An export has only one way."""
+    """Give the rule for another try, with the mends that failed and the new compile errors.
+
+    A failed export, which is a mend with no text, is not ruled out: there is no other to try.
+    """
     failed = (failure for failure in verdicts.failed if failure.mend.text)
     errors = filter(None, [*rule.later_errors, verdicts.errors])
     return rule._replace(

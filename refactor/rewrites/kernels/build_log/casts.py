@@ -92,25 +92,39 @@ class CastMender:
         only = defaultdict(set)
         for failure in failures:
             only[failure.functor.name].add(failure.pair)
-        rule = CastFunctor(conversions, (), {}, True, only, self._added_types)
+        rule = CastFunctor(
+            conversions,
+            route_paths=(),
+            aliases={},
+            has_functions=True,
+            only=only,
+            added_types=self._added_types,
+        )
         homes = sorted({failure.functor.source.path for failure in failures})
         others = sorted({failure.path for failure in failures}.difference(homes))
         return list(find_changes(self._project, rule, homes, others))
 
     def _path_of(self, error: CompileError) -> str | None:
-        """The log may be from another machine, so take the file whose path ends most alike."""
-        steps = posixpath.normpath(error.path).split("/")[::-1]
+        """Find the project's file that an error is in, or give None.
+
+        The log may be from another machine, so take the file whose path ends most alike. The
+        shorter of the two paths must match in full.
+        """
+        components = posixpath.normpath(error.path).split("/")[::-1]
 
         def shared(path: str) -> int:
-            pairs = zip(steps, reversed(path.split("/")), strict=False)
+            pairs = zip(components, reversed(path.split("/")), strict=False)
             return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
-        paths = self._project.by_file_name.get(steps[0], ())
-        fitting = (p for p in paths if shared(p) >= min(p.count("/") + 1, _named_steps(steps)))
+        paths = self._project.by_file_name.get(components[0], ())
+        fitting = (p for p in paths if shared(p) >= min(p.count("/") + 1, _count_names(components)))
         return max(fitting, key=shared, default=None)
 
     def _failure(self, error: CompileError) -> _Failure | None:
-        """Give the functor and the pair that it lacks, or None if all is done. May raise Left."""
+        """Give the cast functor that an error is about, and the pair of types that it lacks.
+
+        Give None if the error was mended here with no need to specialize a functor. May raise Left.
+        """
         conversion = failed_conversion(error)
         if not error.line and conversion:  # in the converter that an earlier try has written
             self._in_place.add_to_new_converter(self._pair(conversion, (), error.path))
@@ -122,12 +136,12 @@ class CastMender:
         for item in (i for i in outline(source) if i.start < line.stop and line.start < i.end):
             signature = read_signature(item.tokens)
             if signature and (cast := self._cast_in(source, item, line)):
-                return self._by_its_notes(error, item, signature, cast, path)
+                return self._failure_from_notes(error, item, signature, cast, path)
         if not conversion:
             raise Left(_NO_CAST, _BY_HAND)
-        return self._where_it_stands(conversion, path, error.line)
+        return self._mend_in_place(conversion, path, error.line)
 
-    def _by_its_notes(
+    def _failure_from_notes(
         self,
         error: CompileError,
         item: Item,
@@ -143,6 +157,7 @@ class CastMender:
         functor, *types = cast
         names = [p.name for header in signature.headers[-1:] for p in header]
         given = error.arguments_of(signature.names[-1], names) or {}
+        # Within the functor itself, a type may be a fixed one and no template parameter.
         parameters = [name for name in types if name in names or functor.item != item]
         if not all(name in given for name in parameters):
             raise Left("the log lacks its instantiation notes", "Save the whole log.")
@@ -152,12 +167,10 @@ class CastMender:
         one, other = (self._type_name(self._qualified(w, item.namespace), path) for w in spelled)
         return _Failure(functor, (one, other), path)
 
-    def _where_it_stands(
-        self, conversion: FailedConversion, path: str, line: int
-    ) -> _Failure | None:
-        """Mend a conversion at its own line.
+    def _mend_in_place(self, conversion: FailedConversion, path: str, line: int) -> _Failure | None:
+        """Mend a conversion at its own line, in the first item there that allows it.
 
-        Give a failure if a functor must now be specialized.
+        Give a failure if a functor must now be specialized, and otherwise None. May raise Left.
         """
         source, start = self._project.source(path), _line_of(self._original(path), line).start
         start = self._project.current_offset(path, start)
@@ -185,7 +198,12 @@ class CastMender:
         return source, target
 
     def _cast_in(self, source: Source, item: Item, line: range) -> tuple[Functor, str, str] | None:
-        """Give the functor that serves a line's cast, and the cast's two template parameters."""
+        """Give the functor that serves a line's cast, and the cast's source and target types.
+
+        The line is inside the functor, or casts between template parameters, or already calls the
+        functor through its selector: the wrapper `SelectiveCast<A, B>` that an earlier run wrote
+        for a functor `Cast`. Otherwise give None.
+        """
         if enclosing := next((f for f in self._functors(source) if f.item == item), None):
             return enclosing, enclosing.input_type, enclosing.output_type
         casts = generic_casts(self._project, Tree.in_file(source.data, item), item)
@@ -195,7 +213,8 @@ class CastMender:
         words = [token.text for token in item.tokens if token.start in line]
         if "static_cast" in item.words:
             for functor in self._functors_near(source):
-                if functor.selector_name in words:  # an earlier run has routed it
+                if functor.selector_name in words:
+                    # After the name and its `<` come `A`, `,` and `B`.
                     first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
                     source_type, target_type = functor.in_order(first, second)
                     return functor, source_type, target_type
@@ -214,7 +233,10 @@ class CastMender:
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
     def _qualified(self, spelled: Words, namespace: Namespace) -> Words:
-        """Put its namespace before each class, as GCC leaves out that of the function at hand."""
+        """Put its namespace before each class in a type, trying the innermost first.
+
+        GCC's messages leave out `namespace`, which is that of the function with the error.
+        """
         result: list[str] = []
         for index, word in enumerate(spelled):
             if word.isidentifier() and spelled[index - 1 : index] != ("::",):
@@ -228,7 +250,10 @@ class CastMender:
         return tuple(result)
 
     def _type_name(self, words: Words, path: str) -> str:
-        """nvcc names a type by its alias."""
+        """Give the plain name of a type in a log, with the project's aliases resolved.
+
+        nvcc names a type by its alias. Raise Left if the type is not known.
+        """
         table = self._routes.table
         if table.knows(name := table.plain_name(spell(words))):
             return name
@@ -236,9 +261,9 @@ class CastMender:
         found = class_definitions(self._project, spell(plain))
         unit = TranslationUnit(self._project, found[0].source.path if found else path)
         canonical = Types(unit, {}, DataModel.LINUX_64).canonical(plain, (), len(unit.source.data))
-        is_found = canonical[0].startswith("::")
+        is_found = canonical[0].startswith("::")  # it is a class that the unit declares
         if not is_found and (target := next((f.target for f in found if f.target), None)):
-            return self._type_name(target, path)  # its own header does not show the class
+            return self._type_name(target, path)  # the alias's header does not see the class
         name = spell((word.removeprefix("::") for word in canonical) if is_found else plain)
         name = table.plain_name(name)
         if not (
@@ -251,7 +276,7 @@ class CastMender:
         return name
 
     def _is_mended(self, failure: _Failure) -> bool:
-        """Whether a rule of the project's has specialized the functor for this pair."""
+        """Whether an earlier rule of this run has specialized the functor for this pair."""
         project, path = self._project, failure.functor.source.path
         types = Types(TranslationUnit(project, path), {})
         words = words_of(",".join(failure.functor.in_order(*failure.pair)))
@@ -281,13 +306,19 @@ class CastMender:
 def _line_of(source: Source, number: int) -> range:
     """Give the offsets of a line by its number from 1, or an empty range past the file's end."""
     starts = Lines(source.data, at_lone_cr=True).starts[number - 1 : number + 1]
-    return range(*[*starts, len(source.data)][:2]) if starts else range(len(source.data), 0)
+    if not starts:
+        return range(len(source.data), 0)
+    return range(starts[0], starts[1] if len(starts) > 1 else len(source.data))
 
 
 def _without_repeated_edits(findings: Sequence[Finding]) -> list[Finding]:
-    """A specialization and a cast in one file may ask for the same include."""
+    """Keep one of the findings that have the same edits.
+
+    A specialization and a cast in one file may ask for the same include.
+    """
     return list({finding.edits or finding: finding for finding in findings}.values())
 
 
-def _named_steps(steps: Sequence[str]) -> int:
-    return sum(step not in ("..", "") for step in steps)
+def _count_names(components: Sequence[str]) -> int:
+    """Count the components of a path that name a file or a folder."""
+    return sum(component not in ("..", "") for component in components)

@@ -17,7 +17,7 @@ from refactor.syntax.logs.lines import plain_lines
 from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
 from refactor.syntax.logs.symbols import Symbol, class_of_table, read_symbol
 
-_SIGNS_OF_MODELS = {
+_SIGNS_OF_DATA_MODELS = {
     DataModel.ANY_32: r"__thiscall|\bi[36]86\b|\bWin32[\\/\]]|arm-linux|Hostx\d+.x86",
     DataModel.WINDOWS_64: r"LNK20|mingw|lld-link|__imp_|\.obj\b",
     DataModel.APPLE: r", referenced from:",
@@ -27,25 +27,30 @@ _SIGNS_OF_MODELS = {
 def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Finding]:
     """Yield the changes that mend what the log names, and findings about the rest.
 
-    A rule that `is_standing` in a file runs again once its log is mended, so it only changes.
+    A rule that `is_standing` in a settings file runs again once its log is mended, so it does not
+    report the rest.
     """
     log = rule.text
     unresolved, errors = unresolved_symbols(log), compile_errors(log)
     excerpt = "\n".join(dict.fromkeys(plain_lines(log)))
-    models = (model for model, sign in _SIGNS_OF_MODELS.items() if re.search(sign, excerpt))
+    models = (model for model, sign in _SIGNS_OF_DATA_MODELS.items() if re.search(sign, excerpt))
     model = next(models, DataModel.LINUX_64)
     changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)
     later = [error for text in rule.later_errors for error in compile_errors(text)]
     cast_findings, warnings = CastMender(project, rule.added_types).mend([*errors, *later])
     errors_left = [warning for number, warning in warnings.items() if number < len(errors)]
 
-    def as_checked_here(found: Mend) -> Mend:
-        """A host's object lacks a device's symbols, and spells another platform's otherwise."""
+    def with_symbol_check(found: Mend) -> Mend:
+        """Set whether verification must find the mend's symbol in an object that it builds.
+
+        It cannot for device code, which a host's object lacks, or for a log of another platform
+        than 64-bit Linux, whose symbols are spelled otherwise.
+        """
         is_device_code = unresolved[found.subject]
         return found._replace(is_symbol=model is DataModel.LINUX_64 and not is_device_code)
 
     for finding in changes:
-        yield finding.with_mends(map(as_checked_here, finding.claims.mends))
+        yield finding.with_mends(map(with_symbol_check, finding.claims.mends))
     yield from cast_findings
     if is_standing:
         return
@@ -54,7 +59,7 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
     # Another symbol's mend, or an earlier rule, has seen to these.
     claimed = {found.subject for change in changes for found in change.claims.mends}
     served = sorted(unresolved.keys() - symbols_left - claimed)
-    mends = tuple(as_checked_here(Mend(text, "")) for text in served)
+    mends = tuple(with_symbol_check(Mend(text, "")) for text in served)
     yield _tally(len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends)
 
 
@@ -87,7 +92,11 @@ def _count(number: int, noun: str) -> str:
 def _mend_symbols(
     project: Project, unresolved: Mapping[str, bool], model: DataModel, failed: Sequence[FailedMend]
 ) -> tuple[list[Finding], dict[str, Finding]]:
-    """Give the changes, and a finding for each symbol that is left."""
+    """Give the changes, and a finding for each symbol that is left.
+
+    `unresolved` maps each symbol to whether it is device code that lacks it.
+    """
+    # A vtable or its like is read as the class that it belongs to.
     symbols = {text: read_symbol(class_of_table(text) or text) for text in unresolved}
     readable = [symbol._replace(text=text) for text, symbol in symbols.items() if symbol]
     exporter = Exporter(project, readable)

@@ -30,7 +30,9 @@ class Additions:
         self.entries = Entries()
 
     def check_is_editable(self, site: LineSite) -> None:
+        """Raise Left if no line may be added at the site."""
         source = site.scope.unit.source
+        # The site is just past the code that it follows, so the byte before it is tested.
         if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
             reason = "its place is exempt, outside PATH or in a file under merge"
             raise Left(
@@ -38,7 +40,10 @@ class Additions:
             )
 
     def neighbours(self, site: LineSite, names: Collection[str]) -> list[Entry]:
-        """List what the site's file defines, or is to, in some build that reads the site."""
+        """List the definitions with these names that the site's file has, or is about to get.
+
+        Only those count that some build reads together with the site.
+        """
         unit = site.scope.unit
         known = unit.source.condition_at(site.scope.offset) + site.condition
         had = (self._catalogue.in_file(unit.source.path), self.entries)
@@ -55,7 +60,7 @@ class Additions:
         new = [entry for entry in entries if entry.defines]
         others = self.neighbours(site, {entry.signature.names[-1] for entry in new})
         return any(
-            entry.clashes_with(old) and possible(old.option + entry.option)
+            entry.clashes_with(old) and possible(old.variant_condition + entry.variant_condition)
             for entry in new
             for old in others
         )
@@ -63,17 +68,25 @@ class Additions:
     def put(
         self, site: LineSite, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]
     ) -> None:
-        """`entries` are what the text makes, and `types` what it needs. May raise Left."""
+        """Write a mend's text at a site. May raise Left.
+
+        `entries` are what the text declares, and `types` those whose headers it needs.
+        """
         self.expect(site, entries, types)
         self._writer.write(site, NewLine(mend.text, entries[0].template, mend=mend))
 
     def expect(self, site: LineSite, entries: Sequence[Entry], types: Sequence[Words]) -> None:
-        """Count on entries that an edit elsewhere makes at a site. May raise Left."""
+        """Record the entries that an edit will make at a site, so that none is added twice.
+
+        Also include the headers of `types` there, if the file can be edited. May raise Left.
+        """
         path = site.scope.unit.source.path
         if self._project.can_edit(path):
             include_types(self._includer(path), types, site.scope.offset)
             self._including[path] = None
-        self.entries.extend(e._replace(option=e.option + site.condition) for e in entries)
+        self.entries.extend(
+            e._replace(variant_condition=e.variant_condition + site.condition) for e in entries
+        )
 
     def findings(self) -> Iterator[Finding]:
         yield from self._writer.changes()

@@ -55,19 +55,26 @@ class Drafter:
     ) -> list[Words]:
         """List ways to write one template argument here, those that siblings use first."""
         scope = self._site.scope
-        if at in self._matcher.of_any_type:
-            return [self._matcher.wanted[at]]
+        if at in self._matcher.auto_positions:
+            return [self._matcher.wanted[at]]  # to `template <auto>`, `2u` is not `2`
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
-        pool = [*self._catalogue.arguments_in(scope.unit.source.path), *self._callers_aliases(at)]
+        elsewhere = [
+            *self._catalogue.arguments_in(scope.unit.source.path),
+            *self._callers_aliases(at),
+        ]
         bindings = definition.bindings if definition else []
         bound = (binding.parameter.type for binding in bindings if at in binding.positions)
-        kind = next(filter(None, bound), ())
+        value_type = next(filter(None, bound), ())
         models = list(dict.fromkeys(models))
-        found = spellings(scope, self._matcher.wanted[at], models, pool, kind)
+        found = spellings(scope, self._matcher.wanted[at], models, elsewhere, value_type)
         return list(dict.fromkeys(found))
 
     def _callers_aliases(self, at: ArgumentPosition) -> Iterator[Words]:
-        """Where callers write `int64_t` and never `long long`, the alias is right everywhere."""
+        """Yield the standard aliases, such as `int64_t`, that callers use for an argument's type.
+
+        `int64_t` is `long` on one platform and `long long` on another. If no file that names the
+        template writes `long`, the alias is right on all of them. The unit must already mention it.
+        """
         plain = " ".join(self._matcher.wanted[at])
         aliases = [
             n for n, meaning in self._site.scope.unit.model.aliases.items() if meaning == plain
@@ -78,13 +85,18 @@ class Drafter:
             seen = self._site.scope.unit.translation_unit.sources
             yield from ((n,) for n in used if any(encode(n) in source.data for source in seen))
 
-    def _arguments(self, definition: TemplateDefinition | None) -> dict[ArgumentPosition, Words]:
+    def _best_spellings(
+        self, definition: TemplateDefinition | None
+    ) -> dict[ArgumentPosition, Words]:
         return {at: self._spellings(at, definition)[0] for at in self._matcher.wanted}
 
     def calls(
         self, definition: TemplateDefinition | None, unused: Sequence[MacroCall]
     ) -> Iterator[str]:
-        """Yield calls of the macros that make the siblings, and of some that nothing calls."""
+        """Yield, for each macro, the call whose expansion comes nearest to the symbol.
+
+        The macros are those that make the siblings, and those of `unused`, which no sibling calls.
+        """
         made = [call for match in self._siblings for call in match.entry.calls]
         wanted = [s for at in self._matcher.wanted for s in self._spellings(at, definition)]
         for name in dict.fromkeys(call.name for call in (*made, *unused)):
@@ -93,7 +105,10 @@ class Drafter:
                 yield self._statement(call)
 
     def _statement(self, call: MacroCall) -> str:
-        """Follow a sibling's call in its commas and its `;`."""
+        """Spell a macro call, with the spacing after commas and the `;` of a sibling's call.
+
+        It also gets a `;` if its expansion lacks one.
+        """
         origins = (match.entry.origin for match in self._siblings)
         model = next((o.tokens for o in origins if o.tokens[0].text == call.name), ())
         commas = [after.start - token.end for token, after in pairwise(model) if token.text == ","]
@@ -110,7 +125,7 @@ class Drafter:
         """Yield each written-out sibling of this namespace, copied for the symbol's arguments."""
         for model in models:
             if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
-                arguments = self._arguments(definition)
+                arguments = self._best_spellings(definition)
                 yield like_sibling(model, definition, self._matcher, arguments, export)
 
     def written_out(
@@ -120,5 +135,5 @@ class Drafter:
         export: Callable[[Tokens], str | None],
     ) -> str:
         return from_definition(
-            project, definition, self._matcher, self._arguments(definition), export
+            project, definition, self._matcher, self._best_spellings(definition), export
         )

@@ -17,11 +17,11 @@ from refactor.rewrites.kernels.exports.exporter import Exporter
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
 from refactor.rewrites.kernels.instantiations.matcher import Matcher, Sibling
 from refactor.rewrites.kernels.instantiations.sites import (
-    at_the_end,
     beside,
-    in_hidden_namespace,
     lists_to_extend,
-    of_the_right_definition,
+    moved_into_hidden_namespace,
+    siblings_of_meant_definition,
+    site_at_end_of_source,
 )
 from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
 from refactor.rewrites.kernels.instantiations.ways import Ways
@@ -64,9 +64,10 @@ class Instantiator:
         self._namespaces = exporter.chooser.namespaces
         self._notes: dict[Finding, None] = {}
         self._additions = Additions(project, self._catalogue, exporter.chooser.unit)
-        self._platform = _PLATFORMS.get(model, ())
-        self._failed = {failure.mend.subject for failure in failed}
+        self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
+        self._failed_symbols = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
+        # `Ways` compares these with its own mends, which all have `is_symbol` set.
         ruled_out = {failure.mend._replace(is_symbol=True) for failure in failed}
         self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
 
@@ -81,28 +82,35 @@ class Instantiator:
         self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = _definitions_among(entries, matcher)
         made = map(matcher.match, self._additions.entries.mentioning([symbol.template or ""]))
-        if any(m and m.likeness >= Likeness.SAME and _sees(m.entry, definitions) for m in made):
-            return
+        if any(
+            m and m.likeness >= Likeness.SAME and _sees_a_definition(m.entry, definitions)
+            for m in made
+        ):
+            return  # the mend of another symbol makes this one too
         matches = list(filter(None, map(matcher.match, entries)))
+        # A specialization is no model where the template has a definition. A sibling for another
+        # platform counts only if it may be the symbol itself.
         siblings = [
             match
             for match in matches
-            if not match.entry.signature.is_extern and _sees(match.entry, definitions)
+            if not match.entry.signature.is_extern and _sees_a_definition(match.entry, definitions)
             if not (definitions and match.entry.is_listed_specialization)
             if match.likeness or possible(match.entry.condition + self._platform)
         ]
         if not siblings:
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
-            self._export_with(symbol, self._add_first(matcher, definitions, declared))
+            self._export_unless_marked(symbol, self._add_first(matcher, definitions, declared))
             return
-        siblings = of_the_right_definition(matcher, siblings, [d.entry for d in definitions])
+        siblings = siblings_of_meant_definition(matcher, siblings, [d.entry for d in definitions])
         existing = sorted((m for m in siblings if m.likeness), key=lambda m: -m.likeness)
         if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
-            return  # a rule of the project's has seen to it
+            return  # an earlier rule of this run has added it
         if existing and self._export_like(symbol, existing[0], siblings):
             return
-        reasons = [self._exists(existing[0])] if existing else []
-        self._export_with(symbol, self._extend_lists(matcher, definitions, siblings, reasons))
+        reasons = [self._reason_it_exists(existing[0])] if existing else []
+        self._export_unless_marked(
+            symbol, self._extend_lists(matcher, definitions, siblings, reasons)
+        )
 
     def _extend_lists(
         self,
@@ -111,7 +119,11 @@ class Instantiator:
         siblings: Sequence[Sibling],
         reasons: list[Left],
     ) -> list[Entry]:
-        """Give the new entries. May raise Left, with the first of the reasons."""
+        """Add the instantiation to each list of siblings that needs it, and give the new entries.
+
+        The spare lists are tried only until something is added. If nothing is, raise the first of
+        `reasons`, to which each failure is appended.
+        """
         groups, spare = lists_to_extend(siblings)
         extended, made = list[Entry](), list[Entry]()
         for group in (*groups, *spare):
@@ -122,26 +134,33 @@ class Instantiator:
                 extended.append(group[0].entry)
             except Left as reason:
                 reasons.append(reason)
-        if not made and matcher.symbol.text in self._failed and definitions:
-            return self._add_first(matcher, definitions, [])  # outside the siblings' `#if`s
+        # Verification has refused an earlier try, so try outside the siblings' `#if`s.
+        if not made and matcher.symbol.text in self._failed_symbols and definitions:
+            return self._add_first(matcher, definitions, declared=[])
         if not made:
             raise reasons[0]
         self._note_condition(extended, definitions)
         return made
 
-    def _export_with(self, symbol: Symbol, made: Sequence[Entry]) -> None:
-        """In a header that exports its other declarations, a new instantiation needs that too."""
+    def _export_unless_marked(self, symbol: Symbol, made: Sequence[Entry]) -> None:
+        """Export the symbol's declaration, unless one of the new entries has an export macro.
+
+        In a header that exports its other declarations, a new instantiation needs that too.
+        """
         if not any(self._exporter.marks.among(entry.signature.head) for entry in made):
             self._exporter.export_if_hidden(symbol)
 
     def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
-        """Give an instantiation that lacks it the export macro of its siblings, or its header."""
+        """Give an instantiation that lacks it the export macro of its siblings, or its header.
+
+        Return whether it got one. One that a macro makes gets none.
+        """
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
-        entry, find = existing.entry, self._exporter.marks.among
+        entry, mark_among = existing.entry, self._exporter.marks.among
         source, head = entry.scope.unit.source, entry.signature.head
-        if existing.likeness < Likeness.SAME or entry.calls or not head or find(head):
+        if existing.likeness < Likeness.SAME or entry.calls or not head or mark_among(head):
             return False
-        macro = next((mark.text for mark in map(find, heads) if mark), None)
+        macro = next((mark.text for mark in map(mark_among, heads) if mark), None)
         if not macro and entry.signature.is_class:
             macro = self._exporter.macro_for(symbol, entry.scope.unit.translation_unit.sources)
         if not macro:
@@ -170,7 +189,10 @@ class Instantiator:
     def _note_condition(
         self, siblings: Sequence[Entry], definitions: Sequence[TemplateDefinition]
     ) -> None:
-        """The log does not say whether the build meets an `#if` that only the siblings have."""
+        """Add a note if the new lines share an `#if` with their siblings that the template lacks.
+
+        The log does not say whether the build meets it.
+        """
         known = definitions[0].entry.condition if definitions else ()
         conditions = [beyond(sibling.condition, known) for sibling in siblings]
         if not possible(known, unless=conditions):
@@ -189,7 +211,7 @@ class Instantiator:
     def _place(self, entry: Entry) -> Place:
         return self._project.place(entry.scope.unit.source.path, entry.origin.start)
 
-    def _exists(self, match: Sibling) -> Left:
+    def _reason_it_exists(self, match: Sibling) -> Left:
         """Give the reason to leave a symbol that this sibling is, or may be, already."""
         places, advice = [self._place(match.entry)], "Check that this file is built and linked."
         if match.likeness is Likeness.IN_DOUBT:
@@ -207,21 +229,28 @@ class Instantiator:
         definitions: Sequence[TemplateDefinition],
         declared: Sequence[Sibling],
     ) -> list[Entry]:
-        """`declared` are its `extern template` declarations."""
+        """Add an instantiation with no sibling to follow, in a source that has its template.
+
+        Give the new entries. `declared` are the symbol's `extern template` declarations, whose
+        namespace it takes. May raise Left.
+        """
         fitting = [d for d in definitions if "static" not in words(d.entry.signature.head)]
         if not (homes := [d.entry for d in fitting] or [match.entry for match in declared]):
             if definitions:
                 raise Left("its template is static", "Remove `static` from its definition.")
-            raise self._undefined(matcher.symbol)
-        site = at_the_end(self._project, self._unit, homes, matcher.wanted.values(), self._unbuilt)
+            raise self._reason_it_is_undefined(matcher.symbol)
+        site = site_at_end_of_source(
+            self._project, self._unit, homes, matcher.wanted.values(), self._unbuilt
+        )
+        # A hidden namespace is an inline one, or one that a macro opens.
         if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):
-            site = in_hidden_namespace(site, homes[0], matcher.full_scope, self._namespaces)
+            site = moved_into_hidden_namespace(site, homes[0], matcher.full_scope, self._namespaces)
         if declared:
             namespace = declared[0].entry.origin.namespace
             site = site._replace(scope=site.scope._replace(namespace=namespace), opens=namespace)
-        return self._ways.add(matcher, site, fitting, [], declared)
+        return self._ways.add(matcher, site, fitting, siblings=[], declared=declared)
 
-    def _undefined(self, symbol: Symbol) -> Left:
+    def _reason_it_is_undefined(self, symbol: Symbol) -> Left:
         """Give the reason to leave a template that has no definition, with where it is declared."""
         for entry in self._catalogue.near(symbol):
             if entry.signature.names[-1] == symbol.template:
@@ -238,7 +267,7 @@ class Instantiator:
 
 
 def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[TemplateDefinition]:
-    """Of overloads, that with the symbol's parameters comes first, and then with its result."""
+    """List the entries that define the symbol's template, the likeliest overload first."""
     bound = ((entry, matcher.bindings(entry)) for entry in entries)
     found = [
         TemplateDefinition(entry, bindings) for entry, bindings in bound if bindings is not None
@@ -246,6 +275,11 @@ def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[Templ
     wanted = set(matcher.symbol.result)
 
     def unlikeness(definition: TemplateDefinition) -> tuple[int, int]:
+        """Count the words of its parameter types that the symbol's lack.
+
+        To break a tie, count the words in which the results differ, if its result has template
+        arguments.
+        """
         signature = definition.entry.signature
         result = set(words(signature.head + signature.trailing_result))
         pairs = zip(signature.parameters or (), matcher.symbol.parameters or (), strict=False)
@@ -256,8 +290,12 @@ def _definitions_among(entries: Sequence[Entry], matcher: Matcher) -> list[Templ
     return sorted(found, key=unlikeness)
 
 
-def _sees(entry: Entry, definitions: Sequence[TemplateDefinition]) -> bool:
-    """An instantiation makes only the members whose definitions its unit has."""
+def _sees_a_definition(entry: Entry, definitions: Sequence[TemplateDefinition]) -> bool:
+    """Whether an instantiation's unit has one of the definitions, or may have.
+
+    An instantiation makes only the members whose definitions its unit has. One in a header gets the
+    benefit of the doubt, as does any if no definition is known.
+    """
     source, unit = entry.scope.unit.source, entry.scope.unit.translation_unit
     homes = [definition.entry.scope.unit.source for definition in definitions]
     return not homes or is_header(source.path) or any(home in unit.sources for home in homes)

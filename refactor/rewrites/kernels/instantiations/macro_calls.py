@@ -26,23 +26,30 @@ def nearest_call(
 ) -> MacroCall | None:
     """Change one argument of `start` at a time, while its expansion gets nearer to the symbol.
 
-    `wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls.
+    `wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls. Give the
+    nearest call, or None if `start` makes no sibling or an argument is still unset.
     """
     if not (match := match_of(start)):
         return None
     given = {word for argument in start.arguments for word in argument}
-    brought = _words_made(match) - given
+    added_by_macro = _words_made(match) - given
     call, pieces = (
         start,
-        list(dict.fromkeys(p for spelling in wanted for p in _pieces(spelling, brought))),
+        list(
+            dict.fromkeys(
+                p for spelling in wanted for p in _candidate_arguments(spelling, added_by_macro)
+            )
+        ),
     )
     while True:
         best = call, match
         for number, argument in enumerate(call.arguments):
             used = (other.arguments[number] for other in others if other.arguments[number:])
-            # The macro may bring a qualifier, so a name that is qualified as this one comes first.
+            # The macro may add a qualifier, so names with as many `::` as this one come first.
             alike = sorted(pieces, key=lambda piece: piece.count("::") != argument.count("::"))
-            for value in dict.fromkeys([*used, *alike, *_unpasted(argument, match, pieces)]):
+            for value in dict.fromkeys(
+                [*used, *alike, *_arguments_to_paste(argument, match, pieces)]
+            ):
                 arguments = (*call.arguments[:number], value, *call.arguments[number + 1 :])
                 found = match_of(trial := call._replace(arguments=arguments))
                 if found and found.nearness > best[1].nearness:
@@ -58,22 +65,33 @@ def _words_made(match: Sibling) -> set[str]:
     return {token.text for part in parts for token in part}
 
 
-def _pieces(spelling: Words, brought: set[str]) -> Iterator[Words]:
-    """A macro may bring a qualifier, a `*` or a template of its own."""
+def _candidate_arguments(spelling: Words, added_by_macro: set[str]) -> Iterator[Words]:
+    """Yield what a macro may have to be passed, for its expansion to have a spelling.
+
+    That is the whole, or a piece of it: the macro may add a qualifier, a `*` or a template of its
+    own. `ns::Box<int>*` gives `ns::Box<int>` and `int` too.
+    """
     yield spelling
     opening = spelling.index("<") if "<" in spelling else len(spelling)
     qualifiers = (n for n in range(opening) if spelling[n] == "::")
-    yield from (spelling[n + 1 :] for n in qualifiers if brought.issuperset(spelling[: n + 1]))
+    yield from (
+        spelling[n + 1 :] for n in qualifiers if added_by_macro.issuperset(spelling[: n + 1])
+    )
     if spelling[1:] and spelling[-1] in ("*", "&", "const"):
-        yield from _pieces(spelling[:-1], brought)
+        yield from _candidate_arguments(spelling[:-1], added_by_macro)
     group = split_list(tokens_of(spelling), opening)
     if group:
         for argument in filter(None, group[0]):
-            yield from _pieces(words(argument), brought)
+            yield from _candidate_arguments(words(argument), added_by_macro)
 
 
-def _unpasted(argument: Words, match: Sibling, pieces: Iterable[Words]) -> Iterator[Words]:
-    """If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`."""
+def _arguments_to_paste(
+    argument: Words, match: Sibling, pieces: Iterable[Words]
+) -> Iterator[Words]:
+    """Yield the arguments that the macro's `##` would turn into the name that ends a piece.
+
+    If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`.
+    """
     if len(argument) == 1:
         for word in sorted(_words_made(match)):
             before, found, after = word.partition(argument[0])

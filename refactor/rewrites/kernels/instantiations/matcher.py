@@ -43,6 +43,11 @@ class Matcher:
     """It serves one symbol."""
 
     def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
+        """Drop the symbol's hidden namespaces: the inline ones, and those that a macro opens.
+
+        `wanted` maps the position of each template argument, which is the index of a name in
+        `a::B<T>::f<U>` and an index in its `<...>`, to the argument's words.
+        """
         self._namespaces = namespaces
         parts = list(zip(symbol.names, symbol.path_arguments, strict=True))
         kept = [part for part in parts[:-1] if not namespaces.is_hidden(part[0])] + parts[-1:]
@@ -54,10 +59,14 @@ class Matcher:
             for number, argument in enumerate(arguments or ())
         }
         self._defaults: dict[ArgumentPosition, _Default] = {}
-        self.of_any_type: set[ArgumentPosition] = set()  # those of `template <auto>`
+        self.auto_positions: set[ArgumentPosition] = set()  # those of `template <auto>`
 
     def learn_defaults(self, declarations: Iterable[Entry]) -> None:
-        """Note the arguments that an instantiation may leave out, though they cannot be deduced."""
+        """Note the default template arguments that no function parameter lets a compiler deduce.
+
+        An instantiation that leaves one out gets its default. Also note which parameters are
+        `auto`.
+        """
         for entry in declarations:
             signature = entry.signature
             parts = (
@@ -71,7 +80,7 @@ class Matcher:
             names = {p.name: (part, number) for number, p in enumerate(signature.headers[-1])}
             for number, parameter in enumerate(signature.headers[-1]):
                 if parameter.type == ("auto",):
-                    self.of_any_type.add((part, number))
+                    self.auto_positions.add((part, number))
                 is_known = (part, number) in self.wanted and parameter.name
                 if is_known and parameter.default and parameter.name not in deducible:
                     value = (w for word in parameter.default for w in self._value_of(word, names))
@@ -87,16 +96,23 @@ class Matcher:
         return scope.argument_likeness(self.wanted[position], value)
 
     def must_be_spelled(self, position: ArgumentPosition) -> bool:
+        """Whether the template has a default at this position that may not be the symbol's."""
         return position in self._defaults and self._likeness_of_default(position) < Likeness.SAME
 
     def _aligned(self, entry: Entry) -> dict[int, NamePart] | None:
-        """Number the parts of a name as the symbol's are, if it is the symbol's or its class's."""
+        """Key the components of an entry's qualified name by their indexes in the symbol's.
+
+        For the symbol `n::A<int>::f`, the entry `A<T>::f` in namespace `n` has the keys 1 and 2.
+        Give None unless the entry may be the symbol's function, variable or class. Hidden
+        namespaces, such as inline ones, do not count.
+        """
         signature, symbol, names = entry.signature, self.symbol, self.symbol.names
         if names[-1] != signature.names[-1] and not signature.is_class:
             return None
         end = len(names)
         if signature.is_class:
             end = names.index(signature.names[-1]) + 1 if signature.names[-1] in names else 0
+            # Instantiating a class does not instantiate its member templates.
             if not end or any(arguments is not None for arguments in symbol.path_arguments[end:]):
                 return None
         elif (signature.is_const, _length(signature.parameters)) != (
@@ -109,6 +125,7 @@ class Matcher:
         start, namespace = end - len(path), self._namespaces.visible(entry.scope.namespace)
         if start < 0 or names[start:end] != tuple(part.name for part in path):
             return None
+        # The symbol's first names must come from the entry's namespace, or a `using namespace`.
         is_reached = len(namespace) >= start or names[:start] in used_namespaces(
             entry.scope.unit.source
         )
@@ -122,6 +139,7 @@ class Matcher:
         return bool(match and match.likeness >= Likeness.SAME)
 
     def match(self, entry: Entry) -> Sibling | None:
+        """Compare an entry with the symbol, or give None if it is no instance of its template."""
         is_sibling = entry.signature.is_instantiation or entry.is_listed_specialization
         return self._compare(entry) if is_sibling else None
 
@@ -133,7 +151,7 @@ class Matcher:
         For `template <auto>`, a literal's type must be the same too.
         """
         likeness = scope.argument_likeness(self.wanted[at], spelled)
-        if not likeness or at not in self.of_any_type:
+        if not likeness or at not in self.auto_positions:
             return likeness
         wanted, given = type_of_literal(self.wanted[at]), type_of_literal(spelled)
         if given is None:
@@ -144,6 +162,8 @@ class Matcher:
         """Compare an entry's template arguments, spelled out or not, with the symbol's.
 
         The least alike of them gives its likeness. Each that is the same adds to its nearness.
+        Deduced ones are compared through the function's parameters, or else its result. Give None
+        for an entry of another template.
         """
         if not (parts := self._aligned(entry)):
             return None
@@ -185,7 +205,10 @@ class Matcher:
         return entry.scope.parameter_likeness(self.symbol.result, result, is_strict=True)
 
     def bindings(self, entry: Entry) -> list[BoundParameter] | None:
-        """If this is the symbol's definition, say what its template parameters stand for."""
+        """Pair a definition's template parameters with the positions of the symbol's arguments.
+
+        Give None if the entry is not a definition of the symbol's template.
+        """
         signature = entry.signature
         is_member_variable = signature.parameters is None and bool(signature.path[1:])
         if not (signature.has_body or is_member_variable) or not any(signature.headers):
@@ -196,6 +219,7 @@ class Matcher:
         found: list[BoundParameter] = []
         for part, name_part in parts.items():
             positions = [position for position in self.wanted if position[0] == part]
+            # The `f` of `A<T>::f` lists no parameters, so they come from the last `template <...>`.
             if name_part.arguments is None:
                 if positions:
                     found += _in_order(signature.headers[-1], positions)

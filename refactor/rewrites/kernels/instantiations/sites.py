@@ -26,7 +26,7 @@ from refactor.syntax.preprocessor.logic import beyond, possible
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source, per_source
 
-_PARTS_OF_OTHERS = {*DEFAULT_ARGUMENTS, "nullptr_t"}
+_NEEDING_NO_OWN_HEADER = {*DEFAULT_ARGUMENTS, "nullptr_t"}
 
 
 class LineSite(NamedTuple):
@@ -64,10 +64,15 @@ def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], l
     return lacking, [group for group in others if is_new and group not in parallel]
 
 
-def of_the_right_definition(
+def siblings_of_meant_definition(
     matcher: Matcher, siblings: Sequence[Sibling], definitions: Sequence[Entry]
 ) -> list[Sibling]:
-    """Where each backend has its own definition, an argument says which. May raise Left."""
+    """Where a template has several definitions, keep the siblings that use the symbol's.
+
+    Each backend may have its own. An argument that only one definition's siblings share with the
+    symbol tells which is meant, and a class counts before a number or a built-in type. Keep all if
+    nothing tells. Raise Left if the arguments disagree.
+    """
     homes = dict.fromkeys(definition.source for definition in definitions)
     by_home: dict[tuple[Source, ...], list[Sibling]] = defaultdict(list)
     for match in siblings:
@@ -75,7 +80,7 @@ def of_the_right_definition(
         by_home[tuple(home for home in homes if home in seen)].append(match)
     if len(by_home) < 2:
         return list(siblings)
-    claims: dict[bool, list[list[Sibling]]] = defaultdict(list)  # by whether a class claims it
+    claims: dict[bool, list[list[Sibling]]] = defaultdict(list)  # by whether `wanted` has a name
     for at, wanted in matcher.wanted.items():
         values = [{_value(m, at) for m in group} - {None} for group in by_home.values()]
         if sum(map(len, values)) > len(set().union(*values)):
@@ -95,7 +100,10 @@ def _value(match: Sibling, at: ArgumentPosition) -> object:
 
 
 def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
-    """Give what a site does not ensure, of the `#if`s that the classes are declared under."""
+    """Give the `#if`s that a line at a site still needs, for its classes to be declared.
+
+    Only a class with a single definition counts.
+    """
     unit = site.scope.unit.translation_unit
     known = unit.source.condition_at(site.scope.offset) + site.condition
     needed: Condition = ()
@@ -109,11 +117,15 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
 
 
 def _rank(match: Sibling) -> tuple[int, ...]:
-    """Rank a sibling as a model: same, then outside tests, nearest, least guarded, last."""
+    """Give a key that is higher for a sibling which is a better model to copy.
+
+    In order: it is more like the symbol, outside tests and programs, nearer in its arguments, under
+    fewer `#if`s, and later in its file.
+    """
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),
-        not _is_program(entry.scope.unit.source),
+        not _is_test_or_program(entry.scope.unit.source),
         match.nearness,
         -len(entry.condition),
         entry.origin.start,
@@ -121,8 +133,11 @@ def _rank(match: Sibling) -> tuple[int, ...]:
 
 
 @per_source
-def _is_program(source: Source) -> bool:
-    """What a test instantiates for itself is not linked into the library."""
+def _is_test_or_program(source: Source) -> bool:
+    """Whether a file is in a folder of tests, or has a `main`.
+
+    What such a file instantiates for itself is not linked into the library.
+    """
     signatures = (read_signature(item.tokens) for item in outline(source) if "main" in item.words)
     is_test = not {"test", "tests"}.isdisjoint(source.path.split("/"))
     return is_test or any(signature and signature.names == ("main",) for signature in signatures)
@@ -133,14 +148,19 @@ def _identity(match: Sibling) -> tuple[object, ...]:
     return tuple(match.entry.scope.meaning(words(tokens)) for tokens in match.arguments.values())
 
 
-def at_the_end(
+def site_at_end_of_source(
     project: Project,
     unit: Callable[[str], SourceNames],
     homes: Sequence[Entry],
     wanted: Iterable[Words],
     unbuilt: Collection[str],
 ) -> LineSite:
-    """Pick among a template's definitions, and end the source that has it. May raise Left."""
+    """Give the site at the end of a source file that has one of a template's definitions.
+
+    `homes` are the definitions. The file that mentions most names of the `wanted` arguments wins.
+    The site repeats the definition's `#if`, unless every build of the file has a definition. Raise
+    Left if there is no such file, or a tie.
+    """
     names = {encode(word) for argument in wanted for word in argument if word.isidentifier()}
     choices = []
     for home in homes:
@@ -161,14 +181,21 @@ def at_the_end(
     conditions = [entry.condition for entry in homes if entry.scope.unit.source == source]
     condition = home.condition if conditions and possible((), unless=conditions) else ()
     return LineSite(
-        Viewpoint(unit(path), namespace, len(source.data)), "", namespace, condition, True
+        Viewpoint(unit(path), namespace, len(source.data)),
+        opens=namespace,
+        condition=condition,
+        is_apart=True,
     )
 
 
-def in_hidden_namespace(
+def moved_into_hidden_namespace(
     site: LineSite, home: Entry, scope: Namespace, namespaces: Namespaces
 ) -> LineSite:
-    """The end of a file is outside a namespace that macros open and close."""
+    """Move a site from a file's end into a namespace that is inline, or that macros open.
+
+    The end of a file is outside it. So follow the definition `home` if that is in the same file,
+    and otherwise open the namespaces of the symbol's `scope` by name.
+    """
     if home.scope.unit == site.scope.unit:
         return beside(home)._replace(is_apart=True)
     opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
@@ -195,7 +222,10 @@ def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str |
 
 
 def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> None:
-    """Let a source see the classes among some arguments. May raise Left."""
+    """Add the includes that a source needs, at an offset, for the types in some arguments.
+
+    May raise Left.
+    """
     unit = includer.unit
     paths, system_headers = [], []
     for name in (name for argument in wanted for name in qualified_names(argument)):
@@ -208,7 +238,7 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
             if not any(sign in source.data for source in unit.sources for sign in signs):
                 system_headers.append("cstdint")
             continue
-        if name.startswith("std::") and name.rpartition("::")[2] not in _PARTS_OF_OTHERS:
+        if name.startswith("std::") and name.rpartition("::")[2] not in _NEEDING_NO_OWN_HEADER:
             if not any(encode(name.rpartition("::")[2]) in source.data for source in unit.sources):
                 raise Left(f"the header of {name} is not known", "Include it there, and try again.")
             continue

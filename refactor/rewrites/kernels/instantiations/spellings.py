@@ -25,10 +25,10 @@ def spellings(
     pool: Sequence[Words],
     kind: Words = (),
 ) -> Iterator[Words]:
-    """Yield the best first, and at least one.
+    """Yield ways to write a symbol's template argument at a place: at least one, the best first.
 
-    `models` are what siblings have in this place, and `pool` what they have anywhere. `kind` is the
-    type of the template's parameter, if it stands for a value.
+    `models` are what siblings have for this argument, and `pool` what they have for any. `kind` is
+    the type of the template's parameter, if it stands for a value.
     """
     value = scope.meaning_in_symbol(demangled)
     known = (
@@ -38,18 +38,22 @@ def spellings(
     )
     yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
     if isinstance(value, int):
+        # A demangler writes an enumerator as a cast: `(Color)2`.
         cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
         is_enum = demangled[0] == "(" or bool(cast and scope.unit.constants.is_enum(cast[-1]))
         if is_enum or cast == ("bool",) or models:
             value_type = relative(cast, scope) if is_enum or cast == ("bool",) else ()
-            yield from _of_value(scope, value, value_type, models)
+            yield from _spellings_of_value(scope, value, value_type, models)
         yield demangled if demangled[0] in ("true", "false") else (str(value),)
     else:
         yield relative(demangled, scope)
 
 
 def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
-    """Yield the project's own names for a specialization, or for a toolkit's reserved type."""
+    """Yield aliases that may name a specialization, or a reserved type such as `__half`.
+
+    They are the unit's own, or the standard durations such as `std::chrono::seconds`.
+    """
     if "<" not in demangled and not demangled[0].startswith("__"):
         return
     if "chrono" in demangled:  # the type of their count differs from one library to the next
@@ -70,11 +74,12 @@ def _fixed_widths(models: Sequence[Words]) -> list[Words]:
     return [(*qualifier, name) for qualifier in sorted(qualifiers) for name in names]
 
 
-def _of_value(
+def _spellings_of_value(
     scope: Viewpoint, value: int, kind: Words, models: Sequence[Words]
 ) -> Iterator[Words]:
     """Yield a number as an enumerator, as `true` or `false`, or as a cast to its type `kind`."""
     constants = scope.unit.constants
+    # Where a sibling has an enumerator, take one of the same enum, with the same qualifiers.
     for model in models:
         for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
             if found := constants.enumerator(enum, value):
@@ -88,7 +93,10 @@ def _of_value(
 
 
 def relative(demangled: Words, scope: Viewpoint) -> Words:
-    """Drop default arguments, and the namespaces that the place is in."""
+    """Spell a demangled type for a place, without default arguments or enclosing namespaces.
+
+    If the short name would mean something else there, keep the namespaces, or else start with `::`.
+    """
     full = _without_defaults(tokens_of(demangled))
     short: list[str] = []
     depth = 0  # how much of the namespace the current name has gone through
@@ -103,11 +111,11 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
             short.append(word)
             depth = 0
     for option in (tuple(short), full):
-        if scope.meaning(option) == scope.meaning_in_symbol(full) and not _is_hidden(
+        if scope.meaning(option) == scope.meaning_in_symbol(full) and not _is_shadowed(
             option, full, scope
         ):
             return option
-    return _from_the_top(full, scope)
+    return _qualified_globally(full, scope)
 
 
 def _first_words(spelled: Words) -> Iterator[int]:
@@ -117,7 +125,7 @@ def _first_words(spelled: Words) -> Iterator[int]:
             yield index
 
 
-def _is_hidden(spelled: Words, full: Words, scope: Viewpoint) -> bool:
+def _is_shadowed(spelled: Words, full: Words, scope: Viewpoint) -> bool:
     """Whether a namespace nearer to the place has the name of a global one that is meant."""
     meant = {full[n] for n in _first_words(full) if full[n + 1 : n + 2] == ("::",)}
     used = meant.intersection(spelled[n] for n in _first_words(spelled))
@@ -137,7 +145,7 @@ def _namespaces_in(source: Source) -> set[Namespace]:
     return {namespace[: length + 1] for namespace in opened for length in range(len(namespace))}
 
 
-def _from_the_top(full: Words, scope: Viewpoint) -> Words:
+def _qualified_globally(full: Words, scope: Viewpoint) -> Words:
     """Put `::` before each name except `std`, if the site is inside a namespace."""
     firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
     qualified: list[str] = []
@@ -154,7 +162,7 @@ def _without_defaults(tokens: Tokens) -> Words:
     index = 0
     while index < len(tokens):
         if tokens[index].text != "<" or not (group := split_list(tokens, index)):
-            result.append(re.sub(r"^(\d+)[ul]+$", r"\1", tokens[index].text))
+            result.append(re.sub(r"^(\d+)[ul]+$", r"\1", tokens[index].text))  # `3ul` is `3`
             index += 1
             continue
         arguments, index = group
@@ -169,4 +177,5 @@ def _without_defaults(tokens: Tokens) -> Words:
 
 
 def _is_default(argument: Words) -> bool:
+    """Whether an argument is a usual default of the standard library, such as `std::allocator`."""
     return argument[:2] == ("std", "::") and argument[2] in DEFAULT_ARGUMENTS

@@ -42,7 +42,11 @@ class TemplateDefinition(NamedTuple):
         }
 
     def parameters(self, matcher: Matcher, arguments: _Arguments) -> list[str]:
-        """Spell the function's parameters for these arguments, from the template if safe."""
+        """Spell the function's parameters for these template arguments.
+
+        They come from the symbol where putting the arguments into the template's text is not safe:
+        for a pack, a template parameter with no argument, or a function or array type.
+        """
         values, declared = self.values(arguments), self.entry.signature.parameters or []
         names = {p.name for header in self.entry.signature.headers for p in header}
         is_plain = names <= values.keys() and not any(b.parameter.is_pack for b in self.bindings)
@@ -58,7 +62,11 @@ def like_sibling(
     arguments: _Arguments,
     export: Callable[[Tokens], str | None],
 ) -> str:
-    """Keep its text, except where the new arguments show. A class may get an export macro."""
+    """Write an instantiation by copying a sibling's text with other template arguments.
+
+    The result and the parameters change too, where the definition has a changed template parameter
+    in them. A class may get an export macro.
+    """
     signature, origin, scope = sibling.entry.signature, sibling.entry.origin, sibling.entry.scope
     changed = {
         at: tokens
@@ -66,18 +74,21 @@ def like_sibling(
         if scope.meaning(words(tokens)) != scope.meaning(arguments[at])
     }
     edits = [_edit(tokens, spell(arguments[at])) for at, tokens in changed.items()]
-    edits += _further_arguments(sibling, matcher, arguments)
+    edits += _appended_arguments(sibling, matcher, arguments)
     if signature.is_class and (macro := export(signature.head)):
         name = signature.path[0].first_token
         edits.append(Edit("", name.start, name.start, encode(f"{macro} ")))
     if definition and not signature.is_class:
+        # The sibling's argument for each parameter that may change. It is empty if not spelled.
         old = {
             parameter.name: words(changed.get(positions[0], ()))
             for parameter, positions in definition.bindings
             if any(at in changed or at not in sibling.arguments for at in positions)
         }
         values, template = definition.values(arguments), definition.entry.signature
-        edits += _replaced(signature.head, template.head, old, values) or _result(
+        edits += _edits_word_for_word(
+            signature.head, template.head, old, values
+        ) or _result_type_edits(
             scope.unit.translation_unit.project, signature.head, template.head, old, values
         )
         result, model = signature.trailing_result, template.trailing_result
@@ -88,16 +99,20 @@ def like_sibling(
             signature.parameters or (), template.parameters or (), fresh, strict=False
         ):
             if not old.keys().isdisjoint(words(model)):
-                edits += _replaced(tokens, model, old, values) or [_edit(tokens, text)]
-    start = origin.tokens[signature.is_extern].start
+                edits += _edits_word_for_word(tokens, model, old, values) or [_edit(tokens, text)]
+    start = origin.tokens[1 if signature.is_extern else 0].start  # the copy has no `extern`
     return decode(splice(scope.unit.source.data, sorted(edits), start, origin.end))
 
 
-def _further_arguments(sibling: Sibling, matcher: Matcher, arguments: _Arguments) -> Iterator[Edit]:
-    """Add those that the sibling leaves to their defaults, and that the symbol does not."""
-    for part, tokens in {
-        part: argument for (part, _), argument in sibling.arguments.items()
-    }.items():
+def _appended_arguments(
+    sibling: Sibling, matcher: Matcher, arguments: _Arguments
+) -> Iterator[Edit]:
+    """Yield edits that append the template arguments for which a sibling relies on defaults.
+
+    Trailing ones are left out unless the symbol's may differ from the default.
+    """
+    last_arguments = {part: argument for (part, _), argument in sibling.arguments.items()}
+    for part, tokens in last_arguments.items():
         absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]
         while absent and not matcher.must_be_spelled(absent[-1]):
             absent.pop()
@@ -107,38 +122,48 @@ def _further_arguments(sibling: Sibling, matcher: Matcher, arguments: _Arguments
 
 
 def _edit(tokens: Sequence[Token], text: str) -> Edit:
+    """Give an edit that replaces some tokens. It has no path, as it only serves to copy text."""
     return Edit("", tokens[0].start, tokens[-1].end, encode(text))
 
 
-def _replaced(
+def _edits_word_for_word(
     tokens: Tokens, model: Tokens, old: Mapping[str, Words], values: Mapping[str, Words]
 ) -> list[Edit]:
-    """Put in the new arguments for the old, if each stands just as often as its parameter does."""
+    """Give the edits that put the new `values` for the `old` arguments in a sibling's tokens.
+
+    `model` is the same piece of the template. Give none unless each old argument stands as often,
+    and as deep in `<...>`, as its parameter does there. Give none for a pointer or a reference
+    either, as a `const` before it would bind otherwise.
+    """
     edits, texts = list[Edit](), words(tokens)
     for name in old.keys() & words(model):
         length = len(old[name])
         starts = [n for n in range(len(texts)) if length and texts[n : n + length] == old[name]]
         is_pointer = values[name][-1] in ("*", "&") or old[name][-1:] in (("*",), ("&",))
         places = [n for n, word in enumerate(words(model)) if word == name]
-        depths = [_depth(texts[:n]) for n in starts]
-        if depths != [_depth(words(model[:n])) for n in places] or is_pointer:
+        depths = [_open_angle_brackets(texts[:n]) for n in starts]
+        if depths != [_open_angle_brackets(words(model[:n])) for n in places] or is_pointer:
             return []
         edits += (_edit(tokens[n : n + length], spell(values[name])) for n in starts)
     return edits if len({edit.start for edit in edits}) == len(edits) else []
 
 
-def _depth(before: Words) -> int:
+def _open_angle_brackets(before: Words) -> int:
     return before.count("<") - before.count(">")
 
 
-def _result(
+def _result_type_edits(
     project: Project,
     head: Tokens,
     model: Tokens,
     old: Mapping[str, Words],
     values: Mapping[str, Words],
 ) -> list[Edit]:
-    """Replace the result's type, and keep the macros before it."""
+    """Give the edit that rewrites a sibling's result type from the template's head, `model`.
+
+    Macros and specifiers before the type stay. There is no edit if the type has none of the changed
+    template parameters, which are the keys of `old`.
+    """
     if old.keys().isdisjoint(words(model)):
         return []
     old_result, new = (
@@ -172,7 +197,7 @@ def from_definition(
         is_constructor = number == last and signature.names[-2:-1] == (part.name,)
         arguments_of_part = matcher.symbol.arguments if number == last else part.arguments
         is_template = arguments_of_part is not None and not is_constructor
-        gap = " " if part.name.endswith("<") else ""
+        gap = " " if part.name.endswith("<") else ""  # as in `operator< <int>`
         parts.append(f"{part.name}{gap}<{', '.join(given)}>" if is_template else part.name)
     declarator = "::".join(parts)
     if signature.parameters is not None:
@@ -190,6 +215,7 @@ def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
 
     def is_specifier(word: str) -> bool:
         bodies = [d.value or [] for d in project.bindings.definitions(word) if d.name == word]
+        # An export macro must stay, though it may expand to an attribute.
         is_mark = any('"default"' in body or "dllexport" in body for body in bodies)
         return word in _SPECIFIERS or (
             not is_mark and any(_SPECIFIERS.intersection(b) for b in bodies)

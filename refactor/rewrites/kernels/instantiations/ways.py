@@ -40,7 +40,7 @@ class Ways:
         additions: Additions,
         ruled_out: Collection[Mend],
     ) -> None:
-        """`ruled_out` has each way that a compiler refused."""
+        """`ruled_out` has each text for an instantiation that verification refused."""
         self._project, self._catalogue, self._exporter = project, catalogue, exporter
         self._additions, self._ruled_out = additions, ruled_out
 
@@ -52,7 +52,11 @@ class Ways:
         siblings: Sequence[Sibling],
         declared: Sequence[Sibling] = (),
     ) -> list[Entry]:
-        """Give what the new text makes. May raise Left."""
+        """Write the first text at a site that instantiates the symbol and repeats nothing.
+
+        Give the entries that it makes. `declared` are the symbol's `extern template` declarations.
+        May raise Left.
+        """
         source, symbol = site.scope.unit.source, matcher.symbol
         start = siblings[0].entry.origin.start if siblings else 0
         places = [self._project.place(source.path, start)]
@@ -64,38 +68,49 @@ class Ways:
         visible = [d for d in definitions if d.entry.source in seen]
         types = list(matcher.wanted.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
-        for own_site, text, least in self._drafts(matcher, site, visible, siblings, declared):
+        for own_site, text, least_likeness in self._candidate_texts(
+            matcher, site, visible, siblings, declared
+        ):
             around = spelled(source.condition_at(site.scope.offset))
             mend = Mend(symbol.text, source.path, text, condition=around)
             if mend in self._ruled_out:
                 continue
             drafter = Drafter(self._catalogue, matcher, own_site, siblings)
             entries = drafter.entries(text)
-            is_whole = not any(entry.is_torn for entry in entries)
-            if not (is_whole and _keeps_result(entries, visible)):
+            is_whole = not any(entry.has_partial_paste for entry in entries)
+            if not (is_whole and _keeps_computed_result(entries, visible)):
                 continue
-            if drafter.likeness(entries) >= least and not self._repeats(matcher, site, entries):
-                condition = own_site.condition + self._platform_for(site, entries)
+            if drafter.likeness(entries) >= least_likeness and not self._repeats(
+                matcher, site, entries
+            ):
+                condition = own_site.condition + self._platform_guard(site, entries)
                 self._additions.put(own_site._replace(condition=condition), mend, entries, types)
                 return entries
         raise Left("no way to write its instantiation was found", BY_HAND, places=places)
 
     def _repeats(self, matcher: Matcher, site: LineSite, entries: Sequence[Entry]) -> bool:
-        """A macro, or a whole class, may make more than the symbol."""
+        """Whether the new entries would repeat something that the site's file has.
+
+        A macro, or a whole class, may make more than the symbol, so then every entry is checked.
+        """
         if entries[1:] or entries[0].signature.is_class:
             return self._additions.repeats(site, entries)
         others = self._additions.neighbours(site, [matcher.symbol.template or ""])
         return any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, others))
 
-    def _platform_for(self, site: LineSite, entries: Sequence[Entry]) -> Condition:
-        """`unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`."""
+    def _platform_guard(self, site: LineSite, entries: Sequence[Entry]) -> Condition:
+        """Give an `#if` for the log's platform, if the entries are duplicates only on another.
+
+        `unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`. Otherwise the
+        condition is empty.
+        """
         unit = site.scope.unit
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
         for model in _ONLY_ON.keys() - {unit.model}:
             there = SourceNames(unit.translation_unit, model, ())
-            new, old = ([e.read_by(there) for e in side] for side in (entries, others))
+            new, old = ([e.as_seen_from(there) for e in side] for side in (entries, others))
             pairs = zip(others, old, strict=True)
             for here, rival in pairs:
                 is_apart = not any(entry.clashes_with(here) for entry in entries)
@@ -103,7 +118,7 @@ class Ways:
                     return _ONLY_ON.get(unit.model, ())
         return ()
 
-    def _drafts(
+    def _candidate_texts(
         self,
         matcher: Matcher,
         site: LineSite,
@@ -111,19 +126,22 @@ class Ways:
         siblings: Sequence[Sibling],
         declared: Sequence[Sibling],
     ) -> Iterator[tuple[LineSite, str, Likeness]]:
-        """Yield each text with its site, the best first, and how like the symbol it must read back.
+        """Yield texts that may instantiate the symbol, the best first.
 
-        Macro calls and copies of siblings come before a statement that is written from the
+        Each comes with its site, and the least likeness to the symbol that it must have once it is
+        parsed. Macro calls and copies of siblings come before a statement that is written from the
         definition.
         """
         drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
         def export(head: Tokens) -> str | None:
+            """Name the export macro to add to a head, or give None if it has one or none fits."""
             seen, exporter = unit.translation_unit.sources, self._exporter
             return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
 
         def export_class(head: Tokens) -> str | None:
+            """Do the same, but only if the symbol is not exported through its declaration."""
             return export(head) if self._exporter.is_hidden(matcher.symbol) else None
 
         options: Sequence[TemplateDefinition | None] = definitions or (None,)
@@ -153,15 +171,21 @@ class Ways:
                 yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))
 
 
-def _keeps_result(entries: Sequence[Entry], definitions: Sequence[TemplateDefinition]) -> bool:
-    """A result that a trait or `decltype` works out cannot be copied from a sibling."""
+def _keeps_computed_result(
+    entries: Sequence[Entry], definitions: Sequence[TemplateDefinition]
+) -> bool:
+    """Whether the new entries still compute their result type, if the first definition does.
+
+    A result that a trait or `decltype` works out depends on the arguments, so a plain type cannot
+    be copied from a sibling.
+    """
     for definition in definitions[:1]:
         template = definition.entry.signature
         needed = {"typename", "decltype"}.intersection(
             words(template.head + template.trailing_result)
         )
-        drafts = (e.signature for e in entries if e.signature.names[-1] == template.names[-1])
-        results = (words(draft.head + draft.trailing_result) for draft in drafts)
+        written = (e.signature for e in entries if e.signature.names[-1] == template.names[-1])
+        results = (words(signature.head + signature.trailing_result) for signature in written)
         if needed and not all({"::", "decltype"}.intersection(result) for result in results):
             return False
     return True

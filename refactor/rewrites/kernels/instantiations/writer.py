@@ -82,7 +82,10 @@ def _summary(lines: Sequence[NewLine]) -> str:
 
 
 def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
-    """Neighbouring sites with the same condition share one `#if`."""
+    """Give the lines for the sites at one offset, inside their namespaces and `#if`s.
+
+    Neighbouring sites with the same condition share one `#if`.
+    """
     text: list[str] = []
     for (condition, is_apart), alike in groupby(sites, lambda s: (s.condition, s.is_apart)):
         block = []
@@ -95,7 +98,10 @@ def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
 
 
 def _paragraphs(lines: Sequence[NewLine], indent: str) -> list[str]:
-    """Each template gets one, which starts with the lines that need no `#if`."""
+    """Lay lines out in one paragraph for each template, without repeats.
+
+    A paragraph starts with the lines that need no `#if`.
+    """
     text: list[str] = []
     for of_template in _by_template(lines).values():
         by_condition: dict[Condition, dict[str, None]] = defaultdict(dict)

@@ -21,11 +21,14 @@ def _find(project: Project, rule: NewTypes, origin: Origin) -> Iterable[Finding]
         return ()
     from refactor.rewrites.kernels.instantiations.new_type.copier import find_copies
 
-    return find_copies(project, rule, is_new=origin is Origin.COMMAND_LINE)
+    return find_copies(project, rule, is_from_command_line=origin is Origin.COMMAND_LINE)
 
 
 def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
-    """The lists inside macros come first, since the calls that are copied expand them."""
+    """Split the rule into two stages for each `NEW like OLD`, which run one after the other.
+
+    The lists inside macros come first, since the calls that are copied expand them.
+    """
     for wish in rule.wishes:
         for in_macros in (True, False):
             yield rule._replace(wishes=(wish,), in_macros=in_macros)
@@ -33,6 +36,7 @@ def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
 
 def _revised(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
     """Give the rule with the copies ruled out that verification found not to compile."""
+    # This rule's mends name no symbol. Those that do are a build log's.
     failed = (failure for failure in verdicts.failed if not failure.mend.is_symbol)
     return rule._replace(failed=tuple(dict.fromkeys([*rule.failed, *failed])))
 

@@ -16,6 +16,7 @@ from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.tokens import words_of
 
 _LONGEST_CASE = 24  # tokens from a `case` to the type
+_LONGEST_IS_SAME = 6  # tokens from an `is_same` to the type
 
 
 def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
@@ -25,7 +26,8 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
         return
     found: dict[str, dict[tuple[str, str, str], Place]] = {old: {}, new: {}}
     for use in project.macros.occurrences([old, new], project.cpp_scope):
-        if use.role is Role.EXPANDED and not use.keyword and (work := _work_at(use)):
+        # Take the uses in plain code, outside directives.
+        if use.role is Role.EXPANDED and not use.keyword and (work := _type_specific_code_at(use)):
             place = project.place(use.path, use.start, use.end, ": ".join(work))
             found[use.name].setdefault((use.path, *work), place)
     left = {key: place for key, place in found[old].items() if key not in found[new]}
@@ -41,19 +43,25 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
         )
 
 
-def _work_at(use: Occurrence) -> tuple[str, str] | None:
-    """Give its kind, and the name of the declaration that it is in."""
+def _type_specific_code_at(use: Occurrence) -> tuple[str, str] | None:
+    """Say what kind of code for just this type a use is in, and name its declaration.
+
+    The kinds are a dispatch case, a type trait, a specialization and an overload. Any other use
+    gives None.
+    """
     item = item_at(use.source, use.start)
     signature = read_signature(item.tokens) if item else None
     if not item or not signature or signature.is_instantiation:
         return None
     name = signature.names[-1]
-    if not _is_in_head(item, use):
+    if not _is_before_body(item, use):
+        # The nearest token comes first.
         before = words(islice(tokens_before(use.source, use.start), _LONGEST_CASE))
         statement = before[: before.index(";")] if ";" in before else before
         if "case" in statement:
             return "dispatch case", name
-        return ("type trait", name) if any("is_same" in word for word in statement[:6]) else None
+        is_compared = any("is_same" in word for word in statement[:_LONGEST_IS_SAME])
+        return ("type trait", name) if is_compared else None
     if signature.is_specialization or (signature.is_class and signature.path[-1].arguments):
         return ("type trait" if signature.is_class else "specialization"), name
     parameters = (token for parameter in signature.parameters or () for token in parameter)
@@ -66,6 +74,6 @@ def _work_at(use: Occurrence) -> tuple[str, str] | None:
     )
 
 
-def _is_in_head(item: Item, use: Occurrence) -> bool:
+def _is_before_body(item: Item, use: Occurrence) -> bool:
     """Whether a use stands before the `{` of its declaration."""
     return not any(token.text == "{" and token.start < use.start for token in item.tokens)

@@ -33,7 +33,9 @@ from refactor.syntax.source import Source
 _PLACE_OF_ERROR = re.compile(r".*?\berror\b[^:]*: ")
 
 
-def find_copies(project: Project, rule: NewTypes, *, is_new: bool) -> Iterator[Finding]:
+def find_copies(
+    project: Project, rule: NewTypes, *, is_from_command_line: bool
+) -> Iterator[Finding]:
     """Yield one stage's new instantiations: those inside macros' bodies, or all the others."""
     copier = _Copier(project, rule)
     if rule.in_macros:
@@ -42,8 +44,8 @@ def find_copies(project: Project, rule: NewTypes, *, is_new: bool) -> Iterator[F
         copier.copy_origins()
         copier.extend_registrations()
     yield from copier.findings()
-    if is_new and not rule.in_macros:
-        yield from copier.doubts()
+    if is_from_command_line and not rule.in_macros:
+        yield from copier.spelling_warnings()
         yield from work_by_hand(project, rule.wishes[0])
 
 
@@ -63,18 +65,18 @@ class _Copier:
         self._not_compiling: dict[str, list[Place]] = defaultdict(list)  # by their first errors
         self._has_met_old = False
 
-    def _origins(self) -> Iterator[list[Entry]]:
+    def _statements_with_old(self) -> Iterator[list[Entry]]:
         """Yield the entries of each statement or call in PATH that has the old type."""
         for path in self._census.paths_among(self._project.cpp_scope):
             for entries in self._census.by_origin(path):
-                wanted = (e for e in entries if self._types.is_for(e.signature.names))
+                wanted = (e for e in entries if self._types.covers_template(e.signature.names))
                 if any(self._types.has(entry, self._types.old) for entry in wanted):
                     self._has_met_old = True
                     yield entries
 
     def copy_origins(self) -> None:
         """Copy each statement or macro call that instantiates for the old type."""
-        for entries in self._origins():
+        for entries in self._statements_with_old():
             source, origin = entries[0].source, entries[0].origin
             try:
                 if not source.is_exempt(origin.start):
@@ -83,7 +85,11 @@ class _Copier:
                 self._leave(reason, source, origin.start)
 
     def _copy_origin(self, sibling: Entry) -> None:
-        """May raise Left."""
+        """Copy the statement or call that makes a sibling, with the new type for the old.
+
+        If some of what the copy makes exists already, add the type to the call instead. May raise
+        Left.
+        """
         source, origin, types = sibling.source, sibling.origin, self._types
         scope = sibling.scope._replace(namespace=origin.namespace)
         if not (places := types.places(origin.tokens, scope)):
@@ -91,7 +97,7 @@ class _Copier:
         text = types.applied(source.data, origin.tokens, places)
         made = self._census.catalogue.expanded(lexemes_of(text), scope, origin)
         site = self._site_beside(sibling)
-        if not (fresh := self._fresh(site, made)):
+        if not (fresh := self._not_yet_existing(site, made)):
             return
         mend = Mend(f"{self._wish}: {text}", source.path, text, is_symbol=False)
         if len(fresh) < len(made):
@@ -101,7 +107,11 @@ class _Copier:
             self._additions.put(site, mend, made, [types.new])
 
     def _extend_call(self, sibling: Entry, site: LineSite, places: Sequence[Tokens]) -> None:
-        """A copy of a call that takes a list of types would repeat the others. May raise Left."""
+        """Add the new type to a macro call that takes a list of types, after `places[0]`.
+
+        A copy of the call would repeat the other types. Raise Left unless the longer call adds
+        nothing but new entries.
+        """
         source, origin = sibling.source, sibling.origin
         arguments, _ = split_list(origin.tokens, 1) or ([], 0)
         scope, catalogue = site.scope._replace(offset=origin.start), self._census.catalogue
@@ -114,7 +124,7 @@ class _Copier:
             )
             made = catalogue.expanded(lexemes_of(decode(data)), scope, origin)
             had = catalogue.expanded(lexemes(source.data, origin.tokens), scope, origin)
-            fresh = self._fresh(site, made) if made else []
+            fresh = self._not_yet_existing(site, made) if made else []
             if fresh and len(made) == len(had) + len(fresh):
                 self._extend(source, edit, origin.start, [(site, fresh)])
                 return
@@ -123,7 +133,7 @@ class _Copier:
     def extend_macros(self) -> None:
         """Add the new type to each macro whose body lists instantiations of the old one."""
         bindings, pending = self._project.bindings, dict[Definition, Entry]()
-        for first, *_ in self._origins():
+        for first, *_ in self._statements_with_old():
             for name in dict.fromkeys([*first.macros, first.origin.tokens[0].text]):
                 for definition in bindings.at(name, first.source, first.origin.start):
                     pending.setdefault(definition, first)
@@ -149,38 +159,40 @@ class _Copier:
         if not form or not places or source.is_exempt(item[0].start):
             return
         text, catalogue = types.applied(source.data, item, places), self._census.catalogue
-        alone, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
+        copy_only, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
         additions, total, separator = [], 0, ""
-        doubled = form._replace(body=(*lexemes(source.data, item), *lexemes_of(f" {text}")))
+        item_and_copy = form._replace(body=(*lexemes(source.data, item), *lexemes_of(f" {text}")))
         for caller in self._callers(definition):
             tokens = lexemes(caller.source.data, caller.origin.tokens)
             scope = caller.scope._replace(namespace=caller.origin.namespace)
-            made, others, both = (
+            made, made_without, made_by_both = (
                 catalogue.expanded(tokens, scope, caller.origin, {form: body})
-                for body in (alone, empty, doubled)
+                for body in (copy_only, empty, item_and_copy)
             )
-            if len(both) <= len(made) and item[-1].text != ";":
-                separator = ";"  # the two run together, as the list's user ends only the last
-            made = [entry for entry in made if not any(map(entry.is_same_as, others))]
+            if len(made_by_both) <= len(made) and item[-1].text != ";":
+                # Item and copy were read as one declaration, so they need a `;` between them.
+                separator = ";"
+            made = [entry for entry in made if not any(map(entry.is_same_as, made_without))]
             if any(map(is_instance, made)):
-                site = self._site_beside(caller, moves=False)
-                additions.append((site, self._fresh(site, made)))
+                # The macro makes the copy where it is called, under the call's `#if`s.
+                site = self._site_beside(caller, may_leave_ifs=False)
+                additions.append((site, self._not_yet_existing(site, made)))
                 total += len(made)
         fresh = [entry for _, entries in additions for entry in entries]
-        if not fresh or not any(types.is_for(entry.signature.names) for entry in fresh):
+        if not fresh or not any(types.covers_template(entry.signature.names) for entry in fresh):
             return
         if len(fresh) < total:
             raise Left("some calls of this macro would repeat an instantiation", BY_HAND)
-        if not all(types.is_for(entry.signature.names) for entry in fresh):
+        if not all(types.covers_template(entry.signature.names) for entry in fresh):
             raise Left("this list also serves other templates", BY_HAND)
         if condition := next((site.condition for site, _ in additions if site.condition), None):
             raise Left(f"it needs {spelled(condition)}, and a macro can hold no #if", BY_HAND)
-        if self._numbers_something(definition.name):
+        if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
         self._extend(source, edit, item[0].start, additions)
 
-    def _numbers_something(self, macro: str) -> bool:
+    def _fills_enum_or_table(self, macro: str) -> bool:
         """Whether a macro is used in an enum or an initializer, whose items would move."""
         for use in final_uses(self._project, [macro]):
             block = next(blocks_around(use.source, use.start), None)
@@ -204,7 +216,11 @@ class _Copier:
         start: int,
         additions: Sequence[tuple[LineSite, list[Entry]]],
     ) -> None:
-        """Make an edit that lengthens a list. May raise Left."""
+        """Make an edit that lengthens a list of types, unless it has failed or is made already.
+
+        `start` is where the old item or call starts, and `additions` are the entries that the edit
+        makes at each site. May raise Left.
+        """
         if not self._project.can_edit(source.path):
             raise Left("its list of types is outside PATH", "Widen PATH.")
         text = decode(source.data[source.line_start(start) : edit.start] + edit.text)
@@ -241,10 +257,14 @@ class _Copier:
                     except Left as reason:
                         self._leave(reason, source, start)
 
-    def _fresh(self, site: LineSite, made: Sequence[Entry]) -> list[Entry]:
-        """Pick what does not exist yet, in this file or in another. May raise Left."""
+    def _not_yet_existing(self, site: LineSite, made: Sequence[Entry]) -> list[Entry]:
+        """Pick the entries of a copy that do not exist yet, in this file or in another.
+
+        Give none if the copy instantiates nothing for the new type. Raise Left if it declares
+        nothing, or if a `##` joins only one word of a type such as `unsigned int`.
+        """
         types = self._types
-        if not made or any(entry.is_torn for entry in made):
+        if not made or any(entry.has_partial_paste for entry in made):
             raise Left("its macro does not take this type", BY_HAND)
         if not any(types.has(entry, types.new) for entry in made if is_instance(entry)):
             return []
@@ -252,13 +272,20 @@ class _Copier:
         return [
             entry
             for entry in made
-            if not self._additions.repeats(site, [entry]) and not self._is_elsewhere(entry)
+            if not self._additions.repeats(site, [entry]) and not self._is_in_another_file(entry)
             if not (entry.signature.is_extern and any(map(entry.is_same_as, declared)))
         ]
 
-    def _is_elsewhere(self, entry: Entry) -> bool:
-        """The new type may have a file of its own. One that has the old too is for other builds."""
-        others = self._apart.mentioning(entry.signature.names[-1:]) if entry.defines else []
+    def _is_in_another_file(self, entry: Entry) -> bool:
+        """Whether another file already has this instantiation, as a file for the new type may.
+
+        A file that has the old type too does not count, as it is for other builds.
+        """
+        others = (
+            self._in_files_without_old.mentioning(entry.signature.names[-1:])
+            if entry.defines
+            else []
+        )
         return any(
             other.source != entry.source and other.scope.namespace == entry.scope.namespace
             for other in others
@@ -273,8 +300,8 @@ class _Copier:
         return {path: self._census.instances(path) for path in self._census.paths_among(spelling)}
 
     @cached_property
-    def _apart(self) -> Entries:
-        """The new type's instantiations, from statements that do not also serve the old type."""
+    def _in_files_without_old(self) -> Entries:
+        """The instantiations in files that spell the new type and have none for just the old."""
         types = self._types
         return Entries(
             entry
@@ -287,8 +314,11 @@ class _Copier:
         )
 
     @cached_property
-    def _conditions(self) -> tuple[Condition, Condition]:
-        """Those that the project keeps the old type and the new one under."""
+    def _habitual_conditions(self) -> tuple[Condition, Condition]:
+        """The `#if`s that instantiations of the old type, and of the new one, usually stand in.
+
+        Only the files that spell the new type are counted.
+        """
         every = [entry for entries in self._with_new.values() for entry in entries]
         found = []
         for wanted in (self._types.old, self._types.new):
@@ -298,13 +328,14 @@ class _Copier:
             found.append(habitual_condition(of_type, others))
         return found[0], found[1]
 
-    def _site_beside(self, sibling: Entry, *, moves: bool = True) -> LineSite:
+    def _site_beside(self, sibling: Entry, *, may_leave_ifs: bool = True) -> LineSite:
         """Choose the site after a sibling, under the `#if`s that the new type needs.
 
-        If it `moves`, it leaves those that only the old type needs.
+        With `may_leave_ifs`, it lies past the `#endif` of those that only the old type needs.
         """
-        site, (of_old, of_new) = beside(sibling), self._conditions
-        if moves:
+        site, (of_old, of_new) = beside(sibling), self._habitual_conditions
+        if may_leave_ifs:
+            # At the top of the file no `#if` holds, so all that the old type needs are listed.
             top = site._replace(scope=site.scope._replace(offset=0))
             site = outside_of(site, of_old + condition_for_types(top, [self._types.old]))
         known = sibling.source.condition_at(site.scope.offset)
@@ -332,6 +363,7 @@ class _Copier:
         """Yield the changes, then one warning for each cause that left the new type out."""
         yield from self._changes
         for found in self._additions.findings():
+            # `is_plain` tells the self-check that it need not expand these edits.
             yield found._replace(claims=found.claims._replace(is_plain=True))
         for error, places in self._not_compiling.items():
             self._left[f"it does not compile: {error}", "Mend that, and run again."] = places
@@ -342,7 +374,7 @@ class _Copier:
                 Severity.WARNING, message, first, advice, tuple(others), code=Code.NOT_INSTANTIATED
             )
 
-    def doubts(self) -> Iterator[Finding]:
+    def spelling_warnings(self) -> Iterator[Finding]:
         """Warn where the old or the new type may be misspelt, as the project has no trace of it."""
         project, wish = self._project, self._wish
         if not self._has_met_old and not any(project.search([wish.new], project.cpp_scope)):

@@ -23,7 +23,10 @@ def habitual_condition(of_type: Sequence[Entry], others: Sequence[Entry]) -> Con
 
 
 def outside_of(site: LineSite, condition: Condition) -> LineSite:
-    """Move a site past the innermost `#if`s, as long as they only ask for this condition."""
+    """Move a site past the `#endif` of each enclosing `#if` that is a branch of `condition`.
+
+    It goes outwards, and stops at the first that tests something else or has an `#elif` or `#else`.
+    """
     source, offset = site.scope.unit.source, site.scope.offset
     for branches, end in reversed(balanced_conditionals(source)):
         if branches[0].start < offset <= end.start:

@@ -18,13 +18,17 @@ from refactor.syntax.source import Source, newline_near
 
 
 def after_item(source: Source, item: Tokens, text: str, separator: str) -> Edit:
-    """Add to a replacement list, on a line of its own if the item has one."""
+    """Give the edit that adds `separator` and `text` after an item of a replacement list.
+
+    The text gets a line of its own if the item has one.
+    """
     data, start, end = source.data, item[0].start, item[-1].end
     line_start = source.line_start(start)
     if data[line_start:start].strip():
         return Edit(source.path, end, end, encode(f"{separator} {text}"))
     # It goes before the item's own line ending, which may be the macro's last.
     above = data[source.line_start(line_start - 1) : line_start].rstrip()
+    # Put the backslash in the column of the one on the line above.
     gap = max(1, len(above) - 1 - len(separator) - (end - source.line_start(end)))
     ending = encode(separator) + b" " * gap + b"\\" + newline_near(data, end)
     return Edit(source.path, end, end, ending + data[line_start:start] + encode(text))
@@ -42,7 +46,11 @@ def after_argument(source: Source, argument: Tokens, text: str) -> Edit:
 def registrations_lacking(
     census: Census, rule: Instantiate, substitution: TypeSwap, path: str
 ) -> Iterator[tuple[Registration, Source, Tokens, str]]:
-    """Yield each with the old type's place, which may be in a macro, and the new type's text."""
+    """Yield each registration in a file that lists the old type and not the new one.
+
+    With it come the source and the tokens of the old type, which may be in a macro, and the text
+    for the new type.
+    """
     unit = census.translation_unit(path)
     for registration in registrations_in(unit.source, rule):
         scope = Viewpoint(census.unit(path), registration.namespace, registration.origin.start)
@@ -51,13 +59,13 @@ def registrations_lacking(
             for registered in registered_types(unit, registration)
             if registered.words
         ]
-        if not substitution.is_for(registration.kernel):
+        if not substitution.covers_template(registration.kernel):
             continue
         if any(substitution.is_new(type_words, scope) for type_words in types):
             continue
         for source, argument in _listed_types(census, unit.source, registration.types, ()):
             if substitution.is_old(words(argument), scope):
-                text = substitution.applied(source.data, argument, [Spelling(argument, 0)])
+                text = substitution.applied(source.data, argument, [Spelling(argument, depth=0)])
                 yield registration, source, argument, text
                 break
 
@@ -65,7 +73,11 @@ def registrations_lacking(
 def _listed_types(
     census: Census, source: Source, arguments: list[Tokens], through: tuple[str, ...]
 ) -> Iterator[tuple[Source, Tokens]]:
-    """Yield a registration's types, through any macro that lists several. `through` ends cycles."""
+    """Yield a registration's types, each with its file, through any macro that lists several.
+
+    Such a macro must have one definition. `through` names those being followed, so that a cycle
+    ends.
+    """
     for argument in filter(None, arguments):
         name = argument[0].text
         found = census.project.bindings.definitions(name) if name not in through else []

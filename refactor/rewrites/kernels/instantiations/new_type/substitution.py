@@ -24,6 +24,8 @@ from refactor.syntax.preprocessor.tokens import (
     words_of,
 )
 
+_LONGEST_SPELLING = 16  # tokens, without template arguments
+
 
 class Spelling(NamedTuple):
     """Some tokens that name a type or a value."""
@@ -52,7 +54,7 @@ def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
 
 def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
     """Find where a type or value ends: `unsigned long`, `-1`, or a name with its qualifiers."""
-    texts, end = words(tokens[start : start + 16]), 1
+    texts, end = words(tokens[start : start + _LONGEST_SPELLING]), 1
     if texts[0] in BUILT_IN_TYPES:
         while texts[end:] and texts[end] in BUILT_IN_TYPES:
             end += 1
@@ -71,10 +73,11 @@ class TypeSwap:
     def __init__(self, census: Census, wish: Wish) -> None:
         self._census, self.wish = census, wish
         self.old, self.new = tuple(words_of(wish.old)), tuple(words_of(wish.new))
-        # `complex<float>` is a type of its own, and `Params<half>` is made from one.
+        # A built-in old type is not replaced inside `<...>`: `complex<float>` is a type of its own.
+        # A class is, so `Params<half>` changes with `half`.
         self._is_built_in = not any(w.isidentifier() and w not in KEYWORDS for w in self.old)
 
-    def is_for(self, names: Sequence[str]) -> bool:
+    def covers_template(self, names: Sequence[str]) -> bool:
         return any(fnmatchcase(name, self.wish.templates) for name in names)
 
     def is_old(self, spelled: Words, scope: Viewpoint) -> bool:
@@ -123,9 +126,11 @@ class TypeSwap:
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
     def _in_statement(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
-        """Find the old type in an instantiation, where the template has one of its parameters.
+        """Find the spellings of the old type that must change in an explicit instantiation.
 
-        A parameter that is a `float` for every type stays one. May raise Left.
+        Those in its template arguments do. One in its result or its parameters does only where the
+        template has a template parameter: a `float` that is there for every type stays. May raise
+        Left.
         """
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
@@ -133,8 +138,11 @@ class TypeSwap:
         found = [self._old_spellings(part, scope) for part in parts]
         if not any(found) or not (places or self._may_deduce(signature, scope)):
             return places
-        templates = self._templates_of(signature, scope) or list(_in_class(signature, scope))
+        templates = self._templates_of(signature, scope) or list(
+            _member_templates_of(signature, scope)
+        )
         if not templates:
+            # With no template to compare, assume that a class changes and a built-in type stays.
             return places + [
                 spelling for listed in found for spelling in listed if not self._is_built_in
             ]
@@ -152,6 +160,7 @@ class TypeSwap:
                 for spelling in listed
                 if spelling.depth in depths or (depths and not self._is_built_in)
             ]
+            # Here the template has neither the type nor a parameter for it, as with a trait.
             if (
                 self._is_built_in
                 and listed
@@ -166,7 +175,11 @@ class TypeSwap:
     def _varying_parameters(
         self, template: Signature, given: Signature, scope: Viewpoint
     ) -> set[str]:
-        """Name the template's parameters, but for those that are given another argument."""
+        """Name the template parameters whose arguments may change with the type.
+
+        Those are all but the ones for which the instantiation `given` spells an argument without
+        the old type.
+        """
         varying = {parameter.name for header in template.headers for parameter in header}
         lists = [part.arguments for part in given.path if part.arguments is not None]
         if len(lists) == len(template.headers):
@@ -193,7 +206,10 @@ class TypeSwap:
         return []
 
     def applied(self, data: bytes, tokens: Tokens, places: Sequence[Spelling]) -> str:
-        """Copy some tokens' text. A name that is only qualified further keeps its qualifiers."""
+        """Give the text of some tokens, with the new type at each of `places`.
+
+        Where both types are plain names, a qualifier stays: `ns::half` becomes `ns::bfloat16`.
+        """
         edits = set()
         for spelling, _ in places:
             keeps_qualifier = (
@@ -205,7 +221,7 @@ class TypeSwap:
         return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
 
 
-def _in_class(given: Signature, scope: Viewpoint) -> Iterator[Signature]:
+def _member_templates_of(given: Signature, scope: Viewpoint) -> Iterator[Signature]:
     """Yield the members that an instantiation may be of, as if declared outside their class."""
     if len(given.names) < 2:
         return

@@ -33,18 +33,18 @@ class Anchors:
         """`guard` is the macro that says that a build needs the instantiations."""
         self._file = file
         self._source = file.source
-        self._on_platform = (Branch(guard),)
-        self._guard = (Branch(f"defined({guard})"),)
+        self._guard_is_true = (Branch(guard),)
+        self._guard_is_defined = (Branch(f"defined({guard})"),)
 
     def place(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> PlacedCall | None:
         """Spell an instantiation at the first site where that is possible, the file's end last."""
         for anchor in [*self._anchors(missing), None]:
             offset = anchor.end if anchor else self._end
-            speller = InstantiationSpeller(self._file, offset, self._on_platform)
+            speller = InstantiationSpeller(self._file, offset, self._guard_is_true)
             call = speller.spell(missing, new_macro)
             if call and (not anchor or call.namespace == anchor.namespace):
                 site = self._after(anchor) if anchor else self._at_the_end(call.namespace)
-                known = self._source.condition_at(offset) + self._guard
+                known = self._source.condition_at(offset) + self._guard_is_defined
                 return PlacedCall(site, call, beyond(missing.condition, known))
         return None
 
@@ -55,7 +55,9 @@ class Anchors:
     def _at_the_end(self, namespace: Namespace) -> LineSite:
         scope = Viewpoint(self._file.names, namespace, self._end)
         has_empty_line = self._source.data[: self._end].endswith((b"\n\n", b"\n\r\n"))
-        return LineSite(scope, opens=namespace, condition=self._guard, is_apart=not has_empty_line)
+        return LineSite(
+            scope, opens=namespace, condition=self._guard_is_defined, is_apart=not has_empty_line
+        )
 
     def _anchors(self, missing: MissingInstantiation) -> Iterator[Item]:
         """Yield the kernel's last instantiation, then the file's, where a new one can follow."""
@@ -69,20 +71,24 @@ class Anchors:
             yield of_kernel[-1]
         if usable:
             _, last = usable[-1]
-            if last.start > self._defined_by(missing.kernel):
+            if last.start > self._end_of_definition(missing.kernel):
                 yield last
 
     def _can_follow(self, item: Item, missing: MissingInstantiation) -> bool:
-        """Whether an item is under the rule's guard, and in every build that needs the line."""
+        """Whether a missing instantiation can go on the line after an item.
+
+        The item must be under the rule's guard, and in every build that needs the line. It must not
+        be exempt, and the line must not be the site at the file's end.
+        """
         there = self._source.condition_at(item.end)
         return (
-            implies(there, self._guard)
-            and implies(self._on_platform + missing.condition, there)
+            implies(there, self._guard_is_defined)
+            and implies(self._guard_is_true + missing.condition, there)
             and not self._source.is_exempt(item.start)
             and line_after(self._source, item.end) != self._end
         )
 
-    def _defined_by(self, kernel: Kernel) -> int:
+    def _end_of_definition(self, kernel: Kernel) -> int:
         """Find the offset after which the kernel is surely defined."""
         ends = [include.directive.end for include in includes_in(self._source)]
         for item, origin, _, _ in self._file.items:

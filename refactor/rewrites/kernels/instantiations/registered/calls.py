@@ -40,11 +40,14 @@ class InstantiationSpeller:
     def spell(
         self, missing: MissingInstantiation, new_macro: NewMacro | None
     ) -> InstantiationCall | None:
-        """Use the macro that this run adds, else one that the file sees, else a full statement."""
+        """Spell a missing instantiation here, or give None if that cannot be done.
+
+        Use the macro that this run adds, else one that the file sees, else a full statement.
+        """
         kernel = missing.kernel
         type_name, context = (
             self._type_name(missing),
-            _relative(missing.registration.context, kernel),
+            _relative_context(missing.registration.context, kernel),
         )
         if type_name is None:
             return None
@@ -53,7 +56,7 @@ class InstantiationSpeller:
             arguments.insert(context_position(new_macro.parameters), context)
             text = self._statement(new_macro.name, arguments, new_macro.ends_statement)
             return InstantiationCall(text, kernel.namespace, new_macro.declaration.source.path)
-        if type_name:
+        if type_name:  # it is empty for a kernel that takes only a context
             for macro in kernel.macros:
                 if self._is_defined(macro, missing) and (
                     call := self._call(macro, missing, type_name)
@@ -62,7 +65,11 @@ class InstantiationSpeller:
         return next(self._written_out(kernel, type_name, context), None)
 
     def _statement(self, macro: str, arguments: Sequence[str], ends_itself: bool) -> str:
-        """Formatters only take a call with no `;` for a statement if its name is in capitals."""
+        """Spell a macro call, with a `;` if the macro lacks one or the file's last call has one.
+
+        A name that is not in capitals gets one too, or formatters would not take the call for a
+        statement.
+        """
         calls = [found.origin for _, found in self._file.statements if found.macros]
         is_habit = any(call.tokens[-1].text == ";" for call in calls[-1:])
         needs_end = is_habit or not ends_itself or not macro.isupper()
@@ -70,7 +77,11 @@ class InstantiationSpeller:
         return f"{call};" if needs_end else call
 
     def _type_name(self, missing: MissingInstantiation) -> str | None:
-        """The registration's spelling may mean something else here, or nothing yet."""
+        """Spell the registered type so that it means the same at this place, or give None.
+
+        The registration's spelling may mean something else here, or nothing yet. A kernel that is
+        registered with no type gives "".
+        """
         if not missing.words:
             return ""
         spellings = (missing.words, ("::", *missing.words), words_of(" ".join(missing.canonical)))
@@ -97,6 +108,7 @@ class InstantiationSpeller:
         )
 
     def _sees(self, path: str, missing: MissingInstantiation) -> bool:
+        """Whether the file at `path` is included by here, in every build that needs the line."""
         return self._file.unit.surely_sees(path, self._offset, self._guard + missing.condition)
 
     def _is_defined(self, macro: InstantiationMacro, missing: MissingInstantiation) -> bool:
@@ -112,7 +124,11 @@ class InstantiationSpeller:
     def _call(
         self, macro: InstantiationMacro, missing: MissingInstantiation, type_name: str
     ) -> InstantiationCall | None:
-        """Call a macro that instantiates one kernel, if it takes only a type and a context."""
+        """Spell a call of a macro that instantiates one kernel, or give None if it does not fit.
+
+        It may take only the type, the context (the backend's class) and the kernel's name. A comma
+        in the type would split the argument.
+        """
         statement, parameters = macro.statements[0], macro.macro.parameters or ()
         opens_namespace = bool(statement.item.namespace)
         arguments = [spell(token.text for token in argument) for argument in statement.arguments]
@@ -120,7 +136,7 @@ class InstantiationSpeller:
         context, element = arguments[position], arguments[1 - position]
         values = {element: type_name, statement.name[-1]: missing.kernel.name}
         if context in parameters:
-            values[context] = _relative(missing.registration.context, missing.kernel)
+            values[context] = _relative_context(missing.registration.context, missing.kernel)
         elif not self._is_context(context, missing):
             return None
         fits = element in parameters and set(parameters) <= set(values) and "," not in type_name
@@ -172,7 +188,7 @@ def _filled(
     return spell(values.get(word, word) for word in words).removesuffix(";") + ";"
 
 
-def _relative(context: str, kernel: Kernel) -> str:
+def _relative_context(context: str, kernel: Kernel) -> str:
     """Drop the namespaces that the call already stands in."""
     for name in kernel.namespace:
         if not context.startswith(f"{name}::"):

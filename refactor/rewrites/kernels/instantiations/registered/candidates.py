@@ -28,7 +28,11 @@ def find(project: Project, rule: Instantiate) -> Iterator[Finding]:
 
 
 def _may_take_part(project: Project, path: str, rule: Instantiate) -> bool:
-    """Look at the file and the headers that declare its kernels, which keeps the hook quick."""
+    """Whether a file may export or instantiate a kernel, or register such a kernel.
+
+    It looks only at the file and the headers that declare its kernels, which keeps the pre-commit
+    hook quick.
+    """
 
     def has_sign(data: bytes) -> bool:
         return exports_template(data, rule.export) or bool(INSTANTIATION.search(data))

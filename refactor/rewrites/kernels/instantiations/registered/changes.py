@@ -58,7 +58,10 @@ def find_changes(project: Project, rule: Instantiate) -> Iterator[Finding]:
 def _missing_by_file(
     kernels: Kernels,
 ) -> tuple[dict[KernelFile, list[MissingInstantiation]], list[Finding]]:
-    """Also give a warning for each one that cannot be added."""
+    """Give the instantiations that each file in PATH lacks.
+
+    Also give a warning for each one that cannot be added.
+    """
     lacking: dict[KernelFile, list[MissingInstantiation]] = defaultdict(list)
     warnings = []
     for kernel in kernels.all:

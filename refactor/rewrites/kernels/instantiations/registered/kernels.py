@@ -97,6 +97,7 @@ class Kernel:
 
     @property
     def declaration(self) -> KernelDeclaration | None:
+        """Its exported declaration, from a header if one has it."""
         return max(self.declarations, key=lambda d: is_header(d.source.path), default=None)
 
 
@@ -208,6 +209,7 @@ class Kernels:
         names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
         names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
         mentioning = list(project.search(names, self._paths))
+        # `<>` finds the explicit specializations, `template <>`.
         called = [*(macro.name for macro in self.macros), *self.rule.register, "<>"]
         callers = set(project.search(called, mentioning))
         found = [
@@ -225,7 +227,11 @@ class Kernels:
         return list(dict.fromkeys(found + more))
 
     def _attach_macros(self, files: list[KernelFile]) -> None:
-        """A macro names its kernel without a namespace, which the registrations then supply."""
+        """Give each kernel the macros that instantiate it.
+
+        A macro names its kernel without a namespace, which the registrations and declarations then
+        supply.
+        """
         registered = {
             _full_name(registration.kernel, registration.namespace, file)
             for file in files
@@ -277,6 +283,8 @@ class Kernels:
         for file in files:
             for registration in file.registrations:
                 for kernel in self._named(registration.kernel, registration.namespace, file):
+                    # The backend needs a context class, and the registration must list types
+                    # exactly when the kernel has a type parameter.
                     is_usable = registration.context and (
                         not kernel.declaration
                         or kernel.declaration.signature.is_context_only != bool(registration.types)
@@ -308,7 +316,11 @@ def _holds_word(data: bytes, names: set[str]) -> bool:
 
 
 def _full_name(words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> Namespace:
-    """Put the namespace that a name is used in before it, unless it is fully qualified."""
+    """Give the qualified name that some words mean, by putting their namespace before them.
+
+    A name that starts with `::` or with the outermost namespace is complete. A plain name at file
+    scope is taken to be from the file's `using namespace`, if it has just one.
+    """
     path = tuple(word for word in words if word != "::")
     if words[0] == "::" or (used_in and path[0] == used_in[0]):
         return path

@@ -25,6 +25,7 @@ from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.source import Source
 
 _COLUMN_LIMIT = 80
+_PARAMETER_INDENT = " " * 6
 
 
 class NewMacro(NamedTuple):
@@ -43,14 +44,18 @@ class NewMacro(NamedTuple):
             self.parameters[1 - position], self.parameters[position]
         )
         tail = ", ".join(parameters) + (");" if self.ends_statement else ")")
-        rest = [tail] if len(tail) + 6 <= _COLUMN_LIMIT else _one_each(parameters, tail)
+        rest = (
+            [tail]
+            if len(_PARAMETER_INDENT + tail) <= _COLUMN_LIMIT
+            else _one_on_each_line(parameters, tail)
+        )
         lines = [f"#define {self.name}({', '.join(self.parameters)})", f"  {head}"]
-        lines += (f"      {line}" for line in rest)
+        lines += (_PARAMETER_INDENT + line for line in rest)
         width = max(map(len, lines[:-1]))
         return [f"{line:<{width}} \\" for line in lines[:-1]] + lines[-1:]
 
 
-def _one_each(parameters: list[str], tail: str) -> list[str]:
+def _one_on_each_line(parameters: list[str], tail: str) -> list[str]:
     """Give each parameter a line. `tail` is all of them on one line, with the closing `)`."""
     return [f"{p}," for p in parameters[:-1]] + [tail[tail.rindex(parameters[-1]) :]]
 
@@ -98,6 +103,7 @@ class MacroWriter:
         parameters: tuple[str, ...] = ("type", "context")
         if siblings:
             parameters = siblings[-1].macro.parameters or parameters
+        # A name that the kernel's parameter types use gets a `_`, or the macro would replace it.
         first, second = (
             f"{name}_" if name in used - set(declaration.signature.template_parameters) else name
             for name in parameters
@@ -129,11 +135,19 @@ class MacroWriter:
             name += "_"
 
     def _is_free(self, name: str) -> bool:
-        """A name that is called but not yet defined is free: those calls are waiting for it."""
+        """Whether no macro has this name, or is about to get it.
+
+        A name that is called but not yet defined is free: those calls are waiting for it.
+        """
         return name not in self._taken and not self._project.bindings.is_macro(name)
 
     def findings(self, called: Collection[Namespace]) -> Iterator[Finding]:
-        """Write those that this run calls, that calls are waiting for, or that siblings have."""
+        """Yield, for each file, the change that defines the new macros that are needed.
+
+        One is needed if its kernel is among the `called`, if the project already calls it, or if
+        its file has such macros for other kernels. It follows those, or else gets an `#if` of its
+        own.
+        """
         awaited = {
             use.name
             for use in self._project.macros.occurrences([m.name for m in self.new.values()])
@@ -181,7 +195,11 @@ def _is_undefined_later(macro: InstantiationMacro) -> bool:
 
 
 def _end_of_declarations(declaration: KernelDeclaration) -> int:
-    """Find the end of the declaration's namespace. A source file needs the macro sooner."""
+    """Find the offset for a kernel's new macro.
+
+    In a header, that is after the last unconditional item of the declaration's namespace. A source
+    file needs the macro sooner, so there it follows the declaration.
+    """
     source, origin = declaration.source, declaration.origin
     if is_header(source.path):
         same_scope = [item for item in outline(source) if item.namespace == origin.namespace]

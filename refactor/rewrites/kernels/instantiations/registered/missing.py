@@ -38,6 +38,7 @@ class MissingInstantiation(NamedTuple):
 
     @property
     def subject(self) -> str:
+        """The type, as the report names it, or the context for a kernel that has no type."""
         return spell(self.words) or self.registration.context
 
 
@@ -75,12 +76,12 @@ def find_missing(
             covering = [other.condition for other in existing if other.canonical == canonical]
             if not possible(guard + condition, unless=covering + earlier):
                 continue
-            rivals = [
+            maybe_same = [
                 o.condition
                 for o in existing
                 if o.canonical == _UNKNOWN or same_on_some_platform(o.canonical, canonical)
             ]
-            if obstacle := _obstacle(file, registration, registered, guard, rivals):
+            if obstacle := _obstacle(file, registration, registered, guard, maybe_same):
                 message = (
                     f"left {kernel.name} for {spell(words) or registration.context} without an "
                     f"instantiation: {obstacle}"
@@ -90,6 +91,7 @@ def find_missing(
                     Code.NOT_INSTANTIATED, file.path, start, message, "Add it by hand."
                 )
                 continue
+            # Leave out the builds that an earlier new line for this type already serves.
             overlapping = [other for other in earlier if possible(guard + condition + other)]
             condition += tuple(map(negation, overlapping))
             planned.append(MissingInstantiation(kernel, registration, words, canonical, condition))
@@ -101,13 +103,14 @@ def _obstacle(
     registration: Registration,
     registered: RegisteredType,
     guard: Condition,
-    rivals: list[Condition],
+    maybe_same: list[Condition],
 ) -> str | None:
-    """Say why a registered type cannot be instantiated.
+    """Say why a registered type cannot be instantiated, or give None if it can.
 
-    `rivals` are the `#if`s of possible twins.
+    `maybe_same` has the conditions of existing instantiations whose type is unknown, or is this one
+    on some platform.
     """
-    if any(possible(guard + registered.condition + rival) for rival in rivals):
+    if any(possible(guard + registered.condition + rival) for rival in maybe_same):
         return "in some builds it would duplicate one that is there"
     for name in sorted(tested_names(registered.condition)):
         if any(
@@ -122,14 +125,18 @@ def _obstacle(
 
 
 def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
-    """Another file's instantiations count, unless it registers the kernel for its own build."""
+    """Yield the types that a kernel is instantiated for with a context, such as `GPUContext`.
+
+    Another file's instantiations count, unless that file registers the kernel for its own build and
+    this one does not include it. One whose arguments cannot be deduced gives `_UNKNOWN`.
+    """
     rivals = {other for other, r in kernel.registrations if r.context == context} - {file}
     for owner, statement, entry in kernel.statements:
         if owner in rivals and owner.source not in file.unit.sources:
             continue
         offset, namespace = entry.origin.start, statement.item.namespace
         wanted = owner.types.canonical(words_of(context), (), offset)
-        arguments = _arguments(kernel, owner, statement)
+        arguments = _template_arguments(kernel, owner, statement)
         canonicals = [owner.types.canonical(words, namespace, offset) for words in arguments or ()]
         if arguments is None:
             yield _Existing(_UNKNOWN, entry.full_condition)
@@ -138,10 +145,13 @@ def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Exist
             yield _Existing(canonicals[0] if canonicals else (), entry.full_condition)
 
 
-def _arguments(
+def _template_arguments(
     kernel: Kernel, file: KernelFile, statement: InstantiationStatement
 ) -> list[list[str]] | None:
-    """Give a statement's template arguments, with those that it leaves to be deduced."""
+    """Give a statement's template arguments, with those that it leaves to be deduced.
+
+    A kernel has at most two: a type and a context. Give None if they cannot be worked out.
+    """
     arguments = [[token.text for token in argument] for argument in statement.arguments]
     signature = kernel.declaration.signature if kernel.declaration else _declared_in(file, kernel)
     if len(arguments) == 2 or not signature:

@@ -64,7 +64,7 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
 
 
 def registrations_in(source: Source, rule: Instantiate) -> Iterator[Registration]:
-    """Yield those that a file spells itself, and not through a macro."""
+    """Yield the registrations that a file spells itself, and not through a macro."""
     for item in outline(source):
         written = Expanded(item, item, source.condition_at(item.start), ())
         if registration := read_registration(written, rule):
@@ -72,7 +72,11 @@ def registrations_in(source: Source, rule: Instantiate) -> Iterator[Registration
 
 
 def registered_types(unit: TranslationUnit, registration: Registration) -> Iterator[RegisteredType]:
-    """See through `#if`s among the arguments, and macros that stand for lists of types."""
+    """Yield each type that a registration lists, with its condition.
+
+    It sees through `#if`s among the arguments, and macros that stand for lists of types. A
+    registration with no types gives one with no words.
+    """
     if not registration.types:
         yield RegisteredType((), registration.condition)
     for argument in registration.types:
@@ -89,6 +93,7 @@ def _expanded(
     if not expansions:
         yield RegisteredType(tuple(token.text for token in tokens), tuple(dict.fromkeys(condition)))
     for expansion, extended in expansions:
+        # Put the expansion between `<` and `>`, to split it at commas as template arguments are.
         left, right = (Token(Kind.PUNCTUATION, text, 0, 0) for text in "<>")
         pieces, _ = split_list((left, *expansion, right), 0) or ([expansion], 0)
         for piece in filter(None, pieces):

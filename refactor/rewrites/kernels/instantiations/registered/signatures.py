@@ -39,6 +39,7 @@ class KernelSignature(NamedTuple):
         )
 
         def filled(texts: tuple[str, ...]) -> str:
+            """Spell words with the arguments for the template parameters, but not after a `::`."""
             pairs = zip(("", *texts), texts, strict=False)
             text = spell(
                 word if before == "::" else values.get(word, word) for before, word in pairs
@@ -50,7 +51,11 @@ class KernelSignature(NamedTuple):
 
 
 def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | None:
-    """Read a function template of a type and a context, or of a context alone."""
+    """Read a function template of a type and a context, or of a context alone.
+
+    The context is the backend's class, and `export` the export macro. Give None for any other
+    declaration, and for one with a leading `[[attribute]]` or an `auto` result.
+    """
     signature = read_signature([token for token in item.tokens if token.text != export])
     if not signature or signature.parameters is None or len(signature.headers) != 1:
         return None

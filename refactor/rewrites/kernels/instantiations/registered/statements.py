@@ -25,7 +25,7 @@ class InstantiationStatement(NamedTuple):
 
     @property
     def name(self) -> Words:
-        """With its `::`s."""
+        """The words of the function's qualified name, with its `::`s."""
         return tuple(word for name in self.signature.names for word in ("::", name))[1:]
 
     @property
@@ -34,7 +34,11 @@ class InstantiationStatement(NamedTuple):
 
 
 def as_statement(signature: Signature | None, item: Item) -> InstantiationStatement | None:
-    """Give None for what can be no kernel's."""
+    """Give an explicit instantiation or specialization that can be a kernel's, or else None.
+
+    A kernel is a function outside any class template, with at most two template arguments: a type
+    and a context.
+    """
     if not signature or signature.is_class or signature.is_extern:
         return None
     *outer, last = signature.path
@@ -45,7 +49,10 @@ def as_statement(signature: Signature | None, item: Item) -> InstantiationStatem
 
 
 def context_position(arguments: Sequence[str]) -> int:
-    """Tell the context from the element type. Unless the names say otherwise, it is second."""
+    """Give the index of the context, the backend's class, among a kernel's two arguments.
+
+    The other is the element type. Unless the names say otherwise, the context is second.
+    """
     is_context = [bool(re.search(r"(?i)context|ctx|device", text)) for text in arguments]
     return 0 if is_context == [True, False] else 1
 
