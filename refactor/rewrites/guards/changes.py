@@ -38,7 +38,7 @@ def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
 
 
 def _headers(project: Project, paths: Sequence[str]) -> Iterator[Source]:
-    """An `.inc` file is a piece of its includer, and no header."""
+    """Yield the headers among some paths. An `.inc` file is only a piece of its includer."""
     names = ((path, without_template_suffix(path)) for path in paths)
     return (project.source(p) for p, name in names if is_header(name) and not name.endswith(".inc"))
 
@@ -62,17 +62,15 @@ class _Restyler:
         self._is_pragma = rule.style == PRAGMA_ONCE
         self._old = {source.path: guard.name for source in headers if (guard := guard_of(source))}
         self._new = {} if self._is_pragma else {s.path: rule.name_for(s.path) for s in headers}
-        self._homes: dict[str, dict[str, None]] = defaultdict(
-            dict
-        )  # the headers that a name guards
-        self._others: dict[str, list[Occurrence]] = defaultdict(list)  # all else that spells it
+        self._guarded_headers: dict[str, dict[str, None]] = defaultdict(dict)  # by guard name
+        self._other_uses: dict[str, list[Occurrence]] = defaultdict(list)  # by guard name
         names = {*self._old.values(), *self._new.values()}
         self._outside = outside_owners(project, names)
         for occurrence in project.macros.occurrences(names):
             if _is_part_of_guard(occurrence):
-                self._homes[occurrence.name][occurrence.path] = None
+                self._guarded_headers[occurrence.name][occurrence.path] = None
             elif _may_mean_a_guard(occurrence):
-                self._others[occurrence.name].append(occurrence)
+                self._other_uses[occurrence.name].append(occurrence)
 
     def findings(self) -> Iterator[Finding]:
         """Yield one change for each header whose guard changes, and the errors and warnings.
@@ -89,12 +87,14 @@ class _Restyler:
                 yield Finding(
                     Severity.WARNING, message, place, reason.advice, related, code=Code.GUARD_LEFT
                 )
-        yield from self._shared_before(changing)
-        yield from self._taken_names(changing)
-        going = {
+        yield from self._shared_guard_errors(changing)
+        yield from self._new_name_errors(changing)
+        dropped_names = {
             self._old[p] for p in changing if self._old.get(p, "") not in ("", self._new.get(p))
         }
-        yield from find_out_of_reach(self._project, going, going.__contains__, going)
+        yield from find_out_of_reach(
+            self._project, dropped_names, dropped_names.__contains__, dropped_names
+        )
         for path, its_edits in changing.items():
             yield Finding(
                 Severity.CHANGE,
@@ -107,7 +107,7 @@ class _Restyler:
             )
 
     def _edits(self, source: Source) -> Iterator[Edit]:
-        """May raise Left."""
+        """Yield the edits that give one header the rule's style of guard. May raise Left."""
         guard, pragma = guard_of(source), pragma_once_of(source)
         if obstacle := self._project.obstacle(source.path):
             raise Left(obstacle, "Resolve them and run again.")
@@ -117,13 +117,13 @@ class _Restyler:
             self._check_is_only_a_guard(source, guard)
         if guard and self._is_pragma:
             self._check_can_be_read_once(source, guard)
-            is_tested = any(use.is_code for use in self._others[guard.name])
+            is_tested = any(use.is_code for use in self._other_uses[guard.name])
             yield from edits.as_pragma_once(source, guard, keeps_name=is_tested)
         elif guard:
             new = self._new[source.path]
             if new != guard.name:
                 yield from edits.renamed(source, guard, new)
-                yield from self._followers(source, guard, new)
+                yield from self._rename_other_uses(source, guard, new)
             if pragma:
                 yield edits.without_line(source, pragma)
         elif pragma:
@@ -135,13 +135,13 @@ class _Restyler:
         if guard.name in self._outside or (is_read_by_system_headers(guard.name) and not has_code):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.")
-        if uses := [use for use in self._others[guard.name] if use.role is Role.EXPANDED]:
+        if uses := [use for use in self._other_uses[guard.name] if use.role is Role.EXPANDED]:
             reason = f"code expands {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.", places=self._places(uses))
 
     def _check_can_be_read_once(self, source: Source, guard: Guard) -> None:
         """Raise Left if `#pragma once` would not do what this header's guard does."""
-        others = self._others[guard.name]
+        others = self._other_uses[guard.name]
         if setting := [use for use in others if use.role in (Role.DEFINED, Role.UNDEFINED)]:
             reason = f"{guard.name} is also set elsewhere, to skip the header or to read it again"
             raise Left(reason, "Exempt the guard, or exclude it.", places=self._places(setting))
@@ -154,22 +154,25 @@ class _Restyler:
         ):
             raise Left("directives above it are read every time", "Move them, or exempt the guard.")
 
-    def _followers(self, source: Source, guard: Guard, new: str) -> Iterator[Edit]:
+    def _rename_other_uses(self, source: Source, guard: Guard, new: str) -> Iterator[Edit]:
         """Rename the guard wherever else it stands."""
-        if len(self._homes[guard.name]) > 1:
-            return  # `_shared_before` refuses this if code has the name
-        for use in self._others[guard.name]:
+        if len(self._guarded_headers[guard.name]) > 1:
+            return  # `_shared_guard_errors` refuses this if code has the name
+        for use in self._other_uses[guard.name]:
             if self._project.can_edit(use.path) and not use.source.is_exempt(use.start):
                 yield Edit(use.path, use.start, use.end, encode(new), Proof.SAME_TOKENS)
             elif use.is_code or use.is_definition:
                 reason = f"{guard.name} is also used outside PATH, or in exempt code"
                 raise Left(reason, "Widen PATH.", places=self._places([use]))
 
-    def _shared_before(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
-        """One guard keeps a unit from having both headers, or tells that it has either."""
+    def _shared_guard_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
+        """Yield an error for each old guard that two headers share, if code relies on that.
+
+        A shared guard keeps a unit from having both headers, or lets a test ask if it has either.
+        """
         for name in dict.fromkeys(self._old[path] for path in changing if path in self._old):
-            is_tested = not self._is_pragma and any(use.is_code for use in self._others[name])
-            for first, second in combinations(self._homes[name], 2):
+            is_tested = not self._is_pragma and any(use.is_code for use in self._other_uses[name])
+            for first, second in combinations(self._guarded_headers[name], 2):
                 if is_tested or self._are_read_together(name, first, second):
                     message = f"{first} and {second} share the guard {name}, and code relies on it"
                     advice = "Exclude both, or give them guards of their own by hand."
@@ -184,7 +187,7 @@ class _Restyler:
         readers = project.includes.readers(first) & project.includes.readers(second)
         return any(project.bindings.meets_two_homes(name, project.source(p)) for p in readers)
 
-    def _taken_names(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
+    def _new_name_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
         """Yield an error for each new guard that is no identifier, or that something else has."""
         moving = {
             p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
@@ -193,9 +196,9 @@ class _Restyler:
         claimed: dict[str, str] = {}
         advice = "Choose a style that tells them apart, or exclude one."
         for path, name in moving.items():
-            staying = (home for home in self._homes[name] if home not in moving)
+            staying = (home for home in self._guarded_headers[name] if home not in moving)
             rival = next(staying, None) or claimed.setdefault(name, path)
-            uses = [use for use in self._others[name] if use.is_code or use.is_definition]
+            uses = [use for use in self._other_uses[name] if use.is_code or use.is_definition]
             if not name.isidentifier():
                 message = f"the guard of {path} would be '{name}', which is no identifier"
                 yield self._error(Code.BAD_NAME, message, "Give the style a prefix.", path, [])
@@ -212,6 +215,7 @@ class _Restyler:
 
     @cached_property
     def _ending(self) -> str:
+        """The project's usual `#endif` line for a guard, as a format string for the name."""
         return edits.usual_ending(_headers(self._project, self._project.paths))
 
     def _error(
@@ -232,7 +236,10 @@ class _Restyler:
 
 
 def _may_be_the_systems(guard: str, path: str) -> bool:
-    """The C library guards its own string.h with _STRING_H."""
+    """Whether a system header of the same file name may have this guard too.
+
+    The C library guards its own string.h with _STRING_H.
+    """
     return is_reserved(guard) and is_system_header(posixpath.basename(path))
 
 
@@ -252,6 +259,7 @@ def _may_mean_a_guard(occurrence: Occurrence) -> bool:
         return True
     if is_plain_word(occurrence.name) or records_history(occurrence.path):
         return False
+    # The comment on another guard's `#endif` belongs to that guard, even if it has this name.
     source = occurrence.source
     guard = guard_of(source) if source.language is Language.CPP else None
     is_closing = guard and source.directive_at(occurrence.start) == guard.end

@@ -38,7 +38,10 @@ def _name_in_comment(source: Source, guard: Guard) -> tuple[int, int] | None:
 
 
 def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterator[Edit]:
-    """With `keeps_name` the macro stays defined, for whoever tests it."""
+    """Yield the edits that turn a guard into `#pragma once`.
+
+    With `keeps_name` the macro stays defined, for whoever tests it.
+    """
     if pragma_once_of(source):
         yield without_line(source, guard.opening)
     else:
@@ -46,6 +49,7 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
         yield _edit(source, guard.opening.start, last.end, PRAGMA_ONCE)
     if not keeps_name:
         yield without_line(source, guard.definition)
+    # The `#endif` goes with the blank lines above it, back to the directive before it at most.
     start = source.line_start(guard.end.start)
     floor = source.next_line(source.directives[-2].end)
     while start > floor and not source.data[source.line_start(start - 1) : start].strip():
@@ -54,7 +58,10 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
 
 
 def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Iterator[Edit]:
-    """The guard opens above all code, wherever the pragma stood."""
+    """Yield the edits that turn `#pragma once` into a guard, with the `#endif` line `ending`.
+
+    The guard opens above all code, wherever the pragma stood.
+    """
     top = min(source.directives[0].start, source.first_token)
     opening = source.insert_lines(0, f"#ifndef {name}\n#define {name}").text
     if top == pragma.start:
@@ -65,8 +72,8 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
         start = start if not source.data[start:top].strip() else top
         yield _edit(source, start, start, decode(opening))
         yield without_line(source, pragma)
-    is_apart = not source.data.splitlines()[-1].strip()
-    text = ending.format(name) if is_apart else "\n" + ending.format(name)
+    ends_in_blank_line = not source.data.splitlines()[-1].strip()
+    text = ending.format(name) if ends_in_blank_line else "\n" + ending.format(name)
     yield source.insert_lines(len(source.data), text)._replace(proof=Proof.SAME_TOKENS)
 
 
@@ -83,7 +90,7 @@ def usual_ending(headers: Iterable[Source]) -> str:
 
 
 def without_line(source: Source, directive: Directive) -> Edit:
-    """A comment on the line stays."""
+    """Give the edit that deletes a directive with its line. A comment on the line stays."""
     start = max(source.line_start(directive.start), source.text_start)
     end = operands(source.data, directive)[-1].end
     if source.data[start : directive.start].strip() or source.data[end : directive.end].strip():

@@ -29,6 +29,7 @@ def _find(project: Project, rule: Patterns, origin: Origin) -> Iterable[Finding]
 
 
 def _stages(_: Project, rule: Patterns) -> list[Patterns]:
+    """Split a rule into one for each pattern, so that each sees the result of the one before."""
     return [rule._replace(rewrites=(rewrite,)) for rewrite in rule.rewrites]
 
 

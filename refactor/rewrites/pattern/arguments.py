@@ -62,7 +62,10 @@ def _check_is_not_pasted(project: Project, match: Replacement) -> None:
 
 
 def _possible_callees(source: Source, offset: int) -> Iterable[str]:
-    """A search of a short statement is quicker than pairing all of a file's parentheses."""
+    """Name the functions and macros whose calls may enclose an offset, and perhaps some more.
+
+    A search of a short statement is quicker than pairing all of a file's parentheses.
+    """
     semicolon = source.data.rfind(b";", max(0, offset - _LONGEST_SEARCHED), offset)
     if semicolon < 0 and offset > _LONGEST_SEARCHED:
         return (callee.text for callee, _ in callees_around(source, offset))
@@ -71,7 +74,10 @@ def _possible_callees(source: Source, offset: int) -> Iterable[str]:
 
 @per_project
 def _pastes_an_argument(project: Project, name: str) -> bool:
-    """Ask the definitions once, since to expand each call takes long."""
+    """Whether a macro joins an argument to another token with `##`.
+
+    Each definition is expanded once with dummy arguments, since to expand each call takes long.
+    """
     bindings = project.bindings
     if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
         return False
@@ -87,7 +93,11 @@ def _pastes_an_argument(project: Project, name: str) -> bool:
 
 
 def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacement) -> None:
-    """The comma beside a list only goes where the list is seen to be empty."""
+    """Raise Left if the new text would have a stray comma where a variadic macro gets no arguments.
+
+    The comma beside a `$$$LIST` is dropped only if the match itself is empty there. One that holds
+    `__VA_ARGS__` is not, so the uses of the macro around the match are expanded and checked.
+    """
     site = Site(project, match.source, match.start, match.end)
     has_new_commas = _lists(pattern.elements) != _lists(pattern.text_elements)
     if not (has_new_commas and site.macro and site.macro.is_variadic):
@@ -114,6 +124,7 @@ def _may_be_several(project: Project, source: Source, part: Part) -> bool:
     if not project.bindings.is_macro(written[0]):
         return False
     expanded = map(words_of, expansions_of(project, source, part.start, text))
+    # After a `<`, a comma may only part template arguments.
     return any(
         "<" not in expansion and bare_commas(expansion) > bare_commas(written)
         for expansion in expanded

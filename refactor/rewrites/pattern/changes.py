@@ -19,7 +19,11 @@ from refactor.syntax.preprocessor.tokens import encode
 def find_changes(
     project: Project, rewrite: Rewrite, *, is_new: bool, allows_side_effects: bool
 ) -> Iterator[Finding]:
-    """Yield one pattern's changes in every file. A rule that `is_new` also gets its doubts."""
+    """Yield one pattern's changes in every file, and the warnings and notes that go with them.
+
+    A rule `is_new` if it comes from the command line. Only then is the user told of code that
+    nearly matches, or that nothing does.
+    """
     rewriter: ConditionRewriter | CodeRewriter
     try:
         if rewrite.is_condition:
@@ -40,6 +44,7 @@ def find_changes(
     if is_new or rewrite.is_condition:
         yield from rewriter.doubts()
     if is_new and not rewriter.has_matched:
+        # If the code has the new text's longest word, an earlier run may have rewritten everything.
         is_done = any(project.search([Rewrite(rewrite.text, "").needle], project.cpp_scope))
         severity = Severity.WARNING if project.is_whole and not is_done else Severity.NOTE
         yield Finding(severity, f"{rewrite.pattern} matches nothing", code=Code.NO_MATCH)
@@ -53,5 +58,6 @@ def changes_own_text(rewrite: Rewrite) -> bool:
     text = pattern.rewrite.text
     if not (matches := matches_in_own_text(pattern)):
         return False
+    # A match inside the text is spared later, but only if the text can be sought as a pattern.
     is_whole = any(match.start == 0 and match.end >= len(encode(text)) for match in matches)
     return is_whole or not as_pattern(rewrite.text)

@@ -50,7 +50,7 @@ class CodeRewriter:
             yield self._change(source, match, written)
         for match, reason in file.left.items():
             directive = source.directive_at(match.start)
-            if directive and directive.keyword != "define":  # the macro stays, as it must
+            if directive and directive.keyword != "define":  # it is in an `#if`
                 self._in_conditions.append(project.place(source.path, match.start))
             else:
                 code, message = reason.code or Code.NOT_REWRITTEN, f"left this match: {reason}"
@@ -85,6 +85,7 @@ class CodeRewriter:
         if not text and not source.data[(line := source.line_start(start)) : start].strip():
             is_alone = not source.data[end : source.next_line(end)].strip()
             start, end = (line, source.next_line(end)) if is_alone else (start, end)
+        # A new comma might split an argument of a macro around the match.
         has_new_comma = text.count(b",") > source.data.count(b",", start, end)
         proof = Proof.SAME_TOKENS if keeps_tokens else Proof.BUILDS
         return Finding(
@@ -114,7 +115,11 @@ class _FileRewriter:
     def rewritten(
         self, start: int, end: int, outer: Match | None = None
     ) -> Iterator[tuple[Match, Written]]:
-        """Yield the outermost matches in a stretch that change. One that is left may hold some."""
+        """Yield each outermost match that changes between two offsets, with its new text.
+
+        If a match is left, those inside it count. `outer` is the match whose placeholder is being
+        filled, and is skipped.
+        """
         first, last = (bisect_left(self._matches, at, key=lambda m: m.start) for at in (start, end))
         for match in self._matches[first:last]:
             if match == outer or match.start < start or match.end > end:
@@ -136,6 +141,7 @@ class _FileRewriter:
     def _write(self, match: Match) -> Written:
         """Fill the text in for one match, and have the writer fit it in. May raise Left."""
         pattern, source = self._pattern, self._source
+        # A binding's or a match's `kind` is tree-sitter's name for its node, as `type_descriptor`.
         held = [
             Part(name, start, end, name.startswith("$$$"), "type" in kind)
             for name, start, end, kind in match.bindings
@@ -148,6 +154,7 @@ class _FileRewriter:
         replacement = Replacement(source, match.start, match.end, held, filled, is_type)
         check_arguments(self._writer.project, pattern, replacement)
         start, end, text, keeps_tokens = self._writer.write(replacement)
+        # Keep the text from running together with a neighbour into one token.
         before, after = source.data[max(0, start - 2) : start], source.data[end : end + 2]
         text = (b" " if needs_space(before, text) else b"") + text
         text += b" " if needs_space(text or before, after) else b""

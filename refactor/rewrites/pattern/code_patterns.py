@@ -84,8 +84,8 @@ class CodePattern:
     def __init__(self, rewrite: Rewrite) -> None:
         """Parse a pattern and its text, and note what the matcher can rely on. May raise Malformed.
 
-        The `anchor` finds the first run of fixed tokens, and the `witness` a longer one that must
-        follow.
+        `first_fixed` is the index of the first element that is no placeholder. `anchor` is a regex
+        for the run of fixed tokens there, and `witness` one for the longest run, which must follow.
         """
         self.rewrite = rewrite = Rewrite(*(_STAR_IN_A_NAME.sub(FAMILY_PART, s) for s in rewrite))
         if FAMILY_PART in rewrite.text and FAMILY_PART not in rewrite.pattern:
@@ -104,7 +104,7 @@ class CodePattern:
             CodePattern(Rewrite(statement, "")) for statement in _statements(rewrite.pattern)
         ]
         self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
-        construct = construct_of(words_of(_named(rewrite.text)))
+        construct = construct_of(words_of(_as_parsable_code(rewrite.text)))
         if self.category is Category.EXPRESSION and construct in (
             Construct.SEVERAL,
             Construct.OPEN_IF,
@@ -113,22 +113,25 @@ class CodePattern:
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
         # No code around a cast can make it something else.
         texts = [element.text for element in self.elements]
-        node = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern))
+        node = node_in(_FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern))
         callee = node and node.child_by_field_name("function")
         self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
         self.is_c_cast = bool(node and node.type == "cast_expression")
         operator = text_of(node.child_by_field_name("operator")) if node else ""
-        self.chain = operator if operator in ("&&", "||") else ""  # a part of one matches too
+        # A pattern `a && b` also matches a part of the longer chain `c && a && b`.
+        self.chain = operator if operator in ("&&", "||") else ""
         self.is_name = all(text == "::" or text.isidentifier() for text in texts)
         runs = [
             list(run) for is_hole, run in groupby(self.elements, _is_placeholder) if not is_hole
         ]
-        self.anchor = _finder_of(runs[0])
+        self.anchor = _regex_for(runs[0])
         # An anchor such as `(` is everywhere, and each place would be parsed.
         is_vague = self.category is Category.EXPRESSION and not runs[0][0].text.isidentifier()
-        self.witness = _finder_of(max(runs, key=len)) if is_vague else None
+        self.witness = _regex_for(max(runs, key=len)) if is_vague else None
         # The pattern without its `;`, if it is one call of a name.
-        call = node_in(_FRAMES[Category.EXPRESSION], _named(rewrite.pattern).removesuffix(";"))
+        call = node_in(
+            _FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern).removesuffix(";")
+        )
         is_call = (
             call and call.type == "call_expression" and texts[1] == "(" and not self.first_fixed
         )
@@ -158,7 +161,7 @@ class CodePattern:
                 e.end,
                 e.lead,
                 e.trail,
-                e in arguments and e.text not in were_arguments,
+                sheds_parentheses=e in arguments and e.text not in were_arguments,
             )
             for e in elements
             if e.is_placeholder
@@ -183,10 +186,11 @@ def _whole_arguments(elements: list[Element]) -> list[Element]:
 
 
 def _statements(pattern: str) -> list[str]:
-    """Cut a pattern of several statements. For any other, give nothing."""
-    found = statements_of(_named(pattern)) if pattern.rstrip()[-1] in ";}" else []
+    """Split a pattern of several statements into those. For any other, give an empty list."""
+    found = statements_of(_as_parsable_code(pattern)) if pattern.rstrip()[-1] in ";}" else []
     if len(found) < 2:
         return []
+    # The nodes' offsets count from the start of the function that the pattern was parsed in.
     data, shift = encode(pattern), found[0].start_byte - next(code_tokens(encode(pattern))).start
     return [decode(data[node.start_byte - shift : node.end_byte - shift]) for node in found]
 
@@ -195,19 +199,22 @@ def _is_placeholder(element: Element) -> bool:
     return element.is_placeholder
 
 
-def _finder_of(run: list[Element]) -> re.Pattern[bytes]:
-    """It finds fixed tokens in a text with blank comments and literals."""
+def _regex_for(run: list[Element]) -> re.Pattern[bytes]:
+    """Make a regex that finds a run of fixed tokens, in text with blank comments and literals."""
+    # A literal shows only as `"`. The regex ends before one, or with it if it comes first.
     texts = [b'"' if e.text[-1] in "\"'" else encode(e.text) for e in run]
     texts = texts[: texts.index(b'"') or 1] if b'"' in texts else texts
     first, *others = (re.escape(text).replace(encode(FAMILY_PART), rb"\w+") for text in texts)
     if run[0].family:
         first = rb"\b%s\b" % first
     elif texts[0][:1].isalnum() or texts[0][:1] == b"_":
+        # The word must be whole. The test of its start comes last, so the regex starts with text.
         first += rb"(?<!\w%s)\b" % first
     return re.compile(rb"\s*".join([first, *others]))
 
 
-def _named(text: str) -> str:
+def _as_parsable_code(text: str) -> str:
+    """Respell a pattern for the parser, at the same length: `$X` becomes the name `_X`."""
     return decode(parsable(encode(text.replace("$", "_"))))
 
 
@@ -230,7 +237,7 @@ def _check_tokens(text: str) -> None:
 
 def _category(pattern: str) -> Category:
     """Say whether a pattern parses as an expression, a type or a statement, or raise Malformed."""
-    named = _named(pattern)
+    named = _as_parsable_code(pattern)
     for category, frame in _FRAMES.items():
         if node_in(frame, named):
             return category

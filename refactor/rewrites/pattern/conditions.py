@@ -32,14 +32,14 @@ class ConditionRewriter:
         self._project, self._pattern = project, TermPattern(rewrite)
         self._needle = encode(rewrite.needle)
         self._message = f"{rewrite.pattern} -> {rewrite.text}"
-        self._new_tests: dict[_Test, bool] = {}  # with whether the old term asked `defined` of it
+        self._new_tests: dict[_Test, bool] = {}  # each with whether the old test was `defined(X)`
         self._successors: dict[str, str] = {}  # the new name that is tested in place of each old
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
         """Yield the changes to a file's conditions.
 
-        Each conditional's comments go with its first.
+        The edits to the comments on a conditional's `#else` and `#endif` join its first change.
         """
         try:
             groups = conditionals(source.directives)
@@ -70,6 +70,7 @@ class ConditionRewriter:
         if branch.keyword == "else" or self._needle not in data[branch.rest : branch.end]:
             return
         tokens = operands(data, branch)
+        # Read `#ifdef A` as `defined(A)`, and `#ifndef A` as `!defined(A)`.
         if branch.keyword.endswith("def") and tokens:
             data = encode(
                 f"{'!' if branch.keyword.endswith('ndef') else ''}defined({tokens[0].text})"
@@ -94,9 +95,10 @@ class ConditionRewriter:
         if (
             not isinstance(condition, bytes)
             or not old
-            or _sets(source, conditional, branch, old, new)
+            or _guards_a_definition(source, conditional, branch, old, new)
         ):
             return
+        # An `#undef` above that affects only the old macro would not affect the new test.
         undone = {
             name
             for name in old ^ new
@@ -110,11 +112,12 @@ class ConditionRewriter:
                 Code.NOT_REWRITTEN, source.path, branch.start, message, "Change both by hand."
             )
             return
-        asked = {
+        # Note what is tested now, and in place of what, for the warnings that `doubts` gives.
+        tested_as_defined = {
             p.text for term, _ in rewriter.replaced for p in term.parts() if p.operator == "defined"
         }
         self._new_tests |= {
-            (t.operator, t.text): t.text in asked
+            (t.operator, t.text): t.text in tested_as_defined
             for new_tree in new_trees
             for t in new_tree.terms()
         }
@@ -137,7 +140,11 @@ class ConditionRewriter:
             )
 
     def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
-        """A comment follows where the names change. It need not say `defined`."""
+        """Yield the edits to the comments that repeat a conditional's test, as `#endif  // A` does.
+
+        One that has the `if` too follows every change. Any other changes only if its names do. A
+        comment may say `A` for `defined(A)`.
+        """
         for _, comment, tree in closing_comments(source, [*conditional.branches, conditional.end]):
             keyword = _KEYWORD_OF_A_NAME.search(source.data, comment.start, tree.start)
             if keyword and tree.operator == "name":
@@ -146,12 +153,12 @@ class ConditionRewriter:
             text = TermRewriter(source.data, tree, self._pattern, is_comment=True).as_truth(
                 tree, ()
             )
-            quotes_it = b"if" in source.data[comment.start : tree.start]
+            repeats_directive = b"if" in source.data[comment.start : tree.start]
             is_changed = text != source.data[tree.start : tree.end]
             if isinstance(text, bytes) and (
-                _names(text) != tree.names or (quotes_it and is_changed)
+                _names(text) != tree.names or (repeats_directive and is_changed)
             ):
-                if quotes_it:
+                if repeats_directive:
                     yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
                     continue
                 # Below `#ifndef`, a bare name stands for the whole test, and so has its `!`.
@@ -172,13 +179,13 @@ class ConditionRewriter:
             yield Edit(source.path, keyword.start(), name.end, new, Proof.SAME_TOKENS)
 
     def doubts(self) -> Iterator[Finding]:
-        """Find the definitions under which a new test differs from the old."""
+        """Warn where a macro's definition, or its lack, makes a new test differ from the old."""
         yield from self._undefined_successors()
         project, tests = self._project, self._new_tests
         found = project.macros.definitions({name for _, name in tests if name})
-        for (operator, name), was_asked in tests.items():
+        for (operator, name), was_defined_test in tests.items():
             for definition in found.get(name, ()):
-                if how := _how_it_differs(project, definition, operator, was_asked):
+                if how := _how_it_differs(project, definition, operator, was_defined_test):
                     message, advice = f"{name} is defined {how}", "Change this definition too."
                     yield project.warning(
                         Code.TEST_FLIPS, definition.path, definition.start, message, advice
@@ -201,22 +208,22 @@ class ConditionRewriter:
 
 
 def _how_it_differs(
-    project: Project, definition: Definition, operator: str, was_asked: bool
+    project: Project, definition: Definition, operator: str, was_defined_test: bool
 ) -> str | None:
     """Say how a definition makes the new test come out otherwise than the old, if it does.
 
-    The new test is `defined(X)` or `X`, by `operator`. `was_asked` says that the old one was
+    The new test is `defined(X)` or `X`, by `operator`. `was_defined_test` says that the old one was
     `defined(X)`.
     """
     directive = definition.source.directive_at(definition.start)
     keyword = directive.keyword if directive else ""
     is_zero = keyword == "cmakedefine01" or _may_be_zero(project, definition)
     is_bare = keyword == "cmakedefine" and definition.macro and not definition.macro.body
-    if operator == "defined" and is_zero and not was_asked:
+    if operator == "defined" and is_zero and not was_defined_test:
         return "as 0 here, or may be, which the new test of `defined` takes as true"
     if operator == "name" and (definition.value == [] or is_bare):
         return "with no value here, so the new test of its value does not compile"
-    if operator == "name" and is_zero and was_asked:
+    if operator == "name" and is_zero and was_defined_test:
         return "as 0 here, or may be, which the new test of its value takes as false"
     return None
 
@@ -233,6 +240,7 @@ def _may_be_zero(project: Project, definition: Definition) -> bool:
 
 
 def _is_condition(text: str) -> bool:
+    """Whether a value parses as a condition. `true` is left out, so that it never counts as 0."""
     return text != "true" and expression_of(text) is not None
 
 
@@ -240,10 +248,14 @@ def _names(condition: bytes) -> set[str]:
     return tree.names if (tree := expression_of(condition.decode(errors="replace"))) else set()
 
 
-def _sets(
+def _guards_a_definition(
     source: Source, conditional: Conditional, branch: Directive, old: set[str], new: set[str]
 ) -> bool:
-    """Whether it guards a default or a header, or is where the new macro gets its value."""
+    """Whether a branch must keep its test, as it controls the definition of a macro in the rewrite.
+
+    It is a default or an include guard if it tests whether an `old` macro is defined, and the next
+    directive sets that. Or else the conditional sets one of the `new` macros.
+    """
     directives, (first, *_), end = source.directives, *conditional
     following = directives[bisect_left(directives, branch) + 1]
     if any(following in source.macro_directives.get(name, ()) for name in old):

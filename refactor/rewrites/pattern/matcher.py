@@ -90,14 +90,18 @@ class Finder:
         self._pattern, self._source, self._lookups = pattern, source, lookups
         # A macro's call may also stand in a condition.
         in_conditions = lookups.is_macro(pattern.elements[0].text)
-        self._plain = self._made_parsable(plain_text(source, keeps_conditions=in_conditions))
-        self._last: Fragment | None = None
+        self._plain = self._disambiguated(plain_text(source, keeps_conditions=in_conditions))
+        self._last_fragment: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
         self.near_misses: list[int] = []  # calls whose tokens fit, in code that parses
 
-    def _made_parsable(self, plain: bytes) -> bytes:
-        """`emit f(a);` would read as a declaration, and `(real)(a)` as a call."""
+    def _disambiguated(self, plain: bytes) -> bytes:
+        """Respell, at the same offsets, each possible match that the parser would misread.
+
+        `emit f(a);` would read as a declaration, so the macro is blanked. `(real)(a)` would read as
+        a call, so the cast is respelled.
+        """
         pattern, text = self._pattern, bytearray(plain)
         if not pattern.is_cast:
             for anchor in pattern.anchor.finditer(plain):
@@ -109,19 +113,19 @@ class Finder:
                     continue
                 cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
                 if cast and not pattern.elements[1].is_placeholder:
-                    text[start : cast.end()] = b"!".ljust(
-                        len(cast[0])
-                    )  # which binds as a cast does
+                    # The pattern has the type, so a `!` can stand for the cast. It binds alike.
+                    text[start : cast.end()] = b"!".ljust(len(cast[0]))
                 elif cast and cast[1][2:] and self._lookups.is_type(decode(cast[2]), start):
+                    # The name has at least three bytes, so `int` fits in its place.
                     text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
         return bytes(text)
 
     @cached_property
-    def _code(self) -> bytes:
+    def _plain_without_directives(self) -> bytes:
         return without_directives(self._source, self._plain)
 
     @cached_property
-    def _tokens_of_code(self) -> bytes:
+    def _data_without_directives(self) -> bytes:
         return without_directives(self._source, self._source.data)
 
     def find(self) -> "Finder":
@@ -129,7 +133,9 @@ class Finder:
         if self._pattern.statements:
             return self._find_statements()
         plain, witness = self._plain, self._pattern.witness
+        # `_plain` may have a `!` in the place of a C cast, so seek those in the unchanged text.
         anchored = plain_text(self._source) if self._pattern.is_c_cast else plain
+        # `anchor` is the pattern's first fixed tokens. A `witness` must follow in the statement.
         for anchor in self._pattern.anchor.finditer(anchored):
             start = anchor.start()
             if not witness or witness.search(anchored, start, end_of_statement(plain, start)):
@@ -139,7 +145,10 @@ class Finder:
         return self
 
     def _find_statements(self) -> "Finder":
-        """They must follow each other in one block, with no directive between them."""
+        """Fill `matches` for a pattern of several statements, and return this finder.
+
+        They must follow each other in one block, with no directive between them.
+        """
         source, (first, *others) = self._source, self._pattern.statements
         runs = [m for m in Finder(first, source, self._lookups).find().matches if not m.is_body]
         if runs:
@@ -147,7 +156,7 @@ class Finder:
                 following = {
                     m.start: m for m in Finder(pattern, source, self._lookups).find().matches
                 }
-                pairs = ((run, _next(source.data, run.end)) for run in runs)
+                pairs = ((run, _next_token(source.data, run.end)) for run in runs)
                 joined = (_joined(source, run, following.get(t.start)) for run, t in pairs if t)
                 runs = list(filter(None, joined))
         self.matches = runs
@@ -163,8 +172,9 @@ class Finder:
         if end and (simple := self._simple_cast(offset, end)):
             self.matches.append(simple)
             return
+        # Blank the directives that a match may span, unless it stands inside one itself.
         if (not end or b"#" in data[offset:end]) and not self._source.directive_at(offset):
-            data = self._tokens_of_code
+            data = self._data_without_directives
         if end:
             found, is_clean = _match_alone(pattern, data[offset:end], self._plain[offset:end])
             found = [match.moved(offset) for match in found]
@@ -182,9 +192,13 @@ class Finder:
             self.near_misses.append(offset)
 
     def _simple_cast(self, start: int, end: int) -> Match | None:
-        """For `static_cast<$T>($X)`, brackets alone say what each holds, which spares a parse."""
+        """Match a pattern like `static_cast<$T>($X)` by brackets alone, which spares a parse.
+
+        Give None if the pattern or the code is less simple, and needs the parser.
+        """
         pattern, plain = self._pattern, self._plain
         names = [element.text for element in pattern.elements if element.is_placeholder]
+        # The seven elements are `static_cast`, `<`, `$T`, `>`, `(`, `$X` and `)`.
         is_general = len(pattern.elements) == 7 and len(set(names)) == 2 and "$$$" not in names[1]
         cast = _SIMPLE_CAST.fullmatch(plain, start, end) if is_general else None
         if not cast or cast[1].count(b"<") != cast[1].count(b">"):
@@ -198,12 +212,16 @@ class Finder:
         return Match(start, end, held, "call_expression")
 
     def _in_annotation(self, offset: int) -> list[Match]:
-        """The parser is not shown `__launch_bounds__(N)` and its like, so it gets their inside."""
-        source, fragment = self._source, self._last
+        """Find a match inside the parentheses of `__launch_bounds__(N)` or its like.
+
+        The parser is not shown annotations, so the inside is parsed by itself.
+        """
+        source, fragment = self._source, self._last_fragment
         if not fragment or not fragment.start <= offset < fragment.end:
             return []
         at = offset - fragment.shift
         node = fragment.root.descendant_for_byte_range(at, at + 1)
+        # A node without children is a token, so the parser has seen this place after all.
         if not node or not node.children or source.directive_at(offset):
             return []
         inside = (
@@ -214,7 +232,11 @@ class Finder:
         return _matches_in(self._pattern, source.data, first, offset)[0] if first else []
 
     def _is_near_name(self, offset: int) -> bool:
-        """A qualifier, as in `Name::member`, a base that is initialized, or one of a family."""
+        """Whether the name that a pattern seeks stands here, but where it cannot match.
+
+        That is as a qualifier (`Name::member`), as a base that is initialized (`: Name(...)`), or
+        after `::` if the pattern is one name with a `*`.
+        """
         source, (first, *others) = self._source, self._pattern.elements
         if first.family and not others:
             return text_before(source, offset) == "::"
@@ -224,7 +246,10 @@ class Finder:
         return following == "::" or (following == "(" and text_before(source, offset) == ":")
 
     def _as_qualifier(self, offset: int) -> Iterator[Match]:
-        """tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`."""
+        """Yield the match of a template's name and arguments before a `::`, if one starts here.
+
+        It goes by tokens, as tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`.
+        """
         source, pattern = self._source, self._pattern
         if (
             pattern.elements[-1].text != ">"
@@ -240,7 +265,11 @@ class Finder:
                 return
 
     def _is_near_call(self, offset: int) -> bool:
-        """Such as a statement's call in a loop's head, or one that passes on a pack."""
+        """Whether the tokens here are the pattern's call, though the parser found no match.
+
+        Examples are a call in a loop's head when the pattern is a statement, and one that passes on
+        a pack. A member's call, a call in another namespace and a declaration do not count.
+        """
         source, call = self._source, self._pattern.call
         if not call or not self._pattern.holds_whole_arguments:
             return False
@@ -250,9 +279,10 @@ class Finder:
             return False
         if not (fit := next(self._token_fits(offset, call), None)):
             return False
-        is_head = text_after(source, fit[0]) == "{" or before[:1] == [":"]  # of a constructor
+        end, _ = fit
+        is_constructor = text_after(source, end) == "{" or before[:1] == [":"]
         position = Statement.around(source, offset, offset + len(call[0].text)).position
-        return not is_head and position is not Position.DECLARED
+        return not is_constructor and position is not Position.DECLARED
 
     def _end_of_cast(self, offset: int) -> int | None:
         """Find the offset past the `)` that closes a named cast's operand."""
@@ -273,17 +303,23 @@ class Finder:
             if directive.keyword != "define":
                 return alone(self._plain[limits.start : limits.stop], limits.start)
             return statement_around(self._plain, offset, limits, has_blocks=has_blocks)
-        if not self._last or not self._last.start <= offset < self._last.end:
+        if (
+            not self._last_fragment
+            or not self._last_fragment.start <= offset < self._last_fragment.end
+        ):
             limits = range(source.text_start, len(source.data))
-            self._last = statement_around(self._code, offset, limits, has_blocks=has_blocks)
-        return self._last
+            self._last_fragment = statement_around(
+                self._plain_without_directives, offset, limits, has_blocks=has_blocks
+            )
+        return self._last_fragment
 
     def _token_fits(
         self, offset: int, elements: Sequence[Element] = (), *, has_angles: bool = False
     ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
         """Yield the end and bindings of each way that the tokens fit, with no parser.
 
-        A placeholder takes any tokens whose brackets pair up. With `has_angles` that includes
+        `elements` are by default the pattern's, from its first fixed token on. A placeholder takes
+        any tokens whose brackets pair up. In a named cast, which `has_angles`, that includes
         commas.
         """
         data, pattern = self._source.data, self._pattern
@@ -303,20 +339,28 @@ class Finder:
 
 @lru_cache(maxsize=1 << 14)
 def _match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[Match], bool]:
+    """Match a cast that is cut out of its file, and say whether it parses.
+
+    `plain` is `data` with blank comments and literals. Offsets count from the cast's start.
+    """
     return _matches_in(pattern, data, alone(plain, 0), 0)
 
 
 def _matches_in(
     pattern: CodePattern, data: bytes, fragment: Fragment, anchor: int
 ) -> tuple[list[Match], bool]:
-    """Try each node around the first fixed token. Say too whether the code there parses."""
+    """Give the match whose first fixed token is at `anchor`, if any, and whether the code parses.
+
+    The nodes around that token are tried from the inside out.
+    """
     root, shift = fragment.root, fragment.shift
 
     def is_argument(node: Node) -> bool:
-        """`T x(f(a));` reads as a declaration of a function too."""
+        """Whether a node may be an argument misread as a parameter, like `f(a)` in `T x(f(a));`."""
         return node.type == "parameter_declaration" and pattern.elements[-1].text == ")"
 
     def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
+        """Yield each offset at which a placeholder may end, with the kind of node that it holds."""
         for node in _starting_at(root, start - shift):
             if not element.is_list and (_WHOLE.fullmatch(node.type) or is_argument(node)):
                 yield node.end_byte + shift, node.type
@@ -333,6 +377,7 @@ def _matches_in(
         if part := _part_of_chain(pattern, data, node, fragment, anchor, ends):
             found.append(part)
             break
+        # A pattern that starts with a fixed token cannot start before it, though a chain may.
         is_past = start < anchor and not pattern.first_fixed and not _is_link(pattern, parent)
         if start < fragment.start or is_past:
             break
@@ -348,7 +393,7 @@ def _matches_in(
 
 
 def _is_link(pattern: CodePattern, node: Node) -> bool:
-    """Whether a node is the `&&` or `"""
+    """Whether a node joins two operands by the pattern's own logical operator."""
     operator = node.child_by_field_name("operator") if pattern.chain else None
     return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
 
@@ -356,7 +401,10 @@ def _is_link(pattern: CodePattern, node: Node) -> bool:
 def _part_of_chain(
     pattern: CodePattern, data: bytes, node: Node, fragment: Fragment, anchor: int, ends: _Ends
 ) -> Match | None:
-    """`a && b && c` holds `b && c`, though its tree does not."""
+    """Match the last operands of a chain of `&&`, or of its like, that ends with `node`.
+
+    `a && b && c` holds `b && c`, though its tree has no node for that.
+    """
     end, link = node.end_byte + fragment.shift, node.children[0] if node.children else node
     while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:
         start = link.children[-1].start_byte + fragment.shift
@@ -378,7 +426,7 @@ def _with_family_part(match: Match, data: bytes) -> Match:
 
 
 def _joined(source: Source, first: Match, second: Match | None) -> Match | None:
-    """Join the matches of two statements, if their placeholders agree."""
+    """Join the matches of two statements, if their placeholders agree. A `$_` need not."""
     if not second or source.directive_at(first.start) != source.directive_at(second.start):
         return None
     if len({first.family_part, second.family_part} - {""}) > 1 or not all(
@@ -414,9 +462,13 @@ def _is_whole(node: Node, parent: Node) -> bool:
 def _fits(
     elements: Sequence[Element], data: bytes, at: int, ends: _Ends, bound: tuple[Binding, ...]
 ) -> Iterator[tuple[int, tuple[Binding, ...]]]:
-    """Yield each way in which the tokens from `at` fit: its end, and what the placeholders hold."""
+    """Yield each way in which the tokens from `at` fit: its end, and what the placeholders hold.
+
+    `ends` says where a placeholder may end, and `bound` has the bindings so far. A `*` or a
+    placeholder that occurs again must hold the same, except for `$_`.
+    """
     for number, element in enumerate(elements):
-        if not (token := _next(data, at)):
+        if not (token := _next_token(data, at)):
             return
         if family := element.family:
             prefix, suffix = family
@@ -432,7 +484,7 @@ def _fits(
                 return
             at = token.end
             continue
-        for binding, end in _holdings(element, data, at, token, ends):
+        for binding, end in _possible_bindings(element, data, at, token, ends):
             same = (other for other in bound if other.name == binding.name != "$_")
             if all(_words(data, other) == _words(data, binding) for other in same):
                 yield from _fits(elements[number + 1 :], data, end, ends, (*bound, binding))
@@ -440,7 +492,7 @@ def _fits(
     yield at, bound
 
 
-def _holdings(
+def _possible_bindings(
     element: Element, data: bytes, at: int, token: Token, ends: _Ends
 ) -> Iterator[tuple[Binding, int]]:
     """Yield what a placeholder may hold from `token` on, each with where the pattern goes on.
@@ -449,17 +501,17 @@ def _holdings(
     """
     if element.is_list:
         yield Binding(element.text, at, at, ""), at
-    first = (_next(data, token.end) if token.text == "," else None) if element.lead else token
+    first = (_next_token(data, token.end) if token.text == "," else None) if element.lead else token
     if first:
         for end, kind in ends(element, first.start):
             binding = Binding(element.text, first.start if first else at, end, kind)
             if not element.trail:
                 yield binding, end
-            elif (comma := _next(data, end)) and comma.text == ",":
+            elif (comma := _next_token(data, end)) and comma.text == ",":
                 yield binding, comma.end
 
 
-def _next(data: bytes, at: int) -> Token | None:
+def _next_token(data: bytes, at: int) -> Token | None:
     return next(code_tokens(data, at), None)
 
 

@@ -23,11 +23,15 @@ class Patterns(NamedTuple):
         return [rewrite.needle for rewrite in self.rewrites]
 
     def concerns(self, name: str) -> bool:
+        """Whether a name contains the needle of one of the patterns."""
         return any(needle in name for needle in self.triggers)
 
 
 def check(rewrite: Rewrite) -> None:
-    """May raise Malformed. This loads the parser, so a rule file's patterns wait until needed."""
+    """Raise Malformed if a rewrite does not parse.
+
+    This loads the parser, so a rule file's patterns are not checked until they are needed.
+    """
     from refactor.rewrites.pattern.code_patterns import CodePattern
     from refactor.rewrites.pattern.term_patterns import TermPattern
 
@@ -38,6 +42,7 @@ def _rewrite(pattern: str, text: str) -> Rewrite:
     """Make a rewrite, or raise Malformed if its text has a placeholder that the pattern lacks."""
     rewrite = Rewrite(pattern.strip(), text.replace("\r\n", "\n").strip())
     known = PLACEHOLDER.findall(rewrite.pattern)
+    # String literals are blanked, since a `$` in one starts no placeholder.
     for name in PLACEHOLDER.finditer(
         re.sub(r'"(?:[^"\\]|\\.)*"', lambda m: " " * len(m[0]), rewrite.text)
     ):
@@ -63,6 +68,7 @@ def read_options(table: Table) -> Patterns:
 def from_flags(flags: Flags) -> Patterns | None:
     rewrites = []
     for spelling in flags.rewrite:
+        # The first `=>` that is not in a string literal or in `<=>`.
         if not (arrow := next((m for m in _ARROW_OR_LITERAL.finditer(spelling) if m[1]), None)):
             raise UserError(f"--rewrite '{spelling}': expected PATTERN=>TEXT")
         try:

@@ -55,10 +55,11 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
 
 
 class Spared:
-    """It serves one pattern."""
+    """Picks out the matches of one pattern that must not be rewritten."""
 
     def __init__(self, project: Project, pattern: CodePattern) -> None:
         self._project, self._pattern = project, pattern
+        # The names that the compiler looks up: the pattern's, and those that only the text has.
         self._old_names, self._new_names = (
             [name for name in looked_up([e.text for e in side]) if name.text in wanted]
             for side, wanted in (
@@ -71,7 +72,7 @@ class Spared:
 
     @cached_property
     def macros(self) -> list[str]:
-        """Those that the text brings in."""
+        """The macros that the new text uses and the pattern does not."""
         return sorted(filter(self._project.bindings.is_macro, self._pattern.new_words))
 
     @cached_property
@@ -86,20 +87,23 @@ class Spared:
         return tuple(sorted({*self.macros, *declared}))
 
     @cached_property
-    def _naming(self) -> set[str]:
+    def _files_with_new_names(self) -> set[str]:
         """The files whose code has a name that the text brings in."""
         names, project = self._pattern.new_words.difference(self.macros), self._project
         return {o.path for o in project.macros.occurrences(names, project.code_paths) if o.is_code}
 
     @cached_property
-    def _called(self) -> set[str]:
+    def _words_of_new_macros(self) -> set[str]:
         """The macros that the new text uses, and all the words that those expand to."""
         definitions = self._project.bindings.definitions
         return set(walk(self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
 
     @cached_property
-    def _wrapper(self) -> CodePattern | None:
-        """The text as a pattern, if the pattern is a part of it: what that matches is done."""
+    def _text_as_pattern(self) -> CodePattern | None:
+        """The new text as a pattern, which finds the results of earlier runs.
+
+        It is None unless the text holds a match of the pattern, as with `f($X)=>g(f($X))`.
+        """
         pattern = self._pattern
         return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
 
@@ -107,29 +111,35 @@ class Spared:
         """Yield the matches that are to be rewritten."""
         if not matches:
             return
-        definitions = list(self._definitions_in(source))
-        spared, helpers = [*definitions, *self._own_class(source)], _helpers_of(source, definitions)
-        done = set(self._done(source, matches, lookups))
+        definitions = list(self._functions_named_by_text(source))
+        spared, helpers = (
+            [*definitions, *self._classes_named_by_pattern(source)],
+            _helpers_of(source, definitions),
+        )
+        done = set(self._inside_earlier_results(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
             macro = source.macro_of(directive) if directive and self.macros else None
-            if match in done or (macro and macro.name.text in self._called):
+            # A macro that the new text uses must not come to use that text itself.
+            if match in done or (macro and macro.name.text in self._words_of_new_macros):
                 continue
             is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
             if is_exempt or any(match.start in span for span in spared):
                 continue
             if any(match.start in span for span in helpers):
                 self.in_helpers.append(self._project.place(source.path, match.start))
-            elif self._has_namesake(source, match):
+            elif self._is_shadowed(source, match):
                 self.namesakes.append(self._project.place(source.path, match.start))
             else:
                 yield match
 
-    def _done(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
+    def _inside_earlier_results(
+        self, source: Source, matches: Sequence[Match], lookups: Lookups
+    ) -> Iterator[Match]:
         """Yield the matches inside the text that an earlier run wrote, outside its placeholders."""
         starts = [match.start for match in matches]
-        if self._wrapper:
-            for done in Finder(self._wrapper, source, lookups).find().matches:
+        if self._text_as_pattern:
+            for done in Finder(self._text_as_pattern, source, lookups).find().matches:
                 held = [range(binding.start, binding.end) for binding in done.bindings]
                 for match in matches[
                     bisect_left(starts, done.start) : bisect_left(starts, done.end)
@@ -138,8 +148,12 @@ class Spared:
                     if (match.start, match.end) != (done.start, done.end) and not is_held:
                         yield match
 
-    def _has_namesake(self, source: Source, match: Match) -> bool:
-        """Where the project has a function or a variable of that name, the pattern means that."""
+    def _is_shadowed(self, source: Source, match: Match) -> bool:
+        """Whether a name in the pattern means a local or a member at this match.
+
+        That counts only if a namespace of the project declares the name too: the pattern means
+        that.
+        """
         declarations = self._project.declarations
         for name in self._old_names:
             if name.qualifier is not None or self._project.bindings.is_macro(name.text):
@@ -153,24 +167,28 @@ class Spared:
                 return True
         return False
 
-    def _own_class(self, source: Source) -> Iterator[range]:
-        """A class keeps its name, so its constructors do."""
+    def _classes_named_by_pattern(self, source: Source) -> Iterator[range]:
+        """If the pattern is just a name, yield the extent of each class of that name.
+
+        A class keeps its name, so its constructors do.
+        """
         if self._pattern.is_name:
             for item in outline(source):
                 head = class_head(item.tokens)
                 if head and head.name[-1] == self._pattern.elements[-1].text:
                     yield range(item.start, item.end)
 
-    def _definitions_in(self, source: Source) -> Iterator[range]:
+    def _functions_named_by_text(self, source: Source) -> Iterator[range]:
         """Yield the extent of each function that the new text names, or whose class it names.
 
         A functor must not come to call itself.
         """
-        if source.path not in self._naming:
+        if source.path not in self._files_with_new_names:
             return
         for item, outer in with_members(outline(source), ()):
             signature = read_signature(item.tokens)
             names = signature.names if signature and signature.has_body else ()
+            # The empty name is the global scope, so that each name has a scope before it.
             path = ("", *item.namespace, *names)
             # The function itself, and its class if it is a member.
             ends = [len(path)] if names else []
@@ -184,4 +202,5 @@ class Spared:
         looked_for = [new_name for new_name in self._new_names if new_name.text == name]
         if not looked_for:  # as a member, or a qualifier
             return name in self._pattern.new_words
+        # An empty qualifier is a leading `::`, which names only what is in the global scope.
         return any(new_name.qualifier != "" or not scope for new_name in looked_for)

@@ -33,7 +33,7 @@ class TermPattern:
     """A pattern for one term of an `#if`."""
 
     def __init__(self, rewrite: Rewrite) -> None:
-        """May raise Malformed."""
+        """Parse the conditions on both sides of a rewrite. May raise Malformed."""
         (old, self.tree), (self._text, self.new_tree) = map(_condition, rewrite)
         if FAMILY_PART in self._text and FAMILY_PART not in old:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
@@ -52,8 +52,12 @@ class TermPattern:
         """Whether a second run would change the result again, as it does after a swap."""
         return self.text_for(encode(self._text), self.new_tree) is not None
 
-    def results_in(self, data: bytes, tree: Expression) -> Iterator[tuple[int, int]]:
-        """Where the pattern is a part of the text, find the stretches that are that text."""
+    def earlier_results_in(self, data: bytes, tree: Expression) -> Iterator[tuple[int, int]]:
+        """Yield the start and end of each stretch of a condition that already is the new text.
+
+        It matters only if the pattern is a part of that text, as with `#if A=>#if A || B`, which a
+        second run would extend again.
+        """
         if self.matches_own_text or not self._is_in_own_text:
             return
         wanted = _links(self.new_tree, self.new_tree.operator)
@@ -61,7 +65,10 @@ class TermPattern:
             links = _links(node, self.new_tree.operator)
             for first in range(len(links) - len(wanted) + 1):
                 run, held = links[first : first + len(wanted)], dict[str, str]()
-                if all(_fits(a, _bare(b), data, held) for a, b in zip(wanted, run, strict=True)):
+                if all(
+                    _fits(a, _without_parentheses(b), data, held)
+                    for a, b in zip(wanted, run, strict=True)
+                ):
                     yield run[0].start, run[-1].end
 
     def text_for(self, data: bytes, node: Expression) -> str | None:
@@ -94,10 +101,11 @@ def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, st
     if pattern.operator == "literal":
         return pattern.text == node.text or evaluate(pattern) == evaluate(node) is not None
     if pattern.operands:
-        pairs = zip(pattern.operands, map(_bare, node.operands), strict=True)
+        pairs = zip(pattern.operands, map(_without_parentheses, node.operands), strict=True)
         return all(_fits(one, other, data, held) for one, other in pairs)
     if pattern.arguments != node.arguments:
         return False
+    # Renaming a name that fits `PREFIX_*` to `*` gives the part that the `*` stands for.
     family = Pattern(pattern.text.replace(FAMILY_PART, "*"), "*")
     if not family.is_family:
         return pattern.text == node.text
@@ -112,8 +120,8 @@ def _links(node: Expression, operator: str) -> list[Expression]:
     return [link for operand in node.operands for link in _links(operand, operator)]
 
 
-def _bare(node: Expression) -> Expression:
-    return _bare(node.operands[0]) if node.operator == "()" else node
+def _without_parentheses(node: Expression) -> Expression:
+    return _without_parentheses(node.operands[0]) if node.operator == "()" else node
 
 
 class TermRewriter(Simplifier):
@@ -132,18 +140,27 @@ class TermRewriter(Simplifier):
         self._pattern, self._is_comment = pattern, is_comment
         self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
         self.replaced: list[tuple[Expression, str]] = []
-        self._done = list(pattern.results_in(data, tree)) if spares_results else []
+        self._earlier_results = (
+            list(pattern.earlier_results_in(data, tree)) if spares_results else []
+        )
 
     def as_term(self, node: Expression, given: Condition) -> bytes:
-        """A term that is 0 or 1 may also stand in a sum, and any before a `?`."""
+        """Give the text of a node whose value counts, such as a sum, with its operands rewritten.
+
+        Only an operand that is 0 or 1, or the test before a `?`, is rewritten as a condition.
+        """
         pieces, position = list[bytes](), node.start
         for number, operand in enumerate(node.operands):
-            is_truth = _bare(operand).operator in _TRUTHS or (node.operator, number) == ("?", 0)
+            is_truth = _without_parentheses(operand).operator in _TRUTHS or (
+                node.operator,
+                number,
+            ) == ("?", 0)
             text = self.as_truth(operand, given) if is_truth else self.as_term(operand, given)
             assert isinstance(text, bytes)
             old, new = self.data[operand.start : operand.end], expression_of(decode(text))
             is_a_number = is_truth and text != old and (node.operator, number) != ("?", 0)
             if is_a_number and new and new.operator not in ("defined", "!"):
+                # It must stay one operand, and `!!` keeps its value 0 or 1.
                 text = b"(%s)" % text if new.operator in _TRUTHS else b"!!(%s)" % text
             pieces += self.data[position : operand.start], text
             position = operand.end
@@ -151,28 +168,32 @@ class TermRewriter(Simplifier):
 
     def verdict(self, node: Expression, given: Condition) -> bytes | None:
         """Give the new text of one node of a condition, or None to go on into its operands."""
-        if any(start <= node.start and node.end <= end for start, end in self._done):
+        if any(start <= node.start and node.end <= end for start, end in self._earlier_results):
             return self.data[node.start : node.end]
         text = self._pattern.text_for(self.data, node)
-        if text is None and self._is_comment and node.operator == "name":  # it leaves `defined` out
+        if text is None and self._is_comment and node.operator == "name":
+            # A comment may say `A` for `defined(A)`.
             text = self._pattern.text_for(self.data, node._replace(operator="defined"))
         if text is None:
             return self._in_a_chain(node)
         self.replaced.append((node, text))
         new, parent = self._pattern.new_tree, self._parents.get(node, "()")
-        is_loose = (
+        needs_parentheses = (
             bool(new.operands[1:]) if parent == "!" else new.operator in _LOOSER.get(parent, ())
         )
-        return encode(f"({text})" if is_loose else text)
+        return encode(f"({text})" if needs_parentheses else text)
 
     def _in_a_chain(self, node: Expression) -> bytes | None:
-        """`C || A || B` holds `A || B` too, though its tree does not."""
+        """Give the new text of a chain whose last two operands match, or None if they do not.
+
+        `C || A || B` holds `A || B`, though its tree has no node for that.
+        """
         if node.operator not in _LOOSER or node.operands[0].operator != node.operator:
             return None
         (first, second), last = node.operands[0].operands, node.operands[1]
         pair = node._replace(operands=(second, last), start=second.start)
         if self._pattern.text_for(self.data, node.operands[0]) is not None:
-            return None
+            return None  # `C || A` matches too, and comes first
         self._parents[pair] = node.operator
         if self._pattern.text_for(self.data, pair) is None:
             return None

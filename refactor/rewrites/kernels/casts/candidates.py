@@ -15,31 +15,39 @@ _LAST_OPERATOR = (
     % ((_GAP,) * 4)
 )
 _CAST = rb"\s*(?:static_cast\s*<\s*(\w+)\s*>|\(\s*(\w+)\s*\)|(\w+))\s*\(?\s*\w+\s*\)?\s*"
+_FARTHEST_PARAMETER = 2000  # bytes from a template's parameter to its operator()
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
-    """Search for files that may define a cast functor, and load the rest only if there are some."""
+    """Yield the rule's changes. Their code is imported only if a file may define a functor."""
     scope = project.cpp_scope
-    widened = list(project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope)))
-    searched = project.cpp_paths if widened else scope
+    routed_paths = list(
+        project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope))
+    )
+    # The casts in the rule's `route-paths` may go through a functor that lies outside PATH.
+    searched = project.cpp_paths if routed_paths else scope
     sieve = _may_define_function if rule.has_functions else _may_define_functor
     if candidates := list(project.grep(sieve, searched)):
         from refactor.rewrites.kernels.casts.changes import find_changes
 
-        yield from find_changes(project, rule, candidates, widened)
+        yield from find_changes(project, rule, candidates, routed_paths)
 
 
 def _may_define_function(data: bytes) -> bool:
+    """Whether a text seems to have a template that returns a cast. It is only a quick filter."""
     return b"template" in data and bool(re.search(rb"return\b%s;" % _CAST, data))
 
 
 def _may_define_functor(data: bytes) -> bool:
     """Whether a text seems to have an `operator()` that casts to a template parameter."""
-    if b"operator" not in data:  # the hook then compiles no pattern
+    if b"operator" not in data:  # this spares the pre-commit hook compiling a regex
         return False
     for match in re.finditer(_LAST_OPERATOR, data):
         if cast := re.fullmatch(_CAST, match[1]):
+            # Each form of cast has its own group for the type, and only one group has matched.
             parameter = rb"(?:typename|class)\s+%s\b" % cast[cast.lastindex or 0]
-            if re.search(parameter, data[max(0, match.start() - 2000) : match.start()]):
+            if re.search(
+                parameter, data[max(0, match.start() - _FARTHEST_PARAMETER) : match.start()]
+            ):
                 return True
     return False

@@ -19,12 +19,12 @@ from refactor.syntax.languages import is_header
 
 
 def find_changes(
-    project: Project, rule: CastFunctor, candidates: Sequence[str], widened: Sequence[str]
+    project: Project, rule: CastFunctor, candidates: Sequence[str], routed_paths: Sequence[str]
 ) -> Iterator[Finding]:
     """Specialize each cast functor in `candidates`, and route generic casts through them.
 
-    `widened` are more files whose casts are routed. A functor's selector is the alias that picks it
-    for the specialized types and `static_cast` for all others.
+    Casts are routed in the functors' own files and in `routed_paths`. They go through a functor's
+    selector: a template that calls it for the specialized types, and hands other values back.
     """
     specializer = Specializer(project, rule)
     functors = [
@@ -35,11 +35,15 @@ def find_changes(
         and (rule.only is None or functor.name in rule.only)
     ]
     includer = cache(lambda path: Includer(TranslationUnit(project, path)))
-    plans = {f: specializer.specialize(f, includer(f.source.path)) for f in functors}
-    selectors = {f: chosen for f, plan in plans.items() if (chosen := _selector(project, f, plan))}
+    specializations = {f: specializer.specialize(f, includer(f.source.path)) for f in functors}
+    selectors = {
+        f: chosen
+        for f, pairs in specializations.items()
+        if (chosen := _selector_for(project, f, pairs))
+    }
     defining = [f.source.path for f in functors if project.in_scope(f.source.path)]
-    findings: dict[str, list[Finding]] = {path: [] for path in [*defining, *widened]}
-    used: set[Functor] = set()
+    findings: dict[str, list[Finding]] = {path: [] for path in [*defining, *routed_paths]}
+    with_new_selector: set[Functor] = set()
     groups = Groups()
     for path in findings:
         here = [functor for functor in functors if functor.source.path == path]
@@ -51,16 +55,17 @@ def find_changes(
         ):
             findings[path].append(finding)
             if functor and project.can_edit(path) and selectors[functor].is_new:
-                used.add(functor)
+                # This file needs the selector that the functor's file gets: both change or neither.
+                with_new_selector.add(functor)
                 groups.join(path, functor.source.path)
-    for functor, plan in plans.items():
+    for functor, pairs in specializations.items():
         if (path := functor.source.path) in defining:
             selector = selectors.get(functor)
             end = selector.end if selector and not selector.is_new else None
             added = specializer.findings(
-                functor, plan, includer(path), end, with_selector=functor in used
+                functor, pairs, includer(path), end, with_selector=functor in with_new_selector
             )
-            findings[path][:0] = [*plan.warnings, *added]
+            findings[path][:0] = [*pairs.warnings, *added]
     for path, found in findings.items():
         found += includer(path).findings()
         changes = [finding for finding in found if finding.severity is Severity.CHANGE]
@@ -72,13 +77,17 @@ def find_changes(
             )
 
 
-def _selector(project: Project, functor: Functor, plan: Specializations) -> Selector | None:
-    """With none of the rule's types there is nothing to select, and so no cast to change."""
+def _selector_for(project: Project, functor: Functor, pairs: Specializations) -> Selector | None:
+    """Find or place the template that calls a functor for the specialized types only.
+
+    Give None if the functor can have none: it needs an `operator()`, two template parameters and at
+    least one of the rule's pairs of types.
+    """
     heads = ((class_head(item.tokens), item) for item in outline(functor.source))
     if ends := [item.end for head, item in heads if head and head.name == (functor.selector_name,)]:
         return Selector(max(ends), is_new=False, is_available=True)
-    if functor.is_callable and functor.parameters[1:] and (plan.missing or plan.present):
-        return Selector(plan.end, is_new=True, is_available=project.can_edit(functor.source.path))
+    if functor.is_callable and functor.parameters[1:] and (pairs.missing or pairs.present):
+        return Selector(pairs.end, is_new=True, is_available=project.can_edit(functor.source.path))
     return None
 
 

@@ -45,20 +45,23 @@ def specializations_of(
         types = Types(unit, aliases)
         for item, origin, condition, _ in unit.items():
             head = class_head(item.tokens) if functor.class_key else _function_head(item)
+            # `template` with no `<` after it starts an explicit instantiation.
             if not head or not head.arguments or item.tokens[1].text != "<":
                 continue
             is_same_template = other == path or functor.source in unit.sources
             if not may_name(head.name, item.namespace, functor.full_name) or not is_same_template:
                 continue
+            # The arguments' words, with a comma before each argument. The first is dropped below.
             words = [word for a in head.arguments for word in (",", *(token.text for token in a))]
             words = [_ANY + word if word in head.parameters else word for word in words[1:]]
             pattern = types.canonical(words, item.namespace, origin.start)
+            # Whether its body only returns `Out(static_cast<Via>(in))`, as this rule's own do.
             is_plain = bool(_PLAIN.search(" ".join(item.words)))
             yield Specialization(pattern, condition, other, origin.end, is_plain)
 
 
 def _function_head(item: Item) -> ClassHead | None:
-    """Read a function's full specialization as if it were a class's."""
+    """Read `template <> R f<A, B>(...)` as if it specialized a class. Give None for other items."""
     signature = read_signature(item.tokens)
     if not signature or signature.headers != [[]] or not signature.parameters:
         return None
@@ -71,9 +74,11 @@ def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, Cano
     if not pattern or not words:
         return pattern == words
     first = pattern[0]
+    # A fixed word must be there as it is, and so must the value of a parameter that has one.
     if not first.startswith(_ANY) or first in bound:
         known = bound.get(first, (first,))
         return words[: len(known)] == known and _matches(pattern[1:], words[len(known) :], bound)
+    # A new parameter takes one whole template argument.
     depth = length = 0
     while length < len(words) and (depth or words[length] not in (",", ">")):
         depth += (words[length] == "<") - (words[length] == ">")

@@ -43,6 +43,7 @@ class Functor(NamedTuple):
 
     @property
     def is_callable(self) -> bool:
+        """Whether its function is an `operator()`."""
         return "operator" in words_of(self.head)
 
     @property
@@ -71,6 +72,7 @@ class Functor(NamedTuple):
         if not conversion.is_constexpr:  # a template forgives that, and a specialization does not
             values["constexpr"] = ""
         arguments = ", ".join(self.in_order(source_type, target_type))
+        # With no `struct` or `class` it is a function, whose specialization cannot say `static`.
         if not self.class_key:
             values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
         head = _filled(self.head, values)
@@ -100,21 +102,23 @@ class Functor(NamedTuple):
 
     @property
     def selector_name(self) -> str:
+        """The name of the template that calls this functor for the specialized types only."""
         return f"Selective{self.name}"
 
     def selector(self, project: Project, pairs: Sequence[tuple[str, str]]) -> list[str]:
         """Spell a functor that is this one for some pairs, and hands any other operand back."""
         words = words_of(self.head)
         before_name = words[: words.index("operator")]
-        marks = [w for w in before_name if w.startswith("__") or project.may_be_macro(w)]
-        marks = [mark for mark in marks if mark not in self.parameters]
+        annotations = [w for w in before_name if w.startswith("__") or project.may_be_macro(w)]
+        annotations = [word for word in annotations if word not in self.parameters]
         name, indent = self.selector_name, self.indent
         lines = [
             f"// {self.name} for the pairs below. Any other value passes through untouched.",
             f"template <typename {self.parameters[0]}, typename {self.parameters[1]}>",
             f"struct {name} {{",
             f"{indent}template <typename Same>",
-            indent + " ".join([*marks, "constexpr Same& operator()(Same& value) const noexcept {"]),
+            indent
+            + " ".join([*annotations, "constexpr Same& operator()(Same& value) const noexcept {"]),
             f"{indent * 2}return value;",
             f"{indent}}}",
             "};",
@@ -122,7 +126,7 @@ class Functor(NamedTuple):
         return lines + self.selections(pairs)
 
     def selections(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
-        """Give the lines that make the selector choose this functor for each pair of types."""
+        """Give the specializations that make `Selective<name>` be this functor for `pairs`."""
         lines, name = [], self.selector_name
         for pair in pairs:
             arguments = ", ".join(self.in_order(*pair))
@@ -163,6 +167,7 @@ def _read(source: Source, item: Item) -> Functor | None:
     declared, parameters = parts(template)[-1], type_parameters(template)
     is_function = declared.type == "function_definition"
     operator, aliases = (declared, []) if is_function else _members(declared)
+    # A class may have more than two parameters, if all the others have defaults.
     more = parts(template.child_by_field_name("parameters"))[2:]
     if not is_function and all(node.type.startswith("optional_") for node in more):
         parameters = parameters[:2]
@@ -181,6 +186,7 @@ def _read(source: Source, item: Item) -> Functor | None:
         or not body
     ):
         return None
+    # `wrappers` are the declarators around the argument's name, of which only `&` may occur.
     *wrappers, argument = [*declarators(arguments[0])] or arguments
     input_type = text_of(arguments[0].child_by_field_name("type"))
     result_type = text_of(operator.child_by_field_name("type"))
@@ -194,6 +200,7 @@ def _read(source: Source, item: Item) -> Functor | None:
     results = (output_type, "auto", *(word for alias in aliases for word in words_in(alias)))
     if result_type not in results:
         return None
+    # The head starts right after the node before it, as the tree has blanks for annotations.
     opening = operator.prev_sibling
     while opening and opening.type == "comment":
         opening = opening.prev_sibling
@@ -201,6 +208,7 @@ def _read(source: Source, item: Item) -> Functor | None:
         t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte
     )
     spelled = words_in(arguments[0])
+    # The first line inside the braces shows one level of indentation.
     inner = item.start + parts(body)[0].start_byte if is_function else start
     return Functor(
         source,
@@ -220,9 +228,12 @@ def _read(source: Source, item: Item) -> Functor | None:
 
 
 def _members(record: Node) -> tuple[Node | None, list[Node]]:
-    """Give a class's one public function and its aliases, if it has nothing else and no base."""
+    """Give a class's one public function and its aliases, if it has nothing else and no base.
+
+    The function is None if the class has another shape.
+    """
     if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
-        return None, []
+        return None, []  # the two parts are a name and a body
     *others, method = parts(record.child_by_field_name("body")) or [record]
     aliases = [node for node in others if node.type in ("alias_declaration", "type_definition")]
     labels = [text_of(node) for node in others if node not in aliases]

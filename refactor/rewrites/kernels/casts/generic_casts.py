@@ -57,17 +57,21 @@ class GenericCast(NamedTuple):
 def route_casts(
     includer: Includer, selectors: Mapping[Functor, Selector], specialized: Collection[Item]
 ) -> Iterator[tuple[Finding, Functor | None]]:
-    """Yield each finding, with the functor that it relies on."""
+    """Yield a change or a warning for each generic cast in a file, with the functor that it uses.
+
+    `static_cast<Out>(x)` becomes `static_cast<Out>(Selective...<In, Out>()(x))`, by the first of
+    `selectors` that can serve. A warning has no functor. The `specialized` items are skipped.
+    """
     functors = list(selectors)
     unit, source = includer.unit, includer.unit.source
     project = unit.project
-    own_names = {functor.name for functor in functors}
+    functor_names = {functor.name for functor in functors}
     if functors:
         for item in outline(source):
             head = class_head(item.tokens)
             if "static_cast" not in item.words or "template" not in item.words:
                 continue
-            if item in specialized or (head and head.name[-1] in own_names):
+            if item in specialized or (head and head.name[-1] in functor_names):
                 continue  # a functor must not call itself
             for cast in generic_casts(project, Tree.in_file(source.data, item), item):
                 if source.is_exempt(cast.start):
@@ -122,6 +126,7 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
             continue
         if any(_would_need_capture(outer, operands[0]) for outer in around):
             continue
+        # The lambdas and function templates around the cast, whose annotations say where it runs.
         bodies = [
             o
             for o in around
@@ -134,22 +139,29 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
             tree.base + node.end_byte,
             declared.name,
             target,
-            [_head(tree, body) for body in bodies],
+            [_words_before_body(tree, body) for body in bodies],
             any(_is_macro_call(project, outer) for outer in around),
         )
 
 
 def _would_need_capture(node: Node, operand: Node) -> bool:
-    """A lambda may read a constant that it does not capture, but not take a reference to it."""
+    """Whether `node` is a lambda that reads the variable `operand` without capturing it.
+
+    It may do so with a constant, but could not pass that to a functor by reference.
+    """
     if node.type != "lambda_expression" or operand.type != "identifier":
         return False
     captures = words_in(node.child_by_field_name("captures"))
     before = (node.text or b"")[: operand.start_byte - node.start_byte]
+    # The text before the operand has the captures, the parameters and the lambda's own variables.
     return not {"=", "&"} & set(captures) and text_of(operand) not in words_of(decode(before))
 
 
-def _head(tree: Tree, function: Node) -> list[str]:
-    """Start after the template's parameters, so that blanked annotations are included."""
+def _words_before_body(tree: Tree, function: Node) -> list[str]:
+    """Give the words of a function or a lambda up to its body.
+
+    Start right after `template <...>`, so as to include the annotations that the tree lacks.
+    """
     before = function.prev_sibling if function.type == "function_definition" else None
     body = function.child_by_field_name("body") or function
     return words_of(
@@ -190,6 +202,7 @@ def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer:
         return f"{functor.name} takes a reference that is not const"
     if any("constexpr" in head or "consteval" in head for head in cast.heads):
         return f"the specializations of {functor.name} are not constexpr"
+    # The innermost annotated function decides. With no annotation, code runs on the host.
     marked = [sides for head in cast.heads if (sides := runs_on(head, unit, cast.start))]
     needed = marked[0] if marked else {"host"}
     offered = runs_on(
@@ -201,7 +214,10 @@ def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer:
 
 
 def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4) -> set[str]:
-    """Say where a function runs, by its annotations or by the macros that stand for them."""
+    """Give "host", "device", both or neither, by the annotations among a function's `words`.
+
+    Macros are followed through at most `depth` definitions, and otherwise judged by their names.
+    """
     sides = set()
     for word in words:
         is_keyword = word.startswith("__")  # a header may define it away for the host compiler

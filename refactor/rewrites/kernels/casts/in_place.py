@@ -12,7 +12,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import class_definitions
 from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
-from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_top
+from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qualified
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
 from refactor.rewrites.kernels.casts.generic_casts import runs_on
 from refactor.rewrites.kernels.casts.options import TypePair
@@ -57,12 +57,12 @@ class InPlace:
         project, table, path = self._project, self._routes.table, site.source.path
         if not project.can_edit(path) or site.source.is_exempt(site.whole.start):
             raise Left("its place is exempt, outside PATH or in a file under merge")
-        pair = self._as_the_code_has_it(site, pair)
+        pair = self._with_portable_names(site, pair)
         via = self._routes.step_between(*pair)
         if table.is_host_only(*pair) and "device" in self._sides(site):
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
         if self._has_fixed_types(site, pair):
-            self._plan(site, self._routes.conversion(*pair, via).text)
+            self._record(site, self._routes.conversion(*pair, via).text)
             for header in (listed for listed in table.headers(*pair) if not listed.startswith("<")):
                 if self._includer(path).lacks(header):
                     self._includer(path).add_as_spelled(header)
@@ -74,20 +74,27 @@ class InPlace:
             raise Left("the type that it converts to has no name here", "Write the cast out.")
         for functor in self._functors_for(site):
             if callee := _callee(functor, site):
-                self._plan(site, f"{callee}({OPERAND})")
+                self._record(site, f"{callee}({OPERAND})")
                 self._includer(path).add(functor.source.path, site.item.start)
                 return functor
-        self._plan(site, f"{self._name()}<{site.target}>({OPERAND})")
+        # No functor of the project can serve, so `findings` will add a template of this name.
+        self._record(site, f"{self._name()}<{site.target}>({OPERAND})")
         self._unserved.append(site)
         self._pairs[pair] = via
         return None
 
     def add_to_new_converter(self, pair: TypePair) -> None:
-        """For a pair that only shows once the converter is compiled. May raise Left."""
+        """Have the new `convert_to` template specialized for one more pair. May raise Left.
+
+        It is for a pair that only shows once that template is compiled.
+        """
         self._pairs[pair] = self._routes.step_between(*pair)
 
-    def _as_the_code_has_it(self, site: CastSite, pair: TypePair) -> TypePair:
-        """A log says `long` for an `int64_t`, which is another type on another platform."""
+    def _with_portable_names(self, site: CastSite, pair: TypePair) -> TypePair:
+        """Give a log's pair of types, with the code's own name for each that is the same type.
+
+        A log says `long` for an `int64_t`, which is another type on another platform.
+        """
         table = self._routes.table
 
         def kept(spelled: str | None, in_log: str) -> str:
@@ -98,18 +105,24 @@ class InPlace:
         return kept(site.operand_type, source), kept(site.target, target)
 
     def _has_fixed_types(self, site: CastSite, pair: TypePair) -> bool:
-        """A parameter or an alias may be another type in the next instantiation, or build."""
-        is_generic = not {"typename", "class", "auto"}.isdisjoint(_template_head(site))
+        """Whether a site always converts just this pair of types.
+
+        A parameter or an alias may be another type in the next instantiation, or build. A type that
+        the code does not show counts as fixed, unless the declaration has type parameters.
+        """
+        is_generic = not {"typename", "class", "auto"}.isdisjoint(_template_parameter_words(site))
         return all(
-            not is_generic if spelled is None else self._names(spelled, wanted)
+            not is_generic if spelled is None else self._is_spelling_of(spelled, wanted)
             for spelled, wanted in zip((site.operand_type, site.target), pair, strict=True)
         )
 
-    def _names(self, spelled: str, wanted: str) -> bool:
+    def _is_spelling_of(self, spelled: str, wanted: str) -> bool:
+        """Whether the code's `spelled` names the type `wanted`, perhaps with fewer qualifiers."""
         name = self._routes.table.plain_name(spelled)
         return f"::{wanted}".endswith(f"::{name}")
 
-    def _plan(self, site: CastSite, text: str) -> None:
+    def _record(self, site: CastSite, text: str) -> None:
+        """Note the new text for a site, with `$X` for its operand. May raise Left."""
         self._written(site, text, [])  # to raise Left now
         self._planned[site] = text
 
@@ -136,7 +149,10 @@ class InPlace:
         return runs_on(head, self._includer(site.source.path).unit, site.item.start)
 
     def _functors_for(self, site: CastSite) -> Iterator[Functor]:
-        """Yield those that the site sees, and then the one that an earlier run has written."""
+        """Yield the cast functors that a site can call, and that can be given a specialization.
+
+        First come those that its unit sees, and then any `convert_to` that an earlier run wrote.
+        """
         project, unit = self._project, self._includer(site.source.path).unit
         written = (p for p in project.search([_NAME], project.cpp_paths) if is_header(p))
         for source in dict.fromkeys([*unit.sources, *map(project.source, written)]):
@@ -167,7 +183,7 @@ class InPlace:
             inner = sorted(edit for edit in edits if edit.start in site.operand)
             outer = self._written(site, self._planned[site], inner)
             edits[:] = [*(edit for edit in edits if edit not in inner), outer]
-        converter = list(self._converter()) if self._unserved else []
+        converter = list(self._add_converter()) if self._unserved else []
         for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
             yield self._change("convert where a cast fails", edit, Attention.REWRITTEN)
         yield from converter
@@ -176,14 +192,17 @@ class InPlace:
                 finding._replace(group=_NAME) for finding in self._includer(path).findings()
             )
 
-    def _converter(self) -> Iterator[Finding]:
-        """One file gets it above its first use. Several share a new header."""
+    def _add_converter(self) -> Iterator[Finding]:
+        """Yield the change that adds the template `convert_to`, with its specializations.
+
+        If one file uses it, it goes above the first use. Several files share a new header.
+        """
         sources = list(dict.fromkeys(site.source for site in self._unserved))
         is_cuda = any(
             self._sides(s) or s.source.path.endswith((".cu", ".cuh")) for s in self._unserved
         )
         text = _CONVERTER.format(
-            marks=("__host__ __device__ " if is_cuda else ""), name=self._name()
+            annotations=("__host__ __device__ " if is_cuda else ""), name=self._name()
         )
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
         lines = text.splitlines()
@@ -191,7 +210,9 @@ class InPlace:
             conversion = self._routes.conversion(source, target, via)
             lines += [
                 "",
-                *functor.specialization(from_the_top(source), from_the_top(target), conversion),
+                *functor.specialization(
+                    fully_qualified(source), fully_qualified(target), conversion
+                ),
             ]
         names = [name for pair in self._pairs for name in pair]
         if sources[1:]:
@@ -254,7 +275,7 @@ def _callee(functor: Functor, site: CastSite) -> str | None:
     return f"{name}<{arguments}>{'()' if functor.class_key else ''}"
 
 
-def _template_head(site: CastSite) -> set[str]:
+def _template_parameter_words(site: CastSite) -> set[str]:
     """Give the words of every `template <...>` in a declaration."""
     tokens = site.item.tokens
     heads = (
@@ -267,13 +288,19 @@ def _without_parentheses(site: CastSite) -> tuple[int, int]:
     """Give the operand's start and end, without the parentheses that belong to its cast."""
     tokens = list(code_tokens(site.source.data, site.operand.start, site.operand.stop))
     listed = split_list(tokens, 0) if tokens[0].text == "(" else None
-    if listed and listed[1] == len(tokens) and len(listed[0]) == 1 and site.is_explicit:
-        return tokens[1].start, tokens[-2].end
+    if listed and site.is_explicit:
+        pieces, past_closing = listed
+        if past_closing == len(tokens) and len(pieces) == 1:
+            return tokens[1].start, tokens[-2].end
     return site.operand.start, site.operand.stop
 
 
 def _outside_all_scopes(source: Source, offset: int) -> int:
-    """Find the last place up to a declaration that is in no namespace and under no `#if`."""
+    """Find a place above the declaration at `offset`, outside any namespace, `extern "C"` or `#if`.
+
+    It is the line before the declaration if that will do, or else follows the file's leading
+    directives.
+    """
     items = [item for item in outline(source) if item.start <= offset]
     if not items[-1].namespace and not source.condition_at(offset) and b'"C"' not in source.data:
         return line_before(source, offset)

@@ -49,7 +49,7 @@ def type_of(node: Node | None, steps: int = _MOST_STEPS) -> Declared | None:
 
 
 def _declared_type(name: Node, steps: int) -> Declared | None:
-    """Find a variable's type in the nearest scope.
+    """Find a variable's type in the nearest scope. `steps` limits how far `auto` is followed.
 
     Give None if something unreadable may declare it.
     """
@@ -58,7 +58,7 @@ def _declared_type(name: Node, steps: int) -> Declared | None:
         for candidate in reversed(list(_visible_in(scope, name))):
             for chain in _declarator_chains(candidate):
                 if text_of(chain[-1]) == wanted:
-                    return _read(candidate, chain, steps)
+                    return _type_declared_by(candidate, chain, steps)
             if _may_declare(candidate, wanted):
                 return None
     return None
@@ -88,7 +88,11 @@ def _declarator_chains(declaration: Node) -> Iterator[list[Node]]:
 
 
 def _may_declare(node: Node, name: str) -> bool:
-    """Whether something that is not a plain declaration may give the name another canonical."""
+    """Whether a node may declare `name` in a form whose type cannot be read.
+
+    Such forms are `auto [a, name]`, the capture `[name = x]`, a macro's first argument, and a
+    declaration inside a directive, a label or code that does not parse.
+    """
     if node.type in _DECLARATIONS:
         bindings = (chain[-1] for chain in _declarator_chains(node))
         return any(name in words_in(binding) for binding in bindings)
@@ -111,8 +115,11 @@ def _has_declaration_of(words: list[str], name: str) -> bool:
     )
 
 
-def _read(declaration: Node, chain: list[Node], steps: int) -> Declared | None:
-    """Give a variable's type and number of `*` and `[]`, from its nested declarators in `chain`."""
+def _type_declared_by(declaration: Node, chain: list[Node], steps: int) -> Declared | None:
+    """Give a variable's type and number of `*` and `[]`, from its nested declarators in `chain`.
+
+    Give None for a function, and for a variable that cannot safely be passed by reference.
+    """
     kinds = [node.type for node in chain]
     qualifiers = [text_of(node) for node in parts(declaration) if node.type == "type_qualifier"]
     # No reference can be bound to these, or none without needing their storage.

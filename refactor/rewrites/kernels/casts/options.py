@@ -22,6 +22,7 @@ class CastFunctor(NamedTuple):
 
     @property
     def triggers(self) -> tuple[str, ...]:
+        """The words that a file with a cast functor, or with a cast to route, must hold one of."""
         if self.has_functions:
             return ("template",)
         return ("operator", "static_cast") if self.route_paths else ("operator",)

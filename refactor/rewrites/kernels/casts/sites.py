@@ -32,16 +32,22 @@ class CastSite(NamedTuple):
 
     @property
     def is_explicit(self) -> bool:
+        """Whether the code has a cast here. An implicit conversion is nothing but its operand."""
         return self.whole != self.operand
 
 
 def site_of(
     source: Source, item: Item, line: range, failure: FailedConversion, table: ConversionTable
 ) -> CastSite:
-    """May raise Left."""
+    """Find the conversion on a `line` that a compiler's error is about, or raise Left.
+
+    Of those whose types may be the error's, the caret picks one. If the caret is in doubt or
+    missing, only one may fit.
+    """
 
     def may_be(spelled: str | None, wanted: str) -> bool:
         name = table.plain_name(spelled or "")
+        # A name that the table lacks, such as a template parameter, may stand for any type.
         return table.is_same_here(name, table.plain_name(wanted)) or not table.knows(name)
 
     sites = [
@@ -63,9 +69,10 @@ def site_of(
 
 
 def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, bool]:
-    """Give its offset or -1, and whether one side of it is the same to the line's end.
+    """Give the offset of the token that an error's caret points at, or -1, and if that is sure.
 
-    nvcc shows the line with its macros expanded.
+    nvcc shows the line with its macros expanded, so the token with the most agreeing neighbours
+    wins. It is sure if all tokens before it agree, or all from it on.
     """
     if not failure.excerpt:
         return -1, False
@@ -130,11 +137,14 @@ class _Finder:
         return range(self._tree.base + node.start_byte, self._tree.base + node.end_byte)
 
     def _text(self, node: Node | None) -> str:
-        """The tree has blanks for what looks like an annotation."""
+        """Give a node's text from the source, as the tree blanks what looks like an annotation."""
         return self._tree.between(node.start_byte, node.end_byte) if node else ""
 
     def _as_cast(self, node: Node) -> tuple[Node, str] | None:
-        """Give a cast's operand and its type."""
+        """Give the operand and the target type of `static_cast<T>(x)`, `(T)x`, `T(x)` or `T{x}`.
+
+        Give None for any other node. What parses as a call counts only if `T` is known as a type.
+        """
         if node.type == "cast_expression":
             value = node.child_by_field_name("value")
             return value and (value, self._text(node.child_by_field_name("type")))

@@ -11,7 +11,7 @@ from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import Types, class_definitions
 from refactor.plan import Attention, Finding, Severity
-from refactor.rewrites.kernels.casts.conversions.routes import Routes, from_the_top
+from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qualified
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor
@@ -56,11 +56,13 @@ class Specializer:
             arguments = types.canonical(words, (), len(functor.source.data))
             covering = [other for other in existing if other.covers(arguments)]
             obstacle = self._unusable(functor, includer, *pair)
+            # Every build already has a specialization for this pair.
             if not possible(functor.condition, unless=[other.condition for other in covering]):
-                is_here = all(
+                # It counts as present only in the functor's file, and as this rule writes it.
+                is_like_ours = all(
                     other.is_plain and other.path == functor.source.path for other in covering
                 )
-                if is_here and not obstacle:
+                if is_like_ours and not obstacle:
                     result.present.append(pair)
                     result = result._replace(
                         end=max(result.end, *(other.end for other in covering))
@@ -89,9 +91,10 @@ class Specializer:
         *,
         with_selector: bool,
     ) -> Iterator[Finding]:
-        """Yield the change that adds a functor's missing specializations and extends its selector.
+        """Yield the change that adds a functor's missing specializations.
 
-        `selector_end` is that of a selector which the functor already has.
+        The selector is the template that calls the functor for the specialized types only.
+        `with_selector` adds one. An existing one, which ends at `selector_end`, gets the new pairs.
         """
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
@@ -106,13 +109,15 @@ class Specializer:
             conversion = self._routes.conversion(
                 *pair, conversions[pair], list(conversions.values())
             )
-            text = functor.specialization(from_the_top(pair[0]), from_the_top(pair[1]), conversion)
+            text = functor.specialization(
+                fully_qualified(pair[0]), fully_qualified(pair[1]), conversion
+            )
             blocks[line_after(source, functor.item.end)] += ["", *text]
         if with_selector:
-            pairs = [(from_the_top(one), from_the_top(other)) for one, other in selected]
+            pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
             blocks[line_after(source, found.end)] += ["", *functor.selector(self._project, pairs)]
         elif selector_end and found.missing:
-            pairs = [(from_the_top(one), from_the_top(other)) for one, other in found.missing]
+            pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in found.missing]
             blocks[line_after(source, selector_end)] += functor.selections(pairs)
         indent, number = source.indent_at(start), len(found.missing)
         added = []
@@ -162,7 +167,7 @@ class Specializer:
         return seen or [found for found in certain if includer.can_add(found.source.path)]
 
     def _is_always_defined(self, name: str, found: TypeName) -> bool:
-        """Whether each branch of an `#if` has its own definition."""
+        """Whether the file of `found` defines the type in every build, by one `#if` or another."""
         beside = (other for other in self._definitions(name) if other.source == found.source)
         return not possible((), [found.source.condition_at(other.item.start) for other in beside])
 
@@ -176,5 +181,6 @@ def include_types(
             if includer.can_add(found.source.path):
                 includer.add(found.source.path, needed_at)
         for header in table.headers(name) or filter(None, [system_header_of(name)]):
+            # A bare name gets quotes if it is the table's, and `<>` if it is a system header's.
             is_quoted = header.startswith('"') or (bool(table.headers(name)) and header[0] != "<")
             includer.add_by_name(header.strip('<>"'), is_quoted=is_quoted)

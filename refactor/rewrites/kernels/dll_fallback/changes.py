@@ -25,7 +25,7 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
         if occurrence.context not in _INERT and not records_history(occurrence.path)
     ]
     try:
-        changes = _all_three_parts(project, rule, occurrences)
+        changes = _all_changes(project, rule, occurrences)
     except Left as refusal:
         if not all(occurrence.source.is_exempt(occurrence.start) for occurrence in occurrences):
             message = f"made none of the DLL fallback's changes: {refusal}"
@@ -36,7 +36,7 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
     yield from (change._replace(group="all") for change in changes)
 
 
-def _all_three_parts(
+def _all_changes(
     project: Project, rule: DllFallback, occurrences: list[Occurrence]
 ) -> list[Finding]:
     """Give the changes to DLL names, to the version's definitions and to the loaders.
@@ -49,14 +49,15 @@ def _all_three_parts(
     if not names:
         return []
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
+    # The build will no longer define the version macro, so no `#if` may test it.
     for test in (use for use in uses if use.keyword.startswith("if")):
         raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
     changes += (
         split_definition(project, found, rule.versions[found.name]) for found in definitions
     )
-    _check_parts(project, rule, uses, {found.name for found in definitions})
-    if listed := [use for use in uses if len(rule.versions[use.name]) > 1]:
-        changes += find_loader_changes(project, rule, listed)
+    _check_version_parts(project, rule, uses, {found.name for found in definitions})
+    if with_fallbacks := [use for use in uses if len(rule.versions[use.name]) > 1]:
+        changes += find_loader_changes(project, rule, with_fallbacks)
     for edit in (edit for change in changes for edit in change.edits):
         if not project.can_edit(edit.path):
             reason = project.obstacle(edit.path) or "it lies outside PATH"
@@ -70,10 +71,14 @@ def _all_three_parts(
     return changes
 
 
-def _check_parts(
+def _check_version_parts(
     project: Project, rule: DllFallback, uses: list[Occurrence], split: set[str]
 ) -> None:
-    """Each part must end up defined once: by the split, or already, when this is a straggler."""
+    """Raise Left unless each macro for a part of a version ends up defined exactly once.
+
+    `split` are the versions whose definitions this run splits into those macros. For any other
+    version, the project must define them already.
+    """
     parts = {part for use in uses for part in rule.versions[use.name][0]}
     found = project.macros.occurrences(parts)
     existing = {occurrence.name: occurrence for occurrence in found if occurrence.is_definition}

@@ -52,17 +52,19 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
         reason = f"cannot tell {' from '.join(parts)} in the value of {definition.name}"
         raise Left.at(definition.path, definition.start, reason)
     line_start = source.line_start(definition.start)
+    # Find the text to copy. `flag` is the opening quote and the `-D` before the name, if any.
     flag = _FLAG.search(data, line_start, definition.start)
     start, end, separator = definition.start, value.end(), b" "
     if flag and (not flag["quote"] or data[end : end + 1] == b'"'):
-        start, end = flag.start(), end + len(flag["quote"])
+        start, end = flag.start(), end + len(flag["quote"])  # with any quotes of its own
     elif flag and not flag[0].endswith(b"D"):
         raise Left.at(
             definition.path, definition.start, f"{definition.name} is one of a list inside a string"
         )
     elif flag:
-        start = flag.start() + 1
+        start = flag.start() + 1  # the quote opens a string of several flags, and is not copied
     indent = source.indent_at(start).encode()
+    # A CMake command that has no other argument is copied whole, up to its `)`.
     command, _ = cmake.argument_at(source, definition.start) or (None, 0)
     is_own_command = (
         command

@@ -37,28 +37,31 @@ def function_name(item: Item) -> str:
 
 
 class Flow:
-    """Raises Left where a list would reach anything else."""
+    """Follows DLL names to the loaders. Raises Left where a list would reach anything else."""
 
     def __init__(self, project: Project, helper: str) -> None:
         self.loaders: set[tuple[str, int]] = set()  # the calls that a name reaches whole
-        self.is_split = False
+        self.is_split = False  # whether the code already takes a list of names apart
         self._project = project
         self._helper = helper
         self._returned: dict[tuple[str, int, str], bool] = {}
-        self._holders: set[str] = set()
+        self._followed_globals: set[str] = set()
 
     def follow_literal(self, use: Occurrence) -> None:
         """Follow a DLL's name from its literal, through the macro or function that gives it."""
         item = item_at(use.source, use.start)
         if macro := use.enclosing_macro:
-            self._follow_holder(use.source, macro.name.text)
+            self._follow_global(use.source, macro.name.text)
         elif item and self._follow(
             use.source, item, next(n for n, t in enumerate(item.tokens) if t.start >= use.start)
         ):
-            self._follow_holder(use.source, function_name(item))
+            self._follow_global(use.source, function_name(item))
 
-    def follow_into(self, calls: Sequence[Occurrence]) -> None:
-        """Take the outermost functions that lead to these calls to be given a name."""
+    def follow_from_callers(self, calls: Sequence[Occurrence]) -> None:
+        """Follow, as a DLL's name, each parameter of the outermost callers of these calls.
+
+        Callers are sought in each call's own file only.
+        """
         for call in calls:
             items = outline(call.source)
             chain = [item] if (item := item_at(call.source, call.start)) else []
@@ -71,17 +74,18 @@ class Flow:
                 for parameter in _parameters(function):
                     self._follow_variable(call.source, function, parameter)
 
-    def _follow_holder(self, source: Source, name: str) -> None:
-        """Follow a macro, a function's result or a variable at namespace scope."""
-        if name in self._holders:
+    def _follow_global(self, source: Source, name: str) -> None:
+        """Follow each use of a macro, a function or a global variable that gives a DLL's name."""
+        if name in self._followed_globals:
             return
-        self._holders.add(name)
+        self._followed_globals.add(name)
         is_private = not is_header(source.path) and re.search(
             rb"static[^;(){}]*\b%s\b" % name.encode(), source.data
         )
         for use in self._project.macros.occurrences(
             [name], [source.path] if is_private else self._project.cpp_paths
         ):
+            # Of directives, only a `#define` can pass the name on.
             if (
                 use.context is Context.CODE
                 and not use.is_definition
@@ -91,18 +95,22 @@ class Flow:
                 self.follow_literal(use)
 
     def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
-        """Say whether the function returns it."""
+        """Follow each use of a variable that holds a DLL's name. Say whether `item` returns it.
+
+        If the item is no function, the variable is followed through the project instead.
+        """
         if item.words[-1] != "}" or (not function_name(item) and item.words[-2:] != ["}", ";"]):
-            self._follow_holder(source, name)
+            self._follow_global(source, name)
             return False
         if (key := (source.path, item.start, name)) not in self._returned:
+            # The False ends the search where a function leads back to itself.
             self._returned[key], words = False, item.words
             uses = [
                 n
                 for n in range(words.index("{"), len(words))
                 if words[n] == name and words[n - 1] not in (".", "->")
             ]
-            if any(_splits(source, item, index) for index in uses):
+            if any(_is_split_at_separator(source, item, index) for index in uses):
                 self.is_split = True
             else:
                 returns = [self._follow(source, item, index) for index in uses]
@@ -117,13 +125,14 @@ class Flow:
         """
         tokens, words = item.tokens, item.words
         start = _start_of_statement(source, item, index)
-        if _splits(source, item, index):
+        if _is_split_at_separator(source, item, index):
             self.is_split = True
             return False
+        # `name.size()` ends the search, whereas `name.c_str()` passes the name on.
         if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
             words[index + 2]
         ):
-            return self._only_looks(source, tokens[index + 2])
+            return self._check_only_reads(source, tokens[index + 2])
         for opening, position in _enclosing_calls(item, index, start):
             callee = tokens[opening - 1]
             if LOADER.fullmatch(callee.text):
@@ -133,17 +142,19 @@ class Flow:
                 self.is_split = True
                 return False
             if words[opening - 2] in (".", "->") and _PASSES_ON.fullmatch(callee.text):
+                # `path.append(name)` puts it into `path`.
                 return self._follow_variable(source, item, words[opening - 3])
             if callee.text in KEYWORDS or _PASSES_ON.fullmatch(callee.text):
                 continue
             if _WRITES_A_BUFFER.fullmatch(callee.text):
                 arguments = (split_list(tokens, opening) or ([()], 0))[0]
+                # The buffer is the first argument, but the fifth of MultiByteToWideChar.
                 target = arguments[4 if callee.text.startswith("Multi") and arguments[4:] else 0]
-                return self._into(
+                return self._follow_into_variable(
                     source, item, next((t for t in target if t.kind is Kind.WORD), callee)
                 )
             if words[opening - 2] in ("string", "wstring", "auto"):  # `std::string path(name)`
-                return self._into(source, item, callee)
+                return self._follow_into_variable(source, item, callee)
             if words[opening - 2] == "::" and _ONLY_LOOKS.fullmatch(words[opening - 3]):
                 return False  # a message, as in `errors::NotFound(...)`
             functions = (
@@ -151,7 +162,8 @@ class Flow:
             )
             if not functions:
                 is_macro = self._project.may_be_macro(callee.text)
-                return not is_macro and self._only_looks(source, callee)
+                return not is_macro and self._check_only_reads(source, callee)
+            # Follow it into the project's function, and on outwards if that returns it.
             returns = [
                 self._follow_variable(home, function, name)
                 for home, function in functions
@@ -159,18 +171,22 @@ class Flow:
             ]
             if not any(returns):
                 return False
+        # No call has kept it, so the statement may assign it, loop over it or return it.
         before = [token for token in tokens[:index] if token.start >= start]
         signs = [
             n
             for n, token in enumerate(before)
             if token.text in ("=", "+=", "{") or (token.text == ":" and before[0].text == "for")
         ]
-        if signs and (target_word := _assigned(before[: signs[0]])):
-            return self._into(source, item, target_word)
+        if signs and (target_word := _assigned_variable(before[: signs[0]])):
+            return self._follow_into_variable(source, item, target_word)
         return any(token.text == "return" for token in before)
 
-    def _into(self, source: Source, item: Item, variable: Token) -> bool:
-        """Follow the name into a variable, or raise Left if that is too small for a list."""
+    def _follow_into_variable(self, source: Source, item: Item, variable: Token) -> bool:
+        """Follow a DLL's name into a variable, and say whether the function `item` returns it.
+
+        Raise Left if the variable is a character array that may be too small for a list of names.
+        """
         name = re.escape(variable.text.encode())
         size = re.search(
             rb"(?i)char(?:_t)?\s+%s\s*\[\s*(\w+)" % name, source.data[item.start : item.end]
@@ -185,7 +201,7 @@ class Flow:
             )
         return self._follow_variable(source, item, variable.text)
 
-    def _only_looks(self, source: Source, callee: Token) -> bool:
+    def _check_only_reads(self, source: Source, callee: Token) -> bool:
         """Accept a callee that only reads or prints the name, and raise Left for any other.
 
         Give False, since the name goes no further.
@@ -211,8 +227,11 @@ class Flow:
         return []
 
 
-def _splits(source: Source, item: Item, index: int) -> bool:
-    """Whether a use goes to a call, or has a method called, that is also given the separator."""
+def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
+    """Whether the code takes the list of names at a token apart, as `split(name, ';')` does.
+
+    That is, a `;` is given to one of the two innermost calls around it, or to its own method.
+    """
     start = _start_of_statement(source, item, index)
     openings = [at for at, _ in _enclosing_calls(item, index, start)]
     openings = [at for at in openings[:2] if item.tokens[at - 1].text not in KEYWORDS]
@@ -226,14 +245,15 @@ def _splits(source: Source, item: Item, index: int) -> bool:
 def _parameters(function: Item) -> list[str]:
     """List the names of a function's parameters."""
     pieces = (split_list(function.tokens, function.words.index("(", 1)) or ([], 0))[0]
+    # The name is the last token before any default value or array size.
     declared = (
         piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces
     )
     return [piece[-1].text if piece else "" for piece in declared]
 
 
-def _assigned(tokens: Sequence[Token]) -> Token | None:
-    """Find `name` in `const char* name[8]`."""
+def _assigned_variable(tokens: Sequence[Token]) -> Token | None:
+    """Find the variable among the tokens before a `=`: the `name` of `const char* name[8]`."""
     end = next((n for n, token in enumerate(tokens) if token.text == "["), len(tokens))
     return next(
         (t for t in reversed(tokens[:end]) if t.kind is Kind.WORD and t.text not in KEYWORDS), None
@@ -241,12 +261,12 @@ def _assigned(tokens: Sequence[Token]) -> Token | None:
 
 
 @per_source
-def _code(source: Source) -> bytes:
+def _blanked_code(source: Source) -> bytes:
     return without_directives(source, plain_text(source))
 
 
 def _start_of_statement(source: Source, item: Item, index: int) -> int:
-    return start_of_statement(_code(source), item.tokens[index].start, item.start)
+    return start_of_statement(_blanked_code(source), item.tokens[index].start, item.start)
 
 
 def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, int]]:

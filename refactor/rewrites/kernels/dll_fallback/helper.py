@@ -31,9 +31,10 @@ def add_helper(
                 f"one {rule.helper_name} cannot serve both this call and an earlier one",
             )
     assert first
-    lines = _fitted(rule, source, calls).splitlines()
+    lines = _adapted_helper_code(rule, source, calls).splitlines()
     headers = [line for line in lines if line.startswith("#include")]
     code = "\n".join(line for line in lines if line not in headers).strip().splitlines()
+    # The helper is wrapped in the `#if` tests that lie between the caller's start and its call.
     extra = beyond(condition, source.condition_at(first.start))
     offset = line_before(source, first.start)
     helper = source.insert_lines(offset, "\n".join([*under(extra, code), ""]))
@@ -55,8 +56,11 @@ def add_helper(
     )
 
 
-def _fitted(rule: DllFallback, source: Source, calls: list[Occurrence]) -> str:
-    """Under UNICODE, `LoadLibrary` takes wide text and `LoadLibraryA` does not."""
+def _adapted_helper_code(rule: DllFallback, source: Source, calls: list[Occurrence]) -> str:
+    """Give the rule's helper function as these calls need it, or raise Left if it cannot serve.
+
+    Under UNICODE, `LoadLibrary` takes wide text and `LoadLibraryA` does not.
+    """
     code = rule.helper_code
     if source.path.lower().endswith(".c") and re.search(r"::|#include <\w+>", code):
         raise Left.at(

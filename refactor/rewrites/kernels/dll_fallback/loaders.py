@@ -24,6 +24,7 @@ def find_loader_changes(
     project: Project, rule: DllFallback, names: Sequence[Occurrence]
 ) -> Iterator[Finding]:
     """Yield the changes to each `LoadLibrary` call that one of these DLL names may reach."""
+    # Every loader's name contains the first of these, `LoadLibrary`.
     found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
     calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]
     if not calls:
@@ -35,26 +36,28 @@ def find_loader_changes(
     flow = Flow(project, rule.helper_name)
     for name in names:
         flow.follow_literal(name)
-    if not flow.loaders and not flow.is_split:  # only users' code passes the name on
+    if not flow.loaders and not flow.is_split:
+        # The project never passes the name to a loader, so the code of its users must.
         nearby = {source for name in names for source in project.includes.reach(name.path)}
-        flow.follow_into([call for call in calls if call.source in nearby] or calls)
-    single = [call for call in calls if (call.path, call.start) in flow.loaders]
-    for call in single:
-        if call.name not in _PLAIN_CALLS or call.keyword:
+        flow.follow_from_callers([call for call in calls if call.source in nearby] or calls)
+    reached = [call for call in calls if (call.path, call.start) in flow.loaders]
+    for call in reached:
+        if call.name not in _PLAIN_CALLS or call.keyword:  # a keyword means inside a directive
             raise Left.at(
                 call.path, call.start, f"this {call.name} would get a list, and cannot be rewritten"
             )
         if call.source.is_exempt(call.start):
             raise Left.at(call.path, call.start, "this call would get a list, but is exempt")
-    for source, in_file in groupby(single, lambda call: call.source):
+    for source, in_file in groupby(reached, lambda call: call.source):
         yield from _rewrite_calls(project, rule, source, list(in_file))
 
 
 def _takes_any_name(call: Occurrence) -> bool:
-    """Whether this is a call, and not one that loads a fixed library."""
+    """Whether this calls the global loader, and with something else than one string literal."""
     following = [token.text for token in islice(tokens_after(call.source, call.end), 5)]
     if following[:1] != ["("] or call.is_declaration:
         return False
+    # The argument's first two tokens, inside any `TEXT(` or `_T(`. The blanks pad a short list.
     first, after_it, *_ = [
         *following[3 if following[1:3] in (["TEXT", "("], ["_T", "("]) else 1 :],
         "",

@@ -14,6 +14,7 @@ def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
     if not rule.symbols:
         return ()
     is_used = any(project.search([rule.macro]))
+    # Symbols from a --build-log are left to that log's own rule, unless the project has the macro.
     if not (rule.is_complete or is_used):
         return ()
     from refactor.rewrites.kernels.exports.link_errors import find

@@ -35,12 +35,13 @@ class Chooser:
         self._marks = marks
         self.unit = cache(partial(TranslationUnit, project))
         self._types = cache(lambda path, model: Types(self.unit(path), {}, model))
-        self._is_class = cache(self._find_class)
+        self._is_class = cache(self._declares_class)
 
-    def _find_class(self, name: str) -> bool:
+    def _declares_class(self, name: str) -> bool:
         """Whether the project declares a class or an enum of this name, and no alias."""
         project, word = self._project, re.escape(encode(name))
         naming = list(project.search([name], project.cpp_paths)) if name else []
+        # A quick search first, for what can follow the name in either case. The `f` starts `final`.
         paths = list(project.grep(re.compile(rb"%s\s*[:{;f=](?!:)" % word).search, naming))
         declared = re.compile(rb"\b(?:class|struct|enum|union)\s+(?:[A-Z_]+\s+)?%s\s*[:{;f]" % word)
         aliased = re.compile(rb"\busing\s+%s\s*=|\btypedef\b[^;]*\b%s\s*;" % (word, word))
@@ -65,6 +66,7 @@ class Chooser:
             advice = "Check that the caller was built against these headers."
             raise Left("no declaration has these parameters", advice, places=self.places(found))
         chosen = [d for d, its_fit in zip(found, fits, strict=True) if its_fit is best]
+        # Prefer those in headers, and then those that are no definitions.
         chosen = [d for d in chosen if is_header(d.source.path)] or chosen
         chosen = [d for d in chosen if not d.is_definition] or chosen
         if (best is not Fit.EXACT or symbol.parameters is None) and _are_overloads(chosen):
@@ -73,9 +75,9 @@ class Chooser:
         return chosen
 
     def _fit(self, symbol: Symbol, declaration: DeclaredSymbol) -> Fit:
-        """Compare parameters as on 64-bit Windows.
+        """Say how well a declaration's parameters fit a symbol's, with the types of 64-bit Windows.
 
-        A fit only with 32 bits counts as another platform's.
+        If they fit only with the types of a 32-bit platform, it is `ON_ANOTHER_PLATFORM` at best.
         """
 
         def under(model: DataModel) -> Fit:
@@ -87,7 +89,7 @@ class Chooser:
         return max(usual, min(under(DataModel.ANY_32), Fit.ON_ANOTHER_PLATFORM))
 
     def is_defined(self, symbol: Symbol) -> bool:
-        """In doubt, it is."""
+        """Whether the project may define a symbol. Templates count, and what a macro may make."""
         found = self._declarations
         return bool(symbol.template) or any(
             any(
@@ -99,7 +101,10 @@ class Chooser:
         )
 
     def private_specifier(self, symbol: Symbol) -> str | None:
-        """No other unit can link to a source's `inline` or `static` function, exported or not."""
+        """Give "inline" or "static" if a symbol is only defined so, in source files, or None.
+
+        No other unit can link to such a function, exported or not.
+        """
         found = [*self._declarations.of(symbol), *self._declarations.definitions_outside(symbol)]
         definitions = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
         if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
@@ -109,6 +114,7 @@ class Chooser:
 
     def defines_member(self, owner: Words, name: str) -> bool:
         """Whether a class has a definition of a member of that name, outside its body."""
+        # Only the scope and the name of this symbol are read.
         member = Symbol("", owner, name, (), None, False, ())
         found = DeclaredSymbols(self._project, [member], self.namespaces)
         return any(found.definitions_outside(member)) or found.may_be_made_by_macro(member)
@@ -142,7 +148,11 @@ def _spellings(symbol: Symbol) -> Iterator[Symbol]:
 
 
 def _are_overloads(declarations: list[DeclaredSymbol]) -> bool:
-    """Those in the branches of one `#if` are a single function, spelled for each platform."""
+    """Whether some declaration is another function than the first, and one build may have both.
+
+    Those in the branches of one `#if` are a single function, spelled for each platform. So are
+    those that share their head, with an `#if` among the parameters.
+    """
     first = declarations[0]
     return any(
         other.parameters != first.parameters

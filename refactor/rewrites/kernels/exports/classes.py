@@ -35,7 +35,10 @@ class ClassDefinition(NamedTuple):
 
     @property
     def has_standard_attribute(self) -> bool:
-        """GCC before 13 takes no `__attribute__` beside one."""
+        """Whether `[[...]]` or `alignas` stands before the class's name.
+
+        GCC before 13 takes no `__attribute__`, and so no export macro, beside one.
+        """
         before_name = [token.text for token in self.head if token.start < self.name.start]
         return "[" in before_name or "alignas" in before_name
 
@@ -59,18 +62,18 @@ class Classes:
         return owner if any(map(_is_virtual, owner.members)) else None
 
     def has_marked_member(self, owner: ClassDefinition, marks: Marks) -> bool:
-        """MSVC refuses a mark on both."""
+        """Whether a member has an export macro. MSVC then refuses one on the class."""
         heads = filter(None, (read_signature(item.tokens) for item in owner.members))
         return any(marks.among(signature.head) for signature in heads)
 
     def definition_of(self, name: Symbol) -> ClassDefinition:
         """Find the class of a missing vtable or typeinfo.
 
-        Raise Left if its first virtual function that needs a definition has none, as that brings
-        the tables.
+        The compiler emits those with the definition of the key function, which is the first virtual
+        one without a body. Raise Left unless there is one such class, and the project defines that.
         """
         found = class_definitions(self._project, name.full_name)
-        classes = [named for named in found if named.target is None]
+        classes = [named for named in found if named.target is None]  # an alias has a target
         if len(classes) == 1:
             item = classes[0].item
             owner = ClassDefinition(classes[0].source, item.tokens[: item.words.index("{")])

@@ -42,25 +42,28 @@ class DeclaredSymbols:
         self._project = project
         self.namespaces = namespaces
         self._items_by_word = cache(self._index)
-        names = {_word_of(symbol) for symbol in symbols}
+        names = {_search_word(symbol) for symbol in symbols}
         self._paths = defaultdict(list, paths_by_word(project, names - {""}))
 
     def of(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
         """Yield the declarations with the symbol's name in its class or namespace."""
-        word, owner = _word_of(symbol), self.namespaces.visible(symbol.scope)[-1:]
+        word, owner = _search_word(symbol), self.namespaces.visible(symbol.scope)[-1:]
         # A name such as `size` is everywhere, and few of those files open its class or namespace.
         opening = rb"%s\b\s*(?:final\s*)?(?:[:</][^;{}]*|[A-Z_][^;{}]*)?\{"
-        for path in self._holding(word, [opening % re.escape(encode(name)) for name in owner]):
-            for item, outer in self._items_by_word(path)[word]:
+        for path in self._files_with(word, [opening % re.escape(encode(name)) for name in owner]):
+            for item, class_head in self._items_by_word(path)[word]:
                 source = self._project.source(path)
+                # A C symbol has no scope, so its declaration may stand in any namespace.
                 is_c = (
                     symbol.parameters is None and not symbol.scope and _has_c_linkage(source, item)
                 )
-                if (is_c and not outer) or self.namespaces.are_same(item.namespace, symbol.scope):
-                    yield from _in_each_branch(source, item, symbol, outer)
+                if (is_c and not class_head) or self.namespaces.are_same(
+                    item.namespace, symbol.scope
+                ):
+                    yield from _in_each_branch(source, item, symbol, class_head)
 
-    def _holding(self, word: str, patterns: Sequence[bytes]) -> list[str]:
-        """Pick the files to parse: those that have a word other than as a member that is used."""
+    def _files_with(self, word: str, patterns: Sequence[bytes]) -> list[str]:
+        """List the files that match all `patterns` and have `word` other than after `.` or `->`."""
         used = rb"%s(?<![.\w]%s)(?<!->%s)\b" % ((re.escape(encode(word)),) * 3)
         searches = [re.compile(pattern).search for pattern in (*patterns, used)]
         paths = self._paths[word]
@@ -68,10 +71,10 @@ class DeclaredSymbols:
 
     def definitions_outside(self, symbol: Symbol) -> Iterator[DeclaredSymbol]:
         """Yield the definitions that qualify the name, as a member's does."""
-        word = _word_of(symbol)
-        for path in self._holding(word, [rb"::[\s~]*%s\b" % re.escape(encode(word))]):
-            for item, outer in self._items_by_word(path)[word]:
-                read = None if outer else read_signature(item.tokens)
+        word = _search_word(symbol)
+        for path in self._files_with(word, [rb"::[\s~]*%s\b" % re.escape(encode(word))]):
+            for item, class_head in self._items_by_word(path)[word]:
+                read = None if class_head else read_signature(item.tokens)
                 if read and read.names[1:] and self._ends_alike(read.names, symbol):
                     parameters = (
                         None if read.parameters is None else _parameter_types(read.parameters)
@@ -88,8 +91,8 @@ class DeclaredSymbols:
 
     def may_be_made_by_macro(self, symbol: Symbol) -> bool:
         """Whether a macro, or code in another language, may define it."""
-        project, word = self._project, _word_of(symbol)
-        paths = self._holding(word, [])
+        project, word = self._project, _search_word(symbol)
+        paths = self._files_with(word, [])
         items = (item for path in paths for item, _ in self._items_by_word(path)[word])
         assembly = (path for path in project.paths if path.lower().endswith(_OTHER_CODE))
         return (
@@ -108,31 +111,35 @@ class DeclaredSymbols:
 
 
 def _has_c_linkage(source: Source, item: Item) -> bool:
-    """Its symbol then says nothing of its namespace."""
+    """Whether an item is `extern "C"`, or in such a block. Its symbol then has no namespace."""
     heads = [item.words[:2], *(block.head[-2:] for block in blocks_around(source, item.start))]
     return ["extern", '"C"'] in heads
 
 
-def _word_of(symbol: Symbol) -> str:
+def _search_word(symbol: Symbol) -> str:
+    """Give the word to search for a symbol by: `T` for `~T`, `operator` for `operator+`."""
     return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
 
 
 def _in_each_branch(
-    source: Source, item: Item, symbol: Symbol, outer: Tokens
+    source: Source, item: Item, symbol: Symbol, class_head: Tokens
 ) -> Iterator[DeclaredSymbol]:
-    """Directives among the parameters give one list for each branch."""
+    """Read an item as a declaration of the symbol, once for each `#if` branch inside the item.
+
+    Each reading has only the tokens of its branch, so parameters under an `#if` give several lists.
+    """
     conditions = [source.condition_at(token.start) for token in item.tokens]
     for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
         placed = zip(item.tokens, conditions, strict=True)
         tokens = tuple(
             token for token, condition in placed if condition == branch[: len(condition)]
         )
-        if found := _read(source, item._replace(tokens=tokens), symbol.name, outer):
+        if found := _read(source, item._replace(tokens=tokens), symbol.name, class_head):
             yield found
 
 
-def _read(source: Source, item: Item, name: str, outer: Tokens) -> DeclaredSymbol | None:
-    """Read an item as the function or variable `name`. `outer` is the head of its class."""
+def _read(source: Source, item: Item, name: str, class_head: Tokens) -> DeclaredSymbol | None:
+    """Read an item as the function or variable `name`. `class_head` is the head of its class."""
     signature = read_signature(item.tokens)
     if not signature or signature.is_instantiation or signature.is_class:
         return None
@@ -144,13 +151,13 @@ def _read(source: Source, item: Item, name: str, outer: Tokens) -> DeclaredSymbo
     if signature.headers:
         template = tuple(parameter.name for parameter in signature.headers[-1])
     if signature.parameters is None:
-        is_definition = "extern" not in item.words and not outer
-        return DeclaredSymbol(source, item, head, outer, template, None, False, is_definition)
+        is_definition = "extern" not in item.words and not class_head
+        return DeclaredSymbol(source, item, head, class_head, template, None, False, is_definition)
     return DeclaredSymbol(
         source,
         item,
         head,
-        outer,
+        class_head,
         template,
         _parameter_types(signature.parameters),
         signature.is_const,

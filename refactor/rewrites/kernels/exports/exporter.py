@@ -43,11 +43,13 @@ class Exporter:
         May raise Left.
         """
         chosen = self.chooser.declarations(symbol)
+        # The symbols of a rule's own log, or of --link-errors, are marked without this check.
         if not (self._rule and self._rule.is_complete):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
         if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):
-            return  # a rule of the project's has seen to it
+            return  # an earlier rule of this run has already edited the declaration
         unmarked = self.chooser.to_mark(symbol, chosen)
+        # A rule's macro only goes on declarations. Otherwise the class gets the mark, if it can.
         owner = None if self._rule else self._classes.polymorphic_owner(unmarked[0])
         if owner and owner.has_standard_attribute:
             owner = None
@@ -59,7 +61,7 @@ class Exporter:
             self.add(symbol.text, symbol.full_name, declaration.head[-1], its_edits)
 
     def export_class(self, text: str, name: Symbol) -> None:
-        """`text` is a vtable or the like. May raise Left."""
+        """Mark the class whose vtable or the like a log spells as `text`. May raise Left."""
         owner = self._classes.definition_of(name)
         places = [self._project.place(owner.source.path, owner.name.start)]
         if self.marks.among(owner.head):
@@ -73,6 +75,7 @@ class Exporter:
         self._mark_class(text, owner)
 
     def export_if_hidden(self, symbol: Symbol) -> bool:
+        """Try to export a symbol. Give False if it is left, as when it is exported already."""
         with suppress(Left):
             self.export(symbol)
             return True
@@ -100,13 +103,16 @@ class Exporter:
             reason = "its class is exempt, outside PATH or in a file under merge"
             raise Left(reason, "Mark it by hand.", places=places)
         macro = self.marks.nearest(source, start)
-        if not macro or self.marks.takes_result(macro):
+        if not macro or self.marks.wraps_result_type(macro):
             raise Left(_NO_MARK, _LINK_IT, places=places)
         edit = Edit(source.path, start, start, encode(f"{macro} "))
         self.add(text, owner.name.text, owner.name, [edit])
 
     def add(self, text: str, shown: str, name: Token, edits: Sequence[Edit]) -> None:
-        """Take the edits that export the symbol which a log spells as `text`."""
+        """Record the edits that export the symbol which a log spells as `text`.
+
+        The finding calls it `shown`, and points at `name`. Symbols with the same edits share one.
+        """
         path, start = edits[0].path, edits[0].start
         place = self._project.place(path, name.start, name.end)
         new = Finding(
@@ -130,11 +136,14 @@ class Exporter:
         return False
 
     def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
-        """Name the macro for an instantiation in a unit with these files, nearest first."""
+        """Name the export macro for an instantiation, or give None if there is none to copy.
+
+        It is the one nearest to the template's name, in the first of the `seen` files that has one.
+        """
         name = encode(symbol.template or symbol.name)
         places = ((other, other.data.find(name)) for other in seen if name in other.data)
         macros = filter(None, (self.marks.nearest(*place) for place in places))
-        return next((macro for macro in macros if not self.marks.takes_result(macro)), None)
+        return next((macro for macro in macros if not self.marks.wraps_result_type(macro)), None)
 
     def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
@@ -144,12 +153,14 @@ class Exporter:
         if rule and not provide_macro(self._includer(path), rule, start):
             reason = f"no header that defines {rule.macro} can be included here"
             raise Left(reason, "Set `header` in the rule.", places=places)
+        # A macro that the rule `replaces` gives way to the rule's own.
         if rule and (weaker := next((t for t in head if t.text in rule.replaces), None)):
             return [Edit(path, weaker.start, weaker.end, encode(rule.macro))]
         is_c = symbol.parameters is None
         if not (macro := rule.macro if rule else self.marks.nearest(source, start, is_c=is_c)):
             raise Left(_NO_MARK, _LINK_IT, places=places)
-        if not self.marks.takes_result(macro) or not head[1:]:
+        # The head ends in the name here, so a constructor's has nothing else, and no type to wrap.
+        if not self.marks.wraps_result_type(macro) or not head[1:]:
             return [Edit(path, head[0].start, head[0].end, encode(f"{macro} {head[0].text}"))]
         gap = b"" if head[-2].end < head[-1].start else b" "
         return [

@@ -12,22 +12,26 @@ from refactor.syntax.logs.symbols import class_of_table, read_symbol
 
 
 def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding]:
-    """Without the rule's macro, it is the project's own that marks."""
+    """Yield the changes that export the rule's symbols, and a warning for each that is left.
+
+    Unless `has_macro`, each gets the export macro of its neighbours in place of the rule's.
+    """
     symbols = {text: read_symbol(class_of_table(text) or text) for text in rule.symbols}
     exporter = Exporter(project, list(filter(None, symbols.values())), rule if has_macro else None)
     left: dict[Finding, None] = {}
     for text, symbol in symbols.items():
-        is_table = bool(class_of_table(text))
+        is_vtable = bool(class_of_table(text))
         try:
-            if not symbol or (is_table and has_macro):
+            if not symbol or (is_vtable and has_macro):
                 raise Left("it belongs to a class as a whole", "Mark the class.")
-            if is_table:
+            if is_vtable:
                 exporter.export_class(text, symbol)
             else:
                 exporter.export(symbol)
         except Left as reason:
-            shown = symbol.full_name if symbol and not is_table else text
+            shown = symbol.full_name if symbol and not is_vtable else text
             left[reason.warning(shown, Code.NOT_EXPORTED)] = None
+    # What is left of a --build-log is reported by that log's own rule.
     if rule.is_complete:
         yield from left
     yield from exporter.findings()

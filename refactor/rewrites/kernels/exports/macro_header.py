@@ -22,6 +22,7 @@ def provide_macro(includer: Includer, rule: Export, offset: int) -> bool:
         d.path == own_path and d.start < offset for d in definitions
     ):
         return True
+    # Try the header that the rule names first.
     paths.sort(key=lambda path: not f"/{path}".endswith(f"/{header}"))
     if usable := next(filter(includer.can_add, paths), None):
         includer.add(usable, offset)

@@ -23,18 +23,22 @@ class Marks:
         self._in_file = cache(self._find_in_file)
 
     def among(self, tokens: Iterable[Token]) -> Token | None:
+        """Find the first export macro among some tokens."""
         return next((token for token in tokens if self.exports(token.text)), None)
 
     def nearest(self, source: Source, offset: int, *, is_c: bool = False) -> str | None:
-        """Name the macro that the declarations around a place use, if it only exports."""
+        """Name the export macro used nearest to an offset, or give None if the file has none.
+
+        Skip one that also deprecates, and one that says `extern "C"` unless the symbol `is_c`.
+        """
         unwanted = {"deprecated", "__deprecated__"} | (set() if is_c else {'"C"'})
         marks = [
             m for m in self._in_file(source) if unwanted.isdisjoint(self._macros.words_of(m.text))
         ]
         return min(marks, key=lambda mark: abs(mark.start - offset)).text if marks else None
 
-    def takes_result(self, macro: str) -> bool:
-        """Whether it is written as `API(int) f();`."""
+    def wraps_result_type(self, macro: str) -> bool:
+        """Whether an export macro takes the result type as its argument, as in `API(int) f();`."""
         forms = (definition.form for definition in self._project.bindings.definitions(macro))
         return any(form and form.parameters for form in forms)
 

@@ -25,6 +25,10 @@ def read_options(table: Table) -> Export:
 
 
 def with_flags(options: Export, flags: Flags) -> Export:
+    """Give a rule the symbols of --link-errors, or if it has none, the host symbols of --build-log.
+
+    The latter are not `is_complete`: the build log's own rule reports what this one leaves.
+    """
     if flags.link_errors is not None:
         return options._replace(symbols=_symbols(flags.link_errors))
     if flags.build_log is not None and not options.symbols:

@@ -27,6 +27,7 @@ def fit(
     offset, namespace, fits = declaration.item.end, declaration.item.namespace, [Fit.EXACT]
     for wanted, declared in zip(symbol.parameters, declaration.parameters, strict=True):
         filled = [part for word in declared for part in values.get(word, (word,))]
+        # What `decltype(...)` or `T::type` stands for cannot be worked out here.
         if "decltype" in declared or any(
             word in values and following == "::" for word, following in pairwise(declared)
         ):

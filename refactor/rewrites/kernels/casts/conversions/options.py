@@ -28,11 +28,13 @@ class NumberType(NamedTuple):
         """Whether this type can represent every value of the other exactly."""
         if not other.digits or self.digits < other.digits:
             return False
+        # Only floating types have exponents, and `digits` is 0 where it is not known.
         if not other.exponents:
             return bool(self.exponents) or self.is_signed or not other.is_signed
         if not self.exponents:
             return False
         (least, greatest), (others_least, others_greatest) = self.exponents, other.exponents
+        # The second test compares the smallest subnormal numbers.
         return greatest >= others_greatest and least - self.digits <= others_least - other.digits
 
 

@@ -39,30 +39,34 @@ class OpenChoice(Left):
 
 
 class Routes:
-    """Those of one project."""
+    """Finds how to convert between the number types of one project."""
 
     def __init__(self, project: Project, table: ConversionTable) -> None:
         self._project, self.table = project, table
 
     def step_between(self, source: str, target: str) -> str:
-        """Pick the type to convert through. May raise Left."""
+        """Pick the type to convert through, or give `BY_THE_TABLE` if the table knows both types.
+
+        Raise OpenChoice if several types would do or the value may narrow, and Left if none does.
+        """
         project, table = self._project, self.table
         if table.knows(source) and table.knows(target):
-            table.way(source, target)
+            table.conversion_text(source, target)  # to raise Left now
             return BY_THE_TABLE
         if not (offered := self._offered(source)):
             raise Left(f"{source} converts to no arithmetic type", "Convert it by hand.")
+        # `accepted` are the types that the target, or a part of a complex one, is constructed from.
         if element := self._element_of(target):
-            via, accepted, is_open = element, made_from(project, element), False
+            via, accepted, is_ambiguous = element, made_from(project, element), False
         else:
-            via, accepted, is_open = offered[0], made_from(project, target), len(offered) > 1
+            via, accepted, is_ambiguous = offered[0], made_from(project, target), len(offered) > 1
         if table.knows(target) and not element:
             accepted = []  # the source's value is then rounded once, as any number's would be
         is_exact = not accepted or any(holds_every(a, o) for a in accepted for o in offered)
-        if is_open:
+        if is_ambiguous:
             cause = f"the cast from {source} to {target} may go through {' or '.join(offered)}"
             raise OpenChoice(cause, via)
-        if not is_exact or self._element_of(source):
+        if not is_exact or self._element_of(source):  # a complex source would lose a part
             raise OpenChoice(f"the cast from {source} to {target} would narrow", via)
         return via
 
@@ -70,7 +74,7 @@ class Routes:
         """List the arithmetic types that a type converts to with no loss."""
         number = self.table.type_named(source)
         if number and not number.is_built_in:
-            return sorted(number.to.keys() & {"float", "double"})[:1]
+            return sorted(number.to.keys() & {"float", "double"})[:1]  # double, if it has both
         return converts_to(self._project, source)
 
     def _element_of(self, target: str) -> str | None:
@@ -80,6 +84,7 @@ class Routes:
         is_complex = "complex" in target.lower() or any(
             parts <= members for parts in ({"real", "imag"}, {"re", "im"})
         )
+        # It is the template's argument, or else the first arithmetic type that a constructor takes.
         elements = [argument] if argument else made_from(self._project, name)[:1]
         is_usable = is_complex and elements and made_from(self._project, elements[0])
         return elements[0] if is_usable else None
@@ -87,19 +92,23 @@ class Routes:
     def conversion(
         self, source: str, target: str, via: str, liked: Sequence[str] = ()
     ) -> Conversion:
-        """`liked` are the types to prefer, where the source does not convert to `via` itself."""
+        """Spell the conversion from `source` to `target` through the type `via`.
+
+        If the source does not convert to `via` itself, it first goes to a type that it does convert
+        to, by preference one of `liked`.
+        """
         table = self.table
         if via == BY_THE_TABLE:
-            return Conversion(table.way(source, target), is_constexpr=False)
+            return Conversion(table.conversion_text(source, target), is_constexpr=False)
         offered = self._offered(source)
         preferred = (via, *liked, "float", "double", *offered)
         steps = dict.fromkeys([next((name for name in preferred if name in offered), via), via])
         chain, text = [source, *steps, target], OPERAND
         for number, (one, other) in enumerate(pairwise(chain), 2):
-            text = self._leg(one, other, is_last=number == len(chain)).replace(OPERAND, text)
+            text = self._one_step(one, other, is_last=number == len(chain)).replace(OPERAND, text)
         return Conversion(text, all(map(self._is_constexpr, chain)))
 
-    def _leg(self, source: str, target: str, *, is_last: bool) -> str:
+    def _one_step(self, source: str, target: str, *, is_last: bool) -> str:
         """Spell one step of a conversion: from the table, or as a cast.
 
         The last is `T(x)` if it can be.
@@ -107,9 +116,9 @@ class Routes:
         table = self.table
         is_tabled = table.knows(source) and table.knows(target) and not element_of(target)
         if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
-            return table.way(source, target)
+            return table.conversion_text(source, target)
         is_one_word = " " not in target.partition("<")[0]
-        name = from_the_top(target) if is_last else target
+        name = fully_qualified(target) if is_last else target
         return (
             f"{name}({OPERAND})" if is_last and is_one_word else f"static_cast<{name}>({OPERAND})"
         )
@@ -120,6 +129,9 @@ class Routes:
         return is_standard or has_constexpr_conversions(self._project, name)
 
 
-def from_the_top(name: str) -> str:
-    """Qualify a name fully: the namespace around may have a part of the same name."""
+def fully_qualified(name: str) -> str:
+    """Turn `a::B` into `::a::B`, since the namespace around may have an `a` of its own.
+
+    A name with no `::`, such as `float`, stays as it is.
+    """
     return name if name.startswith("::") or "::" not in name else f"::{name}"

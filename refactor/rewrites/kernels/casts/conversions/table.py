@@ -74,8 +74,11 @@ class ConversionTable:
     def is_host_only(self, *names: str) -> bool:
         return any(number.is_host_only for number in map(self.type_named, names) if number)
 
-    def way(self, source: str, target: str) -> str:
-        """Give the text for two types that the table knows. May raise Left."""
+    def conversion_text(self, source: str, target: str) -> str:
+        """Spell an expression that converts `$X` between two of the table's types.
+
+        It rounds at most once, so a type in between must hold every value. May raise Left.
+        """
         one, other = self.type_named(source), self.type_named(target)
         assert one and other
         if source == target:
@@ -84,7 +87,7 @@ class ConversionTable:
             return direct
         if other.is_complex:
             parts = [f"{OPERAND}.real()", f"{OPERAND}.imag()"] if one.is_complex else [OPERAND]
-            each = self.way(element_of(source) or source, element_of(target))
+            each = self.conversion_text(element_of(source) or source, element_of(target))
             return f"{target}({', '.join(each.replace(OPERAND, part) for part in parts)})"
         if one.is_complex:
             raise Left(
@@ -105,5 +108,5 @@ class ConversionTable:
 
 
 def element_of(name: str) -> str:
-    """Give a template's argument, or nothing."""
+    """Give the `float` of `complex<float>`, or an empty string for a name with no `<...>`."""
     return name.partition("<")[2].removesuffix(">")
