@@ -20,7 +20,10 @@ from refactor.syntax.source import Source
 
 
 def separate_tests(conditions: Sequence[str]) -> list[str]:
-    """Part `A && B`, since a build may lack the names of one and have those of the other."""
+    """Split conditions at each `&&`, also inside parentheses.
+
+    A build may lack the names of one half of `A && B` and have those of the other.
+    """
     trees = ((encode(text), expression_of(text)) for text in conditions)
     parts = ((data, term) for data, tree in trees if tree for term in tree.terms(("&&", "()")))
     return [decode(data[term.start : term.end]) for data, term in parts]
@@ -34,8 +37,10 @@ class Assumptions:
     """Those of one rule."""
 
     def __init__(self, project: Project, conditions: Sequence[str]) -> None:
+        """`conditions` hold in every supported build, such as `CUDA_VERSION >= 11000`."""
         self._project = project
         self.tests = separate_tests(conditions)
+        # The same tests with plain numbers, and the macros that they make assumptions about.
         self._bounds = [self._with_numbers(test) for test in self.tests]
         self.names = {name for test in self._bounds for name in names_in(test)}
         self.in_file = cache(self._find_in_file)
@@ -64,7 +69,7 @@ class Assumptions:
 
     @cached_property
     def related(self) -> set[str]:
-        """The names, and the project's macros that expand to them."""
+        """The assumed names, and the project's macros that expand to one of them."""
         project = self._project
 
         def users(name: str) -> Iterator[str]:
@@ -74,14 +79,23 @@ class Assumptions:
         return set(walk(self.names, users))
 
     def _find_optional(self, source: Source) -> set[str]:
-        """Name those that only some builds of a file have. Their bound holds where they do."""
+        """Give the assumed names that only some builds of a file define.
+
+        What is assumed of such a name holds only in the builds that define it.
+        """
         asked = self._asked_for_in(source)
+        # `#ifdef` and `#ifndef` read no value.
         tests = (d for d in source.directives if not d.keyword.endswith("def"))
         reads = [d for d in tests if not self.related.isdisjoint(source.names_tested_by(d))]
-        return {n for n in self._boundless if n in asked or self._may_lack(n, source, reads)}
+        return {
+            n for n in self._possibly_undefined if n in asked or self._may_lack(n, source, reads)
+        }
 
     def _find_asked_for(self, source: Source) -> set[str]:
-        """Name those whose definedness a file tests."""
+        """Give the assumed names whose definedness a file, or a macro built on them, tests.
+
+        That shows that some build may lack the name, unless the file gives it a default.
+        """
         asked: set[str] = set()
         for directive in source.directives:
             if names := source.names_tested_by(directive) & self.related:
@@ -92,16 +106,23 @@ class Assumptions:
                 asked |= asked_if_defined(" ".join(definition.value or ()))
         asked = {name for name in asked & self.names if not self._gets_a_default(name, source)}
         asked.discard("__cplusplus")  # only the file's language decides
-        return asked & self._boundless
+        return asked & self._possibly_undefined
 
     @cached_property
-    def _boundless(self) -> set[str]:
-        """The names of which the assumptions do not say whether they are defined."""
+    def _possibly_undefined(self) -> set[str]:
+        """The assumed names that no assumption tests with `defined`, so that a build may lack them.
+
+        Operators such as `__has_include` are left out.
+        """
         stated = {name for test in self.tests for name in asked_if_defined(test)}
         return {name for name in self.names - stated if not name.startswith("__has_")}
 
     def _may_lack(self, name: str, source: Source, reads: Sequence[Directive]) -> bool:
-        """Whether some build may come to one of these directives with the macro undefined."""
+        """Whether some build may come to one of the directives `reads` with the macro undefined.
+
+        Those before its definition or after an `#undef` do not count. If none counts, the end of
+        the file is judged.
+        """
         macro_range = range_of(self._project, name)
         offsets = [d.rest for d in reads if not macro_range.is_unsettled(source, d.rest)]
         return not all(
@@ -110,27 +131,36 @@ class Assumptions:
 
     def _gets_a_default(self, name: str, source: Source) -> bool:
         """Whether a file sees to it that a name is defined, before any other test of it."""
+        # The first test would be the default's own `#ifndef`, so the second is the one to judge.
         tests = [d for d in source.directives if name in source.names_tested_by(d)]
         if name not in source.macro_directives or not tests[1:]:
             return False
         return self._project.bindings.is_sure(name, source, tests[1].rest)
 
     def _find_in_file(self, source: Source) -> Condition:
-        return self._weakened(self.optional_in(source), knows_msvc=self._knows_msvc(source))
+        """Give the assumptions as they hold in one file, with the exceptions that it needs."""
+        return self._bounds_with_exceptions(
+            self.optional_in(source), knows_msvc=self._knows_msvc(source)
+        )
 
     @cached_property
     def anywhere(self) -> Condition:
-        """What holds even where the macros are undefined."""
-        return self._weakened(self._boundless, knows_msvc=True)
+        """The assumptions with every exception, so that they hold in any file."""
+        return self._bounds_with_exceptions(self._possibly_undefined, knows_msvc=True)
 
-    def _weakened(self, optional: set[str], *, knows_msvc: bool) -> Condition:
-        """Turn each assumed bound into a test that also holds where it says nothing.
+    def _bounds_with_exceptions(self, optional: set[str], *, knows_msvc: bool) -> Condition:
+        """Turn each assumed test into `test
 
-        That is where its `optional` macros are undefined, or where a compiler reports another's
-        version.
+        exception
+
+        ...`.
+
+        The exceptions are that its `optional` macros are undefined, that a compiler imitates
+        another's version, as Clang does GCC's, and, with `knows_msvc`, that MSVC reports C++98 in
+        `__cplusplus` and the real standard in `_MSVC_LANG`.
         """
 
-        def ways_to_hold(test: str) -> Iterator[str]:
+        def alternatives(test: str) -> Iterator[str]:
             names = names_in(test)
             yield f"({test})"
             if lacking := sorted(names & optional):
@@ -139,10 +169,10 @@ class Assumptions:
             if "__cplusplus" in names and knows_msvc and self.msvc_reports_cpp98:
                 yield f"{msvc().reports} && ({test.replace('__cplusplus', msvc().in_its_place)})"
 
-        return tuple(Branch(" || ".join(ways_to_hold(test))) for test in self._bounds)
+        return tuple(Branch(" || ".join(alternatives(test))) for test in self._bounds)
 
     def _knows_msvc(self, source: Source) -> bool:
-        """Whether a file has a test of `__cplusplus` that takes MSVC apart."""
+        """Whether `__cplusplus` is assumed, and a file tests it together with a macro of MSVC's."""
         tested = map(source.names_tested_by, source.directives)
         msvc_names = {"_MSC_VER", msvc().in_its_place}
         return "__cplusplus" in self.names and any(
@@ -151,14 +181,19 @@ class Assumptions:
 
     @cached_property
     def msvc_reports_cpp98(self) -> bool:
-        """Whether nothing gives MSVC the flag that makes `__cplusplus` true."""
+        """Whether no build file has `/Zc:__cplusplus`, without which MSVC claims to be C++98."""
         project = self._project
         return all(
-            map(is_cpp_file, project.search([msvc().flag], filter(_may_build, project.paths)))
+            map(
+                is_cpp_file, project.search([msvc().flag], filter(_may_affect_build, project.paths))
+            )
         )
 
     def known_values(self, names: Iterable[str]) -> Condition:
-        """Give what holds of these names whatever is assumed, and of those that go with them."""
+        """Give the bounds that the values of these macros keep, whatever is assumed.
+
+        A part of a version, such as `__GNUC__`, brings those of its other parts along.
+        """
         parts = {part for name in names for part in version_macros(name).parts or [name]}
         return tuple(branch for name in sorted(parts) for branch in self._known_values(name))
 
@@ -168,7 +203,10 @@ class Assumptions:
         return range_of(self._project, name).known_values if is_known else ()
 
     def expanded(self, test: str, source: Source, offset: int, variant: Variant) -> str:
-        """Expand the macros in the terms that have to do with the assumptions."""
+        """Give a test with the macros expanded in each term that depends on an assumed name.
+
+        The assumed names themselves, and each `defined(X)`, stay as they are.
+        """
         data, tree = encode(test), expression_of(test)
         if not tree or self.related.isdisjoint(words_of(test)):
             return test
@@ -176,15 +214,20 @@ class Assumptions:
         for term in tree.terms():
             text = decode(data[term.start : term.end])
             if term.names - self.names and not self.related.isdisjoint(words_of(text)):
-                look_up = cache(lambda name: self._form(name, source, offset, variant))
+                look_up = cache(lambda name: self._form_to_expand(name, source, offset, variant))
                 with suppress(ExpansionPastLimit):
                     tokens = Expander(look_up, is_defined=lambda _: None).expand(lexemes_of(text))
                     pieces += [decode(data[position : term.start]), on_one_line(tokens)]
                     position = term.end
         return " ".join([*pieces, decode(data[position:])])
 
-    def _form(self, name: str, source: Source, offset: int, variant: Variant) -> MacroForm | None:
-        """A name that a build may lack, or set for itself, stays unknown."""
+    def _form_to_expand(
+        self, name: str, source: Source, offset: int, variant: Variant
+    ) -> MacroForm | None:
+        """Give the form that a name in a condition expands by, or None to leave the name as it is.
+
+        An assumed name stays, and so does one that a build may lack or set for itself.
+        """
         bindings = self._project.bindings
         if name in self.names:
             return None
@@ -194,7 +237,7 @@ class Assumptions:
         form = chosen.form if chosen else None
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
-        # Its own file may know that some builds lack what it tests.
+        # The macro's own file may show that builds lack an assumed name which this one relies on.
         if chosen and not self._asked_for_in(chosen.source) <= self.optional_in(source):
             return None
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
@@ -213,11 +256,14 @@ class Assumptions:
         ]
 
     def may_expand(self, name: str) -> bool:
+        """Whether a name is one of the project's macros, and not itself an assumed name."""
         return name not in self.names and self._project.bindings.is_macro(name)
 
     def concern(self, words: Collection[str]) -> bool:
+        """Whether any of the words is an assumed name, or a macro that expands to one."""
         return not self.related.isdisjoint(words)
 
 
-def _may_build(path: str) -> bool:
+def _may_affect_build(path: str) -> bool:
+    """Whether a file may give the compiler a flag, as any but documentation may."""
     return not path.endswith((".md", ".rst"))

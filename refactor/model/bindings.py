@@ -41,9 +41,10 @@ class Bindings:
 
     def __init__(self, project: Snapshot, includes: IncludeGraph) -> None:
         self._project, self._includes = project, includes
+        # By name and file: the `#define`s and `#undef`s that reading the file may meet.
         self._steps_of: dict[tuple[str, str], list[_Step]] = {}
-        self._open: list[tuple[str, str]] = []
-        self._cut_short: set[tuple[str, str]] = set()
+        self._being_read: list[tuple[str, str]] = []  # the keys in progress, outermost first
+        self._incomplete: set[tuple[str, str]] = set()  # those that an include cycle cut short
         self._at = cache(self._find_at)
         self._is_sure_on_entry: dict[tuple[str, str, Condition], bool] = {}
         self.definitions = cache(self._find_definitions)
@@ -58,14 +59,14 @@ class Bindings:
                 found[decode(name)].append(path)
         return dict(found)
 
-    def _homes(self, name: str) -> list[Source]:
+    def _files_setting(self, name: str) -> list[Source]:
         """The files that define or undefine a name."""
         sources = map(self._project.source, self._mentions.get(name, ()))
         return [source for source in sources if name in source.macro_directives]
 
     def _find_definitions(self, name: str) -> list[Definition]:
-        """All that directives give a name."""
-        steps = (step for home in self._homes(name) for step in _own_steps(name, home))
+        """List the definitions that the project's directives give a name."""
+        steps = (step for home in self._files_setting(name) for step in _own_steps(name, home))
         return [step.definition for step in steps if step.definition]
 
     def is_macro(self, name: str) -> bool:
@@ -113,7 +114,7 @@ class Bindings:
         """List the definitions that may be in force. With none, the name is no macro there."""
         if name not in self._mentions:
             return ()
-        return self._at(name, source, _last_directive(source, offset))
+        return self._at(name, source, _end_of_last_directive(source, offset))
 
     def _find_at(self, name: str, source: Source, offset: int) -> list[Definition]:
         """List the definitions of a name that may be in force at an offset.
@@ -121,7 +122,8 @@ class Bindings:
         A home is a file that defines or undefines the name, and a step is one such directive on the
         way to the offset.
         """
-        homes = self._homes(name)
+        homes = self._files_setting(name)
+        # With just one such directive, in another file, the order of includes is not followed.
         if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
         steps = [step for step in self._steps(name, source) if step.offset < offset]
@@ -131,26 +133,35 @@ class Bindings:
             for index, step in enumerate(steps)
             if step.definition and _may_last(known + step.condition, steps[index + 1 :])
         ]
+        # If a build may pass no step, what was defined before the file began may still hold.
         if _may_last(known, steps):
-            live += self._on_entry(name, source, is_met=bool(steps))
+            live += self._on_entry(name, source, is_set_earlier=bool(steps))
         return list(dict.fromkeys(live))
 
-    def _on_entry(self, name: str, source: Source, *, is_met: bool) -> list[Definition]:
-        """What a file's includers may have defined, or a header that the build forces in."""
+    def _on_entry(self, name: str, source: Source, *, is_set_earlier: bool) -> list[Definition]:
+        """List the definitions that may be in force before a file's first line.
+
+        They come from the files that share a unit with it. Failing that, the build may force a
+        header in, unless `is_set_earlier` says that the file or its includes set the name.
+        """
         included = self._includes.unit_of(source.path)
         others = [d for d in self.definitions(name) if d.path not in included]
         if shared := [d for d in others if source.path in self._includes.audience(d.path)]:
             return shared
-        return [] if is_met else [d for d in others if self.may_reach(d, source.path)]
+        return [] if is_set_earlier else [d for d in others if self.may_reach(d, source.path)]
 
     def in_body(self, name: str, source: Source, offset: int) -> Sequence[Definition]:
-        """For a replacement list, which is expanded later."""
+        """List the definitions that a name may have in the body of a `#define`.
+
+        A body is expanded later, so if none is in force yet, any that may reach the file counts.
+        """
         return self.at(name, source, offset) or [
             d for d in self.definitions(name) if self.may_reach(d, source.path)
         ]
 
     def is_sure(self, name: str, source: Source, offset: int, given: Condition = ()) -> bool:
-        """Whether every build that comes to a place has the macro there."""
+        """Whether every build that meets `given` and comes to a place has the macro there."""
+        # A step is a `#define` of the name or, if it has no definition, an `#undef`.
         steps = [step for step in self._steps(name, source) if step.offset < offset]
         since = steps[0].offset if steps else 0
         known = tuple(dict.fromkeys(given + _known_at(source, offset, since)))
@@ -162,18 +173,24 @@ class Bindings:
         return not _may_stay_undefined(known, steps) or self._has_it_on_entry(name, source, known)
 
     def is_presumed(self, name: str, source: Source, offset: int) -> bool:
-        """Whether includes say nothing of a place, and a header has the macro in every build."""
+        """Whether to take a macro as defined at a place of which the includes say nothing.
+
+        That is where nothing sets the name before the place, and nothing includes the file. It is
+        enough then that some file ends with the macro defined in every build.
+        """
         if (
             any(step.offset < offset for step in self._steps(name, source))
             or source.path in self._includes.includers
         ):
             return False
-        return any(self.is_sure(name, home, len(home.data)) for home in self._homes(name))
+        return any(self.is_sure(name, home, len(home.data)) for home in self._files_setting(name))
 
     def may_be_undone(self, name: str, source: Source, offset: int) -> bool:
         """Whether an `#undef` may have ended a definition, with no other after it."""
         if not any(
-            step.definition is None for home in self._homes(name) for step in _own_steps(name, home)
+            step.definition is None
+            for home in self._files_setting(name)
+            for step in _own_steps(name, home)
         ):
             return False
         steps = [step for step in self._steps(name, source) if step.offset < offset]
@@ -186,7 +203,7 @@ class Bindings:
 
     def comes_only_later(self, name: str, source: Source, offset: int) -> bool:
         """Whether a file, with what it includes, first defines a name below a place."""
-        homes = [home.path for home in self._homes(name)]
+        homes = [home.path for home in self._files_setting(name)]
         earlier = (include for include in includes_in(source) if include.directive.start < offset)
         headers = (path for include in earlier for path in self._includes.candidates(include))
         if any(self._includes.leads_to(path, home) for path in headers for home in homes):
@@ -211,7 +228,7 @@ class Bindings:
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
         """Whether each `#include` of a file follows a definition, in builds that meet `known`."""
-        known = known[:_MOST_CARRIED]
+        known = known[:_MOST_CARRIED]  # fewer branches only make the answer more cautious
         key = name, source.path, known
         if key not in self._is_sure_on_entry:
             self._is_sure_on_entry[key] = True  # a cycle of includes adds no way in
@@ -219,39 +236,47 @@ class Bindings:
             if not ways_in or not all(
                 self.is_sure(name, w.source, w.directive.start, known) for w in ways_in
             ):
+                # Drop the answers stored since, as they may rest on the provisional True.
                 while self._is_sure_on_entry.popitem()[0] != key:
-                    pass  # what was found since then took this file for sure
+                    pass  # `popitem` takes the newest first
                 self._is_sure_on_entry[key] = False
         return self._is_sure_on_entry[key]
 
     def _steps(self, name: str, source: Source) -> list[_Step]:
         """List in order what defines or undefines a name as a file and its includes are read."""
         key = (name, source.path)
-        if key in self._open:  # a cycle of includes, which a guard ends
-            self._cut_short.update(self._open[self._open.index(key) + 1 :])
+        if key in self._being_read:  # a cycle of includes, which a guard ends
+            # The files entered since then miss this one's steps.
+            self._incomplete.update(self._being_read[self._being_read.index(key) + 1 :])
             return []
         if key not in self._steps_of:
-            self._open.append(key)
+            self._being_read.append(key)
             steps = [*_own_steps(name, source), *self._included_steps(name, source)]
-            self._open.pop()
+            self._being_read.pop()
             steps = _with_pops(name, source, sorted(steps, key=lambda step: step.offset))
             self._steps_of[key] = steps[-_MOST_STEPS:]
-        elif key in self._cut_short:
-            self._cut_short.update(self._open[1:])
+        elif key in self._incomplete:
+            # The files that are being read get an incomplete list, so theirs are incomplete too.
+            self._incomplete.update(self._being_read[1:])
         steps = self._steps_of[key]
-        while self._cut_short and not self._open:  # they only hold for this way in
-            del self._steps_of[self._cut_short.pop()]
+        # Such lists are right only for this outermost file, so they are forgotten once it is done.
+        while self._incomplete and not self._being_read:
+            del self._steps_of[self._incomplete.pop()]
         return steps
 
     def _included_steps(self, name: str, source: Source) -> Iterator[_Step]:
         """Yield the definitions and `#undef`s that includes bring, each at its `#include`."""
+        # For each other file that sets the name, the files that may lead to it.
         readers = [
-            self._includes.readers(home.path) for home in self._homes(name) if home != source
+            self._includes.readers(home.path)
+            for home in self._files_setting(name)
+            if home != source
         ]
-        homes = self._homes(name)
+        homes = self._files_setting(name)
         may_change = bool(homes[1:]) or any(
             d.keyword == "undef" for home in homes for d in home.macro_directives[name]
         )
+        # The conditions under which each definition, or None for an `#undef`, was yielded so far.
         met: dict[Definition | None, list[set[Branch]]] = defaultdict(list)
         if readers:
             for include in includes_in(source):
@@ -260,15 +285,15 @@ class Bindings:
                     if not any(path in of_home for of_home in readers):
                         continue
                     header = self._project.source(path)
-                    way = source.condition_at(offset) + _choice(
+                    when_included = source.condition_at(offset) + _condition_of_candidate(
                         include.name, number, len(candidates)
                     )
                     for step in self._steps(name, header):
-                        condition = tuple(dict.fromkeys(way + step.condition))
+                        condition = tuple(dict.fromkeys(when_included + step.condition))
                         earlier = met[step.definition]
-                        # Reading the one definition again changes nothing, unless it is undefined.
+                        # Reading an unguarded header again matters only if the macro may change.
                         is_read_again = not has_guard(header) and may_change
-                        if is_read_again or _is_another_way(set(condition), earlier):
+                        if is_read_again or _is_worth_keeping(set(condition), earlier):
                             earlier.append(set(condition))
                             yield step._replace(offset=offset, condition=condition)
 
@@ -280,12 +305,15 @@ class Bindings:
         return self._includes.unit_of(definition.path) if is_private else None
 
     def may_reach(self, definition: Definition, path: str) -> bool:
-        """A build can force any header into any unit."""
+        """Whether a file may see a definition: always, unless it is private to another unit.
+
+        That of a header may reach any file, since a build can force any header into any unit.
+        """
         scope = self.scope_of(definition)
         return scope is None or path in scope
 
     def is_included_by(self, definition: Definition, path: str) -> bool:
-        """As `may_reach`, but a source file has only the headers that it names."""
+        """Whether a file may see a definition, if the build forces no header into a source file."""
         if definition.definer is not Definer.DIRECTIVE or not self._includes.is_unit(path):
             return self.may_reach(definition, path)
         return definition.path in self._includes.unit_of(path)
@@ -298,8 +326,11 @@ class Bindings:
         )
 
 
-def _last_directive(source: Source, offset: int) -> int:
-    """Find the end of the last one before a place: the macros stay the same until the next."""
+def _end_of_last_directive(source: Source, offset: int) -> int:
+    """Find the end of the last directive before a place, or 0 if there is none.
+
+    The macros stay the same from there to the next. A `_Pragma` that pushes or pops one counts too.
+    """
     directive = source.directive_at(offset)
     if directive and directive.keyword in (*OPENING, *CONTINUING) and offset >= directive.rest:
         return directive.rest  # a test is not yet under its own condition
@@ -309,7 +340,10 @@ def _last_directive(source: Source, offset: int) -> int:
 
 
 def _known_at(source: Source, offset: int, since: int) -> Condition:
-    """Code under `#if 0` is read as if it were live."""
+    """Give the tests around a place that would have said the same at the earlier offset `since`.
+
+    Code that no build reads, as under `#if 0`, is taken as if it had no condition.
+    """
     condition = condition_since(source, offset, since)
     return () if is_impossible(condition) else condition
 
@@ -327,10 +361,11 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
             and definition.definer is Definer.TEMPLATE
             and directive.keyword != "cmakedefine01"
         ):
+            # Whether a template's line becomes a `#define` is up to the build: a made-up unknown.
             condition += (Branch(f"is_configured({name})"),)
         is_default = bool(definition and definition.is_default)
         # `#ifdef X` around `#undef X`, and `#ifndef X` around its default, change no outcome.
-        idle = (
+        redundant = (
             [own_test]
             if not definition
             else [
@@ -339,12 +374,15 @@ def _own_steps(name: str, source: Source) -> Iterator[_Step]:
                 Branch(f"!defined {name}"),
             ]
         )
-        condition = tuple(branch for branch in condition if branch not in idle)
+        condition = tuple(branch for branch in condition if branch not in redundant)
         yield _Step(directive.start, definition, condition, is_default)
 
 
 def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
-    """`#pragma pop_macro` undefines a name, and repeats the steps before its `push_macro`."""
+    """Add the effect of a file's `#pragma pop_macro`s to its `#define`s and `#undef`s of a name.
+
+    A pop undefines the name, and repeats the steps that came before its `push_macro`.
+    """
     pushes: list[int] = []
     if steps:
         for directive in source.macro_pragmas:
@@ -368,20 +406,31 @@ def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
     return steps
 
 
-def _is_another_way(condition: set[Branch], earlier: list[set[Branch]]) -> bool:
-    """A header is reached in countless ways. Past a few, only one with fewer tests is news."""
+def _is_worth_keeping(condition: set[Branch], earlier: list[set[Branch]]) -> bool:
+    """Whether to record one more condition for reaching a directive, beside the `earlier` ones.
+
+    One that an earlier one covers adds nothing. A header is reached under countless conditions, so
+    past a few, only one with fewer tests than any other is kept.
+    """
     if any(other <= condition for other in earlier):
         return False
     return len(earlier) < _MOST_WAYS or len(condition) < min(map(len, earlier))
 
 
-def _choice(header: str, number: int, count: int) -> Condition:
-    """The condition under which the build takes one of several headers of one name."""
+def _condition_of_candidate(header: str, number: int, count: int) -> Condition:
+    """Make up the condition under which an `#include` leads to file `number` of `count`.
+
+    The files exclude each other like the branches of an `#if`, with the last as the `#else`.
+    """
     tests = [f'takes_header("{header}", {other})' for other in range(min(number + 1, count - 1))]
     return tuple(Branch(test, holds=other == number) for other, test in enumerate(tests))
 
 
 def _may_last(condition: Condition, later: Sequence[_Step]) -> bool:
+    """Whether some build that meets a condition passes no `later` `#define` or `#undef`.
+
+    Defaults do not count, since they keep a definition that is already there.
+    """
     return possible(condition, [step.condition for step in later if not step.is_default])
 
 

@@ -14,7 +14,10 @@ _AS_IN_C = tuple(
 
 
 def is_read_as_c(includes: IncludeGraph, source: Source, offset: int) -> bool:
-    """A header is C if a C source includes it, or if it takes care to be, with `extern "C"`."""
+    """Whether a C compiler may read a place, which no test such as `#ifdef __cplusplus` hides.
+
+    A header is C if a C source includes it, or if it takes care to be, with `extern "C"`.
+    """
     if not source.path.endswith(MAY_BE_C):
         return False
     is_for_both = b'extern "C"' in source.data and b"__cplusplus" in source.data

@@ -54,6 +54,7 @@ def export_switches(project: Project) -> dict[str, str]:
 def is_variable_reference(occurrence: Occurrence) -> bool:
     """Whether a name stands for CMake's variable here, and not for a macro of that name."""
     source, start, end, _ = occurrence
+    # `${NAME}` and `@NAME@` are variables in any file.
     if source.data.endswith(b"${", 0, start) or source.data[start - 1 : end + 1].count(b"@") == 2:
         return True
     return cmake.is_cmake(source) and not occurrence.is_definition
@@ -61,9 +62,10 @@ def is_variable_reference(occurrence: Occurrence) -> bool:
 
 @per_project
 def copied_headers(project: Project) -> set[str]:
-    """List those that a unit may read twice, under two paths."""
+    """Give the headers that CMake copies, and that a unit may thus read twice, under two paths."""
     copied = set()
     for path, words in commands_named(project, "configure_file", "file"):
+        # `file(COPY a b ...)` names its inputs after the mode, and `configure_file(a b)` first.
         inputs = words[1:] if words[0] in ("COPY", "COPY_FILE") else words[:1]
         for word in inputs:
             name = word.removeprefix("${CMAKE_CURRENT_SOURCE_DIR}/")

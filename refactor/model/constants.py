@@ -16,7 +16,7 @@ from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source, per_source
 
-_MOST_STEPS = 32
+_MOST_DEPTH = 32
 _LONGEST_CONSTANT = 40  # tokens
 _UNKNOWN = ("?",)
 
@@ -38,28 +38,34 @@ class Constants:
         self._unit = unit
         self._named = cache(self._find_named)
 
-    def value(self, spelled: Words, steps: int = _MOST_STEPS) -> int | None:
-        """Work out an expression. A type has no value."""
+    def value(self, spelled: Words, depth: int = _MOST_DEPTH) -> int | None:
+        """Work out an integer expression, or give None if it is unknown or is a type.
+
+        `depth` limits how many constants are followed one through another, so that a cycle ends.
+        """
 
         def look_up(leaf: Expression) -> Value | None:
             if leaf.operator == "true":
                 return Value(1)
             if leaf.operator == "call":
                 return None
-            found = {self.value_of(c, steps - 1) for c in self.named(leaf.text, spelled)}
+            found = {self.value_of(c, depth - 1) for c in self.named(leaf.text, spelled)}
             return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
 
-        tree = expression_of(" ".join(_unqualified(_without_cast(spelled)))) if steps else None
+        tree = expression_of(" ".join(_unqualified(_without_cast(spelled)))) if depth else None
         result = evaluate(tree, look_up) if tree else None
         return result.number if result else None
 
-    def value_of(self, constant: Constant, steps: int = _MOST_STEPS) -> int | None:
-        """Work out a constant: its expression's value plus its distance from that enumerator."""
-        base = self.value(constant.expression, steps)
+    def value_of(self, constant: Constant, depth: int = _MOST_DEPTH) -> int | None:
+        """Work out a constant, or give None if its value is unknown.
+
+        `B` of `{A = 4, B}` is the expression 4 plus a step of 1.
+        """
+        base = self.value(constant.expression, depth)
         return None if base is None else base + constant.step
 
     def named(self, name: str, near: Words = ()) -> list[Constant]:
-        """`near` may hold the name of the enum that is meant."""
+        """List the constants of a name. If `near` names the enum of some, list only those."""
         found = [constant for constant in self._named(name) if constant.name == name]
         return [c for c in found if not set(c.enum).isdisjoint(near)] or found
 
@@ -73,6 +79,8 @@ class Constants:
 
     def _find_named(self, name: str) -> list[Constant]:
         """List the unit's constants of this name, and the enumerators of an enum of this name."""
+        # To spare indexing most files, look for the name before what may follow it in a
+        # declaration: punctuation, a comment, a directive, an attribute or a macro.
         may_declare = re.compile(rb"%s\s*(?:[=,{};/#]|:(?!:)|[A-Z_\[])" % re.escape(encode(name)))
         naming = [] if name in KEYWORDS else self._unit.sources
         sources = (source for source in naming if may_declare.search(source.data))
@@ -115,10 +123,11 @@ def _index(source: Source) -> dict[str, list[Constant]]:
         elif word in ("const", "constexpr"):
             rest = code[start : start + _LONGEST_CONSTANT]
             statement = tuple(takewhile(lambda word: word != ";", rest))
-            sign = statement.index("=") if "=" in statement else 0
-            if sign and {"(", ")", "{"}.isdisjoint(statement[:sign]):
-                index[code[start + sign - 1]].append(
-                    Constant(statement[sign - 1], statement[sign + 1 :])
+            equals = statement.index("=") if "=" in statement else 0
+            # `const int N = 4;`, and no function or parameter.
+            if equals and {"(", ")", "{"}.isdisjoint(statement[:equals]):
+                index[code[start + equals - 1]].append(
+                    Constant(statement[equals - 1], statement[equals + 1 :])
                 )
     return index
 
@@ -140,9 +149,11 @@ def _enumerators(
         return
     if code[opening] != "{":
         return
+    # The enum's name is the last word before any `: int`, and a typedef's follows the `}`.
     names = [*takewhile(lambda word: word != ":", head)][-1:]
     if code[start - 1] == "typedef":
         names += code[closing + 1 : closing + 2]
+    # An unnamed enum goes by its first enumerator.
     enum, is_scoped = tuple(names) or (code[opening + 1],), head[:1] in (("class",), ("struct",))
     expression: Words = ("0",)
     step = -1

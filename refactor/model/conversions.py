@@ -35,14 +35,20 @@ def holds_every(wide: str, narrow: str) -> bool:
 
 
 def converts_to(project: Project, name: str) -> list[str]:
-    """Go by the conversion operators of a class and of the bases beside it."""
+    """List the arithmetic types that a type converts to.
+
+    For a class, the conversion operators decide: its own, and those of its bases in the same file.
+    """
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name if is_arithmetic(name) else "float"]
     return _arithmetic_after(class_words(project, name), ["operator"])
 
 
 def made_from(project: Project, name: str) -> list[str]:
-    """List the arithmetic types that a type has a constructor for."""
+    """List the arithmetic types that a type has a constructor for.
+
+    An arithmetic type is made from itself, and CUDA's small floats from `float` and `double`.
+    """
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name] if is_arithmetic(name) else ["float", "double"]
     class_name = name.partition("<")[0].rpartition("::")[2]
@@ -58,8 +64,9 @@ def has_constexpr_conversions(project: Project, name: str) -> bool:
 
 
 def class_words(project: Project, name: str) -> list[str]:
-    """Give the tokens of a class, and of its bases in the same file."""
+    """Give the tokens of a class's first definition, and of its bases in the same file."""
     for found in class_definitions(project, name)[:1]:
+        # The words before the `{` name both the class and its bases.
         bases = set(takewhile(lambda word: word != "{", found.item.words))
         heads = ((class_head(item.tokens), item) for item in outline(found.source))
         return [w for head, item in heads if head and head.name[-1] in bases for w in item.words]
@@ -72,6 +79,7 @@ def _arithmetic_after(words: list[str], opening: list[str]) -> list[str]:
     def types() -> Iterator[str]:
         for end in range(len(opening), len(words)):
             if words[end - len(opening) : end] == opening:
+                # The longest name that fits wins. It has up to three words: `unsigned long long`.
                 rest = [word for word in words[end : end + 5] if word not in ("const", "std", "::")]
                 names = (" ".join(rest[:length]) for length in (3, 2, 1))
                 yield next(filter(is_arithmetic, names), "")

@@ -31,15 +31,19 @@ class Declarations:
         self._project, self._includes, self._macros = project, includes, macros
         self._bindings = bindings
         self.of = cache(self._find)
-        self._heirs = cache(self._find_heirs)
+        self._with_subclasses = cache(self._find_with_subclasses)
 
-    def _holders(self, name: str) -> Iterator[Source]:
+    def _sources_spelling(self, name: str) -> Iterator[Source]:
         project = self._project
         sources = map(project.source, list(project.search([name], project.code_paths)))
         return (source for source in sources if source.language is Language.CPP)
 
     def _find(self, name: str) -> list[Declaration]:
-        return [found for source in self._holders(name) for found in declarations_of(source, name)]
+        return [
+            found
+            for source in self._sources_spelling(name)
+            for found in declarations_of(source, name)
+        ]
 
     def in_namespaces(self, name: str) -> list[Declaration]:
         return [found for found in self.of(name) if found.scope is Scope.NAMESPACE]
@@ -94,25 +98,27 @@ class Declarations:
                 continue
             if found.source == source and offset in found.reach:
                 return found
-            heirs = self._heirs(found.owner) if found.owner else ()
-            if not any(encode(heir) in source.data for heir in heirs):
+            # Otherwise the place must be in a subclass, or in a method defined outside its class.
+            classes = self._with_subclasses(found.owner) if found.owner else ()
+            if not any(encode(class_name) in source.data for class_name in classes):
                 continue
             is_inside = any(
-                block.scope is not Scope.NAMESPACE and block.name in heirs
+                block.scope is not Scope.NAMESPACE and block.name in classes
                 for block in blocks_around(source, offset)
             )
             if is_inside and found.source.path in self._includes.audience(source.path):
                 return found
         return None
 
-    def _find_heirs(self, base: str) -> set[str]:
+    def _find_with_subclasses(self, base: str) -> set[str]:
         """A class, and all that derive from it."""
         return set(walk([base], self._derived_from))
 
     def _derived_from(self, base: str) -> Iterator[str]:
         """Yield the classes that list this one among their bases."""
-        for source in self._holders(base):
+        for source in self._sources_spelling(base):
             for mention in self._macros.occurrences([base], [source.path]):
+                # A list of bases runs up to a `{`, with no `;` in between.
                 brace = source.data.find(b"{", mention.end)
                 if brace < 0 or b";" in source.data[mention.end : brace]:
                     continue

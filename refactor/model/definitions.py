@@ -55,7 +55,7 @@ class Definition(NamedTuple):
     @property
     def form(self) -> MacroForm | None:
         """What a `#define` expands to."""
-        forms = _forms(self.source)
+        forms = _form_cache(self.source)
         if self.start not in forms:
             macro = self.macro if self.definer is Definer.DIRECTIVE else None
             forms[self.start] = macro and MacroForm.of(macro, self.source.data)
@@ -90,18 +90,24 @@ class Definition(NamedTuple):
         """Whether it gives the macro a value only if it has none yet."""
         if self.definer is not Definer.DIRECTIVE or self.is_include_guard:
             return False
-        # Conditions leave out what reads as an include guard, as a file's first default may.
+        # A file's first default may look like an include guard, which conditions leave out. So look
+        # at the directive above: `bisect_left` gives the one after this `#define`.
         before = self.source.directives[bisect_left(self.source.directives, (self.start,)) - 2]
         is_first = before.start < self.start and before.keyword == "ifndef"
         if is_first and self.source.names_tested_by(before) == {self.name}:
             return True
+        # Otherwise it is one if builds can reach it, but only with the macro undefined.
         return not possible((*self.condition, Branch(f"defined({self.name})"))) and possible(
             self.condition
         )
 
     @property
     def is_include_guard(self) -> bool:
-        """Whether it is the `#define` right after the `#ifndef` that opens its file."""
+        """Whether it is the `#define` right after the `#ifndef` that opens its file.
+
+        That `#ifndef` may be the first or the second directive. `#define X 1` with an `#endif`
+        right after it is a default instead.
+        """
         data, directives = self.source.data, self.source.directives
         return any(
             directive.start < self.start < directive.end
@@ -112,7 +118,8 @@ class Definition(NamedTuple):
 
 
 @per_source
-def _forms(_: Source) -> dict[int, MacroForm | None]:
+def _form_cache(_: Source) -> dict[int, MacroForm | None]:
+    """Give the file's one table of the forms read so far, by where each macro's name starts."""
     return {}
 
 

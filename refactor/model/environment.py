@@ -26,36 +26,43 @@ _AS_ARGUMENT = re.compile(
 )
 _READ_BY_NAME = re.compile(rb"(?i)env(?:ironmentVariable)?[AW]?\s*\(\s*(?:\w+::)*(\w+)")
 _READ_BY_QUOTING = re.compile(_READER + rb"\s*\(\s*#")
-_HOLDER = re.compile(rb"(\w+)\s*(?:\[\s*\])?\s*[={(]?\s*L?[\"']\Z")
+_INITIALIZED_NAME = re.compile(rb"(\w+)\s*(?:\[\s*\])?\s*[={(]?\s*L?[\"']\Z")
 _SET_OR_READ = re.compile(rb"(?:\bexport\s+|\b(?:un)?set\s+|\$\{?|%)\Z")
 
 
 def names_environment_variable(project: Project, occurrence: Occurrence) -> bool:
-    """Whether a call reads or sets it here, or through the constant that this string is."""
+    """Whether a word is the name of an environment variable that is read or set.
+
+    It is in `getenv("NAME")`, in CMake's `ENV{NAME}`, in a call of the project's own wrapper of
+    `getenv`, and in `kVar = "NAME"` if some code calls `getenv(kVar)`.
+    """
     if occurrence.context not in (Context.STRING, Context.SCRIPT):
         return False
     before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
     if not before.endswith((b'"', b"'", b"{")):
         return False
-    holder = _HOLDER.search(before)
-    if _AS_ARGUMENT.search(before) or (holder and holder[1] in _holders(project)):
+    constant = _INITIALIZED_NAME.search(before)
+    if _AS_ARGUMENT.search(before) or (
+        constant and constant[1] in _names_passed_to_getenv(project)
+    ):
         return True
     source = occurrence.source
     if source.language is not Language.CPP or not source.data.startswith(b'"', occurrence.end):
         return False
-    return nearest_callee(source, occurrence.start - 1) in _wrappers(project)
+    return nearest_callee(source, occurrence.start - 1) in _getenv_wrappers(project)
 
 
 @per_project
-def _wrappers(project: Project) -> set[str]:
+def _getenv_wrappers(project: Project) -> set[str]:
     """Name the functions and macros that hand a parameter of theirs to `getenv`."""
     names = set()
-    for source in map(project.source, _files_that_read(project)):
+    for source in map(project.source, _files_reading_environment(project)):
         for match in _READ_BY_NAME.finditer(source.data):
             argument, directive = decode(match[1]), source.directive_at(match.start())
             macro = source.macro_of(directive) if directive else None
             if macro and argument in (macro.parameters or ()):
                 names.add(macro.name.text)
+            # In a function's head, its name stands before the `(`, and its parameters after it.
             heads = (block.head for block in blocks_around(source, match.start()))
             for head in (words for words in heads if "(" in words[1:]):
                 opening = head.index("(", 1)
@@ -65,14 +72,14 @@ def _wrappers(project: Project) -> set[str]:
 
 
 @per_project
-def _files_that_read(project: Project) -> list[str]:
+def _files_reading_environment(project: Project) -> list[str]:
     return list(project.search(["env(", "Env(", "EnvironmentVariable"], project.cpp_paths))
 
 
 @per_project
-def _holders(project: Project) -> set[bytes]:
+def _names_passed_to_getenv(project: Project) -> set[bytes]:
     """The names of the variables and macros that code passes to `getenv`."""
-    paths = _files_that_read(project)
+    paths = _files_reading_environment(project)
     return {name for path in paths for name in project.extract_from(path, _READ_BY_NAME.findall)}
 
 
@@ -80,7 +87,7 @@ def _holders(project: Project) -> set[bytes]:
 def _quoting_readers(project: Project) -> set[str]:
     """Name the macros such as `#define ENV(name) getenv(#name)`."""
     names = set()
-    for source in map(project.source, _files_that_read(project)):
+    for source in map(project.source, _files_reading_environment(project)):
         for match in _READ_BY_QUOTING.finditer(source.data):
             directive = source.directive_at(match.start())
             if directive and (macro := source.macro_of(directive)):

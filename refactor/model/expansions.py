@@ -74,8 +74,9 @@ class Variant:
     """One choice among the definitions that each name may have."""
 
     def __init__(self, numbers: dict[str, int]) -> None:
+        """`numbers` has the index of the definition that a name takes. The default is 0."""
         self._numbers = numbers
-        self.counts: dict[str, int] = {}
+        self.counts: dict[str, int] = {}  # of the names that had several definitions to pick from
 
     def choose(self, name: str, options: Sequence[_T]) -> _T | None:
         """Pick this variant's definition of a macro, and note how many there were to pick from."""
@@ -85,7 +86,11 @@ class Variant:
 
 
 def variants() -> Iterator[Variant]:
-    """Yield the first choice of everything, then each other choice that a reading came across."""
+    """Yield a variant that takes each macro's first definition, then variants that take others.
+
+    The caller must expand with each before it asks for the next: that fills in `counts`, which says
+    what other choices there are.
+    """
     pending: list[dict[str, int]] = [{}]
     tried = set[str]()
     for _ in range(_MOST_VARIANTS):
@@ -98,6 +103,7 @@ def variants() -> Iterator[Variant]:
 
 
 def distinct(definitions: Iterable[Definition]) -> list[Definition]:
+    """Keep one of each set of `#define`s that differ only in layout and parameter names."""
     return list({form.meaning: d for d in definitions if (form := d.form)}.values())
 
 
@@ -130,7 +136,7 @@ def macros_at(project: Project, source: Source, offset: int, variant: Variant) -
 
 
 def expansions_of(project: Project, source: Source, offset: int, text: str) -> list[str]:
-    """Give one for each choice among the definitions."""
+    """List the different texts that `text` may expand to at a place, under all variants."""
     found = []
     for variant in variants():
         with suppress(ExpansionPastLimit):
@@ -151,7 +157,7 @@ def readings(
 
 
 def expanded_test(expander: Expander, test: str, numbers: Mapping[str, int]) -> str:
-    """`numbers` are the values of names that are no macros."""
+    """Expand the macros in a condition, and then replace the names in `numbers` by their values."""
     tokens = expander.expand(lexemes_of(test))
     return on_one_line(
         [t._replace(text=str(numbers[t.text])) if t.text in numbers else t for t in tokens]
@@ -159,11 +165,15 @@ def expanded_test(expander: Expander, test: str, numbers: Mapping[str, int]) -> 
 
 
 def language_constants(project: Project, source: Source) -> dict[str, int]:
+    """Give the names that have a value in an `#if` without being macros: `true`, in C++."""
     return {"true": 1} if project.is_only_cpp(source.path) else {}
 
 
 def have_same_truth(project: Project, source: Source, offset: int, first: str, second: str) -> bool:
-    """Whether two conditions agree once the macros in them are expanded."""
+    """Whether two conditions agree under each variant, once the macros in them are expanded.
+
+    Each `defined(X)` stays as an unknown. A variant whose expansion passes a limit is skipped.
+    """
     numbers = language_constants(project, source)
     if first != second:
         for variant in variants():
@@ -237,15 +247,19 @@ def _fates(
 
 
 def is_declared_by(project: Project, use: Occurrence) -> bool:
-    """As `is_declaration`, and also where macros hide the declaration or the enum."""
+    """Whether a use declares its name, even where macros hide the declaration or the enum.
+
+    The name may be an enumerator in a macro or a `.def` file that is used inside an enum, or a
+    function whose type is a macro call, as in `API(int) f();`.
+    """
     if use.is_declaration or use.role is not Role.EXPANDED:
         return use.is_declaration
     before, after = text_before(use.source, use.start), text_after(use.source, use.end)
-    is_item = before in ("", ",", "(") and after in ("", ",", "=", ")")
+    is_list_element = before in ("", ",", "(") and after in ("", ",", "=", ")")
     if macro := use.enclosing_macro:
-        places = final_uses(project, [macro.name.text]) if is_item else ()
+        places = final_uses(project, [macro.name.text]) if is_list_element else ()
         return any(is_enumerator(place.source, place.start) for place in places)
-    if is_item and use.path.endswith(_TABLES):
+    if is_list_element and use.path.endswith(_TABLES):
         return _is_included_in_an_enum(project, use.path)
     follows_a_type = before == ")" or before.isidentifier()
     return after == "(" and follows_a_type and use.start in _declared_functions(use.source)
@@ -264,7 +278,10 @@ def _is_included_in_an_enum(project: Project, path: str) -> bool:
 
 @per_source
 def _declared_functions(source: Source) -> set[int]:
-    """Give where their names start. `API(int) f();` does not parse, but has a signature."""
+    """Give the offsets of the names of the functions that a file declares.
+
+    This goes by signatures, since `API(int) f();` has one but does not parse.
+    """
     signatures = (read_signature(item.tokens) for item, _ in with_members(outline(source), ()))
     return {
         signature.path[-1].token.start for signature in signatures if signature and signature.head

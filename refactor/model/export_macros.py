@@ -15,7 +15,10 @@ _OF_WHOLE_DECLARATIONS = {"template", ";", "{"}
 
 
 def declares(body: Collection[str]) -> bool:
-    """Whether a macro makes whole declarations, and so at most holds a mark."""
+    """Whether a macro's body makes whole declarations.
+
+    Such a macro may use an export macro, but is not one itself.
+    """
     return not _OF_WHOLE_DECLARATIONS.isdisjoint(body)
 
 
@@ -50,7 +53,11 @@ class ExportMacros:
                 yield from definition.value
 
     def _is_generated_to_export(self, name: str) -> bool:
-        """`*_EXPORT` fits LIB_NO_EXPORT too, so no other macro of the header may fit."""
+        """Whether a name is the export macro of a header that `generate_export_header` writes.
+
+        Its macros are known by patterns, and `*_EXPORT` fits LIB_NO_EXPORT too. So every pattern
+        that fits must be an exporting one, and the project must not define the name itself.
+        """
         fitting = {exports for pattern, exports in self._generated if fnmatchcase(name, pattern)}
         is_own = self._project.bindings.is_macro(name) or name in self._others
         return fitting == {True} and not is_own

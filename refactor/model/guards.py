@@ -45,7 +45,11 @@ def guard_of(source: Source) -> Guard | None:
 
 
 def _is_switch(source: Source, definition: Directive) -> bool:
-    """A header that is still empty has a guard named after it. Other readers may be unknown."""
+    """Whether an `#ifndef` and `#define` with no code to guard are a switch's default.
+
+    The guard of a header that is still empty has no value, and is named after the file. Only this
+    spelling decides, since the code that tests the name may be unknown.
+    """
     name, *value = operands(source.data, definition)
     stem = re.sub(r"\W|_", "", posixpath.basename(source.path).partition(".")[0]).upper()
     return bool(value) or stem not in name.text.replace("_", "").upper()

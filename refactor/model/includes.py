@@ -13,7 +13,7 @@ from refactor.syntax.preprocessor.directives import INCLUDING, Directive
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source, per_source
 
-_File = TypeVar("_File", bound=Hashable)
+_Node = TypeVar("_Node", bound=Hashable)
 _HEADER_NAME = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _DIRECTIVE = rb"#[ \t]*(?:%s)" % "|".join(INCLUDING).encode()
 _ANY_INCLUDE = re.compile(_DIRECTIVE + _HEADER_NAME.pattern)
@@ -53,18 +53,18 @@ def is_system_header(name: str) -> bool:
 
 
 def walk(
-    starts: Iterable[_File], included_by: Callable[[_File], Iterable[_File]]
-) -> Iterator[_File]:
-    """Yield some files and all that they lead to, nearest first."""
+    starts: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
+) -> Iterator[_Node]:
+    """Yield `starts` and all that they lead to, each once, breadth first."""
     pending = deque(dict.fromkeys(starts))
     seen = set(pending)
     yield from list(pending)
     while pending:
-        for file in included_by(pending.popleft()):
-            if file not in seen:
-                seen.add(file)
-                pending.append(file)
-                yield file
+        for node in successors(pending.popleft()):
+            if node not in seen:
+                seen.add(node)
+                pending.append(node)
+                yield node
 
 
 class IncludeGraph:
@@ -137,6 +137,7 @@ class IncludeGraph:
         `folder` is that of the including file, if the name is in quotes.
         """
         by_name = self._project.by_file_name
+        # Each file with the path that it has once it is configured: `a.h.in` makes `a.h`.
         same_name = [
             (path, path.removesuffix(suffix))
             for suffix in _TEMPLATE_SUFFIXES
@@ -152,7 +153,10 @@ class IncludeGraph:
         return fitting or [path for path, _ in same_name if not is_systems]
 
     def _find_may_include(self, path: str) -> list[str]:
-        """A search of the bytes is far quicker than a scan, and errs towards yes."""
+        """List the files that a file may include directly.
+
+        A search of the bytes is far quicker than a scan, but also finds an `#include` in a comment.
+        """
         found = self._project.extract_from(path, _ANY_INCLUDE.findall)
         folder = posixpath.dirname(path)
         return [
@@ -224,7 +228,8 @@ class IncludeGraph:
         return set(walk([path], lambda file: self.includers.get(file, ())))
 
     def _find_if_leading(self, path: str, header: str) -> bool:
-        """Whether real directives lead from a file to a header. `readers` counts comments too."""
+        """Whether a file is the header, or includes it directly or through others."""
+        # `readers` only narrows the walk down, since it also counts an `#include` in a comment.
         readers = self.readers(header)
         return header in walk(readers & {path}, lambda file: readers & self._included(file))
 

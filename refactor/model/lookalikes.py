@@ -36,7 +36,10 @@ def _stands_in_path(occurrence: Occurrence) -> bool:
 
 
 def refers_to_python_name(occurrence: Occurrence) -> bool:
-    """Whether a string stands for a keyword argument or an export: `"{NAME}".format(NAME=1)`."""
+    """Whether a word in a Python string stands for a name in that file's code.
+
+    Examples are a field, as in `"{NAME}".format(NAME=1)`, and a name in `__all__` or `getattr`.
+    """
     if (
         occurrence.context is not Context.STRING
         or occurrence.source.language is not Language.PYTHON
@@ -46,6 +49,7 @@ def refers_to_python_name(occurrence: Occurrence) -> bool:
     if not _test_for_python_names(source)(occurrence.name.encode()):
         return False
     before = source.data[max(0, occurrence.start - 8) : occurrence.start]
+    # `%(NAME)s`, or `{NAME}`. An even number of braces is only escaped ones.
     if before.endswith(b"%(") or (len(before) - len(before.rstrip(b"{"))) % 2:
         return True
     if not _may_name_by_string(source):

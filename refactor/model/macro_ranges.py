@@ -51,9 +51,14 @@ class MacroRange:
 
     @cached_property
     def known_values(self) -> Condition:
-        """What holds of its value in every build. `> -1` also says that it is signed."""
+        """The bounds that its value keeps in every build, if any are known.
+
+        They are for a toolchain's version macro, and where each definition is a number within them.
+        `> -1` also says that the value is signed.
+        """
         name, parts = self._name, self._toolchain.parts
         if parts:
+            # The parts of a version, such as `__GNUC__` and `__GNUC_MINOR__`, are defined together.
             together = (f"defined({name}) == defined({parts[0]})",) if name != parts[0] else ()
             return tuple(map(Branch, (f"{name} > -1", f"{name} <= {_LARGEST_VERSION}", *together)))
         trees = (expression_of(" ".join(definition.value or ())) for definition in self.definitions)
@@ -64,8 +69,8 @@ class MacroRange:
         return Branch(f"{name} > -1"), Branch(f"{name} <= {_LARGEST_VERSION}")
 
     def is_always_defined(self, source: Source, offset: int) -> bool:
-        """With no evidence, it may be undefined."""
-        if self._toolchain.some_passes:
+        """Whether something shows that every build has the macro at a place."""
+        if self._toolchain.some_passes:  # as `__CUDA_ARCH__`, which the host's pass lacks
             return False
         if self._name == "__cplusplus":
             return _is_only_cpp(self._project, source)
@@ -110,6 +115,7 @@ class MacroRange:
 
     def _is_included_before(self, source: Source, offset: int) -> bool:
         """Whether every build has read a header that defines the macro by this offset."""
+        # nvcc includes the header of CUDART_VERSION in each `.cu` file unasked.
         if source.path.endswith(self._toolchain.suffixes) and not self._is_also_built_with_hip:
             return True
         if self._refuses_its_absence(source):
@@ -146,9 +152,10 @@ class MacroRange:
         return is_brought
 
     def _refuses_its_absence(self, source: Source) -> bool:
-        """Whether a build without the macro comes to an `#error`."""
+        """Whether a build without the macro comes to an `#error` in this file."""
         absent = Branch(f"defined({self._name})", holds=False)
         errors = (source.condition_at(d.start) for d in source.directives if d.keyword == "error")
+        # It does if none of the tests around the `#error` can then go the other way.
         return any(
             not any(can_hold((absent, Branch(test, not holds))) for test, holds in condition)
             for condition in errors
@@ -167,7 +174,11 @@ class MacroRange:
         return known[source.path]
 
     def _is_set_by_the_build(self, source: Source) -> bool:
-        """A test of definedness shows that some build lacks it, and so may a header's user."""
+        """Whether CMake defines the macro for every unit that reads a file.
+
+        That is not trusted if the project tests its definedness, which shows that some build lacks
+        it, or in a public header, whose users have builds of their own.
+        """
         folders = list(self._folders_with_flag())
         if not any(source.path.startswith(folder) for folder in folders):
             return False
@@ -194,7 +205,7 @@ def _is_for_every_unit(flag: Definition) -> bool:
     if not found or any(block.start < flag.start < block.end for block in blocks(source)):
         return False
     command, number = found
-    if b"$<" in command.words[number]:
+    if b"$<" in command.words[number]:  # a generator expression may have a condition
         return False
     targets = [other for other in cmake.commands(source) if other.name in _TARGET_COMMANDS]
     if command.name == "target_compile_definitions":
@@ -203,7 +214,11 @@ def _is_for_every_unit(flag: Definition) -> bool:
 
 
 def _is_only_cpp(project: Project, source: Source) -> bool:
-    """The users of a header may be written in C, whatever the project is written in."""
+    """Whether a file is never read as C: its suffix, its code or the project's sources show it.
+
+    The users of a header may be written in C, whatever the project is written in. So the project's
+    sources prove nothing for a header that is public or has `extern "C"`.
+    """
     if not source.path.endswith((".c", ".h")) and project.is_only_cpp(source.path):
         return True
     has_cpp = not source.path.endswith(".c") and any(

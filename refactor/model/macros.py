@@ -51,10 +51,14 @@ class MacroIndex:
     def matching(
         self, parts: Iterable[str], wanted: _Wanted, among: Iterable[str] | None = None
     ) -> Iterator[Occurrence]:
-        """Yield, in order, the occurrences of the wanted names. Each holds one of `parts`."""
+        """Yield, in order, the occurrences of the names that `wanted` accepts.
+
+        The search is for the needles `parts`, so each such name must contain one of them.
+        """
         project = self._project
         paths = project.paths if among is None else list(among)
-        # This comes first, so that the files with a name are held once, as the ones to edit.
+        # This search goes before the one for spliced names, so that a file with a hit is kept in
+        # memory once, for editing, and not also among the skimmed files.
         located = list(project.extract(parts, partial(wanted_words, wanted=wanted), paths))
         found = (
             occurrence

@@ -46,7 +46,7 @@ def is_filled_in_by_build(occurrence: Occurrence) -> bool:
 
 
 def is_use_of_macro(occurrence: Occurrence) -> bool:
-    """`@NAME@` in a template's code is the build's own variable."""
+    """Whether it expands or tests the macro. `@NAME@` in a template is the build's own variable."""
     is_read = occurrence.role in (Role.EXPANDED, Role.TESTED)
     return is_read and not is_filled_in_by_build(occurrence)
 
@@ -67,11 +67,12 @@ def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: b
     ):
         return True
     if occurrence.context is Context.COMMENT:
-        return occurrence.keyword in ("else", "endif")
+        return occurrence.keyword in ("else", "endif")  # as in `#endif  // NAME`
     if source.language is Language.OTHER and project.includes.is_included(source.path):
         return True
     if before.endswith(b"-D"):  # a flag in the docs, or an option for CMake
         return is_variable or occurrence.context is Context.PROSE
+    # What remains is the build's variable, which counts since it fills in the macro's template.
     system = build_system_of(source.path)
     if not is_variable or not system or not system.fills_templates:
         return False
@@ -99,6 +100,7 @@ def cmake_variable(occurrence: Occurrence) -> cmake.Variable | None:
 
 
 def is_cached_option(occurrence: Occurrence) -> bool:
+    """Whether a CMake command declares this name as an option that users set in the cache."""
     variable = cmake_variable(occurrence)
     return bool(variable and variable.cache_type)
 
@@ -112,8 +114,9 @@ def names_a_symbol(occurrence: Occurrence) -> bool:
 
 
 def follows_placeholder(occurrence: Occurrence) -> bool:
-    """Whether it ends a name that a formatted string puts together."""
+    """Whether a word ends a name that a formatted string puts together, as in `{}_X` or `%s_X`."""
     before = occurrence.source.data[occurrence.start - 1 : occurrence.start]
+    # In `%s_X`, the word that was found is `s_X`.
     placeholder = b"%" if occurrence.name[0] == "s" else b"}"
     # In Python, `}_X` and `%s_X` hardly stand outside a string, so that is not worth a parse.
     is_python = occurrence.source.language is Language.PYTHON
@@ -121,14 +124,19 @@ def follows_placeholder(occurrence: Occurrence) -> bool:
 
 
 def may_grow_into(stem: Occurrence, name: str) -> bool:
-    """Whether the text that starts with `stem` could build or match a longer name."""
+    """Whether the word `stem`, with what follows it, could build or match the longer `name`.
+
+    In a script, `LIB_${x}_API` and `LIB_*_API` could both give LIB_CORE_API.
+    """
     source, start, end, _ = stem
     if stem.context in (Context.PROSE, Context.COMMENT):
         return False
     if stem.is_code or not (rest := _REST_OF_WORD.match(source.data, end)):
         return True
     if stem.context is Context.STRING and not stem.name.endswith("_") and not rest[0]:
+        # A string may be joined to more, but a word beside a space is part of a sentence.
         return b" " not in (source.data[start - 1 : start], source.data[end : end + 1])
+    # Each wildcard, placeholder or variable in the rest may stand for any text.
     fixed_parts = b".*".join(_OPEN_PART.split(rest[0])).decode()
     return bool(re.match(f"{stem.name}.*{fixed_parts}", name))
 
@@ -144,7 +152,10 @@ def may_be_generated_code(occurrence: Occurrence) -> bool:
 
 
 def is_generated(source: Source) -> bool:
-    """A generator holds the same words, but in a string."""
+    """Whether a banner such as "do not edit" near the top says that a tool wrote the file.
+
+    One in a string does not count, since the generator itself holds the same words there.
+    """
     head = source.data[:3000].lower()
     return (b"do not " in head or b"generated" in head) and any(
         source.data.count(b"\n", 0, marker.start()) < _BANNER_LINES

@@ -32,11 +32,14 @@ class Misspelling(NamedTuple):
 
 
 def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -> list[Misspelling]:
-    """`usages` are those of all the project's macros."""
+    """List the names that fit `pattern`, are only tested, and look like a typo for a known macro.
+
+    `usages` are those of all the project's macros.
+    """
     known = {usage.name for usage in usages if usage.definitions} | compiler_macros()
     by_key = defaultdict(set)
     for name in known:
-        for key in _keys(name):
+        for key in _similarity_keys(name):
             by_key[key].add(name)
     undefined = {u.name: u for u in usages if u.name not in known and _is_only_tested(u)}
     foreign = {*platforms_defining(undefined), *project.defined_outside(undefined)}
@@ -46,7 +49,7 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
         if name in foreign or is_read_by_system_headers(name) or not fnmatchcase(name, pattern):
             continue
         tests = usage.occurrences[Role.TESTED]
-        near = sorted({other for key in _keys(name) for other in by_key.get(key, ())})
+        near = sorted({other for key in _similarity_keys(name) for other in by_key.get(key, ())})
         slips = (other for other in near if _is_slip(name, other, is_only_in_suspects))
         if (meant := next(slips, None)) and not any(_stands_beside(t, near) for t in tests):
             found.append(Misspelling(name, meant, tests))
@@ -55,7 +58,11 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
 
 
 def _is_only_tested(usage: Usage) -> bool:
-    """A switch for users is named in the docs or by the build, and a foreign macro used in code."""
+    """Whether a name occurs only in tests, and in comments on directives such as `#endif`.
+
+    Any other occurrence speaks against a typo: a switch for users is named in the docs or by the
+    build, and another library's macro is used in code.
+    """
     others = (
         o for role, uses in usage.occurrences.items() if role is not Role.TESTED for o in uses
     )
@@ -64,8 +71,11 @@ def _is_only_tested(usage: Usage) -> bool:
     )
 
 
-def _keys(name: str) -> Iterator[str]:
-    """Two names share a key if they are a letter, some underscores or their words' order apart."""
+def _similarity_keys(name: str) -> Iterator[str]:
+    """Yield keys that two names share if they differ by a letter, underscores or word order.
+
+    A short name is close to many, so it gets none unless it may be a compiler's.
+    """
     letters = name.replace("_", "").lower()
     if len(letters) >= _SHORTEST or name in compiler_macros() or name.startswith("_"):
         yield letters
@@ -78,18 +88,21 @@ def _keys(name: str) -> Iterator[str]:
 def _is_slip(name: str, other: str, is_only_in_suspects: Callable[[str], bool]) -> bool:
     """Whether `name` looks like a slip of the finger for `other`.
 
-    The suspects are all names that are only tested, which may repeat one slip.
+    `is_only_in_suspects` says whether a word occurs only in undefined names that are only tested.
+    Several of those may repeat one slip.
     """
     if is_reserved(name) and _has_swapped_pair(name, other):
         return True
-    if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):
+    if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):  # another number is another name
         return False
     parts, other_parts = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
     if is_reserved(name) and "___" not in name and len("".join(parts)) < _SHORTEST - 1:
         return False  # compilers spell their short names in many ways
+    # Only the underscores, the case or the order of the words differ.
     if "".join(parts) == "".join(other_parts) or sorted(parts) == sorted(other_parts):
         is_recased = is_reserved(name) and name.isupper() != other.isupper()
         return name.startswith("_") == other.startswith("_") and not is_recased
+    # Otherwise exactly one word must differ, by one slip, and have three letters or more.
     odd = [word for word in parts if word not in other_parts]
     if (
         len(parts) != len(other_parts)
@@ -113,7 +126,7 @@ def _names_with(project: Project, word: str) -> set[str]:
 
 
 def _are_one_apart(first: str, second: str) -> bool:
-    """Whether one slip of a finger parts two words, of names that `_keys` found to be near."""
+    """Whether one slip of a finger parts two words, of names that share a similarity key."""
     if len(first) != len(second):
         return True  # near names of unequal length differ by a dropped letter
     return sum(map(str.__ne__, first, second)) == 1 or _has_swapped_pair(first, second)
@@ -126,6 +139,6 @@ def _has_swapped_pair(first: str, second: str) -> bool:
 
 
 def _stands_beside(test: Occurrence, others: Sequence[str]) -> bool:
-    """A condition that tests two spellings means both."""
+    """Whether the same directive also tests one of `others`, and so means both spellings."""
     directive = test.source.directive_at(test.start)
     return bool(directive and test.source.names_tested_by(directive).intersection(others))

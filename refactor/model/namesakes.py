@@ -26,7 +26,11 @@ def files_of_namesakes(
     *,
     follows_declarations: bool = False,
 ) -> dict[str, NamesakeSign]:
-    """With `follows_declarations`, none counts if a file that sees the macro declares the name."""
+    """Map each file in which a macro's name means something else to the sign that shows it.
+
+    With `follows_declarations`, the result is empty if the macro and the declarations of its name
+    belong together, as when it wraps a function of that name.
+    """
     if not definitions or any(d.definer is not Definer.DIRECTIVE for d in definitions):
         return {}
     homes = {definition.path for definition in definitions}
@@ -34,6 +38,7 @@ def files_of_namesakes(
     for occurrence in occurrences:
         if occurrence.is_code and occurrence.role is not Role.PARAMETER:
             by_file[occurrence.path].append(occurrence)
+    # Only a file that just uses the name in code, with no test or definition, may mean another.
     suspects = {
         path: uses
         for path, uses in by_file.items()
@@ -51,6 +56,7 @@ def files_of_namesakes(
     )
     is_private = not is_switch and all(map(project.includes.is_unit, homes))
     name = occurrences[0].name
+    # A library may have a name such as `min`, or one that a platform is known to define.
     is_librarys = (name.isalnum() and name.islower()) or bool(platforms_defining([name]))
     found = {
         path: evidence
@@ -106,7 +112,10 @@ def _evidence(
 def _is_one_entity(
     project: Project, definitions: Sequence[Definition], declarers: list[str]
 ) -> bool:
-    """A macro may wrap a function of its name, or stand in for it in some builds."""
+    """Whether a macro and the declarations of its name, in the files `declarers`, belong together.
+
+    The macro may wrap a function of its name, or stand in for it in some builds.
+    """
     homes = {definition.path for definition in definitions}
     bodies = (token.text for d in definitions if d.macro for token in d.macro.body)
     return definitions[0].name in bodies or any(_sees(project, path, homes) for path in declarers)

@@ -24,6 +24,7 @@ class Namespaces:
         return _is_hidden(self._project, name)
 
     def visible(self, names: Namespace) -> Namespace:
+        """Drop the namespaces that are inline, or that a macro opens."""
         return tuple(name for name in names if not self.is_hidden(name))
 
     def are_same(self, first: Namespace, second: Namespace) -> bool:
@@ -52,6 +53,8 @@ def _is_hidden(project: Project, name: str) -> bool:
     openings = [re.compile(rb"%s\s+%s\b" % (key, word)) for key in (b"namespace", b"inline")]
 
     def may_hide(data: bytes) -> bool:
+        # A quick test for `inline`, `define` or a continued line before the name. Each slice runs
+        # from the `\` that may end the line above to the end of a keyword `inline`.
         starts = (match.start() for opening in openings for match in opening.finditer(data))
         lines = (data[max(0, data.rfind(b"\n", 0, at) - 2) : at + 6] for at in starts)
         return any(map(_MAY_HIDE.search, lines))
@@ -60,9 +63,11 @@ def _is_hidden(project: Project, name: str) -> bool:
     for use in project.macros.occurrences([name], list(project.grep(may_hide, among))):
         if not use.is_code:
             continue
+        # Nearest first, so these are `inline namespace NAME` and `namespace a::inline NAME`.
         before = [token.text for token in islice(tokens_before(use.source, use.start), 2)]
         if before in (["namespace", "inline"], ["inline", "::"]):
             return True
+        # A macro opens it if its body leaves a brace open.
         body = [token.text for token in macro.body] if (macro := use.enclosing_macro) else []
         if before[:1] == ["namespace"] and body.count("{") > body.count("}"):
             return True

@@ -119,7 +119,7 @@ class Occurrence(_Word):
 
     @property
     def is_pushed(self) -> bool:
-        """Whether it stands in a `push_macro` or `pop_macro` pragma."""
+        """Whether it stands in a `push_macro` or `pop_macro` pragma, whose string is code."""
         return self.source.region_at(self.start).context is Context.STRING and self.is_code
 
     @property
@@ -185,7 +185,11 @@ class Occurrence(_Word):
 
 
 def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) -> list[Candidate]:
-    """Pick from the words that go on to each of `ends`. This needs to know nothing of the file."""
+    """Pick the wanted ones among the words that a search's hits end in, from the bytes alone.
+
+    Each comes as its start, its end, the word, and its bare name: without the `D` of `-DNAME`, the
+    `n` of `\\nNAME` or the underscores of `_NAME_`. Either text is empty if it is not wanted.
+    """
     found = []
     for start, end in _words_around(data, ends):
         word, glued = data[start:end].decode(), _GLUED_PREFIX.match(data, start, end)
@@ -201,8 +205,9 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
 def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occurrence]:
     """Turn a search's hits into occurrences.
 
-    A candidate has a wanted `word`, or a `bare` name that is wanted once leading or trailing marks
-    are cut off, as in Markdown's `_NAME_`.
+    A candidate has a wanted `word`, a `bare` name that is wanted once something is cut off the
+    word, or both. The bare name counts in Markdown's emphasis `_NAME_`, and outside code after a
+    prefix such as the `D` of `-DNAME`.
     """
     for start, end, word, bare in candidates:
         if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
@@ -250,7 +255,11 @@ def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def _is_part_of_a_name(source: Source, start: int, end: int) -> bool:
-    """In code, a name goes on through a letter outside ASCII, a `$`, or a continued line."""
+    """Whether a word in code is only a part of a longer name.
+
+    A name goes on through a letter outside ASCII, a `$`, or a continued line. The `$` of a number
+    in assembly, or of a placeholder `${`, is no part of one.
+    """
     data = source.data
     before, after = data[max(0, start - 4) : start], data[end : end + 1]
     has_letter = after >= b"\x80" or (before[-1:] >= b"\x80" and not before.endswith(BOM))

@@ -44,9 +44,10 @@ def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
 
 
 def export_header_base(project: Project, name: str) -> str | None:
-    """If `generate_export_header` names a macro so, give the part that the project chose."""
+    """If CMake's `generate_export_header` names a macro so, give its base: LIB of LIB_EXPORT."""
     bases = (name.removesuffix(end) for end in EXPORT_HEADER_ENDS if name.endswith(end))
     for base in bases:
+        # A base that CMake takes from a variable has a `*` for it, and so needs more evidence.
         patterns = _export_header_bases(project)
         may_be_computed = any(fnmatchcase(base, pattern) for pattern in patterns)
         if base in patterns or (may_be_computed and is_word_of_the_build(project, base)):
@@ -62,7 +63,7 @@ def _export_header_bases(project: Project) -> set[str]:
 
 
 def is_word_of_the_build(project: Project, part: str) -> bool:
-    """Whether a build file has what a tool makes this part of a name from, as `my-lib`."""
+    """Whether a build file has a word that a tool may turn into `part`, as `my-lib` into MY_LIB."""
     spelling = re.escape(part).replace("_", r"[\W_]")
     word = re.compile(rb"(?i)(?<!\w)%s(?!\w)" % encode(spelling))
     return any(project.grep(word.search, project.macros.build_files))
@@ -70,7 +71,10 @@ def is_word_of_the_build(project: Project, part: str) -> bool:
 
 @per_project
 def _prefixes_of_packages(project: Project) -> tuple[str, ...]:
-    """A package that the project itself is, or has the module for, is not from outside."""
+    """Give `NAME_` for each outside package that CMake looks for with `find_package(Name)`.
+
+    A package that the project itself is, or has the module for, is not from outside.
+    """
     found, projects = (
         {words[0].upper() for _, words in commands_named(project, command)}
         for command in ("find_package", "project")
@@ -94,7 +98,7 @@ def is_offered_as_switch(occurrences: Sequence[Occurrence]) -> bool:
 
 
 def _says_to_define(occurrence: Occurrence) -> bool:
-    """A header of settings has `// #define NAME 1`, and a manual `-DNAME`."""
+    """Whether a comment or a document shows how to define it: `// #define NAME 1` or `-DNAME`."""
     if occurrence.context not in _DOCUMENTS:
         return False
     source = occurrence.source
@@ -129,7 +133,11 @@ def _refused_builds(definition: Definition) -> Iterator[Condition]:
 
 
 def stands_in_for_a_header(project: Project, definition: Definition) -> bool:
-    """Whether only the platform selects it, and the other platforms include an outside header."""
+    """Whether a definition makes up for an outside header that only other platforms include.
+
+    Its condition must test only predefined macros, and another branch of an `#if` around it must
+    have an `#include <...>` of a header that the project lacks.
+    """
     source = definition.source
     tested = {name for name in tested_names(definition.condition) if name.isidentifier()}
     if not definition.condition or not all(map(is_predefined, tested - {"defined"})):
@@ -149,7 +157,10 @@ def stands_in_for_a_header(project: Project, definition: Definition) -> bool:
 
 
 def precedes_definition(project: Project, use: Occurrence, macro: str) -> bool:
-    """Whether a source file has only outside headers for a use, and gets the macro later."""
+    """Whether a use in a source file comes before the project's macro, but after a `<...>` header.
+
+    That header is none of the project's, so the name may be the header's own there.
+    """
     if use.role is not Role.EXPANDED or use.keyword:
         return False
     if not project.includes.is_unit(use.path):
@@ -157,5 +168,5 @@ def precedes_definition(project: Project, use: Occurrence, macro: str) -> bool:
     earlier = [i for i in includes_in(use.source) if i.directive.start < use.start]
     unknown = [i for i in earlier if not project.includes.candidates(i)]
     if not unknown or any(include.is_quoted for include in unknown):
-        return False  # a generated header may bring the project's
+        return False  # an unknown `"..."` header may be generated, and bring the project's macro
     return project.bindings.comes_only_later(macro, use.source, use.start)

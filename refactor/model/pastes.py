@@ -35,7 +35,7 @@ class Paste(NamedTuple):
 
     @property
     def pieces(self) -> list[str | None]:
-        """Its fixed words in order, with None for each run of parameters."""
+        """The operands' fixed words in order, with None for each run of parameters."""
         pieces: list[str | None] = []
         for token in self.operands:
             piece = None if token.text in (self.macro.parameters or ()) else token.text
@@ -44,7 +44,8 @@ class Paste(NamedTuple):
         return pieces
 
     @property
-    def has_stem(self) -> bool:
+    def has_fixed_word(self) -> bool:
+        """Whether some operand is fixed text other than `_` or `,`, as `LIB_` in `LIB_##name`."""
         return any(piece and piece.strip("_,") for piece in self.pieces)
 
     @property
@@ -81,20 +82,25 @@ def _pastes_in(source: Source) -> list[Paste]:
 def pastes_that_fit(
     project: Project, names: Collection[str]
 ) -> Iterator[tuple[Paste, re.Match[str]]]:
-    """Yield each paste with a fixed word, and each name that it could build."""
+    """Yield each paste that has a fixed word, with a match for each name that it could build."""
+    # With one name on each line, one search tries them all.
     listed = "\n".join(["", *names, ""])
     encoded = listed.encode(errors="surrogateescape")
     for path, ends in project.locate(["##"], project.cpp_paths):
         data = project.read(path)
-        if not any(_may_start_or_end_one(data, end, encoded) for end in ends):
+        if not any(_may_start_or_end_a_name(data, end, encoded) for end in ends):
             continue  # which spares scanning most files
         for paste in _pastes_in(project.source(path)):
-            if paste.has_stem and all(piece in listed for piece in paste.pieces if piece):
+            if paste.has_fixed_word and all(piece in listed for piece in paste.pieces if piece):
                 yield from ((paste, m) for m in re.finditer(f"(?m)^{paste.shape}$", listed) if m[0])
 
 
-def _may_start_or_end_one(data: bytes, end: int, lines: bytes) -> bool:
-    """Whether the `##` that ends at `end` has the start or the end of one of `lines` beside it."""
+def _may_start_or_end_a_name(data: bytes, end: int, lines: bytes) -> bool:
+    """Whether the word before a `##` starts one of some names, or the word after it ends one.
+
+    The `##` ends at `end`. `lines` has the names, each between two newlines.
+    """
+    # The text before it is reversed, so that the same pattern can read it backwards.
     before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
     after = _OPERAND.match(data, end)
     head, tail = before[1][::-1] if before else b"", after[1] if after else b""
@@ -109,6 +115,7 @@ class BuiltNames:
     def __init__(self, project: Project, names: Collection[str]) -> None:
         self._project = project
         self._built_by = cache(self._find_built_by)
+        # The macros that may build each name. A very short fixed word is too little to go by.
         self._builders: dict[str, set[str]] = defaultdict(set)
         for paste, match in pastes_that_fit(project, names):
             if any(piece and not _is_short(piece) for piece in paste.pieces):
@@ -129,7 +136,10 @@ class BuiltNames:
 def first_pieces(
     project: Project, names: Iterable[str], matters: Callable[[str, str], bool]
 ) -> Iterator[Occurrence]:
-    """Yield the words that a paste may complete to a name. `matters` is asked of each cut."""
+    """Yield the occurrences of words that `##` may complete to one of `names`: LIB_ for LIB_API.
+
+    Each name is split in two at every position, and `matters` says which of those splits to try.
+    """
     tails: dict[str, list[str]] = defaultdict(list)
     for name in names:
         for head, tail in ((name[:cut], name[cut:]) for cut in range(1, len(name))):
@@ -142,12 +152,16 @@ def first_pieces(
 
 
 def _is_short(head: str) -> bool:
-    """Such a word is everywhere, so it takes more to suspect it."""
+    """Whether a word has so few letters that it is everywhere, and it takes more to suspect it."""
     return len(head.lstrip("_")) < _SHORTEST_NEEDLE
 
 
 def _needles(head: str, tails: list[str]) -> list[str]:
-    """A search for a few letters finds too much, so it takes in what must follow them."""
+    """Give the strings to search for, to find where the word `head` may be pasted to a tail.
+
+    A search for a few letters finds too much, so it takes in what must follow them: a `##`, or the
+    end of an argument or a line. The shortest words mostly count only as a first argument.
+    """
     letters = head.lstrip("_")
     if len(letters) > _SHORTEST_NEEDLE:
         return [letters[: _SHORTEST_NEEDLE + 1]]
@@ -167,6 +181,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
         return any(
             re.fullmatch(paste.shape, piece.name + tail) for paste in pastes for tail in tails
         )
+    # The next two tokens. An empty one means that nothing follows, as at the end of a body.
     following = [token.text for token in islice(tokens_after(piece.source, piece.end), 2)] or [""]
     if piece.role not in (Role.EXPANDED, Role.TESTED) or following[0] not in ("", ",", ")"):
         return False
@@ -177,6 +192,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
         and following[1:]
         and any(tail.startswith(following[1]) for tail in tails)
     ):
+        # The next argument starts a tail, as in `CAT(a, _API)`.
         return text_before(piece.source, piece.start) == "(" or piece.name.isupper()
     return piece.name.isupper() and nearest_callee(piece.source, piece.start).rstrip("_").isupper()
 
@@ -184,12 +200,18 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
 def entangled(
     project: Project, uses: Iterable[Occurrence], renamed: Callable[[str], str]
 ) -> list[Occurrence]:
-    """Pick the uses that a paste may make part of another name, which is not renamed alike."""
+    """Pick the uses that a paste may make part of another name, which is not renamed alike.
+
+    The suspects stand beside a `##` or at the edge of an argument. One in a condition always
+    counts.
+    """
     suspects = [use for use in uses if use.is_code and (use.is_pasted or _is_edge_of_argument(use))]
     names = {use.name for use in suspects}
     lengths = set(map(len, names))
 
     def parts_of(word: str) -> set[str]:
+        # The suspects' names in a longer word, if renaming just that part gives another result than
+        # renaming the word.
         parts = {
             word[at : at + size] for size in lengths if size < len(word) for at in range(len(word))
         }
@@ -209,7 +231,10 @@ def entangled(
 
 
 def _is_edge_of_argument(use: Occurrence) -> bool:
-    """Whether a use is the first or last token of an argument, where a `##` could take it."""
+    """Whether a use is the first or last token of an argument, where a `##` could take it.
+
+    A name that is called does not count, nor does the X of `defined(X)`.
+    """
     if (
         use.role not in (Role.EXPANDED, Role.TESTED)
         or (following := text_after(use.source, use.end)) == "("
@@ -220,7 +245,10 @@ def _is_edge_of_argument(use: Occurrence) -> bool:
 
 
 def joined_arguments(piece: Occurrence) -> tuple[str, str, int] | None:
-    """If a word opens a list of plain words, give the callee, the words as one, and their end."""
+    """If a word opens a list of one-token arguments, give what pasting them all would make.
+
+    For the `A` of `CAT(A, B)`, that is `CAT`, `AB` and the offset of the `)`.
+    """
     callee, group = next(callees_around(piece.source, piece.start), (None, None))
     if not callee or not group or text_before(piece.source, piece.start) != "(":
         return None
@@ -229,21 +257,27 @@ def joined_arguments(piece: Occurrence) -> tuple[str, str, int] | None:
 
 
 def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set[str]:
-    """This errs towards yes: a fixed stem, or an argument of a joining macro, is enough."""
+    """Pick the names that some `##` in the project may put together. This errs towards yes.
+
+    It is enough that a name fits a paste with a fixed word, or that it starts or ends with an
+    argument of a macro that only joins parameters. Such an end must be set off by an underscore.
+    """
     pastes = [
         paste for path in project.search(["##"]) for paste in _pastes_in(project.source(path))
     ]
-    shapes = {paste.shape.replace("(\\w*?)", "\\w*") for paste in pastes if paste.has_stem}
-    joiners = {p.macro.name.text for p in pastes if not p.has_stem and "," not in p.pieces}
-    stems = set(arguments_of(project, joiners))
+    shapes = {paste.shape.replace("(\\w*?)", "\\w*") for paste in pastes if paste.has_fixed_word}
+    # `, ## __VA_ARGS__` builds no name.
+    joiners = {p.macro.name.text for p in pastes if not p.has_fixed_word and "," not in p.pieces}
+    arguments = set(arguments_of(project, joiners))
+    # `(?!)` matches nothing.
     fits = re.compile("|".join(shapes) or "(?!)").fullmatch
     return {
         name
         for name in names
         if fits(name)
-        or any(name[:cut] in stems for cut in range(2, len(name)))
+        or any(name[:cut] in arguments for cut in range(2, len(name)))
         or any(
-            name[cut:] in stems and "_" in name[cut - 1 : cut + 1]
+            name[cut:] in arguments and "_" in name[cut - 1 : cut + 1]
             for cut in range(1, len(name) - 1)
         )
     }

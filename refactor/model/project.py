@@ -25,6 +25,7 @@ class Project(Snapshot):
 
     @cached_property
     def _answers(self) -> dict[object, Any]:
+        """The results that the functions marked `per_project` have given so far."""
         return {}
 
     def advance(self, drafts: Mapping[str, Draft]) -> None:
@@ -69,7 +70,11 @@ class Project(Snapshot):
         return Declarations(self, self.includes, self.macros, self.bindings)
 
     def may_be_macro(self, name: str) -> bool:
-        """Of a name that nothing here defines or declares, only its spelling is known."""
+        """Whether a name is a macro of the project or of an outside header, or looks like one.
+
+        Of a name that nothing here defines or declares, only its spelling is known: it must start
+        with capitals, or be `assert`.
+        """
         if self.bindings.is_macro(name) or self.outside_definitions(name):
             return True
         if not (name.lstrip("_")[:2].isupper() or name == "assert"):
@@ -93,6 +98,7 @@ class Project(Snapshot):
 
     @cached_property
     def _outside(self) -> list["Project"]:
+        """The headers that are named with -I, as projects of their own."""
         return list(map(Project, self.texts.outside))
 
     def defined_outside(self, names: Collection[str]) -> set[str]:

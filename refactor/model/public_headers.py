@@ -21,12 +21,12 @@ _VARIABLE = re.compile(r"\$[{(](\w+)[})]")
 
 
 def is_declared_public(project: Project, path: str) -> bool:
-    """Whether the build installs a header, or it lies under `include/`, or one of those has it."""
+    """Whether a header is installed, lies under `include/`, or is included by such a one."""
     return path in _public_headers(project)
 
 
 def may_be_public(project: Project, path: str) -> bool:
-    """Where nothing says which headers are public, any may be."""
+    """Whether users may include a file. If nothing says which headers are public, any may be."""
     if public := _public_headers(project):
         return path in public
     return not path.lower().endswith(UNIT_SUFFIXES) or project.includes.is_included(path)
@@ -38,7 +38,10 @@ def is_offered_to_users(project: Project, definitions: Iterable[Definition]) -> 
 
 
 def outlives_its_file(definition: Definition) -> bool:
-    """A header's helper is undefined again before the header ends."""
+    """Whether a macro may still be defined at the end of its file.
+
+    A header's own helper is not: an `#undef` follows in every build that has the definition.
+    """
     source = definition.source
     directives = source.macro_directives.get(definition.name, ())
     if not directives or directives[-1].keyword != "undef":
@@ -53,7 +56,7 @@ def _public_headers(project: Project) -> set[str]:
     """List the headers under `include/` or in an install rule, and all that those include."""
     headers = {p: without_template_suffix(p) for p in project.code_paths}
     headers = {path: made for path, made in headers.items() if _may_be_installed(made)}
-    patterns = set(_installed(project))
+    patterns = set(_installed_patterns(project))
     globs = [pattern for pattern in patterns if "*" in pattern]
     offered = [
         path
@@ -66,6 +69,7 @@ def _public_headers(project: Project) -> set[str]:
 
 
 def _may_be_installed(path: str) -> bool:
+    """Whether a file is a header, which may also have no suffix, as `Eigen/Core`."""
     return is_header(path) or "." not in posixpath.basename(path)
 
 
@@ -76,20 +80,25 @@ def _lies_under_include(path: str) -> bool:
     return above is not None and _NOT_THE_LIBRARY.isdisjoint(above)
 
 
-def _installed(project: Project) -> Iterator[str]:
-    """Yield the names of files, and globs of paths. What cannot be worked out is taken widely."""
+def _installed_patterns(project: Project) -> Iterator[str]:
+    """Yield the base names, and the globs of paths, of the headers that the build installs.
+
+    A variable whose value is not known may stand for any path.
+    """
     names = ("CMakeLists.txt", ".cmake", "meson.build", "Makefile.am")
     for source in map(project.source, [path for path in project.paths if path.endswith(names)]):
         folder = posixpath.dirname(source.path) if not source.path.endswith(".cmake") else ""
         if not _NOT_THE_LIBRARY.isdisjoint(source.path.split("/")):
             continue
         for word, is_folder in _installed_by(source):
-            *_, rest = _VARIABLE.split(word)
+            *_, rest = _VARIABLE.split(word)  # what follows the last variable
             if is_folder:
+                # After a variable, the folder may lie at any depth or at the top. With none, it
+                # lies beside the build file, and the second pattern is empty.
                 path = posixpath.normpath(posixpath.join("/", folder, rest.lstrip("/")))
                 yield "*/" + rest.strip("/") + "/*" if rest != word else f"{path}/*".lstrip("/")
                 yield (posixpath.normpath(f"/{rest}") + "/*").lstrip("/") if rest != word else ""
-            elif not rest:
+            elif not rest:  # only a variable, which may list any header below the build file
                 yield posixpath.join(folder, "*")
             elif is_header(rest):
                 yield f"*{rest.lstrip('./')}" if "*" in rest else posixpath.basename(rest)
@@ -98,18 +107,21 @@ def _installed(project: Project) -> Iterator[str]:
 def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
     """Yield each path or pattern that a build file installs, with whether it is a folder."""
     if not cmake.is_cmake(source):
+        # Meson's `install_headers(...)` and Automake's `include_HEADERS = ...`.
         for match in _LISTS_OF_HEADERS.finditer(source.data):
             text = decode(match[1] or match[2] or b"")
             words = re.findall(r"[\w./$(){}-]+", text)
             if any(map(is_header, words)):
                 yield from ((word, False) for word in words)
             else:
+                # No header is spelled out, so a made-up variable stands for any.
                 yield "$(unknown)", False
         return
     variables: dict[str, list[str]] = defaultdict(list)
     for command in cmake.commands(source):
         words = list(map(decode, command.words))
         if command.name in ("set", "list", "file") and words[1:]:
+            # `set(NAME ...)`, but `list(APPEND NAME ...)` and `file(GLOB NAME ...)`.
             name = words[0] if command.name == "set" else words[1]
             variables[name] += words[1:]
         kind, listed = _installed_words(command.name, words)
@@ -120,7 +132,10 @@ def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
 
 
 def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
-    """Say whether a CMake command installs `FILES` or a `DIRECTORY`, and give their words."""
+    """Say whether a CMake command installs `FILES` or a `DIRECTORY`, and give their words.
+
+    There are none for any other command, or if the destination is no place for headers.
+    """
     if command == "install" and words[:1] in (["FILES"], ["DIRECTORY"]):
         end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
         place = "".join(words[end : end + 2]).lower() if end else ""

@@ -24,6 +24,7 @@ class Needles:
             BytesAhoCorasick(self.patterns[first : first + _MOST_PATTERNS]).find_matches_as_indexes
             for first in range(0, len(self.patterns), _MOST_PATTERNS)
         ]
+        # A quick first search, which may give false hits but misses no text with a needle.
         self.may_be_in = _sieve(self.patterns)
 
     def __bool__(self) -> bool:
@@ -37,7 +38,10 @@ class Needles:
         return any(find(data[start:stop]) for start, stop in windows for find in self._finders)
 
     def ends_in(self, data: bytes) -> list[int]:
-        """The exact search is slow, so it reads only where the sieve has a hit."""
+        """List the offsets at which a needle ends, in order.
+
+        The exact search is slow, so it reads only around the hits of the quick one.
+        """
         if not (hits := self.may_be_in(data)):
             return []
         return sorted(
@@ -49,7 +53,11 @@ class Needles:
 
 
 def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
-    """Any match starts inside a hit. Near ones share a window, since a call has its cost too."""
+    """Yield the start and end of each stretch to search exactly, given the quick search's hits.
+
+    Any match starts inside a hit, and is at most `reach` long. Hits that are near each other share
+    a window, since each call of the searcher has its cost too.
+    """
     first, last = hits[0][1:]
     for _, start, end in hits:
         if start > last + reach + _BYTES_WORTH_A_CALL:
@@ -60,7 +68,11 @@ def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
 
 
 def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
-    """Needles that start alike become one, at the price of some false hits."""
+    """Make a quick search that finds every place where a pattern may start.
+
+    The library's SIMD searcher takes only a few patterns, so those that start alike are replaced by
+    ever shorter common prefixes, at the price of some false hits.
+    """
     few = set(patterns)
     for length in (8, 4, 3, 2):
         alike = defaultdict(list)
@@ -71,6 +83,7 @@ def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
                 break
             few.difference_update(sharing)
             few.add(start)
-    # The order fills the searcher's buckets. A set's own made one run in four ten times as slow.
+    # The order decides the searcher's buckets: unsorted, one run in four was ten times as slow. The
+    # decoys give it the variety of first bytes that makes the library choose SIMD.
     searcher = BytesAhoCorasick([*sorted(few), *_DECOYS], MatchKind.LeftmostFirst)
     return searcher.find_matches_as_indexes

@@ -66,7 +66,7 @@ class Snapshot:
 
     @property
     def sources_with_markers(self) -> list["Source"]:
-        """The files that a rule has looked into or changed, if they speak of this tool."""
+        """The files that a rule has looked into or changed, if they hold a `pdrefactor:` marker."""
         paths = sorted({*self._sources, *self._drafts})
         return [self.source(path) for path in paths if b"pdrefactor:" in self.read(path)]
 
@@ -164,7 +164,10 @@ class Snapshot:
         pick: Callable[[bytes, list[int]], list[_T]],
         among: Iterable[str] | None = None,
     ) -> Iterator[tuple[str, list[_T]]]:
-        """As `locate`, with what `pick` makes of a file's text and those offsets, if anything."""
+        """Yield each file that holds one of the strings, with what `pick` makes of it, if anything.
+
+        `pick` gets the file's text and the offsets at which a string ends.
+        """
         needles = Needles(strings)
 
         def find(text: bytes) -> list[_T]:
@@ -173,10 +176,13 @@ class Snapshot:
         return self._found(find, self._suspects(needles, among), keeps=True)
 
     def extract_from(self, path: str, find: Callable[[bytes], _T]) -> _T:
-        """Search one file's directives. Its text need not stay in memory."""
+        """Give what `find`, a search for directives, makes of a file.
+
+        The file's text need not stay in memory.
+        """
 
         def search(text: bytes) -> _T:
-            return find(text.replace(b"%:", b"#"))
+            return find(text.replace(b"%:", b"#"))  # `%:` is the digraph for `#`
 
         draft = self._drafts.get(path)
         return search(draft.current) if draft else self.texts.skim(path, search)
@@ -202,7 +208,10 @@ class Snapshot:
                 yield path, found
 
     def place(self, path: str, start: int, end: int | None = None, label: str = "") -> Place:
-        """Without an end, the place runs to the end of its line."""
+        """Turn offsets in the draft into lines and columns of the file as it is on disk.
+
+        Without an end, the place runs to the end of its line, but for at most 1000 bytes.
+        """
         if end is None:
             ending = re.compile(rb"[\r\n]|\Z").search(self.read(path), start, start + 1000)
             end = ending.start() if ending else start

@@ -27,21 +27,25 @@ class Texts:
         selected: Sequence[str] = ("",),
         outside: Sequence["Texts"] = (),
     ) -> None:
-        """`selected` holds the files that may be edited, and such folders with a final `/`."""
+        """`selected` holds the files that may be edited, and such folders with a final `/`.
+
+        An empty string selects the whole project. `outside` has the headers that are named with -I.
+        """
         self.outside = outside
         self._files = files
         self._configures_us = settings.configures_us
         self._is_excluded = glob_matcher(settings.exclude)
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
-        self._read: dict[str, bytes] = {}
-        self._skimmed: dict[str, bytes] = {}
+        self._read: dict[str, bytes] = {}  # kept for the whole run
+        self._skimmed: dict[str, bytes] = {}  # only searched, and kept while there is room
         self._room = _MOST_BYTES_HELD
-        self._codecs: dict[str, str] = {}
-        self._gaps: dict[str, Gap] = {}
+        self._codecs: dict[str, str] = {}  # of the files in UTF-16
+        self._gaps: dict[str, Gap] = {}  # the files that could not be read as text
 
     @property
     def is_whole(self) -> bool:
+        """Whether the whole project is selected: its root is the empty path."""
         return "" in self._folders
 
     @cached_property
@@ -72,7 +76,10 @@ class Texts:
         return self._read[path]
 
     def skim(self, path: str, find: Callable[[bytes], _T], *, keeps: bool = False) -> _T:
-        """Search a file's text. With `keeps`, `read` gives that same text if anything is found."""
+        """Give what `find` makes of a file's text, and keep the text if there is room.
+
+        With `keeps`, `read` gives that same text from now on if anything is found.
+        """
         if (text := self._read.get(path)) is not None:
             return find(text)
         held = self._skimmed.get(path)
@@ -105,14 +112,21 @@ class Texts:
         return text
 
     def unsearched(self) -> list[Gap]:
-        """List what the searches so far could not look into."""
+        """List the folders that could not be listed, and the files that searches could not read.
+
+        A file in such a folder is not listed again. One with NUL bytes counts only if it is C++.
+        """
         unlisted = [gap for gap in self._files.unlisted() if not self._is_excluded(gap.path)]
         unread = [g for g in self._gaps.values() if g.content is None or is_cpp_file(g.path)]
         folders = tuple(gap.path for gap in unlisted)
         return sorted({*unlisted, *(gap for gap in unread if not gap.path.startswith(folders))})
 
     def beyond_reach(self) -> Iterator[Gap]:
-        """Yield what the searches so far came across, and cannot be edited."""
+        """Yield the files that may be built with the project, but that a run cannot edit.
+
+        First come those that are too large, ignored or not the project's own, unless they are
+        binary. Then come the others that the searches so far could not read as text.
+        """
         searchable = set()
         for gap in self._files.neighbours():
             text = gap.content or b""
@@ -145,12 +159,16 @@ class Texts:
 
 
 def _has_stray_nul(path: str, data: bytes) -> bool:
-    """A compiler passes over one, as in a comment."""
+    """Whether a C++ file has so few NUL bytes that it is still ordinary text.
+
+    A compiler passes over a stray one, as in a comment.
+    """
     return is_cpp_file(path) and data.count(0) <= max(1, len(data) // 8)
 
 
 def _is_wide_text(data: bytes) -> bool:
-    """Whether it is text but for its NULs: several of them, or a stray one among lines."""
+    """Whether bytes with NULs are text all the same, as UTF-16 with no byte-order mark is."""
     start = data[:SNIFFED_BYTES]
-    is_spread = start.count(0) > len(start) // 4 or b"\n" in start
-    return is_spread and not re.search(rb"[\x01-\x08\x0e-\x1a]|\0{4}", start[:64])
+    looks_like_text = start.count(0) > len(start) // 4 or b"\n" in start
+    # A binary format shows control characters, or a run of NULs, in its first bytes.
+    return looks_like_text and not re.search(rb"[\x01-\x08\x0e-\x1a]|\0{4}", start[:64])

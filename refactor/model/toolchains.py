@@ -25,7 +25,10 @@ class Msvc(NamedTuple):
 
 
 def version_macros(name: str) -> VersionMacros:
-    """Give the group that has a name, or an empty one."""
+    """Give what is known of the compiler or toolkit whose version this macro is a part of.
+
+    For any other name, all fields are empty.
+    """
     for table in _tables()["macros"]:
         if name in table["parts"]:
             lists = (tuple(table.get(key, ())) for key in ("parts", "headers", "suffixes"))

@@ -120,7 +120,12 @@ class TranslationUnit:
 
 
 def _expand_first(form: MacroForm, tokens: Tokens) -> Tokens | None:
-    """The replacement list's own tokens take the place of the use."""
+    """Expand only the macro call that `tokens` start with, or give None if it is no call.
+
+    Tokens from the macro's body get the position of the macro's name, and the others keep their
+    own.
+    """
+    # Each lexeme carries its index as its `start`. The body's tokens have a negative one.
     numbered = [Lexeme(t.kind, t.text, " ", number) for number, t in enumerate(tokens)]
     if (expansion := Expander(lambda _: None).expand_first(form, numbered)) is None:
         return None

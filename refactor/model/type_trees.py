@@ -49,6 +49,7 @@ def type_tree(words: CanonicalType) -> TypeTree:
         elif word not in (">", ")", "]", "volatile", "struct", "class", "enum") and qualifiers[
             -1:
         ] != ["*"]:
+            # A number loses its suffix, as in `4ul`. An array's bound, after its `*`, is skipped.
             name += filter(None, re.sub(r"^(\d+)[uUlL]+$", r"\1", word).split("::"))
         depth += (word in ("<", "(")) - (word in (">", ")"))
     inner = [type_tree(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
@@ -63,7 +64,7 @@ def type_tree(words: CanonicalType) -> TypeTree:
 
 
 def as_parameter(parsed: TypeTree) -> TypeTree:
-    """A parameter's own `const` is no part of the function's type."""
+    """Drop a type's outermost `const`, which on a parameter is no part of the function's type."""
     return (
         parsed._replace(qualifiers=parsed.qualifiers[:-1])
         if parsed.qualifiers[-1:] == ("const",)
@@ -77,6 +78,7 @@ def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], boo
         if same_on_some_platform(wanted.name, declared.name):
             return Fit.ON_ANOTHER_PLATFORM if wanted.qualifiers == declared.qualifiers else Fit.NO
         last = declared.name[-1] if declared.name else ""
+        # A built-in type or a class is surely another type. `std::size_t` and its like are aliases.
         is_known = (
             last.split(" ")[0] in KEYWORDS
             or is_class(last)
@@ -90,7 +92,10 @@ def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], boo
 
 
 def _ends_alike(first: Sequence[str], second: Sequence[str]) -> bool:
-    """A name may lack its namespaces, and a value such as `-1` nothing."""
+    """Whether two qualified names agree, if one may lack its leading namespaces.
+
+    Values such as `-1` must be equal in full.
+    """
     if not all(word[0].isalpha() or word[0] == "_" for word in (*first, *second)):
         return first == second
     length = min(len(first), len(second))

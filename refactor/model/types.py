@@ -48,7 +48,10 @@ class DataModel(Enum):
 
 
 def same_on_some_platform(first: CanonicalType, second: CanonicalType) -> bool:
-    """`int64_t` is `long` on Linux and `long long` on Windows."""
+    """Whether two types differ at most in `long` against `long long`.
+
+    `int64_t` is the first on Linux and the second on Windows.
+    """
     return len({" ".join(words).replace("long long", "long") for words in (first, second)}) == 1
 
 
@@ -62,7 +65,11 @@ class Types:
         model: DataModel = DataModel.WINDOWS_64,
         built: Collection[str] = (),
     ) -> None:
-        """`built` holds words of a build's symbols, which choose among the branches of an alias."""
+        """`aliases` gives types for the names that the unit does not declare.
+
+        `built` holds the words of the symbols in a build's log. Where `#if`s give an alias several
+        targets, the one among these words is preferred.
+        """
         self._built = built
         self._standard = _STANDARD | model.aliases
         self._standard |= {name: target for name, target in _CUDA.items() if target in built}
@@ -109,7 +116,9 @@ class Types:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
             return self._resolved(words_of(duration), (), offset, through)
         macros = self._unit.definitions(last, offset) if name == [last] else []
-        macros = [m for m in macros if self._was_built(t.text for t in m.macro.body)] or macros
+        macros = [
+            m for m in macros if self._is_in_build_symbols(t.text for t in m.macro.body)
+        ] or macros
         if len(macros) == 1 and macros[0].macro.parameters is None and last not in through:
             body = [token.text for token in macros[0].macro.body]
             return self._resolved(body, namespace, offset, (*through, last))
@@ -129,10 +138,12 @@ class Types:
     ) -> TypeName | None:
         """Find the class or alias that a name means at an offset, innermost namespace first."""
         path = tuple(word for word in name if word != "::")
+        # The first part of `a::b` may itself be an alias, of a namespace or a class.
         if len(path) > 1 and (outer := self._look_up([path[0]], namespace, offset, through)):
             path = (*(word for word in outer.target or path[:1] if word != "::"), *path[1:])
         scopes = [namespace[:length] for length in range(len(namespace), -1, -1)]
         scopes = [()] if name[0] == "::" else scopes + used_namespaces(self._unit.source)
+        # The first declaration of a name wins. Those in `through` are being resolved already.
         visible = {
             declared.name: declared
             for declared in reversed(self._declarations(path[-1]))
@@ -144,16 +155,18 @@ class Types:
     def _declarations(self, name: str) -> list[TypeName]:
         """List the unit's types and aliases of a name.
 
-        Those that the log's build had come first.
+        An alias comes first if its target appears in the symbols of the build's log.
         """
         if name not in self._declared:
             sources = self._unit.sources
             found = (declared for s in sources for declared in declared_as(s, name))
-            self._declared[name] = sorted(found, key=lambda d: not self._was_built(d.target or ()))
+            self._declared[name] = sorted(
+                found, key=lambda d: not self._is_in_build_symbols(d.target or ())
+            )
         return self._declared[name]
 
-    def _was_built(self, words: Iterable[str]) -> bool:
-        """Whether the type that these words end in appears in the log."""
+    def _is_in_build_symbols(self, words: Iterable[str]) -> bool:
+        """Whether the last of these words names a type that the symbols in the build's log have."""
         last = ["", *words][-1]
         return last.isidentifier() and _CUDA.get(last, last) in self._built
 

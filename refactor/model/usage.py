@@ -31,7 +31,7 @@ class Usage(NamedTuple):
 
     @property
     def files(self) -> set[str]:
-        """Those that use it."""
+        """The files that expand, test or paste the macro."""
         return {use.path for role in _USES for use in self.occurrences.get(role, ())}
 
     @property
@@ -98,7 +98,11 @@ def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
 
 
 def _is_read_by_a_script(usage: Usage) -> bool:
-    """Builds take a version from a header. Where they define the name, it is their own variable."""
+    """Whether a script names a macro that only directives define.
+
+    Builds read a version from a header that way. If a build file defines the name too, the mention
+    is taken for the build's own variable.
+    """
     return all(d.definer is Definer.DIRECTIVE for d in usage.definitions) and any(
         mention.context is Context.SCRIPT for mention in usage.occurrences.get(Role.MENTIONED, ())
     )

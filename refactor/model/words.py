@@ -11,7 +11,7 @@ _LONGEST_NAME = 256
 
 
 def paths_by_word(project: Project, names: Collection[str]) -> dict[str, list[str]]:
-    """One search of the C++ files serves all the names."""
+    """Map each name to the C++ files that have it as a whole word. One search serves all names."""
     found: dict[str, list[str]] = {name: [] for name in names}
     for path, held in project.extract(names, _words_ending_at, project.cpp_paths):
         for name in found.keys() & held:

@@ -36,7 +36,12 @@ def closing_comments(source: Source, directives: list[Directive]) -> Iterator[Cl
 def with_condition(
     source: Source, directive: Directive, condition: bytes, *, is_first: bool
 ) -> tuple[int, int, bytes]:
-    """Give a stretch and its new text. A lone test of definedness that is new takes `#ifdef`."""
+    """Give the start, the end and the new text that put another condition into a directive.
+
+    It becomes an `#if` if it `is_first` among its branches, and else an `#elif`. A condition that
+    is just `defined(X)` or its negation makes it `#ifdef` or `#ifndef`, unless the directive
+    already had that text, or was an `#if` with just such a test.
+    """
     tokens = operands(source.data, directive)
     start, end = directive.rest - len(directive.keyword), tokens[-1].end
     gap = source.data[directive.rest : tokens[0].start] or b" "
@@ -45,6 +50,7 @@ def with_condition(
     was_lone = directive.keyword == "if" and _lone_test(parse_expression(tokens))
     if is_first and is_new and not was_lone:
         keyword, condition = as_directive(condition)
+    # If the keyword stays and a space follows it, only the condition is replaced.
     if keyword.decode() == directive.keyword and tokens[0].start > directive.rest:
         return tokens[0].start, end, condition
     return start, end, keyword + gap + condition

@@ -17,19 +17,19 @@ _PACKING_HEADER = re.compile(r"(?i)(pshpack\d+|poppack)\.h")  # of the Windows S
 
 
 def harmless_places(project: Project, source: Source, limit: int, added: str | None) -> list[range]:
-    """List the stretches before `limit` where an include may start.
+    """List the stretches before `limit` where a new `#include` may start.
 
-    They follow every switch for the system's headers, or for what the `added` one reads, and no
-    structure is packed in them.
+    They come after every `#define` that may configure the system's headers or the new header, and
+    no `#pragma pack` is in force in them. `added` is the new header's path, if it is the project's.
     """
-    reached = (
-        [reader for reader in project.includes.reach(added) if reader != source] if added else []
+    added_sources = (
+        [other for other in project.includes.reach(added) if other != source] if added else []
     )
-    shared = {include.name for reader in reached for include in includes_in(reader)}
+    added_includes = {include.name for other in added_sources for include in includes_in(other)}
     has_defined = False
     places: list[range] = []
-    start: int | None = source.text_start
-    packing = 0
+    start: int | None = source.text_start  # of the current stretch, or None between two
+    packing = 0  # how many `#pragma pack`s are in force
     included = {include.directive: include for include in includes_in(source)}
     for directive in source.directives:
         if directive.start >= limit:
@@ -39,13 +39,18 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         header = project.source(path) if path else None
         line, following = source.line_start(directive.start), source.next_line(directive.end)
         name = source.first_operand(directive) if directive.keyword == "define" else None
-        is_setting = name is not None and any(_tests(reader, name[0]) for reader in reached)
-        # What a header from outside reads is not known.
-        may_be_set = has_defined and include and not header and include.name in shared
+        configures_added = name is not None and any(
+            _tests(other, name[0]) for other in added_sources
+        )
+        # What an outside header tests is not known, so any `#define` above may configure it. The
+        # new header must then not bring it in earlier.
+        may_be_configured = (
+            has_defined and include and not header and include.name in added_includes
+        )
         has_defined |= name is not None and not has_guard(source)
         is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
-        if is_switch or is_setting or may_be_set:
-            places, start = [], None
+        if is_switch or configures_added or may_be_configured:
+            places, start = [], None  # all places so far come too early
         packing += _packs(source, directive) + (_net_packing(header) if header else 0)
         if include and not header and _PACKING_HEADER.fullmatch(include.name):
             packing += -1 if "pop" in include.name.lower() else 1
@@ -75,7 +80,10 @@ def _sets_switch(source: Source, directive: Directive) -> bool:
 
 @per_source
 def _starts_with_switch(header: Source) -> bool:
-    """As a project's header of settings does, which is only right if it comes first."""
+    """Whether a header defines a macro for the system's headers before any code.
+
+    A project's header of settings does so, which only works if it is included first.
+    """
     return any(_sets_switch(header, d) for d in header.directives if d.start < header.first_token)
 
 
@@ -89,7 +97,10 @@ def _packs(source: Source, directive: Directive) -> int:
 
 @per_source
 def _net_packing(header: Source) -> int:
-    """Its branches for several compilers count as one."""
+    """Give 1 if a header leaves packing turned on, -1 if it turns it off, and else 0.
+
+    The same pragma in branches for several compilers counts once.
+    """
     total = sum(_packs(header, directive) for directive in header.directives)
     return max(-1, min(1, total))
 

@@ -39,7 +39,10 @@ class Includer:
         self._wanted: dict[str, bool] = {}  # each name, and whether it stands in quotes
 
     def can_add(self, path: str) -> bool:
-        """A header that includes this file in turn would be read too late."""
+        """Whether a file is a header that this one can include.
+
+        One that includes this file in turn would be read too late.
+        """
         return is_header(path) and self._source not in self._project.includes.reach(path)
 
     def add(self, path: str, needed_at: int) -> None:
@@ -57,11 +60,16 @@ class Includer:
         return self.unit.surely_sees(path, self._before)
 
     def lacks(self, header: str) -> bool:
-        """`header` is `<a.h>`, `"a.h"` or a bare name. A file that it includes does not lack it."""
+        """Whether the file still needs an include of `header`: `<a.h>`, `"a.h"` or a bare name.
+
+        A file that the header itself includes does not need it.
+        """
         source, name, includes = self._source, header.strip('<>"'), self._project.includes
         path = self._path_of(name, is_quoted=header[0] != "<")
         if path and (
-            source in includes.reach(path) or self.surely_has(path) or self._inherits(path)
+            source in includes.reach(path)
+            or self.surely_has(path)
+            or self._gets_from_includers(path)
         ):
             return False
         known = source.condition_at(self._before)
@@ -77,8 +85,12 @@ class Includer:
         include = Include(self._source, Directive(0, 0, "", 0), name, is_quoted)
         return self._project.includes.resolve(include)
 
-    def _inherits(self, path: str) -> bool:
-        """Whether it is a fragment with no guard and no includes, whose readers all have a file."""
+    def _gets_from_includers(self, path: str) -> bool:
+        """Whether this file is a fragment that can count on its includers for the header `path`.
+
+        It must have no guard and no includes, only headers may include it, and every unit that
+        reads it must also read `path`.
+        """
         source, includes = self._source, self._project.includes
         if not is_header(source.path) or has_guard(source) or includes_in(source):
             return False
@@ -91,9 +103,9 @@ class Includer:
         )
 
     def add_as_spelled(self, header: str) -> None:
-        """Plan an include.
+        """Plan an include of `<a.h>`, `"a.h"` or a bare name.
 
-        A bare name gets quotes or `<>` as the file's others from that folder have.
+        A bare name is spelled like the file's first include from that folder, or else gets quotes.
         """
         name, present = header.strip('<>"'), includes_in(self._source)
         folder = name.partition("/")[0]
@@ -102,14 +114,19 @@ class Includer:
         ]
         self._wanted[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
 
-    def _late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
-        """An include that comes too late for the change moves up."""
+    def _deletions_of_late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
+        """Delete the includes of these names that come too late for the change.
+
+        With the insertion, that moves them up. One under an `#if`, with a `//` comment, or touching
+        an avoided stretch stays.
+        """
         source = self._source
         for _, directive, name, _ in includes_in(source):
             start, end = source.line_start(directive.start), source.next_line(directive.end)
             is_plain = not source.condition_at(start) and b"//" not in source.data[start:end]
             is_free = not any(span.start <= end and start < span.stop for span in self._avoided)
             if name in names and start > self._before and is_plain and is_free:
+                # Between two empty lines, it takes the second along.
                 following = source.next_line(end)
                 is_alone = not (
                     source.data[source.line_start(start - 1) : start] + source.data[end:following]
@@ -129,7 +146,7 @@ class Includer:
                 Severity.CHANGE,
                 f"include {', '.join(names)}",
                 self._project.place(self._source.path, offset),
-                edits=(edit, *self._late_copies(names)),
+                edits=(edit, *self._deletions_of_late_copies(names)),
                 attention=Attention.INSERTED,
                 code=Code.INCLUDE_ADDED,
             )
@@ -150,12 +167,13 @@ class Includer:
 
     @cached_property
     def _blocks(self) -> list[list[Include]]:
-        """The runs of includes that every build reads before the code."""
+        """The runs of includes on adjacent lines that every build reads before the code."""
         source, blocks = self._source, list[list[Include]]()
         for include in includes_in(source):
             start, end = include.directive.start, include.directive.end
             if start > min(source.first_token, self._before) or source.condition_at(start):
                 continue
+            # An avoided range includes the offset at its end, so its text ends at `stop - 1`.
             if any(span.start < end and start < span.stop - 1 for span in self._avoided):
                 continue
             if not blocks or source.next_line(blocks[-1][-1].directive.end) != source.line_start(
@@ -166,7 +184,10 @@ class Includer:
         return blocks
 
     def _offset_for(self, name: str) -> int:
-        """Take the place that looks best, or else the nearest where it changes nothing."""
+        """Find where to insert an include: at its usual place, or else at the nearest harmless one.
+
+        A place is harmful above a `#define` that configures the header, or under `#pragma pack`.
+        """
         usual = self._usual_offset(name)
         limit = max(usual, min(self._source.first_token, self._before))
         places = harmless_places(self._project, self._source, limit, self._path_of(name))
@@ -198,6 +219,7 @@ class Includer:
         peers = [i for i in block if i.is_quoted == is_quoted and i != pinned]
         if later := next((include for include in peers if include.name > name), None):
             return source.line_start(later.directive.start)
+        # With none of its kind in the block, a `<...>` include goes first and a quoted one last.
         if not peers and not is_quoted and block[0] != pinned:
             return source.line_start(block[0].directive.start)
         return source.next_line((peers or block)[-1].directive.end)
@@ -207,12 +229,16 @@ class Includer:
         source = self._source
         if self._before >= source.first_token:
             return _first_place(source)
+        # A directive above the code needs it, so it goes above that, or above the `#if` around it.
         opening = (d for d in source.directives if d.start <= self._before)
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
         return line_before(source, last[0].start) if last else source.text_start
 
     def _set_apart(self, lines: str, offset: int) -> str:
-        """Put an empty line after the first includes of a file, if code follows at once."""
+        """Add an empty line after a file's first includes, if text follows at once.
+
+        That is done only where they are needed before a given offset.
+        """
         source = self._source
         is_for_an_edit = not self._blocks and self._before < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
@@ -220,7 +246,11 @@ class Includer:
 
 
 def _first_place(source: Source) -> int:
-    """Nothing may come before `module;`, and a comment stays with the code that it is about."""
+    """Find where a file's first include goes: after its guard, and before its code.
+
+    Nothing may come before `module;`. A comment stays with the code below it, unless it is a
+    licence.
+    """
     first = [token.text for token in islice(code_tokens(source.data, source.first_token), 2)]
     if first == ["module", ";"]:
         return source.next_line(source.first_token)

@@ -23,9 +23,10 @@ def find_out_of_reach(
     going: Collection[str] = (),
     new_name: Callable[[str], str] | None = None,
 ) -> Iterator[Finding]:
-    """Report the files that cannot be edited and hold a `wanted` name. `parts` find those names.
+    """Report the files that cannot be edited and hold a `wanted` name. `parts` are its needles.
 
-    It is an error if compiled code would keep one of the names that are `going`.
+    It is an error if compiled code would keep one of the names that are `going`, unless its file
+    also defines the `new_name` of that name.
     """
     needles = Needles(parts)
     gaps = list(project.texts.beyond_reach()) if needles else []
@@ -52,7 +53,10 @@ def find_out_of_reach(
 
 
 def _defines_both(use: Occurrence, new: str) -> bool:
-    """Such a file has made the rename already, and keeps the old name as an alias."""
+    """Whether the use's file defines both the old name and the new one.
+
+    Such a file has made the rename already, and keeps the old name as an alias.
+    """
     return {use.name, new} <= use.source.macro_directives.keys()
 
 
@@ -72,7 +76,10 @@ def _place(occurrence: Occurrence) -> Place:
 
 
 def _included(project: Project, gaps: Sequence[Gap]) -> set[Gap]:
-    """Pick those that the project's code includes, itself or through others of them."""
+    """Pick the uneditable files that the project's code includes, directly or through each other.
+
+    An ignored file that the build generates does not count.
+    """
     by_name: dict[str, list[Gap]] = defaultdict(list)
     for gap in gaps:
         if gap.reason != IGNORED or not _is_build_product(project, gap):
@@ -94,7 +101,10 @@ def _included(project: Project, gaps: Sequence[Gap]) -> set[Gap]:
 
 
 def _is_build_product(project: Project, gap: Gap) -> bool:
-    """The next build writes it again, from what the run has changed."""
+    """Whether a file has a template in the project, or says that it is generated.
+
+    The next build writes it again, from what the run has changed.
+    """
     name = posixpath.basename(gap.path)
     has_template = any(name + suffix in project.by_file_name for suffix in (".in", ".cmake"))
     return has_template or is_generated(Source(gap.path, gap.content or b""))

@@ -19,8 +19,13 @@ from refactor.syntax.preprocessor.tokens import (
 def find_names_as_parameters(
     project: Project, parameters: Sequence[str], text: str, uses: Sequence[Occurrence]
 ) -> Iterator[Finding]:
-    """Refuse a parameter that is named like a constant, and whose argument is dropped."""
+    """Refuse a parameter that is named like a constant, and that the new `text` does not use.
+
+    `OK` in `EQ(OK, x)=IS_OK(x)` looks like a value, but matches any argument and drops it. That is
+    an error if the code has such a name, and one of the `uses` passes something else.
+    """
     for number, name in enumerate(parameters):
+        # A keyword such as `true`, or a name with a capital and more than one letter.
         looks_like_value = name in KEYWORDS or (name[1:] and name != name.lower())
         if not looks_like_value or name in words_of(text):
             continue

@@ -52,23 +52,27 @@ class Pattern(NamedTuple):
 
 
 def unsettled_names(patterns: Collection[Pattern]) -> Iterator[str]:
-    """Yield what a second run would change again: a swap, a chain or an order of arguments."""
-    arrivals = [pattern for pattern in patterns if pattern.new != pattern.old]
-    families = [pattern for pattern in arrivals if pattern.is_family]
-    arrived = {pattern.new for pattern in arrivals}
+    """Yield the old names of the patterns that a second run would apply again.
+
+    In a swap or a chain, one pattern's new name is another's old one. A call shape that keeps its
+    name matches its own result, if that may have as many arguments as before.
+    """
+    renames = [pattern for pattern in patterns if pattern.new != pattern.old]
+    families = [pattern for pattern in renames if pattern.is_family]
+    new_names = {pattern.new for pattern in renames}
     for pattern in patterns:
         old, new, shape = pattern
-        looks_undone = shape and (
+        fits_own_result = shape and (
             len(shape.parameters) == len(shape.arguments) or REST in shape.parameters
         )
-        # Two plain names overlap only if they are equal, which `arrived` answers.
-        may_overlap = arrivals if pattern.is_family else families
-        is_arrival = old in arrived or any(
+        # Two plain names overlap only if they are equal, which `new_names` answers.
+        may_overlap = renames if pattern.is_family else families
+        is_made_by_another = old in new_names or any(
             pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
             for other in may_overlap
             if other != pattern
         )
-        if is_arrival or (old == new and looks_undone):
+        if is_made_by_another or (old == new and fits_own_result):
             yield old
 
 
@@ -146,7 +150,8 @@ class Renamer:
             for family in families
             if family.new != family.old and family.rename(family.new)
         ]
-        self._families: dict[str, list[tuple[int, int, Pattern]]] = {}  # by what a name must hold
+        # By needle. The numbers sort the longest family first, and then by the order given.
+        self._families: dict[str, list[tuple[int, int, Pattern]]] = {}
         for number, family in enumerate(families + done):
             self._families.setdefault(family.needle, []).append((-len(family.old), number, family))
         self._lengths = set(map(len, self._families))
