@@ -76,7 +76,7 @@ _DIRECTIVE_LINE = (
 )
 
 
-def _plain_name(path: str) -> str:
+def _name_without_template_suffix(path: str) -> str:
     """Return the file's name without a template's suffix: `config.h.in` is a header."""
     name = posixpath.basename(path).lower()
     stem, suffix = posixpath.splitext(name)
@@ -89,7 +89,8 @@ def without_template_suffix(path: str) -> str:
 
 
 def is_template(path: str) -> bool:
-    return _plain_name(path) != posixpath.basename(path).lower()
+    """Whether a file is one that a build fills in, such as `config.h.in`, going by its name."""
+    return _name_without_template_suffix(path) != posixpath.basename(path).lower()
 
 
 def is_cpp_file(path: str) -> bool:
@@ -98,6 +99,7 @@ def is_cpp_file(path: str) -> bool:
 
 
 def may_be_cpp(path: str) -> bool:
+    """Whether a file's name leaves open that it holds C++, as `config.h.cmake` does."""
     return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_template(path))
 
 
@@ -107,7 +109,7 @@ def is_header(path: str) -> bool:
 
 def language_of(path: str, data: bytes) -> Language:
     """Tell a file's language by its name, or else by a `#!` line or a directive in it."""
-    if is_cpp_file(path) or (name := _plain_name(path)).endswith(CPP_SUFFIXES):
+    if is_cpp_file(path) or (name := _name_without_template_suffix(path)).endswith(CPP_SUFFIXES):
         return Language.CPP
     if name.endswith((".py", ".pyi")) or re.match(rb"#!.{0,80}python", data):
         return Language.PYTHON

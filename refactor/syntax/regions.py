@@ -39,6 +39,7 @@ class Regions:
         return zip(self._edges[::2], self._edges[1::2], strict=True)
 
     def __contains__(self, offset: int) -> bool:
+        # Starts and ends alternate, so an offset inside has an odd number of them up to it.
         return bisect_right(self._edges, offset) % 2 == 1
 
     def around(self, offset: int) -> tuple[int, int] | None:

@@ -78,6 +78,8 @@ class Source:
         if self.language is Language.SCRIPT:
             is_cmake = self.path.lower().endswith(("cmakelists.txt", ".cmake"))
             landmarks = (_CMAKE_LANDMARK if is_cmake else _SCRIPT_LANDMARK).finditer(self.data)
+            # Only comments fill a group. Strings are matched so that a `#` in one starts no
+            # comment.
             return Regions(match.span() for match in landmarks if match.lastindex), []
         if self.language is Language.PYTHON:
             from refactor.syntax.python.strings import strings_and_comments
@@ -113,6 +115,7 @@ class Source:
 
     def region_at(self, offset: int) -> Region:
         """Give the comment or literal at an offset, or else the file's code as a whole."""
+        # Python that does not parse has no known strings and comments.
         if (regions := self._scanned[0]) is None:
             whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
             return Region(0, len(self.data), whole)
@@ -144,6 +147,7 @@ class Source:
             return context
         if directive.keyword in INCLUDING:
             name = _INCLUDED_NAME.match(self.data, directive.rest, directive.end)
+            # What follows the name in `#embed "file" limit(N)` is code.
             is_parameter = directive.keyword == "embed" and name and offset >= name.end()
             return Context.FILE_NAME if name and not is_parameter else context
         if directive.keyword in ("if", "elif"):
@@ -156,6 +160,7 @@ class Source:
 
     def directive_at(self, offset: int) -> Directive | None:
         directives = self.directives
+        # Directives are tuples that sort by their start. This counts those up to the offset.
         index = bisect_left(directives, (offset + 1,))
         return directives[index - 1] if index and offset < directives[index - 1].end else None
 
@@ -212,6 +217,7 @@ class Source:
                 ranges.append((off_since, end))
                 off_since = None
         if off_since is not None:
+            # An end past that of the file shows `unclosed_off` that no `on` came.
             ranges.append((off_since, len(self.data) + 1))
         merged: list[tuple[int, int]] = []
         for start, end in sorted(ranges):
@@ -230,11 +236,12 @@ class Source:
         return offset in self._exempt
 
     def has_exemption(self, start: int, end: int) -> bool:
+        """Whether a range holds `pdrefactor: ignore`, `off` or `on`."""
         return bool(_MARKER.search(self.data, start, end))
 
     @cached_property
     def _lines(self) -> Lines:
-        """Only for long lines, where a search from each of their names would be quadratic."""
+        """The table of line starts. Only long lines use it, where searching would be quadratic."""
         return Lines(self.data, at_lone_cr=True)
 
     def line_start(self, offset: int) -> int:
@@ -257,8 +264,9 @@ class Source:
         return line[: len(line) - len(line.lstrip(b" \t"))].decode()
 
     def insert_lines(self, offset: int, text: str) -> Edit:
-        """Insert whole lines, with the line ending of their neighbour."""
+        """Make the edit that inserts whole lines, with the line ending of their neighbour."""
         lines = encode(text) + b"\n"
+        # In mid-line, start a new line first. A file that has no last line ending still has none.
         if offset > self.text_start and self.data[offset - 1] not in b"\r\n":
             lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
         return Edit(
@@ -287,12 +295,12 @@ def newline_near(data: bytes, offset: int) -> bytes:
 
 
 def as_cpp(data: bytes) -> Source:
-    """Whatever its name, a file that a compiler reads is code."""
+    """Make a C++ source: whatever its name, a file that a compiler reads is code."""
     return Source("text.cc", data)
 
 
 def per_source(work_out: Callable[[Source], _T]) -> Callable[[Source], _T]:
-    """Keep a result with its source, so that it lasts exactly as long."""
+    """Decorate a function of a source so that its result is cached for as long as that lives."""
     key = f"{work_out.__module__}.{work_out.__name__}"
 
     @wraps(work_out)

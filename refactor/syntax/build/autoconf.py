@@ -36,13 +36,17 @@ _CHECK = re.compile(
 def defines(source: Source) -> Iterator[BuildDefinition]:
     """Yield each `AC_DEFINE` and its like, with the range that deletes it."""
     for match in _DEFINE.finditer(source.data):
+        # The groups of the match are the call's `(`, the macro's name and its value.
         end = _end_of_call(source.data, match.start(1))
-        cut = _cut(source, match.start(), end) if end else None
+        cut = _cut_of_command(source, match.start(), end) if end else None
         yield from named(match[2], match.start(2), match[3], cut)
 
 
 def _end_of_call(data: bytes, opening: int) -> int | None:
-    """Parentheses inside m4's quotes do not count."""
+    """Find the offset past the `)` that closes the `(` at `opening`, or None if none does.
+
+    Parentheses inside m4's quotes, `[` and `]`, do not count.
+    """
     depth = quotes = 0
     for sign in re.compile(rb"[][()]").finditer(data, opening):
         quotes += (sign[0] == b"[") - (sign[0] == b"]")
@@ -53,10 +57,11 @@ def _end_of_call(data: bytes, opening: int) -> int | None:
     return None
 
 
-def _cut(source: Source, start: int, end: int) -> Range | None:
+def _cut_of_command(source: Source, start: int, end: int) -> Range | None:
     """Give the range to delete with a shell command, or None if the script would then break."""
     data = source.data
     before, after = data[max(0, start - 2000) : start].rstrip(), data[end : end + 2000].lstrip()
+    # A command that is all of a quoted m4 argument can go, and leaves that argument empty.
     is_argument = before.endswith(b"[") and after.startswith(b"]")
     before, after = _NO_COMMAND.sub(b"", before).rstrip(), _NO_COMMAND.sub(b"", after).lstrip()
     is_only_command = (_OPENS_COMMANDS.search(before) or before.endswith(b"[")) and (
@@ -70,10 +75,12 @@ def _cut(source: Source, start: int, end: int) -> Range | None:
 def checks(source: Source) -> Iterator[BuildDefinition]:
     """Yield the macros that autoconf's checks and `AC_INIT` define, such as `HAVE_UNISTD_H`."""
     for match in _CHECK.finditer(source.data):
+        # Group 1 is the kind of check, and the last group its first argument, quoted or not.
         group = match.lastindex or 0
+        # Spaces separate functions and headers, and commas all else.
         item = rb"[^\s\\]+" if match[1] in (b"FUNCS", b"HEADERS") else rb"[^\s,][^,]*"
         for word in re.finditer(item, match[group]):
             yield derived(_PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start())
     for match in re.finditer(rb"\bAC_INIT\(", source.data):
-        for part in (b"NAME", b"TARNAME", b"VERSION", b"STRING", b"BUGREPORT", b"URL"):
-            yield derived(b"PACKAGE_" + part, match.start())
+        for suffix in (b"NAME", b"TARNAME", b"VERSION", b"STRING", b"BUGREPORT", b"URL"):
+            yield derived(b"PACKAGE_" + suffix, match.start())

@@ -35,6 +35,7 @@ def blocks(source: Source) -> Iterator[ScriptBlock]:
     """Yield each `if` block of a script that spans several lines, inner ones first."""
     openings: list[re.Match[bytes]] = []
     for edge in _EDGE.finditer(source.data):
+        # Group 1 is an opening keyword. An `if` that ends on its own line is skipped.
         if edge[1] and not re.search(rb"\b(fi|endif)\b", edge[0]):
             openings.append(edge)
         elif not edge[1] and openings:
@@ -44,7 +45,7 @@ def blocks(source: Source) -> Iterator[ScriptBlock]:
 
 
 def is_in_empty_branch(source: Source, offset: int) -> bool:
-    """Whether an offset lies between a script's `if` or `else` line and that branch's end."""
+    """Whether an offset starts a line in a branch of a script's `if` that has nothing in it."""
     above = source.data[:offset].rstrip().rpartition(b"\n")[2].lstrip()
     is_between_lines = source.line_start(offset) == offset
     return is_between_lines and bool(

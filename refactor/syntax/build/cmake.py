@@ -53,7 +53,7 @@ def is_cmake(source: Source) -> bool:
 
 @per_source
 def commands(source: Source) -> list[Command]:
-    """One that is never closed is left out."""
+    """List a CMake file's commands, but for any that is never closed. Other files have none."""
     found, position = [], 0
     while is_cmake(source) and (match := _COMMAND.search(source.data, position)):
         position = match.end()
@@ -66,7 +66,10 @@ def commands(source: Source) -> list[Command]:
 
 
 def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
-    """Read a command's arguments from just past its `(`, and give its end too."""
+    """Read a command's arguments from just past its `(`, and give the offset past its `)` too.
+
+    Give None if the command is never closed.
+    """
     arguments, depth = list[Argument](), 1
     while match := _ARGUMENT.match(data, position):
         position, kind = match.end(), match.lastgroup
@@ -77,8 +80,10 @@ def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
         if kind in ("parenthesis", "unquoted"):
             arguments.append(Argument(*match.span(kind), match[kind]))
         elif kind in ("quoted", "bracket"):
+            # The length of the delimiter on each side: a quote, or a bracket such as `[==[`.
             margin = 1 if kind == "quoted" else len(match["fence"]) + 2
-            arguments.append(Argument(*match.span(kind), match[kind][margin:-margin], True))
+            text = match[kind][margin:-margin]
+            arguments.append(Argument(*match.span(kind), text, is_quoted=True))
     return None
 
 
@@ -110,28 +115,36 @@ class Variable(NamedTuple):
 
 
 def variable_at(source: Source, start: int, end: int) -> Variable | None:
-    """Say whether a name is the variable that a command sets or declares."""
+    """If a range names the variable that a command sets or declares, describe that variable.
+
+    It has a cache type only if users may set it, which leaves out `INTERNAL` entries.
+    """
     command, number = argument_at(source, start) or (None, None)
     if not command or number or command.arguments[0].content != (start, end):
         return None
     if command.name.endswith("option"):
-        return Variable(command, True, "BOOL")
+        return Variable(command, is_set=True, cache_type="BOOL")
     if command.name != "set":
-        return Variable(command, False, None) if command.name == "mark_as_advanced" else None
+        is_declared = command.name == "mark_as_advanced"
+        return Variable(command, is_set=False, cache_type=None) if is_declared else None
     words = command.words
     kind = words[words.index(b"CACHE") + 1] if b"CACHE" in words[:-1] else b"INTERNAL"
-    return Variable(command, True, None if kind == b"INTERNAL" else kind.decode(errors="replace"))
+    cache_type = None if kind == b"INTERNAL" else kind.decode(errors="replace")
+    return Variable(command, is_set=True, cache_type=cache_type)
 
 
 def declares_computed_option(source: Source) -> bool:
-    """Whether it has the like of `option(${name})`."""
+    """Whether a file declares an option whose name holds a variable, as `option(${name})` does."""
     names = (c.arguments[0] for c in commands(source) if c.arguments and b"${" in c.words[0])
     variables = (variable_at(source, *name.content) for name in names)
     return any(variable and variable.cache_type for variable in variables)
 
 
 def forwarded_option(old: str, new: str, cache_type: str, warning: str | None) -> list[str]:
-    """The old entry leaves the cache, so that the new one can be set."""
+    """Write the CMake lines that pass the value of option `old`, if it is set, on to `new`.
+
+    The old entry then leaves the cache, or it would overwrite the new one on every run.
+    """
     lines = [f'  message(DEPRECATION "{warning}")'] if warning else []
     lines += [f'  set({new} "${{{old}}}" CACHE {cache_type} "" FORCE)', f"  unset({old} CACHE)"]
     return [f"if(DEFINED {old})", *lines, "endif()"]

@@ -34,11 +34,11 @@ _RUNS_A_PROGRAM = (
 _BY_NUMBER = (b"GET", b"SUBLIST", b"REMOVE_AT", b"POP_FRONT", b"POP_BACK")
 _EXAMINES = re.compile(r"(else)?if|while|string|list|message|check_\w+")
 # `generate_export_header` ends a macro in each of these, unless an option gives it another name.
-_EXPORT_HEADER_PARTS = ("EXPORT", "NO_EXPORT", "DEPRECATED", "STATIC_DEFINE")
+_EXPORT_HEADER_SUFFIXES = ("EXPORT", "NO_EXPORT", "DEPRECATED", "STATIC_DEFINE")
 EXPORT_HEADER_ENDS = tuple(
     f"_{part}"
     for part in (
-        *_EXPORT_HEADER_PARTS,
+        *_EXPORT_HEADER_SUFFIXES,
         "NO_DEPRECATED",
         "DEPRECATED_EXPORT",
         "DEPRECATED_NO_EXPORT",
@@ -63,10 +63,11 @@ def _list_start(command: Command) -> int | None:
         return 1
     if name in ("list", "string") and words[:1] in ([b"APPEND"], [b"PREPEND"]):
         return 2
+    # The values follow `PROPERTY NAME`.
     return words.index(b"PROPERTY") + 2 if name == "set_property" and b"PROPERTY" in words else None
 
 
-def _values(command: Command) -> list[Argument]:
+def _list_values(command: Command) -> list[Argument]:
     """List the arguments that a command adds to a list, without its target and its keywords."""
     start, words = _list_start(command), command.words
     end = words.index(b"CACHE") if command.name == "set" and b"CACHE" in words else None
@@ -74,7 +75,8 @@ def _values(command: Command) -> list[Argument]:
     return [value for value in values if value.text not in _KEYWORDS]
 
 
-def _own_value(command: Command) -> bytes | None:
+def _self_reference(command: Command) -> bytes | None:
+    """Give `${A}` for `set(A ...)`, and None for any other command."""
     return b"${%s}" % command.words[0] if command.name == "set" else None
 
 
@@ -83,8 +85,9 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
 
     The whole command goes if it would add nothing else.
     """
-    values = _values(command)
+    values = _list_values(command)
     if not any(value.start == argument.start for value in values):
+        # The argument is in no list. It can go only if it is a program's flag beside another.
         index = next(
             n for n, other in enumerate(command.arguments) if other.start == argument.start
         )
@@ -96,7 +99,8 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
         return None
     if command.name in ("set", "list") and _is_read_by_number(source, command):
         return None
-    sets_nothing_else = others == [_own_value(command)] and len(command.arguments) == 3
+    # All that would remain is `set(A ${A})`.
+    sets_nothing_else = others == [_self_reference(command)] and len(command.arguments) == 3
     only_adds = values and not others and command.name not in ("set", "set_property")
     lines = (
         whole_lines(source, command.start, command.end) if sets_nothing_else or only_adds else None
@@ -105,13 +109,17 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
 
 
 def _needs_a_value(source: Source, command: Command) -> bool:
-    """With none, the cache's would show, or a command would lose an argument."""
+    """Whether a `set` must keep at least one value, since with none it unsets its variable.
+
+    A cache entry of that name, which a `CMAKE_` variable may have too, would then show through. Or
+    a command that is given an unquoted `${name}` would lose an argument.
+    """
     name = command.words[0]
     others = (other for other in _setters(source, name) if other != command)
     if name.startswith(b"CMAKE_") or any(b"CACHE" in other.words for other in others):
         return True
     return any(
-        argument.text == _own_value(command) and not argument.is_quoted
+        argument.text == _self_reference(command) and not argument.is_quoted
         for other in commands(source)
         if _list_start(other) is None and other.name not in _RUNS_A_PROGRAM
         for argument in other.arguments
@@ -120,13 +128,17 @@ def _needs_a_value(source: Source, command: Command) -> bool:
 
 def _is_read_by_number(source: Source, command: Command) -> bool:
     """Whether some `list(GET)` or its like indexes the variable that this command sets."""
+    # The variable comes first in `set(NAME ...)`, and second in `list(APPEND NAME ...)`.
     name = command.words[command.name == "list" :][:1]
     lists = (other.words for other in commands(source) if other.name == "list")
     return any(words[1:2] == name and words[0] in _BY_NUMBER for words in lists)
 
 
-def _joined(source: Source, arguments: list[Argument]) -> Iterator[Argument]:
-    """A generator expression with spaces in it is several arguments that only work as one."""
+def _join_generator_expressions(source: Source, arguments: list[Argument]) -> Iterator[Argument]:
+    """Yield the arguments, with those that make up one `$<...>` joined into one.
+
+    CMake splits an unquoted generator expression at its spaces, but the pieces only work together.
+    """
     start = None
     for argument in arguments:
         start = argument.start if start is None else start
@@ -141,7 +153,10 @@ def _joined(source: Source, arguments: list[Argument]) -> Iterator[Argument]:
 
 
 def _split(data: bytes, within: Range, separators: bytes) -> list[Range]:
-    """Cut at the separators that stand in no generator expression. A space means any blank."""
+    """Split a range at each of the `separators` that stands outside all `$<...>`.
+
+    A space among the separators stands for any white space.
+    """
     pieces, start, depth = [], within[0], 0
     for sign in _SIGN.finditer(data, *within):
         depth = max(0, depth + (sign[0] == b"$<") - (sign[0] == b">"))
@@ -162,17 +177,19 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
         if not _is_generator_expression(data[start:end]):
             yield _Item(start, end, item_cut)
             continue
-        head, *rest = _split(data, (start + 2, end - 1), b":")
-        text = (head[1] + 1, end - 1)
-        if rest and data[slice(*head)] == b"IF":
+        # Split `$<operator:text>` at its colon.
+        operator, *rest = _split(data, (start + 2, end - 1), b":")
+        text = (operator[1] + 1, end - 1)
+        if rest and data[slice(*operator)] == b"IF":
+            # `$<IF:condition,a,b>` gives either choice, and one that is deleted is left empty.
             for choice in _split(data, text, b",")[1:]:
                 yield from _items(data, choice, choice, separators)
-        elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *head):
+        elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *operator):
             yield from _items(data, text, item_cut, separators)
 
 
 def _is_generator_expression(text: bytes) -> bool:
-    """Whether the whole of the text is one."""
+    """Whether the whole text is one generator expression, `$<...>`."""
     depth = 0
     if text.startswith(b"$<"):
         for sign in _SIGN.finditer(text):
@@ -183,6 +200,10 @@ def _is_generator_expression(text: bytes) -> bool:
 
 
 def _items_of(source: Source, command: Command, argument: Argument) -> Iterator[_Item]:
+    """Give the list items in one argument of a command, each with the range that deletes it.
+
+    Outside quotes, spaces separate items as `;` does.
+    """
     cut = _cut_of_argument(source, command, argument)
     return _items(source.data, argument.content, cut, b";" if argument.is_quoted else b"; ")
 
@@ -193,22 +214,30 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     if not command or command.arguments[number].start > flag.start:
         return None
     is_list = _list_start(command) is not None
+    # A command such as `if` or `message` only looks at the flag, or prints it.
     if not is_list and _EXAMINES.fullmatch(command.name):
         return None
+    # An option such as `-Xcompiler` would lose its value.
     if number and re.fullmatch(rb"-X\w+|--compiler-options", command.words[number - 1]):
         return None
-    arguments = (a for a in _joined(source, command.arguments) if a.start <= flag.start < a.end)
+    arguments = (
+        a
+        for a in _join_generator_expressions(source, command.arguments)
+        if a.start <= flag.start < a.end
+    )
     items = (item for argument in arguments for item in _items_of(source, command, argument))
     if not (item := next((item for item in items if item.start <= flag.start < item.end), None)):
         return None
     words = [word.text for word in shell.words(source.data, item.start, item.end)]
     if not is_list and not all(word[:1] in b"-/$" for word in words):
         return None  # a sentence, perhaps
+    # If the flag is all of its list item, the item goes.
     cut = cut_from_words(source, flag, (item.start, item.end), lambda: item.cut)
+    # Where only `set(A "${A}")` would remain, the whole command goes.
     if (
         cut
         and len(command.arguments) == 2
-        and words[:-1] == [_own_value(command)]
+        and words[:-1] == [_self_reference(command)]
         and len(_split(source.data, command.arguments[1].content, b";")) == 1
     ):
         return whole_lines(source, command.start, command.end) or cut
@@ -218,10 +247,11 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
 def _lists_of_definitions(command: Command) -> list[Argument]:
     """List the arguments of a command that are compile definitions."""
     if command.name.endswith("_compile_definitions"):
-        return _values(command)
+        return _list_values(command)
     for index, word in enumerate(command.words):
         if index and _DEFINITIONS_PROPERTY.fullmatch(word):
-            return _values(command) or command.arguments[index + 1 : index + 2]
+            # `set_property` takes a list after the property, and other commands one argument.
+            return _list_values(command) or command.arguments[index + 1 : index + 2]
     return []
 
 
@@ -233,32 +263,36 @@ def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
     followed = set()
     while pending:
         command, arguments = pending.pop()
-        for argument in _joined(source, arguments):
+        for argument in _join_generator_expressions(source, arguments):
             for start, end, cut in _items_of(source, command, argument):
                 variable = re.fullmatch(rb"\$\{(\w+)\}", source.data[start:end])
                 if not variable:
                     yield from listed(source.data, (start, end), cut)
                 elif variable[1] not in followed:  # a list that is built up elsewhere
                     followed.add(variable[1])
-                    pending += ((other, _values(other)) for other in _setters(source, variable[1]))
+                    pending += (
+                        (other, _list_values(other)) for other in _setters(source, variable[1])
+                    )
 
 
 def _setters(source: Source, variable: bytes) -> Iterator[Command]:
     """Yield the `set` and `list` commands that give a variable its items."""
     for command in commands(source):
         start = _list_start(command) if command.name in ("set", "list") else None
+        # The variable is the argument just before the list.
         if start and command.words[start - 1 : start] == [variable]:
             yield command
 
 
 def export_headers(source: Source) -> Iterator[BuildDefinition]:
+    """Give the macros that a file's calls of `generate_export_header` define."""
     return (definition for _, definition in _macros_of_export_headers(source))
 
 
 def generated_marks(source: Source) -> Iterator[tuple[str, bool]]:
     """Yield each macro that `generate_export_header` writes, and whether it exports."""
-    for part, definition in _macros_of_export_headers(source):
-        yield definition.name, part == b"EXPORT"
+    for suffix, definition in _macros_of_export_headers(source):
+        yield definition.name, suffix == b"EXPORT"
 
 
 def export_header_bases(source: Source) -> Iterator[str]:
@@ -278,13 +312,16 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
 
 
 def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
-    """Yield each macro of a `generate_export_header`, with its part, such as `NO_EXPORT`."""
+    """Yield each macro of a `generate_export_header`, after its usual suffix, as `NO_EXPORT`.
+
+    An option such as `EXPORT_MACRO_NAME` may give a macro another name.
+    """
     for options, base in _export_header_calls(source):
-        for part in map(str.encode, _EXPORT_HEADER_PARTS):
-            if given := options.get(part + b"_MACRO_NAME") or options.get(part):
+        for suffix in map(str.encode, _EXPORT_HEADER_SUFFIXES):
+            if given := options.get(suffix + b"_MACRO_NAME") or options.get(suffix):
                 yield from (
-                    (part, definition)
+                    (suffix, definition)
                     for definition in named(given.text, given.content[0], None, None)
                 )
             else:
-                yield part, derived(base.text + b"_" + part, base.content[0])
+                yield suffix, derived(base.text + b"_" + suffix, base.content[0])

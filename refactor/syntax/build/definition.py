@@ -27,28 +27,41 @@ class BuildDefinition(NamedTuple):
 def named(
     name: bytes, start: int, value: bytes | None, cut: Range | None
 ) -> Iterator[BuildDefinition]:
-    """Yield the definition of a name that a build file spells. Each variable in it becomes `*`."""
+    """Yield the definition of a name that a build file spells. Each variable in it becomes `*`.
+
+    Yield nothing if the name is only variables and `_`, or starts with a digit.
+    """
     pattern = re.sub(VARIABLE, b"*", name).decode()
     if pattern.strip("*_") and not pattern[0].isdigit():
+        # A value with a variable or a command in it is known only when the build runs.
         given = None if value is None or re.search(rb"[$@{%`]", value) else decode(value)
-        yield BuildDefinition(pattern, start, given, cut, "*" not in pattern)
+        yield BuildDefinition(pattern, start, given, cut, is_spelled="*" not in pattern)
 
 
 def listed(data: bytes, item: Range, cut: Range | None) -> Iterator[BuildDefinition]:
-    """Read `NAME` or `NAME=VALUE`."""
+    """Yield the definition that a list item spells as `NAME` or `NAME=VALUE`, if it does.
+
+    With no value it is 1, as for `-DNAME`. `cut` is the range that deletes the item.
+    """
     if match := _ITEM.fullmatch(data, *item):
         value = b"1" if match[2] is None else match[2].replace(b'\\"', b'"')
         yield from named(match[1], match.start(1), value, cut)
 
 
 def derived(text: bytes, start: int) -> BuildDefinition:
-    """Make the name that a tool derives from a text: in capitals, with `_` for other signs."""
+    """Make the definition whose name a tool derives from a text: `sys/io.h` gives `SYS_IO_H`.
+
+    A `*` becomes `P`, as autoconf spells a pointer type, and each variable becomes a `*`.
+    """
     name = re.sub(rb"[^\w*]", b"_", re.sub(VARIABLE, b"*", text.replace(b"*", b"P"))).upper()
     return BuildDefinition(name.decode(), start, is_spelled=False)
 
 
 def whole_lines(source: Source, start: int, end: int) -> Range | None:
-    """Widen a range to whole lines, if nothing but a comment stands beside it."""
+    """Widen a range to whole lines, or give None if more than a `#` comment stands beside it.
+
+    A comment that starts with `#[` gives None too: in CMake it may end before or after its line.
+    """
     first, last = max(source.line_start(start), source.text_start), source.next_line(end)
     rest = source.data[end:last].strip()
     is_alone = not source.data[first:start].strip() and (not rest or rest.startswith(b"#"))
@@ -56,7 +69,10 @@ def whole_lines(source: Source, start: int, end: int) -> Range | None:
 
 
 def without_word(source: Source, start: int, end: int) -> Range:
-    """Give what goes with an item of a list that spaces divide."""
+    """Give the range that deletes a word from a list that spaces divide.
+
+    A space beside the word goes too, or its whole line if it stands there alone.
+    """
     data = source.data
     line_start, line_end = source.line_start(start), source.next_line(end)
     rest = data[end:line_end].strip()
@@ -72,7 +88,7 @@ def without_word(source: Source, start: int, end: int) -> Range:
 
 
 def without_item(items: list[Range], index: int) -> Range:
-    """Give one of several items, with the separator on one side of it."""
+    """Give the range that deletes one of several items, with the separator on one side of it."""
     if index + 1 < len(items):
         return items[index][0], items[index + 1][0]
     return items[index - 1][1], items[index][1]

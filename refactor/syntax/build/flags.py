@@ -63,6 +63,7 @@ def flag_definitions(
     data = source.data
     if b"-D" in data or b"/D" in data or b"-U" in data:
         for match in _FLAG.finditer(data):
+            # The match starts at the `D` or `U`, after the `-`. Its group is the name.
             flag = Flag(match.start() - 1, *match.span(1))
             if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
                 for found in named(
@@ -77,11 +78,14 @@ def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool
     if name.startswith(b"CMAKE_") or _OPTION_VALUE.match(data, flag.name_end):
         return False
     for reach in (300, 3000):  # most commands are short
+        # The flag's `-` is included, since a line that starts with one continues a command.
         *earlier, command = _COMMAND_START.split(data[max(0, flag.start - reach) : flag.start + 1])
+        # With two breaks in it, the text surely reaches back to the start of this command.
         if earlier[1:]:
             break
     if _OPTION_COMMAND.search(command[:-1]):
         return False
+    # A word such as PowerShell's `-Destination` only looks like a definition.
     may_be_option = _LONG_OPTION.fullmatch(name) and not data.startswith(b"=", flag.name_end)
     return is_build_file or not may_be_option or bool(_SPEAKS_OF_COMPILING.search(command))
 
@@ -91,22 +95,28 @@ def _value(source: Source, flag: Flag) -> bytes | None:
     if not source.data.startswith(b"=", flag.name_end):
         return b"1"
     word = next(shell.words(source.data, flag.name_end, source.next_line(flag.name_end)))
+    # A comma or an unclosed quote may end the string or list item that holds the flag.
     text = (
         word.text
         if word.is_closed and b"," not in word.text
         else re.split(rb"[\"',\]]", word.text)[0]
     )
     with suppress(ValueError):
-        return encode("".join(shlex.split(decode(text))))[1:]
+        return encode("".join(shlex.split(decode(text))))[1:]  # without the `=`
     return None
 
 
 def cut_from_command(source: Source, flag: Flag) -> Range | None:
-    """For a shell script, a makefile and all that is written like them."""
+    """Give the range that deletes a flag from a line of a script, or None if that is unsafe.
+
+    This serves shell scripts, makefiles and all that is written like them.
+    """
     data, line = source.data, shell.logical_line(source, flag.start)
     before = [word.text for word in shell.words(data, line[0], flag.start)]
+    # The words of the flag's own command start after the last `;`, `&` or `|`.
     command = before[max((n + 1 for n, word in enumerate(before) if word in b";&|"), default=0) :]
-    if any(map(_EXAMINES.fullmatch, command)) or _counts_arguments(source, command):
+    # `grep`, `test` and their like only look at the flag.
+    if any(map(_EXAMINES.fullmatch, command)) or _takes_arguments_by_number(source, command):
         return None
     after = [word.text for word in shell.words(data, flag.start, line[1])]
     if after[1:2] == [b")"] and b"(" not in before:
@@ -118,37 +128,52 @@ def cut_from_command(source: Source, flag: Flag) -> Range | None:
     if source.path.endswith((".yml", ".yaml")) and rest.rstrip().endswith((b":", b"-")):
         return None  # it would leave a key or an item with no value
     is_shell = source.path.endswith((".sh", ".bash", ".ac", ".m4", ".in")) or data.startswith(b"#!")
+    # Nothing but the likes of `CFLAGS +=` would remain, so the line goes.
     if not is_shell and _ONLY_APPENDS.fullmatch(rest):
         return line[0], source.next_line(line[1])
     return cut
 
 
-def _counts_arguments(source: Source, command: list[bytes]) -> bool:
-    return command[:2] == [b"set", b"--"] or not _counting_functions(source).isdisjoint(command)
+def _takes_arguments_by_number(source: Source, command: list[bytes]) -> bool:
+    """Whether a command's arguments may be read by number, so that none can be deleted.
+
+    That holds for `set --`, and for a call of a function in a script that reads `$1` or its like.
+    """
+    return command[:2] == [b"set", b"--"] or not _functions_with_numbered_arguments(
+        source
+    ).isdisjoint(command)
 
 
 @per_source
-def _counting_functions(source: Source) -> set[bytes]:
-    """The functions of a script that reads `$1` and the like."""
+def _functions_with_numbered_arguments(source: Source) -> set[bytes]:
+    """Name all the functions that a script defines, if it reads `$1` or its like anywhere."""
     found = _FUNCTION.findall(source.data) if re.search(rb"\$\{?[1-9]", source.data) else []
+    # The two groups are for `function NAME` and for `NAME()`.
     return {first or second for first, second in found}
 
 
 def cut_from_words(
     source: Source, flag: Flag, within: Range, if_alone: Callable[[], Range | None] | None = None
 ) -> Range | None:
-    """`if_alone` says what goes if the flag is the only word."""
+    """Give the range that deletes a flag from the shell words in a range, or None if unsafe.
+
+    `if_alone` is given where the range is the inside of a string or a list item. It says what to
+    delete if the flag is the only word there.
+    """
     words = list(shell.words(source.data, *within))
     index = next((n for n, word in enumerate(words) if word.end > flag.name_start), None)
     if index is None:
         return None
+    # `-D NAME` is two words, and then `first` is the index of the `-D`.
     word, first = words[index], index - (words[index].start > flag.start)
+    # An option such as `-Xcompiler` would lose its value.
     if first and _TAKES_THE_NEXT.fullmatch(words[first - 1].text.strip(b"\"'")):
         return None
     if quotes := next((q for q in word.quoted if q[0] <= flag.start < q[1]), None):
         return _cut_from_quotes(source, flag, word, quotes)
+    # Within its word, only the likes of `CFLAGS=` may stand before the flag, and that stays.
     prefix = source.data[words[first].start : flag.start]
-    if not _is_whole(source.data, flag, word, within) or (
+    if not _ends_with_flag(source.data, flag, word, within) or (
         prefix and not _ASSIGNMENT.fullmatch(prefix)
     ):
         return None
@@ -162,7 +187,11 @@ def cut_from_words(
 
 
 def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range) -> Range | None:
-    """Give the range that deletes a flag from a quoted string, or a string that is only that."""
+    """Give the range that deletes a flag from the quotes of a word, or None if that is unsafe.
+
+    `quotes` is the range between them. If they hold only the flag, a value as in `A="-DX"` is left
+    empty, and a word that is only the string goes with its quotes.
+    """
 
     def if_alone() -> Range | None:
         if (word.start + 1, word.end - 1) == quotes:
@@ -173,8 +202,8 @@ def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range
     return cut_from_words(source, flag, quotes, if_alone)
 
 
-def _is_whole(data: bytes, flag: Flag, word: shell.Word, within: Range) -> bool:
-    """Whether the word surely ends where the flag does."""
+def _ends_with_flag(data: bytes, flag: Flag, word: shell.Word, within: Range) -> bool:
+    """Whether a shell word surely ends with the flag's name or value, and holds nothing more."""
     rest = data[flag.name_end : word.end]
     if word.end < within[1] and data[word.end] in b"&|>(":
         return False
@@ -184,6 +213,10 @@ def _is_whole(data: bytes, flag: Flag, word: shell.Word, within: Range) -> bool:
 
 
 def value_may_go_on(data: bytes, flag: Flag, following: Sequence[shell.Word]) -> bool:
-    """In quotes, `-DX=unsigned long` may be one flag, or a flag and something else."""
+    """Whether the word after a flag may be more of the flag's value.
+
+    In quotes, `-DX=unsigned long` may be one flag, or a flag and something else. A word that starts
+    like an option or a variable is taken to be something else.
+    """
     has_value = data.startswith(b"=", flag.name_end)
     return has_value and bool(following) and following[0].text[:1] not in b"-/$@%"

@@ -47,6 +47,10 @@ class _Elements:
     """The elements of one build file, in order."""
 
     def __init__(self, source: Source) -> None:
+        """Split a file into strings, words and signs, without comments, and pair its brackets.
+
+        `closing` maps the index of each opening bracket to that of its closing one.
+        """
         self.source = source
         self.all: list[_Element] = []
         self.closing: dict[int, int] = {}
@@ -61,15 +65,19 @@ class _Elements:
                 opened = len(self.all) - 1
 
     def index_at(self, offset: int) -> int:
+        """Give the index of the last element that starts at or before an offset, or else -1."""
         return bisect_right(self.all, offset, key=lambda element: element.start) - 1
 
     def text(self, index: int) -> bytes:
         return self.all[index].text if 0 <= index < len(self.all) else b""
 
     def cut_of_item(self, first: int, last: int) -> Range | None:
-        """Give what goes with some tokens, if they are one whole item of a list."""
+        """Give the range that deletes the elements `first` to `last` from a list, with a comma.
+
+        Give None unless they are one whole item, and the list can do without it.
+        """
         opening = self.all[first].parent
-        if opening is None or not self._opens_a_list(opening) or self._is_by_position(opening):
+        if opening is None or not self._opens_a_list(opening) or self._is_read_by_position(opening):
             return None
         before, after = self.text(first - 1), self.text(last + 1)
         if before not in (b"[", b"(", b",") or after not in (b",", b"]", b")"):
@@ -86,8 +94,11 @@ class _Elements:
                 start,
                 end + self.source.data.startswith(b" ", end),
             )
+        # Without a comma, the parentheses only group a value.
         if is_tuple and before != b",":
             return None
+        # The last item takes the comma before it along, unless a tuple may need that comma or a
+        # comment stands between them.
         keeps_comma = (
             is_tuple or before != b"," or b"#" in self.source.data[self.all[first - 1].end : start]
         )
@@ -96,24 +107,31 @@ class _Elements:
             end,
         )
 
-    def _is_by_position(self, opening: int) -> bool:
-        """Whether a list is unpacked, or read by number."""
+    def _is_read_by_position(self, opening: int) -> bool:
+        """Whether the list that opens at an index is unpacked, or read by number.
+
+        Deleting an item of such a list would change what the others mean.
+        """
         parent = self.all[opening].parent
+        # An inner list may be a row of a table, if the file indexes anything by number.
         if parent is not None and self.text(parent) == b"[" and self.text(opening - 1) in b"[,":
-            return bool(self._indexed)  # a row of a table
+            return bool(self._indexed_names)
         if self.text(opening - 1) != b"=" or parent is not None:
             return False
         target = self.text(opening - 2)
+        # `(a, b) = [...]` or `a, b = [...]`.
         is_unpacked = target == b")" or self.text(opening - 3) == b","
-        return is_unpacked or target in self._indexed
+        return is_unpacked or target in self._indexed_names
 
     @cached_property
-    def _indexed(self) -> set[bytes]:
+    def _indexed_names(self) -> set[bytes]:
+        """The names that the file indexes with a number, as in `flags[0]`."""
         return set(re.findall(rb"\b(\w+)\[-?\d", self.source.data))
 
     def _opens_a_list(self, opening: int) -> bool:
         """Whether a bracket opens a list of values, and no call, index or dictionary."""
         before = self.text(opening - 1)
+        # Meson's `add_project_arguments(...)` is a call, but takes any number of flags.
         if before in _TAKES_FLAGS:
             return True
         is_applied = before[-1:].isalnum() or before[-1:] in (
@@ -138,6 +156,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     index = elements.index_at(flag.start)
     if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
         return None
+    # An option in the string before, such as `"-Xcompiler"`, would lose its value.
     if re.fullmatch(rb".(?:-X\w+|--compiler-options).", elements.text(index - 2)):
         return None
     words = list(shell.words(source.data, *content))
@@ -146,26 +165,31 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     )
     if words[0].start == flag.start and (len(words) == 1 or is_one_flag):
         return elements.cut_of_item(index, index)
+    # The string holds more than the flag, so only the flag's own text goes.
     cut = cut_from_words(source, flag, content, lambda: None)
+    # It stays if it may hold a placeholder of a format, or if the string is compared.
     if (
         not cut
         or re.search(rb"[%{@]", source.data[slice(*cut)])
         or elements.text(index - 1) in (b"==", b"!=")
     ):
         return None
+    # In `"-O2 -DX" + rest`, what is added may be more of the flag.
     return None if cut[1] == content[1] and elements.text(index + 1) == b"+" else cut
 
 
-def _assigned(source: Source, key: bytes) -> Iterator[BuildDefinition]:
-    """Read the strings of the lists in `KEY = [...] + select({...})`."""
+def _definitions_assigned_to(source: Source, key: bytes) -> Iterator[BuildDefinition]:
+    """Yield the definitions in each `KEY = [...] + select({...})`. `key` is a pattern for KEY."""
     elements = _elements(source)
     for match in re.finditer(key, source.data):
         index = elements.index_at(match.start())
+        # The key must start an element, or follow its opening quote, and be assigned to.
         if elements.all[index].start < match.start() - 1 or elements.text(index + 1) not in (
             b"=",
             b"+=",
         ):
             continue
+        # Find the end of the value: operands joined by `+`, each one element, brackets or a call.
         end = index + 2
         while True:
             end += elements.text(end)[:1].isalpha() and elements.text(end + 1) == b"("
@@ -174,22 +198,29 @@ def _assigned(source: Source, key: bytes) -> Iterator[BuildDefinition]:
                 break
             end += 1
         for number in range(index + 2, min(end, len(elements.all))):
+            # A string before a `:` is the key of a dictionary.
             if (content := elements.all[number].content) and elements.text(number + 1) != b":":
                 yield from listed(source.data, content, elements.cut_of_item(number, number))
 
 
 def defines_lists(source: Source) -> Iterator[BuildDefinition]:
-    return _assigned(source, rb"\b(?:local_)?defines\b")
+    """Give the definitions in the `defines` and `local_defines` lists of Bazel and GN."""
+    return _definitions_assigned_to(source, rb"\b(?:local_)?defines\b")
 
 
 def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
-    """An item needs no quotes there, and one string may hold several."""
+    """Yield each definition in an Xcode project's `GCC_PREPROCESSOR_DEFINITIONS`.
+
+    An item needs no quotes there, and one string may hold several definitions. Only an item with
+    one definition, on a line of its own, gets a range that deletes it.
+    """
     for setting in re.finditer(
         rb"GCC_PREPROCESSOR_DEFINITIONS\S*\s*=\s*(\([^;]*|[^;\n]*)", source.data
     ):
         for item in re.finditer(rb'"((?:[^"\\]|\\.)*)"|[^\s(),"]+', setting[1]):
             start, end = (setting.start(1) + at for at in item.span())
             is_listed = source.data.startswith(b",", end)
+            # Group 1 is the inside of a quoted item, whose quotes are skipped.
             words = list(shell.words(source.data, start + bool(item[1]), end - bool(item[1])))
             cut = whole_lines(source, start, end + 1) if is_listed and len(words) == 1 else None
             for word in words:
@@ -204,11 +235,13 @@ def meson_entries(source: Source) -> Iterator[BuildDefinition]:
         is_set = element.text in _MESON_SETTERS and elements.text(index - 1) == b"."
         if not is_set or index + 1 not in elements.closing or index < 2:
             continue
+        # From `index - 2` on, the elements are `conf`, `.`, `set`, `(` and the name's string.
         content = elements.all[index + 2].content
         if content and (name := re.compile(NAME).fullmatch(source.data, *content)):
             cut = whole_lines(
                 source, elements.all[index - 2].start, elements.all[elements.closing[index + 1]].end
             )
+            # In `'HAVE_' + name` the rest is unknown, so an empty variable stands for it.
             is_joined = elements.text(index + 3) == b"+"
             yield from named(name[0] + (b"${}" if is_joined else b""), content[0], None, cut)
 
@@ -221,6 +254,7 @@ def setup_macros(source: Source) -> Iterator[BuildDefinition]:
 
     elements = _elements(source)
     for name, start in defined_macros(source.data):
+        # The index of the `(` of `("NAME", value)`.
         pair = elements.all[elements.index_at(start)].parent
         is_pair = pair is not None and pair in elements.closing
         cut = elements.cut_of_item(pair, elements.closing[pair]) if pair and is_pair else None

@@ -31,12 +31,13 @@ def logical_line(source: Source, offset: int) -> Range:
     start = source.line_start(offset)
     while source.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
         start = source.line_start(start - 1)
+    # Only a line break with no backslash before it, or the end of the file, fills the group.
     ending = next(match for match in _LINE_BREAK.finditer(source.data, offset) if match.lastindex)
     return max(start, source.text_start), ending.start()
 
 
 def words(data: bytes, start: int, end: int) -> Iterator[Word]:
-    """Each character of an operator is a word too."""
+    """Yield the shell words in a range. Each character of an operator, as in `&&`, is one too."""
     while (blank := _BLANK.match(data, start, end)) and (start := blank.end()) < end:
         if data[start] in _OPERATORS:
             word = Word(start, start + 1, data[start : start + 1])

@@ -61,7 +61,9 @@ _FILE_NAME = re.compile(
 
 
 def build_system_of(path: str) -> BuildSystem | None:
+    """Tell from a file's name which build system it belongs to, if any."""
     match = _FILE_NAME.fullmatch(posixpath.basename(path).lower())
+    # The group that matched is named `n` and the system's index.
     return BUILD_SYSTEMS[int(match.lastgroup[1:])] if match and match.lastgroup else None
 
 
@@ -82,19 +84,24 @@ def build_definitions(source: Source) -> list[BuildDefinition]:
 
 
 def without(source: Source, definition: BuildDefinition) -> Source | None:
-    """Remove a definition, if the file then reads as it did but for that definition."""
+    """Give the file without a definition, or None if deleting it might change anything else.
+
+    The other definitions must read as before, and no CMake command may be lost but one that is
+    deleted with it.
+    """
     if not definition.cut:
         return None
     start, end = definition.cut
     result = Source(source.path, source.data[:start] + source.data[end:])
-    expected = _meanings(source) - Counter([(definition.name, definition.value)])
+    expected = _definition_counts(source) - Counter([(definition.name, definition.value)])
     lost_commands = len(cmake.commands(source)) - len(cmake.commands(result))
     takes_command = any(start <= command.start < end for command in cmake.commands(source))
-    is_same = _meanings(result) == expected and lost_commands == takes_command
+    is_same = _definition_counts(result) == expected and lost_commands == takes_command
     return result if is_same and _is_balanced(source.data[start:end]) else None
 
 
-def _meanings(source: Source) -> Counter[tuple[str, str | None]]:
+def _definition_counts(source: Source) -> Counter[tuple[str, str | None]]:
+    """Count how often a file defines each pair of a name and a value."""
     return Counter((definition.name, definition.value) for definition in build_definitions(source))
 
 

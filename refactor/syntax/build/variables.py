@@ -29,9 +29,12 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
         words = list(shell.words(source.data, match.end(), end))
         words = words[: next((n for n, word in enumerate(words) if word.text[:1] == b"#"), None)]
         is_plain = all(word.is_closed and word.text not in b";&|<>()" for word in words)
+        # The whole line goes if it only adds one word, with `+=` or qmake's `*=`, and no qmake
+        # `else` depends on it.
         only_appends = len(words) == 1 and match[1] in (b"+", b"*")
         stands_alone = re.fullmatch(rb"[\w: \t]*", source.data[start : match.start()])
         may_go = only_appends and stands_alone and not _ELSE_SCOPE.match(source.data, end)
+        # Words such as `-DA` are flags, which `flag_definitions` reads.
         for word in (word for word in words if word.text[:1] != b"-"):
             line = whole_lines(source, start, word.end) if may_go else None
             cut = (line or without_word(source, word.start, word.end)) if is_plain else None
@@ -44,6 +47,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
 def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
     """Yield each item of an MSBuild `PreprocessorDefinitions`, with the range that deletes it."""
     for match in _MSBUILD_LIST.finditer(source.data):
+        # Items end at a `;`, but not at that of an XML entity such as `&quot;`.
         found = re.compile(rb"(?:&\w+;|[^;,\s])(?:&\w+;|[^;\r\n])*").finditer(
             source.data, *match.span(match.lastindex or 0)
         )

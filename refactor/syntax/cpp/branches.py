@@ -8,7 +8,7 @@ from refactor.syntax.preprocessor.conditions import Condition, Conditional, test
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.source import Source, balanced_conditionals, per_source
 
-_MOST_WAYS = 16
+_MOST_PATHS = 16
 
 
 @per_source
@@ -22,9 +22,10 @@ def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
 
 
 def condition_since(source: Source, offset: int, since: int) -> Condition:
-    """Give the tests around a place that say what they would have said at an earlier one.
+    """Give the condition at `offset`, without the tests of macros that changed after `since`.
 
-    After `#define X`, an `#ifdef X` no longer shows that an `#ifdef X` above it was taken.
+    After `#define X`, an `#ifdef X` no longer shows that an `#ifdef X` above it was taken. A test
+    that comes before the change is kept.
     """
     condition = source.condition_at(offset)
     outdated = set()
@@ -58,7 +59,10 @@ def directive_before(source: Source, offset: int) -> Directive | None:
 
 
 def places_before(source: Source, offset: int) -> list[int]:
-    """List the places from which to read backwards: one for each branch that leads here."""
+    """List the offsets from which to read back past directives: one for each branch before.
+
+    Inside a directive, that is only the offset itself.
+    """
 
     def steps(at: int) -> list[int] | None:
         if not (directive := directive_before(source, at)):
@@ -67,16 +71,21 @@ def places_before(source: Source, offset: int) -> list[int]:
         if not conditional:
             return [directive.start - 1]
         branches = conditional.branches
+        # The branch starts here, so the code before it is that before the `#if`.
         if directive.keyword != "endif":
             return [branches[0].start - 1]
+        # An `#endif` is reached from each branch, and with no `#else` also from before the `#if`.
         ends = [*branches[1:], directive] + ([] if _has_else(conditional) else [branches[0]])
         return [end.start - 1 for end in ends]
 
-    return [offset] if source.directive_at(offset) else list(_ends_of_ways(offset, steps))
+    return [offset] if source.directive_at(offset) else list(_ends_of_paths(offset, steps))
 
 
 def places_after(source: Source, offset: int) -> list[int]:
-    """List the places from which to read on: one for each branch that may follow."""
+    """List the offsets from which to read on past directives: one for each branch that may follow.
+
+    Inside a directive, that is only the offset itself.
+    """
 
     def steps(at: int) -> list[int] | None:
         index = bisect_left(source.directives, (at,))
@@ -88,22 +97,28 @@ def places_after(source: Source, offset: int) -> list[int]:
         conditional = conditionals_by_directive(source).get(directive)
         if not conditional:
             return [directive.end + 1]
+        # The branch ends here, so the code goes on after the `#endif`.
         if directive != conditional.branches[0]:
             return [conditional.end.end + 1]
+        # An `#if` leads into each branch, and with no `#else` also past them all.
         starts = [*conditional.branches] + ([] if _has_else(conditional) else [conditional.end])
         return [start.end + 1 for start in starts]
 
-    return [offset] if source.directive_at(offset - 1) else list(_ends_of_ways(offset, steps))
+    return [offset] if source.directive_at(offset - 1) else list(_ends_of_paths(offset, steps))
 
 
 def _has_else(conditional: Conditional) -> bool:
     return conditional.branches[-1].keyword == "else"
 
 
-def _ends_of_ways(start: int, steps: Callable[[int], list[int] | None]) -> Iterator[int]:
-    """`steps` goes past one directive, and gives None where code stands."""
+def _ends_of_paths(start: int, steps: Callable[[int], list[int] | None]) -> Iterator[int]:
+    """Follow each path from `start` past directives, and yield the offsets where it meets code.
+
+    `steps` gives the offsets that lie past the next directive, one for each branch, or None where
+    code comes first. Only a limited number of paths is followed.
+    """
     pending, seen, count = [start], {start}, 0
-    while pending and count < _MOST_WAYS:
+    while pending and count < _MOST_PATHS:
         offset = pending.pop()
         if (following := steps(offset) if offset > 0 else None) is None:
             count += 1

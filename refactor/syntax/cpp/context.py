@@ -46,6 +46,7 @@ class Statement:
     """The statement around a use, as the text before it and the text after it."""
 
     def __init__(self, before: str, after: str, *, has_else: bool = False) -> None:
+        """`before` and `after` are the statement's text on each side of one use in it."""
         self._before, self._after = before, after
         self.is_followed_by_else = has_else
 
@@ -67,6 +68,7 @@ class Statement:
         has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
         opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
         gap = " " if after and after[0].start > end else ""
+        # In `} NAME, other;` the use is a declarator that follows the body of a class.
         if opening == "}" and not before and after and after[0].text == ",":
             return cls("struct {}", _spelled(after))
         if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
@@ -79,11 +81,16 @@ class Statement:
 
     @property
     def _as_operand(self) -> tuple[str, str]:
+        """The texts to put before and after the use so that the statement is a call's argument."""
         return f"int value = f({self._before} ", f" {self._after});"
 
     @cached_property
     def _frame(self) -> tuple[str, str] | None:
-        """Find what makes a whole file of the statement, with a name in the place of the use."""
+        """Find the texts to put before and after the use so that the statement parses as a file.
+
+        The statement is completed, and tried in a function, in a class and as a call's argument.
+        Give None if nothing parses.
+        """
         before, after = self._before, self._after
         first = words_of(before)[:1]
         if first == ["else"]:
@@ -120,6 +127,7 @@ class Statement:
             node, parent = parent, parent.parent
         if parent.type in _LISTS:
             items = parts(parent)
+            # A list is still valid without its only item, and one in braces without its last.
             may_go = items == [node] or (parent.type == "initializer_list" and items[-1] == node)
             return Position.OTHER if may_go else Position.OPERAND
         is_needed = parent.type.endswith("_expression") or parent.type in _NEED_OPERANDS
@@ -148,14 +156,21 @@ def _spelled(tokens: list[Token]) -> str:
 
 
 def parse(text: str) -> Node:
-    """Macros that stand as annotations are blanked only if it does not parse with them."""
+    """Parse C++ text with tree-sitter, and give the root of its tree.
+
+    If it has an error, it is parsed again with annotations, such as `API` in `API void f()`,
+    blanked.
+    """
     data = encode(text)
     root = Tree(data, (), 0).root
     return Tree(data, list(code_tokens(data)), 0).root if root.has_error else root
 
 
 def node_in(frame: tuple[str, str], text: str) -> Node | None:
-    """Give the node that is exactly `text`, if the whole parses and has one."""
+    """Parse `text` between the two texts of `frame`, and give the node that is exactly `text`.
+
+    Give None if the whole does not parse, or has no such node.
+    """
     root, start = parse(frame[0] + text + frame[1]), len(encode(frame[0]))
     end = start + len(encode(text))
     node = None if root.has_error else root.descendant_for_byte_range(start, end)

@@ -22,7 +22,7 @@ class TypeName(NamedTuple):
 def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
     """List a file's classes and aliases of this name.
 
-    A file that never opens `within` is skipped.
+    A file that never opens the innermost namespace of `within` gives none.
     """
     if not _may_declare(source.data, name):
         return []  # which spares outlining the many files that only use the name
@@ -38,13 +38,17 @@ def aliases_with(source: Source, word: str) -> list[TypeName]:
 
 
 @lru_cache(maxsize=256)
-def _declaring(name: str) -> re.Pattern[bytes]:
+def _declaration_pattern(name: str) -> re.Pattern[bytes]:
+    """Make a pattern for a name followed by what may follow it where a type is declared.
+
+    That is `=`, `;`, `{`, a comment, the `:` before base classes, or `final`.
+    """
     return re.compile(re.escape(encode(name)) + rb"\s*(?:[=;{/]|:(?!:)|final\b)")
 
 
 def _may_declare(data: bytes, name: str) -> bool:
     """Whether a text seems to declare a type, an alias or a namespace alias of this name."""
-    for match in _declaring(name).finditer(data):
+    for match in _declaration_pattern(name).finditer(data):
         before = data[max(0, match.start() - 200) : match.start()]
         keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)
         if keyword or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace")):
@@ -67,10 +71,13 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
     if len(words) < 3:
         return
     if words[0] in ("using", "namespace") and words[2] == "=":
+        # `using A = T;` or `namespace a = b;`
         yield words[1], tuple(words[3:-1])
     elif words[0] == "using" and words[1] != "namespace":
+        # `using a::B;`
         yield words[-2], tuple(words[1:-1])
     elif words[0] == "typedef" and "{" not in words:
+        # `typedef T A;`
         yield words[-2], tuple(words[1:-2])
     elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
         yield head.name[-1], None
@@ -86,7 +93,7 @@ class ClassHead(NamedTuple):
 
 
 def class_head(tokens: Sequence[Token]) -> ClassHead | None:
-    """Read `template <...> struct ALIGN(2) a::b<...> {`."""
+    """Read the start of a class, as `template <...> struct ALIGN(2) a::b<...> {`, or give None."""
     index, parameters = 0, []
     if tokens[0].text == "template" and (header := split_list(tokens, 1)):
         parameters, index = [piece[-1].text for piece in header[0] if piece], header[1]
@@ -100,6 +107,7 @@ def class_head(tokens: Sequence[Token]) -> ClassHead | None:
         if group := split_list(tokens, index):
             arguments, index = group[0] if token.text == "<" else [], group[1]
             continue
+        # A word that follows no `::` starts the name afresh: what came before was a macro.
         starts_anew = token.kind is Kind.WORD and name[-1:] != ["::"]
         name = [token.text] if starts_anew else [*name, token.text]
         index += 1

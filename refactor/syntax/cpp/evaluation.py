@@ -19,7 +19,8 @@ _UNEVALUATED = (
 _LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement")
 _CHOICES = ("conditional_expression", "if_statement", "switch_statement")
 _JUMPS = tuple(f"{word}_statement" for word in ("return", "break", "continue", "goto", "throw"))
-_LEFT_FIRST = ("&&", "||", "and", "or", "<<", ">>")  # the last two since C++17
+_SHORT_CIRCUITS = ("&&", "||", "and", "or")
+_LEFT_FIRST = (*_SHORT_CIRCUITS, "<<", ">>")  # the last two since C++17
 _ONCE_IN_A_LOOP = ("initializer", "right")
 
 
@@ -48,7 +49,10 @@ class Evaluation(NamedTuple):
 
 
 def as_written(code: list[str], names: frozenset[str]) -> Evaluation:
-    """Where nothing more is known, each mention counts, in its order."""
+    """Describe code as if it evaluated each mention of `names` once, in the written order.
+
+    This is for code of which nothing more is known.
+    """
     mentions = [word for word in code if word in names]
     runs = {name: [Evaluated()] * mentions.count(name) for name in names}
     return Evaluation(runs, dict.fromkeys(combinations(dict.fromkeys(mentions), 2), Order.FIXED))
@@ -56,7 +60,10 @@ def as_written(code: list[str], names: frozenset[str]) -> Evaluation:
 
 @lru_cache(maxsize=1024)
 def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
-    """`text` has a space between any two tokens."""
+    """Say how often, under which conditions and in what order a text evaluates each of `names`.
+
+    `text` has a space between any two tokens. If it does not parse, each mention counts once.
+    """
     if not (tree := tree_of(text)):
         return as_written(text.split(), names)
     mentions = [node for node in descendants(tree) if _is_mention(node, names)]
@@ -69,7 +76,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
     runs: dict[str, list[Evaluated]] = {name: [] for name in names}
     firsts: dict[str, Node] = {}
     for node in evaluated:
-        runs[text_of(node)].append(_run(node, tree, names))
+        runs[text_of(node)].append(_how_evaluated(node, tree, names))
         firsts.setdefault(text_of(node), node)
     order = dict(_order(*pair) for pair in combinations(firsts.values(), 2))
     return Evaluation(runs, order, frozenset(not_operands))
@@ -80,10 +87,11 @@ def _is_mention(node: Node, names: frozenset[str]) -> bool:
 
 
 def _is_operand(node: Node) -> bool:
+    """Whether a name stands for a value here, and is no type, member or name being declared."""
     return node.type == "identifier" and not (node.parent and is_declared(node, node.parent))
 
 
-def _run(mention: Node, tree: Node, names: frozenset[str]) -> Evaluated:
+def _how_evaluated(mention: Node, tree: Node, names: frozenset[str]) -> Evaluated:
     """Say how a mention of an argument is evaluated: under which conditions, and if repeatedly."""
     conditions: list[Node] = []
     may_repeat, node = False, mention
@@ -97,8 +105,12 @@ def _run(mention: Node, tree: Node, names: frozenset[str]) -> Evaluated:
 
 
 def _conditions(node: Node, parent: Node) -> Iterator[Node]:
-    """Yield what decides whether a part of `parent` is evaluated."""
-    if parent.type == "binary_expression" and _operator(parent) in _LEFT_FIRST[:4]:
+    """Yield the nodes that decide whether `node`, a child of `parent`, is evaluated.
+
+    Those are the left operand of `&&` or `||`, the test of a choice, and each earlier statement
+    that may jump away.
+    """
+    if parent.type == "binary_expression" and _operator(parent) in _SHORT_CIRCUITS:
         if node != parent.children[0]:
             yield parent.children[0]
     elif parent.type in _CHOICES:
@@ -121,6 +133,7 @@ def _repeats(node: Node, parent: Node) -> bool:
     if parent.type not in _LOOPS or node in map(parent.child_by_field_name, _ONCE_IN_A_LOOP):
         return False
     condition = text_of(parent.child_by_field_name("condition")).strip("( )")
+    # `do { ... } while (0)` runs once.
     return parent.type != "do_statement" or condition not in ("0", "false")
 
 
@@ -133,7 +146,11 @@ def _operator(node: Node) -> str:
 
 
 def _order(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
-    """`first` is written before `second`."""
+    """Give the texts of two nodes as a pair, and how C++ sequences their evaluation.
+
+    `first` is written before `second`. If the order is fixed, the pair starts with the one that is
+    evaluated first, which in an assignment is the right side.
+    """
     common = next(node for node in ancestors(first) if node.end_byte >= second.end_byte)
     pair = text_of(first), text_of(second)
     if common.type == "assignment_expression":

@@ -43,17 +43,25 @@ class Fragment(NamedTuple):
 
 
 def parsable(text: bytes) -> bytes:
-    """Spell a launch as a call, and what `#` and `##` make as one name."""
+    """Respell what tree-sitter cannot parse, and keep all offsets.
+
+    A kernel launch's `<<<...>>>` becomes a call's parentheses. `#` and `##` become underscores,
+    which makes one name of them and their operands.
+    """
     if b"<<<" in text:
         text = _LAUNCH.sub(rb"(  \1  )", text)
     return _OPERATOR.sub(lambda match: b"_" * len(match[0]), text) if b"#" in text else text
 
 
 def statement_around(text: bytes, offset: int, limits: range, *, has_blocks: bool) -> Fragment:
-    """Give the frame that parses, or else the first. Without `has_blocks`, it ends at a block."""
+    """Parse the statement at an offset, which is looked for within `limits`.
+
+    Give the first attempt that has no syntax error, or else the very first. Without `has_blocks`,
+    the statement ends where a block opens, so that of `if (a) { ... }` only `if (a)` is read.
+    """
     start = start_of_statement(text, offset, limits.start)
     end, ending = end_and_closing(text, start, offset, limits.stop, has_blocks)
-    fragments = _readings(parsable(text[start:end]), ending, start)
+    fragments = _attempted_parses(parsable(text[start:end]), ending, start)
     first = next(fragments)
     return (
         first
@@ -63,31 +71,37 @@ def statement_around(text: bytes, offset: int, limits: range, *, has_blocks: boo
 
 
 def alone(text: bytes, start: int) -> Fragment:
-    """Parse some text as an expression, whatever stands around it."""
+    """Parse a text as an expression, whatever stands around it. `start` is its file offset."""
     opening = b"int v = ("
     root = Tree(opening + parsable(text) + b");", (), 0).root
     return Fragment(root, start - len(opening), start, start + len(text))
 
 
-def _readings(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
-    """Yield parses of a statement in each frame that it may belong in, the likeliest first.
+def _attempted_parses(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
+    """Yield parses of a statement inside a function, a class and so on, the likeliest first.
 
-    Each is tried as written, and with the macros that confuse a parser made harmless.
+    `ending` completes the statement, and `start` is its offset in the file. Each is tried as
+    written, and with the macros that confuse a parser respelled or blanked.
     """
     end = start + len(text)
     # By itself, `else f(a);` reads as a declaration.
     frames = (_AFTER_IF,) if _ELSE.match(text) else _FRAMES
     for opening, closing in frames:
+        # The items of an enum or an initializer take no `;`.
         is_list = opening.startswith((b"enum", b"int"))
-        for tamed in _with_macros_tamed(text):
-            whole = opening + tamed + (b"" if is_list else ending) + closing
+        for respelled in _with_macros_respelled(text):
+            whole = opening + respelled + (b"" if is_list else ending) + closing
             for is_blanked in (False, True):
+                # Given the tokens, `Tree` blanks annotations such as `__device__`.
                 tokens = list(code_tokens(whole)) if is_blanked else ()
                 yield Fragment(Tree(whole, tokens, 0).root, start - len(opening), start, end)
 
 
-def _with_macros_tamed(text: bytes) -> Iterator[bytes]:
-    """A macro may need no `;`, and may take a type as an argument."""
+def _with_macros_respelled(text: bytes) -> Iterator[bytes]:
+    """Yield a text, and then versions of the same length in which its macro calls may parse.
+
+    A macro that needs no `;` gets one. After that, each argument that is a type becomes a name.
+    """
     yield text
     closed = _MACRO_WITH_NO_END.sub(lambda match: match[0][:-1] + b";", text)
     named = _TYPE_ARGUMENT.sub(lambda match: b"_" * len(match[0]), closed)

@@ -10,10 +10,15 @@ _ACCESS = ("public", "protected", "private")
 
 
 def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, Tokens]]:
-    """Put each class's members, with its head, in the place of the class."""
-    for item in _as_declared(items):
+    """Yield the items, with each class replaced by its members, those of inner classes too.
+
+    Each comes with the tokens before the `{` of its class, which are none outside a class. `outer`
+    is those tokens for `items` themselves.
+    """
+    for item in _with_boundaries_corrected(items):
         head, words = class_head(item.tokens), item.words
         opening = words.index("{") if head and head.is_definition and "{" in words else None
+        # With a `(` just before the `{` it is a function, such as `struct A f() {`.
         if head and opening is not None and "(" not in words[:opening][-3:]:
             body = _without_labels(item.tokens[opening + 1 :])
             members = split_items(body, (*item.namespace, head.name[-1]))
@@ -24,8 +29,12 @@ def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, T
             yield item, outer
 
 
-def _as_declared(items: Iterable[Item]) -> list[Item]:
-    """An outline ends an item after `API(int)`, and not after a macro that opens a namespace."""
+def _with_boundaries_corrected(items: Iterable[Item]) -> list[Item]:
+    """Correct the places where the outline has cut declarations wrongly because of a macro.
+
+    It cuts `API(int) f();` after the macro, so those two items are joined. It does not cut
+    `BEGIN_NAMESPACE class A {...};` after the macro, so that macro is dropped.
+    """
     found: list[Item] = []
     for item in items:
         first, *rest = (token.text for token in item.tokens[:2])

@@ -22,7 +22,7 @@ _PARENTHESIS = re.compile(rb"[()]")
 
 
 def body_start(source: Source, directive: Directive) -> int:
-    """Where the tokens start that a directive expands, or keeps for later."""
+    """Find where a macro's replacement list starts, or what follows another directive's keyword."""
     if macro := source.macro_of(directive):
         return macro.body[0].start if macro.body else directive.end
     return directive.rest
@@ -43,6 +43,7 @@ def tokens_before(source: Source, offset: int) -> Iterator[Token]:
         elif (region := source.region_at(offset - 1)).context is Context.COMMENT:
             offset = region.start
         else:
+            # Go back to where the literal, word or run of signs starts, and take its last token.
             start = region.start if region.context is Context.STRING else offset - 1
             if data[start] in _WORD_BYTES:
                 while start > limit and data[start - 1] in _WORD_BYTES:
@@ -77,12 +78,13 @@ def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
 def text_before(source: Source, offset: int) -> str:
     """Give the text of the token before an offset, or an empty string."""
     if (last := source.data[offset - 2 : offset].rstrip(b" ")[-1:]) and last in b"(,":
-        return last.decode()  # as most are, in a fraction of the time
+        return last.decode()  # the common case needs no tokenizing
     return next((token.text for token in tokens_before(source, offset)), "")
 
 
 def qualifier_before(source: Source, offset: int) -> str:
-    """Give what makes a name a member, such as `std::` or `.`."""
+    """Give what makes a name a member, such as `std::` or `.`, or "" if nothing does."""
+    # A quick test: it must follow `::`, `.` or `->`, or a comment or `\` that may hide one.
     if source.data[max(0, offset - 100) : offset].rstrip()[-1:] not in b":.>/\\":
         return ""
     before = (token.text for token in tokens_before(source, offset))
@@ -96,7 +98,7 @@ def qualifier_before(source: Source, offset: int) -> str:
 def text_after(source: Source, offset: int) -> str:
     """Give the text of the token after an offset, or an empty string."""
     if (first := source.data[offset : offset + 1]) and first in b"(),;":
-        return first.decode()
+        return first.decode()  # the common case needs no tokenizing
     return next((token.text for token in tokens_after(source, offset)), "")
 
 
@@ -111,11 +113,12 @@ class Parentheses:
     """Those of a file's code, or of one directive. One that never closes counts for nothing."""
 
     def __init__(self, data: bytes, offsets: Iterable[int]) -> None:
+        """Pair up the parentheses of `data` that stand at `offsets`, which are in order."""
         self._offsets: list[int] = []
         self._innermost: list[int | None] = []  # the `(` that is open past each offset
-        self._parents: dict[int, int | None] = {}
-        self._ends: dict[int, int] = {}
-        self._starts: dict[int, int] = {}
+        self._parents: dict[int, int | None] = {}  # for each `(`, the one that it stands in
+        self._ends: dict[int, int] = {}  # for each `(`, the offset past its `)`
+        self._starts: dict[int, int] = {}  # the reverse of that
         opened: int | None = None
         depth = 0
         for offset in offsets:
@@ -129,7 +132,7 @@ class Parentheses:
             self._innermost.append(opened if depth <= MAX_NESTING else None)
 
     def around(self, offset: int) -> Iterator[Group]:
-        """Yield the innermost first."""
+        """Yield the pairs of parentheses around an offset, the innermost first."""
         index = bisect_right(self._offsets, offset - 1)
         opened = self._innermost[index - 1] if index else None
         while opened is not None:
@@ -146,7 +149,7 @@ class Parentheses:
 
 def parentheses_at(source: Source, offset: int) -> Parentheses:
     """Give the table of the parentheses in the directive at an offset, or else in all the code."""
-    known, directive = _parentheses(source), source.directive_at(offset)
+    known, directive = _cached_parentheses(source), source.directive_at(offset)
     if directive not in known:
         reach = (
             (body_start(source, directive), directive.end) if directive else (0, len(source.data))
@@ -162,7 +165,8 @@ def parentheses_at(source: Source, offset: int) -> Parentheses:
 
 
 @per_source
-def _parentheses(_: Source) -> dict[Directive | None, Parentheses]:
+def _cached_parentheses(_: Source) -> dict[Directive | None, Parentheses]:
+    """Give a file's cache of tables of parentheses: one for each directive, and None's for code."""
     return {}
 
 
@@ -174,7 +178,8 @@ def callees_around(source: Source, offset: int) -> Iterator[tuple[Token, Group]]
 
 
 def nearest_callee(source: Source, offset: int) -> str:
-    """A first argument needs no table of the file's parentheses, which is slow to make."""
+    """Name what the innermost call around an offset calls, or give "" if it is in no call."""
+    # A first argument needs no table of the file's parentheses, which is slow to make.
     opener = next(tokens_before(source, offset), None)
     if opener and opener.text == "(" and (callee := callee_before(source, opener.start)):
         return callee.text
@@ -203,12 +208,15 @@ def end_of_calls(source: Source, offset: int) -> int:
 
 
 def is_enumerator(source: Source, offset: int) -> bool:
-    """For a name that starts an item of a list. The list may be too long to parse for each name."""
+    """Whether a name that starts an item of a list stands directly in the braces of an enum.
+
+    Only the brackets around it are looked at: the list may be too long to parse for each name.
+    """
     braces = _braces(source) if _has_enum(source) else []
     index = bisect_left(braces, offset) - 1
     if index < 0 or source.data[braces[index]] != ord("{"):
         return False
-    if "enum" not in _head(source, braces[index]):
+    if "enum" not in _words_before_brace(source, braces[index]):
         return False
     return all(
         group.start < braces[index] for group in parentheses_at(source, offset).around(offset)
@@ -226,24 +234,27 @@ def closes_type(source: Source, brace: int) -> bool:
     for index in reversed(range(bisect_right(braces, brace))):
         depth += 1 if source.data[braces[index]] == ord("}") else -1
         if not depth:
-            return not {"struct", "class", "union", "enum"}.isdisjoint(_head(source, braces[index]))
+            return not {"struct", "class", "union", "enum"}.isdisjoint(
+                _words_before_brace(source, braces[index])
+            )
     return False
 
 
-def _head(source: Source, brace: int) -> list[str]:
-    """List the tokens that lead up to a `{`, the nearest first."""
+def _words_before_brace(source: Source, brace: int) -> list[str]:
+    """List the tokens that lead up to a `{`, the nearest first, back to a brace, `;` or `)`."""
     words = (token.text for token in islice(tokens_before(source, brace), _LONGEST_HEAD))
     return list(takewhile(lambda word: word not in ("{", "}", ";", ")"), words))
 
 
 @per_source
 def _braces(source: Source) -> list[int]:
+    """List the offsets of the braces that stand in no comment or literal."""
     found = map(re.Match.start, re.finditer(rb"[{}]", source.data))
     return [offset for offset in found if source.region_at(offset).context is Context.CODE]
 
 
 def definedness_test(source: Source, start: int, end: int) -> tuple[int, int] | None:
-    """If `defined` asks about the name at this place, give the whole test."""
+    """If the name in a range is the operand of `defined`, give the range of the whole test."""
     before = tokens_before(source, start)
     token = next(before, None)
     if token and token.text == "(" and (closing := next(tokens_after(source, end), None)):

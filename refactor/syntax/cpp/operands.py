@@ -34,7 +34,7 @@ _IN_TYPES = frozenset(["*", "&", "&&", "<", ">", ">>"])
 _PREFIX = frozenset(["!", "~", "++", "--", "not", "compl", "sizeof", "new", "delete", "co_await"])
 _VALUES = ("this", "true", "false", "nullptr", "__VA_ARGS__", "__LINE__", "__FILE__", "__COUNTER__")
 _TAKING_PARENTHESES = ("sizeof", "alignof", "decltype", "noexcept", "typeid", "defined")
-_HEADS = ("if", "while", "for", "switch", "constexpr", "catch")
+_BEFORE_CONDITIONS = ("if", "while", "for", "switch", "constexpr", "catch")
 _STARTS_OF_TYPES = (*BUILT_IN_TYPES, "const", "volatile", "struct", "enum", "typename")
 _LOOSE = re.compile(
     r"(binary|conditional|assignment|comma|unary|pointer|cast|sizeof|update|new|delete|co_await)"
@@ -56,7 +56,10 @@ class Names(NamedTuple):
 
 
 def words(tokens: Sequence[Lexeme]) -> list[str]:
-    """Give each operator as one word, and what `#` and `##` make as one literal or name."""
+    """Give the texts of tokens, with each operator as one word, and each literal string as `""`.
+
+    `#x` counts as such a string, and `a ## b` as one name. The `##` of `, ## __VA_ARGS__` stays.
+    """
     found: list[str] = []
     for token in tokens:
         text = '""' if token.kind is Kind.STRING else token.text
@@ -109,12 +112,18 @@ def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
     """Whether the parentheses at two indexes are a cast, as in `(T)-x`, and no call or grouping."""
     previous = code[opening - 1] if opening else ""
     inside, following = code[opening + 1 : closing], code[closing + 1 : closing + 2]
-    is_call = _is_value(previous) or previous in (*_TAKING_PARENTHESES, *_HEADS, *BUILT_IN_TYPES)
+    is_call = _is_value(previous) or previous in (
+        *_TAKING_PARENTHESES,
+        *_BEFORE_CONDITIONS,
+        *BUILT_IN_TYPES,
+    )
     if is_call or previous == "]" or not inside or not following:
         return False
+    # Only a cast is directly followed by an operand. The signs listed here leave it in doubt.
     if following[0] not in ("(", "+", "-", "*", "&", "++", "--"):
         starts_operand = _is_value(following[0]) or following[0] in (*_PREFIX, "::")
         return starts_operand or (following[0] in KEYWORDS and following[0] not in _BINARY)
+    # Then it is a cast if the parentheses hold a type.
     if inside[-1] in ("*", "&", "&&", ">") or inside[-1] in _STARTS_OF_TYPES:
         return True
     is_one_name = all(word == "::" or is_name(word) for word in inside)
@@ -122,29 +131,34 @@ def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
 
 
 def sketch(code: Words, names: Names) -> str:
-    """Keep only what decides how an expression binds."""
-    drawn: list[str] = []
+    """Reduce code to a sketch: a text that keeps only what decides how an expression binds.
+
+    A value, a call or a lambda becomes `a`, a cast `(int)`, and other brackets `(0)`, `[0]` or
+    `{}`. So `f(x) + (y * z)` gives `a + (0)`. `.*` and `->*` become `*`.
+    """
+    sketched: list[str] = []
     index = 0
     while index < len(code):
-        word, last = code[index], drawn[-1] if drawn else ""
+        word, last = code[index], sketched[-1] if sketched else ""
         end = partner(code, index) if word in _CLOSER_OF else None
         if end is None:
             if _is_value(word):
-                drawn += [] if last == "a" else ["a"]  # as strings side by side are one
+                sketched += [] if last == "a" else ["a"]  # as strings side by side are one
             else:
-                drawn.append("a =" if word in ("throw", "co_yield") else word)
+                # These two keywords bind as loosely as an assignment does.
+                sketched.append("a =" if word in ("throw", "co_yield") else word)
         elif word != "{" and last in ("a", "(0)"):
             pass  # a call or a subscript binds as its operand does
         elif word == "(":
-            drawn.append("(int)" if _is_cast(code, index, end, names) else "(0)")
+            sketched.append("(int)" if _is_cast(code, index, end, names) else "(0)")
         elif word == "[" and last not in ("[0]", ">", "{}", "delete", *BUILT_IN_TYPES):
             body = next((n for n in range(end, len(code)) if code[n] == "{"), None)
             end = (body and partner(code, body)) or end
-            drawn.append("a")  # a lambda
-        elif last != "delete":
-            drawn.append("[0]" if word == "[" else "{}")
+            sketched.append("a")  # a lambda
+        elif last != "delete":  # the brackets of `delete[]` are dropped
+            sketched.append("[0]" if word == "[" else "{}")
         index = (index if end is None else end) + 1
-    return " ".join(drawn).replace(".*", "->*").replace("->*", "*")
+    return " ".join(sketched).replace(".*", "->*").replace("->*", "*")
 
 
 @lru_cache(maxsize=4096)
@@ -164,28 +178,38 @@ def _is_operand_of_tighter(assignment: Node) -> bool:
     """Whether the parser has put an assignment under an operator that binds more tightly."""
     parent = assignment.parent.type if assignment.parent else ""
     is_as_loose = parent.startswith(("assignment", "comma", "conditional"))
+    # `_LOOSE` matches the nodes of unary, binary and other operators.
     return bool(_LOOSE.fullmatch(parent)) and not is_as_loose
 
 
-def is_loose(drawn: str) -> bool:
+def is_loose(sketched: str) -> bool:
     """Whether a sketch is an expression with an operator outside all brackets."""
-    node = as_expression(drawn)
-    return bool(_LOOSE.fullmatch(node.type)) if node else _may_be_expression(drawn)
+    node = as_expression(sketched)
+    return bool(_LOOSE.fullmatch(node.type)) if node else _may_be_expression(sketched)
 
 
-def _may_be_expression(drawn: str) -> bool:
-    """Whether a sketch that does not parse has an operator that no type or declaration has."""
-    signs = drawn.split()
+def _may_be_expression(sketched: str) -> bool:
+    """Whether a sketch that does not parse has an operator that no type or declaration has.
+
+    In a sketch each value is `a`, and brackets are `(0)`, `[0]` or `{}`.
+    """
+    signs = sketched.split()
+    # An expression ends with an operand, and code with a `;` or braces is not taken for one.
     if not signs or signs[-1] not in ("a", "(0)", "[0]") or not {";", "{}"}.isdisjoint(signs):
         return False
-    if " , " in drawn and all(map(as_expression, drawn.split(" , "))):
+    if " , " in sketched and all(map(as_expression, sketched.split(" , "))):
         return True  # tree-sitter takes `(a = a, a)` for the start of a fold
+    # Code that starts with a keyword, or an operator that needs a left operand, does not count.
     is_fragment = signs[0] in _BINARY - _UNARY_TOO or signs[0] in KEYWORDS
     return not is_fragment and not (_BINARY - _IN_TYPES | {"?"}).isdisjoint(signs)
 
 
 def operator_before(before: Words, names: Names) -> str:
-    """Sketch what binds an operand from the left, as `a * -` does. At a separator it is empty."""
+    """Give the operators that bind an operand from the left, with `a` for a value before them.
+
+    `x * -` gives `a * -`, and a separator gives "". A cast is written `(int)`, and `!` stands for
+    what takes only a tightly bound operand: `.*`, `->*`, `new` and a fold's `...`.
+    """
     signs: list[str] = []
     index = len(before) - 1
     while index >= 0:
@@ -199,15 +223,20 @@ def operator_before(before: Words, names: Names) -> str:
         elif word == "...":  # a fold takes no operator
             return "!"
         else:
-            is_head = bool(opening) and before[(opening or 0) - 1] in _HEADS
-            has_operand = _ends_operand(word) and not is_head and signs[:1] != ["!"]
+            # The `)` of `if (...)` and its like ends no operand.
+            ends_condition = bool(opening) and before[(opening or 0) - 1] in _BEFORE_CONDITIONS
+            has_operand = _ends_operand(word) and not ends_condition and signs[:1] != ["!"]
             return " ".join(["a", *signs] if signs and has_operand else signs)
         index -= 1
     return " ".join(signs)
 
 
 def operator_after(after: Words) -> str:
-    """Sketch what binds an operand from the right."""
+    """Give the operator that binds an operand from the right, with `a` for a value after it.
+
+    `+ x` gives `+ a`, and no operator gives "". `. a` stands for all that binds as tightly as a
+    postfix operator, and `= a` for every assignment.
+    """
     first, second = (*after[:2], "", "")[:2]
     if first in ("(", "[", ".", "->", "++", "--", "<<<", ".*", "->*") or "..." in (first, second):
         return "" if first == "," else ". a"
@@ -215,17 +244,22 @@ def operator_after(after: Words) -> str:
         return "? a : a"
     if first in ASSIGNMENTS:
         return "= a"
+    # In `T*)` or `T& const` the sign belongs to a type. `x * *p` is still a product.
     ends_a_type = first in ("*", "&", "&&") and second in (")", ",", ">", ">>", "*", "const")
     return f"{first} a" if first in _BINARY and not (ends_a_type and second != "*") else ""
 
 
 def has_open_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:
-    """Whether an argument of the macro would land among the operators of some code."""
+    """Whether `code` has a macro's parameter as a bare operand, as `x` is in `x * 2`.
+
+    The operators of an argument would then land among those of the code.
+    """
     padded = [*(before[-1:] or [""]), *code, *(after[:1] or [""])]
     if names.parameters:
         for index in outside_brackets(code):
             previous, word, following = padded[index : index + 3]
             is_part_of_name = previous in (".", "->", "::") or following in ("::", "(", "{", "<<<")
+            # Next to a string or before a name, the parameter is no operand by itself.
             is_joined = '""' in (previous, following) or is_name(following)
             is_template_argument = previous in ("<", ",") and following in (">", ">>") and code[1:]
             if word in names.parameters and not (
@@ -240,27 +274,31 @@ def is_one_operand(
 ) -> bool:
     """Whether `code` stays whole between the tokens `before` and `after`, with no parentheses.
 
-    It is parsed as a sketch, which keeps only its operators. `regrouping` are operators for which
-    the grouping does not matter. What is no expression, such as a type, counts as whole.
+    It is parsed as a sketch, which keeps only its operators and writes each value as `a`.
+    `regrouping` are operators for which the grouping does not matter. What is no expression, such
+    as a type, counts as whole.
     """
     previous, following = "".join(before[-1:]), "".join(after[:1])
+    # Parentheses cannot stand beside these.
     if previous in (".", "->", "::", "##") or following in ("::", "##"):
         return True
-    drawn = sketch(code, names)
-    node = as_expression(drawn)
-    if not node and _may_be_expression(drawn):
-        drawn = "a , a" if " , " in drawn else _LOOSEST
-        node = as_expression(drawn)
+    sketched = sketch(code, names)
+    node = as_expression(sketched)
+    if not node and _may_be_expression(sketched):
+        # It does not parse, so assume the worst: operators that bind most loosely.
+        sketched = "a , a" if " , " in sketched else _LOOSEST
+        node = as_expression(sketched)
     if not node:
         return True
     if node.type == "comma_expression":
         return not operator_before(before, names) and _may_hold_commas(before, after)
-    sketches = [drawn] if is_loose(drawn) else []
+    # What could come apart: the code's own operators, and an argument put in for a parameter.
+    sketches = [sketched] if is_loose(sketched) else []
     if has_open_parameter(before, code, after, names):
         sketches.append(_LOOSEST)
     if not sketches:
         return True
-    if (template := _open_template(before)) is not None:
+    if (template := _unclosed_angle(before)) is not None:
         if _has_bare_angle(node):
             return False
         is_alone = previous in ("<", ",") and following in (">", ">>", ",")
@@ -273,31 +311,41 @@ def is_one_operand(
 
 
 @lru_cache(maxsize=4096)
-def _parses_as_one(left: str, drawn: str, right: str, regrouping: frozenset[str]) -> bool:
-    """Whether the sketch `drawn` parses as one node between the operators `left` and `right`."""
-    if _continues_chain(left, drawn, regrouping):
+def _parses_as_one(left: str, sketched: str, right: str, regrouping: frozenset[str]) -> bool:
+    """Whether a sketch, such as `a + a`, parses as one node between the operators on its sides.
+
+    `left` and `right` are sketches too, such as `a *`, or empty. `regrouping` are operators for
+    which the grouping does not matter.
+    """
+    if _continues_chain(left, sketched, regrouping):
         left = ""
     if not (left or right):
         return True
-    node = node_in((f"{_FRAME[0]}{left} ", f" {right}{_FRAME[1]}"), drawn)
+    node = node_in((f"{_FRAME[0]}{left} ", f" {right}{_FRAME[1]}"), sketched)
     if not node or not (parent := node.parent):
         return False
-    # tree-sitter takes these three, and the language does not.
+    # tree-sitter takes three things as one operand, and the language does not: an assignment,
+    # an operation before a postfix operator (but for `a++`), and a cast after `sizeof`.
     if node.type == "assignment_expression":
         return False
     if parent.type in _POSTFIX and node.start_byte == parent.start_byte:
-        return node.type == "update_expression" and drawn.endswith(("++", "--"))
-    return not (left.endswith("sizeof") and drawn.startswith("("))
+        return node.type == "update_expression" and sketched.endswith(("++", "--"))
+    return not (left.endswith("sizeof") and sketched.startswith("("))
 
 
-def _continues_chain(left: str, drawn: str, regrouping: frozenset[str]) -> bool:
-    """Whether `drawn` only goes on with the operator of `left`, as `b + c` does after `a +`."""
-    node = as_expression(drawn)
+def _continues_chain(left: str, sketched: str, regrouping: frozenset[str]) -> bool:
+    """Whether a sketch only goes on with the operator of `left`, as `a + a` does after `a +`.
+
+    That operator must be one of `regrouping`, for which the grouping does not matter.
+    """
+    node = as_expression(sketched)
     sign = node.child_by_field_name("operator") if node and node.type.startswith("binary") else None
+    # For a binary operator, `left` is `a`, a space and the operator.
     if not sign or not left.startswith("a ") or left[2:] not in regrouping:
         return False
+    # With integers, `a * (b / c)` is not `a * b / c`.
     if left[2:] == "*":
-        return sign.type == "*" and "/" not in drawn and "%" not in drawn
+        return sign.type == "*" and "/" not in sketched and "%" not in sketched
     return sign.type == left[2:] or (left[2:], sign.type) == ("+", "-")
 
 
@@ -310,7 +358,7 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
     return previous in ("", ";", "{", "}", ")", "else", "do") and following in ("", ";")
 
 
-def _open_template(before: Words) -> int | None:
+def _unclosed_angle(before: Words) -> int | None:
     """Find the `<` of the list of template arguments that a place may stand in."""
     depth, index = 0, len(before) - 1
     while index > 0 and before[index] not in (";", *_CLOSER_OF):
@@ -328,11 +376,13 @@ def _open_template(before: Words) -> int | None:
 def _is_template(before: Words, opening: int, names: Names) -> bool:
     """Whether the `<` at an index opens template arguments, and is no comparison."""
     name = before[opening - 1]
+    # A name that is a keyword, qualified or a known type is taken for a template.
     return name in KEYWORDS or "::" in before[opening - 2 : opening - 1] or names.is_type(name)
 
 
 def _has_bare_angle(node: Node) -> bool:
     """Whether an expression has a `>` that would end a list of template arguments."""
+    # Only operations are searched: a `>` inside brackets ends nothing.
     if not _LOOSE.fullmatch(node.type):
         return False
     return any(child.type[0] == ">" or _has_bare_angle(child) for child in node.children)

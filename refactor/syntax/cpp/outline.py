@@ -35,7 +35,7 @@ class Item(NamedTuple):
         return [token.text for token in self.tokens]
 
 
-class _Mark(NamedTuple):
+class _StateAtIf(NamedTuple):
     """Where the splitter stood at an `#if`."""
 
     tokens: list[Token]
@@ -53,7 +53,7 @@ class _Splitter:
         self._tokens: list[Token] = []
         self._depth = 0
         self._closed_groups = 0
-        self._marks: list[_Mark] = []
+        self._states_at_ifs: list[_StateAtIf] = []
 
     def feed(self, tokens: Iterable[Token]) -> None:
         """Add tokens to the current item, and end that at each `;` outside brackets."""
@@ -70,17 +70,23 @@ class _Splitter:
                 self.finish_item()
 
     def meet_directive(self, keyword: str) -> None:
-        """Branches may each open the same brace, so each starts from where the `#if` stood."""
+        """Follow a conditional directive: each branch starts from the state at its `#if`.
+
+        Branches may each open the same brace, which must count only once.
+        """
         if keyword in OPENING:
-            self._marks.append(_Mark(self._tokens, len(self._tokens), self._depth, self._scopes))
-        elif keyword == "endif" and self._marks:
-            self._marks.pop()
-        elif keyword in CONTINUING and self._marks:
-            mark = self._marks[-1]
-            if mark.depth != self._depth or not mark.depth:
+            self._states_at_ifs.append(
+                _StateAtIf(self._tokens, len(self._tokens), self._depth, self._scopes)
+            )
+        elif keyword == "endif" and self._states_at_ifs:
+            self._states_at_ifs.pop()
+        elif keyword in CONTINUING and self._states_at_ifs:
+            at_if = self._states_at_ifs[-1]
+            # An item goes on across branches only inside brackets that the last one left balanced.
+            if at_if.depth != self._depth or not at_if.depth:
                 self.finish_item()
-                self._tokens = mark.tokens[: mark.length] if mark.depth else []
-            self._depth, self._scopes = mark.depth, mark.scopes
+                self._tokens = at_if.tokens[: at_if.length] if at_if.depth else []
+            self._depth, self._scopes = at_if.depth, at_if.scopes
 
     def finish_item(self) -> None:
         if self._tokens and self._tokens[0].text != ";":
@@ -94,7 +100,7 @@ class _Splitter:
         """
         if token.text == "}":
             self.finish_item()
-            self._scopes = self._scopes[:-1] or self._scopes
+            self._scopes = self._scopes[:-1] or self._scopes  # the outermost one stays
             return True
         if self._tokens and self._ends_before(token):
             self.finish_item()
@@ -111,10 +117,12 @@ class _Splitter:
         starts_item = following.kind is Kind.WORD or following.text == "::"
         if last == "}":
             return starts_item
+        # An item that starts like `static` or `__attribute__` is no macro call.
         if first in KEYWORDS or first.startswith("__"):
             return False
         if last == ")" and self._closed_groups == 1 and self._tokens[1:2]:
             return starts_item and self._tokens[1].text == "("  # a macro call needs no `;`
+        # A macro with no arguments, such as `BEGIN_NAMESPACE`, ends where a declaration starts.
         is_keyword = following.text in ("namespace", "template", "using", "typedef")
         return is_keyword and len(self._tokens) == 1
 
@@ -182,6 +190,7 @@ def line_before(source: Source, offset: int) -> int:
         + [directive.end for directive in source.directives if directive.end <= offset],
         default=0,
     )
+    # `start` moves past each blank line and line of code, and so stays above the last comments.
     start, line_is_empty = previous_end, not previous_end
     is_code_line = bool(previous_end)
     for token in tokenize(source.data, previous_end, offset):
@@ -200,6 +209,7 @@ def line_before(source: Source, offset: int) -> int:
 def start_of_code(source: Source) -> int:
     """Find a place after `#pragma once` or the include guard, and before any namespace."""
     opening = [directive for directive in source.directives if directive.start < source.first_token]
+    # Go past the opening directives, up to the first that leaves a condition in force.
     if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
         return source.next_line(plain[-1].end)
     return max(

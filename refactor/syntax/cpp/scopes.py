@@ -53,11 +53,15 @@ class Block:
 
     @cached_property
     def head(self) -> list[str]:
+        """The tokens of the declaration or statement that lead up to the block's `{`."""
         return _head_before(self.source, self.start)
 
     @cached_property
     def _class_key(self) -> int | None:
-        """Find the `class`, `struct` or `union` in the head, if the block is that one's body."""
+        """Give the index of `class`, `struct` or `union` in `head`, if this is that one's body.
+
+        One inside `<...>` declares a template parameter, and does not count.
+        """
         head = self.head
         keys = (n for n, word in enumerate(head) if word in _CLASS_KEYS)
         key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
@@ -69,18 +73,22 @@ class Block:
 
     @cached_property
     def scope(self) -> Scope:
+        """Tell what kind of block this is, from the tokens before its `{`."""
+        # `extern "C" {` counts as a namespace.
         if "namespace" in self.head or self.head[-2:-1] == ["extern"]:
             return Scope.NAMESPACE
+        # A function or a variable with an initializer may have `enum` in its type.
         if "enum" in self.head and self.head[-1] not in (")", "="):
             return Scope.ENUM
         return Scope.LOCAL if self._class_key is None else Scope.CLASS
 
     @property
     def name(self) -> str:
-        """That of a namespace or a class. For a member function's body, that of its class."""
+        """The name of the namespace or class, or `A` for the body of `A::f()`, or else empty."""
         head = _without_template_arguments(self.head)
         if self.scope is Scope.LOCAL:
             opening = head.index("(") if "(" in head else 0
+            # The three tokens before the parameters, as `A`, `::` and `f`.
             qualified = [word for word in head[:opening] if word != "~"][-3:]
             return qualified[0] if qualified[1:2] == ["::"] else ""
         before_bases = takewhile(lambda word: word != ":", head)
@@ -90,6 +98,7 @@ class Block:
 
     @property
     def bases(self) -> list[str]:
+        """The names after the `:` of a class: its bases and their namespaces."""
         head = _without_template_arguments(self.head)
         is_derived = self.scope is Scope.CLASS and ":" in head
         return list(filter(is_name, head[head.index(":") :])) if is_derived else []
@@ -115,13 +124,17 @@ def _without_template_arguments(head: list[str]) -> list[str]:
 
 
 @per_source
-def _tables(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | None]]]:
+def _cached_blocks(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | None]]]:
+    """Give a file's cache of tables of blocks: one for each directive, and None's for code."""
     return {}
 
 
 def blocks_around(source: Source, offset: int) -> Iterator[Block]:
-    """Yield the innermost first. A macro's body has its own."""
-    tables, directive = _tables(source), source.directive_at(offset)
+    """Yield the pairs of braces around an offset, the innermost first.
+
+    Inside a directive, such as a macro's body, only the braces of that directive count.
+    """
+    tables, directive = _cached_blocks(source), source.directive_at(offset)
     if directive not in tables:
         tables[directive] = _read_blocks(source, directive)
     offsets, innermost = tables[directive]
@@ -135,34 +148,37 @@ def blocks_around(source: Source, offset: int) -> Iterator[Block]:
 def _read_blocks(
     source: Source, directive: Directive | None
 ) -> tuple[list[int], list[Block | None]]:
-    """Give each place where the innermost block changes, and that block."""
+    """List the offsets of braces and directives, and the innermost block after each of them.
+
+    With a `directive`, only its braces are read, and with None those of the code.
+    """
     start, end = (
         (body_start(source, directive), directive.end) if directive else (0, len(source.data))
     )
-    marks = [
+    events = [
         (brace.start(), brace[0].decode())
         for brace in _BRACE.finditer(source.data, start, end)
         if source.region_at(brace.start()).context is Context.CODE
         and (directive or not source.directive_at(brace.start()))
     ]
     if not directive:
-        marks = sorted(marks + [(d.start, d.keyword) for d in source.directives])
+        events = sorted(events + [(d.start, d.keyword) for d in source.directives])
     block: Block | None = None
     at_conditionals: list[Block | None] = []
     innermost = []
-    for offset, mark in marks:
-        if mark == "{":
+    for offset, event in events:
+        if event == "{":
             block = Block(source, offset, block, end)
-        elif mark == "}" and block:
+        elif event == "}" and block:
             block.end, block = offset, block.parent
-        elif mark in OPENING:
+        elif event in OPENING:
             at_conditionals.append(block)
-        elif mark in CONTINUING and at_conditionals:  # each branch may open the same brace
+        elif event in CONTINUING and at_conditionals:  # each branch may open the same brace
             block = at_conditionals[-1]
-        elif mark == "endif" and at_conditionals:
+        elif event == "endif" and at_conditionals:
             at_conditionals.pop()
         innermost.append(block)
-    return [offset for offset, _ in marks], innermost
+    return [offset for offset, _ in events], innermost
 
 
 class Declaration(NamedTuple):
@@ -177,27 +193,31 @@ class Declaration(NamedTuple):
 
 
 def type_words(declaration: Declaration) -> list[str]:
-    """Give the type as it is written, without its template arguments."""
+    """Give the words of the type in a declaration, without its template arguments."""
     source, start = declaration.source, declaration.start
     before = _without_template_arguments(_head_before(source, start))
     if before[-1:] == ["using"]:
+        # `using NAME = TYPE;`, of which the first two tokens read here are the name and the `=`.
         after = (token.text for token in tokens_after(source, start))
         return _without_template_arguments([*takewhile(lambda word: word != ";", after)][2:])
     is_parameter = before.count("(") > before.count(")")
     if is_parameter:
         return [*takewhile(lambda word: word not in ("(", ","), reversed(before))][::-1]
+    # In `int a = 1, b` the type of `b` is all before the first name that is declared.
     first = list(takewhile(lambda word: word not in ("=", ",", "(", "["), before))
     return first if first == before else first[:-1]
 
 
 @per_source
-def _declarations(_: Source) -> dict[str, list[Declaration]]:
+def _cached_declarations(_: Source) -> dict[str, list[Declaration]]:
+    """Give a file's cache of the declarations of each name."""
     return {}
 
 
 def declarations_of(source: Source, name: str) -> list[Declaration]:
-    known = _declarations(source)
+    known = _cached_declarations(source)
     if name not in known:
+        # The name as a whole word. It comes first in the pattern, which makes the search fast.
         pattern = rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2)
         found = (_declaration(source, *m.span()) for m in re.finditer(pattern, source.data))
         known[name] = list(filter(None, found))
@@ -214,6 +234,7 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
         return None  # only a use of the macro has a scope
     before = _head_before(source, start)
     is_type = "typedef" in before or "".join(before[-1:]) in _NAMING_TYPES
+    # The parentheses of `(*name)` are no list of parameters, so they are skipped.
     groups = list(parentheses_at(source, start).around(start))[before[-2:] == ["(", "*"] :]
     is_parameter = any(not block or group.start > block.start for group in groups)
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
@@ -222,10 +243,11 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
         return Declaration(source, start, Scope.LOCAL, "", is_type, reach)
     if block and block.scope is Scope.ENUM:
         if not {*_CLASS_KEYS}.isdisjoint(block.head):
-            return None  # it always needs its qualifier
+            return None  # an enumerator of an `enum class` always needs its qualifier
         block = block.parent
     if not block:
         return Declaration(source, start, Scope.NAMESPACE, "", is_type, range(len(source.data)))
+    # A member is visible in all of its class, and any other name from its declaration on.
     reach = range(block.start if block.scope is Scope.CLASS else start, block.end)
     return Declaration(source, start, block.scope, block.name, is_type, reach)
 
@@ -248,6 +270,7 @@ def _declares(source: Source, start: int, end: int) -> bool:
     previous = "".join(before[:1])
     if following not in _AFTER_DECLARED or previous in _BEFORE_OPERANDS:
         return False
+    # A qualified name is declared only by `using a::name;`.
     if previous == "::":
         statement = _head_before(source, start)
         return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
@@ -261,12 +284,14 @@ def _declares(source: Source, start: int, end: int) -> bool:
             return True
         if is_in_initializer(source, start):
             return False
+    # In square brackets: `auto [name, b]` and a lambda's `[name = 1]` declare it.
     if previous in ("[", ",") and following in (",", "]", "="):
         statement = _head_before(source, start)
         opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
         if opening is not None and "]" not in statement[opening:]:
             is_binding = "auto" in statement[max(0, opening - 2) : opening]
-            return is_binding or following == "="  # or a lambda's capture
+            return is_binding or following == "="
+    # `typedef struct {...} name;`
     if previous == "}":
         return following in ";,=[" and "typedef" in _head_of_closed_block(source, start)
     may_follow_type = previous.isidentifier() or previous in ("*", "&", "&&", ">", ",")
@@ -282,7 +307,10 @@ def _head_of_closed_block(source: Source, offset: int) -> list[str]:
 
 
 def _end_of_parameters_scope(source: Source, offset: int) -> int:
-    """Find the end of the body, or the `;`, that follows a list of parameters."""
+    """Find the end of the body, or the `;`, that follows the list of parameters at an offset.
+
+    Give the offset itself if neither comes soon.
+    """
     depth = 0  # it falls below 0 where the list closes
     for token in islice(tokens_after(source, offset), 10 * _LONGEST_HEAD):
         depth += (token.text == "(") - (token.text == ")")

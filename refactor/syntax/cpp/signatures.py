@@ -55,17 +55,18 @@ class Signature(NamedTuple):
 
     @property
     def is_specialization(self) -> bool:
-        """Whether it is an explicit one, with nothing but `template <>` before it."""
+        """Whether it is an explicit specialization: every template header is `template <>`."""
         return bool(self.headers) and not any(self.headers)
 
     @property
     def trailing_result(self) -> Tokens:
-        """With its `->`."""
+        """The trailing return type with its `->`, or nothing if there is none."""
         before_constraints = takewhile(lambda token: token.text != "requires", self.tail)
         return tuple(dropwhile(lambda token: token.text != "->", before_constraints))
 
     @property
     def is_const(self) -> bool:
+        """Whether it is a `const` member function: that word is one of the two after the `)`."""
         return "const" in words(self.tail[:2])
 
 
@@ -80,15 +81,18 @@ def tokens_of(spelled: Words) -> Tokens:
 def read_signature(tokens: Sequence[Token]) -> Signature | None:
     """Split a declaration into template headers, head, qualified name, parameters and tail.
 
-    The head is all before the name, and the tail all between the parameters and the body.
+    The head is all before the name, and the tail all between the parameters and the body. Give None
+    if it has no name, or its parameters are never closed.
     """
     is_extern = words(tokens[:2]) == ("extern", "template")
     index, headers = int(is_extern), []
+    # `split_list` gives the pieces of a list in brackets, and the index past it.
     while words(tokens[index : index + 1]) == ("template",) and (
         header := split_list(tokens, index + 1)
     ):
         headers.append([_template_parameter(piece) for piece in header[0] if piece])
         index = _past_constraints(tokens, header[1])
+    # A `template` with no `<...>` starts an explicit instantiation.
     is_instantiation = words(tokens[index : index + 1]) == ("template",)
     first = index + is_instantiation
     start, path, index = _declared_name(tokens, first)
@@ -108,9 +112,10 @@ def read_signature(tokens: Sequence[Token]) -> Signature | None:
 
 
 def _past_constraints(tokens: Sequence[Token], index: int) -> int:
-    """Go past `requires C<T> && (sizeof(T) > 2)`."""
+    """Give the index past a clause like `requires C<T> && (sizeof(T) > 2)`, if one starts here."""
     joining: Words = ("requires",)
     while index + 2 < len(tokens) and tokens[index].text in joining:
+        # Skip the joining word, then a leading `::`, a name, and the brackets that follow.
         index, joining = index + 1, ("&&", "||", "::", "and", "or")
         index += tokens[index].text == "::"
         index += tokens[index].text != "("
@@ -122,17 +127,21 @@ def _past_constraints(tokens: Sequence[Token], index: int) -> int:
 def _with_invented_parameters(
     headers: list[list[TemplateParameter]], parameters: list[Tokens], path: Sequence[NamePart]
 ) -> tuple[list[list[TemplateParameter]], list[Tokens]]:
-    """`f(Number auto x)` is `template <class auto_0> f(auto_0 x)`."""
+    """Give the template headers and parameters, with each `auto` made a template parameter.
+
+    `f(Number auto x)` becomes `template <class auto_0> f(auto_0 x)`.
+    """
     invented, plain = [], []
     for number, tokens in enumerate(parameters):
         texts = words(without_default(tokens))
         if "auto" in texts:
             name, at = f"auto_{number}", texts.index("auto")
             qualifiers = [token for token in tokens[:at] if token.text in ("const", "volatile")]
-            invented.append(TemplateParameter(name, None, "..." in texts))
+            invented.append(TemplateParameter(name, type=None, is_pack="..." in texts))
             plain.append((*qualifiers, tokens[at]._replace(text=name), *tokens[at + 1 :]))
         else:
             plain.append(tokens)
+    # The first headers belong to the class templates in the qualified name, as in `A<T>::f`.
     of_classes = sum(part.arguments is not None for part in path[:-1])
     of_function = [parameter for header in headers[of_classes:] for parameter in header]
     return ([*headers[:of_classes], of_function + invented] if invented else headers), plain
@@ -140,6 +149,7 @@ def _with_invented_parameters(
 
 def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:
     """Split a function's parameters, whose types may hold commas between `<` and `>`."""
+    # In a list that `<` opens, `split_list` lets inner `<...>` nest. In parentheses it does not.
     left, right = (Token(Kind.PUNCTUATION, sign, 0, 0) for sign in "<>")
     pieces, _ = split_list([left, *tokens, right], 0) or ([tuple(tokens)], 0)
     return [piece for piece in pieces if piece and words(piece) != ("void",)]
@@ -156,6 +166,7 @@ def _template_parameter(tokens: Tokens) -> TemplateParameter:
     without_name = before if is_named else [*before, last]
     kind = tuple(word for word in without_name if word != "...")
     is_type = kind[-1:] in (("typename",), ("class",))
+    # The default starts past the last word and the `=`.
     name, default = last if is_named else "", words(tokens[len(before) + 2 :])
     return TemplateParameter(name, None if is_type else kind, "..." in before, default)
 
@@ -165,6 +176,7 @@ def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NameP
     start, path = index, list[NamePart]()
     while index < len(tokens):
         token = tokens[index]
+        # Attributes in `[[...]]` are skipped, and so are the parentheses of annotations.
         if words(tokens[index : index + 2]) == ("[", "[") and "]" in words(tokens[index:]):
             index = words(tokens).index("]", index) + 2
         elif token.text == "(" and (end := _end_of_annotation(tokens, index)):
@@ -173,6 +185,7 @@ def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NameP
             break
         elif token.kind is Kind.WORD or token.text == "~":
             is_qualified = index > start and tokens[index - 1].text == "::"
+            # Unless it goes on with a qualified name, this word starts a new one.
             if not is_qualified or not path or path[-1].name in KEYWORDS:
                 start, path = index - is_qualified, []
             part, index = _name_part(tokens, index)
@@ -192,12 +205,16 @@ def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
     spelled = tokens[start:end]
     group = split_list(tokens, end) if words(tokens[end : end + 1]) == ("<",) else None
     arguments = [argument for argument in group[0] if argument] if group else None
+    # `operator new` keeps its space, and `operator<<` and `~T` have none.
     name = (" " if all(token.kind is Kind.WORD for token in spelled) else "").join(words(spelled))
     return NamePart(name, arguments, spelled[-1], spelled[0]), group[1] if group else end
 
 
 def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:
-    """Go past the parentheses of `__declspec(x)` or `API(int)`, which a name follows."""
+    """Give the index past the parentheses of `__declspec(x)` or `API(int)`, which a name follows.
+
+    Give None if the `(` at `opening` is not of that kind, and so may open the parameters.
+    """
     name, group = tokens[opening - 1].text, split_list(tokens, opening)
     if not group or group[1] >= len(tokens):
         return None

@@ -40,17 +40,18 @@ def construct_of(code: Words) -> Construct:
     if not code:
         return Construct.EMPTY
     outer = [code[index] for index in outside_brackets(code)]
-    if ";" not in outer and (code[0] not in _STARTS_OF_STATEMENTS or _is_a_list(code)):
+    if ";" not in outer and (code[0] not in _STARTS_OF_STATEMENTS or _is_initializer_list(code)):
         return Construct.PHRASE
     return _construct_of_statements(" ".join(_with_dummy_contents(outer)))
 
 
-def _is_a_list(code: Words) -> bool:
+def _is_initializer_list(code: Words) -> bool:
+    """Whether code is an initializer list such as `{1, 2}`, and no block of statements."""
     return code[0] == "{" and ";" not in code
 
 
 def _with_dummy_contents(outer: Words) -> list[str]:
-    """Put something that parses into each pair of brackets, whose real contents were dropped."""
+    """Put something that parses into each `()` and `[]` of some code whose brackets are empty."""
     filled = []
     for previous, word in zip(["", *outer], outer, strict=False):
         filled.append(word)
@@ -69,6 +70,7 @@ def _construct_of_statements(text: str) -> Construct:
     if len(found) > 1:
         return Construct.SEVERAL
     node = found[0]
+    # Follow the last bodies down: `for (;;) if (a) b;` would take an `else` too.
     while node.type in BODIES and node.type != "do_statement":
         if node.type == "if_statement" and not node.child_by_field_name("alternative"):
             return Construct.OPEN_IF
@@ -77,7 +79,10 @@ def _construct_of_statements(text: str) -> Construct:
 
 
 def statements_of(text: str) -> list[Node]:
-    """Parse a text as the body of a function. It may lack its last `;`."""
+    """Parse a text as a function's body, and list its statements, or none if it does not parse.
+
+    The text may lack its last `;`.
+    """
     root = parse(f"void function() {{ {text}\n; }}")
     body = None if root.has_error else root.children[0].child_by_field_name("body")
     return [node for node in parts(body) if node.text != b";"]
@@ -94,7 +99,7 @@ def is_type(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_primitive_type(name: str) -> bool:
-    """A keyword such as `int`, or one of the standard names that tree-sitter knows, as `size_t`."""
+    """Whether a name is a type like `int`, or one that tree-sitter knows, as `size_t`."""
     node = node_in(("", " variable;"), name) if name.isidentifier() else None
     return name in BUILT_IN_TYPES or bool(node and node.type == "primitive_type")
 
@@ -117,6 +122,7 @@ def tree_of(text: str) -> Node | None:
 
 
 def declared_in(text: str) -> set[str]:
+    """Name the variables, parameters and functions that a text declares, at any depth."""
     if not (tree := tree_of(text)):
         return set()
     return {
@@ -134,6 +140,7 @@ def declared_for_later(text: str) -> set[str]:
 
 def needs_cpp(code: Words) -> bool:
     """Whether a C compiler would refuse it."""
+    # `int(x)` or `int{x}`.
     is_construction = code[-1:] in ([")"], ["}"]) and code[0] in BUILT_IN_TYPES
     if not _CPP_WORDS.isdisjoint(code) or (is_construction and _is_one_group(code[1:])):
         return True
@@ -142,7 +149,10 @@ def needs_cpp(code: Words) -> bool:
 
 
 def _is_one_group(code: Words) -> bool:
-    """`int (*)` and `int ()` are types."""
+    """Whether code is one pair of brackets with their contents, as follows `int` in `int(x)`.
+
+    `(*...)` and `()` do not count, since `int (*)` and `int ()` are types.
+    """
     return len(list(outside_brackets(code))) == 2 and code[:2] not in (["(", "*"], ["(", ")"])
 
 

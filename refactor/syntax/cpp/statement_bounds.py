@@ -9,9 +9,9 @@ from refactor.syntax.preprocessor.tokens import Kind, Token
 from refactor.syntax.source import Source
 
 MOST_TOKENS = 200  # on each side of a place
-_LONGEST_WAY_BACK = 20_000  # bytes
+_FURTHEST_BACK = 20_000  # bytes
 _STRETCH = 200  # bytes
-_MARK = re.compile(rb"[][(){};]")
+_DELIMITER = re.compile(rb"[][(){};]")
 _GOES_ON = re.compile(rb"\s*(else|catch|while)\b")
 _DO = re.compile(rb"\bdo\b")
 _AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")
@@ -22,10 +22,11 @@ _DEFINEDNESS = re.compile(rb"\bdefined(?:\s*\(\s*\w+\s*\)|\s+\w+)")
 def up_to_boundary(
     tokens: Iterable[Token], *, is_backwards: bool, header: Container[int] = ()
 ) -> Iterator[tuple[Token, int]]:
-    """Read from a place to the brace or `;` that parts its statement from the next, and yield that.
+    """Yield tokens up to and including the brace or `;` that ends their statement.
 
-    Each token comes with how many of the brackets around the place have been left by then.
-    `header` has the offsets of a `for`'s parentheses, in which a `;` ends nothing.
+    The tokens run away from a place, forwards or backwards. Each comes with the number of brackets
+    around that place that have been left by then. `header` has the offsets of a `for`'s
+    parentheses, in which a `;` ends nothing.
     """
     entering, leaving = (")]", "([") if is_backwards else ("([", ")]")
     depth = left = 0
@@ -43,13 +44,18 @@ def up_to_boundary(
 
 
 def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
-    """Blank comments, the insides of literals, and all of a directive but a macro's body."""
+    """Blank comments, the insides of literals, and all of a directive but a macro's body.
+
+    All offsets stay. With `keeps_conditions`, the tests of `#if` and `#elif` stay too, with `1` in
+    place of each `defined X`.
+    """
     text = bytearray(source.data)
     for start, end in source.comments_and_literals:
         if text[start] == ord("/") or end - start < 2:
             text[start:end] = b" " * (end - start)
         else:
             text[start:end] = b'"%s"' % (b" " * (end - start - 2))
+            # A raw string has become a plain one, so its prefix goes.
             if text[start - 1] == ord("R"):
                 text[start - 1] = ord(" ")
     for directive in source.directives:
@@ -64,6 +70,7 @@ def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
 
 
 def without_directives(source: Source, data: bytes) -> bytes:
+    """Blank the directives of `source` in `data`, a text that has the same offsets."""
     text = bytearray(data)
     for start, end, _, _ in source.directives:
         text[start:end] = b" " * (end - start)
@@ -71,11 +78,15 @@ def without_directives(source: Source, data: bytes) -> bytes:
 
 
 def start_of_statement(text: bytes, offset: int, limit: int = 0) -> int:
-    """`text` is a `plain_text`. The braces of an initializer belong to the statement."""
-    limit = max(limit, offset - _LONGEST_WAY_BACK)
+    """Find where the statement at an offset starts: past the `;` or block's brace before it.
+
+    `text` has its comments and literals blanked, as by `plain_text`. The braces of an initializer
+    belong to the statement. The search goes back no further than `limit`.
+    """
+    limit = max(limit, offset - _FURTHEST_BACK)
     depth = 0  # of the brackets that close before the place
-    for mark in _marks_backwards(text, limit, offset):
-        sign, at = mark[0], mark.start()
+    for delimiter in _delimiters_backwards(text, limit, offset):
+        sign, at = delimiter[0], delimiter.start()
         if sign in b")]" or (sign == b"}" and (depth or _AFTER_INITIALIZER.match(text, at + 1))):
             depth += 1
         elif sign in b"([" or (sign == b"{" and depth):
@@ -85,10 +96,13 @@ def start_of_statement(text: bytes, offset: int, limit: int = 0) -> int:
     return limit
 
 
-def _marks_backwards(text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
-    """A regular expression only searches forwards, so it gets one short stretch at a time."""
+def _delimiters_backwards(text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+    """Yield the brackets and semicolons in a range, the last first.
+
+    A regular expression only searches forwards, so it gets one short stretch at a time.
+    """
     for high in range(end, start, -_STRETCH):
-        yield from reversed(list(_MARK.finditer(text, max(start, high - _STRETCH), high)))
+        yield from reversed(list(_DELIMITER.finditer(text, max(start, high - _STRETCH), high)))
 
 
 def _opens_initializer(text: bytes, brace: int) -> bool:
@@ -107,10 +121,14 @@ def end_of_statement(text: bytes, offset: int) -> int:
 def end_and_closing(
     text: bytes, start: int, offset: int, limit: int, has_blocks: bool
 ) -> tuple[int, bytes]:
-    """Give the end of the statement that starts at `start`, and what makes it complete there."""
+    """Give the end of the statement that starts at `start`, and a text to append so that it parses.
+
+    The statement reaches past `offset`, and at most to `limit`. Without `has_blocks` it ends where
+    a block opens, and an empty block is appended in place of that.
+    """
     depth, is_block = 0, False
-    for mark in _MARK.finditer(text, start, limit):
-        sign, end = mark[0], mark.end()
+    for delimiter in _DELIMITER.finditer(text, start, limit):
+        sign, end = delimiter[0], delimiter.end()
         if sign == b"{" and not depth:
             is_block = end > offset and not _opens_initializer(text, end - 1)
             if is_block and not has_blocks:

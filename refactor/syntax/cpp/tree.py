@@ -38,6 +38,11 @@ class Tree:
     """An item's syntax tree. Its offsets, plus `base`, are the file's."""
 
     def __init__(self, text: bytes, tokens: Sequence[Token], base: int) -> None:
+        """Parse `text`, which starts at offset `base` of its file.
+
+        If its `tokens` are given, those that are annotations, such as `__device__`, are blanked
+        first.
+        """
         self.base = base
         self.text = text
         blanked = bytearray(text)
@@ -74,6 +79,7 @@ def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
 
     Each token becomes one letter, and a pattern over those letters finds them.
     """
+    # A template's type parameter is a plain word, `w`, even if it is in capitals.
     parameters = {
         name.text
         for keyword, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
@@ -87,7 +93,8 @@ def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
 def _letter(token: Token) -> str:
     """Classify a token: `k` a keyword, `D` like `__device__`, `A` in capitals, `w` another word.
 
-    A sign of one character stands for itself, and `x` for all else.
+    `_LETTERS` has the tokens with letters of their own. Any other sign of one character stands for
+    itself, and `x` for all else.
     """
     text = token.text
     if text in _LETTERS:
@@ -98,6 +105,7 @@ def _letter(token: Token) -> str:
         return "D"
     if text in KEYWORDS:
         return "k"
+    # A name as short as `T` or `T1` is not taken for a macro.
     return "A" if text.isupper() and (len(text) > 2 or text[1:].isalpha()) else "w"
 
 
@@ -110,10 +118,12 @@ def words_in(node: Node | None) -> list[str]:
 
 
 def parts(node: Node | None) -> list[Node]:
+    """List a node's children, without punctuation, keywords and comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def descendants(node: Node) -> Iterator[Node]:
+    """Yield a node and all the named nodes below it, in the order of the text."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
@@ -152,7 +162,7 @@ def type_parameters(template: Node) -> list[str | None]:
 
 
 def _parameter_type(parameter: Node, *, keeps_name: bool) -> tuple[str, ...]:
-    """Drop the parameter's name, attributes and default."""
+    """Give the words of a parameter without attributes and default, and its name only if asked."""
     dropped = [
         node for node in declarators(parameter) if node.type == "identifier" and not keeps_name
     ]
@@ -167,7 +177,10 @@ def _parameter_type(parameter: Node, *, keeps_name: bool) -> tuple[str, ...]:
 
 
 def parameter_types(tokens: Sequence[Token], *, keeps_names: bool = False) -> list[tuple[str, ...]]:
-    """Read what stands between a function's parentheses."""
+    """Give the words of each parameter's type, from the tokens between a function's parentheses.
+
+    `(void)` gives none, and a last `, ...` is a parameter of its own.
+    """
     tree = Tree.of_tokens([*code_tokens(b"void f("), *tokens, *code_tokens(b");")])
     function = next(filter(None, map(function_declarator, parts(tree.root))), None)
     nodes = parts(function and function.child_by_field_name("parameters"))

@@ -30,15 +30,20 @@ class CompileError(NamedTuple):
     excerpt: tuple[str, str] | None = None  # the line of code, before the caret and from it on
 
     def arguments_of(self, template: str, parameters: Sequence[str]) -> dict[str, Words] | None:
-        """Say what a template's parameters stood for, in the innermost instantiation of it."""
+        """Map a template's parameters to what they stood for, in the innermost instantiation of it.
+
+        Give None if no note tells.
+        """
         for note in self.notes:
             tokens = list(code_tokens(encode(undecorated(note).translate(_QUOTES))))
             if template not in (texts := words(tokens)):
                 continue
             after = tokens[texts.index(template) + 1 :]
+            # A note may name them, as `[with T = int]`, or list them, as `f<int>`.
             named = dict(_bindings(after, parameters))
             listed = split_list(after, 0) if words(after[:1]) == ("<",) else None
             given = dict(zip(parameters, map(words, listed[0] if listed else ()), strict=False))
+            # A listed argument that still holds a parameter, as in `f<T>`, tells nothing.
             found = {n: v for n, v in given.items() if set(v).isdisjoint(parameters)} | named
             if found:
                 return found
@@ -61,8 +66,11 @@ def compile_errors(log: str) -> list[CompileError]:
         is_explanation = bool(errors) and any("In substitution of" in text for text in heading)
         message = message_on(line)
         if message and message.level is Level.ERROR and not symbol_in(line) and not is_explanation:
+            # The error keeps this list, so later notes reach it. The empty note takes the indented
+            # lines that follow.
             notes = [*heading, ""]
             path, following = message.path.replace("\\", "/"), lines[index + 1 : index + 4]
+            # nvcc gives the operand or argument types on the next line.
             detail = next((text.strip() for text in following[:1] if "types are:" in text), "")
             excerpt = _excerpt(following)
             errors.append(
@@ -78,16 +86,20 @@ def compile_errors(log: str) -> list[CompileError]:
 
 
 def _excerpt(lines: Sequence[str]) -> tuple[str, str] | None:
-    """Split the line of code that a compiler quotes at the `^` below it."""
-    for code, marks in pairwise(lines):
-        if _CARET.fullmatch(marks):
-            margin, column = marks.find("|") + 1, marks.index("^")
+    """Split the line of code that a compiler quotes at the `^` below it, or give None."""
+    for code, underline in pairwise(lines):
+        if _CARET.fullmatch(underline):
+            # The line number and `|` that may stand before the code are dropped.
+            margin, column = underline.find("|") + 1, underline.index("^")
             return code[margin:column], code[column:]
     return None
 
 
 def _bindings(tokens: Sequence[Token], parameters: Sequence[str]) -> Iterator[tuple[str, Words]]:
-    """Read `[with In = a; Out = b]`, as each compiler punctuates it."""
+    """Yield each of `parameters` with its value, from a note like `[with In = a; Out = b]`.
+
+    Compilers separate these with `;` or with `,`.
+    """
     texts = words(tokens)
     for start in range(2, len(texts)):
         if texts[start - 1] == "=" and texts[start - 2] in parameters:

@@ -37,17 +37,20 @@ class FailedConversion(NamedTuple):
 def failed_conversion(error: CompileError) -> FailedConversion | None:
     """Read the source and target types from an error's message, if it is about a conversion."""
     text = f"{error.message} {error.detail}".replace("\u2018", "'").replace("\u2019", "'").strip()
+    # GCC's `[with T = float]` is taken out, and its values are put into the target type.
     given = _TEMPLATE_ARGUMENTS.search(text)
     text = _TEMPLATE_ARGUMENTS.sub("", text)
     for pattern in _MESSAGES:
         if match := re.search(pattern, text):
             found = match.groupdict()
+            # An alias is replaced by its meaning, where the message gives that after "aka".
             source, target = (
                 found.get(f"{key}_meaning") or found[key] for key in ("source", "target")
             )
             if given:
                 for name, value in re.findall(r"(\w+) ?= ?([^,;]+)", given[1]):
                     target = re.sub(rf"\b{name}\b", value, target)
+            # With this message nvcc's caret points at the operand, and not at the cast.
             is_at_operand = pattern is _AT_OPERAND
             return FailedConversion(source, target, found["target"], is_at_operand, error.excerpt)
     return None

@@ -24,7 +24,10 @@ _QUOTE_OF_A_SYMBOL = re.compile(r"reference to [`\u2018]")
 
 @lru_cache(maxsize=1)
 def plain_lines(log: str) -> list[str]:
-    """Give the start of a log, and the lines around its failures."""
+    """Give the lines at the start of a log and around its failures, as the tools wrote them.
+
+    Colours, time stamps and the like are removed, and wrapped lines are joined.
+    """
     lines = _unwrapped(_COLOUR.sub("", "".join(_excerpts(log))).splitlines())
     plain = {line: _PROJECT_FILE.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)}
     return [plain[line] for line in lines]
@@ -46,7 +49,11 @@ def _excerpts(log: str) -> Iterator[str]:
 
 
 def _unwrapped(lines: Sequence[str]) -> list[str]:
-    """PowerShell breaks lines at its window's width, and those of stderr between words."""
+    """Join the lines that a terminal has wrapped.
+
+    PowerShell breaks lines at its window's width, which is taken to be that of the longest line. It
+    breaks those of stderr between words, so a line that ends inside a symbol is joined too.
+    """
     width = max(map(len, lines), default=0)
     is_wrapped = width >= _NARROWEST_WINDOW and any(
         len(line) == width and _is_open(line) for line in lines
@@ -73,6 +80,7 @@ def _is_open(line: str) -> bool:
 
 
 def _ends_message(line: str) -> bool:
+    """Whether a line ends with a closing quote and leaves nothing open, as a whole message does."""
     return line.endswith(("'", "':", "\u2019")) and not _is_open(line)
 
 

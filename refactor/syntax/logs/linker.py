@@ -38,7 +38,7 @@ resolvido indefinido Nerozpoznan nerozpoznan extern Nevy nevy
 
 
 def unresolved_symbols(log: str) -> dict[str, bool]:
-    """Map each, demangled, to whether it is device code that lacks it."""
+    """Map each unresolved symbol of a log, demangled, to whether device code lacks it."""
     return {
         _readable(symbol): bool(_OF_DEVICE_CODE.search(line))
         for line in dict.fromkeys(plain_lines(log))
@@ -47,7 +47,7 @@ def unresolved_symbols(log: str) -> dict[str, bool]:
 
 
 def is_cut_short(log: str) -> bool:
-    """lld stops at 20 errors, and MSVC at 100."""
+    """Whether a tool stopped reporting at its limit: 20 errors for lld, and 100 for MSVC."""
     return any(_CUT_SHORT.search(line) for line in set(plain_lines(log)))
 
 
@@ -57,6 +57,7 @@ def symbol_in(line: str) -> str | None:
         return next(_msvc_symbols(message[1]), None)
     if match := _UNRESOLVED.search(line):
         return match[match.lastindex or 0]
+    # In a translated message of GNU ld, the symbol is what stands in quotes.
     quoted = _QUOTED.search(line) if _TRANSLATED.search(line) else None
     return quoted[1] if quoted else None
 
@@ -71,14 +72,20 @@ def _msvc_symbols(message: str) -> Iterator[str]:
 
 
 def _readable(symbol: str) -> str:
-    """MinGW leaves an imported name mangled, and 32-bit Windows decorates C names."""
+    """Demangle a symbol, once its import prefix and any `@8` or `@@VERSION` are removed.
+
+    MinGW leaves an imported name mangled, and 32-bit Windows decorates C names, as `_f@8`.
+    """
     plain = re.sub(r"^(?:__declspec\(dllimport\) |_?_imp_)", "", symbol)
+    # In a name that MSVC has mangled, `@` belongs to the mangling.
     if not plain.startswith("?"):
         plain = re.sub(r"^_(\w+)@\d+$|(?<=[\w)])@@?[\w.]+$", r"\1", plain)
+    # Some platforms put one more `_` before a mangled name.
     return _demangled(plain) or _demangled(plain.removeprefix("_")) or plain
 
 
 def _demangled(symbol: str) -> str | None:
+    """Demangle an Itanium (`_Z`) or MSVC (`?`) name. Anything else gives None."""
     if symbol.startswith(("_Z", "?")):
         with suppress(ValueError):
             return pycxxfilt.demangle(symbol)

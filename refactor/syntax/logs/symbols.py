@@ -38,11 +38,12 @@ class Symbol(NamedTuple):
 
     @property
     def arguments(self) -> tuple[Words, ...] | None:
-        """Those of a function template."""
+        """The template arguments of the symbol's own name, or None if it has none."""
         return self.path_arguments[-1]
 
     @property
     def is_in_template(self) -> bool:
+        """Whether it is a member of a class template: one of its scopes has template arguments."""
         return any(arguments is not None for arguments in self.path_arguments[:-1])
 
     @property
@@ -53,6 +54,7 @@ class Symbol(NamedTuple):
 
 
 def undecorated(text: str) -> str:
+    """Remove what a compiler adds to a name, such as `__cdecl`, and spell `__int64` as C++ does."""
     return _DECORATION.sub("", text).replace("__int64", "long long")
 
 
@@ -62,8 +64,11 @@ def class_of_table(text: str) -> str | None:
     return match[1] or match[2] if match else None
 
 
-def _argument(tokens: Tokens) -> Words:
-    """A demangler writes a function that is an argument as `&(f(int))`."""
+def _template_argument(tokens: Tokens) -> Words:
+    """Give the words of a template argument in a symbol.
+
+    A demangler writes a function there as `&(f(int))`, of which only the name `f` is kept.
+    """
     function = read_signature(tokens[2:-1]) if words(tokens[:2]) == ("&", "(") else None
     if not function or function.parameters is None:
         return words(tokens)
@@ -77,10 +82,12 @@ def read_symbol(text: str) -> Symbol | None:
     if class_of_table(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
         return None
     arguments = [
-        None if p.arguments is None else tuple(map(_argument, p.arguments)) for p in read.path
+        None if p.arguments is None else tuple(map(_template_argument, p.arguments))
+        for p in read.path
     ]
+    # A constructor or a destructor has the name of its class.
     if read.names[-2:-1] == (read.names[-1].lstrip("~"),) and arguments[-1] == arguments[-2]:
-        arguments[-1] = None  # MSVC repeats a class's in its constructor
+        arguments[-1] = None  # MSVC repeats the class's arguments, as in `A<int>::A<int>`
     return Symbol(
         text,
         read.names[:-1],

@@ -41,10 +41,15 @@ class Conditions:
         directives: Sequence[Directive],
         read: Callable[[Directive], Condition] | None = None,
     ) -> None:
-        """`read` gives each directive's test in place of its spelling, a guard's too."""
+        """Work out the condition that holds after each conditional directive.
+
+        An include guard adds no test. If `read` is given, it supplies the test of every directive,
+        a guard's too, in place of the one that is written.
+        """
         sees_guards, read = not read, read or partial(spelled_test, data)
         self._offsets = [0]
         self._conditions: list[Condition] = [()]
+        # For each open conditional: its earlier branches, as failed, and then the current one.
         levels: list[Condition] = []
         for index, directive in enumerate(directives):
             if directive.keyword in OPENING:
@@ -53,7 +58,7 @@ class Conditions:
                     and not levels
                     and (
                         is_include_guard(data, directives, index)
-                        or _is_loose_guard(data, directives, index)
+                        or _is_guard_with_late_define(data, directives, index)
                     )
                 )
                 levels.append(() if is_guard else read(directive))
@@ -91,7 +96,10 @@ def spelled_test(data: bytes, directive: Directive) -> Condition:
 
 
 def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
-    """Whether the directive at `index` is a file's opening `#ifndef X`, followed by `#define X`."""
+    """Whether the directive at `index` is a file's opening `#ifndef X`, followed by `#define X`.
+
+    One directive, such as `#pragma once`, may come before it. `#if !defined(X)` counts too.
+    """
     if index > 1 or index + 1 >= len(directives) or directives[index + 1].keyword != "define":
         return False
     defined = [token.text for token in operands(data, directives[index + 1])]
@@ -102,8 +110,12 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
     return test == expected
 
 
-def _is_loose_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
-    """Whether an `#ifndef` runs to the end of the file, and has much more than its `#define`."""
+def _is_guard_with_late_define(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    """Whether the `#ifndef X` at an index is an include guard whose `#define X` may come late.
+
+    It must run to the file's last directive with no `#else`, and define `X` as nothing or 1. It
+    must also hold several directives, or it may be only a default for `X`.
+    """
     if directives[index].keyword != "ifndef" or len(directives) < index + _FEWEST_GUARDED:
         return False
     depth, definitions = 0, []
@@ -136,7 +148,10 @@ class Unbalanced(Exception):
 
 
 def conditionals(directives: Sequence[Directive], deepest: int | None = None) -> list[Conditional]:
-    """List them in the order of their `#if`s. Raise Unbalanced if they do not pair up."""
+    """List the conditionals in the order of their `#if`s.
+
+    Raise Unbalanced if the directives do not pair up, or nest deeper than `deepest`.
+    """
     found: list[Conditional] = []
     unclosed: list[list[Directive]] = []
     for directive in directives:
@@ -184,4 +199,5 @@ def under(condition: Condition, lines: Sequence[str]) -> list[str]:
 
 
 def tested_names(condition: Condition) -> set[str]:
+    """Give the texts of all tokens in a condition's tests: the names, but signs and numbers too."""
     return {token.text for branch in condition for token in code_tokens(encode(branch.test))}

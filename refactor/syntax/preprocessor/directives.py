@@ -52,6 +52,7 @@ class Macro(NamedTuple):
 
 def scan(data: bytes) -> tuple[Regions, list[Directive]]:
     """Return the comments and literals, and the directives."""
+    # The `'` of `1'000` must not start a character literal.
     plain = _QUOTE_IN_A_WORD.sub(_unless_digit_separator, data)
     regions = Regions(map(re.Match.span, _COMMENT_OR_LITERAL.finditer(plain)))
     return regions, list(_directives(without_digraphs(data), regions))
@@ -81,7 +82,7 @@ def _directives(data: bytes, regions: Regions) -> Iterator[Directive]:
 
 
 def _starts_line(data: bytes, offset: int, regions: Regions) -> bool:
-    """Whether only spaces and comments stand before an offset on its line."""
+    """Whether only spaces, comments or a byte order mark stand before an offset on its line."""
     while offset > 0 and data[offset - 1] not in b"\r\n":
         if data[offset - 1] in b" \t\f\v":
             offset -= 1
@@ -113,11 +114,13 @@ def read_macro(data: bytes, directive: Directive) -> Macro | None:
         return None
     name, *rest = tokens
     texts = [token.text for token in rest]
+    # A macro has parameters only if a `(` touches its name.
     if texts[:1] != ["("] or re.sub(SPLICE, b"", data[name.end : rest[0].start]):
         return Macro(name, None, False, tuple(rest), directive)
     close = texts.index(")") if ")" in texts else len(texts)
     parameters = [token.text for token in rest[1:close] if token.kind is Kind.WORD]
     is_variadic = texts[close - 1] == "..."
+    # A bare `...` has no name of its own, as that of `args...` has.
     if is_variadic and texts[close - 2] in ("(", ","):
         parameters.append("__VA_ARGS__")
     return Macro(name, tuple(parameters), is_variadic, tuple(rest[close + 1 :]), directive)

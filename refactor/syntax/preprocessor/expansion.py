@@ -45,7 +45,11 @@ class Expander:
         watched: Collection[str] = (),
         is_defined: Callable[[str], bool | None] | None = None,
     ) -> None:
-        """With `is_defined`, `defined` is an operator. It stays where the answer is None."""
+        """Make an expander that finds macros with `look_up`.
+
+        A token that comes out of a `watched` macro has that name in its `via`. With `is_defined`,
+        `defined X` becomes 0 or 1, or stays where the answer is None.
+        """
         self.expanded: list[Lexeme] = []
         self.pastes: list[Joining] = []
         self.strings: list[Joining] = []
@@ -57,11 +61,14 @@ class Expander:
         self._depth = 0
 
     def expand(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
-        """May raise ExpansionPastLimit."""
+        """Expand all the macros in some tokens. This may raise ExpansionPastLimit."""
         return [token for token in self._rescan(tokens) if token.text]
 
     def expand_first(self, macro: MacroForm, tokens: Sequence[Lexeme]) -> list[Lexeme] | None:
-        """Replace the use that `tokens` start with, and scan nothing again."""
+        """Replace the use of `macro` that `tokens` start with, and do not rescan the result.
+
+        The tokens after the use are kept. Give None if the tokens are no valid call of the macro.
+        """
         pending: _Pending = list(reversed(tokens[1:]))
         if not (call := self._read_call(tokens[0], macro, pending)):
             return None
@@ -71,17 +78,25 @@ class Expander:
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
     ) -> list[Lexeme]:
-        """Give what takes a call's place. `ahead` is what follows it, in reverse."""
+        """Give a macro's body with a call's arguments put in, before it is rescanned.
+
+        Subclasses override this to watch calls. They are given the tokens `before` the call, and
+        those `ahead` of it in reverse, which are not used here.
+        """
         self.expanded.append(call.name)
         if len(self.expanded) > _MOST_EXPANSIONS:
             raise ExpansionPastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions")
         result = _with_gap(self._substitute(call, 0, len(call.macro.body), {}), call.name.gap)
+        # The result is tagged as the call's name was, and with this macro if it is watched.
         if via := call.name.via.union({call.macro.name}.intersection(self._watched)):
             result = [token._replace(via=token.via | via) for token in result]
         return result
 
     def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
-        """Give what takes the place of the parameter at `index` of the replacement list."""
+        """Give what takes the place of the parameter at `index` of the replacement list.
+
+        That is the expanded argument, unless a subclass overrides this.
+        """
         return expanded
 
     def _rescan(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
@@ -117,7 +132,12 @@ class Expander:
         return output
 
     def _take(self, pending: _Pending) -> Lexeme:
-        """At the end this gives a placemarker."""
+        """Pop the next token off the stack, or give an empty one if none is left.
+
+        A string on the stack ends the expansion of the macro that it names. An empty token hands
+        its space on. The name of a macro that is being expanded is painted, so that it never
+        expands.
+        """
         gap = ""
         while pending:
             token = pending.pop()
@@ -139,13 +159,13 @@ class Expander:
         if name.text == "(":
             tokens += (name := self._take(pending)), self._take(pending)
         if (answer := is_defined(name.text)) is None:
-            return [token._replace(is_painted=True) for token in tokens]
+            return [token._replace(is_painted=True) for token in tokens]  # so `X` never expands
         return [word._replace(kind=Kind.NUMBER, text=str(int(answer)))]
 
     def _read_call(self, name: Lexeme, macro: MacroForm, pending: _Pending) -> Call | None:
-        """Take a call's arguments off `pending`.
+        """Take a call's arguments off `pending`, or give None if there is no valid call.
 
-        If they do not fit, note a fault and put them back.
+        If the arguments do not fit, note a fault and put them back.
         """
         if macro.parameters is None:
             return Call(name, macro, {})
@@ -159,6 +179,7 @@ class Expander:
             count = f"{len(arguments)} argument{'' if len(arguments) == 1 else 's'}"
             self.faults.append(f"{name.text} does not take {count}")
         else:
+            # `F()` leaves out the variadic argument of `F(...)`, and does not pass an empty one.
             if macro.is_variadic and len(macro.parameters) == 1 and arguments == [[]]:
                 arguments = []
             return Call(name, macro, dict(zip(macro.parameters, arguments, strict=False)))
@@ -168,8 +189,9 @@ class Expander:
     def _read_arguments(
         self, macro: MacroForm, pending: _Pending
     ) -> tuple[list[Lexeme], list[list[Lexeme]] | None]:
-        """Return all that was read, and the arguments if their `)` came."""
+        """Take `(...)` off `pending`. Give all its tokens, and its arguments if the `)` came."""
         taken, arguments, depth = [self._take(pending)], [list[Lexeme]()], 1
+        # The last argument of a variadic macro keeps its commas.
         last = len(macro.parameters or ()) if macro.is_variadic else None
         while (token := self._take(pending)).text:
             taken.append(token)
@@ -187,11 +209,15 @@ class Expander:
     def _substitute(
         self, call: Call, index: int, end: int, prescanned: dict[str, list[Lexeme]]
     ) -> list[Lexeme]:
-        """Fill a stretch of the replacement list with the arguments."""
+        """Give the replacement list from `index` to `end`, with arguments put in and `##` applied.
+
+        `prescanned` caches the call's expanded arguments.
+        """
         body, result = call.macro.body, list[Lexeme]()
         while index < end:
             is_pasted = body[index].text == "##" and bool(result) and index + 1 < end
             if is_pasted and _is_gnu_comma(call.macro, index):
+                # In `, ## __VA_ARGS__` the comma goes if the variadic argument was left out.
                 if (rest := call.arguments.get(body[index + 1].text)) is None:
                     result[-1] = _NOTHING
                 result += rest or [_NOTHING]
@@ -206,7 +232,11 @@ class Expander:
     def _operand(
         self, call: Call, index: int, prescanned: dict[str, list[Lexeme]]
     ) -> tuple[list[Lexeme], int]:
-        """Read a token, a parameter, a `__VA_OPT__`, or a `#` and its operand. Give its end."""
+        """Read a token, a parameter, a `__VA_OPT__`, or a `#` and its operand, from a macro's body.
+
+        Give what it is replaced with, and the index past it. `prescanned` caches the call's
+        expanded arguments.
+        """
         macro, body = call.macro, call.macro.body
         token, parameters = body[index], macro.parameters or ()
         if token.text == "#" and _is_filled_in(macro, index + 1):
@@ -215,6 +245,7 @@ class Expander:
         if not _is_filled_in(macro, index):
             return [token], index + 1
         if token.text not in parameters:
+            # `__VA_OPT__(...)` gives its contents only if the variadic argument expands to some.
             closing = _closing(body, index + 1)
             has_rest = any(t.text for t in self._prescan(call, parameters[-1], prescanned))
             kept = self._substitute(call, index + 2, closing, prescanned) if has_rest else []
@@ -258,11 +289,18 @@ class Expander:
 
 
 def tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
+    """Give the tokens that are still to be read from a stack, the next first, without taking them.
+
+    Empty tokens are skipped, and so are the strings that note where an expansion ends.
+    """
     return (token for token in reversed(pending) if isinstance(token, Lexeme) and token.text)
 
 
 def _with_gap(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
-    """Give tokens with another space before the first. None at all gives an empty placemarker."""
+    """Give the tokens with `gap` as the space before the first.
+
+    If there are none, give one empty token, which hands that space on.
+    """
     first = tokens[0] if tokens else _NOTHING
     return [first if first.gap == gap else first._replace(gap=gap), *tokens[1:]]
 

@@ -46,12 +46,13 @@ class Expression(NamedTuple):
     arguments: str = ""  # of a call
 
     def parts(self) -> Iterator["Expression"]:
+        """Yield this node and all the nodes below it, in the order of the text."""
         yield self
         for operand in self.operands:
             yield from operand.parts()
 
     def terms(self, signs: Collection[str] = ("&&", "||", "!", "()")) -> Iterator["Expression"]:
-        """Yield what the logical operators join."""
+        """Yield what the operators `signs` join, as `a` and `b > 1` of `a && !(b > 1)`."""
         if self.operator not in signs:
             yield self
         if self.operator in signs:
@@ -71,7 +72,10 @@ class Value(NamedTuple):
 
 
 def parse_expression(tokens: Sequence[Token]) -> Expression | None:
-    """Return None for what only parses once macros are expanded."""
+    """Parse the tokens of an `#if`, or give None if they are no expression as they stand.
+
+    Some tests only parse once their macros are expanded.
+    """
     try:
         parser = _Parser(tokens)
         expression = parser.conditional()
@@ -170,6 +174,7 @@ def evaluate(
         return look_up(node)
     values = [evaluate(operand, look_up) for operand in node.operands]
     known = [value for value in values if value]
+    # One true operand decides `||`, and one false operand `&&`, whatever the other is.
     if sign in ("&&", "||") and any(bool(value.number) == (sign == "||") for value in known):
         return Value(int(sign == "||"))
     if len(known) < len(values):
@@ -180,6 +185,8 @@ def evaluate(
         (number, is_unsigned), *_ = known
         results = {"()": number, "+": number, "-": -number, "~": ~number}
         return Value(int(not number)) if sign == "!" else _wrapped(results[sign], is_unsigned)
+    # A shift has the type of its left operand. Otherwise the last two operands, which for `? :` are
+    # its branches, are both unsigned if either is.
     if sign in ("<<", ">>"):
         is_unsigned = known[0].is_unsigned
     else:
@@ -211,4 +218,5 @@ def _literal(text: str) -> Value | None:
     if not (match := re.fullmatch(integer, text.lower().replace("'", ""))):
         return None
     number = int(match[1], 8 if match[1].isdigit() and match[1][0] == "0" else 0)
+    # A number that is too large for a signed one is unsigned.
     return _wrapped(number, "u" in match[2] or number >= 1 << (_BITS - 1))

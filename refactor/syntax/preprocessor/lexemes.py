@@ -25,6 +25,7 @@ class Lexeme(NamedTuple):
 
     @property
     def is_spaced(self) -> bool:
+        """Whether white space or a comment comes before it. A line continuation is neither."""
         return bool(self.gap and _SPLICE.sub("", self.gap))
 
 
@@ -33,6 +34,7 @@ def lexemes(data: bytes, tokens: Iterable[Token], *, is_placed: bool = True) -> 
     found, previous_end = [], None
     for kind, text, start, end in tokens:
         gap = "" if previous_end is None else decode(data[previous_end:start])
+        # A backslash at the end of a line joins it to the next, except in a raw string.
         if kind is Kind.STRING and "\\" in text and not _RAW_STRING.match(text):
             text = _SPLICE.sub("", text)
         found.append(Lexeme(kind, text, gap, start if is_placed else NOWHERE))
@@ -64,7 +66,7 @@ class MacroForm(NamedTuple):
 
     @classmethod
     def written(cls, name: str, text: str, parameters: Sequence[str] | None = None) -> "MacroForm":
-        """A last parameter `...` makes it variadic."""
+        """Make a form from the text of its body. A last parameter `...` makes it variadic."""
         is_variadic = bool(parameters and parameters[-1] == "...")
         if parameters is not None:
             parameters = tuple(
@@ -74,13 +76,18 @@ class MacroForm(NamedTuple):
 
     @property
     def meaning(self) -> tuple[object, ...]:
-        """What two definitions share if they differ only in layout and parameter names."""
+        """A key that two definitions share if they differ only in layout and parameter names."""
         named = self.parameters or ()
         words = (named.index(t.text) if t.text in named else t.text for t in self.body)
+        # The first item tells no parameter list (None) from an empty one.
         return self.parameters and len(named), self.is_variadic, *words
 
     def takes(self, count: int, *, is_empty: bool) -> bool:
-        """Whether a call fits. `f()` has one argument, which is empty."""
+        """Whether the macro accepts a call with `count` arguments.
+
+        `f()` has one argument, and `is_empty` is true for it, so it also fits no parameters. A
+        variadic argument may be left out.
+        """
         named = len(self.parameters or ())
         if self.is_variadic:
             return count >= named - 1

@@ -16,6 +16,7 @@ _Column = Callable[[str], int]
 
 @lru_cache(maxsize=4096)
 def _tree(test: str) -> Expression | None:
+    """Parse a test, or give None if it does not parse or is too long to walk by recursion."""
     tokens = list(code_tokens(encode(test)))
     return parse_expression(tokens) if len(tokens) <= _LONGEST_TEST else None
 
@@ -24,15 +25,16 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
     """Whether `condition` may hold while none of `unless` does. In doubt, it may."""
     if not condition and not unless:
         return True
-    if not (tables := _tables((condition, *unless))):  # too many unknowns to take together
-        return all(_tables(((branch,),)) != [0] for branch in condition)
+    if not (tables := _truth_tables((condition, *unless))):  # too many unknowns to take together
+        # Then only a branch that holds in no row of its own table rules it out.
+        return all(_truth_tables(((branch,),)) != [0] for branch in condition)
     return bool(tables[0] & ~reduce(or_, tables[1:], 0))
 
 
 def differ(first: Condition, second: Condition) -> bool:
-    """Whether some build takes one and not the other. In doubt, none does."""
+    """Whether some build meets one condition and not the other. In doubt, none does."""
     is_readable = all(_tree(branch.test) for branch in {*first} ^ {*second})
-    tables = _tables((first, second)) if is_readable else None
+    tables = _truth_tables((first, second)) if is_readable else None
     return bool(tables and tables[0] != tables[1])
 
 
@@ -51,14 +53,19 @@ def is_impossible(condition: Condition) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _tables(conditions: tuple[Condition, ...]) -> list[int] | None:
-    """A truth table is an integer with one bit for each row. None: they would be too large."""
+def _truth_tables(conditions: tuple[Condition, ...]) -> list[int] | None:
+    """Give the truth table of each condition, or None if they have too many unknowns together.
+
+    A table is an integer with one bit for each row, and a row gives each unknown a truth.
+    """
     tests = {branch.test for condition in conditions for branch in condition}
     columns: dict[str, int] = {}
+    # This first pass only collects the unknowns.
     for test in tests:
         _truth_of_test(test, lambda unknown: columns.setdefault(unknown, 0))
     if len(columns) > _MOST_UNKNOWNS:
         return None
+    # Each unknown doubles the rows: it is false in the old ones, and true in their copies.
     rows = 1
     for unknown in columns:
         for earlier, column in columns.items():
@@ -73,12 +80,20 @@ def _tables(conditions: tuple[Condition, ...]) -> list[int] | None:
 
 
 def _truth_of_test(test: str, column: _Column) -> int:
+    """Give a test's truth table, as bits. `column` gives that of an unknown, from its text.
+
+    A test that cannot be parsed is one unknown.
+    """
     tree = _tree(test)
     return _truth(tree, column) if tree else column(test)
 
 
 def _truth(node: Expression, column: _Column) -> int:
-    """Follow the logical operators. Any other expression is a constant, or one unknown."""
+    """Give an expression's truth table: an integer with a bit set for each row where it holds.
+
+    The logical operators are followed. Any other expression is a constant, or one unknown, whose
+    table `column` gives from its text.
+    """
     sign = node.operator
     if sign in ("()", "!"):
         inner = _truth(node.operands[0], column)
@@ -89,27 +104,35 @@ def _truth(node: Expression, column: _Column) -> int:
     if sign == "?":
         test, first, second = (_truth(operand, column) for operand in node.operands)
         return test & first | ~test & second
+    # A name that is not defined is 0, so it is true only where it is also defined.
     if sign == "name":
         return column(f"defined {node.text}") & column(node.text)
     if sign != "defined" and (value := evaluate(node)):
-        return -1 if value.number else 0
-    return column(_spelled(node))
+        return -1 if value.number else 0  # -1 has the bits of all rows
+    return column(_canonical_text(node))
 
 
 @lru_cache(maxsize=4096)
-def _spelled(node: Expression) -> str:
-    """Spell alike all expressions that have the same tree, once constants are worked out."""
+def _canonical_text(node: Expression) -> str:
+    """Give an expression a text that is the same for all that have the same tree.
+
+    Constants are worked out, and parentheses are dropped.
+    """
     if value := evaluate(node):
         return f"{value.number}{'u' if value.is_unsigned else ''}"
     if node.operator == "()":
-        return _spelled(node.operands[0])
+        return _canonical_text(node.operands[0])
     if node.operands:
-        return f"({node.operator} {' '.join(map(_spelled, node.operands))})"
+        return f"({node.operator} {' '.join(map(_canonical_text, node.operands))})"
     return f"defined {node.text}" if node.operator == "defined" else node.text + node.arguments
 
 
 def merged(first: Switches | None, second: Switches | None) -> Switches | None:
-    """Give None if they disagree."""
+    """Combine two settings of switches, or give None if either is None or they disagree.
+
+    They disagree if a switch is undefined, 0 or true in one and not so in the other. Of two true
+    values the first is kept, unless it is a plain 1.
+    """
     if first is None or second is None:
         return None
     for name in first.keys() & second.keys():
@@ -128,35 +151,42 @@ def satisfying(condition: Condition) -> Switches | None:
         tree = _tree(test)
         if not tree:
             continue
-        options = (merged(switches, way) for way in _ways(tree, holds))
+        options = (merged(switches, setting) for setting in _settings_for(tree, holds))
         switches = next((option for option in options if option is not None), None)
     return switches
 
 
-def _ways(node: Expression, holds: bool) -> Iterator[Switches]:
-    """Yield settings that give an expression this truth. What no switch decides is left alone."""
+def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
+    """Yield settings of switches under which an expression is true, or false if not `holds`.
+
+    A term with a call or `true` in it is not for switches to decide, and asks for no setting.
+    """
     sign = node.operator
     if sign in ("()", "!"):
-        yield from _ways(node.operands[0], holds == (sign == "()"))
+        yield from _settings_for(node.operands[0], holds == (sign == "()"))
     elif sign == ("||" if holds else "&&"):
+        # One operand is enough.
         for operand in node.operands:
-            yield from _ways(operand, holds)
+            yield from _settings_for(operand, holds)
     elif sign in ("||", "&&"):
-        for first in _ways(node.operands[0], holds):
-            both = (merged(first, second) for second in _ways(node.operands[1], holds))
-            yield from (way for way in both if way is not None)
+        # Both operands are needed.
+        for first in _settings_for(node.operands[0], holds):
+            both = (merged(first, second) for second in _settings_for(node.operands[1], holds))
+            yield from (setting for setting in both if setting is not None)
     elif any(part.operator in ("call", "true") for part in node.parts()):
         yield {}
     else:
+        # Give all the names one value. Try 1, undefined, and the numbers around each literal.
         names = {part.text for part in node.parts() if part.operator in ("name", "defined")}
         literals = (evaluate(part) for part in node.parts() if not part.operands)
         near = [value.number + step for value in literals if value for step in (0, 1, -1)]
         for number in (1, None, *near):
-            result = evaluate(node, partial(_value, number))
+            result = evaluate(node, partial(_value_of_leaf, number))
             if result and bool(result.number) == holds:
                 yield dict.fromkeys(names, number)
                 return
 
 
-def _value(number: int | None, part: Expression) -> Value:
-    return Value(int(number is not None) if part.operator == "defined" else number or 0)
+def _value_of_leaf(number: int | None, leaf: Expression) -> Value:
+    """Give the value of `X` or `defined X` if `X` is `number`, or undefined for None."""
+    return Value(int(number is not None) if leaf.operator == "defined" else number or 0)

@@ -30,17 +30,23 @@ _LOGICAL = ("&&", "||", "!")
 
 @lru_cache(maxsize=4096)
 def can_hold(condition: Condition) -> bool:
-    """In doubt, it can. What decides it soonest should come first."""
+    """Whether some values of its names make a condition hold. In doubt, they do.
+
+    Each name starts with the range of all 64-bit values. Ranges are split until the tests are
+    decided, which is quickest if the branch that decides most comes first.
+    """
     tests = [(tree, holds) for test, holds in condition if (tree := expression_of(test))]
     leaves = [leaf for tree, _ in tests for leaf in tree.parts() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
-    cuts = sorted({n + step for n in (0, *numbers) for step in (0, 1)})
+    # Splitting at each literal, and just past it, decides the comparisons with it.
+    split_points = sorted({n + step for n in (0, *numbers) for step in (0, 1)})
+    # A name has a range of values, and a range of truths for whether it is unsigned.
     start: dict[str, _Range] = {}
     for leaf in leaves:
         if leaf.operator == "defined":
-            start[_key(leaf)] = _EITHER
+            start[_key_of_leaf(leaf)] = _EITHER
         elif not evaluate(leaf):
-            start |= {_key(leaf): _ANY, f"unsigned {_key(leaf)}": _EITHER}
+            start |= {_key_of_leaf(leaf): _ANY, f"unsigned {_key_of_leaf(leaf)}": _EITHER}
     pending = [(start, tests)]
     for _ in range(_MOST_STEPS):
         if not pending:
@@ -51,12 +57,12 @@ def can_hold(condition: Condition) -> bool:
             continue
         if not (keys := [key for tree, _ in undecided for key in _open_keys(tree, ranges)]):
             return True
-        pending += ((half, undecided) for half in _halves(ranges, keys, cuts))
+        pending += ((half, undecided) for half in _halves(ranges, keys, split_points))
     return True
 
 
 def _undecided(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Test] | None:
-    """Drop the tests that all values in the ranges meet. Give None if one cannot be met."""
+    """Give the tests that the ranges of the names leave open, or None if one cannot be met."""
     undecided = []
     for tree, holds in tests:
         truth = _truth(_range(tree, ranges))
@@ -67,17 +73,23 @@ def _undecided(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Te
     return undecided
 
 
-def _key(leaf: Expression) -> str:
+def _key_of_leaf(leaf: Expression) -> str:
+    """Give the key under which the range of a name, a call or a `defined X` is kept."""
     return f"defined {leaf.text}" if leaf.operator == "defined" else leaf.text + leaf.arguments
 
 
 def _consistent(ranges: dict[str, _Range]) -> dict[str, _Range] | None:
-    """A name that is not defined is a signed 0, and each value fits the name's type."""
+    """Narrow the ranges in place so that they agree, and give them, or None if they cannot.
+
+    A name `X` has a range of values, and `defined X` and `unsigned X` are ranges of truths within
+    (0, 1). A name that is not defined is a signed 0, and each value fits the name's type.
+    """
     for key in [key for key in ranges if key.startswith("unsigned ")]:
         name = key.removeprefix("unsigned ")
         low, high = ranges[name]
         if ranges.get(f"defined {name}") == _FALSE:
             low, high = max(low, 0), min(high, 0)
+        # It is signed if it is negative or undefined, and unsigned if too large to be signed.
         if high < 0 or high == low == 0 == ranges.get(f"defined {name}", _TRUE)[1]:
             ranges[key] = (ranges[key][0], 0)
         elif low > _SIGNED[1]:
@@ -86,36 +98,47 @@ def _consistent(ranges: dict[str, _Range]) -> dict[str, _Range] | None:
         low, high = ranges[name] = max(low, limits[0]), min(high, limits[1])
         if low > high or ranges[key][0] > ranges[key][1]:
             return None
+        # A name that cannot be 0 is defined.
         if not low <= 0 <= high and f"defined {name}" in ranges:
             ranges[f"defined {name}"] = _TRUE
     return ranges
 
 
 def _open_keys(node: Expression, ranges: Mapping[str, _Range]) -> Iterator[str]:
-    """Yield what a node that is not decided yet depends on."""
+    """Yield the keys of `ranges` that an undecided node depends on, and that hold several values.
+
+    A name has one key for its value, and one for whether it is unsigned.
+    """
     if not node.operands:
         if not evaluate(node):
-            keys = (_key(node), f"unsigned {_key(node)}")
+            keys = (_key_of_leaf(node), f"unsigned {_key_of_leaf(node)}")
             yield from (key for key in keys if key in ranges and ranges[key][0] < ranges[key][1])
         return
     for operand in node.operands:
+        # An operand of a logical operator no longer matters once its truth is known.
         if node.operator not in _LOGICAL or _truth(_range(operand, ranges)) == _EITHER:
             yield from _open_keys(operand, ranges)
 
 
-def _halves(ranges: dict[str, _Range], keys: list[str], cuts: list[int]) -> list[dict[str, _Range]]:
-    """Cut at a number that the conditions hold, or else the widest range in its middle."""
+def _halves(
+    ranges: dict[str, _Range], keys: list[str], split_points: list[int]
+) -> list[dict[str, _Range]]:
+    """Split the range of one of `keys` in two, and give a copy of `ranges` for each half.
+
+    The split is at the first of the sorted `split_points` that lies in a range, with values tried
+    before signedness. If none does, it is in the middle of the widest range.
+    """
     values_first = sorted(keys, key=lambda key: key.startswith("unsigned "))
     at_numbers = (
-        (key, cuts[index])
+        (key, split_points[index])
         for key in values_first
-        if (index := bisect_right(cuts, ranges[key][0])) < len(cuts)
-        if cuts[index] <= ranges[key][1]
+        if (index := bisect_right(split_points, ranges[key][0])) < len(split_points)
+        if split_points[index] <= ranges[key][1]
     )
     widest = max(keys, key=lambda key: ranges[key][1] - ranges[key][0])
-    key, cut = next(at_numbers, (widest, (sum(ranges[widest]) + 1) // 2))
+    key, point = next(at_numbers, (widest, (sum(ranges[widest]) + 1) // 2))
     low, high = ranges[key]
-    return [ranges | {key: (low, cut - 1)}, ranges | {key: (cut, high)}]
+    return [ranges | {key: (low, point - 1)}, ranges | {key: (point, high)}]
 
 
 def _truth(values: _Range) -> _Range:
@@ -132,7 +155,7 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     """
     sign = node.operator
     if not node.operands:
-        return (value.number,) * 2 if (value := evaluate(node)) else ranges[_key(node)]
+        return (value.number,) * 2 if (value := evaluate(node)) else ranges[_key_of_leaf(node)]
     first, *others = operands = [_range(operand, ranges) for operand in node.operands]
     if sign in ("&&", "||"):
         lows, highs = zip(*map(_truth, operands), strict=True)
@@ -142,27 +165,32 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     if sign == "()":
         return first
     if sign in COMPARISONS:
-        left, right = _converted(node.operands, operands, ranges)
+        left, right = _in_common_type(node.operands, operands, ranges)
         return _combined(sign, left, right)
     if sign == "?":
-        branches = _converted(node.operands[1:], others, ranges)
+        branches = _in_common_type(node.operands[1:], others, ranges)
         return _hull({_TRUE: branches[:1], _FALSE: branches[1:]}.get(_truth(first), branches))
     if sign in ("<<", ">>"):
         result = _combined(sign, first, others[0])
     elif others:
-        result = _combined(sign, *_converted(node.operands, operands, ranges))
+        result = _combined(sign, *_in_common_type(node.operands, operands, ranges))
     else:
         result = {"+": first, "-": (-first[1], -first[0]), "~": (~first[1], ~first[0])}[sign]
     if result[0] >= 0 and result[1] <= _SIGNED[1]:
         return result
+    # The result may not fit its type, so wrap it into each type that it may have.
     low, high = _unsignedness(node, ranges)
     return _hull([_wrapped(result, (_SIGNED, _UNSIGNED)[kind]) for kind in range(low, high + 1)])
 
 
-def _converted(
+def _in_common_type(
     nodes: Sequence[Expression], values: Sequence[_Range], ranges: Mapping[str, _Range]
 ) -> list[_Range]:
-    """A negative operand becomes a large one if the other is unsigned."""
+    """Give the ranges of two operands after C++'s conversion to their common type.
+
+    A negative operand becomes a large one if the other is unsigned. `values` are the ranges of the
+    two `nodes`, and `ranges` those of the names.
+    """
     converted = list(values)
     for this, other in ((0, 1), (1, 0)):
         if values[this][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
@@ -176,9 +204,10 @@ def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     if not node.operands:
         if value := evaluate(node):
             return _TRUE if value.is_unsigned else _FALSE
-        return ranges.get(f"unsigned {_key(node)}", _FALSE)
+        return ranges.get(f"unsigned {_key_of_leaf(node)}", _FALSE)
     if node.operator in (*_LOGICAL, *COMPARISONS):
         return _FALSE
+    # A shift has the type of its left operand, and the test of `? :` has no say in its type.
     deciding = node.operands[:1] if node.operator in ("<<", ">>") else node.operands[-2:]
     lows, highs = zip(*(_unsignedness(operand, ranges) for operand in deciding), strict=True)
     return max(lows), max(highs)
@@ -209,6 +238,8 @@ def _combined(sign: str, left: _Range, right: _Range) -> _Range:
     if sign in ("<<", ">>") and not 0 <= right[0] <= right[1] < 64:
         return _ANY
     is_known = left[0] == left[1] and right[0] == right[1]
+    # These do not take their extremes at the ends of the ranges, so they get safe bounds. A `%` by
+    # one number does, if the left range does not pass a multiple of it.
     if sign in ("%", "&", "|", "^") and not is_known:
         if left[0] < 0 or right[0] < 0:
             return _ANY

@@ -21,12 +21,12 @@ class Knowledge(NamedTuple):
 
 
 def simplified(data: bytes, tree: Expression, knowledge: Knowledge) -> bool | bytes:
-    """Return the condition's truth, or its new text."""
+    """Put the known macros' values into an `#if` test. Give its truth, or else its simpler text."""
     return _WithValues(data, knowledge).as_truth(tree)
 
 
 def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
-    """Only put the known values in."""
+    """Give an expression's text with the known macros' values put in, and nothing simplified."""
     return _WithValues(data, knowledge).as_term(tree, ())
 
 
@@ -41,6 +41,10 @@ class Simplifier(ABC):
         """Give a node's truth or its whole new text, or None to have its operands looked at."""
 
     def as_term(self, node: Expression, given: Condition) -> bytes:
+        """Give the new text of a node that is no logical operation. By default it is unchanged.
+
+        `given` is the tests that hold wherever the node matters.
+        """
         return self.data[node.start : node.end]
 
     def as_truth(self, node: Expression, given: Condition = ()) -> bool | bytes:
@@ -59,6 +63,7 @@ class Simplifier(ABC):
         if isinstance(inner, bool):
             return inner == (sign == "()")
         tree = expression_of(decode(inner))
+        # Parentheses and double negations are dropped only where simplifying made them needless.
         is_new = tree and tree.operator != operand.operator
         if tree and is_new and sign == "()" and tree.operator in _NEEDS_NO_PARENTHESES:
             return inner
@@ -67,7 +72,12 @@ class Simplifier(ABC):
         return joined(data[node.start : operand.start], inner, data[operand.end : node.end])
 
     def _as_junction(self, node: Expression, given: Condition) -> bool | bytes:
-        """Each operand counts only where the other leaves the outcome open."""
+        """Simplify `a && b` or `a || b` to its truth, or else to its new text.
+
+        Each operand matters only where the other leaves the outcome open, so that is added to the
+        tests `given` for it.
+        """
+        # `neutral` is the truth that leaves the outcome open: true for `&&`, false for `||`.
         neutral, (first, second) = node.operator == "&&", node.operands
         other = Branch(decode(self.data[second.start : second.end]), neutral)
         if isinstance(left := self.as_truth(first, (*given, other)), bool):
@@ -97,10 +107,14 @@ class _WithValues(Simplifier):
         return evaluate(tree, self._value_of_true) if tree else None
 
     def _value_of_true(self, leaf: Expression) -> Value | None:
+        """Give 1 for `true` in C++, and None for any other leaf. In C it may be a plain name."""
         return Value(1) if leaf.operator == "true" and self._knowledge.is_cpp else None
 
     def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
-        """Give a node's truth if known macros decide it, its text if it has none, else None."""
+        """Give a node's truth if the known macros decide it, or its text if it names none of them.
+
+        Otherwise give None, to have its operands looked at.
+        """
         if not any(map(self._is_known, node.parts())):
             return self.data[node.start : node.end]
         value = evaluate(node, self._value)

@@ -64,6 +64,7 @@ def tokenize(data: bytes, start: int = 0, end: int | None = None) -> Iterator[To
     for match in _TOKEN.finditer(data, start, len(data) if end is None else end):
         if group := match.lastgroup:
             text = match[group]
+            # A backslash may continue a word on the next line.
             if group == "word" and b"\\" in text:
                 text = text.translate(None, b"\\\r\n")
             yield Token(_KINDS[group], decode(text), match.start(group), match.end())
@@ -96,6 +97,7 @@ def runs_together(left: bytes, right: bytes) -> bool:
     if left.endswith((b'"', b"'")) and re.match(rb"\w", right):
         return True  # a literal with a suffix
     is_plain = not re.search(rb"[/\"'\\]", left)  # it ends in no comment or literal
+    # No token reaches across a space or a parenthesis, which spares tokenizing.
     if is_plain and (left.endswith((b" ", b"(", b")")) or right.startswith((b" ", b"(", b")"))):
         return False
     apart = [token.text for text in (left, right) for token in code_tokens(text)]
@@ -124,7 +126,7 @@ Tokens = tuple[Token, ...]
 
 
 def bare_commas(words: Iterable[str]) -> int:
-    """Count those that part a macro's arguments."""
+    """Count the commas outside all parentheses, which would separate a macro's arguments."""
     depth = commas = 0
     for word in words:
         depth += (word == "(") - (word == ")")
@@ -143,7 +145,7 @@ class CallPastLimit(UnreadableCall):
 def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
     """Yield the `(` or `<` that comes first, the commas of its list, and what closes it.
 
-    As for the preprocessor, only parentheses nest within parentheses.
+    Each comes with its index. As for the preprocessor, only parentheses nest within parentheses.
     """
     expected: list[str] = []
     text = ""
@@ -164,15 +166,20 @@ def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
 
 
 def split_list(tokens: Sequence[Token], opening: int) -> tuple[list[Tokens], int] | None:
-    """Split the `(...)` or `<...>` at `opening` at its commas, and return the index past it."""
+    """Split the `(...)` or `<...>` at `opening` at its commas.
+
+    Give the pieces and the index past the list, or None if no list opens there or it never closes.
+    """
     if opening >= len(tokens) or tokens[opening].text not in ("(", "<"):
         return None
     rest = map(tokens.__getitem__, range(opening, len(tokens)))
     try:
-        cuts = [opening + index for index, _ in separators(rest)]
+        boundaries = [opening + index for index, _ in separators(rest)]
     except UnreadableCall:
         return None
-    return [tuple(tokens[start + 1 : end]) for start, end in pairwise(cuts)], cuts[-1] + 1
+    return [tuple(tokens[start + 1 : end]) for start, end in pairwise(boundaries)], boundaries[
+        -1
+    ] + 1
 
 
 class Arguments(NamedTuple):
@@ -189,9 +196,9 @@ def read_arguments(data: bytes, start: int, end: int | None = None) -> Arguments
     if not opening or opening.text != "(":
         return None
     tokens = chain([opening], _up_to_a_directive(tokenize(data, opening.end, end)))
-    cuts = [token for _, token in separators(tokens)]
+    boundaries = [token for _, token in separators(tokens)]
     return Arguments(
-        opening.start, cuts[-1].end, tuple((a.end, b.start) for a, b in pairwise(cuts))
+        opening.start, boundaries[-1].end, tuple((a.end, b.start) for a, b in pairwise(boundaries))
     )
 
 

@@ -9,6 +9,7 @@ _PLAIN_FIELD = re.compile(rb"\{\{|\{[^{}'\"]*\}")
 
 
 def _either_quote(pattern: bytes) -> bytes:
+    """Extend a pattern that is written for `"` so that it also matches with `'` in its place."""
     return pattern + b"|" + pattern.replace(b'"', b"'")
 
 
@@ -28,9 +29,13 @@ _STRING_OR_COMMENT = re.compile(b"|".join([rb"#[^\r\n]*", _LONG, _WITH_FIELDS, _
 
 
 def strings_and_comments(data: bytes) -> Regions | None:
-    """Return None if a quote or a bracket is left open. A string starts at its quote."""
+    """Find the strings and comments of Python code, or None if a quote or a bracket is left open.
+
+    A string starts at its quote, after any prefix.
+    """
     code, position, spans = [], 0, []
     for start, end in map(re.Match.span, _STRING_OR_COMMENT.finditer(data)):
+        # A match of one character is an empty comment, or else a quote that is never closed.
         if end == start + 1 and data[start] != ord("#"):
             return None
         spans.append((start, end))

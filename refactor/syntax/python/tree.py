@@ -19,7 +19,10 @@ _TO_ASCII = bytes(byte if byte < 0x80 else ord("x") for byte in range(256))
 
 
 def _as_ascii(data: bytes) -> str:
-    """Return the same code at the same offsets, with line feeds and a mark's place blank."""
+    """Give the same code in ASCII at the same offsets, with each line ended by a line feed.
+
+    A byte order mark becomes a blank line, and each other byte outside ASCII a letter.
+    """
     if data.startswith(BOM):
         data = b"  \n" + data[len(BOM) :]
     plain = re.sub(rb"(\\?)\r\n", rb" \1\n", data).replace(b"\r", b"\n").replace(b"\f", b" ")
@@ -39,7 +42,10 @@ def _spans(data: bytes) -> _Spans:
 
 
 def _nests_too_deep(text: str) -> bool:
-    """Ask Python first: it refuses nesting that would overflow LibCST's native stack."""
+    """Whether code nests so deeply that it would overflow LibCST's native stack.
+
+    Python's own parser is asked, since it refuses such code with an exception.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(text)
@@ -55,7 +61,7 @@ def _range(span: CodeSpan) -> _Range:
 
 
 def text_of_f_string(literal: bytes) -> list[_Range]:
-    """Return the parts that are text, those of the strings in its fields included."""
+    """List the ranges of an f-string that are text, those of the strings in its fields included."""
     kinds = (libcst.FormattedStringText, libcst.SimpleString)
     return [_range(span) for node, span in _spans(literal).items() if isinstance(node, kinds)]
 
@@ -87,6 +93,7 @@ def defined_macros(data: bytes) -> list[tuple[str, int]]:
     for node in spans:
         for name, value in _bindings(node):
             values.setdefault(name, []).append(value)
+    # Search the values for `("NAME", value)`, and follow each variable to its own values, once.
     pending, found = values.pop("define_macros", []), []
     while pending:
         match node := pending.pop():
