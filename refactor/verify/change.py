@@ -40,17 +40,22 @@ class Change:
         self.texts = texts
         self.project = Project(texts)  # before any rule
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
-        self.renames = _real(plan.renames)
+        self.renames = _without_unchanged_names(plan.renames)
         self.assumed = dict(
-            pair for claimed in _shared(f.claims.assumes for f in plan.findings) for pair in claimed
+            pair
+            for claimed in _distinct_objects(f.claims.assumes for f in plan.findings)
+            for pair in claimed
         )
         self.conditions = tuple(
             dict.fromkeys(c for f in plan.findings for c in f.claims.conditions)
         )
-        # A trial sets a new test's macro, and knows nothing of the old one's.
+        # Whether an `#if` test was rewritten. A trial then sets the macros of the new test only,
+        # so it may take another branch before the change.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
         self.replaced = {
-            m.name for claimed in _shared(f.claims.replaces for f in plan.findings) for m in claimed
+            m.name
+            for claimed in _distinct_objects(f.claims.replaces for f in plan.findings)
+            for m in claimed
         }
         self.mends = list(
             dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)
@@ -65,13 +70,15 @@ class Change:
                 so_far = self.states[-1].renames
                 before = self._number(State(comparison.before, so_far))
                 after = self._number(State(comparison.after, chained(so_far, comparison.renames)))
-                self.pairs.append(StatePair(before, after, _real(comparison.renames)))
+                self.pairs.append(
+                    StatePair(before, after, _without_unchanged_names(comparison.renames))
+                )
         self.last = self._number(State(plan.drafts if self.drafts else {}, plan.renames))
 
     def _number(self, state: State) -> int:
         """Give a state's number, and add it to the states unless it equals the last."""
         if state.drafts != self.states[-1].drafts:
-            self.states.append(state._replace(renames=_real(state.renames)))
+            self.states.append(state._replace(renames=_without_unchanged_names(state.renames)))
         return len(self.states) - 1
 
     def contents(self, state: State) -> dict[Path, bytes]:
@@ -83,10 +90,13 @@ class Change:
         return {self.root / path: draft for path, draft in self.states[number].drafts.items()}
 
 
-def _shared(values: Iterable[_T]) -> Iterable[_T]:
-    """A rule's findings all hold the same tuple, which may be long."""
+def _distinct_objects(values: Iterable[_T]) -> Iterable[_T]:
+    """Give each distinct object once, by identity.
+
+    A rule's findings all hold the same tuple, which may be long.
+    """
     return {id(value): value for value in values}.values()
 
 
-def _real(renames: dict[str, str]) -> dict[str, str]:
+def _without_unchanged_names(renames: dict[str, str]) -> dict[str, str]:
     return {old: new for old, new in renames.items() if old != new}

@@ -104,7 +104,8 @@ class UnitResult(NamedTuple):
 
     @property
     def is_proved(self) -> bool:
-        code = self.machine_code
+        """Whether it does not stop the write, and its tokens or machine code are the same."""
+        code = self.machine_code  # None if there was no need to compare it
         return not self.blocks and not (code and (code.differences or code.obstacle))
 
     @property
@@ -143,6 +144,7 @@ class TargetResult(NamedTuple):
 
     @property
     def blocks(self) -> bool:
+        """Whether this target stops the write."""
         return self.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED, Stage.RUN_FAILED)
 
 
@@ -165,6 +167,7 @@ class TestResult(NamedTuple):
 
     @property
     def blocks(self) -> bool:
+        """Whether this test stops the write."""
         return self.status in (TestStatus.BROKEN, TestStatus.FAILED)
 
 
@@ -254,18 +257,21 @@ class Verification(NamedTuple):
 
     @property
     def differences(self) -> list[Difference]:
-        """Kernels come first. An inline function is listed once, however many units have it."""
+        """The symbols whose machine code differs or is lost, in all units.
+
+        Kernels come first. An inline function is listed once, however many units have it.
+        """
         found = (d for u in self.units if u.machine_code for d in u.machine_code.differences)
         return sorted(dict.fromkeys(found), key=lambda d: list(SymbolKind).index(d.kind))
 
     @property
     def unrun_kernels(self) -> list[Difference]:
-        """Only a device could show that these are right."""
+        """The differences in device code if nothing ran on a GPU, which alone could test them."""
         return [d for d in self.differences if d.sides != (HOST,) and not self.ran_on_gpu]
 
     @property
     def uncompared_device_units(self) -> list[UnitResult]:
-        """Their kernels may differ, and did not run either."""
+        """The units whose kernels could not be compared, and did not run on a GPU either."""
         return [
             unit
             for unit in self.units
@@ -292,7 +298,7 @@ class Verification(NamedTuple):
 
     @property
     def shortfall(self) -> str:
-        """Say why a run that found no fault cannot be called passed."""
+        """Say why a run that found no fault cannot be called passed, or give "" if it can."""
         if self.unrun_kernels:
             return "ran no kernel that differs on a GPU"
         if self.uncompared_device_units:

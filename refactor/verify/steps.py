@@ -96,21 +96,24 @@ class Runner:
         *,
         stdout: IO[bytes] | None = None,
         may_start_server: bool = False,
-        has_steps: bool = False,
+        reports_progress: bool = False,
     ) -> Step:
-        """Raise TimedOut past the limit. A server outlives scratch, so keeps its own TMPDIR.
+        """Run a command, log it, and give its status and output. Raise TimedOut past the limit.
 
-        A command that `has_steps` reports each of them, so the limit is on its silence.
+        If it `reports_progress`, as a build or a test runner does, the limit is on its silence.
+        Temporary files go to scratch, unless it `may_start_server`: a server outlives scratch.
         """
         environment = git_environment() | dict(variables or {})
+        # Messages are parsed, so ask GNU's tools and MSVC for English.
         environment |= {"LANGUAGE": "en", "VSLANG": "1033", "PWD": str(folder)}
         if not may_start_server:
             environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self._scratch))
         # A file, not a pipe: the servers that Wine and sccache leave behind would hold it open.
         with self.temporary() as output:
             process = self._start(command, folder, environment, stdout or output, output)
-            status = self._wait(process, output if has_steps else None)
-            if has_steps and not may_start_server:
+            status = self._wait(process, output if reports_progress else None)
+            # End what it has left running, such as a test's child processes.
+            if reports_progress and not may_start_server:
                 kill_with_children(process.pid, has_ended=True)
             output.seek(0)
             text = decode(output.read()).replace("\r\n", "\n")
@@ -150,7 +153,11 @@ class Runner:
         return process
 
     def _wait(self, process: subprocess.Popen[bytes], reports: IO[bytes] | None) -> int | None:
-        """None means out of time. `wait(timeout)` would poll, and lose up to 50 ms a step."""
+        """Give a process's exit status, or kill it and give None if it runs out of time.
+
+        With `reports`, its output file, the limit counts from the last write to that. A thread
+        keeps the time, since `wait(timeout)` would poll, and lose up to 50 ms a command.
+        """
         is_late, has_ended = threading.Event(), threading.Event()
 
         def watch() -> None:

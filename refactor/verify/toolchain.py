@@ -55,7 +55,10 @@ class Tool(NamedTuple):
 
 
 def _variable(name: str, below: str = "") -> Candidate:
-    """Make the candidate that an environment variable names, with `below` added to its value."""
+    """Make the candidate that an environment variable names, with `below` added to its value.
+
+    One that names the program itself, as `CXX` does, is binding: the search ends there.
+    """
     if not (value := os.environ.get(name)):
         return Candidate(f"${name} (not set)", None)
     return Candidate(f"${name} ({value}{below})", value + below, is_binding=not below)
@@ -66,6 +69,7 @@ def _on_path(*names: str) -> list[Candidate]:
 
 
 def _remedy(packages: str, product: str) -> str:
+    """Say how to install a tool: by its apt packages on Linux, and elsewhere by `product`."""
     return f"sudo apt-get install {packages}" if sys.platform == "linux" else product
 
 
@@ -121,13 +125,19 @@ def launcher(name: str) -> Tool:
 
 
 def cuda_library_flags(compiler: str) -> list[str]:
-    """The wheel keeps its libraries in lib, where its own nvcc does not look."""
+    """Give the `-L` flag that an nvcc from a Python wheel needs to link, if any.
+
+    The wheel keeps its libraries in lib, where its own nvcc does not look.
+    """
     folder = Path(compiler).resolve().parent.parent / "lib"
     return [f"-L{folder}"] if (folder / "libcudart_static.a").exists() else []
 
 
 def wine_environment() -> dict[str, str]:
-    """A Wine prefix takes many seconds to make, so one is kept between runs."""
+    """Give the environment variables to run Wine with.
+
+    A Wine prefix takes many seconds to make, so one is kept between runs.
+    """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pdrefactor"
     cache.mkdir(parents=True, exist_ok=True)
     return {

@@ -54,11 +54,12 @@ class Verifier:
             toolchain.binutil("readelf").require()
         self._suite = find_suite(self._build, settings.build) if flags.test else None
         if self._suite:
+            # Testing builds the whole project, which may read any file.
             self._build.launcher, self._build.needs_every_file = self._launcher, True
 
     @property
     def excluded(self) -> list[str]:
-        """The build folder is no part of the project, wherever it lies."""
+        """The glob that leaves the build folder out of the project, if it lies below the root."""
         folder = self._build.folder
         if not folder or self._root not in folder.parents:
             return []
@@ -74,7 +75,7 @@ class Verifier:
                 scratch, self._flags.jobs or os.cpu_count() or 1, self._timeout, progress
             )
             result = self._verify(self._build, change, runner, scratch, within)
-            if not result.passed or any(_has_output(result)):
+            if not result.passed or any(_logged_failures(result)):
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
         errors = list(result.errors)
         if change.drafts and result.passed and not result.checked_anything:
@@ -106,22 +107,24 @@ class Verifier:
             return self._with_recorded_commands(build, first, change, runner, scratch, within)
         if isinstance(last, ConfigureFailed):  # before the change it may fail, as a unit may
             verb = "build" if build.compiles_all else "configure"
-            return Verification(errors=(f"the project does not {verb}: {_account(last)}",))
+            return Verification(errors=(f"the project does not {verb}: {_failure_summary(last)}",))
         tester = Tester(self._suite, trees.views, runner) if self._suite else None
         compiled = tester.build() if tester else set()
         if build.compiles_all:
             compiled |= {command.source for command in last.commands}
         effort = Effort(self._launcher, self._flags.quick, self._flags.prove, compiled)
+        # After the tester's build, which may generate files that units read.
         units = trees.complete()
         unlike_users_build = [*trees.unlike_users_build, *(tester.not_repeated if tester else ())]
         checking = Checking(trees, runner, effort, self._mingw, scratch)
         warnings = [
-            *_stale(build, last),
-            *_unlike_users_build(build, unlike_users_build),
-            *self._unreadable(units),
+            *_stale_option_warnings(build, last),
+            *_other_build_warnings(build, unlike_users_build),
+            *self._unrunnable_command_warnings(units),
         ]
         if not isinstance(build, Targets):
             units = self._chosen(build, units, checking, within)
+        # A declared target's units must build, even if they did not before.
         result = checking.run(units, is_required=isinstance(build, Targets))
         if isinstance(build, Targets):
             result = _with_targets(result, build, trees, checking.builder, runner, scratch)
@@ -155,7 +158,9 @@ class Verifier:
     ) -> Verification:
         """Use the build's compile database, as the project does not configure in scratch."""
         assert build.folder
-        cause = f"the project as it stands does not configure in scratch: {_account(failure)}"
+        cause = (
+            f"the project as it stands does not configure in scratch: {_failure_summary(failure)}"
+        )
         if self._suite or not (build.folder / DATABASE).is_file():
             return Verification(errors=(cause,))
         recorded = DatabaseBuild(self._root, build.folder / DATABASE)
@@ -192,7 +197,8 @@ class Verifier:
     def _place(self, file: Path, line: int = 1, label: str = "") -> Place:
         return Place.of_line(relative_path(file, self._root), line, label)
 
-    def _unreadable(self, units: list[Unit]) -> Iterator[Finding]:
+    def _unrunnable_command_warnings(self, units: list[Unit]) -> Iterator[Finding]:
+        """Warn of the units whose commands cannot be run, and which therefore go unchecked."""
         if faulty := [
             self._place(u.command.source, 1, u.command.fault) for u in units if u.command.fault
         ]:
@@ -223,11 +229,13 @@ def _with_targets(
     if trees.change.drafts and not trees.failed_before:
         unchanged = TargetRun(build, runner, trees.views[0], scratch / "output-before")
     run.excuse_want_of_a_gpu(unchanged, builder.objects_before)
-    # nvcc has the last word on the same source.
-    unfit = [unit for unit in result.units if unit.is_host_run and not unit.status.builds]
-    run.excuse_stand_in({u.target: d.message for u in unfit for d in u.diagnostics[:1]})
+    # A unit that fails only in a host run is no fault: nvcc's compile of the same source decides.
+    failed_on_host = [unit for unit in result.units if unit.is_host_run and not unit.status.builds]
+    run.excuse_unbuilt_host_runs(
+        {u.target: d.message for u in failed_on_host for d in u.diagnostics[:1]}
+    )
     return result._replace(
-        units=tuple(unit for unit in result.units if unit not in unfit),
+        units=tuple(unit for unit in result.units if unit not in failed_on_host),
         targets=run.results,
         cuda=run.cuda_account,
         host_run=run.host_run_account,
@@ -235,7 +243,7 @@ def _with_targets(
     )
 
 
-def _has_output(result: Verification) -> Iterator[bool]:
+def _logged_failures(result: Verification) -> Iterator[bool]:
     """Yield, for each unit and test, whether it failed and so makes the log worth keeping."""
     yield from (not unit.status.builds for unit in result.units)
     if result.testing:
@@ -243,7 +251,8 @@ def _has_output(result: Verification) -> Iterator[bool]:
             yield step.status is TestStatus.ALREADY_FAILING
 
 
-def _unlike_users_build(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
+def _other_build_warnings(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
+    """Warn if scratch is configured otherwise than the user's own build folder."""
     if differences:
         more = f", and {len(differences) - 1:,} more" if differences[1:] else ""
         message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"
@@ -251,7 +260,7 @@ def _unlike_users_build(build: Build, differences: Sequence[str]) -> Iterator[Fi
         yield Finding(Severity.WARNING, message, None, advice, code=Code.OTHER_BUILD)
 
 
-def _account(failure: ConfigureFailed) -> str:
+def _failure_summary(failure: ConfigureFailed) -> str:
     """Sum a failure to configure up in one line, from its first error on."""
     lines = [line.strip() for line in failure.output.splitlines() if line.strip()]
     start = next((n for n, line in enumerate(lines) if "error" in line.lower()), -_MOST_LINES)
@@ -260,7 +269,7 @@ def _account(failure: ConfigureFailed) -> str:
     return " ".join([f"{failure}:", *lines[start:][:_MOST_LINES]])
 
 
-def _stale(build: Build, configured: Configured) -> Iterator[Finding]:
+def _stale_option_warnings(build: Build, configured: Configured) -> Iterator[Finding]:
     """Warn that the user's build folder has cached options under their old names."""
     if names := ", ".join(configured.stale_options):
         message = (

@@ -57,15 +57,24 @@ class Build:
         self.needs_every_file = self.is_regenerated
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
-        """The view holds the sources in one state. May raise ConfigureFailed."""
+        """Configure a view, which holds one state's sources, and give its compile commands.
+
+        `evidence` renames within the user's flags and options. May raise ConfigureFailed.
+        """
         raise NotImplementedError
 
     def users_commands(self) -> list[CompileCommand] | None:
-        """Give those of the user's build folder, if a view ought to come out the same."""
+        """Give the compile commands of the user's build folder, which scratch should repeat.
+
+        None means that there are none to compare with.
+        """
         return None
 
     def unlike_users_build(self, view: View) -> list[str]:
-        """Without such commands, say how a view of the unchanged tree differs from that folder."""
+        """List the flags in which a view of the unchanged tree and the user's build differ.
+
+        This is asked only if `users_commands` gives None.
+        """
         return []
 
 
@@ -77,25 +86,30 @@ def run_in_view(
     variables: Mapping[str, str] | None = None,
     *,
     is_offline: bool = False,
-    has_steps: bool = False,
+    reports_progress: bool = False,
 ) -> None:
     """Run a build's command with its paths moved into scratch, or raise ConfigureFailed."""
     environment = view.environment() | (OFFLINE if is_offline else {}) | dict(variables or {})
-    moved = [command[0], *map(view.moved, command[1:])]
+    moved = [command[0], *map(view.to_scratch_paths, command[1:])]
     try:
         step = runner.run(
-            moved, view[folder], environment, may_start_server=True, has_steps=has_steps
+            moved,
+            view[folder],
+            environment,
+            may_start_server=True,
+            reports_progress=reports_progress,
         )
     except TimedOut as reason:
         raise ConfigureFailed(str(reason)) from None
     if not step.ok:
-        raise ConfigureFailed(f"{Path(command[0]).name} failed", view.unmoved(step.output))
+        raise ConfigureFailed(f"{Path(command[0]).name} failed", view.to_user_paths(step.output))
 
 
 def lend_history(root: Path, view: View) -> None:
-    """Builds ask git for their version. They get a repository of their own to ask."""
+    """Give a view its own clone of the project's repository: builds ask git for their version."""
     if (root / ".git").exists() and not (lent := view[root] / ".git").exists():
         with suppress(UserError):
+            # A bare clone checks nothing out. The view's files then become its work tree.
             git(root, "clone", "--quiet", "--shared", "--bare", ".", os.fspath(lent))
             git(lent, "config", "core.bare", "false")
             with suppress(FileNotFoundError):

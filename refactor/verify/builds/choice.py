@@ -21,7 +21,11 @@ _DEEPEST_BUILD = 3  # as in out/build/debug
 
 
 def find_build(settings: Settings, flags: VerifyFlags) -> Build:
-    """Take `--build`, else `-p`, else the settings' targets or commands, else the one folder."""
+    """Choose the build to verify with.
+
+    The order is `--build`, `-p`, the settings' targets, their `configure` commands, and last the
+    only build folder in or beside the project.
+    """
     root, configure = settings.root, settings.build.configure
     if flags.build is not None:
         if flags.build_dir:

@@ -16,12 +16,14 @@ from refactor.verify.builds.database import DATABASE, read_generated_database, r
 from refactor.verify.builds.modules import build_module_interfaces
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.scratch.evidence import Evidence
-from refactor.verify.scratch.view import View
+from refactor.verify.scratch.view import View, is_any_file
 from refactor.verify.steps import Runner
 
 _ENTRY = re.compile(r'(?m)^(//.*\n)?(?:"([^"\n]+)"|([^#/:=\n][^:=\n]*)):(\w+)=(.*)')
 _DOWNLOADED = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)|CPM.*\.cmake")
-_FOUND = re.compile(r".*(?:_DIRS?|_ROOT|_PREFIX_PATH|_MODULE_PATH|_TOOLCHAIN_FILE|_INCLUDES?)")
+_PACKAGE_PATH_OPTION = re.compile(
+    r".*(?:_DIRS?|_ROOT|_PREFIX_PATH|_MODULE_PATH|_TOOLCHAIN_FILE|_INCLUDES?)"
+)
 _OUTPUT_FOLDER = re.compile(r"\w+_OUTPUT_(?:PATH|DIR\w*)")
 _BINARY_FOLDER_FILES = ("cmake_install.cmake", "CTestTestfile.cmake")
 _GENERATED_FLAGS = re.compile(r"(?m)^ *(?:\w+_)?(?:DEFINES|FLAGS|INCLUDES) = (.*)")
@@ -41,6 +43,8 @@ def _read_cache(folder: Path) -> dict[str, _CacheEntry]:
     """Read the entries of a build's `CMakeCache.txt`."""
     file = folder / "CMakeCache.txt"
     text = file.read_text("utf-8", "surrogateescape") if file.is_file() else ""
+    # CMake quotes a value that ends in a space. It writes "No help" above a variable that only the
+    # command line gave, and the project did not declare.
     return {
         quoted or plain: _CacheEntry(
             kind, re.sub(r"^'(.*\s)'$", r"\1", value), "No help" not in comment
@@ -54,6 +58,7 @@ class CMakeBuild(Build):
 
     @classmethod
     def at(cls, root: Path, folder: Path) -> "CMakeBuild | None":
+        """Give the CMake build that is configured in a folder, or None."""
         cache = _read_cache(folder)
         return cls(root, folder, cache) if "CMAKE_HOME_DIRECTORY" in cache else None
 
@@ -82,15 +87,18 @@ class CMakeBuild(Build):
         return recorded_commands(self._build)
 
     def unlike_users_build(self, view: View) -> list[str]:
-        """The generator's own files hold the flags."""
+        """List the flags that only one of the user's build folder and the view's has.
+
+        They are read from the files of Make or Ninja, for want of a compile database.
+        """
 
         def flags(folder: Path) -> set[str]:
             files = (
                 Path(entry.path)
-                for entry in view.areas.entries(folder)
+                for entry in view.copied_folders.entries(folder)
                 if entry.name in ("flags.make", "build.ninja")
             )
-            texts = (view.unmoved(file.read_text("utf-8", "replace")) for file in files)
+            texts = (view.to_user_paths(file.read_text("utf-8", "replace")) for file in files)
             return {w for t in texts for line in _GENERATED_FLAGS.findall(t) for w in line.split()}
 
         return sorted(flags(self._build) ^ flags(view[self._build]))
@@ -114,15 +122,15 @@ class CMakeBuild(Build):
         # First as the user's own folder would be configured again, with its old options.
         try:
             self._run(view, runner, generator)
-            as_cached = self._outcome(view)
+            as_cached = self._output_hashes(view)
         except ConfigureFailed:
-            if not self._carried(view, evidence):
+            if not self._renamed_option_flags(view, evidence):
                 raise
             as_cached = {}
         stale: list[str] = []
-        if carried := self._carried(view, evidence):
+        if carried := self._renamed_option_flags(view, evidence):
             self._run(view, runner, [flag for flags in carried.values() for flag in flags])
-            stale = list(carried) if self._outcome(view) != as_cached else []
+            stale = list(carried) if self._output_hashes(view) != as_cached else []
         if "Ninja" in self.cached("CMAKE_GENERATOR"):
             build_module_interfaces(self.cached("CMAKE_MAKE_PROGRAM"), self._build, view, runner)
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
@@ -134,7 +142,7 @@ class CMakeBuild(Build):
             if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):
                 value = view[Path(value)].as_posix()  # wherever it lies
             elif not is_program:
-                value = view.moved(value)
+                value = view.to_scratch_paths(value)
             yield f"\"{name}\":{kind}='{value}'\n"
         yield from (f"{name}:BOOL={value}\n" for name, value in _OURS.items())
         if self.launcher:
@@ -147,8 +155,11 @@ class CMakeBuild(Build):
         with view.with_surroundings():
             run_in_view(command, self._build, view, runner, is_offline=True)
 
-    def _carried(self, view: View, evidence: Evidence) -> dict[str, list[str]]:
-        """Give, for each option that holds an old name, the flags that restate it."""
+    def _renamed_option_flags(self, view: View, evidence: Evidence) -> dict[str, list[str]]:
+        """Map each cached option that the change renames, in name or value, to CMake flags.
+
+        The flags remove the old cache entry and set the new one.
+        """
         now, carried = _read_cache(view[self._build]), {}
         for name, (kind, value, is_declared) in self._options.items():
             new_name, new_value = evidence.in_options(name), evidence.in_options(value)
@@ -158,9 +169,9 @@ class CMakeBuild(Build):
                 carried[name] = [f"-U{name}", f"-D{new_name}:{kind}={new_value}"]
         return carried
 
-    def _outcome(self, view: View) -> dict[Path, bytes]:
+    def _output_hashes(self, view: View) -> dict[Path, bytes]:
         """Hash the compile commands, sources and headers that configuring has made."""
-        files = (Path(entry.path) for entry in view.areas.entries(view[self._build]))
+        files = (Path(entry.path) for entry in view.copied_folders.entries(view[self._build]))
         return {
             file: hashlib.sha256(file.read_bytes()).digest()
             for file in files
@@ -171,42 +182,51 @@ class CMakeBuild(Build):
     def _lend_downloads(self, view: View) -> None:
         """Copy what the user's build has downloaded into scratch, which must not fetch it again."""
         view[self._build].mkdir(parents=True, exist_ok=True)
-        for entry in view.areas.entries(self._build):
+        for entry in view.copied_folders.entries(self._build):
+            # FetchContent unpacks the sources of NAME into NAME-src.
             if entry.name.endswith("-src") and entry.is_dir(follow_symlinks=False):
-                view.copy_in(Path(entry.path), bool)
+                view.copy_in(Path(entry.path), is_any_file)
             elif _DOWNLOADED.fullmatch(entry.name) or _is_foreign_script(Path(entry.path)):
                 view.borrow(Path(entry.path))
 
     def _lend_packages(self, view: View) -> None:
-        """Copy what the cache points to, and a package manager or a person put in a build."""
+        """Copy into the view the packages that lie in a build folder and that the cache names.
+
+        A package manager or a person put them there, so configuring would not make them again.
+        """
         named = (
             Path(item)
             for name, (kind, value, _) in self._options.items()
-            if (kind == "FILEPATH" or _FOUND.fullmatch(name)) and "OUTPUT" not in name
+            if (kind == "FILEPATH" or _PACKAGE_PATH_OPTION.fullmatch(name)) and "OUTPUT" not in name
             for item in filter(os.path.isabs, value.split(";"))
         )
         for path in {path.resolve() for path in named if path.exists()}:
             if not (build := next(filter(_is_binary_folder, (path, *path.parents)), None)):
                 continue
-            if view.areas.covers(path) and path != build:
+            if view.copied_folders.covers(path) and path != build:
                 top = build / path.relative_to(build).parts[0]
                 if top.is_file():
                     for neighbour in filter(_is_foreign_script, build.iterdir()):
                         view.borrow(neighbour)
                     view.borrow(top)
-                elif top.name not in ("_deps", "CMakeFiles") and not _holds_targets(top):
-                    view.copy_in(top, bool)
+                elif top.name not in ("_deps", "CMakeFiles") and not _holds_binary_folders(top):
+                    view.copy_in(top, is_any_file)
 
 
 def _is_binary_folder(folder: Path) -> bool:
+    """Whether CMake generated a folder, as a build's top or for an `add_subdirectory`."""
     return os.path.isfile(folder / _BINARY_FOLDER_FILES[0])
 
 
-def _holds_targets(folder: Path) -> bool:
+def _holds_binary_folders(folder: Path) -> bool:
+    """Whether CMake generated one of a folder's direct subfolders."""
     return any(folder.glob(f"*/{_BINARY_FOLDER_FILES[0]}"))
 
 
 def _is_foreign_script(file: Path) -> bool:
-    """A script may be found by a search path. One that the project writes is written again."""
+    """Whether a file is a `.cmake` or `.pc` script other than those that CMake always writes.
+
+    A search path may lead to it. If the project generates it, configuring writes it again.
+    """
     is_cmakes_own = file.name in _BINARY_FOLDER_FILES or "CMakeFiles" in file.parts
     return file.suffix in (".cmake", ".pc") and not is_cmakes_own

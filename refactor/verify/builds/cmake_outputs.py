@@ -11,7 +11,7 @@ _API = ".cmake/api/v1"
 
 
 def ask_for_outputs(view: View, build: Path) -> None:
-    """The next configuring answers."""
+    """Leave a query for CMake's file API, so that its next run lists what each target makes."""
     view.write(build / _API / "query/codemodel-v2", b"")
 
 

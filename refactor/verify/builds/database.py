@@ -36,7 +36,7 @@ class DatabaseBuild(Build):
         if not file.is_file():
             advice = "With CMake, configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON."
             raise UserError(f"-p: there is no {file}", advice)
-        self._commands = read_database(file, str)
+        self._commands = read_database(file)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         return Configured([command.with_macros(evidence.in_flags) for command in self._commands])
@@ -46,12 +46,13 @@ def read_generated_database(view: View, file: Path) -> list[CompileCommand]:
     """Read the compile database that configuring made in scratch, with the user's own paths."""
     if not view[file].is_file():
         raise ConfigureFailed(f"its generator writes no {DATABASE}")
-    return read_database(view[file], view.unmoved)
+    return read_database(view[file], view.to_user_paths)
 
 
 def recorded_commands(folder: Path) -> list[CompileCommand] | None:
+    """Read the compile database in one of the user's folders, or give None if it has none."""
     file = folder / DATABASE
-    return read_database(file, str) if file.is_file() else None
+    return read_database(file) if file.is_file() else None
 
 
 def compiled_sources(view: View, folder: Path) -> set[Path]:
@@ -65,8 +66,11 @@ def compiled_sources(view: View, folder: Path) -> set[Path]:
     return set(filter(is_compiled.get, is_compiled))
 
 
-def read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileCommand]:
-    """Read the commands that preprocess a source. `unmoved` turns scratch paths into the user's."""
+def read_database(file: Path, to_user_paths: Callable[[str], str] = str) -> list[CompileCommand]:
+    """Read a compile database's commands for the sources that go through the preprocessor.
+
+    `to_user_paths` turns scratch paths into the user's. By default paths stay as they are.
+    """
     try:
         entries = json.loads(file.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -76,9 +80,10 @@ def read_database(file: Path, unmoved: Callable[[str], str]) -> list[CompileComm
     commands = []
     for number, entry in enumerate(entries, 1):
         try:
-            commands.append(_read_entry(entry, file.parent, unmoved))
+            commands.append(_read_entry(entry, file.parent, to_user_paths))
         except ValueError as error:
             raise UserError(f"{file}: entry {number}: {error}", "Regenerate the build.") from None
+    # A command that compiles a header makes a precompiled header.
     headers = [command.source for command in commands if is_header(command.source.name)]
     return [
         command.with_headers_for_precompiled(headers)
@@ -94,7 +99,7 @@ def _is_preprocessed(unit: CompileCommand) -> bool:
     )
 
 
-def _read_entry(entry: object, base: Path, unmoved: Callable[[str], str]) -> CompileCommand:
+def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) -> CompileCommand:
     """Read one entry without its launcher, or raise ValueError with the cause."""
     match entry:
         case {"directory": str(directory), "file": str(name), "arguments": list(words)}:
@@ -113,23 +118,24 @@ def _read_entry(entry: object, base: Path, unmoved: Callable[[str], str]) -> Com
         raise ValueError(f"its command is only '{words[0]}', with no source")
     folder = (base / directory).resolve()
     compiler = str(folder / words[0]) if os.path.dirname(words[0]) else words[0]
+    # Only the folder is resolved, so a source that is a link keeps its own name.
     source = (folder / name).parent.resolve() / Path(name).name
     try:
-        flags, fault = tuple(map(unmoved, _flags(words, folder, source))), ""
+        flags, fault = tuple(map(to_user_paths, _flags(words, folder, source))), ""
     except OSError as error:
-        flags, fault = (), f"its response file {unmoved(error.filename)} cannot be read"
-    folder, source = Path(unmoved(str(folder))), Path(unmoved(str(source)))
-    return CompileCommand(folder, source, unmoved(compiler), flags, fault=fault)
+        flags, fault = (), f"its response file {to_user_paths(error.filename)} cannot be read"
+    folder, source = Path(to_user_paths(str(folder))), Path(to_user_paths(str(source)))
+    return CompileCommand(folder, source, to_user_paths(compiler), flags, fault=fault)
 
 
 def _flags(words: Sequence[str], folder: Path, source: Path) -> Sequence[str]:
-    """Return a command's arguments, without its outputs."""
+    """Return a command's arguments, with response files read in and without its outputs."""
     compiler, *arguments = words
     split: _Splitter = split_command if is_nvcc(compiler) else shlex.split
-    if msvc.is_driver(compiler, arguments) and "--rsp-quoting=posix" not in arguments:
+    if msvc.takes_cl_options(compiler, arguments) and "--rsp-quoting=posix" not in arguments:
         split = msvc.split_response_file
-    flags = list(_expanded(arguments, folder, split))
-    if msvc.is_driver(compiler, flags):
+    flags = list(_with_response_files_read(arguments, folder, split))
+    if msvc.takes_cl_options(compiler, flags):
         return msvc.normalized(flags, source, partial(_is_same_file, source, folder))
     if is_nvcc(compiler) and msvc.is_host_of_nvcc(flags):
         return without_outputs(msvc.with_host_options_joined(flags))
@@ -141,7 +147,7 @@ def _is_same_file(source: Path, folder: Path, name: str) -> bool:
     return file.name.lower() == source.name.lower() and file.parent.resolve() == source.parent
 
 
-def _expanded(
+def _with_response_files_read(
     words: Iterable[str], folder: Path, split: _Splitter, depth: int = 0
 ) -> Iterator[str]:
     """Put the contents of response files in their place."""
@@ -158,11 +164,13 @@ def _expanded(
             yield word
             continue
         for name in names:
-            yield from _expanded(split(_text_of(folder / name)), folder, split, depth + 1)
+            yield from _with_response_files_read(
+                split(_text_of(folder / name)), folder, split, depth + 1
+            )
 
 
 def _text_of(file: Path) -> str:
-    """MSBuild writes UTF-16."""
+    """Read a response file, which is UTF-8 or, as MSBuild writes it, UTF-16."""
     data = file.read_bytes()
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return data.decode("utf-16" if is_wide else "utf-8-sig", "surrogateescape")

@@ -30,6 +30,7 @@ class MesonBuild(Build):
 
     @classmethod
     def at(cls, root: Path, folder: Path) -> "MesonBuild | None":
+        """Give the Meson build that is set up in a folder, or None."""
         return cls(root, folder) if (folder / "meson-info/meson-info.json").is_file() else None
 
     def __init__(self, root: Path, folder: Path) -> None:
@@ -64,7 +65,8 @@ class MesonBuild(Build):
         for kind in ("cross", "native"):
             files = recorded.get("properties", f"{kind}_file", fallback="[]")
             command += (f"--{kind}-file={file}" for file in ast.literal_eval(files))
-        is_cross = any(word.startswith("--cross-file") for word in command)  # that names them
+        # A cross file names the compilers itself.
+        is_cross = any(word.startswith("--cross-file") for word in command)
         compilers = {} if is_cross else self._compilers()
         with view.with_surroundings():
             run_in_view(command, self._home, view, runner, compilers, is_offline=True)

@@ -25,7 +25,7 @@ def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner
         # What fails here fails again as a unit, where it is reported.
         with suppress(ConfigureFailed), view.with_surroundings():
             command = [ninja, "-k0", f"-j{runner.jobs}", *targets]
-            run_in_view(command, folder, view, runner, is_offline=True, has_steps=True)
+            run_in_view(command, folder, view, runner, is_offline=True, reports_progress=True)
 
     make(maps)
     objects = [name.removesuffix(_MAP) for name in maps]
@@ -34,7 +34,10 @@ def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner
 
 
 def _provides_a_module(scan: Path) -> bool:
-    """A scan is in the format of P1689, and empty if it failed."""
+    """Whether a source's dependency scan, a `.ddi` file, says that it provides a C++ module.
+
+    A scan is in the format of P1689, and empty if it failed.
+    """
     with suppress(OSError, ValueError):
         return any(rule.get("provides") for rule in json.loads(scan.read_bytes())["rules"])
     return False

@@ -34,6 +34,7 @@ class RecordedBuild(Build):
         """Run the user's build in scratch under bear, and give the compiler calls it made."""
         self._make_outputs_stale(view)
         database = runner.new_file(".json")
+        # Where the command names the project's root, it must name the copy in scratch.
         script = re.sub(
             rf"(?<![\w./-]){re.escape(str(self.root))}(?![\w.-])",
             lambda _: str(view[self.root]),
@@ -47,20 +48,26 @@ class RecordedBuild(Build):
                     view[self._start],
                     view.environment(),
                     may_start_server=True,
-                    has_steps=True,
+                    reports_progress=True,
                 )
         except TimedOut as reason:
             step = Step(-1, f"error: {reason}")
         commands = self._recorded(database, view)
         if not step.ok:
-            raise ConfigureFailed(f"`{self._command}` failed", view.unmoved(step.output), commands)
+            raise ConfigureFailed(
+                f"`{self._command}` failed", view.to_user_paths(step.output), commands
+            )
         if not commands:
             raise ConfigureFailed(f"`{self._command}` compiles no file of the project")
         return Configured(commands)
 
     def _make_outputs_stale(self, view: View) -> None:
-        """The view also holds what the user built earlier, so make every source newer."""
-        for entry in view.areas.entries(view[self.root]):
+        """Make the build compile everything, though the view holds what the user built earlier.
+
+        Every source gets a new time. What CMake configured in the root is removed, since it would
+        build the user's own folder.
+        """
+        for entry in view.copied_folders.entries(view[self.root]):
             if is_cpp_file(entry.name) and entry.is_file(follow_symlinks=False):
                 os.utime(entry.path)
         if (cache := view[self.root / _CONFIGURED_IN_PLACE]).is_file():
@@ -69,11 +76,14 @@ class RecordedBuild(Build):
                 view[self.root / generated].unlink(missing_ok=True)
 
     def _recorded(self, database: Path, view: View) -> list[CompileCommand]:
-        """Keep the calls for sources in the view. Others only try the compiler out."""
+        """Give the compiler calls that bear recorded for sources in the view.
+
+        The other calls only try the compiler out, as CMake's checks do.
+        """
         entries = json.loads(database.read_bytes() or b"[]")
         sources = [Path(os.path.realpath(Path(e["directory"], e["file"]))) for e in entries]
         for source in sources:
-            if view.areas.covers(source):
+            if view.copied_folders.covers(source):
                 raise ConfigureFailed(
                     f"`{self._command}` compiles {source} itself and not its copy in scratch, "
                     "as if an earlier run had stored that path: start it from a clean state"
@@ -86,4 +96,4 @@ class RecordedBuild(Build):
         # A parallel build calls them in any order, and the states' commands are matched by it.
         kept.sort(key=lambda entry: (entry["file"], entry.get("output", "")))
         database.write_text(json.dumps(kept))
-        return read_database(database, view.unmoved)
+        return read_database(database, view.to_user_paths)

@@ -52,7 +52,7 @@ class TargetRun:
         ]:
             self._runner.each("Linking", ready, link, lambda target: target.name)
         programs = [t for t in targets if t.run and not self._results[t.name].blocks]
-        # Two Wine programs must not both make its prefix, so the first runs with the host's.
+        # Two Windows programs must not both create Wine's prefix, so all but the first wait.
         later = [target for target in programs if target.is_windows][1:]
         for batch in ([target for target in programs if target not in later], later):
             self._runner.each("Running", batch, run, lambda target: target.name)
@@ -62,7 +62,11 @@ class TargetRun:
         unchanged: "TargetRun | None",
         compile_unchanged: Callable[[Sequence[CompileCommand]], _Objects],
     ) -> None:
-        """With no device, a CUDA program or its host run may fail whatever the change."""
+        """Stop counting as faults the failed runs that the lack of a GPU explains.
+
+        One is excused if the `unchanged` tree's program fails in the same way or, where that could
+        not be run, if its host run (its kernels on the CPU) passes.
+        """
         failed = [
             target
             for target in self._build.lacking_a_gpu
@@ -88,15 +92,23 @@ class TargetRun:
             elif is_excused:
                 self._results[target.name] = now._replace(stage=Stage.NEEDS_GPU, remark=remark)
 
-    def excuse_stand_in(self, first_errors: Mapping[str, str]) -> None:
-        """A host run that does not build, where nvcc's build does, says nothing of the change."""
+    def excuse_unbuilt_host_runs(self, first_errors: Mapping[str, str]) -> None:
+        """Mark a host run as skipped if it does not build, while nvcc's build of its target does.
+
+        A host run puts kernels on the CPU with a small imitation of CUDA, so its failure says
+        nothing of the change. `first_errors` has a compiler's error for each, by target name.
+        """
         for target in self._build.active:
-            twin = self._results.get(host_run_name(target))
+            host_run = self._results.get(host_run_name(target))
             is_built = self._results[target.name].stage not in (Stage.NOT_BUILT, Stage.LINK_FAILED)
-            if twin and is_built and twin.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED):
-                output = (first_errors[twin.name],) if twin.name in first_errors else twin.output
+            if host_run and is_built and host_run.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED):
+                output = (
+                    (first_errors[host_run.name],)
+                    if host_run.name in first_errors
+                    else host_run.output
+                )
                 remark = "it needs more of CUDA than the stand-in has"
-                self._results[twin.name] = _no_host_run(twin, remark, output[:1])
+                self._results[host_run.name] = _no_host_run(host_run, remark, output[:1])
 
     def _folder(self, target: Target) -> Path:
         if target.is_windows:
@@ -125,7 +137,7 @@ class TargetRun:
         ]
         libraries = (other for other in build.active if other.name in target.link)
         command += (str(self._folder(library) / library.output) for library in libraries)
-        command += map(self._view.moved, target.link_flags)
+        command += map(self._view.to_scratch_paths, target.link_flags)
         command += ["-o", str(self._folder(target) / target.output)]
         try:
             step = self._runner.run(command, self._view[build.root])
@@ -139,7 +151,7 @@ class TargetRun:
     def _run(self, target: Target) -> TargetResult:
         """Run one program, under Wine if need be, and count the kernels that it reports."""
         folder = self._folder(target)
-        command = [str(folder / target.output), *map(self._view.moved, target.arguments)]
+        command = [str(folder / target.output), *map(self._view.to_scratch_paths, target.arguments)]
         variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
         if self._build.gpu_fault:
             variables["CUDA_VISIBLE_DEVICES"] = ""
@@ -155,7 +167,7 @@ class TargetRun:
                 target.name, Stage.RUN_FAILED, _ending(step), (*lines[-_MOST_LINES:],)
             )
         reports = [(int(number), name) for number, name in DEVICE_REPORT.findall(step.output)]
-        if target.is_host_run:  # whatever it takes its device for
+        if target.is_host_run:  # its kernels ran on the CPU, whichever device it names
             self._host_launches += sum(number for number, _ in reports)
         else:
             self.device_reports += reports
@@ -165,7 +177,10 @@ class TargetRun:
 
     @property
     def cuda_account(self) -> str:
-        """Say in one phrase how far the CUDA code got: built, run on the host, or run on a GPU."""
+        """Say in one phrase how far the CUDA code got: built, run on the host, or run on a GPU.
+
+        It is "" if there is no such code, or a target for the host has failed.
+        """
         build = self._build
         results = [self._results[target.name] for target in build.active if not target.is_windows]
         if not build.nvcc or any(result.blocks for result in results):
@@ -181,12 +196,16 @@ class TargetRun:
 
     @property
     def host_run_account(self) -> str:
+        """Say how many kernel launches ran on the CPU, or give "" if none did."""
         launches = self._host_launches
         return f"{launches:,} kernel launches, every block and thread" if launches else ""
 
 
-def _no_host_run(twin: Target | TargetResult, cause: str, output: tuple[str, ...]) -> TargetResult:
-    return TargetResult(twin.name, Stage.SKIPPED, f"so there is no host run: {cause}", output)
+def _no_host_run(
+    host_run: Target | TargetResult, cause: str, output: tuple[str, ...]
+) -> TargetResult:
+    """Give the result of a host run (kernels on the CPU) that is skipped, with the cause."""
+    return TargetResult(host_run.name, Stage.SKIPPED, f"so there is no host run: {cause}", output)
 
 
 def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:

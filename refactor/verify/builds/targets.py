@@ -33,16 +33,22 @@ class Targets(Build):
         self.host = toolchain.host_compiler().require() if on_host else ""
         self.nvcc = toolchain.nvcc().require() if any(map(_has_cuda, on_host)) else ""
         self.gpu, self.gpu_fault = choose_gpu(self.nvcc) if self.nvcc else (None, None)
-        self.declared = [*targets, *(_twins(on_host) if build.host_run and not self.gpu else ())]
+        self.declared = [
+            *targets,
+            *(_host_run_targets(on_host) if build.host_run and not self.gpu else ()),
+        ]
         self.missing = {target: _missing_tools(target) for target in self.declared}
         self.mingw, self.wine = toolchain.mingw().find(), toolchain.wine().find()
         self.active = [target for target in self.declared if not self.missing[target]]
         if not self.active:
-            self.missing[self.declared[0]][0].require()
+            self.missing[self.declared[0]][0].require()  # raises, to name the first missing tool
         self._units: dict[Path, dict[str, list[CompileCommand]]] = {}  # for each view
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
-        """A source that two targets compile alike is one unit."""
+        """Run the settings' `generate` commands, and make each target's compile commands.
+
+        A source that two targets compile alike is one unit.
+        """
         for command in self._generate:
             run_in_view(command, self.root, view, runner)
         shared: dict[CompileCommand, CompileCommand] = {}
@@ -59,7 +65,7 @@ class Targets(Build):
         flags += [*(f"-D{macro}" for macro in target.defines), *target.flags]
         is_host_run = False
         file = Path(os.path.normpath(self.root / source))
-        if target.compiler != settings.MINGW:
+        if target.compiler != settings.MINGW:  # MINGW is the default, also for a host's target
             compiler = toolchain.msvc_driver(target.compiler).require()
             flags = msvc.normalized(["-nologo", *flags], file, lambda _: False)
             return CompileCommand(self.root, file, compiler, tuple(flags), target.name)
@@ -90,6 +96,7 @@ class Targets(Build):
         return ["-forward-unknown-to-host-compiler", "-ccbin", self.host, *architecture]
 
     def units(self, view: View, target: Target) -> list[CompileCommand]:
+        """Give a target's compile commands in a view, or none if that was not configured."""
         return self._units[view.folder][target.name] if view.folder in self._units else []
 
     @property
@@ -135,8 +142,8 @@ def host_run_name(target: Target) -> str:
     return f"{target.name} (host run)"
 
 
-def _twins(targets: Sequence[Target]) -> Iterator[Target]:
-    """Yield, for each target with CUDA code, one that runs it on the host."""
+def _host_run_targets(targets: Sequence[Target]) -> Iterator[Target]:
+    """Yield, for each target with CUDA code, a copy that runs its kernels on the CPU."""
     names = {target.name: host_run_name(target) for target in _with_cuda(targets)}
     for target in _with_cuda(targets):
         link = tuple(names.get(library, library) for library in target.link)

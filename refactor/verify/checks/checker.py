@@ -28,17 +28,21 @@ class Checking:
         self._trees, self._change, self._runner = trees, trees.change, runner
         macros, renames = self._change.project.macros, self._change.renames
         self._defined = macros.definitions(names := {*renames, *renames.values()})
-        self._strays = {old: new for old, new in renames.items() if old not in self._defined}
+        self._renames_of_undefined = {
+            old: new for old, new in renames.items() if old not in self._defined
+        }
         assumptions = Assumptions(self._change.project, self._change.conditions)
         changing = {*names, *self._change.assumed}
-        self._probes = Probes(self._strays, changing, assumptions, self._change.root)
+        self._probes = Probes(self._renames_of_undefined, changing, assumptions, self._change.root)
         self._reader = UnitReader(runner, trees, self._probes, is_quick=effort.is_quick)
         self.builder = UnitBuilder(runner, trees, effort)
         self._needs_proof = effort.needs_proof
-        self._trials = Trials(trees, runner, self._reader, self._strays, mingw, scratch / "stubs")
-        self._compared: set[int] = set()
-        self._built: set[int] = set()
-        self._read: set[Path] = set()
+        self._trials = Trials(
+            trees, runner, self._reader, self._renames_of_undefined, mingw, scratch / "stubs"
+        )
+        self._compared: set[int] = set()  # probes in code whose tokens stayed the same
+        self._built: set[int] = set()  # probes in code that compiled
+        self._read: set[Path] = set()  # files that a touched unit or a trial read
 
     def concerns(self, unit: Unit) -> bool:
         """Whether the change may alter a unit's files or its command.
@@ -56,7 +60,10 @@ class Checking:
         )
 
     def run(self, units: Sequence[Unit], *, is_required: bool) -> Verification:
-        """Preprocess the units, try the lines they skip, compile, and sum up what was shown."""
+        """Preprocess the units, try the lines they skip, compile, and sum up what was shown.
+
+        With `is_required`, every unit is compiled and must build, even if it did not before.
+        """
         units = sorted(units, key=lambda unit: not unit.command.is_nvcc)  # the slowest first
         if not self._change.drafts:
             return Verification(self._build(dict.fromkeys(units), is_required))
@@ -75,7 +82,7 @@ class Checking:
         touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
         self._read.update(*(survey.files for survey in touched.values()))
         results = self._build(touched, is_required)
-        # No trial can save a proof that a unit of the build has failed.
+        # If a proof is needed and a unit of the build is not proved, trials cannot help.
         if not self._needs_proof or all(result.is_proved for result in results):
             self._trials.compile(self.builder, needs_proof=self._needs_proof)
         self._compared |= self._trials.compared
@@ -133,12 +140,16 @@ class Checking:
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
 
     def _never_defined(self, lines: list[Line], seen: set[int]) -> Iterator[Finding]:
-        """A misspelt new name compares equal, since an undefined name is as good as another."""
-        project, stems = self._change.project, self._stems_that_hold(seen)
+        """Warn of `#if` tests of a renamed macro that no unit saw defined, under either name.
+
+        A misspelt new name compares equal there, since an undefined name is as good as another.
+        `seen` are the probes that were read.
+        """
+        project, confirmed = self._change.project, self._confirmed_respellings(seen)
         doubted = {
             old: new
-            for old, new in self._strays.items()
-            if not self._is_defined(old, seen) and _stems(old, new) not in stems
+            for old, new in self._renames_of_undefined.items()
+            if not self._is_defined(old, seen) and _differing_words(old, new) not in confirmed
         }
         read = {(line.file, line.number) for line in lines if line.probes & seen}
         tests: dict[str, Place] = {}
@@ -160,16 +171,27 @@ class Checking:
             yield Finding(Severity.WARNING, message, first, advice, related, code=Code.NOT_DEFINED)
 
     def _is_defined(self, old: str, seen: set[int]) -> bool:
+        """Whether a name or its new one is defined: in the project, or by the probes `seen`."""
         names = old, self._change.renames[old]
         return any(n in self._defined or self._probes.of_definition(n) in seen for n in names)
 
-    def _stems_that_hold(self, seen: set[int]) -> set[tuple[str, str]]:
-        """One member that is defined vouches for the spelling of its family."""
+    def _confirmed_respellings(self, seen: set[int]) -> set[tuple[str, str]]:
+        """Give the differing words, such as (OLD, NEW), of each rename whose macro is defined.
+
+        One member that is defined vouches for the spelling of its family.
+        """
         renames = self._change.renames
-        return {_stems(old, new) for old, new in renames.items() if self._is_defined(old, seen)}
+        return {
+            _differing_words(old, new)
+            for old, new in renames.items()
+            if self._is_defined(old, seen)
+        }
 
     def _clashes(self) -> Iterator[Finding]:
-        """A name that outlives preprocessing may be a symbol, and meet another unit's."""
+        """Warn where a declared name is renamed to one that the project declares already.
+
+        A name that outlives preprocessing may be a symbol, and meet another unit's in the linker.
+        """
         project, renamed = self._change.project, self._reader.renamed_words
         declared = (use for use in project.macros.occurrences(renamed) if use.is_declaration)
         old_of = {renamed[use.name]: use.name for use in declared}
@@ -183,8 +205,8 @@ class Checking:
                 yield project.warning(Code.NAME_IN_USE, use.path, use.start, message, advice)
 
 
-def _stems(old: str, new: str) -> tuple[str, str]:
-    """Give two names without the words that they both start or end with."""
+def _differing_words(old: str, new: str) -> tuple[str, str]:
+    """Drop the words that two names both start or end with: OLD_X and NEW_X give OLD and NEW."""
     before, after = old.split("_"), new.split("_")
     for end in (-1, 0):
         while before and after and before[end] == after[end]:

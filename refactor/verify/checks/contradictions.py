@@ -11,7 +11,10 @@ from refactor.verify.outcome import Diagnostic
 
 
 def contradictions(trees: Trees, unit: Unit, files: set[Path]) -> Iterator[Diagnostic]:
-    """`files` are those that the unit read before the change."""
+    """Yield the signs that a macro is defined, or undefined, against a retirement's assumption.
+
+    `files` are those that the unit read before the change.
+    """
     for name, value in trees.change.assumed.items():
         places = list(_definitions(trees, unit, files, name))
         if value is None:

@@ -32,7 +32,7 @@ class Line(NamedTuple):
 def files_of_interest(trees: Trees) -> set[Path]:
     """The changed files of code, and those with a condition that may still test an old name."""
     change = trees.change
-    suspects = (file for file in trees.project_files() if any(_stale_conditions(trees, file)))
+    suspects = (file for file in trees.project_files() if any(_tests_of_old_names(trees, file)))
     return {f for f in change.drafts if is_cpp_file(f.name) or f in trees.files}.union(suspects)
 
 
@@ -43,7 +43,7 @@ def lines_of_interest(trees: Trees, probes: Probes, files: Iterable[Path]) -> It
         source = as_cpp(draft.current)
         scopes = probes.scopes(file, draft, source)
         needs_build = _changed_offsets(draft, source)
-        for offset in dict.fromkeys([*_stale_conditions(trees, file), *needs_build]):
+        for offset in dict.fromkeys([*_tests_of_old_names(trees, file), *needs_build]):
             yield Line(
                 file,
                 number=draft.old_lines.at(draft.original_offset(offset)) + 1,
@@ -55,7 +55,11 @@ def lines_of_interest(trees: Trees, probes: Probes, files: Iterable[Path]) -> It
 
 
 def _condition_at(source: Source, offset: int) -> Condition:
-    """An `#elif` is read when the branch before it is not taken."""
+    """Give the condition under which the preprocessor reads an offset.
+
+    An `#elif` is read when the branch before it is not taken. An `#else` or `#endif` needs only the
+    condition around its whole conditional.
+    """
     directive = source.directive_at(offset)
     if directive and directive.keyword.startswith("elif"):
         return source.condition_at(directive.rest)
@@ -78,7 +82,7 @@ def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
     return dict(by_line.values())
 
 
-def _stale_conditions(trees: Trees, file: Path) -> Iterator[int]:
+def _tests_of_old_names(trees: Trees, file: Path) -> Iterator[int]:
     """Find the conditions that still test an old name, or pass a part of one to a macro."""
     renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
     if renames:

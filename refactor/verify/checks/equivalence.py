@@ -18,7 +18,7 @@ from refactor.syntax.preprocessor.tokens import (
     decode,
     encode,
 )
-from refactor.verify.compilers.compiler import LINE_MARKER, Preprocessed, marked_name
+from refactor.verify.compilers.compiler import LINE_MARKER, Preprocessed, unescaped_file_name
 from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
@@ -30,12 +30,12 @@ _LITERAL_OR_RAW_OPENING = re.compile(
     rb'\b(?:u8|[uUL])?R"([^ ()\\\n]{0,16})\(|%s|%s' % (STRING, CHARACTER)
 )
 # In a trial of Clang's branch, GCC hands on the pragma that Clang itself would take.
-_IDLE_LINE = re.compile(LINE_MARKER.pattern + rb"|\s*#pragma clang deprecated\b")
+_IGNORED_LINE = re.compile(LINE_MARKER.pattern + rb"|\s*#pragma clang deprecated\b")
 
 
 @lru_cache(maxsize=1 << 14)
 def _tokens_of(line: bytes) -> tuple[Token, ...]:
-    """Every unit repeats the lines of the project's headers."""
+    """Give a line's tokens. They are cached, since every unit repeats the project's headers."""
     return tuple(code_tokens(line))
 
 
@@ -52,12 +52,15 @@ class _Reader:
         """Go to the next line that has tokens, past blank lines and line markers."""
         while (index := self._index + 1) < len(self._lines):
             self._index = index
-            if (line := self._lines[index]).strip() and not _IDLE_LINE.match(line):
+            if (line := self._lines[index]).strip() and not _IGNORED_LINE.match(line):
                 return self._with_rest_of_raw_strings(line) if b'R"' in line else line
         return None
 
     def skip_alike(self, other: "_Reader") -> None:
-        """Pass whole blocks of equal lines, such as system headers, short of any raw string."""
+        """Move both readers past whole blocks of equal lines, such as system headers.
+
+        It stops before a block with a raw string, which may go on past the block's end.
+        """
         while (
             (block := self._next_block()) and block == other._next_block()
         ) and b'R"' not in b"\n".join(block):
@@ -87,7 +90,11 @@ class _Reader:
         return any(token.text in _ASSERTION_HANDLERS for token in tokens)
 
     def _pieces_of_line(self) -> Iterator[bytes]:
-        """Go back through a source line, which GCC breaks around each text of a system header."""
+        """Yield the current output line, and the earlier ones that come from the same source line.
+
+        GCC breaks a line around each text from a system header's macro, and repeats its line marker
+        before each piece.
+        """
         index = self._index
         yield self._lines[index]
         first = marker = LINE_MARKER.match(self._lines[index - 1])
@@ -97,6 +104,7 @@ class _Reader:
             marker = LINE_MARKER.match(self._lines[index - 1])
 
     def fill(self) -> None:
+        """If no token is waiting, read those of the next line that has any."""
         while not self.tokens and (line := self.next_line()):
             self.tokens += _tokens_of(line)
 
@@ -108,7 +116,7 @@ class _Reader:
         text = " ".join(decode(self._lines[self._index][start:][:_LONGEST_EXCERPT]).split())
         for index in range(self._index, -1, -1):
             if marker := LINE_MARKER.match(self._lines[index]):
-                file = Path(os.path.normpath(self._folder / marked_name(marker[2])))
+                file = Path(os.path.normpath(self._folder / unescaped_file_name(marker[2])))
                 return Diagnostic(text, file, int(marker[1]) + self._index - index - 1)
         return Diagnostic(text)
 
@@ -124,7 +132,7 @@ class Comparer:
     """Compares the preprocessor's outputs, up to the names that change."""
 
     def __init__(self, renames: Mapping[str, str], replaced: Collection[str] = ()) -> None:
-        """`replaced` are the macros whose uses are written out."""
+        """`replaced` are the macros whose uses the change replaces with their expansions."""
         self.renamed_words: set[tuple[str, str]] = set()  # those that outlive preprocessing
         self._replaced = replaced
         self._renames = renames
@@ -143,7 +151,11 @@ class Comparer:
         before, after = _Reader(old), _Reader(new)
         changed: Counter[tuple[str, str]] = Counter()  # the words that outlive preprocessing
         for one, other in _unlike_tokens(before, after):
-            if not (one and other and (self._same(one, other) or self._is_message(before, other))):
+            if not (
+                one
+                and other
+                and (self._is_renamed_form(one, other) or self._is_quoted_macro_use(before, other))
+            ):
                 was, now = before.excerpt(), after.excerpt()
                 return Divergence(
                     was._replace(message=f"before, the {old.side} side reads: {was.message}"),
@@ -154,8 +166,12 @@ class Comparer:
         self.renamed_words.update(changed)
         return _merged_or_split(old, changed) if checks_merged_words else None
 
-    def _same(self, old: Token, new: Token) -> bool:
-        """A paste puts a name inside a longer word, and `#` inside a string with its layout."""
+    def _is_renamed_form(self, old: Token, new: Token) -> bool:
+        """Whether a new token is the old one, with any of the old names within it renamed.
+
+        `##` puts a name inside a longer word, and `#` inside a string. Spaces do not count, since
+        `#` also quotes the layout.
+        """
         if old.kind is not new.kind:
             return False
         layout = "" if old.text.partition('"')[0].endswith("R") else " "  # `#` makes no raw string
@@ -166,10 +182,11 @@ class Comparer:
             ends = {end + len(s) for end in ends for s in spellings if second.startswith(s, end)}
         return len(second) in ends
 
-    def _is_message(self, before: _Reader, new: Token) -> bool:
-        """Whether `#` quotes code that a macro was written out in, as `assert` does.
+    def _is_quoted_macro_use(self, before: _Reader, new: Token) -> bool:
+        """Whether two strings may differ because `#` quoted a use of a macro that is now replaced.
 
-        A string that is the name alone is more likely a value, unless it stands in an assertion.
+        An `assert` does that for its message. A string that is the name alone is more likely a
+        value, unless it stands in an assertion.
         """
         old = before.tokens[0]
         if not old.text.startswith('"') or new.kind is not Kind.STRING:
@@ -207,7 +224,11 @@ def _unlike_tokens(before: _Reader, after: _Reader) -> Iterator[tuple[Token | No
 
 
 def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Divergence | None:
-    """Names that the compiler itself looks up must map one to one, or a use finds another."""
+    """Report two names that become one, or one that becomes two, or else give None.
+
+    `changed` counts each pair of old and new word in the preprocessed text. The compiler looks
+    those up itself, so they must map one to one, or a use finds another declaration.
+    """
     names = {name for pair in changed for name in pair}
     unchanged: Counter[str] = Counter()
     for reader in _lines_with(old, names):
@@ -228,7 +249,7 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
 
 
 def _lines_with(preprocessed: Preprocessed, names: set[str]) -> Iterator[_Reader]:
-    """Yield a reader at each line that has some of the names. They are its tokens."""
+    """Yield a reader at each line that has some of the names, with only those as its `tokens`."""
     reader, needles = _Reader(preprocessed), Needles(names)
     while names and (line := reader.next_line()):
         if needles.are_in(line):

@@ -30,7 +30,10 @@ def commands_not_repeated(
 
 
 def headers_not_repeated(view: View, generated: Iterable[Path]) -> Iterator[str]:
-    """Only switches count, since such a header may also hold a date or a commit's name."""
+    """Describe each generated header whose switches differ between the user's build and a view.
+
+    Only switches count, since such a header may also hold a date or a commit's name.
+    """
     for file in generated:
         if not file.is_file() or (users := file.read_bytes()) == (made := view.read(file) or b""):
             continue

@@ -31,7 +31,7 @@ _Places = Mapping[str, tuple[Path, int]]
 
 
 class Compared(NamedTuple):
-    """What compiling both sides of a unit showed."""
+    """What compiling a unit before and after a change showed."""
 
     machine_code: MachineCode
     warnings: tuple[list[Diagnostic], list[Diagnostic]] | None = None  # before and after
@@ -40,11 +40,11 @@ class Compared(NamedTuple):
 
 
 class _Rejected(Incomparable):
-    """The compiler found an error in one side of a unit."""
+    """The compiler found an error in one state of a unit."""
 
 
 class _Object(NamedTuple):
-    """One side of a unit, compiled."""
+    """One state of a unit, compiled."""
 
     file: Path
     warnings: list[Diagnostic]
@@ -55,12 +55,12 @@ class UnitChange(NamedTuple):
     """A unit whose tokens change."""
 
     unit: Unit
-    runs: tuple[range, ...]  # of steps between states; tokens prove the steps between the runs
+    runs: tuple[range, ...]  # of states, from `start` to `stop`; tokens prove the other steps
     architectures: tuple[str, ...]
 
 
-class _Side(NamedTuple):
-    """One end of a run of steps."""
+class _UnitState(NamedTuple):
+    """A unit in the first or the last of a range of states whose machine code is compared."""
 
     change: UnitChange
     state: int
@@ -76,30 +76,33 @@ class CodeComparer:
         self._last = trees.change.last
 
     def compare_all(self, changes: Sequence[UnitChange]) -> list[Compared]:
-        """Both sides of all units are compiled side by side, so that one large unit takes less."""
+        """Compare each unit's machine code at the two ends of each range of states that changes it.
+
+        All of those compiles run in parallel, so that one large unit takes less time.
+        """
         readable = [change for change in changes if _gives_elf(change.unit)]
-        sides = [
-            _Side(change, state)
+        jobs = [
+            _UnitState(change, state)
             for change in readable
             for run in change.runs
             for state in (run.stop, run.start)
         ]
-        made = self._runner.each("Compiling to compare", sides, self._try_compile, self._name)
-        objects = dict(zip(sides, made, strict=True))
+        made = self._runner.each("Compiling to compare", jobs, self._try_compile, self._name)
+        objects = dict(zip(jobs, made, strict=True))
 
         def compare_unit(change: UnitChange) -> Compared:
             if not _gives_elf(change.unit):
                 return Compared(MachineCode(obstacle="its object is not in the ELF format"))
             pairs = (
-                (objects[_Side(change, run.start)], objects[_Side(change, run.stop)])
+                (objects[_UnitState(change, run.start)], objects[_UnitState(change, run.stop)])
                 for run in change.runs
             )
             return reduce(_together, (self._compare(change, *pair) for pair in pairs))
 
         return self._runner.each("Comparing", changes, compare_unit, self._name)
 
-    def _name(self, job: "UnitChange | _Side") -> str:
-        unit = job.change.unit if isinstance(job, _Side) else job.unit
+    def _name(self, job: "UnitChange | _UnitState") -> str:
+        unit = job.change.unit if isinstance(job, _UnitState) else job.unit
         return relative_path(unit.command.source, self._trees.change.root)
 
     def _compare(
@@ -123,12 +126,13 @@ class CodeComparer:
                 if isinstance(made, _Object):
                     made.file.unlink()
 
-    def _try_compile(self, side: _Side) -> _Object | Incomparable:
-        """Compile one side of a comparison, or give the cause that it cannot be."""
-        unit, _, architectures = side.change
-        stands_for_build = is_optimised(unit.command) and side.state == self._last
+    def _try_compile(self, job: _UnitState) -> _Object | Incomparable:
+        """Compile one state of a unit for comparing, or give the cause that it cannot be."""
+        unit, _, architectures = job.change
+        # If the unit is optimised anyway, this compile of the last state can replace its usual one.
+        stands_for_build = is_optimised(unit.command) and job.state == self._last
         try:
-            return self._compile(unit, side.state, architectures, stands_for_build)
+            return self._compile(unit, job.state, architectures, stands_for_build)
         except Incomparable as cause:
             return cause
         except TimedOut as cause:
@@ -199,7 +203,10 @@ class CodeComparer:
         return {HOST: host_symbols(elf), **device_symbols(fat_binaries(elf))}
 
     def _places(self, file: Path) -> _Places:
-        """A kernel has the place of its namesake on the host, which launches it."""
+        """Map each symbol of an object to its file and line, or give nothing if `nm` fails.
+
+        A kernel has the place of its namesake on the host, which launches it.
+        """
         with suppress(Incomparable):
             listing = run_binutil(self._runner, "nm", "--line-numbers", "--defined-only", str(file))
             return {
@@ -211,7 +218,7 @@ class CodeComparer:
 
     def _users_path(self, path: str) -> Path:
         for view in self._trees.views:
-            path = view.unmoved(path)
+            path = view.to_user_paths(path)
         return Path(path).resolve()
 
     def _difference(self, fate: "_Fate", places: _Places, unit: Unit) -> Difference:
@@ -225,11 +232,11 @@ class CodeComparer:
 
 
 def _gives_elf(unit: Unit) -> bool:
-    return not (unit.command.follows_msvc or "mingw" in program_name(unit.command.compiler))
+    return not (unit.command.uses_msvc or "mingw" in program_name(unit.command.compiler))
 
 
 def _together(first: Compared, second: Compared) -> Compared:
-    """Combine one unit's comparisons over two runs of steps. A difference in either counts."""
+    """Combine one unit's comparisons over two ranges of states. A difference in either counts."""
     one, other = first.machine_code, second.machine_code
     code = MachineCode(
         min(one.same_functions, other.same_functions),
@@ -239,6 +246,7 @@ def _together(first: Compared, second: Compared) -> Compared:
     )
     warnings = None
     if first.warnings and second.warnings:
+        # Those from before the first range, and those from after the second.
         warnings = first.warnings[0], second.warnings[1]
     return Compared(code, warnings, second.has_built)
 
@@ -252,10 +260,14 @@ class _Fate(NamedTuple):
 
 
 def _fates(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
-    """Take as one a function's parts and copies, and a kernel with the code that launches it."""
+    """Merge each side's verdicts on symbols into one for each name in the source.
+
+    So a function's copies and its fragments such as `f.cold` count once, and so does a kernel with
+    the host code that launches it. The host comes last, so that a kernel stays a kernel.
+    """
     fates: dict[str, _Fate] = {}
     for side in sorted(verdicts, key=lambda side: side == HOST):
-        for symbol, fate in _without_idle_stubs(verdicts[side]):
+        for symbol, fate in _without_nvcc_helpers(verdicts[side]):
             name = _source_name(symbol.name)
             known = fates.setdefault(name, _Fate(symbol, Fate.SAME, ()))
             if fate is not Fate.SAME and side not in known.on:
@@ -263,8 +275,11 @@ def _fates(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
     return list(fates.values())
 
 
-def _without_idle_stubs(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
-    """nvcc's own functions only count if they differ, and their kernel speaks for those lost."""
+def _without_nvcc_helpers(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
+    """Yield the verdicts, but those on the functions that nvcc adds only if they differ.
+
+    Where such a function is lost, its kernel is reported instead.
+    """
     for name, verdict in verdicts.items():
         is_nvccs = any(part in name for part in _NVCC_FUNCTIONS)
         if not is_nvccs or verdict.fate is Fate.DIFFERS:
@@ -272,8 +287,9 @@ def _without_idle_stubs(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
 
 
 def _without_additions(name: str) -> str:
-    """Leave out the suffix of a part, as in `f.cold`, and nvcc's prefix for a `static` name."""
+    """Leave out a compiler's suffix, as in `f.cold`, and nvcc's prefix for a `static` name."""
     if prefix := _NVCC_PREFIX.match(name):
+        # The prefix ends in the length of an identifier for the file, which follows it.
         name = name[prefix.end() + int(prefix[1]) + 1 :]
     return name[:1] + name[1:].partition(".")[0]
 

@@ -49,10 +49,11 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     failed = [
         failure for unit in built if not unit.object_file for failure in _blamed(change, unit)
     ]
+    # These add text to a file that no unit reads. An export adds none.
     unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
     is_complete = all(unit.object_file for unit in built)
     unconfirmed = [mend for mend in unbuilt if not mend.is_symbol]
-    visible: dict[object, bool] = {}
+    visible: dict[object, bool] = {}  # each defined symbol, with whether it is exported
     try:
         if any(mend.is_symbol for mend in change.mends):
             for unit in built:
@@ -61,7 +62,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
     for mend in change.mends:
-        is_visible = visible.get(_key(mend.subject))
+        is_visible = visible.get(_symbol_key(mend.subject))
         is_right = is_visible or (is_visible is False and not mend.is_export)
         if is_right or not mend.is_symbol:
             if not is_right and mend not in unconfirmed:
@@ -79,7 +80,11 @@ def _readers(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[Bui
 
 
 def _blamed(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
-    """The compiler says which lines required what failed. If it names none, all are suspect."""
+    """Yield the mends that a unit's failure to compile is put down to, each with an error.
+
+    The compiler says which lines required what failed. If it names no mend's, all the mends in the
+    unit's files are blamed.
+    """
     suspects = [m for m in change.mends if m.text and change.root / m.path in built.files]
     causes = dict(_causes(change, built, suspects))
     for mend in causes or suspects:
@@ -89,7 +94,10 @@ def _blamed(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
 def _causes(
     change: Change, built: BuiltUnit, suspects: Sequence[Mend]
 ) -> Iterator[tuple[Mend, str]]:
-    """GCC says "required from here" before an error, and the other compilers after it."""
+    """Yield each suspect whose text the compiler's output points at, with the error concerned.
+
+    GCC says "required from here" before an error, and the other compilers after it.
+    """
     lines = built.output.splitlines()
     errors = [number for number, line in enumerate(lines) if re.search(r"\berror\b[ :]", line)]
     texts = {mend: "".join(mend.text.split()) for mend in suspects}
@@ -157,11 +165,15 @@ def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]
         spellings = {text}  # GNU's linker and LLVM's demangle each in their own way
         with suppress(ValueError):
             spellings.add((name.startswith("_Z") and demangle(name)) or text)
-        yield from ((_key(spelling), name not in hidden) for spelling in spellings)
+        yield from ((_symbol_key(spelling), name not in hidden) for spelling in spellings)
 
 
-def _key(text: str) -> object:
-    """The result's type is left out, as demanglers differ most in that."""
+def _symbol_key(text: str) -> object:
+    """Reduce a demangled symbol to a value that is equal however a demangler spells it.
+
+    The return type is left out, as demanglers differ most in that. A vtable, or text that is no
+    function or variable, only loses its spaces.
+    """
     if class_of_table(text) or not (symbol := read_symbol(text)):
         return "".join(text.split())
     return symbol.names, symbol.path_arguments, tuple(symbol.parameters or ()), symbol.is_const

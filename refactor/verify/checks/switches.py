@@ -32,6 +32,7 @@ class SwitchedUnit(NamedTuple):
 
     @property
     def is_for_windows(self) -> bool:
+        """Whether it turns on a macro such as `_WIN32`, in a unit that MinGW could compile."""
         is_portable = not (self.unit.command.is_nvcc or self.unit.command.is_msvc)
         return any(self.switches.get(name) for name in _WINDOWS) and is_portable
 
@@ -53,8 +54,8 @@ def find_trials(
         for unit in _units_to_try(trees, line, read_by, trials):
             condition = line.condition
             if line.file not in read_by.get(unit, ()):
-                way = trees.reaches[-1].condition_to_read(unit.command, line.file)
-                condition = (way or ()) + condition
+                to_include = trees.reaches[-1].condition_to_read(unit.command, line.file)
+                condition = (to_include or ()) + condition
             if not possible(condition, errors_in(line.file) + errors_in(unit.command.source)):
                 continue  # the trial would stop at an `#error`
             switches = {
@@ -94,14 +95,17 @@ def _conditions_of_errors(trees: Trees, file: Path) -> list[Condition]:
 def _merge_into(trials: list[SwitchedUnit], new: SwitchedUnit, mixes_reserved: bool) -> None:
     """Add a trial to the first of `trials` that it can share a run with, or else to the end."""
     for index, trial in enumerate(trials):
-        if _fit(trial, new, mixes_reserved):
+        if _can_share_a_run(trial, new, mixes_reserved):
             trials[index] = _joined([*(trial.parts or [trial]), new])
             return
     trials.append(new)
 
 
 def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
-    """Merge trials of one unit into one that sets all their switches, with them as its parts."""
+    """Merge trials of one unit into one that sets all their switches.
+
+    It keeps them in `parts`, one for each set of switches, so that it can be split again.
+    """
     distinct: dict[str, SwitchedUnit] = {}
     for part in parts:
         lines = distinct[str(part)].lines if str(part) in distinct else []
@@ -111,13 +115,16 @@ def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
     return SwitchedUnit(parts[0].unit, switches, lines, list(distinct.values()))
 
 
-def halves(trial: SwitchedUnit) -> list[SwitchedUnit]:
-    """Split a trial that does not work, since one of its switches may be the whole cause."""
+def split_in_two(trial: SwitchedUnit) -> list[SwitchedUnit]:
+    """Split a merged trial that does not work, since one of its switches may be the whole cause.
+
+    One that was not merged from several gives an empty list.
+    """
     middle = len(trial.parts) // 2
     return [_joined(trial.parts[:middle]), _joined(trial.parts[middle:])] if middle else []
 
 
-def _fit(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: bool) -> bool:
+def _can_share_a_run(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: bool) -> bool:
     """Whether two trials of one unit can run as one.
 
     Those that must be compiled, or that differ in a reserved name, need equal switches, since one
@@ -145,31 +152,39 @@ def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
 
 
 def _as_spelled_in(
-    state: State, change: Change, switches: Switches, strays: Mapping[str, str]
+    state: State, change: Change, switches: Switches, renames_of_undefined: Mapping[str, str]
 ) -> Switches:
-    """Give a trial's switches under the names that they have in an earlier state of the plan."""
+    """Give a trial's switches under the names that they have in an earlier state of the plan.
+
+    The new name is dropped, unless it is renamed itself or the project does not define the old one
+    (`renames_of_undefined`).
+    """
     spelled = dict(switches)
     for old, new in change.renames.items():
         if new in switches and old not in state.renames:
             # An alias makes the switch count under either name.
             spelled[old] = switches.get(old) if switches[new] is None else switches[new]
-            if new not in change.renames and old not in strays:
+            if new not in change.renames and old not in renames_of_undefined:
                 spelled.pop(new, None)
     return spelled
 
 
 def steering_flags(
-    trees: Trees, trial: SwitchedUnit, strays: Mapping[str, str], stubs: Path
+    trees: Trees, trial: SwitchedUnit, renames_of_undefined: Mapping[str, str], stubs: Path
 ) -> list[list[str]]:
-    """Give each state's flags. They also set the switches where a header would overrule them."""
+    """Give, for each state, the flags that preprocess a unit with a trial's switches.
+
+    Beside `-D` and `-U`, they make the probed files set each switch again before its tests, where a
+    header would overrule it. `stubs` holds empty headers for those that are missing.
+    """
     change, flags = trees.change, []
     for state in change.states:
-        switches = _as_spelled_in(state, change, trial.switches, strays)
+        switches = _as_spelled_in(state, change, trial.switches, renames_of_undefined)
         steered = dict(switches)
         for old, new in state.renames.items():
             if new in switches and switches[new] is None:
                 steered[new] = switches.get(old)  # an alias passes it on
-        # A switch may lead to where the change's own assumptions do not hold.
+        # The assumed values win: a switch may lead to where the change's assumptions fail.
         steering = _steering_macros(steered) | _steering_macros(change.assumed)
         # System headers must keep what the compiler says of itself.
         shared = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
@@ -190,7 +205,12 @@ def _steering_macros(switches: Mapping[str, int | str | None]) -> dict[str, int 
 
 
 def write_stubs(names: Iterable[str], folder: Path) -> Path:
-    """Headers that this machine lacks read as empty, on both sides of a comparison."""
+    """Write an empty file for each header name in a folder, and give that folder.
+
+    It is searched last, so a header that this machine lacks reads as empty, before and after the
+    change.
+    """
+    # Reversed, so that `a/b.h` makes the folder `a` before a header `a` can take that name.
     for name in sorted(names, reverse=True):
         file = folder / name
         if name and file.is_relative_to(folder) and ".." not in file.parts:
@@ -212,10 +232,12 @@ def for_mingw(unit: Unit, mingw: str) -> Unit:
     return Unit(tuple(command and altered(command) for command in unit.commands))
 
 
-def to_compile(unit: Unit, switches: Switches, change: Change, strays: Mapping[str, str]) -> Unit:
+def with_switches(
+    unit: Unit, switches: Switches, change: Change, renames_of_undefined: Mapping[str, str]
+) -> Unit:
     """Give the unit with the switches among its flags, as each state spells them."""
     commands = []
     for command, state in zip(unit.commands, change.states, strict=True):
-        flags = _flags(_as_spelled_in(state, change, switches, strays))
+        flags = _flags(_as_spelled_in(state, change, switches, renames_of_undefined))
         commands.append(command and command._replace(flags=(*command.flags, *flags)))
     return Unit(tuple(commands))

@@ -18,7 +18,7 @@ from refactor.verify.scratch.evidence import Evidence
 from refactor.verify.scratch.line_numbers import numbered_as
 from refactor.verify.scratch.probes import Probes
 from refactor.verify.scratch.products import tracked_files
-from refactor.verify.scratch.view import Areas, View
+from refactor.verify.scratch.view import CopiedFolders, View, is_any_file
 from refactor.verify.steps import Runner
 
 # A file that still ends in this after configuring was not written again.
@@ -32,6 +32,7 @@ class Unit(NamedTuple):
 
     @property
     def command(self) -> CompileCommand:
+        """Its command in the last state that builds it."""
         return next(filter(None, reversed(self.commands)))
 
 
@@ -42,12 +43,14 @@ class Trees:
         self, change: Change, build: Build, folder: Path, runner: Runner, scratch: Path
     ) -> None:
         self.change = change
-        self.assumed: dict[str, None] = {}
+        self.assumed: dict[str, None] = {}  # an ordered set of assumptions, for the report
         self.unlike_users_build: list[str] = []  # how scratch differs from the user's build folder
         self._build = build
         folders = {*build.sources, *filter(None, [build.folder])}
-        self._areas = Areas(folders, scratch, tracked_files(change.root))
-        self.views = [View(folder / str(n), self._areas) for n in range(len(change.states))]
+        self._copied_folders = CopiedFolders(folders, scratch, tracked_files(change.root))
+        self.views = [
+            View(folder / str(n), self._copied_folders) for n in range(len(change.states))
+        ]
         self._evidence = [Evidence(change, state, self.assumed) for state in change.states]
         self._in_project = {change.root / path for path in change.texts.paths}
         numbers = range(len(self.views))
@@ -62,7 +65,7 @@ class Trees:
         """Copy the sources into scratch, make one state's edits, and configure the build."""
         view, build = self.views[number], self._build
         for folder in build.sources:
-            view.copy_in(folder, bool if build.needs_every_file else is_cpp_file)
+            view.copy_in(folder, is_any_file if build.needs_every_file else is_cpp_file)
         for file, content in self.change.contents(self.change.states[number]).items():
             view.write(file, content)
         if build.needs_every_file:
@@ -75,9 +78,15 @@ class Trees:
 
     @contextmanager
     def _noting_regenerated(self, view: View) -> Iterator[None]:
-        """A build may write headers among the sources, and leaves one alone that is up to date."""
-        entries = self._areas.entries(view[self.change.root])
-        copies = (Path(view.unmoved(e.path)) for e in entries if e.is_file(follow_symlinks=False))
+        """Note in `view.withheld` the C++ files that the `with` block generates among the sources.
+
+        A build leaves such a file alone if it is up to date. So each that is not the project's gets
+        a comment appended, and one that still has it afterwards was not generated.
+        """
+        entries = self._copied_folders.entries(view[self.change.root])
+        copies = (
+            Path(view.to_user_paths(e.path)) for e in entries if e.is_file(follow_symlinks=False)
+        )
         unlisted = (
             file for file in copies if is_cpp_file(file.name) and file not in self._in_project
         )
@@ -92,14 +101,22 @@ class Trees:
                 view.withheld.add(file)
 
     def complete(self) -> list[Unit]:
-        """Add what only a full build makes, and match the states' commands up."""
+        """Finish the views after configuring, and give the units with their command in each state.
+
+        The C++ files that only a full build generates are copied from the user's build folder, and
+        the renames are followed in them.
+        """
         if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
             made = [
-                {Path(view.unmoved(entry.path)) for entry in self._areas.entries(view[folder])}
+                {
+                    Path(view.to_user_paths(entry.path))
+                    for entry in self._copied_folders.entries(view[folder])
+                }
                 for view in self.views
             ]
             for view, in_view in zip(self.views, made, strict=True):
-                view.withheld |= in_view | made[0]  # if a state stops making one, it must be missed
+                # If a state stops generating a file, the user's old copy must not hide that.
+                view.withheld |= in_view | made[0]
                 view.copy_in(folder, is_cpp_file)
         units = [*self._matched(), *self._units_of_users_build()]
         self._explore(units)
@@ -114,7 +131,11 @@ class Trees:
         return units
 
     def _units_of_users_build(self) -> Iterator[Unit]:
-        """Where scratch comes out otherwise, the user's commands are checked too, on evidence."""
+        """Yield a unit for each command of the user's build that scratch does not repeat.
+
+        Its `-D` flags are renamed as far as the plan's edits to build files justify. Each
+        difference is noted in `unlike_users_build`.
+        """
         if not isinstance(first := self.configured[0], Configured):
             return
         if (users := self._build.users_commands()) is None:
@@ -126,7 +147,10 @@ class Trees:
             yield Unit(tuple(command.with_macros(each.in_flags) for each in self._evidence))
 
     def _matched(self) -> list[Unit]:
-        """Entries that differ only in their outputs are one unit."""
+        """Make units by matching the states' commands: a source's Nth command with its Nth.
+
+        Commands that differed only in their outputs are equal here, and give one unit.
+        """
         by_key: dict[tuple[Path, int], list[CompileCommand | None]] = {}
         for number, configured in enumerate(self.configured):
             seen: Counter[Path] = Counter()
@@ -137,9 +161,10 @@ class Trees:
         return list(dict.fromkeys(Unit(tuple(commands)) for commands in by_key.values()))
 
     def _explore(self, units: list[Unit]) -> None:
-        """Find the files that each unit may read.
+        """Find the files that each unit may read, and keep them in `readable`.
 
-        A project folder reached outside scratch is added.
+        If a folder outside scratch leads back to the project's files, views copy that folder too,
+        and the search starts again.
         """
         parsed: dict[bytes, list[Inclusion]] = {}
         while True:
@@ -154,12 +179,13 @@ class Trees:
                 for unit in units
             }
             if not (
-                leaks := {f for reach in self.reaches for f in reach.leaks} - self._areas.folders
+                leaks := {f for reach in self.reaches for f in reach.leaks}
+                - self._copied_folders.folders
             ):
                 return
             for view in self.views:
                 for folder in leaks:
-                    view.add_area(folder)
+                    view.add_copied_folder(folder)
 
     def _follow_generated_files(self) -> None:
         """Rename in the files that a full build would generate, as far as the plan shows that."""
@@ -172,11 +198,14 @@ class Trees:
                         view.write(file, new)
 
     def _may_be_generated(self, file: Path) -> bool:
-        """What the build fetched, and a submodule, are other people's code."""
-        if file in self._in_project or not self._areas.covers(file):
+        """Whether a file lies in the copied folders, but is not the project's nor other people's.
+
+        What the build fetched into `_deps`, and a submodule, are other people's code.
+        """
+        if file in self._in_project or not self._copied_folders.covers(file):
             return False
         for folder in file.parents:
-            if folder in self._areas.folders:
+            if folder in self._copied_folders.folders:
                 break
             if folder.name == "_deps" or os.path.exists(folder / ".git"):
                 return False
@@ -201,17 +230,19 @@ class Trees:
         return file.relative_to(self.change.root).as_posix()
 
     def project_files(self) -> list[Path]:
-        """The files that units may read and that are the project's: not generated, and
-        not from outside.
-        """
+        """The project's own files that units may read: not generated, and not from outside."""
         return [file for file in self.files if file in self._in_project]
 
     @property
     def failed_before(self) -> bool:
+        """Whether the unchanged tree failed to configure."""
         return isinstance(self.configured[0], ConfigureFailed)
 
     def probed(self, probes: Probes, files: set[Path]) -> AbstractContextManager[None]:
-        """Only the preprocessor gets these. What is compiled is exactly what would be written."""
+        """Put probes into these files in every view, for a `with` block.
+
+        Only the preprocessor gets them. What is compiled is exactly what would be written.
+        """
         return self._rewritten(range(len(self.views)), files, probes.probed)
 
     def numbered_alike(self) -> AbstractContextManager[None]:
@@ -228,6 +259,7 @@ class Trees:
         self, states: range, files: set[Path], rewrite: Callable[[Path, Draft], bytes]
     ) -> Iterator[None]:
         """Rewrite some files in these states' scratch copies, until the `with` block ends."""
+        # A file whose copy no longer equals its draft is left alone.
         kept = {(n, file): self.views[n].read(file) for n in states for file in files}
         kept = {
             key: content for key, content in kept.items() if content == self.draft(*key).current
@@ -238,5 +270,5 @@ class Trees:
         yield
         for (number, file), content in kept.items():
             self.views[number].write(file, content or b"")
-            stamp = stamps[number, file]  # a compiled module remembers it
+            stamp = stamps[number, file]  # a compiled C++ module remembers its source's time
             os.utime(self.views[number][file], ns=(stamp.st_atime_ns, stamp.st_mtime_ns))

@@ -12,10 +12,10 @@ from refactor.verify.checks.switches import (
     SwitchedUnit,
     find_trials,
     for_mingw,
-    halves,
     is_compilers_own,
+    split_in_two,
     steering_flags,
-    to_compile,
+    with_switches,
     write_stubs,
 )
 from refactor.verify.checks.trees import Trees, Unit
@@ -33,12 +33,12 @@ class Trials:
         trees: Trees,
         runner: Runner,
         reader: UnitReader,
-        strays: Mapping[str, str],
+        renames_of_undefined: Mapping[str, str],
         mingw: str | None,
         stubs: Path,
     ) -> None:
         self._trees, self._runner, self._reader = trees, runner, reader
-        self._strays, self._mingw, self._stubs = strays, mingw, stubs
+        self._renames_of_undefined, self._mingw, self._stubs = renames_of_undefined, mingw, stubs
         self._to_compile: list[Job] = []
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
@@ -46,7 +46,11 @@ class Trials:
         self.results: list[UnitResult] = []  # of the trials that failed, or were compared
 
     def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:
-        """Try many switches at once, and then apart for the lines that this missed."""
+        """Run trials that reach these skipped lines. `read_by` has the files that each unit read.
+
+        The first round may mix several of the compiler's own macros in a trial. Unless it finds a
+        difference, a second tries them apart for the lines that were missed.
+        """
         if trials := find_trials(self._trees, lines, read_by, mixes_reserved=True):
             write_stubs({n for reach in self._trees.reaches for n in reach.names}, self._stubs)
         tried = self._try_all(trials)
@@ -64,14 +68,18 @@ class Trials:
             tried += ((trial.unit, trial.switches) for trial in trials)
             works = self._runner.each("Trying switches", trials, self._try, self._name)
             failed = (trial for trial, ok in zip(trials, works, strict=True) if not ok)
-            trials = [half for trial in failed for half in halves(trial)]
+            trials = [half for trial in failed for half in split_in_two(trial)]
         return tried
 
     def _name(self, trial: SwitchedUnit) -> str:
         return relative_path(trial.unit.command.source, self._trees.change.root)
 
     def _try(self, trial: SwitchedUnit) -> bool:
-        """Compare the tokens, and say whether the trial works on the unchanged tree."""
+        """Run a trial: compare its tokens, and queue a compile if they cannot prove its lines.
+
+        False means that the trial tells nothing, as when it fails on the unchanged tree. A
+        difference that it finds is added to `results`.
+        """
         change, unit, label, switches = (
             self._trees.change,
             trial.unit,
@@ -82,8 +90,9 @@ class Trials:
             unit, label = for_mingw(unit, self._mingw), "MinGW"
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         if change.pairs:
-            flags = steering_flags(self._trees, trial, self._strays, self._stubs)
+            flags = steering_flags(self._trees, trial, self._renames_of_undefined, self._stubs)
             survey = self._reader.read(unit, flags)
+            # The switches suit a rewritten `#if` but maybe not the old one, so this is no fault.
             if survey.differences and change.has_new_tests:
                 return False
             if survey.differences:
@@ -96,12 +105,15 @@ class Trials:
             self.compared.update(survey.compared)
             self.read.update(survey.files)
         if any(line.needs_build for line in trial.lines) and not self._reader.is_quick:
-            unit = to_compile(unit, switches, change, self._strays)
-            self._to_compile.append(Job(unit, self._reader.read_last(unit), variant=label))
+            unit = with_switches(unit, switches, change, self._renames_of_undefined)
+            self._to_compile.append(Job(unit, self._reader.read_last(unit), trial_label=label))
         return True
 
     def compile(self, builder: UnitBuilder, *, needs_proof: bool) -> None:
-        """Tokens cannot prove these edits. A trial that cannot be compared proves no line."""
+        """Compile the trials whose edits tokens cannot prove, and note the lines that they cover.
+
+        With `needs_proof`, a trial whose machine code cannot be compared covers no line.
+        """
         results = builder.build_all("Compiling switches", self._to_compile)
         for job, result in zip(self._to_compile, results, strict=True):
             code = result.machine_code

@@ -39,7 +39,7 @@ class Job(NamedTuple):
     unit: Unit
     survey: UnitSurvey | None  # None if there is no change to compare
     is_required: bool = False  # it belongs to a declared target, which links its object
-    variant: str = ""  # the switches of a trial
+    trial_label: str = ""  # the switches of a trial; empty for a unit of the build
 
 
 class _Compilation(NamedTuple):
@@ -72,7 +72,7 @@ class UnitBuilder:
             return self._build(job, compared.get(job.unit))
 
         results = self._runner.each(title, jobs, build, self._name)
-        return _with_fixed_units_as_added(results) if self._change.only_mends_a_log else results
+        return _with_fixed_units_excused(results) if self._change.only_mends_a_log else results
 
     def objects_before(self, commands: Sequence[CompileCommand]) -> dict[CompileCommand, Path]:
         """Compile in the unchanged tree, and give the objects of the units that build."""
@@ -99,13 +99,13 @@ class UnitBuilder:
             command.target,
             Status.BUILDS,
             is_required=job.is_required,
-            variant=job.variant,
+            variant=job.trial_label,
             is_host_run=command.is_host_run,
             is_for_device=bool(survey and survey.architectures),
         )
         if survey and survey.is_identical and not job.is_required:
             return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
-        if job.variant and compared and compared.fails_on_both_sides:
+        if job.trial_label and compared and compared.fails_on_both_sides:
             return result._replace(status=Status.ALREADY_BROKEN)  # so the trial does not count
         try:
             if survey and survey.timed_out:
@@ -116,7 +116,7 @@ class UnitBuilder:
                 return result._replace(status=status, diagnostics=after.errors)
             if compared and compared.warnings and not after.errors:
                 before, after = (_Compilation((), warnings) for warnings in compared.warnings)
-            elif survey.unproved == () and not after.errors:
+            elif survey.unproved == () and not after.errors:  # tokens prove every step
                 before = after
             else:
                 before = self._compile(job.unit, 0)
@@ -128,11 +128,11 @@ class UnitBuilder:
 
     def _after(self, job: Job, compared: Compared | None) -> _Compilation:
         """Compile the unit as it would be written, unless that has been done."""
-        is_in_build = job.unit.command.source in self._effort.compiled and not job.variant
+        is_in_build = job.unit.command.source in self._effort.compiled and not job.trial_label
         # Without a comparison, only this compile shows the warnings about changed tokens.
         needs_warnings = compared is not None and not compared.warnings
         has_built = (is_in_build and not needs_warnings) or (compared and compared.has_built)
-        keeps_object = job.is_required or bool(self._change.mends and not job.variant)
+        keeps_object = job.is_required or bool(self._change.mends and not job.trial_label)
         if has_built and not keeps_object:
             return _Compilation()
         return self._compile(job.unit, self._change.last, keeps_object=keeps_object)
@@ -145,9 +145,10 @@ class UnitBuilder:
         before: _Compilation,
         after: _Compilation,
     ) -> UnitResult:
-        """Give a unit its status from both compiles.
+        """Give a unit its status from its compiles before and after the change.
 
-        A new warning on execution spaces breaks it.
+        A new warning of nvcc about execution spaces (`__host__`, `__device__`) breaks it, since
+        nvcc then leaves the code out.
         """
         errors = after.errors
         warnings = new_warnings(before.warnings, after.warnings, self._change.renames)
@@ -162,7 +163,8 @@ class UnitBuilder:
         equivalence, differences = survey.equivalence, survey.differences
         is_mended = status is Status.FIXED and not survey.is_contradicted
         if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
-            # One had no meaning to keep, and for the other the compiler says it better.
+            # Differing tokens are not reported: a fixed unit had no meaning to keep, and for a
+            # broken one the compiler's errors say more.
             equivalence, differences = Equivalence.NOT_COMPARED, ()
         return result._replace(
             status=status,
@@ -175,6 +177,7 @@ class UnitBuilder:
         """Compile a unit in state `number` with its own flags, and give its errors and warnings."""
         view, command = self._trees.views[number], unit.commands[number]
         if not command:
+            # The build lacks the unit in this state, which is an error only before the change.
             return _Compilation(() if number else (Diagnostic("it was not built"),))
         if command.fault:
             return _Compilation((Diagnostic(command.fault),))
@@ -189,14 +192,18 @@ class UnitBuilder:
         if step.ok:
             return _Compilation((), warnings)
         if number == self._change.last:
-            self.complaints[unit] = view.unmoved(step.output)
+            self.complaints[unit] = view.to_user_paths(step.output)
         errors = first_errors(step.output, view, command.folder, drafts)
         ending = Diagnostic(f"the compiler ended with status {step.status}")
         return _Compilation(errors or (ending,), warnings)
 
 
 def _change_to_compare(job: Job) -> UnitChange | None:
-    """A host run is not the real code, and a unit with a wrong token is refused as it is."""
+    """Say what to compare of a job's machine code, or give None if nothing is to be.
+
+    There is no need if tokens prove the unit, or already refuse it. A host run, which puts kernels
+    on the CPU, is not the real code.
+    """
     survey = job.survey
     if not survey or not survey.unproved or job.unit.command.is_host_run:
         return None
@@ -205,8 +212,11 @@ def _change_to_compare(job: Job) -> UnitChange | None:
     return UnitChange(job.unit, survey.unproved, tuple(survey.architectures))
 
 
-def _with_fixed_units_as_added(results: list[UnitResult]) -> list[UnitResult]:
-    """A unit that a log's mend fixes had no code to keep. That alone proves nothing, though."""
+def _with_fixed_units_excused(results: list[UnitResult]) -> list[UnitResult]:
+    """Excuse fixed units from the comparison of machine code, if another unit was compared.
+
+    A unit that a build log's mend fixes had no code to keep. That alone proves nothing, though.
+    """
     if not any(result.machine_code and not result.machine_code.obstacle for result in results):
         return results
     return [
@@ -216,6 +226,7 @@ def _with_fixed_units_as_added(results: list[UnitResult]) -> list[UnitResult]:
 
 
 def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:
+    """Give the comparison of a unit's machine code, or the obstacle that prevented it."""
     if before.errors:
         return MachineCode(obstacle="it did not compile before the change")
     return compared.machine_code if compared else MachineCode(obstacle="its tokens differ")

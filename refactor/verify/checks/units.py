@@ -58,7 +58,7 @@ class UnitReader:
         self._change = change = trees.change
         self.changed = trees.differing(0, change.last)
         # The steps between states that no comparison of tokens covers, with their files.
-        self._gaps = {
+        self._uncompared_steps = {
             number: trees.differing(number, number + 1) if change.last > 1 else self.changed
             for number in set(range(change.last)) - {pair.before for pair in change.pairs}
         }
@@ -75,10 +75,15 @@ class UnitReader:
 
     @property
     def renamed_words(self) -> dict[str, str]:
+        """The renames of words that outlive preprocessing, in the units compared so far."""
         return {old: new for comparer in self._comparers for old, new in comparer.renamed_words}
 
     def read(self, unit: Unit, flags: Sequence[Sequence[str]] = ()) -> UnitSurvey:
-        """`flags` has a trial's, for each state."""
+        """Preprocess a unit before and after the change, and say what comparing its tokens shows.
+
+        `flags` are a trial's, for each state. A unit of the build that fails to preprocess with
+        `__LINE__` fixed at 0 is read again without that.
+        """
         if unit.command.fault:
             return _empty_survey()
         try:
@@ -117,13 +122,19 @@ class UnitReader:
         proved: set[int],
         preprocess: Callable[[int], Preprocessing],
     ) -> tuple[range, ...]:
-        """Find the runs of steps between states that give the unit other tokens or flags."""
+        """Give the ranges of states over which only machine code can prove a unit.
+
+        Step N leads from state N to the next, and is in `proved` if it keeps the tokens up to the
+        renames. A range starts at any other step that changes the unit's tokens or flags.
+        """
 
         def keeps_tokens(step: int) -> bool:
             was, now = unit.commands[step : step + 2]
-            if not was or not now or step not in {*proved, *self._gaps}:
+            if not was or not now or step not in {*proved, *self._uncompared_steps}:
                 return False
-            is_unread = step in self._gaps and files.isdisjoint(self._gaps[step])
+            is_unread = step in self._uncompared_steps and files.isdisjoint(
+                self._uncompared_steps[step]
+            )
             if is_unread and was == now and not now.imports_modules:
                 return True
             return _is_identical(was, now, preprocess(step), preprocess(step + 1))
@@ -145,9 +156,8 @@ class UnitReader:
     ) -> tuple[UnitSurvey, bool]:
         """Preprocess a unit in the states that matter and compare them.
 
-        Say too if the first failed.
-
-        `flags` are a trial's, for each state, and are empty for a unit of the build.
+        Give the survey, and whether preprocessing failed in the first of those states. `flags` are
+        a trial's, for each state, and are empty for a unit of the build.
         """
         runs: dict[int, Preprocessing] = {}
 
@@ -164,6 +174,7 @@ class UnitReader:
         first = preprocess(built[0] if self._change.pairs else built[-1])
         files = first.files | {Path(os.path.realpath(unit.command.source))}
         breaches = self._probes.breaches_among(first.probes)
+        # A trial counts only if it works before the change, and meets the assumptions.
         if flags and (first.failure or breaches):
             return _empty_survey()._replace(failed_before=True), True
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
@@ -173,9 +184,11 @@ class UnitReader:
         if not is_touched and len(set(unit.commands)) == 1:
             return survey._replace(unproved=()), False
         if sure := [breach for breach in breaches if breach.is_sure]:
-            return _differing(survey, _unmet(sure[0]))._replace(is_contradicted=True), False
+            return _differing(survey, _breach_diagnostic(sure[0]))._replace(
+                is_contradicted=True
+            ), False
         survey, proved = self._with_pairs_compared(unit, survey, preprocess, is_trial=bool(flags))
-        survey = self._concluded(unit, survey, preprocess, is_trial=bool(flags))
+        survey = self._with_last_state(unit, survey, preprocess, is_trial=bool(flags))
         survey.passed.update(*(run.probes for run in runs.values()))
         survey.files.update(*(run.files for run in runs.values()))
         if not flags:
@@ -186,7 +199,10 @@ class UnitReader:
     def _with_pairs_compared(
         self, unit: Unit, survey: UnitSurvey, preprocess: _Preprocess, *, is_trial: bool
     ) -> tuple[UnitSurvey, set[int]]:
-        """Also give the states whose step to the next keeps the tokens, up to the new names."""
+        """Compare a unit's tokens in each pair of states, and add the outcome to its survey.
+
+        Also give the states whose step to the next keeps the tokens, up to the new names.
+        """
         built = [number for number, command in enumerate(unit.commands) if command]
         files, proved = survey.files, set()
         for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
@@ -205,7 +221,8 @@ class UnitReader:
             if not differences:
                 proved.add(pair.before)
             elif repairs := self._probes.repairs_among(old.probes):
-                # See whether those conditions explain it all.
+                # Some `#if` tested an undefined old name whose new one is defined. Define the old
+                # name too, to see whether that explains the whole difference.
                 mended = preprocess(pair.before, f"-D{REPAIR}")
                 differences = self._compare(
                     unit, pair, comparer, mended, new, is_in_build=not is_trial
@@ -225,7 +242,7 @@ class UnitReader:
             survey.compared.update(new.probes)
         return survey, proved
 
-    def _concluded(
+    def _with_last_state(
         self,
         unit: Unit,
         survey: UnitSurvey,
@@ -249,7 +266,10 @@ class UnitReader:
     def _with_change_of_membership(
         self, survey: UnitSurvey, pair: StatePair, built: list[int]
     ) -> UnitSurvey:
-        """A unit must not join or leave the build, unless the tree did not configure before."""
+        """Mark a survey as differing if its unit joins or leaves the build between two states.
+
+        `built` are the states that compile it. It may join if the unchanged tree did not configure.
+        """
         if (pair.before in built) == (pair.after in built):
             return survey
         if not pair.before and self._trees.failed_before:
@@ -259,7 +279,7 @@ class UnitReader:
 
     def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
         """List the signs that a unit's build is not as a retirement assumed."""
-        unmet = map(_unmet, self._probes.breaches_among(before.probes)[:1])
+        unmet = map(_breach_diagnostic, self._probes.breaches_among(before.probes)[:1])
         return [*contradictions(self._trees, unit, before.files), *unmet]
 
     def _compare(
@@ -304,7 +324,7 @@ class UnitReader:
 
 
 def _newly_redefined(old: Preprocessing, new: Preprocessing, renames: Mapping[str, str]) -> str:
-    """Name a macro that the compiler now calls redefined, and did not under its old name."""
+    """Name a macro that the compiler now calls redefined, and did not before, or give ""."""
     earlier: Counter[str] = Counter()
     for name, number in old.redefined.items():
         earlier[renames.get(name, name)] += number
@@ -321,7 +341,7 @@ def _changed_options(
     return sorted(gained | {flag for flag in lost if not any(old in flag for old in renames)})
 
 
-def _unmet(breach: Breach) -> Diagnostic:
+def _breach_diagnostic(breach: Breach) -> Diagnostic:
     """Describe a place where the build breaks an assumption."""
     cause = "" if breach.is_sure else ": it is undefined here"
     message = f"this build contradicts the assumption {breach.condition}{cause}"
@@ -341,6 +361,7 @@ def _is_identical(
 
 
 def _empty_survey() -> UnitSurvey:
+    """Give the survey of a unit of which nothing is known, which counts as touched."""
     return UnitSurvey(True, set(), Equivalence.NOT_COMPARED, (), set(), set(), set(), [])
 
 

@@ -16,7 +16,10 @@ _WRONG_EXECUTION_SPACE = re.compile(
 def new_warnings(
     before: Sequence[Diagnostic], after: Sequence[Diagnostic], renames: Mapping[str, str]
 ) -> list[Diagnostic]:
-    """A warning that only moved, or now has a new name in it, is not new."""
+    """List the warnings that a change brings in.
+
+    A warning that only moved, or now has a new name in it, is not new.
+    """
 
     def key(warning: Diagnostic) -> tuple[object, str]:
         return warning.file, re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), warning.message)

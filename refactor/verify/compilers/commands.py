@@ -48,22 +48,22 @@ class CompileCommand(NamedTuple):
 
     @property
     def is_msvc(self) -> bool:
-        return msvc.is_driver(self.compiler, self.flags)
+        return msvc.takes_cl_options(self.compiler, self.flags)
 
     @property
-    def follows_msvc(self) -> bool:
-        """Whether headers are looked for as `cl` does."""
+    def uses_msvc(self) -> bool:
+        """Whether the compiler is `cl` or `clang-cl`, or an nvcc that has one as its host."""
         return self.is_msvc or (self.is_nvcc and msvc.is_host_of_nvcc(self.flags))
 
     @property
     def imports_modules(self) -> bool:
-        """What it imports may have changed, though none of the text that it reads has."""
+        """Whether it imports C++ modules, which may change though no text that it reads does."""
         return any(flag.startswith(_MODULE_OPTIONS) for flag in self.flags)
 
     @property
     def search_path(self) -> list[str]:
         """The folders that its flags search for headers."""
-        of_msvc = msvc.SEARCH_OPTIONS[1:] if self.is_msvc else ()
+        of_msvc = msvc.SEARCH_OPTIONS[1:] if self.is_msvc else ()  # all but `-I`, which GCC has too
         return list(self._values((*_SEARCH_OPTIONS, *of_msvc)))
 
     @property
@@ -98,12 +98,16 @@ class CompileCommand(NamedTuple):
         return [flag for flag in self.flags if flag.startswith("-") and not flag.startswith(shown)]
 
     def with_headers_for_precompiled(self, headers: Sequence[Path]) -> "CompileCommand":
-        """A precompiled header holds the old names, so read what it was made from."""
+        """Give the command with each precompiled header replaced by the header it was made from.
+
+        A precompiled one holds the old names. `headers` are those that the build precompiles.
+        """
         if self.is_msvc:  # it names the header itself
             return self
         names = {header.name for header in headers}
         flags: list[str] = []
         for flag in self.flags:
+            # The option may come as `-include-pch FILE`, or as `-Xclang -include-pch -Xclang FILE`.
             is_passed_on = flags[-1:] == ["-Xclang"] and flags[-2:-1] in _PRECOMPILED
             option = flags[-2:-1] if is_passed_on else flags[-1:]
             if option in _PRECOMPILED and flag != "-Xclang":
@@ -136,11 +140,11 @@ def without_outputs(arguments: Iterable[str]) -> tuple[str, ...]:
     for argument in arguments:
         option, has_value, _ = argument.partition("=")
         if is_value:
-            is_value = argument == "-Xclang"
+            is_value = argument == "-Xclang"  # in `-Xclang -MT -Xclang x`, it is yet to come
         elif option in _OUTPUT_WITH_VALUE or _OUTPUT.fullmatch(argument):
             is_value = option in _OUTPUT_WITH_VALUE and not has_value
             if kept[-1:] in (["-Xclang"], ["-Xcompiler"]):
-                kept.pop()
+                kept.pop()  # the option that passed it on
         else:
             kept.append(argument)
     return tuple(kept)

@@ -20,7 +20,10 @@ from refactor.verify.steps import Runner, Step
 # The start of a line is tested after the `#`, which lets the search skip from one `#` to the next.
 LINE_MARKER = re.compile(rb'#(?<![^\n]#)(?:line)? (\d+) "([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 # The clock differs between two runs, so both get one value. A system header may redefine a name.
-_FIXED = [*(f"-D__{name}__=0" for name in ("DATE", "TIME", "TIMESTAMP")), "-Wsystem-headers"]
+_COMPARISON_FLAGS = [
+    *(f"-D__{name}__=0" for name in ("DATE", "TIME", "TIMESTAMP")),
+    "-Wsystem-headers",
+]
 _UNWANTED = re.compile(r"-g(gdb)?\d?|-P|-CC?|-d[DMNIU]|-w|-W(?![alp],).*|-pedantic.*")
 _REDEFINED = re.compile(
     r"""warning(?: C4005)?: ["'‘](\w+)["'’]:? (?:macro )?redefin"""  # noqa: RUF001
@@ -65,9 +68,12 @@ class Compiler:
     ) -> Step:
         """Compile a unit in a scratch copy.
 
-        For a host run, its kernel launches first become calls.
+        For a host run, which puts kernels on the CPU, their launches first become calls.
         """
-        command, folder = [unit.compiler, *map(view.moved, unit.flags), *extra], view[unit.folder]
+        command, folder = (
+            [unit.compiler, *map(view.to_scratch_paths, unit.flags), *extra],
+            view[unit.folder],
+        )
         if unit.is_host_run:
             plain = self._runner.new_file(".ii")
             step = self._runner.run([*command, "-E", "-o", str(plain)], folder, view.environment())
@@ -77,9 +83,11 @@ class Compiler:
             options = (flag for flag in unit.options if flag != "-x")
             command = [unit.compiler, *options, str(plain)]
         if unit.is_msvc:
-            command = msvc.ending_in(view.moved(str(unit.source)), command, "-c", f"-Fo{output}")
+            command = msvc.with_source_last(
+                view.to_scratch_paths(str(unit.source)), command, "-c", f"-Fo{output}"
+            )
         else:
-            if "-dc" not in command:
+            if "-dc" not in command:  # nvcc's `-dc` implies `-c`
                 command.append("-c")
             command += ["-o", str(output)]
         command = [*self._launcher, *command]
@@ -90,7 +98,7 @@ class Compiler:
         self, unit: CompileCommand, view: View, extra: Sequence[str] = ()
     ) -> Preprocessing:
         """Preprocess a unit for the host and for each GPU architecture, and note what it read."""
-        folder, flags = view[unit.folder], list(map(view.moved, unit.flags))
+        folder, flags = view[unit.folder], list(map(view.to_scratch_paths, unit.flags))
         result = Preprocessing(None, [], set(), set(), set(), Counter())
         if unit.is_nvcc:  # `nvcc -E` gives one device's side alone, so ask what nvcc would run
             dry_run = [unit.compiler, "--dryrun", "-c", *_without_threads(flags)]
@@ -104,13 +112,15 @@ class Compiler:
             commands = _sides_of_other(unit, [unit.compiler, *flags, "-E"])
         for side, command in commands:
             variables = view.environment()
-            if msvc.is_driver(command[0], command):
-                source = view.moved(str(unit.source))
-                plain, late = msvc.for_preprocessing(command, source, [*_FIXED, *extra])
-                if late:
-                    variables["INCLUDE"] = ";".join([variables.get("INCLUDE", ""), *late])
+            if msvc.takes_cl_options(command[0], command):
+                source = view.to_scratch_paths(str(unit.source))
+                plain, late_folders = msvc.for_preprocessing(
+                    command, source, [*_COMPARISON_FLAGS, *extra]
+                )
+                if late_folders:
+                    variables["INCLUDE"] = ";".join([variables.get("INCLUDE", ""), *late_folders])
             else:
-                plain = [*_without_unwanted(command), *_FIXED, *extra]
+                plain = [*_without_unwanted(command), *_COMPARISON_FLAGS, *extra]
             with self._runner.temporary() as output:
                 step = self._runner.run(plain, folder, variables, stdout=output)
                 output.seek(0)
@@ -119,7 +129,7 @@ class Compiler:
                 result = result._replace(failure=step)
             self._note_markers(text, view, folder, result)
             result.redefined.update(_REDEFINED.findall(step.output))
-            text = view.unmoved_bytes(text)
+            text = view.bytes_to_user_paths(text)
             result.sides.append(Preprocessed(side, text, unit.folder))
         return result
 
@@ -129,7 +139,7 @@ class Compiler:
         result.probes.update(n for line, _ in markers if (n := int(line)) >= FIRST_PROBE)
         for name in {name for _, name in markers}:
             if (folder, name) not in self._real_paths:
-                real = Path(os.path.realpath(folder / marked_name(name)))
+                real = Path(os.path.realpath(folder / unescaped_file_name(name)))
                 self._real_paths[folder, name] = view.original(real), view.holds(real)
             file, is_inside = self._real_paths[folder, name]
             result.files.add(file)
@@ -138,11 +148,15 @@ class Compiler:
 
 
 def caching_variables(view: View) -> dict[str, str]:
-    """Without these, ccache would never see the same path twice."""
+    """Give the environment variables that make ccache ignore where a view lies.
+
+    Without these, ccache would never see the same path twice.
+    """
     return {"CCACHE_BASEDIR": str(view.folder), "CCACHE_NOHASHDIR": "1"}
 
 
-def marked_name(escaped: bytes) -> str:
+def unescaped_file_name(escaped: bytes) -> str:
+    """Decode the file name in a line marker, which is escaped as a C string is."""
     return decode(escaped.decode("unicode_escape").encode("latin-1"))
 
 
@@ -158,7 +172,10 @@ def _without_unwanted(command: Sequence[str]) -> list[str]:
 
 
 def _without_threads(flags: Sequence[str]) -> Iterator[str]:
-    """With threads, nvcc lists its steps in another form and in any order."""
+    """Drop nvcc's `-t` or `--threads`, with its value.
+
+    With threads, nvcc lists its steps in another form and in any order.
+    """
     for before, flag in itertools.pairwise(["", *flags]):
         if not _THREADS.fullmatch(flag) and before not in ("-t", "--threads"):
             yield flag
@@ -170,6 +187,7 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
         if line.startswith("#$ ") and " -E " in line:
             compiler, *flags = split_command(line[3:])
             architecture = re.search(r"-D__CUDA_ARCH__=(\d+)0\b", line)
+            # The macros that nvcc defines tell `sm_90a` and `sm_100f` from the plain ones.
             suffix = (
                 "a"
                 if "_ARCH_SPECIFIC_" in line or "_ALL " in line
@@ -177,25 +195,28 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
             )
             side = f"device (sm_{architecture[1]}{suffix})" if architecture else "host"
             if any(flag.endswith(unit.source.name) for flag in flags):
-                yield side, _host_command(compiler, flags, unit)
+                yield side, _without_output_files(compiler, flags, unit)
         elif line.startswith("#$ ") and " -c " in line and unit.source.name + '"' in line:
             compiler, *flags = split_command(line[3:])  # not CUDA: nvcc only hands it on
             if program_name(compiler) not in ("cicc", "cudafe++"):
-                yield "host", [*_host_command(compiler, flags, unit), "-E"]
+                yield "host", [*_without_output_files(compiler, flags, unit), "-E"]
 
 
-def _host_command(compiler: str, flags: list[str], unit: CompileCommand) -> list[str]:
+def _without_output_files(compiler: str, flags: list[str], unit: CompileCommand) -> list[str]:
     """Turn a command that nvcc would run for the host into one that writes no file."""
-    if not msvc.is_driver(compiler):
+    if not msvc.takes_cl_options(compiler):
         return [compiler, *without_outputs(flags)]
-    # nvcc has the shell catch what `cl` prints.
+    # nvcc has the shell catch what `cl` prints, so drop `> FILE`.
     kept = [b for a, b in itertools.pairwise(["", *flags]) if ">" not in (a, b)]
     options = msvc.normalized(kept, unit.source, lambda word: word.endswith(unit.source.name))
-    return [compiler, *options[:-1]]
+    return [compiler, *options[:-1]]  # the last is the source, which is added when it is run
 
 
 def _sides_of_other(unit: CompileCommand, command: list[str]) -> list[tuple[str, list[str]]]:
-    """Give the one command for the host. Clang's CUDA gets one more for each GPU."""
+    """Give each side's name and preprocessor command, for GCC or Clang.
+
+    There is one for the host. Clang's CUDA gets one more for each GPU.
+    """
     languages = [b for a, b in itertools.pairwise(command) if a == "-x"]
     is_cuda = languages[-1] == "cuda" if languages else unit.source.suffix == ".cu"
     if not is_cuda:

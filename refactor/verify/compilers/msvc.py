@@ -33,18 +33,22 @@ _FOR_THE_HOST = ("-Xcompiler", "--compiler-options")
 _HOST_CHOICE = re.compile(r"(?:^|\0)(?:-ccbin|--compiler-bindir)[=\0]([^\0]*)")
 
 
-def is_driver(compiler: str, flags: Iterable[str] = ()) -> bool:
+def takes_cl_options(compiler: str, flags: Iterable[str] = ()) -> bool:
     """Whether a compiler takes MSVC's options, as `cl` and `clang-cl` do."""
     modes = [flag.partition("=")[2] for flag in flags if flag.startswith("--driver-mode=")]
     return modes[-1] == "cl" if modes else bool(_DRIVER.fullmatch(program_name(compiler)))
 
 
 def is_host_of_nvcc(flags: Iterable[str]) -> bool:
-    return IS_WINDOWS or any(map(is_driver, _HOST_CHOICE.findall("\0".join(flags))))
+    """Whether nvcc, with these flags, has `cl` or `clang-cl` as its host compiler."""
+    return IS_WINDOWS or any(map(takes_cl_options, _HOST_CHOICE.findall("\0".join(flags))))
 
 
 def split_response_file(text: str) -> Iterator[str]:
-    """In such a file, `/link` takes only the rest of its line."""
+    """Yield the compiler's arguments in a response file for `cl`.
+
+    In such a file, `/link` takes only the rest of its line.
+    """
     for line in text.splitlines():
         yield from takewhile(lambda word: word not in ("/link", "-link"), split_ucrt(line))
 
@@ -63,6 +67,7 @@ def normalized(words: Iterable[str], source: Path, is_source: Callable[[str], bo
             flags += option, next(remaining, "")
         elif match := _WITH_VALUE.fullmatch(option):
             value = match[2] or next(remaining, "")
+            # `/Tc FILE` and `/Tp FILE` name a source as C or C++. `-TC` and `-TP` say so of all.
             if match[1] not in ("Tc", "Tp"):
                 flags += f"-{match[1]}", value
             elif is_source(value):
@@ -70,18 +75,25 @@ def normalized(words: Iterable[str], source: Path, is_source: Callable[[str], bo
         elif _OUTPUT_WITH_VALUE.fullmatch(option) or option in ("-clang:-MF", "-clang:-MT"):
             next(remaining, "")
         elif not _OUTPUT.fullmatch(option):
+            # An existing path such as /usr/lib/x is no option, and keeps its `/`.
             flags.append(word if os.path.dirname(word[1:]) and os.path.exists(word) else option)
     return [*flags, str(source)]
 
 
 def _is_input(word: str) -> bool:
-    """MSBuild gives several sources to one command, and each has its own entry."""
+    """Whether an argument of `cl` is a source, an object or a library.
+
+    MSBuild gives several sources to one command, and each has its own entry in the database.
+    """
     is_file = not word.startswith(("-", "/")) or os.path.isfile(word)
     return is_file and word.lower().endswith((".c", ".cc", ".cpp", ".cxx", ".obj", ".lib"))
 
 
 def with_host_options_joined(flags: Iterable[str]) -> Iterator[str]:
-    """Keep nvcc's `-Xcompiler -MD` from reading as GCC's `-MD`, and drop the host's outputs."""
+    """Yield nvcc's flags with `-Xcompiler X` joined as `-Xcompiler=X`, less the host's outputs.
+
+    That keeps MSVC's `-MD` from reading as GCC's `-MD`.
+    """
     remaining = iter(flags)
     for flag in remaining:
         option, has_value, value = flag.partition("=")
@@ -96,8 +108,11 @@ def with_host_options_joined(flags: Iterable[str]) -> Iterator[str]:
             yield f"{option}={joined}"
 
 
-def ending_in(source: str, command: Sequence[str], *more: str) -> list[str]:
-    """A path that starts with `/` would read as an option."""
+def with_source_last(source: str, command: Sequence[str], *more: str) -> list[str]:
+    """Give a command with `more` added, and the source moved to its end.
+
+    A path that starts with `/` would read as an option, so `--` goes before it.
+    """
     options = (word for word in command if word != source)
     end_of_options = ["--"] if source.startswith("/") else []
     return [*options, *more, *end_of_options, source]
@@ -106,7 +121,11 @@ def ending_in(source: str, command: Sequence[str], *more: str) -> list[str]:
 def for_preprocessing(
     command: Sequence[str], source: str, extra: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    """Restate `extra`, which has GCC's options. Also return the folders to add to INCLUDE."""
+    """Give the command that only preprocesses, and the folders to add to INCLUDE for it.
+
+    `extra` has GCC's options. Its macros are kept, and its `-idirafter` folders go to INCLUDE for
+    `cl`, which has no such option.
+    """
     kept: list[str] = []
     for word in command:
         if kept[-1:] == ["-Xclang"] or not _WARNING_OR_LAYOUT.fullmatch(word):
@@ -114,6 +133,6 @@ def for_preprocessing(
     late = [flag.removeprefix("-idirafter") for flag in extra if flag.startswith("-idirafter")]
     macros = [flag for flag in extra if flag.startswith(("-D", "-U"))]
     if program_name(command[0]) == "cl":
-        return ending_in(source, kept, "-E", *macros), late
+        return with_source_last(source, kept, "-E", *macros), late
     searched = (f"-clang:-idirafter{folder}" for folder in late)
-    return ending_in(source, kept, "-E", *macros, "-Wsystem-headers", *searched), []
+    return with_source_last(source, kept, "-E", *macros, "-Wsystem-headers", *searched), []

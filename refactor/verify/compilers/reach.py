@@ -36,9 +36,9 @@ class Reach:
     """Finds the files that a unit may read, with no compiler."""
 
     def __init__(self, view: View, parsed: dict[bytes, list[Inclusion]]) -> None:
-        """`parsed` is shared between views, most of whose files are alike."""
+        """`parsed` caches the includes of each file content. Views share it, as most are alike."""
         self.names: set[str] = set()  # every header that is asked for
-        self.leaks: set[Path] = set()  # folders outside the view with links into an area
+        self.leaks: set[Path] = set()  # folders outside the view that lead to files it should copy
         self._view = view
         self._parsed = parsed
         self._inclusions = cache(self._read)
@@ -48,13 +48,16 @@ class Reach:
         self._original = cache(lambda file: view.original(Path(file)))
 
     def files(self, command: CompileCommand) -> set[Path]:
-        """List all that it may read, by the user's own paths. `Path()` stands for any file."""
+        """List the files that a command may read, by the user's own paths.
+
+        `Path()` among them stands for any file, which an `#include MACRO` may lead to.
+        """
         search_path, starts = self._start(command)
         reached = walk(starts, lambda file: self._included(file, search_path))
         return {self._original(file) if file else Path() for file in reached}
 
     def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
-        """Give the conditions along the shortest chain of includes to a file."""
+        """Give the conditions along the shortest chain of includes to a file, or None if none."""
         search_path, starts = self._start(command)
         conditions: dict[str, Condition] = dict.fromkeys(starts, ())
         for file in walk(starts, lambda file: self._included(file, search_path)):
@@ -69,16 +72,20 @@ class Reach:
         view = self._view
         folder = view[command.folder]
         listed = [os.environ.get(name, "").split(os.pathsep) for name in _SEARCH_VARIABLES]
-        if command.follows_msvc:
+        if command.uses_msvc:
             listed += (os.environ.get(name, "").split(";") for name in msvc.SEARCH_VARIABLES)
         names = [*command.search_path, *(name for names in listed for name in names if name)]
-        search_path = tuple(os.path.normpath(folder / view.moved(name)) for name in names)
+        search_path = tuple(
+            os.path.normpath(folder / view.to_scratch_paths(name)) for name in names
+        )
         folder.mkdir(parents=True, exist_ok=True)
+        # Looking a file up copies it into the view.
         for word in command.flags:  # any argument may name a file: the source, a list, a plugin
             if (name := word.rpartition("=")[2].lstrip("@")) and not name.startswith("-"):
-                self._found(str(folder), view.moved(name))
-        forced = map(view.moved, [str(command.source), *command.forced_includes])
-        beside = [str(view[command.source.parent])] if command.follows_msvc else []
+                self._found(str(folder), view.to_scratch_paths(name))
+        forced = map(view.to_scratch_paths, [str(command.source), *command.forced_includes])
+        # `cl` also searches the folders of the files that led to an `#include`.
+        beside = [str(view[command.source.parent])] if command.uses_msvc else []
         found = list(self._candidates(forced, (str(folder), *beside, *search_path)))
         while beside:
             search_path = (*search_path, *beside)
@@ -86,7 +93,10 @@ class Reach:
         return search_path, found
 
     def _includers_folders(self, starts: list[str], search_path: tuple[str, ...]) -> list[str]:
-        """`cl` also looks beside each file on the way to an `#include`. Pick where that helps."""
+        """List the folders of reached files that hold a header which the search path lacks.
+
+        `cl` finds it there, since it also looks beside each file on the way to an `#include`.
+        """
         files = list(filter(None, walk(starts, lambda file: self._included(file, search_path))))
         missing = {name for file in files for name in self._missing(file, search_path)}
         folders = sorted(set(map(os.path.dirname, files)).difference(search_path))
@@ -101,6 +111,7 @@ class Reach:
     def _look_up(self, file: str, search_path: tuple[str, ...]) -> dict[str, Condition]:
         """Map each file that this one may include to the condition of its `#include`."""
         folders = (os.path.dirname(file), *search_path)
+        # Reversed, so that the first `#include` of a file gives its condition.
         return {
             included: condition
             for name, condition in reversed(self._inclusions(file))
@@ -108,7 +119,10 @@ class Reach:
         }
 
     def _candidates(self, names: Iterable[str], folders: tuple[str, ...]) -> Iterator[str]:
-        """Every folder that has the name counts, which covers `#include_next`."""
+        """Yield the files that these header names may mean, or UNKNOWN for an empty name.
+
+        Every folder that has the name counts, which covers `#include_next`.
+        """
         for name in names:
             found = (self._found(folder, name) for folder in folders) if name else [UNKNOWN]
             yield from (file for file in found if file is not None)
@@ -123,14 +137,14 @@ class Reach:
             os.path.normcase(os.path.join(view.folder, ""))
         )
         if is_inside and not os.path.isfile(file):
-            if not os.path.isfile(view.unmoved(file)):
+            if not os.path.isfile(view.to_user_paths(file)):
                 return None
             os.makedirs(folder, exist_ok=True)
             parent, base = os.path.split(file)
             view.borrow(view.original(Path(parent)) / base)
         if not os.path.isfile(file):
             return None
-        if not is_inside and view.areas.covers(Path(os.path.realpath(file))):
+        if not is_inside and view.copied_folders.covers(Path(os.path.realpath(file))):
             self.leaks.add(Path(os.path.realpath(folder)))
         parent, base = os.path.split(file)
         return os.path.join(os.path.realpath(parent), base)
@@ -148,9 +162,9 @@ class Reach:
 
 
 def _inclusions(data: bytes) -> Iterator[Inclusion]:
-    """Yield each header that a text includes or names, with its condition.
+    """Yield each header that a text includes, or defines a macro as, with its condition.
 
-    That of an `#include MACRO` is UNKNOWN.
+    The name for an `#include MACRO` is UNKNOWN.
     """
     source = as_cpp(data)
     literal = {include.directive: include.name for include in includes_in(source)}

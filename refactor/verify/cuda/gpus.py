@@ -27,7 +27,7 @@ def _query(fields: str) -> list[str]:
 
 
 def find_gpus() -> list[Gpu]:
-    """List those that CUDA_VISIBLE_DEVICES allows, in its order."""
+    """List the GPUs that CUDA_VISIBLE_DEVICES allows, in its order."""
     described = (row.rpartition(", ") for row in _query("name,compute_cap"))
     gpus = [
         Gpu(name, f"sm_{number}")

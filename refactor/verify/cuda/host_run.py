@@ -10,14 +10,15 @@ _LAUNCH = re.compile(rb"%s|(?<!operator)<<<((?:(?!>>>(?!>))[^;])*)>>>" % STRING)
 
 
 def host_run_flags() -> list[str]:
+    """Give the flags that compile CUDA code as C++, against our imitation of its runtime."""
     return ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h"), "-x", "c++"]
 
 
 def with_launches_as_calls(preprocessed: bytes) -> bytes:
-    """Turn `f<<<grid, block>>>(a)` into `for_each_thread(grid, block, [&] { f(a); })`."""
+    """Turn `f<<<grid, block>>>(a)` into `::host_cuda::Launch(grid, block).Run([&] { f(a); })`."""
     pieces, position = [], 0
     for launch in _LAUNCH.finditer(preprocessed):
-        if launch[1] is not None:
+        if launch[1] is not None:  # otherwise it is a string literal, matched to be skipped
             start = _start_of_callee(preprocessed, launch.start())
             end = preprocessed.index(b";", launch.end())
             while preprocessed.count(b"(", launch.end(), end) > preprocessed.count(
@@ -34,7 +35,7 @@ def with_launches_as_calls(preprocessed: bytes) -> bytes:
 
 
 def _start_of_callee(text: bytes, offset: int) -> int:
-    """Walk back over a qualified name with its template arguments."""
+    """Give the offset at which the kernel's name starts, as in `ns::f<int>`, from its `<<<`."""
     depth, is_in_name = 0, False
     while offset:
         byte = text[offset - 1 : offset]

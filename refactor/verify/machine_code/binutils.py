@@ -7,7 +7,7 @@ from refactor.verify.steps import Runner
 
 
 def run_binutil(runner: Runner, name: str, *arguments: str) -> str:
-    """Give what it prints. May raise Unreadable."""
+    """Run a program such as `nm` or `readelf`, and give what it prints, or raise Incomparable."""
     if not (program := toolchain.binutil(name).find()):
         raise Incomparable(f"{name} of binutils is not installed")
     with runner.temporary() as output:

@@ -18,7 +18,12 @@ class Verdict(NamedTuple):
 
 
 def compare(before: Symbols, after: Symbols) -> dict[str, Verdict]:
-    """What is added gets no verdict. Nor does a local name that went: its users have changed."""
+    """Say of each symbol whether its machine code is the same, differs or is lost.
+
+    One that other units or libraries can no longer see is lost too. An added one gets no verdict,
+    unless it acts with no reference to it, as start-up code does. Nor does a local one that went:
+    its users have changed.
+    """
     shared = [name for name in before if name in after]
     unlike = _unlike_pairs((before[name].piece, after[name].piece) for name in shared)
     verdicts = {}
@@ -33,13 +38,16 @@ def compare(before: Symbols, after: Symbols) -> dict[str, Verdict]:
             differs = (old.piece, new.piece) in unlike
             verdicts[name] = Verdict(new, Fate.DIFFERS if differs else Fate.SAME)
     for name, new in after.items():
-        if new.acts_unasked and name not in before:
+        if new.acts_unreferenced and name not in before:
             verdicts[name] = Verdict(new, Fate.DIFFERS)
     return verdicts
 
 
 def _unlike_pairs(roots: Iterable[_Pair]) -> set[_Pair]:
-    """Two pieces are alike unless their contents differ, or those of two that they lead to."""
+    """Find the pairs of old and new code or data that differ, among all that `roots` lead to.
+
+    A pair differs if its contents do, or if it refers, however indirectly, to a pair that does.
+    """
     users: dict[_Pair, list[_Pair]] = defaultdict(list)
     pending = list(roots)
     seen, unlike = set(pending), set()

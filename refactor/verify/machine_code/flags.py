@@ -32,9 +32,10 @@ _ARCHITECTURE_OPTIONS = (
 
 
 def is_optimised(command: CompileCommand) -> bool:
-    """Whether a compile for comparing can stand for the unit's own.
+    """Whether a command has `-O2` or more, and no `-G`.
 
-    Otherwise it cannot: an intrinsic may take as a constant what only the optimiser makes one.
+    Only then can the optimised compile for comparing replace the unit's own: an intrinsic may take
+    as a constant what only the optimiser makes one.
     """
     return _level(command) in _ENOUGH and not _debugs_device(command)
 
@@ -56,7 +57,12 @@ def _debugs_device(command: CompileCommand) -> bool:
 def for_comparing(
     command: CompileCommand, architectures: Sequence[str], *, stands_for_build: bool
 ) -> CompileCommand:
-    """One that `stands_for_build` keeps all that may reject the unit: its errors and ptxas."""
+    """Give a command whose object can be compared: optimised, without LTO, with plain PTX.
+
+    One that `stands_for_build` replaces the unit's own compile, so it keeps all that may reject the
+    unit: warnings as errors, and the real architectures, for which ptxas runs.
+    """
+    # The macros of the original level keep the unit in the same `#if` branches.
     level = [] if is_optimised(command) else ["-O2", *_MACROS_OF_LEVEL.get(_level(command), ())]
     host = [*_FOR_THE_HOST, *([] if stands_for_build else ["-Wno-error"])]
     if not command.is_nvcc:
@@ -69,7 +75,7 @@ def for_comparing(
         for flag in _without_options(command.flags, _UNWANTED_WITH_VALUE)
         if not _UNWANTED_BY_NVCC.fullmatch(flag)
     ]
-    if level:
+    if level:  # drop nvcc's own `-O`, but not one that it passes on to another tool
         flags = [
             flag
             for before, flag in pairwise(("", *flags))
@@ -81,7 +87,7 @@ def for_comparing(
         flags = flags if stands_for_build else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
     if _debugs_device(command):
-        flags.append("-D__CUDACC_DEBUG__")
+        flags.append("-D__CUDACC_DEBUG__")  # `-G` was dropped, and would have defined it
     host_options = f"-Xcompiler={','.join([*level, *host])}"
     return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
 
@@ -93,7 +99,7 @@ def hiding_folder(command: CompileCommand, folder: Path) -> list[str]:
 
 
 def _without_options(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
-    """Each option takes a value, after `=` or in the next word."""
+    """Yield the flags without these options and their values, after `=` or in the next word."""
     for before, flag in pairwise(("", *flags)):
         if before not in options and flag.partition("=")[0] not in options:
             yield flag

@@ -47,6 +47,7 @@ class _ObjectReader:
         """Whether a section is loaded, and is no unwind table, device code or registration."""
         section = self._elf.sections[index]
         names = [symbol.name for symbol in self._defined_in[index]]
+        # "A" marks a loaded section. Registrations are nvcc's code that announces kernels.
         return (
             "A" in section.flags
             and section.name != ".eh_frame"
@@ -55,7 +56,11 @@ class _ObjectReader:
         )
 
     def _exception_tables(self) -> dict[int, list[Relocation]]:
-        """No function refers to its `catch` clauses. `.eh_frame` names it, and then its table."""
+        """Map the index of each function's section to the relocations of its exception tables.
+
+        No function refers to its `catch` clauses. `.eh_frame` names the function, and then its
+        table.
+        """
         tables: dict[int, list[Relocation]] = defaultdict(list)
         for frames in self._elf.sections:
             if frames.name != ".eh_frame":
@@ -81,22 +86,28 @@ class _ObjectReader:
             piece.references.append(target)
         # Two variables of one value are still two, so names count.
         names = sorted((_label(s, section), s.value) for s in self._defined_in[index])
+        # In the flags, "X" marks code, and "G" only says that the section is in a group.
         body = section.data if "X" in section.flags else _stable_data(section.data)
         is_zeros = not section.data
         shape = section.size if is_zeros else 0, section.alignment, section.flags.replace("G", "")
         piece.content = body, shape, tuple(names), tuple(places)
 
     def _target(self, relocation: Relocation) -> tuple[Hashable, Piece | None]:
-        """Describe what a relocation points at, without its address."""
+        """Describe what a relocation points at, without its address.
+
+        Also give the code or data there, or None if it need not be compared along with the
+        referring section: it lies elsewhere, is judged under its own name, or is in the
+        description.
+        """
         symbol, addend = self._elf.symbols[relocation.symbol], relocation.addend
-        if not isinstance(symbol.section, int):
+        if not isinstance(symbol.section, int):  # undefined, absolute or common
             is_optional = symbol.binding == "WEAK"
             return (stable_name(symbol.name), addend, is_optional, symbol.value), None
         if symbol.binding != "LOCAL":
             piece = None if symbol.type in _CODE else self._pieces[symbol.section]
             return (stable_name(symbol.name), addend, False, 0), piece
         section = self._elf.sections[symbol.section]
-        if "M" in section.flags and addend is not None:
+        if "M" in section.flags and addend is not None:  # in a pool of constants, the value counts
             if symbol.type == "SECTION":
                 return _pooled_constant(section, addend), None
             return (_pooled_constant(section, symbol.value), addend), None
@@ -119,11 +130,12 @@ class _ObjectReader:
                 if symbol.binding != "LOCAL" or symbol.type in _CODE or "." not in symbol.name:
                     found[stable_name(symbol.name)] = _as_symbol(symbol, piece)
         for symbol in self._elf.symbols:
+            # Common and absolute symbols lie in no section.
             if symbol.section in ("COM", "ABS") and symbol.binding != "LOCAL":
                 found[symbol.name] = _as_symbol(symbol, Piece((symbol.size, symbol.value)))
         for name, piece in collected.items():
             found[name] = DefinedSymbol(
-                name, SymbolKind.DATA, piece, is_linked=True, acts_unasked=True
+                name, SymbolKind.DATA, piece, is_linked=True, acts_unreferenced=True
             )
         return found
 
@@ -136,17 +148,21 @@ def _as_symbol(symbol: ElfSymbol, piece: Piece) -> DefinedSymbol:
 
 
 def _label(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
-    """A number after a `.` is the compiler's. It only matters to what can be written to."""
+    """Give the name and binding by which a symbol is compared.
+
+    A number after a `.`, as in `count.1`, is the compiler's. It is kept only for what can be
+    written to.
+    """
     name = stable_name(symbol.name)
     is_variable = "W" in section.flags and not section.name.startswith(".data.rel.ro")
     return name if is_variable else name.partition(".")[0], symbol.binding
 
 
 def _pooled_constant(section: Section, start: int) -> Hashable:
-    """Give the number, or the string with its terminator, that starts there."""
+    """Give the number, or the string with its terminator, at an offset in a pool of constants."""
     size = section.entry_size or 1
     end = start + size
-    if "S" in section.flags:
+    if "S" in section.flags:  # it holds strings, whose characters have `size` bytes
         terminator = section.data.find(bytes(size), start)
         while terminator >= 0 and (terminator - start) % size:
             terminator = section.data.find(bytes(size), terminator + 1)
@@ -155,5 +171,8 @@ def _pooled_constant(section: Section, start: int) -> Hashable:
 
 
 def _stable_data(data: bytes) -> str:
-    """A string may hold a mangled name, as that of a type does."""
+    """Give data as text, without the parts of names that differ between two like compiles.
+
+    A string may hold a mangled name, as that of a type does.
+    """
     return stable_name(data.decode("latin-1"))

@@ -37,7 +37,7 @@ class DefinedSymbol:
     piece: Piece
     is_linked: bool  # whether other units or the host may ask for it, so that it would be missed
     is_exported: bool = False  # from a shared library
-    acts_unasked: bool = False  # as start-up code does, so that adding it is a difference
+    acts_unreferenced: bool = False  # as start-up code does, so that adding it is a difference
 
 
 # What the host, or one device architecture, gets from a unit. The keys are stable names.

@@ -19,7 +19,7 @@ _FUNCTION = re.compile(
     rf"\.(entry|func)\s*(?:\.attribute\s*\(.*?\)\)\s*)?(?:\([^)]*\)\s*)?({_NAME})"
 )
 _VARIABLE = re.compile(rf"\s({_NAME})\s*(?:\[\d*\]\s*)*[=;]")
-_END_OF_HEAD = re.compile(r"[{;]")
+_BRACE_OR_SEMICOLON = re.compile(r"[{;]")
 _BRACE = re.compile(r"[{}]")
 _TOKEN = re.compile(r"[%.]?[\w$]+|\S")
 _REGISTERS = re.compile(r"\.reg\s+([^;<]*?)\s*(%[A-Za-z_]+)<\d+>\s*;")
@@ -50,7 +50,7 @@ def _read_module(text: str) -> Symbols:
     pieces = {name: Piece() for name in statements}
     symbols: Symbols = {}
     for name, (kind, statement) in statements.items():
-        _fill(pieces[name], statement, pieces)
+        _fill_piece(pieces[name], statement, pieces)
         if not _BY_THE_COMPILER.fullmatch(name) and not statement.startswith(".extern"):
             is_linked = kind is SymbolKind.KERNEL or statement.startswith((".visible", ".weak"))
             symbols[stable_name(name)] = DefinedSymbol(name, kind, pieces[name], is_linked)
@@ -60,10 +60,10 @@ def _read_module(text: str) -> Symbols:
 def _statements(text: str) -> Iterator[str]:
     """Cut a module into its functions and declarations."""
     start = 0
-    while head := _END_OF_HEAD.search(text, start):
-        end = head.end()
-        if head[0] == "{":
-            is_initializer = text[start : head.start()].rstrip().endswith("=")
+    while delimiter := _BRACE_OR_SEMICOLON.search(text, start):
+        end = delimiter.end()
+        if delimiter[0] == "{":
+            is_initializer = text[start : delimiter.start()].rstrip().endswith("=")
             end = text.index(";", end) + 1 if is_initializer else _end_of_block(text, end)
         statement = text[start:end].strip()
         if not statement.startswith(".section"):  # debug information
@@ -81,8 +81,12 @@ def _end_of_block(text: str, start: int) -> int:
     raise Incomparable("its PTX ends within a function")
 
 
-def _fill(piece: Piece, statement: str, pieces: dict[str, Piece]) -> None:
-    """Number registers and labels anew, in the order of their first use."""
+def _fill_piece(piece: Piece, statement: str, pieces: dict[str, Piece]) -> None:
+    """Record what is compared of a PTX statement: its tokens, and the `pieces` that it names.
+
+    Registers, labels and names that the compiler made up are numbered anew, in the order of their
+    first use.
+    """
     register_types = {prefix: kind for kind, prefix in _REGISTERS.findall(statement)}
     local_names = {label or depot for label, depot in _NUMBERED_LOCAL.findall(statement)}
     tokens = _TOKEN.findall(_REGISTERS.sub("", statement))

@@ -64,7 +64,10 @@ class ElfObject(NamedTuple):
 
 
 def read_object(data: bytes, listing: str) -> ElfObject:
-    """Each table says how long it is, so a line that is not understood cannot go unnoticed."""
+    """Read an ELF object's sections, relocations and symbols from its bytes and readelf's listing.
+
+    Each table says how long it is, so a line that is not understood cannot go unnoticed.
+    """
     count, table = _SECTION_COUNT.search(listing), _SYMBOL_TABLE.search(listing)
     if not count:
         raise Incomparable("readelf lists no sections in its object")
@@ -73,11 +76,12 @@ def read_object(data: bytes, listing: str) -> ElfObject:
     rows = list(_SECTION.finditer(heading))
     _check_count(len(rows), count[1])
     sections = [_section(row, data) for row in rows]
+    # A relocation table's `info` is the index of the section that it applies to.
     relocated = {int(row["offset"], 16): int(row["info"]) for row in rows if "REL" in row["type"]}
     for start in range(0, len(relocation_tables), 3):
         offset, number, text = relocation_tables[start : start + 3]
         section = sections[relocated[int(offset, 16)]]
-        if "A" in section.flags:  # debug information has most of them
+        if "A" in section.flags:  # only loaded sections: most relocations are for debugging
             section.relocations.extend(_relocation(*row) for row in _RELOCATION.findall(text))
             _check_count(len(section.relocations), number)
     symbols = []
@@ -93,6 +97,7 @@ def _check_count(found: int, stated: str) -> None:
 
 
 def _section(row: re.Match[str], data: bytes) -> Section:
+    """Make a section from its row in readelf's listing, with its bytes if it is loaded ("A")."""
     offset, size = int(row["offset"], 16), int(row["size"], 16)
     is_stored = row["type"] != "NOBITS" and "A" in row["flags"]
     content = data[offset : offset + size] if is_stored else b""
@@ -101,7 +106,11 @@ def _section(row: re.Match[str], data: bytes) -> Section:
 
 
 def _relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
-    """`info` holds the symbol's index and then the type, which has 32 or 8 bits."""
+    """Make a relocation from readelf's hexadecimal columns.
+
+    `info` holds the symbol's index and then the type: 8 digits each in a 64-bit object, and 6 and 2
+    in a 32-bit one.
+    """
     split = 8 if len(info) > 8 else 6
     number = int(sign + addend, 16) if sign else None
     return Relocation(int(offset, 16), info[split:], int(info[:split], 16), number)

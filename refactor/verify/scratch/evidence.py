@@ -19,13 +19,14 @@ class Evidence:
     """Each answer is noted in `assumed`, for the report."""
 
     def __init__(self, change: Change, state: State, assumed: dict[str, None]) -> None:
+        """`assumed` is an ordered set, which collects what was assumed for the report."""
         self._project = change.project
         self._state = state
         self._assumed = assumed
 
     @cached_property
     def _edited(self) -> list[tuple[str, str, Definer | None]]:
-        """The old names that the plan changes where a build may read them, with their files."""
+        """Each old name that is renamed in a build file or template, its file and its definer."""
         return [found for path in self._state.drafts for found in self._edited_in(path)]
 
     def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
@@ -39,14 +40,19 @@ class Evidence:
                 definition = definitions_in(source).get(occurrence.start)
                 yield occurrence.name, path, definition.definer if definition else None
 
-    def _followed(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
-        """Return what respells text. `producers` maps old names to the files that show them."""
-        # A generator that spells a stem writes every name that starts with it.
+    def _renamer(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
+        """Give a function that renames, in a text, the old names that are keys of `producers`.
+
+        Their values are the edited files that justify this. Each rename is noted for the report as
+        an assumption, in a sentence that starts with `subject`.
+        """
+        # A generator that spells a prefix, such as `OLD_`, writes every name that starts with it.
         stems = sorted((old for old in producers if old.endswith("_")), key=len, reverse=True)
 
         def respelled(match: re.Match[str]) -> str:
             word = match[0]
             old = word if word in producers else next(filter(word.startswith, stems), None)
+            # No rename can follow a name that a build tool works out by itself.
             if not old or (old == word and self._project.macros.derivation(word)):
                 return word
             new = self._state.renames[old] + word.removeprefix(old)
@@ -61,18 +67,18 @@ class Evidence:
         producers = {
             name: path
             for name, path, definer in self._edited
-            if definer is Definer.BUILD_FILE or name.endswith("_")
+            if definer is Definer.BUILD_FILE or name.endswith("_")  # a prefix, as in `OLD_${x}`
         }
-        return self._followed(producers, "the build's flags will have")
+        return self._renamer(producers, "the build's flags will have")
 
     @cached_property
     def in_options(self) -> Callable[[str], str]:
         """A function that renames, in an option, what the plan renames in build files."""
         producers = {name: path for name, path, _ in self._edited if not is_template(path)}
-        return self._followed(producers, "the build's options will have")
+        return self._renamer(producers, "the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
-        """Respell a file that the build wrote earlier."""
+        """Give a generated file's bytes with the renames that the plan makes in its generators."""
         text = decode(data)
         if not any(old in text for old in self._state.renames):
             return data
@@ -80,26 +86,32 @@ class Evidence:
         producers = {
             name: path
             for name, path, definer in self._edited
-            # A template's slot is filled by something else, and a flag writes no file.
+            # A template's `#cmakedefine` gets its value from elsewhere, and `-D` writes no file.
             if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
         }
-        respell = self._followed(producers, f"the generated {file.name} will have")
+        respell = self._renamer(producers, f"the generated {file.name} will have")
         lines = text.splitlines(keepends=True)
-        return encode("".join(line if self._stays(line) else respell(line) for line in lines))
+        return encode(
+            "".join(line if self._is_alias_or_include(line) else respell(line) for line in lines)
+        )
 
     def _is_flag(self, name: str, path: str) -> bool:
         """Whether a file has this name only in `-D` flags."""
         text = self._project.read(path)
         return text.count(encode(name)) == len(re.findall(b"[-/]D ?" + encode(name), text))
 
-    def _stays(self, line: str) -> bool:
+    def _is_alias_or_include(self, line: str) -> bool:
         """Whether a generated line is an alias or an `#include`, which no rename changes."""
         alias = re.match(r"\s*#\s*define\s+(\w+)(?:\(.*?\))?\s+(\w+)", line)
         is_alias = alias and self._state.renames.get(alias[1]) == alias[2]
         return bool(is_alias or re.match(r"\s*#\s*include\s*[<\"]", line))
 
     def _makers_of(self, name: str) -> set[str]:
-        """Find the scripts that name a file, the files that those name, and its templates."""
+        """Find the files that may have a part in generating the file with this name.
+
+        They are the scripts that name it (a `.gitignore` is none), the edited files that those
+        name, and its edited templates.
+        """
         project = self._project
         naming = {
             path

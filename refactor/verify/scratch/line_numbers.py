@@ -28,14 +28,14 @@ def _shifts(final: Draft, earlier: Draft, source: Source) -> Iterator[int]:
         != final.current.count(b"\n", span.new_start, span.new_end)
     ]
     yield from ends
-    # In a branch that is skipped, a `#line` does nothing but take up lines.
+    # A `#line` in a skipped branch does nothing but take up lines, so one follows each branch.
     for directive in source.directives:
         if ends and directive.end >= ends[0] and directive.keyword.startswith(("el", "endif")):
             yield source.next_line(directive.end)
 
 
 def _place_for_directive(source: Source, offset: int) -> int:
-    """Go on to where a line can be broken: out of any directive, comment or string."""
+    """Give the first offset from here that is outside any directive, comment or string."""
     while 0 < offset < len(source.data):
         directive, region = source.directive_at(offset - 1), source.region_at(offset)
         if directive:

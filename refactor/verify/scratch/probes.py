@@ -46,19 +46,20 @@ class Probes:
 
     def __init__(
         self,
-        strays: Mapping[str, str],
+        renames_of_undefined: Mapping[str, str],
         changing: Collection[str],
         assumptions: Assumptions,
         root: Path,
     ) -> None:
-        """`strays` are the renames whose old name the project does not define.
+        """`renames_of_undefined` are the renames whose old name the project does not define.
 
-        Of the reserved names, only those that are `changing` may be undefined.
+        `changing` are the names that are renamed or have an assumed value. A trial may undefine no
+        other name that is reserved for the compiler.
         """
         self._changing = changing
         self._assumptions, self._root = assumptions, root
-        self._strays = strays
-        self._watched = {*strays, *strays.values()}
+        self._renames_of_undefined = renames_of_undefined
+        self._watched = {*renames_of_undefined, *renames_of_undefined.values()}
         self._numbers: dict[Hashable, int] = {}
 
     def _number(self, key: Hashable) -> int:
@@ -68,6 +69,7 @@ class Probes:
     def _branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
         """Give the probe of the branch at an offset. It is the same in every state."""
         origin = draft.original_offset(offset)
+        # Branches within one edit share their original offset. Their place in it tells them apart.
         inserted = (
             s for s in draft.spans if s.old_start == origin and s.new_start < offset < s.new_end
         )
@@ -80,16 +82,19 @@ class Probes:
         return self._number(file)
 
     def of_definition(self, name: str) -> int:
-        """The probe that is passed where a stray name, or its new one, is tested and defined."""
+        """The probe that shows that a renamed name was defined where an `#if` tests it."""
         return self._number(name)
 
     def repairs_among(self, passed: set[int]) -> list[Repair]:
-        """List the tests that a unit passed with an old name undefined and its new one defined."""
+        """List the `#if` tests at which an old name was undefined and its new one defined.
+
+        `passed` are the probes that the preprocessor came past.
+        """
         keys = list(self._numbers.items())
         return sorted(key for key, number in keys if isinstance(key, Repair) and number in passed)
 
     def breaches_among(self, passed: set[int]) -> list[Breach]:
-        """List the places where a unit has broken an assumption."""
+        """List the places where a unit broke an assumption, from the probes that it came past."""
         keys = list(self._numbers.items())
         return sorted(key for key, number in keys if isinstance(key, Breach) and number in passed)
 
@@ -124,7 +129,11 @@ class Probes:
         return scopes
 
     def probed(self, file: Path, draft: Draft) -> bytes:
-        """Give a file with a probe at its start and in each branch, and steerable switches."""
+        """Give a file's text with a probe at its start and in each branch.
+
+        Directives before each conditional also let a trial set the switches that it tests. Each
+        insertion ends in a `#line` that puts the numbering right again.
+        """
         source = as_cpp(draft.current)
         lines = Lines(source.data, at_lone_cr=True)
         edits: dict[int, bytes] = {}
@@ -137,14 +146,14 @@ class Probes:
             edits[offset] = edits.get(offset, b"") + encode(text)
 
         insert(source.text_start, [f"#line {self.of_file(file)}"])
-        pending: list[tuple[int, int, list[str]]] = []
+        pending: list[tuple[int, int, list[str]]] = []  # offset, order at that offset, directives
         for conditional in balanced_conditionals(source):
             branches, end = conditional
-            lent = self._switches_of_inserted(draft, source, conditional)
-            saving = [f'#pragma push_macro("{name}")' for name in lent]
-            steering = self._steering(file, draft, source, conditional)
+            restored = self._names_to_restore(draft, source, conditional)
+            saving = [f'#pragma push_macro("{name}")' for name in restored]
+            steering = self._switch_directives(file, draft, source, conditional)
             pending.append((branches[0].start, 1, [*saving, *steering]))
-            if checks := list(self._checks(file, draft, source, conditional)):
+            if checks := list(self._assumption_checks(file, draft, source, conditional)):
                 pending.append((branches[0].start, 2, checks))
             for branch in branches:
                 probe = self._branch(file, draft, branch.start)
@@ -152,22 +161,26 @@ class Probes:
             if branches[-1].keyword != "else":
                 probe = self._branch(file, draft, end.start, is_else=True)
                 pending.append((end.start, 1, ["#else", f"#line {probe}"]))
-            restoring = [f'#pragma pop_macro("{name}")' for name in lent]
+            restoring = [f'#pragma pop_macro("{name}")' for name in restored]
             pending.append((source.next_line(end.end), 0, restoring))
         for offset, _, directives in sorted(pending, key=lambda entry: entry[:2]):
             insert(offset, directives)
         return splice(source.data, (Edit("", at, at, edits[at]) for at in sorted(edits)))
 
-    def _switches_of_inserted(
+    def _names_to_restore(
         self, draft: Draft, source: Source, conditional: Conditional
     ) -> list[str]:
-        """List what is steered only up to the `#endif`, since the unchanged file is not."""
+        """List the reserved names to restore after a conditional that the change has inserted.
+
+        A trial may define them for it. The unchanged file has no such conditional, so they must not
+        stay defined past the `#endif`.
+        """
         if not _is_inserted(draft, conditional.branches[0].start):
             return []
         tested = set().union(*map(source.names_tested_by, conditional.branches))
         return sorted(n for n in tested if is_reserved(n) and n not in self._changing)
 
-    def _checks(
+    def _assumption_checks(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
         """Yield directives that pass a probe if a build breaks an assumption here."""
@@ -178,6 +191,7 @@ class Probes:
         line = draft.old_lines.at(draft.original_offset(start)) + 1
         in_file = assumptions.in_file(Source(relative_path(file, self._root), draft.original))
         for stated, (test, _) in zip(assumptions.tests, in_file, strict=True):
+            # The breach is sure only if every name whose value the test uses is defined.
             asked = asked_if_defined(stated)
             present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
             yield from (f"#if !({test})", f"#if {present}")
@@ -188,13 +202,13 @@ class Probes:
                 "#endif",
             )
 
-    def _steering(
+    def _switch_directives(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
     ) -> Iterator[str]:
         """Yield the directives before a conditional that let a trial set the names which it tests.
 
-        More of them pass a probe if a renamed name is defined, or is defined only under its new
-        name.
+        Others pass a probe if a name that the project does not define, or its new name, is defined
+        here. If only the new one is, defining `REPAIR` makes the old name mean the new.
         """
         # An alias asks whether a name has been defined by now, and must get the true answer.
         is_new = _is_inserted(draft, conditional.branches[0].start)
@@ -208,7 +222,7 @@ class Probes:
                         f"#undef {name}",
                         "#endif",
                     )
-                if not name.startswith("__has_"):
+                if not name.startswith("__has_"):  # `__has_include` and its like are operators
                     yield from (
                         f"#if defined({TURN_ON}{name}) && !defined({name})",
                         f"#define {name} {TURN_ON}{name}",
@@ -216,7 +230,7 @@ class Probes:
                     )
                 if name in self._watched:
                     yield from (f"#ifdef {name}", f"#line {self.of_definition(name)}", "#endif")
-                if new := self._strays.get(name):
+                if new := self._renames_of_undefined.get(name):
                     line = draft.old_lines.at(draft.original_offset(branch.start)) + 1
                     yield f"#if !defined({name}) && defined({new})"
                     yield f"#line {self._number(Repair(file, line, name, new))}"
@@ -230,6 +244,7 @@ class Scopes(NamedTuple):
     probes: list[frozenset[int]]
 
     def at(self, offset: int) -> frozenset[int]:
+        """Give the probes of which any one shows that the text at an offset was read."""
         return self.probes[bisect_right(self.starts, offset) - 1]
 
 

@@ -29,10 +29,10 @@ _OPTION = r"[-/][A-Za-z]+(?::I)?" if IS_WINDOWS else r"-[A-Za-z]+(?::I)?"
 _PATH_START = re.compile(rf"""(?:^|(?<=[\s=,:;"'@]))(?:{_OPTION})?(?={_ROOT})""")
 _PATH = re.compile(rf"""{_ROOT}?(?:(?! -)[^,:;"'])*""")
 _LARGEST_NEIGHBOUR = 1 << 20  # that is copied where it cannot be linked
-_UNMOVED = re.compile(r"PATH|HOME|TE?MP(DIR)?|VIRTUAL_ENV|(XDG|GIT|DISTCC|\w*CACHE)_\w+")
+_TOOL_VARIABLES = re.compile(r"PATH|HOME|TE?MP(DIR)?|VIRTUAL_ENV|(XDG|GIT|DISTCC|\w*CACHE)_\w+")
 
 
-class Areas:
+class CopiedFolders:
     """The folders that views copy: the project, its build, and any that leads into those."""
 
     def __init__(self, folders: Iterable[Path], scratch: Path, tracked: Container[Path]) -> None:
@@ -42,7 +42,11 @@ class Areas:
         self._is_environment = cache(_has_any(_ENVIRONMENT_MARKERS))
 
     def covers(self, path: Path) -> bool:
-        """A virtual environment inside the project is left where it is, with its tools."""
+        """Whether a path lies in one of the user's folders that views copy.
+
+        Scratch itself does not, nor does a virtual environment inside the project, which is left
+        where it is with its tools.
+        """
         for folder in (path, *path.parents):
             if folder in self.folders:
                 return True
@@ -51,11 +55,14 @@ class Areas:
         return False
 
     def is_stale(self, file: Path) -> bool:
-        """Whether a compiler made it from the old text, so that a view must do without it."""
+        """Whether a file is an untracked compiler output, which was made from the old text."""
         return is_build_product(file) and file not in self._tracked
 
     def entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
-        """Walk a folder, but not into another area, build or environment."""
+        """Walk a folder, but not into another copied folder, a build or a virtual environment.
+
+        Version control's folders and old compiler outputs are left out.
+        """
         pending, is_foreign = [folder], _has_any((*_ENVIRONMENT_MARKERS, *_BUILD_MARKERS))
         while pending:
             with suppress(OSError), os.scandir(pending.pop()) as found:
@@ -75,12 +82,16 @@ def _has_any(names: Iterable[str]) -> Callable[[Path], bool]:
 
 
 def _make_writable(file: Path) -> None:
-    """Windows does not delete a read-only file."""
+    """Let the owner write to a file, since Windows does not delete a read-only one."""
     file.chmod(file.stat().st_mode | stat.S_IWUSR)
 
 
 def _link(link: Path, target: Path) -> None:
-    """On Windows, few users may make a symbolic link."""
+    """Make `link` lead to `target`.
+
+    On Windows, few users may make a symbolic link. A C++ file gets an `#include` there instead,
+    another small file is copied, and a large one is left out.
+    """
     if target.is_dir():
         link_folder(link, target)
     elif not IS_WINDOWS:
@@ -91,32 +102,42 @@ def _link(link: Path, target: Path) -> None:
         shutil.copyfile(target, link)
 
 
+def is_any_file(name: str) -> bool:
+    """Accept every file's name, as the filter of `View.copy_in`."""
+    return True
+
+
 class View(Mirror):
     """One state of the project, as a tree in scratch."""
 
-    def __init__(self, folder: Path, areas: Areas) -> None:
+    def __init__(self, folder: Path, copied_folders: CopiedFolders) -> None:
         super().__init__(folder)
-        self.areas = areas
+        self.copied_folders = copied_folders
         self.withheld: set[Path] = set()  # what the build makes anew, so no old copy may stand in
-        self._moved: dict[str, str] = {}
+        self._scratch_texts: dict[str, str] = {}
 
     def original(self, path: Path) -> Path:
         """Return the user's own path for one that a tool printed."""
         real = Path(os.path.realpath(path))
-        return Path(self.unmoved(f"{real}/")) if self.holds(real) else real
+        return Path(self.to_user_paths(f"{real}/")) if self.holds(real) else real
 
-    def moved(self, text: str) -> str:
-        """Lead each absolute path into an area to the view, wherever in an argument it stands."""
-        if text not in self._moved:
-            self._moved[text] = self._move(text)
-        return self._moved[text]
+    def to_scratch_paths(self, text: str) -> str:
+        """Turn each absolute path into the user's folders, anywhere in a text, into the view's."""
+        if text not in self._scratch_texts:
+            self._scratch_texts[text] = self._replace_paths(text)
+        return self._scratch_texts[text]
 
-    def _move(self, text: str) -> str:
+    def _replace_paths(self, text: str) -> str:
         """Turn each path in a text that leads into the user's folders into its path in scratch."""
         for start in reversed([match.end() for match in _PATH_START.finditer(text)]):
             rest = text[start:]
+            # A known folder's name may hold a character that would otherwise end the path.
             known = max(
-                (f for f in map(normcase, self.areas.folders) if normcase(rest).startswith(f)),
+                (
+                    f
+                    for f in map(normcase, self.copied_folders.folders)
+                    if normcase(rest).startswith(f)
+                ),
                 default="",
             )
             end = match.end() if (match := _PATH.match(rest, len(known))) else len(rest)
@@ -125,10 +146,10 @@ class View(Mirror):
                 parent, name = os.path.split(rest[:end])
                 real = (
                     beside
-                    if self.areas.covers(beside := Path(os.path.realpath(parent), name))
+                    if self.copied_folders.covers(beside := Path(os.path.realpath(parent), name))
                     else real
                 )
-            if self.areas.covers(real):
+            if self.copied_folders.covers(real):
                 text = (
                     text[:start]
                     + self[real].as_posix()
@@ -137,14 +158,14 @@ class View(Mirror):
                 )
         return text
 
-    def add_area(self, folder: Path) -> None:
-        self.areas.folders.add(folder)
-        self._moved.clear()
+    def add_copied_folder(self, folder: Path) -> None:
+        self.copied_folders.folders.add(folder)
+        self._scratch_texts.clear()
 
     def copy_in(self, folder: Path, wanted: Callable[[str], object]) -> None:
         """Copy a folder's structure, and the wanted files that the view lacks."""
         self[folder].mkdir(parents=True, exist_ok=True)
-        for entry in self.areas.entries(folder):
+        for entry in self.copied_folders.entries(folder):
             if is_plain_folder(entry):
                 with suppress(OSError):
                     self[Path(entry.path)].mkdir()
@@ -152,14 +173,17 @@ class View(Mirror):
                 self.borrow(Path(entry.path))
 
     def borrow(self, file: Path) -> None:
-        """Copy one of the user's files, unless the view has its own."""
+        """Copy one of the user's files, unless the view has its own or must make it anew.
+
+        A link within the copied folders becomes a link to the copy of its target.
+        """
         inside = self[file]
-        if file in self.withheld or self.areas.is_stale(file) or os.path.lexists(inside):
+        if file in self.withheld or self.copied_folders.is_stale(file) or os.path.lexists(inside):
             return
         with suppress(FileNotFoundError, PermissionError, NotADirectoryError, FileExistsError):
             real = Path(os.path.realpath(file))
             inside.parent.mkdir(parents=True, exist_ok=True)
-            if real != file and self.areas.covers(real):
+            if real != file and self.copied_folders.covers(real):
                 if real.is_file():
                     self.borrow(real)
                 elif real.is_dir():
@@ -171,7 +195,7 @@ class View(Mirror):
                 shutil.copy2(real, inside)
                 _make_writable(inside)
                 if is_cpp_file(file.name) and _ABSOLUTE_INCLUDE.search(data := inside.read_bytes()):
-                    self.write(file, data)
+                    self.write(file, data)  # which leads those includes into scratch
 
     def write(self, file: Path, content: bytes) -> None:
         """Write a file's copy in scratch, with its absolute `#include`s led there too."""
@@ -185,25 +209,31 @@ class View(Mirror):
             _make_writable(inside)
 
     def _moved_include(self, match: re.Match[bytes]) -> bytes:
-        return match[1] + encode(self.moved(decode(match[2])))
+        return match[1] + encode(self.to_scratch_paths(decode(match[2])))
 
     def read(self, file: Path) -> bytes | None:
         """Return a file's bytes as they would be in the user's folders."""
         try:
-            return self.unmoved_bytes(self[file].read_bytes())
+            return self.bytes_to_user_paths(self[file].read_bytes())
         except OSError:
             return None
 
     @contextmanager
     def with_surroundings(self) -> Iterator[None]:
-        """Link to what lies beside the areas, which a build system may read as `../other`."""
+        """Link, for a `with` block, to what lies beside the copied folders.
+
+        A build system may read that as `../other`.
+        """
         links = []
         for parent in {
-            p for f in self.areas.folders for p in f.parents if not self.areas.covers(p)
+            p
+            for f in self.copied_folders.folders
+            for p in f.parents
+            if not self.copied_folders.covers(p)
         }:
             with suppress(OSError):
                 for entry in parent.iterdir():
-                    is_ours = entry == self.areas.scratch or entry.name in _NEVER_COPIED
+                    is_ours = entry == self.copied_folders.scratch or entry.name in _NEVER_COPIED
                     if not is_ours and not os.path.lexists(self[entry]):
                         with suppress(OSError):
                             _link(self[entry], entry)
@@ -215,7 +245,12 @@ class View(Mirror):
                 link.unlink(missing_ok=True)
 
     def environment(self) -> dict[str, str]:
-        """Variables such as CPATH name folders too. Tools and their caches stay where they are."""
+        """Give the environment variables, such as CPATH, with their paths led into the view.
+
+        Those for tools and their caches, such as PATH, are left out, and so stay as they are.
+        """
         return {
-            name: self.moved(v) for name, v in os.environ.items() if not _UNMOVED.fullmatch(name)
+            name: self.to_scratch_paths(v)
+            for name, v in os.environ.items()
+            if not _TOOL_VARIABLES.fullmatch(name)
         }

@@ -12,7 +12,10 @@ _NEWLY_SKIPPED = "it ran before the change, and is now skipped"
 def names_after(
     before: Sequence[str], after: Sequence[str], renames: Mapping[str, str]
 ) -> dict[str, str]:
-    """Map the tests that a rename gives another name. A build may change a name's case."""
+    """Map the old name of each test that the renames affect to its new name.
+
+    Case is ignored, since a build may change it when it names a test.
+    """
     gone, come = set(before) - set(after), {name.lower(): name for name in {*after} - {*before}}
     if not (gone and come and renames):
         return {}
@@ -23,7 +26,11 @@ def names_after(
 
 
 def blamed(tests: Sequence[TestResult], before: Sequence[TestResult]) -> list[TestResult]:
-    """Tests that share a name are matched in their order."""
+    """Give the tests with each failure marked as already failing, or as broken by the change.
+
+    A test that ran `before` and is now skipped is broken too. Tests that share a name are matched
+    in their order.
+    """
     earlier: dict[str, list[TestStatus]] = defaultdict(list)
     for test in before:
         earlier[test.name].append(test.status)

@@ -15,7 +15,7 @@ from refactor.verify.builds.cmake_outputs import outputs
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step
-from refactor.verify.testing.suite import Built, Suite, selection
+from refactor.verify.testing.suite import Built, Suite, without_folder_option
 
 _SCRIPT = "CTestTestfile.cmake"
 _LISTED = re.compile(r"(?m)^ *Test +#\d+: (.*?)(?: \(Disabled\))?$")
@@ -63,6 +63,8 @@ class CTestSuite(Suite):
         super().__init__(build.root, build.folder, command, launcher)
         self._build = build
         self._cmake = build.program or "cmake"
+        # The first configuration of a generator that has several, such as Visual Studio, or else
+        # "".
         self._configuration = build.cached("CMAKE_CONFIGURATION_TYPES").partition(";")[0]
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str]:
@@ -100,7 +102,10 @@ class CTestSuite(Suite):
         return not self.command or program_name(self.command[0]) == "ctest"
 
     def finds_tests_when_built(self, view: View) -> bool:
-        """As `gtest_discover_tests` does, whose list is a script that the build writes."""
+        """Whether some tests are known only after a build, as with `gtest_discover_tests`.
+
+        Their list is a script that the build writes, and that CTest's own script includes.
+        """
         return any(name == "include" for name, _ in _script_commands(view[self.folder]))
 
     def listed(self, view: View, runner: Runner) -> list[str]:
@@ -109,18 +114,23 @@ class CTestSuite(Suite):
         return _LISTED.findall(self._ctest(view, runner, "--show-only").output)
 
     def _ctest(self, view: View, runner: Runner, *options: str) -> Step:
-        """Run the user's own command, in parallel only if that or the environment asks for it."""
+        """Run CTest in a view, with the user's own arguments and then `options`.
+
+        It runs in parallel only if the user's command or the environment asks for it.
+        """
         self._wrap_commands(view, runner.timeout)
-        given = selection(self.command[1:], "--test-dir")
+        given = without_folder_option(self.command[1:], "--test-dir")
         command = [find_program("ctest", os.path.dirname(self._cmake)) or "ctest"]
         if not any(word.startswith("--preset") for word in given):
             if self._configuration:
                 command += ["-C", self._configuration]
             return self.run([*command, *given, *options], self.folder, view, runner)
+        # A preset names its own build folder. Lead its paths into scratch, and check that it is the
+        # folder being verified.
         home = Path(self._build.cached("CMAKE_HOME_DIRECTORY")).resolve()
         for file in (home / "CMakePresets.json", home / "CMakeUserPresets.json"):
             if (presets := view.read(file)) is not None:
-                view.write(file, os.fsencode(view.moved(os.fsdecode(presets))))
+                view.write(file, os.fsencode(view.to_scratch_paths(os.fsdecode(presets))))
         listing = self.run([*command, *given, "--show-only"], home, view, runner)
         folder = _TESTED_FOLDER.search(listing.output)
         if not folder or Path(folder[1]).resolve() != self.folder:
@@ -136,6 +146,7 @@ class CTestSuite(Suite):
             return super().test(view, runner)
         report = runner.new_file(".xml")
         options = ["--timeout", str(runner.timeout), "--output-junit", str(report)]
+        # CTest cuts a passing test's output short, and that may report kernels that ran on a GPU.
         step = self._ctest(view, runner, *options, "--test-output-size-passed", "65536")
         try:
             cases = list(ElementTree.parse(report).iter("testcase"))
@@ -152,13 +163,16 @@ class CTestSuite(Suite):
         """Make CTest's script in scratch run each test under the launcher and the time limit."""
         script = self.folder / _SCRIPT
         if (tests := view[script]).is_file() and b"pdrefactor_limit" not in tests.read_bytes():
-            launcher = " ".join(f"[==[{view.moved(word)}]==]" for word in self.launcher)
+            launcher = " ".join(f"[==[{view.to_scratch_paths(word)}]==]" for word in self.launcher)
             settings = f"set(pdrefactor_launcher {launcher})\nset(pdrefactor_limit {limit})\n"
             tests.write_bytes(os.fsencode(settings + _WRAPPERS) + tests.read_bytes())
 
 
 def _script_commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
-    """Read the scripts that hold the tests. Asking CTest would write to the folder."""
+    """Yield the name and arguments of each command in the CTest scripts of a build folder.
+
+    They are read here because asking CTest would write to the folder.
+    """
     if not (script := folder / _SCRIPT).is_file():
         return
     for command in commands(Source(_SCRIPT, script.read_bytes())):
@@ -170,7 +184,7 @@ def _script_commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def _added_tests(folder: Path) -> Iterator[list[str]]:
-    """Yield each test's name and command."""
+    """Yield the arguments of each `add_test`: the test's name, then the words of its command."""
     return (words for name, words in _script_commands(folder) if name == "add_test")
 
 
@@ -184,5 +198,5 @@ def _result(case: ElementTree.Element, view: View) -> TestResult:
         status = TestStatus.SKIPPED
     else:  # also one that did not run, for want of its program
         status = TestStatus.FAILED
-    lines = view.unmoved(case.findtext("system-out", "")).splitlines()
+    lines = view.to_user_paths(case.findtext("system-out", "")).splitlines()
     return TestResult(case.get("name", ""), status, (*lines, *filter(None, [reason])))

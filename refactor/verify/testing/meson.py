@@ -11,7 +11,7 @@ from refactor.platforms import join_command, program_name
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step
-from refactor.verify.testing.suite import Suite, selection
+from refactor.verify.testing.suite import Suite, without_folder_option
 
 _STATUSES = {"OK": TestStatus.PASSED, "EXPECTEDFAIL": TestStatus.PASSED, "SKIP": TestStatus.SKIPPED}
 _ENDED = re.compile(r"(?m)^ *\d+/\d+ (.*?) +([A-Z]+) +[\d.]+s")
@@ -34,11 +34,21 @@ class MesonSuite(Suite):
         return start in ([], ["meson", "test"])
 
     def _meson(self, view: View, runner: Runner, *options: str) -> Step:
-        command = ["meson", "test", "--no-rebuild", *selection(self.command[2:], "-C"), *options]
+        """Run `meson test` in a view, with the user's arguments after those two words."""
+        command = [
+            "meson",
+            "test",
+            "--no-rebuild",
+            *without_folder_option(self.command[2:], "-C"),
+            *options,
+        ]
         return self.run(command, self.folder, view, runner)
 
     def listed(self, view: View, runner: Runner) -> list[str]:
-        """Meson shows a test as `suite / name` or `suite - project:name`."""
+        """Name the tests that the command would run, as `meson test --list` shows them.
+
+        Meson shows a test as `suite / name` or `suite - project:name`.
+        """
         if not self._is_meson or not (names := tuple(self.declared_tests(view[self.folder]))):
             return []
         lines = self._meson(view, runner, "--list").output.splitlines()
@@ -52,12 +62,15 @@ class MesonSuite(Suite):
             return []
         options = ["--logbase=ours"]
         if self.launcher:
-            options += ["--wrapper", join_command([view.moved(word) for word in self.launcher])]
+            options += [
+                "--wrapper",
+                join_command([view.to_scratch_paths(word) for word in self.launcher]),
+            ]
         step = self._meson(view, runner, *options)
         logs = view[self.folder / "meson-logs"].glob("ours*.json")
         entries = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
         # They end in any order, so only their commands tell namesakes apart.
-        entries.sort(key=lambda entry: (entry["name"], view.unmoved(str(entry["command"]))))
+        entries.sort(key=lambda entry: (entry["name"], view.to_user_paths(str(entry["command"]))))
         results = [_result(entry, view) for entry in entries]
         if not entries:  # a hung test ends the run before Meson has saved its log
             results = [
@@ -73,7 +86,8 @@ class MesonSuite(Suite):
 
 
 def _result(entry: Mapping[str, Any], view: View) -> TestResult:
+    """Read one test's status and output from an entry of Meson's JSON log."""
     status = _STATUSES.get(entry["result"], TestStatus.FAILED)
-    output = view.unmoved(entry.get("stdout", "") + entry.get("stderr", ""))
+    output = view.to_user_paths(entry.get("stdout", "") + entry.get("stderr", ""))
     ending = [entry["result"]] if status is TestStatus.FAILED else []
     return TestResult(entry["name"], status, (*output.splitlines(), *ending))

@@ -39,7 +39,10 @@ class Suite:
         self.root, self.folder, self.command, self.launcher = root, folder, command, launcher
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str] | None:
-        """It goes on past a failure. With no targets it builds all."""
+        """Give the command that builds `targets`, or all if there are none, past any failure.
+
+        None means that there is no separate build: the test command does it.
+        """
         return None
 
     def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
@@ -48,10 +51,11 @@ class Suite:
         return Built(self.run(command, self.folder, view, runner, is_build=True))
 
     def declared_tests(self, folder: Path) -> list[str]:
-        """Name those that configuring put in a build folder, the user's own or a view's."""
+        """Name the tests that configuring put in a build folder, the user's own or a view's."""
         return []
 
     def finds_tests_when_built(self, view: View) -> bool:
+        """Whether some tests are known only once the project is built."""
         return False
 
     def listed(self, view: View, runner: Runner) -> list[str]:
@@ -59,7 +63,11 @@ class Suite:
         return []
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
-        """A failure is FAILED, whatever it did before. Namesakes come in a fixed order."""
+        """Run the tests in a view. Here the whole command counts as one test.
+
+        A failure is FAILED, whatever it did before the change. Tests that share a name must come in
+        a fixed order.
+        """
         step = self.run([*self.launcher, *self.command], self.root, view, runner)
         statuses = {0: TestStatus.PASSED, _SKIP_STATUS: TestStatus.SKIPPED}
         status = statuses.get(step.status, TestStatus.FAILED)
@@ -76,19 +84,22 @@ class Suite:
     ) -> Step:
         """Run a build or test command in scratch. Running out of time counts as a failure."""
         variables = view.environment() | caching_variables(view) | (OFFLINE if is_build else {})
-        moved = [view.moved(word) for word in command]
+        moved = [view.to_scratch_paths(word) for word in command]
         try:
             with view.with_surroundings():
                 step = runner.run(
-                    moved, view[folder], variables, may_start_server=is_build, has_steps=True
+                    moved, view[folder], variables, may_start_server=is_build, reports_progress=True
                 )
         except TimedOut as reason:
             step = Step(-1, f"{reason.output}{reason}\n")
-        return step._replace(output=view.unmoved(step.output))
+        return step._replace(output=view.to_user_paths(step.output))
 
 
 def failing_on_findings(command: tuple[str, ...]) -> tuple[str, ...]:
-    """A memory checker exits 0 whatever it finds, unless it is told otherwise."""
+    """Add `--error-exitcode=1` after a memory checker in a command, unless it has that option.
+
+    A memory checker exits 0 whatever it finds, unless it is told otherwise.
+    """
     for index, word in enumerate(command):
         is_told = any(option.startswith("--error-exitcode") for option in command[index:])
         if program_name(word) in _MEMORY_CHECKERS and not is_told:
@@ -96,7 +107,7 @@ def failing_on_findings(command: tuple[str, ...]) -> tuple[str, ...]:
     return command
 
 
-def selection(command: Sequence[str], folder_option: str) -> list[str]:
+def without_folder_option(command: Sequence[str], folder_option: str) -> list[str]:
     """Keep a test runner's arguments but for the build folder, which verification knows."""
     pairs = zip(["", *command], command, strict=False)
     return [word for last, word in pairs if folder_option not in (last, word.partition("=")[0])]

@@ -33,7 +33,10 @@ _LOST = "the build no longer has this test"
 
 
 def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
-    """Declared targets need none: they are linked and run anyway."""
+    """Choose how `--test` builds and tests the project.
+
+    None is for declared targets with no test command: they are linked and run anyway.
+    """
     command, launcher = settings.test, settings.test_launcher
     if launcher and not (find_program(launcher[0]) or (build.root / launcher[0]).is_file()):
         raise UserError(f"cannot find {launcher[0]}, which verify.test-launcher names")
@@ -60,10 +63,14 @@ class Tester:
         self.ran_on_gpu = False
         folders = (suite.folder, self._before[suite.folder])
         users, before = (Counter(suite.declared_tests(folder)) for folder in folders)
+        # The tests of the user's build folder that scratch lacks, though nothing has changed yet.
         self.not_repeated = [f"it lacks the test {name}" for name in users - before]
 
     def build(self) -> set[Path]:
-        """Give the sources that were compiled. This comes first, as it generates files too."""
+        """Build the changed project, and give the sources that were compiled.
+
+        This comes before the units are checked, as it generates files too.
+        """
         self._built = self._build(self._after)
         return compiled_sources(self._after, self._suite.folder) if self._built else set()
 
@@ -71,12 +78,14 @@ class Tester:
         def build(_: str) -> Built | None:
             return self._suite.build(view, self._runner, targets)
 
+        # `each` is given one item, for its progress display.
         return self._runner.each("Building", [self._name(view)], build, str)[0]
 
     def _test(self, view: View) -> list[TestResult]:
         def test(_: str) -> list[TestResult]:
             return self._suite.test(view, self._runner)
 
+        # `each` is given one item, for its progress display.
         return self._runner.each("Testing", [self._name(view)], test, str)[0]
 
     def _name(self, view: View) -> str:
@@ -104,7 +113,10 @@ class Tester:
         return Testing(build, tuple(map(_shortened, tests)))
 
     def _compared(self, tests: list[TestResult], renames: Mapping[str, str]) -> list[TestResult]:
-        """Only the same command, run whole on the unchanged tree, can excuse a test."""
+        """Judge the tests against the unchanged tree's, and add each that is lost as broken.
+
+        A failure is excused only if the same command, run whole on the unchanged tree, has it too.
+        """
         suite, runner = self._suite, self._runner
         needs_excuse = any(test.status is not TestStatus.PASSED for test in tests)
         if needs_excuse or suite.finds_tests_when_built(self._before):
