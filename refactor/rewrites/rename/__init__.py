@@ -19,7 +19,7 @@ from refactor.settings.rules import Origin
 
 def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
     findings: list[Finding] = []
-    # A standing rule matches nothing on most days. One just written should say so.
+    # A saved rule matches nothing on most days. One just written should say so.
     is_new = origin is Origin.COMMAND_LINE or (origin is Origin.FILE and project.is_whole)
     if is_new or any(project.search(rule.triggers, project.scope)):
         from refactor.rewrites.rename.analysis import find_all
@@ -33,6 +33,7 @@ def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
 
 
 def _unsettled(rule: Rename) -> Iterable[str]:
+    """Yield the old names that a second run would change again, as in a swap or a chain."""
     return unsettled_names(rule.patterns)
 
 

@@ -23,7 +23,7 @@ class Insertion(NamedTuple):
     occurrence: Occurrence  # what it serves
     offset: int
     lines: list[str]
-    is_shared: bool = True  # whether the alias header can hold it
+    fits_alias_header: bool = True  # or else it must stand in the occurrence's own file
     is_definition: bool = False  # whether it defines the old name after the new one's own
     stem: str = ""  # the renamed word that `##` makes the name from
 
@@ -33,17 +33,20 @@ class Insertion(NamedTuple):
 
 
 def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[Finding]:
-    """All that goes to one place is one edit."""
+    """Yield one change for each place where lines of aliases are inserted.
+
+    With an alias header, the lines that fit there go to its end, and the files include it instead.
+    """
     header = found.rule.alias_header
     by_place: dict[tuple[str, int], list[Insertion]] = defaultdict(list)
-    shared = [insertion for insertion in insertions if insertion.is_shared]
+    shared = [insertion for insertion in insertions if insertion.fits_alias_header]
     if header and shared:
         text = found.project.read(header)
         in_header = by_place[header, len(text)]
         if not text:
             in_header.append(shared[0]._replace(lines=_BANNER.splitlines()))
         in_header += (insertion._replace(lines=["", *insertion.lines]) for insertion in shared)
-        insertions = [insertion for insertion in insertions if not insertion.is_shared]
+        insertions = [insertion for insertion in insertions if not insertion.fits_alias_header]
         insertions += _inclusions(header, shared)
     for insertion in insertions:
         by_place[insertion.occurrence.path, insertion.offset].append(insertion)
@@ -72,14 +75,17 @@ def _change(found: Occurrences, path: str, offset: int, insertions: list[Inserti
 
 
 def _inclusions(header: str, shared: list[Insertion]) -> Iterator[Insertion]:
-    """Each file reads the header before its first test, and after each run of definitions."""
+    """Yield the `#include`s of the alias header that replace the insertions moved into it.
+
+    Each file reads the header before its first test, and after each run of definitions.
+    """
     next_inclusion: dict[str, int] = {}  # by file: the offset of the nearest one further down
     for insertion in sorted(shared, key=lambda insertion: -insertion.offset):
         source = insertion.occurrence.source
         if insertion.follows_its_occurrence:
             below, here = next_inclusion.get(source.path), source.condition_at(insertion.offset)
             if below is not None and implies(here, source.condition_at(below)):
-                continue
+                continue  # the `#include` further down serves this one too
             next_inclusion[source.path] = insertion.offset
         name = posixpath.relpath(f"/{header}", posixpath.dirname(f"/{source.path}"))
         lines = [f'#if __has_include("{name}")', f'#include "{name}"', "#endif"]

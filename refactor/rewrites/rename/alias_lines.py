@@ -12,7 +12,7 @@ def advice(old: str, new: str) -> str:
 
 
 def definition(found: Occurrences, old: str, warner: Warner | None) -> list[str]:
-    """Define an old name as its new one. With no warner it is quiet."""
+    """Give the lines that define an old name as its new one. `warner` says how they warn, if so."""
     new, pattern = found.renaming(old)
     head, body = old, new  # object-like even for a function-like macro, so arguments stay whole
     if shape := pattern.shape:
@@ -21,7 +21,7 @@ def definition(found: Occurrences, old: str, warner: Warner | None) -> list[str]
     plain = f"#define {head} {body}"
     if not warner:
         return [plain]
-    if warner is Warner.NOTHING:
+    if warner is Warner.CLANG_ONLY:
         return [
             plain,
             "#if defined(__clang__) && __clang_major__ >= 14",
@@ -42,7 +42,7 @@ def if_defined(new: str, lines: list[str]) -> list[str]:
     return [f"#ifdef {new}", *lines, "#endif"]
 
 
-def unless_defined(old: str, new: str, lines: list[str]) -> list[str]:
+def if_only_new_is_defined(old: str, new: str, lines: list[str]) -> list[str]:
     return [f"#if defined({new}) && !defined({old})", *lines, "#endif"]
 
 
@@ -52,7 +52,11 @@ def _trace(alias: str, of: str) -> str:
 
 
 def traced(old: str, new: str, backward: list[str], forward: list[str]) -> list[str]:
-    """Tie a switch's names so that, once a user undefines one, the other goes at the next read."""
+    """Tie a switch's names so that, once a user undefines one, the other goes at the next read.
+
+    `backward` defines the old name from the new, and `forward` the reverse; each ends in `#endif`.
+    A trace macro records which name these lines defined, so that only that one is undefined.
+    """
     undoing, tying = [], []
     for alias, of, (*defining, endif) in ((old, new, backward), (new, old, forward)):
         trace = _trace(alias, of)
@@ -63,6 +67,9 @@ def traced(old: str, new: str, backward: list[str], forward: list[str]) -> list[
 
 
 def undefinition(old: str, new: str, *, is_traced: bool) -> list[str]:
-    """Give what follows the project's own `#undef` of the new name."""
+    """Give the `#undef` of the old name, to follow the project's own `#undef` of the new one.
+
+    With `is_traced`, the macros that record which name an alias defined are undefined too.
+    """
     traces = [_trace(old, new), _trace(new, old)] if is_traced else []
     return [f"#undef {name}" for name in (old, *traces)]

@@ -17,7 +17,10 @@ from refactor.syntax.source import Source, balanced_conditionals
 
 
 def after_declaration(declared: Occurrence) -> int:
-    """An alias harms no build that lacks the declaration, so it stands under no `#if`."""
+    """Give the offset for an alias of a declared name: the line after the declaration.
+
+    An alias harms no build that lacks the declaration, so it goes below any `#if` around that.
+    """
     source = declared.source
     directive, item = source.directive_at(declared.start), item_at(source, declared.start)
     if directive:
@@ -30,7 +33,7 @@ def after_declaration(declared: Occurrence) -> int:
 
 
 def conditionals_around(source: Source, offset: int) -> Iterator[Conditional]:
-    """Yield the outermost first. An include guard does not count."""
+    """Yield the conditionals around an offset, outermost first, but no include guard."""
     for conditional in balanced_conditionals(source):
         first, end = conditional.branches[0], conditional.end
         if first.start < offset < end.start and source.condition_at(first.end):
@@ -38,7 +41,10 @@ def conditionals_around(source: Source, offset: int) -> Iterator[Conditional]:
 
 
 def end_of_default(definition: Occurrence, offset: int) -> int:
-    """The alias follows a default's `#endif`, to serve a value set under the new name too."""
+    """Give the end of a default's `#endif`, or `offset` if no test of its name is around that.
+
+    The alias goes there, to serve a value set under the new name too.
+    """
     source = definition.source
     for branches, end in balanced_conditionals(source):
         earlier = (branch for branch in branches if branch.start < offset < end.end)
@@ -60,9 +66,11 @@ def above_comments(source: Source, offset: int) -> int:
 def first_reads(found: Occurrences, reads: list[Occurrence]) -> Iterator[tuple[Occurrence, int]]:
     """Yield the reads that no earlier one is sure to precede, with a place before each."""
     served: dict[str, list[Condition]] = defaultdict(list)
+    # Headers come first, since a place in one may serve the files that include it.
     for read in sorted(reads, key=lambda read: not is_header(read.path)):
         source, offset = read.source, _hoisted(read, _before_read(read))
         condition, unit = source.condition_at(offset), TranslationUnit(found.project, read.path)
+        # The empty condition means that a file got its place outside every `#if`.
         others = [path for path, there in served.items() if () in there and path != read.path]
         if not any(implies(condition, earlier) for earlier in served[read.path]) and not any(
             unit.surely_sees(path, offset) for path in others

@@ -52,9 +52,10 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             for_name = _one_for_all_branches(found, old, for_name)
             insertions += for_name
             defining = found.defining(old, Disposition.RENAMED)
-            if not for_name and not found.is_forwarded(old):
+            if not for_name and not found.has_bridge(old):
                 lacking += defining[:1]
-            elif warner is Warner.NOTHING:
+            elif warner is Warner.CLANG_ONLY:
+                # Note the first insertion that has `#pragma clang deprecated`.
                 warning = (i for i in for_name if any("clang" in line for line in i.lines))
                 silent += [insertion.occurrence for insertion in islice(warning, 1)]
         insertions += _for_pasted_names(found, {i.occurrence.name for i in insertions})
@@ -99,11 +100,14 @@ def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
 
 
 def _for_declaration(found: Occurrences, old: str, warner: Warner | None) -> Iterator[Insertion]:
-    """An enumerator, a constant, a function or a type gets a macro of its old name."""
-    project, is_shared = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
+    """Yield aliases for a name that is no macro, but an enumerator, constant, function or type.
+
+    Each file that offers its declaration gets one, unless it includes an earlier such file.
+    """
+    project, has_uses_left = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
     headers: set[str] = set()
     for use in found.changing(old):
-        is_offered = may_be_public(project, use.path) or (is_shared and is_header(use.path))
+        is_offered = may_be_public(project, use.path) or (has_uses_left and is_header(use.path))
         if not use.is_code or use.path in headers or not is_offered:
             continue
         if not is_declared_by(project, use) or project.declarations.local(old, use.source, use.end):
@@ -115,8 +119,11 @@ def _for_declaration(found: Occurrences, old: str, warner: Warner | None) -> Ite
 
 
 def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[Insertion]:
-    """A name that only `##` declares gets its alias after the declaration that the call is in."""
-    warner = Warner.NOTHING if found.rule.deprecate else None
+    """Yield aliases for the names that only `##` declares, except the `served`, which have one.
+
+    Each goes after the declaration that the pasting call is in.
+    """
+    warner = Warner.CLANG_ONLY if found.rule.deprecate else None
     for made, stem in find_pasted_names(found):
         if made.name not in served and not found.defining(made.name) and found.can_alias(made.name):
             lines = alias_lines.definition(found, made.name, warner)
@@ -139,10 +146,13 @@ def _one_for_all_branches(
     for source, (*others, last) in by_file.items():
         if others:
             around = conditionals_around(source, last.occurrence.start)
-            choosing = (c for c in around if _separates(c, others[0].occurrence, last.occurrence))
+            choosing = (
+                c for c in around if _has_branch_between(c, others[0].occurrence, last.occurrence)
+            )
             outermost = next(choosing, None)
             offset = source.next_line(outermost.end.end) if outermost else last.offset
             new, lines = found.renamed[old], last.lines
+            # Put the alias under `#ifdef NEW`, unless it already starts with a test of NEW.
             if new not in words_of(lines[0]) or lines[0].startswith("#define"):
                 lines = alias_lines.if_defined(new, lines)
             last = last._replace(offset=max(offset, last.offset), lines=lines)
@@ -150,7 +160,7 @@ def _one_for_all_branches(
     return kept
 
 
-def _separates(conditional: Conditional, first: Occurrence, last: Occurrence) -> bool:
+def _has_branch_between(conditional: Conditional, first: Occurrence, last: Occurrence) -> bool:
     return any(first.start < branch.start < last.start for branch in conditional.branches)
 
 
@@ -160,7 +170,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
     directives = _project_definitions(found, old)
-    is_no_macro = not definitions and not found.is_forwarded(old)
+    is_no_macro = not definitions and not found.has_bridge(old)
     if is_no_macro and (declared := list(_for_declaration(found, old, warner))):
         yield from declared
         return
@@ -168,25 +178,29 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
         return  # its definition does not move in this run
     open_reads = _reads_left_to_the_user(found, old, edited, directives)
     has_default = any(definition.is_default for definition in directives)
+    # If users or builds may set it, a value under either name must reach the other.
     is_switch = not directives or bool(open_reads) or has_default
     is_taken_over = found.staying_definitions(new) and not definitions
+    # A user may undefine it between two includes of a header that has no guard.
     is_traced = not has_default and any(map(is_read_again, open_reads))
-    if is_switch and not found.is_forwarded(old) and not is_taken_over:
+    if is_switch and not found.has_bridge(old) and not is_taken_over:
         yield from _for_switch(found, old, directives, open_reads, is_traced=is_traced)
     for occurrence in edited:
         directive = occurrence.source.directive_at(occurrence.start)
         variable = cmake_variable(occurrence)
         is_definition = occurrence.context is Context.CODE and occurrence.definition
-        if variable and variable.cache_type and not found.is_forwarded(old, Context.SCRIPT):
+        if variable and variable.cache_type and not found.has_bridge(old, Context.SCRIPT):
             source, start = occurrence.source, variable.command.start
             warning = alias_lines.advice(old, new) if found.rule.deprecate else None
             lines = cmake.forwarded_option(old, new, variable.cache_type, warning)
             lines = [source.indent_at(start) + line for line in lines]
-            yield Insertion(occurrence, above_comments(source, start), lines, is_shared=False)
+            yield Insertion(
+                occurrence, above_comments(source, start), lines, fits_alias_header=False
+            )
         elif directive and occurrence.role is Role.UNDEFINED and (directives or is_switch):
             lines = alias_lines.undefinition(old, new, is_traced=is_traced)
             offset = occurrence.source.next_line(directive.end)
-            yield Insertion(occurrence, offset, lines, is_shared=False)
+            yield Insertion(occurrence, offset, lines, fits_alias_header=False)
         elif directive and is_definition and (is_switch or _serves_others(found, occurrence)):
             lines = _alias_of_macro(found, occurrence, warner, is_switch=is_switch)
             yield from _after_definition(occurrence, directive, lines)
@@ -201,7 +215,7 @@ def _after_definition(
         end = end_of_default(occurrence, end)
     # A last line that ends in a backslash would take the alias in.
     if end == len(source.data) and source.data.rstrip(b" \t\r\n").endswith(b"\\"):
-        yield Insertion(occurrence, end, [""], is_shared=False)
+        yield Insertion(occurrence, end, [""], fits_alias_header=False)
     yield Insertion(occurrence, source.next_line(end), lines, is_definition=True)
 
 
@@ -212,10 +226,10 @@ def _alias_of_macro(
     old, new = definition.name, found.renamed[definition.name]
     if is_switch:
         # Clang would warn everyone about the `defined(OLD)` that a switch's own lines need.
-        warner = None if warner is Warner.NOTHING else warner
+        warner = None if warner is Warner.CLANG_ONLY else warner
     lines = alias_lines.definition(found, old, warner)
     if is_switch:
-        return alias_lines.unless_defined(old, new, lines)
+        return alias_lines.if_only_new_is_defined(old, new, lines)
     is_sure = definition.keyword == "define" and not found.rule.alias_header
     return lines if is_sure else alias_lines.if_defined(new, lines)
 
@@ -243,6 +257,7 @@ def _reads_left_to_the_user(
         for d in directives
     ):
         return []
+    # Tests above a file's last definition do not count.
     last = {definition.path: definition.start for definition in directives}
     return [
         test
@@ -255,7 +270,10 @@ def _reads_left_to_the_user(
 def _reads_of_a_consumer(
     found: Occurrences, edited: list[Occurrence], directives: list[Definition]
 ) -> list[Occurrence]:
-    """A header that undefines what its includer defined, as an X-macro's does, serves any."""
+    """List the reads in files that `#undef` the name, but include no definition of it.
+
+    Such a header, like an X-macro's, takes the macro from whoever includes it, who may be a user.
+    """
     homes, unit_of = {definition.path for definition in directives}, found.project.includes.unit_of
     undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
     consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
@@ -271,13 +289,16 @@ def _for_switch(
     *,
     is_traced: bool,
 ) -> Iterator[Insertion]:
-    """Whichever name is set, both are defined before the first read.
+    """Yield the lines that define both names before the first read, whichever name is set.
 
-    `is_traced` says that a user may undefine it again between two includes.
+    `open_reads` are those that the project's `directives` may not serve. `is_traced` says that a
+    user may undefine the switch again between two includes.
     """
     new = found.renamed[old]
     forward = alias_lines.forwarding(old, new, warns=found.rule.deprecate)
-    backward = alias_lines.unless_defined(old, new, alias_lines.definition(found, old, None))
+    backward = alias_lines.if_only_new_is_defined(
+        old, new, alias_lines.definition(found, old, None)
+    )
     if any(definition.is_default for definition in directives):
         # The default's own test comes first, and its alias follows it.
         tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]

@@ -20,15 +20,18 @@ from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 
 
 def find_all(project: Project, rule: Rename) -> Iterator[Finding]:
+    """Yield all findings of a rename: its refusals, its changes, and what it left or may miss."""
     found = collect(project, rule)
     yield from find_collisions(found)
     yield from find_separations(found)
     yield from find_broken_origins(found)
-    yield from ForeignNames(found).stand_ins()
+    yield from ForeignNames(found).refuse_stand_ins()
     yield from find_namesakes(found)
     yield from find_changes(found)
     yield from report_left_alone(found)
     yield from find_blind_spots(found)
+    # Last come the files that cannot be edited. A run on part of the project searches them only for
+    # the names whose definitions it renames. The `going` names keep no alias.
     moving = {old for old in found.renamed if found.defining(old, Disposition.RENAMED)}
     wanted = found.renamer.match if project.is_whole else moving.__contains__
     needles = [pattern.needle for pattern in found.renamer.patterns]

@@ -39,7 +39,10 @@ def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
 
 
 def _pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
-    """The self-check follows the project's own calls. A library's users may have others."""
+    """Warn of each `##` that may build an old name, and whose renamed pieces miss the new one.
+
+    The self-check follows the project's own calls. A library's users may have others.
+    """
     project, places = found.project, dict[tuple[str, int], Place]()
     for paste, match in pastes_that_fit(project, names):
         start, end = paste.operands[0].start, paste.operands[-1].end
@@ -59,23 +62,38 @@ def _pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
 
 
 def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> bool:
-    """`T##4` fits any name that ends in 4, so it counts only if a call supplies the rest."""
+    """Whether a paste is likely to build the name that `match` splits into its pieces.
+
+    `T##4` fits any name that ends in 4, so it counts only if a call supplies the rest. Fixed pieces
+    like `LIB_` count also if no call is known, or if the paste starts with one and an argument may
+    expand to something else.
+    """
     pieces = paste.pieces
     passed = set(arguments_of(found.project, {paste.macro.name.text}))
-    holes = {text for piece, text in zip(pieces, match.groups(), strict=True) if piece is None}
-    is_word = all(re.fullmatch(r"(?=_|.*_$)\w*[A-Za-z]\w*", piece) for piece in pieces if piece)
+    needed_arguments = {
+        text for piece, text in zip(pieces, match.groups(), strict=True) if piece is None
+    }
+    # Each fixed piece has a letter, and starts or ends with `_`.
+    has_word_pieces = all(
+        re.fullmatch(r"(?=_|.*_$)\w*[A-Za-z]\w*", piece) for piece in pieces if piece
+    )
     may_expand = any(
         not word.isidentifier() or found.project.may_be_macro(word)
         for word in passed - {""}
         if not word.isdigit()
     )
-    return holes <= passed or (is_word and (not passed or (may_expand and bool(pieces[0]))))
+    return needed_arguments <= passed or (
+        has_word_pieces and (not passed or (may_expand and bool(pieces[0])))
+    )
 
 
 def _near_misses(
     found: Occurrences, names: dict[str, str], stems: dict[str, list[str]]
 ) -> Iterator[Finding]:
-    """Warn of words that may become an old name: its stem, its tail after `%s`, or another case."""
+    """Warn of words that may become an old name: its stem, its tail after `%s`, or another case.
+
+    For LIB_USE_GPU, these are the likes of `LIB_USE_`, `"%s_GPU"` and `lib_use_gpu`.
+    """
     tails = _tails(names)
     patterns = {found.renaming(old).pattern for old in names}
     needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]
@@ -87,6 +105,7 @@ def _near_misses(
     def kind_of(word: str) -> str | None:
         if word in stems:
             return "stem"
+        # In `%s_GPU`, the word that is found is `s_GPU`.
         if word in tails or (word[0] == "s" and word[1:] in tails):
             return "tail"
         is_other_case = (
@@ -146,13 +165,18 @@ def _may_upper_case(source: Source) -> bool:
 
 
 def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, list[str]]:
-    """Map the starts of old names, where they no longer lead to the new name, to those names."""
+    """Map each prefix of old names that would not lead to their new names to those old names.
+
+    A prefix ends at a `_`. It counts without that `_` too, if it has several words or is the
+    family's own. Prefixes that the rule renames are left out.
+    """
     stems: dict[str, list[str]] = defaultdict(list)
     for old, new in names.items():
         family_stem = found.renaming(old).pattern.old.partition("*")[0].rstrip("_")
-        for cut in (match.end() for match in re.finditer(r"[^_]_(?=.)", old)):
-            head, bare = old[:cut], old[: cut - 1]
-            candidates = [head, bare] if "_" in bare.strip("_") or bare == family_stem else [head]
+        for end in (match.end() for match in re.finditer(r"[^_]_(?=.)", old)):
+            prefix, bare = old[:end], old[: end - 1]
+            is_bare_a_stem = "_" in bare.strip("_") or bare == family_stem
+            candidates = [prefix, bare] if is_bare_a_stem else [prefix]
             for stem in candidates:
                 if not new.startswith(found.renamer(stem)):
                     stems[stem].append(old)

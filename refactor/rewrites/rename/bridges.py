@@ -37,9 +37,9 @@ def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool
     body = [token.text for token in _without_annotations(macro.body)]
     while body[:1] == ["("] and body[-1:] == [")"]:
         body = body[1:-1]
-    if body[:1] == ["?"]:  # `(deprecated ? X : X)`
+    if body[:1] == ["?"]:  # `(deprecated ? X : X)`, whose first word is gone: keep one X
         body = body[1 : len(body) // 2]
-    if body[:1] == [","]:  # `(warning, X)`
+    if body[:1] == [","]:  # `(warning, X)`, whose first word is gone
         del body[0]
     if macro.parameters is None:
         return body == [name]
@@ -56,9 +56,11 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
         token, index = tokens[index], index + 1
         is_call = tokens[index : index + 1] and tokens[index].text == "("
         call = split_list(tokens, index) if is_call else None
-        is_last = (call[1] if call else index) >= len(tokens) and not token.text.startswith("_")
+        end = call[1] if call else index  # past the token and its arguments
+        # A macro at the very end is what the body stands for, even if it is named like a warning.
+        is_last = end >= len(tokens) and not token.text.startswith("_")
         if token.kind is Kind.WORD and _ANNOTATION.fullmatch(token.text) and not is_last:
-            index = call[1] if call else index
+            index = end
         else:
             yield token
 
@@ -80,7 +82,8 @@ class Bridges:
         self._is_new_in_use = any(other.context is Context.CODE for other in news)
         self._olds_by_path, self._news_by_path = _by_path(olds), _by_path(news)
         self._ranges: Callable[[Source], list[_Range]] = cache(self._find_ranges)
-        self._values = [
+        # The replacement lists of the old name's definitions that are no aliases.
+        self._real_bodies = [
             [token.text for token in macro.body]
             for old in olds
             if (macro := old.defined_macro)
@@ -95,8 +98,8 @@ class Bridges:
             if old.source.language is Language.SCRIPT and old.context is Context.SCRIPT
         )
 
-    def include(self, occurrence: Occurrence) -> bool:
-        """It may be of either name."""
+    def contains(self, occurrence: Occurrence) -> bool:
+        """Whether an occurrence of either name is part of a bridge."""
         if self._is_variable_forwarded and cmake_variable(occurrence):
             return True  # what is forwarded must still be declared
         return self._in_range(occurrence)
@@ -119,21 +122,27 @@ class Bridges:
     def _in_text(
         self, source: Source, olds: list[Occurrence], news: list[Occurrence]
     ) -> Iterator[_Range]:
-        """Tables, notes and assignments name both on a line, or on two that say why."""
+        """Yield the ranges of the names that a text, a comment or a script gives as a pair.
+
+        Both stand on one line. In prose or a comment, the lines above and below count too if they
+        speak of a rename, or if the old name is alone on its line, as in a cell of an HTML table.
+        """
         for old in (old for old in olds if old.context is not Context.CODE):
             start, end = source.line_start(old.start), source.next_line(old.start)
-            wide = source.line_start(max(0, start - 1)), source.next_line(end)
+            three_lines = source.line_start(max(0, start - 1)), source.next_line(end)
             is_text = old.context in (Context.PROSE, Context.COMMENT)
-            if is_text and self._is_merge and self._values:
+            if is_text and self._is_merge and self._real_bodies:
                 continue  # until now they were two macros, which a text may well name together
-            is_cell = not re.search(
+            is_alone_on_line = not re.search(
                 rb"\w",
                 re.sub(
                     rb"</?\w+>", b"", source.data[start : old.start] + source.data[old.end : end]
                 ),
             )
-            if is_text and (is_cell or _SPEAKS_OF_THE_PAST.search(source.data, *wide)):
-                start, end = wide
+            if is_text and (
+                is_alone_on_line or _SPEAKS_OF_THE_PAST.search(source.data, *three_lines)
+            ):
+                start, end = three_lines
             for new in (new for new in news if start <= new.start < end):
                 if (
                     old.definition
@@ -149,7 +158,7 @@ class Bridges:
                 ):
                     yield old.start, old.end
                     if old.is_definition:
-                        yield from ([(new.start, new.end)])
+                        yield new.start, new.end
 
     def _in_script_blocks(self, source: Source) -> Iterator[_Range]:
         """Yield each `if` of a script that tests one of the names and sets or names the other."""
@@ -177,9 +186,9 @@ class Bridges:
                 ):
                     yield start, end
         yield from ((directive.start, directive.end) for directive in ties)
-        for (
-            directive
-        ) in with_old_name:  # `#undef OLD` makes way for an alias, or follows `#undef NEW`
+        # An `#undef OLD` belongs to a bridge if it makes way for an alias, or goes with an
+        # `#undef NEW`. Those are looked for from one directive above it to two below.
+        for directive in with_old_name:
             if directive.keyword != "undef":
                 continue
             index = source.directives.index(directive)
@@ -192,8 +201,9 @@ class Bridges:
         """Whether one directive, which has the old name, is a bridge by itself."""
         text = source.data[directive.rest : directive.end]
         if macro := source.macro_of(directive):
-            if macro.name.text == self._new:  # only right where others define the old name
-                return forwards_to(macro, self._old) and not self._values
+            if macro.name.text == self._new:
+                # `#define NEW OLD` is a bridge only if the project has no real OLD of its own.
+                return forwards_to(macro, self._old) and not self._real_bodies
             return macro.name.text == self._old and self._is_alias(macro)
         if directive.keyword == "pragma" and _POISON.match(text):
             return self._is_new_in_use
@@ -207,9 +217,11 @@ class Bridges:
             return True
         # One that only complains, in a pragma, an assertion or a name that cannot compile.
         text = " ".join(token.text for token in macro.body)
+        # The added `;` lets an annotation at the very end be dropped too.
         rest = [
             t.text for t in _without_annotations([*macro.body, *code_tokens(b";")]) if t.text != ";"
         ]
+        # A hint is a word such as `OLD_is_now_NEW`.
         is_hint = _SPEAKS_OF_THE_PAST.search(encode(text)) or self._old in text.replace(
             self._new, "", 1
         )
@@ -236,9 +248,14 @@ class Bridges:
             if macro and macro.name.text in (self._old, self._new):
                 other = self._new if macro.name.text == self._old else self._old
                 value = [token.text for token in macro.body]
+                # Under a test of the other name, `#define OLD 1` passes on that it is set. So does
+                # `#define NEW 1`, unless the old name has other values somewhere.
                 is_flag = value in ([], ["1"]) and (
                     other == self._new
-                    or (not self._has_valued_flag and all(v in ([], ["1"]) for v in self._values))
+                    or (
+                        not self._has_valued_flag
+                        and all(v in ([], ["1"]) for v in self._real_bodies)
+                    )
                 )
                 is_tie = directive in ties or (
                     other in tested and (forwards_to(macro, other) or is_flag)

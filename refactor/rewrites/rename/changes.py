@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 from itertools import groupby, takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
@@ -34,7 +34,6 @@ from refactor.syntax.regions import Context
 if TYPE_CHECKING:
     from refactor.rewrites.rename.reshaper import Reshaper
 
-_Made = tuple[Occurrence, list[Edit], bool]  # the last says whether a call was reshaped
 _WARNINGS = {
     "definition": (
         "the definition of {} has its new name, but its parameter list needs a person",
@@ -49,6 +48,14 @@ _WARNINGS = {
         "Check whether the arguments need to change there too.",
     ),
 }
+
+
+class _Made(NamedTuple):
+    """The edit that was made for one occurrence."""
+
+    occurrence: Occurrence
+    edits: list[Edit]  # one, or none once a reshaped call around it has taken that in
+    is_reshaped: bool
 
 
 class _Editor:
@@ -70,14 +77,17 @@ class _Editor:
         return Reshaper(self.found)
 
     def edit_file(self, occurrences: list[Occurrence]) -> list[Finding]:
-        """Go backwards, so that a call finds the renames inside its arguments already made."""
+        """Give the changes to one file's occurrences, or none if a call is past the reader's limit.
+
+        It goes backwards, so that a call finds the renames inside its arguments already made.
+        """
         made: list[_Made] = []
         pending: list[int] = []  # entries of `made` whose edit no call has taken in, last first
         for occurrence in reversed(occurrences):
             try:
                 self._edit(occurrence, made, pending)
             except CallPastLimit as reason:
-                self._refuse(occurrence, reason)
+                self._refuse_unfitting_call(occurrence, reason)
                 return []
         return [self._finding(*entry) for entry in reversed(made)]
 
@@ -93,13 +103,13 @@ class _Editor:
         shape = pattern.shape
         call = None
         if shape and not shape.keeps_arguments:
-            later = (made[index][1][0] for index in reversed(pending))
+            later = (made[index].edits[0] for index in reversed(pending))
             call = self._call_to_reshape(occurrence, shape, later)
         elif shape and occurrence.role is Role.EXPANDED:
             self._read_call(occurrence, shape)  # it must fit all the same
         if shape and call:
             inner = []
-            while pending and made[pending[-1]][1][0].start < call.end:
+            while pending and made[pending[-1]].edits[0].start < call.end:
                 inner_occurrence, inner_edits, _ = made[pending.pop()]
                 inner.append(inner_edits.pop())
                 self.groups.join(name, inner_occurrence.name)
@@ -107,15 +117,18 @@ class _Editor:
             try:
                 _, stop, text, _ = self._reshaper.reshaped(occurrence, call, edited)
             except Left as reason:
-                self._leave(occurrence, reason)
+                self._refuse_reshaping(occurrence, reason)
                 return
             edit = Edit(source.path, start, stop, text, Proof.BUILDS, (edit, *inner))
         if edit.text != source.data[start : edit.end] or call:
             pending.append(len(made))
-            made.append((occurrence, [edit], call is not None))
+            made.append(_Made(occurrence, [edit], is_reshaped=call is not None))
 
     def _find_proof(self, old: str) -> Proof:
-        """Reshaped calls that go to another macro are meant to expand differently."""
+        """Say what can show that the edits of a name are right: the same tokens, or only a build.
+
+        Reshaped calls that go to another macro are meant to expand differently.
+        """
         new, (_, _, shape) = self.found.renaming(old)
         moves = self.found.defining(old, Disposition.RENAMED)
         if (
@@ -134,11 +147,15 @@ class _Editor:
     def _call_to_reshape(
         self, occurrence: Occurrence, shape: CallShape, later: Iterable[Edit]
     ) -> Arguments | None:
-        """`later` are the edits that follow in the file, in order."""
+        """Give the arguments to reshape at an occurrence, which for a `#define` are its parameters.
+
+        None means that only the name changes, with a warning if a person must do the rest. `later`
+        are the edits that follow in the file, in order.
+        """
         if self.found.renamed[occurrence.name] == occurrence.name and has_new_shape(
             occurrence, shape
         ):
-            return None
+            return None  # an earlier run has reshaped it
         if occurrence.is_definition:
             if macro := occurrence.defined_macro:
                 data, end = occurrence.source.data, macro.directive.end
@@ -169,18 +186,21 @@ class _Editor:
             elif isinstance(reason, CallPastLimit):
                 raise
             elif not (shape.keeps_arguments and isinstance(reason, HiddenArguments)):
-                self._refuse(occurrence, reason)
+                self._refuse_unfitting_call(occurrence, reason)
         return None
 
-    def _leave(self, occurrence: Occurrence, reason: Left) -> None:
-        """The old name is going, so a call that stayed would break the build."""
+    def _refuse_reshaping(self, occurrence: Occurrence, reason: Left) -> None:
+        """Record an error for a call that cannot be reshaped.
+
+        The old name is going, so a call that stayed would break the build.
+        """
         message = f"cannot reshape this call of {occurrence.name}: {reason}"
         code = reason.code or Code.NOT_RESHAPED
         self.problems.append(
             self.found.finding(Severity.ERROR, code, message, reason.advice, [occurrence])
         )
 
-    def _refuse(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
+    def _refuse_unfitting_call(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
         shape = self.found.renaming(occurrence.name).pattern.shape
         expected = f"{occurrence.name}({', '.join(shape.parameters if shape else ())})"
         message = f"this call does not fit {expected}: {reason}"
@@ -240,7 +260,8 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         for other in others:
             editor.groups.join(first, other)
     leader = editor.groups.leader
-    # Stragglers of a name that is already defined can be taken file by file.
+    # A group's changes are accepted together, and its leader is the name that labels it. If only
+    # uses are left to rename, and the new name is defined, each file is a group of its own.
     whole_project = {
         leader(old)
         for old, new in found.renamed.items()
@@ -275,6 +296,7 @@ def _join_related(found: Occurrences, groups: Groups) -> None:
         if new in found.renamed:  # a swap or a chain
             groups.join(old, new)
         occurrences = found.of(old)
+        # A word that is never defined may be a piece of longer names, as `LIB_` is.
         is_pattern = not found.defining(old) and (
             old.endswith("_")
             or any(occurrence.context is Context.SCRIPT for occurrence in occurrences)

@@ -45,8 +45,14 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
 
     Owners define one of `olds`, and holders already define `new`.
     """
-    kept = (Disposition.RENAMED, Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED)
-    owners = [owner for old in olds for owner in _moving(found, old, found.defining(old, *kept))]
+    renamed_now_or_later = (Disposition.RENAMED, Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED)
+    owners = [
+        owner
+        for old in olds
+        for owner in _without_private_outside_path(
+            found, old, found.defining(old, *renamed_now_or_later)
+        )
+    ]
     if not owners:
         return
     old = owners[0].name
@@ -101,8 +107,10 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
     )
 
 
-def _moving(found: Occurrences, old: str, definitions: list[Occurrence]) -> list[Occurrence]:
-    """A private macro outside PATH keeps its name."""
+def _without_private_outside_path(
+    found: Occurrences, old: str, definitions: list[Occurrence]
+) -> list[Occurrence]:
+    """Drop the definitions that are private to a file outside PATH, as those keep their name."""
     outside = [other for other in definitions if not found.project.in_scope(other.path)]
     private = private_files(found, old) if outside else set()
     return [other for other in definitions if other not in outside or other.path not in private]
@@ -129,11 +137,14 @@ def _captured_uses(
 
 
 def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding]:
-    """`#cmakedefine` and `@NAME@` read CMake's variables, so those must stay apart too."""
+    """Warn if the new name is already a CMake variable.
+
+    `#cmakedefine` and `@NAME@` read CMake's variables, so those must stay apart too.
+    """
     holders = [
         o for o in found.staying(new) if _sets_variable(o) and not found.is_in_bridge(old, o)
     ]
-    is_meant = new in found.rule.allowed_collisions or found.is_forwarded(old, Context.SCRIPT)
+    is_meant = new in found.rule.allowed_collisions or found.has_bridge(old, Context.SCRIPT)
     if is_meant or not holders:
         return
     is_variable = any(
@@ -182,6 +193,7 @@ def _captures(found: Occurrences) -> Iterator[Finding]:
         if (key := (occurrence.path, macro.name.start, occurrence.name)) in seen:
             continue
         seen.add(key)
+        # A parameter can clash with any word of the macro, and another word only with a parameter.
         rivals = (
             [*macro.parameters, *(token.text for token in macro.body)]
             if is_parameter

@@ -24,9 +24,7 @@ def find_computed_options(found: Occurrences) -> Iterator[Finding]:
                 for other in found.of(old, Disposition.RENAMED)
                 if cmake.is_cmake(other.source)
             ]
-            if not any(map(cmake_variable, in_cmake)) and not found.is_forwarded(
-                old, Context.SCRIPT
-            ):
+            if not any(map(cmake_variable, in_cmake)) and not found.has_bridge(old, Context.SCRIPT):
                 passed += [other for other in in_cmake if _may_name_an_option(other)][:1]
     declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
     if any(cmake.declares_computed_option(project.source(path)) for path in declaring):

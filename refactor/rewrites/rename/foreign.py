@@ -13,14 +13,16 @@ from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.rewrites.shared.patterns import Pattern
 
+_MANY_PLATFORM_NAMES = 100
+
 
 class ForeignNames:
     """Judges the names that one rule would rename."""
 
     def __init__(self, found: Occurrences) -> None:
         self._found, self._project = found, found.project
-        self._defines_family = cache(self._find_family_definition)
-        self._shares_family = cache(self._find_if_shared)
+        self._defines_family = cache(self._find_if_family_is_defined)
+        self._platform_shares_family = cache(self._find_if_platform_shares)
 
     @cached_property
     def _outside(self) -> dict[str, str]:
@@ -35,7 +37,7 @@ class ForeignNames:
             old
             for old, new in found.renamed.items()
             if found.renaming(old).pattern.is_family
-            if old in self._outside or not old.endswith("_")  # a stem goes with its family
+            if old in self._outside or not old.endswith("_")  # a prefix goes with its family
             if new not in self._outside and not found.staying_definitions(new)
             if self._is_foreign(old)
         ]
@@ -51,7 +53,7 @@ class ForeignNames:
             and base not in found.renamed
             and not any(definition.macro for definition in definitions)
         ):
-            return True
+            return True  # CMake's `generate_export_header` goes on making the old name
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.
             is_only_set = all(
@@ -62,11 +64,14 @@ class ForeignNames:
             return True
         family = found.renaming(name).pattern
         if name in self._outside:
-            return not owners.is_declared(project, occurrences) or not self._is_ours_too(name)
+            is_declared = owners.is_declared(project, occurrences)
+            return not is_declared or not self._is_declared_independently(name)
         if not self._defines_family(family):
-            return False  # a plugin follows its SDK
-        if self._shares_family(family):
+            return False  # the whole family comes from outside, as when a plugin follows its SDK
+        if self._platform_shares_family(family):
             return not self._is_ours(name) and not owners.is_documented_switch(occurrences)
+        # A name that is used outside directives, and only in files that include an outside header,
+        # is taken to come from there.
         uses = [use for use in occurrences if use.is_code]
         return (
             is_used
@@ -75,8 +80,11 @@ class ForeignNames:
             and not self._is_ours(name)
         )
 
-    def _is_ours_too(self, name: str) -> bool:
-        """A declaration of a platform's function may only repeat the platform's."""
+    def _is_declared_independently(self, name: str) -> bool:
+        """Whether a file that includes no outside header declares the name.
+
+        Elsewhere, a declaration of a platform's function may only repeat the platform's.
+        """
         uses = (use for use in self._found.of(name) if use.is_code and use.is_declaration)
         return any(not includes_foreign_header(self._project, use.source) for use in uses)
 
@@ -87,11 +95,14 @@ class ForeignNames:
             owners.is_offered_as_switch(occurrences)
             or owners.is_declared(self._project, occurrences)
             or bool(self._project.macros.derivation(name))
-            or name in self._found.built
+            or name in self._found.built_by_pastes
         )
 
-    def _find_family_definition(self, family: Pattern) -> bool:
-        """New names count too, or a second run would take what the first one spared."""
+    def _find_if_family_is_defined(self, family: Pattern) -> bool:
+        """Whether the project defines any member of a family, under its old or its new name.
+
+        New names count, or a second run would rename what the first one spared.
+        """
         found = self._found
         if any(found.renaming(n).pattern == family and found.defining(n) for n in found.names):
             return True
@@ -99,11 +110,14 @@ class ForeignNames:
         members = self._project.macros.matching(filter(None, [moved.needle]), moved.rename)
         return any(member.is_definition for member in members)
 
-    def _find_if_shared(self, family: Pattern) -> bool:
-        """Whether the code uses a platform's own names that fall under a family."""
+    def _find_if_platform_shares(self, family: Pattern) -> bool:
+        """Whether a platform has very many names in a family, or one that the code only uses."""
         theirs = {name for name in platform_names_with(family.needle) if family.rename(name)}
         used = (name for name in theirs.intersection(self._found.names))
-        return any(not self._found.defining(name) for name in used) or len(theirs) > 100
+        return (
+            any(not self._found.defining(name) for name in used)
+            or len(theirs) > _MANY_PLATFORM_NAMES
+        )
 
     def _unserved_uses(self, name: str) -> list[Occurrence]:
         """List the uses that some build compiles without the project's definition."""
@@ -112,7 +126,7 @@ class ForeignNames:
         uses = list(owners.uses_beyond_definitions(found.changing(name), definitions))
         return [] if uses and owners.is_declared(self._project, found.of(name)) else uses
 
-    def stand_ins(self) -> Iterator[Finding]:
+    def refuse_stand_ins(self) -> Iterator[Finding]:
         """Refuse to rename a macro that only some builds take from the project."""
         found = self._found
         for old, new in found.renamed.items():

@@ -70,10 +70,10 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         message = f"left {name_list(written)} as a plain word, in text that looks like code"
         advice = "Change it by hand where it is the macro."
         yield found.finding(Severity.WARNING, Code.LEFT_IN_TEXT, message, advice, written)
-    if found.project.is_whole:  # the hook meets these on every commit
+    if found.project.is_whole:  # or the pre-commit hook would repeat these on every commit
         yield from _notes(found, by_disposition)
-    yield from _foreign(found, by_disposition[Disposition.FOREIGN])
-    yield from _unmoved(found)
+    yield from _report_foreign_names(found, by_disposition[Disposition.FOREIGN])
+    yield from _warn_if_not_moved_aside(found)
 
 
 def _obstructions(found: Occurrences, obstructed: list[Occurrence]) -> Iterator[Finding]:
@@ -125,8 +125,11 @@ def _notes(
             yield cause.at(found.project, kept, Severity.NOTE)
 
 
-def _foreign(found: Occurrences, left: list[Occurrence]) -> Iterator[Finding]:
-    """Only a name in code whose owner is not known is worth a warning."""
+def _report_foreign_names(found: Occurrences, left: list[Occurrence]) -> Iterator[Finding]:
+    """Report the occurrences that were left as someone else's.
+
+    Only a name in code whose owner is not known is worth a warning. The others get a note.
+    """
     project, names = found.project, {other.name for other in left}
     known = {*outside_owners(project, names)}
     known |= {name for name in names if not any(other.is_code for other in found.of(name))}
@@ -136,8 +139,11 @@ def _foreign(found: Occurrences, left: list[Occurrence]) -> Iterator[Finding]:
         yield _NOT_OURS.at(project, sure, Severity.NOTE)
 
 
-def _unmoved(found: Occurrences) -> Iterator[Finding]:
-    """Without the move, a tree that has not had it ends up with two macros under one name."""
+def _warn_if_not_moved_aside(found: Occurrences) -> Iterator[Finding]:
+    """Warn if a rule's `move-aside` renames did not apply, though the code seems to need them.
+
+    They free a name for another macro, so without them two macros end up under one name.
+    """
     aside = found.rule.move_aside
     if (
         not aside
@@ -145,6 +151,7 @@ def _unmoved(found: Occurrences) -> Iterator[Finding]:
         or aside.patterns[0] in found.renamer.patterns
     ):
         return
+    # This renamer only serves to find the names that an earlier move would have left.
     moved = Renamer(Pattern(pattern.new, pattern.new + "_") for pattern in aside.patterns)
     if any(found.project.macros.matching([p.needle for p in moved.patterns], moved.match)):
         return

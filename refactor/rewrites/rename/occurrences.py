@@ -84,7 +84,10 @@ class Occurrences:
                 )
 
     def _find_bridges(self, old: str) -> Bridges | None:
-        """A new name that moves on in turn is not yet what a bridge would lead to."""
+        """Give the bridges between an old name and its new one, or None if there can be none.
+
+        In a swap or a chain there are none, since the new name still means another macro.
+        """
         renaming = self.renaming(old)
         if self.renamer.match(renaming.new) or not renaming.new.isidentifier():
             return None
@@ -101,7 +104,11 @@ class Occurrences:
         )
 
     def _find_namesakes(self, old: str) -> dict[str, NamesakeSign]:
-        """The new name's definitions count too, or a second run would take what this one spares."""
+        """Map each file where the name means something other than the macro to the sign of that.
+
+        If the old name has no definition, the new name's count, or a second run would rename what
+        the first one spared.
+        """
         occurrences = self._all[old]
         definitions = [other.definition for other in occurrences if other.definition] or [
             other.definition
@@ -110,12 +117,13 @@ class Occurrences:
         ]
         return files_of_namesakes(self.project, occurrences, definitions, follows_declarations=True)
 
-    def is_forwarded(self, old: str, context: Context = Context.CODE) -> bool:
+    def has_bridge(self, old: str, context: Context = Context.CODE) -> bool:
+        """Whether an old name already stands in a bridge, in code or in the given context."""
         return any(other.context is context for other in self.of(old, Disposition.BRIDGE))
 
     def is_in_bridge(self, old: str, occurrence: Occurrence) -> bool:
         bridges = self._bridges(old)
-        return bool(bridges and bridges.include(occurrence))
+        return bool(bridges and bridges.contains(occurrence))
 
     @cached_property
     def defined_outside(self) -> set[str]:
@@ -128,14 +136,15 @@ class Occurrences:
         return renaming
 
     def of(self, name: str, *dispositions: Disposition) -> list[Occurrence]:
-        """With no disposition, list all."""
+        """List an old name's occurrences with these dispositions, or all if none is given."""
         return _picked(self._by_name.get(name, {}), dispositions)
 
     def defining(self, name: str, *dispositions: Disposition) -> list[Occurrence]:
+        """List an old name's definitions with these dispositions, or all if none is given."""
         return _picked(self._definitions.get(name, {}), dispositions)
 
     def having(self, disposition: Disposition) -> list[Occurrence]:
-        """List them in the order of the files."""
+        """List the occurrences of all names that have a disposition, by file and offset."""
         found = (o for of_name in self._by_name.values() for o in of_name.get(disposition, ()))
         return sorted(found, key=lambda occurrence: (occurrence.source.path, occurrence.start))
 
@@ -170,7 +179,7 @@ class Occurrences:
         return [occurrence for occurrence in self.staying(new) if occurrence.is_definition]
 
     def can_alias(self, old: str) -> bool:
-        """An alias needs the old name, so not one that this rule hands to another macro."""
+        """Whether the rule keeps aliases, and does not hand this old name to another macro."""
         return self.rule.keep_alias and old not in self._new_names
 
     @cached_property
@@ -205,7 +214,8 @@ class Occurrences:
             self.renamed.pop(name, None)
 
     @cached_property
-    def built(self) -> BuiltNames:
+    def built_by_pastes(self) -> BuiltNames:
+        """The old names that have no definition, and that the project's calls make with `##`."""
         return BuiltNames(self.project, self._all.keys() - self._definitions.keys())
 
     def place(self, occurrence: Occurrence, label: str = "") -> Place:
@@ -219,6 +229,7 @@ class Occurrences:
         advice: str,
         places: Sequence[Occurrence],
     ) -> Finding:
+        """Make one finding at the first of `places`, with the others as related places."""
         return folded(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
@@ -231,6 +242,7 @@ class Occurrences:
         if context is Context.PROSE and emphasis(
             occurrence.source, occurrence.start, occurrence.end
         ):
+            # Markdown reads `_NAME_` as emphasis, so it counts only if code has that word too.
             return not any(other.is_code for other in self._all[occurrence.name])
         if context is Context.STRING:
             return not self.rule.strings and not occurrence.is_definition
@@ -275,6 +287,7 @@ class Occurrences:
 
 
 def _picked(by_disposition: _Sorted, wanted: Sequence[Disposition]) -> list[Occurrence]:
+    """List the occurrences with the `wanted` dispositions, or all if that is empty."""
     return [
         o for disposition in wanted or by_disposition for o in by_disposition.get(disposition, ())
     ]

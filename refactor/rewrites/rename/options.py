@@ -11,6 +11,9 @@ from refactor.settings.rules import COMMON_KEYS, Flags
 from refactor.settings.table import Table
 from refactor.syntax.languages import is_header
 
+# An absolute path, one through `..` or `.git`, or one that an `#include` cannot spell.
+_UNUSABLE_PATH = r'^/|^\w:|(^|/)(\.\.|\.git)/|["\\\n]'
+
 
 class MoveAside(NamedTuple):
     """Renames that free a name, and so apply only while its next owner still has to move."""
@@ -99,9 +102,7 @@ def with_flags(options: Rename, flags: Flags) -> Rename:
         options.deprecate or flags.deprecate,
         (flags.alias_header or options.alias_header or "").replace("\\", "/") or None,
     )
-    if header and not (
-        is_header(header) and not re.search(r'^/|^\w:|(^|/)(\.\.|\.git)/|["\\\n]', header)
-    ):
+    if header and (not is_header(header) or re.search(_UNUSABLE_PATH, header)):
         raise UserError(f"the alias header {header} must be a header file inside the project")
     return options._replace(
         allowed_collisions=options.allowed_collisions | set(flags.allow_collision),

@@ -77,31 +77,41 @@ def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
 def _cause(
     found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
 ) -> Cause | None:
-    """Say why the new name may have no definition once `old` is renamed, or give None."""
+    """Say why the new name may have no definition once `old` is renamed, or give None.
+
+    `edited` are its renamed occurrences. `platforms` maps a name to a platform that defines it. A
+    derivation is a place where a build tool works out a name, which no rename can follow.
+    """
     new, macros = found.renamed[old], found.project.macros
     definitions = [
         occurrence.definition for occurrence in found.defining(old) if occurrence.definition
     ]
-    if any(_is_beyond_the_build(definition) for definition in definitions):
+    if any(_is_independent_of_the_build(definition) for definition in definitions):
         return None
     derived, new_derived = macros.derivation(old), macros.derivation(new)
-    if derived and new_derived == derived and _lacks_new_part(found, derived.name, old):
+    if derived and new_derived == derived and _build_lacks_new_word(found, derived.name, old):
         new_derived = None
     is_new_defined = bool(found.staying_definitions(new) or new_derived)
-    if derived and not is_new_defined and _is_left(found, derived, old, definitions):
+    if (
+        derived
+        and not is_new_defined
+        and _build_derives_only_old_name(found, derived, old, definitions)
+    ):
         where = f"{derived.path}:{found.project.place(derived.path, derived.start).line}"
         message = (
             f"{derived.tool or 'the build'} derives {{}} at "
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
         advice = "Change the build first, or leave the name out with --rename NAME=NAME."
-        is_forwarded = not definitions and (found.can_alias(old) or found.is_forwarded(old))
+        is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
         severity = Severity.WARNING if is_forwarded else Severity.ERROR
         return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
     if definitions:
         is_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
-        is_slot = all(definition.definer is Definer.TEMPLATE for definition in definitions)
-        return _NEVER_FILLED if is_slot and not is_set and not derived else None
+        is_only_in_templates = all(
+            definition.definer is Definer.TEMPLATE for definition in definitions
+        )
+        return _NEVER_FILLED if is_only_in_templates and not is_set and not derived else None
     if old.endswith("_") and any(name != old and name.startswith(old) for name in found.renamed):
         return None  # a stem, which is pasted
     if (
@@ -115,19 +125,25 @@ def _cause(
     if old in platforms and not is_new_defined and new not in platforms:
         message = f"renamed {{}}, which {platforms[old]} defines under the old name only"
         return _NOTHING_DEFINES._replace(message=message)
-    is_tested, is_forwarded = any(o.role is Role.TESTED for o in edited), found.is_forwarded(old)
+    is_tested, is_forwarded = any(o.role is Role.TESTED for o in edited), found.has_bridge(old)
     if is_new_defined or new in platforms:
         return None
     is_declared = any(other.is_declaration for other in found.staying(new))
     return (
         None
-        if is_declared or is_forwarded or (is_tested and found.can_alias(old)) or old in found.built
+        if is_declared
+        or is_forwarded
+        or (is_tested and found.can_alias(old))
+        or old in found.built_by_pastes
         else _NOTHING_DEFINES
     )
 
 
-def _is_beyond_the_build(definition: Definition) -> bool:
-    """Whether a directive makes the macro in a way that no build tool stands in for."""
+def _is_independent_of_the_build(definition: Definition) -> bool:
+    """Whether it is a `#define` that needs no build tool: function-like, or under no `#if`.
+
+    A default does not count, since a build may set its name.
+    """
     macro = definition.macro if definition.definer is Definer.DIRECTIVE else None
     if not macro or definition.is_default:
         return False
@@ -137,7 +153,10 @@ def _is_beyond_the_build(definition: Definition) -> bool:
 def _flipped_tests(
     found: Occurrences, old: str, uses: list[Occurrence]
 ) -> Iterator[tuple[Cause, Occurrence]]:
-    """Find the tests that can see a definition under only one of the two names."""
+    """Yield each test whose result the rename may turn on or off, with the cause.
+
+    Such a test can see a definition under only one of the two names.
+    """
     macros, new = found.project.macros, found.renamed[old]
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
     aliases = found.defining(old, Disposition.BRIDGE)
@@ -145,6 +164,7 @@ def _flipped_tests(
     if not news and not aliases:
         return
     tests = [use for use in uses if use.role in (Role.TESTED, Role.UNDEFINED)]
+    # If a build tool works out the old name, the definitions here are not all that it has.
     if not tests or macros.derivation(old):
         return
     for test in tests:
@@ -165,21 +185,32 @@ def _is_conditional(occurrence: Occurrence) -> bool:
     return bool(occurrence.source.condition_at(occurrence.start))
 
 
-def _is_left(
+def _build_derives_only_old_name(
     found: Occurrences, derived: Definition, old: str, definitions: list[Definition]
 ) -> bool:
-    """Whether the build would go on making the old name, and not the new one."""
+    """Whether the build would go on making the old name, and not the new one.
+
+    `derived` is where a build tool works out the old name. Its name may be a pattern with `*`.
+    """
     if "*" not in derived.name:
         return True
     # A pattern fits many names that it never makes, and its stem may be renamed too.
-    is_spelled = any(d.definer is not Definer.TEMPLATE and not d.is_default for d in definitions)
-    followed = "*".join(found.renamer(part) if part else "" for part in derived.name.split("*"))
-    follows = fnmatchcase(found.renamed[old], followed)
-    return not is_spelled and (not follows or _lacks_new_part(found, derived.name, old))
+    has_own_definition = any(
+        d.definer is not Definer.TEMPLATE and not d.is_default for d in definitions
+    )
+    new_pattern = "*".join(found.renamer(text) if text else "" for text in derived.name.split("*"))
+    fits_new_pattern = fnmatchcase(found.renamed[old], new_pattern)
+    return not has_own_definition and (
+        not fits_new_pattern or _build_lacks_new_word(found, derived.name, old)
+    )
 
 
-def _lacks_new_part(found: Occurrences, pattern: str, old: str) -> bool:
-    """Whether the build has what fills a pattern's `*` to make the old name, and not the new."""
+def _build_lacks_new_word(found: Occurrences, pattern: str, old: str) -> bool:
+    """Whether build files have the word that makes `pattern` the old name, but not the new name.
+
+    A build tool derives the names of `pattern`: `HAVE_*` gives HAVE_ZIP only where a build file has
+    ZIP. A word that this rule renames to the needed one is not lacking.
+    """
     variables = re.compile(pattern.replace("*", "(.*)"))
     was, now = variables.fullmatch(old), variables.fullmatch(found.renamed[old])
     if not was or not now:

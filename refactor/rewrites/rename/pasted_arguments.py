@@ -23,9 +23,10 @@ class PastedArguments(NamedTuple):
 def find_pasted_arguments(
     project: Project, renamer: Renamer, occurrences: Iterable[Occurrence]
 ) -> PastedArguments:
-    """Find the arguments that `##` turns into another name, which the rename would part from it.
+    """Find the arguments that `##` joins into a name which the rule would rename differently.
 
-    Give those to leave as they are, and the built names to rename along with them.
+    Renaming A to B makes `CAT(A, _X)` give B_X, no longer A_X. If a family renames A_X anyway, A_X
+    follows and becomes B_X. Otherwise the argument is left, provided that it is never expanded.
     """
     suspects = [use for use in entangled(project, occurrences, renamer) if not use.is_pasted]
     left, followers = {}, {}
@@ -44,7 +45,7 @@ def find_pasted_arguments(
         {
             use: built
             for use, built in left.items()
-            if built in spelled or use.keyword.endswith("if")
+            if built in spelled or use.keyword.endswith("if")  # `#if` or `#elif`
         },
         [Pattern(built, renamed) for built, renamed in followers.items() if built in spelled],
     )

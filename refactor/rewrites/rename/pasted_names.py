@@ -11,9 +11,10 @@ from refactor.syntax.cpp.scopes import Scope, blocks_around
 
 
 def find_pasted_names(found: Occurrences) -> Iterator[tuple[Occurrence, Occurrence]]:
-    """Yield each such name once, placed at the call that makes it, with its stem.
+    """Yield each name that a public header declares by pasting a renamed word, with that word.
 
-    `#define ITEM(x) LIB_##x,` in an enum offers LIB_TCP, which the header never spells.
+    `#define ITEM(x) LIB_##x,` in an enum offers LIB_TCP, which the header never spells. LIB_ is its
+    stem. Each name comes once, placed at the call that makes it.
     """
     seen: set[str] = set()
     for stem in found.having(Disposition.RENAMED):

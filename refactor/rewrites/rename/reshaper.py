@@ -19,7 +19,9 @@ class Reshaper:
     def __init__(self, found: Occurrences) -> None:
         self._found = found
         self._writer = Writer(found.project, allows_side_effects=found.rule.allow_side_effects)
-        self._follows = cache(self._find_if_following)
+        self._definitions_follow = cache(self._find_if_definitions_follow)
+        # For the writer: each new name, with the name that has its definition now. None marks a
+        # macro whose definition is reshaped too, and so is not known yet.
         self._defined_as: dict[str, str | None] = {}
         for old, new in found.renamed.items():
             shape = found.renaming(old).pattern.shape
@@ -33,7 +35,11 @@ class Reshaper:
     def reshaped(
         self, use: Occurrence, call: Arguments, edited: Callable[[int, int], bytes]
     ) -> Written:
-        """May raise Left or CallPastLimit."""
+        """Give the new text of a call, or of a definition's name and parameters.
+
+        `edited` gives a range of the file with the renames in it made. May raise Left or
+        CallPastLimit.
+        """
         source, (new, pattern) = use.source, self._found.renaming(use.name)
         assert pattern.shape
         name = encode(new) + edited(use.end, call.start)
@@ -46,13 +52,13 @@ class Reshaper:
         )
         if use.context is not Context.CODE:
             return Written(use.start, call.end, self._writer.write_in_text(replacement))
-        return self._writer.write(replacement, keeps_effects=self._follows(use.name))
+        return self._writer.write(replacement, keeps_effects=self._definitions_follow(use.name))
 
-    def _find_if_following(self, old: str) -> bool:
+    def _find_if_definitions_follow(self, old: str) -> bool:
         """Whether each definition takes the new shape too, so that calls expand as they did."""
         shape = self._found.renaming(old).pattern.shape
         if not shape or self._defined_as.get(old, old) is not None:
-            return False
+            return False  # only a definition that is to be reshaped is mapped to None
         for definition in self._found.defining(old):
             if not (macro := definition.defined_macro):
                 return False

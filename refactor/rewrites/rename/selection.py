@@ -24,6 +24,7 @@ def collect(project: Project, rule: Rename) -> Occurrences:
     if aside:
         owners = (other for other in occurrences if other.name == aside.while_defined)
         if any(_is_real_definition(project, owner, renamer(owner.name)) for owner in owners):
+            # The `move-aside` renames free a name for this macro, so they apply too.
             plain, renamer = renamer, Renamer(rule.patterns + aside.patterns)
             needles = [pattern.needle for pattern in aside.patterns]
             occurrences += project.macros.matching(
@@ -41,7 +42,10 @@ def collect(project: Project, rule: Rename) -> Occurrences:
 
 
 def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> bool:
-    """A definition that speaks of the new name is a shim, left by a migration that is over."""
+    """Whether it is a definition that this run can rename, and whose body lacks the new name.
+
+    One that speaks of the new name is an alias, left by a migration that is over.
+    """
     macro, source = occurrence.defined_macro, occurrence.source
     if not macro or records_history(source.path) or source.is_exempt(occurrence.start):
         return False
@@ -50,14 +54,21 @@ def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> b
 
 
 def _leave_what_is_not_code(found: Occurrences) -> None:
-    """A string may be data, or the name of an environment variable."""
+    """Leave the occurrences that name an environment variable, or are only data in strings.
+
+    Only a family's members are taken for data, and not if code has the new name or pastes the old.
+    """
     for old, new in list(found.renamed.items()):
         occurrences = found.of(old)
         if variable := speaking_of_variable(found.project, occurrences):
             found.leave(old, Disposition.ENVIRONMENT, variable)
         elif found.renaming(old).pattern.is_family:
             data = _spelling_data(found, old)
-            if data and not is_name_in_code(found.staying(new)) and old not in found.built:
+            if (
+                data
+                and not is_name_in_code(found.staying(new))
+                and old not in found.built_by_pastes
+            ):
                 found.leave(old, Disposition.DATA, data)
 
 
@@ -73,7 +84,11 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
 
 
 def _leave_what_cmake_derives(found: Occurrences) -> None:
-    """`project(LIB)` goes on setting LIB_VERSION, unless the rule renames LIB itself."""
+    """Leave the names that CMake makes from that of a project or a library.
+
+    `project(LIB)` goes on setting LIB_VERSION, and `add_library(LIB)` defining LIB_EXPORTS, unless
+    the rule renames LIB itself.
+    """
     project, renamer = found.project, found.renamer
     for old, new in list(found.renamed.items()):
         occurrences = found.of(old)

@@ -38,7 +38,10 @@ def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
 
 
 def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str | None:
-    """Name a parameter that the macro around a call wraps in new text, as this call does again."""
+    """Name a parameter that two call shapes would each wrap in new text, or give None.
+
+    In `#define OUTER(x) INNER(x)`, x is wrapped twice if both shapes turn it into `f(x)`.
+    """
     macro = use.enclosing_macro
     outer = found.renamer.match(macro.name.text) if macro else None
     if not macro or not outer or not outer.pattern.shape:
@@ -46,12 +49,12 @@ def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str
     wrapped_outside = {
         name
         for number, name in enumerate(macro.parameters or ())
-        if number in _wrapped(outer.pattern.shape)
+        if number in _wrapped_positions(outer.pattern.shape)
     }
     with suppress(UnreadableCall):
         call = read_call(use, shape)
         if call:
-            for number in _wrapped(shape):
+            for number in _wrapped_positions(shape):
                 passed = (
                     token.text for token in code_tokens(use.source.data, *call.ranges[number])
                 )
@@ -60,8 +63,11 @@ def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str
     return None
 
 
-def _wrapped(shape: CallShape) -> list[int]:
-    """Number the arguments that a shape makes part of a larger one."""
+def _wrapped_positions(shape: CallShape) -> list[int]:
+    """List the positions of the arguments that a shape puts inside a larger argument.
+
+    For `OLD(a, b)=NEW(a, f(b))`, that is [1].
+    """
     words = {
         word
         for argument in shape.arguments

@@ -14,7 +14,11 @@ _ASSERTIONS = {"static_assert", "_Static_assert"}
 
 
 def _is_compiled_string(project: Project, occurrence: Occurrence) -> bool:
-    """The message of an assertion at compile time never reaches the program."""
+    """Whether an occurrence is in a C++ string that reaches the program.
+
+    The message of a `static_assert`, or of a macro that leads to one, does not. Only a string with
+    a space is taken for a message.
+    """
     source = occurrence.source
     if occurrence.context is not Context.STRING or source.language is not Language.CPP:
         return False
@@ -43,7 +47,8 @@ def is_name_in_code(occurrences: Sequence[Occurrence]) -> bool:
 def spelling_only_data(project: Project, occurrences: Sequence[Occurrence]) -> list[Occurrence]:
     """Of a name that no code has, pick what a compiled string spells, such as a magic number.
 
-    Whatever else spells it stays too, as it may read or write the same data.
+    Whatever else spells it stays too, as it may read or write the same data. But of a prefix such
+    as `LIB_`, or of a CMake variable, only the strings are picked.
     """
     strings = [other for other in occurrences if _is_compiled_string(project, other)]
     is_stem = occurrences[0].name.endswith("_")

@@ -19,7 +19,8 @@ def find_unmatched(
 ) -> Iterator[Finding]:
     """Name each pattern that changed nothing, with a near name that may have been meant.
 
-    It is only a note if the new name is already in use.
+    It is only a note if the new name is already in use. `is_standing` means that the rule comes
+    from a file, and then needs no suggestion in that case.
     """
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
@@ -29,8 +30,9 @@ def find_unmatched(
     idle = [p for p in rule.patterns if p.old not in renamed and p not in busy]
     if not idle:
         return
-    done = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
-    needles = [pattern.needle for pattern in (*idle, *done.values()) if pattern.needle]
+    # These patterns match the new names. `rename` serves as the test of whether a word fits.
+    new_sides = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
+    needles = [pattern.needle for pattern in (*idle, *new_sides.values()) if pattern.needle]
     words = {m.name for m in project.macros.matching(needles, bool, project.scope)}
     idle = [pattern for pattern in idle if not any(map(pattern.rename, words))]
     is_whole = project.is_whole
@@ -38,7 +40,7 @@ def find_unmatched(
     suggestions_left = _MOST_SUGGESTIONS
     for pattern in idle:
         message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
-        new_names = set(filter(done[pattern].rename, words))
+        new_names = set(filter(new_sides[pattern].rename, words))
         is_done = bool(new_names)
         if is_done:
             message += f"; {pattern.new} is already in use"

@@ -37,7 +37,10 @@ def _is_alone(
 
 
 def find_namesakes(found: Occurrences) -> Iterator[Finding]:
-    """Whoever renames a family means all that fall under it."""
+    """Warn where unrelated macros in several files share an old name, and so are all renamed.
+
+    Families are passed over, since whoever renames one means all that fall under it.
+    """
     for old in (old for old in found.renamed if not found.renaming(old).pattern.is_family):
         defining = [o for o in found.defining(old, Disposition.RENAMED) if o.keyword == "define"]
         if len({other.path for other in defining}) < 2:
@@ -45,7 +48,9 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
         private = private_files(found, old)
         first = defining[0]
         if others := [
-            o for o in defining if o.path != first.path and _differ(first, o, private, defining)
+            o
+            for o in defining
+            if o.path != first.path and _are_unrelated(first, o, private, defining)
         ]:
             yield Finding(
                 Severity.WARNING,
@@ -57,10 +62,14 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
             )
 
 
-def _differ(
+def _are_unrelated(
     first: Occurrence, second: Occurrence, private: set[str], every: list[Occurrence]
 ) -> bool:
-    """Copies are one macro, and so are the forms that headers give it for each platform."""
+    """Whether two definitions of one name, in two files, are different macros.
+
+    If either file is `private`, they are, unless the second copies one in the first's file. Headers
+    may give one macro a form for each platform, so there only the number of parameters tells.
+    """
     one, other = first.defined_macro, second.defined_macro
     if not one or not other:
         return False

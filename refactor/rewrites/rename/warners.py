@@ -24,17 +24,23 @@ class Warner(Enum):
     """What can be put into an alias. GCC refuses a pragma inside `#if`."""
 
     PRAGMA = auto()  # the macro is code, which neither a directive nor a name can hold
-    NOTHING = auto()  # it may be tested or made a string, so only Clang can warn
+    CLANG_ONLY = auto()  # it may be tested or made a string, so only Clang can warn
 
 
 def choose_warner(found: Occurrences, old: str) -> Warner:
-    """Let GCC warn only of a macro that is always code, and that nothing tests or quotes."""
+    """Choose how a deprecated alias warns: by a `_Pragma` in its body, or only under Clang.
+
+    The `_Pragma` is only for a macro that is always code, and that nothing tests or quotes.
+    """
     project, uses = found.project, found.of(old)
     definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
-    codes = [_is_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)]
+    codes = [
+        _expands_to_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)
+    ]
     if not codes or not all(codes) or any(map(_is_in_directive, uses)):
-        return Warner.NOTHING
-    return Warner.NOTHING if any(_is_spelled_out(project, use) for use in uses) else Warner.PRAGMA
+        return Warner.CLANG_ONLY
+    is_spelled_out = any(_is_quoted_or_pasted(project, use) for use in uses)
+    return Warner.CLANG_ONLY if is_spelled_out else Warner.PRAGMA
 
 
 def _is_in_directive(use: Occurrence) -> bool:
@@ -43,17 +49,17 @@ def _is_in_directive(use: Occurrence) -> bool:
     return is_operand or (use.role is Role.TESTED and use.reads_value)
 
 
-def _is_code(definition: Definition, expansion: Sequence[Lexeme]) -> bool:
-    """Tell a statement, a declaration or a call from a value or a name.
+def _expands_to_code(definition: Definition, expansion: Sequence[Lexeme]) -> bool:
+    """Whether an expansion is a statement, a declaration or a call, and not a value or a name.
 
-    Users make strings of those, and `#` would spell out the warning too.
+    Users make strings of values and names, and `#` would spell out the warning too.
     """
     words = [token.text for token in expansion]
     if not {";", "{", "}"}.isdisjoint(words):
         return True
     if not definition.form or definition.form.parameters is None:
         return False
-    does_nothing = not words or "void" in words[:3]
+    does_nothing = not words or "void" in words[:3]  # as `(void)0` or `((void)0)`
     return does_nothing or any(
         token.kind is Kind.WORD and following.text == "(" and not _may_be_in_condition(token.text)
         for token, following in pairwise(expansion)
@@ -61,7 +67,7 @@ def _is_code(definition: Definition, expansion: Sequence[Lexeme]) -> bool:
 
 
 def _may_be_in_condition(callee: str) -> bool:
-    """What the project does not define may be a compiler's test, such as `__has_feature`."""
+    """Whether `callee(...)` may be part of an `#if`, as `defined` or `__has_feature` is."""
     return callee == "defined" or (is_reserved(callee) and callee != "__attribute__")
 
 
@@ -81,12 +87,13 @@ def _expansions(project: Project, definition: Definition) -> Iterator[list[Lexem
             yield Expander(look_up).expand(call)
 
 
-def _is_spelled_out(project: Project, use: Occurrence) -> bool:
+def _is_quoted_or_pasted(project: Project, use: Occurrence) -> bool:
     """Whether `#` or `##` gets what the macro expands to, and so would get the warning."""
     callees = callees_around(use.source, use.start) if use.role is Role.EXPANDED else ()
     if not any(project.bindings.may_paste_or_quote(callee.text) for callee, _ in callees):
         return False
     return any(
+        # The operand came out of this macro, and the `#` or `##` belongs to another one.
         use.name in operand.via and use.name not in joining.by.via
         for expander, _ in readings(
             project, outermost_call(project, use.source, use.start, use.end), [use.name]

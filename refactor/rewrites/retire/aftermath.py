@@ -42,21 +42,29 @@ def find_aftermath(
         old, new = project.source(path), after.source(path)
         words = (w for e in in_file for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
         gone |= {word.decode() for word in words}
-        redefined |= {n for n in old.macro_directives if _settings(old, n) != _settings(new, n)}
+        redefined |= {
+            n
+            for n in old.macro_directives
+            if _conditions_of_directives(old, n) != _conditions_of_directives(new, n)
+        }
         headers.update(_headers_cut(project, old, in_file))
         yield from _hollow_source(after, old)
     yield from _dead_headers(after, sorted(headers))
     names = {name for name in (gone | redefined) - set(retired) if not is_reserved(name)}
-    spread = Counter(
+    # Count the files that still name each macro. One that many name is in use, and is skipped.
+    file_counts = Counter(
         name
         for _, found in after.extract(names, partial(wanted_words, wanted=names.__contains__))
-        for name in {candidate[2] for candidate in found}
+        for name in {word for _, _, word, _ in found}
     )
-    rare = {name for name in spread if name in redefined or 0 < spread[name] <= _MOST_FILES}
+    rare = {
+        name for name in file_counts if name in redefined or 0 < file_counts[name] <= _MOST_FILES
+    }
     yield from _dead_macros(project, after, sorted(rare & names), redefined)
 
 
-def _settings(source: Source, name: str) -> list[object]:
+def _conditions_of_directives(source: Source, name: str) -> list[object]:
+    """List the condition around each directive in a file that defines or undefines a name."""
     return [source.condition_at(d.start) for d in source.macro_directives.get(name, ())]
 
 
@@ -95,7 +103,10 @@ def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
 
 
 def _is_included(project: Project, path: str, among: Sequence[str]) -> bool:
-    """A macro that holds its name may be included too."""
+    """Whether any of the files `among` may include a header.
+
+    A `#define` that holds its name counts, since that macro may be what an `#include` names.
+    """
     name = posixpath.basename(path)
     for source in map(project.source, project.search([name], among)):
         defines = (source.data[d.rest : d.end] for d in source.directives if d.keyword == "define")
@@ -122,14 +133,14 @@ def _dead_macros(
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
             in_code = [use for use in uses if use.role is Role.EXPANDED]
-            if in_code and any(map(_gives_way, project.bindings.definitions(name))):
+            if in_code and any(map(_may_shadow_outside_macro, project.bindings.definitions(name))):
                 continue
-            way = "Check that something else declares it." if in_code else remove
+            next_step = "Check that something else declares it." if in_code else remove
             found = (
                 Code.DEAD_MACRO,
                 (in_code or uses)[0],
                 f"{name} has lost its last definition",
-                way,
+                next_step,
             )
         elif definitions and not uses and not is_read_by_system_headers(name):
             if definitions[0].is_include_guard or not _was_used(project, name):
@@ -142,8 +153,8 @@ def _dead_macros(
         elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
             if is_offered_to_users(after, definitions):
                 continue
-            was_open = distinct(project.bindings.definitions(name))[1:]
-            if not was_open and all(use.role is not Role.TESTED for use in uses):
+            had_several_definitions = distinct(project.bindings.definitions(name))[1:]
+            if not had_several_definitions and all(use.role is not Role.TESTED for use in uses):
                 continue
             first = next(other for other in occurrences if other.definition)
             found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
@@ -153,8 +164,8 @@ def _dead_macros(
         yield _note(after, code, place.path, place.start, message, advice)._replace(subject=name)
 
 
-def _gives_way(definition: Definition) -> bool:
-    """Whether it stands in for, or replaces, a macro from outside."""
+def _may_shadow_outside_macro(definition: Definition) -> bool:
+    """Whether a definition may stand in for an outside macro, or replace one after `#undef`."""
     keywords = (d.keyword for d in definition.source.macro_directives.get(definition.name, ()))
     return definition.is_default or "undef" in keywords
 

@@ -83,6 +83,7 @@ def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[F
     """Yield the changes, and report files out of reach and names that match nothing."""
     selection = Selection(project, rule)
     yield from _Retiring(project, rule, selection).findings()
+    # Files that cannot be edited are only searched in a run on the whole project.
     wanted = rule.of if project.is_whole else lambda _: False
     going = () if rule.keep_definitions or not project.is_whole else selection.retired.keys()
     yield from find_out_of_reach(project, rule.triggers, wanted, going)
@@ -103,7 +104,8 @@ class _Retiring:
         self._allows_side_effects = rule.allow_side_effects
         self._leftovers = Leftovers(project)
         self._problems: list[Finding] = []
-        # Every change states them all, since one use may hold any of the other names.
+        # What the self-check is told of the retired macros. Each change lists all of them, since
+        # one use may hold any of the other names.
         every = self._retired.values()
         self._assumed = tuple(
             (macro.name, macro.value) for macro in every if macro.way in (Way.ALWAYS, Way.NEVER)
@@ -192,7 +194,12 @@ class _Retiring:
     def _in_code(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
-        """Return the changes, those that keep every token, and what is left."""
+        """Give a C++ file's changes, their exact version, and the occurrences that are left.
+
+        The exact version is for the self-check: it alters no token of the preprocessed file. It
+        takes a second pass if a macro gets a text other than its expansion, or a `;` may have gone
+        with a use.
+        """
         editor = CodeEditor(
             self._project, occurrences, self._retired, self._write, keeps_definitions=self._keeps
         )
@@ -216,7 +223,10 @@ class _Retiring:
     def _in_build(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
-        """Give a build file's cuts, those that keep the tokens, and the occurrences left."""
+        """Give a build file's cuts, the exact ones among them, and the occurrences that are left.
+
+        A cut is exact if its macros are replaced by just what they expand to.
+        """
         free = [other for other in occurrences if not other.source.is_exempt(other.start)]
         changes = removals(free) if free and not self._keeps else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]
@@ -243,7 +253,11 @@ class _Retiring:
 
 
 def _edits(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
-    """The first edit that tokens cannot prove holds the exact ones that the others lack."""
+    """Turn changes into edits, each with its proof: the same tokens if it is among the `exact`.
+
+    Any other needs a build. The first of those also carries, as `absorbed`, the exact changes that
+    are not made as they stand.
+    """
     provable = {
         Edit(path, change.start, change.end, change.text, Proof.SAME_TOKENS) for change in exact
     }
@@ -258,7 +272,10 @@ def _edits(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
 
 
 def _grouped(changes: list[Finding]) -> Iterator[Finding]:
-    """A name's changes are one question, unless its definitions stay."""
+    """Put the changes into groups that are accepted or refused together.
+
+    Names that share a change share a group. One that removes no definition is split by file.
+    """
     groups = Groups()
     for first, *others in (change.group.split() for change in changes):
         for other in others:

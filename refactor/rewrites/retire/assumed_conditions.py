@@ -16,8 +16,8 @@ from refactor.rewrites.retire.cuts import Splice
 from refactor.rewrites.retire.decider import Answers, Decider
 from refactor.rewrites.retire.leftovers import Leftovers
 from refactor.rewrites.retire.minimums import (
+    enforces_an_assumption,
     holds_only_an_error,
-    is_at_the_bound,
 )
 from refactor.rewrites.retire.pruner import Pruner, Ruling, Verdict, loses_exempt_line, rulings_on
 from refactor.rewrites.retire.splices import Splices
@@ -125,16 +125,20 @@ def _contradictions(project: Project, assumptions: Assumptions) -> Iterator[Find
         other
         for other in found
         if other.definition and not other.source.is_exempt(other.start)
-        if _is_against(project, assumptions, other.definition)
+        if _contradicts_assumptions(project, assumptions, other.definition)
     ]
     if against:
         yield _AGAINST.at(project, against, Severity.ERROR)
 
 
-def _is_against(project: Project, assumptions: Assumptions, definition: Definition) -> bool:
-    """A definition that a test of a version selects is for an old one, which the assumption ends.
+def _contradicts_assumptions(
+    project: Project, assumptions: Assumptions, definition: Definition
+) -> bool:
+    """Whether a definition gives its macro a constant value that the assumptions rule out.
 
-    But 0 stands for a macro that some builds lack.
+    One under a comparison or a test of the compiler does not count: it is for an old version, which
+    the assumption ends. But 0 under a test of the compiler does, as it stands for a macro that some
+    builds lack.
     """
     name, tree = definition.name, expression_of(value := " ".join(definition.value or ()))
     is_flag = definition.definer is Definer.BUILD_FILE
@@ -145,7 +149,7 @@ def _is_against(project: Project, assumptions: Assumptions, definition: Definiti
     if any(map(_compares, tests)) or (is_by_compiler and value != "0"):
         return False
     if project.bindings.follows_undef(name, definition.source, definition.start):
-        return False  # the tests under it are left
+        return False  # tests that follow an `#undef` are not changed
     return not can_hold((Branch(f"defined({name}) && {name} == ({value})"), *assumptions.anywhere))
 
 
@@ -190,7 +194,10 @@ class _FileEditor:
         self._splices = Splices(source)
 
     def edit(self) -> list[Splice]:
-        """May raise Unbalanced."""
+        """Give the changes to the file's conditionals, and note the tests that must be left.
+
+        May raise Unbalanced.
+        """
         source = self.source
         for occurrence in self._occurrences:
             if occurrence.role is Role.TESTED:
@@ -198,7 +205,7 @@ class _FileEditor:
                     self._before_definition.add(source.directive_at(occurrence.start))
                     self._left.setdefault(_UNSETTLED, []).append(occurrence)
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
-            elif occurrence.context is Context.STRING and self._is_written_test(occurrence):
+            elif occurrence.context is Context.STRING and self._is_test_in_string(occurrence):
                 self._left.setdefault(_GENERATED, []).append(occurrence)
         if self._tests:
             for conditional in conditionals(source.directives, MAX_NESTING):
@@ -207,7 +214,11 @@ class _FileEditor:
         return self._splices.in_order()
 
     def _is_unsettled(self, test: Occurrence) -> bool:
-        """A macro that expands to a bounded name depends on it too."""
+        """Whether a test comes before the assumed macro's definition, or may follow an `#undef`.
+
+        A test of another macro, which expands to an assumed one, is checked against all assumed
+        names.
+        """
         names = {test.name} & self._assumptions.names or self._assumptions.names
         ranges = (range_of(self._project, name) for name in names)
         return any(macro_range.is_unsettled(self.source, test.start) for macro_range in ranges)
@@ -219,6 +230,7 @@ class _FileEditor:
             directive = source.directive_at(change.start)
             was = decode(source.data[directive.rest : directive.end]) if directive else ""
             for test in self._tests.get(directive, ()):
+                # The test has become `defined` or `#ifdef`, where it used to ask for a value.
                 is_new = b"def" in change.text and test.name not in asked_if_defined(was)
                 if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
@@ -227,7 +239,7 @@ class _FileEditor:
         if is_in_doubt and any(project.search(["_MSC_VER", "(MSVC"])):
             self._left[_MSVC] = tests[:1]
 
-    def _is_written_test(self, occurrence: Occurrence) -> bool:
+    def _is_test_in_string(self, occurrence: Occurrence) -> bool:
         """Whether a string holds an `#if` that the assumptions would change."""
         source = self.source
         start = max(source.region_at(occurrence.start).start, source.line_start(occurrence.start))
@@ -243,7 +255,7 @@ class _FileEditor:
         source, (branches, end) = self.source, conditional
         if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
             return
-        rulings = self._with_minimum(rulings_on(branches, end, self._verdict), tests)
+        rulings = self._with_errors_kept(rulings_on(branches, end, self._verdict), tests)
         if all(r.verdict is None or (r.verdict and r.directive.keyword == "else") for r in rulings):
             return
         if loses_exempt_line(source, rulings):
@@ -253,15 +265,19 @@ class _FileEditor:
         pruner = Pruner(source, self._splices, lambda tree: decider.as_truth(tree))
         pruner.prune(rulings, {test.name for test in tests})
 
-    def _with_minimum(self, rulings: list[Ruling], tests: list[Occurrence]) -> list[Ruling]:
-        """Keep a branch that holds only an `#error`, and the tests that lead up to it."""
+    def _with_errors_kept(self, rulings: list[Ruling], tests: list[Occurrence]) -> list[Ruling]:
+        """Give the rulings back, with each branch that holds only an `#error` left as it is.
+
+        The tests that lead up to it stay too, unless they are false. It enforces a minimum version,
+        and a note says so unless it already rejects what the assumption rules out.
+        """
         errors = [n for n, ruling in enumerate(rulings) if holds_only_an_error(self.source, ruling)]
         kept = [
             n for n in errors if rulings[n].verdict is not True and rulings[n].verdict is not None
         ]
         if not kept:
             return rulings
-        if not is_at_the_bound(self._assumptions, self.source, rulings[kept[0]]):
+        if not enforces_an_assumption(self._assumptions, self.source, rulings[kept[0]]):
             self._left.setdefault(_ENFORCED, []).append(tests[0])
         is_reached = [
             number in kept or (number < kept[-1] and r.verdict is not False)
@@ -293,7 +309,7 @@ class _FileEditor:
             self._note_unknown_calls(decode(verdict), tests[0])
         if verdict == old:
             return None
-        if decider.regroups(self._project, tree, verdict):
+        if decider.is_wrong_once_expanded(self._project, tree, verdict):
             self._left.setdefault(_UNPARENTHESIZED_MACRO, []).append(tests[0])
             return None
         return verdict
@@ -316,7 +332,10 @@ class _FileEditor:
         return tuple(b for b in settled if not self._may_be_outdated(b, branch))
 
     def _may_be_outdated(self, enclosing: Branch, branch: Directive) -> bool:
-        """A header that is included under a test may define what that found undefined."""
+        """Whether an enclosing test may no longer hold by the time that `branch` is read.
+
+        A header that is included under that test may define a name which the test found undefined.
+        """
         source = self.source
         earlier = (i.directive.start for i in includes_in(source) if i.directive < branch)
         if not any(enclosing in source.condition_at(offset) for offset in earlier):

@@ -10,7 +10,11 @@ from refactor.syntax.build.systems import build_definitions, without
 
 
 def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
-    """One goes at a time, since what goes with each depends on the others in its list."""
+    """Give the cuts that remove these definitions from a build file.
+
+    Whole lines go with their comments and blank lines. One definition is cut at a time, since what
+    goes with each depends on the others in its list.
+    """
     original = source = occurrences[0].source
     draft = Draft(source.data, source.data)
     for occurrence in occurrences:

@@ -45,7 +45,10 @@ class CodeEditor:
         self._splices = Splices(source)
 
     def edit(self) -> list[Splice]:
-        """May raise Unbalanced."""
+        """Give the file's changes: first to definitions, then to conditionals, then to uses.
+
+        May raise Unbalanced.
+        """
         source, splices, live = self._source, self._splices, self._live
         has_directive = any(occurrence.keyword and occurrence.is_code for occurrence in live)
         groups = conditionals(source.directives, MAX_NESTING) if has_directive else []
@@ -72,6 +75,7 @@ class CodeEditor:
         return self._splices.is_done(occurrence.start)
 
     def _refuse(self, use: Occurrence, reason: Left) -> None:
+        """Record an error at a use that cannot be replaced."""
         message = f"cannot resolve this use of {use.name}: {reason}"
         code = reason.code or Code.UNRESOLVED_USE
         error = folded(self._project, Severity.ERROR, code, message, reason.advice, [use])
@@ -86,6 +90,7 @@ class CodeEditor:
                 and retired.parameters is None
                 and (retired.text or "").isidentifier()
             )
+            # A name without `_` may be an ordinary word in a comment.
             if is_word and "_" in use.name and not self._keeps_definitions:
                 splices.replace(
                     use.start, use.end, encode(retired.text or ""), [use.name], Code.USE_REPLACED
@@ -110,20 +115,22 @@ class CodeEditor:
         if retired.way is Way.NEVER and is_operand:
             return Written(use.start, use.end, b"0")
         found = replacement_of(self._project, self._retired, use, self._inner_texts)
+        # A text that is not the macro's own expansion goes through the writer, which checks it and
+        # fits it to its place.
         if found and not retired.is_exact and use.reads_value:
             return self._write(found)
         return found and Written(found.start, found.end, found.filled.text)
 
     def _inner_texts(self, start: int, end: int) -> list[Written]:
-        """Write the outermost uses in a stretch that get a text of the user's."""
+        """Give the new text of each outermost use in a range, unless that is its expansion."""
         first, last = (
             bisect_left(self._live, at, key=lambda use: use.start) for at in (start, end)
         )
         texts: list[Written] = []
         for use in self._live[first:last]:
-            is_open = not texts or texts[-1].end <= use.start
+            is_outermost = not texts or texts[-1].end <= use.start
             is_use = use.role in (Role.EXPANDED, Role.TESTED)
-            if is_open and is_use and not self._retired[use.name].is_exact:
+            if is_outermost and is_use and not self._retired[use.name].is_exact:
                 texts += filter(None, [self._text_for(use)])
         return texts
 

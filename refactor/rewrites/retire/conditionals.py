@@ -55,7 +55,7 @@ class Resolver:
             advice = "Remove the exemption, or exempt the conditional too."
             self._fail(directives, Left("a branch that would go holds an exempt line", advice))
         else:
-            Pruner(source, splices, self._of_comment).prune(rulings, names)
+            Pruner(source, splices, self._decide_comment).prune(rulings, names)
 
     def _verdict(self, branch: Directive) -> Verdict:
         """Give a branch's truth or its simpler test, or None if it stays as it is."""
@@ -74,14 +74,19 @@ class Resolver:
     def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
         """Decide a condition with the retired macros' values: a truth, a new text, or None."""
         source, first = self._source, uses[0]
-        values = {part.text for part in tree.parts() if part.operator == "name"}
-        known = {use.name for use in uses if use.name not in values or self._value(use.name, first)}
+        read_as_values = {part.text for part in tree.parts() if part.operator == "name"}
+        known = {
+            use.name
+            for use in uses
+            if use.name not in read_as_values or self._value(use.name, first)
+        }
 
         def text_for(leaf: Expression) -> bytes:
             if leaf.operator == "defined":
                 return b"%d" % self._retired[leaf.text].is_defined_at(first)
             return self._value(leaf.text, first) or b""
 
+        # `plain` only has the values put in, while `verdict` also drops what they decide.
         knowledge = Knowledge(known, text_for, self._project.is_only_cpp(source.path))
         verdict, plain = (
             simplified(source.data, tree, knowledge),
@@ -89,13 +94,13 @@ class Resolver:
         )
         spelled = b"%d" % verdict if isinstance(verdict, bool) else verdict
         if not have_same_truth(self._project, source, first.start, decode(plain), decode(spelled)):
-            verdict = plain  # another macro in it is no single operand
+            verdict = plain  # another macro in it expands to more than one operand
         calls = [part for part in tree.parts() if part.operator == "call"]
         is_left = any(
             use.name not in known or any(c.start <= use.start < c.end for c in calls)
             for use in uses
         )
-        # What is left of the names is replaced as any other use is.
+        # With None, the names that remain are replaced later, as any other use is.
         return None if is_left and not isinstance(verdict, bool) else verdict
 
     def _value(self, name: str, use: Occurrence) -> bytes | None:
@@ -119,7 +124,7 @@ class Resolver:
         for use in uses:
             self._splices.leave(use.start, use.end)
 
-    def _of_comment(self, tree: Expression) -> bool | bytes:
+    def _decide_comment(self, tree: Expression) -> bool | bytes:
         """Decide the condition that a comment on `#else` or `#endif` repeats."""
         knowledge = Knowledge(
             self._retired, lambda leaf: b"%d" % (self._retired[leaf.text].way is not Way.NEVER)

@@ -34,13 +34,18 @@ def lines_of(source: Source, first: Directive, last: Directive | None = None) ->
 
 
 def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple[int, int] | None:
-    """Give the lines of a use that stands alone, with its `;` if it is a whole statement."""
+    """Give the lines of a use that has them to itself, or None.
+
+    A `;` after it is included if the use is a whole statement, unless `is_exact` asks to keep every
+    token. Inside a directive, the line must end in a backslash.
+    """
     data, directive = source.data, source.directive_at(first)
     start, end = max(source.line_start(first), source.text_start), source.next_line(last)
-    rest = re.fullmatch(rb"[ \t]*(;?)[ \t]*(\\?)\s*", data[last:end])
-    if data[start:first].strip() or not rest or bool(directive) != bool(rest[2]):
+    rest = re.fullmatch(rb"[ \t]*(?P<semicolon>;?)[ \t]*(?P<backslash>\\?)\s*", data[last:end])
+    if data[start:first].strip() or not rest or bool(directive) != bool(rest["backslash"]):
         return None
-    if rest[1]:
+    if rest["semicolon"]:
+        # What may come before a statement. "" is the start of the file.
         ends = [";", "{", *(["}"] if data[last - 1] == ord(")") else [])]
         if not directive:
             ends.append("")
@@ -52,7 +57,11 @@ def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple
 
 
 def with_comment_above(source: Source, start: int, end: int, names: Iterable[str]) -> int:
-    """Move a cut's start over a comment that speaks of nothing else."""
+    """Give a cut's start, moved up over the comment above it if that is only about what is cut.
+
+    A comment that also heads similar lines below stays, unless it has one of the `names`. So do
+    licences and instructions to tools.
+    """
     above = start
     while above > source.text_start:
         line = source.line_start(above - 1)
@@ -73,6 +82,8 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
         heads_a_group = bool(re.match(rb"#\s*(cmake)?define", following))
     else:  # of commands, or of the items of a list
         command, opening, _ = source.data[start:end].strip().partition(b"(")
+        # Comparing with `)` rules out a blank line, a comment and the end of the list, but also an
+        # item that starts with a quote or `$`.
         heads_a_group = following.startswith(command if opening else b"") and following > b")"
     is_own = any(name.encode() in comment for name in names) or not heads_a_group
     is_kept = re.search(
@@ -84,9 +95,10 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
 def surplus_indents(
     source: Source, branch: Directive, following: Directive
 ) -> Iterator[tuple[int, int, int]]:
-    """Yield (start, end, width) for the space at each `#` in a branch, whose indent is `width`.
+    """Yield (start, end, width) for the blanks before or after each `#` inside a branch.
 
-    That much goes when the conditional around these directives does.
+    `width` is how much deeper they all are indented than the branch's own directive. That much goes
+    when the conditional around them does.
     """
     directives = source.directives
     body = directives[bisect_right(directives, branch) : bisect_left(directives, following)]
@@ -116,7 +128,7 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
             cut = last._replace(end=max(last.end, cut.end), text=gap, names=last.names | cut.names)
         merged.append(cut)
     for cut in merged:
-        start, end, inner = cut.start, cut.end, cut.text
+        start, end, inner = cut.start, cut.end, cut.text  # the blank lines between merged cuts
         above = start
         while (
             above > source.text_start
@@ -124,6 +136,7 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
         ):
             above = line
         below = match.end() if (match := _BLANK_LINES.match(data, end)) else end
+        # Enough text to see `}  // namespace` below, and a `{` with its line break above.
         following, preceding = (
             data[below : below + 200].lstrip(b" \t"),
             data[max(0, above - 3) : above].rstrip(),
@@ -140,7 +153,11 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
 
 
 def _starts_a_body(source: Source, start: int) -> bool:
-    """Not a namespace's, nor that of a head under `#if`: there a blank line is the author's."""
+    """Whether a cut that follows a `{` opens a body, in which no blank line should come first.
+
+    A namespace or an `extern` block does not count, nor a `{` under an `#if` whose `#endif` is cut:
+    there a blank line is the author's.
+    """
     line = source.data[source.line_start(start - 1) : start]
     is_namespace = line.lstrip().startswith((b"namespace", b"extern", b"inline namespace"))
     directive = source.directive_at(source.data.find(b"#", start, source.next_line(start)))

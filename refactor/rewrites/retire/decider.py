@@ -38,7 +38,8 @@ class Decider(Simplifier):
     def decide(self, tree: Expression, given: Condition, answers: Answers) -> bool | bytes:
         """Give a condition's truth or its simpler text, where the tests `given` hold.
 
-        `answers` lets conditions of one file that differ only in free names share the work.
+        `answers` is a file's cache. Conditions share an entry if they have the same operators and
+        order of numbers, and differ only in names of which nothing is assumed.
         """
         assumptions = self._assumptions
         trees = [tree, *(expression_of(test) for test, _ in given)]
@@ -53,7 +54,11 @@ class Decider(Simplifier):
         return self.as_truth(tree, given)
 
     def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
-        """Conditions of one shape ask about their parts in the same order."""
+        """Give a node's truth or whole new text, or None to have its operands looked at.
+
+        Conditions that share cached answers ask about their nodes in the same order, so the answers
+        are replayed by position.
+        """
         text = self.data[node.start : node.end]
         if self._asked == len(self._answers):
             verdict = self._find_verdict(node, given)
@@ -68,7 +73,8 @@ class Decider(Simplifier):
         if not self._assumptions.concern(words_of(decode(text))):
             return text
         if node.operator == "name" and node.text in self._optional:
-            return text  # it already says no more than `defined`
+            return text  # a bare name that may be undefined says no more than `defined`
+        # Keep only the nearest enclosing tests that the assumptions concern.
         given = tuple(b for b in given if self._assumptions.concern(words_of(b.test)))[
             -_MOST_GIVEN:
         ]
@@ -87,8 +93,13 @@ class Decider(Simplifier):
         verdict = verdicts.pop() if len(verdicts) == 1 else None
         return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
 
-    def regroups(self, project: Project, old: Expression, verdict: bool | bytes) -> bool:
-        """Whether a macro without parentheses makes the verdict wrong, as `A || B` after `&&`."""
+    def is_wrong_once_expanded(
+        self, project: Project, old: Expression, verdict: bool | bytes
+    ) -> bool:
+        """Whether the verdict differs from the `old` condition once its other macros are expanded.
+
+        That happens where a macro without parentheses gives `A || B`, and stands after `&&`.
+        """
         terms = (term for term in old.terms() if not self._assumptions.concern(term.names))
         macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
         if macros:
@@ -115,7 +126,10 @@ class Decider(Simplifier):
         return expanded_test(expander, decode(self.data[node.start : node.end]), {})
 
     def _is_one_operand(self, node: Expression, expanded: str) -> bool:
-        """A macro that gives a bare `A || B` is not the operand that it seems to be."""
+        """Whether a node's expansion parses, and does not turn a single term into several.
+
+        A macro that gives a bare `A || B` is not the operand that it seems to be.
+        """
         tree = expression_of(expanded)
         is_term = node.operator not in ("&&", "||", "?", "()")
         return bool(tree) and not (is_term and tree and tree.operator in ("&&", "||", "?"))
@@ -143,20 +157,21 @@ class Decider(Simplifier):
         is_one_group = any(
             names_in(assumption) >= set(optional) for assumption in self._assumptions.tests
         )
-        present = absent = None
+        # The test's truth where the optional names are all defined, and where none is.
+        if_defined = if_undefined = None
         if optional and is_one_group:
-            present, absent = (
+            if_defined, if_undefined = (
                 _truth(test, (*assumed, *(Branch(f"defined({n})", holds) for n in optional)))
                 for holds in (True, False)
             )
         # What the enclosing tests decide by themselves is not this rule's to change.
-        is_ours = present is not None or _truth(test, around) is None
+        is_ours = if_defined is not None or _truth(test, around) is None
         if is_ours and (truth := _truth(test, assumed + around)) is not None:
             return truth
-        if optional and None not in (present, absent) and not asked_if_defined(test):
-            definedness = f"{'' if present else '!'}defined({optional[0]})"
+        if optional and None not in (if_defined, if_undefined) and not asked_if_defined(test):
+            definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
             is_same = _truth(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
-            return encode(definedness) if present != absent and is_same else None
+            return encode(definedness) if if_defined != if_undefined and is_same else None
         return None
 
 

@@ -34,7 +34,10 @@ class DefinitionRemover:
                 self._remove_emptied(conditional)
 
     def keep(self, occurrences: Sequence[Occurrence]) -> None:
-        """A kept definition keeps the test that guards it, as a default's does."""
+        """Protect from edits the lines that set retired macros, and conditionals of only those.
+
+        A kept definition thus keeps the test that guards it, such as a default's `#ifndef`.
+        """
         lines = self._setting_lines(occurrences)
         for start, end in lines:
             self._splices.leave(start, end)
@@ -49,7 +52,7 @@ class DefinitionRemover:
         source, lines = self._source, dict[tuple[int, int], str]()
         for occurrence in occurrences:
             if occurrence.is_pushed and occurrence.keyword != "pragma":
-                lines |= self._operator_lines(occurrence)
+                lines |= self._pragma_operator_line(occurrence)
                 continue
             if directive := source.directive_at(occurrence.start):
                 if occurrence.is_code and (
@@ -63,10 +66,14 @@ class DefinitionRemover:
                 lines[line.span()] = occurrence.name
         return lines
 
-    def _operator_lines(self, occurrence: Occurrence) -> dict[tuple[int, int], str]:
-        """A `_Pragma` on a line of its own goes as the directive would."""
+    def _pragma_operator_line(self, occurrence: Occurrence) -> dict[tuple[int, int], str]:
+        """Map the line of a `_Pragma` that saves or restores a macro to that macro's name.
+
+        The result is empty unless the `_Pragma` is alone on its line, outside any directive.
+        """
         source = self._source
         start, end = source.line_start(occurrence.start), source.next_line(occurrence.start)
+        # `_Pragma("...")` is four tokens, of which the first and the last are compared.
         is_alone = [t.text for t in code_tokens(source.data, start, end)][::3] == ["_Pragma", ")"]
         return {(start, end): occurrence.name} if is_alone and not occurrence.keyword else {}
 

@@ -19,10 +19,11 @@ def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Fin
             )
     for paste, match in pastes_that_fit(project, names):
         passed = set(arguments_of(project, {paste.macro.name.text}))
-        holes = {
+        needed_arguments = {
             text for piece, text in zip(paste.pieces, match.groups(), strict=True) if not piece
         }
-        if holes <= passed or (paste.pieces[0] and not passed):
+        # Calls pass what the name needs, or no call is known and the paste has a fixed start.
+        if needed_arguments <= passed or (paste.pieces[0] and not passed):
             message = f"this paste may build {match[0]}, whose definition goes"
             place = paste.source.path, paste.operands[0].start
             yield project.warning(Code.MAY_BE_BUILT, *place, message, "Change its callers by hand.")

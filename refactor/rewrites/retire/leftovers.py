@@ -88,7 +88,7 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
 
 
 def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
-    """Whether a literal that was just written is a whole test of an `if`, a loop, `&&` or `"""
+    """Whether a literal just written is the test of an `if` or a loop, or a logical operand."""
     if not (text.strip().isdigit() or text.strip() in (b"true", b"false")) or result.directive_at(
         start
     ):
@@ -149,6 +149,8 @@ def _is_empty(source: Source) -> bool:
     """Whether only comments and an include guard are there."""
     keywords = [directive.keyword for directive in source.directives]
     is_bare = keywords in ([], ["pragma"], ["ifndef", "define", "endif"]) and not any(
-        macro and macro.body[1:] for macro in map(source.macro_of, source.directives)
+        # A guard's value is one token at most.
+        macro and macro.body[1:]
+        for macro in map(source.macro_of, source.directives)
     )
     return is_bare and source.first_token == len(source.data)

@@ -17,9 +17,9 @@ def holds_only_an_error(source: Source, ruling: Ruling) -> bool:
     return {directive.keyword for directive in inside} == {"error"} and not has_code
 
 
-def is_at_the_bound(assumptions: Assumptions, source: Source, ruling: Ruling) -> bool:
-    """Whether every build that breaks an assumption comes to this branch."""
+def enforces_an_assumption(assumptions: Assumptions, source: Source, ruling: Ruling) -> bool:
+    """Whether, for some assumption, every build that breaks it takes this branch."""
     innermost = source.condition_at(ruling.directive.end)[-1:]
-    missed = [branch._replace(holds=not branch.holds) for branch in innermost]
+    not_taken = [branch._replace(holds=not branch.holds) for branch in innermost]
     unmet = (Branch(test, holds=False) for test, _ in assumptions.in_file(source))
-    return any(not can_hold((branch, *missed)) for branch in unmet)
+    return any(not can_hold((branch, *not_taken)) for branch in unmet)

@@ -63,7 +63,10 @@ class Retire(NamedTuple):
         )
 
     def of(self, name: str) -> Retirement | None:
-        """An exact name beats a family, and a longer family a shorter one, in any stage."""
+        """Give the retirement for a name, or None if it has none or that is in a later stage.
+
+        An exact name beats a family, and a longer family a shorter one, in any stage.
+        """
         every = (*self.retirements, *self.later)
         fitting = (r for r in every if r.pattern.rename(name) is not None)
         best = max(
@@ -72,9 +75,10 @@ class Retire(NamedTuple):
         return None if best in self.later else best
 
 
-def _parsed(way: Way, spelling: str) -> Retirement:
-    """Raise ValueError with the cause if it is malformed."""
+def _parse_retirement(way: Way, spelling: str) -> Retirement:
+    """Read an option's value, such as NAME or OLD=TEXT. Raise ValueError if it is malformed."""
     old, equals, text = spelling.partition("=")
+    # --replace needs a text, --always-defined may have one, and the others take none.
     if bool(equals) != (way is Way.REPLACE) and way is not Way.ALWAYS:
         raise ValueError("expected OLD=TEXT" if way is Way.REPLACE else "takes a name and no value")
     pattern = parse_pattern(old, old)
@@ -90,6 +94,7 @@ def _parsed(way: Way, spelling: str) -> Retirement:
 
 
 def _distinct(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
+    """Drop repeated retirements. Raise ValueError if one name is retired in two ways."""
     by_name: dict[str, Retirement] = {}
     for retirement in retirements:
         if by_name.setdefault(retirement.pattern.old, retirement) != retirement:
@@ -97,8 +102,13 @@ def _distinct(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
     return tuple(by_name.values())
 
 
-def _checked(assumptions: Sequence[str], retirements: Sequence[Retirement]) -> tuple[str, ...]:
-    """Raise ValueError with the cause if they cannot be used."""
+def _checked_assumptions(
+    assumptions: Sequence[str], retirements: Sequence[Retirement]
+) -> tuple[str, ...]:
+    """Give the assumptions without repeats, or raise ValueError if they cannot be used.
+
+    Each must be an `#if` expression, and none may contradict another or a retirement.
+    """
     if not assumptions:
         return ()
     from refactor.syntax.preprocessor.conditions import Branch
@@ -141,12 +151,12 @@ def read_options(table: Table) -> Retire:
             else table.strings(way.value)
         )
         try:
-            retirements += [_parsed(way, spelling) for spelling in spellings]
+            retirements += [_parse_retirement(way, spelling) for spelling in spellings]
             _distinct(retirements)
         except ValueError as error:
             raise table.error(way.value, str(error)) from None
     try:
-        assumptions = _checked(table.strings("assume"), retirements)
+        assumptions = _checked_assumptions(table.strings("assume"), retirements)
     except ValueError as error:
         raise table.error("assume", str(error)) from None
     if not retirements and not assumptions:
@@ -163,16 +173,18 @@ def from_flags(flags: Flags) -> Retire | None:
     for way in Way:
         for spelling in getattr(flags, way.value.replace("-", "_")):
             try:
-                retirements.append(_parsed(way, spelling))
+                retirements.append(_parse_retirement(way, spelling))
                 _distinct(retirements)
             except ValueError as error:
                 raise UserError(f"--{way.value} '{spelling}': {error}") from None
     try:
-        assumptions = _checked(flags.assume, retirements)
+        assumptions = _checked_assumptions(flags.assume, retirements)
     except ValueError as error:
         raise UserError(f"--assume: {error}") from None
     return (
-        Retire(_distinct(retirements), False, assumptions) if retirements or assumptions else None
+        Retire(_distinct(retirements), assumptions=assumptions)
+        if retirements or assumptions
+        else None
     )
 
 

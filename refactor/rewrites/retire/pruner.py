@@ -46,9 +46,9 @@ class Pruner:
     """Edits the conditionals of one file."""
 
     def __init__(
-        self, source: Source, splices: Splices, of_comment: Callable[[Expression], bool | bytes]
+        self, source: Source, splices: Splices, decide_comment: Callable[[Expression], bool | bytes]
     ) -> None:
-        self._source, self._splices, self._of_comment = source, splices, of_comment
+        self._source, self._splices, self._decide_comment = source, splices, decide_comment
 
     def prune(self, rulings: Sequence[Ruling], names: Collection[str]) -> None:
         """Cut a conditional's dead branches, and unwrap or rewrite those that are left."""
@@ -94,7 +94,7 @@ class Pruner:
         for directive, comment, tree in closing_comments(self._source, directives):
             if tree.names.isdisjoint(names):
                 continue
-            if isinstance(verdict := self._of_comment(tree), bool):
+            if isinstance(verdict := self._decide_comment(tree), bool):
                 replace(directive.rest, comment.end, b"", names, Code.CONDITIONAL_RESOLVED)
             elif verdict != self._source.data[tree.start : tree.end]:
                 replace(tree.start, tree.end, verdict, names, Code.CONDITION_SIMPLIFIED)

@@ -56,7 +56,10 @@ class Retired:
         return True
 
     def form_at(self, use: Occurrence) -> MacroForm:
-        """`use` may be that of another macro, whose expansion has this name."""
+        """Give the parameters and text that replace this macro at a use, or raise Left.
+
+        `use` may be that of another macro, whose expansion has this name.
+        """
         if self.way is Way.NEVER:
             raise Left(
                 f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
@@ -82,6 +85,8 @@ class Retired:
         if takes_arguments:
             cause = f"{name} takes arguments, so no value can stand for it"
             raise Left(cause, "Use --inline.", Code.NO_VALUE)
+        # --always-defined without a value means 1. A definition must agree, or leave its value to
+        # the build (None).
         values = [definition.value for definition in self.definitions]
         if self.text is None and values and ["1"] not in values and None not in values:
             advice = f"Give its value ({name}=VALUE), or use --inline."
@@ -104,7 +109,12 @@ class Retired:
     def _may_be_undefined(
         self, use: Occurrence, form: MacroForm, reaching: Sequence[Definition]
     ) -> bool:
-        """Whether some build reads this use without the macro, so that it must stay."""
+        """Whether some build reads this use without the macro, so that it must stay.
+
+        `form` is the new text, and `reaching` has the definitions that may be in force at the use.
+        Inlining needs the macro in every build. A text that the rule gives is refused only on
+        evidence, such as an `#undef`, or that no definition reaches the use.
+        """
         bindings, place = self._project.bindings, (self.name, use.source, use.start)
         if use.role is Role.TESTED:  # where an undefined name is 0
             if form.parameters is not None or [token.text for token in form.body] == ["0"]:
@@ -117,13 +127,13 @@ class Retired:
             return self.way is Way.REPLACE and self._is_by_directives and is_elsewhere
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         if is_literal and use.name == self.name and use.is_declaration:
-            return True
+            return True  # a literal cannot be declared, so the name is no macro here
         if not self._is_by_directives or is_impossible(use.source.condition_at(use.start)):
             return False
         if self.way is Way.INLINE:
             return not self._is_in_every_build_at(use)
         if use.keyword == "define":
-            return False
+            return False  # it is expanded later, so the order of lines says nothing
         return bindings.may_be_undone(*place) or not (
             reaching or any(d.is_default for d in self.definitions)
         )
@@ -153,10 +163,13 @@ class Retired:
         )
 
     def _is_in_guarded_helper(self, use: Occurrence) -> bool:
-        """Whether a use is in a helper of its own family, called only where the macro exists."""
+        """Whether a use is in a helper macro that is only called where this macro is defined.
+
+        The helper must have the same prefix in capitals, as LIB_HELPER has for LIB_VALUE.
+        """
         helper, project = use.enclosing_macro, self._project
-        family, underscore, _ = self.name.partition("_")
-        if not helper or not family.isupper() or not helper.name.text.startswith(f"{family}_"):
+        prefix, underscore, _ = self.name.partition("_")
+        if not helper or not prefix.isupper() or not helper.name.text.startswith(f"{prefix}_"):
             return False
         found = project.macros.occurrences([helper.name.text], project.code_paths)
         calls = [call for call in found if call.role is Role.EXPANDED]

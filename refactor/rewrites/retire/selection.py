@@ -49,7 +49,9 @@ class Selection:
             elif not occurrence.qualifier and not (
                 retired.way is Way.INLINE and retired.is_declared
             ):
-                yield occurrence  # the others are what an earlier run wrote, or left
+                # The macro has no definition. A qualified name, or with --inline a declared one,
+                # is then what an earlier run wrote or left.
+                yield occurrence
 
 
 def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:

@@ -11,9 +11,11 @@ _WIDEST_GAP = 4  # between two numbers, past which more room changes no answer
 def shape_of(
     trees: Iterable[Expression], fixed: Iterable[Expression], is_special: Callable[[str], bool]
 ) -> Hashable | None:
-    """Keep the operators, the special names and the order of the numbers.
+    """Give a key that is equal for conditions which must be decided alike, or None if none is.
 
-    `fixed` are conditions that hold beside these. With arithmetic, there is no shape.
+    It keeps the operators, the special names and the order of the numbers, and numbers the other
+    names as they appear. `fixed` are conditions that hold beside these. Arithmetic or an unsigned
+    number gives None.
     """
     parts = [part for tree in trees for part in tree.parts()]
     fixed_parts = [part for tree in fixed for part in tree.parts()]
@@ -25,6 +27,8 @@ def shape_of(
     }
     if len(numbers) < len(values):
         return None
+    # For each number in order, `scale` says whether it is 0, 1 or one of the fixed conditions' own,
+    # and how far it is above the one before.
     anchors = {0, 1, *(numbers[part.text] for part in fixed_parts if part.text in numbers)}
     ordered = sorted({*anchors, *numbers.values()})
     pairs = zip(ordered, [-1, *ordered], strict=False)

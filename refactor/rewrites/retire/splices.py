@@ -37,6 +37,7 @@ class Splices:
         return bool(self._done[offset])
 
     def first_free(self, offset: int) -> int:
+        """Give the first offset from this one on that is not yet cut, replaced or left."""
         return self._done.index(0, offset)
 
     def cuts_between(self, start: int, end: int) -> list[Splice]:

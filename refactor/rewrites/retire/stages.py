@@ -9,7 +9,10 @@ from refactor.syntax.preprocessor.tokens import words_of
 
 
 def in_stages(project: Project, rule: Retire) -> Iterator[Retire]:
-    """Most rules are one stage. So are retirements that wait for each other."""
+    """Split a rule into stages, each with the retirements that wait for no pending one.
+
+    Most rules are one stage. Retirements that wait for each other share the last.
+    """
     awaited = _awaited(project, rule)
     pending = list(rule.retirements)
     while pending:

@@ -26,7 +26,7 @@ class Substitution(Expander):
     ) -> None:
         self._project, self._retired, self._use, self._held = project, retired, use, held
         self._forms: dict[str, MacroForm] = {}
-        self._outer = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
+        self._enclosing_parameters = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
         super().__init__(self.form_of, is_defined=self._is_defined_here if use.keyword else None)
 
     def expand_use(self, written: Sequence[Lexeme]) -> list[Lexeme]:
@@ -40,12 +40,12 @@ class Substitution(Expander):
 
     def form_of(self, name: str) -> MacroForm | None:
         """Give the expander a retired macro's text. All other names stay as they are."""
-        if name not in self._retired or name in self._outer:
+        if name not in self._retired or name in self._enclosing_parameters:
             return None
         if name not in self._forms:
             form = self._retired[name].form_at(self._use)
             free = {token.text for token in form.body} - {*(form.parameters or ())}
-            if captured := free.intersection(self._outer):
+            if captured := free.intersection(self._enclosing_parameters):
                 cause = f"the parameter {min(captured)} would capture a word of the new text"
                 raise Left(cause, code=Code.CAPTURE)
             self._forms[name] = indented(form, self._use.source, self._use.start)
@@ -55,13 +55,18 @@ class Substitution(Expander):
         return self._retired[name].is_defined_at(self._use) if name in self._retired else None
 
     def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:
-        """Tag an argument's tokens with its name and place, for the writer to follow."""
+        """Give an argument's tokens for the parameter at `index` of the replacement list.
+
+        They are tagged in `via` with the parameter's name and that index, for the writer to follow.
+        Only the use's own call needs that, and only if its new text is not its expansion.
+        """
         if call.name.start != self._use.start or self._retired[call.name.text].is_exact:
             return expanded
         starts = {token.start for token in call.arguments.get(call.macro.body[index].text, ())}
         parts = [part for part in self._held if part.start in starts]
         tagged, number = [], 0
-        for token in expanded:  # `__VA_ARGS__` holds several
+        # `__VA_ARGS__` holds several arguments, and the commas between them get no tag.
+        for token in expanded:
             while number + 1 < len(parts) and token.start >= parts[number + 1].start:
                 number += 1
             if parts and not (token.text == "," and token.start >= parts[number].end):

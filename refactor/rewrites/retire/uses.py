@@ -45,9 +45,10 @@ def replacement_of(
     use: Occurrence,
     inner_texts: Callable[[int, int], Sequence[Written]],
 ) -> Replacement | None:
-    """Return None for a function-like macro's name that is no call. May raise Left.
+    """Give the replacement for one use of a retired macro. May raise Left.
 
-    `inner_texts` gives those of the uses in a stretch that do not become what they expand to.
+    None means a function-like macro's name that is no call. `inner_texts` gives the new texts of
+    those uses in a range that do not become what they expand to.
     """
     source, macro = use.source, retired[use.name]
     if test := definedness_test(source, use.start, use.end):
@@ -62,7 +63,8 @@ def replacement_of(
     written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
     tokens = substitution.expand_use(written)
     last = substitution.form_of(tokens[-1].text) if tokens and not tokens[-1].is_painted else None
-    if last and text_after(source, end) == "(":  # it ends in the name of another, which is called
+    if last and text_after(source, end) == "(":
+        # The new text ends in another retired macro, whose arguments follow the use.
         end = end_of_calls(source, end)
         written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
         tokens = Substitution(project, retired, use, held).expand_use(written)
@@ -79,6 +81,7 @@ def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
     """Give a call's tokens, with the uses inside it already replaced and closed to expansion."""
     tokens = call.lexemes
     for start, end, text, _ in reversed(texts):
+        # Turn offsets into indexes. A token that has no place in the file has a negative start.
         first, last = (sum(0 <= token.start < at for token in tokens) for at in (start, end))
         new = [t._replace(start=start, is_painted=True) for t in lexemes_of(decode(text))]
         if new:
@@ -104,7 +107,11 @@ def call_of(use: Occurrence, form: MacroForm) -> Arguments | None:
 
 
 def _refuse_if_passed_on(project: Project, use: Occurrence) -> None:
-    """Its `(` may come later, where no edit can reach."""
+    """Raise Left if a function-like macro's bare name may still be called after an expansion.
+
+    As another macro's argument, or in a replacement list before its end or a parameter, its `(` may
+    come later, where no edit can reach.
+    """
     following, macro = text_after(use.source, use.end), use.enclosing_macro
     callees = [callee.text for callee, _ in callees_around(use.source, use.start)]
     is_argument = following in (",", ")") and any(map(project.may_be_macro, callees))
@@ -115,7 +122,11 @@ def _refuse_if_passed_on(project: Project, use: Occurrence) -> None:
 def _with_unique_names_kept(
     substitution: Substitution, call: Stretch, tokens: list[Lexeme]
 ) -> list[Lexeme]:
-    """A macro's expansion has one `__LINE__`, and each argument one value of `__COUNTER__`."""
+    """Give the new tokens, on one line if a name is pasted from `__LINE__`. May raise Left.
+
+    A macro's expansion has one `__LINE__`, and each argument one value of `__COUNTER__`. So an
+    argument that holds `__COUNTER__` cannot be written twice.
+    """
     copies = Counter(token.start for token in tokens)
     repeated = [token for token in call.lexemes[1:] if copies[token.start] > 1]
     if repeated and "__COUNTER__" in on_one_line(substitution.as_compiled(repeated)):
@@ -129,7 +140,10 @@ def _with_unique_names_kept(
 
 
 def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:
-    """Give the comments before and after the tokens of a TEXT."""
+    """Give the comments before and after the tokens of the text that the rule gives a macro.
+
+    They become `/* */` comments wherever code follows on the line. `end` is where the use ends.
+    """
     data = encode(retired.text or "")
     tokens = list(code_tokens(data))
     lead, trailer = (data[: tokens[0].start], data[tokens[-1].end :]) if tokens else (b"", data)
@@ -143,6 +157,7 @@ def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, 
 def spaced(source: Source, found: Written) -> Written:
     """Keep new text apart from its neighbours. With no text, one space goes too."""
     (start, end, text, _), data = found, source.data
+    # `left` and `right` are the neighbouring tokens, with the space between them and the use.
     left = b"".join(data[t.start : start] for t in islice(tokens_before(source, start), 1))
     right = b"".join(data[end : t.end] for t in islice(tokens_after(source, end), 1))
     before, after = data[max(0, start - 1) : start], data[end : end + 1]
@@ -152,6 +167,7 @@ def spaced(source: Source, found: Written) -> Written:
         return Written(
             start, end, (b" " if is_glued else b"") + text + b" " * runs_together(text, right)
         )
+    # Drop the space after the use, or else a single one before it, unless tokens would join.
     if after == b" " and before in (b"", b" ", b"\t", b"\n", b"(", b"<", b"["):
         return Written(start, end + 1, b"")
     if left.endswith(b" ") and left[-2:-1].strip() and not runs_together(left[:-1], right):
