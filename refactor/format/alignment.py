@@ -27,16 +27,19 @@ class _Tail(NamedTuple):
 
 
 def realigned(draft: Draft, lines: Collection[int]) -> Draft:
-    """`lines` are edited ones, counted from 0 in the original."""
+    """Line up again what edits have shifted: continued arguments, macro values and line ends.
+
+    `lines` are the edited ones, counted from 0 in the original.
+    """
     old = as_cpp(draft.original)
     indents = dict(
         shift for line in sorted(lines) for shift in _continuation_lines(draft, old, line)
     )
     draft = draft.edited([_resized(draft, start, by) for start, by in indents.items()], FORMATTER)
     moved = {*lines, *map(draft.old_lines.at, indents)}
-    shifts = {edit for line in lines for edit in _held_value(draft, old, line, lines)}
+    shifts = {edit for line in lines for edit in _realign_value(draft, old, line, lines)}
     draft = draft.edited(shifts, FORMATTER)
-    gaps = {edit for line in moved for edit in _held_column(draft, old, line, moved)}
+    gaps = {edit for line in moved for edit in _realign_tail(draft, old, line, moved)}
     return draft.edited(gaps, FORMATTER)
 
 
@@ -77,6 +80,7 @@ def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[
             if anchor and column >= _column(data, anchor) and not draft.is_replaced(anchor - 1):
                 new_anchor = draft.current_offset(anchor - 1) + 1
                 shift = _column(draft.current, new_anchor) - _column(data, anchor)
+                # The indent must end in spaces, and in enough of them to move left.
                 if shift and data.endswith(b" " * max(1, -shift), 0, token.start):
                     yield token.start, shift
         if token.text == "(":
@@ -87,7 +91,10 @@ def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[
 
 
 def _leaves_parenthesis_open(data: bytes, start: int, end: int) -> bool:
-    """A `)` before the first `(` closes one of an earlier line."""
+    """Whether a line opens a parenthesis that it does not close.
+
+    Counting starts at its first `(`, since a `)` before that closes one of an earlier line.
+    """
     first = data.find(b"(", start, end)
     return first >= 0 and data.count(b"(", first, end) > data.count(b")", first, end)
 
@@ -118,9 +125,14 @@ def _lined_up_with(draft: Draft, old: Source, line: int, tail: _Tail) -> dict[in
     return block
 
 
-def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
-    """Resize the gap before a line's tail, so that the tail stays in its neighbours' column."""
+def _realign_tail(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
+    """Yield the edit that keeps a line's trailing comment or backslash in its column.
+
+    `block` has the neighbouring lines that share the column. `moved` are the numbers of the lines
+    that were edited or indented anew.
+    """
     tail = _tail(draft, old, line)
+    # A gap of one space was not meant to reach a column.
     if not tail or tail.gap == 1 or draft.is_replaced(tail.start - 1):
         return
     block = _lined_up_with(draft, old, line, tail)
@@ -131,7 +143,7 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
     def code_end(other: _Tail) -> int:
         return _column(draft.current, draft.current_offset(other.start)) - other.gap
 
-    # The column moves only if no line that this run leaves alone stands in it.
+    # Comments move right to make room, but only if every line of the block has changed.
     least = min(other.gap for other in block.values()) if len(block) > 1 else 1
     column = tail.column
     if all(number in moved for number in block) and not tail.is_backslash:
@@ -142,22 +154,25 @@ def _held_column(draft: Draft, old: Source, line: int, moved: Collection[int]) -
         yield _resized(draft, tail.start, by)
 
 
-def _value(draft: Draft, old: Source, line: int) -> _Tail | None:
+def _define_value(draft: Draft, old: Source, line: int) -> _Tail | None:
     """Find where the value of a `#define` on this line starts, with its gap and its column."""
     starts = draft.old_lines.starts
     match = _VALUE.match(old.data, starts[line]) if 0 <= line < len(starts) else None
     return match and _Tail(match.end(), len(match[1]), _column(old.data, match.end()), False)
 
 
-def _held_value(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
-    """Keep the values of neighbouring `#define`s in one column."""
-    value = _value(draft, old, line)
+def _realign_value(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:
+    """Yield the edit that keeps a `#define`'s value in one column with its neighbours' values.
+
+    The column moves right to make room only if all those lines are among the edited ones, `moved`.
+    """
+    value = _define_value(draft, old, line)
     if not value or draft.is_replaced(value.start - 1):
         return
     block = {line: value}
     for step in (-1, 1):
         for other in range(line + step, line + step * _MOST_LINES, step):
-            found = _value(draft, old, other)
+            found = _define_value(draft, old, other)
             if not found or found.column != value.column or draft.is_replaced(found.start - 1):
                 break
             block[other] = found

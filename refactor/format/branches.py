@@ -15,31 +15,37 @@ from refactor.plan import Lines
 from refactor.syntax.preprocessor.conditions import Conditional, Unbalanced, conditionals
 from refactor.syntax.preprocessor.directives import Directive, scan
 
-_CLOSING = b"#endif\n"
+_ENDIF_LINE = b"#endif\n"
 _AS_OPENING = {b"else": b"if 1", b"elif ": b"if !!"}
 _ENDS_A_STATEMENT = re.compile(rb"(?:\A|[;{}:]|\n[A-Z_]+)\Z")
-_GOES_ON = re.compile(rb"\s*(?:(?:else|while|catch)\b|[^\s\w}~])")
-_FEWEST = 2  # one more pass costs less than this does
+_CONTINUES_A_STATEMENT = re.compile(rb"\s*(?:(?:else|while|catch)\b|[^\s\w}~])")
+_FEWEST_ELSES = 2  # one more pass costs less than this does
 
 
 class SeparateBranches:
     """Code in a form that lets the formatter see each `#if` branch, and the way back."""
 
     def __init__(self, text: bytes) -> None:
+        """Respell each separable `#else` or `#elif` as an `#if`, and add an `#endif` above it."""
         lines, shown = Lines(text), bytearray(text)
         starts, self._respelled = list[int](), set[int]()
         for start, _, keyword, rest in sorted(_separable(text)):
             at = rest - len(keyword)
             old = next(old for old in _AS_OPENING if text.startswith(old, at))
             shown[at : at + len(old)] = _AS_OPENING[old]
+            # These offsets lie inside the altered keyword, where no edit can be taken over.
             self._respelled.update(range(at + 1, at + len(old)))
             starts.append(lines.starts[lines.at(start)])
-        self.text = _CLOSING.join(shown[a:b] for a, b in pairwise([0, *starts, len(text)]))
-        self._lines = [lines.at(start) for start in starts]
-        self._closings = [start + number * len(_CLOSING) for number, start in enumerate(starts)]
+        self.text = _ENDIF_LINE.join(shown[a:b] for a, b in pairwise([0, *starts, len(text)]))
+        self._lines = [lines.at(start) for start in starts]  # those with an `#endif` added above
+        # Where each added `#endif` starts in the new text.
+        self._closings = [start + number * len(_ENDIF_LINE) for number, start in enumerate(starts)]
 
     def line_ranges(self, ranges: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-        """Leave the added lines out."""
+        """Turn (first, last) lines of the real text into ranges of the altered one.
+
+        A range is split at each added `#endif`, so that it leaves that line out.
+        """
         for first, last in ranges:
             added = bisect_right(self._lines, first)
             for line in self._lines[added : bisect_right(self._lines, last)]:
@@ -50,9 +56,10 @@ class SeparateBranches:
     def restored(self, edits: Iterable[LayoutEdit]) -> Iterator[LayoutEdit]:
         """Map clang-format's edits back to the real text, except those in altered directives."""
         for start, end, text in edits:
+            # The number of `#endif` lines that were added before this edit.
             added = bisect_left(self._closings, start)
-            shift = added * len(_CLOSING)
-            is_in_added = added and start < self._closings[added - 1] + len(_CLOSING)
+            shift = added * len(_ENDIF_LINE)
+            is_in_added = added and start < self._closings[added - 1] + len(_ENDIF_LINE)
             if not is_in_added and self._respelled.isdisjoint(
                 range(start - shift, end - shift + 1)
             ):
@@ -61,7 +68,7 @@ class SeparateBranches:
 
 def _separable(text: bytes) -> Iterator[Directive]:
     """Yield each `#else` and `#elif` that may be shown to clang-format as an `#if` of its own."""
-    if len(re.findall(rb"#\s*el", text)) < _FEWEST:
+    if len(re.findall(rb"#\s*el", text)) < _FEWEST_ELSES:
         return
     regions, directives = scan(text)
     code = bytearray(text)
@@ -75,8 +82,10 @@ def _separable(text: bytes) -> Iterator[Directive]:
         first, *later = group.branches
         # An `#else` is how clang-format tells a default from an include guard.
         may_be_guard = first == directives[0] and first.keyword == "ifndef"
-        is_plain = all(text.startswith(tuple(_AS_OPENING), d.rest - len(d.keyword)) for d in later)
-        if later and is_plain and not may_be_guard and _has_whole_statements(code, group):
+        can_be_respelled = all(
+            text.startswith(tuple(_AS_OPENING), d.rest - len(d.keyword)) for d in later
+        )
+        if later and can_be_respelled and not may_be_guard and _has_whole_statements(code, group):
             yield from later
 
 
@@ -91,11 +100,16 @@ def _has_whole_statements(code: bytearray, group: Conditional) -> bool:
     if not any(bodies):
         return True
     start = group.branches[0].start
+    # Only the last token matters, so the search is kept short.
     before = code[max(0, start - 4000) : start].rstrip()[-80:]
-    if not _ENDS_A_STATEMENT.search(before) or _GOES_ON.match(code, group.end.end):
+    if not _ENDS_A_STATEMENT.search(before) or _CONTINUES_A_STATEMENT.match(code, group.end.end):
         return False
     return all(
         not body
-        or (body[-1] in b";}" and not unmatched_brackets(body) and not _GOES_ON.match(body))
+        or (
+            body[-1] in b";}"
+            and not unmatched_brackets(body)
+            and not _CONTINUES_A_STATEMENT.match(body)
+        )
         for body in bodies
     )

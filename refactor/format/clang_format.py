@@ -63,6 +63,11 @@ class ClangFormat:
     """The program, with the style of one style file."""
 
     def __init__(self, binary: str | None, style: Path) -> None:
+        """Find the program, and read from the style whether excerpts and batches are safe.
+
+        `binary` is the user's own clang-format, or None for the bundled one. Some options, such as
+        DerivePointerAlignment, make a line's layout depend on the whole file.
+        """
         self._program = find_clang_format(binary)
         self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
         try:
@@ -71,14 +76,19 @@ class ClangFormat:
             self.needs_whole_file, self.takes_batches = True, False
         else:
             self.needs_whole_file = bool(_FAR_REACHING.search(options))
-            # An include guard, which indents no directive, is known by its place in the file.
+            # Indented directives depend on the include guard, which is known by its place in the
+            # file, and a batch would change that place.
             is_local = not self.needs_whole_file and bool(_FLAT_DIRECTIVES.search(options))
             self.takes_batches = is_local and not binary  # other releases may look further
 
     def replacements(
         self, file: Path, text: bytes, lines: Iterable[tuple[int, int]], *, only_cpp: bool = False
     ) -> list[LayoutEdit]:
-        """`lines` count from 0. With `only_cpp`, a header that reads as Objective-C fails."""
+        """Run clang-format on (first, last) ranges of lines, and give the edits that it would make.
+
+        `lines` count from 0. With `only_cpp`, a header that reads as Objective-C raises
+        FormatterFailed.
+        """
         style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
         options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
         output = self._output(file, style, options, text)

@@ -100,7 +100,7 @@ def _failure_warning(failures: Sequence[Place]) -> Finding:
 
 
 def _is_for_the_formatter(path: str, draft: Draft) -> bool:
-    """A header may have no suffix, as the standard library's do."""
+    """Whether a file is C++: by its suffix, or by its content if it has none, like `<vector>`."""
     has_suffix = "." in path.rpartition("/")[2]
     return is_cpp_file(path) if has_suffix else language_of(path, draft.original) is Language.CPP
 
@@ -108,7 +108,11 @@ def _is_for_the_formatter(path: str, draft: Draft) -> bool:
 def _batches(
     styles: Mapping[str, Path], drafts: Mapping[str, Draft], workers: int
 ) -> list[list[str]]:
-    """Group files that one call can take, longest first. No worker gets all the long ones."""
+    """Group the files that share a style and a suffix, so that one call can take each group.
+
+    The order of `styles`, longest file first, is kept. A batch holds at most a small share of all
+    bytes, so that no worker gets all the long files.
+    """
     share = sum(len(drafts[path].current) for path in styles) // (8 * workers)
     batches: list[list[str]] = []
     filling: dict[tuple[Path, str], list[str]] = {}
@@ -148,8 +152,8 @@ def _is_huge(draft: Draft, stretch: _Stretch) -> bool:
     """Whether it lies in a statement so long that clang-format would take minutes."""
     text, at = draft.current, draft.new_lines.starts[stretch.new[0]]
     low, high = max(0, at - _LONGEST_STATEMENT), min(len(text), at + _LONGEST_STATEMENT)
-    start = max(low, *(text.rfind(mark, low, at + 1) for mark in _STATEMENT_ENDS))
-    ends = (text.find(mark, at, high) for mark in _STATEMENT_ENDS)
+    start = max(low, *(text.rfind(ending, low, at + 1) for ending in _STATEMENT_ENDS))
+    ends = (text.find(ending, at, high) for ending in _STATEMENT_ENDS)
     return min((end for end in ends if end >= 0), default=high) - start >= _LONGEST_STATEMENT
 
 
@@ -191,7 +195,7 @@ class _FileFormatter:
         Those where it would change a token are passed over, and the others are only realigned.
         """
         stretches, query = self._stretches, self.query_after
-        agreed = self._agreed() if query.edits else self._short_stretches
+        agreed = self._already_in_style() if query.edits else self._short_stretches
         if agreed != self._short_stretches:
             query = self._ask_about_new_text(agreed)
         if _is_safe(query):
@@ -212,7 +216,7 @@ class _FileFormatter:
 
     @cached_property
     def _new_outline(self) -> Outline | None:
-        """None where only names changed, so that the old outline holds."""
+        """The edited text's statements, or None if only names changed and the old outline holds."""
         draft = self._draft
         is_same = all(
             _NO_STRUCTURE.fullmatch(draft.original, span.old_start, span.old_end)
@@ -228,8 +232,8 @@ class _FileFormatter:
         """
         text = self._draft.original
         old = _offsets(self._draft.old_lines, len(text), [stretch.old for stretch in stretches])
-        part = Excerpt(text, self._old_outline.edges_around(old))
-        return LayoutQuery(self._program, self.file, part, old)
+        excerpt = Excerpt(text, self._old_outline.edges_around(old))
+        return LayoutQuery(self._program, self.file, excerpt, old)
 
     def _ask_about_new_text(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         """Ask how clang-format would lay out these stretches of the edited text.
@@ -246,26 +250,33 @@ class _FileFormatter:
             edges = [0, *inner, len(draft.current)]
         return LayoutQuery(self._program, self.file, Excerpt(draft.current, edges), new)
 
-    def _agreed(self) -> list[_Stretch]:
-        """Keep the stretches where the formatter would have changed nothing before the edit."""
+    def _already_in_style(self) -> list[_Stretch]:
+        """Keep the stretches where the formatter would have changed nothing before the edit.
+
+        An objection is an edit that it would make to the old text, and a piece is about one
+        statement. If an objection cannot be traced to one stretch, the formatter is asked again
+        about fewer.
+        """
         stretches = self._short_stretches
         if not (objections := self.query_before.edits):
             return stretches
         lines, piece_at = self._draft.old_lines, self._old_outline.piece_at
-        disputed = {line for edit in objections for line in map(lines.at, (edit.start, edit.end))}
+        disputed_lines = {
+            line for edit in objections for line in map(lines.at, (edit.start, edit.end))
+        }
         pieces = [piece_at(lines.starts[stretch.old[0]]) for stretch in stretches]
         # An objection inside a statement with one stretch is to that stretch.
-        alone = {piece for piece, count in Counter(pieces).items() if count == 1} - {None}
-        faulted = {piece_at(edit.start) for edit in objections}
-        unclear = [
+        pieces_with_one = {piece for piece, count in Counter(pieces).items() if count == 1} - {None}
+        objected_pieces = {piece_at(edit.start) for edit in objections}
+        undisputed = [
             stretch
             for stretch, piece in zip(stretches, pieces, strict=True)
-            if disputed.isdisjoint(range(stretch.old[0], stretch.old[1] + 1))
-            and not (piece in alone and piece in faulted)
+            if disputed_lines.isdisjoint(range(stretch.old[0], stretch.old[1] + 1))
+            and not (piece in pieces_with_one and piece in objected_pieces)
         ]
-        if faulted <= alone:
-            return unclear
-        return _passing(unclear, lambda some: not self._ask_about_old_text(some).edits)
+        if objected_pieces <= pieces_with_one:
+            return undisputed
+        return _passing(undisputed, lambda some: not self._ask_about_old_text(some).edits)
 
     def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
         """Give clang-format's edits that lie wholly inside lines which a rule inserted."""
@@ -278,11 +289,11 @@ class _FileFormatter:
             return []
         text, at = draft.current, draft.new_lines.at
         lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans]
-        part, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
+        whole_file, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
         inserted = Regions([(span.new_start, span.new_end) for span in spans])
         edits = [
             edit
-            for edit in LayoutQuery(self._program, self.file, part, new).edits
+            for edit in LayoutQuery(self._program, self.file, whole_file, new).edits
             if (region := inserted.around(edit.start))
             and edit.end < region[1]
             # clang-format takes the macro in `INLINE ::ns::T f()` for a namespace, and closes up.
@@ -293,9 +304,11 @@ class _FileFormatter:
 
 def _is_safe(query: LayoutQuery) -> bool:
     """Whether clang-format's answer changes only layout, and no token."""
-    part, edits = query.part, query.edits
-    moved = [e._replace(start=part.from_file(e.start), end=part.from_file(e.end)) for e in edits]
-    return keeps_tokens(part.text, moved)
+    excerpt, edits = query.part, query.edits
+    moved = [
+        e._replace(start=excerpt.from_file(e.start), end=excerpt.from_file(e.end)) for e in edits
+    ]
+    return keeps_tokens(excerpt.text, moved)
 
 
 def _offsets(lines: Lines, size: int, ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

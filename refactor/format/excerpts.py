@@ -11,42 +11,50 @@ from refactor.syntax.regions import Regions
 # A piece ends with a line that ends a statement or opens a block, unless the statement goes on.
 # `{x` is an `#if`, which is looked past.
 _PIECE_END = re.compile(rb"[;{}][ \t\r]*+\n(?!\s*+(?:\{x\s++)*+(?:(?:else|while|catch)\b|[^\w}~]))")
-_NO_MARKS = bytes(set(range(256)) - set(b"{}()[]:\0"))
+_ALL_BUT_BRACKETS_AND_SEPARATORS = bytes(set(range(256)) - set(b"{}()[]:\0"))
 _CONDITIONALS = {"if": b"{x", "el": b"}{x", "en": b"}x"}  # by the start of their keywords
 _DEEPEST_MERGE = 16
 _CLOSING = dict(zip(b"{([", b"})]", strict=True))
 
 
 class Excerpt:
-    """`edges` are where each part starts and ends in the file, in turn."""
+    """Some ranges of a file, joined. `edges` are where each starts and ends, in turn."""
 
     def __init__(self, file: bytes, edges: Sequence[int]) -> None:
-        parts = [file[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        chunks = [file[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self.file = file
-        self.text = b"".join(parts)
-        self._origins = edges[::2]
-        self._starts = [0, *accumulate(map(len, parts[:-1]))]
+        self.text = b"".join(chunks)
+        self._origins = edges[::2]  # where each chunk starts in the file
+        self._starts = [0, *accumulate(map(len, chunks[:-1]))]  # and in the excerpt
 
     def from_file(self, offset: int) -> int:
         """Turn an offset in the whole file into the same place in this excerpt."""
-        part = bisect_right(self._origins, offset) - 1
-        return offset - self._origins[part] + self._starts[part]
+        chunk = bisect_right(self._origins, offset) - 1
+        return offset - self._origins[chunk] + self._starts[chunk]
 
     def to_file(self, start: int, end: int) -> tuple[int, int] | None:
-        """Give None for a stretch that touches a place where something was left out."""
-        part = bisect_right(self._starts, end) - 1
-        shift = self._origins[part] - self._starts[part]
-        return None if part and start <= self._starts[part] else (start + shift, end + shift)
+        """Turn a range of this excerpt into the same range of the whole file.
+
+        Give None if it touches a place where something was left out.
+        """
+        chunk = bisect_right(self._starts, end) - 1
+        shift = self._origins[chunk] - self._starts[chunk]
+        return None if chunk and start <= self._starts[chunk] else (start + shift, end + shift)
 
 
 class Outline:
     """A file as a row of pieces. One whose structure is in doubt is a single piece."""
 
     def __init__(self, text: bytes, *, is_whole: bool = False) -> None:
+        """Cut a text into pieces, each up to a line that ends a statement or opens a block.
+
+        It stays uncut with `is_whole`, or if its brackets do not match.
+        """
         self._text = text
         self._bounds = [0, len(text)]
-        self._pieces: list[tuple[int, int, bool]] = []  # least and last depth; if a cut may start
-        if is_whole or b"\0" in text:
+        # For each piece: its least and last depth in brackets, and whether a cut may start at it.
+        self._pieces: list[tuple[int, int, bool]] = []
+        if is_whole or b"\0" in text:  # `_split` uses NUL as its separator
             return
         regions, directives = scan(text)
         code = _skeleton(text, regions, directives)
@@ -57,31 +65,40 @@ class Outline:
         """Cut blanked code into pieces at its statements' ends, and say whether that worked."""
         ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(code)]
         for end in ends:
-            code[end - 1] = 0
+            code[end - 1] = 0  # a NUL takes the newline's place, as the separator of pieces
         if pieces := _pieces(code):
             self._bounds, self._pieces = [0, *ends, len(code)], pieces
         return bool(pieces)
 
     def piece_at(self, offset: int) -> int | None:
+        """Give the index of the piece that holds an offset, or None if the text is uncut."""
         return bisect_right(self._bounds, offset) - 1 if self._pieces else None
 
     def edges_around(self, stretches: Iterable[tuple[int, int]]) -> list[int]:
-        """Keep the statements that hold the stretches, their neighbours, and what encloses them."""
+        """Give the start and end, in turn, of each range that clang-format needs for the stretches.
+
+        Those hold the stretches' statements, their neighbours, what encloses them, and each comment
+        such as `// clang-format off`.
+        """
         kept = {0, len(self._pieces) - 1}  # an include guard is known by its place
         if self._pieces:
-            for switch in re.finditer(b"clang-format", self._text):
-                kept.add(bisect_right(self._bounds, switch.start()) - 1)
+            for mention in re.finditer(b"clang-format", self._text):
+                kept.add(bisect_right(self._bounds, mention.start()) - 1)
         if self._pieces:
             for start, end in stretches:
                 kept.update(self._with_neighbours(start, end, kept))
         inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)
         edges = [0, *inner, len(self._text)]
         # Whether `> >` is closed up depends on how the rest of the file closes its templates.
-        is_steered = b"> >" in Excerpt(self._text, edges).text
-        return [0, len(self._text)] if is_steered else edges
+        needs_whole_file = b"> >" in Excerpt(self._text, edges).text
+        return [0, len(self._text)] if needs_whole_file else edges
 
     def _with_neighbours(self, start: int, end: int, kept: set[int]) -> range:
-        """Reach as far as a column of trailing comments may."""
+        """Give the indexes of the pieces that hold a range, and of one more on each side.
+
+        Trailing comments are aligned across lines, so it goes on over pieces that may have a
+        comment, up to a blank line or a piece that is already `kept`.
+        """
         text, bounds, final = self._text, self._bounds, len(self._pieces) - 1
         first, last = max(bisect_right(bounds, start) - 2, 0), min(bisect_left(bounds, end), final)
 
@@ -96,23 +113,33 @@ class Outline:
         return range(first, last + 1)
 
     def _cuts(self, kept: set[int]) -> Iterator[tuple[int, int]]:
-        """Yield the runs of whole statements that hold no kept piece."""
+        """Yield each run of pieces that can be left out, as its first index and one past its last.
+
+        Such a run has no `kept` piece, stays inside its block, and ends at the depth where it
+        began.
+        """
         pieces, first = self._pieces, 1
         while first < len(pieces):
-            depth, end, index = pieces[first - 1][1], first, first
+            _, depth, _ = pieces[first - 1]
+            end = index = first
             while index not in kept:
-                least, last, may_start = pieces[index]
-                if least < depth or (index == end and not may_start):
+                least_depth, last_depth, may_start = pieces[index]
+                if least_depth < depth or (index == end and not may_start):
                     break
                 index += 1
-                end = index if last == depth else end
+                end = index if last_depth == depth else end
             if end > first:
                 yield first, end
             first = end + 1
 
 
 def _skeleton(text: bytes, regions: Regions, directives: list[Directive]) -> bytearray:
-    """Blank out all but code. Spell conditionals as blocks, and definitions as statements."""
+    """Blank out all but code. Spell conditionals as blocks, and definitions as statements.
+
+    Offsets stay the same. With `x` as a dummy word, `#if` becomes `{x`, `#else` becomes `}{x`, and
+    a `#define` between statements becomes `x;`. `#endif` becomes `x}`, which ends a piece, or
+    within a statement `}x`, which does not.
+    """
     code = bytearray(text)
     for start, end in regions:
         code[start:end] = b" " * (end - start)
@@ -130,9 +157,14 @@ def _skeleton(text: bytes, regions: Regions, directives: list[Directive]) -> byt
 
 
 def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytearray:
-    """Where all branches of a conditional leave the same brackets open, spell just those."""
+    """Replace each conditional whose branches all leave the same brackets unmatched by just those.
+
+    If both branches of an `#if` open a function's body, the `{` then counts only once. `x` is a
+    dummy word, and blanks keep the offsets.
+    """
     opened: list[list[Directive]] = []
     for directive in directives:
+        # "if", "el" or "en", for the `#if`, `#else` and `#endif` kinds of directive.
         kind = directive.keyword[:2]
         if kind == "if":
             opened.append([])
@@ -140,38 +172,42 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
             opened[-1].append(directive)
         group = opened.pop() if opened and kind == "en" else None
         if group and len(opened) < _DEEPEST_MERGE:
-            left = {unmatched_brackets(code[a.end : b.start]) for a, b in pairwise(group)}
-            if len(left) == 1 and (marks := left.pop()):
+            unmatched = {unmatched_brackets(code[a.end : b.start]) for a, b in pairwise(group)}
+            if len(unmatched) == 1 and (brackets := unmatched.pop()):
                 start, end = group[0].start, directive.end
-                code[start:end] = (b"x" + marks).ljust(end - start)
+                code[start:end] = (b"x" + brackets).ljust(end - start)
     return code
 
 
 def unmatched_brackets(code: bytearray) -> bytes:
     """Give the brackets that are left once all pairs are taken out."""
-    left = bytearray()
-    for mark in code.translate(None, _NO_MARKS + b":"):
-        if left and _CLOSING.get(left[-1]) == mark:
-            left.pop()
+    unmatched = bytearray()
+    for bracket in code.translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS + b":"):
+        if unmatched and _CLOSING.get(unmatched[-1]) == bracket:
+            unmatched.pop()
         else:
-            left.append(mark)
-    return bytes(left)
+            unmatched.append(bracket)
+    return bytes(unmatched)
 
 
 def _pieces(code: bytearray) -> list[tuple[int, int, bool]] | None:
-    """Give None if the brackets do not match. No cut starts in parentheses, or at a label."""
-    marks = bytes(code.replace(b"::", b"").translate(None, _NO_MARKS))
-    for pair in (b"()", b"[]", b"()", b"()"):  # most of them, at no cost
-        marks = marks.replace(pair, b"")
+    """Describe each NUL-separated piece of some code, or give None if the brackets do not match.
+
+    A piece has its least depth in brackets, its depth at the end, and whether a cut may start at
+    it. No cut starts in parentheses, or at a piece with a `:`, which may be a label.
+    """
+    signs = bytes(code.replace(b"::", b"").translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS))
+    for pair in (b"()", b"[]", b"()", b"()"):  # drop most pairs before the slower loop
+        signs = signs.replace(pair, b"")
     pieces, opened = [], bytearray()
-    for piece in marks.split(b"\0"):
-        least, may_start = len(opened), b":" not in piece and not opened.strip(b"{")
-        for mark in piece.replace(b":", b""):
-            if mark in b"{([":
-                opened.append(mark)
-            elif not opened or _CLOSING[opened.pop()] != mark:
+    for piece in signs.split(b"\0"):
+        least_depth, may_start = len(opened), b":" not in piece and not opened.strip(b"{")
+        for bracket in piece.replace(b":", b""):
+            if bracket in b"{([":
+                opened.append(bracket)
+            elif not opened or _CLOSING[opened.pop()] != bracket:
                 return None
-            elif len(opened) < least:
-                least -= 1
-        pieces.append((least, len(opened), may_start))
+            elif len(opened) < least_depth:
+                least_depth -= 1
+        pieces.append((least_depth, len(opened), may_start))
     return None if opened else pieces

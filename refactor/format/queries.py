@@ -19,7 +19,7 @@ _CLOSING_UP = (4, 6, b" ")
 _MOST_RANGES = 500  # of one call: clang-format compares each token with each
 _MOST_BYTES_BATCHED = 16_000  # of one text; a longer one costs more than starting the program
 # clang-format settles these for its whole input: each #else adds a pass over all of it.
-_CONCERNS_ALL = re.compile(rb"#\W*el|>\s+>|<\s+::|clang-format")
+_AFFECTS_WHOLE_INPUT = re.compile(rb"#\W*el|>\s+>|<\s+::|clang-format")
 
 
 class LayoutQuery:
@@ -60,8 +60,8 @@ class LayoutQuery:
         text, done = self.part.text, -1
         for first in range(0, len(self._stretches), _MOST_RANGES):
             portion = self._stretches[first : first + _MOST_RANGES]
-            part = Excerpt(text, outline.edges_around(portion))
-            for edit in LayoutQuery(self.program, self.file, part, portion).edits:
+            excerpt = Excerpt(text, outline.edges_around(portion))
+            for edit in LayoutQuery(self.program, self.file, excerpt, portion).edits:
                 if edit.start > done:  # two portions may share a statement
                     yield edit.start, edit.end, edit.text.replace(b"\r\n", b"\n")
                     done = edit.end
@@ -79,10 +79,17 @@ class LayoutQuery:
 
 
 def answer_in_batches(queries: Iterable[LayoutQuery]) -> None:
-    """Starting the program takes most of a call. A query in any doubt stays unanswered."""
+    """Answer several queries with one run of clang-format, since starting it takes most of a call.
+
+    A query whose answer the others might affect stays unanswered, and later runs by itself.
+    """
     batches = defaultdict(list)
     for query in queries:
-        if query.answer is None and query.program.takes_batches and _is_closed(query.part.text):
+        if (
+            query.answer is None
+            and query.program.takes_batches
+            and _can_be_batched(query.part.text)
+        ):
             batches[query.program, query.file.suffix].append(query)
     for batch in batches.values():
         if len(batch) > 1 and (answers := _replacements_in_each(batch)):
@@ -90,12 +97,20 @@ def answer_in_batches(queries: Iterable[LayoutQuery]) -> None:
                 query.answer = query.as_edits(replacements)
 
 
-def _is_closed(text: bytes) -> bool:
-    """Whether its neighbours in a batch can have no say in its layout, nor it in theirs."""
+def _can_be_batched(text: bytes) -> bool:
+    """Whether a text's layout can neither affect that of its neighbours in a batch nor follow it.
+
+    It must start with no white space, and end with a line that is neither blank nor continued.
+    """
     has_blank_edge = text[:1].isspace() or not re.search(rb"[^\s\\]\r?\n\Z", text[-3:])
-    is_plain = text.isascii() and text.count(b"\r") == text.count(b"\r\n")
+    is_ascii_without_lone_cr = text.isascii() and text.count(b"\r") == text.count(b"\r\n")
     is_short = len(text) <= _MOST_BYTES_BATCHED
-    return is_short and is_plain and not has_blank_edge and not _CONCERNS_ALL.search(text)
+    return (
+        is_short
+        and is_ascii_without_lone_cr
+        and not has_blank_edge
+        and not _AFFECTS_WHOLE_INPUT.search(text)
+    )
 
 
 def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]] | None:

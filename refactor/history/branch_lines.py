@@ -32,17 +32,18 @@ class BranchLines:
         return not lines or not self._base_lines(place.path).issuperset(lines)
 
     def renames(self) -> set[tuple[str, str]]:
-        return {f.renames for f in self._tip.findings if f.renames and self._has(f)}
+        """Give the (old, new) names that the rules rename on lines which the branch wrote."""
+        return {f.renames for f in self._tip.findings if f.renames and self._is_on_own_lines(f)}
 
-    def _has(self, finding: Finding) -> bool:
+    def _is_on_own_lines(self, finding: Finding) -> bool:
         return bool(finding.place and self.include(finding.place))
 
     def retired_names(self) -> set[str]:
-        """Name the retired macros that change lines of the branch's own."""
+        """Name the macros, such as retired ones, that the rules edit on lines the branch wrote."""
         return {
             f.subject
             for f in self._tip.findings
-            if f.edits and f.subject and f.place and self._written(f.place)
+            if f.edits and f.subject and f.place and self._own_line_numbers(f.place)
         }
 
     def lost_lines(self) -> Iterator[Finding]:
@@ -54,7 +55,9 @@ class BranchLines:
                 or change.edits[0].text.strip()
             ):
                 continue
-            texts = {n: self._tip_lines(place.path)[n - 1].strip() for n in self._written(place)}
+            texts = {
+                n: self._tip_lines(place.path)[n - 1].strip() for n in self._own_line_numbers(place)
+            }
             lost = [
                 Place.of_line(place.path, number, text.decode(errors="replace"))
                 for number, text in texts.items()
@@ -73,8 +76,9 @@ class BranchLines:
                     code=Code.BRANCH_LINES_REMOVED,
                 )
 
-    def _written(self, place: Place) -> list[int]:
+    def _own_line_numbers(self, place: Place) -> list[int]:
         """List the numbers of those lines of a place that the branch wrote."""
+        # A place that ends at the start of a line does not include that line.
         last = place.end_line - (place.end_column == 1 and place.end_line > place.line)
         new = self._new_lines(place.path) if place.path in self._paths else ()
         return [number for number in range(place.line, last + 1) if number in new]
@@ -91,6 +95,7 @@ class BranchLines:
         """Yield the rules' warnings about the branch's own lines, and none about upstream's."""
         for warning in self._tip.plan.having(Severity.WARNING):
             if not warning.place:
+                # One without a place is shown only if the merge base gives it too.
                 if warning in self._base.findings:
                     yield warning
             elif places := list(filter(self.include, (warning.place, *warning.related))):

@@ -18,7 +18,7 @@ from refactor.history.upstream import (
     missing_renames,
     missing_retirements,
     repeated_renames,
-    standing_lines,
+    unchanged_minus_changed,
 )
 from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
@@ -107,20 +107,27 @@ def carry(
 def _refuse_a_second_application(
     rules: Sequence[Rule], base: Migration, tip: Migration, theirs: Project, upstream: str
 ) -> None:
-    """A pattern that changes its own text again must only meet code from before it."""
+    """Raise UserError if a pattern that would change its own result again may meet that result.
+
+    Upstream must have made the rewrite since the merge base, and the branch must not have.
+    """
     for rule in rules:
         if rule.kind != "pattern" or not any(KINDS[rule.kind].unsettled(rule.options)):
             continue
         advice = "Use plain git, or leave the pattern out of the rules."
-        if standing_lines(base, theirs, rule.id) > 0:
+        if unchanged_minus_changed(base, theirs, rule.id) > 0:
             cause = f"{upstream} has not made this rewrite since the branch left it or merged it"
             raise UserError(f"{cause}, and a second time changes the code again", advice)
-        if standing_lines(base, Project(tip.texts), rule.id) < 0:
+        if unchanged_minus_changed(base, Project(tip.texts), rule.id) < 0:
             raise UserError("the branch has made this rewrite, and would be changed twice", advice)
 
 
 def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstream: str) -> None:
-    """Plain git would follow, and bring the old names back. But a rule may have done its job."""
+    """Given that the rules change nothing, raise UserError if they seem missing or misspelled.
+
+    Going on would amount to plain git, and bring the old names back. Upstream's own rules pass, as
+    they may have done their job already.
+    """
     if all(rule.origin is Origin.BUILT_IN for rule in settings.rules):
         owner = "--rules" if flags.rules else f"the settings of {upstream}"
         raise UserError(f"no rule from {owner} renames anything here", _HOW_TO_NAME_RULES)
@@ -155,7 +162,8 @@ def _refuse_unless_upstream_agrees(
     `plans` are the rules' results on the merge base and on the branch's last commit.
     """
     (base, tip), upstream_name = plans, fork.upstream_name
-    # Upstream's own rules spell the new names right. One that is absent was deleted since.
+    # Only a new name from the command line may be misspelled. If one from upstream's own rules is
+    # absent there, it was deleted since.
     typed = lines.renames() if flags.rename or flags.rules else set()
     if missing := missing_renames(base, theirs, restater.renames, typed):
         raise _not_upstream(*min(missing), upstream_name)
@@ -164,7 +172,7 @@ def _refuse_unless_upstream_agrees(
         raise UserError(cause, "Use plain git, or leave the name out of the rules.")
     _refuse_a_second_application(rules, base, tip, theirs, upstream_name)
     if unmade := missing_retirements(
-        base, theirs, lines.retired_names(), is_upstreams=not flags.rules
+        base, theirs, lines.retired_names(), rules_are_upstreams=not flags.rules
     ):
         cause = (
             f"{upstream_name} has not retired {min(unmade)}, so the branch's own code would be lost"

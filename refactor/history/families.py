@@ -39,7 +39,8 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
 def _candidates(old: str, new: str, members: Collection[str]) -> Iterator[Pattern]:
     """Yield the narrowest family that holds all members, then those that hold some.
 
-    A wider one might be safe here, and yet catch another library's names downstream.
+    A wider one might be safe here, and yet catch another library's names downstream. `old` and
+    `new` are the prefix that the members' rename changes.
     """
     if len(members) < _FEWEST_MEMBERS:
         return
@@ -48,17 +49,17 @@ def _candidates(old: str, new: str, members: Collection[str]) -> Iterator[Patter
     prefix = common if is_whole_word else common[: common.rfind("_") + 1]
     if prefix:
         yield Pattern(f"{prefix}*", f"{new}{prefix[len(old) :]}*")
-    for _, part in sorted(_by_next_word(members, len(prefix)).items()):
-        if len(part) < len(members):
-            yield from _candidates(old, new, part)
+    for _, group in sorted(_by_next_word(members, len(prefix)).items()):
+        if len(group) < len(members):
+            yield from _candidates(old, new, group)
 
 
 def _by_next_word(members: Collection[str], start: int) -> Mapping[str, list[str]]:
     """Group names by their next `_`-separated word after the first `start` characters."""
-    parts = defaultdict(list)
+    groups = defaultdict(list)
     for member in members:
-        parts[re.split(r"(?<=[^_])_", member[start:])[0]].append(member)
-    return parts
+        groups[re.split(r"(?<=[^_])_", member[start:])[0]].append(member)
+    return groups
 
 
 def _staying_words(comparison: CommitDiff, families: Collection[Pattern]) -> set[str]:

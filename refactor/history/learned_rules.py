@@ -106,12 +106,16 @@ def _rule_file(
     merges: Collection[str],
     unsettled: Sequence[str],
 ) -> str:
-    """Write the TOML of a learned rename. `unsettled` names would change again on a second run."""
+    """Write the TOML of a learned rename. `unsettled` names would change again on a second run.
+
+    `merges` are the names that may collide, since the commit made them one.
+    """
     rule: dict[str, object] = {"kind": "rename", "summary": summary}
     if merges:
         rule["allow-collision"] = sorted(merges)
     rule["names"] = dict(map(_entry, patterns))
-    # A move-aside would settle, but does nothing in a project that only uses the macros.
+    # A `move-aside` key would make a second run harmless, but does nothing in a project that only
+    # uses the macros. So the file gets a caution instead.
     caution = f"# {ONLY_ONCE.format(', '.join(unsettled))}\n" if unsettled else ""
     return caution + tomlkit.dumps({"format-version": FORMAT_VERSION, "rules": {rule_id: rule}})
 
@@ -120,7 +124,7 @@ def _entry(pattern: Pattern) -> tuple[str, str]:
     """Spell a pattern as a key and a value of a rule's `names` table."""
     if not pattern.shape:
         return pattern.old, pattern.new
-    parameters, arguments = (", ".join(side) for side in pattern.shape)
+    parameters, arguments = (", ".join(items) for items in pattern.shape)
     return f"{pattern.old}({parameters})", f"{pattern.new}({arguments})"
 
 

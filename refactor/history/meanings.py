@@ -17,7 +17,11 @@ from refactor.syntax.source import Source
 def redefined_before_inlining(
     repository: Repository, root: Path, fork: Fork, base: Migration, names: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """Yield each name that upstream gave another replacement list, with the commit that did."""
+    """Yield each macro among `names` that the rules inline, and that upstream first redefined.
+
+    Each comes with a commit since the merge base that has another replacement list for it.
+    """
+    # A retirement's findings list all the macros that it writes out. An inlined one has no text.
     replaced = next((f.claims.replaces for f in base.findings if f.claims.replaces), ())
     inlined = {macro.name for macro in replaced if macro.text is None}.intersection(names)
     for name, found in Project(base.texts).macros.definitions(inlined).items():

@@ -19,10 +19,13 @@ def difference(old: str, new: str) -> tuple[str, str]:
 
 
 def differing_prefixes(old: str, new: str) -> tuple[str, str] | None:
-    """Return what stands before the words that both end in, without leading underscores."""
+    """Give what stands before the words that both names end in, or None if they share none.
+
+    `OLD_GET` and `MY_NEW_GET` give `OLD_` and `MY_NEW_`. Leading underscores are left out.
+    """
     old_core, new_core = old.lstrip("_"), new.lstrip("_")
     if len(old) - len(old_core) != len(new) - len(new_core):
-        return None  # a family keeps them
+        return None  # a family cannot change the number of leading underscores
     olds, news = old_core.split("_"), new_core.split("_")
     shared = len("_".join(olds[len(olds) - shared_start(olds[::-1], news[::-1]) :]))
     return (old_core[:-shared], new_core[:-shared]) if shared else None

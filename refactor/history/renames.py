@@ -59,6 +59,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         for old, new in candidates.items()
         if old.isupper() or old in comparison.old_macros or (old, new) in redefined
     }
+    # Another name stays a candidate if the same words change in it as in one of those.
     changes = {difference(old, new) for old, new in macro_like.items()}
     candidates = {
         old: new
@@ -66,6 +67,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         if old in macro_like or ("_" in old and difference(old, new) in changes)
     }
     before, after = _tallies(comparison, {*candidates, *candidates.values()})
+    # In a swap or a chain, an old name gains uses as another rename's new name.
     arrivals: Counter[str] = Counter()
     for old, new in candidates.items():
         arrivals[new] += votes[old, new]
@@ -73,6 +75,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
     def is_macro(old: str, new: str) -> bool:
         if before[old].definitions or after[new].definitions:
             return True
+        # It may be another project's macro, if it is used here and never declared.
         return old in macro_like and "_" in old and 0 == before[old].declarations < before[old].uses
 
     def is_gone(old: str) -> bool:
@@ -81,19 +84,21 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
     def is_renamed(old: str, new: str) -> bool:
         if any(forwards_to(macro, new) for macro in after[old].macros):
             return True
-        is_free = not before[new].mentions or new in candidates
-        if (old, new) in redefined and is_free:
+        is_new_name_free = not before[new].mentions or new in candidates
+        if (old, new) in redefined and is_new_name_free:
             # A copy of the header, or a branch of `#if`, may keep the old definition.
             return is_gone(old) or votes[old, new] > 1
         is_common = votes[old, new] >= _FEWEST_FOR_A_MERGE
         has_lost_definition = after[old].definitions < before[old].definitions
         if has_lost_definition and not after[old].definitions:
-            is_most = votes[old, new] > after[old].uses and 2 * votes[old, new] > before[old].uses
-            return is_most and (
-                is_free or is_common or _mean_the_same(before[old], new, after[new])
+            are_most_uses_replaced = (
+                votes[old, new] > after[old].uses and 2 * votes[old, new] > before[old].uses
             )
-        is_kept = before[old].definitions and not has_lost_definition
-        return is_gone(old) and (is_common or (is_free and not is_kept))
+            return are_most_uses_replaced and (
+                is_new_name_free or is_common or _mean_the_same(before[old], new, after[new])
+            )
+        is_still_defined = before[old].definitions and not has_lost_definition
+        return is_gone(old) and (is_common or (is_new_name_free and not is_still_defined))
 
     macros = {old: new for old, new in candidates.items() if is_macro(old, new)}
     renames = {old: new for old, new in macros.items() if is_renamed(old, new)}
@@ -116,7 +121,10 @@ def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:
 
 
 def _aliased(comparison: CommitDiff) -> Iterator[NameChange]:
-    """A definition that became an alias keeps its old name, so no word was replaced."""
+    """Yield a name change for each macro that the commit made an alias of a new macro.
+
+    Such a definition keeps its old name, so the diff shows no word that was replaced.
+    """
     for name, macros in comparison.new_macros.items():
         if name in comparison.old_macros:
             for macro in macros:

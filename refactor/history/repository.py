@@ -61,6 +61,7 @@ class Repository:
         return git_folder(self.top)
 
     def ask(self, *arguments: str, stdin: bytes = b"", **variables: str) -> str:
+        """Run git with some environment `variables` added, and give its stripped output."""
         return os.fsdecode(git(self.top, *arguments, stdin=stdin, **variables)).strip()
 
     def commit_named(self, name: str) -> str:
@@ -89,7 +90,7 @@ class Repository:
         return self.ask("rev-list", "--oneline", "-n1", commit, "--")
 
     def changes(self, before: str, after: str) -> list[FileChange]:
-        """A moved file is one change."""
+        """List the files that differ between two commits. A moved file is one change."""
         options = ("-r", "-z", "-M", "--name-status")
         fields = iter(git_fields(self.top, "diff-tree", *options, before, after, "--"))
         changes = []
@@ -123,12 +124,16 @@ class Repository:
         }
 
     def _differences(self, lines: Sequence[str]) -> dict[str, dict[str, Blob]]:
-        """Each line has a commit, and may have another to take for its parent."""
+        """Map each commit to the files that differ from its parent's, each with its new blob.
+
+        Each of the `lines` has a commit, and may have a second one to take for its parent.
+        """
         options = ("-r", "-z", "--no-renames", "--root", "--always", "--stdin")
         listed = "".join(f"{line}\n" for line in lines).encode()
         fields, found = iter(git_fields(self.top, "diff-tree", *options, stdin=listed)), {}
         changes: dict[str, Blob] = {}
         for field in fields:
+            # git prints a commit's id, then `:MODE MODE BLOB BLOB STATUS` and a path for each file.
             if field.startswith(":"):
                 _, mode, _, name, _ = field.split()
                 changes[next(fields)] = Blob(mode, name)
@@ -148,6 +153,7 @@ class Repository:
             if path in paths
         }
         differences = self._differences([f"{commit} {commits[-1]}" for commit in commits[:-1]])
+        # The mode of a plain file is 100644 or 100755, unlike that of a link or a submodule.
         return {
             commit: {
                 path: blob
@@ -158,11 +164,12 @@ class Repository:
         }
 
     def contents(self, objects: Collection[str]) -> dict[str, bytes]:
-        """An object that the repository lacks reads as empty."""
+        """Read some git objects by their ids. One that the repository lacks reads as empty."""
         output = git(
             self.top, "cat-file", "--batch", stdin="".join(f"{o}\n" for o in objects).encode()
         )
         found, start = {}, 0
+        # git prints `ID TYPE SIZE`, the content and a newline, or else the line `ID missing`.
         for name in objects:
             body = output.index(b"\n", start) + 1
             size = output[start:body].split()[-1]
@@ -176,7 +183,11 @@ class Repository:
     def with_contents(
         self, wanted: Mapping[str, Mapping[str, tuple[str, bytes]]]
     ) -> dict[str, Restated]:
-        """Write each commit's tree with some files replaced, which have a mode and a content."""
+        """Write each commit's tree with some files replaced, each by a (mode, content).
+
+        One run of `git fast-import` makes a throwaway commit for each new tree. `marks` are the
+        numbers by which its stream refers to blobs, and they follow those of the commits.
+        """
         stream, marks = [], dict[bytes, int]()
         changing = [commit for commit, files in wanted.items() if files]
         for number, commit in enumerate(changing, 1):
@@ -194,6 +205,7 @@ class Repository:
                 quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
                 stream.append(b'M %s :%d "%s"\n' % (mode.encode(), marks[content], quoted))
             stream.append(b"\nget-mark :%d\n" % number)
+        # A reset to the id of all zeros deletes the temporary ref.
         stream.append(b"reset %s\nfrom %s\n" % (_PASSING_REF, b"0" * len(next(iter(wanted)))))
         made = (
             self.ask("fast-import", "--quiet", stdin=b"".join(stream)).split() if changing else []
@@ -213,9 +225,9 @@ class Repository:
         subjects, files = [], []
         with scratch_folder() as scratch:
             for commit, content in self.contents(wanted).items():
-                (tree, parents), (head, _, message) = wanted[commit], content.partition(b"\n\n")
+                (tree, parents), (headers, _, message) = wanted[commit], content.partition(b"\n\n")
                 lines = [f"tree {tree}".encode(), *(f"parent {p}".encode() for p in parents)]
-                lines += (line for line in head.split(b"\n") if line.startswith(_KEPT_HEADERS))
+                lines += (line for line in headers.split(b"\n") if line.startswith(_KEPT_HEADERS))
                 files.append(Path(scratch, commit))
                 files[-1].write_bytes(b"\n".join(lines) + b"\n\n" + message)
                 subjects.append(os.fsdecode(next(iter(message.splitlines()), b"")))

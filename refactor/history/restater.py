@@ -42,7 +42,7 @@ class Restater:
     def __init__(
         self, repository: Repository, root: Path, settings: Settings, touched: Collection[str]
     ) -> None:
-        """`touched` counts from the repository's top."""
+        """`touched` are the files that the branch changed, as paths from the repository's top."""
         self._repository, self._root, self._settings = repository, root, settings
         self._prefix = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
         is_excluded = glob_matcher(settings.exclude)
@@ -79,7 +79,7 @@ class Restater:
             for path, blob in by_path.items()
             if not records_history(path)
         }
-        if self._names.are_all:
+        if self._names.decide_every_change:
             self._plan_in_groups(blobs, versions)
         for commit in blobs.keys() - self._planned.keys():
             self.plan(commit)
@@ -136,7 +136,7 @@ class Restater:
         wanted = {
             (p, b.name) for by_path in blobs.values() for p, b in by_path.items()
         } & named.keys() - results.keys()
-        places = {_beside(path, name): (path, name) for path, name in wanted}
+        places = {_path_for_version(path, name): (path, name) for path, name in wanted}
         if places:
             last = list(blobs)[-1]
             files = Overlay(
@@ -184,7 +184,10 @@ class Restater:
         }
 
 
-def _beside(path: str, blob: str) -> str:
-    """A file's own name says what language it is in, so a version gets a folder."""
+def _path_for_version(path: str, blob: str) -> str:
+    """Give a path for one version of a file, in a folder of its own next to the file.
+
+    It keeps the file's name, since that says what language it is in.
+    """
     folder, name = posixpath.split(path)
     return posixpath.join(folder, f"version-{blob}", name)

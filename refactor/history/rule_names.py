@@ -11,14 +11,15 @@ from refactor.settings.project import Settings
 
 
 class RuleNames:
-    """They spare planning the files and the commits that hold none."""
+    """The rules' old and new names. Files and commits that hold none need no planning."""
 
     def __init__(self, settings: Settings) -> None:
         self.needles: list[str] = []  # of the old names
-        self._tests: list[Callable[[str], object]] = []
-        self._new: list[Pattern] = []
-        # The other kinds go by a file's path or its neighbours, and not by a name in it.
-        self.are_all = all(
+        self._old_name_tests: list[Callable[[str], object]] = []
+        self._new: list[Pattern] = []  # each maps a new name to itself, and serves only to match it
+        # Whether these names alone say which files change. The other kinds of rule go by a file's
+        # path or its neighbours.
+        self.decide_every_change = all(
             isinstance(r.options, Rename | Retire | Patterns) for r in settings.rules
         )
         for options in (rule.options for rule in settings.rules):
@@ -27,20 +28,25 @@ class RuleNames:
                     options.move_aside.patterns if options.move_aside else ()
                 )
                 self.needles += (pattern.needle for pattern in patterns)
-                self._tests.append(Renamer(options.patterns).match)
+                self._old_name_tests.append(Renamer(options.patterns).match)
                 self._new += (Pattern(pattern.new, pattern.new) for pattern in patterns)
             elif isinstance(options, Retire | Patterns):
                 self.needles += options.triggers
-                self._tests.append(options.concerns)
+                self._old_name_tests.append(options.concerns)
         self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))
 
     def is_old(self, name: str) -> bool:
-        return any(test(name) for test in self._tests)
+        return any(test(name) for test in self._old_name_tests)
 
     def concern(self, name: str) -> bool:
+        """Whether a name is one of the rules' old or new names."""
         return self.is_old(name) or any(new.rename(name) for new in self._new)
 
     def may_be_in(self, text: bytes) -> bool:
-        """UTF-16 has a NUL after each letter, and a name may go on in the next line."""
+        """Whether a file's bytes may hold one of the rules' old or new names.
+
+        NULs and line continuations are dropped first: UTF-16 has a NUL after each letter, and a
+        name may go on in the next line.
+        """
         plain = text.replace(b"\0", b"").replace(b"\\\n", b"").replace(b"\\\r\n", b"")
         return self._search.are_in(plain)

@@ -21,9 +21,10 @@ class Merged(NamedTuple):
 
 
 def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str) -> Merged:
-    """Merge in an index of its own, as git would with `ours` checked out.
+    """Merge two commits in a temporary index, as git would with `ours` checked out.
 
-    git takes a file that is absent for an unchanged one.
+    Give the tree, without the conflicted paths, and those paths. Most files need no checkout, since
+    git takes an absent file for an unchanged one.
     """
     with scratch_folder() as folder:
         (tree := Path(folder, "tree")).mkdir()
@@ -46,7 +47,10 @@ def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str)
 
 
 def _check_out_what_merges_read(session: Session) -> None:
-    """They read the attributes, and a merge driver may be a script of the project's."""
+    """Check out the `.gitattributes` files, which a merge reads.
+
+    If a merge driver is configured, check out all files, as it may be a script of the project's.
+    """
     paths = session.fields("ls-files", "-z")
     keys = session.fields("config", "--list", "--name-only", "-z")
     if not any(key.startswith("merge.") and key.endswith(".driver") for key in keys):

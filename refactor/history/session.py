@@ -26,6 +26,7 @@ class Session:
         self.output: list[str] = []
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Run git and give its stripped output. Raise UserError if it fails."""
         return os.fsdecode(git(self._folder, *arguments, stdin=stdin, **self._variables)).strip()
 
     def fields(self, *arguments: str) -> list[str]:
@@ -35,11 +36,11 @@ class Session:
         ]
 
     def run(self, *arguments: str, **variables: str) -> bool:
-        """Its hooks, or signing, may use the terminal."""
+        """Run git and say whether it succeeded. Its hooks, or signing, may use the terminal."""
         return self._run(arguments, variables, is_shielded=False)
 
     def run_to_its_end(self, *arguments: str, **variables: str) -> bool:
-        """Ctrl-C does not reach it, so it leaves no file half written."""
+        """Run git where Ctrl-C cannot leave a file half written, and say whether it succeeded."""
         return self._run(arguments, variables, is_shielded=True)
 
     def _run(
@@ -82,7 +83,10 @@ class Session:
         return file if os.access(file, os.X_OK) else None
 
     def run_hook(self, name: str, *arguments: str, stdin: str = "") -> bool:
-        """Say whether it agrees. An alias runs it through git's own shell, on Windows too."""
+        """Run one of the repository's hooks, and say whether it succeeded or does not exist.
+
+        An alias runs it through git's own shell, which Windows has too.
+        """
         if not (file := self.hook(name)):
             return True
         with scratch_folder() as folder:

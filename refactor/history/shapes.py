@@ -75,9 +75,10 @@ def _signature(macros: Sequence[Macro]) -> _Words | None:
 def _edited_calls(
     comparison: CommitDiff, names: Mapping[str, str], spellings: dict[_Words, str]
 ) -> dict[str, list[_Edited]]:
-    """Pair each macro's calls before and after the commit, in files that keep their number.
+    """Pair each macro's calls before and after the commit, in files that have as many as before.
 
-    `names` maps each old name to its new one.
+    `names` maps each old name to its new one. `spellings` collects how the new arguments are
+    spaced.
     """
     edits: dict[str, list[_Edited]] = defaultdict(list)
     wanted = {*names, *names.values()}
@@ -88,7 +89,7 @@ def _edited_calls(
         after = _calls(new_uses[new_path], {}, spellings)
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
-            if names[name] not in names:  # its own calls were there before
+            if names[name] not in names:  # leave out the calls that the new name had already
                 news = _without(news, before.get(names[name], []))
             if len(olds) == len(news):
                 edits[name] += (_Edited(a.call, *b) for a, b in zip(olds, news, strict=True))
@@ -143,7 +144,10 @@ def _calls(
 
 
 def _from_names(old: _Words | None, new: _Words | None) -> CallShape | None:
-    """Make a shape that picks old arguments by the new parameters' names, if none is new."""
+    """Make a shape that picks the old arguments by the new parameters' names.
+
+    Give None if either list of parameters is unknown, or if the new one has a name of its own.
+    """
     if old is None or new is None or not set(new) <= set(old):
         return None
     return CallShape(old, new)
@@ -158,34 +162,42 @@ def _from_calls(
     words, and the numbers of the old arguments that stand in it.
     """
     if 2 * sum(call.old == call.new for call in calls) > len(calls):
-        # `F(x, x)` reads the same with its arguments swapped, so the names have to tell.
+        # Most calls did not change. But `F(x, x)` reads the same with its arguments swapped, so
+        # take the shape that the parameters' names suggest, if it fits every call.
         shape = _from_names(old, new)
         moves = shape and [shape.parameters.index(name) for name in shape.arguments]
-        is_unseen = moves and all(
+        fits_all = moves and all(
             len(a) == len(moves) and tuple(a[i] for i in moves) == b for a, b, _ in calls
         )
-        return shape if is_unseen else None
+        return shape if fits_all else None
     is_variadic = REST in (old or ())
     arities = Counter(len(call.old) for call in calls)
     fixed = len(old) - is_variadic if old is not None else arities.most_common(1)[0][0]
-    heads = []
+    trimmed = []  # the calls without their variadic arguments, which must not have changed
     for before, after, local_names in calls:
         if any("__VA_ARGS__" in argument for argument in before[:fixed]):
             continue  # it hides which argument is which
         rest = before[fixed:]
-        cut = len(after) - len(rest)
-        if len(before) >= fixed and (is_variadic or not rest) and cut >= 0 and after[cut:] == rest:
-            heads.append(_Edited(before[:fixed], after[:cut], local_names))
-    if not heads:
+        rest_start = len(after) - len(rest)
+        if (
+            len(before) >= fixed
+            and (is_variadic or not rest)
+            and rest_start >= 0
+            and after[rest_start:] == rest
+        ):
+            trimmed.append(_Edited(before[:fixed], after[:rest_start], local_names))
+    if not trimmed:
         return None
-    arity = Counter(len(call.new) for call in heads).most_common(1)[0][0]
-    heads = [call for call in heads if len(call.new) == arity]
-    templates = [_template_at(position, heads, old, new) for position in range(arity)]
-    explained = sum(tuple(_filled(t, call.old) for t in templates) == call.new for call in heads)
-    # A value that each caller has to choose, or an edit made in passing, is no rule.
+    arity = Counter(len(call.new) for call in trimmed).most_common(1)[0][0]
+    trimmed = [call for call in trimmed if len(call.new) == arity]
+    templates = [_template_at(position, trimmed, old, new) for position in range(arity)]
+    explained = sum(tuple(_filled(t, call.old) for t in templates) == call.new for call in trimmed)
+    # New text that names a parameter of the macro around a call is that caller's own choice.
     text = {word for template in templates for word in template if isinstance(word, str)}
-    if any(text.intersection(call.local_names) for call in heads):
+    if any(text.intersection(call.local_names) for call in trimmed):
         return None
+    # New text must be in every call, and in at least two if the number of arguments stays, or it
+    # may be an edit made in passing. To drop or reorder arguments, a majority is enough.
     writes_text = text or () in templates
     needed = max(len(calls), 1 + (arity == fixed)) if writes_text else len(calls) // 2 + 1
     if explained < needed or templates == [(index,) for index in range(fixed)]:
@@ -222,11 +234,11 @@ def _explanations(argument: _Words, olds: _Call) -> Iterator[_Template]:
 def _filled(template: _Template, olds: _Call) -> _Words:
     """Put the old call's arguments in the place of their numbers."""
     filled: list[str] = []
-    for part in template:
-        if isinstance(part, int):
-            filled += olds[part]
+    for element in template:
+        if isinstance(element, int):
+            filled += olds[element]
         else:
-            filled.append(part)
+            filled.append(element)
     return tuple(filled)
 
 
@@ -240,7 +252,7 @@ def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[s
 
 def _spelled(template: _Template, names: Sequence[str], spellings: Mapping[_Words, str]) -> str:
     """Write a call shape's argument as the author spaced it, or else with the fewest spaces."""
-    words = tuple(names[part] if isinstance(part, int) else part for part in template)
+    words = tuple(names[element] if isinstance(element, int) else element for element in template)
     if words in spellings:
         return spellings[words]
     text = ""

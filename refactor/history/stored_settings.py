@@ -48,7 +48,7 @@ def stored_settings(
     if files.has(path):
         _export_with_named_files(files, path, scratch)
         if values := _parsed(files.read(path)):
-            _lead_outside(values, root, copy.parent)
+            _point_paths_at_real_root(values, root, copy.parent)
             copy.write_bytes(tomlkit.dumps(values).encode())
     try:
         settings = read_settings(copy.parent, flags)
@@ -65,8 +65,12 @@ def stored_settings(
     return settings._replace(exclude=(*settings.exclude, *unedited))
 
 
-def _lead_outside(values: dict[str, Any], root: Path, copy: Path) -> None:
-    """Folders of headers, and packs that git does not hold, are found from the real root."""
+def _point_paths_at_real_root(values: dict[str, Any], root: Path, copy: Path) -> None:
+    """Make some paths in the settings' `values` absolute, so that they lead to the real `root`.
+
+    That is done for the folders of headers, and for each pack that git does not hold and that is
+    thus missing from `copy`, the folder of the exported settings.
+    """
     for key in ("include", "packs"):
         if isinstance(names := values.get(key), list):
             values[key] = [

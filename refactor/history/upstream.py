@@ -15,17 +15,19 @@ def missing_renames(
 ) -> set[NamePair]:
     """Pick the renames that upstream lacks, and that would give the branch undefined names.
 
-    `needed` are those made in the branch's files. `typed` are those whose new name may be a slip.
+    `needed` are those made in the branch's files. `typed` are those that the user gave, whose new
+    name may be misspelled. If upstream shows none of the renames, all count as missing.
     """
     lines = _OldLines(base, upstream)
     new_names = {new for _, new in lines.places}
     in_use = {other.name for other in upstream.macros.occurrences(new_names)}
     absent = {(old, new) for old, new in lines.places if new not in in_use}
-    # A straggler stands too, but its old name has no definition left and its new name is in use.
+    # That most old lines remain is not enough, since upstream may have overlooked some uses. The
+    # old name must also be another rename's new one or still be defined, or the new one be absent.
     unmade = {
         pair
         for pair in lines.places
-        if lines.balance(lines.places[pair]) > 0
+        if lines.kept_minus_changed(lines.places[pair]) > 0
         and (pair[0] in new_names or pair in absent or lines.has_definition(pair))
     }
     if needed and unmade | absent == lines.places.keys():
@@ -34,20 +36,22 @@ def missing_renames(
 
 
 def missing_retirements(
-    base: Migration, upstream: Project, needed: set[str], *, is_upstreams: bool
+    base: Migration, upstream: Project, needed: set[str], *, rules_are_upstreams: bool
 ) -> set[str]:
-    """Pick the names that the branch's own lines would lose, and that upstream has not retired.
+    """Pick those of the `needed` macros that upstream has not retired.
 
-    A name that the merge base lacks shows nothing, so there only upstream's own settings count.
+    That shows in upstream still having most lines that retiring the macro edits in the merge base.
+    If there are none, it counts as retired only if the rules are upstream's, and its code lacks the
+    name.
     """
     lines = _OldLines(base, upstream)
     return {
         name
         for name in needed
         if (
-            lines.balance(lines.retired[name]) > 0
+            lines.kept_minus_changed(lines.retired[name]) > 0
             if name in lines.retired
-            else not is_upstreams or _is_in_code(upstream, name)
+            else not rules_are_upstreams or _is_in_code(upstream, name)
         )
     }
 
@@ -57,21 +61,27 @@ def _is_in_code(project: Project, name: str) -> bool:
 
 
 def repeated_renames(base: Migration, tip: Migration) -> set[NamePair]:
-    """Pick the swaps and chains that the branch has made itself, and that would be made again."""
+    """Pick the swaps and chains that the branch has made itself, and that would be made again.
+
+    In a swap or a chain, one rename's old name is another's new name.
+    """
     pairs = {finding.renames for finding in tip.findings if finding.renames}
     new_names = {new for _, new in pairs}
     lines = _OldLines(base, Project(tip.texts))
     return {
-        p
-        for p in pairs & lines.places.keys()
-        if p[0] in new_names and lines.balance(lines.places[p]) < 0
+        pair
+        for pair in pairs & lines.places.keys()
+        if pair[0] in new_names and lines.kept_minus_changed(lines.places[pair]) < 0
     }
 
 
-def standing_lines(base: Migration, later: Project, rule: str) -> int:
-    """Of the merge base's lines that a rule edits, count those that stand less the others."""
+def unchanged_minus_changed(base: Migration, later: Project, rule: str) -> int:
+    """Count the merge base's places that a rule edits and `later` has kept, less the others.
+
+    A positive result means that `later` has not made the rule's change, a negative one that it has.
+    """
     edited = [f.place for f in base.findings if f.rule == rule and f.edits and f.place]
-    return _OldLines(base, later).balance(edited)
+    return _OldLines(base, later).kept_minus_changed(edited)
 
 
 class _OldLines:
@@ -94,8 +104,8 @@ class _OldLines:
         lines = self._base_lines(place.path)[place.line - 1 : place.end_line]
         return self._later_lines(place.path).issuperset(lines)
 
-    def balance(self, edited: list[Place]) -> int:
-        """Count the lines that stand, less those that changed."""
+    def kept_minus_changed(self, edited: list[Place]) -> int:
+        """Count the places whose lines the later commit still has, less those that it changed."""
         places = (place for place in edited if self._later.texts.exists(place.path))
         tally = Counter(map(self._stands, places))
         return tally[True] - tally[False]

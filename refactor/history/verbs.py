@@ -37,7 +37,7 @@ class Verb(Protocol):
     def touched_paths(self) -> set[str]: ...
 
     def prepare(self, restater: Restater) -> None:
-        """Write objects only."""
+        """Restate the commits. This writes only git objects, and leaves the branch as it is."""
 
     def finish(self, work_tree: WorkTree) -> None:
         """Move the branch, or leave a conflict. If this raises, the branch is as it was."""
@@ -47,18 +47,23 @@ class Rebase:
     """git rebases in a scratch tree, and the branch then moves to the result."""
 
     def __init__(self, repository: Repository, fork: Fork) -> None:
+        """List the branch's commits to rebase, oldest first, each with its parent."""
         self._repository, self._fork = repository, fork
         self.notes: list[str] = []
         self._parents: dict[str, str | None] = {}
         self._todo: list[str] = []
-        self._originals: dict[str, str] = {}  # of the restated commits
-        self._whole: tuple[list[str], str] = [], ""  # the restated bases, and the restated tip
+        self._originals: dict[str, str] = {}  # the real commit for each restated copy
+        self._restated_ends: tuple[list[str], str] = (
+            [],
+            "",
+        )  # the restated bases, and the restated tip
         options = ("--reverse", "--topo-order", "--right-only", "--cherry-mark", "--parents")
         listed = repository.ask("rev-list", *options, f"{fork.upstream}...{fork.head}", "--")
         for line in listed.splitlines():
+            # The first character is `=` if upstream has an equivalent commit.
             commit, *parents = line[1:].split()
             if parents[1:]:
-                _refuse_edits_of_its_own(repository, commit, parents)
+                _refuse_merge_with_own_edits(repository, commit, parents)
                 self._leave_out(commit, "it is a merge, and git rebase flattens those")
             elif line.startswith("="):
                 self._leave_out(commit, f"{fork.upstream_name} has the same change")
@@ -87,7 +92,8 @@ class Rebase:
         copies = repository.copy_commits(wanted)
         self._todo = [f"pick {copy} {subject}\n" for copy, subject in copies.values()]
         self._originals = {copy: commit for commit, (copy, _) in copies.items()}
-        self._whole = [restated[base].commit for base in bases], restated[head].commit
+        self._restated_ends = [restated[base].commit for base in bases], restated[head].commit
+        # The copies get the originals' git notes, as rewritten commits do in a plain rebase.
         if repository.ask("for-each-ref", "refs/notes"):
             pairs = "".join(f"{old} {new}\n" for old, (new, _) in copies.items() if old != new)
             repository.ask("notes", "copy", "--for-rewrite=rebase", stdin=pairs.encode())
@@ -117,7 +123,7 @@ class Rebase:
             stopped_at = "" if is_done else scratch.ask("rev-parse", "REBASE_HEAD")
         self.notes += _left_behind(repository, self._fork, work_tree.branch)
         if is_done:
-            self._refuse_unless_whole(reached)
+            self._refuse_if_changes_were_lost(reached)
         with interrupts_held():
             if is_done:
                 work_tree.move_to(reached, f"pdrefactor rebase {self._fork.upstream_name}")
@@ -146,16 +152,27 @@ class Rebase:
         return [*configured, "rebase", *options, "--onto", onto, self._fork.upstream]
 
     def _editor(self, todo: Sequence[str]) -> str:
-        """git gives this to its own shell, on Windows too, with the list's path added."""
+        """Give a command for GIT_SEQUENCE_EDITOR that replaces the rebase's todo list by `todo`.
+
+        git adds the list's path after the `>`, and runs it in its own shell, on Windows too.
+        """
         script = self._repository.store("".join(todo or ["noop\n"]).encode(errors="replace"))
         return f"git cat-file blob {script} >"
 
-    def _refuse_unless_whole(self, result: str) -> None:
-        """Whatever the history's shape, the result is upstream with all that the branch changed."""
-        repository, (bases, tip), upstream = self._repository, self._whole, self._fork.upstream
+    def _refuse_if_changes_were_lost(self, result: str) -> None:
+        """Raise UserError if the rebased commit `result` differs from a merge of the same branch.
+
+        Whatever the history's shape, it must be upstream with all that the branch changed.
+        """
+        repository, (bases, tip), upstream = (
+            self._repository,
+            self._restated_ends,
+            self._fork.upstream,
+        )
         expected = merged(repository, bases, upstream, tip)
         differing = repository.touched_paths(expected.tree, result) - expected.conflicts
-        # A driver may give another result commit by commit, but only where upstream changed too.
+        # A merge driver may give another result commit by commit, but only in a file that upstream
+        # changed too.
         by_both = differing & set().union(
             *(repository.touched_paths(b, upstream) for b in self._fork.bases)
         )
@@ -167,7 +184,11 @@ class Rebase:
             raise UserError(cause, _USE_MERGE)
 
     def _stop_at_the_conflict(self, work_tree: WorkTree, reached: str, commit: str) -> None:
-        """git starts from the real branch, which `--abort` thus gives back."""
+        """Rebase the rest in the user's work tree, so that git stops there at the conflict.
+
+        `commit` is the one that conflicts, and `reached` the result of those before it. git starts
+        from the real branch, which `--abort` thus gives back.
+        """
         todo = self._todo[[line.split()[1] for line in self._todo].index(commit) :]
         written = self._repository.touched_paths(self._fork.head, reached) | self.touched_paths()
         work_tree.refuse_if_in_the_way(written, may_be_aborted=True)
@@ -178,8 +199,12 @@ class Rebase:
             raise work_tree.failure()
 
 
-def _refuse_edits_of_its_own(repository: Repository, merge: str, parents: list[str]) -> None:
-    """git rebase drops them without a word, and a conflict would hide that from the last check."""
+def _refuse_merge_with_own_edits(repository: Repository, merge: str, parents: list[str]) -> None:
+    """Raise UserError if a merge commit has edits that come from none of its parents.
+
+    git rebase drops them silently, and a conflict would hide that from the check of the result.
+    """
+    # A combined diff has a hunk, `@@@`, only where the merge differs from every parent.
     is_edited = "\n@@@" in repository.ask("diff-tree", "--cc", "-U0", merge, "--")
     if not is_edited and len(parents) == 2:
         again = merged(repository, repository.merge_bases(*parents, required=False), *parents)
@@ -261,7 +286,11 @@ class Merge:
                 raise
 
     def _commit(self, work_tree: WorkTree) -> None:
-        """`git commit` would run other hooks. One that refuses leaves the merge to be finished."""
+        """Commit the merge in progress, with the hooks that `git merge` runs.
+
+        `git commit` would run other hooks. If a hook refuses or the commit fails, the merge is left
+        for the user to finish.
+        """
         repository, (head, upstream, name, _) = self._repository, self._fork
         message = str(repository.git_folder / "MERGE_MSG")
         hooks = (
@@ -282,7 +311,7 @@ class Merge:
             return
         if work_tree.run_to_its_end("update-ref", "-m", f"merge {name}", "HEAD", commit, head):
             work_tree.run_to_its_end("merge", "--quit")
-            work_tree.run_hook("post-merge", "0")
+            work_tree.run_hook("post-merge", "0")  # 0 says that it was no squash
 
     def _start(self, work_tree: WorkTree, target: str, tree: str) -> None:
         """Begin a merge that takes nothing from `target`, then put `tree` in the work tree."""
@@ -295,7 +324,10 @@ class Merge:
             raise work_tree.failure()
 
     def _take_back(self, work_tree: Session, tree: str) -> None:
-        """git refuses this too if a file has been edited since."""
+        """Undo a merge that has put `tree` in the work tree, and return to the branch's old commit.
+
+        If git refuses, as when a file has been edited since, everything stays as it is.
+        """
         if work_tree.run_to_its_end(*_SWITCH_TREES, tree, self._fork.head):
             work_tree.run_to_its_end("merge", "--quit")
             work_tree.run_to_its_end("reset", "--quiet", "--soft", self._fork.head)

@@ -34,9 +34,11 @@ class WorkTree(Session):
             raise UserError("HEAD moved while its commits were restated", "Run again.")
 
     def refuse_if_in_the_way(self, paths: Collection[str], *, may_be_aborted: bool = False) -> None:
-        """Check again, since restating took a while. git itself overwrites ignored files.
+        """Raise UserError if writing `paths` would destroy something that is not committed.
 
-        `--abort` would discard an edit that git was told to overlook, wherever it is.
+        The work tree may have changed while restating, and git itself overwrites ignored files.
+        With `may_be_aborted`, an edit that git was told to overlook counts in any file, as
+        `--abort` would discard it.
         """
         self._refuse_unless_clean()
         flags = {entry[2:]: entry[0] for entry in self.fields("ls-files", "-vz")}
@@ -44,6 +46,7 @@ class WorkTree(Session):
             if other := next(self._untracked_at(path, flags), None):
                 cause = f"{other} is not in git, and would be overwritten; the branch is as it was"
                 raise UserError(cause, "Move it away first.")
+        # A flag in lower case means `--assume-unchanged`, and `S` means `--skip-worktree`.
         overlooked = (path for path, flag in flags.items() if flag.islower() or flag == "S")
         for path in overlooked:
             if (may_be_aborted or path in paths) and self._is_edited(path):

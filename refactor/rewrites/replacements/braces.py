@@ -29,21 +29,23 @@ class Wrapping(Enum):
 
 def concerns_statements(old: Side, new: Side) -> bool:
     """Whether the match or its text may expand to a statement, and not only to a part of one."""
-    constructs = {*map(construct_of, old.codes), *map(construct_of, new.codes)}
+    constructs = {*map(construct_of, old.expanded_codes), *map(construct_of, new.expanded_codes)}
     return bool(constructs - {Construct.PHRASE, Construct.EMPTY})
 
 
 def wrapping_for(old: Side, new: Side) -> Wrapping:
     """Decide what must go around new statements for an `if` or `else` to control the same code.
 
-    `was` and `now` have each expansion's construct, and whether it ends in its own `;`.
-    May raise Left.
+    `was` and `now` say of each expansion what it is (nothing, a phrase such as an expression, one
+    statement or several), and whether it needs no `;` after it. May raise Left.
     """
     site = new.site
-    was, now = ({(construct_of(c), is_complete(c)) for c in side.codes} for side in (old, new))
+    was, now = (
+        {(construct_of(c), is_complete(c)) for c in side.expanded_codes} for side in (old, new)
+    )
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
-    has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.codes)
-    if (was == now and not has_spare) or _declares(old) or _is_outside_functions(new):
+    has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.expanded_codes)
+    if (was == now and not has_spare) or _is_declaration(old) or _is_outside_functions(new):
         return Wrapping.NONE
     _check_old_is_one(
         site, old, {construct for construct, _ in was} - {construct for construct, _ in now}
@@ -60,7 +62,9 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     if any(construct is Construct.PHRASE for construct, _ in was):
         _check_is_no_operand(site, new)
     ends_statement = any(complete for _, complete in now)  # so the `;` would be one more
-    if not any(_needs_braces(site, p, constructs, ends_statement, 1) for p in site.surroundings):
+    if not any(
+        _needs_braces(site, p, constructs, ends_statement, semicolons=1) for p in site.surroundings
+    ):
         return Wrapping.NONE
     following = text_after(site.source, site.end)
     if following == ";":
@@ -73,15 +77,20 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
 def _for_whole_statement(
     site: Site, constructs: set[Construct], *, has_semicolon: bool, has_spare: bool
 ) -> Wrapping:
-    """Decide that for a match which had its own `;`. `has_spare` says the text has one too many."""
+    """Decide what must go around the text for a match that was a whole statement, `;` included.
+
+    `constructs` are what the text is and the match was not. `has_semicolon` says that the text
+    needs no further `;`, and `has_spare` that it has one too many, as in `{ a(); };`.
+    """
     places = site.surroundings
+    # A deleted statement leaves `{}` as the body of an `if` or a loop, and `;` after a last label.
     if Construct.EMPTY in constructs:
         if any(_is_body(site, place) and place.after[:1] != [";"] for place in places):
             return Wrapping.BRACES
         is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
         return Wrapping.SEMICOLON if is_last_label else Wrapping.NONE
     is_followed = not has_semicolon and text_after(site.source, site.end) == ";"
-    if not any(_needs_braces(site, place, constructs, has_spare, 0) for place in places):
+    if not any(_needs_braces(site, place, constructs, has_spare, semicolons=0) for place in places):
         return Wrapping.NONE if has_semicolon or is_followed else Wrapping.SEMICOLON
     return Wrapping.BRACES_WITH_SEMICOLON if is_followed else Wrapping.BRACES
 
@@ -89,7 +98,12 @@ def _for_whole_statement(
 def _needs_braces(
     site: Site, place: Surrounded, constructs: set[Construct], ends_statement: bool, semicolons: int
 ) -> bool:
-    """`semicolons` is 1 if the statement's `;` follows the match, and 0 if it is a part of it."""
+    """Whether the text needs braces to stay one body, or to keep an `else` with its own `if`.
+
+    `ends_statement` says that the text would have a `;` too many, which would part an `if` from
+    its `else`, or a `do` from its `while`. `semicolons` is 1 if the statement's `;` follows the
+    match, and 0 if the match includes it.
+    """
     if Construct.SEVERAL in constructs and _is_body(site, place):
         return True
     rest = place.after[semicolons:]
@@ -102,7 +116,11 @@ def _needs_braces(
 
 
 def _is_body(site: Site, place: Surrounded) -> bool:
-    """Whether only one statement may stand here. A macro before it may be the head of a loop."""
+    """Whether only one statement may stand here, as after `if (a)` or `#pragma omp`.
+
+    A macro before it may be the head of a loop, and the start of a macro's body may follow
+    anything.
+    """
     before = _without_labels(place.before)
     if not before:
         return bool(site.macro)
@@ -120,19 +138,23 @@ def _without_labels(before: Words) -> Words:
     return before
 
 
-def _declares(old: Side) -> bool:
-    """Braces would hide a name from the code that follows, and a declaration is seldom a body."""
+def _is_declaration(old: Side) -> bool:
+    """Whether the match is statements that start with a declaration.
+
+    Such a match gets no braces: they would hide the name from the code that follows, and a
+    declaration is seldom the body of an `if`.
+    """
     return any(
         construct_of(code) is not Construct.PHRASE
         and code[-1:] == [";"]
         and _starts_declaration(code)
-        for code in old.outlines
+        for code in old.codes_with_dummies
     )
 
 
 def _is_outside_functions(new: Side) -> bool:
     """Whether the text is declarations of a class or a namespace, which cannot stand in braces."""
-    pairs = (pair for code in new.codes for pair in pairwise(code))
+    pairs = (pair for code in new.expanded_codes for pair in pairwise(code))
     if not {("=", "delete"), ("=", "default")}.isdisjoint(pairs):
         return True
     blocks = (next(blocks_around(use.source, use.start), None) for use in new.site.callers)
@@ -147,18 +169,25 @@ def _starts_declaration(code: Words) -> bool:
 
 
 def _check_old_is_one(site: Site, old: Side, lost: set[Construct]) -> None:
-    """Raise Left if an `if` controls only part of the match, but would control all of the text."""
+    """Raise Left if an `if` controls only part of the match, but would control all of the text.
+
+    `lost` is what the match was and the text is not: several statements, or an `if` that takes the
+    `else` after it.
+    """
     if not lost & {Construct.SEVERAL, Construct.OPEN_IF}:
         return
+    # At the start of a macro's body, what stands before the macro's uses decides.
     places = [place for place in site.surroundings if place.before or not site.macro]
     if len(places) < len(site.surroundings):
         places += (
             found for tokens in site.at_callers(old.tokens) for found in tagged(tokens, MATCH)
         )
     for place in places:
-        head = _without_labels(place.before)[-1:]
+        previous = _without_labels(place.before)[-1:]
         is_split = (
-            Construct.SEVERAL in lost and head in ([")"], ["else"]) and _has_keyword_head(place)
+            Construct.SEVERAL in lost
+            and previous in ([")"], ["else"])
+            and _has_control_keyword_before(place)
         )
         takes_else = Construct.OPEN_IF in lost and place.after[:2] == [";", "else"]
         if is_split or takes_else:
@@ -166,7 +195,7 @@ def _check_old_is_one(site: Site, old: Side, lost: set[Construct]) -> None:
             raise Left(cause, "Add the braces that were meant.")
 
 
-def _has_keyword_head(place: Surrounded) -> bool:
+def _has_control_keyword_before(place: Surrounded) -> bool:
     return not {"if", "else", "for", "while"}.isdisjoint(place.before)
 
 

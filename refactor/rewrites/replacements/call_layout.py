@@ -45,6 +45,7 @@ def reshape(
     """
     old, opening_note = _split(data, call, edited)
     named = {name: index for index, name in enumerate(shape.parameters) if name != REST}
+    # The positions that `...` holds. `F()` reads as one empty argument, which does not count.
     rest = [index for index in range(len(named), len(old)) if len(old) > 1 or old[0].text]
     new: list[tuple[_Pieces, bytes]] = []  # each with its `//` comment
     used: set[int] = set()
@@ -79,32 +80,41 @@ def _listed(
     newline: bytes,
     closing: bytes,
 ) -> _Pieces:
-    """Each position keeps the space before it, and a `//` comment the line break after it."""
-    orphans = [argument.comments for argument in dropped if argument.comments]
+    """Lay out the new argument list, from `(` to `)`, as pieces of text.
+
+    Each position keeps the white space before it, and a note, which is a `//` comment, is followed
+    by a line break. The comments of `dropped` arguments go last. `closing` is the white space
+    before the `)`.
+    """
+    dropped_comments = [argument.comments for argument in dropped if argument.comments]
     last_notes = [argument.note for argument in dropped if argument.note]
-    broken_lead = next((a.lead for a in old if b"\n" in a.lead), newline + b"    ")
+    line_break = next((a.lead for a in old if b"\n" in a.lead), newline + b"    ")
     pieces: _Pieces = [(b"(" + opening_note, None)]
     needs_break = bool(opening_note)
     for position, (argument, note) in enumerate(new):
         lead = old[position].lead if position < len(old) else old[-1].lead if len(old) > 1 else b" "
-        pieces += (broken_lead if needs_break and b"\n" not in lead else lead, None), *argument
+        pieces += (line_break if needs_break and b"\n" not in lead else lead, None), *argument
         if position < len(new) - 1:
             pieces.append((b"," + (b"  " + note if note else b""), None))
             needs_break = bool(note)
         elif note:
             last_notes.insert(0, note)
     ending = b""
-    if orphans:
-        ending += (broken_lead if needs_break and not new else b" ") + b" ".join(orphans)
+    if dropped_comments:
+        ending += (line_break if needs_break and not new else b" ") + b" ".join(dropped_comments)
     if last_notes:
         ending += b"  " + b" ".join(last_notes)
     if (last_notes or (needs_break and not new)) and b"\n" not in closing:
-        closing = broken_lead
+        closing = line_break
     return [*pieces, (ending + closing + b")", None)]
 
 
 def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces:
-    """Cut one new argument into pieces: literal text, and the old arguments that it names."""
+    """Cut one new argument into pieces: literal text, and the old arguments that it names.
+
+    `named` gives each parameter's position. A part gets its offsets later, when the pieces are
+    joined.
+    """
     data, position = encode(template), 0
     pieces: _Pieces = []
     for token in code_tokens(data):
@@ -118,7 +128,11 @@ def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces
 def _split(
     data: bytes, call: Arguments, edited: Callable[[int, int], bytes]
 ) -> tuple[list[_Argument], bytes]:
-    """Return the arguments, and the `//` comment that follows the `(`."""
+    """Return a call's arguments, and the `//` comment that follows the `(`.
+
+    Each argument has the white space before it, its text, the comments within that, and its note,
+    which is the `//` comment after it. `edited` gives a range of the file with its renames made.
+    """
     arguments: list[_Argument] = []
     opening_note = b""
     for start, end in call.ranges:

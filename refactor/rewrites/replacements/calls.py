@@ -24,7 +24,11 @@ class HiddenArguments(UnreadableCall):
 
 
 def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:
-    """Return the arguments after a mention. Raise UnreadableCall if they do not fit the shape."""
+    """Return the arguments after a name, or None if it is not called there.
+
+    Raise UnreadableCall if they do not fit the shape. In a comment or a string, the `(` must follow
+    at once, and a sign such as `%`, `$` or `...` shows that the arguments are not the real ones.
+    """
     source = occurrence.source
     if occurrence.context is Context.CODE:
         directive = source.directive_at(occurrence.start)
@@ -52,7 +56,11 @@ def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:
 
 
 def has_new_shape(occurrence: Occurrence, shape: CallShape) -> bool:
-    """Where the name stays, only the number of arguments tells that a call is done."""
+    """Whether a call already has as many arguments as the shape would give it.
+
+    Where the name stays, only that tells that a call is done. If the number cannot tell, give
+    False.
+    """
     if len(shape.arguments) == len(shape.parameters) or REST in shape.parameters:
         return False
     try:
@@ -84,7 +92,10 @@ def _passes_variadic(argument: bytes) -> bool:
 
 
 def arguments_as_parts(data: bytes, call: Arguments, parameters: Sequence[str]) -> list[Part]:
-    """A last parameter `...` holds all the other arguments, each as a part of its own."""
+    """Give a part for each argument of a call that is not empty, named after its parameter.
+
+    A last parameter `...` holds all the other arguments, each as a part of its own.
+    """
     parts = []
     for number, (start, end) in enumerate(call.ranges):
         if tokens := list(code_tokens(data, start, end)):

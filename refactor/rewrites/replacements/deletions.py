@@ -13,7 +13,10 @@ _OPERATORS = frozenset([*"?/%|^.", "<<", "||", "==", "!=", "<=", ">=", "->"])
 
 
 def check_can_go(site: Site) -> None:
-    """A macro that consists of the match alone goes with it, so its uses count too."""
+    """Raise Left if the match cannot be deleted, since the code around it needs a value.
+
+    A macro that consists of the match alone would become empty, so its uses are checked too.
+    """
     pending, seen = [Stretch(site.source, site.start, site.end)], set[str]()
     while pending:
         use = pending.pop()
@@ -36,13 +39,16 @@ def _is_operand(project: Project, use: Stretch) -> bool:
     """Whether the code around a use needs a value in its place."""
     source, start, end = use
     previous, following = text_before(source, start), text_after(source, end)
-    if source.directive_at(start) and not previous:  # a replacement list may go on from anything
+    if source.directive_at(start) and not previous:
+        # Anything may stand before a macro's body, so only the next token can tell.
         return following in ("<<", ".")
     is_argument = previous in ("(", ",") and following in (",", ")")
     if is_argument and project.may_be_macro(nearest_callee(source, start)):
         return False  # a macro takes an empty argument
     position = Statement.around(source, start, end).position
-    if position is Position.UNKNOWN:
-        is_awaited = previous in (*_OPERATORS, "=") and following in (";", ",", ")")
-        return is_awaited or (following in _OPERATORS and previous in (";", "{", "}", "(", ","))
+    if position is Position.UNKNOWN:  # it does not parse, so go by the operators beside it
+        is_right_operand = previous in (*_OPERATORS, "=") and following in (";", ",", ")")
+        return is_right_operand or (
+            following in _OPERATORS and previous in (";", "{", "}", "(", ",")
+        )
     return position is Position.OPERAND

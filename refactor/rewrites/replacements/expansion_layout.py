@@ -23,6 +23,7 @@ def indented(form: MacroForm, source: Source, offset: int) -> MacroForm:
     if not any("\n" in token.gap for token in form.body):
         return form
     directive = source.directive_at(offset)
+    # Lines that continue a directive are indented further than its first.
     is_on_first_line = directive and source.line_start(offset) <= directive.start
     indent = source.indent_at(offset) + ("  " if is_on_first_line else "")
     gaps = (re.sub(r"\n(?!\n)", "\n" + indent, token.gap) for token in form.body)
@@ -32,17 +33,20 @@ def indented(form: MacroForm, source: Source, offset: int) -> MacroForm:
 
 
 def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
-    """A comment at either end of an argument goes where that argument goes."""
+    """Give a call's tokens, with a comment at either end of an argument made part of its token.
+
+    It moves from the gap before a token into the `spelling`, and so goes where the argument goes.
+    """
     tokens = [t._replace(gap=_LINE_BREAK.sub("\n", t.gap) if t.is_spaced else "") for t in call]
     depth = 0
     for index in range(1, len(tokens)):
         previous, token = tokens[index - 1 : index + 1]
         depth += (previous.text == "(") - (previous.text == ")")
-        starts, ends = previous.text in ("(", ","), token.text in (",", ")")
-        if depth != 1 or not token.gap.strip() or starts == ends:
+        starts_argument, ends_argument = previous.text in ("(", ","), token.text in (",", ")")
+        if depth != 1 or not token.gap.strip() or starts_argument == ends_argument:
             continue
         note, newline, rest = token.gap.partition("\n")
-        if ends:
+        if ends_argument:
             _append_comment(tokens, index - 1, token.gap)
             token = token._replace(gap="")
         elif (
@@ -72,20 +76,25 @@ class Speller:
     """An argument's further lines keep their place, or follow the token that they stood under."""
 
     def __init__(self, source: Source, start: int, call: Sequence[Lexeme]) -> None:
+        """`call` has the tokens of the macro use that is replaced, which begins at `start`."""
         self._source, self._start = source, start
-        self._own_gaps = {token.start: token.gap for token in call}
+        self._gaps_in_call = {token.start: token.gap for token in call}
         self._column = self._old_column(start)
-        self._anchors: dict[int, int] = {}  # new columns by old ones
-        self._shift = 0
+        self._anchors: dict[int, int] = {}  # new columns by old ones, of tokens to line up under
+        self._shift = 0  # how far an argument's further lines move to the right
 
     def spell(self, tokens: Sequence[Lexeme], lead: bytes = b"", trailer: str = "") -> Filled:
-        """A token of an argument has a tag: the placeholder's name, a space and its position."""
+        """Write tokens out between the comments `lead` and `trailer`, and find the parts in them.
+
+        A token of an argument has a tag in `via`: the placeholder's name, a space and its position.
+        """
         spelled, previous = bytearray(lead), ""
         spans: dict[str, tuple[int, int]] = {}
         for token in tokens:
             gap = self._gap(token, previous) if previous else ""
             self._advance(gap)
-            if token.start in self._own_gaps and (previous in "(,[" or "\n" in gap):
+            # Later lines may stand under a token of the call that starts an argument or a line.
+            if token.start in self._gaps_in_call and (previous in "(,[" or "\n" in gap):
                 self._anchors[self._old_column(token.start)] = self._column
             self._advance(text := token.spelling or token.text)
             spelled += self._in_file(gap)
@@ -98,17 +107,21 @@ class Speller:
         return Filled(bytes(spelled + self._in_file(trailer)), parts)
 
     def _gap(self, token: Lexeme, previous: str) -> str:
-        """Give the space before a token. A line that stood under a `(` moves as that did."""
+        """Give the white space before a token, or a space if it would run into the `previous` one.
+
+        If the token starts a line of the call, the line moves as far as the token that it stood
+        under. Any other gap, such as one from the macro's body or one with tabs, stays as it is.
+        """
         if not token.gap:
             return (
                 " " if runs_together(encode(previous), encode(token.spelling or token.text)) else ""
             )
-        head, newline, indent = token.gap.rpartition("\n")
-        if not newline or self._own_gaps.get(token.start) != token.gap or indent.strip(" "):
+        above, newline, indent = token.gap.rpartition("\n")
+        if not newline or self._gaps_in_call.get(token.start) != token.gap or indent.strip(" "):
             return token.gap
         if previous not in ("{", ";", "}") and len(indent) in self._anchors:
             self._shift = self._anchors[len(indent)] - len(indent)
-        return head + newline + " " * (len(indent) + self._shift)
+        return above + newline + " " * (len(indent) + self._shift)
 
     def _advance(self, text: str) -> None:
         """Keep track of the column at which the next text will be written."""

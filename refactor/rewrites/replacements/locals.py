@@ -18,13 +18,15 @@ class Locals:
     def check(self, old: Side, new: Side) -> None:
         """Raise Left if the text drops a variable that is used later, or adds a taken one."""
         site = new.site
-        if site.directive or not any(";" in code for code in (*old.codes, *new.codes)):
+        if site.directive or not any(
+            ";" in code for code in (*old.expanded_codes, *new.expanded_codes)
+        ):
             return
         was, now = (_declared_by(side) for side in (old, new))
         block = next(blocks_around(site.source, site.start), None)
         is_in_body = block is not None and block.scope is Scope.LOCAL
         if was:
-            _check_has_room(old, new, is_in_body=is_in_body)
+            _check_statements_may_stand(old, new, is_in_body=is_in_body)
         if not block or not is_in_body or was == now:
             return
         later = [token.text for token in code_between(site.source, site.end, block.end)]
@@ -36,7 +38,8 @@ class Locals:
     def _check_is_free(self, site: Site, block: Block, name: str, later: list[str]) -> None:
         """Raise Left if this block cannot get a new variable `name`.
 
-        `later` are its further tokens.
+        It cannot if another replacement or the block itself declares the name, if `later`, the rest
+        of its tokens, has it, or if a later `case` would jump past it.
         """
         first = self._declared_at.setdefault((site.source.path, block.start, name), site.start)
         earlier = site.project.declarations.local(name, site.source, site.start)
@@ -50,19 +53,22 @@ class Locals:
 
 
 def _declared_by(side: Side) -> set[str]:
-    return {name for code in side.codes for name in declared_for_later(" ".join(code))}
+    return {name for code in side.expanded_codes for name in declared_for_later(" ".join(code))}
 
 
-def _check_has_room(old: Side, new: Side, *, is_in_body: bool) -> None:
-    """A declaration may stand where statements may not."""
+def _check_statements_may_stand(old: Side, new: Side, *, is_in_body: bool) -> None:
+    """Raise Left if a declaration would become statements where those cannot stand.
+
+    That is in the parentheses of a `for`, `if` or `switch`, and outside a function's body.
+    """
     site = new.site
-    was, now = (set(map(construct_of, side.codes)) for side in (old, new))
+    was, now = (set(map(construct_of, side.expanded_codes)) for side in (old, new))
     has_more = Construct.SEVERAL in now - was
     if has_more and nearest_callee(site.source, site.start) in ("for", "if", "switch"):
         raise Left("it stands in a statement's head, and the new text is several statements")
     had, has = (
         any(node.type.endswith("_statement") for c in codes for node in statements_of(" ".join(c)))
-        for codes in (old.codes, new.codes)
+        for codes in (old.expanded_codes, new.expanded_codes)
     )
     if has and not had and not is_in_body:
         raise Left("it stands outside a function, and the new text has a statement")

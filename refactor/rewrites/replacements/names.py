@@ -40,7 +40,11 @@ class Vocabulary(NamedTuple):
 
 
 def vocabulary(old: Sequence[Words], new: Sequence[Words]) -> Vocabulary:
-    """Each side is given as its outlines, one for each choice of definitions."""
+    """Find the names that the new text uses or declares, and that the match does not have.
+
+    Each side is given as its expansions, one for each choice of definitions, with a dummy name for
+    each placeholder.
+    """
     old_words, new_words = (frozenset(w for code in side for w in code) for side in (old, new))
     declared = {name for code in new for name in declared_in(" ".join(code))} - old_words
     names = (name for code in new for name in looked_up(code))
@@ -78,9 +82,13 @@ def check_names(site: Site, text: Vocabulary) -> None:
 
 
 def _check_conditions(site: Site, text: Vocabulary) -> None:
-    """To `#if`, any name that is no macro is 0."""
+    """Raise Left if an `#if` reads the text, and it brings in a name that is no macro.
+
+    To `#if`, such a name is 0. It may also read the text through the macro whose body this is.
+    """
 
     def unknown(code: frozenset[str]) -> list[str]:
+        # The dummy name of a placeholder starts with `held_`.
         names = (word for word in code if word.isidentifier() and not word.startswith("held_"))
         known = ("defined", "true", "false", *site.parameters)
         return sorted(n for n in names if n not in known and not site.project.may_be_macro(n))
@@ -93,12 +101,18 @@ def _check_conditions(site: Site, text: Vocabulary) -> None:
 
 
 def _check_capture(site: Site, name: NewName) -> None:
-    """A local that is the only thing of its name is what the text means, as in `ctx->log()`."""
+    """Raise Left if a local, a member or an inner namespace's name would hide a name of the text.
+
+    A local counts only if the text calls the name, or a namespace has it too. Otherwise that local
+    is what the text means, as in `ctx->log()`.
+    """
     declarations = site.project.declarations
     for source, offset in _places_of_lookup(site, name.text):
         nearer = declarations.local(name.text, source, offset)
-        is_own = nearer and not nearer.is_type and text_before(source, nearer.start) != "::"
-        if (is_own and name.is_called) or _has_other_meaning(site, name.text, source):
+        is_local_variable = (
+            nearer and not nearer.is_type and text_before(source, nearer.start) != "::"
+        )
+        if (is_local_variable and name.is_called) or _has_other_meaning(site, name.text, source):
             nearer = nearer or declarations.member(name.text, source, offset)
         else:
             nearer = None
@@ -111,7 +125,10 @@ def _check_capture(site: Site, name: NewName) -> None:
 
 
 def _hiding_global(project: Project, name: str, source: Source, offset: int) -> Declaration | None:
-    """Find a namespace's own name, or a local that a macro declares, where a global is in sight."""
+    """Find what hides a global `name` at an offset, if the file sees such a global.
+
+    That is a local which a macro call declares, or a name of a namespace around the offset.
+    """
     found = project.declarations.in_namespaces(name)
     if not (homes := {declaration.source.path for declaration in found if not declaration.owner}):
         return None
@@ -147,12 +164,19 @@ def _declared_by_macros(project: Project, name: str, source: Source) -> list[Dec
         texts = expansions_of(project, source, call.start, on_one_line(call.lexemes))
         if any(name in declared_for_later(text) for text in texts):
             reach = range(call.end, block.end)
-            found.append(Declaration(source, use.start, Scope.LOCAL, "", False, reach))
+            # It belongs to no namespace or class, and is in scope from the call to the block's end.
+            found.append(
+                Declaration(source, use.start, Scope.LOCAL, owner="", is_type=False, reach=reach)
+            )
     return found
 
 
 def _has_other_meaning(site: Site, name: str, source: Source) -> bool:
-    """Whether a name that this file sees at namespace scope is also a member's or a local's."""
+    """Whether a name is declared both in a namespace, and as a member or a local of this file.
+
+    A namespace's declaration in another unit's source file does not count, as it cannot be seen
+    here.
+    """
     declarations = site.project.declarations
     nearer = (d for d in declarations.of(name) if d.scope is not Scope.NAMESPACE)
     if not any(d.scope is Scope.CLASS or d.source == source for d in nearer):
@@ -162,7 +186,11 @@ def _has_other_meaning(site: Site, name: str, source: Source) -> bool:
 
 
 def _places_of_lookup(site: Site, name: str) -> Iterator[tuple[Source, int]]:
-    """A name in a macro's body is looked up where the macro is used."""
+    """Yield each file and offset where the compiler would look up a name of the text.
+
+    Besides the site, a name in a macro's body is looked up where the macro is used. Only the uses
+    in files that declare the name are given.
+    """
     yield site.source, site.start
     if not site.macro:
         return
@@ -182,7 +210,10 @@ def declared_for(site: Site, name: NewName) -> list[Declaration]:
 
 
 def _check_is_declared_in_time(site: Site, name: NewName) -> None:
-    """A header that includes this file declares its names too late, and cannot be included."""
+    """Raise Left if a name is declared only by files that have included this one before that.
+
+    The declaration then comes too late, and adding an `#include` of its file would not help.
+    """
     includes, path = site.project.includes, site.source.path
     if includes.is_unit(path) or not (found := declared_for(site, name)):
         return

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
-from refactor.rewrites.replacements.sides import Side, stand_in
+from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.evaluation import evaluation_of
@@ -43,6 +43,7 @@ def parts_that_come_apart(new: Side) -> Iterator[Part]:
 
 def _comes_apart(new: Side, number: int, part: Part) -> bool:
     """Whether what placeholder `number` holds needs parentheses in the text. May raise Left."""
+    # The tokens of a part are tagged with its number.
     as_written = next(tagged(new.tokens, str(number)), None)
     if not as_written:
         return False
@@ -50,6 +51,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
         if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
             raise Left(f"the comma in `{_shown(new, part)}` would give a macro another argument")
         return True
+    # `sizeof` takes a type only in parentheses.
     if as_written.before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, as_written.code):
         return True
     if part.is_type:  # `unsigned long(x)` is no cast
@@ -66,7 +68,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
 
 
 def _may_be_a_type(site: Site, part: Part, code: Words) -> bool:
-    """A name may be one unless the project declares it as something else."""
+    """Whether a part may be a type. A name may, unless it is declared as something else."""
     if part.is_type or not as_expression(sketch(code, site.names)) or code[0] in BUILT_IN_TYPES:
         return True
     if not is_one_name(code):
@@ -76,11 +78,17 @@ def _may_be_a_type(site: Site, part: Part, code: Words) -> bool:
 
 
 def _names_for(side: Side, part: Part) -> Names:
-    """A macro's parameter may be any expression, unless the text uses it as a type or a name."""
-    name, names = stand_in(part.name), side.site.names
+    """Give what is known of the names at the site, for judging whether a part needs parentheses.
+
+    A parameter of the macro around the site may hold any expression. If the text uses the part as a
+    type or a name, the parameters are left out, and so count as plain names.
+    """
+    name, names = dummy_name(part.name), side.site.names
     if not names.parameters:
         return names
-    evaluations = (evaluation_of(" ".join(outline), frozenset([name])) for outline in side.outlines)
+    evaluations = (
+        evaluation_of(" ".join(code), frozenset([name])) for code in side.codes_with_dummies
+    )
     is_operand = all(name not in evaluation.not_operands for evaluation in evaluations)
     return names if is_operand else names._replace(parameters=())
 
@@ -106,7 +114,7 @@ def _callee(before: Words) -> str:
 
 
 def _runs_into_sign(before: Words, code: Words) -> bool:
-    """`- -x` would do, but a person writes `-(-x)`."""
+    """Whether code starts with the sign that stands before it. `-(-x)` reads better than `- -x`."""
     return bool(before and code) and before[-1] in ("+", "-", "&") and code[0][0] == before[-1]
 
 
@@ -131,17 +139,17 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
     if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
         return True
     if text_before(site.source, site.start) in _BEFORE_CONDITIONS and all(
-        map(_is_enclosed, old.codes)
+        map(_is_enclosed, old.expanded_codes)
     ):
-        return not all(map(_is_enclosed, new.codes))  # as in `if UNLIKELY(x)`
-    codes = [code for code in new.codes if _may_come_apart(code, site.names)]
+        return not all(map(_is_enclosed, new.expanded_codes))  # as in `if UNLIKELY(x)`
+    codes = [code for code in new.expanded_codes if _may_come_apart(code, site.names)]
     if not codes:
         return False
     if _runs_into_sign([decode(site.source.data[site.start - 1 : site.start])], as_written):
         return True
-    old_sketches = {_looseness(code, site.names) for code in old.codes}
-    # What binds just as the match did stands as well as that, for better or worse.
-    codes = [code for code in codes if {_looseness(code, site.names)} != old_sketches]
+    old_sketches = {_binding_of(code, site.names) for code in old.expanded_codes}
+    # A text whose operators bind as the match's did needs no parentheses that the match lacked.
+    codes = [code for code in codes if {_binding_of(code, site.names)} != old_sketches]
     places = [_with_any_caller(site, place) for place in site.surroundings]
     return not all(
         is_one_operand(place.before, code, place.after, site.names)
@@ -156,10 +164,16 @@ def _is_enclosed(code: Words) -> bool:
 
 
 def _may_come_apart(code: Words, names: Names) -> bool:
+    """Whether code has an operator or a macro's parameter outside all brackets, as `a + b` has."""
     return is_loose(sketch(code, names)) or has_open_parameter([], code, [], names)
 
 
-def _looseness(code: Words, names: Names) -> tuple[str, bool]:
+def _binding_of(code: Words, names: Names) -> tuple[str, bool]:
+    """Describe how code binds, so that two texts can be compared.
+
+    Give its operators, with `a` for each operand, and whether a macro's parameter stands outside
+    all brackets. A sketch has `(0)` for an operand in parentheses.
+    """
     return sketch(code, names).replace("(0)", "a"), has_open_parameter([], code, [], names)
 
 
@@ -177,19 +191,22 @@ def gives_another_argument(site: Site, old: Words, new: Words) -> bool:
 
 
 def would_declare(new: Side) -> bool:
-    """`T(a);` declares a variable, and `S s(T(a));` a function."""
+    """Whether the text, meant as a cast such as `T(a)`, would be read as a declaration here.
+
+    `T(a);` declares a variable, and `S s(T(a));` a function.
+    """
     site = new.site
-    for code in new.codes:
+    for code in new.expanded_codes:
         opening = partner(code, len(code) - 1) if code[-1:] == [")"] else None
-        if not opening or not is_one_name(head := code[:opening]):
+        if not opening or not is_one_name(callee := code[:opening]):
             continue
         operand = code[opening:]
         has_call = any(is_name(a) and b == "(" for a, b in pairwise(operand))
         if has_call or not may_declare_here(site) or not is_declarator(" ".join(operand)):
             continue
-        name = (head[: head.index("<")] if "<" in head else head)[-1]
-        is_held_type = any(part.is_type and not part.start for part in new.parts)
-        if is_held_type or name in BUILT_IN_TYPES or site.names.is_type(name):
+        name = (callee[: callee.index("<")] if "<" in callee else callee)[-1]
+        starts_with_type_part = any(part.is_type and not part.start for part in new.parts)
+        if starts_with_type_part or name in BUILT_IN_TYPES or site.names.is_type(name):
             return True
     return False
 
@@ -207,27 +224,33 @@ def may_declare_here(site: Site) -> bool:
 
 
 def check_match_is_whole(old: Side, new: Side) -> None:
-    """Leave a match that a macro tears apart as it stands, since the text would mean more."""
+    """Raise Left if the match or a part of it is not one operand once macros are expanded.
+
+    With `#define SUM(a, b) a + b`, `2 * SUM(x, y)` doubles only `x`. The new text would stay whole,
+    and so change the result. A match in a macro's body is also checked at the macro's uses.
+    """
     site = old.site
     has_macros = any(expansion.has_macros for expansion in old.expansions)
-    plain = site.names._replace(parameters=())
-    was, now = ({_looseness(code, plain) for code in side.codes} for side in (old, new))
+    names = site.names._replace(parameters=())
+    was, now = ({_binding_of(code, names) for code in side.expanded_codes} for side in (old, new))
     binds_alike = was == now
-    is_open = not binds_alike and any(_may_come_apart(code, site.names) for code in old.codes)
+    is_loose_match = not binds_alike and any(
+        _may_come_apart(code, site.names) for code in old.expanded_codes
+    )
     if has_macros:
         for expansion in old.expansions:
-            _check_parts(old, expansion.tokens, plain)
-    if is_open and site.surroundings and (has_macros or site.has_macros_around):
-        places = [p._replace(code=code) for p in site.surroundings for code in old.codes]
-        _check_places(places, plain, "it")
-    if site.macro and (is_open or _has_open_parts(old)):
+            _check_parts(old, expansion.tokens, names)
+    if is_loose_match and site.surroundings and (has_macros or site.has_macros_around):
+        places = [p._replace(code=code) for p in site.surroundings for code in old.expanded_codes]
+        _check_places(places, names, "it")
+    if site.macro and (is_loose_match or _has_unparenthesized_parts(old)):
         for tokens in site.at_callers(old.tokens):
-            _check_parts(old, tokens, plain)
-            if is_open:
-                _check_places(tagged(tokens, MATCH), plain, "at a use of the macro, it")
+            _check_parts(old, tokens, names)
+            if is_loose_match:
+                _check_places(tagged(tokens, MATCH), names, "at a use of the macro, it")
 
 
-def _has_open_parts(old: Side) -> bool:
+def _has_unparenthesized_parts(old: Side) -> bool:
     """Whether a macro's parameter stands in the match with operators and no parentheses."""
     return not all(
         is_one_operand(*place, _names_for(old, part))

@@ -8,8 +8,12 @@ _ANY_NAMES = Names(lambda _: True)  # so that `(a)(b)` counts as a cast, which m
 
 
 def is_plain_exchange(old: Words, new: Words) -> bool:
-    """Whether both outlines are closed expressions that treat their placeholders alike."""
-    if not all(map(_is_closed, (old, new))) or bare_commas(new) > bare_commas(old):
+    """Whether one text can stand for another anywhere, as `g(x, y)` can for `f(x, y)`.
+
+    Both have dummy names for their placeholders. Neither may need parentheses, and each placeholder
+    must be a whole argument that both evaluate alike.
+    """
+    if not all(map(_never_needs_parentheses, (old, new))) or bare_commas(new) > bare_commas(old):
         return False
     if _brackets_of_parts(old) != (brackets := _brackets_of_parts(new)) or "" in brackets.values():
         return False
@@ -17,13 +21,17 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
     return was == now
 
 
-def _is_closed(code: Words) -> bool:
+def _never_needs_parentheses(code: Words) -> bool:
+    """Whether code is an expression with no operator outside its brackets, such as a call."""
     drawn = sketch(code, _ANY_NAMES)
     return bool(as_expression(drawn)) and not is_loose(drawn)
 
 
 def _brackets_of_parts(code: Words) -> dict[str, str]:
-    """Give the kind of list in which each placeholder is a whole item, or "" where it is not."""
+    """Map each placeholder's dummy name, `held_...`, to the `(` or `<` whose argument it is.
+
+    One that is not a whole argument, or that occurs twice, maps to "".
+    """
     found: dict[str, str] = {}
     opened: list[str] = []
     for previous, word, following in zip(["", *code], code, [*code[1:], ""], strict=False):

@@ -13,7 +13,10 @@ from refactor.syntax.preprocessor.tokens import encode
 
 
 def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
-    """`const int kSize = SIZE;` must not become `const int kSize = kSize;`."""
+    """Raise Left if the match stands in the definition of a name that the new text uses.
+
+    `const int kSize = SIZE;` must not become `const int kSize = kSize;`.
+    """
     if site.directive:
         return
     for name in _names_through_macros(site.project, text.names):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from refactor.codes import Code
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
-from refactor.rewrites.replacements.sides import Side, stand_in
+from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
 from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, outside_brackets, partner
@@ -17,8 +17,8 @@ from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import decode
 
 _ADVICE = "If that is harmless, pass --allow-side-effects. If not, change it by hand."
-_STEPS = ("++", "--")
-_ACTING = ("new", "delete", "throw", "co_await", "co_yield", "asm")
+_INCREMENTS = ("++", "--")
+_KEYWORDS_WITH_EFFECT = ("new", "delete", "throw", "co_await", "co_yield", "asm")
 _UNEVALUATED = ("sizeof", "alignof", "decltype", "noexcept")
 # Functions and members of the standard library that only look.
 _OBSERVERS = frozenset(
@@ -30,7 +30,7 @@ _OBSERVERS = frozenset(
 )
 
 
-class _Held(NamedTuple):
+class _Effects(NamedTuple):
     """What evaluating a placeholder's text may do."""
 
     shown: str
@@ -49,16 +49,19 @@ def check_side_effects(old: Side, new: Side) -> None:
 def _changes(old: Side, new: Side) -> Iterator[str]:
     """Yield each way that the text would drop, repeat or reorder an argument's side effect.
 
-    An outline is a side's expansion, with a stand-in word for each argument. `was` and `now` say
-    how often, and in which order, the old and the new outlines evaluate those.
+    Each side is expanded with a dummy name for each argument. `was` and `now` say how often, and in
+    which order, the old and the new expansions evaluate those.
     """
-    names = frozenset(stand_in(part.name) for part in old.parts)
+    names = frozenset(dummy_name(part.name) for part in old.parts)
     was, now = (
-        [evaluation_of(" ".join(expansion), names) for expansion in s.outlines] for s in (old, new)
+        [evaluation_of(" ".join(expansion), names) for expansion in s.codes_with_dummies]
+        for s in (old, new)
     )
     not_operands = {name for evaluation in (*was, *now) for name in evaluation.not_operands}
-    parts = {stand_in(part.name): part for part in old.parts}
-    held = {n: _read(old, part, is_operand=n not in not_operands) for n, part in parts.items()}
+    parts = {dummy_name(part.name): part for part in old.parts}
+    held = {
+        n: _effects_of(old, part, is_operand=n not in not_operands) for n, part in parts.items()
+    }
     yield from _clashes_with_text(held, old, new)
     for name, argument in held.items():
         before, after = ([Counter(e.runs[name]) for e in side] for side in (was, now))
@@ -66,17 +69,18 @@ def _changes(old: Side, new: Side) -> Iterator[str]:
             yield verb.format(f"`{argument.shown}`")
         if argument.has_effect and _moves_to_first_statement(name, old, new):
             yield f"reorders the argument `{argument.shown}`"
-    for earlier, outline in zip(was, old.outlines, strict=True):
-        # An unknown macro may evaluate its arguments in order. Its successor is taken to as well.
-        is_unknown = _is_unknown_macro(outline, old.site)
-        orders = as_written(outline, names).order if is_unknown else earlier.order
+    for earlier, code in zip(was, old.codes_with_dummies, strict=True):
+        # A macro whose definition is unknown may evaluate its arguments in the order written. If
+        # the text is such a macro too, only arguments that share a variable must keep that order.
+        is_unknown = _is_unknown_macro(code, old.site)
+        orders = as_written(code, names).order if is_unknown else earlier.order
         for pair, order in orders.items():
             first, second = (held[name] for name in pair)
             if is_unknown and all(
-                _is_unknown_macro(new_outline, old.site) for new_outline in new.outlines
+                _is_unknown_macro(new_code, old.site) for new_code in new.codes_with_dummies
             ):
                 is_kept = not _share_variable(first, second) or all(
-                    pair in as_written(new_outline, names).order for new_outline in new.outlines
+                    pair in as_written(new_code, names).order for new_code in new.codes_with_dummies
                 )
             else:
                 is_kept = any(_keeps_order(order, pair, later, held) for later in now)
@@ -88,24 +92,31 @@ def _changes(old: Side, new: Side) -> Iterator[str]:
 def _moves_to_first_statement(name: str, old: Side, new: Side) -> bool:
     """Whether an argument stood after the old text's first `;`, and stands before the new one's."""
 
-    def is_in_later(outline: Words) -> bool:
-        outer = (index for index in outside_brackets(outline) if outline[index] == ";")
-        return name in outline and next(outer, len(outline)) < outline.index(name)
+    def is_in_later(code: Words) -> bool:
+        outer = (index for index in outside_brackets(code) if code[index] == ";")
+        return name in code and next(outer, len(code)) < code.index(name)
 
-    is_kept = any(name in outline for outline in new.outlines)
+    is_kept = any(name in code for code in new.codes_with_dummies)
     return (
-        is_kept and all(map(is_in_later, old.outlines)) and not any(map(is_in_later, new.outlines))
+        is_kept
+        and all(map(is_in_later, old.codes_with_dummies))
+        and not any(map(is_in_later, new.codes_with_dummies))
     )
 
 
-def _is_unknown_macro(outline: Words, site: Site) -> bool:
-    return outline[1:2] == ["("] and site.project.may_be_macro(outline[0])
+def _is_unknown_macro(code: Words, site: Site) -> bool:
+    """Whether expanded code still starts with what may be a macro's call."""
+    return code[1:2] == ["("] and site.project.may_be_macro(code[0])
 
 
 def _how_runs_differ(
     before: list[Counter[Evaluated]], after: list[Counter[Evaluated]]
 ) -> str | None:
-    """Each side has one entry for each choice of definitions, as for debug and release."""
+    """Say how the text changes the evaluations of one argument, or give None if it does not.
+
+    The phrase has `{}` for the argument. Each list counts the evaluations once for each choice of
+    definitions, as for debug and release.
+    """
     new = next((runs for runs in after if runs not in before), None)
     old = next((runs for runs in before if runs not in after), None)
     if new is None and old is None:
@@ -120,19 +131,23 @@ def _how_runs_differ(
     return "changes when {} is evaluated"
 
 
-def _depend_on_order(first: _Held, second: _Held) -> bool:
+def _depend_on_order(first: _Effects, second: _Effects) -> bool:
     """Whether it matters which of two arguments is evaluated first."""
 
-    def disturbs(one: _Held, other: _Held) -> bool:
+    def disturbs(one: _Effects, other: _Effects) -> bool:
         return one.has_effect and bool(other.has_effect or other.reads)
 
     return disturbs(first, second) or disturbs(second, first)
 
 
 def _keeps_order(
-    order: Order, pair: tuple[str, str], later: Evaluation, held: dict[str, _Held]
+    order: Order, pair: tuple[str, str], later: Evaluation, held: dict[str, _Effects]
 ) -> bool:
-    """Whether the new text evaluates two arguments in an order that the old one allowed."""
+    """Whether the new text evaluates two arguments in an order that the old one allowed.
+
+    `order` is the old one, and `later` describes the new text. FIXED is the pair's own order,
+    EITHER is one after the other, as for a function's arguments, and NONE is unsequenced.
+    """
     now = later.order.get(pair) or later.order.get((pair[1], pair[0]))
     if now is None:
         return True  # one of them is gone
@@ -142,34 +157,43 @@ def _keeps_order(
     return not (now_overlap and _share_variable(*(held[name] for name in pair)))
 
 
-def _share_variable(first: _Held, second: _Held) -> bool:
+def _share_variable(first: _Effects, second: _Effects) -> bool:
     return bool(first.writes & second.reads or second.writes & first.reads)
 
 
-def _clashes_with_text(held: dict[str, _Held], old: Side, new: Side) -> Iterator[str]:
-    """A function has its arguments before its body runs, and a text that stands for it has not."""
-    known = {word for outline in old.outlines for word in outline} | held.keys()
-    for outline in new.outlines:
-        reads, writes = {*filter(is_name, outline)} - known, _written(outline) - known
+def _clashes_with_text(held: dict[str, _Effects], old: Side, new: Side) -> Iterator[str]:
+    """Yield a phrase for each argument that reads what the new text writes, or the reverse.
+
+    A function's arguments are evaluated before its body runs, but a text that stands for the call
+    evaluates them among its own reads and writes.
+    """
+    known = {word for code in old.codes_with_dummies for word in code} | held.keys()
+    for code in new.codes_with_dummies:
+        reads, writes = {*filter(is_name, code)} - known, _assigned_names(code) - known
         for name, argument in held.items():
-            if name in outline and (argument.writes & reads or argument.reads & writes):
+            if name in code and (argument.writes & reads or argument.reads & writes):
                 yield f"reorders the argument `{argument.shown}`"
 
 
-def _read(old: Side, part: Part, *, is_operand: bool) -> _Held:
-    """A macro's parameter may hold anything, unless it stands as a type or is declared."""
+def _effects_of(old: Side, part: Part, *, is_operand: bool) -> _Effects:
+    """Work out whether a part may have a side effect, and which variables it reads and writes.
+
+    A parameter of the macro around the match may hold anything, unless the part is no operand but a
+    type or a declared name. If all the macro's callers are known, what they pass is judged instead.
+    """
     parameters = old.site.parameters if is_operand else ()
-    written = Side(old.site, old.filled, {}).held_codes(part)
+    # The part is old code, so the macros that this run renames still have their old names.
+    written = Side(old.site, old.filled, defined_as={}).held_codes(part)
     if any(word in parameters for code in written for word in code) and old.site.knows_all_callers:
         uses = old.site.at_callers(old.tokens_of(part))
         passed = [place.code for tokens in uses for place in tagged(tokens, MATCH)]
         written, parameters = (passed, ()) if passed else (written, parameters)
     codes = [list(_evaluated(code)) for code in written]
-    return _Held(
+    return _Effects(
         " ".join(decode(old.text_of(part)).split()),
         not part.is_type and any(_has_effect(code, old.site, parameters) for code in codes),
         frozenset(word for code in codes for word in code if is_name(word) and not part.is_type),
-        frozenset(word for code in codes for word in _written(code)),
+        frozenset(word for code in codes for word in _assigned_names(code)),
     )
 
 
@@ -183,22 +207,29 @@ def _evaluated(code: Words) -> Iterator[str]:
         index += 1
 
 
-def _written(code: Words) -> set[str]:
+def _assigned_names(code: Words) -> set[str]:
     """Name the variables beside an assignment, a `++` or a `--`."""
     found: set[str] = set()
     for index, word in enumerate(code):
-        if word in ASSIGNMENTS or word in _STEPS:
+        if word in ASSIGNMENTS or word in _INCREMENTS:
             found.update(code[max(0, index - 1) : index])
-        if word in _STEPS:
+        if word in _INCREMENTS:
             found.update(code[index + 1 : index + 2])
     return set(filter(is_name, found))
 
 
 def _has_effect(code: Words, site: Site, parameters: Collection[str]) -> bool:
-    """A call may have one."""
+    """Whether evaluating code may have a side effect. A call may, and so may a macro's parameter.
+
+    `<<` before a string literal is taken to write to a stream. In `code`, every such literal is
+    spelled as an empty one.
+    """
     for index, word in enumerate(code):
         previous = code[index - 1] if index else ""
-        if word in (*ASSIGNMENTS, *_STEPS, *_ACTING) or (previous, word) == ("<<", '""'):
+        if word in (*ASSIGNMENTS, *_INCREMENTS, *_KEYWORDS_WITH_EFFECT) or (previous, word) == (
+            "<<",
+            '""',
+        ):
             return True
         if _acts_by_its_type(previous, word, site):
             return True
@@ -210,7 +241,10 @@ def _has_effect(code: Words, site: Site, parameters: Collection[str]) -> bool:
 
 
 def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
-    """A constructor, a stream's `<<` or `>>`, and the reading of a `volatile`."""
+    """Whether a token may have a side effect because of a type, given the token before it.
+
+    That holds for a constructor's `{`, a stream's `<<` or `>>`, and a `volatile` variable.
+    """
     declarations, place = site.project.declarations, (site.source, site.start)
     if word == "{":
         return is_name(previous) and not is_primitive_type(previous)
@@ -225,6 +259,7 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
 def _is_call(code: Words, opening: int, site: Site) -> bool:
     """Whether the `(` at an index calls something that may have a side effect."""
     index, depth = opening - 1, 0
+    # Step back over template arguments, as in `f<T>(`.
     while index >= 0 and (depth > 0 or code[index] in (">", ">>")):
         depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
         index -= 1

@@ -21,16 +21,16 @@ STANDARD_MACROS = {
 }
 
 
-def stand_in(placeholder: str) -> str:
+def dummy_name(placeholder: str) -> str:
     """Give the name that stands for a placeholder where its text does not matter."""
     return f"held_{placeholder.replace('$', '').replace('.', '_')}_"
 
 
-def outline_of(filled: Filled) -> bytes:
-    """Put each placeholder's stand-in in the place of its text."""
+def with_dummy_names(filled: Filled) -> bytes:
+    """Give a text with each placeholder's dummy name in the place of what it holds."""
     pieces, position = list[bytes](), 0
     for part in filled.parts:
-        pieces += filled.text[position : part.start], f" {stand_in(part.name)} ".encode()
+        pieces += filled.text[position : part.start], f" {dummy_name(part.name)} ".encode()
         position = part.end
     return b"".join([*pieces, filled.text[position:]])
 
@@ -49,7 +49,7 @@ class _PartFollower(Expander):
 
     def __init__(self, look_up: LookUp) -> None:
         super().__init__(look_up)
-        self.split: set[int] = set()
+        self.split: set[int] = set()  # the numbers of parts that became several arguments
 
     def replacement(
         self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
@@ -94,13 +94,14 @@ class Side:
         return self._expand(self.tokens, knows_library=False)
 
     @cached_property
-    def codes(self) -> list[list[str]]:
+    def expanded_codes(self) -> list[list[str]]:
+        """The tokens of each expansion, as strings."""
         return [words(expansion.tokens) for expansion in self.expansions]
 
     @cached_property
-    def outlines(self) -> list[list[str]]:
-        """As `codes`, with a stand-in for each placeholder's text."""
-        tokens = lexemes_of(outline_of(self.filled).decode(errors="surrogateescape"))
+    def codes_with_dummies(self) -> list[list[str]]:
+        """The tokens of each expansion, as strings, with a dummy name for each placeholder."""
+        tokens = lexemes_of(with_dummy_names(self.filled).decode(errors="surrogateescape"))
         return [words(expansion.tokens) for expansion in self._expand(tokens, knows_library=True)]
 
     def tokens_of(self, part: Part) -> list[Lexeme]:
@@ -112,9 +113,10 @@ class Side:
         return [words(expansion.tokens) for expansion in expansions]
 
     def look_up(self, macros: LookUp, *, knows_library: bool = False) -> LookUp:
-        """Give the expander this side's macros.
+        """Give the function by which the expander finds a macro's form on this side.
 
-        With `knows_library`, those like `assert` count too.
+        A name that this run introduces is looked up as the old name that still has its definition.
+        With `knows_library`, the C library's macros, such as `assert`, are found too.
         """
 
         def form(name: str) -> MacroForm | None:
@@ -151,6 +153,7 @@ class Side:
 
 def expand_alike(old: Side, new: Side) -> bool:
     """Whether both give the same tokens, under every choice of definitions."""
+    # Without a macro there is nothing to expand, and the texts count as different.
     if not any(expansion.has_macros for expansion in (*old.expansions, *new.expansions)):
         return False
     for variant in variants():

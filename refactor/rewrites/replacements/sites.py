@@ -27,8 +27,8 @@ from refactor.syntax.preprocessor.tokens import Kind, Token
 from refactor.syntax.source import Source
 
 MATCH = "match"  # the tag of all the tokens of a match
-_HOLE = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
-_SAME = MacroForm("the_same_", ("__VA_ARGS__",), True, tuple(lexemes_of("__VA_ARGS__")))
+_DUMMY_MATCH = Lexeme(Kind.WORD, "the_match_", " ", via=frozenset([MATCH]))
+_IDENTITY_MACRO = MacroForm("the_same_", ("__VA_ARGS__",), True, tuple(lexemes_of("__VA_ARGS__")))
 _NEAREST_ELEMENTS = 3  # a list of template arguments would show its `<` or `>` among these
 _MOST_CALLERS = 200
 
@@ -67,8 +67,9 @@ class Site:
         self.has_macros_around = False  # known once `surroundings` has been read
 
     def _is_type(self, name: str) -> bool:
-        is_open = name in self.parameters
-        return not is_open and self.project.declarations.is_type(name, self.source, self.start)
+        """Whether a name is a type here. A parameter of the macro around the site is not."""
+        is_parameter = name in self.parameters
+        return not is_parameter and self.project.declarations.is_type(name, self.source, self.start)
 
     @property
     def is_in_condition(self) -> bool:
@@ -79,18 +80,23 @@ class Site:
 
     @cached_property
     def surroundings(self) -> list[Surrounded]:
-        """One for each way to the place, and each copy that a macro around it makes."""
+        """The tokens before and after the match, with macros expanded.
+
+        There is a result for each path through the `#if`s around it, and each copy that a macro
+        around it makes.
+        """
         found = []
-        for tokens in self._expanded([_HOLE], {}):
+        for tokens in self._expanded([_DUMMY_MATCH], {}):
             found += [place for place in tagged(tokens, MATCH) if place not in found]
         return found
 
     @property
     def is_pasted(self) -> bool:
         """Whether a macro around the match joins it to another token with `##`."""
-        texts = (token.text for tokens in self._expanded([_HOLE], {}) for token in tokens)
+        texts = (token.text for tokens in self._expanded([_DUMMY_MATCH], {}) for token in tokens)
         return any(
-            text.isidentifier() and text != _HOLE.text and _HOLE.text in text for text in texts
+            text.isidentifier() and text != _DUMMY_MATCH.text and _DUMMY_MATCH.text in text
+            for text in texts
         )
 
     def _expanded(
@@ -98,26 +104,31 @@ class Site:
     ) -> Iterator[list[Lexeme]]:
         """Expand the statement around the match, with `middle` in its place and `forms` as macros.
 
-        There is one result for each way through the `#if`s around it, and each choice of
+        There is one result for each path through the `#if`s around it, and each choice of
         definitions.
         """
         source = self.source
         call = outermost_call(self.project, source, self.start, self.end)
         inside = [*Stretch(source, call.start, self.start).lexemes, *middle]
-        inside += _set_apart(Stretch(source, self.end, call.end).lexemes)
+        inside += _with_leading_space(Stretch(source, self.end, call.end).lexemes)
         befores = [self._before(offset) for offset in places_before(source, call.start)]
         afters = [self._after(offset) for offset in places_after(source, call.end)]
-        # The two sides are judged apart, so each way needs to come only once.
+        # What precedes and what follows are judged apart, so not every pairing of them is needed.
         for number in range(max(len(befores), len(afters))):
             before, after = befores[number % len(befores)], afters[number % len(afters)]
             for variant in variants():
                 expander = Expander(_with_forms(self.macros(variant), forms))
                 with suppress(ExpansionPastLimit):
-                    yield expander.expand([*before, *_set_apart(inside), *_set_apart(after)])
+                    yield expander.expand(
+                        [*before, *_with_leading_space(inside), *_with_leading_space(after)]
+                    )
                 self.has_macros_around |= bool(expander.expanded)
 
     def _before(self, offset: int) -> list[Lexeme]:
-        """Give the statement's tokens up to an offset. Of a long list, only the nearest."""
+        """Give the statement's tokens up to an offset.
+
+        In a long initializer, give only the nearest elements, after a made-up `= {`.
+        """
         earlier = tokens_before(self.source, offset)
         if near := self._nearest_elements(tokens_before(self.source, offset)):
             return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], is_placed=False)]
@@ -125,14 +136,21 @@ class Site:
         return lexemes(self.source.data, tokens[::-1], is_placed=False)
 
     def _after(self, offset: int) -> list[Lexeme]:
-        """Give the statement's tokens from an offset on. Of a long list, only the nearest."""
+        """Give the statement's tokens from an offset on.
+
+        In a long initializer, give only the nearest elements, before a made-up `};`.
+        """
         if near := self._nearest_elements(tokens_after(self.source, offset)):
             return [*lexemes(self.source.data, near, is_placed=False), *lexemes_of("};")]
         tokens = _within_brackets(tokens_after(self.source, offset), is_backwards=False)
         return lexemes(self.source.data, tokens, is_placed=False)
 
     def _nearest_elements(self, tokens: Iterable[Token]) -> list[Token]:
-        """In a long initializer, give whole elements that stand for all on one side."""
+        """Take the first few elements of an initializer from `tokens`, which may run backwards.
+
+        Give an empty list outside an initializer, or if a brace or an angle bracket comes first:
+        the list is then short, or the commas may be a template's.
+        """
         taken: list[Token] = []
         depth = commas = 0
         for token in islice(tokens, MOST_TOKENS if self._is_in_initializer else 0):
@@ -157,33 +175,50 @@ class Site:
 
     @property
     def knows_all_callers(self) -> bool:
-        """A header's macro may have callers that the project does not show."""
+        """Whether `callers` has every use of the macro whose body this is, and at least one.
+
+        A header's macro may have callers that the project does not show.
+        """
         is_private = self.project.includes.is_unit(self.source.path)
         return is_private and 0 < len(self.callers) < _MOST_CALLERS
 
     def at_callers(self, code: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
-        """Expand each caller, with `code` in the place of the match."""
+        """Yield the expanded statement around each use of the macro whose body holds the match.
+
+        `code` takes the match's place in that body, and its tokens keep their tags.
+        """
         if not (macro := self.macro):
             return
         written = lexemes(self.source.data, macro.body)
         before = [token for token in written if token.start < self.start]
         after = [token for token in written if token.start >= self.end]
         named = self.parameters[: -1 if macro.is_variadic else None]
-        body = (*before, *_set_apart([*_handing_on_tags(code, named)]), *after)
+        body = (*before, *_with_leading_space([*_handing_on_tags(code, named)]), *after)
         form = MacroForm(macro.name.text, macro.parameters, macro.is_variadic, body)
         for use in self.callers:
             caller = Site(self.project, use.source, use.start, use.end)
             name = Lexeme(Kind.WORD, use.name, " ")
-            yield from caller._expanded([name], {form.name: form, _SAME.name: _SAME})
+            yield from caller._expanded(
+                [name], {form.name: form, _IDENTITY_MACRO.name: _IDENTITY_MACRO}
+            )
 
 
 def _handing_on_tags(code: Sequence[Lexeme], parameters: Sequence[str]) -> Iterator[Lexeme]:
-    """An argument does not get the tags of its parameter, but it gets those of a macro's name."""
+    """Wrap each parameter in a call of a macro that expands to its argument unchanged.
+
+    An argument does not get the tags (`via`) of its parameter, but it gets those of a macro's name.
+    An operand of `#` or `##` stays bare, since it is not expanded.
+    """
     texts = ["", *(token.text for token in code), ""]
     for previous, token, following in zip(texts, code, texts[2:], strict=False):
         if token.text in parameters and {"#", "##"}.isdisjoint((previous, following)):
             opening, closing = lexemes_of("()")
-            yield from (token._replace(text=_SAME.name), opening, token._replace(gap=""), closing)
+            yield from (
+                token._replace(text=_IDENTITY_MACRO.name),
+                opening,
+                token._replace(gap=""),
+                closing,
+            )
         else:
             yield token
 
@@ -192,7 +227,8 @@ def _with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:
     return (lambda name: forms.get(name) or look_up(name)) if forms else look_up
 
 
-def _set_apart(tokens: Sequence[Lexeme]) -> list[Lexeme]:
+def _with_leading_space(tokens: Sequence[Lexeme]) -> list[Lexeme]:
+    """Put a space before the first token, so that it does not join the one before it."""
     return [tokens[0]._replace(gap=" "), *tokens[1:]] if tokens else []
 
 

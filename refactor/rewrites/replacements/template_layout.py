@@ -54,7 +54,11 @@ def fill(
     held: Sequence[Part],
     text_of: Callable[[Part], bytes],
 ) -> Filled:
-    """`text_of` gives what a placeholder holds, with the matches inside it rewritten."""
+    """Fill a pattern's text in with what the match's placeholders hold, and keep its comments.
+
+    `text_of` gives what a placeholder holds, with the matches inside it rewritten. A hole's `lead`
+    and `trail` are a comma that goes if it is empty. A comment whose part is dropped goes first.
+    """
     by_name = {part.name: part for part in reversed(held)}
     leading, trailing, others = _comments(source.data, match, held)
     pieces: list[tuple[bytes, Part | None]] = [(others, None)]
@@ -67,8 +71,8 @@ def fill(
             pieces += (hole.lead + leading.pop(part, b""), None), (text, part)
             pieces.append((trailing.pop(part, b"") + hole.trail, None))
     pieces.append((_laid_out(template.text[position:], source, match), None))
-    orphans = (*leading.values(), *trailing.values())
-    return joined([*((comment.strip() + b" ", None) for comment in orphans), *pieces])
+    unplaced_comments = (*leading.values(), *trailing.values())
+    return joined([*((comment.strip() + b" ", None) for comment in unplaced_comments), *pieces])
 
 
 def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> Filled:
@@ -86,7 +90,11 @@ def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> Filled:
 
 
 def needs_space(left: bytes, right: bytes) -> bool:
-    """A bracket or a space shows at once that there is no need."""
+    """Whether two texts need a space between them, so that their tokens do not run together.
+
+    The common cases, a bracket or a space at the seam, `<T` and `>(`, are settled without
+    tokenizing.
+    """
     if not left or not right or left[-1] in _APART or right[0] in _APART:
         return False
     if (left[-1:] == b"<" and right[:1].isalpha()) or right[:2] == b">(":
@@ -140,7 +148,11 @@ def _laid_out(text: bytes, source: Source, match: range) -> bytes:
 
 
 def _may_end_line(source: Source, match: range) -> bool:
-    """Nothing follows on the line, and no brace will."""
+    """Whether the text for a match may end in a `//` comment without hiding any code.
+
+    Nothing may follow on the line, and the match must start a statement outside a directive, so
+    that no closing brace will be added.
+    """
     is_followed = source.data[match.stop : source.next_line(match.stop)].strip()
-    is_free = text_before(source, match.start) in ("", ";", "{", "}")
-    return is_free and not is_followed and not source.directive_at(match.start)
+    starts_statement = text_before(source, match.start) in ("", ";", "{", "}")
+    return starts_statement and not is_followed and not source.directive_at(match.start)

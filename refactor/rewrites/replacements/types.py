@@ -13,8 +13,8 @@ from refactor.syntax.preprocessor.tokens import Kind, bare_commas
 
 
 def is_only_a_type(new: Side) -> bool:
-    """Whether the text can be nothing else. A plain name may be."""
-    return all(_is_only_a_type(code, new.site.names) for code in new.codes)
+    """Whether the text can only be a type. A plain name could also be a value, and gives False."""
+    return all(_is_only_a_type(code, new.site.names) for code in new.expanded_codes)
 
 
 def _is_only_a_type(code: Words, names: Names) -> bool:
@@ -29,11 +29,11 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
     if gives_another_argument(site, words(old.tokens), words(new.tokens)):
         raise Left("the comma in the new type would give a macro another argument")
     before, after = text_before(site.source, site.start), text_after(site.source, site.end)
-    if not all(map(is_one_name, new.codes)) and all(map(is_one_name, old.codes)):
+    if not all(map(is_one_name, new.expanded_codes)) and all(map(is_one_name, old.expanded_codes)):
         statement = Statement.around(site.source, site.start, site.end)
         if after in ("(", "{") and statement.constructs_a_value:
             raise Left(f"the new type would not stay whole beside this `{after}`")
-    if not any(map(_is_pointer, new.codes)) or any(map(_is_pointer, old.codes)):
+    if not any(map(_is_pointer, new.expanded_codes)) or any(map(_is_pointer, old.expanded_codes)):
         return
     if before in ("const", "volatile"):
         raise Left(f"the new type would not stay whole beside this `{before}`")
@@ -50,10 +50,10 @@ def _is_pointer(code: Words) -> bool:
 def check_literals_stay_joined(old: Side, new: Side) -> None:
     """Raise Left if a match that is joined to a string literal would become no literal."""
     site = new.site
-    if not all(code[:1] == ['""'] for code in old.codes):
+    if not all(code[:1] == ['""'] for code in old.expanded_codes):
         return
     before, after = tokens_before(site.source, site.start), tokens_after(site.source, site.end)
     is_joined = any(t.kind is Kind.STRING for t in (*islice(before, 1), *islice(after, 1)))
-    for first, *_ in filter(None, new.codes):
+    for first, *_ in filter(None, new.expanded_codes):
         if is_joined and first != '""' and not site.project.may_be_macro(first):
             raise Left("it is joined to a string literal here, and the new text is none")

@@ -16,7 +16,12 @@ from refactor.rewrites.replacements.plain import is_plain_exchange
 from refactor.rewrites.replacements.replacement import Filled, Part, Replacement, Written
 from refactor.rewrites.replacements.self_reference import check_is_outside_definitions
 from refactor.rewrites.replacements.side_effects import check_side_effects
-from refactor.rewrites.replacements.sides import STANDARD_MACROS, Side, expand_alike, outline_of
+from refactor.rewrites.replacements.sides import (
+    STANDARD_MACROS,
+    Side,
+    expand_alike,
+    with_dummy_names,
+)
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.operands import is_name, words
@@ -36,20 +41,26 @@ class Writer:
         self._plain_vocabulary = cache(self._find_plain_vocabulary)
 
     def write(self, replacement: Replacement, *, keeps_effects: bool = False) -> Written:
-        """May raise Left. `keeps_effects` says that the rule knows them to stay as they are."""
+        """Give the text for a match, with the parentheses or braces that it needs there.
+
+        Raise Left if it would change the meaning. `keeps_effects` says that the rule knows the
+        arguments' side effects to stay as they are, so those are not checked.
+        """
         source, start, end, held, filled, _, defined_as = replacement
         site = Site(self.project, source, start, end)
         shifted = [part._replace(start=part.start - start, end=part.end - start) for part in held]
         matched = Filled(source.data[start:end], shifted)
-        outlines = outline_of(matched), outline_of(filled)
+        old_text, new_text = with_dummy_names(matched), with_dummy_names(filled)
         if site.parameters:
-            _check_parameters(site, *outlines)
-        if (known := self._plain_vocabulary(*outlines)) and _is_plain_here(site, filled):
+            _check_parameters(site, old_text, new_text)
+        # Most exchanges, such as `g(x)` for `f(x)`, need only their names checked.
+        if (known := self._plain_vocabulary(old_text, new_text)) and _is_plain_here(site, filled):
             check_names(site, known)
             check_is_outside_definitions(site, known)
             return Written(start, end, filled.text)
-        if _DIRECTIVE_LINE.search(outlines[1].partition(b"\n")[2]) and not site.directive:
-            return Written(start, end, filled.text)  # it is lines of its own, and no expression
+        if _DIRECTIVE_LINE.search(new_text.partition(b"\n")[2]) and not site.directive:
+            # A text with a directive after its first line is no expression to put in parentheses.
+            return Written(start, end, filled.text)
         old, new = Side(site, matched, defined_as), Side(site, filled, defined_as)
         if expand_alike(old, new):
             return Written(start, end, filled.text, keeps_tokens=True)
@@ -64,7 +75,10 @@ class Writer:
         return written._replace(keeps_tokens=written.end == end and expand_alike(old, result))
 
     def write_in_text(self, replacement: Replacement) -> bytes:
-        """In a comment or a string there is no code around, and nothing is evaluated."""
+        """Give the text for a match in a comment or a string, with the parentheses its parts need.
+
+        There is no code around it and nothing is evaluated, so nothing else is checked.
+        """
         site = Site(self.project, replacement.source, replacement.start, replacement.end)
         new = Side(site, replacement.filled, replacement.defined_as)
         try:
@@ -77,7 +91,7 @@ class Writer:
 
         Then the checks of its surroundings can be spared. Otherwise give None.
         """
-        was, now = (words(lexemes_of(decode(outline))) for outline in (old, new))
+        was, now = (words(lexemes_of(decode(text))) for text in (old, new))
         is_macro = self.project.bindings.is_macro
         has_macro = any(is_macro(word) or word in STANDARD_MACROS for word in {*was, *now})
         if has_macro or not is_plain_exchange(was, now):
@@ -86,7 +100,10 @@ class Writer:
 
 
 def _is_plain_here(site: Site, filled: Filled) -> bool:
-    """A comma in a part may be an operator, and `f(a);` may be a declaration."""
+    """Whether a text that needs no parentheses in general needs none with these parts, here.
+
+    A comma in a part may be an operator, and `f(a);` may be a declaration.
+    """
     if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
         return False
     is_one_call = filled.text.count(b"(") == 1 and filled.text.endswith(b")")
@@ -103,7 +120,7 @@ def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
 
 def _check_names(old: Side, new: Side) -> None:
     """Raise Left if a name of the text means something else here, or hides one of the match."""
-    text = vocabulary(old.outlines, new.outlines)
+    text = vocabulary(old.codes_with_dummies, new.codes_with_dummies)
     check_names(new.site, text)
     check_is_outside_definitions(new.site, text)
     if text.declared:
@@ -131,6 +148,7 @@ def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
         start, end, held = part.start, part.end, filled.text[part.start : part.end]
         if part in loose:
             held = _between(b"(", held, b")")
+            # A space that only kept tokens from running together is no longer needed.
             start, end = start - (start - 1 in filled.spacers), end + (end in filled.spacers)
         text += filled.text[position:start]
         parts.append(part._replace(start=len(text), end=len(text) + len(held)))
@@ -139,7 +157,7 @@ def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
 
 
 def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
-    """Comments at either end stay outside."""
+    """Put `opening` and `closing` around a text's code. Comments at either end stay outside."""
     tokens = list(code_tokens(text))
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
     return text[:start] + opening + text[start:end] + closing + text[end:]
@@ -148,7 +166,7 @@ def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
 def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
     """Add the braces or parentheses that the whole text needs at its place. May raise Left."""
     site, text = new.site, new.filled.text
-    if not new.tokens and not any(map(is_complete, old.codes)):
+    if not new.tokens and not any(map(is_complete, old.expanded_codes)):
         check_can_go(site)
     types.check_literals_stay_joined(old, new)
     if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:
