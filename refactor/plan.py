@@ -171,11 +171,11 @@ class Lines:
     """Converts between offsets and line numbers, which count from 0."""
 
     def __init__(self, data: bytes, *, at_lone_cr: bool = False) -> None:
-        """By default lines end as they do for git."""
-        lines = data.splitlines(True) if at_lone_cr and b"\r" in data else BytesIO(data)
+        """Find the start of each line. They end at LF, as for git, or also `at_lone_cr`."""
+        lines = data.splitlines(keepends=True) if at_lone_cr and b"\r" in data else BytesIO(data)
         self.starts = array("i", list(itertools.accumulate(map(len, lines), initial=0)))
         if data and not data.endswith((b"\n", b"\r") if at_lone_cr else b"\n"):
-            self.starts.pop()
+            self.starts.pop()  # no line starts after a last one that has no line break
 
     def at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -194,7 +194,7 @@ class OffsetMap:
     """Says where an offset is once some stretches of a text have been replaced."""
 
     def __init__(self, replaced: Iterable[tuple[int, int]]) -> None:
-        """`replaced` has the end of each stretch and how much it grows, in order."""
+        """`replaced` has, in order, the old end of each replaced range and how much it grows."""
         pairs = list(replaced)
         self._ends = [end for end, _ in pairs]
         self._growth = [0, *itertools.accumulate(growth for _, growth in pairs)]
@@ -205,7 +205,10 @@ class OffsetMap:
         return cls(sorted((edit.end, len(edit.text) - (edit.end - edit.start)) for edit in edits))
 
     def __call__(self, offset: int) -> int:
-        """The offset must lie inside no stretch. Text that is inserted there comes before it."""
+        """Give the new offset for an old one, which must lie inside no replaced range.
+
+        Text that is inserted at the offset comes before the result.
+        """
         return offset + self._growth[bisect_right(self._ends, offset)]
 
 
@@ -238,7 +241,10 @@ class Draft:
         return Draft(self.original, splice(self.current, ordered), spans)
 
     def original_end(self, offset: int) -> int:
-        """Map the end of a stretch. One that ends in new text ends with what that replaced."""
+        """Map the end of a range in the current text to the original.
+
+        A range that ends inside new text ends where the text that this replaced did.
+        """
         index = bisect_left(self.spans, offset, key=lambda span: span.new_start)
         if index == 0:
             return offset
@@ -255,6 +261,7 @@ class Draft:
 
     @cached_property
     def current_offset(self) -> OffsetMap:
+        """Maps an offset in the original to the current text."""
         return OffsetMap((span.old_end, span.growth) for span in self.spans)
 
     def is_replaced(self, offset: int) -> bool:
@@ -274,7 +281,12 @@ class Draft:
 
 
 def _compose(spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]) -> list[Span]:
-    """Restate earlier spans and new edits together as spans of the original."""
+    """Merge a draft's spans with new edits by `rules`, into spans from the original to the result.
+
+    Those that overlap or touch become one span.
+    """
+    # Each step is a range of the text before the new edits, with how much it grew earlier and how
+    # much it grows now. The sums of those turn its offsets into original and new ones.
     steps = [
         (span.new_start, span.new_end, span.growth, 0, span.rules, span.needs_build)
         for span in spans
@@ -286,11 +298,11 @@ def _compose(spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]
     steps.sort(key=lambda step: step[:2])
     composed: list[Span] = []
     earlier_growth = new_growth = 0
-    reach = -1
-    for start, end, grew, grows, names, needs_build in steps:
+    reach = -1  # where the steps so far end
+    for start, end, grew, grows, step_rules, needs_build in steps:
         if start <= reach:
             old_start, _, new_start, _, merged, needed_build = composed.pop()
-            names, needs_build = names | merged, needs_build or needed_build
+            step_rules, needs_build = step_rules | merged, needs_build or needed_build
         else:
             old_start, new_start = start - earlier_growth, start + new_growth
         earlier_growth += grew
@@ -298,7 +310,12 @@ def _compose(spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]
         reach = max(reach, end)
         composed.append(
             Span(
-                old_start, reach - earlier_growth, new_start, reach + new_growth, names, needs_build
+                old_start,
+                reach - earlier_growth,
+                new_start,
+                reach + new_growth,
+                step_rules,
+                needs_build,
             )
         )
     return composed
@@ -332,7 +349,11 @@ class Plan:
     def add_edits(
         self, findings: Sequence[Finding], rule: str, original: Callable[[str], bytes]
     ) -> None:
-        """Make one rule's edits, or none of them if this raises OverlapError."""
+        """Make one rule's edits, or none of them if this raises OverlapError.
+
+        Also record a comparison for verification: the drafts before, against the drafts with only
+        the edits that keep the tokens. `original` reads a file that has no draft yet.
+        """
         before, after, proved = self.drafts, dict(self.drafts), dict(self.drafts)
         for path, edits in edits_by_path(findings).items():
             draft = before.get(path) or Draft(original(path), original(path))
@@ -346,13 +367,18 @@ class Plan:
         self.renames = chained(self.renames, renames)
         if proved == before:
             return
+        # If this comparison starts where the last one ends, one can cover both.
         if self.comparisons and self.comparisons[-1].after == before:
             before, _, earlier = self.comparisons.pop()
             renames = chained(earlier, renames)
         self.comparisons.append(Comparison(before, proved, renames))
 
     def add_layout(self, formatted: dict[str, Draft]) -> None:
-        """Layout changes no token, so the last comparison can cover it too."""
+        """Take the formatted drafts in place of the plan's own.
+
+        Layout changes no token, so the last comparison covers it too, for each file that has had no
+        other edit since.
+        """
         if self.comparisons:
             after = self.comparisons[-1].after
             after.update({p: d for p, d in formatted.items() if after.get(p) == self.drafts[p]})
@@ -363,7 +389,10 @@ class Plan:
 
 
 def _provable(edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Yield the edits that keep the tokens, also those inside an edit that needs a build."""
+    """Yield the edits that keep the tokens, so that comparing tokens can prove them.
+
+    For an edit that only a build can prove, look among the smaller edits that it has absorbed.
+    """
     for edit in edits:
         yield from _provable(edit.absorbed) if edit.proof is Proof.BUILDS else [edit]
 

@@ -41,13 +41,13 @@ if sys.platform == "win32":
         return False
 
     def link_folder(link: Path, target: Path) -> None:
-        """Unlike a symbolic link, a junction needs no privilege."""
+        """Link to a folder with a junction, which unlike a symbolic link needs no privilege."""
         from _winapi import CreateJunction
 
         CreateJunction(str(target), str(link))
 
     def copy_owner(status: os.stat_result, file: str) -> None:
-        """A new file takes its folder's access rights."""
+        """Do nothing: on Windows a new file takes its folder's access rights."""
 
     @contextmanager
     def lock_folder(
@@ -129,7 +129,11 @@ else:
 
 
 def kill_with_children(pid: int, *, has_ended: bool = False) -> None:
-    """A child may have left the process's group, as Meson's tests do, or have lost its parent."""
+    """Kill a process, unless it `has_ended`, and all that it started.
+
+    Both its descendants and its process group are killed: a child may have left the group, as
+    Meson's tests do, or have lost its parent.
+    """
     if not has_ended:
         import psutil
 
@@ -146,7 +150,7 @@ def is_plain_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def as_cased_on_disk(path: str) -> str:
-    """Only Windows tells."""
+    """Spell a path in the case that the disk has. Only Windows tells; elsewhere it stays as is."""
     return os.path.realpath(path) if IS_WINDOWS else path
 
 
@@ -157,7 +161,11 @@ def is_miscased(path: str) -> bool:
 
 
 def find_program(name: str, folder: _Path | None = None) -> str | None:
-    """On Windows `shutil.which` alone would look in the working directory, a checkout, first."""
+    """Give the path of a program in `folder`, or else on PATH, or None if it is not there.
+
+    A name with a folder in it is taken as it is. On Windows `shutil.which` alone would look first
+    in the working directory, which may be an untrusted checkout.
+    """
     suffixes = ("",) if name.lower().endswith(_PROGRAM_SUFFIXES) else _PROGRAM_SUFFIXES
     places = [""] if os.path.dirname(name) else [folder] if folder else os.get_exec_path()
     files = (os.path.join(place, name + suffix) for place in places for suffix in suffixes)

@@ -18,7 +18,7 @@ class Progress:
 
     @contextmanager
     def waiting(self, title: str) -> Iterator[None]:
-        """For a step of unknown length."""
+        """Show `title` during the `with` block, for a step of unknown length."""
         yield
 
     def track(self, title: str, paths: Sequence[str]) -> Iterator[str]:

@@ -112,7 +112,9 @@ def check(
     """List what apply would change. Exits 1 if there is anything."""
     # The formatter's options are accepted so that apply's arguments work; a list needs no layout.
     flags = _with_logs(flags, build_log, link_errors)._replace(no_format=True)
-    migrations = _migrate(paths, flags, Request(False, strict), Mode.CHECK, output_format)
+    migrations = _migrate(
+        paths, flags, Request(writes=False, strict=strict), Mode.CHECK, output_format
+    )
     raise typer.Exit(any(migration.is_refused or migration.changed for migration in migrations))
 
 
@@ -227,7 +229,10 @@ add_history_commands(app)
 
 
 def app_for(arguments: list[str]) -> typer.Typer:
-    """Typer sets up each command that it is given, and the hook needs only one."""
+    """Give the app with only the command that the arguments name, or with all if they name none.
+
+    Typer takes time to set up each command that it is given, and the hook needs only one.
+    """
     named = [
         command
         for command in app.registered_commands

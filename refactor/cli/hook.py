@@ -9,12 +9,15 @@ _CONFIGURATION = Path(".pre-commit-config.yaml")
 
 
 def with_files_marked(arguments: list[str]) -> list[str]:
-    """Put `./` before each file's name that reads as an option."""
+    """Under pre-commit, put `./` before each file's name that would read as an option.
+
+    `arguments` start with the command. The hooks put `--pre-commit` after it, which is dropped.
+    """
     if _FLAG in arguments[1:2]:
         arguments = [arguments[0], *arguments[2:]]
     elif "PRE_COMMIT" not in os.environ or "--" in arguments:
         return arguments
-    # The files come last, and each comes once.
+    # Go back to the first file: they come last, and each comes once.
     first, seen = len(arguments), set()
     while first > 1 and (word := arguments[first - 1]) not in seen and os.path.lexists(word):
         seen.add(word)
@@ -27,7 +30,10 @@ def with_files_marked(arguments: list[str]) -> list[str]:
 
 
 def _is_configured_option(word: str) -> bool:
-    """An option among the `args` may share its name with a file that is not being committed."""
+    """Whether a word is an option from the hook's `args`, though a file has the same name.
+
+    It is if pre-commit's configuration has the word, and that file is not being committed.
+    """
     if word.startswith("-"):
         from refactor.errors import UserError
         from refactor.files.git import git

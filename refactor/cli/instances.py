@@ -33,7 +33,8 @@ def instances(
     from refactor.run.instances import find_instances
 
     chosen = output_format_named(output_format, [OutputFormat.TEXT, OutputFormat.JSON])
-    settings = read_settings(only_project(".")[0], Flags(exclude=exclude or ()))
+    root, _ = only_project(".")
+    settings = read_settings(root, Flags(exclude=exclude or ()))
     project, paths = Project(open_texts(settings)), Paths(settings.root)
     with shown_progress(logs=False) as progress:
         found = find_instances(project, settings, pattern, progress)

@@ -38,9 +38,11 @@ def macros(
     if unused and misspelt:
         raise UserError("--unused and --misspelt list different things", "Give one of them.")
     chosen = output_format_named(output_format, [OutputFormat.TEXT, OutputFormat.JSON])
-    settings = read_settings(only_project(".")[0], Flags(exclude=exclude or ()))
+    root, _ = only_project(".")
+    settings = read_settings(root, Flags(exclude=exclude or ()))
     project, paths = Project(open_texts(settings)), Paths(settings.root)
     with shown_progress(logs=False) as progress:
+        # A misspelt name is compared with every macro, whatever the pattern.
         usages = macro_usage(project, "*" if misspelt else pattern, progress, only_unused=unused)
     with suppress(ReaderLeft):
         if misspelt:

@@ -30,7 +30,11 @@ def run() -> None:
 
 
 def _run_command() -> UserError | None:
-    """Return the failure, so that a traceback's memory is free again when it is reported."""
+    """Run the command, and return an error for the user if it fails.
+
+    The error is returned, not raised, so that a traceback's memory is free again when it is
+    reported.
+    """
     if not sys.stdout:
         return UserError("standard output is closed, so nothing was done")
     try:

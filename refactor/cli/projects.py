@@ -26,4 +26,5 @@ def find_projects(names: Sequence[str]) -> dict[Path, list[Path]]:
 
 
 def only_project(name: str) -> tuple[Path, list[Path]]:
+    """Give the root of the project that one path lies in, and a list of that path, resolved."""
     return find_projects([name]).popitem()

@@ -38,7 +38,11 @@ _OPTIONS = {
 
 
 def with_rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command's first parameter gets the `Flags`. Typer reads the rest from the signature."""
+    """Decorate a command with the options that describe rules, gathered into one `Flags`.
+
+    That goes to the command's first parameter. Typer reads options from the signature, so the
+    wrapper's has them in that parameter's place.
+    """
 
     def with_flags(**arguments: Any) -> None:
         given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}

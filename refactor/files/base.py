@@ -34,11 +34,11 @@ class Files:
         raise NotImplementedError
 
     def read(self, path: str) -> bytes:
-        """Return the stored bytes, or none for what is no regular file. May raise Unreadable."""
+        """Return the stored bytes, empty for what is no regular file. May raise Unreadable."""
         raise NotImplementedError
 
     def unlisted(self) -> Sequence[Gap]:
-        """Name the folders that `paths` could not look into, if it has been asked."""
+        """Name the folders that `paths` could not look into. There are none until it is read."""
         return ()
 
     def neighbours(self) -> Iterator[Gap]:

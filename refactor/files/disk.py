@@ -35,14 +35,15 @@ _BUILD_FILES = ("CMakeLists.txt", "Makefile", "meson.build", "configure.ac", "WO
 
 
 class Disk(Files):
-    """`named` paths take part even if git ignores them."""
+    """A project's files, as they are on disk."""
 
     def __init__(self, root: str | os.PathLike[str], named: Iterable[str] = ()) -> None:
+        """`named` are the paths that the user gave, which take part even if git ignores them."""
         self._root = Path(root).resolve()
         self._prefix = os.path.join(self._root, "")
         self._named = list(named)
         self._unlisted: list[Gap] = []
-        self._not_regular: set[str] = set()
+        self._not_regular: set[str] = set()  # links, submodules and such that `read` has met
         self._too_large: set[str] = set()
 
     @cached_property
@@ -53,20 +54,21 @@ class Disk(Files):
         for path in self._named:
             if not os.path.isdir(self._prefix + path):
                 listed.append(path)
+            # A named folder with no listed file may be ignored, so walk it. "" is the root.
             elif not any(other.startswith(path and f"{path}/") for other in listed):
                 listed += walk(self._root, path, self._unlisted)
         distinct = dict.fromkeys(listed)  # in git's order, which is quick to sort
         return without_case_twins(self._root, distinct, found, self._unlisted)
 
     def has(self, path: str) -> bool:
-        """This lists nothing, which keeps the hook quick."""
+        """Whether a path is a file in the root. It avoids `paths`, to keep the hook quick."""
         is_inside = not (path.startswith(("../", "/")) or os.path.isabs(path) or "\0" in path)
         if not (is_inside and os.path.isfile(file := self._prefix + path)):
             return False
         return not is_miscased(file) or path in self.paths  # or one file would be read as two
 
     def read(self, path: str) -> bytes:
-        """Give a file's bytes, or none for a link, a folder or a large binary.
+        """Give a file's bytes, which are empty for a link, a folder or a large binary.
 
         May raise Unreadable.
         """
@@ -98,12 +100,15 @@ class Disk(Files):
         return self._unlisted
 
     def neighbours(self) -> Iterator[Gap]:
-        """Only entries that `read` has met count."""
+        """Yield the files that may be built with the project, and cannot be edited.
+
+        Large files, links and submodules count only once `read` has met them.
+        """
         for path in filter(is_cpp_file, sorted(self._too_large)):
             advice = "Change it by hand, and exclude it."
             yield Gap(path, TOO_LARGE, advice, (self._root / path).read_bytes())
         if git_top_level(self._root):
-            if self._unlisted:
+            if self._unlisted:  # what a sparse checkout leaves out is among these
                 yield from sparse_files(self._root)
             yield from self._ignored_headers()
         yield from (gap._replace(is_own=False) for gap in self._foreign_files())
@@ -113,7 +118,7 @@ class Disk(Files):
         advice = "Give it as a PATH too. If the build writes it, delete it or exclude it."
         ignored = filter(is_header, islice(ignored_files(self._root), _MOST_NEIGHBOURS))
         for path in sorted(set(ignored).difference(self.paths)):
-            yield from _read(self._root / path, Gap(path, IGNORED, advice, is_own=False))
+            yield from _with_content(self._root / path, Gap(path, IGNORED, advice, is_own=False))
 
     def _foreign_files(self) -> Iterator[Gap]:
         """Yield the files in submodules, behind links and beside the project. No run edits them."""
@@ -129,23 +134,26 @@ class Disk(Files):
                 reason = "it lies behind a link that leaves the project"
                 gap = Gap(path, reason, "Change it there, or exclude it.")
             if real.is_file():
-                yield from _read(real, gap)
+                yield from _with_content(real, gap)
             elif real.is_dir() and not self._root.is_relative_to(real):
                 listed = {other for other in self.paths if other.startswith(f"{path}/")}
                 for inner in islice(walk(real, "", []), _MOST_NEIGHBOURS):
                     if (name := f"{path}/{inner}") not in listed:
-                        yield from _read(real / inner, gap._replace(path=name))
-        if outer := self._likely_project():
+                        yield from _with_content(real / inner, gap._replace(path=name))
+        if outer := self._likely_wider_project():
             yield from self._beside(outer)
 
-    def _likely_project(self) -> Path | None:
-        """With no git and no settings the root is a guess, and may be a part of the project."""
+    def _likely_wider_project(self) -> Path | None:
+        """Give a folder above the root that may be the whole project, or None if none seems so.
+
+        With no git and no settings the root is a guess, and may be only a part of the project.
+        """
         root, here = self._root, Path.cwd()
         if git_top_level(root) or (root / "pdrefactor.toml").exists():
             return None
         if root != here and root.is_relative_to(here):
             return here
-        folders = [root, *root.parents][:3]
+        folders = [root, *root.parents][:3]  # look two levels up at most
         for part, whole in pairwise(folders):
             has_build = any((whole / name).exists() for name in _BUILD_FILES)
             if has_build or part.name.lower() in _PARTS_OF_A_PROJECT:
@@ -160,10 +168,10 @@ class Disk(Files):
             file = outer / path
             is_source = is_cpp_file(path) or file.name in _BUILD_FILES
             if is_source and not file.is_relative_to(self._root):
-                yield from _read(file, Gap(relative_path(file, self._root), reason, advice))
+                yield from _with_content(file, Gap(relative_path(file, self._root), reason, advice))
 
 
-def _read(file: Path, gap: Gap) -> Iterator[Gap]:
+def _with_content(file: Path, gap: Gap) -> Iterator[Gap]:
     """Yield the note on a file that cannot be edited, with its content, if that can be read."""
     with suppress(Unreadable):
         yield gap._replace(content=Disk(file.parent).read(file.name))

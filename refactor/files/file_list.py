@@ -24,13 +24,17 @@ _CLOSED_FOLDER = r"could not open directory '(.*)': (.*)"
 
 
 def list_files(root: Path, gaps: list[Gap]) -> list[str]:
-    """A submodule or a link is one entry. What cannot be looked into is added to `gaps`."""
+    """List the files that git tracks or would offer to track, or without git all below the root.
+
+    A submodule or a link is listed as one path. What cannot be looked into is added to `gaps`.
+    """
     if not (top := git_top_level(root)):
         return list(walk(root, "", gaps))
     run = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     entries = os.fsdecode(run.stdout).split("\0")[:-1]
     for folder, cause in re.findall(_CLOSED_FOLDER, run.stderr.decode(errors="surrogateescape")):
-        gaps.append(_closed(relative_path(top / folder, root), cause))
+        gaps.append(_unreadable_folder(relative_path(top / folder, root), cause))
+    # `-t` puts a tag and a space before each path: `S` for skip-worktree, `?` for untracked.
     skipped = (entry[2:] for entry in entries if entry[0] == "S")
     gaps += _sparse_gaps(root, [path for path in skipped if not os.path.lexists(root / path)])
     tracked = [entry[2:] for entry in entries if entry[0] != "?"]
@@ -51,11 +55,13 @@ def ignored_files(root: Path) -> Iterator[str]:
 
 def sparse_files(root: Path) -> Iterator[Gap]:
     """Yield the C++ files that a sparse checkout leaves out, with what git's index has for them."""
+    # `-t` puts a tag and a space before each path, and `S` stands for skip-worktree.
     skipped = (entry[2:] for entry in git_fields(root, "ls-files", "-z", "-t") if entry[0] == "S")
     paths = [p for p in skipped if is_cpp_file(p) and "\n" not in p and not (root / p).exists()]
     requests = os.fsencode("".join(f":./{path}\n" for path in paths))
     output = BytesIO(git(root, "cat-file", "--batch", stdin=requests, GIT_NO_LAZY_FETCH="1"))
     for path in paths:
+        # git answers `NAME blob SIZE`, then the content and a line break, or else `NAME missing`.
         size = output.readline().split()[-1]
         content = output.read(int(size) + 1) if size.isdigit() else None
         yield Gap(path, _SPARSE, _UNSPARSE, content)
@@ -70,7 +76,7 @@ def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
             with os.scandir(os.path.join(root, current)) as found:
                 entries = {entry.name: is_plain_folder(entry) for entry in found}
         except OSError as error:
-            gaps.append(_closed(current, error.strerror))
+            gaps.append(_unreadable_folder(current, error.strerror))
             continue
         if current != folder and not _OUTPUT_MARKERS.isdisjoint(entries):
             continue
@@ -84,7 +90,11 @@ def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
 def without_case_twins(
     root: Path, paths: Collection[str], found: set[str], gaps: list[Gap]
 ) -> list[str]:
-    """Sort distinct paths. Where case is ignored, git may list two that are one file on disk."""
+    """Sort paths, and keep only one of those that differ in case and are one file on disk.
+
+    Where the disk ignores case, git may list both. `found` has the paths that were listed, not just
+    named by the user. If two of those clash, the one that is dropped joins `gaps`.
+    """
     if len(set(map(str.lower, paths))) == len(paths):
         return sorted(paths)
     spellings: dict[str, list[str]] = {}
@@ -110,13 +120,16 @@ def _is_one_entry(first: Path, second: Path) -> bool:
         return False
 
 
-def _closed(folder: str, cause: str | None) -> Gap:
+def _unreadable_folder(folder: str, cause: str | None) -> Gap:
     reason = f"it cannot be read ({cause})"
     return Gap(f"{folder or '.'}/", reason, "Make it readable, or exclude it.")
 
 
 def _sparse_gaps(root: Path, absent: list[str]) -> Iterator[Gap]:
-    """Name the outermost folders that are missing."""
+    """Yield a note for the `absent` files of a sparse checkout, one for each missing folder.
+
+    Only the outermost such folder is named. A file whose folder exists is named itself.
+    """
     last = None
     for path in absent:
         if last is None or not path.startswith(last):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from refactor.files.git import as_git_stores, git, git_fields
 
-_NONE = ("unspecified", "unset", "set", "lfs")  # Git LFS would fetch from a server
+_NO_FILTER = ("unspecified", "unset", "set", "lfs")  # Git LFS would fetch from a server
 
 
 class Filters:
@@ -18,18 +18,22 @@ class Filters:
 
     @cached_property
     def _filtered(self) -> set[str]:
-        """The paths that have a git filter, such as that of LFS."""
+        """The paths that have a git filter other than that of LFS."""
         listed = os.fsencode("".join(f"{path}\0" for path in self._paths))
         fields = git_fields(self._folder, "check-attr", "-z", "--stdin", "filter", stdin=listed)
+        # git gives three fields for each: the path, the attribute and its value.
         values = zip(fields[::3], fields[2::3], strict=True)
-        return {path for path, value in values if value not in _NONE}
+        return {path for path, value in values if value not in _NO_FILTER}
 
     def smudged(self, path: str, blob: str, stored: bytes) -> bytes:
         """Give a stored blob as a checkout would write it, through the path's git filter."""
         if path not in self._filtered:
             return stored
-        from_the_top = os.fsdecode(git(self._folder, "rev-parse", "--show-prefix")).strip() + path
-        return git(self._folder, "cat-file", "--filters", f"--path={from_the_top}", blob)
+        path_in_repository = (
+            os.fsdecode(git(self._folder, "rev-parse", "--show-prefix")).strip() + path
+        )
+        return git(self._folder, "cat-file", "--filters", f"--path={path_in_repository}", blob)
 
     def cleaned(self, path: str, text: bytes) -> bytes:
+        """Give a file's text as git would store it, through the path's filter if it has one."""
         return as_git_stores(self._folder, path, text) if path in self._filtered else text

@@ -38,12 +38,15 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", **variables: str) -> 
 
 
 def git_fields(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
-    """Run a command that was given `-z`."""
+    """Run a git command that was given `-z`, and split its output at the NULs."""
     return os.fsdecode(git(folder, *arguments, stdin=stdin)).split("\0")[:-1]
 
 
 def git_top_level(folder: Path) -> Path | None:
-    """This starts no process, since the hook asks it for every staged file."""
+    """Find the top of the git work tree that a folder lies in, or None if it lies in none.
+
+    This starts no process, since the hook asks it for every staged file.
+    """
     return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
 
 
@@ -57,6 +60,7 @@ def converted_paths(root: Path, paths: Sequence[str]) -> set[str]:
         return set()
     listed = os.fsencode("\0".join([*paths, ""]))
     fields = git_fields(root, "check-attr", "-z", "--stdin", *_CONVERSIONS, stdin=listed)
+    # git gives three fields for each answer: the path, the attribute and its value.
     values = zip(fields[::3], fields[2::3], strict=True)
     return {path for path, value in values if value not in ("unspecified", "unset")}
 

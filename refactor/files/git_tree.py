@@ -18,7 +18,7 @@ class GitTree(Files):
 
     def __init__(self, folder: str | os.PathLike[str], revision: str) -> None:
         self._folder = Path(folder)
-        self._objects: dict[str, tuple[str, int]] = {}
+        self._objects: dict[str, tuple[str, int]] = {}  # each path's blob: its hash and size
         self._modes: dict[str, str] = {}
         self._fetched: dict[str, bytes] = {}
         for entry in git_fields(self._folder, "ls-tree", "-rlz", "--end-of-options", revision):

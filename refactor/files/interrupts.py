@@ -10,7 +10,11 @@ from refactor.platforms import STOP_SIGNALS
 
 @contextmanager
 def interrupts_held() -> Iterator[Callable[[], None]]:
-    """Yield a check that raises KeyboardInterrupt if one has come. A later one is dropped."""
+    """Hold back Ctrl-C and other stop signals during the `with` block.
+
+    Yield a check that raises KeyboardInterrupt if one has come. A signal that comes after the last
+    check is dropped.
+    """
     received: list[int] = []
 
     def stop_if_asked() -> None:

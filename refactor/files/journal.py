@@ -27,7 +27,10 @@ def digest(data: bytes) -> str:
 
 
 def write_journal(file: Path, entries: Sequence[JournalEntry]) -> None:
-    """The journal appears whole or not at all, and is on disk before any source changes."""
+    """Write the undo journal: a zip of a manifest and each file's old content.
+
+    It appears whole or not at all, and is on disk before any source changes.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
     if not os.path.lexists(ignore := file.parent / ".gitignore"):
         ignore.write_bytes(b"*\n")

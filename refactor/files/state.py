@@ -24,6 +24,7 @@ class StateFolder(NamedTuple):
 
     @property
     def last(self) -> Path:
+        """The journal of the last write that ended."""
         return self.folder / "last.zip"
 
 
@@ -43,7 +44,10 @@ def state_of(root: Path) -> StateFolder:
 def locked(
     roots: Iterable[Path], *, exclusive: bool, tell: Callable[[str], None]
 ) -> Iterator[None]:
-    """A lock ends with the process, however that ends."""
+    """Lock each project's repository, or else its root, against other runs.
+
+    `tell` gets a message if this must wait. A lock ends with the process, however that ends.
+    """
     with ExitStack() as held:
         for folder in sorted({git_top_level(root) or root for root in roots}):
             on_wait = partial(tell, f"Waiting for another run in {folder}...")
@@ -54,6 +58,7 @@ def locked(
 def undo_command(root: Path) -> str:
     """Spell the `undo` command that reaches this project from the current folder."""
     path = relative_path(root)
+    # No path is needed in the root, or below it (`..`, `../..`) if it is the repository's top.
     if path == "." or (not path.strip("./") and root == git_top_level(Path.cwd())):
         return "`pdrefactor undo`"
     return f"`pdrefactor undo {join_command([path])}`"

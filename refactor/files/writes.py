@@ -28,12 +28,15 @@ class FileWrite(NamedTuple):
 
     @property
     def file(self) -> str:
-        """Not a Path: those took a third of the time of a wide write."""
+        """The full path. It is no Path, since those took a third of the time of a wide write."""
         return os.path.join(self.root, self.path.replace("/", os.sep))
 
 
 def write_files(replacements: Sequence[FileWrite]) -> None:
-    """They may belong to several projects, each of which gets its own journal."""
+    """Write all files or none, after a journal from which `undo` can put them back.
+
+    They may belong to several projects, each of which gets its own journal.
+    """
     states = {root: state_of(root) for root in dict.fromkeys(r.root for r in replacements)}
 
     def discard_journals() -> None:
@@ -84,7 +87,8 @@ def undo(root: Path) -> list[str] | None:
         return None
     entries = read_journal(journal)
     files = [str(root / entry.path) for entry in entries]
-    torn = [file for file in files if os.path.exists(_marker(file)) and os.path.exists(file)]
+    # These were being written in place when the run was killed, and so may hold anything.
+    torn = [file for file in files if os.path.exists(_torn_marker(file)) and os.path.exists(file)]
     replacements, edited = [], []
     for entry, file in zip(entries, files, strict=True):
         current = _content(file)
@@ -106,7 +110,8 @@ def undo(root: Path) -> list[str] | None:
         _replace_all(replacements, stop_if_asked, lambda: state.pending.replace(journal))
         _remove_staged(files)
         for file in torn:
-            _remove(_marker(file))
+            _remove(_torn_marker(file))
+        # Remove the folders that the run made, innermost first. The last parent is the root.
         for entry in entries:
             for folder in Path(entry.path).parents[:-1][: entry.new_folders]:
                 with suppress(OSError):  # it holds something else by now
@@ -120,20 +125,24 @@ def _replace_all(
     stop_if_asked: Callable[[], None],
     after_rollback: Callable[[], object],
 ) -> None:
-    """Stage every file first, so that a full disk shows before anything is replaced."""
+    """Replace every file, or on any failure put back those that were replaced, and raise.
+
+    All new content is first staged beside its file, so that a full disk shows before anything is
+    replaced.
+    """
     begun: list[FileWrite] = []
-    is_plain = cache(_is_reached_without_links)
+    has_no_links = cache(_is_reached_without_links)
 
     def stage(replacement: FileWrite) -> None:
         stop_if_asked()
-        if os.path.islink(file := replacement.file) or not is_plain(os.path.dirname(file)):
+        if os.path.islink(file := replacement.file) or not has_no_links(os.path.dirname(file)):
             raise UserError(f"cannot write {replacement.path}: it lies behind a link", _UNCHANGED)
-        status = _check(replacement, file)
+        status = _check_replaceable(replacement, file)
         if replacement.after is not None:
             _stage(file, replacement.after, status)
 
     def commit(replacement: FileWrite) -> None:
-        status = _check(replacement, file := replacement.file)
+        status = _check_replaceable(replacement, file := replacement.file)
         begun.append(replacement)
         _commit(file, replacement.after, status)
         stop_if_asked()
@@ -167,8 +176,11 @@ def _is_reached_without_links(folder: str) -> bool:
     return Path(os.path.realpath(folder)) == Path(folder)
 
 
-def _check(replacement: FileWrite, file: str) -> os.stat_result | None:
-    """Return the file's status, or None if it is yet to be made."""
+def _check_replaceable(replacement: FileWrite, file: str) -> os.stat_result | None:
+    """Raise UserError if a file is read-only, or has changed since it was read.
+
+    Return its status, or None if it is yet to be made.
+    """
     path = replacement.path
     if replacement.before is None:
         if os.path.lexists(file):
@@ -182,6 +194,7 @@ def _check(replacement: FileWrite, file: str) -> os.stat_result | None:
     # A rename would get past an access list, or a program's lock, that forbids writing.
     with open(file, "r+b", buffering=0) as stream:
         content = stream.readall()
+    # This run may have written the file already, under another of its hard links.
     written_through_link = status.st_nlink > 1 and content == replacement.after
     if content != replacement.before and not written_through_link:
         raise UserError(f"{path} was edited after it was read", f"{_UNCHANGED} Run again.")
@@ -194,8 +207,11 @@ def _staged(file: str, suffix: str = "tmp") -> str:
     return f"{folder}{separator}.pdrefactor-{digest(os.fsencode(name))[:16]}.{suffix}"
 
 
-def _marker(file: str) -> str:
-    """Name the staged copy while it is copied over a file, which may then be torn."""
+def _torn_marker(file: str) -> str:
+    """Name the marker whose presence says that a file may be torn, that is, half written.
+
+    It is the staged copy, which has this name while the file is written in place.
+    """
     return _staged(file, "writing")
 
 
@@ -236,11 +252,11 @@ def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> 
         os.replace(_staged(file), as_cased_on_disk(file))
         return
     # A rename would cut this name off from the file's other hard links.
-    os.replace(_staged(file), _marker(file))
+    os.replace(_staged(file), _torn_marker(file))
     with open(file, "r+b") as stream:
         stream.write(content)
         stream.truncate()
-    os.unlink(_marker(file))
+    os.unlink(_torn_marker(file))
 
 
 def _roll_back(begun: Sequence[FileWrite]) -> None:
@@ -253,7 +269,7 @@ def _roll_back(begun: Sequence[FileWrite]) -> None:
                 if replacement.before is not None:
                     _stage(file, replacement.before, status)
                 _commit(file, replacement.before, status)
-            _remove(_marker(file))
+            _remove(_torn_marker(file))
         except OSError as error:
             cause = f"a write failed, and {replacement.path} cannot be put back: {error.strerror}"
             commands = " and ".join(dict.fromkeys(undo_command(other.root) for other in begun))

@@ -16,6 +16,7 @@ def diagnosis(settings: Settings, paint: Paint) -> list[str]:
     """Give one line for each setting and each tool that a run would use."""
     gpus = [f"{gpu.name} ({gpu.architecture})" for gpu in find_gpus()]
     nvcc = toolchain.nvcc().find()
+    # Besides the GPU, `choose_gpu` gives a warning if there is one that cannot be used.
     if nvcc and (fault := choose_gpu(nvcc)[1]):
         gpus.append(f"{fault.message}. {fault.advice}")
     rows = {
@@ -47,7 +48,11 @@ def _tool(tool: toolchain.Tool) -> str:
 
 
 def _launcher(name: str) -> str:
-    """The settings may name any program, and only verification runs those."""
+    """Say where the configured launcher is, or give "" if there is none.
+
+    It is not asked for its version: the settings may name any program, and only verification runs
+    those.
+    """
     return name and (toolchain.launcher(name).find() or f"{name}: not found")
 
 
@@ -61,6 +66,7 @@ def _formatter(settings: Settings) -> str:
 
 
 def _with_version(program: str) -> str:
+    """Give a program's path with its version line: the first, or nvcc's with "release"."""
     lines = toolchain.output_of([program, "--version"]).splitlines()
     version = next((line for line in lines if "release" in line), lines[0] if lines else "")
     return f"{program} ({version.strip()})" if version else program

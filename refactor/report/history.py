@@ -43,6 +43,7 @@ def _first(lines: list[str]) -> list[str]:
 
 
 def _learned_verdict(learned: Learned, revision: str) -> str:
+    """Say how many of the files that the commit changes the learned rules reproduce."""
     if not learned.rule_file:
         return f"Found no rename of a macro in {revision}."
     if not learned.files:

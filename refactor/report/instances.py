@@ -90,8 +90,9 @@ def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputForm
 
 
 def _command(gap: MissingInstance, paths: Paths) -> str | None:
-    """Spell the command that fills a gap, if copying one sibling does."""
+    """Spell the command that adds a missing instance, or give None if no sibling's copy does."""
     if not gap.like:
         return None
+    # `gap.like` is the new type and an old one, which gives `NEW like OLD in TEMPLATE`.
     wanted = f"{' like '.join(gap.like)} in {gap.template.rpartition('::')[2]}"
     return shlex.join(["pdrefactor", "apply", "--instantiate", wanted, paths.shown(gap.path)])

@@ -26,7 +26,7 @@ class Interview:
     def __init__(self, shown: Callable[[str], str]) -> None:
         self._shown = shown
         self._paint = Paint(sys.stderr)
-        self._standing_answer: bool | None = None
+        self._standing_answer: bool | None = None  # for all later groups, after `a` or `q`
 
     def __call__(self, group: Sequence[Finding], preview: Callable[[], dict[str, Draft]]) -> bool:
         """Show one group of changes, and ask whether to make it."""
@@ -54,6 +54,7 @@ class Interview:
 
 
 def _ask(question: str) -> str:
+    """Ask a question, and give the answer's first letter in lower case, or "" if it is blank."""
     print(question, end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline()):
         print(file=sys.stderr)

@@ -109,7 +109,7 @@ def as_sarif(migrations: Sequence[Migration]) -> str:
             "ruleId": finding.rule,
             "level": _SARIF_LEVELS[finding.severity],
             "message": message(_full_message(finding)),
-            "locations": [location(paths, finding.place or _home(migration))],
+            "locations": [location(paths, finding.place or _fallback_place(migration))],
             "relatedLocations": [
                 {"id": index, **location(paths, at), "message": message(at.label)}
                 for index, at in enumerate(finding.related[:_MOST_RELATED])
@@ -126,7 +126,11 @@ def as_sarif(migrations: Sequence[Migration]) -> str:
 
 
 def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
-    """Fold the changes that need no reader: those of a file first, and then those of a rule."""
+    """List the findings, with changes merged as far as needed to fit GitHub's limit for SARIF.
+
+    Changes of one rule and code are merged within each file first, then across files. Those that
+    deserve a reader's attention are merged last, and other findings never.
+    """
     results = [_Result(m, paths, f) for m in migrations for paths, f in _findings([m])]
     folded = results
     for is_by_file, spares_notable in ((True, True), (False, True), (False, False)):
@@ -147,7 +151,7 @@ def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
 
 
 def _as_one(group: list[_Result]) -> _Result:
-    """Fold results of one kind into the first, whose message then counts the others."""
+    """Merge results of one kind into the first, whose message then counts the others."""
     first, *others = group
     if not others:
         return first
@@ -158,8 +162,11 @@ def _as_one(group: list[_Result]) -> _Result:
     )
 
 
-def _home(migration: Migration) -> Place:
-    """GitHub's code scanning needs a location, so one file stands for the whole project."""
+def _fallback_place(migration: Migration) -> Place:
+    """Give the place for a finding that has none, since GitHub's code scanning needs one.
+
+    It is the settings file, or else the first selected file, with hidden ones last.
+    """
     if file := migration.settings.file:
         return Place.of_line(file.name)
     return Place.of_line(min(migration.texts.scope, key=lambda p: (p[0] == ".", p), default="."))
@@ -190,6 +197,7 @@ def as_github(migrations: Sequence[Migration]) -> str:
 
 
 def _escaped(text: str) -> str:
+    """Escape text for a GitHub workflow command, which must stay on one line."""
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 

@@ -79,6 +79,10 @@ def _definer(definition: Definition) -> str:
 
 
 def _place(definition: Definition, project: Project) -> Place:
+    """Give the place of a definition's name.
+
+    No file spells a name that a build tool derives, so its place has only a start.
+    """
     end = None if definition.definer is Definer.DERIVED else definition.start + len(definition.name)
     return project.place(
         definition.path, definition.start, end, f"defined ({_definer(definition)})"
@@ -97,6 +101,7 @@ def _places(usage: Usage, project: Project) -> list[Place]:
 
 
 def _counts(usage: Usage) -> tuple[int, int, int]:
+    """Count how often a macro is expanded, how often it is tested, and the files that use it."""
     expanded, tested = (len(usage.occurrences.get(r, ())) for r in (Role.EXPANDED, Role.TESTED))
     return expanded, tested, len(usage.files)
 

@@ -21,7 +21,7 @@ def _lines(migration: Migration) -> Iterator[bytes]:
     converted = converted_paths(migration.root, list(changed))
     for path in changed:
         old, new = (_quoted(f"{side}/{paths.portable(path)}") for side in "ab")
-        ending = b"\t\n" if b" " in old else b"\n"
+        ending = b"\t\n" if b" " in old else b"\n"  # git ends a name with spaces by a tab
         yield b"diff --git %s %s\n" % (old, new)
         is_new = migration.original(path) is None
         yield b"new file mode 100644\n--- /dev/null\n" if is_new else b"--- " + old + ending
@@ -34,7 +34,11 @@ def _lines(migration: Migration) -> Iterator[bytes]:
 
 
 def _hunks(migration: Migration, path: str, *, is_converted: bool) -> Iterable[Hunk]:
-    """git applies a patch to the bytes that it would store, whose lines may not be the text's."""
+    """Give one file's hunks, between its bytes before and after as git would store them.
+
+    git applies a patch to those, and they are not the draft's for UTF-16 or if git converts the
+    file (`is_converted`). Then the whole file is compared afresh.
+    """
     draft = migration.plan.drafts[path]
     old, new = (migration.texts.stored(path, text) for text in (draft.original, draft.current))
     if is_converted:

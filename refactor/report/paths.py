@@ -22,7 +22,8 @@ class Paths:
 
     def portable(self, path: str) -> str:
         """Spell a path as `git apply` and CI services expect it: from the repository's top."""
-        whole = path if os.path.isabs(path) else self._prefix + path  # on another drive
+        # A path is absolute only if it lies on another drive.
+        whole = path if os.path.isabs(path) else self._prefix + path
         return Path(os.path.normpath(whole)).as_posix() if path.startswith("../") else whole
 
     def portable_file(self, file: Path) -> str:
@@ -40,7 +41,10 @@ class Paths:
 
 
 def shown(path: Path) -> str:
-    """Spell a path so that it opens from the working directory, and reads as nothing else."""
+    """Spell a path so that it opens from the working directory.
+
+    One that would read as an option (`-a`) or a CI service's command (`::a`) gets a `./`.
+    """
     here = Path.cwd()
     text = (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
     return f"./{text}" if text.lstrip().startswith(("::", "-")) else text

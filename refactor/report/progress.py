@@ -73,7 +73,10 @@ class _Bar(Progress):
 
 @contextmanager
 def shown_progress(*, logs: bool) -> Iterator[Progress]:
-    """`logs` asks for a few lines for each step where there is no terminal."""
+    """Yield a Progress that draws a bar on a terminal.
+
+    Elsewhere it prints a few lines for each step if `logs` is set, and otherwise nothing.
+    """
     with ExitStack() as shown:
         if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
             yield _Bar(shown)

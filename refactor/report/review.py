@@ -60,15 +60,15 @@ def _differing(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
 
 
 def _painted(
-    sign: str, words: list[str], marks: set[int], colour: str, paint: Paint
+    sign: str, words: list[str], highlighted: set[int], colour: str, paint: Paint
 ) -> Iterator[str]:
-    """Join words into lines that start with `sign`, and highlight those at the indexes `marks`."""
+    """Join words into lines that start with `sign`. `highlighted` has indexes of words."""
     line, plain = "", sign
     for index, word in enumerate(words):
         if word == "\n":
             yield line + paint(plain, colour)
             line, plain = "", sign
-        elif index in marks:
+        elif index in highlighted:
             line += paint(plain, colour) + paint(word, colour, "reverse")
             plain = ""
         else:

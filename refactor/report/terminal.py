@@ -43,8 +43,10 @@ class Paint:
         self._is_on = stream.isatty() and not wants_plain
 
     def __call__(self, text: str, *styles: str) -> str:
+        """Make text printable, and give it `styles` if colour is on: effects and one colour."""
         if not (self._is_on and styles and text):
             return printable(text)
+        # None leaves an effect alone, where False would print the code that turns it off.
         bold, dim, reverse = (effect in styles or None for effect in _EFFECTS)
         colour = next((style for style in styles if style not in _EFFECTS), None)
         return typer.style(printable(text), fg=colour, bold=bold, dim=dim, reverse=reverse)
@@ -92,7 +94,7 @@ def page(lines: list[str]) -> None:
         return
     from rich.pager import SystemPager
 
-    os.environ.setdefault("LESS", "FRX")
+    os.environ.setdefault("LESS", "FRX")  # quit if it fits, show colours, keep the screen
     os.environ.pop("MANPAGER", None)  # it would win over $PAGER, and expects a manual page
     pager = os.environ.get("PAGER", "less")
     if not find_program(next(iter(pager.split()), "").strip("'\"")):

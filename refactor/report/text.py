@@ -24,7 +24,7 @@ def change_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
 
 
 def problem_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
-    """Errors come last, where the eye lands."""
+    """Give the lines of the notes, warnings and errors. Errors come last, where the eye lands."""
     return [
         line
         for severity in _COLOURS
@@ -48,7 +48,7 @@ def _problem(finding: Finding, paths: Paths, paint: Paint) -> list[str]:
 
 
 def summary_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
-    """Fold the mechanical edits, and point to the ones that deserve a reader."""
+    """Sum the renames up, and point to the changes and warnings that deserve a reader."""
     changes = plan.having(Severity.CHANGE)
     lines = fold_renames(changes, paint)
     by_attention: dict[Attention, list[Finding]] = defaultdict(list)

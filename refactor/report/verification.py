@@ -140,7 +140,7 @@ def _machine_code_totals(verification: Verification) -> Iterator[str]:
         f"{_unit_name(unit)}: {unit.machine_code.obstacle}"
         for unit in verification.units
         if unit.machine_code and unit.machine_code.obstacle and not unit.blocks
-        # A fixed unit plainly had no code to compare.
+        # A unit that did not build before plainly had no code to compare.
         if verification.needs_proof or unit.status is Status.STILL_BUILDS
     ]
     if obstacles:
@@ -182,8 +182,9 @@ def _unit_name(unit: UnitResult) -> str:
 
 
 def _target_verdict(target: TargetResult) -> str:
-    gap = " " if target.stage in (Stage.COMPILED, Stage.LINKED, Stage.RAN) else ", "
-    return target.stage.value + (gap + target.remark if target.remark else "")
+    """Say how far a target got, with its remark: "ran under Wine", "not built, needs a"."""
+    separator = " " if target.stage in (Stage.COMPILED, Stage.LINKED, Stage.RAN) else ", "
+    return target.stage.value + (separator + target.remark if target.remark else "")
 
 
 def _spelled(diagnostic: Diagnostic) -> str:

@@ -27,25 +27,28 @@ def added_includes(
         source = project.source(path)
         in_code = (e.start for e in edits if source.region_at(e.start).context is Context.CODE)
         if source.language is Language.CPP and (first := min(in_code, default=None)) is not None:
+            # A fragment that is included between braces can hold no include; its includers do.
             for host, offset in hosts_of_includes(project, source, first):
                 needed_at[host] = min(offset, needed_at.get(host, offset))
     includers: dict[str, Includer] = {}
     for path, offset in needed_at.items():
         if project.can_edit(path):
-            cut = [range(edit.start, edit.end + 1) for edit in by_path.get(path, ())]
-            includers[path] = Includer(TranslationUnit(project, path), before=offset, avoided=cut)
+            edited = [range(edit.start, edit.end + 1) for edit in by_path.get(path, ())]
+            includers[path] = Includer(
+                TranslationUnit(project, path), before=offset, avoided=edited
+            )
         else:
             message = "this includes a changed fragment, and was not given its new header"
             yield project.warning(Code.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH.")
     if includers:
         for header in headers:
             yield from _if_not_found(project, header)
-            served = {path for path, includer in includers.items() if includer.lacks(header)}
-            for path in sorted(served):
+            receivers = {path for path, includer in includers.items() if includer.lacks(header)}
+            for path in sorted(receivers):
                 includer = includers[path]
-                others = served.intersection(project.includes.unit_of(path)) - {path}
+                others = receivers.intersection(project.includes.unit_of(path)) - {path}
                 if any(map(includer.surely_has, others)):
-                    served.remove(path)  # it includes a file that gets the header
+                    receivers.remove(path)  # it includes a file that gets the header
                 else:
                     includer.add_as_spelled(header)
     for includer in includers.values():
@@ -92,18 +95,21 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
         for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
             if name in parameters:
                 continue
+            # Once for each file is enough, unless the file itself defines or undefines the name.
             is_new = (name, path) not in checked or name in source.macro_directives
             checked.add((name, path))
             if finding.place and is_new and not _reaches(project, name, source, offset):
                 lacking[name].setdefault(path, finding.place._replace(label=name))
     for name, places in lacking.items():
-        homes = _homes(project, name)
-        header = next((home for home in homes if is_header(home) and home not in places), "")
+        definers = _defining_files(project, name)
+        header = next((home for home in definers if is_header(home) and home not in places), "")
         if header:
             message = f"this file now uses {name}, and does not include {header}, which has it"
             advice = "Give the header, as your files name it, to --add-include."
         else:
-            message = f"this now uses {name}, but its definition in {homes[0]} does not reach here"
+            message = (
+                f"this now uses {name}, but its definition in {definers[0]} does not reach here"
+            )
             advice = "Move the definition, or exempt this use."
         first, *others = places.values()
         yield Finding(
@@ -117,7 +123,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
         )
 
 
-def _homes(project: Project, name: str) -> list[str]:
+def _defining_files(project: Project, name: str) -> list[str]:
     """The files that define a macro, or else the headers that declare the name."""
     if definitions := project.bindings.definitions(name):
         return [definition.path for definition in definitions]
@@ -126,29 +132,38 @@ def _homes(project: Project, name: str) -> list[str]:
 
 
 def _sees_declaration(
-    project: Project, name: str, homes: set[str], source: Source, offset: int
+    project: Project, name: str, definers: set[str], source: Source, offset: int
 ) -> bool:
-    """A file that has the name already gets it from somewhere. A header may from its readers."""
+    """Whether a place may be taken to see a name that is no macro, which `definers` declare.
+
+    A file that has the name already gets it from somewhere. A header may get it from the units that
+    include it, if all of them do. A place in a directive is not judged.
+    """
     includes = project.includes
     if source.directive_at(offset) or any(project.macros.occurrences([name], [source.path])):
         return True
-    if not homes.isdisjoint(includes.unit_of(source.path)):
+    if not definers.isdisjoint(includes.unit_of(source.path)):
         return True
     units = list(filter(includes.is_unit, includes.readers(source.path)))
-    is_served = bool(units) and not any(homes.isdisjoint(includes.unit_of(unit)) for unit in units)
+    is_served = bool(units) and not any(
+        definers.isdisjoint(includes.unit_of(unit)) for unit in units
+    )
     return is_served or bool(project.declarations.member(name, source, offset))
 
 
 def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
-    """Also true of a name that the project does not define, since nothing is known of it."""
+    """Whether a name's definition or declaration can be seen at a place.
+
+    Also true of a name that the project does not define, since nothing is known of it.
+    """
     bindings = project.bindings
-    if not (homes := set(_homes(project, name))):
+    if not (definers := set(_defining_files(project, name))):
         return True
     if not bindings.is_macro(name):
-        return _sees_declaration(project, name, homes, source, offset)
-    if source.path in homes:
+        return _sees_declaration(project, name, definers, source, offset)
+    if source.path in definers:
         return bool(binder(project, source, offset)(name))
-    is_included = not project.includes.unit_of(source.path).isdisjoint(homes)
+    is_included = not project.includes.unit_of(source.path).isdisjoint(definers)
     return is_included or bindings.is_sure(name, source, offset)
 
 

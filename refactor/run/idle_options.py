@@ -22,16 +22,20 @@ def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
     flags = settings.flags
 
     def may_apply(rule: Rule) -> bool:
-        """The default pack is active in every project that has no settings, and fits few."""
+        """Whether a rule counts as one that may change this project.
+
+        The default pack is active in every project that has no settings, and fits few. So its rules
+        count only if a trigger is found, or if the run sees just some of the files.
+        """
         is_chosen = (
             rule.origin is not Origin.BUILT_IN or settings.file or flags.select or flags.rules
         )
         return bool(is_chosen) or not project.is_whole or any(project.search(rule.options.triggers))
 
-    for name, (kinds, giver) in _READERS.items():
+    for name, (kinds, rule_option) in _READERS.items():
         readers = (rule for rule in settings.rules if rule.kind in kinds)
         if getattr(flags, name) and not any(map(may_apply, readers)):
             option = f"--{name.replace('_', '-')}"
             raise UserError(
-                f"{option} has no rule to act on", f"Add {giver}, or leave {option} out."
+                f"{option} has no rule to act on", f"Add {rule_option}, or leave {option} out."
             )

@@ -26,7 +26,8 @@ def find_instances(
     paths = progress.track("Reading instantiations", census.paths_among(project.cpp_paths))
     declared = [entry for path in paths for entry in census.catalogue.in_file(path).all]
     entries = list(filter(is_instance, declared))
-    # A function that is specialized by hand is no gap.
+    # A specialization that is written out, and not made by a macro, serves as an instantiation
+    # of its function. Otherwise its types would be listed as missing.
     names = {entry.signature.names for entry in entries if not entry.signature.is_class}
     by_hand = (e for e in declared if e.signature.is_specialization and not e.calls)
     entries += (entry for entry in by_hand if entry.signature.names in names)
@@ -59,5 +60,8 @@ def _registered(census: Census, rule: Instantiate, progress: Progress) -> Iterat
             kernel, start = registration.kernel[-1], registration.origin.start
             for words, _ in registered_types(unit, registration):
                 if words:
-                    types, name = (spell(words),), spell(words).rpartition("::")[2]
-                    yield Instance(kernel, types, (name,), path, start, (), registration.backend)
+                    # The name without its namespaces stands for what the type means.
+                    types, meanings = (spell(words),), (spell(words).rpartition("::")[2],)
+                    yield Instance(
+                        kernel, types, meanings, path, start, backend=registration.backend
+                    )

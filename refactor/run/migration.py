@@ -145,6 +145,7 @@ def open_texts(
     outside = [
         Texts(Disk(folder, [""]), settings._replace(exclude=())) for folder in settings.outside
     ]
+    # A folder is given with a `/` at its end, and the root as "".
     return Texts(files, settings, [p if not p or files.has(p) else f"{p}/" for p in named], outside)
 
 
@@ -186,6 +187,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
     refuse_idle_options(settings, Snapshot(texts))
     plan = make_plan(settings, texts, request.progress)
     migration = Migration(settings, texts, plan, strict=request.strict)
+    # The first plan shows any error before the user is asked. The second asks about each change.
     if request.chooser and not migration.is_refused:
         migration.plan = make_plan(
             settings, texts, request.progress, request.chooser(settings.root)
@@ -231,7 +233,7 @@ def verify_as_it_stands(
 
 
 def undo_last_run(root: Path, tell: Callable[[str], None] = _quiet) -> list[str] | None:
-    """List the files that were put back. None means that there was no run."""
+    """Undo the last run, and list the files that were put back. None: there was no run."""
     from refactor.files.writes import undo
 
     with locked([root], exclusive=True, tell=tell):

@@ -21,6 +21,7 @@ def make_plan(
 ) -> Plan:
     """Apply the rules in memory, until one gives an error, and format what they edited."""
     plan, project = Plan(), Project(texts)
+    # A rule may work in stages, each of which sees the result of the one before.
     stages = (
         (rule, stage_options)
         for rule in settings.rules
@@ -38,7 +39,7 @@ def make_plan(
             _add_edits(plan, project, rule.id, findings)
         if plan.having(Severity.ERROR):
             break  # later rules would work on a tree that cannot come about
-    texts.forget_skimmed()
+    texts.forget_skimmed()  # frees the files that were only kept for further searches
     plan.findings += (found._replace(rule="files") for found in _faults_of_files(project))
     if not plan.having(Severity.ERROR):
         formatted, warnings = _format(plan.drafts, settings, progress)
@@ -66,7 +67,11 @@ def _faults_of_files(project: Project) -> Iterator[Finding]:
 def _with_includes(
     plan: Plan, project: Project, rule: Rule, findings: list[Finding]
 ) -> list[Finding]:
-    """The includes come first, so that tokens can prove the edits that rely on them."""
+    """Add a rule's headers to the plan, and warn of any that its new text still lacks.
+
+    Return the findings with their edits moved past the new lines. The includes come first, so that
+    tokens can prove the edits that rely on them.
+    """
     if not (changes := [finding for finding in findings if finding.edits]):
         return findings
     from refactor.run.added_includes import added_includes, missing_includes, moved_past
@@ -107,6 +112,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
             )
         )
         return
+    # A change `is_plain` if no macro can misread it, and then it needs no self-check.
     if any(finding.edits and not finding.claims.is_plain for finding in findings):
         from refactor.run.self_check import self_check  # the hook seldom gets this far
 
@@ -117,6 +123,10 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
 def _format(
     drafts: dict[str, Draft], settings: Settings, progress: Progress
 ) -> tuple[dict[str, Draft], list[Finding]]:
+    """Give the drafts that were formatted, and the formatter's warnings.
+
+    Edits that keep their length leave the layout as it is, and need no formatter.
+    """
     if not settings.reformat or not any(s.growth for d in drafts.values() for s in d.spans):
         return {}, []
     from refactor.format.drafts import format_drafts
@@ -146,4 +156,5 @@ def _preview(group: list[Finding], project: Project, settings: Settings) -> dict
         path: Draft(project.read(path), project.read(path)).edited(edits, group[0].rule)
         for path, edits in edits_by_path(group).items()
     }
-    return drafts | _format(drafts, settings, Progress())[0]
+    formatted, _ = _format(drafts, settings, Progress())
+    return drafts | formatted

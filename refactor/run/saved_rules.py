@@ -25,7 +25,10 @@ _RULE = "save"
 
 
 def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
-    """Add the settings file to the plan, unless it holds these rules already."""
+    """Add to the plan an edit that writes the command line's rules into the settings file.
+
+    Nothing is added if the file holds them already.
+    """
     given = (rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE)
     if not (rules := [rule for rule in given if KINDS[rule.kind].as_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
@@ -40,12 +43,13 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     old = settings.file.read_bytes() if settings.file else b""
     document = tomlkit.parse(old.decode("utf-8-sig") if old else "format-version = 1\n")
     before = document.unwrap()
-    # A file with rules of its own has no default pack.
+    # A file with rules of its own has no default pack, so one that is in use must now be named.
     if not before.get("rules") and "packs" not in before and _uses_default_pack(before, project):
         document["packs"] = [DEFAULT_PACK]
     for rule in rules:
         _record(document, rule)
-    # Or the hook would change what this run left out. A folder outside is one machine's own.
+    # Save --exclude and -I too, or the hook would change what this run left out. A folder
+    # outside the project is not saved, since it is one machine's own.
     folders = (Path(name).resolve() for name in settings.flags.include)
     inside = [
         f.relative_to(settings.root).as_posix() for f in folders if settings.root in f.parents
@@ -77,7 +81,11 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
 
 
 def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
-    """Whether the settings name its rules, or the code includes the headers that it is about."""
+    """Whether a project has a use for the default pack.
+
+    It has if its settings (`keys`) refer to rules, or its code includes a header from one of the
+    folders that the pack is about.
+    """
     folders = tomllib.loads(built_in_text(f"{DEFAULT_PACK}.toml"))["header-folders"]
     sources = map(project.source, project.search(folders, project.code_paths))
     return any(keys.get(key) for key in ("select", "ignore", "extend")) or any(

@@ -50,6 +50,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         *("extend", "include", "reformat", "clang-format", "verify", "targets"),
     )
     file_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
+    # --build-log makes a rule of its own, which is then the only one given.
     is_only_a_log = flags.build_log is not None and len(given) == 1
     # Rules on the command line take the place of the configured ones.
     uses_configured = not flags.rules and (not given or bool(flags.select) or is_only_a_log)
@@ -63,6 +64,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         _check_extended_rules_exist(table, rules)
         rules += file_rules
     configured = list(rules)
+    # With a log and nothing configured, keep only the default rules that can mend its errors.
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
         rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
     rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
@@ -79,6 +81,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         rules = [rule._replace(includes=(*rule.includes, *includes)) for rule in rules]
 
     def every_rule() -> Sequence[Rule]:
+        """Give the project's rules, selected or not, for the kinds that build on other rules."""
         is_all = uses_configured or flags.rules
         return configured if is_all else read_settings(root, Flags()).rules
 
@@ -93,7 +96,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         reformat=table.get("reformat", bool, True) and not flags.no_format,
         clang_format=flags.clang_format or _configured_formatter(table, root),
         build=read_build(table),
-        configures_us=partial(_configures_us, root, loaded),
+        configures_us=partial(_is_our_configuration, root, loaded),
         flags=flags,
     )
 
@@ -144,12 +147,16 @@ def _outside_folder(path: Path, root: Path, named_by: str) -> Path:
     return path.resolve()
 
 
-def _configures_us(root: Path, loaded: Collection[str], path: str, text: bytes) -> bool:
-    """A file that is not in use counts as a rule file if it would load as one."""
+def _is_our_configuration(root: Path, loaded: Collection[str], path: str, text: bytes) -> bool:
+    """Whether a file holds pdrefactor's own settings or rules, which no rule may rewrite.
+
+    `loaded` has the rule files in use. Any other file counts if it would load as one.
+    """
     if not path.endswith(".toml") or path in loaded:
         return path in loaded
     try:
         is_settings = posixpath.basename(path) == SETTINGS_FILE
+        # Every rule has a `kind` key, so a file without that word need not be parsed.
         return is_settings or bool(
             b"kind" in text and _read_pack(Table.load(root / path, root, text))
         )
@@ -187,6 +194,7 @@ def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
 
 
 def _headers(names: Sequence[str], named_by: str) -> tuple[str, ...]:
+    """Return the names of headers, or raise UserError for one that `#include` cannot take."""
     for name in names:
         if not re.fullmatch(r'<[^<>"\n]+>|"[^<>"\n]+"|[^<>"\n]+', name):
             raise UserError(f"{named_by}: '{name}' is no header", 'Write a.h, "a.h" or <a.h>.')
@@ -219,7 +227,10 @@ def _selected(rules: list[Rule], flags: Flags, table: Table) -> list[Rule]:
 
 
 def _configured_formatter(table: Table, root: Path) -> str | None:
-    """A checkout must not get to run its own code just because someone ran a rename in it."""
+    """Give the clang-format that the settings name, if any. It must lie outside the project.
+
+    A checkout must not get to run its own code just because someone ran a rename in it.
+    """
     if not (name := table.get("clang-format", str, "")):
         return None
     path = Path(name)

@@ -14,7 +14,10 @@ MOST_TRIES = 12
 
 
 def revised(settings: Settings, verification: "Verification") -> Settings | None:
-    """Give None if no rule would do anything else."""
+    """Give the settings for another try, with each rule told what failed in verification.
+
+    None means that no rule would do anything else.
+    """
     rules = tuple(
         rule._replace(options=KINDS[rule.kind].revised(rule.options, verification.verdicts))
         for rule in settings.rules
@@ -23,7 +26,11 @@ def revised(settings: Settings, verification: "Verification") -> Settings | None
 
 
 def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
-    """Once verification has passed, reword a log's "not compiled" to what was shown."""
+    """Once verification has passed, update the finding that sums up a build log's failures.
+
+    Its "changed and not compiled" becomes "mended", or only "changed and compiled" if some mend was
+    not confirmed.
+    """
     if not verification.passed or not all(unit.status.builds for unit in verification.units):
         return
     verdict = ONLY_COMPILED if verification.has_unconfirmed_mends else MENDED

@@ -13,6 +13,7 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec  # slow to import, and most runs have no globs
 
     spelled = [spelling for glob in globs for spelling in _with_slashes(glob)]
+    # `./a` means the `a` at the root, which `.gitignore` writes as `/a`.
     anchored = (glob[1:] if glob.startswith("./") else glob for glob in spelled)
     try:
         return GitIgnoreSpec.from_lines(anchored).match_file
@@ -21,7 +22,11 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
 
 def _with_slashes(glob: str) -> Iterator[str]:
-    """A backslash parts folders unless it escapes something. Before a wildcard it may do either."""
+    """Yield what a pattern may mean, with Windows' backslashes between folders turned into `/`.
+
+    A backslash parts folders unless it escapes something. Before a wildcard it may do either, so
+    then both meanings are yielded.
+    """
     if re.match(r"!?[A-Za-z]:[\\/]", glob):
         raise UserError(f"the path pattern {glob} has a drive", "Count from the project's root.")
     if re.search(r"\\[*?]", glob):
@@ -30,4 +35,5 @@ def _with_slashes(glob: str) -> Iterator[str]:
 
 
 def literal_glob(path: str) -> str:
+    """Give the pattern that matches just this path from the root, with its wildcards escaped."""
     return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path)

@@ -26,7 +26,10 @@ class Table:
     """A TOML table whose readers name the file and the key of a mistake."""
 
     def __init__(self, values: dict[str, Any], file: Path, root: Path, prefix: str = "") -> None:
-        """`root` is that of the project which the file is read for."""
+        """Wrap the values of one table of `file`, which is read for the project at `root`.
+
+        `prefix` holds the keys that lead to the table, such as `rules.a.`, for error messages.
+        """
         self._root = root
         self._values = values
         self.file = file
@@ -40,10 +43,10 @@ class Table:
         except UnicodeDecodeError as error:
             raise UserError(f"{file}: is not UTF-8 ({error})", "Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
-            has_path = re.search(rb'"(?:[A-Za-z]:|[\w.]+)\\[\w*]', data)
+            has_windows_path = re.search(rb'"(?:[A-Za-z]:|[\w.]+)\\[\w*]', data)
             advice = "In double quotes a backslash is an escape. Write paths with / or in ' '."
             cause = f"{file}: is not valid TOML: {error}"
-            raise UserError(cause, advice if has_path else "") from None
+            raise UserError(cause, advice if has_windows_path else "") from None
         if table.get("format-version", int, FORMAT_VERSION) != FORMAT_VERSION:
             cause = f"this release reads format {FORMAT_VERSION}"
             raise table.error("format-version", cause, "Upgrade pdrefactor.")
@@ -95,7 +98,11 @@ class Table:
             raise self.error(key, f"cannot be read: {error}") from None
 
     def extended(self, extension: "Table") -> "Table":
-        """Tables merge, lists grow, and other values are replaced. Mistakes are the extension's."""
+        """Give this table with an `[extend]` table laid over it.
+
+        Tables merge, lists grow, and other values are replaced. Errors name the extension's file
+        and keys.
+        """
         values = _merged(self._values, extension._values)
         return Table(values, extension.file, self._root, extension._prefix)
 

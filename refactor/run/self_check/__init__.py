@@ -14,7 +14,10 @@ from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 
 
 def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
-    """`project` is as it stood before these findings' edits. This needs no compiler."""
+    """Expand the places that one rule edits, before and after, and report what differs.
+
+    `project` is as it stood before these findings' edits. This needs no compiler.
+    """
     try:
         return _check(Revision(project, findings))
     except ExpansionPastLimit as reason:

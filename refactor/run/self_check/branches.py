@@ -9,7 +9,7 @@ from refactor.codes import Code
 from refactor.model.expansions import Stretch, Variant, expanded_test, language_constants, variants
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
-from refactor.run.self_check.builds import in_builds, sample_builds
+from refactor.run.self_check.builds import decided_in_builds, sample_builds
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
 from refactor.syntax.preprocessor.conditions import (
@@ -44,9 +44,10 @@ class BranchCheck:
     def __init__(self, revision: Revision) -> None:
         self._revision, self._project = revision, revision.project
         self._differ = cache(self._find_if_different)
-        self.dead: dict[str, Regions] = {}  # what no build that the rule assumes has
+        self.dead: dict[str, Regions] = {}  # the edited ranges that no assumed build reads
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the errors in each rewritten file whose conditionals paired up to begin with."""
         for path in self._revision.rewritten:
             file = self._revision.file(path)
             if _is_balanced(file.before):
@@ -68,18 +69,24 @@ class BranchCheck:
         if not touched or not (self._revision.retired or self._revision.assumptions):
             return
         stretches = [(first.end, second.start) for first, second in pairwise(edges)]
+        # Each edited stretch counts as dead until some build is found to read it.
         dead = set(stretches)
-        readings = self._in_builds if self._revision.assumptions else self._conditions
+        condition_pairs = (
+            self._conditions_in_builds if self._revision.assumptions else self._conditions
+        )
         dead -= {stretch for stretch in stretches if not file.edits_in(*stretch)}
+        # A stretch is found again in the edited file by its first token that stays.
         first_kept = [_first_kept(file, *stretch) for stretch in stretches]
         kept_at = [None if kept is None else file.moved(kept) for kept in first_kept]
-        for before, after in (pair for v in variants() for pair in readings(file, touched, v)):
+        for before, after in (
+            pair for v in variants() for pair in condition_pairs(file, touched, v)
+        ):
             for edge, stretch, kept in zip(edges, stretches, kept_at, strict=False):
                 was = before.at(stretch[0])
                 if stretch in dead and possible(was):
                     dead.remove(stretch)
                 if kept is not None and (now := after.at(kept)) != was and self._differ(was, now):
-                    yield self._difference(source, edge.start, was, now)
+                    yield self._difference_error(source, edge.start, was, now)
                     return
         self.dead[source.path] = Regions(sorted(dead))
         yield from self._lost_directives(file, set(edges))
@@ -96,15 +103,17 @@ class BranchCheck:
         moved = {file.moved(d.start): pair for d, pair in sides.items() if not file.is_cut(d.start)}
 
         yield (
-            Conditions(old.data, old.directives, lambda d: self._test(old, d, sides.get(d))),
+            Conditions(
+                old.data, old.directives, lambda d: self._expanded_test(old, d, sides.get(d))
+            ),
             Conditions(
                 new.data,
                 new.directives,
-                lambda d: self._test(new, d, moved.get(d.start), is_after=True),
+                lambda d: self._expanded_test(new, d, moved.get(d.start), is_after=True),
             ),
         )
 
-    def _in_builds(
+    def _conditions_in_builds(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
         """Yield the file's conditions before and after, as each made-up build decides them."""
@@ -114,6 +123,7 @@ class BranchCheck:
 
         @cache
         def expanded(source: Source, directive: Directive) -> Condition:
+            # Macros are looked up in the old file, where this directive stood before.
             offset = directive.start if source is old else origins.get(directive.start, 0)
             return tuple(
                 Branch(assumptions.expanded(test, old, offset, variant), holds)
@@ -123,7 +133,9 @@ class BranchCheck:
         def conditions(source: Source, build: int) -> Conditions:
             def read(directive: Directive) -> Condition:
                 tests_here = expanded(source, directive)
-                return tuple(Branch(filled(test)[build], holds) for test, holds in tests_here)
+                return tuple(
+                    Branch(test_by_build(test)[build], holds) for test, holds in tests_here
+                )
 
             return Conditions(source.data, source.directives, read)
 
@@ -133,17 +145,21 @@ class BranchCheck:
             for test, _ in expanded(old, directive)
         ]
         builds = sample_builds(assumptions, old, tests)
-        filled = cache(partial(in_builds, builds=builds))
+        test_by_build = cache(partial(decided_in_builds, builds=builds))
         for build in range(len(builds)):
             yield conditions(old, build), conditions(new, build)
 
-    def _test(
+    def _expanded_test(
         self, source: Source, directive: Directive, sides: Sides | None, *, is_after: bool = False
     ) -> Condition:
-        """Give a directive's test, expanded with the macros before or after the change."""
+        """Give a directive's test, expanded with the macros before or after the change.
+
+        Without `sides` it is given as it is spelled.
+        """
         revision, condition = self._revision, spelled_test(source.data, directive)
         if not sides:
             return condition
+        # The names whose value in an `#if` is known. One that is undefined reads as 0.
         numbers = language_constants(self._project, source)
         numbers |= {name: 0 for name, value in revision.assumed.items() if value is None}
         numbers |= dict.fromkeys(revision.removed if is_after else (), 0)
@@ -153,7 +169,7 @@ class BranchCheck:
         )
 
     def through_macros(self, source: Source, directive: Directive) -> Iterator[Finding]:
-        """Check a test that no edit touches, though one touches a macro in it."""
+        """Yield an error if a test that no edit touches changes through a macro in it."""
         file = self._revision.file(source.path)
         if file.is_cut(directive.start) or not (
             moved := file.after.directive_at(file.moved(directive.start))
@@ -161,23 +177,30 @@ class BranchCheck:
             return
         for variant in variants():
             sides = Sides(self._revision, source, directive.rest, variant)
-            was = self._test(source, directive, sides)
-            now = self._test(file.after, moved, sides, is_after=True)
+            was = self._expanded_test(source, directive, sides)
+            now = self._expanded_test(file.after, moved, sides, is_after=True)
             renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
             is_reshaped = any(self._revision.reshaped.intersection(words_of(b.test)) for b in was)
-            if sides.meets_unclaimed_edit or is_reshaped:
+            # Such a test is meant to expand differently.
+            if sides.meets_token_changing_edit or is_reshaped:
                 continue
             if self._differ(was, now) and self._differ(renamed, now):
-                yield self._difference(source, directive.start, was, now)
+                yield self._difference_error(source, directive.start, was, now)
                 return
         yield from self.names_read_as_zero(source, directive)
 
     def _find_if_different(self, was: Condition, now: Condition) -> bool:
-        """A TEXT gets the parentheses that its macro had."""
-        if not (free := self._revision.liberties):
+        """Whether two conditions differ in logic, and by more than the ignored tokens.
+
+        A macro's replacement gets the parentheses that the macro had, which is no difference.
+        """
+        if not (ignored := self._revision.ignored_tokens):
             return differ(was, now)
         old, new = (
-            [([word for word in words_of(test) if word not in free], holds) for test, holds in side]
+            [
+                ([word for word in words_of(test) if word not in ignored], holds)
+                for test, holds in side
+            ]
             for side in (was, now)
         )
         return old != new and differ(was, now)
@@ -187,16 +210,22 @@ class BranchCheck:
         return on_one_line([t._replace(text=renames.get(t.text, t.text)) for t in lexemes_of(test)])
 
     def names_read_as_zero(self, source: Source, directive: Directive) -> Iterator[Finding]:
-        """A TEXT may name a constant, which the preprocessor does not know."""
-        if not self._revision.texts or directive.keyword.endswith("def"):
+        """Yield an error if a macro's replacement brings a name that is no macro into an `#if`.
+
+        It may name a C++ constant, which the preprocessor does not know and reads as 0.
+        """
+        # `#ifdef` and its like expand nothing.
+        if not self._revision.replacements or directive.keyword.endswith("def"):
             return
         sides = Sides(self._revision, source, directive.rest, Variant({}))
         tokens = Stretch(source, directive.rest, directive.end).lexemes
         with suppress(ExpansionPastLimit):
             old, new = sides.original().expand(tokens), sides.before().expand(tokens)
+            # The names that come out of a retired macro, less those that never expand again.
             words = {t.text for t in new if t.via and t.kind is Kind.WORD and not t.is_painted}
             words -= {*_OPERATOR_WORDS, *(token.text for token in old), *platforms_defining(words)}
             definitions = self._project.macros.definitions(words)
+            # The expander cannot expand a macro that has no form, such as one that a build sets.
             by_build = {
                 name for name, found in definitions.items() if not all(d.form for d in found)
             }
@@ -212,11 +241,17 @@ class BranchCheck:
                 yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
 
     def _lost_directives(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
-        """Yield an error for each cut directive that was not dead, nor the rule's concern."""
+        """Yield an error for each directive that is cut though some build may read it.
+
+        The rule may cut the directives of conditionals (`edges`), those that define or undefine a
+        retired macro, and pragmas.
+        """
         source, retired = file.before, self._revision.retired
-        settings = {d for name in retired for d in source.macro_directives.get(name, ())}
+        of_retired = {d for name in retired for d in source.macro_directives.get(name, ())}
         for directive in source.directives:
-            is_meant = directive in edges or directive in settings or directive.keyword == "pragma"
+            is_meant = (
+                directive in edges or directive in of_retired or directive.keyword == "pragma"
+            )
             if (
                 not is_meant
                 and file.is_cut(directive.start)
@@ -225,7 +260,10 @@ class BranchCheck:
                 message = "this directive would go, though some build may read it"
                 yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message)
 
-    def _difference(self, source: Source, offset: int, was: Condition, now: Condition) -> Finding:
+    def _difference_error(
+        self, source: Source, offset: int, was: Condition, now: Condition
+    ) -> Finding:
+        """Make the error for a branch whose condition changes. An empty one is shown as `1`."""
         message = (
             f"this branch would be in other builds: `{spelled(was) or 1}` becomes "
             f"`{spelled(now) or 1}`"

@@ -16,6 +16,7 @@ from refactor.syntax.source import Source
 SampleBuild = Mapping[str, int | None]  # None for undefined
 _MOST_TRIED = 400
 _MOST_BUILDS = 24
+_LARGE_VALUE = 1 << 24
 
 
 def sample_builds(
@@ -31,16 +32,18 @@ def sample_builds(
     terms += assumed
     leaves = [leaf for term in terms for leaf in term.parts() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
-    near = sorted({n + step for n in (0, 1 << 24, *numbers) for step in (-1, 0, 1)})
+    near = sorted({n + step for n in (0, _LARGE_VALUE, *numbers) for step in (-1, 0, 1)})
     keys = sorted({_key(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")})
     pools = [[None, *near] for _ in keys]
     chance = random.Random(0)
+    # Every value of a single macro is tried. For several, combinations are drawn at random.
     rows = (
         product(*pools)
         if len(keys) == 1
         else ([*map(chance.choice, pools)] for _ in range(_MOST_TRIED))
     )
     builds = [dict(zip(keys, row, strict=True)) for row in rows]
+    # Some facts hold whatever is assumed, such as that a compiler's version is not negative.
     known = [tree for test, _ in assumptions.known_values(keys) if (tree := expression_of(test))]
     builds = [b for b in builds if all(_truth(tree, b) is not False for tree in known)]
     builds = [b for b in builds if all(_truth(tree, b) for tree in assumed)]
@@ -48,11 +51,15 @@ def sample_builds(
 
 
 def _key(leaf: Expression) -> str:
+    """Give the key of a name or a call, such as `__has_feature(x)`, in a made-up build."""
     return leaf.text + leaf.arguments
 
 
 def _truth(tree: Expression, build: SampleBuild) -> bool | None:
-    """Evaluate a condition in a made-up build, where None is an undefined macro's value."""
+    """Evaluate a condition in a made-up build, or give None if the build does not decide it.
+
+    In `build`, None is an undefined macro's value.
+    """
 
     def look_up(leaf: Expression) -> Value | None:
         if (key := _key(leaf)) not in build:
@@ -64,8 +71,11 @@ def _truth(tree: Expression, build: SampleBuild) -> bool | None:
     return bool(value.number) if value else None
 
 
-def in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
-    """For each build, put the truth of each term in its place, where the build decides it."""
+def decided_in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
+    """Spell a test once for each build, with 1 or 0 for each term that the build decides.
+
+    Where V is 3, `V > 2 && OTHER` becomes `1 && OTHER`.
+    """
     data, tree = encode(test), expression_of(test)
     known = builds[0].keys() if builds else set()
     terms = list(tree.terms()) if tree else []

@@ -34,7 +34,10 @@ def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
 
 
 def _misfit(use: Occurrence, forms: list[MacroForm]) -> str | None:
-    """If no definition takes this call, say how many arguments it has."""
+    """If none of `forms` takes this call, give its number of arguments, as in "2 arguments".
+
+    None means that it fits, or that its arguments cannot be counted.
+    """
     data, directive = use.source.data, use.source.directive_at(use.start)
     try:
         call = read_arguments(data, use.end, directive.end if directive else None)
@@ -42,11 +45,11 @@ def _misfit(use: Occurrence, forms: list[MacroForm]) -> str | None:
         return None
     words = [token.text for token in code_tokens(data, call.start, call.end)] if call else []
     macro = use.enclosing_macro
+    # A call that passes on `__VA_ARGS__` may have any number of arguments.
     if not call or (macro and macro.is_variadic and (macro.parameters or ("",))[-1] in words):
         return None
     count = len(call.ranges)
-    if any(
-        form.parameters is None or form.takes(count, is_empty=len(words) == 2) for form in forms
-    ):
+    is_empty = len(words) == 2  # only the parentheses
+    if any(form.parameters is None or form.takes(count, is_empty=is_empty) for form in forms):
         return None
     return f"{count} argument{'' if count == 1 else 's'}"

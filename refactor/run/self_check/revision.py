@@ -30,6 +30,7 @@ class EditedFile:
         return Source(self.before.path, splice(self.before.data, self.edits))
 
     def edits_in(self, start: int, end: int) -> list[Edit]:
+        """List the edits that overlap a range. Those that only touch one of its ends do not."""
         return self.edits[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
 
     def is_cut(self, offset: int) -> bool:
@@ -51,20 +52,24 @@ class Revision:
         self._files: dict[str, EditedFile] = {}
         self.survivor = cache(self._find_survivor)
         self.renames = dict(change.renames for change in changes if change.renames)
+        # The old names whose new name is another macro's too.
         self.merged = {
             change.renames[0] for change in changes if change.renames and change.claims.merges
         }
+        # The old names whose rename does more than respell them, as a call shape does.
         self.reshaped = {
             c.renames[0] for c in changes if c.renames and c.edits[0].proof is Proof.BUILDS
         }
-        first = changes[0]
-        claims = first.claims
-        self.assumed = dict(claims.assumes)
+        claims = changes[0].claims  # what is read below is the rule's, so any change has it
+        self.assumed = dict(claims.assumes)  # each macro's value, with None for undefined
         self.assumptions = Assumptions(project, claims.conditions) if claims.conditions else None
         self.retired = {*self.assumed, *(replaced.name for replaced in claims.replaces)}
         # What the rule defines a name as, in place of the project's definitions.
-        self.given = {n: None if v is None else MacroForm.written(n, v) for n, v in claims.assumes}
-        self.texts = {
+        self.assumed_forms = {
+            n: None if v is None else MacroForm.written(n, v) for n, v in claims.assumes
+        }
+        # The text that the rule puts in place of each macro's uses, as a definition of it.
+        self.replacements = {
             name: MacroForm.written(name, text, parameters)
             for name, parameters, text in claims.replaces
             if text is not None
@@ -86,27 +91,39 @@ class Revision:
         return {*self.renames, *self.removed, *self.assumed}
 
     @cached_property
-    def liberties(self) -> set[str]:
-        """The tokens that edits may add or drop: around a TEXT, or after an empty one."""
+    def ignored_tokens(self) -> set[str]:
+        """The tokens that comparisons skip, since retiring a macro may add or drop them.
+
+        They wrap a replacement, as `(...)` and `do {...} while (0)` do, or are the `;` after a use
+        that leaves nothing. There are none if tokens can prove every change.
+        """
         if not self.retired or all(
             change.edits[0].proof is not Proof.BUILDS for change in self.changes
         ):
             return set()
-        return {"(", ")", ";", "{", "}", "do", "while", "0"} if self.texts else {";"}
+        return {"(", ")", ";", "{", "}", "do", "while", "0"} if self.replacements else {";"}
 
     @cached_property
     def old_names(self) -> dict[str, list[str]]:
+        """Each new name, with the names that are renamed to it."""
         found = defaultdict(list)
         for old, new in self.renames.items():
             found[new].append(old)
         return found
 
-    def claims_tokens(self, edit: Edit) -> bool:
+    def must_keep_tokens(self, edit: Edit) -> bool:
+        """Whether a place must expand to the same tokens after this edit, up to the renames.
+
+        Where a rule retires macros, that holds for all of its edits, the ignored tokens aside.
+        """
         return bool(self.retired) or edit.proof is not Proof.BUILDS
 
     @cached_property
     def rewritten(self) -> dict[str, list[Edit]]:
-        """The edits that do more than respell a name, by file."""
+        """The edits to C++ files that do more than respell a name, by file.
+
+        Left out are the changes of which the rule claims that no macro can misread them.
+        """
         changes = (change for change in self.changes if not change.claims.is_plain)
         others = (c for c in changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
         return {path: edits for path, edits in edits_by_path(others).items() if path in self._edits}
@@ -117,7 +134,7 @@ class Revision:
         return self._files[path]
 
     def _find_survivor(self, definition: Definition) -> Definition | None:
-        """Read a definition again from the edited file."""
+        """Give a definition as it reads in the edited file, or None if it is gone."""
         if definition.path not in self._edits:
             return definition
         file, directive = (
@@ -130,10 +147,11 @@ class Revision:
         return definition_by(file.after, moved) if moved else None
 
     def alias(self, name: str) -> MacroForm | None:
-        """Give the plain form of the definition that keeps an old name working."""
+        """Give the form of the alias that the rule adds for an old name, if it adds one."""
         for change in self.changes:
             if change.code is Code.ALIAS_ADDED:
                 lines = Source("aliases.h", change.edits[0].text)
+                # A deprecated alias has two definitions, of which the last has no warning in it.
                 found = (
                     definition_by(lines, d) for d in reversed(lines.macro_directives.get(name, ()))
                 )

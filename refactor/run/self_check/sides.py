@@ -13,42 +13,57 @@ from refactor.syntax.source import Source
 
 
 class Sides:
-    """Both sides get the same definition of each name, the later one as the edits left it."""
+    """Makes expanders for one place, before and after a rule's edits.
+
+    Both get the same definition of each name, the later one as the edits left it.
+    """
 
     def __init__(self, revision: Revision, source: Source, offset: int, variant: Variant) -> None:
         self._revision, self._source, self._offset = revision, source, offset
         self._variant = variant
         self._bind = binder(revision.project, source, offset)
         self._chosen: dict[str, Definition | None] = {}
-        self._fixed: dict[str, MacroForm] = {}
-        # These are meant to expand differently, so they stay as names.
+        self._extra_forms: dict[str, MacroForm] = {}
+        # Macros that a rename merges or gives a call shape are meant to expand differently,
+        # so they stay as names.
         changed = revision.merged | revision.reshaped
-        self._opaque = changed | {revision.renames[old] for old in changed}
-        self.meets_unclaimed_edit = False
-        self._knows_outside = False
+        self._unexpanded = changed | {revision.renames[old] for old in changed}
+        self.meets_token_changing_edit = False
+        self._expands_predefined = False
 
-    def fix(self, definition: Definition | None, forms: Sequence[MacroForm]) -> None:
-        """Choose one definition, and add some that the project lacks."""
+    def force_definitions(self, definition: Definition | None, forms: Sequence[MacroForm]) -> None:
+        """Use `definition` for its name whatever the variant, and add `forms` as further macros.
+
+        If the rule retires macros, the compiler's predefined ones get made-up values from now on.
+        """
         if definition:
             self._chosen[definition.name] = definition
-        self._knows_outside = bool(self._revision.retired)
-        self._fixed = {form.name: form for form in forms}
+        self._expands_predefined = bool(self._revision.retired)
+        self._extra_forms = {form.name: form for form in forms}
 
     def original(self) -> Expander:
-        """By the project's own definitions."""
+        """Give an expander for the code before the change, without the rule's replacements."""
         return self._expander(self._original, is_after=False)
 
     def before(self) -> Expander:
-        """With each TEXT as the definition of its macro."""
+        """Give an expander for the code before the change, with the rule's replacements.
+
+        A macro whose uses are to be replaced is defined as the text that replaces them.
+        """
         return self._expander(
-            lambda name: self._revision.texts.get(name) or self._original(name), is_after=False
+            lambda name: self._revision.replacements.get(name) or self._original(name),
+            is_after=False,
         )
 
     def after(self) -> Expander:
+        """Give an expander for the code after the change."""
         return self._expander(self._after, is_after=True)
 
     def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
-        """Make an expander for one side of the change, which knows `defined` of retired names."""
+        """Make an expander that finds macros with `look_up`, for before or after the change.
+
+        It evaluates `defined(NAME)` for retired names. Where `is_defined` gives None, that stays.
+        """
         revision = self._revision
 
         def is_defined(name: str) -> bool | None:
@@ -62,12 +77,17 @@ class Sides:
 
         @cache
         def form(name: str) -> MacroForm | None:
-            return look_up(name) or (self._outside_form(name) if self._knows_outside else None)
+            return look_up(name) or (
+                self._predefined_form(name) if self._expands_predefined else None
+            )
 
         return Expander(form, revision.retired, is_defined)
 
-    def _outside_form(self, name: str) -> MacroForm | None:
-        """Its value is not known, but it is not its name, which `#` and `##` would show."""
+    def _predefined_form(self, name: str) -> MacroForm | None:
+        """Give a made-up definition of a macro that compilers predefine, or None for other names.
+
+        Its value is not known, but it is not its name, which `#` and `##` would show.
+        """
         is_known = name not in self._revision.retired and is_predefined(name)
         return MacroForm.written(name, f"value_of_{name}") if is_known else None
 
@@ -75,35 +95,36 @@ class Sides:
         """Pick this variant's definition of a name, the same one on both sides of the change."""
         if name not in self._chosen:
             revision, options = self._revision, self._bind(name)
-            if name not in revision.retired:  # one in a dead branch is no choice
+            if name not in revision.retired:
+                # A definition that is cut lay in a dead branch, so no build has it.
                 options = [option for option in options if revision.survivor(option)]
             self._chosen[name] = self._variant.choose(name, distinct(options)) if options else None
         return self._chosen[name]
 
     def _original(self, name: str) -> MacroForm | None:
-        """Give the macro that a name stands for before the change."""
-        if name in self._revision.given:
-            return self._revision.given[name]
-        definition = None if name in self._opaque else self._choose(name)
-        return definition.form if definition else self._fixed.get(name)
+        """Give the macro that a name stands for before the change. None leaves it unexpanded."""
+        if name in self._revision.assumed_forms:
+            return self._revision.assumed_forms[name]
+        definition = None if name in self._unexpanded else self._choose(name)
+        return definition.form if definition else self._extra_forms.get(name)
 
     def _after(self, name: str) -> MacroForm | None:
-        """Give the macro that a name stands for once the change is made."""
+        """Give the macro that a name stands for after the change. None leaves it unexpanded."""
         revision = self._revision
-        if name in self._opaque:
+        if name in self._unexpanded:
             return None
-        if name in revision.given or name in revision.texts:
+        if name in revision.assumed_forms or name in revision.replacements:
             return (
                 None
                 if name in revision.removed
-                else revision.given.get(name) or revision.texts.get(name)
+                else revision.assumed_forms.get(name) or revision.replacements.get(name)
             )
         for old in (*revision.old_names.get(name, ()), name):
             definition = self._choose(old)
             if definition and (survivor := revision.survivor(definition)) and survivor.name == name:
                 self._note_edits_of(definition)
                 return survivor.form
-        return revision.alias(name) if name in revision.renames else self._fixed.get(name)
+        return revision.alias(name) if name in revision.renames else self._extra_forms.get(name)
 
     def _note_edits_of(self, definition: Definition) -> None:
         """Note if a definition gets an edit that is meant to change tokens."""
@@ -112,4 +133,4 @@ class Sides:
             edits = revision.file(definition.path).edits_in(
                 macro.directive.start, macro.directive.end
             )
-            self.meets_unclaimed_edit |= not all(map(revision.claims_tokens, edits))
+            self.meets_token_changing_edit |= not all(map(revision.must_keep_tokens, edits))

@@ -17,7 +17,11 @@ from refactor.syntax.regions import Context, Regions
 def suspects(
     revision: Revision, dead: dict[str, Regions], pieces: list[Occurrence]
 ) -> Iterator[Stretch]:
-    """Each is the outermost call around some tokens."""
+    """Yield the places that may expand otherwise after the change, each as its outermost call.
+
+    They are the edits that do more than respell a name, the uses that are left of removed macros,
+    and `pieces`, which pastes may join. `dead` has the ranges that no build reads.
+    """
     project = revision.project
     for path, edits in revision.rewritten.items():
         source = project.source(path)
@@ -36,7 +40,8 @@ def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regi
     source = revision.project.source(path)
     directive = source.directive_at(start)
     if directive and revision.assumptions and directive.start < start:
-        return []  # the check of branches has read it
+        return []  # under assumptions, `BranchCheck` has compared the directives
+    # The range begins inside a directive, of which only the body can expand.
     if directive and directive.start < start:
         return (
             list(code_tokens(source.data, max(start, body_start(source, directive)), end))
@@ -44,35 +49,45 @@ def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regi
             else []
         )
     if (region := source.region_at(start)).context is not Context.CODE and region.start < start:
-        return []
+        return []  # it begins inside a comment or a string
     return [token for token in code_between(source, start, end) if token.start not in dead]
 
 
 def _left_uses(revision: Revision) -> Iterator[Occurrence]:
-    """Find what is still there of the macros whose definitions go."""
+    """Yield the unedited uses of macros whose definitions go, where a definition reached them.
+
+    A qualified name, such as `std::max` or `a.max`, is not counted as a use.
+    """
     project = revision.project
+    # A macro that is assumed to be undefined (None) did not expand before the change either.
     gone = {name for name in revision.removed if revision.assumed.get(name, "") is not None}
     for use in project.macros.occurrences(gone, project.code_paths):
         is_left = use.role is Role.EXPANDED and not revision.file(use.path).edits_in(
             use.start, use.end
         )
         if is_left and not use.qualifier and not is_impossible(use.source.condition_at(use.start)):
-            scopes = project.bindings.definitions(use.name)
+            definitions = project.bindings.definitions(use.name)
             if _is_in_reach(revision, use) and any(
-                project.bindings.is_included_by(definition, use.path) for definition in scopes
+                project.bindings.is_included_by(definition, use.path) for definition in definitions
             ):
                 yield use
 
 
 def paste_pieces(revision: Revision) -> list[Occurrence]:
-    """Respelling a name everywhere changes nothing else, unless a paste has a part in it."""
+    """List the words that `##` may join into a name which the change affects.
+
+    Respelling a name everywhere changes nothing else, unless it is pasted. So these are the starts
+    of names that go, such as `OLD_` in `OLD_##x`, and the renamed names that may be pasted into
+    longer ones.
+    """
     project, renames = revision.project, revision.renames
 
     def renamed(word: str) -> str:
         return renames.get(word, word)
 
-    def matters(head: str, tail: str) -> bool:
-        return not renames or renamed(head) + renamed(tail) != renamed(head + tail)
+    def matters(prefix: str, suffix: str) -> bool:
+        """Whether renaming two pieces may fail to rename the name that they make."""
+        return not renames or renamed(prefix) + renamed(suffix) != renamed(prefix + suffix)
 
     respelled = (
         Occurrence(project.source(edit.path), edit.start, edit.end, change.renames[0])

@@ -23,8 +23,8 @@ from refactor.syntax.regions import Regions
 
 _MOST_ALIKE = 20  # calls of one shape that are read, of a macro whose definition is edited
 _MOST_ERRORS = 5  # among such calls, since one fault shows in them all
-_MOST_WORK = 30_000  # expansions for all such calls, which take some seconds
-_PROBE = MacroForm.written("a_macro", "its_expansion")
+_MOST_EXPANSIONS = 30_000  # expansions for all such calls, which take some seconds
+_SAMPLE_MACRO = MacroForm.written("a_macro", "its_expansion")
 
 
 class TokenCheck:
@@ -33,11 +33,12 @@ class TokenCheck:
     def __init__(self, revision: Revision, branches: BranchCheck) -> None:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
-        self._work = 0
-        self._read: set[object] = set()
+        self._expansion_count = 0
+        self._checked: set[object] = set()
+        # How many calls of each shape were met, and the places of each difference found.
         self._shapes: Counter[tuple[object, ...]] = Counter()
         self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
-        self._of_conditions: list[Finding] = []
+        self._condition_errors: list[Finding] = []
 
     def findings(self, suspects: Iterable[Stretch]) -> list[Finding]:
         """Check each suspect place, then the callers of each macro whose definition passed."""
@@ -52,7 +53,7 @@ class TokenCheck:
         sound = {d.name for d, stretch in definitions.items() if self._check_definition(d, stretch)}
         self._check_callers(sound)
         return [
-            *self._of_conditions,
+            *self._condition_errors,
             *(
                 Finding(severity, message, first, _advice(severity), tuple(others), code=code)
                 for (code, message, severity), places in self._places.items()
@@ -61,22 +62,27 @@ class TokenCheck:
         ]
 
     def _check_callers(self, macros: set[str]) -> None:
-        """One call of each macro comes first, since there may be more than can be read."""
+        """Check the uses of these macros, direct or through others, until a limit is reached.
+
+        There may be more than can be read, so the macros take turns: the first call of each comes
+        before the second of any.
+        """
         project, turns = self._project, Counter[str]()
         ranked: list[tuple[int, int, Occurrence]] = []
         for use in final_uses(project, macros):
             if not self._revision.file(use.path).is_cut(use.start):
                 turns[use.name] += 1
                 ranked.append((turns[use.name], len(ranked), use))
-        self._work = 0
+        self._expansion_count = 0
         for turn, _, use in sorted(ranked):
             if self._errors >= _MOST_ERRORS:
                 return
             call = outermost_call(project, use.source, use.start, use.end)
-            if self._work > _MOST_WORK:
+            if self._expansion_count > _MOST_EXPANSIONS:
                 message = (
                     f"read {turn - 1:,} calls of each macro that this change reaches, and no more"
                 )
+                # In the first turn some macro has had no call read, which deserves a warning.
                 self._note(
                     Misreading(
                         Code.PAST_LIMIT, message, Severity.NOTE if turn > 1 else Severity.WARNING
@@ -92,31 +98,34 @@ class TokenCheck:
         noted = (
             places for (*_, severity), places in self._places.items() if severity is Severity.ERROR
         )
-        return len(self._of_conditions) + sum(map(len, noted))
+        return len(self._condition_errors) + sum(map(len, noted))
 
     def _is_new(self, key: object) -> bool:
-        is_new = key not in self._read
-        self._read.add(key)
+        is_new = key not in self._checked
+        self._checked.add(key)
         return is_new
 
     def _check_use(self, call: Stretch, *, is_one_of_many: bool = False) -> None:
         """Expand one use before and after the change, and note any difference.
 
-        Of the unedited calls that look alike, only the first few are checked.
+        With `is_one_of_many`, only the first few of the unedited calls that look alike are checked.
         """
         source, file = call.source, self._revision.file(call.source.path)
         directive = source.directive_at(call.start)
         if not self._is_new((source.path, directive) if directive and is_test(directive) else call):
             return
         if directive and is_test(directive):
-            self._of_conditions += self._branches.through_macros(source, directive)
-            if not self._revision.texts:
+            self._condition_errors += self._branches.through_macros(source, directive)
+            # In an `#if`, all that is left to check is what `#` and `##` make of a replacement.
+            if not self._revision.replacements:
                 return
         edits = file.edits_in(call.start, call.end)
         start, end = (
             min([call.start, *(e.start for e in edits)]),
             max([call.end, *(e.end for e in edits)]),
         )
+        # Leave out the tokens that are rightly cut: those of dead branches, and of lines with
+        # `_Pragma("push_macro(...)")` or its like.
         dead = self._branches.dead.get(source.path, Regions())
         pragmas = {source.line_start(operator.start) for operator in source.macro_operators}
         before = [
@@ -130,15 +139,22 @@ class TokenCheck:
             if self._shapes[shape] > _MOST_ALIKE:
                 return
         after = (
-            None if directive and is_test(directive) else _read_again(file, directive, start, end)
+            None
+            if directive and is_test(directive)
+            else _edited_tokens(file, directive, start, end)
         )
         self._check_outside_callee(call, before, after or before)
-        self._compare(call, before, after, is_claimed=all(map(self._revision.claims_tokens, edits)))
+        self._compare(
+            call, before, after, must_keep_tokens=all(map(self._revision.must_keep_tokens, edits))
+        )
 
     def _check_outside_callee(
         self, call: Stretch, before: list[Lexeme], after: list[Lexeme]
     ) -> None:
-        """The callee may be a macro that the project does not define."""
+        """Warn if the new text adds a comma to the arguments of a call that may be a macro's.
+
+        The expander cannot check that call where the project does not define the macro.
+        """
         if bare_commas(t.text for t in after) > bare_commas(t.text for t in before):
             callee = nearest_callee(call.source, call.start)
             if self._project.may_be_macro(callee):
@@ -153,7 +169,11 @@ class TokenCheck:
         )
 
     def _shape(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
-        """What calls share that differ only in words and signs that are no macros."""
+        """Give a key that calls share if they differ only in words and signs that are no macros.
+
+        It holds each macro with its definitions here, the parentheses and commas, and one None for
+        each run of other tokens. So `M(a + b, c)` and `M(x, y)` have one shape.
+        """
         bindings, source = self._project.bindings, call.source
         parts = (
             (token.text, *bindings.at(token.text, source, call.start))
@@ -166,11 +186,15 @@ class TokenCheck:
         return tuple(part for part, _ in groupby(parts))
 
     def _check_definition(self, definition: Definition, place: Stretch) -> bool:
-        """A header's macro has callers that the project does not show, so some are made up."""
+        """Compare calls of an edited macro before and after, and say whether to check its callers.
+
+        A header's macro has callers that the project does not show, so these calls are made up. The
+        result is False for a macro that goes or has no form, and once any error is noted.
+        """
         survivor, form = self._revision.survivor(definition), definition.form
         if not survivor or not form or definition.name in self._revision.retired:
             return False
-        for arguments in _probes(form):
+        for arguments in _sample_arguments(form):
             before, after = (
                 lexemes_of(name + arguments) for name in (definition.name, survivor.name)
             )
@@ -183,26 +207,31 @@ class TokenCheck:
         before: list[Lexeme],
         after: list[Lexeme] | None,
         *,
-        is_claimed: bool = True,
+        must_keep_tokens: bool = True,
         definition: Definition | None = None,
     ) -> None:
-        """Note the first difference under any variant."""
+        """Expand `before` and `after` under each variant, and note the first difference.
+
+        If `after` is None, only the rule's replacements are checked against the macros that they
+        replace. A `definition` is used for its name in every variant.
+        """
         difference = None
         for variant in variants():
             sides = Sides(self._revision, place.source, place.start, variant)
-            sides.fix(definition, [_PROBE])
+            sides.force_definitions(definition, [_SAMPLE_MACRO])
             try:
                 was = ExpandedPlace.of(sides.before(), before)
-                self._work += len(was.expander.expanded)
-                if self._revision.texts:
-                    difference = self._judge.reach_of_text(
+                self._expansion_count += len(was.expander.expanded)
+                if self._revision.replacements:
+                    difference = self._judge.replacement_difference(
                         ExpandedPlace.of(sides.original(), before), was
                     )
                 if after is not None and not (difference and difference.severity is Severity.ERROR):
                     now = ExpandedPlace.of(sides.after(), after)
-                    is_claimed &= not sides.meets_unclaimed_edit
+                    must_keep_tokens &= not sides.meets_token_changing_edit
                     difference = (
-                        self._judge.difference(was, now, is_claimed=is_claimed) or difference
+                        self._judge.difference(was, now, must_keep_tokens=must_keep_tokens)
+                        or difference
                     )
             except ExpansionPastLimit as reason:
                 difference = Misreading(
@@ -213,12 +242,13 @@ class TokenCheck:
                 break
 
 
-def _read_again(
+def _edited_tokens(
     file: EditedFile, directive: Directive | None, start: int, end: int
 ) -> list[Lexeme] | None:
     """Give the tokens of a range once it is edited, or None if an edit brings a directive.
 
-    The tokens on both sides are read too, since new text could swallow one or run into it.
+    `directive` is the one that the range lies in, if any. The tokens just before and after the
+    range are read too, since new text could swallow one or run into it.
     """
     if any(re.search(rb"(?m)^\s*#", edit.text) for edit in file.edits_in(start, end)):
         return None
@@ -234,15 +264,16 @@ def _read_again(
     return [token for token in lexemes(text, tokens) if low <= token.start < high]
 
 
-def _probes(form: MacroForm) -> Iterator[str]:
+def _sample_arguments(form: MacroForm) -> Iterator[str]:
     """Yield made-up argument lists to call a macro with, so that its definition can be compared."""
     if form.parameters is None:
         yield ""
         return
     named = [f"argument{number}" for number in range(1, len(form.parameters) + 1)]
-    lists = [named, [_PROBE.name] * len(named)]
+    # An argument that is itself a macro shows whether it is expanded before a `#` or a `##`.
+    lists = [named, [_SAMPLE_MACRO.name] * len(named)]
     if form.is_variadic:
-        lists += named[:-1], [*named, "another"]
+        lists += named[:-1], [*named, "another"]  # no variadic argument, and two
     yield from (f"({', '.join(arguments)})" for arguments in lists)
 
 
