@@ -23,7 +23,7 @@ _FAR_REACHING = re.compile(
     rb"|OverEmptyLines: +[1-9]|MacroBlockBegin: +'?[^' ]"
 )
 _FLAT_DIRECTIVES = re.compile(rb"IndentPPDirectives: +None")
-_STYLE_FILES = (".clang-format", "_clang-format")
+STYLE_FILES = (".clang-format", "_clang-format")
 
 LayoutEdit = tuple[int, int, bytes]  # a start, an end, and the new text with `\n` for line ends
 
@@ -47,7 +47,7 @@ def find_clang_format(name: str | None) -> str:
 
 
 def style_file(folder: Path) -> Path | None:
-    return _nearest(folder, _STYLE_FILES)
+    return _nearest(folder, STYLE_FILES)
 
 
 def ignore_file(folder: Path) -> Path | None:

@@ -84,7 +84,6 @@ class Outline:
         if self._pieces:
             for mention in re.finditer(b"clang-format", self._text):
                 kept.add(bisect_right(self._bounds, mention.start()) - 1)
-        if self._pieces:
             for start, end in stretches:
                 kept.update(self._with_neighbours(start, end, kept))
         inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)

@@ -13,12 +13,11 @@ import tomlkit
 from refactor.errors import UserError
 from refactor.files.base import Files
 from refactor.files.scratch import scratch_folder
+from refactor.format.clang_format import STYLE_FILES
 from refactor.run.settings_loader import read_settings
 from refactor.settings.globs import literal_glob
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Flags
-
-_STYLE_FILES = (".clang-format", "_clang-format")
 
 
 @contextmanager
@@ -26,7 +25,7 @@ def scratch_with_styles(files: Files) -> Iterator[Path]:
     """Yield a folder that stands for the repository's top, with the formatter's files in it."""
     with scratch_folder() as scratch:
         for path in files.paths:
-            if posixpath.basename(path) in _STYLE_FILES:
+            if posixpath.basename(path) in STYLE_FILES:
                 _export(files, path, scratch)
         yield scratch
 

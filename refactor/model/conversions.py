@@ -10,6 +10,7 @@ from refactor.model.types import class_definitions
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.outline import outline
 
+_ENDS_OF_A_TYPE = ("(", ")", ",", "=")
 # The bits of precision, and whether it has a sign and a fraction.
 _INTEGERS = {"char": 8, "short": 16, "int": 32, "long": 64, "long long": 64}
 _ARITHMETIC = {
@@ -79,9 +80,12 @@ def _arithmetic_after(words: list[str], opening: list[str]) -> list[str]:
     def types() -> Iterator[str]:
         for end in range(len(opening), len(words)):
             if words[end - len(opening) : end] == opening:
+                following = (word for word in words[end:] if word not in ("const", "std", "::"))
+                declared = list(takewhile(lambda word: word not in _ENDS_OF_A_TYPE, following))
+                if "*" in declared or "[" in declared:
+                    continue  # a pointer, as in `const char* text`
                 # The longest name that fits wins. It has up to three words: `unsigned long long`.
-                rest = [word for word in words[end : end + 5] if word not in ("const", "std", "::")]
-                names = (" ".join(rest[:length]) for length in (3, 2, 1))
+                names = (" ".join(declared[:length]) for length in (3, 2, 1))
                 yield next(filter(is_arithmetic, names), "")
 
     return list(dict.fromkeys(filter(None, types())))

@@ -87,6 +87,14 @@ def test_a_use_that_the_new_macro_does_not_reach_is_named(project, files, option
     assert "now uses NEW" in project.write(files).refuses(*REWRITE, *options, "--strict").err
 
 
+@pytest.mark.parametrize("comment", ["// Why.", "/* Why. */"])
+def test_a_late_include_keeps_its_comment(project, comment):
+    late = f'#include "lib/new.h" {comment}\n'
+    project.write({**HEADERS, "a.h": f"#include <map>\nint a = old(1);\n{late}"})
+    project.apply(*REWRITE, "--add-include", "lib/new.h")
+    assert project.read("a.h").endswith(f"int a = NEW(1);\n{late}")
+
+
 def test_a_late_include_moves_up_and_a_file_that_gets_it_from_another_needs_none(project):
     late = lines('#include <map> / int a = old(1); /  / #include "lib/new.h" /  / int b;')
     project.write({**HEADERS, "a.h": late, "a.cc": '#include "b.h"\nint c = old(1);\n'})

@@ -201,9 +201,7 @@ class _Recorder(Expander):
     calls: list[MacroCall]
     pastes_several = False  # tokens of one argument, as in `name_##unsigned int`
 
-    def replacement(
-        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
-    ) -> list[Lexeme]:
+    def replacement(self, call: Call) -> list[Lexeme]:
         """Note the call, and whether it pastes an argument of several tokens, then expand it."""
         if call.arguments:
             arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
@@ -213,7 +211,7 @@ class _Recorder(Expander):
             if "##" in pair and "," not in pair:  # `, ## __VA_ARGS__` joins no tokens
                 pasted = (call.arguments.get(word, ()) for word in pair)
                 self.pastes_several |= any(len(tokens) > 1 for tokens in pasted)
-        return super().replacement(call, before, ahead)
+        return super().replacement(call)
 
 
 class Catalogue:

@@ -23,6 +23,7 @@ from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
 from refactor.syntax.source import Source, per_source
 
 _DECLARES_A_TYPE = re.compile(rb"using|typedef|struct|class|union|enum|namespace")
+_TYPE_BY_SUFFIX = {"u": "unsigned", "l": "long"}
 _LIKE_AN_ALIAS = re.compile(r".*(_t|type|iterator)|[A-Z_]+|cl_\w+|u(char|short|int|long)")
 
 
@@ -125,22 +126,22 @@ class Viewpoint(NamedTuple):
         return _likeness(wanted, given, is_parameter=True, is_lenient=not is_strict)
 
 
-def type_of_literal(spelled: Words) -> str | None:
+def type_of_literal(spelled: Words) -> Words | None:
     """Give the type of a literal or a cast, or None for anything else.
 
-    A number gives its suffix in place of a type: "u" for `2U`, and "" for `2`. To
-    `template <auto>`, `2`, `2u` and `(short)2` are three different arguments.
+    To `template <auto>`, `2`, `2u` and `(short)2` are three different arguments.
     """
     if spelled[0] == "(" and ")" in spelled[:-1]:
-        return " ".join(spelled[1 : spelled.index(")")])
+        return spelled[1 : spelled.index(")")]
     if spelled[0] == "static_cast" and ">" in spelled:
-        return " ".join(spelled[2 : spelled.index(">")])
+        return spelled[2 : spelled.index(">")]
     if spelled[-1] in ("true", "false"):
-        return "bool"
+        return ("bool",)
     if spelled[-1].endswith("'"):
-        return "char"
-    number = re.fullmatch(r"\d.*?([uUlL]*)", spelled[-1])
-    return "".join(sorted(number[1].lower())) if number else None
+        return ("char",)
+    if not (number := re.fullmatch(r"\d.*?(?P<suffix>[ul]*)", spelled[-1].lower())):
+        return None
+    return (*(_TYPE_BY_SUFFIX[letter] for letter in number["suffix"]), "int")
 
 
 @cache

@@ -51,16 +51,14 @@ class _PartFollower(Expander):
         super().__init__(look_up)
         self.split: set[int] = set()  # the numbers of parts that became several arguments
 
-    def replacement(
-        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
-    ) -> list[Lexeme]:
+    def replacement(self, call: Call) -> list[Lexeme]:
         """Note each part that a call splits over several arguments, then expand it."""
         seen: set[str] = set()
         for argument in call.arguments.values():
             tags = {tag for token in argument for tag in token.via} - call.name.via
             self.split.update(int(tag) for tag in tags & seen if tag.isdigit())
             seen |= tags
-        return super().replacement(call, before, ahead)
+        return super().replacement(call)
 
 
 class Side:

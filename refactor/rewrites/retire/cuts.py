@@ -82,9 +82,8 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
         heads_a_group = bool(re.match(rb"#\s*(cmake)?define", following))
     else:  # of commands, or of the items of a list
         command, opening, _ = source.data[start:end].strip().partition(b"(")
-        # Comparing with `)` rules out a blank line, a comment and the end of the list, but also an
-        # item that starts with a quote or `$`.
-        heads_a_group = following.startswith(command if opening else b"") and following > b")"
+        is_item = bool(following) and not following.startswith((b"#", b")"))
+        heads_a_group = following.startswith(command) if opening else is_item
     is_own = any(name.encode() in comment for name in names) or not heads_a_group
     is_kept = re.search(
         rb"(?i)^#!|copyright|licen[sc]e|pdrefactor:|clang-format|NOLINT(BEGIN|END)", comment

@@ -117,13 +117,14 @@ class Includer:
     def _deletions_of_late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
         """Delete the includes of these names that come too late for the change.
 
-        With the insertion, that moves them up. One under an `#if`, with a `//` comment, or touching
-        an avoided stretch stays.
+        With the insertion, that moves them up. One under an `#if`, with a comment, or touching an
+        avoided stretch stays.
         """
         source = self._source
         for _, directive, name, _ in includes_in(source):
             start, end = source.line_start(directive.start), source.next_line(directive.end)
-            is_plain = not source.condition_at(start) and b"//" not in source.data[start:end]
+            has_comment = any(mark in source.data[start:end] for mark in (b"//", b"/*"))
+            is_plain = not source.condition_at(start) and not has_comment
             is_free = not any(span.start <= end and start < span.stop for span in self._avoided)
             if name in names and start > self._before and is_plain and is_free:
                 # Between two empty lines, it takes the second along.

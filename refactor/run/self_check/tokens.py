@@ -228,10 +228,9 @@ class TokenCheck:
                     )
                 if after is not None and not (difference and difference.severity is Severity.ERROR):
                     now = ExpandedPlace.of(sides.after(), after)
-                    must_keep_tokens &= not sides.meets_token_changing_edit
+                    is_compared = must_keep_tokens and not sides.meets_token_changing_edit
                     difference = (
-                        self._judge.difference(was, now, must_keep_tokens=must_keep_tokens)
-                        or difference
+                        self._judge.difference(was, now, must_keep_tokens=is_compared) or difference
                     )
             except ExpansionPastLimit as reason:
                 difference = Misreading(

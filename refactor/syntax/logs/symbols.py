@@ -12,6 +12,10 @@ _DECORATION = re.compile(
     r"|\b(?:__cdecl|__stdcall|__thiscall|__fastcall|__vectorcall|__ptr64|class|struct|enum|union)\b"
     r"|\b__device_stub__|(?:\(anonymous namespace\)|\{anonymous\}|`anonymous.namespace')::"
 )
+# How demanglers and compilers spell an anonymous namespace, a lambda or a class with no name.
+_UNNAMED = re.compile(
+    r"anonymous.namespace|\{anonymous\}|[{']lambda\d*'?\(|<lambda(?:\(|_[0-9a-f]+>)|[{<']unnamed"
+)
 _OF_A_CLASS = re.compile(
     r"(?:vtable|typeinfo|typeinfo name|VTT) for (.*)|(?:const )?(.*)::`v[fb]table'"
 )
@@ -56,6 +60,11 @@ class Symbol(NamedTuple):
 def undecorated(text: str) -> str:
     """Remove what a compiler adds to a name, such as `__cdecl`, and spell `__int64` as C++ does."""
     return _DECORATION.sub("", text).replace("__int64", "long long")
+
+
+def names_a_private_type(text: str) -> bool:
+    """Whether a symbol holds a type that only one unit can name, such as that of a lambda."""
+    return bool(_UNNAMED.search(text))
 
 
 def class_of_table(text: str) -> str | None:

@@ -73,15 +73,12 @@ class Expander:
         if not (call := self._read_call(tokens[0], macro, pending)):
             return None
         rest = (token for token in reversed(pending) if isinstance(token, Lexeme))
-        return [token for token in (*self.replacement(call, (), ()), *rest) if token.text]
+        return [token for token in (*self.replacement(call), *rest) if token.text]
 
-    def replacement(
-        self, call: Call, before: Sequence[Lexeme], ahead: Sequence[Lexeme | str]
-    ) -> list[Lexeme]:
+    def replacement(self, call: Call) -> list[Lexeme]:
         """Give a macro's body with a call's arguments put in, before it is rescanned.
 
-        Subclasses override this to watch calls. They are given the tokens `before` the call, and
-        those `ahead` of it in reverse, which are not used here.
+        Subclasses override this to watch calls.
         """
         self.expanded.append(call.name)
         if len(self.expanded) > _MOST_EXPANSIONS:
@@ -119,7 +116,7 @@ class Expander:
                     continue
                 macro = self._look_up(token.text)
                 if macro and (call := self._read_call(token, macro, pending)):
-                    result = self.replacement(call, output, pending)
+                    result = self.replacement(call)
                     size += sum(len(made.text) for made in result)
                     if size > MOST_GROWTH:
                         raise ExpansionPastLimit("its expansion is larger than 1 MiB")
@@ -169,7 +166,7 @@ class Expander:
         """
         if macro.parameters is None:
             return Call(name, macro, {})
-        following = next(tokens_ahead(pending), None)
+        following = next(_tokens_ahead(pending), None)
         if not following or following.text != "(":
             return None
         taken, arguments = self._read_arguments(macro, pending)
@@ -288,7 +285,7 @@ class Expander:
         return [result]
 
 
-def tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
+def _tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
     """Give the tokens that are still to be read from a stack, the next first, without taking them.
 
     Empty tokens are skipped, and so are the strings that note where an expansion ends.

@@ -127,11 +127,11 @@ def _canonical_text(node: Expression) -> str:
     return f"defined {node.text}" if node.operator == "defined" else node.text + node.arguments
 
 
-def merged(first: Switches | None, second: Switches | None) -> Switches | None:
+def _merged(first: Switches | None, second: Switches | None) -> Switches | None:
     """Combine two settings of switches, or give None if either is None or they disagree.
 
     They disagree if a switch is undefined, 0 or true in one and not so in the other. Of two true
-    values the first is kept, unless it is a plain 1.
+    values the second is kept, as an inner test is the narrower one, unless it is a plain 1.
     """
     if first is None or second is None:
         return None
@@ -139,8 +139,8 @@ def merged(first: Switches | None, second: Switches | None) -> Switches | None:
         one, other = first[name], second[name]
         if bool(one) != bool(other) or (one is None) != (other is None):
             return None
-    return second | {
-        name: value for name, value in first.items() if value != 1 or name not in second
+    return first | {
+        name: value for name, value in second.items() if value != 1 or name not in first
     }
 
 
@@ -151,7 +151,7 @@ def satisfying(condition: Condition) -> Switches | None:
         tree = _tree(test)
         if not tree:
             continue
-        options = (merged(switches, setting) for setting in _settings_for(tree, holds))
+        options = (_merged(switches, setting) for setting in _settings_for(tree, holds))
         switches = next((option for option in options if option is not None), None)
     return switches
 
@@ -171,7 +171,7 @@ def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
     elif sign in ("||", "&&"):
         # Both operands are needed.
         for first in _settings_for(node.operands[0], holds):
-            both = (merged(first, second) for second in _settings_for(node.operands[1], holds))
+            both = (_merged(first, second) for second in _settings_for(node.operands[1], holds))
             yield from (setting for setting in both if setting is not None)
     elif any(part.operator in ("call", "true") for part in node.parts()):
         yield {}

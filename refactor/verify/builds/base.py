@@ -52,6 +52,7 @@ class Build:
     def __init__(self, root: Path, folder: Path | None = None) -> None:
         self.root = root
         self.folder = folder  # the user's own build
+        self.home = root  # the top of the source tree that it was configured for
         self.sources = {root}  # the folders that it reads
         self.launcher: str | None = None  # for its compilers, if the whole project is built
         self.needs_every_file = self.is_regenerated

@@ -48,7 +48,8 @@ def find_build(settings: Settings, flags: VerifyFlags) -> Build:
 def _configured_in(root: Path, folder: Path) -> Build | None:
     """Give the CMake or Meson build in a folder, unless it is some other tree's."""
     build = CMakeBuild.at(root, folder) or MesonBuild.at(root, folder)
-    return build if build and all(map(root.is_relative_to, build.sources)) else None
+    is_ours = build and (build.home.is_relative_to(root) or root.is_relative_to(build.home))
+    return build if is_ours else None
 
 
 def _only_build(root: Path) -> Build:

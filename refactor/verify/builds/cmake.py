@@ -66,9 +66,9 @@ class CMakeBuild(Build):
         super().__init__(root, folder)
         self._build = folder
         self._cache = cache
-        self._home = Path(cache["CMAKE_HOME_DIRECTORY"].value).resolve()
-        if not self._home.is_relative_to(root):
-            self.sources.add(self._home)
+        self.home = Path(cache["CMAKE_HOME_DIRECTORY"].value).resolve()
+        if not self.home.is_relative_to(root):
+            self.sources.add(self.home)
         fetched = Path(self.cached("FETCHCONTENT_BASE_DIR") or folder).resolve()
         if fetched.is_dir() and not any(map(fetched.is_relative_to, (*self.sources, folder))):
             self.sources.add(fetched)  # configuring writes there
@@ -151,7 +151,7 @@ class CMakeBuild(Build):
     def _run(self, view: View, runner: Runner, arguments: list[str]) -> None:
         if not (program := self.program):
             raise ConfigureFailed("cmake is not installed")
-        command = [program, "-S", str(self._home), "-B", str(self._build), *arguments]
+        command = [program, "-S", str(self.home), "-B", str(self._build), *arguments]
         with view.with_surroundings():
             run_in_view(command, self._build, view, runner, is_offline=True)
 

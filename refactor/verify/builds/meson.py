@@ -36,9 +36,9 @@ class MesonBuild(Build):
     def __init__(self, root: Path, folder: Path) -> None:
         super().__init__(root, folder)
         self._build = folder
-        self._home = Path(self._info("meson-info")["directories"]["source"]).resolve()
-        if not self._home.is_relative_to(root):
-            self.sources.add(self._home)
+        self.home = Path(self._info("meson-info")["directories"]["source"]).resolve()
+        if not self.home.is_relative_to(root):
+            self.sources.add(self.home)
 
     def _info(self, name: str) -> Any:
         return json.loads((self._build / "meson-info" / f"{name}.json").read_bytes())
@@ -60,7 +60,7 @@ class MesonBuild(Build):
         if options.get("wrap_mode", "default") == "default":
             options["wrap_mode"] = "nodownload"
         given = [f"{name}={value}" for name, value in options.items()]
-        command = [program, "setup", str(self._build), str(self._home)]
+        command = [program, "setup", str(self._build), str(self.home)]
         command += (f"-D{evidence.in_options(option)}" for option in given)
         for kind in ("cross", "native"):
             files = recorded.get("properties", f"{kind}_file", fallback="[]")
@@ -69,7 +69,7 @@ class MesonBuild(Build):
         is_cross = any(word.startswith("--cross-file") for word in command)
         compilers = {} if is_cross else self._compilers()
         with view.with_surroundings():
-            run_in_view(command, self._home, view, runner, compilers, is_offline=True)
+            run_in_view(command, self.home, view, runner, compilers, is_offline=True)
         stale = [o.partition("=")[0] for o in given if evidence.in_options(o) != o]
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 

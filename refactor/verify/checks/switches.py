@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from refactor.model.system_macros import is_reserved
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.logic import Switches, merged, possible, satisfying
+from refactor.syntax.preprocessor.logic import Switches, possible, satisfying
 from refactor.syntax.source import as_cpp
 from refactor.verify.change import Change, State
 from refactor.verify.checks.coverage import Line
@@ -137,7 +137,8 @@ def _can_share_a_run(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: boo
         name[0] == "_" and not (mixes_reserved and name[1:2] == "_") for name in apart
     ):
         return one.switches == other.switches
-    return merged(one.switches, other.switches) is not None
+    shared = one.switches.keys() & other.switches.keys()
+    return all(one.switches[name] == other.switches[name] for name in shared)
 
 
 def is_compilers_own(name: str, change: Change) -> bool:

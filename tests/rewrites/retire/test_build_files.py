@@ -170,3 +170,9 @@ def test_a_comment_goes_with_its_command_unless_it_heads_a_group(project):
     project.write({"a.cmake": group, "b.cmake": own}).apply("--never-defined", "X")
     assert project.read("a.cmake") == "# Features\nadd_definitions(-DY)\n"
     assert project.read("b.cmake") == "project(a)\n"
+
+
+@pytest.mark.parametrize("item", ['"-DY"', "${MORE}", "-DY"])
+def test_a_comment_that_heads_a_list_stays_with_the_other_items(project, item):
+    project.write({CMAKE: f"add_definitions(\n  # Features\n  -DX\n  {item}\n)\n"}).apply(*NEVER)
+    assert project.read(CMAKE) == f"add_definitions(\n  # Features\n  {item}\n)\n"

@@ -34,3 +34,14 @@ def codes(tmp_path, old, new, value=None):
 )
 def test_it_tells_a_wrong_edit_from_a_right_one(tmp_path, edit, expected):
     assert codes(tmp_path, *edit) == expected
+
+
+def test_one_definition_that_may_change_does_not_excuse_the_others(tmp_path):
+    text = "#if A\n#define M(x) 1\n#else\n#define M(x) x\n#endif\nint c = M(7);\n"
+    project = Project(open_texts(load_settings(tmp_path), files=Overlay({"a.h": text.encode()})))
+    edits = (
+        Edit("a.h", start := text.index("1"), start + 1, b"2", Proof.BUILDS),
+        Edit("a.h", start := text.index("7"), start + 1, b"8", Proof.SAME_TOKENS),
+    )
+    findings = self_check(project, [Finding(Severity.CHANGE, "", edits=edits)])
+    assert [finding.code.value for finding in findings] == ["tokens-differ"]

@@ -107,6 +107,14 @@ def test_what_was_fetched_is_reused_and_what_lies_beside_is_read(project, tmp_pa
     assert "Verification passed" in run.err
 
 
+def test_a_build_that_keeps_its_downloads_elsewhere_is_configured_again(project, tmp_path):
+    (downloads := tmp_path / "downloads").mkdir()
+    lists = "foreach(f SSL)\n  add_compile_definitions(WITH_${f})\nendforeach()\n" + LIBRARY
+    with_cmake(project, lists, "#define PT_A 1\n", f"-DFETCHCONTENT_BASE_DIR={downloads}")
+    (project / "build/compile_commands.json").unlink()
+    assert "Verification passed" in project.run("apply", *FAMILY, *VERIFY).out
+
+
 def test_a_header_from_build_time_follows_its_generator(project):
     lists = (
         "add_custom_command(OUTPUT gen.h COMMAND sh ${CMAKE_SOURCE_DIR}/gen.sh > gen.h)\n"

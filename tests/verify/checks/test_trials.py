@@ -96,3 +96,15 @@ def test_quick_compiles_only_what_changed_in_its_tokens(project):
     run = with_database(project, files).run("apply", *FAMILY, *VERIFY, "--quick")
     assert "a.cc: unchanged" in run.out and "b.cc: still builds" in run.out
     assert "were not compiled" in run.out and "Verification passed" in run.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    **table(
+        one_for_each_value="".join(f"#if V == {n}\nint b = PT_A;\n#endif\n" for n in (2, 3, 4)),
+        narrower_within="#if V >= 2\n#if V >= 5\nint b = PT_A;\n#endif\n#endif\n",
+    ),
+)
+def test_a_trial_gives_a_switch_the_value_that_its_line_needs(project, text):
+    run = with_database(project, {"a.cc": USER + text}).run("apply", *FAMILY, *VERIFY, "--strict")
+    assert (run.status, "Verification passed" in run.out) == (0, True), run.text

@@ -99,7 +99,7 @@ class Flow:
 
         If the item is no function, the variable is followed through the project instead.
         """
-        if item.words[-1] != "}" or (not function_name(item) and item.words[-2:] != ["}", ";"]):
+        if not function_name(item):
             self._follow_global(source, name)
             return False
         if (key := (source.path, item.start, name)) not in self._returned:

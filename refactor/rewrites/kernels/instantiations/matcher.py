@@ -154,9 +154,9 @@ class Matcher:
         if not likeness or at not in self.auto_positions:
             return likeness
         wanted, given = type_of_literal(self.wanted[at]), type_of_literal(spelled)
-        if given is None:
+        if wanted is None or given is None:
             return Likeness.IN_DOUBT
-        return likeness if wanted == given else Likeness.DIFFERENT
+        return min(likeness, scope.argument_likeness(wanted, given))
 
     def _compare(self, entry: Entry) -> Sibling | None:
         """Compare an entry's template arguments, spelled out or not, with the symbol's.

@@ -17,7 +17,7 @@ from refactor.rewrites.kernels.instantiations.sites import LineSite, condition_f
 from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import words
-from refactor.syntax.logs.symbols import Symbol
+from refactor.syntax.logs.symbols import Symbol, names_a_private_type
 from refactor.syntax.preprocessor.conditions import Branch, Condition, spelled
 from refactor.syntax.preprocessor.tokens import Tokens
 
@@ -61,7 +61,7 @@ class Ways:
         start = siblings[0].entry.origin.start if siblings else 0
         places = [self._project.place(source.path, start)]
         self._additions.check_is_editable(site)
-        if "anonymous" in symbol.text or "lambda" in symbol.text:
+        if names_a_private_type(symbol.text):
             advice = "Move the definition to a header."
             raise Left("one of its arguments has no name", advice, places=places)
         seen = site.scope.unit.translation_unit.sources

@@ -47,6 +47,14 @@ def program(project, header, value, suffix="cc"):
     ("header", "value", "line"),
     **table(
         element=(FUNCTOR, "Cast<Half, Pair<float>>()(half).real", "(static_cast<float>(in));"),
+        beside_pointers=(
+            "struct Text { explicit Text(const char*); explicit Text(double d) : real(d) {}\n"
+            "  double real; };\n"
+            "struct Cell { explicit operator int*() const;\n"
+            "  explicit operator float() const { return 2; } };\n" + FUNCTOR,
+            "Cast<Cell, Text>()({}).real",
+            "(static_cast<float>(in));",
+        ),
         widened=(
             FUNCTOR,
             "Cast<Half, Pair<double>>()(half).real",

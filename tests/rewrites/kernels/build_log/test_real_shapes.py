@@ -28,6 +28,20 @@ IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
             "N<7u>()",
             "7u",
         ),
+        auto_parameter_beside_a_cast=(
+            "template <auto kN> void N();",
+            "template <auto kN> void N() {} / #define ONE(n) "
+            "template void N<static_cast<unsigned>(n)>();"
+            " / ONE(1)",
+            "N<7u>()",
+            "ONE(7",
+        ),
+        named_like_a_lambda=(
+            "struct anonymous_user {}; / template <class T> int lambda_max();",
+            "template <class T> int lambda_max() { return 0; } / template int lambda_max<int>();",
+            "lambda_max<anonymous_user>()",
+            "lambda_max<anonymous_user>",
+        ),
         static_member=(
             "template <class T> struct L { static T most; };",
             "template <class T> T L<T>::most; / template int L<int>::most;",
@@ -87,6 +101,22 @@ def test_a_specialization_comes_back(project, header, source, main, added):
     three_files(project, header, source, f"int main() {{ {main}; }}")
     (line,) = mend_and_run(project)["l.cc"]
     assert added in line
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "(anonymous namespace)::Key",
+        "main::{lambda(int)#1}",
+        "main::'lambda'(int)",
+        "class <lambda_1>",
+        "struct `anonymous namespace'::Key",
+    ],
+)
+def test_a_type_that_no_other_unit_can_name_is_left(project, argument):
+    before = three_files(project, f"{F};", IDENTITY, "int main() {}").files()
+    mend(project, f"undefined reference to `{argument} F<{argument}>({argument})'\n", status=1)
+    assert project.files() == before
 
 
 def test_a_tag_picks_the_backend_that_gets_it(project):
