@@ -86,7 +86,9 @@ class Mend(NamedTuple):
     subject: str  # the symbol as a log spells it, or else what was asked for
     path: str
     text: str = ""  # empty for an export
-    is_symbol: bool = True  # whether an object that is built here must then define the subject
+    must_define_symbol: bool = (
+        True  # whether an object that is built here must then define the subject
+    )
     is_export: bool = False
     condition: str = ""  # the `#if` that the text stands in
 
@@ -115,7 +117,7 @@ class Claims(NamedTuple):
     merges: bool = False  # whether the new name of a rename is another macro's too
     needs: tuple[str, ...] = ()  # the macros that the new text brings in
     mends: tuple[Mend, ...] = ()
-    is_plain: bool = False  # no macro can read the edits otherwise than the rule did
+    needs_no_self_check: bool = False  # no macro can read the edits otherwise than the rule did
 
 
 class Finding(NamedTuple):

@@ -13,7 +13,7 @@ class Unreadable(Exception):
     """A file's bytes cannot be had. The argument says why."""
 
 
-class Gap(NamedTuple):
+class UneditablePath(NamedTuple):
     """A file or a folder that may hold the project's code, but that a run does not edit."""
 
     path: str
@@ -37,11 +37,11 @@ class Files:
         """Return the stored bytes, empty for what is no regular file. May raise Unreadable."""
         raise NotImplementedError
 
-    def unlisted(self) -> Sequence[Gap]:
+    def unlisted(self) -> Sequence[UneditablePath]:
         """Name the folders that `paths` could not look into. There are none until it is read."""
         return ()
 
-    def neighbours(self) -> Iterator[Gap]:
+    def uneditable_files(self) -> Iterator[UneditablePath]:
         """Yield the files that may be built with the project, and cannot be edited."""
         return iter(())
 
@@ -65,8 +65,8 @@ class Overlay(Files):
             return self._contents.get(path, b"")
         return self._below.read(path)
 
-    def unlisted(self) -> Sequence[Gap]:
+    def unlisted(self) -> Sequence[UneditablePath]:
         return self._below.unlisted() if self._below else ()
 
-    def neighbours(self) -> Iterator[Gap]:
-        return self._below.neighbours() if self._below else iter(())
+    def uneditable_files(self) -> Iterator[UneditablePath]:
+        return self._below.uneditable_files() if self._below else iter(())

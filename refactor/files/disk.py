@@ -15,7 +15,7 @@ from refactor.files.base import (
     SNIFFED_BYTES,
     TOO_LARGE,
     Files,
-    Gap,
+    UneditablePath,
     Unreadable,
 )
 from refactor.files.file_list import (
@@ -42,7 +42,7 @@ class Disk(Files):
         self._root = Path(root).resolve()
         self._prefix = os.path.join(self._root, "")
         self._named = list(named)
-        self._unlisted: list[Gap] = []
+        self._unlisted: list[UneditablePath] = []
         self._not_regular: set[str] = set()  # links, submodules and such that `read` has met
         self._too_large: set[str] = set()
 
@@ -96,50 +96,52 @@ class Disk(Files):
         finally:
             os.close(descriptor)
 
-    def unlisted(self) -> Sequence[Gap]:
+    def unlisted(self) -> Sequence[UneditablePath]:
         return self._unlisted
 
-    def neighbours(self) -> Iterator[Gap]:
+    def uneditable_files(self) -> Iterator[UneditablePath]:
         """Yield the files that may be built with the project, and cannot be edited.
 
         Large files, links and submodules count only once `read` has met them.
         """
         for path in filter(is_cpp_file, sorted(self._too_large)):
             advice = "Change it by hand, and exclude it."
-            yield Gap(path, TOO_LARGE, advice, (self._root / path).read_bytes())
+            yield UneditablePath(path, TOO_LARGE, advice, (self._root / path).read_bytes())
         if git_top_level(self._root):
             if self._unlisted:  # what a sparse checkout leaves out is among these
                 yield from sparse_files(self._root)
             yield from self._ignored_headers()
-        yield from (gap._replace(is_own=False) for gap in self._foreign_files())
+        yield from (uneditable._replace(is_own=False) for uneditable in self._foreign_files())
 
-    def _ignored_headers(self) -> Iterator[Gap]:
+    def _ignored_headers(self) -> Iterator[UneditablePath]:
         """Yield the headers that git ignores. Code may include them, but no run edits them."""
         advice = "Give it as a PATH too. If the build writes it, delete it or exclude it."
         ignored = filter(is_header, islice(ignored_files(self._root), _MOST_NEIGHBOURS))
         for path in sorted(set(ignored).difference(self.paths)):
-            yield from _with_content(self._root / path, Gap(path, IGNORED, advice, is_own=False))
+            yield from _with_content(
+                self._root / path, UneditablePath(path, IGNORED, advice, is_own=False)
+            )
 
-    def _foreign_files(self) -> Iterator[Gap]:
+    def _foreign_files(self) -> Iterator[UneditablePath]:
         """Yield the files in submodules, behind links and beside the project. No run edits them."""
         for path in sorted(self._not_regular):
             real = Path(os.path.realpath(self._prefix + path))
             if real.is_relative_to(self._root) and real != self._root / path:
                 continue  # a link to the project's own
             if real.is_relative_to(self._root):
-                gap = Gap(
+                uneditable = UneditablePath(
                     path, "it lies in a submodule", "Run pdrefactor there too, or exclude it."
                 )
             else:
                 reason = "it lies behind a link that leaves the project"
-                gap = Gap(path, reason, "Change it there, or exclude it.")
+                uneditable = UneditablePath(path, reason, "Change it there, or exclude it.")
             if real.is_file():
-                yield from _with_content(real, gap)
+                yield from _with_content(real, uneditable)
             elif real.is_dir() and not self._root.is_relative_to(real):
                 listed = {other for other in self.paths if other.startswith(f"{path}/")}
                 for inner in islice(walk(real, "", []), _MOST_NEIGHBOURS):
                     if (name := f"{path}/{inner}") not in listed:
-                        yield from _with_content(real / inner, gap._replace(path=name))
+                        yield from _with_content(real / inner, uneditable._replace(path=name))
         if outer := self._likely_wider_project():
             yield from self._beside(outer)
 
@@ -160,7 +162,7 @@ class Disk(Files):
                 return whole
         return None
 
-    def _beside(self, outer: Path) -> Iterator[Gap]:
+    def _beside(self, outer: Path) -> Iterator[UneditablePath]:
         """Yield the sources in the folder `outer` that lie outside the project's root."""
         reason = f"it lies outside {self._root.name}, which nothing marks as the whole project"
         advice = "Run on the folder that holds both, or mark the root with a pdrefactor.toml."
@@ -168,10 +170,12 @@ class Disk(Files):
             file = outer / path
             is_source = is_cpp_file(path) or file.name in _BUILD_FILES
             if is_source and not file.is_relative_to(self._root):
-                yield from _with_content(file, Gap(relative_path(file, self._root), reason, advice))
+                yield from _with_content(
+                    file, UneditablePath(relative_path(file, self._root), reason, advice)
+                )
 
 
-def _with_content(file: Path, gap: Gap) -> Iterator[Gap]:
+def _with_content(file: Path, uneditable: UneditablePath) -> Iterator[UneditablePath]:
     """Yield the note on a file that cannot be edited, with its content, if that can be read."""
     with suppress(Unreadable):
-        yield gap._replace(content=Disk(file.parent).read(file.name))
+        yield uneditable._replace(content=Disk(file.parent).read(file.name))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from io import BytesIO
 from pathlib import Path
 
-from refactor.files.base import Gap
+from refactor.files.base import UneditablePath
 from refactor.files.git import git, git_fields, git_top_level, run_git
 from refactor.platforms import is_miscased, is_plain_folder, relative_path
 from refactor.syntax.languages import is_cpp_file
@@ -23,20 +23,22 @@ _UNSPARSE = "Run `git sparse-checkout disable` first, or exclude it."
 _CLOSED_FOLDER = r"could not open directory '(.*)': (.*)"
 
 
-def list_files(root: Path, gaps: list[Gap]) -> list[str]:
+def list_files(root: Path, uneditables: list[UneditablePath]) -> list[str]:
     """List the files that git tracks or would offer to track, or without git all below the root.
 
-    A submodule or a link is listed as one path. What cannot be looked into is added to `gaps`.
+    A submodule or a link is listed as one path. What cannot be looked into joins `uneditables`.
     """
     if not (top := git_top_level(root)):
-        return list(walk(root, "", gaps))
+        return list(walk(root, "", uneditables))
     run = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     entries = os.fsdecode(run.stdout).split("\0")[:-1]
     for folder, cause in re.findall(_CLOSED_FOLDER, run.stderr.decode(errors="surrogateescape")):
-        gaps.append(_unreadable_folder(relative_path(top / folder, root), cause))
+        uneditables.append(_unreadable_folder(relative_path(top / folder, root), cause))
     # `-t` puts a tag and a space before each path: `S` for skip-worktree, `?` for untracked.
     skipped = (entry[2:] for entry in entries if entry[0] == "S")
-    gaps += _sparse_gaps(root, [path for path in skipped if not os.path.lexists(root / path)])
+    uneditables += _sparse_uneditables(
+        root, [path for path in skipped if not os.path.lexists(root / path)]
+    )
     tracked = [entry[2:] for entry in entries if entry[0] != "?"]
     untracked = [entry[2:].rstrip("/") for entry in entries if entry[0] == "?"]
     return tracked + _without_outputs(untracked)
@@ -53,7 +55,7 @@ def ignored_files(root: Path) -> Iterator[str]:
             yield from walk(root, entry, [])
 
 
-def sparse_files(root: Path) -> Iterator[Gap]:
+def sparse_files(root: Path) -> Iterator[UneditablePath]:
     """Yield the C++ files that a sparse checkout leaves out, with what git's index has for them."""
     # `-t` puts a tag and a space before each path, and `S` stands for skip-worktree.
     skipped = (entry[2:] for entry in git_fields(root, "ls-files", "-z", "-t") if entry[0] == "S")
@@ -64,11 +66,11 @@ def sparse_files(root: Path) -> Iterator[Gap]:
         # git answers `NAME blob SIZE`, then the content and a line break, or else `NAME missing`.
         size = output.readline().split()[-1]
         content = output.read(int(size) + 1) if size.isdigit() else None
-        yield Gap(path, _SPARSE, _UNSPARSE, content)
+        yield UneditablePath(path, _SPARSE, _UNSPARSE, content)
 
 
-def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
-    """Yield a folder's files, except build output. A folder that cannot be listed joins `gaps`."""
+def walk(root: Path, folder: str, uneditables: list[UneditablePath]) -> Iterator[str]:
+    """Yield a folder's files, but no build output. One that cannot be read joins `uneditables`."""
     pending = [folder]  # os.walk recurses, and so fails on deep trees
     while pending:
         current = pending.pop()
@@ -76,7 +78,7 @@ def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
             with os.scandir(os.path.join(root, current)) as found:
                 entries = {entry.name: is_plain_folder(entry) for entry in found}
         except OSError as error:
-            gaps.append(_unreadable_folder(current, error.strerror))
+            uneditables.append(_unreadable_folder(current, error.strerror))
             continue
         if current != folder and not _OUTPUT_MARKERS.isdisjoint(entries):
             continue
@@ -88,12 +90,12 @@ def walk(root: Path, folder: str, gaps: list[Gap]) -> Iterator[str]:
 
 
 def without_case_twins(
-    root: Path, paths: Collection[str], found: set[str], gaps: list[Gap]
+    root: Path, paths: Collection[str], found: set[str], uneditables: list[UneditablePath]
 ) -> list[str]:
     """Sort paths, and keep only one of those that differ in case and are one file on disk.
 
     Where the disk ignores case, git may list both. `found` has the paths that were listed, not just
-    named by the user. If two of those clash, the one that is dropped joins `gaps`.
+    named by the user. If two of those clash, the one that is dropped joins `uneditables`.
     """
     if len(set(map(str.lower, paths))) == len(paths):
         return sorted(paths)
@@ -107,7 +109,9 @@ def without_case_twins(
             hidden.add(twin)
             if len(found.intersection(twins)) > 1:
                 reason = f"it differs from {twins[0]} only in case, and this disk holds just one"
-                gaps.append(Gap(twin, reason, "Run where case matters, or exclude it."))
+                uneditables.append(
+                    UneditablePath(twin, reason, "Run where case matters, or exclude it.")
+                )
     return sorted(path for path in paths if path not in hidden)
 
 
@@ -120,12 +124,12 @@ def _is_one_entry(first: Path, second: Path) -> bool:
         return False
 
 
-def _unreadable_folder(folder: str, cause: str | None) -> Gap:
+def _unreadable_folder(folder: str, cause: str | None) -> UneditablePath:
     reason = f"it cannot be read ({cause})"
-    return Gap(f"{folder or '.'}/", reason, "Make it readable, or exclude it.")
+    return UneditablePath(f"{folder or '.'}/", reason, "Make it readable, or exclude it.")
 
 
-def _sparse_gaps(root: Path, absent: list[str]) -> Iterator[Gap]:
+def _sparse_uneditables(root: Path, absent: list[str]) -> Iterator[UneditablePath]:
     """Yield a note for the `absent` files of a sparse checkout, one for each missing folder.
 
     Only the outermost such folder is named. A file whose folder exists is named itself.
@@ -136,7 +140,9 @@ def _sparse_gaps(root: Path, absent: list[str]) -> Iterator[Gap]:
             parts = path.split("/")
             folders = ("/".join(parts[:length]) + "/" for length in range(1, len(parts)))
             last = next((folder for folder in folders if not (root / folder).exists()), None)
-            yield Gap(last or path, f"{_SPARSE} (such as {path})" if last else _SPARSE, _UNSPARSE)
+            yield UneditablePath(
+                last or path, f"{_SPARSE} (such as {path})" if last else _SPARSE, _UNSPARSE
+            )
 
 
 def _without_outputs(paths: list[str]) -> list[str]:

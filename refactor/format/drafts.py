@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from refactor.codes import Code
 from refactor.format.alignment import realigned
 from refactor.format.clang_format import ClangFormat, FormatterFailed, ignore_file, style_file
-from refactor.format.excerpts import Excerpt, Outline
+from refactor.format.excerpts import Excerpt, StatementMap
 from refactor.format.queries import LayoutQuery, answer_in_batches
 from refactor.format.same_tokens import keeps_tokens
 from refactor.plan import FORMATTER, Draft, Edit, Finding, Lines, Place, Severity, Span
@@ -211,11 +211,11 @@ class _FileFormatter:
         return draft.edited(self._for_inserted_lines(draft), FORMATTER)
 
     @cached_property
-    def _old_outline(self) -> Outline:
-        return Outline(self._draft.original, is_whole=self._program.needs_whole_file)
+    def _old_outline(self) -> StatementMap:
+        return StatementMap(self._draft.original, is_whole=self._program.needs_whole_file)
 
     @cached_property
-    def _new_outline(self) -> Outline | None:
+    def _new_outline(self) -> StatementMap | None:
         """The edited text's statements, or None if only names changed and the old outline holds."""
         draft = self._draft
         is_same = all(
@@ -223,7 +223,11 @@ class _FileFormatter:
             and _NO_STRUCTURE.fullmatch(draft.current, span.new_start, span.new_end)
             for span in draft.spans
         )
-        return None if is_same else Outline(draft.current, is_whole=self._program.needs_whole_file)
+        return (
+            None
+            if is_same
+            else StatementMap(draft.current, is_whole=self._program.needs_whole_file)
+        )
 
     def _ask_about_old_text(self, stretches: Sequence[_Stretch]) -> LayoutQuery:
         """Ask how clang-format would lay out these runs of lines as they were before the edit.

@@ -42,7 +42,7 @@ class Excerpt:
         return None if chunk and start <= self._starts[chunk] else (start + shift, end + shift)
 
 
-class Outline:
+class StatementMap:
     """A file as a row of pieces. One whose structure is in doubt is a single piece."""
 
     def __init__(self, text: bytes, *, is_whole: bool = False) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from refactor.format.branches import SeparateBranches
 from refactor.format.clang_format import ClangFormat, FormatterFailed, LayoutEdit
-from refactor.format.excerpts import Excerpt, Outline
+from refactor.format.excerpts import Excerpt, StatementMap
 from refactor.plan import Edit, Lines, Proof
 from refactor.syntax.source import newline_near
 
@@ -48,14 +48,14 @@ class LayoutQuery:
         """Run clang-format on the excerpt's lines, and give each edit as (start, end, text)."""
         text = self.part.text
         if len(self.lines) > _MOST_RANGES:
-            outline = Outline(text, is_whole=self.program.needs_whole_file)
+            outline = StatementMap(text, is_whole=self.program.needs_whole_file)
             if outline.piece_at(0) is not None:
                 return self._in_portions(outline)
         shown = SeparateBranches(text)
         found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
         return shown.restored(found)
 
-    def _in_portions(self, outline: Outline) -> Iterator[LayoutEdit]:
+    def _in_portions(self, outline: StatementMap) -> Iterator[LayoutEdit]:
         """Ask about a few ranges at a time, as clang-format is slow with many."""
         text, done = self.part.text, -1
         for first in range(0, len(self._stretches), _MOST_RANGES):

@@ -112,7 +112,7 @@ def _refuse_a_second_application(
     Upstream must have made the rewrite since the merge base, and the branch must not have.
     """
     for rule in rules:
-        if rule.kind != "pattern" or not any(KINDS[rule.kind].unsettled(rule.options)):
+        if rule.kind != "pattern" or not any(KINDS[rule.kind].changed_by_second_run(rule.options)):
             continue
         advice = "Use plain git, or leave the pattern out of the rules."
         if unchanged_minus_changed(base, theirs, rule.id) > 0:

@@ -18,7 +18,7 @@ from refactor.history.repository import Repository
 from refactor.history.shapes import find_shapes
 from refactor.history.stored_settings import scratch_with_styles
 from refactor.plan import Finding, Severity
-from refactor.rewrites.shared.patterns import Pattern, unsettled_names
+from refactor.rewrites.shared.patterns import Pattern, names_renamed_again
 from refactor.run.migration import Migration, plan_migration
 from refactor.run.settings_loader import read_settings
 from refactor.settings.globs import literal_glob
@@ -50,7 +50,7 @@ class Learned(NamedTuple):
     partly_replaced: Mapping[str, str]
     unexplained_calls: Sequence[str]
     files: Mapping[str, Agreement] = {}
-    unsettled: Sequence[str] = ()  # names that a second run would change again
+    changed_by_second_run: Sequence[str] = ()  # names
     errors: Sequence[Finding] = ()
 
 
@@ -64,12 +64,15 @@ def learn(revision: str, folder: Path) -> Learned:
         exact, unexplained = find_shapes(comparison, renames)
         if not exact:
             return Learned("", partly_replaced, unexplained)
-        patterns, unsettled = with_families(comparison, exact), list(unsettled_names(exact))
+        patterns, changed_by_second_run = (
+            with_families(comparison, exact),
+            list(names_renamed_again(exact)),
+        )
         rule_id = f"rename-{after[:12]}"
         summary = f"The renames of {before[:12]}..{after[:12]}."
 
         def tried(merges: Collection[str], refused: Collection[str] = ()) -> tuple[str, Migration]:
-            text = _rule_file(rule_id, summary, patterns, merges, unsettled)
+            text = _rule_file(rule_id, summary, patterns, merges, changed_by_second_run)
             (file := scratch / f"{rule_id}.toml").write_bytes(text.encode())
             flags = Flags(rules=[str(file)], exclude=list(map(literal_glob, refused)))
             settings = read_settings(scratch, flags)
@@ -84,7 +87,7 @@ def learn(revision: str, folder: Path) -> Learned:
             migration = tried(merges, refused)[1]
         files = {} if migration.is_refused else dict(_matches(comparison, migration))
         files |= dict.fromkeys(refused if files else (), Agreement.REFUSED)
-    return Learned(text, partly_replaced, unexplained, files, unsettled, errors)
+    return Learned(text, partly_replaced, unexplained, files, changed_by_second_run, errors)
 
 
 def _ends(repository: Repository, revision: str) -> tuple[str, str]:
@@ -104,9 +107,9 @@ def _rule_file(
     summary: str,
     patterns: Sequence[Pattern],
     merges: Collection[str],
-    unsettled: Sequence[str],
+    changed_by_second_run: Sequence[str],
 ) -> str:
-    """Write the TOML of a learned rename. `unsettled` names would change again on a second run.
+    """Write the TOML of a learned rename.
 
     `merges` are the names that may collide, since the commit made them one.
     """
@@ -116,7 +119,9 @@ def _rule_file(
     rule["names"] = dict(map(_entry, patterns))
     # A `move-aside` key would make a second run harmless, but does nothing in a project that only
     # uses the macros. So the file gets a caution instead.
-    caution = f"# {ONLY_ONCE.format(', '.join(unsettled))}\n" if unsettled else ""
+    caution = (
+        f"# {ONLY_ONCE.format(', '.join(changed_by_second_run))}\n" if changed_by_second_run else ""
+    )
     return caution + tomlkit.dumps({"format-version": FORMAT_VERSION, "rules": {rule_id: rule}})
 
 

@@ -118,7 +118,7 @@ class Restater:
         return {
             (path, found.name, found.definer, found.condition, found.form and found.form.meaning)
             for found in definitions_in(Source(path, text)).values()
-            if self._names.concern(found.name)
+            if self._names.has_name(found.name)
         }
 
     def _plan_together(

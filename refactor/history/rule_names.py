@@ -38,7 +38,7 @@ class RuleNames:
     def is_old(self, name: str) -> bool:
         return any(test(name) for test in self._old_name_tests)
 
-    def concern(self, name: str) -> bool:
+    def has_name(self, name: str) -> bool:
         """Whether a name is one of the rules' old or new names."""
         return self.is_old(name) or any(new.rename(name) for new in self._new)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
-from refactor.model.expansions import Variant, distinct
+from refactor.model.expansions import Variant, distinct_forms
 from refactor.model.includes import walk
 from refactor.model.macro_ranges import asked_if_defined, range_of
 from refactor.model.project import Project
@@ -63,7 +63,9 @@ class Assumptions:
     def _only_form(self, name: str) -> MacroForm | None:
         """Give a function-like macro whose definitions agree, here or in the outside headers."""
         project = self._project
-        found = distinct(project.bindings.definitions(name) or project.outside_definitions(name))
+        found = distinct_forms(
+            project.bindings.definitions(name) or project.outside_definitions(name)
+        )
         form = found[0].form if len(found) == 1 else None
         return form if form and form.parameters is not None else None
 
@@ -233,7 +235,7 @@ class Assumptions:
             return None
         if not (found := bindings.at(name, source, offset)):
             return None if bindings.is_macro(name) else self._only_form(name)
-        chosen = variant.choose(name, distinct(found))
+        chosen = variant.choose(name, distinct_forms(found))
         form = chosen.form if chosen else None
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
@@ -259,7 +261,7 @@ class Assumptions:
         """Whether a name is one of the project's macros, and not itself an assumed name."""
         return name not in self.names and self._project.bindings.is_macro(name)
 
-    def concern(self, words: Collection[str]) -> bool:
+    def bear_on_any(self, words: Collection[str]) -> bool:
         """Whether any of the words is an assumed name, or a macro that expands to one."""
         return not self.related.isdisjoint(words)
 

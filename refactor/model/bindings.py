@@ -6,15 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, pairwise
-from typing import NamedTuple
 
-from refactor.model.definitions import Definer, Definition, definition_by, has_guard
+from refactor.model.definitions import Definer, Definition, has_guard
 from refactor.model.includes import IncludeGraph, includes_in, walk
+from refactor.model.macro_steps import (
+    MOST_STEPS,
+    MacroStep,
+    is_worth_keeping,
+    may_last,
+    may_stay_undefined,
+    own_steps,
+    with_pops,
+)
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.cpp.branches import condition_since
 from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, Branch, Condition
-from refactor.syntax.preprocessor.logic import implies, is_impossible, possible
-from refactor.syntax.preprocessor.tokens import decode, words_of
+from refactor.syntax.preprocessor.logic import is_impossible, possible
+from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.source import Source
 
 _SETTING = re.compile(rb"#[ \t]*(?:\w*define\w*|undef)(?:[\s\\]|/\*.*?\*/)+([\w$\x80-\xff]+)")
@@ -23,17 +31,6 @@ _EXPANDED_NAME = re.compile(rb"defined[\s(]*\w+|//.*|/\*.*?\*/|(\w+)")
 _EMPTY_IN_QT = ("emit", "Q_EMIT")
 _HEADS = ("if", "else", "for", "while")
 _MOST_CARRIED = 3  # branches that a question about a header takes along to its includers
-_MOST_WAYS = 4
-_MOST_STEPS = 100  # headers without guards can repeat one exponentially often
-
-
-class _Step(NamedTuple):
-    """A `#define` or an `#undef` that reading a file may meet."""
-
-    offset: int  # of the directive in that file, which may be an `#include`
-    definition: Definition | None  # None for an `#undef`
-    condition: Condition
-    is_default: bool = False  # it keeps a definition that is already there
 
 
 class Bindings:
@@ -42,7 +39,7 @@ class Bindings:
     def __init__(self, project: Snapshot, includes: IncludeGraph) -> None:
         self._project, self._includes = project, includes
         # By name and file: the `#define`s and `#undef`s that reading the file may meet.
-        self._steps_of: dict[tuple[str, str], list[_Step]] = {}
+        self._steps_of: dict[tuple[str, str], list[MacroStep]] = {}
         self._being_read: list[tuple[str, str]] = []  # the keys in progress, outermost first
         self._incomplete: set[tuple[str, str]] = set()  # those that an include cycle cut short
         self._at = cache(self._find_at)
@@ -66,7 +63,7 @@ class Bindings:
 
     def _find_definitions(self, name: str) -> list[Definition]:
         """List the definitions that the project's directives give a name."""
-        steps = (step for home in self._files_setting(name) for step in _own_steps(name, home))
+        steps = (step for home in self._files_setting(name) for step in own_steps(name, home))
         return [step.definition for step in steps if step.definition]
 
     def is_macro(self, name: str) -> bool:
@@ -131,10 +128,10 @@ class Bindings:
         live = [
             step.definition
             for index, step in enumerate(steps)
-            if step.definition and _may_last(known + step.condition, steps[index + 1 :])
+            if step.definition and may_last(known + step.condition, steps[index + 1 :])
         ]
         # If a build may pass no step, what was defined before the file began may still hold.
-        if _may_last(known, steps):
+        if may_last(known, steps):
             live += self._on_entry(name, source, is_set_earlier=bool(steps))
         return list(dict.fromkeys(live))
 
@@ -166,11 +163,11 @@ class Bindings:
         since = steps[0].offset if steps else 0
         known = tuple(dict.fromkeys(given + _known_at(source, offset, since)))
         if any(
-            not step.definition and _may_stay_undefined(known + step.condition, steps[index + 1 :])
+            not step.definition and may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
         ):
             return False
-        return not _may_stay_undefined(known, steps) or self._has_it_on_entry(name, source, known)
+        return not may_stay_undefined(known, steps) or self._has_it_on_entry(name, source, known)
 
     def is_presumed(self, name: str, source: Source, offset: int) -> bool:
         """Whether to take a macro as defined at a place of which the includes say nothing.
@@ -190,13 +187,13 @@ class Bindings:
         if not any(
             step.definition is None
             for home in self._files_setting(name)
-            for step in _own_steps(name, home)
+            for step in own_steps(name, home)
         ):
             return False
         steps = [step for step in self._steps(name, source) if step.offset < offset]
         known = _known_at(source, offset, steps[0].offset if steps else 0)
         return any(
-            _may_stay_undefined(known + step.condition, steps[index + 1 :])
+            may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
             if not step.definition and any(earlier.definition for earlier in steps[:index])
         )
@@ -211,7 +208,7 @@ class Bindings:
         steps = self._steps(name, source) if name in self._mentions else []
         return bool(steps) and steps[0].offset > offset and not steps[0].is_default
 
-    def meets_two_homes(self, name: str, source: Source) -> bool:
+    def may_read_two_definers(self, name: str, source: Source) -> bool:
         """Whether one build of a file may read two files that each define a name."""
         defining = [
             (s.definition.path, s.condition) for s in self._steps(name, source) if s.definition
@@ -242,7 +239,7 @@ class Bindings:
                 self._is_sure_on_entry[key] = False
         return self._is_sure_on_entry[key]
 
-    def _steps(self, name: str, source: Source) -> list[_Step]:
+    def _steps(self, name: str, source: Source) -> list[MacroStep]:
         """List in order what defines or undefines a name as a file and its includes are read."""
         key = (name, source.path)
         if key in self._being_read:  # a cycle of includes, which a guard ends
@@ -251,10 +248,10 @@ class Bindings:
             return []
         if key not in self._steps_of:
             self._being_read.append(key)
-            steps = [*_own_steps(name, source), *self._included_steps(name, source)]
+            steps = [*own_steps(name, source), *self._included_steps(name, source)]
             self._being_read.pop()
-            steps = _with_pops(name, source, sorted(steps, key=lambda step: step.offset))
-            self._steps_of[key] = steps[-_MOST_STEPS:]
+            steps = with_pops(name, source, sorted(steps, key=lambda step: step.offset))
+            self._steps_of[key] = steps[-MOST_STEPS:]
         elif key in self._incomplete:
             # The files that are being read get an incomplete list, so theirs are incomplete too.
             self._incomplete.update(self._being_read[1:])
@@ -264,7 +261,7 @@ class Bindings:
             del self._steps_of[self._incomplete.pop()]
         return steps
 
-    def _included_steps(self, name: str, source: Source) -> Iterator[_Step]:
+    def _included_steps(self, name: str, source: Source) -> Iterator[MacroStep]:
         """Yield the definitions and `#undef`s that includes bring, each at its `#include`."""
         # For each other file that sets the name, the files that may lead to it.
         readers = [
@@ -293,7 +290,7 @@ class Bindings:
                         earlier = met[step.definition]
                         # Reading an unguarded header again matters only if the macro may change.
                         is_read_again = not has_guard(header) and may_change
-                        if is_read_again or _is_worth_keeping(set(condition), earlier):
+                        if is_read_again or is_worth_keeping(set(condition), earlier):
                             earlier.append(set(condition))
                             yield step._replace(offset=offset, condition=condition)
 
@@ -348,75 +345,6 @@ def _known_at(source: Source, offset: int, since: int) -> Condition:
     return () if is_impossible(condition) else condition
 
 
-def _own_steps(name: str, source: Source) -> Iterator[_Step]:
-    """Yield the file's `#define`s and `#undef`s of a name, each with the condition it needs."""
-    own_test = Branch(f"defined({name})")
-    for directive in source.macro_directives.get(name, ()):
-        definition, condition = (
-            definition_by(source, directive),
-            source.condition_at(directive.start),
-        )
-        if (
-            definition
-            and definition.definer is Definer.TEMPLATE
-            and directive.keyword != "cmakedefine01"
-        ):
-            # Whether a template's line becomes a `#define` is up to the build: a made-up unknown.
-            condition += (Branch(f"is_configured({name})"),)
-        is_default = bool(definition and definition.is_default)
-        # `#ifdef X` around `#undef X`, and `#ifndef X` around its default, change no outcome.
-        redundant = (
-            [own_test]
-            if not definition
-            else [
-                own_test._replace(holds=False),
-                Branch(f"!{own_test.test}"),
-                Branch(f"!defined {name}"),
-            ]
-        )
-        condition = tuple(branch for branch in condition if branch not in redundant)
-        yield _Step(directive.start, definition, condition, is_default)
-
-
-def _with_pops(name: str, source: Source, steps: list[_Step]) -> list[_Step]:
-    """Add the effect of a file's `#pragma pop_macro`s to its `#define`s and `#undef`s of a name.
-
-    A pop undefines the name, and repeats the steps that came before its `push_macro`.
-    """
-    pushes: list[int] = []
-    if steps:
-        for directive in source.macro_pragmas:
-            if directive in source.macro_operators and source.directive_at(directive.start):
-                continue  # it only acts where its macro is used
-            words = words_of(decode(source.data[directive.rest : directive.end]).replace("\\", ""))
-            if words[:3] == ["push_macro", "(", f'"{name}"']:
-                pushes.append(directive.start)
-            elif words[:3] == ["pop_macro", "(", f'"{name}"']:
-                offset, push = directive.start, pushes.pop() if pushes else 0
-                known = source.condition_at(offset)
-                saved = [
-                    step._replace(
-                        offset=offset, condition=tuple(dict.fromkeys(step.condition + known))
-                    )
-                    for step in steps
-                    if step.offset < push
-                ]
-                steps = sorted([*steps, _Step(offset, None, known), *saved], key=lambda s: s.offset)
-                del steps[:-_MOST_STEPS]
-    return steps
-
-
-def _is_worth_keeping(condition: set[Branch], earlier: list[set[Branch]]) -> bool:
-    """Whether to record one more condition for reaching a directive, beside the `earlier` ones.
-
-    One that an earlier one covers adds nothing. A header is reached under countless conditions, so
-    past a few, only one with fewer tests than any other is kept.
-    """
-    if any(other <= condition for other in earlier):
-        return False
-    return len(earlier) < _MOST_WAYS or len(condition) < min(map(len, earlier))
-
-
 def _condition_of_candidate(header: str, number: int, count: int) -> Condition:
     """Make up the condition under which an `#include` leads to file `number` of `count`.
 
@@ -424,19 +352,3 @@ def _condition_of_candidate(header: str, number: int, count: int) -> Condition:
     """
     tests = [f'takes_header("{header}", {other})' for other in range(min(number + 1, count - 1))]
     return tuple(Branch(test, holds=other == number) for other, test in enumerate(tests))
-
-
-def _may_last(condition: Condition, later: Sequence[_Step]) -> bool:
-    """Whether some build that meets a condition passes no `later` `#define` or `#undef`.
-
-    Defaults do not count, since they keep a definition that is already there.
-    """
-    return possible(condition, [step.condition for step in later if not step.is_default])
-
-
-def _may_stay_undefined(condition: Condition, later: Sequence[_Step]) -> bool:
-    """Whether some build that meets a condition passes none of the `later` definitions."""
-    defining = [step.condition for step in later if step.definition]
-    return not any(implies(condition, other) for other in defining) and possible(
-        condition, defining
-    )

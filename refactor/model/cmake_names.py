@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
-from refactor.syntax.languages import is_header, is_template
+from refactor.syntax.languages import is_file_template, is_header
 from refactor.syntax.preprocessor.tokens import decode, encode
 
 _OF_PROJECTS = (
@@ -69,6 +69,6 @@ def copied_headers(project: Project) -> set[str]:
         inputs = words[1:] if words[0] in ("COPY", "COPY_FILE") else words[:1]
         for word in inputs:
             name = word.removeprefix("${CMAKE_CURRENT_SOURCE_DIR}/")
-            if is_header(name) and not is_template(name):
+            if is_header(name) and not is_file_template(name):
                 copied.add(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)))
     return copied

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from refactor.syntax.build.systems import build_definitions, build_system_of
-from refactor.syntax.languages import Language, is_template, records_history
+from refactor.syntax.languages import Language, is_file_template, records_history
 from refactor.syntax.preprocessor.conditions import Branch, Condition, is_include_guard
 from refactor.syntax.preprocessor.directives import Directive, Macro
 from refactor.syntax.preprocessor.lexemes import MacroForm
@@ -143,7 +143,7 @@ def definition_by(source: Source, directive: Directive) -> Definition | None:
         return Definition(name, source, start, Definer.DIRECTIVE)
     # configure turns the `#undef`s of a template that has nothing else into `#define`s.
     if directive.keyword == "undef" and (
-        not is_template(source.path)
+        not is_file_template(source.path)
         or any(d.keyword == "define" for d in source.macro_directives[name])
     ):
         return None

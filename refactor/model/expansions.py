@@ -102,12 +102,14 @@ def variants() -> Iterator[Variant]:
             pending += (numbers | {name: number} for number in range(1, variant.counts[name]))
 
 
-def distinct(definitions: Iterable[Definition]) -> list[Definition]:
+def distinct_forms(definitions: Iterable[Definition]) -> list[Definition]:
     """Keep one of each set of `#define`s that differ only in layout and parameter names."""
     return list({form.meaning: d for d in definitions if (form := d.form)}.values())
 
 
-def binder(project: Project, source: Source, offset: int) -> Callable[[str], Sequence[Definition]]:
+def definitions_lookup(
+    project: Project, source: Source, offset: int
+) -> Callable[[str], Sequence[Definition]]:
     """Give a function from a name to the definitions that it may have at this place."""
     directive, bindings = source.directive_at(offset), project.bindings
     bind = bindings.in_body if directive and directive.keyword == "define" else bindings.at
@@ -121,14 +123,14 @@ def macros_at(project: Project, source: Source, offset: int, variant: Variant) -
 
     Inside a `#define`, its own name and its parameters are no macros.
     """
-    bind, known = binder(project, source, offset), dict[str, MacroForm | None]()
+    bind, known = definitions_lookup(project, source, offset), dict[str, MacroForm | None]()
     directive = source.directive_at(offset)
     if directive and (macro := source.macro_of(directive)):
         known |= dict.fromkeys([macro.name.text, *(macro.parameters or ())])
 
     def look_up(name: str) -> MacroForm | None:
         if name not in known:
-            definition = variant.choose(name, distinct(bind(name)))
+            definition = variant.choose(name, distinct_forms(bind(name)))
             known[name] = definition.form if definition else None
         return known[name]
 
@@ -208,7 +210,7 @@ class Passage(NamedTuple):
         return bool(self.fates) and ArgumentUse.EXPANDED not in self.fates
 
 
-def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
+def argument_fates(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
     """Follow the uses that are arguments of a macro, however many macros lie between."""
     by_call: dict[Stretch, dict[int, Occurrence]] = {}
     for use in uses:
@@ -228,7 +230,7 @@ def passages(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, P
 
 def only_quoted(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]:
     """Pick the words that `#` makes strings of, and that are nothing else."""
-    found = passages(project, (use for use in uses if use.role is Role.EXPANDED))
+    found = argument_fates(project, (use for use in uses if use.role is Role.EXPANDED))
     return {use for use, passage in found.items() if passage.fates == {ArgumentUse.STRINGIFIED}}
 
 

@@ -14,7 +14,7 @@ _EXPORTING = {"dllexport", '"default"'}
 _OF_WHOLE_DECLARATIONS = {"template", ";", "{"}
 
 
-def declares(body: Collection[str]) -> bool:
+def makes_declarations(body: Collection[str]) -> bool:
     """Whether a macro's body makes whole declarations.
 
     Such a macro may use an export macro, but is not one itself.
@@ -49,7 +49,7 @@ class ExportMacros:
         project = self._project
         definitions = project.bindings.definitions(name) + project.outside_definitions(name)
         for definition in definitions + self._of_build_files.get(name, []):
-            if definition.value and not declares(definition.value):
+            if definition.value and not makes_declarations(definition.value):
                 yield from definition.value
 
     def _is_generated_to_export(self, name: str) -> bool:

@@ -16,7 +16,7 @@ from refactor.syntax.build.blocks import blocks
 from refactor.syntax.cpp.branches import condition_since
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.languages import may_be_cpp
-from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_names
+from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_tokens
 from refactor.syntax.preprocessor.expressions import evaluate, expression_of
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.preprocessor.ranges import can_hold
@@ -159,7 +159,7 @@ class MacroRange:
         return any(
             not any(can_hold((absent, Branch(test, not holds))) for test, holds in condition)
             for condition in errors
-            if self._name in tested_names(condition)
+            if self._name in tested_tokens(condition)
         )
 
     def _is_there_on_entry(self, source: Source) -> bool:
@@ -223,7 +223,7 @@ def _is_only_cpp(project: Project, source: Source) -> bool:
         return True
     has_cpp = not source.path.endswith(".c") and any(
         (item.namespace or item.tokens[0].text in _ONLY_IN_CPP)
-        and "__cplusplus" not in tested_names(source.condition_at(item.start))
+        and "__cplusplus" not in tested_tokens(source.condition_at(item.start))
         for item in outline(source)
     )
     may_serve_c = b'extern "C"' in source.data or is_declared_public(project, source.path)

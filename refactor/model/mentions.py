@@ -7,7 +7,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.syntax.build import cmake
 from refactor.syntax.build.systems import build_system_of
-from refactor.syntax.languages import Language, is_template
+from refactor.syntax.languages import Language, is_file_template
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
@@ -40,7 +40,7 @@ def is_filled_in_by_build(occurrence: Occurrence) -> bool:
     """Whether it is a template's `@NAME@`, `${NAME}` or `#cmakedefine NAME`."""
     source, start, end, _ = occurrence
     opening = _PLACEHOLDERS.get(source.data[end : end + 1])
-    if opening and source.data.endswith(opening, 0, start) and is_template(source.path):
+    if opening and source.data.endswith(opening, 0, start) and is_file_template(source.path):
         return True
     return occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
 

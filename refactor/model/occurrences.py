@@ -211,7 +211,7 @@ def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occu
     """
     for start, end, word, bare in candidates:
         if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
-            if margin := emphasis(source, start, end):
+            if margin := markdown_emphasis_width(source, start, end):
                 yield Occurrence(source, start + margin, end - margin, bare)
             elif word and not _is_part_of_a_name(source, start, end):
                 yield Occurrence(source, start, end, word)
@@ -221,7 +221,7 @@ def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occu
             yield Occurrence(source, start, end, word)
 
 
-def emphasis(source: Source, start: int, end: int) -> int:
+def markdown_emphasis_width(source: Source, start: int, end: int) -> int:
     """If Markdown reads a word as a name between underscores, count those on one side."""
     match = re.fullmatch(rb"(_{1,3})[^_].*[^_]\1", source.data[start:end])
     if not match or not source.path.lower().endswith((".md", ".markdown")):

@@ -17,7 +17,7 @@ from refactor.syntax.build import cmake
 from refactor.syntax.build.cmake_definitions import EXPORT_HEADER_ENDS, export_header_bases
 from refactor.syntax.preprocessor.conditions import (
     Condition,
-    tested_names,
+    tested_tokens,
 )
 from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import encode
@@ -139,7 +139,7 @@ def stands_in_for_a_header(project: Project, definition: Definition) -> bool:
     have an `#include <...>` of a header that the project lacks.
     """
     source = definition.source
-    tested = {name for name in tested_names(definition.condition) if name.isidentifier()}
+    tested = {name for name in tested_tokens(definition.condition) if name.isidentifier()}
     if not definition.condition or not all(map(is_predefined, tested - {"defined"})):
         return False
     outside = [

@@ -197,7 +197,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
     return piece.name.isupper() and nearest_callee(piece.source, piece.start).rstrip("_").isupper()
 
 
-def entangled(
+def uses_pasted_into_other_names(
     project: Project, uses: Iterable[Occurrence], renamed: Callable[[str], str]
 ) -> list[Occurrence]:
     """Pick the uses that a paste may make part of another name, which is not renamed alike.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from refactor.files.base import SNIFFED_BYTES, Files, Gap, Unreadable
+from refactor.files.base import SNIFFED_BYTES, Files, UneditablePath, Unreadable
 from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
 from refactor.syntax.languages import is_cpp_file
@@ -33,7 +33,7 @@ class Texts:
         """
         self.outside = outside
         self._files = files
-        self._configures_us = settings.configures_us
+        self._configures_us = settings.is_our_configuration
         self._is_excluded = glob_matcher(settings.exclude)
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
@@ -41,7 +41,7 @@ class Texts:
         self._skimmed: dict[str, bytes] = {}  # only searched, and kept while there is room
         self._room = _MOST_BYTES_HELD
         self._codecs: dict[str, str] = {}  # of the files in UTF-16
-        self._gaps: dict[str, Gap] = {}  # the files that could not be read as text
+        self._uneditables: dict[str, UneditablePath] = {}  # not readable as text
 
     @property
     def is_whole(self) -> bool:
@@ -102,7 +102,7 @@ class Texts:
             if (text := held(path)) is None or may_hold(text) or path in edited
         ]
 
-    def forget_skimmed(self) -> None:
+    def free_search_cache(self) -> None:
         self._skimmed.clear()
 
     def stored(self, path: str, text: bytes) -> bytes:
@@ -111,31 +111,44 @@ class Texts:
             return text.decode("utf-8", "surrogatepass").encode(codec, "surrogatepass")
         return text
 
-    def unsearched(self) -> list[Gap]:
+    def unsearched(self) -> list[UneditablePath]:
         """List the folders that could not be listed, and the files that searches could not read.
 
         A file in such a folder is not listed again. One with NUL bytes counts only if it is C++.
         """
-        unlisted = [gap for gap in self._files.unlisted() if not self._is_excluded(gap.path)]
-        unread = [g for g in self._gaps.values() if g.content is None or is_cpp_file(g.path)]
-        folders = tuple(gap.path for gap in unlisted)
-        return sorted({*unlisted, *(gap for gap in unread if not gap.path.startswith(folders))})
+        unlisted = [
+            uneditable
+            for uneditable in self._files.unlisted()
+            if not self._is_excluded(uneditable.path)
+        ]
+        unread = [g for g in self._uneditables.values() if g.content is None or is_cpp_file(g.path)]
+        folders = tuple(uneditable.path for uneditable in unlisted)
+        return sorted(
+            {
+                *unlisted,
+                *(uneditable for uneditable in unread if not uneditable.path.startswith(folders)),
+            }
+        )
 
-    def beyond_reach(self) -> Iterator[Gap]:
+    def beyond_reach(self) -> Iterator[UneditablePath]:
         """Yield the files that may be built with the project, but that a run cannot edit.
 
         First come those that are too large, ignored or not the project's own, unless they are
         binary. Then come the others that the searches so far could not read as text.
         """
         searchable = set()
-        for gap in self._files.neighbours():
-            text = gap.content or b""
-            is_wanted = gap.path.startswith("../") or not self._is_excluded(gap.path)
-            is_text = is_cpp_file(gap.path) or _is_wide_text(text)
+        for uneditable in self._files.uneditable_files():
+            text = uneditable.content or b""
+            is_wanted = uneditable.path.startswith("../") or not self._is_excluded(uneditable.path)
+            is_text = is_cpp_file(uneditable.path) or _is_wide_text(text)
             if is_wanted and (is_text or b"\0" not in text[:SNIFFED_BYTES]):
-                searchable.add(gap.path)
-                yield gap._replace(content=gap.content and text.replace(b"\0", b""))
-        yield from [gap for gap in self._gaps.values() if gap.path not in searchable]
+                searchable.add(uneditable.path)
+                yield uneditable._replace(content=uneditable.content and text.replace(b"\0", b""))
+        yield from [
+            uneditable
+            for uneditable in self._uneditables.values()
+            if uneditable.path not in searchable
+        ]
 
     def _load(self, path: str) -> bytes:
         """Read a file as UTF-8 bytes.
@@ -145,7 +158,7 @@ class Texts:
         try:
             data = self._files.read(path)
         except Unreadable as reason:
-            self._gaps[path] = Gap(path, str(reason), _BY_HAND)
+            self._uneditables[path] = UneditablePath(path, str(reason), _BY_HAND)
             return b""
         if (codec := _WIDE_CODECS.get(data[:2])) and len(data) % 2 == 0:
             self._codecs[path] = codec
@@ -153,7 +166,9 @@ class Texts:
         if data.find(b"\0", 0, SNIFFED_BYTES) >= 0 and not _has_stray_nul(path, data):
             if is_cpp_file(path) or _is_wide_text(data):
                 advice = "Save it as UTF-8, or exclude it."
-                self._gaps[path] = Gap(path, _WIDE_TEXT, advice, data.replace(b"\0", b""))
+                self._uneditables[path] = UneditablePath(
+                    path, _WIDE_TEXT, advice, data.replace(b"\0", b"")
+                )
             return b""
         return b"" if self._configures_us(path, data) else data
 

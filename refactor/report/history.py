@@ -19,8 +19,8 @@ def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
     if unexplained := list(_unexplained(learned)):
         lines.append(paint("Not explained", "bold"))
         lines += (paint(f"  {line}") for line in unexplained)
-    if learned.unsettled:
-        lines.append(paint(ONLY_ONCE.format(", ".join(learned.unsettled)), "yellow"))
+    if learned.changed_by_second_run:
+        lines.append(paint(ONLY_ONCE.format(", ".join(learned.changed_by_second_run)), "yellow"))
     return [*lines, paint(_learned_verdict(learned, revision), "bold")]
 
 

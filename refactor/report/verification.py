@@ -37,21 +37,21 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
     units = verification.units
     lines = [paint("Verification", "bold")]
     for unit in units:
-        if len(units) <= _MOST_LISTED or unit.blocks or not unit.status.builds:
-            colour = "red" if unit.blocks else "green" if unit.status.builds else "yellow"
+        if len(units) <= _MOST_LISTED or unit.stops_the_write or not unit.status.builds:
+            colour = "red" if unit.stops_the_write else "green" if unit.status.builds else "yellow"
             lines.append(f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}")
             lines += (paint(f"    {_spelled(diagnostic)}") for diagnostic in unit.diagnostics)
     for target in verification.targets:
         is_unrun = target.stage in (Stage.SKIPPED, Stage.NEEDS_GPU)
-        colour = "red" if target.blocks else "yellow" if is_unrun else "green"
+        colour = "red" if target.stops_the_write else "yellow" if is_unrun else "green"
         lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
         lines += (paint(f"    {line}") for line in target.output)
     if verification.testing:
         for test in verification.testing.steps:
             if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
-                status = paint(test.status.value, "red" if test.blocks else "yellow")
+                status = paint(test.status.value, "red" if test.stops_the_write else "yellow")
                 lines.append(f"  {paint(_test_name(verification, test))}: {status}")
-                lines += (paint(f"    {line}") for line in test.output if test.blocks)
+                lines += (paint(f"    {line}") for line in test.output if test.stops_the_write)
     lines += (paint(f"  {line}") for line in _totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
     failures = [
@@ -139,7 +139,7 @@ def _machine_code_totals(verification: Verification) -> Iterator[str]:
     obstacles = [
         f"{_unit_name(unit)}: {unit.machine_code.obstacle}"
         for unit in verification.units
-        if unit.machine_code and unit.machine_code.obstacle and not unit.blocks
+        if unit.machine_code and unit.machine_code.obstacle and not unit.stops_the_write
         # A unit that did not build before plainly had no code to compare.
         if verification.needs_proof or unit.status is Status.STILL_BUILDS
     ]
@@ -196,16 +196,16 @@ def _spelled(diagnostic: Diagnostic) -> str:
 def verification_findings(verification: Verification, root: Path) -> Iterator[Finding]:
     """Restate each failure as an error, so that every output format shows it."""
     messages = list(verification.errors)
-    for target in (target for target in verification.targets if target.blocks):
+    for target in (target for target in verification.targets if target.stops_the_write):
         messages.append(
             "\n".join([f"target {target.name}: {_target_verdict(target)}", *target.output])
         )
     if verification.testing:
         for test in verification.testing.steps:
-            if test.blocks:
+            if test.stops_the_write:
                 heading = f"{_test_name(verification, test)}: {test.status.value}"
                 messages.append("\n".join([heading, *test.output]))
-    for unit in (unit for unit in verification.units if unit.blocks):
+    for unit in (unit for unit in verification.units if unit.stops_the_write):
         spots = [*((d.file, d.line) for d in unit.diagnostics), (unit.source, 1)]
         places = [
             Place.of_line(file.relative_to(root).as_posix(), max(line, 1))

@@ -28,4 +28,4 @@ class RuleKind(NamedTuple):
     # For a kind that builds on what the project's other rules say, which are loaded on demand.
     with_rules: Callable[[Any, Callable[[], Sequence[Rule]]], Any] = lambda options, _: options
     revised: Callable[[Any, Verdicts], Any] = lambda options, _: options  # for another try
-    unsettled: Callable[[Any], Iterable[str]] = lambda _: ()  # what a second run would change again
+    changed_by_second_run: Callable[[Any], Iterable[str]] = lambda _: ()

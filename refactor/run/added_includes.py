@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
 from refactor.errors import nearest
-from refactor.model.expansions import binder
+from refactor.model.expansions import definitions_lookup
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Edit, Finding, OffsetMap, Place, Severity, edits_by_path
@@ -162,7 +162,7 @@ def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
     if not bindings.is_macro(name):
         return _sees_declaration(project, name, definers, source, offset)
     if source.path in definers:
-        return bool(binder(project, source, offset)(name))
+        return bool(definitions_lookup(project, source, offset)(name))
     is_included = not project.includes.unit_of(source.path).isdisjoint(definers)
     return is_included or bindings.is_sure(name, source, offset)
 

@@ -39,7 +39,7 @@ def make_plan(
             _add_edits(plan, project, rule.id, findings)
         if plan.having(Severity.ERROR):
             break  # later rules would work on a tree that cannot come about
-    texts.forget_skimmed()  # frees the files that were only kept for further searches
+    texts.free_search_cache()  # frees the files that were only kept for further searches
     plan.findings += (found._replace(rule="files") for found in _faults_of_files(project))
     if not plan.having(Severity.ERROR):
         formatted, warnings = _format(plan.drafts, settings, progress)
@@ -112,8 +112,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
             )
         )
         return
-    # A change `is_plain` if no macro can misread it, and then it needs no self-check.
-    if any(finding.edits and not finding.claims.is_plain for finding in findings):
+    if any(finding.edits and not finding.claims.needs_no_self_check for finding in findings):
         from refactor.run.self_check import self_check  # the hook seldom gets this far
 
         plan.findings += (found._replace(rule=rule) for found in self_check(project, findings))

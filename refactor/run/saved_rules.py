@@ -33,7 +33,9 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     if not (rules := [rule for rule in given if KINDS[rule.kind].as_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
-    if again := [name for rule in rules for name in KINDS[rule.kind].unsettled(rule.options)]:
+    if again := [
+        name for rule in rules for name in KINDS[rule.kind].changed_by_second_run(rule.options)
+    ]:
         message = f"cannot save these rules: the next run would change {', '.join(again)} again"
         advice = "Run this once, without --save."
         plan.findings.append(

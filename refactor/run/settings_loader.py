@@ -96,7 +96,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         reformat=table.get("reformat", bool, True) and not flags.no_format,
         clang_format=flags.clang_format or _configured_formatter(table, root),
         build=read_build(table),
-        configures_us=partial(_is_our_configuration, root, loaded),
+        is_our_configuration=partial(_is_our_configuration, root, loaded),
         flags=flags,
     )
 

@@ -21,5 +21,5 @@ class Settings(NamedTuple):
     reformat: bool
     clang_format: str | None
     build: BuildSettings
-    configures_us: Callable[[str, bytes], bool]  # given a file's path and text
+    is_our_configuration: Callable[[str, bytes], bool]  # given a file's path and text
     flags: Flags = Flags()  # as they were given, for --save

@@ -85,10 +85,10 @@ def _name_without_template_suffix(path: str) -> str:
 
 
 def without_template_suffix(path: str) -> str:
-    return posixpath.splitext(path)[0] if is_template(path) else path
+    return posixpath.splitext(path)[0] if is_file_template(path) else path
 
 
-def is_template(path: str) -> bool:
+def is_file_template(path: str) -> bool:
     """Whether a file is one that a build fills in, such as `config.h.in`, going by its name."""
     return _name_without_template_suffix(path) != posixpath.basename(path).lower()
 
@@ -100,7 +100,7 @@ def is_cpp_file(path: str) -> bool:
 
 def may_be_cpp(path: str) -> bool:
     """Whether a file's name leaves open that it holds C++, as `config.h.cmake` does."""
-    return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_template(path))
+    return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_file_template(path))
 
 
 def is_header(path: str) -> bool:

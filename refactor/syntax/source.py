@@ -7,7 +7,7 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from refactor.plan import Edit, Lines
-from refactor.syntax.languages import Language, is_template, language_of
+from refactor.syntax.languages import Language, is_file_template, language_of
 from refactor.syntax.preprocessor.conditions import (
     Condition,
     Conditional,
@@ -117,7 +117,7 @@ class Source:
         """Give the comment or literal at an offset, or else the file's code as a whole."""
         # Python that does not parse has no known strings and comments.
         if (regions := self._scanned[0]) is None:
-            whole = Context.SCRIPT if is_template(self.path) else Context.UNPARSED
+            whole = Context.SCRIPT if is_file_template(self.path) else Context.UNPARSED
             return Region(0, len(self.data), whole)
         if found := regions.around(offset):
             is_comment = self.data[found[0]] in b"/#"

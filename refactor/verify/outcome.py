@@ -106,11 +106,10 @@ class UnitResult(NamedTuple):
     def is_proved(self) -> bool:
         """Whether it does not stop the write, and its tokens or machine code are the same."""
         code = self.machine_code  # None if there was no need to compare it
-        return not self.blocks and not (code and (code.differences or code.obstacle))
+        return not self.stops_the_write and not (code and (code.differences or code.obstacle))
 
     @property
-    def blocks(self) -> bool:
-        """Whether this unit stops the write."""
+    def stops_the_write(self) -> bool:
         is_excused = self.status is Status.ALREADY_BROKEN and not self.is_required
         return self.equivalence is Equivalence.DIFFERENT or not (self.status.builds or is_excused)
 
@@ -143,8 +142,7 @@ class TargetResult(NamedTuple):
     output: tuple[str, ...] = ()
 
     @property
-    def blocks(self) -> bool:
-        """Whether this target stops the write."""
+    def stops_the_write(self) -> bool:
         return self.stage in (Stage.NOT_BUILT, Stage.LINK_FAILED, Stage.RUN_FAILED)
 
 
@@ -166,8 +164,7 @@ class TestResult(NamedTuple):
     output: tuple[str, ...] = ()
 
     @property
-    def blocks(self) -> bool:
-        """Whether this test stops the write."""
+    def stops_the_write(self) -> bool:
         return self.status in (TestStatus.BROKEN, TestStatus.FAILED)
 
 
@@ -293,7 +290,9 @@ class Verification(NamedTuple):
     def found_no_fault(self) -> bool:
         """Whether all that could be checked is right."""
         tests = self.testing.steps if self.testing else ()
-        blocked = any(part.blocks for parts in (self.units, self.targets, tests) for part in parts)
+        blocked = any(
+            part.stops_the_write for parts in (self.units, self.targets, tests) for part in parts
+        )
         return not (self.errors or blocked or self.verdicts.failed)
 
     @property

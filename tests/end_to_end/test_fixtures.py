@@ -62,7 +62,7 @@ def test_the_whole_pack_passes_with_the_right_values(library, tmp_path):
     assert library.run("check")[:2] == (0, b"")
 
 
-def without(library, rule, *, on_windows=False, with_cuda=False):
+def without_definition(library, rule, *, on_windows=False, with_cuda=False):
     """Build only the targets and the units that show the rule's fault."""
     settings = tomlkit.parse(library.read("pdrefactor.toml"))
     settings["verify"]["host-run"] = False
@@ -79,19 +79,21 @@ def without(library, rule, *, on_windows=False, with_cuda=False):
 
 
 def test_without_the_rename_the_consumer_does_not_compile(library):
-    assert failing_units(without(library, "pt-register")) == {"consumers/check_kernels.cc"}
+    assert failing_units(without_definition(library, "pt-register")) == {
+        "consumers/check_kernels.cc"
+    }
 
 
 @pytest.mark.slow
 def test_without_the_specializations_the_cast_does_not_compile(library):
-    assert failing_units(without(library, "cast-functor", with_cuda=True)) == {
+    assert failing_units(without_definition(library, "cast-functor", with_cuda=True)) == {
         "phi/kernels/cpu/cast_kernel.cc",
         "phi/kernels/gpu/cast_kernel.cu",
     }
 
 
 def test_without_the_instantiations_the_consumer_does_not_link(library):
-    consumer = target(without(library, "instantiate"), "check_kernels")
+    consumer = target(without_definition(library, "instantiate"), "check_kernels")
     assert consumer["status"] == "does not link"
     assert "undefined reference to `void phi::Is" in consumer["output"][0]
 
@@ -100,7 +102,9 @@ def test_without_the_instantiations_the_consumer_does_not_link(library):
 def test_without_the_fallback_the_dll_does_not_load(library, need):
     need("mingw"), need("wine")
     assert (
-        target(without(library, "dll-fallback", on_windows=True), "load_curand")["status"]
+        target(without_definition(library, "dll-fallback", on_windows=True), "load_curand")[
+            "status"
+        ]
         == "failed when run"
     )
 

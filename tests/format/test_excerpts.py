@@ -1,6 +1,6 @@
 import pytest
 
-from refactor.format.excerpts import Excerpt, Outline
+from refactor.format.excerpts import Excerpt, StatementMap
 from tests.support import plan_for, table
 
 FILLER = "".join(f"int far{n}() {{\n  return {n};\n}}\n\n" for n in range(6))
@@ -9,7 +9,7 @@ CALL = "PT_A(first_argument_of_the_call, second_argument_of_the_call, third);"
 
 def excerpt(text, word=b"PT_A"):
     at = text.index(word)
-    return Excerpt(text, Outline(text).edges_around([(at, at + 1)])).text
+    return Excerpt(text, StatementMap(text).edges_around([(at, at + 1)])).text
 
 
 def test_far_statements_are_left_out():

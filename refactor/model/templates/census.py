@@ -8,7 +8,8 @@ from itertools import groupby
 
 from refactor.model.includes import walk
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import Catalogue, Entry
+from refactor.model.templates.catalogue import Catalogue
+from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import SourceNames
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import DataModel

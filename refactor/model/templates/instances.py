@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import without_name
 from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.cpp.snippets import is_primitive_type

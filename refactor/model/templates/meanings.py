@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from refactor.model.constants import Constants
 from refactor.model.definitions import Definition
-from refactor.model.expansions import Variant, binder, distinct
+from refactor.model.expansions import Variant, definitions_lookup, distinct_forms
 from refactor.model.translation_unit import TranslationUnit, is_read_as_cpp
 from refactor.model.type_trees import Fit, as_parameter, compared, type_tree
 from refactor.model.types import CanonicalType, DataModel, Types
@@ -63,11 +63,11 @@ class SourceNames:
         It skips definitions for C, as only C++ has templates. It appends to `chosen` each
         definition that decides what is made: one that has alternatives, or takes arguments.
         """
-        bind = binder(self.translation_unit.project, self.source, offset)
+        bind = definitions_lookup(self.translation_unit.project, self.source, offset)
 
         @cache
         def look_up(name: str) -> MacroForm | None:
-            options = distinct(d for d in bind(name) if is_read_as_cpp(d.condition))
+            options = distinct_forms(d for d in bind(name) if is_read_as_cpp(d.condition))
             definition = variant.choose(name, options)
             if definition and (options[1:] or (definition.form and definition.form.parameters)):
                 chosen.append(definition)

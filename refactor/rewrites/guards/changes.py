@@ -103,7 +103,7 @@ class _Restyler:
                 edits=tuple(its_edits),
                 group=path,
                 code=Code.GUARD_CHANGED,
-                claims=Claims(is_plain=True),
+                claims=Claims(needs_no_self_check=True),
             )
 
     def _edits(self, source: Source) -> Iterator[Edit]:
@@ -185,7 +185,7 @@ class _Restyler:
         """Whether one file includes both of two headers that define this guard."""
         project = self._project
         readers = project.includes.readers(first) & project.includes.readers(second)
-        return any(project.bindings.meets_two_homes(name, project.source(p)) for p in readers)
+        return any(project.bindings.may_read_two_definers(name, project.source(p)) for p in readers)
 
     def _new_name_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
         """Yield an error for each new guard that is no identifier, or that something else has."""

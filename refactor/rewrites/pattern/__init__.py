@@ -8,10 +8,10 @@ from refactor.rewrites.kind import RuleKind
 from refactor.rewrites.pattern.options import (
     Patterns,
     as_keys,
+    changed_by_second_run,
     describe,
     from_flags,
     read_options,
-    unsettled,
     with_flags,
 )
 from refactor.settings.rules import Origin
@@ -42,5 +42,5 @@ KIND = RuleKind(
     describe=describe,
     as_keys=as_keys,
     stages=_stages,
-    unsettled=unsettled,
+    changed_by_second_run=changed_by_second_run,
 )

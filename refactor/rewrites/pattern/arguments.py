@@ -13,7 +13,7 @@ from refactor.rewrites.replacements.replacement import Part, Replacement
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.neighbours import callees_around
-from refactor.syntax.preprocessor.tokens import bare_commas, decode, words_of
+from refactor.syntax.preprocessor.tokens import count_outer_commas, decode, words_of
 from refactor.syntax.source import Source
 
 _CALLEE = re.compile(rb"\b(\w++)\s*\(")
@@ -126,6 +126,6 @@ def _may_be_several(project: Project, source: Source, part: Part) -> bool:
     expanded = map(words_of, expansions_of(project, source, part.start, text))
     # After a `<`, a comma may only part template arguments.
     return any(
-        "<" not in expansion and bare_commas(expansion) > bare_commas(written)
+        "<" not in expansion and count_outer_commas(expansion) > count_outer_commas(written)
         for expansion in expanded
     )

@@ -10,7 +10,8 @@ from refactor.plan import Attention, Claims, Edit, Finding, Place, Proof, Severi
 from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.pattern.arguments import check_arguments
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern
-from refactor.rewrites.pattern.matcher import Finder, Lookups, Match
+from refactor.rewrites.pattern.matcher import Finder, Lookups
+from refactor.rewrites.pattern.matches import Match
 from refactor.rewrites.pattern.rewrite import Rewrite
 from refactor.rewrites.pattern.spared import Spared
 from refactor.rewrites.replacements.replacement import Part, Replacement, Written
@@ -97,7 +98,8 @@ class CodeRewriter:
             attention=None if keeps_tokens else Attention.REWRITTEN,
             code=Code.REWRITTEN,
             claims=Claims(
-                needs=self._spared.needed, is_plain=not self._spared.macros and not has_new_comma
+                needs=self._spared.needed,
+                needs_no_self_check=not self._spared.macros and not has_new_comma,
             ),
         )
 

@@ -136,7 +136,7 @@ class ConditionRewriter:
                 group=f"{source.path}:{conditional.end.start}",
                 attention=Attention.REWRITTEN,
                 code=Code.TEST_REWRITTEN,
-                claims=Claims(needs=tuple(sorted(new - old)), is_plain=True),
+                claims=Claims(needs=tuple(sorted(new - old)), needs_no_self_check=True),
             )
 
     def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:

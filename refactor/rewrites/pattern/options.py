@@ -94,7 +94,7 @@ def describe(options: Patterns) -> Iterator[str]:
     return (f"rewrite {rewrite}" for rewrite in options.rewrites)
 
 
-def unsettled(options: Patterns) -> Iterator[str]:
+def changed_by_second_run(options: Patterns) -> Iterator[str]:
     """Yield the patterns that would change their own text, as one that swaps two arguments does."""
     from refactor.rewrites.pattern.changes import changes_own_text
 

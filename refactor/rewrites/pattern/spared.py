@@ -10,7 +10,8 @@ from refactor.model.includes import walk
 from refactor.model.project import Project
 from refactor.plan import Place
 from refactor.rewrites.pattern.code_patterns import CodePattern
-from refactor.rewrites.pattern.matcher import Finder, Lookups, Match
+from refactor.rewrites.pattern.matcher import Finder, Lookups
+from refactor.rewrites.pattern.matches import Match
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.replacements.names import looked_up
 from refactor.syntax.cpp.declarations import class_head

@@ -13,7 +13,7 @@ from refactor.rewrites.rename.options import (
     read_options,
     with_flags,
 )
-from refactor.rewrites.shared.patterns import unsettled_names
+from refactor.rewrites.shared.patterns import names_renamed_again
 from refactor.settings.rules import Origin
 
 
@@ -32,11 +32,18 @@ def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
     return findings
 
 
-def _unsettled(rule: Rename) -> Iterable[str]:
+def _changed_by_second_run(rule: Rename) -> Iterable[str]:
     """Yield the old names that a second run would change again, as in a swap or a chain."""
-    return unsettled_names(rule.patterns)
+    return names_renamed_again(rule.patterns)
 
 
 KIND = RuleKind(
-    "rename", read_options, _find, from_flags, with_flags, describe, as_keys, unsettled=_unsettled
+    "rename",
+    read_options,
+    _find,
+    from_flags,
+    with_flags,
+    describe,
+    as_keys,
+    changed_by_second_run=_changed_by_second_run,
 )

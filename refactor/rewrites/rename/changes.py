@@ -15,7 +15,7 @@ from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.shapes import find_shape_faults
 from refactor.rewrites.replacements.calls import (
     HiddenArguments,
-    can_follow,
+    can_reshape_definition,
     has_new_shape,
     read_call,
 )
@@ -161,7 +161,7 @@ class _Editor:
                 data, end = occurrence.source.data, macro.directive.end
                 edits = list(takewhile(lambda edit: edit.start < end, later))
                 body = _edited(data, edits, macro.body[0].start, end) if macro.body else b""
-                if can_follow(macro, shape, body):
+                if can_reshape_definition(macro, shape, body):
                     return read_arguments(data, occurrence.end, end)
             self.warnings["definition"].append(occurrence)
             return None

@@ -16,13 +16,13 @@ from refactor.model.mentions import (
     stands_for_macro,
 )
 from refactor.model.namesakes import NamesakeSign, files_of_namesakes
-from refactor.model.occurrences import Occurrence, emphasis
+from refactor.model.occurrences import Occurrence, markdown_emphasis_width
 from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.shared.causes import folded, place_of
+from refactor.rewrites.shared.causes import finding_at_all, place_of
 from refactor.rewrites.shared.patterns import Renamer, Renaming
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
@@ -230,7 +230,7 @@ class Occurrences:
         places: Sequence[Occurrence],
     ) -> Finding:
         """Make one finding at the first of `places`, with the others as related places."""
-        return folded(self.project, severity, code, message, advice, places)
+        return finding_at_all(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
         """Whether it is passed over in silence: a file's name, or text that the rule spares."""
@@ -239,7 +239,7 @@ class Occurrences:
             return False
         if context is Context.FILE_NAME or names_file(self.project, occurrence):
             return True
-        if context is Context.PROSE and emphasis(
+        if context is Context.PROSE and markdown_emphasis_width(
             occurrence.source, occurrence.start, occurrence.end
         ):
             # Markdown reads `_NAME_` as emphasis, so it counts only if code has that word too.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from refactor.model.expansions import passages
+from refactor.model.expansions import argument_fates
 from refactor.model.occurrences import Occurrence
-from refactor.model.pastes import entangled
+from refactor.model.pastes import uses_pasted_into_other_names
 from refactor.model.project import Project
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.cpp.neighbours import text_after
@@ -28,9 +28,13 @@ def find_pasted_arguments(
     Renaming A to B makes `CAT(A, _X)` give B_X, no longer A_X. If a family renames A_X anyway, A_X
     follows and becomes B_X. Otherwise the argument is left, provided that it is never expanded.
     """
-    suspects = [use for use in entangled(project, occurrences, renamer) if not use.is_pasted]
+    suspects = [
+        use
+        for use in uses_pasted_into_other_names(project, occurrences, renamer)
+        if not use.is_pasted
+    ]
     left, followers = {}, {}
-    for use, passage in passages(project, suspects).items():
+    for use, passage in argument_fates(project, suspects).items():
         for first, second in passage.pastes:
             built, renamed = first + second, renamer(first) + renamer(second)
             if not built.isidentifier() or renamed == renamer(built):

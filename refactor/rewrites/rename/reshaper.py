@@ -6,7 +6,7 @@ from functools import cache
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.replacements.call_layout import reshape
-from refactor.rewrites.replacements.calls import arguments_as_parts, can_follow
+from refactor.rewrites.replacements.calls import arguments_as_parts, can_reshape_definition
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.replacements.writer import Writer
 from refactor.syntax.preprocessor.tokens import Arguments, encode
@@ -63,6 +63,6 @@ class Reshaper:
             if not (macro := definition.defined_macro):
                 return False
             body = encode(" ".join(token.text for token in macro.body))
-            if not can_follow(macro, shape, body):
+            if not can_reshape_definition(macro, shape, body):
                 return False
         return True

@@ -10,7 +10,7 @@ from refactor.syntax.cpp.branches import directive_before
 from refactor.syntax.cpp.neighbours import callees_around, text_after
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
 from refactor.syntax.cpp.scopes import Scope, blocks_around
-from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, is_complete
+from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, needs_no_semicolon
 
 _BOUNDARIES = ("", ";", "{", "}")
 _HEAD_ENDS = (")", "]", ":", "else", "do")
@@ -41,10 +41,13 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     """
     site = new.site
     was, now = (
-        {(construct_of(c), is_complete(c)) for c in side.expanded_codes} for side in (old, new)
+        {(construct_of(c), needs_no_semicolon(c)) for c in side.expanded_codes}
+        for side in (old, new)
     )
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
-    has_spare = any(code[-1:] == [";"] and is_complete(code[:-1]) for code in new.expanded_codes)
+    has_spare = any(
+        code[-1:] == [";"] and needs_no_semicolon(code[:-1]) for code in new.expanded_codes
+    )
     if (was == now and not has_spare) or _is_declaration(old) or _is_outside_functions(new):
         return Wrapping.NONE
     _check_old_is_one(

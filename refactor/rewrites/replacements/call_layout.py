@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.rewrites.replacements.replacement import Part, TextWithParts
 from refactor.rewrites.replacements.template_layout import joined
 from refactor.rewrites.shared.patterns import REST, CallShape
 from refactor.syntax.preprocessor.expansion import MOST_GROWTH
@@ -37,7 +37,7 @@ def reshape(
     call: Arguments,
     shape: CallShape,
     edited: Callable[[int, int], bytes],
-) -> Filled:
+) -> TextWithParts:
     """Give the call with its new `name` and arguments. May raise CallPastLimit.
 
     `edited` gives a range of the file with its own renames made. A `//` comment, or note, moves

@@ -69,7 +69,7 @@ def has_new_shape(occurrence: Occurrence, shape: CallShape) -> bool:
         return False
 
 
-def can_follow(macro: Macro, shape: CallShape, body: bytes) -> bool:
+def can_reshape_definition(macro: Macro, shape: CallShape, body: bytes) -> bool:
     """Whether a definition's parameters can be reshaped as its calls are, with this body."""
     parameters = macro.parameters or ()
     if len(parameters) != len(shape.parameters) or macro.is_variadic != (REST in shape.parameters):

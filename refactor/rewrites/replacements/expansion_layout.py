@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.rewrites.replacements.replacement import Part, TextWithParts
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 from refactor.syntax.preprocessor.tokens import (
     SPLICE,
@@ -83,7 +83,9 @@ class Speller:
         self._anchors: dict[int, int] = {}  # new columns by old ones, of tokens to line up under
         self._shift = 0  # how far an argument's further lines move to the right
 
-    def spell(self, tokens: Sequence[Lexeme], lead: bytes = b"", trailer: str = "") -> Filled:
+    def spell(
+        self, tokens: Sequence[Lexeme], lead: bytes = b"", trailer: str = ""
+    ) -> TextWithParts:
         """Write tokens out between the comments `lead` and `trailer`, and find the parts in them.
 
         A token of an argument has a tag in `via`: the placeholder's name, a space and its position.
@@ -104,7 +106,7 @@ class Speller:
                 spans[tag] = spans.get(tag, (start, 0))[0], len(spelled)
             previous = token.text
         parts = [Part(tag.split()[0], *span) for tag, span in spans.items()]
-        return Filled(bytes(spelled + self._in_file(trailer)), parts)
+        return TextWithParts(bytes(spelled + self._in_file(trailer)), parts)
 
     def _gap(self, token: Lexeme, previous: str) -> str:
         """Give the white space before a token, or a space if it would run into the `previous` one.

@@ -15,8 +15,8 @@ from refactor.syntax.cpp.operands import (
     Names,
     Words,
     as_expression,
-    has_open_parameter,
-    is_loose,
+    has_bare_parameter,
+    has_outer_operator,
     is_name,
     is_one_operand,
     operator_after,
@@ -27,7 +27,7 @@ from refactor.syntax.cpp.operands import (
 from refactor.syntax.cpp.snippets import is_declarator
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.lexemes import Lexeme
-from refactor.syntax.preprocessor.tokens import bare_commas, decode
+from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
 
 # Any operator may stand beside a use of a macro, so the ends of its body get the tightest.
 _ANY_BEFORE, _ANY_AFTER = ["!"], [".", "a"]
@@ -95,7 +95,7 @@ def _names_for(side: Side, part: Part) -> Names:
 
 def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
     """Whether a macro of the text would take a part for several arguments."""
-    if not bare_commas(place.code):
+    if not count_outer_commas(place.code):
         return False
     callee, project = _callee(place.before), new.site.project
     if project.bindings.is_macro(callee):
@@ -165,7 +165,7 @@ def _is_enclosed(code: Words) -> bool:
 
 def _may_come_apart(code: Words, names: Names) -> bool:
     """Whether code has an operator or a macro's parameter outside all brackets, as `a + b` has."""
-    return is_loose(sketch(code, names)) or has_open_parameter([], code, [], names)
+    return has_outer_operator(sketch(code, names)) or has_bare_parameter([], code, [], names)
 
 
 def _binding_of(code: Words, names: Names) -> tuple[str, bool]:
@@ -174,7 +174,7 @@ def _binding_of(code: Words, names: Names) -> tuple[str, bool]:
     Give its operators, with `a` for each operand, and whether a macro's parameter stands outside
     all brackets. A sketch has `(0)` for an operand in parentheses.
     """
-    return sketch(code, names).replace("(0)", "a"), has_open_parameter([], code, [], names)
+    return sketch(code, names).replace("(0)", "a"), has_bare_parameter([], code, [], names)
 
 
 def _with_any_caller(site: Site, place: Surrounded) -> Surrounded:
@@ -186,7 +186,7 @@ def _with_any_caller(site: Site, place: Surrounded) -> Surrounded:
 
 def gives_another_argument(site: Site, old: Words, new: Words) -> bool:
     """Whether a new comma would reach a macro around the match."""
-    has_more = bare_commas(new) > bare_commas(old)
+    has_more = count_outer_commas(new) > count_outer_commas(old)
     return has_more and site.project.may_be_macro(nearest_callee(site.source, site.start))
 
 

@@ -1,8 +1,8 @@
 """Tells the exchanges that are right wherever they stand, as most are, so that they cost little."""
 
 from refactor.syntax.cpp.evaluation import evaluation_of
-from refactor.syntax.cpp.operands import Names, Words, as_expression, is_loose, sketch
-from refactor.syntax.preprocessor.tokens import bare_commas
+from refactor.syntax.cpp.operands import Names, Words, as_expression, has_outer_operator, sketch
+from refactor.syntax.preprocessor.tokens import count_outer_commas
 
 _ANY_NAMES = Names(lambda _: True)  # so that `(a)(b)` counts as a cast, which may come apart
 
@@ -13,7 +13,9 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
     Both have dummy names for their placeholders. Neither may need parentheses, and each placeholder
     must be a whole argument that both evaluate alike.
     """
-    if not all(map(_never_needs_parentheses, (old, new))) or bare_commas(new) > bare_commas(old):
+    if not all(map(_never_needs_parentheses, (old, new))) or count_outer_commas(
+        new
+    ) > count_outer_commas(old):
         return False
     if _brackets_of_parts(old) != (brackets := _brackets_of_parts(new)) or "" in brackets.values():
         return False
@@ -24,7 +26,7 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
 def _never_needs_parentheses(code: Words) -> bool:
     """Whether code is an expression with no operator outside its brackets, such as a call."""
     drawn = sketch(code, _ANY_NAMES)
-    return bool(as_expression(drawn)) and not is_loose(drawn)
+    return bool(as_expression(drawn)) and not has_outer_operator(drawn)
 
 
 def _brackets_of_parts(code: Words) -> dict[str, str]:

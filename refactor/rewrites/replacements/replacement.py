@@ -17,7 +17,7 @@ class Part(NamedTuple):
     is_type: bool = False
 
 
-class Filled(NamedTuple):
+class TextWithParts(NamedTuple):
     """A rule's text with its placeholders filled in, and no parentheses added."""
 
     text: bytes
@@ -32,7 +32,7 @@ class Replacement(NamedTuple):
     start: int
     end: int
     held: Sequence[Part]  # by the file's offsets, in order
-    filled: Filled
+    filled: TextWithParts
     is_type: bool = False
     # Macros that the same run renames: each new name, with the one that has its definition now.
     # None stands for a macro whose definition is not known yet.

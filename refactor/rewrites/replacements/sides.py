@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from refactor.model.expansions import variants
-from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.rewrites.replacements.replacement import Part, TextWithParts
 from refactor.rewrites.replacements.sites import MATCH, Site
 from refactor.syntax.cpp.operands import words
 from refactor.syntax.preprocessor.expansion import Call, Expander, ExpansionPastLimit, LookUp
@@ -26,7 +26,7 @@ def dummy_name(placeholder: str) -> str:
     return f"held_{placeholder.replace('$', '').replace('.', '_')}_"
 
 
-def with_dummy_names(filled: Filled) -> bytes:
+def with_dummy_names(filled: TextWithParts) -> bytes:
     """Give a text with each placeholder's dummy name in the place of what it holds."""
     pieces, position = list[bytes](), 0
     for part in filled.parts:
@@ -64,7 +64,9 @@ class _PartFollower(Expander):
 class Side:
     """The code before a replacement, or after it."""
 
-    def __init__(self, site: Site, filled: Filled, defined_as: Mapping[str, str | None]) -> None:
+    def __init__(
+        self, site: Site, filled: TextWithParts, defined_as: Mapping[str, str | None]
+    ) -> None:
         self.site, self.filled, self._defined_as = site, filled, defined_as
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from refactor.rewrites.replacements.replacement import Filled, Part
+from refactor.rewrites.replacements.replacement import Part, TextWithParts
 from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import partner
 from refactor.syntax.preprocessor.tokens import (
@@ -53,7 +53,7 @@ def fill(
     match: range,
     held: Sequence[Part],
     text_of: Callable[[Part], bytes],
-) -> Filled:
+) -> TextWithParts:
     """Fill a pattern's text in with what the match's placeholders hold, and keep its comments.
 
     `text_of` gives what a placeholder holds, with the matches inside it rewritten. A hole's `lead`
@@ -75,7 +75,7 @@ def fill(
     return joined([*((comment.strip() + b" ", None) for comment in unplaced_comments), *pieces])
 
 
-def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> Filled:
+def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> TextWithParts:
     """Put texts side by side, with a space where tokens would run together."""
     text, parts, spacers = b"", [], []
     for piece, part in pieces:
@@ -86,7 +86,7 @@ def joined(pieces: Sequence[tuple[bytes, Part | None]]) -> Filled:
             if part:
                 parts.append(part._replace(start=len(text), end=len(text) + len(piece)))
             text += piece
-    return Filled(text, parts, spacers)
+    return TextWithParts(text, parts, spacers)
 
 
 def needs_space(left: bytes, right: bytes) -> bool:

@@ -9,7 +9,7 @@ from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
 from refactor.syntax.cpp.snippets import is_type
-from refactor.syntax.preprocessor.tokens import Kind, bare_commas
+from refactor.syntax.preprocessor.tokens import Kind, count_outer_commas
 
 
 def is_only_a_type(new: Side) -> bool:
@@ -39,7 +39,7 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
         raise Left(f"the new type would not stay whole beside this `{before}`")
     ahead = (token.text for token in tokens_after(site.source, site.end))
     rest = list(takewhile(lambda word: word not in (";", "{"), ahead))
-    if before not in ("(", ",", "<") and bare_commas(rest):
+    if before not in ("(", ",", "<") and count_outer_commas(rest):
         raise Left("the new type's * or & would go only to the first name that is declared here")
 
 

@@ -13,7 +13,7 @@ from refactor.rewrites.replacements.deletions import check_can_go
 from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
 from refactor.rewrites.replacements.plain import is_plain_exchange
-from refactor.rewrites.replacements.replacement import Filled, Part, Replacement, Written
+from refactor.rewrites.replacements.replacement import Part, Replacement, TextWithParts, Written
 from refactor.rewrites.replacements.self_reference import check_is_outside_definitions
 from refactor.rewrites.replacements.side_effects import check_side_effects
 from refactor.rewrites.replacements.sides import (
@@ -25,7 +25,7 @@ from refactor.rewrites.replacements.sides import (
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.operands import is_name, words
-from refactor.syntax.cpp.snippets import is_complete
+from refactor.syntax.cpp.snippets import needs_no_semicolon
 from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, code_tokens, decode, words_of
 
@@ -49,7 +49,7 @@ class Writer:
         source, start, end, held, filled, _, defined_as = replacement
         site = Site(self.project, source, start, end)
         shifted = [part._replace(start=part.start - start, end=part.end - start) for part in held]
-        matched = Filled(source.data[start:end], shifted)
+        matched = TextWithParts(source.data[start:end], shifted)
         old_text, new_text = with_dummy_names(matched), with_dummy_names(filled)
         if site.parameters:
             _check_parameters(site, old_text, new_text)
@@ -71,7 +71,7 @@ class Writer:
         written = _in_context(old, new, is_type=replacement.is_type)
         if not (self._allows_side_effects or keeps_effects):
             check_side_effects(old, new)
-        result = Side(site, Filled(written.text), defined_as)
+        result = Side(site, TextWithParts(written.text), defined_as)
         return written._replace(keeps_tokens=written.end == end and expand_alike(old, result))
 
     def write_in_text(self, replacement: Replacement) -> bytes:
@@ -99,7 +99,7 @@ class Writer:
         return vocabulary([was], [now])
 
 
-def _is_plain_here(site: Site, filled: Filled) -> bool:
+def _is_plain_here(site: Site, filled: TextWithParts) -> bool:
     """Whether a text that needs no parentheses in general needs none with these parts, here.
 
     A comma in a part may be an operator, and `f(a);` may be a declaration.
@@ -141,7 +141,7 @@ def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
     return new
 
 
-def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
+def _enclosed(filled: TextWithParts, loose: Sequence[Part]) -> TextWithParts:
     """Put parentheses around the `loose` parts of a text, and give all parts their new offsets."""
     text, parts, position = b"", [], 0
     for part in filled.parts:
@@ -153,7 +153,7 @@ def _enclosed(filled: Filled, loose: Sequence[Part]) -> Filled:
         text += filled.text[position:start]
         parts.append(part._replace(start=len(text), end=len(text) + len(held)))
         text, position = text + held, end
-    return Filled(text + filled.text[position:], parts)
+    return TextWithParts(text + filled.text[position:], parts)
 
 
 def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
@@ -166,7 +166,7 @@ def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
 def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
     """Add the braces or parentheses that the whole text needs at its place. May raise Left."""
     site, text = new.site, new.filled.text
-    if not new.tokens and not any(map(is_complete, old.expanded_codes)):
+    if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
         check_can_go(site)
     types.check_literals_stay_joined(old, new)
     if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:

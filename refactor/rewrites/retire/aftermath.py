@@ -8,7 +8,7 @@ from functools import partial
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
-from refactor.model.expansions import distinct
+from refactor.model.expansions import distinct_forms
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role, wanted_words
 from refactor.model.pastes import names_that_pastes_may_build
@@ -153,7 +153,7 @@ def _dead_macros(
         elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
             if is_offered_to_users(after, definitions):
                 continue
-            had_several_definitions = distinct(project.bindings.definitions(name))[1:]
+            had_several_definitions = distinct_forms(project.bindings.definitions(name))[1:]
             if not had_several_definitions and all(use.role is not Role.TESTED for use in uses):
                 continue
             first = next(other for other in occurrences if other.definition)

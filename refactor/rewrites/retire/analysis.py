@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from refactor.codes import Code
 from refactor.errors import nearest
-from refactor.model.expansions import passages
+from refactor.model.expansions import argument_fates
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Edit, Finding, OverlapError, Proof, Replaced, Severity
@@ -158,7 +158,7 @@ class _Retiring:
         """List the occurrences in PATH in order, except arguments that are never expanded."""
         every = (o for o in chain(*self._occurrences.values()) if self._project.in_scope(o.path))
         ordered = sorted(every, key=lambda occurrence: (occurrence.path, occurrence.start))
-        passed = passages(
+        passed = argument_fates(
             self._project, (o for o in ordered if o.role in (Role.EXPANDED, Role.TESTED))
         )
         self._left[AS_ARGUMENT] = [

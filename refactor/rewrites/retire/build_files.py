@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Draft, Edit
 from refactor.rewrites.retire.cuts import Splice, tidied, with_comment_above
-from refactor.syntax.build.systems import build_definitions, without
+from refactor.syntax.build.systems import build_definitions, without_definition
 
 
 def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
@@ -24,7 +24,7 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
         definition = next(
             (d for d in build_definitions(source) if d.start == start and d.is_spelled), None
         )
-        if definition and definition.cut and (result := without(source, definition)):
+        if definition and definition.cut and (result := without_definition(source, definition)):
             source, draft = result, draft.edited([Edit("", *definition.cut, b"")], occurrence.name)
     lines: list[Splice] = []
     others: list[Splice] = []

@@ -70,12 +70,12 @@ class Decider(Simplifier):
     def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
         """Give a node's truth or new text if all choices of definitions agree, or else None."""
         text = self.data[node.start : node.end]
-        if not self._assumptions.concern(words_of(decode(text))):
+        if not self._assumptions.bear_on_any(words_of(decode(text))):
             return text
         if node.operator == "name" and node.text in self._optional:
             return text  # a bare name that may be undefined says no more than `defined`
         # Keep only the nearest enclosing tests that the assumptions concern.
-        given = tuple(b for b in given if self._assumptions.concern(words_of(b.test)))[
+        given = tuple(b for b in given if self._assumptions.bear_on_any(words_of(b.test)))[
             -_MOST_GIVEN:
         ]
         verdicts = set()
@@ -100,7 +100,7 @@ class Decider(Simplifier):
 
         That happens where a macro without parentheses gives `A || B`, and stands after `&&`.
         """
-        terms = (term for term in old.terms() if not self._assumptions.concern(term.names))
+        terms = (term for term in old.terms() if not self._assumptions.bear_on_any(term.names))
         macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
         if macros:
             for variant in variants():
@@ -143,7 +143,7 @@ class Decider(Simplifier):
         assumed, names = self._assumed, names_in(test)
         if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
             return None
-        tested = (term for term in node.terms() if self._assumptions.concern(term.names))
+        tested = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
         reads_value = any(term.operator != "defined" for term in tested)
         if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
             # Only an earlier test of the value can decide this, as for an `#elif` that is dead.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from refactor.codes import Code
 from refactor.model.definitions import Definer, Definition
-from refactor.model.expansions import binder, distinct
+from refactor.model.expansions import definitions_lookup, distinct_forms
 from refactor.model.macro_ranges import range_of
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
@@ -64,7 +64,7 @@ class Retired:
             raise Left(
                 f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
             )
-        reaching = binder(self._project, use.source, use.start)(self.name)
+        reaching = definitions_lookup(self._project, use.source, use.start)(self.name)
         form = self._checked(self.given) if self.given else self._own_form(reaching)
         if self._may_be_undefined(use, form, reaching):
             cause = f"{self.name} may not be defined here, and then means something else"
@@ -96,7 +96,7 @@ class Retired:
     def _own_form(self, reaching: Sequence[Definition]) -> MacroForm:
         """Give the definition to inline, or raise Left unless there is exactly one."""
         by_build = [d for d in self.definitions if d.definer is not Definer.DIRECTIVE]
-        choices = [*distinct(reaching or self.definitions), *by_build]
+        choices = [*distinct_forms(reaching or self.definitions), *by_build]
         advice = f"Say what to write with --replace '{self.name}=TEXT'."
         if choices[1:]:
             label = f"{self.name} is defined here"

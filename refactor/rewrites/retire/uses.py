@@ -12,7 +12,7 @@ from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.calls import arguments_as_parts, read_call
 from refactor.rewrites.replacements.expansion_layout import Speller, with_comments_attached
-from refactor.rewrites.replacements.replacement import Filled, Replacement, Written
+from refactor.rewrites.replacements.replacement import Replacement, TextWithParts, Written
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.substitution import Substitution
 from refactor.rewrites.shared.patterns import REST, CallShape
@@ -52,7 +52,7 @@ def replacement_of(
     """
     source, macro = use.source, retired[use.name]
     if test := definedness_test(source, use.start, use.end):
-        return Replacement(source, *test, (), Filled(b"%d" % macro.is_defined_at(use)))
+        return Replacement(source, *test, (), TextWithParts(b"%d" % macro.is_defined_at(use)))
     form, end, held = macro.form_at(use), use.end, []
     if form.parameters is not None:
         if not (call := call_of(use, form)):

@@ -13,7 +13,7 @@ def place_of(project: Project, occurrence: Occurrence, label: str = "") -> Place
     return project.place(occurrence.path, occurrence.start, occurrence.end, label)
 
 
-def folded(
+def finding_at_all(
     project: Project,
     severity: Severity,
     code: Code,
@@ -42,7 +42,9 @@ class Cause(NamedTuple):
         """Make this cause's finding for some occurrences, with their names filled in."""
         message = self.message.format(name_list(places))
         advice = self.advice.replace("{0}", places[0].name)
-        finding = folded(project, severity or self.severity, self.code, message, advice, places)
+        finding = finding_at_all(
+            project, severity or self.severity, self.code, message, advice, places
+        )
         return finding._replace(subject=self.subject or finding.subject)
 
 

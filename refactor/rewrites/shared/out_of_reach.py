@@ -3,9 +3,11 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
 
 from refactor.codes import Code
-from refactor.files.base import IGNORED, Gap
+from refactor.files.base import IGNORED, UneditablePath
 from refactor.model.includes import includes_in, walk
 from refactor.model.mentions import is_generated
 from refactor.model.occurrences import Occurrence, occurrences_in, wanted_words
@@ -29,27 +31,34 @@ def find_out_of_reach(
     also defines the `new_name` of that name.
     """
     needles = Needles(parts)
-    gaps = list(project.texts.beyond_reach()) if needles else []
-    held = {gap: found for gap in gaps if (found := _occurrences(gap, needles, wanted))}
-    unreadable = [gap for gap in gaps if gap.content is None and is_cpp_file(gap.path) and going]
-    included = _included(project, gaps) if held or unreadable else set()
+    files = list(project.texts.beyond_reach()) if needles else []
+    included = cache(lambda: _included(project, files))
+
+    def is_stranded(use: Occurrence) -> bool:
+        has_alias = new_name and use.name in going and _defines_both(use, new_name(use.name))
+        return use.name in going and use.is_code and not has_alias
+
     places: dict[tuple[Severity, str, str], list[Place]] = defaultdict(list)
-    for gap, found in held.items():
-        is_compiled = gap.is_own or gap in included
-        stranded = [use for use in found if is_compiled and use.is_code and use.name in going]
-        if new_name:
-            stranded = [use for use in stranded if not _defines_both(use, new_name(use.name))]
-        if stranded or is_compiled or gap.reason != IGNORED:
+    for file in files:
+        uses = _occurrences(file, needles, wanted)  # lazily, as a huge file may have millions
+        if not (first_use := next(uses, None)):
+            continue
+        is_compiled = file.is_own or file in included()
+        stranded = (
+            next(filter(is_stranded, chain([first_use], uses)), None) if is_compiled else None
+        )
+        if is_compiled or file.reason != IGNORED:
             severity = Severity.ERROR if stranded else Severity.WARNING
-            places[severity, gap.reason, gap.advice].append(_place((stranded or found)[0]))
+            places[severity, file.reason, file.advice].append(_place(stranded or first_use))
     for (severity, reason, advice), (first, *others) in places.items():
         verb = "cannot change" if severity is Severity.ERROR else "left"
         message = f"{verb} {first.label} in {first.path}: {reason}"
         yield Finding(severity, message, first, advice, tuple(others), code=Code.OUT_OF_REACH)
-    for gap in included.intersection(unreadable):
-        message = f"{gap.path} is included and may hold {min(going)}, but {gap.reason}"
-        place = Place.of_line(gap.path)
-        yield Finding(Severity.ERROR, message, place, gap.advice, code=Code.OUT_OF_REACH)
+    for file in files:
+        if going and file.content is None and is_cpp_file(file.path) and file in included():
+            message = f"{file.path} is included and may hold {min(going)}, but {file.reason}"
+            place = Place.of_line(file.path)
+            yield Finding(Severity.ERROR, message, place, file.advice, code=Code.OUT_OF_REACH)
 
 
 def _defines_both(use: Occurrence, new: str) -> bool:
@@ -60,13 +69,15 @@ def _defines_both(use: Occurrence, new: str) -> bool:
     return {use.name, new} <= use.source.macro_directives.keys()
 
 
-def _occurrences(gap: Gap, needles: Needles, wanted: Callable[[str], object]) -> list[Occurrence]:
+def _occurrences(
+    uneditable: UneditablePath, needles: Needles, wanted: Callable[[str], object]
+) -> Iterator[Occurrence]:
     """Find the wanted names in a file that cannot be edited."""
-    text = gap.content or b""
+    text = uneditable.content or b""
     candidates = wanted_words(text, needles.ends_in(text), wanted)
-    source = Source(gap.path, text)
+    source = Source(uneditable.path, text)
     found = occurrences_in(source, candidates)
-    return [other for other in found if not source.is_exempt(other.start)]
+    return (other for other in found if not source.is_exempt(other.start))
 
 
 def _place(occurrence: Occurrence) -> Place:
@@ -75,36 +86,41 @@ def _place(occurrence: Occurrence) -> Place:
     return Place(source.path, line, column, line, column + end - start, name)
 
 
-def _included(project: Project, gaps: Sequence[Gap]) -> set[Gap]:
+def _included(project: Project, uneditables: Sequence[UneditablePath]) -> set[UneditablePath]:
     """Pick the uneditable files that the project's code includes, directly or through each other.
 
     An ignored file that the build generates does not count.
     """
-    by_name: dict[str, list[Gap]] = defaultdict(list)
-    for gap in gaps:
-        if gap.reason != IGNORED or not _is_build_product(project, gap):
-            by_name[posixpath.basename(gap.path)].append(gap)
+    by_name: dict[str, list[UneditablePath]] = defaultdict(list)
+    for uneditable in uneditables:
+        if uneditable.reason != IGNORED or not _is_build_product(project, uneditable):
+            by_name[posixpath.basename(uneditable.path)].append(uneditable)
 
-    def included_by(source: Source) -> Iterator[Gap]:
+    def included_by(source: Source) -> Iterator[UneditablePath]:
         for include in includes_in(source):
             beside = posixpath.join(posixpath.dirname(source.path), include.name)
-            for gap in by_name.get(posixpath.basename(include.name), ()):
+            for uneditable in by_name.get(posixpath.basename(include.name), ()):
                 # Of two headers of one name, the project's own is meant, unless this is nearer.
-                rivals = set(project.includes.files_named(include.name)) - {gap.path}
-                fits = f"/{gap.path}".endswith(f"/{include.name}") and not rivals
-                if fits or posixpath.normpath(beside) == gap.path:
-                    yield gap
+                rivals = set(project.includes.files_named(include.name)) - {uneditable.path}
+                fits = f"/{uneditable.path}".endswith(f"/{include.name}") and not rivals
+                if fits or posixpath.normpath(beside) == uneditable.path:
+                    yield uneditable
 
     naming = map(project.source, list(project.search(by_name, project.code_paths)))
-    first = [gap for source in naming for gap in included_by(source)]
-    return set(walk(first, lambda gap: included_by(Source(gap.path, gap.content or b""))))
+    first = [uneditable for source in naming for uneditable in included_by(source)]
+    return set(
+        walk(
+            first,
+            lambda uneditable: included_by(Source(uneditable.path, uneditable.content or b"")),
+        )
+    )
 
 
-def _is_build_product(project: Project, gap: Gap) -> bool:
+def _is_build_product(project: Project, uneditable: UneditablePath) -> bool:
     """Whether a file has a template in the project, or says that it is generated.
 
     The next build writes it again, from what the run has changed.
     """
-    name = posixpath.basename(gap.path)
+    name = posixpath.basename(uneditable.path)
     has_template = any(name + suffix in project.by_file_name for suffix in (".in", ".cmake"))
-    return has_template or is_generated(Source(gap.path, gap.content or b""))
+    return has_template or is_generated(Source(uneditable.path, uneditable.content or b""))

@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.shared.causes import folded
+from refactor.rewrites.shared.causes import finding_at_all
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
     UnreadableCall,
@@ -41,7 +41,9 @@ def find_names_as_parameters(
                 "To drop every argument there, give the parameter another name. To change only "
                 f"the calls that pass {name}, use --rewrite."
             )
-            yield folded(project, Severity.ERROR, Code.PARAMETER_IS_A_NAME, message, advice, others)
+            yield finding_at_all(
+                project, Severity.ERROR, Code.PARAMETER_IS_A_NAME, message, advice, others
+            )
 
 
 def _argument(use: Occurrence, number: int) -> list[str] | None:

@@ -51,7 +51,7 @@ class Pattern(NamedTuple):
         return name[:kept] + self.new.replace("*", core[len(prefix) : len(core) - len(suffix)])
 
 
-def unsettled_names(patterns: Collection[Pattern]) -> Iterator[str]:
+def names_renamed_again(patterns: Collection[Pattern]) -> Iterator[str]:
     """Yield the old names of the patterns that a second run would apply again.
 
     In a swap or a chain, one pattern's new name is another's old one. A call shape that keeps its

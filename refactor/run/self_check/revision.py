@@ -124,7 +124,7 @@ class Revision:
 
         Left out are the changes of which the rule claims that no macro can misread them.
         """
-        changes = (change for change in self.changes if not change.claims.is_plain)
+        changes = (change for change in self.changes if not change.claims.needs_no_self_check)
         others = (c for c in changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
         return {path: edits for path, edits in edits_by_path(others).items() if path in self._edits}
 

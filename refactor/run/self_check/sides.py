@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from refactor.model.definitions import Definition
-from refactor.model.expansions import Variant, binder, distinct
+from refactor.model.expansions import Variant, definitions_lookup, distinct_forms
 from refactor.model.system_macros import is_predefined
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.preprocessor.expansion import Expander, LookUp
@@ -21,7 +21,7 @@ class Sides:
     def __init__(self, revision: Revision, source: Source, offset: int, variant: Variant) -> None:
         self._revision, self._source, self._offset = revision, source, offset
         self._variant = variant
-        self._bind = binder(revision.project, source, offset)
+        self._bind = definitions_lookup(revision.project, source, offset)
         self._chosen: dict[str, Definition | None] = {}
         self._extra_forms: dict[str, MacroForm] = {}
         # Macros that a rename merges or gives a call shape are meant to expand differently,
@@ -98,7 +98,9 @@ class Sides:
             if name not in revision.retired:
                 # A definition that is cut lay in a dead branch, so no build has it.
                 options = [option for option in options if revision.survivor(option)]
-            self._chosen[name] = self._variant.choose(name, distinct(options)) if options else None
+            self._chosen[name] = (
+                self._variant.choose(name, distinct_forms(options)) if options else None
+            )
         return self._chosen[name]
 
     def _original(self, name: str) -> MacroForm | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from refactor.codes import Code
 from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence, Role
-from refactor.model.pastes import entangled, first_pieces, joined_arguments
+from refactor.model.pastes import first_pieces, joined_arguments, uses_pasted_into_other_names
 from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between
@@ -96,7 +96,7 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
     )
     pieces = (
         *first_pieces(project, revision.vanishing, matters),
-        *entangled(project, respelled, renamed),
+        *uses_pasted_into_other_names(project, respelled, renamed),
     )
     return [piece for piece in pieces if _is_in_reach(revision, piece)]
 

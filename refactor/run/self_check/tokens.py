@@ -18,7 +18,7 @@ from refactor.syntax.cpp.neighbours import code_between, nearest_callee
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
-from refactor.syntax.preprocessor.tokens import bare_commas, code_tokens
+from refactor.syntax.preprocessor.tokens import code_tokens, count_outer_commas
 from refactor.syntax.regions import Regions
 
 _MOST_ALIKE = 20  # calls of one shape that are read, of a macro whose definition is edited
@@ -155,7 +155,7 @@ class TokenCheck:
 
         The expander cannot check that call where the project does not define the macro.
         """
-        if bare_commas(t.text for t in after) > bare_commas(t.text for t in before):
+        if count_outer_commas(t.text for t in after) > count_outer_commas(t.text for t in before):
             callee = nearest_callee(call.source, call.start)
             if self._project.may_be_macro(callee):
                 message = (

@@ -83,7 +83,7 @@ def build_definitions(source: Source) -> list[BuildDefinition]:
     return sorted({(d.start, d.name): d for d in live}.values(), key=lambda d: d.start)
 
 
-def without(source: Source, definition: BuildDefinition) -> Source | None:
+def without_definition(source: Source, definition: BuildDefinition) -> Source | None:
     """Give the file without a definition, or None if deleting it might change anything else.
 
     The other definitions must read as before, and no CMake command may be lost but one that is

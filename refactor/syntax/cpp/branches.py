@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
-from refactor.syntax.preprocessor.conditions import Condition, Conditional, tested_names
+from refactor.syntax.preprocessor.conditions import Condition, Conditional, tested_tokens
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.source import Source, balanced_conditionals, per_source
 
@@ -29,7 +29,7 @@ def condition_since(source: Source, offset: int, since: int) -> Condition:
     """
     condition = source.condition_at(offset)
     outdated = set()
-    for name in tested_names(condition) & source.macro_directives.keys():
+    for name in tested_tokens(condition) & source.macro_directives.keys():
         changes = [
             directive.start
             for directive in source.macro_directives[name]
@@ -37,7 +37,7 @@ def condition_since(source: Source, offset: int, since: int) -> Condition:
         ]
         if changes and _is_tested_after(source, name, changes[0], offset):
             outdated.add(name)
-    return tuple(branch for branch in condition if outdated.isdisjoint(tested_names((branch,))))
+    return tuple(branch for branch in condition if outdated.isdisjoint(tested_tokens((branch,))))
 
 
 def _is_tested_after(source: Source, name: str, start: int, offset: int) -> bool:

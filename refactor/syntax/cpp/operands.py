@@ -182,7 +182,7 @@ def _is_operand_of_tighter(assignment: Node) -> bool:
     return bool(_LOOSE.fullmatch(parent)) and not is_as_loose
 
 
-def is_loose(sketched: str) -> bool:
+def has_outer_operator(sketched: str) -> bool:
     """Whether a sketch is an expression with an operator outside all brackets."""
     node = as_expression(sketched)
     return bool(_LOOSE.fullmatch(node.type)) if node else _may_be_expression(sketched)
@@ -249,7 +249,7 @@ def operator_after(after: Words) -> str:
     return f"{first} a" if first in _BINARY and not (ends_a_type and second != "*") else ""
 
 
-def has_open_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:
+def has_bare_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:
     """Whether `code` has a macro's parameter as a bare operand, as `x` is in `x * 2`.
 
     The operators of an argument would then land among those of the code.
@@ -293,8 +293,8 @@ def is_one_operand(
     if node.type == "comma_expression":
         return not operator_before(before, names) and _may_hold_commas(before, after)
     # What could come apart: the code's own operators, and an argument put in for a parameter.
-    sketches = [sketched] if is_loose(sketched) else []
-    if has_open_parameter(before, code, after, names):
+    sketches = [sketched] if has_outer_operator(sketched) else []
+    if has_bare_parameter(before, code, after, names):
         sketches.append(_LOOSEST)
     if not sketches:
         return True

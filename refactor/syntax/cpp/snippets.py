@@ -88,7 +88,7 @@ def statements_of(text: str) -> list[Node]:
     return [node for node in parts(body) if node.text != b";"]
 
 
-def is_complete(code: Words) -> bool:
+def needs_no_semicolon(code: Words) -> bool:
     """Whether it is statements that need no `;` after them."""
     return construct_of(code) not in (Construct.EMPTY, Construct.PHRASE) and code[-1] in (";", "}")
 

@@ -67,7 +67,7 @@ def names_a_private_type(text: str) -> bool:
     return bool(_UNNAMED.search(text))
 
 
-def class_of_table(text: str) -> str | None:
+def class_of_vtable(text: str) -> str | None:
     """If a symbol is a vtable or its like, name its class."""
     match = _OF_A_CLASS.match(text)
     return match[1] or match[2] if match else None
@@ -88,7 +88,7 @@ def _template_argument(tokens: Tokens) -> Words:
 def read_symbol(text: str) -> Symbol | None:
     """Read a demangled function or variable. A vtable, or text that is neither, gives None."""
     plain = undecorated(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
-    if class_of_table(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
+    if class_of_vtable(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
         return None
     arguments = [
         None if p.arguments is None else tuple(map(_template_argument, p.arguments))

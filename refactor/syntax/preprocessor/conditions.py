@@ -198,6 +198,6 @@ def under(condition: Condition, lines: Sequence[str]) -> list[str]:
     return [*(branch.opening for branch in condition), *lines, *["#endif"] * len(condition)]
 
 
-def tested_names(condition: Condition) -> set[str]:
+def tested_tokens(condition: Condition) -> set[str]:
     """Give the texts of all tokens in a condition's tests: the names, but signs and numbers too."""
     return {token.text for branch in condition for token in code_tokens(encode(branch.test))}

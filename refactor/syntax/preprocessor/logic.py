@@ -43,7 +43,7 @@ def implies(condition: Condition, other: Condition) -> bool:
     return set(other) <= set(condition) or not possible(condition, unless=[other])
 
 
-def beyond(condition: Condition, known: Condition) -> Condition:
+def not_implied_by(condition: Condition, known: Condition) -> Condition:
     """Keep the branches that do not already follow from `known`."""
     return tuple(branch for branch in dict.fromkeys(condition) if not implies(known, (branch,)))
 

@@ -125,7 +125,7 @@ def as_block_comments(gap: str) -> str:
 Tokens = tuple[Token, ...]
 
 
-def bare_commas(words: Iterable[str]) -> int:
+def count_outer_commas(words: Iterable[str]) -> int:
     """Count the commas outside all parentheses, which would separate a macro's arguments."""
     depth = commas = 0
     for word in words:

@@ -51,7 +51,7 @@ class TargetRun:
             if target.name not in self._results and set(target.link) <= set(self._results)
         ]:
             self._runner.each("Linking", ready, link, lambda target: target.name)
-        programs = [t for t in targets if t.run and not self._results[t.name].blocks]
+        programs = [t for t in targets if t.run and not self._results[t.name].stops_the_write]
         # Two Windows programs must not both create Wine's prefix, so all but the first wait.
         later = [target for target in programs if target.is_windows][1:]
         for batch in ([target for target in programs if target not in later], later):
@@ -123,7 +123,7 @@ class TargetRun:
         if not target.is_linked:
             tool = Path(units[0].compiler).name
             return TargetResult(target.name, Stage.COMPILED, f"with {tool}, and not linked")
-        for library in (name for name in target.link if self._results[name].blocks):
+        for library in (name for name in target.link if self._results[name].stops_the_write):
             return TargetResult(target.name, Stage.NOT_BUILT, f"needs {library}")
         if target.is_windows:
             command, tool = [str(build.mingw), "-static"], "MinGW"
@@ -183,7 +183,7 @@ class TargetRun:
         """
         build = self._build
         results = [self._results[target.name] for target in build.active if not target.is_windows]
-        if not build.nvcc or any(result.blocks for result in results):
+        if not build.nvcc or any(result.stops_the_write for result in results):
             return ""
         if reports := self.device_reports:
             total = sum(number for number, _ in reports)

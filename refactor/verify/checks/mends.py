@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pycxxfilt import demangle
 
 from refactor.plan import FailedMend, Mend
-from refactor.syntax.logs.symbols import class_of_table, read_symbol
+from refactor.syntax.logs.symbols import class_of_vtable, read_symbol
 from refactor.verify.change import Change
 from refactor.verify.checks.trees import Unit
 from refactor.verify.machine_code.binutils import run_binutil
@@ -52,10 +52,10 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     # These add text to a file that no unit reads. An export adds none.
     unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
     is_complete = all(unit.object_file for unit in built)
-    unconfirmed = [mend for mend in unbuilt if not mend.is_symbol]
+    unconfirmed = [mend for mend in unbuilt if not mend.must_define_symbol]
     visible: dict[object, bool] = {}  # each defined symbol, with whether it is exported
     try:
-        if any(mend.is_symbol for mend in change.mends):
+        if any(mend.must_define_symbol for mend in change.mends):
             for unit in built:
                 for key, is_exported in _symbols(runner, unit.object_file):
                     visible[key] = visible.get(key, False) or is_exported
@@ -64,7 +64,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     for mend in change.mends:
         is_visible = visible.get(_symbol_key(mend.subject))
         is_right = is_visible or (is_visible is False and not mend.is_export)
-        if is_right or not mend.is_symbol:
+        if is_right or not mend.must_define_symbol:
             if not is_right and mend not in unconfirmed:
                 unconfirmed.append(mend)
         elif mend in unbuilt:
@@ -174,6 +174,6 @@ def _symbol_key(text: str) -> object:
     The return type is left out, as demanglers differ most in that. A vtable, or text that is no
     function or variable, only loses its spaces.
     """
-    if class_of_table(text) or not (symbol := read_symbol(text)):
+    if class_of_vtable(text) or not (symbol := read_symbol(text)):
         return "".join(text.split())
     return symbol.names, symbol.path_arguments, tuple(symbol.parameters or ()), symbol.is_const

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from refactor.model.definitions import Definer, definitions_in
-from refactor.syntax.languages import Language, is_cpp_file, is_template
+from refactor.syntax.languages import Language, is_cpp_file, is_file_template
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.regions import Context
 from refactor.verify.change import Change, State
@@ -32,7 +32,7 @@ class Evidence:
     def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
         """Yield each name that is renamed in a build file or template, and what defines it."""
         source, draft = self._project.source(path), self._state.drafts[path]
-        if source.language is Language.PROSE or (is_cpp_file(path) and not is_template(path)):
+        if source.language is Language.PROSE or (is_cpp_file(path) and not is_file_template(path)):
             return
         starts = {span.old_start for span in draft.spans}
         for occurrence in self._project.macros.occurrences(self._state.renames, [path]):
@@ -74,7 +74,7 @@ class Evidence:
     @cached_property
     def in_options(self) -> Callable[[str], str]:
         """A function that renames, in an option, what the plan renames in build files."""
-        producers = {name: path for name, path, _ in self._edited if not is_template(path)}
+        producers = {name: path for name, path, _ in self._edited if not is_file_template(path)}
         return self._renamer(producers, "the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
@@ -124,5 +124,5 @@ class Evidence:
             path
             for path in self._state.drafts
             if any(project.search([base := posixpath.basename(path)], naming))
-            or (naming and is_template(path) and base.startswith(name))
+            or (naming and is_file_template(path) and base.startswith(name))
         }

@@ -186,7 +186,7 @@ class Probes:
         """Yield directives that pass a probe if a build breaks an assumption here."""
         assumptions, start = self._assumptions, conditional.branches[0].start
         tested = set().union(*map(source.names_tested_by, conditional.branches))
-        if not assumptions.tests or not assumptions.concern(tested):
+        if not assumptions.tests or not assumptions.bear_on_any(tested):
             return
         line = draft.old_lines.at(draft.original_offset(start)) + 1
         in_file = assumptions.in_file(Source(relative_path(file, self._root), draft.original))

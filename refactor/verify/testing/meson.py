@@ -80,7 +80,7 @@ class MesonSuite(Suite):
         unended = Counter(self.listed(view, runner)) - Counter(test.name for test in results)
         ending = tuple(step.output.splitlines())
         results += (TestResult(name, TestStatus.FAILED, ending) for name in unended.elements())
-        if not step.ok and not any(test.blocks for test in results):
+        if not step.ok and not any(test.stops_the_write for test in results):
             results.append(TestResult("meson test", TestStatus.FAILED, ending))
         return results
 

@@ -95,7 +95,7 @@ class Suite:
         return step._replace(output=view.to_user_paths(step.output))
 
 
-def failing_on_findings(command: tuple[str, ...]) -> tuple[str, ...]:
+def with_error_exit_code(command: tuple[str, ...]) -> tuple[str, ...]:
     """Add `--error-exitcode=1` after a memory checker in a command, unless it has that option.
 
     A memory checker exits 0 whatever it finds, unless it is told otherwise.

@@ -25,7 +25,7 @@ from refactor.verify.steps import Runner
 from refactor.verify.testing.blame import blamed, names_after
 from refactor.verify.testing.ctest import CTestSuite
 from refactor.verify.testing.meson import MesonSuite
-from refactor.verify.testing.suite import Built, Suite, failing_on_findings
+from refactor.verify.testing.suite import Built, Suite, with_error_exit_code
 
 _MOST_LINES = 20
 _BUILD = "the whole build"
@@ -42,7 +42,7 @@ def find_suite(build: Build, settings: BuildSettings) -> Suite | None:
         raise UserError(f"cannot find {launcher[0]}, which verify.test-launcher names")
     if launcher and (build.root / launcher[0]).is_file():
         launcher = (str(build.root / launcher[0]), *launcher[1:])  # tests run in other folders
-    command, launcher = failing_on_findings(command), failing_on_findings(launcher)
+    command, launcher = with_error_exit_code(command), with_error_exit_code(launcher)
     if isinstance(build, CMakeBuild):
         return CTestSuite(build, command, launcher)
     if isinstance(build, MesonBuild) and build.folder:
@@ -99,7 +99,7 @@ class Tester:
         build = self._built and self._judge_build(
             self._built, {mend.subject for mend in change.mends}
         )
-        if build and build.blocks:
+        if build and build.stops_the_write:
             return Testing(build)
         tests = self._test(self._after)
         self.ran_on_gpu = any(
@@ -168,7 +168,7 @@ def _shortened(test: TestResult) -> TestResult:
 
 def testing_warnings(testing: Testing) -> Iterator[Finding]:
     """Warn if nothing failed, but the project does not build or no test passed."""
-    if any(step.blocks for step in testing.steps):
+    if any(step.stops_the_write for step in testing.steps):
         return
     if testing.build and testing.build.status is TestStatus.ALREADY_FAILING:
         message = (

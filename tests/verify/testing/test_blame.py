@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from refactor.verify.testing.suite import failing_on_findings
+from refactor.verify.testing.suite import with_error_exit_code
 from tests.support import needs_posix, succeed, table
 
 pytestmark = needs_posix
@@ -110,8 +110,8 @@ def test_a_memory_checkers_finding_fails_the_test(project, need):
 
 
 def test_the_sanitizer_is_told_to_fail_unless_the_user_has():
-    assert failing_on_findings(("/cuda/compute-sanitizer", "--tool=racecheck")) == (
+    assert with_error_exit_code(("/cuda/compute-sanitizer", "--tool=racecheck")) == (
         *("/cuda/compute-sanitizer", "--error-exitcode=1", "--tool=racecheck"),
     )
     own = ("compute-sanitizer", "--error-exitcode", "9")
-    assert failing_on_findings(own) == own
+    assert with_error_exit_code(own) == own

@@ -228,7 +228,7 @@ class CastMender:
             functor
             for other in seen
             for functor in self._functors(other)
-            if functor.is_callable and functor.parameters[1:]
+            if functor.has_call_operator and functor.parameters[1:]
         ]
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
@@ -293,7 +293,7 @@ class CastMender:
     def _step_between(self, pair: TypePair, functor: Functor) -> str:
         """Pick the type to convert through. May raise Left."""
         try:
-            return self._routes.step_between(*pair)
+            return self._routes.intermediate_type(*pair)
         except OpenChoice as choice:
             functions = "" if functor.is_usual else ", functions = true"
             choice.advice = (

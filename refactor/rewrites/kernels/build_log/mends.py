@@ -15,7 +15,7 @@ from refactor.rewrites.left import Left
 from refactor.syntax.logs.compiler import compile_errors
 from refactor.syntax.logs.lines import plain_lines
 from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
-from refactor.syntax.logs.symbols import Symbol, class_of_table, read_symbol
+from refactor.syntax.logs.symbols import Symbol, class_of_vtable, read_symbol
 
 _SIGNS_OF_DATA_MODELS = {
     DataModel.ANY_32: r"__thiscall|\bi[36]86\b|\bWin32[\\/\]]|arm-linux|Hostx\d+.x86",
@@ -47,7 +47,7 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
         than 64-bit Linux, whose symbols are spelled otherwise.
         """
         is_device_code = unresolved[found.subject]
-        return found._replace(is_symbol=model is DataModel.LINUX_64 and not is_device_code)
+        return found._replace(must_define_symbol=model is DataModel.LINUX_64 and not is_device_code)
 
     for finding in changes:
         yield finding.with_mends(map(with_symbol_check, finding.claims.mends))
@@ -97,7 +97,7 @@ def _mend_symbols(
     `unresolved` maps each symbol to whether it is device code that lacks it.
     """
     # A vtable or its like is read as the class that it belongs to.
-    symbols = {text: read_symbol(class_of_table(text) or text) for text in unresolved}
+    symbols = {text: read_symbol(class_of_vtable(text) or text) for text in unresolved}
     readable = [symbol._replace(text=text) for text, symbol in symbols.items() if symbol]
     exporter = Exporter(project, readable)
     instantiator = Instantiator(project, readable, model, exporter, failed)
@@ -108,9 +108,9 @@ def _mend_symbols(
             try:
                 instantiator.instantiate(symbol)
             except AlreadyInstantiated:
-                if is_device_code or not exporter.export_if_hidden(symbol):
+                if is_device_code or not exporter.try_export(symbol):
                     raise
-        elif class_of_table(symbol.text):
+        elif class_of_vtable(symbol.text):
             exporter.export_class(symbol.text, symbol)
         else:
             exporter.export(symbol, is_device_code=is_device_code)

@@ -42,7 +42,7 @@ class Functor(NamedTuple):
     has_more_parameters: bool = False  # all with defaults
 
     @property
-    def is_callable(self) -> bool:
+    def has_call_operator(self) -> bool:
         """Whether its function is an `operator()`."""
         return "operator" in words_of(self.head)
 
@@ -50,7 +50,7 @@ class Functor(NamedTuple):
     def is_usual(self) -> bool:
         """Whether it is nothing but an `operator()`, with two template parameters."""
         is_plain = not self.aliases and not self.has_more_parameters
-        return self.is_callable and is_plain and len(self.parameters) == 2
+        return self.has_call_operator and is_plain and len(self.parameters) == 2
 
     @property
     def full_name(self) -> Namespace:

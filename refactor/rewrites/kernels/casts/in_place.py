@@ -19,7 +19,7 @@ from refactor.rewrites.kernels.casts.options import TypePair
 from refactor.rewrites.kernels.casts.sites import CastSite
 from refactor.rewrites.kernels.casts.specializer import include_types
 from refactor.rewrites.left import Left
-from refactor.rewrites.replacements.replacement import Filled, Part, Replacement
+from refactor.rewrites.replacements.replacement import Part, Replacement, TextWithParts
 from refactor.rewrites.replacements.writer import Writer
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.outline import line_before, outline
@@ -32,7 +32,7 @@ _NAME = "convert_to"
 _CONVERTER = """\
 // A cast, with a specialization for each pair of types that static_cast cannot convert.
 template <typename Out, typename In>
-{marks}constexpr Out {name}(In in) {{
+{annotations}constexpr Out {name}(In in) {{
   return static_cast<Out>(in);
 }}"""
 
@@ -58,7 +58,7 @@ class InPlace:
         if not project.can_edit(path) or site.source.is_exempt(site.whole.start):
             raise Left("its place is exempt, outside PATH or in a file under merge")
         pair = self._with_portable_names(site, pair)
-        via = self._routes.step_between(*pair)
+        via = self._routes.intermediate_type(*pair)
         if table.is_host_only(*pair) and "device" in self._sides(site):
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
         if self._has_fixed_types(site, pair):
@@ -88,7 +88,7 @@ class InPlace:
 
         It is for a pair that only shows once that template is compiled.
         """
-        self._pairs[pair] = self._routes.step_between(*pair)
+        self._pairs[pair] = self._routes.intermediate_type(*pair)
 
     def _with_portable_names(self, site: CastSite, pair: TypePair) -> TypePair:
         """Give a log's pair of types, with the code's own name for each that is the same type.
@@ -138,7 +138,7 @@ class InPlace:
         filled += encode(text).rpartition(encode(OPERAND))[2]
         whole = site.whole.start, site.whole.stop
         replacement = Replacement(
-            site.source, *whole, [Part("X", start, end)], Filled(filled, parts)
+            site.source, *whole, [Part("X", start, end)], TextWithParts(filled, parts)
         )
         written = self._writer.write(replacement)
         return Edit(site.source.path, written.start, written.end, written.text)
@@ -269,7 +269,7 @@ def _callee(functor: Functor, site: CastSite) -> str | None:
     name = functor.name if is_inside else "::" + "::".join(functor.full_name)
     if not functor.class_key and functor.parameters[0] == functor.output_type:
         return f"{name}<{site.target}>"
-    if not site.operand_type or (functor.class_key and not functor.is_callable):
+    if not site.operand_type or (functor.class_key and not functor.has_call_operator):
         return None
     arguments = ", ".join(functor.in_order(site.operand_type, site.target))
     return f"{name}<{arguments}>{'()' if functor.class_key else ''}"

@@ -11,7 +11,7 @@ from refactor.rewrites.kernels.dll_fallback.options import DllFallback
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
 from refactor.syntax.preprocessor.conditions import under
-from refactor.syntax.preprocessor.logic import beyond, implies
+from refactor.syntax.preprocessor.logic import implies, not_implied_by
 from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.source import Source
 
@@ -35,7 +35,7 @@ def add_helper(
     headers = [line for line in lines if line.startswith("#include")]
     code = "\n".join(line for line in lines if line not in headers).strip().splitlines()
     # The helper is wrapped in the `#if` tests that lie between the caller's start and its call.
-    extra = beyond(condition, source.condition_at(first.start))
+    extra = not_implied_by(condition, source.condition_at(first.start))
     offset = line_before(source, first.start)
     helper = source.insert_lines(offset, "\n".join([*under(extra, code), ""]))
     edits = [helper]

@@ -74,7 +74,7 @@ class Exporter:
             raise Left(cause, "Spell that attribute as GCC's own, and run again.", places=places)
         self._mark_class(text, owner)
 
-    def export_if_hidden(self, symbol: Symbol) -> bool:
+    def try_export(self, symbol: Symbol) -> bool:
         """Try to export a symbol. Give False if it is left, as when it is exported already."""
         with suppress(Left):
             self.export(symbol)
@@ -128,7 +128,7 @@ class Exporter:
         mend = Mend(text, path, is_export=True)
         self._findings[path][start] = known.with_mends((*known.claims.mends, mend))
 
-    def is_hidden(self, symbol: Symbol) -> bool:
+    def lacks_export(self, symbol: Symbol) -> bool:
         """Whether neither its declaration nor its class has an export macro."""
         with suppress(Left):
             declared = self.chooser.declarations(symbol)

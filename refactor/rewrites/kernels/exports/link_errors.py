@@ -8,7 +8,7 @@ from refactor.plan import Finding
 from refactor.rewrites.kernels.exports.exporter import Exporter
 from refactor.rewrites.kernels.exports.options import Export
 from refactor.rewrites.left import Left
-from refactor.syntax.logs.symbols import class_of_table, read_symbol
+from refactor.syntax.logs.symbols import class_of_vtable, read_symbol
 
 
 def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding]:
@@ -16,11 +16,11 @@ def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding
 
     Unless `has_macro`, each gets the export macro of its neighbours in place of the rule's.
     """
-    symbols = {text: read_symbol(class_of_table(text) or text) for text in rule.symbols}
+    symbols = {text: read_symbol(class_of_vtable(text) or text) for text in rule.symbols}
     exporter = Exporter(project, list(filter(None, symbols.values())), rule if has_macro else None)
     left: dict[Finding, None] = {}
     for text, symbol in symbols.items():
-        is_vtable = bool(class_of_table(text))
+        is_vtable = bool(class_of_vtable(text))
         try:
             if not symbol or (is_vtable and has_macro):
                 raise Left("it belongs to a class as a whole", "Mark the class.")

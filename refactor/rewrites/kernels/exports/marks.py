@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cache
 
-from refactor.model.export_macros import ExportMacros, declares
+from refactor.model.export_macros import ExportMacros, makes_declarations
 from refactor.model.project import Project
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
@@ -49,6 +49,6 @@ class Marks:
             signature = read_signature(item.tokens)
             heads |= {class_head, signature.head if signature else item.tokens[:1]}
         for macro in filter(None, map(source.macro_of, source.directives)):
-            if declares([token.text for token in macro.body]):
+            if makes_declarations([token.text for token in macro.body]):
                 heads.add(macro.body)
         return sorted(filter(None, map(self.among, heads)), key=lambda mark: mark.start)

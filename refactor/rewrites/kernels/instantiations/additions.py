@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import Catalogue, Entries, Entry
+from refactor.model.templates.catalogue import Catalogue
+from refactor.model.templates.entries import Entries, Entry
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Finding, Mend
 from refactor.rewrites.kernels.instantiations.sites import LineSite, include_types

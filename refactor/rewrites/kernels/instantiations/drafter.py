@@ -5,7 +5,8 @@ from functools import cache
 from itertools import pairwise
 
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import Catalogue, Entry, MacroCall
+from refactor.model.templates.catalogue import Catalogue
+from refactor.model.templates.entries import Entry, MacroCall
 from refactor.model.templates.meanings import Likeness
 from refactor.rewrites.kernels.instantiations.macro_calls import nearest_call, spelled_call
 from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling

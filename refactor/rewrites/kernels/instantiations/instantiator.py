@@ -5,11 +5,8 @@ from functools import cache
 
 from refactor.codes import Code
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import (
-    Catalogue,
-    Entry,
-    word_of,
-)
+from refactor.model.templates.catalogue import Catalogue
+from refactor.model.templates.entries import Entry, word_of
 from refactor.model.templates.meanings import Likeness, SourceNames, without_name
 from refactor.model.types import DataModel
 from refactor.plan import Edit, FailedMend, Finding, Place, Severity
@@ -30,7 +27,7 @@ from refactor.syntax.cpp.signatures import without_default, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.conditions import Branch, spelled
-from refactor.syntax.preprocessor.logic import beyond, possible
+from refactor.syntax.preprocessor.logic import not_implied_by, possible
 from refactor.syntax.preprocessor.tokens import encode, words_of
 
 _PLATFORMS = {
@@ -67,8 +64,8 @@ class Instantiator:
         self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
         self._failed_symbols = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
-        # `Ways` compares these with its own mends, which all have `is_symbol` set.
-        ruled_out = {failure.mend._replace(is_symbol=True) for failure in failed}
+        # `Ways` compares these with its own mends, which all have `must_define_symbol` set.
+        ruled_out = {failure.mend._replace(must_define_symbol=True) for failure in failed}
         self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
 
     def instantiate(self, symbol: Symbol) -> None:
@@ -148,7 +145,7 @@ class Instantiator:
         In a header that exports its other declarations, a new instantiation needs that too.
         """
         if not any(self._exporter.marks.among(entry.signature.head) for entry in made):
-            self._exporter.export_if_hidden(symbol)
+            self._exporter.try_export(symbol)
 
     def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
         """Give an instantiation that lacks it the export macro of its siblings, or its header.
@@ -194,7 +191,7 @@ class Instantiator:
         The log does not say whether the build meets it.
         """
         known = definitions[0].entry.condition if definitions else ()
-        conditions = [beyond(sibling.condition, known) for sibling in siblings]
+        conditions = [not_implied_by(sibling.condition, known) for sibling in siblings]
         if not possible(known, unless=conditions):
             return
         message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"

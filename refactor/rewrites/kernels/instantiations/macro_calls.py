@@ -6,7 +6,7 @@ at a time for as long as the expansion comes nearer.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from refactor.model.templates.catalogue import MacroCall
+from refactor.model.templates.entries import MacroCall
 from refactor.rewrites.kernels.instantiations.matcher import Sibling
 from refactor.syntax.cpp.signatures import Words, tokens_of, words
 from refactor.syntax.preprocessor.tokens import spell, split_list

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
-from refactor.model.templates.catalogue import Entry, result_type
+from refactor.model.templates.entries import Entry, result_type
 from refactor.model.templates.meanings import Likeness, Viewpoint, type_of_literal
 from refactor.syntax.cpp.declarations import used_namespaces
 from refactor.syntax.cpp.signatures import NamePart, TemplateParameter, Words, words

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.system_types import FIXED_WIDTH_INTEGERS, system_header_of
-from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import Likeness, SourceNames, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
@@ -22,7 +22,7 @@ from refactor.syntax.cpp.outline import Namespace, line_after, outline
 from refactor.syntax.cpp.signatures import Words, read_signature, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.logic import beyond, possible
+from refactor.syntax.preprocessor.logic import not_implied_by, possible
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source, per_source
 
@@ -112,7 +112,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
         seen = [definition for definition in found if definition.source in unit.sources] or found
         conditions = [definition.source.condition_at(definition.item.start) for definition in seen]
         if len(conditions) == 1 and possible(known + AS_IN_CPP, unless=conditions):
-            needed += beyond(conditions[0], known + needed + AS_IN_CPP)
+            needed += not_implied_by(conditions[0], known + needed + AS_IN_CPP)
     return needed
 
 

@@ -5,7 +5,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.entries import Entry
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.matcher import (
     ArgumentPosition,

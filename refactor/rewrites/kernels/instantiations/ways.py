@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from refactor.model.project import Project
-from refactor.model.templates.catalogue import Catalogue, Entry, MacroCall, word_of
+from refactor.model.templates.catalogue import Catalogue
+from refactor.model.templates.entries import Entry, MacroCall, word_of
 from refactor.model.templates.meanings import Likeness, SourceNames
 from refactor.model.types import DataModel
 from refactor.plan import Mend
@@ -142,7 +143,7 @@ class Ways:
 
         def export_class(head: Tokens) -> str | None:
             """Do the same, but only if the symbol is not exported through its declaration."""
-            return export(head) if self._exporter.is_hidden(matcher.symbol) else None
+            return export(head) if self._exporter.lacks_export(matcher.symbol) else None
 
         options: Sequence[TemplateDefinition | None] = definitions or (None,)
         for definition in options:

@@ -44,7 +44,7 @@ class Routes:
     def __init__(self, project: Project, table: ConversionTable) -> None:
         self._project, self.table = project, table
 
-    def step_between(self, source: str, target: str) -> str:
+    def intermediate_type(self, source: str, target: str) -> str:
         """Pick the type to convert through, or give `BY_THE_TABLE` if the table knows both types.
 
         Raise OpenChoice if several types would do or the value may narrow, and Left if none does.

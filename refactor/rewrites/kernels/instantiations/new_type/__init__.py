@@ -37,7 +37,7 @@ def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
 def _revised(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
     """Give the rule with the copies ruled out that verification found not to compile."""
     # This rule's mends name no symbol. Those that do are a build log's.
-    failed = (failure for failure in verdicts.failed if not failure.mend.is_symbol)
+    failed = (failure for failure in verdicts.failed if not failure.mend.must_define_symbol)
     return rule._replace(failed=tuple(dict.fromkeys([*rule.failed, *failed])))
 
 

@@ -10,8 +10,8 @@ from refactor.model.definitions import Definition
 from refactor.model.expansions import final_uses
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
-from refactor.model.templates.catalogue import Entries, Entry
 from refactor.model.templates.census import Census, is_instance
+from refactor.model.templates.entries import Entries, Entry
 from refactor.model.types import qualified_names
 from refactor.plan import Attention, Claims, Edit, Finding, Mend, Place, Severity
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
@@ -26,7 +26,7 @@ from refactor.syntax.cpp.outline import split_items
 from refactor.syntax.cpp.scopes import Scope, blocks_around, is_in_initializer
 from refactor.syntax.preprocessor.conditions import Condition, spelled
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
-from refactor.syntax.preprocessor.logic import beyond
+from refactor.syntax.preprocessor.logic import not_implied_by
 from refactor.syntax.preprocessor.tokens import Tokens, decode, encode, split_list
 from refactor.syntax.source import Source
 
@@ -99,7 +99,7 @@ class _Copier:
         site = self._site_beside(sibling)
         if not (fresh := self._not_yet_existing(site, made)):
             return
-        mend = Mend(f"{self._wish}: {text}", source.path, text, is_symbol=False)
+        mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
         if len(fresh) < len(made):
             self._extend_call(sibling, site, [place.tokens for place in places])
         elif not self._has_failed(mend, source, origin.start):
@@ -224,7 +224,7 @@ class _Copier:
         if not self._project.can_edit(source.path):
             raise Left("its list of types is outside PATH", "Widen PATH.")
         text = decode(source.data[source.line_start(start) : edit.start] + edit.text)
-        mend = Mend(f"{self._wish}: {text}", source.path, text, is_symbol=False)
+        mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
         if self._has_failed(mend, source, start) or any(edit in c.edits for c in self._changes):
             return
         for site, entries in additions:
@@ -238,7 +238,7 @@ class _Copier:
                 group=source.path,
                 attention=Attention.INSERTED,
                 code=Code.INSTANTIATED,
-                claims=Claims(mends=(mend,), is_plain=True),
+                claims=Claims(mends=(mend,), needs_no_self_check=True),
             )
         )
 
@@ -339,7 +339,7 @@ class _Copier:
             top = site._replace(scope=site.scope._replace(offset=0))
             site = outside_of(site, of_old + condition_for_types(top, [self._types.old]))
         known = sibling.source.condition_at(site.scope.offset)
-        site = site._replace(condition=beyond(of_new, known))
+        site = site._replace(condition=not_implied_by(of_new, known))
         return site._replace(
             condition=site.condition + condition_for_types(site, [self._types.new])
         )
@@ -363,8 +363,7 @@ class _Copier:
         """Yield the changes, then one warning for each cause that left the new type out."""
         yield from self._changes
         for found in self._additions.findings():
-            # `is_plain` tells the self-check that it need not expand these edits.
-            yield found._replace(claims=found.claims._replace(is_plain=True))
+            yield found._replace(claims=found.claims._replace(needs_no_self_check=True))
         for error, places in self._not_compiling.items():
             self._left[f"it does not compile: {error}", "Mend that, and run again."] = places
         for (cause, advice), (first, *others) in self._left.items():

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from refactor.model.templates.catalogue import Entry
+from refactor.model.templates.entries import Entry
 from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.source import balanced_conditionals

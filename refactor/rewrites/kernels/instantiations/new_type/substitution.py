@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from refactor.model.templates.catalogue import Entry
 from refactor.model.templates.census import Census
+from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish

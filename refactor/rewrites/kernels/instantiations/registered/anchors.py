@@ -15,7 +15,7 @@ from refactor.rewrites.kernels.instantiations.registered.missing import MissingI
 from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.syntax.cpp.outline import Item, Namespace, line_after
 from refactor.syntax.preprocessor.conditions import Branch, Condition
-from refactor.syntax.preprocessor.logic import beyond, implies
+from refactor.syntax.preprocessor.logic import implies, not_implied_by
 
 
 class PlacedCall(NamedTuple):
@@ -45,7 +45,7 @@ class Anchors:
             if call and (not anchor or call.namespace == anchor.namespace):
                 site = self._after(anchor) if anchor else self._at_the_end(call.namespace)
                 known = self._source.condition_at(offset) + self._guard_is_defined
-                return PlacedCall(site, call, beyond(missing.condition, known))
+                return PlacedCall(site, call, not_implied_by(missing.condition, known))
         return None
 
     def _after(self, anchor: Item) -> LineSite:

@@ -19,7 +19,7 @@ from refactor.rewrites.kernels.instantiations.registered.signatures import (
 from refactor.rewrites.kernels.instantiations.registered.statements import InstantiationStatement
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.tree import parameter_types
-from refactor.syntax.preprocessor.conditions import Branch, Condition, negation, tested_names
+from refactor.syntax.preprocessor.conditions import Branch, Condition, negation, tested_tokens
 from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import Kind, Token, encode, spell, words_of
 
@@ -112,7 +112,7 @@ def _obstacle(
     """
     if any(possible(guard + registered.condition + rival) for rival in maybe_same):
         return "in some builds it would duplicate one that is there"
-    for name in sorted(tested_names(registered.condition)):
+    for name in sorted(tested_tokens(registered.condition)):
         if any(
             d.start > registration.origin.start for d in file.source.macro_directives.get(name, ())
         ):

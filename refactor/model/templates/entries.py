@@ -1,0 +1,171 @@
+"""One declaration of a template or an instantiation, as the catalogue holds it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from refactor.model.templates.meanings import SourceNames, Viewpoint, without_name
+from refactor.syntax.cpp.outline import Item
+from refactor.syntax.cpp.signatures import (
+    Signature,
+    Words,
+    words,
+)
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.source import Source
+
+
+class MacroCall(NamedTuple):
+    """A macro's name, with the words of each argument."""
+
+    name: str
+    arguments: tuple[Words, ...]
+
+
+class Entry(NamedTuple):
+    """One declaration, as a file has it or as a macro makes it."""
+
+    signature: Signature
+    scope: Viewpoint
+    origin: Item  # as the file spells it
+    calls: tuple[MacroCall, ...] = ()  # all that the origin expands through, outermost first
+    is_closed: bool = True  # whether it ends in a `;` or a `}`
+    has_partial_paste: bool = False  # whether a paste joins only a part of an argument
+    variant_condition: Condition = ()  # what selects the definitions of its macros that make it
+
+    @property
+    def source(self) -> Source:
+        return self.scope.unit.source
+
+    @property
+    def macros(self) -> list[str]:
+        return [call.name for call in self.calls]
+
+    @property
+    def template(self) -> str:
+        """The name of the outermost template that it belongs to."""
+        path = self.signature.path
+        return next((part for part in path if part.arguments is not None), path[-1]).name
+
+    @property
+    def full_condition(self) -> Condition:
+        """The `#if`s around its text, and those around the macro definitions that make it."""
+        return self.condition + self.variant_condition
+
+    @property
+    def is_listed_specialization(self) -> bool:
+        """Whether a macro defines it with `template <>`, as one of a list."""
+        return bool(self.calls) and self.signature.is_specialization and self.signature.has_body
+
+    @property
+    def condition(self) -> Condition:
+        """The `#if`s around the text that makes it."""
+        offset = self.origin.start if self.origin.tokens else self.scope.offset
+        return self.scope.unit.source.condition_at(offset)
+
+    @property
+    def defines(self) -> bool:
+        """Whether a unit may have it only once."""
+        signature = self.signature
+        is_plain = signature.has_body and not signature.headers
+        return (
+            is_plain
+            or signature.is_specialization
+            or (signature.is_instantiation and not signature.is_extern)
+        )
+
+    @property
+    def argument_meanings(self) -> list[object]:
+        """The resolved types and values of its template arguments, then of its parameters."""
+        parts = range(len(self.signature.path))
+        return [
+            *(meaning for part in parts for meaning in self._arguments(part)),
+            *self._parameters,
+        ]
+
+    def as_seen_from(self, unit: SourceNames) -> "Entry":
+        """Give this entry with its names looked up in `unit`, as for another platform."""
+        return self._replace(scope=self.scope._replace(unit=unit))
+
+    def is_same_as(self, other: "Entry") -> bool:
+        mine, others = self.signature, other.signature
+        is_alike = (mine.names, mine.is_extern) == (others.names, others.is_extern)
+        return is_alike and self.argument_meanings == other.argument_meanings
+
+    def clashes_with(self, other: "Entry") -> bool:
+        """Whether one unit cannot have both: they are one thing, or a class and its member."""
+        outer, inner = sorted((self, other), key=lambda entry: not entry.signature.is_class)
+        name, names = outer.signature.names[-1], inner.signature.names
+        if outer.signature.is_class and name in names:
+            return outer._arguments(-1) == inner._arguments(names.index(name)) != []
+        if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
+            return True  # `extern "C"` functions cannot be overloaded
+        if (name, outer._parameters) != (names[-1], inner._parameters):
+            return False
+        is_deduced = not all(entry.signature.path[-1].arguments for entry in (self, other))
+        # Deduced template arguments may show in nothing but the result type.
+        if is_deduced and self._result != other._result:
+            return False
+        # Compare the names from the end, as one may have more qualifiers.
+        parts = range(-min(len(names), len(outer.signature.names)), 0)
+        pairs = ((outer._arguments(part), inner._arguments(part)) for part in parts)
+        return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
+
+    def _arguments(self, part: int) -> list[object]:
+        """The meanings of the template arguments in one part of its qualified name."""
+        return [self.scope.meaning(words(a)) for a in self.signature.path[part].arguments or ()]
+
+    @property
+    def _result(self) -> object:
+        """The meaning of its result's type, which may trail after `->`."""
+        signature = self.signature
+        return self.scope.meaning(
+            result_type(words(signature.trailing_result[1:] or signature.head))
+        )
+
+    @property
+    def _parameters(self) -> list[object]:
+        """The meanings of its parameters' types."""
+        spelled = self.signature.parameters or ()
+        return [self.scope.meaning(without_name(words(tokens))) for tokens in spelled]
+
+
+def result_type(head: Words) -> Words:
+    """Give the result type in a function's head, without `inline` and attributes.
+
+    An export macro may have expanded to such attributes.
+    """
+    kept: list[str] = []
+    depth = 0
+    for word in head:
+        is_attribute = word in ("__attribute__", "__declspec", "inline", "__host__", "__device__")
+        depth += word == "("
+        if not depth and not is_attribute:
+            kept.append(word)
+        depth -= word == ")"
+    return tuple(kept)
+
+
+def word_of(template: str) -> str:
+    """Give the word by which a search finds a name: itself, or `operator` for `operator+`."""
+    return template if template.isidentifier() else "operator"
+
+
+class Entries:
+    """Some entries, found by any part of their names."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.all: list[Entry] = []
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        self.extend(entries)
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            for name in entry.signature.names:
+                self._numbers[name].append(len(self.all))
+            self.all.append(entry)
+
+    def mentioning(self, names: Iterable[str]) -> list[Entry]:
+        """List, in order, the entries that have one of these words in their qualified name."""
+        numbers = {number for name in names for number in self._numbers.get(name, ())}
+        return [self.all[number] for number in sorted(numbers)]

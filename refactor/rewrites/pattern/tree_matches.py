@@ -1,0 +1,130 @@
+"""Matches a pattern in parsed code, where tree-sitter's nodes say how far each part reaches."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.rewrites.pattern.matches import (
+    Match,
+    PlaceholderEnds,
+    ways_to_fit,
+)
+from refactor.syntax.cpp.context import BODIES, is_declared
+from refactor.syntax.cpp.fragments import (
+    Fragment,
+    alone,
+)
+
+_WHOLE = re.compile(
+    r"\w+_(expression|statement|literal)|for_range_loop|declaration|(type_|qualified_)?identifier"
+    r"|(template|primitive|dependent)_type|type_descriptor|sized_type_specifier|template_function"
+    r"|this|true|false|null|nullptr|concatenated_string|initializer_list|decltype"
+)
+
+_HOLDING_NO_WHOLE = ("sized_type_specifier", "lambda_capture_specifier")
+
+_PARTS_OF_NAMES = ("qualified_identifier", "template_type", "template_function", "template_method")
+
+
+@lru_cache(maxsize=1 << 14)
+def match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[Match], bool]:
+    """Match a cast that is cut out of its file, and say whether it parses.
+
+    `plain` is `data` with blank comments and literals. Offsets count from the cast's start.
+    """
+    return matches_in(pattern, data, alone(plain, 0), 0)
+
+
+def matches_in(
+    pattern: CodePattern, data: bytes, fragment: Fragment, anchor: int
+) -> tuple[list[Match], bool]:
+    """Give the match whose first fixed token is at `anchor`, if any, and whether the code parses.
+
+    The nodes around that token are tried from the inside out.
+    """
+    root, shift = fragment.root, fragment.shift
+
+    def is_argument(node: Node) -> bool:
+        """Whether a node may be an argument misread as a parameter, like `f(a)` in `T x(f(a));`."""
+        return node.type == "parameter_declaration" and pattern.elements[-1].text == ")"
+
+    def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
+        """Yield each offset at which a placeholder may end, with the kind of node that it holds."""
+        for node in _starting_at(root, start - shift):
+            if not element.is_list and (_WHOLE.fullmatch(node.type) or is_argument(node)):
+                yield node.end_byte + shift, node.type
+            is_item = element.is_list and node.parent and node.parent.type.endswith("_list")
+            item = node if is_item and node.is_named else None
+            while item:
+                yield item.end_byte + shift, ""
+                item = item.next_named_sibling
+
+    found: list[Match] = []
+    node = root.descendant_for_byte_range(anchor - shift, anchor - shift + 1)
+    while node and (parent := node.parent):
+        start, end = node.start_byte + shift, node.end_byte + shift
+        if part := _part_of_chain(pattern, data, node, fragment, anchor, ends):
+            found.append(part)
+            break
+        # A pattern that starts with a fixed token cannot start before it, though a chain may.
+        is_past = start < anchor and not pattern.first_fixed and not _is_link(pattern, parent)
+        if start < fragment.start or is_past:
+            break
+        is_whole = _is_whole(node, parent) or is_argument(node)
+        if end <= fragment.end and is_whole and not parent.has_error:
+            ways = ways_to_fit(pattern.elements, data, start, ends, ())
+            if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
+                is_body = parent.type in BODIES and pattern.category is Category.STATEMENT
+                found.append(Match(start, end, bindings, node.type, is_body))
+                break
+        node = parent
+    return found, not root.has_error
+
+
+def _is_link(pattern: CodePattern, node: Node) -> bool:
+    """Whether a node joins two operands by the pattern's own logical operator."""
+    operator = node.child_by_field_name("operator") if pattern.chain else None
+    return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
+
+
+def _part_of_chain(
+    pattern: CodePattern,
+    data: bytes,
+    node: Node,
+    fragment: Fragment,
+    anchor: int,
+    ends: PlaceholderEnds,
+) -> Match | None:
+    """Match the last operands of a chain of `&&`, or of its like, that ends with `node`.
+
+    `a && b && c` holds `b && c`, though its tree has no node for that.
+    """
+    end, link = node.end_byte + fragment.shift, node.children[0] if node.children else node
+    while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:
+        start = link.children[-1].start_byte + fragment.shift
+        if start <= anchor:
+            ways = ways_to_fit(pattern.elements, data, start, ends, ())
+            if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
+                return Match(start, end, bindings, node.type)
+        link = link.children[0]
+    return None
+
+
+def _starting_at(root: Node, offset: int) -> Iterator[Node]:
+    """Yield the nodes that start at an offset, the innermost first."""
+    node = root.descendant_for_byte_range(offset, offset + 1)
+    while node and node.start_byte == offset:
+        yield node
+        node = node.parent
+
+
+def _is_whole(node: Node, parent: Node) -> bool:
+    """Whether a node is a whole expression, type or statement, and no name being declared."""
+    if not _WHOLE.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
+        return False
+    if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):
+        return False
+    return not node.type.endswith("identifier") or not is_declared(node, parent)
