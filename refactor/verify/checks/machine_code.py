@@ -57,6 +57,7 @@ class UnitChange(NamedTuple):
     unit: Unit
     runs: tuple[range, ...]  # of states, from `start` to `stop`; tokens prove the other steps
     architectures: tuple[str, ...]
+    is_trial: bool
 
 
 class _UnitState(NamedTuple):
@@ -74,6 +75,7 @@ class CodeComparer:
         self._compiler = Compiler(runner, launcher)
         self._is_under_ccache = program_name(launcher or "") == "ccache"
         self._last = trees.change.last
+        self._rejected: set[_UnitState] = set()
 
     def compare_all(self, changes: Sequence[UnitChange]) -> list[Compared]:
         """Compare each unit's machine code at the two ends of each range of states that changes it.
@@ -81,12 +83,10 @@ class CodeComparer:
         All of those compiles run in parallel, so that one large unit takes less time.
         """
         readable = [change for change in changes if _gives_elf(change.unit)]
-        jobs = [
-            _UnitState(change, state)
-            for change in readable
-            for run in change.runs
-            for state in (run.stop, run.start)
-        ]
+        runs = [(change, run) for change in readable for run in change.runs]
+        # The earlier states go first, since one that does not compile spares the later one.
+        jobs = [_UnitState(change, run.start) for change, run in runs]
+        jobs += (_UnitState(change, run.stop) for change, run in runs)
         made = self._runner.each("Compiling to compare", jobs, self._try_compile, self._name)
         objects = dict(zip(jobs, made, strict=True))
 
@@ -128,14 +128,19 @@ class CodeComparer:
 
     def _try_compile(self, job: _UnitState) -> _Object | Incomparable:
         """Compile one state of a unit for comparing, or give the cause that it cannot be."""
-        unit, _, architectures = job.change
+        unit, runs, architectures, is_trial = job.change
+        starts = (_UnitState(job.change, run.start) for run in runs if run.stop == job.state)
+        # A trial still needs the later state, to tell whether it fails on both sides.
+        if not is_trial and not self._rejected.isdisjoint(starts):
+            return Incomparable("there is nothing to compare it with")
         # If the unit is optimised anyway, this compile of the last state can replace its usual one.
         stands_for_build = is_optimised(unit.command) and job.state == self._last
         try:
             return self._compile(unit, job.state, architectures, stands_for_build)
-        except Incomparable as cause:
+        except _Rejected as cause:
+            self._rejected.add(job)
             return cause
-        except TimedOut as cause:
+        except (Incomparable, TimedOut) as cause:
             return Incomparable(str(cause))
 
     def _compile(

@@ -209,7 +209,9 @@ def _change_to_compare(job: Job) -> UnitChange | None:
         return None
     if survey.differences or survey.timed_out or survey.is_identical:
         return None
-    return UnitChange(job.unit, survey.unproved, tuple(survey.architectures))
+    return UnitChange(
+        job.unit, survey.unproved, tuple(survey.architectures), is_trial=bool(job.trial_label)
+    )
 
 
 def _with_fixed_units_excused(results: list[UnitResult]) -> list[UnitResult]:

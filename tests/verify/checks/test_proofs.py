@@ -247,3 +247,15 @@ def test_skipped_lines_are_compiled_only_while_the_proof_can_hold(project, need,
     _, verification = verified(project, *CASTS, "--prove")
     assert verification["proved"] == is_tried
     assert any(unit["variant"] for unit in verification["units"]) == is_tried
+
+
+def test_a_unit_that_did_not_compile_is_compiled_once_after_the_change(project, tmp_path):
+    (counter := tmp_path / "counter").write_text(
+        f'#!/bin/sh\necho >> {tmp_path}/calls\nexec "$@"\n'
+    )
+    counter.chmod(0o755)
+    with_build(project, {"a.cc": "int New(int);\nint F() { return Old(1); }\n"}, "g++")
+    options = "--rewrite", "Old($X)=>New($X)", "--verify", "-j1", "--launcher", counter
+    status, verification = verified(project, *options)
+    assert (status, [unit["status"] for unit in verification["units"]]) == (0, ["fixed"])
+    assert (tmp_path / "calls").read_text().count("\n") == 3  # the other two are before the change
