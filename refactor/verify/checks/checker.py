@@ -83,8 +83,11 @@ class Checking:
         self._read.update(*(survey.files for survey in touched.values()))
         results = self._build(touched, is_required)
         # If a proof is needed and a unit of the build is not proved, trials cannot help.
-        if not self._needs_proof or all(result.is_proved for result in results):
-            self._trials.compile(self.builder, needs_proof=self._needs_proof)
+        can_pass = not self._needs_proof or all(result.is_proved for result in results)
+        if can_pass and self._trials.need_compiling:
+            with self._trees.probed(self._probes, files):
+                jobs = self._trials.worth_compiling()
+            self._trials.compile(jobs, self.builder, needs_proof=self._needs_proof)
         self._compared |= self._trials.compared
         self._built |= self._trials.built
         self._read |= self._trials.read
@@ -133,6 +136,7 @@ class Checking:
     ) -> tuple[UnitResult, ...]:
         """Compile the units, and note which changed lines those that build have read."""
         jobs = [Job(unit, survey, is_required) for unit, survey in surveys.items()]
+        jobs.sort(key=_likely_cost, reverse=True)  # so that no slow one is left to run alone
         results = self.builder.build_all("Compiling", jobs)
         for job, result in zip(jobs, results, strict=True):
             if job.survey and result.status.builds:
@@ -203,6 +207,11 @@ class Checking:
                 )
                 advice = "Leave it out with --rename NAME=NAME, or add --test to link."
                 yield project.warning(Code.NAME_IN_USE, use.path, use.start, message, advice)
+
+
+def _likely_cost(job: Job) -> tuple[bool, int]:
+    """Rank a unit by how long it compiles: nvcc is the slowest, and after that size tells."""
+    return job.unit.command.is_nvcc, job.survey.size if job.survey else 0
 
 
 def _differing_words(old: str, new: str) -> tuple[str, str]:

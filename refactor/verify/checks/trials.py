@@ -5,6 +5,7 @@ A trial counts only if it works on the unchanged tree, under the old names.
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from refactor.platforms import relative_path
 from refactor.verify.checks.coverage import Line
@@ -25,6 +26,14 @@ from refactor.verify.outcome import Equivalence, Status, UnitResult
 from refactor.verify.steps import Runner
 
 
+class _Queued(NamedTuple):
+    """A trial whose lines only a compile can check."""
+
+    unit: Unit  # with the switches in its commands
+    label: str
+    lines: list[Line]
+
+
 class Trials:
     """Preprocesses and compiles units under other switches, to reach skipped lines."""
 
@@ -39,7 +48,7 @@ class Trials:
     ) -> None:
         self._trees, self._runner, self._reader = trees, runner, reader
         self._renames_of_undefined, self._mingw, self._stubs = renames_of_undefined, mingw, stubs
-        self._to_compile: list[Job] = []
+        self._to_compile: list[_Queued] = []
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
         self.read: set[Path] = set()
@@ -106,16 +115,39 @@ class Trials:
             self.read.update(survey.files)
         if any(line.needs_build for line in trial.lines) and not self._reader.is_quick:
             unit = with_switches(unit, switches, change, self._renames_of_undefined)
-            self._to_compile.append(Job(unit, self._reader.read_last(unit), trial_label=label))
+            self._to_compile.append(_Queued(unit, label, trial.lines))
         return True
 
-    def compile(self, builder: UnitBuilder, *, needs_proof: bool) -> None:
+    @property
+    def need_compiling(self) -> bool:
+        return bool(self._to_compile)
+
+    def worth_compiling(self) -> list[Job]:
+        """Preprocess the queued trials, and give those that come to a line which one is meant for.
+
+        A header may overrule a switch, and the compile would then only repeat the unit's own.
+        """
+        queued = self._to_compile
+        surveys = self._runner.each(
+            "Preprocessing switches",
+            queued,
+            lambda trial: self._reader.read_last(trial.unit),
+            lambda trial: trial.label,
+        )
+        wanted = {probe for trial in queued for line in trial.lines for probe in line.probes}
+        return [
+            Job(trial.unit, survey, trial_label=trial.label)
+            for trial, survey in zip(queued, surveys, strict=True)
+            if survey.final & wanted
+        ]
+
+    def compile(self, jobs: list[Job], builder: UnitBuilder, *, needs_proof: bool) -> None:
         """Compile the trials whose edits tokens cannot prove, and note the lines that they cover.
 
         With `needs_proof`, a trial whose machine code cannot be compared covers no line.
         """
-        results = builder.build_all("Compiling switches", self._to_compile)
-        for job, result in zip(self._to_compile, results, strict=True):
+        results = builder.build_all("Compiling switches", jobs)
+        for job, result in zip(jobs, results, strict=True):
             code = result.machine_code
             is_compared = bool(code and not code.obstacle)
             if result.status is Status.BROKEN or is_compared:

@@ -45,6 +45,7 @@ class UnitSurvey(NamedTuple):
     is_identical: bool = False  # in every token and flag; only `--quick` asks
     unproved: tuple[range, ...] | None = None  # steps between states; None if it was not read
     architectures: Sequence[str] = ()
+    size: int = 0  # in bytes, once preprocessed
 
 
 class UnitReader:
@@ -193,7 +194,10 @@ class UnitReader:
         survey.files.update(*(run.files for run in runs.values()))
         if not flags:
             unproved = self._unproved(unit, survey.files, proved, preprocess)
-            survey = survey._replace(unproved=unproved, architectures=first.architectures)
+            size = sum(len(side.text) for side in first.sides)
+            survey = survey._replace(
+                unproved=unproved, architectures=first.architectures, size=size
+            )
         return survey, bool(first.failure)
 
     def _with_pairs_compared(

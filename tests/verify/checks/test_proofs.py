@@ -249,6 +249,14 @@ def test_skipped_lines_are_compiled_only_while_the_proof_can_hold(project, need,
     assert any(unit["variant"] for unit in verification["units"]) == is_tried
 
 
+def test_a_trial_that_reaches_no_changed_line_is_not_compiled(project):
+    source = "#define SET\nint f(long x) { return static_cast<int>(x); }\n"
+    source += "#ifndef SET\nlong g(int x) { return static_cast<long>(x); }\n#endif\n"
+    with_build(project, {"a.cc": source, "to.h": functor(space="")}, "g++", "-O2")
+    _, verification = verified(project, *CASTS, "--prove")
+    assert [unit["variant"] for unit in verification["units"]] == [None]
+
+
 def test_a_unit_that_did_not_compile_is_compiled_once_after_the_change(project, tmp_path):
     (counter := tmp_path / "counter").write_text(
         f'#!/bin/sh\necho >> {tmp_path}/calls\nexec "$@"\n'
