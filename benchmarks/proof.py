@@ -1,7 +1,7 @@
 """Usage: python -m benchmarks.proof BUILD_DIR OPTION...
 
-Run it in a configured project. It times `apply --prove` with these options against compiling the
-touched units once, and gives the share of their functions that is proved.
+Run it in a configured project. It times `apply` with these options, with and without `--prove`,
+against compiling the touched units once, and gives the share of their functions that is proved.
 """
 
 import json
@@ -23,20 +23,28 @@ app = typer.Typer()
 @app.command(context_settings={"ignore_unknown_options": True})
 def main(build: Path, options: list[str]) -> None:
     prepare()
-    command = ["pdrefactor", "apply", *options, "--prove", f"-p{build}", "--dry-run"]
-    started = time.perf_counter()
-    run = subprocess.run([*command, "--output-format=json"], stdout=subprocess.PIPE)
-    seconds = time.perf_counter() - started
-    (verification,) = json.loads(run.stdout)["verification"]
+    command = ["pdrefactor", "apply", *options, "--dry-run", "--output-format=json"]
+    planning, _ = _timed(command)
+    whole, output = _timed([*command, "--prove", f"-p{build}"])
+    (verification,) = json.loads(output)["verification"]
     touched = {Path(unit["path"]).resolve() for unit in verification["units"]}
     plain = _compile_once(build, touched)
-    print(f"{len(touched)} units: {plain:.1f} s; --prove: {seconds:.1f} s, {seconds / plain:.2f}x")
+    print(f"{len(touched)} units: {plain:.1f} s")
+    for label, took in (("--prove adds", whole - planning), ("The whole run", whole)):
+        print(f"{label}: {took:.1f} s, {took / plain:.2f}x")
     units = [unit["machine_code"] for unit in verification["units"] if unit["machine_code"]]
     for kind in ("kernel", "function"):
         same = sum(unit[f"same_{kind}s"] for unit in units)
         other = sum(found["kind"] == kind for unit in units for found in unit["differences"])
         print(f"{same:,} of {same + other:,} {kind}s are the same")
     print("Proved" if verification["proved"] else "Not proved")
+
+
+def _timed(command: list[str]) -> tuple[float, bytes]:
+    """Give the seconds that a command takes, and what it prints."""
+    started = time.perf_counter()
+    run = subprocess.run(command, stdout=subprocess.PIPE)
+    return time.perf_counter() - started, run.stdout
 
 
 def _compile_once(build: Path, sources: set[Path]) -> float:

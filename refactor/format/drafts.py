@@ -177,6 +177,7 @@ class _FileFormatter:
 
     @cached_property
     def query_after(self) -> LayoutQuery:
+        """The question to clang-format about the edited lines, except those of huge statements."""
         return self._ask_about_new_text(self._short_stretches)
 
     @cached_property

@@ -19,7 +19,7 @@ class RuleKind(NamedTuple):
     from_flags: Callable[[Flags], Any] = lambda _: None  # the rule that flags amount to, if any
     with_flags: Callable[[Any, Flags], Any] = lambda options, _: options
     describe: Callable[[Any], Iterable[str]] = lambda _: ()
-    as_keys: Callable[[Any], dict[str, Any]] = lambda _: {}  # for --save
+    as_rule_file_keys: Callable[[Any], dict[str, Any]] = lambda _: {}  # for --save
     needed_by: tuple[str, ...] = ()  # flags that mean nothing unless a rule of this kind is active
     # Whether the default pack's rules of this kind join a --build-log with this text.
     mends_log: Callable[[str], bool] = lambda _: False

@@ -30,7 +30,7 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     Nothing is added if the file holds them already.
     """
     given = (rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE)
-    if not (rules := [rule for rule in given if KINDS[rule.kind].as_keys(rule.options)]):
+    if not (rules := [rule for rule in given if KINDS[rule.kind].as_rule_file_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
     if again := [
@@ -98,7 +98,11 @@ def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
 def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
     """Add a rule to the settings under a free id, unless they have its like already."""
     keys: dict[str, Any] = {"kind": rule.kind}
-    keys |= {key: value for key, value in KINDS[rule.kind].as_keys(rule.options).items() if value}
+    keys |= {
+        key: value
+        for key, value in KINDS[rule.kind].as_rule_file_keys(rule.options).items()
+        if value
+    }
     keys |= {"add-include": list(rule.includes)} if rule.includes else {}
     known = document.unwrap().get("rules", {})
     if keys in known.values():

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 
 from refactor.model.project import Project
 from refactor.plan import Finding
-from refactor.rewrites.guards.options import Guards, as_keys, describe, from_flags, read_options
+from refactor.rewrites.guards.options import (
+    Guards,
+    as_rule_file_keys,
+    describe,
+    from_flags,
+    read_options,
+)
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
 
@@ -15,4 +21,11 @@ def _find(project: Project, rule: Guards, _: Origin) -> Iterable[Finding]:
     return find_changes(project, rule)
 
 
-KIND = RuleKind("guards", read_options, _find, from_flags, describe=describe, as_keys=as_keys)
+KIND = RuleKind(
+    "guards",
+    read_options,
+    _find,
+    from_flags,
+    describe=describe,
+    as_rule_file_keys=as_rule_file_keys,
+)

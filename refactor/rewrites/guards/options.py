@@ -44,7 +44,7 @@ def from_flags(flags: Flags) -> Guards | None:
     return Guards(flags.guards)
 
 
-def as_keys(options: Guards) -> dict[str, Any]:
+def as_rule_file_keys(options: Guards) -> dict[str, Any]:
     return {"style": options.style}
 
 

@@ -7,7 +7,7 @@ from refactor.plan import Finding
 from refactor.rewrites.kind import RuleKind
 from refactor.rewrites.pattern.options import (
     Patterns,
-    as_keys,
+    as_rule_file_keys,
     changed_by_second_run,
     describe,
     from_flags,
@@ -40,7 +40,7 @@ KIND = RuleKind(
     from_flags,
     with_flags,
     describe=describe,
-    as_keys=as_keys,
+    as_rule_file_keys=as_rule_file_keys,
     stages=_stages,
     changed_by_second_run=changed_by_second_run,
 )

@@ -85,7 +85,7 @@ def with_flags(options: Patterns, flags: Flags) -> Patterns:
     )
 
 
-def as_keys(options: Patterns) -> dict[str, Any]:
+def as_rule_file_keys(options: Patterns) -> dict[str, Any]:
     rewrites = {r.pattern: r.text for r in options.rewrites}
     return {"allow-side-effects": options.allow_side_effects, "rewrite": rewrites}
 

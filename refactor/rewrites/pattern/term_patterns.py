@@ -43,8 +43,10 @@ class TermPattern:
     @cached_property
     def _is_in_own_text(self) -> bool:
         """Whether the pattern matches a term of its own replacement."""
-        rewriter = TermRewriter(encode(self._text), self.new_tree, self, spares_results=False)
-        rewriter.as_truth(self.new_tree)
+        rewriter = TermRewriter(
+            encode(self._text), self.new_tree, self, skips_earlier_results=False
+        )
+        rewriter.as_truth(self.new_tree)  # the new text is dropped: only `replaced` matters
         return bool(rewriter.replaced)
 
     @property
@@ -125,7 +127,7 @@ def _without_parentheses(node: Expression) -> Expression:
 
 
 class TermRewriter(Simplifier):
-    """It keeps each pair of an old term and its new text."""
+    """Rewrites a condition's terms by a pattern, and notes each with its text in `replaced`."""
 
     def __init__(
         self,
@@ -134,14 +136,14 @@ class TermRewriter(Simplifier):
         pattern: TermPattern,
         *,
         is_comment: bool = False,
-        spares_results: bool = True,
+        skips_earlier_results: bool = True,
     ) -> None:
         super().__init__(data)
         self._pattern, self._is_comment = pattern, is_comment
         self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
         self.replaced: list[tuple[Expression, str]] = []
         self._earlier_results = (
-            list(pattern.earlier_results_in(data, tree)) if spares_results else []
+            list(pattern.earlier_results_in(data, tree)) if skips_earlier_results else []
         )
 
     def as_term(self, node: Expression, given: Condition) -> bytes:

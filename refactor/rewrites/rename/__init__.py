@@ -7,7 +7,7 @@ from refactor.plan import Finding
 from refactor.rewrites.kind import RuleKind
 from refactor.rewrites.rename.options import (
     Rename,
-    as_keys,
+    as_rule_file_keys,
     describe,
     from_flags,
     read_options,
@@ -44,6 +44,6 @@ KIND = RuleKind(
     from_flags,
     with_flags,
     describe,
-    as_keys,
+    as_rule_file_keys,
     changed_by_second_run=_changed_by_second_run,
 )

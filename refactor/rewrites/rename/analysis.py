@@ -12,9 +12,9 @@ from refactor.rewrites.rename.foreign import ForeignNames
 from refactor.rewrites.rename.left_alone import report_left_alone
 from refactor.rewrites.rename.occurrences import Disposition
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.rename.origins import find_broken_origins
+from refactor.rewrites.rename.origins import find_undefined_or_taken_names
 from refactor.rewrites.rename.selection import collect
-from refactor.rewrites.rename.separations import find_separations
+from refactor.rewrites.rename.separations import find_names_split_by_path
 from refactor.rewrites.rename.unrelated_macros import find_namesakes
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 
@@ -23,8 +23,8 @@ def find_all(project: Project, rule: Rename) -> Iterator[Finding]:
     """Yield all findings of a rename: its refusals, its changes, and what it left or may miss."""
     found = collect(project, rule)
     yield from find_collisions(found)
-    yield from find_separations(found)
-    yield from find_broken_origins(found)
+    yield from find_names_split_by_path(found)
+    yield from find_undefined_or_taken_names(found)
     yield from ForeignNames(found).refuse_stand_ins()
     yield from find_namesakes(found)
     yield from find_changes(found)

@@ -114,7 +114,7 @@ def with_flags(options: Rename, flags: Flags) -> Rename:
     )
 
 
-def as_keys(options: Rename) -> dict[str, Any]:
+def as_rule_file_keys(options: Rename) -> dict[str, Any]:
     return {
         "allow-collision": sorted(options.allowed_collisions),
         "keep-alias": options.keep_alias,

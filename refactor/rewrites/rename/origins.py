@@ -46,7 +46,7 @@ _ONLY_OLD_OUTSIDE = Cause(
 )
 
 
-def find_broken_origins(found: Occurrences) -> Iterator[Finding]:
+def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
     """Report each name whose new form nothing would define, or something else already does."""
     by_cause: dict[Cause, list[Occurrence]] = defaultdict(list)
     renamed = {old: new for old, new in found.renamed.items() if old != new}

@@ -14,7 +14,7 @@ from refactor.syntax.regions import Context
 _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)
 
 
-def find_separations(found: Occurrences) -> Iterator[Finding]:
+def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
     """Yield an error for each name that PATH, or a file that cannot be edited, would split.
 
     Of a name's uses, `edited` change and `outside` do not. Of its definitions, `moving` change and

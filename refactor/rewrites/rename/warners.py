@@ -11,13 +11,14 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
 from refactor.rewrites.rename.occurrences import Occurrences
-from refactor.syntax.cpp.neighbours import callees_around
+from refactor.syntax.cpp.neighbours import callees_around, text_before
 from refactor.syntax.preprocessor.directives import INCLUDING
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind
 
 _ARGUMENT = "ARGUMENT_"
+_BEFORE_STATEMENTS = ("", ";", "{", "}", ")", ":")
 
 
 class Warner(Enum):
@@ -30,7 +31,8 @@ class Warner(Enum):
 def choose_warner(found: Occurrences, old: str) -> Warner:
     """Choose how a deprecated alias warns: by a `_Pragma` in its body, or only under Clang.
 
-    The `_Pragma` is only for a macro that is always code, and that nothing tests or quotes.
+    The `_Pragma` is only for a macro that is always code, and that the project never tests, quotes
+    or uses as a value.
     """
     project, uses = found.project, found.of(old)
     definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
@@ -38,6 +40,8 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
         _expands_to_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)
     ]
     if not codes or not all(codes) or any(map(_is_in_directive, uses)):
+        return Warner.CLANG_ONLY
+    if any(map(_is_used_as_a_value, uses)):
         return Warner.CLANG_ONLY
     is_spelled_out = any(_is_quoted_or_pasted(project, use) for use in uses)
     return Warner.CLANG_ONLY if is_spelled_out else Warner.PRAGMA
@@ -47,6 +51,14 @@ def _is_in_directive(use: Occurrence) -> bool:
     """Whether a directive expands this use, where no `_Pragma` can stand."""
     is_operand = use.keyword in INCLUDING or (use.keyword in ("pragma", "line") and use.is_code)
     return is_operand or (use.role is Role.TESTED and use.reads_value)
+
+
+def _is_used_as_a_value(use: Occurrence) -> bool:
+    """Whether a use is an operand or an argument. Users' assertions make strings of such calls."""
+    if use.role is not Role.EXPANDED or not use.is_code:
+        return False
+    before = text_before(use.source, use.start)
+    return before == "return" or not (before.isidentifier() or before in _BEFORE_STATEMENTS)
 
 
 def _expands_to_code(definition: Definition, expansion: Sequence[Lexeme]) -> bool:

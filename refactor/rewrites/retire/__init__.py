@@ -7,7 +7,7 @@ from refactor.plan import Finding
 from refactor.rewrites.kind import RuleKind
 from refactor.rewrites.retire.options import (
     Retire,
-    as_keys,
+    as_rule_file_keys,
     describe,
     from_flags,
     read_options,
@@ -41,5 +41,12 @@ def _stages(project: Project, rule: Retire) -> Iterator[Retire]:
 
 
 KIND = RuleKind(
-    "retire", read_options, _find, from_flags, with_flags, describe, as_keys, stages=_stages
+    "retire",
+    read_options,
+    _find,
+    from_flags,
+    with_flags,
+    describe,
+    as_rule_file_keys,
+    stages=_stages,
 )

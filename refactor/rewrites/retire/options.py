@@ -195,7 +195,7 @@ def with_flags(options: Retire, flags: Flags) -> Retire:
     )
 
 
-def as_keys(options: Retire) -> dict[str, Any]:
+def as_rule_file_keys(options: Retire) -> dict[str, Any]:
     keys: dict[str, Any] = {"keep-definitions": options.keep_definitions}
     keys |= {way.value: [str(r) for r in options.retirements if r.way is way] for way in Way}
     keys["replace"] = dict(spelling.split("=", 1) for spelling in keys["replace"])

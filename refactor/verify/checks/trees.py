@@ -144,7 +144,8 @@ class Trees:
             return
         for command, difference in commands_not_repeated(users, first.commands).items():
             self.unlike_users_build.append(difference)
-            yield Unit(tuple(command.with_macros(each.in_flags) for each in self._evidence))
+            by_state = (command.with_macros(evidence.in_flags) for evidence in self._evidence)
+            yield Unit(commands=tuple(by_state))
 
     def _matched(self) -> list[Unit]:
         """Make units by matching the states' commands: a source's Nth command with its Nth.

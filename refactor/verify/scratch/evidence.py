@@ -16,7 +16,7 @@ _WORD = re.compile(r"(?<![\w./-])[-/][DU]|\w+")  # the D of a flag is no part of
 
 
 class Evidence:
-    """Each answer is noted in `assumed`, for the report."""
+    """Renames in the user's flags and generated files, as far as edits to the build justify it."""
 
     def __init__(self, change: Change, state: State, assumed: dict[str, None]) -> None:
         """`assumed` is an ordered set, which collects what was assumed for the report."""

@@ -59,7 +59,7 @@ class Suite:
         return False
 
     def listed(self, view: View, runner: Runner) -> list[str]:
-        """Name the tests that the command would run."""
+        """Name the tests that the command would run, or none if this runner cannot list them."""
         return []
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:

@@ -183,6 +183,8 @@ def test_a_switch_that_a_user_undefines_between_includes_is_off(project, need, o
         value=("#define PT_M(a, b) ((a) * 100 + (b))", "PT_M(1, 2)", False),
         test_of_the_compiler=("#define PT_M(x) __has_feature(x)", "PT_M(a)", False),
         call=("#define PT_M(x) check(x)", "PT_M(a)", True),
+        call_with_a_value=("#define PT_M(x) root(x)\nenum { k = PT_M(4) };", "PT_M(a)", False),
+        call_as_a_statement=("#define PT_M(x) check(x)\nvoid f() { PT_M(4); }", "PT_M(a)", True),
         no_operation=("#define PT_M(x) ((void)0)", "PT_M(a)", True),
     ),
 )
@@ -198,7 +200,8 @@ def test_gcc_warns_of_code_and_spells_values_and_names_as_before(
     before = preprocessed(f"TEXT({call})").out
     project.apply(*FAMILY, "--deprecate")
     assert ("use PD_M" in preprocessed(call).err) == does_gcc_warn
-    assert does_gcc_warn or preprocessed(f"TEXT({call})").out == before
+    last_lines = [text.splitlines()[-1] for text in (before, preprocessed(f"TEXT({call})").out)]
+    assert does_gcc_warn or last_lines[0] == last_lines[1]
 
 
 @pytest.mark.parametrize(

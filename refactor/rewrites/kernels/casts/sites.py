@@ -117,10 +117,15 @@ class _Finder:
                     yield self._site(operand, operand, around, target)
 
     def _site(self, whole: Node, operand: Node, around: Node, target: str | None) -> CastSite:
-        """Describe a conversion: its `whole` text, its operand, and the expression `around` it."""
-        declared = type_of(operand)
-        inner = self._as_cast(operand)
-        name = inner[1] if inner else declared and not declared.indirections and declared.name
+        """Describe a conversion: its `whole` text, its operand, and the expression `around` it.
+
+        `target` is the type that it converts to, or None if the code does not show that.
+        """
+        operand_type = None
+        if inner_cast := self._as_cast(operand):
+            _, operand_type = inner_cast
+        elif (declared := type_of(operand)) and not declared.indirections:  # no pointer or array
+            operand_type = declared.name
         sign = around.child_by_field_name("operator")
         return CastSite(
             self._source,
@@ -128,7 +133,7 @@ class _Finder:
             self._span(whole),
             self._span(operand),
             self._span(around),
-            name or None,
+            operand_type or None,
             target,
             is_compound=around.type == "assignment_expression" and text_of(sign) != "=",
         )

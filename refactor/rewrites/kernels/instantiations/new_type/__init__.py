@@ -6,7 +6,7 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Verdicts
 from refactor.rewrites.kernels.instantiations.new_type.options import (
     NewTypes,
-    as_keys,
+    as_rule_file_keys,
     describe,
     from_flags,
     read_options,
@@ -47,7 +47,7 @@ KIND = RuleKind(
     _find,
     from_flags,
     describe=describe,
-    as_keys=as_keys,
+    as_rule_file_keys=as_rule_file_keys,
     stages=_stages,
     revised=_revised,
     with_rules=with_rules,

@@ -68,7 +68,7 @@ def with_rules(options: NewTypes, rules: Callable[[], Sequence[Rule]]) -> NewTyp
     return options._replace(registering=tuple(registering))
 
 
-def as_keys(options: NewTypes) -> dict[str, Any]:
+def as_rule_file_keys(options: NewTypes) -> dict[str, Any]:
     return {"instantiate": list(map(str, options.wishes))}
 
 
