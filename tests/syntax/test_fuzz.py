@@ -11,7 +11,7 @@ from refactor.format.same_tokens import _meaning, keeps_tokens
 from refactor.plan import Edit
 from refactor.syntax.preprocessor.directives import read_macro, scan
 from refactor.syntax.preprocessor.tokens import UnreadableCall, encode, read_arguments, tokenize
-from tests.support import CHECKOUT, FAMILY, plan_for, table
+from tests.support import CHECKOUT, FAMILY, plan_for, seeds, table
 
 seeded = settings(max_examples=400, derandomize=True, database=None, deadline=None)
 PIECES = [
@@ -57,9 +57,11 @@ def test_regions_and_directives_are_in_order(data):
     assert all(macro.name.end <= macro.directive.end for macro in macros)
 
 
-@settings(seeded, max_examples=150)
-@given(st.sampled_from(sorted(FIXTURES)), st.floats(0, 1), st.integers(0, 80), SOUP)
-def test_the_pack_takes_a_damaged_file(path, position, length, soup):
+@pytest.mark.parametrize("third", seeds(3, quick=1))
+@settings(seeded, max_examples=50)
+@given(st.data(), st.floats(0, 1), st.integers(0, 80), SOUP)
+def test_the_pack_takes_a_damaged_file(third, data, position, length, soup):
+    path = data.draw(st.sampled_from(sorted(FIXTURES)[third::3]))
     cut = int(len(FIXTURES[path]) * position)
     files = FIXTURES | {path: FIXTURES[path][:cut] + soup + FIXTURES[path][cut + length :]}
     plan = plan_for(files)

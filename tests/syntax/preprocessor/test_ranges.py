@@ -7,14 +7,16 @@ import pytest
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expressions import Value, evaluate, expression_of
 from refactor.syntax.preprocessor.ranges import can_hold
+from tests.support import seeds
 
 SIGNS = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]
 
 
 @pytest.mark.parametrize("term", [*(f"V {sign} @" for sign in SIGNS), "~V", "-V", "@ % V"])
-def test_a_comparison_can_hold_just_if_some_value_meets_it(term):
-    chance = random.Random(term)
-    for _ in range(60):
+@pytest.mark.parametrize("seed", seeds(3, quick=1))
+def test_a_comparison_can_hold_just_if_some_value_meets_it(term, seed):
+    chance = random.Random(f"{term} {seed}")
+    for _ in range(20):
         low = chance.randrange(-12, 30)
         values = range(low, low + chance.randrange(1, 12))
         if term == "@ % V" and 0 in values:
