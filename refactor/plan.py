@@ -139,6 +139,7 @@ class Finding(NamedTuple):
 
     @property
     def remedy(self) -> Remedy | None:
+        """The action by which a program could mend this, such as adding an option, or None."""
         return Remedy(self.code.action, self.subject) if self.code.action else None
 
     def with_mends(self, mends: Iterable[Mend]) -> "Finding":
@@ -218,6 +219,7 @@ class Draft:
     """One file on its way through the rules. Editing gives a new draft."""
 
     def __init__(self, original: bytes, current: bytes, spans: Sequence[Span] = ()) -> None:
+        """`spans` are the edited stretches, each with its place in both texts."""
         self.original = original
         self.current = current
         self.spans = spans

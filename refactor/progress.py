@@ -8,10 +8,10 @@ class Progress:
     """This one shows nothing."""
 
     def begin(self, title: str, total: int) -> None:
-        pass
+        """Start a step that has `total` items. This base class shows nothing."""
 
     def advance(self, finished: str) -> None:
-        pass
+        """Note that the item named `finished` is done. This base class shows nothing."""
 
     def end(self) -> None:
         pass

@@ -66,6 +66,7 @@ class Overlay(Files):
         return self._below.read(path)
 
     def unlisted(self) -> Sequence[UneditablePath]:
+        """Name the folders below this overlay whose files could not be listed."""
         return self._below.unlisted() if self._below else ()
 
     def uneditable_files(self) -> Iterator[UneditablePath]:

@@ -97,6 +97,7 @@ class Disk(Files):
             os.close(descriptor)
 
     def unlisted(self) -> Sequence[UneditablePath]:
+        """Name the folders whose files could not be listed, as for want of permission."""
         return self._unlisted
 
     def uneditable_files(self) -> Iterator[UneditablePath]:

@@ -11,9 +11,10 @@ _NO_FILTER = ("unspecified", "unset", "set", "lfs")  # Git LFS would fetch from 
 
 
 class Filters:
-    """Those of some paths, which count from a folder of the repository."""
+    """The git filters, set in `.gitattributes`, of some paths in a folder of the repository."""
 
     def __init__(self, folder: Path, paths: Collection[str]) -> None:
+        """Prepare to run git's clean and smudge filters for `paths`, which count from `folder`."""
         self._folder, self._paths = folder, paths
 
     @cached_property

@@ -14,7 +14,10 @@ _ABSENT = MAX_FILE_SIZE << 32  # stands for the size of an object that the repos
 
 
 class GitTree(Files):
-    """In a folder below the repository's top, only that folder's files take part."""
+    """The files of one commit, read from git's objects.
+
+    In a folder below the repository's top, only that folder's files take part.
+    """
 
     def __init__(self, folder: str | os.PathLike[str], revision: str) -> None:
         self._folder = Path(folder)

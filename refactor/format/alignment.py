@@ -114,7 +114,10 @@ def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:
 
 
 def _lined_up_with(draft: Draft, old: Source, line: int, tail: _Tail) -> dict[int, _Tail]:
-    """Map a line, and those around it with a like tail in the same column, to their tails."""
+    """Map a line, and those around it with a like tail in the same column, to their tails.
+
+    A tail is a line's trailing comment or the backslash that continues it.
+    """
     block = {line: tail}
     for step in (-1, 1):
         for other in range(line + step, line + step * _MOST_LINES, step):

@@ -66,7 +66,8 @@ class ClangFormat:
         """Find the program, and read from the style whether excerpts and batches are safe.
 
         `binary` is the user's own clang-format, or None for the bundled one. Some options, such as
-        DerivePointerAlignment, make a line's layout depend on the whole file.
+        DerivePointerAlignment, make a line's layout depend on the whole file. A batch joins
+        excerpts of several files, so that one call formats them all.
         """
         self._program = find_clang_format(binary)
         self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"

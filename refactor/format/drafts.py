@@ -39,7 +39,11 @@ class _Stretch(NamedTuple):
 def format_drafts(
     root: Path, drafts: Mapping[str, Draft], binary: str | None, progress: Progress
 ) -> tuple[dict[str, Draft], list[Finding]]:
-    """Return the drafts that were formatted, and a warning if the formatter failed."""
+    """Format the edited lines. Give the drafts that changed, and a warning if the formatter failed.
+
+    Each file asks how clang-format would lay out its new text and, only if that would change, its
+    old text too. A file with no formatter only has its columns lined up again.
+    """
     resized = {
         path: draft
         for path, draft in sorted(drafts.items(), key=lambda item: -len(item[1].current))
@@ -47,7 +51,7 @@ def format_drafts(
     }
     style_of = cache(style_file)
     styles = {path: style for path in resized if (style := style_of((root / path).parent))}
-    formatted = {path: _aligned(resized[path]) for path in resized.keys() - styles}
+    formatted = {path: _with_columns_lined_up(resized[path]) for path in resized.keys() - styles}
     programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
 
     # A batch goes under the name of one of its files, and an ignore file picks by name.
@@ -78,7 +82,9 @@ def format_drafts(
             outcome = futures[path].result()[path]
             if isinstance(outcome, FormatterFailed):
                 failures.append(Place.of_line(path, label=str(outcome)))
-            formatted[path] = outcome if isinstance(outcome, Draft) else _aligned(drafts[path])
+            formatted[path] = (
+                outcome if isinstance(outcome, Draft) else _with_columns_lined_up(drafts[path])
+            )
     finally:
         pool.shutdown(cancel_futures=True)
     return formatted, [_failure_warning(failures)] if failures else []
@@ -157,7 +163,7 @@ def _is_huge(draft: Draft, stretch: _Stretch) -> bool:
     return min((end for end in ends if end >= 0), default=high) - start >= _LONGEST_STATEMENT
 
 
-def _aligned(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft:
+def _with_columns_lined_up(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft:
     """Restore the author's columns on these runs of edited lines, without clang-format."""
     chosen = _stretches(draft) if stretches is None else stretches
     return realigned(draft, {line for stretch in chosen for line in stretch.old})
@@ -171,18 +177,19 @@ class _FileFormatter:
         self.file = file
         self._draft = draft
         self._stretches = _stretches(draft)
-        self._short_stretches = [
+        self._formattable_stretches = [
             stretch for stretch in self._stretches if not _is_huge(draft, stretch)
         ]
 
     @cached_property
     def query_after(self) -> LayoutQuery:
         """The question to clang-format about the edited lines, except those of huge statements."""
-        return self._ask_about_new_text(self._short_stretches)
+        return self._ask_about_new_text(self._formattable_stretches)
 
     @cached_property
     def query_before(self) -> LayoutQuery:
-        return self._ask_about_old_text(self._short_stretches)
+        """Ask clang-format whether the edited lines were in its style before the edit."""
+        return self._ask_about_old_text(self._formattable_stretches)
 
     def outcome(self) -> Draft | FormatterFailed:
         try:
@@ -196,8 +203,8 @@ class _FileFormatter:
         Those where it would change a token are passed over, and the others are only realigned.
         """
         stretches, query = self._stretches, self.query_after
-        agreed = self._already_in_style() if query.edits else self._short_stretches
-        if agreed != self._short_stretches:
+        agreed = self._already_in_style() if query.edits else self._formattable_stretches
+        if agreed != self._formattable_stretches:
             query = self._ask_about_new_text(agreed)
         if _is_safe(query):
             edits = query.edits
@@ -208,8 +215,12 @@ class _FileFormatter:
             edits = query.edits if _is_safe(query) else []
         draft = self._draft.edited(edits, FORMATTER)
         # The author laid the other stretches out in another way.
-        draft = _aligned(draft, {*stretches} - {*agreed}) if agreed != stretches else draft
-        return draft.edited(self._for_inserted_lines(draft), FORMATTER)
+        draft = (
+            _with_columns_lined_up(draft, {*stretches} - {*agreed})
+            if agreed != stretches
+            else draft
+        )
+        return draft.edited(self._edits_within_inserted_lines(draft), FORMATTER)
 
     @cached_property
     def _old_outline(self) -> StatementMap:
@@ -262,7 +273,7 @@ class _FileFormatter:
         statement. If an objection cannot be traced to one stretch, the formatter is asked again
         about fewer.
         """
-        stretches = self._short_stretches
+        stretches = self._formattable_stretches
         if not (objections := self.query_before.edits):
             return stretches
         lines, piece_at = self._draft.old_lines, self._old_outline.piece_at
@@ -283,7 +294,7 @@ class _FileFormatter:
             return undisputed
         return _passing(undisputed, lambda some: not self._ask_about_old_text(some).edits)
 
-    def _for_inserted_lines(self, draft: Draft) -> list[Edit]:
+    def _edits_within_inserted_lines(self, draft: Draft) -> list[Edit]:
         """Give clang-format's edits that lie wholly inside lines which a rule inserted."""
         spans = [
             span
@@ -309,7 +320,7 @@ class _FileFormatter:
 
 def _is_safe(query: LayoutQuery) -> bool:
     """Whether clang-format's answer changes only layout, and no token."""
-    excerpt, edits = query.part, query.edits
+    excerpt, edits = query.excerpt, query.edits
     moved = [
         e._replace(start=excerpt.from_file(e.start), end=excerpt.from_file(e.end)) for e in edits
     ]

@@ -112,10 +112,11 @@ class StatementMap:
         return range(first, last + 1)
 
     def _cuts(self, kept: set[int]) -> Iterator[tuple[int, int]]:
-        """Yield each run of pieces that can be left out, as its first index and one past its last.
+        """Yield each run of pieces that an excerpt can leave out, as a start and a stop index.
 
-        Such a run has no `kept` piece, stays inside its block, and ends at the depth where it
-        began.
+        A piece is about one statement of the file, and the first is always kept. A run has no
+        `kept` piece, stays inside its block, and ends at the depth where it began. It cannot start
+        inside parentheses or at a label, which is what `may_start` says.
         """
         pieces, first = self._pieces, 1
         while first < len(pieces):

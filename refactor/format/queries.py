@@ -26,12 +26,20 @@ class LayoutQuery:
     """Offsets, in the stretches and in the edits, count in the whole file."""
 
     def __init__(
-        self, program: ClangFormat, file: Path, part: Excerpt, stretches: Sequence[tuple[int, int]]
+        self,
+        program: ClangFormat,
+        file: Path,
+        excerpt: Excerpt,
+        stretches: Sequence[tuple[int, int]],
     ) -> None:
-        self.program, self.file, self.part = program, file, part
-        at = Lines(part.text).at
+        """Prepare to ask clang-format how it lays out some stretches of a file, shown an excerpt.
+
+        `answer` will hold its edits, and is None until it has been asked.
+        """
+        self.program, self.file, self.excerpt = program, file, excerpt
+        at = Lines(excerpt.text).at
         self._stretches = [
-            (part.from_file(start), part.from_file(max(start, end - 1)) + 1)
+            (excerpt.from_file(start), excerpt.from_file(max(start, end - 1)) + 1)
             for start, end in stretches
         ]
         self.lines = [(at(start), at(end - 1)) for start, end in self._stretches]
@@ -46,7 +54,7 @@ class LayoutQuery:
 
     def _replacements(self) -> Iterable[LayoutEdit]:
         """Run clang-format on the excerpt's lines, and give each edit as (start, end, text)."""
-        text = self.part.text
+        text = self.excerpt.text
         if len(self.lines) > _MOST_RANGES:
             outline = StatementMap(text, is_whole=self.program.needs_whole_file)
             if outline.piece_at(0) is not None:
@@ -57,7 +65,7 @@ class LayoutQuery:
 
     def _in_portions(self, outline: StatementMap) -> Iterator[LayoutEdit]:
         """Ask about a few ranges at a time, as clang-format is slow with many."""
-        text, done = self.part.text, -1
+        text, done = self.excerpt.text, -1
         for first in range(0, len(self._stretches), _MOST_RANGES):
             portion = self._stretches[first : first + _MOST_RANGES]
             excerpt = Excerpt(text, outline.edges_around(portion))
@@ -68,9 +76,9 @@ class LayoutQuery:
 
     def as_edits(self, replacements: Iterable[LayoutEdit]) -> list[Edit]:
         """Turn replacements in the excerpt into edits of the file, with its line endings."""
-        edits, whole = [], self.part.file
+        edits, whole = [], self.excerpt.file
         for *inner, text in replacements:
-            if place := self.part.to_file(*inner):
+            if place := self.excerpt.to_file(*inner):
                 start, end = place
                 if text != whole[start:end].replace(b"\r\n", b"\n"):
                     layout = text.replace(b"\n", newline_near(whole, end))
@@ -88,7 +96,7 @@ def answer_in_batches(queries: Iterable[LayoutQuery]) -> None:
         if (
             query.answer is None
             and query.program.takes_batches
-            and _can_be_batched(query.part.text)
+            and _can_be_batched(query.excerpt.text)
         ):
             batches[query.program, query.file.suffix].append(query)
     for batch in batches.values():
@@ -119,7 +127,7 @@ def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]
     A badly laid-out separator follows each excerpt. Unless clang-format mends each separator in
     just the expected way, one excerpt has affected the next, and the answer is None.
     """
-    texts = [query.part.text for query in batch]
+    texts = [query.excerpt.text for query in batch]
     lines, above = [], 0
     for query, text in zip(batch, texts, strict=True):
         lines += [(first + above, last + above) for first, last in query.lines]

@@ -17,8 +17,8 @@ from refactor.history.stored_settings import project_folder, scratch_with_styles
 from refactor.history.upstream import (
     missing_renames,
     missing_retirements,
+    places_kept_minus_rewritten,
     repeated_renames,
-    unchanged_minus_changed,
 )
 from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
@@ -115,10 +115,10 @@ def _refuse_a_second_application(
         if rule.kind != "pattern" or not any(KINDS[rule.kind].changed_by_second_run(rule.options)):
             continue
         advice = "Use plain git, or leave the pattern out of the rules."
-        if unchanged_minus_changed(base, theirs, rule.id) > 0:
+        if places_kept_minus_rewritten(base, theirs, rule.id) > 0:
             cause = f"{upstream} has not made this rewrite since the branch left it or merged it"
             raise UserError(f"{cause}, and a second time changes the code again", advice)
-        if unchanged_minus_changed(base, Project(tip.texts), rule.id) < 0:
+        if places_kept_minus_rewritten(base, Project(tip.texts), rule.id) < 0:
             raise UserError("the branch has made this rewrite, and would be changed twice", advice)
 
 

@@ -18,6 +18,10 @@ class CommitDiff:
     """The files of a project before and after a commit."""
 
     def __init__(self, repository: Repository, before: str, after: str, settings: Settings) -> None:
+        """Open the trees before and after a commit, and list the files that it changes.
+
+        `edited` leaves out changelogs and patches, where old names are meant to stay.
+        """
         self.files_before = GitTree(repository.top, before)
         self.before = Project(open_texts(settings, files=self.files_before))
         self.after = Project(open_texts(settings, files=GitTree(repository.top, after)))

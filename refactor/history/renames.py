@@ -153,6 +153,7 @@ def _tallies(
 
 
 def _tallied(occurrences: Iterable[Occurrence]) -> dict[str, _Tally]:
+    """Count each name's mentions, uses and definitions, outside changelogs and patches."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for occurrence in occurrences:
         if not records_history(occurrence.path):

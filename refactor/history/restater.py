@@ -33,7 +33,9 @@ class Refused(Exception):
 
 
 class Restater:
-    """Only the files that the branch touches are restated: upstream's copy wins for the rest.
+    """Applies the rules to a branch's commits.
+
+    Only the files that the branch touches are restated: upstream's copy wins for the rest.
 
     What becomes of a name depends on who defines it, so a plan needs a whole tree. Commits that
     define the rules' names alike share one, in which each version of a file stands beside it.

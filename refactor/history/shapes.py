@@ -37,7 +37,11 @@ class _Found(NamedTuple):
 def find_shapes(
     comparison: CommitDiff, renames: Mapping[str, str]
 ) -> tuple[list[Pattern], list[str]]:
-    """Return one pattern for each macro that changed, and the macros that no shape describes."""
+    """Return one pattern for each macro that changed, and the macros that no shape describes.
+
+    A signature is a macro's parameters, or None if they are unknown. While the calls are read,
+    `spellings` collects how the author spaced each new argument.
+    """
     names = dict(renames)
     for name, macros in comparison.old_macros.items():
         old, new = _signature(macros), _signature(comparison.new_macros.get(name, []))
@@ -211,9 +215,11 @@ def _from_calls(
 def _template_at(
     position: int, calls: Sequence[_Edited], old: _Words | None, new: _Words | None
 ) -> _Template:
-    """Choose the template that explains this new argument in the most calls.
+    """Choose how one new argument is made from the old ones, by what fits the most calls.
 
-    In a tie, the parameter of the same name wins, then the same position, then the shortest.
+    The result mixes literal words with the positions of old arguments: `("f", "(", 0, ")")` wraps
+    the first in `f`. In a tie, the parameter of the same name wins, then the same position, then
+    the shortest.
     """
     votes = Counter(t for call in calls for t in _explanations(call.new[position], call.old))
     name = new[position] if new and position < len(new) else None

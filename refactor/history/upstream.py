@@ -16,7 +16,9 @@ def missing_renames(
     """Pick the renames that upstream lacks, and that would give the branch undefined names.
 
     `needed` are those made in the branch's files. `typed` are those that the user gave, whose new
-    name may be misspelled. If upstream shows none of the renames, all count as missing.
+    name may be misspelled. If upstream shows none of the renames, all count as missing. `base` is
+    the rules' plan for the merge base. A rename seems unmade if upstream still has most of the
+    lines that it edits there.
     """
     lines = _OldLines(base, upstream)
     new_names = {new for _, new in lines.places}
@@ -75,7 +77,7 @@ def repeated_renames(base: Migration, tip: Migration) -> set[NamePair]:
     }
 
 
-def unchanged_minus_changed(base: Migration, later: Project, rule: str) -> int:
+def places_kept_minus_rewritten(base: Migration, later: Project, rule: str) -> int:
     """Count the merge base's places that a rule edits and `later` has kept, less the others.
 
     A positive result means that `later` has not made the rule's change, a negative one that it has.
@@ -88,6 +90,10 @@ class _OldLines:
     """The merge base's lines that each rename edits, and whether a later commit still has them."""
 
     def __init__(self, base: Migration, later: Project) -> None:
+        """Index the places that the rules edit in the merge base: by rename, and by retired macro.
+
+        `base` is the rules' plan for the merge base, and `later` a later commit to compare it with.
+        """
         self._base, self._later = Project(base.texts), later
         self._base_lines = cache(lambda path: base.texts.read(path).splitlines())
         self._later_lines = cache(lambda path: set(later.read(path).splitlines()))

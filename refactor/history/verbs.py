@@ -32,9 +32,11 @@ class Verb(Protocol):
 
     notes: list[str]
 
-    def __init__(self, repository: Repository, fork: Fork) -> None: ...
+    def __init__(self, repository: Repository, fork: Fork) -> None:
+        """Prepare a `rebase` or a `merge` of a branch. `fork` says where it left its upstream."""
 
-    def touched_paths(self) -> set[str]: ...
+    def touched_paths(self) -> set[str]:
+        """Name the files that the branch's own commits change."""
 
     def prepare(self, restater: Restater) -> None:
         """Restate the commits. This writes only git objects, and leaves the branch as it is."""

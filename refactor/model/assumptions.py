@@ -34,7 +34,7 @@ def names_in(test: str) -> set[str]:
 
 
 class Assumptions:
-    """Those of one rule."""
+    """The tests that one rule's `--assume` says every build meets."""
 
     def __init__(self, project: Project, conditions: Sequence[str]) -> None:
         """`conditions` hold in every supported build, such as `CUDA_VERSION >= 11000`."""
@@ -45,7 +45,7 @@ class Assumptions:
         self.names = {name for test in self._bounds for name in names_in(test)}
         self.in_file = cache(self._find_in_file)
         self.optional_in = cache(self._find_optional)
-        self._asked_for_in = cache(self._find_asked_for)
+        self._tested_as_defined_in = cache(self._find_tested_as_defined)
         self._known_values = cache(self._find_known_values)
 
     def _with_numbers(self, test: str) -> str:
@@ -55,12 +55,14 @@ class Assumptions:
         for call in reversed(calls):
             with suppress(ExpansionPastLimit):
                 tokens = lexemes_of(decode(data[call.start : call.end]))
-                expanded = expression_of(on_one_line(Expander(self._only_form).expand(tokens)))
+                expanded = expression_of(
+                    on_one_line(Expander(self._form_if_definitions_agree).expand(tokens))
+                )
                 if expanded and (value := evaluate(expanded)):
                     data = b"%s%d%s" % (data[: call.start], value.number, data[call.end :])
         return decode(data)
 
-    def _only_form(self, name: str) -> MacroForm | None:
+    def _form_if_definitions_agree(self, name: str) -> MacroForm | None:
         """Give a function-like macro whose definitions agree, here or in the outside headers."""
         project = self._project
         found = distinct_forms(
@@ -85,7 +87,7 @@ class Assumptions:
 
         What is assumed of such a name holds only in the builds that define it.
         """
-        asked = self._asked_for_in(source)
+        asked = self._tested_as_defined_in(source)
         # `#ifdef` and `#ifndef` read no value.
         tests = (d for d in source.directives if not d.keyword.endswith("def"))
         reads = [d for d in tests if not self.related.isdisjoint(source.names_tested_by(d))]
@@ -93,7 +95,7 @@ class Assumptions:
             n for n in self._possibly_undefined if n in asked or self._may_lack(n, source, reads)
         }
 
-    def _find_asked_for(self, source: Source) -> set[str]:
+    def _find_tested_as_defined(self, source: Source) -> set[str]:
         """Give the assumed names whose definedness a file, or a macro built on them, tests.
 
         That shows that some build may lack the name, unless the file gives it a default.
@@ -140,14 +142,22 @@ class Assumptions:
         return self._project.bindings.is_sure(name, source, tests[1].rest)
 
     def _find_in_file(self, source: Source) -> Condition:
-        """Give the assumptions as they hold in one file, with the exceptions that it needs."""
+        """Give the tests of `--assume` as they hold in one file.
+
+        `V >= 3` becomes `V >= 3 || !defined(V)` if some builds of the file lack V. A file that
+        allows for MSVC's wrong `__cplusplus` keeps that case too.
+        """
         return self._bounds_with_exceptions(
             self.optional_in(source), knows_msvc=self._knows_msvc(source)
         )
 
     @cached_property
     def anywhere(self) -> Condition:
-        """The assumptions with every exception, so that they hold in any file."""
+        """The tests of `--assume`, weakened so that they hold in any file.
+
+        They then also allow that their macros are undefined, and that MSVC gives a wrong
+        `__cplusplus`.
+        """
         return self._bounds_with_exceptions(self._possibly_undefined, knows_msvc=True)
 
     def _bounds_with_exceptions(self, optional: set[str], *, knows_msvc: bool) -> Condition:
@@ -234,19 +244,22 @@ class Assumptions:
         if name in self.names:
             return None
         if not (found := bindings.at(name, source, offset)):
-            return None if bindings.is_macro(name) else self._only_form(name)
+            return None if bindings.is_macro(name) else self._form_if_definitions_agree(name)
         chosen = variant.choose(name, distinct_forms(found))
         form = chosen.form if chosen else None
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
         # The macro's own file may show that builds lack an assumed name which this one relies on.
-        if chosen and not self._asked_for_in(chosen.source) <= self.optional_in(source):
+        if chosen and not self._tested_as_defined_in(chosen.source) <= self.optional_in(source):
             return None
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
         return form if is_sure or bindings.is_presumed(name, source, offset) else None
 
     def unknown_calls(self, test: str, source: Source, offset: int) -> list[str]:
-        """Name the macros with no definition whose results a test compares with a bounded name."""
+        """Name the undefined macros whose results a test compares with an assumed name.
+
+        With V assumed, that is `VERSION` in `V > VERSION(2, 1)`.
+        """
         tree = expression_of(self.expanded(test, source, offset, Variant({})))
         terms = [list(term.parts()) for term in tree.terms()] if tree else []
         return [

@@ -48,7 +48,7 @@ class Bindings:
         self.may_paste_or_quote = cache(self._find_if_joining)
 
     @cached_property
-    def _mentions(self) -> dict[str, list[str]]:
+    def _paths_setting_each_name(self) -> dict[str, list[str]]:
         """Map each name to the files that seem to `#define` or `#undef` it."""
         found = defaultdict(list)
         for path in self._project.code_paths:
@@ -58,7 +58,7 @@ class Bindings:
 
     def _files_setting(self, name: str) -> list[Source]:
         """The files that define or undefine a name."""
-        sources = map(self._project.source, self._mentions.get(name, ()))
+        sources = map(self._project.source, self._paths_setting_each_name.get(name, ()))
         return [source for source in sources if name in source.macro_directives]
 
     def _find_definitions(self, name: str) -> list[Definition]:
@@ -67,7 +67,7 @@ class Bindings:
         return [step.definition for step in steps if step.definition]
 
     def is_macro(self, name: str) -> bool:
-        return name in self._mentions and bool(self.definitions(name))
+        return name in self._paths_setting_each_name and bool(self.definitions(name))
 
     def may_precede_statement(self, name: str) -> bool:
         """Whether a macro expands to nothing, or to the head of an `if` or a loop."""
@@ -86,7 +86,7 @@ class Bindings:
         project = self._project
         tests = (t for p in project.code_paths for t in project.extract_from(p, _CONDITION.findall))
         names = {decode(name) for test in tests for name in _EXPANDED_NAME.findall(test)}
-        return set(walk(names & self._mentions.keys(), self._macros_in))
+        return set(walk(names & self._paths_setting_each_name.keys(), self._macros_in))
 
     def _find_if_joining(self, name: str) -> bool:
         """Whether a macro's expansion may come to a `#` or a `##`, or call what it is given."""
@@ -105,11 +105,16 @@ class Bindings:
     def _macros_in(self, name: str) -> Iterator[str]:
         """Yield the macros that the bodies of this one's definitions use."""
         forms = filter(None, (definition.form for definition in self.definitions(name)))
-        return (token.text for form in forms for token in form.body if token.text in self._mentions)
+        return (
+            token.text
+            for form in forms
+            for token in form.body
+            if token.text in self._paths_setting_each_name
+        )
 
     def at(self, name: str, source: Source, offset: int) -> Sequence[Definition]:
         """List the definitions that may be in force. With none, the name is no macro there."""
-        if name not in self._mentions:
+        if name not in self._paths_setting_each_name:
             return ()
         return self._at(name, source, _end_of_last_directive(source, offset))
 
@@ -205,7 +210,7 @@ class Bindings:
         headers = (path for include in earlier for path in self._includes.candidates(include))
         if any(self._includes.leads_to(path, home) for path in headers for home in homes):
             return False  # as nearly always, which spares following every include
-        steps = self._steps(name, source) if name in self._mentions else []
+        steps = self._steps(name, source) if name in self._paths_setting_each_name else []
         return bool(steps) and steps[0].offset > offset and not steps[0].is_default
 
     def may_read_two_definers(self, name: str, source: Source) -> bool:
@@ -220,7 +225,7 @@ class Bindings:
 
     def follows_undef(self, name: str, source: Source, offset: int) -> bool:
         """Whether the file, or what it includes, may have undefined a name before a place."""
-        steps = self._steps(name, source) if name in self._mentions else ()
+        steps = self._steps(name, source) if name in self._paths_setting_each_name else ()
         return any(step.offset < offset and not step.definition for step in steps)
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:

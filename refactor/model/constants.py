@@ -35,6 +35,7 @@ class Constants:
     """Works out the integer constants that one unit sees."""
 
     def __init__(self, unit: TranslationUnit) -> None:
+        """Prepare to look up the enumerators and `constexpr` variables that a unit can see."""
         self._unit = unit
         self._named = cache(self._find_named)
 
@@ -75,6 +76,7 @@ class Constants:
         return next((constant for constant in members if self.value_of(constant) == value), None)
 
     def is_enum(self, name: str) -> bool:
+        """Whether a name is that of an enum type, as one of its enumerators then records."""
         return any(name in constant.enum for constant in self._named(name))
 
     def _find_named(self, name: str) -> list[Constant]:

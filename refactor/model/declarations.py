@@ -23,7 +23,10 @@ from refactor.syntax.source import Source
 
 
 class Declarations:
-    """It reads only the files that hold a name, and only once that name is asked about."""
+    """Finds which variable, function or type a name means.
+
+    It reads only the files that hold a name, and only once that name is asked about.
+    """
 
     def __init__(
         self, project: Snapshot, includes: IncludeGraph, macros: MacroIndex, bindings: Bindings

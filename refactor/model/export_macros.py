@@ -27,7 +27,7 @@ class ExportMacros:
 
     def __init__(self, project: Project, known: str = "", others: Collection[str] = ()) -> None:
         """The macro `known` exports and the `others` do not, whatever they are defined as."""
-        self._project, self._known, self._others = project, known, others
+        self._project, self._known, self._known_not_to_export = project, known, others
         self.words_of = cache(self._find_words)
         self.exports = cache(self._find_if_exporting)
 
@@ -44,7 +44,7 @@ class ExportMacros:
 
     def _words_in_definitions(self, name: str) -> Iterator[str]:
         """Yield the words of a macro's definitions, except those that make whole declarations."""
-        if name in self._others:
+        if name in self._known_not_to_export:
             return
         project = self._project
         definitions = project.bindings.definitions(name) + project.outside_definitions(name)
@@ -59,7 +59,7 @@ class ExportMacros:
         that fits must be an exporting one, and the project must not define the name itself.
         """
         fitting = {exports for pattern, exports in self._generated if fnmatchcase(name, pattern)}
-        is_own = self._project.bindings.is_macro(name) or name in self._others
+        is_own = self._project.bindings.is_macro(name) or name in self._known_not_to_export
         return fitting == {True} and not is_own
 
     @cached_property

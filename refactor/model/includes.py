@@ -68,7 +68,10 @@ def walk(
 
 
 class IncludeGraph:
-    """`resolve` and `reach` give the likeliest file. The rest count all that may be meant."""
+    """Which of the project's files include which.
+
+    `resolve` and `reach` give the likeliest file. The rest count all that may be meant.
+    """
 
     def __init__(self, project: Snapshot) -> None:
         self._project = project

@@ -73,6 +73,7 @@ def _test_for_python_names(source: Source) -> Callable[[bytes], bool]:
 
 @per_source
 def _may_name_by_string(source: Source) -> bool:
+    """Whether a Python file may name a variable in a string, as in `__all__` or `getattr`."""
     return b"__all__" in source.data or b"attr(" in source.data
 
 

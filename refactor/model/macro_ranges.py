@@ -39,11 +39,12 @@ class MacroRange:
     """The evidence about one name, over the whole project."""
 
     def __init__(self, project: Project, name: str) -> None:
+        """Prepare to say which values one macro can have, and where every build defines it."""
         self._project, self._name = project, name
         self._toolchain = version_macros(name)
-        self._brings_it = cache(self._find_if_bringing)
+        self._defines_it_for_includers = cache(self._find_if_defined_afterwards)
         self._has_it_on_entry: dict[str, bool] = {}
-        self._open: set[str] = set()
+        self._being_read: set[str] = set()
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -138,17 +139,17 @@ class MacroRange:
         if include.name in self._headers and not self._project.includes.files_named(include.name):
             return True
         candidates = self._project.includes.candidates(include)
-        return bool(candidates) and all(map(self._brings_it, candidates))
+        return bool(candidates) and all(map(self._defines_it_for_includers, candidates))
 
-    def _find_if_bringing(self, path: str) -> bool:
+    def _find_if_defined_afterwards(self, path: str) -> bool:
         """Whether every unit that reads a file has the macro afterwards."""
-        if path in self._open:
+        if path in self._being_read:
             return False
-        self._open.add(path)
+        self._being_read.add(path)
         source = self._project.source(path)
         always = (i for i in includes_in(source) if not source.condition_at(i.directive.start))
         is_brought = self._refuses_its_absence(source) or any(map(self._leads_to_it, always))
-        self._open.remove(path)
+        self._being_read.remove(path)
         return is_brought
 
     def _refuses_its_absence(self, source: Source) -> bool:
@@ -193,6 +194,7 @@ class MacroRange:
 
 @per_project
 def range_of(project: Project, name: str) -> MacroRange:
+    """Give what is known of the values that a macro can have in any build."""
     return MacroRange(project, name)
 
 

@@ -28,6 +28,7 @@ _OPEN_PART = re.compile(rb"\[[^\]]*\]?|\{[^}]*\}?|\(.*|\\.|[$%@]\w*|\w[?*]|\W")
 
 
 def is_plain_word(name: str) -> bool:
+    """Whether a name could also be an ordinary word in prose, such as `DEBUG` or `min`."""
     return bool(re.fullmatch(r"[A-Z]+\d*|[A-Z]?[a-z]+", name))
 
 

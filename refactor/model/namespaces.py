@@ -14,7 +14,7 @@ _MAY_HIDE = re.compile(rb"inline|define|\\\r?\n")  # on the line that opens a na
 
 
 class Namespaces:
-    """It compares names without their hidden namespaces."""
+    """Compares namespaces without the levels that are inline, or that a macro opens."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -28,6 +28,7 @@ class Namespaces:
         return tuple(name for name in names if not self.is_hidden(name))
 
     def are_same(self, first: Namespace, second: Namespace) -> bool:
+        """Whether two namespaces are one, apart from levels that are inline or a macro's."""
         return first == second or self.visible(first) == self.visible(second)
 
 

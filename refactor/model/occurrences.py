@@ -67,10 +67,14 @@ class _Word(NamedTuple):
 
 
 class Occurrence(_Word):
-    """Each check of a rule asks the same of it again, so the commonest answers are kept."""
+    """One place where a name stands.
+
+    Each check of a rule asks the same of it again, so the commonest answers are kept.
+    """
 
     @cached_property
     def context(self) -> Context:
+        """The kind of text that it stands in: code, a comment, a string, a script or prose."""
         return self.source.context_at(self.start)
 
     @cached_property

@@ -57,6 +57,7 @@ def export_header_base(project: Project, name: str) -> str | None:
 
 @per_project
 def _export_header_bases(project: Project) -> set[str]:
+    """Give the prefix of each set of macros that CMake's `generate_export_header` writes."""
     paths = project.search(["export_header", "EXPORT_HEADER"], project.macros.build_files)
     sources = filter(cmake.is_cmake, map(project.source, paths))
     return {base for source in sources for base in export_header_bases(source)}
@@ -116,7 +117,10 @@ def is_documented_switch(occurrences: Sequence[Occurrence]) -> bool:
 def uses_beyond_definitions(
     uses: Sequence[Occurrence], definitions: Sequence[Definition]
 ) -> Iterator[Occurrence]:
-    """Yield the uses that some build compiles with none of these definitions, or only a default."""
+    """Yield the uses that some build compiles with none of these definitions, or only a default.
+
+    A build that comes to an `#error` in a definition's file does not count.
+    """
     if any(definition.definer is not Definer.DIRECTIVE for definition in definitions):
         return
     served = [definition.condition for definition in definitions if not definition.is_default]

@@ -59,6 +59,7 @@ class Project(Snapshot):
 
     @cached_property
     def bindings(self) -> "Bindings":
+        """The index that says which definitions of a macro reach a place."""
         from refactor.model.bindings import Bindings
 
         return Bindings(self, self.includes)
@@ -106,6 +107,7 @@ class Project(Snapshot):
         return {name for other in self._outside for name in other.macros.definitions(names)}
 
     def outside_definitions(self, name: str) -> list["Definition"]:
+        """List a macro's definitions in the headers outside the project that -I names."""
         return [found for other in self._outside for found in other.bindings.definitions(name)]
 
     def warning(self, code: Code, path: str, offset: int, message: str, advice: str) -> Finding:

@@ -20,7 +20,7 @@ _LONGEST_LINE_COUNTED = 1000  # on a huge line, counting characters for each fin
 
 
 class Snapshot:
-    """It owns every parsed file of a run."""
+    """The project's files as the edits so far leave them, each parsed once."""
 
     def __init__(self, texts: Texts) -> None:
         self.texts = texts
@@ -86,7 +86,7 @@ class Snapshot:
 
     @property
     def is_whole(self) -> bool:
-        """Whether PATH selects the whole project."""
+        """Whether the paths on the command line select the whole project."""
         return self.texts.is_whole
 
     def in_scope(self, path: str) -> bool:

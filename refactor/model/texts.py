@@ -33,7 +33,7 @@ class Texts:
         """
         self.outside = outside
         self._files = files
-        self._configures_us = settings.is_our_configuration
+        self._is_our_configuration = settings.is_our_configuration
         self._is_excluded = glob_matcher(settings.exclude)
         self._folders = tuple(path for path in selected if path.endswith("/") or not path)
         self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
@@ -153,7 +153,8 @@ class Texts:
     def _load(self, path: str) -> bytes:
         """Read a file as UTF-8 bytes.
 
-        One that is binary or unreadable reads as empty, and may be noted.
+        One that is binary or unreadable reads as empty, and may be noted. So does one of
+        pdrefactor's own settings or rule files, which no rule may rewrite.
         """
         try:
             data = self._files.read(path)
@@ -170,7 +171,7 @@ class Texts:
                     path, _WIDE_TEXT, advice, data.replace(b"\0", b"")
                 )
             return b""
-        return b"" if self._configures_us(path, data) else data
+        return b"" if self._is_our_configuration(path, data) else data
 
 
 def _has_stray_nul(path: str, data: bytes) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class VersionMacros(NamedTuple):
-    """Those of one compiler or toolkit. The data file explains the fields."""
+    """The version macros of one compiler or toolkit. The data file explains the fields."""
 
     parts: tuple[str, ...] = ()
     headers: tuple[str, ...] = ()
@@ -39,6 +39,11 @@ def version_macros(name: str) -> VersionMacros:
 
 
 def msvc() -> Msvc:
+    """Give the facts about MSVC's wrong `__cplusplus`.
+
+    They are the flag that corrects it, the test that holds without that flag, and the macro that
+    has the real standard.
+    """
     table = _tables()["msvc"]
     return Msvc(table["flag"], table["reports"], table["in-its-place"])
 

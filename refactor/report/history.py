@@ -27,17 +27,19 @@ def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
 def _unexplained(learned: Learned) -> Iterator[str]:
     """Yield the calls, names and files of the commit that the learned rules do not reproduce."""
     reason = "its parameters change, but no one call shape describes the calls"
-    yield from _first([f"{name}: {reason}" for name in learned.unexplained_calls])
+    yield from _first_few([f"{name}: {reason}" for name in learned.unexplained_calls])
     replaced = learned.partly_replaced.items()
-    yield from _first(
+    yield from _first_few(
         [f"{old}: becomes {new} in places, but is not renamed" for old, new in replaced]
     )
     for match in Agreement:
         if match is not Agreement.IDENTICAL:
-            yield from _first([f"{p}: {m.value}" for p, m in learned.files.items() if m is match])
+            yield from _first_few(
+                [f"{p}: {m.value}" for p, m in learned.files.items() if m is match]
+            )
 
 
-def _first(lines: list[str]) -> list[str]:
+def _first_few(lines: list[str]) -> list[str]:
     hidden = len(lines) - _MOST_LISTED
     return lines[:_MOST_LISTED] + ([f"and {hidden:,} more like this"] if hidden > 0 else [])
 

@@ -24,6 +24,7 @@ class Interview:
     """Asks the user about each group of changes."""
 
     def __init__(self, shown: Callable[[str], str]) -> None:
+        """Prepare to ask about each group of changes. `shown` spells a path for the user."""
         self._shown = shown
         self._paint = Paint(sys.stderr)
         self._standing_answer: bool | None = None  # for all later groups, after `a` or `q`

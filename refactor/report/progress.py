@@ -27,9 +27,13 @@ class _Lines(Progress):
 
 
 class _Bar(Progress):
-    """It appears with the first step, so that questions can be asked before that."""
+    """A progress bar on a terminal.
+
+    It appears with the first step, so that questions can be asked before that.
+    """
 
     def __init__(self, shown: ExitStack) -> None:
+        """`shown` keeps the bar on the screen, from the first step until it is closed."""
         self._shown = shown
 
     @contextmanager

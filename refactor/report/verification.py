@@ -177,8 +177,8 @@ def _listed(lines: Sequence[str]) -> Iterator[str]:
 
 
 def _unit_name(unit: UnitResult) -> str:
-    variant = f" with {unit.variant}" if unit.variant else ""
-    return shown(unit.source) + (f" ({unit.target})" if unit.target else "") + variant
+    trial = f" with {unit.trial_label}" if unit.trial_label else ""
+    return shown(unit.source) + (f" ({unit.target})" if unit.target else "") + trial
 
 
 def _target_verdict(target: TargetResult) -> str:
@@ -278,7 +278,7 @@ def verification_json(
             {
                 "path": spell(unit.source),
                 "target": unit.target or None,
-                "variant": unit.variant or None,
+                "variant": unit.trial_label or None,
                 "status": unit.status.value,
                 "equivalence": unit.equivalence.value,
                 "diagnostics": list(map(diagnostic, unit.diagnostics)),

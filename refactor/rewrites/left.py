@@ -9,7 +9,10 @@ BY_HAND = "Change it by hand, or exempt it."
 
 
 class Left(Exception):
-    """Its message is the cause. The rule decides whether that is a warning or an error."""
+    """Raised where something cannot be changed safely.
+
+    Its message is the cause. The rule decides whether that is a warning or an error.
+    """
 
     def __init__(
         self,

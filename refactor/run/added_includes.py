@@ -71,7 +71,10 @@ def _if_not_found(project: Project, header: str) -> Iterator[Finding]:
 
 
 def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
-    """Restate edits for the files as they are once they have the includes."""
+    """Shift edits to their offsets in the files as they are once those have the new includes.
+
+    An edit may hold smaller ones that it has absorbed, which move too.
+    """
     maps = {path: OffsetMap.of(edits) for path, edits in edits_by_path(includes).items()}
 
     def moved(edit: Edit) -> Edit:

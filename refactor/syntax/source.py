@@ -125,6 +125,7 @@ class Source:
         return self._background
 
     def context_at(self, offset: int) -> Context:
+        """Give the kind of text at an offset: code, a comment, a string, a script or prose."""
         if offset not in self._contexts:
             self._contexts[offset] = self._find_context(offset)
         return self._contexts[offset]

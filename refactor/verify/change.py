@@ -64,13 +64,13 @@ class Change:
         self.only_mends_a_log = all(f.rule in log_rules for f in plan.findings if f.edits)
         self.drafts_in = cache(self._find_drafts)
         self.states = [State({}, {})]
-        self.pairs: list[StatePair] = []
+        self.states_with_same_tokens: list[StatePair] = []
         if self.drafts:
             for comparison in plan.comparisons:
                 so_far = self.states[-1].renames
                 before = self._number(State(comparison.before, so_far))
                 after = self._number(State(comparison.after, chained(so_far, comparison.renames)))
-                self.pairs.append(
+                self.states_with_same_tokens.append(
                     StatePair(before, after, _without_unchanged_names(comparison.renames))
                 )
         self.last = self._number(State(plan.drafts if self.drafts else {}, plan.renames))

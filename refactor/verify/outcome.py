@@ -96,7 +96,7 @@ class UnitResult(NamedTuple):
     equivalence: Equivalence = Equivalence.NOT_COMPARED
     diagnostics: tuple[Diagnostic, ...] = ()
     is_required: bool = False  # as a declared target's units are, whatever they did before
-    variant: str = ""  # how its command was altered, to reach lines that the build skips
+    trial_label: str = ""  # how its command was altered, to reach lines that the build skips
     machine_code: MachineCode | None = None  # None if tokens prove it, or there is none to keep
     new_warnings: tuple[Diagnostic, ...] = ()
     is_for_device: bool = False

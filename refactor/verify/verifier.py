@@ -41,7 +41,10 @@ _NOTHING_VERIFIED = (
 
 
 class Verifier:
-    """Making one finds the build and its tools, so that a missing one shows before other work."""
+    """Verifies changes with the project's build.
+
+    Making one finds the build and its tools, so that a missing one shows before other work.
+    """
 
     def __init__(self, settings: Settings, flags: VerifyFlags) -> None:
         self._root, self._flags = settings.root, flags
@@ -244,7 +247,10 @@ def _with_targets(
 
 
 def _logged_failures(result: Verification) -> Iterator[bool]:
-    """Yield, for each unit and test, whether it failed and so makes the log worth keeping."""
+    """Yield, for each unit and test, whether the log is worth keeping though the run passes.
+
+    That is so for a unit that does not build, and for a test that was already failing.
+    """
     yield from (not unit.status.builds for unit in result.units)
     if result.testing:
         for step in result.testing.steps:

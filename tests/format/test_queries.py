@@ -62,9 +62,9 @@ def test_a_long_file_is_shown_in_portions_with_the_same_answer(project, monkeypa
     text = "".join(f"#if A\nint a{n} =  HERE( 1,\n 2 );\n#endif\nint  b{n};\n" for n in range(30))
     (one,) = queries(project, [text])
     lines = [(m.start(), m.end()) for m in re.finditer(r"HERE| 2 ", text)]
-    whole = LayoutQuery(one.program, one.file, one.part, lines).edits
+    whole = LayoutQuery(one.program, one.file, one.excerpt, lines).edits
     monkeypatch.setattr("refactor.format.queries._MOST_RANGES", 7)
-    assert LayoutQuery(one.program, one.file, one.part, lines).edits == whole != []
+    assert LayoutQuery(one.program, one.file, one.excerpt, lines).edits == whole != []
 
 
 @pytest.mark.parametrize("neighbour", **NEIGHBOURS)

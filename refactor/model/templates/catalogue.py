@@ -37,7 +37,7 @@ _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 
 
 class _Recorder(Expander):
-    """It notes the calls that it expands."""
+    """An expander that notes the calls which it expands."""
 
     calls: list[MacroCall]
     pastes_several = False  # tokens of one argument, as in `name_##unsigned int`
@@ -56,7 +56,10 @@ class _Recorder(Expander):
 
 
 class Catalogue:
-    """It reads a file only when a template that the file names is asked for."""
+    """The project's templates and their explicit instantiations.
+
+    It reads a file only when a template that the file names is asked for.
+    """
 
     def __init__(
         self,

@@ -31,7 +31,7 @@ def is_instance(entry: Entry) -> bool:
 
 
 class Census:
-    """It reads a file when it is asked for."""
+    """The explicit instantiations of any template, read file by file as they are asked for."""
 
     def __init__(self, project: Project, registering: Collection[str] = ()) -> None:
         """Calls of the `registering` macros are read by their arguments, and not expanded."""

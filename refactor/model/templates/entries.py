@@ -156,16 +156,16 @@ class Entries:
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.all: list[Entry] = []
-        self._numbers: dict[str, list[int]] = defaultdict(list)
+        self._indexes_by_name: dict[str, list[int]] = defaultdict(list)
         self.extend(entries)
 
     def extend(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             for name in entry.signature.names:
-                self._numbers[name].append(len(self.all))
+                self._indexes_by_name[name].append(len(self.all))
             self.all.append(entry)
 
     def mentioning(self, names: Iterable[str]) -> list[Entry]:
         """List, in order, the entries that have one of these words in their qualified name."""
-        numbers = {number for name in names for number in self._numbers.get(name, ())}
+        numbers = {number for name in names for number in self._indexes_by_name.get(name, ())}
         return [self.all[number] for number in sorted(numbers)]

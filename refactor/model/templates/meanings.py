@@ -102,6 +102,7 @@ class Viewpoint(NamedTuple):
     offset: int
 
     def meaning(self, spelled: Words) -> int | CanonicalType:
+        """Resolve some words here, to a constant's value or to a type's canonical spelling."""
         return self.unit.meaning(spelled, self.namespace, self.offset)
 
     def meaning_in_symbol(self, demangled: Words) -> int | CanonicalType:

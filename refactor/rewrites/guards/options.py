@@ -16,7 +16,7 @@ _STYLES = "Write '{PATH}_', 'LIB_{NAME}' or '#pragma once'."
 
 
 class Guards(NamedTuple):
-    """A rule of this kind."""
+    """A rule that gives headers one style of include guard."""
 
     style: str
 

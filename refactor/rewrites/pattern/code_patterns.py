@@ -79,7 +79,7 @@ def elements_of(text: str) -> list[Element]:
 
 
 class CodePattern:
-    """It is one expression, one type, or statements."""
+    """A parsed pattern of code, with its new text: one expression, one type, or statements."""
 
     def __init__(self, rewrite: Rewrite) -> None:
         """Parse a pattern and its text, and note what the matcher can rely on. May raise Malformed.

@@ -240,7 +240,10 @@ def _may_be_zero(project: Project, definition: Definition) -> bool:
 
 
 def _is_condition(text: str) -> bool:
-    """Whether a value parses as a condition. `true` is left out, so that it never counts as 0."""
+    """Whether a macro's value parses as a condition.
+
+    `true` is excepted: the evaluator would read it as an undefined name, 0, which in C++ it is not.
+    """
     return text != "true" and expression_of(text) is not None
 
 

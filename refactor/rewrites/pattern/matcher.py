@@ -92,6 +92,7 @@ class Finder:
 
     @cached_property
     def _plain_without_directives(self) -> bytes:
+        """The file with its comments, literals and directives blanked, at the same offsets."""
         return without_directives(self._source, self._plain)
 
     @cached_property
@@ -138,6 +139,8 @@ class Finder:
         """Try the pattern at its first fixed token, and note a match or why there is none.
 
         A cast's brackets show its end, so it is parsed alone. Anything else needs its statement.
+        Where the parser shows no match, one may still stand before a `::`, or inside an annotation
+        such as `__launch_bounds__(...)`.
         """
         pattern, data = self._pattern, self._source.data
         end = self._end_of_cast(offset) if pattern.is_cast else None
@@ -220,7 +223,8 @@ class Finder:
     def _as_qualifier(self, offset: int) -> Iterator[Match]:
         """Yield the match of a template's name and arguments before a `::`, if one starts here.
 
-        It goes by tokens, as tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`.
+        It goes by tokens, as tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`. The pattern
+        must start with a fixed token, and end in `>`.
         """
         source, pattern = self._source, self._pattern
         if (

@@ -13,7 +13,7 @@ _ARROW_OR_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"|<=>|(=>)')
 
 
 class Patterns(NamedTuple):
-    """A rule of this kind."""
+    """A rule that rewrites code or conditions by patterns."""
 
     rewrites: tuple[Rewrite, ...]
     allow_side_effects: bool = False

@@ -59,6 +59,11 @@ class Spared:
     """Picks out the matches of one pattern that must not be rewritten."""
 
     def __init__(self, project: Project, pattern: CodePattern) -> None:
+        """Prepare to pick out the matches that must not be rewritten.
+
+        Two sorts are listed for the report: those where a name means a local (`namesakes`), and
+        those in a function that the new text's own function calls (`in_helpers`).
+        """
         self._project, self._pattern = project, pattern
         # The names that the compiler looks up: the pattern's, and those that only the text has.
         self._old_names, self._new_names = (
@@ -109,7 +114,11 @@ class Spared:
         return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
 
     def others(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
-        """Yield the matches that are to be rewritten."""
+        """Yield the matches that are to be rewritten.
+
+        One inside a function that the new text calls is spared, or that would call itself. So is
+        one in the helpers of such a function.
+        """
         if not matches:
             return
         definitions = list(self._functions_named_by_text(source))

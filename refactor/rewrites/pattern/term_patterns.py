@@ -138,6 +138,10 @@ class TermRewriter(Simplifier):
         is_comment: bool = False,
         skips_earlier_results: bool = True,
     ) -> None:
+        """Prepare to rewrite one condition, or with `is_comment` its copy after an `#endif`.
+
+        `skips_earlier_results` spares what already is the new text, as after an earlier run.
+        """
         super().__init__(data)
         self._pattern, self._is_comment = pattern, is_comment
         self._parents = {child: node.operator for node in tree.parts() for child in node.operands}

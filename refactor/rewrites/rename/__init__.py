@@ -28,7 +28,7 @@ def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
     if is_new:
         from refactor.rewrites.rename.unmatched import find_unmatched
 
-        findings += find_unmatched(project, rule, findings, is_standing=origin is Origin.FILE)
+        findings += find_unmatched(project, rule, findings, is_from_rule_file=origin is Origin.FILE)
     return findings
 
 

@@ -64,7 +64,11 @@ def above_comments(source: Source, offset: int) -> int:
 
 
 def first_reads(found: Occurrences, reads: list[Occurrence]) -> Iterator[tuple[Occurrence, int]]:
-    """Yield the reads that no earlier one is sure to precede, with a place before each."""
+    """Yield the first uses of a switch, each with the offset where its alias lines must go.
+
+    A use is skipped if the lines for an earlier one are sure to come before it. The offset lies
+    outside as many `#if`s as it can.
+    """
     served: dict[str, list[Condition]] = defaultdict(list)
     # Headers come first, since a place in one may serve the files that include it.
     for read in sorted(reads, key=lambda read: not is_header(read.path)):

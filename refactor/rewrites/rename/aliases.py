@@ -39,7 +39,10 @@ _LEFT_FOR_NOW = (Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED, Disposition.E
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
-    """Yield the aliases of a rename, and name the old names that get none or get no warning."""
+    """Yield the aliases of a rename, and name the old names that get none or get no warning.
+
+    That includes a CMake option which a function declares, as in `option(${name})`.
+    """
     insertions: list[Insertion] = []
     lacking: list[Occurrence] = []
     silent: list[Occurrence] = []
@@ -75,7 +78,10 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
 
 
 def is_aliased(found: Occurrences, old: str) -> bool:
-    """Whether anyone can still have the old name: a user, or code that this run leaves."""
+    """Whether anyone can still have the old name: a user, or code that this run leaves.
+
+    An include guard is nobody's concern, and gets no alias.
+    """
     if not found.rule.keep_alias:
         return False
     if any(use.is_code for use in found.of(old, *_LEFT_FOR_NOW)):
@@ -165,7 +171,11 @@ def _has_branch_between(conditional: Conditional, first: Occurrence, last: Occur
 
 
 def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[Insertion]:
-    """Yield all the lines that one old name needs."""
+    """Yield all the lines that one old name needs.
+
+    `warner` says how they warn, if they do. A switch is traced by helper macros, so that undefining
+    one of its names undefines the other.
+    """
     new = found.renamed[old]
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
@@ -243,7 +253,11 @@ def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
 def _reads_left_to_the_user(
     found: Occurrences, old: str, edited: list[Occurrence], directives: list[Definition]
 ) -> list[Occurrence]:
-    """List the reads that, in some build, none of the project's directives serves."""
+    """List the uses that, in some build, get the macro from no `#define` of the project.
+
+    Only users or their builds can set it there. That holds for every use in a header which, like an
+    X-macro's, takes the macro from its includer and then undefines it.
+    """
     tests = [read for read in edited if read.role is Role.TESTED]
     if not directives:
         is_set_by_the_build = found.defining(old) or found.project.macros.derivation(old)

@@ -26,7 +26,7 @@ _UPPER_CASING = re.compile(rb"to_?upper|\.upper\(|:upper:|a-z\W+a-z")  # in lowe
 def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
     """Warn where a paste, a formatted string or a change of case may make an old name."""
     aside = found.rule.move_aside
-    # A moved-aside name lives on under another owner, so its fragments are no news.
+    # A name that is only freed for another macro stays in use, so its fragments are no news.
     names = {
         old: new
         for old, new in found.renamed.items()
@@ -34,8 +34,8 @@ def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
     }
     if names:
         yield from _pastes(found, names)
-        stems = _stems(found, names)
-        yield from _near_misses(found, names, stems)
+        stems = _prefixes_left_behind(found, names)
+        yield from _words_that_may_become_old_names(found, names, stems)
 
 
 def _pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
@@ -87,7 +87,7 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
     )
 
 
-def _near_misses(
+def _words_that_may_become_old_names(
     found: Occurrences, names: dict[str, str], stems: dict[str, list[str]]
 ) -> Iterator[Finding]:
     """Warn of words that may become an old name: its stem, its tail after `%s`, or another case.
@@ -161,10 +161,11 @@ def _near_misses(
 
 @per_source
 def _may_upper_case(source: Source) -> bool:
+    """Whether a file turns some text into capitals, as with `TOUPPER` or `.upper()`."""
     return bool(_UPPER_CASING.search(source.data.lower()))
 
 
-def _stems(found: Occurrences, names: dict[str, str]) -> dict[str, list[str]]:
+def _prefixes_left_behind(found: Occurrences, names: dict[str, str]) -> dict[str, list[str]]:
     """Map each prefix of old names that would not lead to their new names to those old names.
 
     A prefix ends at a `_`. It counts without that `_` too, if it has several words or is the

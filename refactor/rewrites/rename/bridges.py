@@ -66,7 +66,7 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 class Bridges:
-    """Those between one old name and its new one."""
+    """The lines that tie one old name to its new one."""
 
     def __init__(
         self,
@@ -76,14 +76,18 @@ class Bridges:
         *,
         is_merge: bool,
     ) -> None:
+        """Prepare to find the bridges between two names, given the occurrences of each.
+
+        `is_merge` says that the rename makes two macros one.
+        """
         self._is_merge = is_merge
         self._old, self._new = olds[0].name, renaming.new
         self._is_reshaped = renaming.pattern.shape is not None
         self._is_new_in_use = any(other.context is Context.CODE for other in news)
         self._olds_by_path, self._news_by_path = _by_path(olds), _by_path(news)
-        self._ranges: Callable[[Source], list[_Range]] = cache(self._find_ranges)
+        self._bridge_ranges: Callable[[Source], list[_Range]] = cache(self._find_bridge_ranges)
         # The replacement lists of the old name's definitions that are no aliases.
-        self._real_bodies = [
+        self._old_names_own_bodies = [
             [token.text for token in macro.body]
             for old in olds
             if (macro := old.defined_macro)
@@ -91,9 +95,9 @@ class Bridges:
             and not self._is_alias(macro)
         ]
         flags = (old.definition for old in olds if old.context is Context.SCRIPT)
-        self._has_valued_flag = any(flag and flag.value != ["1"] for flag in flags)
+        self._has_flag_with_other_value = any(flag and flag.value != ["1"] for flag in flags)
         self._is_variable_forwarded = any(
-            self._in_range(old)
+            self._is_in_bridge_lines(old)
             for old in olds
             if old.source.language is Language.SCRIPT and old.context is Context.SCRIPT
         )
@@ -102,13 +106,13 @@ class Bridges:
         """Whether an occurrence of either name is part of a bridge."""
         if self._is_variable_forwarded and cmake_variable(occurrence):
             return True  # what is forwarded must still be declared
-        return self._in_range(occurrence)
+        return self._is_in_bridge_lines(occurrence)
 
-    def _in_range(self, occurrence: Occurrence) -> bool:
-        ranges = self._ranges(occurrence.source)
+    def _is_in_bridge_lines(self, occurrence: Occurrence) -> bool:
+        ranges = self._bridge_ranges(occurrence.source)
         return bool(ranges) and any(start <= occurrence.start < end for start, end in ranges)
 
-    def _find_ranges(self, source: Source) -> list[_Range]:
+    def _find_bridge_ranges(self, source: Source) -> list[_Range]:
         """List the ranges that tie the two names: in text, directives or a script's `if`."""
         olds = self._olds_by_path.get(source.path, [])
         news = self._news_by_path.get(source.path, [])
@@ -131,7 +135,7 @@ class Bridges:
             start, end = source.line_start(old.start), source.next_line(old.start)
             three_lines = source.line_start(max(0, start - 1)), source.next_line(end)
             is_text = old.context in (Context.PROSE, Context.COMMENT)
-            if is_text and self._is_merge and self._real_bodies:
+            if is_text and self._is_merge and self._old_names_own_bodies:
                 continue  # until now they were two macros, which a text may well name together
             is_alone_on_line = not re.search(
                 rb"\w",
@@ -203,7 +207,7 @@ class Bridges:
         if macro := source.macro_of(directive):
             if macro.name.text == self._new:
                 # `#define NEW OLD` is a bridge only if the project has no real OLD of its own.
-                return forwards_to(macro, self._old) and not self._real_bodies
+                return forwards_to(macro, self._old) and not self._old_names_own_bodies
             return macro.name.text == self._old and self._is_alias(macro)
         if directive.keyword == "pragma" and _POISON.match(text):
             return self._is_new_in_use
@@ -232,7 +236,8 @@ class Bridges:
     def _is_bridge(self, source: Source, conditional: Conditional, ties: list[Directive]) -> bool:
         """Whether a conditional has no code, and only defines one name by the other or complains.
 
-        `ties` are the directives that are known to do so.
+        `ties` are the directives that are known to do so. An `#error` counts if it has the new
+        name, or if it speaks of a removal while code uses the new name.
         """
         start, end = conditional.branches[0].start, conditional.end.end
         tested = set().union(*map(source.names_tested_by, conditional.branches))
@@ -253,8 +258,8 @@ class Bridges:
                 is_flag = value in ([], ["1"]) and (
                     other == self._new
                     or (
-                        not self._has_valued_flag
-                        and all(v in ([], ["1"]) for v in self._real_bodies)
+                        not self._has_flag_with_other_value
+                        and all(v in ([], ["1"]) for v in self._old_names_own_bodies)
                     )
                 )
                 is_tie = directive in ties or (

@@ -62,6 +62,12 @@ class _Editor:
     """Makes the edits of one rename, file by file."""
 
     def __init__(self, found: Occurrences) -> None:
+        """Prepare to edit the occurrences of a rename.
+
+        `groups` joins the names whose changes must be accepted together. Two things are cached for
+        each name: whether tokens can prove its edits, and whether another macro gets the same new
+        name.
+        """
         self.found = found
         self.groups = Groups()
         self.problems: list[Finding] = []

@@ -49,7 +49,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
     owners = [
         owner
         for old in olds
-        for owner in _without_private_outside_path(
+        for owner in _without_unselected_private_ones(
             found, old, found.defining(old, *renamed_now_or_later)
         )
     ]
@@ -107,7 +107,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
     )
 
 
-def _without_private_outside_path(
+def _without_unselected_private_ones(
     found: Occurrences, old: str, definitions: list[Occurrence]
 ) -> list[Occurrence]:
     """Drop the definitions that are private to a file outside PATH, as those keep their name."""

@@ -25,20 +25,24 @@ class ForeignNames:
         self._platform_shares_family = cache(self._find_if_platform_shares)
 
     @cached_property
-    def _outside(self) -> dict[str, str]:
+    def _outside_owners(self) -> dict[str, str]:
         """Map each old or new name that someone outside the project has to who that is."""
         renamed = self._found.renamed
         return owners.outside_owners(self._project, {*renamed, *renamed.values()})
 
     def members(self) -> list[str]:
-        """List the names that fall under a family, and belong to someone else."""
+        """List the names that fall under a family, and belong to someone else.
+
+        A name is kept out of the list if its new name is already defined, by the project or outside
+        it.
+        """
         found = self._found
         return [
             old
             for old, new in found.renamed.items()
             if found.renaming(old).pattern.is_family
-            if old in self._outside or not old.endswith("_")  # a prefix goes with its family
-            if new not in self._outside and not found.staying_definitions(new)
+            if old in self._outside_owners or not old.endswith("_")  # a prefix goes with its family
+            if new not in self._outside_owners and not found.staying_definitions(new)
             if self._is_foreign(old)
         ]
 
@@ -59,13 +63,15 @@ class ForeignNames:
             is_only_set = all(
                 definition.is_default or not definition.macro for definition in definitions
             )
-            return name in self._outside and (is_only_set or bool(self._unserved_uses(name)))
+            return name in self._outside_owners and (
+                is_only_set or bool(self._uses_without_our_definition(name))
+            )
         if owners.is_cmakes(project, occurrences):
             return True
         family = found.renaming(name).pattern
-        if name in self._outside:
+        if name in self._outside_owners:
             is_declared = owners.is_declared(project, occurrences)
-            return not is_declared or not self._is_declared_independently(name)
+            return not is_declared or not self._is_declared_without_outside_header(name)
         if not self._defines_family(family):
             return False  # the whole family comes from outside, as when a plugin follows its SDK
         if self._platform_shares_family(family):
@@ -80,7 +86,7 @@ class ForeignNames:
             and not self._is_ours(name)
         )
 
-    def _is_declared_independently(self, name: str) -> bool:
+    def _is_declared_without_outside_header(self, name: str) -> bool:
         """Whether a file that includes no outside header declares the name.
 
         Elsewhere, a declaration of a platform's function may only repeat the platform's.
@@ -119,7 +125,7 @@ class ForeignNames:
             or len(theirs) > _MANY_PLATFORM_NAMES
         )
 
-    def _unserved_uses(self, name: str) -> list[Occurrence]:
+    def _uses_without_our_definition(self, name: str) -> list[Occurrence]:
         """List the uses that some build compiles without the project's definition."""
         found = self._found
         definitions = [other.definition for other in found.defining(name) if other.definition]
@@ -135,7 +141,9 @@ class ForeignNames:
             defining = [o for o in found.changing(old) if o.role is Role.DEFINED and o.definition]
             if old == new or not defining or found.staying_definitions(new):
                 continue
-            if (owner := self._real_owner(old, defining)) and (uses := self._unserved_uses(old)):
+            if (owner := self._real_owner(old, defining)) and (
+                uses := self._uses_without_our_definition(old)
+            ):
                 yield Finding(
                     Severity.ERROR,
                     f"{old} only stands in for the one of {owner}, which some builds take here",
@@ -153,4 +161,6 @@ class ForeignNames:
         is_beside_a_header = all(
             owners.stands_in_for_a_header(self._project, d) for d in definitions
         )
-        return self._outside.get(name) or ("another platform" if is_beside_a_header else None)
+        return self._outside_owners.get(name) or (
+            "another platform" if is_beside_a_header else None
+        )

@@ -118,7 +118,7 @@ class Occurrences:
         return files_of_namesakes(self.project, occurrences, definitions, follows_declarations=True)
 
     def has_bridge(self, old: str, context: Context = Context.CODE) -> bool:
-        """Whether an old name already stands in a bridge, in code or in the given context."""
+        """Whether an old name already stands in a bridge in one kind of text, such as code."""
         return any(other.context is context for other in self.of(old, Disposition.BRIDGE))
 
     def is_in_bridge(self, old: str, occurrence: Occurrence) -> bool:
@@ -176,6 +176,7 @@ class Occurrences:
         return self._of_new_names.get(new, [])
 
     def staying_definitions(self, new: str) -> list[Occurrence]:
+        """List the definitions that a new name has already, and that the rename leaves."""
         return [occurrence for occurrence in self.staying(new) if occurrence.is_definition]
 
     def can_alias(self, old: str) -> bool:
@@ -256,7 +257,11 @@ class Occurrences:
         return old in self._all and self.is_in_bridge(old, occurrence)
 
     def _disposition(self, occurrence: Occurrence) -> Disposition:
-        """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED."""
+        """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED.
+
+        The body of `#define OLD OLD_is_now_NEW` is a hint, and belongs to its bridge. A file that
+        does not include the macro's definition may mean another name, and is UNSEEN.
+        """
         context, name = occurrence.context, occurrence.name
         if self._is_no_concern(occurrence):
             return Disposition.NO_CONCERN

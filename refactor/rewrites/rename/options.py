@@ -23,7 +23,7 @@ class MoveAside(NamedTuple):
 
 
 class Rename(NamedTuple):
-    """A rule of this kind."""
+    """A rule that renames macros, or families of them."""
 
     patterns: tuple[Pattern, ...]
     move_aside: MoveAside | None = None
@@ -127,6 +127,7 @@ def as_rule_file_keys(options: Rename) -> dict[str, Any]:
 
 
 def describe(options: Rename) -> Iterator[str]:
+    """Yield a line for each pattern, and for each that only frees a name for another macro."""
     yield from map(_spelled, options.patterns)
     if aside := options.move_aside:
         condition = f", while {aside.while_defined} is defined"

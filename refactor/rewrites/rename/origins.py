@@ -80,7 +80,8 @@ def _cause(
     """Say why the new name may have no definition once `old` is renamed, or give None.
 
     `edited` are its renamed occurrences. `platforms` maps a name to a platform that defines it. A
-    derivation is a place where a build tool works out a name, which no rename can follow.
+    derivation is a place where a build tool works out a name, which no rename can follow. A tool
+    that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
     """
     new, macros = found.renamed[old], found.project.macros
     definitions = [

@@ -28,7 +28,11 @@ def find_pasted_names(found: Occurrences) -> Iterator[tuple[Occurrence, Occurren
 
 
 def _declaring_calls(found: Occurrences, stem: Occurrence) -> Iterator[Stretch]:
-    """Yield the calls that may paste a stem, in public headers and outside functions."""
+    """Yield the macro calls that may declare a name by pasting the word `stem`, such as `LIB_`.
+
+    Only those in public headers and outside functions count. If the word stands in a macro's body,
+    they are the calls in code that lead to that macro.
+    """
     project = found.project
     if found.defining(stem.name):
         return  # a macro is expanded, and what is pasted is then its value

@@ -14,7 +14,10 @@ from refactor.syntax.regions import Context
 
 
 class Reshaper:
-    """It tells the writer which definitions the new names will have."""
+    """Rewrites the arguments of the calls that have a call shape.
+
+    It tells the writer which definitions the new names will have.
+    """
 
     def __init__(self, found: Occurrences) -> None:
         self._found = found

@@ -30,10 +30,10 @@ def collect(project: Project, rule: Rename) -> Occurrences:
             occurrences += project.macros.matching(
                 needles, lambda name: renamer.match(name) and not plain.match(name)
             )
-    left, followers = find_pasted_arguments(project, renamer, occurrences)
-    if followers:
-        renamer = Renamer([*renamer.patterns, *followers])
-    found = Occurrences(project, rule, renamer, occurrences, left)
+    pasted_to_leave, renames_of_built_names = find_pasted_arguments(project, renamer, occurrences)
+    if renames_of_built_names:
+        renamer = Renamer([*renamer.patterns, *renames_of_built_names])
+    found = Occurrences(project, rule, renamer, occurrences, pasted_to_leave)
     if not rule.all_strings:
         _leave_what_is_not_code(found)
     _leave_what_cmake_derives(found)

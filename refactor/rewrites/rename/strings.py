@@ -45,10 +45,11 @@ def is_name_in_code(occurrences: Sequence[Occurrence]) -> bool:
 
 
 def spelling_only_data(project: Project, occurrences: Sequence[Occurrence]) -> list[Occurrence]:
-    """Of a name that no code has, pick what a compiled string spells, such as a magic number.
+    """Of a name that no code has, list the occurrences to leave because they are data.
 
-    Whatever else spells it stays too, as it may read or write the same data. But of a prefix such
-    as `LIB_`, or of a CMake variable, only the strings are picked.
+    A string in compiled code may be a magic number. Whatever else spells it stays too, as it may
+    read or write the same data. But of a prefix such as `LIB_`, or of a CMake variable, only the
+    strings are listed.
     """
     strings = [other for other in occurrences if _is_compiled_string(project, other)]
     is_stem = occurrences[0].name.endswith("_")

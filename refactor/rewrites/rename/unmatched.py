@@ -15,12 +15,11 @@ _MOST_SUGGESTIONS = 10  # each is a comparison with every macro of the project
 
 
 def find_unmatched(
-    project: Project, rule: Rename, findings: Sequence[Finding], *, is_standing: bool
+    project: Project, rule: Rename, findings: Sequence[Finding], *, is_from_rule_file: bool
 ) -> Iterator[Finding]:
     """Name each pattern that changed nothing, with a near name that may have been meant.
 
-    It is only a note if the new name is already in use. `is_standing` means that the rule comes
-    from a file, and then needs no suggestion in that case.
+    It is only a note if the new name is already in use. A rule from a file then gets no suggestion.
     """
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
@@ -44,7 +43,7 @@ def find_unmatched(
         is_done = bool(new_names)
         if is_done:
             message += f"; {pattern.new} is already in use"
-        has_done_its_job = is_done and is_standing
+        has_done_its_job = is_done and is_from_rule_file
         suggestion = None
         if suggestions_left and not has_done_its_job:
             suggestions_left -= 1

@@ -69,6 +69,7 @@ def _are_unrelated(
 
     If either file is `private`, they are, unless the second copies one in the first's file. Headers
     may give one macro a form for each platform, so there only the number of parameters tells.
+    `private` are the files whose definition no other file sees, such as a source file.
     """
     one, other = first.defined_macro, second.defined_macro
     if not one or not other:

@@ -50,7 +50,7 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     )
     if (was == now and not has_spare) or _is_declaration(old) or _is_outside_functions(new):
         return Wrapping.NONE
-    _check_old_is_one(
+    _check_if_controls_all_of_match(
         site, old, {construct for construct, _ in was} - {construct for construct, _ in now}
     )
     constructs = {construct for construct, _ in now - was}
@@ -171,7 +171,7 @@ def _starts_declaration(code: Words) -> bool:
     return "{" not in first and first[:1] != ["for"] and bool(declared_in(" ".join(first)))
 
 
-def _check_old_is_one(site: Site, old: Side, lost: set[Construct]) -> None:
+def _check_if_controls_all_of_match(site: Site, old: Side, lost: set[Construct]) -> None:
     """Raise Left if an `if` controls only part of the match, but would control all of the text.
 
     `lost` is what the match was and the text is not: several statements, or an `if` that takes the

@@ -20,7 +20,7 @@ _LONGEST_CALL_IN_TEXT = 4000
 
 
 class HiddenArguments(UnreadableCall):
-    """`__VA_ARGS__` stands where a shape counts the arguments."""
+    """Raised where `__VA_ARGS__` stands in a call whose arguments a shape must count."""
 
 
 def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:

@@ -10,7 +10,7 @@ from refactor.syntax.cpp.snippets import Construct, construct_of, declared_for_l
 
 
 class Locals:
-    """It remembers what earlier texts of one rule have declared."""
+    """Checks the variables that new texts declare, also against the rule's earlier texts."""
 
     def __init__(self) -> None:
         self._declared_at: dict[tuple[str, int, str], int] = {}  # by file, block and name
@@ -53,6 +53,7 @@ class Locals:
 
 
 def _declared_by(side: Side) -> set[str]:
+    """Name the variables that a side declares, and that stay in scope for the code after it."""
     return {name for code in side.expanded_codes for name in declared_for_later(" ".join(code))}
 
 

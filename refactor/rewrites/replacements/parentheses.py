@@ -133,7 +133,11 @@ def _shown(side: Side, part: Part) -> str:
 
 
 def whole_comes_apart(old: Side, new: Side) -> bool:
-    """Whether the whole text needs parentheses to stay one operand where the match stood."""
+    """Whether the whole text needs parentheses to stay one operand where the match stood.
+
+    It also does if a new comma would split the argument of a macro around it. At either end of a
+    macro's body the tightest operator is assumed, as any caller may have it there.
+    """
     site = new.site
     as_written = words(new.tokens)
     if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
@@ -251,7 +255,10 @@ def check_match_is_whole(old: Side, new: Side) -> None:
 
 
 def _has_unparenthesized_parts(old: Side) -> bool:
-    """Whether a macro's parameter stands in the match with operators and no parentheses."""
+    """Whether a part of the match stands among operators with no parentheses of its own.
+
+    That happens once macros are expanded, as for `x` in `TWICE(x)` if that gives `2 * x`.
+    """
     return not all(
         is_one_operand(*place, _names_for(old, part))
         for number, part in enumerate(old.parts)

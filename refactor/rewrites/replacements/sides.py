@@ -45,7 +45,7 @@ class Expansion(NamedTuple):
 
 
 class _PartFollower(Expander):
-    """It notes the parts whose commas a macro reads as its own."""
+    """An expander that notes the parts whose commas a macro reads as its own."""
 
     def __init__(self, look_up: LookUp) -> None:
         super().__init__(look_up)
@@ -67,6 +67,10 @@ class Side:
     def __init__(
         self, site: Site, filled: TextWithParts, defined_as: Mapping[str, str | None]
     ) -> None:
+        """`defined_as` maps a name that this run introduces to the one that has its definition.
+
+        None there means that the definition changes too, and so is not known.
+        """
         self.site, self.filled, self._defined_as = site, filled, defined_as
 
     @property

@@ -185,7 +185,9 @@ class Site:
     def at_callers(self, code: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
         """Yield the expanded statement around each use of the macro whose body holds the match.
 
-        `code` takes the match's place in that body, and its tokens keep their tags.
+        `code` takes the match's place in that body, and its tokens keep their tags. An argument
+        would not inherit the tags of its parameter, so each parameter is wrapped in a macro that
+        passes them on and changes nothing else.
         """
         if not (macro := self.macro):
             return

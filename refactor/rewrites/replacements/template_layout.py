@@ -40,7 +40,7 @@ class Template(NamedTuple):
 
 
 class _Comments(NamedTuple):
-    """Those of a match that no placeholder holds."""
+    """The comments of a match that no placeholder holds."""
 
     leading: dict[Part, bytes]
     trailing: dict[Part, bytes]

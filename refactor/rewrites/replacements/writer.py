@@ -33,7 +33,10 @@ _DIRECTIVE_LINE = re.compile(rb"(?m)^[ \t]*#")
 
 
 class Writer:
-    """It serves one rule, and remembers what holds for all of that rule's matches."""
+    """Checks one rule's replacements, and fits each to its place.
+
+    It remembers what holds for all of that rule's matches.
+    """
 
     def __init__(self, project: Project, *, allows_side_effects: bool) -> None:
         self.project, self._allows_side_effects = project, allows_side_effects

@@ -42,7 +42,10 @@ _VERBS = {
 
 
 def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
-    """Yield a retirement's changes, then notes on what they leave dead."""
+    """Yield a retirement's changes, then notes on what they leave dead.
+
+    A rule that `is_new`, and not one that was saved, is also told what it does not match.
+    """
     if rule.assumptions:
         from refactor.rewrites.retire.assumed_conditions import find_assumed
 
@@ -80,7 +83,10 @@ def _no_match(project: Project, name: str, known: Collection[str]) -> Finding:
 
 
 def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
-    """Yield the changes, and report files out of reach and names that match nothing."""
+    """Yield the changes, and report files out of reach and names that match nothing.
+
+    A name that matches nothing is only reported for a rule that `is_new`, not for a saved one.
+    """
     selection = Selection(project, rule)
     yield from _Retiring(project, rule, selection).findings()
     # Files that cannot be edited are only searched in a run on the whole project.
@@ -98,7 +104,7 @@ class _Retiring:
     """Makes the edits of one retirement, file by file."""
 
     def __init__(self, project: Project, rule: Retire, selection: Selection) -> None:
-        self._project, self._keeps = project, rule.keep_definitions
+        self._project, self._keeps_definitions = project, rule.keep_definitions
         self._retired, self._occurrences = selection.retired, selection.occurrences
         self._left: dict[Cause, list[Occurrence]] = defaultdict(list, {UNSEEN: selection.unseen})
         self._allows_side_effects = rule.allow_side_effects
@@ -123,6 +129,7 @@ class _Retiring:
         return Writer(self._project, allows_side_effects=self._allows_side_effects)
 
     def _write(self, replacement: Replacement) -> Written:
+        """Check a replacement, and give its text with the parentheses or braces that it needs."""
         return self._writer.write(replacement)
 
     def findings(self) -> Iterator[Finding]:
@@ -132,7 +139,7 @@ class _Retiring:
             finding
             for name, of_name in self._occurrences.items()
             for finding in check_premises(
-                project, self._retired[name], of_name, keeps_definitions=self._keeps
+                project, self._retired[name], of_name, keeps_definitions=self._keeps_definitions
             )
         ]
         yield from refusals
@@ -151,7 +158,7 @@ class _Retiring:
             if places := [place for place in places if project.in_scope(place.path)]:
                 yield cause.at(project, places)
         yield from self._leftovers.warnings()
-        if changes and not self._keeps:
+        if changes and not self._keeps_definitions:
             yield from find_indirect_uses(project, self._retired)
 
     def _to_edit(self) -> list[Occurrence]:
@@ -168,7 +175,11 @@ class _Retiring:
         return [occurrence for occurrence in ordered if occurrence not in spared]
 
     def _edit(self, occurrences: list[Occurrence]) -> list[Finding]:
-        """Give the changes to one file, and note the occurrences that stay in it."""
+        """Give the changes to one file, and note the occurrences that stay in it.
+
+        `exact` are the same changes in a form that keeps every token, for the self-check. What they
+        leave for a person to finish, such as an empty `if`, is noted too.
+        """
         source, project = occurrences[0].source, self._project
         edit = self._in_code if source.language is Language.CPP else self._in_build
         try:
@@ -182,7 +193,7 @@ class _Retiring:
                 Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
             )
             return []
-        if not self._keeps:
+        if not self._keeps_definitions:
             for occurrence in left:
                 if not source.is_exempt(occurrence.start) and (cause := cause_of(occurrence)):
                     self._left[cause].append(occurrence)
@@ -201,7 +212,11 @@ class _Retiring:
         with a use.
         """
         editor = CodeEditor(
-            self._project, occurrences, self._retired, self._write, keeps_definitions=self._keeps
+            self._project,
+            occurrences,
+            self._retired,
+            self._write,
+            keeps_definitions=self._keeps_definitions,
         )
         changes = exact = editor.edit()
         self._problems += editor.problems
@@ -215,7 +230,7 @@ class _Retiring:
                 occurrences,
                 provable,
                 self._write,
-                keeps_definitions=self._keeps,
+                keeps_definitions=self._keeps_definitions,
                 is_exact=True,
             ).edit()
         return changes, exact, [other for other in occurrences if not editor.is_dealt_with(other)]
@@ -228,7 +243,7 @@ class _Retiring:
         A cut is exact if its macros are replaced by just what they expand to.
         """
         free = [other for other in occurrences if not other.source.is_exempt(other.start)]
-        changes = removals(free) if free and not self._keeps else []
+        changes = removals(free) if free and not self._keeps_definitions else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]
         return (
             changes,

@@ -184,6 +184,7 @@ class _FileEditor:
         occurrences: list[Occurrence],
         left: dict[Cause, list[Occurrence]],
     ) -> None:
+        """Prepare to simplify one file's conditions under the tests of `--assume`."""
         self._project = project
         self.source = source = occurrences[0].source
         self._assumptions, self._left = assumptions, left
@@ -269,7 +270,8 @@ class _FileEditor:
         """Give the rulings back, with each branch that holds only an `#error` left as it is.
 
         The tests that lead up to it stay too, unless they are false. It enforces a minimum version,
-        and a note says so unless it already rejects what the assumption rules out.
+        and a note says so unless it already rejects what the assumption rules out. A ruling has a
+        branch's verdict: True, False, a new text for its test, or None to leave it.
         """
         errors = [n for n, ruling in enumerate(rulings) if holds_only_an_error(self.source, ruling)]
         kept = [

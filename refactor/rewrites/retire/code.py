@@ -25,7 +25,7 @@ from refactor.syntax.regions import Context
 
 
 class CodeEditor:
-    """`is_exact` keeps every token, where a person would drop a `;`."""
+    """Makes the edits that retire macros in one C++ file."""
 
     def __init__(
         self,
@@ -37,6 +37,10 @@ class CodeEditor:
         keeps_definitions: bool,
         is_exact: bool = False,
     ) -> None:
+        """Prepare to retire macros in one C++ file.
+
+        With `is_exact` the edits keep every token, even a `;` that a deleted use leaves idle.
+        """
         self.problems: list[Finding] = []
         self._project, self._retired, self._write = project, retired, write
         self._keeps_definitions, self._is_exact = keeps_definitions, is_exact
@@ -66,9 +70,9 @@ class CodeEditor:
             except Left as reason:
                 self._refuse(use, reason)
                 if reason.code is Code.PAST_LIMIT:  # each further use may take as long to fail
-                    splices.leave(use.start)
+                    splices.protect(use.start)
                     break
-                splices.leave(use.start, use.end)
+                splices.protect(use.start, use.end)
         return splices.in_order()
 
     def is_dealt_with(self, occurrence: Occurrence) -> bool:
@@ -105,7 +109,10 @@ class CodeEditor:
             self._put(found, use.name)
 
     def _text_for(self, use: Occurrence) -> Written | None:
-        """Give what takes a use's place: 0 for an undefined name in a test, or else its text."""
+        """Give what takes a use's place: 0 for an undefined name in a test, or else its text.
+
+        None is for a function-like macro's name that is not called, and so stays.
+        """
         retired = self._retired[use.name]
         is_operand = (
             use.role is Role.TESTED

@@ -122,10 +122,13 @@ class Resolver:
         uses = [use for branch in branches for use in self._uses.get(branch, ())]
         self._refuse(uses[0], reason)
         for use in uses:
-            self._splices.leave(use.start, use.end)
+            self._splices.protect(use.start, use.end)
 
     def _decide_comment(self, tree: Expression) -> bool | bytes:
-        """Decide the condition that a comment on `#else` or `#endif` repeats."""
+        """Simplify the condition in a comment on `#else` or `#endif`, to a truth or a text.
+
+        A retired macro counts as 1 there, or as 0 if it is never defined.
+        """
         knowledge = Knowledge(
             self._retired, lambda leaf: b"%d" % (self._retired[leaf.text].way is not Way.NEVER)
         )

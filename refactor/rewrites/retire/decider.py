@@ -24,22 +24,23 @@ _MOST_GIVEN = 8  # of the nearest branches around a test
 
 
 class Decider(Simplifier):
-    """It serves one directive."""
+    """Simplifies one directive's condition under the assumptions."""
 
     def __init__(self, data: bytes, assumptions: Assumptions, source: Source, offset: int) -> None:
         """`data` holds the condition, and `offset` is its place in the source."""
         super().__init__(data)
         self._assumptions, self._source, self._offset = assumptions, source, offset
         self._assumed = assumptions.in_file(source)
-        self._optional = assumptions.optional_in(source)
-        self._answers: list[bool | bytes | None] = []
-        self._asked = 0
+        self._undefined_in_some_builds = assumptions.optional_in(source)
+        self._cached_verdicts: list[bool | bytes | None] = []
+        self._verdicts_given = 0
 
     def decide(self, tree: Expression, given: Condition, answers: Answers) -> bool | bytes:
         """Give a condition's truth or its simpler text, where the tests `given` hold.
 
         `answers` is a file's cache. Conditions share an entry if they have the same operators and
-        order of numbers, and differ only in names of which nothing is assumed.
+        order of numbers, and differ only in names of which nothing is assumed. That entry lists the
+        verdicts on their nodes in order, so `as_truth` only works them out for the first.
         """
         assumptions = self._assumptions
         trees = [tree, *(expression_of(test) for test, _ in given)]
@@ -50,7 +51,9 @@ class Decider(Simplifier):
         if all(trees) and not any(map(assumptions.may_expand, names)):
             shape = shape_of(filter(None, trees), fixed, special.__contains__)
             if shape:
-                self._answers = answers.setdefault((shape, *(holds for _, holds in given)), [])
+                self._cached_verdicts = answers.setdefault(
+                    (shape, *(holds for _, holds in given)), []
+                )
         return self.as_truth(tree, given)
 
     def verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
@@ -60,19 +63,23 @@ class Decider(Simplifier):
         are replayed by position.
         """
         text = self.data[node.start : node.end]
-        if self._asked == len(self._answers):
+        if self._verdicts_given == len(self._cached_verdicts):
             verdict = self._find_verdict(node, given)
-            self._answers.append(_AS_IT_IS if verdict == text else verdict)
-        answer = self._answers[self._asked]
-        self._asked += 1
+            self._cached_verdicts.append(_AS_IT_IS if verdict == text else verdict)
+        answer = self._cached_verdicts[self._verdicts_given]
+        self._verdicts_given += 1
         return text if answer == _AS_IT_IS else answer
 
     def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
-        """Give a node's truth or new text if all choices of definitions agree, or else None."""
+        """Give a node's truth or new text if all choices of definitions agree, or else None.
+
+        With None its operands are looked at in turn, while its own text ends the search. A
+        `defined` test is only ever decided, never respelled.
+        """
         text = self.data[node.start : node.end]
         if not self._assumptions.bear_on_any(words_of(decode(text))):
             return text
-        if node.operator == "name" and node.text in self._optional:
+        if node.operator == "name" and node.text in self._undefined_in_some_builds:
             return text  # a bare name that may be undefined says no more than `defined`
         # Keep only the nearest enclosing tests that the assumptions concern.
         given = tuple(b for b in given if self._assumptions.bear_on_any(words_of(b.test)))[
@@ -152,7 +159,7 @@ class Decider(Simplifier):
         assumed += self._assumptions.known_values(names)
         if (truth := _truth(test, assumed)) is not None:
             return truth
-        optional = [word for word in words_of(test) if word in self._optional]
+        optional = [word for word in words_of(test) if word in self._undefined_in_some_builds]
         # Names from different assumptions are defined in different builds.
         is_one_group = any(
             names_in(assumption) >= set(optional) for assumption in self._assumptions.tests

@@ -40,12 +40,12 @@ class DefinitionRemover:
         """
         lines = self._setting_lines(occurrences)
         for start, end in lines:
-            self._splices.leave(start, end)
+            self._splices.protect(start, end)
         for branches, end_of_it in self._innermost_first:
             start, ends = branches[0].start, [*branches[1:], end_of_it]
             has_one = any(start < line < end_of_it.start for line, _ in lines)
             if has_one and all(map(self._is_empty, branches, ends)):
-                self._splices.leave(start, end_of_it.end)
+                self._splices.protect(start, end_of_it.end)
 
     def _setting_lines(self, occurrences: Sequence[Occurrence]) -> dict[tuple[int, int], str]:
         """Map each line that defines, undefines or saves a retired macro to that macro's name."""

@@ -47,6 +47,7 @@ class Leftovers:
         self._places: dict[Cause, list[Place]] = defaultdict(list)
 
     def add(self, source: Source, changes: Sequence[Splice]) -> None:
+        """Note what a file's changes leave for a person to finish, such as an `if` with no body."""
         for cause, change in _leftovers(source, changes):
             place = self._project.place(source.path, change.start, label=min(change.names))
             self._places[cause].append(place)

@@ -12,7 +12,7 @@ from refactor.settings.table import Table
 
 
 class Way(Enum):
-    """Each is named as its option and its key are."""
+    """What takes a retired macro's place. Each is named as its option and its key are."""
 
     ALWAYS = "always-defined"
     NEVER = "never-defined"
@@ -34,7 +34,7 @@ class Retirement(NamedTuple):
 
 
 class Retire(NamedTuple):
-    """A rule of this kind."""
+    """A rule that retires macros, or the tests that assumptions decide."""
 
     retirements: tuple[Retirement, ...]
     keep_definitions: bool = False
@@ -54,6 +54,7 @@ class Retire(NamedTuple):
         return [retirement.pattern.needle for retirement in self.retirements] + self.assumed_names
 
     def concerns(self, name: str) -> bool:
+        """Whether the rule retires a name, or assumes something of it."""
         return bool(self.of(name)) or name in self.assumed_names
 
     def retires_later(self, name: str) -> bool:

@@ -48,6 +48,10 @@ class Pruner:
     def __init__(
         self, source: Source, splices: Splices, decide_comment: Callable[[Expression], bool | bytes]
     ) -> None:
+        """Prepare to remove a file's decided branches.
+
+        `decide_comment` simplifies the copy of a condition in a comment after `#else` or `#endif`.
+        """
         self._source, self._splices, self._decide_comment = source, splices, decide_comment
 
     def prune(self, rulings: Sequence[Ruling], names: Collection[str]) -> None:

@@ -28,10 +28,12 @@ class Retired:
         self.forms = [form for definition in self.definitions if (form := definition.form)]
         self.parameters = retirement.parameters
         self._project, self._occurrences = project, occurrences
-        self._is_by_directives = bool(self.forms) and len(self.forms) == len(self.definitions)
+        self._is_defined_only_by_directives = bool(self.forms) and len(self.forms) == len(
+            self.definitions
+        )
         # What the option defines it as.
         self.value = "1" if self.way is Way.ALWAYS and self.text is None else self.text
-        self.given = (
+        self.form_from_rule = (
             None
             if self.value is None
             else MacroForm.written(self.name, self.value, self.parameters)
@@ -40,10 +42,10 @@ class Retired:
     @cached_property
     def is_exact(self) -> bool:
         """Whether its uses become what they expand to."""
-        if self.way is not Way.REPLACE or not self.given:
+        if self.way is not Way.REPLACE or not self.form_from_rule:
             return True
-        return self._is_by_directives and {form.meaning for form in self.forms} == {
-            self.given.meaning
+        return self._is_defined_only_by_directives and {form.meaning for form in self.forms} == {
+            self.form_from_rule.meaning
         }
 
     def is_defined_at(self, use: Occurrence) -> bool:
@@ -65,7 +67,9 @@ class Retired:
                 f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
             )
         reaching = definitions_lookup(self._project, use.source, use.start)(self.name)
-        form = self._checked(self.given) if self.given else self._own_form(reaching)
+        form = (
+            self._checked(self.form_from_rule) if self.form_from_rule else self._own_form(reaching)
+        )
         if self._may_be_undefined(use, form, reaching):
             cause = f"{self.name} may not be defined here, and then means something else"
             advice = (
@@ -124,11 +128,13 @@ class Retired:
                     use.source, use.start
                 )
             is_elsewhere = bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
-            return self.way is Way.REPLACE and self._is_by_directives and is_elsewhere
+            return self.way is Way.REPLACE and self._is_defined_only_by_directives and is_elsewhere
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         if is_literal and use.name == self.name and use.is_declaration:
             return True  # a literal cannot be declared, so the name is no macro here
-        if not self._is_by_directives or is_impossible(use.source.condition_at(use.start)):
+        if not self._is_defined_only_by_directives or is_impossible(
+            use.source.condition_at(use.start)
+        ):
             return False
         if self.way is Way.INLINE:
             return not self._is_in_every_build_at(use)

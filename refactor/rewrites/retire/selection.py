@@ -33,7 +33,11 @@ class Selection:
     def _of_the_macro(
         self, retired: Retired, occurrences: list[Occurrence]
     ) -> Iterator[Occurrence]:
-        """Yield the occurrences that mean the retired macro, and not something else of its name."""
+        """Yield the occurrences that mean the retired macro, and not something else of its name.
+
+        Code in a file that does not include its definition is kept in `unseen`, for a warning.
+        Outside code, a name that is also an ordinary word needs some sign that it means the macro.
+        """
         project, definitions = self._project, retired.definitions
         namesakes = files_of_namesakes(project, occurrences, definitions)
         is_word, is_variable = is_plain_word(retired.name), is_build_variable(occurrences)

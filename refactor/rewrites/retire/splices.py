@@ -21,19 +21,20 @@ class Splices:
     def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
         """Record the removal of whole lines, for the sake of the retired `names`."""
         insort(self._cuts, Splice(start, end, b"", frozenset(names), code), key=attrgetter("start"))
-        self.leave(start, end)
+        self.protect(start, end)
 
     def replace(self, start: int, end: int, text: bytes, names: Iterable[str], code: Code) -> None:
         """Record new text for a range, for the sake of the retired `names`."""
         self._edits.append(Splice(start, end, text, frozenset(names), code))
-        self.leave(start, end)
+        self.protect(start, end)
 
-    def leave(self, start: int, end: int | None = None) -> None:
+    def protect(self, start: int, end: int | None = None) -> None:
         """Let no later step touch a range, or the rest of the file."""
         end = len(self._done) if end is None else end
         self._done[start:end] = b"\1" * (end - start)
 
     def is_done(self, offset: int) -> bool:
+        """Whether an offset lies in a range that is already cut, replaced or protected."""
         return bool(self._done[offset])
 
     def first_free(self, offset: int) -> int:

@@ -15,7 +15,7 @@ from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 
 
 class Substitution(Expander):
-    """It tags the tokens of each argument of the use, wherever they land."""
+    """Expands only the retired macros in one use, and tags where each of its arguments lands."""
 
     def __init__(
         self,
@@ -24,6 +24,10 @@ class Substitution(Expander):
         use: Occurrence,
         held: Sequence[Part],
     ) -> None:
+        """Prepare to expand the retired macros in one use. `held` are the arguments of its call.
+
+        Inside a directive, `defined` is an operator too.
+        """
         self._project, self._retired, self._use, self._held = project, retired, use, held
         self._forms: dict[str, MacroForm] = {}
         self._enclosing_parameters = (use.enclosing_macro and use.enclosing_macro.parameters) or ()

@@ -5,6 +5,7 @@ class Groups:
     """A union-find over names."""
 
     def __init__(self) -> None:
+        """Start a union-find over names, in which each name is still a group of its own."""
         self._parent: dict[str, str] = {}
 
     def leader(self, name: str) -> str:

@@ -57,6 +57,7 @@ class Includer:
             self._wanted[name] = is_quoted
 
     def surely_has(self, path: str) -> bool:
+        """Whether every build has included the file `path` before the place that needs it."""
         return self.unit.surely_sees(path, self._before)
 
     def lacks(self, header: str) -> bool:
@@ -236,9 +237,9 @@ class Includer:
         return line_before(source, last[0].start) if last else source.text_start
 
     def _set_apart(self, lines: str, offset: int) -> str:
-        """Add an empty line after a file's first includes, if text follows at once.
+        """Add an empty line after the include `lines` at an offset, if they are the file's first.
 
-        That is done only where they are needed before a given offset.
+        That is done only if text follows at once, and if they serve an edit further down.
         """
         source = self._source
         is_for_an_edit = not self._blocks and self._before < len(source.data)

@@ -163,7 +163,7 @@ class BranchCheck:
         numbers = language_constants(self._project, source)
         numbers |= {name: 0 for name, value in revision.assumed.items() if value is None}
         numbers |= dict.fromkeys(revision.removed if is_after else (), 0)
-        expander = sides.after() if is_after else sides.before()
+        expander = sides.after() if is_after else sides.with_replacements()
         return tuple(
             Branch(expanded_test(expander, test, numbers), holds) for test, holds in condition
         )
@@ -220,7 +220,7 @@ class BranchCheck:
         sides = Sides(self._revision, source, directive.rest, Variant({}))
         tokens = Stretch(source, directive.rest, directive.end).lexemes
         with suppress(ExpansionPastLimit):
-            old, new = sides.original().expand(tokens), sides.before().expand(tokens)
+            old, new = sides.original().expand(tokens), sides.with_replacements().expand(tokens)
             # The names that come out of a retired macro, less those that never expand again.
             words = {t.text for t in new if t.via and t.kind is Kind.WORD and not t.is_painted}
             words -= {*_OPERATOR_WORDS, *(token.text for token in old), *platforms_defining(words)}

@@ -38,6 +38,7 @@ class Judge:
     """Says whether two expansions differ by more than the rule means them to."""
 
     def __init__(self, revision: Revision) -> None:
+        """Prepare to compare expansions before and after one rule's changes, the `revision`."""
         self._revision = revision
         self._is_spelled = cache(self._find_if_spelled)
 

@@ -50,7 +50,7 @@ class Revision:
             if project.source(path).language is Language.CPP
         }
         self._files: dict[str, EditedFile] = {}
-        self.survivor = cache(self._find_survivor)
+        self.edited_definition = cache(self._find_edited_definition)
         self.renames = dict(change.renames for change in changes if change.renames)
         # The old names whose new name is another macro's too.
         self.merged = {
@@ -82,7 +82,7 @@ class Revision:
         return {
             name
             for name, of_name in definitions.items()
-            if of_name and not any(map(self.survivor, of_name))
+            if of_name and not any(map(self.edited_definition, of_name))
         }
 
     @cached_property
@@ -122,7 +122,8 @@ class Revision:
     def rewritten(self) -> dict[str, list[Edit]]:
         """The edits to C++ files that do more than respell a name, by file.
 
-        Left out are the changes of which the rule claims that no macro can misread them.
+        Left out are the changes of which the rule claims that no macro can misread them. A rename
+        counts only if it needs a build to prove it, as one with a call shape does.
         """
         changes = (change for change in self.changes if not change.claims.needs_no_self_check)
         others = (c for c in changes if not c.renames or c.edits[0].proof is Proof.BUILDS)
@@ -133,7 +134,7 @@ class Revision:
             self._files[path] = EditedFile(self.project.source(path), self._edits.get(path, ()))
         return self._files[path]
 
-    def _find_survivor(self, definition: Definition) -> Definition | None:
+    def _find_edited_definition(self, definition: Definition) -> Definition | None:
         """Give a definition as it reads in the edited file, or None if it is gone."""
         if definition.path not in self._edits:
             return definition

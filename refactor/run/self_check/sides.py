@@ -19,6 +19,7 @@ class Sides:
     """
 
     def __init__(self, revision: Revision, source: Source, offset: int, variant: Variant) -> None:
+        """Prepare to expand one place before and after a rule's edits, under one variant."""
         self._revision, self._source, self._offset = revision, source, offset
         self._variant = variant
         self._bind = definitions_lookup(revision.project, source, offset)
@@ -45,7 +46,7 @@ class Sides:
         """Give an expander for the code before the change, without the rule's replacements."""
         return self._expander(self._original, is_after=False)
 
-    def before(self) -> Expander:
+    def with_replacements(self) -> Expander:
         """Give an expander for the code before the change, with the rule's replacements.
 
         A macro whose uses are to be replaced is defined as the text that replaces them.
@@ -97,7 +98,7 @@ class Sides:
             revision, options = self._revision, self._bind(name)
             if name not in revision.retired:
                 # A definition that is cut lay in a dead branch, so no build has it.
-                options = [option for option in options if revision.survivor(option)]
+                options = [option for option in options if revision.edited_definition(option)]
             self._chosen[name] = (
                 self._variant.choose(name, distinct_forms(options)) if options else None
             )
@@ -123,9 +124,13 @@ class Sides:
             )
         for old in (*revision.old_names.get(name, ()), name):
             definition = self._choose(old)
-            if definition and (survivor := revision.survivor(definition)) and survivor.name == name:
+            if (
+                definition
+                and (edited_definition := revision.edited_definition(definition))
+                and edited_definition.name == name
+            ):
                 self._note_edits_of(definition)
-                return survivor.form
+                return edited_definition.form
         return revision.alias(name) if name in revision.renames else self._extra_forms.get(name)
 
     def _note_edits_of(self, definition: Definition) -> None:

@@ -191,12 +191,12 @@ class TokenCheck:
         A header's macro has callers that the project does not show, so these calls are made up. The
         result is False for a macro that goes or has no form, and once any error is noted.
         """
-        survivor, form = self._revision.survivor(definition), definition.form
-        if not survivor or not form or definition.name in self._revision.retired:
+        edited_definition, form = self._revision.edited_definition(definition), definition.form
+        if not edited_definition or not form or definition.name in self._revision.retired:
             return False
         for arguments in _sample_arguments(form):
             before, after = (
-                lexemes_of(name + arguments) for name in (definition.name, survivor.name)
+                lexemes_of(name + arguments) for name in (definition.name, edited_definition.name)
             )
             self._compare(place, before, after, definition=definition)
         return not self._errors
@@ -220,7 +220,7 @@ class TokenCheck:
             sides = Sides(self._revision, place.source, place.start, variant)
             sides.force_definitions(definition, [_SAMPLE_MACRO])
             try:
-                was = ExpandedPlace.of(sides.before(), before)
+                was = ExpandedPlace.of(sides.with_replacements(), before)
                 self._expansion_count += len(was.expander.expanded)
                 if self._revision.replacements:
                     difference = self._judge.replacement_difference(

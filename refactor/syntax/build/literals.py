@@ -147,6 +147,7 @@ class _Elements:
 
 @per_source
 def _elements(source: Source) -> _Elements:
+    """Give a build file's strings, words and signs, with its brackets paired."""
     return _Elements(source)
 
 

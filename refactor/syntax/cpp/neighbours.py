@@ -110,7 +110,10 @@ class Group(NamedTuple):
 
 
 class Parentheses:
-    """Those of a file's code, or of one directive. One that never closes counts for nothing."""
+    """The paired parentheses of a file's code, or of one directive.
+
+    One that never closes counts for nothing.
+    """
 
     def __init__(self, data: bytes, offsets: Iterable[int]) -> None:
         """Pair up the parentheses of `data` that stand at `offsets`, which are in order."""

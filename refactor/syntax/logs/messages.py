@@ -44,5 +44,6 @@ class Message(NamedTuple):
 
 
 def message_on(line: str) -> Message | None:
+    """Read a compiler's `path:line: text`, or MSVC's `path(row): text`. Other lines give None."""
     match = _PLACED.match(line)
     return match and Message(match["path"], int(match["line"] or match["row"]), match["text"])

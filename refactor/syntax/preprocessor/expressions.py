@@ -36,7 +36,10 @@ _BITS = 64
 
 
 class Expression(NamedTuple):
-    """`operator` is a sign, `?`, `()`, `literal`, `true`, `name`, `defined` or `call`."""
+    """One node in the tree of an `#if` test.
+
+    `operator` is a sign, `?`, `()`, `literal`, `true`, `name`, `defined` or `call`.
+    """
 
     operator: str
     operands: tuple["Expression", ...]

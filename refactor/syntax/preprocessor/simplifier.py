@@ -31,7 +31,10 @@ def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
 
 
 class Simplifier(ABC):
-    """It drops what is decided from the logical operators. `given` holds wherever a node counts."""
+    """Drops what is decided from a test's logical operators.
+
+    The tests that are `given` hold wherever a node counts.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.data = data

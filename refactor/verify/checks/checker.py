@@ -182,7 +182,8 @@ class Checking:
     def _confirmed_respellings(self, seen: set[int]) -> set[tuple[str, str]]:
         """Give the differing words, such as (OLD, NEW), of each rename whose macro is defined.
 
-        One member that is defined vouches for the spelling of its family.
+        One member that is defined vouches for the spelling of its family. `seen` are the probes
+        that the preprocessor came past, some of which show a definition.
         """
         renames = self._change.renames
         return {

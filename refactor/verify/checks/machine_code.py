@@ -55,7 +55,7 @@ class UnitChange(NamedTuple):
     """A unit whose tokens change."""
 
     unit: Unit
-    runs: tuple[range, ...]  # of states, from `start` to `stop`; tokens prove the other steps
+    state_ranges: tuple[range, ...]  # each compared end to end; tokens prove the other steps
     architectures: tuple[str, ...]
     is_trial: bool
 
@@ -68,7 +68,10 @@ class _UnitState(NamedTuple):
 
 
 class CodeComparer:
-    """The views before the change must have their lines numbered as the last one has."""
+    """Compiles units before and after a change, and compares their machine code.
+
+    The views before the change must have their lines numbered as the last one has.
+    """
 
     def __init__(self, runner: Runner, trees: Trees, launcher: str | None) -> None:
         self._runner, self._trees = runner, trees
@@ -83,10 +86,10 @@ class CodeComparer:
         All of those compiles run in parallel, so that one large unit takes less time.
         """
         readable = [change for change in changes if _gives_elf(change.unit)]
-        runs = [(change, run) for change in readable for run in change.runs]
+        ranges = [(change, states) for change in readable for states in change.state_ranges]
         # The earlier states go first, since one that does not compile spares the later one.
-        jobs = [_UnitState(change, run.start) for change, run in runs]
-        jobs += (_UnitState(change, run.stop) for change, run in runs)
+        jobs = [_UnitState(change, states.start) for change, states in ranges]
+        jobs += (_UnitState(change, states.stop) for change, states in ranges)
         made = self._runner.each("Compiling to compare", jobs, self._try_compile, self._name)
         objects = dict(zip(jobs, made, strict=True))
 
@@ -94,8 +97,11 @@ class CodeComparer:
             if not _gives_elf(change.unit):
                 return Compared(MachineCode(obstacle="its object is not in the ELF format"))
             pairs = (
-                (objects[_UnitState(change, run.start)], objects[_UnitState(change, run.stop)])
-                for run in change.runs
+                (
+                    objects[_UnitState(change, states.start)],
+                    objects[_UnitState(change, states.stop)],
+                )
+                for states in change.state_ranges
             )
             return reduce(_together, (self._compare(change, *pair) for pair in pairs))
 
@@ -128,8 +134,12 @@ class CodeComparer:
 
     def _try_compile(self, job: _UnitState) -> _Object | Incomparable:
         """Compile one state of a unit for comparing, or give the cause that it cannot be."""
-        unit, runs, architectures, is_trial = job.change
-        starts = (_UnitState(job.change, run.start) for run in runs if run.stop == job.state)
+        unit, state_ranges, architectures, is_trial = job.change
+        starts = (
+            _UnitState(job.change, states.start)
+            for states in state_ranges
+            if states.stop == job.state
+        )
         # A trial still needs the later state, to tell whether it fails on both sides.
         if not is_trial and not self._rejected.isdisjoint(starts):
             return Incomparable("there is nothing to compare it with")

@@ -62,7 +62,10 @@ class Trees:
         )
 
     def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
-        """Copy the sources into scratch, make one state's edits, and configure the build."""
+        """Copy the sources into scratch, make one state's edits, and configure the build.
+
+        A build that may read any file gets a git repository too, to ask for its version.
+        """
         view, build = self.views[number], self._build
         for folder in build.sources:
             view.copy_in(folder, is_any_file if build.needs_every_file else is_cpp_file)
@@ -104,7 +107,8 @@ class Trees:
         """Finish the views after configuring, and give the units with their command in each state.
 
         The C++ files that only a full build generates are copied from the user's build folder, and
-        the renames are followed in them.
+        the renames are followed in them. The files that each unit may read are found, and a
+        generated header that differs from the user's own is noted.
         """
         if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
             made = [

@@ -46,6 +46,11 @@ class Trials:
         mingw: str | None,
         stubs: Path,
     ) -> None:
+        """Prepare to run trials.
+
+        `renames_of_undefined` are those whose old name the project does not define. `mingw` is the
+        compiler for lines under `_WIN32`, and `stubs` a folder for empty copies of missing headers.
+        """
         self._trees, self._runner, self._reader = trees, runner, reader
         self._renames_of_undefined, self._mingw, self._stubs = renames_of_undefined, mingw, stubs
         self._to_compile: list[_Queued] = []
@@ -98,7 +103,7 @@ class Trials:
         if self._mingw and trial.is_for_windows:
             unit, label = for_mingw(unit, self._mingw), "MinGW"
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
-        if change.pairs:
+        if change.states_with_same_tokens:
             flags = steering_flags(self._trees, trial, self._renames_of_undefined, self._stubs)
             survey = self._reader.read(unit, flags)
             # The switches suit a rewritten `#if` but maybe not the old one, so this is no fault.
@@ -107,7 +112,9 @@ class Trials:
             if survey.differences:
                 source, target = unit.command.source, unit.command.target
                 result = UnitResult(source, target, Status.PREPROCESSED, Equivalence.DIFFERENT)
-                self.results.append(result._replace(diagnostics=survey.differences, variant=label))
+                self.results.append(
+                    result._replace(diagnostics=survey.differences, trial_label=label)
+                )
                 return True
             if survey.failed_before:
                 return False

@@ -61,7 +61,10 @@ class UnitBuilder:
         self._comparer = CodeComparer(runner, trees, effort.launcher)
 
     def build_all(self, title: str, jobs: Sequence[Job]) -> list[UnitResult]:
-        """Compare the machine code of the units whose tokens change, then judge each unit."""
+        """Compare the machine code of the units whose tokens change, then judge each unit.
+
+        A unit that only builds thanks to a log's mends had no machine code to keep, and is excused.
+        """
         compared: dict[Unit, Compared] = {}
         if changes := list(dict.fromkeys(filter(None, map(_change_to_compare, jobs)))):
             with self._trees.numbered_alike():
@@ -92,14 +95,18 @@ class UnitBuilder:
         return relative_path(job.unit.command.source, self._change.root)
 
     def _build(self, job: Job, compared: Compared | None) -> UnitResult:
-        """Judge one unit. Compile only what the comparison of its machine code has not."""
+        """Judge one unit. Compile only what the comparison of its machine code has not.
+
+        A job with no survey has no change to judge, and only has to build. `compared` is None
+        unless its tokens change, and then has the warnings of both compiles.
+        """
         command, survey = job.unit.command, job.survey
         result = UnitResult(
             command.source,
             command.target,
             Status.BUILDS,
             is_required=job.is_required,
-            variant=job.trial_label,
+            trial_label=job.trial_label,
             is_host_run=command.is_host_run,
             is_for_device=bool(survey and survey.architectures),
         )
@@ -127,7 +134,11 @@ class UnitBuilder:
         return self._judged(result, job.unit, survey, before, after)
 
     def _after(self, job: Job, compared: Compared | None) -> _Compilation:
-        """Compile the unit as it would be written, unless that has been done."""
+        """Compile the unit as it would be written, unless that has been done.
+
+        `--test` may have built it already, or the comparison. Its object is kept if a declared
+        target links it, or if mends must be looked for in it.
+        """
         is_in_build = job.unit.command.source in self._effort.compiled and not job.trial_label
         # Without a comparison, only this compile shows the warnings about changed tokens.
         needs_warnings = compared is not None and not compared.warnings

@@ -25,7 +25,8 @@ _LINE_IN_A_CONDITION = re.compile(rb"#\s*(?:el)?if\b.*__LINE__")
 class _Preprocess(Protocol):
     """Preprocesses one unit in a state, with more flags."""
 
-    def __call__(self, number: int, *more: str) -> Preprocessing: ...
+    def __call__(self, number: int, *more: str) -> Preprocessing:
+        """Preprocess the unit in the state of this number, with more flags."""
 
 
 class UnitSurvey(NamedTuple):
@@ -61,12 +62,15 @@ class UnitReader:
         # The steps between states that no comparison of tokens covers, with their files.
         self._uncompared_steps = {
             number: trees.differing(number, number + 1) if change.last > 1 else self.changed
-            for number in set(range(change.last)) - {pair.before for pair in change.pairs}
+            for number in set(range(change.last))
+            - {pair.before for pair in change.states_with_same_tokens}
         }
         self._needing_build = {
             f for f, d in change.drafts.items() if any(s.needs_build for s in d.spans)
         }
-        self._comparers = [Comparer(pair.renames, change.replaced) for pair in change.pairs]
+        self._comparers = [
+            Comparer(pair.renames, change.replaced) for pair in change.states_with_same_tokens
+        ]
         shifted = [
             d for d in change.drafts.values() if len(d.old_lines.starts) != len(d.new_lines.starts)
         ]
@@ -98,7 +102,10 @@ class UnitReader:
             return _empty_survey()._replace(timed_out=str(reason))
 
     def read_last(self, unit: Unit) -> UnitSurvey:
-        """Find what a unit reads once all is changed. Its renames have been compared already."""
+        """Find what a unit reads once all is changed. Its renames have been compared already.
+
+        The survey also has the ranges of states over which only machine code can prove it.
+        """
 
         @cache
         def preprocess(number: int) -> Preprocessing:
@@ -108,7 +115,7 @@ class UnitReader:
         try:
             run = preprocess(self._change.last)
             # Step N leads from state N to the next. These have had their tokens compared.
-            compared = {pair.before for pair in self._change.pairs}
+            compared = {pair.before for pair in self._change.states_with_same_tokens}
             unproved = self._unproved(unit, run.files, compared, preprocess)
         except TimedOut as reason:
             return _empty_survey()._replace(timed_out=str(reason))
@@ -158,7 +165,9 @@ class UnitReader:
         """Preprocess a unit in the states that matter and compare them.
 
         Give the survey, and whether preprocessing failed in the first of those states. `flags` are
-        a trial's, for each state, and are empty for a unit of the build.
+        a trial's, for each state, and are empty for a unit of the build. Where the edits between
+        two states must keep the tokens, those are compared. What that does not prove is noted for
+        the comparison of machine code.
         """
         runs: dict[int, Preprocessing] = {}
 
@@ -172,7 +181,7 @@ class UnitReader:
             return runs[number]
 
         built = [number for number, command in enumerate(unit.commands) if command]
-        first = preprocess(built[0] if self._change.pairs else built[-1])
+        first = preprocess(built[0] if self._change.states_with_same_tokens else built[-1])
         files = first.files | {Path(os.path.realpath(unit.command.source))}
         breaches = self._probes.breaches_among(first.probes)
         # A trial counts only if it works before the change, and meets the assumptions.
@@ -209,7 +218,9 @@ class UnitReader:
         """
         built = [number for number, command in enumerate(unit.commands) if command]
         files, proved = survey.files, set()
-        for pair, comparer in zip(self._change.pairs, self._comparers, strict=True):
+        for pair, comparer in zip(
+            self._change.states_with_same_tokens, self._comparers, strict=True
+        ):
             if pair.before not in built or pair.after not in built:
                 survey = self._with_change_of_membership(survey, pair, built)
                 continue
@@ -254,7 +265,11 @@ class UnitReader:
         *,
         is_trial: bool,
     ) -> UnitSurvey:
-        """Add the last state's probes to a survey, and for `--quick` whether all is the same."""
+        """Add the last state's probes to a survey, and for `--quick` whether all is the same.
+
+        If the unit reads no edit that needs a build, the probes of the compared tokens serve for
+        that state. Renames that could not be compared are marked as checked by building only.
+        """
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:
             needs_last_state = needs_build or not survey.compared

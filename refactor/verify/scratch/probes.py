@@ -207,8 +207,9 @@ class Probes:
     ) -> Iterator[str]:
         """Yield the directives before a conditional that let a trial set the names which it tests.
 
-        Others pass a probe if a name that the project does not define, or its new name, is defined
-        here. If only the new one is, defining `REPAIR` makes the old name mean the new.
+        For a renamed name that the project does not define, more directives hold probes. One shows
+        that the name or its new one was defined here. Another shows that only the new one was, so
+        that the rename repairs the test; defining `REPAIR` then makes the old name mean the new.
         """
         # An alias asks whether a name has been defined by now, and must get the true answer.
         is_new = _is_inserted(draft, conditional.branches[0].start)

@@ -29,7 +29,7 @@ def is_build_product(file: Path) -> bool:
 
 
 def tracked_files(root: Path) -> set[Path]:
-    """Of the files that may be products, list those that git tracks: tests may read them."""
+    """List the tracked files that are named like a compiler's output. Tests may read them."""
     if not git_top_level(root):
         return set()
     patterns = (f"*{suffix}" for suffix in _STARTS)

@@ -36,6 +36,7 @@ class CopiedFolders:
     """The folders that views copy: the project, its build, and any that leads into those."""
 
     def __init__(self, folders: Iterable[Path], scratch: Path, tracked: Container[Path]) -> None:
+        """`tracked` are compiler outputs that git tracks. Virtual environments stay out."""
         self._tracked = tracked
         self.folders = set(folders)
         self.scratch = scratch
@@ -209,6 +210,7 @@ class View(Mirror):
             _make_writable(inside)
 
     def _moved_include(self, match: re.Match[bytes]) -> bytes:
+        """Give the start of an `#include` of an absolute path, with that path led into the view."""
         return match[1] + encode(self.to_scratch_paths(decode(match[2])))
 
     def read(self, file: Path) -> bytes | None:

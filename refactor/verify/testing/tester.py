@@ -75,6 +75,8 @@ class Tester:
         return compiled_sources(self._after, self._suite.folder) if self._built else set()
 
     def _build(self, view: View, targets: Sequence[str] = ()) -> Built | None:
+        """Build some targets, or all, in a view. Give None if the test command does that."""
+
         def build(_: str) -> Built | None:
             return self._suite.build(view, self._runner, targets)
 

@@ -11,9 +11,10 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: BuildLog, origin: Origin) -> Iterable[Finding]:
+    """Yield the changes that mend what a build's log names."""
     from refactor.rewrites.kernels.build_log.mends import mend
 
-    return mend(project, rule, is_standing=origin is not Origin.COMMAND_LINE)
+    return mend(project, rule, is_from_rule_file=origin is not Origin.COMMAND_LINE)
 
 
 def _revised(rule: BuildLog, verdicts: Verdicts) -> BuildLog:

@@ -49,7 +49,7 @@ class _Failure(NamedTuple):
 
 
 class CastMender:
-    """It serves one log."""
+    """Mends the failed conversions of one build log."""
 
     def __init__(self, project: Project, added_types: Sequence[NumberType]) -> None:
         self._project, self._added_types = project, tuple(added_types)

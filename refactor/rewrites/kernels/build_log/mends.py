@@ -24,11 +24,10 @@ _SIGNS_OF_DATA_MODELS = {
 }
 
 
-def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Finding]:
+def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterator[Finding]:
     """Yield the changes that mend what the log names, and findings about the rest.
 
-    A rule that `is_standing` in a settings file runs again once its log is mended, so it does not
-    report the rest.
+    A rule from a settings file runs again once its log is mended, so it does not report the rest.
     """
     log = rule.text
     unresolved, errors = unresolved_symbols(log), compile_errors(log)
@@ -52,7 +51,7 @@ def mend(project: Project, rule: BuildLog, *, is_standing: bool) -> Iterator[Fin
     for finding in changes:
         yield finding.with_mends(map(with_symbol_check, finding.claims.mends))
     yield from cast_findings
-    if is_standing:
+    if is_from_rule_file:
         return
     yield from dict.fromkeys([*symbols_left.values(), *errors_left])
     yield from _warnings_about_the_log(log, excerpt)

@@ -19,7 +19,11 @@ _FARTHEST_PARAMETER = 2000  # bytes from a template's parameter to its operator(
 
 
 def find(project: Project, rule: CastFunctor) -> Iterator[Finding]:
-    """Yield the rule's changes. Their code is imported only if a file may define a functor."""
+    """Yield the rule's changes. Their code is imported only if a file may define a functor.
+
+    To route a cast is to make it call the functor's selector. That is done in the functor's own
+    file, and in the rule's `route-paths`.
+    """
     scope = project.cpp_scope
     routed_paths = list(
         project.search(["static_cast"], filter(glob_matcher(rule.route_paths), scope))

@@ -19,7 +19,7 @@ _ANY = "?"  # marks a partial specialization's parameters, which no lookup may t
 
 
 class Specialization(NamedTuple):
-    """One that a functor already has, full or partial."""
+    """A specialization that a functor already has, full or partial."""
 
     pattern: CanonicalType  # both arguments, with a comma between
     condition: Condition

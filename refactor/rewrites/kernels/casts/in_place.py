@@ -38,9 +38,13 @@ template <typename Out, typename In>
 
 
 class InPlace:
-    """It collects the edits for one log."""
+    """Mends the failed conversions of one log at their own lines, where no functor serves."""
 
     def __init__(self, project: Project, routes: Routes) -> None:
+        """Prepare to mend failed conversions at their own lines.
+
+        A generic one needs a template, `convert_to`, which is added to the project if it has none.
+        """
         self._project, self._routes = project, routes
         self._writer = Writer(project, allows_side_effects=False)
         self._includer = cache(lambda path: Includer(TranslationUnit(project, path)))

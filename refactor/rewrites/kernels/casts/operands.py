@@ -118,7 +118,8 @@ def _has_declaration_of(words: list[str], name: str) -> bool:
 def _type_declared_by(declaration: Node, chain: list[Node], steps: int) -> Declared | None:
     """Give a variable's type and number of `*` and `[]`, from its nested declarators in `chain`.
 
-    Give None for a function, and for a variable that cannot safely be passed by reference.
+    Give None for a function, and for a variable that cannot safely be passed by reference. `steps`
+    limits how many `auto` initializers are followed.
     """
     kinds = [node.type for node in chain]
     qualifiers = [text_of(node) for node in parts(declaration) if node.type == "type_qualifier"]

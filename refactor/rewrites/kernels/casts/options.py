@@ -11,7 +11,7 @@ TypePair = tuple[str, str]  # a source and a target
 
 
 class CastFunctor(NamedTuple):
-    """A rule of this kind."""
+    """A rule that specializes cast functors, and makes generic casts call them."""
 
     conversions: dict[TypePair, str]  # each with the type to convert through
     route_paths: tuple[str, ...]
@@ -22,7 +22,10 @@ class CastFunctor(NamedTuple):
 
     @property
     def triggers(self) -> tuple[str, ...]:
-        """The words that a file with a cast functor, or with a cast to route, must hold one of."""
+        """The words that a file with a cast functor, or with a cast to route, must hold one of.
+
+        If a plain function template may serve as the functor, only `template` is certain.
+        """
         if self.has_functions:
             return ("template",)
         return ("operator", "static_cast") if self.route_paths else ("operator",)

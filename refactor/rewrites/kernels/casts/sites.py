@@ -168,7 +168,11 @@ class _Finder:
         return (listed if is_enclosed else arguments[0]), name
 
     def _implicit(self, node: Node) -> Iterator[tuple[Node, Node, str | None]]:
-        """Yield each operand with what is around it, and the type that it must become."""
+        """Yield each value that a node may convert implicitly, what is around it, and its new type.
+
+        That is an initializer, the right side of an assignment, a result or an argument. The type
+        is None where the code does not show it.
+        """
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if node.type == "init_declarator" and value and node.parent:
             is_listed = value.type in ("argument_list", "initializer_list")

@@ -34,7 +34,7 @@ class Specializations(NamedTuple):
 
 
 class Specializer:
-    """It serves one rule."""
+    """Writes the specializations that one rule asks of each cast functor."""
 
     def __init__(self, project: Project, rule: CastFunctor) -> None:
         self._project = project

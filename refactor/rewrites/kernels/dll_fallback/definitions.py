@@ -24,7 +24,11 @@ _FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
 def split_definition(
     project: Project, definition: Occurrence, candidates: Sequence[Sequence[str]]
 ) -> Finding:
-    """Make the build define each part of a version's first candidate, in place of the whole."""
+    """Make the build define the macros for a version's numbers, in place of one for the whole.
+
+    Each of `candidates` is one way to spell the version in a DLL's name, as a list of macros such
+    as MAJOR and MINOR. The first names those to define.
+    """
     parts = candidates[0]
     if len(parts) == 1:
         edit = Edit(definition.path, definition.start, definition.end, encode(parts[0]))

@@ -48,7 +48,10 @@ class Flow:
         self._followed_globals: set[str] = set()
 
     def follow_literal(self, use: Occurrence) -> None:
-        """Follow a DLL's name from its literal, through the macro or function that gives it."""
+        """Note the `LoadLibrary` calls that a DLL's name reaches from this place.
+
+        If it stands in a macro, or a function returns it, the search goes on at the uses of that.
+        """
         item = item_at(use.source, use.start)
         if macro := use.enclosing_macro:
             self._follow_global(use.source, macro.name.text)
@@ -58,9 +61,9 @@ class Flow:
             self._follow_global(use.source, function_name(item))
 
     def follow_from_callers(self, calls: Sequence[Occurrence]) -> None:
-        """Follow, as a DLL's name, each parameter of the outermost callers of these calls.
+        """Note the `LoadLibrary` calls that a parameter of their outermost callers reaches.
 
-        Callers are sought in each call's own file only.
+        Users' code may pass a DLL's name there. Callers are sought in each call's own file only.
         """
         for call in calls:
             items = outline(call.source)
@@ -97,7 +100,9 @@ class Flow:
     def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
         """Follow each use of a variable that holds a DLL's name. Say whether `item` returns it.
 
-        If the item is no function, the variable is followed through the project instead.
+        If the item is no function, the variable is followed through the project instead. If the
+        function splits the variable at `;`, it copes with a list of names already, so the search
+        ends.
         """
         if not function_name(item):
             self._follow_global(source, name)
@@ -202,9 +207,10 @@ class Flow:
         return self._follow_variable(source, item, variable.text)
 
     def _check_only_reads(self, source: Source, callee: Token) -> bool:
-        """Accept a callee that only reads or prints the name, and raise Left for any other.
+        """Accept a callee that only reads or prints a DLL's name, and raise Left for any other.
 
-        Give False, since the name goes no further.
+        The name is about to become a list of names, which only a rewritten `LoadLibrary` call can
+        take. Give False, since the name goes no further.
         """
         if not _ONLY_LOOKS.fullmatch(callee.text):
             raise Left.at(
@@ -262,6 +268,7 @@ def _assigned_variable(tokens: Sequence[Token]) -> Token | None:
 
 @per_source
 def _blanked_code(source: Source) -> bytes:
+    """Give a file's text with comments, literals and directives blanked, at the same offsets."""
     return without_directives(source, plain_text(source))
 
 

@@ -23,7 +23,11 @@ _PLAIN_CALLS = ("LoadLibrary", "LoadLibraryA")
 def find_loader_changes(
     project: Project, rule: DllFallback, names: Sequence[Occurrence]
 ) -> Iterator[Finding]:
-    """Yield the changes to each `LoadLibrary` call that one of these DLL names may reach."""
+    """Yield the changes to each `LoadLibrary` call that one of these DLL names may reach.
+
+    Each name becomes a list such as `a.dll;b.dll`, which the call must try in turn. Code that
+    already splits such a list needs no change.
+    """
     # Every loader's name contains the first of these, `LoadLibrary`.
     found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
     calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]

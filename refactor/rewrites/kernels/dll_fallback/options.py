@@ -8,7 +8,7 @@ from refactor.settings.table import Table
 
 
 class DllFallback(NamedTuple):
-    """A rule of this kind."""
+    """A rule that makes a loader try several names for a versioned DLL."""
 
     versions: dict[str, tuple[tuple[str, ...], ...]]  # macro -> candidates -> their parts
     helper_name: str

@@ -15,7 +15,7 @@ def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
         return ()
     is_used = any(project.search([rule.macro]))
     # Symbols from a --build-log are left to that log's own rule, unless the project has the macro.
-    if not (rule.is_complete or is_used):
+    if not (rule.has_own_log or is_used):
         return ()
     from refactor.rewrites.kernels.exports.link_errors import find
 

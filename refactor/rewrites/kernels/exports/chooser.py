@@ -25,7 +25,7 @@ _LINK_IT = "Check that it is defined or instantiated, and that its library is li
 
 
 class Chooser:
-    """It serves the symbols of one log."""
+    """Chooses the declarations to export for the symbols of one log."""
 
     def __init__(self, project: Project, marks: Marks, symbols: Iterable[Symbol]) -> None:
         spellings = (other for symbol in symbols for other in _spellings(symbol))

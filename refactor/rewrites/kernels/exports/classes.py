@@ -49,7 +49,7 @@ class ClassDefinition(NamedTuple):
 
 
 class Classes:
-    """It finds the class that a symbol belongs to."""
+    """Finds the class that a symbol belongs to."""
 
     def __init__(self, project: Project, chooser: Chooser) -> None:
         self._project, self._chooser = project, chooser

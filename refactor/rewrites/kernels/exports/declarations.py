@@ -85,7 +85,10 @@ class DeclaredSymbols:
                     )
 
     def _ends_alike(self, names: Words, symbol: Symbol) -> bool:
-        """Whether a qualified name ends in the symbol's class or namespace and its name."""
+        """Whether a qualified name ends in the symbol's class or namespace and its name.
+
+        Namespaces that are inline, or that a macro opens, do not count.
+        """
         visible = self.namespaces.visible
         return names[-1] == symbol.name and visible(names[:-1])[-1:] == visible(symbol.scope)[-1:]
 

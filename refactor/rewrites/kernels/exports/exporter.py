@@ -25,7 +25,7 @@ _LINK_IT = "Add its source to the build, or link its library."
 
 
 class Exporter:
-    """It collects the marks for the symbols of one log."""
+    """Collects the edits that export the symbols of one log."""
 
     def __init__(
         self, project: Project, symbols: Sequence[Symbol], rule: Export | None = None
@@ -44,7 +44,7 @@ class Exporter:
         """
         chosen = self.chooser.declarations(symbol)
         # The symbols of a rule's own log, or of --link-errors, are marked without this check.
-        if not (self._rule and self._rule.is_complete):
+        if not (self._rule and self._rule.has_own_log):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
         if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):
             return  # an earlier rule of this run has already edited the declaration

@@ -32,6 +32,6 @@ def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding
             shown = symbol.full_name if symbol and not is_vtable else text
             left[reason.warning(shown, Code.NOT_EXPORTED)] = None
     # What is left of a --build-log is reported by that log's own rule.
-    if rule.is_complete:
+    if rule.has_own_log:
         yield from left
     yield from exporter.findings()

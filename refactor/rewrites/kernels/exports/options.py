@@ -8,13 +8,13 @@ from refactor.settings.table import Table
 
 
 class Export(NamedTuple):
-    """A rule of this kind, with the symbols of its log."""
+    """A rule that adds an export macro, with the symbols of its log."""
 
     macro: str
     header: str
     replaces: tuple[str, ...]
     symbols: tuple[str, ...]  # as a linker spells them
-    is_complete: bool = True  # or else the rule for a build's log accounts for what is left
+    has_own_log: bool = True  # or else the rule for a build's log accounts for what is left
 
 
 def read_options(table: Table) -> Export:
@@ -27,7 +27,7 @@ def read_options(table: Table) -> Export:
 def with_flags(options: Export, flags: Flags) -> Export:
     """Give a rule the symbols of --link-errors, or if it has none, the host symbols of --build-log.
 
-    The latter are not `is_complete`: the build log's own rule reports what this one leaves.
+    The latter are not the rule's own log: the build log's rule reports what this one leaves.
     """
     if flags.link_errors is not None:
         return options._replace(symbols=_symbols(flags.link_errors))
@@ -37,7 +37,7 @@ def with_flags(options: Export, flags: Flags) -> Export:
         of_host = (
             s for s, is_device in unresolved_symbols(flags.build_log).items() if not is_device
         )
-        return options._replace(symbols=tuple(of_host), is_complete=False)
+        return options._replace(symbols=tuple(of_host), has_own_log=False)
     return options
 
 

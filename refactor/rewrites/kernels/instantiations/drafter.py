@@ -24,7 +24,7 @@ from refactor.syntax.preprocessor.tokens import Tokens, encode
 
 
 class Drafter:
-    """It serves one symbol at one site."""
+    """Spells candidate instantiations of one symbol at one site."""
 
     def __init__(
         self, catalogue: Catalogue, matcher: Matcher, site: LineSite, siblings: Sequence[Sibling]
@@ -89,6 +89,10 @@ class Drafter:
     def _best_spellings(
         self, definition: TemplateDefinition | None
     ) -> dict[ArgumentPosition, Words]:
+        """Give the best spelling, at this site, of each template argument of the missing symbol.
+
+        `definition` is that of its template, or None if the site sees none.
+        """
         return {at: self._spellings(at, definition)[0] for at in self._matcher.wanted}
 
     def calls(
@@ -123,7 +127,11 @@ class Drafter:
         models: Sequence[Sibling],
         export: Callable[[Tokens], str | None],
     ) -> Iterator[str]:
-        """Yield each written-out sibling of this namespace, copied for the symbol's arguments."""
+        """Yield each written-out sibling of this namespace, copied for the symbol's arguments.
+
+        One that a macro call makes is skipped. `definition` is the template's, if the site sees it.
+        `export` names the export macro that a head still needs, if any.
+        """
         for model in models:
             if not model.entry.calls and model.entry.origin.namespace == self._site.scope.namespace:
                 arguments = self._best_spellings(definition)
@@ -135,6 +143,10 @@ class Drafter:
         definition: TemplateDefinition,
         export: Callable[[Tokens], str | None],
     ) -> str:
+        """Spell an explicit instantiation of the missing symbol from its template's definition.
+
+        `export` names the export macro that a head still needs, if any.
+        """
         return from_definition(
             project, definition, self._matcher, self._best_spellings(definition), export
         )

@@ -12,6 +12,7 @@ from refactor.model.types import DataModel
 from refactor.plan import Edit, FailedMend, Finding, Place, Severity
 from refactor.rewrites.kernels.exports.exporter import Exporter
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
+from refactor.rewrites.kernels.instantiations.chooser import InstantiationChooser
 from refactor.rewrites.kernels.instantiations.matcher import Matcher, Sibling
 from refactor.rewrites.kernels.instantiations.sites import (
     beside,
@@ -21,7 +22,6 @@ from refactor.rewrites.kernels.instantiations.sites import (
     site_at_end_of_source,
 )
 from refactor.rewrites.kernels.instantiations.statements import TemplateDefinition
-from refactor.rewrites.kernels.instantiations.ways import Ways
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import without_default, words
 from refactor.syntax.languages import is_header
@@ -38,11 +38,11 @@ _PLATFORMS = {
 
 
 class AlreadyInstantiated(Left):
-    """It may only lack an export."""
+    """Raised for a symbol that has its instantiation, and so may only lack an export."""
 
 
 class Instantiator:
-    """It serves the symbols of one log."""
+    """Adds the explicit instantiations that one log's symbols lack."""
 
     def __init__(
         self,
@@ -52,6 +52,11 @@ class Instantiator:
         exporter: Exporter,
         failed: Sequence[FailedMend],
     ) -> None:
+        """Prepare to instantiate the symbols that a linker missed.
+
+        `failed` are the mends that verification refused in an earlier try. Some failed since the
+        build does not compile their file, which is then avoided.
+        """
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
         self._unit = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
@@ -64,9 +69,11 @@ class Instantiator:
         self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
         self._failed_symbols = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
-        # `Ways` compares these with its own mends, which all have `must_define_symbol` set.
+        # The chooser compares these with its own mends, which all have `must_define_symbol` set.
         ruled_out = {failure.mend._replace(must_define_symbol=True) for failure in failed}
-        self._ways = Ways(project, self._catalogue, exporter, self._additions, ruled_out)
+        self._chooser = InstantiationChooser(
+            project, self._catalogue, exporter, self._additions, ruled_out
+        )
 
     def instantiate(self, symbol: Symbol) -> None:
         """Add the instantiation that a symbol needs, or export the one that exists.
@@ -118,8 +125,8 @@ class Instantiator:
     ) -> list[Entry]:
         """Add the instantiation to each list of siblings that needs it, and give the new entries.
 
-        The spare lists are tried only until something is added. If nothing is, raise the first of
-        `reasons`, to which each failure is appended.
+        The other lists of siblings are spare: they are tried only until something is added. If
+        nothing is, raise the first of `reasons`, to which each failure is appended.
         """
         groups, spare = lists_to_extend(siblings)
         extended, made = list[Entry](), list[Entry]()
@@ -127,7 +134,7 @@ class Instantiator:
             if made and group in spare:
                 break
             try:
-                made += self._ways.add(matcher, beside(group[0].entry), definitions, group)
+                made += self._chooser.add(matcher, beside(group[0].entry), definitions, group)
                 extended.append(group[0].entry)
             except Left as reason:
                 reasons.append(reason)
@@ -245,7 +252,7 @@ class Instantiator:
         if declared:
             namespace = declared[0].entry.origin.namespace
             site = site._replace(scope=site.scope._replace(namespace=namespace), opens=namespace)
-        return self._ways.add(matcher, site, fitting, siblings=[], declared=declared)
+        return self._chooser.add(matcher, site, fitting, siblings=[], declared=declared)
 
     def _reason_it_is_undefined(self, symbol: Symbol) -> Left:
         """Give the reason to leave a template that has no definition, with where it is declared."""

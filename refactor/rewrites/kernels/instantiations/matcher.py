@@ -40,7 +40,7 @@ class _Default(NamedTuple):
 
 
 class Matcher:
-    """It serves one symbol."""
+    """Compares the catalogue's entries with one symbol that a linker missed."""
 
     def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
         """Drop the symbol's hidden namespaces: the inline ones, and those that a macro opens.
@@ -65,12 +65,13 @@ class Matcher:
         """Note the default template arguments that no function parameter lets a compiler deduce.
 
         An instantiation that leaves one out gets its default. Also note which parameters are
-        `auto`.
+        `auto`. Each is keyed by the index of the template's name in the symbol's qualified name,
+        and by its own index in the `<...>`.
         """
         for entry in declarations:
             signature = entry.signature
             parts = (
-                self._aligned(entry)
+                self._names_by_index_in_symbol(entry)
                 if signature.headers and not signature.path[-1].arguments
                 else None
             )
@@ -87,7 +88,10 @@ class Matcher:
                     self._defaults[part, number] = _Default(tuple(value), entry.scope)
 
     def _value_of(self, word: str, parameters: Mapping[str, ArgumentPosition]) -> Words:
-        """Give the symbol's argument for a word that is a template parameter, or else the word."""
+        """Give what a word of a template stands for in the symbol that the linker missed.
+
+        A template parameter gives that symbol's argument, and any other word itself.
+        """
         return self.wanted.get(parameters[word], (word,)) if word in parameters else (word,)
 
     def _likeness_of_default(self, position: ArgumentPosition) -> Likeness:
@@ -99,7 +103,7 @@ class Matcher:
         """Whether the template has a default at this position that may not be the symbol's."""
         return position in self._defaults and self._likeness_of_default(position) < Likeness.SAME
 
-    def _aligned(self, entry: Entry) -> dict[int, NamePart] | None:
+    def _names_by_index_in_symbol(self, entry: Entry) -> dict[int, NamePart] | None:
         """Key the components of an entry's qualified name by their indexes in the symbol's.
 
         For the symbol `n::A<int>::f`, the entry `A<T>::f` in namespace `n` has the keys 1 and 2.
@@ -165,7 +169,7 @@ class Matcher:
         Deduced ones are compared through the function's parameters, or else its result. Give None
         for an entry of another template.
         """
-        if not (parts := self._aligned(entry)):
+        if not (parts := self._names_by_index_in_symbol(entry)):
             return None
         given = {
             (part, number): tokens
@@ -207,13 +211,14 @@ class Matcher:
     def bindings(self, entry: Entry) -> list[BoundParameter] | None:
         """Pair a definition's template parameters with the positions of the symbol's arguments.
 
-        Give None if the entry is not a definition of the symbol's template.
+        Give None if the entry is not a definition of the symbol's template. A position is the index
+        of a name in `a::B<T>::f<U>`, and then an index in that name's `<...>`.
         """
         signature = entry.signature
         is_member_variable = signature.parameters is None and bool(signature.path[1:])
         if not (signature.has_body or is_member_variable) or not any(signature.headers):
             return None
-        if signature.is_class or not (parts := self._aligned(entry)):
+        if signature.is_class or not (parts := self._names_by_index_in_symbol(entry)):
             return None
         parameters = {p.name: p for header in signature.headers for p in header}
         found: list[BoundParameter] = []

@@ -39,7 +39,7 @@ class NumberType(NamedTuple):
 
 
 class Conversions(NamedTuple):
-    """A rule of this kind."""
+    """A rule that adds number types to the table of conversions."""
 
     types: tuple[NumberType, ...]
 

@@ -31,9 +31,10 @@ class Conversion(NamedTuple):
 
 
 class OpenChoice(Left):
-    """Only a person can say which type to convert through."""
+    """Raised where only a person can say which type to convert through."""
 
     def __init__(self, cause: str, likeliest: str) -> None:
+        """Say why the type to convert through cannot be chosen safely, and which is likeliest."""
         super().__init__(cause)
         self.likeliest = likeliest
 
@@ -42,6 +43,7 @@ class Routes:
     """Finds how to convert between the number types of one project."""
 
     def __init__(self, project: Project, table: ConversionTable) -> None:
+        """Prepare to find conversions between number types, through a third type if need be."""
         self._project, self.table = project, table
 
     def intermediate_type(self, source: str, target: str) -> str:

@@ -36,7 +36,11 @@ _PLACE_OF_ERROR = re.compile(r".*?\berror\b[^:]*: ")
 def find_copies(
     project: Project, rule: NewTypes, *, is_from_command_line: bool
 ) -> Iterator[Finding]:
-    """Yield one stage's new instantiations: those inside macros' bodies, or all the others."""
+    """Yield one stage's new instantiations: those inside macros' bodies, or all the others.
+
+    A stage has one request, `NEW like OLD`. The statements and calls that instantiate OLD are
+    copied, and registrations that list it get NEW too.
+    """
     copier = _Copier(project, rule)
     if rule.in_macros:
         copier.extend_macros()
@@ -50,9 +54,10 @@ def find_copies(
 
 
 class _Copier:
-    """It serves one stage of one wish."""
+    """Copies an old type's instantiations for a new one, in one stage of a request."""
 
     def __init__(self, project: Project, rule: NewTypes) -> None:
+        """Prepare to instantiate a new type wherever an old one is: a stage's one request."""
         self._project, self._rule, (self._wish,) = project, rule, rule.wishes
         self._census = Census(
             project, [n for kernel_rule in rule.registering for n in kernel_rule.register]
@@ -88,7 +93,7 @@ class _Copier:
         """Copy the statement or call that makes a sibling, with the new type for the old.
 
         If some of what the copy makes exists already, add the type to the call instead. May raise
-        Left.
+        Left. A copy that verification refused in an earlier try is not made again.
         """
         source, origin, types = sibling.source, sibling.origin, self._types
         scope = sibling.scope._replace(namespace=origin.namespace)
@@ -201,7 +206,7 @@ class _Copier:
         return False
 
     def _callers(self, definition: Definition) -> Iterator[Entry]:
-        """Yield an entry for each statement that may expand a macro, also outside PATH."""
+        """Yield the first entry of each statement that may expand a macro, in any file."""
         census = self._census
         readers = sorted(self._project.includes.readers(definition.path))
         for path in census.paths_among(readers):

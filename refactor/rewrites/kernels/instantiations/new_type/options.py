@@ -16,19 +16,20 @@ _FORMS = "Write 'NEW like OLD', or 'NEW like OLD in TEMPLATE'."
 
 
 class Wish(NamedTuple):
-    """`NEW like OLD`, for the templates whose names fit a glob."""
+    """A request to instantiate a new type wherever an old one is, in templates that fit a glob."""
 
     new: str
     old: str
     templates: str = "*"
 
     def __str__(self) -> str:
+        """Spell the request to instantiate a new type like an old one, as the option has it."""
         limit = "" if self.templates == "*" else f" in {self.templates}"
         return f"{self.new} like {self.old}{limit}"
 
 
 class NewTypes(NamedTuple):
-    """A rule of this kind, or one stage of it."""
+    """A rule that instantiates new types like old ones, or one stage of such a rule."""
 
     wishes: tuple[Wish, ...]
     registering: tuple[Instantiate, ...] = ()  # the rules that name registration macros

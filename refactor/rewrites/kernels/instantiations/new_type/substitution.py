@@ -78,6 +78,7 @@ class TypeSwap:
         self._is_built_in = not any(w.isidentifier() and w not in KEYWORDS for w in self.old)
 
     def covers_template(self, names: Sequence[str]) -> bool:
+        """Whether the user's glob of templates fits any component of a qualified name."""
         return any(fnmatchcase(name, self.wish.templates) for name in names)
 
     def is_old(self, spelled: Words, scope: Viewpoint) -> bool:

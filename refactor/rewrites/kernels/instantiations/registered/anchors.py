@@ -37,7 +37,11 @@ class Anchors:
         self._guard_is_defined = (Branch(f"defined({guard})"),)
 
     def place(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> PlacedCall | None:
-        """Spell an instantiation at the first site where that is possible, the file's end last."""
+        """Spell an instantiation at the first site where that is possible, the file's end last.
+
+        The line stands under an `#ifdef` of the rule's guard macro, such as `_WIN32`, so it only
+        needs the rest of its own condition.
+        """
         for anchor in [*self._anchors(missing), None]:
             offset = anchor.end if anchor else self._end
             speller = InstantiationSpeller(self._file, offset, self._guard_is_true)
@@ -53,6 +57,7 @@ class Anchors:
         return LineSite(scope, self._source.indent_at(anchor.start))
 
     def _at_the_end(self, namespace: Namespace) -> LineSite:
+        """Give a site at the file's end, which opens the namespace and the rule's `#ifdef`."""
         scope = Viewpoint(self._file.names, namespace, self._end)
         has_empty_line = self._source.data[: self._end].endswith((b"\n\n", b"\n\r\n"))
         return LineSite(

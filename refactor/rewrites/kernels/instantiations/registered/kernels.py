@@ -64,7 +64,7 @@ class KernelFile:
 
 
 class KernelDeclaration(NamedTuple):
-    """One that has the export macro."""
+    """A kernel's declaration that has the export macro."""
 
     signature: KernelSignature
     source: Source

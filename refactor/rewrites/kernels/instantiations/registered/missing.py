@@ -128,7 +128,8 @@ def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Exist
     """Yield the types that a kernel is instantiated for with a context, such as `GPUContext`.
 
     Another file's instantiations count, unless that file registers the kernel for its own build and
-    this one does not include it. One whose arguments cannot be deduced gives `_UNKNOWN`.
+    this one does not include it. One whose arguments cannot be deduced gives `_UNKNOWN`. A kernel
+    has at most one argument beside the context, and one with none gives the empty type.
     """
     rivals = {other for other, r in kernel.registrations if r.context == context} - {file}
     for owner, statement, entry in kernel.statements:

@@ -7,7 +7,7 @@ from refactor.settings.table import Table
 
 
 class Instantiate(NamedTuple):
-    """A rule of this kind."""
+    """A rule that instantiates each exported kernel for the types that it is registered with."""
 
     register: tuple[str, ...]
     arguments: tuple[str, ...]

@@ -18,7 +18,10 @@ DEDUCED_INSTANTIATION = re.compile(rb"(?m)^[^/*\n]*\btemplate[\s\\]++[\w:][\w\s\
 
 
 class InstantiationStatement(NamedTuple):
-    """`template void f<A, B>(...)`, or an explicit specialization. Arguments may be deduced."""
+    """An instantiation `template void f<A, B>(...)`, or an explicit specialization.
+
+    Its template arguments may be left to deduction.
+    """
 
     signature: Signature
     item: Item  # for one that a macro makes, it may have only the namespace

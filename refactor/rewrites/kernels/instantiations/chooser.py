@@ -1,4 +1,4 @@
-"""The ways to write one symbol's instantiation at a site, of which the first sound one is taken."""
+"""Chooses the text of one symbol's instantiation at a site: the first that is sound."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
@@ -30,8 +30,8 @@ _ONLY_ON = {
 }
 
 
-class Ways:
-    """Each draft is read back through the expander before it is taken."""
+class InstantiationChooser:
+    """Tries texts that may instantiate a symbol, and takes the first that parses back to it."""
 
     def __init__(
         self,
@@ -56,7 +56,9 @@ class Ways:
         """Write the first text at a site that instantiates the symbol and repeats nothing.
 
         Give the entries that it makes. `declared` are the symbol's `extern template` declarations.
-        May raise Left.
+        May raise Left. Each text is expanded and parsed again, and must then match the symbol well
+        enough. It is passed over if a `##` tears one of its types, or if it copies a result type
+        that depends on the arguments.
         """
         source, symbol = site.scope.unit.source, matcher.symbol
         start = siblings[0].entry.origin.start if siblings else 0
