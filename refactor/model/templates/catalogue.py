@@ -64,12 +64,12 @@ class Catalogue:
     def __init__(
         self,
         project: Project,
-        unit: Callable[[str], SourceNames],
+        names_in: Callable[[str], SourceNames],
         names: Collection[str],
         unexpanded: Collection[str] = (),
     ) -> None:
         """`names` are those of the templates that will be asked for, which one search finds."""
-        self._project, self._unit, self._unexpanded = project, unit, set(unexpanded)
+        self._project, self._names_in, self._unexpanded = project, names_in, set(unexpanded)
         self._paths = paths_by_word(project, names)
         self.in_file = cache(self._find_in_file)
         self.arguments_in = cache(self._find_arguments)
@@ -100,12 +100,16 @@ class Catalogue:
         of_its_class = set(self._paths_with(symbol.scope[-1]))
         paths = [path for path in self._paths_with(name) if path in of_its_class]
         for path in self._project.grep(partial(self._may_declare, name), paths):
-            unit = self._unit(path)
-            classes = (item for item in outline(unit.source) if symbol.scope[-1] in item.words)
+            source_names = self._names_in(path)
+            classes = (
+                item for item in outline(source_names.source) if symbol.scope[-1] in item.words
+            )
             for item, class_head in with_members(classes, ()):
                 is_candidate = class_head and item.words[0] == "template" and name in item.words
                 if is_candidate and (signature := read_signature(item.tokens)):
-                    yield Entry(signature, Viewpoint(unit, item.namespace, item.start), item)
+                    yield Entry(
+                        signature, Viewpoint(source_names, item.namespace, item.start), item
+                    )
 
     def sources_naming(self, symbol: Symbol) -> list[Source]:
         return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))
@@ -179,9 +183,12 @@ class Catalogue:
 
     def _find_in_file(self, path: str) -> Entries:
         """List a file's templates and instantiations, written out or made by macros."""
-        unit, entries = self._unit(path), list[Entry]()
-        for item in outline(unit.source):
-            scope, opening = Viewpoint(unit, item.namespace, item.start), words(item.tokens[:2])
+        source_names, entries = self._names_in(path), list[Entry]()
+        for item in outline(source_names.source):
+            scope, opening = (
+                Viewpoint(source_names, item.namespace, item.start),
+                words(item.tokens[:2]),
+            )
             # `void f(auto x)` is a template without the keyword.
             may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
             signature = read_signature(item.tokens) if may_be_template else None
@@ -192,7 +199,9 @@ class Catalogue:
             elif any(map(self._project.bindings.is_macro, opening)) and any(
                 map(self._makes_templates, set(item.words))
             ):
-                entries += self.expanded(lexemes(unit.source.data, item.tokens), scope, item)
+                entries += self.expanded(
+                    lexemes(source_names.source.data, item.tokens), scope, item
+                )
         return Entries(entry for entry in entries if not is_impossible(entry.condition))
 
     def expanded(
@@ -209,7 +218,7 @@ class Catalogue:
         found: dict[object, Entry] = {}
         for variant in variants():
             chosen: list[Definition] = []
-            look_up = scope.unit.macros_at(scope.offset, variant, chosen)
+            look_up = scope.source_names.macros_at(scope.offset, variant, chosen)
             expander = _Recorder(partial(_edited_form, look_up, edited) if edited else look_up)
             expander.calls = []
             with suppress(ExpansionPastLimit):

@@ -37,9 +37,11 @@ class Census:
         """Calls of the `registering` macros are read by their arguments, and not expanded."""
         self.project, self._registering = project, set(registering)
         self.translation_unit = cache(partial(TranslationUnit, project))
-        self.unit = cache(lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, ()))
+        self.names_in = cache(
+            lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, ())
+        )
         self._may_instantiate = cache(self._find_if_instantiating)
-        self.catalogue = Catalogue(project, self.unit, (), unexpanded=registering)
+        self.catalogue = Catalogue(project, self.names_in, (), unexpanded=registering)
 
     @cached_property
     def _bodies(self) -> dict[str, list[bytes]]:

@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
     @property
     def source(self) -> Source:
-        return self.scope.unit.source
+        return self.scope.source_names.source
 
     @property
     def macros(self) -> list[str]:
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
     def condition(self) -> Condition:
         """The `#if`s around the text that makes it."""
         offset = self.origin.start if self.origin.tokens else self.scope.offset
-        return self.scope.unit.source.condition_at(offset)
+        return self.scope.source_names.source.condition_at(offset)
 
     @property
     def defines(self) -> bool:
@@ -83,9 +83,9 @@ class Entry(NamedTuple):
             *self._parameters,
         ]
 
-    def as_seen_from(self, unit: SourceNames) -> "Entry":
-        """Give this entry with its names looked up in `unit`, as for another platform."""
-        return self._replace(scope=self.scope._replace(unit=unit))
+    def as_seen_from(self, source_names: SourceNames) -> "Entry":
+        """Give this entry with its names looked up as for another platform."""
+        return self._replace(scope=self.scope._replace(source_names=source_names))
 
     def is_same_as(self, other: "Entry") -> bool:
         mine, others = self.signature, other.signature

@@ -97,13 +97,13 @@ def _turning_points(source: Source) -> list[int]:
 class Viewpoint(NamedTuple):
     """A place in a source, from which names are looked up."""
 
-    unit: SourceNames
+    source_names: SourceNames
     namespace: Namespace
     offset: int
 
     def meaning(self, spelled: Words) -> int | CanonicalType:
         """Resolve some words here, to a constant's value or to a type's canonical spelling."""
-        return self.unit.meaning(spelled, self.namespace, self.offset)
+        return self.source_names.meaning(spelled, self.namespace, self.offset)
 
     def meaning_in_symbol(self, demangled: Words) -> int | CanonicalType:
         """Resolve a symbol's template argument to its value or type.
@@ -111,7 +111,7 @@ class Viewpoint(NamedTuple):
         A demangled name is fully qualified, so it is looked up from the global namespace at the end
         of the unit.
         """
-        return self.unit.meaning(demangled, (), len(self.unit.source.data))
+        return self.source_names.meaning(demangled, (), len(self.source_names.source.data))
 
     def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
         """Compare a symbol's template argument with one that is spelled at this place."""

@@ -32,7 +32,7 @@ class Additions:
 
     def check_is_editable(self, site: LineSite) -> None:
         """Raise Left if no line may be added at the site."""
-        source = site.scope.unit.source
+        source = site.scope.source_names.source
         # The site is just past the code that it follows, so the byte before it is tested.
         if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
             reason = "its place is exempt, outside PATH or in a file under merge"
@@ -45,14 +45,14 @@ class Additions:
 
         Only those count that some build reads together with the site.
         """
-        unit = site.scope.unit
+        unit = site.scope.source_names
         known = unit.source.condition_at(site.scope.offset) + site.condition
         had = (self._catalogue.in_file(unit.source.path), self.entries)
         return [
             entry
             for entries in had
             for entry in entries.mentioning(names)
-            if entry.scope.unit == unit and entry.defines
+            if entry.scope.source_names == unit and entry.defines
             if possible(entry.full_condition + known)
         ]
 
@@ -81,7 +81,7 @@ class Additions:
 
         Also include the headers of `types` there, if the file can be edited. May raise Left.
         """
-        path = site.scope.unit.source.path
+        path = site.scope.source_names.source.path
         if self._project.can_edit(path):
             include_types(self._includer(path), types, site.scope.offset)
             self._including[path] = None

@@ -60,14 +60,14 @@ class InstantiationChooser:
         enough. It is passed over if a `##` tears one of its types, or if it copies a result type
         that depends on the arguments.
         """
-        source, symbol = site.scope.unit.source, matcher.symbol
+        source, symbol = site.scope.source_names.source, matcher.symbol
         start = siblings[0].entry.origin.start if siblings else 0
         places = [self._project.place(source.path, start)]
         self._additions.check_is_editable(site)
         if names_a_private_type(symbol.text):
             advice = "Move the definition to a header."
             raise Left("one of its arguments has no name", advice, places=places)
-        seen = site.scope.unit.translation_unit.sources
+        seen = site.scope.source_names.translation_unit.sources
         visible = [d for d in definitions if d.entry.source in seen]
         types = list(matcher.wanted.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
@@ -107,18 +107,18 @@ class InstantiationChooser:
         `unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`. Otherwise the
         condition is empty.
         """
-        unit = site.scope.unit
+        source_names = site.scope.source_names
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
-        for model in _ONLY_ON.keys() - {unit.model}:
-            there = SourceNames(unit.translation_unit, model, ())
+        for model in _ONLY_ON.keys() - {source_names.model}:
+            there = SourceNames(source_names.translation_unit, model, ())
             new, old = ([e.as_seen_from(there) for e in side] for side in (entries, others))
             pairs = zip(others, old, strict=True)
             for here, rival in pairs:
                 is_apart = not any(entry.clashes_with(here) for entry in entries)
                 if is_apart and any(entry.clashes_with(rival) for entry in new):
-                    return _ONLY_ON.get(unit.model, ())
+                    return _ONLY_ON.get(source_names.model, ())
         return ()
 
     def _candidate_texts(
@@ -135,12 +135,15 @@ class InstantiationChooser:
         parsed. Macro calls and copies of siblings come before a statement that is written from the
         definition.
         """
-        drafter, unit = Drafter(self._catalogue, matcher, site, siblings), site.scope.unit
+        drafter, source_names = (
+            Drafter(self._catalogue, matcher, site, siblings),
+            site.scope.source_names,
+        )
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
         def export(head: Tokens) -> str | None:
             """Name the export macro to add to a head, or give None if it has one or none fits."""
-            seen, exporter = unit.translation_unit.sources, self._exporter
+            seen, exporter = source_names.translation_unit.sources, self._exporter
             return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
 
         def export_class(head: Tokens) -> str | None:
@@ -168,7 +171,7 @@ class InstantiationChooser:
 
     def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
         """Yield a call with unset arguments of each macro here that instantiates the template."""
-        source, offset = site.scope.unit.source, site.scope.offset
+        source, offset = site.scope.source_names.source, site.scope.offset
         for macro in self._catalogue.macros_naming(word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):
                 yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))

@@ -59,9 +59,9 @@ class Instantiator:
         """
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
-        self._unit = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
+        self._names_in = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
         self._catalogue = Catalogue(
-            project, self._unit, {word_of(s.template) for s in symbols if s.template}
+            project, self._names_in, {word_of(s.template) for s in symbols if s.template}
         )
         self._namespaces = exporter.chooser.namespaces
         self._notes: dict[Finding, None] = {}
@@ -161,12 +161,14 @@ class Instantiator:
         """
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
         entry, mark_among = existing.entry, self._exporter.marks.among
-        source, head = entry.scope.unit.source, entry.signature.head
+        source, head = entry.scope.source_names.source, entry.signature.head
         if existing.likeness < Likeness.SAME or entry.calls or not head or mark_among(head):
             return False
         macro = next((mark.text for mark in map(mark_among, heads) if mark), None)
         if not macro and entry.signature.is_class:
-            macro = self._exporter.macro_for(symbol, entry.scope.unit.translation_unit.sources)
+            macro = self._exporter.macro_for(
+                symbol, entry.scope.source_names.translation_unit.sources
+            )
         if not macro:
             return False
         start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
@@ -209,11 +211,11 @@ class Instantiator:
     def _is_new(self, entry: Entry) -> bool:
         """Whether an earlier rule of this run wrote the entry."""
         return self._project.is_new(
-            entry.scope.unit.source.path, entry.origin.start, entry.origin.end
+            entry.scope.source_names.source.path, entry.origin.start, entry.origin.end
         )
 
     def _place(self, entry: Entry) -> Place:
-        return self._project.place(entry.scope.unit.source.path, entry.origin.start)
+        return self._project.place(entry.scope.source_names.source.path, entry.origin.start)
 
     def _reason_it_exists(self, match: Sibling) -> Left:
         """Give the reason to leave a symbol that this sibling is, or may be, already."""
@@ -244,7 +246,7 @@ class Instantiator:
                 raise Left("its template is static", "Remove `static` from its definition.")
             raise self._reason_it_is_undefined(matcher.symbol)
         site = site_at_end_of_source(
-            self._project, self._unit, homes, matcher.wanted.values(), self._unbuilt
+            self._project, self._names_in, homes, matcher.wanted.values(), self._unbuilt
         )
         # A hidden namespace is an inline one, or one that a macro opens.
         if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):
@@ -300,6 +302,6 @@ def _sees_a_definition(entry: Entry, definitions: Sequence[TemplateDefinition]) 
     An instantiation makes only the members whose definitions its unit has. One in a header gets the
     benefit of the doubt, as does any if no definition is known.
     """
-    source, unit = entry.scope.unit.source, entry.scope.unit.translation_unit
-    homes = [definition.entry.scope.unit.source for definition in definitions]
+    source, unit = entry.scope.source_names.source, entry.scope.source_names.translation_unit
+    homes = [definition.entry.scope.source_names.source for definition in definitions]
     return not homes or is_header(source.path) or any(home in unit.sources for home in homes)

@@ -131,7 +131,7 @@ class Matcher:
             return None
         # The symbol's first names must come from the entry's namespace, or a `using namespace`.
         is_reached = len(namespace) >= start or names[:start] in used_namespaces(
-            entry.scope.unit.source
+            entry.scope.source_names.source
         )
         is_inside = names[: len(namespace)] == namespace
         return dict(enumerate(path, start)) if is_reached and is_inside else None

@@ -41,8 +41,8 @@ class LineSite(NamedTuple):
 
 def beside(entry: Entry) -> LineSite:
     """Give the site on the line after an entry, with its indent."""
-    source, origin = entry.scope.unit.source, entry.origin
-    scope = Viewpoint(entry.scope.unit, origin.namespace, line_after(source, origin.end))
+    source, origin = entry.scope.source_names.source, entry.origin
+    scope = Viewpoint(entry.scope.source_names, origin.namespace, line_after(source, origin.end))
     return LineSite(scope, source.indent_at(origin.start))
 
 
@@ -55,7 +55,7 @@ def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], l
     """
     groups: dict[object, list[Sibling]] = {}
     for match in sorted(siblings, key=_rank, reverse=True):
-        groups.setdefault((match.entry.scope.unit, match.entry.condition), []).append(match)
+        groups.setdefault((match.entry.scope.source_names, match.entry.condition), []).append(match)
     nearest, *others = groups.values()
     shared = set(map(_identity, nearest)) - {()}
     parallel = [group for group in others if not shared.isdisjoint(map(_identity, group))]
@@ -76,7 +76,7 @@ def siblings_of_meant_definition(
     homes = dict.fromkeys(definition.source for definition in definitions)
     by_home: dict[tuple[Source, ...], list[Sibling]] = defaultdict(list)
     for match in siblings:
-        seen = match.entry.scope.unit.translation_unit.sources
+        seen = match.entry.scope.source_names.translation_unit.sources
         by_home[tuple(home for home in homes if home in seen)].append(match)
     if len(by_home) < 2:
         return list(siblings)
@@ -104,7 +104,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
 
     Only a class with a single definition counts.
     """
-    unit = site.scope.unit.translation_unit
+    unit = site.scope.source_names.translation_unit
     known = unit.source.condition_at(site.scope.offset) + site.condition
     needed: Condition = ()
     for name in (name for type_words in types for name in qualified_names(type_words)):
@@ -125,7 +125,7 @@ def _rank(match: Sibling) -> tuple[int, ...]:
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),
-        not _is_test_or_program(entry.scope.unit.source),
+        not _is_test_or_program(entry.scope.source_names.source),
         match.nearness,
         -len(entry.condition),
         entry.origin.start,
@@ -150,7 +150,7 @@ def _identity(match: Sibling) -> tuple[object, ...]:
 
 def site_at_end_of_source(
     project: Project,
-    unit: Callable[[str], SourceNames],
+    names_in: Callable[[str], SourceNames],
     homes: Sequence[Entry],
     wanted: Iterable[Words],
     unbuilt: Collection[str],
@@ -167,7 +167,8 @@ def site_at_end_of_source(
         if path := _source_with(project, home.source.path, unbuilt):
             choices.append((sum(name in project.read(path) for name in names), path, home))
     places = [
-        project.place(h.scope.unit.source.path, h.origin.start, label="defined here") for h in homes
+        project.place(h.scope.source_names.source.path, h.origin.start, label="defined here")
+        for h in homes
     ]
     if not choices:
         reason = "its definition is in a header that no source includes"
@@ -178,10 +179,10 @@ def site_at_end_of_source(
             "several sources define its template", "Instantiate it in one by hand.", places=places
         )
     source, namespace = project.source(path), home.scope.namespace
-    conditions = [entry.condition for entry in homes if entry.scope.unit.source == source]
+    conditions = [entry.condition for entry in homes if entry.scope.source_names.source == source]
     condition = home.condition if conditions and possible((), unless=conditions) else ()
     return LineSite(
-        Viewpoint(unit(path), namespace, len(source.data)),
+        Viewpoint(names_in(path), namespace, len(source.data)),
         opens=namespace,
         condition=condition,
         is_apart=True,
@@ -196,7 +197,7 @@ def moved_into_hidden_namespace(
     The end of a file is outside it. So follow the definition `home` if that is in the same file,
     and otherwise open the namespaces of the symbol's `scope` by name.
     """
-    if home.scope.unit == site.scope.unit:
+    if home.scope.source_names == site.scope.source_names:
         return beside(home)._replace(is_apart=True)
     opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
     return site._replace(opens=tuple(opens))

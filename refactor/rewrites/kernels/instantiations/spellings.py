@@ -40,7 +40,9 @@ def spellings(
     if isinstance(value, int):
         # A demangler writes an enumerator as a cast: `(Color)2`.
         cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
-        is_enum = demangled[0] == "(" or bool(cast and scope.unit.constants.is_enum(cast[-1]))
+        is_enum = demangled[0] == "(" or bool(
+            cast and scope.source_names.constants.is_enum(cast[-1])
+        )
         if is_enum or cast == ("bool",) or models:
             value_type = relative(cast, scope) if is_enum or cast == ("bool",) else ()
             yield from _spellings_of_value(scope, value, value_type, models)
@@ -60,7 +62,7 @@ def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
         yield from (("std", "::", "chrono", "::", name) for name in DURATIONS)
     name = demangled[demangled.index("<") - 1 if "<" in demangled else 0]
     if demangled[0] != "std":
-        for source in scope.unit.translation_unit.sources:
+        for source in scope.source_names.translation_unit.sources:
             for alias in aliases_with(source, name):
                 yield relative(
                     tuple(word for part in alias.name for word in ("::", part))[1:], scope
@@ -78,7 +80,7 @@ def _spellings_of_value(
     scope: Viewpoint, value: int, kind: Words, models: Sequence[Words]
 ) -> Iterator[Words]:
     """Yield a number as an enumerator, as `true` or `false`, or as a cast to its type `kind`."""
-    constants = scope.unit.constants
+    constants = scope.source_names.constants
     # Where a sibling has an enumerator, take one of the same enum, with the same qualifiers.
     for model in models:
         for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
@@ -134,7 +136,7 @@ def _is_shadowed(spelled: Words, full: Words, scope: Viewpoint) -> bool:
         for length in range(1, len(scope.namespace) + 1)
         for name in used - {"std"}
     }
-    sources = scope.unit.translation_unit.sources if nearer else ()
+    sources = scope.source_names.translation_unit.sources if nearer else ()
     return any(not nearer.isdisjoint(_namespaces_in(source)) for source in sources)
 
 

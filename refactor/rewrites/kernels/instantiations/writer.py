@@ -36,7 +36,7 @@ class InstantiationWriter:
         self._places: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
 
     def write(self, site: LineSite, line: NewLine) -> None:
-        sites = self._places[site.scope.unit.source, site.scope.offset]
+        sites = self._places[site.scope.source_names.source, site.scope.offset]
         sites.setdefault(site, []).append(line)
 
     def changes(self) -> Iterator[Finding]:

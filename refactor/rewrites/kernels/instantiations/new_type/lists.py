@@ -48,30 +48,32 @@ def registrations_lacking(
 ) -> Iterator[tuple[Registration, Source, Tokens, str]]:
     """Yield each registration in a file that lists the old type and not the new one.
 
-    With it come the source and the tokens of the old type, which may be in a macro, and the text
-    for the new type.
+    A registration is a macro call that lists the types of a kernel. With it come the source and the
+    tokens of the old type, which may be in a macro, and the text for the new type.
     """
     unit = census.translation_unit(path)
     for registration in registrations_in(unit.source, rule):
-        scope = Viewpoint(census.unit(path), registration.namespace, registration.origin.start)
-        types = [
+        # Types are looked up from where the registration stands.
+        scope = Viewpoint(census.names_in(path), registration.namespace, registration.origin.start)
+        expanded_types = [
             registered.words
             for registered in registered_types(unit, registration)
             if registered.words
         ]
         if not substitution.covers_template(registration.kernel):
             continue
-        if any(substitution.is_new(type_words, scope) for type_words in types):
+        if any(substitution.is_new(type_words, scope) for type_words in expanded_types):
             continue
-        for source, argument in _listed_types(census, unit.source, registration.types, ()):
+        for source, argument in _types_as_written(census, unit.source, registration.types):
             if substitution.is_old(words(argument), scope):
-                text = substitution.applied(source.data, argument, [Spelling(argument, depth=0)])
+                whole_argument = Spelling(argument, depth=0)  # it stands inside no `<...>`
+                text = substitution.applied(source.data, argument, places=[whole_argument])
                 yield registration, source, argument, text
                 break
 
 
-def _listed_types(
-    census: Census, source: Source, arguments: list[Tokens], through: tuple[str, ...]
+def _types_as_written(
+    census: Census, source: Source, arguments: list[Tokens], through: tuple[str, ...] = ()
 ) -> Iterator[tuple[Source, Tokens]]:
     """Yield a registration's types, each with its file, through any macro that lists several.
 
@@ -83,6 +85,6 @@ def _listed_types(
         found = census.project.bindings.definitions(name) if name not in through else []
         lists = [(d.source, split_parameters(d.macro.body)) for d in found if d.macro]
         if len(argument) == 1 and len(lists) == 1 and lists[0][1][1:]:
-            yield from _listed_types(census, *lists[0], (*through, name))
+            yield from _types_as_written(census, *lists[0], (*through, name))
         else:
             yield source, argument

@@ -193,7 +193,7 @@ class TypeSwap:
         """List the declarations in the unit that an instantiation may be of."""
         name, count = signature.names[-1], len(signature.parameters or ())
         word = encode(name if name.isidentifier() else "operator")
-        for source in scope.unit.translation_unit.sources:
+        for source in scope.source_names.translation_unit.sources:
             if word not in source.data:
                 continue
             found = [
@@ -227,7 +227,7 @@ def _member_templates_of(given: Signature, scope: Viewpoint) -> Iterator[Signatu
     if len(given.names) < 2:
         return
     owner, name = given.names[-2:]
-    for source in scope.unit.translation_unit.sources:
+    for source in scope.source_names.translation_unit.sources:
         if encode(owner) not in source.data:
             continue
         for item, class_head in with_members(outline(source), ()):
