@@ -35,7 +35,7 @@ from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
-_LEFT_FOR_NOW = (Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED, Disposition.EXEMPT)
+_LEFT_FOR_NOW = (Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED, Disposition.EXEMPT)
 
 
 def find_aliases(found: Occurrences) -> Iterator[Finding]:

@@ -45,7 +45,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
 
     Owners define one of `olds`, and holders already define `new`.
     """
-    renamed_now_or_later = (Disposition.RENAMED, Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED)
+    renamed_now_or_later = (Disposition.RENAMED, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED)
     owners = [
         owner
         for old in olds

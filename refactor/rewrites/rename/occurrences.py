@@ -32,8 +32,8 @@ class Disposition(Enum):
     """What becomes of an occurrence, and why."""
 
     RENAMED = auto()
-    OUT_OF_SCOPE = auto()
-    OBSTRUCTED = auto()
+    OUTSIDE_PATH = auto()  # for a later run on its folder
+    OBSTRUCTED = auto()  # its file cannot be edited
     EXEMPT = auto()
     BRIDGE = auto()
     WORD = auto()  # a plain word, where it does not stand for the macro
@@ -196,9 +196,12 @@ class Occurrences:
         return self.of(name, Disposition.RENAMED)
 
     def leave(self, name: str, disposition: Disposition, only: Container[Occurrence]) -> None:
-        """Give another disposition to some occurrences that would be renamed, now or later."""
+        """Leave some occurrences of a name unchanged after all, for the cause in `disposition`.
+
+        That covers those outside PATH too, which a later run would otherwise be expected to rename.
+        """
         by_disposition = self._by_name[name]
-        for before in by_disposition.keys() & {Disposition.RENAMED, Disposition.OUT_OF_SCOPE}:
+        for before in by_disposition.keys() & {Disposition.RENAMED, Disposition.OUTSIDE_PATH}:
             left = [other for other in by_disposition[before] if other in only]
             by_disposition[before] = [
                 other for other in by_disposition[before] if other not in only
@@ -209,7 +212,7 @@ class Occurrences:
             key: [other for other in listed if other.is_definition]
             for key, listed in by_disposition.items()
         }
-        if name in self._definitions:
+        if name in self._definitions:  # only the names that have a definition are indexed
             self._definitions[name] = defining
         if not self.changing(name):
             self.renamed.pop(name, None)
@@ -286,7 +289,7 @@ class Occurrences:
         if self.pasted_arguments and occurrence in self.pasted_arguments:
             return Disposition.PASTED
         if not self.project.in_scope(occurrence.path):
-            return Disposition.OUT_OF_SCOPE
+            return Disposition.OUTSIDE_PATH
         is_obstructed = self.project.obstacle(occurrence.path)
         return Disposition.OBSTRUCTED if is_obstructed else Disposition.RENAMED
 

@@ -26,9 +26,9 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
             [o for o in listed if o.context in _LIVE]
             for listed in (
                 found.of(old, Disposition.RENAMED),
-                found.of(old, Disposition.OUT_OF_SCOPE),
+                found.of(old, Disposition.OUTSIDE_PATH),
                 found.defining(old, Disposition.RENAMED),
-                found.defining(old, Disposition.OUT_OF_SCOPE, Disposition.OBSTRUCTED),
+                found.defining(old, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED),
             )
         )
         if private := private_files(found, old) if outside or fixed else set():

@@ -157,8 +157,9 @@ def _as_spelled_in(
 ) -> Switches:
     """Give a trial's switches under the names that they have in an earlier state of the plan.
 
-    The new name is dropped, unless it is renamed itself or the project does not define the old one
-    (`renames_of_undefined`).
+    A value of None makes a switch undefined. The new name does not exist yet in that state, and is
+    dropped. It stays if it is another rename's old name, or if the macro comes from outside the
+    project (`renames_of_undefined`), where the plan does not decide which name exists.
     """
     spelled = dict(switches)
     for old, new in change.renames.items():
@@ -195,7 +196,7 @@ def steering_flags(
 
 
 def _steering_macros(switches: Mapping[str, int | str | None]) -> dict[str, int | str | None]:
-    """Give the macros that make a probed file set these switches before each test."""
+    """Give the macros that make a probed file set these switches, or undefine those of None."""
     macros: dict[str, int | str | None] = {}
     for name, value in switches.items():
         if value is None:
