@@ -43,7 +43,7 @@ def is_filled_in_by_build(occurrence: Occurrence) -> bool:
     opening = _PLACEHOLDERS.get(source.data[end : end + 1])
     if opening and source.data.endswith(opening, 0, start) and is_file_template(source.path):
         return True
-    return occurrence.keyword.startswith("cmakedefine") and occurrence.is_definition
+    return occurrence.directive_keyword.startswith("cmakedefine") and occurrence.is_definition
 
 
 def is_use_of_macro(occurrence: Occurrence) -> bool:
@@ -68,7 +68,7 @@ def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: b
     ):
         return True
     if occurrence.context is Context.COMMENT:
-        return occurrence.keyword in ("else", "endif")  # as in `#endif  // NAME`
+        return occurrence.directive_keyword in ("else", "endif")  # as in `#endif  // NAME`
     if source.language is Language.OTHER and project.includes.is_included(source.path):
         return True
     if before.endswith(b"-D"):  # a flag in the docs, or an option for CMake

@@ -67,7 +67,7 @@ def _is_only_tested(usage: Usage) -> bool:
         o for role, uses in usage.occurrences.items() if role is not Role.TESTED for o in uses
     )
     return Role.TESTED in usage.occurrences and all(
-        other.context is Context.COMMENT and other.keyword for other in others
+        other.context is Context.COMMENT and other.directive_keyword for other in others
     )
 
 

@@ -87,14 +87,14 @@ class Occurrence(_Word):
         return self.source.path
 
     @cached_property
-    def keyword(self) -> str:
+    def directive_keyword(self) -> str:
         """The keyword of the directive that this stands in, if it does."""
         directive = self.source.directive_at(self.start)
         return directive.keyword if directive else ""
 
     @property
     def enclosing_macro(self) -> Macro | None:
-        directive = self.source.directive_at(self.start) if self.keyword else None
+        directive = self.source.directive_at(self.start) if self.directive_keyword else None
         return self.source.macro_of(directive) if directive else None
 
     @property
@@ -105,7 +105,7 @@ class Occurrence(_Word):
 
     @property
     def definition(self) -> Definition | None:
-        if self.keyword not in _MAY_DEFINE and self.is_code:
+        if self.directive_keyword not in _MAY_DEFINE and self.is_code:
             return None  # as most are, which spares reading the file's definitions
         return definitions_in(self.source).get(self.start)
 
@@ -117,7 +117,11 @@ class Occurrence(_Word):
     def is_pasted(self) -> bool:
         """Whether it stands beside a `##` in a macro's body."""
         near = self.source.data[max(0, self.start - 200) : self.end + 200]
-        if self.keyword != "define" or b"##" not in near or self.context is not Context.CODE:
+        if (
+            self.directive_keyword != "define"
+            or b"##" not in near
+            or self.context is not Context.CODE
+        ):
             return False
         return "##" in (text_before(self.source, self.start), text_after(self.source, self.end))
 
@@ -165,7 +169,7 @@ class Occurrence(_Word):
     @property
     def reads_value(self) -> bool:
         """Whether a use needs more than that the macro is defined."""
-        is_test = self.keyword.endswith("def") or definedness_test(
+        is_test = self.directive_keyword.endswith("def") or definedness_test(
             self.source, self.start, self.end
         )
         return not is_test
@@ -173,7 +177,7 @@ class Occurrence(_Word):
     @cached_property
     def role(self) -> Role:
         is_code = self.is_code
-        if is_code and not (keyword := self.keyword):
+        if is_code and not (keyword := self.directive_keyword):
             return Role.EXPANDED
         if is_code and keyword.startswith(("if", "elif")):
             return Role.TESTED

@@ -165,7 +165,7 @@ def precedes_definition(project: Project, use: Occurrence, macro: str) -> bool:
 
     That header is none of the project's, so the name may be the header's own there.
     """
-    if use.role is not Role.EXPANDED or use.keyword:
+    if use.role is not Role.EXPANDED or use.directive_keyword:
         return False
     if not project.includes.is_unit(use.path):
         return False

@@ -197,9 +197,9 @@ class Snapshot:
     def _found(
         self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
     ) -> Iterator[tuple[str, _T]]:
-        """Yield each file with what `find` gives for its text.
+        """Yield each file in whose text `find` finds anything, with what it found.
 
-        With `keeps`, that text stays in memory.
+        With `keeps`, the text of such a file stays in memory.
         """
         drafts, skim = self._drafts, self.texts.skim
         for path in paths:

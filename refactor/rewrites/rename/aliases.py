@@ -240,7 +240,7 @@ def _alias_of_macro(
     lines = alias_lines.definition(found, old, warner)
     if is_switch:
         return alias_lines.if_only_new_is_defined(old, new, lines)
-    is_sure = definition.keyword == "define" and not found.rule.alias_header
+    is_sure = definition.directive_keyword == "define" and not found.rule.alias_header
     return lines if is_sure else alias_lines.if_defined(new, lines)
 
 
@@ -292,7 +292,7 @@ def _reads_of_a_consumer(
     undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
     consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
     reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))
-    return [read for read in reads if read.path in consumers and read.keyword != "define"]
+    return [read for read in reads if read.path in consumers and read.directive_keyword != "define"]
 
 
 def _for_switch(

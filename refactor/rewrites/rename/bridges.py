@@ -91,7 +91,7 @@ class Bridges:
             [token.text for token in macro.body]
             for old in olds
             if (macro := old.defined_macro)
-            and old.keyword == "define"
+            and old.directive_keyword == "define"
             and not self._is_alias(macro)
         ]
         flags = (old.definition for old in olds if old.context is Context.SCRIPT)

@@ -174,7 +174,7 @@ class _Editor:
         is_code = occurrence.context is Context.CODE
         call = self._read_call(occurrence, shape)
         is_called = text_after(occurrence.source, occurrence.end) == "(" if is_code else True
-        if not is_called and occurrence.keyword in ("", "define"):
+        if not is_called and occurrence.directive_keyword in ("", "define"):
             self.warnings["indirect"].append(occurrence)
         return call
 

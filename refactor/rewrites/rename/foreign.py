@@ -81,7 +81,7 @@ class ForeignNames:
         uses = [use for use in occurrences if use.is_code]
         return (
             is_used
-            and any(not use.keyword for use in uses)
+            and any(not use.directive_keyword for use in uses)
             and all(includes_foreign_header(project, source) for source in {u.source for u in uses})
             and not self._is_ours(name)
         )

@@ -99,7 +99,7 @@ class Occurrences:
                 news,
                 is_merge=renaming.new in self.rule.allowed_collisions,
             )
-            if news or any(o.keyword == "define" for o in self._all[old])
+            if news or any(o.directive_keyword == "define" for o in self._all[old])
             else None
         )
 

@@ -49,7 +49,7 @@ def find_pasted_arguments(
         {
             use: built
             for use, built in left.items()
-            if built in spelled or use.keyword.endswith("if")  # `#if` or `#elif`
+            if built in spelled or use.directive_keyword.endswith("if")  # `#if` or `#elif`
         },
         [Pattern(built, renamed) for built, renamed in followers.items() if built in spelled],
     )

@@ -42,7 +42,7 @@ def _declaring_calls(found: Occurrences, stem: Occurrence) -> Iterator[Stretch]:
     macro = stem.enclosing_macro
     uses = final_uses(project, [macro.name.text]) if macro else [stem]
     for use in uses:
-        if use.keyword or not may_be_public(project, use.path):
+        if use.directive_keyword or not may_be_public(project, use.path):
             continue
         if all(block.scope is not Scope.LOCAL for block in blocks_around(use.source, use.start)):
             yield outermost_call(project, use.source, use.start, use.end)

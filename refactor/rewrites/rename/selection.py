@@ -98,7 +98,9 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
                 found.leave(old, Disposition.FOREIGN, set(occurrences))
         name = project_setting(project, old)
         if name and new != renamer(name) + old.removeprefix(name):
-            is_configured = any(other.keyword.startswith("cmakedefine") for other in occurrences)
+            is_configured = any(
+                other.directive_keyword.startswith("cmakedefine") for other in occurrences
+            )
             staying = {
                 other for other in occurrences if is_configured or is_variable_reference(other)
             }
@@ -111,7 +113,7 @@ def _leave_what_is_foreign(found: Occurrences) -> None:
         found.leave(old, Disposition.FOREIGN, set(found.of(old)))
     for old, new in list(found.renamed.items()):
         defining = found.defining(old) or found.staying_definitions(new)  # as on a second run
-        if not defining or any(other.keyword != "define" for other in defining):
+        if not defining or any(other.directive_keyword != "define" for other in defining):
             continue
         name, uses = defining[0].name, found.changing(old)
         early = {use for use in uses if precedes_definition(found.project, use, name)}

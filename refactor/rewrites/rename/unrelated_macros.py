@@ -42,7 +42,9 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
     Families are passed over, since whoever renames one means all that fall under it.
     """
     for old in (old for old in found.renamed if not found.renaming(old).pattern.is_family):
-        defining = [o for o in found.defining(old, Disposition.RENAMED) if o.keyword == "define"]
+        defining = [
+            o for o in found.defining(old, Disposition.RENAMED) if o.directive_keyword == "define"
+        ]
         if len({other.path for other in defining}) < 2:
             continue
         private = private_files(found, old)

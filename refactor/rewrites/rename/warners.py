@@ -35,7 +35,9 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
     or uses as a value.
     """
     project, uses = found.project, found.of(old)
-    definitions = (other.definition for other in found.defining(old) if other.keyword == "define")
+    definitions = (
+        other.definition for other in found.defining(old) if other.directive_keyword == "define"
+    )
     codes = [
         _expands_to_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)
     ]
@@ -49,7 +51,9 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
 
 def _is_in_directive(use: Occurrence) -> bool:
     """Whether a directive expands this use, where no `_Pragma` can stand."""
-    is_operand = use.keyword in INCLUDING or (use.keyword in ("pragma", "line") and use.is_code)
+    is_operand = use.directive_keyword in INCLUDING or (
+        use.directive_keyword in ("pragma", "line") and use.is_code
+    )
     return is_operand or (use.role is Role.TESTED and use.reads_value)
 
 

@@ -54,7 +54,9 @@ class CodeEditor:
         May raise Unbalanced.
         """
         source, splices, live = self._source, self._splices, self._live
-        has_directive = any(occurrence.keyword and occurrence.is_code for occurrence in live)
+        has_directive = any(
+            occurrence.directive_keyword and occurrence.is_code for occurrence in live
+        )
         groups = conditionals(source.directives, MAX_NESTING) if has_directive else []
         remover = DefinitionRemover(source, splices, groups)
         (remover.keep if self._keeps_definitions else remover.remove)(live)

@@ -51,7 +51,7 @@ class DefinitionRemover:
         """Map each line that defines, undefines or saves a retired macro to that macro's name."""
         source, lines = self._source, dict[tuple[int, int], str]()
         for occurrence in occurrences:
-            if occurrence.is_pushed and occurrence.keyword != "pragma":
+            if occurrence.is_pushed and occurrence.directive_keyword != "pragma":
                 lines |= self._pragma_operator_line(occurrence)
                 continue
             if directive := source.directive_at(occurrence.start):
@@ -75,7 +75,9 @@ class DefinitionRemover:
         start, end = source.line_start(occurrence.start), source.next_line(occurrence.start)
         # `_Pragma("...")` is four tokens, of which the first and the last are compared.
         is_alone = [t.text for t in code_tokens(source.data, start, end)][::3] == ["_Pragma", ")"]
-        return {(start, end): occurrence.name} if is_alone and not occurrence.keyword else {}
+        return (
+            {(start, end): occurrence.name} if is_alone and not occurrence.directive_keyword else {}
+        )
 
     def _cut_with_comment(self, start: int, end: int, names: set[str]) -> None:
         start = with_comment_above(self._source, start, end, names)

@@ -35,7 +35,7 @@ AS_ARGUMENT = Cause(
 
 def cause_of(occurrence: Occurrence) -> Cause | None:
     """Say why a mention of a retired macro is still there, or give None if it needs no report."""
-    is_message = occurrence.keyword in ("error", "warning")
+    is_message = occurrence.directive_keyword in ("error", "warning")
     if occurrence.context in (Context.COMMENT, Context.PROSE) or is_message:
         return _IN_PROSE
     if occurrence.context in (Context.CODE, Context.PYTHON):

@@ -138,7 +138,7 @@ class Retired:
             return False
         if self.way is Way.INLINE:
             return not self._is_in_every_build_at(use)
-        if use.keyword == "define":
+        if use.directive_keyword == "define":
             return False  # it is expanded later, so the order of lines says nothing
         return bindings.may_be_undone(*place) or not (
             reaching or any(d.is_default for d in self.definitions)
@@ -152,7 +152,9 @@ class Retired:
         bindings, source = self._project.bindings, use.source
         if bindings.is_sure(self.name, source, use.start):
             return True
-        if use.keyword == "define":  # it is expanded later, so the order of lines says nothing
+        if (
+            use.directive_keyword == "define"
+        ):  # it is expanded later, so the order of lines says nothing
             return self._is_defined_whenever_read(use) or self._is_in_guarded_helper(use)
         if self.is_declared or any(definition.path == use.path for definition in self.definitions):
             return False  # the use may mean the declaration, or come before this file's `#define`

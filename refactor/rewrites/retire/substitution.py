@@ -31,7 +31,9 @@ class Substitution(Expander):
         self._project, self._retired, self._use, self._held = project, retired, use, held
         self._forms: dict[str, MacroForm] = {}
         self._enclosing_parameters = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
-        super().__init__(self.form_of, is_defined=self._is_defined_here if use.keyword else None)
+        super().__init__(
+            self.form_of, is_defined=self._is_defined_here if use.directive_keyword else None
+        )
 
     def expand_use(self, written: Sequence[Lexeme]) -> list[Lexeme]:
         try:

@@ -68,7 +68,7 @@ def replacement_of(
         end = end_of_calls(source, end)
         written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
         tokens = Substitution(project, retired, use, held).expand_use(written)
-    if use.keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
+    if use.directive_keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
         raise Left("a directive cannot stand inside another")
     tokens = _with_unique_names_kept(substitution, Stretch(source, use.start, end), tokens)
     filled = Speller(source, use.start, written).spell(tokens, *_outer_comments(macro, source, end))

@@ -160,7 +160,7 @@ class Checking:
         for use in project.macros.occurrences(doubted):
             place = project.place(use.path, use.start, use.end, use.name)
             is_read = (self._change.root / place.path, place.line) in read
-            if is_read and use.keyword.startswith(("if", "elif")):
+            if is_read and use.directive_keyword.startswith(("if", "elif")):
                 tests.setdefault(use.name, place)
         if tests:
             (old, first), *others = tests.items()

@@ -16,7 +16,7 @@ from refactor.verify.compilers.compiler import Compiler
 from refactor.verify.machine_code import readelf
 from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.comparison import Verdict, compare
-from refactor.verify.machine_code.flags import for_comparing, hiding_folder, is_optimised
+from refactor.verify.machine_code.flags import file_prefix_map_flags, for_comparing, is_optimised
 from refactor.verify.machine_code.host import fat_binaries, host_symbols
 from refactor.verify.machine_code.pieces import DefinedSymbol, Incomparable, Symbols, stable_name
 from refactor.verify.machine_code.ptx import device_symbols
@@ -48,7 +48,7 @@ class _Object(NamedTuple):
 
     file: Path
     warnings: list[Diagnostic]
-    stands_for_build: bool
+    replaces_own_compile: bool
 
 
 class UnitChange(NamedTuple):
@@ -117,7 +117,7 @@ class CodeComparer:
         """Compare one unit's two objects, or say why that cannot be done, and delete them."""
         if isinstance(before, _Rejected) and isinstance(after, _Rejected):
             return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
-        has_built = isinstance(after, _Object) and after.stands_for_build
+        has_built = isinstance(after, _Object) and after.replaces_own_compile
         try:
             if isinstance(before, Incomparable):
                 raise before
@@ -144,9 +144,9 @@ class CodeComparer:
         if not is_trial and not self._rejected.isdisjoint(starts):
             return Incomparable("there is nothing to compare it with")
         # If the unit is optimised anyway, this compile of the last state can replace its usual one.
-        stands_for_build = is_optimised(unit.command) and job.state == self._last
+        replaces_own_compile = is_optimised(unit.command) and job.state == self._last
         try:
-            return self._compile(unit, job.state, architectures, stands_for_build)
+            return self._compile(unit, job.state, architectures, replaces_own_compile)
         except _Rejected as cause:
             self._rejected.add(job)
             return cause
@@ -154,23 +154,24 @@ class CodeComparer:
             return Incomparable(str(cause))
 
     def _compile(
-        self, unit: Unit, state: int, architectures: Sequence[str], stands_for_build: bool
+        self, unit: Unit, state: int, architectures: Sequence[str], replaces_own_compile: bool
     ) -> _Object:
-        """Compile one state of a unit, optimised, or raise Incomparable.
+        """Compile one state of a unit, optimised, or raise some kind of Incomparable.
 
-        One that `stands_for_build` keeps all that could reject the unit, and so spares its usual
-        compile.
+        With `replaces_own_compile`, flags such as `-Werror` stay, so that this compile also shows
+        that the unit builds, and need not be repeated with the unit's own flags.
         """
         original, view = unit.commands[state], self._trees.views[state]
         when = "after" if state == self._last else "within" if state else "before"
         if not original or original.fault:
             raise Incomparable(f"the build does not compile it {when} the change")
-        command = for_comparing(original, architectures, stands_for_build=stands_for_build)
-        # ccache makes paths relative itself, and nvcc's form of the flag would defeat its cache.
+        command = for_comparing(original, architectures, replaces_own_compile=replaces_own_compile)
+        # `-ffile-prefix-map` keeps scratch out of `__FILE__`. ccache does that itself, and would
+        # miss its cache if nvcc passed the flag on.
         extra = (
             []
             if self._is_under_ccache and original.is_nvcc
-            else hiding_folder(original, view.folder)
+            else file_prefix_map_flags(original, view.folder)
         )
         output = self._runner.new_file(".o")
         step = self._compiler.compile(command, view, output, extra)
@@ -178,7 +179,7 @@ class CodeComparer:
             raise _Rejected(f"it does not compile, optimised, {when} the change")
         drafts = self._trees.change.drafts_in(self._last)
         return _Object(
-            output, warnings_in(step.output, view, original.folder, drafts), stands_for_build
+            output, warnings_in(step.output, view, original.folder, drafts), replaces_own_compile
         )
 
     def _compare_objects(

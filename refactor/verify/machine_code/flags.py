@@ -55,19 +55,19 @@ def _debugs_device(command: CompileCommand) -> bool:
 
 
 def for_comparing(
-    command: CompileCommand, architectures: Sequence[str], *, stands_for_build: bool
+    command: CompileCommand, architectures: Sequence[str], *, replaces_own_compile: bool
 ) -> CompileCommand:
     """Give a command whose object can be compared: optimised, without LTO, with plain PTX.
 
-    One that `stands_for_build` replaces the unit's own compile, so it keeps all that may reject the
-    unit: warnings as errors, and the real architectures, for which ptxas runs.
+    With `replaces_own_compile` it keeps all that may reject the unit: warnings as errors, and the
+    real architectures, for which ptxas runs.
     """
     # The macros of the original level keep the unit in the same `#if` branches.
     level = [] if is_optimised(command) else ["-O2", *_MACROS_OF_LEVEL.get(_level(command), ())]
-    host = [*_FOR_THE_HOST, *([] if stands_for_build else ["-Wno-error"])]
+    host = [*_FOR_THE_HOST, *([] if replaces_own_compile else ["-Wno-error"])]
     if not command.is_nvcc:
         flags = [flag for flag in command.flags if not _NEEDS_LTO.fullmatch(flag)]
-        if not stands_for_build:
+        if not replaces_own_compile:
             flags = [flag for flag in flags if not _WARNING_AS_ERROR.fullmatch(flag)]
         return command._replace(flags=(*flags, *level, *host))
     flags = [
@@ -82,9 +82,9 @@ def for_comparing(
             if not re.fullmatch(r"-O\d", flag) or before.startswith(("-X", "--compiler-options"))
         ]
     others = list(_without_options(flags, _ARCHITECTURE_OPTIONS))
-    if others != flags or not stands_for_build:  # the default architecture comes with its PTX
+    if others != flags or not replaces_own_compile:  # the default architecture comes with its PTX
         virtual = (name.replace("sm_", "compute_") for name in architectures)
-        flags = flags if stands_for_build else others
+        flags = flags if replaces_own_compile else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
     if _debugs_device(command):
         flags.append("-D__CUDACC_DEBUG__")  # `-G` was dropped, and would have defined it
@@ -92,7 +92,7 @@ def for_comparing(
     return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
 
 
-def hiding_folder(command: CompileCommand, folder: Path) -> list[str]:
+def file_prefix_map_flags(command: CompileCommand, folder: Path) -> list[str]:
     """Give the flags that keep a view's own folder out of `__FILE__`."""
     option = f"-ffile-prefix-map={folder}="
     return [f"-Xcompiler={shlex.quote(option)}"] if command.is_nvcc else [option]

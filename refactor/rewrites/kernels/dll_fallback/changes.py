@@ -45,12 +45,14 @@ def _all_changes(
     """
     definitions = [occurrence for occurrence in occurrences if occurrence.is_definition]
     uses = [occurrence for occurrence in occurrences if not occurrence.is_definition]
-    names = [(use, read_dll_name(use)) for use in uses if not use.keyword.startswith("if")]
+    names = [
+        (use, read_dll_name(use)) for use in uses if not use.directive_keyword.startswith("if")
+    ]
     if not names:
         return []
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
     # The build will no longer define the version macro, so no `#if` may test it.
-    for test in (use for use in uses if use.keyword.startswith("if")):
+    for test in (use for use in uses if use.directive_keyword.startswith("if")):
         raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
     changes += (
         split_definition(project, found, rule.versions[found.name]) for found in definitions

@@ -93,7 +93,7 @@ class Flow:
                 use.context is Context.CODE
                 and not use.is_definition
                 and not use.is_declaration
-                and use.keyword in ("", "define")
+                and use.directive_keyword in ("", "define")
             ):
                 self.follow_literal(use)
 

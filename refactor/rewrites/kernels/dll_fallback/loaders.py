@@ -46,7 +46,7 @@ def find_loader_changes(
         flow.follow_from_callers([call for call in calls if call.source in nearby] or calls)
     reached = [call for call in calls if (call.path, call.start) in flow.loaders]
     for call in reached:
-        if call.name not in _PLAIN_CALLS or call.keyword:  # a keyword means inside a directive
+        if call.name not in _PLAIN_CALLS or call.directive_keyword:
             raise Left.at(
                 call.path, call.start, f"this {call.name} would get a list, and cannot be rewritten"
             )

@@ -27,7 +27,11 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
     found: dict[str, dict[tuple[str, str, str], Place]] = {old: {}, new: {}}
     for use in project.macros.occurrences([old, new], project.cpp_scope):
         # Take the uses in plain code, outside directives.
-        if use.role is Role.EXPANDED and not use.keyword and (work := _type_specific_code_at(use)):
+        if (
+            use.role is Role.EXPANDED
+            and not use.directive_keyword
+            and (work := _type_specific_code_at(use))
+        ):
             place = project.place(use.path, use.start, use.end, ": ".join(work))
             found[use.name].setdefault((use.path, *work), place)
     left = {key: place for key, place in found[old].items() if key not in found[new]}

@@ -33,6 +33,7 @@ class InstantiationStatement(NamedTuple):
 
     @property
     def arguments(self) -> list[Tokens]:
+        """The template arguments that are spelled after the function's name."""
         return self.signature.path[-1].arguments or []
 
 
