@@ -241,7 +241,7 @@ class Draft:
         for first, second in itertools.pairwise(ordered):
             if second.start < first.end or (first.start, first.end) == (second.start, second.end):
                 raise OverlapError(first, second)
-        spans = _compose(self.spans, ordered, frozenset([rule]))
+        spans = _spans_with_edits(self.spans, ordered, frozenset([rule]))
         return Draft(self.original, splice(self.current, ordered), spans)
 
     def original_end(self, offset: int) -> int:
@@ -284,7 +284,9 @@ class Draft:
         )
 
 
-def _compose(spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]) -> list[Span]:
+def _spans_with_edits(
+    spans: Sequence[Span], edits: Sequence[Edit], rules: frozenset[str]
+) -> list[Span]:
     """Merge a draft's spans with new edits by `rules`, into spans from the original to the result.
 
     Those that overlap or touch become one span.
@@ -362,7 +364,7 @@ class Plan:
         for path, edits in edits_by_path(findings).items():
             draft = before.get(path) or Draft(original(path), original(path))
             after[path] = draft.edited(edits, rule)
-            if (provable := list(_provable(edits))) == edits:
+            if (provable := list(_edits_that_keep_tokens(edits))) == edits:
                 proved[path] = after[path]
             elif provable:
                 proved[path] = draft.edited(provable, rule)
@@ -392,13 +394,13 @@ class Plan:
         return [finding for finding in self.findings if finding.severity is severity]
 
 
-def _provable(edits: Iterable[Edit]) -> Iterator[Edit]:
+def _edits_that_keep_tokens(edits: Iterable[Edit]) -> Iterator[Edit]:
     """Yield the edits that keep the tokens, so that comparing tokens can prove them.
 
     For an edit that only a build can prove, look among the smaller edits that it has absorbed.
     """
     for edit in edits:
-        yield from _provable(edit.absorbed) if edit.proof is Proof.BUILDS else [edit]
+        yield from _edits_that_keep_tokens(edit.absorbed) if edit.proof is Proof.BUILDS else [edit]
 
 
 def chained(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:

@@ -21,8 +21,12 @@ _Upstream = Annotated[
 
 def add_history_commands(app: typer.Typer) -> None:
     app.command()(learn)
-    app.command("rebase", help="Rebase the current branch across a rename.")(_carrier("rebase"))
-    app.command("merge", help="Merge a rename into the current branch.")(_carrier("merge"))
+    app.command("rebase", help="Rebase the current branch across a rename.")(
+        _rebase_or_merge_command("rebase")
+    )
+    app.command("merge", help="Merge a rename into the current branch.")(
+        _rebase_or_merge_command("merge")
+    )
 
 
 def learn(revision: _Revision) -> None:
@@ -40,7 +44,7 @@ def learn(revision: _Revision) -> None:
     raise typer.Exit(not learned.files)
 
 
-def _carrier(verb: str) -> Callable[..., None]:
+def _rebase_or_merge_command(verb: str) -> Callable[..., None]:
     """Make the command `rebase` or `merge`, which differ only in that word."""
 
     @with_rule_options

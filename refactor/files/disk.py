@@ -29,7 +29,7 @@ from refactor.files.git import git_top_level
 from refactor.platforms import is_miscased, open_unless_link, relative_path
 from refactor.syntax.languages import is_cpp_file, is_header
 
-_MOST_NEIGHBOURS = 20_000  # in one place; a link or a parent folder may lead to a whole disk
+_MOST_UNEDITABLE_FILES = 20_000  # in one place; a link or a parent folder may lead to a whole disk
 _PARTS_OF_A_PROJECT = {"include", "inc", "src", "source", "sources", "lib", "test", "tests"}
 _BUILD_FILES = ("CMakeLists.txt", "Makefile", "meson.build", "configure.ac", "WORKSPACE")
 
@@ -117,9 +117,9 @@ class Disk(Files):
     def _ignored_headers(self) -> Iterator[UneditablePath]:
         """Yield the headers that git ignores. Code may include them, but no run edits them."""
         advice = "Give it as a PATH too. If the build writes it, delete it or exclude it."
-        ignored = filter(is_header, islice(ignored_files(self._root), _MOST_NEIGHBOURS))
+        ignored = filter(is_header, islice(ignored_files(self._root), _MOST_UNEDITABLE_FILES))
         for path in sorted(set(ignored).difference(self.paths)):
-            yield from _with_content(
+            yield from _with_content_if_readable(
                 self._root / path, UneditablePath(path, IGNORED, advice, is_own=False)
             )
 
@@ -137,14 +137,16 @@ class Disk(Files):
                 reason = "it lies behind a link that leaves the project"
                 uneditable = UneditablePath(path, reason, "Change it there, or exclude it.")
             if real.is_file():
-                yield from _with_content(real, uneditable)
+                yield from _with_content_if_readable(real, uneditable)
             elif real.is_dir() and not self._root.is_relative_to(real):
                 listed = {other for other in self.paths if other.startswith(f"{path}/")}
-                for inner in islice(walk(real, "", []), _MOST_NEIGHBOURS):
+                for inner in islice(walk(real, "", []), _MOST_UNEDITABLE_FILES):
                     if (name := f"{path}/{inner}") not in listed:
-                        yield from _with_content(real / inner, uneditable._replace(path=name))
+                        yield from _with_content_if_readable(
+                            real / inner, uneditable._replace(path=name)
+                        )
         if outer := self._likely_wider_project():
-            yield from self._beside(outer)
+            yield from self._sources_beside_root(outer)
 
     def _likely_wider_project(self) -> Path | None:
         """Give a folder above the root that may be the whole project, or None if none seems so.
@@ -163,20 +165,20 @@ class Disk(Files):
                 return whole
         return None
 
-    def _beside(self, outer: Path) -> Iterator[UneditablePath]:
+    def _sources_beside_root(self, outer: Path) -> Iterator[UneditablePath]:
         """Yield the sources in the folder `outer` that lie outside the project's root."""
         reason = f"it lies outside {self._root.name}, which nothing marks as the whole project"
         advice = "Run on the folder that holds both, or mark the root with a pdrefactor.toml."
-        for path in islice(walk(outer, "", []), _MOST_NEIGHBOURS):
+        for path in islice(walk(outer, "", []), _MOST_UNEDITABLE_FILES):
             file = outer / path
             is_source = is_cpp_file(path) or file.name in _BUILD_FILES
             if is_source and not file.is_relative_to(self._root):
-                yield from _with_content(
+                yield from _with_content_if_readable(
                     file, UneditablePath(relative_path(file, self._root), reason, advice)
                 )
 
 
-def _with_content(file: Path, uneditable: UneditablePath) -> Iterator[UneditablePath]:
+def _with_content_if_readable(file: Path, uneditable: UneditablePath) -> Iterator[UneditablePath]:
     """Yield the note on a file that cannot be edited, with its content, if that can be read."""
     with suppress(Unreadable):
         yield uneditable._replace(content=Disk(file.parent).read(file.name))

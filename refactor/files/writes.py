@@ -64,13 +64,13 @@ def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[F
     for root, state in states.items():
         in_project = (replacement for replacement in replacements if replacement.root == root)
         try:
-            write_journal(state.pending, list(map(_entry, in_project)))
+            write_journal(state.pending, list(map(_journal_entry, in_project)))
         except OSError as error:
             cause = f"cannot write the undo journal {state.pending}: {error.strerror}"
             raise UserError(cause, _UNCHANGED) from None
 
 
-def _entry(replacement: FileWrite) -> JournalEntry:
+def _journal_entry(replacement: FileWrite) -> JournalEntry:
     """Make a write's journal entry, with the number of folders that it will create."""
     root, path, before, after = replacement
     folders = Path(path).parents if before is None else ()
@@ -201,7 +201,7 @@ def _check_replaceable(replacement: FileWrite, file: str) -> os.stat_result | No
     return status
 
 
-def _staged(file: str, suffix: str = "tmp") -> str:
+def _staged_path(file: str, suffix: str = "tmp") -> str:
     """Name the staged copy. It is short whatever the file's name, and undo can work it out."""
     folder, separator, name = file.rpartition(os.sep)
     return f"{folder}{separator}.pdrefactor-{digest(os.fsencode(name))[:16]}.{suffix}"
@@ -212,7 +212,7 @@ def _torn_marker(file: str) -> str:
 
     It is the staged copy, which has this name while the file is written in place.
     """
-    return _staged(file, "writing")
+    return _staged_path(file, "writing")
 
 
 def _status(file: str) -> os.stat_result | None:
@@ -224,7 +224,7 @@ def _status(file: str) -> os.stat_result | None:
 
 def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
     """Write the new content beside a file, with the owner and mode of its `status` if it exists."""
-    _remove(staged := _staged(file))
+    _remove(staged := _staged_path(file))
     if not status:
         os.makedirs(os.path.dirname(file), exist_ok=True)
         Path(staged).write_bytes(content)
@@ -249,10 +249,10 @@ def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> 
         os.unlink(file)
         return
     if not status or status.st_nlink == 1:
-        os.replace(_staged(file), as_cased_on_disk(file))
+        os.replace(_staged_path(file), as_cased_on_disk(file))
         return
     # A rename would cut this name off from the file's other hard links.
-    os.replace(_staged(file), _torn_marker(file))
+    os.replace(_staged_path(file), _torn_marker(file))
     with open(file, "r+b") as stream:
         stream.write(content)
         stream.truncate()
@@ -279,7 +279,7 @@ def _roll_back(begun: Sequence[FileWrite]) -> None:
 def _remove_staged(files: Sequence[str]) -> None:
     for file in files:
         with suppress(OSError):
-            os.unlink(_staged(file))
+            os.unlink(_staged_path(file))
 
 
 def _remove(file: str) -> None:

@@ -35,7 +35,9 @@ def realigned(draft: Draft, lines: Collection[int]) -> Draft:
     indents = dict(
         shift for line in sorted(lines) for shift in _continuation_lines(draft, old, line)
     )
-    draft = draft.edited([_resized(draft, start, by) for start, by in indents.items()], FORMATTER)
+    draft = draft.edited(
+        [_edit_resizing_spaces(draft, start, by) for start, by in indents.items()], FORMATTER
+    )
     moved = {*lines, *map(draft.old_lines.at, indents)}
     shifts = {edit for line in lines for edit in _realign_value(draft, old, line, lines)}
     draft = draft.edited(shifts, FORMATTER)
@@ -47,7 +49,7 @@ def _column(text: bytes, offset: int) -> int:
     return len(text[text.rfind(b"\n", 0, offset) + 1 : offset].decode("utf-8-sig", "replace"))
 
 
-def _resized(draft: Draft, old_offset: int, by: int) -> Edit:
+def _edit_resizing_spaces(draft: Draft, old_offset: int, by: int) -> Edit:
     """Widen or narrow the spaces that end at an offset of the original."""
     end = draft.current_offset(old_offset)
     return Edit("", end + min(by, 0), end, b" " * by, Proof.SAME_TOKENS)
@@ -99,7 +101,7 @@ def _leaves_parenthesis_open(data: bytes, start: int, end: int) -> bool:
     return first >= 0 and data.count(b"(", first, end) > data.count(b")", first, end)
 
 
-def _tail(draft: Draft, old: Source, line: int) -> _Tail | None:
+def _trailing_comment_or_backslash(draft: Draft, old: Source, line: int) -> _Tail | None:
     """Find a line's trailing comment or backslash in the original, with its gap and its column."""
     starts = draft.old_lines.starts
     if not 0 <= line < len(starts):
@@ -121,7 +123,7 @@ def _lined_up_with(draft: Draft, old: Source, line: int, tail: _Tail) -> dict[in
     block = {line: tail}
     for step in (-1, 1):
         for other in range(line + step, line + step * _MOST_LINES, step):
-            found = _tail(draft, old, other)
+            found = _trailing_comment_or_backslash(draft, old, other)
             if not found or (found.column, found.is_backslash) != (tail.column, tail.is_backslash):
                 break
             block[other] = found
@@ -134,7 +136,7 @@ def _realign_tail(draft: Draft, old: Source, line: int, moved: Collection[int]) 
     `block` has the neighbouring lines that share the column. `moved` are the numbers of the lines
     that were edited or indented anew.
     """
-    tail = _tail(draft, old, line)
+    tail = _trailing_comment_or_backslash(draft, old, line)
     # A gap of one space was not meant to reach a column.
     if not tail or tail.gap == 1 or draft.is_replaced(tail.start - 1):
         return
@@ -154,7 +156,7 @@ def _realign_tail(draft: Draft, old: Source, line: int, moved: Collection[int]) 
             column, *(code_end(other) + min(least, _USUAL_GAP) for other in block.values())
         )
     if by := max(1, column - code_end(tail)) - tail.gap:
-        yield _resized(draft, tail.start, by)
+        yield _edit_resizing_spaces(draft, tail.start, by)
 
 
 def _define_value(draft: Draft, old: Source, line: int) -> _Tail | None:
@@ -188,4 +190,4 @@ def _realign_value(draft: Draft, old: Source, line: int, moved: Collection[int])
     if all(number in moved for number in block):
         column = max(column, *(columns[n] - other.gap + 1 for n, other in block.items()))
     if by := max(1 - value.gap, column - columns[line]):
-        yield _resized(draft, value.start, by)
+        yield _edit_resizing_spaces(draft, value.start, by)

@@ -29,7 +29,7 @@ class SeparateBranches:
         """Respell each separable `#else` or `#elif` as an `#if`, and add an `#endif` above it."""
         lines, shown = Lines(text), bytearray(text)
         starts, self._respelled = list[int](), set[int]()
-        for start, _, keyword, rest in sorted(_separable(text)):
+        for start, _, keyword, rest in sorted(_separable_else_directives(text)):
             at = rest - len(keyword)
             old = next(old for old in _AS_OPENING if text.startswith(old, at))
             shown[at : at + len(old)] = _AS_OPENING[old]
@@ -66,7 +66,7 @@ class SeparateBranches:
                 yield start - shift, end - shift, text
 
 
-def _separable(text: bytes) -> Iterator[Directive]:
+def _separable_else_directives(text: bytes) -> Iterator[Directive]:
     """Yield each `#else` and `#elif` that may be shown to clang-format as an `#if` of its own."""
     if len(re.findall(rb"#\s*el", text)) < _FEWEST_ELSES:
         return

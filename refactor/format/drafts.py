@@ -210,7 +210,7 @@ class _FileFormatter:
             edits = query.edits
         else:
             query = self._ask_about_new_text(
-                _passing(agreed, lambda some: _is_safe(self._ask_about_new_text(some)))
+                _items_that_pass(agreed, lambda some: _is_safe(self._ask_about_new_text(some)))
             )
             edits = query.edits if _is_safe(query) else []
         draft = self._draft.edited(edits, FORMATTER)
@@ -247,7 +247,9 @@ class _FileFormatter:
         It gets only an excerpt: the whole statements around them.
         """
         text = self._draft.original
-        old = _offsets(self._draft.old_lines, len(text), [stretch.old for stretch in stretches])
+        old = _offsets_of_line_ranges(
+            self._draft.old_lines, len(text), [stretch.old for stretch in stretches]
+        )
         excerpt = Excerpt(text, self._old_outline.edges_around(old))
         return LayoutQuery(self._program, self.file, excerpt, old)
 
@@ -257,11 +259,15 @@ class _FileFormatter:
         It gets only an excerpt: the code between the statement boundaries (`edges`) around them.
         """
         draft = self._draft
-        new = _offsets(draft.new_lines, len(draft.current), [stretch.new for stretch in stretches])
+        new = _offsets_of_line_ranges(
+            draft.new_lines, len(draft.current), [stretch.new for stretch in stretches]
+        )
         if self._new_outline:
             edges = self._new_outline.edges_around(new)
         else:
-            old = _offsets(draft.old_lines, len(draft.original), [s.old for s in stretches])
+            old = _offsets_of_line_ranges(
+                draft.old_lines, len(draft.original), [s.old for s in stretches]
+            )
             inner = map(draft.current_offset, self._old_outline.edges_around(old)[1:-1])
             edges = [0, *inner, len(draft.current)]
         return LayoutQuery(self._program, self.file, Excerpt(draft.current, edges), new)
@@ -292,7 +298,7 @@ class _FileFormatter:
         ]
         if objected_pieces <= pieces_with_one:
             return undisputed
-        return _passing(undisputed, lambda some: not self._ask_about_old_text(some).edits)
+        return _items_that_pass(undisputed, lambda some: not self._ask_about_old_text(some).edits)
 
     def _edits_within_inserted_lines(self, draft: Draft) -> list[Edit]:
         """Give clang-format's edits that lie wholly inside lines which a rule inserted."""
@@ -305,7 +311,10 @@ class _FileFormatter:
             return []
         text, at = draft.current, draft.new_lines.at
         lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans]
-        whole_file, new = Excerpt(text, [0, len(text)]), _offsets(draft.new_lines, len(text), lines)
+        whole_file, new = (
+            Excerpt(text, [0, len(text)]),
+            _offsets_of_line_ranges(draft.new_lines, len(text), lines),
+        )
         inserted = Regions([(span.new_start, span.new_end) for span in spans])
         edits = [
             edit
@@ -327,13 +336,18 @@ def _is_safe(query: LayoutQuery) -> bool:
     return keeps_tokens(excerpt.text, moved)
 
 
-def _offsets(lines: Lines, size: int, ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def _offsets_of_line_ranges(
+    lines: Lines, size: int, ranges: Sequence[tuple[int, int]]
+) -> list[tuple[int, int]]:
     """Turn ranges of line numbers into ranges of offsets, in a text of `size` bytes."""
     starts = lines.starts
-    return [(starts[a], starts[b + 1] if b + 1 < len(starts) else size) for a, b in _joined(ranges)]
+    return [
+        (starts[a], starts[b + 1] if b + 1 < len(starts) else size)
+        for a, b in _merged_line_ranges(ranges)
+    ]
 
 
-def _joined(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merged_line_ranges(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """Merge the (first, last) ranges of lines that overlap or touch."""
     joined: list[tuple[int, int]] = []
     for first, last in sorted(lines):
@@ -343,11 +357,11 @@ def _joined(lines: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     return joined
 
 
-def _passing(items: list[_T], passes: Callable[[list[_T]], bool]) -> list[_T]:
+def _items_that_pass(items: list[_T], passes: Callable[[list[_T]], bool]) -> list[_T]:
     """Find the items that pass by halving, which takes few runs when few fail."""
     if not items or passes(items):
         return items
     if len(items) == 1:
         return []
     middle = len(items) // 2
-    return _passing(items[:middle], passes) + _passing(items[middle:], passes)
+    return _items_that_pass(items[:middle], passes) + _items_that_pass(items[middle:], passes)

@@ -57,7 +57,7 @@ class StatementMap:
         if is_whole or b"\0" in text:  # `_split` uses NUL as its separator
             return
         regions, directives = scan(text)
-        code = _skeleton(text, regions, directives)
+        code = _with_only_code_and_blocks(text, regions, directives)
         if not self._split(bytearray(code)):
             self._split(_with_branches_merged(code, directives))
 
@@ -86,7 +86,7 @@ class StatementMap:
                 kept.add(bisect_right(self._bounds, mention.start()) - 1)
             for start, end in stretches:
                 kept.update(self._with_neighbours(start, end, kept))
-        inner = (self._bounds[index] for cut in self._cuts(kept) for index in cut)
+        inner = (self._bounds[index] for cut in self._omittable_runs(kept) for index in cut)
         edges = [0, *inner, len(self._text)]
         # Whether `> >` is closed up depends on how the rest of the file closes its templates.
         needs_whole_file = b"> >" in Excerpt(self._text, edges).text
@@ -111,7 +111,7 @@ class StatementMap:
             last += 1
         return range(first, last + 1)
 
-    def _cuts(self, kept: set[int]) -> Iterator[tuple[int, int]]:
+    def _omittable_runs(self, kept: set[int]) -> Iterator[tuple[int, int]]:
         """Yield each run of pieces that an excerpt can leave out, as a start and a stop index.
 
         A piece is about one statement of the file, and the first is always kept. A run has no
@@ -133,7 +133,9 @@ class StatementMap:
             first = end + 1
 
 
-def _skeleton(text: bytes, regions: Regions, directives: list[Directive]) -> bytearray:
+def _with_only_code_and_blocks(
+    text: bytes, regions: Regions, directives: list[Directive]
+) -> bytearray:
     """Blank out all but code. Spell conditionals as blocks, and definitions as statements.
 
     Offsets stay the same. With `x` as a dummy word, `#if` becomes `{x`, `#else` becomes `}{x`, and

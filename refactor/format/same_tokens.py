@@ -11,7 +11,8 @@ from refactor.syntax.regions import Regions
 
 def keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
     return not edits or all(
-        _meaning(text[start:end]) == _meaning(splice(text, inside, start, end))
+        _tokens_and_comments(text[start:end])
+        == _tokens_and_comments(splice(text, inside, start, end))
         for start, end, inside in _grouped_by_lines(text, edits)
     )
 
@@ -59,7 +60,7 @@ def _only_moves_white_space(text: bytes, edit: Edit, regions: Regions, directive
     )
 
 
-def _meaning(text: bytes) -> list[str]:
+def _tokens_and_comments(text: bytes) -> list[str]:
     """Reduce a file to what formatting must keep: tokens, ends of directives, comments' words."""
     meaning: list[str] = []
     comments: list[str] = []

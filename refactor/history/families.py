@@ -22,7 +22,7 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
     candidates = [
         family
         for (old, new), members in sorted(groups.items())
-        for family in _candidates(old, new, members)
+        for family in _candidate_families(old, new, members)
     ]
     # The commit's new names must stay as well, or a second run would move them again.
     staying = _staying_words(comparison, candidates) | set(renames.values())
@@ -36,7 +36,7 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
     return families + [p for p in exact if p.shape or renamer(p.old) != p.new]
 
 
-def _candidates(old: str, new: str, members: Collection[str]) -> Iterator[Pattern]:
+def _candidate_families(old: str, new: str, members: Collection[str]) -> Iterator[Pattern]:
     """Yield the narrowest family that holds all members, then those that hold some.
 
     A wider one might be safe here, and yet catch another library's names downstream. `old` and
@@ -51,7 +51,7 @@ def _candidates(old: str, new: str, members: Collection[str]) -> Iterator[Patter
         yield Pattern(f"{prefix}*", f"{new}{prefix[len(old) :]}*")
     for _, group in sorted(_by_next_word(members, len(prefix)).items()):
         if len(group) < len(members):
-            yield from _candidates(old, new, group)
+            yield from _candidate_families(old, new, group)
 
 
 def _by_next_word(members: Collection[str], start: int) -> Mapping[str, list[str]]:

@@ -57,7 +57,7 @@ class Learned(NamedTuple):
 def learn(revision: str, folder: Path) -> Learned:
     """Work out a commit's rule file, and compare what it makes of the parent with the commit."""
     repository = Repository(folder)
-    before, after = _ends(repository, revision)
+    before, after = _commits_before_and_after(repository, revision)
     with scratch_with_styles(GitTree(repository.top, before)) as scratch:
         comparison = CommitDiff(repository, before, after, read_settings(scratch, Flags()))
         renames, partly_replaced = find_renames(comparison)
@@ -85,12 +85,12 @@ def learn(revision: str, folder: Path) -> Learned:
         errors = migration.plan.having(Severity.ERROR)
         if refused := {error.place.path for error in errors if error.place}:
             migration = tried(merges, refused)[1]
-        files = {} if migration.is_refused else dict(_matches(comparison, migration))
+        files = {} if migration.is_refused else dict(_agreement_by_file(comparison, migration))
         files |= dict.fromkeys(refused if files else (), Agreement.REFUSED)
     return Learned(text, partly_replaced, unexplained, files, changed_by_second_run, errors)
 
 
-def _ends(repository: Repository, revision: str) -> tuple[str, str]:
+def _commits_before_and_after(repository: Repository, revision: str) -> tuple[str, str]:
     """Give the commits before and after a revision, which is one commit or a range `A..B`."""
     if ends := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", revision):
         first, last = (repository.commit_named(name or "HEAD") for name in (ends[1], ends[3]))
@@ -116,7 +116,7 @@ def _rule_file(
     rule: dict[str, object] = {"kind": "rename", "summary": summary}
     if merges:
         rule["allow-collision"] = sorted(merges)
-    rule["names"] = dict(map(_entry, patterns))
+    rule["names"] = dict(map(_toml_key_and_value, patterns))
     # A `move-aside` key would make a second run harmless, but does nothing in a project that only
     # uses the macros. So the file gets a caution instead.
     caution = (
@@ -125,7 +125,7 @@ def _rule_file(
     return caution + tomlkit.dumps({"format-version": FORMAT_VERSION, "rules": {rule_id: rule}})
 
 
-def _entry(pattern: Pattern) -> tuple[str, str]:
+def _toml_key_and_value(pattern: Pattern) -> tuple[str, str]:
     """Spell a pattern as a key and a value of a rule's `names` table."""
     if not pattern.shape:
         return pattern.old, pattern.new
@@ -133,7 +133,9 @@ def _entry(pattern: Pattern) -> tuple[str, str]:
     return f"{pattern.old}({parameters})", f"{pattern.new}({arguments})"
 
 
-def _matches(comparison: CommitDiff, migration: Migration) -> Iterator[tuple[str, Agreement]]:
+def _agreement_by_file(
+    comparison: CommitDiff, migration: Migration
+) -> Iterator[tuple[str, Agreement]]:
     """Say for each file how the learned rules' result compares with the commit's."""
     drafts = migration.plan.changed
     for old, new in comparison.changes:

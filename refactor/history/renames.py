@@ -50,10 +50,10 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         for substitution in substitutions(comparison.before.read(old), comparison.after.read(new))
         if substitution.old not in KEYWORDS and substitution.new not in KEYWORDS
     ]
-    found += _aliased(comparison)
+    found += _renames_shown_by_aliases(comparison)
     votes = Counter((old, new) for old, new, _ in found)
     redefined = {(old, new) for old, new, is_definition in found if is_definition}
-    candidates = _majorities(votes)
+    candidates = _commonest_replacements(votes)
     macro_like = {
         old: new
         for old, new in candidates.items()
@@ -120,7 +120,7 @@ def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:
     )
 
 
-def _aliased(comparison: CommitDiff) -> Iterator[NameChange]:
+def _renames_shown_by_aliases(comparison: CommitDiff) -> Iterator[NameChange]:
     """Yield a name change for each macro that the commit made an alias of a new macro.
 
     Such a definition keeps its old name, so the diff shows no word that was replaced.
@@ -133,7 +133,7 @@ def _aliased(comparison: CommitDiff) -> Iterator[NameChange]:
                         yield NameChange(name, target, is_definition=True)
 
 
-def _majorities(votes: Counter[tuple[str, str]]) -> dict[str, str]:
+def _commonest_replacements(votes: Counter[tuple[str, str]]) -> dict[str, str]:
     """Map each old word to the new one that took more than half of its replaced places."""
     totals: Counter[str] = Counter()
     for (old, _), number in votes.items():

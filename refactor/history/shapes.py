@@ -44,7 +44,10 @@ def find_shapes(
     """
     names = dict(renames)
     for name, macros in comparison.old_macros.items():
-        old, new = _signature(macros), _signature(comparison.new_macros.get(name, []))
+        old, new = (
+            _agreed_parameters(macros),
+            _agreed_parameters(comparison.new_macros.get(name, [])),
+        )
         has_new_parameters = old is not None and new is not None and old != new
         if name not in names and name not in renames.values() and has_new_parameters:
             names[name] = name
@@ -52,12 +55,16 @@ def find_shapes(
     edits = _edited_calls(comparison, names, spellings)
     patterns, unexplained = [], []
     for old_name, new_name in sorted(names.items()):
-        old = _signature(comparison.old_macros.get(old_name, []))
-        new = _signature(comparison.new_macros.get(new_name, []))
+        old = _agreed_parameters(comparison.old_macros.get(old_name, []))
+        new = _agreed_parameters(comparison.new_macros.get(new_name, []))
         shape = None
         if old is None or old != new:
             calls = edits[old_name]
-            shape = _from_calls(old, new, calls, spellings) if calls else _from_names(old, new)
+            shape = (
+                _shape_from_calls(old, new, calls, spellings)
+                if calls
+                else _shape_from_parameter_names(old, new)
+            )
             has_new_arity = old is not None and new is not None and len(old) != len(new)
             if not shape and has_new_arity and (not calls or any(c.old != c.new for c in calls)):
                 unexplained.append(old_name)
@@ -66,7 +73,7 @@ def find_shapes(
     return patterns, unexplained
 
 
-def _signature(macros: Sequence[Macro]) -> _Words | None:
+def _agreed_parameters(macros: Sequence[Macro]) -> _Words | None:
     """Return the parameters, if all definitions agree on their number."""
     lists = [
         (*m.parameters[:-1], REST) if m.is_variadic else m.parameters
@@ -94,13 +101,13 @@ def _edited_calls(
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
             if names[name] not in names:  # leave out the calls that the new name had already
-                news = _without(news, before.get(names[name], []))
+                news = _calls_without(news, before.get(names[name], []))
             if len(olds) == len(news):
                 edits[name] += (_Edited(a.call, *b) for a, b in zip(olds, news, strict=True))
     return edits
 
 
-def _without(calls: list[_Found], known: list[_Found]) -> list[_Found]:
+def _calls_without(calls: list[_Found], known: list[_Found]) -> list[_Found]:
     """Take one equal call out of `calls` for each of the `known` ones."""
     remaining = list(calls)
     for call in known:
@@ -147,7 +154,7 @@ def _calls(
     return calls
 
 
-def _from_names(old: _Words | None, new: _Words | None) -> CallShape | None:
+def _shape_from_parameter_names(old: _Words | None, new: _Words | None) -> CallShape | None:
     """Make a shape that picks the old arguments by the new parameters' names.
 
     Give None if either list of parameters is unknown, or if the new one has a name of its own.
@@ -157,7 +164,7 @@ def _from_names(old: _Words | None, new: _Words | None) -> CallShape | None:
     return CallShape(old, new)
 
 
-def _from_calls(
+def _shape_from_calls(
     old: _Words | None, new: _Words | None, calls: list[_Edited], spellings: Mapping[_Words, str]
 ) -> CallShape | None:
     """Find the call shape that explains how most calls changed, or None.
@@ -168,7 +175,7 @@ def _from_calls(
     if 2 * sum(call.old == call.new for call in calls) > len(calls):
         # Most calls did not change. But `F(x, x)` reads the same with its arguments swapped, so
         # take the shape that the parameters' names suggest, if it fits every call.
-        shape = _from_names(old, new)
+        shape = _shape_from_parameter_names(old, new)
         moves = shape and [shape.parameters.index(name) for name in shape.arguments]
         fits_all = moves and all(
             len(a) == len(moves) and tuple(a[i] for i in moves) == b for a, b, _ in calls
@@ -195,7 +202,9 @@ def _from_calls(
     arity = Counter(len(call.new) for call in trimmed).most_common(1)[0][0]
     trimmed = [call for call in trimmed if len(call.new) == arity]
     templates = [_template_at(position, trimmed, old, new) for position in range(arity)]
-    explained = sum(tuple(_filled(t, call.old) for t in templates) == call.new for call in trimmed)
+    explained = sum(
+        tuple(_with_old_arguments(t, call.old) for t in templates) == call.new for call in trimmed
+    )
     # New text that names a parameter of the macro around a call is that caller's own choice.
     text = {word for template in templates for word in template if isinstance(word, str)}
     if any(text.intersection(call.local_names) for call in trimmed):
@@ -221,13 +230,15 @@ def _template_at(
     the first in `f`. In a tie, the parameter of the same name wins, then the same position, then
     the shortest.
     """
-    votes = Counter(t for call in calls for t in _explanations(call.new[position], call.old))
+    votes = Counter(
+        t for call in calls for t in _ways_to_make_argument(call.new[position], call.old)
+    )
     name = new[position] if new and position < len(new) else None
     by_name = (old.index(name),) if old and name in old else None
     return max(votes, key=lambda t: (votes[t], t == by_name, t == (position,), -len(t)))
 
 
-def _explanations(argument: _Words, olds: _Call) -> Iterator[_Template]:
+def _ways_to_make_argument(argument: _Words, olds: _Call) -> Iterator[_Template]:
     """Yield each old argument that this one holds, with what surrounds it, then the bare text."""
     for index, old in enumerate(olds):
         if old or not argument:
@@ -237,7 +248,7 @@ def _explanations(argument: _Words, olds: _Call) -> Iterator[_Template]:
     yield argument
 
 
-def _filled(template: _Template, olds: _Call) -> _Words:
+def _with_old_arguments(template: _Template, olds: _Call) -> _Words:
     """Put the old call's arguments in the place of their numbers."""
     filled: list[str] = []
     for element in template:

@@ -26,7 +26,7 @@ def scratch_with_styles(files: Files) -> Iterator[Path]:
     with scratch_folder() as scratch:
         for path in files.paths:
             if posixpath.basename(path) in STYLE_FILES:
-                _export(files, path, scratch)
+                _copy_into_scratch(files, path, scratch)
         yield scratch
 
 
@@ -89,7 +89,7 @@ def _parsed(content: bytes) -> dict[str, Any]:
 
 def _export_with_named_files(files: Files, path: str, scratch: Path) -> None:
     """Copy a stored file into scratch. For a TOML file, also copy the files that it names."""
-    if _export(files, path, scratch) and path.endswith(".toml"):
+    if _copy_into_scratch(files, path, scratch) and path.endswith(".toml"):
         for text in _strings(_parsed(files.read(path))):
             named = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
             if files.has(named):
@@ -106,7 +106,7 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _export(files: Files, path: str, scratch: Path) -> bool:
+def _copy_into_scratch(files: Files, path: str, scratch: Path) -> bool:
     """Copy a stored file into scratch, and say whether it was new there."""
     file = (scratch / path).resolve()
     if file.exists() or not file.is_relative_to(scratch):  # a tree may have an entry named `..`

@@ -28,29 +28,31 @@ def substitutions(before: bytes, after: bytes) -> Iterator[NameChange]:
         None, old, new
     ).get_opcodes():
         if tag == "replace":
-            yield from _in_hunk(old[old_start:old_end], new[new_start:new_end])
+            yield from _substitutions_in_hunk(old[old_start:old_end], new[new_start:new_end])
 
 
-def _in_hunk(
+def _substitutions_in_hunk(
     old_lines: Sequence[tuple[str, ...]], new_lines: Sequence[tuple[str, ...]]
 ) -> Iterator[NameChange]:
     """Yield each word of a diff hunk that another replaced. A large hunk is halved first."""
     old, new = ([token for line in lines for token in line] for lines in (old_lines, new_lines))
     if _differ_only_in_words(old, new):  # aligning would take a swap for a move
-        yield from _paired(old, new, 0, 0, len(old))
+        yield from _differing_name_pairs(old, new, 0, 0, len(old))
     elif len(old) * len(new) <= _MOST_COMPARISONS:
         matcher = SequenceMatcher(None, old, new, autojunk=False)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "replace":
                 continue
             if _differ_only_in_words(old[old_start:old_end], new[new_start:new_end]):
-                yield from _paired(old, new, old_start, new_start, old_end - old_start)
+                yield from _differing_name_pairs(
+                    old, new, old_start, new_start, old_end - old_start
+                )
             elif old[old_end : old_end + 1] == new[new_end : new_end + 1] == ["("]:
-                yield from _paired(old, new, old_end - 1, new_end - 1, 1)
+                yield from _differing_name_pairs(old, new, old_end - 1, new_end - 1, 1)
     elif len(old_lines) > 1 and len(new_lines) > 1:
         old_middle, new_middle = len(old_lines) // 2, len(new_lines) // 2
-        yield from _in_hunk(old_lines[:old_middle], new_lines[:new_middle])
-        yield from _in_hunk(old_lines[old_middle:], new_lines[new_middle:])
+        yield from _substitutions_in_hunk(old_lines[:old_middle], new_lines[:new_middle])
+        yield from _substitutions_in_hunk(old_lines[old_middle:], new_lines[new_middle:])
 
 
 def _differ_only_in_words(old: Sequence[str], new: Sequence[str]) -> bool:
@@ -63,7 +65,7 @@ def _are_names(*tokens: str) -> bool:
     return all(token.isascii() and token.isidentifier() for token in tokens)
 
 
-def _paired(
+def _differing_name_pairs(
     old: Sequence[str], new: Sequence[str], old_start: int, new_start: int, length: int
 ) -> Iterator[NameChange]:
     """Yield the names that differ between two runs of tokens of the same length."""

@@ -105,7 +105,7 @@ class _OldLines:
             elif finding.edits and finding.subject and finding.place:
                 self.retired[finding.subject].append(finding.place)
 
-    def _stands(self, place: Place) -> bool:
+    def _is_still_there(self, place: Place) -> bool:
         """Whether the lines of a place in the merge base are still there in the later commit."""
         lines = self._base_lines(place.path)[place.line - 1 : place.end_line]
         return self._later_lines(place.path).issuperset(lines)
@@ -113,12 +113,14 @@ class _OldLines:
     def kept_minus_changed(self, edited: list[Place]) -> int:
         """Count the places whose lines the later commit still has, less those that it changed."""
         places = (place for place in edited if self._later.texts.exists(place.path))
-        tally = Counter(map(self._stands, places))
+        tally = Counter(map(self._is_still_there, places))
         return tally[True] - tally[False]
 
     def has_definition(self, pair: NamePair) -> bool:
         """Whether the later commit still has an old definition of this (old, new) pair."""
-        standing = {(place.path, place.line) for place in self.places[pair] if self._stands(place)}
+        standing = {
+            (place.path, place.line) for place in self.places[pair] if self._is_still_there(place)
+        }
         found = self._base.macros.occurrences(pair[:1], sorted({path for path, _ in standing}))
         defined = (self._base.place(o.path, o.start) for o in found if o.is_definition)
         return any((place.path, place.line) in standing for place in defined)

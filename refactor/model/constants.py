@@ -161,7 +161,7 @@ def _enumerators(
     step = -1
     enum_condition = condition_at(opening)
     optional = {code[n] for n in range(opening, closing) if condition_at(n) != enum_condition}
-    for item in _items(code[opening + 1 : closing]):
+    for item in _split_at_commas(code[opening + 1 : closing]):
         step += 1
         if item[1:2] == ["("]:  # a macro may give any number of them
             expression = _UNKNOWN
@@ -172,7 +172,7 @@ def _enumerators(
         yield Constant(item[0], expression, step, enum, is_scoped)
 
 
-def _items(body: Sequence[str]) -> list[list[str]]:
+def _split_at_commas(body: Sequence[str]) -> list[list[str]]:
     """Split an enum's body at the commas outside parentheses."""
     items, depth = [list[str]()], 0
     for word in body:

@@ -58,7 +58,11 @@ class ExportMacros:
         Its macros are known by patterns, and `*_EXPORT` fits LIB_NO_EXPORT too. So every pattern
         that fits must be an exporting one, and the project must not define the name itself.
         """
-        fitting = {exports for pattern, exports in self._generated if fnmatchcase(name, pattern)}
+        fitting = {
+            exports
+            for pattern, exports in self._names_from_export_headers
+            if fnmatchcase(name, pattern)
+        }
         is_own = self._project.bindings.is_macro(name) or name in self._known_not_to_export
         return fitting == {True} and not is_own
 
@@ -72,7 +76,7 @@ class ExportMacros:
         return by_name
 
     @cached_property
-    def _generated(self) -> list[tuple[str, bool]]:
+    def _names_from_export_headers(self) -> list[tuple[str, bool]]:
         """The names that CMake's `generate_export_header` defines, each with whether it exports."""
         sources = map(self._project.source, self._project.macros.build_files)
         return [

@@ -62,17 +62,21 @@ def files_of_namesakes(
         path: evidence
         for path, uses in suspects.items()
         if (
-            evidence := _evidence(
+            evidence := _sign_of_namesake(
                 project, uses, declarers, is_private=is_private, is_librarys=is_librarys
             )
         )
     }
     if follows_declarations and found and _is_one_entity(project, definitions, declarers):
         return {}
-    return {path: evidence for path, evidence in found.items() if not _sees(project, path, homes)}
+    return {
+        path: evidence
+        for path, evidence in found.items()
+        if not _sees_a_definer(project, path, homes)
+    }
 
 
-def _sees(project: Project, path: str, homes: set[str]) -> bool:
+def _sees_a_definer(project: Project, path: str, homes: set[str]) -> bool:
     """Whether a file includes one of `homes`, or is a header that shares a unit with one."""
     includes = project.includes
     if not homes.isdisjoint(includes.unit_of(path)):
@@ -80,7 +84,7 @@ def _sees(project: Project, path: str, homes: set[str]) -> bool:
     return not includes.is_unit(path) and any(path in includes.audience(home) for home in homes)
 
 
-def _evidence(
+def _sign_of_namesake(
     project: Project,
     uses: list[Occurrence],
     declarers: list[str],
@@ -94,7 +98,7 @@ def _evidence(
     defines the macro, and `is_librarys` that a system library has such a name.
     """
     first = uses[0]
-    if declarers and _sees(project, first.path, set(declarers)):
+    if declarers and _sees_a_definer(project, first.path, set(declarers)):
         return NamesakeSign.DECLARED
     qualifiers = {use.qualifier for use in uses} - {""}
     if "std::" in qualifiers:
@@ -118,4 +122,6 @@ def _is_one_entity(
     """
     homes = {definition.path for definition in definitions}
     bodies = (token.text for d in definitions if d.macro for token in d.macro.body)
-    return definitions[0].name in bodies or any(_sees(project, path, homes) for path in declarers)
+    return definitions[0].name in bodies or any(
+        _sees_a_definer(project, path, homes) for path in declarers
+    )

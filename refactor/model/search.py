@@ -25,7 +25,7 @@ class Needles:
             for first in range(0, len(self.patterns), _MOST_PATTERNS)
         ]
         # A quick first search, which may give false hits but misses no text with a needle.
-        self.may_be_in = _sieve(self.patterns)
+        self.may_be_in = _quick_search_for(self.patterns)
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
@@ -67,7 +67,7 @@ def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
     yield first, last + reach
 
 
-def _sieve(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
+def _quick_search_for(patterns: list[bytes]) -> Callable[[bytes], list[_Hit]]:
     """Make a quick search that finds every place where a pattern may start.
 
     The library's SIMD searcher takes only a few patterns, so those that start alike are replaced by

@@ -145,12 +145,12 @@ class Snapshot:
     ) -> Iterator[str]:
         """Yield the files whose text passes a test."""
         paths = self.paths if among is None else among
-        return (path for path, _ in self._found(test, paths, keeps=False))
+        return (path for path, _ in self._files_with_results(test, paths, keeps=False))
 
     def search(self, strings: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
         """Yield the files that hold any of the strings."""
         needles = Needles(strings)
-        return self.grep(needles.are_in, self._suspects(needles, among))
+        return self.grep(needles.are_in, self._files_that_may_hold(needles, among))
 
     def locate(
         self, strings: Iterable[str], among: Iterable[str] | None = None
@@ -173,7 +173,7 @@ class Snapshot:
         def find(text: bytes) -> list[_T]:
             return pick(text, ends) if (ends := needles.ends_in(text)) else []
 
-        return self._found(find, self._suspects(needles, among), keeps=True)
+        return self._files_with_results(find, self._files_that_may_hold(needles, among), keeps=True)
 
     def extract_from(self, path: str, find: Callable[[bytes], _T]) -> _T:
         """Give what `find`, a search for directives, makes of a file.
@@ -187,14 +187,14 @@ class Snapshot:
         draft = self._drafts.get(path)
         return search(draft.current) if draft else self.texts.skim(path, search)
 
-    def _suspects(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
+    def _files_that_may_hold(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
         """Narrow some files down to those that may hold one of the needles."""
         if not needles:
             return []
         paths = self.paths if among is None else among
         return self.texts.sift(paths, needles.may_be_in, self._drafts)
 
-    def _found(
+    def _files_with_results(
         self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
     ) -> Iterator[tuple[str, _T]]:
         """Yield each file in whose text `find` finds anything, with what it found.

@@ -86,7 +86,7 @@ class Types:
         canonical: list[str] = []
         for is_integer, run in groupby(plain, key=_INTEGER_WORDS.__contains__):
             if is_integer:
-                canonical.append(_integer(*run))
+                canonical.append(_canonical_integer(*run))
             else:
                 canonical += run
         return tuple(canonical)
@@ -96,7 +96,7 @@ class Types:
     ) -> list[str]:
         return [
             word
-            for name in _names(words)
+            for name in _grouped_by_qualified_name(words)
             for word in self._resolved_name(name, namespace, offset, through)
         ]
 
@@ -185,11 +185,11 @@ def class_definitions(project: Project, name: str) -> list[TypeName]:
 
 def qualified_names(words: Sequence[str]) -> list[str]:
     """List the names in a type, each joined to its qualifiers, as `std::string`."""
-    names = ("".join(name) for name in _names(words) if name[-1].isidentifier())
+    names = ("".join(name) for name in _grouped_by_qualified_name(words) if name[-1].isidentifier())
     return [name for name in names if name not in KEYWORDS]
 
 
-def _names(words: Sequence[str]) -> Iterator[list[str]]:
+def _grouped_by_qualified_name(words: Sequence[str]) -> Iterator[list[str]]:
     """Group words so that each qualified name is one list."""
     name: list[str] = []
     for word in words:
@@ -204,7 +204,7 @@ def _names(words: Sequence[str]) -> Iterator[list[str]]:
         yield name
 
 
-def _integer(*words: str) -> str:
+def _canonical_integer(*words: str) -> str:
     """Spell an integer type in one order, with no needless `int` or `signed`."""
     kept = [word for word in words if word != "int" and (word != "signed" or "char" in words)]
     return " ".join(sorted(kept, key=_INTEGER_WORDS.index)) or "int"

@@ -51,7 +51,7 @@ def _full_message(finding: Finding) -> str:
     return f"{finding.message}. {finding.advice}" if finding.advice else finding.message
 
 
-def _classification(finding: Finding) -> _Object:
+def _code_and_remedy(finding: Finding) -> _Object:
     """Give a finding's code and remedy, as the JSON and SARIF outputs have them."""
     remedy = finding.remedy
     return {
@@ -71,7 +71,7 @@ def as_json(migrations: Sequence[Migration]) -> str:
         {
             "rule": finding.rule,
             "severity": finding.severity.value,
-            **_classification(finding),
+            **_code_and_remedy(finding),
             "message": finding.message,
             "advice": finding.advice,
             **(place_json(paths, finding.place) if finding.place else dict.fromkeys(_PLACE_KEYS)),
@@ -114,7 +114,7 @@ def as_sarif(migrations: Sequence[Migration]) -> str:
                 {"id": index, **location(paths, at), "message": message(at.label)}
                 for index, at in enumerate(finding.related[:_MOST_RELATED])
             ],
-            "properties": _classification(finding),
+            "properties": _code_and_remedy(finding),
         }
         for migration, paths, finding in _within_githubs_limit(migrations)
     ]
@@ -146,11 +146,11 @@ def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
                 )
             else:
                 groups[number] = [result]
-        folded = list(map(_as_one, groups.values()))
+        folded = list(map(_merged_into_first, groups.values()))
     return folded
 
 
-def _as_one(group: list[_Result]) -> _Result:
+def _merged_into_first(group: list[_Result]) -> _Result:
     """Merge results of one kind into the first, whose message then counts the others."""
     first, *others = group
     if not others:

@@ -35,12 +35,12 @@ def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
         _WORD.findall("".join(f"{_text(line)}\n" for line in side))
         for side in (run.removed, run.added)
     )
-    old_marks, new_marks = _differing(old, new)
+    old_marks, new_marks = _positions_of_differing_words(old, new)
     yield from _painted("-", old, old_marks, "red", paint)
     yield from _painted("+", new, new_marks, "green", paint)
 
 
-def _differing(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
+def _positions_of_differing_words(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     """Return the positions of the words that differ, layout aside."""
     old_at, new_at = (
         [i for i, word in enumerate(side) if word.strip(" \t\n\\")] for side in (old, new)

@@ -29,11 +29,11 @@ def problem_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
         line
         for severity in _COLOURS
         for finding in plan.having(severity)
-        for line in _problem(finding, paths, paint)
+        for line in _lines_of_problem(finding, paths, paint)
     ]
 
 
-def _problem(finding: Finding, paths: Paths, paint: Paint) -> list[str]:
+def _lines_of_problem(finding: Finding, paths: Paths, paint: Paint) -> list[str]:
     """Give one warning or error: its line, its first related places, and its advice."""
     where = paint(f"{paths.shown_place(finding.place)}: ", "bold") if finding.place else ""
     label = paint(f"{finding.severity.value}:", _COLOURS[finding.severity], "bold")

@@ -32,7 +32,7 @@ def make_plan(
             found = KINDS[rule.kind].find(project, options, rule.origin)
             findings = [finding._replace(rule=rule.id) for finding in found]
         if choose:
-            findings = _chosen(findings, choose, project, settings)
+            findings = _accepted_by_user(findings, choose, project, settings)
         plan.findings += findings
         if not plan.having(Severity.ERROR):
             findings = _with_includes(plan, project, rule, findings)
@@ -133,7 +133,7 @@ def _format(
     return format_drafts(settings.root, drafts, settings.clang_format, progress)
 
 
-def _chosen(
+def _accepted_by_user(
     findings: list[Finding], choose: Chooser, project: Project, settings: Settings
 ) -> list[Finding]:
     """Ask about each group of changes, and drop those that the user declines."""

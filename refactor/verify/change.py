@@ -68,14 +68,16 @@ class Change:
         if self.drafts:
             for comparison in plan.comparisons:
                 so_far = self.states[-1].renames
-                before = self._number(State(comparison.before, so_far))
-                after = self._number(State(comparison.after, chained(so_far, comparison.renames)))
+                before = self._number_of_state(State(comparison.before, so_far))
+                after = self._number_of_state(
+                    State(comparison.after, chained(so_far, comparison.renames))
+                )
                 self.states_with_same_tokens.append(
                     StatePair(before, after, _without_unchanged_names(comparison.renames))
                 )
-        self.last = self._number(State(plan.drafts if self.drafts else {}, plan.renames))
+        self.last = self._number_of_state(State(plan.drafts if self.drafts else {}, plan.renames))
 
-    def _number(self, state: State) -> int:
+    def _number_of_state(self, state: State) -> int:
         """Give a state's number, and add it to the states unless it equals the last."""
         if state.drafts != self.states[-1].drafts:
             self.states.append(state._replace(renames=_without_unchanged_names(state.renames)))

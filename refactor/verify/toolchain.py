@@ -54,7 +54,7 @@ class Tool(NamedTuple):
         raise UserError(f"cannot find {self.name}", "\n".join([*lines, f"Install: {self.remedy}"]))
 
 
-def _variable(name: str, below: str = "") -> Candidate:
+def _candidate_from_variable(name: str, below: str = "") -> Candidate:
     """Make the candidate that an environment variable names, with `below` added to its value.
 
     One that names the program itself, as `CXX` does, is binding: the search ends there.
@@ -68,7 +68,7 @@ def _on_path(*names: str) -> list[Candidate]:
     return [Candidate(name if "/" in name else f"{name} on PATH", name) for name in names]
 
 
-def _remedy(packages: str, product: str) -> str:
+def _how_to_install(packages: str, product: str) -> str:
     """Say how to install a tool: by its apt packages on Linux, and elsewhere by `product`."""
     return f"sudo apt-get install {packages}" if sys.platform == "linux" else product
 
@@ -83,45 +83,47 @@ def _nvcc_of_the_cuda_extra() -> Candidate:
 
 
 def nvcc() -> Tool:
-    places = [_variable("CUDACXX"), _nvcc_of_the_cuda_extra(), *_on_path("nvcc")]
-    places += (_variable(name, "/bin/nvcc") for name in ("CUDA_HOME", "CUDA_PATH"))
+    places = [_candidate_from_variable("CUDACXX"), _nvcc_of_the_cuda_extra(), *_on_path("nvcc")]
+    places += (_candidate_from_variable(name, "/bin/nvcc") for name in ("CUDA_HOME", "CUDA_PATH"))
     return Tool(
         "nvcc", places, join_command([sys.executable, "-m", "pip", "install", CUDA_PACKAGES])
     )
 
 
 def host_compiler() -> Tool:
-    places = [_variable("CXX"), *_on_path("g++", "c++", "clang++")]
-    return Tool("a C++ compiler", places, _remedy("g++", "GCC or Clang"))
+    places = [_candidate_from_variable("CXX"), *_on_path("g++", "c++", "clang++")]
+    return Tool("a C++ compiler", places, _how_to_install("g++", "GCC or Clang"))
 
 
 def mingw() -> Tool:
     places = _on_path("x86_64-w64-mingw32-g++-posix", "x86_64-w64-mingw32-g++")
-    return Tool("MinGW", places, _remedy("g++-mingw-w64-x86-64 wine64", "MinGW-w64"))
+    return Tool("MinGW", places, _how_to_install("g++-mingw-w64-x86-64 wine64", "MinGW-w64"))
 
 
 def msvc_driver(name: str) -> Tool:
     remedy = "Visual Studio, and use its Developer Command Prompt"
-    return Tool(name, _on_path(name), remedy if name == "cl" else _remedy("clang-tools", "LLVM"))
+    return Tool(
+        name, _on_path(name), remedy if name == "cl" else _how_to_install("clang-tools", "LLVM")
+    )
 
 
 def wine() -> Tool:
     places = _on_path("wine64", "/usr/lib/wine/wine64", "wine")
-    return Tool("Wine", places, _remedy("wine64", "Wine"))
+    return Tool("Wine", places, _how_to_install("wine64", "Wine"))
 
 
 def binutil(name: str) -> Tool:
-    return Tool(name, _on_path(name), _remedy("binutils", "GNU binutils"))
+    return Tool(name, _on_path(name), _how_to_install("binutils", "GNU binutils"))
 
 
 def recorder() -> Tool:
     conda = "conda install -c conda-forge bear"
-    remedy = _remedy(f"bear, or {conda}", conda)
+    remedy = _how_to_install(f"bear, or {conda}", conda)
     return Tool("bear, which records the compiler calls of --build", _on_path("bear"), remedy)
 
 
 def launcher(name: str) -> Tool:
-    return Tool(f"the launcher '{name}'", _on_path(name), _remedy("ccache", "ccache"))
+    return Tool(f"the launcher '{name}'", _on_path(name), _how_to_install("ccache", "ccache"))
 
 
 def cuda_library_flags(compiler: str) -> list[str]:

@@ -126,11 +126,13 @@ class Verifier:
             *self._unrunnable_command_warnings(units),
         ]
         if not isinstance(build, Targets):
-            units = self._chosen(build, units, checking, within)
+            units = self._units_to_check(build, units, checking, within)
         # A declared target's units must build, even if they did not before.
         result = checking.run(units, is_required=isinstance(build, Targets))
         if isinstance(build, Targets):
-            result = _with_targets(result, build, trees, checking.builder, runner, scratch)
+            result = _with_targets_linked_and_run(
+                result, build, trees, checking.builder, runner, scratch
+            )
             warnings += filter(None, [build.gpu_fault])
         elif any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units):
             result = result._replace(cuda="compiled, not run on a GPU")
@@ -173,7 +175,7 @@ class Verifier:
         warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
         return result._replace(warnings=(*result.warnings, warning))
 
-    def _chosen(
+    def _units_to_check(
         self, build: Build, units: list[Unit], checking: Checking, within: Sequence[Path]
     ) -> list[Unit]:
         """Pick the units that the change may touch or that lie `within`. Check their compilers."""
@@ -217,7 +219,7 @@ class Verifier:
             )
 
 
-def _with_targets(
+def _with_targets_linked_and_run(
     result: Verification,
     build: Targets,
     trees: Trees,
@@ -228,10 +230,12 @@ def _with_targets(
     """Link and run the targets, whose units have been compiled."""
     run = TargetRun(build, runner, trees.views[-1], scratch / "output")
     run.link_and_run(build.active, {u.command: file for u, file in builder.objects.items()})
+    # A program that fails on the unchanged tree too may only lack a GPU. That tree is only built if
+    # one fails, and cannot be if it did not configure.
     unchanged = None
-    if trees.change.drafts and not trees.failed_before:
+    if trees.change.drafts and not trees.did_not_configure_before:
         unchanged = TargetRun(build, runner, trees.views[0], scratch / "output-before")
-    run.excuse_want_of_a_gpu(unchanged, builder.objects_before)
+    run.excuse_runs_that_need_a_gpu(unchanged, builder.objects_before)
     # A unit that fails only in a host run is no fault: nvcc's compile of the same source decides.
     failed_on_host = [unit for unit in result.units if unit.is_host_run and not unit.status.builds]
     run.excuse_unbuilt_host_runs(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refactor.format.same_tokens import _meaning, keeps_tokens
+from refactor.format.same_tokens import _tokens_and_comments, keeps_tokens
 from refactor.plan import Edit
 from refactor.syntax.preprocessor.directives import read_macro, scan
 from refactor.syntax.preprocessor.tokens import UnreadableCall, encode, read_arguments, tokenize
@@ -103,4 +103,4 @@ def test_no_shortcut_lets_a_token_change(data):
     old, new = (data.draw(gaps) for _ in "ab")
     was, now = ((before + gap + after).encode() for gap in (old, new))
     if keeps_tokens(was, [Edit("a", len(before), len(before + old), new.encode())]):
-        assert _meaning(was) == _meaning(now)
+        assert _tokens_and_comments(was) == _tokens_and_comments(now)

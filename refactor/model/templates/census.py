@@ -53,7 +53,7 @@ class Census:
         return bodies
 
     @cached_property
-    def _users(self) -> dict[str, set[str]]:
+    def _macros_by_word(self) -> dict[str, set[str]]:
         """Map each word to the macros whose bodies have it."""
         users = defaultdict(set)
         for name, found in self._bodies.items():
@@ -63,10 +63,12 @@ class Census:
 
     def _macros_through(self, names: Iterable[str]) -> set[str]:
         """Give some macros, and all that expand to them."""
-        return set(walk(names, lambda name: self._users.get(name, set()) - self._registering))
+        return set(
+            walk(names, lambda name: self._macros_by_word.get(name, set()) - self._registering)
+        )
 
     @cached_property
-    def _making(self) -> set[str]:
+    def _instantiating_macros(self) -> set[str]:
         """The macros that write instantiations, themselves or through other macros."""
         found = (n for n, bodies in self._bodies.items() if any(map(_IN_A_MACRO.search, bodies)))
         return self._macros_through(found) - self._registering
@@ -79,7 +81,7 @@ class Census:
         """Whether a file seems to instantiate something, written out or through a macro."""
 
         def test(text: bytes) -> bool:
-            return bool(_WRITTEN_OUT.search(text)) or not self._making.isdisjoint(
+            return bool(_WRITTEN_OUT.search(text)) or not self._instantiating_macros.isdisjoint(
                 map(decode, set(_CALLED_OR_ALONE.findall(text)))
             )
 

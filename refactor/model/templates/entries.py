@@ -133,16 +133,17 @@ class Entry(NamedTuple):
 def result_type(head: Words) -> Words:
     """Give the result type in a function's head, without `inline` and attributes.
 
-    An export macro may have expanded to such attributes.
+    An export macro may have expanded to such attributes. Parentheses inside template arguments
+    belong to the type, as in `function<void(int)>`.
     """
     kept: list[str] = []
-    depth = 0
+    depth = 0  # in an attribute's parentheses
     for word in head:
         is_attribute = word in ("__attribute__", "__declspec", "inline", "__host__", "__device__")
-        depth += word == "("
-        if not depth and not is_attribute:
+        if depth or (word == "(" and kept.count("<") == kept.count(">")):
+            depth += (word == "(") - (word == ")")
+        elif not is_attribute:
             kept.append(word)
-        depth -= word == ")"
     return tuple(kept)
 
 

@@ -81,7 +81,9 @@ def _instances(
             slots = (
                 pair for pair in _deducing_parameters(entry).items() if len(parameters[pair[0]]) > 1
             )
-            varying = (_unwrapped(spelled, parameters[slot]) for slot, spelled in slots)
+            varying = (
+                _without_common_wrapper(spelled, parameters[slot]) for slot, spelled in slots
+            )
             arguments += (w for w in dict.fromkeys(varying) if w not in arguments)
         outer = signature.names[: signature.names.index(entry.template)]
         yield Instance(
@@ -95,7 +97,7 @@ def _instances(
         )
 
 
-def _unwrapped(spelled: Words, variants: set[Words]) -> Words:
+def _without_common_wrapper(spelled: Words, variants: set[Words]) -> Words:
     """Strip the template that all `variants` of a parameter's type are wrapped in, if any.
 
     Of `Array<int>`, beside `Array<char>`, the deduced argument is `int`.
@@ -137,7 +139,7 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
     if any(instance.backend for instance in instances):
         return list(instances)
     if (at := _position_of_tag_by_file(instances)) is not None:
-        return [_tagged(instance, at) for instance in instances]
+        return [_with_argument_as_backend(instance, at) for instance in instances]
     namespaces = [instance.namespace for instance in instances]
     folders = [tuple(posixpath.dirname(instance.path).split("/")) for instance in instances]
     for places in (namespaces, folders):
@@ -148,11 +150,11 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
                 for instance, name in zip(instances, names, strict=True)
             ]
     if (at := _position_of_tag_by_values(instances)) is not None:
-        return [_tagged(instance, at) for instance in instances]
+        return [_with_argument_as_backend(instance, at) for instance in instances]
     return list(instances)
 
 
-def _tagged(instance: Instance, at: int) -> Instance:
+def _with_argument_as_backend(instance: Instance, at: int) -> Instance:
     """Take one argument as the backend."""
     return instance._replace(
         types=instance.types[:at] + instance.types[at + 1 :],
@@ -248,7 +250,9 @@ def _between_backends(instances: Sequence[Instance]) -> Iterator[MissingInstance
             for other in others:
                 if had.isdisjoint(_comparison_keys(other)) and len(other.types) in lengths:
                     had.update(_comparison_keys(other))
-                    yield _gap(template, other.types, of_backend, f"{other.backend} has it")
+                    yield _missing_instance(
+                        template, other.types, of_backend, f"{other.backend} has it"
+                    )
 
 
 def _comparison_keys(instance: Instance) -> tuple[object, ...]:
@@ -280,10 +284,12 @@ def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[MissingInstance]
             if count == len(had) - 1 and len(had) >= _FEWEST_FOR_A_HABIT:
                 template = next(name for name in had if meanings not in had[name])
                 cause = f"the folder's other {count} templates have it"
-                yield _gap(template, spelled[meanings], by_template[template], cause)
+                yield _missing_instance(template, spelled[meanings], by_template[template], cause)
 
 
-def _gap(template: str, types: Types, siblings: Sequence[Instance], cause: str) -> MissingInstance:
+def _missing_instance(
+    template: str, types: Types, siblings: Sequence[Instance], cause: str
+) -> MissingInstance:
     """Describe a gap, with the last sibling that one exchange of types would turn into it."""
     for sibling in reversed(siblings):
         changes = {(n, old) for n, old in zip(types, sibling.types, strict=False) if n != old}

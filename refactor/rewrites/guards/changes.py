@@ -127,7 +127,9 @@ class _Restyler:
             if pragma:
                 yield edits.without_line(source, pragma)
         elif pragma:
-            yield from edits.as_guard(source, pragma, self._new[source.path], self._ending)
+            yield from edits.as_guard(
+                source, pragma, self._new[source.path], self._usual_endif_line
+            )
 
     def _check_is_only_a_guard(self, source: Source, guard: Guard) -> None:
         """Raise Left if code or an outside header uses a guard's macro for something else."""
@@ -214,7 +216,7 @@ class _Restyler:
                 yield self._error(Code.GUARD_SHARED, message, advice, path, self._places(uses))
 
     @cached_property
-    def _ending(self) -> str:
+    def _usual_endif_line(self) -> str:
         """The project's usual `#endif` line for a guard, as a format string for the name."""
         return edits.usual_ending(_headers(self._project, self._project.paths))
 

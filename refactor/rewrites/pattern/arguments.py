@@ -42,7 +42,9 @@ def _check_directives(pattern: CodePattern, match: Replacement) -> None:
     source = match.source
     if source.directive_at(match.start):
         is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
-        if is_pasted and _lists(pattern.elements) != _lists(pattern.text_elements):
+        if is_pasted and _list_placeholders(pattern.elements) != _list_placeholders(
+            pattern.text_elements
+        ):
             raise Left("its ## needs the comma before it")
         return
     uses = Counter(part.name for part in match.filled.parts)
@@ -99,7 +101,9 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
     `__VA_ARGS__` is not, so the uses of the macro around the match are expanded and checked.
     """
     site = Site(project, match.source, match.start, match.end)
-    has_new_commas = _lists(pattern.elements) != _lists(pattern.text_elements)
+    has_new_commas = _list_placeholders(pattern.elements) != _list_placeholders(
+        pattern.text_elements
+    )
     if not (has_new_commas and site.macro and site.macro.is_variadic):
         return
     for tokens in site.at_callers(Side(site, match.filled, {}).tokens):
@@ -108,7 +112,7 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
                 raise Left(f"a use of {site.macro.name.text} passes no argument for the list")
 
 
-def _lists(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
+def _list_placeholders(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
     """Describe each `$$$` placeholder: its name, and whether a comma goes before or after it."""
     return {(e.text, bool(e.lead), bool(e.trail)) for e in elements if e.is_list}
 

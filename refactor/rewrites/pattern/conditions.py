@@ -52,14 +52,14 @@ class ConditionRewriter:
             changes = [
                 f
                 for branch in conditional.branches
-                for f in self._in_branch(source, conditional, branch)
+                for f in self._findings_for_branch(source, conditional, branch)
             ]
             if changes and changes[0].edits:
-                comments = self._in_comments(source, conditional)
+                comments = self._edits_to_comments(source, conditional)
                 changes[0] = changes[0]._replace(edits=(*changes[0].edits, *comments))
             yield from changes
 
-    def _in_branch(
+    def _findings_for_branch(
         self, source: Source, conditional: Conditional, branch: Directive
     ) -> Iterator[Finding]:
         """Yield the change to one `#if`, `#ifdef` or `#elif`, or a warning if it must be left.
@@ -139,7 +139,7 @@ class ConditionRewriter:
                 claims=Claims(needs=tuple(sorted(new - old)), needs_no_self_check=True),
             )
 
-    def _in_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
+    def _edits_to_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
         """Yield the edits to the comments that repeat a conditional's test, as `#endif  // A` does.
 
         One that has the `if` too follows every change. Any other changes only if its names do. A

@@ -158,8 +158,12 @@ class Finder:
                 fitting = (held for stop, held in fits if stop == end)
                 found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
         else:
-            found, is_clean = matches_in(pattern, data, self._fragment(offset), offset)
-        found = found or list(islice(self._as_qualifier(offset), 1)) or self._in_annotation(offset)
+            found, is_clean = matches_in(pattern, data, self._parsed_fragment_at(offset), offset)
+        found = (
+            found
+            or list(islice(self._matches_before_scope_operator(offset), 1))
+            or self._matches_inside_annotation(offset)
+        )
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
@@ -186,7 +190,7 @@ class Finder:
         )
         return Match(start, end, held, "call_expression")
 
-    def _in_annotation(self, offset: int) -> list[Match]:
+    def _matches_inside_annotation(self, offset: int) -> list[Match]:
         """Find a match inside the parentheses of `__launch_bounds__(N)` or its like.
 
         The parser is not shown annotations, so the inside is parsed by itself.
@@ -220,7 +224,7 @@ class Finder:
         following = next((text_after(source, end) for end, _ in self._token_fits(offset)), "")
         return following == "::" or (following == "(" and text_before(source, offset) == ":")
 
-    def _as_qualifier(self, offset: int) -> Iterator[Match]:
+    def _matches_before_scope_operator(self, offset: int) -> Iterator[Match]:
         """Yield the match of a template's name and arguments before a `::`, if one starts here.
 
         It goes by tokens, as tree-sitter has no node for the `a::B<C>` of `a::B<C>::d`. The pattern
@@ -271,7 +275,7 @@ class Finder:
                 return bracket.end()
         return None
 
-    def _fragment(self, offset: int) -> Fragment:
+    def _parsed_fragment_at(self, offset: int) -> Fragment:
         """Give the text to parse at an offset: its statement, or its directive's operand."""
         source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
         if directive := source.directive_at(offset):

@@ -62,9 +62,9 @@ class TermPattern:
         """
         if self.matches_own_text or not self._is_in_own_text:
             return
-        wanted = _links(self.new_tree, self.new_tree.operator)
+        wanted = _operands_of_chain(self.new_tree, self.new_tree.operator)
         for node in tree.parts():
-            links = _links(node, self.new_tree.operator)
+            links = _operands_of_chain(node, self.new_tree.operator)
             for first in range(len(links) - len(wanted) + 1):
                 run, held = links[first : first + len(wanted)], dict[str, str]()
                 if all(
@@ -115,11 +115,11 @@ def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, st
     return part is not None and held.setdefault(FAMILY_PART, part) == part
 
 
-def _links(node: Expression, operator: str) -> list[Expression]:
+def _operands_of_chain(node: Expression, operator: str) -> list[Expression]:
     """List the operands of a chain of `&&`, or of `||`."""
     if operator not in _LOOSER or node.operator != operator:
         return [node]
-    return [link for operand in node.operands for link in _links(operand, operator)]
+    return [link for operand in node.operands for link in _operands_of_chain(operand, operator)]
 
 
 def _without_parentheses(node: Expression) -> Expression:

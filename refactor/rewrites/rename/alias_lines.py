@@ -46,7 +46,7 @@ def if_only_new_is_defined(old: str, new: str, lines: list[str]) -> list[str]:
     return [f"#if defined({new}) && !defined({old})", *lines, "#endif"]
 
 
-def _trace(alias: str, of: str) -> str:
+def _name_of_trace_macro(alias: str, of: str) -> str:
     """Name the macro which says that these lines defined `alias`, and the user did not."""
     return f"alias_{alias}_of_{of}_is_set"
 
@@ -59,7 +59,7 @@ def traced(old: str, new: str, backward: list[str], forward: list[str]) -> list[
     """
     undoing, tying = [], []
     for alias, of, (*defining, endif) in ((old, new, backward), (new, old, forward)):
-        trace = _trace(alias, of)
+        trace = _name_of_trace_macro(alias, of)
         test = f"#if defined({trace}) && defined({alias}) && !defined({of})"
         undoing += [test, f"#undef {alias}", f"#undef {trace}", "#endif"]
         tying += [*defining, f"#define {trace}", endif]
@@ -71,5 +71,5 @@ def undefinition(old: str, new: str, *, is_traced: bool) -> list[str]:
 
     With `is_traced`, the macros that record which name an alias defined are undefined too.
     """
-    traces = [_trace(old, new), _trace(new, old)] if is_traced else []
+    traces = [_name_of_trace_macro(old, new), _name_of_trace_macro(new, old)] if is_traced else []
     return [f"#undef {name}" for name in (old, *traces)]

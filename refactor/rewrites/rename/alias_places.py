@@ -72,7 +72,7 @@ def first_reads(found: Occurrences, reads: list[Occurrence]) -> Iterator[tuple[O
     served: dict[str, list[Condition]] = defaultdict(list)
     # Headers come first, since a place in one may serve the files that include it.
     for read in sorted(reads, key=lambda read: not is_header(read.path)):
-        source, offset = read.source, _hoisted(read, _before_read(read))
+        source, offset = read.source, _moved_out_of_conditionals(read, _before_read(read))
         condition, unit = source.condition_at(offset), TranslationUnit(found.project, read.path)
         # The empty condition means that a file got its place outside every `#if`.
         others = [path for path, there in served.items() if () in there and path != read.path]
@@ -83,7 +83,7 @@ def first_reads(found: Occurrences, reads: list[Occurrence]) -> Iterator[tuple[O
             yield read, offset
 
 
-def _hoisted(read: Occurrence, offset: int) -> int:
+def _moved_out_of_conditionals(read: Occurrence, offset: int) -> int:
     """Move a place out of the `#if`s around it, so that it serves the file's later reads too.
 
     It cannot pass an include or a directive that may define the name.

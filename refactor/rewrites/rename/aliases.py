@@ -51,7 +51,9 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
                 continue
             warner = choose_warner(found, old) if found.rule.deprecate else None
-            for_name = list(_for_name(found, old, warner)) if found.can_alias(old) else []
+            for_name = (
+                list(_insertions_for_name(found, old, warner)) if found.can_alias(old) else []
+            )
             for_name = _one_for_all_branches(found, old, for_name)
             insertions += for_name
             defining = found.defining(old, Disposition.RENAMED)
@@ -105,7 +107,9 @@ def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
     return [d for d in definitions if d and d.definer in (Definer.TEMPLATE, Definer.DIRECTIVE)]
 
 
-def _for_declaration(found: Occurrences, old: str, warner: Warner | None) -> Iterator[Insertion]:
+def _aliases_of_declaration(
+    found: Occurrences, old: str, warner: Warner | None
+) -> Iterator[Insertion]:
     """Yield aliases for a name that is no macro, but an enumerator, constant, function or type.
 
     Each file that offers its declaration gets one, unless it includes an earlier such file.
@@ -170,7 +174,9 @@ def _has_branch_between(conditional: Conditional, first: Occurrence, last: Occur
     return any(first.start < branch.start < last.start for branch in conditional.branches)
 
 
-def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[Insertion]:
+def _insertions_for_name(
+    found: Occurrences, old: str, warner: Warner | None
+) -> Iterator[Insertion]:
     """Yield all the lines that one old name needs.
 
     `warner` says how they warn, if they do. A switch is traced by helper macros, so that undefining
@@ -181,7 +187,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
     definitions = [other.definition for other in found.defining(old) if other.definition]
     directives = _project_definitions(found, old)
     is_no_macro = not definitions and not found.has_bridge(old)
-    if is_no_macro and (declared := list(_for_declaration(found, old, warner))):
+    if is_no_macro and (declared := list(_aliases_of_declaration(found, old, warner))):
         yield from declared
         return
     if directives and not found.defining(old, Disposition.RENAMED):
@@ -194,7 +200,7 @@ def _for_name(found: Occurrences, old: str, warner: Warner | None) -> Iterator[I
     # A user may undefine it between two includes of a header that has no guard.
     is_traced = not has_default and any(map(is_read_again, open_reads))
     if is_switch and not found.has_bridge(old) and not is_taken_over:
-        yield from _for_switch(found, old, directives, open_reads, is_traced=is_traced)
+        yield from _insertions_for_switch(found, old, directives, open_reads, is_traced=is_traced)
     for occurrence in edited:
         directive = occurrence.source.directive_at(occurrence.start)
         variable = cmake_variable(occurrence)
@@ -295,7 +301,7 @@ def _reads_of_a_consumer(
     return [read for read in reads if read.path in consumers and read.directive_keyword != "define"]
 
 
-def _for_switch(
+def _insertions_for_switch(
     found: Occurrences,
     old: str,
     directives: list[Definition],

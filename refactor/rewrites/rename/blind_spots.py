@@ -33,12 +33,12 @@ def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
         if old != new and not (aside and found.renaming(old).pattern in aside.patterns)
     }
     if names:
-        yield from _pastes(found, names)
+        yield from _warnings_about_pastes(found, names)
         stems = _prefixes_left_behind(found, names)
         yield from _words_that_may_become_old_names(found, names, stems)
 
 
-def _pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
+def _warnings_about_pastes(found: Occurrences, names: dict[str, str]) -> Iterator[Finding]:
     """Warn of each `##` that may build an old name, and whose renamed pieces miss the new one.
 
     The self-check follows the project's own calls. A library's users may have others.
@@ -94,7 +94,7 @@ def _words_that_may_become_old_names(
 
     For LIB_USE_GPU, these are the likes of `LIB_USE_`, `"%s_GPU"` and `lib_use_gpu`.
     """
-    tails = _tails(names)
+    tails = _names_by_ending(names)
     patterns = {found.renaming(old).pattern for old in names}
     needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]
     for needle in (pattern.needle for pattern in patterns):
@@ -184,7 +184,7 @@ def _prefixes_left_behind(found: Occurrences, names: dict[str, str]) -> dict[str
     return {stem: olds for stem, olds in stems.items() if not found.renamer.match(stem)}
 
 
-def _tails(names: dict[str, str]) -> dict[str, str]:
+def _names_by_ending(names: dict[str, str]) -> dict[str, str]:
     """Map each ending of an old name that starts with `_` to that name."""
     return {
         old[m.start() :]: old

@@ -116,14 +116,14 @@ class Bridges:
         """List the ranges that tie the two names: in text, directives or a script's `if`."""
         olds = self._olds_by_path.get(source.path, [])
         news = self._news_by_path.get(source.path, [])
-        ranges = list(self._in_text(source, olds, news)) if news else []
+        ranges = list(self._pairs_named_in_text(source, olds, news)) if news else []
         if source.language is Language.CPP:
-            ranges += self._in_directives(source, olds)
+            ranges += self._bridges_in_directives(source, olds)
         elif source.language is Language.SCRIPT and news:
             ranges += self._in_script_blocks(source)
         return ranges
 
-    def _in_text(
+    def _pairs_named_in_text(
         self, source: Source, olds: list[Occurrence], news: list[Occurrence]
     ) -> Iterator[_Range]:
         """Yield the ranges of the names that a text, a comment or a script gives as a pair.
@@ -174,10 +174,12 @@ class Bridges:
             ):
                 yield block.start, block.end
 
-    def _in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
+    def _bridges_in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
         """Yield the extent of each directive and conditional that only ties the two names."""
         with_old_name = sorted({d for old in olds if (d := source.directive_at(old.start))})
-        ties = [directive for directive in with_old_name if self._ties(source, directive)]
+        ties = [
+            directive for directive in with_old_name if self._is_bridge_by_itself(source, directive)
+        ]
         if (
             ties
             or source.path in self._news_by_path
@@ -201,7 +203,7 @@ class Bridges:
                 if beside in ties or (beside.keyword == "undef" and names[0] == self._new):
                     yield directive.start, directive.end
 
-    def _ties(self, source: Source, directive: Directive) -> bool:
+    def _is_bridge_by_itself(self, source: Source, directive: Directive) -> bool:
         """Whether one directive, which has the old name, is a bridge by itself."""
         text = source.data[directive.rest : directive.end]
         if macro := source.macro_of(directive):

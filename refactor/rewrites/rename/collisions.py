@@ -28,7 +28,7 @@ def find_collisions(found: Occurrences) -> Iterator[Finding]:
         else:
             yield from _shared_name(found, olds, new)
         yield from _shared_variable(found, olds[0], new)
-    yield from _captures(found)
+    yield from _captures_by_parameters(found)
 
 
 def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
@@ -179,7 +179,7 @@ def _would_forward_to_itself(
     return is_edited and any(forwards_to(macro, old) for old in olds)
 
 
-def _captures(found: Occurrences) -> Iterator[Finding]:
+def _captures_by_parameters(found: Occurrences) -> Iterator[Finding]:
     """Find a name in a replacement list that would come to spell one of its parameters."""
     seen = set()
     for occurrence in found.having(Disposition.RENAMED):

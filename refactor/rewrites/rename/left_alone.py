@@ -57,7 +57,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
             yield found.finding(
                 Severity.WARNING, code, message.format(name_list(occurrences)), advice, occurrences
             )
-    yield from _obstructions(found, by_disposition[Disposition.OBSTRUCTED])
+    yield from _findings_for_uneditable_files(found, by_disposition[Disposition.OBSTRUCTED])
     yield from _effects_beyond_the_code(found, by_disposition[Disposition.RENAMED])
     for occurrence in by_disposition[Disposition.PASTED]:
         built = found.pasted_arguments[occurrence]
@@ -76,7 +76,9 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
     yield from _warn_if_not_moved_aside(found)
 
 
-def _obstructions(found: Occurrences, obstructed: list[Occurrence]) -> Iterator[Finding]:
+def _findings_for_uneditable_files(
+    found: Occurrences, obstructed: list[Occurrence]
+) -> Iterator[Finding]:
     """Name each file that cannot be edited. It is an error if its code would lose a macro."""
     for first in _first_in_each_file(obstructed):
         finding = found.project.obstruction(first.path, first.start)

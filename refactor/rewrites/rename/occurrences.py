@@ -137,11 +137,11 @@ class Occurrences:
 
     def of(self, name: str, *dispositions: Disposition) -> list[Occurrence]:
         """List an old name's occurrences with these dispositions, or all if none is given."""
-        return _picked(self._by_name.get(name, {}), dispositions)
+        return _with_dispositions(self._by_name.get(name, {}), dispositions)
 
     def defining(self, name: str, *dispositions: Disposition) -> list[Occurrence]:
         """List an old name's definitions with these dispositions, or all if none is given."""
-        return _picked(self._definitions.get(name, {}), dispositions)
+        return _with_dispositions(self._definitions.get(name, {}), dispositions)
 
     def having(self, disposition: Disposition) -> list[Occurrence]:
         """List the occurrences of all names that have a disposition, by file and offset."""
@@ -294,7 +294,7 @@ class Occurrences:
         return Disposition.OBSTRUCTED if is_obstructed else Disposition.RENAMED
 
 
-def _picked(by_disposition: _Sorted, wanted: Sequence[Disposition]) -> list[Occurrence]:
+def _with_dispositions(by_disposition: _Sorted, wanted: Sequence[Disposition]) -> list[Occurrence]:
     """List the occurrences with the `wanted` dispositions, or all if that is empty."""
     return [
         o for disposition in wanted or by_disposition for o in by_disposition.get(disposition, ())

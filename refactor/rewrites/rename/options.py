@@ -122,7 +122,7 @@ def as_rule_file_keys(options: Rename) -> dict[str, Any]:
         "alias-header": options.alias_header,
         "allow-side-effects": options.allow_side_effects,
         "all-strings": options.all_strings,
-        "names": dict(map(_sides, options.patterns)),
+        "names": dict(map(_old_and_new_spelling, options.patterns)),
     }
 
 
@@ -135,10 +135,10 @@ def describe(options: Rename) -> Iterator[str]:
 
 
 def _spelled(pattern: Pattern) -> str:
-    return " -> ".join(_sides(pattern))
+    return " -> ".join(_old_and_new_spelling(pattern))
 
 
-def _sides(pattern: Pattern) -> tuple[str, str]:
+def _old_and_new_spelling(pattern: Pattern) -> tuple[str, str]:
     """Spell a pattern's old and new side as a rule file does."""
     if not (shape := pattern.shape):
         return pattern.old, pattern.new

@@ -61,7 +61,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
             advice = f"Choose another name, or pass --allow-collision {new}."
             by_cause[Cause(Code.NAME_IN_USE, message, advice, new)] += taken[:1]
         use = next(filter(is_use_of_macro, edited), None)
-        if use and (cause := _cause(found, old, edited, platforms)):
+        if use and (cause := _why_new_name_may_be_undefined(found, old, edited, platforms)):
             by_cause[cause].append(use)
         elif new not in found.defined_outside and old not in platforms:
             for cause, test in _flipped_tests(found, old, edited):
@@ -74,7 +74,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
         yield cause.at(found.project, places)
 
 
-def _cause(
+def _why_new_name_may_be_undefined(
     found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
 ) -> Cause | None:
     """Say why the new name may have no definition once `old` is renamed, or give None.

@@ -43,7 +43,7 @@ def reshape(
     `edited` gives a range of the file with its own renames made. A `//` comment, or note, moves
     with its argument.
     """
-    old, opening_note = _split(data, call, edited)
+    old, opening_note = _read_arguments_with_layout(data, call, edited)
     named = {name: index for index, name in enumerate(shape.parameters) if name != REST}
     # The positions that `...` holds. `F()` reads as one empty argument, which does not count.
     rest = [index for index in range(len(named), len(old)) if len(old) > 1 or old[0].text]
@@ -62,17 +62,24 @@ def reshape(
                 new.append(([(old[index].text, part)], take_notes([index])))
         else:
             indexes = [named[word] for word in words_of(template) if word in named]
-            new.append((_fill(template, named, old), take_notes(list(dict.fromkeys(indexes)))))
+            new.append(
+                (
+                    _pieces_of_argument(template, named, old),
+                    take_notes(list(dict.fromkeys(indexes))),
+                )
+            )
     dropped = [argument for index, argument in enumerate(old) if index not in used]
     newline = newline_near(data, call.start)
-    pieces = _listed(new, old, dropped, opening_note, newline, _closing_space(data, call))
+    pieces = _laid_out_arguments(
+        new, old, dropped, opening_note, newline, _closing_space(data, call)
+    )
     filled = joined([(name, None), *pieces])
     if len(filled.text) > call.end - call.start + MOST_GROWTH:
         raise CallPastLimit("it would grow by more than 1 MiB")
     return filled
 
 
-def _listed(
+def _laid_out_arguments(
     new: list[tuple[_Pieces, bytes]],
     old: list[_Argument],
     dropped: list[_Argument],
@@ -109,7 +116,7 @@ def _listed(
     return [*pieces, (ending + closing + b")", None)]
 
 
-def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces:
+def _pieces_of_argument(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces:
     """Cut one new argument into pieces: literal text, and the old arguments that it names.
 
     `named` gives each parameter's position. A part gets its offsets later, when the pieces are
@@ -125,7 +132,7 @@ def _fill(template: str, named: dict[str, int], old: list[_Argument]) -> _Pieces
     return [*pieces, (data[position:], None)]
 
 
-def _split(
+def _read_arguments_with_layout(
     data: bytes, call: Arguments, edited: Callable[[int, int], bytes]
 ) -> tuple[list[_Argument], bytes]:
     """Return a call's arguments, and the `//` comment that follows the `(`.

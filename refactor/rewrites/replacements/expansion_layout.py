@@ -94,19 +94,21 @@ class Speller:
         spans: dict[str, tuple[int, int]] = {}
         for token in tokens:
             gap = self._gap(token, previous) if previous else ""
-            self._advance(gap)
+            self._advance_column(gap)
             # Later lines may stand under a token of the call that starts an argument or a line.
             if token.start in self._gaps_in_call and (previous in "(,[" or "\n" in gap):
                 self._anchors[self._old_column(token.start)] = self._column
-            self._advance(text := token.spelling or token.text)
-            spelled += self._in_file(gap)
+            self._advance_column(text := token.spelling or token.text)
+            spelled += self._with_files_line_endings(gap)
             start = len(spelled)
-            spelled += encode(text) if token.kind is Kind.STRING else self._in_file(text)
+            spelled += (
+                encode(text) if token.kind is Kind.STRING else self._with_files_line_endings(text)
+            )
             for tag in token.via:
                 spans[tag] = spans.get(tag, (start, 0))[0], len(spelled)
             previous = token.text
         parts = [Part(tag.split()[0], *span) for tag, span in spans.items()]
-        return TextWithParts(bytes(spelled + self._in_file(trailer)), parts)
+        return TextWithParts(bytes(spelled + self._with_files_line_endings(trailer)), parts)
 
     def _gap(self, token: Lexeme, previous: str) -> str:
         """Give the white space before a token, or a space if it would run into the `previous` one.
@@ -125,7 +127,7 @@ class Speller:
             self._shift = self._anchors[len(indent)] - len(indent)
         return above + newline + " " * (len(indent) + self._shift)
 
-    def _advance(self, text: str) -> None:
+    def _advance_column(self, text: str) -> None:
         """Keep track of the column at which the next text will be written."""
         _, newline, last = text.rpartition("\n")
         self._column = len(last) if newline else self._column + len(text)
@@ -133,7 +135,7 @@ class Speller:
     def _old_column(self, offset: int) -> int:
         return offset - self._source.line_start(offset)
 
-    def _in_file(self, layout: str) -> bytes:
+    def _with_files_line_endings(self, layout: str) -> bytes:
         """Give new text the file's line endings, with backslashes if it stands in a directive."""
         if "\n" not in layout and "//" not in layout:
             return encode(layout)

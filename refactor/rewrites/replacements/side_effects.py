@@ -40,13 +40,13 @@ class _Effects(NamedTuple):
 
 
 def check_side_effects(old: Side, new: Side) -> None:
-    if change := next(_changes(old, new), None):
+    if change := next(_changes_to_side_effects(old, new), None):
         raise Left(
             f"the new text {change}, which may have a side effect", _ADVICE, Code.SIDE_EFFECT
         )
 
 
-def _changes(old: Side, new: Side) -> Iterator[str]:
+def _changes_to_side_effects(old: Side, new: Side) -> Iterator[str]:
     """Yield each way that the text would drop, repeat or reorder an argument's side effect.
 
     Each side is expanded with a dummy name for each argument. `was` and `now` say how often, and in
@@ -188,7 +188,7 @@ def _effects_of(old: Side, part: Part, *, is_operand: bool) -> _Effects:
         uses = old.site.at_callers(old.tokens_of(part))
         passed = [place.code for tokens in uses for place in tagged(tokens, MATCH)]
         written, parameters = (passed, ()) if passed else (written, parameters)
-    codes = [list(_evaluated(code)) for code in written]
+    codes = [list(_evaluated_tokens(code)) for code in written]
     return _Effects(
         " ".join(decode(old.text_of(part)).split()),
         not part.is_type and any(_has_effect(code, old.site, parameters) for code in codes),
@@ -197,7 +197,7 @@ def _effects_of(old: Side, part: Part, *, is_operand: bool) -> _Effects:
     )
 
 
-def _evaluated(code: Words) -> Iterator[str]:
+def _evaluated_tokens(code: Words) -> Iterator[str]:
     """Yield the tokens of some code, without the operands of `sizeof` and its like."""
     index = 0
     while index < len(code):

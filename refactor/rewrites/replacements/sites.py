@@ -86,20 +86,24 @@ class Site:
         around it makes.
         """
         found = []
-        for tokens in self._expanded([_DUMMY_MATCH], {}):
+        for tokens in self._statement_expanded_with([_DUMMY_MATCH], {}):
             found += [place for place in tagged(tokens, MATCH) if place not in found]
         return found
 
     @property
     def is_pasted(self) -> bool:
         """Whether a macro around the match joins it to another token with `##`."""
-        texts = (token.text for tokens in self._expanded([_DUMMY_MATCH], {}) for token in tokens)
+        texts = (
+            token.text
+            for tokens in self._statement_expanded_with([_DUMMY_MATCH], {})
+            for token in tokens
+        )
         return any(
             text.isidentifier() and text != _DUMMY_MATCH.text and _DUMMY_MATCH.text in text
             for text in texts
         )
 
-    def _expanded(
+    def _statement_expanded_with(
         self, middle: Sequence[Lexeme], forms: Mapping[str, MacroForm]
     ) -> Iterator[list[Lexeme]]:
         """Expand the statement around the match, with `middle` in its place and `forms` as macros.
@@ -111,8 +115,12 @@ class Site:
         call = outermost_call(self.project, source, self.start, self.end)
         inside = [*Stretch(source, call.start, self.start).lexemes, *middle]
         inside += _with_leading_space(Stretch(source, self.end, call.end).lexemes)
-        befores = [self._before(offset) for offset in places_before(source, call.start)]
-        afters = [self._after(offset) for offset in places_after(source, call.end)]
+        befores = [
+            self._tokens_of_statement_before(offset) for offset in places_before(source, call.start)
+        ]
+        afters = [
+            self._tokens_of_statement_after(offset) for offset in places_after(source, call.end)
+        ]
         # What precedes and what follows are judged apart, so not every pairing of them is needed.
         for number in range(max(len(befores), len(afters))):
             before, after = befores[number % len(befores)], afters[number % len(afters)]
@@ -124,7 +132,7 @@ class Site:
                     )
                 self.has_macros_around |= bool(expander.expanded)
 
-    def _before(self, offset: int) -> list[Lexeme]:
+    def _tokens_of_statement_before(self, offset: int) -> list[Lexeme]:
         """Give the statement's tokens up to an offset.
 
         In a long initializer, give only the nearest elements, after a made-up `= {`.
@@ -135,7 +143,7 @@ class Site:
         tokens = _within_brackets(earlier, is_backwards=True)
         return lexemes(self.source.data, tokens[::-1], is_placed=False)
 
-    def _after(self, offset: int) -> list[Lexeme]:
+    def _tokens_of_statement_after(self, offset: int) -> list[Lexeme]:
         """Give the statement's tokens from an offset on.
 
         In a long initializer, give only the nearest elements, before a made-up `};`.
@@ -200,7 +208,7 @@ class Site:
         for use in self.callers:
             caller = Site(self.project, use.source, use.start, use.end)
             name = Lexeme(Kind.WORD, use.name, " ")
-            yield from caller._expanded(
+            yield from caller._statement_expanded_with(
                 [name], {form.name: form, _IDENTITY_MACRO.name: _IDENTITY_MACRO}
             )
 

@@ -71,7 +71,7 @@ class Writer:
         self._locals.check(old, new)
         parentheses.check_match_is_whole(old, new)
         new = _with_whole_parts(new, replacement)
-        written = _in_context(old, new, is_type=replacement.is_type)
+        written = _fitted_to_its_place(old, new, is_type=replacement.is_type)
         if not (self._allows_side_effects or keeps_effects):
             check_side_effects(old, new)
         result = Side(site, TextWithParts(written.text), defined_as)
@@ -138,19 +138,19 @@ def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
     """Put parentheses around the parts that need them, or raise Left if that does not help."""
     if not (loose := list(parentheses.parts_that_come_apart(new))):
         return new
-    new = Side(new.site, _enclosed(new.filled, loose), replacement.defined_as)
+    new = Side(new.site, _with_parts_parenthesized(new.filled, loose), replacement.defined_as)
     if still := next((p for p in parentheses.parts_that_come_apart(new) if not p.is_type), None):
         raise Left(f"`{decode(new.text_of(still))}` would not stay whole, even in parentheses")
     return new
 
 
-def _enclosed(filled: TextWithParts, loose: Sequence[Part]) -> TextWithParts:
+def _with_parts_parenthesized(filled: TextWithParts, loose: Sequence[Part]) -> TextWithParts:
     """Put parentheses around the `loose` parts of a text, and give all parts their new offsets."""
     text, parts, position = b"", [], 0
     for part in filled.parts:
         start, end, held = part.start, part.end, filled.text[part.start : part.end]
         if part in loose:
-            held = _between(b"(", held, b")")
+            held = _with_brackets_around(b"(", held, b")")
             # A space that only kept tokens from running together is no longer needed.
             start, end = start - (start - 1 in filled.spacers), end + (end in filled.spacers)
         text += filled.text[position:start]
@@ -159,14 +159,14 @@ def _enclosed(filled: TextWithParts, loose: Sequence[Part]) -> TextWithParts:
     return TextWithParts(text + filled.text[position:], parts)
 
 
-def _between(opening: bytes, text: bytes, closing: bytes) -> bytes:
+def _with_brackets_around(opening: bytes, text: bytes, closing: bytes) -> bytes:
     """Put `opening` and `closing` around a text's code. Comments at either end stay outside."""
     tokens = list(code_tokens(text))
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
     return text[:start] + opening + text[start:end] + closing + text[end:]
 
 
-def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
+def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     """Add the braces or parentheses that the whole text needs at its place. May raise Left."""
     site, text = new.site, new.filled.text
     if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
@@ -178,9 +178,12 @@ def _in_context(old: Side, new: Side, *, is_type: bool) -> Written:
         types.check_type_stays_whole(old, new)
     elif new.tokens and parentheses.whole_comes_apart(old, new):
         if new.tokens[-1].text == ";":
-            text = _between(b"(", text[: new.tokens[-1].start], b")") + text[new.tokens[-1].start :]
+            text = (
+                _with_brackets_around(b"(", text[: new.tokens[-1].start], b")")
+                + text[new.tokens[-1].start :]
+            )
         else:
-            text = _between(b"(", text, b")")
+            text = _with_brackets_around(b"(", text, b")")
     return Written(site.start, site.end, text)
 
 
@@ -191,13 +194,15 @@ def _wrapped(new: Side, wrapping: Wrapping) -> Written:
         return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)
     semicolon = b"" if new.tokens[-1].text == ";" else b";"
     if wrapping is Wrapping.SEMICOLON:
-        return Written(site.start, end, _between(b"", text, semicolon))
+        return Written(site.start, end, _with_brackets_around(b"", text, semicolon))
     if wrapping is Wrapping.DO_WHILE:
-        return Written(site.start, end, _between(b"do { ", text, semicolon + b" } while (0)"))
+        return Written(
+            site.start, end, _with_brackets_around(b"do { ", text, semicolon + b" } while (0)")
+        )
     if wrapping is Wrapping.BRACES_WITH_SEMICOLON:
         end = next(tokens_after(site.source, end)).end
         if site.source.data[site.end : end - 1].strip():
             raise Left("it needs braces, and something stands before its `;`")
     elif new.tokens[-1].kind is Kind.PUNCTUATION and new.tokens[-1].text == "}":
         semicolon = b""
-    return Written(site.start, end, _between(b"{ ", text, semicolon + b" }"))
+    return Written(site.start, end, _with_brackets_around(b"{ ", text, semicolon + b" }"))

@@ -146,7 +146,9 @@ class _Retiring:
         if any(finding.severity is Severity.ERROR for finding in refusals):
             return
         changes: list[Finding] = []
-        for path, in_file in groupby(self._to_edit(), lambda occurrence: occurrence.path):
+        for path, in_file in groupby(
+            self._occurrences_to_edit(), lambda occurrence: occurrence.path
+        ):
             occurrences = list(in_file)
             if project.obstacle(path):
                 yield project.obstruction(path, occurrences[0].start)
@@ -161,7 +163,7 @@ class _Retiring:
         if changes and not self._keeps_definitions:
             yield from find_indirect_uses(project, self._retired)
 
-    def _to_edit(self) -> list[Occurrence]:
+    def _occurrences_to_edit(self) -> list[Occurrence]:
         """List the occurrences in PATH in order, except arguments that are never expanded."""
         every = (o for o in chain(*self._occurrences.values()) if self._project.in_scope(o.path))
         ordered = sorted(every, key=lambda occurrence: (occurrence.path, occurrence.start))
@@ -181,7 +183,9 @@ class _Retiring:
         leave for a person to finish, such as an empty `if`, is noted too.
         """
         source, project = occurrences[0].source, self._project
-        edit = self._in_code if source.language is Language.CPP else self._in_build
+        edit = (
+            self._changes_in_code if source.language is Language.CPP else self._cuts_in_build_file
+        )
         try:
             changes, exact, left = edit(occurrences)
         except Unbalanced as fault:
@@ -202,7 +206,7 @@ class _Retiring:
         edits = _edits(source.path, changes, exact)
         return [self._finding(source, *pair) for pair in zip(changes, edits, strict=True)]
 
-    def _in_code(
+    def _changes_in_code(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
         """Give a C++ file's changes, their exact version, and the occurrences that are left.
@@ -235,7 +239,7 @@ class _Retiring:
             ).edit()
         return changes, exact, [other for other in occurrences if not editor.is_dealt_with(other)]
 
-    def _in_build(
+    def _cuts_in_build_file(
         self, occurrences: list[Occurrence]
     ) -> tuple[list[Splice], list[Splice], list[Occurrence]]:
         """Give a build file's cuts, the exact ones among them, and the occurrences that are left.

@@ -146,14 +146,14 @@ def _contradicts_assumptions(
         return False
     tests = [test for test, _ in definition.condition]
     is_by_compiler = any(is_reserved(other) for test in tests for other in names_in(test))
-    if any(map(_compares, tests)) or (is_by_compiler and value != "0"):
+    if any(map(_compares_values, tests)) or (is_by_compiler and value != "0"):
         return False
     if project.bindings.follows_undef(name, definition.source, definition.start):
         return False  # tests that follow an `#undef` are not changed
     return not can_hold((Branch(f"defined({name}) && {name} == ({value})"), *assumptions.anywhere))
 
 
-def _compares(test: str) -> bool:
+def _compares_values(test: str) -> bool:
     """Whether a test does more than ask if names are defined or true."""
     tree = expression_of(test)
     return not tree or any(term.operator not in ("defined", "name") for term in tree.terms())
@@ -305,7 +305,7 @@ class _FileEditor:
             self._left.setdefault(_UNREADABLE, []).append(tests[0])
             return None
         decider = Decider(data, self._assumptions, source, branch.rest)
-        verdict = decider.decide(tree, self._around(branch), self._cached_answers)
+        verdict = decider.decide(tree, self._enclosing_tests(branch), self._cached_answers)
         old = data[tree.start : tree.end]
         if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.parts()):
             self._note_unknown_calls(decode(verdict), tests[0])
@@ -326,7 +326,7 @@ class _FileEditor:
             )
             self._left.setdefault(cause, []).append(use)
 
-    def _around(self, branch: Directive) -> Condition:
+    def _enclosing_tests(self, branch: Directive) -> Condition:
         """The tests that lead to a directive, without those of names that this file sets."""
         source = self.source
         around = source.condition_at(branch.rest)

@@ -108,7 +108,7 @@ class CodeEditor:
         if retired.way is Way.NEVER and is_impossible(self._source.condition_at(use.start)):
             return
         if not splices.is_done(use.start) and (found := self._text_for(use)):
-            self._put(found, use.name)
+            self._record_text(found, use.name)
 
     def _text_for(self, use: Occurrence) -> Written | None:
         """Give what takes a use's place: 0 for an undefined name in a test, or else its text.
@@ -143,7 +143,7 @@ class CodeEditor:
                 texts += filter(None, [self._text_for(use)])
         return texts
 
-    def _put(self, found: Written, name: str) -> None:
+    def _record_text(self, found: Written, name: str) -> None:
         """Record a use's new text.
 
         If that is empty and the use had its lines to itself, cut those.

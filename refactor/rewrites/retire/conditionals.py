@@ -53,7 +53,9 @@ class Resolver:
         rulings = rulings_on(directives, end, self._verdict)
         if loses_exempt_line(source, rulings):
             advice = "Remove the exemption, or exempt the conditional too."
-            self._fail(directives, Left("a branch that would go holds an exempt line", advice))
+            self._refuse_branches(
+                directives, Left("a branch that would go holds an exempt line", advice)
+            )
         else:
             Pruner(source, splices, self._decide_comment).prune(rulings, names)
 
@@ -68,7 +70,7 @@ class Resolver:
             tree = parse_expression(operands(self._source.data, branch))
             return self._simplified(tree, uses) if tree else None
         except Left as reason:
-            self._fail([branch], reason)
+            self._refuse_branches([branch], reason)
             return None
 
     def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
@@ -78,13 +80,13 @@ class Resolver:
         known = {
             use.name
             for use in uses
-            if use.name not in read_as_values or self._value(use.name, first)
+            if use.name not in read_as_values or self._value_if_one_operand(use.name, first)
         }
 
         def text_for(leaf: Expression) -> bytes:
             if leaf.operator == "defined":
                 return b"%d" % self._retired[leaf.text].is_defined_at(first)
-            return self._value(leaf.text, first) or b""
+            return self._value_if_one_operand(leaf.text, first) or b""
 
         # `plain` only has the values put in, while `verdict` also drops what they decide.
         knowledge = Knowledge(known, text_for, self._project.is_only_cpp(source.path))
@@ -103,7 +105,7 @@ class Resolver:
         # With None, the names that remain are replaced later, as any other use is.
         return None if is_left and not isinstance(verdict, bool) else verdict
 
-    def _value(self, name: str, use: Occurrence) -> bytes | None:
+    def _value_if_one_operand(self, name: str, use: Occurrence) -> bytes | None:
         """Give what a name stands for, if that is one operand whatever stands beside it."""
         retired = self._retired[name]
         if retired.way is Way.NEVER:
@@ -117,7 +119,7 @@ class Resolver:
             else None
         )
 
-    def _fail(self, branches: Sequence[Directive], reason: Left) -> None:
+    def _refuse_branches(self, branches: Sequence[Directive], reason: Left) -> None:
         """Report an error at these branches' first retired macro, and edit none of them."""
         uses = [use for branch in branches for use in self._uses.get(branch, ())]
         self._refuse(uses[0], reason)

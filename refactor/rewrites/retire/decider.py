@@ -96,7 +96,7 @@ class Decider(Simplifier):
             around = tuple(
                 b._replace(test=expanded) for b, expanded in zip(given, others, strict=True)
             )
-            verdicts.add(self._decided(test, around, node))
+            verdicts.add(self._truth_or_definedness(test, around, node))
         verdict = verdicts.pop() if len(verdicts) == 1 else None
         return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
 
@@ -141,7 +141,9 @@ class Decider(Simplifier):
         is_term = node.operator not in ("&&", "||", "?", "()")
         return bool(tree) and not (is_term and tree and tree.operator in ("&&", "||", "?"))
 
-    def _decided(self, test: str, around: Condition, node: Expression) -> bool | bytes | None:
+    def _truth_or_definedness(
+        self, test: str, around: Condition, node: Expression
+    ) -> bool | bytes | None:
         """Give the truth of an expanded test, or `defined(NAME)` if that is all it still asks.
 
         `around` has the enclosing tests. An optional name is one that may be undefined here. None

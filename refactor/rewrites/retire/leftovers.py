@@ -77,7 +77,7 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
         elif change.text.strip():
             cause = _CONSTANT if _is_constant_condition(result, start, change.text) else None
         else:
-            cause = _between_directives(result, start, change) or _in_code(result, start)
+            cause = _between_directives(result, start, change) or _leftover_in_code(result, start)
         if cause:
             yield cause, change
     if is_code and any(b"goto" in source.data[c.start : c.end] for c in changes):
@@ -114,7 +114,7 @@ def _between_directives(result: Source, start: int, change: Splice) -> Cause | N
     return _EMPTY_BRANCH if is_branch and not result.data[above.end : below.start].strip() else None
 
 
-def _in_code(result: Source, start: int) -> Cause | None:
+def _leftover_in_code(result: Source, start: int) -> Cause | None:
     """Say whether a cut at `start` left a label with no statement, or an `if` with no body."""
     following = next((token.text for token in code_tokens(result.data, start)), "")
     if following not in (*_AFTER_LABELS, ";") or result.directive_at(start):

@@ -94,7 +94,7 @@ def _parse_retirement(way: Way, spelling: str) -> Retirement:
     return Retirement(way, pattern._replace(shape=None), parameters, text if equals else None)
 
 
-def _distinct(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
+def _without_repeats_or_clashes(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:
     """Drop repeated retirements. Raise ValueError if one name is retired in two ways."""
     by_name: dict[str, Retirement] = {}
     for retirement in retirements:
@@ -153,7 +153,7 @@ def read_options(table: Table) -> Retire:
         )
         try:
             retirements += [_parse_retirement(way, spelling) for spelling in spellings]
-            _distinct(retirements)
+            _without_repeats_or_clashes(retirements)
         except ValueError as error:
             raise table.error(way.value, str(error)) from None
     try:
@@ -166,7 +166,7 @@ def read_options(table: Table) -> Retire:
     keeps, allows = (
         table.get(key, bool, False) for key in ("keep-definitions", "allow-side-effects")
     )
-    return Retire(_distinct(retirements), keeps, assumptions, allows)
+    return Retire(_without_repeats_or_clashes(retirements), keeps, assumptions, allows)
 
 
 def from_flags(flags: Flags) -> Retire | None:
@@ -175,7 +175,7 @@ def from_flags(flags: Flags) -> Retire | None:
         for spelling in getattr(flags, way.value.replace("-", "_")):
             try:
                 retirements.append(_parse_retirement(way, spelling))
-                _distinct(retirements)
+                _without_repeats_or_clashes(retirements)
             except ValueError as error:
                 raise UserError(f"--{way.value} '{spelling}': {error}") from None
     try:
@@ -183,7 +183,7 @@ def from_flags(flags: Flags) -> Retire | None:
     except ValueError as error:
         raise UserError(f"--assume: {error}") from None
     return (
-        Retire(_distinct(retirements), assumptions=assumptions)
+        Retire(_without_repeats_or_clashes(retirements), assumptions=assumptions)
         if retirements or assumptions
         else None
     )

@@ -87,7 +87,7 @@ def check_premises(
     if retired.parameters:
         yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
     if not keeps_definitions:
-        yield from _stranded(project, defining, uses)
+        yield from _uses_losing_their_definition(project, defining, uses)
         if defining and (hidden := [o for o in occurrences if _is_code_in_disguise(project, o)]):
             yield _UNREADABLE.at(project, hidden, Severity.ERROR)
 
@@ -169,7 +169,7 @@ def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]
     )
 
 
-def _stranded(
+def _uses_losing_their_definition(
     project: Project, defining: dict[Definition, Occurrence], uses: list[Occurrence]
 ) -> Iterator[Finding]:
     """Find the uses that stay while their definition goes."""

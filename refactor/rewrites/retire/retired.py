@@ -68,7 +68,9 @@ class Retired:
             )
         reaching = definitions_lookup(self._project, use.source, use.start)(self.name)
         form = (
-            self._checked(self.form_from_rule) if self.form_from_rule else self._own_form(reaching)
+            self._rules_text_if_it_fits(self.form_from_rule)
+            if self.form_from_rule
+            else self._own_form(reaching)
         )
         if self._may_be_undefined(use, form, reaching):
             cause = f"{self.name} may not be defined here, and then means something else"
@@ -78,7 +80,7 @@ class Retired:
             raise Left(cause, advice if self.way is Way.INLINE else BY_HAND, Code.MAY_BE_UNDEFINED)
         return form
 
-    def _checked(self, given: MacroForm) -> MacroForm:
+    def _rules_text_if_it_fits(self, given: MacroForm) -> MacroForm:
         """Give back the text that the rule has for this macro, or raise Left if it does not fit."""
         name, takes_arguments = self.name, any(form.parameters is not None for form in self.forms)
         if self.way is Way.REPLACE:

@@ -40,7 +40,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         line, following = source.line_start(directive.start), source.next_line(directive.end)
         name = source.first_operand(directive) if directive.keyword == "define" else None
         configures_added = name is not None and any(
-            _tests(other, name[0]) for other in added_sources
+            _has_test_of(other, name[0]) for other in added_sources
         )
         # What an outside header tests is not known, so any `#define` above may configure it. The
         # new header must then not bring it in earlier.
@@ -51,7 +51,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
         if is_switch or configures_added or may_be_configured:
             places, start = [], None  # all places so far come too early
-        packing += _packs(source, directive) + (_net_packing(header) if header else 0)
+        packing += _change_of_packing(source, directive) + (_net_packing(header) if header else 0)
         if include and not header and _PACKING_HEADER.fullmatch(include.name):
             packing += -1 if "pop" in include.name.lower() else 1
         if packing > 0 and start is not None:
@@ -64,7 +64,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
     return places
 
 
-def _tests(header: Source, name: str) -> bool:
+def _has_test_of(header: Source, name: str) -> bool:
     """Whether a header has an `#if` that mentions a name."""
     tests = (d for d in header.directives if d.keyword.startswith(("if", "elif")))
     return encode(name) in header.data and any(
@@ -87,7 +87,7 @@ def _starts_with_switch(header: Source) -> bool:
     return any(_sets_switch(header, d) for d in header.directives if d.start < header.first_token)
 
 
-def _packs(source: Source, directive: Directive) -> int:
+def _change_of_packing(source: Source, directive: Directive) -> int:
     """Give 1 for a pragma that turns packing on, and -1 for one that turns it off."""
     pack = _PACK.match(source.data, directive.rest, directive.end)
     if directive.keyword != "pragma" or not pack or pack[1] == b"show":
@@ -101,7 +101,7 @@ def _net_packing(header: Source) -> int:
 
     The same pragma in branches for several compilers counts once.
     """
-    total = sum(_packs(header, directive) for directive in header.directives)
+    total = sum(_change_of_packing(header, directive) for directive in header.directives)
     return max(-1, min(1, total))
 
 

@@ -168,7 +168,7 @@ class Includer:
         return posixpath.relpath(f"/{path}", f"/{own_folder}")
 
     @cached_property
-    def _blocks(self) -> list[list[Include]]:
+    def _include_blocks(self) -> list[list[Include]]:
         """The runs of includes on adjacent lines that every build reads before the code."""
         source, blocks = self._source, list[list[Include]]()
         for include in includes_in(source):
@@ -205,7 +205,7 @@ class Includer:
         It never goes before the file's own header, or before one that must be first.
         """
         source, is_quoted = self._source, self._wanted[name]
-        if not self._blocks:
+        if not self._include_blocks:
             return self._offset_of_first()
 
         def likeness(block: list[Include]) -> int:
@@ -213,10 +213,12 @@ class Includer:
             return max((1 + _shared_folders(name, other) for other in alike), default=0)
 
         stem = posixpath.basename(source.path).partition(".")[0]
-        first = self._blocks[0][0]
+        first = self._include_blocks[0][0]
         first_stem = posixpath.basename(first.name).partition(".")[0]
         pinned = first if first_stem == stem or _MUST_BE_FIRST.fullmatch(first_stem) else None
-        blocks = [block for block in self._blocks if block != [pinned]] or self._blocks
+        blocks = [
+            block for block in self._include_blocks if block != [pinned]
+        ] or self._include_blocks
         block = max(reversed(blocks), key=likeness)
         peers = [i for i in block if i.is_quoted == is_quoted and i != pinned]
         if later := next((include for include in peers if include.name > name), None):
@@ -242,7 +244,7 @@ class Includer:
         That is done only if text follows at once, and if they serve an edit further down.
         """
         source = self._source
-        is_for_an_edit = not self._blocks and self._before < len(source.data)
+        is_for_an_edit = not self._include_blocks and self._before < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
 

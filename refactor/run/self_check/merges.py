@@ -22,7 +22,11 @@ def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
         use = Occurrence(project.source(path), start, end, old)
         reaching = (d for d in staying.get(new, ()) if project.bindings.may_reach(d, path))
         forms = [form for definition in reaching if (form := definition.form)]
-        if forms and use.role in (Role.EXPANDED, Role.TESTED) and (count := _misfit(use, forms)):
+        if (
+            forms
+            and use.role in (Role.EXPANDED, Role.TESTED)
+            and (count := _argument_count_if_unfitting(use, forms))
+        ):
             message = (
                 f"this call has {count}, and so would not fit "
                 f"{new}({', '.join(forms[0].parameters or ())})"
@@ -33,7 +37,7 @@ def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
             )
 
 
-def _misfit(use: Occurrence, forms: list[MacroForm]) -> str | None:
+def _argument_count_if_unfitting(use: Occurrence, forms: list[MacroForm]) -> str | None:
     """If none of `forms` takes this call, give its number of arguments, as in "2 arguments".
 
     None means that it fits, or that its arguments cannot be counted.

@@ -44,7 +44,7 @@ class Sides:
 
     def original(self) -> Expander:
         """Give an expander for the code before the change, without the rule's replacements."""
-        return self._expander(self._original, is_after=False)
+        return self._expander(self._form_before_change, is_after=False)
 
     def with_replacements(self) -> Expander:
         """Give an expander for the code before the change, with the rule's replacements.
@@ -52,13 +52,13 @@ class Sides:
         A macro whose uses are to be replaced is defined as the text that replaces them.
         """
         return self._expander(
-            lambda name: self._revision.replacements.get(name) or self._original(name),
+            lambda name: self._revision.replacements.get(name) or self._form_before_change(name),
             is_after=False,
         )
 
     def after(self) -> Expander:
         """Give an expander for the code after the change."""
-        return self._expander(self._after, is_after=True)
+        return self._expander(self._form_after_change, is_after=True)
 
     def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
         """Make an expander that finds macros with `look_up`, for before or after the change.
@@ -104,14 +104,14 @@ class Sides:
             )
         return self._chosen[name]
 
-    def _original(self, name: str) -> MacroForm | None:
+    def _form_before_change(self, name: str) -> MacroForm | None:
         """Give the macro that a name stands for before the change. None leaves it unexpanded."""
         if name in self._revision.assumed_forms:
             return self._revision.assumed_forms[name]
         definition = None if name in self._unexpanded else self._choose(name)
         return definition.form if definition else self._extra_forms.get(name)
 
-    def _after(self, name: str) -> MacroForm | None:
+    def _form_after_change(self, name: str) -> MacroForm | None:
         """Give the macro that a name stands for after the change. None leaves it unexpanded."""
         revision = self._revision
         if name in self._unexpanded:

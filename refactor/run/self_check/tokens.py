@@ -75,7 +75,7 @@ class TokenCheck:
                 ranked.append((turns[use.name], len(ranked), use))
         self._expansion_count = 0
         for turn, _, use in sorted(ranked):
-            if self._errors >= _MOST_ERRORS:
+            if self._error_count >= _MOST_ERRORS:
                 return
             call = outermost_call(project, use.source, use.start, use.end)
             if self._expansion_count > _MOST_EXPANSIONS:
@@ -93,7 +93,7 @@ class TokenCheck:
             self._check_use(call, is_one_of_many=bool(self._revision.rewritten))
 
     @property
-    def _errors(self) -> int:
+    def _error_count(self) -> int:
         """The number of errors that were noted so far."""
         noted = (
             places for (*_, severity), places in self._places.items() if severity is Severity.ERROR
@@ -135,7 +135,7 @@ class TokenCheck:
             or not file.is_cut(t.start)
         ]
         if is_one_of_many and not edits:
-            self._shapes[shape := self._shape(call, before)] += 1
+            self._shapes[shape := self._key_of_like_calls(call, before)] += 1
             if self._shapes[shape] > _MOST_ALIKE:
                 return
         after = (
@@ -168,7 +168,7 @@ class TokenCheck:
             self._project.place(place.source.path, place.start, place.end)
         )
 
-    def _shape(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
+    def _key_of_like_calls(self, call: Stretch, tokens: list[Lexeme]) -> tuple[object, ...]:
         """Give a key that calls share if they differ only in words and signs that are no macros.
 
         It holds each macro with its definitions here, the parentheses and commas, and one None for
@@ -199,7 +199,7 @@ class TokenCheck:
                 lexemes_of(name + arguments) for name in (definition.name, edited_definition.name)
             )
             self._compare(place, before, after, definition=definition)
-        return not self._errors
+        return not self._error_count
 
     def _compare(
         self,

@@ -115,7 +115,7 @@ def _needs_a_value(source: Source, command: Command) -> bool:
     a command that is given an unquoted `${name}` would lose an argument.
     """
     name = command.words[0]
-    others = (other for other in _setters(source, name) if other != command)
+    others = (other for other in _commands_setting(source, name) if other != command)
     if name.startswith(b"CMAKE_") or any(b"CACHE" in other.words for other in others):
         return True
     return any(
@@ -152,7 +152,9 @@ def _join_generator_expressions(source: Source, arguments: list[Argument]) -> It
         start = None
 
 
-def _split(data: bytes, within: Range, separators: bytes) -> list[Range]:
+def _split_outside_generator_expressions(
+    data: bytes, within: Range, separators: bytes
+) -> list[Range]:
     """Split a range at each of the `separators` that stands outside all `$<...>`.
 
     A space among the separators stands for any white space.
@@ -171,18 +173,22 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
 
     `cut` is what goes with the only item.
     """
-    pieces = [(start, end) for start, end in _split(data, within, separators) if start < end]
+    pieces = [
+        (start, end)
+        for start, end in _split_outside_generator_expressions(data, within, separators)
+        if start < end
+    ]
     for index, (start, end) in enumerate(pieces):
         item_cut = without_item(pieces, index) if len(pieces) > 1 else cut
         if not _is_generator_expression(data[start:end]):
             yield _Item(start, end, item_cut)
             continue
         # Split `$<operator:text>` at its colon.
-        operator, *rest = _split(data, (start + 2, end - 1), b":")
+        operator, *rest = _split_outside_generator_expressions(data, (start + 2, end - 1), b":")
         text = (operator[1] + 1, end - 1)
         if rest and data[slice(*operator)] == b"IF":
             # `$<IF:condition,a,b>` gives either choice, and one that is deleted is left empty.
-            for choice in _split(data, text, b",")[1:]:
+            for choice in _split_outside_generator_expressions(data, text, b",")[1:]:
                 yield from _items(data, choice, choice, separators)
         elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *operator):
             yield from _items(data, text, item_cut, separators)
@@ -238,7 +244,10 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
         cut
         and len(command.arguments) == 2
         and words[:-1] == [_self_reference(command)]
-        and len(_split(source.data, command.arguments[1].content, b";")) == 1
+        and len(
+            _split_outside_generator_expressions(source.data, command.arguments[1].content, b";")
+        )
+        == 1
     ):
         return whole_lines(source, command.start, command.end) or cut
     return cut
@@ -271,11 +280,12 @@ def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
                 elif variable[1] not in followed:  # a list that is built up elsewhere
                     followed.add(variable[1])
                     pending += (
-                        (other, _list_values(other)) for other in _setters(source, variable[1])
+                        (other, _list_values(other))
+                        for other in _commands_setting(source, variable[1])
                     )
 
 
-def _setters(source: Source, variable: bytes) -> Iterator[Command]:
+def _commands_setting(source: Source, variable: bytes) -> Iterator[Command]:
     """Yield the `set` and `list` commands that give a variable its items."""
     for command in commands(source):
         start = _list_start(command) if command.name in ("set", "list") else None

@@ -80,7 +80,7 @@ class Statement:
         )
 
     @property
-    def _as_operand(self) -> tuple[str, str]:
+    def _frame_as_argument(self) -> tuple[str, str]:
         """The texts to put before and after the use so that the statement is a call's argument."""
         return f"int value = f({self._before} ", f" {self._after});"
 
@@ -100,7 +100,7 @@ class Statement:
         ending = "; while (test);" if first == ["do"] else ";"
         statement = (f"void function() {{ {before} ", f" {after}{ending} }}")
         member = (f"struct Class {{ {before} ", f" {after}; }};")
-        expression = self._as_operand
+        expression = self._frame_as_argument
         frames = [statement, member, expression]
         # `T* p` and `a * b` are one grammar, and only their spacing tells them apart.
         if before.endswith(" &&") or (self.starts_with_use and re.match(r" [*&]|[*&]+\w", after)):

@@ -78,7 +78,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
     for node in evaluated:
         runs[text_of(node)].append(_how_evaluated(node, tree, names))
         firsts.setdefault(text_of(node), node)
-    order = dict(_order(*pair) for pair in combinations(firsts.values(), 2))
+    order = dict(_sequencing(*pair) for pair in combinations(firsts.values(), 2))
     return Evaluation(runs, order, frozenset(not_operands))
 
 
@@ -96,15 +96,15 @@ def _how_evaluated(mention: Node, tree: Node, names: frozenset[str]) -> Evaluate
     conditions: list[Node] = []
     may_repeat, node = False, mention
     while node != tree and (parent := node.parent):
-        conditions += _conditions(node, parent)
-        may_repeat |= _repeats(node, parent)
+        conditions += _nodes_deciding_evaluation(node, parent)
+        may_repeat |= _may_run_repeatedly(node, parent)
         node = parent
     inside = [inner for condition in conditions for inner in descendants(condition)]
     depends_on = frozenset(text_of(inner) for inner in inside if _is_mention(inner, names))
     return Evaluated(bool(conditions), depends_on, may_repeat)
 
 
-def _conditions(node: Node, parent: Node) -> Iterator[Node]:
+def _nodes_deciding_evaluation(node: Node, parent: Node) -> Iterator[Node]:
     """Yield the nodes that decide whether `node`, a child of `parent`, is evaluated.
 
     Those are the left operand of `&&` or `||`, the test of a choice, and each earlier statement
@@ -125,7 +125,7 @@ def _conditions(node: Node, parent: Node) -> Iterator[Node]:
                 yield earlier
 
 
-def _repeats(node: Node, parent: Node) -> bool:
+def _may_run_repeatedly(node: Node, parent: Node) -> bool:
     """Whether a node may run more than once, as a part of a loop or the body of a lambda."""
     if parent.type == "lambda_expression":
         is_called = parent.parent and parent.parent.type == "call_expression"
@@ -145,7 +145,7 @@ def _operator(node: Node) -> str:
     return text_of(node.child_by_field_name("operator"))
 
 
-def _order(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
+def _sequencing(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
     """Give the texts of two nodes as a pair, and how C++ sequences their evaluation.
 
     `first` is written before `second`. If the order is fixed, the pair starts with the one that is

@@ -85,12 +85,12 @@ def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
         for keyword, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
         if keyword.text in ("typename", "class") and after.text in (",", ">", "=")
     }
-    shape = "".join("w" if token.text in parameters else _letter(token) for token in tokens)
+    shape = "".join("w" if token.text in parameters else _class_letter(token) for token in tokens)
     for match in _ANNOTATION.finditer(shape):
         yield from tokens[match.start() : match.end()]
 
 
-def _letter(token: Token) -> str:
+def _class_letter(token: Token) -> str:
     """Classify a token: `k` a keyword, `D` like `__device__`, `A` in capitals, `w` another word.
 
     `_LETTERS` has the tokens with letters of their own. Any other sign of one character stands for

@@ -40,7 +40,7 @@ resolvido indefinido Nerozpoznan nerozpoznan extern Nevy nevy
 def unresolved_symbols(log: str) -> dict[str, bool]:
     """Map each unresolved symbol of a log, demangled, to whether device code lacks it."""
     return {
-        _readable(symbol): bool(_OF_DEVICE_CODE.search(line))
+        _undecorated_and_demangled(symbol): bool(_OF_DEVICE_CODE.search(line))
         for line in dict.fromkeys(plain_lines(log))
         if (symbol := symbol_in(line))
     }
@@ -71,7 +71,7 @@ def _msvc_symbols(message: str) -> Iterator[str]:
             yield word
 
 
-def _readable(symbol: str) -> str:
+def _undecorated_and_demangled(symbol: str) -> str:
     """Demangle a symbol, once its import prefix and any `@8` or `@@VERSION` are removed.
 
     MinGW leaves an imported name mangled, and 32-bit Windows decorates C names, as `_f@8`.

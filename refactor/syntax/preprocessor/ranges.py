@@ -52,12 +52,12 @@ def can_hold(condition: Condition) -> bool:
         if not pending:
             return False
         narrowed, unmet = pending.pop()
-        ranges = _consistent(narrowed)
+        ranges = _narrowed_to_agree(narrowed)
         if ranges is None or (undecided := _undecided(unmet, ranges)) is None:
             continue
         if not (keys := [key for tree, _ in undecided for key in _open_keys(tree, ranges)]):
             return True
-        pending += ((half, undecided) for half in _halves(ranges, keys, split_points))
+        pending += ((half, undecided) for half in _split_in_two(ranges, keys, split_points))
     return True
 
 
@@ -78,7 +78,7 @@ def _key_of_leaf(leaf: Expression) -> str:
     return f"defined {leaf.text}" if leaf.operator == "defined" else leaf.text + leaf.arguments
 
 
-def _consistent(ranges: dict[str, _Range]) -> dict[str, _Range] | None:
+def _narrowed_to_agree(ranges: dict[str, _Range]) -> dict[str, _Range] | None:
     """Narrow the ranges in place so that they agree, and give them, or None if they cannot.
 
     A name `X` has a range of values, and `defined X` and `unsigned X` are ranges of truths within
@@ -120,7 +120,7 @@ def _open_keys(node: Expression, ranges: Mapping[str, _Range]) -> Iterator[str]:
             yield from _open_keys(operand, ranges)
 
 
-def _halves(
+def _split_in_two(
     ranges: dict[str, _Range], keys: list[str], split_points: list[int]
 ) -> list[dict[str, _Range]]:
     """Split the range of one of `keys` in two, and give a copy of `ranges` for each half.
@@ -166,21 +166,25 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
         return first
     if sign in COMPARISONS:
         left, right = _in_common_type(node.operands, operands, ranges)
-        return _combined(sign, left, right)
+        return _range_of_operation(sign, left, right)
     if sign == "?":
         branches = _in_common_type(node.operands[1:], others, ranges)
-        return _hull({_TRUE: branches[:1], _FALSE: branches[1:]}.get(_truth(first), branches))
+        return _enclosing_range(
+            {_TRUE: branches[:1], _FALSE: branches[1:]}.get(_truth(first), branches)
+        )
     if sign in ("<<", ">>"):
-        result = _combined(sign, first, others[0])
+        result = _range_of_operation(sign, first, others[0])
     elif others:
-        result = _combined(sign, *_in_common_type(node.operands, operands, ranges))
+        result = _range_of_operation(sign, *_in_common_type(node.operands, operands, ranges))
     else:
         result = {"+": first, "-": (-first[1], -first[0]), "~": (~first[1], ~first[0])}[sign]
     if result[0] >= 0 and result[1] <= _SIGNED[1]:
         return result
     # The result may not fit its type, so wrap it into each type that it may have.
     low, high = _unsignedness(node, ranges)
-    return _hull([_wrapped(result, (_SIGNED, _UNSIGNED)[kind]) for kind in range(low, high + 1)])
+    return _enclosing_range(
+        [_wrapped(result, (_SIGNED, _UNSIGNED)[kind]) for kind in range(low, high + 1)]
+    )
 
 
 def _in_common_type(
@@ -195,7 +199,9 @@ def _in_common_type(
     for this, other in ((0, 1), (1, 0)):
         if values[this][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
             wrapped = _wrapped(values[this], _UNSIGNED)
-            converted[this] = wrapped if is_unsigned == _TRUE else _hull([values[this], wrapped])
+            converted[this] = (
+                wrapped if is_unsigned == _TRUE else _enclosing_range([values[this], wrapped])
+            )
     return converted
 
 
@@ -221,12 +227,12 @@ def _wrapped(values: _Range, limits: _Range) -> _Range:
     return values[0] - low_turns * _SIZE, values[1] - low_turns * _SIZE
 
 
-def _hull(ranges: Sequence[_Range]) -> _Range:
+def _enclosing_range(ranges: Sequence[_Range]) -> _Range:
     """Give the smallest range that holds all these."""
     return min(low for low, _ in ranges), max(high for _, high in ranges)
 
 
-def _combined(sign: str, left: _Range, right: _Range) -> _Range:
+def _range_of_operation(sign: str, left: _Range, right: _Range) -> _Range:
     """Give the (lowest, highest) result of a binary operator, from those of its operands."""
     if sign in ("==", "!="):
         is_apart = left[1] < right[0] or right[1] < left[0]

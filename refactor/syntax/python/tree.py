@@ -29,7 +29,7 @@ def _as_ascii(data: bytes) -> str:
     return plain.translate(_TO_ASCII).decode("ascii")
 
 
-def _spans(data: bytes) -> _Spans:
+def _nodes_with_places(data: bytes) -> _Spans:
     """Return every node with its place, or none if the text does not parse."""
     text = _as_ascii(data)
     try:
@@ -63,13 +63,17 @@ def _range(span: CodeSpan) -> _Range:
 def text_of_f_string(literal: bytes) -> list[_Range]:
     """List the ranges of an f-string that are text, those of the strings in its fields included."""
     kinds = (libcst.FormattedStringText, libcst.SimpleString)
-    return [_range(span) for node, span in _spans(literal).items() if isinstance(node, kinds)]
+    return [
+        _range(span)
+        for node, span in _nodes_with_places(literal).items()
+        if isinstance(node, kinds)
+    ]
 
 
 @lru_cache(maxsize=1)  # each name of a file asks
 def strings_naming_python(data: bytes) -> list[_Range]:
     """Find the strings that spell Python's own names, as in `__all__` or for `getattr`."""
-    spans = _spans(data)
+    spans = _nodes_with_places(data)
     found: list[libcst.CSTNode] = []
     for node in spans:
         match node:
@@ -88,10 +92,10 @@ def strings_naming_python(data: bytes) -> list[_Range]:
 
 def defined_macros(data: bytes) -> list[tuple[str, int]]:
     """Find the names in a `setup.py`'s `define_macros`, with their offsets."""
-    spans = _spans(data)
+    spans = _nodes_with_places(data)
     values: dict[str, list[libcst.CSTNode]] = {}
     for node in spans:
-        for name, value in _bindings(node):
+        for name, value in _values_given_to_names(node):
             values.setdefault(name, []).append(value)
     # Search the values for `("NAME", value)`, and follow each variable to its own values, once.
     pending, found = values.pop("define_macros", []), []
@@ -107,7 +111,7 @@ def defined_macros(data: bytes) -> list[tuple[str, int]]:
     return sorted(found, key=lambda item: item[1])
 
 
-def _bindings(node: libcst.CSTNode) -> Iterator[tuple[str, libcst.CSTNode]]:
+def _values_given_to_names(node: libcst.CSTNode) -> Iterator[tuple[str, libcst.CSTNode]]:
     """Yield what a node assigns, passes or appends to a name."""
     match node:
         case libcst.Arg(keyword=libcst.Name(value=name), value=value):

@@ -67,13 +67,13 @@ class MesonBuild(Build):
             command += (f"--{kind}-file={file}" for file in ast.literal_eval(files))
         # A cross file names the compilers itself.
         is_cross = any(word.startswith("--cross-file") for word in command)
-        compilers = {} if is_cross else self._compilers()
+        compilers = {} if is_cross else self._compiler_variables()
         with view.with_surroundings():
             run_in_view(command, self.home, view, runner, compilers, is_offline=True)
         stale = [o.partition("=")[0] for o in given if evidence.in_options(o) != o]
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
-    def _compilers(self) -> dict[str, str]:
+    def _compiler_variables(self) -> dict[str, str]:
         """Give the variables, such as `CXX`, that make Meson take the user's compilers."""
         return {
             _COMPILER_VARIABLES[group["language"]]: join_command(

@@ -57,7 +57,7 @@ class TargetRun:
         for batch in ([target for target in programs if target not in later], later):
             self._runner.each("Running", batch, run, lambda target: target.name)
 
-    def excuse_want_of_a_gpu(
+    def excuse_runs_that_need_a_gpu(
         self,
         unchanged: "TargetRun | None",
         compile_unchanged: Callable[[Sequence[CompileCommand]], _Objects],
@@ -164,7 +164,7 @@ class TargetRun:
         lines = [line for line in step.output.splitlines() if not DEVICE_REPORT.match(line)]
         if not step.ok:
             return TargetResult(
-                target.name, Stage.RUN_FAILED, _ending(step), (*lines[-_MOST_LINES:],)
+                target.name, Stage.RUN_FAILED, _how_it_ended(step), (*lines[-_MOST_LINES:],)
             )
         reports = [(int(number), name) for number, name in DEVICE_REPORT.findall(step.output)]
         if target.is_host_run:  # its kernels ran on the CPU, whichever device it names
@@ -213,6 +213,6 @@ def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
     return TargetResult(target.name, Stage.SKIPPED, remark)
 
 
-def _ending(step: Step) -> str:
+def _how_it_ended(step: Step) -> str:
     """Say how a program ended: with which exit status, or by which signal."""
     return f"exit status {step.status}" if step.status > 0 else str(signal.strsignal(-step.status))

@@ -55,11 +55,14 @@ class Targets(Build):
         by_target = self._units.setdefault(view.folder, {})
         for target in self.active:
             sources = _sources(target, view[self.root])
-            units = (self._unit(target, name).with_macros(evidence.in_flags) for name in sources)
+            units = (
+                self._compile_command(target, name).with_macros(evidence.in_flags)
+                for name in sources
+            )
             by_target[target.name] = [shared.setdefault(u._replace(target=""), u) for u in units]
         return Configured(list(shared.values()))
 
-    def _unit(self, target: Target, source: str) -> CompileCommand:
+    def _compile_command(self, target: Target, source: str) -> CompileCommand:
         """Make the command for one source of a target, with its platform's compiler."""
         flags = [*(f"-I{folder}" for folder in target.include)]
         flags += [*(f"-D{macro}" for macro in target.defines), *target.flags]
@@ -102,7 +105,7 @@ class Targets(Build):
     @property
     def lacking_a_gpu(self) -> list[Target]:
         """The targets that have or link CUDA code, and their host runs, if there is no device."""
-        with_cuda = _with_cuda([target for target in self.active if not target.is_windows])
+        with_cuda = _targets_with_cuda([target for target in self.active if not target.is_windows])
         return [] if self.gpu else with_cuda
 
     def with_libraries(self, targets: Sequence[Target]) -> list[Target]:
@@ -129,7 +132,7 @@ def _has_cuda(target: Target) -> bool:
     return any(source.endswith(".cu") for source in target.sources)
 
 
-def _with_cuda(targets: Sequence[Target]) -> list[Target]:
+def _targets_with_cuda(targets: Sequence[Target]) -> list[Target]:
     """Pick those that have or link CUDA code."""
     found: dict[str, Target] = {}
     for target in targets:
@@ -144,8 +147,8 @@ def host_run_name(target: Target) -> str:
 
 def _host_run_targets(targets: Sequence[Target]) -> Iterator[Target]:
     """Yield, for each target with CUDA code, a copy that runs its kernels on the CPU."""
-    names = {target.name: host_run_name(target) for target in _with_cuda(targets)}
-    for target in _with_cuda(targets):
+    names = {target.name: host_run_name(target) for target in _targets_with_cuda(targets)}
+    for target in _targets_with_cuda(targets):
         link = tuple(names.get(library, library) for library in target.link)
         yield target._replace(name=names[target.name], link=link, is_host_run=True)
 

@@ -108,7 +108,7 @@ class Checking:
                 Diagnostic(f"{old} was undefined here, and {new} is defined", file, line)
                 for file, line, old, new in sorted(repairs)
             ),
-            warnings=(*self._never_defined(lines, seen), *self._clashes()),
+            warnings=(*self._never_defined(lines, seen), *self._link_clash_warnings()),
         )
 
     def _check_mends(self, touched: Mapping[Unit, UnitSurvey]) -> MendCheck:
@@ -192,7 +192,7 @@ class Checking:
             if self._is_defined(old, seen)
         }
 
-    def _clashes(self) -> Iterator[Finding]:
+    def _link_clash_warnings(self) -> Iterator[Finding]:
         """Warn where a declared name is renamed to one that the project declares already.
 
         A name that outlives preprocessing may be a symbol, and meet another unit's in the linker.

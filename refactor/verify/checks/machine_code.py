@@ -103,7 +103,7 @@ class CodeComparer:
                 )
                 for states in change.state_ranges
             )
-            return reduce(_together, (self._compare(change, *pair) for pair in pairs))
+            return reduce(_combined_comparisons, (self._compare(change, *pair) for pair in pairs))
 
         return self._runner.each("Comparing", changes, compare_unit, self._name)
 
@@ -192,7 +192,7 @@ class CodeComparer:
         old, new = self._read(before), self._read(after)
         sides = [side for side in old if side in new]
         verdicts = {side: compare(old[side], new[side]) for side in sides}
-        fates = _fates(verdicts)
+        fates = _fates_by_source_name(verdicts)
         same = Counter(fate.symbol.kind for fate in fates if fate.fate is Fate.SAME)
         unlike = [fate for fate in fates if fate.fate is not Fate.SAME]
         places: dict[str, tuple[Path, int]] = {}
@@ -251,7 +251,7 @@ def _gives_elf(unit: Unit) -> bool:
     return not (unit.command.uses_msvc or "mingw" in program_name(unit.command.compiler))
 
 
-def _together(first: Compared, second: Compared) -> Compared:
+def _combined_comparisons(first: Compared, second: Compared) -> Compared:
     """Combine one unit's comparisons over two ranges of states. A difference in either counts."""
     one, other = first.machine_code, second.machine_code
     code = MachineCode(
@@ -275,7 +275,7 @@ class _Fate(NamedTuple):
     on: tuple[str, ...]  # the sides where it is not the same
 
 
-def _fates(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
+def _fates_by_source_name(verdicts: Mapping[str, Mapping[str, Verdict]]) -> list[_Fate]:
     """Merge each side's verdicts on symbols into one for each name in the source.
 
     So a function's copies and its fragments such as `f.cold` count once, and so does a kernel with

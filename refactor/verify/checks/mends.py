@@ -47,7 +47,10 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     One with no symbol to look for is unconfirmed.
     """
     failed = [
-        failure for unit in built if not unit.object_file for failure in _blamed(change, unit)
+        failure
+        for unit in built
+        if not unit.object_file
+        for failure in _mends_blamed_for_failure(change, unit)
     ]
     # These add text to a file that no unit reads. An export adds none.
     unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
@@ -79,19 +82,19 @@ def _readers(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[Bui
     return [unit for unit in built if change.root / mend.path in unit.files]
 
 
-def _blamed(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
+def _mends_blamed_for_failure(change: Change, built: BuiltUnit) -> Iterator[FailedMend]:
     """Yield the mends that a unit's failure to compile is put down to, each with an error.
 
     The compiler says which lines required what failed. If it names no mend's, all the mends in the
     unit's files are blamed.
     """
     suspects = [m for m in change.mends if m.text and change.root / m.path in built.files]
-    causes = dict(_causes(change, built, suspects))
+    causes = dict(_mends_pointed_at(change, built, suspects))
     for mend in causes or suspects:
         yield FailedMend(mend, causes.get(mend) or built.first_error)
 
 
-def _causes(
+def _mends_pointed_at(
     change: Change, built: BuiltUnit, suspects: Sequence[Mend]
 ) -> Iterator[tuple[Mend, str]]:
     """Yield each suspect whose text the compiler's output points at, with the error concerned.
@@ -108,14 +111,14 @@ def _causes(
         is_before = "required from" in line
         near = [n for n in errors if (n >= number if is_before else n <= number)] or errors
         cause = lines[near[0] if is_before else near[-1]].strip()
-        for path, text in _cited(change, built, line):
+        for path, text in _added_lines_cited(change, built, line):
             for mend in suspects:
                 if mend not in seen and change.root / mend.path == path and text in texts[mend]:
                     seen.add(mend)
                     yield mend, cause
 
 
-def _cited(change: Change, built: BuiltUnit, line: str) -> Iterator[tuple[Path, str]]:
+def _added_lines_cited(change: Change, built: BuiltUnit, line: str) -> Iterator[tuple[Path, str]]:
     """Yield each added line that a line of a compiler's output points at, without its spaces."""
     for match in _CITED.finditer(line):
         number = match[2] or match[3] or match[4]

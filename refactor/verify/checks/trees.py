@@ -122,8 +122,8 @@ class Trees:
                 # If a state stops generating a file, the user's old copy must not hide that.
                 view.withheld |= in_view | made[0]
                 view.copy_in(folder, is_cpp_file)
-        units = [*self._matched(), *self._units_of_users_build()]
-        self._explore(units)
+        units = [*self._units_from_matched_commands(), *self._units_of_users_build()]
+        self._find_readable_files(units)
         reached = {file for files in self.readable.values() for file in files}
         self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
         if self._build.is_regenerated and self._build.folder:
@@ -151,7 +151,7 @@ class Trees:
             by_state = (command.with_macros(evidence.in_flags) for evidence in self._evidence)
             yield Unit(commands=tuple(by_state))
 
-    def _matched(self) -> list[Unit]:
+    def _units_from_matched_commands(self) -> list[Unit]:
         """Make units by matching the states' commands: a source's Nth command with its Nth.
 
         Commands that differed only in their outputs are equal here, and give one unit.
@@ -165,7 +165,7 @@ class Trees:
                 by_key.setdefault(key, [None] * len(self.views))[number] = command
         return list(dict.fromkeys(Unit(tuple(commands)) for commands in by_key.values()))
 
-    def _explore(self, units: list[Unit]) -> None:
+    def _find_readable_files(self, units: list[Unit]) -> None:
         """Find the files that each unit may read, and keep them in `readable`.
 
         If a folder outside scratch leads back to the project's files, views copy that folder too,
@@ -239,7 +239,7 @@ class Trees:
         return [file for file in self.files if file in self._in_project]
 
     @property
-    def failed_before(self) -> bool:
+    def did_not_configure_before(self) -> bool:
         """Whether the unchanged tree failed to configure."""
         return isinstance(self.configured[0], ConfigureFailed)
 
@@ -248,7 +248,7 @@ class Trees:
 
         Only the preprocessor gets them. What is compiled is exactly what would be written.
         """
-        return self._rewritten(range(len(self.views)), files, probes.probed)
+        return self._temporarily_rewritten(range(len(self.views)), files, probes.probed)
 
     def numbered_alike(self) -> AbstractContextManager[None]:
         """Give the lines of the earlier states the numbers that they have in the last."""
@@ -257,10 +257,12 @@ class Trees:
         def numbered(file: Path, draft: Draft) -> bytes:
             return numbered_as(self.draft(last, file), draft)
 
-        return self._rewritten(range(last), self.change.drafts.keys() & self.files, numbered)
+        return self._temporarily_rewritten(
+            range(last), self.change.drafts.keys() & self.files, numbered
+        )
 
     @contextmanager
-    def _rewritten(
+    def _temporarily_rewritten(
         self, states: range, files: set[Path], rewrite: Callable[[Path, Draft], bytes]
     ) -> Iterator[None]:
         """Rewrite some files in these states' scratch copies, until the `with` block ends."""

@@ -117,7 +117,7 @@ class UnitBuilder:
         try:
             if survey and survey.timed_out:
                 raise TimedOut(survey.timed_out)
-            after = self._after(job, compared)
+            after = self._compile_after_change(job, compared)
             if not survey:
                 status = Status.FAILS if after.errors else Status.BUILDS
                 return result._replace(status=status, diagnostics=after.errors)
@@ -131,9 +131,9 @@ class UnitBuilder:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
         if survey.unproved != () and not command.is_host_run:
             result = result._replace(machine_code=_machine_code(compared, before))
-        return self._judged(result, job.unit, survey, before, after)
+        return self._with_status(result, job.unit, survey, before, after)
 
-    def _after(self, job: Job, compared: Compared | None) -> _Compilation:
+    def _compile_after_change(self, job: Job, compared: Compared | None) -> _Compilation:
         """Compile the unit as it would be written, unless that has been done.
 
         `--test` may have built it already, or the comparison. Its object is kept if a declared
@@ -148,7 +148,7 @@ class UnitBuilder:
             return _Compilation()
         return self._compile(job.unit, self._change.last, keeps_object=keeps_object)
 
-    def _judged(
+    def _with_status(
         self,
         result: UnitResult,
         unit: Unit,

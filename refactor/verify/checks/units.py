@@ -116,14 +116,14 @@ class UnitReader:
             run = preprocess(self._change.last)
             # Step N leads from state N to the next. These have had their tokens compared.
             compared = {pair.before for pair in self._change.states_with_same_tokens}
-            unproved = self._unproved(unit, run.files, compared, preprocess)
+            unproved = self._ranges_needing_machine_code(unit, run.files, compared, preprocess)
         except TimedOut as reason:
             return _empty_survey()._replace(timed_out=str(reason))
         return _empty_survey()._replace(
             files=run.files, final=run.probes, unproved=unproved, architectures=run.architectures
         )
 
-    def _unproved(
+    def _ranges_needing_machine_code(
         self,
         unit: Unit,
         files: set[Path],
@@ -202,7 +202,7 @@ class UnitReader:
         survey.passed.update(*(run.probes for run in runs.values()))
         survey.files.update(*(run.files for run in runs.values()))
         if not flags:
-            unproved = self._unproved(unit, survey.files, proved, preprocess)
+            unproved = self._ranges_needing_machine_code(unit, survey.files, proved, preprocess)
             size = sum(len(side.text) for side in first.sides)
             survey = survey._replace(
                 unproved=unproved, architectures=first.architectures, size=size
@@ -291,7 +291,7 @@ class UnitReader:
         """
         if (pair.before in built) == (pair.after in built):
             return survey
-        if not pair.before and self._trees.failed_before:
+        if not pair.before and self._trees.did_not_configure_before:
             return survey
         outcome = "no longer compiles" if pair.before in built else "now also compiles"
         return _differing(survey, Diagnostic(f"the build {outcome} this file"))

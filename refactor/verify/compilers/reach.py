@@ -52,13 +52,13 @@ class Reach:
 
         `Path()` among them stands for any file, which an `#include MACRO` may lead to.
         """
-        search_path, starts = self._start(command)
+        search_path, starts = self._search_path_and_first_files(command)
         reached = walk(starts, lambda file: self._included(file, search_path))
         return {self._original(file) if file else Path() for file in reached}
 
     def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
         """Give the conditions along the shortest chain of includes to a file, or None if none."""
-        search_path, starts = self._start(command)
+        search_path, starts = self._search_path_and_first_files(command)
         conditions: dict[str, Condition] = dict.fromkeys(starts, ())
         for file in walk(starts, lambda file: self._included(file, search_path)):
             if file and self._original(file) == target:
@@ -67,7 +67,9 @@ class Reach:
                 conditions.setdefault(included, conditions[file] + condition)
         return None
 
-    def _start(self, command: CompileCommand) -> tuple[tuple[str, ...], list[str]]:
+    def _search_path_and_first_files(
+        self, command: CompileCommand
+    ) -> tuple[tuple[str, ...], list[str]]:
         """Give a command's include path, and the source and forced headers it starts with."""
         view = self._view
         folder = view[command.folder]

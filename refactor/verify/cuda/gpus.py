@@ -53,7 +53,7 @@ def choose_gpu(nvcc: str) -> tuple[Gpu | None, Finding | None]:
     """Return the device to build for, or else a warning if there is one that cannot be used."""
     if not (gpus := find_gpus()):
         return None, None
-    if not (fault := _fault(gpus[0], nvcc)):
+    if not (fault := _why_gpu_is_unusable(gpus[0], nvcc)):
         return gpus[0], None
     cause, remedy = fault
     return None, Finding(
@@ -61,7 +61,7 @@ def choose_gpu(nvcc: str) -> tuple[Gpu | None, Finding | None]:
     )
 
 
-def _fault(gpu: Gpu, nvcc: str) -> tuple[str, str] | None:
+def _why_gpu_is_unusable(gpu: Gpu, nvcc: str) -> tuple[str, str] | None:
     """Give the cause and the advice if this nvcc, or the driver, cannot serve a GPU."""
     release = re.search(r"release ((\d+)\.\d+)", output_of([nvcc, "--version"]))
     version, major = (release[1], int(release[2])) if release else ("", 0)

@@ -41,7 +41,7 @@ class _ObjectReader:
         self._compared = [i for i in range(len(elf.sections)) if self._is_compared(i)]
         handlers = self._exception_tables()
         for index in self._compared:
-            self._fill(index, handlers.get(index, []))
+            self._record_section(index, handlers.get(index, []))
 
     def _is_compared(self, index: int) -> bool:
         """Whether a section is loaded, and is no unwind table, device code or registration."""
@@ -76,23 +76,23 @@ class _ObjectReader:
                     tables[function].append(relocation._replace(offset=0))
         return tables
 
-    def _fill(self, index: int, handlers: list[Relocation]) -> None:
+    def _record_section(self, index: int, handlers: list[Relocation]) -> None:
         """Record what is compared of a section: its bytes, names and relocations' targets."""
         section, piece = self._elf.sections[index], self._pieces[index]
         places = []
         for relocation in (*section.relocations, *handlers):
-            label, target = self._target(relocation)
+            label, target = self._relocation_target(relocation)
             places.append((relocation.offset, relocation.type, label))
             piece.references.append(target)
         # Two variables of one value are still two, so names count.
-        names = sorted((_label(s, section), s.value) for s in self._defined_in[index])
+        names = sorted((_compared_name(s, section), s.value) for s in self._defined_in[index])
         # In the flags, "X" marks code, and "G" only says that the section is in a group.
         body = section.data if "X" in section.flags else _stable_data(section.data)
         is_zeros = not section.data
         shape = section.size if is_zeros else 0, section.alignment, section.flags.replace("G", "")
         piece.content = body, shape, tuple(names), tuple(places)
 
-    def _target(self, relocation: Relocation) -> tuple[Hashable, Piece | None]:
+    def _relocation_target(self, relocation: Relocation) -> tuple[Hashable, Piece | None]:
         """Describe what a relocation points at, without its address.
 
         Also give the code or data there, or None if it need not be compared along with the
@@ -147,7 +147,7 @@ def _as_symbol(symbol: ElfSymbol, piece: Piece) -> DefinedSymbol:
     return DefinedSymbol(symbol.name, kind, piece, is_linked, is_exported)
 
 
-def _label(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
+def _compared_name(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
     """Give the name and binding by which a symbol is compared.
 
     A number after a `.`, as in `count.1`, is the compiler's. It is kept only for what can be

@@ -25,7 +25,7 @@ class Evidence:
         self._assumed = assumed
 
     @cached_property
-    def _edited(self) -> list[tuple[str, str, Definer | None]]:
+    def _renames_in_build_files(self) -> list[tuple[str, str, Definer | None]]:
         """Each old name that is renamed in a build file or template, its file and its definer."""
         return [found for path in self._state.drafts for found in self._edited_in(path)]
 
@@ -66,7 +66,7 @@ class Evidence:
         """A function that renames, in a flag, the macros that the plan renames in build files."""
         producers = {
             name: path
-            for name, path, definer in self._edited
+            for name, path, definer in self._renames_in_build_files
             if definer is Definer.BUILD_FILE or name.endswith("_")  # a prefix, as in `OLD_${x}`
         }
         return self._renamer(producers, "the build's flags will have")
@@ -74,7 +74,11 @@ class Evidence:
     @cached_property
     def in_options(self) -> Callable[[str], str]:
         """A function that renames, in an option, what the plan renames in build files."""
-        producers = {name: path for name, path, _ in self._edited if not is_file_template(path)}
+        producers = {
+            name: path
+            for name, path, _ in self._renames_in_build_files
+            if not is_file_template(path)
+        }
         return self._renamer(producers, "the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
@@ -85,7 +89,7 @@ class Evidence:
         makers = self._makers_of(file.name)
         producers = {
             name: path
-            for name, path, definer in self._edited
+            for name, path, definer in self._renames_in_build_files
             # A template's `#cmakedefine` gets its value from elsewhere, and `-D` writes no file.
             if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
         }

@@ -12,14 +12,14 @@ def numbered_as(final: Draft, earlier: Draft) -> bytes:
     source = as_cpp(earlier.current)
     edits = []
     for offset in sorted(
-        {_place_for_directive(source, o) for o in _shifts(final, earlier, source)}
+        {_place_for_directive(source, o) for o in _needed_line_directives(final, earlier, source)}
     ):
         line = final.new_lines.at(final.current_offset(earlier.original_offset(offset))) + 1
         edits.append(Edit("", offset, offset, b"\n#line %d\n" % line))
     return splice(source.data, edits)
 
 
-def _shifts(final: Draft, earlier: Draft, source: Source) -> Iterator[int]:
+def _needed_line_directives(final: Draft, earlier: Draft, source: Source) -> Iterator[int]:
     """Yield the offsets where a `#line` must give an earlier state the final numbers."""
     ends = [
         earlier.current_offset(span.old_end)

@@ -111,10 +111,12 @@ class Tester:
             for line in test.output
         )
         if self._before is not self._after:
-            tests = self._compared(tests, change.renames)
-        return Testing(build, tuple(map(_shortened, tests)))
+            tests = self._judged_against_unchanged_tree(tests, change.renames)
+        return Testing(build, tuple(map(_with_output_shortened, tests)))
 
-    def _compared(self, tests: list[TestResult], renames: Mapping[str, str]) -> list[TestResult]:
+    def _judged_against_unchanged_tree(
+        self, tests: list[TestResult], renames: Mapping[str, str]
+    ) -> list[TestResult]:
         """Judge the tests against the unchanged tree's, and add each that is lost as broken.
 
         A failure is excused only if the same command, run whole on the unchanged tree, has it too.
@@ -161,7 +163,7 @@ def _blame(failed_before: bool) -> TestStatus:
     return TestStatus.ALREADY_FAILING if failed_before else TestStatus.BROKEN
 
 
-def _shortened(test: TestResult) -> TestResult:
+def _with_output_shortened(test: TestResult) -> TestResult:
     """Keep the last lines of a test's output, and none if it passed."""
     return test._replace(
         output=() if test.status is TestStatus.PASSED else test.output[-_MOST_LINES:]

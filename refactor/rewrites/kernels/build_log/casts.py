@@ -66,13 +66,13 @@ class CastMender:
         left: dict[int, Left] = {}
         for number, error in enumerate(errors):
             try:
-                failure = self._failure(error)
+                failure = self._functor_and_missing_pair(error)
                 if failure and not self._is_mended(failure):
                     conversions[failure.pair] = self._step_between(failure.pair, failure.functor)
                     failures[number] = failure
             except Left as reason:
                 left[number] = reason
-        findings = self._changes(conversions, list(failures.values()))
+        findings = self._specialize_failed_functors(conversions, list(failures.values()))
         changed = {f.place.path for f in findings if f.severity is Severity.CHANGE and f.place}
         for number, failure in failures.items():
             if failure.functor.source.path not in changed and failure.path not in changed:
@@ -87,7 +87,9 @@ class CastMender:
         where = "" if path else f" at {error.path}:{error.line}"
         return reason.warning(f'the error "{error.message}"{where}', Code.NOT_MENDED)
 
-    def _changes(self, conversions: dict[TypePair, str], failures: list[_Failure]) -> list[Finding]:
+    def _specialize_failed_functors(
+        self, conversions: dict[TypePair, str], failures: list[_Failure]
+    ) -> list[Finding]:
         """Specialize the functors that failed, for just the pairs of types that they failed on."""
         only = defaultdict(set)
         for failure in failures:
@@ -120,14 +122,16 @@ class CastMender:
         fitting = (p for p in paths if shared(p) >= min(p.count("/") + 1, _count_names(components)))
         return max(fitting, key=shared, default=None)
 
-    def _failure(self, error: CompileError) -> _Failure | None:
+    def _functor_and_missing_pair(self, error: CompileError) -> _Failure | None:
         """Give the cast functor that an error is about, and the pair of types that it lacks.
 
         Give None if the error was mended here with no need to specialize a functor. May raise Left.
         """
         conversion = failed_conversion(error)
         if not error.line and conversion:  # in the converter that an earlier try has written
-            self._in_place.add_to_new_converter(self._pair(conversion, (), error.path))
+            self._in_place.add_to_new_converter(
+                self._types_of_conversion(conversion, (), error.path)
+            )
             return None
         if not (path := self._path_of(error)):
             raise Left("it is in a file outside the project", "Follow its notes to your code.")
@@ -178,7 +182,7 @@ class CastMender:
         items = [i for i in outline(source) if i.start < span.stop and span.start < i.end]
         if not items:
             raise Left(_NO_CAST, _BY_HAND)
-        pair = self._pair(conversion, items[0].namespace, path)
+        pair = self._types_of_conversion(conversion, items[0].namespace, path)
         for item in items:
             try:
                 site = site_of(source, item, span, conversion, self._routes.table)
@@ -190,7 +194,9 @@ class CastMender:
                 return functor and _Failure(functor, pair, functor.source.path)
         return None
 
-    def _pair(self, conversion: FailedConversion, namespace: Namespace, path: str) -> TypePair:
+    def _types_of_conversion(
+        self, conversion: FailedConversion, namespace: Namespace, path: str
+    ) -> TypePair:
         """Give the two types of a failed conversion, fully qualified, as the project names them."""
         spelled = map(self._routes.table.plain_name, (conversion.source, conversion.target))
         qualified = (self._qualified(tuple(words_of(name)), namespace) for name in spelled)

@@ -59,7 +59,9 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     claimed = {found.subject for change in changes for found in change.claims.mends}
     served = sorted(unresolved.keys() - symbols_left - claimed)
     mends = tuple(with_symbol_check(Mend(text, "")) for text in served)
-    yield _tally(len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends)
+    yield _summary_finding(
+        len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends
+    )
 
 
 def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
@@ -74,7 +76,7 @@ def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
         yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
 
 
-def _tally(symbols: int, errors: int, left: int, mends: tuple[Mend, ...]) -> Finding:
+def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ...]) -> Finding:
     """Count what the log names and what was left. With nothing changed, that is an error."""
     named = f"the log names {_count(symbols, 'unresolved symbol')} and {_count(errors, 'error')}"
     if changed := symbols + errors - left:

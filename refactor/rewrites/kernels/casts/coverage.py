@@ -28,7 +28,7 @@ class Specialization(NamedTuple):
     is_plain: bool  # it only converts through another type, as this rule's do
 
     def covers(self, arguments: CanonicalType) -> bool:
-        return _matches(self.pattern, arguments, {})
+        return _fits_partial_specialization(self.pattern, arguments, {})
 
 
 def specializations_of(
@@ -69,7 +69,9 @@ def _function_head(item: Item) -> ClassHead | None:
     return ClassHead((), name, signature.path[-1].arguments or [], signature.has_body)
 
 
-def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, CanonicalType]) -> bool:
+def _fits_partial_specialization(
+    pattern: CanonicalType, words: CanonicalType, bound: dict[str, CanonicalType]
+) -> bool:
     """Whether type arguments fit a partial specialization's. `bound` has its parameters so far."""
     if not pattern or not words:
         return pattern == words
@@ -77,10 +79,14 @@ def _matches(pattern: CanonicalType, words: CanonicalType, bound: dict[str, Cano
     # A fixed word must be there as it is, and so must the value of a parameter that has one.
     if not first.startswith(_ANY) or first in bound:
         known = bound.get(first, (first,))
-        return words[: len(known)] == known and _matches(pattern[1:], words[len(known) :], bound)
+        return words[: len(known)] == known and _fits_partial_specialization(
+            pattern[1:], words[len(known) :], bound
+        )
     # A new parameter takes one whole template argument.
     depth = length = 0
     while length < len(words) and (depth or words[length] not in (",", ">")):
         depth += (words[length] == "<") - (words[length] == ">")
         length += 1
-    return bool(length) and _matches(pattern[1:], words[length:], bound | {first: words[:length]})
+    return bool(length) and _fits_partial_specialization(
+        pattern[1:], words[length:], bound | {first: words[:length]}
+    )

@@ -149,12 +149,12 @@ def functors_in(source: Source, *, with_functions: bool = False) -> Iterator[Fun
     for item in outline(source):
         is_likely = item.tokens[0].text == "template" and len(item.tokens) <= _LONGEST_FUNCTOR
         if is_likely and ("operator" in item.words or with_functions):
-            functor = _read(source, item)
+            functor = _read_as_functor(source, item)
             if functor and (functor.is_usual or with_functions):
                 yield functor
 
 
-def _read(source: Source, item: Item) -> Functor | None:
+def _read_as_functor(source: Source, item: Item) -> Functor | None:
     """Read a declaration as a cast functor, or give None if it has another shape.
 
     That is a template of one or two types, whose one function or `operator()` takes one argument
@@ -166,7 +166,7 @@ def _read(source: Source, item: Item) -> Functor | None:
         return None
     declared, parameters = parts(template)[-1], type_parameters(template)
     is_function = declared.type == "function_definition"
-    operator, aliases = (declared, []) if is_function else _members(declared)
+    operator, aliases = (declared, []) if is_function else _function_and_aliases(declared)
     # A class may have more than two parameters, if all the others have defaults.
     more = parts(template.child_by_field_name("parameters"))[2:]
     if not is_function and all(node.type.startswith("optional_") for node in more):
@@ -227,7 +227,7 @@ def _read(source: Source, item: Item) -> Functor | None:
     )
 
 
-def _members(record: Node) -> tuple[Node | None, list[Node]]:
+def _function_and_aliases(record: Node) -> tuple[Node | None, list[Node]]:
     """Give a class's one public function and its aliases, if it has nothing else and no base.
 
     The function is None if the class has another shape.

@@ -91,7 +91,7 @@ def route_casts(
                     continue
                 functor = functors[obstacles.index("")]
                 includer.add(functor.source.path, item.start)
-                call = encode(f"({_callee(cast, functor)}(")
+                call = encode(f"({_selector_object_text(cast, functor)}(")
                 change = Finding(
                     Severity.CHANGE,
                     f"cast {cast.source_type} to {cast.target_type} through {functor.name}",
@@ -174,7 +174,7 @@ def _is_macro_call(project: Project, node: Node) -> bool:
     return bool(name) and project.may_be_macro(name)
 
 
-def _callee(cast: GenericCast, functor: Functor) -> str:
+def _selector_object_text(cast: GenericCast, functor: Functor) -> str:
     """Spell the selector object that takes the place of `static_cast<Out>`."""
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace

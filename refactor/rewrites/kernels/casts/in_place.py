@@ -63,7 +63,7 @@ class InPlace:
             raise Left("its place is exempt, outside PATH or in a file under merge")
         pair = self._with_portable_names(site, pair)
         via = self._routes.intermediate_type(*pair)
-        if table.is_host_only(*pair) and "device" in self._sides(site):
+        if table.is_host_only(*pair) and "device" in self._execution_spaces(site):
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
         if self._has_fixed_types(site, pair):
             self._record(site, self._routes.conversion(*pair, via).text)
@@ -77,7 +77,7 @@ class InPlace:
         if not site.target:
             raise Left("the type that it converts to has no name here", "Write the cast out.")
         for functor in self._functors_for(site):
-            if callee := _callee(functor, site):
+            if callee := _functor_call_text(functor, site):
                 self._record(site, f"{callee}({OPERAND})")
                 self._includer(path).add(functor.source.path, site.item.start)
                 return functor
@@ -127,10 +127,10 @@ class InPlace:
 
     def _record(self, site: CastSite, text: str) -> None:
         """Note the new text for a site, with `$X` for its operand. May raise Left."""
-        self._written(site, text, [])  # to raise Left now
+        self._edit_around_operand(site, text, [])  # to raise Left now
         self._planned[site] = text
 
-    def _written(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
+    def _edit_around_operand(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
         """Give the edit that puts `text` around a site's operand, with `inner` edits made."""
         data, (start, end) = site.source.data, _without_parentheses(site)
         operand = splice(data, inner, start, end)
@@ -147,7 +147,7 @@ class InPlace:
         written = self._writer.write(replacement)
         return Edit(site.source.path, written.start, written.end, written.text)
 
-    def _sides(self, site: CastSite) -> set[str]:
+    def _execution_spaces(self, site: CastSite) -> set[str]:
         """Say where the function around a site runs: on the host, on the device, or on both."""
         head = site.item.words[: site.item.words.index("{")] if "{" in site.item.words else []
         return runs_on(head, self._includer(site.source.path).unit, site.item.start)
@@ -169,7 +169,7 @@ class InPlace:
                     and is_above
                     and functor.takes_any_value
                     and project.can_edit(source.path)
-                    and (self._sides(site) or {"host"}) <= offered
+                    and (self._execution_spaces(site) or {"host"}) <= offered
                     and implies(site.source.condition_at(site.whole.start), functor.condition)
                 ):
                     yield functor
@@ -185,7 +185,7 @@ class InPlace:
         for site in sorted(self._planned, key=lambda site: len(site.whole)):
             edits = by_path[site.source.path]
             inner = sorted(edit for edit in edits if edit.start in site.operand)
-            outer = self._written(site, self._planned[site], inner)
+            outer = self._edit_around_operand(site, self._planned[site], inner)
             edits[:] = [*(edit for edit in edits if edit not in inner), outer]
         converter = list(self._add_converter()) if self._unserved else []
         for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
@@ -203,7 +203,8 @@ class InPlace:
         """
         sources = list(dict.fromkeys(site.source for site in self._unserved))
         is_cuda = any(
-            self._sides(s) or s.source.path.endswith((".cu", ".cuh")) for s in self._unserved
+            self._execution_spaces(s) or s.source.path.endswith((".cu", ".cuh"))
+            for s in self._unserved
         )
         text = _CONVERTER.format(
             annotations=("__host__ __device__ " if is_cuda else ""), name=self._name()
@@ -262,7 +263,7 @@ class InPlace:
         )
 
 
-def _callee(functor: Functor, site: CastSite) -> str | None:
+def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
     """Spell what calls a functor at a site: `To<In, Out>()` for a class, or `to<Out>`.
 
     Give None if the site cannot name the types that it needs.

@@ -56,7 +56,9 @@ def site_of(
         if site.around.start < line.stop and line.start < site.around.stop
         if may_be(site.target, failure.target) and may_be(site.operand_type, failure.source)
     ]
-    caret, is_sure = _caret([token for token in item.tokens if token.start in line], failure)
+    caret, is_sure = _offset_of_caret(
+        [token for token in item.tokens if token.start in line], failure
+    )
     at_operand = [site for site in sites if site.operand.start == caret]
     if is_sure and (near := [site for site in sites if caret in site.around]):
         preferred = at_operand if failure.points_at_operand else [s for s in near if s.is_explicit]
@@ -68,7 +70,7 @@ def site_of(
     raise Left("its cast cannot be told from the line, which may hold a macro", "Mend it by hand.")
 
 
-def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, bool]:
+def _offset_of_caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, bool]:
     """Give the offset of the token that an error's caret points at, or -1, and if that is sure.
 
     nvcc shows the line with its macros expanded, so the token with the most agreeing neighbours
@@ -79,7 +81,10 @@ def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, boo
     before, after = map(words_of, failure.excerpt)
     texts = [token.text for token in tokens]
     scores = [
-        (_shared(texts[:n][::-1], before[::-1]), _shared(texts[n:], after))
+        (
+            _length_of_common_start(texts[:n][::-1], before[::-1]),
+            _length_of_common_start(texts[n:], after),
+        )
         for n in range(len(texts))
     ]
     totals = [sum(pair) if pair[1] else 0 for pair in scores]
@@ -91,7 +96,7 @@ def _caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, boo
     return (tokens[index].start, is_sure) if is_sure or back >= _SHORTEST_MATCH else (-1, False)
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+def _length_of_common_start(first: Sequence[str], second: Sequence[str]) -> int:
     """Count the leading items that two sequences have in common."""
     pairs = zip(first, second, strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
@@ -113,7 +118,7 @@ class _Finder:
             if cast := self._as_cast(node):
                 yield self._site(node, cast[0], node, cast[1])
             else:
-                for operand, around, target in self._implicit(node):
+                for operand, around, target in self._implicit_conversions(node):
                     yield self._site(operand, operand, around, target)
 
     def _site(self, whole: Node, operand: Node, around: Node, target: str | None) -> CastSite:
@@ -167,7 +172,7 @@ class _Finder:
             return None
         return (listed if is_enclosed else arguments[0]), name
 
-    def _implicit(self, node: Node) -> Iterator[tuple[Node, Node, str | None]]:
+    def _implicit_conversions(self, node: Node) -> Iterator[tuple[Node, Node, str | None]]:
         """Yield each value that a node may convert implicitly, what is around it, and its new type.
 
         That is an initializer, the right side of an assignment, a result or an argument. The type

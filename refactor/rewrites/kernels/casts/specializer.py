@@ -46,7 +46,7 @@ class Specializer:
         """Sort the rule's pairs of types into those that a functor has, lacks, or cannot get."""
         rule, result = self._rule, Specializations([], [], [], functor.item.end)
         named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
-        pairs = [p for p in rule.conversions if p in named and all(map(self._exists, p))]
+        pairs = [p for p in rule.conversions if p in named and all(map(self._is_known_type, p))]
         if len(functor.parameters) == 1 and rule.only is None:
             pairs = []  # only a log shows which of them reach a functor with a fixed type
         existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
@@ -55,7 +55,7 @@ class Specializer:
             words = words_of(",".join(functor.in_order(*pair)))
             arguments = types.canonical(words, (), len(functor.source.data))
             covering = [other for other in existing if other.covers(arguments)]
-            obstacle = self._unusable(functor, includer, *pair)
+            obstacle = self._why_types_are_unusable(functor, includer, *pair)
             # Every build already has a specialization for this pair.
             if not possible(functor.condition, unless=[other.condition for other in covering]):
                 # It counts as present only in the functor's file, and as this rule writes it.
@@ -101,7 +101,9 @@ class Specializer:
         table, conversions = self._routes.table, self._rule.conversions
         for name in (name for pair in selected for name in pair):
             if self._definitions(name):
-                includer.add(self._usable(name, functor, includer)[0].source.path, start)
+                includer.add(
+                    self._usable_definitions(name, functor, includer)[0].source.path, start
+                )
             else:
                 include_types(includer, table, [name], start)
         blocks: dict[int, list[str]] = defaultdict(list)
@@ -139,21 +141,25 @@ class Specializer:
                 code=Code.CAST_SPECIALIZED,
             )
 
-    def _exists(self, name: str) -> bool:
+    def _is_known_type(self, name: str) -> bool:
         """Whether a type is built in, in the table, the project's or the system's."""
         is_known = self._routes.table.knows(name) or is_arithmetic(name)
         return bool(is_known or self._definitions(name) or system_header_of(name))
 
-    def _unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
+    def _why_types_are_unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
         """Say why these types cannot be used where the functor stands, or give an empty string."""
         sides = runs_on(words_of(functor.head), includer.unit, functor.item.start)
         if "device" in sides and self._routes.table.is_host_only(*names):
             return "std::complex does not work in device code"
         project_types = filter(self._definitions, names)
-        hidden = [name for name in project_types if not self._usable(name, functor, includer)]
+        hidden = [
+            name for name in project_types if not self._usable_definitions(name, functor, includer)
+        ]
         return f"{hidden[0]} cannot be made visible here in every build" if hidden else ""
 
-    def _usable(self, name: str, functor: Functor, includer: Includer) -> list[TypeName]:
+    def _usable_definitions(
+        self, name: str, functor: Functor, includer: Includer
+    ) -> list[TypeName]:
         """List the definitions of a type that the functor sees or could include, best first."""
         start = functor.item.start
         certain = [

@@ -55,7 +55,7 @@ class Flow:
         item = item_at(use.source, use.start)
         if macro := use.enclosing_macro:
             self._follow_global(use.source, macro.name.text)
-        elif item and self._follow(
+        elif item and self._follow_outwards(
             use.source, item, next(n for n, t in enumerate(item.tokens) if t.start >= use.start)
         ):
             self._follow_global(use.source, function_name(item))
@@ -118,11 +118,11 @@ class Flow:
             if any(_is_split_at_separator(source, item, index) for index in uses):
                 self.is_split = True
             else:
-                returns = [self._follow(source, item, index) for index in uses]
+                returns = [self._follow_outwards(source, item, index) for index in uses]
                 self._returned[key] = any(returns)
         return self._returned[key]
 
-    def _follow(self, source: Source, item: Item, index: int) -> bool:
+    def _follow_outwards(self, source: Source, item: Item, index: int) -> bool:
         """Follow the DLL name at a token outwards through calls, up to an assignment or a loader.
 
         Say whether the function returns it. `is_split` records that the code already takes a list
@@ -163,7 +163,9 @@ class Flow:
             if words[opening - 2] == "::" and _ONLY_LOOKS.fullmatch(words[opening - 3]):
                 return False  # a message, as in `errors::NotFound(...)`
             functions = (
-                [] if _ONLY_LOOKS.fullmatch(callee.text) else self._functions(source, callee.text)
+                []
+                if _ONLY_LOOKS.fullmatch(callee.text)
+                else self._definitions_of_function(source, callee.text)
             )
             if not functions:
                 is_macro = self._project.may_be_macro(callee.text)
@@ -220,7 +222,7 @@ class Flow:
             )
         return False
 
-    def _functions(self, caller: Source, name: str) -> list[tuple[Source, Item]]:
+    def _definitions_of_function(self, caller: Source, name: str) -> list[tuple[Source, Item]]:
         """Find a function's definitions: those that the caller sees, or else any."""
         project = self._project
         sources = [project.source(path) for path in project.search([name], project.cpp_paths)]

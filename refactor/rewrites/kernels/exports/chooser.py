@@ -28,7 +28,7 @@ class Chooser:
     """Chooses the declarations to export for the symbols of one log."""
 
     def __init__(self, project: Project, marks: Marks, symbols: Iterable[Symbol]) -> None:
-        spellings = (other for symbol in symbols for other in _spellings(symbol))
+        spellings = (other for symbol in symbols for other in _with_and_without_underscore(symbol))
         self.namespaces = Namespaces(project)
         self._declarations = DeclaredSymbols(project, spellings, self.namespaces)
         self._project = project
@@ -57,11 +57,13 @@ class Chooser:
         """Return every declaration of the one function or variable. May raise Left."""
         if symbol.name.lstrip("_").startswith("cudaRegisterLinkedBinary"):
             raise Left("the device link is missing", DEVICE_LINK)
-        each = (list(self._declarations.of(other)) for other in _spellings(symbol))
+        each = (
+            list(self._declarations.of(other)) for other in _with_and_without_underscore(symbol)
+        )
         if not (found := next(filter(None, each), None)):
             advice = "Link the library that has it. If a macro declares it, mark it there."
             raise Left("it is foreign: the project does not declare it", advice)
-        fits = [self._fit(symbol, declaration) for declaration in found]
+        fits = [self._fit_of_parameters(symbol, declaration) for declaration in found]
         if (best := max(fits)) is Fit.NO:
             advice = "Check that the caller was built against these headers."
             raise Left("no declaration has these parameters", advice, places=self.places(found))
@@ -74,7 +76,7 @@ class Chooser:
             raise Left(reason, "Mark one by hand.", places=self.places(chosen))
         return chosen
 
-    def _fit(self, symbol: Symbol, declaration: DeclaredSymbol) -> Fit:
+    def _fit_of_parameters(self, symbol: Symbol, declaration: DeclaredSymbol) -> Fit:
         """Say how well a declaration's parameters fit a symbol's, with the types of 64-bit Windows.
 
         If they fit only with the types of a 32-bit platform, it is `ON_ANOTHER_PLATFORM` at best.
@@ -93,11 +95,12 @@ class Chooser:
         found = self._declarations
         return bool(symbol.template) or any(
             any(
-                declaration.is_definition and self._fit(other, declaration) is not Fit.NO
+                declaration.is_definition
+                and self._fit_of_parameters(other, declaration) is not Fit.NO
                 for declaration in (*found.of(other), *found.definitions_outside(other))
             )
             or found.may_be_made_by_macro(other)
-            for other in _spellings(symbol)
+            for other in _with_and_without_underscore(symbol)
         )
 
     def private_specifier(self, symbol: Symbol) -> str | None:
@@ -106,7 +109,9 @@ class Chooser:
         No other unit can link to such a function, exported or not.
         """
         found = [*self._declarations.of(symbol), *self._declarations.definitions_outside(symbol)]
-        definitions = [d for d in found if d.is_definition and self._fit(symbol, d) is not Fit.NO]
+        definitions = [
+            d for d in found if d.is_definition and self._fit_of_parameters(symbol, d) is not Fit.NO
+        ]
         if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
             return None
         heads = [d.item.words[: len(d.head) + 1] for d in definitions]
@@ -140,7 +145,7 @@ class Chooser:
         return unmarked
 
 
-def _spellings(symbol: Symbol) -> Iterator[Symbol]:
+def _with_and_without_underscore(symbol: Symbol) -> Iterator[Symbol]:
     """Yield a symbol, and a C name also without the `_` that some platforms put before it."""
     yield symbol
     if not symbol.scope and symbol.name.startswith("_"):  # 32-bit Windows, and Apple

@@ -109,9 +109,9 @@ class Drafter:
         for name in dict.fromkeys(call.name for call in (*made, *unused)):
             of_macro = [call for call in (*made, *unused) if call.name == name]
             if call := nearest_call(of_macro[0], self._match_of, wanted, of_macro):
-                yield self._statement(call)
+                yield self._macro_call_text(call)
 
-    def _statement(self, call: MacroCall) -> str:
+    def _macro_call_text(self, call: MacroCall) -> str:
         """Spell a macro call, with the spacing after commas and the `;` of a sibling's call.
 
         It also gets a `;` if its expansion lacks one.

@@ -227,11 +227,11 @@ class Matcher:
             # The `f` of `A<T>::f` lists no parameters, so they come from the last `template <...>`.
             if name_part.arguments is None:
                 if positions:
-                    found += _in_order(signature.headers[-1], positions)
+                    found += _bind_in_order(signature.headers[-1], positions)
                 continue
             for number, argument in enumerate(map(words, name_part.arguments[: len(positions)])):
                 if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
-                    found += _in_order([parameter], positions[number:])
+                    found += _bind_in_order([parameter], positions[number:])
                 elif parameters.keys().isdisjoint(argument) and not entry.scope.argument_likeness(
                     self.wanted[positions[number]], argument
                 ):
@@ -239,7 +239,7 @@ class Matcher:
         return found
 
 
-def _in_order(
+def _bind_in_order(
     parameters: list[TemplateParameter], positions: list[ArgumentPosition]
 ) -> Iterator[BoundParameter]:
     """Pair template parameters with argument positions one by one. A pack takes all the rest."""

@@ -54,11 +54,13 @@ def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], l
     those works.
     """
     groups: dict[object, list[Sibling]] = {}
-    for match in sorted(siblings, key=_rank, reverse=True):
+    for match in sorted(siblings, key=_rank_as_model, reverse=True):
         groups.setdefault((match.entry.scope.source_names, match.entry.condition), []).append(match)
     nearest, *others = groups.values()
-    shared = set(map(_identity, nearest)) - {()}
-    parallel = [group for group in others if not shared.isdisjoint(map(_identity, group))]
+    shared = set(map(_meanings_of_arguments, nearest)) - {()}
+    parallel = [
+        group for group in others if not shared.isdisjoint(map(_meanings_of_arguments, group))
+    ]
     lacking = [group for group in (nearest, *parallel) if group[0].likeness is Likeness.DIFFERENT]
     is_new = nearest[0].likeness is Likeness.DIFFERENT
     return lacking, [group for group in others if is_new and group not in parallel]
@@ -82,7 +84,9 @@ def siblings_of_meant_definition(
         return list(siblings)
     claims: dict[bool, list[list[Sibling]]] = defaultdict(list)  # by whether `wanted` has a name
     for at, wanted in matcher.wanted.items():
-        values = [{_value(m, at) for m in group} - {None} for group in by_home.values()]
+        values = [
+            {_meaning_of_argument(m, at) for m in group} - {None} for group in by_home.values()
+        ]
         if sum(map(len, values)) > len(set().union(*values)):
             continue  # several definitions serve one value, so this tells nothing
         for group, served in zip(by_home.values(), values, strict=True):
@@ -94,7 +98,7 @@ def siblings_of_meant_definition(
     return chosen[0] if chosen else list(siblings)
 
 
-def _value(match: Sibling, at: ArgumentPosition) -> object:
+def _meaning_of_argument(match: Sibling, at: ArgumentPosition) -> object:
     """Give what a sibling's argument at a position means, or None if it does not spell one."""
     return match.entry.scope.meaning(words(match.arguments[at])) if at in match.arguments else None
 
@@ -116,7 +120,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
     return needed
 
 
-def _rank(match: Sibling) -> tuple[int, ...]:
+def _rank_as_model(match: Sibling) -> tuple[int, ...]:
     """Give a key that is higher for a sibling which is a better model to copy.
 
     In order: it is more like the symbol, outside tests and programs, nearer in its arguments, under
@@ -143,7 +147,7 @@ def _is_test_or_program(source: Source) -> bool:
     return is_test or any(signature and signature.names == ("main",) for signature in signatures)
 
 
-def _identity(match: Sibling) -> tuple[object, ...]:
+def _meanings_of_arguments(match: Sibling) -> tuple[object, ...]:
     """Give what a sibling's template arguments mean. It is empty if all are deduced."""
     return tuple(match.entry.scope.meaning(words(tokens)) for tokens in match.arguments.values())
 

@@ -36,6 +36,12 @@ IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
             "N<7u>()",
             "ONE(7",
         ),
+        deduced_from_a_function_type=(
+            "template <class F> struct Call {}; / template <class T> Call<void(T)> G();",
+            "template <class T> Call<void(T)> G() { return {}; } / template Call<void(int)> G();",
+            "G<char>()",
+            "char",
+        ),
         named_like_a_lambda=(
             "struct anonymous_user {}; / template <class T> int lambda_max();",
             "template <class T> int lambda_max() { return 0; } / template int lambda_max<int>();",

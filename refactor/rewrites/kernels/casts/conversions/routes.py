@@ -55,7 +55,7 @@ class Routes:
         if table.knows(source) and table.knows(target):
             table.conversion_text(source, target)  # to raise Left now
             return BY_THE_TABLE
-        if not (offered := self._offered(source)):
+        if not (offered := self._lossless_targets(source)):
             raise Left(f"{source} converts to no arithmetic type", "Convert it by hand.")
         # `accepted` are the types that the target, or a part of a complex one, is constructed from.
         if element := self._element_of(target):
@@ -72,7 +72,7 @@ class Routes:
             raise OpenChoice(f"the cast from {source} to {target} would narrow", via)
         return via
 
-    def _offered(self, source: str) -> list[str]:
+    def _lossless_targets(self, source: str) -> list[str]:
         """List the arithmetic types that a type converts to with no loss."""
         number = self.table.type_named(source)
         if number and not number.is_built_in:
@@ -102,7 +102,7 @@ class Routes:
         table = self.table
         if via == BY_THE_TABLE:
             return Conversion(table.conversion_text(source, target), is_constexpr=False)
-        offered = self._offered(source)
+        offered = self._lossless_targets(source)
         preferred = (via, *liked, "float", "double", *offered)
         steps = dict.fromkeys([next((name for name in preferred if name in offered), via), via])
         chain, text = [source, *steps, target], OPERAND

@@ -83,7 +83,7 @@ class ConversionTable:
         assert one and other
         if source == target:
             return OPERAND
-        if direct := self._direct(one, other):
+        if direct := self._direct_conversion_text(one, other):
             return direct
         if other.is_complex:
             parts = [f"{OPERAND}.real()", f"{OPERAND}.imag()"] if one.is_complex else [OPERAND]
@@ -94,13 +94,16 @@ class ConversionTable:
                 f"the cast from {source} to {target} would lose a part", "Say which to take."
             )
         for step in (self._types[name] for name in _STEPS):
-            first, second = self._direct(one, step), self._direct(step, other)
+            first, second = (
+                self._direct_conversion_text(one, step),
+                self._direct_conversion_text(step, other),
+            )
             if first and second and step.holds_every(one):
                 return second.replace(OPERAND, first)
         advice = "Convert it by hand, or give the way in a rule of kind conversions."
         raise Left(f"no way from {source} to {target} rounds only once", advice)
 
-    def _direct(self, source: NumberType, target: NumberType) -> str | None:
+    def _direct_conversion_text(self, source: NumberType, target: NumberType) -> str | None:
         """Give the text that converts one type to the other in one step, if the table has one."""
         if source.is_built_in and target.is_built_in:
             return f"static_cast<{target.name}>({OPERAND})"

@@ -131,7 +131,7 @@ class _Copier:
             had = catalogue.expanded(lexemes(source.data, origin.tokens), scope, origin)
             fresh = self._not_yet_existing(site, made) if made else []
             if fresh and len(made) == len(had) + len(fresh):
-                self._extend(source, edit, origin.start, [(site, fresh)])
+                self._lengthen_list(source, edit, origin.start, [(site, fresh)])
                 return
         raise Left("a copy of this call would repeat some of what exists", BY_HAND)
 
@@ -195,7 +195,7 @@ class _Copier:
         if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
-        self._extend(source, edit, item[0].start, additions)
+        self._lengthen_list(source, edit, item[0].start, additions)
 
     def _fills_enum_or_table(self, macro: str) -> bool:
         """Whether a macro is used in an enum or an initializer, whose items would move."""
@@ -214,7 +214,7 @@ class _Copier:
                 if definition.name in (*first.macros, first.origin.tokens[0].text):
                     yield first
 
-    def _extend(
+    def _lengthen_list(
         self,
         source: Source,
         edit: Edit,
@@ -256,7 +256,7 @@ class _Copier:
                     self._has_met_old, start = True, argument[0].start
                     try:
                         if not source.is_exempt(start):
-                            self._extend(
+                            self._lengthen_list(
                                 source, lists.after_argument(source, argument, text), start, []
                             )
                     except Left as reason:
@@ -298,7 +298,7 @@ class _Copier:
         )
 
     @cached_property
-    def _with_new(self) -> dict[str, list[Entry]]:
+    def _in_files_with_new(self) -> dict[str, list[Entry]]:
         """The instantiations in the files that spell the new type."""
         word = next((w for w in reversed(self._types.new) if w[0].isalnum() or w[0] == "_"), "")
         spelling = list(self._project.search([word], self._project.cpp_paths))
@@ -310,7 +310,7 @@ class _Copier:
         types = self._types
         return Entries(
             entry
-            for entries in self._with_new.values()
+            for entries in self._in_files_with_new.values()
             if not any(
                 types.has(other, types.old) and not types.has(other, types.new) for other in entries
             )
@@ -324,7 +324,7 @@ class _Copier:
 
         Only the files that spell the new type are counted.
         """
-        every = [entry for entries in self._with_new.values() for entry in entries]
+        every = [entry for entries in self._in_files_with_new.values() for entry in entries]
         found = []
         for wanted in (self._types.old, self._types.new):
             has = [self._types.has(entry, wanted) for entry in every]

@@ -122,11 +122,11 @@ class TypeSwap:
         """List where a statement, or a macro's call, must change for the new type."""
         signature = read_signature(tokens) if "template" in words(tokens[:2]) else None
         if signature:
-            return self._in_statement(signature, scope) if signature.is_instantiation else []
+            return self._spellings_to_change(signature, scope) if signature.is_instantiation else []
         arguments, _ = split_list(tokens, 1) or ([], 0)
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
-    def _in_statement(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
+    def _spellings_to_change(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
         """Find the spellings of the old type that must change in an explicit instantiation.
 
         Those in its template arguments do. One in its result or its parameters does only where the

@@ -51,20 +51,20 @@ class InstantiationSpeller:
         )
         if type_name is None:
             return None
-        if new_macro and self._sees(new_macro.declaration.source.path, missing):
+        if new_macro and self._has_included(new_macro.declaration.source.path, missing):
             arguments = [type_name]
             arguments.insert(context_position(new_macro.parameters), context)
-            text = self._statement(new_macro.name, arguments, new_macro.ends_statement)
+            text = self._macro_call_text(new_macro.name, arguments, new_macro.ends_statement)
             return InstantiationCall(text, kernel.namespace, new_macro.declaration.source.path)
         if type_name:  # it is empty for a kernel that takes only a context
             for macro in kernel.macros:
                 if self._is_defined(macro, missing) and (
-                    call := self._call(macro, missing, type_name)
+                    call := self._call_if_macro_fits(macro, missing, type_name)
                 ):
                     return call
         return next(self._written_out(kernel, type_name, context), None)
 
-    def _statement(self, macro: str, arguments: Sequence[str], ends_itself: bool) -> str:
+    def _macro_call_text(self, macro: str, arguments: Sequence[str], ends_itself: bool) -> str:
         """Spell a macro call, with a `;` if the macro lacks one or the file's last call has one.
 
         A name that is not in capitals gets one too, or formatters would not take the call for a
@@ -107,7 +107,7 @@ class InstantiationSpeller:
             if item[0] in _DECLARING and (item[0] != "template" or item[1] == "<")
         )
 
-    def _sees(self, path: str, missing: MissingInstantiation) -> bool:
+    def _has_included(self, path: str, missing: MissingInstantiation) -> bool:
         """Whether the file at `path` is included by here, in every build that needs the line."""
         return self._file.unit.surely_sees(path, self._offset, self._guard + missing.condition)
 
@@ -118,10 +118,10 @@ class InstantiationSpeller:
         return (
             any(found.macro == macro.macro for found in definitions)
             and not possible(self._guard + missing.condition, unless=conditions)
-            and self._sees(macro.source.path, missing)
+            and self._has_included(macro.source.path, missing)
         )
 
-    def _call(
+    def _call_if_macro_fits(
         self, macro: InstantiationMacro, missing: MissingInstantiation, type_name: str
     ) -> InstantiationCall | None:
         """Spell a call of a macro that instantiates one kernel, or give None if it does not fit.
@@ -142,7 +142,9 @@ class InstantiationSpeller:
         fits = element in parameters and set(parameters) <= set(values) and "," not in type_name
         if len(macro.statements) > 1 or not fits:
             return None
-        text = self._statement(macro.name, [values[p] for p in parameters], macro.ends_statement)
+        text = self._macro_call_text(
+            macro.name, [values[p] for p in parameters], macro.ends_statement
+        )
         namespace = missing.kernel.namespace
         if opens_namespace:
             namespace = namespace[: -len(statement.item.namespace)]
@@ -164,11 +166,15 @@ class InstantiationSpeller:
         for macro in kernel.macros:
             for statement in macro.statements:
                 is_ours = macro.is_generic or statement.name[-1] == kernel.name
-                if is_ours and (text := _filled(macro, statement, kernel, type_name, context)):
+                if is_ours and (
+                    text := _macro_statement_written_out(
+                        macro, statement, kernel, type_name, context
+                    )
+                ):
                     yield InstantiationCall(text, kernel.namespace)
 
 
-def _filled(
+def _macro_statement_written_out(
     macro: InstantiationMacro,
     statement: InstantiationStatement,
     kernel: Kernel,

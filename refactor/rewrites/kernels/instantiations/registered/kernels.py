@@ -283,7 +283,7 @@ class Kernels:
         """Give each kernel its registrations and its explicit instantiations."""
         for file in files:
             for registration in file.registrations:
-                for kernel in self._named(registration.kernel, registration.namespace, file):
+                for kernel in self._kernel_named(registration.kernel, registration.namespace, file):
                     # The backend needs a context class, and the registration must list types
                     # exactly when the kernel has a type parameter.
                     is_usable = registration.context and (
@@ -294,10 +294,12 @@ class Kernels:
                         (file, registration)
                     )
             for statement, entry in file.statements:
-                for kernel in self._named(statement.name, statement.item.namespace, file):
+                for kernel in self._kernel_named(statement.name, statement.item.namespace, file):
                     kernel.statements.append((file, statement, entry))
 
-    def _named(self, words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> list[Kernel]:
+    def _kernel_named(
+        self, words: tuple[str, ...], used_in: Namespace, file: KernelFile
+    ) -> list[Kernel]:
         """Find the kernel that a name means in a namespace.
 
         The list has the innermost, or is empty.

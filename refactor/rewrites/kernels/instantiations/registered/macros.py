@@ -70,7 +70,7 @@ class MacroWriter:
         self._taken: set[str] = set()
         for kernel in kernels.all:
             if (declaration := kernel.declaration) and self._wants_macro(kernel, declaration):
-                self.new[kernel] = self._design(kernel, declaration)
+                self.new[kernel] = self._design_new_macro(kernel, declaration)
 
     def _wants_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> bool:
         """Whether an exported kernel has no way to be instantiated yet, and can get a macro."""
@@ -96,7 +96,7 @@ class MacroWriter:
             if not macro.is_generic and not _is_undefined_later(macro)
         ]
 
-    def _design(self, kernel: Kernel, declaration: KernelDeclaration) -> NewMacro:
+    def _design_new_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> NewMacro:
         """Name a kernel's new macro and its parameters after the other macros of its header."""
         siblings = self._siblings(declaration.source)
         used = {word for words in declaration.signature.parameters for word in words}
@@ -109,11 +109,11 @@ class MacroWriter:
             for name in parameters
         )
         ends_statement = siblings[-1].ends_statement if siblings else True
-        name = next(filter(self._is_free, self._names(kernel, siblings)))
+        name = next(filter(self._is_free, self._candidate_names(kernel, siblings)))
         self._taken.add(name)
         return NewMacro(name, (first, second), ends_statement, declaration)
 
-    def _names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
+    def _candidate_names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
         """Yield names for a kernel's macro without end: like its siblings', then with the prefix.
 
         Beside `INSTANTIATE_ABS` for `AbsKernel`, `SignKernel` gets `INSTANTIATE_SIGN`.

@@ -61,7 +61,7 @@ def find_missing(
     for registration in (r for owner, r in kernel.registrations if owner == file):
         if file.source.is_exempt(registration.origin.start):
             continue
-        existing = list(_existing(kernel, file, registration.context))
+        existing = list(_existing_instantiations(kernel, file, registration.context))
         for registered in registered_types(file.unit, registration):
             words, condition = registered
             canonical = file.types.canonical(
@@ -124,7 +124,7 @@ def _obstacle(
     return None
 
 
-def _existing(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
+def _existing_instantiations(kernel: Kernel, file: KernelFile, context: str) -> Iterator[_Existing]:
     """Yield the types that a kernel is instantiated for with a context, such as `GPUContext`.
 
     Another file's instantiations count, unless that file registers the kernel for its own build and
@@ -162,7 +162,9 @@ def _template_arguments(
     )
     for name in signature.template_parameters[len(arguments) :]:
         pairs = zip(signature.parameters, given, strict=False)
-        if not (deduced := next(filter(None, (_deduced(name, *pair) for pair in pairs)), None)):
+        if not (
+            deduced := next(filter(None, (_deduced_argument(name, *pair) for pair in pairs)), None)
+        ):
             return None
         arguments.append(deduced)
     return arguments
@@ -181,7 +183,7 @@ def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
     return next((found for found in signatures if found and found.name == kernel.name), None)
 
 
-def _deduced(name: str, declared: Sequence[str], given: Sequence[str]) -> list[str] | None:
+def _deduced_argument(name: str, declared: Sequence[str], given: Sequence[str]) -> list[str] | None:
     """Deduce template parameter `name`: for `const T*` and `const float*`, give `float`."""
     pattern, words = ([word for word in side if word != "const"] for side in (declared, given))
     if pattern.count(name) != 1 or "::" in pattern[pattern.index(name) :]:

@@ -81,10 +81,10 @@ def registered_types(unit: TranslationUnit, registration: Registration) -> Itera
         yield RegisteredType((), registration.condition)
     for argument in registration.types:
         for condition, run in groupby(argument, lambda t: unit.source.condition_at(t.start)):
-            yield from _expanded(unit, tuple(run), registration.condition + condition, ())
+            yield from _types_in_argument(unit, tuple(run), registration.condition + condition, ())
 
 
-def _expanded(
+def _types_in_argument(
     unit: TranslationUnit, tokens: Tokens, condition: Condition, through: tuple[str, ...]
 ) -> Iterator[RegisteredType]:
     """Yield the types in one argument of a registration, through macros, each with its `#if`."""
@@ -97,4 +97,4 @@ def _expanded(
         left, right = (Token(Kind.PUNCTUATION, text, 0, 0) for text in "<>")
         pieces, _ = split_list((left, *expansion, right), 0) or ([expansion], 0)
         for piece in filter(None, pieces):
-            yield from _expanded(unit, piece, extended, (*through, name))
+            yield from _types_in_argument(unit, piece, extended, (*through, name))

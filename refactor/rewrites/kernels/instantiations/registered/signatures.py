@@ -74,7 +74,7 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
     result = [word for word in words(signature.head) if word not in _SPECIFIERS]
     if result[:1] == ["["] or "auto" in result:
         return None
-    if verbatim := _with_directives(item, source):
+    if verbatim := _parameters_if_conditional(item, source):
         parameters = [verbatim]
     else:
         # `decltype(x)` needs the name of the parameter x.
@@ -87,7 +87,7 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
     return KernelSignature(name.name, (export, *result), names, tuple(parameters), bool(verbatim))
 
 
-def _with_directives(item: Item, source: Source) -> tuple[str, ...]:
+def _parameters_if_conditional(item: Item, source: Source) -> tuple[str, ...]:
     """Return the parameter list without its defaults, if a directive stands in it."""
     opening = item.words.index("(")
     end = (split_list(item.tokens, opening) or ([], opening + 1))[1]
