@@ -82,7 +82,7 @@ class Rebase:
 
     def prepare(self, restater: Restater) -> None:
         """Copy the branch's commits with restated trees, and list them for `git rebase`."""
-        repository, (head, _, _, bases) = self._repository, self._fork
+        repository, head, bases = self._repository, self._fork.head, self._fork.bases
         parents = filter(None, self._parents.values())
         restated = restater.restate_all([*parents, *self._parents, *bases, head])
         wanted = {}

@@ -51,7 +51,7 @@ class Assumptions:
     def _with_numbers(self, test: str) -> str:
         """Work out each call that packs a version into a number, such as `VERSION(2, 19, 0)`."""
         data, tree = encode(test), expression_of(test)
-        calls = [part for part in tree.parts() if part.operator == "call"] if tree else []
+        calls = [inner for inner in tree.nodes() if inner.operator == "call"] if tree else []
         for call in reversed(calls):
             with suppress(ExpansionPastLimit):
                 tokens = lexemes_of(decode(data[call.start : call.end]))
@@ -261,7 +261,7 @@ class Assumptions:
         With V assumed, that is `VERSION` in `V > VERSION(2, 1)`.
         """
         tree = expression_of(self.expanded(test, source, offset, Variant({})))
-        terms = [list(term.parts()) for term in tree.terms()] if tree else []
+        terms = [list(term.nodes()) for term in tree.terms()] if tree else []
         return [
             call.text
             for parts in terms

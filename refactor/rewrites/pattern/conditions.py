@@ -114,7 +114,7 @@ class ConditionRewriter:
             return
         # Note what is tested now, and in place of what, for the warnings that `doubts` gives.
         tested_as_defined = {
-            p.text for term, _ in rewriter.replaced for p in term.parts() if p.operator == "defined"
+            p.text for term, _ in rewriter.replaced for p in term.nodes() if p.operator == "defined"
         }
         self._new_tests |= {
             (t.operator, t.text): t.text in tested_as_defined

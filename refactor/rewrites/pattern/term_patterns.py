@@ -63,7 +63,7 @@ class TermPattern:
         if self.matches_own_text or not self._is_in_own_text:
             return
         wanted = _operands_of_chain(self.new_tree, self.new_tree.operator)
-        for node in tree.parts():
+        for node in tree.nodes():
             links = _operands_of_chain(node, self.new_tree.operator)
             for first in range(len(links) - len(wanted) + 1):
                 run, held = links[first : first + len(wanted)], dict[str, str]()
@@ -144,7 +144,7 @@ class TermRewriter(Simplifier):
         """
         super().__init__(data)
         self._pattern, self._is_comment = pattern, is_comment
-        self._parents = {child: node.operator for node in tree.parts() for child in node.operands}
+        self._parents = {child: node.operator for node in tree.nodes() for child in node.operands}
         self.replaced: list[tuple[Expression, str]] = []
         self._earlier_results = (
             list(pattern.earlier_results_in(data, tree)) if skips_earlier_results else []

@@ -135,7 +135,8 @@ class _Editor:
 
         Reshaped calls that go to another macro are meant to expand differently.
         """
-        new, (_, _, shape) = self.found.renaming(old)
+        new, pattern = self.found.renaming(old)
+        shape = pattern.shape
         moves = self.found.defining(old, Disposition.RENAMED)
         if (
             shape

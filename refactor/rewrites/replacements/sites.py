@@ -139,9 +139,9 @@ class Site:
         """
         earlier = tokens_before(self.source, offset)
         if near := self._nearest_elements(tokens_before(self.source, offset)):
-            return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], is_placed=False)]
-        tokens = _within_brackets(earlier, is_backwards=True)
-        return lexemes(self.source.data, tokens[::-1], is_placed=False)
+            return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], keeps_offsets=False)]
+        tokens = _up_to_end_of_statement_or_brackets(earlier, is_backwards=True)
+        return lexemes(self.source.data, tokens[::-1], keeps_offsets=False)
 
     def _tokens_of_statement_after(self, offset: int) -> list[Lexeme]:
         """Give the statement's tokens from an offset on.
@@ -149,9 +149,11 @@ class Site:
         In a long initializer, give only the nearest elements, before a made-up `};`.
         """
         if near := self._nearest_elements(tokens_after(self.source, offset)):
-            return [*lexemes(self.source.data, near, is_placed=False), *lexemes_of("};")]
-        tokens = _within_brackets(tokens_after(self.source, offset), is_backwards=False)
-        return lexemes(self.source.data, tokens, is_placed=False)
+            return [*lexemes(self.source.data, near, keeps_offsets=False), *lexemes_of("};")]
+        tokens = _up_to_end_of_statement_or_brackets(
+            tokens_after(self.source, offset), is_backwards=False
+        )
+        return lexemes(self.source.data, tokens, keeps_offsets=False)
 
     def _nearest_elements(self, tokens: Iterable[Token]) -> list[Token]:
         """Take the first few elements of an initializer from `tokens`, which may run backwards.
@@ -242,7 +244,9 @@ def _with_leading_space(tokens: Sequence[Lexeme]) -> list[Lexeme]:
     return [tokens[0]._replace(gap=" "), *tokens[1:]] if tokens else []
 
 
-def _within_brackets(tokens: Iterator[Token], *, is_backwards: bool) -> list[Token]:
+def _up_to_end_of_statement_or_brackets(
+    tokens: Iterator[Token], *, is_backwards: bool
+) -> list[Token]:
     """Read to the end of the statement, or of the brackets, and one token further."""
     taken = []
     for token, brackets_left in up_to_boundary(tokens, is_backwards=is_backwards):

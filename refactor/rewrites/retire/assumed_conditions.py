@@ -307,7 +307,7 @@ class _FileEditor:
         decider = Decider(data, self._assumptions, source, branch.rest)
         verdict = decider.decide(tree, self._enclosing_tests(branch), self._cached_answers)
         old = data[tree.start : tree.end]
-        if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.parts()):
+        if not isinstance(verdict, bool) and any(p.operator == "call" for p in tree.nodes()):
             self._note_unknown_calls(decode(verdict), tests[0])
         if verdict == old:
             return None

@@ -76,7 +76,7 @@ class Resolver:
     def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
         """Decide a condition with the retired macros' values: a truth, a new text, or None."""
         source, first = self._source, uses[0]
-        read_as_values = {part.text for part in tree.parts() if part.operator == "name"}
+        read_as_values = {inner.text for inner in tree.nodes() if inner.operator == "name"}
         known = {
             use.name
             for use in uses
@@ -97,7 +97,7 @@ class Resolver:
         spelled = b"%d" % verdict if isinstance(verdict, bool) else verdict
         if not have_same_truth(self._project, source, first.start, decode(plain), decode(spelled)):
             verdict = plain  # another macro in it expands to more than one operand
-        calls = [part for part in tree.parts() if part.operator == "call"]
+        calls = [inner for inner in tree.nodes() if inner.operator == "call"]
         is_left = any(
             use.name not in known or any(c.start <= use.start < c.end for c in calls)
             for use in uses

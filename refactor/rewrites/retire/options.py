@@ -118,7 +118,7 @@ def _checked_assumptions(
 
     for text in assumptions:
         tree = expression_of(text)
-        literals = [part for part in tree.parts() if part.operator == "literal"] if tree else []
+        literals = [inner for inner in tree.nodes() if inner.operator == "literal"] if tree else []
         if not tree or not tree.names or "\n" in text or not all(map(evaluate, literals)):
             raise ValueError(f"'{text}' is no #if expression about a macro, such as 'VERSION>=12'")
     if not can_hold(tuple(map(Branch, assumptions))):

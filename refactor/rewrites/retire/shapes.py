@@ -17,8 +17,8 @@ def shape_of(
     names as they appear. `fixed` are conditions that hold beside these. Arithmetic or an unsigned
     number gives None.
     """
-    parts = [part for tree in trees for part in tree.parts()]
-    fixed_parts = [part for tree in fixed for part in tree.parts()]
+    parts = [part for tree in trees for part in tree.nodes()]
+    fixed_parts = [part for tree in fixed for part in tree.nodes()]
     if not all(part.operator in _ORDER_ONLY for part in (*parts, *fixed_parts)):
         return None
     values = {p.text: evaluate(p) for p in (*parts, *fixed_parts) if p.operator == "literal"}

@@ -137,6 +137,14 @@ class Renaming(NamedTuple):
     pattern: Pattern
 
 
+class _RankedFamily(NamedTuple):
+    """A family, behind the fields that sort it among those which fit one name."""
+
+    negated_length: int
+    number: int
+    family: Pattern
+
+
 class Renamer:
     """Applies a set of patterns at once: exact names first, then the longest family."""
 
@@ -150,11 +158,11 @@ class Renamer:
             for family in families
             if family.new != family.old and family.rename(family.new)
         ]
-        # By needle. The numbers sort the longest family first, and then by the order given.
-        self._families: dict[str, list[tuple[int, int, Pattern]]] = {}
+        self._families_by_needle: dict[str, list[_RankedFamily]] = {}
         for number, family in enumerate(families + done):
-            self._families.setdefault(family.needle, []).append((-len(family.old), number, family))
-        self._lengths = set(map(len, self._families))
+            ranked = _RankedFamily(-len(family.old), number, family)
+            self._families_by_needle.setdefault(family.needle, []).append(ranked)
+        self._needle_lengths = set(map(len, self._families_by_needle))
         self._known: dict[str, Renaming | None] = {}
 
     def match(self, name: str) -> Renaming | None:
@@ -175,10 +183,12 @@ class Renamer:
         return None
 
     def fitting(self, name: str) -> list[Pattern]:
-        """List the families that may fit, the longest first."""
-        parts = {name[at : at + size] for size in self._lengths for at in range(len(name) + 1)}
-        ranked = sorted(entry for part in parts for entry in self._families.get(part, ()))
-        return [family for _, _, family in ranked]
+        """List the families whose needle is in a name: the longest pattern first, then as given."""
+        substrings = {
+            name[at : at + size] for size in self._needle_lengths for at in range(len(name) + 1)
+        }
+        found = (ranked for text in substrings for ranked in self._families_by_needle.get(text, ()))
+        return [ranked.family for ranked in sorted(found)]
 
     def __call__(self, name: str) -> str:
         renaming = self.match(name)

@@ -30,7 +30,7 @@ def sample_builds(
     trees = [*assumed, *filter(None, map(expression_of, tests))]
     terms = [term for tree in trees for term in tree.terms() if term.names & assumptions.names]
     terms += assumed
-    leaves = [leaf for term in terms for leaf in term.parts() if not leaf.operands]
+    leaves = [leaf for term in terms for leaf in term.nodes() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
     near = sorted({n + step for n in (0, _LARGE_VALUE, *numbers) for step in (-1, 0, 1)})
     keys = sorted({_key(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")})
@@ -79,7 +79,7 @@ def decided_in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
     data, tree = encode(test), expression_of(test)
     known = builds[0].keys() if builds else set()
     terms = list(tree.terms()) if tree else []
-    terms = [t for t in terms if not t.names or any(_key(p) in known for p in t.parts())]
+    terms = [t for t in terms if not t.names or any(_key(p) in known for p in t.nodes())]
 
     @cache
     def spelled(truths: tuple[bool | None, ...]) -> str:

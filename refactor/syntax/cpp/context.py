@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from refactor.syntax.cpp.neighbours import callees_around, tokens_after, tokens_before
 from refactor.syntax.cpp.statement_bounds import up_to_boundary
-from refactor.syntax.cpp.tree import Tree, parts
+from refactor.syntax.cpp.tree import Tree, named_children
 from refactor.syntax.preprocessor.tokens import Kind, Token, code_tokens, encode, words_of
 from refactor.syntax.source import Source
 
@@ -126,7 +126,7 @@ class Statement:
         if parent.type == "type_descriptor" and parent.parent:
             node, parent = parent, parent.parent
         if parent.type in _LISTS:
-            items = parts(parent)
+            items = named_children(parent)
             # A list is still valid without its only item, and one in braces without its last.
             may_go = items == [node] or (parent.type == "initializer_list" and items[-1] == node)
             return Position.OTHER if may_go else Position.OPERAND
@@ -180,7 +180,7 @@ def node_in(frame: tuple[str, str], text: str) -> Node | None:
 def is_declared(node: Node, parent: Node) -> bool:
     """Whether a node is the name that its parent declares."""
     if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
-        return node == parts(parent)[0]
+        return node == named_children(parent)[0]
     if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):
         return bool(parent.next_sibling and parent.next_sibling.type == ";")  # not `struct NAME x;`
     is_named = parent.type.endswith(

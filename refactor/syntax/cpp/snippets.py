@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from refactor.syntax.cpp.context import BODIES, is_declared, node_in, parse
 from refactor.syntax.cpp.operands import Words, as_expression, outside_brackets
-from refactor.syntax.cpp.tree import descendants, parts, text_of
+from refactor.syntax.cpp.tree import descendants, named_children, text_of
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 
 _STARTS_OF_STATEMENTS = frozenset(
@@ -74,7 +74,7 @@ def _construct_of_statements(text: str) -> Construct:
     while node.type in BODIES and node.type != "do_statement":
         if node.type == "if_statement" and not node.child_by_field_name("alternative"):
             return Construct.OPEN_IF
-        node = parts(node)[-1]
+        node = named_children(node)[-1]
     return Construct.STATEMENT
 
 
@@ -85,7 +85,7 @@ def statements_of(text: str) -> list[Node]:
     """
     root = parse(f"void function() {{ {text}\n; }}")
     body = None if root.has_error else root.children[0].child_by_field_name("body")
-    return [node for node in parts(body) if node.text != b";"]
+    return [node for node in named_children(body) if node.text != b";"]
 
 
 def needs_no_semicolon(code: Words) -> bool:

@@ -117,7 +117,7 @@ def words_in(node: Node | None) -> list[str]:
     return words_of(text_of(node))
 
 
-def parts(node: Node | None) -> list[Node]:
+def named_children(node: Node | None) -> list[Node]:
     """List a node's children, without punctuation, keywords and comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
@@ -140,7 +140,7 @@ def declarators(declaration: Node) -> Iterator[Node]:
     node: Node | None = declaration
     while node:
         if node.type.endswith(("reference_declarator", "parenthesized_declarator")):
-            node = next(iter(parts(node)), None)
+            node = next(iter(named_children(node)), None)
         else:
             node = node.child_by_field_name("declarator")
         if node:
@@ -154,9 +154,9 @@ def function_declarator(declaration: Node) -> Node | None:
 def type_parameters(template: Node) -> list[str | None]:
     """Name a template's parameters. One that is not a plain type is None."""
     names: list[str | None] = []
-    for parameter in parts(template.child_by_field_name("parameters")):
+    for parameter in named_children(template.child_by_field_name("parameters")):
         is_type = parameter.type.removeprefix("optional_") == "type_parameter_declaration"
-        name = next(iter(parts(parameter)), None)
+        name = next(iter(named_children(parameter)), None)
         names.append(text_of(name) if is_type and name else None)
     return names
 
@@ -166,7 +166,7 @@ def _parameter_type(parameter: Node, *, keeps_name: bool) -> tuple[str, ...]:
     dropped = [
         node for node in declarators(parameter) if node.type == "identifier" and not keeps_name
     ]
-    dropped += [node for node in parts(parameter) if node.type.startswith("attribute")]
+    dropped += [node for node in named_children(parameter) if node.type.startswith("attribute")]
     text = bytearray(parameter.text or b"")
     for node in dropped:
         start, end = node.start_byte - parameter.start_byte, node.end_byte - parameter.start_byte
@@ -182,8 +182,8 @@ def parameter_types(tokens: Sequence[Token], *, keeps_names: bool = False) -> li
     `(void)` gives none, and a last `, ...` is a parameter of its own.
     """
     tree = Tree.of_tokens([*code_tokens(b"void f("), *tokens, *code_tokens(b");")])
-    function = next(filter(None, map(function_declarator, parts(tree.root))), None)
-    nodes = parts(function and function.child_by_field_name("parameters"))
+    function = next(filter(None, map(function_declarator, named_children(tree.root))), None)
+    nodes = named_children(function and function.child_by_field_name("parameters"))
     types = (_parameter_type(node, keeps_name=keeps_names) for node in nodes)
     is_variadic = [token.text for token in tokens[-2:]] == [",", "..."]
     return [words for words in types if words != ("void",)] + ([("...",)] if is_variadic else [])

@@ -48,11 +48,11 @@ class Expression(NamedTuple):
     text: str = ""  # the literal or the name
     arguments: str = ""  # of a call
 
-    def parts(self) -> Iterator["Expression"]:
+    def nodes(self) -> Iterator["Expression"]:
         """Yield this node and all the nodes below it, in the order of the text."""
         yield self
         for operand in self.operands:
-            yield from operand.parts()
+            yield from operand.nodes()
 
     def terms(self, signs: Collection[str] = ("&&", "||", "!", "()")) -> Iterator["Expression"]:
         """Yield what the operators `signs` join, as `a` and `b > 1` of `a && !(b > 1)`."""
@@ -64,7 +64,7 @@ class Expression(NamedTuple):
 
     @property
     def names(self) -> set[str]:
-        return {p.text for p in self.parts() if p.operator in ("name", "defined", "call")}
+        return {p.text for p in self.nodes() if p.operator in ("name", "defined", "call")}
 
 
 class Value(NamedTuple):

@@ -29,7 +29,7 @@ class Lexeme(NamedTuple):
         return bool(self.gap and _SPLICE.sub("", self.gap))
 
 
-def lexemes(data: bytes, tokens: Iterable[Token], *, is_placed: bool = True) -> list[Lexeme]:
+def lexemes(data: bytes, tokens: Iterable[Token], *, keeps_offsets: bool = True) -> list[Lexeme]:
     """Give tokens for the expander: each with the space before it, and its offset if wanted."""
     found, previous_end = [], None
     for kind, text, start, end in tokens:
@@ -37,14 +37,14 @@ def lexemes(data: bytes, tokens: Iterable[Token], *, is_placed: bool = True) -> 
         # A backslash at the end of a line joins it to the next, except in a raw string.
         if kind is Kind.STRING and "\\" in text and not _RAW_STRING.match(text):
             text = _SPLICE.sub("", text)
-        found.append(Lexeme(kind, text, gap, start if is_placed else NOWHERE))
+        found.append(Lexeme(kind, text, gap, start if keeps_offsets else NOWHERE))
         previous_end = end
     return found
 
 
 def lexemes_of(text: str) -> list[Lexeme]:
     data = encode(text)
-    return lexemes(data, code_tokens(data), is_placed=False)
+    return lexemes(data, code_tokens(data), keeps_offsets=False)
 
 
 def on_one_line(tokens: Sequence[Lexeme]) -> str:
@@ -61,7 +61,7 @@ class MacroForm(NamedTuple):
 
     @classmethod
     def of(cls, macro: Macro, data: bytes) -> "MacroForm":
-        body = lexemes(data, macro.body, is_placed=False)
+        body = lexemes(data, macro.body, keeps_offsets=False)
         return cls(macro.name.text, macro.parameters, macro.is_variadic, tuple(body))
 
     @classmethod

@@ -173,12 +173,12 @@ def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
         for first in _settings_for(node.operands[0], holds):
             both = (_merged(first, second) for second in _settings_for(node.operands[1], holds))
             yield from (setting for setting in both if setting is not None)
-    elif any(part.operator in ("call", "true") for part in node.parts()):
+    elif any(inner.operator in ("call", "true") for inner in node.nodes()):
         yield {}
     else:
         # Give all the names one value. Try 1, undefined, and the numbers around each literal.
-        names = {part.text for part in node.parts() if part.operator in ("name", "defined")}
-        literals = (evaluate(part) for part in node.parts() if not part.operands)
+        names = {inner.text for inner in node.nodes() if inner.operator in ("name", "defined")}
+        literals = (evaluate(inner) for inner in node.nodes() if not inner.operands)
         near = [value.number + step for value in literals if value for step in (0, 1, -1)]
         for number in (1, None, *near):
             result = evaluate(node, partial(_value_of_leaf, number))

@@ -36,7 +36,7 @@ def can_hold(condition: Condition) -> bool:
     decided, which is quickest if the branch that decides most comes first.
     """
     tests = [(tree, holds) for test, holds in condition if (tree := expression_of(test))]
-    leaves = [leaf for tree, _ in tests for leaf in tree.parts() if not leaf.operands]
+    leaves = [leaf for tree, _ in tests for leaf in tree.nodes() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
     # Splitting at each literal, and just past it, decides the comparisons with it.
     split_points = sorted({n + step for n in (0, *numbers) for step in (0, 1)})

@@ -118,7 +118,7 @@ class _WithValues(Simplifier):
 
         Otherwise give None, to have its operands looked at.
         """
-        if not any(map(self._is_known, node.parts())):
+        if not any(map(self._is_known, node.nodes())):
             return self.data[node.start : node.end]
         value = evaluate(node, self._value)
         return None if value is None else bool(value.number)
@@ -126,7 +126,7 @@ class _WithValues(Simplifier):
     def as_term(self, node: Expression, given: Condition) -> bytes:
         """Give a node's text with the known macros' values in their place."""
         pieces, position = list[bytes](), node.start
-        for leaf in filter(self._is_known, node.parts()):
+        for leaf in filter(self._is_known, node.nodes()):
             pieces += self.data[position : leaf.start], self._knowledge.text_for(leaf)
             position = leaf.end
         return joined(*pieces, self.data[position : node.end])

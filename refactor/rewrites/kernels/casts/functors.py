@@ -12,7 +12,7 @@ from refactor.syntax.cpp.tree import (
     Tree,
     declarators,
     function_declarator,
-    parts,
+    named_children,
     text_of,
     type_parameters,
     words_in,
@@ -161,14 +161,14 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
     and returns it cast to the other type.
     """
     tree = Tree.in_file(source.data, item)
-    template = next(iter(parts(tree.root)), None)
+    template = next(iter(named_children(tree.root)), None)
     if tree.root.has_error or not template or template.type != "template_declaration":
         return None
-    declared, parameters = parts(template)[-1], type_parameters(template)
+    declared, parameters = named_children(template)[-1], type_parameters(template)
     is_function = declared.type == "function_definition"
     operator, aliases = (declared, []) if is_function else _function_and_aliases(declared)
     # A class may have more than two parameters, if all the others have defaults.
-    more = parts(template.child_by_field_name("parameters"))[2:]
+    more = named_children(template.child_by_field_name("parameters"))[2:]
     if not is_function and all(node.type.startswith("optional_") for node in more):
         parameters = parameters[:2]
     function = function_declarator(operator) if operator else None
@@ -177,7 +177,7 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
     name = (function if is_function else declared).child_by_field_name(
         "declarator" if is_function else "name"
     )
-    arguments = parts(function.child_by_field_name("parameters"))
+    arguments = named_children(function.child_by_field_name("parameters"))
     body = operator.child_by_field_name("body")
     if (
         not name
@@ -209,7 +209,7 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
     )
     spelled = words_in(arguments[0])
     # The first line inside the braces shows one level of indentation.
-    inner = item.start + parts(body)[0].start_byte if is_function else start
+    inner = item.start + named_children(body)[0].start_byte if is_function else start
     return Functor(
         source,
         item,
@@ -232,9 +232,12 @@ def _function_and_aliases(record: Node) -> tuple[Node | None, list[Node]]:
 
     The function is None if the class has another shape.
     """
-    if record.type not in ("struct_specifier", "class_specifier") or len(parts(record)) != 2:
+    if (
+        record.type not in ("struct_specifier", "class_specifier")
+        or len(named_children(record)) != 2
+    ):
         return None, []  # the two parts are a name and a body
-    *others, method = parts(record.child_by_field_name("body")) or [record]
+    *others, method = named_children(record.child_by_field_name("body")) or [record]
     aliases = [node for node in others if node.type in ("alias_declaration", "type_definition")]
     labels = [text_of(node) for node in others if node not in aliases]
     is_public = labels == ["public"] or (not labels and record.type == "struct_specifier")

@@ -24,7 +24,7 @@ from refactor.syntax.cpp.tree import (
     Tree,
     ancestors,
     descendants,
-    parts,
+    named_children,
     text_of,
     type_parameters,
     words_in,
@@ -113,7 +113,7 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
             continue
         target = text_of(callee.child_by_field_name("arguments"))[1:-1].strip()
-        operands = parts(node.child_by_field_name("arguments"))
+        operands = named_children(node.child_by_field_name("arguments"))
         around = list(ancestors(node))
         templates = [outer for outer in around if outer.type == "template_declaration"]
         names = {name for template in templates for name in type_parameters(template)}

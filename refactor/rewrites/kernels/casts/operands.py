@@ -10,7 +10,7 @@ from refactor.syntax.cpp.tree import (
     ancestors,
     declarators,
     function_declarator,
-    parts,
+    named_children,
     text_of,
     words_in,
 )
@@ -37,13 +37,13 @@ def type_of(node: Node | None, steps: int = _MOST_STEPS) -> Declared | None:
     if node.type == "identifier":
         return _declared_type(node, steps - 1)
     if node.type == "parenthesized_expression":
-        return type_of(parts(node)[-1], steps - 1)
+        return type_of(named_children(node)[-1], steps - 1)
     if node.type == "subscript_expression" or (node.type, operator) == ("pointer_expression", "*"):
         pointer = type_of(node.child_by_field_name("argument"), steps - 1)
         is_pointer = pointer and pointer.indirections
         return Declared(pointer.name, pointer.indirections - 1) if pointer and is_pointer else None
     if node.type == "update_expression" or (node.type, operator) == ("binary_expression", "+"):
-        pointer = type_of(parts(node)[0], steps - 1)
+        pointer = type_of(named_children(node)[0], steps - 1)
         return pointer if pointer and pointer.indirections else None
     return None
 
@@ -69,15 +69,19 @@ def _visible_in(scope: Node, use: Node) -> Iterator[Node]:
     if scope.type in ("function_definition", "lambda_expression", "catch_clause"):
         function = function_declarator(scope) or scope.child_by_field_name("declarator") or scope
         yield from filter(None, [scope.child_by_field_name("captures")])
-        yield from parts(function.child_by_field_name("parameters"))
+        yield from named_children(function.child_by_field_name("parameters"))
     elif scope.type == "for_range_loop":
         yield scope
     elif scope.type == "field_declaration_list":
-        yield from (member for member in parts(scope) if member.type == "field_declaration")
+        yield from (
+            member for member in named_children(scope) if member.type == "field_declaration"
+        )
     else:
-        for earlier in parts(scope):
+        for earlier in named_children(scope):
             if earlier.end_byte <= use.start_byte:
-                yield from parts(earlier) if earlier.type == "condition_clause" else [earlier]
+                yield from (
+                    named_children(earlier) if earlier.type == "condition_clause" else [earlier]
+                )
 
 
 def _declarator_chains(declaration: Node) -> Iterator[list[Node]]:
@@ -122,9 +126,11 @@ def _type_declared_by(declaration: Node, chain: list[Node], steps: int) -> Decla
     limits how many `auto` initializers are followed.
     """
     kinds = [node.type for node in chain]
-    qualifiers = [text_of(node) for node in parts(declaration) if node.type == "type_qualifier"]
+    qualifiers = [
+        text_of(node) for node in named_children(declaration) if node.type == "type_qualifier"
+    ]
     # No reference can be bound to these, or none without needing their storage.
-    is_bit_field = any(node.type == "bitfield_clause" for node in parts(declaration))
+    is_bit_field = any(node.type == "bitfield_clause" for node in named_children(declaration))
     is_static_member = declaration.type == "field_declaration" and "static" in words_in(declaration)
     if (
         "function_declarator" in kinds

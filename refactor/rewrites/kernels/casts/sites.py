@@ -10,7 +10,7 @@ from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.operands import type_of
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.tree import Tree, ancestors, descendants, parts, text_of
+from refactor.syntax.cpp.tree import Tree, ancestors, descendants, named_children, text_of
 from refactor.syntax.logs.conversions import FailedConversion
 from refactor.syntax.preprocessor.tokens import Token, words_of
 from refactor.syntax.source import Source
@@ -160,8 +160,8 @@ class _Finder:
             return value and (value, self._text(node.child_by_field_name("type")))
         if node.type not in ("call_expression", "compound_literal_expression"):
             return None
-        callee, listed = parts(node)[0], parts(node)[-1]
-        if len(arguments := parts(listed)) != 1:
+        callee, listed = named_children(node)[0], named_children(node)[-1]
+        if len(arguments := named_children(listed)) != 1:
             return None
         if text_of(callee.child_by_field_name("name")) == "static_cast":
             return arguments[0], self._text(callee.child_by_field_name("arguments"))[1:-1].strip()
@@ -181,18 +181,18 @@ class _Finder:
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if node.type == "init_declarator" and value and node.parent:
             is_listed = value.type in ("argument_list", "initializer_list")
-            operands = parts(value) if is_listed else [value]
-            is_plain = parts(node)[0].type == "identifier" and len(operands) == 1
+            operands = named_children(value) if is_listed else [value]
+            is_plain = named_children(node)[0].type == "identifier" and len(operands) == 1
             target = self._text(node.parent.child_by_field_name("type")) if is_plain else None
             for operand in operands:
                 yield operand, node, target
         elif node.type == "assignment_expression" and value:
             declared = type_of(node.child_by_field_name("left"))
             yield value, node, declared.name if declared and not declared.indirections else None
-        elif node.type == "return_statement" and parts(node):
-            yield parts(node)[0], node, self._result_type(node)
+        elif node.type == "return_statement" and named_children(node):
+            yield named_children(node)[0], node, self._result_type(node)
         elif node.type == "call_expression":
-            for argument in parts(node.child_by_field_name("arguments")):
+            for argument in named_children(node.child_by_field_name("arguments")):
                 yield argument, argument, None
 
     def _result_type(self, node: Node) -> str | None:

@@ -50,7 +50,7 @@ class Chooser:
         )
 
     def places(self, declarations: Iterable[DeclaredSymbol]) -> list[Place]:
-        names = ((d.source.path, d.head[-1]) for d in declarations)
+        names = ((d.source.path, d.head_and_name[-1]) for d in declarations)
         return [self._project.place(p, n.start, n.end, "also declared here") for p, n in names]
 
     def declarations(self, symbol: Symbol) -> list[DeclaredSymbol]:
@@ -114,7 +114,7 @@ class Chooser:
         ]
         if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
             return None
-        heads = [d.item.words[: len(d.head) + 1] for d in definitions]
+        heads = [d.item.words[: len(d.head_and_name) + 1] for d in definitions]
         return next((word for word in ("inline", "static") if all(word in h for h in heads)), None)
 
     def defines_member(self, owner: Words, name: str) -> bool:
@@ -127,7 +127,9 @@ class Chooser:
     def to_mark(self, symbol: Symbol, chosen: Sequence[DeclaredSymbol]) -> list[DeclaredSymbol]:
         """Keep the declarations that lack a mark. May raise Left."""
         find = self._marks.among
-        if not (unmarked := [d for d in chosen if not find((*d.class_heads, *d.head[:-1]))]):
+        if not (
+            unmarked := [d for d in chosen if not find((*d.class_heads, *d.head_and_name[:-1]))]
+        ):
             how = " through its class" if find(chosen[0].class_heads) else ""
             raise Left(f"it is already exported{how}", _LINK_IT, places=self.places(chosen))
         places = self.places(unmarked)
@@ -161,7 +163,7 @@ def _are_overloads(declarations: list[DeclaredSymbol]) -> bool:
     first = declarations[0]
     return any(
         other.parameters != first.parameters
-        and other.head != first.head
+        and other.head_and_name != first.head_and_name
         and possible(
             first.source.condition_at(first.item.start)
             + other.source.condition_at(other.item.start)

@@ -27,7 +27,7 @@ class DeclaredSymbol(NamedTuple):
 
     source: Source
     item: Item
-    head: Tokens  # from where a mark may stand, up to the name
+    head_and_name: Tokens  # from where a mark may stand
     class_heads: Tokens  # of the class that it is a member of
     template_parameters: Words | None
     parameters: list[Words] | None  # None for a variable

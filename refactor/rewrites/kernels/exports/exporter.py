@@ -46,7 +46,10 @@ class Exporter:
         # The symbols of a rule's own log, or of --link-errors, are marked without this check.
         if not (self._rule and self._rule.has_own_log):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
-        if any(self._project.is_new(d.source.path, d.item.start, d.head[-1].end) for d in chosen):
+        if any(
+            self._project.is_new(d.source.path, d.item.start, d.head_and_name[-1].end)
+            for d in chosen
+        ):
             return  # an earlier rule of this run has already edited the declaration
         unmarked = self.chooser.to_mark(symbol, chosen)
         # A rule's macro only goes on declarations. Otherwise the class gets the mark, if it can.
@@ -58,7 +61,7 @@ class Exporter:
             return
         edits = [self._edits(symbol, declaration) for declaration in unmarked]
         for declaration, its_edits in zip(unmarked, edits, strict=True):
-            self.add(symbol.text, symbol.full_name, declaration.head[-1], its_edits)
+            self.add(symbol.text, symbol.full_name, declaration.head_and_name[-1], its_edits)
 
     def export_class(self, text: str, name: Symbol) -> None:
         """Mark the class whose vtable or the like a log spells as `text`. May raise Left."""
@@ -132,7 +135,9 @@ class Exporter:
         """Whether neither its declaration nor its class has an export macro."""
         with suppress(Left):
             declared = self.chooser.declarations(symbol)
-            return not any(self.marks.among((*d.class_heads, *d.head[:-1])) for d in declared)
+            return not any(
+                self.marks.among((*d.class_heads, *d.head_and_name[:-1])) for d in declared
+            )
         return False
 
     def macro_for(self, symbol: Symbol, seen: Sequence[Source]) -> str | None:
@@ -147,7 +152,7 @@ class Exporter:
 
     def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
-        source, head, rule = declaration.source, declaration.head, self._rule
+        source, head, rule = declaration.source, declaration.head_and_name, self._rule
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])
         if rule and not provide_macro(self._includer(path), rule, start):
