@@ -101,7 +101,14 @@ def carry(
     verb.finish(work_tree)
     ending = Ending.STOPPED if work_tree.operation_in_progress() else Ending.DONE
     notes = [*verb.notes, *work_tree.output]
-    return Carried(ending, root, head, findings, notes, len(restater.restated_paths))
+    return Carried(
+        ending,
+        root,
+        original=head,
+        findings=findings,
+        notes=notes,
+        restated_files=len(restater.restated_paths),
+    )
 
 
 def _refuse_a_second_application(

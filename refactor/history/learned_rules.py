@@ -87,7 +87,14 @@ def learn(revision: str, folder: Path) -> Learned:
             migration = tried(merges, refused)[1]
         files = {} if migration.is_refused else dict(_agreement_by_file(comparison, migration))
         files |= dict.fromkeys(refused if files else (), Agreement.REFUSED)
-    return Learned(text, partly_replaced, unexplained, files, changed_by_second_run, errors)
+    return Learned(
+        rule_file=text,
+        partly_replaced=partly_replaced,
+        unexplained_calls=unexplained,
+        files=files,
+        changed_by_second_run=changed_by_second_run,
+        errors=errors,
+    )
 
 
 def _commits_before_and_after(repository: Repository, revision: str) -> tuple[str, str]:

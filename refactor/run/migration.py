@@ -87,7 +87,17 @@ class Migration:
         from refactor.verify.verifier import Verifier
 
         folder = None if build_dir is None else os.fspath(build_dir)
-        flags = VerifyFlags(folder, require_gpu, jobs, timeout, launcher, test, quick, prove, build)
+        flags = VerifyFlags(
+            build_dir=folder,
+            require_gpu=require_gpu,
+            jobs=jobs,
+            timeout=timeout,
+            launcher=launcher,
+            test=test,
+            quick=quick,
+            prove=prove,
+            build=build,
+        )
         self._verify_with(Verifier(self.settings, flags), Progress(), may_retry=True)
         return not self.is_refused
 

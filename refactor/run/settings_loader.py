@@ -190,7 +190,16 @@ def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
     summary, why = table.get("summary", str, ""), table.get("why", str, "").strip()
     options = KINDS[kind].read_options(table)
     includes = _headers(table.strings("add-include"), f"{table.file}: add-include")
-    return Rule(name, kind, options, origin, summary, why, tuple(example), includes)
+    return Rule(
+        id=name,
+        kind=kind,
+        options=options,
+        origin=origin,
+        summary=summary,
+        why=why,
+        example=tuple(example),
+        includes=includes,
+    )
 
 
 def _headers(names: Sequence[str], named_by: str) -> tuple[str, ...]:

@@ -75,7 +75,14 @@ def read_build(file: Table) -> BuildSettings:
     host_run = verify.get("host-run", bool, False)
     test, test_launcher = verify.command("test"), verify.command("test-launcher")
     return BuildSettings(
-        tuple(targets), generate, launcher, timeout, configure, host_run, test, test_launcher
+        targets=tuple(targets),
+        generate=generate,
+        launcher=launcher,
+        timeout=timeout,
+        configure=configure,
+        host_run=host_run,
+        test=test,
+        test_launcher=test_launcher,
     )
 
 

@@ -237,12 +237,12 @@ class Catalogue:
                             )
                             entry = Entry(
                                 signature,
-                                item_scope,
-                                origin,
-                                calls,
-                                is_closed,
-                                has_partial_paste,
-                                variant_condition,
+                                scope=item_scope,
+                                origin=origin,
+                                calls=calls,
+                                is_closed=is_closed,
+                                has_partial_paste=has_partial_paste,
+                                variant_condition=variant_condition,
                             )
                             _add_or_merge(found, entry)
         return list(found.values())

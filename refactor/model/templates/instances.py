@@ -88,11 +88,11 @@ def _instances(
         outer = signature.names[: signature.names.index(entry.template)]
         yield Instance(
             template,
-            tuple(map(spell, arguments)),
-            tuple(map(entry.scope.meaning, arguments)),
-            entry.source.path,
-            entry.origin.start,
-            (*entry.scope.namespace, *outer),
+            types=tuple(map(spell, arguments)),
+            meanings=tuple(map(entry.scope.meaning, arguments)),
+            path=entry.source.path,
+            offset=entry.origin.start,
+            namespace=(*entry.scope.namespace, *outer),
             is_set_by_build=any(w == "@" or w in flags for spelled in arguments for w in spelled),
         )
 
@@ -297,4 +297,4 @@ def _missing_instance(
             new, old = like = changes.pop()
             if tuple(new if name == old else name for name in sibling.types) == types:
                 return MissingInstance(template, types, sibling.backend, sibling.path, cause, like)
-    return MissingInstance(template, types, siblings[0].backend, siblings[0].path, cause, None)
+    return MissingInstance(template, types, siblings[0].backend, siblings[0].path, cause, like=None)

@@ -38,12 +38,12 @@ def _changed_by_second_run(rule: Rename) -> Iterable[str]:
 
 
 KIND = RuleKind(
-    "rename",
-    read_options,
-    _find,
-    from_flags,
-    with_flags,
-    describe,
-    as_rule_file_keys,
+    name="rename",
+    read_options=read_options,
+    find=_find,
+    from_flags=from_flags,
+    with_flags=with_flags,
+    describe=describe,
+    as_rule_file_keys=as_rule_file_keys,
     changed_by_second_run=_changed_by_second_run,
 )

@@ -125,7 +125,9 @@ class _Editor:
             except Left as reason:
                 self._refuse_reshaping(occurrence, reason)
                 return
-            edit = Edit(source.path, start, stop, text, Proof.BUILDS, (edit, *inner))
+            edit = Edit(
+                source.path, start, end=stop, text=text, proof=Proof.BUILDS, absorbed=(edit, *inner)
+            )
         if edit.text != source.data[start : edit.end] or call:
             pending.append(len(made))
             made.append(_Made(occurrence, [edit], is_reshaped=call is not None))
@@ -298,17 +300,21 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
 
 
 def _join_related(found: Occurrences, groups: Groups) -> None:
-    """Group names if one becomes the other, or a paste or a script builds one from the other."""
+    """Group names if one becomes the other, or a paste or a script builds one from the other.
+
+    `--interactive` asks about a group's changes as one, since taking only some would break the
+    code.
+    """
     for old, new in found.renamed.items():
         if new in found.renamed:  # a swap or a chain
             groups.join(old, new)
         occurrences = found.of(old)
         # A word that is never defined may be a piece of longer names, as `LIB_` is.
-        is_pattern = not found.defining(old) and (
+        may_be_a_piece = not found.defining(old) and (
             old.endswith("_")
             or any(occurrence.context is Context.SCRIPT for occurrence in occurrences)
         )
-        if is_pattern or any(occurrence.is_pasted for occurrence in occurrences):
+        if may_be_a_piece or any(occurrence.is_pasted for occurrence in occurrences):
             for built in found.renamed:
                 if old in built:
                     groups.join(old, built)

@@ -22,7 +22,7 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
-from refactor.rewrites.shared.causes import finding_at_all, place_of
+from refactor.rewrites.shared.causes import finding_at_each, place_of
 from refactor.rewrites.shared.patterns import Renamer, Renaming
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
@@ -234,7 +234,7 @@ class Occurrences:
         places: Sequence[Occurrence],
     ) -> Finding:
         """Make one finding at the first of `places`, with the others as related places."""
-        return finding_at_all(self.project, severity, code, message, advice, places)
+        return finding_at_each(self.project, severity, code, message, advice, places)
 
     def _is_no_concern(self, occurrence: Occurrence) -> bool:
         """Whether it is passed over in silence: a file's name, or text that the rule spares."""

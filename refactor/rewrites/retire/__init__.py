@@ -41,12 +41,12 @@ def _stages(project: Project, rule: Retire) -> Iterator[Retire]:
 
 
 KIND = RuleKind(
-    "retire",
-    read_options,
-    _find,
-    from_flags,
-    with_flags,
-    describe,
-    as_rule_file_keys,
+    name="retire",
+    read_options=read_options,
+    find=_find,
+    from_flags=from_flags,
+    with_flags=with_flags,
+    describe=describe,
+    as_rule_file_keys=as_rule_file_keys,
     stages=_stages,
 )

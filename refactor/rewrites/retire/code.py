@@ -16,7 +16,7 @@ from refactor.rewrites.retire.options import Way
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
 from refactor.rewrites.retire.uses import replacement_of, spaced
-from refactor.rewrites.shared.causes import finding_at_all
+from refactor.rewrites.shared.causes import finding_at_each
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.preprocessor.conditions import conditionals
 from refactor.syntax.preprocessor.logic import is_impossible
@@ -84,7 +84,7 @@ class CodeEditor:
         """Record an error at a use that cannot be replaced."""
         message = f"cannot resolve this use of {use.name}: {reason}"
         code = reason.code or Code.UNRESOLVED_USE
-        error = finding_at_all(self._project, Severity.ERROR, code, message, reason.advice, [use])
+        error = finding_at_each(self._project, Severity.ERROR, code, message, reason.advice, [use])
         self.problems.append(error._replace(related=reason.places))
 
     def _replace(self, use: Occurrence) -> None:

@@ -13,7 +13,7 @@ def place_of(project: Project, occurrence: Occurrence, label: str = "") -> Place
     return project.place(occurrence.path, occurrence.start, occurrence.end, label)
 
 
-def finding_at_all(
+def finding_at_each(
     project: Project,
     severity: Severity,
     code: Code,
@@ -42,7 +42,7 @@ class Cause(NamedTuple):
         """Make this cause's finding for some occurrences, with their names filled in."""
         message = self.message.format(name_list(places))
         advice = self.advice.replace("{0}", places[0].name)
-        finding = finding_at_all(
+        finding = finding_at_each(
             project, severity or self.severity, self.code, message, advice, places
         )
         return finding._replace(subject=self.subject or finding.subject)

@@ -2,7 +2,7 @@
 
 
 class Groups:
-    """A union-find over names."""
+    """A union-find over names. The changes of one group are accepted or refused together."""
 
     def __init__(self) -> None:
         """Start a union-find over names, in which each name is still a group of its own."""

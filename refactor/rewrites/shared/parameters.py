@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.shared.causes import finding_at_all
+from refactor.rewrites.shared.causes import finding_at_each
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
     UnreadableCall,
@@ -41,7 +41,7 @@ def find_names_as_parameters(
                 "To drop every argument there, give the parameter another name. To change only "
                 f"the calls that pass {name}, use --rewrite."
             )
-            yield finding_at_all(
+            yield finding_at_each(
                 project, Severity.ERROR, Code.PARAMETER_IS_A_NAME, message, advice, others
             )
 

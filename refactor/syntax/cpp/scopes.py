@@ -240,16 +240,23 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
     if (is_parameter and "typedef" not in before) or is_of_template:
         reach = range(start, _end_of_parameters_scope(source, end))
-        return Declaration(source, start, Scope.LOCAL, "", is_type, reach)
+        return Declaration(source, start, scope=Scope.LOCAL, owner="", is_type=is_type, reach=reach)
     if block and block.scope is Scope.ENUM:
         if not {*_CLASS_KEYS}.isdisjoint(block.head):
             return None  # an enumerator of an `enum class` always needs its qualifier
         block = block.parent
     if not block:
-        return Declaration(source, start, Scope.NAMESPACE, "", is_type, range(len(source.data)))
+        return Declaration(
+            source,
+            start,
+            scope=Scope.NAMESPACE,
+            owner="",
+            is_type=is_type,
+            reach=range(len(source.data)),
+        )
     # A member is visible in all of its class, and any other name from its declaration on.
     reach = range(block.start if block.scope is Scope.CLASS else start, block.end)
-    return Declaration(source, start, block.scope, block.name, is_type, reach)
+    return Declaration(source, start, block.scope, owner=block.name, is_type=is_type, reach=reach)
 
 
 def is_in_initializer(source: Source, offset: int) -> bool:

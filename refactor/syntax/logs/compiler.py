@@ -74,7 +74,14 @@ def compile_errors(log: str) -> list[CompileError]:
             detail = next((text.strip() for text in following[:1] if "types are:" in text), "")
             excerpt = _excerpt(following)
             errors.append(
-                CompileError(path, message.line, message.complaint, notes, detail, excerpt)
+                CompileError(
+                    path,
+                    message.line,
+                    message=message.complaint,
+                    notes=notes,
+                    detail=detail,
+                    excerpt=excerpt,
+                )
             )
         elif _GCC_HEADING.match(line):
             heading, notes = [line], []

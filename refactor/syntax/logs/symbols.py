@@ -99,10 +99,10 @@ def read_symbol(text: str) -> Symbol | None:
         arguments[-1] = None  # MSVC repeats the class's arguments, as in `A<int>::A<int>`
     return Symbol(
         text,
-        read.names[:-1],
-        read.names[-1],
-        tuple(arguments),
-        None if read.parameters is None else list(map(words, read.parameters)),
-        read.is_const,
-        words(read.head),
+        scope=read.names[:-1],
+        name=read.names[-1],
+        path_arguments=tuple(arguments),
+        parameters=None if read.parameters is None else list(map(words, read.parameters)),
+        is_const=read.is_const,
+        result=words(read.head),
     )

@@ -159,7 +159,14 @@ class _Parser:
         if self.sign() == "(" and (call := split_list(self._tokens, self._index)):
             listed, self._index = self._tokens[self._index : call[1]], call[1]
             arguments = " ".join(part.text for part in listed)
-            return Expression("call", (), token.start, listed[-1].end, token.text, arguments)
+            return Expression(
+                operator="call",
+                operands=(),
+                start=token.start,
+                end=listed[-1].end,
+                text=token.text,
+                arguments=arguments,
+            )
         return Expression("name", (), token.start, token.end, token.text)
 
 

@@ -244,7 +244,7 @@ class CodeComparer:
         if not file.is_file():  # one of nvcc's own
             file, line = unit.command.source, 0
         line = at_users_line("", file, line, self._trees.change.drafts_in(self._last)).line
-        return Difference(name, fate.symbol.kind, fate.fate, file, line, fate.on)
+        return Difference(name, fate.symbol.kind, fate.fate, file, line, sides=fate.on)
 
 
 def _gives_elf(unit: Unit) -> bool:

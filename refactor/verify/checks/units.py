@@ -381,7 +381,16 @@ def _is_identical(
 
 def _empty_survey() -> UnitSurvey:
     """Give the survey of a unit of which nothing is known, which counts as touched."""
-    return UnitSurvey(True, set(), Equivalence.NOT_COMPARED, (), set(), set(), set(), [])
+    return UnitSurvey(
+        is_touched=True,
+        files=set(),
+        equivalence=Equivalence.NOT_COMPARED,
+        differences=(),
+        compared=set(),
+        final=set(),
+        passed=set(),
+        repairs=[],
+    )
 
 
 def _differing(survey: UnitSurvey, *differences: Diagnostic) -> UnitSurvey:

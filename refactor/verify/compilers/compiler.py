@@ -99,7 +99,9 @@ class Compiler:
     ) -> Preprocessing:
         """Preprocess a unit for the host and for each GPU architecture, and note what it read."""
         folder, flags = view[unit.folder], list(map(view.to_scratch_paths, unit.flags))
-        result = Preprocessing(None, [], set(), set(), set(), Counter())
+        result = Preprocessing(
+            failure=None, sides=[], files=set(), outside=set(), probes=set(), redefined=Counter()
+        )
         if unit.is_nvcc:  # `nvcc -E` gives one device's side alone, so ask what nvcc would run
             dry_run = [unit.compiler, "--dryrun", "-c", *_without_threads(flags)]
             listing = self._runner.run(dry_run, folder, view.environment())

@@ -102,7 +102,15 @@ def _section(row: re.Match[str], data: bytes) -> Section:
     is_stored = row["type"] != "NOBITS" and "A" in row["flags"]
     content = data[offset : offset + size] if is_stored else b""
     entry_size, alignment = int(row["entry_size"], 16), int(row["alignment"])
-    return Section(row["name"], row["flags"], size, entry_size, alignment, content, [])
+    return Section(
+        name=row["name"],
+        flags=row["flags"],
+        size=size,
+        entry_size=entry_size,
+        alignment=alignment,
+        data=content,
+        relocations=[],
+    )
 
 
 def _relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
@@ -120,4 +128,12 @@ def _symbol(
     value: str, size: str, kind: str, binding: str, visibility: str, section: str, name: str
 ) -> ElfSymbol:
     place = int(section) if section.isdigit() else section
-    return ElfSymbol(name, kind, binding, visibility, place, int(value, 16), size)
+    return ElfSymbol(
+        name,
+        type=kind,
+        binding=binding,
+        visibility=visibility,
+        section=place,
+        value=int(value, 16),
+        size=size,
+    )

@@ -107,7 +107,11 @@ def route_casts(
 
 
 def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericCast]:
-    """Yield each `static_cast<Out>(in)` in a function template where both types are parameters."""
+    """Yield each `static_cast<Out>(in)` in a function template where both types are parameters.
+
+    One is skipped if a lambda reads its operand without capturing it: a functor takes the operand
+    by reference, which would need the capture.
+    """
     for node in descendants(tree.root):
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
@@ -134,13 +138,13 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
         ]
         yield GenericCast(
             item,
-            tree.base + callee.start_byte,
-            tree.base + node.children[-1].start_byte,
-            tree.base + node.end_byte,
-            declared.name,
-            target,
-            [_words_before_body(tree, body) for body in bodies],
-            any(_is_macro_call(project, outer) for outer in around),
+            start=tree.base + callee.start_byte,
+            opening=tree.base + node.children[-1].start_byte,
+            end=tree.base + node.end_byte,
+            source_type=declared.name,
+            target_type=target,
+            heads=[_words_before_body(tree, body) for body in bodies],
+            is_macro_argument=any(_is_macro_call(project, outer) for outer in around),
         )
 
 

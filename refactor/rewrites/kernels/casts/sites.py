@@ -135,11 +135,11 @@ class _Finder:
         return CastSite(
             self._source,
             self._item,
-            self._span(whole),
-            self._span(operand),
-            self._span(around),
-            operand_type or None,
-            target,
+            whole=self._span(whole),
+            operand=self._span(operand),
+            around=self._span(around),
+            operand_type=operand_type or None,
+            target=target,
             is_compound=around.type == "assignment_expression" and text_of(sign) != "=",
         )
 

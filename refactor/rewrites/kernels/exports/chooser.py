@@ -120,7 +120,15 @@ class Chooser:
     def defines_member(self, owner: Words, name: str) -> bool:
         """Whether a class has a definition of a member of that name, outside its body."""
         # Only the scope and the name of this symbol are read.
-        member = Symbol("", owner, name, (), None, False, ())
+        member = Symbol(
+            text="",
+            scope=owner,
+            name=name,
+            path_arguments=(),
+            parameters=None,
+            is_const=False,
+            result=(),
+        )
         found = DeclaredSymbols(self._project, [member], self.namespaces)
         return any(found.definitions_outside(member)) or found.may_be_made_by_macro(member)
 

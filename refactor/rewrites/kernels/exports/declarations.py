@@ -81,7 +81,14 @@ class DeclaredSymbols:
                     )
                     source = self._project.source(path)
                     yield DeclaredSymbol(
-                        source, item, read.head, (), None, parameters, read.is_const, True
+                        source,
+                        item,
+                        head_and_name=read.head,
+                        class_heads=(),
+                        template_parameters=None,
+                        parameters=parameters,
+                        is_const=read.is_const,
+                        is_definition=True,
                     )
 
     def _ends_alike(self, names: Words, symbol: Symbol) -> bool:
@@ -155,16 +162,25 @@ def _read(source: Source, item: Item, name: str, class_head: Tokens) -> Declared
         template = tuple(parameter.name for parameter in signature.headers[-1])
     if signature.parameters is None:
         is_definition = "extern" not in item.words and not class_head
-        return DeclaredSymbol(source, item, head, class_head, template, None, False, is_definition)
+        return DeclaredSymbol(
+            source,
+            item,
+            head_and_name=head,
+            class_heads=class_head,
+            template_parameters=template,
+            parameters=None,
+            is_const=False,
+            is_definition=is_definition,
+        )
     return DeclaredSymbol(
         source,
         item,
-        head,
-        class_head,
-        template,
-        _parameter_types(signature.parameters),
-        signature.is_const,
-        "{" in item.words,
+        head_and_name=head,
+        class_heads=class_head,
+        template_parameters=template,
+        parameters=_parameter_types(signature.parameters),
+        is_const=signature.is_const,
+        is_definition="{" in item.words,
     )
 
 

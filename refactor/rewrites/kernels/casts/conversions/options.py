@@ -65,17 +65,17 @@ def _read_type(name: str, table: Table) -> NumberType:
                 raise table.error(f'{key}."{other}"', f"must hold {OPERAND}, for the value")
     is_signed, is_built_in, is_complex, is_host_only = (table.get(f, bool, False) for f in flags)
     return NumberType(
-        name.removeprefix("::"),
-        table.get("digits", int, 0),
-        tuple(exponents),
-        is_signed,
-        is_built_in,
-        is_complex,
-        is_host_only,
-        table.get("header", str, ""),
-        table.strings("aliases"),
-        table.mapping("to"),
-        table.mapping("from"),
+        name=name.removeprefix("::"),
+        digits=table.get("digits", int, 0),
+        exponents=tuple(exponents),
+        is_signed=is_signed,
+        is_built_in=is_built_in,
+        is_complex=is_complex,
+        is_host_only=is_host_only,
+        header=table.get("header", str, ""),
+        aliases=table.strings("aliases"),
+        to=table.mapping("to"),
+        made_from=table.mapping("from"),
     )
 
 

@@ -53,13 +53,13 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
         context = ""
     types, namespace = [] if given else call[0][len(named) :], expanded.item.namespace
     return Registration(
-        tuple(kernel.split()) or ("",),
-        backend,
-        context,
-        types,
-        expanded.condition,
-        namespace,
-        expanded.origin,
+        kernel=tuple(kernel.split()) or ("",),
+        backend=backend,
+        context=context,
+        types=types,
+        condition=expanded.condition,
+        namespace=namespace,
+        origin=expanded.origin,
     )
 
 
