@@ -68,7 +68,11 @@ class Catalogue:
         names: Collection[str],
         unexpanded: Collection[str] = (),
     ) -> None:
-        """`names` are those of the templates that will be asked for, which one search finds."""
+        """`names` are those of the templates that will be asked for, which one search finds.
+
+        `names_in` gives what names mean in a file. A call of one of the `unexpanded` macros gives
+        no entries.
+        """
         self._project, self._names_in, self._unexpanded = project, names_in, set(unexpanded)
         self._paths = paths_by_word(project, names)
         self.in_file = cache(self._find_in_file)
@@ -104,7 +108,7 @@ class Catalogue:
             classes = (
                 item for item in outline(source_names.source) if symbol.scope[-1] in item.words
             )
-            for item, class_head in with_members(classes, ()):
+            for item, class_head in with_members(classes, outer=()):
                 is_candidate = class_head and item.words[0] == "template" and name in item.words
                 if is_candidate and (signature := read_signature(item.tokens)):
                     yield Entry(
@@ -195,7 +199,7 @@ class Catalogue:
             if signature and (signature.headers or signature.is_instantiation):
                 entries.append(Entry(signature, scope, item))
             elif opening[0] in self._unexpanded:
-                continue
+                continue  # a registration, which is read by its arguments instead
             elif any(map(self._project.bindings.is_macro, opening)) and any(
                 map(self._makes_templates, set(item.words))
             ):

@@ -38,10 +38,10 @@ class Census:
         self.project, self._registering = project, set(registering)
         self.translation_unit = cache(partial(TranslationUnit, project))
         self.names_in = cache(
-            lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, ())
+            lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, built=())
         )
         self._may_instantiate = cache(self._find_if_instantiating)
-        self.catalogue = Catalogue(project, self.names_in, (), unexpanded=registering)
+        self.catalogue = Catalogue(project, self.names_in, names=(), unexpanded=registering)
 
     @cached_property
     def _bodies(self) -> dict[str, list[bytes]]:
@@ -62,7 +62,10 @@ class Census:
         return users
 
     def _macros_through(self, names: Iterable[str]) -> set[str]:
-        """Give some macros, and all that expand to them."""
+        """Give some macros, and all that expand to them.
+
+        The search stops at a registration macro, whose calls the catalogue does not expand.
+        """
         return set(
             walk(names, lambda name: self._macros_by_word.get(name, set()) - self._registering)
         )
@@ -71,6 +74,7 @@ class Census:
     def _instantiating_macros(self) -> set[str]:
         """The macros that write instantiations, themselves or through other macros."""
         found = (n for n, bodies in self._bodies.items() if any(map(_IN_A_MACRO.search, bodies)))
+        # The catalogue does not expand a registration macro, so its calls give no entries.
         return self._macros_through(found) - self._registering
 
     def paths_among(self, paths: Sequence[str]) -> list[str]:

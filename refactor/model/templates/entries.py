@@ -39,6 +39,7 @@ class Entry(NamedTuple):
 
     @property
     def macros(self) -> list[str]:
+        """The names of the macros with parameters that make it, outermost first."""
         return [call.name for call in self.calls]
 
     @property
@@ -60,6 +61,7 @@ class Entry(NamedTuple):
     @property
     def condition(self) -> Condition:
         """The `#if`s around the text that makes it."""
+        # The origin of a new instantiation may be empty, as its text is in no file yet.
         offset = self.origin.start if self.origin.tokens else self.scope.offset
         return self.scope.source_names.source.condition_at(offset)
 
@@ -97,6 +99,7 @@ class Entry(NamedTuple):
         outer, inner = sorted((self, other), key=lambda entry: not entry.signature.is_class)
         name, names = outer.signature.names[-1], inner.signature.names
         if outer.signature.is_class and name in names:
+            # Both must spell the same arguments for the class.
             return outer._arguments(-1) == inner._arguments(names.index(name)) != []
         if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
             return True  # `extern "C"` functions cannot be overloaded

@@ -52,6 +52,7 @@ def instances_of(entries: Iterable[Entry], flags: Container[str]) -> list[Instan
     for entry in entries:
         if not entry.signature.is_extern:
             names = entry.signature.names
+            # The key drops the namespaces before the template: `n::A<int>::f` gives `A::f`.
             by_template["::".join(names[names.index(entry.template) :])].append(entry)
     return [
         instance
@@ -144,6 +145,7 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
     folders = [tuple(posixpath.dirname(instance.path).split("/")) for instance in instances]
     for places in (namespaces, folders):
         names = _first_differences(places)
+        # Folders with no instantiation in common may only divide one backend's list.
         if len(set(names)) > 1 and (places is namespaces or _share_types(instances, names)):
             return [
                 instance._replace(backend=name)
@@ -245,6 +247,7 @@ def _between_backends(instances: Sequence[Instance]) -> Iterator[MissingInstance
     for template, by_backend in tables.items():
         for backend, of_backend in by_backend.items():
             had = {key for instance in of_backend for key in _comparison_keys(instance)}
+            # Types of another count may belong to an overload that this backend lacks.
             lengths = {len(instance.types) for instance in of_backend}
             others = (other for name in by_backend if name != backend for other in by_backend[name])
             for other in others:

@@ -45,7 +45,7 @@ class SourceNames:
         self.source = unit.source
         self.constants = Constants(unit)
         self.model = model
-        self._types = Types(unit, {}, model, built)
+        self._types = Types(unit, aliases={}, model=model, built=built)
         self._meaning = cache(self._find_meaning)
 
     def meaning(self, words: Words, namespace: Namespace, offset: int) -> int | CanonicalType:
@@ -79,7 +79,8 @@ class SourceNames:
         """Work out a template argument: a constant's value, or else the type's one spelling."""
         expanded = words
         if any(map(self.translation_unit.project.bindings.is_macro, words)):
-            expander = Expander(self.macros_at(offset, Variant({}), []))
+            first_definitions = Variant({})  # of the macros that have several
+            expander = Expander(self.macros_at(offset, first_definitions, chosen=[]))
             with suppress(ExpansionPastLimit):
                 expanded = tuple(t.text for t in expander.expand(lexemes_of(" ".join(words))))
         is_type = expanded[-1:] in (("*",), ("&",)) or set(expanded) <= set(BUILT_IN_TYPES)
@@ -159,7 +160,7 @@ def _likeness(
     """Compare a symbol's argument with one that a source spells, each a value or a type.
 
     A leading `::` marks a class that the project declares. With `is_lenient`, any unknown name may
-    be an alias.
+    be an alias. With `is_parameter`, they are compared as the types of a function's parameter.
     """
     if wanted == given:
         return Likeness.IDENTICAL
@@ -175,11 +176,11 @@ def _likeness(
     if any(word.startswith("::") and word.rpartition("::")[2] in given for word in wanted):
         return Likeness.IN_DOUBT  # a class of the project's, by a name that does not lead to it
 
-    def is_known(name: str) -> bool:
+    def is_surely_no_alias(name: str) -> bool:
         return name in declared or not (is_lenient or _LIKE_AN_ALIAS.fullmatch(name))
 
     one, other = type_tree(wanted), type_tree(given)
     if is_parameter:
         one, other = as_parameter(one), as_parameter(other)
     outcomes = {Fit.EXACT: Likeness.SAME, Fit.PERHAPS: Likeness.IN_DOUBT}
-    return outcomes.get(compared(one, other, is_known), Likeness.DIFFERENT)
+    return outcomes.get(compared(one, other, is_surely_no_alias), Likeness.DIFFERENT)

@@ -98,13 +98,15 @@ class CastMender:
             conversions,
             route_paths=(),
             aliases={},
-            has_functions=True,
+            has_functions=True,  # a function template that only casts is a functor too
             only=only,
             added_types=self._added_types,
         )
+        # The functors' files get the specializations. In those and in the other files with a
+        # failure, casts are made to call the functor.
         homes = sorted({failure.functor.source.path for failure in failures})
         others = sorted({failure.path for failure in failures}.difference(homes))
-        return list(find_changes(self._project, rule, homes, others))
+        return list(find_changes(self._project, rule, candidates=homes, routed_paths=others))
 
     def _path_of(self, error: CompileError) -> str | None:
         """Find the project's file that an error is in, or give None.
@@ -119,7 +121,11 @@ class CastMender:
             return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
         paths = self._project.by_file_name.get(components[0], ())
-        fitting = (p for p in paths if shared(p) >= min(p.count("/") + 1, _count_names(components)))
+        fitting = (
+            p
+            for p in paths
+            if shared(p) >= min(p.count("/") + 1, _count_named_components(components))
+        )
         return max(fitting, key=shared, default=None)
 
     def _functor_and_missing_pair(self, error: CompileError) -> _Failure | None:
@@ -128,9 +134,10 @@ class CastMender:
         Give None if the error was mended here with no need to specialize a functor. May raise Left.
         """
         conversion = failed_conversion(error)
-        if not error.line and conversion:  # in the converter that an earlier try has written
+        # Verification numbers a new line 0. This one is in the `convert_to` of an earlier try.
+        if not error.line and conversion:
             self._in_place.add_to_new_converter(
-                self._types_of_conversion(conversion, (), error.path)
+                self._types_of_conversion(conversion, namespace=(), path=error.path)
             )
             return None
         if not (path := self._path_of(error)):
@@ -177,6 +184,7 @@ class CastMender:
         Give a failure if a functor must now be specialized, and otherwise None. May raise Left.
         """
         source, start = self._project.source(path), _line_of(self._original(path), line).start
+        # The log's line is one of the original file, which an earlier rule may have edited.
         start = self._project.current_offset(path, start)
         span = range(start, source.next_line(start))
         items = [i for i in outline(source) if i.start < span.stop and span.start < i.end]
@@ -266,7 +274,8 @@ class CastMender:
         plain = [word for word in words if word not in ("const", "&")]
         found = class_definitions(self._project, spell(plain))
         unit = TranslationUnit(self._project, found[0].source.path if found else path)
-        canonical = Types(unit, {}, DataModel.LINUX_64).canonical(plain, (), len(unit.source.data))
+        types = Types(unit, aliases={}, model=DataModel.LINUX_64)
+        canonical = types.canonical(plain, namespace=(), offset=len(unit.source.data))
         is_found = canonical[0].startswith("::")  # it is a class that the unit declares
         if not is_found and (target := next((f.target for f in found if f.target), None)):
             return self._type_name(target, path)  # the alias's header does not see the class
@@ -284,16 +293,16 @@ class CastMender:
     def _is_mended(self, failure: _Failure) -> bool:
         """Whether an earlier rule of this run has specialized the functor for this pair."""
         project, path = self._project, failure.functor.source.path
-        types = Types(TranslationUnit(project, path), {})
+        types = Types(TranslationUnit(project, path), aliases={})
         words = words_of(",".join(failure.functor.in_order(*failure.pair)))
-        arguments = types.canonical(words, (), len(project.read(path)))
+        arguments = types.canonical(words, namespace=(), offset=len(project.read(path)))
         current = (
             f for f in self._functors(project.source(path)) if f.name == failure.functor.name
         )
         return any(
             found.covers(arguments) and project.is_new(found.path, found.end - 1, found.end)
             for functor in current
-            for found in specializations_of(functor, project, {})
+            for found in specializations_of(functor, project, aliases={})
         )
 
     def _step_between(self, pair: TypePair, functor: Functor) -> str:
@@ -301,6 +310,7 @@ class CastMender:
         try:
             return self._routes.intermediate_type(*pair)
         except OpenChoice as choice:
+            # A rule finds anything but a plain class with an `operator()` only with this key.
             functions = "" if functor.is_usual else ", functions = true"
             choice.advice = (
                 f'To choose, write a rule: [rules.casts] with kind = "cast-functor", '
@@ -325,6 +335,6 @@ def _without_repeated_edits(findings: Sequence[Finding]) -> list[Finding]:
     return list({finding.edits or finding: finding for finding in findings}.values())
 
 
-def _count_names(components: Sequence[str]) -> int:
+def _count_named_components(components: Sequence[str]) -> int:
     """Count the components of a path that name a file or a folder."""
     return sum(component not in ("..", "") for component in components)

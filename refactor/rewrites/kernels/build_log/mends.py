@@ -37,6 +37,7 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)
     later = [error for text in rule.later_errors for error in compile_errors(text)]
     cast_findings, warnings = CastMender(project, rule.added_types).mend([*errors, *later])
+    # The report covers the log's own errors, not those that earlier tries brought to light.
     errors_left = [warning for number, warning in warnings.items() if number < len(errors)]
 
     def with_symbol_check(found: Mend) -> Mend:
@@ -58,7 +59,7 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     # Another symbol's mend, or an earlier rule, has seen to these.
     claimed = {found.subject for change in changes for found in change.claims.mends}
     served = sorted(unresolved.keys() - symbols_left - claimed)
-    mends = tuple(with_symbol_check(Mend(text, "")) for text in served)
+    mends = tuple(with_symbol_check(Mend(subject=text, path="")) for text in served)
     yield _summary_finding(
         len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends
     )
@@ -109,6 +110,7 @@ def _mend_symbols(
             try:
                 instantiator.instantiate(symbol)
             except AlreadyInstantiated:
+                # It exists, so it may only lack an export, which is no help to device code.
                 if is_device_code or not exporter.try_export(symbol):
                     raise
         elif class_of_vtable(symbol.text):
@@ -118,6 +120,7 @@ def _mend_symbols(
 
     unreadable = Left("its name cannot be read", "Mend it by hand.")
     left = {t: unreadable.warning(t, Code.NOT_MENDED) for t, read in symbols.items() if not read}
+    # In reverse, so that the cause of a symbol's first failure is the one that stays.
     causes = {failure.mend.subject: failure.cause for failure in reversed(failed)}
     for symbol in readable:
         try:

@@ -84,13 +84,14 @@ class Additions:
         path = site.scope.source_names.source.path
         if self._project.can_edit(path):
             include_types(self._includer(path), types, site.scope.offset)
-            self._including[path] = None
+            self._including[path] = None  # an ordered set, whose includes `findings` yields
         self.entries.extend(
             e._replace(variant_condition=e.variant_condition + site.condition) for e in entries
         )
 
     def findings(self) -> Iterator[Finding]:
         yield from self._writer.changes()
+        # A file's includes join the group of its new lines: they are accepted together.
         for path in self._including:
             yield from (found._replace(group=path) for found in self._includer(path).findings())
         yield from self._writer.warnings()

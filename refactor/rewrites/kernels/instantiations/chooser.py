@@ -71,14 +71,14 @@ class InstantiationChooser:
         visible = [d for d in definitions if d.entry.source in seen]
         types = list(matcher.wanted.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
-        for own_site, text, least_likeness in self._candidate_texts(
+        for site_of_text, text, least_likeness in self._candidate_texts(
             matcher, site, visible, siblings, declared
         ):
             around = spelled(source.condition_at(site.scope.offset))
             mend = Mend(symbol.text, source.path, text, condition=around)
             if mend in self._ruled_out:
                 continue
-            drafter = Drafter(self._catalogue, matcher, own_site, siblings)
+            drafter = Drafter(self._catalogue, matcher, site_of_text, siblings)
             entries = drafter.entries(text)
             is_whole = not any(entry.has_partial_paste for entry in entries)
             if not (is_whole and _keeps_computed_result(entries, visible)):
@@ -86,8 +86,10 @@ class InstantiationChooser:
             if drafter.likeness(entries) >= least_likeness and not self._repeats(
                 matcher, site, entries
             ):
-                condition = own_site.condition + self._platform_guard(site, entries)
-                self._additions.put(own_site._replace(condition=condition), mend, entries, types)
+                condition = site_of_text.condition + self._if_to_avoid_duplicate(site, entries)
+                self._additions.put(
+                    site_of_text._replace(condition=condition), mend, entries, types
+                )
                 return entries
         raise Left("no way to write its instantiation was found", BY_HAND, places=places)
 
@@ -101,7 +103,7 @@ class InstantiationChooser:
         others = self._additions.neighbours(site, [matcher.symbol.template or ""])
         return any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, others))
 
-    def _platform_guard(self, site: LineSite, entries: Sequence[Entry]) -> Condition:
+    def _if_to_avoid_duplicate(self, site: LineSite, entries: Sequence[Entry]) -> Condition:
         """Give an `#if` for the log's platform, if the entries are duplicates only on another.
 
         `unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`. Otherwise the
@@ -112,12 +114,12 @@ class InstantiationChooser:
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
         for model in _ONLY_ON.keys() - {source_names.model}:
-            there = SourceNames(source_names.translation_unit, model, ())
+            there = SourceNames(source_names.translation_unit, model, built=())
             new, old = ([e.as_seen_from(there) for e in side] for side in (entries, others))
             pairs = zip(others, old, strict=True)
-            for here, rival in pairs:
-                is_apart = not any(entry.clashes_with(here) for entry in entries)
-                if is_apart and any(entry.clashes_with(rival) for entry in new):
+            for on_this_platform, on_the_other in pairs:
+                is_apart = not any(entry.clashes_with(on_this_platform) for entry in entries)
+                if is_apart and any(entry.clashes_with(on_the_other) for entry in new):
                     return _ONLY_ON.get(source_names.model, ())
         return ()
 
@@ -152,6 +154,8 @@ class InstantiationChooser:
 
         options: Sequence[TemplateDefinition | None] = definitions or (None,)
         for definition in options:
+            # A call's arguments are found by trial, so it must surely match. The other texts are
+            # written with the symbol's own arguments.
             calls = ((site, text, Likeness.SAME) for text in drafter.calls(definition, unused))
             models = [*declared, *siblings][:_MOST_MODELS]
             texts = drafter.copies(definition, models, export_class)

@@ -37,6 +37,7 @@ class Drafter:
     def entries(self, text: str) -> list[Entry]:
         """Read back what a text would declare at this site, with its macros expanded."""
         scope = self._site.scope
+        # The text is in no file yet, so the nearest sibling, or an empty item, is its origin.
         origin = self._siblings[0].entry.origin if self._siblings else Item((), scope.namespace)
         return self._catalogue.expanded(lexemes_of(text), scope, origin)
 

@@ -99,14 +99,18 @@ class Instantiator:
             for match in matches
             if not match.entry.signature.is_extern and _sees_a_definition(match.entry, definitions)
             if not (definitions and match.entry.is_listed_specialization)
-            if match.likeness or possible(match.entry.condition + self._platform)
+            if match.likeness >= Likeness.IN_DOUBT
+            or possible(match.entry.condition + self._platform)
         ]
         if not siblings:
+            # With no sibling, a match for the symbol itself is usually its `extern template`.
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
             self._export_unless_marked(symbol, self._add_first(matcher, definitions, declared))
             return
         siblings = siblings_of_meant_definition(matcher, siblings, [d.entry for d in definitions])
-        existing = sorted((m for m in siblings if m.likeness), key=lambda m: -m.likeness)
+        existing = sorted(
+            (m for m in siblings if m.likeness >= Likeness.IN_DOUBT), key=lambda m: -m.likeness
+        )
         if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
             return  # an earlier rule of this run has added it
         if existing and self._export_like(symbol, existing[0], siblings):
@@ -171,6 +175,7 @@ class Instantiator:
             )
         if not macro:
             return False
+        # The macro follows the keyword in `class API A<int>`, and leads in `API void f<int>()`.
         start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
         if not self._project.can_edit(source.path) or source.is_exempt(start):
             return False
@@ -202,7 +207,7 @@ class Instantiator:
         known = definitions[0].entry.condition if definitions else ()
         conditions = [not_implied_by(sibling.condition, known) for sibling in siblings]
         if not possible(known, unless=conditions):
-            return
+            return  # every build that has the template gets one of the new lines
         message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"
         advice = "If the build that failed does not meet that, move it out of the #if."
         place = self._place(siblings[0])
@@ -240,6 +245,7 @@ class Instantiator:
         Give the new entries. `declared` are the symbol's `extern template` declarations, whose
         namespace it takes. May raise Left.
         """
+        # A `static` template has internal linkage: no other unit could link to its instantiation.
         fitting = [d for d in definitions if "static" not in words(d.entry.signature.head)]
         if not (homes := [d.entry for d in fitting] or [match.entry for match in declared]):
             if definitions:

@@ -27,7 +27,8 @@ def nearest_call(
     """Change one argument of `start` at a time, while its expansion gets nearer to the symbol.
 
     `wanted` has ways to spell the symbol's arguments, and `others` are the macro's calls. Give the
-    nearest call, or None if `start` makes no sibling or an argument is still unset.
+    nearest call, or None if `start` makes no sibling or an argument is still the filler `UNSET`.
+    `match_of` expands a call, and gives its instantiation that is nearest to the symbol.
     """
     if not (match := match_of(start)):
         return None

@@ -70,6 +70,7 @@ class Matcher:
         """
         for entry in declarations:
             signature = entry.signature
+            # Only a primary template has defaults: it has no `<...>` after its name.
             parts = (
                 self._names_by_index_in_symbol(entry)
                 if signature.headers and not signature.path[-1].arguments
@@ -155,7 +156,7 @@ class Matcher:
         For `template <auto>`, a literal's type must be the same too.
         """
         likeness = scope.argument_likeness(self.wanted[at], spelled)
-        if not likeness or at not in self.auto_positions:
+        if likeness is Likeness.DIFFERENT or at not in self.auto_positions:
             return likeness
         wanted, given = type_of_literal(self.wanted[at]), type_of_literal(spelled)
         if wanted is None or given is None:
@@ -188,6 +189,8 @@ class Matcher:
         likenesses += map(self._likeness_of_default, by_default)
         deduced = self.wanted.keys() - given.keys() - by_default
         pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
+        # Where arguments are deduced, the parameters must tell the instantiations apart, so an
+        # unknown name is not readily taken for an alias.
         of_parameters = [
             (wanted, scope.parameter_likeness(wanted, words(tokens), is_strict=bool(deduced)))
             for wanted, tokens in pairs
@@ -205,6 +208,7 @@ class Matcher:
 
     def _likeness_of_result(self, entry: Entry) -> Likeness:
         signature = entry.signature
+        # A trailing result starts with its `->`, which is no part of the type.
         result = result_type(words(signature.trailing_result[1:] or signature.head))
         return entry.scope.parameter_likeness(self.symbol.result, result, is_strict=True)
 

@@ -57,6 +57,7 @@ def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], l
     for match in sorted(siblings, key=_rank_as_model, reverse=True):
         groups.setdefault((match.entry.scope.source_names, match.entry.condition), []).append(match)
     nearest, *others = groups.values()
+    # A sibling whose arguments are all deduced gives `()`, which shows nothing in common.
     shared = set(map(_meanings_of_arguments, nearest)) - {()}
     parallel = [
         group for group in others if not shared.isdisjoint(map(_meanings_of_arguments, group))
@@ -235,6 +236,7 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
     paths, system_headers = [], []
     for name in (name for argument in wanted for name in qualified_names(argument)):
         if header := system_header_of(name):
+            # A file that names the type is taken to have its header. `__half` is also `half`.
             if encode(name.lstrip("_")) not in unit.source.data:
                 system_headers.append(header)
             continue

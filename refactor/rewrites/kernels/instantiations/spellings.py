@@ -43,8 +43,10 @@ def spellings(
         is_enum = demangled[0] == "(" or bool(
             cast and scope.source_names.constants.is_enum(cast[-1])
         )
-        if is_enum or cast == ("bool",) or models:
-            value_type = relative(cast, scope) if is_enum or cast == ("bool",) else ()
+        has_named_values = is_enum or cast == ("bool",)
+        # Even where the type is not known, a sibling's enumerator may show the enum.
+        if has_named_values or models:
+            value_type = relative(cast, scope) if has_named_values else ()
             yield from _spellings_of_value(scope, value, value_type, models)
         yield demangled if demangled[0] in ("true", "false") else (str(value),)
     else:
@@ -54,7 +56,8 @@ def spellings(
 def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
     """Yield aliases that may name a specialization, or a reserved type such as `__half`.
 
-    They are the unit's own, or the standard durations such as `std::chrono::seconds`.
+    For a type of `std`, only the durations such as `std::chrono::seconds` are offered. For any
+    other, the unit's aliases whose target has the template's name, or the reserved name.
     """
     if "<" not in demangled and not demangled[0].startswith("__"):
         return
@@ -83,6 +86,7 @@ def _spellings_of_value(
     constants = scope.source_names.constants
     # Where a sibling has an enumerator, take one of the same enum, with the same qualifiers.
     for model in models:
+        # `enum` has the names of a constant's enum, any of which finds it, or is empty.
         for enum in (name for c in constants.named(model[-1], model) for name in c.enum[:1]):
             if found := constants.enumerator(enum, value):
                 yield (*model[:-1], found.name)
@@ -120,24 +124,29 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
     return _qualified_globally(full, scope)
 
 
-def _first_words(spelled: Words) -> Iterator[int]:
-    """Yield the index at which each qualified name starts."""
+def _name_start_indexes(spelled: Words) -> Iterator[int]:
+    """Yield the index of each name's first word: 0 and 4, `a` and `C`, for `a::B<C, int>`."""
     for index, word in enumerate(spelled):
         if word.isidentifier() and word not in KEYWORDS and spelled[index - 1 : index] != ("::",):
             yield index
 
 
 def _is_shadowed(spelled: Words, full: Words, scope: Viewpoint) -> bool:
-    """Whether a namespace nearer to the place has the name of a global one that is meant."""
-    meant = {full[n] for n in _first_words(full) if full[n + 1 : n + 2] == ("::",)}
-    used = meant.intersection(spelled[n] for n in _first_words(spelled))
-    nearer = {
+    """Whether a nested namespace hides a global one by which `spelled` names the type `full`.
+
+    `full` is fully qualified. Inside `namespace n`, `d::P` does not find `::d::P` if `n::d` exists.
+    """
+    qualifiers = {full[n] for n in _name_start_indexes(full) if full[n + 1 : n + 2] == ("::",)}
+    still_spelled = qualifiers.intersection(spelled[n] for n in _name_start_indexes(spelled))
+    # `std` is assumed to mean the standard library everywhere, so it never needs a leading `::`.
+    may_be_hidden = still_spelled - {"std"}
+    would_hide = {
         (*scope.namespace[:length], name)
         for length in range(1, len(scope.namespace) + 1)
-        for name in used - {"std"}
+        for name in may_be_hidden
     }
-    sources = scope.source_names.translation_unit.sources if nearer else ()
-    return any(not nearer.isdisjoint(_namespaces_in(source)) for source in sources)
+    sources = scope.source_names.translation_unit.sources if would_hide else ()
+    return any(not would_hide.isdisjoint(_namespaces_in(source)) for source in sources)
 
 
 @per_source
@@ -148,8 +157,11 @@ def _namespaces_in(source: Source) -> set[Namespace]:
 
 
 def _qualified_globally(full: Words, scope: Viewpoint) -> Words:
-    """Put `::` before each name except `std`, if the site is inside a namespace."""
-    firsts = {n for n in _first_words(full) if scope.namespace and full[n] != "std"}
+    """Put `::` before each name, if the place is inside a namespace, where one may be hidden.
+
+    `std` gets none: it is assumed to mean the standard library everywhere.
+    """
+    firsts = {n for n in _name_start_indexes(full) if scope.namespace and full[n] != "std"}
     qualified: list[str] = []
     for index, word in enumerate(full):
         if index in firsts:

@@ -65,7 +65,7 @@ def like_sibling(
     """Write an instantiation by copying a sibling's text with other template arguments.
 
     The result and the parameters change too, where the definition has a changed template parameter
-    in them. A class may get an export macro.
+    in them. `export` names the export macro that the head of a class still needs, if any.
     """
     signature, origin, scope = sibling.entry.signature, sibling.entry.origin, sibling.entry.scope
     changed = {
@@ -145,6 +145,7 @@ def _edits_word_for_word(
         if depths != [_open_angle_brackets(words(model[:n])) for n in places] or is_pointer:
             return []
         edits += (_edit(tokens[n : n + length], spell(values[name])) for n in starts)
+    # Two parameters with the same old argument both claim its tokens, as in `f<int, int>`.
     return edits if len({edit.start for edit in edits}) == len(edits) else []
 
 
@@ -166,6 +167,7 @@ def _result_type_edits(
     """
     if old.keys().isdisjoint(words(model)):
         return []
+    # A template parameter belongs to the type, even if it looks like a macro.
     old_result, new = (
         tuple(dropwhile(lambda t: _is_annotation(project, t) and t.text not in values, tokens))
         for tokens in (head, model)
@@ -186,12 +188,17 @@ def from_definition(
     arguments: _Arguments,
     export: Callable[[Tokens], str | None],
 ) -> str:
-    """Write an explicit instantiation from the template's definition, for that one's namespace."""
+    """Write an explicit instantiation from the template's definition, for that one's namespace.
+
+    `export` names the export macro that a head still needs, if any.
+    """
     signature, values = definition.entry.signature, definition.values(arguments)
     kept = tuple(_without_specifiers(project, signature.head))
     last = len(matcher.symbol.names) - 1
+    # The argument of an unnamed parameter, such as `class = enable_if_t<...>`, is left out.
     unnamed = [at for p, positions in definition.bindings if not p.name for at in positions]
     parts = []
+    # Number the parts as in the symbol's name, which may have more qualifiers before them.
     for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
         given = [spell(a) for at, a in arguments.items() if at[0] == number and at not in unnamed]
         is_constructor = number == last and signature.names[-2:-1] == (part.name,)

@@ -43,6 +43,7 @@ class InstantiationWriter:
         """Yield one insertion for each place, with all the lines that go there."""
         for (source, offset), sites in self._places.items():
             lines = [line for at_site in sites.values() for line in at_site]
+            # The report points at the code that asked for the line, such as a registration, if any.
             shown = offset if lines[0].asked_at is None else lines[0].asked_at
             yield Finding(
                 Severity.CHANGE,
@@ -56,6 +57,7 @@ class InstantiationWriter:
             )
 
     def warnings(self) -> Iterator[Finding]:
+        """Warn once for each generated file that gets a line."""
         one_offset_each = dict(self._places.keys())
         for source, offset in one_offset_each.items():
             if is_generated(source):

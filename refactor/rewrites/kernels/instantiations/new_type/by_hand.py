@@ -22,6 +22,7 @@ _LONGEST_IS_SAME = 6  # tokens from an `is_same` to the type
 def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
     """Yield a note that lists the traits, overloads and cases which only the old type has."""
     old, new = words_of(wish.old)[-1], words_of(wish.new)[-1]
+    # Only a name can be searched for. A request for some templates gets no list for all code.
     if not old.isidentifier() or wish.templates != "*":
         return
     found: dict[str, dict[tuple[str, str, str], Place]] = {old: {}, new: {}}

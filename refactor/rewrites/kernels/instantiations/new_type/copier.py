@@ -48,6 +48,7 @@ def find_copies(
         copier.copy_origins()
         copier.extend_registrations()
     yield from copier.findings()
+    # Advice is given once, in the last stage, and not on every run of a rule file.
     if is_from_command_line and not rule.in_macros:
         yield from copier.spelling_warnings()
         yield from work_by_hand(project, rule.wishes[0])
@@ -76,7 +77,7 @@ class _Copier:
             for entries in self._census.by_origin(path):
                 wanted = (e for e in entries if self._types.covers_template(e.signature.names))
                 if any(self._types.has(entry, self._types.old) for entry in wanted):
-                    self._has_met_old = True
+                    self._has_met_old = True  # so the old type is not reported as misspelt
                     yield entries
 
     def copy_origins(self) -> None:
@@ -104,6 +105,7 @@ class _Copier:
         site = self._site_beside(sibling)
         if not (fresh := self._not_yet_existing(site, made)):
             return
+        # No log names a symbol to look for, so verification only checks that this compiles.
         mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
         if len(fresh) < len(made):
             self._extend_call(sibling, site, [place.tokens for place in places])
@@ -118,8 +120,9 @@ class _Copier:
         nothing but new entries.
         """
         source, origin = sibling.source, sibling.origin
-        arguments, _ = split_list(origin.tokens, 1) or ([], 0)
+        arguments, _ = split_list(origin.tokens, opening=1) or ([], 0)
         scope, catalogue = site.scope._replace(offset=origin.start), self._census.catalogue
+        # The old type must be a whole argument, and the new one must need no `#if` of its own.
         if sibling.calls and places[0] in arguments and not site.condition:
             edit = lists.after_argument(source, places[0], self._wish.new)
             data = (
@@ -139,6 +142,7 @@ class _Copier:
         """Add the new type to each macro whose body lists instantiations of the old one."""
         bindings, pending = self._project.bindings, dict[Definition, Entry]()
         for first, *_ in self._statements_with_old():
+            # `macros` lacks a macro with no parameters, which the first token may name.
             for name in dict.fromkeys([*first.macros, first.origin.tokens[0].text]):
                 for definition in bindings.at(name, first.source, first.origin.start):
                     pending.setdefault(definition, first)
@@ -160,6 +164,7 @@ class _Copier:
         source, form, types = definition.source, definition.form, self._types
         places = types.places(item, example.scope)
         parameters = form.parameters or () if form else ()
+        # A macro's parameter stands for its argument, even if it is named like the old type.
         places = [place for place in places if place.tokens[0].text not in parameters]
         if not form or not places or source.is_exempt(item[0].start):
             return
@@ -211,6 +216,7 @@ class _Copier:
         readers = sorted(self._project.includes.readers(definition.path))
         for path in census.paths_among(readers):
             for first, *_ in census.by_origin(path):
+                # `macros` lacks a macro with no parameters, which the first token may name.
                 if definition.name in (*first.macros, first.origin.tokens[0].text):
                     yield first
 
@@ -229,6 +235,7 @@ class _Copier:
         if not self._project.can_edit(source.path):
             raise Left("its list of types is outside PATH", "Widen PATH.")
         text = decode(source.data[source.line_start(start) : edit.start] + edit.text)
+        # No log names a symbol to look for, so verification only checks that this compiles.
         mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
         if self._has_failed(mend, source, start) or any(edit in c.edits for c in self._changes):
             return
@@ -253,11 +260,15 @@ class _Copier:
             for path in list(self._project.search(rule.register, self._project.cpp_scope)):
                 lacking = lists.registrations_lacking(self._census, rule, self._types, path)
                 for _, source, argument, text in lacking:
-                    self._has_met_old, start = True, argument[0].start
+                    self._has_met_old = True  # so the old type is not reported as misspelt
+                    start = argument[0].start
                     try:
                         if not source.is_exempt(start):
                             self._lengthen_list(
-                                source, lists.after_argument(source, argument, text), start, []
+                                source,
+                                lists.after_argument(source, argument, text),
+                                start,
+                                additions=[],
                             )
                     except Left as reason:
                         self._leave(reason, source, start)
@@ -273,6 +284,7 @@ class _Copier:
             raise Left("its macro does not take this type", BY_HAND)
         if not any(types.has(entry, types.new) for entry in made if is_instance(entry)):
             return []
+        # An `extern template` defines nothing, so `repeats` would not notice a second one.
         declared = [e for e in self._census.instances(made[0].source.path) if e.signature.is_extern]
         return [
             entry
@@ -300,6 +312,7 @@ class _Copier:
     @cached_property
     def _in_files_with_new(self) -> dict[str, list[Entry]]:
         """The instantiations in the files that spell the new type."""
+        # Search for its last name or number, as a file may leave out the qualifiers.
         word = next((w for w in reversed(self._types.new) if w[0].isalnum() or w[0] == "_"), "")
         spelling = list(self._project.search([word], self._project.cpp_paths))
         return {path: self._census.instances(path) for path in self._census.paths_among(spelling)}
@@ -367,6 +380,7 @@ class _Copier:
     def findings(self) -> Iterator[Finding]:
         """Yield the changes, then one warning for each cause that left the new type out."""
         yield from self._changes
+        # The self-check is spared: each copy was expanded and read back before it was added.
         for found in self._additions.findings():
             yield found._replace(claims=found.claims._replace(needs_no_self_check=True))
         for error, places in self._not_compiling.items():
@@ -388,6 +402,7 @@ class _Copier:
         for name in qualified_names(self._types.new):
             word = name.rpartition("::")[2]
             is_known = system_header_of(name) or re.fullmatch(r"u?int\d+_t|size_t", word)
+            # Read the files as they were before any rule, since the copies spell the new type.
             before = (
                 project.texts.read(path) for path in project.search([word], project.cpp_paths)
             )

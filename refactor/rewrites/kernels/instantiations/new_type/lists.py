@@ -83,8 +83,9 @@ def _types_as_written(
     for argument in filter(None, arguments):
         name = argument[0].text
         found = census.project.bindings.definitions(name) if name not in through else []
-        lists = [(d.source, split_parameters(d.macro.body)) for d in found if d.macro]
-        if len(argument) == 1 and len(lists) == 1 and lists[0][1][1:]:
-            yield from _types_as_written(census, *lists[0], (*through, name))
+        bodies = [(d.source, split_parameters(d.macro.body)) for d in found if d.macro]
+        macro_source, listed = bodies[0] if len(bodies) == 1 else (source, [])
+        if len(argument) == 1 and len(listed) > 1:
+            yield from _types_as_written(census, macro_source, listed, (*through, name))
         else:
             yield source, argument

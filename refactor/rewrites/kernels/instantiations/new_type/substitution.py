@@ -35,7 +35,10 @@ class Spelling(NamedTuple):
 
 
 def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
-    """Yield each number, each run of built-in words, and each name with its arguments."""
+    """Yield each number, each run of built-in words, and each name with its arguments.
+
+    Those inside a name's `<...>` follow it. `depth` counts the `<` that are open around `tokens`.
+    """
     index = 0
     while index < len(tokens):
         start, index = index, _end_of_spelling(tokens, index)
@@ -45,6 +48,7 @@ def spellings_in(tokens: Sequence[Token], depth: int = 0) -> Iterator[Spelling]:
         )
         index = arguments[1] if arguments else index
         is_keyword = first.text in KEYWORDS and first.text not in (*BUILT_IN_TYPES, "true", "false")
+        # Punctuation counts only where it starts something longer, as in `-1` or `::A`.
         if not is_keyword and (first.kind in (Kind.WORD, Kind.NUMBER) or index > start + 1):
             yield Spelling(tuple(tokens[start:index]), depth)
         if arguments:
@@ -123,7 +127,7 @@ class TypeSwap:
         signature = read_signature(tokens) if "template" in words(tokens[:2]) else None
         if signature:
             return self._spellings_to_change(signature, scope) if signature.is_instantiation else []
-        arguments, _ = split_list(tokens, 1) or ([], 0)
+        arguments, _ = split_list(tokens, opening=1) or ([], 0)  # after the macro's name
         return [place for argument in arguments for place in self.in_argument(argument, scope)]
 
     def _spellings_to_change(self, signature: Signature, scope: Viewpoint) -> list[Spelling]:
@@ -199,6 +203,7 @@ class TypeSwap:
             found = [
                 declared
                 for entry in self._census.catalogue.in_file(source.path).mentioning([name])
+                # A template has parameters in some `template <...>`, unlike a specialization.
                 if any((declared := entry.signature).headers) and declared.names[-1] == name
                 if len(declared.parameters or ()) == count
             ]
@@ -216,8 +221,10 @@ class TypeSwap:
             keeps_qualifier = (
                 len(self.old) == len(self.new) == 1 and spelling[-1].text == self.old[0]
             )
-            is_name = self.new[0] not in KEYWORDS and "::" in words(spelling)
-            start = spelling[-1].start if keeps_qualifier and is_name else spelling[0].start
+            can_be_qualified = self.new[0] not in KEYWORDS and "::" in words(spelling)
+            start = (
+                spelling[-1].start if keeps_qualifier and can_be_qualified else spelling[0].start
+            )
             edits.add(Edit("", start, spelling[-1].end, encode(self.wish.new)))
         return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
 
@@ -230,7 +237,7 @@ def _member_templates_of(given: Signature, scope: Viewpoint) -> Iterator[Signatu
     for source in scope.source_names.translation_unit.sources:
         if encode(owner) not in source.data:
             continue
-        for item, class_head in with_members(outline(source), ()):
+        for item, class_head in with_members(outline(source), outer=()):
             of_class = read_signature(class_head) if name in item.words else None
             member = read_signature(item.tokens) if of_class and owner in of_class.names else None
             is_alike = member and len(member.parameters or ()) == len(given.parameters or ())

@@ -30,7 +30,10 @@ class Anchors:
     """The places in one file that a new instantiation can follow."""
 
     def __init__(self, file: KernelFile, guard: str) -> None:
-        """`guard` is the macro that says that a build needs the instantiations."""
+        """`guard` is the macro that says that a build needs the instantiations.
+
+        Those builds meet `#if guard`. New lines stand under the wider test, `#ifdef guard`.
+        """
         self._file = file
         self._source = file.source
         self._guard_is_true = (Branch(guard),)
@@ -76,6 +79,7 @@ class Anchors:
             yield of_kernel[-1]
         if usable:
             _, last = usable[-1]
+            # Another kernel's instantiation may stand before this kernel's definition.
             if last.start > self._end_of_definition(missing.kernel):
                 yield last
 
@@ -95,6 +99,7 @@ class Anchors:
 
     def _end_of_definition(self, kernel: Kernel) -> int:
         """Find the offset after which the kernel is surely defined."""
+        # Any included file may hold the definition.
         ends = [include.directive.end for include in includes_in(self._source)]
         for item, origin, _, _ in self._file.items:
             if item.words[:2] == ["template", "<"] and kernel.name in item.words:
@@ -107,6 +112,7 @@ class Anchors:
         directives, data = self._source.directives, self._source.data
         if directives and directives[-1].keyword == "endif":
             last = directives[-1].start
+            # An include guard adds no condition, and no code follows its `#endif`.
             if not self._source.condition_at(last) and self._file.items[-1].origin.end < last:
                 return self._source.line_start(last)
         return len(data)

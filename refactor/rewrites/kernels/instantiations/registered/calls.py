@@ -104,6 +104,7 @@ class InstantiationSpeller:
         return any(
             item[:2] == ["using", "namespace"] or not names.isdisjoint(item)
             for item in items
+            # `template` with no `<` starts an explicit instantiation, which declares no name.
             if item[0] in _DECLARING and (item[0] != "template" or item[1] == "<")
         )
 
@@ -146,6 +147,7 @@ class InstantiationSpeller:
             macro.name, [values[p] for p in parameters], macro.ends_statement
         )
         namespace = missing.kernel.namespace
+        # The macro's body opens the innermost namespaces itself, so the call stands outside them.
         if opens_namespace:
             namespace = namespace[: -len(statement.item.namespace)]
         return InstantiationCall(text, namespace)
@@ -153,7 +155,9 @@ class InstantiationSpeller:
     def _is_context(self, spelling: str, missing: MissingInstantiation) -> bool:
         """Whether a macro's fixed context type is the one that the registration's backend has."""
         canonical = self._file.types.canonical
-        wanted = canonical(words_of(missing.registration.context), (), self._offset)
+        wanted = canonical(
+            words_of(missing.registration.context), namespace=(), offset=self._offset
+        )
         return canonical(words_of(spelling), missing.kernel.namespace, self._offset) == wanted
 
     def _written_out(

@@ -43,6 +43,7 @@ def _may_take_part(project: Project, path: str, rule: Instantiate) -> bool:
     for name in {found.kernel[-1] for item in items if (found := read_registration(item, rule))}:
         headers = (header for header in project.includes.reach(path) if header.path != path)
         declaring = next((header for header in headers if encode(name) in header.data), None)
+        # With no declaration in sight, the kernel cannot be ruled out.
         if not declaring or has_sign(declaring.data):
             return True
     return False

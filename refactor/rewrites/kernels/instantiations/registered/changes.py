@@ -47,6 +47,8 @@ def find_changes(project: Project, rule: Instantiate) -> Iterator[Finding]:
             site, call, condition = placed
             line = NewLine(call.text, kernel.name, missing.subject, condition, asked_at=start)
             writer.write(site, line)
+            # The call needs the new macro in that header, so the two files' changes form one group,
+            # which is accepted or refused as a whole.
             if call.relies_on:
                 with_new_macro.add(kernel.full_name)
                 groups.join(file.path, call.relies_on)

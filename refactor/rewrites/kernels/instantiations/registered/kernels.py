@@ -58,6 +58,7 @@ class KernelFile:
     @cached_property
     def statements(self) -> list[tuple[InstantiationStatement, Entry]]:
         """The file's explicit instantiations and specializations that can be a kernel's."""
+        # A macro may have made the statement, so its item has no tokens, only the namespace.
         entries = self._catalogue.in_file(self.path).all
         read = ((as_statement(e.signature, Item((), e.scope.namespace)), e) for e in entries)
         return [(statement, entry) for statement, entry in read if statement]
@@ -112,9 +113,9 @@ class Kernels:
         self._files: dict[str, KernelFile] = {}
         self._paths = project.cpp_paths
         self._names = cache(
-            lambda path: SourceNames(TranslationUnit(project, path), DataModel.WINDOWS_64, ())
+            lambda path: SourceNames(TranslationUnit(project, path), DataModel.WINDOWS_64, built=())
         )
-        self._catalogue = Catalogue(project, self._names, ())
+        self._catalogue = Catalogue(project, self._names, names=())
         self.macros = [
             macro
             for path in project.grep(INSTANTIATION.search, self._paths)
@@ -144,12 +145,14 @@ class Kernels:
                 continue
             for item, origin, _, _ in self._file(path).items:
                 words = item.words
+                # The words before the parameters, which end in the name. A `{` there shows a class.
                 head = (
                     words[: words.index("(")]
                     if "(" in words and "{" not in words[: words.index("(")]
                     else []
                 )
                 export = next((word for word in head if word in self.rule.export), None)
+                # An explicit instantiation has no `<` there, and a specialization has `<>`.
                 if head[:2] != ["template", "<"] or head[2:3] == [">"] or not export:
                     continue
                 if signature := read_kernel(item, export, project.source(path)):
@@ -222,6 +225,7 @@ class Kernels:
             )
         ]
         # A macro that takes the kernel's name only shows at its calls which kernels it serves.
+        # The first of an entry's macros is the one that the file calls.
         generic = {macro.name for macro in self.macros if macro.is_generic}
         served = {s.name[-1] for f in found for s, e in f.statements if generic & {*e.macros[:1]}}
         more = [self._file(path) for path in project.search(served - names, self._paths)]

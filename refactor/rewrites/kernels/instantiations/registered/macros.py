@@ -81,6 +81,7 @@ class MacroWriter:
         )
         return (
             is_kernel
+            # The macro takes a type and a context, and its body can hold no directive.
             and not (declaration.signature.is_context_only or declaration.signature.has_directives)
             and not (kernel.macros or is_written_out or is_overloaded(kernel))
             and self._project.can_edit(declaration.source.path)
@@ -88,7 +89,10 @@ class MacroWriter:
         )
 
     def _siblings(self, source: Source) -> list[InstantiationMacro]:
-        """List a header's macros that each instantiate one kernel, for a type and a context."""
+        """List a header's macros that each instantiate one kernel, for a type and a context.
+
+        They are the models for a new macro. One that the header undefines is for its own use only.
+        """
         return [
             macro
             for macro in self._kernels.macros
@@ -121,9 +125,11 @@ class MacroWriter:
         for sibling in reversed(siblings):
             names = [sibling.statements[0].name[-1], kernel.name]
             shared = posixpath.commonprefix([name[::-1] for name in names])[::-1]
+            # Cut the common ending to whole words: `AbsKernel` and `CosKernel` share `sKernel`.
             suffix = re.sub(r"^[^A-Z_]*", "", shared)
             theirs, ours = (name.removesuffix(suffix) for name in names)
             for style in (str, _upper_snake, str.upper):
+                # It must be a whole part of the macro's name, between `_`s or the name's ends.
                 part = rf"(?<![^_]){re.escape(style(theirs))}(?![^_])"
                 if theirs and ours and re.search(part, sibling.name):
                     yield re.sub(part, style(ours), sibling.name)
@@ -167,7 +173,7 @@ class MacroWriter:
             else:
                 offset, lines = (
                     _end_of_declarations(macros[-1].declaration),
-                    ["", *under(guard, lines[1:])],
+                    ["", *under(guard, lines[1:])],  # the first, empty line stays outside
                 )
             yield Finding(
                 Severity.CHANGE,
@@ -184,7 +190,9 @@ def is_overloaded(kernel: Kernel) -> bool:
     """Whether a kernel's header declares it with more than one list of parameters."""
     declaration = kernel.declaration
     beside = [d for d in kernel.declarations if declaration and d.source == declaration.source]
-    return len({tuple(d.signature.statement("T", "C")[1]) for d in beside}) > 1
+    # Fill in the same dummy arguments, as each declaration may name its type and context otherwise.
+    statements = (d.signature.statement(type_name="T", context="C") for d in beside)
+    return len({tuple(parameters) for _, parameters in statements}) > 1
 
 
 def _is_undefined_later(macro: InstantiationMacro) -> bool:

@@ -117,6 +117,7 @@ def _obstacle(
             d.start > registration.origin.start for d in file.source.macro_directives.get(name, ())
         ):
             return f"it depends on {name}, which changes further down"
+    # The project's macros are expanded by now, so a call that remains is of an unknown one.
     if "(" in registered.words and registered.words[0] != "decltype":
         return "that is a macro which the project does not define"
     if registered.words[-1:] in (("*",), ("&",)):
@@ -136,7 +137,7 @@ def _existing_instantiations(kernel: Kernel, file: KernelFile, context: str) -> 
         if owner in rivals and owner.source not in file.unit.sources:
             continue
         offset, namespace = entry.origin.start, statement.item.namespace
-        wanted = owner.types.canonical(words_of(context), (), offset)
+        wanted = owner.types.canonical(words_of(context), namespace=(), offset=offset)
         arguments = _template_arguments(kernel, owner, statement)
         canonicals = [owner.types.canonical(words, namespace, offset) for words in arguments or ()]
         if arguments is None:
@@ -179,13 +180,14 @@ def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
         for item in outline(s)
         if item.words[0] == "template" and "(" in item.words and kernel.name in item.words
     )
-    signatures = (read_kernel(item, "", source) for item, source in templates)
+    signatures = (read_kernel(item, export="", source=source) for item, source in templates)
     return next((found for found in signatures if found and found.name == kernel.name), None)
 
 
 def _deduced_argument(name: str, declared: Sequence[str], given: Sequence[str]) -> list[str] | None:
     """Deduce template parameter `name`: for `const T*` and `const float*`, give `float`."""
     pattern, words = ([word for word in side if word != "const"] for side in (declared, given))
+    # Nothing can be deduced from a member, as in `typename Traits<T>::type`.
     if pattern.count(name) != 1 or "::" in pattern[pattern.index(name) :]:
         return None
     before, after = pattern[: pattern.index(name)], pattern[pattern.index(name) + 1 :]

@@ -42,6 +42,7 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
     if not opening or tokens[opening - 1].text not in rule.register:
         return None
     call = split_list(tokens, opening)
+    # `rule.arguments` names the call's arguments. The last is "types", of which there may be none.
     if not call or len(call[0]) < len(rule.arguments) - 1:
         return None
     named = dict(zip(rule.arguments[:-1], call[0], strict=False))
@@ -66,7 +67,7 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
 def registrations_in(source: Source, rule: Instantiate) -> Iterator[Registration]:
     """Yield the registrations that a file spells itself, and not through a macro."""
     for item in outline(source):
-        written = Expanded(item, item, source.condition_at(item.start), ())
+        written = Expanded(item, origin=item, condition=source.condition_at(item.start), macros=())
         if registration := read_registration(written, rule):
             yield registration
 
@@ -81,13 +82,18 @@ def registered_types(unit: TranslationUnit, registration: Registration) -> Itera
         yield RegisteredType((), registration.condition)
     for argument in registration.types:
         for condition, run in groupby(argument, lambda t: unit.source.condition_at(t.start)):
-            yield from _types_in_argument(unit, tuple(run), registration.condition + condition, ())
+            yield from _types_in_argument(
+                unit, tuple(run), registration.condition + condition, through=()
+            )
 
 
 def _types_in_argument(
     unit: TranslationUnit, tokens: Tokens, condition: Condition, through: tuple[str, ...]
 ) -> Iterator[RegisteredType]:
-    """Yield the types in one argument of a registration, through macros, each with its `#if`."""
+    """Yield the types in one argument of a registration, through macros, each with its `#if`.
+
+    `through` names the macros being expanded, so that one which names itself ends.
+    """
     name = tokens[0].text
     expansions = unit.expansions(tokens, condition) if name not in through else []
     if not expansions:

@@ -79,6 +79,7 @@ class InstantiationMacro(NamedTuple):
 
     @property
     def ends_statement(self) -> bool:
+        """Whether its body ends in `;` or `}`, so that a call needs no `;` of its own."""
         return self.macro.body[-1].text in (";", "}")
 
 
