@@ -60,12 +60,13 @@ class _Restyler:
     def __init__(self, project: Project, rule: Guards, headers: list[Source]) -> None:
         self._project, self._rule, self._headers = project, rule, headers
         self._is_pragma = rule.style == PRAGMA_ONCE
+        # These two map a header's path to its guard's name, before the change and after it.
         self._old = {source.path: guard.name for source in headers if (guard := guard_of(source))}
         self._new = {} if self._is_pragma else {s.path: rule.name_for(s.path) for s in headers}
         self._guarded_headers: dict[str, dict[str, None]] = defaultdict(dict)  # by guard name
         self._other_uses: dict[str, list[Occurrence]] = defaultdict(list)  # by guard name
         names = {*self._old.values(), *self._new.values()}
-        self._outside = outside_owners(project, names)
+        self._owned_outside = outside_owners(project, names)
         for occurrence in project.macros.occurrences(names):
             if _is_part_of_guard(occurrence):
                 self._guarded_headers[occurrence.name][occurrence.path] = None
@@ -92,8 +93,12 @@ class _Restyler:
         dropped_names = {
             self._old[p] for p in changing if self._old.get(p, "") not in ("", self._new.get(p))
         }
+        # Report the files that cannot be edited, and would keep a guard's old name.
         yield from find_out_of_reach(
-            self._project, dropped_names, dropped_names.__contains__, dropped_names
+            self._project,
+            parts=dropped_names,
+            wanted=dropped_names.__contains__,
+            going=dropped_names,
         )
         for path, its_edits in changing.items():
             yield Finding(
@@ -133,8 +138,11 @@ class _Restyler:
 
     def _check_is_only_a_guard(self, source: Source, guard: Guard) -> None:
         """Raise Left if code or an outside header uses a guard's macro for something else."""
+        # `#ifndef NOMINMAX` around nothing but directives sets a switch, and guards no code.
         has_code = source.first_token < guard.end.start
-        if guard.name in self._outside or (is_read_by_system_headers(guard.name) and not has_code):
+        if guard.name in self._owned_outside or (
+            is_read_by_system_headers(guard.name) and not has_code
+        ):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.")
         if uses := [use for use in self._other_uses[guard.name] if use.role is Role.EXPANDED]:
@@ -151,6 +159,7 @@ class _Restyler:
             reason = "the build copies it, and #pragma once does not cover a copy"
             raise Left(reason, "Exempt the guard, or exclude it.")
         above = source.directives[: source.directives.index(guard.opening)]
+        # A second `#include` still reads what stands above a guard, but not above the pragma.
         if not pragma_once_of(source) and any(
             d.keyword not in ("include", "pragma") for d in above
         ):
@@ -159,7 +168,8 @@ class _Restyler:
     def _rename_other_uses(self, source: Source, guard: Guard, new: str) -> Iterator[Edit]:
         """Rename the guard wherever else it stands."""
         if len(self._guarded_headers[guard.name]) > 1:
-            return  # `_shared_guard_errors` refuses this if code has the name
+            # A use may mean either header. If it is code, `_shared_guard_errors` reports it.
+            return
         for use in self._other_uses[guard.name]:
             if self._project.can_edit(use.path) and not use.source.is_exempt(use.start):
                 yield Edit(use.path, use.start, use.end, encode(new), Proof.SAME_TOKENS)
@@ -173,6 +183,7 @@ class _Restyler:
         A shared guard keeps a unit from having both headers, or lets a test ask if it has either.
         """
         for name in dict.fromkeys(self._old[path] for path in changing if path in self._old):
+            # Under `#pragma once` a tested guard stays defined, so its tests are safe.
             is_tested = not self._is_pragma and any(use.is_code for use in self._other_uses[name])
             for first, second in combinations(self._guarded_headers[name], 2):
                 if is_tested or self._are_read_together(name, first, second):
@@ -194,10 +205,12 @@ class _Restyler:
         moving = {
             p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
         }
+        # The uses of a guard that is itself renamed go with it, so its name can be taken.
         freed = {self._old[path] for path in moving if path in self._old}
         claimed: dict[str, str] = {}
         advice = "Choose a style that tells them apart, or exclude one."
         for path, name in moving.items():
+            # The rival keeps this guard, or is the first to ask for it. That may be `path` itself.
             staying = (home for home in self._guarded_headers[name] if home not in moving)
             rival = next(staying, None) or claimed.setdefault(name, path)
             uses = [use for use in self._other_uses[name] if use.is_code or use.is_definition]
@@ -208,7 +221,7 @@ class _Restyler:
                 message = f"{rival} and {path} would share the guard {name}"
                 yield self._error(Code.GUARD_SHARED, message, advice, path, [self._place(rival)])
             elif (
-                name in self._outside
+                name in self._owned_outside
                 or _may_be_the_systems(name, path)
                 or (uses and name not in freed)
             ):
@@ -259,6 +272,7 @@ def _may_mean_a_guard(occurrence: Occurrence) -> bool:
     """Whether a mention of a guard's name should follow when that is renamed."""
     if occurrence.is_code or occurrence.is_definition:
         return True
+    # In prose `DEBUG` may be just a word, and a changelog is meant to keep old names.
     if is_plain_word(occurrence.name) or records_history(occurrence.path):
         return False
     # The comment on another guard's `#endif` belongs to that guard, even if it has this name.

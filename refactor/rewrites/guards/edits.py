@@ -30,10 +30,10 @@ def renamed(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
 
 def _name_in_comment(source: Source, guard: Guard) -> tuple[int, int] | None:
     """Find the guard's name, or a stale one, in the comment after the `#endif`."""
-    within = source.data, guard.end.rest, guard.end.end
-    if exact := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*within):
+    after_endif = source.data, guard.end.rest, guard.end.end
+    if exact := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*after_endif):
         return exact.span()
-    stale = _CLOSING_NAME.fullmatch(*within)
+    stale = _CLOSING_NAME.fullmatch(*after_endif)
     return stale and stale.span(1)
 
 
@@ -63,12 +63,14 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
     The guard opens above all code, wherever the pragma stood.
     """
     top = min(source.directives[0].start, source.first_token)
+    # Only the text of this edit is used, which has the file's line endings.
     opening = source.insert_lines(0, f"#ifndef {name}\n#define {name}").text
     if top == pragma.start:
         end = operands(source.data, pragma)[-1].end
         yield _edit(source, pragma.start, end, decode(opening.rstrip()))
     else:
         start = max(source.line_start(top), source.text_start)
+        # If a comment shares the line, the guard opens after it.
         start = start if not source.data[start:top].strip() else top
         yield _edit(source, start, start, decode(opening))
         yield without_line(source, pragma)
@@ -83,6 +85,7 @@ def usual_ending(headers: Iterable[Source]) -> str:
     for source in headers:
         if guard := guard_of(source):
             text = decode(source.data[guard.end.start : guard.end.end]).rstrip()
+            # Braces of its own would spoil the line as a format string.
             is_plain = text == "#endif" or (guard.name in text and not {"{", "}"} & set(text))
             if is_plain and len(text.splitlines()) == 1:
                 endings[text.replace(guard.name, "{0}")] += 1
@@ -94,6 +97,7 @@ def without_line(source: Source, directive: Directive) -> Edit:
     start = max(source.line_start(directive.start), source.text_start)
     end = operands(source.data, directive)[-1].end
     if source.data[start : directive.start].strip() or source.data[end : directive.end].strip():
+        # The line has a comment, so only the directive and the blanks after it go.
         gap = len(source.data[end : directive.end]) - len(source.data[end : directive.end].lstrip())
         return _edit(source, directive.start, end + gap, "")
     return _edit(source, start, source.next_line(directive.end), "")

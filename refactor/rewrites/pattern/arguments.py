@@ -18,7 +18,7 @@ from refactor.syntax.source import Source
 
 _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _LONGEST_SEARCHED = 2000  # bytes
-_PROBE = "an_argument_"
+_DUMMY_ARGUMENT = "an_argument_"
 
 
 def check_arguments(project: Project, pattern: CodePattern, match: Replacement) -> None:
@@ -40,13 +40,14 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
 def _check_directives(pattern: CodePattern, match: Replacement) -> None:
     """Raise Left if the text would lose or repeat a directive, or part `##` from its comma."""
     source = match.source
-    if source.directive_at(match.start):
+    if source.directive_at(match.start):  # in a macro's body, as with `f(a, ##__VA_ARGS__)`
         is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
         if is_pasted and _list_placeholders(pattern.elements) != _list_placeholders(
             pattern.text_elements
         ):
             raise Left("its ## needs the comma before it")
         return
+    # A directive survives only inside a part that the new text has exactly once.
     uses = Counter(part.name for part in match.filled.parts)
     kept = [range(part.start, part.end) for part in match.held if uses[part.name] == 1]
     inside = (d.start for d in source.directives if match.start < d.start < match.end)
@@ -86,10 +87,10 @@ def _pastes_an_argument(project: Project, name: str) -> bool:
     for definition in bindings.definitions(name):
         parameters = definition.form.parameters if definition.form else None
         source = project.source(definition.path)
-        call = f"{name}({', '.join([_PROBE] * len(parameters or ()))})"
+        call = f"{name}({', '.join([_DUMMY_ARGUMENT] * len(parameters or ()))})"
         for text in expansions_of(project, source, len(source.data), call):
             names = filter(str.isidentifier, words_of(text))
-            if any(_PROBE in word and word != _PROBE for word in names):
+            if any(_DUMMY_ARGUMENT in word and word != _DUMMY_ARGUMENT for word in names):
                 return True
     return False
 
@@ -106,7 +107,8 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
     )
     if not (has_new_commas and site.macro and site.macro.is_variadic):
         return
-    for tokens in site.at_callers(Side(site, match.filled, {}).tokens):
+    # The new text's tokens carry the tag MATCH, by which they are found in each expansion.
+    for tokens in site.at_callers(Side(site, match.filled, defined_as={}).tokens):
         for place in tagged(tokens, MATCH):
             if not {(",", ")"), ("(", ","), (",", ",")}.isdisjoint(pairwise(place.code)):
                 raise Left(f"a use of {site.macro.name.text} passes no argument for the list")

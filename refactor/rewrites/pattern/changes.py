@@ -41,6 +41,7 @@ def find_changes(
             yield project.obstruction(path, edit.start)
         else:
             yield from findings
+    # The doubts about a condition are warnings that a test may flip, so every run gives them.
     if is_new or rewrite.is_condition:
         yield from rewriter.doubts()
     if is_new and not rewriter.has_matched:

@@ -33,7 +33,10 @@ class CodeRewriter:
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
-        """Yield a change for each match in a file, and a warning for each that is left."""
+        """Yield a change for each match in a file, and a warning for each that is left.
+
+        Near misses, and the matches that are left in an `#if`, are kept for the notes of `doubts`.
+        """
         project, lookups = self._project, self._lookups(source)
         finder = Finder(self._pattern, source, lookups).find()
         self.has_matched |= bool(finder.matches or finder.unparsed)
@@ -45,7 +48,7 @@ class CodeRewriter:
             for offset in finder.near_misses
             if not source.is_exempt(offset)
         )
-        matches = list(self._spared.others(source, finder.matches, lookups))
+        matches = list(self._spared.to_rewrite(source, finder.matches, lookups))
         file = _FileRewriter(self._pattern, self._writer, source, matches)
         for match, written in file.rewritten(0, len(source.data)):
             yield self._change(source, match, written)
@@ -145,14 +148,14 @@ class _FileRewriter:
         pattern, source = self._pattern, self._source
         # A binding's or a match's `kind` is tree-sitter's name for its node, as `type_descriptor`.
         held = [
-            Part(name, start, end, name.startswith("$$$"), "type" in kind)
+            Part(name, start, end, is_list=name.startswith("$$$"), is_type="type" in kind)
             for name, start, end, kind in match.bindings
         ]
         template = pattern.template_for(match.family_part)
         span = range(match.start, match.end)
         filled = fill(template, source, span, held, partial(self._text_of, match))
         is_type = pattern.category is Category.TYPE or ("type" in match.kind and not pattern.call)
-        held = [part for part in held if part.start < part.end]
+        held = [part for part in held if part.start < part.end]  # drop the empty lists
         replacement = Replacement(source, match.start, match.end, held, filled, is_type)
         check_arguments(self._writer.project, pattern, replacement)
         start, end, text, keeps_tokens = self._writer.write(replacement)
@@ -165,5 +168,6 @@ class _FileRewriter:
     def _text_of(self, outer: Match, part: Part) -> bytes:
         """Give what a placeholder holds, with the matches inside it rewritten."""
         inner = self.rewritten(part.start, part.end, outer)
+        # These edits are only spliced into a text, so they need no path.
         edits = (Edit("", written.start, written.end, written.text) for _, written in inner)
         return splice(self._source.data, edits, part.start, part.end)

@@ -105,17 +105,20 @@ class CodePattern:
         ]
         self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
         construct = construct_of(words_of(_as_parsable_code(rewrite.text)))
+        # Neither several statements nor an `if` can take the place of an expression.
         if self.category is Category.EXPRESSION and construct in (
             Construct.SEVERAL,
             Construct.OPEN_IF,
         ):
             cause = "the text is no expression, so the pattern must be a statement, with its ;"
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
-        # No code around a cast can make it something else.
         texts = [element.text for element in self.elements]
         node = node_in(_FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern))
         callee = node and node.child_by_field_name("function")
-        self.is_cast = texts[0] in _CASTS and bool(callee and callee.type == "template_function")
+        # No code around a named cast can make it something else, so it can be matched alone.
+        self.is_named_cast = texts[0] in _CASTS and bool(
+            callee and callee.type == "template_function"
+        )
         self.is_c_cast = bool(node and node.type == "cast_expression")
         operator = text_of(node.child_by_field_name("operator")) if node else ""
         # A pattern `a && b` also matches a part of the longer chain `c && a && b`.
@@ -133,7 +136,7 @@ class CodePattern:
             _FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern).removesuffix(";")
         )
         is_call = (
-            call and call.type == "call_expression" and texts[1] == "(" and not self.first_fixed
+            call and call.type == "call_expression" and texts[1] == "(" and self.first_fixed == 0
         )
         self.call = self.elements[: len(texts) - (texts[-1] == ";")] if is_call else []
 
@@ -154,6 +157,7 @@ class CodePattern:
         elements = elements_of(text)
         arguments = _whole_arguments(elements)
         were_arguments = {element.text for element in _whole_arguments(self.elements)}
+        # `(a + b)` needs no parentheses once it moves from an operand's place to an argument's.
         holes = [
             Hole(
                 e.text,
@@ -238,11 +242,13 @@ def _check_tokens(text: str) -> None:
 def _category(pattern: str) -> Category:
     """Say whether a pattern parses as an expression, a type or a statement, or raise Malformed."""
     named = _as_parsable_code(pattern)
+    # A frame is the code around the pattern, such as `using T = ` and `;` for a type.
     for category, frame in _FRAMES.items():
         if node_in(frame, named):
             return category
+    # None fits, so find the first fault for the message to point at.
     opening, closing = _FRAMES[Category.STATEMENT if named[-1] in ";}" else Category.EXPRESSION]
-    root = Tree(encode(opening + named + closing), (), 0).root
+    root = Tree(encode(opening + named + closing), tokens=(), base=0).root
     faults = (n for node in descendants(root) for n in node.children if n.is_error or n.is_missing)
     column = next((fault.start_byte - len(opening) for fault in faults), 0)
     cause = "the pattern does not parse as an expression, a type or statements"

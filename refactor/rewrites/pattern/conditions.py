@@ -93,7 +93,7 @@ class ConditionRewriter:
         new_trees = [parsed for _, text in rewriter.replaced if (parsed := expression_of(text))]
         new = {name for new_tree in new_trees for name in new_tree.names}
         if (
-            not isinstance(condition, bytes)
+            not isinstance(condition, bytes)  # it always is, as no term is decided here
             or not old
             or _guards_a_definition(source, conditional, branch, old, new)
         ):
@@ -122,6 +122,7 @@ class ConditionRewriter:
             for t in new_tree.terms()
         }
         for term, new_text in rewriter.replaced:
+            # Each name that is dropped gets one of those that are added as its successor.
             if names := _names(encode(new_text)) - term.names:
                 self._successors |= dict.fromkeys(term.names - _names(encode(new_text)), min(names))
         start, end, text = with_condition(
@@ -148,11 +149,9 @@ class ConditionRewriter:
         for _, comment, tree in closing_comments(source, [*conditional.branches, conditional.end]):
             keyword = _KEYWORD_OF_A_NAME.search(source.data, comment.start, tree.start)
             if keyword and tree.operator == "name":
-                yield from self._in_quoted_test(source, keyword, tree)
+                yield from self._edits_to_ifdef_comment(source, keyword, tree)
                 continue
-            text = TermRewriter(source.data, tree, self._pattern, is_comment=True).as_truth(
-                tree, ()
-            )
+            text = TermRewriter(source.data, tree, self._pattern, is_comment=True).as_truth(tree)
             repeats_directive = b"if" in source.data[comment.start : tree.start]
             is_changed = text != source.data[tree.start : tree.end]
             if isinstance(text, bytes) and (
@@ -166,7 +165,7 @@ class ConditionRewriter:
                     text = text.removeprefix(b"!")
                 yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
 
-    def _in_quoted_test(
+    def _edits_to_ifdef_comment(
         self, source: Source, keyword: re.Match[bytes], name: Expression
     ) -> Iterator[Edit]:
         """Yield the edit that rewrites a comment such as `/* #ifdef A */` as its directive is."""
@@ -174,6 +173,7 @@ class ConditionRewriter:
         test = f"{'!' if is_negated else ''}defined({name.text})"
         tree = expression_of(test)
         text = TermRewriter(encode(test), tree, self._pattern).as_truth(tree) if tree else None
+        # `as_truth` may give a bool by its type, but a TermRewriter only ever gives text.
         if isinstance(text, bytes) and text != encode(test):
             new = b" ".join(as_directive(text))
             yield Edit(source.path, keyword.start(), name.end, new, Proof.SAME_TOKENS)
@@ -182,6 +182,7 @@ class ConditionRewriter:
         """Warn where a macro's definition, or its lack, makes a new test differ from the old."""
         yield from self._undefined_successors()
         project, tests = self._project, self._new_tests
+        # A term such as `A > 1` is recorded with an empty name, and is not checked.
         found = project.macros.definitions({name for _, name in tests if name})
         for (operator, name), was_defined_test in tests.items():
             for definition in found.get(name, ()):
@@ -217,6 +218,7 @@ def _how_it_differs(
     """
     directive = definition.source.directive_at(definition.start)
     keyword = directive.keyword if directive else ""
+    # CMake writes `#cmakedefine01 X` as 0 or 1, and a bare `#cmakedefine X` with no value.
     is_zero = keyword == "cmakedefine01" or _may_be_zero(project, definition)
     is_bare = keyword == "cmakedefine" and definition.macro and not definition.macro.body
     if operator == "defined" and is_zero and not was_defined_test:
@@ -236,6 +238,7 @@ def _may_be_zero(project: Project, definition: Definition) -> bool:
     """Whether a definition's value can be 0 in an `#if`."""
     source, value = definition.source, " ".join(definition.value or ())
     texts = expansions_of(project, source, definition.start, value) if definition.form else [value]
+    # The value can be 0 if `#if VALUE` can fail.
     return any(can_hold((Branch(text, holds=False),)) for text in texts if _is_condition(text))
 
 

@@ -73,20 +73,25 @@ class Finder:
         a call, so the cast is respelled.
         """
         pattern, text = self._pattern, bytearray(plain)
-        if not pattern.is_cast:
+        if not pattern.is_named_cast:
             for anchor in pattern.anchor.finditer(plain):
                 start = anchor.start()
                 word = _WORD_BEFORE.search(plain, max(0, start - _LONGEST_WORD), start)
                 if word and self._lookups.may_precede_statement(decode(word[1])):
                     text[word.start(1) : word.end(1)] = b" " * len(word[1])
+                # After a word other than `return` and its like, a `(` starts no cast.
                 elif word and word[1] not in _BEFORE_CASTS:
                     continue
                 cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
                 if cast and not pattern.elements[1].is_placeholder:
                     # The pattern has the type, so a `!` can stand for the cast. It binds alike.
                     text[start : cast.end()] = b"!".ljust(len(cast[0]))
-                elif cast and cast[1][2:] and self._lookups.is_type(decode(cast[2]), start):
-                    # The name has at least three bytes, so `int` fits in its place.
+                elif (
+                    cast
+                    and len(cast[1]) >= len(b"int")
+                    and self._lookups.is_type(decode(cast[2]), start)
+                ):
+                    # The parser knows `int` as a type, so it stands in for the name.
                     text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
         return bytes(text)
 
@@ -121,6 +126,7 @@ class Finder:
         They must follow each other in one block, with no directive between them.
         """
         source, (first, *others) = self._source, self._pattern.statements
+        # What follows the unbraced body of an `if` or a loop lies outside that body.
         runs = [m for m in Finder(first, source, self._lookups).find().matches if not m.is_body]
         if runs:
             for pattern in others:
@@ -143,7 +149,7 @@ class Finder:
         such as `__launch_bounds__(...)`.
         """
         pattern, data = self._pattern, self._source.data
-        end = self._end_of_cast(offset) if pattern.is_cast else None
+        end = self._end_of_cast(offset) if pattern.is_named_cast else None
         if end and (simple := self._simple_cast(offset, end)):
             self.matches.append(simple)
             return
@@ -156,7 +162,9 @@ class Finder:
             if not is_clean:  # its brackets leave no doubt where each part ends
                 fits = self._token_fits(offset, has_angles=True)
                 fitting = (held for stop, held in fits if stop == end)
-                found = [Match(offset, end, held, "call_expression") for held in islice(fitting, 1)]
+                found = [
+                    Match(offset, end, held, kind="call_expression") for held in islice(fitting, 1)
+                ]
         else:
             found, is_clean = matches_in(pattern, data, self._parsed_fragment_at(offset), offset)
         found = (
@@ -182,13 +190,14 @@ class Finder:
         cast = _SIMPLE_CAST.fullmatch(plain, start, end) if is_general else None
         if not cast or cast[1].count(b"<") != cast[1].count(b">"):
             return None
-        if b"#" in self._source.data[start:end]:
+        if b"#" in self._source.data[start:end]:  # it may span a directive
             return None
+        # A `kind` is tree-sitter's name for the node that a parse would give, or empty if unknown.
         held = (
-            Binding(names[0], *cast.span(1), "type_descriptor"),
-            Binding(names[1], *cast.span(2), ""),
+            Binding(names[0], *cast.span(1), kind="type_descriptor"),
+            Binding(names[1], *cast.span(2), kind=""),
         )
-        return Match(start, end, held, "call_expression")
+        return Match(start, end, held, kind="call_expression")
 
     def _matches_inside_annotation(self, offset: int) -> list[Match]:
         """Find a match inside the parentheses of `__launch_bounds__(N)` or its like.
@@ -233,7 +242,7 @@ class Finder:
         source, pattern = self._source, self._pattern
         if (
             pattern.elements[-1].text != ">"
-            or pattern.first_fixed
+            or pattern.first_fixed > 0
             or qualifier_before(source, offset)
         ):
             return
@@ -241,7 +250,7 @@ class Finder:
             angles = (words_held(source.data, binding) for binding in held)
             if all(held_words.count("<") == held_words.count(">") for held_words in angles):
                 if text_after(source, end) == "::":
-                    yield Match(offset, end, held, "type_descriptor")
+                    yield Match(offset, end, held, kind="type_descriptor")
                 return
 
     def _is_near_call(self, offset: int) -> bool:
@@ -271,12 +280,17 @@ class Finder:
             depth += 1 if bracket[0] == b"(" else -1
             if not operand or depth < 0:
                 break
+            # `operand` is the `>(`. A pair before it is in the type, as in `<void (*)(int)>`.
             if not depth and bracket.start() >= operand.end():
                 return bracket.end()
         return None
 
     def _parsed_fragment_at(self, offset: int) -> Fragment:
-        """Give the text to parse at an offset: its statement, or its directive's operand."""
+        """Give the text to parse at an offset: its statement, or its directive's operand.
+
+        In a `#define` it is the statement within the body. Elsewhere the last fragment is kept, as
+        the next offset often lies in it too.
+        """
         source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
@@ -312,8 +326,9 @@ class Finder:
                 if depth < 0 or (not depth and token.text in (";" if may_hold_commas else ";,")):
                     return
                 if not depth:
+                    # With each end goes tree-sitter's name for what is held, if that is a type.
                     yield token.end, "type_descriptor" if is_type else ""
 
         return ways_to_fit(
-            elements or pattern.elements[pattern.first_fixed :], data, offset, ends, ()
+            elements or pattern.elements[pattern.first_fixed :], data, offset, ends, bound=()
         )

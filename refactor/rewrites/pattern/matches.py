@@ -82,9 +82,10 @@ def ways_to_fit(
             return
         if family := element.family:
             prefix, suffix = family
-            star = Binding(FAMILY_PART, token.start + len(prefix), token.end - len(suffix), "")
+            star = Binding(FAMILY_PART, token.start + len(prefix), token.end - len(suffix), kind="")
             earlier = {data[b.start : b.end] for b in bound if b.name == FAMILY_PART}
             is_member = token.text.startswith(prefix) and token.text.endswith(suffix)
+            # The `*` must stand for something, and for the same as any earlier one.
             if not is_member or star.start >= star.end or earlier - {data[star.start : star.end]}:
                 return
             at, bound = token.end, (*bound, star)
@@ -110,7 +111,7 @@ def _possible_bindings(
     A list may be empty, and its `lead` or `trail` is the comma that goes with it.
     """
     if element.is_list:
-        yield Binding(element.text, at, at, ""), at
+        yield Binding(element.text, at, at, kind=""), at
     first = (next_token(data, token.end) if token.text == "," else None) if element.lead else token
     if first:
         for end, kind in ends(element, first.start):

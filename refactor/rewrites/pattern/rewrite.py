@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 PLACEHOLDER = re.compile(r"\$(?:\$\$)?[A-Z_][A-Z\d_]*\b")
 FAMILY_PART = "any_part_"  # it takes the place of a `*`, so that a family parses as a name
-_NO_ANCHOR = ("if", "ifdef", "ifndef", "defined")
+_CONDITION_KEYWORDS = ("if", "ifdef", "ifndef", "defined")
 
 
 class Malformed(ValueError):
@@ -29,10 +29,16 @@ class Rewrite(NamedTuple):
 
     @property
     def needle(self) -> str:
-        """Text that every match holds."""
+        """Text that every match holds: the pattern's longest fixed word, or else a sign.
+
+        `#ifdef A` also matches `#if defined(A)`, so those keywords will not do. A comma is the last
+        resort, as it goes with an empty `$$$LIST`.
+        """
         fixed = PLACEHOLDER.sub(" ", self.pattern)
         words = [
-            w for w in re.findall(r"\w+", fixed) if not (self.is_condition and w in _NO_ANCHOR)
+            w
+            for w in re.findall(r"\w+", fixed)
+            if not (self.is_condition and w in _CONDITION_KEYWORDS)
         ]
         return str(max(words or re.findall(r"[^\s,]", fixed) or [","], key=len))
 

@@ -25,6 +25,7 @@ from refactor.syntax.source import Source
 
 def matches_in_own_text(pattern: CodePattern) -> list[Match]:
     """Find where a pattern matches in its own replacement text."""
+    # The text is read as one statement of a C++ file, with its placeholders as plain names.
     text = pattern.rewrite.text.replace("$", "_")
     return Finder(pattern, Source("a.cc", encode(f"{text};")), Lookups()).find().matches
 
@@ -88,6 +89,7 @@ class Spared:
         declared = (
             name.text
             for name in self._new_names
+            # The text has the name bare, or qualified by the namespace that declares it.
             if any(name.qualifier in (None, d.owner) for d in declarations.in_namespaces(name.text))
         )
         return tuple(sorted({*self.macros, *declared}))
@@ -113,7 +115,9 @@ class Spared:
         pattern = self._pattern
         return as_pattern(pattern.rewrite.text) if matches_in_own_text(pattern) else None
 
-    def others(self, source: Source, matches: Sequence[Match], lookups: Lookups) -> Iterator[Match]:
+    def to_rewrite(
+        self, source: Source, matches: Sequence[Match], lookups: Lookups
+    ) -> Iterator[Match]:
         """Yield the matches that are to be rewritten.
 
         One inside a function that the new text calls is spared, or that would call itself. So is
@@ -126,12 +130,14 @@ class Spared:
             [*definitions, *self._classes_named_by_pattern(source)],
             _helpers_of(source, definitions),
         )
-        done = set(self._inside_earlier_results(source, matches, lookups))
+        already_rewritten = set(self._inside_earlier_results(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
             macro = source.macro_of(directive) if directive and self.macros else None
             # A macro that the new text uses must not come to use that text itself.
-            if match in done or (macro and macro.name.text in self._words_of_new_macros):
+            if match in already_rewritten or (
+                macro and macro.name.text in self._words_of_new_macros
+            ):
                 continue
             is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
             if is_exempt or any(match.start in span for span in spared):
@@ -166,6 +172,7 @@ class Spared:
         """
         declarations = self._project.declarations
         for name in self._old_names:
+            # No local or member can hide a qualified name or a macro.
             if name.qualifier is not None or self._project.bindings.is_macro(name.text):
                 continue
             if not (name.is_called or self._pattern.is_name):
@@ -195,7 +202,7 @@ class Spared:
         """
         if source.path not in self._files_with_new_names:
             return
-        for item, outer in with_members(outline(source), ()):
+        for item, outer in with_members(outline(source), outer=()):
             signature = read_signature(item.tokens)
             names = signature.names if signature and signature.has_body else ()
             # The empty name is the global scope, so that each name has a scope before it.

@@ -13,17 +13,20 @@ from refactor.syntax.preprocessor.tokens import decode, encode
 
 _OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
 _DIRECTIVE = re.compile(r"(?s)#\s*if(n?def)?\b\s*(.*)")
-_TRUTHS = ("defined", "!", "&&", "||")
-_LOOSER = {"&&": ("||", "?"), "||": ("?",)}
+_GIVING_0_OR_1 = ("defined", "!", "&&", "||")
+_CHAIN_OPERATORS = ("&&", "||")
+_BINDING_LOOSER_THAN = {"&&": ("||", "?"), "||": ("?",)}
 
 
 def _condition(text: str) -> tuple[str, Expression]:
     """Read one side of an `#if` pattern as a condition and its tree. `#ifdef X` is `defined(X)`."""
     if not (directive := _DIRECTIVE.fullmatch(text)):
         raise Malformed("both sides must start with #if", text, 0)
-    condition = _OF_A_FAMILY.sub(FAMILY_PART, directive[2])
-    if directive[1]:
-        condition = f"{'!' if directive[1] == 'ndef' else ''}defined({condition})"
+    def_or_ndef, test = directive.groups()
+    # A family's `*` is respelled as letters, so that `PREFIX_*` parses as one name.
+    condition = _OF_A_FAMILY.sub(FAMILY_PART, test)
+    if def_or_ndef:
+        condition = f"{'!' if def_or_ndef == 'ndef' else ''}defined({condition})"
     if not (tree := expression_of(condition)):
         raise Malformed("this does not parse as a condition", text, directive.start(2))
     return condition, tree
@@ -60,6 +63,7 @@ class TermPattern:
         It matters only if the pattern is a part of that text, as with `#if A=>#if A || B`, which a
         second run would extend again.
         """
+        # If the whole new text fits the pattern, as in a swap, results and matches look alike.
         if self.matches_own_text or not self._is_in_own_text:
             return
         wanted = _operands_of_chain(self.new_tree, self.new_tree.operator)
@@ -79,11 +83,11 @@ class TermPattern:
         return self._filled(held) if _fits(self.tree, node, data, held) else None
 
     def _filled(self, held: Mapping[str, str]) -> str:
-        """Fill the placeholders in, with parentheses around what has an operator."""
+        """Fill the placeholders in, with parentheses around a binary operation or a `?:`."""
 
         def operand(name: re.Match[str]) -> str:
             tree = expression_of(text := held[name[0]])
-            return f"({text})" if tree and tree.operands[1:] else text
+            return f"({text})" if tree and len(tree.operands) > 1 else text
 
         return PLACEHOLDER.sub(operand, self._text).replace(FAMILY_PART, held.get(FAMILY_PART, ""))
 
@@ -117,7 +121,7 @@ def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, st
 
 def _operands_of_chain(node: Expression, operator: str) -> list[Expression]:
     """List the operands of a chain of `&&`, or of `||`."""
-    if operator not in _LOOSER or node.operator != operator:
+    if operator not in _CHAIN_OPERATORS or node.operator != operator:
         return [node]
     return [link for operand in node.operands for link in _operands_of_chain(operand, operator)]
 
@@ -157,17 +161,15 @@ class TermRewriter(Simplifier):
         """
         pieces, position = list[bytes](), node.start
         for number, operand in enumerate(node.operands):
-            is_truth = _without_parentheses(operand).operator in _TRUTHS or (
-                node.operator,
-                number,
-            ) == ("?", 0)
+            is_test = (node.operator, number) == ("?", 0)
+            is_truth = _without_parentheses(operand).operator in _GIVING_0_OR_1 or is_test
             text = self.as_truth(operand, given) if is_truth else self.as_term(operand, given)
-            assert isinstance(text, bytes)
+            assert isinstance(text, bytes)  # `verdict` never decides a term as true or false
             old, new = self.data[operand.start : operand.end], expression_of(decode(text))
-            is_a_number = is_truth and text != old and (node.operator, number) != ("?", 0)
+            is_a_number = is_truth and text != old and not is_test
             if is_a_number and new and new.operator not in ("defined", "!"):
                 # It must stay one operand, and `!!` keeps its value 0 or 1.
-                text = b"(%s)" % text if new.operator in _TRUTHS else b"!!(%s)" % text
+                text = b"(%s)" % text if new.operator in _GIVING_0_OR_1 else b"!!(%s)" % text
             pieces += self.data[position : operand.start], text
             position = operand.end
         return b"".join([*pieces, self.data[position : node.end]])
@@ -183,9 +185,12 @@ class TermRewriter(Simplifier):
         if text is None:
             return self._in_a_chain(node)
         self.replaced.append((node, text))
+        # `parent` is the operator above the node. The root is as safe as if in parentheses.
         new, parent = self._pattern.new_tree, self._parents.get(node, "()")
         needs_parentheses = (
-            bool(new.operands[1:]) if parent == "!" else new.operator in _LOOSER.get(parent, ())
+            len(new.operands) > 1
+            if parent == "!"
+            else new.operator in _BINDING_LOOSER_THAN.get(parent, ())
         )
         return encode(f"({text})" if needs_parentheses else text)
 
@@ -194,7 +199,7 @@ class TermRewriter(Simplifier):
 
         `C || A || B` holds `A || B`, though its tree has no node for that.
         """
-        if node.operator not in _LOOSER or node.operands[0].operator != node.operator:
+        if node.operator not in _CHAIN_OPERATORS or node.operands[0].operator != node.operator:
             return None
         (first, second), last = node.operands[0].operands, node.operands[1]
         pair = node._replace(operands=(second, last), start=second.start)
@@ -203,6 +208,6 @@ class TermRewriter(Simplifier):
         self._parents[pair] = node.operator
         if self._pattern.text_for(self.data, pair) is None:
             return None
-        head, tail = self.as_truth(first), self.verdict(pair, ())
+        head, tail = self.as_truth(first), self.verdict(pair, given=())
         assert isinstance(head, bytes) and tail
         return head + self.data[first.end : second.start] + tail

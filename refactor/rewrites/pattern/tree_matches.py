@@ -18,7 +18,7 @@ from refactor.syntax.cpp.fragments import (
     alone,
 )
 
-_WHOLE = re.compile(
+_MATCHABLE_KINDS = re.compile(
     r"\w+_(expression|statement|literal)|for_range_loop|declaration|(type_|qualified_)?identifier"
     r"|(template|primitive|dependent)_type|type_descriptor|sized_type_specifier|template_function"
     r"|this|true|false|null|nullptr|concatenated_string|initializer_list|decltype"
@@ -45,6 +45,7 @@ def matches_in(
 
     The nodes around that token are tried from the inside out.
     """
+    # A node's offset plus `shift` is an offset in `data`.
     root, shift = fragment.root, fragment.shift
 
     def is_argument(node: Node) -> bool:
@@ -54,8 +55,9 @@ def matches_in(
     def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
         """Yield each offset at which a placeholder may end, with the kind of node that it holds."""
         for node in _starting_at(root, start - shift):
-            if not element.is_list and (_WHOLE.fullmatch(node.type) or is_argument(node)):
+            if not element.is_list and (_MATCHABLE_KINDS.fullmatch(node.type) or is_argument(node)):
                 yield node.end_byte + shift, node.type
+            # A list may end after any item from this one on, and has no one kind.
             is_item = element.is_list and node.parent and node.parent.type.endswith("_list")
             item = node if is_item and node.is_named else None
             while item:
@@ -70,12 +72,12 @@ def matches_in(
             found.append(part)
             break
         # A pattern that starts with a fixed token cannot start before it, though a chain may.
-        is_past = start < anchor and not pattern.first_fixed and not _is_link(pattern, parent)
+        is_past = start < anchor and pattern.first_fixed == 0 and not _is_link(pattern, parent)
         if start < fragment.start or is_past:
             break
         is_whole = _is_whole(node, parent) or is_argument(node)
         if end <= fragment.end and is_whole and not parent.has_error:
-            ways = ways_to_fit(pattern.elements, data, start, ends, ())
+            ways = ways_to_fit(pattern.elements, data, start, ends, bound=())
             if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
                 is_body = parent.type in BODIES and pattern.category is Category.STATEMENT
                 found.append(Match(start, end, bindings, node.type, is_body))
@@ -106,7 +108,7 @@ def _part_of_chain(
     while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:
         start = link.children[-1].start_byte + fragment.shift
         if start <= anchor:
-            ways = ways_to_fit(pattern.elements, data, start, ends, ())
+            ways = ways_to_fit(pattern.elements, data, start, ends, bound=())
             if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
                 return Match(start, end, bindings, node.type)
         link = link.children[0]
@@ -123,8 +125,10 @@ def _starting_at(root: Node, offset: int) -> Iterator[Node]:
 
 def _is_whole(node: Node, parent: Node) -> bool:
     """Whether a node is a whole expression, type or statement, and no name being declared."""
-    if not _WHOLE.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
+    # The `int` of `unsigned int` does not stand by itself, and nor does a lambda's capture.
+    if not _MATCHABLE_KINDS.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
         return False
+    # The `b` of `a::b` or of `b<T>` is only a piece of a name.
     if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):
         return False
     return not node.type.endswith("identifier") or not is_declared(node, parent)

@@ -32,6 +32,7 @@ def find_changes(
         for path in candidates
         for functor in functors_in(project.source(path), with_functions=rule.has_functions)
         if not functor.source.is_exempt(functor.item.start)
+        # A rule that is made from a log is limited to the functors that the log names.
         and (rule.only is None or functor.name in rule.only)
     ]
     includer = cache(lambda path: Includer(TranslationUnit(project, path)))
@@ -65,6 +66,7 @@ def find_changes(
             added = specializer.findings(
                 functor, pairs, includer(path), end, with_selector=functor in with_new_selector
             )
+            # The specializations are listed before the casts that use them.
             findings[path][:0] = [*pairs.warnings, *added]
     for path, found in findings.items():
         found += includer(path).findings()

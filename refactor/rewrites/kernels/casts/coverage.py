@@ -28,7 +28,7 @@ class Specialization(NamedTuple):
     is_plain: bool  # it only converts through another type, as this rule's do
 
     def covers(self, arguments: CanonicalType) -> bool:
-        return _fits_partial_specialization(self.pattern, arguments, {})
+        return _fits_partial_specialization(self.pattern, arguments, bound={})
 
 
 def specializations_of(
@@ -48,6 +48,7 @@ def specializations_of(
             # `template` with no `<` after it starts an explicit instantiation.
             if not head or not head.arguments or item.tokens[1].text != "<":
                 continue
+            # A file that does not see the functor can only specialize a namesake of it.
             is_same_template = other == path or functor.source in unit.sources
             if not may_name(head.name, item.namespace, functor.full_name) or not is_same_template:
                 continue
@@ -63,10 +64,14 @@ def specializations_of(
 def _function_head(item: Item) -> ClassHead | None:
     """Read `template <> R f<A, B>(...)` as if it specialized a class. Give None for other items."""
     signature = read_signature(item.tokens)
+    # `[[]]` is one template header with no parameters: `template <>`.
     if not signature or signature.headers != [[]] or not signature.parameters:
         return None
     name = tuple(word for part in signature.names for word in ("::", part))[1:]
-    return ClassHead((), name, signature.path[-1].arguments or [], signature.has_body)
+    arguments = signature.path[-1].arguments or []
+    return ClassHead(
+        parameters=(), name=name, arguments=arguments, is_definition=signature.has_body
+    )
 
 
 def _fits_partial_specialization(

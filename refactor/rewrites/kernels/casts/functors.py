@@ -61,13 +61,14 @@ class Functor(NamedTuple):
         return self.source.condition_at(self.item.start)
 
     def in_order(self, source_type: str, target_type: str) -> tuple[str, ...]:
-        """Give the template's arguments for a pair."""
+        """Give the arguments for a pair of types, in the order of the template's parameters."""
         return tuple(source_type if p == self.input_type else target_type for p in self.parameters)
 
     def specialization(
         self, source_type: str, target_type: str, conversion: Conversion
     ) -> list[str]:
         """Give the lines that specialize this functor, a class or a function, for two types."""
+        # `values` maps words of the functor's head to their new text. An empty one drops the word.
         values = dict(zip(self.parameters, self.in_order(source_type, target_type), strict=True))
         if not conversion.is_constexpr:  # a template forgives that, and a specialization does not
             values["constexpr"] = ""
@@ -78,6 +79,8 @@ class Functor(NamedTuple):
         head = _filled(self.head, values)
         result = conversion.of(self.argument)
         if not self.class_key:
+            # Unlike its template, a specialization in a header must say that it is inline. A
+            # spelling such as `__forceinline__` will do.
             inline = "" if "inline" in head.lower() else "inline "
             return [
                 "template <>",
@@ -109,6 +112,8 @@ class Functor(NamedTuple):
         """Spell a functor that is this one for some pairs, and hands any other operand back."""
         words = words_of(self.head)
         before_name = words[: words.index("operator")]
+        # The selector runs where the functor does, so it copies `__device__` and its like. A result
+        # type such as `OUT` only looks like a macro.
         annotations = [w for w in before_name if w.startswith("__") or project.may_be_macro(w)]
         annotations = [word for word in annotations if word not in self.parameters]
         name, indent = self.selector_name, self.indent
@@ -138,6 +143,7 @@ def _filled(text: str, values: Mapping[str, str]) -> str:
     """Put values in the place of some words of a text, and join it into one line."""
     filled, position = "", 0
     for token in code_tokens(encode(text)):
+        # Any gap becomes one space, except at the start, after a `(` or after a dropped word.
         gap = " " if token.start > position and filled[-1:] not in "( " else ""
         filled += gap + values.get(token.text, token.text)
         position = token.end
@@ -172,6 +178,7 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
     if not is_function and all(node.type.startswith("optional_") for node in more):
         parameters = parameters[:2]
     function = function_declarator(operator) if operator else None
+    # A None among `parameters` is one that is no plain type, such as `int N`.
     if not operator or not function or len(parameters) not in (1, 2) or None in parameters:
         return None
     name = (function if is_function else declared).child_by_field_name(
@@ -197,6 +204,7 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
         return None
     if any(node.type != "reference_declarator" for node in wrappers):
         return None
+    # The declared result must be the type cast to, perhaps by `auto` or one of the class's aliases.
     results = (output_type, "auto", *(word for alias in aliases for word in words_in(alias)))
     if result_type not in results:
         return None
@@ -237,6 +245,7 @@ def _function_and_aliases(record: Node) -> tuple[Node | None, list[Node]]:
         or len(named_children(record)) != 2
     ):
         return None, []  # the two parts are a name and a body
+    # In an empty body the class stands in for the method, and fails the test below.
     *others, method = named_children(record.child_by_field_name("body")) or [record]
     aliases = [node for node in others if node.type in ("alias_declaration", "type_definition")]
     labels = [text_of(node) for node in others if node not in aliases]
@@ -245,7 +254,8 @@ def _function_and_aliases(record: Node) -> tuple[Node | None, list[Node]]:
     if not is_public or method.type != "function_definition" or not function:
         return None, []
     name = words_in(function.child_by_field_name("declarator"))
-    return (method if name == ["operator", "(", ")"] or not name[1:] else None), aliases
+    is_plainly_called = name == ["operator", "(", ")"] or len(name) <= 1  # not `operator+`
+    return (method if is_plainly_called else None), aliases
 
 
 def _cast_type(body: Node, argument: str, result_type: str) -> str | None:

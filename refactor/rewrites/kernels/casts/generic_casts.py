@@ -55,12 +55,13 @@ class GenericCast(NamedTuple):
 
 
 def route_casts(
-    includer: Includer, selectors: Mapping[Functor, Selector], specialized: Collection[Item]
+    includer: Includer, selectors: Mapping[Functor, Selector], own_functors: Collection[Item]
 ) -> Iterator[tuple[Finding, Functor | None]]:
     """Yield a change or a warning for each generic cast in a file, with the functor that it uses.
 
     `static_cast<Out>(x)` becomes `static_cast<Out>(Selective...<In, Out>()(x))`, by the first of
-    `selectors` that can serve. A warning has no functor. The `specialized` items are skipped.
+    `selectors` that can serve. A warning has no functor. `own_functors` are this file's functors,
+    whose casts stay.
     """
     functors = list(selectors)
     unit, source = includer.unit, includer.unit.source
@@ -71,7 +72,7 @@ def route_casts(
             head = class_head(item.tokens)
             if "static_cast" not in item.words or "template" not in item.words:
                 continue
-            if item in specialized or (head and head.name[-1] in functor_names):
+            if item in own_functors or (head and head.name[-1] in functor_names):
                 continue  # a functor must not call itself
             for cast in generic_casts(project, Tree.in_file(source.data, item), item):
                 if source.is_exempt(cast.start):
@@ -179,11 +180,12 @@ def _is_macro_call(project: Project, node: Node) -> bool:
 
 
 def _selector_object_text(cast: GenericCast, functor: Functor) -> str:
-    """Spell the selector object that takes the place of `static_cast<Out>`."""
+    """Spell the selector object that a cast's operand is passed to, as `SelectiveTo<In, Out>()`."""
     namespace = functor.item.namespace
     is_inside = cast.item.namespace[: len(namespace)] == namespace
     pairs = pairwise(cast.item.words)
     name = functor.selector_name
+    # With no `<` after it, the name is something else here, which may hide the selector.
     is_hidden = any(word == name and following != "<" for word, following in pairs)
     name = name if is_inside and not is_hidden else "::" + "::".join((*namespace, name))
     name += f"<{', '.join(functor.in_order(cast.source_type, cast.target_type))}>"

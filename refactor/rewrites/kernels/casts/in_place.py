@@ -28,7 +28,7 @@ from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.preprocessor.tokens import code_tokens, encode, split_list, words_of
 from refactor.syntax.source import Source
 
-_NAME = "convert_to"
+_CONVERTER_NAME = "convert_to"
 _CONVERTER = """\
 // A cast, with a specialization for each pair of types that static_cast cannot convert.
 template <typename Out, typename In>
@@ -49,7 +49,7 @@ class InPlace:
         self._writer = Writer(project, allows_side_effects=False)
         self._includer = cache(lambda path: Includer(TranslationUnit(project, path)))
         self._planned: dict[CastSite, str] = {}  # each with its new text
-        self._unserved: list[CastSite] = []  # those that need the converter which is to be written
+        self._sites_of_new_converter: list[CastSite] = []
         self._pairs: dict[TypePair, str] = {}  # its specializations, with the types to go through
         self._name = cache(self._find_free_name)
 
@@ -83,7 +83,7 @@ class InPlace:
                 return functor
         # No functor of the project can serve, so `findings` will add a template of this name.
         self._record(site, f"{self._name()}<{site.target}>({OPERAND})")
-        self._unserved.append(site)
+        self._sites_of_new_converter.append(site)
         self._pairs[pair] = via
         return None
 
@@ -134,6 +134,7 @@ class InPlace:
         """Give the edit that puts `text` around a site's operand, with `inner` edits made."""
         data, (start, end) = site.source.data, _without_parentheses(site)
         operand = splice(data, inner, start, end)
+        # The writer is told where each copy of the operand stands, as for a pattern's `$X`.
         filled, parts = b"", []
         for piece in encode(text).split(encode(OPERAND))[:-1]:
             filled += piece
@@ -158,10 +159,10 @@ class InPlace:
         First come those that its unit sees, and then any `convert_to` that an earlier run wrote.
         """
         project, unit = self._project, self._includer(site.source.path).unit
-        written = (p for p in project.search([_NAME], project.cpp_paths) if is_header(p))
+        written = (p for p in project.search([_CONVERTER_NAME], project.cpp_paths) if is_header(p))
         for source in dict.fromkeys([*unit.sources, *map(project.source, written)]):
             for functor in functors_in(source, with_functions=True):
-                is_seen = source in unit.sources or functor.name.startswith(_NAME)
+                is_seen = source in unit.sources or functor.name.startswith(_CONVERTER_NAME)
                 is_above = source != site.source or functor.item.end <= site.item.start
                 offered = runs_on(words_of(functor.head), unit, site.item.start) or {"host"}
                 if (
@@ -176,7 +177,9 @@ class InPlace:
 
     def _find_free_name(self) -> str:
         """Name the converter, with a number added if the project has that name already."""
-        names = (_NAME if number == 1 else f"{_NAME}{number}" for number in count(1))
+        names = (
+            _CONVERTER_NAME if number == 1 else f"{_CONVERTER_NAME}{number}" for number in count(1)
+        )
         return next(name for name in names if not any(self._project.macros.occurrences([name])))
 
     def findings(self) -> Iterator[Finding]:
@@ -184,16 +187,18 @@ class InPlace:
         by_path: dict[str, list[Edit]] = defaultdict(list)
         for site in sorted(self._planned, key=lambda site: len(site.whole)):
             edits = by_path[site.source.path]
+            # Edits must not overlap, so those inside the operand become part of the outer one.
             inner = sorted(edit for edit in edits if edit.start in site.operand)
             outer = self._edit_around_operand(site, self._planned[site], inner)
             edits[:] = [*(edit for edit in edits if edit not in inner), outer]
-        converter = list(self._add_converter()) if self._unserved else []
+        converter = list(self._add_converter()) if self._sites_of_new_converter else []
         for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
             yield self._change("convert where a cast fails", edit, Attention.REWRITTEN)
         yield from converter
         for path in by_path:
             yield from (
-                finding._replace(group=_NAME) for finding in self._includer(path).findings()
+                finding._replace(group=_CONVERTER_NAME)
+                for finding in self._includer(path).findings()
             )
 
     def _add_converter(self) -> Iterator[Finding]:
@@ -201,14 +206,15 @@ class InPlace:
 
         If one file uses it, it goes above the first use. Several files share a new header.
         """
-        sources = list(dict.fromkeys(site.source for site in self._unserved))
+        sources = list(dict.fromkeys(site.source for site in self._sites_of_new_converter))
         is_cuda = any(
             self._execution_spaces(s) or s.source.path.endswith((".cu", ".cuh"))
-            for s in self._unserved
+            for s in self._sites_of_new_converter
         )
         text = _CONVERTER.format(
             annotations=("__host__ __device__ " if is_cuda else ""), name=self._name()
         )
+        # Read the template as a functor, which can then spell its own specializations.
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
         lines = text.splitlines()
         for (source, target), via in self._pairs.items():
@@ -224,7 +230,7 @@ class InPlace:
             yield self._new_header(sources, lines, names, ".cuh" if is_cuda else ".h")
             return
         (home,) = sources
-        first = min(site.item.start for site in self._unserved)
+        first = min(site.item.start for site in self._sites_of_new_converter)
         include_types(self._includer(home.path), self._routes.table, names, first)
         edit = home.insert_lines(_outside_all_scopes(home, first), "\n".join([*lines, ""]))
         yield self._change(f"add {self._name()}", edit, Attention.INSERTED)
@@ -241,6 +247,7 @@ class InPlace:
         includes = [f"#include {header}" for header in self._routes.table.headers(*names)]
         for name in names:
             for found in class_definitions(self._project, name)[:1]:
+                # The leading `/` keeps `relpath` from consulting the working directory.
                 relative = posixpath.relpath(f"/{found.source.path}", f"/{folder}")
                 includes.append(f'#include "{relative}"')
         for source in users:
@@ -252,12 +259,13 @@ class InPlace:
         )
 
     def _change(self, message: str, edit: Edit, attention: Attention) -> Finding:
+        """Make a change in the one group that the conversions, converter and includes share."""
         return Finding(
             Severity.CHANGE,
             message,
             self._project.place(edit.path, edit.start, edit.end),
             edits=(edit,),
-            group=_NAME,
+            group=_CONVERTER_NAME,
             attention=attention,
             code=Code.CAST_SPECIALIZED,
         )
@@ -273,6 +281,7 @@ def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
     is_inside = site.item.namespace[: len(functor.item.namespace)] == functor.item.namespace
     name = functor.name if is_inside else "::" + "::".join(functor.full_name)
     if not functor.class_key and functor.parameters[0] == functor.output_type:
+        # The function's other parameter is deduced from its argument.
         return f"{name}<{site.target}>"
     if not site.operand_type or (functor.class_key and not functor.has_call_operator):
         return None
@@ -283,10 +292,10 @@ def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
 def _template_parameter_words(site: CastSite) -> set[str]:
     """Give the words of every `template <...>` in a declaration."""
     tokens = site.item.tokens
-    heads = (
+    lists = (
         split_list(tokens, n + 1) for n, token in enumerate(tokens) if token.text == "template"
     )
-    return {token.text for head in heads if head for piece in head[0] for token in piece}
+    return {t.text for parameters, _ in filter(None, lists) for one in parameters for t in one}
 
 
 def _without_parentheses(site: CastSite) -> tuple[int, int]:
@@ -309,6 +318,6 @@ def _outside_all_scopes(source: Source, offset: int) -> int:
     items = [item for item in outline(source) if item.start <= offset]
     if not items[-1].namespace and not source.condition_at(offset) and b'"C"' not in source.data:
         return line_before(source, offset)
-    includes = (d for d in source.directives if d.start < source.first_token)
-    ends = [source.next_line(d.end) for d in includes if not source.condition_at(d.end)]
+    leading = (d for d in source.directives if d.start < source.first_token)
+    ends = [source.next_line(d.end) for d in leading if not source.condition_at(d.end)]
     return ends[-1] if ends else source.text_start

@@ -71,13 +71,15 @@ def _visible_in(scope: Node, use: Node) -> Iterator[Node]:
         yield from filter(None, [scope.child_by_field_name("captures")])
         yield from named_children(function.child_by_field_name("parameters"))
     elif scope.type == "for_range_loop":
-        yield scope
+        yield scope  # the loop's own node declares its variable
+    # A class's members are visible throughout it, even those below the use.
     elif scope.type == "field_declaration_list":
         yield from (
             member for member in named_children(scope) if member.type == "field_declaration"
         )
     else:
         for earlier in named_children(scope):
+            # A `condition_clause` may hold a declaration, as in `if (auto x = f())`.
             if earlier.end_byte <= use.start_byte:
                 yield from (
                     named_children(earlier) if earlier.type == "condition_clause" else [earlier]
@@ -105,6 +107,7 @@ def _may_declare(node: Node, name: str) -> bool:
         return (name, "=") in itertools.pairwise(words)
     is_macro_call = node.type == "expression_statement" and words[:1] and words[0].isupper()
     is_unclear = node.type.startswith(("preproc_", "ERROR", "init_statement", "case_", "labeled_"))
+    # `MACRO(name, ...)` may declare `name`, if the call does not parse as an expression.
     declares_first = bool(is_macro_call) and words[2:3] == [name] and node.has_error
     return declares_first or (is_unclear and name in words and _has_declaration_of(words, name))
 

@@ -63,6 +63,8 @@ def site_of(
     if is_sure and (near := [site for site in sites if caret in site.around]):
         preferred = at_operand if failure.points_at_operand else [s for s in near if s.is_explicit]
         return min(preferred or near, key=lambda site: len(site.around))
+    # In doubt, take the one cast whose operand is at the caret. If the log shows no line, take the
+    # one conversion whose types both show in the code.
     explicit = [site for site in at_operand if site.is_explicit]
     typed = [site for site in sites if site.target and site.operand_type]
     if len(found := explicit or (typed if not failure.excerpt else [])) == 1:
@@ -87,6 +89,7 @@ def _offset_of_caret(tokens: Sequence[Token], failure: FailedConversion) -> tupl
         )
         for n in range(len(texts))
     ]
+    # Each score counts the agreeing tokens before one and from it on. It must agree itself.
     totals = [sum(pair) if pair[1] else 0 for pair in scores]
     if not any(totals) or totals.count(max(totals)) > 1:
         return -1, False
@@ -110,13 +113,15 @@ class _Finder:
     ) -> None:
         self._source, self._item, self._table = source, item, table
         self._tree = Tree.in_file(source.data, item)
+        # The names that make `T(x)` a cast and no call, besides those in the table.
         self._type_names = {failure.spelled_target.rpartition("::")[2], *_declared_types(item)}
 
     def sites(self) -> Iterator[CastSite]:
         """Yield each place that converts a value, with a cast or without one."""
         for node in descendants(self._tree.root):
             if cast := self._as_cast(node):
-                yield self._site(node, cast[0], node, cast[1])
+                value, cast_type = cast
+                yield self._site(whole=node, operand=value, around=node, target=cast_type)
             else:
                 for operand, around, target in self._implicit_conversions(node):
                     yield self._site(operand, operand, around, target)

@@ -44,7 +44,11 @@ class Specializer:
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
         """Sort the rule's pairs of types into those that a functor has, lacks, or cannot get."""
-        rule, result = self._rule, Specializations([], [], [], functor.item.end)
+        rule, result = (
+            self._rule,
+            Specializations(missing=[], present=[], warnings=[], end=functor.item.end),
+        )
+        # A rule that is made from a log has `only`: the pairs that failed, for each functor.
         named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
         pairs = [p for p in rule.conversions if p in named and all(map(self._is_known_type, p))]
         if len(functor.parameters) == 1 and rule.only is None:
@@ -53,7 +57,7 @@ class Specializer:
         types = Types(includer.unit, rule.aliases)
         for pair in pairs:
             words = words_of(",".join(functor.in_order(*pair)))
-            arguments = types.canonical(words, (), len(functor.source.data))
+            arguments = types.canonical(words, namespace=(), offset=len(functor.source.data))
             covering = [other for other in existing if other.covers(arguments)]
             obstacle = self._why_types_are_unusable(functor, includer, *pair)
             # Every build already has a specialization for this pair.
@@ -99,6 +103,7 @@ class Specializer:
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
         table, conversions = self._routes.table, self._rule.conversions
+        # Include the header of each type that the new text names.
         for name in (name for pair in selected for name in pair):
             if self._definitions(name):
                 includer.add(
@@ -106,10 +111,11 @@ class Specializer:
                 )
             else:
                 include_types(includer, table, [name], start)
+        # The new lines, by the offset at which they go.
         blocks: dict[int, list[str]] = defaultdict(list)
         for pair in found.missing:
             conversion = self._routes.conversion(
-                *pair, conversions[pair], list(conversions.values())
+                *pair, via=conversions[pair], liked=list(conversions.values())
             )
             text = functor.specialization(
                 fully_qualified(pair[0]), fully_qualified(pair[1]), conversion
@@ -117,6 +123,7 @@ class Specializer:
             blocks[line_after(source, functor.item.end)] += ["", *text]
         if with_selector:
             pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
+            # The selector derives from the specializations, so it follows the last of them.
             blocks[line_after(source, found.end)] += ["", *functor.selector(self._project, pairs)]
         elif selector_end and found.missing:
             pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in found.missing]
@@ -175,7 +182,8 @@ class Specializer:
     def _is_always_defined(self, name: str, found: TypeName) -> bool:
         """Whether the file of `found` defines the type in every build, by one `#if` or another."""
         beside = (other for other in self._definitions(name) if other.source == found.source)
-        return not possible((), [found.source.condition_at(other.item.start) for other in beside])
+        conditions = [found.source.condition_at(other.item.start) for other in beside]
+        return not possible(condition=(), unless=conditions)
 
 
 def include_types(

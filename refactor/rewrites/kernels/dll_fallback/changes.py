@@ -14,7 +14,7 @@ from refactor.rewrites.left import Left
 from refactor.syntax.languages import records_history
 from refactor.syntax.regions import Context
 
-_INERT = (Context.COMMENT, Context.PROSE, Context.FILE_NAME)
+_NOT_READ_BY_BUILDS = (Context.COMMENT, Context.PROSE, Context.FILE_NAME)
 
 
 def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
@@ -22,7 +22,7 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
     occurrences = [
         occurrence
         for occurrence in project.macros.occurrences(rule.versions)
-        if occurrence.context not in _INERT and not records_history(occurrence.path)
+        if occurrence.context not in _NOT_READ_BY_BUILDS and not records_history(occurrence.path)
     ]
     try:
         changes = _all_changes(project, rule, occurrences)
@@ -58,6 +58,7 @@ def _all_changes(
         split_definition(project, found, rule.versions[found.name]) for found in definitions
     )
     _check_version_parts(project, rule, uses, {found.name for found in definitions})
+    # With one candidate the string still names one DLL, which any loader can take.
     if with_fallbacks := [use for use in uses if len(rule.versions[use.name]) > 1]:
         changes += find_loader_changes(project, rule, with_fallbacks)
     for edit in (edit for change in changes for edit in change.edits):
@@ -81,6 +82,7 @@ def _check_version_parts(
     `split` are the versions whose definitions this run splits into those macros. For any other
     version, the project must define them already.
     """
+    # The first of a version's candidates lists all its parts, such as MAJOR and MINOR.
     parts = {part for use in uses for part in rule.versions[use.name][0]}
     found = project.macros.occurrences(parts)
     existing = {occurrence.name: occurrence for occurrence in found if occurrence.is_definition}

@@ -50,6 +50,7 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
     Copies go on lines of their own if the definition had one. May raise Left.
     """
     source, data = definition.source, definition.source.data
+    # `value["open"]` is the `="` after the name, and `value["value"]` the `${a}${b}`.
     value = _VALUE.match(data, definition.end)
     variables = re.findall(VARIABLE, value["value"]) if value else []
     if not value or len(variables) != len(parts) or is_filled_in_by_build(definition):
@@ -76,6 +77,7 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
         and (command.start, command.end) == (line_start + len(indent), end + 1)
     )
     is_own_line = line_start + len(indent) == start and data[end : end + 1] in b"\r\n"
+    # A definition in code is a `#define`, which always needs a line of its own.
     if is_own_command or is_own_line or definition.context is Context.CODE:
         start, end = line_start + len(indent), end + bool(is_own_command)
         separator = newline_near(data, start) + indent

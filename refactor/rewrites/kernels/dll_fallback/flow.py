@@ -44,7 +44,8 @@ class Flow:
         self.is_split = False  # whether the code already takes a list of names apart
         self._project = project
         self._helper = helper
-        self._returned: dict[tuple[str, int, str], bool] = {}
+        # Whether a function returns a variable, by its path, its offset and the variable's name.
+        self._is_returned: dict[tuple[str, int, str], bool] = {}
         self._followed_globals: set[str] = set()
 
     def follow_literal(self, use: Occurrence) -> None:
@@ -67,13 +68,14 @@ class Flow:
         """
         for call in calls:
             items = outline(call.source)
-            chain = [item] if (item := item_at(call.source, call.start)) else []
+            outermost = [item] if (item := item_at(call.source, call.start)) else []
+            # Go up one level of callers at a time, and stay at a level that nothing calls.
             for _ in range(_MOST_CALLERS):
-                names = set(map(function_name, chain)) - {""}
-                chain = [
+                names = set(map(function_name, outermost)) - {""}
+                outermost = [
                     i for i in items if function_name(i) not in ("", *names) and names & {*i.words}
-                ] or chain
-            for function in chain:
+                ] or outermost
+            for function in outermost:
                 for parameter in _parameters(function):
                     self._follow_variable(call.source, function, parameter)
 
@@ -107,9 +109,9 @@ class Flow:
         if not function_name(item):
             self._follow_global(source, name)
             return False
-        if (key := (source.path, item.start, name)) not in self._returned:
+        if (key := (source.path, item.start, name)) not in self._is_returned:
             # The False ends the search where a function leads back to itself.
-            self._returned[key], words = False, item.words
+            self._is_returned[key], words = False, item.words
             uses = [
                 n
                 for n in range(words.index("{"), len(words))
@@ -119,8 +121,8 @@ class Flow:
                 self.is_split = True
             else:
                 returns = [self._follow_outwards(source, item, index) for index in uses]
-                self._returned[key] = any(returns)
-        return self._returned[key]
+                self._is_returned[key] = any(returns)
+        return self._is_returned[key]
 
     def _follow_outwards(self, source: Source, item: Item, index: int) -> bool:
         """Follow the DLL name at a token outwards through calls, up to an assignment or a loader.
@@ -143,7 +145,7 @@ class Flow:
             if LOADER.fullmatch(callee.text):
                 self.loaders.add((source.path, callee.start))
                 return False
-            if callee.text == self._helper:
+            if callee.text == self._helper:  # the rule's own function, which tries each name
                 self.is_split = True
                 return False
             if words[opening - 2] in (".", "->") and _PASSES_ON.fullmatch(callee.text):
@@ -152,7 +154,7 @@ class Flow:
             if callee.text in KEYWORDS or _PASSES_ON.fullmatch(callee.text):
                 continue
             if _WRITES_A_BUFFER.fullmatch(callee.text):
-                arguments = (split_list(tokens, opening) or ([()], 0))[0]
+                arguments, _ = split_list(tokens, opening) or ([()], 0)
                 # The buffer is the first argument, but the fifth of MultiByteToWideChar.
                 target = arguments[4 if callee.text.startswith("Multi") and arguments[4:] else 0]
                 return self._follow_into_variable(
@@ -245,14 +247,14 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
     openings = [at for at in openings[:2] if item.tokens[at - 1].text not in KEYWORDS]
     if item.words[index + 1 : index + 2] == ["."]:
         openings.append(index + 3)  # the `(` of `name.method(`
-    calls = (split_list(item.tokens, opening) for opening in openings)
-    pieces = (piece for call in calls if call for piece in call[0])
-    return any(len(piece) == 1 and _SEPARATOR.fullmatch(piece[0].text) for piece in pieces)
+    lists = filter(None, (split_list(item.tokens, opening) for opening in openings))
+    given = (argument for arguments, _ in lists for argument in arguments)
+    return any(len(tokens) == 1 and _SEPARATOR.fullmatch(tokens[0].text) for tokens in given)
 
 
 def _parameters(function: Item) -> list[str]:
     """List the names of a function's parameters."""
-    pieces = (split_list(function.tokens, function.words.index("(", 1)) or ([], 0))[0]
+    pieces, _ = split_list(function.tokens, function.words.index("(", 1)) or ([], 0)
     # The name is the last token before any default value or array size.
     declared = (
         piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces
@@ -279,7 +281,10 @@ def _start_of_statement(source: Source, item: Item, index: int) -> int:
 
 
 def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, int]]:
-    """Yield each `(` of a call around a token, the innermost first, with the argument's number."""
+    """Yield each `(` of a call around a token, the innermost first, with the argument's number.
+
+    `index` is the token's, and the search goes back no further than the offset `limit`.
+    """
     depth = position = 0
     for at in range(index - 1, 0, -1):
         if (token := item.tokens[at]).start < limit:

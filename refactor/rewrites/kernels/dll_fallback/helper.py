@@ -23,6 +23,7 @@ def add_helper(
     users = [item_at(source, call.start) for call in calls]
     first, condition = users[0], source.condition_at(calls[0].start)
     for call, user in zip(calls, users, strict=True):
+        # The helper goes into the first caller's namespace and `#if`, where all must see it.
         is_beside = first and user and user.namespace[: len(first.namespace)] == first.namespace
         if not is_beside or not implies(source.condition_at(call.start), condition):
             raise Left.at(
@@ -66,6 +67,7 @@ def _adapted_helper_code(rule: DllFallback, source: Source, calls: list[Occurren
         raise Left.at(
             calls[0].path, calls[0].start, "this file is C, and the rule's template is C++"
         )
+    # A macro of this file, such as `length`, would replace that name in the helper too.
     for word in set(filter(str.islower, words_of(code))).intersection(source.macro_directives):
         raise Left.at(
             calls[0].path,

@@ -17,7 +17,7 @@ from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
-_PLAIN_CALLS = ("LoadLibrary", "LoadLibraryA")
+_REPLACEABLE_LOADERS = ("LoadLibrary", "LoadLibraryA")
 
 
 def find_loader_changes(
@@ -29,7 +29,7 @@ def find_loader_changes(
     already splits such a list needs no change.
     """
     # Every loader's name contains the first of these, `LoadLibrary`.
-    found = project.macros.matching(_PLAIN_CALLS[:1], LOADER.fullmatch, project.cpp_paths)
+    found = project.macros.matching(_REPLACEABLE_LOADERS[:1], LOADER.fullmatch, project.cpp_paths)
     calls = [call for call in found if call.context is Context.CODE and _takes_any_name(call)]
     if not calls:
         raise Left.at(
@@ -46,7 +46,8 @@ def find_loader_changes(
         flow.follow_from_callers([call for call in calls if call.source in nearby] or calls)
     reached = [call for call in calls if (call.path, call.start) in flow.loaders]
     for call in reached:
-        if call.name not in _PLAIN_CALLS or call.directive_keyword:
+        # The helper replaces no `Ex` or `W` loader, and no call in a macro's body.
+        if call.name not in _REPLACEABLE_LOADERS or call.directive_keyword:
             raise Left.at(
                 call.path, call.start, f"this {call.name} would get a list, and cannot be rewritten"
             )
@@ -79,6 +80,7 @@ def _rewrite_calls(
         yield add_helper(project, rule, source, calls)
     for call in calls:
         start = call.start
+        # The `::` of `::LoadLibrary` goes too, as the helper may stand in a namespace.
         if source.data.endswith(b"::", 0, start):
             start -= len(b"::")
         yield Finding(

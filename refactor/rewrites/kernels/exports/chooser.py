@@ -38,11 +38,15 @@ class Chooser:
         self._is_class = cache(self._declares_class)
 
     def _declares_class(self, name: str) -> bool:
-        """Whether the project declares a class or an enum of this name, and no alias."""
+        """Whether the project declares a class or an enum of this name, and no alias.
+
+        Such a name is surely no other type in disguise, which rules overloads out.
+        """
         project, word = self._project, re.escape(encode(name))
         naming = list(project.search([name], project.cpp_paths)) if name else []
         # A quick search first, for what can follow the name in either case. The `f` starts `final`.
         paths = list(project.grep(re.compile(rb"%s\s*[:{;f=](?!:)" % word).search, naming))
+        # The capitals are a macro, as in `class API Name`.
         declared = re.compile(rb"\b(?:class|struct|enum|union)\s+(?:[A-Z_]+\s+)?%s\s*[:{;f]" % word)
         aliased = re.compile(rb"\busing\s+%s\s*=|\btypedef\b[^;]*\b%s\s*;" % (word, word))
         return any(project.grep(declared.search, paths)) and not any(
@@ -55,6 +59,7 @@ class Chooser:
 
     def declarations(self, symbol: Symbol) -> list[DeclaredSymbol]:
         """Return every declaration of the one function or variable. May raise Left."""
+        # Only nvcc's device link step defines these symbols.
         if symbol.name.lstrip("_").startswith("cudaRegisterLinkedBinary"):
             raise Left("the device link is missing", DEVICE_LINK)
         each = (
@@ -71,6 +76,7 @@ class Chooser:
         # Prefer those in headers, and then those that are no definitions.
         chosen = [d for d in chosen if is_header(d.source.path)] or chosen
         chosen = [d for d in chosen if not d.is_definition] or chosen
+        # A C symbol shows no parameters, so even its exact fit does not pick an overload.
         if (best is not Fit.EXACT or symbol.parameters is None) and _are_overloads(chosen):
             reason = "it is ambiguous: several declarations may be meant"
             raise Left(reason, "Mark one by hand.", places=self.places(chosen))
@@ -112,6 +118,7 @@ class Chooser:
         definitions = [
             d for d in found if d.is_definition and self._fit_of_parameters(symbol, d) is not Fit.NO
         ]
+        # Other units can include a header, and on a member `static` does not limit linkage.
         if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
             return None
         heads = [d.item.words[: len(d.head_and_name) + 1] for d in definitions]

@@ -44,8 +44,8 @@ class ClassDefinition(NamedTuple):
 
     @property
     def members(self) -> Iterator[Item]:
-        members = with_members(outline(self.source), ())
-        return (item for item, outer in members if outer == self.head)
+        members = with_members(outline(self.source), outer=())
+        return (item for item, head_of_class in members if head_of_class == self.head)
 
 
 class Classes:
@@ -55,7 +55,10 @@ class Classes:
         self._project, self._chooser = project, chooser
 
     def polymorphic_owner(self, member: DeclaredSymbol) -> ClassDefinition | None:
-        """Give a member's class if that has virtual functions, and the member is no template."""
+        """Give a member's class if that has virtual functions, and the member is no template.
+
+        Such a class is marked as a whole, since only that exports its vtable.
+        """
         owner = ClassDefinition(member.source, member.class_heads)
         if not member.class_heads or member.template_parameters is not None:
             return None
@@ -90,4 +93,5 @@ def _is_virtual(member: Item) -> bool:
 
 def _needs_definition(member: Item) -> bool:
     """Whether a member is a virtual function with no body, and is not pure or defaulted."""
+    # The `=` is that of `= 0;`, `= default;` or `= delete;`.
     return _is_virtual(member) and member.words[-1] == ";" and member.words[-3:-2] != ["="]

@@ -18,8 +18,8 @@ from refactor.syntax.logs.symbols import Symbol
 from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode
 from refactor.syntax.source import Source
 
-_NAMING_TYPES = frozenset(["using", "typedef"])
-_OTHER_CODE = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
+_ALIAS_KEYWORDS = frozenset(["using", "typedef"])
+_OTHER_LANGUAGE_SUFFIXES = (".s", ".asm", ".m", ".mm", ".f", ".f90", ".in")
 
 
 class DeclaredSymbol(NamedTuple):
@@ -49,6 +49,7 @@ class DeclaredSymbols:
         """Yield the declarations with the symbol's name in its class or namespace."""
         word, owner = _search_word(symbol), self.namespaces.visible(symbol.scope)[-1:]
         # A name such as `size` is everywhere, and few of those files open its class or namespace.
+        # So the file must have the owner's name before a `{`, as in `Name final : Base {`.
         opening = rb"%s\b\s*(?:final\s*)?(?:[:</][^;{}]*|[A-Z_][^;{}]*)?\{"
         for path in self._files_with(word, [opening % re.escape(encode(name)) for name in owner]):
             for item, class_head in self._items_by_word(path)[word]:
@@ -104,18 +105,25 @@ class DeclaredSymbols:
         project, word = self._project, _search_word(symbol)
         paths = self._files_with(word, [])
         items = (item for path in paths for item, _ in self._items_by_word(path)[word])
-        assembly = (path for path in project.paths if path.lower().endswith(_OTHER_CODE))
+        assembly = (
+            path for path in project.paths if path.lower().endswith(_OTHER_LANGUAGE_SUFFIXES)
+        )
         return (
+            # The name is in a macro's call, as in `DEFINE(name)`, or in a macro's body.
             any(item.words[1:2] == ["("] and project.may_be_macro(item.words[0]) for item in items)
             or any(o.enclosing_macro for o in project.macros.occurrences([word], paths))
             or any(project.search([word], assembly))
         )
 
     def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
-        """Map each word of a file to the declarations, members included, that have it."""
+        """Map each word of a file to the declarations, members included, that have it.
+
+        Each comes with the head of its class, which is empty if it is no member.
+        """
         index = defaultdict(list)
-        for member in with_members(outline(self._project.source(path)), ()):
-            for word in set(member[0].words):
+        for item, class_head in with_members(outline(self._project.source(path)), outer=()):
+            member = item, class_head
+            for word in set(item.words):
                 index[word].append(member)
         return index
 
@@ -139,6 +147,7 @@ def _in_each_branch(
     Each reading has only the tokens of its branch, so parameters under an `#if` give several lists.
     """
     conditions = [source.condition_at(token.start) for token in item.tokens]
+    # A condition lists its tests from the outside in, so one that begins with another is inside it.
     for branch in dict.fromkeys(c for c in conditions if c[: len(conditions[0])] == conditions[0]):
         placed = zip(item.tokens, conditions, strict=True)
         tokens = tuple(
@@ -154,13 +163,14 @@ def _read(source: Source, item: Item, name: str, class_head: Tokens) -> Declared
     if not signature or signature.is_instantiation or signature.is_class:
         return None
     declared = _declared_token(signature, name)
-    if not declared or not _NAMING_TYPES.isdisjoint(words(signature.head)):
+    if not declared or not _ALIAS_KEYWORDS.isdisjoint(words(signature.head)):
         return None
     head = _without_prefixes((*signature.head, declared))
     template = None
     if signature.headers:
         template = tuple(parameter.name for parameter in signature.headers[-1])
     if signature.parameters is None:
+        # It is a variable. Inside a class it counts as only declared.
         is_definition = "extern" not in item.words and not class_head
         return DeclaredSymbol(
             source,
@@ -186,10 +196,11 @@ def _read(source: Source, item: Item, name: str, class_head: Tokens) -> Declared
 
 def _declared_token(signature: Signature, name: str) -> Token | None:
     """Find the name as what is declared, which may be the second of `int a, b;`."""
+    # Spaces are ignored, as in `operator ==`. `A::f` and `f<int>` declare no new name.
     (first, *qualified), compact = signature.path, name.replace(" ", "")
     if not qualified and first.arguments is None and first.name.replace(" ", "") == compact:
         return first.first_token
-    if signature.parameters is None:
+    if signature.parameters is None:  # a variable, whose tail has any further ones
         others = (piece[0] for piece in split_parameters(signature.tail))
         return next((token for token in others if token.text == name), None)
     return None

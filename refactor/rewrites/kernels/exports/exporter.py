@@ -55,7 +55,8 @@ class Exporter:
         # A rule's macro only goes on declarations. Otherwise the class gets the mark, if it can.
         owner = None if self._rule else self._classes.polymorphic_owner(unmarked[0])
         if owner and owner.has_standard_attribute:
-            owner = None
+            owner = None  # GCC takes no mark beside `[[...]]` or `alignas`
+        # MSVC refuses a mark on a class if a member has one.
         if owner and not self._classes.has_marked_member(owner, self.marks):
             self._mark_class(symbol.text, owner)
             return
@@ -99,7 +100,10 @@ class Exporter:
             raise Left(reason, DEVICE_LINK, places=places)
 
     def _mark_class(self, text: str, owner: ClassDefinition) -> None:
-        """Put the neighbours' export macro before a class's name. May raise Left."""
+        """Put the neighbours' export macro before a class's name. May raise Left.
+
+        `text` is the missing symbol, as the log spells it.
+        """
         source, start = owner.source, owner.name.start
         places = [self._project.place(source.path, start)]
         if not self._project.can_edit(source.path) or source.is_exempt(start):
@@ -132,7 +136,10 @@ class Exporter:
         self._findings[path][start] = known.with_mends((*known.claims.mends, mend))
 
     def lacks_export(self, symbol: Symbol) -> bool:
-        """Whether neither its declaration nor its class has an export macro."""
+        """Whether neither its declaration nor its class has an export macro.
+
+        It is False if no declaration can be chosen for the symbol.
+        """
         with suppress(Left):
             declared = self.chooser.declarations(symbol)
             return not any(
@@ -148,6 +155,7 @@ class Exporter:
         name = encode(symbol.template or symbol.name)
         places = ((other, other.data.find(name)) for other in seen if name in other.data)
         macros = filter(None, (self.marks.nearest(*place) for place in places))
+        # One such as `API(int)` cannot simply be put in front of an instantiation.
         return next((macro for macro in macros if not self.marks.wraps_result_type(macro)), None)
 
     def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
@@ -161,7 +169,7 @@ class Exporter:
         # A macro that the rule `replaces` gives way to the rule's own.
         if rule and (weaker := next((t for t in head if t.text in rule.replaces), None)):
             return [Edit(path, weaker.start, weaker.end, encode(rule.macro))]
-        is_c = symbol.parameters is None
+        is_c = symbol.parameters is None  # a log shows none for a C function or a variable
         if not (macro := rule.macro if rule else self.marks.nearest(source, start, is_c=is_c)):
             raise Left(_NO_MARK, _LINK_IT, places=places)
         # The head ends in the name here, so a constructor's has nothing else, and no type to wrap.
@@ -174,6 +182,7 @@ class Exporter:
         ]
 
     def findings(self) -> Iterator[Finding]:
+        """Yield each file's marks and the includes that they need, as one group."""
         for path, by_offset in sorted(self._findings.items()):
             yield from (by_offset[start] for start in sorted(by_offset))
             yield from (found._replace(group=path) for found in self._includer(path).findings())

@@ -22,6 +22,7 @@ def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding
     for text, symbol in symbols.items():
         is_vtable = bool(class_of_vtable(text))
         try:
+            # Only a mark on the class exports a vtable, and a rule's macro goes on no class.
             if not symbol or (is_vtable and has_macro):
                 raise Left("it belongs to a class as a whole", "Mark the class.")
             if is_vtable:

@@ -45,8 +45,10 @@ class Marks:
     def _find_in_file(self, source: Source) -> list[Token]:
         """List the export macros that stand on a file's declarations, also inside its macros."""
         heads: set[Tokens] = set()
-        for item, class_head in with_members(outline(source), ()):
+        for item, class_head in with_members(outline(source), outer=()):
             signature = read_signature(item.tokens)
+            # A mark stands before a name. In an item that cannot be read, only the first word
+            # counts.
             heads |= {class_head, signature.head if signature else item.tokens[:1]}
         for macro in filter(None, map(source.macro_of, source.directives)):
             if makes_declarations([token.text for token in macro.body]):

@@ -76,6 +76,7 @@ class Routes:
         """List the arithmetic types that a type converts to with no loss."""
         number = self.table.type_named(source)
         if number and not number.is_built_in:
+            # Only one is given, as a choice of two would count as ambiguous.
             return sorted(number.to.keys() & {"float", "double"})[:1]  # double, if it has both
         return converts_to(self._project, source)
 
@@ -88,6 +89,7 @@ class Routes:
         )
         # It is the template's argument, or else the first arithmetic type that a constructor takes.
         elements = [argument] if argument else made_from(self._project, name)[:1]
+        # It is of use only if an arithmetic value can be converted to it.
         is_usable = is_complex and elements and made_from(self._project, elements[0])
         return elements[0] if is_usable else None
 
@@ -106,8 +108,8 @@ class Routes:
         preferred = (via, *liked, "float", "double", *offered)
         steps = dict.fromkeys([next((name for name in preferred if name in offered), via), via])
         chain, text = [source, *steps, target], OPERAND
-        for number, (one, other) in enumerate(pairwise(chain), 2):
-            text = self._one_step(one, other, is_last=number == len(chain)).replace(OPERAND, text)
+        for number, (one, other) in enumerate(pairwise(chain)):
+            text = self._one_step(one, other, is_last=number == len(steps)).replace(OPERAND, text)
         return Conversion(text, all(map(self._is_constexpr, chain)))
 
     def _one_step(self, source: str, target: str, *, is_last: bool) -> str:
@@ -119,6 +121,7 @@ class Routes:
         is_tabled = table.knows(source) and table.knows(target) and not element_of(target)
         if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
             return table.conversion_text(source, target)
+        # `unsigned int(x)` is no valid cast.
         is_one_word = " " not in target.partition("<")[0]
         name = fully_qualified(target) if is_last else target
         return (

@@ -11,7 +11,7 @@ from refactor.syntax.preprocessor.tokens import spell, words_of
 
 _PACK = "conversions.toml"
 # `long` is none of them, as its width differs between platforms.
-_STEPS = ("float", "double", "long long", "unsigned long long")
+_INTERMEDIATE_TYPES = ("float", "double", "long long", "unsigned long long")
 _INLINE_NAMESPACE = re.compile(r"\b(?:__\d+|__cxx11|THRUST_\w+_NS)::")
 _OTHER_SPELLINGS = {"long unsigned": "unsigned long", "short unsigned": "unsigned short"}
 _OTHER_SPELLINGS |= {"long long unsigned": "unsigned long long"}
@@ -40,6 +40,7 @@ class ConversionTable:
         """Spell a type as the table does, whichever compiler or person has spelled it."""
         noise = ("const", "volatile", "&", "&&", "struct", "class", "typename")
         words = [word for word in words_of(spelled) if word not in noise]
+        # `long int` and `signed long` are both just `long`.
         if not {"short", "long", "unsigned"}.isdisjoint(words):
             words = [word for word in words if word not in ("int", "signed")]
         name = _INLINE_NAMESPACE.sub("", spell(words)).removeprefix("::")
@@ -59,6 +60,7 @@ class ConversionTable:
         return number if number and number.is_complex == bool(opening) else None
 
     def knows(self, name: str) -> bool:
+        """Whether the table has a type and, for a complex one, also the type of its parts."""
         number = self.type_named(name)
         return bool(number and (not number.is_complex or self.knows(element_of(name))))
 
@@ -93,7 +95,7 @@ class ConversionTable:
             raise Left(
                 f"the cast from {source} to {target} would lose a part", "Say which to take."
             )
-        for step in (self._types[name] for name in _STEPS):
+        for step in (self._types[name] for name in _INTERMEDIATE_TYPES):
             first, second = (
                 self._direct_conversion_text(one, step),
                 self._direct_conversion_text(step, other),
