@@ -52,6 +52,7 @@ class Assumptions:
         """Work out each call that packs a version into a number, such as `VERSION(2, 19, 0)`."""
         data, tree = encode(test), expression_of(test)
         calls = [inner for inner in tree.nodes() if inner.operator == "call"] if tree else []
+        # From the right, so that a replacement does not move the calls to its left.
         for call in reversed(calls):
             with suppress(ExpansionPastLimit):
                 tokens = lexemes_of(decode(data[call.start : call.end]))
@@ -116,7 +117,7 @@ class Assumptions:
     def _possibly_undefined(self) -> set[str]:
         """The assumed names that no assumption tests with `defined`, so that a build may lack them.
 
-        Operators such as `__has_include` are left out.
+        `__has_include` and its like are left out, since they are operators and not macros.
         """
         stated = {name for test in self.tests for name in asked_if_defined(test)}
         return {name for name in self.names - stated if not name.startswith("__has_")}
@@ -161,11 +162,7 @@ class Assumptions:
         return self._bounds_with_exceptions(self._possibly_undefined, knows_msvc=True)
 
     def _bounds_with_exceptions(self, optional: set[str], *, knows_msvc: bool) -> Condition:
-        """Turn each assumed test into `test
-
-        exception
-
-        ...`.
+        """Turn each assumed test into `test || exception || ...`.
 
         The exceptions are that its `optional` macros are undefined, that a compiler imitates
         another's version, as Clang does GCC's, and, with `knows_msvc`, that MSVC reports C++98 in
@@ -195,11 +192,9 @@ class Assumptions:
     def msvc_reports_cpp98(self) -> bool:
         """Whether no build file has `/Zc:__cplusplus`, without which MSVC claims to be C++98."""
         project = self._project
-        return all(
-            map(
-                is_cpp_file, project.search([msvc().flag], filter(_may_affect_build, project.paths))
-            )
-        )
+        with_flag = project.search([msvc().flag], filter(_may_affect_build, project.paths))
+        # A C++ file can only mention the flag, as in a comment.
+        return all(map(is_cpp_file, with_flag))
 
     def known_values(self, names: Iterable[str]) -> Condition:
         """Give the bounds that the values of these macros keep, whatever is assumed.
@@ -225,9 +220,11 @@ class Assumptions:
         pieces, position = [], 0
         for term in tree.terms():
             text = decode(data[term.start : term.end])
-            if term.names - self.names and not self.related.isdisjoint(words_of(text)):
+            has_unassumed_names = bool(term.names - self.names)
+            if has_unassumed_names and not self.related.isdisjoint(words_of(text)):
                 look_up = cache(lambda name: self._form_to_expand(name, source, offset, variant))
                 with suppress(ExpansionPastLimit):
+                    # The answer None makes the expander keep `defined(X)` as it is.
                     tokens = Expander(look_up, is_defined=lambda _: None).expand(lexemes_of(text))
                     pieces += [decode(data[position : term.start]), on_one_line(tokens)]
                     position = term.end
@@ -244,14 +241,18 @@ class Assumptions:
         if name in self.names:
             return None
         if not (found := bindings.at(name, source, offset)):
+            # A name that the project never defines may be a macro of an outside header.
             return None if bindings.is_macro(name) else self._form_if_definitions_agree(name)
         chosen = variant.choose(name, distinct_forms(found))
         form = chosen.form if chosen else None
+        # A build can override a constant's default with -D, and it fills in a template's line,
+        # which therefore has no form.
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
         # The macro's own file may show that builds lack an assumed name which this one relies on.
         if chosen and not self._tested_as_defined_in(chosen.source) <= self.optional_in(source):
             return None
+        # A function-like macro must be defined here, or its call would not compile in an `#if`.
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
         return form if is_sure or bindings.is_presumed(name, source, offset) else None
 

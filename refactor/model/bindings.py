@@ -94,6 +94,7 @@ class Bindings:
         return any(
             token.text in ("#", "##")
             or (
+                # `f(x)` or `f args`, with a parameter `f`, may call a macro that pastes.
                 token.text in (form.parameters or ())
                 and following.text in ("(", *(form.parameters or ()))
             )
@@ -126,10 +127,10 @@ class Bindings:
         """
         homes = self._files_setting(name)
         # With just one such directive, in another file, the order of includes is not followed.
-        if len(homes) == 1 and homes[0] != source and not homes[0].macro_directives[name][1:]:
+        if len(homes) == 1 and homes[0] != source and len(homes[0].macro_directives[name]) <= 1:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = _known_at(source, offset, steps[0].offset if steps else 0)
+        known = _tests_unchanged_since(source, offset, since=steps[0].offset if steps else 0)
         live = [
             step.definition
             for index, step in enumerate(steps)
@@ -166,7 +167,7 @@ class Bindings:
         # A step is a `#define` of the name or, if it has no definition, an `#undef`.
         steps = [step for step in self._steps(name, source) if step.offset < offset]
         since = steps[0].offset if steps else 0
-        known = tuple(dict.fromkeys(given + _known_at(source, offset, since)))
+        known = tuple(dict.fromkeys(given + _tests_unchanged_since(source, offset, since)))
         if any(
             not step.definition and may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
@@ -196,7 +197,7 @@ class Bindings:
         ):
             return False
         steps = [step for step in self._steps(name, source) if step.offset < offset]
-        known = _known_at(source, offset, steps[0].offset if steps else 0)
+        known = _tests_unchanged_since(source, offset, since=steps[0].offset if steps else 0)
         return any(
             may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)
@@ -211,6 +212,8 @@ class Bindings:
         if any(self._includes.leads_to(path, home) for path in headers for home in homes):
             return False  # as nearly always, which spares following every include
         steps = self._steps(name, source) if name in self._paths_setting_each_name else []
+        # A default allows for an earlier definition, such as the build's, so it may not be the
+        # first.
         return bool(steps) and steps[0].offset > offset and not steps[0].is_default
 
     def may_read_two_definers(self, name: str, source: Source) -> bool:
@@ -316,6 +319,8 @@ class Bindings:
 
     def is_included_by(self, definition: Definition, path: str) -> bool:
         """Whether a file may see a definition, if the build forces no header into a source file."""
+        # The file's own includes decide only for a `#define`, and only in a unit: a header also
+        # sees what its includers have read.
         if definition.definer is not Definer.DIRECTIVE or not self._includes.is_unit(path):
             return self.may_reach(definition, path)
         return definition.path in self._includes.unit_of(path)
@@ -323,6 +328,7 @@ class Bindings:
     def may_meet(self, first: Definition, second: Definition) -> bool:
         """Whether one translation unit may have both."""
         return all(
+            # What the build defines may apply to any unit, wherever its file lies.
             other.definer is not Definer.DIRECTIVE or self.may_reach(one, other.path)
             for one, other in ((first, second), (second, first))
         )
@@ -341,7 +347,7 @@ def _end_of_last_directive(source: Source, offset: int) -> int:
     return max([source.directives[passed - 1].end if passed else 0, *ends])
 
 
-def _known_at(source: Source, offset: int, since: int) -> Condition:
+def _tests_unchanged_since(source: Source, offset: int, since: int) -> Condition:
     """Give the tests around a place that would have said the same at the earlier offset `since`.
 
     Code that no build reads, as under `#if 0`, is taken as if it had no condition.

@@ -40,6 +40,7 @@ def _project_variables(project: Project) -> dict[str, str]:
     """Map each variable that CMake's `project(LIB)` sets, such as LIB_VERSION, to LIB."""
     variables: dict[str, str] = {}
     for _, (name, *options) in commands_named(project, "project"):
+        # The VERSION variables count only if the call gives a version, as `project(LIB VERSION 1)`.
         parts = (part for part in _OF_PROJECTS if "VERSION" in options or "VERSION" not in part)
         variables |= {f"{name}_{part}": name for part in parts}
     return variables

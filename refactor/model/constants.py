@@ -50,6 +50,8 @@ class Constants:
                 return Value(1)
             if leaf.operator == "call":
                 return None
+            # The tree has no qualifiers, so `spelled` tells `A::x` from `B::x`. If several
+            # constants still fit, they must agree.
             found = {self.value_of(c, depth - 1) for c in self.named(leaf.text, spelled)}
             return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
 
@@ -96,6 +98,7 @@ def _without_cast(spelled: Words) -> Words:
     closing = spelled.index(")") if spelled[:1] == ("(",) and ")" in spelled else len(spelled)
     is_type = all(word.isidentifier() or word == "::" for word in spelled[1:closing])
     rest = spelled[closing + 1 :]
+    # `(x)` is taken for a cast only before a name, a number or a `-`, unlike in `(x) * 2`.
     return rest if is_type and rest and (rest[0][0].isalnum() or rest[0] == "-") else spelled
 
 
@@ -143,6 +146,7 @@ def _enumerators(
     index into `code`.
     """
     rest = code[start + 1 : start + _LONGEST_CONSTANT]
+    # Only a `{` opens a body. The other marks end a mere mention, as in `void f(enum E e);`.
     head = tuple(takewhile(lambda word: word not in ("{", ";", ")", ",", "="), rest))
     opening = start + 1 + len(head)
     try:

@@ -90,6 +90,8 @@ class Declarations:
         if not types:
             return "::" in written
         return any(
+            # In `struct A {`, the words of the type are just `struct`. Others are an alias's
+            # target.
             meaning[-1:] in (["class"], ["struct"]) or self._is_class(meaning, {*passed, names[-1]})
             for meaning in meanings
         )
@@ -109,6 +111,7 @@ class Declarations:
                 block.scope is not Scope.NAMESPACE and block.name in classes
                 for block in blocks_around(source, offset)
             )
+            # A class that shares no unit with this file only has the same name.
             if is_inside and found.source.path in self._includes.audience(source.path):
                 return found
         return None

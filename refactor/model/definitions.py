@@ -54,7 +54,7 @@ class Definition(NamedTuple):
 
     @property
     def form(self) -> MacroForm | None:
-        """What a `#define` expands to."""
+        """What a `#define` expands to, or None for a build file, a template or a generator."""
         forms = _form_cache(self.source)
         if self.start not in forms:
             macro = self.macro if self.definer is Definer.DIRECTIVE else None
@@ -113,6 +113,7 @@ class Definition(NamedTuple):
             directive.start < self.start < directive.end
             and is_include_guard(data, directives, index)
             and not _ENDS_DEFAULT.match(data, self.start + len(self.name))
+            # The slice starts at 1, so `index` is that of the `#ifndef` above `directive`.
             for index, directive in enumerate(directives[1:3])
         )
 
@@ -128,7 +129,7 @@ def has_guard(source: Source) -> bool:
     """Whether a unit reads this header only once."""
     first = source.directives[:2]
     is_once = any(d.keyword == "pragma" and b"once" in source.data[d.rest : d.end] for d in first)
-    return is_once or is_include_guard(source.data, source.directives, 0)
+    return is_once or is_include_guard(source.data, source.directives, index=0)
 
 
 def definition_by(source: Source, directive: Directive) -> Definition | None:
@@ -152,7 +153,11 @@ def definition_by(source: Source, directive: Directive) -> Definition | None:
 
 @per_source
 def definitions_in(source: Source) -> dict[int, Definition]:
-    """Map where each definition's name starts to the definition."""
+    """Map where each definition's name starts to the definition.
+
+    A name that a build tool derives stands nowhere, so it gets a made-up negative key. Documents,
+    changelogs and patches only quote definitions, and have none.
+    """
     if source.language is Language.PROSE or records_history(source.path):
         return {}
     directives = chain.from_iterable(source.macro_directives.values())
@@ -167,6 +172,7 @@ def definitions_in(source: Source) -> dict[int, Definition]:
             )
         else:  # one word may lead to several names, and no occurrence stands at any of them
             found[-len(found) - 1] = Definition(built.name, source, built.start, Definer.DERIVED)
+    # A `#define` in a script or a string is one that a generator writes.
     for match in _WRITTEN_DEFINE.finditer(source.data):
         start = match.start(1)
         if start not in found and source.context_at(start) in (Context.SCRIPT, Context.STRING):

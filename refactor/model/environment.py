@@ -98,8 +98,10 @@ def _quoting_readers(project: Project) -> set[str]:
 def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
     """Pick the uses that a macro turns into a string and passes to `getenv`."""
     uses = (other for other in occurrences if other.role is Role.EXPANDED)
-    alone = (use for use in uses if text_after(use.source, use.end) in (",", ")"))
-    read = (o for o in alone if nearest_callee(o.source, o.start) in _quoting_readers(project))
+    whole_arguments = (use for use in uses if text_after(use.source, use.end) in (",", ")"))
+    read = (
+        o for o in whole_arguments if nearest_callee(o.source, o.start) in _quoting_readers(project)
+    )
     return only_quoted(project, read)
 
 
@@ -140,5 +142,7 @@ def _means_something_else(
         return True
     if occurrence.context in (Context.PROSE, Context.COMMENT):
         line = before + source.data[end : source.next_line(end)]
+        # Text means the macro, unless it has `NAME=`, `export NAME`, `$NAME` or the like.
         return not (is_assigned or _SET_OR_READ.search(before) or b"env" in line.lower())
+    # In the C++ that a generator or a template writes, the name is the macro.
     return source.language is not Language.CPP and may_be_generated_code(occurrence)

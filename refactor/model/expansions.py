@@ -126,7 +126,7 @@ def macros_at(project: Project, source: Source, offset: int, variant: Variant) -
     bind, known = definitions_lookup(project, source, offset), dict[str, MacroForm | None]()
     directive = source.directive_at(offset)
     if directive and (macro := source.macro_of(directive)):
-        known |= dict.fromkeys([macro.name.text, *(macro.parameters or ())])
+        known |= dict.fromkeys([macro.name.text, *(macro.parameters or ())], None)
 
     def look_up(name: str) -> MacroForm | None:
         if name not in known:
@@ -207,11 +207,16 @@ class Passage(NamedTuple):
 
     @property
     def is_never_expanded(self) -> bool:
+        """Whether the macros only paste or quote the name. It is false if they just drop it."""
         return bool(self.fates) and ArgumentUse.EXPANDED not in self.fates
 
 
 def argument_fates(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
-    """Follow the uses that are arguments of a macro, however many macros lie between."""
+    """Say of each use that is a macro's argument whether it ends up expanded, pasted or quoted.
+
+    It is followed through any number of macros, and the results of all variants are merged. A use
+    is left out if no macro around it may paste or quote.
+    """
     by_call: dict[Stretch, dict[int, Occurrence]] = {}
     for use in uses:
         callees = (callee.text for callee, _ in callees_around(use.source, use.start))
@@ -284,9 +289,14 @@ def _declared_functions(source: Source) -> set[int]:
 
     This goes by signatures, since `API(int) f();` has one but does not parse.
     """
-    signatures = (read_signature(item.tokens) for item, _ in with_members(outline(source), ()))
+    signatures = (
+        read_signature(item.tokens) for item, _ in with_members(outline(source), outer=())
+    )
     return {
-        signature.path[-1].token.start for signature in signatures if signature and signature.head
+        # `path` is the qualified name. With no `head`, that is no type before it, it may be a call.
+        signature.path[-1].token.start
+        for signature in signatures
+        if signature and signature.head
     }
 
 

@@ -89,6 +89,8 @@ def guards_code(definition: Definition) -> bool:
         return guard.name == definition.name
     if not definition.is_include_guard:
         return False
+    # The last conditional to open above the `#define` is its own `#ifndef`. To be a guard, that
+    # must enclose code and have no `#else`.
     around = (c for c in balanced_conditionals(source) if c.branches[0].start < definition.start)
     conditional = max(around, key=lambda conditional: conditional.branches[0].start)
     return not conditional.branches[1:] and _has_code(

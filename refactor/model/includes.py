@@ -41,6 +41,7 @@ class Include(NamedTuple):
 @per_source
 def includes_in(source: Source) -> list[Include]:
     return [
+        # Group 1 is a name in quotes, and group 2 one in `<>`.
         Include(source, directive, decode(name[1] or name[2]), bool(name[1]))
         for directive in source.directives
         if directive.keyword in INCLUDING
@@ -102,6 +103,7 @@ class IncludeGraph:
                     path := posixpath.normpath("/".join([*steps[:length], name]))
                 ):
                     return path
+        # Only a file right in an `include` folder is taken to replace a system header.
         ending = f"/include/{name}" if is_system_name else f"/{name}"
         same_name = self._project.by_file_name.get(posixpath.basename(name), ())
         matches = [path for path in same_name if f"/{path}".endswith(ending)]
@@ -112,7 +114,10 @@ class IncludeGraph:
     def reach(
         self, path: str, follows: Callable[[Include], bool] | None = None
     ) -> Iterator[Source]:
-        """Yield a file and all that it includes, nearest first."""
+        """Yield a file and all that it includes, nearest first.
+
+        With `follows`, only the `#include`s that it accepts are followed.
+        """
         source = self._project.source
 
         def included_by(file: str) -> Iterator[str]:
@@ -126,13 +131,15 @@ class IncludeGraph:
         found = self._candidates(
             posixpath.dirname(path) if include.is_quoted else None, include.name
         )
+        # A header that includes its own name means another file, as with `#include_next`.
         return [other for other in found if other != path]
 
     def files_named(self, name: str) -> list[str]:
         """List the files that a header's name may lead to, from some folder."""
         ending = "/" + re.sub(r"^(\.\.?/)+", "", name)
         endings = tuple(ending + suffix for suffix in _TEMPLATE_SUFFIXES)
-        return [path for path in self._candidates(None, name) if f"/{path}".endswith(endings)]
+        anywhere = self._candidates(None, name)  # with no including folder to prefer
+        return [path for path in anywhere if f"/{path}".endswith(endings)]
 
     def _find_candidates(self, folder: str | None, name: str) -> list[str]:
         """List the files, or templates of them, that a header's name may mean.
@@ -152,6 +159,7 @@ class IncludeGraph:
                 return found
         # An installed header may have folders that its source lacks.
         fitting = [path for path, made in same_name if f"/{made}".endswith(f"/{name}")]
+        # But `sys/time.h` is the system's, and not the project's `time.h` in some other folder.
         is_systems = name.startswith(_SYSTEM_FOLDERS)
         return fitting or [path for path, _ in same_name if not is_systems]
 
@@ -171,6 +179,7 @@ class IncludeGraph:
     def is_included(self, path: str) -> bool:
         """Whether some `#include` names a file of this base name."""
         name = posixpath.basename(path)
+        # One cached search serves all files of a suffix. A name without one is searched for whole.
         return name in self._names_included(posixpath.splitext(name)[1] or name)
 
     def _find_names_included(self, suffix: str) -> set[str]:

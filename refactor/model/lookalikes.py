@@ -29,6 +29,7 @@ def names_file(project: Project, occurrence: Occurrence) -> bool:
 
 
 def _stands_in_path(occurrence: Occurrence) -> bool:
+    """Whether a word stands where a folder does: `NAME/`, `/NAME`, `cd NAME` or `...dir(NAME`."""
     data = occurrence.source.data
     return data.startswith(b"/", occurrence.end) or bool(
         _BEFORE_FOLDER.search(data, max(0, occurrence.start - 40), occurrence.start)
@@ -78,7 +79,10 @@ def _may_name_by_string(source: Source) -> bool:
 
 
 def includes_foreign_header(project: Project, source: Source) -> bool:
-    """Whether a file includes a C header that is neither standard nor the project's own."""
+    """Whether a file includes a C header that is neither standard nor the project's own.
+
+    Only `<name.h>` counts: a name in quotes is taken for the project's, even if no file has it.
+    """
     return any(
         include.name.endswith(".h")
         and not (include.is_quoted or _STANDARD_HEADER.fullmatch(include.name))

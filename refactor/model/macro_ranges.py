@@ -54,8 +54,9 @@ class MacroRange:
     def known_values(self) -> Condition:
         """The bounds that its value keeps in every build, if any are known.
 
-        They are for a toolchain's version macro, and where each definition is a number within them.
-        `> -1` also says that the value is signed.
+        The bounds are 0 and `_LARGEST_VERSION`. They hold for a toolchain's version macro, and for
+        one whose definitions are all signed numbers in that range. `> -1` says both that the value
+        is not negative and that it is signed.
         """
         name, parts = self._name, self._toolchain.parts
         if parts:
@@ -91,6 +92,8 @@ class MacroRange:
         includes = self._project.includes
         if self._project.bindings.follows_undef(self._name, source, offset):
             return True
+        # The file's own includes were judged above. Any other `#undef` in a unit with it may come
+        # first, since their order is not followed.
         around = (path for path in self._undefiners if path not in includes.unit_of(source.path))
         return any(source.path in includes.audience(path) for path in around)
 

@@ -66,6 +66,7 @@ def with_pops(name: str, source: Source, steps: list[MacroStep]) -> list[MacroSt
             if words[:3] == ["push_macro", "(", f'"{name}"']:
                 pushes.append(directive.start)
             elif words[:3] == ["pop_macro", "(", f'"{name}"']:
+                # With no push in this file, no step is known to be saved, so none is repeated.
                 offset, push = directive.start, pushes.pop() if pushes else 0
                 known = source.condition_at(offset)
                 saved = [
@@ -76,9 +77,10 @@ def with_pops(name: str, source: Source, steps: list[MacroStep]) -> list[MacroSt
                     if step.offset < push
                 ]
                 steps = sorted(
-                    [*steps, MacroStep(offset, None, known), *saved], key=lambda s: s.offset
+                    [*steps, MacroStep(offset, definition=None, condition=known), *saved],
+                    key=lambda s: s.offset,
                 )
-                del steps[:-MOST_STEPS]
+                del steps[:-MOST_STEPS]  # each pop may double the list, so only the latest stay
     return steps
 
 
@@ -104,6 +106,8 @@ def may_last(condition: Condition, later: Sequence[MacroStep]) -> bool:
 def may_stay_undefined(condition: Condition, later: Sequence[MacroStep]) -> bool:
     """Whether some build that meets a condition passes none of the `later` definitions."""
     defining = [step.condition for step in later if step.definition]
+    # Each definition is first tried alone, since `possible` says yes if together they have too many
+    # unknowns.
     return not any(implies(condition, other) for other in defining) and possible(
         condition, defining
     )

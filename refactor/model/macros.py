@@ -131,11 +131,14 @@ class MacroIndex:
     def _derived(self) -> tuple[dict[str, Definition], list[Definition]]:
         """The names that build tools work out: all by name, and then those that are patterns."""
         found = [d for d in self.all_definitions(self.build_files) if d.definer is Definer.DERIVED]
+        # Reversed, so that the first definition of a name wins.
         return {d.name: d for d in reversed(found)}, [d for d in found if "*" in d.name]
 
 
 def _ends_of_words(data: bytes, names: set[bytes]) -> list[int]:
     """Give the offset past each whole word in a text that is one of `names`."""
+    # All but the words become spaces, so ` word ` finds a whole word. With one more space in front,
+    # such a hit's position is the word's offset in `data`.
     words = b" %s " % data.translate(_WORDS_ONLY)
     present = names.intersection(words.split())
     if len(present) > _MOST_SEARCHES:

@@ -87,8 +87,9 @@ def _is_in_embedded_code(project: Project, occurrence: Occurrence) -> bool:
     if occurrence.context is not Context.STRING:
         return False
     is_call = occurrence.source.data.startswith(b"(", occurrence.end)
-    homes = project.macros.defined_in_strings(occurrence.name)
-    return occurrence.path in homes or bool(homes and is_call)
+    defining_files = project.macros.defined_in_strings(occurrence.name)
+    # In another file, only `NAME(` looks enough like code to count.
+    return occurrence.path in defining_files or bool(defining_files and is_call)
 
 
 def cmake_variable(occurrence: Occurrence) -> cmake.Variable | None:
@@ -143,7 +144,11 @@ def may_grow_into(stem: Occurrence, name: str) -> bool:
 
 
 def may_be_generated_code(occurrence: Occurrence) -> bool:
-    """Whether a word that is left stands in what a generator or a template may write as C++."""
+    """Whether a word outside C++ code stands in what a generator or template may write as C++.
+
+    That is a Python string, or unquoted text in a file of no known language, on a line that ends in
+    `;` or `{`.
+    """
     source = occurrence.source
     in_generator = source.language is Language.PYTHON and occurrence.context is Context.STRING
     line = source.data[occurrence.end : source.next_line(occurrence.end)]

@@ -51,7 +51,7 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
         tests = usage.occurrences[Role.TESTED]
         near = sorted({other for key in _similarity_keys(name) for other in by_key.get(key, ())})
         slips = (other for other in near if _is_slip(name, other, is_only_in_suspects))
-        if (meant := next(slips, None)) and not any(_stands_beside(t, near) for t in tests):
+        if (meant := next(slips, None)) and not any(_also_tests_one_of(t, near) for t in tests):
             found.append(Misspelling(name, meant, tests))
     built = names_that_pastes_may_build(project, {name for name, _, _ in found})
     return [misspelling for misspelling in found if misspelling.name not in built]
@@ -80,7 +80,9 @@ def _similarity_keys(name: str) -> Iterator[str]:
     if len(letters) >= _SHORTEST or name in compiler_macros() or name.startswith("_"):
         yield letters
         for index, letter in enumerate(letters):
-            if name.startswith("_") or not letter.isdigit():  # another number is another name
+            # Another number is another name. But a compiler's name may have a digit swapped with
+            # its neighbour, as in `_WIN23`.
+            if name.startswith("_") or not letter.isdigit():
                 yield letters[:index] + letters[index + 1 :]
         yield " ".join(sorted(name.split("_")))
 
@@ -96,10 +98,13 @@ def _is_slip(name: str, other: str, is_only_in_suspects: Callable[[str], bool]) 
     if re.sub(r"\D", "", name) != re.sub(r"\D", "", other):  # another number is another name
         return False
     parts, other_parts = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
+    # Three underscores in a row are no usual spelling, so such a name stays a suspect.
     if is_reserved(name) and "___" not in name and len("".join(parts)) < _SHORTEST - 1:
         return False  # compilers spell their short names in many ways
     # Only the underscores, the case or the order of the words differ.
     if "".join(parts) == "".join(other_parts) or sorted(parts) == sorted(other_parts):
+        # Compilers and platforms have such twins on purpose: a reserved name in the other case, or
+        # a name with and without a leading `_`, as `_WIN32` and `WIN32`.
         is_recased = is_reserved(name) and name.isupper() != other.isupper()
         return name.startswith("_") == other.startswith("_") and not is_recased
     # Otherwise exactly one word must differ, by one slip, and have three letters or more.
@@ -138,7 +143,7 @@ def _has_swapped_pair(first: str, second: str) -> bool:
     return sorted(first) == sorted(second) and len(unlike) == 2 and unlike[1] - unlike[0] == 1
 
 
-def _stands_beside(test: Occurrence, others: Sequence[str]) -> bool:
+def _also_tests_one_of(test: Occurrence, others: Sequence[str]) -> bool:
     """Whether the same directive also tests one of `others`, and so means both spellings."""
     directive = test.source.directive_at(test.start)
     return bool(directive and test.source.names_tested_by(directive).intersection(others))

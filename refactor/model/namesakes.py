@@ -31,6 +31,7 @@ def files_of_namesakes(
     With `follows_declarations`, the result is empty if the macro and the declarations of its name
     belong together, as when it wraps a function of that name.
     """
+    # What the build or a generator defines may reach every file.
     if not definitions or any(d.definer is not Definer.DIRECTIVE for d in definitions):
         return {}
     homes = {definition.path for definition in definitions}
@@ -104,10 +105,14 @@ def _sign_of_namesake(
     if "std::" in qualifiers:
         return NamesakeSign.DECLARED
     includes = project.includes
+    # Of a header that nothing includes, it is not known which unit reads it.
     if is_private and (includes.is_unit(first.path) or includes.is_included(first.path)):
         return NamesakeSign.PRIVATE
+    # `a.name` or `ns::name` reads as a member. That holds unless the build forces the macro's
+    # header in, so the sign is the weaker one.
     if qualifiers:
         return NamesakeSign.NOT_INCLUDED
+    # Any `<...>` header may bring the library's own.
     if is_librarys and any(not include.is_quoted for include in includes_in(first.source)):
         return NamesakeSign.NOT_INCLUDED
     return None

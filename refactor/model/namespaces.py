@@ -40,6 +40,7 @@ def _named_by_macros(project: Project) -> set[str]:
         project.source, list(project.search(["inline namespace"], project.cpp_paths))
     ):
         for opening in _INLINE_OPENING.finditer(source.data):
+            # Group 1 is `MACRO` or `MACRO(...)`, and group 2 only the name.
             if project.bindings.is_macro(decode(opening[2])):
                 names.update(expansions_of(project, source, opening.start(1), decode(opening[1])))
     return names

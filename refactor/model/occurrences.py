@@ -116,6 +116,7 @@ class Occurrence(_Word):
     @cached_property
     def is_pasted(self) -> bool:
         """Whether it stands beside a `##` in a macro's body."""
+        # A quick look at the bytes around it spares tokenizing for most names.
         near = self.source.data[max(0, self.start - 200) : self.end + 200]
         if (
             self.directive_keyword != "define"
@@ -137,6 +138,7 @@ class Occurrence(_Word):
             return False
         start = self.source.region_at(self.start).start
         opening = [token.text for token in islice(tokens_before(self.source, start), 2)]
+        # A second `"` before it would open an inner string, as in `_Pragma("message(\"X\")")`.
         return opening == ["(", "_Pragma"] and self.source.data.count(b'"', start, self.start) == 1
 
     @property
@@ -155,6 +157,7 @@ class Occurrence(_Word):
         if follows_macro or previous.text in ("{", ",", ")"):
             return is_enumerator(source, start)
         if previous.text == "}":
+            # As the `x` of `struct { ... } x;`.
             return text_after(source, end) in ";,=[" and closes_type(source, previous.start)
         if previous.kind is not Kind.WORD and previous.text not in _ENDS_OF_TYPES:
             return False
@@ -255,6 +258,8 @@ def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
             offset -= 1  # a needle may take in what follows a word
         if offset > word_end:
             rest = _WORD_REST.match(data, offset)
+            # The start is sought no further back than the last word, or the length of any name. A
+            # longer run of letters is skipped.
             window = max(word_end, offset - _LONGEST_NAME)
             word_end = rest.end() if rest else offset
             start = window + len(data[window:offset].rstrip(_WORD_BYTES))
@@ -273,6 +278,7 @@ def _is_part_of_a_name(source: Source, start: int, end: int) -> bool:
     has_letter = after >= b"\x80" or (before[-1:] >= b"\x80" and not before.endswith(BOM))
     if has_letter:
         return source.context_at(start) in _CODE
+    # The last two cases are a `\` and a newline in mid-name: after the word, and before it.
     goes_on = (
         (before.endswith(b"$") and not source.path.endswith(_ASSEMBLY))
         or (after == b"$" and not data.startswith(b"${", end))

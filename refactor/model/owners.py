@@ -122,11 +122,13 @@ def uses_beyond_definitions(
     A build that comes to an `#error` in a definition's file does not count.
     """
     if any(definition.definer is not Definer.DIRECTIVE for definition in definitions):
-        return
+        return  # no `#if` shows in which builds a build file or a generator defines it
     served = [definition.condition for definition in definitions if not definition.is_default]
     served += (refused for definition in definitions for refused in _refused_builds(definition))
     for use in uses:
-        if use.role is Role.EXPANDED and possible(use.source.condition_at(use.start), served):
+        if use.role is Role.EXPANDED and possible(
+            use.source.condition_at(use.start), unless=served
+        ):
             yield use
 
 

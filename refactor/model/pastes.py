@@ -104,6 +104,7 @@ def _may_start_or_end_a_name(data: bytes, end: int, lines: bytes) -> bool:
     before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
     after = _OPERAND.match(data, end)
     head, tail = before[1][::-1] if before else b"", after[1] if after else b""
+    # Underscores alone would fit too many names, so they do not count as a word.
     return bool(head.strip(b"_") and b"\n" + head in lines) or bool(
         tail.strip(b"_") and tail + b"\n" in lines
     )
@@ -164,7 +165,7 @@ def _needles(head: str, tails: list[str]) -> list[str]:
     """
     letters = head.lstrip("_")
     if len(letters) > _SHORTEST_NEEDLE:
-        return [letters[: _SHORTEST_NEEDLE + 1]]
+        return [letters[: _SHORTEST_NEEDLE + 1]]  # one needle serves all heads that start so
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
         return pasted + [letters + ending for ending in ",)\r\n"]
@@ -194,6 +195,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
     ):
         # The next argument starts a tail, as in `CAT(a, _API)`.
         return text_before(piece.source, piece.start) == "(" or piece.name.isupper()
+    # Otherwise both the word and what it is passed to must be in capitals, as macros are.
     return piece.name.isupper() and nearest_callee(piece.source, piece.start).rstrip("_").isupper()
 
 
@@ -221,6 +223,7 @@ def uses_pasted_into_other_names(
             if "".join(map(renamed, word.partition(part))) != renamed(word)
         }
 
+    # A paste matters only if the code spells such a longer name somewhere.
     others = project.macros.matching(names, cache(parts_of), project.code_paths)
     parts = {
         part
@@ -265,6 +268,7 @@ def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set
     pastes = [
         paste for path in project.search(["##"]) for paste in _pastes_in(project.source(path))
     ]
+    # Only whether a name fits matters here, so a parameter's text need not be captured.
     shapes = {paste.shape.replace("(\\w*?)", "\\w*") for paste in pastes if paste.has_fixed_word}
     # `, ## __VA_ARGS__` builds no name.
     joiners = {p.macro.name.text for p in pastes if not p.has_fixed_word and "," not in p.pieces}

@@ -40,7 +40,7 @@ class Project(Snapshot):
         drafts, other = dict(self._drafts), Project(self.texts)
         for path, edits in edits_by_path(findings).items():
             draft = drafts.get(path) or Draft(self.read(path), self.read(path))
-            drafts[path] = draft.edited(edits, "")
+            drafts[path] = draft.edited(edits, rule="")
         other._sources = dict(self._sources)
         other.advance(drafts)
         return other

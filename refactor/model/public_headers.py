@@ -87,6 +87,8 @@ def _installed_patterns(project: Project) -> Iterator[str]:
     """
     names = ("CMakeLists.txt", ".cmake", "meson.build", "Makefile.am")
     for source in map(project.source, [path for path in project.paths if path.endswith(names)]):
+        # A `.cmake` file's paths are relative to whichever script includes it, so the root is
+        # taken.
         folder = posixpath.dirname(source.path) if not source.path.endswith(".cmake") else ""
         if not _NOT_THE_LIBRARY.isdisjoint(source.path.split("/")):
             continue
@@ -140,7 +142,9 @@ def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
         end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
         place = "".join(words[end : end + 2]).lower() if end else ""
         is_elsewhere = re.search("cmake|pkgconfig|doc|share|man|data|bin|lib(dir)?\\W*$", place)
+        # A destination with `inc` is one for headers, even if it also has `share` or `data`.
         return words[0], [] if is_elsewhere and "inc" not in place else words[1:end]
+    # A target lists its headers after these. In `install`, they only start a destination's part.
     for keyword in ("PUBLIC_HEADER", "FILE_SET"):
         if keyword in words and command != "install":
             return "FILES", words[words.index(keyword) + 1 :]

@@ -20,6 +20,7 @@ class Needles:
     def __init__(self, needles: Iterable[str]) -> None:
         self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
         self._longest = max(map(len, self.patterns), default=0)
+        # The exact search. It is split, since one automaton takes quadratic time to build.
         self._finders = [
             BytesAhoCorasick(self.patterns[first : first + _MOST_PATTERNS]).find_matches_as_indexes
             for first in range(0, len(self.patterns), _MOST_PATTERNS)

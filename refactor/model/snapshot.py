@@ -145,7 +145,7 @@ class Snapshot:
     ) -> Iterator[str]:
         """Yield the files whose text passes a test."""
         paths = self.paths if among is None else among
-        return (path for path, _ in self._files_with_results(test, paths, keeps=False))
+        return (path for path, _ in self._files_with_results(test, paths, keeps_text=False))
 
     def search(self, strings: Iterable[str], among: Iterable[str] | None = None) -> Iterator[str]:
         """Yield the files that hold any of the strings."""
@@ -173,7 +173,9 @@ class Snapshot:
         def find(text: bytes) -> list[_T]:
             return pick(text, ends) if (ends := needles.ends_in(text)) else []
 
-        return self._files_with_results(find, self._files_that_may_hold(needles, among), keeps=True)
+        return self._files_with_results(
+            find, self._files_that_may_hold(needles, among), keeps_text=True
+        )
 
     def extract_from(self, path: str, find: Callable[[bytes], _T]) -> _T:
         """Give what `find`, a search for directives, makes of a file.
@@ -195,15 +197,19 @@ class Snapshot:
         return self.texts.sift(paths, needles.may_be_in, self._drafts)
 
     def _files_with_results(
-        self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps: bool
+        self, find: Callable[[bytes], _T], paths: Iterable[str], *, keeps_text: bool
     ) -> Iterator[tuple[str, _T]]:
         """Yield each file in whose text `find` finds anything, with what it found.
 
-        With `keeps`, the text of such a file stays in memory.
+        With `keeps_text`, the text of such a file stays in memory.
         """
         drafts, skim = self._drafts, self.texts.skim
         for path in paths:
-            found = find(drafts[path].current) if path in drafts else skim(path, find, keeps=keeps)
+            found = (
+                find(drafts[path].current)
+                if path in drafts
+                else skim(path, find, keeps_text=keeps_text)
+            )
             if found:
                 yield path, found
 
@@ -228,6 +234,7 @@ class Snapshot:
             self._lines[path] = Lines(text, at_lone_cr=True)
         line = self._lines[path].at(offset)
         width = offset - (line_start := self._lines[path].starts[line])
+        # A column counts characters. Far into a huge line, that is too slow, and bytes count.
         if width < _LONGEST_LINE_COUNTED and not (before := text[line_start:offset]).isascii():
             width = len(before.decode("utf-8-sig", "replace"))
         return line + 1, width + 1

@@ -56,7 +56,7 @@ class Texts:
     def scope(self) -> list[str]:
         """The files that this run may edit."""
         if not self._folders:
-            return sorted(self._named)  # the hook's case: no need to list the project
+            return sorted(self._named)  # as pre-commit gives them: no need to list the project
         return self.paths if self.is_whole else list(filter(self.in_scope, self.paths))
 
     def in_scope(self, path: str) -> bool:
@@ -75,16 +75,16 @@ class Texts:
             self._read[path] = self._load(path) if text is None else text
         return self._read[path]
 
-    def skim(self, path: str, find: Callable[[bytes], _T], *, keeps: bool = False) -> _T:
+    def skim(self, path: str, find: Callable[[bytes], _T], *, keeps_text: bool = False) -> _T:
         """Give what `find` makes of a file's text, and keep the text if there is room.
 
-        With `keeps`, `read` gives that same text from now on if anything is found.
+        With `keeps_text`, `read` gives that same text from now on if anything is found.
         """
         if (text := self._read.get(path)) is not None:
             return find(text)
         held = self._skimmed.get(path)
         found = find(text := self._load(path) if held is None else held)
-        if found and keeps:
+        if found and keeps_text:
             self._read[path] = text
         elif held is None and self._room > 0:
             self._skimmed[path] = text
@@ -94,7 +94,10 @@ class Texts:
     def sift(
         self, paths: Iterable[str], may_hold: Callable[[bytes], object], edited: Container[str]
     ) -> list[str]:
-        """Drop the files that an earlier search has read, and that fail a quick test."""
+        """Drop the files that an earlier search has read, and that fail a quick test.
+
+        The `edited` files always stay, since the text that was read lacks their edits.
+        """
         held = self._skimmed.get
         return [
             path
@@ -121,6 +124,7 @@ class Texts:
             for uneditable in self._files.unlisted()
             if not self._is_excluded(uneditable.path)
         ]
+        # `content` is None for an unreadable file, and holds the text of one with NUL bytes.
         unread = [g for g in self._uneditables.values() if g.content is None or is_cpp_file(g.path)]
         folders = tuple(uneditable.path for uneditable in unlisted)
         return sorted(
@@ -139,10 +143,12 @@ class Texts:
         searchable = set()
         for uneditable in self._files.uneditable_files():
             text = uneditable.content or b""
+            # The patterns to exclude are for paths inside the project, and `../` lies beside it.
             is_wanted = uneditable.path.startswith("../") or not self._is_excluded(uneditable.path)
             is_text = is_cpp_file(uneditable.path) or _is_wide_text(text)
             if is_wanted and (is_text or b"\0" not in text[:SNIFFED_BYTES]):
                 searchable.add(uneditable.path)
+                # Without its NULs, UTF-16 can be searched as ASCII. None, for unreadable, stays.
                 yield uneditable._replace(content=uneditable.content and text.replace(b"\0", b""))
         yield from [
             uneditable
@@ -166,9 +172,10 @@ class Texts:
             data = data.decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
         if data.find(b"\0", 0, SNIFFED_BYTES) >= 0 and not _has_stray_nul(path, data):
             if is_cpp_file(path) or _is_wide_text(data):
+                # Without its NULs, such text can still be searched for names to report.
                 advice = "Save it as UTF-8, or exclude it."
                 self._uneditables[path] = UneditablePath(
-                    path, _WIDE_TEXT, advice, data.replace(b"\0", b"")
+                    path, _WIDE_TEXT, advice, content=data.replace(b"\0", b"")
                 )
             return b""
         return b"" if self._is_our_configuration(path, data) else data
@@ -185,6 +192,7 @@ def _has_stray_nul(path: str, data: bytes) -> bool:
 def _is_wide_text(data: bytes) -> bool:
     """Whether bytes with NULs are text all the same, as UTF-16 with no byte-order mark is."""
     start = data[:SNIFFED_BYTES]
+    # In UTF-16, every second byte of ASCII text is a NUL.
     looks_like_text = start.count(0) > len(start) // 4 or b"\n" in start
     # A binary format shows control characters, or a run of NULs, in its first bytes.
     return looks_like_text and not re.search(rb"[\x01-\x08\x0e-\x1a]|\0{4}", start[:64])

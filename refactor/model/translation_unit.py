@@ -79,6 +79,7 @@ class TranslationUnit:
         return [
             MacroInForce(macro, form, found.condition)
             for found in self.project.bindings.at(name, self.source, offset)
+            # `bindings.at` also lists those of headers that an includer or the build may bring.
             if found.path in self._paths and (macro := found.macro) and (form := found.form)
             if is_read_as_cpp(found.condition)
         ]
@@ -86,13 +87,14 @@ class TranslationUnit:
     def items(self, keep: Collection[str] = ()) -> Iterator[Expanded]:
         """Yield the file's items, with macro calls other than `keep` expanded."""
         for origin in outline(self.source):
-            pending = [Expanded(origin, origin, self.source.condition_at(origin.start), ())]
+            pending = [Expanded(origin, origin, self.source.condition_at(origin.start), macros=())]
             budget = _MOST_EXPANSIONS
             while pending:
                 item, _, condition, macros = current = pending.pop()
                 name = item.tokens[0].text
-                is_open = budget > 0 and name not in keep and name not in macros
-                expansions = self.expansions(item.tokens, condition) if is_open else []
+                # A macro does not expand inside its own expansion, and the budget ends a blow-up.
+                may_expand = budget > 0 and name not in keep and name not in macros
+                expansions = self.expansions(item.tokens, condition) if may_expand else []
                 budget -= len(expansions)
                 pending += reversed(
                     [
@@ -107,9 +109,10 @@ class TranslationUnit:
     def expansions(self, tokens: Tokens, condition: Condition) -> list[tuple[Tokens, Condition]]:
         """Expand the macro that `tokens` start with, once for each definition that it may have."""
         name = tokens[0].text
-        is_likely = name.isupper() or name in self.source.macro_directives
+        # Looking a name up is costly, so only one that looks like a macro or is called is tried.
+        looks_like_macro = name.isupper() or name in self.source.macro_directives
         is_call = len(tokens) > 1 and tokens[1].text == "(" and name not in KEYWORDS
-        if not (is_likely or is_call) or len(tokens) > _MOST_TOKENS:
+        if not (looks_like_macro or is_call) or len(tokens) > _MOST_TOKENS:
             return []
         return [
             (expansion, condition + found.condition)

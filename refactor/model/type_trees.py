@@ -45,6 +45,7 @@ def type_tree(words: CanonicalType) -> TypeTree:
         elif depth and not (depth == 1 and word in (">", ")")):
             arguments[-1].append(word)
         elif word in ("const", "*", "&", "&&", "["):
+            # An array counts as a pointer, as it does in a parameter.
             qualifiers.append("*" if word == "[" else word)
         elif word not in (">", ")", "]", "volatile", "struct", "class", "enum") and qualifiers[
             -1:
@@ -53,6 +54,7 @@ def type_tree(words: CanonicalType) -> TypeTree:
             name += filter(None, re.sub(r"^(\d+)[uUlL]+$", r"\1", word).split("::"))
         depth += (word in ("<", "(")) - (word in (">", ")"))
     inner = [type_tree(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
+    # Group 1 is the `w` of `wstring`, and group 2 the rest.
     if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
         name, inner = (
             ["std", f"basic_{short[2]}"],

@@ -72,6 +72,7 @@ class Types:
         """
         self._built = built
         self._standard = _STANDARD | model.aliases
+        # A short name such as `half` is surely CUDA's only if the build's symbols have `__half`.
         self._standard |= {name: target for name, target in _CUDA.items() if target in built}
         self._unit = unit
         self._aliases = aliases
@@ -109,13 +110,16 @@ class Types:
         """
         last = name[-1]
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
+            # `typename` is no part of a type's spelling.
             return [] if last == "typename" else name
         if last in self._standard:
             return self._standard[last].split()
+        # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
             return self._resolved(words_of(duration), (), offset, through)
         macros = self._unit.definitions(last, offset) if name == [last] else []
+        # Of several definitions, prefer those whose type the build's symbols show.
         macros = [
             m for m in macros if self._is_in_build_symbols(t.text for t in m.macro.body)
         ] or macros
@@ -123,9 +127,10 @@ class Types:
             body = [token.text for token in macros[0].macro.body]
             return self._resolved(body, namespace, offset, (*through, last))
         if found := self._look_up(name, namespace, offset, through):
-            if found.target is None:
+            if found.target is None:  # a class, and no alias
                 return ["::" + "::".join(found.name)]
             return self._resolved(found.target, found.name[:-1], offset, (*through, found.item))
+        # Inner namespaces go, so that `std::__1::vector` equals `std::vector`.
         if "std" in name:
             return [f"std::{last}"]
         for key in ("".join(name).removeprefix("::"), last):
@@ -168,6 +173,7 @@ class Types:
     def _is_in_build_symbols(self, words: Iterable[str]) -> bool:
         """Whether the last of these words names a type that the symbols in the build's log have."""
         last = ["", *words][-1]
+        # A symbol spells CUDA's `half` as `__half`.
         return last.isidentifier() and _CUDA.get(last, last) in self._built
 
 

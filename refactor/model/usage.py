@@ -48,6 +48,7 @@ def macro_usage(
     parts = [max(re.split(r"[*?]", pattern), key=len)]
     paths = list(project.search(parts)) if parts[0] else project.paths
     definitions: dict[str, list[Definition]] = defaultdict(list)
+    # An exact name is looked for even if no directive defines or tests it.
     tested = set() if re.search(r"[*?]", pattern) else {pattern}
     for path in progress.track("Reading definitions", paths):
         for definition in project.macros.all_definitions([path]):
@@ -55,6 +56,7 @@ def macro_usage(
         source = project.source(path)
         tested.update(*map(source.names_tested_by, source.directives))
     names = {name for name in tested.union(definitions) if fnmatchcase(name, pattern)}
+    # A derived definition with a `*` is only a pattern, and no macro to list.
     usages = {name: Usage(name, definitions[name], {}) for name in sorted(names) if "*" not in name}
     for usage in usages.values():
         if not usage.definitions and (derived := project.macros.derivation(usage.name)):
@@ -87,6 +89,7 @@ def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
     idle = [
         usage
         for usage in usages
+        # It needs a definition that some file spells, other than an include guard.
         if not all(d.definer is Definer.DERIVED or d.is_include_guard for d in usage.definitions)
         and not is_read_by_system_headers(usage.name)
         and not is_offered_to_users(project, usage.definitions)
@@ -111,6 +114,7 @@ def _is_read_by_a_script(usage: Usage) -> bool:
 def _only_guards_a_setting(test: Occurrence) -> bool:
     """Whether a test only encloses one `#define` or `#undef` of the name that it tests."""
     source = test.source
+    # The test stands inside its directive, so this is the index of the next one.
     index = bisect_left(source.directives, (test.start,))
     following = source.directives[index : index + 2]
     if len(following) < 2 or following[1].keyword != "endif":
@@ -130,4 +134,5 @@ def keeps_alive(occurrence: Occurrence, role: Role) -> bool:
     if role is Role.TESTED:  # `#ifndef X` / `#define X` only serves the definition
         return not _only_guards_a_setting(occurrence)
     macro = occurrence.enclosing_macro
+    # A macro's name in its own body is not expanded, and so is no use.
     return role in _USES and not (macro and macro.name.text == occurrence.name)

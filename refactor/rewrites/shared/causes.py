@@ -40,6 +40,7 @@ class Cause(NamedTuple):
         self, project: Project, places: Sequence[Occurrence], severity: Severity | None = None
     ) -> Finding:
         """Make this cause's finding for some occurrences, with their names filled in."""
+        # The message has `{}` for all the names, and the advice `{0}` for the first.
         message = self.message.format(name_list(places))
         advice = self.advice.replace("{0}", places[0].name)
         finding = finding_at_each(

@@ -27,6 +27,7 @@ def closing_comments(source: Source, directives: list[Directive]) -> Iterator[Cl
         tokens = tokenize(data, directive.rest, directive.end)
         if comment := next((token for token in tokens if token.kind is Kind.COMMENT), None):
             end = comment.end - len("*/") if comment.text.startswith("/*") else comment.end
+            # The condition starts past the `//` or `/*`, and past the `#if` of `// #if A && B`.
             quoted = _QUOTED_DIRECTIVE.match(data, comment.start + 2, end)
             start = quoted.end() if quoted else comment.start + 2
             if tree := parse_expression(list(code_tokens(data, start, end))):
@@ -46,6 +47,7 @@ def with_condition(
     start, end = directive.rest - len(directive.keyword), tokens[-1].end
     gap = source.data[directive.rest : tokens[0].start] or b" "
     keyword = b"if" if is_first else b"elif"
+    # Both exceptions keep the spelling that the author chose.
     is_new = condition not in source.data[directive.rest : end]
     was_lone = directive.keyword == "if" and _lone_test(parse_expression(tokens))
     if is_first and is_new and not was_lone:

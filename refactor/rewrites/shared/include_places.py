@@ -43,7 +43,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
             _has_test_of(other, name[0]) for other in added_sources
         )
         # What an outside header tests is not known, so any `#define` above may configure it. The
-        # new header must then not bring it in earlier.
+        # new header must then not bring it in earlier. A guarded header is not checked for this.
         may_be_configured = (
             has_defined and include and not header and include.name in added_includes
         )
@@ -110,7 +110,8 @@ def hosts_of_includes(
 ) -> Iterator[tuple[str, int]]:
     """Yield the files to hold an include that a place needs, each with where it is needed.
 
-    A fragment that is included between braces can hold none, so its includers do.
+    A fragment that is included between braces can hold none, so its includers do. `passed` has
+    the fragments on the way here, so that a cycle of includes ends.
     """
     includes = project.includes
     is_whole = has_guard(source) or includes.is_unit(source.path)

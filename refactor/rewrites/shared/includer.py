@@ -36,7 +36,7 @@ class Includer:
         self._avoided = avoided
         self._source = unit.source
         self._project = unit.project
-        self._wanted: dict[str, bool] = {}  # each name, and whether it stands in quotes
+        self._is_quoted_by_name: dict[str, bool] = {}  # of the includes to add
 
     def can_add(self, path: str) -> bool:
         """Whether a file is a header that this one can include.
@@ -48,13 +48,13 @@ class Includer:
     def add(self, path: str, needed_at: int) -> None:
         """Plan an include of a project's file, unless the offset `needed_at` has it already."""
         if not self.unit.surely_sees(path, needed_at):
-            self._wanted[self._spelling(path)] = True
+            self._is_quoted_by_name[self._spelling(path)] = True
 
     def add_by_name(self, name: str, *, is_quoted: bool = True) -> None:
         """Include a header that is not among the project's files."""
         seen = (include.name for source in self.unit.sources for include in includes_in(source))
         if name not in seen:
-            self._wanted[name] = is_quoted
+            self._is_quoted_by_name[name] = is_quoted
 
     def surely_has(self, path: str) -> bool:
         """Whether every build has included the file `path` before the place that needs it."""
@@ -83,7 +83,8 @@ class Includer:
 
     def _path_of(self, name: str, *, is_quoted: bool = True) -> str | None:
         """Find the project's file that an `#include` of this name would reach from here."""
-        include = Include(self._source, Directive(0, 0, "", 0), name, is_quoted)
+        no_directive = Directive(0, 0, "", 0)  # `resolve` does not look at it
+        include = Include(self._source, no_directive, name, is_quoted)
         return self._project.includes.resolve(include)
 
     def _gets_from_includers(self, path: str) -> bool:
@@ -113,7 +114,7 @@ class Includer:
         alike = [
             include.is_quoted for include in present if include.name.partition("/")[0] == folder
         ]
-        self._wanted[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
+        self._is_quoted_by_name[name] = header[0] == '"' if header[0] in '<"' else all(alike[:1])
 
     def _deletions_of_late_copies(self, names: Sequence[str]) -> Iterator[Edit]:
         """Delete the includes of these names that come too late for the change.
@@ -138,10 +139,12 @@ class Includer:
     def findings(self) -> Iterator[Finding]:
         """Yield one insertion for each place where wanted includes go."""
         by_offset: dict[int, list[str]] = defaultdict(list)
-        for name in sorted(self._wanted):
+        for name in sorted(self._is_quoted_by_name):
             by_offset[self._offset_for(name)].append(name)
         for offset, names in by_offset.items():
-            spelled = (f'"{name}"' if self._wanted[name] else f"<{name}>" for name in names)
+            spelled = (
+                f'"{name}"' if self._is_quoted_by_name[name] else f"<{name}>" for name in names
+            )
             lines = "\n".join(f"#include {name}" for name in spelled)
             edit = self._source.insert_lines(offset, self._set_apart(lines, offset))
             yield Finding(
@@ -161,6 +164,8 @@ class Includer:
                 target = self._project.includes.resolve(include) or ""
                 if not f"/{target}".endswith(f"/{include.name}"):
                     continue
+                # The folder in which the compiler found that header. If it is just the includer's
+                # own, nothing shows that it is on the search path.
                 root = target.removesuffix(include.name)
                 is_beside = root.rstrip("/") == posixpath.dirname(source.path)
                 if path.startswith(root) and not is_beside:
@@ -191,11 +196,13 @@ class Includer:
         A place is harmful above a `#define` that configures the header, or under `#pragma pack`.
         """
         usual = self._usual_offset(name)
+        # It may move down as far as the first code, or the place that needs it.
         limit = max(usual, min(self._source.first_token, self._before))
         places = harmless_places(self._project, self._source, limit, self._path_of(name))
         if not places or any(usual in place for place in places):
             return usual
         edges = (edge for place in places for edge in (place.start, place.stop - 1))
+        # Either end of an avoided stretch will do. Its range includes the end, at `stop - 1`.
         free = [at for at in edges if not any(s.start < at < s.stop - 1 for s in self._avoided)]
         return min(free, key=lambda at: abs(at - usual), default=usual)
 
@@ -204,13 +211,14 @@ class Includer:
 
         It never goes before the file's own header, or before one that must be first.
         """
-        source, is_quoted = self._source, self._wanted[name]
+        source, is_quoted = self._source, self._is_quoted_by_name[name]
         if not self._include_blocks:
             return self._offset_of_first()
 
         def likeness(block: list[Include]) -> int:
             alike = (include.name for include in block if include.is_quoted == is_quoted)
-            return max((1 + _shared_folders(name, other) for other in alike), default=0)
+            # The 1 makes any include with the same delimiters better than none.
+            return max((1 + _name_likeness(name, other) for other in alike), default=0)
 
         stem = posixpath.basename(source.path).partition(".")[0]
         first = self._include_blocks[0][0]
@@ -219,7 +227,7 @@ class Includer:
         blocks = [
             block for block in self._include_blocks if block != [pinned]
         ] or self._include_blocks
-        block = max(reversed(blocks), key=likeness)
+        block = max(reversed(blocks), key=likeness)  # in a tie, the last
         peers = [i for i in block if i.is_quoted == is_quoted and i != pinned]
         if later := next((include for include in peers if include.name > name), None):
             return source.line_start(later.directive.start)
@@ -244,6 +252,7 @@ class Includer:
         That is done only if text follows at once, and if they serve an edit further down.
         """
         source = self._source
+        # `_before` is the offset of that edit, or the end of the file if none was given.
         is_for_an_edit = not self._include_blocks and self._before < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
@@ -263,7 +272,7 @@ def _first_place(source: Source) -> int:
     return start if re.search(rb"(?i)copyright|licen[sc]e", source.data[above:start]) else above
 
 
-def _shared_folders(first: str, second: str) -> int:
+def _name_likeness(first: str, second: str) -> int:
     """Score two headers' names: the leading folders they share, and 1 if both lack a suffix."""
     pairs = zip(first.split("/")[:-1], second.split("/")[:-1], strict=False)
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

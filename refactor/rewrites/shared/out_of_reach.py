@@ -47,6 +47,7 @@ def find_out_of_reach(
         stranded = (
             next(filter(is_stranded, chain([first_use], uses)), None) if is_compiled else None
         )
+        # A file that git ignores and nothing includes is not worth a warning.
         if is_compiled or file.reason != IGNORED:
             severity = Severity.ERROR if stranded else Severity.WARNING
             places[severity, file.reason, file.advice].append(_place(stranded or first_use))
@@ -55,6 +56,7 @@ def find_out_of_reach(
         message = f"{verb} {first.label} in {first.path}: {reason}"
         yield Finding(severity, message, first, advice, tuple(others), code=Code.OUT_OF_REACH)
     for file in files:
+        # A file that could not even be searched may hold any name, so the message names one.
         if going and file.content is None and is_cpp_file(file.path) and file in included():
             message = f"{file.path} is included and may hold {min(going)}, but {file.reason}"
             place = Place.of_line(file.path)
@@ -77,6 +79,7 @@ def _occurrences(
     candidates = wanted_words(text, needles.ends_in(text), wanted)
     source = Source(uneditable.path, text)
     found = occurrences_in(source, candidates)
+    # A name under a `pdrefactor: ignore` or `off` comment is meant to stay.
     return (other for other in found if not source.is_exempt(other.start))
 
 

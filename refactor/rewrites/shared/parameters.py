@@ -47,7 +47,10 @@ def find_names_as_parameters(
 
 
 def _argument(use: Occurrence, number: int) -> list[str] | None:
-    """Give the tokens of one argument of a call, or None if the use is no such call."""
+    """Give the tokens of one argument of a call, or None if the use is no such call.
+
+    A call under a `pdrefactor: ignore` or `off` comment gives None too, as it will not change.
+    """
     if not use.is_code or use.is_definition or use.source.is_exempt(use.start):
         return None
     try:

@@ -68,6 +68,8 @@ def names_renamed_again(patterns: Collection[Pattern]) -> Iterator[str]:
         # Two plain names overlap only if they are equal, which `new_names` answers.
         may_overlap = renames if pattern.is_family else families
         is_made_by_another = old in new_names or any(
+            # Either side may be a family, so try both ways: the other's new name fits this old one,
+            # or the reverse. A pattern from a name to itself only tests the fit.
             pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
             for other in may_overlap
             if other != pattern
@@ -160,7 +162,7 @@ class Renamer:
         ]
         self._families_by_needle: dict[str, list[_RankedFamily]] = {}
         for number, family in enumerate(families + done):
-            ranked = _RankedFamily(-len(family.old), number, family)
+            ranked = _RankedFamily(-len(family.old), number, family)  # the longest sorts first
             self._families_by_needle.setdefault(family.needle, []).append(ranked)
         self._needle_lengths = set(map(len, self._families_by_needle))
         self._known: dict[str, Renaming | None] = {}
@@ -174,7 +176,7 @@ class Renamer:
     def _match(self, name: str) -> Renaming | None:
         """Give a name's new form and the pattern that makes it, or None if nothing would change."""
         if name[:1].isdigit():
-            return None
+            return None  # a family such as `*UL` would fit the number `1UL`
         candidates = [self._exact[name]] if name in self._exact else self.fitting(name)
         for pattern in candidates:
             if (new := pattern.rename(name)) is not None:
