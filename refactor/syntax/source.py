@@ -59,10 +59,11 @@ class Source:
         self.path = path
         self.data = data
         self.language = language or language_of(path, data)
+        # What `region_at` gives for a place outside all comments and literals.
         self._background = Region(0, len(data), _BACKGROUND[self.language])
         self._contexts: dict[int, Context] = {}
         self._macros: dict[Directive, Macro | None] = {}
-        self.derived: dict[str, Any] = {}
+        self.derived: dict[str, Any] = {}  # the cached results of `@per_source` functions
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and (self.path, self.data) == (other.path, other.data)
@@ -104,7 +105,8 @@ class Source:
         if self.language is not Language.CPP or b"_macro" not in self.data:
             return []
         return [
-            Directive(match.start(), match.end(1), "pragma", match.start(1))
+            # Group 1 is the text inside the quotes.
+            Directive(match.start(), match.end(1), keyword="pragma", rest=match.start(1))
             for match in _PRAGMA_OPERATOR.finditer(self.data)
             if self.region_at(match.start()).context is Context.CODE
         ]
@@ -117,6 +119,7 @@ class Source:
         """Give the comment or literal at an offset, or else the file's code as a whole."""
         # Python that does not parse has no known strings and comments.
         if (regions := self._scanned[0]) is None:
+            # A template such as `setup.py.in` need not parse until the build fills it in.
             whole = Context.SCRIPT if is_file_template(self.path) else Context.UNPARSED
             return Region(0, len(self.data), whole)
         if found := regions.around(offset):
@@ -176,19 +179,22 @@ class Source:
         by_name: dict[str, list[Directive]] = {}
         for directive in self.directives:
             is_definition = directive.keyword in DEFINING or directive.keyword == "undef"
-            if is_definition and (name := self.first_operand(directive)):
-                by_name.setdefault(name[0], []).append(directive)
+            if is_definition and (operand := self.first_operand(directive)):
+                name, _ = operand
+                by_name.setdefault(name, []).append(directive)
         return by_name
 
     def names_tested_by(self, directive: Directive) -> set[str]:
         if not directive.keyword.startswith(("if", "elif")):
             return set()
+        # Comments, characters and the operands of `__has_include` and its like match as "".
         words = _TESTED_WORD.findall(self.data, directive.rest, directive.end)
         return set(map(decode, words)) - {"", "defined", "true", "false", "and", "or", "not"}
 
     def first_operand(self, directive: Directive) -> tuple[str, int] | None:
         """Return the name that follows a directive's keyword, and where it starts."""
         match = _MACRO_NAME.match(self.data, directive.rest, directive.end)
+        # A backslash may continue the name on the next line.
         return (decode(match[1].translate(None, b"\\\r\n")), match.start(1)) if match else None
 
     @cached_property
@@ -203,12 +209,13 @@ class Source:
         """The ranges that `pdrefactor: ignore`, `off` and `on`, or a `--rename`, protect."""
         if b"pdrefactor" not in self.data:
             return _NO_REGIONS
+        # A `--rename OLD=NEW`, as in a hook's configuration, spells the old name on purpose.
         ranges = [match.span() for match in _RENAME_OPTION.finditer(self.data)]
         off_since = None
         for marker in _MARKER.finditer(self.data):
             context = self.region_at(marker.start()).context
             if context in (Context.CODE, Context.STRING, Context.PYTHON):
-                continue
+                continue  # a marker counts only in a comment, or in text that is no program
             start, end = self.line_start(marker.start()), self.next_line(marker.start())
             if marker[1] == b"ignore":
                 ranges.append((start, end))
@@ -230,6 +237,7 @@ class Source:
     @property
     def unclosed_off(self) -> int | None:
         """Where the exempt region starts that no `pdrefactor: on` ends."""
+        # `_exempt` gives such a region an end past that of the file.
         return next((start for start, end in self._exempt if end > len(self.data)), None)
 
     def is_exempt(self, offset: int) -> bool:
@@ -248,14 +256,17 @@ class Source:
     def line_start(self, offset: int) -> int:
         """Find the start of the line at an offset. A lone carriage return ends a line too."""
         start = self.data.rfind(b"\n", max(0, offset - _LONG_LINE), offset) + 1
+        # No line feed is near, so ask the table and search no further.
         if not start and offset > _LONG_LINE:
             return self._lines.starts[self._lines.at(offset)]
+        # Between the two bytes of a CRLF, the `\r` has not yet ended the line.
         is_mid_ending = self.data.startswith(b"\r\n", offset - 1)
         return self.data.rfind(b"\r", start, offset - is_mid_ending) + 1 or start
 
     def next_line(self, offset: int) -> int:
         """Find the start of the line after the one at an offset, or the end of the file."""
         if ending := LINE_END.search(self.data, offset, offset + _LONG_LINE):
+            # The limit of the search may have cut a CRLF in two.
             return ending.end() + self.data.startswith(b"\r\n", ending.end() - 1)
         starts, following = self._lines.starts, self._lines.at(offset) + 1
         return starts[following] if following < len(starts) else len(self.data)

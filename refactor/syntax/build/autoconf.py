@@ -60,15 +60,17 @@ def _end_of_call(data: bytes, opening: int) -> int | None:
 def _cut_of_command(source: Source, start: int, end: int) -> Range | None:
     """Give the range to delete with a shell command, or None if the script would then break."""
     data = source.data
+    # Only the neighbouring commands matter, so a short stretch on each side is enough.
     before, after = data[max(0, start - 2000) : start].rstrip(), data[end : end + 2000].lstrip()
     # A command that is all of a quoted m4 argument can go, and leaves that argument empty.
     is_argument = before.endswith(b"[") and after.startswith(b"]")
+    # Comments, and macros such as `AC_SUBST` that write no command, do not fill a branch.
     before, after = _NO_COMMAND.sub(b"", before).rstrip(), _NO_COMMAND.sub(b"", after).lstrip()
     is_only_command = (_OPENS_COMMANDS.search(before) or before.endswith(b"[")) and (
         _CLOSES_COMMANDS.match(after) or after.startswith(b"]")
     )
     if (is_only_command and not is_argument) or before.endswith((b"&&", b"||", b"\\")):
-        return None  # a shell refuses an empty branch
+        return None  # a shell refuses an empty branch, and a command that is left unfinished
     return whole_lines(source, start, end) or ((start, end) if is_argument else None)
 
 

@@ -57,6 +57,7 @@ def commands(source: Source) -> list[Command]:
     found, position = [], 0
     while is_cmake(source) and (match := _COMMAND.search(source.data, position)):
         position = match.end()
+        # A match with no name is a comment, which is skipped whole.
         if match["name"] and (read := _arguments(source.data, position)):
             arguments, position = read
             found.append(
@@ -120,14 +121,15 @@ def variable_at(source: Source, start: int, end: int) -> Variable | None:
     It has a cache type only if users may set it, which leaves out `INTERNAL` entries.
     """
     command, number = argument_at(source, start) or (None, None)
-    if not command or number or command.arguments[0].content != (start, end):
+    if not command or number != 0 or command.arguments[0].content != (start, end):
         return None
-    if command.name.endswith("option"):
+    if command.name.endswith("option"):  # also `cmake_dependent_option` and its like
         return Variable(command, is_set=True, cache_type="BOOL")
     if command.name != "set":
         is_declared = command.name == "mark_as_advanced"
         return Variable(command, is_set=False, cache_type=None) if is_declared else None
     words = command.words
+    # The type follows `CACHE`. Users can no more set a plain variable than an internal entry.
     kind = words[words.index(b"CACHE") + 1] if b"CACHE" in words[:-1] else b"INTERNAL"
     cache_type = None if kind == b"INTERNAL" else kind.decode(errors="replace")
     return Variable(command, is_set=True, cache_type=cache_type)

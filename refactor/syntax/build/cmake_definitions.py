@@ -23,7 +23,7 @@ from refactor.syntax.source import Source
 _KEYWORDS = (b"PRIVATE", b"PUBLIC", b"INTERFACE", b"PARENT_SCOPE")
 _DEFINITIONS_PROPERTY = re.compile(rb"(?:INTERFACE_)?COMPILE_DEFINITIONS\w*|DEFINE_SYMBOL")
 _SIGN = re.compile(rb'\\.|\$<|"[^"]*"|[>;:,]|\s+')
-_YIELDS_ITS_TEXT = re.compile(rb"(?s)[01]|\$[<{].*|\w*_INTERFACE")
+_MAY_YIELD_ITS_TEXT = re.compile(rb"(?s)[01]|\$[<{].*|\w*_INTERFACE")
 _RUNS_A_PROGRAM = (
     "add_custom_command",
     "add_custom_target",
@@ -101,6 +101,7 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
         return None
     # All that would remain is `set(A ${A})`.
     sets_nothing_else = others == [_self_reference(command)] and len(command.arguments) == 3
+    # With no values, `set` and `set_property` may still clear what they name, so they stay.
     only_adds = values and not others and command.name not in ("set", "set_property")
     lines = (
         whole_lines(source, command.start, command.end) if sets_nothing_else or only_adds else None
@@ -121,6 +122,7 @@ def _needs_a_value(source: Source, command: Command) -> bool:
     return any(
         argument.text == _self_reference(command) and not argument.is_quoted
         for other in commands(source)
+        # Lists and command lines take any number of arguments, so they can lose one.
         if _list_start(other) is None and other.name not in _RUNS_A_PROGRAM
         for argument in other.arguments
     )
@@ -190,7 +192,8 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
             # `$<IF:condition,a,b>` gives either choice, and one that is deleted is left empty.
             for choice in _split_outside_generator_expressions(data, text, b",")[1:]:
                 yield from _items(data, choice, choice, separators)
-        elif rest and _YIELDS_ITS_TEXT.fullmatch(data, *operator):
+        elif rest and _MAY_YIELD_ITS_TEXT.fullmatch(data, *operator):
+            # As in `$<$<CONFIG:Debug>:A;B>` or `$<BUILD_INTERFACE:A>`.
             yield from _items(data, text, item_cut, separators)
 
 
@@ -217,6 +220,7 @@ def _items_of(source: Source, command: Command, argument: Argument) -> Iterator[
 def cut_flag(source: Source, flag: Flag) -> Range | None:
     """Give the range that deletes a `-D` flag from a CMake command, or None if that is unsafe."""
     command, number = argument_at(source, flag.name_start) or (None, 0)
+    # In `-D NAME` the flag is two arguments, and only one could be deleted here.
     if not command or command.arguments[number].start > flag.start:
         return None
     is_list = _list_start(command) is not None
@@ -235,6 +239,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     if not (item := next((item for item in items if item.start <= flag.start < item.end), None)):
         return None
     words = [word.text for word in shell.words(source.data, item.start, item.end)]
+    # Outside a list, the item must hold only options and variables.
     if not is_list and not all(word[:1] in b"-/$" for word in words):
         return None  # a sentence, perhaps
     # If the flag is all of its list item, the item goes.
@@ -258,6 +263,7 @@ def _lists_of_definitions(command: Command) -> list[Argument]:
     if command.name.endswith("_compile_definitions"):
         return _list_values(command)
     for index, word in enumerate(command.words):
+        # A first argument is never a property, though it may be a variable of that name.
         if index and _DEFINITIONS_PROPERTY.fullmatch(word):
             # `set_property` takes a list after the property, and other commands one argument.
             return _list_values(command) or command.arguments[index + 1 : index + 2]
@@ -322,16 +328,18 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
 
 
 def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:
-    """Yield each macro of a `generate_export_header`, after its usual suffix, as `NO_EXPORT`.
+    """Yield (usual suffix, definition) for each macro of a `generate_export_header`.
 
-    An option such as `EXPORT_MACRO_NAME` may give a macro another name.
+    The suffix, such as `NO_EXPORT`, tells the macro's purpose even where an option such as
+    `EXPORT_MACRO_NAME` gives it another name.
     """
     for options, base in _export_header_calls(source):
         for suffix in map(str.encode, _EXPORT_HEADER_SUFFIXES):
+            # The option for `STATIC_DEFINE` is that word alone.
             if given := options.get(suffix + b"_MACRO_NAME") or options.get(suffix):
                 yield from (
                     (suffix, definition)
-                    for definition in named(given.text, given.content[0], None, None)
+                    for definition in named(given.text, given.content[0], value=None, cut=None)
                 )
             else:
                 yield suffix, derived(base.text + b"_" + suffix, base.content[0])

@@ -21,7 +21,7 @@ _FLAG = re.compile(
 _COMMAND_START = re.compile(rb"(?<![\\^`\r])\r?\n(?![ \t]*(?:\"?-|[A-Z_]+[ \r\n]|\$\{))")
 # These set a variable of CMake or Meson, and reach no compiler.
 _OPTION_VALUE = re.compile(rb"=[\"']?(?i:on|off|enabled|disabled)\b")
-_OPTION_COMMAND = re.compile(
+_CMAKE_OR_MESON_COMMAND = re.compile(
     rb"(?is)(?:\b(?:cmake|meson)3?(?:\.exe)?\s|_COMMAND\}|CMAKE_\w*(?:ARGS|OPTIONS)|-DCMAKE_)"
     rb"(?!.*FLAGS\w*(?::\w+)?\+?=[\"'][^\"']*\Z)(?!.*FLAGS\w*(?::\w+)?\+?=\Z)"
 )
@@ -75,6 +75,7 @@ def flag_definitions(
 def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool:
     """Whether a `-DNAME` is a compiler's flag, and not an option of CMake or another program."""
     name = data[flag.name_start : flag.name_end]
+    # A value such as `ON` or `disabled` marks an option of CMake or Meson.
     if name.startswith(b"CMAKE_") or _OPTION_VALUE.match(data, flag.name_end):
         return False
     for reach in (300, 3000):  # most commands are short
@@ -83,7 +84,7 @@ def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool
         # With two breaks in it, the text surely reaches back to the start of this command.
         if earlier[1:]:
             break
-    if _OPTION_COMMAND.search(command[:-1]):
+    if _CMAKE_OR_MESON_COMMAND.search(command[:-1]):
         return False
     # A word such as PowerShell's `-Destination` only looks like a definition.
     may_be_option = _LONG_OPTION.fullmatch(name) and not data.startswith(b"=", flag.name_end)
@@ -128,7 +129,8 @@ def cut_from_command(source: Source, flag: Flag) -> Range | None:
     if source.path.endswith((".yml", ".yaml")) and rest.rstrip().endswith((b":", b"-")):
         return None  # it would leave a key or an item with no value
     is_shell = source.path.endswith((".sh", ".bash", ".ac", ".m4", ".in")) or data.startswith(b"#!")
-    # Nothing but the likes of `CFLAGS +=` would remain, so the line goes.
+    # Nothing but the likes of `CFLAGS +=` would remain, so the line goes. In a shell script it
+    # stays, since it may be the only command of a branch.
     if not is_shell and _ONLY_APPENDS.fullmatch(rest):
         return line[0], source.next_line(line[1])
     return cut
@@ -194,6 +196,7 @@ def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range
     """
 
     def if_alone() -> Range | None:
+        # The word is only the string. After `A = ` or `key: ` it is a value, so the quotes stay.
         if (word.start + 1, word.end - 1) == quotes:
             is_assigned = source.data[: word.start].rstrip(b" \t").endswith((b"=", b":"))
             return quotes if is_assigned else without_word(source, word.start, word.end)
@@ -205,6 +208,7 @@ def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range
 def _ends_with_flag(data: bytes, flag: Flag, word: shell.Word, within: Range) -> bool:
     """Whether a shell word surely ends with the flag's name or value, and holds nothing more."""
     rest = data[flag.name_end : word.end]
+    # An operator that touches the word may be meant as more of the value, as in `-DX=a|b`.
     if word.end < within[1] and data[word.end] in b"&|>(":
         return False
     if data[flag.name_start - 1] in b"\"'":  # -D"NAME=a b"

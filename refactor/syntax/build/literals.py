@@ -56,7 +56,7 @@ class _Elements:
         self.closing: dict[int, int] = {}
         opened: int | None = None
         for match in _TOKEN.finditer(source.data):
-            if not (text := match[1]):
+            if not (text := match[1]):  # a comment
                 continue
             if text in b")]}" and opened is not None:
                 self.closing[opened], opened = len(self.all), self.all[opened].parent
@@ -87,8 +87,9 @@ class _Elements:
             (".py", ".bzl", "BUILD")
         )
         if after == b",":
+            # In `(item, other)` the `)` is three elements on. `(other)` would be no tuple.
             if is_tuple and first == opening + 1 and self.closing.get(opening) == last + 3:
-                return None  # one item with no comma is no tuple
+                return None
             end = self.all[last + 1].end
             return whole_lines(self.source, start, end) or (
                 start,
@@ -157,17 +158,18 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     index = elements.index_at(flag.start)
     if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
         return None
-    # An option in the string before, such as `"-Xcompiler"`, would lose its value.
+    # An option in the string before the comma, such as `"-Xcompiler"`, would lose its value.
     if re.fullmatch(rb".(?:-X\w+|--compiler-options).", elements.text(index - 2)):
         return None
     words = list(shell.words(source.data, *content))
+    # `"-DX=unsigned long"` is one flag, although it has several words.
     is_one_flag = value_may_go_on(source.data, flag, words[1:]) and not any(
         w.text[:1] == b"-" for w in words[1:]
     )
     if words[0].start == flag.start and (len(words) == 1 or is_one_flag):
         return elements.cut_of_item(index, index)
     # The string holds more than the flag, so only the flag's own text goes.
-    cut = cut_from_words(source, flag, content, lambda: None)
+    cut = cut_from_words(source, flag, content, if_alone=lambda: None)
     # It stays if it may hold a placeholder of a format, or if the string is compared.
     if (
         not cut
@@ -193,6 +195,7 @@ def _definitions_assigned_to(source: Source, key: bytes) -> Iterator[BuildDefini
         # Find the end of the value: operands joined by `+`, each one element, brackets or a call.
         end = index + 2
         while True:
+            # Step over the name of a call, and then past the element or the brackets that it opens.
             end += elements.text(end)[:1].isalpha() and elements.text(end + 1) == b"("
             end = elements.closing.get(end, end) + 1
             if elements.text(end) != b"+":
@@ -259,4 +262,4 @@ def setup_macros(source: Source) -> Iterator[BuildDefinition]:
         pair = elements.all[elements.index_at(start)].parent
         is_pair = pair is not None and pair in elements.closing
         cut = elements.cut_of_item(pair, elements.closing[pair]) if pair and is_pair else None
-        yield BuildDefinition(name, start, None, cut)
+        yield BuildDefinition(name, start, value=None, cut=cut)

@@ -51,6 +51,8 @@ def _read_word(data: bytes, start: int, end: int) -> Word:
     """Read one shell word. It is not `is_closed` if a quote or a `$(` in it has no end."""
     position, quoted, is_closed = start, [], True
     while position < end:
+        # Escaped quotes, as in `\"a b\"`, keep their text in the word but are not listed in
+        # `quoted`.
         if match := _ESCAPED_STRING.match(data, position, end) or _PLAIN.match(data, position, end):
             position = match.end()
         elif match := _QUOTED.match(data, position, end):
@@ -62,7 +64,7 @@ def _read_word(data: bytes, start: int, end: int) -> Word:
             position, is_closed = position + 1, False
         else:
             break
-    position = max(position, start + 1)
+    position = max(position, start + 1)  # never empty, so that `words` always moves on
     return Word(start, position, data[start:position], tuple(quoted), is_closed)
 
 

@@ -79,7 +79,9 @@ def build_definitions(source: Source) -> list[BuildDefinition]:
     found = list(flags.flag_definitions(source, cut, is_build_file=bool(system)))
     if system:
         found += (definition for read in system.readers for definition in read(source))
+    # A script defines in its plain text or its strings, and a program only in its strings.
     live = (d for d in found if source.context_at(d.start) in (Context.SCRIPT, Context.STRING))
+    # Where the reader of flags and one of the build system's find the same, the latter is kept.
     return sorted({(d.start, d.name): d for d in live}.values(), key=lambda d: d.start)
 
 
@@ -97,6 +99,7 @@ def without_definition(source: Source, definition: BuildDefinition) -> Source | 
     lost_commands = len(cmake.commands(source)) - len(cmake.commands(result))
     takes_command = any(start <= command.start < end for command in cmake.commands(source))
     is_same = _definition_counts(result) == expected and lost_commands == takes_command
+    # A deleted text that is unbalanced would leave a quote or a bracket without its partner.
     return result if is_same and _is_balanced(source.data[start:end]) else None
 
 
@@ -107,6 +110,7 @@ def _definition_counts(source: Source) -> Counter[tuple[str, str | None]]:
 
 def _is_balanced(text: bytes) -> bool:
     """Whether a script's quotes and brackets pair up, outside strings and comments."""
+    # Drop escapes, strings, `[...]` (which are quotes in m4) and `#` comments.
     code = re.sub(rb"""\\.|"(?:[^"\\]|\\.)*"|'[^']*'|\[[^][]*\]|\s#.*""", b"", text)
     return b'"' not in code and all(
         code.count(a) == code.count(b) for a, b in (b"()", b"[]", b"{}")

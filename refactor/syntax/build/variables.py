@@ -28,6 +28,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
         start, end = shell.logical_line(source, match.start())
         words = list(shell.words(source.data, match.end(), end))
         words = words[: next((n for n, word in enumerate(words) if word.text[:1] == b"#"), None)]
+        # Nothing is deleted from a line with an open quote or a shell's operator.
         is_plain = all(word.is_closed and word.text not in b";&|<>()" for word in words)
         # The whole line goes if it only adds one word, with `+=` or qmake's `*=`, and no qmake
         # `else` depends on it.
@@ -47,10 +48,12 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
 def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
     """Yield each item of an MSBuild `PreprocessorDefinitions`, with the range that deletes it."""
     for match in _MSBUILD_LIST.finditer(source.data):
+        # The group that matched is the list: an attribute's value, or an element's text.
         # Items end at a `;`, but not at that of an XML entity such as `&quot;`.
         found = re.compile(rb"(?:&\w+;|[^;,\s])(?:&\w+;|[^;\r\n])*").finditer(
             source.data, *match.span(match.lastindex or 0)
         )
         items = [item.span() for item in found]
         for index, item in enumerate(items):
-            yield from listed(source.data, item, without_item(items, index) if items[1:] else item)
+            cut = without_item(items, index) if len(items) > 1 else item
+            yield from listed(source.data, item, cut)

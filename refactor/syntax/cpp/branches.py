@@ -69,6 +69,7 @@ def places_before(source: Source, offset: int) -> list[int]:
             return None
         conditional = conditionals_by_directive(source).get(directive)
         if not conditional:
+            # One before its `#`, or `tokens_before` would read within the directive.
             return [directive.start - 1]
         branches = conditional.branches
         # The branch starts here, so the code before it is that before the `#if`.
@@ -96,6 +97,7 @@ def places_after(source: Source, offset: int) -> list[int]:
             return None
         conditional = conditionals_by_directive(source).get(directive)
         if not conditional:
+            # One past its end, or `tokens_after` would still read within the directive.
             return [directive.end + 1]
         # The branch ends here, so the code goes on after the `#endif`.
         if directive != conditional.branches[0]:
@@ -120,6 +122,7 @@ def _ends_of_paths(start: int, steps: Callable[[int], list[int] | None]) -> Iter
     pending, seen, count = [start], {start}, 0
     while pending and count < _MOST_PATHS:
         offset = pending.pop()
+        # A path ends at the start of the file, where a step back past a directive may give -1.
         if (following := steps(offset) if offset > 0 else None) is None:
             count += 1
             yield max(0, offset)

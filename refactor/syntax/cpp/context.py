@@ -96,13 +96,14 @@ class Statement:
         if first == ["else"]:
             before = "if (test); " + before
         if first == ["typedef"] and after.endswith("{}"):
-            after += " name"
+            after += " name"  # `typedef struct S {}` was cut off before the name that it declares
         ending = "; while (test);" if first == ["do"] else ";"
         statement = (f"void function() {{ {before} ", f" {after}{ending} }}")
         member = (f"struct Class {{ {before} ", f" {after}; }};")
         expression = self._frame_as_argument
         frames = [statement, member, expression]
-        # `T* p` and `a * b` are one grammar, and only their spacing tells them apart.
+        # `a * b` and `a && b` parse as declarations too. Only the spacing tells them from `T* p`
+        # and `T&& r`, so with any other spacing the expression is tried first.
         if before.endswith(" &&") or (self.starts_with_use and re.match(r" [*&]|[*&]+\w", after)):
             frames = [expression, statement, member]
         if found := next((frame for frame in frames if node_in(frame, _USE)), None):
@@ -123,11 +124,13 @@ class Statement:
         if parent.type == "expression_statement":
             is_body = parent.parent and parent.parent.type in BODIES
             return Position.BODY if is_body else Position.STATEMENT
+        # A type, as in `f<T>`, has one more node around it, and that is the list's item.
         if parent.type == "type_descriptor" and parent.parent:
             node, parent = parent, parent.parent
         if parent.type in _LISTS:
             items = named_children(parent)
-            # A list is still valid without its only item, and one in braces without its last.
+            # An operand is what the code around it cannot do without. A list is still valid
+            # without its only item, and one in braces without its last.
             may_go = items == [node] or (parent.type == "initializer_list" and items[-1] == node)
             return Position.OTHER if may_go else Position.OPERAND
         is_needed = parent.type.endswith("_expression") or parent.type in _NEED_OPERANDS
@@ -162,8 +165,8 @@ def parse(text: str) -> Node:
     blanked.
     """
     data = encode(text)
-    root = Tree(data, (), 0).root
-    return Tree(data, list(code_tokens(data)), 0).root if root.has_error else root
+    root = Tree(data).root
+    return Tree(data, list(code_tokens(data))).root if root.has_error else root
 
 
 def node_in(frame: tuple[str, str], text: str) -> Node | None:
@@ -179,10 +182,12 @@ def node_in(frame: tuple[str, str], text: str) -> Node | None:
 
 def is_declared(node: Node, parent: Node) -> bool:
     """Whether a node is the name that its parent declares."""
+    # In `&name` and `class name`, tree-sitter has no field for the name.
     if parent.type.endswith(("reference_declarator", "type_parameter_declaration")):
         return node == named_children(parent)[0]
+    # With no body, `struct NAME;` declares the name, and `struct NAME x;` only uses it.
     if parent.type.endswith("_specifier") and not parent.child_by_field_name("body"):
-        return bool(parent.next_sibling and parent.next_sibling.type == ";")  # not `struct NAME x;`
+        return bool(parent.next_sibling and parent.next_sibling.type == ";")
     is_named = parent.type.endswith(
         ("_specifier", "_definition", "enumerator", "alias_declaration")
     )

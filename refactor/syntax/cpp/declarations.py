@@ -22,7 +22,8 @@ class TypeName(NamedTuple):
 def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeName]:
     """List a file's classes and aliases of this name.
 
-    A file that never opens the innermost namespace of `within` gives none.
+    `within` is the namespace in which the name is sought. It only serves to skip a file that never
+    opens its innermost part, so the results may lie in other namespaces.
     """
     if not _may_declare(source.data, name):
         return []  # which spares outlining the many files that only use the name
@@ -49,6 +50,7 @@ def _declaration_pattern(name: str) -> re.Pattern[bytes]:
 def _may_declare(data: bytes, name: str) -> bool:
     """Whether a text seems to declare a type, an alias or a namespace alias of this name."""
     for match in _declaration_pattern(name).finditer(data):
+        # The keyword must come shortly before the name, in the same declaration.
         before = data[max(0, match.start() - 200) : match.start()]
         keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)
         if keyword or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace")):
@@ -80,6 +82,7 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
         # `typedef T A;`
         yield words[-2], tuple(words[1:-2])
     elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
+        # `class A {...};`, but no specialization `class A<int> {...};`, which adds no name.
         yield head.name[-1], None
 
 
@@ -96,7 +99,8 @@ def class_head(tokens: Sequence[Token]) -> ClassHead | None:
     """Read the start of a class, as `template <...> struct ALIGN(2) a::b<...> {`, or give None."""
     index, parameters = 0, []
     if tokens[0].text == "template" and (header := split_list(tokens, 1)):
-        parameters, index = [piece[-1].text for piece in header[0] if piece], header[1]
+        pieces, index = header
+        parameters = [piece[-1].text for piece in pieces if piece]
     if index >= len(tokens) or tokens[index].text not in ("struct", "class", "union"):
         return None
     name: list[str] = []
@@ -105,7 +109,9 @@ def class_head(tokens: Sequence[Token]) -> ClassHead | None:
     while index < len(tokens) and tokens[index].text not in ("{", ":", ";", "final"):
         token = tokens[index]
         if group := split_list(tokens, index):
-            arguments, index = group[0] if token.text == "<" else [], group[1]
+            # `<...>` holds a specialization's arguments, and `(...)` only those of a macro.
+            pieces, index = group
+            arguments = pieces if token.text == "<" else []
             continue
         # A word that follows no `::` starts the name afresh: what came before was a macro.
         starts_anew = token.kind is Kind.WORD and name[-1:] != ["::"]

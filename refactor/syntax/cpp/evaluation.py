@@ -67,6 +67,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
     if not (tree := tree_of(text)):
         return as_written(text.split(), names)
     mentions = [node for node in descendants(tree) if _is_mention(node, names)]
+    # These stand somewhere as a type, a member or a declared name, and not as a value.
     not_operands = {text_of(node) for node in mentions if not _is_operand(node)}
     evaluated = [
         node
@@ -74,7 +75,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
         if not any(outer.type in _UNEVALUATED for outer in ancestors(node))
     ]
     runs: dict[str, list[Evaluated]] = {name: [] for name in names}
-    firsts: dict[str, Node] = {}
+    firsts: dict[str, Node] = {}  # only the first evaluations of two names are ordered
     for node in evaluated:
         runs[text_of(node)].append(_how_evaluated(node, tree, names))
         firsts.setdefault(text_of(node), node)
@@ -128,6 +129,7 @@ def _nodes_deciding_evaluation(node: Node, parent: Node) -> Iterator[Node]:
 def _may_run_repeatedly(node: Node, parent: Node) -> bool:
     """Whether a node may run more than once, as a part of a loop or the body of a lambda."""
     if parent.type == "lambda_expression":
+        # A lambda that is called on the spot, as in `[&] { ... }()`, runs once.
         is_called = parent.parent and parent.parent.type == "call_expression"
         return node == parent.child_by_field_name("body") and not is_called
     if parent.type not in _LOOPS or node in map(parent.child_by_field_name, _ONCE_IN_A_LOOP):
@@ -138,6 +140,7 @@ def _may_run_repeatedly(node: Node, parent: Node) -> bool:
 
 
 def _is_constant(condition: Node) -> bool:
+    """Whether a test names nothing, as that of `if (1)`, and so always goes the same way."""
     return not any(node.type.endswith("identifier") for node in descendants(condition))
 
 

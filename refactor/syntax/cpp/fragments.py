@@ -73,8 +73,8 @@ def statement_around(text: bytes, offset: int, limits: range, *, has_blocks: boo
 def alone(text: bytes, start: int) -> Fragment:
     """Parse a text as an expression, whatever stands around it. `start` is its file offset."""
     opening = b"int v = ("
-    root = Tree(opening + parsable(text) + b");", (), 0).root
-    return Fragment(root, start - len(opening), start, start + len(text))
+    root = Tree(opening + parsable(text) + b");").root
+    return Fragment(root, shift=start - len(opening), start=start, end=start + len(text))
 
 
 def _attempted_parses(text: bytes, ending: bytes, start: int) -> Iterator[Fragment]:
@@ -87,14 +87,15 @@ def _attempted_parses(text: bytes, ending: bytes, start: int) -> Iterator[Fragme
     # By itself, `else f(a);` reads as a declaration.
     frames = (_AFTER_IF,) if _ELSE.match(text) else _FRAMES
     for opening, closing in frames:
-        # The items of an enum or an initializer take no `;`.
+        # The items of `enum E {...}` or `int list[] = {...}` take no `;`.
         is_list = opening.startswith((b"enum", b"int"))
         for respelled in _with_macros_respelled(text):
             whole = opening + respelled + (b"" if is_list else ending) + closing
             for is_blanked in (False, True):
                 # Given the tokens, `Tree` blanks annotations such as `__device__`.
                 tokens = list(code_tokens(whole)) if is_blanked else ()
-                yield Fragment(Tree(whole, tokens, 0).root, start - len(opening), start, end)
+                root = Tree(whole, tokens).root
+                yield Fragment(root, shift=start - len(opening), start=start, end=end)
 
 
 def _with_macros_respelled(text: bytes) -> Iterator[bytes]:

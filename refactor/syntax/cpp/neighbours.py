@@ -78,7 +78,7 @@ def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
 def text_before(source: Source, offset: int) -> str:
     """Give the text of the token before an offset, or an empty string."""
     if (last := source.data[offset - 2 : offset].rstrip(b" ")[-1:]) and last in b"(,":
-        return last.decode()  # the common case needs no tokenizing
+        return last.decode()  # the common case, also with one space between, needs no tokenizing
     return next((token.text for token in tokens_before(source, offset)), "")
 
 
@@ -91,6 +91,7 @@ def qualifier_before(source: Source, offset: int) -> str:
     sign = next(before, "")
     if sign == "::":
         scope = next(before, "")
+        # In `return ::name` the word before the `::` is no scope.
         return scope + sign if scope.isidentifier() and scope != "return" else sign
     return sign if sign in (".", "->") else ""
 
@@ -132,14 +133,16 @@ class Parentheses:
                 self._ends[opened], self._starts[offset + 1] = offset + 1, opened
                 opened = self._parents[opened]
             self._offsets.append(offset)
+            # A place that is nested too deep counts as in no parentheses, which bounds `around`.
             self._innermost.append(opened if depth <= MAX_NESTING else None)
 
     def around(self, offset: int) -> Iterator[Group]:
         """Yield the pairs of parentheses around an offset, the innermost first."""
+        # Start at the `(` that is open past the last parenthesis before the offset.
         index = bisect_right(self._offsets, offset - 1)
         opened = self._innermost[index - 1] if index else None
         while opened is not None:
-            if opened in self._ends:
+            if opened in self._ends:  # one that never closes is no pair
                 yield Group(opened, self._ends[opened])
             opened = self._parents[opened]
 
@@ -221,6 +224,7 @@ def is_enumerator(source: Source, offset: int) -> bool:
         return False
     if "enum" not in _words_before_brace(source, braces[index]):
         return False
+    # In `enum { A = f(x, name) }` the name is an argument.
     return all(
         group.start < braces[index] for group in parentheses_at(source, offset).around(offset)
     )

@@ -21,6 +21,7 @@ from refactor.syntax.preprocessor.tokens import Kind
 Words = Sequence[str]
 _CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 _OPENER_OF = {closing: opening for opening, closing in _CLOSER_OF.items()}
+_OPENING_BRACKETS, _CLOSING_BRACKETS = frozenset(_CLOSER_OF), frozenset(_OPENER_OF)
 ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _JOINED = frozenset([">>", ">>=", "<<=", "<=>", "->*", ".*", "<<<"])  # the lexer parts these
 _BINARY = frozenset(
@@ -36,13 +37,13 @@ _VALUES = ("this", "true", "false", "nullptr", "__VA_ARGS__", "__LINE__", "__FIL
 _TAKING_PARENTHESES = ("sizeof", "alignof", "decltype", "noexcept", "typeid", "defined")
 _BEFORE_CONDITIONS = ("if", "while", "for", "switch", "constexpr", "catch")
 _STARTS_OF_TYPES = (*BUILT_IN_TYPES, "const", "volatile", "struct", "enum", "typename")
-_LOOSE = re.compile(
+_OPERATION = re.compile(
     r"(binary|conditional|assignment|comma|unary|pointer|cast|sizeof|update|new|delete|co_await)"
     r"_expression"
 )
 _POSTFIX = ("field_expression", "subscript_expression", "call_expression", "update_expression")
 _LOOSEST = "a = a"  # what a macro's argument may be
-_FRAME = ("int value = (", ");")
+_EXPRESSION_FRAME = ("int value = (", ");")
 # Regrouping a chain of these changes nothing.
 LOGICAL = frozenset(["&&", "||"])
 ASSOCIATIVE = LOGICAL | {"+", "*", "&", "|", "^"}
@@ -80,6 +81,7 @@ def is_name(word: str) -> bool:
 
 
 def _is_value(word: str) -> bool:
+    """Whether a word is a name, a number, a string (always `""` here) or the likes of `this`."""
     return is_name(word) or word in _VALUES or word == '""' or word.lstrip(".")[:1].isdigit()
 
 
@@ -89,7 +91,7 @@ def _ends_operand(word: str) -> bool:
 
 def partner(code: Words, index: int) -> int | None:
     """Find the bracket that closes the one at `index`, or that opens it."""
-    bracket, step = code[index], 1 if code[index] in _CLOSER_OF else -1
+    bracket, step = code[index], 1 if code[index] in _OPENING_BRACKETS else -1
     other, depth = _CLOSER_OF.get(bracket) or _OPENER_OF[bracket], 0
     for position in range(index, len(code) if step > 0 else -1, step):
         depth += (code[position] == bracket) - (code[position] == other)
@@ -102,10 +104,10 @@ def outside_brackets(code: Words) -> Iterator[int]:
     """Yield the indexes of the words that no bracket encloses, the brackets among them."""
     depth = 0
     for index, word in enumerate(code):
-        depth -= word in _OPENER_OF
+        depth -= word in _CLOSING_BRACKETS
         if depth <= 0:
             yield index
-        depth += word in _CLOSER_OF
+        depth += word in _OPENING_BRACKETS
 
 
 def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
@@ -140,7 +142,7 @@ def sketch(code: Words, names: Names) -> str:
     index = 0
     while index < len(code):
         word, last = code[index], sketched[-1] if sketched else ""
-        end = partner(code, index) if word in _CLOSER_OF else None
+        end = partner(code, index) if word in _OPENING_BRACKETS else None
         if end is None:
             if _is_value(word):
                 sketched += [] if last == "a" else ["a"]  # as strings side by side are one
@@ -152,9 +154,11 @@ def sketch(code: Words, names: Names) -> str:
         elif word == "(":
             sketched.append("(int)" if _is_cast(code, index, end, names) else "(0)")
         elif word == "[" and last not in ("[0]", ">", "{}", "delete", *BUILT_IN_TYPES):
+            # It is not the `[` of `int[2]`, `T<a>[2]` or `delete[]`, so it starts a lambda, which
+            # runs to the end of its body.
             body = next((n for n in range(end, len(code)) if code[n] == "{"), None)
             end = (body and partner(code, body)) or end
-            sketched.append("a")  # a lambda
+            sketched.append("a")
         elif last != "delete":  # the brackets of `delete[]` are dropped
             sketched.append("[0]" if word == "[" else "{}")
         index = (index if end is None else end) + 1
@@ -164,12 +168,13 @@ def sketch(code: Words, names: Names) -> str:
 @lru_cache(maxsize=4096)
 def as_expression(text: str) -> Node | None:
     """Parse a text as one expression. tree-sitter also takes `a * b = c`, which is none."""
-    node = node_in(_FRAME, text) if text else None
+    node = node_in(_EXPRESSION_FRAME, text) if text else None
     assignments = (
         (n for n in descendants(node) if n.type == "assignment_expression") if node else ()
     )
     if any(inner != node and _is_operand_of_tighter(inner) for inner in assignments):
         return None
+    # tree-sitter may read that as `a * (b = c)`, which was refused above, or as `(a * b) = c`.
     is_assignment = node and node.type == "assignment_expression"
     return None if node and is_assignment and node.children[0].type.startswith("binary") else node
 
@@ -178,14 +183,13 @@ def _is_operand_of_tighter(assignment: Node) -> bool:
     """Whether the parser has put an assignment under an operator that binds more tightly."""
     parent = assignment.parent.type if assignment.parent else ""
     is_as_loose = parent.startswith(("assignment", "comma", "conditional"))
-    # `_LOOSE` matches the nodes of unary, binary and other operators.
-    return bool(_LOOSE.fullmatch(parent)) and not is_as_loose
+    return bool(_OPERATION.fullmatch(parent)) and not is_as_loose
 
 
 def has_outer_operator(sketched: str) -> bool:
     """Whether a sketch is an expression with an operator outside all brackets."""
     node = as_expression(sketched)
-    return bool(_LOOSE.fullmatch(node.type)) if node else _may_be_expression(sketched)
+    return bool(_OPERATION.fullmatch(node.type)) if node else _may_be_expression(sketched)
 
 
 def _may_be_expression(sketched: str) -> bool:
@@ -225,6 +229,7 @@ def operator_before(before: Words, names: Names) -> str:
         else:
             # The `)` of `if (...)` and its like ends no operand.
             ends_condition = bool(opening) and before[(opening or 0) - 1] in _BEFORE_CONDITIONS
+            # A `!` is never binary, so no operand is put before it.
             has_operand = _ends_operand(word) and not ends_condition and signs[:1] != ["!"]
             return " ".join(["a", *signs] if signs and has_operand else signs)
         index -= 1
@@ -238,6 +243,7 @@ def operator_after(after: Words) -> str:
     postfix operator, and `= a` for every assignment.
     """
     first, second = (*after[:2], "", "")[:2]
+    # A fold, as in `x + ...`, takes only a tightly bound operand too. `x, ...` is left free.
     if first in ("(", "[", ".", "->", "++", "--", "<<<", ".*", "->*") or "..." in (first, second):
         return "" if first == "," else ". a"
     if first == "?":
@@ -261,7 +267,10 @@ def has_bare_parameter(before: Words, code: Words, after: Words, names: Names) -
             is_part_of_name = previous in (".", "->", "::") or following in ("::", "(", "{", "<<<")
             # Next to a string or before a name, the parameter is no operand by itself.
             is_joined = '""' in (previous, following) or is_name(following)
-            is_template_argument = previous in ("<", ",") and following in (">", ">>") and code[1:]
+            # If the parameter is all of the code, `is_one_operand` judges a `<` and `>` around it.
+            is_template_argument = (
+                previous in ("<", ",") and following in (">", ">>") and len(code) > 1
+            )
             if word in names.parameters and not (
                 is_part_of_name or is_joined or is_template_argument
             ):
@@ -298,6 +307,7 @@ def is_one_operand(
         sketches.append(_LOOSEST)
     if not sketches:
         return True
+    # Among template arguments a bare `>` would end the list, and a whole argument is safe.
     if (template := _unclosed_angle(before)) is not None:
         if _has_bare_angle(node):
             return False
@@ -321,7 +331,7 @@ def _parses_as_one(left: str, sketched: str, right: str, regrouping: frozenset[s
         left = ""
     if not (left or right):
         return True
-    node = node_in((f"{_FRAME[0]}{left} ", f" {right}{_FRAME[1]}"), sketched)
+    node = node_in((f"{_EXPRESSION_FRAME[0]}{left} ", f" {right}{_EXPRESSION_FRAME[1]}"), sketched)
     if not node or not (parent := node.parent):
         return False
     # tree-sitter takes three things as one operand, and the language does not: an assignment,
@@ -354,6 +364,7 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
     previous, following = "".join(before[-1:]), "".join(after[:1])
     if previous == "(":
         callee = "".join(before[-2:-1])
+        # In `f(here)` and `f<T>(here)` a comma would separate arguments.
         return following == ")" and not _ends_operand(callee) and callee not in (">", ">>")
     return previous in ("", ";", "{", "}", ")", "else", "do") and following in ("", ";")
 
@@ -361,9 +372,9 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
 def _unclosed_angle(before: Words) -> int | None:
     """Find the `<` of the list of template arguments that a place may stand in."""
     depth, index = 0, len(before) - 1
-    while index > 0 and before[index] not in (";", *_CLOSER_OF):
+    while index > 0 and before[index] not in (";", *_OPENING_BRACKETS):
         word = before[index]
-        if word in _OPENER_OF:
+        if word in _CLOSING_BRACKETS:
             index = partner(before, index) or 0
         elif word == "<" and not depth and before[index - 1].isidentifier():
             return index
@@ -383,6 +394,6 @@ def _is_template(before: Words, opening: int, names: Names) -> bool:
 def _has_bare_angle(node: Node) -> bool:
     """Whether an expression has a `>` that would end a list of template arguments."""
     # Only operations are searched: a `>` inside brackets ends nothing.
-    if not _LOOSE.fullmatch(node.type):
+    if not _OPERATION.fullmatch(node.type):
         return False
     return any(child.type[0] == ">" or _has_bare_angle(child) for child in node.children)

@@ -49,10 +49,10 @@ class _Splitter:
 
     def __init__(self, namespace: Namespace) -> None:
         self.items: list[Item] = []
-        self._scopes: tuple[Namespace, ...] = (namespace,)
-        self._tokens: list[Token] = []
-        self._depth = 0
-        self._closed_groups = 0
+        self._scopes: tuple[Namespace, ...] = (namespace,)  # the open ones, the innermost last
+        self._tokens: list[Token] = []  # of the item so far
+        self._depth = 0  # of the item's open parentheses and braces
+        self._closed_groups = 0  # how many outermost pairs of those it has closed
         self._states_at_ifs: list[_StateAtIf] = []
 
     def feed(self, tokens: Iterable[Token]) -> None:
@@ -120,8 +120,9 @@ class _Splitter:
         # An item that starts like `static` or `__attribute__` is no macro call.
         if first in KEYWORDS or first.startswith("__"):
             return False
-        if last == ")" and self._closed_groups == 1 and self._tokens[1:2]:
-            return starts_item and self._tokens[1].text == "("  # a macro call needs no `;`
+        # `NAME(...)`, with only that one outermost pair of brackets, is a macro call.
+        if last == ")" and self._closed_groups == 1 and len(self._tokens) > 1:
+            return starts_item and self._tokens[1].text == "("
         # A macro with no arguments, such as `BEGIN_NAMESPACE`, ends where a declaration starts.
         is_keyword = following.text in ("namespace", "template", "using", "typedef")
         return is_keyword and len(self._tokens) == 1
@@ -154,7 +155,7 @@ def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item
 @per_source
 def outline(source: Source) -> list[Item]:
     """Cut a file's code into its declarations and macro calls at namespace scope."""
-    splitter, position = _Splitter(()), 0
+    splitter, position = _Splitter(namespace=()), 0
     for directive in source.directives:
         splitter.feed(code_tokens(source.data, position, directive.start))
         splitter.meet_directive(directive.keyword)
@@ -192,6 +193,7 @@ def line_before(source: Source, offset: int) -> int:
     )
     # `start` moves past each blank line and line of code, and so stays above the last comments.
     start, line_is_empty = previous_end, not previous_end
+    # The rest of the line on which the previous item or directive ends belongs to that.
     is_code_line = bool(previous_end)
     for token in tokenize(source.data, previous_end, offset):
         if token.kind is Kind.NEWLINE:
@@ -209,7 +211,8 @@ def line_before(source: Source, offset: int) -> int:
 def start_of_code(source: Source) -> int:
     """Find a place after `#pragma once` or the include guard, and before any namespace."""
     opening = [directive for directive in source.directives if directive.start < source.first_token]
-    # Go past the opening directives, up to the first that leaves a condition in force.
+    # Go past the opening directives, up to the first that leaves a condition in force: text put
+    # under that would be hidden from some builds.
     if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
         return source.next_line(plain[-1].end)
     return max(

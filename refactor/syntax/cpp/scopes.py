@@ -28,7 +28,7 @@ from refactor.syntax.source import Source, per_source
 _BRACE = re.compile(rb"[{}]")
 _LONGEST_HEAD = 150  # tokens
 _CLASS_KEYS = ("class", "struct", "union")
-_NAMING_TYPES = (*_CLASS_KEYS, "enum", "using", "typename")
+_BEFORE_TYPE_NAMES = (*_CLASS_KEYS, "enum", "using", "typename")
 _BEFORE_OPERANDS = ("return", "else", "case", "throw", "sizeof", "new", "delete", "goto", "do")
 _AFTER_DECLARED = frozenset([*"=;,([]{}):>", "final", "..."])
 
@@ -233,14 +233,16 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     if directive and not block:
         return None  # only a use of the macro has a scope
     before = _head_before(source, start)
-    is_type = "typedef" in before or "".join(before[-1:]) in _NAMING_TYPES
+    is_type = "typedef" in before or "".join(before[-1:]) in _BEFORE_TYPE_NAMES
     # The parentheses of `(*name)` are no list of parameters, so they are skipped.
     groups = list(parentheses_at(source, start).around(start))[before[-2:] == ["(", "*"] :]
     is_parameter = any(not block or group.start > block.start for group in groups)
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
+    # A type's name may stand in parentheses too, as in `typedef void (CALL *name)();`.
     if (is_parameter and "typedef" not in before) or is_of_template:
         reach = range(start, _end_of_parameters_scope(source, end))
         return Declaration(source, start, scope=Scope.LOCAL, owner="", is_type=is_type, reach=reach)
+    # An enumerator belongs to the scope around its enum.
     if block and block.scope is Scope.ENUM:
         if not {*_CLASS_KEYS}.isdisjoint(block.head):
             return None  # an enumerator of an `enum class` always needs its qualifier
@@ -283,7 +285,7 @@ def _declares(source: Source, start: int, end: int) -> bool:
         return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
     if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
         return True  # `int (*rows)[2]` reads as a cast too
-    if previous in _NAMING_TYPES:
+    if previous in _BEFORE_TYPE_NAMES:
         return True
     if previous in ("{", ","):
         block = next(blocks_around(source, start), None)
@@ -323,8 +325,9 @@ def _end_of_parameters_scope(source: Source, offset: int) -> int:
         depth += (token.text == "(") - (token.text == ")")
         if token.text == "{" and depth <= 0:
             body = next(blocks_around(source, token.end), None)
-            if body and text_after(source, body.end + 1) not in (",", "{"):  # not an initializer
+            # In `A() : x{1}, y{2} {}` a `,` or a `{` follows the braces that are not the body.
+            if body and text_after(source, body.end + 1) not in (",", "{"):
                 return body.end
         elif token.text == ";" and not any(parentheses_at(source, token.start).around(token.start)):
-            return token.end
+            return token.end  # a `;` in parentheses, as those of a `for`, ends nothing
     return offset

@@ -86,12 +86,12 @@ def read_signature(tokens: Sequence[Token]) -> Signature | None:
     """
     is_extern = words(tokens[:2]) == ("extern", "template")
     index, headers = int(is_extern), []
-    # `split_list` gives the pieces of a list in brackets, and the index past it.
     while words(tokens[index : index + 1]) == ("template",) and (
         header := split_list(tokens, index + 1)
     ):
-        headers.append([_template_parameter(piece) for piece in header[0] if piece])
-        index = _past_constraints(tokens, header[1])
+        pieces, past_header = header
+        headers.append([_template_parameter(piece) for piece in pieces if piece])
+        index = _past_constraints(tokens, past_header)
     # A `template` with no `<...>` starts an explicit instantiation.
     is_instantiation = words(tokens[index : index + 1]) == ("template",)
     first = index + is_instantiation
@@ -102,10 +102,13 @@ def read_signature(tokens: Sequence[Token]) -> Signature | None:
     if words(tokens[index : index + 1]) == ("(",):
         if not (group := split_list(tokens, index)):
             return None
-        parameters, index = split_parameters(tokens[index + 1 : group[1] - 1]), group[1]
+        _, past_list = group
+        parameters, index = split_parameters(tokens[index + 1 : past_list - 1]), past_list
     tail = tuple(takewhile(lambda token: token.text not in ("{", ";", ":"), tokens[index:]))
+    # `= default` defines a function as a body does.
     has_body = "{" in words(tokens[index:]) or words(tail[-2:]) == ("=", "default")
     head = tuple(tokens[first:start])
+    # An `auto` parameter makes a function a template, though it has no header for that.
     if parameters and not is_instantiation and "auto" in words(tokens[:index]):
         headers, parameters = _with_invented_parameters(headers, parameters, path)
     return Signature(headers, is_instantiation, is_extern, head, path, parameters, tail, has_body)
@@ -120,7 +123,7 @@ def _past_constraints(tokens: Sequence[Token], index: int) -> int:
         index += tokens[index].text == "::"
         index += tokens[index].text != "("
         if words(tokens[index : index + 1]) in (("(",), ("<",)):
-            index = (split_list(tokens, index) or ([], index))[1]
+            _, index = split_list(tokens, index) or ([], index)
     return index
 
 
@@ -168,7 +171,8 @@ def _template_parameter(tokens: Tokens) -> TemplateParameter:
     is_type = kind[-1:] in (("typename",), ("class",))
     # The default starts past the last word and the `=`.
     name, default = last if is_named else "", words(tokens[len(before) + 2 :])
-    return TemplateParameter(name, None if is_type else kind, "..." in before, default)
+    value_type = None if is_type else kind
+    return TemplateParameter(name, type=value_type, is_pack="..." in before, default=default)
 
 
 def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NamePart], int]:
@@ -185,7 +189,8 @@ def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NameP
             break
         elif token.kind is Kind.WORD or token.text == "~":
             is_qualified = index > start and tokens[index - 1].text == "::"
-            # Unless it goes on with a qualified name, this word starts a new one.
+            # Unless it goes on with a qualified name, this word starts a new one. In
+            # `void ::a::f` the keyword is no scope, and the name starts at its `::`.
             if not is_qualified or not path or path[-1].name in KEYWORDS:
                 start, path = index - is_qualified, []
             part, index = _name_part(tokens, index)
@@ -204,10 +209,13 @@ def _name_part(tokens: Sequence[Token], start: int) -> tuple[NamePart, int]:
             end += 1
     spelled = tokens[start:end]
     group = split_list(tokens, end) if words(tokens[end : end + 1]) == ("<",) else None
-    arguments = [argument for argument in group[0] if argument] if group else None
+    arguments = None
+    if group:
+        pieces, end = group
+        arguments = [piece for piece in pieces if piece]
     # `operator new` keeps its space, and `operator<<` and `~T` have none.
     name = (" " if all(token.kind is Kind.WORD for token in spelled) else "").join(words(spelled))
-    return NamePart(name, arguments, spelled[-1], spelled[0]), group[1] if group else end
+    return NamePart(name, arguments, token=spelled[-1], first_token=spelled[0]), end
 
 
 def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:
@@ -216,9 +224,12 @@ def _end_of_annotation(tokens: Sequence[Token], opening: int) -> int | None:
     Give None if the `(` at `opening` is not of that kind, and so may open the parameters.
     """
     name, group = tokens[opening - 1].text, split_list(tokens, opening)
-    if not group or group[1] >= len(tokens):
+    if not group:
         return None
-    following = tokens[group[1]]
+    _, end = group
+    if end >= len(tokens):
+        return None
+    following = tokens[end]
     may_annotate = name.startswith("__") or name.isupper() or name in ("decltype", "alignas")
     goes_on = following.kind is Kind.WORD and following.text not in _AFTER_PARAMETERS
-    return group[1] if may_annotate and (goes_on or following.text in ("::", "*", "&")) else None
+    return end if may_annotate and (goes_on or following.text in ("::", "*", "&")) else None

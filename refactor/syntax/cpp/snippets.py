@@ -41,7 +41,8 @@ def construct_of(code: Words) -> Construct:
         return Construct.EMPTY
     outer = [code[index] for index in outside_brackets(code)]
     if ";" not in outer and (code[0] not in _STARTS_OF_STATEMENTS or _is_initializer_list(code)):
-        return Construct.PHRASE
+        return Construct.PHRASE  # less than a statement: an expression or a type, say
+    # Only the outer words decide, so what stands in brackets need not parse.
     return _construct_of_statements(" ".join(_with_dummy_contents(outer)))
 
 
@@ -66,6 +67,7 @@ def _with_dummy_contents(outer: Words) -> list[str]:
 def _construct_of_statements(text: str) -> Construct:
     """Tell one statement from several, and from one that ends in an `if` with no `else`."""
     if not (found := statements_of(text)):
+        # It does not parse, so go by whether a `;` stands before its end.
         return Construct.SEVERAL if ";" in text.rstrip(" ;") else Construct.STATEMENT
     if len(found) > 1:
         return Construct.SEVERAL

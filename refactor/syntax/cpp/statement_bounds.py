@@ -108,6 +108,7 @@ def _delimiters_backwards(text: bytes, start: int, end: int) -> Iterator[re.Matc
 def _opens_initializer(text: bytes, brace: int) -> bool:
     """Whether a `{` starts an initializer, and no block."""
     before = text[max(0, brace - 40) : brace]
+    # A `{` that touches a word, as in `T{1}`, counts as an initializer, but not in `else{`.
     is_after_keyword = before.endswith((b"else", b"do", b"try"))
     return bool(_BEFORE_INITIALIZER.search(before)) and not is_after_keyword
 
@@ -134,15 +135,15 @@ def end_and_closing(
             if is_block and not has_blocks:
                 return end - 1, b"{};"
         depth += (sign in b"([{") - (sign in b")]}")
-        if depth < 0:
+        if depth < 0:  # a bracket around the statement closes
             return end - 1, b";"
         may_end = not depth and end > offset and (sign == b";" or (sign == b"}" and is_block))
-        if may_end and not _goes_on(text, start, end, limit):
+        if may_end and not _has_further_clause(text, start, end, limit):
             return end, b";"
     return limit, b";"
 
 
-def _goes_on(text: bytes, start: int, end: int, limit: int) -> bool:
+def _has_further_clause(text: bytes, start: int, end: int, limit: int) -> bool:
     """Whether an `else`, a `catch` or the `while` of a `do` follows."""
     keyword = _GOES_ON.match(text, end, limit)
     if keyword and keyword[1] == b"while":

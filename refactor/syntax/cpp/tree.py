@@ -37,7 +37,7 @@ _ANNOTATION = re.compile(
 class Tree:
     """An item's syntax tree. Its offsets, plus `base`, are the file's."""
 
-    def __init__(self, text: bytes, tokens: Sequence[Token], base: int) -> None:
+    def __init__(self, text: bytes, tokens: Sequence[Token] = (), base: int = 0) -> None:
         """Parse `text`, which starts at offset `base` of its file.
 
         If its `tokens` are given, those that are annotations, such as `__device__`, are blanked
@@ -62,7 +62,7 @@ class Tree:
         for token in tokens:
             placed.append(token._replace(start=offset, end=offset + len(encode(token.text))))
             offset = placed[-1].end + 1
-        return cls(encode(" ".join(token.text for token in tokens)), placed, 0)
+        return cls(encode(" ".join(token.text for token in tokens)), placed)
 
     def between(self, start: int, end: int) -> str:
         """Return source text by the tree's offsets, annotations included."""
@@ -101,6 +101,7 @@ def _class_letter(token: Token) -> str:
         return _LETTERS[text]
     if token.kind is not Kind.WORD:
         return text if len(text) == 1 and token.kind is Kind.PUNCTUATION else "x"
+    # tree-sitter parses `__attribute__` itself, so that need not be blanked.
     if re.fullmatch(r"__[a-z_]+__|__forceinline", text) and not text.startswith("__attribute"):
         return "D"
     if text in KEYWORDS:
@@ -139,6 +140,7 @@ def declarators(declaration: Node) -> Iterator[Node]:
     """Walk from a declaration down to the name that it declares: `*p[2]`, `p[2]`, `p`."""
     node: Node | None = declaration
     while node:
+        # tree-sitter gives `&r` and `(p)` no field for the declarator inside them.
         if node.type.endswith(("reference_declarator", "parenthesized_declarator")):
             node = next(iter(named_children(node)), None)
         else:
@@ -155,6 +157,7 @@ def type_parameters(template: Node) -> list[str | None]:
     """Name a template's parameters. One that is not a plain type is None."""
     names: list[str | None] = []
     for parameter in named_children(template.child_by_field_name("parameters")):
+        # An "optional" parameter is one with a default, as in `class T = int`.
         is_type = parameter.type.removeprefix("optional_") == "type_parameter_declaration"
         name = next(iter(named_children(parameter)), None)
         names.append(text_of(name) if is_type and name else None)
@@ -173,6 +176,7 @@ def _parameter_type(parameter: Node, *, keeps_name: bool) -> tuple[str, ...]:
         text[start:end] = b" " * (end - start)
     words = words_of(text.decode(errors="surrogateescape"))
     default = words_in(parameter.child_by_field_name("default_value"))
+    # The default goes with the `=` before it.
     return tuple(words[: -len(default) - 1] if default else words)
 
 

@@ -52,5 +52,11 @@ def failed_conversion(error: CompileError) -> FailedConversion | None:
                     target = re.sub(rf"\b{name}\b", value, target)
             # With this message nvcc's caret points at the operand, and not at the cast.
             is_at_operand = pattern is _AT_OPERAND
-            return FailedConversion(source, target, found["target"], is_at_operand, error.excerpt)
+            return FailedConversion(
+                source,
+                target,
+                spelled_target=found["target"],
+                points_at_operand=is_at_operand,
+                excerpt=error.excerpt,
+            )
     return None

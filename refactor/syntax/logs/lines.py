@@ -10,7 +10,7 @@ _PREFIX = re.compile(
     r"(?:#\d+ [\d.]+ |\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*Z?\]? ?"
     r"|\[build\] |##\[error\]|\s*\d+>)+"
 )
-_PROJECT_FILE = re.compile(r" \[[^\[\]]*\.vcxproj\]$")
+_MSBUILD_PROJECT_SUFFIX = re.compile(r" \[[^\[\]]*\.vcxproj\]$")
 # A part of every error and every unresolved symbol, in each language that is read.
 _SIGNS_OF_FAILURE = (
     *("rror:", "rror C", "rror #", "rror :", "LNK20", "ndefined ", "nresolved ", "referenced from"),
@@ -29,7 +29,9 @@ def plain_lines(log: str) -> list[str]:
     Colours, time stamps and the like are removed, and wrapped lines are joined.
     """
     lines = _unwrapped(_COLOUR.sub("", "".join(_excerpts(log))).splitlines())
-    plain = {line: _PROJECT_FILE.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)}
+    plain = {
+        line: _MSBUILD_PROJECT_SUFFIX.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)
+    }
     return [plain[line] for line in lines]
 
 
@@ -40,10 +42,11 @@ def _excerpts(log: str) -> Iterator[str]:
         at = log.find(sign)
         while at >= 0:
             hits.append(at)
-            at = log.find(sign, at + _REACH)
+            at = log.find(sign, at + _REACH)  # a nearer one lies within this excerpt
     position = 0
     for at in sorted(hits):
         start = max(position, log.rfind("\n", 0, max(0, at - _REACH)) + 1)
+        # Twice the reach, so that the signs that were skipped above have theirs too.
         position = max(position, log.find("\n", at + 2 * _REACH) + 1 or len(log))
         yield log[start:position]
 

@@ -56,6 +56,7 @@ def symbol_in(line: str) -> str | None:
     if message := _MSVC.search(line):
         return next(_msvc_symbols(message[1]), None)
     if match := _UNRESOLVED.search(line):
+        # Each linker's wording has its own group for the symbol, and only one of them matches.
         return match[match.lastindex or 0]
     # In a translated message of GNU ld, the symbol is what stands in quotes.
     quoted = _QUOTED.search(line) if _TRANSLATED.search(line) else None
@@ -64,6 +65,7 @@ def symbol_in(line: str) -> str | None:
 
 def _msvc_symbols(message: str) -> Iterator[str]:
     """Yield the symbols in an MSVC message, demangled, and the words that may be C names."""
+    # A C++ symbol is given twice, as in `"int f(void)" (?f@@YAHXZ)`. `__imp_` marks a DLL's.
     for spelled, decorated, word in _MSVC_SYMBOL.findall(message):
         if decorated:
             yield _demangled(decorated.removeprefix("__imp_")) or spelled

@@ -70,6 +70,7 @@ def names_a_private_type(text: str) -> bool:
 def class_of_vtable(text: str) -> str | None:
     """If a symbol is a vtable or its like, name its class."""
     match = _OF_A_CLASS.match(text)
+    # The groups are for `vtable for A` and its like, and for MSVC's spelling.
     return match[1] or match[2] if match else None
 
 
@@ -81,6 +82,7 @@ def _template_argument(tokens: Tokens) -> Words:
     function = read_signature(tokens[2:-1]) if words(tokens[:2]) == ("&", "(") else None
     if not function or function.parameters is None:
         return words(tokens)
+    # The name runs from past the `&(` and the result's type to the last `(`.
     opening = len(tokens) - 1 - words(tokens)[::-1].index("(")
     return words(tokens[2 + len(function.head) : opening])
 

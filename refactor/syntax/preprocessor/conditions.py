@@ -67,6 +67,7 @@ class Conditions:
                 levels[-1] = (*levels[-1][:-1], *failed)
                 # The test of an `#elif` is read only where the branches before it are not taken.
                 self._set_from(directive.rest, levels)
+                # Of a very long chain of `#elif`s only the last tests are kept, to bound the cost.
                 levels[-1] = (*levels[-1], *read(directive))[-MAX_NESTING:]
             elif directive.keyword == "endif" and levels:
                 levels.pop()
@@ -76,6 +77,7 @@ class Conditions:
 
     def _set_from(self, offset: int, levels: Sequence[Condition]) -> None:
         """Record the condition that holds from an offset on: the tests of all enclosing levels."""
+        # Each record copies all levels, so deeper places keep the last one, to bound the cost.
         if len(levels) <= MAX_NESTING:
             self._offsets.append(offset)
             self._conditions.append(tuple(chain.from_iterable(levels)))
@@ -104,6 +106,7 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
         return False
     defined = [token.text for token in operands(data, directives[index + 1])]
     test = "".join(token.text for token in operands(data, directives[index]))
+    # With a value other than 1, the `#define` is a default and no guard.
     if not defined or defined[1:] not in ([], ["1"]):
         return False
     expected = defined[0] if directives[index].keyword == "ifndef" else f"!defined({defined[0]})"

@@ -96,7 +96,8 @@ def _starts_line(data: bytes, offset: int, regions: Regions) -> bool:
 def _logical_line_end(data: bytes, start: int, regions: Regions) -> int:
     """Find the first line break that has no backslash before it and is in no comment or literal."""
     for match in _LINE_END.finditer(data, start):
-        if not match.lastindex and match.start() not in regions:
+        is_continued = match.lastindex  # only a break with a backslash fills the group
+        if not is_continued and match.start() not in regions:
             return match.start()
     return len(data)
 
@@ -116,7 +117,9 @@ def read_macro(data: bytes, directive: Directive) -> Macro | None:
     texts = [token.text for token in rest]
     # A macro has parameters only if a `(` touches its name.
     if texts[:1] != ["("] or re.sub(SPLICE, b"", data[name.end : rest[0].start]):
-        return Macro(name, None, False, tuple(rest), directive)
+        return Macro(
+            name, parameters=None, is_variadic=False, body=tuple(rest), directive=directive
+        )
     close = texts.index(")") if ")" in texts else len(texts)
     parameters = [token.text for token in rest[1:close] if token.kind is Kind.WORD]
     is_variadic = texts[close - 1] == "..."

@@ -50,18 +50,19 @@ class Expander:
         A token that comes out of a `watched` macro has that name in its `via`. With `is_defined`,
         `defined X` becomes 0 or 1, or stays where the answer is None.
         """
-        self.expanded: list[Lexeme] = []
-        self.pastes: list[Joining] = []
-        self.strings: list[Joining] = []
+        self.expanded: list[Lexeme] = []  # the name of each macro call that was replaced
+        self.pastes: list[Joining] = []  # what each `##` made
+        self.strings: list[Joining] = []  # what each `#` made
         self.faults: list[str] = []  # what a compiler would refuse
         self._look_up = look_up
         self._watched = watched
         self._is_defined = is_defined
-        self._active: set[str] = set()
-        self._depth = 0
+        self._active: set[str] = set()  # the macros whose expansions are being read
+        self._depth = 0  # of the calls of `_rescan`, which nest for arguments
 
     def expand(self, tokens: Sequence[Lexeme]) -> list[Lexeme]:
         """Expand all the macros in some tokens. This may raise ExpansionPastLimit."""
+        # Empty tokens only hold the place of something that expanded to nothing.
         return [token for token in self._rescan(tokens) if token.text]
 
     def expand_first(self, macro: MacroForm, tokens: Sequence[Lexeme]) -> list[Lexeme] | None:
@@ -83,7 +84,8 @@ class Expander:
         self.expanded.append(call.name)
         if len(self.expanded) > _MOST_EXPANSIONS:
             raise ExpansionPastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions")
-        result = _with_gap(self._substitute(call, 0, len(call.macro.body), {}), call.name.gap)
+        body = self._substitute(call, 0, len(call.macro.body), prescanned={})
+        result = _with_gap(body, call.name.gap)
         # The result is tagged as the call's name was, and with this macro if it is watched.
         if via := call.name.via.union({call.macro.name}.intersection(self._watched)):
             result = [token._replace(via=token.via | via) for token in result]
@@ -272,11 +274,13 @@ class Expander:
 
     def _paste(self, left: Lexeme, right: Lexeme, by: Lexeme) -> list[Lexeme]:
         """Join two tokens as `##` does, in the macro `by`, and note the result or the fault."""
+        # Pasting with an empty argument gives the other operand.
         if not left.text or not right.text:
             return [left if left.text else right._replace(gap=left.gap)]
         text = left.text + right.text
         made = [Lexeme(Kind.WORD, text)] if text.isidentifier() else lexemes_of(text)
-        if len(made) != 1:  # or it is `>>` or its like, which are two tokens here
+        if len(made) != 1:
+            # Two signs are no fault: they may make `>>` or its like, which is two tokens here.
             if not made or left.kind is not Kind.PUNCTUATION or right.kind is not left.kind:
                 self.faults.append(f"pasting {left.text} and {right.text} gives no token")
             return [left, right._replace(gap="")]

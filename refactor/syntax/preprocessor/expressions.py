@@ -118,7 +118,7 @@ class _Parser:
 
     def conditional(self) -> Expression:
         """Parse a whole expression, with its `? :`."""
-        test = self._binary(1)
+        test = self._binary(_PRECEDENCE["||"])  # the operator that binds most loosely
         if self.sign() != "?":
             return test
         self._take()
@@ -157,7 +157,8 @@ class _Parser:
         if token.kind is not Kind.WORD:
             raise ValueError(sign)
         if self.sign() == "(" and (call := split_list(self._tokens, self._index)):
-            listed, self._index = self._tokens[self._index : call[1]], call[1]
+            _, past_call = call
+            listed, self._index = self._tokens[self._index : past_call], past_call
             arguments = " ".join(part.text for part in listed)
             return Expression(
                 operator="call",
@@ -222,11 +223,12 @@ def _literal(text: str) -> Value | None:
     """Give the value of an integer, a plain character or `false`, or None for any other literal."""
     if text == "false":
         return Value(0)
-    if re.fullmatch(r"'[ -\[\]-~]'", text):
+    if re.fullmatch(r"'[ -\[\]-~]'", text):  # printable ASCII, but no backslash
         return Value(ord(text[1]))
     integer = r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]{0,19})([ulz]*)"
     if not (match := re.fullmatch(integer, text.lower().replace("'", ""))):
         return None
+    # Base 0 goes by the prefix, but Python refuses C's octal `017`.
     number = int(match[1], 8 if match[1].isdigit() and match[1][0] == "0" else 0)
     # A number that is too large for a signed one is unsigned.
     return _wrapped(number, "u" in match[2] or number >= 1 << (_BITS - 1))

@@ -49,6 +49,7 @@ def not_implied_by(condition: Condition, known: Condition) -> Condition:
 
 
 def is_impossible(condition: Condition) -> bool:
+    """Whether a condition surely never holds, which is to say that it implies `#if 0`."""
     return implies(condition, (Branch("0"),))
 
 
@@ -150,7 +151,7 @@ def satisfying(condition: Condition) -> Switches | None:
     for test, holds in condition:
         tree = _tree(test)
         if not tree:
-            continue
+            continue  # a test that does not parse asks for no setting
         options = (_merged(switches, setting) for setting in _settings_for(tree, holds))
         switches = next((option for option in options if option is not None), None)
     return switches
@@ -163,7 +164,7 @@ def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
     """
     sign = node.operator
     if sign in ("()", "!"):
-        yield from _settings_for(node.operands[0], holds == (sign == "()"))
+        yield from _settings_for(node.operands[0], not holds if sign == "!" else holds)
     elif sign == ("||" if holds else "&&"):
         # One operand is enough.
         for operand in node.operands:

@@ -182,9 +182,8 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
         return result
     # The result may not fit its type, so wrap it into each type that it may have.
     low, high = _unsignedness(node, ranges)
-    return _enclosing_range(
-        [_wrapped(result, (_SIGNED, _UNSIGNED)[kind]) for kind in range(low, high + 1)]
-    )
+    types = [_UNSIGNED if is_unsigned else _SIGNED for is_unsigned in range(low, high + 1)]
+    return _enclosing_range([_wrapped(result, limits) for limits in types])
 
 
 def _in_common_type(
@@ -210,6 +209,8 @@ def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     if not node.operands:
         if value := evaluate(node):
             return _TRUE if value.is_unsigned else _FALSE
+        # `ranges` keeps the answer for a name under `unsigned X`. `defined X` has none: it is
+        # signed.
         return ranges.get(f"unsigned {_key_of_leaf(node)}", _FALSE)
     if node.operator in (*_LOGICAL, *COMPARISONS):
         return _FALSE
@@ -221,6 +222,7 @@ def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
 
 def _wrapped(values: _Range, limits: _Range) -> _Range:
     """Bring a range into a type's `limits`. One that overflows in part may be any value there."""
+    # How many times each end wraps around, by 2**64 a turn, to get within the limits.
     low_turns, high_turns = ((end - limits[0]) // _SIZE for end in values)
     if low_turns != high_turns:
         return limits

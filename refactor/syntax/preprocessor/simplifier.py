@@ -27,7 +27,7 @@ def simplified(data: bytes, tree: Expression, knowledge: Knowledge) -> bool | by
 
 def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
     """Give an expression's text with the known macros' values put in, and nothing simplified."""
-    return _WithValues(data, knowledge).as_term(tree, ())
+    return _WithValues(data, knowledge).as_term(tree, given=())
 
 
 class Simplifier(ABC):
@@ -64,7 +64,7 @@ class Simplifier(ABC):
         (operand,) = node.operands
         inner = self.as_truth(operand, given)
         if isinstance(inner, bool):
-            return inner == (sign == "()")
+            return not inner if sign == "!" else inner
         tree = expression_of(decode(inner))
         # Parentheses and double negations are dropped only where simplifying made them needless.
         is_new = tree and tree.operator != operand.operator

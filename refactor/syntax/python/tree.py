@@ -13,7 +13,7 @@ from refactor.syntax.preprocessor.tokens import BOM
 
 _Spans = Mapping[libcst.CSTNode, CodeSpan]
 _Range = tuple[int, int]
-_BY_NAME = ("getattr", "setattr", "hasattr", "delattr")
+_TAKE_AN_ATTRIBUTE_NAME = ("getattr", "setattr", "hasattr", "delattr")
 # One ASCII letter for each other byte keeps every offset, whatever the file's encoding.
 _TO_ASCII = bytes(byte if byte < 0x80 else ord("x") for byte in range(256))
 
@@ -25,6 +25,7 @@ def _as_ascii(data: bytes) -> str:
     """
     if data.startswith(BOM):
         data = b"  \n" + data[len(BOM) :]
+    # The space that pads a CRLF goes before any backslash, which must still end its line.
     plain = re.sub(rb"(\\?)\r\n", rb" \1\n", data).replace(b"\r", b"\n").replace(b"\f", b" ")
     return plain.translate(_TO_ASCII).decode("ascii")
 
@@ -85,7 +86,7 @@ def strings_naming_python(data: bytes) -> list[_Range]:
             ):
                 found.append(node)
             case libcst.Call(func=libcst.Name(value=name), args=[_, attribute, *_]):
-                if name in _BY_NAME:
+                if name in _TAKE_AN_ATTRIBUTE_NAME:
                     found.append(attribute)
     return [_range(spans[node]) for node in found]
 
@@ -122,6 +123,7 @@ def _values_given_to_names(node: libcst.CSTNode) -> Iterator[tuple[str, libcst.C
             yield _last_name(target), value
         case libcst.DictElement(key=libcst.SimpleString() as key, value=value):
             yield key.raw_value, value
+        # The last argument of a method, as in `name.append(value)` or `name.insert(0, value)`.
         case libcst.Call(func=libcst.Attribute(value=target), args=[*_, argument]):
             yield _last_name(target), argument.value
 
