@@ -34,24 +34,29 @@ class Change:
     def __init__(self, root: Path, plan: Plan, texts: Texts) -> None:
         """Number the states of the tree, from 0 for the unchanged one to `last`.
 
-        `pairs` are the states between which the tokens must stay the same, up to the renames.
+        `states_with_same_tokens` are the pairs of states between which the tokens must stay the
+        same, up to the renames.
         """
         self.root = root
         self.texts = texts
         self.project = Project(texts)  # before any rule
         self.drafts = {root / path: draft for path, draft in plan.changed.items()}
         self.renames = _without_unchanged_names(plan.renames)
+        # A finding's claims are what its rule asks verification to check. These give each assumed
+        # macro's value, with None for undefined.
         self.assumed = dict(
             pair
             for claimed in _distinct_objects(f.claims.assumes for f in plan.findings)
             for pair in claimed
         )
+        # The `#if` tests that every build is assumed to meet.
         self.conditions = tuple(
             dict.fromkeys(c for f in plan.findings for c in f.claims.conditions)
         )
         # Whether an `#if` test was rewritten. A trial then sets the macros of the new test only,
         # so it may take another branch before the change.
         self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
+        # The macros whose uses are replaced with their expansions.
         self.replaced = {
             m.name
             for claimed in _distinct_objects(f.claims.replaces for f in plan.findings)
@@ -60,9 +65,11 @@ class Change:
         self.mends = list(
             dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)
         )
+        # Whether every edit comes from a rule that read a failed build's log.
         log_rules = {f.rule for f in plan.findings if f.code is Code.LOG_READ}
         self.only_mends_a_log = all(f.rule in log_rules for f in plan.findings if f.edits)
         self.drafts_in = cache(self._find_drafts)
+        # State 0 has no drafts and no renames.
         self.states = [State({}, {})]
         self.states_with_same_tokens: list[StatePair] = []
         if self.drafts:

@@ -16,7 +16,7 @@ from refactor.platforms import join_command, kill_with_children
 from refactor.progress import Progress
 from refactor.syntax.preprocessor.tokens import decode, encode
 
-_GRACE = 3  # seconds for a test runner to end a hung test by itself, and say so
+_SECONDS_TO_REPORT_A_HANG = 3  # a test runner gets these to end a hung test by itself
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -103,6 +103,7 @@ class Runner:
         If it `reports_progress`, as a build or a test runner does, the limit is on its silence.
         Temporary files go to scratch, unless it `may_start_server`: a server outlives scratch.
         """
+        # Our own environment, less the variables that git sets for a hook, which mislead it here.
         environment = git_environment() | dict(variables or {})
         # Messages are parsed, so ask GNU's tools and MSVC for English.
         environment |= {"LANGUAGE": "en", "VSLANG": "1033", "PWD": str(folder)}
@@ -161,7 +162,7 @@ class Runner:
         is_late, has_ended = threading.Event(), threading.Event()
 
         def watch() -> None:
-            limit = self.timeout + (_GRACE if reports else 0)
+            limit = self.timeout + (_SECONDS_TO_REPORT_A_HANG if reports else 0)
             left: float = limit
             while not has_ended.wait(min(left, threading.TIMEOUT_MAX)):
                 left = os.fstat(reports.fileno()).st_mtime + limit - time.time() if reports else 0
@@ -181,6 +182,7 @@ class Runner:
             _kill(process)
             process.wait()
         watcher.join()
+        # A process that succeeded just as time ran out keeps its status of 0.
         return None if status and is_late.is_set() else status
 
     def _stop(self) -> None:

@@ -71,7 +71,7 @@ class Verifier:
     def verify(
         self, change: Change, progress: Progress, within: Sequence[Path] = ()
     ) -> Verification:
-        """Check the units that the change touches, those `within`, and those of all targets."""
+        """Check the units that the change touches, those `within` these paths, and all targets'."""
         started = time.monotonic()
         with scratch_folder() as scratch:
             runner = Runner(
@@ -79,6 +79,7 @@ class Verifier:
             )
             result = self._verify(self._build, change, runner, scratch, within)
             if not result.passed or any(_logged_failures(result)):
+                # Scratch is about to be deleted, so the log moves out of it.
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
         errors = list(result.errors)
         if change.drafts and result.passed and not result.checked_anything:
@@ -166,6 +167,7 @@ class Verifier:
         cause = (
             f"the project as it stands does not configure in scratch: {_failure_summary(failure)}"
         )
+        # `--test` has to build in scratch, for which a database is not enough.
         if self._suite or not (build.folder / DATABASE).is_file():
             return Verification(errors=(cause,))
         recorded = DatabaseBuild(self._root, build.folder / DATABASE)
@@ -205,7 +207,9 @@ class Verifier:
     def _unrunnable_command_warnings(self, units: list[Unit]) -> Iterator[Finding]:
         """Warn of the units whose commands cannot be run, and which therefore go unchecked."""
         if faulty := [
-            self._place(u.command.source, 1, u.command.fault) for u in units if u.command.fault
+            self._place(u.command.source, 1, u.command.why_unrunnable)
+            for u in units
+            if u.command.why_unrunnable
         ]:
             message = f"did not check {faulty[0].path}: {faulty[0].label}"
             advice = "Regenerate the build, or build it once."
@@ -273,6 +277,7 @@ def _other_build_warnings(build: Build, differences: Sequence[str]) -> Iterator[
 def _failure_summary(failure: ConfigureFailed) -> str:
     """Sum a failure to configure up in one line, from its first error on."""
     lines = [line.strip() for line in failure.output.splitlines() if line.strip()]
+    # If no line speaks of an error, the last lines are taken.
     start = next((n for n, line in enumerate(lines) if "error" in line.lower()), -_MOST_LINES)
     if not lines:
         return str(failure)

@@ -33,7 +33,7 @@ class ConfigureFailed(Exception):
     ) -> None:
         super().__init__(cause)
         self.output = output
-        self.commands = commands
+        self.commands = commands  # the compile commands that it got to before it failed
 
 
 class Configured(NamedTuple):
@@ -46,7 +46,7 @@ class Configured(NamedTuple):
 class Build:
     """A way to get a project's compile commands in scratch."""
 
-    is_regenerated = True  # whether `configure` runs anything in the view
+    runs_in_view = True  # whether `configure` runs anything in the view
     compiles_all = False  # whether it also compiles every unit
 
     def __init__(self, root: Path, folder: Path | None = None) -> None:
@@ -55,7 +55,8 @@ class Build:
         self.home = root  # the top of the source tree that it was configured for
         self.sources = {root}  # the folders that it reads
         self.launcher: str | None = None  # for its compilers, if the whole project is built
-        self.needs_every_file = self.is_regenerated
+        # A build system may read any file. Compile commands alone need only what they include.
+        self.needs_every_file = self.runs_in_view
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         """Configure a view, which holds one state's sources, and give its compile commands.

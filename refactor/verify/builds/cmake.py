@@ -25,10 +25,11 @@ _PACKAGE_PATH_OPTION = re.compile(
     r".*(?:_DIRS?|_ROOT|_PREFIX_PATH|_MODULE_PATH|_TOOLCHAIN_FILE|_INCLUDES?)"
 )
 _OUTPUT_FOLDER = re.compile(r"\w+_OUTPUT_(?:PATH|DIR\w*)")
-_BINARY_FOLDER_FILES = ("cmake_install.cmake", "CTestTestfile.cmake")
+_BINARY_FOLDER_MARKER = "cmake_install.cmake"
+_BINARY_FOLDER_FILES = (_BINARY_FOLDER_MARKER, "CTestTestfile.cmake")
 _GENERATED_FLAGS = re.compile(r"(?m)^ *(?:\w+_)?(?:DEFINES|FLAGS|INCLUDES) = (.*)")
 _LANGUAGES = ("C", "CXX", "CUDA", "HIP", "OBJC", "OBJCXX")
-_OURS = {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "FETCHCONTENT_FULLY_DISCONNECTED": "ON"}
+_OUR_SETTINGS = {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "FETCHCONTENT_FULLY_DISCONNECTED": "ON"}
 
 
 class _CacheEntry(NamedTuple):
@@ -124,6 +125,7 @@ class CMakeBuild(Build):
             self._run(view, runner, generator)
             as_cached = self._output_hashes(view)
         except ConfigureFailed:
+            # An option's old name may be the cause, and the run below mends that.
             if not self._renamed_option_flags(view, evidence):
                 raise
             as_cached = {}
@@ -138,13 +140,13 @@ class CMakeBuild(Build):
     def _cache_lines(self, view: View) -> Iterator[str]:
         """Yield the user's CMake cache with its paths moved into scratch, then our settings."""
         for name, (kind, value, _) in self._options.items():
-            is_program = name.endswith(("_COMPILER", "_PROGRAM"))
+            is_program = name.endswith(("_COMPILER", "_PROGRAM"))  # it is run where it lies
             if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):
                 value = view[Path(value)].as_posix()  # wherever it lies
             elif not is_program:
                 value = view.to_scratch_paths(value)
             yield f"\"{name}\":{kind}='{value}'\n"
-        yield from (f"{name}:BOOL={value}\n" for name, value in _OURS.items())
+        yield from (f"{name}:BOOL={value}\n" for name, value in _OUR_SETTINGS.items())
         if self.launcher:
             yield from (f"CMAKE_{n}_COMPILER_LAUNCHER:STRING={self.launcher}\n" for n in _LANGUAGES)
 
@@ -152,7 +154,7 @@ class CMakeBuild(Build):
         if not (program := self.program):
             raise ConfigureFailed("cmake is not installed")
         command = [program, "-S", str(self.home), "-B", str(self._build), *arguments]
-        with view.with_surroundings():
+        with view.with_neighbours_linked():
             run_in_view(command, self._build, view, runner, is_offline=True)
 
     def _renamed_option_flags(self, view: View, evidence: Evidence) -> dict[str, list[str]]:
@@ -194,6 +196,7 @@ class CMakeBuild(Build):
 
         A package manager or a person put them there, so configuring would not make them again.
         """
+        # An option with OUTPUT in its name says where the build writes, and names no package.
         named = (
             Path(item)
             for name, (kind, value, _) in self._options.items()
@@ -206,21 +209,24 @@ class CMakeBuild(Build):
             if view.copied_folders.covers(path) and path != build:
                 top = build / path.relative_to(build).parts[0]
                 if top.is_file():
+                    # A script such as a toolchain file may include those beside it.
                     for neighbour in filter(_is_foreign_script, build.iterdir()):
                         view.borrow(neighbour)
                     view.borrow(top)
+                # `_lend_downloads` sees to `_deps`, and configuring makes CMake's own folders
+                # again.
                 elif top.name not in ("_deps", "CMakeFiles") and not _holds_binary_folders(top):
                     view.copy_in(top, is_any_file)
 
 
 def _is_binary_folder(folder: Path) -> bool:
     """Whether CMake generated a folder, as a build's top or for an `add_subdirectory`."""
-    return os.path.isfile(folder / _BINARY_FOLDER_FILES[0])
+    return os.path.isfile(folder / _BINARY_FOLDER_MARKER)
 
 
 def _holds_binary_folders(folder: Path) -> bool:
     """Whether CMake generated one of a folder's direct subfolders."""
-    return any(folder.glob(f"*/{_BINARY_FOLDER_FILES[0]}"))
+    return any(folder.glob(f"*/{_BINARY_FOLDER_MARKER}"))
 
 
 def _is_foreign_script(file: Path) -> bool:

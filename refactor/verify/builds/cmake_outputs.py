@@ -23,6 +23,7 @@ def outputs(view: View, build: Path) -> dict[Path, str]:
         return json.loads(file.read_bytes())
 
     models = map(read, reply.glob("codemodel-v2-*.json"))
+    # Of several configurations, such as Debug and Release, `--test` builds only the first.
     listed = (
         configuration["targets"]
         for model in models

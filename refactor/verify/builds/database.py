@@ -29,7 +29,7 @@ _Splitter = Callable[[str], Iterable[str]]
 class DatabaseBuild(Build):
     """A database that nothing here can write again."""
 
-    is_regenerated = False
+    runs_in_view = False
 
     def __init__(self, root: Path, file: Path) -> None:
         super().__init__(root, file.parent)
@@ -100,7 +100,7 @@ def _is_preprocessed(unit: CompileCommand) -> bool:
 
 
 def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) -> CompileCommand:
-    """Read one entry without its launcher, or raise ValueError with the cause."""
+    """Read one entry without its launcher, such as ccache, or raise ValueError with the cause."""
     match entry:
         case {"directory": str(directory), "file": str(name), "arguments": list(words)}:
             pass
@@ -121,11 +121,14 @@ def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) 
     # Only the folder is resolved, so a source that is a link keeps its own name.
     source = (folder / name).parent.resolve() / Path(name).name
     try:
-        flags, fault = tuple(map(to_user_paths, _flags(words, folder, source))), ""
+        flags, why_unrunnable = tuple(map(to_user_paths, _flags(words, folder, source))), ""
     except OSError as error:
-        flags, fault = (), f"its response file {to_user_paths(error.filename)} cannot be read"
+        flags = ()
+        why_unrunnable = f"its response file {to_user_paths(error.filename)} cannot be read"
     folder, source = Path(to_user_paths(str(folder))), Path(to_user_paths(str(source)))
-    return CompileCommand(folder, source, to_user_paths(compiler), flags, fault=fault)
+    return CompileCommand(
+        folder, source, to_user_paths(compiler), flags, why_unrunnable=why_unrunnable
+    )
 
 
 def _flags(words: Sequence[str], folder: Path, source: Path) -> Sequence[str]:
@@ -144,6 +147,7 @@ def _flags(words: Sequence[str], folder: Path, source: Path) -> Sequence[str]:
 
 def _is_same_file(source: Path, folder: Path, name: str) -> bool:
     file = folder / name
+    # This serves the commands of `cl`, and Windows ignores case.
     return file.name.lower() == source.name.lower() and file.parent.resolve() == source.parent
 
 

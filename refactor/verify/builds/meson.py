@@ -54,6 +54,7 @@ class MesonBuild(Build):
         recorded.optionxform = str  # type: ignore[assignment, method-assign]
         recorded.read(self._build / "meson-private/cmd_line.txt", encoding="utf-8")
         options = dict(recorded["options"]) if "options" in recorded else {}
+        # Meson took some options from the environment of its first run, which is gone.
         for option in self._info("intro-buildoptions"):
             if _FROM_THE_ENVIRONMENT.fullmatch(option["name"]) and option["value"]:
                 options[option["name"]] = repr(option["value"])
@@ -68,13 +69,16 @@ class MesonBuild(Build):
         # A cross file names the compilers itself.
         is_cross = any(word.startswith("--cross-file") for word in command)
         compilers = {} if is_cross else self._compiler_variables()
-        with view.with_surroundings():
+        with view.with_neighbours_linked():
             run_in_view(command, self.home, view, runner, compilers, is_offline=True)
         stale = [o.partition("=")[0] for o in given if evidence.in_options(o) != o]
         return Configured(read_generated_database(view, self._build / DATABASE), stale)
 
     def _compiler_variables(self) -> dict[str, str]:
-        """Give the variables, such as `CXX`, that make Meson take the user's compilers."""
+        """Give the variables, such as `CXX`, that make Meson take the user's compilers.
+
+        A launcher of theirs, such as ccache, gives way to the one that verification was given.
+        """
         return {
             _COMPILER_VARIABLES[group["language"]]: join_command(
                 [

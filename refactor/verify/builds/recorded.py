@@ -42,7 +42,7 @@ class RecordedBuild(Build):
         )
         command = [self._recorder, "--output", str(database), "--", "sh", "-c", script]
         try:
-            with view.with_surroundings():
+            with view.with_neighbours_linked():
                 step = runner.run(
                     command,
                     view[self._start],

@@ -21,6 +21,7 @@ class ScriptedBuild(Build):
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
         """Run the settings' `configure` commands in scratch, and read the database they write."""
         folder = view[self.folder or self.root]
+        # A copy of the user's old database must not pass for one that these commands wrote.
         for earlier in list(folder.rglob(DATABASE)):
             earlier.unlink()
         for command in self._commands:

@@ -25,7 +25,7 @@ class TargetRun:
     def __init__(self, build: Targets, runner: Runner, view: View, outputs: Path) -> None:
         self._build, self._runner, self._view, self._outputs = build, runner, view, outputs
         self._results: dict[str, TargetResult] = {}
-        self.device_reports: list[tuple[int, str]] = []
+        self.device_reports: list[tuple[int, str]] = []  # how many kernels ran, on which device
         self._host_launches = 0
 
     @property
@@ -153,7 +153,7 @@ class TargetRun:
         folder = self._folder(target)
         command = [str(folder / target.output), *map(self._view.to_scratch_paths, target.arguments)]
         variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
-        if self._build.gpu_fault:
+        if self._build.gpu_fault:  # nvcc or the driver cannot serve the GPU, so hide it
             variables["CUDA_VISIBLE_DEVICES"] = ""
         if needs_wine := target.is_windows and not IS_WINDOWS:
             command, variables = [str(self._build.wine), *command], toolchain.wine_environment()
@@ -161,6 +161,7 @@ class TargetRun:
             step = self._runner.run(command, folder, variables, may_start_server=target.is_windows)
         except TimedOut as reason:
             return TargetResult(target.name, Stage.RUN_FAILED, str(reason))
+        # A program reports its kernels with a line such as `pdrefactor: 12 kernels ran on NAME`.
         lines = [line for line in step.output.splitlines() if not DEVICE_REPORT.match(line)]
         if not step.ok:
             return TargetResult(
@@ -187,7 +188,8 @@ class TargetRun:
             return ""
         if reports := self.device_reports:
             total = sum(number for number, _ in reports)
-            return f"built with nvcc, ran {total:,} kernels on {reports[0][1]}"
+            _, device = reports[0]
+            return f"built with nvcc, ran {total:,} kernels on {device}"
         if not any(result.stage is Stage.RAN for result in results):
             return "built with nvcc, not run on a GPU"
         if build.gpu:

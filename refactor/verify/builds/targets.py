@@ -70,7 +70,7 @@ class Targets(Build):
         file = Path(os.path.normpath(self.root / source))
         if target.compiler != settings.MINGW:  # MINGW is the default, also for a host's target
             compiler = toolchain.msvc_driver(target.compiler).require()
-            flags = msvc.normalized(["-nologo", *flags], file, lambda _: False)
+            flags = msvc.normalized(["-nologo", *flags], file, is_source=lambda _: False)
             return CompileCommand(self.root, file, compiler, tuple(flags), target.name)
         if target.is_windows:
             compiler = str(self.mingw)
@@ -135,7 +135,7 @@ def _has_cuda(target: Target) -> bool:
 def _targets_with_cuda(targets: Sequence[Target]) -> list[Target]:
     """Pick those that have or link CUDA code."""
     found: dict[str, Target] = {}
-    for target in targets:
+    for target in targets:  # one pass will do, as a library is declared above its users
         if _has_cuda(target) or not found.keys().isdisjoint(target.link):
             found[target.name] = target
     return list(found.values())

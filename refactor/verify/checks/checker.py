@@ -32,6 +32,7 @@ class Checking:
             old: new for old, new in renames.items() if old not in self._defined
         }
         assumptions = Assumptions(self._change.project, self._change.conditions)
+        # A trial may undefine these, even if they are reserved for the compiler.
         changing = {*names, *self._change.assumed}
         self._probes = Probes(self._renames_of_undefined, changing, assumptions, self._change.root)
         self._reader = UnitReader(runner, trees, self._probes, is_quick=effort.is_quick)
@@ -47,7 +48,8 @@ class Checking:
     def concerns(self, unit: Unit) -> bool:
         """Whether the change may alter a unit's files or its command.
 
-        `Path()` stands for any file.
+        `Path()` stands for any file. A command that cannot be run does not show what it reads,
+        so its unit counts too.
         """
         files = self._trees.readable[unit]
         may_read = (
@@ -56,7 +58,7 @@ class Checking:
             or not files.isdisjoint(self._reader.changed)
         )
         return bool(self._change.drafts) and (
-            may_read or bool(unit.command.fault) or len(set(unit.commands)) > 1
+            may_read or bool(unit.command.why_unrunnable) or len(set(unit.commands)) > 1
         )
 
     def run(self, units: Sequence[Unit], *, is_required: bool) -> Verification:
@@ -66,18 +68,19 @@ class Checking:
         """
         units = sorted(units, key=lambda unit: not unit.command.is_nvcc)  # the slowest first
         if not self._change.drafts:
+            # With no change there are no surveys, and the units only have to build.
             return Verification(self._build(dict.fromkeys(units), is_required))
         files = files_of_interest(self._trees)
         lines = list(lines_of_interest(self._trees, self._probes, files))
         with self._trees.probed(self._probes, files):
             read = self._runner.each("Preprocessing", units, self._reader.read, self._name)
             surveys = dict(zip(units, read, strict=True))
-            seen = set().union(*(survey.passed for survey in read))
-            self._compared.update(*(survey.compared for survey in read))
+            seen = set().union(*(survey.passed_probes for survey in read))
+            self._compared.update(*(survey.compared_probes for survey in read))
             skipped = [line for line in lines if not line.probes & seen]
-            is_sound = not any(survey.differences for survey in read)
+            has_differences = any(survey.differences for survey in read)
             read_by = {unit: survey.files for unit, survey in surveys.items()}
-            if is_sound:
+            if not has_differences:  # a difference stops the write whatever trials show
                 self._trials.preprocess(skipped, read_by)
         touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
         self._read.update(*(survey.files for survey in touched.values()))
@@ -97,9 +100,10 @@ class Checking:
         mends = self._check_mends(touched)
         return Verification(
             (*results, *self._trials.results),
+            # The rules use these for another try.
             verdicts=Verdicts(
                 mends.failed,
-                with_original_lines(self._change, "\n".join(self.builder.complaints.values())),
+                with_original_lines(self._change, "\n".join(self.builder.failure_outputs.values())),
             ),
             has_unconfirmed_mends=bool(mends.unconfirmed),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
@@ -115,7 +119,7 @@ class Checking:
         """Check the mends against each touched unit's object or errors."""
         built = []
         for unit, survey in touched.items():
-            output = self.builder.complaints.get(unit, "")
+            output = self.builder.failure_outputs.get(unit, "")
             error = next((line for line in output.splitlines() if "error" in line), "")
             object_file = self.builder.objects.get(unit)
             if object_file or output:
@@ -140,7 +144,7 @@ class Checking:
         results = self.builder.build_all("Compiling", jobs)
         for job, result in zip(jobs, results, strict=True):
             if job.survey and result.status.builds:
-                self._built.update(job.survey.final)
+                self._built.update(job.survey.final_probes)
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
 
     def _never_defined(self, lines: list[Line], seen: set[int]) -> Iterator[Finding]:
@@ -201,6 +205,7 @@ class Checking:
         declared = (use for use in project.macros.occurrences(renamed) if use.is_declaration)
         old_of = {renamed[use.name]: use.name for use in declared}
         for use in project.macros.occurrences(old_of):
+            # A declaration that is itself renamed makes room. `pop` leaves one warning for a name.
             if use.name in old_of and use.is_declaration and use.name not in renamed:
                 message = (
                     f"{old_of.pop(use.name)} is no macro, and becomes {use.name}, which is "

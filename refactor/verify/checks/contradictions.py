@@ -17,7 +17,7 @@ def contradictions(trees: Trees, unit: Unit, files: set[Path]) -> Iterator[Diagn
     """
     for name, value in trees.change.assumed.items():
         places = list(_definitions(trees, unit, files, name))
-        if value is None:
+        if value is None:  # it was assumed to be undefined
             yield from (
                 p._replace(message=f"{name} was to be never defined, but {p.message}")
                 for p in places

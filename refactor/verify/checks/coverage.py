@@ -42,7 +42,7 @@ def lines_of_interest(trees: Trees, probes: Probes, files: Iterable[Path]) -> It
         draft = trees.draft(trees.change.last, file)
         source = as_cpp(draft.current)
         scopes = probes.scopes(file, draft, source)
-        needs_build = _changed_offsets(draft, source)
+        needs_build = _changed_offsets(draft, source)  # its keys are all the changed lines
         for offset in dict.fromkeys([*_tests_of_old_names(trees, file), *needs_build]):
             yield Line(
                 file,
@@ -62,7 +62,7 @@ def _condition_at(source: Source, offset: int) -> Condition:
     """
     directive = source.directive_at(offset)
     if directive and directive.keyword.startswith("elif"):
-        return source.condition_at(directive.rest)
+        return source.condition_at(directive.rest)  # just past the keyword
     if directive and directive.keyword in ("else", "endif"):
         return source.condition_at(directive.start)[:-1]
     return source.condition_at(offset)
@@ -74,8 +74,10 @@ def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
     for span in draft.spans:
         if span.rules == {FORMATTER}:
             continue
+        # An edit counts at the first non-blank of each line that it writes, or else at its start.
         words = re.finditer(rb"\S[^\r\n]*", draft.current[span.new_start : span.new_end])
         for offset in [span.new_start + word.start() for word in words] or [span.new_start]:
+            # A deletion may have taken out code, though a comment now stands in its place.
             if source.context_at(offset) is not Context.COMMENT or span.new_start == span.new_end:
                 line = draft.new_lines.at(offset)
                 by_line[line] = offset, span.needs_build or by_line.get(line, (0, False))[1]
@@ -83,11 +85,16 @@ def _changed_offsets(draft: Draft, source: Source) -> dict[int, bool]:
 
 
 def _tests_of_old_names(trees: Trees, file: Path) -> Iterator[int]:
-    """Find the conditions that still test an old name, or pass a part of one to a macro."""
+    """Yield the offset of each `#if` that still tests an old name, or may paste one together.
+
+    `#if HAS(FOO)` may test `OLD_HAS_FOO`, so a macro's argument counts if it starts or ends an old
+    name and is more than one letter.
+    """
     renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
     if renames:
         for match in re.finditer(rb"#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*", text):
-            parts = [(a or b).decode() for a, b in _PASTED_IN_A_CONDITION.findall(match[0])]
+            arguments = _PASTED_IN_A_CONDITION.findall(match[0])
+            parts = [(first or later).decode() for first, later in arguments]
             if not renames.keys().isdisjoint(re.findall(r"\w+", match[0].decode("latin-1"))) or any(
                 len(part) > 1 and (old.startswith(part) or old.endswith(part))
                 for part in parts
@@ -107,6 +114,7 @@ def coverage_of(
     for line in unchecked:
         if line.file not in read:
             reason = "in files that no unit reads"
+        # No `#if` kept the preprocessor from the line, so the unit itself is the cause.
         elif line.probes & seen or not line.condition:
             reason = "in units that do not build"
         else:

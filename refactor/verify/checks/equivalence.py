@@ -45,7 +45,7 @@ class _Reader:
     def __init__(self, preprocessed: Preprocessed) -> None:
         self._folder = preprocessed.folder
         self._lines = preprocessed.text.split(b"\n")
-        self._index = -1
+        self._index = -1  # of the current line; none has been read yet
         self.tokens: deque[Token] = deque()
 
     def next_line(self) -> bytes | None:
@@ -75,7 +75,7 @@ class _Reader:
         position = 0
         while opening := _LITERAL_OR_RAW_OPENING.search(line, position):
             position = opening.end()
-            if opening[1] is not None:
+            if opening[1] is not None:  # a raw string's delimiter; other literals are only skipped
                 closing, pieces = b')%s"' % opening[1], [line[position:]]
                 while closing not in pieces[-1] and self._index + 1 < len(self._lines):
                     self._index += 1
@@ -230,6 +230,7 @@ def _merged_or_split(old: Preprocessed, changed: Counter[tuple[str, str]]) -> Di
     those up itself, so they must map one to one, or a use finds another declaration.
     """
     names = {name for pair in changed for name in pair}
+    # Count the uses of these names that stay as they are: all uses, less the renamed ones.
     unchanged: Counter[str] = Counter()
     for reader in _lines_with(old, names):
         unchanged.update(token.text for token in reader.tokens)

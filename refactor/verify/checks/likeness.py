@@ -19,8 +19,12 @@ def commands_not_repeated(
         by_source[command.source].append(set(command.flags))
     lacking = {}
     for command in users:
-        if command.fault or not command.source.exists() or set() in by_source[command.source]:
-            continue  # it has no flags to compare
+        if (
+            command.why_unrunnable
+            or not command.source.exists()
+            or set() in by_source[command.source]
+        ):
+            continue  # its source is gone, or its flags or those in scratch could not be read
         differences = [flags ^ set(command.flags) for flags in by_source[command.source]]
         if not differences:
             lacking[command] = f"scratch does not compile {command.source.name}"
@@ -46,5 +50,5 @@ def _switches(header: bytes) -> set[tuple[str, bool]]:
     return {
         (definition.name, definition.value == ["0"])
         for definition in definitions_in(as_cpp(header)).values()
-        if definition.form
+        if definition.form  # only a plain `#define` has one
     }

@@ -36,7 +36,7 @@ class Compared(NamedTuple):
     machine_code: MachineCode
     warnings: tuple[list[Diagnostic], list[Diagnostic]] | None = None  # before and after
     has_built: bool = False  # whether the compile after the change stands for the unit's own
-    fails_on_both_sides: bool = False
+    fails_before_and_after: bool = False
 
 
 class _Rejected(Incomparable):
@@ -116,7 +116,7 @@ class CodeComparer:
     ) -> Compared:
         """Compare one unit's two objects, or say why that cannot be done, and delete them."""
         if isinstance(before, _Rejected) and isinstance(after, _Rejected):
-            return Compared(MachineCode(obstacle=str(before)), fails_on_both_sides=True)
+            return Compared(MachineCode(obstacle=str(before)), fails_before_and_after=True)
         has_built = isinstance(after, _Object) and after.replaces_own_compile
         try:
             if isinstance(before, Incomparable):
@@ -140,7 +140,7 @@ class CodeComparer:
             for states in state_ranges
             if states.stop == job.state
         )
-        # A trial still needs the later state, to tell whether it fails on both sides.
+        # A trial still needs the later state, to tell whether it fails both before and after.
         if not is_trial and not self._rejected.isdisjoint(starts):
             return Incomparable("there is nothing to compare it with")
         # If the unit is optimised anyway, this compile of the last state can replace its usual one.
@@ -163,7 +163,7 @@ class CodeComparer:
         """
         original, view = unit.commands[state], self._trees.views[state]
         when = "after" if state == self._last else "within" if state else "before"
-        if not original or original.fault:
+        if not original or original.why_unrunnable:
             raise Incomparable(f"the build does not compile it {when} the change")
         command = for_comparing(original, architectures, replaces_own_compile=replaces_own_compile)
         # `-ffile-prefix-map` keeps scratch out of `__FILE__`. ccache does that itself, and would
@@ -196,6 +196,7 @@ class CodeComparer:
         same = Counter(fate.symbol.kind for fate in fates if fate.fate is Fate.SAME)
         unlike = [fate for fate in fates if fate.fate is not Fate.SAME]
         places: dict[str, tuple[Path, int]] = {}
+        # Only the old object has the place of a lost symbol. For the others, the new one wins.
         if any(fate.fate is Fate.LOST for fate in unlike):
             places |= self._places(before)
         if unlike:
@@ -223,6 +224,7 @@ class CodeComparer:
 
         A kernel has the place of its namesake on the host, which launches it.
         """
+        # Reversed, so that a name's first symbol gives its place. Line 0 means that it has none.
         with suppress(Incomparable):
             listing = run_binutil(self._runner, "nm", "--line-numbers", "--defined-only", str(file))
             return {
@@ -315,4 +317,5 @@ def _source_name(name: str) -> str:
     plain = _without_additions(name)
     with suppress(ValueError):
         plain = (plain.startswith("_Z") and demangle(plain)) or plain  # `c` would read as `char`
+    # nvcc puts what is local to a file in a namespace that is named after a hash of its path.
     return re.sub(r"_INTERNAL_[0-9a-f]{8}_\w+::", "", stable_name(plain))

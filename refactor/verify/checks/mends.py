@@ -65,6 +65,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
     for mend in change.mends:
+        # True if the symbol is exported, False if it is hidden, and None if nothing defines it.
         is_visible = visible.get(_symbol_key(mend.subject))
         is_right = is_visible or (is_visible is False and not mend.is_export)
         if is_right or not mend.must_define_symbol:
@@ -72,7 +73,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
                 unconfirmed.append(mend)
         elif mend in unbuilt:
             failed.append(FailedMend(mend, f"the build leaves {mend.path} out", is_unbuilt=True))
-        elif is_complete:
+        elif is_complete:  # otherwise a unit that did not build might have defined it
             cause = "no new object defines it" if is_visible is None else "it is still hidden"
             failed.append(FailedMend(mend, cause))
     return MendCheck(tuple(dict.fromkeys(failed)), tuple(unconfirmed))
@@ -88,6 +89,7 @@ def _mends_blamed_for_failure(change: Change, built: BuiltUnit) -> Iterator[Fail
     The compiler says which lines required what failed. If it names no mend's, all the mends in the
     unit's files are blamed.
     """
+    # A mend with no text only exports a symbol.
     suspects = [m for m in change.mends if m.text and change.root / m.path in built.files]
     causes = dict(_mends_pointed_at(change, built, suspects))
     for mend in causes or suspects:
@@ -106,6 +108,7 @@ def _mends_pointed_at(
     texts = {mend: "".join(mend.text.split()) for mend in suspects}
     seen: set[Mend] = set()
     for number, line in enumerate(lines):
+        # A line that only a warning cites did not make the unit fail.
         if "warning" in line or not errors:
             continue
         is_before = "required from" in line
@@ -121,8 +124,10 @@ def _mends_pointed_at(
 def _added_lines_cited(change: Change, built: BuiltUnit, line: str) -> Iterator[tuple[Path, str]]:
     """Yield each added line that a line of a compiler's output points at, without its spaces."""
     for match in _CITED.finditer(line):
-        number = match[2] or match[3] or match[4]
-        path = (built.unit.command.folder / (match[1] or match[5]).strip()).resolve()
+        # A place reads `FILE:12:`, `FILE(12)` or `line 12 of FILE`.
+        file, after_colon, in_parentheses, before_file, file_at_end = match.groups()
+        number = after_colon or in_parentheses or before_file
+        path = (built.unit.command.folder / (file or file_at_end).strip()).resolve()
         draft = change.drafts.get(path)
         if number and draft and 0 < int(number) <= len(draft.new_lines.starts):
             start = draft.new_lines.starts[int(number) - 1]
@@ -135,20 +140,26 @@ def _added_lines_cited(change: Change, built: BuiltUnit, line: str) -> Iterator[
 
 
 def with_original_lines(change: Change, output: str) -> str:
-    """Number the lines of changed files as they were. One that is new gets the number 0."""
+    """Renumber each `FILE:LINE` in a compiler's output as the file was before the change.
+
+    A line that the change added gets the number 0.
+    """
 
     def renumbered(match: re.Match[str]) -> str:
-        cited = Path(match[1].strip()).parts
+        path, separator, digits = match.groups()
+        cited = Path(path.strip()).parts
+        # The path may be relative to any folder, so it is matched with the end of each file's.
         named = tuple(part for part in cited if part != "..")
         drafts = [d for file, d in change.drafts.items() if file.parts[-len(named) :] == named]
-        number = int(match[3])
+        number = int(digits)
         if len(drafts) != 1 or not 0 < number <= len(drafts[0].new_lines.starts):
             return match[0]
         draft = drafts[0]
+        # A line ends where the next one starts, or else with the file.
         start, end = [*draft.new_lines.starts[number - 1 : number + 1], len(draft.current)][:2]
         is_new = any(s.new_start <= start and end <= s.new_end for s in draft.spans)
         old = draft.old_lines.at(draft.original_offset(end - 1)) + 1
-        return f"{match[1]}{match[2]}{0 if is_new else old}"
+        return f"{path}{separator}{0 if is_new else old}"
 
     return _PLACE_OF_ERROR.sub(renumbered, output)
 
@@ -157,6 +168,7 @@ def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]
     """Yield what an object offers the linker, each with whether another library can see it."""
     if not file:
         return
+    # `-p` keeps both listings in the object's own order, so that they pair up. `-C` demangles.
     mangled, readable = (
         _DEFINED.findall(run_binutil(runner, "nm", "-p", "--defined-only", *extra, str(file)))
         for extra in ([], ["-C"])

@@ -58,15 +58,16 @@ def find_trials(
                 condition = (to_include or ()) + condition
             if not possible(condition, errors_in(line.file) + errors_in(unit.command.source)):
                 continue  # the trial would stop at an `#error`
+            # A trial never undefines the compiler's own macros.
             switches = {
                 name: value
                 for name, value in (satisfying(condition) or {}).items()
                 if value is not None or not is_compilers_own(name, trees.change)
             }
             if switches:
-                new = SwitchedUnit(unit, switches, [line], [])
+                new = SwitchedUnit(unit, switches, [line], parts=[])
                 _merge_into(trials.setdefault(unit, []), new, mixes_reserved)
-            break
+            break  # one unit is enough for a line
     return [trial for of_unit in trials.values() for trial in of_unit]
 
 
@@ -77,10 +78,12 @@ def _units_to_try(
     able = [
         unit
         for unit, files in trees.readable.items()
-        if line.file in files and unit.commands[-1] and not unit.command.fault
+        if line.file in files and unit.commands[-1] and not unit.command.why_unrunnable
     ]
 
     def cost(unit: Unit) -> tuple[bool, ...]:
+        # Best is a unit that reads the file already, then one without nvcc, which is slow, then one
+        # that has a trial to share.
         return line.file not in read_by.get(unit, ()), unit.command.is_nvcc, unit not in in_use
 
     return sorted(able, key=cost)[:_MOST_UNITS]
@@ -133,6 +136,7 @@ def _can_share_a_run(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: boo
     """
     is_compiled = any(line.needs_build for v in (one, other) for line in v.lines[:1])
     apart = {*one.switches} ^ {*other.switches}
+    # A name with a leading `_` counts as reserved here. Only those with `__` may be mixed.
     if is_compiled or any(
         name[0] == "_" and not (mixes_reserved and name[1:2] == "_") for name in apart
     ):
@@ -163,7 +167,8 @@ def _as_spelled_in(
     """
     spelled = dict(switches)
     for old, new in change.renames.items():
-        if new in switches and old not in state.renames:
+        is_yet_to_be_renamed = old not in state.renames
+        if new in switches and is_yet_to_be_renamed:
             # An alias makes the switch count under either name.
             spelled[old] = switches.get(old) if switches[new] is None else switches[new]
             if new not in change.renames and old not in renames_of_undefined:
@@ -185,7 +190,8 @@ def steering_flags(
         steered = dict(switches)
         for old, new in state.renames.items():
             if new in switches and switches[new] is None:
-                steered[new] = switches.get(old)  # an alias passes it on
+                # An alias defines the new name if the old one is set. Steering must not undo that.
+                steered[new] = switches.get(old)
         # The assumed values win: a switch may lead to where the change's assumptions fail.
         steering = _steering_macros(steered) | _steering_macros(change.assumed)
         # System headers must keep what the compiler says of itself.

@@ -93,7 +93,7 @@ class Trees:
         unlisted = (
             file for file in copies if is_cpp_file(file.name) and file not in self._in_project
         )
-        contents = {file: view.read(file) or b"" for file in unlisted if self._build.is_regenerated}
+        contents = {file: view.read(file) or b"" for file in unlisted if self._build.runs_in_view}
         for file, content in contents.items():
             view.write(file, content + _UNTOUCHED)
         yield
@@ -110,6 +110,7 @@ class Trees:
         the renames are followed in them. The files that each unit may read are found, and a
         generated header that differs from the user's own is noted.
         """
+        # A build folder that holds the project is skipped, as not all in it is generated.
         if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
             made = [
                 {
@@ -126,7 +127,7 @@ class Trees:
         self._find_readable_files(units)
         reached = {file for files in self.readable.values() for file in files}
         self.files = sorted(f for f in reached if any(view[f].is_file() for view in self.views))
-        if self._build.is_regenerated and self._build.folder:
+        if self._build.runs_in_view and self._build.folder:
             first = self.views[0]
             self.unlike_users_build += headers_not_repeated(
                 first, sorted(first.withheld & {*self.files})
@@ -198,6 +199,8 @@ class Trees:
         for number, view in enumerate(self.views):
             if self.change.states[number].renames:
                 for file in generated:
+                    # A withheld file is one that the build makes anew in scratch, so it needs no
+                    # renaming.
                     old = view.read(file) if file not in view.withheld else None
                     if old and (new := self._evidence[number].in_file(file, old)) != old:
                         view.write(file, new)
@@ -251,7 +254,10 @@ class Trees:
         return self._temporarily_rewritten(range(len(self.views)), files, probes.probed)
 
     def numbered_alike(self) -> AbstractContextManager[None]:
-        """Give the lines of the earlier states the numbers that they have in the last."""
+        """Give the earlier states the last one's line numbers, for a `with` block.
+
+        `__LINE__` then makes no difference to the machine code.
+        """
         last = self.change.last
 
         def numbered(file: Path, draft: Draft) -> bytes:

@@ -68,6 +68,7 @@ class Trials:
         if trials := find_trials(self._trees, lines, read_by, mixes_reserved=True):
             write_stubs({n for reach in self._trees.reaches for n in reach.names}, self._stubs)
         tried = self._try_all(trials)
+        # So far `results` holds only differences.
         missed = [line for line in lines if not (self.results or line.probes & self.compared)]
         others = find_trials(self._trees, missed, read_by, mixes_reserved=False)
         self._try_all([trial for trial in others if (trial.unit, trial.switches) not in tried])
@@ -102,6 +103,7 @@ class Trials:
         )
         if self._mingw and trial.is_for_windows:
             unit, label = for_mingw(unit, self._mingw), "MinGW"
+            # MinGW defines `_WIN32` and its like by itself.
             switches = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         if change.states_with_same_tokens:
             flags = steering_flags(self._trees, trial, self._renames_of_undefined, self._stubs)
@@ -118,8 +120,9 @@ class Trials:
                 return True
             if survey.failed_before:
                 return False
-            self.compared.update(survey.compared)
+            self.compared.update(survey.compared_probes)
             self.read.update(survey.files)
+        # `--quick` tries switches by preprocessing alone.
         if any(line.needs_build for line in trial.lines) and not self._reader.is_quick:
             unit = with_switches(unit, switches, change, self._renames_of_undefined)
             self._to_compile.append(_Queued(unit, label, trial.lines))
@@ -145,7 +148,7 @@ class Trials:
         return [
             Job(trial.unit, survey, trial_label=trial.label)
             for trial, survey in zip(queued, surveys, strict=True)
-            if survey.final & wanted
+            if survey.final_probes & wanted
         ]
 
     def compile(self, jobs: list[Job], builder: UnitBuilder, *, needs_proof: bool) -> None:
@@ -156,9 +159,10 @@ class Trials:
         results = builder.build_all("Compiling switches", jobs)
         for job, result in zip(jobs, results, strict=True):
             code = result.machine_code
+            # `code` is None if there was no need to compare it.
             is_compared = bool(code and not code.obstacle)
             if result.status is Status.BROKEN or is_compared:
                 self.results.append(result)
             if job.survey and result.status.builds and (is_compared or not (code and needs_proof)):
-                self.built.update(job.survey.final)
+                self.built.update(job.survey.final_probes)
                 self.read.update(job.survey.files)

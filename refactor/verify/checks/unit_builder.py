@@ -16,7 +16,7 @@ from refactor.verify.outcome import Diagnostic, Equivalence, MachineCode, Status
 from refactor.verify.scratch.diagnostics import first_errors, warnings_in
 from refactor.verify.steps import Runner, TimedOut
 
-_STATUS = {  # by whether a unit builds before, and after
+_STATUS_BY_BUILDS_BEFORE_AND_AFTER = {
     (True, True): Status.STILL_BUILDS,
     (False, True): Status.FIXED,
     (True, False): Status.BROKEN,
@@ -54,7 +54,7 @@ class UnitBuilder:
 
     def __init__(self, runner: Runner, trees: Trees, effort: Effort) -> None:
         self.objects: dict[Unit, Path] = {}  # of the units that built, where they are needed
-        self.complaints: dict[Unit, str] = {}  # all that a compiler said of one that does not
+        self.failure_outputs: dict[Unit, str] = {}  # the compiler's, where a unit does not build
         self._runner, self._trees, self._effort = runner, trees, effort
         self._change = trees.change
         self._compiler = Compiler(runner, effort.launcher)
@@ -112,7 +112,7 @@ class UnitBuilder:
         )
         if survey and survey.is_identical and not job.is_required:
             return result._replace(status=Status.UNCHANGED, equivalence=Equivalence.SAME)
-        if job.trial_label and compared and compared.fails_on_both_sides:
+        if job.trial_label and compared and compared.fails_before_and_after:
             return result._replace(status=Status.ALREADY_BROKEN)  # so the trial does not count
         try:
             if survey and survey.timed_out:
@@ -121,15 +121,17 @@ class UnitBuilder:
             if not survey:
                 status = Status.FAILS if after.errors else Status.BUILDS
                 return result._replace(status=status, diagnostics=after.errors)
+            is_proved_by_tokens = survey.unproved_ranges == ()  # None means that it was not read
             if compared and compared.warnings and not after.errors:
                 before, after = (_Compilation((), warnings) for warnings in compared.warnings)
-            elif survey.unproved == () and not after.errors:  # tokens prove every step
-                before = after
+            elif is_proved_by_tokens and not after.errors:
+                before = after  # the same tokens compiled alike before
             else:
-                before = self._compile(job.unit, 0)
+                before = self._compile(job.unit, number=0)
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        if survey.unproved != () and not command.is_host_run:
+        # A host run is not the real code, so its machine code is never compared.
+        if not is_proved_by_tokens and not command.is_host_run:
             result = result._replace(machine_code=_machine_code(compared, before))
         return self._with_status(result, job.unit, survey, before, after)
 
@@ -168,14 +170,15 @@ class UnitBuilder:
             # A compiler that stops early has not shown the warnings that were there before.
             suspects = on_edited_lines if before.errors else warnings
             errors = tuple(filter(is_about_execution_spaces, suspects))
-        status = _STATUS[not before.errors, not errors]
-        if errors and not after.errors:
+        status = _STATUS_BY_BUILDS_BEFORE_AND_AFTER[not before.errors, not errors]
+        if errors and not after.errors:  # it compiles, but has a new warning of that kind
             status = Status.BROKEN
         equivalence, differences = survey.equivalence, survey.differences
         is_mended = status is Status.FIXED and not survey.is_contradicted
         if differences and None not in unit.commands and (is_mended or status is Status.BROKEN):
             # Differing tokens are not reported: a fixed unit had no meaning to keep, and for a
-            # broken one the compiler's errors say more.
+            # broken one the compiler's errors say more. One that joins or leaves the build has
+            # None among its commands, and keeps that difference.
             equivalence, differences = Equivalence.NOT_COMPARED, ()
         return result._replace(
             status=status,
@@ -190,8 +193,8 @@ class UnitBuilder:
         if not command:
             # The build lacks the unit in this state, which is an error only before the change.
             return _Compilation(() if number else (Diagnostic("it was not built"),))
-        if command.fault:
-            return _Compilation((Diagnostic(command.fault),))
+        if command.why_unrunnable:
+            return _Compilation((Diagnostic(command.why_unrunnable),))
         output = self._runner.new_file(".o")
         step = self._compiler.compile(command, view, output)
         if step.ok and keeps_object:
@@ -203,7 +206,7 @@ class UnitBuilder:
         if step.ok:
             return _Compilation((), warnings)
         if number == self._change.last:
-            self.complaints[unit] = view.to_user_paths(step.output)
+            self.failure_outputs[unit] = view.to_user_paths(step.output)
         errors = first_errors(step.output, view, command.folder, drafts)
         ending = Diagnostic(f"the compiler ended with status {step.status}")
         return _Compilation(errors or (ending,), warnings)
@@ -216,12 +219,15 @@ def _change_to_compare(job: Job) -> UnitChange | None:
     on the CPU, is not the real code.
     """
     survey = job.survey
-    if not survey or not survey.unproved or job.unit.command.is_host_run:
+    if not survey or not survey.unproved_ranges or job.unit.command.is_host_run:
         return None
     if survey.differences or survey.timed_out or survey.is_identical:
         return None
     return UnitChange(
-        job.unit, survey.unproved, tuple(survey.architectures), is_trial=bool(job.trial_label)
+        job.unit,
+        survey.unproved_ranges,
+        tuple(survey.architectures),
+        is_trial=bool(job.trial_label),
     )
 
 

@@ -36,15 +36,15 @@ class UnitSurvey(NamedTuple):
     files: set[Path]
     equivalence: Equivalence
     differences: tuple[Diagnostic, ...]
-    compared: set[int]  # probes in code whose tokens stayed the same
-    final: set[int]  # probes that the last state passes
-    passed: set[int]  # probes that any state passes
+    compared_probes: set[int]  # those in code whose tokens stayed the same
+    final_probes: set[int]  # those that the last state passes
+    passed_probes: set[int]  # those that any state passes
     repairs: list[Repair]
     timed_out: str = ""
     is_contradicted: bool = False  # the build is not as a retirement assumed
     failed_before: bool = False
     is_identical: bool = False  # in every token and flag; only `--quick` asks
-    unproved: tuple[range, ...] | None = None  # steps between states; None if it was not read
+    unproved_ranges: tuple[range, ...] | None = None  # of states; None if it was not read
     architectures: Sequence[str] = ()
     size: int = 0  # in bytes, once preprocessed
 
@@ -53,13 +53,14 @@ class UnitReader:
     """Compares the tokens of units, in views that hold probes."""
 
     def __init__(self, runner: Runner, trees: Trees, probes: Probes, *, is_quick: bool) -> None:
-        self._compiler = Compiler(runner, None)
+        self._compiler = Compiler(runner, launcher=None)
         self.is_quick = is_quick
         self._trees = trees
         self._probes = probes
         self._change = change = trees.change
         self.changed = trees.differing(0, change.last)
-        # The steps between states that no comparison of tokens covers, with their files.
+        # The steps between states that no comparison of tokens covers, with the files that each
+        # changes. If there is only one step, those are known already.
         self._uncompared_steps = {
             number: trees.differing(number, number + 1) if change.last > 1 else self.changed
             for number in set(range(change.last))
@@ -87,9 +88,9 @@ class UnitReader:
         """Preprocess a unit before and after the change, and say what comparing its tokens shows.
 
         `flags` are a trial's, for each state. A unit of the build that fails to preprocess with
-        `__LINE__` fixed at 0 is read again without that.
+        `__LINE__` fixed at 0 is read again without that, since an `#if` may depend on it.
         """
-        if unit.command.fault:
+        if unit.command.why_unrunnable:
             return _empty_survey()
         try:
             survey, failed = self._read(unit, flags, self._line_flags)
@@ -120,7 +121,10 @@ class UnitReader:
         except TimedOut as reason:
             return _empty_survey()._replace(timed_out=str(reason))
         return _empty_survey()._replace(
-            files=run.files, final=run.probes, unproved=unproved, architectures=run.architectures
+            files=run.files,
+            final_probes=run.probes,
+            unproved_ranges=unproved,
+            architectures=run.architectures,
         )
 
     def _ranges_needing_machine_code(
@@ -138,6 +142,7 @@ class UnitReader:
 
         def keeps_tokens(step: int) -> bool:
             was, now = unit.commands[step : step + 2]
+            # A step that is in neither set was meant to keep the tokens, and was not shown to.
             if not was or not now or step not in {*proved, *self._uncompared_steps}:
                 return False
             is_unread = step in self._uncompared_steps and files.isdisjoint(
@@ -181,31 +186,35 @@ class UnitReader:
             return runs[number]
 
         built = [number for number, command in enumerate(unit.commands) if command]
+        # With no tokens to compare, the last state is enough to show what the unit reads.
         first = preprocess(built[0] if self._change.states_with_same_tokens else built[-1])
         files = first.files | {Path(os.path.realpath(unit.command.source))}
         breaches = self._probes.breaches_among(first.probes)
         # A trial counts only if it works before the change, and meets the assumptions.
         if flags and (first.failure or breaches):
             return _empty_survey()._replace(failed_before=True), True
+        # After a failure `files` may be incomplete, and it never shows what a module reads.
         is_touched = bool(first.failure or files & self.changed) or unit.command.imports_modules
         survey = _empty_survey()._replace(
-            is_touched=is_touched, files=files, passed=set(first.probes)
+            is_touched=is_touched, files=files, passed_probes=set(first.probes)
         )
         if not is_touched and len(set(unit.commands)) == 1:
-            return survey._replace(unproved=()), False
+            # Neither its files nor its command change, so nothing is left to prove.
+            return survey._replace(unproved_ranges=()), False
+        # The other breaches may only mean that a name is undefined there.
         if sure := [breach for breach in breaches if breach.is_sure]:
             return _differing(survey, _breach_diagnostic(sure[0]))._replace(
                 is_contradicted=True
             ), False
         survey, proved = self._with_pairs_compared(unit, survey, preprocess, is_trial=bool(flags))
         survey = self._with_last_state(unit, survey, preprocess, is_trial=bool(flags))
-        survey.passed.update(*(run.probes for run in runs.values()))
+        survey.passed_probes.update(*(run.probes for run in runs.values()))
         survey.files.update(*(run.files for run in runs.values()))
         if not flags:
             unproved = self._ranges_needing_machine_code(unit, survey.files, proved, preprocess)
             size = sum(len(side.text) for side in first.sides)
             survey = survey._replace(
-                unproved=unproved, architectures=first.architectures, size=size
+                unproved_ranges=unproved, architectures=first.architectures, size=size
             )
         return survey, bool(first.failure)
 
@@ -225,6 +234,8 @@ class UnitReader:
                 survey = self._with_change_of_membership(survey, pair, built)
                 continue
             if (old := preprocess(pair.before)).failure:
+                # There are no tokens to compare. But if the change removes the failure, it may have
+                # retired an `#error` that this build comes to.
                 if not (is_trial or preprocess(pair.after).failure) and (
                     found := self._contradictions(unit, old)
                 ):
@@ -249,12 +260,11 @@ class UnitReader:
                 survey = _differing(survey, *differences, *found)
                 survey = survey._replace(is_contradicted=bool(found))
                 break
-            if (
-                not files.isdisjoint(self._change.drafts_in(pair.after))
-                or not files & self._needing_build
-            ):
+            # "Same tokens" would mislead if the unit reads only later edits, which need a build.
+            reads_edits_so_far = not files.isdisjoint(self._change.drafts_in(pair.after))
+            if reads_edits_so_far or not files & self._needing_build:
                 survey = survey._replace(equivalence=Equivalence.SAME)
-            survey.compared.update(new.probes)
+            survey.compared_probes.update(new.probes)
         return survey, proved
 
     def _with_last_state(
@@ -272,10 +282,13 @@ class UnitReader:
         """
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:
-            needs_last_state = needs_build or not survey.compared
-            survey.final.update(preprocess(last).probes if needs_last_state else survey.compared)
+            needs_last_state = needs_build or not survey.compared_probes
+            survey.final_probes.update(
+                preprocess(last).probes if needs_last_state else survey.compared_probes
+            )
         if survey.equivalence is Equivalence.NOT_COMPARED and self._change.renames and needs_build:
             survey = survey._replace(equivalence=Equivalence.BUILD_ONLY)
+        # `--quick` skips compiling an identical unit. None marks a state that does not build it.
         if self.is_quick and not (is_trial or survey.differences or None in unit.commands):
             was = unit.commands[0] or unit.command
             is_identical = _is_identical(was, unit.command, preprocess(0), preprocess(last))
@@ -291,13 +304,17 @@ class UnitReader:
         """
         if (pair.before in built) == (pair.after in built):
             return survey
-        if not pair.before and self._trees.did_not_configure_before:
+        if pair.before == 0 and self._trees.did_not_configure_before:
             return survey
         outcome = "no longer compiles" if pair.before in built else "now also compiles"
         return _differing(survey, Diagnostic(f"the build {outcome} this file"))
 
     def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
-        """List the signs that a unit's build is not as a retirement assumed."""
+        """List the signs that a unit's build is not as a retirement assumed.
+
+        They are the macros that are defined or missing against it, and the first `#if` at which
+        an assumed condition fails.
+        """
         unmet = map(_breach_diagnostic, self._probes.breaches_among(before.probes)[:1])
         return [*contradictions(self._trees, unit, before.files), *unmet]
 
@@ -347,6 +364,7 @@ def _newly_redefined(old: Preprocessing, new: Preprocessing, renames: Mapping[st
     earlier: Counter[str] = Counter()
     for name, number in old.redefined.items():
         earlier[renames.get(name, name)] += number
+    # A redefinition that was there before is excused under both its new and its old name.
     return min(new.redefined - earlier - old.redefined, default="")
 
 
@@ -357,11 +375,13 @@ def _changed_options(
     respelled = (re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), flag) for flag in was.options)
     gained = set(now.options) - {*respelled, *was.options}
     lost = set(was.options) - set(now.options)
+    # A lost option that holds an old name is taken to have been renamed.
     return sorted(gained | {flag for flag in lost if not any(old in flag for old in renames)})
 
 
 def _breach_diagnostic(breach: Breach) -> Diagnostic:
     """Describe a place where the build breaks an assumption."""
+    # A breach is not sure if a name whose value the condition needs is undefined.
     cause = "" if breach.is_sure else ": it is undefined here"
     message = f"this build contradicts the assumption {breach.condition}{cause}"
     return Diagnostic(message, breach.file, breach.line)
@@ -370,7 +390,11 @@ def _breach_diagnostic(breach: Breach) -> Diagnostic:
 def _is_identical(
     was: CompileCommand, now: CompileCommand, old: Preprocessing, new: Preprocessing
 ) -> bool:
-    """Whether a unit has the same compiler, flags and tokens in two states."""
+    """Whether a unit has the same compiler, flags and tokens in two states.
+
+    Tokens show neither a change in an imported module nor a macro that is newly redefined, so
+    those rule it out.
+    """
     return (
         not (old.failure or new.failure or now.imports_modules or new.redefined - old.redefined)
         and (was.compiler, was.options) == (now.compiler, now.options)
@@ -386,9 +410,9 @@ def _empty_survey() -> UnitSurvey:
         files=set(),
         equivalence=Equivalence.NOT_COMPARED,
         differences=(),
-        compared=set(),
-        final=set(),
-        passed=set(),
+        compared_probes=set(),
+        final_probes=set(),
+        passed_probes=set(),
         repairs=[],
     )
 

@@ -39,7 +39,7 @@ class CompileCommand(NamedTuple):
     compiler: str
     flags: tuple[str, ...]  # with the source, without outputs
     target: str = ""
-    fault: str = ""  # why it cannot be run
+    why_unrunnable: str = ""  # empty if it can be run
     is_host_run: bool = False  # CUDA code, for the host compiler
 
     @property
@@ -81,7 +81,7 @@ class CompileCommand(NamedTuple):
                 yield from value.split(",") if self.is_nvcc else [value]
 
     def with_macros(self, respell: Callable[[str], str]) -> "CompileCommand":
-        """Respell the `-D` and `-U` flags."""
+        """Respell the value of each `-D` and `-U`, as in `-D X`, `-DX` and `-Xcompiler=-DX`."""
         flags = (
             respell(flag)
             if before in _MACRO_OPTIONS
@@ -94,7 +94,8 @@ class CompileCommand(NamedTuple):
     def options(self) -> list[str]:
         """The flags that preprocessed text does not show the effect of."""
         shown: tuple[str, ...] = (*_MACRO_OPTIONS, *_SEARCH_OPTIONS, *_FORCED_OPTIONS)
-        shown += (*msvc.SEARCH_OPTIONS, *msvc.FORCED_OPTIONS) * self.is_msvc
+        if self.is_msvc:
+            shown += (*msvc.SEARCH_OPTIONS, *msvc.FORCED_OPTIONS)
         return [flag for flag in self.flags if flag.startswith("-") and not flag.startswith(shown)]
 
     def with_headers_for_precompiled(self, headers: Sequence[Path]) -> "CompileCommand":
@@ -112,10 +113,12 @@ class CompileCommand(NamedTuple):
             option = flags[-2:-1] if is_passed_on else flags[-1:]
             if option in _PRECOMPILED and flag != "-Xclang":
                 plain = flag.removesuffix(".pch").removesuffix(".gch")
+                # The header does not lie beside its precompiled form, so look for it by name.
                 if not (self.folder / plain).is_file():
                     near = (h for h in headers if h.name == os.path.basename(plain))
                     plain = str(_nearest(self.source, near) or plain)
-                flags[len(flags) - 1 - is_passed_on], flag = "-include", plain
+                option_index = len(flags) - 1 - is_passed_on
+                flags[option_index], flag = "-include", plain
             if flag not in ("-fpch-preprocess", "-Winvalid-pch"):
                 flags.append(flag)
         # A source may include it too, by a name that only the precompiled file answered to.

@@ -20,7 +20,7 @@ from refactor.verify.steps import Runner, Step
 # The start of a line is tested after the `#`, which lets the search skip from one `#` to the next.
 LINE_MARKER = re.compile(rb'#(?<![^\n]#)(?:line)? (\d+) "([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 # The clock differs between two runs, so both get one value. A system header may redefine a name.
-_COMPARISON_FLAGS = [
+_FIXED_CLOCK_AND_SYSTEM_WARNINGS = [
     *(f"-D__{name}__=0" for name in ("DATE", "TIME", "TIMESTAMP")),
     "-Wsystem-headers",
 ]
@@ -80,6 +80,7 @@ class Compiler:
             if not step.ok:
                 return step
             plain.write_bytes(with_launches_as_calls(plain.read_bytes()))
+            # `options` has `-x` without its value, and the `.ii` suffix now gives the language.
             options = (flag for flag in unit.options if flag != "-x")
             command = [unit.compiler, *options, str(plain)]
         if unit.is_msvc:
@@ -117,12 +118,12 @@ class Compiler:
             if msvc.takes_cl_options(command[0], command):
                 source = view.to_scratch_paths(str(unit.source))
                 plain, late_folders = msvc.for_preprocessing(
-                    command, source, [*_COMPARISON_FLAGS, *extra]
+                    command, source, [*_FIXED_CLOCK_AND_SYSTEM_WARNINGS, *extra]
                 )
                 if late_folders:
                     variables["INCLUDE"] = ";".join([variables.get("INCLUDE", ""), *late_folders])
             else:
-                plain = [*_without_unwanted(command), *_COMPARISON_FLAGS, *extra]
+                plain = [*_without_unwanted(command), *_FIXED_CLOCK_AND_SYSTEM_WARNINGS, *extra]
             with self._runner.temporary() as output:
                 step = self._runner.run(plain, folder, variables, stdout=output)
                 output.seek(0)
@@ -196,11 +197,12 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
                 else ("f" if "FAMILY" in line else "")
             )
             side = f"device (sm_{architecture[1]}{suffix})" if architecture else "host"
+            # Only a step that reads the unit's own source is wanted.
             if any(flag.endswith(unit.source.name) for flag in flags):
                 yield side, _without_output_files(compiler, flags, unit)
         elif line.startswith("#$ ") and " -c " in line and unit.source.name + '"' in line:
             compiler, *flags = split_command(line[3:])  # not CUDA: nvcc only hands it on
-            if program_name(compiler) not in ("cicc", "cudafe++"):
+            if program_name(compiler) not in ("cicc", "cudafe++"):  # nvcc's own stages
                 yield "host", [*_without_output_files(compiler, flags, unit), "-E"]
 
 

@@ -100,6 +100,7 @@ def with_host_options_joined(flags: Iterable[str]) -> Iterator[str]:
         if option not in _FOR_THE_HOST:
             yield flag
             continue
+        # Spell `/O2` as `-O2`. Commas or spaces separate the host's options.
         listed = re.sub(
             r"(^|[ ,])/(?=[A-Za-z])", r"\1-", value if has_value else next(remaining, "")
         )
@@ -128,6 +129,8 @@ def for_preprocessing(
     """
     kept: list[str] = []
     for word in command:
+        # Drop what could hide the warning of a redefined macro, or alter the output. What follows
+        # `-Xclang` is its value, and stays.
         if kept[-1:] == ["-Xclang"] or not _WARNING_OR_LAYOUT.fullmatch(word):
             kept.append(word)
     late = [flag.removeprefix("-idirafter") for flag in extra if flag.startswith("-idirafter")]

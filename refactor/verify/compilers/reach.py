@@ -54,14 +54,14 @@ class Reach:
         """
         search_path, starts = self._search_path_and_first_files(command)
         reached = walk(starts, lambda file: self._included(file, search_path))
-        return {self._original(file) if file else Path() for file in reached}
+        return {self._original(file) if file != UNKNOWN else Path() for file in reached}
 
     def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
         """Give the conditions along the shortest chain of includes to a file, or None if none."""
         search_path, starts = self._search_path_and_first_files(command)
         conditions: dict[str, Condition] = dict.fromkeys(starts, ())
         for file in walk(starts, lambda file: self._included(file, search_path)):
-            if file and self._original(file) == target:
+            if file != UNKNOWN and self._original(file) == target:
                 return conditions[file]
             for included, condition in self._included(file, search_path).items():
                 conditions.setdefault(included, conditions[file] + condition)
@@ -89,7 +89,7 @@ class Reach:
         # `cl` also searches the folders of the files that led to an `#include`.
         beside = [str(view[command.source.parent])] if command.uses_msvc else []
         found = list(self._candidates(forced, (str(folder), *beside, *search_path)))
-        while beside:
+        while beside:  # each added folder may lead to more files, and so to more folders
             search_path = (*search_path, *beside)
             beside = self._includers_folders(found, search_path)
         return search_path, found
@@ -99,7 +99,8 @@ class Reach:
 
         `cl` finds it there, since it also looks beside each file on the way to an `#include`.
         """
-        files = list(filter(None, walk(starts, lambda file: self._included(file, search_path))))
+        reached = walk(starts, lambda file: self._included(file, search_path))
+        files = [file for file in reached if file != UNKNOWN]
         missing = {name for file in files for name in self._missing(file, search_path)}
         folders = sorted(set(map(os.path.dirname, files)).difference(search_path))
         return [f for f in folders if any(self._found(f, name) for name in missing)]
@@ -107,7 +108,7 @@ class Reach:
     def _not_found(self, file: str, search_path: tuple[str, ...]) -> list[str]:
         """List the headers that a file includes and that are nowhere on the search path."""
         folders = (os.path.dirname(file), *search_path)
-        names = (name for name, _ in self._inclusions(file) if name)
+        names = (name for name, _ in self._inclusions(file) if name != UNKNOWN)
         return [name for name in names if not any(self._candidates([name], folders))]
 
     def _look_up(self, file: str, search_path: tuple[str, ...]) -> dict[str, Condition]:
@@ -154,7 +155,7 @@ class Reach:
     def _read(self, file: str) -> list[Inclusion]:
         """List what a file includes. Files of equal content are parsed once."""
         try:
-            data = Path(file).read_bytes() if file else b""
+            data = Path(file).read_bytes() if file != UNKNOWN else b""
         except OSError:  # the compiler will say so
             return []
         if data not in self._parsed:

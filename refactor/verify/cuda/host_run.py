@@ -40,6 +40,8 @@ def _start_of_callee(text: bytes, offset: int) -> int:
     while offset:
         byte = text[offset - 1 : offset]
         is_word = byte.isalnum() or byte in b"_:"
+        # Going backwards, spaces and template arguments may come before the name. Outside `<...>`,
+        # any other byte ends the search, as does the first one past the name.
         if not depth and not is_word and (is_in_name or not (byte.isspace() or byte == b">")):
             break
         is_in_name = is_word and not depth

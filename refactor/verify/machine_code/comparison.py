@@ -57,7 +57,7 @@ def _unlike_pairs(roots: Iterable[_Pair]) -> set[_Pair]:
             unlike.add(pair)
             continue
         for first, second in zip(old.references, new.references, strict=True):
-            if first and second:
+            if first and second:  # None marks a target that is not compared along with its user
                 users[first, second].append(pair)
                 if (first, second) not in seen:
                     seen.add((first, second))

@@ -70,6 +70,7 @@ def for_comparing(
         if not replaces_own_compile:
             flags = [flag for flag in flags if not _WARNING_AS_ERROR.fullmatch(flag)]
         return command._replace(flags=(*flags, *level, *host))
+    # `code=lto_80` would give input for LTO, and `code=compute_80` gives PTX.
     flags = [
         flag.replace("lto_", "compute_") if "code=" in flag else flag
         for flag in _without_options(command.flags, _UNWANTED_WITH_VALUE)
@@ -82,13 +83,16 @@ def for_comparing(
             if not re.fullmatch(r"-O\d", flag) or before.startswith(("-X", "--compiler-options"))
         ]
     others = list(_without_options(flags, _ARCHITECTURE_OPTIONS))
-    if others != flags or not replaces_own_compile:  # the default architecture comes with its PTX
+    names_architectures = others != flags
+    # Ask for the PTX of each architecture. The default one comes with its PTX anyway.
+    if names_architectures or not replaces_own_compile:
         virtual = (name.replace("sm_", "compute_") for name in architectures)
         flags = flags if replaces_own_compile else others
         flags += (f"-gencode=arch={name},code={name}" for name in virtual)
     if _debugs_device(command):
         flags.append("-D__CUDACC_DEBUG__")  # `-G` was dropped, and would have defined it
     host_options = f"-Xcompiler={','.join([*level, *host])}"
+    # The PTX is read straight from the object's bytes, so it must not be compressed.
     return command._replace(flags=(*flags, "-Xfatbin=-compress=false", host_options))
 
 

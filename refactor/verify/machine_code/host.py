@@ -34,6 +34,8 @@ class _ObjectReader:
         self._elf = elf
         self._defined_in: dict[int, list[ElfSymbol]] = defaultdict(list)
         for symbol in elf.symbols:
+            # Keep the functions and variables. An undefined, absolute or common symbol has a word
+            # in place of a section's index.
             is_label = symbol.type == "NOTYPE" and symbol.binding == "LOCAL"
             if isinstance(symbol.section, int) and symbol.type != "SECTION" and not is_label:
                 self._defined_in[symbol.section].append(symbol)
@@ -68,16 +70,20 @@ class _ObjectReader:
             function = 0
             for relocation in sorted(frames.relocations, key=lambda entry: entry.offset):
                 index = self._elf.symbols[relocation.symbol].section
-                if not isinstance(index, int):
+                if not isinstance(index, int):  # the symbol lies in no section
                     continue
-                if "X" in self._elf.sections[index].flags:
+                if "X" in self._elf.sections[index].flags:  # it holds code
                     function = index
                 elif self._elf.sections[index].name.startswith(".gcc_except_table"):
+                    # Its offset in `.eh_frame` depends on the other functions, and must not count.
                     tables[function].append(relocation._replace(offset=0))
         return tables
 
     def _record_section(self, index: int, handlers: list[Relocation]) -> None:
-        """Record what is compared of a section: its bytes, names and relocations' targets."""
+        """Record what is compared of a section: its bytes, names and relocations' targets.
+
+        `handlers` lead to a function's exception tables, so that its `catch` clauses count too.
+        """
         section, piece = self._elf.sections[index], self._pieces[index]
         places = []
         for relocation in (*section.relocations, *handlers):
@@ -104,6 +110,8 @@ class _ObjectReader:
             is_optional = symbol.binding == "WEAK"
             return (stable_name(symbol.name), addend, is_optional, symbol.value), None
         if symbol.binding != "LOCAL":
+            # The description has the form above, for a symbol that is not optional and has no
+            # value, so that it does not matter whether this unit defines the target.
             piece = None if symbol.type in _CODE else self._pieces[symbol.section]
             return (stable_name(symbol.name), addend, False, 0), piece
         section = self._elf.sections[symbol.section]
@@ -154,6 +162,7 @@ def _compared_name(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
     written to.
     """
     name = stable_name(symbol.name)
+    # "W" marks a writable section, but only the loader writes to `.data.rel.ro`.
     is_variable = "W" in section.flags and not section.name.startswith(".data.rel.ro")
     return name if is_variable else name.partition(".")[0], symbol.binding
 

@@ -45,6 +45,7 @@ def _read_module(text: str) -> Symbols:
             if statement.endswith("}"):  # or else it is only declared
                 statements[function[2]] = kind, statement
         else:
+            # `.alias f, g;` would read as a variable `g`. What has no name goes by its whole text.
             variable = None if statement.startswith(".alias") else _VARIABLE.search(statement)
             statements[variable[1] if variable else statement] = SymbolKind.DATA, statement
     pieces = {name: Piece() for name in statements}

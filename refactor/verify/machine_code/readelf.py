@@ -78,6 +78,7 @@ def read_object(data: bytes, listing: str) -> ElfObject:
     sections = [_section(row, data) for row in rows]
     # A relocation table's `info` is the index of the section that it applies to.
     relocated = {int(row["offset"], 16): int(row["info"]) for row in rows if "REL" in row["type"]}
+    # The split gave three items for each table: two from its heading, and then its rows.
     for start in range(0, len(relocation_tables), 3):
         offset, number, text = relocation_tables[start : start + 3]
         section = sections[relocated[int(offset, 16)]]

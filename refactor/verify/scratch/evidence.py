@@ -64,12 +64,13 @@ class Evidence:
     @cached_property
     def in_flags(self) -> Callable[[str], str]:
         """A function that renames, in a flag, the macros that the plan renames in build files."""
+        # A flag follows only where the build file defines the macro, and does not just mention it.
         producers = {
             name: path
             for name, path, definer in self._renames_in_build_files
             if definer is Definer.BUILD_FILE or name.endswith("_")  # a prefix, as in `OLD_${x}`
         }
-        return self._renamer(producers, "the build's flags will have")
+        return self._renamer(producers, subject="the build's flags will have")
 
     @cached_property
     def in_options(self) -> Callable[[str], str]:
@@ -77,9 +78,9 @@ class Evidence:
         producers = {
             name: path
             for name, path, _ in self._renames_in_build_files
-            if not is_file_template(path)
+            if not is_file_template(path)  # one such as `config.h.in` declares no option
         }
-        return self._renamer(producers, "the build's options will have")
+        return self._renamer(producers, subject="the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
         """Give a generated file's bytes with the renames that the plan makes in its generators."""
@@ -93,7 +94,7 @@ class Evidence:
             # A template's `#cmakedefine` gets its value from elsewhere, and `-D` writes no file.
             if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
         }
-        respell = self._renamer(producers, f"the generated {file.name} will have")
+        respell = self._renamer(producers, subject=f"the generated {file.name} will have")
         lines = text.splitlines(keepends=True)
         return encode(
             "".join(line if self._is_alias_or_include(line) else respell(line) for line in lines)
@@ -114,7 +115,7 @@ class Evidence:
         """Find the files that may have a part in generating the file with this name.
 
         They are the scripts that name it (a `.gitignore` is none), the edited files that those
-        name, and its edited templates.
+        name and, if any script names it, its edited templates, such as `NAME.in`.
         """
         project = self._project
         naming = {

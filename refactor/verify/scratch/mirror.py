@@ -32,6 +32,8 @@ class Mirror:
         """Turn the scratch paths in a text back into the user's."""
         if not self.folder.drive:
             return text.replace(str(self.folder), "")
+        # On Windows, `FOLDER/C/a` becomes `C:/a`, and `FOLDER/UNC/host` becomes `//host`. The first
+        # group is the separator, and the second a drive's letter.
         return self._prefix.sub(lambda match: f"{match[2]}:" if match[2] else match[1], text)
 
     def bytes_to_user_paths(self, data: bytes) -> bytes:

@@ -59,7 +59,7 @@ class Probes:
         self._changing = changing
         self._assumptions, self._root = assumptions, root
         self._renames_of_undefined = renames_of_undefined
-        self._watched = {*renames_of_undefined, *renames_of_undefined.values()}
+        self._probed_for_definition = {*renames_of_undefined, *renames_of_undefined.values()}
         self._numbers: dict[Hashable, int] = {}
 
     def _number(self, key: Hashable) -> int:
@@ -67,7 +67,10 @@ class Probes:
         return self._numbers.setdefault(key, FIRST_PROBE + len(self._numbers))
 
     def _branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
-        """Give the probe of the branch at an offset. It is the same in every state."""
+        """Give the probe of the branch at an offset. It is the same in every state.
+
+        `is_else` is for the `#else` that probing adds before an `#endif`, if there is none.
+        """
         origin = draft.original_offset(offset)
         # Branches within one edit share their original offset. Their place in it tells them apart.
         inserted = (
@@ -115,6 +118,8 @@ class Probes:
                 changes.append((branch.end, frozenset([probes[index]])))
             changes.append((end.start, None))
         openings = {branches[0].start for branches, _ in balanced_conditionals(source)}
+        # The stack has the file's probe, then those of each open conditional. An `#if` adds a
+        # level, an `#endif` drops one, and any other change replaces the top.
         stack, scopes = (
             [frozenset([self.of_file(file)])],
             Scopes([0], [frozenset([self.of_file(file)])]),
@@ -147,6 +152,8 @@ class Probes:
 
         insert(source.text_start, [f"#line {self.of_file(file)}"])
         pending: list[tuple[int, int, list[str]]] = []  # offset, order at that offset, directives
+        # At one offset, what belongs to the directive above comes first (0), then what belongs to
+        # the one below (1). The checks of assumptions (2) must see the switches as they were set.
         for conditional in balanced_conditionals(source):
             branches, end = conditional
             restored = self._names_to_restore(draft, source, conditional)
@@ -189,15 +196,16 @@ class Probes:
         if not assumptions.tests or not assumptions.bear_on_any(tested):
             return
         line = draft.old_lines.at(draft.original_offset(start)) + 1
+        # A file may weaken a stated test, as to `V >= 3 || !defined(V)` if some builds lack V.
         in_file = assumptions.in_file(Source(relative_path(file, self._root), draft.original))
         for stated, (test, _) in zip(assumptions.tests, in_file, strict=True):
             # The breach is sure only if every name whose value the test uses is defined.
             asked = asked_if_defined(stated)
             present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
             yield from (f"#if !({test})", f"#if {present}")
-            yield from (f"#line {self._number(Breach(file, line, stated, True))}", "#else")
+            yield from (f"#line {self._number(Breach(file, line, stated, is_sure=True))}", "#else")
             yield from (
-                f"#line {self._number(Breach(file, line, stated, False))}",
+                f"#line {self._number(Breach(file, line, stated, is_sure=False))}",
                 "#endif",
                 "#endif",
             )
@@ -217,6 +225,8 @@ class Probes:
             for name in sorted(source.names_tested_by(branch)):
                 if is_new and name in self._changing:
                     continue
+                # A trial may not undefine the compiler's own macros, unless the change concerns
+                # them.
                 if not is_reserved(name) or name in self._changing:
                     yield from (
                         f"#if defined({TURN_ON}{name}) || defined({TURN_OFF}{name})",
@@ -229,7 +239,7 @@ class Probes:
                         f"#define {name} {TURN_ON}{name}",
                         "#endif",
                     )
-                if name in self._watched:
+                if name in self._probed_for_definition:
                     yield from (f"#ifdef {name}", f"#line {self.of_definition(name)}", "#endif")
                 if new := self._renames_of_undefined.get(name):
                     line = draft.old_lines.at(draft.original_offset(branch.start)) + 1
@@ -251,6 +261,8 @@ class Scopes(NamedTuple):
 
 def _is_inserted(draft: Draft, directive_start: int) -> bool:
     """Whether a directive stands where the original had none."""
+    # Look at the last edit that starts at or before it. That must have written it, in place of text
+    # with no `#`.
     index = bisect_right(draft.spans, directive_start, key=lambda span: span.new_start)
     if not index:
         return False

@@ -120,6 +120,7 @@ class View(Mirror):
     def original(self, path: Path) -> Path:
         """Return the user's own path for one that a tool printed."""
         real = Path(os.path.realpath(path))
+        # With the `/`, the view's own folder gives the root and not an empty path.
         return Path(self.to_user_paths(f"{real}/")) if self.holds(real) else real
 
     def to_scratch_paths(self, text: str) -> str:
@@ -130,6 +131,7 @@ class View(Mirror):
 
     def _replace_paths(self, text: str) -> str:
         """Turn each path in a text that leads into the user's folders into its path in scratch."""
+        # Go from the end, so that a replacement does not move the starts that are yet to come.
         for start in reversed([match.end() for match in _PATH_START.finditer(text)]):
             rest = text[start:]
             # A known folder's name may hold a character that would otherwise end the path.
@@ -221,7 +223,7 @@ class View(Mirror):
             return None
 
     @contextmanager
-    def with_surroundings(self) -> Iterator[None]:
+    def with_neighbours_linked(self) -> Iterator[None]:
         """Link, for a `with` block, to what lies beside the copied folders.
 
         A build system may read that as `../other`.

@@ -88,14 +88,18 @@ class CTestSuite(Suite):
                 raise UserError(cause, "Make that path relative to the build, or leave out --test.")
             file.parent.mkdir(parents=True, exist_ok=True)  # or it would be linked to the user's
         # `all` may leave out the tests' programs.
-        programs = (Path(test[1]) for test in _added_tests(view[self.folder]) if test[1:])
+        commands_of_tests = (
+            name_and_command[1:] for name_and_command in _added_tests(view[self.folder])
+        )
+        programs = (Path(command[0]) for command in commands_of_tests if command)
         tested = sorted({made[program] for program in programs if program in made})
+        # Other generators, such as Visual Studio, have no target `all`, and build their default.
         is_named_all = self._build.cached("CMAKE_GENERATOR").endswith(("Ninja", "Makefiles"))
         whole = ["all", *tested] if tested and is_named_all else []
         return super().build(view, runner, targets or whole)
 
     def declared_tests(self, folder: Path) -> list[str]:
-        return [test[0] for test in _added_tests(folder)]
+        return [name for name, *_ in _added_tests(folder)]
 
     @property
     def _is_ctest(self) -> bool:
@@ -118,7 +122,7 @@ class CTestSuite(Suite):
 
         It runs in parallel only if the user's command or the environment asks for it.
         """
-        self._wrap_commands(view, runner.timeout)
+        self._add_launcher_and_time_limit(view, runner.timeout)
         given = without_folder_option(self.command[1:], "--test-dir")
         command = [find_program("ctest", os.path.dirname(self._cmake)) or "ctest"]
         if not any(word.startswith("--preset") for word in given):
@@ -159,9 +163,10 @@ class CTestSuite(Suite):
             cases = [cases[index] for index in sorted(range(len(cases)), key=numbers.__getitem__)]
         return [_result(case, view) for case in cases]
 
-    def _wrap_commands(self, view: View, limit: int) -> None:
+    def _add_launcher_and_time_limit(self, view: View, limit: int) -> None:
         """Make CTest's script in scratch run each test under the launcher and the time limit."""
         script = self.folder / _SCRIPT
+        # `pdrefactor_limit` shows that an earlier call has done this already.
         if (tests := view[script]).is_file() and b"pdrefactor_limit" not in tests.read_bytes():
             launcher = " ".join(f"[==[{view.to_scratch_paths(word)}]==]" for word in self.launcher)
             settings = f"set(pdrefactor_launcher {launcher})\nset(pdrefactor_limit {limit})\n"
@@ -192,6 +197,8 @@ def _result(case: ElementTree.Element, view: View) -> TestResult:
     """Read one test's status and output from CTest's JUnit report."""
     ending = case.find("failure") if case.find("skipped") is None else case.find("skipped")
     reason = "" if ending is None else ending.get("message", "")
+    # CTest says "run" of a test that passed. A test that skips itself has a reason such as
+    # `SKIP_RETURN_CODE=77`.
     if case.get("status") == "run":
         status = TestStatus.PASSED
     elif case.get("status") == "disabled" or reason.startswith("SKIP_"):

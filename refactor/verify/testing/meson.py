@@ -21,6 +21,7 @@ class MesonSuite(Suite):
     """The tests of a Meson build."""
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str]:
+        # `-k0` goes on after a failure. `all` may leave out the tests' programs.
         return ["ninja", "-k0", f"-j{jobs}", *(targets or ["all", "meson-test-prereq"])]
 
     def declared_tests(self, folder: Path) -> list[str]:
@@ -60,6 +61,7 @@ class MesonSuite(Suite):
             return super().test(view, runner)
         if not self.declared_tests(view[self.folder]):
             return []
+        # This names the log, which is read below.
         options = ["--logbase=ours"]
         if self.launcher:
             options += [

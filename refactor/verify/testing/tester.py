@@ -110,7 +110,7 @@ class Tester:
             if test.status is TestStatus.PASSED
             for line in test.output
         )
-        if self._before is not self._after:
+        if self._before is not self._after:  # with no change they are the same view
             tests = self._judged_against_unchanged_tree(tests, change.renames)
         return Testing(build, tuple(map(_with_output_shortened, tests)))
 
@@ -143,7 +143,8 @@ class Tester:
         lines = built.step.output.splitlines()
         errors = [line for line in lines if LINK_ERROR.search(line) or "error" in line.lower()]
         output = tuple(dict.fromkeys(errors or lines[-_MOST_LINES:]))[:_MOST_LINES]
-        if self._before is self._after or resolved & unresolved_symbols(built.step.output).keys():
+        has_no_change = self._before is self._after
+        if has_no_change or resolved & unresolved_symbols(built.step.output).keys():
             return TestResult(_BUILD, TestStatus.FAILED, output)
         before = self._build(self._before, sorted(built.failed_targets))
         is_old = bool(
@@ -152,14 +153,14 @@ class Tester:
             and built.failed_targets <= before.failed_targets
             and len(_link_errors(built)) <= len(_link_errors(before))
         )
-        return TestResult(_BUILD, _blame(is_old), output)
+        return TestResult(_BUILD, _status_of_failure(is_old), output)
 
 
 def _link_errors(built: Built) -> set[str]:
     return set(LINK_ERROR.findall(built.step.output))
 
 
-def _blame(failed_before: bool) -> TestStatus:
+def _status_of_failure(failed_before: bool) -> TestStatus:
     return TestStatus.ALREADY_FAILING if failed_before else TestStatus.BROKEN
 
 
