@@ -69,6 +69,7 @@ def _change(found: Occurrences, path: str, offset: int, insertions: list[Inserti
         found.project.place(path, offset, offset),
         edits=(edit._replace(proof=Proof.BUILDS if is_reshaped else Proof.SAME_TOKENS),),
         attention=Attention.INSERTED,
+        # The renamed names that it serves. `find_changes` puts them in one group.
         group=" ".join(insertion.stem or insertion.occurrence.name for insertion in insertions),
         code=Code.ALIAS_ADDED,
     )
@@ -88,5 +89,6 @@ def _inclusions(header: str, shared: list[Insertion]) -> Iterator[Insertion]:
                 continue  # the `#include` further down serves this one too
             next_inclusion[source.path] = insertion.offset
         name = posixpath.relpath(f"/{header}", posixpath.dirname(f"/{source.path}"))
+        # The test lets the project end its aliases by just deleting the header.
         lines = [f'#if __has_include("{name}")', f'#include "{name}"', "#endif"]
         yield insertion._replace(lines=lines)

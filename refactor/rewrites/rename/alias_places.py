@@ -36,6 +36,7 @@ def conditionals_around(source: Source, offset: int) -> Iterator[Conditional]:
     """Yield the conditionals around an offset, outermost first, but no include guard."""
     for conditional in balanced_conditionals(source):
         first, end = conditional.branches[0], conditional.end
+        # An include guard adds no test, so the condition just inside it is empty.
         if first.start < offset < end.start and source.condition_at(first.end):
             yield conditional
 

@@ -89,16 +89,20 @@ def is_aliased(found: Occurrences, old: str) -> bool:
     if any(use.is_code for use in found.of(old, *_LEFT_FOR_NOW)):
         return True
     edited = found.changing(old)
-    directives = _project_definitions(found, old)
-    if any(map(guards_code, directives)):
+    own_definitions = _project_definitions(found, old)
+    if any(map(guards_code, own_definitions)):
         return False
-    if not directives or any(definition.is_default for definition in directives):
+    if not own_definitions or any(definition.is_default for definition in own_definitions):
         return True
     is_option = any(map(is_cached_option, edited))
     is_offered = any(
-        may_be_public(found.project, d.path) and outlives_its_file(d) for d in directives
+        may_be_public(found.project, d.path) and outlives_its_file(d) for d in own_definitions
     )
-    return is_option or is_offered or bool(_reads_left_to_the_user(found, old, edited, directives))
+    return (
+        is_option
+        or is_offered
+        or bool(_reads_left_to_the_user(found, old, edited, own_definitions))
+    )
 
 
 def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
@@ -133,6 +137,7 @@ def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[Insertio
 
     Each goes after the declaration that the pasting call is in.
     """
+    # Such an alias stands for a bare name, and only one that is code can hold a `_Pragma`.
     warner = Warner.CLANG_ONLY if found.rule.deprecate else None
     for made, stem in find_pasted_names(found):
         if made.name not in served and not found.defining(made.name) and found.can_alias(made.name):
@@ -185,22 +190,24 @@ def _insertions_for_name(
     new = found.renamed[old]
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
-    directives = _project_definitions(found, old)
+    own_definitions = _project_definitions(found, old)
     is_no_macro = not definitions and not found.has_bridge(old)
     if is_no_macro and (declared := list(_aliases_of_declaration(found, old, warner))):
         yield from declared
         return
-    if directives and not found.defining(old, Disposition.RENAMED):
+    if own_definitions and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
-    open_reads = _reads_left_to_the_user(found, old, edited, directives)
-    has_default = any(definition.is_default for definition in directives)
+    open_reads = _reads_left_to_the_user(found, old, edited, own_definitions)
+    has_default = any(definition.is_default for definition in own_definitions)
     # If users or builds may set it, a value under either name must reach the other.
-    is_switch = not directives or bool(open_reads) or has_default
-    is_taken_over = found.staying_definitions(new) and not definitions
+    is_switch = not own_definitions or bool(open_reads) or has_default
+    only_new_is_defined = found.staying_definitions(new) and not definitions
     # A user may undefine it between two includes of a header that has no guard.
     is_traced = not has_default and any(map(is_read_again, open_reads))
-    if is_switch and not found.has_bridge(old) and not is_taken_over:
-        yield from _insertions_for_switch(found, old, directives, open_reads, is_traced=is_traced)
+    if is_switch and not found.has_bridge(old) and not only_new_is_defined:
+        yield from _insertions_for_switch(
+            found, old, own_definitions, open_reads, is_traced=is_traced
+        )
     for occurrence in edited:
         directive = occurrence.source.directive_at(occurrence.start)
         variable = cmake_variable(occurrence)
@@ -213,7 +220,7 @@ def _insertions_for_name(
             yield Insertion(
                 occurrence, above_comments(source, start), lines, fits_alias_header=False
             )
-        elif directive and occurrence.role is Role.UNDEFINED and (directives or is_switch):
+        elif directive and occurrence.role is Role.UNDEFINED and (own_definitions or is_switch):
             lines = alias_lines.undefinition(old, new, is_traced=is_traced)
             offset = occurrence.source.next_line(directive.end)
             yield Insertion(occurrence, offset, lines, fits_alias_header=False)
@@ -257,7 +264,7 @@ def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
 
 
 def _reads_left_to_the_user(
-    found: Occurrences, old: str, edited: list[Occurrence], directives: list[Definition]
+    found: Occurrences, old: str, edited: list[Occurrence], own_definitions: list[Definition]
 ) -> list[Occurrence]:
     """List the uses that, in some build, get the macro from no `#define` of the project.
 
@@ -265,20 +272,20 @@ def _reads_left_to_the_user(
     X-macro's, takes the macro from its includer and then undefines it.
     """
     tests = [read for read in edited if read.role is Role.TESTED]
-    if not directives:
+    if not own_definitions:
         is_set_by_the_build = found.defining(old) or found.project.macros.derivation(old)
         if is_set_by_the_build:
             return [read for read in edited if read.role in (Role.TESTED, Role.EXPANDED)]
         return tests
-    if consumed := _reads_of_a_consumer(found, edited, directives):
+    if consumed := _reads_of_a_consumer(found, edited, own_definitions):
         return consumed
     if any(
         d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE
-        for d in directives
+        for d in own_definitions
     ):
         return []
     # Tests above a file's last definition do not count.
-    last = {definition.path: definition.start for definition in directives}
+    last = {definition.path: definition.start for definition in own_definitions}
     return [
         test
         for test in tests
@@ -288,38 +295,43 @@ def _reads_left_to_the_user(
 
 
 def _reads_of_a_consumer(
-    found: Occurrences, edited: list[Occurrence], directives: list[Definition]
+    found: Occurrences, edited: list[Occurrence], own_definitions: list[Definition]
 ) -> list[Occurrence]:
     """List the reads in files that `#undef` the name, but include no definition of it.
 
     Such a header, like an X-macro's, takes the macro from whoever includes it, who may be a user.
     """
-    homes, unit_of = {definition.path for definition in directives}, found.project.includes.unit_of
+    homes, unit_of = (
+        {definition.path for definition in own_definitions},
+        found.project.includes.unit_of,
+    )
     undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
     consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
     reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))
+    # A name in a macro's body is not read there, but where that macro is called.
     return [read for read in reads if read.path in consumers and read.directive_keyword != "define"]
 
 
 def _insertions_for_switch(
     found: Occurrences,
     old: str,
-    directives: list[Definition],
+    own_definitions: list[Definition],
     open_reads: list[Occurrence],
     *,
     is_traced: bool,
 ) -> Iterator[Insertion]:
     """Yield the lines that define both names before the first read, whichever name is set.
 
-    `open_reads` are those that the project's `directives` may not serve. `is_traced` says that a
-    user may undefine the switch again between two includes.
+    `open_reads` are those that the project's `own_definitions` may not serve. `is_traced` says
+    that a user may undefine the switch again between two includes.
     """
     new = found.renamed[old]
+    # `forward` gives the new name the value of the old, and `backward` does the reverse.
     forward = alias_lines.forwarding(old, new, warns=found.rule.deprecate)
     backward = alias_lines.if_only_new_is_defined(
-        old, new, alias_lines.definition(found, old, None)
+        old, new, alias_lines.definition(found, old, warner=None)
     )
-    if any(definition.is_default for definition in directives):
+    if any(definition.is_default for definition in own_definitions):
         # The default's own test comes first, and its alias follows it.
         tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]
         yield from (Insertion(read, at, forward) for read, at in first_reads(found, tests))

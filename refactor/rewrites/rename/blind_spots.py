@@ -96,10 +96,13 @@ def _words_that_may_become_old_names(
     """
     tails = _names_by_ending(names)
     patterns = {found.renaming(old).pattern for old in names}
+    # A tail follows a hole in a formatted string, as in `{prefix}_GPU` or `%s_GPU`.
     needles = [*stems, *(f"{hole}{tail}" for tail in tails for hole in ("}", "%s"))]
     for needle in (pattern.needle for pattern in patterns):
         needles += {needle.lower(), needle.title()} - {needle}
-    finished = set(found.renamed.values()) | {pattern.old for pattern in found.renamer.patterns}
+    named_by_rule = set(found.renamed.values()) | {
+        pattern.old for pattern in found.renamer.patterns
+    }
 
     @cache
     def kind_of(word: str) -> str | None:
@@ -116,7 +119,7 @@ def _words_that_may_become_old_names(
         )
         return (
             "case"
-            if is_other_case and word not in finished and not found.renamer.match(word)
+            if is_other_case and word not in named_by_rule and not found.renamer.match(word)
             else None
         )
 
@@ -125,6 +128,7 @@ def _words_that_may_become_old_names(
         if _is_live(occurrence):
             by_kind[kind_of(occurrence.name)].append(occurrence)
 
+    # A stem that is a macro is a name in its own right. Pastes get a warning of their own.
     macros = {occurrence.name for occurrence in by_kind["stem"] if occurrence.is_definition}
     examples = {
         stem: old

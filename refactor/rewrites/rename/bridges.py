@@ -45,6 +45,7 @@ def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool
         return body == [name]
     if body[:2] != [name, "("] or body[-1] != ")":
         return False
+    # The parameters must be passed on in order. `(x)` and `, ##__VA_ARGS__` count as well.
     passed = [word for word in body[2:-1] if word not in ("##", "(", ")")]
     return any_arguments or passed == words_of(",".join(macro.parameters))
 
@@ -58,6 +59,7 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
         call = split_list(tokens, index) if is_call else None
         end = call[1] if call else index  # past the token and its arguments
         # A macro at the very end is what the body stands for, even if it is named like a warning.
+        # The likes of `_Pragma` and `_Static_assert` never are.
         is_last = end >= len(tokens) and not token.text.startswith("_")
         if token.kind is Kind.WORD and _ANNOTATION.fullmatch(token.text) and not is_last:
             index = end
@@ -94,8 +96,11 @@ class Bridges:
             and old.directive_keyword == "define"
             and not self._is_alias(macro)
         ]
+        # Whether a build flag gives the old name a value other than 1, so that `#define NEW 1`
+        # would lose it.
         flags = (old.definition for old in olds if old.context is Context.SCRIPT)
         self._has_flag_with_other_value = any(flag and flag.value != ["1"] for flag in flags)
+        # Whether a build script already ties the two names, as variables or flags.
         self._is_variable_forwarded = any(
             self._is_in_bridge_lines(old)
             for old in olds
@@ -211,6 +216,7 @@ class Bridges:
                 # `#define NEW OLD` is a bridge only if the project has no real OLD of its own.
                 return forwards_to(macro, self._old) and not self._old_names_own_bodies
             return macro.name.text == self._old and self._is_alias(macro)
+        # A ban on the old name is a migration's work only if code has moved to the new one.
         if directive.keyword == "pragma" and _POISON.match(text):
             return self._is_new_in_use
         if directive.keyword in _MESSAGES:

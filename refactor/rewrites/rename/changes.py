@@ -125,6 +125,8 @@ class _Editor:
             except Left as reason:
                 self._refuse_reshaping(occurrence, reason)
                 return
+            # Only a build can prove the new call, but the self-check still reads the `absorbed`
+            # renames.
             edit = Edit(
                 source.path, start, end=stop, text=text, proof=Proof.BUILDS, absorbed=(edit, *inner)
             )
@@ -139,11 +141,11 @@ class _Editor:
         """
         new, pattern = self.found.renaming(old)
         shape = pattern.shape
-        moves = self.found.defining(old, Disposition.RENAMED)
+        renamed_definitions = self.found.defining(old, Disposition.RENAMED)
         if (
             shape
             and not shape.keeps_arguments
-            and (not moves or self.found.staying_definitions(new))
+            and (not renamed_definitions or self.found.staying_definitions(new))
         ):
             return Proof.BUILDS
         return Proof.SAME_TOKENS_UP_TO_NAMES
@@ -177,6 +179,7 @@ class _Editor:
         is_code = occurrence.context is Context.CODE
         call = self._read_call(occurrence, shape)
         is_called = text_after(occurrence.source, occurrence.end) == "(" if is_code else True
+        # A bare name in code or in a macro's body may be called later. In `#ifdef` it is not.
         if not is_called and occurrence.directive_keyword in ("", "define"):
             self.warnings["indirect"].append(occurrence)
         return call
@@ -193,8 +196,9 @@ class _Editor:
                 if occurrence.context in (Context.STRING, Context.SCRIPT):
                     self.warnings["text"].append(occurrence)
             elif isinstance(reason, CallPastLimit):
-                raise
+                raise  # `edit_file` gives up the whole file
             elif not (shape.keeps_arguments and isinstance(reason, HiddenArguments)):
+                # Arguments that `__VA_ARGS__` hides only matter if the shape changes them.
                 self._refuse_unfitting_call(occurrence, reason)
         return None
 
@@ -261,10 +265,11 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         for _, in_file in groupby(changing, key=lambda occurrence: occurrence.path)
         for change in editor.edit_file(list(in_file))
     ]
-    yield from reversed(editor.problems)
+    yield from reversed(editor.problems)  # each file was edited from its end
     yield from find_shape_faults(found)
     _join_related(found, editor.groups)
     aliases = list(find_aliases(found))
+    # An alias's `group` lists the names that it serves, with spaces between them.
     for first, *others in (alias.group.split() for alias in aliases if alias.group):
         for other in others:
             editor.groups.join(first, other)

@@ -71,7 +71,8 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 code=Code.SELF_DEFINITION,
             )
             return
-    # A name that only forwards to the old one is no second macro.
+    # A name that only forwards to the old one is no second macro, until the old one's definition
+    # takes that name too.
     holders = [
         holder
         for holder in holders
@@ -82,7 +83,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
         return
     merged = (
         (pair for pair in combinations(owners, 2) if pair[0].name != pair[1].name)
-        if olds[1:]
+        if len(olds) > 1
         else ()
     )
     for owner, other in chain(merged, product(owners, holders)):
@@ -102,6 +103,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 subject=new,
             )
             return
+    # In a file that defines the new name, that word is a macro already.
     yield from _captured_uses(
         found, old, owners, [o for o in staying if o.path not in {h.path for h in holders}]
     )
@@ -120,9 +122,10 @@ def _captured_uses(
     found: Occurrences, old: str, owners: list[Occurrence], staying: list[Occurrence]
 ) -> Iterator[Finding]:
     """Warn where code already has the new name as a word, which the macro would now replace."""
-    uses = [use for use in staying if use.context is Context.CODE and not _is_local(use)]
+    uses = [use for use in staying if use.context is Context.CODE and not _is_macro_parameter(use)]
     if not uses or not found.defining(old, Disposition.RENAMED):
         return
+    # A scope lists the files that can see a private macro. With None, any file may.
     scopes = [
         owner.definition and found.project.bindings.scope_of(owner.definition) for owner in owners
     ]
@@ -165,7 +168,7 @@ def _sets_variable(occurrence: Occurrence) -> bool:
     return bool(variable and variable.is_set)
 
 
-def _is_local(occurrence: Occurrence) -> bool:
+def _is_macro_parameter(occurrence: Occurrence) -> bool:
     """Whether it is a parameter of the macro that it stands in."""
     macro = occurrence.enclosing_macro
     return bool(macro and occurrence.name in (macro.parameters or ()))

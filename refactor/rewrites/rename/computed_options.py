@@ -24,6 +24,7 @@ def find_computed_options(found: Occurrences) -> Iterator[Finding]:
                 for other in found.of(old, Disposition.RENAMED)
                 if cmake.is_cmake(other.source)
             ]
+            # A name that CMake plainly has as a variable, or already forwards, is no such word.
             if not any(map(cmake_variable, in_cmake)) and not found.has_bridge(old, Context.SCRIPT):
                 passed += [other for other in in_cmake if _may_name_an_option(other)][:1]
     declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
@@ -38,4 +39,5 @@ def _may_name_an_option(occurrence: Occurrence) -> bool:
     command, number = cmake.argument_at(occurrence.source, occurrence.start) or (None, 0)
     if not command or command.name in _ONLY_READS or occurrence.is_definition:
         return False
-    return command.arguments[number].content[0] == occurrence.start
+    start_inside_quotes, _ = command.arguments[number].content
+    return start_inside_quotes == occurrence.start

@@ -112,8 +112,11 @@ class ForeignNames:
         found = self._found
         if any(found.renaming(n).pattern == family and found.defining(n) for n in found.names):
             return True
-        moved = Pattern(family.new, family.new)
-        members = self._project.macros.matching(filter(None, [moved.needle]), moved.rename)
+        # This pattern only serves to match new names: `rename` gives None for any other.
+        new_family = Pattern(family.new, family.new)
+        members = self._project.macros.matching(
+            filter(None, [new_family.needle]), new_family.rename
+        )
         return any(member.is_definition for member in members)
 
     def _find_if_platform_shares(self, family: Pattern) -> bool:
@@ -130,12 +133,14 @@ class ForeignNames:
         found = self._found
         definitions = [other.definition for other in found.defining(name) if other.definition]
         uses = list(owners.uses_beyond_definitions(found.changing(name), definitions))
+        # If the project also declares the name, say as a function, those builds may use that.
         return [] if uses and owners.is_declared(self._project, found.of(name)) else uses
 
     def refuse_stand_ins(self) -> Iterator[Finding]:
         """Refuse to rename a macro that only some builds take from the project."""
         found = self._found
         for old, new in found.renamed.items():
+            # In a family, such names are left as foreign instead.
             if found.renaming(old).pattern.is_family or old in found.rule.allowed_collisions:
                 continue
             defining = [o for o in found.changing(old) if o.role is Role.DEFINED and o.definition]

@@ -150,7 +150,7 @@ def _warn_if_not_moved_aside(found: Occurrences) -> Iterator[Finding]:
     if (
         not aside
         or aside.while_defined not in found.renamed
-        or aside.patterns[0] in found.renamer.patterns
+        or aside.patterns[0] in found.renamer.patterns  # they did apply, since all or none do
     ):
         return
     # This renamer only serves to find the names that an earlier move would have left.

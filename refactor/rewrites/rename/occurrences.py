@@ -91,6 +91,8 @@ class Occurrences:
         renaming = self.renaming(old)
         if self.renamer.match(renaming.new) or not renaming.new.isidentifier():
             return None
+        # Without the new name, only a `#define` can be a bridge, as `#define OLD OLD_is_now_NEW`
+        # is.
         news = self._of_new_names.get(renaming.new, [])
         return (
             Bridges(
@@ -156,6 +158,7 @@ class Occurrences:
     @cached_property
     def _of_new_names(self) -> dict[str, list[Occurrence]]:
         """The occurrences that the new names have already, by name."""
+        # A new name that the rule renames in turn is among the old names already.
         names = {new for new in map(self.renamer, self._all) if new and not self.renamer.match(new)}
         grouped = defaultdict(list)
         for occurrence in self.project.macros.occurrences(names):
@@ -165,6 +168,8 @@ class Occurrences:
 
     def staying(self, new: str) -> list[Occurrence]:
         """Where a new name already stands, and will still stand afterwards."""
+        # In a swap or a chain, the new name is an old name too. What is renamed makes way, and the
+        # other three kinds do not stand for a macro.
         if self.renamer.match(new):
             ignored = (
                 Disposition.RENAMED,

@@ -55,6 +55,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
         edited = found.of(old, Disposition.RENAMED)
         defining = [o for o in found.defining(old, Disposition.RENAMED) if o.definition]
         holder = platforms.get(new) or ("an outside header" if new in found.defined_outside else "")
+        # A default gives way to the outside definition, and so does not clash with it.
         taken = [o for o in defining if o.definition and not o.definition.is_default]
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"
@@ -64,6 +65,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
         if use and (cause := _why_new_name_may_be_undefined(found, old, edited, platforms)):
             by_cause[cause].append(use)
         elif new not in found.defined_outside and old not in platforms:
+            # Only then do the project's own definitions tell what a test sees.
             for cause, test in _flipped_tests(found, old, edited):
                 by_cause[cause].append(test)
     if undefined := by_cause.pop(_NOTHING_DEFINES, []):
@@ -104,6 +106,7 @@ def _why_new_name_may_be_undefined(
             f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
         )
         advice = "Change the build first, or leave the name out with --rename NAME=NAME."
+        # An alias or a bridge passes the derived name on to the new one, so the code still works.
         is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
         severity = Severity.WARNING if is_forwarded else Severity.ERROR
         return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
@@ -161,7 +164,7 @@ def _flipped_tests(
     macros, new = found.project.macros, found.renamed[old]
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
     aliases = found.defining(old, Disposition.BRIDGE)
-    real = [other for other in found.defining(old) if other not in aliases]
+    olds = [other for other in found.defining(old) if other not in aliases]
     if not news and not aliases:
         return
     tests = [use for use in uses if use.role in (Role.TESTED, Role.UNDEFINED)]
@@ -174,11 +177,13 @@ def _flipped_tests(
                 o.definition and found.project.bindings.is_included_by(o.definition, test.path)
                 for o in listed
             )
-            for listed in (news, aliases, real)
+            for listed in (news, aliases, olds)
         )
-        if (sees_new or (news and not real)) and not (sees_old or sees_alias):
+        # Where the old name has no definition at all, any definition of the new one counts.
+        if (sees_new or (news and not olds)) and not (sees_old or sees_alias):
             yield _TURNS_ON, test
         elif sees_alias and not sees_new and not any(map(_is_conditional, aliases)):
+            # An alias under no `#if` defines the old name even where the new one is undefined.
             yield _TURNS_OFF, test
 
 

@@ -31,7 +31,7 @@ def find_pasted_arguments(
     suspects = [
         use
         for use in uses_pasted_into_other_names(project, occurrences, renamer)
-        if not use.is_pasted
+        if not use.is_pasted  # one that itself stands beside `##` is no argument
     ]
     left, followers = {}, {}
     for use, passage in argument_fates(project, suspects).items():
@@ -43,7 +43,8 @@ def find_pasted_arguments(
                 followers[built] = renamed
             elif passage.is_never_expanded and text_after(use.source, use.end) in (",", ")"):
                 left[use] = built
-    # A name that nothing else spells is only ever built so, and changes alike everywhere.
+    # A name that nothing else spells is only ever built so, and changes alike everywhere. But one
+    # that a condition tests may be a switch, which builds set from outside.
     spelled = {other.name for other in project.macros.occurrences({*left.values(), *followers})}
     return PastedArguments(
         {

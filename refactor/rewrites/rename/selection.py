@@ -60,8 +60,8 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
     """
     for old, new in list(found.renamed.items()):
         occurrences = found.of(old)
-        if variable := speaking_of_variable(found.project, occurrences):
-            found.leave(old, Disposition.ENVIRONMENT, variable)
+        if in_environment := speaking_of_variable(found.project, occurrences):
+            found.leave(old, Disposition.ENVIRONMENT, in_environment)
         elif found.renaming(old).pattern.is_family:
             data = _spelling_data(found, old)
             if (
@@ -98,6 +98,7 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
                 found.leave(old, Disposition.FOREIGN, set(occurrences))
         name = project_setting(project, old)
         if name and new != renamer(name) + old.removeprefix(name):
+            # `#cmakedefine` ties the macro to the variable's name, so then every occurrence stays.
             is_configured = any(
                 other.directive_keyword.startswith("cmakedefine") for other in occurrences
             )

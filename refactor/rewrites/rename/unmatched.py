@@ -23,15 +23,17 @@ def find_unmatched(
     """
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
-    busy = {
+    applied = {
         pattern for name in renamed for pattern in renamer.fitting(name) if pattern.rename(name)
     }
-    idle = [p for p in rule.patterns if p.old not in renamed and p not in busy]
+    idle = [p for p in rule.patterns if p.old not in renamed and p not in applied]
     if not idle:
         return
     # These patterns match the new names. `rename` serves as the test of whether a word fits.
     new_sides = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
     needles = [pattern.needle for pattern in (*idle, *new_sides.values()) if pattern.needle]
+    # `bool` accepts every word with a needle in it. A pattern that fits one did match, though all
+    # its occurrences were left.
     words = {m.name for m in project.macros.matching(needles, bool, project.scope)}
     idle = [pattern for pattern in idle if not any(map(pattern.rename, words))]
     is_whole = project.is_whole

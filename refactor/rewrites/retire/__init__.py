@@ -18,7 +18,8 @@ from refactor.settings.rules import Origin
 
 def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
     is_new = origin is Origin.COMMAND_LINE
-    # A test may use a macro of the project's in place of the assumed name.
+    # A test may use a macro of the project's in place of the assumed name, so any conditional
+    # counts. "if " finds `#  if X` and `#elif X`.
     triggers = ["#if", "if "] if rule.assumptions else rule.triggers
     if not is_new and not any(project.search(triggers, project.scope)):
         return ()

@@ -37,11 +37,11 @@ def find_aftermath(
         if project.source(path).language is Language.CPP
     }
     after = project.edited(changes)
-    gone, redefined, headers = set[str](), set[str](), set[str]()
+    names_in_old_text, redefined, headers = set[str](), set[str](), set[str]()
     for path, in_file in edits.items():
         old, new = project.source(path), after.source(path)
         words = (w for e in in_file for w in _LIKE_A_MACRO.findall(old.data, e.start, e.end))
-        gone |= {word.decode() for word in words}
+        names_in_old_text |= {word.decode() for word in words}
         redefined |= {
             n
             for n in old.macro_directives
@@ -50,7 +50,10 @@ def find_aftermath(
         headers.update(_headers_cut(project, old, in_file))
         yield from _hollow_source(after, old)
     yield from _dead_headers(after, sorted(headers))
-    names = {name for name in (gone | redefined) - set(retired) if not is_reserved(name)}
+    # A macro may have lost its last use in the text that went, or its last definition.
+    names = {
+        name for name in (names_in_old_text | redefined) - set(retired) if not is_reserved(name)
+    }
     # Count the files that still name each macro. One that many name is in use, and is skipped.
     file_counts = Counter(
         name
@@ -76,9 +79,16 @@ def _hollow_source(after: Project, old: Source) -> Iterator[Finding]:
     """Note a source file that the changes leave with nothing but includes."""
     new = after.source(old.path)
     keywords = {directive.keyword for directive in new.directives}
-    is_hollow = new.first_token == len(new.data) and keywords == {"include"}
-    has_code = any(include.name.endswith(_HOLD_CODE) for include in includes_in(new))
-    if is_hollow and not has_code and not is_header(old.path) and old.first_token < len(old.data):
+    has_no_code = new.first_token == len(new.data)
+    is_hollow = has_no_code and keywords == {"include"}
+    includes_code = any(include.name.endswith(_HOLD_CODE) for include in includes_in(new))
+    # One that had no code before is not this rule's doing.
+    if (
+        is_hollow
+        and not includes_code
+        and not is_header(old.path)
+        and old.first_token < len(old.data)
+    ):
         message = "this source now holds only comments and includes"
         advice = "Remove it with git rm, and from the build."
         yield _note(after, Code.DEAD_FILE, old.path, 0, message, advice)
@@ -94,9 +104,11 @@ def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[s
 
 def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
     """Note each of these headers that nothing includes any more, unless it is public."""
-    naming_any = list(after.search(map(posixpath.basename, headers), after.code_paths))
+    possible_includers = list(after.search(map(posixpath.basename, headers), after.code_paths))
     for path in headers:
-        if not _is_included(after, path, naming_any) and not is_declared_public(after, path):
+        if not _is_included(after, path, possible_includers) and not is_declared_public(
+            after, path
+        ):
             message = "nothing includes this header any more"
             advice = "Remove it with git rm, unless it is public."
             yield _note(after, Code.DEAD_FILE, path, 0, message, advice)
@@ -133,6 +145,7 @@ def _dead_macros(
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
             in_code = [use for use in uses if use.role is Role.EXPANDED]
+            # The code may now get an outside macro of the same name.
             if in_code and any(map(_may_shadow_outside_macro, project.bindings.definitions(name))):
                 continue
             next_step = "Check that something else declares it." if in_code else remove
@@ -145,6 +158,7 @@ def _dead_macros(
         elif definitions and not uses and not is_read_by_system_headers(name):
             if definitions[0].is_include_guard or not _was_used(project, name):
                 continue
+            # A paste or a user may use it where the name is not spelled.
             if names_that_pastes_may_build(after, [name]) or is_offered_to_users(
                 after, definitions
             ):
@@ -154,6 +168,7 @@ def _dead_macros(
             if is_offered_to_users(after, definitions):
                 continue
             had_several_definitions = distinct_forms(project.bindings.definitions(name))[1:]
+            # A macro that always had one value, and that nothing tests, is no news.
             if not had_several_definitions and all(use.role is not Role.TESTED for use in uses):
                 continue
             first = next(other for other in occurrences if other.definition)

@@ -59,6 +59,7 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
     if changes and not any(finding.severity is Severity.ERROR for finding in findings):
         from refactor.rewrites.retire.aftermath import find_aftermath
 
+        # Every change lists all the retired macros. Those need no note that they are dead.
         claims = changes[0].claims
         retired = {*dict(claims.assumes), *(macro.name for macro in claims.replaces)}
         with suppress(OverlapError):  # the plan reports it
@@ -67,16 +68,21 @@ def find_all(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Findin
 
 
 def _unmatched_assumptions(project: Project, rule: Retire) -> Iterator[Finding]:
-    """Name each macro of an assumption that the project never mentions."""
+    """Report each macro in an `--assume` condition that the project never mentions.
+
+    It may be misspelt, so the names that the project's `#if`s test are candidates for "Did you
+    mean".
+    """
     for name in rule.assumed_names:
         if not any(project.macros.occurrences([name])):
             sources = map(project.source, project.cpp_paths)
-            tested = {n for s in sources for d in s.directives for n in s.names_tested_by(d)}
-            yield _no_match(project, name, tested)
+            tested_names = {n for s in sources for d in s.directives for n in s.names_tested_by(d)}
+            yield _no_match(project, name, suggest_from=tested_names)
 
 
-def _no_match(project: Project, name: str, known: Collection[str]) -> Finding:
-    match = nearest(name, known)
+def _no_match(project: Project, name: str, *, suggest_from: Collection[str]) -> Finding:
+    """Say that a name matches nothing. In a run on the whole project, a likely typo warns."""
+    match = nearest(name, suggest_from)
     severity = Severity.WARNING if match and project.is_whole else Severity.NOTE
     advice = f"Did you mean {match}?" if match else ""
     return Finding(severity, f"{name} matches nothing", advice=advice, code=Code.NO_MATCH)
@@ -91,13 +97,14 @@ def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[F
     yield from _Retiring(project, rule, selection).findings()
     # Files that cannot be edited are only searched in a run on the whole project.
     wanted = rule.of if project.is_whole else lambda _: False
+    # It is an error if code in such a file uses a macro whose definition is going.
     going = () if rule.keep_definitions or not project.is_whole else selection.retired.keys()
     yield from find_out_of_reach(project, rule.triggers, wanted, going)
     if is_new:
         for retirement in rule.retirements:
             if not any(rule.of(name) == retirement for name in selection.retired):
-                known = {definition.name for definition in project.macros.all_definitions()}
-                yield _no_match(project, retirement.pattern.old, known)
+                defined_names = {definition.name for definition in project.macros.all_definitions()}
+                yield _no_match(project, retirement.pattern.old, suggest_from=defined_names)
 
 
 class _Retiring:
@@ -225,9 +232,11 @@ class _Retiring:
         changes = exact = editor.edit()
         self._problems += editor.problems
         provable = {name: retired for name, retired in self._retired.items() if retired.is_exact}
-        cuts_a_use = any(c.code is not Code.USE_REPLACED or not c.text.strip() for c in changes)
+        may_have_cut_a_use = any(
+            c.code is not Code.USE_REPLACED or not c.text.strip() for c in changes
+        )
         if provable != self._retired or (
-            cuts_a_use and any(o.role is Role.EXPANDED for o in occurrences)
+            may_have_cut_a_use and any(o.role is Role.EXPANDED for o in occurrences)
         ):
             exact = CodeEditor(
                 self._project,
@@ -275,7 +284,7 @@ def _edits(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
     """Turn changes into edits, each with its proof: the same tokens if it is among the `exact`.
 
     Any other needs a build. The first of those also carries, as `absorbed`, the exact changes that
-    are not made as they stand.
+    are not made as they stand, so that the self-check still sees them.
     """
     provable = {
         Edit(path, change.start, change.end, change.text, Proof.SAME_TOKENS) for change in exact
@@ -296,6 +305,7 @@ def _grouped(changes: list[Finding]) -> Iterator[Finding]:
     Names that share a change share a group. One that removes no definition is split by file.
     """
     groups = Groups()
+    # Until now, a change's `group` lists the names that it retires, with spaces between them.
     for first, *others in (change.group.split() for change in changes):
         for other in others:
             groups.join(first, other)

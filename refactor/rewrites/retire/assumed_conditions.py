@@ -86,7 +86,10 @@ _NOTES = (_ENFORCED, _UNSETTLED, _MAY_BE_UNDEFINED)
 
 
 def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -> Iterator[Finding]:
-    """Yield the changes to the tests that `conditions` decide, and name the tests that are left."""
+    """Yield the changes to the tests that `conditions` decide, and name the tests that are left.
+
+    Only a rule that `is_new`, not a saved one, gets the notes and a report of files out of reach.
+    """
     assumptions, leftovers = Assumptions(project, conditions), Leftovers(project)
     left: dict[Cause, list[Occurrence]] = {}
     if errors := list(_contradictions(project, assumptions)):
@@ -142,6 +145,7 @@ def _contradicts_assumptions(
     """
     name, tree = definition.name, expression_of(value := " ".join(definition.value or ()))
     is_flag = definition.definer is Definer.BUILD_FILE
+    # Only a build flag or a `#define` counts, and only if its value is a constant expression.
     if not tree or not evaluate(tree) or not (is_flag or definition.form):
         return False
     tests = [test for test, _ in definition.condition]
@@ -187,8 +191,11 @@ class _FileEditor:
         """Prepare to simplify one file's conditions under the tests of `--assume`."""
         self._project = project
         self.source = source = occurrences[0].source
+        # `left` collects the tests that stay, by cause. All files share it.
         self._assumptions, self._left = assumptions, left
         self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
+        # The occurrences that each directive tests, and the directives that must stay since the
+        # assumed macro may not have its value there.
         self._tests: dict[Directive | None, list[Occurrence]] = {}
         self._before_definition: set[Directive | None] = set()
         self._cached_answers: Answers = {}
@@ -235,6 +242,8 @@ class _FileEditor:
                 is_new = b"def" in change.text and test.name not in asked_if_defined(was)
                 if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
+        # MSVC gives a wrong `__cplusplus` unless a flag is set. Say so once, if the project shows
+        # signs of being built with MSVC.
         tests = [t for listed in self._tests.values() for t in listed if t.name == "__cplusplus"]
         is_in_doubt = tests and _MSVC not in self._left and self._assumptions.msvc_reports_cpp98
         if is_in_doubt and any(project.search(["_MSC_VER", "(MSVC"])):
@@ -245,10 +254,12 @@ class _FileEditor:
         source = self.source
         start = max(source.region_at(occurrence.start).start, source.line_start(occurrence.start))
         line = source.data[start : source.next_line(occurrence.start)]
+        # Take the condition up to a written `\n`, or up to the string's closing quote.
         data = line.partition(b"#if ")[2].partition(b"\\n")[0].rstrip(b"\"',\r\n")
         if not (tree := expression_of(data.decode(errors="replace"))):
             return False
-        verdict = Decider(data, self._assumptions, source, 0).as_truth(tree)
+        # The condition has no place among this file's directives, so it is judged as at the top.
+        verdict = Decider(data, self._assumptions, source, offset=0).as_truth(tree)
         return verdict != data[tree.start : tree.end]
 
     def _resolve(self, conditional: Conditional) -> None:
@@ -257,6 +268,7 @@ class _FileEditor:
         if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
             return
         rulings = self._with_errors_kept(rulings_on(branches, end, self._verdict), tests)
+        # Nothing changes if no test is decided or simplified. An `#else` is true by itself.
         if all(r.verdict is None or (r.verdict and r.directive.keyword == "else") for r in rulings):
             return
         if loses_exempt_line(source, rulings):
@@ -327,7 +339,10 @@ class _FileEditor:
             self._left.setdefault(cause, []).append(use)
 
     def _enclosing_tests(self, branch: Directive) -> Condition:
-        """The tests that lead to a directive, without those of names that this file sets."""
+        """Give the tests that lead to a directive, and that surely still hold there.
+
+        A name that this file defines or undefines may have changed since it was tested.
+        """
         source = self.source
         around = source.condition_at(branch.rest)
         settled = (b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test)))

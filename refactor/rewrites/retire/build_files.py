@@ -16,6 +16,7 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
     goes with each depends on the others in its list.
     """
     original = source = occurrences[0].source
+    # `source` is what is left of the file so far, and `draft` maps the original's offsets to it.
     draft = Draft(source.data, source.data)
     for occurrence in occurrences:
         if draft.is_replaced(occurrence.start):

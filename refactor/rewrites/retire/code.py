@@ -105,6 +105,7 @@ class CodeEditor:
             raise Left("a _Pragma saves or restores its definition here")
         if use.role not in (Role.EXPANDED, Role.TESTED):
             return
+        # No build compiles this use, as under `#if 0`, so it needs no value.
         if retired.way is Way.NEVER and is_impossible(self._source.condition_at(use.start)):
             return
         if not splices.is_done(use.start) and (found := self._text_for(use)):
@@ -116,6 +117,7 @@ class CodeEditor:
         None is for a function-like macro's name that is not called, and so stays.
         """
         retired = self._retired[use.name]
+        # In `#if F(NAME)` the name is an argument, which F need not read as a number.
         is_operand = (
             use.role is Role.TESTED
             and use.reads_value

@@ -106,7 +106,10 @@ class Resolver:
         return None if is_left and not isinstance(verdict, bool) else verdict
 
     def _value_if_one_operand(self, name: str, use: Occurrence) -> bytes | None:
-        """Give what a name stands for, if that is one operand whatever stands beside it."""
+        """Give what a name stands for, if that is one operand whatever stands beside it.
+
+        A text that holds another retired macro gives None, since it needs expanding first.
+        """
         retired = self._retired[name]
         if retired.way is Way.NEVER:
             return b"0"

@@ -27,7 +27,10 @@ class Splice(NamedTuple):
 
 
 def lines_of(source: Source, first: Directive, last: Directive | None = None) -> tuple[int, int]:
-    """Give the lines from one directive to another, without a comment that only ends there."""
+    """Give the start and end of the lines from one directive to another, or of `first` alone.
+
+    A comment before the `#` is left out, since it may have begun on an earlier line.
+    """
     start = max(source.line_start(first.start), source.text_start)
     is_alone = not source.data[start : first.start].strip()
     return start if is_alone else first.start, source.next_line((last or first).end)
@@ -45,7 +48,8 @@ def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple
     if data[start:first].strip() or not rest or bool(directive) != bool(rest["backslash"]):
         return None
     if rest["semicolon"]:
-        # What may come before a statement. "" is the start of the file.
+        # What may come before a statement. "" is the start of the file. After `}` only a call
+        # counts, since in `struct S {} NAME;` the `;` ends the declaration.
         ends = [";", "{", *(["}"] if data[last - 1] == ord(")") else [])]
         if not directive:
             ends.append("")
@@ -63,6 +67,7 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
     licences and instructions to tools.
     """
     above = start
+    # Go up over comments that have their lines to themselves. A blank line or code ends that.
     while above > source.text_start:
         line = source.line_start(above - 1)
         code = above - len(source.data[line:above].lstrip())
@@ -141,11 +146,12 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
             data[max(0, above - 3) : above].rstrip(),
         )
         if not following or (following.startswith(b"}") and not _closes_namespace(following)):
-            start, end, inner = above, below, b""
+            start, end, inner = above, below, b""  # last in the file or in a block
         elif above <= source.text_start or (above < start and below > end):
-            end, inner = below, b""
+            end, inner = below, b""  # first in the file, or with blank lines on both sides
         elif above == start and preceding.endswith(b"{") and _starts_a_body(source, start):
             end = below
+        # Blank lines between merged cuts only stay where nothing else parts the lines around.
         if above < start or below > end or preceding.endswith(b"{"):
             inner = b""
         yield cut._replace(start=start, end=end, text=inner)

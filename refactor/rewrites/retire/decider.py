@@ -46,10 +46,10 @@ class Decider(Simplifier):
         trees = [tree, *(expression_of(test) for test, _ in given)]
         names = {name for parsed in trees if parsed for name in parsed.names}
         held = self._assumed + assumptions.anywhere + assumptions.known_values(names)
-        fixed = [assumed for test, _ in held if (assumed := expression_of(test))]
-        special = {name for assumed in fixed for name in assumed.names}
+        assumed_trees = [assumed for test, _ in held if (assumed := expression_of(test))]
+        assumed_names = {name for assumed in assumed_trees for name in assumed.names}
         if all(trees) and not any(map(assumptions.may_expand, names)):
-            shape = shape_of(filter(None, trees), fixed, special.__contains__)
+            shape = shape_of(filter(None, trees), assumed_trees, assumed_names.__contains__)
             if shape:
                 self._cached_verdicts = answers.setdefault(
                     (shape, *(holds for _, holds in given)), []
@@ -116,21 +116,26 @@ class Decider(Simplifier):
                 with suppress(ExpansionPastLimit):
                     if all(self._is_one_operand(t, self._expanded(expander, t)) for t in macros):
                         continue
-                    was, now = self._expanded(expander, old), expanded_test(expander, new, {})
+                    was, now = (
+                        self._expanded(expander, old),
+                        expanded_test(expander, new, numbers={}),
+                    )
                     if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
                         return True
         return False
 
     def _expander(self, project: Project, variant: Variant) -> Expander:
         """Make an expander for this place that leaves the assumed macros and `defined` alone."""
-        look_up, bounded = (
+        look_up, assumed_names = (
             macros_at(project, self._source, self._offset, variant),
             self._assumptions.names,
         )
-        return Expander(lambda n: None if n in bounded else look_up(n), is_defined=lambda _: None)
+        return Expander(
+            lambda n: None if n in assumed_names else look_up(n), is_defined=lambda _: None
+        )
 
     def _expanded(self, expander: Expander, node: Expression) -> str:
-        return expanded_test(expander, decode(self.data[node.start : node.end]), {})
+        return expanded_test(expander, decode(self.data[node.start : node.end]), numbers={})
 
     def _is_one_operand(self, node: Expression, expanded: str) -> bool:
         """Whether a node's expansion parses, and does not turn a single term into several.
@@ -150,6 +155,7 @@ class Decider(Simplifier):
         means that the assumptions do not decide it.
         """
         assumed, names = self._assumed, names_in(test)
+        # A test that is always true or always false by itself is not this rule's to change.
         if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
             return None
         tested = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
@@ -179,6 +185,7 @@ class Decider(Simplifier):
             return truth
         if optional and None not in (if_defined, if_undefined) and not asked_if_defined(test):
             definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
+            # With several optional names, check that the first one can speak for all.
             is_same = _truth(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
             return encode(definedness) if if_defined != if_undefined and is_same else None
         return None

@@ -61,6 +61,7 @@ class DefinitionRemover:
                     lines[lines_of(source, directive)] = occurrence.name
                 continue
             start = source.line_start(occurrence.start)
+            # A line such as `/* #undef NAME */`, as a configured header has it, counts too.
             line = _SET_IN_A_COMMENT.fullmatch(source.data, start, source.next_line(start))
             if line and line.start(1) == occurrence.start:
                 lines[line.span()] = occurrence.name
@@ -91,6 +92,7 @@ class DefinitionRemover:
     def _remove_emptied(self, conditional: Conditional) -> None:
         """Remove all of a conditional, or its last branches."""
         source, (branches, end) = self._source, conditional
+        # Only cuts inside it count: what was empty before is the author's, and stays.
         inside = self._splices.cuts_between(branches[0].start + 1, end.start)
         if not inside or any(source.is_exempt(branch.start) for branch in branches):
             return
@@ -101,5 +103,6 @@ class DefinitionRemover:
         if not kept:
             self._cut_with_comment(*lines_of(source, branches[0], end), names)
         elif kept < len(branches) and inside[-1].start > branches[kept].start:
+            # The last branches are empty, and a cut lies in them.
             start, stop = lines_of(source, branches[kept])[0], lines_of(source, end)[0]
             self._splices.cut_lines(start, stop, names, Code.DEFINITION_REMOVED)

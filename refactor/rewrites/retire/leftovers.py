@@ -103,6 +103,7 @@ def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
 def _between_directives(result: Source, start: int, change: Splice) -> Cause | None:
     """Say whether a cut at `start` left an empty `#if` branch, or an `#error` for every build."""
     directives = result.directives
+    # Find the next directive. Only blanks may lie between the cut and it.
     index = bisect_left(directives, (start,))
     if index == len(directives) or result.data[start : directives[index].start].strip():
         return None
@@ -117,11 +118,13 @@ def _between_directives(result: Source, start: int, change: Splice) -> Cause | N
 def _leftover_in_code(result: Source, start: int) -> Cause | None:
     """Say whether a cut at `start` left a label with no statement, or an `if` with no body."""
     following = next((token.text for token in code_tokens(result.data, start)), "")
+    # Only the end of a block, an access specifier or a `;` can show that something is missing.
     if following not in (*_AFTER_LABELS, ";") or result.directive_at(start):
         return None
     previous = next(tokens_before(result, start), None)
     if previous and previous.text == ":" and following != ";":
         return _DANGLING_LABEL
+    # An empty body is `{ }`, or a lone `;`.
     if not previous or following != ("}" if previous.text == "{" else ";"):
         return None
     body = previous.start if previous.text == "{" else start

@@ -39,6 +39,7 @@ def cause_of(occurrence: Occurrence) -> Cause | None:
     if occurrence.context in (Context.COMMENT, Context.PROSE) or is_message:
         return _IN_PROSE
     if occurrence.context in (Context.CODE, Context.PYTHON):
+        # Where live code has a use that cannot be replaced, `CodeEditor` gives the error.
         is_dead = is_impossible(occurrence.source.condition_at(occurrence.start))
         return _IN_DEAD_CODE if is_dead else None
     if occurrence.is_definition:

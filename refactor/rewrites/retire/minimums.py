@@ -19,6 +19,7 @@ def holds_only_an_error(source: Source, ruling: Ruling) -> bool:
 
 def enforces_an_assumption(assumptions: Assumptions, source: Source, ruling: Ruling) -> bool:
     """Whether, for some assumption, every build that breaks it takes this branch."""
+    # The last test of the condition just below the directive is the one that takes this branch.
     innermost = source.condition_at(ruling.directive.end)[-1:]
     not_taken = [branch._replace(holds=not branch.holds) for branch in innermost]
     unmet = (Branch(test, holds=False) for test, _ in assumptions.in_file(source))

@@ -118,6 +118,7 @@ def _checked_assumptions(
 
     for text in assumptions:
         tree = expression_of(text)
+        # `evaluate` gives None for a literal that is no integer, such as `11.2`.
         literals = [inner for inner in tree.nodes() if inner.operator == "literal"] if tree else []
         if not tree or not tree.names or "\n" in text or not all(map(evaluate, literals)):
             raise ValueError(f"'{text}' is no #if expression about a macro, such as 'VERSION>=12'")
@@ -129,6 +130,7 @@ def _checked_assumptions(
     for retirement in (r for r in retirements if not r.pattern.is_family):
         name, is_never = retirement.pattern.old, retirement.way is Way.NEVER
         setting = f"!defined({name})" if is_never else f"{name} == ({retirement.text})"
+        # Only `--never-defined NAME` and `--always-defined NAME=VALUE` give a setting to compare.
         is_set = is_never or (retirement.way is Way.ALWAYS and retirement.text)
         if is_set and not can_hold(tuple(map(Branch, (setting, *assumptions)))):
             raise ValueError(f"it contradicts {retirement.way.value} {retirement}")
@@ -153,7 +155,7 @@ def read_options(table: Table) -> Retire:
         )
         try:
             retirements += [_parse_retirement(way, spelling) for spelling in spellings]
-            _without_repeats_or_clashes(retirements)
+            _without_repeats_or_clashes(retirements)  # now, so that an error names this key
         except ValueError as error:
             raise table.error(way.value, str(error)) from None
     try:
@@ -175,7 +177,7 @@ def from_flags(flags: Flags) -> Retire | None:
         for spelling in getattr(flags, way.value.replace("-", "_")):
             try:
                 retirements.append(_parse_retirement(way, spelling))
-                _without_repeats_or_clashes(retirements)
+                _without_repeats_or_clashes(retirements)  # now, so that an error names this flag
             except ValueError as error:
                 raise UserError(f"--{way.value} '{spelling}': {error}") from None
     try:

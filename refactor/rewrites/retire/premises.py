@@ -118,6 +118,8 @@ def _defined_everywhere(
 ) -> Iterator[Finding]:
     """Warn if a macro that is taken as never defined has a definition in every build."""
     tests = [use for use in uses if use.role is Role.TESTED and project.in_scope(use.path)]
+    # If every test reads the value, 0 is as good as undefined. A value of None is one that the
+    # build works out, and may be 0.
     zero_is_off = all(test.reads_value for test in tests)
     sure = [
         o
@@ -136,10 +138,12 @@ def _other_values(
 ) -> Iterator[Finding]:
     """Warn where the project defines a macro with another value than `--always-defined` gives."""
     value = retired.value or ""
+    # A definition with an empty or unknown value counts as 1, as `-DNAME` does.
     others = {d: o for d, o in defining.items() if (d.value or ["1"]) != words_of(value)}
     if not value or not others or not any(use.reads_value for use in uses):
         return
-    # A source that redefines it does so whatever the build says.
+    # A source that redefines it does so whatever the build says. Only a definition that is private
+    # to a source file has a scope.
     overriding = [
         o for d, o in others.items() if d.is_in_every_build or project.bindings.scope_of(d)
     ]

@@ -123,6 +123,7 @@ class Retired:
         """
         bindings, place = self._project.bindings, (self.name, use.source, use.start)
         if use.role is Role.TESTED:  # where an undefined name is 0
+            # A call there does not compile without the macro, and a text of 0 changes nothing.
             if form.parameters is not None or [token.text for token in form.body] == ["0"]:
                 return False
             if self.way is Way.INLINE:
@@ -142,6 +143,7 @@ class Retired:
             return not self._is_in_every_build_at(use)
         if use.directive_keyword == "define":
             return False  # it is expanded later, so the order of lines says nothing
+        # With no definition that reaches the use, only a default shows that builds may set it.
         return bindings.may_be_undone(*place) or not (
             reaching or any(d.is_default for d in self.definitions)
         )
@@ -164,7 +166,10 @@ class Retired:
         return bindings.is_presumed(self.name, source, use.start)
 
     def _is_defined_whenever_read(self, place: Occurrence) -> bool:
-        """Whether the conditions around a place select a definition, before or after it."""
+        """Whether the conditions around a place select a definition, before or after it.
+
+        They must imply those of one definition, or make the macro sure by the end of its file.
+        """
         known, bindings = place.source.condition_at(place.start), self._project.bindings
         return any(
             implies(known, d.condition)
@@ -175,7 +180,8 @@ class Retired:
     def _is_in_guarded_helper(self, use: Occurrence) -> bool:
         """Whether a use is in a helper macro that is only called where this macro is defined.
 
-        The helper must have the same prefix in capitals, as LIB_HELPER has for LIB_VALUE.
+        The helper must have the same prefix in capitals, as LIB_HELPER has for LIB_VALUE. Another
+        name, such as PATH_MAX, may be the system's for those who call the helper in other builds.
         """
         helper, project = use.enclosing_macro, self._project
         prefix, underscore, _ = self.name.partition("_")
@@ -188,6 +194,7 @@ class Retired:
     @cached_property
     def is_declared(self) -> bool:
         """Whether code has something else of this name."""
+        # Only each file's first use is asked, since a declaration comes before the other uses.
         firsts = {o.path: o for o in reversed(self._occurrences) if o.role is Role.EXPANDED}
         return any(first.is_declaration for first in firsts.values())
 
@@ -200,6 +207,8 @@ def _without_margin(form: MacroForm, definition: Definition) -> MacroForm:
     ]
     if not macro or not any("\n" in gap for gap in gaps):
         return form
+    # The margin is the body's indent if it starts on a line of its own, or else the least indent of
+    # its later lines.
     if source.line_start(macro.body[0].start) > macro.name.start:
         margin = len(source.indent_at(macro.body[0].start))
     else:

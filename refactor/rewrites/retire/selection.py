@@ -70,4 +70,5 @@ def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
         return False
     if any(other.role in (Role.DEFINED, Role.TESTED) for other in occurrences):
         return True
+    # A name that is only expanded may be an outside header's macro, which `--replace` can retire.
     return retirement.way is Way.REPLACE and not any(other.is_declaration for other in occurrences)

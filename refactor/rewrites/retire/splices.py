@@ -16,6 +16,7 @@ class Splices:
         self._source = source
         self._cuts: list[Splice] = []
         self._edits: list[Splice] = []
+        # A flag for each offset, the file's end included: 1 once it is cut, replaced or protected.
         self._done = bytearray(len(source.data) + 1)
 
     def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
@@ -38,8 +39,8 @@ class Splices:
         return bool(self._done[offset])
 
     def first_free(self, offset: int) -> int:
-        """Give the first offset from this one on that is not yet cut, replaced or left."""
-        return self._done.index(0, offset)
+        """Give the first offset from this one on that is not yet cut, replaced or protected."""
+        return self._done.index(0, offset)  # `_done` has a 0 for each free offset
 
     def cuts_between(self, start: int, end: int) -> list[Splice]:
         """List the cuts that start in a range."""
@@ -47,7 +48,7 @@ class Splices:
         return self._cuts[first:last]
 
     def in_order(self) -> list[Splice]:
-        """List the changes by offset: the cuts with their blank lines, and the other edits."""
+        """List the changes by offset: the cuts with their blank lines, and the edits between."""
         cuts = list(tidied(self._source, self._cuts))
         gone = bytearray(len(self._done))
         for cut in cuts:

@@ -45,6 +45,7 @@ def _prerequisites(project: Project, rule: Retire) -> dict[Retirement, set[Retir
             continue
         for branch in definition.condition:  # the others decide which definition is left
             awaited[inlined].update(named_in(branch.test))
+        # Inlining writes new uses of the macros in its body, which `--replace` must see in place.
         for other in named_in(" ".join(definition.value or ())):
             if other.way is Way.REPLACE:
                 awaited[other].add(inlined)

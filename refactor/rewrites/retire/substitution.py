@@ -83,4 +83,5 @@ class Substitution(Expander):
     def as_compiled(self, tokens: Sequence[Lexeme]) -> Sequence[Lexeme]:
         """Expand some tokens with all the macros that are in force at the use."""
         use = self._use
+        # The empty variant takes the first definition of each macro that has several.
         return Expander(macros_at(self._project, use.source, use.start, Variant({}))).expand(tokens)

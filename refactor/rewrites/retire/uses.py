@@ -72,6 +72,7 @@ def replacement_of(
         raise Left("a directive cannot stand inside another")
     tokens = _with_unique_names_kept(substitution, Stretch(source, use.start, end), tokens)
     filled = Speller(source, use.start, written).spell(tokens, *_outer_comments(macro, source, end))
+    # Tell the writer which parts of the new text hold several arguments, as `__VA_ARGS__` does.
     lists = {part.name for part in held if part.is_list}
     parts = [part._replace(is_list=part.name in lists) for part in filled.parts]
     return Replacement(source, use.start, end, held, filled._replace(parts=parts))
@@ -93,7 +94,7 @@ def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
 def _shape_of(form: MacroForm) -> CallShape:
     """Give a macro's parameters as a call shape, against which a call can be read."""
     parameters = form.parameters or ()
-    return CallShape((*parameters[:-1], REST) if form.is_variadic else parameters, ())
+    return CallShape((*parameters[:-1], REST) if form.is_variadic else parameters, arguments=())
 
 
 def call_of(use: Occurrence, form: MacroForm) -> Arguments | None:
@@ -131,6 +132,7 @@ def _with_unique_names_kept(
     repeated = [token for token in call.lexemes[1:] if copies[token.start] > 1]
     if repeated and "__COUNTER__" in on_one_line(substitution.as_compiled(repeated)):
         raise Left("each copy of an argument would get another __COUNTER__")
+    # The expander leaves `__LINE__` as a word, so a name pasted from it has that word inside.
     if any("\n" in token.gap for token in tokens) and any(
         token.kind is Kind.WORD and "__LINE__" in token.text and token.text != "__LINE__"
         for token in substitution.as_compiled(tokens)
@@ -149,9 +151,9 @@ def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, 
     lead, trailer = (data[: tokens[0].start], data[tokens[-1].end :]) if tokens else (b"", data)
     rest = source.data[end : source.next_line(end)].strip()
     is_followed = bool(rest) and not rest.startswith(b"//")
-    return encode(as_block_comments(decode(lead))), as_block_comments(
-        decode(trailer)
-    ) if is_followed else decode(trailer)
+    before = encode(as_block_comments(decode(lead)))
+    after = as_block_comments(decode(trailer)) if is_followed else decode(trailer)
+    return before, after
 
 
 def spaced(source: Source, found: Written) -> Written:
