@@ -46,12 +46,14 @@ def realigned(draft: Draft, lines: Collection[int]) -> Draft:
 
 
 def _column(text: bytes, offset: int) -> int:
+    """Count the characters before an offset on its line, without a byte order mark."""
     return len(text[text.rfind(b"\n", 0, offset) + 1 : offset].decode("utf-8-sig", "replace"))
 
 
 def _edit_resizing_spaces(draft: Draft, old_offset: int, by: int) -> Edit:
     """Widen or narrow the spaces that end at an offset of the original."""
     end = draft.current_offset(old_offset)
+    # The path stays empty, as the edit goes straight to the draft. A negative `by` deletes spaces.
     return Edit("", end + min(by, 0), end, b" " * by, Proof.SAME_TOKENS)
 
 
@@ -107,6 +109,8 @@ def _trailing_comment_or_backslash(draft: Draft, old: Source, line: int) -> _Tai
     if not 0 <= line < len(starts):
         return None
     for match in _TAIL.finditer(old.data, starts[line], old.next_line(starts[line])):
+        # The match starts with the spaces before it, group 1. Inside a string or a comment, it only
+        # looks like one.
         if old.region_at(match.start()).context is Context.CODE:
             start = match.end(1)
             return _Tail(
@@ -141,6 +145,8 @@ def _realign_tail(draft: Draft, old: Source, line: int, moved: Collection[int]) 
     if not tail or tail.gap == 1 or draft.is_replaced(tail.start - 1):
         return
     block = _lined_up_with(draft, old, line, tail)
+    # One that lines up with no other may be in its column by chance. But a backslash after a wide
+    # gap was put there.
     is_padded = tail.is_backslash and tail.gap > _USUAL_GAP
     if len(block) == 1 and not is_padded:
         return
@@ -163,7 +169,9 @@ def _define_value(draft: Draft, old: Source, line: int) -> _Tail | None:
     """Find where the value of a `#define` on this line starts, with its gap and its column."""
     starts = draft.old_lines.starts
     match = _VALUE.match(old.data, starts[line]) if 0 <= line < len(starts) else None
-    return match and _Tail(match.end(), len(match[1]), _column(old.data, match.end()), False)
+    return match and _Tail(
+        match.end(), len(match[1]), _column(old.data, match.end()), is_backslash=False
+    )
 
 
 def _realign_value(draft: Draft, old: Source, line: int, moved: Collection[int]) -> Iterator[Edit]:

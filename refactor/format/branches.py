@@ -69,7 +69,7 @@ class SeparateBranches:
 def _separable_else_directives(text: bytes) -> Iterator[Directive]:
     """Yield each `#else` and `#elif` that may be shown to clang-format as an `#if` of its own."""
     if len(re.findall(rb"#\s*el", text)) < _FEWEST_ELSES:
-        return
+        return  # each costs clang-format a pass, but so few cost less than this would
     regions, directives = scan(text)
     code = bytearray(text)
     for start, end in (*regions, *((d.start, d.end) for d in directives)):
@@ -82,6 +82,8 @@ def _separable_else_directives(text: bytes) -> Iterator[Directive]:
         first, *later = group.branches
         # An `#else` is how clang-format tells a default from an include guard.
         may_be_guard = first == directives[0] and first.keyword == "ifndef"
+        # Only `else` and `elif ` have an `if` form of the same width, which `elifdef` lacks. `rest`
+        # is the offset just past the keyword.
         can_be_respelled = all(
             text.startswith(tuple(_AS_OPENING), d.rest - len(d.keyword)) for d in later
         )

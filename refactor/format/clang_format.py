@@ -70,8 +70,11 @@ class ClangFormat:
         excerpts of several files, so that one call formats them all.
         """
         self._program = find_clang_format(binary)
+        # The bundled one takes the style file with its token-changing passes off. The user's may be
+        # too old to inherit a style, and takes the file as it is.
         self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
         try:
+            # Any name of a C++ file beside the style file makes clang-format read that style.
             options = self._output(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
         except FormatterFailed:
             self.needs_whole_file, self.takes_batches = True, False
@@ -93,6 +96,7 @@ class ClangFormat:
         style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
         options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
         output = self._output(file, style, options, text)
+        # For a file that `.clang-format-ignore` names, no XML is the right answer.
         if b"</replacements>" not in output and not _is_ignored(file, output):
             raise FormatterFailed("it gave no answer")
         found = _REPLACEMENT.findall(output)
@@ -119,4 +123,5 @@ def _is_ignored(file: Path, output: bytes) -> bool:
 
 
 def _unescaped(text: bytes) -> bytes:
+    """Undo XML's escapes, and end lines with LF. Latin-1 carries all other bytes through."""
     return html.unescape(text.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")

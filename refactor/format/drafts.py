@@ -142,12 +142,13 @@ def _stretches(draft: Draft) -> list[_Stretch]:
                 (new(s.new_start), new(max(s.new_start, s.new_end - 1))),
             )
             for s in draft.spans
-            if s.growth and s.old_end > s.old_start and not _is_cut(draft, s)
+            # A pure insertion has no old lines, and is formatted separately.
+            if s.growth and s.old_end > s.old_start and not _removes_whole_lines(draft, s)
         }
     )
 
 
-def _is_cut(draft: Draft, span: Span) -> bool:
+def _removes_whole_lines(draft: Draft, span: Span) -> bool:
     """Whether whole lines went, which leaves no edited line to lay out."""
     starts, at = draft.old_lines.starts, draft.old_lines.at
     is_whole = all(starts[at(end)] == end for end in (span.old_start, span.old_end))
@@ -298,6 +299,7 @@ class _FileFormatter:
         ]
         if objected_pieces <= pieces_with_one:
             return undisputed
+        # Halve the list until the stretches are found that draw no objection.
         return _items_that_pass(undisputed, lambda some: not self._ask_about_old_text(some).edits)
 
     def _edits_within_inserted_lines(self, draft: Draft) -> list[Edit]:
@@ -305,6 +307,7 @@ class _FileFormatter:
         spans = [
             span
             for span in draft.spans
+            # It replaced nothing, and is not white space that formatting itself added.
             if span.old_start == span.old_end and span.growth and span.rules != {FORMATTER}
         ]
         if not spans:

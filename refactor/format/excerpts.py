@@ -21,6 +21,7 @@ class Excerpt:
     """Some ranges of a file, joined. `edges` are where each starts and ends, in turn."""
 
     def __init__(self, file: bytes, edges: Sequence[int]) -> None:
+        """Join some ranges of a file. `edges` are their offsets: start, end, start, end, ..."""
         chunks = [file[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self.file = file
         self.text = b"".join(chunks)
@@ -99,12 +100,15 @@ class StatementMap:
         comment, up to a blank line or a piece that is already `kept`.
         """
         text, bounds, final = self._text, self._bounds, len(self._pieces) - 1
+        # `bounds` has each piece's start. `bisect_right` - 1 holds `start`, so - 2 is before that.
         first, last = max(bisect_right(bounds, start) - 2, 0), min(bisect_left(bounds, end), final)
 
         def may_align(index: int) -> bool:
+            # With the newline before it, so that a blank first line shows.
             piece = text[bounds[index] - 1 : bounds[index + 1]]
             return index not in kept and b"/" in piece and b"\n\n" not in piece
 
+        # Both loops end within the file, as its first and last piece are always `kept`.
         while may_align(first):
             first -= 1
         while may_align(last):
@@ -184,7 +188,8 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
 def unmatched_brackets(code: bytearray) -> bytes:
     """Give the brackets that are left once all pairs are taken out."""
     unmatched = bytearray()
-    for bracket in code.translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS + b":"):
+    brackets = code.translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS + b":")  # deletes the rest
+    for bracket in brackets:
         if unmatched and _CLOSING.get(unmatched[-1]) == bracket:
             unmatched.pop()
         else:

@@ -57,7 +57,8 @@ class LayoutQuery:
         text = self.excerpt.text
         if len(self.lines) > _MOST_RANGES:
             outline = StatementMap(text, is_whole=self.program.needs_whole_file)
-            if outline.piece_at(0) is not None:
+            is_cut_into_statements = outline.piece_at(0) is not None
+            if is_cut_into_statements:
                 return self._in_portions(outline)
         shown = SeparateBranches(text)
         found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
@@ -71,6 +72,7 @@ class LayoutQuery:
             excerpt = Excerpt(text, outline.edges_around(portion))
             for edit in LayoutQuery(self.program, self.file, excerpt, portion).edits:
                 if edit.start > done:  # two portions may share a statement
+                    # A LayoutEdit has `\n` for every line ending.
                     yield edit.start, edit.end, edit.text.replace(b"\r\n", b"\n")
                     done = edit.end
 
@@ -82,6 +84,7 @@ class LayoutQuery:
                 start, end = place
                 if text != whole[start:end].replace(b"\r\n", b"\n"):
                     layout = text.replace(b"\n", newline_near(whole, end))
+                    # The path stays empty, as the edit goes straight to its file's draft.
                     edits.append(Edit("", start, end, layout, Proof.SAME_TOKENS))
         return edits
 
@@ -111,6 +114,8 @@ def _can_be_batched(text: bytes) -> bool:
     It must start with no white space, and end with a line that is neither blank nor continued.
     """
     has_blank_edge = text[:1].isspace() or not re.search(rb"[^\s\\]\r?\n\Z", text[-3:])
+    # clang-format detects one encoding for all its input. To it a lone CR ends a line, but a batch
+    # counts lines by LF.
     is_ascii_without_lone_cr = text.isascii() and text.count(b"\r") == text.count(b"\r\n")
     is_short = len(text) <= _MOST_BYTES_BATCHED
     return (
@@ -132,21 +137,25 @@ def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]
     for query, text in zip(batch, texts, strict=True):
         lines += [(first + above, last + above) for first, last in query.lines]
         above += text.count(b"\n")
-        lines.append((above + 1, above + 1))
+        lines.append((above + 1, above + 1))  # the separator's badly laid-out line
         above += _SEPARATOR.count(b"\n")
     try:
         whole = _SEPARATOR.join([*texts, b""])
         found = batch[0].program.replacements(batch[0].file, whole, lines, only_cpp=True)
     except FormatterFailed:
         return None
+    # Drop the replacements that change only line endings.
     found = [(a, b, new) for a, b, new in found if new != whole[a:b].replace(b"\r\n", b"\n")]
     answers = []
     starts = accumulate((len(text) + len(_SEPARATOR) for text in texts), initial=0)
     for start, text in zip(starts, texts, strict=False):
         end = start + len(text)
         inside = [(a - start, b - start, new) for a, b, new in found if start < a <= b < end]
-        past = [(a - end, b - end, new) for a, b, new in found if b >= end >= a - len(_SEPARATOR)]
-        if past != [_CLOSING_UP]:
+        in_separator = [
+            (a - end, b - end, new) for a, b, new in found if b >= end >= a - len(_SEPARATOR)
+        ]
+        if in_separator != [_CLOSING_UP]:
             return None
         answers.append(inside)
+    # Every replacement must be accounted for: inside an excerpt, or the one of a separator.
     return answers if sum(map(len, answers)) + len(batch) == len(found) else None

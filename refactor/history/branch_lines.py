@@ -29,6 +29,7 @@ class BranchLines:
         if place.path not in self._paths:
             return False
         lines = self._tip_lines(place.path)[place.line - 1 : place.end_line]
+        # A place that covers no line cannot be traced to the merge base, and so counts.
         return not lines or not self._base_lines(place.path).issuperset(lines)
 
     def renames(self) -> set[tuple[str, str]]:
@@ -52,7 +53,7 @@ class BranchLines:
             if (
                 change.code not in _REMOVALS
                 or not (place := change.place)
-                or change.edits[0].text.strip()
+                or change.edits[0].text.strip()  # other code takes the lines' place
             ):
                 continue
             texts = {
@@ -61,7 +62,7 @@ class BranchLines:
             lost = [
                 Place.of_line(place.path, number, text.decode(errors="replace"))
                 for number, text in texts.items()
-                if text and not _CONDITIONAL.match(text)
+                if text and not _CONDITIONAL.match(text)  # `#if` and `#endif` are meant to go
             ]
             if lost:
                 message = f"retiring {change.subject} removes these lines, which the branch wrote"

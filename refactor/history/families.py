@@ -29,6 +29,7 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
     staying -= renames.keys()
     families: list[Pattern] = []
     for candidate in candidates:
+        # A chosen family covers this one if it fits its prefix, which is the pattern without `*`.
         is_covered = any(family.rename(candidate.old[:-1]) for family in families)
         if not is_covered and not any(map(Renamer([candidate]).match, staying)):
             families.append(candidate)
@@ -45,6 +46,7 @@ def _candidate_families(old: str, new: str, members: Collection[str]) -> Iterato
     if len(members) < _FEWEST_MEMBERS:
         return
     common = min(members)[: shared_start(*members)]
+    # The prefix ends with a word: `A_GET` and `A_GET_X` give `A_GET`, but `A_GET` and `A_GO` `A_`.
     is_whole_word = common in members and all(m[len(common) :][:1] in ("", "_") for m in members)
     prefix = common if is_whole_word else common[: common.rfind("_") + 1]
     if prefix:
@@ -58,6 +60,7 @@ def _by_next_word(members: Collection[str], start: int) -> Mapping[str, list[str
     """Group names by their next `_`-separated word after the first `start` characters."""
     groups = defaultdict(list)
     for member in members:
+        # An underscore at the start belongs to the word.
         groups[re.split(r"(?<=[^_])_", member[start:])[0]].append(member)
     return groups
 

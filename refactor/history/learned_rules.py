@@ -84,6 +84,7 @@ def learn(revision: str, folder: Path) -> Learned:
             text, migration = tried(merges)
         errors = migration.plan.having(Severity.ERROR)
         if refused := {error.place.path for error in errors if error.place}:
+            # One error refuses the whole plan. Without those files, the others can be compared.
             migration = tried(merges, refused)[1]
         files = {} if migration.is_refused else dict(_agreement_by_file(comparison, migration))
         files |= dict.fromkeys(refused if files else (), Agreement.REFUSED)

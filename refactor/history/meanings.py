@@ -44,6 +44,7 @@ def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterat
     theirs, branch = upstream.macros.definitions(renames.values()), Project(tip.texts)
     for old, found in branch.macros.definitions(renames if theirs else ()).items():
         others = [definition for definition in theirs.get(renames[old], ()) if definition.form]
+        # A default under `#ifndef` gives way to upstream's definition, so it is no clash.
         for ours in (
             definition for definition in found if definition.form and not definition.is_default
         ):

@@ -88,8 +88,11 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         if (old, new) in redefined and is_new_name_free:
             # A copy of the header, or a branch of `#if`, may keep the old definition.
             return is_gone(old) or votes[old, new] > 1
+        # A few uses that move to a name which already existed may be a mere fix. Many show that two
+        # macros were merged.
         is_common = votes[old, new] >= _FEWEST_FOR_A_MERGE
         has_lost_definition = after[old].definitions < before[old].definitions
+        # With no definition left, a few uses may remain that the commit overlooked.
         if has_lost_definition and not after[old].definitions:
             are_most_uses_replaced = (
                 votes[old, new] > after[old].uses and 2 * votes[old, new] > before[old].uses
@@ -97,6 +100,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
             return are_most_uses_replaced and (
                 is_new_name_free or is_common or _mean_the_same(before[old], new, after[new])
             )
+        # The old name keeps a definition, or never had one here. So all its uses must be gone.
         is_still_defined = before[old].definitions and not has_lost_definition
         return is_gone(old) and (is_common or (is_new_name_free and not is_still_defined))
 
@@ -113,6 +117,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
 
 
 def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:
+    """Whether an old definition forwards to the new name, or has the body of a new one."""
     bodies = [[token.text for token in macro.body] for macro in new.macros if macro.body]
     return any(
         forwards_to(macro, new_name) or [token.text for token in macro.body] in bodies

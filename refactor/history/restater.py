@@ -130,6 +130,7 @@ class Restater:
 
         `named` has the text of each version that holds one of the rules' names.
         """
+        # Each version's new text, or None if the rules leave it. Earlier plans have some already.
         results: dict[_Version, bytes | None] = {}
         for commit in blobs.keys() & self._planned.keys():
             results |= {
@@ -140,7 +141,7 @@ class Restater:
         } & named.keys() - results.keys()
         places = {_path_for_version(path, name): (path, name) for path, name in wanted}
         if places:
-            last = list(blobs)[-1]
+            last = list(blobs)[-1]  # this commit supplies the rest of the project
             files = Overlay(
                 {place: named[version] for place, version in places.items()},
                 GitTree(self._root, last),
@@ -167,6 +168,7 @@ class Restater:
 
         That maps each path in `files` to the file of the branch that it is a version of.
         """
+        # Formatting comes below, for the branch's files alone.
         migration = plan_migration(self._settings._replace(reformat=False), files=files)
         plan = migration.plan
         if errors := plan.having(Severity.ERROR):

@@ -89,6 +89,7 @@ def linked_tree(repository: Repository, commit: str) -> Iterator[Session]:
             session.ask("reset", "--quiet", "--hard", "--no-recurse-submodules")
             yield session
         finally:
+            # One `--force` removes a tree with changes, and two remove a locked one.
             Session(repository.top).run_to_its_end(
                 "worktree", "remove", "--force", "--force", str(tree)
             )

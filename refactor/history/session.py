@@ -72,6 +72,7 @@ class Session:
         """Name the git command, such as `rebase`, that has stopped midway in this work tree."""
         folder = git_folder(self._folder)
         verbs = [verb for name, verb in _IN_PROGRESS.items() if (folder / name).exists()]
+        # A cherry-pick or a revert leaves a ref, which need not be a file, so git is asked.
         asked = "".join(f"{name}\n" for name in _REFS_IN_PROGRESS).encode()
         answers = self.ask("cat-file", "--batch-check", stdin=asked).splitlines()
         pairs = zip(_REFS_IN_PROGRESS.values(), answers, strict=True)
@@ -93,6 +94,7 @@ class Session:
             (given := Path(folder, "stdin")).write_bytes(stdin.encode())
             alias = 'alias.run-hook=!<"$PDREFACTOR_STDIN" "$PDREFACTOR_HOOK"'
             files = {"PDREFACTOR_HOOK": file.as_posix(), "PDREFACTOR_STDIN": given.as_posix()}
+            # `GIT_EDITOR=:` is how git tells a hook that no editor will open.
             return self.run("-c", alias, "run-hook", *arguments, GIT_EDITOR=":", **files)
 
     def has_conflicts(self) -> bool:

@@ -39,7 +39,7 @@ def find_shapes(
 ) -> tuple[list[Pattern], list[str]]:
     """Return one pattern for each macro that changed, and the macros that no shape describes.
 
-    A signature is a macro's parameters, or None if they are unknown. While the calls are read,
+    `old` and `new` are a macro's parameters, or None if they are unknown. While the calls are read,
     `spellings` collects how the author spaced each new argument.
     """
     names = dict(renames)
@@ -49,6 +49,8 @@ def find_shapes(
             _agreed_parameters(comparison.new_macros.get(name, [])),
         )
         has_new_parameters = old is not None and new is not None and old != new
+        # A macro that keeps its name may still have its calls reshaped. Under a name that another
+        # macro took over, the new parameters are that one's.
         if name not in names and name not in renames.values() and has_new_parameters:
             names[name] = name
     spellings: dict[_Words, str] = {}
@@ -96,8 +98,9 @@ def _edited_calls(
     old_uses = _by_path(comparison.before, wanted, [old for old, _ in comparison.edited])
     new_uses = _by_path(comparison.after, wanted, [new for _, new in comparison.edited])
     for old_path, new_path in comparison.edited:
-        before = _calls(old_uses[old_path], names, {})
-        after = _calls(new_uses[new_path], {}, spellings)
+        # The old arguments get the new names, so that a rename inside one is no difference.
+        before = _calls(old_uses[old_path], renames=names, spellings={})
+        after = _calls(new_uses[new_path], renames={}, spellings=spellings)
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
             if names[name] not in names:  # leave out the calls that the new name had already
@@ -149,7 +152,7 @@ def _calls(
                     if "\n" not in text:
                         spellings.setdefault(arguments[-1], text)
                 local_names = (use.enclosing_macro and use.enclosing_macro.parameters) or ()
-                listed = () if arguments == [()] else tuple(arguments)
+                listed = () if arguments == [()] else tuple(arguments)  # `F()` has none
                 calls[use.name].append(_Found(listed, local_names))
     return calls
 
@@ -211,8 +214,9 @@ def _shape_from_calls(
         return None
     # New text must be in every call, and in at least two if the number of arguments stays, or it
     # may be an edit made in passing. To drop or reorder arguments, a majority is enough.
-    writes_text = text or () in templates
+    writes_text = text or () in templates  # `()` is a new, empty argument
     needed = max(len(calls), 1 + (arity == fixed)) if writes_text else len(calls) // 2 + 1
+    # If each argument stays at its position, there is no shape to learn.
     if explained < needed or templates == [(index,) for index in range(fixed)]:
         return None
     names = _parameter_names(old, fixed, text)
@@ -239,9 +243,13 @@ def _template_at(
 
 
 def _ways_to_make_argument(argument: _Words, olds: _Call) -> Iterator[_Template]:
-    """Yield each old argument that this one holds, with what surrounds it, then the bare text."""
+    """Yield each old argument that this one holds, with what surrounds it, then the bare text.
+
+    An old argument is written as its position: for the old `(x, y)`, `f(y)` gives
+    `("f", "(", 1, ")")`.
+    """
     for index, old in enumerate(olds):
-        if old or not argument:
+        if old or not argument:  # an empty one would be found between any two words
             for start in range(len(argument) - len(old) + 1):
                 if argument[start : start + len(old)] == old:
                     yield (*argument[:start], index, *argument[start + len(old) :])
@@ -274,6 +282,7 @@ def _spelled(template: _Template, names: Sequence[str], spellings: Mapping[_Word
         return spellings[words]
     text = ""
     for word in words:
+        # Two words would become one, or two signs would, as `+` and `+` do.
         would_join = f"a{text[-1:]}{word[0]}".isidentifier() or text[-1:] == word[0] in "+-&|"
         text += (" " if text and (would_join or text.endswith(",")) else "") + word
     return text

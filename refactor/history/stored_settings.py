@@ -59,6 +59,8 @@ def stored_settings(
     if is_checked_out and not flags.clang_format:  # the loader knows only the scratch root
         cause = f"{revision}:{path}: clang-format: must not name a project file"
         raise UserError(cause, "To run it, pass --clang-format PATH.")
+    # Folders of headers are only read. Those inside the real project are excluded here, since the
+    # loader compared them with the scratch root.
     inside = (folder for folder in settings.outside if root in folder.parents)
     unedited = [literal_glob(folder.relative_to(root).as_posix()) for folder in inside]
     return settings._replace(exclude=(*settings.exclude, *unedited))

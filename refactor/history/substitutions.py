@@ -48,6 +48,7 @@ def _substitutions_in_hunk(
                     old, new, old_start, new_start, old_end - old_start
                 )
             elif old[old_end : old_end + 1] == new[new_end : new_end + 1] == ["("]:
+                # More than names changed, but both runs end before a `(`, so compare the callees.
                 yield from _differing_name_pairs(old, new, old_end - 1, new_end - 1, 1)
     elif len(old_lines) > 1 and len(new_lines) > 1:
         old_middle, new_middle = len(old_lines) // 2, len(new_lines) // 2

@@ -112,6 +112,7 @@ class _OldLines:
 
     def kept_minus_changed(self, edited: list[Place]) -> int:
         """Count the places whose lines the later commit still has, less those that it changed."""
+        # A file that was deleted or moved counts for neither.
         places = (place for place in edited if self._later.texts.exists(place.path))
         tally = Counter(map(self._is_still_there, places))
         return tally[True] - tally[False]
@@ -121,6 +122,7 @@ class _OldLines:
         standing = {
             (place.path, place.line) for place in self.places[pair] if self._is_still_there(place)
         }
-        found = self._base.macros.occurrences(pair[:1], sorted({path for path, _ in standing}))
+        old_name, _ = pair
+        found = self._base.macros.occurrences([old_name], sorted({path for path, _ in standing}))
         defined = (self._base.place(o.path, o.start) for o in found if o.is_definition)
         return any((place.path, place.line) in standing for place in defined)

@@ -55,10 +55,8 @@ class Rebase:
         self._parents: dict[str, str | None] = {}
         self._todo: list[str] = []
         self._originals: dict[str, str] = {}  # the real commit for each restated copy
-        self._restated_ends: tuple[list[str], str] = (
-            [],
-            "",
-        )  # the restated bases, and the restated tip
+        # The restated bases and tip, whose merge with upstream the result is compared with.
+        self._restated_ends: tuple[list[str], str] = ([], "")
         options = ("--reverse", "--topo-order", "--right-only", "--cherry-mark", "--parents")
         listed = repository.ask("rev-list", *options, f"{fork.upstream}...{fork.head}", "--")
         for line in listed.splitlines():
@@ -77,6 +75,7 @@ class Rebase:
         self.notes.append(f"Left out {self._repository.title(commit)}: {reason}.")
 
     def touched_paths(self) -> set[str]:
+        # A file that one commit changes and another changes back shows only in `_touched`.
         whole = (self._repository.touched_paths(base, self._fork.head) for base in self._fork.bases)
         return set().union(*self._touched.values(), *whole)
 
@@ -87,6 +86,7 @@ class Rebase:
         restated = restater.restate_all([*parents, *self._parents, *bases, head])
         wanted = {}
         for commit, parent in self._parents.items():
+            # A commit that touched no file was empty already, which is not the rules' doing.
             if parent and self._touched[commit] and restated[commit].tree == restated[parent].tree:
                 self._leave_out(commit, "the rules make all of its change")
             else:
@@ -113,6 +113,7 @@ class Rebase:
             rewrites = write_rebase_hooks(work_tree, hooks)
             command = ("-c", f"core.hooksPath={hooks}", *self._command(upstream))
             is_done = scratch.run(*command, GIT_SEQUENCE_EDITOR=self._editor(self._todo))
+            # The post-rewrite hook has noted each picked copy and the commit that it became.
             rewritten = [line.split()[:2] for line in rewrites.read_text().splitlines()]
             stop_if_asked()
             # rerere may have resolved it already.
@@ -129,6 +130,7 @@ class Rebase:
         with interrupts_held():
             if is_done:
                 work_tree.move_to(reached, f"pdrefactor rebase {self._fork.upstream_name}")
+                # Pass on git's notes about commits that became empty.
                 self.notes += (line for line in scratch.output if line.startswith("dropping"))
             else:
                 self._stop_at_the_conflict(work_tree, reached, stopped_at)
@@ -148,7 +150,7 @@ class Rebase:
             "--empty=drop",
             "--no-autosquash",
             "--no-fork-point",
-            "--no-verify",
+            "--no-verify",  # `finish` has run the pre-rebase hook
         )
         configured = (word for setting in settings for word in ("-c", setting))
         return [*configured, "rebase", *options, "--onto", onto, self._fork.upstream]
@@ -274,6 +276,7 @@ class Merge:
             )
             self._start(work_tree, target, tree)
             if result.conflicts:
+                # git takes the labels of the conflict markers from these environment variables.
                 labels = {f"GITHEAD_{self._ours}": "HEAD", f"GITHEAD_{upstream}": name}
                 work_tree.run_to_its_end(
                     "merge-recursive", *self._bases, "--", self._ours, upstream, **labels

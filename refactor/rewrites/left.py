@@ -25,7 +25,8 @@ class Left(Exception):
         self.advice = advice
         self.code = code  # where it is more telling than the rule's own
         self.places = tuple(places)
-        self.path, self.offset = "", 0  # for code that has no project at hand to give it a place
+        # Set by `Left.at`, where no project is at hand to turn an offset into a line and column.
+        self.path, self.offset = "", 0
 
     @classmethod
     def at(cls, path: str, offset: int, cause: str, advice: str = BY_HAND) -> "Left":

@@ -60,6 +60,7 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
         return _for_whole_statement(
             site, constructs, has_semicolon=has_semicolon, has_spare=has_spare
         )
+    # From here on the match needed a `;` after it, which is not part of it.
     if not constructs - {Construct.PHRASE, Construct.EMPTY}:
         return Wrapping.NONE
     if any(construct is Construct.PHRASE for construct, _ in was):
@@ -88,6 +89,7 @@ def _for_whole_statement(
     places = site.surroundings
     # A deleted statement leaves `{}` as the body of an `if` or a loop, and `;` after a last label.
     if Construct.EMPTY in constructs:
+        # If a `;` follows, that is body enough.
         if any(_is_body(site, place) and place.after[:1] != [";"] for place in places):
             return Wrapping.BRACES
         is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
@@ -137,6 +139,7 @@ def _without_labels(before: Words) -> Words:
     while before and before[-1] == ":":
         starts = [n for n, word in enumerate(before) if word == "case"]
         is_case = bool(starts) and ":" not in before[starts[-1] : -1]
+        # Any other label is two tokens, such as `default` and `:`.
         before = before[: starts[-1] if is_case else -2]
     return before
 
@@ -160,6 +163,7 @@ def _is_outside_functions(new: Side) -> bool:
     pairs = (pair for code in new.expanded_codes for pair in pairwise(code))
     if not {("=", "delete"), ("=", "default")}.isdisjoint(pairs):
         return True
+    # A match in a macro's body is outside functions if all the uses of that macro are.
     blocks = (next(blocks_around(use.source, use.start), None) for use in new.site.callers)
     scopes = {block.scope if block else Scope.NAMESPACE for block in blocks}
     return bool(scopes) and Scope.LOCAL not in scopes
@@ -168,6 +172,7 @@ def _is_outside_functions(new: Side) -> bool:
 def _starts_declaration(code: Words) -> bool:
     """Whether the first statement of some code declares a variable."""
     first = code[: code.index(";")]
+    # What a block or the head of a `for` declares is out of scope after it.
     return "{" not in first and first[:1] != ["for"] and bool(declared_in(" ".join(first)))
 
 
@@ -205,11 +210,13 @@ def _has_control_keyword_before(place: Surrounded) -> bool:
 def _check_is_no_operand(site: Site, new: Side) -> None:
     """Raise Left unless a statement can start at the match, also where its macro is used."""
     places = list(site.surroundings)
+    # At either end of a macro's body, what stands around the macro's uses decides.
     if site.macro and any(not place.before or not place.after for place in places):
         places += (
             found for tokens in site.at_callers(new.tokens) for found in tagged(tokens, MATCH)
         )
     callees = [callee.text for callee, _ in callees_around(site.source, site.start)]
+    # The `;` in `for (a; b; c)` end no statements. After a `{` there, it is in a lambda's body.
     is_in_head = callees[:1] == ["for"] and not any("{" in place.before for place in places)
     if is_in_head or not all(_starts_statement(site, place) for place in places):
         raise Left("it is an operand here, and the new text is a statement")
@@ -220,5 +227,6 @@ def _starts_statement(site: Site, place: Surrounded) -> bool:
     previous, following = "".join(place.before[-1:]), "".join(place.after[:1])
     if operator_before(place.before, site.names) or (previous == ":" and "?" in place.before):
         return False
+    # A name before it may be a macro that is the head of a loop.
     is_after_statement = previous in (*_BOUNDARIES, *_HEAD_ENDS) or is_name(previous)
     return is_after_statement and (following in ("", ";", "}") or following.isidentifier())

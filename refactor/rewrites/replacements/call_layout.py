@@ -99,6 +99,7 @@ def _laid_out_arguments(
     pieces: _Pieces = [(b"(" + opening_note, None)]
     needs_break = bool(opening_note)
     for position, (argument, note) in enumerate(new):
+        # An added position copies the last one's space, unless that is the one after the `(`.
         lead = old[position].lead if position < len(old) else old[-1].lead if len(old) > 1 else b" "
         pieces += (line_break if needs_break and b"\n" not in lead else lead, None), *argument
         if position < len(new) - 1:
@@ -163,6 +164,7 @@ def _read_arguments_with_layout(
             if token.kind is Kind.COMMENT
         ]
         text = edited(tokens[0].start, tokens[-1].end) if tokens else b""
+        # The white space before the argument. An empty argument is all white space.
         lead = data[start:lead_end] if lead_end > start or tokens else data[start:end]
         arguments.append(_Argument(lead, text, b" ".join(comments), b" ".join(notes)))
     return arguments, opening_note

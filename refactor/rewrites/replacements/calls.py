@@ -46,6 +46,7 @@ def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:
         raise UnreadableCall("its arguments are filled in later")
     fixed = len([name for name in shape.parameters if name != REST])
     pieces = [source.data[start:end] for start, end in call.ranges]
+    # `F()` has one empty argument if `F` needs one, and otherwise none.
     count = 0 if not fixed and len(pieces) == 1 and not pieces[0].strip() else len(pieces)
     if any(b"__VA_" in piece and _passes_variadic(piece) for piece in pieces[:fixed]):
         raise HiddenArguments("__VA_ARGS__ hides how many arguments it has")
@@ -64,7 +65,9 @@ def has_new_shape(occurrence: Occurrence, shape: CallShape) -> bool:
     if len(shape.arguments) == len(shape.parameters) or REST in shape.parameters:
         return False
     try:
-        return read_call(occurrence, CallShape(shape.arguments, ())) is not None
+        # `read_call` compares the call with a shape's parameters alone.
+        new_shape = CallShape(parameters=shape.arguments, arguments=())
+        return read_call(occurrence, new_shape) is not None
     except UnreadableCall:
         return False
 
@@ -76,8 +79,10 @@ def can_reshape_definition(macro: Macro, shape: CallShape, body: bytes) -> bool:
         return False
     named = dict(zip(shape.parameters, parameters, strict=True))
     kept = [named.get(argument) for argument in shape.arguments]
+    # Each new argument must be a bare parameter, none may come twice, and `...` must stay last.
     if None in kept or len(set(kept)) < len(kept) or REST in shape.arguments[:-1]:
         return False
+    # The body must not use a parameter that is dropped.
     return not any(token.text in parameters and token.text not in kept for token in tokenize(body))
 
 

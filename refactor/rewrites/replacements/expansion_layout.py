@@ -43,6 +43,8 @@ def with_comments_attached(call: Sequence[Lexeme]) -> list[Lexeme]:
         previous, token = tokens[index - 1 : index + 1]
         depth += (previous.text == "(") - (previous.text == ")")
         starts_argument, ends_argument = previous.text in ("(", ","), token.text in (",", ")")
+        # Go on only for a comment at one end of an argument of the outer call. With both ends here
+        # the argument is empty, and has no token to carry it.
         if depth != 1 or not token.gap.strip() or starts_argument == ends_argument:
             continue
         note, newline, rest = token.gap.partition("\n")
@@ -101,6 +103,7 @@ class Speller:
             self._advance_column(text := token.spelling or token.text)
             spelled += self._with_files_line_endings(gap)
             start = len(spelled)
+            # A line break inside a string literal is part of it, and must stay as it is.
             spelled += (
                 encode(text) if token.kind is Kind.STRING else self._with_files_line_endings(text)
             )
@@ -123,6 +126,8 @@ class Speller:
         above, newline, indent = token.gap.rpartition("\n")
         if not newline or self._gaps_in_call.get(token.start) != token.gap or indent.strip(" "):
             return token.gap
+        # `_anchors` maps the old columns of such tokens to their new ones. A line that starts a
+        # statement stands under none, and moves as far as the line before it did.
         if previous not in ("{", ";", "}") and len(indent) in self._anchors:
             self._shift = self._anchors[len(indent)] - len(indent)
         return above + newline + " " * (len(indent) + self._shift)

@@ -18,6 +18,7 @@ class Locals:
     def check(self, old: Side, new: Side) -> None:
         """Raise Left if the text drops a variable that is used later, or adds a taken one."""
         site = new.site
+        # A macro's body has no one block to look at, and code without a `;` declares nothing.
         if site.directive or not any(
             ";" in code for code in (*old.expanded_codes, *new.expanded_codes)
         ):
@@ -43,6 +44,7 @@ class Locals:
         """
         first = self._declared_at.setdefault((site.source.path, block.start, name), site.start)
         earlier = site.project.declarations.local(name, site.source, site.start)
+        # A variable whose scope ends with this block is its own. An outer one may be shadowed.
         is_taken = earlier is not None and earlier.reach.stop == block.end
         if first != site.start or is_taken or name in later:
             cause = f"the new text declares {name}, and this block has that name already"

@@ -58,14 +58,15 @@ def vocabulary(old: Sequence[Words], new: Sequence[Words]) -> Vocabulary:
 def looked_up(code: Words) -> Iterator[NewName]:
     """Yield each name in some code that the compiler looks up, with its qualifier.
 
-    Members are not.
+    A member after `.` or `->` is left out. The qualifier of `a::b::c` is `b`, that of `::c` is
+    empty, and a bare `c` has None. Only `c` is yielded.
     """
     padded = ["", "", *code, ""]
     for index, word in enumerate(code):
         outer, previous, _, following = padded[index : index + 4]
         if is_name(word) and previous not in (".", "->") and following != "::":
             qualifier = (outer if is_name(outer) else "") if previous == "::" else None
-            yield NewName(word, qualifier, following in ("(", "<"))
+            yield NewName(word, qualifier, is_called=following in ("(", "<"))
 
 
 def check_names(site: Site, text: Vocabulary) -> None:
@@ -75,28 +76,31 @@ def check_names(site: Site, text: Vocabulary) -> None:
     if site.directive:
         _check_conditions(site, text)
     for name in text.names:
-        if name.qualifier is None:
+        if name.qualifier is None:  # nothing nearer can hide `ns::name`
             _check_capture(site, name)
-        if not site.directive:
+        if not site.directive:  # a macro's body needs the name only where the macro is used
             _check_is_declared_in_time(site, name)
 
 
 def _check_conditions(site: Site, text: Vocabulary) -> None:
     """Raise Left if an `#if` reads the text, and it brings in a name that is no macro.
 
-    To `#if`, such a name is 0. It may also read the text through the macro whose body this is.
+    To `#if`, such a name is 0, so `kSize` for `SIZE` may choose another branch. The text is read
+    if it stands in the `#if`, or in the body of a macro that an `#if` expands.
     """
 
-    def unknown(code: frozenset[str]) -> list[str]:
-        # The dummy name of a placeholder starts with `held_`.
+    def read_as_zero(code: frozenset[str]) -> list[str]:
+        # A placeholder's dummy name, `held_...`, and a macro's parameter stand for other code.
         names = (word for word in code if word.isidentifier() and not word.startswith("held_"))
         known = ("defined", "true", "false", *site.parameters)
         return sorted(n for n in names if n not in known and not site.project.may_be_macro(n))
 
     is_tested = site.is_in_condition
-    if not is_tested and site.macro and not unknown(text.old_words):
+    # If the match has such a name too, an `#if` could not compute this macro's value before
+    # either, so the macro's uses are not searched for one.
+    if not is_tested and site.macro and not read_as_zero(text.old_words):
         is_tested = site.project.bindings.is_reached_by_conditions(site.macro.name.text)
-    if is_tested and (names := unknown(text.new_words - text.old_words)):
+    if is_tested and (names := read_as_zero(text.new_words - text.old_words)):
         raise Left(f"an #if reads this, and {names[0]} is no macro", code=Code.CONDITION_DIFFERS)
 
 
@@ -109,6 +113,7 @@ def _check_capture(site: Site, name: NewName) -> None:
     declarations = site.project.declarations
     for source, offset in _places_of_lookup(site, name.text):
         nearer = declarations.local(name.text, source, offset)
+        # After `::` it is a using-declaration, such as `using std::swap;`.
         is_local_variable = (
             nearer and not nearer.is_type and text_before(source, nearer.start) != "::"
         )
@@ -130,15 +135,16 @@ def _hiding_global(project: Project, name: str, source: Source, offset: int) -> 
     That is a local which a macro call declares, or a name of a namespace around the offset.
     """
     found = project.declarations.in_namespaces(name)
+    # The `owner` is the declaration's namespace, which a global lacks.
     if not (homes := {declaration.source.path for declaration in found if not declaration.owner}):
         return None
-    seen = project.includes.unit_of(source.path)
-    if homes.isdisjoint(seen):
+    visible_files = project.includes.unit_of(source.path)
+    if homes.isdisjoint(visible_files):
         return None
     inner = [
         declaration
         for declaration in found
-        if declaration.owner and declaration.source.path in seen
+        if declaration.owner and declaration.source.path in visible_files
     ]
     blocks = blocks_around(source, offset) if inner else ()
     around = {block.name for block in blocks if block.scope is Scope.NAMESPACE}
@@ -158,7 +164,8 @@ def _declared_by_macros(project: Project, name: str, source: Source) -> list[Dec
     found = []
     for use in project.macros.occurrences([name], [source.path]):
         call = outermost_call(project, source, use.start, use.end)
-        block = next(blocks_around(source, use.start), None) if call.start < use.start else None
+        is_argument = call.start < use.start
+        block = next(blocks_around(source, use.start), None) if is_argument else None
         if not block or block.scope is not Scope.LOCAL:
             continue
         texts = expansions_of(project, source, call.start, on_one_line(call.lexemes))
@@ -204,7 +211,10 @@ def _places_of_lookup(site: Site, name: str) -> Iterator[tuple[Source, int]]:
 
 
 def declared_for(site: Site, name: NewName) -> list[Declaration]:
-    """List the project's declarations that a name of the text may stand for."""
+    """List the project's declarations that a name of the text may stand for.
+
+    For `ns::f` those are the ones in `ns`, and for a bare `f` those in any namespace.
+    """
     found = site.project.declarations.in_namespaces(name.text)
     return [declaration for declaration in found if name.qualifier in (None, declaration.owner)]
 

@@ -37,6 +37,7 @@ _BEFORE_CONDITIONS = ("if", "while", "switch", "constexpr")
 def parts_that_come_apart(new: Side) -> Iterator[Part]:
     """Yield the parts of a text that need parentheses of their own."""
     for number, part in enumerate(new.parts):
+        # In parentheses, a list of arguments would become a single one.
         if not part.is_list and _comes_apart(new, number, part):
             yield part
 
@@ -48,6 +49,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     if not as_written:
         return False
     if _would_be_split(new, number, as_written):
+        # Parentheses would hide the comma from the macro, but only an expression may have them.
         if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
             raise Left(f"the comma in `{_shown(new, part)}` would give a macro another argument")
         return True
@@ -64,6 +66,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     places = (
         place for expansion in new.expansions for place in tagged(expansion.tokens, str(number))
     )
+    # A part with nothing beside it is the whole text, which `whole_comes_apart` judges.
     return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
 
 
@@ -99,8 +102,9 @@ def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
         return False
     callee, project = _callee(place.before), new.site.project
     if project.bindings.is_macro(callee):
+        # Its definition decides: the call has too many arguments, or spreads the part over some.
         return any(expansion.is_faulty or number in expansion.split for expansion in new.expansions)
-    return project.may_be_macro(callee)
+    return project.may_be_macro(callee)  # with no definition to expand, assume the worst
 
 
 def _callee(before: Words) -> str:
@@ -205,11 +209,12 @@ def would_declare(new: Side) -> bool:
         if not opening or not is_one_name(callee := code[:opening]):
             continue
         operand = code[opening:]
+        # `T(f(a))` is taken for a cast of a call's result.
         has_call = any(is_name(a) and b == "(" for a, b in pairwise(operand))
         if has_call or not may_declare_here(site) or not is_declarator(" ".join(operand)):
             continue
         name = (callee[: callee.index("<")] if "<" in callee else callee)[-1]
-        starts_with_type_part = any(part.is_type and not part.start for part in new.parts)
+        starts_with_type_part = any(part.is_type and part.start == 0 for part in new.parts)
         if starts_with_type_part or name in BUILT_IN_TYPES or site.names.is_type(name):
             return True
     return False
@@ -220,6 +225,8 @@ def may_declare_here(site: Site) -> bool:
     source = site.source
     previous, following = text_before(source, site.start), text_after(source, site.end)
     if previous in ("(", ",") and following in (",", ")"):
+        # In `S s(T(a))` the name before the parentheses is being declared, so they may hold
+        # parameters.
         callee = next((callee for callee, _ in callees_around(source, site.start)), None)
         statement = callee and Statement.around(source, callee.start, callee.end)
         return bool(statement and statement.position is Position.DECLARED)
@@ -235,6 +242,8 @@ def check_match_is_whole(old: Side, new: Side) -> None:
     """
     site = old.site
     has_macros = any(expansion.has_macros for expansion in old.expansions)
+    # The parameters of a macro around the match count as plain names. What they really hold is
+    # checked at that macro's uses, below.
     names = site.names._replace(parameters=())
     was, now = ({_binding_of(code, names) for code in side.expanded_codes} for side in (old, new))
     binds_alike = was == now
@@ -244,6 +253,7 @@ def check_match_is_whole(old: Side, new: Side) -> None:
     if has_macros:
         for expansion in old.expansions:
             _check_parts(old, expansion.tokens, names)
+    # Only a macro can have torn the match apart. Reading `surroundings` sets `has_macros_around`.
     if is_loose_match and site.surroundings and (has_macros or site.has_macros_around):
         places = [p._replace(code=code) for p in site.surroundings for code in old.expanded_codes]
         _check_places(places, names, "it")
@@ -271,6 +281,8 @@ def _has_unparenthesized_parts(old: Side) -> bool:
 def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
     """Raise Left if, in an expansion, an operator takes a piece of what a placeholder holds."""
     for number, part in enumerate(old.parts):
+        # A list of arguments or a type is no operand, and a part that stands alone has no operator
+        # beside it. The tokens of a part are tagged with its number.
         if not (part.is_list or part.is_type):
             places = (p for p in tagged(tokens, str(number)) if p.before or p.after)
             _check_places(places, names, f"`{_shown(old, part)}`")
@@ -279,8 +291,9 @@ def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
 def _check_places(places: Iterable[Surrounded], names: Names, subject: str) -> None:
     """Raise Left where an operator beside some code takes a part of it, as in `2 * a + b`."""
     for before, code, after in places:
-        is_item = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])
-        if not is_item and not is_one_operand(before, code, after, names, ASSOCIATIVE):
+        is_whole_argument = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])
+        # Regrouping is harmless under an associative operator, as for `a + b` in `x + a + b`.
+        if not is_whole_argument and not is_one_operand(before, code, after, names, ASSOCIATIVE):
             shown = " ".join([*before[-2:], *code[:12], *after[:2]])
             cause = f"{subject} is not one operand once macros are expanded, as in `{shown}`"
             raise Left(f"{cause}, and the new text would be", "Give the macro its parentheses.")

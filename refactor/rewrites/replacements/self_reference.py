@@ -18,8 +18,10 @@ def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
     `const int kSize = SIZE;` must not become `const int kSize = kSize;`.
     """
     if site.directive:
-        return
+        return  # it is no part of a definition that it stands in
     for name in _names_through_macros(site.project, text.names):
+        # A name that the match used too is no new reference, and one that the file lacks is not
+        # defined here.
         if name.text in text.old_words or encode(name.text) not in site.source.data:
             continue
         for declaration in declarations_of(site.source, name.text):
@@ -45,6 +47,7 @@ def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[
 
 def _is_defined_around(site: Site, declaration: Declaration) -> bool:
     """Whether a declarator goes on up to the match, or up to a function's body around it."""
+    # Types do not count: a class may name itself in its own definition.
     if declaration.is_type or declaration.start >= site.start:
         return False
     bodies = (b for b in blocks_around(site.source, site.start) if b.scope is Scope.LOCAL)

@@ -250,6 +250,7 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
         return is_name(previous) and not is_primitive_type(previous)
     if word in ("<<", ">>"):
         return is_name(previous) and declarations.is_of_class_type(previous, *place)
+    # A member is not the variable of that name. The search for the word only saves time.
     if not is_name(word) or previous in (".", "->") or b"volatile" not in site.source.data:
         return False
     found = declarations.visible(word, *place)
@@ -269,4 +270,5 @@ def _is_call(code: Words, opening: int, site: Site) -> bool:
     if callee == ")":  # a cast, or a pointer to a function
         last = code[index - 1]
         return not (last in KEYWORDS or last in ("*", "&") or site.names.is_type(last))
+    # `table[i](x)` and `[] { }()` are calls too. `_OBSERVERS` are known to change nothing.
     return callee in ("]", "}") or (is_name(callee) and callee not in _OBSERVERS)

@@ -55,6 +55,8 @@ class _PartFollower(Expander):
         """Note each part that a call splits over several arguments, then expand it."""
         seen: set[str] = set()
         for argument in call.arguments.values():
+            # A part's tokens are tagged with its number. If the macro's name has the tag too, the
+            # whole call lies inside that part, which is thus not split.
             tags = {tag for token in argument for tag in token.via} - call.name.via
             self.split.update(int(tag) for tag in tags & seen if tag.isdigit())
             seen |= tags
@@ -125,9 +127,10 @@ class Side:
 
         def form(name: str) -> MacroForm | None:
             if (defined := self._defined_as.get(name, name)) is None:
-                return None
+                return None  # this run changes its definition too, so that is not known
             if found := macros(defined):
                 return found
+            # The project may declare a function of that name, which `may_be_macro` rules out.
             is_standard = knows_library and name in STANDARD_MACROS
             return (
                 STANDARD_MACROS[name]
@@ -145,8 +148,8 @@ class Side:
             expander = _PartFollower(look_up)
             with suppress(ExpansionPastLimit):
                 result = expander.expand(tokens)
-                facts = bool(expander.expanded), bool(expander.faults), frozenset(expander.split)
-                found.append(Expansion(result, *facts))
+                has_macros, is_faulty = bool(expander.expanded), bool(expander.faults)
+                found.append(Expansion(result, has_macros, is_faulty, frozenset(expander.split)))
         # A choice of definitions that do not fit together belongs to no build.
         return (
             [expansion for expansion in found if not expansion.is_faulty]

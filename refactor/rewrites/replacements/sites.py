@@ -130,6 +130,7 @@ class Site:
                     yield expander.expand(
                         [*before, *_with_leading_space(inside), *_with_leading_space(after)]
                     )
+                # Note for later checks whether a macro of the statement was expanded.
                 self.has_macros_around |= bool(expander.expanded)
 
     def _tokens_of_statement_before(self, offset: int) -> list[Lexeme]:
@@ -249,8 +250,8 @@ def _up_to_end_of_statement_or_brackets(
 ) -> list[Token]:
     """Read to the end of the statement, or of the brackets, and one token further."""
     taken = []
-    for token, brackets_left in up_to_boundary(tokens, is_backwards=is_backwards):
+    for token, enclosing_brackets_passed in up_to_boundary(tokens, is_backwards=is_backwards):
         taken.append(token)
-        if brackets_left:
+        if enclosing_brackets_passed:
             break
     return [*taken, *islice(tokens, 1)]

@@ -33,27 +33,33 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
         statement = Statement.around(site.source, site.start, site.end)
         if after in ("(", "{") and statement.constructs_a_value:
             raise Left(f"the new type would not stay whole beside this `{after}`")
-    if not any(map(_is_pointer, new.expanded_codes)) or any(map(_is_pointer, old.expanded_codes)):
+    if not any(map(_is_pointer_or_reference, new.expanded_codes)) or any(
+        map(_is_pointer_or_reference, old.expanded_codes)
+    ):
         return
+    # `const T` is a constant pointer if `T` names `int*`, but `const int*` is not.
     if before in ("const", "volatile"):
         raise Left(f"the new type would not stay whole beside this `{before}`")
     ahead = (token.text for token in tokens_after(site.source, site.end))
     rest = list(takewhile(lambda word: word not in (";", "{"), ahead))
+    # `T a, b;` must not become `int* a, b;`. In a list of parameters, each has its own type.
     if before not in ("(", ",", "<") and count_outer_commas(rest):
         raise Left("the new type's * or & would go only to the first name that is declared here")
 
 
-def _is_pointer(code: Words) -> bool:
+def _is_pointer_or_reference(code: Words) -> bool:
     return code[-1:] in (["*"], ["&"], ["&&"])
 
 
 def check_literals_stay_joined(old: Side, new: Side) -> None:
     """Raise Left if a match that is joined to a string literal would become no literal."""
     site = new.site
+    # In expanded code, every string literal is spelled `""`.
     if not all(code[:1] == ['""'] for code in old.expanded_codes):
         return
     before, after = tokens_before(site.source, site.start), tokens_after(site.source, site.end)
     is_joined = any(t.kind is Kind.STRING for t in (*islice(before, 1), *islice(after, 1)))
     for first, *_ in filter(None, new.expanded_codes):
+        # A macro whose definition is unknown may give a literal, as `PRId64` does.
         if is_joined and first != '""' and not site.project.may_be_macro(first):
             raise Left("it is joined to a string literal here, and the new text is none")

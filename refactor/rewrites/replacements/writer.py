@@ -57,9 +57,10 @@ class Writer:
         if site.parameters:
             _check_parameters(site, old_text, new_text)
         # Most exchanges, such as `g(x)` for `f(x)`, need only their names checked.
-        if (known := self._plain_vocabulary(old_text, new_text)) and _is_plain_here(site, filled):
-            check_names(site, known)
-            check_is_outside_definitions(site, known)
+        plain_names = self._plain_vocabulary(old_text, new_text)
+        if plain_names and _is_plain_here(site, filled):
+            check_names(site, plain_names)
+            check_is_outside_definitions(site, plain_names)
             return Written(start, end, filled.text)
         if _DIRECTIVE_LINE.search(new_text.partition(b"\n")[2]) and not site.directive:
             # A text with a directive after its first line is no expression to put in parentheses.
@@ -139,6 +140,7 @@ def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
     if not (loose := list(parentheses.parts_that_come_apart(new))):
         return new
     new = Side(new.site, _with_parts_parenthesized(new.filled, loose), replacement.defined_as)
+    # A type such as `(unsigned long)` is reported again, being no single name, but casts well.
     if still := next((p for p in parentheses.parts_that_come_apart(new) if not p.is_type), None):
         raise Left(f"`{decode(new.text_of(still))}` would not stay whole, even in parentheses")
     return new
@@ -169,6 +171,7 @@ def _with_brackets_around(opening: bytes, text: bytes, closing: bytes) -> bytes:
 def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     """Add the braces or parentheses that the whole text needs at its place. May raise Left."""
     site, text = new.site, new.filled.text
+    # The text is empty. A whole statement can go, but anything less may be an operand.
     if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
         check_can_go(site)
     types.check_literals_stay_joined(old, new)
@@ -177,7 +180,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     if is_type or (new.tokens and types.is_only_a_type(new)):
         types.check_type_stays_whole(old, new)
     elif new.tokens and parentheses.whole_comes_apart(old, new):
-        if new.tokens[-1].text == ";":
+        if new.tokens[-1].text == ";":  # it stays outside: `(a, b);`
             text = (
                 _with_brackets_around(b"(", text[: new.tokens[-1].start], b")")
                 + text[new.tokens[-1].start :]
@@ -190,7 +193,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
 def _wrapped(new: Side, wrapping: Wrapping) -> Written:
     """Write the text inside braces or `do { } while (0)`, or with a `;`, as `wrapping` says."""
     site, text, end = new.site, new.filled.text, new.site.end
-    if not new.tokens:
+    if not new.tokens:  # the text is at most comments, which go after the empty statement
         return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)
     semicolon = b"" if new.tokens[-1].text == ";" else b";"
     if wrapping is Wrapping.SEMICOLON:
