@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> object:
+    """Import a public name on first use, from the module that `_HOMES` gives for it."""
     if name not in _HOMES:
         raise AttributeError(f"module 'refactor' has no attribute '{name}'")
     return getattr(import_module(f"refactor.{_HOMES[name]}"), name)

@@ -37,6 +37,7 @@ class Code(Enum):
     action: Action | None
 
     def __new__(cls, spelling: str, action: Action | None = None) -> "Code":
+        """Make a member whose value is only its `spelling`. `action` is the remedy for it."""
         code = object.__new__(cls)
         code._value_, code.action = spelling, action
         return code

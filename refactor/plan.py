@@ -237,6 +237,8 @@ class Draft:
 
     def edited(self, edits: Iterable[Edit], rule: str) -> "Draft":
         """Give the draft with one rule's edits made. Raise OverlapError if two of them meet."""
+        # Equal edits count once. Two different insertions at one offset meet, as they have no
+        # order.
         ordered = sorted(set(edits), key=lambda edit: (edit.start, edit.end, edit.text))
         for first, second in itertools.pairwise(ordered):
             if second.start < first.end or (first.start, first.end) == (second.start, second.end):

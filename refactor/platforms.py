@@ -146,6 +146,7 @@ def kill_with_children(pid: int, *, has_ended: bool = False) -> None:
 
 
 def is_plain_folder(entry: os.DirEntry[str]) -> bool:
+    """Whether this is a folder and no link. Python takes a Windows junction for a folder."""
     return entry.is_dir(follow_symlinks=False) and not is_link(entry)
 
 
@@ -169,6 +170,7 @@ def find_program(name: str, folder: _Path | None = None) -> str | None:
     suffixes = ("",) if name.lower().endswith(_PROGRAM_SUFFIXES) else _PROGRAM_SUFFIXES
     places = [""] if os.path.dirname(name) else [folder] if folder else os.get_exec_path()
     files = (os.path.join(place, name + suffix) for place in places for suffix in suffixes)
+    # An empty entry of PATH gives a bare name, which `which` would search for by itself.
     return next((file for file in files if os.path.dirname(file) and shutil.which(file)), None)
 
 

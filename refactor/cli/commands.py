@@ -142,7 +142,7 @@ def _migrate(
         migrations = migrate(projects, request._replace(tell=tell, progress=progress))
     try:
         print_results(migrations, mode, output_format)
-    except UserError as error:
+    except UserError as error:  # only the printing failed, so say if the files did change
         is_written = any(migration.is_written for migration in migrations)
         raise UserError(error.cause + ("; the files were written" if is_written else "")) from None
     return migrations
@@ -208,7 +208,8 @@ def list_rules(
     from refactor.report.rules import explanation, rule_list
 
     root, _ = only_project(".")
-    active = read_settings(root, Flags(rules or (), select or (), ignore or ())).rules
+    flags = Flags(rules=rules or (), select=select or (), ignore=ignore or ())
+    active = read_settings(root, flags).rules
     by_id = {rule.id: rule for rule in active}
     if rule_id is not None and rule_id not in by_id:
         raise UserError(f"there is no active rule '{rule_id}'", spelling_advice(rule_id, by_id))

@@ -36,12 +36,13 @@ def learn(revision: _Revision) -> None:
 
     with shown_progress(logs=False) as progress, progress.waiting(f"Learning from {revision}"):
         learned = learned_rules.learn(revision, Path.cwd())
+    # The commit's text is escaped for a terminal, but a redirected rule file must be exact.
     if sys.stdout.isatty():
         write(list(map(printable, learned.rule_file.splitlines())), sys.stdout)
     else:
         write_bytes(learned.rule_file.encode())
     write(learned_lines(learned, revision, Paint(sys.stderr)), sys.stderr)
-    raise typer.Exit(not learned.files)
+    raise typer.Exit(not learned.files)  # no rename was found, or the rules were refused
 
 
 def _rebase_or_merge_command(verb: str) -> Callable[..., None]:

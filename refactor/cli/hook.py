@@ -12,6 +12,7 @@ def with_files_marked(arguments: list[str]) -> list[str]:
     """Under pre-commit, put `./` before each file's name that would read as an option.
 
     `arguments` start with the command. The hooks put `--pre-commit` after it, which is dropped.
+    Files that follow a `--` need no mark.
     """
     if _FLAG in arguments[1:2]:
         arguments = [arguments[0], *arguments[2:]]
@@ -22,6 +23,7 @@ def with_files_marked(arguments: list[str]) -> list[str]:
     while first > 1 and (word := arguments[first - 1]) not in seen and os.path.lexists(word):
         seen.add(word)
         first -= 1
+    # That went too far if an option from the hook's `args` is also the name of a file.
     while first < len(arguments) and _is_configured_option(arguments[first]):
         first += 1
     if "--" in arguments[:first]:

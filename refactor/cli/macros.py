@@ -49,5 +49,6 @@ def macros(
             print_misspellings(find_misspellings(project, usages, pattern), project, paths, chosen)
             return
         if chosen is OutputFormat.TEXT and not guards:
+            # A guard that was asked for by its exact name is listed even so.
             usages = [usage for usage in usages if usage.name == pattern or not usage.is_guard]
         print_macros(usages, project, paths, pattern, chosen)

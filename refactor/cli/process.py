@@ -19,6 +19,7 @@ def run() -> None:
     for number in STOP_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    # Python gives None for a standard stream that was closed at the start.
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):
@@ -59,6 +60,7 @@ def _run_command() -> UserError | None:
 
 
 def _fail(error: UserError) -> None:
+    # If even the message cannot be printed, the exit status must still tell.
     with suppress(UserError, MemoryError):
         from refactor.report.terminal import Paint, write
 

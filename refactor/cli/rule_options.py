@@ -50,6 +50,8 @@ def with_rule_options(command: Callable[..., None]) -> Callable[..., None]:
 
     _, *parameters = signature(command).parameters.values()
     for name, option in _OPTIONS.items():
+        # An on/off option defaults to False. For others None means not given, so that `Flags` uses
+        # its own default.
         default = False if Flags._field_defaults[name] is False else None
         parameters.append(
             Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=option)

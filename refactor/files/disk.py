@@ -76,6 +76,7 @@ class Disk(Files):
             # A link's target is listed under its own name if it belongs to the project.
             descriptor = open_unless_link(self._prefix + path)
         except OSError as error:
+            # These mean a link, a path that is gone, or a socket: no file, and so no fault.
             if error.errno not in (errno.ELOOP, errno.ENOENT, errno.ENOTDIR, errno.ENXIO):
                 raise Unreadable(f"it cannot be read ({error.strerror})") from None
             descriptor = None
@@ -112,6 +113,7 @@ class Disk(Files):
             if self._unlisted:  # what a sparse checkout leaves out is among these
                 yield from sparse_files(self._root)
             yield from self._ignored_headers()
+        # These are not the project's own, so they count as compiled only if it includes them.
         yield from (uneditable._replace(is_own=False) for uneditable in self._foreign_files())
 
     def _ignored_headers(self) -> Iterator[UneditablePath]:
@@ -138,9 +140,10 @@ class Disk(Files):
                 uneditable = UneditablePath(path, reason, "Change it there, or exclude it.")
             if real.is_file():
                 yield from _with_content_if_readable(real, uneditable)
+            # A link to a folder that holds the root is skipped: it leads back to the project.
             elif real.is_dir() and not self._root.is_relative_to(real):
                 listed = {other for other in self.paths if other.startswith(f"{path}/")}
-                for inner in islice(walk(real, "", []), _MOST_UNEDITABLE_FILES):
+                for inner in islice(walk(real, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES):
                     if (name := f"{path}/{inner}") not in listed:
                         yield from _with_content_if_readable(
                             real / inner, uneditable._replace(path=name)
@@ -156,6 +159,7 @@ class Disk(Files):
         root, here = self._root, Path.cwd()
         if git_top_level(root) or (root / "pdrefactor.toml").exists():
             return None
+        # If the root lies below the working directory, the user may mean that as the project.
         if root != here and root.is_relative_to(here):
             return here
         folders = [root, *root.parents][:3]  # look two levels up at most
@@ -169,7 +173,7 @@ class Disk(Files):
         """Yield the sources in the folder `outer` that lie outside the project's root."""
         reason = f"it lies outside {self._root.name}, which nothing marks as the whole project"
         advice = "Run on the folder that holds both, or mark the root with a pdrefactor.toml."
-        for path in islice(walk(outer, "", []), _MOST_UNEDITABLE_FILES):
+        for path in islice(walk(outer, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES):
             file = outer / path
             is_source = is_cpp_file(path) or file.name in _BUILD_FILES
             if is_source and not file.is_relative_to(self._root):

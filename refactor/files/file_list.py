@@ -52,15 +52,17 @@ def ignored_files(root: Path) -> Iterator[str]:
         if not (root / entry).is_dir():
             yield entry
         elif not any((root / entry / marker).exists() for marker in _OUTPUT_MARKERS):
-            yield from walk(root, entry, [])
+            yield from walk(root, entry, uneditables=[])
 
 
 def sparse_files(root: Path) -> Iterator[UneditablePath]:
     """Yield the C++ files that a sparse checkout leaves out, with what git's index has for them."""
     # `-t` puts a tag and a space before each path, and `S` stands for skip-worktree.
     skipped = (entry[2:] for entry in git_fields(root, "ls-files", "-z", "-t") if entry[0] == "S")
+    # `cat-file` takes one request on each line, so it cannot be asked for a name with a line break.
     paths = [p for p in skipped if is_cpp_file(p) and "\n" not in p and not (root / p).exists()]
     requests = os.fsencode("".join(f":./{path}\n" for path in paths))
+    # In a partial clone, git must not download the content that it lacks.
     output = BytesIO(git(root, "cat-file", "--batch", stdin=requests, GIT_NO_LAZY_FETCH="1"))
     for path in paths:
         # git answers `NAME blob SIZE`, then the content and a line break, or else `NAME missing`.
@@ -80,6 +82,7 @@ def walk(root: Path, folder: str, uneditables: list[UneditablePath]) -> Iterator
         except OSError as error:
             uneditables.append(_unreadable_folder(current, error.strerror))
             continue
+        # A marker such as CMakeCache.txt shows build output. The given folder is always read.
         if current != folder and not _OUTPUT_MARKERS.isdisjoint(entries):
             continue
         for name, is_folder in entries.items():
@@ -104,6 +107,8 @@ def without_case_twins(
         spellings.setdefault(path.lower(), []).append(path)
     hidden = set()
     for twins in (twins for twins in spellings.values() if len(twins) > 1):
+        # The first is kept: the disk's own spelling if that is known, or else one that the user
+        # named.
         twins.sort(key=lambda path: is_miscased(str(root / path)))
         for twin in (twin for twin in twins[1:] if _is_one_entry(root / twins[0], root / twin)):
             hidden.add(twin)
@@ -119,6 +124,7 @@ def _is_one_entry(first: Path, second: Path) -> bool:
     """Whether two paths are one directory entry, as where the disk ignores case."""
     try:
         status = first.lstat()
+        # Hard links have the same status too, but are separate entries.
         return status.st_nlink == 1 and os.path.samestat(status, second.lstat())
     except OSError:
         return False

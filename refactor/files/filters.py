@@ -19,7 +19,7 @@ class Filters:
 
     @cached_property
     def _filtered(self) -> set[str]:
-        """The paths that have a git filter other than that of LFS."""
+        """The paths that have a git filter other than that of LFS, which would use a server."""
         listed = os.fsencode("".join(f"{path}\0" for path in self._paths))
         fields = git_fields(self._folder, "check-attr", "-z", "--stdin", "filter", stdin=listed)
         # git gives three fields for each: the path, the attribute and its value.

@@ -14,12 +14,14 @@ _CONVERSIONS = ("working-tree-encoding", "ident", "filter")
 
 
 def git_environment() -> dict[str, str]:
+    """Give the environment without a hook's git variables, which hold only at the top folder."""
     return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
 def run_git(
     folder: Path, *arguments: str, stdin: bytes = b"", **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
+    # Some of git's messages are parsed, so they must be in English.
     environment = git_environment() | {"LANGUAGE": "en"} | variables
     try:
         run = subprocess.run(

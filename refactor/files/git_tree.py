@@ -28,6 +28,7 @@ class GitTree(Files):
             details, _, path = entry.partition("\t")
             mode, _, name, size = details.split()
             if mode.startswith("100"):  # neither a link nor a submodule
+                # git prints no number for an object that it lacks, as in a partial clone.
                 self._objects[path] = name, int(size) if size.isdigit() else _ABSENT
                 self._modes[path] = mode
         self._filters = Filters(self._folder, self._objects)
@@ -46,7 +47,7 @@ class GitTree(Files):
         if path not in self._objects:
             return b""
         name, size = self._objects[path]
-        if size > MAX_FILE_SIZE:
+        if size > MAX_FILE_SIZE:  # as `_ABSENT` is too
             raise Unreadable("git does not have its content" if size == _ABSENT else TOO_LARGE)
         if name not in self._fetched:
             self._fetch_from(self.paths.index(path))

@@ -27,9 +27,11 @@ def scratch_folder(within: Path | None = None) -> Iterator[Path]:
     ) as name:
         folder = Path(name).resolve()
         with lock_folder(folder, exclusive=True, on_wait=lambda: None):
+            # Other runs remove only folders with this file, so it must come after the lock.
             (folder / _LOCK_NOTICE).touch()
             yield folder
 
 
 def _refuse_to_wait() -> None:
+    """Make `lock_folder` fail, and not wait, if another run holds the lock."""
     raise BlockingIOError

@@ -73,10 +73,9 @@ def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[F
 def _journal_entry(replacement: FileWrite) -> JournalEntry:
     """Make a write's journal entry, with the number of folders that it will create."""
     root, path, before, after = replacement
-    folders = Path(path).parents if before is None else ()
-    return JournalEntry(
-        path, before, digest(after or b""), sum(not (root / f).exists() for f in folders)
-    )
+    folders = Path(path).parents if before is None else ()  # None: the file is new
+    new_folders = sum(not (root / folder).exists() for folder in folders)
+    return JournalEntry(path, before, digest(after or b""), new_folders)
 
 
 def undo(root: Path) -> list[str] | None:
@@ -107,7 +106,9 @@ def undo(root: Path) -> list[str] | None:
         )
     with interrupts_held() as stop_if_asked:
         journal.replace(state.pending)  # an undo can be killed too
-        _replace_all(replacements, stop_if_asked, lambda: state.pending.replace(journal))
+        _replace_all(
+            replacements, stop_if_asked, after_rollback=lambda: state.pending.replace(journal)
+        )
         _remove_staged(files)
         for file in torn:
             _remove(_torn_marker(file))
@@ -229,6 +230,7 @@ def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
         os.makedirs(os.path.dirname(file), exist_ok=True)
         Path(staged).write_bytes(content)
         return
+    # Only the owner may read the copy until it has the file's own mode.
     with open(staged, "xb", opener=partial(os.open, mode=0o600)) as stream:
         stream.write(content)
     copy_owner(status, staged)
@@ -249,6 +251,7 @@ def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> 
         os.unlink(file)
         return
     if not status or status.st_nlink == 1:
+        # The file takes the name as it is given here, so that must have the disk's case.
         os.replace(_staged_path(file), as_cased_on_disk(file))
         return
     # A rename would cut this name off from the file's other hard links.

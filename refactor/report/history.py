@@ -50,6 +50,7 @@ def _learned_verdict(learned: Learned, revision: str) -> str:
         return f"Found no rename of a macro in {revision}."
     if not learned.files:
         return "The rules reproduce no file, since they are refused on the tree before the change."
+    # A file that only the rules change is not one of the commit's.
     matches = [match for match in learned.files.values() if match is not Agreement.LEFT_BY_COMMIT]
     identical, layout = matches.count(Agreement.IDENTICAL), matches.count(Agreement.LAYOUT)
     tail = f", and {layout:,} more up to layout" if layout else ""
@@ -73,6 +74,7 @@ def carried_lines(carried: Carried, verb: str, upstream: str, paint: Paint) -> l
 
 
 def _problems(findings: Sequence[Finding], root: Path, paint: Paint) -> list[str]:
+    """Give the lines that a plan with only these findings would print for its problems."""
     plan = Plan()
     plan.findings += findings
     return problem_lines(plan, Paths(root), paint)

@@ -89,10 +89,12 @@ def _changed_blocks(draft: Draft, old: list[bytes], new: list[bytes]) -> list[_C
     changed: list[_ChangedLines] = []
     for old_start, old_end, new_start, new_end in touched:
         matcher = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
-        for tag, i, j, k, m in matcher.get_opcodes():
+        for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
             if tag == "equal":
                 continue
-            block = _ChangedLines(old_start + i, old_start + j, new_start + k, new_start + m)
+            block = _ChangedLines(
+                old_start + old_from, old_start + old_to, new_start + new_from, new_start + new_to
+            )
             if changed and block.old_start == changed[-1].old_end:
                 block = changed.pop()._replace(old_end=block.old_end, new_end=block.new_end)
             changed.append(block)

@@ -42,7 +42,7 @@ def _rows(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
     for instance in instances:
         tables[instance.template][instance.types].add(instance.backend)
     for template, table in sorted(tables.items()):
-        backends = sorted(set().union(*table.values()) - {""})
+        backends = sorted(set().union(*table.values()) - {""})  # "" stands for no backend
         rows: dict[str, list[str]] = defaultdict(list)
         for types, having in table.items():
             marks = (name if name in having else "-".ljust(len(name)) for name in backends)

@@ -37,6 +37,7 @@ def print_macros(
         tell(f"warning: did not search {paths.shown(gap.path)}: {gap.reason}")
     if not usages:
         known = {d.name for d in project.macros.all_definitions()} if is_exact else set()
+        # A known macro is no misspelling: an option such as --unused has left it out.
         match = None if pattern in known else nearest(pattern, known)
         tell("No macro to list." + (f" Did you mean {match}?" if match else ""))
 
@@ -94,6 +95,7 @@ def _places(usage: Usage, project: Project) -> list[Place]:
     others = [
         project.place(occurrence.path, occurrence.start, occurrence.end, role.value)
         for role, occurrences in usage.occurrences.items()
+        # Another macro's parameter of this name is no use of it.
         if role not in (Role.DEFINED, Role.PARAMETER)
         for occurrence in occurrences
     ]
@@ -129,6 +131,6 @@ def _as_json(
     described: dict[str, object] = {"name": usage.name, "definitions": definitions}
     described |= zip(("expanded", "tested", "files"), _counts(usage), strict=True)
     if with_places:
-        uses = _places(usage, project)[len(definitions) :]
+        uses = _places(usage, project)[len(definitions) :]  # the definitions come first
         described["places"] = [{**place_json(paths, at), "role": at.label} for at in uses]
     return described

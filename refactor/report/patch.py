@@ -29,7 +29,7 @@ def _lines(migration: Migration) -> Iterator[bytes]:
         for hunk in _hunks(migration, path, is_converted=path in converted):
             yield f"{hunk.header}\n".encode()
             for run in hunk.runs:
-                for sign, lines in zip((b" ", b"-", b"+"), run, strict=True):
+                for sign, lines in ((b" ", run.kept), (b"-", run.removed), (b"+", run.added)):
                     yield from (sign + _terminated(line) for line in lines)
 
 
@@ -44,7 +44,7 @@ def _hunks(migration: Migration, path: str, *, is_converted: bool) -> Iterable[H
     if is_converted:
         old, new = (as_git_stores(migration.root, path, content) for content in (old, new))
     if (old, new) != (draft.original, draft.current):
-        draft = Draft(old, old).edited([Edit(path, 0, len(old), new)], "")
+        draft = Draft(old, old).edited([Edit(path, 0, len(old), new)], rule="")
     return hunks_of(draft)
 
 

@@ -24,6 +24,7 @@ class Paths:
         """Spell a path as `git apply` and CI services expect it: from the repository's top."""
         # A path is absolute only if it lies on another drive.
         whole = path if os.path.isabs(path) else self._prefix + path
+        # A leading `../` cancels the prefix's last folder: `a/b/` and `../c` give `a/c`.
         return Path(os.path.normpath(whole)).as_posix() if path.startswith("../") else whole
 
     def portable_file(self, file: Path) -> str:
@@ -34,7 +35,10 @@ class Paths:
 
     @cached_property
     def _prefix(self) -> str:
-        """The project's folder as seen from the repository's top, ending in `/`."""
+        """The project's folder as seen from the repository's top, ending in `/`.
+
+        Without git it is seen from the working directory. It is "" if it does not lie below.
+        """
         base = git_top_level(self._root) or Path.cwd()
         parts = self._root.relative_to(base).parts if self._root.is_relative_to(base) else ()
         return "".join(f"{part}/" for part in parts)

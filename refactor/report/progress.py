@@ -22,6 +22,7 @@ class _Lines(Progress):
     def advance(self, finished: str) -> None:
         """Count one finished item, and print a line only for every so many."""
         self._done += 1
+        # The total is cut into `_MOST_LINES` equal shares, and each prints once it is complete.
         if self._done * _MOST_LINES // self._total > (self._done - 1) * _MOST_LINES // self._total:
             tell(f"  [{self._done}/{self._total}] {finished}")
 
@@ -41,7 +42,7 @@ class _Bar(Progress):
         """Show a bar during the `with` block, but only if that takes long enough to notice."""
         from threading import Timer
 
-        timer = Timer(_UNNOTICED, self.begin, [printable(title), None])
+        timer = Timer(_UNNOTICED, self.begin, kwargs={"title": printable(title), "total": None})
         timer.start()
         try:
             yield

@@ -42,10 +42,12 @@ def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
 
 def _positions_of_differing_words(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     """Return the positions of the words that differ, layout aside."""
+    # Layout is white space, and the backslash that continues a line.
     old_at, new_at = (
         [i for i, word in enumerate(side) if word.strip(" \t\n\\")] for side in (old, new)
     )
     old_words, new_words = [old[i] for i in old_at], [new[i] for i in new_at]
+    # With as many words on each side, as after a rename, they are compared in pairs.
     if len(old_words) == len(new_words):
         pairs = [(i, j) for i, j in zip(old_at, new_at, strict=True) if old[i] != new[j]]
         return {i for i, _ in pairs}, {j for _, j in pairs}

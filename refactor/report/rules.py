@@ -32,5 +32,5 @@ def explanation(rule: Rule, paint: Paint) -> list[str]:
                 [Edit(path, 0, len(old), after.encode())], rule.id
             )
     if drafts:
-        lines += ["", paint("Example", "bold"), *review(drafts, str, paint)]
+        lines += ["", paint("Example", "bold"), *review(drafts, shown=str, paint=paint)]
     return lines

@@ -32,6 +32,7 @@ def printable(text: str) -> str:
 def _spelled_out(character: str) -> str:
     """Escape a control character, or a byte that is no UTF-8, by its number in hexadecimal."""
     code = ord(character)
+    # Decoding with "surrogateescape" turns such a byte into U+DC00 plus its value.
     return f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 

@@ -27,7 +27,7 @@ def problem_lines(plan: Plan, paths: Paths, paint: Paint) -> list[str]:
     """Give the lines of the notes, warnings and errors. Errors come last, where the eye lands."""
     return [
         line
-        for severity in _COLOURS
+        for severity in (Severity.NOTE, Severity.WARNING, Severity.ERROR)
         for finding in plan.having(severity)
         for line in _lines_of_problem(finding, paths, paint)
     ]
@@ -118,6 +118,7 @@ def verdict(migration: Migration) -> str:
         return f"Nothing was written: {', '.join(problems)}."
     changes = count(len(plan.having(Severity.CHANGE)), "change")
     extent = f"{changes} in {count(len(plan.changed), 'file')}"
+    # In a run that is not refused, the only possible entry is the count of warnings.
     tail = f", with {problems[0]}" if problems else ""
     if not plan.changed:
         return f"Nothing to change{tail}."

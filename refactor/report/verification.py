@@ -206,6 +206,7 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
                 heading = f"{_test_name(verification, test)}: {test.status.value}"
                 messages.append("\n".join([heading, *test.output]))
     for unit in (unit for unit in verification.units if unit.stops_the_write):
+        # The error stands at the first diagnostic in the project, or else at the unit's top.
         spots = [*((d.file, d.line) for d in unit.diagnostics), (unit.source, 1)]
         places = [
             Place.of_line(file.relative_to(root).as_posix(), max(line, 1))
@@ -236,6 +237,7 @@ def _unproved_findings(verification: Verification, root: Path) -> Iterator[Findi
         for unit in verification.units
         if unit.machine_code and unit.machine_code.obstacle
     )
+    # With no cause to name there is still one error. Its empty path gives it no place.
     for cause, file, line in causes or [("no unit reads a changed line", Path(), 0)]:
         place = None
         if file.is_relative_to(root):

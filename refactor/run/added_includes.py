@@ -33,6 +33,7 @@ def added_includes(
     includers: dict[str, Includer] = {}
     for path, offset in needed_at.items():
         if project.can_edit(path):
+            # No include may go inside an edit. `Includer` takes ranges that hold their end.
             edited = [range(edit.start, edit.end + 1) for edit in by_path.get(path, ())]
             includers[path] = Includer(
                 TranslationUnit(project, path), before=offset, avoided=edited
@@ -42,7 +43,7 @@ def added_includes(
             yield project.warning(Code.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH.")
     if includers:
         for header in headers:
-            yield from _if_not_found(project, header)
+            yield from _warn_if_not_found(project, header)
             receivers = {path for path, includer in includers.items() if includer.lacks(header)}
             for path in sorted(receivers):
                 includer = includers[path]
@@ -55,7 +56,7 @@ def added_includes(
         yield from includer.findings()
 
 
-def _if_not_found(project: Project, header: str) -> Iterator[Finding]:
+def _warn_if_not_found(project: Project, header: str) -> Iterator[Finding]:
     """Warn of a header that the project does not have, unless it is plainly from outside."""
     name = header.strip('<>"')
     is_outside = header.startswith("<") and name.partition("/")[0] not in project.folder_names
@@ -96,7 +97,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
         path, offset = finding.edits[0].path, finding.edits[0].start
         source = project.source(path)
         for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
-            if name in parameters:
+            if name in parameters:  # it stands for an argument, which the file had already
                 continue
             # Once for each file is enough, unless the file itself defines or undefines the name.
             is_new = (name, path) not in checked or name in source.macro_directives
@@ -105,6 +106,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
                 lacking[name].setdefault(path, finding.place._replace(label=name))
     for name, places in lacking.items():
         definers = _defining_files(project, name)
+        # Including a header is no remedy if that header itself lacks the name.
         header = next((home for home in definers if is_header(home) and home not in places), "")
         if header:
             message = f"this file now uses {name}, and does not include {header}, which has it"
@@ -127,7 +129,10 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
 
 
 def _defining_files(project: Project, name: str) -> list[str]:
-    """The files that define a macro, or else the headers that declare the name."""
+    """List the files that define a macro, or else those that declare the name, headers first.
+
+    The list is empty if no header declares it, since then there is nothing to include.
+    """
     if definitions := project.bindings.definitions(name):
         return [definition.path for definition in definitions]
     declarers = [found.source.path for found in project.declarations.in_namespaces(name)]
@@ -151,6 +156,7 @@ def _sees_declaration(
     is_served = bool(units) and not any(
         definers.isdisjoint(includes.unit_of(unit)) for unit in units
     )
+    # Or the name may mean a member of the class around the place, which needs no header.
     return is_served or bool(project.declarations.member(name, source, offset))
 
 
@@ -164,9 +170,11 @@ def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
         return True
     if not bindings.is_macro(name):
         return _sees_declaration(project, name, definers, source, offset)
+    # In a file that defines the macro, it depends on where the definition stands.
     if source.path in definers:
         return bool(definitions_lookup(project, source, offset)(name))
     is_included = not project.includes.unit_of(source.path).isdisjoint(definers)
+    # A header that does not include it may still get it from every file that includes the header.
     return is_included or bindings.is_sure(name, source, offset)
 
 
@@ -179,5 +187,6 @@ def _names_brought_in(finding: Finding, text: str) -> Sequence[str]:
     return [
         name.text
         for name in looked_up(words_of(text))
+        # The macro's own name was there before, and a name in `std` is not the project's.
         if name.text != finding.subject and name.qualifier != "std"
     ]

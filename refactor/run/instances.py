@@ -32,9 +32,9 @@ def find_instances(
     by_hand = (e for e in declared if e.signature.is_specialization and not e.calls)
     entries += (entry for entry in by_hand if entry.signature.names in names)
     build_files = (path for path in project.paths if build_system_of(path))
-    found = instances_of(
-        entries, {flag.name for flag in project.macros.all_definitions(build_files)}
-    )
+    # An instance whose argument is one of these is marked, as the build chooses its type.
+    macros_set_by_build = {flag.name for flag in project.macros.all_definitions(build_files)}
+    found = instances_of(entries, macros_set_by_build)
     for rule in rules:
         registered = list(_registered(census, rule, progress))
         kernels = {instance.template for instance in registered}
@@ -57,9 +57,10 @@ def _registered(census: Census, rule: Instantiate, progress: Progress) -> Iterat
     for path in progress.track("Reading registrations", paths):
         unit = census.translation_unit(path)
         for registration in registrations_in(unit.source, rule):
+            # The last word of the kernel's name is that name without its namespaces.
             kernel, start = registration.kernel[-1], registration.origin.start
             for words, _ in registered_types(unit, registration):
-                if words:
+                if words:  # a registration with no types gives one entry with no words
                     # The name without its namespaces stands for what the type means.
                     types, meanings = (spell(words),), (spell(words).rpartition("::")[2],)
                     yield Instance(

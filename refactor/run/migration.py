@@ -48,11 +48,12 @@ class Migration:
 
     @property
     def changed(self) -> dict[str, bytes]:
-        """The new content of each file that changes."""
+        """The new content of each file that changes, in the encoding that it has on disk."""
         return {p: self.texts.stored(p, draft.current) for p, draft in self.plan.changed.items()}
 
     def original(self, path: str) -> bytes | None:
         """Return what a changed file holds now, or None if it is new."""
+        # A new file's draft starts empty, so only then must it be told from an empty file.
         text = self.plan.drafts[path].original
         return self.texts.stored(path, text) if text or self.texts.exists(path) else None
 
@@ -106,6 +107,7 @@ class Migration:
         from refactor.run.newcomers import holders_of_old_names, newcomers
         from refactor.verify.change import Change
 
+        # A build takes long. A file that gets an old name meanwhile would miss the change.
         settings, holders = self.settings, holders_of_old_names(self.settings, self.plan)
         for tries_left in reversed(range(MOST_TRIES if may_retry else 1)):
             if self.is_refused:
@@ -152,8 +154,11 @@ def open_texts(
     real = [Path(os.path.realpath(root / path)) for path in list(paths) or [root]]
     named = ["/".join(path.relative_to(root).parts) for path in real if path.is_relative_to(root)]
     files = files or Disk(root, named)
+    # A folder of outside headers is read whole: "" names its root, in case git ignores it, and the
+    # project's patterns to exclude do not apply there.
     outside = [
-        Texts(Disk(folder, [""]), settings._replace(exclude=())) for folder in settings.outside
+        Texts(Disk(folder, named=[""]), settings._replace(exclude=()))
+        for folder in settings.outside
     ]
     # A folder is given with a `/` at its end, and the root as "".
     return Texts(files, settings, [p if not p or files.has(p) else f"{p}/" for p in named], outside)

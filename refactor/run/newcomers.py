@@ -12,14 +12,20 @@ from refactor.syntax.languages import records_history
 
 
 def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
-    """Map each file on disk that has a name which the plan takes away to one such name."""
-    names = {old for old, new in plan.renames.items() if old != new}
+    """Map each file on disk that has a name which the plan takes away to one such name.
+
+    Changelogs and patches do not count, since old names are meant to stay there.
+    """
+    names = {
+        old for old, new in plan.renames.items() if old != new
+    }  # a later rule may rename it back
     for finding in plan.having(Severity.CHANGE):
         if finding.code is Code.DEFINITION_REMOVED:
             names.add(finding.subject)
     if not names:
         return {}
-    project = Project(Texts(Disk(settings.root, [""]), settings))
+    # Read the whole root ("") afresh, to see the files as they are now.
+    project = Project(Texts(Disk(settings.root, named=[""]), settings))
     found = project.macros.occurrences(names)
     return {other.path: other.name for other in found if not records_history(other.path)}
 

@@ -35,7 +35,7 @@ def make_plan(
             findings = _accepted_by_user(findings, choose, project, settings)
         plan.findings += findings
         if not plan.having(Severity.ERROR):
-            findings = _with_includes(plan, project, rule, findings)
+            findings = _add_includes(plan, project, rule, findings)  # this moves their edits
             _add_edits(plan, project, rule.id, findings)
         if plan.having(Severity.ERROR):
             break  # later rules would work on a tree that cannot come about
@@ -64,7 +64,7 @@ def _faults_of_files(project: Project) -> Iterator[Finding]:
             )
 
 
-def _with_includes(
+def _add_includes(
     plan: Plan, project: Project, rule: Rule, findings: list[Finding]
 ) -> list[Finding]:
     """Add a rule's headers to the plan, and warn of any that its new text still lacks.

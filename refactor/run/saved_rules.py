@@ -30,6 +30,7 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     Nothing is added if the file holds them already.
     """
     given = (rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE)
+    # A kind of rule that cannot be saved gives no keys.
     if not (rules := [rule for rule in given if KINDS[rule.kind].as_rule_file_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
@@ -68,7 +69,9 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     if b"\r\n" in old:
         text = re.sub(r"\r?\n", "\r\n", text)
     new = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + text.encode()
+    # The edit replaces all from the first byte that differs, so the finding points there.
     start = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+    # No compiler reads this file, so the edit changes no token.
     edit = Edit(SETTINGS_FILE, start, len(old), new[start:], Proof.SAME_TOKENS)
     plan.drafts = plan.drafts | {SETTINGS_FILE: Draft(old, old).edited([edit], _RULE)}
     place = Place.of_line(SETTINGS_FILE, old.count(b"\n", 0, start) + 1)
@@ -109,6 +112,7 @@ def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
         return
     names = (f"{rule.kind}-{number}" for number in itertools.count(1))
     name = next(name for name in names if name not in known)
+    # A `select` list runs only the rules that it names.
     if selected := document.get("select"):
         selected.append(name)
     tables = document.setdefault("rules", tomlkit.table(is_super_table=True))

@@ -52,7 +52,8 @@ def read_settings(root: Path, flags: Flags) -> Settings:
     file_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
     # --build-log makes a rule of its own, which is then the only one given.
     is_only_a_log = flags.build_log is not None and len(given) == 1
-    # Rules on the command line take the place of the configured ones.
+    # Rules on the command line take the place of the configured ones, unless --select names some
+    # of those, or a log is all that was given.
     uses_configured = not flags.rules and (not given or bool(flags.select) or is_only_a_log)
     if uses_configured:
         names = table.strings("packs") if "packs" in table or file_rules else [DEFAULT_PACK]
@@ -74,6 +75,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
     ]
     outside += (_outside_folder(Path(name), root, "-I") for name in flags.include)
     exclude = [*table.strings("exclude"), *flags.exclude, *excluded_by_packs]
+    # A folder of outside headers may lie within the root, and must not be edited there.
     exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
     if flags.alias_header:
         flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
@@ -82,8 +84,9 @@ def read_settings(root: Path, flags: Flags) -> Settings:
 
     def every_rule() -> Sequence[Rule]:
         """Give the project's rules, selected or not, for the kinds that build on other rules."""
-        is_all = uses_configured or flags.rules
-        return configured if is_all else read_settings(root, Flags()).rules
+        # If the command line's rules took their place, they were not read, so read them now.
+        is_read = uses_configured or flags.rules
+        return configured if is_read else read_settings(root, Flags()).rules
 
     rules = [r._replace(options=KINDS[r.kind].with_rules(r.options, every_rule)) for r in rules]
     loaded = {relative_path(pack.resolve(), root) for pack in packs}

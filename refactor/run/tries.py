@@ -31,6 +31,7 @@ def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
     Its "changed and not compiled" becomes "mended", or only "changed and compiled" if some mend was
     not confirmed.
     """
+    # Verification can pass with a unit that was broken before and still is.
     if not verification.passed or not all(unit.status.builds for unit in verification.units):
         return
     verdict = ONLY_COMPILED if verification.has_unconfirmed_mends else MENDED

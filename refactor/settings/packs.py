@@ -29,6 +29,7 @@ def find_pack(name: str, relative_to: Path, named_by: str) -> Path:
     file = relative_to / name
     if file.is_file():
         return file
+    # For "did you mean": the rule files in the same folder. `with_name` fails on a path like `.`.
     beside = (
         [str(Path(name).with_name(other.name)) for other in file.parent.glob("*.toml")]
         if Path(name).name

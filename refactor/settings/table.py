@@ -85,7 +85,10 @@ class Table:
         return value
 
     def file_text(self, key: str) -> str:
-        """Read the file that a key names. A checkout must not get at the user's private files."""
+        """Read the file that a key names. A checkout must not get at the user's private files.
+
+        Those include what is in `.git`, whose configuration may hold credentials.
+        """
         file = Path(os.path.realpath(self.file.parent / self.get(key, str)))
         folders = (self._root, self.file.absolute().parent.resolve())
         inside = [file.relative_to(folder) for folder in folders if file.is_relative_to(folder)]
@@ -113,7 +116,7 @@ class Table:
         return value
 
     def strings(self, key: str, *, required: bool = False) -> tuple[str, ...]:
-        values = self.get(key, list, None if required else [])
+        values = self.get(key, list, default=None if required else [])
         if required and not values:
             raise self.error(key, "must not be empty")
         return self._only_strings(key, values)

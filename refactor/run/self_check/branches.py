@@ -66,6 +66,7 @@ class BranchCheck:
             return
         edges = [d for d in source.directives if d.keyword in (*OPENING, *CONTINUING, "endif")]
         touched = {edge for edge in edges if file.edits_in(edge.start, edge.end)}
+        # Any other rule that rewrites a test, as a call shape does, means to change it.
         if not touched or not (self._revision.retired or self._revision.assumptions):
             return
         stretches = [(first.end, second.start) for first, second in pairwise(edges)]
@@ -79,7 +80,7 @@ class BranchCheck:
         first_kept = [_first_kept(file, *stretch) for stretch in stretches]
         kept_at = [None if kept is None else file.moved(kept) for kept in first_kept]
         for before, after in (
-            pair for v in variants() for pair in condition_pairs(file, touched, v)
+            pair for variant in variants() for pair in condition_pairs(file, touched, variant)
         ):
             for edge, stretch, kept in zip(edges, stretches, kept_at, strict=False):
                 was = before.at(stretch[0])
@@ -123,7 +124,8 @@ class BranchCheck:
 
         @cache
         def expanded(source: Source, directive: Directive) -> Condition:
-            # Macros are looked up in the old file, where this directive stood before.
+            # Macros are looked up in the old file, where this directive stood before. One that
+            # the rule wrote has no such place, and is read at the file's start.
             offset = directive.start if source is old else origins.get(directive.start, 0)
             return tuple(
                 Branch(assumptions.expanded(test, old, offset, variant), holds)
@@ -184,6 +186,7 @@ class BranchCheck:
             # Such a test is meant to expand differently.
             if sides.meets_token_changing_edit or is_reshaped:
                 continue
+            # A difference that the renames explain is no fault.
             if self._differ(was, now) and self._differ(renamed, now):
                 yield self._difference_error(source, directive.start, was, now)
                 return
@@ -217,12 +220,14 @@ class BranchCheck:
         # `#ifdef` and its like expand nothing.
         if not self._revision.replacements or directive.keyword.endswith("def"):
             return
-        sides = Sides(self._revision, source, directive.rest, Variant({}))
+        first_definitions = Variant({})
+        sides = Sides(self._revision, source, directive.rest, first_definitions)
         tokens = Stretch(source, directive.rest, directive.end).lexemes
         with suppress(ExpansionPastLimit):
             old, new = sides.original().expand(tokens), sides.with_replacements().expand(tokens)
             # The names that come out of a retired macro, less those that never expand again.
             words = {t.text for t in new if t.via and t.kind is Kind.WORD and not t.is_painted}
+            # `and` or `true`, a name that the test had before, and a platform's macro are fine.
             words -= {*_OPERATOR_WORDS, *(token.text for token in old), *platforms_defining(words)}
             definitions = self._project.macros.definitions(words)
             # The expander cannot expand a macro that has no form, such as one that a build sets.
@@ -244,7 +249,7 @@ class BranchCheck:
         """Yield an error for each directive that is cut though some build may read it.
 
         The rule may cut the directives of conditionals (`edges`), those that define or undefine a
-        retired macro, and pragmas.
+        retired macro, and pragmas, since a `#pragma push_macro` goes with its macro.
         """
         source, retired = file.before, self._revision.retired
         of_retired = {d for name in retired for d in source.macro_directives.get(name, ())}

@@ -32,6 +32,7 @@ def sample_builds(
     terms += assumed
     leaves = [leaf for term in terms for leaf in term.nodes() if not leaf.operands]
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
+    # 0 and a large value stand for the builds below and above all of those numbers.
     near = sorted({n + step for n in (0, _LARGE_VALUE, *numbers) for step in (-1, 0, 1)})
     keys = sorted({_key(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")})
     pools = [[None, *near] for _ in keys]
@@ -79,11 +80,13 @@ def decided_in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
     data, tree = encode(test), expression_of(test)
     known = builds[0].keys() if builds else set()
     terms = list(tree.terms()) if tree else []
+    # A build can decide only a constant term, or one with a name that it has a value for.
     terms = [t for t in terms if not t.names or any(_key(p) in known for p in t.nodes())]
 
     @cache
     def spelled(truths: tuple[bool | None, ...]) -> str:
         text = data
+        # Go from the end, so that the offsets of the earlier terms stay right.
         for term, truth in zip(reversed(terms), reversed(truths), strict=True):
             if truth is not None:
                 text = b"%s %d %s" % (text[: term.start], truth, text[term.end :])

@@ -13,6 +13,7 @@ from refactor.syntax.preprocessor.tokens import UnreadableCall, code_tokens, rea
 def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
     """Yield an error for each call that is renamed to a macro with other parameters."""
     project, renames = revision.project, revision.renames
+    # A merge leads to a macro that exists already. A call shape rewrites the arguments for it.
     olds = revision.merged - revision.reshaped
     staying = project.macros.definitions({renames[old] for old in olds})
     for change in revision.changes:
@@ -54,6 +55,7 @@ def _argument_count_if_unfitting(use: Occurrence, forms: list[MacroForm]) -> str
         return None
     count = len(call.ranges)
     is_empty = len(words) == 2  # only the parentheses
+    # An object-like macro, with no parameters, may stand before any arguments.
     if any(form.parameters is None or form.takes(count, is_empty=is_empty) for form in forms):
         return None
     return f"{count} argument{'' if count == 1 else 's'}"

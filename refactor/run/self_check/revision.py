@@ -51,12 +51,13 @@ class Revision:
         }
         self._files: dict[str, EditedFile] = {}
         self.edited_definition = cache(self._find_edited_definition)
-        self.renames = dict(change.renames for change in changes if change.renames)
+        self.renames = dict(change.renames for change in changes if change.renames)  # old to new
         # The old names whose new name is another macro's too.
         self.merged = {
             change.renames[0] for change in changes if change.renames and change.claims.merges
         }
-        # The old names whose rename does more than respell them, as a call shape does.
+        # The old names whose rename does more than respell them, as a call shape does. Only a
+        # build can prove such an edit.
         self.reshaped = {
             c.renames[0] for c in changes if c.renames and c.edits[0].proof is Proof.BUILDS
         }

@@ -29,8 +29,9 @@ class Sides:
         # so they stay as names.
         changed = revision.merged | revision.reshaped
         self._unexpanded = changed | {revision.renames[old] for old in changed}
+        # Set once an expansion uses a definition whose edit is meant to change tokens.
         self.meets_token_changing_edit = False
-        self._expands_predefined = False
+        self._expands_predefined = False  # until `force_definitions` decides
 
     def force_definitions(self, definition: Definition | None, forms: Sequence[MacroForm]) -> None:
         """Use `definition` for its name whatever the variant, and add `forms` as further macros.
@@ -74,6 +75,7 @@ class Sides:
                 return False
             if name in revision.assumed:
                 return revision.assumed[name] is not None
+            # If only some builds have it here, the answer is unknown, and not False.
             return revision.project.bindings.is_sure(name, self._source, self._offset) or None
 
         @cache
@@ -82,7 +84,7 @@ class Sides:
                 self._predefined_form(name) if self._expands_predefined else None
             )
 
-        return Expander(form, revision.retired, is_defined)
+        return Expander(form, watched=revision.retired, is_defined=is_defined)
 
     def _predefined_form(self, name: str) -> MacroForm | None:
         """Give a made-up definition of a macro that compilers predefine, or None for other names.
@@ -116,12 +118,14 @@ class Sides:
         revision = self._revision
         if name in self._unexpanded:
             return None
+        # A retired macro whose definitions stay still means what the rule says that it does.
         if name in revision.assumed_forms or name in revision.replacements:
             return (
                 None
                 if name in revision.removed
                 else revision.assumed_forms.get(name) or revision.replacements.get(name)
             )
+        # Definitions are known by their old names, so find the one that has this name now.
         for old in (*revision.old_names.get(name, ()), name):
             definition = self._choose(old)
             if (
@@ -131,6 +135,7 @@ class Sides:
             ):
                 self._note_edits_of(definition)
                 return edited_definition.form
+        # An old name is a macro now only if the rule leaves an alias for it.
         return revision.alias(name) if name in revision.renames else self._extra_forms.get(name)
 
     def _note_edits_of(self, definition: Definition) -> None:

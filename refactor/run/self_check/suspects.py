@@ -67,7 +67,7 @@ def _left_uses(revision: Revision) -> Iterator[Occurrence]:
         )
         if is_left and not use.qualifier and not is_impossible(use.source.condition_at(use.start)):
             definitions = project.bindings.definitions(use.name)
-            if _is_in_reach(revision, use) and any(
+            if _stays_and_is_editable(revision, use) and any(
                 project.bindings.is_included_by(definition, use.path) for definition in definitions
             ):
                 yield use
@@ -86,7 +86,10 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
         return renames.get(word, word)
 
     def matters(prefix: str, suffix: str) -> bool:
-        """Whether renaming two pieces may fail to rename the name that they make."""
+        """Whether renaming two pieces may fail to rename the name that they make.
+
+        With no renames the name is being retired, and so every way to build it matters.
+        """
         return not renames or renamed(prefix) + renamed(suffix) != renamed(prefix + suffix)
 
     respelled = (
@@ -98,10 +101,10 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
         *first_pieces(project, revision.vanishing, matters),
         *uses_pasted_into_other_names(project, respelled, renamed),
     )
-    return [piece for piece in pieces if _is_in_reach(revision, piece)]
+    return [piece for piece in pieces if _stays_and_is_editable(revision, piece)]
 
 
-def _is_in_reach(revision: Revision, use: Occurrence) -> bool:
+def _stays_and_is_editable(revision: Revision, use: Occurrence) -> bool:
     """Whether a use stays, and this run could have edited it."""
     is_spared = use.source.is_exempt(use.start) or not revision.project.can_edit(use.path)
     return not is_spared and not revision.file(use.path).is_cut(use.start)
@@ -111,7 +114,9 @@ def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[
     """Warn where the arguments of a macro from outside the project add up to a name that goes."""
     project = revision.project
     for piece in pieces:
-        callee, name, end = joined_arguments(piece) or ("", "", 0)
+        if not (joined := joined_arguments(piece)):
+            continue
+        callee, name, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
         if name in revision.vanishing and not project.bindings.is_macro(callee):
             message = f"these arguments may be pasted into {name}, which goes"
             place = project.place(piece.path, piece.start, end)

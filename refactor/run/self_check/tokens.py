@@ -57,7 +57,7 @@ class TokenCheck:
             *(
                 Finding(severity, message, first, _advice(severity), tuple(others), code=code)
                 for (code, message, severity), places in self._places.items()
-                for first, *others in [dict.fromkeys(places)]
+                for first, *others in [dict.fromkeys(places)]  # each place once
             ),
         ]
 
@@ -90,6 +90,8 @@ class TokenCheck:
                     call,
                 )
                 return
+            # Where names are only respelled, pastes are the risk. Those depend on the very words of
+            # a call, so then no call can stand for another.
             self._check_use(call, is_one_of_many=bool(self._revision.rewritten))
 
     @property
@@ -112,6 +114,7 @@ class TokenCheck:
         """
         source, file = call.source, self._revision.file(call.source.path)
         directive = source.directive_at(call.start)
+        # Check each call once, and each `#if` once, however many calls it holds.
         if not self._is_new((source.path, directive) if directive and is_test(directive) else call):
             return
         if directive and is_test(directive):
@@ -119,6 +122,7 @@ class TokenCheck:
             # In an `#if`, all that is left to check is what `#` and `##` make of a replacement.
             if not self._revision.replacements:
                 return
+        # An edit may reach past the call, and its new text must be read whole.
         edits = file.edits_in(call.start, call.end)
         start, end = (
             min([call.start, *(e.start for e in edits)]),
@@ -138,6 +142,7 @@ class TokenCheck:
             self._shapes[shape := self._key_of_like_calls(call, before)] += 1
             if self._shapes[shape] > _MOST_ALIKE:
                 return
+        # With None, there are no new tokens to compare, and only the replacements are checked.
         after = (
             None
             if directive and is_test(directive)
@@ -218,6 +223,7 @@ class TokenCheck:
         difference = None
         for variant in variants():
             sides = Sides(self._revision, place.source, place.start, variant)
+            # The made-up calls of `_sample_arguments` pass this macro as an argument.
             sides.force_definitions(definition, [_SAMPLE_MACRO])
             try:
                 was = ExpandedPlace.of(sides.with_replacements(), before)
