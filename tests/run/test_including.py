@@ -121,6 +121,7 @@ LIBRARY = {
         after_a_switch='#include "z.h"\n#define _GNU_SOURCE\n@#include <a.h>\nint a = old(1);\n',
         after_its_own_switch='#include "z.h"\n#define TO_INLINE\n@int a = old(1);\n',
         after_what_it_shares='#include "z.h"\n#define ALL\n#include <b.h>\n@int a = old(1);\n',
+        under_a_guard='#pragma once\n#include "z.h"\n#define A\n#include <b.h>\n@int a = old(1);\n',
         after_a_header_of_switches='#include "settings.h"\n@#include "z.h"\nint a = old(1);\n',
         outside_packing='@#include "push.h"\n#include "a.h"\nint a = old(1);\n#include "pop.h"\n',
     ),

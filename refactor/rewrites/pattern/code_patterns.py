@@ -248,7 +248,7 @@ def _category(pattern: str) -> Category:
             return category
     # None fits, so find the first fault for the message to point at.
     opening, closing = _FRAMES[Category.STATEMENT if named[-1] in ";}" else Category.EXPRESSION]
-    root = Tree(encode(opening + named + closing), tokens=(), base=0).root
+    root = Tree(encode(opening + named + closing)).root
     faults = (n for node in descendants(root) for n in node.children if n.is_error or n.is_missing)
     column = next((fault.start_byte - len(opening) for fault in faults), 0)
     cause = "the pattern does not parse as an expression, a type or statements"

@@ -52,9 +52,20 @@ def _is_defined_around(site: Site, declaration: Declaration) -> bool:
         return False
     bodies = (b for b in blocks_around(site.source, site.start) if b.scope is Scope.LOCAL)
     end = min((b.start for b in bodies if b.start > declaration.start), default=site.start)
-    depth = 0
+    depth, outer = 0, list[str]()  # `outer` has the tokens so far that stand in no brackets
     for token in code_between(site.source, declaration.start, end):
         depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
-        if depth < 0 or (not depth and token.text in (";", ",", "}", ":")):
+        if depth < 0 or (not depth and _ends_declarator(token.text, outer)):
             return False
+        if not depth:
+            outer.append(token.text)
     return True
+
+
+def _ends_declarator(word: str, before: list[str]) -> bool:
+    """Whether a token ends a declarator and its initializer, whose tokens are `before`."""
+    if word == ":":  # it does in `for (int a : b)`, and not in `a = b ? c : d`
+        return "?" not in before
+    if word == ",":  # it does in `int a, b`, and not in `a = Max<1, 2>::value`
+        return before.count("<") <= before.count(">")
+    return word in (";", "}")

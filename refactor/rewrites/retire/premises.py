@@ -70,7 +70,7 @@ def check_premises(
     """Report what speaks against a retirement, such as another value or a use that would stay."""
     defining = {definition: o for o in occurrences if (definition := o.definition)}
     uses = [other for other in occurrences if other.role in (Role.EXPANDED, Role.TESTED)]
-    if guards := [o for d, o in defining.items() if d.is_include_guard and not d.is_default]:
+    if guards := [o for d, o in defining.items() if d.is_include_guard]:
         yield _GUARD.at(project, guards, Severity.ERROR)
     if retired.way is Way.NEVER:
         yield from _defined_everywhere(project, defining, uses)

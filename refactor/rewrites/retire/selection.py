@@ -66,7 +66,7 @@ def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
     if not retirement.pattern.is_family:
         return True
     definitions = (other.definition for other in occurrences if other.definition)
-    if any(definition.is_include_guard and not definition.is_default for definition in definitions):
+    if any(definition.is_include_guard for definition in definitions):
         return False
     if any(other.role in (Role.DEFINED, Role.TESTED) for other in occurrences):
         return True

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from refactor.model.definitions import has_guard
+from refactor.model.guards import guard_of
 from refactor.model.includes import includes_in
 from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers
@@ -26,6 +27,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         [other for other in project.includes.reach(added) if other != source] if added else []
     )
     added_includes = {include.name for other in added_sources for include in includes_in(other)}
+    guard_definition = guard.definition if (guard := guard_of(source)) else None
     has_defined = False
     places: list[range] = []
     start: int | None = source.text_start  # of the current stretch, or None between two
@@ -43,11 +45,11 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
             _has_test_of(other, name[0]) for other in added_sources
         )
         # What an outside header tests is not known, so any `#define` above may configure it. The
-        # new header must then not bring it in earlier. A guarded header is not checked for this.
+        # new header must then not bring it in earlier.
         may_be_configured = (
             has_defined and include and not header and include.name in added_includes
         )
-        has_defined |= name is not None and not has_guard(source)
+        has_defined |= name is not None and directive != guard_definition
         is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
         if is_switch or configures_added or may_be_configured:
             places, start = [], None  # all places so far come too early

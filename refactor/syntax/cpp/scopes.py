@@ -237,9 +237,14 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     # The parentheses of `(*name)` are no list of parameters, so they are skipped.
     groups = list(parentheses_at(source, start).around(start))[before[-2:] == ["(", "*"] :]
     is_parameter = any(not block or group.start > block.start for group in groups)
+    if "typedef" in before:
+        # Its own name may stand in parentheses too, but then `(` or `[` follows them, as in
+        # `typedef void (&name)(int parameter);`.
+        lists = (group for group in groups if not block or group.start > block.start)
+        is_parameter = any(text_after(source, group.end) not in ("(", "[") for group in lists)
+        is_type = not is_parameter
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
-    # A type's name may stand in parentheses too, as in `typedef void (CALL *name)();`.
-    if (is_parameter and "typedef" not in before) or is_of_template:
+    if is_parameter or is_of_template:
         reach = range(start, _end_of_parameters_scope(source, end))
         return Declaration(source, start, scope=Scope.LOCAL, owner="", is_type=is_type, reach=reach)
     # An enumerator belongs to the scope around its enum.

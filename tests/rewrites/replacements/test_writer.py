@@ -322,6 +322,8 @@ def test_a_macro_from_outside_is_still_expanded_before_it_is_quoted(project, nam
 @pytest.mark.parametrize(
     ("rewrite", "definition", "use"),
     **table(
+        last_choice=("256=>kSize", "const int kSize = true ? 1 : 256;", "int a = 256;"),
+        after_arguments=("256=>kSize", "const int kSize = Max<1, 2>::value + 256;", "int a = 256;"),
         constant=("256=>kSize", "const int kSize = 256;", "int a = 256;"),
         function_behind_a_macro=(
             "Free($P)=>RELEASE($P)",

@@ -121,7 +121,7 @@ class Chooser:
         # Other units can include a header, and on a member `static` does not limit linkage.
         if not definitions or any(is_header(d.source.path) or d.class_heads for d in definitions):
             return None
-        heads = [d.item.words[: len(d.head_and_name) + 1] for d in definitions]
+        heads = [d.item.words[: d.item.tokens.index(d.head_and_name[-1])] for d in definitions]
         return next((word for word in ("inline", "static") if all(word in h for h in heads)), None)
 
     def defines_member(self, owner: Words, name: str) -> bool:

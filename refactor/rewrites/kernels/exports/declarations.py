@@ -84,7 +84,7 @@ class DeclaredSymbols:
                     yield DeclaredSymbol(
                         source,
                         item,
-                        head_and_name=read.head,
+                        head_and_name=(*read.head, read.path[-1].token),
                         class_heads=(),
                         template_parameters=None,
                         parameters=parameters,

@@ -138,12 +138,10 @@ def _is_shadowed(spelled: Words, full: Words, scope: Viewpoint) -> bool:
     """
     qualifiers = {full[n] for n in _name_start_indexes(full) if full[n + 1 : n + 2] == ("::",)}
     still_spelled = qualifiers.intersection(spelled[n] for n in _name_start_indexes(spelled))
-    # `std` is assumed to mean the standard library everywhere, so it never needs a leading `::`.
-    may_be_hidden = still_spelled - {"std"}
     would_hide = {
         (*scope.namespace[:length], name)
         for length in range(1, len(scope.namespace) + 1)
-        for name in may_be_hidden
+        for name in still_spelled
     }
     sources = scope.source_names.translation_unit.sources if would_hide else ()
     return any(not would_hide.isdisjoint(_namespaces_in(source)) for source in sources)
@@ -159,9 +157,15 @@ def _namespaces_in(source: Source) -> set[Namespace]:
 def _qualified_globally(full: Words, scope: Viewpoint) -> Words:
     """Put `::` before each name, if the place is inside a namespace, where one may be hidden.
 
-    `std` gets none: it is assumed to mean the standard library everywhere.
+    `std` gets none, unless the place has another, as `cuda::std` is in `namespace cuda`.
     """
-    firsts = {n for n in _name_start_indexes(full) if scope.namespace and full[n] != "std"}
+    standard_name = ("std", "::", "name")
+    has_own_std = _is_shadowed(standard_name, standard_name, scope)
+    firsts = {
+        n
+        for n in _name_start_indexes(full)
+        if scope.namespace and (has_own_std or full[n] != "std")
+    }
     qualified: list[str] = []
     for index, word in enumerate(full):
         if index in firsts:

@@ -42,6 +42,12 @@ IDENTITY = f"{F} {{ return x; }} / template int F<int>(int);"
             "G<char>()",
             "char",
         ),
+        beside_another_std=(
+            f"#include <utility> / namespace n {{ namespace std {{ struct A; }} {F}; }}",
+            f"namespace n {{ / {F} {{ return x; }} / template int F<int>(int); / }}",
+            "n::F(std::pair<int, int>())",
+            "::std::pair",
+        ),
         named_like_a_lambda=(
             "struct anonymous_user {}; / template <class T> int lambda_max();",
             "template <class T> int lambda_max() { return 0; } / template int lambda_max<int>();",
