@@ -52,7 +52,12 @@ class Run(NamedTuple):
 
 def seeds(number, *, quick):
     """Those past the first `quick` run only with --slow."""
-    return [pytest.param(n, marks=[pytest.mark.slow] * (n >= quick)) for n in range(number)]
+    return slow_after(quick, range(number))
+
+
+def slow_after(quick, values):
+    """Mark the values past the first `quick`, so that they run only with --slow."""
+    return [pytest.param(v, marks=[pytest.mark.slow] * (n >= quick)) for n, v in enumerate(values)]
 
 
 def as_bytes(content):

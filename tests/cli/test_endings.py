@@ -27,6 +27,7 @@ def test_a_reader_that_has_gone_is_an_io_failure(project, command):
     assert (b"the files were written" in run.stderr) == (project.files() != FILES)
 
 
+@pytest.mark.slow
 @needs_posix
 def test_running_out_of_memory(project):
     import resource

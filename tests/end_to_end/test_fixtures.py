@@ -113,7 +113,12 @@ def test_without_the_fallback_the_dll_does_not_load(library, need):
     ("old", "new", "cause"),
     [
         ("* blockDim.x + threadIdx.x", "* blockDim.x", "wrong result: isinf"),
-        ("if (i < count) out[i]", "out[i]", "a kernel wrote out of bounds"),
+        pytest.param(
+            "if (i < count) out[i]",
+            "out[i]",
+            "a kernel wrote out of bounds",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_the_host_run_finds_a_fault_inside_a_kernel(library, monkeypatch, old, new, cause):

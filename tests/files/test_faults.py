@@ -11,7 +11,7 @@ import pytest
 
 from refactor import UserError
 from refactor.files.writes import FileWrite, undo, write_files
-from tests.support import needs_posix
+from tests.support import needs_posix, slow_after
 
 PATHS = ("one/a.h", "one/linked.h", "one/link.h", "two/a.h")
 OLD, NEW = dict.fromkeys(PATHS, b"a longer old text"), dict.fromkeys(PATHS, b"new text")
@@ -83,7 +83,7 @@ def start_afresh(project):
     os.link(project / "one/linked.h", project / "one/link.h")
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", slow_after(3, FAULTS))
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("work", [write_both, pytest.param(undo_both, marks=pytest.mark.slow)])
 @needs_posix

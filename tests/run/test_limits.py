@@ -27,11 +27,17 @@ def cap():
 @pytest.mark.parametrize(
     ("text", "options", "said"),
     **table(
-        call_depth=(nested(20_000), ("--rename", "PT_A(a)=PD_A(a, 1)"), "more than 256 deep"),
-        call_growth=(
+        call_depth=pytest.param(
+            nested(20_000),
+            ("--rename", "PT_A(a)=PD_A(a, 1)"),
+            "more than 256 deep",
+            marks=pytest.mark.slow,
+        ),
+        call_growth=pytest.param(
             nested(40),
             ("--rename", "PT_A(a)=PD_A(a, a)", "--allow-side-effects"),
             "more than 1 MiB",
+            marks=pytest.mark.slow,
         ),
         inlined_call_depth=(nested(100_000), INLINE, "more than 256 deep"),
         expansion_depth=(nested(250), INLINE, "more than 100 deep"),

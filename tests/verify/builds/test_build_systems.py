@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import FAMILY, Project, succeed, table
+from tests.support import FAMILY, Project, slow_after, succeed, table
 from tests.verify.checks.test_equivalence import FLIP, RENAME
 
 VERIFY = ("--verify", "-p", "build")
@@ -145,7 +145,7 @@ def test_meson_writes_the_configured_header(project, need, name, status):
     assert ("Verification passed" in run.err) == (not status)
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", slow_after(1, ["g++", "clang++"]))
 def test_a_precompiled_header_is_compared(project, need, compiler):
     lines = "library('qx', 'a.cc', cpp_pch: 'pch/all.h')\n"
     files = {"a.cc": "int a = OLD_A;\n", "pch/all.h": FLIP}

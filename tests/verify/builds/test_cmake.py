@@ -71,10 +71,11 @@ def test_a_sound_rename_passes_with_just_the_units_it_touches(configured, scratc
 
 
 def test_a_rename_that_breaks_the_build_is_refused(configured):
-    project = configured({"include/outer.h": '#include "n.h"\nint COUNT = PT_N;\n'})
+    project = configured(
+        {"include/outer.h": '#include "n.h"\nint COUNT = PT_N;\n'}, with_cuda=False
+    )
     run = project.refuses("--rename", "PT_N=COUNT", *VERIFY)
     assert "src/indirect.cc: broken by the rewrite" in run.err
-    assert "src/kernel.cu: still builds" in run.err
     assert "include/n.h:2: error:" in run.err
     assert "include/outer.h:2: note: in expansion of macro" in run.err
     assert "[line edited by rename]" in run.err

@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from tests.support import FAMILY, needs_posix, succeed, table
+from tests.support import FAMILY, needs_posix, slow_after, succeed, table
 from tests.verify.builds.test_database import with_database
 
 pytestmark = needs_posix
@@ -46,7 +46,7 @@ def with_meson(project, tests, sources):
     succeed(["meson", "setup", "build"], project.write({"meson.build": "\n".join(lines)}).root)
 
 
-@pytest.fixture(params=["make", "ninja", "meson"])
+@pytest.fixture(params=slow_after(2, ["ninja", "meson", "make"]))
 def suite(request, project, need):
     def configure(*tests, sources="main.c", **files):
         project.write({"main.c": MAIN, **files})
