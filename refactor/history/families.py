@@ -30,7 +30,7 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
     families: list[Pattern] = []
     for candidate in candidates:
         # A chosen family covers this one if it fits its prefix, which is the pattern without `*`.
-        is_covered = any(family.rename(candidate.old[:-1]) for family in families)
+        is_covered = any(family.fits(candidate.old[:-1]) for family in families)
         if not is_covered and not any(map(Renamer([candidate]).match, staying)):
             families.append(candidate)
     renamer = Renamer(families)

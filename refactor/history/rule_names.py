@@ -40,7 +40,7 @@ class RuleNames:
 
     def has_name(self, name: str) -> bool:
         """Whether a name is one of the rules' old or new names."""
-        return self.is_old(name) or any(new.rename(name) for new in self._new)
+        return self.is_old(name) or any(new.fits(name) for new in self._new)
 
     def may_be_in(self, text: bytes) -> bool:
         """Whether a file's bytes may hold one of the rules' old or new names.

@@ -115,7 +115,7 @@ def _words_that_may_become_old_names(
             "_" in word
             and word.upper() in names
             and word not in names
-            and not any(p.rename(word) for p in patterns)
+            and not any(p.fits(word) for p in patterns)
         )
         return (
             "case"

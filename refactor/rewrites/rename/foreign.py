@@ -112,16 +112,14 @@ class ForeignNames:
         found = self._found
         if any(found.renaming(n).pattern == family and found.defining(n) for n in found.names):
             return True
-        # This pattern only serves to match new names: `rename` gives None for any other.
+        # This pattern only serves to match new names.
         new_family = Pattern(family.new, family.new)
-        members = self._project.macros.matching(
-            filter(None, [new_family.needle]), new_family.rename
-        )
+        members = self._project.macros.matching(filter(None, [new_family.needle]), new_family.fits)
         return any(member.is_definition for member in members)
 
     def _find_if_platform_shares(self, family: Pattern) -> bool:
         """Whether a platform has very many names in a family, or one that the code only uses."""
-        theirs = {name for name in platform_names_with(family.needle) if family.rename(name)}
+        theirs = {name for name in platform_names_with(family.needle) if family.fits(name)}
         used = (name for name in theirs.intersection(self._found.names))
         return (
             any(not self._found.defining(name) for name in used)

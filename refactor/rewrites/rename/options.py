@@ -61,7 +61,7 @@ def read_options(table: Table) -> Rename:
         aside = table.table("move-aside")
         aside.allow("while-defined", "names")
         move_aside = MoveAside(aside.identifier("while-defined"), _read_patterns(aside))
-        if not any(pattern.rename(move_aside.while_defined) for pattern in patterns):
+        if not any(pattern.fits(move_aside.while_defined) for pattern in patterns):
             raise aside.error("while-defined", "must be a name that this rule renames")
     try:
         check_distinct(patterns + (move_aside.patterns if move_aside else ()))

@@ -24,24 +24,24 @@ def find_unmatched(
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
     applied = {
-        pattern for name in renamed for pattern in renamer.fitting(name) if pattern.rename(name)
+        pattern for name in renamed for pattern in renamer.fitting(name) if pattern.fits(name)
     }
     idle = [p for p in rule.patterns if p.old not in renamed and p not in applied]
     if not idle:
         return
-    # These patterns match the new names. `rename` serves as the test of whether a word fits.
+    # These patterns match the new names.
     new_sides = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
     needles = [pattern.needle for pattern in (*idle, *new_sides.values()) if pattern.needle]
     # `bool` accepts every word with a needle in it. A pattern that fits one did match, though all
     # its occurrences were left.
     words = {m.name for m in project.macros.matching(needles, bool, project.scope)}
-    idle = [pattern for pattern in idle if not any(map(pattern.rename, words))]
+    idle = [pattern for pattern in idle if not any(map(pattern.fits, words))]
     is_whole = project.is_whole
     defined = cache(partial(_defined_names, project))
     suggestions_left = _MOST_SUGGESTIONS
     for pattern in idle:
         message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
-        new_names = set(filter(new_sides[pattern].rename, words))
+        new_names = set(filter(new_sides[pattern].fits, words))
         is_done = bool(new_names)
         if is_done:
             message += f"; {pattern.new} is already in use"

@@ -35,6 +35,10 @@ class Pattern(NamedTuple):
         """Text that every matching name holds."""
         return max(self.old.split("*"), key=len)
 
+    def fits(self, name: str) -> bool:
+        """Whether the pattern applies to a name, and gives it a new form."""
+        return bool(self.rename(name))
+
     def rename(self, name: str) -> str | None:
         """Give a name's new form, or None if it does not fit.
 
@@ -70,7 +74,7 @@ def names_renamed_again(patterns: Collection[Pattern]) -> Iterator[str]:
         is_made_by_another = old in new_names or any(
             # Either side may be a family, so try both ways: the other's new name fits this old one,
             # or the reverse. A pattern from a name to itself only tests the fit.
-            pattern.rename(other.new) or Pattern(other.new, other.new).rename(old)
+            pattern.fits(other.new) or Pattern(other.new, other.new).fits(old)
             for other in may_overlap
             if other != pattern
         )
@@ -158,7 +162,7 @@ class Renamer:
         done = [
             Pattern(family.new, family.new)
             for family in families
-            if family.new != family.old and family.rename(family.new)
+            if family.new != family.old and family.fits(family.new)
         ]
         self._families_by_needle: dict[str, list[_RankedFamily]] = {}
         for number, family in enumerate(families + done):

@@ -146,7 +146,10 @@ def _merged(first: Switches | None, second: Switches | None) -> Switches | None:
 
 
 def satisfying(condition: Condition) -> Switches | None:
-    """Find macros to define or undefine so that a condition holds, or give None."""
+    """Find macros to define or undefine so that a condition holds, or give None.
+
+    It never takes a choice back, so None does not prove that there are none.
+    """
     switches: Switches | None = {}
     for test, holds in condition:
         tree = _tree(test)

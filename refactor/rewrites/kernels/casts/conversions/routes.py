@@ -113,12 +113,15 @@ class Routes:
         return Conversion(text, all(map(self._is_constexpr, chain)))
 
     def _one_step(self, source: str, target: str, *, is_last: bool) -> str:
-        """Spell one step of a conversion: from the table, or as a cast.
+        """Spell one step of a conversion: from the table of known number types, or as a cast.
 
-        The last is `T(x)` if it can be.
+        The last is `T(x)` if it can be. Its type is the project's, which an inner namespace could
+        hide, so it is fully qualified.
         """
         table = self.table
-        is_tabled = table.knows(source) and table.knows(target) and not element_of(target)
+        # A complex target, such as `complex<float>`, is constructed from the previous step's value.
+        is_complex = bool(element_of(target))
+        is_tabled = table.knows(source) and table.knows(target) and not is_complex
         if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
             return table.conversion_text(source, target)
         # `unsigned int(x)` is no valid cast.
