@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class Progress:
-    """This one shows nothing."""
+    """Receives the progress of long steps. This base class shows nothing."""
 
     def begin(self, title: str, total: int) -> None:
         """Start a step that has `total` items. This base class shows nothing."""

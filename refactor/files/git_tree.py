@@ -20,6 +20,7 @@ class GitTree(Files):
     """
 
     def __init__(self, folder: str | os.PathLike[str], revision: str) -> None:
+        """List the regular files of `revision`. Their contents are fetched when first read."""
         self._folder = Path(folder)
         self._objects: dict[str, tuple[str, int]] = {}  # each path's blob: its hash and size
         self._modes: dict[str, str] = {}

@@ -174,6 +174,7 @@ class _FileFormatter:
     """Formats the edited lines of one file."""
 
     def __init__(self, program: ClangFormat, file: Path, draft: Draft) -> None:
+        """Find the draft's edited lines, and set aside stretches too large for clang-format."""
         self._program = program
         self.file = file
         self._draft = draft

@@ -23,7 +23,7 @@ _AFFECTS_WHOLE_INPUT = re.compile(rb"#\W*el|>\s+>|<\s+::|clang-format")
 
 
 class LayoutQuery:
-    """Offsets, in the stretches and in the edits, count in the whole file."""
+    """One question to clang-format, with its answer. All offsets count in the whole file."""
 
     def __init__(
         self,

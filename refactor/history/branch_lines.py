@@ -19,6 +19,7 @@ class BranchLines:
     """The lines that are in the branch's tip and not in its merge base."""
 
     def __init__(self, base: Migration, tip: Migration, paths: Collection[str]) -> None:
+        """Prepare to compare the files in `paths` between the merge base and the branch's tip."""
         self._base, self._tip, self._paths = base, tip, paths
         self._base_lines = cache(lambda path: set(base.texts.read(path).splitlines()))
         self._new_lines = cache(self._find_new_lines)

@@ -31,7 +31,7 @@ class Restated(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    """A path is None on the side where the file does not exist."""
+    """A changed file's path before and after a commit, or None where it does not exist."""
 
     before: str | None
     after: str | None
@@ -48,6 +48,7 @@ class Repository:
     """The git repository that a folder lies in."""
 
     def __init__(self, folder: Path) -> None:
+        """Find the top of the repository's work tree, or take `folder` itself if it has none."""
         try:
             answers = git(folder, "rev-parse", "--is-inside-work-tree", "--show-cdup").split()
         except UserError as error:

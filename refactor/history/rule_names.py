@@ -14,6 +14,7 @@ class RuleNames:
     """The rules' old and new names. Files and commits that hold none need no planning."""
 
     def __init__(self, settings: Settings) -> None:
+        """Collect the old and new names of all the rules, and build one search for both."""
         self.needles: list[str] = []  # of the old names
         self._old_name_tests: list[Callable[[str], object]] = []
         self._new: list[Pattern] = []  # each maps a new name to itself, and serves only to match it

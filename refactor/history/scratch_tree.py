@@ -14,7 +14,7 @@ from refactor.history.session import Session
 
 
 class Merged(NamedTuple):
-    """A conflicted path is missing from the tree."""
+    """The tree that a merge gives, and the conflicted paths, which are missing from it."""
 
     tree: str
     conflicts: set[str]

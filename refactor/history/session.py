@@ -19,7 +19,7 @@ _NEW_PROCESS_GROUP = 0x200  # Windows' own flag
 
 
 class Session:
-    """git in one work tree."""
+    """Runs git commands in one work tree."""
 
     def __init__(self, folder: Path, **variables: str) -> None:
         self._folder, self._variables = folder, variables

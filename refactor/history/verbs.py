@@ -46,7 +46,7 @@ class Verb(Protocol):
 
 
 class Rebase:
-    """git rebases in a scratch tree, and the branch then moves to the result."""
+    """A rebase, which git does in a scratch tree. The branch then moves to the result."""
 
     def __init__(self, repository: Repository, fork: Fork) -> None:
         """List the branch's commits to rebase, oldest first, each with its parent."""
@@ -230,7 +230,7 @@ def _left_behind(repository: Repository, fork: Fork, current_branch: str) -> lis
 
 
 class Merge:
-    """git records a merge of the real commits, whose content comes from the restated ones."""
+    """A merge of the real commits, whose content comes from the restated ones."""
 
     def __init__(self, repository: Repository, fork: Fork) -> None:
         self._repository, self._fork = repository, fork

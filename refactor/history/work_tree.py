@@ -13,6 +13,7 @@ class WorkTree(Session):
     """The user's checkout, which must be clean."""
 
     def __init__(self, repository: Repository) -> None:
+        """Note the checked-out commit and branch. Raise UserError unless the tree is clean."""
         if not repository.has_work_tree:
             raise UserError("this repository has no work tree", "Run this in a checkout.")
         super().__init__(repository.top)

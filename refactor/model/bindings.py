@@ -34,9 +34,13 @@ _MOST_CARRIED = 3  # branches that a question about a header takes along to its 
 
 
 class Bindings:
-    """These know directives only. What a build file defines may reach any use."""
+    """Finds which `#define`s may be in force at a use of a macro.
+
+    It reads directives only. What a build file defines may reach any use.
+    """
 
     def __init__(self, project: Snapshot, includes: IncludeGraph) -> None:
+        """Start with empty caches. Each `cache(...)` keeps the answers of one method."""
         self._project, self._includes = project, includes
         # By name and file: the `#define`s and `#undef`s that reading the file may meet.
         self._steps_of: dict[tuple[str, str], list[MacroStep]] = {}

@@ -31,6 +31,7 @@ class Declarations:
     def __init__(
         self, project: Snapshot, includes: IncludeGraph, macros: MacroIndex, bindings: Bindings
     ) -> None:
+        """Keep the indexes that lookups need, and cache the answers of two lookups."""
         self._project, self._includes, self._macros = project, includes, macros
         self._bindings = bindings
         self.of = cache(self._find)

@@ -75,6 +75,7 @@ class IncludeGraph:
     """
 
     def __init__(self, project: Snapshot) -> None:
+        """Cache the answers of each query about includes. No file is read until one is asked."""
         self._project = project
         self._resolved = cache(self._resolve)
         self._candidates = cache(self._find_candidates)

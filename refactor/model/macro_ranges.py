@@ -36,7 +36,7 @@ def asked_if_defined(text: str) -> set[str]:
 
 
 class MacroRange:
-    """The evidence about one name, over the whole project."""
+    """The values that one macro can have, and the places where every build defines it."""
 
     def __init__(self, project: Project, name: str) -> None:
         """Prepare to say which values one macro can have, and where every build defines it."""

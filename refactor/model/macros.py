@@ -26,9 +26,10 @@ _MOST_SEARCHES = 300  # past that, one slow pass over a file beats a quick one f
 
 
 class MacroIndex:
-    """Answers from the files as they stand, and reads no more of them than a question needs."""
+    """Finds where names occur and are defined, reading no more files than a question needs."""
 
     def __init__(self, project: Snapshot) -> None:
+        """Start with empty caches. No file is read until a name is asked for."""
         self._project = project
         self._holders: dict[str, frozenset[str]] = {}  # the files that may have each name
         self._has_spliced_name: dict[str, bool] = {}

@@ -114,6 +114,7 @@ class BuiltNames:
     """Says which of some names the project's own calls put together, from a stem and arguments."""
 
     def __init__(self, project: Project, names: Collection[str]) -> None:
+        """Find the macros whose `##` could put each of `names` together."""
         self._project = project
         self._built_by = cache(self._find_built_by)
         # The macros that may build each name. A very short fixed word is too little to go by.

@@ -18,6 +18,7 @@ class Needles:
     """Some strings, all of which one pass over a text finds."""
 
     def __init__(self, needles: Iterable[str]) -> None:
+        """Build the searches for these strings, encoded as a file would hold them."""
         self.patterns = list({needle.encode("utf-8", "surrogateescape") for needle in needles})
         self._longest = max(map(len, self.patterns), default=0)
         # The exact search. It is split, since one automaton takes quadratic time to build.

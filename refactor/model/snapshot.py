@@ -23,11 +23,12 @@ class Snapshot:
     """The project's files as the edits so far leave them, each parsed once."""
 
     def __init__(self, texts: Texts) -> None:
+        """Start from the unedited `texts`. The other fields are caches, each by a file's path."""
         self.texts = texts
         self._drafts: Mapping[str, Draft] = {}
         self._sources: dict[str, Source] = {}
         self._lines: dict[str, Lines] = {}
-        self._is_unmerged: dict[str, bool] = {}
+        self._has_conflict_markers: dict[str, bool] = {}
 
     def advance(self, drafts: Mapping[str, Draft]) -> None:
         """Show the next rule these drafts."""
@@ -131,11 +132,11 @@ class Snapshot:
 
     def obstacle(self, path: str) -> str | None:
         """Say why a file must not be edited."""
-        if path not in self._is_unmerged:
+        if path not in self._has_conflict_markers:
             text = self.texts.read(path)
             found = (re.search(marker, text) for marker in _MERGE_MARKERS)
-            self._is_unmerged[path] = b"<<<<<<<" in text and all(found)
-        return "it has unresolved merge markers" if self._is_unmerged[path] else None
+            self._has_conflict_markers[path] = b"<<<<<<<" in text and all(found)
+        return "it has unresolved merge markers" if self._has_conflict_markers[path] else None
 
     def can_edit(self, path: str) -> bool:
         return self.in_scope(path) and not self.obstacle(path)

@@ -18,7 +18,7 @@ _BY_HAND = "Look through it by hand, or exclude it."
 
 
 class Texts:
-    """Binary files, and the files that configure this tool, read as empty."""
+    """The bytes of a project's files. Binary files and this tool's own settings read as empty."""
 
     def __init__(
         self,

@@ -56,7 +56,7 @@ def same_on_some_platform(first: CanonicalType, second: CanonicalType) -> bool:
 
 
 class Types:
-    """Looks names up in a unit. One that it cannot find falls back on the rule's aliases."""
+    """Resolves type names in one unit, or else by the rule's aliases."""
 
     def __init__(
         self,

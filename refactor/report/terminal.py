@@ -21,7 +21,7 @@ _EFFECTS = ("bold", "dim", "reverse")
 
 
 class ReaderLeft(UserError):
-    """As `head` does, once it has its lines."""
+    """The program that read the output has closed the pipe, as `head` does."""
 
 
 def printable(text: str) -> str:

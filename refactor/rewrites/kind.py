@@ -10,7 +10,10 @@ from refactor.settings.table import Table
 
 
 class RuleKind(NamedTuple):
-    """The functions pass the kind's own options among them, and do no I/O."""
+    """A kind of rule, as the functions that read, describe and apply it.
+
+    The functions pass the kind's own options among them, and do no I/O.
+    """
 
     name: str
     read_options: Callable[[Table], Any]

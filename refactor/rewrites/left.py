@@ -21,6 +21,7 @@ class Left(Exception):
         code: Code | None = None,
         places: Sequence[Place] = (),
     ) -> None:
+        """`cause` and `advice` are shown to the user, with any other `places` that bear on it."""
         super().__init__(cause)
         self.advice = advice
         self.code = code  # where it is more telling than the rule's own

@@ -29,7 +29,7 @@ class StatePair(NamedTuple):
 
 
 class Change:
-    """The first state is the tree as it stands, and the last the one to be written."""
+    """A plan as a series of states, from the tree as it stands to the one to be written."""
 
     def __init__(self, root: Path, plan: Plan, texts: Texts) -> None:
         """Number the states of the tree, from 0 for the unchanged one to `last`.

@@ -44,6 +44,7 @@ class Runner:
     """Runs commands in parallel, and keeps their log."""
 
     def __init__(self, scratch: Path, jobs: int, timeout: int, progress: Progress) -> None:
+        """Create the log. At most `jobs` commands run at once, each for `timeout` seconds."""
         self.log = scratch / "log"
         self.log.touch()
         self._scratch = scratch

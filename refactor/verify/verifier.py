@@ -47,6 +47,7 @@ class Verifier:
     """
 
     def __init__(self, settings: Settings, flags: VerifyFlags) -> None:
+        """Find the build, the tests and the tools that the flags ask for, or raise UserError."""
         self._root, self._flags = settings.root, flags
         self._timeout = flags.timeout or settings.build.timeout
         launcher = flags.launcher or settings.build.launcher

@@ -58,6 +58,7 @@ class _Restyler:
     """Changes the guards of some headers at once."""
 
     def __init__(self, project: Project, rule: Guards, headers: list[Source]) -> None:
+        """Work out each header's old and new guard, and find all other uses of those names."""
         self._project, self._rule, self._headers = project, rule, headers
         self._is_pragma = rule.style == PRAGMA_ONCE
         # These two map a header's path to its guard's name, before the change and after it.

@@ -24,6 +24,7 @@ class CodeRewriter:
     """Takes one pattern through the files that it is given."""
 
     def __init__(self, project: Project, rewrite: Rewrite, *, allows_side_effects: bool) -> None:
+        """Parse the rewrite's pattern, and start with no matches found."""
         self._project, self._pattern = project, CodePattern(rewrite)
         self._writer = Writer(project, allows_side_effects=allows_side_effects)
         self._spared = Spared(project, self._pattern)

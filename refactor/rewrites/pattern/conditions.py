@@ -29,6 +29,7 @@ class ConditionRewriter:
     """Applies one pattern to the tests of `#if`s."""
 
     def __init__(self, project: Project, rewrite: Rewrite) -> None:
+        """Parse the rewrite as a pattern for one term of an `#if`."""
         self._project, self._pattern = project, TermPattern(rewrite)
         self._needle = encode(rewrite.needle)
         self._message = f"{rewrite.pattern} -> {rewrite.text}"

@@ -57,6 +57,7 @@ class Finder:
     """Finds one pattern in one file."""
 
     def __init__(self, pattern: CodePattern, source: Source, lookups: Lookups) -> None:
+        """Prepare the file's text for parsing. The search later fills the three lists."""
         self._pattern, self._source, self._lookups = pattern, source, lookups
         # A macro's call may also stand in a condition.
         in_conditions = lookups.is_macro(pattern.elements[0].text)

@@ -12,6 +12,7 @@ class Malformed(ValueError):
     """A pattern or its text cannot be used."""
 
     def __init__(self, cause: str, text: str, column: int) -> None:
+        """Build `pointer`: the faulty text on one line, with a `^` under `column`."""
         super().__init__(cause)
         line = text.replace("\n", " ")
         self.pointer = f"{line}\n{' ' * max(0, column)}^"

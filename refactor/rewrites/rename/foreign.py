@@ -20,6 +20,7 @@ class ForeignNames:
     """Judges the names that one rule would rename."""
 
     def __init__(self, found: Occurrences) -> None:
+        """Keep a rename's occurrences, and cache two questions that are asked of each family."""
         self._found, self._project = found, found.project
         self._defines_family = cache(self._find_if_family_is_defined)
         self._platform_shares_family = cache(self._find_if_platform_shares)

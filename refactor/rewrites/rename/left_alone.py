@@ -13,7 +13,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.owners import outside_owners
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.shared.causes import UNSEEN, Cause, name_list
+from refactor.rewrites.shared.causes import DEFINITION_NOT_INCLUDED, Cause, name_list
 from refactor.rewrites.shared.patterns import Pattern, Renamer
 from refactor.syntax.regions import Context
 
@@ -64,8 +64,10 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         message = f"left {occurrence.name} here, where it is pasted into {built} and not expanded"
         advice = f"If {built} should follow, rename it too."
         yield found.finding(Severity.WARNING, Code.NOT_EXPANDED, message, advice, [occurrence])
-    if unseen := [other for other in by_disposition[Disposition.UNSEEN] if other.is_code]:
-        yield UNSEEN.at(found.project, unseen)
+    if without_definition := [
+        other for other in by_disposition[Disposition.DEFINITION_NOT_INCLUDED] if other.is_code
+    ]:
+        yield DEFINITION_NOT_INCLUDED.at(found.project, without_definition)
     if written := list(filter(may_be_generated_code, by_disposition[Disposition.WORD])):
         message = f"left {name_list(written)} as a plain word, in text that looks like code"
         advice = "Change it by hand where it is the macro."
@@ -73,7 +75,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
     if found.project.is_whole:  # or the pre-commit hook would repeat these on every commit
         yield from _notes(found, by_disposition)
     yield from _report_foreign_names(found, by_disposition[Disposition.FOREIGN])
-    yield from _warn_if_not_moved_aside(found)
+    yield from _warn_if_new_name_was_not_freed(found)
 
 
 def _findings_for_uneditable_files(
@@ -141,7 +143,7 @@ def _report_foreign_names(found: Occurrences, left: list[Occurrence]) -> Iterato
         yield _NOT_OURS.at(project, sure, Severity.NOTE)
 
 
-def _warn_if_not_moved_aside(found: Occurrences) -> Iterator[Finding]:
+def _warn_if_new_name_was_not_freed(found: Occurrences) -> Iterator[Finding]:
     """Warn if a rule's `move-aside` renames did not apply, though the code seems to need them.
 
     They free a name for another macro, so without them two macros end up under one name.

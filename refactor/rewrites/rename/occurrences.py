@@ -39,7 +39,7 @@ class Disposition(Enum):
     WORD = auto()  # a plain word, where it does not stand for the macro
     PASTED = auto()  # an argument that is pasted, and never expanded
     NAMESAKE = auto()  # something else of that name, in a file that does not see the macro
-    UNSEEN = auto()  # the same, with nothing to show what it is
+    DEFINITION_NOT_INCLUDED = auto()  # the same, with nothing to show what it is
     HISTORY = auto()
     PYTHON_NAME = auto()
     UNPARSED = auto()
@@ -63,6 +63,10 @@ class Occurrences:
         occurrences: Sequence[Occurrence],
         pasted_arguments: dict[Occurrence, str],
     ) -> None:
+        """Decide each occurrence's disposition, and file it under its name and that disposition.
+
+        `pasted_arguments` are the occurrences that a macro pastes into a longer name.
+        """
         self.project = project
         self.rule = rule
         self.renamer = renamer
@@ -268,7 +272,7 @@ class Occurrences:
         """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED.
 
         The body of `#define OLD OLD_is_now_NEW` is a hint, and belongs to its bridge. A file that
-        does not include the macro's definition may mean another name, and is UNSEEN.
+        does not include the macro's definition may mean something else by the name.
         """
         context, name = occurrence.context, occurrence.name
         if self._is_no_concern(occurrence):
@@ -290,7 +294,11 @@ class Occurrences:
         if self.is_in_bridge(name, occurrence) or self._is_hint(occurrence):
             return Disposition.BRIDGE
         if evidence := self._namesakes(name).get(occurrence.path):
-            return Disposition.NAMESAKE if evidence is NamesakeSign.DECLARED else Disposition.UNSEEN
+            return (
+                Disposition.NAMESAKE
+                if evidence is NamesakeSign.DECLARED
+                else Disposition.DEFINITION_NOT_INCLUDED
+            )
         if self.pasted_arguments and occurrence in self.pasted_arguments:
             return Disposition.PASTED
         if not self.project.in_scope(occurrence.path):

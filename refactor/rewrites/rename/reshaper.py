@@ -20,6 +20,7 @@ class Reshaper:
     """
 
     def __init__(self, found: Occurrences) -> None:
+        """Work out which definition stands behind each new name, so that calls can be checked."""
         self._found = found
         self._writer = Writer(found.project, allows_side_effects=found.rule.allow_side_effects)
         self._definitions_follow = cache(self._find_if_definitions_follow)

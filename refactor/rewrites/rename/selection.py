@@ -119,4 +119,4 @@ def _leave_what_is_foreign(found: Occurrences) -> None:
         name, uses = defining[0].name, found.changing(old)
         early = {use for use in uses if precedes_definition(found.project, use, name)}
         if early and not is_declared(found.project, found.of(old)):
-            found.leave(old, Disposition.UNSEEN, early)
+            found.leave(old, Disposition.DEFINITION_NOT_INCLUDED, early)

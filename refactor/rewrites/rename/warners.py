@@ -22,7 +22,7 @@ _BEFORE_STATEMENTS = ("", ";", "{", "}", ")", ":")
 
 
 class Warner(Enum):
-    """What can be put into an alias. GCC refuses a pragma inside `#if`."""
+    """The way in which a deprecated alias warns. GCC refuses a pragma inside `#if`."""
 
     PRAGMA = auto()  # the macro is code, which neither a directive nor a name can hold
     CLANG_ONLY = auto()  # it may be tested or made a string, so only Clang can warn

@@ -75,7 +75,10 @@ def _append_comment(tokens: list[Lexeme], index: int, comment: str) -> None:
 
 
 class Speller:
-    """An argument's further lines keep their place, or follow the token that they stood under."""
+    """Lays out the tokens of one expanded macro use as text.
+
+    An argument's further lines keep their place, or follow the token that they stood under.
+    """
 
     def __init__(self, source: Source, start: int, call: Sequence[Lexeme]) -> None:
         """`call` has the tokens of the macro use that is replaced, which begins at `start`."""

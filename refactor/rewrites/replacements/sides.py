@@ -36,7 +36,7 @@ def with_dummy_names(filled: TextWithParts) -> bytes:
 
 
 class Expansion(NamedTuple):
-    """One reading. Each token of a part has that part's number as a tag."""
+    """The tokens of one reading. Each token of a part has that part's number as a tag."""
 
     tokens: list[Lexeme]
     has_macros: bool = False

@@ -59,6 +59,7 @@ class Site:
     """The place of one match."""
 
     def __init__(self, project: Project, source: Source, start: int, end: int) -> None:
+        """Find the directive and the `#define`, if any, that the match stands in."""
         self.project, self.source, self.start, self.end = project, source, start, end
         self.directive = source.directive_at(start)
         self.macro = source.macro_of(self.directive) if self.directive else None

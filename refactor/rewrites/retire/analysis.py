@@ -23,7 +23,7 @@ from refactor.rewrites.retire.mentions import AS_ARGUMENT, cause_of
 from refactor.rewrites.retire.options import Retire, Way
 from refactor.rewrites.retire.premises import check_premises
 from refactor.rewrites.retire.selection import Selection
-from refactor.rewrites.shared.causes import UNSEEN, Cause
+from refactor.rewrites.shared.causes import DEFINITION_NOT_INCLUDED, Cause
 from refactor.rewrites.shared.groups import Groups
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 from refactor.syntax.languages import Language
@@ -111,9 +111,12 @@ class _Retiring:
     """Makes the edits of one retirement, file by file."""
 
     def __init__(self, project: Project, rule: Retire, selection: Selection) -> None:
+        """Take the selected macros, and note what the self-check is to be told of each."""
         self._project, self._keeps_definitions = project, rule.keep_definitions
         self._retired, self._occurrences = selection.retired, selection.occurrences
-        self._left: dict[Cause, list[Occurrence]] = defaultdict(list, {UNSEEN: selection.unseen})
+        self._left: dict[Cause, list[Occurrence]] = defaultdict(
+            list, {DEFINITION_NOT_INCLUDED: selection.without_definition}
+        )
         self._allows_side_effects = rule.allow_side_effects
         self._leftovers = Leftovers(project)
         self._problems: list[Finding] = []

@@ -29,6 +29,10 @@ class Resolver:
         splices: Splices,
         refuse: Callable[[Occurrence, Left], None],
     ) -> None:
+        """Group `tests`, the retired names in one file's conditions, by their directive.
+
+        Edits go to `splices`, and `refuse` is told of each test that must be left.
+        """
         self._project, self._retired, self._splices, self._refuse = (
             project,
             retired,

@@ -23,6 +23,7 @@ class Retired:
     def __init__(
         self, project: Project, retirement: Retirement, occurrences: Sequence[Occurrence]
     ) -> None:
+        """Gather the macro's definitions, and what the rule says that it stands for."""
         self.name, self.way, self.text = occurrences[0].name, retirement.way, retirement.text
         self.definitions = [other.definition for other in occurrences if other.definition]
         self.forms = [form for definition in self.definitions if (form := definition.form)]

@@ -17,9 +17,12 @@ class Selection:
     """The macros that a rule retires, with their occurrences."""
 
     def __init__(self, project: Project, rule: Retire) -> None:
+        """Find the names that the rule retires, outside changelogs and file names."""
         self.retired: dict[str, Retired] = {}
         self.occurrences: dict[str, list[Occurrence]] = {}
-        self.unseen: list[Occurrence] = []  # left, though only for want of an `#include`
+        self.without_definition: list[
+            Occurrence
+        ] = []  # left, though only for want of an `#include`
         self._project = project
         by_name = defaultdict(list)
         for found in project.macros.matching(rule.triggers, rule.of):
@@ -35,7 +38,7 @@ class Selection:
     ) -> Iterator[Occurrence]:
         """Yield the occurrences that mean the retired macro, and not something else of its name.
 
-        Code in a file that does not include its definition is kept in `unseen`, for a warning.
+        Code in a file that does not include its definition is noted in `without_definition`.
         Outside code, a name that is also an ordinary word needs some sign that it means the macro.
         """
         project, definitions = self._project, retired.definitions
@@ -44,7 +47,7 @@ class Selection:
         for occurrence in occurrences:
             if evidence := namesakes.get(occurrence.path):
                 if evidence is NamesakeSign.NOT_INCLUDED and occurrence.is_code:
-                    self.unseen.append(occurrence)
+                    self.without_definition.append(occurrence)
             elif occurrence.context is not Context.CODE:
                 if not is_word or stands_for_macro(project, occurrence, is_variable=is_variable):
                     yield occurrence

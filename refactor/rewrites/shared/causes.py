@@ -49,7 +49,7 @@ class Cause(NamedTuple):
         return finding._replace(subject=self.subject or finding.subject)
 
 
-UNSEEN = Cause(
+DEFINITION_NOT_INCLUDED = Cause(
     Code.NOT_THE_MACRO,
     "left {} in a file that includes no definition of the macro",
     "If the build forces one in, include it there and run again.",

@@ -13,7 +13,10 @@ _QUOTED_DIRECTIVE = re.compile(rb"\s*#?\s*(?:el)?if(?:n?def)?\b")
 
 
 class ClosingComment(NamedTuple):
-    """As in `#endif  // A && B`."""
+    """A comment that repeats a test on its `#else` or `#endif`, as in `#endif
+
+    A && B`.
+    """
 
     directive: Directive
     token: Token

@@ -155,6 +155,7 @@ class Renamer:
     """Applies a set of patterns at once: exact names first, then the longest family."""
 
     def __init__(self, patterns: Iterable[Pattern]) -> None:
+        """Index the exact patterns by their old name, and the families by their needle."""
         self.patterns = tuple(patterns)
         self._exact = {pattern.old: pattern for pattern in self.patterns if not pattern.is_family}
         families = [pattern for pattern in self.patterns if pattern.is_family]

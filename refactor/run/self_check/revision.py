@@ -19,6 +19,7 @@ class EditedFile:
     """One file, before and after one rule's edits."""
 
     def __init__(self, before: Source, edits: Sequence[Edit]) -> None:
+        """Sort the edits, and map the file's old offsets to its new ones."""
         self.before = before
         self.edits = sorted(set(edits), key=lambda edit: (edit.start, edit.end, edit.text))
         self._starts = [edit.start for edit in self.edits]
@@ -42,6 +43,7 @@ class Revision:
     """The project as one rule finds it, with that rule's changes."""
 
     def __init__(self, project: Project, findings: Sequence[Finding]) -> None:
+        """Collect the rule's edits to C++ files, and the renames and retirements it claims."""
         self.project = project
         self.changes = changes = [finding for finding in findings if finding.edits]
         self._edits = {

@@ -31,6 +31,7 @@ class TokenCheck:
     """Expands each suspect place before and after, and compares."""
 
     def __init__(self, revision: Revision, branches: BranchCheck) -> None:
+        """Start with no place checked and no difference found."""
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
         self._expansion_count = 0

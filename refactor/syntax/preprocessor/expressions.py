@@ -96,6 +96,7 @@ class _Parser:
     """Reads an expression by the precedence of its operators."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
+        """Keep the tokens to be read, with each two touching `>` joined into a shift."""
         self._tokens: list[Token] = []
         for token in tokens:  # the tokenizer keeps `>>` apart, for templates
             last = self._tokens[-1] if self._tokens else None

@@ -139,7 +139,7 @@ class UnreadableCall(Exception):
 
 
 class CallPastLimit(UnreadableCall):
-    """The calls around it and within it would each fail too, and as slowly."""
+    """A call too large to read. The calls around it and within it would fail too, as slowly."""
 
 
 def separators(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:

@@ -64,6 +64,7 @@ class CMakeBuild(Build):
         return cls(root, folder, cache) if "CMAKE_HOME_DIRECTORY" in cache else None
 
     def __init__(self, root: Path, folder: Path, cache: Mapping[str, _CacheEntry]) -> None:
+        """Read the source folders and the user's options from the build folder's CMake cache."""
         super().__init__(root, folder)
         self._build = folder
         self._cache = cache
@@ -154,7 +155,7 @@ class CMakeBuild(Build):
         if not (program := self.program):
             raise ConfigureFailed("cmake is not installed")
         command = [program, "-S", str(self.home), "-B", str(self._build), *arguments]
-        with view.with_neighbours_linked():
+        with view.with_links_to_files_outside():
             run_in_view(command, self._build, view, runner, is_offline=True)
 
     def _renamed_option_flags(self, view: View, evidence: Evidence) -> dict[str, list[str]]:

@@ -34,6 +34,7 @@ class MesonBuild(Build):
         return cls(root, folder) if (folder / "meson-info/meson-info.json").is_file() else None
 
     def __init__(self, root: Path, folder: Path) -> None:
+        """Read the source folder from the build folder's introspection files."""
         super().__init__(root, folder)
         self._build = folder
         self.home = Path(self._info("meson-info")["directories"]["source"]).resolve()
@@ -69,7 +70,7 @@ class MesonBuild(Build):
         # A cross file names the compilers itself.
         is_cross = any(word.startswith("--cross-file") for word in command)
         compilers = {} if is_cross else self._compiler_variables()
-        with view.with_neighbours_linked():
+        with view.with_links_to_files_outside():
             run_in_view(command, self.home, view, runner, compilers, is_offline=True)
         stale = [o.partition("=")[0] for o in given if evidence.in_options(o) != o]
         return Configured(read_generated_database(view, self._build / DATABASE), stale)

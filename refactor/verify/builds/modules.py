@@ -23,7 +23,7 @@ def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner
 
     def make(targets: list[str]) -> None:
         # What fails here fails again as a unit, where it is reported.
-        with suppress(ConfigureFailed), view.with_neighbours_linked():
+        with suppress(ConfigureFailed), view.with_links_to_files_outside():
             command = [ninja, "-k0", f"-j{runner.jobs}", *targets]
             run_in_view(command, folder, view, runner, is_offline=True, reports_progress=True)
 

@@ -24,6 +24,7 @@ class RecordedBuild(Build):
     compiles_all = True
 
     def __init__(self, root: Path, command: str) -> None:
+        """Find the recorder of compiler calls, or raise an error with how to install it."""
         super().__init__(root)
         self._command = command
         self._recorder = toolchain.recorder().require()
@@ -42,7 +43,7 @@ class RecordedBuild(Build):
         )
         command = [self._recorder, "--output", str(database), "--", "sh", "-c", script]
         try:
-            with view.with_neighbours_linked():
+            with view.with_links_to_files_outside():
                 step = runner.run(
                     command,
                     view[self._start],

@@ -25,6 +25,10 @@ class Checking:
     def __init__(
         self, trees: Trees, runner: Runner, effort: Effort, mingw: str | None, scratch: Path
     ) -> None:
+        """Set up the three means of checking a unit: comparing tokens, compiling, and trials.
+
+        `mingw` is the cross compiler for trials of Windows code, if there is one.
+        """
         self._trees, self._change, self._runner = trees, trees.change, runner
         macros, renames = self._change.project.macros, self._change.renames
         self._defined = macros.definitions(names := {*renames, *renames.values()})

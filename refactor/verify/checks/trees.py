@@ -42,6 +42,7 @@ class Trees:
     def __init__(
         self, change: Change, build: Build, folder: Path, runner: Runner, scratch: Path
     ) -> None:
+        """Make a view under `folder` for each state of the change, and configure each."""
         self.change = change
         self.assumed: dict[str, None] = {}  # an ordered set of assumptions, for the report
         self.unlike_users_build: list[str] = []  # how scratch differs from the user's build folder

@@ -53,6 +53,7 @@ class UnitReader:
     """Compares the tokens of units, in views that hold probes."""
 
     def __init__(self, runner: Runner, trees: Trees, probes: Probes, *, is_quick: bool) -> None:
+        """Work out which files the change touches, and which of them tokens alone cannot prove."""
         self._compiler = Compiler(runner, launcher=None)
         self.is_quick = is_quick
         self._trees = trees

@@ -31,6 +31,7 @@ class _ObjectReader:
     """Makes a piece of each section, and of each constant in a pool of constants."""
 
     def __init__(self, elf: ElfObject) -> None:
+        """Group the object's symbols by section, and record each section that is to be compared."""
         self._elf = elf
         self._defined_in: dict[int, list[ElfSymbol]] = defaultdict(list)
         for symbol in elf.symbols:

@@ -42,7 +42,7 @@ class Breach(NamedTuple):
 
 
 class Probes:
-    """Numbers them, alike in every state of the tree."""
+    """Plants probes in files, under the same numbers in every state of the tree."""
 
     def __init__(
         self,

@@ -112,6 +112,7 @@ class View(Mirror):
     """One state of the project, as a tree in scratch."""
 
     def __init__(self, folder: Path, copied_folders: CopiedFolders) -> None:
+        """Name the view's folder. Nothing is copied into it yet."""
         super().__init__(folder)
         self.copied_folders = copied_folders
         self.withheld: set[Path] = set()  # what the build makes anew, so no old copy may stand in
@@ -223,7 +224,7 @@ class View(Mirror):
             return None
 
     @contextmanager
-    def with_neighbours_linked(self) -> Iterator[None]:
+    def with_links_to_files_outside(self) -> Iterator[None]:
         """Link, for a `with` block, to what lies beside the copied folders.
 
         A build system may read that as `../other`.

@@ -31,7 +31,7 @@ class Built(NamedTuple):
 
 
 class Suite:
-    """By itself, this runs one command in the project's root as the only test."""
+    """A project's tests. This base class runs one command in the root as the only test."""
 
     def __init__(
         self, root: Path, folder: Path, command: Sequence[str], launcher: Sequence[str]
@@ -87,7 +87,7 @@ class Suite:
         # A build may start a server, such as sccache's, that must be left running.
         moved = [view.to_scratch_paths(word) for word in command]
         try:
-            with view.with_neighbours_linked():
+            with view.with_links_to_files_outside():
                 step = runner.run(
                     moved, view[folder], variables, may_start_server=is_build, reports_progress=True
                 )

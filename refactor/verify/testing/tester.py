@@ -57,6 +57,7 @@ class Tester:
     """Runs a suite after a change, and says which of its failures are new."""
 
     def __init__(self, suite: Suite, views: Sequence[View], runner: Runner) -> None:
+        """Take the first view as before and the last as after. List the tests that they lack."""
         self._suite, self._runner = suite, runner
         self._before, self._after = views[0], views[-1]
         self._built: Built | None = None

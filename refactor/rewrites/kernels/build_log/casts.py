@@ -52,6 +52,10 @@ class CastMender:
     """Mends the failed conversions of one build log."""
 
     def __init__(self, project: Project, added_types: Sequence[NumberType]) -> None:
+        """Set up the two ways to mend a conversion: in a functor, or in place at its own line.
+
+        `added_types` are the project's own number types, beside the built-in ones.
+        """
         self._project, self._added_types = project, tuple(added_types)
         self._routes = Routes(project, ConversionTable(added_types))
         self._in_place = InPlace(project, self._routes)

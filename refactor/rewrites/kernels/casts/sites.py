@@ -111,6 +111,7 @@ class _Finder:
     def __init__(
         self, source: Source, item: Item, failure: FailedConversion, table: ConversionTable
     ) -> None:
+        """Parse the declaration in which a compiler reported the failed conversion."""
         self._source, self._item, self._table = source, item, table
         self._tree = Tree.in_file(source.data, item)
         # The names that make `T(x)` a cast and no call, besides those in the table.

@@ -37,6 +37,7 @@ class Specializer:
     """Writes the specializations that one rule asks of each cast functor."""
 
     def __init__(self, project: Project, rule: CastFunctor) -> None:
+        """Load the conversions between number types, with those that the rule adds."""
         self._project = project
         self._rule = rule
         self._routes = Routes(project, ConversionTable(rule.added_types))

@@ -28,6 +28,7 @@ class Chooser:
     """Chooses the declarations to export for the symbols of one log."""
 
     def __init__(self, project: Project, marks: Marks, symbols: Iterable[Symbol]) -> None:
+        """Find the files that may declare the symbols, a C name also without a leading `_`."""
         spellings = (other for symbol in symbols for other in _with_and_without_underscore(symbol))
         self.namespaces = Namespaces(project)
         self._declarations = DeclaredSymbols(project, spellings, self.namespaces)

@@ -36,9 +36,10 @@ class DeclaredSymbol(NamedTuple):
 
 
 class DeclaredSymbols:
-    """One search and one reading of each file serve all the symbols."""
+    """Finds the declarations of a log's symbols, with one search of the project for all."""
 
     def __init__(self, project: Project, symbols: Iterable[Symbol], namespaces: Namespaces) -> None:
+        """Search the project once for the files that hold each symbol's name."""
         self._project = project
         self.namespaces = namespaces
         self._items_by_word = cache(self._index)

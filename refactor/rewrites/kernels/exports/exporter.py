@@ -30,6 +30,7 @@ class Exporter:
     def __init__(
         self, project: Project, symbols: Sequence[Symbol], rule: Export | None = None
     ) -> None:
+        """Prepare to export `symbols` with the rule's macro, or else with the project's own."""
         self._project, self._rule = project, rule
         self.marks = Marks(project, rule.macro, rule.replaces) if rule else Marks(project)
         self.chooser = Chooser(project, self.marks, symbols)

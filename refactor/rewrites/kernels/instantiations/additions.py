@@ -24,6 +24,7 @@ class Additions:
     def __init__(
         self, project: Project, catalogue: Catalogue, unit: Callable[[str], TranslationUnit]
     ) -> None:
+        """Start with nothing added. `unit` gives the translation unit of a path."""
         self._project, self._catalogue = project, catalogue
         self._includer = cache(lambda path: Includer(unit(path)))
         self._writer = InstantiationWriter(project)

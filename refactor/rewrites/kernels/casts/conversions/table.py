@@ -31,6 +31,7 @@ class ConversionTable:
     """The built-in pack, with what a project adds to it."""
 
     def __init__(self, added: Sequence[NumberType] = ()) -> None:
+        """Index the number types by name and alias. An added type replaces a built-in one."""
         self._types = {number.name: number for number in (*_built_in(), *added)}
         self._aliases = {
             alias: number.name for number in self._types.values() for alias in number.aliases

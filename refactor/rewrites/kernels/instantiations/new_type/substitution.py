@@ -75,6 +75,7 @@ class TypeSwap:
     """One wish, as the code of a project spells its two sides."""
 
     def __init__(self, census: Census, wish: Wish) -> None:
+        """Split the wish's old and new type into words."""
         self._census, self.wish = census, wish
         self.old, self.new = tuple(words_of(wish.old)), tuple(words_of(wish.new))
         # A built-in old type is not replaced inside `<...>`: `complex<float>` is a type of its own.

@@ -33,6 +33,7 @@ class InstantiationSpeller:
     """Spells instantiations for one place in a file."""
 
     def __init__(self, file: KernelFile, offset: int, guard: Condition) -> None:
+        """`offset` is the place in the file, and `guard` the new text's condition."""
         self._file = file
         self._offset = offset
         self._guard = guard

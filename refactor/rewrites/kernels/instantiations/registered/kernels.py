@@ -42,6 +42,7 @@ class KernelFile:
     """A file that registers or instantiates kernels."""
 
     def __init__(self, names: SourceNames, rule: Instantiate, catalogue: Catalogue) -> None:
+        """Read the file's declarations, and the registrations among them."""
         self.path = names.source.path
         self.names, self.unit, self._catalogue = names, names.translation_unit, catalogue
         self.source = self.unit.source
@@ -76,6 +77,7 @@ class Kernel:
     """A function template that registrations name."""
 
     def __init__(self, full_name: Namespace) -> None:
+        """Start a kernel with empty lists, which `Kernels` fills as it reads the project."""
         self.full_name = full_name
         self.declarations: list[KernelDeclaration] = []  # the exported ones
         self.macros: list[InstantiationMacro] = []
@@ -107,6 +109,10 @@ class Kernels:
     """The kernels that take part, with all that concerns each."""
 
     def __init__(self, project: Project, rule: Instantiate) -> None:
+        """Read the project's exported kernels, with their instantiation macros and registrations.
+
+        `warnings` tells of the declarations and registrations that could not be used.
+        """
         self.project = project
         self.rule = rule
         self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape

@@ -64,6 +64,7 @@ class MacroWriter:
     """Designs instantiation macros for the kernels that have none."""
 
     def __init__(self, kernels: Kernels) -> None:
+        """Design a macro, kept in `new`, for each declared kernel that needs one."""
         self._kernels = kernels
         self._project = kernels.project
         self.new: dict[Kernel, NewMacro] = {}
