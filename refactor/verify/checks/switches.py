@@ -134,7 +134,7 @@ def _can_share_a_run(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: boo
     could take a branch from the other or stop it compiling. `mixes_reserved` takes that risk for
     names like `__clang__`.
     """
-    is_compiled = any(line.needs_build for v in (one, other) for line in v.lines[:1])
+    is_compiled = any(line.needs_build for line in (*one.lines, *other.lines))
     apart = {*one.switches} ^ {*other.switches}
     # A name with a leading `_` counts as reserved here. Only those with `__` may be mixed.
     if is_compiled or any(

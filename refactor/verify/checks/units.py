@@ -373,11 +373,12 @@ def _changed_options(
     was: CompileCommand, now: CompileCommand, renames: Mapping[str, str]
 ) -> list[str]:
     """List the options that a command gains or loses, apart from the renames."""
-    respelled = (re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), flag) for flag in was.options)
-    gained = set(now.options) - {*respelled, *was.options}
-    lost = set(was.options) - set(now.options)
+    old_options, new_options = ({" ".join(o) for o in command.options} for command in (was, now))
+    respelled = {re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), o) for o in old_options}
+    gained = new_options - respelled - old_options
+    lost = old_options - new_options
     # A lost option that holds an old name is taken to have been renamed.
-    return sorted(gained | {flag for flag in lost if not any(old in flag for old in renames)})
+    return sorted(gained | {option for option in lost if not any(old in option for old in renames)})
 
 
 def _breach_diagnostic(breach: Breach) -> Diagnostic:

@@ -91,12 +91,22 @@ class CompileCommand(NamedTuple):
         return self._replace(flags=tuple(flags))
 
     @property
-    def options(self) -> list[str]:
-        """The flags that preprocessed text does not show the effect of."""
+    def options(self) -> list[tuple[str, ...]]:
+        """The options that preprocessed text does not show the effect of, each with its value.
+
+        `-O2` gives `("-O2",)`, and `-arch sm_80` gives `("-arch", "sm_80")`.
+        """
         shown: tuple[str, ...] = (*_MACRO_OPTIONS, *_SEARCH_OPTIONS, *_FORCED_OPTIONS)
         if self.is_msvc:
             shown += (*msvc.SEARCH_OPTIONS, *msvc.FORCED_OPTIONS)
-        return [flag for flag in self.flags if flag.startswith("-") and not flag.startswith(shown)]
+        options: list[tuple[str, ...]] = []
+        for flag, following in pairwise([*self.flags, ""]):
+            if not flag.startswith("-") or flag.startswith(shown):
+                continue
+            is_source = os.path.basename(following) == self.source.name
+            has_value = following and not following.startswith("-") and not is_source
+            options.append((flag, following) if has_value else (flag,))
+        return options
 
     def with_headers_for_precompiled(self, headers: Sequence[Path]) -> "CompileCommand":
         """Give the command with each precompiled header replaced by the header it was made from.

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,9 +81,9 @@ class Compiler:
             if not step.ok:
                 return step
             plain.write_bytes(with_launches_as_calls(plain.read_bytes()))
-            # `options` has `-x` without its value, and the `.ii` suffix now gives the language.
-            options = (flag for flag in unit.options if flag != "-x")
-            command = [unit.compiler, *options, str(plain)]
+            # The `.ii` suffix now gives the language, in place of `-x`.
+            options = (option for option in unit.options if option[0] != "-x")
+            command = [unit.compiler, *chain.from_iterable(options), str(plain)]
         if unit.is_msvc:
             command = msvc.with_source_last(
                 view.to_scratch_paths(str(unit.source)), command, "-c", f"-Fo{output}"

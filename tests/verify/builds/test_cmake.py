@@ -98,6 +98,23 @@ def test_equivalence_refuses_a_condition_that_turned_false(configured, path, con
     assert f"{path}:4: before, the {side} " in run.err
 
 
+@pytest.mark.parametrize(
+    ("option", "named"),
+    [("-fno-builtin", "-fno-builtin"), ("--param max-unroll-times=2", "max-unroll-times=2")],
+)
+def test_a_rename_that_changes_a_compilers_option_is_refused(configured, option, named):
+    """CMake builds the variable's name from parts, so the rename cannot follow it there."""
+    lists = FILES["CMakeLists.txt"] + (
+        'set(stem P)\nset(options "--param max-unroll-times=4")\n'
+        f'if(${{stem}}T_FAST)\n  set(options "{option}")\nendif()\n'
+        'set(CMAKE_CXX_FLAGS "${options}")\n'
+    )
+    project = configured({"CMakeLists.txt": lists}, with_cuda=False)
+    run = project.refuses(*FAMILY, *VERIFY)
+    assert "its command changes in" in run.err
+    assert named in run.err
+
+
 def test_a_unity_build_with_a_precompiled_header_sees_the_rewrite(configured):
     lists = FILES["CMakeLists.txt"] + (
         "target_precompile_headers(demo PRIVATE "
