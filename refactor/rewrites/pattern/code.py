@@ -155,7 +155,9 @@ class _FileRewriter:
         template = pattern.template_for(match.family_part)
         span = range(match.start, match.end)
         filled = fill(template, source, span, held, partial(self._text_of, match))
-        is_type = pattern.category is Category.TYPE or ("type" in match.kind and not pattern.call)
+        is_type = pattern.category is Category.TYPE or (
+            "type" in match.kind and not (pattern.call or pattern.is_keyword_declaration)
+        )
         held = [part for part in held if part.start < part.end]  # drop the empty lists
         replacement = Replacement(source, match.start, match.end, held, filled, is_type)
         check_arguments(self._writer.project, pattern, replacement)

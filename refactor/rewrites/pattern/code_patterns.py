@@ -20,6 +20,11 @@ _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _STAR_IN_A_NAME = re.compile(
     r"(?<=\w_)\*(?=_\w)|(?<=\w_)\*(?!\s*[\w$*])|(?<![\w)\]]\s)(?<![\w)\]])\*(?=_[A-Z\d]+\b)"
 )
+# tree-sitter's names for the statements that declare by a keyword, such as `typedef` and `using`.
+KEYWORD_DECLARATIONS = (
+    *("type_definition", "alias_declaration", "using_declaration"),
+    *("static_assert_declaration", "namespace_alias_definition"),
+)
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -112,6 +117,8 @@ class CodePattern:
         ):
             cause = "the text is no expression, so the pattern must be a statement, with its ;"
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
+        statement = node_in(_FRAMES[Category.STATEMENT], _as_parsable_code(rewrite.pattern))
+        self.is_keyword_declaration = bool(statement and statement.type in KEYWORD_DECLARATIONS)
         texts = [element.text for element in self.elements]
         node = node_in(_FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern))
         callee = node and node.child_by_field_name("function")

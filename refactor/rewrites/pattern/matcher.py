@@ -65,7 +65,7 @@ class Finder:
         self._last_fragment: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
-        self.near_misses: list[int] = []  # calls whose tokens fit, in code that parses
+        self.near_misses: list[int] = []  # where the tokens fit, in code that parses
 
     def _disambiguated(self, plain: bytes) -> bytes:
         """Respell, at the same offsets, each possible match that the parser would misread.
@@ -176,7 +176,11 @@ class Finder:
         self.matches += found
         if not found and not is_clean and any(self._token_fits(offset)):
             self.unparsed.append(offset)
-        elif not found and (self._is_near_call(offset) or self._is_near_name(offset)):
+        elif not found and (
+            self._is_near_call(offset)
+            or self._is_near_name(offset)
+            or self._is_near_declaration(offset)
+        ):
             self.near_misses.append(offset)
 
     def _simple_cast(self, start: int, end: int) -> Match | None:
@@ -219,6 +223,15 @@ class Finder:
         )
         first = next(inside, None)
         return matches_in(self._pattern, source.data, first, offset)[0] if first else []
+
+    def _is_near_declaration(self, offset: int) -> bool:
+        """Whether the tokens here fit a pattern such as `typedef $T $N;`, though its parts do not.
+
+        In `typedef char Name[4];` the type stands on both sides of the name.
+        """
+        if not self._pattern.is_keyword_declaration:
+            return False
+        return any(self._token_fits(offset, has_angles=True))
 
     def _is_near_name(self, offset: int) -> bool:
         """Whether the name that a pattern seeks stands here, but where it cannot match.

@@ -6,7 +6,12 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.rewrites.pattern.code_patterns import (
+    KEYWORD_DECLARATIONS,
+    Category,
+    CodePattern,
+    Element,
+)
 from refactor.rewrites.pattern.matches import (
     Match,
     PlaceholderEnds,
@@ -125,6 +130,8 @@ def _starting_at(root: Node, offset: int) -> Iterator[Node]:
 
 def _is_whole(node: Node, parent: Node) -> bool:
     """Whether a node is a whole expression, type or statement, and no name being declared."""
+    if node.type in KEYWORD_DECLARATIONS:
+        return parent.type != "template_declaration"  # there it is only the end of one
     # The `int` of `unsigned int` does not stand by itself, and nor does a lambda's capture.
     if not _MATCHABLE_KINDS.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
         return False

@@ -57,7 +57,8 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     if as_written.before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, as_written.code):
         return True
     if part.is_type:  # `unsigned long(x)` is no cast
-        return as_written.after[:1] == ["("] and not is_one_name(as_written.code)
+        is_allocated = as_written.before[-1:] == ["new"] and as_written.after[:1] == ["("]
+        return (is_allocated or is_functional_cast(as_written)) and not is_one_name(as_written.code)
     if as_written.code[:1] == ["{"] and operator_after(as_written.after):
         raise Left(f"`{_shown(new, part)}` is a list in braces, which can be no operand")
     if _runs_into_sign(as_written.before, as_written.code):
@@ -68,6 +69,19 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     )
     # A part with nothing beside it is the whole text, which `whole_comes_apart` judges.
     return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
+
+
+def is_functional_cast(place: Surrounded) -> bool:
+    """Whether a type stands in `T(a)`, which says the same as `(T)(a)`.
+
+    That does not hold of `T()` or `T(a, b)`, nor of the function type in `function<T(int)>`.
+    """
+    closing = partner(place.after, 0) if place.after[:1] == ["("] else None
+    if closing is None:
+        return False
+    arguments, following = place.after[1:closing], place.after[closing + 1 : closing + 2]
+    is_template_argument = place.before[-1:] == ["<"] and following in ([">"], [">>"])
+    return bool(arguments) and not count_outer_commas(arguments) and not is_template_argument
 
 
 def _may_be_a_type(site: Site, part: Part, code: Words) -> bool:

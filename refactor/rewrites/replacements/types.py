@@ -1,15 +1,24 @@
 """Places where a type or a literal cannot stand for another, and no parentheses would help."""
 
+from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from refactor.rewrites.left import Left
-from refactor.rewrites.replacements.parentheses import gives_another_argument, is_one_name
+from refactor.rewrites.replacements.parentheses import (
+    gives_another_argument,
+    is_functional_cast,
+    is_one_name,
+)
 from refactor.rewrites.replacements.sides import Side
+from refactor.rewrites.replacements.sites import tagged
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
 from refactor.syntax.cpp.snippets import is_type
-from refactor.syntax.preprocessor.tokens import Kind, count_outer_commas
+from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
+from refactor.syntax.preprocessor.tokens import Kind, count_outer_commas, decode
+
+_AFTER_WHOLE_TYPES = ("", ",", ")", ">", ">>")
 
 
 def is_only_a_type(new: Side) -> bool:
@@ -33,22 +42,53 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
         statement = Statement.around(site.source, site.start, site.end)
         if after in ("(", "{") and statement.constructs_a_value:
             raise Left(f"the new type would not stay whole beside this `{after}`")
-    if not any(map(_is_pointer_or_reference, new.expanded_codes)) or any(
-        map(_is_pointer_or_reference, old.expanded_codes)
-    ):
+    rest = _up_to_body(token.text for token in tokens_after(site.source, site.end))
+    is_macro = site.project.may_be_macro
+    old_shapes = {shape_of(code, is_macro) for code in old.expanded_codes}
+    for shape in {shape_of(code, is_macro) for code in new.expanded_codes} - old_shapes:
+        _check_declarator("the new type", shape, before, rest)
+
+
+def check_type_parts_stay_whole(new: Side) -> None:
+    """Raise Left where the text does to a placeholder's type what only a type's name allows."""
+    for number, part in enumerate(new.parts):
+        # The tokens of a part are tagged with its number.
+        place = next(tagged(new.tokens, str(number)), None)
+        if not place or not part.is_type or is_functional_cast(place):
+            continue
+        shape = shape_of(place.code, new.site.project.may_be_macro)
+        before, after = "".join(place.before[-1:]), "".join(place.after[:1])
+        if shape is TypeShape.NAME or (before, after) == ("new", "("):
+            continue  # `new (int*)(a)` gets parentheses, as a cast does
+        subject = f"`{' '.join(decode(new.text_of(part)).split())}`"
+        if after in ("(", "{", "::") and before not in ("new", "->"):
+            raise Left(f"{subject} would not stay whole beside this `{after}`")
+        _check_declarator(subject, shape, before, _up_to_body(place.after))
+
+
+def _up_to_body(following: Iterable[str]) -> list[str]:
+    """Take the words of a declaration, up to its `;` or its first `{`."""
+    return list(takewhile(lambda word: word not in (";", "{"), following))
+
+
+def _check_declarator(subject: str, shape: TypeShape, before: str, rest: Words) -> None:
+    """Raise Left if a type's `*`, `&`, `[]` or `()` would go with the words around it.
+
+    `before` is the word before the type, and `rest` the declaration's words after it.
+    """
+    if shape in (TypeShape.NAME, TypeShape.SPECIFIERS):
         return
+    after = "".join(rest[:1])
     # `const T` is a constant pointer if `T` names `int*`, but `const int*` is not.
     if before in ("const", "volatile"):
-        raise Left(f"the new type would not stay whole beside this `{before}`")
-    ahead = (token.text for token in tokens_after(site.source, site.end))
-    rest = list(takewhile(lambda word: word not in (";", "{"), ahead))
+        raise Left(f"{subject} would not stay whole beside this `{before}`")
+    if after in _AFTER_WHOLE_TYPES:
+        return
+    if shape is TypeShape.AROUND_NAME:  # as in `int[3] a`
+        raise Left(f"{subject} would not stay whole beside this `{after}`")
     # `T a, b;` must not become `int* a, b;`. In a list of parameters, each has its own type.
     if before not in ("(", ",", "<") and count_outer_commas(rest):
-        raise Left("the new type's * or & would go only to the first name that is declared here")
-
-
-def _is_pointer_or_reference(code: Words) -> bool:
-    return code[-1:] in (["*"], ["&"], ["&&"])
+        raise Left(f"the * or & of {subject} would go only to the first name that is declared here")
 
 
 def check_literals_stay_joined(old: Side, new: Side) -> None:

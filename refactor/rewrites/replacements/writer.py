@@ -71,6 +71,7 @@ class Writer:
         _check_names(old, new)
         self._locals.check(old, new)
         parentheses.check_match_is_whole(old, new)
+        types.check_type_parts_stay_whole(new)
         new = _with_whole_parts(new, replacement)
         written = _fitted_to_its_place(old, new, is_type=replacement.is_type)
         if not (self._allows_side_effects or keeps_effects):

@@ -404,3 +404,38 @@ def test_sizeof_gets_parentheses_around_what_may_be_a_type(project, operand, wri
     project.write({"a.cc": f"{declared}int size = SIZE({operand});\n"})
     project.apply("--rewrite", "SIZE($X)=>sizeof $X")
     assert project.read("a.cc") == f"{declared}int size = sizeof {written};\n"
+
+
+TO_ALIAS, TO_TYPEDEF = "typedef $T $N;=>using $N = $T;", "using $N = $T;=>typedef $T $N;"
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "before", "after"),
+    [
+        (TO_ALIAS, "typedef unsigned long A;\n", "using A = unsigned long;\n"),
+        (TO_ALIAS, "struct S { typedef B<int> A; };\n", "struct S { using A = B<int>; };\n"),
+        (TO_TYPEDEF, "using A = const char*;\n", "typedef const char* A;\n"),
+        ("using namespace std;=>", "using namespace std;\nint a;\n", "int a;\n"),
+        (
+            'static_assert($X, "");=>static_assert($X);',
+            'static_assert(N, "");',
+            "static_assert(N);",
+        ),
+    ],
+)
+def test_a_declaration_that_starts_with_a_keyword_is_matched(project, rewrite, before, after):
+    project.write({"a.cc": before}).apply("--rewrite", rewrite)
+    assert project.read("a.cc") == after
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "source"),
+    [
+        (TO_ALIAS, "typedef char A[4];\n"),
+        (TO_ALIAS, "typedef int A, B;\n"),
+        (TO_TYPEDEF, "using A = void (*)(int);\n"),
+        (TO_TYPEDEF, "template <class T> using A = B<T>;\n"),
+    ],
+)
+def test_a_declaration_that_has_no_such_form_is_left_and_named(project, rewrite, source):
+    assert "left this" in project.write({"a.cc": source}).leaves_alone("--rewrite", rewrite).err

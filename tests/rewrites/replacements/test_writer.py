@@ -352,3 +352,49 @@ def test_a_text_gets_the_punctuation_that_the_macro_supplied(definition, replace
     files = {"a.cc": f"#define {definition}\n{body(before)}"}
     plan = plan_for(files, replace=[replace], no_format=True)
     assert plan.changed["a.cc"].current.decode() == body(after)
+
+
+@pytest.mark.parametrize(
+    ("text", "held", "written"),
+    [
+        ("$T a;", "const char*", "const char* a;"),
+        ("$T a[] = {x, y};", "const char*", "const char* a[] = {x, y};"),
+        ("$T a, b;", "std::map<int, char*>", "std::map<int, char*> a, b;"),
+        ("const $T a{};", "decltype(p)", "const decltype(p) a{};"),
+        ("g($T());", "typename U::x", "g(typename U::x());"),
+        ("g($T(x));", "unsigned long", "g((unsigned long)(x));"),
+        ("g(new $T());", "int*", "g(new (int*)());"),
+        ("g(sizeof($T));", "int[3]", "g(sizeof(int[3]));"),
+        ("using A = $T;", "void (*)(int)", "using A = void (*)(int);"),
+        ("$T a;", "int[3]", None),
+        ("$T a;", "void (*)(int)", None),
+        ("h<$T*>();", "int[3]", None),
+        ("$T a, b;", "int*", None),
+        ("$T a, b;", "int* const", None),
+        ("const $T a = 0;", "int*", None),
+        ("g($T());", "unsigned long", None),
+        ("g($T{1});", "unsigned long", None),
+        ("g($T(x, y));", "const Pair", None),
+        ("g($T::value);", "const Pair", None),
+        ("g(new $T[n]);", "int[3]", None),
+        ("std::function<$T(int)> a;", "char*", None),
+    ],
+)
+def test_a_type_in_a_placeholder_stays_whole_or_is_left(text, held, written):
+    source = body(f"make<{held}>();")
+    result, warnings = rewritten(f"make<$T>();=>{text}", source)
+    assert (result, len(warnings)) == ((body(written), 0) if written else (source, 1))
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "source", "written"),
+    [
+        ("Row=>int[3]", "Row a;", None),
+        ("Row=>int[3]", "using A = Row;", "using A = int[3];"),
+        ("Same<$T>=>$T", "Same<void (*)(int)> a;", None),
+        ("Vec<$T>=>VECTOR($T)", "Vec<int> a;", "VECTOR(int) a;"),
+    ],
+)
+def test_an_array_or_function_type_cannot_stand_before_a_name(rewrite, source, written):
+    result, warnings = rewritten(rewrite, source)
+    assert (result, len(warnings)) == ((written, 0) if written else (source, 1))

@@ -1,0 +1,37 @@
+"""How a type is built from its words, which decides what may stand beside it."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from refactor.syntax.cpp.operands import Words, outside_brackets
+
+_WITH_OPERAND = ("decltype", "typeof", "__typeof__", "_Atomic", "__attribute__", "alignas")
+
+
+class TypeShape(Enum):
+    """What a type's spelling has besides a name."""
+
+    NAME = auto()  # `int`, `a::B<C*>`, `typename T::U` or `decltype(x)`
+    SPECIFIERS = auto()  # `unsigned long`, `const T`
+    POINTER = auto()  # `int*`, or a reference
+    AROUND_NAME = auto()  # `int[3]`, `void (*)(int)`: a declared name would stand inside it
+
+
+def shape_of(code: Words, is_macro: Callable[[str], bool]) -> TypeShape:
+    """Say how a type is spelled, going by its words outside all template arguments."""
+    outer: list[str] = []
+    depth = 0
+    for word in (code[index] for index in outside_brackets(code)):
+        if word in ("<", ">", ">>"):
+            depth += word.count("<") - word.count(">")
+        elif word == "(" and outer and (outer[-1] in _WITH_OPERAND or is_macro(outer[-1])):
+            continue  # `decltype(x)` and `VECTOR(int)` are no function types
+        elif not depth and word not in (")", "typename", "template"):
+            outer.append(word)
+    if "(" in outer or "[" in outer:
+        return TypeShape.AROUND_NAME
+    if {"*", "&", "&&"}.intersection(outer):
+        return TypeShape.POINTER
+    names = [word for word in outer if word != "::"]
+    joints = outer[1:].count("::")  # a leading `::` joins nothing
+    return TypeShape.NAME if len(names) <= joints + 1 else TypeShape.SPECIFIERS
