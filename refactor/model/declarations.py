@@ -7,15 +7,10 @@ from refactor.model.bindings import Bindings
 from refactor.model.includes import IncludeGraph, walk
 from refactor.model.macros import MacroIndex
 from refactor.model.snapshot import Snapshot
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import is_name
-from refactor.syntax.cpp.scopes import (
-    Declaration,
-    Scope,
-    blocks_around,
-    declarations_of,
-    type_words,
-)
+from refactor.syntax.cpp.scopes import Declaration, declarations_of, type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.tokens import encode

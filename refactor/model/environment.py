@@ -8,8 +8,8 @@ from refactor.model.mentions import is_build_variable, may_be_generated_code, st
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
+from refactor.syntax.cpp.blocks import blocks_around
 from refactor.syntax.cpp.neighbours import nearest_callee, text_after
-from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import decode

@@ -150,6 +150,11 @@ class Occurrence(_Word):
         previous = next(tokens_before(source, start), None)
         if not previous or previous.text in _BEFORE_OPERANDS:
             return False
+        if text_after(source, end) == ")":
+            from refactor.syntax.cpp.scopes import is_declared_in_parentheses  # loads tree-sitter
+
+            if is_declared_in_parentheses(source, start, end):
+                return True
         if previous.text in _TYPE_KEYS and text_after(source, end) == "{":
             return True  # whatever stands before it, such as a macro with no `;`
         # A macro on a line of its own is no type, but it may give enumerators.

@@ -2,7 +2,8 @@
 
 import pytest
 
-from refactor.syntax.cpp.scopes import Scope, declarations_of
+from refactor.syntax.cpp.blocks import Scope
+from refactor.syntax.cpp.scopes import declarations_of
 from refactor.syntax.source import Source
 
 
@@ -19,3 +20,25 @@ from refactor.syntax.source import Source
 def test_a_typedef_declares_its_name_and_not_its_parameters(code, is_the_type):
     (found,) = declarations_of(Source("a.h", code.encode()), "x")
     assert (found.is_type, found.scope is Scope.NAMESPACE) == (is_the_type, is_the_type)
+
+
+@pytest.mark.parametrize(
+    ("code", "scope"),
+    [
+        ("typedef void (CALL *x)(int);", Scope.NAMESPACE),
+        ("typedef Status (CALL x)(int);", Scope.NAMESPACE),
+        ("extern const char* (CALL *const x)(int);", Scope.NAMESPACE),
+        ("API int (x) (State* s);", Scope.NAMESPACE),
+        ("API State *(x) (State* s);", Scope.NAMESPACE),
+        ("struct Table { Status (CALL *x)(int); };", Scope.CLASS),
+        ("void on(void (CALL *x)(int));", Scope.LOCAL),
+        ("int PREFIX(x)(int);", None),
+        ("int n = pick(a * x)(1);", None),
+        ("void f() { pick(a * x)(1); }", None),
+        ("static_assert(pick(a * x)(1));", None),
+        ("decltype(a * x) (*f)(int);", None),
+    ],
+)
+def test_a_name_may_be_declared_in_parentheses_of_its_own(code, scope):
+    found = declarations_of(Source("a.h", code.encode()), "x")
+    assert [declaration.scope for declaration in found] == ([scope] if scope else [])

@@ -6,8 +6,8 @@ from refactor.model.expansions import Stretch, final_uses, outermost_call, readi
 from refactor.model.occurrences import Occurrence
 from refactor.model.public_headers import may_be_public
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import callees_around
-from refactor.syntax.cpp.scopes import Scope, blocks_around
 
 
 def find_pasted_names(found: Occurrences) -> Iterator[tuple[Occurrence, Occurrence]]:

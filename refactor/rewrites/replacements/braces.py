@@ -6,10 +6,10 @@ from itertools import pairwise
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.branches import directive_before
 from refactor.syntax.cpp.neighbours import callees_around, text_after
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
-from refactor.syntax.cpp.scopes import Scope, blocks_around
 from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, needs_no_semicolon
 
 _BOUNDARIES = ("", ";", "{", "}")

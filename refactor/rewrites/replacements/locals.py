@@ -4,8 +4,8 @@ from refactor.codes import Code
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.blocks import Block, Scope, blocks_around
 from refactor.syntax.cpp.neighbours import code_between, nearest_callee
-from refactor.syntax.cpp.scopes import Block, Scope, blocks_around
 from refactor.syntax.cpp.snippets import Construct, construct_of, declared_for_later, statements_of
 
 

@@ -10,9 +10,10 @@ from refactor.model.occurrences import Role
 from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around
+from refactor.syntax.cpp.scopes import Declaration
 from refactor.syntax.cpp.snippets import declared_for_later, declared_in, needs_cpp
 from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.tokens import encode

@@ -7,8 +7,9 @@ from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.names import NewName, Vocabulary, looked_up
 from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import code_between
-from refactor.syntax.cpp.scopes import Declaration, Scope, blocks_around, declarations_of
+from refactor.syntax.cpp.scopes import Declaration, declarations_of
 from refactor.syntax.preprocessor.tokens import encode
 
 

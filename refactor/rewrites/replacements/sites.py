@@ -16,10 +16,10 @@ from refactor.model.expansions import (
 )
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
+from refactor.syntax.cpp.blocks import is_in_initializer
 from refactor.syntax.cpp.branches import places_after, places_before
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, words
-from refactor.syntax.cpp.scopes import is_in_initializer
 from refactor.syntax.cpp.statement_bounds import MOST_TOKENS, up_to_boundary
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of

@@ -8,7 +8,7 @@ from refactor.model.guards import guard_of
 from refactor.model.includes import includes_in
 from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers
-from refactor.syntax.cpp.scopes import blocks_around
+from refactor.syntax.cpp.blocks import blocks_around
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source, per_source

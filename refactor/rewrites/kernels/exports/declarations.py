@@ -9,9 +9,9 @@ from typing import NamedTuple
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.words import paths_by_word
+from refactor.syntax.cpp.blocks import blocks_around
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline
-from refactor.syntax.cpp.scopes import blocks_around
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, split_parameters, words
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.logs.symbols import Symbol

@@ -22,8 +22,8 @@ from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
 from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
+from refactor.syntax.cpp.blocks import Scope, blocks_around, is_in_initializer
 from refactor.syntax.cpp.outline import split_items
-from refactor.syntax.cpp.scopes import Scope, blocks_around, is_in_initializer
 from refactor.syntax.preprocessor.conditions import Condition, spelled
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
 from refactor.syntax.preprocessor.logic import not_implied_by

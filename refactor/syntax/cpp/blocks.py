@@ -1,0 +1,182 @@
+"""The pairs of braces around a place, and what kind of scope each is."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from itertools import islice, takewhile
+
+from refactor.syntax.cpp.neighbours import (
+    body_start,
+    parentheses_at,
+    tokens_before,
+)
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, per_source
+
+_BRACE = re.compile(rb"[{}]")
+
+LONGEST_HEAD = 150  # tokens
+
+CLASS_KEYS = ("class", "struct", "union")
+
+
+class Scope(Enum):
+    """Where a name is declared."""
+
+    NAMESPACE = auto()
+    CLASS = auto()
+    ENUM = auto()
+    LOCAL = auto()  # a function's body, its parameters or those of a template
+
+
+@dataclass
+class Block:
+    """A pair of braces."""
+
+    source: Source
+    start: int
+    parent: "Block | None"
+    end: int
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The tokens of the declaration or statement that lead up to the block's `{`."""
+        return head_before(self.source, self.start)
+
+    @cached_property
+    def _class_key(self) -> int | None:
+        """Give the index of `class`, `struct` or `union` in `head`, if this is that one's body.
+
+        One inside `<...>` declares a template parameter, and does not count.
+        """
+        head = self.head
+        keys = (n for n, word in enumerate(head) if word in CLASS_KEYS)
+        key = next((n for n in keys if head[:n].count("<") <= head[:n].count(">")), None)
+        if key is None:
+            return None
+        # A function may take or return a `struct`, or a variable of one have an initializer.
+        is_in_signature = head[:key].count("(") > head[:key].count(")") or "->" in head[:key]
+        return None if is_in_signature or head[-1] in (")", "const", "=") else key
+
+    @cached_property
+    def scope(self) -> Scope:
+        """Tell what kind of block this is, from the tokens before its `{`."""
+        # `extern "C" {` counts as a namespace.
+        if "namespace" in self.head or self.head[-2:-1] == ["extern"]:
+            return Scope.NAMESPACE
+        # A function or a variable with an initializer may have `enum` in its type.
+        if "enum" in self.head and self.head[-1] not in (")", "="):
+            return Scope.ENUM
+        return Scope.LOCAL if self._class_key is None else Scope.CLASS
+
+    @property
+    def name(self) -> str:
+        """The name of the namespace or class, or `A` for the body of `A::f()`, or else empty."""
+        head = without_template_arguments(self.head)
+        if self.scope is Scope.LOCAL:
+            opening = head.index("(") if "(" in head else 0
+            # The three tokens before the parameters, as `A`, `::` and `f`.
+            qualified = [word for word in head[:opening] if word != "~"][-3:]
+            return qualified[0] if qualified[1:2] == ["::"] else ""
+        before_bases = takewhile(lambda word: word != ":", head)
+        return next(
+            (word for word in reversed([*before_bases]) if is_name(word) and word != "final"), ""
+        )
+
+    @property
+    def bases(self) -> list[str]:
+        """The names after the `:` of a class: its bases and their namespaces."""
+        head = without_template_arguments(self.head)
+        is_derived = self.scope is Scope.CLASS and ":" in head
+        return list(filter(is_name, head[head.index(":") :])) if is_derived else []
+
+
+def head_before(source: Source, offset: int) -> list[str]:
+    """List the tokens of the declaration so far: back to the last `;`, brace or `public:`."""
+    texts = (token.text for token in islice(tokens_before(source, offset), LONGEST_HEAD))
+    found = list(takewhile(lambda word: word not in (";", "{", "}"), texts))[::-1]
+    labels = [n for n, word in enumerate(found) if word in ("public", "protected", "private")]
+    ends = [n + 2 for n in labels if found[n + 1 : n + 2] == [":"]]
+    return found[max(ends, default=0) :]
+
+
+def without_template_arguments(head: list[str]) -> list[str]:
+    kept, depth = [], 0
+    for word in head:
+        depth += word == "<"
+        if not depth:
+            kept.append(word)
+        depth -= word == ">" and depth > 0
+    return kept
+
+
+@per_source
+def _cached_blocks(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | None]]]:
+    """Give a file's cache of tables of blocks: one for each directive, and None's for code."""
+    return {}
+
+
+def blocks_around(source: Source, offset: int) -> Iterator[Block]:
+    """Yield the pairs of braces around an offset, the innermost first.
+
+    Inside a directive, such as a macro's body, only the braces of that directive count.
+    """
+    tables, directive = _cached_blocks(source), source.directive_at(offset)
+    if directive not in tables:
+        tables[directive] = _read_blocks(source, directive)
+    offsets, innermost = tables[directive]
+    index = bisect_left(offsets, offset)
+    block = innermost[index - 1] if index else None
+    while block:
+        yield block
+        block = block.parent
+
+
+def _read_blocks(
+    source: Source, directive: Directive | None
+) -> tuple[list[int], list[Block | None]]:
+    """List the offsets of braces and directives, and the innermost block after each of them.
+
+    With a `directive`, only its braces are read, and with None those of the code.
+    """
+    start, end = (
+        (body_start(source, directive), directive.end) if directive else (0, len(source.data))
+    )
+    events = [
+        (brace.start(), brace[0].decode())
+        for brace in _BRACE.finditer(source.data, start, end)
+        if source.region_at(brace.start()).context is Context.CODE
+        and (directive or not source.directive_at(brace.start()))
+    ]
+    if not directive:
+        events = sorted(events + [(d.start, d.keyword) for d in source.directives])
+    block: Block | None = None
+    at_conditionals: list[Block | None] = []
+    innermost = []
+    for offset, event in events:
+        if event == "{":
+            block = Block(source, offset, block, end)
+        elif event == "}" and block:
+            block.end, block = offset, block.parent
+        elif event in OPENING:
+            at_conditionals.append(block)
+        elif event in CONTINUING and at_conditionals:  # each branch may open the same brace
+            block = at_conditionals[-1]
+        elif event == "endif" and at_conditionals:
+            at_conditionals.pop()
+        innermost.append(block)
+    return [offset for offset, _ in events], innermost
+
+
+def is_in_initializer(source: Source, offset: int) -> bool:
+    """Whether a place is directly in the braces of `= {...}`, and in no parentheses there."""
+    block = next(blocks_around(source, offset), None)
+    if not block or block.head[-1:] != ["="]:
+        return False
+    return all(group.start < block.start for group in parentheses_at(source, offset).around(offset))
