@@ -4,7 +4,12 @@ import re
 from collections.abc import Sequence
 
 from refactor.model.expansions import only_quoted
-from refactor.model.mentions import is_build_variable, may_be_generated_code, stands_for_macro
+from refactor.model.mentions import (
+    is_build_variable,
+    may_be_generated_code,
+    may_only_quote_code,
+    stands_for_macro,
+)
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
@@ -110,12 +115,13 @@ def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) ->
     quoted = _quoted_for_reader(project, occurrences)
     if not quoted and not any(names_environment_variable(project, o) for o in occurrences):
         return set()
-    is_macro = any((o.is_code and o not in quoted) or o.is_definition for o in occurrences)
+    in_code = (o for o in occurrences if o.is_code and not may_only_quote_code(project, o.path))
+    is_macro = any(o not in quoted for o in in_code) or any(o.is_definition for o in occurrences)
     is_variable = is_build_variable(occurrences)
     return quoted | {
         other
         for other in occurrences
-        if not other.is_code
+        if not (other.is_code and is_macro)
         and not _means_something_else(project, other, is_macro=is_macro, is_variable=is_variable)
     }
 

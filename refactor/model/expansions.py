@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from refactor.model.definitions import Definition
@@ -22,6 +23,7 @@ from refactor.syntax.cpp.neighbours import (
     tokens_before,
 )
 from refactor.syntax.cpp.outline import outline
+from refactor.syntax.cpp.scopes import is_declared_in_parentheses
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
@@ -268,6 +270,9 @@ def is_declared_by(project: Project, use: Occurrence) -> bool:
         return any(is_enumerator(place.source, place.start) for place in places)
     if is_list_element and use.path.endswith(_TABLES):
         return _is_included_in_an_enum(project, use.path)
+    if (before, after) == ("(", ")"):
+        is_type = partial(project.declarations.is_type, source=use.source, offset=use.start)
+        return is_declared_in_parentheses(use.source, use.start, use.end, is_type)
     follows_a_type = before == ")" or before.isidentifier()
     return after == "(" and follows_a_type and use.start in _declared_functions(use.source)
 

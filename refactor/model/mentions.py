@@ -7,7 +7,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.syntax.build import cmake
 from refactor.syntax.build.systems import build_system_of
-from refactor.syntax.languages import Language, is_file_template
+from refactor.syntax.languages import Language, has_cpp_name, is_file_template
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
@@ -30,6 +30,11 @@ _OPEN_PART = re.compile(rb"\[[^\]]*\]?|\{[^}]*\}?|\(.*|\\.|[$%@]\w*|\w[?*]|\W")
 def is_plain_word(name: str) -> bool:
     """Whether a name could also be an ordinary word in prose, such as `DEBUG` or `min`."""
     return bool(re.fullmatch(r"[A-Z]+\d*|[A-Z]?[a-z]+", name))
+
+
+def may_only_quote_code(project: Project, path: str) -> bool:
+    """Whether a file that reads as C++ may be a manual: no name and no `#include` vouch for it."""
+    return not has_cpp_name(path) and not project.includes.is_included(path)
 
 
 def is_build_variable(occurrences: Sequence[Occurrence]) -> bool:

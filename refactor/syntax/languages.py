@@ -98,6 +98,11 @@ def is_cpp_file(path: str) -> bool:
     return path.lower().endswith(CPP_SUFFIXES)
 
 
+def has_cpp_name(path: str) -> bool:
+    """Whether a file's name says that it is C++, or a template or a dialect of it."""
+    return _name_without_template_suffix(path).endswith((*CPP_SUFFIXES, *_DIALECT_SUFFIXES))
+
+
 def may_be_cpp(path: str) -> bool:
     """Whether a file's name leaves open that it holds C++, as `config.h.cmake` does."""
     return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_file_template(path))

@@ -66,7 +66,7 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
             data = _spelling_data(found, old)
             if (
                 data
-                and not is_name_in_code(found.staying(new))
+                and not is_name_in_code(found.project, found.staying(new))
                 and old not in found.built_by_pastes
             ):
                 found.leave(old, Disposition.DATA, data)
@@ -75,7 +75,7 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
 def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     """Pick the occurrences of a word that code only has in strings, written out or made by `#`."""
     occurrences = found.of(old)
-    if not is_name_in_code(occurrences):
+    if not is_name_in_code(found.project, occurrences):
         return set(spelling_only_data(found.project, occurrences))
     in_code = {other for other in occurrences if other.is_code}
     if found.defining(old) or only_quoted(found.project, in_code) != in_code:

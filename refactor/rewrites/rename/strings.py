@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from refactor.model.includes import walk
-from refactor.model.mentions import cmake_variable
+from refactor.model.mentions import cmake_variable, may_only_quote_code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.syntax.cpp.neighbours import nearest_callee
@@ -36,10 +36,12 @@ def _is_compiled_string(project: Project, occurrence: Occurrence) -> bool:
     return not callee or _ASSERTIONS.isdisjoint(walk([callee], words_in))
 
 
-def is_name_in_code(occurrences: Sequence[Occurrence]) -> bool:
+def is_name_in_code(project: Project, occurrences: Sequence[Occurrence]) -> bool:
     """Whether code or the build has the name itself, and not only a text that spells it."""
     return any(
-        other.context is Context.CODE or other.is_definition or other.is_in_pragma_operator
+        (other.context is Context.CODE and not may_only_quote_code(project, other.path))
+        or other.is_definition
+        or other.is_in_pragma_operator
         for other in occurrences
     )
 

@@ -1,6 +1,7 @@
 """The declarations of a name in one file, each with the scope that sees it."""
 
 import re
+from collections.abc import Callable
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -160,10 +161,13 @@ def _declares(source: Source, start: int, end: int) -> bool:
     return Statement.around(source, start, end).position is Position.DECLARED
 
 
-def is_declared_in_parentheses(source: Source, start: int, end: int) -> bool:
+def is_declared_in_parentheses(
+    source: Source, start: int, end: int, is_type: Callable[[str], bool] = lambda _: False
+) -> bool:
     """Whether a name is declared as in `void (CALL* name)(int)` or `int (name)(int)`.
 
-    The parser cannot read the first, where a macro gives the calling convention.
+    The parser cannot read the first, where a macro gives the calling convention. `is_type` tells
+    `Status (name)(int)` from the macro call in `PREFIX(name)(int)`, which makes another name.
     """
     if text_after(source, end) != ")":
         return False
@@ -184,8 +188,9 @@ def is_declared_in_parentheses(source: Source, start: int, end: int) -> bool:
     is_local = block is not None and block.scope is Scope.LOCAL
     if outer_groups or "=" in head or (is_local and "typedef" not in head):
         return False
-    # `PREFIX(name)(int)` is the call of a macro, which makes another name.
-    return end_of_type in (*BUILT_IN_TYPES, "*", "&", ">") or bool(inside and is_name(end_of_type))
+    if is_name(end_of_type):
+        return bool(inside) or is_type(end_of_type)
+    return end_of_type in (*BUILT_IN_TYPES, "*", "&", ">")
 
 
 def _head_of_closed_block(source: Source, offset: int) -> list[str]:

@@ -215,3 +215,18 @@ def test_a_switch_is_forwarded_outside_other_conditions_unless_an_include_may_se
     project.write({"a.h": f"#pragma once\n#ifdef A\n{between}{test}#endif\n{test}", "config.h": ""})
     project.apply("--keep-alias", *FAMILY)
     assert project.read("a.h").count("#define PD_X PT_X") == count
+
+
+def test_a_name_that_is_declared_in_parentheses_gets_an_alias(project, need):
+    header = (
+        "#pragma once\n#define PT_CALL\n#define LOCAL(name) local_##name\n"
+        "typedef int Status;\n"
+        "typedef Status (PT_CALL *PT_Callback)(int);\n"
+        "extern int (PT_size) (void);\n"
+        "extern Status (PT_open) (PT_Callback);\n"
+        "extern Status LOCAL(PT_hidden)(void);\n"
+    )
+    user = '#include "inc/lib.h"\nint f(PT_Callback c) { return PT_open(c) + PT_size(); }\n'
+    project.write({"inc/lib.h": header}).apply(*FAMILY, "--keep-alias")
+    assert "#define PT_hidden" not in project.read("inc/lib.h")
+    succeed([need("g++"), "-fsyntax-only", project.write({"a.cc": user}) / "a.cc"], project.root)

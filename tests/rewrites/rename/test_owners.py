@@ -31,6 +31,14 @@ def renamed(project, files, *options):
             "a.cc": "int Read(const char* name) { return !!getenv(name); }\n"
             'int a = Read("PT_SIZE");\n'
         },
+        magic_number_in_a_manual_that_quotes_code={
+            "a.cc": 'auto tag = "PT_ARCHIVE_2";\n',
+            "manual.of": "#define EXAMPLE 1\nFiles start with PT_ARCHIVE_2.\n",
+        },
+        variable_in_a_manual_that_quotes_code={
+            "a.cc": 'auto a = getenv("PT_HOME");\n',
+            "manual.of": "#define EXAMPLE 1\nSet PT_HOME first.\n",
+        },
         variable_of_python={"a.py": 'os.environ["PT_HOME"]\n', "README.md": "Set PT_HOME.\n"},
         variable_of_cmake={"CMakeLists.txt": "message($ENV{PT_HOME})\n"},
         variable_and_macro={
