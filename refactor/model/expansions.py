@@ -3,37 +3,27 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from refactor.model.definitions import Definition
-from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.neighbours import (
     callee_before,
     callees_around,
     code_between,
     end_of_calls,
-    is_enumerator,
-    text_after,
-    text_before,
     tokens_after,
     tokens_before,
 )
-from refactor.syntax.cpp.outline import outline
-from refactor.syntax.cpp.scopes import is_declared_in_parentheses
-from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import differ
 from refactor.syntax.preprocessor.tokens import code_tokens
-from refactor.syntax.source import Source, per_source
+from refactor.syntax.source import Source
 
 _T = TypeVar("_T")
-_TABLES = (".def", ".inc")  # files of items, for an includer to give a meaning
 _MOST_VARIANTS = 12
 
 
@@ -253,56 +243,6 @@ def _fates(
         yield from (
             (token, ArgumentUse.PASTED, ((left.text, right.text),)) for token in (left, right)
         )
-
-
-def is_declared_by(project: Project, use: Occurrence) -> bool:
-    """Whether a use declares its name, even where macros hide the declaration or the enum.
-
-    The name may be an enumerator in a macro or a `.def` file that is used inside an enum, or a
-    function whose type is a macro call, as in `API(int) f();`.
-    """
-    if use.is_declaration or use.role is not Role.EXPANDED:
-        return use.is_declaration
-    before, after = text_before(use.source, use.start), text_after(use.source, use.end)
-    is_list_element = before in ("", ",", "(") and after in ("", ",", "=", ")")
-    if macro := use.enclosing_macro:
-        places = final_uses(project, [macro.name.text]) if is_list_element else ()
-        return any(is_enumerator(place.source, place.start) for place in places)
-    if is_list_element and use.path.endswith(_TABLES):
-        return _is_included_in_an_enum(project, use.path)
-    if (before, after) == ("(", ")"):
-        is_type = partial(project.declarations.is_type, source=use.source, offset=use.start)
-        return is_declared_in_parentheses(use.source, use.start, use.end, is_type)
-    follows_a_type = before == ")" or before.isidentifier()
-    return after == "(" and follows_a_type and use.start in _declared_functions(use.source)
-
-
-def _is_included_in_an_enum(project: Project, path: str) -> bool:
-    """Whether some file has an `#include` of this one among an enum's enumerators."""
-    includers = map(project.source, project.includes.includers.get(path, ()))
-    return any(
-        is_enumerator(source, include.directive.start)
-        for source in includers
-        for include in includes_in(source)
-        if path in project.includes.candidates(include)
-    )
-
-
-@per_source
-def _declared_functions(source: Source) -> set[int]:
-    """Give the offsets of the names of the functions that a file declares.
-
-    This goes by signatures, since `API(int) f();` has one but does not parse.
-    """
-    signatures = (
-        read_signature(item.tokens) for item, _ in with_members(outline(source), outer=())
-    )
-    return {
-        # `path` is the qualified name. With no `head`, that is no type before it, it may be a call.
-        signature.path[-1].token.start
-        for signature in signatures
-        if signature and signature.head
-    }
 
 
 def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:

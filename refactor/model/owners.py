@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from refactor.model.cmake_names import commands_named
+from refactor.model.declared_names import is_declared_by
 from refactor.model.definitions import Definer, Definition
-from refactor.model.expansions import is_declared_by
 from refactor.model.includes import includes_in
 from refactor.model.mentions import cmake_variable, is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role

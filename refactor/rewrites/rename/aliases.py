@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from refactor.codes import Code
+from refactor.model.declared_names import is_at_namespace_scope, is_declared_by
 from refactor.model.definitions import Definer, Definition
-from refactor.model.expansions import is_declared_by
 from refactor.model.guards import guards_code
 from refactor.model.mentions import cmake_variable, is_cached_option
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.owners import is_declared
 from refactor.model.public_headers import may_be_public, outlives_its_file
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename import alias_lines
@@ -19,12 +20,12 @@ from refactor.rewrites.rename.alias_places import (
     after_declaration,
     conditionals_around,
     end_of_default,
-    first_reads,
     is_read_again,
 )
 from refactor.rewrites.rename.computed_options import find_computed_options
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.pasted_names import find_pasted_names
+from refactor.rewrites.rename.switch_aliases import insertions_for_switch, reads_left_to_the_user
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
@@ -51,10 +52,7 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             if old == new or found.defining(old, Disposition.BRIDGE) or not is_aliased(found, old):
                 continue
             warner = choose_warner(found, old) if found.rule.deprecate else None
-            for_name = (
-                list(_insertions_for_name(found, old, warner)) if found.can_alias(old) else []
-            )
-            for_name = _one_for_all_branches(found, old, for_name)
+            for_name = _insertions_for_name(found, old, warner) if found.can_alias(old) else []
             insertions += for_name
             defining = found.defining(old, Disposition.RENAMED)
             if not for_name and not found.has_bridge(old):
@@ -101,7 +99,8 @@ def is_aliased(found: Occurrences, old: str) -> bool:
     return (
         is_option
         or is_offered
-        or bool(_reads_left_to_the_user(found, old, edited, own_definitions))
+        or bool(reads_left_to_the_user(found, old, edited, own_definitions))
+        or bool(_offering_declarations(found, old))
     )
 
 
@@ -114,22 +113,38 @@ def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
 def _aliases_of_declaration(
     found: Occurrences, old: str, warner: Warner | None
 ) -> Iterator[Insertion]:
-    """Yield aliases for a name that is no macro, but an enumerator, constant, function or type.
+    """Yield aliases for a name that is declared as an enumerator, constant, function or type.
 
     Each file that offers its declaration gets one, unless it includes an earlier such file.
     """
-    project, has_uses_left = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
-    headers: set[str] = set()
-    for use in found.changing(old):
-        is_offered = may_be_public(project, use.path) or (has_uses_left and is_header(use.path))
-        if not use.is_code or use.path in headers or not is_offered:
-            continue
-        if not is_declared_by(project, use) or project.declarations.local(old, use.source, use.end):
-            continue
-        if headers.isdisjoint(project.includes.unit_of(use.path)):
+    # The alias of a macro that every build defines serves a declaration of its name too.
+    sure = (d for d in _project_definitions(found, old) if d.is_in_every_build)
+    headers = {d.path for d in sure if d.definer is Definer.DIRECTIVE and _serves_others(found, d)}
+    for use in _offering_declarations(found, old):
+        if use.path not in headers and headers.isdisjoint(found.project.includes.unit_of(use.path)):
             lines = alias_lines.definition(found, old, warner)
             yield Insertion(use, after_declaration(use), lines, is_definition=True)
         headers.add(use.path)
+
+
+def _offering_declarations(found: Occurrences, old: str) -> list[Occurrence]:
+    """List the declarations of a name that users, or code that this run leaves, can see.
+
+    If only the project's private files declare it, a public header may still offer it, as
+    `typedef struct NAME Handle;` does. Such a mention then counts.
+    """
+    project, has_uses_left = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
+    in_code = [use for use in found.changing(old) if use.is_code and use.role is Role.EXPANDED]
+    seen = [
+        use
+        for use in in_code
+        if (may_be_public(project, use.path) or (has_uses_left and is_header(use.path)))
+        and not project.declarations.local(old, use.source, use.end)
+    ]
+    if declarations := [use for use in seen if is_declared_by(project, use)]:
+        return declarations
+    mentions = [use for use in seen if is_at_namespace_scope(use) and not use.directive_keyword]
+    return mentions if mentions and is_declared(project, in_code) else []
 
 
 def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[Insertion]:
@@ -179,25 +194,42 @@ def _has_branch_between(conditional: Conditional, first: Occurrence, last: Occur
     return any(first.start < branch.start < last.start for branch in conditional.branches)
 
 
-def _insertions_for_name(
+def _insertions_for_name(found: Occurrences, old: str, warner: Warner | None) -> list[Insertion]:
+    """List all the lines that one old name needs. `warner` says how they warn, if they do.
+
+    A name may be a macro in some builds and a function in others. The alias of its declaration then
+    serves both in that file.
+    """
+    definitions = [other.definition for other in found.defining(old) if other.definition]
+    own_definitions = _project_definitions(found, old)
+    # A flag or a default makes it a switch, which users may set.
+    is_switch = len(own_definitions) < len(definitions) or any(
+        d.is_default and _serves_others(found, d) for d in own_definitions
+    )
+    declared = []
+    if not is_switch and not found.has_bridge(old):
+        declared = list(_aliases_of_declaration(found, old, warner))
+    if declared and not any(_serves_others(found, d) for d in own_definitions):
+        return declared  # a private macro, such as a test's stand-in, serves no user
+    served = {insertion.occurrence.path for insertion in declared}
+    as_macro = _one_for_all_branches(found, old, list(_insertions_for_macro(found, old, warner)))
+    return declared + [other for other in as_macro if other.occurrence.path not in served]
+
+
+def _insertions_for_macro(
     found: Occurrences, old: str, warner: Warner | None
 ) -> Iterator[Insertion]:
-    """Yield all the lines that one old name needs.
+    """Yield the lines that an old name needs as a macro: at its definitions, tests and `#undef`s.
 
-    `warner` says how they warn, if they do. A switch is traced by helper macros, so that undefining
-    one of its names undefines the other.
+    A switch is traced by helper macros, so that undefining one of its names undefines the other.
     """
     new = found.renamed[old]
     edited = found.of(old, Disposition.RENAMED)
     definitions = [other.definition for other in found.defining(old) if other.definition]
     own_definitions = _project_definitions(found, old)
-    is_no_macro = not definitions and not found.has_bridge(old)
-    if is_no_macro and (declared := list(_aliases_of_declaration(found, old, warner))):
-        yield from declared
-        return
     if own_definitions and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
-    open_reads = _reads_left_to_the_user(found, old, edited, own_definitions)
+    open_reads = reads_left_to_the_user(found, old, edited, own_definitions)
     has_default = any(definition.is_default for definition in own_definitions)
     # If users or builds may set it, a value under either name must reach the other.
     is_switch = not own_definitions or bool(open_reads) or has_default
@@ -205,7 +237,7 @@ def _insertions_for_name(
     # A user may undefine it between two includes of a header that has no guard.
     is_traced = not has_default and any(map(is_read_again, open_reads))
     if is_switch and not found.has_bridge(old) and not only_new_is_defined:
-        yield from _insertions_for_switch(
+        yield from insertions_for_switch(
             found, old, own_definitions, open_reads, is_traced=is_traced
         )
     for occurrence in edited:
@@ -257,87 +289,7 @@ def _alias_of_macro(
     return lines if is_sure else alias_lines.if_defined(new, lines)
 
 
-def _serves_others(found: Occurrences, definition: Occurrence) -> bool:
+def _serves_others(found: Occurrences, definition: Occurrence | Definition) -> bool:
     """Whether users, or code that this run leaves, can see a definition."""
     is_needed = any(use.is_code for use in found.of(definition.name, *_LEFT_FOR_NOW))
     return is_needed or may_be_public(found.project, definition.path)
-
-
-def _reads_left_to_the_user(
-    found: Occurrences, old: str, edited: list[Occurrence], own_definitions: list[Definition]
-) -> list[Occurrence]:
-    """List the uses that, in some build, get the macro from no `#define` of the project.
-
-    Only users or their builds can set it there. That holds for every use in a header which, like an
-    X-macro's, takes the macro from its includer and then undefines it.
-    """
-    tests = [read for read in edited if read.role is Role.TESTED]
-    if not own_definitions:
-        is_set_by_the_build = found.defining(old) or found.project.macros.derivation(old)
-        if is_set_by_the_build:
-            return [read for read in edited if read.role in (Role.TESTED, Role.EXPANDED)]
-        return tests
-    if consumed := _reads_of_a_consumer(found, edited, own_definitions):
-        return consumed
-    if any(
-        d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE
-        for d in own_definitions
-    ):
-        return []
-    # Tests above a file's last definition do not count.
-    last = {definition.path: definition.start for definition in own_definitions}
-    return [
-        test
-        for test in tests
-        if test.start > last.get(test.path, 0)
-        and not found.project.bindings.is_sure(test.name, test.source, test.start)
-    ]
-
-
-def _reads_of_a_consumer(
-    found: Occurrences, edited: list[Occurrence], own_definitions: list[Definition]
-) -> list[Occurrence]:
-    """List the reads in files that `#undef` the name, but include no definition of it.
-
-    Such a header, like an X-macro's, takes the macro from whoever includes it, who may be a user.
-    """
-    homes, unit_of = (
-        {definition.path for definition in own_definitions},
-        found.project.includes.unit_of,
-    )
-    undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
-    consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
-    reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))
-    # A name in a macro's body is not read there, but where that macro is called.
-    return [read for read in reads if read.path in consumers and read.directive_keyword != "define"]
-
-
-def _insertions_for_switch(
-    found: Occurrences,
-    old: str,
-    own_definitions: list[Definition],
-    open_reads: list[Occurrence],
-    *,
-    is_traced: bool,
-) -> Iterator[Insertion]:
-    """Yield the lines that define both names before the first read, whichever name is set.
-
-    `open_reads` are those that the project's `own_definitions` may not serve. `is_traced` says
-    that a user may undefine the switch again between two includes.
-    """
-    new = found.renamed[old]
-    # `forward` gives the new name the value of the old, and `backward` does the reverse.
-    forward = alias_lines.forwarding(old, new, warns=found.rule.deprecate)
-    backward = alias_lines.if_only_new_is_defined(
-        old, new, alias_lines.definition(found, old, warner=None)
-    )
-    if any(definition.is_default for definition in own_definitions):
-        # The default's own test comes first, and its alias follows it.
-        tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]
-        yield from (Insertion(read, at, forward) for read, at in first_reads(found, tests))
-        lines = backward
-    elif is_traced:
-        lines = alias_lines.traced(old, new, backward, forward)
-    else:
-        lines = backward + forward
-    yield from (Insertion(read, at, lines) for read, at in first_reads(found, open_reads))

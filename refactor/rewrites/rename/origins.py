@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from refactor.codes import Code
+from refactor.model.declared_names import is_declared_by
 from refactor.model.definitions import Definer, Definition
-from refactor.model.expansions import is_declared_by
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import is_word_of_the_build

@@ -230,3 +230,55 @@ def test_a_name_that_is_declared_in_parentheses_gets_an_alias(project, need):
     project.write({"inc/lib.h": header}).apply(*FAMILY, "--keep-alias")
     assert "#define PT_hidden" not in project.read("inc/lib.h")
     succeed([need("g++"), "-fsyntax-only", project.write({"a.cc": user}) / "a.cc"], project.root)
+
+
+@pytest.mark.parametrize("option", ["--keep-alias", "--deprecate"])
+@pytest.mark.parametrize(
+    ("header", "private", "use"),
+    **table(
+        made_by_a_macro=(
+            "#define EXPORT(type, name, list) extern type (name) list\n"
+            "typedef int Size;\nEXPORT(Size, PT_size, (void));\n",
+            "",
+            "int n = PT_size();",
+        ),
+        macro_after_it=(
+            "#define ATTRIBUTES(x) __attribute__(x)\nstruct Node;\n"
+            "Node *PT_copy(Node *node) ATTRIBUTES((warn_unused_result));\n",
+            "",
+            "Node* n = PT_copy(0);",
+        ),
+        tag_of_a_handle=(
+            "typedef struct PT_state Handle;\n",
+            "struct PT_state { int n; };\n",
+            "struct PT_state* p = (Handle*)0;",
+        ),
+        macro_in_other_builds=(
+            "#ifdef TERSE\n#define PT_fail(x) stop()\n#else\nint PT_fail(int);\n#endif\n",
+            "",
+            "int n = PT_fail(1);",
+        ),
+        macro_in_a_private_file=(
+            "int PT_free(int);\n",
+            "#define PT_free(x) 0\n",
+            "int n = PT_free(1);",
+        ),
+    ),
+)
+def test_a_declaration_that_macros_hide_gets_one_alias(project, need, option, header, private, use):
+    files = {"inc/lib.h": "#pragma once\n" + header, "lib.cc": '#include "inc/lib.h"\n' + private}
+    project.write(files).apply(*FAMILY, option)
+    user = project.write({"user.cc": f'#include "inc/lib.h"\n{use}\n'}) / "user.cc"
+    succeed([need("g++"), "-fsyntax-only", user], project.root)
+    # Under --deprecate one alias may have two forms, for compilers with and without a warning.
+    assert project.read("inc/lib.h").count("#define PT_") <= (1 if option == "--keep-alias" else 2)
+
+
+def test_a_function_that_a_macro_declares_is_renamed_beside_a_tests_stand_in(project):
+    files = {
+        "lib.h": "#define EXPORT(type, name) type name\nEXPORT(int, PT_free)(int);\n",
+        "use.cc": '#include "lib.h"\nint n = PT_free(1);\n',
+        "test.cc": '#include "lib.h"\n#define PT_free(x) 0\nint m = PT_free(1);\n',
+    }
+    project.write(files).apply(*FAMILY)
+    assert not any("PT_" in project.read(path) for path in files)
