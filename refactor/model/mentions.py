@@ -144,8 +144,12 @@ def may_grow_into(stem: Occurrence, name: str) -> bool:
         # A string may be joined to more, but a word beside a space is part of a sentence.
         return b" " not in (source.data[start - 1 : start], source.data[end : end + 1])
     # Each wildcard, placeholder or variable in the rest may stand for any text.
-    fixed_parts = b".*".join(_OPEN_PART.split(rest[0])).decode()
-    return bool(re.match(f"{stem.name}.*{fixed_parts}", name))
+    position = len(stem.name)
+    for fixed_part in map(bytes.decode, _OPEN_PART.split(rest[0])):
+        if (found := name.find(fixed_part, position)) < 0:
+            return False
+        position = found + len(fixed_part)
+    return name.startswith(stem.name)
 
 
 def may_be_generated_code(occurrence: Occurrence) -> bool:

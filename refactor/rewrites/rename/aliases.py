@@ -29,6 +29,8 @@ from refactor.rewrites.rename.switch_aliases import insertions_for_switch, reads
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
+from refactor.syntax.cpp.blocks import CLASS_KEYS
+from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive
@@ -130,8 +132,8 @@ def _aliases_of_declaration(
 def _offering_declarations(found: Occurrences, old: str) -> list[Occurrence]:
     """List the declarations of a name that users, or code that this run leaves, can see.
 
-    If only the project's private files declare it, a public header may still offer it, as
-    `typedef struct NAME Handle;` does. Such a mention then counts.
+    `typedef struct NAME Handle;` declares NAME too. If only private files seem to declare a name,
+    any mention of it among a public header's declarations counts.
     """
     project, has_uses_left = found.project, any(o.is_code for o in found.of(old, *_LEFT_FOR_NOW))
     in_code = [use for use in found.changing(old) if use.is_code and use.role is Role.EXPANDED]
@@ -141,10 +143,11 @@ def _offering_declarations(found: Occurrences, old: str) -> list[Occurrence]:
         if (may_be_public(project, use.path) or (has_uses_left and is_header(use.path)))
         and not project.declarations.local(old, use.source, use.end)
     ]
-    if declarations := [use for use in seen if is_declared_by(project, use)]:
-        return declarations
+    declarations = [use for use in seen if is_declared_by(project, use)]
     mentions = [use for use in seen if is_at_namespace_scope(use) and not use.directive_keyword]
-    return mentions if mentions and is_declared(project, in_code) else []
+    if not declarations:
+        return mentions if mentions and is_declared(project, in_code) else []
+    return declarations + [u for u in mentions if text_before(u.source, u.start) in CLASS_KEYS]
 
 
 def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[Insertion]:

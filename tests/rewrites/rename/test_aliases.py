@@ -274,6 +274,12 @@ def test_a_declaration_that_macros_hide_gets_one_alias(project, need, option, he
     assert project.read("inc/lib.h").count("#define PT_") <= (1 if option == "--keep-alias" else 2)
 
 
+def test_a_tag_has_its_alias_in_each_header_that_declares_it(project):
+    files = {"inc/a.h": "struct PT_state;\n", "inc/b.h": "typedef struct PT_state Handle;\n"}
+    project.write(files).apply(*FAMILY, "--keep-alias")
+    assert all("#define PT_state PD_state" in project.read(path) for path in files)
+
+
 def test_a_function_that_a_macro_declares_is_renamed_beside_a_tests_stand_in(project):
     files = {
         "lib.h": "#define EXPORT(type, name) type name\nEXPORT(int, PT_free)(int);\n",

@@ -166,3 +166,10 @@ def test_a_string_that_is_an_interface_is_named(project, path, text):
 def test_a_move_aside_that_does_not_apply_to_an_unmigrated_tree_is_named(project):
     project.write({"k.cc": "PT_REGISTER_KERNEL(a)\nPD_REGISTER_KERNEL(b)\n"})
     assert "the tree looks unmigrated" in project.refuses("--strict").err
+
+
+def test_a_long_path_after_a_stem_is_compared_without_backtracking(project):
+    """A regular expression with a wildcard for each of its slashes would not come to an end."""
+    old = "PT_" + "A" * 40
+    files = {"a.h": f"#define {old} 1\n", "b.sh": "ls PT_" + "/A" * 30 + "/B\n"}
+    assert project.write(files).apply("--rename", f"{old}=PD_A").err == ""
