@@ -89,7 +89,8 @@ def carry(
         lines = BranchLines(base, tip, restater.paths)
         _refuse_unless_upstream_agrees(flags, rules, restater, lines, (base, tip), theirs, fork)
         stale = redefined_before_inlining(repository, root, fork, base, lines.retired_names())
-        for name, commit in stale:
+        if first_stale := next(stale, None):
+            name, commit = first_stale
             cause = f"{upstream_name} changed {name} before inlining it, and the branch has the old"
             advice = f"First run `git {verb_name} {commit[:12]}`, then this again."
             raise UserError(f"{cause} definition", advice)

@@ -66,7 +66,8 @@ def has_constexpr_conversions(project: Project, name: str) -> bool:
 
 def class_words(project: Project, name: str) -> list[str]:
     """Give the tokens of a class's first definition, and of its bases in the same file."""
-    for found in class_definitions(project, name)[:1]:
+    if definitions := class_definitions(project, name):
+        found = definitions[0]
         # The words before the `{` name both the class and its bases.
         bases = set(takewhile(lambda word: word != "{", found.item.words))
         heads = ((class_head(item.tokens), item) for item in outline(found.source))

@@ -123,8 +123,8 @@ class TargetRun:
         if not target.is_linked:
             tool = Path(units[0].compiler).name
             return TargetResult(target.name, Stage.COMPILED, f"with {tool}, and not linked")
-        for library in (name for name in target.link if self._results[name].stops_the_write):
-            return TargetResult(target.name, Stage.NOT_BUILT, f"needs {library}")
+        if failed := [name for name in target.link if self._results[name].stops_the_write]:
+            return TargetResult(target.name, Stage.NOT_BUILT, f"needs {failed[0]}")
         if target.is_windows:
             command, tool = [str(build.mingw), "-static"], "MinGW"
         elif any(unit.is_nvcc for unit in units):

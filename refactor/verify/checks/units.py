@@ -337,7 +337,7 @@ class UnitReader:
         if new.failure and not old.failure:
             errors = first_errors(new.failure.output, view, unit.command.folder, drafts)
             return Diagnostic("it no longer preprocesses"), *errors
-        for file in sorted(new.outside & self.changed)[:1]:
+        if file := min(new.outside & self.changed, default=None):
             message = "is reached by a path that leaves the scratch view, so it was not checked"
             return (Diagnostic(message, file, 1),)
         if [side.side for side in old.sides] != [side.side for side in new.sides]:

@@ -153,7 +153,8 @@ class Probes:
         insert(source.text_start, [f"#line {self.of_file(file)}"])
         pending: list[tuple[int, int, list[str]]] = []  # offset, order at that offset, directives
         # At one offset, what belongs to the directive above comes first (0), then what belongs to
-        # the one below (1). The checks of assumptions (2) must see the switches as they were set.
+        # the one below (1). The tests of whether the build meets the rule's assumptions come last
+        # (2), so that they see the switches that a trial has just set.
         for conditional in balanced_conditionals(source):
             branches, end = conditional
             restored = self._names_to_restore(draft, source, conditional)

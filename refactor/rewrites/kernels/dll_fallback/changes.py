@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Finding
-from refactor.rewrites.kernels.dll_fallback.definitions import split_definition
+from refactor.rewrites.kernels.dll_fallback.definitions import define_numbers_of_version
 from refactor.rewrites.kernels.dll_fallback.loaders import find_loader_changes
 from refactor.rewrites.kernels.dll_fallback.names import list_candidates, read_dll_name
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
@@ -41,7 +41,9 @@ def _all_changes(
 ) -> list[Finding]:
     """Give the changes to DLL names, to the version's definitions and to the loaders.
 
-    They only work together, so it raises Left if any one cannot be made.
+    `"lib" VERSION ".dll"` becomes `"lib" MAJOR MINOR ".dll;lib" MAJOR ".dll"`, the build defines
+    MAJOR and MINOR in place of VERSION, and each loader tries the names in turn. These only work
+    together, so it raises Left if any one cannot be made.
     """
     definitions = [occurrence for occurrence in occurrences if occurrence.is_definition]
     uses = [occurrence for occurrence in occurrences if not occurrence.is_definition]
@@ -52,12 +54,13 @@ def _all_changes(
         return []
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
     # The build will no longer define the version macro, so no `#if` may test it.
-    for test in (use for use in uses if use.directive_keyword.startswith("if")):
+    if test := next((use for use in uses if use.directive_keyword.startswith("if")), None):
         raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
     changes += (
-        split_definition(project, found, rule.versions[found.name]) for found in definitions
+        define_numbers_of_version(project, found, rule.versions[found.name])
+        for found in definitions
     )
-    _check_version_parts(project, rule, uses, {found.name for found in definitions})
+    _check_numbers_are_defined_once(project, rule, uses, {found.name for found in definitions})
     # With one candidate the string still names one DLL, which any loader can take.
     if with_fallbacks := [use for use in uses if len(rule.versions[use.name]) > 1]:
         changes += find_loader_changes(project, rule, with_fallbacks)
@@ -65,7 +68,7 @@ def _all_changes(
         if not project.can_edit(edit.path):
             reason = project.obstacle(edit.path) or "it lies outside PATH"
             advice = "Run on the whole project, with no merge under way."
-            raise Left.at(edit.path, edit.start, f"this file needs one, but {reason}", advice)
+            raise Left.at(edit.path, edit.start, f"this file needs a change, but {reason}", advice)
     for occurrence in occurrences:
         if occurrence.source.is_exempt(occurrence.start):
             raise Left.at(
@@ -74,10 +77,10 @@ def _all_changes(
     return changes
 
 
-def _check_version_parts(
+def _check_numbers_are_defined_once(
     project: Project, rule: DllFallback, uses: list[Occurrence], split: set[str]
 ) -> None:
-    """Raise Left unless each macro for a part of a version ends up defined exactly once.
+    """Raise Left unless each macro for one of a version's numbers ends up defined exactly once.
 
     `split` are the versions whose definitions this run splits into those macros. For any other
     version, the project must define them already.

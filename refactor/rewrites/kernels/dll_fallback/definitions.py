@@ -21,7 +21,7 @@ _VALUE = re.compile(
 _FLAG = re.compile(rb'(?P<quote>"?)(?:[-/]D)?\Z')
 
 
-def split_definition(
+def define_numbers_of_version(
     project: Project, definition: Occurrence, candidates: Sequence[Sequence[str]]
 ) -> Finding:
     """Make the build define the macros for a version's numbers, in place of one for the whole.

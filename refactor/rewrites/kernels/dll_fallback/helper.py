@@ -68,7 +68,8 @@ def _adapted_helper_code(rule: DllFallback, source: Source, calls: list[Occurren
             calls[0].path, calls[0].start, "this file is C, and the rule's template is C++"
         )
     # A macro of this file, such as `length`, would replace that name in the helper too.
-    for word in set(filter(str.islower, words_of(code))).intersection(source.macro_directives):
+    clashing = set(filter(str.islower, words_of(code))).intersection(source.macro_directives)
+    if word := min(clashing, default=""):
         raise Left.at(
             calls[0].path,
             calls[0].start,
