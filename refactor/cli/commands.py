@@ -45,7 +45,7 @@ def _print_version(is_asked: bool) -> None:
 
 
 @app.callback()
-def _common(
+def _common_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
@@ -93,7 +93,7 @@ def apply(
         strict=strict,
         saves=save,
         verify=verify_flags if verify else None,
-        chooser=_interview if interactive else None,
+        chooser=_make_interview if interactive else None,
     )
     migrations = _migrate(paths, flags, request, mode, output_format)
     raise typer.Exit(any(migration.is_refused for migration in migrations))
@@ -148,7 +148,7 @@ def _migrate(
     return migrations
 
 
-def _interview(root: Path) -> Chooser:
+def _make_interview(root: Path) -> Chooser:
     from refactor.report.interactive import Interview
 
     return Interview(Paths(root).shown)

@@ -18,7 +18,7 @@ class Filters:
         self._folder, self._paths = folder, paths
 
     @cached_property
-    def _filtered(self) -> set[str]:
+    def _paths_with_filter(self) -> set[str]:
         """The paths that have a git filter other than that of LFS, which would use a server."""
         listed = os.fsencode("".join(f"{path}\0" for path in self._paths))
         fields = git_fields(self._folder, "check-attr", "-z", "--stdin", "filter", stdin=listed)
@@ -28,7 +28,7 @@ class Filters:
 
     def smudged(self, path: str, blob: str, stored: bytes) -> bytes:
         """Give a stored blob as a checkout would write it, through the path's git filter."""
-        if path not in self._filtered:
+        if path not in self._paths_with_filter:
             return stored
         path_in_repository = (
             os.fsdecode(git(self._folder, "rev-parse", "--show-prefix")).strip() + path
@@ -37,4 +37,4 @@ class Filters:
 
     def cleaned(self, path: str, text: bytes) -> bytes:
         """Give a file's text as git would store it, through the path's filter if it has one."""
-        return as_git_stores(self._folder, path, text) if path in self._filtered else text
+        return as_git_stores(self._folder, path, text) if path in self._paths_with_filter else text

@@ -90,7 +90,7 @@ def undo(root: Path) -> list[str] | None:
     torn = [file for file in files if os.path.exists(_torn_marker(file)) and os.path.exists(file)]
     replacements, edited = [], []
     for entry, file in zip(entries, files, strict=True):
-        current = _content(file)
+        current = _content_or_none(file)
         if current == entry.before:
             continue
         if current is not None and (
@@ -140,12 +140,12 @@ def _replace_all(
             raise UserError(f"cannot write {replacement.path}: it lies behind a link", _UNCHANGED)
         status = _check_replaceable(replacement, file)
         if replacement.after is not None:
-            _stage(file, replacement.after, status)
+            _write_beside(file, replacement.after, status)
 
     def commit(replacement: FileWrite) -> None:
         status = _check_replaceable(replacement, file := replacement.file)
         begun.append(replacement)
-        _commit(file, replacement.after, status)
+        _move_into_place(file, replacement.after, status)
         stop_if_asked()
 
     try:
@@ -216,14 +216,14 @@ def _torn_marker(file: str) -> str:
     return _staged_path(file, "writing")
 
 
-def _status(file: str) -> os.stat_result | None:
+def _stat_or_none(file: str) -> os.stat_result | None:
     try:
         return os.stat(file)
     except FileNotFoundError:
         return None
 
 
-def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
+def _write_beside(file: str, content: bytes, status: os.stat_result | None) -> None:
     """Write the new content beside a file, with the owner and mode of its `status` if it exists."""
     _remove(staged := _staged_path(file))
     if not status:
@@ -238,11 +238,11 @@ def _stage(file: str, content: bytes, status: os.stat_result | None) -> None:
     os.utime(staged)  # build tools must see that the file is new
 
 
-def _content(file: str) -> bytes | None:
+def _content_or_none(file: str) -> bytes | None:
     return Path(file).read_bytes() if Path(file).is_file() else None
 
 
-def _commit(file: str, content: bytes | None, status: os.stat_result | None) -> None:
+def _move_into_place(file: str, content: bytes | None, status: os.stat_result | None) -> None:
     """Move the staged content into place, or delete the file if there is none.
 
     A file with several hard links is written in place, while a marker says that it may be torn.
@@ -267,11 +267,11 @@ def _roll_back(begun: Sequence[FileWrite]) -> None:
     for replacement in reversed(begun):
         file = replacement.file
         try:
-            if _content(file) != replacement.before:
-                status = _status(file)
+            if _content_or_none(file) != replacement.before:
+                status = _stat_or_none(file)
                 if replacement.before is not None:
-                    _stage(file, replacement.before, status)
-                _commit(file, replacement.before, status)
+                    _write_beside(file, replacement.before, status)
+                _move_into_place(file, replacement.before, status)
             _remove(_torn_marker(file))
         except OSError as error:
             cause = f"a write failed, and {replacement.path} cannot be put back: {error.strerror}"

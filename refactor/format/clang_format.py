@@ -47,14 +47,14 @@ def find_clang_format(name: str | None) -> str:
 
 
 def style_file(folder: Path) -> Path | None:
-    return _nearest(folder, STYLE_FILES)
+    return _nearest_style_file(folder, STYLE_FILES)
 
 
 def ignore_file(folder: Path) -> Path | None:
-    return _nearest(folder, [".clang-format-ignore"])
+    return _nearest_style_file(folder, [".clang-format-ignore"])
 
 
-def _nearest(folder: Path, names: Sequence[str]) -> Path | None:
+def _nearest_style_file(folder: Path, names: Sequence[str]) -> Path | None:
     files = (parent / name for parent in (folder, *folder.parents) for name in names)
     return next((file for file in files if file.is_file()), None)
 
@@ -75,7 +75,7 @@ class ClangFormat:
         self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
         try:
             # Any name of a C++ file beside the style file makes clang-format read that style.
-            options = self._output(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
+            options = self._run_on_text(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
         except FormatterFailed:
             self.needs_whole_file, self.takes_batches = True, False
         else:
@@ -95,14 +95,16 @@ class ClangFormat:
         """
         style = f"{{{_LAYOUT_ONLY}, Language: Cpp}}" if only_cpp else self._style
         options = ["-output-replacements-xml", *(f"-lines={a + 1}:{b + 1}" for a, b in lines)]
-        output = self._output(file, style, options, text)
+        output = self._run_on_text(file, style, options, text)
         # For a file that `.clang-format-ignore` names, no XML is the right answer.
         if b"</replacements>" not in output and not _is_ignored(file, output):
             raise FormatterFailed("it gave no answer")
         found = _REPLACEMENT.findall(output)
-        return [(int(at), int(at) + int(length), _unescaped(new)) for at, length, new in found]
+        return [
+            (int(at), int(at) + int(length), _without_xml_escapes(new)) for at, length, new in found
+        ]
 
-    def _output(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
+    def _run_on_text(self, file: Path, style: str, options: list[str], text: bytes) -> bytes:
         """Run clang-format on some text as if it were `file`. May raise FormatterFailed."""
         command = [self._program, f"-style={style}", f"-assume-filename={file}", *options]
         try:
@@ -122,6 +124,6 @@ def _is_ignored(file: Path, output: bytes) -> bool:
     return b"<replacements" not in output and bool(ignore_file(file.parent))
 
 
-def _unescaped(text: bytes) -> bytes:
+def _without_xml_escapes(text: bytes) -> bytes:
     """Undo XML's escapes, and end lines with LF. Latin-1 carries all other bytes through."""
     return html.unescape(text.decode("latin-1")).encode("latin-1").replace(b"\r\n", b"\n")

@@ -69,7 +69,7 @@ def format_drafts(
     workers = CORES + 1
     pool = ThreadPoolExecutor(workers)
     try:
-        batches = _batches(styles, drafts, workers)
+        batches = _batches_by_style(styles, drafts, workers)
         tasks = [(paths, pool.submit(laid_out, paths)) for paths in batches]
         futures = {path: future for paths, future in tasks for path in paths}
         in_order: Iterable[str] = futures
@@ -111,7 +111,7 @@ def _is_for_the_formatter(path: str, draft: Draft) -> bool:
     return is_cpp_file(path) if has_suffix else language_of(path, draft.original) is Language.CPP
 
 
-def _batches(
+def _batches_by_style(
     styles: Mapping[str, Path], drafts: Mapping[str, Draft], workers: int
 ) -> list[list[str]]:
     """Group the files that share a style and a suffix, so that one call can take each group.

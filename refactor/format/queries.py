@@ -49,10 +49,10 @@ class LayoutQuery:
     def edits(self) -> list[Edit]:
         """Call the program, unless a batch has brought the answer."""
         if self.answer is None:
-            self.answer = self.as_edits(self._replacements())
+            self.answer = self.as_edits(self._ask_for_edits())
         return self.answer
 
-    def _replacements(self) -> Iterable[LayoutEdit]:
+    def _ask_for_edits(self) -> Iterable[LayoutEdit]:
         """Run clang-format on the excerpt's lines, and give each edit as (start, end, text)."""
         text = self.excerpt.text
         if len(self.lines) > _MOST_RANGES:

@@ -113,8 +113,8 @@ class BranchLines:
         lines = (line for p in paths for line in set(self._tip_lines(p)) - self._base_lines(p))
         words = {word.decode() for line in lines for word in re.findall(rb"\w+", line)}
         new_names = dict(finding.renames for finding in self._tip.findings if finding.renames)
-        lost = words & _defined(base, changed)
-        kept = _defined(upstream, changed)
+        lost = words & _defined_names(base, changed)
+        kept = _defined_names(upstream, changed)
         lost = {name for name in lost if new_names.get(name, name) not in kept}
         elsewhere = upstream.macros.definitions({new_names.get(name, name) for name in lost})
         lost = {name for name in lost if new_names.get(name, name) not in elsewhere}
@@ -136,6 +136,6 @@ class BranchLines:
                 )
 
 
-def _defined(project: Project, paths: Collection[str]) -> set[str]:
+def _defined_names(project: Project, paths: Collection[str]) -> set[str]:
     present = sorted(filter(project.texts.has, paths))
     return {definition.name for definition in project.macros.all_definitions(present)}

@@ -66,7 +66,7 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         for old, new in candidates.items()
         if old in macro_like or ("_" in old and difference(old, new) in changes)
     }
-    before, after = _tallies(comparison, {*candidates, *candidates.values()})
+    before, after = _tallies_before_and_after(comparison, {*candidates, *candidates.values()})
     # In a swap or a chain, an old name gains uses as another rename's new name.
     arrivals: Counter[str] = Counter()
     for old, new in candidates.items():
@@ -146,7 +146,7 @@ def _commonest_replacements(votes: Counter[tuple[str, str]]) -> dict[str, str]:
     return {old: new for (old, new), number in sorted(votes.items()) if 2 * number > totals[old]}
 
 
-def _tallies(
+def _tallies_before_and_after(
     comparison: CommitDiff, names: Collection[str]
 ) -> tuple[dict[str, _Tally], dict[str, _Tally]]:
     """Count each name's definitions and uses in the whole tree, before and after the commit."""
@@ -154,10 +154,10 @@ def _tallies(
     before = list(comparison.before.macros.occurrences(names))
     after = [occurrence for occurrence in before if occurrence.path not in changed]
     after += comparison.after.macros.occurrences(names, comparison.new_paths)
-    return _tallied(before), _tallied(after)
+    return _count_mentions(before), _count_mentions(after)
 
 
-def _tallied(occurrences: Iterable[Occurrence]) -> dict[str, _Tally]:
+def _count_mentions(occurrences: Iterable[Occurrence]) -> dict[str, _Tally]:
     """Count each name's mentions, uses and definitions, outside changelogs and patches."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for occurrence in occurrences:

@@ -121,10 +121,11 @@ class Repository:
 
     def paths_touched_by(self, commits: Collection[str]) -> dict[str, set[str]]:
         return {
-            commit: set(changes) for commit, changes in self._differences(list(commits)).items()
+            commit: set(changes)
+            for commit, changes in self._changed_blobs_by_commit(list(commits)).items()
         }
 
-    def _differences(self, lines: Sequence[str]) -> dict[str, dict[str, Blob]]:
+    def _changed_blobs_by_commit(self, lines: Sequence[str]) -> dict[str, dict[str, Blob]]:
         """Map each commit to the files that differ from its parent's, each with its new blob.
 
         Each of the `lines` has a commit, and may have a second one to take for its parent.
@@ -153,7 +154,9 @@ class Repository:
             for name, path in [rest.split("\t", 1)]
             if path in paths
         }
-        differences = self._differences([f"{commit} {commits[-1]}" for commit in commits[:-1]])
+        differences = self._changed_blobs_by_commit(
+            [f"{commit} {commits[-1]}" for commit in commits[:-1]]
+        )
         # The mode of a plain file is 100644 or 100755, unlike that of a link or a submodule.
         return {
             commit: {

@@ -61,7 +61,7 @@ class Restater:
 
     def plan(self, commit: str) -> Migration:
         """Apply the rules to the branch's files at one commit, and keep the new contents."""
-        migration, self._planned[commit] = self._plan(
+        migration, self._planned[commit] = self._apply_rules_to_commit(
             commit, GitTree(self._root, commit), {p: p for p in self.paths}
         )
         return migration
@@ -105,7 +105,7 @@ class Restater:
         stored = self._repository.contents({name for _, name in versions})
         texts = {(p, name): self._filters.smudged(p, name, stored[name]) for p, name in versions}
         named = {version: text for version, text in texts.items() if self._names.may_be_in(text)}
-        definitions = {v: self._definitions(v[0], text) for v, text in named.items()}
+        definitions = {v: self._describe_definitions(v[0], text) for v, text in named.items()}
         groups = defaultdict(list)
         for commit, by_path in blobs.items():
             present = ((path, blob.name) for path, blob in by_path.items())
@@ -115,7 +115,7 @@ class Restater:
         for group in groups.values():
             self._plan_together({commit: blobs[commit] for commit in group}, named)
 
-    def _definitions(self, path: str, text: bytes) -> set[tuple[object, ...]]:
+    def _describe_definitions(self, path: str, text: bytes) -> set[tuple[object, ...]]:
         """Describe a file's definitions of the rules' names, so that versions can be compared."""
         return {
             (path, found.name, found.definer, found.condition, found.form and found.form.meaning)
@@ -147,7 +147,7 @@ class Restater:
                 GitTree(self._root, last),
             )
             try:
-                _, changed = self._plan(
+                _, changed = self._apply_rules_to_commit(
                     last, files, {place: path for place, (path, _) in places.items()}
                 )
             except Refused:  # the versions may be at odds, and each commit by itself sound
@@ -161,7 +161,7 @@ class Restater:
                 commit, {p: text for p, text in restated.items() if text is not None}
             )
 
-    def _plan(
+    def _apply_rules_to_commit(
         self, commit: str, files: Files, real_paths: Mapping[str, str]
     ) -> tuple[Migration, dict[str, bytes]]:
         """Apply the rules to a commit's files, and give the new content of those in `real_paths`.

@@ -99,8 +99,8 @@ def _edited_calls(
     new_uses = _by_path(comparison.after, wanted, [new for _, new in comparison.edited])
     for old_path, new_path in comparison.edited:
         # The old arguments get the new names, so that a rename inside one is no difference.
-        before = _calls(old_uses[old_path], renames=names, spellings={})
-        after = _calls(new_uses[new_path], renames={}, spellings=spellings)
+        before = _calls_by_macro(old_uses[old_path], renames=names, spellings={})
+        after = _calls_by_macro(new_uses[new_path], renames={}, spellings=spellings)
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
             if names[name] not in names:  # leave out the calls that the new name had already
@@ -128,7 +128,7 @@ def _by_path(
     return found
 
 
-def _calls(
+def _calls_by_macro(
     uses: Sequence[Occurrence],
     renames: Mapping[str, str],
     spellings: dict[_Words, str],
@@ -220,7 +220,7 @@ def _shape_from_calls(
     if explained < needed or templates == [(index,) for index in range(fixed)]:
         return None
     names = _parameter_names(old, fixed, text)
-    arguments = [_spelled(template, names, spellings) for template in templates]
+    arguments = [_spaced_as_author_did(template, names, spellings) for template in templates]
     tail = [REST] if is_variadic else []
     return CallShape((*names, *tail), (*arguments, *tail))
 
@@ -275,7 +275,9 @@ def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[s
     return [next(free) for _ in range(number)]
 
 
-def _spelled(template: _Template, names: Sequence[str], spellings: Mapping[_Words, str]) -> str:
+def _spaced_as_author_did(
+    template: _Template, names: Sequence[str], spellings: Mapping[_Words, str]
+) -> str:
     """Write a call shape's argument as the author spaced it, or else with the fewest spaces."""
     words = tuple(names[element] if isinstance(element, int) else element for element in template)
     if words in spellings:

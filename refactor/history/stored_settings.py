@@ -46,7 +46,7 @@ def stored_settings(
     copy.parent.mkdir(parents=True, exist_ok=True)
     if files.has(path):
         _export_with_named_files(files, path, scratch)
-        if values := _parsed(files.read(path)):
+        if values := _parsed_toml(files.read(path)):
             _point_paths_at_real_root(values, root, copy.parent)
             copy.write_bytes(tomlkit.dumps(values).encode())
     try:
@@ -83,7 +83,7 @@ def _point_paths_at_real_root(values: dict[str, Any], root: Path, copy: Path) ->
             ]
 
 
-def _parsed(content: bytes) -> dict[str, Any]:
+def _parsed_toml(content: bytes) -> dict[str, Any]:
     with suppress(ValueError):  # the loader says what is wrong
         return tomllib.loads(content.decode("utf-8-sig"))
     return {}
@@ -92,20 +92,20 @@ def _parsed(content: bytes) -> dict[str, Any]:
 def _export_with_named_files(files: Files, path: str, scratch: Path) -> None:
     """Copy a stored file into scratch. For a TOML file, also copy the files that it names."""
     if _copy_into_scratch(files, path, scratch) and path.endswith(".toml"):
-        for text in _strings(_parsed(files.read(path))):
+        for text in _strings_within(_parsed_toml(files.read(path))):
             named = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
             if files.has(named):
                 _export_with_named_files(files, named, scratch)
 
 
-def _strings(value: object) -> Iterator[str]:
+def _strings_within(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _strings(list(value.values()))
+        yield from _strings_within(list(value.values()))
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item)
+            yield from _strings_within(item)
 
 
 def _copy_into_scratch(files: Files, path: str, scratch: Path) -> bool:

@@ -111,8 +111,10 @@ class Rebase:
             scratch_folder(repository.git_folder) as hooks,
         ):
             rewrites = write_rebase_hooks(work_tree, hooks)
-            command = ("-c", f"core.hooksPath={hooks}", *self._command(upstream))
-            is_done = scratch.run(*command, GIT_SEQUENCE_EDITOR=self._editor(self._todo))
+            command = ("-c", f"core.hooksPath={hooks}", *self._rebase_arguments(upstream))
+            is_done = scratch.run(
+                *command, GIT_SEQUENCE_EDITOR=self._todo_editor_command(self._todo)
+            )
             # The post-rewrite hook has noted each picked copy and the commit that it became.
             rewritten = [line.split()[:2] for line in rewrites.read_text().splitlines()]
             stop_if_asked()
@@ -138,7 +140,7 @@ class Rebase:
             pairs = "".join(f"{self._originals[copy]} {new}\n" for copy, new in rewritten)
             work_tree.run_hook("post-rewrite", "rebase", stdin=pairs)
 
-    def _command(self, onto: str) -> list[str]:
+    def _rebase_arguments(self, onto: str) -> list[str]:
         """Give the arguments of `git rebase`, with settings that would interfere turned off."""
         settings = (
             "rebase.missingCommitsCheck=ignore",
@@ -155,7 +157,7 @@ class Rebase:
         configured = (word for setting in settings for word in ("-c", setting))
         return [*configured, "rebase", *options, "--onto", onto, self._fork.upstream]
 
-    def _editor(self, todo: Sequence[str]) -> str:
+    def _todo_editor_command(self, todo: Sequence[str]) -> str:
         """Give a command for GIT_SEQUENCE_EDITOR that replaces the rebase's todo list by `todo`.
 
         git adds the list's path after the `>`, and runs it in its own shell, on Windows too.
@@ -197,7 +199,7 @@ class Rebase:
         written = self._repository.touched_paths(self._fork.head, reached) | self.touched_paths()
         work_tree.refuse_if_in_the_way(written, may_be_aborted=True)
         is_done = work_tree.run_to_its_end(
-            *self._command(reached), GIT_SEQUENCE_EDITOR=self._editor(todo)
+            *self._rebase_arguments(reached), GIT_SEQUENCE_EDITOR=self._todo_editor_command(todo)
         )
         if not is_done and not work_tree.operation_in_progress():
             raise work_tree.failure()
@@ -274,7 +276,7 @@ class Merge:
             work_tree.refuse_if_in_the_way(
                 written | result.conflicts, may_be_aborted=bool(result.conflicts)
             )
-            self._start(work_tree, target, tree)
+            self._begin_merge_with_tree(work_tree, target, tree)
             if result.conflicts:
                 # git takes the labels of the conflict markers from these environment variables.
                 labels = {f"GITHEAD_{self._ours}": "HEAD", f"GITHEAD_{upstream}": name}
@@ -283,14 +285,14 @@ class Merge:
                 )
                 work_tree.run_to_its_end("rerere")
                 return
-            self._commit(work_tree)
+            self._commit_merge(work_tree)
             try:
                 stop_if_asked()
             except KeyboardInterrupt:
                 self._take_back(work_tree, tree)
                 raise
 
-    def _commit(self, work_tree: WorkTree) -> None:
+    def _commit_merge(self, work_tree: WorkTree) -> None:
         """Commit the merge in progress, with the hooks that `git merge` runs.
 
         `git commit` would run other hooks. If a hook refuses or the commit fails, the merge is left
@@ -318,7 +320,7 @@ class Merge:
             work_tree.run_to_its_end("merge", "--quit")
             work_tree.run_hook("post-merge", "0")  # 0 says that it was no squash
 
-    def _start(self, work_tree: WorkTree, target: str, tree: str) -> None:
+    def _begin_merge_with_tree(self, work_tree: WorkTree, target: str, tree: str) -> None:
         """Begin a merge that takes nothing from `target`, then put `tree` in the work tree."""
         start = ("merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--strategy=ours")
         if not work_tree.run_to_its_end(*start, "--end-of-options", target):

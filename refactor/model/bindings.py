@@ -133,7 +133,7 @@ class Bindings:
         # With just one such directive, in another file, the order of includes is not followed.
         if len(homes) == 1 and homes[0] != source and len(homes[0].macro_directives[name]) <= 1:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
-        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
         known = _tests_unchanged_since(source, offset, since=steps[0].offset if steps else 0)
         live = [
             step.definition
@@ -169,7 +169,7 @@ class Bindings:
     def is_sure(self, name: str, source: Source, offset: int, given: Condition = ()) -> bool:
         """Whether every build that meets `given` and comes to a place has the macro there."""
         # A step is a `#define` of the name or, if it has no definition, an `#undef`.
-        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
         since = steps[0].offset if steps else 0
         known = tuple(dict.fromkeys(given + _tests_unchanged_since(source, offset, since)))
         if any(
@@ -186,7 +186,7 @@ class Bindings:
         enough then that some file ends with the macro defined in every build.
         """
         if (
-            any(step.offset < offset for step in self._steps(name, source))
+            any(step.offset < offset for step in self._defines_and_undefs(name, source))
             or source.path in self._includes.includers
         ):
             return False
@@ -200,7 +200,7 @@ class Bindings:
             for step in own_steps(name, home)
         ):
             return False
-        steps = [step for step in self._steps(name, source) if step.offset < offset]
+        steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
         known = _tests_unchanged_since(source, offset, since=steps[0].offset if steps else 0)
         return any(
             may_stay_undefined(known + step.condition, steps[index + 1 :])
@@ -215,7 +215,9 @@ class Bindings:
         headers = (path for include in earlier for path in self._includes.candidates(include))
         if any(self._includes.leads_to(path, home) for path in headers for home in homes):
             return False  # as nearly always, which spares following every include
-        steps = self._steps(name, source) if name in self._paths_setting_each_name else []
+        steps = (
+            self._defines_and_undefs(name, source) if name in self._paths_setting_each_name else []
+        )
         # A default allows for an earlier definition, such as the build's, so it may not be the
         # first.
         return bool(steps) and steps[0].offset > offset and not steps[0].is_default
@@ -223,7 +225,9 @@ class Bindings:
     def may_read_two_definers(self, name: str, source: Source) -> bool:
         """Whether one build of a file may read two files that each define a name."""
         defining = [
-            (s.definition.path, s.condition) for s in self._steps(name, source) if s.definition
+            (s.definition.path, s.condition)
+            for s in self._defines_and_undefs(name, source)
+            if s.definition
         ]
         return any(
             path != other_path and possible(condition + other_condition)
@@ -232,7 +236,9 @@ class Bindings:
 
     def follows_undef(self, name: str, source: Source, offset: int) -> bool:
         """Whether the file, or what it includes, may have undefined a name before a place."""
-        steps = self._steps(name, source) if name in self._paths_setting_each_name else ()
+        steps = (
+            self._defines_and_undefs(name, source) if name in self._paths_setting_each_name else ()
+        )
         return any(step.offset < offset and not step.definition for step in steps)
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
@@ -251,7 +257,7 @@ class Bindings:
                 self._is_sure_on_entry[key] = False
         return self._is_sure_on_entry[key]
 
-    def _steps(self, name: str, source: Source) -> list[MacroStep]:
+    def _defines_and_undefs(self, name: str, source: Source) -> list[MacroStep]:
         """List in order what defines or undefines a name as a file and its includes are read."""
         key = (name, source.path)
         if key in self._being_read:  # a cycle of includes, which a guard ends
@@ -297,7 +303,7 @@ class Bindings:
                     when_included = source.condition_at(offset) + _condition_of_candidate(
                         include.name, number, len(candidates)
                     )
-                    for step in self._steps(name, header):
+                    for step in self._defines_and_undefs(name, header):
                         condition = tuple(dict.fromkeys(when_included + step.condition))
                         earlier = met[step.definition]
                         # Reading an unguarded header again matters only if the macro may change.

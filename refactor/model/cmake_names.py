@@ -17,7 +17,7 @@ _OF_PROJECTS = (
 
 def commands_named(project: Project, *names: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each call of these commands, as its file and its arguments."""
-    for path in _scripts(project):
+    for path in _cmake_scripts(project):
         if not any(encode(name) in project.read(path).lower() for name in names):
             continue
         for command in cmake.commands(project.source(path)):
@@ -26,7 +26,7 @@ def commands_named(project: Project, *names: str) -> Iterator[tuple[str, list[st
 
 
 @per_project
-def _scripts(project: Project) -> list[str]:
+def _cmake_scripts(project: Project) -> list[str]:
     return [path for path in project.paths if path.lower().endswith(("cmakelists.txt", ".cmake"))]
 
 

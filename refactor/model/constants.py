@@ -55,7 +55,9 @@ class Constants:
             found = {self.value_of(c, depth - 1) for c in self.named(leaf.text, spelled)}
             return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
 
-        tree = expression_of(" ".join(_unqualified(_without_cast(spelled)))) if depth else None
+        tree = (
+            expression_of(" ".join(_without_qualifiers(_without_cast(spelled)))) if depth else None
+        )
         result = evaluate(tree, look_up) if tree else None
         return result.number if result else None
 
@@ -88,7 +90,9 @@ class Constants:
         may_declare = re.compile(rb"%s\s*(?:[=,{};/#]|:(?!:)|[A-Z_\[])" % re.escape(encode(name)))
         naming = [] if name in KEYWORDS else self._unit.sources
         sources = (source for source in naming if may_declare.search(source.data))
-        return [constant for source in sources for constant in _index(source).get(name, ())]
+        return [
+            constant for source in sources for constant in _constants_by_name(source).get(name, ())
+        ]
 
 
 def _without_cast(spelled: Words) -> Words:
@@ -102,7 +106,7 @@ def _without_cast(spelled: Words) -> Words:
     return rest if is_type and rest and (rest[0][0].isalnum() or rest[0] == "-") else spelled
 
 
-def _unqualified(spelled: Words) -> list[str]:
+def _without_qualifiers(spelled: Words) -> list[str]:
     """Drop the namespaces and classes before each `::`."""
     kept: list[str] = []
     for word in spelled:
@@ -114,7 +118,7 @@ def _unqualified(spelled: Words) -> list[str]:
 
 
 @per_source
-def _index(source: Source) -> dict[str, list[Constant]]:
+def _constants_by_name(source: Source) -> dict[str, list[Constant]]:
     """Map the names of constants, and those of their enums, to the constants."""
     tokens = list(code_between(source, 0, len(source.data)))
     code, index = words(tokens), defaultdict(list)

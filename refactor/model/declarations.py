@@ -29,7 +29,7 @@ class Declarations:
         """Keep the indexes that lookups need, and cache the answers of two lookups."""
         self._project, self._includes, self._macros = project, includes, macros
         self._bindings = bindings
-        self.of = cache(self._find)
+        self.of = cache(self._find_declarations)
         self._with_subclasses = cache(self._find_with_subclasses)
 
     def _sources_spelling(self, name: str) -> Iterator[Source]:
@@ -37,7 +37,7 @@ class Declarations:
         sources = map(project.source, list(project.search([name], project.code_paths)))
         return (source for source in sources if source.language is Language.CPP)
 
-    def _find(self, name: str) -> list[Declaration]:
+    def _find_declarations(self, name: str) -> list[Declaration]:
         return [
             found
             for source in self._sources_spelling(name)

@@ -218,7 +218,7 @@ def argument_fates(project: Project, uses: Iterable[Occurrence]) -> dict[Occurre
     found: dict[Occurrence, Passage] = {}
     for call, inside in by_call.items():
         for expander, output in readings(project, call):
-            for token, fate, operands in _fates(expander, output):
+            for token, fate, operands in _fates_of_tokens(expander, output):
                 if argument := inside.get(token.start):
                     fates, pastes = found.get(argument, Passage())
                     found[argument] = Passage(fates | {fate}, pastes + operands)
@@ -231,7 +231,7 @@ def only_quoted(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]
     return {use for use, passage in found.items() if passage.fates == {ArgumentUse.STRINGIFIED}}
 
 
-def _fates(
+def _fates_of_tokens(
     expander: Expander, output: list[Lexeme]
 ) -> Iterator[tuple[Lexeme, ArgumentUse, tuple[tuple[str, str], ...]]]:
     """Yield what an expansion did with each token, and for a paste the two words that it joined."""

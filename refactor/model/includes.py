@@ -26,7 +26,7 @@ _SYSTEM_NAME = re.compile(
     r"|strings?|threads|time|unistd|wchar|wctype|win\w+)\.h"
 )
 _SYSTEM_FOLDERS = ("sys/", "net/", "netinet/", "arpa/", "linux/", "asm/", "bits/", "mach/")
-_TEMPLATE_SUFFIXES = ("", ".in", ".cmake")
+_SUFFIXES_OF_HEADER_OR_ITS_INPUT = ("", ".in", ".cmake")
 
 
 class Include(NamedTuple):
@@ -77,7 +77,7 @@ class IncludeGraph:
     def __init__(self, project: Snapshot) -> None:
         """Cache the answers of each query about includes. No file is read until one is asked."""
         self._project = project
-        self._resolved = cache(self._resolve)
+        self._resolved = cache(self._find_likeliest_file)
         self._candidates = cache(self._find_candidates)
         self._names_included = cache(self._find_names_included)
         self._may_include = cache(self._find_may_include)
@@ -93,7 +93,7 @@ class IncludeGraph:
             posixpath.dirname(include.source.path), include.name, include.is_quoted
         )
 
-    def _resolve(self, folder: str, name: str, is_quoted: bool) -> str | None:
+    def _find_likeliest_file(self, folder: str, name: str, is_quoted: bool) -> str | None:
         """Find the likeliest file for an `#include` in `folder`: above it, or else the nearest."""
         steps = folder.split("/") if folder else []
         # <complex.h> is not the one next door.
@@ -136,9 +136,12 @@ class IncludeGraph:
         return [other for other in found if other != path]
 
     def files_named(self, name: str) -> list[str]:
-        """List the files that a header's name may lead to, from some folder."""
+        """List the files that a header's name may lead to, from some folder.
+
+        That includes the file from which a build makes the header, such as `config.h.in`.
+        """
         ending = "/" + re.sub(r"^(\.\.?/)+", "", name)
-        endings = tuple(ending + suffix for suffix in _TEMPLATE_SUFFIXES)
+        endings = tuple(ending + suffix for suffix in _SUFFIXES_OF_HEADER_OR_ITS_INPUT)
         anywhere = self._candidates(None, name)  # with no including folder to prefer
         return [path for path in anywhere if f"/{path}".endswith(endings)]
 
@@ -151,7 +154,7 @@ class IncludeGraph:
         # Each file with the path that it has once it is configured: `a.h.in` makes `a.h`.
         same_name = [
             (path, path.removesuffix(suffix))
-            for suffix in _TEMPLATE_SUFFIXES
+            for suffix in _SUFFIXES_OF_HEADER_OR_ITS_INPUT
             for path in by_name.get(posixpath.basename(name) + suffix, ())
         ]
         if len(same_name) > 1 and folder is not None:

@@ -94,11 +94,13 @@ class MacroRange:
             return True
         # The file's own includes were judged above. Any other `#undef` in a unit with it may come
         # first, since their order is not followed.
-        around = (path for path in self._undefiners if path not in includes.unit_of(source.path))
+        around = (
+            path for path in self._files_with_undef if path not in includes.unit_of(source.path)
+        )
         return any(source.path in includes.audience(path) for path in around)
 
     @cached_property
-    def _undefiners(self) -> set[str]:
+    def _files_with_undef(self) -> set[str]:
         found = self._project.macros.occurrences([self._name])
         return {other.path for other in found if other.role is Role.UNDEFINED}
 
@@ -109,7 +111,7 @@ class MacroRange:
         return any(other.role is Role.TESTED and not other.reads_value for other in found)
 
     @cached_property
-    def _headers(self) -> set[str]:
+    def _outside_headers(self) -> set[str]:
         """The names of the outside headers that define it."""
         outside = self._project.outside_definitions(self._name)
         return {
@@ -139,7 +141,9 @@ class MacroRange:
 
     def _leads_to_it(self, include: Include) -> bool:
         """Whether this `#include` defines the macro, whichever file it resolves to."""
-        if include.name in self._headers and not self._project.includes.files_named(include.name):
+        if include.name in self._outside_headers and not self._project.includes.files_named(
+            include.name
+        ):
             return True
         candidates = self._project.includes.candidates(include)
         return bool(candidates) and all(map(self._defines_it_for_includers, candidates))

@@ -120,7 +120,7 @@ class MacroIndex:
 
     def derivation(self, name: str) -> Definition | None:
         """Find where a build tool may work out this name, which no rename can follow."""
-        exact, patterns = self._derived
+        exact, patterns = self._names_that_build_tools_derive
         return exact.get(name) or next((d for d in patterns if fnmatchcase(name, d.name)), None)
 
     @cached_property
@@ -129,7 +129,7 @@ class MacroIndex:
         return sorted(path for name in files if build_system_of(name) for path in files[name])
 
     @cached_property
-    def _derived(self) -> tuple[dict[str, Definition], list[Definition]]:
+    def _names_that_build_tools_derive(self) -> tuple[dict[str, Definition], list[Definition]]:
         """The names that build tools work out: all by name, and then those that are patterns."""
         found = [d for d in self.all_definitions(self.build_files) if d.definer is Definer.DERIVED]
         # Reversed, so that the first definition of a name wins.

@@ -147,7 +147,9 @@ def first_pieces(
         for head, tail in ((name[:cut], name[cut:]) for cut in range(1, len(name))):
             if head.strip("_") and matters(head, tail):
                 tails[head].append(tail)
-    needles = {needle for head, endings in tails.items() for needle in _needles(head, endings)}
+    needles = {
+        needle for head, endings in tails.items() for needle in _needles_for_head(head, endings)
+    }
     for piece in project.macros.matching(needles, tails.__contains__, project.code_paths):
         if piece.is_code and _may_start(piece, tails[piece.name]):
             yield piece
@@ -158,7 +160,7 @@ def _is_short(head: str) -> bool:
     return len(head.lstrip("_")) < _SHORTEST_NEEDLE
 
 
-def _needles(head: str, tails: list[str]) -> list[str]:
+def _needles_for_head(head: str, tails: list[str]) -> list[str]:
     """Give the strings to search for, to find where the word `head` may be pasted to a tail.
 
     A search for a few letters finds too much, so it takes in what must follow them: a `##`, or the

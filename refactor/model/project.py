@@ -24,7 +24,7 @@ class Project(Snapshot):
     """The files as the rules so far have left them, with the indexes that are made on demand."""
 
     @cached_property
-    def _answers(self) -> dict[object, Any]:
+    def _cached_answers(self) -> dict[object, Any]:
         """The results that the functions marked `per_project` have given so far."""
         return {}
 
@@ -87,7 +87,7 @@ class Project(Snapshot):
         from refactor.model.includes import is_system_header
 
         if is_system_header(name) or any(
-            p.includes.files_named(name) for p in (self, *self._outside)
+            p.includes.files_named(name) for p in (self, *self._outside_projects)
         ):
             return True
         return any(self.search([f'"{name}"', f"<{name}>"], self.code_paths))
@@ -98,17 +98,21 @@ class Project(Snapshot):
         return is_read_as_c(self.includes, source, offset)
 
     @cached_property
-    def _outside(self) -> list["Project"]:
+    def _outside_projects(self) -> list["Project"]:
         """The headers that are named with -I, as projects of their own."""
         return list(map(Project, self.texts.outside))
 
     def defined_outside(self, names: Collection[str]) -> set[str]:
         """Pick the names that the headers named with -I define."""
-        return {name for other in self._outside for name in other.macros.definitions(names)}
+        return {
+            name for other in self._outside_projects for name in other.macros.definitions(names)
+        }
 
     def outside_definitions(self, name: str) -> list["Definition"]:
         """List a macro's definitions in the headers outside the project that -I names."""
-        return [found for other in self._outside for found in other.bindings.definitions(name)]
+        return [
+            found for other in self._outside_projects for found in other.bindings.definitions(name)
+        ]
 
     def warning(self, code: Code, path: str, offset: int, message: str, advice: str) -> Finding:
         return Finding(Severity.WARNING, message, self.place(path, offset), advice, code=code)
@@ -126,9 +130,9 @@ def per_project(
 
     def remembered(project: Project, /, *arguments: _P.args, **named: _P.kwargs) -> _T:
         key = (find, *arguments, *named.items())
-        if key not in project._answers:
-            project._answers[key] = find(project, *arguments, **named)
-        answer: _T = project._answers[key]
+        if key not in project._cached_answers:
+            project._cached_answers[key] = find(project, *arguments, **named)
+        answer: _T = project._cached_answers[key]
         return answer
 
     return remembered

@@ -36,7 +36,7 @@ class Needles:
         """Whether a text has any of the strings. Only the text around a likely hit is searched."""
         if not (hits := self.may_be_in(data)):
             return False
-        windows = _windows(hits, self._longest)
+        windows = _stretches_around_hits(hits, self._longest)
         return any(find(data[start:stop]) for start, stop in windows for find in self._finders)
 
     def ends_in(self, data: bytes) -> list[int]:
@@ -48,13 +48,13 @@ class Needles:
             return []
         return sorted(
             start + end
-            for start, stop in _windows(hits, self._longest)
+            for start, stop in _stretches_around_hits(hits, self._longest)
             for find in self._finders
             for _, _, end in find(data[start:stop], overlapping=True)
         )
 
 
-def _windows(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
+def _stretches_around_hits(hits: list[_Hit], reach: int) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each stretch to search exactly, given the quick search's hits.
 
     Any match starts inside a hit, and is at most `reach` long. Hits that are near each other share

@@ -225,10 +225,13 @@ class Snapshot:
         if draft := self._drafts.get(path):
             start, end = draft.original_offset(start), draft.original_end(end)
         return Place(
-            path, *self._position(path, start), *self._position(path, max(start, end)), label
+            path,
+            *self._line_and_column(path, start),
+            *self._line_and_column(path, max(start, end)),
+            label,
         )
 
-    def _position(self, path: str, offset: int) -> tuple[int, int]:
+    def _line_and_column(self, path: str, offset: int) -> tuple[int, int]:
         """Give the line and the column, both from 1, of an offset in the file as it is on disk."""
         text = self.texts.read(path)
         if path not in self._lines:

@@ -39,17 +39,17 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
     found = {name: "the compiler" for name in names if re.fullmatch(_PREDEFINED, name)}
     if names:
         for file, platform in _PLATFORMS.items():
-            found |= dict.fromkeys(_listed(file).intersection(names), platform)
+            found |= dict.fromkeys(_names_in_data_file(file).intersection(names), platform)
     return found
 
 
 def platforms_having(names: Collection[str]) -> dict[str, str]:
     """As `platforms_defining`, with their functions, types and enumerators too."""
-    found = dict.fromkeys(_listed("compilers").intersection(names), "the compiler")
+    found = dict.fromkeys(_names_in_data_file("compilers").intersection(names), "the compiler")
     if names:
         for file in _DECLARING:
             found |= dict.fromkeys(
-                _listed(f"{file}_declared").intersection(names), _PLATFORMS[file]
+                _names_in_data_file(f"{file}_declared").intersection(names), _PLATFORMS[file]
             )
     return found | platforms_defining(names)
 
@@ -57,25 +57,27 @@ def platforms_having(names: Collection[str]) -> dict[str, str]:
 def platform_names_with(part: str) -> set[str]:
     """Give the names of compilers, platforms and toolkits that contain a string."""
     files = ("compilers", *_PLATFORMS, *(f"{file}_declared" for file in _DECLARING))
-    return {name for file in files for name in _listed(file) if part in name}
+    return {name for file in files for name in _names_in_data_file(file) if part in name}
 
 
 def is_cmakes_own(name: str) -> bool:
     """Whether it is one of CMake's variables or properties."""
-    return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or name in _listed("cmake")
+    return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or name in _names_in_data_file("cmake")
 
 
 def is_predefined(name: str) -> bool:
     """Whether a well-known compiler, or the header of a platform, defines it."""
     is_built_in = name in ("__LINE__", "__FILE__", "__COUNTER__", "__DATE__", "__TIME__")
-    return is_built_in or any(name in _listed(file) for file in ("compilers", *_PLATFORMS))
+    return is_built_in or any(
+        name in _names_in_data_file(file) for file in ("compilers", *_PLATFORMS)
+    )
 
 
 def compiler_macros() -> set[str]:
     """Those that well-known compilers and platforms predefine."""
-    return _listed("compilers")
+    return _names_in_data_file("compilers")
 
 
 @cache
-def _listed(file: str) -> set[str]:
+def _names_in_data_file(file: str) -> set[str]:
     return set((pkgutil.get_data(__name__, f"system_names/{file}.txt") or b"").decode().split())

@@ -72,7 +72,7 @@ class Texts:
         """Return a file's text, and the same text on every later call."""
         if path not in self._read:
             text = self._skimmed.get(path)
-            self._read[path] = self._load(path) if text is None else text
+            self._read[path] = self._read_as_utf8(path) if text is None else text
         return self._read[path]
 
     def skim(self, path: str, find: Callable[[bytes], _T], *, keeps_text: bool = False) -> _T:
@@ -83,7 +83,7 @@ class Texts:
         if (text := self._read.get(path)) is not None:
             return find(text)
         held = self._skimmed.get(path)
-        found = find(text := self._load(path) if held is None else held)
+        found = find(text := self._read_as_utf8(path) if held is None else held)
         if found and keeps_text:
             self._read[path] = text
         elif held is None and self._room > 0:
@@ -156,7 +156,7 @@ class Texts:
             if uneditable.path not in searchable
         ]
 
-    def _load(self, path: str) -> bytes:
+    def _read_as_utf8(self, path: str) -> bytes:
         """Read a file as UTF-8 bytes.
 
         One that is binary or unreadable reads as empty, and may be noted. So does one of

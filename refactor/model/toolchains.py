@@ -29,7 +29,7 @@ def version_macros(name: str) -> VersionMacros:
 
     For any other name, all fields are empty.
     """
-    for table in _tables()["macros"]:
+    for table in _toolchain_tables()["macros"]:
         if name in table["parts"]:
             lists = (tuple(table.get(key, ())) for key in ("parts", "headers", "suffixes"))
             parts, headers, suffixes = lists
@@ -44,10 +44,10 @@ def msvc() -> Msvc:
     They are the flag that corrects it, the test that holds without that flag, and the macro that
     has the real standard.
     """
-    table = _tables()["msvc"]
+    table = _toolchain_tables()["msvc"]
     return Msvc(table["flag"], table["reports"], table["in-its-place"])
 
 
 @cache
-def _tables() -> dict[str, Any]:
+def _toolchain_tables() -> dict[str, Any]:
     return tomllib.loads((pkgutil.get_data(__name__, "toolchains.toml") or b"").decode())

@@ -80,7 +80,7 @@ class Types:
 
     def canonical(self, words: Sequence[str], namespace: Namespace, offset: int) -> CanonicalType:
         """Give a type's one spelling: aliases resolved, and each built-in type as one word."""
-        plain = self._resolved(words, namespace, offset, ())
+        plain = self._with_names_resolved(words, namespace, offset, ())
         while ("long", "double") in (pairs := list(pairwise(plain))):
             at = pairs.index(("long", "double"))
             plain[at : at + 2] = ["long double"]
@@ -92,7 +92,7 @@ class Types:
                 canonical += run
         return tuple(canonical)
 
-    def _resolved(
+    def _with_names_resolved(
         self, words: Sequence[str], namespace: Namespace, offset: int, through: tuple[object, ...]
     ) -> list[str]:
         return [
@@ -117,7 +117,7 @@ class Types:
         # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
-            return self._resolved(words_of(duration), (), offset, through)
+            return self._with_names_resolved(words_of(duration), (), offset, through)
         macros = self._unit.definitions(last, offset) if name == [last] else []
         # Of several definitions, prefer those whose type the build's symbols show.
         macros = [
@@ -125,17 +125,21 @@ class Types:
         ] or macros
         if len(macros) == 1 and macros[0].macro.parameters is None and last not in through:
             body = [token.text for token in macros[0].macro.body]
-            return self._resolved(body, namespace, offset, (*through, last))
+            return self._with_names_resolved(body, namespace, offset, (*through, last))
         if found := self._look_up(name, namespace, offset, through):
             if found.target is None:  # a class, and no alias
                 return ["::" + "::".join(found.name)]
-            return self._resolved(found.target, found.name[:-1], offset, (*through, found.item))
+            return self._with_names_resolved(
+                found.target, found.name[:-1], offset, (*through, found.item)
+            )
         # Inner namespaces go, so that `std::__1::vector` equals `std::vector`.
         if "std" in name:
             return [f"std::{last}"]
         for key in ("".join(name).removeprefix("::"), last):
             if key in self._aliases and key not in through:
-                return self._resolved(words_of(self._aliases[key]), (), offset, (*through, key))
+                return self._with_names_resolved(
+                    words_of(self._aliases[key]), (), offset, (*through, key)
+                )
         return [_CUDA.get(last, last)]  # two spellings of an unknown name are taken to be one type
 
     def _look_up(
@@ -151,13 +155,13 @@ class Types:
         # The first declaration of a name wins. Those in `through` are being resolved already.
         visible = {
             declared.name: declared
-            for declared in reversed(self._declarations(path[-1]))
+            for declared in reversed(self._type_declarations(path[-1]))
             if declared.item not in through
             and (declared.source != self._unit.source or declared.item.start < offset)
         }
         return next((visible[s + path] for s in scopes if s + path in visible), None)
 
-    def _declarations(self, name: str) -> list[TypeName]:
+    def _type_declarations(self, name: str) -> list[TypeName]:
         """List the unit's types and aliases of a name.
 
         An alias comes first if its target appears in the symbols of the build's log.

@@ -67,7 +67,7 @@ def macro_usage(
     else:
         _add_uses(project, usages, project.macros.occurrences(names, searched))
     found = [usage for usage in usages.values() if usage.definitions or usage.files]
-    return _unused(project, found) if only_unused else found
+    return _unused_macros(project, found) if only_unused else found
 
 
 def _add_uses(project: Project, usages: dict[str, Usage], found: Iterator[Occurrence]) -> None:
@@ -84,7 +84,7 @@ def _add_uses(project: Project, usages: dict[str, Usage], found: Iterator[Occurr
             usages[occurrence.name].occurrences.setdefault(role, []).append(occurrence)
 
 
-def _unused(project: Project, usages: Sequence[Usage]) -> list[Usage]:
+def _unused_macros(project: Project, usages: Sequence[Usage]) -> list[Usage]:
     """List the macros that nothing uses: no code, script, paste, system header or library user."""
     idle = [
         usage

@@ -26,15 +26,15 @@ def diagnosis(settings: Settings, paint: Paint) -> list[str]:
         "rules": ", ".join(rule.id for rule in settings.rules),
         "exclude": ", ".join(settings.exclude),
         "targets": ", ".join(target.name for target in settings.build.targets),
-        "formatter": _formatter(settings),
-        "C++ compiler": _tool(toolchain.host_compiler()),
-        "nvcc": _tool(toolchain.nvcc()),
+        "formatter": _describe_formatter(settings),
+        "C++ compiler": _describe_tool(toolchain.host_compiler()),
+        "nvcc": _describe_tool(toolchain.nvcc()),
         "GPU": ", ".join(gpus) or "none that nvidia-smi lists",
-        "MinGW": _tool(toolchain.mingw()),
-        "Wine": "not needed" if IS_WINDOWS else _tool(toolchain.wine()),
+        "MinGW": _describe_tool(toolchain.mingw()),
+        "Wine": "not needed" if IS_WINDOWS else _describe_tool(toolchain.wine()),
         "cl": toolchain.msvc_driver("cl").find() or "not found",
-        "clang-cl": _tool(toolchain.msvc_driver("clang-cl")),
-        "launcher": _launcher(settings.build.launcher),
+        "clang-cl": _describe_tool(toolchain.msvc_driver("clang-cl")),
+        "launcher": _describe_launcher(settings.build.launcher),
     }
     width = max(map(len, rows))
     return [
@@ -42,12 +42,12 @@ def diagnosis(settings: Settings, paint: Paint) -> list[str]:
     ]
 
 
-def _tool(tool: toolchain.Tool) -> str:
+def _describe_tool(tool: toolchain.Tool) -> str:
     found = tool.find()
     return _with_version(found) if found else f"not found; install: {tool.remedy}"
 
 
-def _launcher(name: str) -> str:
+def _describe_launcher(name: str) -> str:
     """Say where the configured launcher is, or give "" if there is none.
 
     It is not asked for its version: the settings may name any program, and only verification runs
@@ -56,7 +56,7 @@ def _launcher(name: str) -> str:
     return name and (toolchain.launcher(name).find() or f"{name}: not found")
 
 
-def _formatter(settings: Settings) -> str:
+def _describe_formatter(settings: Settings) -> str:
     if not settings.reformat:
         return "turned off"
     try:

@@ -15,8 +15,8 @@ _MOST_LISTED = 20
 
 def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
     """Give the report of `learn`: errors, what the rules do not explain, and the score."""
-    lines = _problems(learned.errors, Path.cwd(), paint)
-    if unexplained := list(_unexplained(learned)):
+    lines = _lines_for_problems(learned.errors, Path.cwd(), paint)
+    if unexplained := list(_unexplained_lines(learned)):
         lines.append(paint("Not explained", "bold"))
         lines += (paint(f"  {line}") for line in unexplained)
     if learned.changed_by_second_run:
@@ -24,7 +24,7 @@ def learned_lines(learned: Learned, revision: str, paint: Paint) -> list[str]:
     return [*lines, paint(_learned_verdict(learned, revision), "bold")]
 
 
-def _unexplained(learned: Learned) -> Iterator[str]:
+def _unexplained_lines(learned: Learned) -> Iterator[str]:
     """Yield the calls, names and files of the commit that the learned rules do not reproduce."""
     reason = "its parameters change, but no one call shape describes the calls"
     yield from _first_few([f"{name}: {reason}" for name in learned.unexplained_calls])
@@ -69,11 +69,11 @@ def carried_lines(carried: Carried, verb: str, upstream: str, paint: Paint) -> l
         f"or give up with `git {verb} --abort`.",
         Ending.REFUSED: "The branch is as it was.",
     }
-    lines = _problems(carried.findings, carried.root, paint)
+    lines = _lines_for_problems(carried.findings, carried.root, paint)
     return [*lines, *map(paint, carried.notes), paint(verdicts[carried.ending], "bold")]
 
 
-def _problems(findings: Sequence[Finding], root: Path, paint: Paint) -> list[str]:
+def _lines_for_problems(findings: Sequence[Finding], root: Path, paint: Paint) -> list[str]:
     """Give the lines that a plan with only these findings would print for its problems."""
     plan = Plan()
     plan.findings += findings

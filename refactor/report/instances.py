@@ -31,12 +31,12 @@ def print_instances(
         ]
         write_json({"instances": listed})
     elif instances:
-        page(_table(("Template", "Backends", "Types"), list(_rows(instances))))
+        page(_three_columns(("Template", "Backends", "Types"), list(_rows_by_backends(instances))))
     else:
         tell("No explicit instantiation to list.")
 
 
-def _rows(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
+def _rows_by_backends(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
     """Types that the same backends have share a row. A `-` marks a backend that lacks them."""
     tables: dict[str, dict[Types, set[str]]] = defaultdict(lambda: defaultdict(set))
     for instance in instances:
@@ -46,15 +46,15 @@ def _rows(instances: Sequence[Instance]) -> Iterator[tuple[str, str, str]]:
         rows: dict[str, list[str]] = defaultdict(list)
         for types, having in table.items():
             marks = (name if name in having else "-".ljust(len(name)) for name in backends)
-            rows[" ".join(marks)].append(_spelled(types))
+            rows[" ".join(marks)].append(_spell_types(types))
         yield from ((template, marks, ", ".join(listed)) for marks, listed in rows.items())
 
 
-def _spelled(types: Types) -> str:
+def _spell_types(types: Types) -> str:
     return types[0] if len(types) == 1 else f"({', '.join(types)})"
 
 
-def _table(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) -> list[str]:
+def _three_columns(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, str]]) -> list[str]:
     """Lay out three columns under their heads."""
     paint = Paint(sys.stdout)
     first, second = (min(_WIDEST_NAME, max(len(r[n]) for r in (heads, *rows))) for n in (0, 1))
@@ -72,7 +72,7 @@ def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputForm
                 "backend": gap.backend or None,
                 "path": paths.shown(gap.path),
                 "cause": gap.cause,
-                "command": _command(gap, paths),
+                "command": _command_to_add(gap, paths),
             }
             for gap in gaps
         ]
@@ -81,15 +81,17 @@ def print_gaps(gaps: Sequence[MissingInstance], paths: Paths, chosen: OutputForm
     paint, lines = Paint(sys.stdout), []
     for gap in gaps:
         where = f" for {gap.backend}" if gap.backend else ""
-        lacks = f"{gap.template} lacks {_spelled(gap.types)}{where}"
+        lacks = f"{gap.template} lacks {_spell_types(gap.types)}{where}"
         lines.append(paint(f"{paths.shown(gap.path)}: {lacks}; {gap.cause}"))
-        lines.append(paint(f"  {_command(gap, paths) or 'No copy of one sibling gives it.'}"))
+        lines.append(
+            paint(f"  {_command_to_add(gap, paths) or 'No copy of one sibling gives it.'}")
+        )
     page(lines)
     if not gaps:
         tell("No gap to list.")
 
 
-def _command(gap: MissingInstance, paths: Paths) -> str | None:
+def _command_to_add(gap: MissingInstance, paths: Paths) -> str | None:
     """Spell the command that adds a missing instance, or give None if no sibling's copy does."""
     if not gap.like:
         return None

@@ -38,7 +38,7 @@ class _Result(NamedTuple):
     finding: Finding
 
 
-def _findings(migrations: Sequence[Migration]) -> Iterator[tuple[Paths, Finding]]:
+def _all_findings(migrations: Sequence[Migration]) -> Iterator[tuple[Paths, Finding]]:
     for migration in migrations:
         paths = Paths(migration.root)
         yield from ((paths, finding) for finding in migration.findings)
@@ -77,7 +77,7 @@ def as_json(migrations: Sequence[Migration]) -> str:
             **(place_json(paths, finding.place) if finding.place else dict.fromkeys(_PLACE_KEYS)),
             "related": [{**place_json(paths, at), "label": at.label} for at in finding.related],
         }
-        for paths, finding in _findings(migrations)
+        for paths, finding in _all_findings(migrations)
     ]
     document = {
         "version": JSON_VERSION,
@@ -131,7 +131,7 @@ def _within_githubs_limit(migrations: Sequence[Migration]) -> list[_Result]:
     Changes of one rule and code are merged within each file first, then across files. Those that
     deserve a reader's attention are merged last, and other findings never.
     """
-    results = [_Result(m, paths, f) for m in migrations for paths, f in _findings([m])]
+    results = [_Result(m, paths, f) for m in migrations for paths, f in _all_findings([m])]
     folded = results
     for is_by_file, spares_notable in ((True, True), (False, True), (False, False)):
         if len(folded) <= MOST_SARIF_RESULTS:
@@ -175,7 +175,7 @@ def _fallback_place(migration: Migration) -> Place:
 def as_github(migrations: Sequence[Migration]) -> str:
     """Give one workflow command, such as `::warning file=...::text`, for each finding."""
     lines = []
-    for paths, finding in _findings(migrations):
+    for paths, finding in _all_findings(migrations):
         properties = {"title": f"pdrefactor ({finding.rule})"}
         if at := finding.place:
             properties = {
@@ -184,19 +184,19 @@ def as_github(migrations: Sequence[Migration]) -> str:
                 "col": str(at.column),
             } | properties
         listed = ",".join(
-            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+            f"{key}={_escaped_for_github(value).replace(':', '%3A').replace(',', '%2C')}"
             for key, value in properties.items()
         )
         related = [
             f"{paths.portable(at.path)}:{at.line}:{at.column}: {at.label}" for at in finding.related
         ]
-        text = _escaped("\n".join([_full_message(finding), *related]))
+        text = _escaped_for_github("\n".join([_full_message(finding), *related]))
         level = "notice" if finding.severity is Severity.NOTE else _SARIF_LEVELS[finding.severity]
         lines.append(f"::{level} {listed}::{text}")
     return "\n".join(lines)
 
 
-def _escaped(text: str) -> str:
+def _escaped_for_github(text: str) -> str:
     """Escape text for a GitHub workflow command, which must stay on one line."""
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 

@@ -28,9 +28,9 @@ def print_macros(
         write_json({"macros": listed})
     elif usages:
         paint = Paint(sys.stdout)
-        lines = list(_table(usages, project, paths, paint))
+        lines = list(_usage_table(usages, project, paths, paint))
         if is_exact:
-            places = _places(usages[0], project)
+            places = _labelled_places(usages[0], project)
             lines += ["", *(paint(f"{paths.shown_place(at)}: {at.label}") for at in places)]
         page(lines)
     for gap in project.texts.unsearched():
@@ -72,25 +72,25 @@ def print_misspellings(
         tell("No name looks misspelt.")
 
 
-def _definer(definition: Definition) -> str:
+def _describe_definer(definition: Definition) -> str:
     """Say what defines a macro: a directive, a template, or a build tool."""
     if definition.definer is Definer.DERIVED:
         return f"derived by {definition.tool or 'the build'}"
     return definition.tool or definition.definer.value
 
 
-def _place(definition: Definition, project: Project) -> Place:
+def _place_of_definition(definition: Definition, project: Project) -> Place:
     """Give the place of a definition's name.
 
     No file spells a name that a build tool derives, so its place has only a start.
     """
     end = None if definition.definer is Definer.DERIVED else definition.start + len(definition.name)
     return project.place(
-        definition.path, definition.start, end, f"defined ({_definer(definition)})"
+        definition.path, definition.start, end, f"defined ({_describe_definer(definition)})"
     )
 
 
-def _places(usage: Usage, project: Project) -> list[Place]:
+def _labelled_places(usage: Usage, project: Project) -> list[Place]:
     """List a macro's definitions, then all its other places, each labelled with its role."""
     others = [
         project.place(occurrence.path, occurrence.start, occurrence.end, role.value)
@@ -99,25 +99,30 @@ def _places(usage: Usage, project: Project) -> list[Place]:
         if role not in (Role.DEFINED, Role.PARAMETER)
         for occurrence in occurrences
     ]
-    return [_place(definition, project) for definition in usage.definitions] + sorted(others)
+    return [_place_of_definition(definition, project) for definition in usage.definitions] + sorted(
+        others
+    )
 
 
-def _counts(usage: Usage) -> tuple[int, int, int]:
+def _usage_counts(usage: Usage) -> tuple[int, int, int]:
     """Count how often a macro is expanded, how often it is tested, and the files that use it."""
     expanded, tested = (len(usage.occurrences.get(r, ())) for r in (Role.EXPANDED, Role.TESTED))
     return expanded, tested, len(usage.files)
 
 
-def _table(usages: Sequence[Usage], project: Project, paths: Paths, paint: Paint) -> Iterator[str]:
+def _usage_table(
+    usages: Sequence[Usage], project: Project, paths: Paths, paint: Paint
+) -> Iterator[str]:
     width = min(_WIDEST_NAME, max(len("Macro"), *(len(usage.name) for usage in usages)))
     yield paint(f"{'Macro':<{width}}  Expanded  Tested  Files  Defined by", "bold")
     for usage in usages:
         where = "nothing in the project"
         if usage.definitions:
             first, more = usage.definitions[0], len(usage.definitions) - 1
-            where = f"{_definer(first)}, {paths.shown(first.path)}:{_place(first, project).line}"
+            line = _place_of_definition(first, project).line
+            where = f"{_describe_definer(first)}, {paths.shown(first.path)}:{line}"
             where += f", and {count(more, 'more place')}" if more else ""
-        expanded, tested, files = _counts(usage)
+        expanded, tested, files = _usage_counts(usage)
         yield paint(f"{usage.name:<{width}}  {expanded:>8}  {tested:>6}  {files:>5}  {where}")
 
 
@@ -125,12 +130,16 @@ def _as_json(
     usage: Usage, project: Project, paths: Paths, *, with_places: bool
 ) -> dict[str, object]:
     definitions = [
-        {**place_json(paths, _place(d, project)), "by": d.definer.value, "tool": d.tool or None}
+        {
+            **place_json(paths, _place_of_definition(d, project)),
+            "by": d.definer.value,
+            "tool": d.tool or None,
+        }
         for d in usage.definitions
     ]
     described: dict[str, object] = {"name": usage.name, "definitions": definitions}
-    described |= zip(("expanded", "tested", "files"), _counts(usage), strict=True)
+    described |= zip(("expanded", "tested", "files"), _usage_counts(usage), strict=True)
     if with_places:
-        uses = _places(usage, project)[len(definitions) :]  # the definitions come first
+        uses = _labelled_places(usage, project)[len(definitions) :]  # the definitions come first
         described["places"] = [{**place_json(paths, at), "role": at.label} for at in uses]
     return described

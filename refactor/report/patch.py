@@ -12,28 +12,28 @@ from refactor.run.migration import Migration
 
 
 def as_patch(migration: Migration) -> bytes:
-    return b"".join(_lines(migration))
+    return b"".join(_patch_lines(migration))
 
 
-def _lines(migration: Migration) -> Iterator[bytes]:
+def _patch_lines(migration: Migration) -> Iterator[bytes]:
     """Yield the patch's lines: each file's headers, then its hunks."""
     paths, changed = Paths(migration.root), migration.plan.changed
     converted = converted_paths(migration.root, list(changed))
     for path in changed:
-        old, new = (_quoted(f"{side}/{paths.portable(path)}") for side in "ab")
+        old, new = (_quoted_as_git_does(f"{side}/{paths.portable(path)}") for side in "ab")
         ending = b"\t\n" if b" " in old else b"\n"  # git ends a name with spaces by a tab
         yield b"diff --git %s %s\n" % (old, new)
         is_new = migration.original(path) is None
         yield b"new file mode 100644\n--- /dev/null\n" if is_new else b"--- " + old + ending
         yield b"+++ " + new + ending
-        for hunk in _hunks(migration, path, is_converted=path in converted):
+        for hunk in _hunks_of_file(migration, path, is_converted=path in converted):
             yield f"{hunk.header}\n".encode()
             for run in hunk.runs:
                 for sign, lines in ((b" ", run.kept), (b"-", run.removed), (b"+", run.added)):
-                    yield from (sign + _terminated(line) for line in lines)
+                    yield from (sign + _with_final_newline(line) for line in lines)
 
 
-def _hunks(migration: Migration, path: str, *, is_converted: bool) -> Iterable[Hunk]:
+def _hunks_of_file(migration: Migration, path: str, *, is_converted: bool) -> Iterable[Hunk]:
     """Give one file's hunks, between its bytes before and after as git would store them.
 
     git applies a patch to those, and they are not the draft's for UTF-16 or if git converts the
@@ -48,11 +48,11 @@ def _hunks(migration: Migration, path: str, *, is_converted: bool) -> Iterable[H
     return hunks_of(draft)
 
 
-def _terminated(line: bytes) -> bytes:
+def _with_final_newline(line: bytes) -> bytes:
     return line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 
-def _quoted(path: str) -> bytes:
+def _quoted_as_git_does(path: str) -> bytes:
     """Quote a path as git does in a patch, if it has unusual bytes."""
     raw = os.fsencode(path)
     escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % match[0][0], raw)

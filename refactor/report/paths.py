@@ -23,7 +23,7 @@ class Paths:
     def portable(self, path: str) -> str:
         """Spell a path as `git apply` and CI services expect it: from the repository's top."""
         # A path is absolute only if it lies on another drive.
-        whole = path if os.path.isabs(path) else self._prefix + path
+        whole = path if os.path.isabs(path) else self._folder_from_repository_top + path
         # A leading `../` cancels the prefix's last folder: `a/b/` and `../c` give `a/c`.
         return Path(os.path.normpath(whole)).as_posix() if path.startswith("../") else whole
 
@@ -34,7 +34,7 @@ class Paths:
         return self.portable(file.relative_to(self._root).as_posix())
 
     @cached_property
-    def _prefix(self) -> str:
+    def _folder_from_repository_top(self) -> str:
         """The project's folder as seen from the repository's top, ending in `/`.
 
         Without git it is seen from the working directory. It is "" if it does not lie below.

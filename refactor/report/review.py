@@ -20,24 +20,24 @@ def review(drafts: Mapping[str, Draft], shown: Callable[[str], str], paint: Pain
         for hunk in hunks_of(draft):
             lines.append(paint(hunk.header, "cyan"))
             for run in hunk.runs:
-                lines += (paint(f" {_text(line)}") for line in run.kept)
+                lines += (paint(f" {_text_without_line_end(line)}") for line in run.kept)
                 lines += _changed_lines(run, paint)
     return lines
 
 
-def _text(line: bytes) -> str:
+def _text_without_line_end(line: bytes) -> str:
     return decode(line).removesuffix("\n").removesuffix("\r")
 
 
 def _changed_lines(run: Run, paint: Paint) -> Iterator[str]:
     """Yield a run's removed lines and then its added ones, with the differing words marked."""
     old, new = (
-        _WORD.findall("".join(f"{_text(line)}\n" for line in side))
+        _WORD.findall("".join(f"{_text_without_line_end(line)}\n" for line in side))
         for side in (run.removed, run.added)
     )
     old_marks, new_marks = _positions_of_differing_words(old, new)
-    yield from _painted("-", old, old_marks, "red", paint)
-    yield from _painted("+", new, new_marks, "green", paint)
+    yield from _painted_lines("-", old, old_marks, "red", paint)
+    yield from _painted_lines("+", new, new_marks, "green", paint)
 
 
 def _positions_of_differing_words(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
@@ -61,7 +61,7 @@ def _positions_of_differing_words(old: list[str], new: list[str]) -> tuple[set[i
     )
 
 
-def _painted(
+def _painted_lines(
     sign: str, words: list[str], highlighted: set[int], colour: str, paint: Paint
 ) -> Iterator[str]:
     """Join words into lines that start with `sign`. `highlighted` has indexes of words."""

@@ -40,7 +40,9 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
         if len(units) <= _MOST_LISTED or unit.stops_the_write or not unit.status.builds:
             colour = "red" if unit.stops_the_write else "green" if unit.status.builds else "yellow"
             lines.append(f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}")
-            lines += (paint(f"    {_spelled(diagnostic)}") for diagnostic in unit.diagnostics)
+            lines += (
+                paint(f"    {_spell_diagnostic(diagnostic)}") for diagnostic in unit.diagnostics
+            )
     for target in verification.targets:
         is_unrun = target.stage in (Stage.SKIPPED, Stage.NEEDS_GPU)
         colour = "red" if target.stops_the_write else "yellow" if is_unrun else "green"
@@ -52,20 +54,22 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
                 status = paint(test.status.value, "red" if test.stops_the_write else "yellow")
                 lines.append(f"  {paint(_test_name(verification, test))}: {status}")
                 lines += (paint(f"    {line}") for line in test.output if test.stops_the_write)
-    lines += (paint(f"  {line}") for line in _totals(verification))
+    lines += (paint(f"  {line}") for line in _lines_of_totals(verification))
     lines += (paint(f"  {error}", "red") for error in verification.errors)
     failures = [
         f"{failure.mend.subject}: {failure.cause}" for failure in verification.verdicts.failed
     ]
     if failures:
-        lines += (paint(f"  {line}", "red") for line in ("Not mended:", *_listed(failures)))
+        lines += (
+            paint(f"  {line}", "red") for line in ("Not mended:", *_first_few_lines(failures))
+        )
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
-    verdict, colour = _verdict(verification)
+    verdict, colour = _verdict_text(verification)
     return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
 
 
-def _verdict(verification: Verification) -> tuple[str, str]:
+def _verdict_text(verification: Verification) -> tuple[str, str]:
     if not verification.found_no_fault:
         return "failed", "red"
     if not verification.passed:
@@ -77,10 +81,12 @@ def _verdict(verification: Verification) -> tuple[str, str]:
     return "passed, and the change is proved," if verification.needs_proof else "passed", "green"
 
 
-def _totals(verification: Verification) -> Iterator[str]:
+def _lines_of_totals(verification: Verification) -> Iterator[str]:
     """Yield the lines that count what was checked and how, and that list what was not."""
     units = verification.units
-    tally = ", ".join(_tallied(*entry) for entry in Counter(u.status for u in units).items())
+    tally = ", ".join(
+        _count_with_status(*entry) for entry in Counter(u.status for u in units).items()
+    )
     yield f"Checked {count(len(units), 'unit')}" + (f": {tally}" if tally else "")
     if verification.is_quick:
         yield "--quick: unchanged units were not compiled, and switches were only preprocessed"
@@ -97,7 +103,7 @@ def _totals(verification: Verification) -> Iterator[str]:
     yield from _machine_code_totals(verification)
     if (coverage := verification.coverage).changed:
         yield f"{coverage.checked:,} of {count(coverage.changed, 'changed line')} checked"
-        yield from _listed(
+        yield from _first_few_lines(
             [
                 f"{len(lines):,} {reason}, from {shown(lines[0][0])}:{lines[0][1]}"
                 for reason, lines in coverage.unchecked
@@ -105,17 +111,17 @@ def _totals(verification: Verification) -> Iterator[str]:
         )
     if verification.repairs:
         yield "Repaired, so that a branch turns on:"
-        yield from _listed(list(map(_spelled, verification.repairs)))
+        yield from _first_few_lines(list(map(_spell_diagnostic, verification.repairs)))
     if verification.assumptions:
         yield "Assumed, not checked:"
-        yield from _listed(verification.assumptions)
+        yield from _first_few_lines(verification.assumptions)
     if verification.host_run:
         yield f"Host run: {verification.host_run}"
     if verification.cuda:
         yield f"CUDA: {verification.cuda}"
     if uncovered := verification.uncovered:
         yield f"No unit covers {count(len(uncovered), 'changed file')}:"
-        yield from _listed(list(map(shown, uncovered)))
+        yield from _first_few_lines(list(map(shown, uncovered)))
 
 
 def _is_compared(unit: UnitResult) -> bool:
@@ -135,7 +141,7 @@ def _machine_code_totals(verification: Verification) -> Iterator[str]:
             yield "That leaves out templates and inline functions which none of these units uses"
     if proof.differences:
         yield f"Not proved, since the machine code differs: {len(proof.differences):,}"
-        yield from _listed(list(map(_spelled_difference, proof.differences)))
+        yield from _first_few_lines(list(map(_spelled_difference, proof.differences)))
     obstacles = [
         f"{_unit_name(unit)}: {unit.machine_code.obstacle}"
         for unit in verification.units
@@ -145,7 +151,7 @@ def _machine_code_totals(verification: Verification) -> Iterator[str]:
     ]
     if obstacles:
         yield f"Not proved, since the machine code was not compared: {len(obstacles):,}"
-        yield from _listed(obstacles)
+        yield from _first_few_lines(obstacles)
 
 
 def _spelled_difference(difference: Difference) -> str:
@@ -153,7 +159,7 @@ def _spelled_difference(difference: Difference) -> str:
     return f"{shown(difference.file)}{line}: {difference.description}"
 
 
-def _tallied(status: Status, number: int) -> str:
+def _count_with_status(status: Status, number: int) -> str:
     return f"{number:,} {status.value if number == 1 else _PLURALS.get(status, status.value)}"
 
 
@@ -170,7 +176,7 @@ def _test_name(verification: Verification, test: TestResult) -> str:
     return test.name if is_build else f"test {test.name}"
 
 
-def _listed(lines: Sequence[str]) -> Iterator[str]:
+def _first_few_lines(lines: Sequence[str]) -> Iterator[str]:
     yield from (f"  {line}" for line in lines[:_MOST_LISTED])
     if hidden := lines[_MOST_LISTED:]:
         yield f"  and {len(hidden):,} more; --output-format json lists all"
@@ -187,7 +193,7 @@ def _target_verdict(target: TargetResult) -> str:
     return target.stage.value + (separator + target.remark if target.remark else "")
 
 
-def _spelled(diagnostic: Diagnostic) -> str:
+def _spell_diagnostic(diagnostic: Diagnostic) -> str:
     place = f"{shown(diagnostic.file)}:{diagnostic.line}: " if diagnostic.file else ""
     rules = f" [line edited by {', '.join(diagnostic.rules)}]" if diagnostic.rules else ""
     return place + diagnostic.message + rules
@@ -213,7 +219,7 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
             for file, line in spots
             if file and file.is_relative_to(root)
         ]
-        lines = [f"{_unit_name(unit)}: {unit.verdict}", *map(_spelled, unit.diagnostics)]
+        lines = [f"{_unit_name(unit)}: {unit.verdict}", *map(_spell_diagnostic, unit.diagnostics)]
         yield Finding(
             Severity.ERROR,
             "\n".join(lines),

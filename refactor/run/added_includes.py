@@ -102,7 +102,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
             # Once for each file is enough, unless the file itself defines or undefines the name.
             is_new = (name, path) not in checked or name in source.macro_directives
             checked.add((name, path))
-            if finding.place and is_new and not _reaches(project, name, source, offset):
+            if finding.place and is_new and not _is_visible_at(project, name, source, offset):
                 lacking[name].setdefault(path, finding.place._replace(label=name))
     for name, places in lacking.items():
         definers = _defining_files(project, name)
@@ -160,7 +160,7 @@ def _sees_declaration(
     return is_served or bool(project.declarations.member(name, source, offset))
 
 
-def _reaches(project: Project, name: str, source: Source, offset: int) -> bool:
+def _is_visible_at(project: Project, name: str, source: Source, offset: int) -> bool:
     """Whether a name's definition or declaration can be seen at a place.
 
     Also true of a name that the project does not define, since nothing is known of it.

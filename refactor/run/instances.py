@@ -36,7 +36,7 @@ def find_instances(
     macros_set_by_build = {flag.name for flag in project.macros.all_definitions(build_files)}
     found = instances_of(entries, macros_set_by_build)
     for rule in rules:
-        registered = list(_registered(census, rule, progress))
+        registered = list(_registered_instances(census, rule, progress))
         kernels = {instance.template for instance in registered}
         # A registered kernel's instantiations by hand are the `instantiate` rule's concern.
         found = [instance for instance in found if instance.template not in kernels] + registered
@@ -50,7 +50,9 @@ def find_instances(
     )
 
 
-def _registered(census: Census, rule: Instantiate, progress: Progress) -> Iterator[Instance]:
+def _registered_instances(
+    census: Census, rule: Instantiate, progress: Progress
+) -> Iterator[Instance]:
     """Yield one instance for each type that a kernel is registered for."""
     project = census.project
     paths = list(project.search(rule.register, project.cpp_paths))

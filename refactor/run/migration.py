@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _Path = str | os.PathLike[str]
 
 
-def _quiet(_: str) -> None:
+def _say_nothing(_: str) -> None:
     pass
 
 
@@ -128,9 +128,9 @@ class Migration:
         """Write all files or none, with a journal for `pdrefactor undo`."""
         if self.is_refused:
             raise UserError("nothing was written, since the migration has errors")
-        with locked([self.root], exclusive=True, tell=_quiet):
+        with locked([self.root], exclusive=True, tell=_say_nothing):
             refuse_if_interrupted(self.root)
-            _write([self])
+            _write_all([self])
 
 
 def plan_migration(
@@ -170,7 +170,7 @@ class Request(NamedTuple):
     writes: bool
     strict: bool = False
     verify: VerifyFlags | None = None
-    tell: Callable[[str], None] = _quiet
+    tell: Callable[[str], None] = _say_nothing
     chooser: Callable[[Path], Chooser] | None = None  # given a project's root
     progress: Progress = Progress()
     saves: bool = False  # the command line's rules, in the settings file
@@ -182,14 +182,14 @@ def migrate(
     """Take several projects through as one change: if one is refused, none is written."""
     roots = [settings.root for settings, _ in projects]
     with locked(roots, exclusive=request.writes, tell=request.tell):
-        migrations = [_prepare(settings, paths, request) for settings, paths in projects]
+        migrations = [_plan_and_verify(settings, paths, request) for settings, paths in projects]
         if request.writes and not any(migration.is_refused for migration in migrations):
             with request.progress.waiting("Writing"):
-                _write(migrations)
+                _write_all(migrations)
     return migrations
 
 
-def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Migration:
+def _plan_and_verify(settings: Settings, paths: Sequence[Path], request: Request) -> Migration:
     """Plan one project's run, and ask, verify and add the settings to it as `request` says."""
     refuse_if_interrupted(settings.root)
     verifier = None
@@ -217,7 +217,7 @@ def _prepare(settings: Settings, paths: Sequence[Path], request: Request) -> Mig
     return migration
 
 
-def _write(migrations: Sequence[Migration]) -> None:
+def _write_all(migrations: Sequence[Migration]) -> None:
     if not (changing := [migration for migration in migrations if migration.plan.changed]):
         return
     from refactor.files.writes import FileWrite, write_files
@@ -247,7 +247,7 @@ def verify_as_it_stands(
         return verifier.verify(nothing, request.progress, within=paths)
 
 
-def undo_last_run(root: Path, tell: Callable[[str], None] = _quiet) -> list[str] | None:
+def undo_last_run(root: Path, tell: Callable[[str], None] = _say_nothing) -> list[str] | None:
     """Undo the last run, and list the files that were put back. None: there was no run."""
     from refactor.files.writes import undo
 

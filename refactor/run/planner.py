@@ -42,7 +42,7 @@ def make_plan(
     texts.free_search_cache()  # frees the files that were only kept for further searches
     plan.findings += (found._replace(rule="files") for found in _faults_of_files(project))
     if not plan.having(Severity.ERROR):
-        formatted, warnings = _format(plan.drafts, settings, progress)
+        formatted, warnings = _format_drafts(plan.drafts, settings, progress)
         plan.add_layout(formatted)
         plan.findings += warnings
     return plan
@@ -119,7 +119,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
     project.advance(plan.drafts)
 
 
-def _format(
+def _format_drafts(
     drafts: dict[str, Draft], settings: Settings, progress: Progress
 ) -> tuple[dict[str, Draft], list[Finding]]:
     """Give the drafts that were formatted, and the formatter's warnings.
@@ -144,16 +144,16 @@ def _accepted_by_user(
     accepted = {
         name
         for name, group in groups.items()
-        if choose(group, partial(_preview, group, project, settings))
+        if choose(group, partial(_preview_group, group, project, settings))
     }
     return [f for f in findings if f.severity is not Severity.CHANGE or f.group in accepted]
 
 
-def _preview(group: list[Finding], project: Project, settings: Settings) -> dict[str, Draft]:
+def _preview_group(group: list[Finding], project: Project, settings: Settings) -> dict[str, Draft]:
     """Give the files as they would be with one group's edits, formatted."""
     drafts = {
         path: Draft(project.read(path), project.read(path)).edited(edits, group[0].rule)
         for path, edits in edits_by_path(group).items()
     }
-    formatted, _ = _format(drafts, settings, Progress())
+    formatted, _ = _format_drafts(drafts, settings, Progress())
     return drafts | formatted

@@ -50,7 +50,7 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     if not before.get("rules") and "packs" not in before and _uses_default_pack(before, project):
         document["packs"] = [DEFAULT_PACK]
     for rule in rules:
-        _record(document, rule)
+        _add_rule_unless_present(document, rule)
     # Save --exclude and -I too, or the hook would change what this run left out. A folder
     # outside the project is not saved, since it is one machine's own.
     folders = (Path(name).resolve() for name in settings.flags.include)
@@ -98,7 +98,7 @@ def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
     )
 
 
-def _record(document: tomlkit.TOMLDocument, rule: Rule) -> None:
+def _add_rule_unless_present(document: tomlkit.TOMLDocument, rule: Rule) -> None:
     """Add a rule to the settings under a free id, unless they have its like already."""
     keys: dict[str, Any] = {"kind": rule.kind}
     keys |= {

@@ -68,7 +68,9 @@ def read_settings(root: Path, flags: Flags) -> Settings:
     # With a log and nothing configured, keep only the default rules that can mend its errors.
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
         rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
-    rules = _selected(rules, flags, table if uses_configured else Table({}, file, root)) + given
+    rules = (
+        _selected_rules(rules, flags, table if uses_configured else Table({}, file, root)) + given
+    )
     _check_active_rules(rules, flags)
     outside = [
         _outside_folder(root / name, root, f"{file}: include") for name in table.strings("include")
@@ -79,7 +81,7 @@ def read_settings(root: Path, flags: Flags) -> Settings:
     exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
     if flags.alias_header:
         flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
-    if includes := _headers(flags.add_include, "--add-include"):
+    if includes := _checked_header_names(flags.add_include, "--add-include"):
         rules = [rule._replace(includes=(*rule.includes, *includes)) for rule in rules]
 
     def every_rule() -> Sequence[Rule]:
@@ -192,7 +194,7 @@ def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
         example.append(ExampleFile(file.get("path", str), before, file.get("after", str, before)))
     summary, why = table.get("summary", str, ""), table.get("why", str, "").strip()
     options = KINDS[kind].read_options(table)
-    includes = _headers(table.strings("add-include"), f"{table.file}: add-include")
+    includes = _checked_header_names(table.strings("add-include"), f"{table.file}: add-include")
     return Rule(
         id=name,
         kind=kind,
@@ -205,7 +207,7 @@ def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
     )
 
 
-def _headers(names: Sequence[str], named_by: str) -> tuple[str, ...]:
+def _checked_header_names(names: Sequence[str], named_by: str) -> tuple[str, ...]:
     """Return the names of headers, or raise UserError for one that `#include` cannot take."""
     for name in names:
         if not re.fullmatch(r'<[^<>"\n]+>|"[^<>"\n]+"|[^<>"\n]+', name):
@@ -221,7 +223,7 @@ def _command_line_rules(flags: Flags) -> list[Rule]:
     ]
 
 
-def _selected(rules: list[Rule], flags: Flags, table: Table) -> list[Rule]:
+def _selected_rules(rules: list[Rule], flags: Flags, table: Table) -> list[Rule]:
     """Keep the rules that `select` and `ignore` leave. The command line's win over the file's."""
     ids = [rule.id for rule in rules]
     select, ignore = table.strings("select"), table.strings("ignore")

@@ -106,7 +106,7 @@ class Table:
         Tables merge, lists grow, and other values are replaced. Errors name the extension's file
         and keys.
         """
-        values = _merged(self._values, extension._values)
+        values = _with_extension(self._values, extension._values)
         return Table(values, extension.file, self._root, extension._prefix)
 
     def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
@@ -162,10 +162,12 @@ class Table:
         return [Table(item, self.file, self._root, f"{self._prefix}{key}.") for item in items]
 
 
-def _merged(base: Any, extension: Any) -> Any:
+def _with_extension(base: Any, extension: Any) -> Any:
     """Lay an `[extend]` value over a pack's: tables merge, lists grow, all else is replaced."""
     if isinstance(base, dict) and isinstance(extension, dict):
-        return base | {key: _merged(base.get(key), value) for key, value in extension.items()}
+        return base | {
+            key: _with_extension(base.get(key), value) for key, value in extension.items()
+        }
     if isinstance(base, list) and isinstance(extension, list):
         return base + [item for item in extension if item not in base]
     return extension

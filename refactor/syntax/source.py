@@ -72,7 +72,7 @@ class Source:
         return hash(self.path)
 
     @cached_property
-    def _scanned(self) -> tuple[Regions | None, list[Directive]]:
+    def _regions_and_directives(self) -> tuple[Regions | None, list[Directive]]:
         """The comments and strings, which are None if they are in doubt, and the directives."""
         if self.language is Language.CPP:
             return scan(self.data)
@@ -90,7 +90,7 @@ class Source:
 
     @cached_property
     def directives(self) -> list[Directive]:
-        return self._scanned[1] if self.language is Language.CPP else []
+        return self._regions_and_directives[1] if self.language is Language.CPP else []
 
     @cached_property
     def macro_pragmas(self) -> list[Directive]:
@@ -113,12 +113,12 @@ class Source:
 
     @property
     def comments_and_literals(self) -> Regions:
-        return self._scanned[0] or _NO_REGIONS
+        return self._regions_and_directives[0] or _NO_REGIONS
 
     def region_at(self, offset: int) -> Region:
         """Give the comment or literal at an offset, or else the file's code as a whole."""
         # Python that does not parse has no known strings and comments.
-        if (regions := self._scanned[0]) is None:
+        if (regions := self._regions_and_directives[0]) is None:
             # A template such as `setup.py.in` need not parse until the build fills it in.
             whole = Context.SCRIPT if is_file_template(self.path) else Context.UNPARSED
             return Region(0, len(self.data), whole)
@@ -205,7 +205,7 @@ class Source:
         return self._conditions.at(offset)
 
     @cached_property
-    def _exempt(self) -> Regions:
+    def _exempt_ranges(self) -> Regions:
         """The ranges that `pdrefactor: ignore`, `off` and `on`, or a `--rename`, protect."""
         if b"pdrefactor" not in self.data:
             return _NO_REGIONS
@@ -237,12 +237,12 @@ class Source:
     @property
     def unclosed_off(self) -> int | None:
         """Where the exempt region starts that no `pdrefactor: on` ends."""
-        # `_exempt` gives such a region an end past that of the file.
-        return next((start for start, end in self._exempt if end > len(self.data)), None)
+        # `_exempt_ranges` gives such a region an end past that of the file.
+        return next((start for start, end in self._exempt_ranges if end > len(self.data)), None)
 
     def is_exempt(self, offset: int) -> bool:
         """Whether a `pdrefactor: ignore` or `off` comment covers this offset."""
-        return offset in self._exempt
+        return offset in self._exempt_ranges
 
     def has_exemption(self, start: int, end: int) -> bool:
         """Whether a range holds `pdrefactor: ignore`, `off` or `on`."""

@@ -83,7 +83,7 @@ class Runner:
                     future.result()
                     self._progress.advance(name(futures[future]))
             except BaseException:
-                self._stop()
+                self._stop_all()
                 pool.shutdown(cancel_futures=True)
                 raise
         self._progress.end()
@@ -112,8 +112,8 @@ class Runner:
             environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self._scratch))
         # A file, not a pipe: the servers that Wine and sccache leave behind would hold it open.
         with self.temporary() as output:
-            process = self._start(command, folder, environment, stdout or output, output)
-            status = self._wait(process, output if reports_progress else None)
+            process = self._start_process(command, folder, environment, stdout or output, output)
+            status = self._wait_or_kill(process, output if reports_progress else None)
             # End what it has left running, such as a test's child processes.
             if reports_progress and not may_start_server:
                 kill_with_children(process.pid, has_ended=True)
@@ -126,7 +126,7 @@ class Runner:
             raise TimedOut(f"{Path(command[0]).name} was {ending}; --timeout sets the limit", text)
         return Step(status, text)
 
-    def _start(
+    def _start_process(
         self,
         command: Sequence[str],
         folder: Path,
@@ -154,7 +154,9 @@ class Runner:
             self._running.add(process)
         return process
 
-    def _wait(self, process: subprocess.Popen[bytes], reports: IO[bytes] | None) -> int | None:
+    def _wait_or_kill(
+        self, process: subprocess.Popen[bytes], reports: IO[bytes] | None
+    ) -> int | None:
         """Give a process's exit status, or kill it and give None if it runs out of time.
 
         With `reports`, its output file, the limit counts from the last write to that. A thread
@@ -186,7 +188,7 @@ class Runner:
         # A process that succeeded just as time ran out keeps its status of 0.
         return None if status and is_late.is_set() else status
 
-    def _stop(self) -> None:
+    def _stop_all(self) -> None:
         with self._lock:
             self._is_stopped = True
             for process in self._running:

@@ -78,7 +78,7 @@ class Verifier:
             runner = Runner(
                 scratch, self._flags.jobs or os.cpu_count() or 1, self._timeout, progress
             )
-            result = self._verify(self._build, change, runner, scratch, within)
+            result = self._verify_in_scratch(self._build, change, runner, scratch, within)
             if not result.passed or any(_logged_failures(result)):
                 # Scratch is about to be deleted, so the log moves out of it.
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
@@ -95,7 +95,7 @@ class Verifier:
             needs_proof=self._flags.prove and bool(change.drafts),
         )
 
-    def _verify(
+    def _verify_in_scratch(
         self, build: Build, change: Change, runner: Runner, scratch: Path, within: Sequence[Path]
     ) -> Verification:
         """Configure each state in scratch, check the units, then link and run targets or tests."""
@@ -172,7 +172,7 @@ class Verifier:
         if self._suite or not (build.folder / DATABASE).is_file():
             return Verification(errors=(cause,))
         recorded = DatabaseBuild(self._root, build.folder / DATABASE)
-        result = self._verify(recorded, change, runner, scratch, within)
+        result = self._verify_in_scratch(recorded, change, runner, scratch, within)
         message = f"used {DATABASE} as it is, since {cause}"
         advice = "Configure it again yourself."
         warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
@@ -202,13 +202,13 @@ class Verifier:
                 raise UserError(cause, advice)
         return chosen
 
-    def _place(self, file: Path, line: int = 1, label: str = "") -> Place:
+    def _place_of_line(self, file: Path, line: int = 1, label: str = "") -> Place:
         return Place.of_line(relative_path(file, self._root), line, label)
 
     def _unrunnable_command_warnings(self, units: list[Unit]) -> Iterator[Finding]:
         """Warn of the units whose commands cannot be run, and which therefore go unchecked."""
         if faulty := [
-            self._place(u.command.source, 1, u.command.why_unrunnable)
+            self._place_of_line(u.command.source, 1, u.command.why_unrunnable)
             for u in units
             if u.command.why_unrunnable
         ]:

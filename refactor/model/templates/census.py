@@ -44,7 +44,7 @@ class Census:
         self.catalogue = Catalogue(project, self.names_in, names=(), unexpanded=registering)
 
     @cached_property
-    def _bodies(self) -> dict[str, list[bytes]]:
+    def _bodies_by_macro(self) -> dict[str, list[bytes]]:
         """Each macro's replacement lists."""
         bodies = defaultdict(list)
         for path in self.project.cpp_paths:
@@ -56,7 +56,7 @@ class Census:
     def _macros_by_word(self) -> dict[str, set[str]]:
         """Map each word to the macros whose bodies have it."""
         users = defaultdict(set)
-        for name, found in self._bodies.items():
+        for name, found in self._bodies_by_macro.items():
             for word in {decode(w) for body in found for w in _WORD.findall(body)}:
                 users[word].add(name)
         return users
@@ -73,7 +73,9 @@ class Census:
     @cached_property
     def _instantiating_macros(self) -> set[str]:
         """The macros that write instantiations, themselves or through other macros."""
-        found = (n for n, bodies in self._bodies.items() if any(map(_IN_A_MACRO.search, bodies)))
+        found = (
+            n for n, bodies in self._bodies_by_macro.items() if any(map(_IN_A_MACRO.search, bodies))
+        )
         # The catalogue does not expand a registration macro, so its calls give no entries.
         return self._macros_through(found) - self._registering
 

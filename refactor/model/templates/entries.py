@@ -81,8 +81,8 @@ class Entry(NamedTuple):
         """The resolved types and values of its template arguments, then of its parameters."""
         parts = range(len(self.signature.path))
         return [
-            *(meaning for part in parts for meaning in self._arguments(part)),
-            *self._parameters,
+            *(meaning for part in parts for meaning in self._argument_meanings(part)),
+            *self._parameter_meanings,
         ]
 
     def as_seen_from(self, source_names: SourceNames) -> "Entry":
@@ -100,26 +100,26 @@ class Entry(NamedTuple):
         name, names = outer.signature.names[-1], inner.signature.names
         if outer.signature.is_class and name in names:
             # Both must spell the same arguments for the class.
-            return outer._arguments(-1) == inner._arguments(names.index(name)) != []
+            return outer._argument_meanings(-1) == inner._argument_meanings(names.index(name)) != []
         if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
             return True  # `extern "C"` functions cannot be overloaded
-        if (name, outer._parameters) != (names[-1], inner._parameters):
+        if (name, outer._parameter_meanings) != (names[-1], inner._parameter_meanings):
             return False
         is_deduced = not all(entry.signature.path[-1].arguments for entry in (self, other))
         # Deduced template arguments may show in nothing but the result type.
-        if is_deduced and self._result != other._result:
+        if is_deduced and self._result_meaning != other._result_meaning:
             return False
         # Compare the names from the end, as one may have more qualifiers.
         parts = range(-min(len(names), len(outer.signature.names)), 0)
-        pairs = ((outer._arguments(part), inner._arguments(part)) for part in parts)
+        pairs = ((outer._argument_meanings(part), inner._argument_meanings(part)) for part in parts)
         return all(a == b for first, second in pairs for a, b in zip(first, second, strict=False))
 
-    def _arguments(self, part: int) -> list[object]:
+    def _argument_meanings(self, part: int) -> list[object]:
         """The meanings of the template arguments in one part of its qualified name."""
         return [self.scope.meaning(words(a)) for a in self.signature.path[part].arguments or ()]
 
     @property
-    def _result(self) -> object:
+    def _result_meaning(self) -> object:
         """The meaning of its result's type, which may trail after `->`."""
         signature = self.signature
         return self.scope.meaning(
@@ -127,7 +127,7 @@ class Entry(NamedTuple):
         )
 
     @property
-    def _parameters(self) -> list[object]:
+    def _parameter_meanings(self) -> list[object]:
         """The meanings of its parameters' types."""
         spelled = self.signature.parameters or ()
         return [self.scope.meaning(without_name(words(tokens))) for tokens in spelled]

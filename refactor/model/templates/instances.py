@@ -57,11 +57,11 @@ def instances_of(entries: Iterable[Entry], flags: Container[str]) -> list[Instan
     return [
         instance
         for name, found in by_template.items()
-        for instance in _instances(name, found, flags)
+        for instance in _instances_of_template(name, found, flags)
     ]
 
 
-def _instances(
+def _instances_of_template(
     template: str, entries: Sequence[Entry], flags: Container[str]
 ) -> Iterator[Instance]:
     """Give each entry of one template as an instance, with its type arguments.

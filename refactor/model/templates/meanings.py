@@ -117,7 +117,7 @@ class Viewpoint(NamedTuple):
     def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
         """Compare a symbol's template argument with one that is spelled at this place."""
         wanted, given = self.meaning_in_symbol(demangled), self.meaning(spelled)
-        return _likeness(wanted, given, is_parameter=False, is_lenient=False)
+        return _likeness_of_arguments(wanted, given, is_parameter=False, is_lenient=False)
 
     def parameter_likeness(self, demangled: Words, spelled: Words, *, is_strict: bool) -> Likeness:
         """Compare the type of a symbol's function parameter with one that is spelled here.
@@ -125,7 +125,7 @@ class Viewpoint(NamedTuple):
         Unless it `is_strict`, any name from outside the project may be an alias.
         """
         wanted, given = self.meaning_in_symbol(demangled), self.meaning(without_name(spelled))
-        return _likeness(wanted, given, is_parameter=True, is_lenient=not is_strict)
+        return _likeness_of_arguments(wanted, given, is_parameter=True, is_lenient=not is_strict)
 
 
 def type_of_literal(spelled: Words) -> Words | None:
@@ -154,7 +154,7 @@ def without_name(parameter: Words) -> Words:
 
 
 @cache
-def _likeness(
+def _likeness_of_arguments(
     wanted: int | CanonicalType, given: int | CanonicalType, is_parameter: bool, is_lenient: bool
 ) -> Likeness:
     """Compare a symbol's argument with one that a source spells, each a value or a type.

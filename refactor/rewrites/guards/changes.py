@@ -82,10 +82,10 @@ class _Restyler:
         changing: dict[str, list[Edit]] = {}
         for source in self._headers:
             try:
-                changing[source.path] = list(self._edits(source))
+                changing[source.path] = list(self._guard_edits(source))
             except Left as reason:
                 message = f"left this header's guard: {reason}"
-                place, related = self._place(source.path), tuple(reason.places)
+                place, related = self._place_of_guard(source.path), tuple(reason.places)
                 yield Finding(
                     Severity.WARNING, message, place, reason.advice, related, code=Code.GUARD_LEFT
                 )
@@ -105,14 +105,14 @@ class _Restyler:
             yield Finding(
                 Severity.CHANGE,
                 f"{self._old.get(path, PRAGMA_ONCE)} -> {self._new.get(path, PRAGMA_ONCE)}",
-                self._place(path),
+                self._place_of_guard(path),
                 edits=tuple(its_edits),
                 group=path,
                 code=Code.GUARD_CHANGED,
                 claims=Claims(needs_no_self_check=True),
             )
 
-    def _edits(self, source: Source) -> Iterator[Edit]:
+    def _guard_edits(self, source: Source) -> Iterator[Edit]:
         """Yield the edits that give one header the rule's style of guard. May raise Left."""
         guard, pragma = guard_of(source), pragma_once_of(source)
         if obstacle := self._project.obstacle(source.path):
@@ -148,14 +148,18 @@ class _Restyler:
             raise Left(reason, "Give the header a guard of its own.")
         if uses := [use for use in self._other_uses[guard.name] if use.role is Role.EXPANDED]:
             reason = f"code expands {guard.name}, so it is more than a guard"
-            raise Left(reason, "Give the header a guard of its own.", places=self._places(uses))
+            raise Left(
+                reason, "Give the header a guard of its own.", places=self._places_of_uses(uses)
+            )
 
     def _check_can_be_read_once(self, source: Source, guard: Guard) -> None:
         """Raise Left if `#pragma once` would not do what this header's guard does."""
         others = self._other_uses[guard.name]
         if setting := [use for use in others if use.role in (Role.DEFINED, Role.UNDEFINED)]:
             reason = f"{guard.name} is also set elsewhere, to skip the header or to read it again"
-            raise Left(reason, "Exempt the guard, or exclude it.", places=self._places(setting))
+            raise Left(
+                reason, "Exempt the guard, or exclude it.", places=self._places_of_uses(setting)
+            )
         if source.path in copied_headers(self._project):
             reason = "the build copies it, and #pragma once does not cover a copy"
             raise Left(reason, "Exempt the guard, or exclude it.")
@@ -176,7 +180,7 @@ class _Restyler:
                 yield Edit(use.path, use.start, use.end, encode(new), Proof.SAME_TOKENS)
             elif use.is_code or use.is_definition:
                 reason = f"{guard.name} is also used outside PATH, or in exempt code"
-                raise Left(reason, "Widen PATH.", places=self._places([use]))
+                raise Left(reason, "Widen PATH.", places=self._places_of_uses([use]))
 
     def _shared_guard_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
         """Yield an error for each old guard that two headers share, if code relies on that.
@@ -191,7 +195,7 @@ class _Restyler:
                     message = f"{first} and {second} share the guard {name}, and code relies on it"
                     advice = "Exclude both, or give them guards of their own by hand."
                     yield self._error(
-                        Code.GUARD_SHARED, message, advice, first, [self._place(second)]
+                        Code.GUARD_SHARED, message, advice, first, [self._place_of_guard(second)]
                     )
                     break
 
@@ -220,14 +224,18 @@ class _Restyler:
                 yield self._error(Code.BAD_NAME, message, "Give the style a prefix.", path, [])
             elif rival != path:
                 message = f"{rival} and {path} would share the guard {name}"
-                yield self._error(Code.GUARD_SHARED, message, advice, path, [self._place(rival)])
+                yield self._error(
+                    Code.GUARD_SHARED, message, advice, path, [self._place_of_guard(rival)]
+                )
             elif (
                 name in self._owned_outside
                 or _may_be_the_systems(name, path)
                 or (uses and name not in freed)
             ):
                 message = f"the guard of {path} would be {name}, which is in use already"
-                yield self._error(Code.GUARD_SHARED, message, advice, path, self._places(uses))
+                yield self._error(
+                    Code.GUARD_SHARED, message, advice, path, self._places_of_uses(uses)
+                )
 
     @cached_property
     def _usual_endif_line(self) -> str:
@@ -238,16 +246,16 @@ class _Restyler:
         self, code: Code, message: str, advice: str, path: str, related: Sequence[Place]
     ) -> Finding:
         return Finding(
-            Severity.ERROR, message, self._place(path), advice, tuple(related), code=code
+            Severity.ERROR, message, self._place_of_guard(path), advice, tuple(related), code=code
         )
 
-    def _place(self, path: str) -> Place:
+    def _place_of_guard(self, path: str) -> Place:
         source = self._project.source(path)
         guard = guard_of(source)
         directive = guard.opening if guard else pragma_once_of(source)
         return self._project.place(path, directive.start if directive else 0)
 
-    def _places(self, uses: Sequence[Occurrence]) -> list[Place]:
+    def _places_of_uses(self, uses: Sequence[Occurrence]) -> list[Place]:
         return [self._project.place(use.path, use.start, use.end, use.name) for use in uses]
 
 

@@ -28,7 +28,7 @@ def _find(project: Project, rule: Patterns, origin: Origin) -> Iterable[Finding]
     )
 
 
-def _stages(_: Project, rule: Patterns) -> list[Patterns]:
+def _one_rule_per_pattern(_: Project, rule: Patterns) -> list[Patterns]:
     """Split a rule into one for each pattern, so that each sees the result of the one before."""
     return [rule._replace(rewrites=(rewrite,)) for rewrite in rule.rewrites]
 
@@ -41,6 +41,6 @@ KIND = RuleKind(
     with_flags,
     describe=describe,
     as_rule_file_keys=as_rule_file_keys,
-    stages=_stages,
+    stages=_one_rule_per_pattern,
     changed_by_second_run=changed_by_second_run,
 )

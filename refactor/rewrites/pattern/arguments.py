@@ -25,7 +25,7 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
     """Raise Left unless each placeholder of a match holds what the new text takes it for."""
     source, data = match.source, match.source.data
     if b"#" in data[match.start : match.end]:
-        _check_directives(pattern, match)
+        _check_no_directive_is_lost(pattern, match)
     _check_is_not_pasted(project, match)
     if source.directive_at(match.start):
         _check_empty_lists(project, pattern, match)
@@ -37,7 +37,7 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
             raise Left(f"`{decode(data[part.start : part.end])}` may be several arguments")
 
 
-def _check_directives(pattern: CodePattern, match: Replacement) -> None:
+def _check_no_directive_is_lost(pattern: CodePattern, match: Replacement) -> None:
     """Raise Left if the text would lose or repeat a directive, or part `##` from its comma."""
     source = match.source
     if source.directive_at(match.start):  # in a macro's body, as with `f(a, ##__VA_ARGS__)`

@@ -38,7 +38,7 @@ class CodeRewriter:
 
         Near misses, and the matches that are left in an `#if`, are kept for the notes of `doubts`.
         """
-        project, lookups = self._project, self._lookups(source)
+        project, lookups = self._project, self._name_lookups(source)
         finder = Finder(self._pattern, source, lookups).find()
         self.has_matched |= bool(finder.matches or finder.unparsed)
         for offset in (offset for offset in finder.unparsed if not source.is_exempt(offset)):
@@ -52,7 +52,7 @@ class CodeRewriter:
         matches = list(self._spared.to_rewrite(source, finder.matches, lookups))
         file = _FileRewriter(self._pattern, self._writer, source, matches)
         for match, written in file.rewritten(0, len(source.data)):
-            yield self._change(source, match, written)
+            yield self._finding_for_match(source, match, written)
         for match, reason in file.left.items():
             directive = source.directive_at(match.start)
             if directive and directive.keyword != "define":  # it is in an `#if`
@@ -61,7 +61,7 @@ class CodeRewriter:
                 code, message = reason.code or Code.NOT_REWRITTEN, f"left this match: {reason}"
                 yield project.warning(code, source.path, match.start, message, reason.advice)
 
-    def _lookups(self, source: Source) -> Lookups:
+    def _name_lookups(self, source: Source) -> Lookups:
         """Give the matcher the project's answers on which names are types or macros."""
         project = self._project
 
@@ -84,7 +84,7 @@ class CodeRewriter:
                     Severity.NOTE, message, first, BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
                 )
 
-    def _change(self, source: Source, match: Match, written: Written) -> Finding:
+    def _finding_for_match(self, source: Source, match: Match, written: Written) -> Finding:
         """Make the finding for one match. Where the text is empty, a line left blank goes too."""
         start, end, text, keeps_tokens = written
         if not text and not source.data[(line := source.line_start(start)) : start].strip():
@@ -139,12 +139,12 @@ class _FileRewriter:
         """Give a match's new text, or None with the cause in `left`. Each is written only once."""
         if match not in self._written and match not in self.left:
             try:
-                self._written[match] = self._write(match)
+                self._written[match] = self._write_match(match)
             except Left as reason:
                 self.left[match] = reason
         return self._written.get(match)
 
-    def _write(self, match: Match) -> Written:
+    def _write_match(self, match: Match) -> Written:
         """Fill the text in for one match, and have the writer fit it in. May raise Left."""
         pattern, source = self._pattern, self._source
         # A binding's or a match's `kind` is tree-sitter's name for its node, as `type_descriptor`.

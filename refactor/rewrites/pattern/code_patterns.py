@@ -103,12 +103,13 @@ class CodePattern:
         if self.first_fixed < 0:
             raise Malformed("a pattern needs more than placeholders", rewrite.pattern, 0)
         for text in rewrite:
-            _check_tokens(text)
+            _check_placeholders_and_brackets(text)
         # Each statement of a pattern of several, which are matched one by one.
         self.statements = [
-            CodePattern(Rewrite(statement, "")) for statement in _statements(rewrite.pattern)
+            CodePattern(Rewrite(statement, ""))
+            for statement in _split_into_statements(rewrite.pattern)
         ]
-        self.category = Category.STATEMENT if self.statements else _category(rewrite.pattern)
+        self.category = Category.STATEMENT if self.statements else _category_of(rewrite.pattern)
         construct = construct_of(words_of(_as_parsable_code(rewrite.text)))
         # Neither several statements nor an `if` can take the place of an expression.
         if self.category is Category.EXPRESSION and construct in (
@@ -196,7 +197,7 @@ def _whole_arguments(elements: list[Element]) -> list[Element]:
     ]
 
 
-def _statements(pattern: str) -> list[str]:
+def _split_into_statements(pattern: str) -> list[str]:
     """Split a pattern of several statements into those. For any other, give an empty list."""
     found = statements_of(_as_parsable_code(pattern)) if pattern.rstrip()[-1] in ";}" else []
     if len(found) < 2:
@@ -229,7 +230,7 @@ def _as_parsable_code(text: str) -> str:
     return decode(parsable(encode(text.replace("$", "_"))))
 
 
-def _check_tokens(text: str) -> None:
+def _check_placeholders_and_brackets(text: str) -> None:
     """Raise Malformed for a misspelt placeholder, or a bracket that has no partner."""
     data, opened = encode(text), list[Token]()
     for token in code_tokens(data.replace(b"$", b"_")):
@@ -246,7 +247,7 @@ def _check_tokens(text: str) -> None:
         raise Malformed(f"this {opened[-1].text} is never closed", text, opened[-1].start)
 
 
-def _category(pattern: str) -> Category:
+def _category_of(pattern: str) -> Category:
     """Say whether a pattern parses as an expression, a type or a statement, or raise Malformed."""
     named = _as_parsable_code(pattern)
     # A frame is the code around the pattern, such as `using T = ` and `;` for a type.

@@ -124,8 +124,10 @@ class ConditionRewriter:
         }
         for term, new_text in rewriter.replaced:
             # Each name that is dropped gets one of those that are added as its successor.
-            if names := _names(encode(new_text)) - term.names:
-                self._successors |= dict.fromkeys(term.names - _names(encode(new_text)), min(names))
+            if names := _names_in_condition(encode(new_text)) - term.names:
+                self._successors |= dict.fromkeys(
+                    term.names - _names_in_condition(encode(new_text)), min(names)
+                )
         start, end, text = with_condition(
             source, branch, condition, is_first=branch.keyword.startswith("if")
         )
@@ -156,7 +158,7 @@ class ConditionRewriter:
             repeats_directive = b"if" in source.data[comment.start : tree.start]
             is_changed = text != source.data[tree.start : tree.end]
             if isinstance(text, bytes) and (
-                _names(text) != tree.names or (repeats_directive and is_changed)
+                _names_in_condition(text) != tree.names or (repeats_directive and is_changed)
             ):
                 if repeats_directive:
                     yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
@@ -251,7 +253,7 @@ def _is_condition(text: str) -> bool:
     return text != "true" and expression_of(text) is not None
 
 
-def _names(condition: bytes) -> set[str]:
+def _names_in_condition(condition: bytes) -> set[str]:
     return tree.names if (tree := expression_of(condition.decode(errors="replace"))) else set()
 
 

@@ -61,13 +61,13 @@ class Finder:
         self._pattern, self._source, self._lookups = pattern, source, lookups
         # A macro's call may also stand in a condition.
         in_conditions = lookups.is_macro(pattern.elements[0].text)
-        self._plain = self._disambiguated(plain_text(source, keeps_conditions=in_conditions))
+        self._plain = self._respelled_for_parser(plain_text(source, keeps_conditions=in_conditions))
         self._last_fragment: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
         self.near_misses: list[int] = []  # where the tokens fit, in code that parses
 
-    def _disambiguated(self, plain: bytes) -> bytes:
+    def _respelled_for_parser(self, plain: bytes) -> bytes:
         """Respell, at the same offsets, each possible match that the parser would misread.
 
         `emit f(a);` would read as a declaration, so the macro is blanked. `(real)(a)` would read as

@@ -38,7 +38,7 @@ def check(rewrite: Rewrite) -> None:
     (TermPattern if rewrite.is_condition else CodePattern)(rewrite)
 
 
-def _rewrite(pattern: str, text: str) -> Rewrite:
+def _checked_rewrite(pattern: str, text: str) -> Rewrite:
     """Make a rewrite, or raise Malformed if its text has a placeholder that the pattern lacks."""
     rewrite = Rewrite(pattern.strip(), text.replace("\r\n", "\n").strip())
     known = PLACEHOLDER.findall(rewrite.pattern)
@@ -59,7 +59,7 @@ def read_options(table: Table) -> Patterns:
             "rewrite", 'is missing or empty; it must be a table of "PATTERN" = "TEXT"'
         )
     try:
-        rewrites = tuple(_rewrite(pattern, pairs.get(pattern, str)) for pattern in pairs)
+        rewrites = tuple(_checked_rewrite(pattern, pairs.get(pattern, str)) for pattern in pairs)
         return Patterns(rewrites, table.get("allow-side-effects", bool, False))
     except Malformed as error:
         raise table.error("rewrite", str(error), error.pointer) from None
@@ -72,7 +72,7 @@ def from_flags(flags: Flags) -> Patterns | None:
         if not (arrow := next((m for m in _ARROW_OR_LITERAL.finditer(spelling) if m[1]), None)):
             raise UserError(f"--rewrite '{spelling}': expected PATTERN=>TEXT")
         try:
-            rewrites.append(_rewrite(spelling[: arrow.start()], spelling[arrow.end() :]))
+            rewrites.append(_checked_rewrite(spelling[: arrow.start()], spelling[arrow.end() :]))
             check(rewrites[-1])
         except Malformed as error:
             raise UserError(f"--rewrite '{spelling}': {error}", error.pointer) from None

@@ -18,7 +18,7 @@ _CHAIN_OPERATORS = ("&&", "||")
 _BINDING_LOOSER_THAN = {"&&": ("||", "?"), "||": ("?",)}
 
 
-def _condition(text: str) -> tuple[str, Expression]:
+def _parse_condition(text: str) -> tuple[str, Expression]:
     """Read one side of an `#if` pattern as a condition and its tree. `#ifdef X` is `defined(X)`."""
     if not (directive := _DIRECTIVE.fullmatch(text)):
         raise Malformed("both sides must start with #if", text, 0)
@@ -37,7 +37,7 @@ class TermPattern:
 
     def __init__(self, rewrite: Rewrite) -> None:
         """Parse the conditions on both sides of a rewrite. May raise Malformed."""
-        (old, self.tree), (self._text, self.new_tree) = map(_condition, rewrite)
+        (old, self.tree), (self._text, self.new_tree) = map(_parse_condition, rewrite)
         if FAMILY_PART in self._text and FAMILY_PART not in old:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
         if all(PLACEHOLDER.fullmatch(name) or name == FAMILY_PART for name in self.tree.names):
@@ -72,7 +72,7 @@ class TermPattern:
             for first in range(len(links) - len(wanted) + 1):
                 run, held = links[first : first + len(wanted)], dict[str, str]()
                 if all(
-                    _fits(a, _without_parentheses(b), data, held)
+                    _term_fits_pattern(a, _without_parentheses(b), data, held)
                     for a, b in zip(wanted, run, strict=True)
                 ):
                     yield run[0].start, run[-1].end
@@ -80,9 +80,13 @@ class TermPattern:
     def text_for(self, data: bytes, node: Expression) -> str | None:
         """Give the replacement for one term of a condition, or None if it does not fit."""
         held: dict[str, str] = {}
-        return self._filled(held) if _fits(self.tree, node, data, held) else None
+        return (
+            self._with_placeholders_filled(held)
+            if _term_fits_pattern(self.tree, node, data, held)
+            else None
+        )
 
-    def _filled(self, held: Mapping[str, str]) -> str:
+    def _with_placeholders_filled(self, held: Mapping[str, str]) -> str:
         """Fill the placeholders in, with parentheses around a binary operation or a `?:`."""
 
         def operand(name: re.Match[str]) -> str:
@@ -92,7 +96,9 @@ class TermPattern:
         return PLACEHOLDER.sub(operand, self._text).replace(FAMILY_PART, held.get(FAMILY_PART, ""))
 
 
-def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, str]) -> bool:
+def _term_fits_pattern(
+    pattern: Expression, node: Expression, data: bytes, held: dict[str, str]
+) -> bool:
     """Whether a term of a condition fits a pattern.
 
     `held` collects what placeholders and `*` hold.
@@ -101,14 +107,14 @@ def _fits(pattern: Expression, node: Expression, data: bytes, held: dict[str, st
     if pattern.operator == "name" and PLACEHOLDER.fullmatch(pattern.text):
         return held.setdefault(pattern.text, text) == text
     if pattern.operator == "()":
-        return _fits(pattern.operands[0], node, data, held)
+        return _term_fits_pattern(pattern.operands[0], node, data, held)
     if (pattern.operator, len(pattern.operands)) != (node.operator, len(node.operands)):
         return False
     if pattern.operator == "literal":
         return pattern.text == node.text or evaluate(pattern) == evaluate(node) is not None
     if pattern.operands:
         pairs = zip(pattern.operands, map(_without_parentheses, node.operands), strict=True)
-        return all(_fits(one, other, data, held) for one, other in pairs)
+        return all(_term_fits_pattern(one, other, data, held) for one, other in pairs)
     if pattern.arguments != node.arguments:
         return False
     # Renaming a name that fits `PREFIX_*` to `*` gives the part that the `*` stands for.

@@ -47,16 +47,18 @@ def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[F
             in_header.append(shared[0]._replace(lines=_BANNER.splitlines()))
         in_header += (insertion._replace(lines=["", *insertion.lines]) for insertion in shared)
         insertions = [insertion for insertion in insertions if not insertion.fits_alias_header]
-        insertions += _inclusions(header, shared)
+        insertions += _includes_of_alias_header(header, shared)
     for insertion in insertions:
         by_place[insertion.occurrence.path, insertion.offset].append(insertion)
     for (path, offset), there in by_place.items():
         # In a file, what serves the line above comes first. The header forwards switches first.
         there.sort(key=lambda insertion: insertion.follows_its_occurrence, reverse=path != header)
-        yield _change(found, path, offset, there)
+        yield _finding_for_insertions(found, path, offset, there)
 
 
-def _change(found: Occurrences, path: str, offset: int, insertions: list[Insertion]) -> Finding:
+def _finding_for_insertions(
+    found: Occurrences, path: str, offset: int, insertions: list[Insertion]
+) -> Finding:
     """Make one finding that inserts all these lines at an offset, each distinct block once."""
     blocks = dict.fromkeys(tuple(insertion.lines) for insertion in insertions)
     text = "\n".join(line for block in blocks for line in block)
@@ -75,7 +77,7 @@ def _change(found: Occurrences, path: str, offset: int, insertions: list[Inserti
     )
 
 
-def _inclusions(header: str, shared: list[Insertion]) -> Iterator[Insertion]:
+def _includes_of_alias_header(header: str, shared: list[Insertion]) -> Iterator[Insertion]:
     """Yield the `#include`s of the alias header that replace the insertions moved into it.
 
     Each file reads the header before its first test, and after each run of definitions.

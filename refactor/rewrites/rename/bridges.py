@@ -220,7 +220,7 @@ class Bridges:
         if directive.keyword == "pragma" and _POISON.match(text):
             return self._is_new_in_use
         if directive.keyword in _MESSAGES:
-            return bool(_word(self._new).search(text))
+            return bool(_regex_for_word(self._new).search(text))
         return self._new in source.names_tested_by(directive)
 
     def _is_alias(self, macro: Macro) -> bool:
@@ -278,8 +278,8 @@ class Bridges:
                 found |= is_tie
             elif directive.keyword in _MESSAGES and self._old in tested:
                 is_refusal = self._is_new_in_use and _SPEAKS_OF_THE_PAST.search(text)
-                found |= bool(is_refusal or _word(self._new).search(text))
-            elif macro and _word(self._old).search(text):
+                found |= bool(is_refusal or _regex_for_word(self._new).search(text))
+            elif macro and _regex_for_word(self._old).search(text):
                 return False  # real code depends on it here
         return found
 
@@ -291,5 +291,5 @@ def _by_path(occurrences: Sequence[Occurrence]) -> dict[str, list[Occurrence]]:
     return by_path
 
 
-def _word(name: str) -> re.Pattern[bytes]:
+def _regex_for_word(name: str) -> re.Pattern[bytes]:
     return re.compile(rb"\b%s\b" % re.escape(encode(name)))

@@ -91,13 +91,13 @@ class _Editor:
         pending: list[int] = []  # entries of `made` whose edit no call has taken in, last first
         for occurrence in reversed(occurrences):
             try:
-                self._edit(occurrence, made, pending)
+                self._add_edit(occurrence, made, pending)
             except CallPastLimit as reason:
                 self._refuse_unfitting_call(occurrence, reason)
                 return []
-        return [self._finding(*entry) for entry in reversed(made)]
+        return [self._finding_for_rename(*entry) for entry in reversed(made)]
 
-    def _edit(self, occurrence: Occurrence, made: list[_Made], pending: list[int]) -> None:
+    def _add_edit(self, occurrence: Occurrence, made: list[_Made], pending: list[int]) -> None:
         """Add one occurrence's edit to `made`. A file's occurrences come last first.
 
         `pending` has the indexes of later edits, which a reshaped call around them takes into its
@@ -119,7 +119,7 @@ class _Editor:
                 inner_occurrence, inner_edits, _ = made[pending.pop()]
                 inner.append(inner_edits.pop())
                 self.groups.join(name, inner_occurrence.name)
-            edited = partial(_edited, source.data, inner)
+            edited = partial(_text_with_edits, source.data, inner)
             try:
                 _, stop, text, _ = self._reshaper.reshaped(occurrence, call, edited)
             except Left as reason:
@@ -171,7 +171,9 @@ class _Editor:
             if macro := occurrence.defined_macro:
                 data, end = occurrence.source.data, macro.directive.end
                 edits = list(takewhile(lambda edit: edit.start < end, later))
-                body = _edited(data, edits, macro.body[0].start, end) if macro.body else b""
+                body = (
+                    _text_with_edits(data, edits, macro.body[0].start, end) if macro.body else b""
+                )
                 if can_reshape_definition(macro, shape, body):
                     return read_arguments(data, occurrence.end, end)
             self.warnings["definition"].append(occurrence)
@@ -224,9 +226,13 @@ class _Editor:
             )
         )
 
-    def _finding(self, occurrence: Occurrence, edits: list[Edit], is_reshaped: bool) -> Finding:
+    def _finding_for_rename(
+        self, occurrence: Occurrence, edits: list[Edit], is_reshaped: bool
+    ) -> Finding:
         old, new = occurrence.name, self.found.renamed[occurrence.name]
-        attention = Attention.RESHAPED if is_reshaped else _attention(self.found, occurrence)
+        attention = (
+            Attention.RESHAPED if is_reshaped else _reason_for_attention(self.found, occurrence)
+        )
         return Finding(
             Severity.CHANGE,
             f"{old} -> {new}",
@@ -239,12 +245,12 @@ class _Editor:
         )
 
 
-def _edited(data: bytes, edits: list[Edit], start: int, end: int) -> bytes:
+def _text_with_edits(data: bytes, edits: list[Edit], start: int, end: int) -> bytes:
     """Give a range of a file with the edits inside it made."""
     return splice(data, (e for e in edits if start <= e.start and e.end <= end), start, end)
 
 
-def _attention(found: Occurrences, occurrence: Occurrence) -> Attention | None:
+def _reason_for_attention(found: Occurrences, occurrence: Occurrence) -> Attention | None:
     """Say why a reviewer should look at this edit, or give None for an ordinary one."""
     aside = found.rule.move_aside
     if aside and found.renaming(occurrence.name).pattern in aside.patterns:

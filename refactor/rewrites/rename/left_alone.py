@@ -73,7 +73,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         advice = "Change it by hand where it is the macro."
         yield found.finding(Severity.WARNING, Code.LEFT_IN_TEXT, message, advice, written)
     if found.project.is_whole:  # or the pre-commit hook would repeat these on every commit
-        yield from _notes(found, by_disposition)
+        yield from _notes_on_rightly_left(found, by_disposition)
     yield from _report_foreign_names(found, by_disposition[Disposition.FOREIGN])
     yield from _warn_if_new_name_was_not_freed(found)
 
@@ -112,7 +112,7 @@ def _effects_beyond_the_code(found: Occurrences, renamed: list[Occurrence]) -> I
         yield found.finding(Severity.WARNING, Code.INTERFACE_RENAMED, message, advice, interfaces)
 
 
-def _notes(
+def _notes_on_rightly_left(
     found: Occurrences, by_disposition: dict[Disposition, list[Occurrence]]
 ) -> Iterator[Finding]:
     """List what was rightly left, since it is not the macro or is part of an alias."""

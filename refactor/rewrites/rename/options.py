@@ -128,13 +128,13 @@ def as_rule_file_keys(options: Rename) -> dict[str, Any]:
 
 def describe(options: Rename) -> Iterator[str]:
     """Yield a line for each pattern, and for each that only frees a name for another macro."""
-    yield from map(_spelled, options.patterns)
+    yield from map(_spell_pattern, options.patterns)
     if aside := options.move_aside:
         condition = f", while {aside.while_defined} is defined"
-        yield from (_spelled(pattern) + condition for pattern in aside.patterns)
+        yield from (_spell_pattern(pattern) + condition for pattern in aside.patterns)
 
 
-def _spelled(pattern: Pattern) -> str:
+def _spell_pattern(pattern: Pattern) -> str:
     return " -> ".join(_old_and_new_spelling(pattern))
 
 

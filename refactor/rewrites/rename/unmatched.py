@@ -49,7 +49,7 @@ def find_unmatched(
         suggestion = None
         if suggestions_left and not has_done_its_job:
             suggestions_left -= 1
-            suggestion = _suggestion(pattern, defined() - new_names)
+            suggestion = _nearest_known_name(pattern, defined() - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
         yield Finding(severity, message, advice=advice, code=Code.NO_MATCH)
@@ -59,7 +59,7 @@ def _defined_names(project: Project) -> set[str]:
     return {definition.name for definition in project.macros.all_definitions(project.scope)}
 
 
-def _suggestion(pattern: Pattern, names: set[str]) -> str | None:
+def _nearest_known_name(pattern: Pattern, names: set[str]) -> str | None:
     """Find the known name, or for a family the known prefix, that is nearest to a pattern."""
     if pattern.old.endswith("*"):
         names = {name[: cut.end()] + "*" for name in names for cut in re.finditer("_", name)}

@@ -77,12 +77,14 @@ def _are_unrelated(
     if not one or not other:
         return False
     if not private.isdisjoint((first.path, second.path)):
-        return _form(second) not in {_form(twin) for twin in every if twin.path == first.path}
+        return _parameter_count_and_body(second) not in {
+            _parameter_count_and_body(twin) for twin in every if twin.path == first.path
+        }
     are_fixed = one.parameters and other.parameters and not (one.is_variadic or other.is_variadic)
     return bool(are_fixed) and len(one.parameters or ()) != len(other.parameters or ())
 
 
-def _form(definition: Occurrence) -> tuple[object, ...]:
+def _parameter_count_and_body(definition: Occurrence) -> tuple[object, ...]:
     """Describe a macro by its number of parameters and its body, whatever those are called."""
     macro = definition.defined_macro
     parameters = (macro.parameters or ()) if macro else ()

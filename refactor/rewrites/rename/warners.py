@@ -39,7 +39,10 @@ def choose_warner(found: Occurrences, old: str) -> Warner:
         other.definition for other in found.defining(old) if other.directive_keyword == "define"
     )
     codes = [
-        _expands_to_code(d, tokens) for d in definitions if d for tokens in _expansions(project, d)
+        _expands_to_code(d, tokens)
+        for d in definitions
+        if d
+        for tokens in _expansions_of_definition(project, d)
     ]
     if not codes or not all(codes) or any(map(_is_in_directive, uses)):
         return Warner.CLANG_ONLY
@@ -87,7 +90,7 @@ def _may_be_in_condition(callee: str) -> bool:
     return callee == "defined" or (is_reserved(callee) and callee != "__attribute__")
 
 
-def _expansions(project: Project, definition: Definition) -> Iterator[list[Lexeme]]:
+def _expansions_of_definition(project: Project, definition: Definition) -> Iterator[list[Lexeme]]:
     """Yield what a definition expands to, for each choice among the macros that it uses."""
     if not (form := definition.form):
         return

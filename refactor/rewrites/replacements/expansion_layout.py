@@ -98,7 +98,7 @@ class Speller:
         spelled, previous = bytearray(lead), ""
         spans: dict[str, tuple[int, int]] = {}
         for token in tokens:
-            gap = self._gap(token, previous) if previous else ""
+            gap = self._gap_before(token, previous) if previous else ""
             self._advance_column(gap)
             # Later lines may stand under a token of the call that starts an argument or a line.
             if token.start in self._gaps_in_call and (previous in "(,[" or "\n" in gap):
@@ -116,7 +116,7 @@ class Speller:
         parts = [Part(tag.split()[0], *span) for tag, span in spans.items()]
         return TextWithParts(bytes(spelled + self._with_files_line_endings(trailer)), parts)
 
-    def _gap(self, token: Lexeme, previous: str) -> str:
+    def _gap_before(self, token: Lexeme, previous: str) -> str:
         """Give the white space before a token, or a space if it would run into the `previous` one.
 
         If the token starts a line of the call, the line moves as far as the token that it stood

@@ -74,16 +74,16 @@ def check_names(site: Site, text: Vocabulary) -> None:
     """Raise Left if the text is C++ in a C file, or a name in it means something else here."""
     if text.is_cpp_only and site.project.is_read_as_c(site.source, site.start):
         raise Left("the new text is C++, and a C compiler reads this")
-    if site.directive:
-        _check_conditions(site, text)
+    if site.directive:  # an `#if`, or the body of a macro that one may use
+        _check_preprocessor_can_read_names(site, text)
     for name in text.names:
         if name.qualifier is None:  # nothing nearer can hide `ns::name`
-            _check_capture(site, name)
+            _check_name_is_not_hidden(site, name)
         if not site.directive:  # a macro's body needs the name only where the macro is used
             _check_is_declared_in_time(site, name)
 
 
-def _check_conditions(site: Site, text: Vocabulary) -> None:
+def _check_preprocessor_can_read_names(site: Site, text: Vocabulary) -> None:
     """Raise Left if an `#if` reads the text, and it brings in a name that is no macro.
 
     To `#if`, such a name is 0, so `kSize` for `SIZE` may choose another branch. The text is read
@@ -105,7 +105,7 @@ def _check_conditions(site: Site, text: Vocabulary) -> None:
         raise Left(f"an #if reads this, and {names[0]} is no macro", code=Code.CONDITION_DIFFERS)
 
 
-def _check_capture(site: Site, name: NewName) -> None:
+def _check_name_is_not_hidden(site: Site, name: NewName) -> None:
     """Raise Left if a local, a member or an inner namespace's name would hide a name of the text.
 
     A local counts only if the text calls the name, or a namespace has it too. Otherwise that local

@@ -51,7 +51,9 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     if _would_be_split(new, number, as_written):
         # Parentheses would hide the comma from the macro, but only an expression may have them.
         if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
-            raise Left(f"the comma in `{_shown(new, part)}` would give a macro another argument")
+            raise Left(
+                f"the comma in `{_on_one_line(new, part)}` would give a macro another argument"
+            )
         return True
     # `sizeof` takes a type only in parentheses.
     if as_written.before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, as_written.code):
@@ -60,7 +62,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
         is_allocated = as_written.before[-1:] == ["new"] and as_written.after[:1] == ["("]
         return (is_allocated or is_functional_cast(as_written)) and not is_one_name(as_written.code)
     if as_written.code[:1] == ["{"] and operator_after(as_written.after):
-        raise Left(f"`{_shown(new, part)}` is a list in braces, which can be no operand")
+        raise Left(f"`{_on_one_line(new, part)}` is a list in braces, which can be no operand")
     if _runs_into_sign(as_written.before, as_written.code):
         return True
     names = _names_for(new, part)
@@ -114,14 +116,14 @@ def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
     """Whether a macro of the text would take a part for several arguments."""
     if not count_outer_commas(place.code):
         return False
-    callee, project = _callee(place.before), new.site.project
+    callee, project = _innermost_callee(place.before), new.site.project
     if project.bindings.is_macro(callee):
         # Its definition decides: the call has too many arguments, or spreads the part over some.
         return any(expansion.is_faulty or number in expansion.split for expansion in new.expansions)
     return project.may_be_macro(callee)  # with no definition to expand, assume the worst
 
 
-def _callee(before: Words) -> str:
+def _innermost_callee(before: Words) -> str:
     """Give the token before the innermost `(` that is still open, or an empty string."""
     depth = 0
     for index in reversed(range(len(before))):
@@ -146,7 +148,7 @@ def is_one_name(code: Words) -> bool:
     return all(map(str.isidentifier, names)) and len(names) <= outer.count("::") + 1
 
 
-def _shown(side: Side, part: Part) -> str:
+def _on_one_line(side: Side, part: Part) -> str:
     return " ".join(decode(side.text_of(part)).split())
 
 
@@ -266,16 +268,18 @@ def check_match_is_whole(old: Side, new: Side) -> None:
     )
     if has_macros:
         for expansion in old.expansions:
-            _check_parts(old, expansion.tokens, names)
+            _check_parts_are_not_torn(old, expansion.tokens, names)
     # Only a macro can have torn the match apart. Reading `surroundings` sets `has_macros_around`.
     if is_loose_match and site.surroundings and (has_macros or site.has_macros_around):
         places = [p._replace(code=code) for p in site.surroundings for code in old.expanded_codes]
-        _check_places(places, names, "it")
+        _check_each_is_one_operand(places, names, "it")
     if site.macro and (is_loose_match or _has_unparenthesized_parts(old)):
         for tokens in site.at_callers(old.tokens):
-            _check_parts(old, tokens, names)
+            _check_parts_are_not_torn(old, tokens, names)
             if is_loose_match:
-                _check_places(tagged(tokens, MATCH), names, "at a use of the macro, it")
+                _check_each_is_one_operand(
+                    tagged(tokens, MATCH), names, "at a use of the macro, it"
+                )
 
 
 def _has_unparenthesized_parts(old: Side) -> bool:
@@ -292,17 +296,17 @@ def _has_unparenthesized_parts(old: Side) -> bool:
     )
 
 
-def _check_parts(old: Side, tokens: list[Lexeme], names: Names) -> None:
+def _check_parts_are_not_torn(old: Side, tokens: list[Lexeme], names: Names) -> None:
     """Raise Left if, in an expansion, an operator takes a piece of what a placeholder holds."""
     for number, part in enumerate(old.parts):
         # A list of arguments or a type is no operand, and a part that stands alone has no operator
         # beside it. The tokens of a part are tagged with its number.
         if not (part.is_list or part.is_type):
             places = (p for p in tagged(tokens, str(number)) if p.before or p.after)
-            _check_places(places, names, f"`{_shown(old, part)}`")
+            _check_each_is_one_operand(places, names, f"`{_on_one_line(old, part)}`")
 
 
-def _check_places(places: Iterable[Surrounded], names: Names, subject: str) -> None:
+def _check_each_is_one_operand(places: Iterable[Surrounded], names: Names, subject: str) -> None:
     """Raise Left where an operator beside some code takes a part of it, as in `2 * a + b`."""
     for before, code, after in places:
         is_whole_argument = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])

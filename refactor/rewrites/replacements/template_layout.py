@@ -60,7 +60,7 @@ def fill(
     and `trail` are a comma that goes if it is empty. A comment whose part is dropped goes first.
     """
     by_name = {part.name: part for part in reversed(held)}
-    leading, trailing, others = _comments(source.data, match, held)
+    leading, trailing, others = _comments_outside_parts(source.data, match, held)
     pieces: list[tuple[bytes, Part | None]] = [(others, None)]
     position = 0
     for hole in template.holes:
@@ -111,7 +111,7 @@ def _without_parentheses(text: bytes) -> bytes:
     return text[1:-1].strip() if is_enclosed else text
 
 
-def _comments(data: bytes, match: range, held: Sequence[Part]) -> _Comments:
+def _comments_outside_parts(data: bytes, match: range, held: Sequence[Part]) -> _Comments:
     """Collect a match's comments outside its placeholders: before one, after one, or elsewhere."""
     found = _Comments({}, {})
     if b"/" not in data[match.start : match.stop]:

@@ -46,7 +46,7 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
     is_macro = site.project.may_be_macro
     old_shapes = {shape_of(code, is_macro) for code in old.expanded_codes}
     for shape in {shape_of(code, is_macro) for code in new.expanded_codes} - old_shapes:
-        _check_declarator("the new type", shape, before, rest)
+        _check_declarator_stays_with_type("the new type", shape, before, rest)
 
 
 def check_type_parts_stay_whole(new: Side) -> None:
@@ -63,7 +63,7 @@ def check_type_parts_stay_whole(new: Side) -> None:
         subject = f"`{' '.join(decode(new.text_of(part)).split())}`"
         if after in ("(", "{", "::") and before not in ("new", "->"):
             raise Left(f"{subject} would not stay whole beside this `{after}`")
-        _check_declarator(subject, shape, before, _up_to_body(place.after))
+        _check_declarator_stays_with_type(subject, shape, before, _up_to_body(place.after))
 
 
 def _up_to_body(following: Iterable[str]) -> list[str]:
@@ -71,7 +71,9 @@ def _up_to_body(following: Iterable[str]) -> list[str]:
     return list(takewhile(lambda word: word not in (";", "{"), following))
 
 
-def _check_declarator(subject: str, shape: TypeShape, before: str, rest: Words) -> None:
+def _check_declarator_stays_with_type(
+    subject: str, shape: TypeShape, before: str, rest: Words
+) -> None:
     """Raise Left if a type's `*`, `&`, `[]` or `()` would go with the words around it.
 
     `before` is the word before the type, and `rest` the declaration's words after it.

@@ -55,7 +55,7 @@ class Writer:
         matched = TextWithParts(source.data[start:end], shifted)
         old_text, new_text = with_dummy_names(matched), with_dummy_names(filled)
         if site.parameters:
-            _check_parameters(site, old_text, new_text)
+            _check_no_parameter_captures(site, old_text, new_text)
         # Most exchanges, such as `g(x)` for `f(x)`, need only their names checked.
         plain_names = self._plain_vocabulary(old_text, new_text)
         if plain_names and _is_plain_here(site, filled):
@@ -68,7 +68,7 @@ class Writer:
         old, new = Side(site, matched, defined_as), Side(site, filled, defined_as)
         if expand_alike(old, new):
             return Written(start, end, filled.text, keeps_tokens=True)
-        _check_names(old, new)
+        _check_names_keep_their_meaning(old, new)
         self._locals.check(old, new)
         parentheses.check_match_is_whole(old, new)
         types.check_type_parts_stay_whole(new)
@@ -115,7 +115,7 @@ def _is_plain_here(site: Site, filled: TextWithParts) -> bool:
     return not (is_one_call and parentheses.may_declare_here(site))
 
 
-def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
+def _check_no_parameter_captures(site: Site, old: bytes, new: bytes) -> None:
     """Raise Left if the new text has a word that is a parameter of the macro around the match."""
     brought = set(words_of(decode(new))) - set(words_of(decode(old)))
     if captured := brought.intersection(site.parameters):
@@ -123,7 +123,7 @@ def _check_parameters(site: Site, old: bytes, new: bytes) -> None:
         raise Left(cause, code=Code.CAPTURE)
 
 
-def _check_names(old: Side, new: Side) -> None:
+def _check_names_keep_their_meaning(old: Side, new: Side) -> None:
     """Raise Left if a name of the text means something else here, or hides one of the match."""
     text = vocabulary(old.codes_with_dummies, new.codes_with_dummies)
     check_names(new.site, text)

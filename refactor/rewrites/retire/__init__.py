@@ -28,7 +28,7 @@ def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
     return find_all(project, rule, is_new=is_new)
 
 
-def _stages(project: Project, rule: Retire) -> Iterator[Retire]:
+def _split_into_stages(project: Project, rule: Retire) -> Iterator[Retire]:
     """Split a rule into runs: its assumptions, then its retirements in the order they need."""
     if rule.assumptions:
         yield rule._replace(retirements=(), later=rule.retirements)
@@ -49,5 +49,5 @@ KIND = RuleKind(
     with_flags=with_flags,
     describe=describe,
     as_rule_file_keys=as_rule_file_keys,
-    stages=_stages,
+    stages=_split_into_stages,
 )

@@ -138,7 +138,7 @@ class _Retiring:
 
         return Writer(self._project, allows_side_effects=self._allows_side_effects)
 
-    def _write(self, replacement: Replacement) -> Written:
+    def _checked_text(self, replacement: Replacement) -> Written:
         """Check a replacement, and give its text with the parentheses or braces that it needs."""
         return self._writer.write(replacement)
 
@@ -163,7 +163,7 @@ class _Retiring:
             if project.obstacle(path):
                 yield project.obstruction(path, occurrences[0].start)
             else:
-                changes += self._edit(occurrences)
+                changes += self._changes_to_file(occurrences)
         yield from self._problems
         yield from _grouped(changes)
         for cause, places in self._left.items():
@@ -186,7 +186,7 @@ class _Retiring:
         spared = set(self._left[AS_ARGUMENT])
         return [occurrence for occurrence in ordered if occurrence not in spared]
 
-    def _edit(self, occurrences: list[Occurrence]) -> list[Finding]:
+    def _changes_to_file(self, occurrences: list[Occurrence]) -> list[Finding]:
         """Give the changes to one file, and note the occurrences that stay in it.
 
         `exact` are the same changes in a form that keeps every token, for the self-check. What they
@@ -213,7 +213,7 @@ class _Retiring:
                     self._left[cause].append(occurrence)
         if changes:
             self._leftovers.add(source, changes)
-        edits = _edits(source.path, changes, exact)
+        edits = _edits_with_proofs(source.path, changes, exact)
         return [self._finding(source, *pair) for pair in zip(changes, edits, strict=True)]
 
     def _changes_in_code(
@@ -229,7 +229,7 @@ class _Retiring:
             self._project,
             occurrences,
             self._retired,
-            self._write,
+            self._checked_text,
             keeps_definitions=self._keeps_definitions,
         )
         changes = exact = editor.edit()
@@ -245,7 +245,7 @@ class _Retiring:
                 self._project,
                 occurrences,
                 provable,
-                self._write,
+                self._checked_text,
                 keeps_definitions=self._keeps_definitions,
                 is_exact=True,
             ).edit()
@@ -283,7 +283,7 @@ class _Retiring:
         )
 
 
-def _edits(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
+def _edits_with_proofs(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
     """Turn changes into edits, each with its proof: the same tokens if it is among the `exact`.
 
     Any other needs a build. The first of those also carries, as `absorbed`, the exact changes that

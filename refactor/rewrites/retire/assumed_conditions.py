@@ -92,7 +92,7 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
     """
     assumptions, leftovers = Assumptions(project, conditions), Leftovers(project)
     left: dict[Cause, list[Occurrence]] = {}
-    if errors := list(_contradictions(project, assumptions)):
+    if errors := list(_errors_for_contradictions(project, assumptions)):
         yield from errors
         return
     found = list(project.macros.occurrences(assumptions.related, project.scope))
@@ -121,7 +121,7 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
         yield from find_out_of_reach(project, assumptions.names, assumptions.names.__contains__)
 
 
-def _contradictions(project: Project, assumptions: Assumptions) -> Iterator[Finding]:
+def _errors_for_contradictions(project: Project, assumptions: Assumptions) -> Iterator[Finding]:
     """Yield an error if the project's own definition breaks an assumption."""
     found = project.macros.occurrences(assumptions.names)
     against = [
@@ -218,7 +218,7 @@ class _FileEditor:
         if self._tests:
             for conditional in conditionals(source.directives, MAX_NESTING):
                 if not self._splices.is_done(conditional.branches[0].start):
-                    self._resolve(conditional)
+                    self._resolve_conditional(conditional)
         return self._splices.in_order()
 
     def _is_unsettled(self, test: Occurrence) -> bool:
@@ -262,12 +262,12 @@ class _FileEditor:
         verdict = Decider(data, self._assumptions, source, offset=0).as_truth(tree)
         return verdict != data[tree.start : tree.end]
 
-    def _resolve(self, conditional: Conditional) -> None:
+    def _resolve_conditional(self, conditional: Conditional) -> None:
         """Drop a conditional's branches that the assumptions rule out, and simplify the rest."""
         source, (branches, end) = self.source, conditional
         if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
             return
-        rulings = self._with_errors_kept(rulings_on(branches, end, self._verdict), tests)
+        rulings = self._with_errors_kept(rulings_on(branches, end, self._decide_branch), tests)
         # Nothing changes if no test is decided or simplified. An `#else` is true by itself.
         if all(r.verdict is None or (r.verdict and r.directive.keyword == "else") for r in rulings):
             return
@@ -302,7 +302,7 @@ class _FileEditor:
             for r, stays in zip(rulings, is_reached, strict=True)
         ]
 
-    def _verdict(self, branch: Directive) -> Verdict:
+    def _decide_branch(self, branch: Directive) -> Verdict:
         """Give a branch's truth under the assumptions, its simpler text, or None to leave it."""
         source = self.source
         if not (tests := self._tests.get(branch)) or branch in self._before_definition:

@@ -61,16 +61,16 @@ class CodeEditor:
         remover = DefinitionRemover(source, splices, groups)
         (remover.keep if self._keeps_definitions else remover.remove)(live)
         if tests := [occurrence for occurrence in live if occurrence.role is Role.TESTED]:
-            resolver = Resolver(self._project, self._retired, tests, splices, self._refuse)
+            resolver = Resolver(self._project, self._retired, tests, splices, self._record_error)
             for conditional in groups:
                 if not splices.is_done(conditional.branches[0].start):
                     resolver.resolve(conditional)
         uses = [occurrence for occurrence in live if not splices.is_done(occurrence.start)]
         for use in uses:
             try:
-                self._replace(use)
+                self._replace_use(use)
             except Left as reason:
-                self._refuse(use, reason)
+                self._record_error(use, reason)
                 if reason.code is Code.PAST_LIMIT:  # each further use may take as long to fail
                     splices.protect(use.start)
                     break
@@ -80,14 +80,14 @@ class CodeEditor:
     def is_dealt_with(self, occurrence: Occurrence) -> bool:
         return self._splices.is_done(occurrence.start)
 
-    def _refuse(self, use: Occurrence, reason: Left) -> None:
+    def _record_error(self, use: Occurrence, reason: Left) -> None:
         """Record an error at a use that cannot be replaced."""
         message = f"cannot resolve this use of {use.name}: {reason}"
         code = reason.code or Code.UNRESOLVED_USE
         error = finding_at_each(self._project, Severity.ERROR, code, message, reason.advice, [use])
         self.problems.append(error._replace(related=reason.places))
 
-    def _replace(self, use: Occurrence) -> None:
+    def _replace_use(self, use: Occurrence) -> None:
         """Replace one use of a retired macro, or its name in a comment. May raise Left."""
         retired, splices = self._retired[use.name], self._splices
         if use.context is Context.COMMENT and not splices.is_done(use.start):

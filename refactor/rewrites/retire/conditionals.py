@@ -54,7 +54,7 @@ class Resolver:
             names := {use.name for directive in directives for use in self._uses.get(directive, ())}
         ):
             return
-        rulings = rulings_on(directives, end, self._verdict)
+        rulings = rulings_on(directives, end, self._decide_branch)
         if loses_exempt_line(source, rulings):
             advice = "Remove the exemption, or exempt the conditional too."
             self._refuse_branches(
@@ -63,7 +63,7 @@ class Resolver:
         else:
             Pruner(source, splices, self._decide_comment).prune(rulings, names)
 
-    def _verdict(self, branch: Directive) -> Verdict:
+    def _decide_branch(self, branch: Directive) -> Verdict:
         """Give a branch's truth or its simpler test, or None if it stays as it is."""
         if not (uses := self._uses.get(branch)):
             return None
@@ -72,12 +72,12 @@ class Resolver:
                 is_defined = self._retired[uses[0].name].is_defined_at(uses[0])
                 return is_defined != branch.keyword.endswith("ndef")
             tree = parse_expression(operands(self._source.data, branch))
-            return self._simplified(tree, uses) if tree else None
+            return self._decide_condition(tree, uses) if tree else None
         except Left as reason:
             self._refuse_branches([branch], reason)
             return None
 
-    def _simplified(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
+    def _decide_condition(self, tree: Expression, uses: list[Occurrence]) -> Verdict:
         """Decide a condition with the retired macros' values: a truth, a new text, or None."""
         source, first = self._source, uses[0]
         read_as_values = {inner.text for inner in tree.nodes() if inner.operator == "name"}

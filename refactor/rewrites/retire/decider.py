@@ -111,20 +111,22 @@ class Decider(Simplifier):
         macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
         if macros:
             for variant in variants():
-                expander = self._expander(project, variant)
+                expander = self._make_expander(project, variant)
                 new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
                 with suppress(ExpansionPastLimit):
-                    if all(self._is_one_operand(t, self._expanded(expander, t)) for t in macros):
+                    if all(
+                        self._is_one_operand(t, self._expanded_text_of(expander, t)) for t in macros
+                    ):
                         continue
                     was, now = (
-                        self._expanded(expander, old),
+                        self._expanded_text_of(expander, old),
                         expanded_test(expander, new, numbers={}),
                     )
                     if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
                         return True
         return False
 
-    def _expander(self, project: Project, variant: Variant) -> Expander:
+    def _make_expander(self, project: Project, variant: Variant) -> Expander:
         """Make an expander for this place that leaves the assumed macros and `defined` alone."""
         look_up, assumed_names = (
             macros_at(project, self._source, self._offset, variant),
@@ -134,7 +136,7 @@ class Decider(Simplifier):
             lambda n: None if n in assumed_names else look_up(n), is_defined=lambda _: None
         )
 
-    def _expanded(self, expander: Expander, node: Expression) -> str:
+    def _expanded_text_of(self, expander: Expander, node: Expression) -> str:
         return expanded_test(expander, decode(self.data[node.start : node.end]), numbers={})
 
     def _is_one_operand(self, node: Expression, expanded: str) -> bool:
@@ -156,16 +158,20 @@ class Decider(Simplifier):
         """
         assumed, names = self._assumed, names_in(test)
         # A test that is always true or always false by itself is not this rule's to change.
-        if names.isdisjoint(self._assumptions.names) or _truth(test, ()) is not None:
+        if names.isdisjoint(self._assumptions.names) or _truth_given(test, ()) is not None:
             return None
         tested = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
         reads_value = any(term.operator != "defined" for term in tested)
         if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
             # Only an earlier test of the value can decide this, as for an `#elif` that is dead.
-            is_open = _truth(test, around) is None
-            return _truth(test, self._assumptions.anywhere + around) if is_open and around else None
+            is_open = _truth_given(test, around) is None
+            return (
+                _truth_given(test, self._assumptions.anywhere + around)
+                if is_open and around
+                else None
+            )
         assumed += self._assumptions.known_values(names)
-        if (truth := _truth(test, assumed)) is not None:
+        if (truth := _truth_given(test, assumed)) is not None:
             return truth
         optional = [word for word in words_of(test) if word in self._undefined_in_some_builds]
         # Names from different assumptions are defined in different builds.
@@ -176,23 +182,25 @@ class Decider(Simplifier):
         if_defined = if_undefined = None
         if optional and is_one_group:
             if_defined, if_undefined = (
-                _truth(test, (*assumed, *(Branch(f"defined({n})", holds) for n in optional)))
+                _truth_given(test, (*assumed, *(Branch(f"defined({n})", holds) for n in optional)))
                 for holds in (True, False)
             )
         # What the enclosing tests decide by themselves is not this rule's to change.
-        is_ours = if_defined is not None or _truth(test, around) is None
-        if is_ours and (truth := _truth(test, assumed + around)) is not None:
+        is_ours = if_defined is not None or _truth_given(test, around) is None
+        if is_ours and (truth := _truth_given(test, assumed + around)) is not None:
             return truth
         if optional and None not in (if_defined, if_undefined) and not asked_if_defined(test):
             definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
             # With several optional names, check that the first one can speak for all.
-            is_same = _truth(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
+            is_same = (
+                _truth_given(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
+            )
             return encode(definedness) if if_defined != if_undefined and is_same else None
         return None
 
 
 @cache
-def _truth(test: str, given: Condition) -> bool | None:
+def _truth_given(test: str, given: Condition) -> bool | None:
     """Give a test's truth wherever `given` holds, or None if it can go either way."""
 
     def beside(name: str) -> Iterator[str]:

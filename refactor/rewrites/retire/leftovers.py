@@ -81,7 +81,7 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
         if cause:
             yield cause, change
     if is_code and any(b"goto" in source.data[c.start : c.end] for c in changes):
-        for label in (_gotos(source) - _gotos(result)) & _labels(result):
+        for label in (_targets_of_gotos(source) - _targets_of_gotos(result)) & _label_names(result):
             yield (
                 _DANGLING_LABEL,
                 next(c for c in changes if label.encode() in source.data[c.start : c.end]),
@@ -133,11 +133,11 @@ def _leftover_in_code(result: Source, start: int) -> Cause | None:
     return _EMPTY_IF if is_controlled or text_before(result, body) == "else" else None
 
 
-def _gotos(source: Source) -> set[str]:
+def _targets_of_gotos(source: Source) -> set[str]:
     return _names_in_code(source, rb"\bgoto\s+(\w+)")
 
 
-def _labels(source: Source) -> set[str]:
+def _label_names(source: Source) -> set[str]:
     return _names_in_code(source, rb"\b(\w+)\s*:(?!:)")
 
 

@@ -63,13 +63,15 @@ class Pruner:
                 self._splices.cut_lines(start, stop, names, Code.CONDITIONAL_RESOLVED)
         kept = [ruling for ruling in rulings if ruling.verdict is not False]
         if not kept or kept[0].verdict is True:
-            self._unwrap(kept, end, names)
+            self._unwrap_taken_branch(kept, end, names)
             return
         for ruling in kept:
-            self._rewrite(ruling, names, is_first=ruling is kept[0])
+            self._write_simpler_test(ruling, names, is_first=ruling is kept[0])
         self._update_comments([*(ruling.directive for ruling in kept), end], names)
 
-    def _unwrap(self, kept: list[Ruling], end: Directive, names: Collection[str]) -> None:
+    def _unwrap_taken_branch(
+        self, kept: list[Ruling], end: Directive, names: Collection[str]
+    ) -> None:
         """Remove the directives around the branch that is always taken, and their indent."""
         source, splices = self._source, self._splices
         for directive in (*(ruling.directive for ruling in kept), end):
@@ -80,7 +82,9 @@ class Pruner:
                 if start + width <= end_of_gap:
                     splices.replace(start, start + width, b"", names, Code.CONDITIONAL_RESOLVED)
 
-    def _rewrite(self, ruling: Ruling, names: Collection[str], *, is_first: bool) -> None:
+    def _write_simpler_test(
+        self, ruling: Ruling, names: Collection[str], *, is_first: bool
+    ) -> None:
         """Give a branch its simpler test. An `#elif` becomes `#else` if true, or `#if` if first."""
         directive, _, verdict = ruling
         keyword, replace = directive.rest - len(directive.keyword), self._splices.replace

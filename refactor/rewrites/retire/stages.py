@@ -13,7 +13,7 @@ def in_stages(project: Project, rule: Retire) -> Iterator[Retire]:
 
     Most rules are one stage. Retirements that wait for each other share the last.
     """
-    awaited = _prerequisites(project, rule)
+    awaited = _retirements_needed_first(project, rule)
     pending = list(rule.retirements)
     while pending:
         ready = [
@@ -26,7 +26,7 @@ def in_stages(project: Project, rule: Retire) -> Iterator[Retire]:
         yield rule._replace(retirements=tuple(ready), later=tuple(pending))
 
 
-def _prerequisites(project: Project, rule: Retire) -> dict[Retirement, set[Retirement]]:
+def _retirements_needed_first(project: Project, rule: Retire) -> dict[Retirement, set[Retirement]]:
     """Map each retirement to those that must be made before it."""
     awaited: dict[Retirement, set[Retirement]] = defaultdict(set)
 

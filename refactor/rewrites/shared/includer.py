@@ -48,7 +48,7 @@ class Includer:
     def add(self, path: str, needed_at: int) -> None:
         """Plan an include of a project's file, unless the offset `needed_at` has it already."""
         if not self.unit.surely_sees(path, needed_at):
-            self._is_quoted_by_name[self._spelling(path)] = True
+            self._is_quoted_by_name[self._spelling_from_search_folder(path)] = True
 
     def add_by_name(self, name: str, *, is_quoted: bool = True) -> None:
         """Include a header that is not among the project's files."""
@@ -156,7 +156,7 @@ class Includer:
                 code=Code.INCLUDE_ADDED,
             )
 
-    def _spelling(self, path: str) -> str:
+    def _spelling_from_search_folder(self, path: str) -> str:
         """Name a header from a folder that other includes are known to be searched in."""
         own_folder = posixpath.dirname(self._source.path)
         for source in self._project.includes.reach(self._source.path):

@@ -32,7 +32,7 @@ def find_out_of_reach(
     """
     needles = Needles(parts)
     files = list(project.texts.beyond_reach()) if needles else []
-    included = cache(lambda: _included(project, files))
+    included = cache(lambda: _included_by_project(project, files))
 
     def is_stranded(use: Occurrence) -> bool:
         has_alias = new_name and use.name in going and _defines_both(use, new_name(use.name))
@@ -40,7 +40,9 @@ def find_out_of_reach(
 
     places: dict[tuple[Severity, str, str], list[Place]] = defaultdict(list)
     for file in files:
-        uses = _occurrences(file, needles, wanted)  # lazily, as a huge file may have millions
+        uses = _occurrences_in_file(
+            file, needles, wanted
+        )  # lazily, as a huge file may have millions
         if not (first_use := next(uses, None)):
             continue
         is_compiled = file.is_own or file in included()
@@ -71,7 +73,7 @@ def _defines_both(use: Occurrence, new: str) -> bool:
     return {use.name, new} <= use.source.macro_directives.keys()
 
 
-def _occurrences(
+def _occurrences_in_file(
     uneditable: UneditablePath, needles: Needles, wanted: Callable[[str], object]
 ) -> Iterator[Occurrence]:
     """Find the wanted names in a file that cannot be edited."""
@@ -89,7 +91,9 @@ def _place(occurrence: Occurrence) -> Place:
     return Place(source.path, line, column, line, column + end - start, name)
 
 
-def _included(project: Project, uneditables: Sequence[UneditablePath]) -> set[UneditablePath]:
+def _included_by_project(
+    project: Project, uneditables: Sequence[UneditablePath]
+) -> set[UneditablePath]:
     """Pick the uneditable files that the project's code includes, directly or through each other.
 
     An ignored file that the build generates does not count.

@@ -29,13 +29,13 @@ def find_names_as_parameters(
         looks_like_value = name in KEYWORDS or (name[1:] and name != name.lower())
         if not looks_like_value or name in words_of(text):
             continue
-        others = [use for use in uses if _argument(use, number) not in (None, [name])]
+        others = [use for use in uses if _argument_tokens(use, number) not in (None, [name])]
         if others and any(
             o.role is Role.EXPANDED for o in project.macros.occurrences([name], project.code_paths)
         ):
             message = (
                 f"{name} is a name in the code, but as a parameter it stands for any argument, "
-                f"so this call would lose `{' '.join(_argument(others[0], number) or ())}`"
+                f"so this call would lose `{' '.join(_argument_tokens(others[0], number) or ())}`"
             )
             advice = (
                 "To drop every argument there, give the parameter another name. To change only "
@@ -46,7 +46,7 @@ def find_names_as_parameters(
             )
 
 
-def _argument(use: Occurrence, number: int) -> list[str] | None:
+def _argument_tokens(use: Occurrence, number: int) -> list[str] | None:
     """Give the tokens of one argument of a call, or None if the use is no such call.
 
     A call under a `pdrefactor: ignore` or `off` comment gives None too, as it will not change.

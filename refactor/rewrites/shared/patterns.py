@@ -175,10 +175,10 @@ class Renamer:
     def match(self, name: str) -> Renaming | None:
         """Say what becomes of a name, or None if it stays as it is."""
         if name not in self._known:
-            self._known[name] = self._match(name)
+            self._known[name] = self._find_renaming(name)
         return self._known[name]
 
-    def _match(self, name: str) -> Renaming | None:
+    def _find_renaming(self, name: str) -> Renaming | None:
         """Give a name's new form and the pattern that makes it, or None if nothing would change."""
         if name[:1].isdigit():
             return None  # a family such as `*UL` would fit the number `1UL`

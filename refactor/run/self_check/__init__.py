@@ -19,7 +19,7 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     `project` is as it stood before these findings' edits. This needs no compiler.
     """
     try:
-        return _check(Revision(project, findings))
+        return _check_conditionals_then_tokens(Revision(project, findings))
     except ExpansionPastLimit as reason:
         message, advice = (
             f"did not check this change, since in a condition {reason}",
@@ -28,7 +28,7 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
         return [Finding(Severity.WARNING, message, None, advice, code=Code.PAST_LIMIT)]
 
 
-def _check(revision: Revision) -> list[Finding]:
+def _check_conditionals_then_tokens(revision: Revision) -> list[Finding]:
     """Check the conditionals and the calls first. Only if those hold, compare the tokens."""
     branches = BranchCheck(revision)
     if errors := [*branches.findings(), *calls_that_no_longer_fit(revision)]:

@@ -51,9 +51,9 @@ class BranchCheck:
         for path in self._revision.rewritten:
             file = self._revision.file(path)
             if _is_balanced(file.before):
-                yield from self._check(file)
+                yield from self._check_same_builds_read_each_line(file)
 
-    def _check(self, file: EditedFile) -> Iterator[Finding]:
+    def _check_same_builds_read_each_line(self, file: EditedFile) -> Iterator[Finding]:
         """Yield an error if a file's edits change which builds read some line.
 
         A stretch is the text between two directives of conditionals. One that is cut must be dead:
@@ -73,7 +73,9 @@ class BranchCheck:
         # Each edited stretch counts as dead until some build is found to read it.
         dead = set(stretches)
         condition_pairs = (
-            self._conditions_in_builds if self._revision.assumptions else self._conditions
+            self._conditions_in_builds
+            if self._revision.assumptions
+            else self._conditions_before_and_after
         )
         dead -= {stretch for stretch in stretches if not file.edits_in(*stretch)}
         # A stretch is found again in the edited file by its first token that stays.
@@ -95,7 +97,7 @@ class BranchCheck:
             if is_test(directive) and not file.is_cut(directive.start):
                 yield from self.names_read_as_zero(source, directive)
 
-    def _conditions(
+    def _conditions_before_and_after(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
         """Yield the file's conditions before and after, with the edited tests expanded."""
@@ -181,7 +183,9 @@ class BranchCheck:
             sides = Sides(self._revision, source, directive.rest, variant)
             was = self._expanded_test(source, directive, sides)
             now = self._expanded_test(file.after, moved, sides, is_after=True)
-            renamed = tuple(branch._replace(test=self._renamed(branch.test)) for branch in was)
+            renamed = tuple(
+                branch._replace(test=self._with_names_renamed(branch.test)) for branch in was
+            )
             is_reshaped = any(self._revision.reshaped.intersection(words_of(b.test)) for b in was)
             # Such a test is meant to expand differently.
             if sides.meets_token_changing_edit or is_reshaped:
@@ -208,7 +212,7 @@ class BranchCheck:
         )
         return old != new and differ(was, now)
 
-    def _renamed(self, test: str) -> str:
+    def _with_names_renamed(self, test: str) -> str:
         renames = self._revision.renames
         return on_one_line([t._replace(text=renames.get(t.text, t.text)) for t in lexemes_of(test)])
 

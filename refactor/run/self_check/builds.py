@@ -34,7 +34,9 @@ def sample_builds(
     numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
     # 0 and a large value stand for the builds below and above all of those numbers.
     near = sorted({n + step for n in (0, _LARGE_VALUE, *numbers) for step in (-1, 0, 1)})
-    keys = sorted({_key(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")})
+    keys = sorted(
+        {_key_in_build(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")}
+    )
     pools = [[None, *near] for _ in keys]
     chance = random.Random(0)
     # Every value of a single macro is tried. For several, combinations are drawn at random.
@@ -46,24 +48,24 @@ def sample_builds(
     builds = [dict(zip(keys, row, strict=True)) for row in rows]
     # Some facts hold whatever is assumed, such as that a compiler's version is not negative.
     known = [tree for test, _ in assumptions.known_values(keys) if (tree := expression_of(test))]
-    builds = [b for b in builds if all(_truth(tree, b) is not False for tree in known)]
-    builds = [b for b in builds if all(_truth(tree, b) for tree in assumed)]
+    builds = [b for b in builds if all(_truth_in_build(tree, b) is not False for tree in known)]
+    builds = [b for b in builds if all(_truth_in_build(tree, b) for tree in assumed)]
     return chance.sample(builds, min(len(builds), _MOST_BUILDS))
 
 
-def _key(leaf: Expression) -> str:
+def _key_in_build(leaf: Expression) -> str:
     """Give the key of a name or a call, such as `__has_feature(x)`, in a made-up build."""
     return leaf.text + leaf.arguments
 
 
-def _truth(tree: Expression, build: SampleBuild) -> bool | None:
+def _truth_in_build(tree: Expression, build: SampleBuild) -> bool | None:
     """Evaluate a condition in a made-up build, or give None if the build does not decide it.
 
     In `build`, None is an undefined macro's value.
     """
 
     def look_up(leaf: Expression) -> Value | None:
-        if (key := _key(leaf)) not in build:
+        if (key := _key_in_build(leaf)) not in build:
             return None
         number = build[key]
         return Value(int(number is not None) if leaf.operator == "defined" else number or 0)
@@ -81,7 +83,7 @@ def decided_in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
     known = builds[0].keys() if builds else set()
     terms = list(tree.terms()) if tree else []
     # A build can decide only a constant term, or one with a name that it has a value for.
-    terms = [t for t in terms if not t.names or any(_key(p) in known for p in t.nodes())]
+    terms = [t for t in terms if not t.names or any(_key_in_build(p) in known for p in t.nodes())]
 
     @cache
     def spelled(truths: tuple[bool | None, ...]) -> str:
@@ -92,4 +94,4 @@ def decided_in_builds(test: str, builds: Sequence[SampleBuild]) -> list[str]:
                 text = b"%s %d %s" % (text[: term.start], truth, text[term.end :])
         return decode(text)
 
-    return [spelled(tuple(_truth(term, build) for term in terms)) for build in builds]
+    return [spelled(tuple(_truth_in_build(term, build) for term in terms)) for build in builds]

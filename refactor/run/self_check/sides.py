@@ -45,23 +45,23 @@ class Sides:
 
     def original(self) -> Expander:
         """Give an expander for the code before the change, without the rule's replacements."""
-        return self._expander(self._form_before_change, is_after=False)
+        return self._make_expander(self._form_before_change, is_after=False)
 
     def with_replacements(self) -> Expander:
         """Give an expander for the code before the change, with the rule's replacements.
 
         A macro whose uses are to be replaced is defined as the text that replaces them.
         """
-        return self._expander(
+        return self._make_expander(
             lambda name: self._revision.replacements.get(name) or self._form_before_change(name),
             is_after=False,
         )
 
     def after(self) -> Expander:
         """Give an expander for the code after the change."""
-        return self._expander(self._form_after_change, is_after=True)
+        return self._make_expander(self._form_after_change, is_after=True)
 
-    def _expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
+    def _make_expander(self, look_up: LookUp, *, is_after: bool) -> Expander:
         """Make an expander that finds macros with `look_up`, for before or after the change.
 
         It evaluates `defined(NAME)` for retired names. Where `is_defined` gives None, that stays.
@@ -94,7 +94,7 @@ class Sides:
         is_known = name not in self._revision.retired and is_predefined(name)
         return MacroForm.written(name, f"value_of_{name}") if is_known else None
 
-    def _choose(self, name: str) -> Definition | None:
+    def _choose_definition(self, name: str) -> Definition | None:
         """Pick this variant's definition of a name, the same one on both sides of the change."""
         if name not in self._chosen:
             revision, options = self._revision, self._bind(name)
@@ -110,7 +110,7 @@ class Sides:
         """Give the macro that a name stands for before the change. None leaves it unexpanded."""
         if name in self._revision.assumed_forms:
             return self._revision.assumed_forms[name]
-        definition = None if name in self._unexpanded else self._choose(name)
+        definition = None if name in self._unexpanded else self._choose_definition(name)
         return definition.form if definition else self._extra_forms.get(name)
 
     def _form_after_change(self, name: str) -> MacroForm | None:
@@ -127,7 +127,7 @@ class Sides:
             )
         # Definitions are known by their old names, so find the one that has this name now.
         for old in (*revision.old_names.get(name, ()), name):
-            definition = self._choose(old)
+            definition = self._choose_definition(old)
             if (
                 definition
                 and (edited_definition := revision.edited_definition(definition))

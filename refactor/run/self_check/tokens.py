@@ -56,7 +56,7 @@ class TokenCheck:
         return [
             *self._condition_errors,
             *(
-                Finding(severity, message, first, _advice(severity), tuple(others), code=code)
+                Finding(severity, message, first, _advice_for(severity), tuple(others), code=code)
                 for (code, message, severity), places in self._places.items()
                 for first, *others in [dict.fromkeys(places)]  # each place once
             ),
@@ -84,7 +84,7 @@ class TokenCheck:
                     f"read {turn - 1:,} calls of each macro that this change reaches, and no more"
                 )
                 # In the first turn some macro has had no call read, which deserves a warning.
-                self._note(
+                self._note_difference(
                     Misreading(
                         Code.PAST_LIMIT, message, Severity.NOTE if turn > 1 else Severity.WARNING
                     ),
@@ -150,7 +150,7 @@ class TokenCheck:
             else _edited_tokens(file, directive, start, end)
         )
         self._check_outside_callee(call, before, after or before)
-        self._compare(
+        self._compare_expansions(
             call, before, after, must_keep_tokens=all(map(self._revision.must_keep_tokens, edits))
         )
 
@@ -167,9 +167,11 @@ class TokenCheck:
                 message = (
                     f"the new text has a comma, so if {callee} is a macro it gets another argument"
                 )
-                self._note(Misreading(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call)
+                self._note_difference(
+                    Misreading(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call
+                )
 
-    def _note(self, difference: Misreading, place: Stretch) -> None:
+    def _note_difference(self, difference: Misreading, place: Stretch) -> None:
         self._places[difference].append(
             self._project.place(place.source.path, place.start, place.end)
         )
@@ -204,10 +206,10 @@ class TokenCheck:
             before, after = (
                 lexemes_of(name + arguments) for name in (definition.name, edited_definition.name)
             )
-            self._compare(place, before, after, definition=definition)
+            self._compare_expansions(place, before, after, definition=definition)
         return not self._error_count
 
-    def _compare(
+    def _compare_expansions(
         self,
         place: Stretch,
         before: list[Lexeme],
@@ -244,7 +246,7 @@ class TokenCheck:
                     Code.PAST_LIMIT, f"did not check this change, since {reason}", Severity.WARNING
                 )
             if difference:
-                self._note(difference, place)
+                self._note_difference(difference, place)
                 break
 
 
@@ -283,7 +285,7 @@ def _sample_arguments(form: MacroForm) -> Iterator[str]:
     yield from (f"({', '.join(arguments)})" for arguments in lists)
 
 
-def _advice(severity: Severity) -> str:
+def _advice_for(severity: Severity) -> str:
     return (
         "Change it by hand, or exempt it."
         if severity is Severity.ERROR

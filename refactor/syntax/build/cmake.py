@@ -58,7 +58,7 @@ def commands(source: Source) -> list[Command]:
     while is_cmake(source) and (match := _COMMAND.search(source.data, position)):
         position = match.end()
         # A match with no name is a comment, which is skipped whole.
-        if match["name"] and (read := _arguments(source.data, position)):
+        if match["name"] and (read := _read_arguments(source.data, position)):
             arguments, position = read
             found.append(
                 Command(match.start(), position, match["name"].decode().lower(), arguments)
@@ -66,7 +66,7 @@ def commands(source: Source) -> list[Command]:
     return found
 
 
-def _arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
+def _read_arguments(data: bytes, position: int) -> tuple[list[Argument], int] | None:
     """Read a command's arguments from just past its `(`, and give the offset past its `)` too.
 
     Give None if the command is never closed.

@@ -170,7 +170,9 @@ def _split_outside_generator_expressions(
     return [*pieces, (start, within[1])]
 
 
-def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> Iterator[_Item]:
+def _items_of_list(
+    data: bytes, within: Range, cut: Range | None, separators: bytes
+) -> Iterator[_Item]:
     """Yield the items of a CMake list, also inside `$<...>`, each with the range that deletes it.
 
     `cut` is what goes with the only item.
@@ -191,10 +193,10 @@ def _items(data: bytes, within: Range, cut: Range | None, separators: bytes) -> 
         if rest and data[slice(*operator)] == b"IF":
             # `$<IF:condition,a,b>` gives either choice, and one that is deleted is left empty.
             for choice in _split_outside_generator_expressions(data, text, b",")[1:]:
-                yield from _items(data, choice, choice, separators)
+                yield from _items_of_list(data, choice, choice, separators)
         elif rest and _MAY_YIELD_ITS_TEXT.fullmatch(data, *operator):
             # As in `$<$<CONFIG:Debug>:A;B>` or `$<BUILD_INTERFACE:A>`.
-            yield from _items(data, text, item_cut, separators)
+            yield from _items_of_list(data, text, item_cut, separators)
 
 
 def _is_generator_expression(text: bytes) -> bool:
@@ -214,7 +216,7 @@ def _items_of(source: Source, command: Command, argument: Argument) -> Iterator[
     Outside quotes, spaces separate items as `;` does.
     """
     cut = _cut_of_argument(source, command, argument)
-    return _items(source.data, argument.content, cut, b";" if argument.is_quoted else b"; ")
+    return _items_of_list(source.data, argument.content, cut, b";" if argument.is_quoted else b"; ")
 
 
 def cut_flag(source: Source, flag: Flag) -> Range | None:

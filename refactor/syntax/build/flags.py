@@ -67,7 +67,7 @@ def flag_definitions(
             flag = Flag(match.start() - 1, *match.span(1))
             if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
                 for found in named(
-                    match[1], flag.name_start, _value(source, flag), cut(source, flag)
+                    match[1], flag.name_start, _unquoted_value(source, flag), cut(source, flag)
                 ):
                     yield found._replace(undefines=match[0].startswith(b"U"))
 
@@ -91,7 +91,7 @@ def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool
     return is_build_file or not may_be_option or bool(_SPEAKS_OF_COMPILING.search(command))
 
 
-def _value(source: Source, flag: Flag) -> bytes | None:
+def _unquoted_value(source: Source, flag: Flag) -> bytes | None:
     """Give a `-D` flag's value without shell quoting, `1` if it has none, or None if unclear."""
     if not source.data.startswith(b"=", flag.name_end):
         return b"1"

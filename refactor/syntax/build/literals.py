@@ -147,14 +147,14 @@ class _Elements:
 
 
 @per_source
-def _elements(source: Source) -> _Elements:
+def _elements_of_file(source: Source) -> _Elements:
     """Give a build file's strings, words and signs, with its brackets paired."""
     return _Elements(source)
 
 
 def cut_flag(source: Source, flag: Flag) -> Range | None:
     """Give the range that deletes a `-D` flag from a listed string, or None if that is unsafe."""
-    elements = _elements(source)
+    elements = _elements_of_file(source)
     index = elements.index_at(flag.start)
     if index < 0 or not (content := elements.all[index].content) or flag.start >= content[1]:
         return None
@@ -183,7 +183,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
 
 def _definitions_assigned_to(source: Source, key: bytes) -> Iterator[BuildDefinition]:
     """Yield the definitions in each `KEY = [...] + select({...})`. `key` is a pattern for KEY."""
-    elements = _elements(source)
+    elements = _elements_of_file(source)
     for match in re.finditer(key, source.data):
         index = elements.index_at(match.start())
         # The key must start an element, or follow its opening quote, and be assigned to.
@@ -233,7 +233,7 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
 
 def meson_entries(source: Source) -> Iterator[BuildDefinition]:
     """Yield the macro that each call such as `conf.set('NAME', 1)` defines."""
-    elements = _elements(source) if b".set" in source.data else None
+    elements = _elements_of_file(source) if b".set" in source.data else None
     for index, element in enumerate(elements.all if elements else ()):
         assert elements
         is_set = element.text in _MESON_SETTERS and elements.text(index - 1) == b"."
@@ -256,7 +256,7 @@ def setup_macros(source: Source) -> Iterator[BuildDefinition]:
         return
     from refactor.syntax.python.tree import defined_macros
 
-    elements = _elements(source)
+    elements = _elements_of_file(source)
     for name, start in defined_macros(source.data):
         # The index of the `(` of `("NAME", value)`.
         pair = elements.all[elements.index_at(start)].parent

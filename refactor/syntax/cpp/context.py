@@ -70,12 +70,15 @@ class Statement:
         gap = " " if after and after[0].start > end else ""
         # In `} NAME, other;` the use is a declarator that follows the body of a class.
         if opening == "}" and not before and after and after[0].text == ",":
-            return cls("struct {}", _spelled(after))
+            return cls("struct {}", _joined_with_empty_strings(after))
         if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
-            return cls("int list[] = {" + _spelled(before), gap + _spelled(after) + "}")
+            return cls(
+                "int list[] = {" + _joined_with_empty_strings(before),
+                gap + _joined_with_empty_strings(after) + "}",
+            )
         return cls(
-            _spelled(before),
-            gap + _spelled(after) + (" {}" if closing == "{" else ""),
+            _joined_with_empty_strings(before),
+            gap + _joined_with_empty_strings(after) + (" {}" if closing == "{" else ""),
             has_else=has_else,
         )
 
@@ -85,7 +88,7 @@ class Statement:
         return f"int value = f({self._before} ", f" {self._after});"
 
     @cached_property
-    def _frame(self) -> tuple[str, str] | None:
+    def _surrounding_texts(self) -> tuple[str, str] | None:
         """Find the texts to put before and after the use so that the statement parses as a file.
 
         The statement is completed, and tried in a function, in a class and as a call's argument.
@@ -116,7 +119,7 @@ class Statement:
     @cached_property
     def position(self) -> Position:
         """Classify the use by its parent in the statement's syntax tree."""
-        node = node_in(self._frame, _USE) if self._frame else None
+        node = node_in(self._surrounding_texts, _USE) if self._surrounding_texts else None
         if not node or not (parent := node.parent):
             return Position.UNKNOWN
         if is_declared(node, parent):
@@ -143,11 +146,11 @@ class Statement:
     @property
     def constructs_a_value(self) -> bool:
         """Whether a type in the place of the use would make a value, as in `T(a)` or `T{a}`."""
-        node = node_in(self._frame, "int") if self._frame else None
+        node = node_in(self._surrounding_texts, "int") if self._surrounding_texts else None
         return bool(node and node.parent and node.parent.type in _CONSTRUCTIONS)
 
 
-def _spelled(tokens: list[Token]) -> str:
+def _joined_with_empty_strings(tokens: list[Token]) -> str:
     """Join tokens, with a space where the file has a gap, and with each string emptied."""
     ends = (token.end for token in tokens)
     gaps = ["", *("" if end == t.start else " " for end, t in zip(ends, tokens[1:], strict=False))]

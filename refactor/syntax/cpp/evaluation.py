@@ -79,7 +79,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
     for node in evaluated:
         runs[text_of(node)].append(_how_evaluated(node, tree, names))
         firsts.setdefault(text_of(node), node)
-    order = dict(_sequencing(*pair) for pair in combinations(firsts.values(), 2))
+    order = dict(_pair_with_order(*pair) for pair in combinations(firsts.values(), 2))
     return Evaluation(runs, order, frozenset(not_operands))
 
 
@@ -111,7 +111,7 @@ def _nodes_deciding_evaluation(node: Node, parent: Node) -> Iterator[Node]:
     Those are the left operand of `&&` or `||`, the test of a choice, and each earlier statement
     that may jump away.
     """
-    if parent.type == "binary_expression" and _operator(parent) in _SHORT_CIRCUITS:
+    if parent.type == "binary_expression" and _operator_of(parent) in _SHORT_CIRCUITS:
         if node != parent.children[0]:
             yield parent.children[0]
     elif parent.type in _CHOICES:
@@ -144,11 +144,11 @@ def _is_constant(condition: Node) -> bool:
     return not any(node.type.endswith("identifier") for node in descendants(condition))
 
 
-def _operator(node: Node) -> str:
+def _operator_of(node: Node) -> str:
     return text_of(node.child_by_field_name("operator"))
 
 
-def _sequencing(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
+def _pair_with_order(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
     """Give the texts of two nodes as a pair, and how C++ sequences their evaluation.
 
     `first` is written before `second`. If the order is fixed, the pair starts with the one that is
@@ -160,6 +160,6 @@ def _sequencing(first: Node, second: Node) -> tuple[tuple[str, str], Order]:
         return (pair[1], pair[0]), Order.FIXED
     if common.type == "argument_list":
         return pair, Order.EITHER
-    if common.type == "binary_expression" and _operator(common) not in _LEFT_FIRST:
+    if common.type == "binary_expression" and _operator_of(common) not in _LEFT_FIRST:
         return pair, Order.NONE
     return pair, Order.FIXED

@@ -218,7 +218,7 @@ def is_enumerator(source: Source, offset: int) -> bool:
 
     Only the brackets around it are looked at: the list may be too long to parse for each name.
     """
-    braces = _braces(source) if _has_enum(source) else []
+    braces = _offsets_of_braces(source) if _has_enum(source) else []
     index = bisect_left(braces, offset) - 1
     if index < 0 or source.data[braces[index]] != ord("{"):
         return False
@@ -237,7 +237,7 @@ def _has_enum(source: Source) -> bool:
 
 def closes_type(source: Source, brace: int) -> bool:
     """Whether a `}` ends the definition of a class or an enum, so that a declarator may follow."""
-    braces, depth = _braces(source), 0
+    braces, depth = _offsets_of_braces(source), 0
     for index in reversed(range(bisect_right(braces, brace))):
         depth += 1 if source.data[braces[index]] == ord("}") else -1
         if not depth:
@@ -254,7 +254,7 @@ def _words_before_brace(source: Source, brace: int) -> list[str]:
 
 
 @per_source
-def _braces(source: Source) -> list[int]:
+def _offsets_of_braces(source: Source) -> list[int]:
     """List the offsets of the braces that stand in no comment or literal."""
     found = map(re.Match.start, re.finditer(rb"[{}]", source.data))
     return [offset for offset in found if source.region_at(offset).context is Context.CODE]

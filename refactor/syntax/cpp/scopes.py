@@ -70,14 +70,16 @@ def declarations_of(source: Source, name: str) -> list[Declaration]:
     if name not in known:
         # The name as a whole word. It comes first in the pattern, which makes the search fast.
         pattern = rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2)
-        found = (_declaration(source, *m.span()) for m in re.finditer(pattern, source.data))
+        found = (_declaration_at(source, *m.span()) for m in re.finditer(pattern, source.data))
         known[name] = list(filter(None, found))
     return known[name]
 
 
-def _declaration(source: Source, start: int, end: int) -> Declaration | None:
+def _declaration_at(source: Source, start: int, end: int) -> Declaration | None:
     """If a name is declared here, say in which scope, and over which offsets it is visible."""
-    if source.region_at(start).context is not Context.CODE or not _declares(source, start, end):
+    if source.region_at(start).context is not Context.CODE or not _is_declared_at(
+        source, start, end
+    ):
         return None
     directive = source.directive_at(start)
     block = next(blocks_around(source, start), None)
@@ -119,7 +121,7 @@ def _declaration(source: Source, start: int, end: int) -> Declaration | None:
     return Declaration(source, start, block.scope, owner=block.name, is_type=is_type, reach=reach)
 
 
-def _declares(source: Source, start: int, end: int) -> bool:
+def _is_declared_at(source: Source, start: int, end: int) -> bool:
     """Whether a name is being declared here.
 
     Its neighbours decide if they can, and else a parse.

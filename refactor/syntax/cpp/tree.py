@@ -47,7 +47,7 @@ class Tree:
         self.text = text
         blanked = bytearray(text)
         if tokens:
-            for token in _annotations(tokens):
+            for token in _annotation_tokens(tokens):
                 blanked[token.start - base : token.end - base] = b" " * (token.end - token.start)
         self.root = _parser().parse(bytes(blanked)).root_node
 
@@ -74,7 +74,7 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_cpp.language()))
 
 
-def _annotations(tokens: Sequence[Token]) -> Iterator[Token]:
+def _annotation_tokens(tokens: Sequence[Token]) -> Iterator[Token]:
     """Yield the macros and CUDA keywords that stand as annotations, which tree-sitter cannot parse.
 
     Each token becomes one letter, and a pattern over those letters finds them.

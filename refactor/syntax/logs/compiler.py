@@ -40,7 +40,7 @@ class CompileError(NamedTuple):
                 continue
             after = tokens[texts.index(template) + 1 :]
             # A note may name them, as `[with T = int]`, or list them, as `f<int>`.
-            named = dict(_bindings(after, parameters))
+            named = dict(_template_arguments_in_note(after, parameters))
             listed = split_list(after, 0) if words(after[:1]) == ("<",) else None
             given = dict(zip(parameters, map(words, listed[0] if listed else ()), strict=False))
             # A listed argument that still holds a parameter, as in `f<T>`, tells nothing.
@@ -72,7 +72,7 @@ def compile_errors(log: str) -> list[CompileError]:
             path, following = message.path.replace("\\", "/"), lines[index + 1 : index + 4]
             # nvcc gives the operand or argument types on the next line.
             detail = next((text.strip() for text in following[:1] if "types are:" in text), "")
-            excerpt = _excerpt(following)
+            excerpt = _quoted_code_split_at_caret(following)
             errors.append(
                 CompileError(
                     path,
@@ -92,7 +92,7 @@ def compile_errors(log: str) -> list[CompileError]:
     return errors
 
 
-def _excerpt(lines: Sequence[str]) -> tuple[str, str] | None:
+def _quoted_code_split_at_caret(lines: Sequence[str]) -> tuple[str, str] | None:
     """Split the line of code that a compiler quotes at the `^` below it, or give None."""
     for code, underline in pairwise(lines):
         if _CARET.fullmatch(underline):
@@ -102,7 +102,9 @@ def _excerpt(lines: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-def _bindings(tokens: Sequence[Token], parameters: Sequence[str]) -> Iterator[tuple[str, Words]]:
+def _template_arguments_in_note(
+    tokens: Sequence[Token], parameters: Sequence[str]
+) -> Iterator[tuple[str, Words]]:
     """Yield each of `parameters` with its value, from a note like `[with In = a; Out = b]`.
 
     Compilers separate these with `;` or with `,`.

@@ -28,14 +28,16 @@ def plain_lines(log: str) -> list[str]:
 
     Colours, time stamps and the like are removed, and wrapped lines are joined.
     """
-    lines = _unwrapped(_COLOUR.sub("", "".join(_excerpts(log))).splitlines())
+    lines = _with_wrapped_lines_joined(
+        _COLOUR.sub("", "".join(_lines_around_failures(log))).splitlines()
+    )
     plain = {
         line: _MSBUILD_PROJECT_SUFFIX.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)
     }
     return [plain[line] for line in lines]
 
 
-def _excerpts(log: str) -> Iterator[str]:
+def _lines_around_failures(log: str) -> Iterator[str]:
     """Yield the whole lines around the log's start and around each sign of a failure, once each."""
     hits = [0]
     for sign in _SIGNS_OF_FAILURE:
@@ -51,7 +53,7 @@ def _excerpts(log: str) -> Iterator[str]:
         yield log[start:position]
 
 
-def _unwrapped(lines: Sequence[str]) -> list[str]:
+def _with_wrapped_lines_joined(lines: Sequence[str]) -> list[str]:
     """Join the lines that a terminal has wrapped.
 
     PowerShell breaks lines at its window's width, which is taken to be that of the longest line. It

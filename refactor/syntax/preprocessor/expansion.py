@@ -111,7 +111,7 @@ class Expander:
         pending: _Pending = list(reversed(tokens))
         size = 0
         while pending:
-            token = self._take(pending)
+            token = self._pop_token(pending)
             if token.kind is Kind.WORD and not token.is_painted:
                 if token.text == "defined" and self._is_defined:
                     output += self._test_of_definedness(token, pending, self._is_defined)
@@ -130,7 +130,7 @@ class Expander:
         self._depth -= 1
         return output
 
-    def _take(self, pending: _Pending) -> Lexeme:
+    def _pop_token(self, pending: _Pending) -> Lexeme:
         """Pop the next token off the stack, or give an empty one if none is left.
 
         A string on the stack ends the expansion of the macro that it names. An empty token hands
@@ -154,9 +154,9 @@ class Expander:
         self, word: Lexeme, pending: _Pending, is_defined: Callable[[str], bool | None]
     ) -> list[Lexeme]:
         """Read `defined X` off `pending`, and give 0 or 1, or its tokens if that is unknown."""
-        tokens = [word, name := self._take(pending)]
+        tokens = [word, name := self._pop_token(pending)]
         if name.text == "(":
-            tokens += (name := self._take(pending)), self._take(pending)
+            tokens += (name := self._pop_token(pending)), self._pop_token(pending)
         if (answer := is_defined(name.text)) is None:
             return [token._replace(is_painted=True) for token in tokens]  # so `X` never expands
         return [word._replace(kind=Kind.NUMBER, text=str(int(answer)))]
@@ -189,10 +189,10 @@ class Expander:
         self, macro: MacroForm, pending: _Pending
     ) -> tuple[list[Lexeme], list[list[Lexeme]] | None]:
         """Take `(...)` off `pending`. Give all its tokens, and its arguments if the `)` came."""
-        taken, arguments, depth = [self._take(pending)], [list[Lexeme]()], 1
+        taken, arguments, depth = [self._pop_token(pending)], [list[Lexeme]()], 1
         # The last argument of a variadic macro keeps its commas.
         last = len(macro.parameters or ()) if macro.is_variadic else None
-        while (token := self._take(pending)).text:
+        while (token := self._pop_token(pending)).text:
             taken.append(token)
             depth += (token.text == "(") - (token.text == ")")
             if not depth:
@@ -222,13 +222,13 @@ class Expander:
                 result += rest or [_NOTHING]
                 index += 2
                 continue
-            piece, index = self._operand(call, index + is_pasted, prescanned)
+            piece, index = self._read_operand(call, index + is_pasted, prescanned)
             if is_pasted:
                 piece[:1] = self._paste(result.pop(), piece[0], call.name)
             result += piece
         return result
 
-    def _operand(
+    def _read_operand(
         self, call: Call, index: int, prescanned: dict[str, list[Lexeme]]
     ) -> tuple[list[Lexeme], int]:
         """Read a token, a parameter, a `__VA_OPT__`, or a `#` and its operand, from a macro's body.
@@ -239,13 +239,13 @@ class Expander:
         macro, body = call.macro, call.macro.body
         token, parameters = body[index], macro.parameters or ()
         if token.text == "#" and _is_filled_in(macro, index + 1):
-            operand, end = self._operand(call, index + 1, prescanned)
+            operand, end = self._read_operand(call, index + 1, prescanned)
             return [self._stringify(operand, call.name)._replace(gap=token.gap)], end
         if not _is_filled_in(macro, index):
             return [token], index + 1
         if token.text not in parameters:
             # `__VA_OPT__(...)` gives its contents only if the variadic argument expands to some.
-            closing = _closing(body, index + 1)
+            closing = _index_of_closing(body, index + 1)
             has_rest = any(t.text for t in self._prescan(call, parameters[-1], prescanned))
             kept = self._substitute(call, index + 2, closing, prescanned) if has_rest else []
             return _with_gap(kept, token.gap), closing + 1
@@ -325,7 +325,7 @@ def _is_gnu_comma(macro: MacroForm, index: int) -> bool:
     return macro.is_variadic and body[index - 1].text == "," and body[index + 1].text == rest
 
 
-def _closing(body: Sequence[Lexeme], opening: int) -> int:
+def _index_of_closing(body: Sequence[Lexeme], opening: int) -> int:
     """Find the index of the `)` that closes the one at `opening`."""
     depth = 0
     for index in range(opening, len(body)):

@@ -111,7 +111,7 @@ class _Parser:
         text = self._tokens[self._index].text if self._index < len(self._tokens) else ""
         return _SPELLED_OUT.get(text, text)
 
-    def _take(self, expected: str | None = None) -> Token:
+    def _next_token(self, expected: str | None = None) -> Token:
         if expected and self.sign() != expected:
             raise ValueError(expected)
         self._index += 1
@@ -119,37 +119,37 @@ class _Parser:
 
     def conditional(self) -> Expression:
         """Parse a whole expression, with its `? :`."""
-        test = self._binary(_PRECEDENCE["||"])  # the operator that binds most loosely
+        test = self._parse_binary(_PRECEDENCE["||"])  # the operator that binds most loosely
         if self.sign() != "?":
             return test
-        self._take()
+        self._next_token()
         first = self.conditional()
-        self._take(":")
+        self._next_token(":")
         second = self.conditional()
         return Expression("?", (test, first, second), test.start, second.end)
 
-    def _binary(self, level: int) -> Expression:
+    def _parse_binary(self, level: int) -> Expression:
         """Parse operands that are joined by operators of at least this precedence."""
-        left = self._unary()
+        left = self._parse_unary()
         while _PRECEDENCE.get(sign := self.sign(), 0) >= level:
-            self._take()
-            right = self._binary(_PRECEDENCE[sign] + 1)
+            self._next_token()
+            right = self._parse_binary(_PRECEDENCE[sign] + 1)
             left = Expression(sign, (left, right), left.start, right.end)
         return left
 
-    def _unary(self) -> Expression:
+    def _parse_unary(self) -> Expression:
         """Parse one operand: a name, literal, call or `defined`, or what a sign or `(` starts."""
-        sign, token = self.sign(), self._take()
+        sign, token = self.sign(), self._next_token()
         if sign in ("!", "~", "-", "+"):
-            operand = self._unary()
+            operand = self._parse_unary()
             return Expression(sign, (operand,), token.start, operand.end)
         if sign == "(":
             inner = self.conditional()
-            return Expression("()", (inner,), token.start, self._take(")").end)
+            return Expression("()", (inner,), token.start, self._next_token(")").end)
         if sign == "defined":
-            is_enclosed = self.sign() == "(" and self._take()
-            name = self._take()
-            end = self._take(")").end if is_enclosed else name.end
+            is_enclosed = self.sign() == "(" and self._next_token()
+            name = self._next_token()
+            end = self._next_token(")").end if is_enclosed else name.end
             return Expression("defined", (), token.start, end, name.text)
         if token.kind in (Kind.NUMBER, Kind.STRING) or sign == "false":
             return Expression("literal", (), token.start, token.end, token.text)
@@ -181,7 +181,7 @@ def evaluate(
     """
     sign = node.operator
     if sign == "literal":
-        return _literal(node.text)
+        return _value_of_literal(node.text)
     if not node.operands:
         return look_up(node)
     values = [evaluate(operand, look_up) for operand in node.operands]
@@ -196,31 +196,35 @@ def evaluate(
     if len(known) == 1:
         (number, is_unsigned), *_ = known
         results = {"()": number, "+": number, "-": -number, "~": ~number}
-        return Value(int(not number)) if sign == "!" else _wrapped(results[sign], is_unsigned)
+        return (
+            Value(int(not number))
+            if sign == "!"
+            else _wrapped_to_64_bits(results[sign], is_unsigned)
+        )
     # A shift has the type of its left operand. Otherwise the last two operands, which for `? :` are
     # its branches, are both unsigned if either is.
     if sign in ("<<", ">>"):
         is_unsigned = known[0].is_unsigned
     else:
         is_unsigned = known[-2].is_unsigned or known[-1].is_unsigned
-    first, second = (_wrapped(value.number, is_unsigned).number for value in known[-2:])
+    first, second = (_wrapped_to_64_bits(value.number, is_unsigned).number for value in known[-2:])
     if sign == "?":
         return Value(first if known[0].number else second, is_unsigned)
     if sign in COMPARISONS:
         return Value(int(COMPARISONS[sign](first, second)))
     if (sign in "/%" and not second) or (sign in ("<<", ">>") and not 0 <= second < _BITS):
         return None
-    return _wrapped(ARITHMETIC[sign](first, second), is_unsigned)
+    return _wrapped_to_64_bits(ARITHMETIC[sign](first, second), is_unsigned)
 
 
-def _wrapped(number: int, is_unsigned: bool) -> Value:
+def _wrapped_to_64_bits(number: int, is_unsigned: bool) -> Value:
     """Bring a number into the range of 64 bits, as overflow does."""
     offset = 0 if is_unsigned else 1 << (_BITS - 1)
     return Value((number + offset) % (1 << _BITS) - offset, is_unsigned)
 
 
 @lru_cache(maxsize=4096)
-def _literal(text: str) -> Value | None:
+def _value_of_literal(text: str) -> Value | None:
     """Give the value of an integer, a plain character or `false`, or None for any other literal."""
     if text == "false":
         return Value(0)
@@ -232,4 +236,4 @@ def _literal(text: str) -> Value | None:
     # Base 0 goes by the prefix, but Python refuses C's octal `017`.
     number = int(match[1], 8 if match[1].isdigit() and match[1][0] == "0" else 0)
     # A number that is too large for a signed one is unsigned.
-    return _wrapped(number, "u" in match[2] or number >= 1 << (_BITS - 1))
+    return _wrapped_to_64_bits(number, "u" in match[2] or number >= 1 << (_BITS - 1))

@@ -15,7 +15,7 @@ _Column = Callable[[str], int]
 
 
 @lru_cache(maxsize=4096)
-def _tree(test: str) -> Expression | None:
+def _parse_test(test: str) -> Expression | None:
     """Parse a test, or give None if it does not parse or is too long to walk by recursion."""
     tokens = list(code_tokens(encode(test)))
     return parse_expression(tokens) if len(tokens) <= _LONGEST_TEST else None
@@ -33,7 +33,7 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
 
 def differ(first: Condition, second: Condition) -> bool:
     """Whether some build meets one condition and not the other. In doubt, none does."""
-    is_readable = all(_tree(branch.test) for branch in {*first} ^ {*second})
+    is_readable = all(_parse_test(branch.test) for branch in {*first} ^ {*second})
     tables = _truth_tables((first, second)) if is_readable else None
     return bool(tables and tables[0] != tables[1])
 
@@ -85,11 +85,11 @@ def _truth_of_test(test: str, column: _Column) -> int:
 
     A test that cannot be parsed is one unknown.
     """
-    tree = _tree(test)
-    return _truth(tree, column) if tree else column(test)
+    tree = _parse_test(test)
+    return _truth_table(tree, column) if tree else column(test)
 
 
-def _truth(node: Expression, column: _Column) -> int:
+def _truth_table(node: Expression, column: _Column) -> int:
     """Give an expression's truth table: an integer with a bit set for each row where it holds.
 
     The logical operators are followed. Any other expression is a constant, or one unknown, whose
@@ -97,13 +97,13 @@ def _truth(node: Expression, column: _Column) -> int:
     """
     sign = node.operator
     if sign in ("()", "!"):
-        inner = _truth(node.operands[0], column)
+        inner = _truth_table(node.operands[0], column)
         return ~inner if sign == "!" else inner
     if sign in ("&&", "||"):
-        left, right = _truth(node.operands[0], column), _truth(node.operands[1], column)
+        left, right = _truth_table(node.operands[0], column), _truth_table(node.operands[1], column)
         return left & right if sign == "&&" else left | right
     if sign == "?":
-        test, first, second = (_truth(operand, column) for operand in node.operands)
+        test, first, second = (_truth_table(operand, column) for operand in node.operands)
         return test & first | ~test & second
     # A name that is not defined is 0, so it is true only where it is also defined.
     if sign == "name":
@@ -128,7 +128,7 @@ def _canonical_text(node: Expression) -> str:
     return f"defined {node.text}" if node.operator == "defined" else node.text + node.arguments
 
 
-def _merged(first: Switches | None, second: Switches | None) -> Switches | None:
+def _merged_switches(first: Switches | None, second: Switches | None) -> Switches | None:
     """Combine two settings of switches, or give None if either is None or they disagree.
 
     They disagree if a switch is undefined, 0 or true in one and not so in the other. Of two true
@@ -152,10 +152,10 @@ def satisfying(condition: Condition) -> Switches | None:
     """
     switches: Switches | None = {}
     for test, holds in condition:
-        tree = _tree(test)
+        tree = _parse_test(test)
         if not tree:
             continue  # a test that does not parse asks for no setting
-        options = (_merged(switches, setting) for setting in _settings_for(tree, holds))
+        options = (_merged_switches(switches, setting) for setting in _settings_for(tree, holds))
         switches = next((option for option in options if option is not None), None)
     return switches
 
@@ -175,7 +175,9 @@ def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
     elif sign in ("||", "&&"):
         # Both operands are needed.
         for first in _settings_for(node.operands[0], holds):
-            both = (_merged(first, second) for second in _settings_for(node.operands[1], holds))
+            both = (
+                _merged_switches(first, second) for second in _settings_for(node.operands[1], holds)
+            )
             yield from (setting for setting in both if setting is not None)
     elif any(inner.operator in ("call", "true") for inner in node.nodes()):
         yield {}

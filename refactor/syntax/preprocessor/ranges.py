@@ -53,7 +53,7 @@ def can_hold(condition: Condition) -> bool:
             return False
         narrowed, unmet = pending.pop()
         ranges = _narrowed_to_agree(narrowed)
-        if ranges is None or (undecided := _undecided(unmet, ranges)) is None:
+        if ranges is None or (undecided := _undecided_tests(unmet, ranges)) is None:
             continue
         if not (keys := [key for tree, _ in undecided for key in _open_keys(tree, ranges)]):
             return True
@@ -61,11 +61,11 @@ def can_hold(condition: Condition) -> bool:
     return True
 
 
-def _undecided(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Test] | None:
+def _undecided_tests(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Test] | None:
     """Give the tests that the ranges of the names leave open, or None if one cannot be met."""
     undecided = []
     for tree, holds in tests:
-        truth = _truth(_range(tree, ranges))
+        truth = _range_of_truth(_range_of_expression(tree, ranges))
         if truth == _EITHER:
             undecided.append((tree, holds))
         elif truth != (_TRUE if holds else _FALSE):
@@ -116,7 +116,10 @@ def _open_keys(node: Expression, ranges: Mapping[str, _Range]) -> Iterator[str]:
         return
     for operand in node.operands:
         # An operand of a logical operator no longer matters once its truth is known.
-        if node.operator not in _LOGICAL or _truth(_range(operand, ranges)) == _EITHER:
+        if (
+            node.operator not in _LOGICAL
+            or _range_of_truth(_range_of_expression(operand, ranges)) == _EITHER
+        ):
             yield from _open_keys(operand, ranges)
 
 
@@ -141,14 +144,14 @@ def _split_in_two(
     return [ranges | {key: (low, point - 1)}, ranges | {key: (point, high)}]
 
 
-def _truth(values: _Range) -> _Range:
+def _range_of_truth(values: _Range) -> _Range:
     """Give the range of truths for a range of values: surely false, surely true, or either."""
     if values == (0, 0):
         return _FALSE
     return _EITHER if values[0] <= 0 <= values[1] else _TRUE
 
 
-def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
+def _range_of_expression(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     """Give the lowest and highest value of an expression, from those of the names in it.
 
     A truth is a range within (0, 1).
@@ -156,12 +159,12 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     sign = node.operator
     if not node.operands:
         return (value.number,) * 2 if (value := evaluate(node)) else ranges[_key_of_leaf(node)]
-    first, *others = operands = [_range(operand, ranges) for operand in node.operands]
+    first, *others = operands = [_range_of_expression(operand, ranges) for operand in node.operands]
     if sign in ("&&", "||"):
-        lows, highs = zip(*map(_truth, operands), strict=True)
+        lows, highs = zip(*map(_range_of_truth, operands), strict=True)
         return (min(lows), min(highs)) if sign == "&&" else (max(lows), max(highs))
     if sign == "!":
-        return 1 - _truth(first)[1], 1 - _truth(first)[0]
+        return 1 - _range_of_truth(first)[1], 1 - _range_of_truth(first)[0]
     if sign == "()":
         return first
     if sign in COMPARISONS:
@@ -170,7 +173,7 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     if sign == "?":
         branches = _in_common_type(node.operands[1:], others, ranges)
         return _enclosing_range(
-            {_TRUE: branches[:1], _FALSE: branches[1:]}.get(_truth(first), branches)
+            {_TRUE: branches[:1], _FALSE: branches[1:]}.get(_range_of_truth(first), branches)
         )
     if sign in ("<<", ">>"):
         result = _range_of_operation(sign, first, others[0])
@@ -183,7 +186,7 @@ def _range(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     # The result may not fit its type, so wrap it into each type that it may have.
     low, high = _unsignedness(node, ranges)
     types = [_UNSIGNED if is_unsigned else _SIGNED for is_unsigned in range(low, high + 1)]
-    return _enclosing_range([_wrapped(result, limits) for limits in types])
+    return _enclosing_range([_wrapped_into_limits(result, limits) for limits in types])
 
 
 def _in_common_type(
@@ -197,7 +200,7 @@ def _in_common_type(
     converted = list(values)
     for this, other in ((0, 1), (1, 0)):
         if values[this][0] < 0 and (is_unsigned := _unsignedness(nodes[other], ranges)) != _FALSE:
-            wrapped = _wrapped(values[this], _UNSIGNED)
+            wrapped = _wrapped_into_limits(values[this], _UNSIGNED)
             converted[this] = (
                 wrapped if is_unsigned == _TRUE else _enclosing_range([values[this], wrapped])
             )
@@ -220,7 +223,7 @@ def _unsignedness(node: Expression, ranges: Mapping[str, _Range]) -> _Range:
     return max(lows), max(highs)
 
 
-def _wrapped(values: _Range, limits: _Range) -> _Range:
+def _wrapped_into_limits(values: _Range, limits: _Range) -> _Range:
     """Bring a range into a type's `limits`. One that overflows in part may be any value there."""
     # How many times each end wraps around, by 2**64 a turn, to get within the limits.
     low_turns, high_turns = ((end - limits[0]) // _SIZE for end in values)

@@ -102,7 +102,7 @@ class _WithValues(Simplifier):
     def _is_known(self, leaf: Expression) -> bool:
         return leaf.operator in ("name", "defined") and leaf.text in self._knowledge.names
 
-    def _value(self, leaf: Expression) -> Value | None:
+    def _known_value(self, leaf: Expression) -> Value | None:
         """Give a name's value if the rule knows it, or that of `true`."""
         if not self._is_known(leaf):
             return self._value_of_true(leaf)
@@ -120,7 +120,7 @@ class _WithValues(Simplifier):
         """
         if not any(map(self._is_known, node.nodes())):
             return self.data[node.start : node.end]
-        value = evaluate(node, self._value)
+        value = evaluate(node, self._known_value)
         return None if value is None else bool(value.number)
 
     def as_term(self, node: Expression, given: Condition) -> bytes:

@@ -57,7 +57,7 @@ def _nests_too_deep(text: str) -> bool:
     return False
 
 
-def _range(span: CodeSpan) -> _Range:
+def _byte_range_of(span: CodeSpan) -> _Range:
     return span.start, span.start + span.length
 
 
@@ -65,7 +65,7 @@ def text_of_f_string(literal: bytes) -> list[_Range]:
     """List the ranges of an f-string that are text, those of the strings in its fields included."""
     kinds = (libcst.FormattedStringText, libcst.SimpleString)
     return [
-        _range(span)
+        _byte_range_of(span)
         for node, span in _nodes_with_places(literal).items()
         if isinstance(node, kinds)
     ]
@@ -88,7 +88,7 @@ def strings_naming_python(data: bytes) -> list[_Range]:
             case libcst.Call(func=libcst.Name(value=name), args=[_, attribute, *_]):
                 if name in _TAKE_AN_ATTRIBUTE_NAME:
                     found.append(attribute)
-    return [_range(spans[node]) for node in found]
+    return [_byte_range_of(spans[node]) for node in found]
 
 
 def defined_macros(data: bytes) -> list[tuple[str, int]]:

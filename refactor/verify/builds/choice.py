@@ -54,7 +54,7 @@ def _configured_in(root: Path, folder: Path) -> Build | None:
 
 def _only_build(root: Path) -> Build:
     """Find the one configured build in or beside the project. None or several is an error."""
-    inside = list(_folders(root, _DEEPEST_BUILD))
+    inside = list(_folders_outside_builds(root, _DEEPEST_BUILD))
     beside = [folder for folder in _subfolders(root.parent) if folder != root]
     builds = {folder: _configured_in(root, folder) for folder in (*inside, *beside)}
     folders = [folder for folder, build in builds.items() if build]
@@ -73,13 +73,13 @@ def _only_build(root: Path) -> Build:
     return builds.get(folders[0]) or DatabaseBuild(root, folders[0] / DATABASE)
 
 
-def _folders(folder: Path, depth: int) -> Iterator[Path]:
+def _folders_outside_builds(folder: Path, depth: int) -> Iterator[Path]:
     """Yield a folder and those below it, but none within a build, which may hold others."""
     yield folder
     is_build = any(os.path.exists(folder / name) for name in ("CMakeCache.txt", "meson-info"))
     if depth and not is_build:
         for inner in _subfolders(folder):
-            yield from _folders(inner, depth - 1)
+            yield from _folders_outside_builds(inner, depth - 1)
 
 
 def _subfolders(folder: Path) -> list[Path]:

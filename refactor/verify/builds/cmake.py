@@ -123,7 +123,7 @@ class CMakeBuild(Build):
         ask_for_outputs(view, self._build)
         # First as the user's own folder would be configured again, with its old options.
         try:
-            self._run(view, runner, generator)
+            self._run_cmake(view, runner, generator)
             as_cached = self._output_hashes(view)
         except ConfigureFailed:
             # An option's old name may be the cause, and the run below mends that.
@@ -132,7 +132,7 @@ class CMakeBuild(Build):
             as_cached = {}
         stale: list[str] = []
         if carried := self._renamed_option_flags(view, evidence):
-            self._run(view, runner, [flag for flags in carried.values() for flag in flags])
+            self._run_cmake(view, runner, [flag for flags in carried.values() for flag in flags])
             stale = list(carried) if self._output_hashes(view) != as_cached else []
         if "Ninja" in self.cached("CMAKE_GENERATOR"):
             build_module_interfaces(self.cached("CMAKE_MAKE_PROGRAM"), self._build, view, runner)
@@ -151,7 +151,7 @@ class CMakeBuild(Build):
         if self.launcher:
             yield from (f"CMAKE_{n}_COMPILER_LAUNCHER:STRING={self.launcher}\n" for n in _LANGUAGES)
 
-    def _run(self, view: View, runner: Runner, arguments: list[str]) -> None:
+    def _run_cmake(self, view: View, runner: Runner, arguments: list[str]) -> None:
         if not (program := self.program):
             raise ConfigureFailed("cmake is not installed")
         command = [program, "-S", str(self.home), "-B", str(self._build), *arguments]

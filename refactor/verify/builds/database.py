@@ -121,7 +121,10 @@ def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) 
     # Only the folder is resolved, so a source that is a link keeps its own name.
     source = (folder / name).parent.resolve() / Path(name).name
     try:
-        flags, why_unrunnable = tuple(map(to_user_paths, _flags(words, folder, source))), ""
+        flags, why_unrunnable = (
+            tuple(map(to_user_paths, _flags_without_outputs(words, folder, source))),
+            "",
+        )
     except OSError as error:
         flags = ()
         why_unrunnable = f"its response file {to_user_paths(error.filename)} cannot be read"
@@ -131,7 +134,7 @@ def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) 
     )
 
 
-def _flags(words: Sequence[str], folder: Path, source: Path) -> Sequence[str]:
+def _flags_without_outputs(words: Sequence[str], folder: Path, source: Path) -> Sequence[str]:
     """Return a command's arguments, with response files read in and without its outputs."""
     compiler, *arguments = words
     split: _Splitter = split_command if is_nvcc(compiler) else shlex.split

@@ -37,11 +37,11 @@ class MesonBuild(Build):
         """Read the source folder from the build folder's introspection files."""
         super().__init__(root, folder)
         self._build = folder
-        self.home = Path(self._info("meson-info")["directories"]["source"]).resolve()
+        self.home = Path(self._read_introspection("meson-info")["directories"]["source"]).resolve()
         if not self.home.is_relative_to(root):
             self.sources.add(self.home)
 
-    def _info(self, name: str) -> Any:
+    def _read_introspection(self, name: str) -> Any:
         return json.loads((self._build / "meson-info" / f"{name}.json").read_bytes())
 
     def users_commands(self) -> list[CompileCommand] | None:
@@ -56,7 +56,7 @@ class MesonBuild(Build):
         recorded.read(self._build / "meson-private/cmd_line.txt", encoding="utf-8")
         options = dict(recorded["options"]) if "options" in recorded else {}
         # Meson took some options from the environment of its first run, which is gone.
-        for option in self._info("intro-buildoptions"):
+        for option in self._read_introspection("intro-buildoptions"):
             if _FROM_THE_ENVIRONMENT.fullmatch(option["name"]) and option["value"]:
                 options[option["name"]] = repr(option["value"])
         if options.get("wrap_mode", "default") == "default":
@@ -87,7 +87,7 @@ class MesonBuild(Build):
                     *(w for w in group["compiler"] if program_name(w) not in LAUNCHERS),
                 ]
             )
-            for target in self._info("intro-targets")
+            for target in self._read_introspection("intro-targets")
             for group in target["target_sources"]
             if group.get("language") in _COMPILER_VARIABLES
         }

@@ -53,7 +53,7 @@ class RecordedBuild(Build):
                 )
         except TimedOut as reason:
             step = Step(-1, f"error: {reason}")
-        commands = self._recorded(database, view)
+        commands = self._recorded_commands(database, view)
         if not step.ok:
             raise ConfigureFailed(
                 f"`{self._command}` failed", view.to_user_paths(step.output), commands
@@ -76,7 +76,7 @@ class RecordedBuild(Build):
             for generated in ("Makefile", "build.ninja"):
                 view[self.root / generated].unlink(missing_ok=True)
 
-    def _recorded(self, database: Path, view: View) -> list[CompileCommand]:
+    def _recorded_commands(self, database: Path, view: View) -> list[CompileCommand]:
         """Give the compiler calls that bear recorded for sources in the view.
 
         The other calls only try the compiler out, as CMake's checks do.

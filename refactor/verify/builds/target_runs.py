@@ -31,7 +31,7 @@ class TargetRun:
     @property
     def results(self) -> tuple[TargetResult, ...]:
         return tuple(
-            self._results.get(target.name) or _skipped(target, self._build.missing[target])
+            self._results.get(target.name) or _skipped_result(target, self._build.missing[target])
             for target in self._build.declared
         )
 
@@ -39,11 +39,11 @@ class TargetRun:
         """Link each target once its libraries are linked, then run the programs."""
 
         def link(target: Target) -> None:
-            self._folder(target).mkdir(parents=True, exist_ok=True)
-            self._results[target.name] = self._link(target, objects)
+            self._output_folder(target).mkdir(parents=True, exist_ok=True)
+            self._results[target.name] = self._link_target(target, objects)
 
         def run(target: Target) -> None:
-            self._results[target.name] = self._run(target)
+            self._results[target.name] = self._run_program(target)
 
         while ready := [
             target
@@ -110,12 +110,12 @@ class TargetRun:
                 remark = "it needs more of CUDA than the stand-in has"
                 self._results[host_run.name] = _no_host_run(host_run, remark, output[:1])
 
-    def _folder(self, target: Target) -> Path:
+    def _output_folder(self, target: Target) -> Path:
         if target.is_windows:
             return self._outputs / "windows"
         return self._outputs / ("host-run" if target.is_host_run else "host")
 
-    def _link(self, target: Target, objects: _Objects) -> TargetResult:
+    def _link_target(self, target: Target, objects: _Objects) -> TargetResult:
         """Link one target's objects and libraries, with MinGW, nvcc or the host compiler."""
         build, units = self._build, self._build.units(self._view, target)
         if any(unit not in objects for unit in units):
@@ -136,9 +136,9 @@ class TargetRun:
             str(objects[unit]) for unit in units
         ]
         libraries = (other for other in build.active if other.name in target.link)
-        command += (str(self._folder(library) / library.output) for library in libraries)
+        command += (str(self._output_folder(library) / library.output) for library in libraries)
         command += map(self._view.to_scratch_paths, target.link_flags)
-        command += ["-o", str(self._folder(target) / target.output)]
+        command += ["-o", str(self._output_folder(target) / target.output)]
         try:
             step = self._runner.run(command, self._view[build.root])
         except TimedOut as reason:
@@ -148,9 +148,9 @@ class TargetRun:
         errors = dict.fromkeys(LINK_ERROR.findall(step.output) or step.output.splitlines())
         return TargetResult(target.name, Stage.LINK_FAILED, "", tuple(errors)[:_MOST_LINES])
 
-    def _run(self, target: Target) -> TargetResult:
+    def _run_program(self, target: Target) -> TargetResult:
         """Run one program, under Wine if need be, and count the kernels that it reports."""
-        folder = self._folder(target)
+        folder = self._output_folder(target)
         command = [str(folder / target.output), *map(self._view.to_scratch_paths, target.arguments)]
         variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # the order that nvidia-smi lists them in
         if self._build.gpu_fault:  # nvcc or the driver cannot serve the GPU, so hide it
@@ -210,7 +210,7 @@ def _no_host_run(
     return TargetResult(host_run.name, Stage.SKIPPED, f"so there is no host run: {cause}", output)
 
 
-def _skipped(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
+def _skipped_result(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
     remark = f"needs {' and '.join(tool.name for tool in tools)}: {tools[0].remedy}"
     return TargetResult(target.name, Stage.SKIPPED, remark)
 

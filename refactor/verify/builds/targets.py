@@ -54,7 +54,7 @@ class Targets(Build):
         shared: dict[CompileCommand, CompileCommand] = {}
         by_target = self._units.setdefault(view.folder, {})
         for target in self.active:
-            sources = _sources(target, view[self.root])
+            sources = _source_files(target, view[self.root])
             units = (
                 self._compile_command(target, name).with_macros(evidence.in_flags)
                 for name in sources
@@ -153,7 +153,7 @@ def _host_run_targets(targets: Sequence[Target]) -> Iterator[Target]:
         yield target._replace(name=names[target.name], link=link, is_host_run=True)
 
 
-def _sources(target: Target, tree: Path) -> list[str]:
+def _source_files(target: Target, tree: Path) -> list[str]:
     """List the files that a target's `sources` name or match, in a tree."""
     sources: list[str] = []
     for pattern in target.sources:

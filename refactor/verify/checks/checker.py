@@ -73,11 +73,11 @@ class Checking:
         units = sorted(units, key=lambda unit: not unit.command.is_nvcc)  # the slowest first
         if not self._change.drafts:
             # With no change there are no surveys, and the units only have to build.
-            return Verification(self._build(dict.fromkeys(units), is_required))
+            return Verification(self._compile_units(dict.fromkeys(units), is_required))
         files = files_of_interest(self._trees)
         lines = list(lines_of_interest(self._trees, self._probes, files))
         with self._trees.probed(self._probes, files):
-            read = self._runner.each("Preprocessing", units, self._reader.read, self._name)
+            read = self._runner.each("Preprocessing", units, self._reader.read, self._name_of_unit)
             surveys = dict(zip(units, read, strict=True))
             seen = set().union(*(survey.passed_probes for survey in read))
             self._compared.update(*(survey.compared_probes for survey in read))
@@ -88,7 +88,7 @@ class Checking:
                 self._trials.preprocess(skipped, read_by)
         touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
         self._read.update(*(survey.files for survey in touched.values()))
-        results = self._build(touched, is_required)
+        results = self._compile_units(touched, is_required)
         # If a proof is needed and a unit of the build is not proved, trials cannot help.
         can_pass = not self._needs_proof or all(result.is_proved for result in results)
         if can_pass and self._trials.need_compiling:
@@ -130,7 +130,7 @@ class Checking:
                 built.append(BuiltUnit(unit, frozenset(survey.files), object_file, output, error))
         return check_mends(self._change, self._runner, built) if self._change.mends else MendCheck()
 
-    def _name(self, unit: Unit) -> str:
+    def _name_of_unit(self, unit: Unit) -> str:
         return relative_path(unit.command.source, self._change.root)
 
     def _is_checked(self, line: Line) -> bool:
@@ -139,7 +139,7 @@ class Checking:
             line.probes & self._built or (not line.needs_build and line.probes & self._compared)
         )
 
-    def _build(
+    def _compile_units(
         self, surveys: dict[Unit, UnitSurvey | None] | dict[Unit, UnitSurvey], is_required: bool
     ) -> tuple[UnitResult, ...]:
         """Compile the units, and note which changed lines those that build have read."""

@@ -16,7 +16,7 @@ def contradictions(trees: Trees, unit: Unit, files: set[Path]) -> Iterator[Diagn
     `files` are those that the unit read before the change.
     """
     for name, value in trees.change.assumed.items():
-        places = list(_definitions(trees, unit, files, name))
+        places = list(_places_of_definition(trees, unit, files, name))
         if value is None:  # it was assumed to be undefined
             yield from (
                 p._replace(message=f"{name} was to be never defined, but {p.message}")
@@ -26,7 +26,9 @@ def contradictions(trees: Trees, unit: Unit, files: set[Path]) -> Iterator[Diagn
             yield Diagnostic(f"{name} was to be always defined, but nothing defines it here")
 
 
-def _definitions(trees: Trees, unit: Unit, files: set[Path], name: str) -> Iterator[Diagnostic]:
+def _places_of_definition(
+    trees: Trees, unit: Unit, files: set[Path], name: str
+) -> Iterator[Diagnostic]:
     """Yield the places where a unit may get a definition of a name: its flags, and its files."""
     change, command = trees.change, unit.commands[0] or unit.command
     if re.search(rf"[-/]D ?{name}\b", " ".join(command.flags)):

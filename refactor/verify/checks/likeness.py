@@ -41,11 +41,13 @@ def headers_not_repeated(view: View, generated: Iterable[Path]) -> Iterator[str]
     for file in generated:
         if not file.is_file() or (users := file.read_bytes()) == (made := view.read(file) or b""):
             continue
-        if names := sorted({name for name, _ in _switches(users) ^ _switches(made)}):
+        if names := sorted(
+            {name for name, _ in _switches_in_header(users) ^ _switches_in_header(made)}
+        ):
             yield f"the generated {file.name} differs in {', '.join(names[:4])}"
 
 
-def _switches(header: bytes) -> set[tuple[str, bool]]:
+def _switches_in_header(header: bytes) -> set[tuple[str, bool]]:
     """Give the macros that a header defines, each with whether it is 0."""
     return {
         (definition.name, definition.value == ["0"])

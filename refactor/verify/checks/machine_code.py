@@ -90,7 +90,9 @@ class CodeComparer:
         # The earlier states go first, since one that does not compile spares the later one.
         jobs = [_UnitState(change, states.start) for change, states in ranges]
         jobs += (_UnitState(change, states.stop) for change, states in ranges)
-        made = self._runner.each("Compiling to compare", jobs, self._try_compile, self._name)
+        made = self._runner.each(
+            "Compiling to compare", jobs, self._try_compile, self._name_of_unit
+        )
         objects = dict(zip(jobs, made, strict=True))
 
         def compare_unit(change: UnitChange) -> Compared:
@@ -105,9 +107,9 @@ class CodeComparer:
             )
             return reduce(_combined_comparisons, (self._compare(change, *pair) for pair in pairs))
 
-        return self._runner.each("Comparing", changes, compare_unit, self._name)
+        return self._runner.each("Comparing", changes, compare_unit, self._name_of_unit)
 
-    def _name(self, job: "UnitChange | _UnitState") -> str:
+    def _name_of_unit(self, job: "UnitChange | _UnitState") -> str:
         unit = job.change.unit if isinstance(job, _UnitState) else job.unit
         return relative_path(unit.command.source, self._trees.change.root)
 
@@ -146,14 +148,14 @@ class CodeComparer:
         # If the unit is optimised anyway, this compile of the last state can replace its usual one.
         replaces_own_compile = is_optimised(unit.command) and job.state == self._last
         try:
-            return self._compile(unit, job.state, architectures, replaces_own_compile)
+            return self._compile_optimised(unit, job.state, architectures, replaces_own_compile)
         except _Rejected as cause:
             self._rejected.add(job)
             return cause
         except (Incomparable, TimedOut) as cause:
             return Incomparable(str(cause))
 
-    def _compile(
+    def _compile_optimised(
         self, unit: Unit, state: int, architectures: Sequence[str], replaces_own_compile: bool
     ) -> _Object:
         """Compile one state of a unit, optimised, or raise some kind of Incomparable.
@@ -189,7 +191,7 @@ class CodeComparer:
 
         A side is the host, or one GPU architecture.
         """
-        old, new = self._read(before), self._read(after)
+        old, new = self._read_symbols(before), self._read_symbols(after)
         sides = [side for side in old if side in new]
         verdicts = {side: compare(old[side], new[side]) for side in sides}
         fates = _fates_by_source_name(verdicts)
@@ -198,18 +200,18 @@ class CodeComparer:
         places: dict[str, tuple[Path, int]] = {}
         # Only the old object has the place of a lost symbol. For the others, the new one wins.
         if any(fate.fate is Fate.LOST for fate in unlike):
-            places |= self._places(before)
+            places |= self._places_of_symbols(before)
         if unlike:
-            places |= self._places(after)
+            places |= self._places_of_symbols(after)
         missing = sorted({*architectures, *old, *new} - {*sides})
         return MachineCode(
             same[SymbolKind.FUNCTION],
             same[SymbolKind.KERNEL],
-            tuple(self._difference(fate, places, unit) for fate in unlike),
+            tuple(self._describe_difference(fate, places, unit) for fate in unlike),
             f"its object holds no PTX for {', '.join(missing)}" if missing else "",
         )
 
-    def _read(self, file: Path) -> dict[str, Symbols]:
+    def _read_symbols(self, file: Path) -> dict[str, Symbols]:
         """Read an object's symbols for the host, and for each GPU that it has PTX for."""
         data = file.read_bytes()
         if not data.startswith(b"\x7fELF"):
@@ -219,7 +221,7 @@ class CodeComparer:
         )
         return {HOST: host_symbols(elf), **device_symbols(fat_binaries(elf))}
 
-    def _places(self, file: Path) -> _Places:
+    def _places_of_symbols(self, file: Path) -> _Places:
         """Map each symbol of an object to its file and line, or give nothing if `nm` fails.
 
         A kernel has the place of its namesake on the host, which launches it.
@@ -239,7 +241,7 @@ class CodeComparer:
             path = view.to_user_paths(path)
         return Path(path).resolve()
 
-    def _difference(self, fate: "_Fate", places: _Places, unit: Unit) -> Difference:
+    def _describe_difference(self, fate: "_Fate", places: _Places, unit: Unit) -> Difference:
         """Describe a symbol that differs or is lost, with its place in the user's source."""
         name = _source_name(fate.symbol.name)
         file, line = places.get(name, (unit.command.source, 0))

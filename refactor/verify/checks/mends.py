@@ -53,14 +53,14 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
         for failure in _mends_blamed_for_failure(change, unit)
     ]
     # These add text to a file that no unit reads. An export adds none.
-    unbuilt = [m for m in change.mends if m.text and not _readers(change, m, built)]
+    unbuilt = [m for m in change.mends if m.text and not _units_reading(change, m, built)]
     is_complete = all(unit.object_file for unit in built)
     unconfirmed = [mend for mend in unbuilt if not mend.must_define_symbol]
     visible: dict[object, bool] = {}  # each defined symbol, with whether it is exported
     try:
         if any(mend.must_define_symbol for mend in change.mends):
             for unit in built:
-                for key, is_exported in _symbols(runner, unit.object_file):
+                for key, is_exported in _offered_symbols(runner, unit.object_file):
                     visible[key] = visible.get(key, False) or is_exported
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
@@ -79,7 +79,7 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     return MendCheck(tuple(dict.fromkeys(failed)), tuple(unconfirmed))
 
 
-def _readers(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[BuiltUnit]:
+def _units_reading(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[BuiltUnit]:
     return [unit for unit in built if change.root / mend.path in unit.files]
 
 
@@ -164,7 +164,7 @@ def with_original_lines(change: Change, output: str) -> str:
     return _PLACE_OF_ERROR.sub(renumbered, output)
 
 
-def _symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]:
+def _offered_symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]:
     """Yield what an object offers the linker, each with whether another library can see it."""
     if not file:
         return

@@ -37,7 +37,7 @@ class SwitchedUnit(NamedTuple):
         return any(self.switches.get(name) for name in _WINDOWS) and is_portable
 
     def __str__(self) -> str:
-        return " ".join(_flags(self.switches))
+        return " ".join(_flags_for_switches(self.switches))
 
 
 def find_trials(
@@ -99,12 +99,12 @@ def _merge_into(trials: list[SwitchedUnit], new: SwitchedUnit, mixes_reserved: b
     """Add a trial to the first of `trials` that it can share a run with, or else to the end."""
     for index, trial in enumerate(trials):
         if _can_share_a_run(trial, new, mixes_reserved):
-            trials[index] = _joined([*(trial.parts or [trial]), new])
+            trials[index] = _merged_trial([*(trial.parts or [trial]), new])
             return
     trials.append(new)
 
 
-def _joined(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
+def _merged_trial(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
     """Merge trials of one unit into one that sets all their switches.
 
     It keeps them in `parts`, one for each set of switches, so that it can be split again.
@@ -124,7 +124,9 @@ def split_in_two(trial: SwitchedUnit) -> list[SwitchedUnit]:
     One that was not merged from several gives an empty list.
     """
     middle = len(trial.parts) // 2
-    return [_joined(trial.parts[:middle]), _joined(trial.parts[middle:])] if middle else []
+    return (
+        [_merged_trial(trial.parts[:middle]), _merged_trial(trial.parts[middle:])] if middle else []
+    )
 
 
 def _can_share_a_run(one: SwitchedUnit, other: SwitchedUnit, mixes_reserved: bool) -> bool:
@@ -150,7 +152,7 @@ def is_compilers_own(name: str, change: Change) -> bool:
     return is_reserved(name) and name not in (*change.renames, *change.renames.values())
 
 
-def _flags(switches: Mapping[str, int | str | None]) -> list[str]:
+def _flags_for_switches(switches: Mapping[str, int | str | None]) -> list[str]:
     return [
         f"-U{name}" if value is None else f"-D{name}={value}" for name, value in switches.items()
     ]
@@ -197,7 +199,14 @@ def steering_flags(
         # System headers must keep what the compiler says of itself.
         shared = {n: v for n, v in switches.items() if not is_compilers_own(n, change)}
         undefined = [f"-U{name}" for name in shared]
-        flags.append([*undefined, *_flags(shared), *_flags(steering), f"-idirafter{stubs}"])
+        flags.append(
+            [
+                *undefined,
+                *_flags_for_switches(shared),
+                *_flags_for_switches(steering),
+                f"-idirafter{stubs}",
+            ]
+        )
     return flags
 
 
@@ -246,6 +255,6 @@ def with_switches(
     """Give the unit with the switches among its flags, as each state spells them."""
     commands = []
     for command, state in zip(unit.commands, change.states, strict=True):
-        flags = _flags(_as_spelled_in(state, change, switches, renames_of_undefined))
+        flags = _flags_for_switches(_as_spelled_in(state, change, switches, renames_of_undefined))
         commands.append(command and command._replace(flags=(*command.flags, *flags)))
     return Unit(tuple(commands))

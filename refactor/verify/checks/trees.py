@@ -58,11 +58,11 @@ class Trees:
         self.configured = runner.each(
             "Configuring",
             numbers,
-            lambda n: self._configure(n, runner),
+            lambda n: self._copy_and_configure(n, runner),
             lambda n: "after" if n else "before",
         )
 
-    def _configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
+    def _copy_and_configure(self, number: int, runner: Runner) -> Configured | ConfigureFailed:
         """Copy the sources into scratch, make one state's edits, and configure the build.
 
         A build that may read any file gets a git repository too, to ask for its version.
@@ -230,12 +230,12 @@ class Trees:
 
         A file that no rule has edited gets one with no edits.
         """
-        if draft := self.change.states[number].drafts.get(self._path(file)):
+        if draft := self.change.states[number].drafts.get(self._path_in_project(file)):
             return draft
-        text = self.change.texts.read(self._path(file))
+        text = self.change.texts.read(self._path_in_project(file))
         return Draft(text, text)
 
-    def _path(self, file: Path) -> str:
+    def _path_in_project(self, file: Path) -> str:
         return file.relative_to(self.change.root).as_posix()
 
     def project_files(self) -> list[Path]:

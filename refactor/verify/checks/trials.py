@@ -81,15 +81,17 @@ class Trials:
         tried: list[tuple[object, ...]] = []
         while trials:
             tried += ((trial.unit, trial.switches) for trial in trials)
-            works = self._runner.each("Trying switches", trials, self._try, self._name)
+            works = self._runner.each(
+                "Trying switches", trials, self._run_trial, self._name_of_trial
+            )
             failed = (trial for trial, ok in zip(trials, works, strict=True) if not ok)
             trials = [half for trial in failed for half in split_in_two(trial)]
         return tried
 
-    def _name(self, trial: SwitchedUnit) -> str:
+    def _name_of_trial(self, trial: SwitchedUnit) -> str:
         return relative_path(trial.unit.command.source, self._trees.change.root)
 
-    def _try(self, trial: SwitchedUnit) -> bool:
+    def _run_trial(self, trial: SwitchedUnit) -> bool:
         """Run a trial: compare its tokens, and queue a compile if they cannot prove its lines.
 
         False means that the trial tells nothing, as when it fails on the unchanged tree. A

@@ -72,9 +72,9 @@ class UnitBuilder:
             compared = {change.unit: each for change, each in zip(changes, found, strict=True)}
 
         def build(job: Job) -> UnitResult:
-            return self._build(job, compared.get(job.unit))
+            return self._judge_unit(job, compared.get(job.unit))
 
-        results = self._runner.each(title, jobs, build, self._name)
+        results = self._runner.each(title, jobs, build, self._name_of_job)
         return _with_fixed_units_excused(results) if self._change.only_mends_a_log else results
 
     def objects_before(self, commands: Sequence[CompileCommand]) -> dict[CompileCommand, Path]:
@@ -91,10 +91,10 @@ class UnitBuilder:
         files = self._runner.each("Compiling", distinct, compiled, lambda c: c.source.name)
         return {command: file for command, file in zip(distinct, files, strict=True) if file}
 
-    def _name(self, job: Job) -> str:
+    def _name_of_job(self, job: Job) -> str:
         return relative_path(job.unit.command.source, self._change.root)
 
-    def _build(self, job: Job, compared: Compared | None) -> UnitResult:
+    def _judge_unit(self, job: Job, compared: Compared | None) -> UnitResult:
         """Judge one unit. Compile only what the comparison of its machine code has not.
 
         A job with no survey has no change to judge, and only has to build. `compared` is None

@@ -94,9 +94,9 @@ class UnitReader:
         if unit.command.why_unrunnable:
             return _empty_survey()
         try:
-            survey, failed = self._read(unit, flags, self._line_flags)
+            survey, failed = self._survey_unit(unit, flags, self._line_flags)
             return (
-                self._read(unit, flags, [])[0]
+                self._survey_unit(unit, flags, [])[0]
                 if failed and self._line_flags and not flags
                 else survey
             )
@@ -165,7 +165,7 @@ class UnitReader:
             runs.append(range(start, self._change.last))
         return tuple(runs)
 
-    def _read(
+    def _survey_unit(
         self, unit: Unit, flags: Sequence[Sequence[str]], line_flags: list[str]
     ) -> tuple[UnitSurvey, bool]:
         """Preprocess a unit in the states that matter and compare them.
@@ -204,7 +204,7 @@ class UnitReader:
             return survey._replace(unproved_ranges=()), False
         # The other breaches may only mean that a name is undefined there.
         if sure := [breach for breach in breaches if breach.is_sure]:
-            return _differing(survey, _breach_diagnostic(sure[0]))._replace(
+            return _marked_as_differing(survey, _breach_diagnostic(sure[0]))._replace(
                 is_contradicted=True
             ), False
         survey, proved = self._with_pairs_compared(unit, survey, preprocess, is_trial=bool(flags))
@@ -238,27 +238,29 @@ class UnitReader:
                 # There are no tokens to compare. But if the change removes the failure, it may have
                 # retired an `#error` that this build comes to.
                 if not (is_trial or preprocess(pair.after).failure) and (
-                    found := self._contradictions(unit, old)
+                    found := self._contradictions_of_assumptions(unit, old)
                 ):
-                    survey = _differing(survey, *found)._replace(is_contradicted=True)
+                    survey = _marked_as_differing(survey, *found)._replace(is_contradicted=True)
                     break
                 continue
             new = preprocess(pair.after)
-            differences = self._compare(unit, pair, comparer, old, new, is_in_build=not is_trial)
+            differences = self._differences_beyond_renames(
+                unit, pair, comparer, old, new, is_in_build=not is_trial
+            )
             if not differences:
                 proved.add(pair.before)
             elif repairs := self._probes.repairs_among(old.probes):
                 # Some `#if` tested an undefined old name whose new one is defined. Define the old
                 # name too, to see whether that explains the whole difference.
                 mended = preprocess(pair.before, f"-D{REPAIR}")
-                differences = self._compare(
+                differences = self._differences_beyond_renames(
                     unit, pair, comparer, mended, new, is_in_build=not is_trial
                 )
                 if not differences:
                     survey.repairs.extend(repairs)
             if differences:
-                found = self._contradictions(unit, old)
-                survey = _differing(survey, *differences, *found)
+                found = self._contradictions_of_assumptions(unit, old)
+                survey = _marked_as_differing(survey, *differences, *found)
                 survey = survey._replace(is_contradicted=bool(found))
                 break
             # "Same tokens" would mislead if the unit reads only later edits, which need a build.
@@ -308,9 +310,9 @@ class UnitReader:
         if pair.before == 0 and self._trees.did_not_configure_before:
             return survey
         outcome = "no longer compiles" if pair.before in built else "now also compiles"
-        return _differing(survey, Diagnostic(f"the build {outcome} this file"))
+        return _marked_as_differing(survey, Diagnostic(f"the build {outcome} this file"))
 
-    def _contradictions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
+    def _contradictions_of_assumptions(self, unit: Unit, before: Preprocessing) -> list[Diagnostic]:
         """List the signs that a unit's build is not as a retirement assumed.
 
         They are the macros that are defined or missing against it, and the first `#if` at which
@@ -319,7 +321,7 @@ class UnitReader:
         unmet = map(_breach_diagnostic, self._probes.breaches_among(before.probes)[:1])
         return [*contradictions(self._trees, unit, before.files), *unmet]
 
-    def _compare(
+    def _differences_beyond_renames(
         self,
         unit: Unit,
         pair: StatePair,
@@ -419,7 +421,7 @@ def _empty_survey() -> UnitSurvey:
     )
 
 
-def _differing(survey: UnitSurvey, *differences: Diagnostic) -> UnitSurvey:
+def _marked_as_differing(survey: UnitSurvey, *differences: Diagnostic) -> UnitSurvey:
     return survey._replace(
         is_touched=True, equivalence=Equivalence.DIFFERENT, differences=differences
     )

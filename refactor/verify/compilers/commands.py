@@ -64,15 +64,15 @@ class CompileCommand(NamedTuple):
     def search_path(self) -> list[str]:
         """The folders that its flags search for headers."""
         of_msvc = msvc.SEARCH_OPTIONS[1:] if self.is_msvc else ()  # all but `-I`, which GCC has too
-        return list(self._values((*_SEARCH_OPTIONS, *of_msvc)))
+        return list(self._values_of_options((*_SEARCH_OPTIONS, *of_msvc)))
 
     @property
     def forced_includes(self) -> list[str]:
         """The headers that its flags include before the source."""
         of_msvc = msvc.FORCED_OPTIONS if self.is_msvc else ()
-        return list(self._values((*_FORCED_OPTIONS, *of_msvc)))
+        return list(self._values_of_options((*_FORCED_OPTIONS, *of_msvc)))
 
-    def _values(self, options: Sequence[str]) -> Iterator[str]:
+    def _values_of_options(self, options: Sequence[str]) -> Iterator[str]:
         """Yield the value of each of these options, joined to it or in the next word."""
         flags = [flag for flag in self.flags if flag != "-Xclang"]
         for flag, following in pairwise([*flags, ""]):
@@ -126,7 +126,7 @@ class CompileCommand(NamedTuple):
                 # The header does not lie beside its precompiled form, so look for it by name.
                 if not (self.folder / plain).is_file():
                     near = (h for h in headers if h.name == os.path.basename(plain))
-                    plain = str(_nearest(self.source, near) or plain)
+                    plain = str(_file_nearest_to(self.source, near) or plain)
                 option_index = len(flags) - 1 - is_passed_on
                 flags[option_index], flag = "-include", plain
             if flag not in ("-fpch-preprocess", "-Winvalid-pch"):
@@ -137,7 +137,7 @@ class CompileCommand(NamedTuple):
         return self._replace(flags=tuple(flags))
 
 
-def _nearest(source: Path, files: Iterable[Path]) -> Path | None:
+def _file_nearest_to(source: Path, files: Iterable[Path]) -> Path | None:
     """Pick the file that shares the most folders with a source."""
     return max(files, key=lambda file: len({*source.parents} & {*file.parents}), default=None)
 

@@ -41,8 +41,8 @@ class Reach:
         self.leaks: set[Path] = set()  # folders outside the view that lead to files it should copy
         self._view = view
         self._parsed = parsed
-        self._inclusions = cache(self._read)
-        self._found = cache(self._find)
+        self._inclusions_in_text = cache(self._includes_of_file)
+        self._found = cache(self._find_header)
         self._included = cache(self._look_up)
         self._missing = cache(self._not_found)
         self._original = cache(lambda file: view.original(Path(file)))
@@ -88,7 +88,7 @@ class Reach:
         forced = map(view.to_scratch_paths, [str(command.source), *command.forced_includes])
         # `cl` also searches the folders of the files that led to an `#include`.
         beside = [str(view[command.source.parent])] if command.uses_msvc else []
-        found = list(self._candidates(forced, (str(folder), *beside, *search_path)))
+        found = list(self._files_for_names(forced, (str(folder), *beside, *search_path)))
         while beside:  # each added folder may lead to more files, and so to more folders
             search_path = (*search_path, *beside)
             beside = self._includers_folders(found, search_path)
@@ -108,8 +108,8 @@ class Reach:
     def _not_found(self, file: str, search_path: tuple[str, ...]) -> list[str]:
         """List the headers that a file includes and that are nowhere on the search path."""
         folders = (os.path.dirname(file), *search_path)
-        names = (name for name, _ in self._inclusions(file) if name != UNKNOWN)
-        return [name for name in names if not any(self._candidates([name], folders))]
+        names = (name for name, _ in self._inclusions_in_text(file) if name != UNKNOWN)
+        return [name for name in names if not any(self._files_for_names([name], folders))]
 
     def _look_up(self, file: str, search_path: tuple[str, ...]) -> dict[str, Condition]:
         """Map each file that this one may include to the condition of its `#include`."""
@@ -117,11 +117,11 @@ class Reach:
         # Reversed, so that the first `#include` of a file gives its condition.
         return {
             included: condition
-            for name, condition in reversed(self._inclusions(file))
-            for included in self._candidates([name], folders)
+            for name, condition in reversed(self._inclusions_in_text(file))
+            for included in self._files_for_names([name], folders)
         }
 
-    def _candidates(self, names: Iterable[str], folders: tuple[str, ...]) -> Iterator[str]:
+    def _files_for_names(self, names: Iterable[str], folders: tuple[str, ...]) -> Iterator[str]:
         """Yield the files that these header names may mean, or UNKNOWN for an empty name.
 
         Every folder that has the name counts, which covers `#include_next`.
@@ -130,7 +130,7 @@ class Reach:
             found = (self._found(folder, name) for folder in folders) if name else [UNKNOWN]
             yield from (file for file in found if file is not None)
 
-    def _find(self, folder: str, name: str) -> str | None:
+    def _find_header(self, folder: str, name: str) -> str | None:
         """Find a header in a folder, and bring it into scratch if only the user's tree has it.
 
         A folder of the project that is reached outside scratch is noted in `leaks`.
@@ -152,19 +152,19 @@ class Reach:
         parent, base = os.path.split(file)
         return os.path.join(os.path.realpath(parent), base)
 
-    def _read(self, file: str) -> list[Inclusion]:
+    def _includes_of_file(self, file: str) -> list[Inclusion]:
         """List what a file includes. Files of equal content are parsed once."""
         try:
             data = Path(file).read_bytes() if file != UNKNOWN else b""
         except OSError:  # the compiler will say so
             return []
         if data not in self._parsed:
-            self._parsed[data] = list(_inclusions(data))
+            self._parsed[data] = list(_inclusions_in_text(data))
         self.names.update(inclusion.name for inclusion in self._parsed[data])
         return self._parsed[data]
 
 
-def _inclusions(data: bytes) -> Iterator[Inclusion]:
+def _inclusions_in_text(data: bytes) -> Iterator[Inclusion]:
     """Yield each header that a text includes, or defines a macro as, with its condition.
 
     The name for an `#include MACRO` is UNKNOWN.

@@ -22,13 +22,13 @@ class Gpu(NamedTuple):
     architecture: str
 
 
-def _query(fields: str) -> list[str]:
+def _query_nvidia_smi(fields: str) -> list[str]:
     return output_of(["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]).splitlines()
 
 
 def find_gpus() -> list[Gpu]:
     """List the GPUs that CUDA_VISIBLE_DEVICES allows, in its order."""
-    described = (row.rpartition(", ") for row in _query("name,compute_cap"))
+    described = (row.rpartition(", ") for row in _query_nvidia_smi("name,compute_cap"))
     gpus = [
         Gpu(name, f"sm_{number}")
         for name, _, capability in described
@@ -36,7 +36,7 @@ def find_gpus() -> list[Gpu]:
     ]
     if (wanted := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return gpus
-    uuids = _query("uuid") if "GPU-" in wanted else []
+    uuids = _query_nvidia_smi("uuid") if "GPU-" in wanted else []
     visible = []
     for word in map(str.strip, wanted.split(",")):
         by_uuid = [n for n, uuid in enumerate(uuids) if word and uuid.startswith(word)]
@@ -76,7 +76,9 @@ def _why_gpu_is_unusable(gpu: Gpu, nvcc: str) -> tuple[str, str] | None:
             cause,
             f"Set CUDACXX to the nvcc of {other}, or pick a card with CUDA_VISIBLE_DEVICES.",
         )
-    driver = re.fullmatch(r"(\d{3,})\.[\d.]+", next(iter(_query("driver_version")), "").strip())
+    driver = re.fullmatch(
+        r"(\d{3,})\.[\d.]+", next(iter(_query_nvidia_smi("driver_version")), "").strip()
+    )
     if driver and int(driver[1]) < (needed := _OLDEST_DRIVER.get(major, 0)):
         cause = f"driver {driver[0]} is too old for CUDA {version}"
         return cause, f"Install driver {needed} or later, or set CUDACXX to an older nvcc."

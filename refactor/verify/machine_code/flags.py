@@ -37,10 +37,10 @@ def is_optimised(command: CompileCommand) -> bool:
     Only then can the optimised compile for comparing replace the unit's own: an intrinsic may take
     as a constant what only the optimiser makes one.
     """
-    return _level(command) in _ENOUGH and not _debugs_device(command)
+    return _optimisation_level(command) in _ENOUGH and not _debugs_device(command)
 
 
-def _level(command: CompileCommand) -> str:
+def _optimisation_level(command: CompileCommand) -> str:
     """Give the last `-O` level among a command's flags, apart from those for ptxas."""
     flags = [
         flag
@@ -63,7 +63,11 @@ def for_comparing(
     real architectures, for which ptxas runs.
     """
     # The macros of the original level keep the unit in the same `#if` branches.
-    level = [] if is_optimised(command) else ["-O2", *_MACROS_OF_LEVEL.get(_level(command), ())]
+    level = (
+        []
+        if is_optimised(command)
+        else ["-O2", *_MACROS_OF_LEVEL.get(_optimisation_level(command), ())]
+    )
     host = [*_FOR_THE_HOST, *([] if replaces_own_compile else ["-Wno-error"])]
     if not command.is_nvcc:
         flags = [flag for flag in command.flags if not _NEEDS_LTO.fullmatch(flag)]

@@ -39,7 +39,7 @@ def device_symbols(fat_binaries: Iterable[bytes]) -> dict[str, Symbols]:
 def _read_module(text: str) -> Symbols:
     """Split PTX into its kernels, functions and variables, without comments and line numbers."""
     statements: dict[str, tuple[SymbolKind, str]] = {}
-    for statement in _statements(_COMMENT_OR_PLACE.sub(r"\1", text)):
+    for statement in _split_module(_COMMENT_OR_PLACE.sub(r"\1", text)):
         if function := _FUNCTION.search(statement):
             kind = SymbolKind.KERNEL if function[1] == "entry" else SymbolKind.FUNCTION
             if statement.endswith("}"):  # or else it is only declared
@@ -58,7 +58,7 @@ def _read_module(text: str) -> Symbols:
     return symbols
 
 
-def _statements(text: str) -> Iterator[str]:
+def _split_module(text: str) -> Iterator[str]:
     """Cut a module into its functions and declarations."""
     start = 0
     while delimiter := _BRACE_OR_SEMICOLON.search(text, start):

@@ -75,7 +75,7 @@ def read_object(data: bytes, listing: str) -> ElfObject:
     heading, *relocation_tables = _RELOCATION_TABLE.split(before_symbols)
     rows = list(_SECTION.finditer(heading))
     _check_count(len(rows), count[1])
-    sections = [_section(row, data) for row in rows]
+    sections = [_parse_section(row, data) for row in rows]
     # A relocation table's `info` is the index of the section that it applies to.
     relocated = {int(row["offset"], 16): int(row["info"]) for row in rows if "REL" in row["type"]}
     # The split gave three items for each table: two from its heading, and then its rows.
@@ -83,11 +83,11 @@ def read_object(data: bytes, listing: str) -> ElfObject:
         offset, number, text = relocation_tables[start : start + 3]
         section = sections[relocated[int(offset, 16)]]
         if "A" in section.flags:  # only loaded sections: most relocations are for debugging
-            section.relocations.extend(_relocation(*row) for row in _RELOCATION.findall(text))
+            section.relocations.extend(_parse_relocation(*row) for row in _RELOCATION.findall(text))
             _check_count(len(section.relocations), number)
     symbols = []
     if table:
-        symbols = [_symbol(*row) for row in _SYMBOL.findall(listing, table.end())]
+        symbols = [_parse_symbol(*row) for row in _SYMBOL.findall(listing, table.end())]
         _check_count(len(symbols), table[1])
     return ElfObject(sections, symbols)
 
@@ -97,7 +97,7 @@ def _check_count(found: int, stated: str) -> None:
         raise Incomparable("readelf lists its object in a form that is not understood")
 
 
-def _section(row: re.Match[str], data: bytes) -> Section:
+def _parse_section(row: re.Match[str], data: bytes) -> Section:
     """Make a section from its row in readelf's listing, with its bytes if it is loaded ("A")."""
     offset, size = int(row["offset"], 16), int(row["size"], 16)
     is_stored = row["type"] != "NOBITS" and "A" in row["flags"]
@@ -114,7 +114,7 @@ def _section(row: re.Match[str], data: bytes) -> Section:
     )
 
 
-def _relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
+def _parse_relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
     """Make a relocation from readelf's hexadecimal columns.
 
     `info` holds the symbol's index and then the type: 8 digits each in a 64-bit object, and 6 and 2
@@ -125,7 +125,7 @@ def _relocation(offset: str, info: str, sign: str, addend: str) -> Relocation:
     return Relocation(int(offset, 16), info[split:], int(info[:split], 16), number)
 
 
-def _symbol(
+def _parse_symbol(
     value: str, size: str, kind: str, binding: str, visibility: str, section: str, name: str
 ) -> ElfSymbol:
     place = int(section) if section.isdigit() else section

@@ -40,7 +40,7 @@ class Evidence:
                 definition = definitions_in(source).get(occurrence.start)
                 yield occurrence.name, path, definition.definer if definition else None
 
-    def _renamer(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
+    def _text_renamer(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
         """Give a function that renames, in a text, the old names that are keys of `producers`.
 
         Their values are the edited files that justify this. Each rename is noted for the report as
@@ -70,7 +70,7 @@ class Evidence:
             for name, path, definer in self._renames_in_build_files
             if definer is Definer.BUILD_FILE or name.endswith("_")  # a prefix, as in `OLD_${x}`
         }
-        return self._renamer(producers, subject="the build's flags will have")
+        return self._text_renamer(producers, subject="the build's flags will have")
 
     @cached_property
     def in_options(self) -> Callable[[str], str]:
@@ -80,7 +80,7 @@ class Evidence:
             for name, path, _ in self._renames_in_build_files
             if not is_file_template(path)  # one such as `config.h.in` declares no option
         }
-        return self._renamer(producers, subject="the build's options will have")
+        return self._text_renamer(producers, subject="the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
         """Give a generated file's bytes with the renames that the plan makes in its generators."""
@@ -94,7 +94,7 @@ class Evidence:
             # A template's `#cmakedefine` gets its value from elsewhere, and `-D` writes no file.
             if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
         }
-        respell = self._renamer(producers, subject=f"the generated {file.name} will have")
+        respell = self._text_renamer(producers, subject=f"the generated {file.name} will have")
         lines = text.splitlines(keepends=True)
         return encode(
             "".join(line if self._is_alias_or_include(line) else respell(line) for line in lines)

@@ -62,11 +62,11 @@ class Probes:
         self._probed_for_definition = {*renames_of_undefined, *renames_of_undefined.values()}
         self._numbers: dict[Hashable, int] = {}
 
-    def _number(self, key: Hashable) -> int:
+    def _probe_for(self, key: Hashable) -> int:
         """Give the probe for a key, and number a new one if it has none."""
         return self._numbers.setdefault(key, FIRST_PROBE + len(self._numbers))
 
-    def _branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
+    def _probe_of_branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
         """Give the probe of the branch at an offset. It is the same in every state.
 
         `is_else` is for the `#else` that probing adds before an `#endif`, if there is none.
@@ -76,17 +76,17 @@ class Probes:
         inserted = (
             s for s in draft.spans if s.old_start == origin and s.new_start < offset < s.new_end
         )
-        return self._number(
+        return self._probe_for(
             (file, origin, next((offset - s.new_start for s in inserted), 0), is_else)
         )
 
     def of_file(self, file: Path) -> int:
         """The probe at the start of a file, which shows that a unit has read it."""
-        return self._number(file)
+        return self._probe_for(file)
 
     def of_definition(self, name: str) -> int:
         """The probe that shows that a renamed name was defined where an `#if` tests it."""
-        return self._number(name)
+        return self._probe_for(name)
 
     def repairs_among(self, passed: set[int]) -> list[Repair]:
         """List the `#if` tests at which an old name was undefined and its new one defined.
@@ -105,8 +105,8 @@ class Probes:
         """Say, for each stretch of a draft, which probes show that the preprocessor read it."""
         changes: list[tuple[int, frozenset[int] | None]] = []  # None ends a conditional
         for branches, end in balanced_conditionals(source):
-            probes = [self._branch(file, draft, branch.start) for branch in branches]
-            probes.append(self._branch(file, draft, end.start, is_else=True))
+            probes = [self._probe_of_branch(file, draft, branch.start) for branch in branches]
+            probes.append(self._probe_of_branch(file, draft, end.start, is_else=True))
             for index, branch in enumerate(branches):
                 # A condition is read if its own branch, or a later one, is taken.
                 changes.append(
@@ -164,10 +164,10 @@ class Probes:
             if checks := list(self._assumption_checks(file, draft, source, conditional)):
                 pending.append((branches[0].start, 2, checks))
             for branch in branches:
-                probe = self._branch(file, draft, branch.start)
+                probe = self._probe_of_branch(file, draft, branch.start)
                 pending.append((source.next_line(branch.end), 0, [f"#line {probe}"]))
             if branches[-1].keyword != "else":
-                probe = self._branch(file, draft, end.start, is_else=True)
+                probe = self._probe_of_branch(file, draft, end.start, is_else=True)
                 pending.append((end.start, 1, ["#else", f"#line {probe}"]))
             restoring = [f'#pragma pop_macro("{name}")' for name in restored]
             pending.append((source.next_line(end.end), 0, restoring))
@@ -204,9 +204,12 @@ class Probes:
             asked = asked_if_defined(stated)
             present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
             yield from (f"#if !({test})", f"#if {present}")
-            yield from (f"#line {self._number(Breach(file, line, stated, is_sure=True))}", "#else")
             yield from (
-                f"#line {self._number(Breach(file, line, stated, is_sure=False))}",
+                f"#line {self._probe_for(Breach(file, line, stated, is_sure=True))}",
+                "#else",
+            )
+            yield from (
+                f"#line {self._probe_for(Breach(file, line, stated, is_sure=False))}",
                 "#endif",
                 "#endif",
             )
@@ -245,7 +248,7 @@ class Probes:
                 if new := self._renames_of_undefined.get(name):
                     line = draft.old_lines.at(draft.original_offset(branch.start)) + 1
                     yield f"#if !defined({name}) && defined({new})"
-                    yield f"#line {self._number(Repair(file, line, name, new))}"
+                    yield f"#line {self._probe_for(Repair(file, line, name, new))}"
                     yield from (f"#ifdef {REPAIR}", f"#define {name} {new}", "#endif", "#endif")
 
 

@@ -115,9 +115,9 @@ class CTestSuite(Suite):
     def listed(self, view: View, runner: Runner) -> list[str]:
         if not self._is_ctest:
             return []
-        return _LISTED.findall(self._ctest(view, runner, "--show-only").output)
+        return _LISTED.findall(self._run_ctest(view, runner, "--show-only").output)
 
-    def _ctest(self, view: View, runner: Runner, *options: str) -> Step:
+    def _run_ctest(self, view: View, runner: Runner, *options: str) -> Step:
         """Run CTest in a view, with the user's own arguments and then `options`.
 
         It runs in parallel only if the user's command or the environment asks for it.
@@ -151,7 +151,7 @@ class CTestSuite(Suite):
         report = runner.new_file(".xml")
         options = ["--timeout", str(runner.timeout), "--output-junit", str(report)]
         # CTest cuts a passing test's output short, and that may report kernels that ran on a GPU.
-        step = self._ctest(view, runner, *options, "--test-output-size-passed", "65536")
+        step = self._run_ctest(view, runner, *options, "--test-output-size-passed", "65536")
         try:
             cases = list(ElementTree.parse(report).iter("testcase"))
         except ElementTree.ParseError:
@@ -161,7 +161,7 @@ class CTestSuite(Suite):
         numbers = list(map(int, _ENDED.findall(step.output)))
         if len(numbers) == len(cases):
             cases = [cases[index] for index in sorted(range(len(cases)), key=numbers.__getitem__)]
-        return [_result(case, view) for case in cases]
+        return [_read_test_result(case, view) for case in cases]
 
     def _add_launcher_and_time_limit(self, view: View, limit: int) -> None:
         """Make CTest's script in scratch run each test under the launcher and the time limit."""
@@ -193,7 +193,7 @@ def _added_tests(folder: Path) -> Iterator[list[str]]:
     return (words for name, words in _script_commands(folder) if name == "add_test")
 
 
-def _result(case: ElementTree.Element, view: View) -> TestResult:
+def _read_test_result(case: ElementTree.Element, view: View) -> TestResult:
     """Read one test's status and output from CTest's JUnit report."""
     ending = case.find("failure") if case.find("skipped") is None else case.find("skipped")
     reason = "" if ending is None else ending.get("message", "")

@@ -34,7 +34,7 @@ class MesonSuite(Suite):
         start = [*map(program_name, self.command[:1]), *self.command[1:2]]
         return start in ([], ["meson", "test"])
 
-    def _meson(self, view: View, runner: Runner, *options: str) -> Step:
+    def _run_meson_test(self, view: View, runner: Runner, *options: str) -> Step:
         """Run `meson test` in a view, with the user's arguments after those two words."""
         command = [
             "meson",
@@ -52,7 +52,7 @@ class MesonSuite(Suite):
         """
         if not self._is_meson or not (names := tuple(self.declared_tests(view[self.folder]))):
             return []
-        lines = self._meson(view, runner, "--list").output.splitlines()
+        lines = self._run_meson_test(view, runner, "--list").output.splitlines()
         return [line for line in lines if line.endswith(names)]
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
@@ -68,12 +68,12 @@ class MesonSuite(Suite):
                 "--wrapper",
                 join_command([view.to_scratch_paths(word) for word in self.launcher]),
             ]
-        step = self._meson(view, runner, *options)
+        step = self._run_meson_test(view, runner, *options)
         logs = view[self.folder / "meson-logs"].glob("ours*.json")
         entries = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
         # They end in any order, so only their commands tell namesakes apart.
         entries.sort(key=lambda entry: (entry["name"], view.to_user_paths(str(entry["command"]))))
-        results = [_result(entry, view) for entry in entries]
+        results = [_read_test_result(entry, view) for entry in entries]
         if not entries:  # a hung test ends the run before Meson has saved its log
             results = [
                 TestResult(name, _STATUSES.get(word, TestStatus.FAILED))
@@ -87,7 +87,7 @@ class MesonSuite(Suite):
         return results
 
 
-def _result(entry: Mapping[str, Any], view: View) -> TestResult:
+def _read_test_result(entry: Mapping[str, Any], view: View) -> TestResult:
     """Read one test's status and output from an entry of Meson's JSON log."""
     status = _STATUSES.get(entry["result"], TestStatus.FAILED)
     output = view.to_user_paths(entry.get("stdout", "") + entry.get("stderr", ""))

@@ -72,26 +72,26 @@ class Tester:
 
         This comes before the units are checked, as it generates files too.
         """
-        self._built = self._build(self._after)
+        self._built = self._build_targets(self._after)
         return compiled_sources(self._after, self._suite.folder) if self._built else set()
 
-    def _build(self, view: View, targets: Sequence[str] = ()) -> Built | None:
+    def _build_targets(self, view: View, targets: Sequence[str] = ()) -> Built | None:
         """Build some targets, or all, in a view. Give None if the test command does that."""
 
         def build(_: str) -> Built | None:
             return self._suite.build(view, self._runner, targets)
 
         # `each` is given one item, for its progress display.
-        return self._runner.each("Building", [self._name(view)], build, str)[0]
+        return self._runner.each("Building", [self._name_of_state(view)], build, str)[0]
 
-    def _test(self, view: View) -> list[TestResult]:
+    def _run_suite(self, view: View) -> list[TestResult]:
         def test(_: str) -> list[TestResult]:
             return self._suite.test(view, self._runner)
 
         # `each` is given one item, for its progress display.
-        return self._runner.each("Testing", [self._name(view)], test, str)[0]
+        return self._runner.each("Testing", [self._name_of_state(view)], test, str)[0]
 
-    def _name(self, view: View) -> str:
+    def _name_of_state(self, view: View) -> str:
         return "after" if view is self._after else "before"
 
     def run(self, change: Change) -> Testing:
@@ -104,7 +104,7 @@ class Tester:
         )
         if build and build.stops_the_write:
             return Testing(build)
-        tests = self._test(self._after)
+        tests = self._run_suite(self._after)
         self.ran_on_gpu = any(
             DEVICE_REPORT.match(line)
             for test in tests
@@ -125,12 +125,12 @@ class Tester:
         suite, runner = self._suite, self._runner
         needs_excuse = any(test.status is not TestStatus.PASSED for test in tests)
         if needs_excuse or suite.finds_tests_when_built(self._before):
-            self._build(self._before)
+            self._build_targets(self._before)
         before, after = suite.listed(self._before, runner), suite.listed(self._after, runner)
         new_names = names_after(before, after, renames)
         lost = Counter(new_names.get(name, name) for name in before) - Counter(after)
         if needs_excuse:
-            earlier = self._test(self._before)
+            earlier = self._run_suite(self._before)
             tests = blamed(tests, [t._replace(name=new_names.get(t.name, t.name)) for t in earlier])
         return [*tests, *(TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in lost)]
 
@@ -147,7 +147,7 @@ class Tester:
         has_no_change = self._before is self._after
         if has_no_change or resolved & unresolved_symbols(built.step.output).keys():
             return TestResult(_BUILD, TestStatus.FAILED, output)
-        before = self._build(self._before, sorted(built.failed_targets))
+        before = self._build_targets(self._before, sorted(built.failed_targets))
         is_old = bool(
             before
             and not before.step.ok

@@ -17,7 +17,7 @@ def _find(project: Project, rule: BuildLog, origin: Origin) -> Iterable[Finding]
     return mend(project, rule, is_from_rule_file=origin is not Origin.COMMAND_LINE)
 
 
-def _revised(rule: BuildLog, verdicts: Verdicts) -> BuildLog:
+def _rule_for_next_try(rule: BuildLog, verdicts: Verdicts) -> BuildLog:
     """Give the rule for another try, with the mends that failed and the new compile errors.
 
     A failed export, which is a mend with no text, is not ruled out: there is no other to try.
@@ -35,6 +35,6 @@ KIND = RuleKind(
     read_options,
     _find,
     from_flags,
-    revised=_revised,
+    revised=_rule_for_next_try,
     with_rules=lambda rule, rules: rule._replace(added_types=types_in(rules)),
 )

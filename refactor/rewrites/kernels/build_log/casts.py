@@ -83,9 +83,9 @@ class CastMender:
                 name = failure.functor.name
                 left[number] = Left(f"{name} cannot be specialized, or already is", _BY_HAND)
         findings = _without_repeated_edits([*findings, *self._in_place.findings()])
-        return findings, {n: self._warning(errors[n], left[n]) for n in sorted(left)}
+        return findings, {n: self._warn_of_unmended_error(errors[n], left[n]) for n in sorted(left)}
 
-    def _warning(self, error: CompileError, reason: Left) -> Finding:
+    def _warn_of_unmended_error(self, error: CompileError, reason: Left) -> Finding:
         path = self._path_of(error)
         reason.places = (Place.of_line(path, error.line),) if path else ()
         where = "" if path else f" at {error.path}:{error.line}"
@@ -179,7 +179,9 @@ class CastMender:
         if functor.item == item and any({"const", "&"} & set(given[n]) for n in parameters):
             raise Left("its functor is given a const type or a reference", _BY_HAND)
         spelled = (given[name] if name in parameters else tuple(words_of(name)) for name in types)
-        one, other = (self._type_name(self._qualified(w, item.namespace), path) for w in spelled)
+        one, other = (
+            self._type_name(self._with_namespaces(w, item.namespace), path) for w in spelled
+        )
         return _Failure(functor, (one, other), path)
 
     def _mend_in_place(self, conversion: FailedConversion, path: str, line: int) -> _Failure | None:
@@ -211,7 +213,7 @@ class CastMender:
     ) -> TypePair:
         """Give the two types of a failed conversion, fully qualified, as the project names them."""
         spelled = map(self._routes.table.plain_name, (conversion.source, conversion.target))
-        qualified = (self._qualified(tuple(words_of(name)), namespace) for name in spelled)
+        qualified = (self._with_namespaces(tuple(words_of(name)), namespace) for name in spelled)
         source, target = (self._type_name(words, path) for words in qualified)
         return source, target
 
@@ -250,7 +252,7 @@ class CastMender:
         ]
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
-    def _qualified(self, spelled: Words, namespace: Namespace) -> Words:
+    def _with_namespaces(self, spelled: Words, namespace: Namespace) -> Words:
         """Put its namespace before each class in a type, trying the innermost first.
 
         GCC's messages leave out `namespace`, which is that of the function with the error.

@@ -79,7 +79,9 @@ def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
 
 def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ...]) -> Finding:
     """Count what the log names and what was left. With nothing changed, that is an error."""
-    named = f"the log names {_count(symbols, 'unresolved symbol')} and {_count(errors, 'error')}"
+    named = (
+        f"the log names {_counted(symbols, 'unresolved symbol')} and {_counted(errors, 'error')}"
+    )
     if changed := symbols + errors - left:
         message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
         return Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
@@ -87,7 +89,7 @@ def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ..
     return Finding(Severity.ERROR, f"nothing to mend: {named}", None, advice, code=Code.NOT_MENDED)
 
 
-def _count(number: int, noun: str) -> str:
+def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -76,7 +76,7 @@ class Functor(NamedTuple):
         # With no `struct` or `class` it is a function, whose specialization cannot say `static`.
         if not self.class_key:
             values |= {self.name: f"{self.name}<{arguments}>", "static": ""}
-        head = _filled(self.head, values)
+        head = _with_words_replaced(self.head, values)
         result = conversion.of(self.argument)
         if not self.class_key:
             # Unlike its template, a specialization in a header must say that it is inline. A
@@ -96,7 +96,7 @@ class Functor(NamedTuple):
                 if self.class_key == "class"
                 else []
             ),
-            *(self.indent + _filled(alias, values) for alias in self.aliases),
+            *(self.indent + _with_words_replaced(alias, values) for alias in self.aliases),
             f"{self.indent}{head.strip()} {{",
             f"{self.indent * 2}return {result};",
             f"{self.indent}}}",
@@ -139,7 +139,7 @@ class Functor(NamedTuple):
         return lines
 
 
-def _filled(text: str, values: Mapping[str, str]) -> str:
+def _with_words_replaced(text: str, values: Mapping[str, str]) -> str:
     """Put values in the place of some words of a text, and join it into one line."""
     filled, position = "", 0
     for token in code_tokens(encode(text)):

@@ -78,7 +78,8 @@ def route_casts(
                 if source.is_exempt(cast.start):
                     continue
                 obstacles = [
-                    _obstacle(cast, functor, selectors[functor], includer) for functor in functors
+                    _why_not_through_functor(cast, functor, selectors[functor], includer)
+                    for functor in functors
                 ]
                 if all(obstacles):
                     message = f"left this generic cast: {obstacles[0]}"
@@ -193,7 +194,9 @@ def _selector_object_text(cast: GenericCast, functor: Functor) -> str:
     return f"({name}{{}})" if cast.is_macro_argument else f"{name}()"
 
 
-def _obstacle(cast: GenericCast, functor: Functor, selector: Selector, includer: Includer) -> str:
+def _why_not_through_functor(
+    cast: GenericCast, functor: Functor, selector: Selector, includer: Includer
+) -> str:
     """Say why this cast cannot go through the functor, or give an empty string if it can."""
     unit, path = includer.unit, functor.source.path
     if functor.source == unit.source and selector.end > cast.start:

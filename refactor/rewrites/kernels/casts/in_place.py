@@ -66,7 +66,7 @@ class InPlace:
         if table.is_host_only(*pair) and "device" in self._execution_spaces(site):
             raise Left("std::complex does not work in device code", "Use cuda::std::complex.")
         if self._has_fixed_types(site, pair):
-            self._record(site, self._routes.conversion(*pair, via).text)
+            self._note_new_text(site, self._routes.conversion(*pair, via).text)
             for header in (listed for listed in table.headers(*pair) if not listed.startswith("<")):
                 if self._includer(path).lacks(header):
                     self._includer(path).add_as_spelled(header)
@@ -78,11 +78,11 @@ class InPlace:
             raise Left("the type that it converts to has no name here", "Write the cast out.")
         for functor in self._functors_for(site):
             if callee := _functor_call_text(functor, site):
-                self._record(site, f"{callee}({OPERAND})")
+                self._note_new_text(site, f"{callee}({OPERAND})")
                 self._includer(path).add(functor.source.path, site.item.start)
                 return functor
         # No functor of the project can serve, so `findings` will add a template of this name.
-        self._record(site, f"{self._name()}<{site.target}>({OPERAND})")
+        self._note_new_text(site, f"{self._name()}<{site.target}>({OPERAND})")
         self._sites_of_new_converter.append(site)
         self._pairs[pair] = via
         return None
@@ -125,7 +125,7 @@ class InPlace:
         name = self._routes.table.plain_name(spelled)
         return f"::{wanted}".endswith(f"::{name}")
 
-    def _record(self, site: CastSite, text: str) -> None:
+    def _note_new_text(self, site: CastSite, text: str) -> None:
         """Note the new text for a site, with `$X` for its operand. May raise Left."""
         self._edit_around_operand(site, text, [])  # to raise Left now
         self._planned[site] = text
@@ -193,7 +193,9 @@ class InPlace:
             edits[:] = [*(edit for edit in edits if edit not in inner), outer]
         converter = list(self._add_converter()) if self._sites_of_new_converter else []
         for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
-            yield self._change("convert where a cast fails", edit, Attention.REWRITTEN)
+            yield self._change_in_shared_group(
+                "convert where a cast fails", edit, Attention.REWRITTEN
+            )
         yield from converter
         for path in by_path:
             yield from (
@@ -233,7 +235,7 @@ class InPlace:
         first = min(site.item.start for site in self._sites_of_new_converter)
         include_types(self._includer(home.path), self._routes.table, names, first)
         edit = home.insert_lines(_outside_all_scopes(home, first), "\n".join([*lines, ""]))
-        yield self._change(f"add {self._name()}", edit, Attention.INSERTED)
+        yield self._change_in_shared_group(f"add {self._name()}", edit, Attention.INSERTED)
 
     def _new_header(
         self, users: Sequence[Source], lines: list[str], names: list[str], suffix: str
@@ -254,11 +256,11 @@ class InPlace:
             relative = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source.path}"))
             self._includer(source.path).add_by_name(relative)
         text = "\n".join(["#pragma once", "", *sorted(set(includes)), "", *lines, ""])
-        return self._change(
+        return self._change_in_shared_group(
             f"add {self._name()}", Edit(path, 0, 0, encode(text)), Attention.INSERTED
         )
 
-    def _change(self, message: str, edit: Edit, attention: Attention) -> Finding:
+    def _change_in_shared_group(self, message: str, edit: Edit, attention: Attention) -> Finding:
         """Make a change in the one group that the conversions, converter and includes share."""
         return Finding(
             Severity.CHANGE,

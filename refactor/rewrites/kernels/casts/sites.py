@@ -122,12 +122,14 @@ class _Finder:
         for node in descendants(self._tree.root):
             if cast := self._as_cast(node):
                 value, cast_type = cast
-                yield self._site(whole=node, operand=value, around=node, target=cast_type)
+                yield self._make_cast_site(whole=node, operand=value, around=node, target=cast_type)
             else:
                 for operand, around, target in self._implicit_conversions(node):
-                    yield self._site(operand, operand, around, target)
+                    yield self._make_cast_site(operand, operand, around, target)
 
-    def _site(self, whole: Node, operand: Node, around: Node, target: str | None) -> CastSite:
+    def _make_cast_site(
+        self, whole: Node, operand: Node, around: Node, target: str | None
+    ) -> CastSite:
         """Describe a conversion: its `whole` text, its operand, and the expression `around` it.
 
         `target` is the type that it converts to, or None if the code does not show that.
@@ -141,18 +143,18 @@ class _Finder:
         return CastSite(
             self._source,
             self._item,
-            whole=self._span(whole),
-            operand=self._span(operand),
-            around=self._span(around),
+            whole=self._range_in_file(whole),
+            operand=self._range_in_file(operand),
+            around=self._range_in_file(around),
             operand_type=operand_type or None,
             target=target,
             is_compound=around.type == "assignment_expression" and text_of(sign) != "=",
         )
 
-    def _span(self, node: Node) -> range:
+    def _range_in_file(self, node: Node) -> range:
         return range(self._tree.base + node.start_byte, self._tree.base + node.end_byte)
 
-    def _text(self, node: Node | None) -> str:
+    def _source_text_of(self, node: Node | None) -> str:
         """Give a node's text from the source, as the tree blanks what looks like an annotation."""
         return self._tree.between(node.start_byte, node.end_byte) if node else ""
 
@@ -163,16 +165,22 @@ class _Finder:
         """
         if node.type == "cast_expression":
             value = node.child_by_field_name("value")
-            return value and (value, self._text(node.child_by_field_name("type")))
+            return value and (value, self._source_text_of(node.child_by_field_name("type")))
         if node.type not in ("call_expression", "compound_literal_expression"):
             return None
         callee, listed = named_children(node)[0], named_children(node)[-1]
         if len(arguments := named_children(listed)) != 1:
             return None
         if text_of(callee.child_by_field_name("name")) == "static_cast":
-            return arguments[0], self._text(callee.child_by_field_name("arguments"))[1:-1].strip()
+            return arguments[0], self._source_text_of(callee.child_by_field_name("arguments"))[
+                1:-1
+            ].strip()
         is_enclosed = callee.type == "parenthesized_expression"  # `(T)(x)` parses as a call
-        name = self._text(callee)[1:-1].strip() if is_enclosed else self._text(callee)
+        name = (
+            self._source_text_of(callee)[1:-1].strip()
+            if is_enclosed
+            else self._source_text_of(callee)
+        )
         is_known = self._table.knows(self._table.plain_name(name))
         if not is_known and name.rpartition("::")[2] not in self._type_names:
             return None
@@ -189,7 +197,9 @@ class _Finder:
             is_listed = value.type in ("argument_list", "initializer_list")
             operands = named_children(value) if is_listed else [value]
             is_plain = named_children(node)[0].type == "identifier" and len(operands) == 1
-            target = self._text(node.parent.child_by_field_name("type")) if is_plain else None
+            target = (
+                self._source_text_of(node.parent.child_by_field_name("type")) if is_plain else None
+            )
             for operand in operands:
                 yield operand, node, target
         elif node.type == "assignment_expression" and value:
@@ -205,7 +215,7 @@ class _Finder:
         """Give the declared result type of the function around a node, unless that is `auto`."""
         kinds = ("function_definition", "lambda_expression")
         function = next((outer for outer in ancestors(node) if outer.type in kinds), None)
-        name = self._text(function.child_by_field_name("type")) if function else ""
+        name = self._source_text_of(function.child_by_field_name("type")) if function else ""
         return name if name not in ("", "auto") else None
 
 

@@ -76,7 +76,7 @@ class Flow:
                     i for i in items if function_name(i) not in ("", *names) and names & {*i.words}
                 ] or outermost
             for function in outermost:
-                for parameter in _parameters(function):
+                for parameter in _parameter_names(function):
                     self._follow_variable(call.source, function, parameter)
 
     def _follow_global(self, source: Source, name: str) -> None:
@@ -176,7 +176,7 @@ class Flow:
             returns = [
                 self._follow_variable(home, function, name)
                 for home, function in functions
-                for name in _parameters(function)[position : position + 1]
+                for name in _parameter_names(function)[position : position + 1]
             ]
             if not any(returns):
                 return False
@@ -252,7 +252,7 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
     return any(len(tokens) == 1 and _SEPARATOR.fullmatch(tokens[0].text) for tokens in given)
 
 
-def _parameters(function: Item) -> list[str]:
+def _parameter_names(function: Item) -> list[str]:
     """List the names of a function's parameters."""
     pieces, _ = split_list(function.tokens, function.words.index("(", 1)) or ([], 0)
     # The name is the last token before any default value or array size.

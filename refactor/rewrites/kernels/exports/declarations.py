@@ -42,7 +42,7 @@ class DeclaredSymbols:
         """Search the project once for the files that hold each symbol's name."""
         self._project = project
         self.namespaces = namespaces
-        self._items_by_word = cache(self._index)
+        self._items_by_word = cache(self._index_by_word)
         names = {_search_word(symbol) for symbol in symbols}
         self._paths = defaultdict(list, paths_by_word(project, names - {""}))
 
@@ -116,7 +116,7 @@ class DeclaredSymbols:
             or any(project.search([word], assembly))
         )
 
-    def _index(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
+    def _index_by_word(self, path: str) -> dict[str, list[tuple[Item, Tokens]]]:
         """Map each word of a file to the declarations, members included, that have it.
 
         Each comes with the head of its class, which is empty if it is no member.
@@ -154,11 +154,15 @@ def _in_each_branch(
         tokens = tuple(
             token for token, condition in placed if condition == branch[: len(condition)]
         )
-        if found := _read(source, item._replace(tokens=tokens), symbol.name, class_head):
+        if found := _read_declaration(
+            source, item._replace(tokens=tokens), symbol.name, class_head
+        ):
             yield found
 
 
-def _read(source: Source, item: Item, name: str, class_head: Tokens) -> DeclaredSymbol | None:
+def _read_declaration(
+    source: Source, item: Item, name: str, class_head: Tokens
+) -> DeclaredSymbol | None:
     """Read an item as the function or variable `name`. `class_head` is the head of its class."""
     signature = read_signature(item.tokens)
     if not signature or signature.is_instantiation or signature.is_class:

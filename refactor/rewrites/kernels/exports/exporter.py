@@ -61,7 +61,7 @@ class Exporter:
         if owner and not self._classes.has_marked_member(owner, self.marks):
             self._mark_class(symbol.text, owner)
             return
-        edits = [self._edits(symbol, declaration) for declaration in unmarked]
+        edits = [self._edits_to_mark(symbol, declaration) for declaration in unmarked]
         for declaration, its_edits in zip(unmarked, edits, strict=True):
             self.add(symbol.text, symbol.full_name, declaration.head_and_name[-1], its_edits)
 
@@ -159,7 +159,7 @@ class Exporter:
         # One such as `API(int)` cannot simply be put in front of an instantiation.
         return next((macro for macro in macros if not self.marks.wraps_result_type(macro)), None)
 
-    def _edits(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
+    def _edits_to_mark(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
         source, head, rule = declaration.source, declaration.head_and_name, self._rule
         path, start = source.path, declaration.item.start

@@ -19,7 +19,7 @@ class Export(NamedTuple):
 
 def read_options(table: Table) -> Export:
     table.allow(*COMMON_KEYS, "macro", "header", "replaces", "link-errors")
-    symbols = _symbols(table.file_text("link-errors")) if "link-errors" in table else ()
+    symbols = _read_symbols(table.file_text("link-errors")) if "link-errors" in table else ()
     header = table.get("header", str, "")
     return Export(table.identifier("macro"), header, table.strings("replaces"), symbols)
 
@@ -30,7 +30,7 @@ def with_flags(options: Export, flags: Flags) -> Export:
     The latter are not the rule's own log: the build log's rule reports what this one leaves.
     """
     if flags.link_errors is not None:
-        return options._replace(symbols=_symbols(flags.link_errors))
+        return options._replace(symbols=_read_symbols(flags.link_errors))
     if flags.build_log is not None and not options.symbols:
         from refactor.syntax.logs.linker import unresolved_symbols
 
@@ -41,7 +41,7 @@ def with_flags(options: Export, flags: Flags) -> Export:
     return options
 
 
-def _symbols(log: str) -> tuple[str, ...]:
+def _read_symbols(log: str) -> tuple[str, ...]:
     from refactor.syntax.logs.linker import unresolved_symbols
 
     if not (symbols := tuple(unresolved_symbols(log))):

@@ -83,7 +83,7 @@ class InstantiationChooser:
             is_whole = not any(entry.has_partial_paste for entry in entries)
             if not (is_whole and _keeps_computed_result(entries, visible)):
                 continue
-            if drafter.likeness(entries) >= least_likeness and not self._repeats(
+            if drafter.likeness(entries) >= least_likeness and not self._would_repeat_an_entry(
                 matcher, site, entries
             ):
                 condition = site_of_text.condition + self._if_to_avoid_duplicate(site, entries)
@@ -93,7 +93,9 @@ class InstantiationChooser:
                 return entries
         raise Left("no way to write its instantiation was found", BY_HAND, places=places)
 
-    def _repeats(self, matcher: Matcher, site: LineSite, entries: Sequence[Entry]) -> bool:
+    def _would_repeat_an_entry(
+        self, matcher: Matcher, site: LineSite, entries: Sequence[Entry]
+    ) -> bool:
         """Whether the new entries would repeat something that the site's file has.
 
         A macro, or a whole class, may make more than the symbol, so then every entry is checked.

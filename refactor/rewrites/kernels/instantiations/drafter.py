@@ -52,7 +52,7 @@ class Drafter:
         matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
         return max((match.likeness for match in matches if match), default=Likeness.DIFFERENT)
 
-    def _spellings(
+    def _spellings_of_argument(
         self, at: ArgumentPosition, definition: TemplateDefinition | None
     ) -> list[Words]:
         """List ways to write one template argument here, those that siblings use first."""
@@ -96,7 +96,7 @@ class Drafter:
 
         `definition` is that of its template, or None if the site sees none.
         """
-        return {at: self._spellings(at, definition)[0] for at in self._matcher.wanted}
+        return {at: self._spellings_of_argument(at, definition)[0] for at in self._matcher.wanted}
 
     def calls(
         self, definition: TemplateDefinition | None, unused: Sequence[MacroCall]
@@ -106,7 +106,9 @@ class Drafter:
         The macros are those that make the siblings, and those of `unused`, which no sibling calls.
         """
         made = [call for match in self._siblings for call in match.entry.calls]
-        wanted = [s for at in self._matcher.wanted for s in self._spellings(at, definition)]
+        wanted = [
+            s for at in self._matcher.wanted for s in self._spellings_of_argument(at, definition)
+        ]
         for name in dict.fromkeys(call.name for call in (*made, *unused)):
             of_macro = [call for call in (*made, *unused) if call.name == name]
             if call := nearest_call(of_macro[0], self._match_of, wanted, of_macro):

@@ -188,7 +188,7 @@ class Instantiator:
 
     def _refuse_if_specialized(self, specializations: Sequence[Entry]) -> None:
         """Raise Left if the symbol has an explicit specialization."""
-        places = list(map(self._place, specializations))
+        places = list(map(self._place_of_entry, specializations))
         if any(entry.signature.has_body for entry in specializations):
             advice = "Check that this file is built and linked."
             raise AlreadyInstantiated("it has a specialization of its own", advice, places=places)
@@ -210,7 +210,7 @@ class Instantiator:
             return  # every build that has the template gets one of the new lines
         message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"
         advice = "If the build that failed does not meet that, move it out of the #if."
-        place = self._place(siblings[0])
+        place = self._place_of_entry(siblings[0])
         self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
 
     def _is_new(self, entry: Entry) -> bool:
@@ -219,12 +219,15 @@ class Instantiator:
             entry.scope.source_names.source.path, entry.origin.start, entry.origin.end
         )
 
-    def _place(self, entry: Entry) -> Place:
+    def _place_of_entry(self, entry: Entry) -> Place:
         return self._project.place(entry.scope.source_names.source.path, entry.origin.start)
 
     def _reason_it_exists(self, match: Sibling) -> Left:
         """Give the reason to leave a symbol that this sibling is, or may be, already."""
-        places, advice = [self._place(match.entry)], "Check that this file is built and linked."
+        places, advice = (
+            [self._place_of_entry(match.entry)],
+            "Check that this file is built and linked.",
+        )
         if match.likeness is Likeness.IN_DOUBT:
             return Left("this may instantiate it, under another name", BY_HAND, places=places)
         if condition := match.entry.full_condition:
@@ -268,7 +271,9 @@ class Instantiator:
             if entry.signature.names[-1] == symbol.template:
                 advice = "Define it, or this specialization of it."
                 return Left(
-                    "it is declared, but never defined", advice, places=[self._place(entry)]
+                    "it is declared, but never defined",
+                    advice,
+                    places=[self._place_of_entry(entry)],
                 )
         places = self._exporter.chooser.places(self._exporter.chooser.declarations(symbol))
         return Left("it is declared, but never defined", "Write its definition.", places=places)

@@ -120,9 +120,9 @@ class Matcher:
             # Instantiating a class does not instantiate its member templates.
             if not end or any(arguments is not None for arguments in symbol.path_arguments[end:]):
                 return None
-        elif (signature.is_const, _length(signature.parameters)) != (
+        elif (signature.is_const, _count_or_none(signature.parameters)) != (
             symbol.is_const,
-            _length(symbol.parameters),
+            _count_or_none(symbol.parameters),
         ) and not _has_pack(entry):
             return None
         path = [p for p in signature.path[:-1] if not self._namespaces.is_hidden(p.name)]
@@ -140,13 +140,13 @@ class Matcher:
     def is_specialized_by(self, entry: Entry) -> bool:
         if not entry.signature.is_specialization or entry.signature.is_class:
             return False
-        match = self._compare(entry)
+        match = self._compare_template_arguments(entry)
         return bool(match and match.likeness >= Likeness.SAME)
 
     def match(self, entry: Entry) -> Sibling | None:
         """Compare an entry with the symbol, or give None if it is no instance of its template."""
         is_sibling = entry.signature.is_instantiation or entry.is_listed_specialization
-        return self._compare(entry) if is_sibling else None
+        return self._compare_template_arguments(entry) if is_sibling else None
 
     def _argument_likeness(
         self, at: ArgumentPosition, spelled: Words, scope: Viewpoint
@@ -163,7 +163,7 @@ class Matcher:
             return Likeness.IN_DOUBT
         return min(likeness, scope.argument_likeness(wanted, given))
 
-    def _compare(self, entry: Entry) -> Sibling | None:
+    def _compare_template_arguments(self, entry: Entry) -> Sibling | None:
         """Compare an entry's template arguments, spelled out or not, with the symbol's.
 
         The least alike of them gives its likeness. Each that is the same adds to its nearness.
@@ -253,7 +253,7 @@ def _bind_in_order(
         )
 
 
-def _length(parameters: list[Words] | list[Tokens] | None) -> int | None:
+def _count_or_none(parameters: list[Words] | list[Tokens] | None) -> int | None:
     return None if parameters is None else len(parameters)
 
 

@@ -34,7 +34,7 @@ def spellings(
     known = (
         models
         if isinstance(value, int)
-        else [*models, *_fixed_widths(models), *pool, *_aliases(scope, demangled)]
+        else [*models, *_fixed_widths(models), *pool, *_candidate_aliases(scope, demangled)]
     )
     yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
     if isinstance(value, int):
@@ -53,7 +53,7 @@ def spellings(
         yield relative(demangled, scope)
 
 
-def _aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
+def _candidate_aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
     """Yield aliases that may name a specialization, or a reserved type such as `__half`.
 
     For a type of `std`, only the durations such as `std::chrono::seconds` are offered. For any

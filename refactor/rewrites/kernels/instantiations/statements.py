@@ -51,7 +51,10 @@ class TemplateDefinition(NamedTuple):
         names = {p.name for header in self.entry.signature.headers for p in header}
         is_plain = names <= values.keys() and not any(b.parameter.is_pack for b in self.bindings)
         if is_plain and not any({"(", "["}.intersection(value) for value in values.values()):
-            return [_filled(without_default(parameter), values) for parameter in declared]
+            return [
+                _spelled_with_arguments(without_default(parameter), values)
+                for parameter in declared
+            ]
         return [spell(relative(w, self.entry.scope)) for w in matcher.symbol.parameters or ()]
 
 
@@ -73,7 +76,7 @@ def like_sibling(
         for at, tokens in sibling.arguments.items()
         if scope.meaning(words(tokens)) != scope.meaning(arguments[at])
     }
-    edits = [_edit(tokens, spell(arguments[at])) for at, tokens in changed.items()]
+    edits = [_replacing_tokens(tokens, spell(arguments[at])) for at, tokens in changed.items()]
     edits += _appended_arguments(sibling, matcher, arguments)
     if signature.is_class and (macro := export(signature.head)):
         name = signature.path[0].first_token
@@ -93,13 +96,15 @@ def like_sibling(
         )
         result, model = signature.trailing_result, template.trailing_result
         if result and not old.keys().isdisjoint(words(model)):
-            edits.append(_edit(result, _filled(model, values)))
+            edits.append(_replacing_tokens(result, _spelled_with_arguments(model, values)))
         fresh = definition.parameters(matcher, arguments)
         for tokens, model, text in zip(
             signature.parameters or (), template.parameters or (), fresh, strict=False
         ):
             if not old.keys().isdisjoint(words(model)):
-                edits += _edits_word_for_word(tokens, model, old, values) or [_edit(tokens, text)]
+                edits += _edits_word_for_word(tokens, model, old, values) or [
+                    _replacing_tokens(tokens, text)
+                ]
     start = origin.tokens[1 if signature.is_extern else 0].start  # the copy has no `extern`
     return decode(splice(scope.source_names.source.data, sorted(edits), start, origin.end))
 
@@ -121,7 +126,7 @@ def _appended_arguments(
             yield Edit("", tokens[-1].end, tokens[-1].end, encode(text))
 
 
-def _edit(tokens: Sequence[Token], text: str) -> Edit:
+def _replacing_tokens(tokens: Sequence[Token], text: str) -> Edit:
     """Give an edit that replaces some tokens. It has no path, as it only serves to copy text."""
     return Edit("", tokens[0].start, tokens[-1].end, encode(text))
 
@@ -144,7 +149,7 @@ def _edits_word_for_word(
         depths = [_open_angle_brackets(texts[:n]) for n in starts]
         if depths != [_open_angle_brackets(words(model[:n])) for n in places] or is_pointer:
             return []
-        edits += (_edit(tokens[n : n + length], spell(values[name])) for n in starts)
+        edits += (_replacing_tokens(tokens[n : n + length], spell(values[name])) for n in starts)
     # Two parameters with the same old argument both claim its tokens, as in `f<int, int>`.
     return edits if len({edit.start for edit in edits}) == len(edits) else []
 
@@ -172,7 +177,9 @@ def _result_type_edits(
         tuple(dropwhile(lambda t: _is_annotation(project, t) and t.text not in values, tokens))
         for tokens in (head, model)
     )
-    return [_edit(old_result, _filled(new, values))] if old_result else []
+    return (
+        [_replacing_tokens(old_result, _spelled_with_arguments(new, values))] if old_result else []
+    )
 
 
 def _is_annotation(project: Project, token: Token) -> bool:
@@ -210,10 +217,10 @@ def from_definition(
     if signature.parameters is not None:
         declarator += f"({', '.join(definition.parameters(matcher, arguments))})"
     else:  # an array's bounds
-        declarator += _filled(without_default(signature.tail), values)
+        declarator += _spelled_with_arguments(without_default(signature.tail), values)
     qualifiers = takewhile(lambda word: word in ("const", "&", "&&"), words(signature.tail))
-    pieces = [export(kept), _filled(kept, values), declarator, *qualifiers]
-    pieces.append(_filled(signature.trailing_result, values))
+    pieces = [export(kept), _spelled_with_arguments(kept, values), declarator, *qualifiers]
+    pieces.append(_spelled_with_arguments(signature.trailing_result, values))
     return " ".join(filter(None, ["template", *pieces])) + ";"
 
 
@@ -237,7 +244,7 @@ def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
             yield token
 
 
-def _filled(tokens: Tokens, values: Mapping[str, Words]) -> str:
+def _spelled_with_arguments(tokens: Tokens, values: Mapping[str, Words]) -> str:
     """Spell tokens on one line, with values for the template's parameters."""
     pieces: list[bytes] = []
     for index, token in enumerate(tokens):

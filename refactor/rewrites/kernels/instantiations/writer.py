@@ -47,7 +47,7 @@ class InstantiationWriter:
             shown = offset if lines[0].asked_at is None else lines[0].asked_at
             yield Finding(
                 Severity.CHANGE,
-                f"instantiate {_summary(lines)}",
+                f"instantiate {_describe_lines(lines)}",
                 self._project.place(source.path, shown),
                 edits=(source.insert_lines(offset, "\n".join(_laid_out(sites))),),
                 group=source.path,
@@ -74,7 +74,7 @@ def _by_template(lines: Sequence[NewLine]) -> dict[str, list[NewLine]]:
     return grouped
 
 
-def _summary(lines: Sequence[NewLine]) -> str:
+def _describe_lines(lines: Sequence[NewLine]) -> str:
     """Say what some lines instantiate, as in `Abs for float, double; Sign for int`."""
     parts = []
     for template, of_template in _by_template(lines).items():
@@ -92,14 +92,14 @@ def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
     for (condition, is_apart), alike in groupby(sites, lambda s: (s.condition, s.is_apart)):
         block = []
         for site in alike:
-            block += _in_namespace(site.opens, _paragraphs(sites[site], site.indent))
+            block += _in_namespace(site.opens, _paragraphs_by_template(sites[site], site.indent))
         if is_apart:
             text.append("")
         text += under(condition, block)
     return text
 
 
-def _paragraphs(lines: Sequence[NewLine], indent: str) -> list[str]:
+def _paragraphs_by_template(lines: Sequence[NewLine], indent: str) -> list[str]:
     """Lay lines out in one paragraph for each template, without repeats.
 
     A paragraph starts with the lines that need no `#if`.

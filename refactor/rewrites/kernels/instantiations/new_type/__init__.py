@@ -25,7 +25,7 @@ def _find(project: Project, rule: NewTypes, origin: Origin) -> Iterable[Finding]
     return find_copies(project, rule, is_from_command_line=origin is Origin.COMMAND_LINE)
 
 
-def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
+def _split_into_stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
     """Split the rule into two stages for each `NEW like OLD`, which run one after the other.
 
     The lists inside macros come first, since the calls that are copied expand them.
@@ -35,7 +35,7 @@ def _stages(_: Project, rule: NewTypes) -> Iterator[NewTypes]:
             yield rule._replace(wishes=(wish,), in_macros=in_macros)
 
 
-def _revised(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
+def _rule_for_next_try(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
     """Give the rule with the copies ruled out that verification found not to compile."""
     # This rule's mends name no symbol. Those that do are a build log's.
     failed = (failure for failure in verdicts.failed if not failure.mend.must_define_symbol)
@@ -49,7 +49,7 @@ KIND = RuleKind(
     from_flags,
     describe=describe,
     as_rule_file_keys=as_rule_file_keys,
-    stages=_stages,
-    revised=_revised,
+    stages=_split_into_stages,
+    revised=_rule_for_next_try,
     with_rules=with_rules,
 )

@@ -88,7 +88,7 @@ class _Copier:
                 if not source.is_exempt(origin.start):
                     self._copy_origin(entries[0])
             except Left as reason:
-                self._leave(reason, source, origin.start)
+                self._note_left_place(reason, source, origin.start)
 
     def _copy_origin(self, sibling: Entry) -> None:
         """Copy the statement or call that makes a sibling, with the new type for the old.
@@ -153,7 +153,7 @@ class _Copier:
                     try:
                         self._extend_macro(definition, item.tokens, entry)
                     except Left as reason:
-                        self._leave(reason, definition.source, item.start)
+                        self._note_left_place(reason, definition.source, item.start)
 
     def _extend_macro(self, definition: Definition, item: Tokens, example: Entry) -> None:
         """Repeat an item of a macro's body for the new type, if each call can take that.
@@ -172,7 +172,7 @@ class _Copier:
         copy_only, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
         additions, total, separator = [], 0, ""
         item_and_copy = form._replace(body=(*lexemes(source.data, item), *lexemes_of(f" {text}")))
-        for caller in self._callers(definition):
+        for caller in self._statements_expanding(definition):
             tokens = lexemes(caller.source.data, caller.origin.tokens)
             scope = caller.scope._replace(namespace=caller.origin.namespace)
             made, made_without, made_by_both = (
@@ -210,7 +210,7 @@ class _Copier:
                 return True
         return False
 
-    def _callers(self, definition: Definition) -> Iterator[Entry]:
+    def _statements_expanding(self, definition: Definition) -> Iterator[Entry]:
         """Yield the first entry of each statement that may expand a macro, in any file."""
         census = self._census
         readers = sorted(self._project.includes.readers(definition.path))
@@ -271,7 +271,7 @@ class _Copier:
                                 additions=[],
                             )
                     except Left as reason:
-                        self._leave(reason, source, start)
+                        self._note_left_place(reason, source, start)
 
     def _not_yet_existing(self, site: LineSite, made: Sequence[Entry]) -> list[Entry]:
         """Pick the entries of a copy that do not exist yet, in this file or in another.
@@ -373,7 +373,7 @@ class _Copier:
             self._not_compiling[_PLACE_OF_ERROR.sub("", cause, count=1)].append(place)
         return bool(cause)
 
-    def _leave(self, reason: Left, source: Source, start: int) -> None:
+    def _note_left_place(self, reason: Left, source: Source, start: int) -> None:
         """Note a place that gets no copy, under its cause."""
         self._left[str(reason), reason.advice].append(self._project.place(source.path, start))
 

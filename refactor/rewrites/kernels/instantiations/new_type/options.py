@@ -37,7 +37,7 @@ class NewTypes(NamedTuple):
     failed: tuple[FailedMend, ...] = ()
 
 
-def _wish(text: str) -> Wish:
+def _parse_wish(text: str) -> Wish:
     """Read `NEW like OLD [in TEMPLATES]`. May raise ValueError."""
     match = _WISH.fullmatch(text)
     if not match or any(side.count("<") != side.count(">") for side in match.group(1, 2)):
@@ -51,14 +51,14 @@ def _wish(text: str) -> Wish:
 def read_options(table: Table) -> NewTypes:
     table.allow(*COMMON_KEYS, "instantiate")
     try:
-        return NewTypes(tuple(map(_wish, table.strings("instantiate", required=True))))
+        return NewTypes(tuple(map(_parse_wish, table.strings("instantiate", required=True))))
     except ValueError as error:
         raise table.error("instantiate", str(error), _FORMS) from None
 
 
 def from_flags(flags: Flags) -> NewTypes | None:
     try:
-        return NewTypes(tuple(map(_wish, flags.instantiate))) if flags.instantiate else None
+        return NewTypes(tuple(map(_parse_wish, flags.instantiate))) if flags.instantiate else None
     except ValueError as error:
         raise UserError(f"--instantiate: {error}", _FORMS) from None
 

@@ -45,29 +45,29 @@ class Anchors:
         The line stands under an `#ifdef` of the rule's guard macro, such as `_WIN32`, so it only
         needs the rest of its own condition.
         """
-        for anchor in [*self._anchors(missing), None]:
-            offset = anchor.end if anchor else self._end
+        for anchor in [*self._last_instantiations(missing), None]:
+            offset = anchor.end if anchor else self._end_of_contents
             speller = InstantiationSpeller(self._file, offset, self._guard_is_true)
             call = speller.spell(missing, new_macro)
             if call and (not anchor or call.namespace == anchor.namespace):
-                site = self._after(anchor) if anchor else self._at_the_end(call.namespace)
+                site = self._site_after(anchor) if anchor else self._at_the_end(call.namespace)
                 known = self._source.condition_at(offset) + self._guard_is_defined
                 return PlacedCall(site, call, not_implied_by(missing.condition, known))
         return None
 
-    def _after(self, anchor: Item) -> LineSite:
+    def _site_after(self, anchor: Item) -> LineSite:
         scope = Viewpoint(self._file.names, anchor.namespace, line_after(self._source, anchor.end))
         return LineSite(scope, self._source.indent_at(anchor.start))
 
     def _at_the_end(self, namespace: Namespace) -> LineSite:
         """Give a site at the file's end, which opens the namespace and the rule's `#ifdef`."""
-        scope = Viewpoint(self._file.names, namespace, self._end)
-        has_empty_line = self._source.data[: self._end].endswith((b"\n\n", b"\n\r\n"))
+        scope = Viewpoint(self._file.names, namespace, self._end_of_contents)
+        has_empty_line = self._source.data[: self._end_of_contents].endswith((b"\n\n", b"\n\r\n"))
         return LineSite(
             scope, opens=namespace, condition=self._guard_is_defined, is_apart=not has_empty_line
         )
 
-    def _anchors(self, missing: MissingInstantiation) -> Iterator[Item]:
+    def _last_instantiations(self, missing: MissingInstantiation) -> Iterator[Item]:
         """Yield the kernel's last instantiation, then the file's, where a new one can follow."""
         usable = [
             (statement, entry.origin)
@@ -94,7 +94,7 @@ class Anchors:
             implies(there, self._guard_is_defined)
             and implies(self._guard_is_true + missing.condition, there)
             and not self._source.is_exempt(item.start)
-            and line_after(self._source, item.end) != self._end
+            and line_after(self._source, item.end) != self._end_of_contents
         )
 
     def _end_of_definition(self, kernel: Kernel) -> int:
@@ -107,7 +107,7 @@ class Anchors:
         return max(ends, default=0)
 
     @property
-    def _end(self) -> int:
+    def _end_of_contents(self) -> int:
         """The end of the file, or of what a header's include guard encloses."""
         directives, data = self._source.directives, self._source.data
         if directives and directives[-1].keyword == "endif":

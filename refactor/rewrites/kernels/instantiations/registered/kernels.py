@@ -135,7 +135,7 @@ class Kernels:
         self.all = [kernel for named in self._by_name.values() for kernel in named.values()]
         self.warnings = [*self._warn_unreadable(files), *self._warn_skipped(files)]
 
-    def _file(self, path: str) -> KernelFile:
+    def _kernel_file(self, path: str) -> KernelFile:
         if path not in self._files:
             self._files[path] = KernelFile(self._names(path), self.rule, self._catalogue)
         return self._files[path]
@@ -149,7 +149,7 @@ class Kernels:
         for path in project.search(self.rule.export, self._paths):
             if not exports_template(project.read(path), self.rule.export):
                 continue
-            for item, origin, _, _ in self._file(path).items:
+            for item, origin, _, _ in self._kernel_file(path).items:
                 words = item.words
                 # The words before the parameters, which end in the name. A `{` there shows a class.
                 head = (
@@ -223,7 +223,7 @@ class Kernels:
         called = [*(macro.name for macro in self.macros), *self.rule.register, "<>"]
         callers = set(project.search(called, mentioning))
         found = [
-            self._file(path)
+            self._kernel_file(path)
             for path in mentioning
             if _holds_word(data := project.read(path), names)
             and (
@@ -234,7 +234,7 @@ class Kernels:
         # The first of an entry's macros is the one that the file calls.
         generic = {macro.name for macro in self.macros if macro.is_generic}
         served = {s.name[-1] for f in found for s, e in f.statements if generic & {*e.macros[:1]}}
-        more = [self._file(path) for path in project.search(served - names, self._paths)]
+        more = [self._kernel_file(path) for path in project.search(served - names, self._paths)]
         return list(dict.fromkeys(found + more))
 
     def _attach_macros(self, files: list[KernelFile]) -> None:
@@ -283,7 +283,7 @@ class Kernels:
                 fitting = sorted(name for name in known if name[-len(path) :] == path)
                 declared_here = {
                     item.item.namespace
-                    for item in self._file(macro.source.path).items
+                    for item in self._kernel_file(macro.source.path).items
                     if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
                 }
                 near = [name for name in fitting if name[:-1] in declared_here]

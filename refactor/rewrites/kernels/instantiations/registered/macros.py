@@ -89,7 +89,7 @@ class MacroWriter:
             and not declaration.source.is_exempt(declaration.origin.start)
         )
 
-    def _siblings(self, source: Source) -> list[InstantiationMacro]:
+    def _sibling_macros(self, source: Source) -> list[InstantiationMacro]:
         """List a header's macros that each instantiate one kernel, for a type and a context.
 
         They are the models for a new macro. One that the header undefines is for its own use only.
@@ -103,7 +103,7 @@ class MacroWriter:
 
     def _design_new_macro(self, kernel: Kernel, declaration: KernelDeclaration) -> NewMacro:
         """Name a kernel's new macro and its parameters after the other macros of its header."""
-        siblings = self._siblings(declaration.source)
+        siblings = self._sibling_macros(declaration.source)
         used = {word for words in declaration.signature.parameters for word in words}
         parameters: tuple[str, ...] = ("type", "context")
         if siblings:
@@ -163,12 +163,12 @@ class MacroWriter:
         by_source: dict[Source, list[NewMacro]] = defaultdict(list)
         for kernel, macro in self.new.items():
             source = macro.declaration.source
-            if kernel.full_name in called or macro.name in awaited or self._siblings(source):
+            if kernel.full_name in called or macro.name in awaited or self._sibling_macros(source):
                 by_source[source].append(macro)
         guard = (Branch(f"defined({self._kernels.rule.guard})"),)
         for source, macros in by_source.items():
             lines = [line for macro in macros for line in ("", *macro.lines)]
-            ends = [sibling.macro.directive.end for sibling in self._siblings(source)]
+            ends = [sibling.macro.directive.end for sibling in self._sibling_macros(source)]
             if ends := [end for end in ends if implies(guard, source.condition_at(end))]:
                 offset = source.next_line(ends[-1])
             else:

@@ -81,7 +81,7 @@ def find_missing(
                 for o in existing
                 if o.canonical == _UNKNOWN or same_on_some_platform(o.canonical, canonical)
             ]
-            if obstacle := _obstacle(file, registration, registered, guard, maybe_same):
+            if obstacle := _why_not_instantiable(file, registration, registered, guard, maybe_same):
                 message = (
                     f"left {kernel.name} for {spell(words) or registration.context} without an "
                     f"instantiation: {obstacle}"
@@ -98,7 +98,7 @@ def find_missing(
             yield planned[-1]
 
 
-def _obstacle(
+def _why_not_instantiable(
     file: KernelFile,
     registration: Registration,
     registered: RegisteredType,
