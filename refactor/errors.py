@@ -21,6 +21,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 
 def spelling_advice(word: str, valid: Iterable[str]) -> str:
+    """Suggest the valid word nearest to a misspelt one, or else list them all."""
     choices = sorted(valid)
     if match := nearest(word, choices):
         return f"Did you mean '{match}'?"

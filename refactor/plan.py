@@ -48,6 +48,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of_line(cls, path: str, line: int = 1, label: str = "") -> "Place":
+        """Make the empty place at the start of a line."""
         return cls(path, line, 1, line, 1, label)
 
 
@@ -167,6 +168,7 @@ class Span(NamedTuple):
 
     @property
     def growth(self) -> int:
+        """How many bytes longer the new text is than the old."""
         return (self.new_end - self.new_start) - (self.old_end - self.old_start)
 
 
@@ -181,6 +183,7 @@ class Lines:
             self.starts.pop()  # no line starts after a last one that has no line break
 
     def at(self, offset: int) -> int:
+        """Give the number of the line that an offset lies in, from 0."""
         return bisect_right(self.starts, offset) - 1
 
 
@@ -348,6 +351,7 @@ class Plan:
 
     @property
     def changed(self) -> dict[str, Draft]:
+        """The drafts that differ from their files, by path."""
         return {
             path: draft
             for path, draft in sorted(self.drafts.items())

@@ -22,6 +22,7 @@ class Progress:
         yield
 
     def track(self, title: str, paths: Sequence[str]) -> Iterator[str]:
+        """Yield the paths, and show each as done when the next is asked for."""
         self.begin(title, len(paths))
         for path in paths:
             yield path

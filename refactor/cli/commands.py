@@ -50,6 +50,7 @@ def _common_options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
+    """Take the options that stand before any command. `--version` acts in its own callback."""
     del version
 
 
@@ -119,10 +120,12 @@ def check(
 
 
 def _with_logs(flags: Flags, build_log: str | None, link_errors: str | None) -> Flags:
+    """Put the texts of the log files that two options name into the flags."""
     return flags._replace(build_log=_read_log(build_log), link_errors=_read_log(link_errors))
 
 
 def _read_log(name: str | None) -> str | None:
+    """Read a log from a file, or from standard input for `-`. No name gives None."""
     if not name:
         return None
     from json import detect_encoding  # PowerShell saves UTF-16
@@ -149,6 +152,7 @@ def _migrate(
 
 
 def _make_interview(root: Path) -> Chooser:
+    """Make the dialogue of `--interactive`, which asks about each group of changes."""
     from refactor.report.interactive import Interview
 
     return Interview(Paths(root).shown)

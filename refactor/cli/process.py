@@ -60,6 +60,7 @@ def _run_command() -> UserError | None:
 
 
 def _fail(error: UserError) -> None:
+    """Print an error with its advice, if that is still possible, and exit with status 2."""
     # If even the message cannot be printed, the exit status must still tell.
     with suppress(UserError, MemoryError):
         from refactor.report.terminal import Paint, write

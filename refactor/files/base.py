@@ -28,9 +28,11 @@ class Files:
 
     @property
     def paths(self) -> Sequence[str]:
+        """List all the files, sorted."""
         raise NotImplementedError
 
     def has(self, path: str) -> bool:
+        """Whether there is a file at this path."""
         raise NotImplementedError
 
     def read(self, path: str) -> bytes:
@@ -55,12 +57,14 @@ class Overlay(Files):
 
     @property
     def paths(self) -> Sequence[str]:
+        """List the files in memory together with those that they lie in front of."""
         return sorted({*self._contents, *(self._below.paths if self._below else ())})
 
     def has(self, path: str) -> bool:
         return path in self._contents or bool(self._below and self._below.has(path))
 
     def read(self, path: str) -> bytes:
+        """Give a file's bytes from memory, or else from the files behind."""
         if path in self._contents or not self._below:
             return self._contents.get(path, b"")
         return self._below.read(path)

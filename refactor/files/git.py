@@ -21,6 +21,7 @@ def git_environment() -> dict[str, str]:
 def run_git(
     folder: Path, *arguments: str, stdin: bytes = b"", **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
+    """Run git in a folder, with messages in English. Raise UserError if it fails."""
     # Some of git's messages are parsed, so they must be in English.
     environment = git_environment() | {"LANGUAGE": "en"} | variables
     try:

@@ -42,9 +42,11 @@ class GitTree(Files):
         return path in self._objects
 
     def mode(self, path: str) -> str:
+        """Give git's mode of a file, such as `100755` for an executable one."""
         return self._modes[path]
 
     def read(self, path: str) -> bytes:
+        """Give a file's bytes, or none if it is missing. May raise Unreadable."""
         if path not in self._objects:
             return b""
         name, size = self._objects[path]

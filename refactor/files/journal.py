@@ -56,6 +56,7 @@ def write_journal(file: Path, entries: Sequence[JournalEntry]) -> None:
 
 
 def read_journal(file: Path) -> list[JournalEntry]:
+    """Read the entries of an undo journal. Raise UserError if it is damaged or too new."""
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("manifest.json"))

@@ -65,6 +65,7 @@ def undo_command(root: Path) -> str:
 
 
 def refuse_if_interrupted(root: Path) -> None:
+    """Raise UserError if a pending journal shows that an earlier write did not finish."""
     if (pending := state_of(root).pending).exists():
         raise UserError(
             f"an earlier run was interrupted while it wrote to {root}, so only some of its "

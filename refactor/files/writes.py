@@ -61,6 +61,7 @@ def write_files(replacements: Sequence[FileWrite]) -> None:
 
 
 def _write_journals(states: Mapping[Path, StateFolder], replacements: Sequence[FileWrite]) -> None:
+    """Write each project's undo journal, as pending, before any of its files changes."""
     for root, state in states.items():
         in_project = (replacement for replacement in replacements if replacement.root == root)
         try:
@@ -280,6 +281,7 @@ def _roll_back(begun: Sequence[FileWrite]) -> None:
 
 
 def _remove_staged(files: Sequence[str]) -> None:
+    """Delete the temporary copies that were written beside these files."""
     for file in files:
         with suppress(OSError):
             os.unlink(_staged_path(file))

@@ -33,6 +33,7 @@ class FormatterFailed(Exception):
 
 
 def find_clang_format(name: str | None) -> str:
+    """Find the clang-format that the user names, or else the one installed with this tool."""
     if name is None:
         # The wheel's own launcher starts a second Python for every call.
         wheel = find_spec("clang_format")

@@ -91,6 +91,7 @@ def format_drafts(
 
 
 def _failure_warning(failures: Sequence[Place]) -> Finding:
+    """Make one warning for all the places where clang-format failed, each labelled with why."""
     first, *others = sorted(failures)
     message = f"left edited lines unformatted, since clang-format failed: {first.label}"
     advice = "Name the project's own version with --clang-format, or pass --no-format."
@@ -194,6 +195,7 @@ class _FileFormatter:
         return self._ask_about_old_text(self._formattable_stretches)
 
     def outcome(self) -> Draft | FormatterFailed:
+        """Give the formatted draft, or the exception that says why clang-format failed."""
         try:
             return self._formatted()
         except FormatterFailed as failure:
@@ -226,6 +228,7 @@ class _FileFormatter:
 
     @cached_property
     def _old_outline(self) -> StatementMap:
+        """The file before its edits, cut at statements so that an excerpt can be taken."""
         return StatementMap(self._draft.original, is_whole=self._program.needs_whole_file)
 
     @cached_property

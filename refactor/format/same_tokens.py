@@ -10,6 +10,7 @@ from refactor.syntax.regions import Regions
 
 
 def keeps_tokens(text: bytes, edits: list[Edit]) -> bool:
+    """Whether a formatter's edits change only layout, and no token or comment."""
     return not edits or all(
         _tokens_and_comments(text[start:end])
         == _tokens_and_comments(splice(text, inside, start, end))

@@ -38,6 +38,7 @@ class BranchLines:
         return {f.renames for f in self._tip.findings if f.renames and self._is_on_own_lines(f)}
 
     def _is_on_own_lines(self, finding: Finding) -> bool:
+        """Whether a finding stands on a line that the branch has added or changed."""
         return bool(finding.place and self.include(finding.place))
 
     def retired_names(self) -> set[str]:

@@ -148,6 +148,7 @@ def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstre
 
 
 def _not_upstream(old: str, new: str, upstream: str) -> UserError:
+    """Make the error for a rule whose change upstream has not made."""
     change = f"renamed {old} to {new}" if old != new else f"changed the calls of {old}"
     return UserError(
         f"{upstream} has not {change} since this branch left it",

@@ -39,6 +39,7 @@ class CommitDiff:
 
     @cached_property
     def new_macros(self) -> Macros:
+        """The `#define`s, by name, in the changed files after the commit."""
         return _macros_in(self.after, self.new_paths)
 
 

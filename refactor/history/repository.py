@@ -66,6 +66,7 @@ class Repository:
         return os.fsdecode(git(self.top, *arguments, stdin=stdin, **variables)).strip()
 
     def commit_named(self, name: str) -> str:
+        """Give the hash of the commit that a branch, tag or hash names, or raise UserError."""
         try:
             found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name)
             self.ask("cat-file", "-e", f"{found}^{{commit}}")  # rev-parse takes `^NAME` too
@@ -78,6 +79,7 @@ class Repository:
         return self.ask("rev-list", "--parents", "-n1", commit, "--").split()[1:]
 
     def merge_bases(self, first: str, second: str, *, required: bool = True) -> list[str]:
+        """List the best common ancestors of two commits. If `required`, none is an error."""
         try:
             return self.ask("merge-base", "--all", first, second).split()
         except UserError:
@@ -88,6 +90,7 @@ class Repository:
             raise UserError(cause, advice) from None
 
     def title(self, commit: str) -> str:
+        """Give a commit's short hash and subject line."""
         return self.ask("rev-list", "--oneline", "-n1", commit, "--")
 
     def changes(self, before: str, after: str) -> list[FileChange]:
@@ -182,6 +185,7 @@ class Repository:
         return found
 
     def store(self, content: bytes) -> str:
+        """Put bytes into git's objects, unfiltered, and give the blob's hash."""
         return self.ask("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
 
     def with_contents(

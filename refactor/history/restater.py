@@ -57,6 +57,7 @@ class Restater:
         self._planned: dict[str, dict[str, bytes]] = {}  # the new contents, for each commit
 
     def within_project(self, paths: Collection[str]) -> set[str]:
+        """Keep the repository's paths that lie in the project, and count them from its root."""
         return {p.removeprefix(self._prefix) for p in paths if p.startswith(self._prefix)}
 
     def plan(self, commit: str) -> Migration:

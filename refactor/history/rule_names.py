@@ -37,6 +37,7 @@ class RuleNames:
         self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))
 
     def is_old(self, name: str) -> bool:
+        """Whether some rule renames, retires or rewrites this name."""
         return any(test(name) for test in self._old_name_tests)
 
     def has_name(self, name: str) -> bool:

@@ -66,6 +66,7 @@ class Session:
         return not done.returncode
 
     def failure(self) -> UserError:
+        """Make the error for a failed git command, with all that git has printed."""
         return UserError("git could not go on, so the branch is as it was", "\n".join(self.output))
 
     def operation_in_progress(self) -> str | None:
@@ -80,6 +81,7 @@ class Session:
         return next(iter(verbs), None)
 
     def hook(self, name: str) -> Path | None:
+        """Give the path of one of git's hooks, or None if it is not installed."""
         file = self._folder / self.ask("rev-parse", "--git-path", f"hooks/{name}")
         return file if os.access(file, os.X_OK) else None
 

@@ -84,6 +84,7 @@ def _point_paths_at_real_root(values: dict[str, Any], root: Path, copy: Path) ->
 
 
 def _parsed_toml(content: bytes) -> dict[str, Any]:
+    """Parse TOML, or give an empty table if it is faulty."""
     with suppress(ValueError):  # the loader says what is wrong
         return tomllib.loads(content.decode("utf-8-sig"))
     return {}

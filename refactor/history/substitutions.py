@@ -57,6 +57,7 @@ def _substitutions_in_hunk(
 
 
 def _differ_only_in_words(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether two lists of tokens are the same, apart from one name in another's place."""
     return len(old) == len(new) and all(
         a == b or _are_names(a, b) for a, b in zip(old, new, strict=True)
     )

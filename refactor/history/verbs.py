@@ -72,9 +72,11 @@ class Rebase:
         self._touched = repository.paths_touched_by(self._parents)
 
     def _leave_out(self, commit: str, reason: str) -> None:
+        """Note for the user that a commit is not rebased, and why."""
         self.notes.append(f"Left out {self._repository.title(commit)}: {reason}.")
 
     def touched_paths(self) -> set[str]:
+        """Give the files that any commit of the branch changes, or the branch as a whole."""
         # A file that one commit changes and another changes back shows only in `_touched`.
         whole = (self._repository.touched_paths(base, self._fork.head) for base in self._fork.bases)
         return set().union(*self._touched.values(), *whole)
@@ -241,6 +243,7 @@ class Merge:
         self._ours = ""
 
     def touched_paths(self) -> set[str]:
+        """Give the files that the branch has changed since it left upstream."""
         touched = self._repository.touched_paths
         return {path for base in self._fork.bases for path in touched(base, self._fork.head)}
 

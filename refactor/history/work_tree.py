@@ -23,6 +23,7 @@ class WorkTree(Session):
         self._refuse_unless_clean()
 
     def _refuse_unless_clean(self) -> None:
+        """Raise UserError if git is amid an operation, or a tracked file has changes."""
         if verb := self.operation_in_progress():
             advice = f"End it with `git {verb} --continue` or `git {verb} --abort`."
             raise UserError(f"a {verb} is in progress", advice)
@@ -71,6 +72,7 @@ class WorkTree(Session):
             yield from self.fields("ls-files", "-z", "--others", "--", f":(literal){path}")
 
     def _is_edited(self, path: str) -> bool:
+        """Whether a file on disk differs from the one in HEAD."""
         if not (self._repository.top / path).is_file():
             return False
         return self.ask("hash-object", "--", path) != self.ask("rev-parse", f"HEAD:{path}")

@@ -30,6 +30,7 @@ def separate_tests(conditions: Sequence[str]) -> list[str]:
 
 
 def names_in(test: str) -> set[str]:
+    """Give the names that an `#if` test uses, or none if it does not parse."""
     return tree.names if (tree := expression_of(test)) else set()
 
 

@@ -71,6 +71,7 @@ class Bindings:
         return [step.definition for step in steps if step.definition]
 
     def is_macro(self, name: str) -> bool:
+        """Whether the project has a `#define` of this name."""
         return name in self._paths_setting_each_name and bool(self.definitions(name))
 
     def may_precede_statement(self, name: str) -> bool:

@@ -33,6 +33,7 @@ class Declarations:
         self._with_subclasses = cache(self._find_with_subclasses)
 
     def _sources_spelling(self, name: str) -> Iterator[Source]:
+        """Yield the C++ files whose text holds a name."""
         project = self._project
         sources = map(project.source, list(project.search([name], project.code_paths)))
         return (source for source in sources if source.language is Language.CPP)
@@ -45,9 +46,11 @@ class Declarations:
         ]
 
     def in_namespaces(self, name: str) -> list[Declaration]:
+        """List a name's declarations that stand outside all classes and functions."""
         return [found for found in self.of(name) if found.scope is Scope.NAMESPACE]
 
     def is_type(self, name: str, source: Source, offset: int) -> bool:
+        """Whether a name is a type at a place: as its local says, or else by any declaration."""
         if nearest := self.local(name, source, offset):
             return nearest.is_type
         return is_primitive_type(name) or any(

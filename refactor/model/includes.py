@@ -40,6 +40,7 @@ class Include(NamedTuple):
 
 @per_source
 def includes_in(source: Source) -> list[Include]:
+    """List a file's `#include`s that spell out their header's name."""
     return [
         # Group 1 is a name in quotes, and group 2 one in `<>`.
         Include(source, directive, decode(name[1] or name[2]), bool(name[1]))
@@ -89,6 +90,7 @@ class IncludeGraph:
         self._included = cache(self._find_included)
 
     def resolve(self, include: Include) -> str | None:
+        """Give the project's file that an `#include` most likely means, if there is one."""
         return self._resolved(
             posixpath.dirname(include.source.path), include.name, include.is_quoted
         )
@@ -235,6 +237,7 @@ class IncludeGraph:
 
     @cached_property
     def _has_computed_include(self) -> bool:
+        """Whether any file has an `#include MACRO`, which may lead anywhere."""
         return any(self._project.grep(_COMPUTED_INCLUDE.search, self._project.code_paths))
 
     def _find_readers(self, path: str) -> set[str]:
@@ -250,6 +253,7 @@ class IncludeGraph:
         return header in walk(readers & {path}, lambda file: readers & self._included(file))
 
     def _find_included(self, path: str) -> set[str]:
+        """Give the files that a file's own `#include`s may mean."""
         includes = includes_in(self._project.source(path))
         return {file for include in includes for file in self.candidates(include)}
 

@@ -47,6 +47,7 @@ class MacroIndex:
         return self.matching(names, set(names).__contains__, among)
 
     def _files_with(self, names: list[str]) -> set[str]:
+        """Give the files that hold one of these names, or any name that a backslash splits."""
         return {*self._project.search(names), *self._with_spliced_names(self._project.paths)}
 
     def matching(
@@ -113,6 +114,7 @@ class MacroIndex:
         }
 
     def all_definitions(self, among: Iterable[str] | None = None) -> Iterator[Definition]:
+        """Yield every definition of a macro, in all files or only `among` some."""
         project = self._project
         paths = project.paths if among is None else list(among)
         for path in paths:
@@ -125,6 +127,7 @@ class MacroIndex:
 
     @cached_property
     def build_files(self) -> list[str]:
+        """The files of CMake, Make and the other build systems."""
         files = self._project.by_file_name
         return sorted(path for name in files if build_system_of(name) for path in files[name])
 

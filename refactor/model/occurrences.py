@@ -94,6 +94,7 @@ class Occurrence(_Word):
 
     @property
     def enclosing_macro(self) -> Macro | None:
+        """The `#define` that this stands in, if any."""
         directive = self.source.directive_at(self.start) if self.directive_keyword else None
         return self.source.macro_of(directive) if directive else None
 
@@ -105,6 +106,7 @@ class Occurrence(_Word):
 
     @property
     def definition(self) -> Definition | None:
+        """The definition of a macro that this is the name of, if it is one."""
         if self.directive_keyword not in _MAY_DEFINE and self.is_code:
             return None  # as most are, which spares reading the file's definitions
         return definitions_in(self.source).get(self.start)
@@ -172,6 +174,7 @@ class Occurrence(_Word):
 
     @property
     def qualifier(self) -> str:
+        """What stands before it to say whose it is, such as `std::`, or else ""."""
         return qualifier_before(self.source, self.start)
 
     @property
@@ -184,6 +187,7 @@ class Occurrence(_Word):
 
     @cached_property
     def role(self) -> Role:
+        """What the name does here, going by the text and the directive that it stands in."""
         is_code = self.is_code
         if is_code and not (keyword := self.directive_keyword):
             return Role.EXPANDED

@@ -124,6 +124,7 @@ class BuiltNames:
                 self._builders[match[0]].add(paste.macro.name.text)
 
     def __contains__(self, name: str) -> bool:
+        """Whether expanding the project's calls shows that some `##` makes this name."""
         return any(name in self._built_by(macro) for macro in self._builders.get(name, ()))
 
     def _find_built_by(self, macro: str) -> set[str]:

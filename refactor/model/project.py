@@ -93,6 +93,7 @@ class Project(Snapshot):
         return any(self.search([f'"{name}"', f"<{name}>"], self.code_paths))
 
     def is_read_as_c(self, source: "Source", offset: int) -> bool:
+        """Whether a C compiler may read this place, so that C++ cannot stand there."""
         from refactor.model.c_code import is_read_as_c
 
         return is_read_as_c(self.includes, source, offset)

@@ -72,6 +72,7 @@ class Snapshot:
         return [self.source(path) for path in paths if b"pdrefactor:" in self.read(path)]
 
     def _is_named_by_an_include(self, path: str) -> bool:
+        """Whether some C++ file seems to include a file of this one's name."""
         name = path.rpartition("/")[2]
         spellings = [f'include "{name}"', f'/{name}"', f"<{name}>", f"/{name}>"]
         return any(self.search(spellings, self.cpp_paths))
@@ -91,6 +92,7 @@ class Snapshot:
         return self.texts.is_whole
 
     def in_scope(self, path: str) -> bool:
+        """Whether a file lies in PATH, and so may be edited."""
         return self.texts.in_scope(path)
 
     @cached_property
@@ -116,6 +118,7 @@ class Snapshot:
 
     @cached_property
     def cpp_scope(self) -> list[str]:
+        """The C++ files in PATH. With no PATH given, those are all of the project's."""
         return self.cpp_paths if self.is_whole else list(filter(is_cpp_file, self.scope))
 
     def is_only_cpp(self, path: str) -> bool:
@@ -139,6 +142,7 @@ class Snapshot:
         return "it has unresolved merge markers" if self._has_conflict_markers[path] else None
 
     def can_edit(self, path: str) -> bool:
+        """Whether a file lies in PATH, and has no merge markers."""
         return self.in_scope(path) and not self.obstacle(path)
 
     def grep(

@@ -31,6 +31,7 @@ def is_reserved(name: str) -> bool:
 
 
 def is_read_by_system_headers(name: str) -> bool:
+    """Whether a name is a switch for the system's headers, such as `_GNU_SOURCE`."""
     return bool(re.fullmatch("|".join(_SWITCHES.split()), name))
 
 
@@ -80,4 +81,5 @@ def compiler_macros() -> set[str]:
 
 @cache
 def _names_in_data_file(file: str) -> set[str]:
+    """Read one of the lists of names that ship in `system_names/`."""
     return set((pkgutil.get_data(__name__, f"system_names/{file}.txt") or b"").decode().split())

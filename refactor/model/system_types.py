@@ -43,4 +43,5 @@ FIXED_WIDTH_INTEGERS = {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (
 
 
 def system_header_of(name: str) -> str | None:
+    """Give the standard or CUDA header that declares a type, if it is a known one."""
     return _HEADERS.get(name.partition("<")[0].removeprefix("::"))

@@ -60,12 +60,15 @@ class Texts:
         return self.paths if self.is_whole else list(filter(self.in_scope, self.paths))
 
     def in_scope(self, path: str) -> bool:
+        """Whether a file lies in PATH: it is named itself, or is in a folder that is."""
         return path in self._named or path.startswith(self._folders)
 
     def exists(self, path: str) -> bool:
+        """Whether there is such a file, even an excluded one."""
         return self._files.has(path)
 
     def has(self, path: str) -> bool:
+        """Whether there is such a file, and it is not excluded."""
         return self._files.has(path) and not self._is_excluded(path)
 
     def read(self, path: str) -> bytes:
@@ -106,6 +109,7 @@ class Texts:
         ]
 
     def free_search_cache(self) -> None:
+        """Drop the contents that were kept only for searching, to free their memory."""
         self._skimmed.clear()
 
     def stored(self, path: str, text: bytes) -> bytes:

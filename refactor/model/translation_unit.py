@@ -22,6 +22,7 @@ AS_IN_CPP = Branch("defined(__cplusplus)"), Branch("__cplusplus")
 
 
 def is_read_as_cpp(condition: Condition) -> bool:
+    """Whether a condition can hold in a C++ build, as `#ifndef __cplusplus` cannot."""
     return not condition or possible((*condition, *AS_IN_CPP))
 
 

@@ -95,6 +95,10 @@ class Types:
     def _with_names_resolved(
         self, words: Sequence[str], namespace: Namespace, offset: int, through: tuple[object, ...]
     ) -> list[str]:
+        """Give a type's words with each alias replaced by what it names, seen from a place.
+
+        `through` holds the aliases that are being followed already, so that a cycle ends.
+        """
         return [
             word
             for name in _grouped_by_qualified_name(words)

@@ -18,6 +18,7 @@ _WIDEST_NAME = 48
 def print_instances(
     instances: Sequence[Instance], project: Project, paths: Paths, chosen: OutputFormat
 ) -> None:
+    """Print what is instantiated, as JSON or as a table."""
     if chosen is OutputFormat.JSON:
         listed = [
             {

@@ -39,6 +39,7 @@ class _Result(NamedTuple):
 
 
 def _all_findings(migrations: Sequence[Migration]) -> Iterator[tuple[Paths, Finding]]:
+    """Yield the findings of each project's plan and verification, each with its project's paths."""
     for migration in migrations:
         paths = Paths(migration.root)
         yield from ((paths, finding) for finding in migration.findings)
@@ -94,6 +95,8 @@ def as_json(migrations: Sequence[Migration]) -> str:
 
 
 def as_sarif(migrations: Sequence[Migration]) -> str:
+    """Give all findings as a SARIF document, which code scanning services read."""
+
     def location(paths: Paths, at: Place) -> _Object:
         artifact = {"uri": quote(os.fsencode(paths.portable(at.path))), "uriBaseId": "%SRCROOT%"}
         region = {"startLine": at.line, "startColumn": at.column}

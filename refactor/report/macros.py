@@ -129,6 +129,7 @@ def _usage_table(
 def _as_json(
     usage: Usage, project: Project, paths: Paths, *, with_places: bool
 ) -> dict[str, object]:
+    """Describe one macro for the JSON output: its definitions, counts and places."""
     definitions = [
         {
             **place_json(paths, _place_of_definition(d, project)),

@@ -49,6 +49,7 @@ def _hunks_of_file(migration: Migration, path: str, *, is_converted: bool) -> It
 
 
 def _with_final_newline(line: bytes) -> bytes:
+    """End a patch's line, with git's remark if the file's last line has no newline."""
     return line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 

@@ -15,6 +15,7 @@ class Paths:
         self._root = root
 
     def shown(self, path: str) -> str:
+        """Spell a path of the project for the user, from the folder that they stand in."""
         return shown(Path(os.path.normpath(self._root / path)))
 
     def shown_place(self, place: Place) -> str:

@@ -73,6 +73,7 @@ class _Bar(Progress):
         self._display.update(self._task, advance=1, finished=printable(finished))
 
     def end(self) -> None:
+        """Take the bar off the terminal."""
         self._shown.close()
 
 

@@ -36,6 +36,7 @@ def output_format_named(name: str, formats: Sequence[OutputFormat]) -> OutputFor
 
 
 def print_results(migrations: Sequence[Migration], mode: Mode, output_format: OutputFormat) -> None:
+    """Print what a command found, in the format that the user chose."""
     if output_format is OutputFormat.TEXT:
         for migration in migrations:
             _print_text(migration, mode)

@@ -14,6 +14,7 @@ _MOST_WORDS_COMPARED = 2000  # comparing is quadratic
 
 
 def review(drafts: Mapping[str, Draft], shown: Callable[[str], str], paint: Paint) -> list[str]:
+    """Give the lines of a coloured diff of the drafts. `shown` spells a path for the user."""
     lines = []
     for path, draft in drafts.items():
         lines += [paint(f"--- {shown(path)}", "bold"), paint(f"+++ {shown(path)}", "bold")]

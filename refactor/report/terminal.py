@@ -85,6 +85,7 @@ def write_bytes(output: bytes) -> None:
 
 
 def tell(text: str) -> None:
+    """Print a line for the user on standard error."""
     write([printable(text)], sys.stderr)
 
 

@@ -70,6 +70,7 @@ def verification_lines(verification: Verification, paint: Paint) -> list[str]:
 
 
 def _verdict_text(verification: Verification) -> tuple[str, str]:
+    """Give the words that end "Verification ...", and their colour."""
     if not verification.found_no_fault:
         return "failed", "red"
     if not verification.passed:
@@ -125,6 +126,7 @@ def _lines_of_totals(verification: Verification) -> Iterator[str]:
 
 
 def _is_compared(unit: UnitResult) -> bool:
+    """Whether a unit's machine code could be compared, whatever that showed."""
     return bool(unit.machine_code and not unit.machine_code.obstacle)
 
 
@@ -172,6 +174,7 @@ def _test_totals(testing: Testing) -> Iterator[str]:
 
 
 def _test_name(verification: Verification, test: TestResult) -> str:
+    """Name a step of `--test`: the whole build by its own name, and a test as "test NAME"."""
     is_build = verification.testing and test is verification.testing.build
     return test.name if is_build else f"test {test.name}"
 

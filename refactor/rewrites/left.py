@@ -37,6 +37,7 @@ class Left(Exception):
         return reason
 
     def warning(self, subject: str, code: Code) -> Finding:
+        """Make the warning that `subject` is left, with this cause and its advice."""
         first = self.places[0] if self.places else None
         message = f"left {subject}: {self}"
         return Finding(Severity.WARNING, message, first, self.advice, self.places[1:], code=code)

@@ -218,6 +218,7 @@ def _plan_and_verify(settings: Settings, paths: Sequence[Path], request: Request
 
 
 def _write_all(migrations: Sequence[Migration]) -> None:
+    """Write the changed files of all the projects, in one step that `undo` can take back."""
     if not (changing := [migration for migration in migrations if migration.plan.changed]):
         return
     from refactor.files.writes import FileWrite, write_files

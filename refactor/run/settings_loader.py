@@ -170,6 +170,7 @@ def _is_our_configuration(root: Path, loaded: Collection[str], path: str, text: 
 
 
 def _read_pack(table: Table) -> list[Rule]:
+    """Read the rules of a rule file, which is built in or is the user's own."""
     table.allow("format-version", "exclude", "header-folders", "rules")
     if not list(table.table("rules")):
         raise table.error("rules", "is missing; this file has no [rules.ID] table")
@@ -216,6 +217,7 @@ def _checked_header_names(names: Sequence[str], named_by: str) -> tuple[str, ...
 
 
 def _command_line_rules(flags: Flags) -> list[Rule]:
+    """Make one rule for each kind that the command line's options ask for."""
     return [
         Rule(name, name, options, Origin.COMMAND_LINE, f"The command line's {name} options.")
         for name, kind in KINDS.items()

@@ -58,6 +58,7 @@ class VerifyFlags(NamedTuple):
 
 
 def read_build(file: Table) -> BuildSettings:
+    """Read the `[verify]` and `[targets]` tables of the settings."""
     verify, tables = file.table("verify"), file.table("targets")
     verify.allow(
         "configure", "generate", "host-run", "launcher", "test", "test-launcher", "timeout"

@@ -37,6 +37,7 @@ class Table:
 
     @classmethod
     def load(cls, file: Path, root: Path, content: bytes | None = None) -> "Table":
+        """Read a TOML file, or `content` in its place. Raise UserError if it does not parse."""
         data = file.read_bytes() if content is None else content
         try:
             table = cls(tomllib.loads(data.decode("utf-8-sig")), file, root)
@@ -59,6 +60,7 @@ class Table:
         return iter(self._values)
 
     def error(self, key: str, cause: str, advice: str = "") -> UserError:
+        """Make an error that names the file and the full key of a faulty value."""
         return UserError(f"{self.file}: {self._prefix}{key}: {cause}", advice)
 
     def allow(self, *keys: str) -> None:
@@ -143,6 +145,7 @@ class Table:
         return tuple(map(str, values))
 
     def mapping(self, key: str, *, required: bool = False) -> dict[str, str]:
+        """Read a table of strings, none of whose keys or values may be blank."""
         table = self.table(key)
         if required and not table._values:
             raise self.error(key, "is missing or empty; it must be a table of strings")

@@ -85,6 +85,7 @@ def _name_without_template_suffix(path: str) -> str:
 
 
 def without_template_suffix(path: str) -> str:
+    """Give the path of the file that a file template makes: `a.h` for `a.h.in`."""
     return posixpath.splitext(path)[0] if is_file_template(path) else path
 
 

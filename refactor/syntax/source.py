@@ -163,12 +163,14 @@ class Source:
         return context
 
     def directive_at(self, offset: int) -> Directive | None:
+        """Give the directive that an offset lies in, if any."""
         directives = self.directives
         # Directives are tuples that sort by their start. This counts those up to the offset.
         index = bisect_left(directives, (offset + 1,))
         return directives[index - 1] if index and offset < directives[index - 1].end else None
 
     def macro_of(self, directive: Directive) -> Macro | None:
+        """Read a `#define` into its parts. Any other directive gives None."""
         if directive not in self._macros:
             self._macros[directive] = read_macro(self.data, directive)
         return self._macros[directive]
@@ -185,6 +187,7 @@ class Source:
         return by_name
 
     def names_tested_by(self, directive: Directive) -> set[str]:
+        """Give the names in the test of an `#if` or its like. Any other directive has none."""
         if not directive.keyword.startswith(("if", "elif")):
             return set()
         # Comments, characters and the operands of `__has_include` and its like match as "".
@@ -293,6 +296,7 @@ class Source:
 
     @property
     def text_start(self) -> int:
+        """The offset past the byte order mark, if the file has one."""
         return len(BOM) if self.data.startswith(BOM) else 0
 
 

@@ -96,6 +96,7 @@ class Change:
         return {self.root / p: stored(p, draft.current) for p, draft in state.drafts.items()}
 
     def _find_drafts(self, number: int) -> dict[Path, Draft]:
+        """Give the drafts of one state, by their files' full paths."""
         return {self.root / path: draft for path, draft in self.states[number].drafts.items()}
 
 

@@ -110,6 +110,10 @@ class UnitResult(NamedTuple):
 
     @property
     def stops_the_write(self) -> bool:
+        """Whether the unit's tokens differ wrongly, or it fails to build with no excuse.
+
+        That it was broken already is an excuse, unless a target in the settings needs its object.
+        """
         is_excused = self.status is Status.ALREADY_BROKEN and not self.is_required
         return self.equivalence is Equivalence.DIFFERENT or not (self.status.builds or is_excused)
 
@@ -176,6 +180,7 @@ class Testing(NamedTuple):
 
     @property
     def steps(self) -> tuple[TestResult, ...]:
+        """The whole project's build, if it had one of its own, and then the tests."""
         return (self.build, *self.tests) if self.build else self.tests
 
     @property
@@ -199,6 +204,7 @@ class Coverage(NamedTuple):
 
     @property
     def checked(self) -> int:
+        """How many of the changed lines a compiler saw."""
         return self.changed - sum(len(group.lines) for group in self.unchecked)
 
 
@@ -244,6 +250,7 @@ class Verification(NamedTuple):
 
     @property
     def proof(self) -> ProofResult:
+        """The totals of the comparisons of machine code, over all units."""
         compared = [unit.machine_code for unit in self.units if unit.machine_code]
         return ProofResult(
             self.is_proved,

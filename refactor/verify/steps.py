@@ -134,6 +134,7 @@ class Runner:
         stdout: IO[bytes],
         stderr: IO[bytes],
     ) -> subprocess.Popen[bytes]:
+        """Start a command and keep track of it. Once the run is stopped, start nothing more."""
         # Windows would look for a relative path from this process's own folder.
         program = os.path.join(folder, command[0]) if os.path.dirname(command[0]) else command[0]
         with self._lock:
@@ -189,6 +190,7 @@ class Runner:
         return None if status and is_late.is_set() else status
 
     def _stop_all(self) -> None:
+        """Kill the running commands, and let no other start."""
         with self._lock:
             self._is_stopped = True
             for process in self._running:

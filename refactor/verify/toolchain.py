@@ -43,6 +43,7 @@ class Tool(NamedTuple):
         return None
 
     def require(self) -> str:
+        """Give the tool's path, or raise UserError with the places tried and how to install it."""
         if found := self.find():
             return found
         lines = ["Tried:"]
@@ -65,6 +66,7 @@ def _candidate_from_variable(name: str, below: str = "") -> Candidate:
 
 
 def _on_path(*names: str) -> list[Candidate]:
+    """Make a candidate for each name, to be found on the search path unless it has a `/`."""
     return [Candidate(name if "/" in name else f"{name} on PATH", name) for name in names]
 
 
@@ -74,6 +76,7 @@ def _how_to_install(packages: str, product: str) -> str:
 
 
 def _nvcc_of_the_cuda_extra() -> Candidate:
+    """Give the nvcc that `pip install .[cuda]` brings, as a candidate that may be missing."""
     description = f"the nvidia-cuda-nvcc package in {sys.prefix}"
     with suppress(metadata.PackageNotFoundError):
         for file in metadata.files("nvidia-cuda-nvcc") or ():

@@ -116,6 +116,7 @@ class Catalogue:
                     )
 
     def sources_naming(self, symbol: Symbol) -> list[Source]:
+        """List the files that hold the name of a linker symbol's template."""
         return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))
 
     def _may_declare(self, name: str, text: bytes) -> bool:
@@ -133,6 +134,7 @@ class Catalogue:
         return False
 
     def _paths_with(self, name: str) -> list[str]:
+        """List the files that hold a word. Each word is searched for only once."""
         if name not in self._paths:
             self._paths |= paths_by_word(self._project, [name])
         return self._paths[name]

@@ -94,6 +94,7 @@ class Census:
         return is_cpp_file(path) and self.project.extract_from(path, test)
 
     def instances(self, path: str) -> list[Entry]:
+        """List a file's entries that instantiate or specialize a template."""
         return list(filter(is_instance, self.catalogue.in_file(path).all))
 
     def by_origin(self, path: str) -> Iterator[list[Entry]]:

@@ -90,6 +90,7 @@ class Entry(NamedTuple):
         return self._replace(scope=self.scope._replace(source_names=source_names))
 
     def is_same_as(self, other: "Entry") -> bool:
+        """Whether both have the same template and arguments, and agree in being `extern`."""
         mine, others = self.signature, other.signature
         is_alike = (mine.names, mine.is_extern) == (others.names, others.is_extern)
         return is_alike and self.argument_meanings == other.argument_meanings

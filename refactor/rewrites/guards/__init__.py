@@ -16,6 +16,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Guards, _: Origin) -> Iterable[Finding]:
+    """Yield the changes that give the headers the rule's style of include guard."""
     from refactor.rewrites.guards.changes import find_changes
 
     return find_changes(project, rule)

@@ -250,6 +250,7 @@ class _Restyler:
         )
 
     def _place_of_guard(self, path: str) -> Place:
+        """Give the place of a header's `#ifndef` or `#pragma once`, or else of its start."""
         source = self._project.source(path)
         guard = guard_of(source)
         directive = guard.opening if guard else pragma_once_of(source)

@@ -30,6 +30,7 @@ class Guards(NamedTuple):
 
 
 def read_options(table: Table) -> Guards:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "style")
     if not _STYLE.fullmatch(style := table.get("style", str)):
         raise table.error("style", _FAULT, _STYLES)
@@ -37,6 +38,7 @@ def read_options(table: Table) -> Guards:
 
 
 def from_flags(flags: Flags) -> Guards | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     if flags.guards is None:
         return None
     if not _STYLE.fullmatch(flags.guards):
@@ -45,8 +47,10 @@ def from_flags(flags: Flags) -> Guards | None:
 
 
 def as_rule_file_keys(options: Guards) -> dict[str, Any]:
+    """Give the keys under which `--save` writes this rule."""
     return {"style": options.style}
 
 
 def describe(options: Guards) -> list[str]:
+    """Give the lines that `pdrefactor rules ID` prints of what the rule does."""
     return [options.style]

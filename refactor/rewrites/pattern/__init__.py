@@ -18,6 +18,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Patterns, origin: Origin) -> Iterable[Finding]:
+    """Yield the changes of one pattern. A saved rule needs a trigger in a file in PATH."""
     (rewrite,), is_new = rule.rewrites, origin is Origin.COMMAND_LINE
     if not is_new and not any(project.search(rule.triggers, project.scope)):
         return ()

@@ -52,6 +52,7 @@ def _checked_rewrite(pattern: str, text: str) -> Rewrite:
 
 
 def read_options(table: Table) -> Patterns:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "rewrite", "allow-side-effects")
     pairs = table.table("rewrite")
     if not list(pairs):
@@ -66,6 +67,7 @@ def read_options(table: Table) -> Patterns:
 
 
 def from_flags(flags: Flags) -> Patterns | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     rewrites = []
     for spelling in flags.rewrite:
         # The first `=>` that is not in a string literal or in `<=>`.
@@ -80,17 +82,20 @@ def from_flags(flags: Flags) -> Patterns | None:
 
 
 def with_flags(options: Patterns, flags: Flags) -> Patterns:
+    """Give a saved rule with the command line's options laid over its own."""
     return options._replace(
         allow_side_effects=options.allow_side_effects or flags.allow_side_effects
     )
 
 
 def as_rule_file_keys(options: Patterns) -> dict[str, Any]:
+    """Give the keys under which `--save` writes this rule."""
     rewrites = {r.pattern: r.text for r in options.rewrites}
     return {"allow-side-effects": options.allow_side_effects, "rewrite": rewrites}
 
 
 def describe(options: Patterns) -> Iterator[str]:
+    """Give the lines that `pdrefactor rules ID` prints of what the rule does."""
     return (f"rewrite {rewrite}" for rewrite in options.rewrites)
 
 

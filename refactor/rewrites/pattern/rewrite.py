@@ -26,6 +26,7 @@ class Rewrite(NamedTuple):
 
     @property
     def is_condition(self) -> bool:
+        """Whether the pattern is for `#if` tests, and not for code."""
         return self.pattern.startswith("#")
 
     @property

@@ -31,6 +31,7 @@ def matches_in_own_text(pattern: CodePattern) -> list[Match]:
 
 
 def as_pattern(text: str) -> CodePattern | None:
+    """Parse a text as a pattern of code, or give None if it is none."""
     with suppress(Malformed):
         return CodePattern(Rewrite(text, ""))
     return None

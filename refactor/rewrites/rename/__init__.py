@@ -18,6 +18,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Rename, origin: Origin) -> list[Finding]:
+    """Give a rename's findings. A saved rule needs a trigger in a file in PATH."""
     findings: list[Finding] = []
     # A saved rule matches nothing on most days. One just written should say so.
     is_new = origin is Origin.COMMAND_LINE or (origin is Origin.FILE and project.is_whole)

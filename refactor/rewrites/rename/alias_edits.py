@@ -29,6 +29,7 @@ class Insertion(NamedTuple):
 
     @property
     def follows_its_occurrence(self) -> bool:
+        """Whether the lines go in below the occurrence that they are for, and not above it."""
         return self.offset > self.occurrence.start
 
 

@@ -194,6 +194,7 @@ def _one_for_all_branches(
 
 
 def _has_branch_between(conditional: Conditional, first: Occurrence, last: Occurrence) -> bool:
+    """Whether an `#elif` or `#else` of this conditional stands between two occurrences."""
     return any(first.start < branch.start < last.start for branch in conditional.branches)
 
 

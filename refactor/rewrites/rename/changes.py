@@ -216,6 +216,7 @@ class _Editor:
         )
 
     def _refuse_unfitting_call(self, occurrence: Occurrence, reason: UnreadableCall) -> None:
+        """Record an error for a call whose arguments do not fit the rule's call shape."""
         shape = self.found.renaming(occurrence.name).pattern.shape
         expected = f"{occurrence.name}({', '.join(shape.parameters if shape else ())})"
         message = f"this call does not fit {expected}: {reason}"
@@ -229,6 +230,7 @@ class _Editor:
     def _finding_for_rename(
         self, occurrence: Occurrence, edits: list[Edit], is_reshaped: bool
     ) -> Finding:
+        """Make the change for one occurrence, marked for a reviewer if it is unusual."""
         old, new = occurrence.name, self.found.renamed[occurrence.name]
         attention = (
             Attention.RESHAPED if is_reshaped else _reason_for_attention(self.found, occurrence)

@@ -32,6 +32,7 @@ def find_collisions(found: Occurrences) -> Iterator[Finding]:
 
 
 def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
+    """Make the error for a new name that is a keyword, or no identifier."""
     occurrences = found.of(old, Disposition.RENAMED)
     occurrences.sort(key=lambda occurrence: not occurrence.is_definition)
     fault = "a keyword" if new in KEYWORDS else "no identifier"
@@ -164,6 +165,7 @@ def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding
 
 
 def _sets_variable(occurrence: Occurrence) -> bool:
+    """Whether a CMake command gives a variable of this name a value here."""
     variable = cmake_variable(occurrence)
     return bool(variable and variable.is_set)
 

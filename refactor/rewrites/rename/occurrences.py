@@ -137,6 +137,7 @@ class Occurrences:
         return self.project.defined_outside({*self._all, *map(self.renamer, self._all)})
 
     def renaming(self, old: str) -> Renaming:
+        """Give an old name's new spelling, with the pattern that makes it."""
         renaming = self.renamer.match(old)
         assert renaming
         return renaming
@@ -202,6 +203,7 @@ class Occurrences:
         return self._all.keys()
 
     def changing(self, name: str) -> list[Occurrence]:
+        """List the occurrences of an old name that this run renames."""
         return self.of(name, Disposition.RENAMED)
 
     def leave(self, name: str, disposition: Disposition, only: Container[Occurrence]) -> None:

@@ -52,6 +52,7 @@ def _read_patterns(table: Table) -> tuple[Pattern, ...]:
 
 
 def read_options(table: Table) -> Rename:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     keys = ("names", "move-aside", "allow-collision", "keep-alias", "comments", "strings")
     table.allow(
         *COMMON_KEYS, *keys, "deprecate", "alias-header", "allow-side-effects", "all-strings"
@@ -82,6 +83,7 @@ def read_options(table: Table) -> Rename:
 
 
 def from_flags(flags: Flags) -> Rename | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     patterns = []
     for option in flags.rename:
         try:
@@ -115,6 +117,7 @@ def with_flags(options: Rename, flags: Flags) -> Rename:
 
 
 def as_rule_file_keys(options: Rename) -> dict[str, Any]:
+    """Give the keys under which `--save` writes this rule."""
     return {
         "allow-collision": sorted(options.allowed_collisions),
         "keep-alias": options.keep_alias,

@@ -71,8 +71,8 @@ def insertions_for_switch(
 ) -> Iterator[Insertion]:
     """Yield the lines that define both names before the first read, whichever name is set.
 
-    `open_reads` are those that the project's `own_definitions` may not serve. `is_traced` says
-    that a user may undefine the switch again between two includes.
+    `open_reads` are the uses that some build reaches with none of `own_definitions`. `is_traced`
+    says that a user may undefine the switch again between two includes.
     """
     new = found.renamed[old]
     # `forward` gives the new name the value of the old, and `backward` does the reverse.
@@ -81,7 +81,9 @@ def insertions_for_switch(
         old, new, alias_lines.definition(found, old, warner=None)
     )
     if any(definition.is_default for definition in own_definitions):
-        # The default's own test comes first, and its alias follows it.
+        # `forward` must precede the `#ifndef NEW` of the default, or the default would win over a
+        # user's OLD. The default is followed by an alias of its own, so `backward` is needed only
+        # where a read does not see it.
         tests = [read for read in found.of(old, Disposition.RENAMED) if read.role is Role.TESTED]
         yield from (Insertion(read, at, forward) for read, at in first_reads(found, tests))
         lines = backward

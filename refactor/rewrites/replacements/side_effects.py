@@ -40,6 +40,7 @@ class _Effects(NamedTuple):
 
 
 def check_side_effects(old: Side, new: Side) -> None:
+    """Raise Left if the new text drops, repeats or reorders what may have a side effect."""
     if change := next(_changes_to_side_effects(old, new), None):
         raise Left(
             f"the new text {change}, which may have a side effect", _ADVICE, Code.SIDE_EFFECT
@@ -158,6 +159,7 @@ def _keeps_order(
 
 
 def _share_variable(first: _Effects, second: _Effects) -> bool:
+    """Whether one of two parts changes a variable that the other reads."""
     return bool(first.writes & second.reads or second.writes & first.reads)
 
 

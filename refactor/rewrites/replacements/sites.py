@@ -77,6 +77,7 @@ class Site:
         return bool(self.directive and self.directive.keyword in ("if", "elif"))
 
     def macros(self, variant: Variant) -> LookUp:
+        """Give the function that finds a macro's form at this place, under one variant."""
         return macros_at(self.project, self.source, self.start, variant)
 
     @cached_property
@@ -238,6 +239,7 @@ def _handing_on_tags(code: Sequence[Lexeme], parameters: Sequence[str]) -> Itera
 
 
 def _with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:
+    """Give a lookup of macros in which `forms` come before all others."""
     return (lambda name: forms.get(name) or look_up(name)) if forms else look_up
 
 

@@ -17,6 +17,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
+    """Yield a retirement's findings. A saved rule needs a trigger in a file in PATH."""
     is_new = origin is Origin.COMMAND_LINE
     # A test may use a macro of the project's in place of the assumed name, so any conditional
     # counts. "if " finds `#  if X` and `#elif X`.

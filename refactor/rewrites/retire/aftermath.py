@@ -186,6 +186,7 @@ def _may_shadow_outside_macro(definition: Definition) -> bool:
 
 
 def _was_used(project: Project, name: str) -> bool:
+    """Whether anything used a macro before this change."""
     return any(keeps_alive(other, other.role) for other in project.macros.occurrences([name]))
 
 

@@ -268,6 +268,7 @@ class _Retiring:
         )
 
     def _finding(self, source: Source, change: Splice, edit: Edit) -> Finding:
+        """Make the change for one edit, named after what it does to which retired macros."""
         names = sorted(change.names)
         attention = Attention.REWRITTEN if change.code is Code.CONDITION_SIMPLIFIED else None
         return Finding(

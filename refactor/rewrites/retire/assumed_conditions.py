@@ -164,6 +164,7 @@ def _compares_values(test: str) -> bool:
 
 
 def _finding(project: Project, assumptions: Assumptions, source: Source, change: Splice) -> Finding:
+    """Make the change for one condition that the assumptions simplify or decide."""
     is_simplified = change.code is Code.CONDITION_SIMPLIFIED
     return Finding(
         Severity.CHANGE,

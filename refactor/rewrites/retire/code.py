@@ -78,6 +78,7 @@ class CodeEditor:
         return splices.in_order()
 
     def is_dealt_with(self, occurrence: Occurrence) -> bool:
+        """Whether an occurrence lies in text that is already cut, replaced or protected."""
         return self._splices.is_done(occurrence.start)
 
     def _record_error(self, use: Occurrence, reason: Left) -> None:

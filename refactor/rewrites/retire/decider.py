@@ -137,6 +137,7 @@ class Decider(Simplifier):
         )
 
     def _expanded_text_of(self, expander: Expander, node: Expression) -> str:
+        """Give the text of one term of the condition, with its macros expanded."""
         return expanded_test(expander, decode(self.data[node.start : node.end]), numbers={})
 
     def _is_one_operand(self, node: Expression, expanded: str) -> bool:

@@ -81,6 +81,7 @@ class DefinitionRemover:
         )
 
     def _cut_with_comment(self, start: int, end: int, names: set[str]) -> None:
+        """Cut the lines of a definition, with the comment above it if that is about these names."""
         start = with_comment_above(self._source, start, end, names)
         self._splices.cut_lines(start, end, names, Code.DEFINITION_REMOVED)
 

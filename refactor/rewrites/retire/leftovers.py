@@ -53,6 +53,7 @@ class Leftovers:
             self._places[cause].append(place)
 
     def warnings(self) -> Iterator[Finding]:
+        """Yield one warning for each cause, with all its places."""
         for (code, message, advice, *_), (first, *others) in self._places.items():
             yield Finding(Severity.WARNING, message, first, advice, tuple(others), code=code)
 

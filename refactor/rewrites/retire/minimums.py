@@ -11,6 +11,7 @@ from refactor.syntax.source import Source
 
 
 def holds_only_an_error(source: Source, ruling: Ruling) -> bool:
+    """Whether a branch has an `#error` and no code, as a test for a minimum version does."""
     (opening, following, _), directives = ruling, source.directives
     inside = directives[bisect_right(directives, opening) : bisect_left(directives, following)]
     has_code = next(code_between(source, opening.end, following.start), None)

@@ -44,6 +44,7 @@ class Retire(NamedTuple):
 
     @property
     def assumed_names(self) -> list[str]:
+        """The macros that the rule's assumptions speak of."""
         words = (w for text in self.assumptions for w in re.findall(r"\b[A-Za-z_]\w*", text))
         return [
             word for word in dict.fromkeys(words) if word not in ("defined", "and", "or", "not")
@@ -138,6 +139,7 @@ def _checked_assumptions(
 
 
 def read_options(table: Table) -> Retire:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(
         *COMMON_KEYS,
         *(way.value for way in Way),
@@ -172,6 +174,7 @@ def read_options(table: Table) -> Retire:
 
 
 def from_flags(flags: Flags) -> Retire | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     retirements = []
     for way in Way:
         for spelling in getattr(flags, way.value.replace("-", "_")):
@@ -192,6 +195,7 @@ def from_flags(flags: Flags) -> Retire | None:
 
 
 def with_flags(options: Retire, flags: Flags) -> Retire:
+    """Give a saved rule with the command line's options laid over its own."""
     return options._replace(
         keep_definitions=options.keep_definitions or flags.keep_definitions,
         allow_side_effects=options.allow_side_effects or flags.allow_side_effects,
@@ -199,6 +203,7 @@ def with_flags(options: Retire, flags: Flags) -> Retire:
 
 
 def as_rule_file_keys(options: Retire) -> dict[str, Any]:
+    """Give the keys under which `--save` writes this rule."""
     keys: dict[str, Any] = {"keep-definitions": options.keep_definitions}
     keys |= {way.value: [str(r) for r in options.retirements if r.way is way] for way in Way}
     keys["replace"] = dict(spelling.split("=", 1) for spelling in keys["replace"])
@@ -209,5 +214,6 @@ def as_rule_file_keys(options: Retire) -> dict[str, Any]:
 
 
 def describe(options: Retire) -> Iterator[str]:
+    """Give the lines that `pdrefactor rules ID` prints of what the rule does."""
     yield from (f"assume {condition}" for condition in options.assumptions)
     yield from (f"{retirement.way.value} {retirement}" for retirement in options.retirements)

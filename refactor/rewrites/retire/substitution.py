@@ -36,6 +36,7 @@ class Substitution(Expander):
         )
 
     def expand_use(self, written: Sequence[Lexeme]) -> list[Lexeme]:
+        """Expand the retired macros in the tokens of one use, or raise Left if that fails."""
         try:
             tokens = self.expand(written)
         except ExpansionPastLimit as reason:
@@ -58,6 +59,7 @@ class Substitution(Expander):
         return self._forms[name]
 
     def _is_defined_here(self, name: str) -> bool | None:
+        """Whether a retired macro counts as defined at this use. Any other name gives None."""
         return self._retired[name].is_defined_at(self._use) if name in self._retired else None
 
     def argument(self, call: Call, index: int, expanded: list[Lexeme]) -> list[Lexeme]:

@@ -98,6 +98,7 @@ def _shape_of(form: MacroForm) -> CallShape:
 
 
 def call_of(use: Occurrence, form: MacroForm) -> Arguments | None:
+    """Read the arguments of a macro's use, or raise Left if they do not fit its parameters."""
     shape = _shape_of(form)
     try:
         return read_call(use, shape)

@@ -57,6 +57,7 @@ DEFINITION_NOT_INCLUDED = Cause(
 
 
 def name_list(occurrences: Iterable[Occurrence]) -> str:
+    """List the first four distinct names for a message, and count the rest."""
     names = list(dict.fromkeys(occurrence.name for occurrence in occurrences))
     more = f" and {len(names) - 4} more" if len(names) > 4 else ""
     return ", ".join(names[:4]) + more

@@ -9,6 +9,7 @@ class Groups:
         self._parent: dict[str, str] = {}
 
     def leader(self, name: str) -> str:
+        """Give the one name that stands for all the names in this one's group."""
         while (parent := self._parent.get(name, name)) != name:
             name = parent
         return name

@@ -16,6 +16,7 @@ class CallShape(NamedTuple):
 
     @property
     def keeps_arguments(self) -> bool:
+        """Whether the new call has the old one's arguments, in the same order."""
         return self.parameters == self.arguments
 
 
@@ -130,6 +131,7 @@ def _parse_side(text: str) -> tuple[str, tuple[str, ...] | None]:
 
 
 def check_distinct(patterns: Iterable[Pattern]) -> None:
+    """Raise ValueError if two patterns give one old name different new ones."""
     seen: dict[str, Pattern] = {}
     for pattern in patterns:
         if seen.setdefault(pattern.old, pattern) != pattern:
@@ -198,5 +200,6 @@ class Renamer:
         return [ranked.family for ranked in sorted(found)]
 
     def __call__(self, name: str) -> str:
+        """Give a name's new spelling, or the name itself if no pattern fits."""
         renaming = self.match(name)
         return renaming.new if renaming else name

@@ -35,6 +35,7 @@ _OPERATOR_WORDS = {"true", "false", "and", "or", "not", "not_eq", "bitand", "bit
 
 
 def is_test(directive: Directive) -> bool:
+    """Whether a directive is an `#if`, an `#elif` or one of their `def` forms."""
     return directive.keyword in (*OPENING, *CONTINUING) and directive.keyword != "else"
 
 
@@ -293,6 +294,7 @@ class BranchCheck:
 
 
 def _is_balanced(source: Source) -> bool:
+    """Whether each `#if` of a file has its `#endif`."""
     try:
         conditionals(source.directives)
     except Unbalanced:

@@ -23,6 +23,7 @@ class ExpandedPlace(NamedTuple):
 
     @classmethod
     def of(cls, expander: Expander, tokens: Sequence[Lexeme]) -> "ExpandedPlace":
+        """Expand some tokens, and keep the expander for its record of what happened."""
         return cls(expander, expander.expand(tokens))
 
 
@@ -197,6 +198,7 @@ def _reaches_code(names: Iterable[str], reading: ExpandedPlace) -> bool:
 
 
 def _string_change_warning(names: set[str]) -> Misreading:
+    """Make the warning that `#` turns one of these changed names into a string."""
     message = f"a macro also makes a string of {min(names)} here, and that string changes"
     return Misreading(Code.STRING_CHANGES, message, Severity.WARNING)
 

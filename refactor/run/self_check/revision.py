@@ -28,6 +28,7 @@ class EditedFile:
 
     @cached_property
     def after(self) -> Source:
+        """The file with the rule's edits made."""
         return Source(self.before.path, splice(self.before.data, self.edits))
 
     def edits_in(self, start: int, end: int) -> list[Edit]:
@@ -133,6 +134,7 @@ class Revision:
         return {path: edits for path, edits in edits_by_path(others).items() if path in self._edits}
 
     def file(self, path: str) -> EditedFile:
+        """Give a file before and after the rule's edits, of which it may have none."""
         if path not in self._files:
             self._files[path] = EditedFile(self.project.source(path), self._edits.get(path, ()))
         return self._files[path]

@@ -104,6 +104,7 @@ class TokenCheck:
         return len(self._condition_errors) + sum(map(len, noted))
 
     def _is_new(self, key: object) -> bool:
+        """Whether this is the first time that a check is asked for. It then counts as made."""
         is_new = key not in self._checked
         self._checked.add(key)
         return is_new
@@ -172,6 +173,7 @@ class TokenCheck:
                 )
 
     def _note_difference(self, difference: Misreading, place: Stretch) -> None:
+        """Add a place to those where one kind of difference was found."""
         self._places[difference].append(
             self._project.place(place.source.path, place.start, place.end)
         )

@@ -24,6 +24,7 @@ class ScriptBlock(NamedTuple):
     body: bytes
 
     def tests(self, variable: bytes) -> bool:
+        """Whether the `if` has this variable in its test."""
         return variable in re.findall(rb"\w+", self.test)
 
     def sets_or_names(self, variable: bytes) -> bool:

@@ -69,6 +69,7 @@ class _Elements:
         return bisect_right(self.all, offset, key=lambda element: element.start) - 1
 
     def text(self, index: int) -> bytes:
+        """Give the text of the element at an index, or nothing beyond either end."""
         return self.all[index].text if 0 <= index < len(self.all) else b""
 
     def cut_of_item(self, first: int, last: int) -> Range | None:

@@ -107,6 +107,7 @@ def head_before(source: Source, offset: int) -> list[str]:
 
 
 def without_template_arguments(head: list[str]) -> list[str]:
+    """Drop each `<...>` from some words."""
     kept, depth = [], 0
     for word in head:
         depth += word == "<"

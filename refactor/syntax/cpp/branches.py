@@ -13,6 +13,7 @@ _MOST_PATHS = 16
 
 @per_source
 def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
+    """Map each `#if`, `#elif`, `#else` and `#endif` of a file to its conditional."""
     found = balanced_conditionals(source)
     return {
         directive: conditional

@@ -141,6 +141,7 @@ class Statement:
 
     @property
     def starts_with_use(self) -> bool:
+        """Whether nothing of the statement stands before the use."""
         return not self._before.strip()
 
     @property

@@ -60,6 +60,7 @@ def _may_declare(data: bytes, name: str) -> bool:
 
 @per_source
 def _type_names(source: Source) -> list[TypeName]:
+    """List the classes and aliases that a file declares at namespace scope."""
     return [
         TypeName((*item.namespace, name), target, source, item)
         for item in outline(source)

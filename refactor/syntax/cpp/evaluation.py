@@ -84,6 +84,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
 
 
 def _is_mention(node: Node, names: frozenset[str]) -> bool:
+    """Whether a node is a single token that spells one of these names."""
     return not node.children and text_of(node) in names
 
 

@@ -147,9 +147,11 @@ class Parentheses:
             opened = self._parents[opened]
 
     def opened_by(self, token: Token) -> Group | None:
+        """Give the pair that a `(` opens, or None if it never closes or is another token."""
         return Group(token.start, self._ends[token.start]) if token.start in self._ends else None
 
     def closed_by(self, token: Token) -> Group | None:
+        """Give the pair that a `)` closes, or None if it has no partner or is another token."""
         return Group(self._starts[token.end], token.end) if token.end in self._starts else None
 
 

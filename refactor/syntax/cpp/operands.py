@@ -86,6 +86,7 @@ def _is_value(word: str) -> bool:
 
 
 def _ends_operand(word: str) -> bool:
+    """Whether an operand can end with this word, so that a sign after it is binary."""
     return _is_value(word) or word in (")", "]")
 
 

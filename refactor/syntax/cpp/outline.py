@@ -89,6 +89,7 @@ class _Splitter:
             self._depth, self._scopes = at_if.depth, at_if.scopes
 
     def finish_item(self) -> None:
+        """Make an item of the tokens so far, unless they are only a `;`, and start anew."""
         if self._tokens and self._tokens[0].text != ";":
             self.items.append(Item(tuple(self._tokens), self._scopes[-1]))
         self._tokens, self._closed_groups = [], 0

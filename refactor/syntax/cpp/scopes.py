@@ -66,6 +66,7 @@ def _cached_declarations(_: Source) -> dict[str, list[Declaration]]:
 
 
 def declarations_of(source: Source, name: str) -> list[Declaration]:
+    """List the places where a file declares a name, in any scope."""
     known = _cached_declarations(source)
     if name not in known:
         # The name as a whole word. It comes first in the pattern, which makes the search fast.

@@ -47,6 +47,7 @@ class Signature(NamedTuple):
 
     @property
     def names(self) -> Words:
+        """The parts of its qualified name, without their template arguments."""
         return tuple(part.name for part in self.path)
 
     @property
@@ -159,6 +160,7 @@ def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:
 
 
 def without_default(parameter: Tokens) -> Tokens:
+    """Give a parameter's tokens without its `= value`."""
     return tuple(takewhile(lambda token: token.text != "=", parameter))
 
 

@@ -96,6 +96,7 @@ def needs_no_semicolon(code: Words) -> bool:
 
 
 def is_type(text: str) -> bool:
+    """Whether a text parses as a type. A plain name does."""
     return node_in(("using T = ", ";"), text) is not None
 
 

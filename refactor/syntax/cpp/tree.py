@@ -53,6 +53,7 @@ class Tree:
 
     @classmethod
     def in_file(cls, data: bytes, item: Item) -> "Tree":
+        """Parse one item of a file by itself."""
         return cls(data[item.start : item.end], item.tokens, item.start)
 
     @classmethod

@@ -103,6 +103,7 @@ def _logical_line_end(data: bytes, start: int, regions: Regions) -> int:
 
 
 def operands(data: bytes, directive: Directive) -> list[Token]:
+    """List a directive's tokens after its keyword."""
     return list(code_tokens(data, directive.rest, directive.end))
 
 

@@ -64,6 +64,7 @@ class Expression(NamedTuple):
 
     @property
     def names(self) -> set[str]:
+        """The names that it uses: as values, under `defined`, or as callees."""
         return {p.text for p in self.nodes() if p.operator in ("name", "defined", "call")}
 
 
@@ -112,6 +113,7 @@ class _Parser:
         return _SPELLED_OUT.get(text, text)
 
     def _next_token(self, expected: str | None = None) -> Token:
+        """Take the next token. Raise ValueError if a sign is `expected` and it is another."""
         if expected and self.sign() != expected:
             raise ValueError(expected)
         self._index += 1

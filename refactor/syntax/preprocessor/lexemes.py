@@ -61,6 +61,7 @@ class MacroForm(NamedTuple):
 
     @classmethod
     def of(cls, macro: Macro, data: bytes) -> "MacroForm":
+        """Give the form of a `#define` in a file with these bytes."""
         body = lexemes(data, macro.body, keeps_offsets=False)
         return cls(macro.name.text, macro.parameters, macro.is_variadic, tuple(body))
 

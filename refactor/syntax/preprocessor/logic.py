@@ -40,6 +40,7 @@ def differ(first: Condition, second: Condition) -> bool:
 
 @lru_cache(maxsize=4096)
 def implies(condition: Condition, other: Condition) -> bool:
+    """Whether `other` holds in every build in which `condition` does."""
     return set(other) <= set(condition) or not possible(condition, unless=[other])
 
 

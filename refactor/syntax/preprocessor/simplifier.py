@@ -100,6 +100,7 @@ class _WithValues(Simplifier):
         self._knowledge = knowledge
 
     def _is_known(self, leaf: Expression) -> bool:
+        """Whether a node is a name, or a `defined`, whose answer is known."""
         return leaf.operator in ("name", "defined") and leaf.text in self._knowledge.names
 
     def _known_value(self, leaf: Expression) -> Value | None:

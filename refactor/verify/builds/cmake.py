@@ -79,10 +79,12 @@ class CMakeBuild(Build):
         }
 
     def cached(self, name: str) -> str:
+        """Give a variable's value in the user's `CMakeCache.txt`, or ""."""
         return self._cache[name].value if name in self._cache else ""
 
     @property
     def program(self) -> str | None:
+        """The CMake that configured the user's build, or else any on the search path."""
         return find_program(self.cached("CMAKE_COMMAND")) or find_program("cmake")
 
     def users_commands(self) -> list[CompileCommand] | None:

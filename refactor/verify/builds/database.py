@@ -39,6 +39,7 @@ class DatabaseBuild(Build):
         self._commands = read_database(file)
 
     def configure(self, view: View, runner: Runner, evidence: Evidence) -> Configured:
+        """Give the database's commands, with the `-D` flags renamed that the evidence justifies."""
         return Configured([command.with_macros(evidence.in_flags) for command in self._commands])
 
 
@@ -149,6 +150,7 @@ def _flags_without_outputs(words: Sequence[str], folder: Path, source: Path) -> 
 
 
 def _is_same_file(source: Path, folder: Path, name: str) -> bool:
+    """Whether a word of a command, which runs in `folder`, names this source."""
     file = folder / name
     # This serves the commands of `cl`, and Windows ignores case.
     return file.name.lower() == source.name.lower() and file.parent.resolve() == source.parent

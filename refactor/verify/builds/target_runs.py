@@ -30,6 +30,7 @@ class TargetRun:
 
     @property
     def results(self) -> tuple[TargetResult, ...]:
+        """The result of each target in the settings. One that lacked a tool counts as skipped."""
         return tuple(
             self._results.get(target.name) or _skipped_result(target, self._build.missing[target])
             for target in self._build.declared

@@ -95,6 +95,7 @@ class Targets(Build):
 
     @property
     def nvcc_flags(self) -> list[str]:
+        """The flags that every nvcc command gets: the host compiler, and the GPU's architecture."""
         architecture = [f"-arch={self.gpu.architecture}"] if self.gpu else []
         return ["-forward-unknown-to-host-compiler", "-ccbin", self.host, *architecture]
 

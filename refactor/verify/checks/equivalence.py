@@ -68,6 +68,7 @@ class _Reader:
             other._index += len(block)
 
     def _next_block(self) -> list[bytes]:
+        """The next few lines of the output, which can be compared all at once."""
         return self._lines[self._index + 1 : self._index + 1 + _BLOCK]
 
     def _with_rest_of_raw_strings(self, line: bytes) -> bytes:
@@ -198,6 +199,7 @@ class Comparer:
 
 
 def has_same_tokens(old: Preprocessed, new: Preprocessed) -> bool:
+    """Whether two outputs of the preprocessor differ in nothing but layout."""
     return old.text == new.text or next(_unlike_tokens(_Reader(old), _Reader(new)), None) is None
 
 

@@ -237,6 +237,7 @@ class CodeComparer:
         return {}
 
     def _users_path(self, path: str) -> Path:
+        """Map a path in any view back to the user's own tree."""
         for view in self._trees.views:
             path = view.to_user_paths(path)
         return Path(path).resolve()
@@ -252,6 +253,7 @@ class CodeComparer:
 
 
 def _gives_elf(unit: Unit) -> bool:
+    """Whether a unit compiles to an ELF object, as it does not for Windows."""
     return not (unit.command.uses_msvc or "mingw" in program_name(unit.command.compiler))
 
 

@@ -132,6 +132,7 @@ class Trials:
 
     @property
     def need_compiling(self) -> bool:
+        """Whether some trial has lines that only a compile can check."""
         return bool(self._to_compile)
 
     def worth_compiling(self) -> list[Job]:

@@ -422,6 +422,7 @@ def _empty_survey() -> UnitSurvey:
 
 
 def _marked_as_differing(survey: UnitSurvey, *differences: Diagnostic) -> UnitSurvey:
+    """Give a survey that says that the unit's tokens differ, at these places."""
     return survey._replace(
         is_touched=True, equivalence=Equivalence.DIFFERENT, differences=differences
     )

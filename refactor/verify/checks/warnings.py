@@ -30,4 +30,5 @@ def new_warnings(
 
 
 def is_about_execution_spaces(warning: Diagnostic) -> bool:
+    """Whether nvcc warns that host and device code call each other wrongly."""
     return bool(_WRONG_EXECUTION_SPACE.search(warning.message))

@@ -24,6 +24,7 @@ def host_symbols(elf: ElfObject) -> Symbols:
 
 
 def fat_binaries(elf: ElfObject) -> Iterator[bytes]:
+    """Yield the sections in which nvcc keeps an object's device code."""
     return (s.data for s in elf.sections if s.name in (".nv_fatbin", "__nv_relfatbin"))
 
 
@@ -150,6 +151,7 @@ class _ObjectReader:
 
 
 def _as_symbol(symbol: ElfSymbol, piece: Piece) -> DefinedSymbol:
+    """Describe a symbol of the object, with the piece of code or data that it names."""
     kind = SymbolKind.FUNCTION if symbol.type in _CODE else SymbolKind.DATA
     is_linked = symbol.binding != "LOCAL"
     is_exported = is_linked and symbol.visibility in ("DEFAULT", "PROTECTED")

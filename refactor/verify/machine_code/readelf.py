@@ -93,6 +93,7 @@ def read_object(data: bytes, listing: str) -> ElfObject:
 
 
 def _check_count(found: int, stated: str) -> None:
+    """Raise Incomparable unless as many rows were read as readelf says that it listed."""
     if found != int(stated):
         raise Incomparable("readelf lists its object in a form that is not understood")
 
@@ -128,6 +129,7 @@ def _parse_relocation(offset: str, info: str, sign: str, addend: str) -> Relocat
 def _parse_symbol(
     value: str, size: str, kind: str, binding: str, visibility: str, section: str, name: str
 ) -> ElfSymbol:
+    """Make a symbol from readelf's columns. Its section is an index, or a word such as `UND`."""
     place = int(section) if section.isdigit() else section
     return ElfSymbol(
         name,

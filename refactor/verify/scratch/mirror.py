@@ -37,6 +37,7 @@ class Mirror:
         return self._prefix.sub(lambda match: f"{match[2]}:" if match[2] else match[1], text)
 
     def bytes_to_user_paths(self, data: bytes) -> bytes:
+        """Turn each path in scratch, in a tool's output, back into the user's."""
         if not self.folder.drive:  # spares decoding a whole translation unit
             return data.replace(bytes(self.folder), b"")
         return encode(self.to_user_paths(decode(data)))

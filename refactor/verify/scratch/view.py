@@ -163,6 +163,7 @@ class View(Mirror):
         return text
 
     def add_copied_folder(self, folder: Path) -> None:
+        """Count one more folder among those that views copy, and forget the paths mapped so far."""
         self.copied_folders.folders.add(folder)
         self._scratch_texts.clear()
 

@@ -99,10 +99,12 @@ class CTestSuite(Suite):
         return super().build(view, runner, targets or whole)
 
     def declared_tests(self, folder: Path) -> list[str]:
+        """Name the tests that the CTest files of a build folder add."""
         return [name for name, *_ in _added_tests(folder)]
 
     @property
     def _is_ctest(self) -> bool:
+        """Whether CTest runs the tests, and not some command from the settings."""
         return not self.command or program_name(self.command[0]) == "ctest"
 
     def finds_tests_when_built(self, view: View) -> bool:
@@ -113,6 +115,7 @@ class CTestSuite(Suite):
         return any(name == "include" for name, _ in _script_commands(view[self.folder]))
 
     def listed(self, view: View, runner: Runner) -> list[str]:
+        """Name the tests that CTest would run in a view, or none if another command runs them."""
         if not self._is_ctest:
             return []
         return _LISTED.findall(self._run_ctest(view, runner, "--show-only").output)

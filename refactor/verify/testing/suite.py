@@ -46,6 +46,7 @@ class Suite:
         return None
 
     def build(self, view: View, runner: Runner, targets: Sequence[str] = ()) -> Built | None:
+        """Build some targets, or all, in a view. Give None if the test command does that."""
         if not (command := self.build_command(runner.jobs, targets)):
             return None
         return Built(self.run(command, self.folder, view, runner, is_build=True))

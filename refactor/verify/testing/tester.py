@@ -158,6 +158,7 @@ class Tester:
 
 
 def _link_errors(built: Built) -> set[str]:
+    """Give the linker's error messages in a build's output."""
     return set(LINK_ERROR.findall(built.step.output))
 
 

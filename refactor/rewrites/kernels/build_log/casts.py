@@ -86,6 +86,7 @@ class CastMender:
         return findings, {n: self._warn_of_unmended_error(errors[n], left[n]) for n in sorted(left)}
 
     def _warn_of_unmended_error(self, error: CompileError, reason: Left) -> Finding:
+        """Make the warning for a compile error that is left, at its line in the project."""
         path = self._path_of(error)
         reason.places = (Place.of_line(path, error.line),) if path else ()
         where = "" if path else f" at {error.path}:{error.line}"

@@ -18,9 +18,11 @@ class BuildLog(NamedTuple):
 
 
 def read_options(table: Table) -> BuildLog:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "log")
     return BuildLog(table.file_text("log"))
 
 
 def from_flags(flags: Flags) -> BuildLog | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     return None if flags.build_log is None else BuildLog(flags.build_log)

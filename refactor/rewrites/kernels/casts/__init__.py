@@ -11,6 +11,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: CastFunctor, _: Origin) -> Iterable[Finding]:
+    """Yield the rule's changes to casts and functors, if a file in PATH has one of its triggers."""
     if not any(project.search(rule.triggers, project.scope)):
         return ()
     from refactor.rewrites.kernels.casts.candidates import find
@@ -19,6 +20,7 @@ def _find(project: Project, rule: CastFunctor, _: Origin) -> Iterable[Finding]:
 
 
 def _has_errors(log: str) -> bool:
+    """Whether a build's log has any compile error."""
     from refactor.syntax.logs.compiler import compile_errors
 
     return bool(compile_errors(log))

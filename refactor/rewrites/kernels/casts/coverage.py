@@ -28,6 +28,7 @@ class Specialization(NamedTuple):
     is_plain: bool  # it only converts through another type, as this rule's do
 
     def covers(self, arguments: CanonicalType) -> bool:
+        """Whether this specialization serves the functor with these template arguments."""
         return _fits_partial_specialization(self.pattern, arguments, bound={})
 
 

@@ -32,6 +32,7 @@ class CastFunctor(NamedTuple):
 
 
 def read_options(table: Table) -> CastFunctor:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "from", "to", "route-paths", "aliases", "functions")
     sources, targets = table.strings("from", required=True), table.mapping("to", required=True)
     for key, types in (("from", sources), ("to", targets)):

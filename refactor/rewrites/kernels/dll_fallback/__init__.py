@@ -10,6 +10,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: DllFallback, _: Origin) -> Iterable[Finding]:
+    """Yield the changes of the DLL fallback, if a file in PATH has one of its version macros."""
     if not any(project.search(rule.triggers, project.scope)):
         return ()
     from refactor.rewrites.kernels.dll_fallback.changes import find

@@ -20,6 +20,7 @@ class DllFallback(NamedTuple):
 
 
 def read_options(table: Table) -> DllFallback:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "versions", "template", "function")
     listed = table.table("versions")
     versions = {macro: listed.string_lists(macro) for macro in listed}

@@ -55,6 +55,7 @@ class Chooser:
         )
 
     def places(self, declarations: Iterable[DeclaredSymbol]) -> list[Place]:
+        """Give the places of the declarations' names, to list beside a warning."""
         names = ((d.source.path, d.head_and_name[-1]) for d in declarations)
         return [self._project.place(p, n.start, n.end, "also declared here") for p, n in names]
 

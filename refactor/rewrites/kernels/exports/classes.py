@@ -29,6 +29,7 @@ class ClassDefinition(NamedTuple):
 
     @property
     def name(self) -> Token:
+        """The token of the class's own name, without its qualifiers."""
         read = class_head(self.head)
         last_name = read.name[-1] if read else self.head[-1].text
         return next(token for token in self.head if token.text == last_name)
@@ -44,6 +45,7 @@ class ClassDefinition(NamedTuple):
 
     @property
     def members(self) -> Iterator[Item]:
+        """The declarations directly inside the class."""
         members = with_members(outline(self.source), outer=())
         return (item for item, head_of_class in members if head_of_class == self.head)
 

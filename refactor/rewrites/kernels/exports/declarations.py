@@ -224,6 +224,7 @@ def _without_prefixes(head: Tokens) -> Tokens:
 
 
 def _parameter_types(parameters: Sequence[Tokens]) -> list[Words]:
+    """Give the words of each parameter's type, without its name and default."""
     return [
         type_words
         for tokens in parameters

@@ -18,6 +18,7 @@ class Export(NamedTuple):
 
 
 def read_options(table: Table) -> Export:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "macro", "header", "replaces", "link-errors")
     symbols = _read_symbols(table.file_text("link-errors")) if "link-errors" in table else ()
     header = table.get("header", str, "")

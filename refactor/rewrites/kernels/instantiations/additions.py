@@ -91,6 +91,7 @@ class Additions:
         )
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the new instantiations, the includes that they need, and any warnings."""
         yield from self._writer.changes()
         # A file's includes join the group of its new lines: they are accepted together.
         for path in self._including:

@@ -138,6 +138,7 @@ class Matcher:
         return dict(enumerate(path, start)) if is_reached and is_inside else None
 
     def is_specialized_by(self, entry: Entry) -> bool:
+        """Whether an entry explicitly specializes a function for the symbol's arguments."""
         if not entry.signature.is_specialization or entry.signature.is_class:
             return False
         match = self._compare_template_arguments(entry)
@@ -207,6 +208,7 @@ class Matcher:
         return Sibling(entry, given, min(likenesses, default=Likeness.SAME), nearness)
 
     def _likeness_of_result(self, entry: Entry) -> Likeness:
+        """Say how sure it is that an entry's result type is the symbol's."""
         signature = entry.signature
         # A trailing result starts with its `->`, which is no part of the type.
         result = result_type(words(signature.trailing_result[1:] or signature.head))
@@ -258,4 +260,5 @@ def _count_or_none(parameters: list[Words] | list[Tokens] | None) -> int | None:
 
 
 def _has_pack(entry: Entry) -> bool:
+    """Whether an entry's template has a parameter pack, as in `class... Ts`."""
     return any(parameter.is_pack for header in entry.signature.headers for parameter in header)

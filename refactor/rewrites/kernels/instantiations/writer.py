@@ -36,6 +36,7 @@ class InstantiationWriter:
         self._places: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
 
     def write(self, site: LineSite, line: NewLine) -> None:
+        """Add a line to those that go in at a site. `changes` later turns them into edits."""
         sites = self._places[site.scope.source_names.source, site.scope.offset]
         sites.setdefault(site, []).append(line)
 

@@ -45,6 +45,7 @@ class Conversions(NamedTuple):
 
 
 def read_options(table: Table) -> Conversions:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "types")
     types = table.table("types")
     if not list(types):
@@ -80,6 +81,7 @@ def _read_type(name: str, table: Table) -> NumberType:
 
 
 def describe(options: Conversions) -> Iterator[str]:
+    """Give the lines that `pdrefactor rules ID` prints of what the rule does."""
     return (f"convert {number.name}" for number in options.types if not number.is_built_in)
 
 

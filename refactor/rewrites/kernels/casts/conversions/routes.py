@@ -27,6 +27,7 @@ class Conversion(NamedTuple):
     is_constexpr: bool
 
     def of(self, operand: str) -> str:
+        """Spell the conversion of one operand."""
         return self.text.replace(OPERAND, operand)
 
 

@@ -24,6 +24,7 @@ _BY_PLATFORM = {
 
 @cache
 def _built_in() -> tuple[NumberType, ...]:
+    """The number types of the built-in pack, such as CUDA's half-precision ones."""
     return read_options(built_in_table(_PACK).table("rules").table("conversions")).types
 
 
@@ -75,6 +76,7 @@ class ConversionTable:
         return [number.header for number in map(self.type_named, parts) if number and number.header]
 
     def is_host_only(self, *names: str) -> bool:
+        """Whether one of these types cannot be used in device code."""
         return any(number.is_host_only for number in map(self.type_named, names) if number)
 
     def conversion_text(self, source: str, target: str) -> str:

@@ -17,6 +17,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: NewTypes, origin: Origin) -> Iterable[Finding]:
+    """Yield the instantiations for the rule's new types. A saved rule needs a C++ file in PATH."""
     # With no C++ in PATH there is nothing to copy, but the option still warns of that.
     if origin is not Origin.COMMAND_LINE and not project.cpp_scope:
         return ()

@@ -49,6 +49,7 @@ def _parse_wish(text: str) -> Wish:
 
 
 def read_options(table: Table) -> NewTypes:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     table.allow(*COMMON_KEYS, "instantiate")
     try:
         return NewTypes(tuple(map(_parse_wish, table.strings("instantiate", required=True))))
@@ -57,6 +58,7 @@ def read_options(table: Table) -> NewTypes:
 
 
 def from_flags(flags: Flags) -> NewTypes | None:
+    """Make a rule of this kind from the command line, or give None if that asks for none."""
     try:
         return NewTypes(tuple(map(_parse_wish, flags.instantiate))) if flags.instantiate else None
     except ValueError as error:
@@ -70,8 +72,10 @@ def with_rules(options: NewTypes, rules: Callable[[], Sequence[Rule]]) -> NewTyp
 
 
 def as_rule_file_keys(options: NewTypes) -> dict[str, Any]:
+    """Give the keys under which `--save` writes this rule."""
     return {"instantiate": list(map(str, options.wishes))}
 
 
 def describe(options: NewTypes) -> Iterator[str]:
+    """Give the lines that `pdrefactor rules ID` prints of what the rule does."""
     return (f"instantiate {wish}" for wish in options.wishes)

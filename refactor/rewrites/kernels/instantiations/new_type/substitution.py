@@ -87,9 +87,11 @@ class TypeSwap:
         return any(fnmatchcase(name, self.wish.templates) for name in names)
 
     def is_old(self, spelled: Words, scope: Viewpoint) -> bool:
+        """Whether some words mean the type that is copied from, as seen from `scope`."""
         return _is_alike(spelled, self.old, scope)
 
     def is_new(self, spelled: Words, scope: Viewpoint) -> bool:
+        """Whether some words mean the type that is being added, as seen from `scope`."""
         return _is_alike(spelled, self.new, scope)
 
     def in_argument(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
@@ -98,6 +100,7 @@ class TypeSwap:
         return [spelling for spelling in found if not (spelling.depth and self._is_built_in)]
 
     def _old_spellings(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
+        """List the runs of tokens that name the type which is copied from."""
         return [
             spelling
             for spelling in spellings_in(tokens)

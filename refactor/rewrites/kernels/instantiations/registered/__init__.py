@@ -11,6 +11,7 @@ from refactor.settings.rules import Origin
 
 
 def _find(project: Project, rule: Instantiate, origin: Origin) -> Iterable[Finding]:
+    """Yield the instantiations that registered kernels lack, or a warning for a misspelt rule."""
     if origin is Origin.FILE and project.is_whole and not any(project.search(rule.register)):
         message = f"the `register` macro {' or '.join(rule.register)} exists nowhere"
         advice = "Check its spelling. Without such a macro, use --build-log."

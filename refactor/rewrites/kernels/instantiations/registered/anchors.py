@@ -56,6 +56,7 @@ class Anchors:
         return None
 
     def _site_after(self, anchor: Item) -> LineSite:
+        """Give the site on the line after an item, in its namespace and with its indent."""
         scope = Viewpoint(self._file.names, anchor.namespace, line_after(self._source, anchor.end))
         return LineSite(scope, self._source.indent_at(anchor.start))
 

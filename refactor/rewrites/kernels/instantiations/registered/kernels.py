@@ -141,6 +141,7 @@ class Kernels:
         return self._files[path]
 
     def _kernel(self, full_name: Namespace) -> Kernel:
+        """Give the kernel of this qualified name, which is made when first asked for."""
         return self._by_name[full_name[-1]].setdefault(full_name, Kernel(full_name))
 
     def _read_declarations(self) -> None:

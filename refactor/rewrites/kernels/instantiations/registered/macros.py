@@ -197,6 +197,7 @@ def is_overloaded(kernel: Kernel) -> bool:
 
 
 def _is_undefined_later(macro: InstantiationMacro) -> bool:
+    """Whether its file ends by undefining the macro, so that no other file can call it."""
     return (
         macro.source.macro_directives.get(macro.name, [macro.macro.directive])[-1].keyword
         == "undef"
@@ -217,4 +218,5 @@ def _end_of_declarations(declaration: KernelDeclaration) -> int:
 
 
 def _upper_snake(name: str) -> str:
+    """Turn `AddGradKernel` into `ADD_GRAD_KERNEL`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", name).upper()

@@ -24,6 +24,7 @@ class Instantiate(NamedTuple):
 
 
 def read_options(table: Table) -> Instantiate:
+    """Read a rule of this kind from its table in a rule file. May raise UserError."""
     keys = ("register", "arguments", "contexts", "export", "kernel-suffix", "macro-prefix")
     table.allow(*COMMON_KEYS, *keys, "guard", "aliases")
     arguments = table.strings("arguments", required=True)

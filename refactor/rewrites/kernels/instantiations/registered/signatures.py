@@ -26,6 +26,7 @@ class KernelSignature(NamedTuple):
 
     @property
     def is_context_only(self) -> bool:
+        """Whether the kernel's only template parameter is its context, so that it takes no type."""
         return len(self.template_parameters) == 1
 
     def statement(self, type_name: str, context: str) -> tuple[str, list[str]]:
