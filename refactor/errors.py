@@ -13,7 +13,7 @@ class UserError(Exception):
         self.advice = advice
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def likeliest_spelling(word: str, known: Iterable[str]) -> str | None:
     """Find the known name that a word is most likely a misspelling of."""
     by_folded = {name.casefold(): name for name in sorted(known)}
     matches = get_close_matches(word.casefold(), by_folded, n=1)
@@ -23,6 +23,6 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 def spelling_advice(word: str, valid: Iterable[str]) -> str:
     """Suggest the valid word nearest to a misspelt one, or else list them all."""
     choices = sorted(valid)
-    if match := nearest(word, choices):
+    if match := likeliest_spelling(word, choices):
         return f"Did you mean '{match}'?"
     return f"Choose from: {', '.join(choices)}." if choices else ""

@@ -376,13 +376,13 @@ class Plan:
                 proved[path] = draft.edited(provable, rule)
         self.drafts = after
         renames = dict(finding.renames for finding in findings if finding.renames)
-        self.renames = chained(self.renames, renames)
+        self.renames = chained_renames(self.renames, renames)
         if proved == before:
             return
         # If this comparison starts where the last one ends, one can cover both.
         if self.comparisons and self.comparisons[-1].after == before:
             before, _, earlier = self.comparisons.pop()
-            renames = chained(earlier, renames)
+            renames = chained_renames(earlier, renames)
         self.comparisons.append(Comparison(before, proved, renames))
 
     def add_layout(self, formatted: dict[str, Draft]) -> None:
@@ -409,7 +409,7 @@ def _edits_that_keep_tokens(edits: Iterable[Edit]) -> Iterator[Edit]:
         yield from _edits_that_keep_tokens(edit.absorbed) if edit.proof is Proof.BUILDS else [edit]
 
 
-def chained(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:
+def chained_renames(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:
     """Give the renames of two rules in a row, from each first name to its last."""
     return second | {old: second.get(new, new) for old, new in first.items()}
 

@@ -224,10 +224,10 @@ def list_rules(
 @app.command()
 def doctor(path: opt.OnePath = ".") -> None:
     """Show the compilers, GPU, formatter and settings that were found."""
-    from refactor.report.doctor import diagnosis
+    from refactor.report.doctor import diagnosis_lines
 
     root, _ = only_project(path)
-    write(diagnosis(read_settings(root, Flags()), Paint(sys.stdout)), sys.stdout)
+    write(diagnosis_lines(read_settings(root, Flags()), Paint(sys.stdout)), sys.stdout)
 
 
 add_history_commands(app)

@@ -28,7 +28,7 @@ def instances(
     output_format: opt.TextOrJson = "text",
 ) -> None:
     """List templates with the types and backends that they are instantiated for."""
-    from refactor.model.templates.instances import gaps
+    from refactor.model.templates.instances import missing_instances
     from refactor.report.instances import print_gaps, print_instances
     from refactor.run.instances import find_instances
 
@@ -38,7 +38,7 @@ def instances(
     project, paths = Project(open_texts(settings)), Paths(settings.root)
     with shown_progress(logs=False) as progress:
         found = find_instances(project, settings, pattern, progress)
-    missing = gaps(found) if only_gaps else []
+    missing = missing_instances(found) if only_gaps else []
     with suppress(ReaderLeft):
         if only_gaps:
             print_gaps(missing, paths, chosen)

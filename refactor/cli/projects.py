@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from refactor.errors import UserError, nearest
+from refactor.errors import UserError, likeliest_spelling
 from refactor.run.settings_loader import find_root
 
 
@@ -14,7 +14,7 @@ def find_projects(names: Sequence[str]) -> dict[Path, list[Path]]:
         path = Path(name)
         if not path.exists() and not path.is_symlink():
             beside = (entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else ()
-            match = nearest(path.name, beside)
+            match = likeliest_spelling(path.name, beside)
             raise UserError(
                 f"{name}: no such file or folder",
                 f"Did you mean '{path.with_name(match)}'?" if match else "",

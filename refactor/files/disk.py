@@ -22,7 +22,7 @@ from refactor.files.file_list import (
     ignored_files,
     list_files,
     sparse_files,
-    walk,
+    walk_source_folder,
     without_case_twins,
 )
 from refactor.files.git import git_top_level
@@ -56,7 +56,7 @@ class Disk(Files):
                 listed.append(path)
             # A named folder with no listed file may be ignored, so walk it. "" is the root.
             elif not any(other.startswith(path and f"{path}/") for other in listed):
-                listed += walk(self._root, path, self._unlisted)
+                listed += walk_source_folder(self._root, path, self._unlisted)
         distinct = dict.fromkeys(listed)  # in git's order, which is quick to sort
         return without_case_twins(self._root, distinct, found, self._unlisted)
 
@@ -143,7 +143,9 @@ class Disk(Files):
             # A link to a folder that holds the root is skipped: it leads back to the project.
             elif real.is_dir() and not self._root.is_relative_to(real):
                 listed = {other for other in self.paths if other.startswith(f"{path}/")}
-                for inner in islice(walk(real, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES):
+                for inner in islice(
+                    walk_source_folder(real, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES
+                ):
                     if (name := f"{path}/{inner}") not in listed:
                         yield from _with_content_if_readable(
                             real / inner, uneditable._replace(path=name)
@@ -173,7 +175,9 @@ class Disk(Files):
         """Yield the sources in the folder `outer` that lie outside the project's root."""
         reason = f"it lies outside {self._root.name}, which nothing marks as the whole project"
         advice = "Run on the folder that holds both, or mark the root with a pdrefactor.toml."
-        for path in islice(walk(outer, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES):
+        for path in islice(
+            walk_source_folder(outer, folder="", uneditables=[]), _MOST_UNEDITABLE_FILES
+        ):
             file = outer / path
             is_source = is_cpp_file(path) or file.name in _BUILD_FILES
             if is_source and not file.is_relative_to(self._root):

@@ -29,7 +29,7 @@ def list_files(root: Path, uneditables: list[UneditablePath]) -> list[str]:
     A submodule or a link is listed as one path. What cannot be looked into joins `uneditables`.
     """
     if not (top := git_top_level(root)):
-        return list(walk(root, "", uneditables))
+        return list(walk_source_folder(root, "", uneditables))
     run = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     entries = os.fsdecode(run.stdout).split("\0")[:-1]
     for folder, cause in re.findall(_CLOSED_FOLDER, run.stderr.decode(errors="surrogateescape")):
@@ -52,7 +52,7 @@ def ignored_files(root: Path) -> Iterator[str]:
         if not (root / entry).is_dir():
             yield entry
         elif not any((root / entry / marker).exists() for marker in _OUTPUT_MARKERS):
-            yield from walk(root, entry, uneditables=[])
+            yield from walk_source_folder(root, entry, uneditables=[])
 
 
 def sparse_files(root: Path) -> Iterator[UneditablePath]:
@@ -71,7 +71,7 @@ def sparse_files(root: Path) -> Iterator[UneditablePath]:
         yield UneditablePath(path, _SPARSE, _UNSPARSE, content)
 
 
-def walk(root: Path, folder: str, uneditables: list[UneditablePath]) -> Iterator[str]:
+def walk_source_folder(root: Path, folder: str, uneditables: list[UneditablePath]) -> Iterator[str]:
     """Yield a folder's files, but no build output. One that cannot be read joins `uneditables`."""
     pending = [folder]  # os.walk recurses, and so fails on deep trees
     while pending:

@@ -9,7 +9,7 @@ def shared_start(*sequences: Sequence[str]) -> int:
     return next((n for n, column in columns if len(set(column)) > 1), min(map(len, sequences)))
 
 
-def difference(old: str, new: str) -> tuple[str, str]:
+def without_shared_words(old: str, new: str) -> tuple[str, str]:
     """Return the names in upper case, without the words that they share at either end."""
     olds, news = old.upper().split("_"), new.upper().split("_")
     start = shared_start(olds, news)

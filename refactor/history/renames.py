@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from refactor.history.comparison import CommitDiff
-from refactor.history.name_parts import difference
+from refactor.history.name_parts import without_shared_words
 from refactor.history.substitutions import NameChange, substitutions
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.bridges import forwards_to
@@ -60,11 +60,11 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         if old.isupper() or old in comparison.old_macros or (old, new) in redefined
     }
     # Another name stays a candidate if the same words change in it as in one of those.
-    changes = {difference(old, new) for old, new in macro_like.items()}
+    changes = {without_shared_words(old, new) for old, new in macro_like.items()}
     candidates = {
         old: new
         for old, new in candidates.items()
-        if old in macro_like or ("_" in old and difference(old, new) in changes)
+        if old in macro_like or ("_" in old and without_shared_words(old, new) in changes)
     }
     before, after = _tallies_before_and_after(comparison, {*candidates, *candidates.values()})
     # In a swap or a chain, an old name gains uses as another rename's new name.
@@ -107,11 +107,12 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
     macros = {old: new for old, new in candidates.items() if is_macro(old, new)}
     renames = {old: new for old, new in macros.items() if is_renamed(old, new)}
     # Stems that are pasted or searched for, and helper names, follow the macros.
-    changes = {difference(old, new) for old, new in renames.items()}
+    changes = {without_shared_words(old, new) for old, new in renames.items()}
     renames |= {
         old: new
         for old, new in candidates.items()
-        if difference(old, new) in changes and (is_gone(old) and not after[old].definitions)
+        if without_shared_words(old, new) in changes
+        and (is_gone(old) and not after[old].definitions)
     }
     return renames, {old: new for old, new in macros.items() if old not in renames}
 

@@ -20,7 +20,7 @@ class Merged(NamedTuple):
     conflicts: set[str]
 
 
-def merged(repository: Repository, bases: Sequence[str], ours: str, theirs: str) -> Merged:
+def merge_commits(repository: Repository, bases: Sequence[str], ours: str, theirs: str) -> Merged:
     """Merge two commits in a temporary index, as git would with `ours` checked out.
 
     Give the tree, without the conflicted paths, and those paths. Most files need no checkout, since

@@ -10,7 +10,7 @@ from refactor.files.interrupts import interrupts_held
 from refactor.files.scratch import scratch_folder
 from refactor.history.repository import Repository
 from refactor.history.restater import Restater
-from refactor.history.scratch_tree import linked_tree, merged, write_rebase_hooks
+from refactor.history.scratch_tree import linked_tree, merge_commits, write_rebase_hooks
 from refactor.history.session import Session
 from refactor.history.work_tree import WorkTree
 
@@ -177,7 +177,7 @@ class Rebase:
             self._restated_ends,
             self._fork.upstream,
         )
-        expected = merged(repository, bases, upstream, tip)
+        expected = merge_commits(repository, bases, upstream, tip)
         differing = repository.touched_paths(expected.tree, result) - expected.conflicts
         # A merge driver may give another result commit by commit, but only in a file that upstream
         # changed too.
@@ -215,7 +215,9 @@ def _refuse_merge_with_own_edits(repository: Repository, merge: str, parents: li
     # A combined diff has a hunk, `@@@`, only where the merge differs from every parent.
     is_edited = "\n@@@" in repository.ask("diff-tree", "--cc", "-U0", merge, "--")
     if not is_edited and len(parents) == 2:
-        again = merged(repository, repository.merge_bases(*parents, required=False), *parents)
+        again = merge_commits(
+            repository, repository.merge_bases(*parents, required=False), *parents
+        )
         is_edited = bool(repository.touched_paths(again.tree, merge) - again.conflicts)
     if is_edited:
         cause = f"a rebase would lose the edits that only the merge {repository.title(merge)} holds"
@@ -271,7 +273,7 @@ class Merge:
             if not is_done and not work_tree.operation_in_progress():
                 raise work_tree.failure()
             return
-        result = merged(repository, self._bases, self._ours, upstream)
+        result = merge_commits(repository, self._bases, self._ours, upstream)
         # With a conflict git must merge in the work tree, from the restated branch.
         tree = self._ours if result.conflicts else result.tree
         written = repository.touched_paths(head, tree) | repository.touched_paths(head, result.tree)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from refactor.model.expansions import Variant, distinct_forms
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.macro_ranges import asked_if_defined, range_of
 from refactor.model.project import Project
 from refactor.model.toolchains import msvc, version_macros
@@ -82,7 +82,7 @@ class Assumptions:
             uses = project.macros.occurrences([name], project.code_paths)
             return (macro.name.text for u in uses if u.is_code and (macro := u.enclosing_macro))
 
-        return set(walk(self.names, users))
+        return set(reachable_from(self.names, users))
 
     def _find_optional(self, source: Source) -> set[str]:
         """Give the assumed names that only some builds of a file define.

@@ -8,14 +8,14 @@ from functools import cache, cached_property
 from itertools import combinations, pairwise
 
 from refactor.model.definitions import Definer, Definition, has_guard
-from refactor.model.includes import IncludeGraph, includes_in, walk
+from refactor.model.includes import IncludeGraph, includes_in, reachable_from
 from refactor.model.macro_steps import (
     MOST_STEPS,
     MacroStep,
+    defines_and_undefs_in,
     is_worth_keeping,
-    may_last,
+    may_stay_in_force,
     may_stay_undefined,
-    own_steps,
     with_pops,
 )
 from refactor.model.snapshot import Snapshot
@@ -67,7 +67,9 @@ class Bindings:
 
     def _find_definitions(self, name: str) -> list[Definition]:
         """List the definitions that the project's directives give a name."""
-        steps = (step for home in self._files_setting(name) for step in own_steps(name, home))
+        steps = (
+            step for home in self._files_setting(name) for step in defines_and_undefs_in(name, home)
+        )
         return [step.definition for step in steps if step.definition]
 
     def is_macro(self, name: str) -> bool:
@@ -91,11 +93,15 @@ class Bindings:
         project = self._project
         tests = (t for p in project.code_paths for t in project.extract_from(p, _CONDITION.findall))
         names = {decode(name) for test in tests for name in _EXPANDED_NAME.findall(test)}
-        return set(walk(names & self._paths_setting_each_name.keys(), self._macros_in))
+        return set(reachable_from(names & self._paths_setting_each_name.keys(), self._macros_in))
 
     def _find_if_joining(self, name: str) -> bool:
         """Whether a macro's expansion may come to a `#` or a `##`, or call what it is given."""
-        forms = (d.form for found in walk([name], self._macros_in) for d in self.definitions(found))
+        forms = (
+            d.form
+            for found in reachable_from([name], self._macros_in)
+            for d in self.definitions(found)
+        )
         return any(
             token.text in ("#", "##")
             or (
@@ -139,10 +145,10 @@ class Bindings:
         live = [
             step.definition
             for index, step in enumerate(steps)
-            if step.definition and may_last(known + step.condition, steps[index + 1 :])
+            if step.definition and may_stay_in_force(known + step.condition, steps[index + 1 :])
         ]
         # If a build may pass no step, what was defined before the file began may still hold.
-        if may_last(known, steps):
+        if may_stay_in_force(known, steps):
             live += self._on_entry(name, source, is_set_earlier=bool(steps))
         return list(dict.fromkeys(live))
 
@@ -198,7 +204,7 @@ class Bindings:
         if not any(
             step.definition is None
             for home in self._files_setting(name)
-            for step in own_steps(name, home)
+            for step in defines_and_undefs_in(name, home)
         ):
             return False
         steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
@@ -267,7 +273,7 @@ class Bindings:
             return []
         if key not in self._steps_of:
             self._being_read.append(key)
-            steps = [*own_steps(name, source), *self._included_steps(name, source)]
+            steps = [*defines_and_undefs_in(name, source), *self._included_steps(name, source)]
             self._being_read.pop()
             steps = with_pops(name, source, sorted(steps, key=lambda step: step.offset))
             self._steps_of[key] = steps[-MOST_STEPS:]

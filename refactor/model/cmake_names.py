@@ -30,7 +30,7 @@ def _cmake_scripts(project: Project) -> list[str]:
     return [path for path in project.paths if path.lower().endswith(("cmakelists.txt", ".cmake"))]
 
 
-def project_setting(project: Project, variable: str) -> str | None:
+def cmake_project_that_sets(project: Project, variable: str) -> str | None:
     """Name the `project(NAME)` that sets a variable."""
     return _project_variables(project).get(variable) if variable.endswith(_OF_PROJECTS) else None
 

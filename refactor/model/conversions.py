@@ -30,7 +30,7 @@ def is_arithmetic(name: str) -> bool:
     return name in _ARITHMETIC
 
 
-def holds_every(wide: str, narrow: str) -> bool:
+def holds_every_value(wide: str, narrow: str) -> bool:
     """Whether the arithmetic type `wide` can hold every value of `narrow`."""
     return all(a >= b for a, b in zip(_ARITHMETIC[wide], _ARITHMETIC[narrow], strict=True))
 
@@ -45,7 +45,7 @@ def converts_to(project: Project, name: str) -> list[str]:
     return _arithmetic_after(class_words(project, name), ["operator"])
 
 
-def made_from(project: Project, name: str) -> list[str]:
+def constructible_from(project: Project, name: str) -> list[str]:
     """List the arithmetic types that a type has a constructor for.
 
     An arithmetic type is made from itself, and CUDA's small floats from `float` and `double`.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from refactor.model.bindings import Bindings
-from refactor.model.includes import IncludeGraph, walk
+from refactor.model.includes import IncludeGraph, reachable_from
 from refactor.model.macros import MacroIndex
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.cpp.blocks import Scope, blocks_around
@@ -117,7 +117,7 @@ class Declarations:
 
     def _find_with_subclasses(self, base: str) -> set[str]:
         """A class, and all that derive from it."""
-        return set(walk([base], self._derived_from))
+        return set(reachable_from([base], self._derived_from))
 
     def _derived_from(self, base: str) -> Iterator[str]:
         """Yield the classes that list this one among their bases."""

@@ -5,7 +5,13 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice, takewhile
 
-from refactor.model.expansions import Stretch, final_uses, macros_at, outermost_call, variants
+from refactor.model.expansions import (
+    Stretch,
+    macros_at,
+    outermost_call,
+    uses_through_other_macros,
+    variants,
+)
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
@@ -40,7 +46,7 @@ def is_declared_by(project: Project, use: Occurrence) -> bool:
     before, after = text_before(use.source, use.start), text_after(use.source, use.end)
     is_list_element = before in ("", ",", "(") and after in ("", ",", "=", ")")
     if macro := use.enclosing_macro:
-        places = final_uses(project, [macro.name.text]) if is_list_element else ()
+        places = uses_through_other_macros(project, [macro.name.text]) if is_list_element else ()
         return any(is_enumerator(place.source, place.start) for place in places)
     if is_list_element and use.path.endswith(_TABLES):
         return _is_included_in_an_enum(project, use.path)

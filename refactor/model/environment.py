@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refactor.model.expansions import only_quoted
+from refactor.model.expansions import only_stringified
 from refactor.model.mentions import (
     is_build_variable,
     may_be_generated_code,
@@ -107,7 +107,7 @@ def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> s
     read = (
         o for o in whole_arguments if nearest_callee(o.source, o.start) in _quoting_readers(project)
     )
-    return only_quoted(project, read)
+    return only_stringified(project, read)
 
 
 def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:

@@ -19,7 +19,7 @@ from refactor.syntax.cpp.neighbours import (
 from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
-from refactor.syntax.preprocessor.logic import differ
+from refactor.syntax.preprocessor.logic import conditions_differ
 from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.source import Source
 
@@ -178,7 +178,7 @@ def have_same_truth(project: Project, source: Source, offset: int, first: str, s
                 one, other = (
                     Branch(expanded_test(expander, test, numbers)) for test in (first, second)
                 )
-                if differ((one,), (other,)):
+                if conditions_differ((one,), (other,)):
                     return False
     return True
 
@@ -203,7 +203,9 @@ class Passage(NamedTuple):
         return bool(self.fates) and ArgumentUse.EXPANDED not in self.fates
 
 
-def argument_fates(project: Project, uses: Iterable[Occurrence]) -> dict[Occurrence, Passage]:
+def what_becomes_of_arguments(
+    project: Project, uses: Iterable[Occurrence]
+) -> dict[Occurrence, Passage]:
     """Say of each use that is a macro's argument whether it ends up expanded, pasted or quoted.
 
     It is followed through any number of macros, and the results of all variants are merged. A use
@@ -225,9 +227,9 @@ def argument_fates(project: Project, uses: Iterable[Occurrence]) -> dict[Occurre
     return found
 
 
-def only_quoted(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]:
+def only_stringified(project: Project, uses: Iterable[Occurrence]) -> set[Occurrence]:
     """Pick the words that `#` makes strings of, and that are nothing else."""
-    found = argument_fates(project, (use for use in uses if use.role is Role.EXPANDED))
+    found = what_becomes_of_arguments(project, (use for use in uses if use.role is Role.EXPANDED))
     return {use for use, passage in found.items() if passage.fates == {ArgumentUse.STRINGIFIED}}
 
 
@@ -245,7 +247,7 @@ def _fates_of_tokens(
         )
 
 
-def final_uses(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:
+def uses_through_other_macros(project: Project, macros: Collection[str]) -> Iterator[Occurrence]:
     """Yield where some macros are used, through any others, in code or in a condition."""
     seen, pending = set(macros), set(macros)
     while pending:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
 from refactor.model.definitions import Definition
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.syntax.build import cmake
 from refactor.syntax.build.cmake_definitions import generated_marks
@@ -40,7 +40,7 @@ class ExportMacros:
 
     def _find_words(self, name: str) -> set[str]:
         """Give all that a name may expand to, in any build."""
-        return set(walk([name], self._words_in_definitions))
+        return set(reachable_from([name], self._words_in_definitions))
 
     def _words_in_definitions(self, name: str) -> Iterator[str]:
         """Yield the words of a macro's definitions, except those that make whole declarations."""

@@ -82,7 +82,7 @@ def _definition_in(source: Source, conditional: Conditional, name: str) -> Direc
     return definition if value in ([], ["1"]) and not is_nested else None
 
 
-def guards_code(definition: Definition) -> bool:
+def is_guard_of_code(definition: Definition) -> bool:
     """Whether it is a header's guard, or that of its first part, as in a single-file library."""
     source = definition.source
     if guard := guard_of(source):

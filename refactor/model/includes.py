@@ -54,7 +54,7 @@ def is_system_header(name: str) -> bool:
     return bool(_SYSTEM_NAME.fullmatch(name)) or name.startswith(_SYSTEM_FOLDERS)
 
 
-def walk(
+def reachable_from(
     starts: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
 ) -> Iterator[_Node]:
     """Yield `starts` and all that they lead to, each once, breadth first."""
@@ -126,7 +126,7 @@ class IncludeGraph:
         def included_by(file: str) -> Iterator[str]:
             return filter(None, map(self.resolve, filter(follows, includes_in(source(file)))))
 
-        return map(source, walk([path], included_by))
+        return map(source, reachable_from([path], included_by))
 
     def candidates(self, include: Include) -> list[str]:
         """List the files among which the build's flags choose."""
@@ -202,11 +202,11 @@ class IncludeGraph:
 
     def _find_unit(self, path: str) -> set[str]:
         """A file, and all that it may include."""
-        return set(walk([path], self._may_include))
+        return set(reachable_from([path], self._may_include))
 
     def all_included_by(self, paths: Iterable[str]) -> set[str]:
         """Some files, and all that they may include."""
-        return set(walk(paths, self._may_include))
+        return set(reachable_from(paths, self._may_include))
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
@@ -244,13 +244,15 @@ class IncludeGraph:
         """A file, and all that may include it."""
         if self.is_unit(path):
             return {path}
-        return set(walk([path], lambda file: self.includers.get(file, ())))
+        return set(reachable_from([path], lambda file: self.includers.get(file, ())))
 
     def _find_if_leading(self, path: str, header: str) -> bool:
         """Whether a file is the header, or includes it directly or through others."""
         # `readers` only narrows the walk down, since it also counts an `#include` in a comment.
         readers = self.readers(header)
-        return header in walk(readers & {path}, lambda file: readers & self._included(file))
+        return header in reachable_from(
+            readers & {path}, lambda file: readers & self._included(file)
+        )
 
     def _find_included(self, path: str) -> set[str]:
         """Give the files that a file's own `#include`s may mean."""

@@ -22,7 +22,7 @@ class MacroStep(NamedTuple):
     is_default: bool = False  # it keeps a definition that is already there
 
 
-def own_steps(name: str, source: Source) -> Iterator[MacroStep]:
+def defines_and_undefs_in(name: str, source: Source) -> Iterator[MacroStep]:
     """Yield the file's `#define`s and `#undef`s of a name, each with the condition it needs."""
     own_test = Branch(f"defined({name})")
     for directive in source.macro_directives.get(name, ()):
@@ -95,7 +95,7 @@ def is_worth_keeping(condition: set[Branch], earlier: list[set[Branch]]) -> bool
     return len(earlier) < _MOST_WAYS or len(condition) < min(map(len, earlier))
 
 
-def may_last(condition: Condition, later: Sequence[MacroStep]) -> bool:
+def may_stay_in_force(condition: Condition, later: Sequence[MacroStep]) -> bool:
     """Whether some build that meets a condition passes no `later` `#define` or `#undef`.
 
     Defaults do not count, since they keep a definition that is already there.

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from refactor.model.expansions import final_uses, outermost_call, readings
+from refactor.model.expansions import outermost_call, readings, uses_through_other_macros
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.syntax.cpp.neighbours import (
@@ -130,13 +130,13 @@ class BuiltNames:
     def _find_built_by(self, macro: str) -> set[str]:
         """Give the names that `##` makes when the project's calls of a macro are expanded."""
         project = self._project
-        uses = islice(final_uses(project, [macro]), _MOST_CALLS)
+        uses = islice(uses_through_other_macros(project, [macro]), _MOST_CALLS)
         calls = {outermost_call(project, use.source, use.start, use.end) for use in uses}
         expanders = (expander for call in calls for expander, _ in readings(project, call))
         return {joining.result.text for expander in expanders for joining in expander.pastes}
 
 
-def first_pieces(
+def stems_of_pastes(
     project: Project, names: Iterable[str], matters: Callable[[str, str], bool]
 ) -> Iterator[Occurrence]:
     """Yield the occurrences of words that `##` may complete to one of `names`: LIB_ for LIB_API.

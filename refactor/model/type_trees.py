@@ -74,7 +74,7 @@ def as_parameter(parsed: TypeTree) -> TypeTree:
     )
 
 
-def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], bool]) -> Fit:
+def fit_of_types(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], bool]) -> Fit:
     """Say how well a declared type fits a symbol's. A name of no known class may be an alias."""
     if not _ends_alike(wanted.name, declared.name):
         if same_on_some_platform(wanted.name, declared.name):
@@ -90,7 +90,7 @@ def compared(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str], boo
     if wanted.qualifiers != declared.qualifiers:
         return Fit.NO
     pairs = zip(wanted.arguments, declared.arguments, strict=False)  # the rest are defaults
-    return min((compared(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
+    return min((fit_of_types(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
 
 
 def _ends_alike(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -94,7 +94,7 @@ def _unused_macros(project: Project, usages: Sequence[Usage]) -> list[Usage]:
         and not is_read_by_system_headers(usage.name)
         and not is_offered_to_users(project, usage.definitions)
         and not _is_read_by_a_script(usage)
-        and not any(keeps_alive(o, role) for role, of in usage.occurrences.items() for o in of)
+        and not any(counts_as_use(o, role) for role, of in usage.occurrences.items() for o in of)
     ]
     built = names_that_pastes_may_build(project, {usage.name for usage in idle})
     return [usage for usage in idle if usage.name not in built]
@@ -124,7 +124,7 @@ def _only_guards_a_setting(test: Occurrence) -> bool:
     return is_setting and next(code, None) is None
 
 
-def keeps_alive(occurrence: Occurrence, role: Role) -> bool:
+def counts_as_use(occurrence: Occurrence, role: Role) -> bool:
     """Whether an occurrence counts as a use, so that its macro is not unused."""
     if role is Role.MENTIONED:  # a generator or a template may write a use
         writes_code = occurrence.context in (Context.STRING, Context.UNPARSED) or (

@@ -12,7 +12,7 @@ from refactor.verify import toolchain
 from refactor.verify.cuda.gpus import choose_gpu, find_gpus
 
 
-def diagnosis(settings: Settings, paint: Paint) -> list[str]:
+def diagnosis_lines(settings: Settings, paint: Paint) -> list[str]:
     """Give one line for each setting and each tool that a run would use."""
     gpus = [f"{gpu.name} ({gpu.architecture})" for gpu in find_gpus()]
     nvcc = toolchain.nvcc().find()

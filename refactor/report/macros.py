@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from refactor.errors import nearest
+from refactor.errors import likeliest_spelling
 from refactor.model.definitions import Definer, Definition
 from refactor.model.misspellings import Misspelling
 from refactor.model.occurrences import Role
@@ -38,7 +38,7 @@ def print_macros(
     if not usages:
         known = {d.name for d in project.macros.all_definitions()} if is_exact else set()
         # A known macro is no misspelling: an option such as --unused has left it out.
-        match = None if pattern in known else nearest(pattern, known)
+        match = None if pattern in known else likeliest_spelling(pattern, known)
         tell("No macro to list." + (f" Did you mean {match}?" if match else ""))
 
 

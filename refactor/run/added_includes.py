@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
-from refactor.errors import nearest
+from refactor.errors import likeliest_spelling
 from refactor.model.expansions import definitions_lookup
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
@@ -63,7 +63,7 @@ def _warn_if_not_found(project: Project, header: str) -> Iterator[Finding]:
     if is_outside or project.knows_header(name):
         return
     file_name = posixpath.basename(name)
-    similar = nearest(file_name, filter(is_header, project.by_file_name))
+    similar = likeliest_spelling(file_name, filter(is_header, project.by_file_name))
     advice = "If it is outside the project, write it as <a.h>, or name its folder with -I."
     if similar:
         advice = f"Did you mean {project.by_file_name[similar][0]}? {advice}"

@@ -15,7 +15,7 @@ from refactor.plan import Finding, Plan, Severity
 from refactor.progress import Progress
 from refactor.run.idle_options import refuse_idle_options
 from refactor.run.planner import Chooser, make_plan
-from refactor.run.tries import MOST_TRIES, revised, say_what_is_mended
+from refactor.run.tries import MOST_TRIES, say_what_is_mended, settings_for_next_try
 from refactor.settings.build import VerifyFlags
 from refactor.settings.project import Settings
 
@@ -113,7 +113,7 @@ class Migration:
             if self.is_refused:
                 return
             verification = verifier.verify(Change(self.root, self.plan, self.texts), progress)
-            if not tries_left or not (other := revised(settings, verification)):
+            if not tries_left or not (other := settings_for_next_try(settings, verification)):
                 break
             settings, plan = other, make_plan(other, self.texts, progress)
             if plan.changed == self.plan.changed:

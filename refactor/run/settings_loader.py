@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from refactor.errors import UserError, nearest, spelling_advice
+from refactor.errors import UserError, likeliest_spelling, spelling_advice
 from refactor.files.git import git_top_level
 from refactor.platforms import relative_path
 from refactor.rewrites import KINDS
@@ -185,7 +185,7 @@ def _read_rules(file: Table, origin: Origin) -> list[Rule]:
 
 def _read_rule(name: str, table: Table, origin: Origin) -> Rule:
     """Read one `[rules.ID]` table: the keys that all rules have, and those of its kind."""
-    if "kind" not in table and (misspelled := nearest("kind", table)):
+    if "kind" not in table and (misspelled := likeliest_spelling("kind", table)):
         raise table.error(misspelled, "unknown key", "Did you mean 'kind'?")
     kind = table.choice("kind", KINDS)
     example = []

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 MOST_TRIES = 12
 
 
-def revised(settings: Settings, verification: "Verification") -> Settings | None:
+def settings_for_next_try(settings: Settings, verification: "Verification") -> Settings | None:
     """Give the settings for another try, with each rule told what failed in verification.
 
     None means that no rule would do anything else.

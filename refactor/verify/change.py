@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.model.texts import Texts
-from refactor.plan import Draft, Plan, chained
+from refactor.plan import Draft, Plan, chained_renames
 
 _T = TypeVar("_T")
 
@@ -77,7 +77,7 @@ class Change:
                 so_far = self.states[-1].renames
                 before = self._number_of_state(State(comparison.before, so_far))
                 after = self._number_of_state(
-                    State(comparison.after, chained(so_far, comparison.renames))
+                    State(comparison.after, chained_renames(so_far, comparison.renames))
                 )
                 self.states_with_same_tokens.append(
                     StatePair(before, after, _without_unchanged_names(comparison.renames))

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import variants
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project
-from refactor.model.templates.entries import Entries, Entry, MacroCall, result_type, word_of
+from refactor.model.templates.entries import Entries, Entry, MacroCall, result_type, search_word_of
 from refactor.model.templates.meanings import SourceNames, Viewpoint
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.members import with_members
@@ -85,7 +85,7 @@ class Catalogue:
 
         They come from the files that may declare the template, or that name a macro which does.
         """
-        template = word_of(symbol.template or "")
+        template = search_word_of(symbol.template or "")
         declaring = self._project.grep(
             partial(self._may_declare, template), self._paths_with(template)
         )
@@ -100,7 +100,7 @@ class Catalogue:
         """Yield the declarations inside classes that may be the symbol's, with their defaults."""
         if not (symbol.arguments and symbol.scope):
             return
-        name = word_of(symbol.name)
+        name = search_word_of(symbol.name)
         of_its_class = set(self._paths_with(symbol.scope[-1]))
         paths = [path for path in self._paths_with(name) if path in of_its_class]
         for path in self._project.grep(partial(self._may_declare, name), paths):
@@ -117,7 +117,9 @@ class Catalogue:
 
     def sources_naming(self, symbol: Symbol) -> list[Source]:
         """List the files that hold the name of a linker symbol's template."""
-        return list(map(self._project.source, self._paths_with(word_of(symbol.template or ""))))
+        return list(
+            map(self._project.source, self._paths_with(search_word_of(symbol.template or "")))
+        )
 
     def _may_declare(self, name: str, text: bytes) -> bool:
         """Whether a text seems to declare or instantiate a template of this name.
@@ -175,7 +177,7 @@ class Catalogue:
                 or self._may_declare(name, source.data[macro.name.end : macro.directive.end])
             ]
 
-        names = filter(self._makes_templates, walk([name], users))
+        names = filter(self._makes_templates, reachable_from([name], users))
         return [definition for name in names for definition in project.bindings.definitions(name)]
 
     def _find_if_making_templates(self, name: str) -> bool:
@@ -185,7 +187,9 @@ class Catalogue:
         def body_of(word: str) -> Iterator[str]:
             return (text for definition in definitions(word) for text in definition.value or ())
 
-        return self._project.bindings.is_macro(name) and "template" in walk([name], body_of)
+        return self._project.bindings.is_macro(name) and "template" in reachable_from(
+            [name], body_of
+        )
 
     def _find_in_file(self, path: str) -> Entries:
         """List a file's templates and instantiations, written out or made by macros."""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import groupby
 
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry
@@ -67,7 +67,9 @@ class Census:
         The search stops at a registration macro, whose calls the catalogue does not expand.
         """
         return set(
-            walk(names, lambda name: self._macros_by_word.get(name, set()) - self._registering)
+            reachable_from(
+                names, lambda name: self._macros_by_word.get(name, set()) - self._registering
+            )
         )
 
     @cached_property

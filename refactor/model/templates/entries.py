@@ -151,7 +151,7 @@ def result_type(head: Words) -> Words:
     return tuple(kept)
 
 
-def word_of(template: str) -> str:
+def search_word_of(template: str) -> str:
     """Give the word by which a search finds a name: itself, or `operator` for `operator+`."""
     return template if template.isidentifier() else "operator"
 

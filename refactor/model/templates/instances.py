@@ -228,7 +228,7 @@ def _share_types(instances: Sequence[Instance], backends: Sequence[str]) -> bool
     return len(pairs) > len({types for types, _ in pairs})
 
 
-def gaps(instances: Sequence[Instance]) -> list[MissingInstance]:
+def missing_instances(instances: Sequence[Instance]) -> list[MissingInstance]:
     """List the types that a template lacks, though its other backends or neighbours have them."""
     # Where the build sets an argument, the sources do not show which types a template has.
     open_ended = {instance.template for instance in instances if instance.is_set_by_build}

@@ -128,10 +128,10 @@ class _Restyler:
         elif guard:
             new = self._new[source.path]
             if new != guard.name:
-                yield from edits.renamed(source, guard, new)
+                yield from edits.edits_to_rename(source, guard, new)
                 yield from self._rename_other_uses(source, guard, new)
             if pragma:
-                yield edits.without_line(source, pragma)
+                yield edits.edit_deleting_line(source, pragma)
         elif pragma:
             yield from edits.as_guard(
                 source, pragma, self._new[source.path], self._usual_endif_line
@@ -240,7 +240,7 @@ class _Restyler:
     @cached_property
     def _usual_endif_line(self) -> str:
         """The project's usual `#endif` line for a guard, as a format string for the name."""
-        return edits.usual_ending(_headers(self._project, self._project.paths))
+        return edits.usual_endif(_headers(self._project, self._project.paths))
 
     def _error(
         self, code: Code, message: str, advice: str, path: str, related: Sequence[Place]

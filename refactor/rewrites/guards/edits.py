@@ -19,7 +19,7 @@ _CLOSING_NAME = re.compile(
 _USUAL_END = "#endif  // {}"
 
 
-def renamed(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
+def edits_to_rename(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
     """Yield the edits that rename a guard in its `#ifndef`, `#define` and closing comment."""
     for directive in (guard.opening, guard.definition):
         name = next(t for t in operands(source.data, directive) if t.text == guard.name)
@@ -43,12 +43,12 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
     With `keeps_name` the macro stays defined, for whoever tests it.
     """
     if pragma_once_of(source):
-        yield without_line(source, guard.opening)
+        yield edit_deleting_line(source, guard.opening)
     else:
         last = operands(source.data, guard.opening)[-1]
         yield _edit(source, guard.opening.start, last.end, PRAGMA_ONCE)
     if not keeps_name:
-        yield without_line(source, guard.definition)
+        yield edit_deleting_line(source, guard.definition)
     # The `#endif` goes with the blank lines above it, back to the directive before it at most.
     start = source.line_start(guard.end.start)
     floor = source.next_line(source.directives[-2].end)
@@ -73,13 +73,13 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
         # If a comment shares the line, the guard opens after it.
         start = start if not source.data[start:top].strip() else top
         yield _edit(source, start, start, decode(opening))
-        yield without_line(source, pragma)
+        yield edit_deleting_line(source, pragma)
     ends_in_blank_line = not source.data.splitlines()[-1].strip()
     text = ending.format(name) if ends_in_blank_line else "\n" + ending.format(name)
     yield source.insert_lines(len(source.data), text)._replace(proof=Proof.SAME_TOKENS)
 
 
-def usual_ending(headers: Iterable[Source]) -> str:
+def usual_endif(headers: Iterable[Source]) -> str:
     """Give the commonest `#endif` of these headers' guards, with `{}` for the name."""
     endings: Counter[str] = Counter()
     for source in headers:
@@ -92,7 +92,7 @@ def usual_ending(headers: Iterable[Source]) -> str:
     return max(endings, key=endings.__getitem__, default=_USUAL_END)
 
 
-def without_line(source: Source, directive: Directive) -> Edit:
+def edit_deleting_line(source: Source, directive: Directive) -> Edit:
     """Give the edit that deletes a directive with its line. A comment on the line stays."""
     start = max(source.line_start(directive.start), source.text_start)
     end = operands(source.data, directive)[-1].end

@@ -20,7 +20,7 @@ from refactor.rewrites.pattern.tree_matches import match_alone, matches_in
 from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.fragments import (
     Fragment,
-    alone,
+    parse_alone,
     statement_around,
 )
 from refactor.syntax.cpp.neighbours import (
@@ -218,7 +218,7 @@ class Finder:
         if not node or not node.children or source.directive_at(offset):
             return []
         inside = (
-            alone(self._plain[group.start : group.end], group.start)
+            parse_alone(self._plain[group.start : group.end], group.start)
             for group in parentheses_at(source, offset).around(offset)
         )
         first = next(inside, None)
@@ -309,7 +309,7 @@ class Finder:
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
             if directive.keyword != "define":
-                return alone(self._plain[limits.start : limits.stop], limits.start)
+                return parse_alone(self._plain[limits.start : limits.stop], limits.start)
             return statement_around(self._plain, offset, limits, has_blocks=has_blocks)
         if (
             not self._last_fragment

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.plan import Place
 from refactor.rewrites.pattern.code_patterns import CodePattern
@@ -54,7 +54,7 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
             if name.is_called:
                 yield from (bodies.get(name.text, ()))
 
-    return list(walk(functions, callees))
+    return list(reachable_from(functions, callees))
 
 
 class Spared:
@@ -105,7 +105,11 @@ class Spared:
     def _words_of_new_macros(self) -> set[str]:
         """The macros that the new text uses, and all the words that those expand to."""
         definitions = self._project.bindings.definitions
-        return set(walk(self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())))
+        return set(
+            reachable_from(
+                self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())
+            )
+        )
 
     @cached_property
     def _text_as_pattern(self) -> CodePattern | None:

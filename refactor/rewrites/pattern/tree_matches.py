@@ -20,7 +20,7 @@ from refactor.rewrites.pattern.matches import (
 from refactor.syntax.cpp.context import BODIES, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
-    alone,
+    parse_alone,
 )
 
 _MATCHABLE_KINDS = re.compile(
@@ -40,7 +40,7 @@ def match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[M
 
     `plain` is `data` with blank comments and literals. Offsets count from the cast's start.
     """
-    return matches_in(pattern, data, alone(plain, 0), 0)
+    return matches_in(pattern, data, parse_alone(plain, 0), 0)
 
 
 def matches_in(

@@ -7,7 +7,7 @@ from itertools import islice
 from refactor.codes import Code
 from refactor.model.declared_names import is_at_namespace_scope, is_declared_by
 from refactor.model.definitions import Definer, Definition
-from refactor.model.guards import guards_code
+from refactor.model.guards import is_guard_of_code
 from refactor.model.mentions import cmake_variable, is_cached_option
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import is_declared
@@ -90,7 +90,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
         return True
     edited = found.changing(old)
     own_definitions = _project_definitions(found, old)
-    if any(map(guards_code, own_definitions)):
+    if any(map(is_guard_of_code, own_definitions)):
         return False
     if not own_definitions or any(definition.is_default for definition in own_definitions):
         return True

@@ -64,16 +64,16 @@ class _Editor:
     def __init__(self, found: Occurrences) -> None:
         """Prepare to edit the occurrences of a rename.
 
-        `groups` joins the names whose changes must be accepted together. Two things are cached for
-        each name: whether tokens can prove its edits, and whether another macro gets the same new
-        name.
+        `groups` joins the names whose changes must be accepted together, and `warnings` has the
+        places of each warning. Two things are cached for each name: which proof its edits declare,
+        and whether another macro gets the same new name.
         """
         self.found = found
         self.groups = Groups()
         self.problems: list[Finding] = []
         self.warnings: dict[str, list[Occurrence]] = defaultdict(list)
         self._proof = cache(self._find_proof)
-        self._merges = cache(self._find_if_merged)
+        self._shares_new_name = cache(self._find_if_merged)
         self._new_names = Counter(found.renamed.values())
 
     @cached_property
@@ -242,7 +242,7 @@ class _Editor:
             edits=tuple(edits),
             attention=attention,
             renames=(old, new),
-            claims=Claims(merges=self._merges(old)),
+            claims=Claims(merges=self._shares_new_name(old)),
             code=Code.RENAMED,
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from refactor.model.expansions import argument_fates
+from refactor.model.expansions import what_becomes_of_arguments
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import uses_pasted_into_other_names
 from refactor.model.project import Project
@@ -34,7 +34,7 @@ def find_pasted_arguments(
         if not use.is_pasted  # one that itself stands beside `##` is no argument
     ]
     left, followers = {}, {}
-    for use, passage in argument_fates(project, suspects).items():
+    for use, passage in what_becomes_of_arguments(project, suspects).items():
         for first, second in passage.pastes:
             built, renamed = first + second, renamer(first) + renamer(second)
             if not built.isidentifier() or renamed == renamer(built):

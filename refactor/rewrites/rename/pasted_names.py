@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.model.expansions import Stretch, final_uses, outermost_call, readings
+from refactor.model.expansions import Stretch, outermost_call, readings, uses_through_other_macros
 from refactor.model.occurrences import Occurrence
 from refactor.model.public_headers import may_be_public
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
@@ -40,7 +40,7 @@ def _declaring_calls(found: Occurrences, stem: Occurrence) -> Iterator[Stretch]:
     if not stem.is_pasted and not any(map(project.bindings.may_paste_or_quote, callees)):
         return
     macro = stem.enclosing_macro
-    uses = final_uses(project, [macro.name.text]) if macro else [stem]
+    uses = uses_through_other_macros(project, [macro.name.text]) if macro else [stem]
     for use in uses:
         if use.directive_keyword or not may_be_public(project, use.path):
             continue

@@ -2,9 +2,13 @@
 
 import re
 
-from refactor.model.cmake_names import export_switches, is_variable_reference, project_setting
+from refactor.model.cmake_names import (
+    cmake_project_that_sets,
+    export_switches,
+    is_variable_reference,
+)
 from refactor.model.environment import speaking_of_variable
-from refactor.model.expansions import only_quoted
+from refactor.model.expansions import only_stringified
 from refactor.model.occurrences import Occurrence
 from refactor.model.owners import is_declared, precedes_definition
 from refactor.model.project import Project
@@ -78,7 +82,7 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     if not is_name_in_code(found.project, occurrences):
         return set(spelling_only_data(found.project, occurrences))
     in_code = {other for other in occurrences if other.is_code}
-    if found.defining(old) or only_quoted(found.project, in_code) != in_code:
+    if found.defining(old) or only_stringified(found.project, in_code) != in_code:
         return set()
     return set(occurrences)
 
@@ -96,7 +100,7 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
             library = export_switches(project).get(old)
             if library and not new.startswith(f"{renamer(library)}_"):
                 found.leave(old, Disposition.FOREIGN, set(occurrences))
-        name = project_setting(project, old)
+        name = cmake_project_that_sets(project, old)
         if name and new != renamer(name) + old.removeprefix(name):
             # `#cmakedefine` ties the macro to the variable's name, so then every occurrence stays.
             is_configured = any(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.mentions import cmake_variable, may_only_quote_code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
@@ -33,7 +33,7 @@ def _is_compiled_string(project: Project, occurrence: Occurrence) -> bool:
     start, end, _ = source.region_at(occurrence.start)
     is_sentence = b" " in source.data[start:end]
     callee = nearest_callee(source, start) if is_sentence else ""
-    return not callee or _ASSERTIONS.isdisjoint(walk([callee], words_in))
+    return not callee or _ASSERTIONS.isdisjoint(reachable_from([callee], words_in))
 
 
 def is_name_in_code(project: Project, occurrences: Sequence[Occurrence]) -> bool:

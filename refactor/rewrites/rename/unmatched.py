@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from refactor.codes import Code
-from refactor.errors import nearest
+from refactor.errors import likeliest_spelling
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.options import Rename
@@ -63,4 +63,4 @@ def _nearest_known_name(pattern: Pattern, names: set[str]) -> str | None:
     """Find the known name, or for a family the known prefix, that is nearest to a pattern."""
     if pattern.old.endswith("*"):
         names = {name[: cut.end()] + "*" for name in names for cut in re.finditer("_", name)}
-    return nearest(pattern.old, names)
+    return likeliest_spelling(pattern.old, names)

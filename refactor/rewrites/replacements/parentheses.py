@@ -19,8 +19,8 @@ from refactor.syntax.cpp.operands import (
     has_outer_operator,
     is_name,
     is_one_operand,
+    matching_bracket,
     operator_after,
-    partner,
     sketch,
     words,
 )
@@ -78,7 +78,7 @@ def is_functional_cast(place: Surrounded) -> bool:
 
     That does not hold of `T()` or `T(a, b)`, nor of the function type in `function<T(int)>`.
     """
-    closing = partner(place.after, 0) if place.after[:1] == ["("] else None
+    closing = matching_bracket(place.after, 0) if place.after[:1] == ["("] else None
     if closing is None:
         return False
     arguments, following = place.after[1:closing], place.after[closing + 1 : closing + 2]
@@ -184,7 +184,7 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
 
 def _is_enclosed(code: Words) -> bool:
     """Whether one pair of parentheses encloses all of some code."""
-    return code[-1:] == [")"] and partner(code, len(code) - 1) == 0
+    return code[-1:] == [")"] and matching_bracket(code, len(code) - 1) == 0
 
 
 def _may_come_apart(code: Words, names: Names) -> bool:
@@ -221,7 +221,7 @@ def would_declare(new: Side) -> bool:
     """
     site = new.site
     for code in new.expanded_codes:
-        opening = partner(code, len(code) - 1) if code[-1:] == [")"] else None
+        opening = matching_bracket(code, len(code) - 1) if code[-1:] == [")"] else None
         if not opening or not is_one_name(callee := code[:opening]):
             continue
         operand = code[opening:]

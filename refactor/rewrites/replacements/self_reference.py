@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.names import NewName, Vocabulary, looked_up
@@ -43,7 +43,7 @@ def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[
                 inner = looked_up([token.text for token in form.body])
                 yield from (found for found in inner if found.text not in (form.parameters or ()))
 
-    return list(walk(names, in_definitions))
+    return list(reachable_from(names, in_definitions))
 
 
 def _is_defined_around(site: Site, declaration: Declaration) -> bool:

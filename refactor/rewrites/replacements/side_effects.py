@@ -10,7 +10,13 @@ from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
-from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name, outside_brackets, partner
+from refactor.syntax.cpp.operands import (
+    ASSIGNMENTS,
+    Words,
+    is_name,
+    matching_bracket,
+    outside_brackets,
+)
 from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -167,8 +173,10 @@ def _clashes_with_text(held: dict[str, _Effects], old: Side, new: Side) -> Itera
     """Yield a phrase for each argument that reads what the new text writes, or the reverse.
 
     A function's arguments are evaluated before its body runs, but a text that stands for the call
-    evaluates them among its own reads and writes.
+    evaluates them among its own reads and writes. `held` has each argument's effects, under its
+    dummy name.
     """
+    # The old text's own names were already evaluated among the arguments, so only new ones count.
     known = {word for code in old.codes_with_dummies for word in code} | held.keys()
     for code in new.codes_with_dummies:
         reads, writes = {*filter(is_name, code)} - known, _assigned_names(code) - known
@@ -205,7 +213,7 @@ def _evaluated_tokens(code: Words) -> Iterator[str]:
     while index < len(code):
         yield code[index]
         if code[index] in _UNEVALUATED and code[index + 1 : index + 2] == ["("]:
-            index = partner(code, index + 1) or index
+            index = matching_bracket(code, index + 1) or index
         index += 1
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from refactor.model.expansions import (
     Stretch,
     Variant,
-    final_uses,
     macros_at,
     outermost_call,
+    uses_through_other_macros,
     variants,
 )
 from refactor.model.occurrences import Occurrence
@@ -183,7 +183,11 @@ class Site:
     @cached_property
     def callers(self) -> list[Occurrence]:
         """Where the project expands the macro whose body this is, through any others."""
-        uses = final_uses(self.project, [self.macro.name.text]) if self.macro else iter(())
+        uses = (
+            uses_through_other_macros(self.project, [self.macro.name.text])
+            if self.macro
+            else iter(())
+        )
         return list(islice(uses, _MOST_CALLERS))
 
     @property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from refactor.rewrites.replacements.replacement import Part, TextWithParts
 from refactor.syntax.cpp.neighbours import text_before
-from refactor.syntax.cpp.operands import partner
+from refactor.syntax.cpp.operands import matching_bracket
 from refactor.syntax.preprocessor.tokens import (
     Kind,
     as_block_comments,
@@ -107,7 +107,7 @@ def _without_parentheses(text: bytes) -> bytes:
     if not text.startswith(b"(") or text[1:].lstrip().startswith(b"{") or b"//" in text:
         return text
     code = words_of(decode(text))
-    is_enclosed = partner(code, 0) == len(code) - 1 and "..." not in code
+    is_enclosed = matching_bracket(code, 0) == len(code) - 1 and "..." not in code
     return text[1:-1].strip() if is_enclosed else text
 
 

@@ -15,7 +15,7 @@ from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
 from refactor.model.public_headers import is_declared_public, is_offered_to_users
 from refactor.model.system_macros import is_read_by_system_headers, is_reserved
-from refactor.model.usage import keeps_alive
+from refactor.model.usage import counts_as_use
 from refactor.plan import Edit, Finding, Severity, edits_by_path
 from refactor.syntax.languages import UNIT_SUFFIXES, Language, is_header
 from refactor.syntax.preprocessor.lexemes import on_one_line
@@ -141,7 +141,7 @@ def _dead_macros(
         by_name[occurrence.name].append(occurrence)
     for name, occurrences in by_name.items():
         definitions = [other.definition for other in occurrences if other.definition]
-        uses = [other for other in occurrences if keeps_alive(other, other.role)]
+        uses = [other for other in occurrences if counts_as_use(other, other.role)]
         remove = f"Remove it with --never-defined {name}."
         if name in redefined and uses and not definitions and project.bindings.is_macro(name):
             in_code = [use for use in uses if use.role is Role.EXPANDED]
@@ -187,7 +187,7 @@ def _may_shadow_outside_macro(definition: Definition) -> bool:
 
 def _was_used(project: Project, name: str) -> bool:
     """Whether anything used a macro before this change."""
-    return any(keeps_alive(other, other.role) for other in project.macros.occurrences([name]))
+    return any(counts_as_use(other, other.role) for other in project.macros.occurrences([name]))
 
 
 def _for_one_value(

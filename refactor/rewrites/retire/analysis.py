@@ -8,8 +8,8 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 from refactor.codes import Code
-from refactor.errors import nearest
-from refactor.model.expansions import argument_fates
+from refactor.errors import likeliest_spelling
+from refactor.model.expansions import what_becomes_of_arguments
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Edit, Finding, OverlapError, Proof, Replaced, Severity
@@ -82,7 +82,7 @@ def _unmatched_assumptions(project: Project, rule: Retire) -> Iterator[Finding]:
 
 def _no_match(project: Project, name: str, *, suggest_from: Collection[str]) -> Finding:
     """Say that a name matches nothing. In a run on the whole project, a likely typo warns."""
-    match = nearest(name, suggest_from)
+    match = likeliest_spelling(name, suggest_from)
     severity = Severity.WARNING if match and project.is_whole else Severity.NOTE
     advice = f"Did you mean {match}?" if match else ""
     return Finding(severity, f"{name} matches nothing", advice=advice, code=Code.NO_MATCH)
@@ -177,7 +177,7 @@ class _Retiring:
         """List the occurrences in PATH in order, except arguments that are never expanded."""
         every = (o for o in chain(*self._occurrences.values()) if self._project.in_scope(o.path))
         ordered = sorted(every, key=lambda occurrence: (occurrence.path, occurrence.start))
-        passed = argument_fates(
+        passed = what_becomes_of_arguments(
             self._project, (o for o in ordered if o.role in (Role.EXPANDED, Role.TESTED))
         )
         self._left[AS_ARGUMENT] = [

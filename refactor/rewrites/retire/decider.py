@@ -6,7 +6,7 @@ from functools import cache
 
 from refactor.model.assumptions import Assumptions, names_in
 from refactor.model.expansions import Variant, expanded_test, macros_at, variants
-from refactor.model.includes import walk
+from refactor.model.includes import reachable_from
 from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.project import Project
 from refactor.rewrites.retire.shapes import shape_of
@@ -208,7 +208,9 @@ def _truth_given(test: str, given: Condition) -> bool | None:
         listed = (names_in(branch.test) for branch in given)
         return (other for names in listed if name in names for other in names)
 
-    related = set(walk(names_in(test), beside))  # each other name would only double the search
+    related = set(
+        reachable_from(names_in(test), beside)
+    )  # each other name would only double the search
     known = [branch for branch in given if names_in(branch.test) & related]
     can_be_true, can_be_false = (can_hold((Branch(test, holds), *known)) for holds in (True, False))
     return None if can_be_true == can_be_false else can_be_true

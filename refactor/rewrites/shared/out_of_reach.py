@@ -8,7 +8,7 @@ from itertools import chain
 
 from refactor.codes import Code
 from refactor.files.base import IGNORED, UneditablePath
-from refactor.model.includes import includes_in, walk
+from refactor.model.includes import includes_in, reachable_from
 from refactor.model.mentions import is_generated
 from refactor.model.occurrences import Occurrence, occurrences_in, wanted_words
 from refactor.model.project import Project
@@ -116,7 +116,7 @@ def _included_by_project(
     naming = map(project.source, list(project.search(by_name, project.code_paths)))
     first = [uneditable for source in naming for uneditable in included_by(source)]
     return set(
-        walk(
+        reachable_from(
             first,
             lambda uneditable: included_by(Source(uneditable.path, uneditable.content or b"")),
         )

@@ -20,13 +20,13 @@ from refactor.syntax.preprocessor.conditions import (
     Conditions,
     Unbalanced,
     conditionals,
-    spelled,
+    spelled_condition,
     spelled_test,
 )
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import lexemes_of, on_one_line
-from refactor.syntax.preprocessor.logic import differ, possible
+from refactor.syntax.preprocessor.logic import conditions_differ, possible
 from refactor.syntax.preprocessor.tokens import Kind, code_tokens, words_of
 from refactor.syntax.regions import Regions
 from refactor.syntax.source import Source
@@ -203,7 +203,7 @@ class BranchCheck:
         A macro's replacement gets the parentheses that the macro had, which is no difference.
         """
         if not (ignored := self._revision.ignored_tokens):
-            return differ(was, now)
+            return conditions_differ(was, now)
         old, new = (
             [
                 ([word for word in words_of(test) if word not in ignored], holds)
@@ -211,7 +211,7 @@ class BranchCheck:
             ]
             for side in (was, now)
         )
-        return old != new and differ(was, now)
+        return old != new and conditions_differ(was, now)
 
     def _with_names_renamed(self, test: str) -> str:
         renames = self._revision.renames
@@ -275,8 +275,8 @@ class BranchCheck:
     ) -> Finding:
         """Make the error for a branch whose condition changes. An empty one is shown as `1`."""
         message = (
-            f"this branch would be in other builds: `{spelled(was) or 1}` becomes "
-            f"`{spelled(now) or 1}`"
+            f"this branch would be in other builds: `{spelled_condition(was) or 1}` becomes "
+            f"`{spelled_condition(now) or 1}`"
         )
         return self._error(Code.CONDITION_DIFFERS, source, offset, message)
 

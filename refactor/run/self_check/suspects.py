@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from refactor.codes import Code
 from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence, Role
-from refactor.model.pastes import first_pieces, joined_arguments, uses_pasted_into_other_names
+from refactor.model.pastes import joined_arguments, stems_of_pastes, uses_pasted_into_other_names
 from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between
@@ -98,7 +98,7 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
         if change.renames and (edit := change.edits[0]).proof is not Proof.BUILDS
     )
     pieces = (
-        *first_pieces(project, revision.vanishing, matters),
+        *stems_of_pastes(project, revision.vanishing, matters),
         *uses_pasted_into_other_names(project, respelled, renamed),
     )
     return [piece for piece in pieces if _stays_and_is_editable(revision, piece)]

@@ -7,7 +7,13 @@ from itertools import groupby
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition, definition_by
-from refactor.model.expansions import Stretch, final_uses, outermost_call, variants, with_neighbours
+from refactor.model.expansions import (
+    Stretch,
+    outermost_call,
+    uses_through_other_macros,
+    variants,
+    with_neighbours,
+)
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Place, Severity
 from refactor.run.self_check.branches import BranchCheck, is_test
@@ -70,7 +76,7 @@ class TokenCheck:
         """
         project, turns = self._project, Counter[str]()
         ranked: list[tuple[int, int, Occurrence]] = []
-        for use in final_uses(project, macros):
+        for use in uses_through_other_macros(project, macros):
             if not self._revision.file(use.path).is_cut(use.start):
                 turns[use.name] += 1
                 ranked.append((turns[use.name], len(ranked), use))

@@ -7,8 +7,8 @@ from refactor.syntax.build.definition import (
     NAME,
     BuildDefinition,
     Range,
-    derived,
-    named,
+    definitions_of_name,
+    derived_definition,
     whole_lines,
 )
 from refactor.syntax.source import Source
@@ -33,13 +33,13 @@ _CHECK = re.compile(
 )
 
 
-def defines(source: Source) -> Iterator[BuildDefinition]:
+def ac_defines(source: Source) -> Iterator[BuildDefinition]:
     """Yield each `AC_DEFINE` and its like, with the range that deletes it."""
     for match in _DEFINE.finditer(source.data):
         # The groups of the match are the call's `(`, the macro's name and its value.
         end = _end_of_call(source.data, match.start(1))
         cut = _cut_of_command(source, match.start(), end) if end else None
-        yield from named(match[2], match.start(2), match[3], cut)
+        yield from definitions_of_name(match[2], match.start(2), match[3], cut)
 
 
 def _end_of_call(data: bytes, opening: int) -> int | None:
@@ -74,7 +74,7 @@ def _cut_of_command(source: Source, start: int, end: int) -> Range | None:
     return whole_lines(source, start, end) or ((start, end) if is_argument else None)
 
 
-def checks(source: Source) -> Iterator[BuildDefinition]:
+def macros_of_checks(source: Source) -> Iterator[BuildDefinition]:
     """Yield the macros that autoconf's checks and `AC_INIT` define, such as `HAVE_UNISTD_H`."""
     for match in _CHECK.finditer(source.data):
         # Group 1 is the kind of check, and the last group its first argument, quoted or not.
@@ -82,7 +82,9 @@ def checks(source: Source) -> Iterator[BuildDefinition]:
         # Spaces separate functions and headers, and commas all else.
         item = rb"[^\s\\]+" if match[1] in (b"FUNCS", b"HEADERS") else rb"[^\s,][^,]*"
         for word in re.finditer(item, match[group]):
-            yield derived(_PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start())
+            yield derived_definition(
+                _PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start()
+            )
     for match in re.finditer(rb"\bAC_INIT\(", source.data):
         for suffix in (b"NAME", b"TARNAME", b"VERSION", b"STRING", b"BUGREPORT", b"URL"):
-            yield derived(b"PACKAGE_" + suffix, match.start())
+            yield derived_definition(b"PACKAGE_" + suffix, match.start())

@@ -10,9 +10,9 @@ from refactor.syntax.build.cmake import Argument, Command, argument_at, commands
 from refactor.syntax.build.definition import (
     BuildDefinition,
     Range,
-    derived,
-    listed,
-    named,
+    definitions_of_item,
+    definitions_of_name,
+    derived_definition,
     whole_lines,
     without_item,
     without_word,
@@ -284,7 +284,7 @@ def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
             for start, end, cut in _items_of(source, command, argument):
                 variable = re.fullmatch(rb"\$\{(\w+)\}", source.data[start:end])
                 if not variable:
-                    yield from listed(source.data, (start, end), cut)
+                    yield from definitions_of_item(source.data, (start, end), cut)
                 elif variable[1] not in followed:  # a list that is built up elsewhere
                     followed.add(variable[1])
                     pending += (
@@ -316,7 +316,7 @@ def generated_marks(source: Source) -> Iterator[tuple[str, bool]]:
 def export_header_bases(source: Source) -> Iterator[str]:
     """Yield what the macros of each `generate_export_header` start with, with `*` for variables."""
     for _, base in _export_header_calls(source):
-        yield derived(base.text, base.start).name
+        yield derived_definition(base.text, base.start).name
 
 
 def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument], Argument]]:
@@ -341,7 +341,9 @@ def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefi
             if given := options.get(suffix + b"_MACRO_NAME") or options.get(suffix):
                 yield from (
                     (suffix, definition)
-                    for definition in named(given.text, given.content[0], value=None, cut=None)
+                    for definition in definitions_of_name(
+                        given.text, given.content[0], value=None, cut=None
+                    )
                 )
             else:
-                yield suffix, derived(base.text + b"_" + suffix, base.content[0])
+                yield suffix, derived_definition(base.text + b"_" + suffix, base.content[0])

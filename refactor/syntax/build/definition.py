@@ -24,7 +24,7 @@ class BuildDefinition(NamedTuple):
     undefines: bool = False  # it is a `-U`
 
 
-def named(
+def definitions_of_name(
     name: bytes, start: int, value: bytes | None, cut: Range | None
 ) -> Iterator[BuildDefinition]:
     """Yield the definition of a name that a build file spells. Each variable in it becomes `*`.
@@ -38,17 +38,17 @@ def named(
         yield BuildDefinition(pattern, start, given, cut, is_spelled="*" not in pattern)
 
 
-def listed(data: bytes, item: Range, cut: Range | None) -> Iterator[BuildDefinition]:
+def definitions_of_item(data: bytes, item: Range, cut: Range | None) -> Iterator[BuildDefinition]:
     """Yield the definition that a list item spells as `NAME` or `NAME=VALUE`, if it does.
 
     With no value it is 1, as for `-DNAME`. `cut` is the range that deletes the item.
     """
     if match := _ITEM.fullmatch(data, *item):
         value = b"1" if match[2] is None else match[2].replace(b'\\"', b'"')
-        yield from named(match[1], match.start(1), value, cut)
+        yield from definitions_of_name(match[1], match.start(1), value, cut)
 
 
-def derived(text: bytes, start: int) -> BuildDefinition:
+def derived_definition(text: bytes, start: int) -> BuildDefinition:
     """Make the definition whose name a tool derives from a text: `sys/io.h` gives `SYS_IO_H`.
 
     A `*` becomes `P`, as autoconf spells a pointer type, and each variable becomes a `*`.

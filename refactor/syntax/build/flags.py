@@ -7,7 +7,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from refactor.syntax.build import shell
-from refactor.syntax.build.definition import NAME, BuildDefinition, Range, named, without_word
+from refactor.syntax.build.definition import (
+    NAME,
+    BuildDefinition,
+    Range,
+    definitions_of_name,
+    without_word,
+)
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source, per_source
 
@@ -66,7 +72,7 @@ def flag_definitions(
             # The match starts at the `D` or `U`, after the `-`. Its group is the name.
             flag = Flag(match.start() - 1, *match.span(1))
             if _goes_to_a_compiler(data, flag, is_build_file=is_build_file):
-                for found in named(
+                for found in definitions_of_name(
                     match[1], flag.name_start, _unquoted_value(source, flag), cut(source, flag)
                 ):
                     yield found._replace(undefines=match[0].startswith(b"U"))

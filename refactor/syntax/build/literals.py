@@ -11,8 +11,8 @@ from refactor.syntax.build.definition import (
     NAME,
     BuildDefinition,
     Range,
-    listed,
-    named,
+    definitions_of_item,
+    definitions_of_name,
     whole_lines,
 )
 from refactor.syntax.build.flags import Flag, cut_from_words, value_may_go_on
@@ -205,7 +205,9 @@ def _definitions_assigned_to(source: Source, key: bytes) -> Iterator[BuildDefini
         for number in range(index + 2, min(end, len(elements.all))):
             # A string before a `:` is the key of a dictionary.
             if (content := elements.all[number].content) and elements.text(number + 1) != b":":
-                yield from listed(source.data, content, elements.cut_of_item(number, number))
+                yield from definitions_of_item(
+                    source.data, content, elements.cut_of_item(number, number)
+                )
 
 
 def defines_lists(source: Source) -> Iterator[BuildDefinition]:
@@ -229,7 +231,7 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
             words = list(shell.words(source.data, start + bool(item[1]), end - bool(item[1])))
             cut = whole_lines(source, start, end + 1) if is_listed and len(words) == 1 else None
             for word in words:
-                yield from listed(source.data, (word.start, word.end), cut)
+                yield from definitions_of_item(source.data, (word.start, word.end), cut)
 
 
 def meson_entries(source: Source) -> Iterator[BuildDefinition]:
@@ -248,7 +250,9 @@ def meson_entries(source: Source) -> Iterator[BuildDefinition]:
             )
             # In `'HAVE_' + name` the rest is unknown, so an empty variable stands for it.
             is_joined = elements.text(index + 3) == b"+"
-            yield from named(name[0] + (b"${}" if is_joined else b""), content[0], None, cut)
+            yield from definitions_of_name(
+                name[0] + (b"${}" if is_joined else b""), content[0], None, cut
+            )
 
 
 def setup_macros(source: Source) -> Iterator[BuildDefinition]:

@@ -38,7 +38,7 @@ BUILD_SYSTEMS = (
     BuildSystem(
         "autoconf",
         r"configure\.in|.*\.(ac|m4)",
-        (autoconf.defines, autoconf.checks),
+        (autoconf.ac_defines, autoconf.macros_of_checks),
         fills_templates=True,
     ),
     BuildSystem(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from refactor.syntax.build import shell
 from refactor.syntax.build.definition import (
     BuildDefinition,
-    listed,
+    definitions_of_item,
     whole_lines,
     without_item,
     without_word,
@@ -40,7 +40,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
             line = whole_lines(source, start, word.end) if may_go else None
             cut = (line or without_word(source, word.start, word.end)) if is_plain else None
             is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
-            yield from listed(
+            yield from definitions_of_item(
                 source.data, word.quoted[0] if is_quoted else (word.start, word.end), cut
             )
 
@@ -56,4 +56,4 @@ def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
         items = [item.span() for item in found]
         for index, item in enumerate(items):
             cut = without_item(items, index) if len(items) > 1 else item
-            yield from listed(source.data, item, cut)
+            yield from definitions_of_item(source.data, item, cut)

@@ -70,7 +70,7 @@ def statement_around(text: bytes, offset: int, limits: range, *, has_blocks: boo
     )
 
 
-def alone(text: bytes, start: int) -> Fragment:
+def parse_alone(text: bytes, start: int) -> Fragment:
     """Parse a text as an expression, whatever stands around it. `start` is its file offset."""
     opening = b"int v = ("
     root = Tree(opening + parsable(text) + b");").root

@@ -90,7 +90,7 @@ def _ends_operand(word: str) -> bool:
     return _is_value(word) or word in (")", "]")
 
 
-def partner(code: Words, index: int) -> int | None:
+def matching_bracket(code: Words, index: int) -> int | None:
     """Find the bracket that closes the one at `index`, or that opens it."""
     bracket, step = code[index], 1 if code[index] in _OPENING_BRACKETS else -1
     other, depth = _CLOSER_OF.get(bracket) or _OPENER_OF[bracket], 0
@@ -143,7 +143,7 @@ def sketch(code: Words, names: Names) -> str:
     index = 0
     while index < len(code):
         word, last = code[index], sketched[-1] if sketched else ""
-        end = partner(code, index) if word in _OPENING_BRACKETS else None
+        end = matching_bracket(code, index) if word in _OPENING_BRACKETS else None
         if end is None:
             if _is_value(word):
                 sketched += [] if last == "a" else ["a"]  # as strings side by side are one
@@ -158,7 +158,7 @@ def sketch(code: Words, names: Names) -> str:
             # It is not the `[` of `int[2]`, `T<a>[2]` or `delete[]`, so it starts a lambda, which
             # runs to the end of its body.
             body = next((n for n in range(end, len(code)) if code[n] == "{"), None)
-            end = (body and partner(code, body)) or end
+            end = (body and matching_bracket(code, body)) or end
             sketched.append("a")
         elif last != "delete":  # the brackets of `delete[]` are dropped
             sketched.append("[0]" if word == "[" else "{}")
@@ -219,7 +219,7 @@ def operator_before(before: Words, names: Names) -> str:
     index = len(before) - 1
     while index >= 0:
         word = before[index]
-        opening = partner(before, index) if word == ")" else None
+        opening = matching_bracket(before, index) if word == ")" else None
         if word in _BINARY or word in _PREFIX:
             signs.insert(0, "!" if word in (".*", "->*", "new") else word)
         elif opening is not None and _is_cast([*before, "a"], opening, index, names):
@@ -376,7 +376,7 @@ def _unclosed_angle(before: Words) -> int | None:
     while index > 0 and before[index] not in (";", *_OPENING_BRACKETS):
         word = before[index]
         if word in _CLOSING_BRACKETS:
-            index = partner(before, index) or 0
+            index = matching_bracket(before, index) or 0
         elif word == "<" and not depth and before[index - 1].isidentifier():
             return index
         else:

@@ -57,11 +57,12 @@ def _with_wrapped_lines_joined(lines: Sequence[str]) -> list[str]:
     """Join the lines that a terminal has wrapped.
 
     PowerShell breaks lines at its window's width, which is taken to be that of the longest line. It
-    breaks those of stderr between words, so a line that ends inside a symbol is joined too.
+    breaks those of stderr at a space, so a line that stops inside a symbol such as `f(int, char)`
+    is joined too.
     """
     width = max(map(len, lines), default=0)
     is_wrapped = width >= _NARROWEST_WINDOW and any(
-        len(line) == width and _is_open(line) for line in lines
+        len(line) == width and _has_unclosed_bracket_or_quote(line) for line in lines
     )
     joined: list[str] = []
     pieces = 0
@@ -77,7 +78,7 @@ def _with_wrapped_lines_joined(lines: Sequence[str]) -> list[str]:
     return joined
 
 
-def _is_open(line: str) -> bool:
+def _has_unclosed_bracket_or_quote(line: str) -> bool:
     """Whether a line leaves a parenthesis or a quote open, as one that was wrapped does."""
     pairs = ("()", "\u2018\u2019")
     is_unpaired = any(line.count(pair[0]) > line.count(pair[1]) for pair in pairs)
@@ -86,7 +87,7 @@ def _is_open(line: str) -> bool:
 
 def _ends_message(line: str) -> bool:
     """Whether a line ends with a closing quote and leaves nothing open, as a whole message does."""
-    return line.endswith(("'", "':", "\u2019")) and not _is_open(line)
+    return line.endswith(("'", "':", "\u2019")) and not _has_unclosed_bracket_or_quote(line)
 
 
 def _is_in_symbol(line: str) -> bool:

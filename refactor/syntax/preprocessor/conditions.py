@@ -177,7 +177,7 @@ def conditionals(directives: Sequence[Directive], deepest: int | None = None) ->
     return sorted(found)
 
 
-def spelled(condition: Condition) -> str:
+def spelled_condition(condition: Condition) -> str:
     """Spell a condition as one `#if` expression."""
 
     def part(branch: Branch) -> str:
@@ -196,7 +196,7 @@ def negation(condition: Condition) -> Branch:
     return Branch(" && ".join(tests) or "1", holds=False)
 
 
-def under(condition: Condition, lines: Sequence[str]) -> list[str]:
+def under_condition(condition: Condition, lines: Sequence[str]) -> list[str]:
     """Put lines inside the `#if`s of a condition."""
     return [*(branch.opening for branch in condition), *lines, *["#endif"] * len(condition)]
 

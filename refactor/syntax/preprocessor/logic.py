@@ -31,7 +31,7 @@ def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
     return bool(tables[0] & ~reduce(or_, tables[1:], 0))
 
 
-def differ(first: Condition, second: Condition) -> bool:
+def conditions_differ(first: Condition, second: Condition) -> bool:
     """Whether some build meets one condition and not the other. In doubt, none does."""
     is_readable = all(_parse_test(branch.test) for branch in {*first} ^ {*second})
     tables = _truth_tables((first, second)) if is_readable else None
@@ -146,7 +146,7 @@ def _merged_switches(first: Switches | None, second: Switches | None) -> Switche
     }
 
 
-def satisfying(condition: Condition) -> Switches | None:
+def switches_satisfying(condition: Condition) -> Switches | None:
     """Find macros to define or undefine so that a condition holds, or give None.
 
     It never takes a choice back, so None does not prove that there are none.

@@ -15,7 +15,7 @@ def ask_for_outputs(view: View, build: Path) -> None:
     view.write(build / _API / "query/codemodel-v2", b"")
 
 
-def outputs(view: View, build: Path) -> dict[Path, str]:
+def targets_by_output(view: View, build: Path) -> dict[Path, str]:
     """Map each program and library, as the view's build names it, to its target."""
     reply = view[build / _API / "reply"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from refactor.plan import FORMATTER, Draft
 from refactor.syntax.languages import is_cpp_file
-from refactor.syntax.preprocessor.conditions import Condition, spelled
+from refactor.syntax.preprocessor.conditions import Condition, spelled_condition
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, as_cpp
 from refactor.verify.checks.trees import Trees
@@ -118,7 +118,7 @@ def coverage_of(
         elif line.probes & seen or not line.condition:
             reason = "in units that do not build"
         else:
-            reason = f"under #if {spelled(line.condition)}"
+            reason = f"under #if {spelled_condition(line.condition)}"
         if line.is_changed:
             groups[reason].append((line.file, line.number))
     found = (Unchecked(reason, tuple(places)) for reason, places in groups.items() if places)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from refactor.model.system_macros import is_reserved
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.logic import Switches, possible, satisfying
+from refactor.syntax.preprocessor.logic import Switches, possible, switches_satisfying
 from refactor.syntax.source import as_cpp
 from refactor.verify.change import Change, State
 from refactor.verify.checks.coverage import Line
@@ -61,7 +61,7 @@ def find_trials(
             # A trial never undefines the compiler's own macros.
             switches = {
                 name: value
-                for name, value in (satisfying(condition) or {}).items()
+                for name, value in (switches_satisfying(condition) or {}).items()
                 if value is not None or not is_compilers_own(name, trees.change)
             }
             if switches:

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.model.includes import includes_in, walk
+from refactor.model.includes import includes_in, reachable_from
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.directives import INCLUDING
 from refactor.syntax.source import as_cpp
@@ -53,14 +53,14 @@ class Reach:
         `Path()` among them stands for any file, which an `#include MACRO` may lead to.
         """
         search_path, starts = self._search_path_and_first_files(command)
-        reached = walk(starts, lambda file: self._included(file, search_path))
+        reached = reachable_from(starts, lambda file: self._included(file, search_path))
         return {self._original(file) if file != UNKNOWN else Path() for file in reached}
 
     def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
         """Give the conditions along the shortest chain of includes to a file, or None if none."""
         search_path, starts = self._search_path_and_first_files(command)
         conditions: dict[str, Condition] = dict.fromkeys(starts, ())
-        for file in walk(starts, lambda file: self._included(file, search_path)):
+        for file in reachable_from(starts, lambda file: self._included(file, search_path)):
             if file != UNKNOWN and self._original(file) == target:
                 return conditions[file]
             for included, condition in self._included(file, search_path).items():
@@ -99,7 +99,7 @@ class Reach:
 
         `cl` finds it there, since it also looks beside each file on the way to an `#include`.
         """
-        reached = walk(starts, lambda file: self._included(file, search_path))
+        reached = reachable_from(starts, lambda file: self._included(file, search_path))
         files = [file for file in reached if file != UNKNOWN]
         missing = {name for file in files for name in self._missing(file, search_path)}
         folders = sorted(set(map(os.path.dirname, files)).difference(search_path))

@@ -25,7 +25,7 @@ def names_after(
     return {name: come[new] for name, new in respelled.items() if new in come}
 
 
-def blamed(tests: Sequence[TestResult], before: Sequence[TestResult]) -> list[TestResult]:
+def with_blame(tests: Sequence[TestResult], before: Sequence[TestResult]) -> list[TestResult]:
     """Give the tests with each failure marked as already failing, or as broken by the change.
 
     A test that ran `before` and is now skipped is broken too. Tests that share a name are matched

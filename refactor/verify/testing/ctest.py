@@ -11,7 +11,7 @@ from refactor.platforms import find_program, join_command, program_name
 from refactor.syntax.build.cmake import commands
 from refactor.syntax.source import Source
 from refactor.verify.builds.cmake import CMakeBuild
-from refactor.verify.builds.cmake_outputs import outputs
+from refactor.verify.builds.cmake_outputs import targets_by_output
 from refactor.verify.outcome import TestResult, TestStatus
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step
@@ -81,7 +81,7 @@ class CTestSuite(Suite):
 
         Refuse outputs that lie outside it.
         """
-        made = outputs(view, self.folder)
+        made = targets_by_output(view, self.folder)
         for file in made:
             if not view.holds(file):
                 cause = f"--test would overwrite {file}, which the build writes outside its folder"

@@ -22,7 +22,7 @@ from refactor.verify.outcome import Testing, TestResult, TestStatus
 from refactor.verify.scratch.diagnostics import LINK_ERROR
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.testing.blame import blamed, names_after
+from refactor.verify.testing.blame import names_after, with_blame
 from refactor.verify.testing.ctest import CTestSuite
 from refactor.verify.testing.meson import MesonSuite
 from refactor.verify.testing.suite import Built, Suite, with_error_exit_code
@@ -131,7 +131,9 @@ class Tester:
         lost = Counter(new_names.get(name, name) for name in before) - Counter(after)
         if needs_excuse:
             earlier = self._run_suite(self._before)
-            tests = blamed(tests, [t._replace(name=new_names.get(t.name, t.name)) for t in earlier])
+            tests = with_blame(
+                tests, [t._replace(name=new_names.get(t.name, t.name)) for t in earlier]
+            )
         return [*tests, *(TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in lost)]
 
     def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:

@@ -56,7 +56,7 @@ class Flow:
         item = item_at(use.source, use.start)
         if macro := use.enclosing_macro:
             self._follow_global(use.source, macro.name.text)
-        elif item and self._follow_outwards(
+        elif item and self._follow_and_tell_if_returned(
             use.source, item, next(n for n, t in enumerate(item.tokens) if t.start >= use.start)
         ):
             self._follow_global(use.source, function_name(item))
@@ -120,11 +120,11 @@ class Flow:
             if any(_is_split_at_separator(source, item, index) for index in uses):
                 self.is_split = True
             else:
-                returns = [self._follow_outwards(source, item, index) for index in uses]
+                returns = [self._follow_and_tell_if_returned(source, item, index) for index in uses]
                 self._is_returned[key] = any(returns)
         return self._is_returned[key]
 
-    def _follow_outwards(self, source: Source, item: Item, index: int) -> bool:
+    def _follow_and_tell_if_returned(self, source: Source, item: Item, index: int) -> bool:
         """Follow the DLL name at a token outwards through calls, up to an assignment or a loader.
 
         Say whether the function returns it. `is_split` records that the code already takes a list

@@ -10,7 +10,7 @@ from refactor.plan import Attention, Edit, Finding, Severity
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import item_at, line_before, start_of_code
-from refactor.syntax.preprocessor.conditions import under
+from refactor.syntax.preprocessor.conditions import under_condition
 from refactor.syntax.preprocessor.logic import implies, not_implied_by
 from refactor.syntax.preprocessor.tokens import words_of
 from refactor.syntax.source import Source
@@ -38,7 +38,7 @@ def add_helper(
     # The helper is wrapped in the `#if` tests that lie between the caller's start and its call.
     extra = not_implied_by(condition, source.condition_at(first.start))
     offset = line_before(source, first.start)
-    helper = source.insert_lines(offset, "\n".join([*under(extra, code), ""]))
+    helper = source.insert_lines(offset, "\n".join([*under_condition(extra, code), ""]))
     edits = [helper]
     if header_edit := _add_headers(source, headers, first.start):
         is_same_place = header_edit.start == offset

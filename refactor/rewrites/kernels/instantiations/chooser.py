@@ -5,7 +5,7 @@ from itertools import chain
 
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
-from refactor.model.templates.entries import Entry, MacroCall, word_of
+from refactor.model.templates.entries import Entry, MacroCall, search_word_of
 from refactor.model.templates.meanings import Likeness, SourceNames
 from refactor.model.types import DataModel
 from refactor.plan import Mend
@@ -19,7 +19,7 @@ from refactor.rewrites.kernels.instantiations.statements import TemplateDefiniti
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.logs.symbols import Symbol, names_a_private_type
-from refactor.syntax.preprocessor.conditions import Branch, Condition, spelled
+from refactor.syntax.preprocessor.conditions import Branch, Condition, spelled_condition
 from refactor.syntax.preprocessor.tokens import Tokens
 
 _MOST_MODELS = 8
@@ -74,7 +74,7 @@ class InstantiationChooser:
         for site_of_text, text, least_likeness in self._candidate_texts(
             matcher, site, visible, siblings, declared
         ):
-            around = spelled(source.condition_at(site.scope.offset))
+            around = spelled_condition(source.condition_at(site.scope.offset))
             mend = Mend(symbol.text, source.path, text, condition=around)
             if mend in self._ruled_out:
                 continue
@@ -178,7 +178,7 @@ class InstantiationChooser:
     def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
         """Yield a call with unset arguments of each macro here that instantiates the template."""
         source, offset = site.scope.source_names.source, site.scope.offset
-        for macro in self._catalogue.macros_naming(word_of(symbol.template or "")):
+        for macro in self._catalogue.macros_naming(search_word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):
                 yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))
 

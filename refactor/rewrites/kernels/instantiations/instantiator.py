@@ -6,7 +6,7 @@ from functools import cache
 from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
-from refactor.model.templates.entries import Entry, word_of
+from refactor.model.templates.entries import Entry, search_word_of
 from refactor.model.templates.meanings import Likeness, SourceNames, without_name
 from refactor.model.types import DataModel
 from refactor.plan import Edit, FailedMend, Finding, Place, Severity
@@ -26,7 +26,7 @@ from refactor.rewrites.left import Left
 from refactor.syntax.cpp.signatures import without_default, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.logs.symbols import Symbol
-from refactor.syntax.preprocessor.conditions import Branch, spelled
+from refactor.syntax.preprocessor.conditions import Branch, spelled_condition
 from refactor.syntax.preprocessor.logic import not_implied_by, possible
 from refactor.syntax.preprocessor.tokens import encode, words_of
 
@@ -61,7 +61,7 @@ class Instantiator:
         self._project, self._exporter = project, exporter
         self._names_in = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
         self._catalogue = Catalogue(
-            project, self._names_in, {word_of(s.template) for s in symbols if s.template}
+            project, self._names_in, {search_word_of(s.template) for s in symbols if s.template}
         )
         self._namespaces = exporter.chooser.namespaces
         self._notes: dict[Finding, None] = {}
@@ -208,7 +208,9 @@ class Instantiator:
         conditions = [not_implied_by(sibling.condition, known) for sibling in siblings]
         if not possible(known, unless=conditions):
             return  # every build that has the template gets one of the new lines
-        message = f"like its siblings, the new instantiation needs {spelled(conditions[0])}"
+        message = (
+            f"like its siblings, the new instantiation needs {spelled_condition(conditions[0])}"
+        )
         advice = "If the build that failed does not meet that, move it out of the #if."
         place = self._place_of_entry(siblings[0])
         self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
@@ -231,7 +233,7 @@ class Instantiator:
         if match.likeness is Likeness.IN_DOUBT:
             return Left("this may instantiate it, under another name", BY_HAND, places=places)
         if condition := match.entry.full_condition:
-            reason = f"it is already instantiated, where {spelled(condition)}"
+            reason = f"it is already instantiated, where {spelled_condition(condition)}"
             return AlreadyInstantiated(
                 reason, "Check that the build meets that condition.", places=places
             )

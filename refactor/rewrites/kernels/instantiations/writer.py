@@ -10,7 +10,7 @@ from refactor.model.mentions import is_generated
 from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Finding, Mend, Severity
 from refactor.rewrites.kernels.instantiations.sites import LineSite
-from refactor.syntax.preprocessor.conditions import Condition, under
+from refactor.syntax.preprocessor.conditions import Condition, under_condition
 from refactor.syntax.source import Source
 
 
@@ -96,7 +96,7 @@ def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
             block += _in_namespace(site.opens, _paragraphs_by_template(sites[site], site.indent))
         if is_apart:
             text.append("")
-        text += under(condition, block)
+        text += under_condition(condition, block)
     return text
 
 
@@ -113,7 +113,7 @@ def _paragraphs_by_template(lines: Sequence[NewLine], indent: str) -> list[str]:
         if text:
             text.append("")
         for condition, statements in by_condition.items():
-            text += under(condition, list(statements))
+            text += under_condition(condition, list(statements))
     return text
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from refactor.model.conversions import (
     class_words,
+    constructible_from,
     converts_to,
     has_constexpr_conversions,
-    holds_every,
+    holds_every_value,
     is_arithmetic,
-    made_from,
 )
 from refactor.model.project import Project
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
@@ -60,12 +60,16 @@ class Routes:
             raise Left(f"{source} converts to no arithmetic type", "Convert it by hand.")
         # `accepted` are the types that the target, or a part of a complex one, is constructed from.
         if element := self._element_of(target):
-            via, accepted, is_ambiguous = element, made_from(project, element), False
+            via, accepted, is_ambiguous = element, constructible_from(project, element), False
         else:
-            via, accepted, is_ambiguous = offered[0], made_from(project, target), len(offered) > 1
+            via, accepted, is_ambiguous = (
+                offered[0],
+                constructible_from(project, target),
+                len(offered) > 1,
+            )
         if table.knows(target) and not element:
             accepted = []  # the source's value is then rounded once, as any number's would be
-        is_exact = not accepted or any(holds_every(a, o) for a in accepted for o in offered)
+        is_exact = not accepted or any(holds_every_value(a, o) for a in accepted for o in offered)
         if is_ambiguous:
             cause = f"the cast from {source} to {target} may go through {' or '.join(offered)}"
             raise OpenChoice(cause, via)
@@ -89,9 +93,9 @@ class Routes:
             parts <= members for parts in ({"real", "imag"}, {"re", "im"})
         )
         # It is the template's argument, or else the first arithmetic type that a constructor takes.
-        elements = [argument] if argument else made_from(self._project, name)[:1]
+        elements = [argument] if argument else constructible_from(self._project, name)[:1]
         # It is of use only if an arithmetic value can be converted to it.
-        is_usable = is_complex and elements and made_from(self._project, elements[0])
+        is_usable = is_complex and elements and constructible_from(self._project, elements[0])
         return elements[0] if is_usable else None
 
     def conversion(

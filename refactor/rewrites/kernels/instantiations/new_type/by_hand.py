@@ -31,7 +31,7 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
         if (
             use.role is Role.EXPANDED
             and not use.directive_keyword
-            and (work := _type_specific_code_at(use))
+            and (work := _kind_and_name_of_specific_code(use))
         ):
             place = project.place(use.path, use.start, use.end, ": ".join(work))
             found[use.name].setdefault((use.path, *work), place)
@@ -48,7 +48,7 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
         )
 
 
-def _type_specific_code_at(use: Occurrence) -> tuple[str, str] | None:
+def _kind_and_name_of_specific_code(use: Occurrence) -> tuple[str, str] | None:
     """Say what kind of code for just this type a use is in, and name its declaration.
 
     The kinds are a dispatch case, a type trait, a specialization and an overload. Any other use

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
-from refactor.model.expansions import final_uses
+from refactor.model.expansions import uses_through_other_macros
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.templates.census import Census, is_instance
@@ -24,7 +24,7 @@ from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, con
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, blocks_around, is_in_initializer
 from refactor.syntax.cpp.outline import split_items
-from refactor.syntax.preprocessor.conditions import Condition, spelled
+from refactor.syntax.preprocessor.conditions import Condition, spelled_condition
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
 from refactor.syntax.preprocessor.logic import not_implied_by
 from refactor.syntax.preprocessor.tokens import Tokens, decode, encode, split_list
@@ -196,7 +196,9 @@ class _Copier:
         if not all(types.covers_template(entry.signature.names) for entry in fresh):
             raise Left("this list also serves other templates", BY_HAND)
         if condition := next((site.condition for site, _ in additions if site.condition), None):
-            raise Left(f"it needs {spelled(condition)}, and a macro can hold no #if", BY_HAND)
+            raise Left(
+                f"it needs {spelled_condition(condition)}, and a macro can hold no #if", BY_HAND
+            )
         if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
@@ -204,7 +206,7 @@ class _Copier:
 
     def _fills_enum_or_table(self, macro: str) -> bool:
         """Whether a macro is used in an enum or an initializer, whose items would move."""
-        for use in final_uses(self._project, [macro]):
+        for use in uses_through_other_macros(self._project, [macro]):
             block = next(blocks_around(use.source, use.start), None)
             if (block and block.scope is Scope.ENUM) or is_in_initializer(use.source, use.start):
                 return True

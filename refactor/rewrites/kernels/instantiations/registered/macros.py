@@ -20,7 +20,7 @@ from refactor.rewrites.kernels.instantiations.registered.statements import (
 )
 from refactor.syntax.cpp.outline import Namespace, line_after, outline
 from refactor.syntax.languages import is_header
-from refactor.syntax.preprocessor.conditions import Branch, under
+from refactor.syntax.preprocessor.conditions import Branch, under_condition
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.source import Source
 
@@ -174,7 +174,7 @@ class MacroWriter:
             else:
                 offset, lines = (
                     _end_of_declarations(macros[-1].declaration),
-                    ["", *under(guard, lines[1:])],  # the first, empty line stays outside
+                    ["", *under_condition(guard, lines[1:])],  # the first, empty line stays outside
                 )
             yield Finding(
                 Severity.CHANGE,
