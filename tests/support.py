@@ -1,5 +1,6 @@
 """A project on disk, and the real command line run on it."""
 
+import gc
 import io
 import json
 import os
@@ -24,6 +25,8 @@ from refactor.platforms import IS_WINDOWS
 CHECKOUT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "refactor"]
 FAMILY = ("--rename", "PT_*=PD_*")
+# Without CMake's trial compiles, which take longer than all else in a small project.
+C_PROJECT = "cmake_minimum_required(VERSION 3.20)\nset(CMAKE_C_COMPILER_FORCED ON)\nproject(p C)\n"
 needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="needs POSIX")
 _PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
 
@@ -107,6 +110,7 @@ def execute_in_process(arguments, folder, stdin=b""):
     with chdir(folder), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
         for name, stream in (streams | {"stdin": io.TextIOWrapper(io.BytesIO(stdin))}).items():
             patch.setattr(sys, name, stream)
+        patch.setattr(gc, "freeze", lambda: None)  # or no run's garbage would ever be freed
         patch.setattr(sys, "argv", ["pdrefactor", *map(str, arguments)])
         main()
     return Run(int(ending.value.code), *(stream.detach().getvalue() for stream in streams.values()))

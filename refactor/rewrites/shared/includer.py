@@ -32,7 +32,7 @@ class Includer:
     ) -> None:
         """An include must come `before` an offset, and stand in none of the `avoided` stretches."""
         self.unit = unit
-        self._before = len(unit.source.data) if before is None else before
+        self._needed_at = len(unit.source.data) if before is None else before
         self._avoided = avoided
         self._source = unit.source
         self._project = unit.project
@@ -58,12 +58,13 @@ class Includer:
 
     def surely_has(self, path: str) -> bool:
         """Whether every build has included the file `path` before the place that needs it."""
-        return self.unit.surely_sees(path, self._before)
+        return self.unit.surely_sees(path, self._needed_at)
 
     def lacks(self, header: str) -> bool:
         """Whether the file still needs an include of `header`: `<a.h>`, `"a.h"` or a bare name.
 
-        A file that the header itself includes does not need it.
+        It does unless each build that reads the place which needs the header has included it by
+        then. A file that the header itself includes does not need it.
         """
         source, name, includes = self._source, header.strip('<>"'), self._project.includes
         path = self._path_of(name, is_quoted=header[0] != "<")
@@ -73,12 +74,12 @@ class Includer:
             or self._gets_from_includers(path)
         ):
             return False
-        known = source.condition_at(self._before)
+        known = source.condition_at(self._needed_at)
         starts = (
             include.directive.start for include in includes_in(source) if include.name == name
         )
         return not any(
-            at < self._before and implies(known, source.condition_at(at)) for at in starts
+            at < self._needed_at and implies(known, source.condition_at(at)) for at in starts
         )
 
     def _path_of(self, name: str, *, is_quoted: bool = True) -> str | None:
@@ -128,7 +129,7 @@ class Includer:
             has_comment = any(mark in source.data[start:end] for mark in (b"//", b"/*"))
             is_plain = not source.condition_at(start) and not has_comment
             is_free = not any(span.start <= end and start < span.stop for span in self._avoided)
-            if name in names and start > self._before and is_plain and is_free:
+            if name in names and start > self._needed_at and is_plain and is_free:
                 # Between two empty lines, it takes the second along.
                 following = source.next_line(end)
                 is_alone = not (
@@ -178,7 +179,7 @@ class Includer:
         source, blocks = self._source, list[list[Include]]()
         for include in includes_in(source):
             start, end = include.directive.start, include.directive.end
-            if start > min(source.first_token, self._before) or source.condition_at(start):
+            if start > min(source.first_token, self._needed_at) or source.condition_at(start):
                 continue
             # An avoided range includes the offset at its end, so its text ends at `stop - 1`.
             if any(span.start < end and start < span.stop - 1 for span in self._avoided):
@@ -197,7 +198,7 @@ class Includer:
         """
         usual = self._usual_offset(name)
         # It may move down as far as the first code, or the place that needs it.
-        limit = max(usual, min(self._source.first_token, self._before))
+        limit = max(usual, min(self._source.first_token, self._needed_at))
         places = harmless_places(self._project, self._source, limit, self._path_of(name))
         if not places or any(usual in place for place in places):
             return usual
@@ -239,10 +240,10 @@ class Includer:
     def _offset_of_first(self) -> int:
         """Find the place for an include in a file that has none."""
         source = self._source
-        if self._before >= source.first_token:
+        if self._needed_at >= source.first_token:
             return _first_place(source)
         # A directive above the code needs it, so it goes above that, or above the `#if` around it.
-        opening = (d for d in source.directives if d.start <= self._before)
+        opening = (d for d in source.directives if d.start <= self._needed_at)
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
         return line_before(source, last[0].start) if last else source.text_start
 
@@ -253,7 +254,7 @@ class Includer:
         """
         source = self._source
         # `_before` is the offset of that edit, or the end of the file if none was given.
-        is_for_an_edit = not self._include_blocks and self._before < len(source.data)
+        is_for_an_edit = not self._include_blocks and self._needed_at < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
 

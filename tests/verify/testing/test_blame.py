@@ -5,7 +5,7 @@ import json
 import pytest
 
 from refactor.verify.testing.suite import with_error_exit_code
-from tests.support import needs_posix, succeed, table
+from tests.support import C_PROJECT, needs_posix, succeed, table
 
 pytestmark = needs_posix
 CHANGE = ("--replace", "LIMIT=2", "--verify", "--test", "-p", "build")
@@ -22,7 +22,7 @@ int main(int n, char** v) {
   return LIMIT != 1;
 }
 """  # noqa: E501
-START = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n"
+START = C_PROJECT + "enable_testing()\n"
 START += "add_executable(t t.c)\n"
 
 

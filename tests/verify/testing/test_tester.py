@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from tests.support import FAMILY, needs_posix, slow_after, succeed, table
+from tests.support import C_PROJECT, FAMILY, needs_posix, slow_after, succeed, table
 from tests.verify.builds.test_database import with_database
 
 pytestmark = needs_posix
@@ -30,7 +30,7 @@ int main(int argc, char** argv) {
 
 
 def with_cmake(project, tests, sources, generator="Unix Makefiles"):
-    lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n"
+    lists = C_PROJECT + "enable_testing()\n"
     lists += f"add_executable(main {sources})\n"
     for name in tests:
         lists += f"add_test(NAME {name} COMMAND main {name} [[a; b]])\n"
@@ -46,7 +46,7 @@ def with_meson(project, tests, sources):
     succeed(["meson", "setup", "build"], project.write({"meson.build": "\n".join(lines)}).root)
 
 
-@pytest.fixture(params=slow_after(2, ["ninja", "meson", "make"]))
+@pytest.fixture(params=slow_after(1, ["ninja", "meson", "make"]))
 def suite(request, project, need):
     def configure(*tests, sources="main.c", **files):
         project.write({"main.c": MAIN, **files})
@@ -126,7 +126,7 @@ def test_only_a_test_can_show_that_a_kernel_ran(suite):
 
 
 def configured(project, need, lists, *options, variables=None):
-    start = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n"
+    start = C_PROJECT + "enable_testing()\n"
     project.write({"main.c": MAIN, "CMakeLists.txt": start + lists})
     succeed([need("cmake"), "-B", "build", *options], project.root, variables)
     return project
