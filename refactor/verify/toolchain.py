@@ -13,6 +13,9 @@ from refactor.errors import UserError
 from refactor.platforms import find_program, join_command, program_name
 
 CUDA_PACKAGES = "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2"
+# Debian packs the preloader apart. Without it, Linux now and then puts the heap at an address that
+# Wine needs, and Wine exits with 1 before the program starts.
+_WINE_PACKAGES = "wine64 wine64-preloader"
 
 
 class Candidate(NamedTuple):
@@ -100,7 +103,8 @@ def host_compiler() -> Tool:
 
 def mingw() -> Tool:
     places = _on_path("x86_64-w64-mingw32-g++-posix", "x86_64-w64-mingw32-g++")
-    return Tool("MinGW", places, _how_to_install("g++-mingw-w64-x86-64 wine64", "MinGW-w64"))
+    remedy = _how_to_install(f"g++-mingw-w64-x86-64 {_WINE_PACKAGES}", "MinGW-w64")
+    return Tool("MinGW", places, remedy)
 
 
 def msvc_driver(name: str) -> Tool:
@@ -112,7 +116,7 @@ def msvc_driver(name: str) -> Tool:
 
 def wine() -> Tool:
     places = _on_path("wine64", "/usr/lib/wine/wine64", "wine")
-    return Tool("Wine", places, _how_to_install("wine64", "Wine"))
+    return Tool("Wine", places, _how_to_install(_WINE_PACKAGES, "Wine"))
 
 
 def binutil(name: str) -> Tool:
@@ -147,7 +151,7 @@ def wine_environment() -> dict[str, str]:
     cache.mkdir(parents=True, exist_ok=True)
     return {
         "WINEPREFIX": str(cache / "wine"),
-        "WINEDEBUG": "-all",
+        "WINEDEBUG": "-all,err+virtual",  # quiet, but for a start that finds its memory taken
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=d",  # no dialogs, no menu entries
     }
 

@@ -1,5 +1,7 @@
 """Both Windows fixes, in the fixtures' own CMake build, with MinGW and Wine."""
 
+from pathlib import Path
+
 import pytest
 
 from refactor.verify.toolchain import wine_environment
@@ -37,3 +39,14 @@ def test_each_fault_is_there_before_its_rule_and_gone_after(project, need, tmp_p
     assert failure.status == 1
     for name in ("curand64_102.dll", "curand64_10.dll"):
         assert f"Cannot load elsewhere\\{name}: error 126: Module not found" in failure.err
+
+
+@pytest.mark.slow
+def test_wine_says_why_it_cannot_start(need, tmp_path):
+    # With no preloader, a heap this large takes an address that Wine needs in 1 start of 30.
+    crowded = {"WINELOADERNOEXEC": "1", "MALLOC_TOP_PAD_": "200000000"}
+    no_prefix = {"WINEPREFIX": str(tmp_path / "no/such")}  # ends the other starts at once
+    command = [need(Path("/usr/lib/wine/wine64")), "a.exe"]
+    variables = wine_environment() | crowded | no_prefix
+    starts = (execute(command, tmp_path, variables) for _ in range(1000))
+    assert any("failed to map the shared user data" in start.err for start in starts)
