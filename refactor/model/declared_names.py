@@ -35,7 +35,7 @@ _LONGEST_REACH = 100  # tokens
 _TABLES = (".def", ".inc")  # files of items, for an includer to give a meaning
 
 
-def is_declared_by(project: Project, use: Occurrence) -> bool:
+def declares_its_name(project: Project, use: Occurrence) -> bool:
     """Whether a use declares its name, even where macros hide the declaration or the enum.
 
     The name may be an enumerator in a macro or a `.def` file that is used inside an enum, or a

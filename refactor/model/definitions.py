@@ -26,7 +26,7 @@ class Definer(Enum):
     """What gives a macro its definition."""
 
     DIRECTIVE = "directive"
-    TEMPLATE = "configured header"
+    FILE_TEMPLATE = "configured header"
     BUILD_FILE = "build file"
     DERIVED = "derived"  # a build tool works the name out, so no file spells it
     GENERATOR = "generator"
@@ -148,7 +148,7 @@ def definition_by(source: Source, directive: Directive) -> Definition | None:
         or any(d.keyword == "define" for d in source.macro_directives[name])
     ):
         return None
-    return Definition(name, source, start, Definer.TEMPLATE)
+    return Definition(name, source, start, Definer.FILE_TEMPLATE)
 
 
 @per_source

@@ -32,7 +32,7 @@ def defines_and_undefs_in(name: str, source: Source) -> Iterator[MacroStep]:
         )
         if (
             definition
-            and definition.definer is Definer.TEMPLATE
+            and definition.definer is Definer.FILE_TEMPLATE
             and directive.keyword != "cmakedefine01"
         ):
             # Whether a template's line becomes a `#define` is up to the build: a made-up unknown.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from refactor.model.declared_names import is_declared_by
+from refactor.model.declared_names import declares_its_name
 from refactor.model.definitions import Definer, Definition
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
@@ -51,7 +51,7 @@ def files_of_namesakes(
     firsts = (
         next((use for use in uses if use.role is Role.EXPANDED), None) for uses in by_file.values()
     )
-    declarers = [first.path for first in firsts if first and is_declared_by(project, first)]
+    declarers = [first.path for first in firsts if first and declares_its_name(project, first)]
     # Where other files test it, or it has a default, the build may define it for all.
     is_switch = len(suspects) < len(by_file.keys() - homes) or any(
         d.is_default for d in definitions

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from refactor.model.cmake_names import commands_named
-from refactor.model.declared_names import is_declared_by
+from refactor.model.declared_names import declares_its_name
 from refactor.model.definitions import Definer, Definition
 from refactor.model.includes import includes_in
 from refactor.model.mentions import cmake_variable, is_use_of_macro
@@ -90,7 +90,9 @@ def _prefixes_of_packages(project: Project) -> tuple[str, ...]:
 
 def is_declared(project: Project, occurrences: Sequence[Occurrence]) -> bool:
     """Whether the project has an enumerator, a variable, a function or a type of this name."""
-    return any(is_declared_by(project, use) for use in occurrences if use.context is Context.CODE)
+    return any(
+        declares_its_name(project, use) for use in occurrences if use.context is Context.CODE
+    )
 
 
 def is_offered_as_switch(occurrences: Sequence[Occurrence]) -> bool:

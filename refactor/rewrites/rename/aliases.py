@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from refactor.codes import Code
-from refactor.model.declared_names import is_at_namespace_scope, is_declared_by
+from refactor.model.declared_names import declares_its_name, is_at_namespace_scope
 from refactor.model.definitions import Definer, Definition
 from refactor.model.guards import is_guard_of_code
 from refactor.model.mentions import cmake_variable, is_cached_option
@@ -109,7 +109,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
 def _project_definitions(found: Occurrences, old: str) -> list[Definition]:
     """List a name's definitions in the project's code and templates, without build flags."""
     definitions = (other.definition for other in found.defining(old))
-    return [d for d in definitions if d and d.definer in (Definer.TEMPLATE, Definer.DIRECTIVE)]
+    return [d for d in definitions if d and d.definer in (Definer.FILE_TEMPLATE, Definer.DIRECTIVE)]
 
 
 def _aliases_of_declaration(
@@ -143,7 +143,7 @@ def _offering_declarations(found: Occurrences, old: str) -> list[Occurrence]:
         if (may_be_public(project, use.path) or (has_uses_left and is_header(use.path)))
         and not project.declarations.local(old, use.source, use.end)
     ]
-    declarations = [use for use in seen if is_declared_by(project, use)]
+    declarations = [use for use in seen if declares_its_name(project, use)]
     mentions = [use for use in seen if is_at_namespace_scope(use) and not use.directive_keyword]
     if not declarations:
         return mentions if mentions and is_declared(project, in_code) else []

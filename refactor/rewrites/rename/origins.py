@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from refactor.codes import Code
-from refactor.model.declared_names import is_declared_by
+from refactor.model.declared_names import declares_its_name
 from refactor.model.definitions import Definer, Definition
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
@@ -47,7 +47,10 @@ _ONLY_OLD_OUTSIDE = Cause(
 
 
 def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
-    """Report each name whose new form nothing would define, or something else already does."""
+    """Report each name whose new form nothing would define, or something else already does.
+
+    Also report each `#if` test whose result the rename would change.
+    """
     by_cause: dict[Cause, list[Occurrence]] = defaultdict(list)
     renamed = {old: new for old, new in found.renamed.items() if old != new}
     platforms = platforms_defining({*renamed, *renamed.values()})
@@ -82,65 +85,81 @@ def _why_new_name_may_be_undefined(
     """Say why the new name may have no definition once `old` is renamed, or give None.
 
     `edited` are its renamed occurrences. `platforms` maps a name to a platform that defines it. A
-    derivation is a place where a build tool works out a name, which no rename can follow. A tool
-    that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
+    derivation is a place where a build tool works out a name, which no rename can follow.
     """
-    new, macros = found.renamed[old], found.project.macros
     definitions = [
         occurrence.definition for occurrence in found.defining(old) if occurrence.definition
     ]
     if any(_is_independent_of_the_build(definition) for definition in definitions):
+        return None  # that `#define` is renamed with its uses
+    if derivation := found.project.macros.derivation(old):
+        return _why_derived_name_cannot_follow(found, old, derivation, definitions)
+    if not definitions:
+        return _why_outside_definition_cannot_follow(found, old, edited, platforms)
+    # `#cmakedefine NAME` defines nothing unless a build file sets a variable of that name.
+    is_only_in_file_templates = all(
+        definition.definer is Definer.FILE_TEMPLATE for definition in definitions
+    )
+    may_be_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
+    return _NEVER_FILLED if is_only_in_file_templates and not may_be_set else None
+
+
+def _why_derived_name_cannot_follow(
+    found: Occurrences, old: str, derivation: Definition, definitions: list[Definition]
+) -> Cause | None:
+    """Give the cause if a build tool works out the old name and nothing would make the new one.
+
+    `derivation` is where the tool does so, and `definitions` are the old name's other ones.
+    """
+    new = found.renamed[old]
+    new_derivation = found.project.macros.derivation(new)
+    # A tool that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
+    if new_derivation == derivation and _build_lacks_new_word(found, derivation.name, old):
+        new_derivation = None
+    if new_derivation or found.staying_definitions(new):
         return None
-    derived, new_derived = macros.derivation(old), macros.derivation(new)
-    if derived and new_derived == derived and _build_lacks_new_word(found, derived.name, old):
-        new_derived = None
-    is_new_defined = bool(found.staying_definitions(new) or new_derived)
-    if (
-        derived
-        and not is_new_defined
-        and _build_derives_only_old_name(found, derived, old, definitions)
-    ):
-        where = f"{derived.path}:{found.project.place(derived.path, derived.start).line}"
-        message = (
-            f"{derived.tool or 'the build'} derives {{}} at "
-            f"{where.replace('{', '{{').replace('}', '}}')}, so nothing would define the new name"
-        )
-        advice = "Change the build first, or leave the name out with --rename NAME=NAME."
-        # An alias or a bridge passes the derived name on to the new one, so the code still works.
-        is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
-        severity = Severity.WARNING if is_forwarded else Severity.ERROR
-        return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
-    if definitions:
-        is_set = any(other.context in (Context.SCRIPT, Context.STRING) for other in found.of(old))
-        is_only_in_templates = all(
-            definition.definer is Definer.TEMPLATE for definition in definitions
-        )
-        return _NEVER_FILLED if is_only_in_templates and not is_set and not derived else None
+    if not _build_derives_only_old_name(found, derivation, old, definitions):
+        return None
+    where = f"{derivation.path}:{found.project.place(derivation.path, derivation.start).line}"
+    where = where.replace("{", "{{").replace("}", "}}")  # the message is a format string
+    tool = derivation.tool or "the build"
+    message = f"{tool} derives {{}} at {where}, so nothing would define the new name"
+    advice = "Change the build first, or leave the name out with --rename NAME=NAME."
+    # An alias or a bridge passes the derived name on to the new one, so the code still works.
+    is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
+    severity = Severity.WARNING if is_forwarded else Severity.ERROR
+    return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
+
+
+def _why_outside_definition_cannot_follow(
+    found: Occurrences, old: str, edited: list[Occurrence], platforms: dict[str, str]
+) -> Cause | None:
+    """Give the cause if the project does not define `old`, and nothing supplies the new name.
+
+    `edited` are its renamed occurrences. `platforms` maps a name to a platform that defines it.
+    """
+    new = found.renamed[old]
     if old.endswith("_") and any(name != old and name.startswith(old) for name in found.renamed):
-        return None  # a stem, which is pasted
-    if (
-        new in found.defined_outside
-        or derived
-        or any(is_declared_by(found.project, use) for use in found.of(old))
-    ):
-        return None
+        return None  # a stem, which is pasted and needs no definition
+    if new in found.defined_outside:
+        return None  # the outside headers have made the same rename
+    if any(declares_its_name(found.project, use) for use in found.of(old)):
+        return None  # it is no macro, and its declaration is renamed with its uses
     if old in found.defined_outside:
         return _ONLY_OLD_OUTSIDE
-    if old in platforms and not is_new_defined and new not in platforms:
+    if found.staying_definitions(new) or found.project.macros.derivation(new) or new in platforms:
+        return None  # the new name has a definition already
+    if old in platforms:
         message = f"renamed {{}}, which {platforms[old]} defines under the old name only"
         return _NOTHING_DEFINES._replace(message=message)
-    is_tested, is_forwarded = any(o.role is Role.TESTED for o in edited), found.has_bridge(old)
-    if is_new_defined or new in platforms:
-        return None
-    is_declared = any(other.is_declaration for other in found.staying(new))
-    return (
-        None
-        if is_declared
-        or is_forwarded
-        or (is_tested and found.can_alias(old))
-        or old in found.built_by_pastes
-        else _NOTHING_DEFINES
-    )
+    if any(other.is_declaration for other in found.staying(new)):
+        return None  # the new name is declared already
+    is_switch = any(use.role is Role.TESTED for use in edited)
+    if found.has_bridge(old) or (is_switch and found.can_alias(old)):
+        return None  # whoever sets the old name sets the new one too
+    if old in found.built_by_pastes:
+        return None  # `##` makes the name, so no file spells its definition
+    return _NOTHING_DEFINES
 
 
 def _is_independent_of_the_build(definition: Definition) -> bool:
@@ -202,7 +221,7 @@ def _build_derives_only_old_name(
         return True
     # A pattern fits many names that it never makes, and its stem may be renamed too.
     has_own_definition = any(
-        d.definer is not Definer.TEMPLATE and not d.is_default for d in definitions
+        d.definer is not Definer.FILE_TEMPLATE and not d.is_default for d in definitions
     )
     new_pattern = "*".join(found.renamer(text) if text else "" for text in derived.name.split("*"))
     fits_new_pattern = fnmatchcase(found.renamed[old], new_pattern)

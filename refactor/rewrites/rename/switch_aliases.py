@@ -29,7 +29,7 @@ def reads_left_to_the_user(
     if consumed := _reads_of_a_consumer(found, edited, own_definitions):
         return consumed
     if any(
-        d.is_in_every_build or d.is_include_guard or d.definer is Definer.TEMPLATE
+        d.is_in_every_build or d.is_include_guard or d.definer is Definer.FILE_TEMPLATE
         for d in own_definitions
     ):
         return []

@@ -92,7 +92,9 @@ class Evidence:
             name: path
             for name, path, definer in self._renames_in_build_files
             # A template's `#cmakedefine` gets its value from elsewhere, and `-D` writes no file.
-            if path in makers and definer is not Definer.TEMPLATE and not self._is_flag(name, path)
+            if path in makers
+            and definer is not Definer.FILE_TEMPLATE
+            and not self._is_flag(name, path)
         }
         respell = self._text_renamer(producers, subject=f"the generated {file.name} will have")
         lines = text.splitlines(keepends=True)
