@@ -318,10 +318,8 @@ class _FileFormatter:
             return []
         text, at = draft.current, draft.new_lines.at
         lines = [(at(span.new_start), at(span.new_end - 1)) for span in spans]
-        whole_file, new = (
-            Excerpt(text, [0, len(text)]),
-            _offsets_of_line_ranges(draft.new_lines, len(text), lines),
-        )
+        whole_file = Excerpt(text, [0, len(text)])
+        new = _offsets_of_line_ranges(draft.new_lines, len(text), lines)
         inserted = Regions([(span.new_start, span.new_end) for span in spans])
         edits = [
             edit

@@ -64,10 +64,8 @@ def learn(revision: str, folder: Path) -> Learned:
         exact, unexplained = find_shapes(comparison, renames)
         if not exact:
             return Learned("", partly_replaced, unexplained)
-        patterns, changed_by_second_run = (
-            with_families(comparison, exact),
-            list(names_renamed_again(exact)),
-        )
+        patterns = with_families(comparison, exact)
+        changed_by_second_run = list(names_renamed_again(exact))
         rule_id = f"rename-{after[:12]}"
         summary = f"The renames of {before[:12]}..{after[:12]}."
 

@@ -28,10 +28,8 @@ def old_names_in_lfs(
         content = (root / path).read_bytes()
         project = Project(open_texts(settings, files=Overlay({path: content})))
         if use := next(project.macros.matching(names.needles, names.is_old), None):
-            message, place = (
-                f"left {use.name} in {path}, which Git LFS holds",
-                project.place(path, use.start, use.end),
-            )
+            message = f"left {use.name} in {path}, which Git LFS holds"
+            place = project.place(path, use.start, use.end)
         elif content.startswith(_POINTER) and is_cpp_file(path):
             message, place = f"did not search {path}, which Git LFS holds", Place.of_line(path)
         else:

@@ -54,7 +54,7 @@ class Repository:
         except UserError as error:
             raise UserError(error.cause, "Run this inside a git repository.") from None
         self.has_work_tree = answers[0] == b"true"
-        way_up = os.fsdecode(answers[1]) if self.has_work_tree and answers[1:] else ""
+        way_up = os.fsdecode(answers[1]) if self.has_work_tree and len(answers) > 1 else ""
         self.top = (folder / way_up).resolve()
 
     @cached_property

@@ -44,10 +44,8 @@ def find_shapes(
     """
     names = dict(renames)
     for name, macros in comparison.old_macros.items():
-        old, new = (
-            _agreed_parameters(macros),
-            _agreed_parameters(comparison.new_macros.get(name, [])),
-        )
+        old = _agreed_parameters(macros)
+        new = _agreed_parameters(comparison.new_macros.get(name, []))
         has_new_parameters = old is not None and new is not None and old != new
         # A macro that keeps its name may still have its calls reshaped. Under a name that another
         # macro took over, the new parameters are that one's.

@@ -62,7 +62,7 @@ class Rebase:
         for line in listed.splitlines():
             # The first character is `=` if upstream has an equivalent commit.
             commit, *parents = line[1:].split()
-            if parents[1:]:
+            if len(parents) > 1:
                 _refuse_merge_with_own_edits(repository, commit, parents)
                 self._leave_out(commit, "it is a merge, and git rebase flattens those")
             elif line.startswith("="):
@@ -172,11 +172,9 @@ class Rebase:
 
         Whatever the history's shape, it must be upstream with all that the branch changed.
         """
-        repository, (bases, tip), upstream = (
-            self._repository,
-            self._restated_ends,
-            self._fork.upstream,
-        )
+        repository = self._repository
+        bases, tip = self._restated_ends
+        upstream = self._fork.upstream
         expected = merge_commits(repository, bases, upstream, tip)
         differing = repository.touched_paths(expected.tree, result) - expected.conflicts
         # A merge driver may give another result commit by commit, but only in a file that upstream

@@ -139,7 +139,7 @@ class Assumptions:
         """Whether a file sees to it that a name is defined, before any other test of it."""
         # The first test would be the default's own `#ifndef`, so the second is the one to judge.
         tests = [d for d in source.directives if name in source.names_tested_by(d)]
-        if name not in source.macro_directives or not tests[1:]:
+        if name not in source.macro_directives or len(tests) <= 1:
             return False
         return self._project.bindings.is_sure(name, source, tests[1].rest)
 

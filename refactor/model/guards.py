@@ -27,7 +27,7 @@ def guard_of(source: Source) -> Guard | None:
     directives = source.directives
     last = (c for c in balanced_conditionals(source) if c.end == directives[-1])
     conditional = next(last, None)
-    if not conditional or conditional.branches[1:]:
+    if not conditional or len(conditional.branches) > 1:
         return None
     opening, end = conditional.branches[0], conditional.end
     name = _name_required_undefined(source, opening)
@@ -93,7 +93,7 @@ def is_guard_of_code(definition: Definition) -> bool:
     # must enclose code and have no `#else`.
     around = (c for c in balanced_conditionals(source) if c.branches[0].start < definition.start)
     conditional = max(around, key=lambda conditional: conditional.branches[0].start)
-    return not conditional.branches[1:] and _has_code(
+    return len(conditional.branches) <= 1 and _has_code(
         source, definition.start, conditional.end.start
     )
 

@@ -26,10 +26,8 @@ def defines_and_undefs_in(name: str, source: Source) -> Iterator[MacroStep]:
     """Yield the file's `#define`s and `#undef`s of a name, each with the condition it needs."""
     own_test = Branch(f"defined({name})")
     for directive in source.macro_directives.get(name, ()):
-        definition, condition = (
-            definition_by(source, directive),
-            source.condition_at(directive.start),
-        )
+        definition = definition_by(source, directive)
+        condition = source.condition_at(directive.start)
         if (
             definition
             and definition.definer is Definer.FILE_TEMPLATE

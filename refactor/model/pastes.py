@@ -194,7 +194,7 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
         return True
     if (
         following[0] == ","
-        and following[1:]
+        and len(following) > 1
         and any(tail.startswith(following[1]) for tail in tails)
     ):
         # The next argument starts a tail, as in `CAT(a, _API)`.

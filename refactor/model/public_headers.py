@@ -122,7 +122,7 @@ def _installed_by(source: Source) -> Iterator[tuple[str, bool]]:
     variables: dict[str, list[str]] = defaultdict(list)
     for command in cmake.commands(source):
         words = list(map(decode, command.words))
-        if command.name in ("set", "list", "file") and words[1:]:
+        if command.name in ("set", "list", "file") and len(words) > 1:
             # `set(NAME ...)`, but `list(APPEND NAME ...)` and `file(GLOB NAME ...)`.
             name = words[0] if command.name == "set" else words[1]
             variables[name] += words[1:]

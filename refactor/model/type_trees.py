@@ -56,10 +56,8 @@ def type_tree(words: CanonicalType) -> TypeTree:
     inner = [type_tree(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
     # Group 1 is the `w` of `wstring`, and group 2 the rest.
     if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
-        name, inner = (
-            ["std", f"basic_{short[2]}"],
-            [type_tree(("wchar_t" if short[1] else "char",))],
-        )
+        name = ["std", f"basic_{short[2]}"]
+        inner = [type_tree(("wchar_t" if short[1] else "char",))]
     while inner and inner[-1].name[:1] == ("std",) and inner[-1].name[-1] in DEFAULT_ARGUMENTS:
         inner.pop()
     return TypeTree(tuple(name), tuple(inner), tuple(qualifiers))

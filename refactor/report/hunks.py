@@ -58,10 +58,8 @@ def hunks_of(draft: Draft) -> Iterator[Hunk]:
         old_start, new_start = blocks[0].old_start - lead, blocks[0].new_start - lead
         runs, position = [], old_start
         for block in blocks:
-            removed, added = (
-                old[block.old_start : block.old_end],
-                new[block.new_start : block.new_end],
-            )
+            removed = old[block.old_start : block.old_end]
+            added = new[block.new_start : block.new_end]
             runs.append(Run(old[position : block.old_start], removed, added))
             position = block.old_end
         trail = old[position : position + CONTEXT_LINES]

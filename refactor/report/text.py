@@ -96,7 +96,7 @@ def _first_places(findings: Sequence[Finding], paths: Paths) -> list[str]:
             by_file[finding.place.path].append(finding.place.line)
     lines = [
         f"{paths.shown(path)}:{min(numbers)}"
-        + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
+        + (f" and {len(numbers) - 1} more" if len(numbers) > 1 else "")
         for path, numbers in list(by_file.items())[:_MOST_PLACES]
     ]
     hidden = len(by_file) - len(lines)

@@ -93,10 +93,8 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
     try:
         plan.add_edits(findings, rule, project.texts.read)
     except OverlapError as error:
-        place, advice = (
-            project.place(error.first.path, error.first.start, error.first.end),
-            "Change this part by hand.",
-        )
+        place = project.place(error.first.path, error.first.start, error.first.end)
+        advice = "Change this part by hand."
         other = project.place(
             error.second.path, error.second.start, error.second.end, "the other edit"
         )

@@ -21,7 +21,7 @@ def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
         message = f"the compiler has a new {warning.message}"
         yield _warning(Code.NEW_WARNING, message, "", [place(warning.file or root, warning.line)])
     if unrun := result.unrun_kernels:
-        more = f", and {len(unrun) - 1:,} more" if unrun[1:] else ""
+        more = f", and {len(unrun) - 1:,} more" if len(unrun) > 1 else ""
         message = f"{unrun[0].description}{more}, and nothing ran on a GPU"
         advice = "If that is meant, test it on a GPU. If not, the change is wrong."
         places = [place(d.file, d.line, d.description) for d in unrun]

@@ -269,7 +269,7 @@ def _logged_failures(result: Verification) -> Iterator[bool]:
 def _other_build_warnings(build: Build, differences: Sequence[str]) -> Iterator[Finding]:
     """Warn if scratch is configured otherwise than the user's own build folder."""
     if differences:
-        more = f", and {len(differences) - 1:,} more" if differences[1:] else ""
+        more = f", and {len(differences) - 1:,} more" if len(differences) > 1 else ""
         message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"
         advice = "Configure that folder again, or set the environment that it was configured in."
         yield Finding(Severity.WARNING, message, None, advice, code=Code.OTHER_BUILD)

@@ -195,10 +195,8 @@ class Catalogue:
         """List a file's templates and instantiations, written out or made by macros."""
         source_names, entries = self._names_in(path), list[Entry]()
         for item in outline(source_names.source):
-            scope, opening = (
-                Viewpoint(source_names, item.namespace, item.start),
-                words(item.tokens[:2]),
-            )
+            scope = Viewpoint(source_names, item.namespace, item.start)
+            opening = words(item.tokens[:2])
             # `void f(auto x)` is a template without the keyword.
             may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
             signature = read_signature(item.tokens) if may_be_template else None
@@ -238,10 +236,8 @@ class Catalogue:
                         if signature := read_signature(item.tokens):
                             item_scope = scope._replace(namespace=item.namespace)
                             is_closed = item.tokens[-1].text in (";", "}")
-                            calls, has_partial_paste = (
-                                tuple(expander.calls),
-                                expander.pastes_several,
-                            )
+                            calls = tuple(expander.calls)
+                            has_partial_paste = expander.pastes_several
                             variant_condition = tuple(
                                 branch for d in chosen for branch in d.condition
                             )

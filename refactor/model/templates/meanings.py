@@ -69,7 +69,9 @@ class SourceNames:
         def look_up(name: str) -> MacroForm | None:
             options = distinct_forms(d for d in bind(name) if is_read_as_cpp(d.condition))
             definition = variant.choose(name, options)
-            if definition and (options[1:] or (definition.form and definition.form.parameters)):
+            if definition and (
+                len(options) > 1 or (definition.form and definition.form.parameters)
+            ):
                 chosen.append(definition)
             return definition.form if definition else None
 

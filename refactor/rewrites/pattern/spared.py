@@ -131,10 +131,8 @@ class Spared:
         if not matches:
             return
         definitions = list(self._functions_named_by_text(source))
-        spared, helpers = (
-            [*definitions, *self._classes_named_by_pattern(source)],
-            _helpers_of(source, definitions),
-        )
+        spared = [*definitions, *self._classes_named_by_pattern(source)]
+        helpers = _helpers_of(source, definitions)
         already_rewritten = set(self._inside_earlier_results(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
@@ -214,7 +212,7 @@ class Spared:
             path = ("", *item.namespace, *names)
             # The function itself, and its class if it is a member.
             ends = [len(path)] if names else []
-            if outer or names[1:]:
+            if outer or len(names) > 1:
                 ends.append(len(path) - bool(names))
             if any(self._is_named_by_text(*path[end - 2 : end]) for end in ends if end > 1):
                 yield range(item.start, item.end)

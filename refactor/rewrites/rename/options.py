@@ -100,10 +100,8 @@ def from_flags(flags: Flags) -> Rename | None:
 
 def with_flags(options: Rename, flags: Flags) -> Rename:
     """Add the command line's flags to a rule's options. `--deprecate` implies `--keep-alias`."""
-    deprecate, header = (
-        options.deprecate or flags.deprecate,
-        (flags.alias_header or options.alias_header or "").replace("\\", "/") or None,
-    )
+    deprecate = options.deprecate or flags.deprecate
+    header = (flags.alias_header or options.alias_header or "").replace("\\", "/") or None
     if header and (not is_header(header) or re.search(_UNUSABLE_PATH, header)):
         raise UserError(f"the alias header {header} must be a header file inside the project")
     return options._replace(

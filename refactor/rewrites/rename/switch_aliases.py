@@ -50,10 +50,8 @@ def _reads_of_a_consumer(
 
     Such a header, like an X-macro's, takes the macro from whoever includes it, who may be a user.
     """
-    homes, unit_of = (
-        {definition.path for definition in own_definitions},
-        found.project.includes.unit_of,
-    )
+    homes = {definition.path for definition in own_definitions}
+    unit_of = found.project.includes.unit_of
     undefining = {other.path for other in edited if other.role is Role.UNDEFINED}
     consumers = {path for path in undefining if homes.isdisjoint(unit_of(path))}
     reads = (other for other in edited if other.role in (Role.TESTED, Role.EXPANDED))

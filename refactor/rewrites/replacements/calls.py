@@ -52,7 +52,9 @@ def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:
         raise HiddenArguments("__VA_ARGS__ hides how many arguments it has")
     if count < fixed or (count > fixed and REST not in shape.parameters):
         least = "at least " if REST in shape.parameters else ""
-        raise UnreadableCall(f"it has {count} argument{'s' * (count != 1)}, not {least}{fixed}")
+        raise UnreadableCall(
+            f"it has {count} argument{'' if count == 1 else 's'}, not {least}{fixed}"
+        )
     return call
 
 

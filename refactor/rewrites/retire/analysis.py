@@ -199,10 +199,8 @@ class _Retiring:
         try:
             changes, exact, left = edit(occurrences)
         except Unbalanced as fault:
-            place, message = (
-                project.place(source.path, fault.directive.start),
-                f"cannot follow the conditionals: {fault}",
-            )
+            place = project.place(source.path, fault.directive.start)
+            message = f"cannot follow the conditionals: {fault}"
             self._problems.append(
                 Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
             )

@@ -294,13 +294,13 @@ class _FileEditor:
             return rulings
         if not enforces_an_assumption(self._assumptions, self.source, rulings[kept[0]]):
             self._left.setdefault(_ENFORCED, []).append(tests[0])
-        is_reached = [
+        stays_as_it_is = [
             number in kept or (number < kept[-1] and r.verdict is not False)
             for number, r in enumerate(rulings)
         ]
         return [
             r._replace(verdict=None) if stays else r
-            for r, stays in zip(rulings, is_reached, strict=True)
+            for r, stays in zip(rulings, stays_as_it_is, strict=True)
         ]
 
     def _decide_branch(self, branch: Directive) -> Verdict:

@@ -134,7 +134,10 @@ class CodeEditor:
         return found and Written(found.start, found.end, found.filled.text)
 
     def _inner_texts(self, start: int, end: int) -> list[Written]:
-        """Give the new text of each outermost use in a range, unless that is its expansion."""
+        """Give the new texts of a range's outermost uses that `--replace` gives another meaning.
+
+        The other uses there simply expand with the call that holds them.
+        """
         first, last = (
             bisect_left(self._live, at, key=lambda use: use.start) for at in (start, end)
         )

@@ -33,12 +33,10 @@ class Resolver:
 
         Edits go to `splices`, and `refuse` is told of each test that must be left.
         """
-        self._project, self._retired, self._splices, self._refuse = (
-            project,
-            retired,
-            splices,
-            refuse,
-        )
+        self._project = project
+        self._retired = retired
+        self._splices = splices
+        self._refuse = refuse
         self._source = tests[0].source
         self._uses: dict[Directive | None, list[Occurrence]] = {}
         for test in tests:
@@ -94,10 +92,8 @@ class Resolver:
 
         # `plain` only has the values put in, while `verdict` also drops what they decide.
         knowledge = Knowledge(known, text_for, self._project.is_only_cpp(source.path))
-        verdict, plain = (
-            simplified(source.data, tree, knowledge),
-            substituted(source.data, tree, knowledge),
-        )
+        verdict = simplified(source.data, tree, knowledge)
+        plain = substituted(source.data, tree, knowledge)
         spelled = b"%d" % verdict if isinstance(verdict, bool) else verdict
         if not have_same_truth(self._project, source, first.start, decode(plain), decode(spelled)):
             verdict = plain  # another macro in it expands to more than one operand

@@ -141,10 +141,8 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
             above = line
         below = match.end() if (match := _BLANK_LINES.match(data, end)) else end
         # Enough text to see `}  // namespace` below, and a `{` with its line break above.
-        following, preceding = (
-            data[below : below + 200].lstrip(b" \t"),
-            data[max(0, above - 3) : above].rstrip(),
-        )
+        following = data[below : below + 200].lstrip(b" \t")
+        preceding = data[max(0, above - 3) : above].rstrip()
         if not following or (following.startswith(b"}") and not _closes_namespace(following)):
             start, end, inner = above, below, b""  # last in the file or in a block
         elif above <= source.text_start or (above < start and below > end):

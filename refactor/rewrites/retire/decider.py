@@ -71,10 +71,11 @@ class Decider(Simplifier):
         return text if answer == _AS_IT_IS else answer
 
     def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:
-        """Give a node's truth or new text if all choices of definitions agree, or else None.
+        """Decide one node of the condition, where the enclosing tests `given` hold.
 
-        With None its operands are looked at in turn, while its own text ends the search. A
-        `defined` test is only ever decided, never respelled.
+        The result is its truth, or a simpler text: assuming `V >= 3`, `V > 2` is `defined(V)` if
+        some builds lack V. The node's own text means to leave all of it, and None to try its
+        operands. The macros in it may have several definitions, and each choice must agree.
         """
         text = self.data[node.start : node.end]
         if not self._assumptions.bear_on_any(words_of(decode(text))):
@@ -82,9 +83,8 @@ class Decider(Simplifier):
         if node.operator == "name" and node.text in self._undefined_in_some_builds:
             return text  # a bare name that may be undefined says no more than `defined`
         # Keep only the nearest enclosing tests that the assumptions concern.
-        given = tuple(b for b in given if self._assumptions.bear_on_any(words_of(b.test)))[
-            -_MOST_GIVEN:
-        ]
+        concerned = [b for b in given if self._assumptions.bear_on_any(words_of(b.test))]
+        given = tuple(concerned[-_MOST_GIVEN:])
         verdicts = set()
         for variant in variants():
             test, *others = (
@@ -92,13 +92,15 @@ class Decider(Simplifier):
                 for original in (decode(text), *(branch.test for branch in given))
             )
             if not self._is_one_operand(node, test):
-                return text
+                return text  # a macro gives a bare `A || B`, which regroups the whole condition
             around = tuple(
                 b._replace(test=expanded) for b, expanded in zip(given, others, strict=True)
             )
-            verdicts.add(self._truth_or_definedness(test, around, node))
+            verdicts.add(self._decide_expanded_test(test, around, node))
         verdict = verdicts.pop() if len(verdicts) == 1 else None
-        return None if node.operator == "defined" and isinstance(verdict, bytes) else verdict
+        if node.operator == "defined" and isinstance(verdict, bytes):
+            return None  # the simpler text would only be another `defined`
+        return verdict
 
     def is_wrong_once_expanded(
         self, project: Project, old: Expression, verdict: bool | bytes
@@ -109,29 +111,26 @@ class Decider(Simplifier):
         """
         terms = (term for term in old.terms() if not self._assumptions.bear_on_any(term.names))
         macros = [term for term in terms if any(map(project.bindings.is_macro, term.names))]
-        if macros:
-            for variant in variants():
-                expander = self._make_expander(project, variant)
-                new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
-                with suppress(ExpansionPastLimit):
-                    if all(
-                        self._is_one_operand(t, self._expanded_text_of(expander, t)) for t in macros
-                    ):
-                        continue
-                    was, now = (
-                        self._expanded_text_of(expander, old),
-                        expanded_test(expander, new, numbers={}),
-                    )
-                    if can_hold((Branch(f"!({was}) != !({now})"), *self._assumed)):
-                        return True
+        if not macros:
+            return False
+        new = str(int(verdict)) if isinstance(verdict, bool) else decode(verdict)
+        for variant in variants():
+            expander = self._make_expander(project, variant)
+            with suppress(ExpansionPastLimit):
+                expansions = ((term, self._expanded_text_of(expander, term)) for term in macros)
+                if all(self._is_one_operand(term, text) for term, text in expansions):
+                    continue
+                was = self._expanded_text_of(expander, old)
+                now = expanded_test(expander, new, numbers={})
+                truths_differ = Branch(f"!({was}) != !({now})")
+                if can_hold((truths_differ, *self._assumed)):
+                    return True
         return False
 
     def _make_expander(self, project: Project, variant: Variant) -> Expander:
         """Make an expander for this place that leaves the assumed macros and `defined` alone."""
-        look_up, assumed_names = (
-            macros_at(project, self._source, self._offset, variant),
-            self._assumptions.names,
-        )
+        look_up = macros_at(project, self._source, self._offset, variant)
+        assumed_names = self._assumptions.names
         return Expander(
             lambda n: None if n in assumed_names else look_up(n), is_defined=lambda _: None
         )
@@ -149,7 +148,7 @@ class Decider(Simplifier):
         is_term = node.operator not in ("&&", "||", "?", "()")
         return bool(tree) and not (is_term and tree and tree.operator in ("&&", "||", "?"))
 
-    def _truth_or_definedness(
+    def _decide_expanded_test(
         self, test: str, around: Condition, node: Expression
     ) -> bool | bytes | None:
         """Give the truth of an expanded test, or `defined(NAME)` if that is all it still asks.
@@ -194,7 +193,9 @@ class Decider(Simplifier):
             definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
             # With several optional names, check that the first one can speak for all.
             is_same = (
-                _truth_given(f"!({test}) == !({definedness})", assumed) if optional[1:] else True
+                _truth_given(f"!({test}) == !({definedness})", assumed)
+                if len(optional) > 1
+                else True
             )
             return encode(definedness) if if_defined != if_undefined and is_same else None
         return None
@@ -204,13 +205,12 @@ class Decider(Simplifier):
 def _truth_given(test: str, given: Condition) -> bool | None:
     """Give a test's truth wherever `given` holds, or None if it can go either way."""
 
-    def beside(name: str) -> Iterator[str]:
+    def tested_together_with(name: str) -> Iterator[str]:
         listed = (names_in(branch.test) for branch in given)
         return (other for names in listed if name in names for other in names)
 
-    related = set(
-        reachable_from(names_in(test), beside)
-    )  # each other name would only double the search
+    # Leave out the tests of unrelated names, each of which would only double the search.
+    related = set(reachable_from(names_in(test), tested_together_with))
     known = [branch for branch in given if names_in(branch.test) & related]
     can_be_true, can_be_false = (can_hold((Branch(test, holds), *known)) for holds in (True, False))
     return None if can_be_true == can_be_false else can_be_true

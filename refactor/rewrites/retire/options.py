@@ -126,7 +126,7 @@ def _checked_assumptions(
     if not can_hold(tuple(map(Branch, assumptions))):
         listed = " and ".join(f"'{text}'" for text in assumptions)
         raise ValueError(
-            f"{listed} contradict each other" if assumptions[1:] else f"{listed} never holds"
+            f"{listed} contradict each other" if len(assumptions) > 1 else f"{listed} never holds"
         )
     for retirement in (r for r in retirements if not r.pattern.is_family):
         name, is_never = retirement.pattern.old, retirement.way is Way.NEVER

@@ -85,6 +85,7 @@ class Retired:
         """Give back the text that the rule has for this macro, or raise Left if it does not fit."""
         name, takes_arguments = self.name, any(form.parameters is not None for form in self.forms)
         if self.way is Way.REPLACE:
+            # `OLD=NEW` makes `OLD(x)` into `NEW(x)`, but an empty text would leave a bare `(x)`.
             if takes_arguments and self.parameters is None and not self.text:
                 advice = f"Name them, as in --replace '{name}(...)='."
                 raise Left(f"{name} takes arguments", advice, Code.NO_VALUE)
@@ -92,8 +93,8 @@ class Retired:
         if takes_arguments:
             cause = f"{name} takes arguments, so no value can stand for it"
             raise Left(cause, "Use --inline.", Code.NO_VALUE)
-        # --always-defined without a value means 1. A definition must agree, or leave its value to
-        # the build (None).
+        # --always-defined without a value means 1. At least one definition must have that value, or
+        # leave its value to the build (None).
         values = [definition.value for definition in self.definitions]
         if self.text is None and values and ["1"] not in values and None not in values:
             advice = f"Give its value ({name}=VALUE), or use --inline."
@@ -105,7 +106,7 @@ class Retired:
         by_build = [d for d in self.definitions if d.definer is not Definer.DIRECTIVE]
         choices = [*distinct_forms(reaching or self.definitions), *by_build]
         advice = f"Say what to write with --replace '{self.name}=TEXT'."
-        if choices[1:]:
+        if len(choices) > 1:
             label = f"{self.name} is defined here"
             places = [self._project.place(d.path, d.start, label=label) for d in choices]
             raise Left(f"the definitions of {self.name} differ", advice, Code.NO_VALUE, places)
@@ -157,9 +158,8 @@ class Retired:
         bindings, source = self._project.bindings, use.source
         if bindings.is_sure(self.name, source, use.start):
             return True
-        if (
-            use.directive_keyword == "define"
-        ):  # it is expanded later, so the order of lines says nothing
+        if use.directive_keyword == "define":
+            # It is expanded later, so the order of lines says nothing.
             return self._is_defined_whenever_read(use) or self._is_in_guarded_helper(use)
         if self.is_declared or any(definition.path == use.path for definition in self.definitions):
             return False  # the use may mean the declaration, or come before this file's `#define`

@@ -47,8 +47,9 @@ def replacement_of(
 ) -> Replacement | None:
     """Give the replacement for one use of a retired macro. May raise Left.
 
-    None means a function-like macro's name that is no call. `inner_texts` gives the new texts of
-    those uses in a range that do not become what they expand to.
+    None means a function-like macro's name that is no call. The use's arguments may hold a macro to
+    which `--replace` gives another text than its own. `inner_texts` gives those texts for a range,
+    and they are put in before the use is expanded.
     """
     source, macro = use.source, retired[use.name]
     if test := definedness_test(source, use.start, use.end):
@@ -62,16 +63,18 @@ def replacement_of(
     substitution = Substitution(project, retired, use, held)
     written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
     tokens = substitution.expand_use(written)
-    last = substitution.form_of(tokens[-1].text) if tokens and not tokens[-1].is_painted else None
-    if last and text_after(source, end) == "(":
+    last_may_expand = bool(tokens) and not tokens[-1].is_painted
+    if last_may_expand and substitution.form_of(tokens[-1].text) and text_after(source, end) == "(":
         # The new text ends in another retired macro, whose arguments follow the use.
         end = end_of_calls(source, end)
         written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
         tokens = Substitution(project, retired, use, held).expand_use(written)
     if use.directive_keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
         raise Left("a directive cannot stand inside another")
-    tokens = _with_unique_names_kept(substitution, Stretch(source, use.start, end), tokens)
-    filled = Speller(source, use.start, written).spell(tokens, *_outer_comments(macro, source, end))
+    _refuse_if_counter_is_copied(substitution, Stretch(source, use.start, end), tokens)
+    tokens = _on_one_line_if_line_number_is_pasted(substitution, tokens)
+    comments = _comments_around_rule_text(macro, source, end)
+    filled = Speller(source, use.start, written).spell(tokens, *comments)
     # Tell the writer which parts of the new text hold several arguments, as `__VA_ARGS__` does.
     lists = {part.name for part in held if part.is_list}
     parts = [part._replace(is_list=part.name in lists) for part in filled.parts]
@@ -121,18 +124,26 @@ def _refuse_if_passed_on(project: Project, use: Occurrence) -> None:
         raise Left(f"{use.name} is passed on without arguments")
 
 
-def _with_unique_names_kept(
+def _refuse_if_counter_is_copied(
     substitution: Substitution, call: Stretch, tokens: list[Lexeme]
-) -> list[Lexeme]:
-    """Give the new tokens, on one line if a name is pasted from `__LINE__`. May raise Left.
+) -> None:
+    """Raise Left if a call's new `tokens` repeat an argument that holds `__COUNTER__`.
 
-    A macro's expansion has one `__LINE__`, and each argument one value of `__COUNTER__`. So an
-    argument that holds `__COUNTER__` cannot be written twice.
+    The macro expanded that argument once, so all its copies had the same number.
     """
     copies = Counter(token.start for token in tokens)
     repeated = [token for token in call.lexemes[1:] if copies[token.start] > 1]
     if repeated and "__COUNTER__" in on_one_line(substitution.as_compiled(repeated)):
         raise Left("each copy of an argument would get another __COUNTER__")
+
+
+def _on_one_line_if_line_number_is_pasted(
+    substitution: Substitution, tokens: list[Lexeme]
+) -> list[Lexeme]:
+    """Give the new tokens, joined on one line if a name in them is pasted from `__LINE__`.
+
+    All of one expansion has the same `__LINE__`, so `guard_ ## __LINE__` is one name throughout.
+    """
     # The expander leaves `__LINE__` as a word, so a name pasted from it has that word inside.
     if any("\n" in token.gap for token in tokens) and any(
         token.kind is Kind.WORD and "__LINE__" in token.text and token.text != "__LINE__"
@@ -142,7 +153,7 @@ def _with_unique_names_kept(
     return tokens
 
 
-def _outer_comments(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:
+def _comments_around_rule_text(retired: Retired, source: Source, end: int) -> tuple[bytes, str]:
     """Give the comments before and after the tokens of the text that the rule gives a macro.
 
     They become `/* */` comments wherever code follows on the line. `end` is where the use ends.
@@ -166,13 +177,12 @@ def spaced(source: Source, found: Written) -> Written:
     before, after = data[max(0, start - 1) : start], data[end : end + 1]
     if text:
         # In `#if(X)` and `#define F(x)X`, what comes before is no token of the directive's own.
-        is_glued = runs_together(left or before, text)
-        return Written(
-            start, end, (b" " if is_glued else b"") + text + b" " * runs_together(text, right)
-        )
+        space_before = b" " if runs_together(left or before, text) else b""
+        space_after = b" " if runs_together(text, right) else b""
+        return Written(start, end, space_before + text + space_after)
     # Drop the space after the use, or else a single one before it, unless tokens would join.
     if after == b" " and before in (b"", b" ", b"\t", b"\n", b"(", b"<", b"["):
         return Written(start, end + 1, b"")
     if left.endswith(b" ") and left[-2:-1].strip() and not runs_together(left[:-1], right):
         return Written(start - 1, end, b"")
-    return Written(start, end, b" " * runs_together(left, right))
+    return Written(start, end, b" " if runs_together(left, right) else b"")

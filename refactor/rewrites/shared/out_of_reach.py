@@ -40,9 +40,8 @@ def find_out_of_reach(
 
     places: dict[tuple[Severity, str, str], list[Place]] = defaultdict(list)
     for file in files:
-        uses = _occurrences_in_file(
-            file, needles, wanted
-        )  # lazily, as a huge file may have millions
+        # They are found lazily, as a huge file may have millions.
+        uses = _occurrences_in_file(file, needles, wanted)
         if not (first_use := next(uses, None)):
             continue
         is_compiled = file.is_own or file in included()

@@ -21,10 +21,8 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     try:
         return _check_conditionals_then_tokens(Revision(project, findings))
     except ExpansionPastLimit as reason:
-        message, advice = (
-            f"did not check this change, since in a condition {reason}",
-            "Use --verify.",
-        )
+        message = f"did not check this change, since in a condition {reason}"
+        advice = "Use --verify."
         return [Finding(Severity.WARNING, message, None, advice, code=Code.PAST_LIMIT)]
 
 

@@ -143,10 +143,8 @@ class Revision:
         """Give a definition as it reads in the edited file, or None if it is gone."""
         if definition.path not in self._edits:
             return definition
-        file, directive = (
-            self.file(definition.path),
-            definition.source.directive_at(definition.start),
-        )
+        file = self.file(definition.path)
+        directive = definition.source.directive_at(definition.start)
         if not directive or file.is_cut(directive.start):
             return None
         moved = file.after.directive_at(file.moved(directive.start))

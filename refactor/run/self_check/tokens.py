@@ -132,10 +132,8 @@ class TokenCheck:
                 return
         # An edit may reach past the call, and its new text must be read whole.
         edits = file.edits_in(call.start, call.end)
-        start, end = (
-            min([call.start, *(e.start for e in edits)]),
-            max([call.end, *(e.end for e in edits)]),
-        )
+        start = min([call.start, *(e.start for e in edits)])
+        end = max([call.end, *(e.end for e in edits)])
         # Leave out the tokens that are rightly cut: those of dead branches, and of lines with
         # `_Pragma("push_macro(...)")` or its like.
         dead = self._branches.dead.get(source.path, Regions())

@@ -88,7 +88,7 @@ def _goes_to_a_compiler(data: bytes, flag: Flag, *, is_build_file: bool) -> bool
         # The flag's `-` is included, since a line that starts with one continues a command.
         *earlier, command = _COMMAND_START.split(data[max(0, flag.start - reach) : flag.start + 1])
         # With two breaks in it, the text surely reaches back to the start of this command.
-        if earlier[1:]:
+        if len(earlier) > 1:
             break
     if _CMAKE_OR_MESON_COMMAND.search(command[:-1]):
         return False

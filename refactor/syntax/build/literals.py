@@ -136,14 +136,10 @@ class _Elements:
         # Meson's `add_project_arguments(...)` is a call, but takes any number of flags.
         if before in _TAKES_FLAGS:
             return True
-        is_applied = before[-1:].isalnum() or before[-1:] in (
-            b"_",
-            b")",
-            b"]",
-        )  # a call, or an index
+        is_call_or_index = before[-1:].isalnum() or before[-1:] in (b"_", b")", b"]")
         is_compared = before in (b"==", b"!=")
         return self.text(opening) != b"{" and (
-            before in _BEFORE_A_VALUE or not (is_applied or is_compared)
+            before in _BEFORE_A_VALUE or not (is_call_or_index or is_compared)
         )
 
 

@@ -122,10 +122,8 @@ def _read_entry(entry: object, base: Path, to_user_paths: Callable[[str], str]) 
     # Only the folder is resolved, so a source that is a link keeps its own name.
     source = (folder / name).parent.resolve() / Path(name).name
     try:
-        flags, why_unrunnable = (
-            tuple(map(to_user_paths, _flags_without_outputs(words, folder, source))),
-            "",
-        )
+        flags = tuple(map(to_user_paths, _flags_without_outputs(words, folder, source)))
+        why_unrunnable = ""
     except OSError as error:
         flags = ()
         why_unrunnable = f"its response file {to_user_paths(error.filename)} cannot be read"

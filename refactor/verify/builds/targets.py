@@ -77,10 +77,8 @@ class Targets(Build):
         elif is_host_run := target.is_host_run and source.endswith(".cu"):
             compiler, flags = self.host, [*_RELOCATABLE, *flags, *host_run_flags()]
         elif source.endswith(".cu"):
-            compiler, flags = (
-                self.nvcc,
-                [*self.nvcc_flags, *_RELOCATABLE, *flags, *target.cuda_flags],
-            )
+            compiler = self.nvcc
+            flags = [*self.nvcc_flags, *_RELOCATABLE, *flags, *target.cuda_flags]
         else:
             compiler, flags = self.host, [*_RELOCATABLE, *flags]
         language = ["-x", "c"] if source.endswith(".c") else []

@@ -97,12 +97,10 @@ class Trials:
         False means that the trial tells nothing, as when it fails on the unchanged tree. A
         difference that it finds is added to `results`.
         """
-        change, unit, label, switches = (
-            self._trees.change,
-            trial.unit,
-            str(trial),
-            trial.switches,
-        )
+        change = self._trees.change
+        unit = trial.unit
+        label = str(trial)
+        switches = trial.switches
         if self._mingw and trial.is_for_windows:
             unit, label = for_mingw(unit, self._mingw), "MinGW"
             # MinGW defines `_WIN32` and its like by itself.

@@ -71,10 +71,8 @@ class Compiler:
 
         For a host run, which puts kernels on the CPU, their launches first become calls.
         """
-        command, folder = (
-            [unit.compiler, *map(view.to_scratch_paths, unit.flags), *extra],
-            view[unit.folder],
-        )
+        command = [unit.compiler, *map(view.to_scratch_paths, unit.flags), *extra]
+        folder = view[unit.folder]
         if unit.is_host_run:
             plain = self._runner.new_file(".ii")
             step = self._runner.run([*command, "-E", "-o", str(plain)], folder, view.environment())

@@ -120,10 +120,8 @@ class Probes:
         openings = {branches[0].start for branches, _ in balanced_conditionals(source)}
         # The stack has the file's probe, then those of each open conditional. An `#if` adds a
         # level, an `#endif` drops one, and any other change replaces the top.
-        stack, scopes = (
-            [frozenset([self.of_file(file)])],
-            Scopes([0], [frozenset([self.of_file(file)])]),
-        )
+        stack = [frozenset([self.of_file(file)])]
+        scopes = Scopes([0], [frozenset([self.of_file(file)])])
         for offset, probes_there in sorted(changes, key=lambda change: change[0]):
             if offset not in openings:
                 stack.pop()

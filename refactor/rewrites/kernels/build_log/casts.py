@@ -249,7 +249,7 @@ class CastMender:
             functor
             for other in seen
             for functor in self._functors(other)
-            if functor.has_call_operator and functor.parameters[1:]
+            if functor.has_call_operator and len(functor.parameters) > 1
         ]
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 

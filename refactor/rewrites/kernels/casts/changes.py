@@ -88,7 +88,11 @@ def _selector_for(project: Project, functor: Functor, pairs: Specializations) ->
     heads = ((class_head(item.tokens), item) for item in outline(functor.source))
     if ends := [item.end for head, item in heads if head and head.name == (functor.selector_name,)]:
         return Selector(max(ends), is_new=False, is_available=True)
-    if functor.has_call_operator and functor.parameters[1:] and (pairs.missing or pairs.present):
+    if (
+        functor.has_call_operator
+        and len(functor.parameters) > 1
+        and (pairs.missing or pairs.present)
+    ):
         return Selector(pairs.end, is_new=True, is_available=project.can_edit(functor.source.path))
     return None
 

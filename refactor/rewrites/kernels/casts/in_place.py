@@ -228,7 +228,7 @@ class InPlace:
                 ),
             ]
         names = [name for pair in self._pairs for name in pair]
-        if sources[1:]:
+        if len(sources) > 1:
             yield self._new_header(sources, lines, names, ".cuh" if is_cuda else ".h")
             return
         (home,) = sources

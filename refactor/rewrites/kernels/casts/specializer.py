@@ -45,10 +45,8 @@ class Specializer:
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
         """Sort the rule's pairs of types into those that a functor has, lacks, or cannot get."""
-        rule, result = (
-            self._rule,
-            Specializations(missing=[], present=[], warnings=[], end=functor.item.end),
-        )
+        rule = self._rule
+        result = Specializations(missing=[], present=[], warnings=[], end=functor.item.end)
         # A rule that is made from a log has `only`: the pairs that failed, for each functor.
         named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
         pairs = [p for p in rule.conversions if p in named and all(map(self._is_known_type, p))]

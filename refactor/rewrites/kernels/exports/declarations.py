@@ -77,7 +77,7 @@ class DeclaredSymbols:
         for path in self._files_with(word, [rb"::[\s~]*%s\b" % re.escape(encode(word))]):
             for item, class_head in self._items_by_word(path)[word]:
                 read = None if class_head else read_signature(item.tokens)
-                if read and read.names[1:] and self._ends_alike(read.names, symbol):
+                if read and len(read.names) > 1 and self._ends_alike(read.names, symbol):
                     parameters = (
                         None if read.parameters is None else _parameter_types(read.parameters)
                     )

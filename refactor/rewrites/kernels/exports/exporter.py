@@ -174,7 +174,7 @@ class Exporter:
         if not (macro := rule.macro if rule else self.marks.nearest(source, start, is_c=is_c)):
             raise Left(_NO_MARK, _LINK_IT, places=places)
         # The head ends in the name here, so a constructor's has nothing else, and no type to wrap.
-        if not self.marks.wraps_result_type(macro) or not head[1:]:
+        if not self.marks.wraps_result_type(macro) or len(head) <= 1:
             return [Edit(path, head[0].start, head[0].end, encode(f"{macro} {head[0].text}"))]
         gap = b"" if head[-2].end < head[-1].start else b" "
         return [

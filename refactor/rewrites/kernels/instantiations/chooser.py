@@ -100,7 +100,7 @@ class InstantiationChooser:
 
         A macro, or a whole class, may make more than the symbol, so then every entry is checked.
         """
-        if entries[1:] or entries[0].signature.is_class:
+        if len(entries) > 1 or entries[0].signature.is_class:
             return self._additions.repeats(site, entries)
         others = self._additions.neighbours(site, [matcher.symbol.template or ""])
         return any(m and m.likeness >= Likeness.SAME for m in map(matcher.match, others))
@@ -139,10 +139,8 @@ class InstantiationChooser:
         parsed. Macro calls and copies of siblings come before a statement that is written from the
         definition.
         """
-        drafter, source_names = (
-            Drafter(self._catalogue, matcher, site, siblings),
-            site.scope.source_names,
-        )
+        drafter = Drafter(self._catalogue, matcher, site, siblings)
+        source_names = site.scope.source_names
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
         def export(head: Tokens) -> str | None:

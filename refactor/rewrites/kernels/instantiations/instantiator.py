@@ -179,10 +179,8 @@ class Instantiator:
         start = entry.signature.path[0].token.start if entry.signature.is_class else head[0].start
         if not self._project.can_edit(source.path) or source.is_exempt(start):
             return False
-        edit, name = (
-            Edit(source.path, start, start, encode(f"{macro} ")),
-            entry.signature.path[-1],
-        )
+        edit = Edit(source.path, start, start, encode(f"{macro} "))
+        name = entry.signature.path[-1]
         self._exporter.add(symbol.text, name.name, entry.origin.tokens[0], [edit])
         return True
 
@@ -226,10 +224,8 @@ class Instantiator:
 
     def _reason_it_exists(self, match: Sibling) -> Left:
         """Give the reason to leave a symbol that this sibling is, or may be, already."""
-        places, advice = (
-            [self._place_of_entry(match.entry)],
-            "Check that this file is built and linked.",
-        )
+        places = [self._place_of_entry(match.entry)]
+        advice = "Check that this file is built and linked."
         if match.likeness is Likeness.IN_DOUBT:
             return Left("this may instantiate it, under another name", BY_HAND, places=places)
         if condition := match.entry.full_condition:

@@ -34,13 +34,11 @@ def nearest_call(
         return None
     given = {word for argument in start.arguments for word in argument}
     added_by_macro = _words_made(match) - given
-    call, pieces = (
-        start,
-        list(
-            dict.fromkeys(
-                p for spelling in wanted for p in _candidate_arguments(spelling, added_by_macro)
-            )
-        ),
+    call = start
+    pieces = list(
+        dict.fromkeys(
+            p for spelling in wanted for p in _candidate_arguments(spelling, added_by_macro)
+        )
     )
     while True:
         best = call, match
@@ -78,7 +76,7 @@ def _candidate_arguments(spelling: Words, added_by_macro: set[str]) -> Iterator[
     yield from (
         spelling[n + 1 :] for n in qualifiers if added_by_macro.issuperset(spelling[: n + 1])
     )
-    if spelling[1:] and spelling[-1] in ("*", "&", "const"):
+    if len(spelling) > 1 and spelling[-1] in ("*", "&", "const"):
         yield from _candidate_arguments(spelling[:-1], added_by_macro)
     group = split_list(tokens_of(spelling), opening)
     if group:

@@ -184,7 +184,7 @@ def _without_defaults(tokens: Tokens) -> Words:
             index += 1
             continue
         arguments, index = group
-        while arguments[1:] and _is_default(words(arguments[-1])):
+        while len(arguments) > 1 and _is_default(words(arguments[-1])):
             arguments.pop()
         inner = [word for argument in arguments for word in (",", *_without_defaults(argument))]
         if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):

@@ -62,11 +62,9 @@ class Routes:
         if element := self._element_of(target):
             via, accepted, is_ambiguous = element, constructible_from(project, element), False
         else:
-            via, accepted, is_ambiguous = (
-                offered[0],
-                constructible_from(project, target),
-                len(offered) > 1,
-            )
+            via = offered[0]
+            accepted = constructible_from(project, target)
+            is_ambiguous = len(offered) > 1
         if table.knows(target) and not element:
             accepted = []  # the source's value is then rounded once, as any number's would be
         is_exact = not accepted or any(holds_every_value(a, o) for a in accepted for o in offered)

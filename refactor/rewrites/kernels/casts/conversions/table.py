@@ -99,10 +99,8 @@ class ConversionTable:
                 f"the cast from {source} to {target} would lose a part", "Say which to take."
             )
         for step in (self._types[name] for name in _INTERMEDIATE_TYPES):
-            first, second = (
-                self._direct_conversion_text(one, step),
-                self._direct_conversion_text(step, other),
-            )
+            first = self._direct_conversion_text(one, step)
+            second = self._direct_conversion_text(step, other)
             if first and second and step.holds_every(one):
                 return second.replace(OPERAND, first)
         advice = "Convert it by hand, or give the way in a rule of kind conversions."

@@ -31,7 +31,7 @@ def outside_of(site: LineSite, condition: Condition) -> LineSite:
     for branches, end in reversed(balanced_conditionals(source)):
         if branches[0].start < offset <= end.start:
             innermost = source.condition_at(branches[0].end)[-1:]
-            if branches[1:] or not innermost or innermost[0] not in condition:
+            if len(branches) > 1 or not innermost or innermost[0] not in condition:
                 break
             offset = source.next_line(end.end)
     return site._replace(scope=site.scope._replace(offset=offset))

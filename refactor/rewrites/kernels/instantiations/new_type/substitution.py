@@ -62,10 +62,10 @@ def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
     if texts[0] in BUILT_IN_TYPES:
         while texts[end:] and texts[end] in BUILT_IN_TYPES:
             end += 1
-    elif texts[0] == "-" and texts[1:] and texts[1].isdigit():
+    elif texts[0] == "-" and len(texts) > 1 and texts[1].isdigit():
         end += 1
     elif texts[0] not in KEYWORDS:
-        end = 0 if texts[0] == "::" and texts[1:] else 1
+        end = 0 if texts[0] == "::" and len(texts) > 1 else 1
         while texts[end : end + 1] == ("::",) and texts[end + 1 :]:
             end += 2
     return start + end

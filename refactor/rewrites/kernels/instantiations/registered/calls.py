@@ -46,10 +46,8 @@ class InstantiationSpeller:
         Use the macro that this run adds, else one that the file sees, else a full statement.
         """
         kernel = missing.kernel
-        type_name, context = (
-            self._type_name(missing),
-            _relative_context(missing.registration.context, kernel),
-        )
+        type_name = self._type_name(missing)
+        context = _relative_context(missing.registration.context, kernel)
         if type_name is None:
             return None
         if new_macro and self._has_included(new_macro.declaration.source.path, missing):

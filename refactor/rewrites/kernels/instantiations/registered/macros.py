@@ -176,9 +176,10 @@ class MacroWriter:
                     _end_of_declarations(macros[-1].declaration),
                     ["", *under_condition(guard, lines[1:])],  # the first, empty line stays outside
                 )
+            noun = "macros" if len(macros) > 1 else "macro"
             yield Finding(
                 Severity.CHANGE,
-                f"add the macro{'s' * (len(macros) > 1)} {', '.join(m.name for m in macros)}",
+                f"add the {noun} {', '.join(m.name for m in macros)}",
                 self._project.place(source.path, macros[0].declaration.origin.start),
                 edits=(source.insert_lines(offset, "\n".join(lines)),),
                 group=source.path,
