@@ -105,7 +105,7 @@ class MacroRange:
         return {other.path for other in found if other.role is Role.UNDEFINED}
 
     @cached_property
-    def _is_ever_asked_for(self) -> bool:
+    def _is_ever_tested_with_defined(self) -> bool:
         """Whether any directive tests if the macro is defined, and not its value."""
         found = self._project.macros.occurrences([self._name])
         return any(other.role is Role.TESTED and not other.reads_value for other in found)
@@ -190,7 +190,9 @@ class MacroRange:
         folders = list(self._folders_with_flag())
         if not any(source.path.startswith(folder) for folder in folders):
             return False
-        return not self._is_ever_asked_for and not is_declared_public(self._project, source.path)
+        return not self._is_ever_tested_with_defined and not is_declared_public(
+            self._project, source.path
+        )
 
     def _folders_with_flag(self) -> Iterator[str]:
         """Yield the folders in which CMake defines the macro for every unit."""

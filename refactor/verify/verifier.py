@@ -79,7 +79,7 @@ class Verifier:
                 scratch, self._flags.jobs or os.cpu_count() or 1, self._timeout, progress
             )
             result = self._verify_in_scratch(self._build, change, runner, scratch, within)
-            if not result.passed or any(_logged_failures(result)):
+            if not result.passed or _has_tolerated_failure(result):
                 # Scratch is about to be deleted, so the log moves out of it.
                 result = result._replace(log=Path(shutil.move(runner.log, f"{scratch}.log")))
         errors = list(result.errors)
@@ -255,15 +255,12 @@ def _with_targets_linked_and_run(
     )
 
 
-def _logged_failures(result: Verification) -> Iterator[bool]:
-    """Yield, for each unit and test, whether the log is worth keeping though the run passes.
-
-    That is so for a unit that does not build, and for a test that was already failing.
-    """
-    yield from (not unit.status.builds for unit in result.units)
-    if result.testing:
-        for step in result.testing.steps:
-            yield step.status is TestStatus.ALREADY_FAILING
+def _has_tolerated_failure(result: Verification) -> bool:
+    """Whether a unit does not build, or a test was already failing, so the log is worth keeping."""
+    if any(not unit.status.builds for unit in result.units):
+        return True
+    steps = result.testing.steps if result.testing else ()
+    return any(step.status is TestStatus.ALREADY_FAILING for step in steps)
 
 
 def _other_build_warnings(build: Build, differences: Sequence[str]) -> Iterator[Finding]:

@@ -56,6 +56,7 @@ class Statement:
 
         An item of a list in braces gets a made-up array around it.
         """
+        # The semicolons in the header of a `for` do not end the statement.
         in_header = [
             group for callee, group in callees_around(source, start) if callee.text == "for"
         ]
@@ -70,15 +71,15 @@ class Statement:
         gap = " " if after and after[0].start > end else ""
         # In `} NAME, other;` the use is a declarator that follows the body of a class.
         if opening == "}" and not before and after and after[0].text == ",":
-            return cls("struct {}", _joined_with_empty_strings(after))
+            return cls("struct {}", _text_with_string_literals_emptied(after))
         if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
             return cls(
-                "int list[] = {" + _joined_with_empty_strings(before),
-                gap + _joined_with_empty_strings(after) + "}",
+                "int list[] = {" + _text_with_string_literals_emptied(before),
+                gap + _text_with_string_literals_emptied(after) + "}",
             )
         return cls(
-            _joined_with_empty_strings(before),
-            gap + _joined_with_empty_strings(after) + (" {}" if closing == "{" else ""),
+            _text_with_string_literals_emptied(before),
+            gap + _text_with_string_literals_emptied(after) + (" {}" if closing == "{" else ""),
             has_else=has_else,
         )
 
@@ -151,7 +152,7 @@ class Statement:
         return bool(node and node.parent and node.parent.type in _CONSTRUCTIONS)
 
 
-def _joined_with_empty_strings(tokens: list[Token]) -> str:
+def _text_with_string_literals_emptied(tokens: list[Token]) -> str:
     """Join tokens, with a space where the file has a gap, and with each string emptied."""
     ends = (token.end for token in tokens)
     gaps = ["", *("" if end == t.start else " " for end, t in zip(ends, tokens[1:], strict=False))]

@@ -156,7 +156,6 @@ class Flow:
             if _WRITES_A_BUFFER.fullmatch(callee.text):
                 arguments, _ = split_list(tokens, opening) or ([()], 0)
                 # The buffer is the first argument, but the fifth of MultiByteToWideChar.
-                # MultiByteToWideChar writes to its fifth argument, and the others to their first.
                 writes_to_fifth = callee.text.startswith("Multi") and len(arguments) > 4
                 target = arguments[4 if writes_to_fifth else 0]
                 return self._follow_into_variable(
