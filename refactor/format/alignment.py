@@ -189,6 +189,7 @@ def _realign_value(draft: Draft, old: Source, line: int, moved: Collection[int])
             if not found or found.column != value.column or draft.is_replaced(found.start - 1):
                 break
             block[other] = found
+    # `gap` counts the spaces before a value. With one on every line, they line up by chance.
     if len(block) == 1 or all(other.gap == 1 for other in block.values()):
         return
     columns = {n: _column(draft.current, draft.current_offset(o.start)) for n, o in block.items()}
@@ -197,5 +198,6 @@ def _realign_value(draft: Draft, old: Source, line: int, moved: Collection[int])
     column = value.column
     if all(number in moved for number in block):
         column = max(column, *(columns[n] - other.gap + 1 for n, other in block.items()))
+    # Move the value to that column, but keep at least one space before it.
     if by := max(1 - value.gap, column - columns[line]):
         yield _edit_resizing_spaces(draft, value.start, by)

@@ -54,7 +54,8 @@ def format_drafts(
     formatted = {path: _with_columns_lined_up(resized[path]) for path in resized.keys() - styles}
     programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
 
-    # A batch goes under the name of one of its files, and an ignore file picks by name.
+    # clang-format is told only one file name for a whole batch, but a `.clang-format-ignore` picks
+    # files by name. So a file with one in or above its folder is not batched.
     is_picked_by_name = cache(ignore_file)
 
     def laid_out(paths: list[str]) -> dict[str, Draft | FormatterFailed]:

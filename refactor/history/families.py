@@ -18,7 +18,7 @@ def with_families(comparison: CommitDiff, exact: Collection[Pattern]) -> list[Pa
     groups: dict[tuple[str, str], set[str]] = defaultdict(set)
     for old, new, shape in exact:
         if not shape and (prefixes := differing_prefixes(old, new)):
-            groups[prefixes].add(old.lstrip("_"))
+            groups[prefixes].add(old.lstrip("_"))  # `OLD_*` also renames `_OLD_X`, to `_NEW_X`
     candidates = [
         family
         for (old, new), members in sorted(groups.items())

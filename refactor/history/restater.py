@@ -82,6 +82,7 @@ class Restater:
             for path, blob in by_path.items()
             if not records_history(path)
         }
+        # If the rules change only files that hold their names, commits can share one plan.
         if self._names.decide_every_change:
             self._plan_in_groups(blobs, versions)
         for commit in blobs.keys() - self._planned.keys():

@@ -43,6 +43,8 @@ def find_misspellings(project: Project, usages: Sequence[Usage], pattern: str) -
             by_key[key].add(name)
     undefined = {u.name: u for u in usages if u.name not in known and _is_only_tested(u)}
     foreign = {*platforms_defining(undefined), *project.defined_outside(undefined)}
+    # Whether each name with this word in it is in `undefined`. With the word `cdua`, that holds if
+    # only `USE_CDUA` has it, so it may be a typo. A word that other names have too is meant.
     is_only_in_suspects = cache(lambda word: _names_with(project, word) <= undefined.keys())
     found = []
     for name, usage in undefined.items():

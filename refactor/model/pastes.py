@@ -208,8 +208,8 @@ def uses_pasted_into_other_names(
 ) -> list[Occurrence]:
     """Pick the uses that a paste may make part of another name, which is not renamed alike.
 
-    The suspects stand beside a `##` or at the edge of an argument. One in a condition always
-    counts.
+    Renaming only A to B makes `CAT(A, _X)` build B_X, while other code still says A_X. The suspects
+    stand beside a `##` or at the edge of an argument. One in a condition always counts.
     """
     suspects = [use for use in uses if use.is_code and (use.is_pasted or _is_edge_of_argument(use))]
     names = {use.name for use in suspects}

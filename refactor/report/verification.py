@@ -93,10 +93,11 @@ def _lines_of_totals(verification: Verification) -> Iterator[str]:
         yield "--quick: unchanged units were not compiled, and switches were only preprocessed"
     if verification.testing:
         yield from _test_totals(verification.testing)
-    compared = Counter(unit.equivalence for unit in units if not _is_compared(unit))
-    if number := compared[Equivalence.SAME]:
+    # A unit whose machine code was compared is counted by `_machine_code_totals` instead.
+    by_equivalence = Counter(unit.equivalence for unit in units if not _is_compared(unit))
+    if number := by_equivalence[Equivalence.SAME]:
         yield f"Same tokens before and after, up to the renamed names: {count(number, 'unit')}"
-    if number := compared[Equivalence.BUILD_ONLY]:
+    if number := by_equivalence[Equivalence.BUILD_ONLY]:
         yield (
             "Checked by building only, as the change is meant to alter tokens: "
             f"{count(number, 'unit')}"

@@ -237,6 +237,7 @@ class Catalogue:
                             item_scope = scope._replace(namespace=item.namespace)
                             is_closed = item.tokens[-1].text in (";", "}")
                             calls = tuple(expander.calls)
+                            # As in `f_##T` for `unsigned int`, which gives `f_unsigned int`.
                             has_partial_paste = expander.pastes_several
                             variant_condition = tuple(
                                 branch for d in chosen for branch in d.condition

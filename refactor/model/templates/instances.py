@@ -69,6 +69,7 @@ def _instances_of_template(
     Where those are deduced, they are the parameter types in which the entries differ. The build
     sets an argument that has one of the macros in `flags`, or a placeholder such as `@TYPE@`.
     """
+    # The types seen in each slot: (number of parameters, index), as (2, 1) for `b` in `f(a, b)`.
     parameters: dict[tuple[int, int], set[Words]] = defaultdict(set)
     for entry in entries:
         for slot, spelled in _deducing_parameters(entry).items():

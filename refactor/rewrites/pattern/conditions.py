@@ -117,6 +117,7 @@ class ConditionRewriter:
         tested_as_defined = {
             p.text for term, _ in rewriter.replaced for p in term.nodes() if p.operator == "defined"
         }
+        # Each new term maps to whether a replaced term asked `defined` of the same name.
         self._new_tests |= {
             (t.operator, t.text): t.text in tested_as_defined
             for new_tree in new_trees
@@ -163,7 +164,8 @@ class ConditionRewriter:
                 if repeats_directive:
                     yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
                     continue
-                # Below `#ifndef`, a bare name stands for the whole test, and so has its `!`.
+                # After `#ifndef A`, `// A` names the macro whatever the test's sign. So if
+                # `defined(A)` becomes `!B`, the comment becomes `// B`.
                 if tree.operator == "name" and _is_lone_ifndef(conditional):
                     text = text.removeprefix(b"!")
                 yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)

@@ -283,6 +283,7 @@ class Finder:
         if not (fit := next(self._token_fits(offset, call), None)):
             return False
         end, _ = fit
+        # `T(a) {` is taken for a constructor's definition, and `: T(a)` for its initializer list.
         is_constructor = text_after(source, end) == "{" or before[:1] == [":"]
         position = Statement.around(source, offset, offset + len(call[0].text)).position
         return not is_constructor and position is not Position.DECLARED

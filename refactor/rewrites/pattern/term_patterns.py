@@ -121,6 +121,7 @@ def _term_fits_pattern(
     family = Pattern(pattern.text.replace(FAMILY_PART, "*"), "*")
     if not family.is_family:
         return pattern.text == node.text
+    # `rename` alone would also accept more leading underscores, as `__PREFIX_A` for `PREFIX_*`.
     part = family.rename(node.text) if node.text.startswith(family.old.partition("*")[0]) else None
     return part is not None and held.setdefault(FAMILY_PART, part) == part
 
@@ -164,6 +165,7 @@ class TermRewriter(Simplifier):
         """Give the text of a node whose value counts, such as a sum, with its operands rewritten.
 
         Only an operand that is 0 or 1, or the test before a `?`, is rewritten as a condition.
+        With `#if defined(A)=>#if B`, `defined(A) + 1` becomes `!!(B) + 1`, as B may be 2.
         """
         pieces, position = list[bytes](), node.start
         for number, operand in enumerate(node.operands):

@@ -76,7 +76,8 @@ def matches_in(
         if part := _part_of_chain(pattern, data, node, fragment, anchor, ends):
             found.append(part)
             break
-        # A pattern that starts with a fixed token cannot start before it, though a chain may.
+        # A pattern that starts with a fixed token fits no node that starts before it. Go on only in
+        # a chain: `a && f(x) && c` has no node for `f(x) && c`, so the whole chain must be tried.
         is_past = start < anchor and pattern.first_fixed == 0 and not _is_link(pattern, parent)
         if start < fragment.start or is_past:
             break

@@ -52,7 +52,8 @@ def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[F
     for insertion in insertions:
         by_place[insertion.occurrence.path, insertion.offset].append(insertion)
     for (path, offset), there in by_place.items():
-        # In a file, what serves the line above comes first. The header forwards switches first.
+        # In a file, what serves the line above comes first. The header has the opposite order:
+        # first what would precede a test, such as the lines that give NEW a user's value of OLD.
         there.sort(key=lambda insertion: insertion.follows_its_occurrence, reverse=path != header)
         yield _finding_for_insertions(found, path, offset, there)
 

@@ -44,7 +44,7 @@ _LEFT_FOR_NOW = (Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED, Disposition.E
 def find_aliases(found: Occurrences) -> Iterator[Finding]:
     """Yield the aliases of a rename, and name the old names that get none or get no warning.
 
-    That includes a CMake option which a function declares, as in `option(${name})`.
+    A CMake option that a function declares, as in `option(${name})`, gets no alias and is reported.
     """
     insertions: list[Insertion] = []
     lacking: list[Occurrence] = []
@@ -225,7 +225,8 @@ def _insertions_for_macro(
 ) -> Iterator[Insertion]:
     """Yield the lines that an old name needs as a macro: at its definitions, tests and `#undef`s.
 
-    A switch is traced by helper macros, so that undefining one of its names undefines the other.
+    A switch with no default that an unguarded header reads is traced: helper macros record which
+    name the alias defined, so that it goes at the next `#include` if the user undefines the other.
     """
     new = found.renamed[old]
     edited = found.of(old, Disposition.RENAMED)

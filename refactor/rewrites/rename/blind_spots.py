@@ -46,6 +46,8 @@ def _warnings_about_pastes(found: Occurrences, names: dict[str, str]) -> Iterato
     project, places = found.project, dict[tuple[str, int], Place]()
     for paste, match in pastes_that_fit(project, names):
         start, end = paste.operands[0].start, paste.operands[-1].end
+        # `match[0]` is an old name, and the groups are its pieces: `A_` and `B` if `A_##x` builds
+        # `A_B`. Renaming only `A_B` changes neither piece, so the paste misses the new name.
         is_missed = "".join(map(found.renamer, match.groups())) != found.renamer(match[0])
         is_new = (paste.source.path, start) not in places and not paste.source.is_exempt(start)
         if is_missed and is_new and _is_plausible(found, paste, match):

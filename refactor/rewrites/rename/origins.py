@@ -71,6 +71,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
             # Only then do the project's own definitions tell what a test sees.
             for cause, test in _flipped_tests(found, old, edited):
                 by_cause[cause].append(test)
+    # A name that a header builds with `##`, as LIB_TCP from `LIB_##x`, is not undefined.
     if undefined := by_cause.pop(_NOTHING_DEFINES, []):
         pasted = {made.name for made, _ in find_pasted_names(found)}
         if undefined := [use for use in undefined if use.name not in pasted]:

@@ -23,6 +23,7 @@ def find_unmatched(
     """
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
+    # `fitting` gives only candidates: the families whose needle is somewhere in the name.
     applied = {
         pattern for name in renamed for pattern in renamer.fitting(name) if pattern.fits(name)
     }

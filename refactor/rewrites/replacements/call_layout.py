@@ -58,6 +58,7 @@ def reshape(
     for template in shape.arguments:
         if template == REST:
             for index in rest:
+                # The offsets are 0 for now: `joined` sets them to the part's place in the new call.
                 part = Part(f"rest{index}", 0, 0, is_list=True)
                 new.append(([(old[index].text, part)], take_notes([index])))
         else:
@@ -96,6 +97,7 @@ def _laid_out_arguments(
     dropped_comments = [argument.comments for argument in dropped if argument.comments]
     last_notes = [argument.note for argument in dropped if argument.note]
     line_break = next((a.lead for a in old if b"\n" in a.lead), newline + b"    ")
+    # A piece pairs text with its `Part` if it is an old argument, and with None if it is not.
     pieces: _Pieces = [(b"(" + opening_note, None)]
     needs_break = bool(opening_note)
     for position, (argument, note) in enumerate(new):

@@ -195,6 +195,8 @@ def _effects_of(old: Side, part: Part, *, is_operand: bool) -> _Effects:
     # The part is old code, so the macros that this run renames still have their old names.
     written = Side(old.site, old.filled, defined_as={}).held_codes(part)
     if any(word in parameters for code in written for word in code) and old.site.knows_all_callers:
+        # The part's tokens have the tag MATCH, which finds them in each expanded call. For the part
+        # `x + 1` in the body of `M(x)`, the call `M(i++)` gives `i++ + 1`.
         uses = old.site.at_callers(old.tokens_of(part))
         passed = [place.code for tokens in uses for place in tagged(tokens, MATCH)]
         written, parameters = (passed, ()) if passed else (written, parameters)

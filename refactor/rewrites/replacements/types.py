@@ -44,6 +44,8 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
             raise Left(f"the new type would not stay whole beside this `{after}`")
     rest = _up_to_body(token.text for token in tokens_after(site.source, site.end))
     is_macro = site.project.may_be_macro
+    # A type's shape is one name (`T`), several words (`long int`), a pointer or reference (`int*`),
+    # or one that goes around the declared name (`int[3]`). Check those that the old type lacked.
     old_shapes = {shape_of(code, is_macro) for code in old.expanded_codes}
     for shape in {shape_of(code, is_macro) for code in new.expanded_codes} - old_shapes:
         _check_declarator_stays_with_type("the new type", shape, before, rest)

@@ -240,6 +240,7 @@ class _FileEditor:
             was = decode(source.data[directive.rest : directive.end]) if directive else ""
             for test in self._tests.get(directive, ()):
                 # The test has become `defined` or `#ifdef`, where it used to ask for a value.
+                # Assuming `V >= 3`, `#if V > 2` becomes `defined(V)` if some builds may lack V.
                 is_new = b"def" in change.text and test.name not in asked_if_defined(was)
                 if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
@@ -306,6 +307,7 @@ class _FileEditor:
     def _decide_branch(self, branch: Directive) -> Verdict:
         """Give a branch's truth under the assumptions, its simpler text, or None to leave it."""
         source = self.source
+        # Leave it if it tests no assumed macro, or one that may not have its value at this line.
         if not (tests := self._tests.get(branch)) or branch in self._before_definition:
             return None
         if branch.keyword.endswith("def"):

@@ -163,7 +163,8 @@ class Decider(Simplifier):
         tested = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
         reads_value = any(term.operator != "defined" for term in tested)
         if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
-            # Only an earlier test of the value can decide this, as for an `#elif` that is dead.
+            # Assuming `V >= 3` does not say whether V is defined, but an earlier test may: after
+            # `#if V >= 3`, no build takes `#elif defined(V)`.
             is_open = _truth_given(test, around) is None
             return (
                 _truth_given(test, self._assumptions.anywhere + around)

@@ -77,7 +77,7 @@ def check_premises(
         return
     if retired.way is Way.ALWAYS:
         yield from _other_values(project, retired, defining, uses)
-        if retired.text is not None and len(ordered := _ordered_against(uses)) > 1:
+        if retired.text is not None and len(ordered := _range_tests_by_number(uses)) > 1:
             advice = f"For a minimum, use --assume '{retired.name}>={retired.text}'."
             yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
         if undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]:
@@ -92,7 +92,7 @@ def check_premises(
             yield _UNREADABLE.at(project, hidden, Severity.ERROR)
 
 
-def _ordered_against(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:
+def _range_tests_by_number(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:
     """Map each number that a test compares a name with by `<` or `>` to such a test."""
     found: dict[int, Occurrence] = {}
     for use in uses:
@@ -148,6 +148,7 @@ def _other_values(
         o for d, o in others.items() if d.is_in_every_build or project.bindings.scope_of(d)
     ]
     message = f"{{}} is taken as {value.replace('{', '{{').replace('}', '}}')}, "
+    # `text` is None for a bare `--always-defined NAME`, whose `value` of 1 the user did not give.
     if len(others) == len(defining) and retired.text is not None:
         message += "which none of its definitions says"
         yield Cause(Code.OTHER_VALUE, message, "Check the value.").at(

@@ -35,7 +35,8 @@ def _retirements_needed_first(project: Project, rule: Retire) -> dict[Retirement
 
     for retirement in rule.retirements:
         for other in named_in(retirement.text or ""):
-            if other.way is Way.REPLACE:  # the writer must see each of its uses in place
+            # If A's new text uses B, A goes first, so that `--replace` also sees those uses of B.
+            if other.way is Way.REPLACE:
                 awaited[other].add(retirement)
     if not any(retirement.way is Way.INLINE for retirement in rule.retirements):
         return awaited

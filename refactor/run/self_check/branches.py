@@ -57,8 +57,8 @@ class BranchCheck:
     def _check_same_builds_read_each_line(self, file: EditedFile) -> Iterator[Finding]:
         """Yield an error if a file's edits change which builds read some line.
 
-        A stretch is the text between two directives of conditionals. One that is cut must be dead:
-        no build reads it.
+        A stretch is the text between two directives of conditionals. The edited ones that no build
+        reads are stored in `self.dead`, so that later checks allow their text to be cut.
         """
         source = file.before
         if not _is_balanced(file.after):

@@ -116,6 +116,7 @@ class Judge:
             names = {
                 name for joining in (*old, *new) for name in self._retired_in_operands(joining)
             }
+            # Only warn if the argument is used as code besides being quoted, as in `assert(x)`.
             if not is_paste and (_reaches_code(names, was) or _reaches_code(names, original)):
                 return _string_change_warning(names)
             verb = "pastes" if is_paste else "makes a string of"

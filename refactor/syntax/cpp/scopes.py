@@ -159,6 +159,7 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
     if previous == "}":
         return following in ";,=[" and "typedef" in _head_of_closed_block(source, start)
     may_follow_type = previous.isidentifier() or previous in ("*", "&", "&&", ">", ",")
+    # Between a keyword and a `]` the name is an operand, as in `a[not name]`.
     if not may_follow_type or (previous in KEYWORDS and following == "]"):
         return False
     return Statement.around(source, start, end).position is Position.DECLARED

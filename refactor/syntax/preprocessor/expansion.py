@@ -251,6 +251,7 @@ class Expander:
             return _with_gap(kept, token.gap), closing + 1
         if _is_beside_operator(body, index):
             return _with_gap(call.arguments.get(token.text, []), token.gap), index + 1
+        # `argument` is a hook for subclasses. By default it gives the expanded argument unchanged.
         expanded = self.argument(call, index, self._prescan(call, token.text, prescanned))
         return _with_gap(expanded, token.gap), index + 1
 

@@ -88,6 +88,7 @@ class TargetRun:
             else:
                 is_excused = bool(on_host and on_host.stage is Stage.RAN)
                 remark = f"{now.remark} here, though its host run passes"
+            # Host runs are among the failed targets too. An excused one counts as skipped.
             if is_excused and target.is_host_run:
                 self._results[target.name] = _no_host_run(target, remark, now.output)
             elif is_excused:

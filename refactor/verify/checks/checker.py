@@ -155,6 +155,7 @@ class Checking:
         """Warn of `#if` tests of a renamed macro that no unit saw defined, under either name.
 
         A misspelt new name compares equal there, since an undefined name is as good as another.
+        But if OLD_A becomes NEW_A and is defined, that confirms the spelling of OLD_B to NEW_B.
         `seen` are the probes that were read.
         """
         project, confirmed = self._change.project, self._confirmed_respellings(seen)

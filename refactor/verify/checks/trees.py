@@ -113,6 +113,7 @@ class Trees:
         """
         # A build folder that holds the project is skipped, as not all in it is generated.
         if (folder := self._build.folder) and not self.change.root.is_relative_to(folder):
+            # For each view, what configuring has put in its build folder, by the user's paths.
             made = [
                 {
                     Path(view.to_user_paths(entry.path))
@@ -121,7 +122,8 @@ class Trees:
                 for view in self.views
             ]
             for view, in_view in zip(self.views, made, strict=True):
-                # If a state stops generating a file, the user's old copy must not hide that.
+                # `copy_in` skips what is withheld. If a state stops generating a file, the user's
+                # old copy must not hide that.
                 view.withheld |= in_view | made[0]
                 view.copy_in(folder, is_cpp_file)
         units = [*self._units_from_matched_commands(), *self._units_of_users_build()]

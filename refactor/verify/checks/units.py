@@ -146,6 +146,7 @@ class UnitReader:
             # A step that is in neither set was meant to keep the tokens, and was not shown to.
             if not was or not now or step not in {*proved, *self._uncompared_steps}:
                 return False
+            # Whether the step changes none of `files`, which are those that the unit reads.
             is_unread = step in self._uncompared_steps and files.isdisjoint(
                 self._uncompared_steps[step]
             )
@@ -202,7 +203,8 @@ class UnitReader:
         if not is_touched and len(set(unit.commands)) == 1:
             # Neither its files nor its command change, so nothing is left to prove.
             return survey._replace(unproved_ranges=()), False
-        # The other breaches may only mean that a name is undefined there.
+        # A breach is a place where the build fails an `--assume` test. It is sure if the macros
+        # whose values the test reads are defined there.
         if sure := [breach for breach in breaches if breach.is_sure]:
             return _marked_as_differing(survey, _breach_diagnostic(sure[0]))._replace(
                 is_contradicted=True

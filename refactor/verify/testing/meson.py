@@ -29,7 +29,7 @@ class MesonSuite(Suite):
         return [test["name"] for test in listed]
 
     @property
-    def _is_meson(self) -> bool:
+    def _command_is_meson_test(self) -> bool:
         """Whether the tests run through `meson test`: by default, or by the user's command."""
         start = [*map(program_name, self.command[:1]), *self.command[1:2]]
         return start in ([], ["meson", "test"])
@@ -50,14 +50,16 @@ class MesonSuite(Suite):
 
         Meson shows a test as `suite / name` or `suite - project:name`.
         """
-        if not self._is_meson or not (names := tuple(self.declared_tests(view[self.folder]))):
+        if not self._command_is_meson_test or not (
+            names := tuple(self.declared_tests(view[self.folder]))
+        ):
             return []
         lines = self._run_meson_test(view, runner, "--list").output.splitlines()
         return [line for line in lines if line.endswith(names)]
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
         """Run `meson test` in scratch. A test that is listed and never ends has failed."""
-        if not self._is_meson:
+        if not self._command_is_meson_test:
             return super().test(view, runner)
         if not self.declared_tests(view[self.folder]):
             return []

@@ -70,6 +70,7 @@ class CastMender:
         left: dict[int, Left] = {}
         for number, error in enumerate(errors):
             try:
+                # This may also mend the error at its own line, and `_in_place` keeps those edits.
                 failure = self._functor_and_missing_pair(error)
                 if failure and not self._is_mended(failure):
                     conversions[failure.pair] = self._step_between(failure.pair, failure.functor)
@@ -232,11 +233,13 @@ class CastMender:
             functors = self._functors_near(source)
             return (functors[0], cast.source_type, cast.target_type) if functors else None
         words = [token.text for token in item.tokens if token.start in line]
+        # An earlier run keeps the cast around the call: `static_cast<B>(SelectiveCast<A, B>()(x))`.
         if "static_cast" in item.words:
             for functor in self._functors_near(source):
                 if functor.selector_name in words:
                     # After the name and its `<` come `A`, `,` and `B`.
                     first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
+                    # `in_order` swaps the two or keeps them, so it also undoes its own work.
                     source_type, target_type = functor.in_order(first, second)
                     return functor, source_type, target_type
         return None

@@ -184,6 +184,7 @@ class _Finder:
         is_known = self._table.knows(self._table.plain_name(name))
         if not is_known and name.rpartition("::")[2] not in self._type_names:
             return None
+        # The operand of `(T)(x)` is `(x)`, with its parentheses, and that of `T(x)` is `x`.
         return (listed if is_enclosed else arguments[0]), name
 
     def _implicit_conversions(self, node: Node) -> Iterator[tuple[Node, Node, str | None]]:

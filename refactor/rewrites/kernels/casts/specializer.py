@@ -113,6 +113,8 @@ class Specializer:
         # The new lines, by the offset at which they go.
         blocks: dict[int, list[str]] = defaultdict(list)
         for pair in found.missing:
+            # If the source type cannot reach `via` directly, it first goes to another type, by
+            # preference one that the rule's other pairs convert through.
             conversion = self._routes.conversion(
                 *pair, via=conversions[pair], liked=list(conversions.values())
             )

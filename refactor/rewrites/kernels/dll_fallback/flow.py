@@ -171,6 +171,8 @@ class Flow:
                 else self._definitions_of_function(source, callee.text)
             )
             if not functions:
+                # The search ends here, with False or with Left. A macro, as in `CHECK(name)`,
+                # is accepted without a look at its body.
                 is_macro = self._project.may_be_macro(callee.text)
                 return not is_macro and self._check_only_reads(source, callee)
             # Follow it into the project's function, and on outwards if that returns it.

@@ -44,7 +44,7 @@ class Exporter:
         May raise Left.
         """
         chosen = self.chooser.declarations(symbol)
-        # The symbols of a rule's own log, or of --link-errors, are marked without this check.
+        # Skip this check only if a rule's macro goes on symbols of its own log or --link-errors.
         if not (self._rule and self._rule.has_own_log):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
         if any(

@@ -141,6 +141,7 @@ class InstantiationChooser:
         """
         drafter = Drafter(self._catalogue, matcher, site, siblings)
         source_names = site.scope.source_names
+        # With no sibling's call to copy, try the macros defined here that name the template.
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
         def export(head: Tokens) -> str | None:

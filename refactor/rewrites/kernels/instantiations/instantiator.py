@@ -57,6 +57,7 @@ class Instantiator:
         `failed` are the mends that verification refused in an earlier try. Some failed since the
         build does not compile their file, which is then avoided.
         """
+        # Where `#if`s give a type alias several targets, one that the symbols name is preferred.
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
         self._names_in = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
@@ -115,6 +116,7 @@ class Instantiator:
             return  # an earlier rule of this run has added it
         if existing and self._export_like(symbol, existing[0], siblings):
             return
+        # Another list of siblings may still lack it. If none takes it, this reason is reported.
         reasons = [self._reason_it_exists(existing[0])] if existing else []
         self._export_unless_marked(
             symbol, self._extend_lists(matcher, definitions, siblings, reasons)
@@ -159,9 +161,10 @@ class Instantiator:
             self._exporter.try_export(symbol)
 
     def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
-        """Give an instantiation that lacks it the export macro of its siblings, or its header.
+        """Add the export macro that its siblings have to an instantiation that has none.
 
-        Return whether it got one. One that a macro makes gets none.
+        If they have none either, a class gets the one nearest to its template's name in the unit's
+        files. Return whether it got one. An instantiation that a macro makes gets none.
         """
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
         entry, mark_among = existing.entry, self._exporter.marks.among

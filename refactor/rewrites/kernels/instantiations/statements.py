@@ -207,6 +207,7 @@ def from_definition(
     parts = []
     # Number the parts as in the symbol's name, which may have more qualifiers before them.
     for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
+        # `at` is (index in the qualified name, index in its `<...>`): (1, 0) in `n::A<int>::f`.
         given = [spell(a) for at, a in arguments.items() if at[0] == number and at not in unnamed]
         is_constructor = number == last and signature.names[-2:-1] == (part.name,)
         arguments_of_part = matcher.symbol.arguments if number == last else part.arguments

@@ -70,6 +70,8 @@ def _kind_and_name_of_specific_code(use: Occurrence) -> tuple[str, str] | None:
     if signature.is_specialization or (signature.is_class and signature.path[-1].arguments):
         return ("type trait" if signature.is_class else "specialization"), name
     parameters = (token for parameter in signature.parameters or () for token in parameter)
+    # An overload has the type in a parameter and no `template <...>`: `void f(half x)`. A
+    # built-in type does not count, or every function that takes a `float` would be listed.
     is_overload = not signature.headers and any(t.start == use.start for t in parameters)
     is_call = not signature.head  # of a macro
     return (

@@ -159,6 +159,8 @@ class TypeSwap:
         varying = self._varying_parameters(template, signature, scope)
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for listed, model in zip(found, models, strict=False):
+            # A depth counts the open `<`. Where the template has `Map<T, Vec<float>>`, only the
+            # first `float` of `Map<float, Vec<float>>` is at the depth of `T`, and changes.
             depths = {
                 spelling.depth
                 for spelling in spellings_in(model)

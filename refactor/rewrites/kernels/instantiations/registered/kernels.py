@@ -118,6 +118,8 @@ class Kernels:
         self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
         self._files: dict[str, KernelFile] = {}
         self._paths = project.cpp_paths
+        # What names mean in each file, with `int64_t` as `long long`. This rule reads no log, so
+        # there are no symbols to give `built`, and no template `names` to search for in advance.
         self._names = cache(
             lambda path: SourceNames(TranslationUnit(project, path), DataModel.WINDOWS_64, built=())
         )
@@ -259,8 +261,8 @@ class Kernels:
     ) -> Iterator[Namespace]:
         """Yield the full names, among the `known`, of the kernels that a macro instantiates.
 
-        Its calls show that. With no call, it is the kernel of that name in the macro's file, or the
-        only one.
+        Its calls show that. With no call, it is the kernel of that name that the macro's file
+        declares. If that file has no template with the name, it is the only known kernel so named.
         """
         called = [
             name
