@@ -77,6 +77,66 @@ def test_a_name_may_be_measured_and_reported_on_its_way(project):
     assert LIST in project.read("load.cc")
 
 
+@pytest.mark.parametrize(
+    ("function", "call"),
+    **table(
+        holds_log=("void* LoadCatalog(Text p)", "LoadCatalog(name)"),
+        holds_error=("void* LoadOrError(Text p)", "LoadOrError(name)"),
+        like_a_method_of_strings=("void* Find(Text p)", "Find(name)"),
+        in_a_namespace=("void* Get(Text p)", "catalog::Get(name)"),
+        through_a_macro=("#define GET(a, b) Get(b)\nvoid* Get(Text p)", "GET(1, name)"),
+        through_a_variadic_macro=(
+            "#define GET(...) Get(__VA_ARGS__)\nvoid* Get(Text p)",
+            "GET(name)",
+        ),
+        out_of_a_macro=("#define SAME(a) (a)\nvoid* Get(Text p)", "Get(SAME(name))"),
+        out_of_a_check=("void* Get(Text p)", "Get(CHECK_NOTNULL(name))"),
+        after_a_type_with_a_comma=("void* Get(Map<A, B> m, Text p)", "Get(m, name)"),
+        in_a_pack=("template <class... A> void* Get(A... p)", "Get(1, name)"),
+    ),
+)
+def test_a_second_loader_is_found_whatever_leads_to_it(project, function, call):
+    second = f"{function} {{ return LoadLibrary(p); }}\n"
+    callers = f"void* A() {{ return Open(name); }}\nvoid* B() {{ return {call}; }}\n"
+    project.write({**FILES, "load.cc": FILES["load.cc"] + second + callers}).apply("--strict")
+    assert "return LoadFirstLibrary(p);" in project.read("load.cc")
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    **table(
+        loader_in_a_macro=("OPEN(name)", "LoadLibraryA would get a list, and cannot be rewritten"),
+        another_name_for_a_loader=("OTHER(name)", "OTHER would get"),
+        outside_macro=("SDK_LOAD(name)", "SDK_LOAD would get"),
+        outside_function=("OpenDialogLibrary(name)", "OpenDialogLibrary would get"),
+        outside_namespace=("catalog::Get(name)", "Get would get"),
+    ),
+)
+def test_a_list_goes_to_nothing_that_may_load_it_whole(project, call, reason):
+    macros = "#define OPEN(x) LoadLibraryA(x)\n#define OTHER LoadLibraryA\n"
+    callers = f"void* A() {{ return Open(name); }}\nvoid* B() {{ return {call}; }}\n"
+    project.write({**FILES, "load.cc": FILES["load.cc"] + macros + callers})
+    assert reason in project.leaves_alone().err
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "assert(name)",
+        'LOG_ERROR("%s", name)',
+        "logWarning(name)",
+        "spdlog::info(name)",
+        "throw std::runtime_error(name)",
+        'SAY("%s", name)',
+    ],
+)
+def test_a_list_may_be_checked_or_printed(project, report):
+    macro = "#define SAY(...) do { fprintf(stderr, __VA_ARGS__); } while (0)\n"
+    caller = f"void* A() {{\n  {report};\n  return Open(name);\n}}\n"
+    project.write({**FILES, "load.cc": FILES["load.cc"] + macro + caller}).apply("--strict")
+    assert LIST in project.read("load.cc")
+
+
 def test_a_call_with_a_fixed_name_is_left_alone(project):
     fixed = 'void* Kernel() { return LoadLibrary("kernel32.dll"); }\n'
     project.write({**FILES, "load.cc": FILES["load.cc"] + fixed}).apply()
@@ -92,6 +152,7 @@ def test_a_call_with_a_fixed_name_is_left_alone(project):
         part_is_taken=({"v.h": "#define CUDA_VERSION_MINOR 2\n"}, "already defined"),
         another_use=({"v.cc": "auto v = PADDLE_CUDA_BINVER;\n"}, "is not used here as in"),
         tested=({"v.cc": "#ifdef PADDLE_CUDA_BINVER\n#endif\n"}, "would turn false"),
+        tested_later=({"v.cc": "#if A\n#elif defined(PADDLE_CUDA_BINVER)\n#endif\n"}, "turn false"),
         prefixed=({"v.cc": NAME.replace('"curand', 'DIR "curand')}, "joined to the front"),
         no_loader_takes_it=({"load.cc": NAME + LOADER + PROBE}, "GetModuleHandleA would get"),
         fixed_buffer=({"load.cc": NAME.replace("* name", " name[20]") + LOADER}, "may not fit"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from refactor.codes import Code
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding
 from refactor.rewrites.kernels.dll_fallback.definitions import define_numbers_of_version
@@ -47,14 +47,12 @@ def _all_changes(
     """
     definitions = [occurrence for occurrence in occurrences if occurrence.is_definition]
     uses = [occurrence for occurrence in occurrences if not occurrence.is_definition]
-    names = [
-        (use, read_dll_name(use)) for use in uses if not use.directive_keyword.startswith("if")
-    ]
+    names = [(use, read_dll_name(use)) for use in uses if use.role is not Role.TESTED]
     if not names:
         return []
     changes = [list_candidates(project, use, name, rule.versions[use.name]) for use, name in names]
     # The build will no longer define the version macro, so no `#if` may test it.
-    if test := next((use for use in uses if use.directive_keyword.startswith("if")), None):
+    if test := next((use for use in uses if use.role is Role.TESTED), None):
         raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
     changes += (
         define_numbers_of_version(project, found, rule.versions[found.name])

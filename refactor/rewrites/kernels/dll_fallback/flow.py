@@ -7,6 +7,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, item_at, outline
+from refactor.syntax.cpp.signatures import split_parameters
 from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -17,10 +18,13 @@ from refactor.syntax.source import Source, per_source
 LOADER = re.compile(r"LoadLibrary(Ex)?[AW]?")
 _SEPARATOR = re.compile(r"""L?(';'|";")""")
 _PASSES_ON = re.compile(r"w?string|move|c_str|data|begin|end|TEXT|_T|append|replace|insert")
-_ONLY_LOOKS = re.compile(
-    r"(?i)empty|size|length|reserve|capacity|r?find|front|back|strlen"
-    r"|.*(log|error|warn).*|f?printf|f?puts|(?-i:Sprintf)"
+# Outside functions and macros that do no harm with a list. The project's own are followed instead.
+_MEASURES = re.compile(r"empty|size|length|reserve|capacity|r?find|front|back|strlen")
+_MESSAGE_WORD = r"(?:(?i:v?log|warn|warning|error)s?|logging|spdlog|SPDLOG|syslog|perror)"
+_REPORTS = re.compile(
+    rf"{_MESSAGE_WORD}(_\w*|[A-Z][a-z]\w*)?|(runtime|logic|system)_error|f?printf|f?puts|Sprintf"
 )
+_CHECKS = re.compile(r"assert|(D?CHECK|ASSERT)(_\w+)?")  # some give their argument back
 _WRITES_A_BUFFER = re.compile(
     r"l?(str|wcs)n?(cpy|cat)(_s|A|W)?|_?sn?printf(_s)?|mbstowcs|MultiByteToWideChar"
 )
@@ -47,6 +51,7 @@ class Flow:
         # Whether a function returns a variable, by its path, its offset and the variable's name.
         self._is_returned: dict[tuple[str, int, str], bool] = {}
         self._followed_globals: set[str] = set()
+        self._followed_macros: set[tuple[str, int]] = set()  # each with an argument's position
 
     def follow_literal(self, use: Occurrence) -> None:
         """Note the `LoadLibrary` calls that a DLL's name reaches from this place.
@@ -139,7 +144,8 @@ class Flow:
         if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
             words[index + 2]
         ):
-            return self._check_only_reads(source, tokens[index + 2])
+            _refuse_unless_it_only_reads(source, tokens[index + 2])
+            return False
         for opening, position in _enclosing_calls(item, index, start):
             callee = tokens[opening - 1]
             if LOADER.fullmatch(callee.text):
@@ -163,28 +169,33 @@ class Flow:
                 )
             if words[opening - 2] in ("string", "wstring", "auto"):  # `std::string path(name)`
                 return self._follow_into_variable(source, item, callee)
-            if words[opening - 2] == "::" and _ONLY_LOOKS.fullmatch(words[opening - 3]):
-                return False  # a message, as in `errors::NotFound(...)`
-            functions = (
-                []
-                if _ONLY_LOOKS.fullmatch(callee.text)
-                else self._definitions_of_function(source, callee.text)
-            )
+            if self._follow_into_macro(callee.text, position):
+                continue  # its expansion may be the name again
+            functions = self._definitions_of_function(source, callee.text)
+            if not functions and _CHECKS.fullmatch(callee.text):
+                continue
             if not functions:
-                # The search ends here, with False or with Left. A macro, as in `CHECK(name)`,
-                # is accepted without a look at its body.
-                is_macro = self._project.may_be_macro(callee.text)
-                return not is_macro and self._check_only_reads(source, callee)
+                qualifier = words[opening - 3] if words[opening - 2] == "::" else ""
+                if not _REPORTS.fullmatch(qualifier):  # as in `errors::NotFound(...)`
+                    _refuse_unless_it_only_reads(source, callee)
+                return False
             # Follow it into the project's function, and on outwards if that returns it.
             returns = [
                 self._follow_variable(home, function, name)
                 for home, function in functions
-                for name in _parameter_names(function)[position : position + 1]
+                for name in _parameters_taking(function, position)
             ]
             if not any(returns):
                 return False
-        # No call has kept it, so the statement may assign it, loop over it or return it.
         before = [token for token in tokens[:index] if token.start >= start]
+        return self._follow_out_of_statement(source, item, before)
+
+    def _follow_out_of_statement(self, source: Source, item: Item, before: list[Token]) -> bool:
+        """Follow a DLL's name that no call has kept, and say whether the function returns it.
+
+        `before` are the statement's tokens up to the name. They may assign it, loop over it or
+        return it.
+        """
         signs = [
             n
             for n, token in enumerate(before)
@@ -213,19 +224,24 @@ class Flow:
             )
         return self._follow_variable(source, item, variable.text)
 
-    def _check_only_reads(self, source: Source, callee: Token) -> bool:
-        """Accept a callee that only reads or prints a DLL's name, and raise Left for any other.
+    def _follow_into_macro(self, name: str, position: int) -> bool:
+        """Follow a DLL's name, the argument at `position`, through the bodies of a macro.
 
-        The name is about to become a list of names, which only a rewritten `LoadLibrary` call can
-        take. Give False, since the name goes no further.
+        Say whether the project has a function-like macro of that name.
         """
-        if not _ONLY_LOOKS.fullmatch(callee.text):
-            raise Left.at(
-                source.path,
-                callee.start,
-                f"{callee.text} would get a list of names, and is no loader",
-            )
-        return False
+        definitions = self._project.macros.definitions([name]).get(name, [])
+        macros = [(d.source, d.macro) for d in definitions if d.macro and d.macro.parameters]
+        if (name, position) not in self._followed_macros:
+            self._followed_macros.add((name, position))
+            for source, macro in macros:
+                parameters = macro.parameters or ()
+                # A position past the last parameter is one of `__VA_ARGS__`.
+                parameter = parameters[min(position, len(parameters) - 1)]
+                body = Item(macro.body, namespace=())
+                for index, word in enumerate(body.words):
+                    if word == parameter:
+                        self._follow_and_tell_if_returned(source, body, index)
+        return bool(macros)
 
     def _definitions_of_function(self, caller: Source, name: str) -> list[tuple[Source, Item]]:
         """Find a function's definitions: those that the caller sees, or else any."""
@@ -238,6 +254,16 @@ class Flow:
             ]:
                 return found
         return []
+
+
+def _refuse_unless_it_only_reads(source: Source, callee: Token) -> None:
+    """Raise Left unless an outside function only measures or prints a DLL's name.
+
+    The name is about to become a list of names, which only a rewritten `LoadLibrary` call can take.
+    """
+    if not (_MEASURES.fullmatch(callee.text) or _REPORTS.fullmatch(callee.text)):
+        cause = f"{callee.text} would get a list of names, and is no loader"
+        raise Left.at(source.path, callee.start, cause)
 
 
 def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
@@ -257,12 +283,23 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
 
 def _parameter_names(function: Item) -> list[str]:
     """List the names of a function's parameters."""
-    pieces, _ = split_list(function.tokens, function.words.index("(", 1)) or ([], 0)
+    opening = function.words.index("(", 1)
+    _, end = split_list(function.tokens, opening) or ([], opening + 1)
+    pieces = split_parameters(function.tokens[opening + 1 : end - 1])
     # The name is the last token before any default value or array size.
     declared = (
         piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces
     )
     return [piece[-1].text if piece else "" for piece in declared]
+
+
+def _parameters_taking(function: Item, position: int) -> list[str]:
+    """List the parameter that takes a call's argument at `position`, if the function has one."""
+    names = _parameter_names(function)
+    before_body = function.words[: function.words.index("{")]
+    if position >= len(names) and "..." in before_body:
+        return names[-1:]  # a pack takes all the rest
+    return names[position : position + 1]
 
 
 def _assigned_variable(tokens: Sequence[Token]) -> Token | None:
