@@ -18,7 +18,7 @@ from refactor.syntax.preprocessor.conditions import Branch, Conditional, Unbalan
 from refactor.syntax.preprocessor.directives import Directive, operands
 from refactor.syntax.preprocessor.expressions import Expression, expression_of, parse_expression
 from refactor.syntax.preprocessor.ranges import can_hold
-from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source
 
 _KEYWORD_OF_A_NAME = re.compile(rb"if(n)?def\b")
@@ -166,7 +166,9 @@ class ConditionRewriter:
                     continue
                 # After `#ifndef A`, `// A` names the macro whatever the test's sign. So if
                 # `defined(A)` becomes `!B`, the comment becomes `// B`.
-                if tree.operator == "name" and _is_lone_ifndef(conditional):
+                new = expression_of(decode(text))
+                is_negation = new is not None and new.operator == "!"
+                if is_negation and tree.operator == "name" and _is_lone_ifndef(conditional):
                     text = text.removeprefix(b"!")
                 yield Edit(source.path, tree.start, tree.end, text, Proof.SAME_TOKENS)
 

@@ -283,8 +283,9 @@ class Finder:
         if not (fit := next(self._token_fits(offset, call), None)):
             return False
         end, _ = fit
-        # `T(a) {` is taken for a constructor's definition, and `: T(a)` for its initializer list.
-        is_constructor = text_after(source, end) == "{" or before[:1] == [":"]
+        # `T(a) {` is taken for a constructor's definition, and `: T(a),` for its initializer list.
+        following = text_after(source, end)
+        is_constructor = following == "{" or (before[:1] == [":"] and following == ",")
         position = Statement.around(source, offset, offset + len(call[0].text)).position
         return not is_constructor and position is not Position.DECLARED
 

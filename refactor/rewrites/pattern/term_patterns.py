@@ -15,7 +15,8 @@ _OF_A_FAMILY = re.compile(r"(?<=_)\*|\*(?=_)|(?<=[A-Za-z])\*(?!\s*[\w(])")
 _DIRECTIVE = re.compile(r"(?s)#\s*if(n?def)?\b\s*(.*)")
 _GIVING_0_OR_1 = ("defined", "!", "&&", "||")
 _CHAIN_OPERATORS = ("&&", "||")
-_BINDING_LOOSER_THAN = {"&&": ("||", "?"), "||": ("?",)}
+# For an operator, those that need parentheses to stay its operand.
+_BINDING_LOOSER_THAN = {"&&": ("||", "?"), "||": ("?",), "?": ("?",)}
 
 
 def _parse_condition(text: str) -> tuple[str, Expression]:

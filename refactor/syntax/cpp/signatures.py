@@ -3,8 +3,8 @@
 Tokens do this, since tree-sitter knows neither `template class API X<int>;` nor a demangler's text.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import dropwhile, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -152,11 +152,31 @@ def _with_invented_parameters(
 
 
 def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:
-    """Split a function's parameters, whose types may hold commas between `<` and `>`."""
-    # In a list that `<` opens, `split_list` lets inner `<...>` nest. In parentheses it does not.
-    left, right = (Token(Kind.PUNCTUATION, sign, 0, 0) for sign in "<>")
-    pieces, _ = split_list([left, *tokens, right], 0) or ([tuple(tokens)], 0)
+    """Split a function's parameters, whose types and defaults may hold commas of their own."""
+    commas = [-1, *commas_between_parameters(tokens), len(tokens)]
+    pieces = (tuple(tokens[comma + 1 : following]) for comma, following in pairwise(commas))
     return [piece for piece in pieces if piece and words(piece) != ("void",)]
+
+
+def commas_between_parameters(tokens: Sequence[Token]) -> Iterator[int]:
+    """Yield the index of each comma that stands in no brackets and in no template's `<...>`.
+
+    A `<` that nothing closes is a comparison, as in the default of `bool b = kA < kB`.
+    """
+    index = depth = 0
+    while index < len(tokens):
+        text = tokens[index].text
+        follows_name = index > 0 and tokens[index - 1].kind is Kind.WORD
+        if text == "<" and follows_name and not depth and (group := split_list(tokens, index)):
+            _, index = group
+            continue
+        if text in ("(", "[", "{"):
+            depth += 1
+        elif text in (")", "]", "}"):
+            depth -= 1
+        elif text == "," and not depth:
+            yield index
+        index += 1
 
 
 def without_default(parameter: Tokens) -> Tokens:

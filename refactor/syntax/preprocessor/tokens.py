@@ -177,9 +177,8 @@ def split_list(tokens: Sequence[Token], opening: int) -> tuple[list[Tokens], int
         boundaries = [opening + index for index, _ in separators(rest)]
     except UnreadableCall:
         return None
-    return [tuple(tokens[start + 1 : end]) for start, end in pairwise(boundaries)], boundaries[
-        -1
-    ] + 1
+    pieces = [tuple(tokens[start + 1 : end]) for start, end in pairwise(boundaries)]
+    return pieces, boundaries[-1] + 1
 
 
 class Arguments(NamedTuple):

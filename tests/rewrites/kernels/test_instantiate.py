@@ -314,6 +314,17 @@ def test_what_real_registrations_hold(project, need, declared, source, expected)
     assert instantiated(project, need, "-D_WIN32") == expected
 
 
+@pytest.mark.parametrize("directive", ["", "\n#if 1\n#endif\n"], ids=["plain", "with_a_directive"])
+@pytest.mark.parametrize("default", ["Two<int, T>()", "{1, 2}", "kA < kB", "kA > kB"])
+def test_a_default_is_dropped_whole(project, need, default, directive):
+    types = "enum { kA, kB };\ntemplate <class, class> struct Two { Two(int = 0, int = 0) {} };\n"
+    header, definition = kernel(f"{PLAIN},{directive} Two<int, T> p = 0, int n = 0")
+    header = types + header.replace("p = 0", f"p = {default}")
+    files = {**library(header, ""), "abs.cc": definition + register("float, int")}
+    project.write(files).apply("--strict")
+    assert instantiated(project, need, "-D_WIN32") == BOTH
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     **table(

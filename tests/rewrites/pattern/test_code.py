@@ -270,6 +270,7 @@ def test_a_doubt_is_a_warning(project, rewrite, source, warning):
     **table(
         loop_head=in_function("for (old(a);;) {}"),
         pack=in_function("old(t...);"),
+        pack_after_a_colon=in_function("for (auto v : old(t...)) use(v);"),
         global_scope=in_function("::old(a);"),
         macro_with_no_end="#define M(x) old(x)\n",
     ),

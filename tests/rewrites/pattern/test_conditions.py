@@ -46,6 +46,16 @@ FAMILY = "#if OS_*=>#if defined(OS_*)"
             "#if !!(B) + C > 1 / #endif",
         ),
         choice=(FAMILY, "#if OS_A ? OS_B : 0 / #endif", "#if defined(OS_A) ? OS_B : 0 / #endif"),
+        choice_as_the_test_of_a_choice=(
+            "#ifdef A=>#if X ? Y : Z",
+            "#if defined(A) ? 0 : 1 / #endif",
+            "#if (X ? Y : Z) ? 0 : 1 / #endif",
+        ),
+        comment_whose_first_term_is_negated=(
+            "#ifdef A=>#if !B && C",
+            "#ifndef A / #endif  // A",
+            "#if !(!B && C) / #endif  // !B && C",
+        ),
         end_of_a_chain=("#if A || B=>#if AB", "#if C || A || B / #endif", "#if C || AB / #endif"),
         default=(HAS, "#ifndef NO_X / #define NO_X / #endif", None),
         where_the_new_is_set=(HAS, "#ifdef NO_X / #define HAS_X 0 / #endif", None),

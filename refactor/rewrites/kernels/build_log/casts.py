@@ -28,12 +28,12 @@ from refactor.rewrites.kernels.casts.options import CastFunctor, TypePair
 from refactor.rewrites.kernels.casts.sites import site_of
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.outline import Item, Namespace, outline
-from refactor.syntax.cpp.signatures import Signature, Words, read_signature
+from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
 from refactor.syntax.cpp.tree import Tree
 from refactor.syntax.logs.compiler import CompileError
 from refactor.syntax.logs.conversions import FailedConversion, failed_conversion
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import spell, words_of
+from refactor.syntax.preprocessor.tokens import spell, split_list, words_of
 from refactor.syntax.source import Source
 
 _NO_CAST = "it is about no conversion"
@@ -232,13 +232,15 @@ class CastMender:
         if cast := next((c for c in casts if c.start < line.stop and line.start < c.end), None):
             functors = self._functors_near(source)
             return (functors[0], cast.source_type, cast.target_type) if functors else None
-        words = [token.text for token in item.tokens if token.start in line]
+        on_line = [index for index, token in enumerate(item.tokens) if token.start in line]
         # An earlier run keeps the cast around the call: `static_cast<B>(SelectiveCast<A, B>()(x))`.
         if "static_cast" in item.words:
             for functor in self._functors_near(source):
-                if functor.selector_name in words:
-                    # After the name and its `<` come `A`, `,` and `B`.
-                    first, _, second = words[words.index(functor.selector_name) + 2 :][:3]
+                names = [n for n in on_line if item.tokens[n].text == functor.selector_name]
+                # A formatter may have wrapped the `<A, B>` onto the next line.
+                arguments, _ = (names and split_list(item.tokens, names[0] + 1)) or ([], 0)
+                if len(arguments) == 2:
+                    first, second = (spell(words(argument)) for argument in arguments)
                     # `in_order` swaps the two or keeps them, so it also undoes its own work.
                     source_type, target_type = functor.in_order(first, second)
                     return functor, source_type, target_type

@@ -113,8 +113,10 @@ def test_a_failed_cast_is_specialized(project, need, compiler, header, value, li
     assert [own for own in added["cast.h"] if own.endswith(line)]
 
 
-def test_a_second_log_adds_its_pair_to_the_selector(project):
+@pytest.mark.parametrize("gap", [" ", "\n      "], ids=["on_one_line", "wrapped"])
+def test_a_second_log_adds_its_pair_to_the_selector(project, gap):
     mend_and_run(program(project, FUNCTOR + BARE, "First<Half, Fixed>(&half).real"))
+    project.write({"cast.h": project.read("cast.h").replace("Cast<A, B>()", f"Cast<A,{gap}B>()")})
     project.write({"main.cc": project.read("main.cc").replace("Fixed", "Pair<float>")})
     assert any(
         "SelectiveCast<::num::Half, ::num::Pair" in s for s in mend_and_run(project)["cast.h"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refactor.rewrites.kernels.instantiations.registered.statements import context_position
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.signatures import read_signature, words
+from refactor.syntax.cpp.signatures import commas_between_parameters, read_signature, words
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.preprocessor.tokens import decode, spell, split_list
 from refactor.syntax.source import Source
@@ -102,12 +102,12 @@ def _parameters_if_conditional(item: Item, source: Source) -> tuple[str, ...]:
     if not lines:
         return ()
     kept: list[str] = []
-    depth, is_in_default = 0, False
-    for _, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
-        depth += (word in ("(", "{")) - (word in (")", "}"))
+    commas = {inside[index].start for index in commas_between_parameters(inside)}
+    is_in_default = False
+    for offset, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
         if word == "=":
             is_in_default = True
-        elif word.startswith("\n") or (word == "," and not depth):
+        elif word.startswith("\n") or offset in commas:
             is_in_default = False
         if not is_in_default:
             kept.append(word)
