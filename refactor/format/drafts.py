@@ -205,7 +205,8 @@ class _FileFormatter:
     def _formatted(self) -> Draft:
         """Format the edited stretches whose old text clang-format would have left as it was.
 
-        Those where it would change a token are passed over, and the others are only realigned.
+        Of those, one where it would change a token stays as it is. A stretch that was in another
+        style, or in a huge statement, only has its columns lined up. Inserted lines come last.
         """
         stretches, query = self._stretches, self.query_after
         agreed = self._already_in_style() if query.edits else self._formattable_stretches
@@ -271,6 +272,7 @@ class _FileFormatter:
         if self._new_outline:
             edges = self._new_outline.edges_around(new)
         else:
+            # Only names changed, so the old edges still hold, moved to their new offsets.
             old = _offsets_of_line_ranges(
                 draft.old_lines, len(draft.original), [s.old for s in stretches]
             )

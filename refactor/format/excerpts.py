@@ -54,7 +54,7 @@ class StatementMap:
         self._text = text
         self._bounds = [0, len(text)]
         # For each piece: its least and last depth in brackets, and whether a cut may start at it.
-        self._describe_pieces: list[tuple[int, int, bool]] = []
+        self._pieces: list[tuple[int, int, bool]] = []
         if is_whole or b"\0" in text:  # `_split_at_statements` uses NUL as its separator
             return
         regions, directives = scan(text)
@@ -68,12 +68,12 @@ class StatementMap:
         for end in ends:
             code[end - 1] = 0  # a NUL takes the newline's place, as the separator of pieces
         if pieces := _describe_pieces(code):
-            self._bounds, self._describe_pieces = [0, *ends, len(code)], pieces
+            self._bounds, self._pieces = [0, *ends, len(code)], pieces
         return bool(pieces)
 
     def piece_at(self, offset: int) -> int | None:
         """Give the index of the piece that holds an offset, or None if the text is uncut."""
-        return bisect_right(self._bounds, offset) - 1 if self._describe_pieces else None
+        return bisect_right(self._bounds, offset) - 1 if self._pieces else None
 
     def edges_around(self, stretches: Iterable[tuple[int, int]]) -> list[int]:
         """Give the start and end, in turn, of each range that clang-format needs for the stretches.
@@ -81,8 +81,8 @@ class StatementMap:
         Those hold the stretches' statements, their neighbours, what encloses them, and each comment
         such as `// clang-format off`.
         """
-        kept = {0, len(self._describe_pieces) - 1}  # an include guard is known by its place
-        if self._describe_pieces:
+        kept = {0, len(self._pieces) - 1}  # an include guard is known by its place
+        if self._pieces:
             for mention in re.finditer(b"clang-format", self._text):
                 kept.add(bisect_right(self._bounds, mention.start()) - 1)
             for start, end in stretches:
@@ -99,7 +99,7 @@ class StatementMap:
         Trailing comments are aligned across lines, so it goes on over pieces that may have a
         comment, up to a blank line or a piece that is already `kept`.
         """
-        text, bounds, final = self._text, self._bounds, len(self._describe_pieces) - 1
+        text, bounds, final = self._text, self._bounds, len(self._pieces) - 1
         # `bounds` has each piece's start. `bisect_right` - 1 holds `start`, so - 2 is before that.
         first, last = max(bisect_right(bounds, start) - 2, 0), min(bisect_left(bounds, end), final)
 
@@ -122,7 +122,7 @@ class StatementMap:
         `kept` piece, stays inside its block, and ends at the depth where it began. It cannot start
         inside parentheses or at a label, which is what `may_start` says.
         """
-        pieces, first = self._describe_pieces, 1
+        pieces, first = self._pieces, 1
         while first < len(pieces):
             _, depth, _ = pieces[first - 1]
             end = index = first

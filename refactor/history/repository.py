@@ -157,6 +157,8 @@ class Repository:
             for name, path in [rest.split("\t", 1)]
             if path in paths
         }
+        # Each other commit is compared with the last, and its own version of a file then wins.
+        # A file that it lacks gets the mode 000000.
         differences = self._changed_blobs_by_commit(
             [f"{commit} {commits[-1]}" for commit in commits[:-1]]
         )

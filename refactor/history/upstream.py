@@ -32,8 +32,10 @@ def missing_renames(
         if lines.kept_minus_changed(lines.places[pair]) > 0
         and (pair[0] in new_names or pair in absent or lines.has_definition(pair))
     }
+    # Upstream shows none of the renames: each is unmade there, or its new name occurs nowhere.
     if needed and unmade | absent == lines.places.keys():
         return unmade | absent
+    # Otherwise an unmade one matters only if the branch needs it, and an absent one may be a typo.
     return (unmade & needed) | (absent & typed)
 
 

@@ -23,7 +23,7 @@ class WorkTree(Session):
         self._refuse_unless_clean()
 
     def _refuse_unless_clean(self) -> None:
-        """Raise UserError if git is amid an operation, or a tracked file has changes."""
+        """Raise UserError if git is amid an operation, a tracked file changed, or HEAD moved."""
         if verb := self.operation_in_progress():
             advice = f"End it with `git {verb} --continue` or `git {verb} --abort`."
             raise UserError(f"a {verb} is in progress", advice)

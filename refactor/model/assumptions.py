@@ -107,6 +107,7 @@ class Assumptions:
             if names := source.names_tested_by(directive) & self.related:
                 text = decode(source.data[directive.rest : directive.end])
                 asked |= names if directive.keyword.endswith("def") else asked_if_defined(text)
+        # Macros built on an assumed name V, such as `#define NEW (defined(V) && V > 3)`.
         for name in self.related - self.names:
             for definition in self._project.bindings.definitions(name):
                 asked |= asked_if_defined(" ".join(definition.value or ()))
@@ -250,7 +251,8 @@ class Assumptions:
         # which therefore has no form.
         if not form or any(not d.form or (d.is_default and not form.parameters) for d in found):
             return None
-        # The macro's own file may show that builds lack an assumed name which this one relies on.
+        # If the macro's file asks `defined(V)` of an assumed V, some builds may lack V. The macro
+        # then stays, unless `source` allows for those builds too.
         if chosen and not self._tested_as_defined_in(chosen.source) <= self.optional_in(source):
             return None
         # A function-like macro must be defined here, or its call would not compile in an `#if`.

@@ -47,9 +47,10 @@ class Bindings:
         self._being_read: list[tuple[str, str]] = []  # the keys in progress, outermost first
         self._incomplete: set[tuple[str, str]] = set()  # those that an include cycle cut short
         self._at = cache(self._find_at)
+        # By name, file and known tests: whether the macro is surely defined when the file begins.
         self._is_sure_on_entry: dict[tuple[str, str, Condition], bool] = {}
         self.definitions = cache(self._find_definitions)
-        self.may_paste_or_quote = cache(self._find_if_joining)
+        self.may_paste_or_quote = cache(self._find_if_may_paste_or_quote)
 
     @cached_property
     def _paths_setting_each_name(self) -> dict[str, list[str]]:
@@ -95,7 +96,7 @@ class Bindings:
         names = {decode(name) for test in tests for name in _EXPANDED_NAME.findall(test)}
         return set(reachable_from(names & self._paths_setting_each_name.keys(), self._macros_in))
 
-    def _find_if_joining(self, name: str) -> bool:
+    def _find_if_may_paste_or_quote(self, name: str) -> bool:
         """Whether a macro's expansion may come to a `#` or a `##`, or call what it is given."""
         forms = (
             d.form
@@ -179,6 +180,7 @@ class Bindings:
         steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
         since = steps[0].offset if steps else 0
         known = tuple(dict.fromkeys(given + _tests_unchanged_since(source, offset, since)))
+        # An `#undef` that no later `#define` surely follows also ends an includer's definition.
         if any(
             not step.definition and may_stay_undefined(known + step.condition, steps[index + 1 :])
             for index, step in enumerate(steps)

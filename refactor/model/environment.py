@@ -100,7 +100,7 @@ def _quoting_readers(project: Project) -> set[str]:
     return names
 
 
-def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
+def _stringified_for_getenv(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
     """Pick the uses that a macro turns into a string and passes to `getenv`."""
     uses = (other for other in occurrences if other.role is Role.EXPANDED)
     whole_arguments = (use for use in uses if text_after(use.source, use.end) in (",", ")"))
@@ -112,7 +112,7 @@ def _quoted_for_reader(project: Project, occurrences: Sequence[Occurrence]) -> s
 
 def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
     """Pick the occurrences of one name that mean the environment's variable, if it has one."""
-    quoted = _quoted_for_reader(project, occurrences)
+    quoted = _stringified_for_getenv(project, occurrences)
     if not quoted and not any(names_environment_variable(project, o) for o in occurrences):
         return set()
     in_code = (o for o in occurrences if o.is_code and not may_only_quote_code(project, o.path))

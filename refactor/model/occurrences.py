@@ -229,6 +229,7 @@ def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occu
     word, or both. The bare name counts in Markdown's emphasis `_NAME_`, and outside code after a
     prefix such as the `D` of `-DNAME`.
     """
+    # If only NAME is wanted, `DNAME` and `_NAME_` both have the `word` "" and the `bare` "NAME".
     for start, end, word, bare in candidates:
         if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
             if margin := markdown_emphasis_width(source, start, end):

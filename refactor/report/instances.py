@@ -60,6 +60,7 @@ def _three_columns(heads: tuple[str, str, str], rows: Sequence[tuple[str, str, s
     paint = Paint(sys.stdout)
     first, second = (min(_WIDEST_NAME, max(len(r[n]) for r in (heads, *rows))) for n in (0, 1))
     head, *lines = (f"{a:<{first}}  {b:<{second}}  {c}" for a, b, c in (heads, *rows))
+    # With no style, `paint` only makes a line printable.
     return [paint(head, "bold"), *map(paint, lines)]
 
 

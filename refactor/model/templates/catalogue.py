@@ -144,8 +144,8 @@ class Catalogue:
     def _find_arguments(self, path: str) -> list[Words]:
         """List the template arguments that a file's instantiations spell.
 
-        Also list what the file passes to the macros that make its entries: the first of `calls` is
-        the one that it spells.
+        Also list the arguments of the macro calls that make its entries, such as `float` in
+        `INSTANTIATE(float)`. Only `calls[0]` is written in the file: the others are nested in it.
         """
         entries = self.in_file(path).all
         spelled = (
@@ -164,7 +164,7 @@ class Catalogue:
         project = self._project
 
         def users(word: str) -> list[str]:
-            """Name the macros whose bodies declare the template `name`, or use another word."""
+            """Name the macros whose bodies use `word`, or seem to declare it if it is `name`."""
             paths = self._paths_with(word)
             if word == name:
                 paths = list(project.grep(partial(self._may_declare, name), paths))

@@ -294,7 +294,10 @@ def _gaps_in_folders(instances: Sequence[Instance]) -> Iterator[MissingInstance]
 def _missing_instance(
     template: str, types: Types, siblings: Sequence[Instance], cause: str
 ) -> MissingInstance:
-    """Describe a gap, with the last sibling that one exchange of types would turn into it."""
+    """Describe a gap, with the last sibling that one exchange of types would turn into it.
+
+    `'bf16 like half'` turns `<half, half>` into `<bf16, bf16>`, but never into `<bf16, half>`.
+    """
     for sibling in reversed(siblings):
         changes = {(n, old) for n, old in zip(types, sibling.types, strict=False) if n != old}
         if len(changes) == 1:

@@ -42,7 +42,7 @@ def _check_no_directive_is_lost(pattern: CodePattern, match: Replacement) -> Non
     source = match.source
     if source.directive_at(match.start):  # in a macro's body, as with `f(a, ##__VA_ARGS__)`
         is_pasted = any(source.data.startswith(b"##", part.start) for part in match.held)
-        if is_pasted and _list_placeholders(pattern.elements) != _list_placeholders(
+        if is_pasted and _lists_with_commas(pattern.elements) != _lists_with_commas(
             pattern.text_elements
         ):
             raise Left("its ## needs the comma before it")
@@ -102,7 +102,7 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
     `__VA_ARGS__` is not, so the uses of the macro around the match are expanded and checked.
     """
     site = Site(project, match.source, match.start, match.end)
-    has_new_commas = _list_placeholders(pattern.elements) != _list_placeholders(
+    has_new_commas = _lists_with_commas(pattern.elements) != _lists_with_commas(
         pattern.text_elements
     )
     if not (has_new_commas and site.macro and site.macro.is_variadic):
@@ -114,7 +114,7 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
                 raise Left(f"a use of {site.macro.name.text} passes no argument for the list")
 
 
-def _list_placeholders(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
+def _lists_with_commas(elements: Sequence[Element]) -> set[tuple[str, bool, bool]]:
     """Describe each `$$$` placeholder: its name, and whether a comma goes before or after it."""
     return {(e.text, bool(e.lead), bool(e.trail)) for e in elements if e.is_list}
 

@@ -191,6 +191,7 @@ class ConditionRewriter:
         project, tests = self._project, self._new_tests
         # A term such as `A > 1` is recorded with an empty name, and is not checked.
         found = project.macros.definitions({name for _, name in tests if name})
+        # `operator` is "defined" for a new test `defined(X)`, and "name" for a bare `X`.
         for (operator, name), was_defined_test in tests.items():
             for definition in found.get(name, ()):
                 if how := _how_it_differs(project, definition, operator, was_defined_test):

@@ -244,6 +244,7 @@ class Finder:
             return text_before(source, offset) == "::"
         if not self._pattern.is_name or qualifier_before(source, offset):
             return False
+        # The token after the name, or "" if the pattern's name does not stand here.
         following = next((text_after(source, end) for end, _ in self._token_fits(offset)), "")
         return following == "::" or (following == "(" and text_before(source, offset) == ":")
 
@@ -261,6 +262,7 @@ class Finder:
         ):
             return
         for end, held in self._token_fits(offset):
+            # Take the first fit whose placeholders pair their `<>`: in `A<B<int>>`, not `B<int`.
             angles = (words_held(source.data, binding) for binding in held)
             if all(held_words.count("<") == held_words.count(">") for held_words in angles):
                 if text_after(source, end) == "::":

@@ -108,7 +108,8 @@ def _possible_bindings(
 ) -> Iterator[tuple[Binding, int]]:
     """Yield what a placeholder may hold from `token` on, each with where the pattern goes on.
 
-    A list may be empty, and its `lead` or `trail` is the comma that goes with it.
+    A list may be empty. Otherwise it also consumes the comma that the pattern has before it
+    (`lead`, as in `f(a, $$$R)`) or after it (`trail`, as in `f($$$R, a)`).
     """
     if element.is_list:
         yield Binding(element.text, at, at, kind=""), at

@@ -38,7 +38,7 @@ def as_pattern(text: str) -> CodePattern | None:
 
 
 def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
-    """Find the free functions of a file that some others call, through however many."""
+    """Find the file's free functions that `functions` call, directly or through one another."""
     if not functions:
         return []
     bodies: dict[str, list[range]] = defaultdict(list)
@@ -210,7 +210,8 @@ class Spared:
             names = signature.names if signature and signature.has_body else ()
             # The empty name is the global scope, so that each name has a scope before it.
             path = ("", *item.namespace, *names)
-            # The function itself, and its class if it is a member.
+            # `path[:end]` names the function, or a member's class: for `ns::A::f` the pairs of
+            # scope and name are (A, f) and (ns, A). `outer` is empty outside a class's body.
             ends = [len(path)] if names else []
             if outer or len(names) > 1:
                 ends.append(len(path) - bool(names))

@@ -214,6 +214,7 @@ class TermRewriter(Simplifier):
         pair = node._replace(operands=(second, last), start=second.start)
         if self._pattern.text_for(self.data, node.operands[0]) is not None:
             return None  # `C || A` matches too, and comes first
+        # `verdict` reads this to add parentheses: `C && A && B` may become `C && (X || Y)`.
         self._parents[pair] = node.operator
         if self._pattern.text_for(self.data, pair) is None:
             return None

@@ -108,7 +108,8 @@ def _part_of_chain(
 ) -> Match | None:
     """Match the last operands of a chain of `&&`, or of its like, that ends with `node`.
 
-    `a && b && c` holds `b && c`, though its tree has no node for that.
+    `a && b && c` holds `b && c`, though its tree has no node for that. The match starts at or
+    before `anchor`, which is where the pattern's first fixed token was found.
     """
     end, link = node.end_byte + fragment.shift, node.children[0] if node.children else node
     while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:

@@ -92,6 +92,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
     own_definitions = _project_definitions(found, old)
     if any(map(is_guard_of_code, own_definitions)):
         return False
+    # With no `#define` in the project, or one under `#ifndef`, a user's build may set the name.
     if not own_definitions or any(definition.is_default for definition in own_definitions):
         return True
     is_option = any(map(is_cached_option, edited))
@@ -121,6 +122,7 @@ def _aliases_of_declaration(
     """
     # The alias of a macro that every build defines serves a declaration of its name too.
     sure = (d for d in _project_definitions(found, old) if d.is_in_every_build)
+    # The files that get an alias: so far those whose `#define` users or unrenamed code can see.
     headers = {d.path for d in sure if d.definer is Definer.DIRECTIVE and _serves_others(found, d)}
     for use in _offering_declarations(found, old):
         if use.path not in headers and headers.isdisjoint(found.project.includes.unit_of(use.path)):
@@ -207,6 +209,7 @@ def _insertions_for_name(found: Occurrences, old: str, warner: Warner | None) ->
     definitions = [other.definition for other in found.defining(old) if other.definition]
     own_definitions = _project_definitions(found, old)
     # A flag or a default makes it a switch, which users may set.
+    # The definitions that are not in `own_definitions` are the build's, such as `-DOLD`.
     is_switch = len(own_definitions) < len(definitions) or any(
         d.is_default and _serves_others(found, d) for d in own_definitions
     )

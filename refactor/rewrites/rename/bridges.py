@@ -33,11 +33,15 @@ _MESSAGES = ("error", "warning", "pragma")
 
 
 def forwards_to(macro: Macro, name: str, *, any_arguments: bool = False) -> bool:
-    """Whether a macro stands for another, with at most a warning added."""
+    """Whether a macro stands for the macro `name`, with at most a warning added.
+
+    `#define OLD(a, b) NEW(a, b)` does for NEW. `NEW(b, 0)` counts only with `any_arguments`.
+    """
     body = [token.text for token in _without_annotations(macro.body)]
     while body[:1] == ["("] and body[-1:] == [")"]:
         body = body[1:-1]
-    if body[:1] == ["?"]:  # `(deprecated ? X : X)`, whose first word is gone: keep one X
+    # `_without_annotations` has cut `(deprecated ? X : X)` down to `(? X : X)`. Keep one X.
+    if body[:1] == ["?"]:
         body = body[1 : len(body) // 2]
     if body[:1] == [","]:  # `(warning, X)`, whose first word is gone
         del body[0]
@@ -233,7 +237,8 @@ class Bridges:
         rest = [
             t.text for t in _without_annotations([*macro.body, *code_tokens(b";")]) if t.text != ";"
         ]
-        # A hint is a word such as `OLD_is_now_NEW`.
+        # A hint says "renamed" or the like, or holds the old name, as `OLD_is_now_NEW` does. The
+        # new name is taken out first, since it may contain the old one.
         is_hint = _SPEAKS_OF_THE_PAST.search(encode(text)) or self._old in text.replace(
             self._new, "", 1
         )

@@ -122,7 +122,10 @@ def _without_unselected_private_ones(
 def _captured_uses(
     found: Occurrences, old: str, owners: list[Occurrence], staying: list[Occurrence]
 ) -> Iterator[Finding]:
-    """Warn where code already has the new name as a word, which the macro would now replace."""
+    """Warn where code already has the new name as a word, which the macro would now replace.
+
+    `owners` are the definitions that get the new name, and `staying` the places that have it now.
+    """
     uses = [use for use in staying if use.context is Context.CODE and not _is_macro_parameter(use)]
     if not uses or not found.defining(old, Disposition.RENAMED):
         return

@@ -146,7 +146,8 @@ def _report_foreign_names(found: Occurrences, left: list[Occurrence]) -> Iterato
 def _warn_if_new_name_was_not_freed(found: Occurrences) -> Iterator[Finding]:
     """Warn if a rule's `move-aside` renames did not apply, though the code seems to need them.
 
-    They free a name for another macro, so without them two macros end up under one name.
+    They free a name for another macro, so without them two macros end up under one name. For
+    `A=B`, they first rename the existing B to C, but only while the project defines A.
     """
     aside = found.rule.move_aside
     if (
@@ -155,7 +156,7 @@ def _warn_if_new_name_was_not_freed(found: Occurrences) -> Iterator[Finding]:
         or aside.patterns[0] in found.renamer.patterns  # they did apply, since all or none do
     ):
         return
-    # This renamer only serves to find the names that an earlier move would have left.
+    # If C occurs anywhere, B was moved earlier. This renamer only finds C: `C_` is never written.
     moved = Renamer(Pattern(pattern.new, pattern.new + "_") for pattern in aside.patterns)
     if any(found.project.macros.matching([p.needle for p in moved.patterns], moved.match)):
         return

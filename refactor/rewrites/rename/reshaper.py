@@ -56,6 +56,7 @@ class Reshaper:
         )
         if use.context is not Context.CODE:
             return Written(use.start, call.end, self._writer.write_in_text(replacement))
+        # If the `#define` gets the new shape too, the call expands as before, side effects and all.
         return self._writer.write(replacement, keeps_effects=self._definitions_follow(use.name))
 
     def _find_if_definitions_follow(self, old: str) -> bool:

@@ -117,7 +117,8 @@ def _leave_what_is_foreign(found: Occurrences) -> None:
     for old in ForeignNames(found).members():
         found.leave(old, Disposition.FOREIGN, set(found.of(old)))
     for old, new in list(found.renamed.items()):
-        defining = found.defining(old) or found.staying_definitions(new)  # as on a second run
+        # If an earlier run has renamed the definition, it is found under the new name.
+        defining = found.defining(old) or found.staying_definitions(new)
         if not defining or any(other.directive_keyword != "define" for other in defining):
             continue
         name, uses = defining[0].name, found.changing(old)

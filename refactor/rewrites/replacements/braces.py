@@ -94,6 +94,7 @@ def _for_whole_statement(
             return Wrapping.BRACES
         is_last_label = any(p.before[-1:] == [":"] and p.after[:1] == ["}"] for p in places)
         return Wrapping.SEMICOLON if is_last_label else Wrapping.NONE
+    # A second `;` after the match, as in `f();;`, can end a text that has none of its own.
     is_followed = not has_semicolon and text_after(site.source, site.end) == ";"
     if not any(_needs_braces(site, place, constructs, has_spare, semicolons=0) for place in places):
         return Wrapping.NONE if has_semicolon or is_followed else Wrapping.SEMICOLON

@@ -47,7 +47,10 @@ def _names_through_macros(project: Project, names: tuple[NewName, ...]) -> list[
 
 
 def _is_defined_around(site: Site, declaration: Declaration) -> bool:
-    """Whether a declarator goes on up to the match, or up to a function's body around it."""
+    """Whether the match stands in this declaration's own declarator, initializer or body.
+
+    For `a`, it does in `int a = MATCH;` and `int a() { MATCH; }`, but not in `int a, b = MATCH;`.
+    """
     # Types do not count: a class may name itself in its own definition.
     if declaration.is_type or declaration.start >= site.start:
         return False

@@ -202,9 +202,9 @@ class Site:
     def at_callers(self, code: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
         """Yield the expanded statement around each use of the macro whose body holds the match.
 
-        `code` takes the match's place in that body, and its tokens keep their tags. An argument
-        would not inherit the tags of its parameter, so each parameter is wrapped in a macro that
-        passes them on and changes nothing else.
+        `code` takes the match's place in that body. Its tokens keep their tags (`via`), and the
+        arguments that replace its parameters get those too. So if `code` is `x + 1` in the body of
+        `M(x)`, the caller can find all of `i++ + 1` by its tag in the expansion of `M(i++)`.
         """
         if not (macro := self.macro):
             return

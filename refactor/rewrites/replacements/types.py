@@ -52,7 +52,10 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
 
 
 def check_type_parts_stay_whole(new: Side) -> None:
-    """Raise Left where the text does to a placeholder's type what only a type's name allows."""
+    """Raise Left where the text does to a placeholder's type what only a type's name allows.
+
+    `$T{}` is valid if `$T` holds `int`, but not if it holds `unsigned int` or `int*`.
+    """
     for number, part in enumerate(new.parts):
         # The tokens of a part are tagged with its number.
         place = next(tagged(new.tokens, str(number)), None)

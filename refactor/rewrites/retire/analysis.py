@@ -233,6 +233,7 @@ class _Retiring:
         changes = exact = editor.edit()
         self._problems += editor.problems
         provable = {name: retired for name, retired in self._retired.items() if retired.is_exact}
+        # A use that expands to nothing, as `TRACE(x);` may, can be cut along with its `;`.
         may_have_cut_a_use = any(
             c.code is not Code.USE_REPLACED or not c.text.strip() for c in changes
         )
@@ -285,7 +286,8 @@ class _Retiring:
 def _edits_with_proofs(path: str, changes: list[Splice], exact: list[Splice]) -> list[Edit]:
     """Turn changes into edits, each with its proof: the same tokens if it is among the `exact`.
 
-    Any other needs a build. The first of those also carries, as `absorbed`, the exact changes that
+    `exact` is a version of the changes that alters no token of the preprocessed file. Any other
+    change needs a build. The first of those also carries, as `absorbed`, the exact changes that
     are not made as they stand, so that the self-check still sees them.
     """
     provable = {
@@ -304,7 +306,7 @@ def _edits_with_proofs(path: str, changes: list[Splice], exact: list[Splice]) ->
 def _grouped(changes: list[Finding]) -> Iterator[Finding]:
     """Put the changes into groups that are accepted or refused together.
 
-    Names that share a change share a group. One that removes no definition is split by file.
+    Names that share a change share a group. A group that removes no definition is split by file.
     """
     groups = Groups()
     # Until now, a change's `group` lists the names that it retires, with spaces between them.

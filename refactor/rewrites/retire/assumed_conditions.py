@@ -146,6 +146,7 @@ def _contradicts_assumptions(
     name, tree = definition.name, expression_of(value := " ".join(definition.value or ()))
     is_flag = definition.definer is Definer.BUILD_FILE
     # Only a build flag or a `#define` counts, and only if its value is a constant expression.
+    # For `0`, `evaluate` gives a Value, which is true.
     if not tree or not evaluate(tree) or not (is_flag or definition.form):
         return False
     tests = [test for test, _ in definition.condition]
@@ -198,7 +199,7 @@ class _FileEditor:
         # The occurrences that each directive tests, and the directives that must stay since the
         # assumed macro may not have its value there.
         self._tests: dict[Directive | None, list[Occurrence]] = {}
-        self._before_definition: set[Directive | None] = set()
+        self._unsettled_directives: set[Directive | None] = set()
         self._cached_answers: Answers = {}
         self._splices = Splices(source)
 
@@ -211,7 +212,7 @@ class _FileEditor:
         for occurrence in self._occurrences:
             if occurrence.role is Role.TESTED:
                 if self._is_unsettled(occurrence):
-                    self._before_definition.add(source.directive_at(occurrence.start))
+                    self._unsettled_directives.add(source.directive_at(occurrence.start))
                     self._left.setdefault(_UNSETTLED, []).append(occurrence)
                 self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
             elif occurrence.context is Context.STRING and self._is_test_in_string(occurrence):
@@ -276,6 +277,7 @@ class _FileEditor:
         if loses_exempt_line(source, rulings):
             self._left.setdefault(_EXEMPT, []).append(tests[0])
             return
+        # This decider is only for the copy of a condition in a comment, as in `#endif  // V > 2`.
         decider = Decider(source.data, self._assumptions, source, end.start)
         pruner = Pruner(source, self._splices, lambda tree: decider.as_truth(tree))
         pruner.prune(rulings, {test.name for test in tests})
@@ -283,9 +285,9 @@ class _FileEditor:
     def _with_errors_kept(self, rulings: list[Ruling], tests: list[Occurrence]) -> list[Ruling]:
         """Give the rulings back, with each branch that holds only an `#error` left as it is.
 
-        The tests that lead up to it stay too, unless they are false. It enforces a minimum version,
-        and a note says so unless it already rejects what the assumption rules out. A ruling has a
-        branch's verdict: True, False, a new text for its test, or None to leave it.
+        Assuming `V >= 3`, an `#error` under `#if V < 2` is dead but stays, with a note to raise its
+        minimum. One under `#if V < 3` needs no note. Earlier tests stay too, unless they are false.
+        A ruling has a branch's verdict: True, False, a new text for its test, or None to leave it.
         """
         errors = [n for n, ruling in enumerate(rulings) if holds_only_an_error(self.source, ruling)]
         kept = [
@@ -308,7 +310,7 @@ class _FileEditor:
         """Give a branch's truth under the assumptions, its simpler text, or None to leave it."""
         source = self.source
         # Leave it if it tests no assumed macro, or one that may not have its value at this line.
-        if not (tests := self._tests.get(branch)) or branch in self._before_definition:
+        if not (tests := self._tests.get(branch)) or branch in self._unsettled_directives:
             return None
         if branch.keyword.endswith("def"):
             sign = "!" if branch.keyword.endswith("ndef") else ""

@@ -138,6 +138,7 @@ class CodeEditor:
 
         The other uses there simply expand with the call that holds them.
         """
+        # `_live` has the file's occurrences of retired macros that are not exempt, in order.
         first, last = (
             bisect_left(self._live, at, key=lambda use: use.start) for at in (start, end)
         )

@@ -41,6 +41,7 @@ class Decider(Simplifier):
         `answers` is a file's cache. Conditions share an entry if they have the same operators and
         order of numbers, and differ only in names of which nothing is assumed. That entry lists the
         verdicts on their nodes in order, so `as_truth` only works them out for the first.
+        Assuming `V >= 3`, `V > 2 && A` and `V > 2 && B` share an entry.
         """
         assumptions = self._assumptions
         trees = [tree, *(expression_of(test) for test, _ in given)]

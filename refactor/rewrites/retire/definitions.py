@@ -44,6 +44,7 @@ class DefinitionRemover:
         for branches, end_of_it in self._innermost_first:
             start, ends = branches[0].start, [*branches[1:], end_of_it]
             has_one = any(start < line < end_of_it.start for line, _ in lines)
+            # The lines that were just protected count as gone for `_is_empty`.
             if has_one and all(map(self._is_empty, branches, ends)):
                 self._splices.protect(start, end_of_it.end)
 
@@ -86,7 +87,7 @@ class DefinitionRemover:
         self._splices.cut_lines(start, end, names, Code.DEFINITION_REMOVED)
 
     def _is_empty(self, branch: Directive, following: Directive) -> bool:
-        """Whether all the code between two directives has been cut or replaced."""
+        """Whether all the code between two directives has been cut, replaced or protected."""
         tokens = code_tokens(self._source.data, branch.end, following.start)
         return all(self._splices.is_done(token.start) for token in tokens)
 

@@ -20,6 +20,7 @@ def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Fin
             )
     for paste, match in pastes_that_fit(project, names):
         passed = set(arguments_of(project, {paste.macro.name.text}))
+        # A piece is None where a parameter stands: `LIB_##x` needs `MAX` to build `LIB_MAX`.
         needed_arguments = {
             text for piece, text in zip(paste.pieces, match.groups(), strict=True) if not piece
         }

@@ -32,7 +32,7 @@ class Retired:
         self._is_defined_only_by_directives = bool(self.forms) and len(self.forms) == len(
             self.definitions
         )
-        # What the option defines it as.
+        # The rule's text for it. `--always-defined X` with no value means 1, as `-DX` does.
         self.value = "1" if self.way is Way.ALWAYS and self.text is None else self.text
         self.form_from_rule = (
             None

@@ -20,9 +20,8 @@ class Selection:
         """Find the names that the rule retires, outside changelogs and file names."""
         self.retired: dict[str, Retired] = {}
         self.occurrences: dict[str, list[Occurrence]] = {}
-        self.without_definition: list[
-            Occurrence
-        ] = []  # left, though only for want of an `#include`
+        # Uses in code that are left, because their file does not include the macro's definition.
+        self.without_definition: list[Occurrence] = []
         self._project = project
         by_name = defaultdict(list)
         for found in project.macros.matching(rule.triggers, rule.of):

@@ -66,7 +66,8 @@ class Substitution(Expander):
         """Give an argument's tokens for the parameter at `index` of the replacement list.
 
         They are tagged in `via` with the parameter's name and that index, for the writer to follow.
-        Only the use's own call needs that, and only if its new text is not its expansion.
+        Only the use's own call needs that, and only if `--replace` gives the macro another text
+        than its own. `parts` are the call's arguments that this parameter stands for.
         """
         if call.name.start != self._use.start or self._retired[call.name.text].is_exact:
             return expanded

@@ -101,7 +101,11 @@ class BranchCheck:
     def _conditions_before_and_after(
         self, file: EditedFile, touched: set[Directive], variant: Variant
     ) -> Iterator[tuple[Conditions, Conditions]]:
-        """Yield the file's conditions before and after, with the edited tests expanded."""
+        """Yield the file's conditions before and after, with the edited tests expanded.
+
+        There is only one pair. It is yielded so that this can take the place of
+        `_conditions_in_builds`, which has one for each build.
+        """
         old, new = file.before, file.after
         sides = {d: Sides(self._revision, old, d.rest, variant) for d in touched}
         moved = {file.moved(d.start): pair for d, pair in sides.items() if not file.is_cut(d.start)}

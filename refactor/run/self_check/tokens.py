@@ -41,9 +41,10 @@ class TokenCheck:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
         self._expansion_count = 0
-        self._checked: set[object] = set()
-        # How many calls of each shape were met, and the places of each difference found.
+        self._checked: set[object] = set()  # each call, and each `#if` as (path, directive)
+        # How many like calls were met. `M(a + b, c)` and `M(x, y)` have one shape.
         self._shapes: Counter[tuple[object, ...]] = Counter()
+        # The places of each difference found, by its code, message and severity.
         self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
         self._condition_errors: list[Finding] = []
 

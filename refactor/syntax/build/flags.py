@@ -219,6 +219,7 @@ def _ends_with_flag(data: bytes, flag: Flag, word: shell.Word, within: Range) ->
         return False
     if data[flag.name_start - 1] in b"\"'":  # -D"NAME=a b"
         return word.is_closed and word.quoted[-1:] == ((flag.name_start, word.end - 1),)
+    # After the name comes nothing, or `=` and a value such as `1`, `"a b"` or `$(X)`, not `a,b`.
     return not rest or (word.is_closed and rest[:1] == b"=" and bool(_PLAIN_VALUE.fullmatch(rest)))
 
 

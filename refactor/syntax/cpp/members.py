@@ -38,7 +38,8 @@ def _with_boundaries_corrected(items: Iterable[Item]) -> list[Item]:
     found: list[Item] = []
     for item in items:
         first, *rest = (token.text for token in item.tokens[:2])
-        # A word in capitals is taken for a macro.
+        # A word in capitals is taken for a macro. `f(` or `x;` has no type before its name, so the
+        # macro call before it is taken for that type.
         follows_call = bool(found) and found[-1].tokens[-1].text == ")"
         if follows_call and not first.isupper() and rest in (["("], [";"]):
             item = item._replace(tokens=found.pop().tokens + item.tokens)

@@ -82,7 +82,9 @@ class _Splitter:
             self._states_at_ifs.pop()
         elif keyword in CONTINUING and self._states_at_ifs:
             at_if = self._states_at_ifs[-1]
-            # An item goes on across branches only inside brackets that the last one left balanced.
+            # An item goes on across branches only inside brackets that the last branch left
+            # balanced, as with an `#if` in a function's body. Otherwise it ends here, and if the
+            # `#if` stood in brackets, the next item starts with the tokens from before the `#if`.
             if at_if.depth != self._depth or not at_if.depth:
                 self.finish_item()
                 self._tokens = at_if.tokens[: at_if.length] if at_if.depth else []

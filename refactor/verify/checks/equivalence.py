@@ -177,11 +177,12 @@ class Comparer:
             return False
         layout = "" if old.text.partition('"')[0].endswith("R") else " "  # `#` makes no raw string
         pieces = self._old_name.split(old.text.replace(layout, ""))
-        second, ends = new.text.replace(layout, ""), {0}  # how far into it the pieces may reach
+        # Each piece may be renamed or not: with A renamed to B, `A_A` fits `B_B` and also `A_B`.
+        new_text, ends = new.text.replace(layout, ""), {0}  # how far into it the pieces may reach
         for piece in pieces:
             spellings = {piece, self._renames.get(piece, piece)}
-            ends = {end + len(s) for end in ends for s in spellings if second.startswith(s, end)}
-        return len(second) in ends
+            ends = {end + len(s) for end in ends for s in spellings if new_text.startswith(s, end)}
+        return len(new_text) in ends
 
     def _is_quoted_macro_use(self, before: _Reader, new: Token) -> bool:
         """Whether two strings may differ because `#` quoted a use of a macro that is now replaced.

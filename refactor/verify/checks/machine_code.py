@@ -119,6 +119,7 @@ class CodeComparer:
         """Compare one unit's two objects, or say why that cannot be done, and delete them."""
         if isinstance(before, _Rejected) and isinstance(after, _Rejected):
             return Compared(MachineCode(obstacle=str(before)), fails_before_and_after=True)
+        # Whether this compile also shows that the changed unit builds, so it needs no other.
         has_built = isinstance(after, _Object) and after.replaces_own_compile
         try:
             if isinstance(before, Incomparable):
@@ -137,6 +138,7 @@ class CodeComparer:
     def _try_compile(self, job: _UnitState) -> _Object | Incomparable:
         """Compile one state of a unit for comparing, or give the cause that it cannot be."""
         unit, state_ranges, architectures, is_trial = job.change
+        # The earlier states that this one is to be compared with, whose compiles were queued first.
         starts = (
             _UnitState(job.change, states.start)
             for states in state_ranges

@@ -109,6 +109,7 @@ def _merged_trial(parts: Sequence[SwitchedUnit]) -> SwitchedUnit:
 
     It keeps them in `parts`, one for each set of switches, so that it can be split again.
     """
+    # `str(part)` is its switches as compiler flags. Parts with the same flags pool their lines.
     distinct: dict[str, SwitchedUnit] = {}
     for part in parts:
         lines = distinct[str(part)].lines if str(part) in distinct else []

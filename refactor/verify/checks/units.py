@@ -282,8 +282,9 @@ class UnitReader:
     ) -> UnitSurvey:
         """Add the last state's probes to a survey, and for `--quick` whether all is the same.
 
-        If the unit reads no edit that needs a build, the probes of the compared tokens serve for
-        that state. Renames that could not be compared are marked as checked by building only.
+        The probes show which branches the unit reads once all edits are made. If it reads no edit
+        that needs a build, those from the comparison of tokens serve, which spares preprocessing.
+        If it reads one, and its renames were never compared, it counts as checked by building only.
         """
         last, needs_build = self._change.last, bool(survey.files & self._needing_build)
         if unit.commands[last] and survey.is_touched:

@@ -189,7 +189,8 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
         if line.startswith("#$ ") and " -E " in line:
             compiler, *flags = split_command(line[3:])
             architecture = re.search(r"-D__CUDA_ARCH__=(\d+)0\b", line)
-            # The macros that nvcc defines tell `sm_90a` and `sm_100f` from the plain ones.
+            # nvcc defines `__CUDA_ARCH_SPECIFIC__` or `__CUDA_ARCH_FEAT_SM90_ALL` for `sm_90a`, and
+            # only `__CUDA_ARCH_FAMILY_SPECIFIC__` for a target such as `sm_100f`.
             suffix = (
                 "a"
                 if "_ARCH_SPECIFIC_" in line or "_ALL " in line

@@ -99,6 +99,7 @@ class Tester:
 
         Their results are compared with the unchanged tree's.
         """
+        # `_built` is the build of the changed tree, or None if the test command does the building.
         build = self._built and self._judge_build(
             self._built, {mend.subject for mend in change.mends}
         )
@@ -146,6 +147,7 @@ class Tester:
         lines = built.step.output.splitlines()
         errors = [line for line in lines if LINK_ERROR.search(line) or "error" in line.lower()]
         output = tuple(dict.fromkeys(errors or lines[-_MOST_LINES:]))[:_MOST_LINES]
+        # With no edits, as in `pdrefactor verify`, no earlier state can excuse a failure.
         has_no_change = self._before is self._after
         if has_no_change or resolved & unresolved_symbols(built.step.output).keys():
             return TestResult(_BUILD, TestStatus.FAILED, output)

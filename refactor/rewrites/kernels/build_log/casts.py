@@ -259,7 +259,7 @@ class CastMender:
         return [f for f in functors if f.source == source] or nearest_first(functors, unit)
 
     def _with_namespaces(self, spelled: Words, namespace: Namespace) -> Words:
-        """Put its namespace before each class in a type, trying the innermost first.
+        """Qualify each class in a type: with `namespace` a::b, `C` becomes `a::b::C` or `a::C`.
 
         GCC's messages leave out `namespace`, which is that of the function with the error.
         """

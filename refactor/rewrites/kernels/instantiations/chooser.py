@@ -115,6 +115,7 @@ class InstantiationChooser:
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
+        # A `model` is a platform's integer types. `there` reads the same source with those.
         for model in _ONLY_ON.keys() - {source_names.model}:
             there = SourceNames(source_names.translation_unit, model, built=())
             new, old = ([e.as_seen_from(there) for e in side] for side in (entries, others))
@@ -188,7 +189,8 @@ def _keeps_computed_result(
     """Whether the new entries still compute their result type, if the first definition does.
 
     A result that a trait or `decltype` works out depends on the arguments, so a plain type cannot
-    be copied from a sibling.
+    be copied from a sibling. If the template returns `typename Acc<T>::type`, the new result must
+    have a `::` or a `decltype`: `Acc<half>::type` passes, and `float` does not.
     """
     for definition in definitions[:1]:
         template = definition.entry.signature

@@ -64,6 +64,7 @@ class Drafter:
             *self._catalogue.arguments_in(scope.source_names.source.path),
             *self._callers_aliases(at),
         ]
+        # For a value, find its parameter's type, such as `Color` in `template <Color c>`.
         bindings = definition.bindings if definition else []
         bound = (binding.parameter.type for binding in bindings if at in binding.positions)
         value_type = next(filter(None, bound), ())

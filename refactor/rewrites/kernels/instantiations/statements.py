@@ -116,6 +116,7 @@ def _appended_arguments(
 
     Trailing ones are left out unless the symbol's may differ from the default.
     """
+    # A position is (part of the name, index): in `A<int>::f<char, 4>`, `4` has f's part and 1.
     last_arguments = {part: argument for (part, _), argument in sibling.arguments.items()}
     for part, tokens in last_arguments.items():
         absent = [at for at in arguments if at[0] == part and at not in sibling.arguments]
@@ -252,7 +253,7 @@ def _spelled_with_arguments(tokens: Tokens, values: Mapping[str, Words]) -> str:
         value = values.get(token.text) if token.kind is Kind.WORD else None
         text = token.text if value is None else spell(value)
         if value and value[-1] == "*" and words(tokens[index - 1 : index]) == ("const",):
-            pieces.pop()  # it is the pointer that is const
+            pieces.pop()  # drop the `const`: with T = `int*`, `const T` is `int* const`
             text += " const"
         elif index and tokens[index - 1].end < token.start:
             pieces.append(b" ")

@@ -109,6 +109,8 @@ class Routes:
             return Conversion(table.conversion_text(source, target), is_constexpr=False)
         offered = self._lossless_targets(source)
         preferred = (via, *liked, "float", "double", *offered)
+        # The types in between: the first preferred one that the source converts to, then `via`.
+        # The dict drops the repeat where both are `via`.
         steps = dict.fromkeys([next((name for name in preferred if name in offered), via), via])
         chain, text = [source, *steps, target], OPERAND
         for number, (one, other) in enumerate(pairwise(chain)):

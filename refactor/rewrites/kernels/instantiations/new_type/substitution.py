@@ -65,6 +65,7 @@ def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
     elif texts[0] == "-" and len(texts) > 1 and texts[1].isdigit():
         end += 1
     elif texts[0] not in KEYWORDS:
+        # The loop takes each `::` with the word after it, so `::a::b` starts it at 0, `a::b` at 1.
         end = 0 if texts[0] == "::" and len(texts) > 1 else 1
         while texts[end : end + 1] == ("::",) and texts[end + 1 :]:
             end += 2

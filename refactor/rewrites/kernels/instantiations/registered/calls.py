@@ -184,7 +184,11 @@ def _macro_statement_written_out(
     type_name: str,
     context: str,
 ) -> str | None:
-    """Write out a macro's statement, if its parameters are all that it depends on."""
+    """Write out a macro's statement for this kernel, type and context, or give None.
+
+    `template void NAME<T, Ctx>(T*);` may become `template void Add<float, GPUContext>(float*);`.
+    Both template arguments must be macro parameters. Only the kernel's name may be another one.
+    """
     arguments = [spell(token.text for token in argument) for argument in statement.arguments]
     position = context_position(arguments)
     values = {arguments[position]: context, arguments[1 - position]: type_name}
