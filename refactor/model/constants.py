@@ -55,9 +55,11 @@ class Constants:
             found = {self.value_of(c, depth - 1) for c in self.named(leaf.text, spelled)}
             return Value(n) if len(found) == 1 and (n := found.pop()) is not None else None
 
-        tree = (
-            expression_of(" ".join(_without_qualifiers(_without_cast(spelled)))) if depth else None
-        )
+        # `(kN) - 1` subtracts, while `(Mode)-1` casts.
+        in_parentheses = spelled[: spelled.index(")")] if ")" in spelled else ()
+        starts_with_constant = in_parentheses[:1] == ("(",) and self.named(in_parentheses[-1])
+        plain = spelled if starts_with_constant else _without_cast(spelled)
+        tree = expression_of(" ".join(_without_qualifiers(plain))) if depth else None
         result = evaluate(tree, look_up) if tree else None
         return result.number if result else None
 

@@ -66,9 +66,13 @@ class Declarations:
         return next((d for d in seen if not is_no_type(text_before(source, d.start))), None)
 
     def is_of_class_type(self, name: str, source: Source, offset: int) -> bool:
-        """Whether a variable is of a class, whose operators are calls."""
-        found = self.visible(name, source, offset)
-        return found is not None and self._is_class(type_words(found), set())
+        """Whether a variable is of a class, whose operators are calls.
+
+        If the place sees no such name, it is some object's member, and any declaration counts.
+        """
+        visible = self.visible(name, source, offset)
+        found = [visible] if visible else [d for d in self.of(name) if d.scope is Scope.CLASS]
+        return any(self._is_class(type_words(declaration), set()) for declaration in found)
 
     def visible(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find what a name means at a place: a local, else a member, else a namespace's."""

@@ -1,7 +1,7 @@
 """Tells the name of an environment variable from a macro that is spelled the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from refactor.model.expansions import only_stringified
 from refactor.model.mentions import (
@@ -15,10 +15,12 @@ from refactor.model.project import Project, per_project
 from refactor.syntax.build import cmake
 from refactor.syntax.cpp.blocks import blocks_around
 from refactor.syntax.cpp.neighbours import nearest_callee, text_after
+from refactor.syntax.cpp.signatures import tokens_of, without_attributes, words
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
 
 # `getenv(`, `os.environ[`, `GetEnvironmentVariableA(` and a project's own `GetEnvFlag(`.
 _READER = (
@@ -59,26 +61,41 @@ def names_environment_variable(project: Project, occurrence: Occurrence) -> bool
 
 @per_project
 def _getenv_wrappers(project: Project) -> set[str]:
-    """Name the functions and macros that hand a parameter of theirs to `getenv`."""
-    names = set()
-    for source in map(project.source, _files_reading_environment(project)):
-        for match in _READ_BY_NAME.finditer(source.data):
-            argument, directive = decode(match[1]), source.directive_at(match.start())
-            macro = source.macro_of(directive) if directive else None
-            if macro and argument in (macro.parameters or ()):
-                names.add(macro.name.text)
-            # In a function's head, its name stands before the `(`, and its parameters after it.
-            heads = (block.head for block in blocks_around(source, match.start()))
-            for head in (words for words in heads if "(" in words[1:]):
-                opening = head.index("(", 1)
-                if argument in head[opening:] and head[opening - 1] not in KEYWORDS:
-                    names.add(head[opening - 1])
-    return names
+    """Name the functions and macros that hand a parameter of theirs to `getenv`, or to another."""
+    names: set[str] = set()
+    paths, call = _files_reading_environment(project), _READ_BY_NAME
+    while True:
+        sources = map(project.source, paths)
+        calls = ((source, match) for source in sources for match in call.finditer(source.data))
+        found = {name for source, match in calls for name in _passing_a_parameter(source, match)}
+        if not (new := found - names):
+            return names
+        names |= new
+        paths = list(project.search(new, project.cpp_paths))
+        call = re.compile(rb"\b(?:%s)\s*\(\s*(\w+)" % encode("|".join(map(re.escape, new))))
+
+
+def _passing_a_parameter(source: Source, call: re.Match[bytes]) -> Iterator[str]:
+    """Name the macro, function or lambda around a call, if group 1 is one of its parameters."""
+    argument, directive = decode(call[1]), source.directive_at(call.start())
+    macro = source.macro_of(directive) if directive else None
+    if macro and argument in (macro.parameters or ()):
+        yield macro.name.text
+    for block in blocks_around(source, call.start()):
+        head = words(without_attributes(tokens_of(tuple(block.head))))
+        if "(" not in head[1:] or argument not in head[(opening := head.index("(", 1)) :]:
+            continue
+        # A function's name stands before the `(`, and a lambda's before the `=` of `name = [](`.
+        is_lambda = head[opening - 1] == "]" and "=" in head[1:opening]
+        name = head[(head.index("=") if is_lambda else opening) - 1]
+        if name.isidentifier() and name not in KEYWORDS:
+            yield name
 
 
 @per_project
 def _files_reading_environment(project: Project) -> list[str]:
-    return list(project.search(["env(", "Env(", "EnvironmentVariable"], project.cpp_paths))
+    needles = ["env(", "env (", "Env(", "Env (", "EnvironmentVariable"]
+    return list(project.search(needles, project.cpp_paths))
 
 
 @per_project

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from refactor.model.definitions import Definer, Definition
 from refactor.model.includes import Include, includes_in
@@ -26,6 +26,7 @@ from refactor.syntax.source import Source
 _ONLY_IN_CPP = ("template", "class", "namespace", "using")
 _LARGEST_VERSION = (1 << 31) - 1
 _SIGNS_OF_HIP = ("hipify", "hipcc", "CMAKE_HIP", "(HIP", "(hip", "ROCM")
+_SCOPES = (b"PRIVATE", b"PUBLIC", b"INTERFACE")
 _TARGET_COMMANDS = ("add_executable", "add_library")
 
 
@@ -63,6 +64,8 @@ class MacroRange:
             # The parts of a version, such as `__GNUC__` and `__GNUC_MINOR__`, are defined together.
             together = (f"defined({name}) == defined({parts[0]})",) if name != parts[0] else ()
             return tuple(map(Branch, (f"{name} > -1", f"{name} <= {_LARGEST_VERSION}", *together)))
+        if any(definition.is_default for definition in self.definitions):
+            return ()  # a build may set any other value
         trees = (expression_of(" ".join(definition.value or ())) for definition in self.definitions)
         values = [tree and evaluate(tree) for tree in trees]
         numbers = [v.number for v in values if v and not v.is_unsigned and v.number >= 0]
@@ -220,8 +223,14 @@ def _is_for_every_unit(flag: Definition) -> bool:
         return False
     targets = [other for other in cmake.commands(source) if other.name in _TARGET_COMMANDS]
     if command.name == "target_compile_definitions":
-        return len(targets) == 1 and b"add_subdirectory" not in source.data
-    return command.name in ("add_definitions", "add_compile_definitions")
+        scopes = [word for word in command.words[:number] if word in _SCOPES]
+        is_only_for_users = scopes[-1:] == [b"INTERFACE"]
+        is_only_target = len(targets) == 1 and b"add_subdirectory" not in source.data
+        return is_only_target and not is_only_for_users
+    # A folder takes only the definitions that stand before its `add_subdirectory`.
+    earlier = takewhile(lambda other: other != command, cmake.commands(source))
+    is_late = any(other.name == "add_subdirectory" for other in earlier)
+    return command.name in ("add_definitions", "add_compile_definitions") and not is_late
 
 
 def _is_only_cpp(project: Project, source: Source) -> bool:

@@ -283,7 +283,7 @@ def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set
         name
         for name in names
         if fits(name)
-        or any(name[:cut] in arguments for cut in range(2, len(name)))
+        or any(name[:cut] in arguments for cut in range(1, len(name)))
         or any(
             name[cut:] in arguments and "_" in name[cut - 1 : cut + 1]
             for cut in range(1, len(name) - 1)

@@ -141,6 +141,7 @@ def _installed_words(command: str, words: list[str]) -> tuple[str, list[str]]:
     if command == "install" and words[:1] in (["FILES"], ["DIRECTORY"]):
         end = next((n for n, word in enumerate(words) if word in ("DESTINATION", "TYPE")), None)
         place = "".join(words[end : end + 2]).lower() if end else ""
+        place = place.replace("cmake_install_", "")  # it starts the name of every standard folder
         is_elsewhere = re.search("cmake|pkgconfig|doc|share|man|data|bin|lib(dir)?\\W*$", place)
         # A destination with `inc` is one for headers, even if it also has `share` or `data`.
         return words[0], [] if is_elsewhere and "inc" not in place else words[1:end]

@@ -9,6 +9,8 @@ from refactor.model.types import CanonicalType, same_on_some_platform
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 
 # A demangler spells these default arguments out.
+_CONTAINER = re.compile(r"(unordered_)?(multi)?(set|map)|vector|list|deque|unique_ptr")
+_WITHOUT_DEFAULTS = ("pair", "tuple", "variant")
 DEFAULT_ARGUMENTS = {"allocator", "char_traits", "less", "equal_to", "hash", "default_delete"}
 _CHARACTER_TYPES = r"(w?)(string|string_view|[io]?stream|[io]?stringstream|[io]?fstream)"
 
@@ -58,9 +60,21 @@ def type_tree(words: CanonicalType) -> TypeTree:
     if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
         name = ["std", f"basic_{short[2]}"]
         inner = [type_tree(("wchar_t" if short[1] else "char",))]
-    while inner and inner[-1].name[:1] == ("std",) and inner[-1].name[-1] in DEFAULT_ARGUMENTS:
+    while len(inner) > 1 and is_default_argument(name[-1] if name else "", inner[0], inner[-1]):
         inner.pop()
     return TypeTree(tuple(name), tuple(inner), tuple(qualifiers))
+
+
+def is_default_argument(template: str, first: TypeTree, last: TypeTree) -> bool:
+    """Whether a template's last argument is a usual default, as `std::less<K>` is in a set of K.
+
+    `std::less<void>` is not, and a `pair` has no defaults. A map's allocator is one for pairs.
+    """
+    if template in _WITHOUT_DEFAULTS or last.name[:1] != ("std",):
+        return False
+    is_for_pairs = [inner.name[-1:] for inner in last.arguments] == [("pair",)]
+    fits = last.arguments == (first,) or (is_for_pairs and last.name[-1] == "allocator")
+    return last.name[-1] in DEFAULT_ARGUMENTS and fits
 
 
 def as_parameter(parsed: TypeTree) -> TypeTree:
@@ -87,6 +101,9 @@ def fit_of_types(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str],
         return Fit.NO if is_known else Fit.PERHAPS
     if wanted.qualifiers != declared.qualifiers:
         return Fit.NO
+    is_container = declared.name[:1] == ("std",) and _CONTAINER.fullmatch(declared.name[-1])
+    if is_container and len(wanted.arguments) > len(declared.arguments) > 0:
+        return Fit.NO  # its defaults are already gone, so what remains is none
     pairs = zip(wanted.arguments, declared.arguments, strict=False)  # the rest are defaults
     return min((fit_of_types(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
 

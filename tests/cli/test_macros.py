@@ -110,3 +110,36 @@ def test_it_ends_quietly_when_its_reader_has_left(project):
         ["bash", "-o", "pipefail", "-c", '"$@" macros | head -1', "-", *COMMAND], project.root
     )
     assert (run.status, run.err, run.out[:5]) == (0, "", "Macro")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.cc": "#define CAT(a, b) a##b\n#define V1 5\nint x = CAT(V, 1);\n"},
+        {
+            "a.h": "#define V1 3\n",
+            "b.h": "",
+            "CMakeLists.txt": "install(FILES a.h DESTINATION ${CMAKE_INSTALL_PREFIX}/foo)\n"
+            "install(FILES b.h DESTINATION include)\n",
+        },
+    ],
+    ids=["pasted_from_one_letter", "installed_under_the_prefix"],
+)
+def test_a_macro_that_may_be_used_is_not_called_unused(project, files):
+    assert "V1" not in project.write(files).run("macros", "--unused").out
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "invented"),
+    [
+        ("setup.py", 'E(define_macros=[("LIB_D", 1)] if p in ("linux", "aix") else [])', "linux"),
+        (
+            "a.xcodeproj/project.pbxproj",
+            'GCC_PREPROCESSOR_DEFINITIONS = (\n"C=\\"inner;b\\"",\nLIB_D,\n);',
+            "inner",
+        ),
+    ],
+)
+def test_a_build_file_defines_its_list_and_no_more(project, path, text, invented):
+    listed = project.write({path: text + "\n"}).run("macros").out
+    assert "LIB_D" in listed and invented not in listed

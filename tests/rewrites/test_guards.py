@@ -150,3 +150,15 @@ def test_pragma_once_does_not_replace_what_is_more_than_a_guard(project, files):
 def test_a_header_does_not_get_the_guard_of_the_systems_namesake(project):
     project.write({"include/string.h": "#pragma once\nint own;\n"})
     assert "in use already" in project.refuses("--guards", "_{NAME}").err
+
+
+def test_a_comment_that_ends_on_the_line_of_endif_stays_whole(project):
+    project.write({"a.h": "#ifndef A_H\n#define A_H\nint a;\n/* end\n of it */ #endif\n"})
+    project.apply("--guards", "#pragma once")
+    assert project.read("a.h") == "#pragma once\nint a;\n/* end\n of it */\n"
+
+
+def test_a_longer_name_in_a_comment_is_no_style(project):
+    guarded = "#ifndef a_H\n#define a_H\nint a;\n#endif // a_H_INCLUDED\n"
+    project.write({"a.h": guarded, "c.h": "#pragma once\nint c;\n"}).apply("--guards", "{PATH}_")
+    assert project.read("c.h").endswith(" C_H_\n")

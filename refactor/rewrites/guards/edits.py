@@ -51,6 +51,9 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
         yield edit_deleting_line(source, guard.definition)
     # The `#endif` goes with the blank lines above it, back to the directive before it at most.
     start = source.line_start(guard.end.start)
+    if before := source.data[start : guard.end.start].rstrip():  # a comment ends on its line
+        yield _edit(source, start + len(before), guard.end.end, "")
+        return
     floor = source.next_line(source.directives[-2].end)
     while start > floor and not source.data[source.line_start(start - 1) : start].strip():
         start = source.line_start(start - 1)
@@ -85,10 +88,11 @@ def usual_endif(headers: Iterable[Source]) -> str:
     for source in headers:
         if guard := guard_of(source):
             text = decode(source.data[guard.end.start : guard.end.end]).rstrip()
+            name = re.compile(rf"\b{re.escape(guard.name)}\b")
             # Braces of its own would spoil the line as a format string.
-            is_plain = text == "#endif" or (guard.name in text and not {"{", "}"} & set(text))
+            is_plain = text == "#endif" or (name.search(text) and not {"{", "}"} & set(text))
             if is_plain and len(text.splitlines()) == 1:
-                endings[text.replace(guard.name, "{0}")] += 1
+                endings[name.sub("{0}", text)] += 1
     return max(endings, key=endings.__getitem__, default=_USUAL_END)
 
 

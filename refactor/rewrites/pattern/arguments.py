@@ -13,11 +13,13 @@ from refactor.rewrites.replacements.replacement import Part, Replacement
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.neighbours import callees_around
-from refactor.syntax.preprocessor.tokens import count_outer_commas, decode, words_of
+from refactor.syntax.cpp.signatures import split_parameters, tokens_of
+from refactor.syntax.preprocessor.tokens import decode, words_of
 from refactor.syntax.source import Source
 
 _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _LONGEST_SEARCHED = 2000  # bytes
+_STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
 _DUMMY_ARGUMENT = "an_argument_"
 
 
@@ -110,7 +112,7 @@ def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacemen
     # The new text's tokens carry the tag MATCH, by which they are found in each expansion.
     for tokens in site.at_callers(Side(site, match.filled, defined_as={}).tokens):
         for place in tagged(tokens, MATCH):
-            if not {(",", ")"), ("(", ","), (",", ",")}.isdisjoint(pairwise(place.code)):
+            if not _STRAY_COMMAS.isdisjoint(pairwise(place.code)):
                 raise Left(f"a use of {site.macro.name.text} passes no argument for the list")
 
 
@@ -129,9 +131,9 @@ def _may_be_several(project: Project, source: Source, part: Part) -> bool:
         return True
     if not project.bindings.is_macro(written[0]):
         return False
-    expanded = map(words_of, expansions_of(project, source, part.start, text))
-    # After a `<`, a comma may only part template arguments.
-    return any(
-        "<" not in expansion and count_outer_commas(expansion) > count_outer_commas(written)
-        for expansion in expanded
+    counts = (
+        len(split_parameters(tokens_of(tuple(words_of(code)))))
+        for code in (text, *expansions_of(project, source, part.start, text))
     )
+    as_written, *as_expanded = counts
+    return any(count > as_written for count in as_expanded)

@@ -38,21 +38,34 @@ def as_pattern(text: str) -> CodePattern | None:
 
 
 def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
-    """Find the file's free functions that `functions` call, directly or through one another."""
+    """Find the file's functions that `functions` call by name, directly or through one another.
+
+    A call through an object, as in `a.f()`, is not followed.
+    """
     if not functions:
         return []
     bodies: dict[str, list[range]] = defaultdict(list)
-    for item in outline(source):
+    scope_of: dict[range, str] = {}  # the innermost class or namespace that each belongs to
+    free: set[range] = set()
+    for item, outer in with_members(outline(source), outer=()):
         signature = read_signature(item.tokens)
-        if signature and signature.has_body and len(signature.names) == 1:
-            bodies[signature.names[0]].append(range(item.start, item.end))
+        if signature and signature.has_body:
+            *_, scope, name = ("", *item.namespace, *signature.names)
+            bodies[name].append(extent := range(item.start, item.end))
+            scope_of[extent] = scope
+            if not outer and len(signature.names) == 1:
+                free.add(extent)
 
     def callees(caller: range) -> Iterator[range]:
         code = [token.text for token in code_between(source, caller.start, caller.stop)]
         body = code[code.index("{") :] if "{" in code else []
         for name in looked_up(body):
             if name.is_called:
-                yield from (bodies.get(name.text, ()))
+                wanted = name.qualifier or scope_of.get(caller)
+                found = bodies.get(name.text, ())
+                yield from (
+                    extent for extent in found if extent in free or scope_of[extent] == wanted
+                )
 
     return list(reachable_from(functions, callees))
 

@@ -1,5 +1,7 @@
 """Spells the directives that keep an old name working, and that warn about it."""
 
+from itertools import pairwise
+
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.rewrites.rename.warners import Warner
 from refactor.rewrites.shared.patterns import REST
@@ -16,7 +18,10 @@ def definition(found: Occurrences, old: str, warner: Warner | None) -> list[str]
     new, pattern = found.renaming(old)
     head, body = old, new  # object-like even for a function-like macro, so arguments stay whole
     if shape := pattern.shape:
-        arguments = ("__VA_ARGS__" if item == REST else item for item in shape.arguments)
+        rest = "__VA_ARGS__"
+        if REST in shape.arguments[1:] and _drops_comma_before_rest(found, old):
+            rest = "##__VA_ARGS__"  # an empty argument would keep the new macro's comma
+        arguments = (rest if item == REST else item for item in shape.arguments)
         head, body = f"{old}({', '.join(shape.parameters)})", f"{new}({', '.join(arguments)})"
     plain = f"#define {head} {body}"
     if not warner:
@@ -73,3 +78,9 @@ def undefinition(old: str, new: str, *, is_traced: bool) -> list[str]:
     """
     traces = [_name_of_trace_macro(old, new), _name_of_trace_macro(new, old)] if is_traced else []
     return [f"#undef {name}" for name in (old, *traces)]
+
+
+def _drops_comma_before_rest(found: Occurrences, old: str) -> bool:
+    """Whether a definition of the old name has GNU's `, ##__VA_ARGS__`."""
+    forms = (d.form for other in found.defining(old) if (d := other.definition) and d.form)
+    return any((",", "##") in pairwise(token.text for token in form.body) for form in forms)

@@ -244,7 +244,9 @@ class Bridges:
         )
         is_complaint = not rest or (len(rest) == 1 and bool(is_hint))
         is_refusal = "GCC error" in text and self._is_new_in_use
-        return is_complaint and (self._new in text or is_refusal)
+        # `LIB_WARN_IMPL(x)` is a real body, though it starts with the new name LIB_WARN.
+        names_new = re.search(rf"{re.escape(self._new)}\b", text) or (rest and self._new in text)
+        return is_complaint and bool(names_new or is_refusal)
 
     def _is_bridge(self, source: Source, conditional: Conditional, ties: list[Directive]) -> bool:
         """Whether a conditional has no code, and only defines one name by the other or complains.

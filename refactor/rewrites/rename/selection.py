@@ -98,7 +98,7 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
         occurrences = found.of(old)
         if old.endswith("_EXPORTS") and not found.defining(old):
             library = export_switches(project).get(old)
-            if library and not new.startswith(f"{renamer(library)}_"):
+            if library and new != renamer(library) + old.removeprefix(library):
                 found.leave(old, Disposition.FOREIGN, set(occurrences))
         name = cmake_project_that_sets(project, old)
         if name and new != renamer(name) + old.removeprefix(name):

@@ -198,7 +198,8 @@ def _check_if_controls_all_of_match(site: Site, old: Side, lost: set[Construct])
             and previous in ([")"], ["else"])
             and _has_control_keyword_before(place)
         )
-        takes_else = Construct.OPEN_IF in lost and place.after[:2] == [";", "else"]
+        precedes_else = place.after[:1] == ["else"] or place.after[:2] == [";", "else"]
+        takes_else = Construct.OPEN_IF in lost and precedes_else
         if is_split or takes_else:
             cause = "the old code is not one statement here, and the new text would be"
             raise Left(cause, "Add the braces that were meant.")

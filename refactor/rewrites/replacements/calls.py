@@ -85,7 +85,10 @@ def can_reshape_definition(macro: Macro, shape: CallShape, body: bytes) -> bool:
     if None in kept or len(set(kept)) < len(kept) or REST in shape.arguments[:-1]:
         return False
     # The body must not use a parameter that is dropped.
-    return not any(token.text in parameters and token.text not in kept for token in tokenize(body))
+    dropped = set(parameters).difference(kept)
+    if macro.is_variadic and parameters[-1] in dropped:
+        dropped.add("__VA_OPT__")
+    return dropped.isdisjoint(token.text for token in tokenize(body))
 
 
 def _passes_variadic(argument: bytes) -> bool:

@@ -41,7 +41,7 @@ def _is_operand(project: Project, use: Stretch) -> bool:
     previous, following = text_before(source, start), text_after(source, end)
     if source.directive_at(start) and not previous:
         # Anything may stand before a macro's body, so only the next token can tell.
-        return following in ("<<", ".")
+        return following in (*_OPERATORS, "+", "-", "&&", "<", ">", ">>")
     is_argument = previous in ("(", ",") and following in (",", ")")
     if is_argument and project.may_be_macro(nearest_callee(source, start)):
         return False  # a macro takes an empty argument

@@ -1,5 +1,7 @@
 """Leaves a match where the variables that it declares, or that its text does, would not fit."""
 
+from itertools import pairwise
+
 from refactor.codes import Code
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
@@ -40,7 +42,7 @@ class Locals:
         """Raise Left if this block cannot get a new variable `name`.
 
         It cannot if another replacement or the block itself declares the name, if `later`, the rest
-        of its tokens, has it, or if a later `case` would jump past it.
+        of its tokens, has it, or if a `switch` or a `goto` would jump past it.
         """
         first = self._declared_at.setdefault((site.source.path, block.start, name), site.start)
         earlier = site.project.declarations.local(name, site.source, site.start)
@@ -52,6 +54,18 @@ class Locals:
         if "switch" in block.head and not {"case", "default"}.isdisjoint(later):
             cause = f"the new text declares {name}, and a later label would jump past that"
             raise Left(cause, "Give the case a block of its own.")
+        labels = {word for word, following in pairwise(later) if following == ":"}
+        if labels and not labels.isdisjoint(_earlier_goto_targets(site)):
+            cause = f"the new text declares {name}, and a goto would jump past that"
+            raise Left(cause, "Give the statement a block of its own.")
+
+
+def _earlier_goto_targets(site: Site) -> set[str]:
+    """Name the labels that the function around a match jumps to, before the match."""
+    blocks = blocks_around(site.source, site.start)
+    body_start = min(block.start for block in blocks if block.scope is Scope.LOCAL)
+    earlier = [token.text for token in code_between(site.source, body_start, site.start)]
+    return {label for word, label in pairwise(earlier) if word == "goto"}
 
 
 def _declared_by(side: Side) -> set[str]:

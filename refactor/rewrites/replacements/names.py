@@ -9,6 +9,7 @@ from refactor.model.includes import includes_in
 from refactor.model.occurrences import Role
 from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.sides import DUMMY_PREFIX
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import text_before
@@ -91,8 +92,8 @@ def _check_preprocessor_can_read_names(site: Site, text: Vocabulary) -> None:
     """
 
     def read_as_zero(code: frozenset[str]) -> list[str]:
-        # A placeholder's dummy name, `held_...`, and a macro's parameter stand for other code.
-        names = (word for word in code if word.isidentifier() and not word.startswith("held_"))
+        # A placeholder's dummy name and a macro's parameter stand for other code.
+        names = (word for word in code if word.isidentifier() and not word.startswith(DUMMY_PREFIX))
         known = ("defined", "true", "false", *site.parameters)
         return sorted(n for n in names if n not in known and not site.project.may_be_macro(n))
 
@@ -148,7 +149,7 @@ def _hiding_global(project: Project, name: str, source: Source, offset: int) -> 
         if declaration.owner and declaration.source.path in visible_files
     ]
     blocks = blocks_around(source, offset) if inner else ()
-    around = {block.name for block in blocks if block.scope is Scope.NAMESPACE}
+    around = {name for block in blocks if block.scope is not Scope.CLASS for name in block.path}
     by_macros = (
         declaration
         for declaration in _declared_by_macros(project, name, source)

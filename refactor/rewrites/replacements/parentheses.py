@@ -11,7 +11,6 @@ from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.evaluation import evaluation_of
 from refactor.syntax.cpp.neighbours import callees_around, nearest_callee, text_after, text_before
 from refactor.syntax.cpp.operands import (
-    ASSOCIATIVE,
     Names,
     Words,
     as_expression,
@@ -66,6 +65,11 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     if _runs_into_sign(as_written.before, as_written.code):
         return True
     names = _names_for(new, part)
+    if as_written.after[:1] == ["("] and "".join(as_written.code) in names.parameters:
+        # Parentheses would stop a macro or a type that is passed, so only a caller's need counts.
+        for tokens in new.site.at_callers(new.tokens):
+            if not all(is_one_operand(*place, names) for place in tagged(tokens, str(number))):
+                return True
     places = (
         place for expansion in new.expansions for place in tagged(expansion.tokens, str(number))
     )
@@ -82,7 +86,11 @@ def is_functional_cast(place: Surrounded) -> bool:
     if closing is None:
         return False
     arguments, following = place.after[1:closing], place.after[closing + 1 : closing + 2]
-    is_template_argument = place.before[-1:] == ["<"] and following in ([">"], [">>"])
+    is_template_argument = (
+        place.before.count("<") > place.before.count(">")
+        and place.before[-1:] in (["<"], [","])
+        and following in ([">"], [">>"], [","])
+    )
     return bool(arguments) and not count_outer_commas(arguments) and not is_template_argument
 
 
@@ -145,7 +153,9 @@ def is_one_name(code: Words) -> bool:
     if "<" in outer and closings:
         del outer[outer.index("<") : closings[-1] + 1]
     names = [word for word in outer if word != "::"]
-    return all(map(str.isidentifier, names)) and len(names) <= outer.count("::") + 1
+    is_qualified_type = not {"const", "volatile"}.isdisjoint(names)  # as `const ::A` is
+    is_joined = len(names) <= outer.count("::") + 1
+    return all(map(str.isidentifier, names)) and is_joined and not is_qualified_type
 
 
 def _on_one_line(side: Side, part: Part) -> str:
@@ -246,6 +256,8 @@ def may_declare_here(site: Site) -> bool:
         callee = next((callee for callee, _ in callees_around(source, site.start)), None)
         statement = callee and Statement.around(source, callee.start, callee.end)
         return bool(statement and statement.position is Position.DECLARED)
+    if (previous, following) == ("(", ";"):
+        return True  # the first statement in the head of a `for` or an `if`
     starts_statement = previous in ("", ";", "{", "}", ")", ":", "else", "do")
     return starts_statement and following in ("", ";", "=", "[", ",")
 
@@ -310,8 +322,8 @@ def _check_each_is_one_operand(places: Iterable[Surrounded], names: Names, subje
     """Raise Left where an operator beside some code takes a part of it, as in `2 * a + b`."""
     for before, code, after in places:
         is_whole_argument = before[-1:] in (["("], [","]) and after[:1] in ([","], [")"])
-        # Regrouping is harmless under an associative operator, as for `a + b` in `x + a + b`.
-        if not is_whole_argument and not is_one_operand(before, code, after, names, ASSOCIATIVE):
+        # Even `x + a + b` is not `x + (a + b)`, if the types differ or are floating-point.
+        if not is_whole_argument and not is_one_operand(before, code, after, names):
             shown = " ".join([*before[-2:], *code[:12], *after[:2]])
             cause = f"{subject} is not one operand once macros are expanded, as in `{shown}`"
             raise Left(f"{cause}, and the new text would be", "Give the macro its parentheses.")

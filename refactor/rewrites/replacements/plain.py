@@ -1,5 +1,6 @@
 """Tells the exchanges that are right wherever they stand, as most are, so that they cost little."""
 
+from refactor.rewrites.replacements.sides import DUMMY_PREFIX
 from refactor.syntax.cpp.evaluation import evaluation_of
 from refactor.syntax.cpp.operands import Names, Words, as_expression, has_outer_operator, sketch
 from refactor.syntax.preprocessor.tokens import count_outer_commas
@@ -30,7 +31,7 @@ def _never_needs_parentheses(code: Words) -> bool:
 
 
 def _brackets_of_parts(code: Words) -> dict[str, str]:
-    """Map each placeholder's dummy name, `held_...`, to the `(` or `<` whose argument it is.
+    """Map each placeholder's dummy name to the `(` or `<` whose argument it is.
 
     One that is not a whole argument, or that occurs twice, maps to "".
     """
@@ -41,7 +42,7 @@ def _brackets_of_parts(code: Words) -> dict[str, str]:
             opened.append(word)
         elif word in (")", ">") and opened:
             opened.pop()
-        elif word.startswith("held_"):
+        elif word.startswith(DUMMY_PREFIX):
             is_item = previous in ("(", "<", ",") and following in (")", ">", ",") and opened
             is_first = word not in found
             found[word] = opened[-1] if is_item and is_first else ""

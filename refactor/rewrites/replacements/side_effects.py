@@ -1,10 +1,12 @@
 """Leaves a match whose side effects the new text would drop, repeat or put in another order."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from refactor.codes import Code
+from refactor.model.project import Project, per_project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
@@ -20,13 +22,14 @@ from refactor.syntax.cpp.operands import (
 from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, words_of
 
 _ADVICE = "If that is harmless, pass --allow-side-effects. If not, change it by hand."
 _INCREMENTS = ("++", "--")
 _KEYWORDS_WITH_EFFECT = ("new", "delete", "throw", "co_await", "co_yield", "asm")
 _UNEVALUATED = ("sizeof", "alignof", "decltype", "noexcept")
 # Functions and members of the standard library that only look.
+_STANDARD_STREAM = re.compile(r"w?c(in|out|err|log)")
 _OBSERVERS = frozenset(
     [
         *("size", "length", "empty", "data", "c_str", "begin", "end", "cbegin", "cend", "front"),
@@ -261,12 +264,21 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
     if word == "{":
         return is_name(previous) and not is_primitive_type(previous)
     if word in ("<<", ">>"):
-        return is_name(previous) and declarations.is_of_class_type(previous, *place)
-    # A member is not the variable of that name. The search for the word only saves time.
-    if not is_name(word) or previous in (".", "->") or b"volatile" not in site.source.data:
+        is_stream = bool(_STANDARD_STREAM.fullmatch(previous))
+        return is_stream or (is_name(previous) and declarations.is_of_class_type(previous, *place))
+    # A member is not the variable of that name. The first test only saves time.
+    if word not in _words_after_volatile(site.project) or previous in (".", "->"):
         return False
     found = declarations.visible(word, *place)
     return found is not None and "volatile" in type_words(found)
+
+
+@per_project
+def _words_after_volatile(project: Project) -> set[str]:
+    """The words of each statement that has `volatile`, from that on: all that it may declare."""
+    sources = map(project.source, project.search(["volatile"], project.cpp_paths))
+    rests = (rest for source in sources for rest in re.findall(rb"volatile[^;{}]*", source.data))
+    return {word for rest in rests for word in words_of(decode(rest)) if is_name(word)}
 
 
 def _is_call(code: Words, opening: int, site: Site) -> bool:
@@ -274,6 +286,8 @@ def _is_call(code: Words, opening: int, site: Site) -> bool:
     index, depth = opening - 1, 0
     # Step back over template arguments, as in `f<T>(`.
     while index >= 0 and (depth > 0 or code[index] in (">", ">>")):
+        if code[index] == ")":
+            index = matching_bracket(code, index) or 0  # a `>` in there compares or shifts
         depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
         index -= 1
     if index < 0:
@@ -281,6 +295,7 @@ def _is_call(code: Words, opening: int, site: Site) -> bool:
     callee = code[index]
     if callee == ")":  # a cast, or a pointer to a function
         last = code[index - 1]
-        return not (last in KEYWORDS or last in ("*", "&") or site.names.is_type(last))
+        is_type_keyword = last in KEYWORDS and last not in ("nullptr", "this")
+        return not (is_type_keyword or last in ("*", "&") or site.names.is_type(last))
     # `table[i](x)` and `[] { }()` are calls too. `_OBSERVERS` are known to change nothing.
     return callee in ("]", "}") or (is_name(callee) and callee not in _OBSERVERS)

@@ -20,10 +20,12 @@ STANDARD_MACROS = {
     "MIN": MacroForm.written("MIN", "((a) < (b) ? (a) : (b))", ["a", "b"]),
 }
 
+DUMMY_PREFIX = "pdrefactor_held_"
+
 
 def dummy_name(placeholder: str) -> str:
     """Give the name that stands for a placeholder where its text does not matter."""
-    return f"held_{placeholder.replace('$', '').replace('.', '_')}_"
+    return f"{DUMMY_PREFIX}{placeholder.replace('$', '').replace('.', '_')}_"
 
 
 def with_dummy_names(filled: TextWithParts) -> bytes:

@@ -1,7 +1,7 @@
 """Places where a type or a literal cannot stand for another, and no parentheses would help."""
 
 from collections.abc import Iterable
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.parentheses import (
@@ -12,11 +12,18 @@ from refactor.rewrites.replacements.parentheses import (
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import tagged
 from refactor.syntax.cpp.context import Statement
-from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after, tokens_before
-from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
+from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after
+from refactor.syntax.cpp.operands import (
+    Names,
+    Words,
+    as_expression,
+    matching_bracket,
+    sketch,
+    words,
+)
 from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
-from refactor.syntax.preprocessor.tokens import Kind, count_outer_commas, decode
+from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
 
 _AFTER_WHOLE_TYPES = ("", ",", ")", ">", ">>")
 
@@ -104,9 +111,15 @@ def check_literals_stay_joined(old: Side, new: Side) -> None:
     # In expanded code, every string literal is spelled `""`.
     if not all(code[:1] == ['""'] for code in old.expanded_codes):
         return
-    before, after = tokens_before(site.source, site.start), tokens_after(site.source, site.end)
-    is_joined = any(t.kind is Kind.STRING for t in (*islice(before, 1), *islice(after, 1)))
-    for first, *_ in filter(None, new.expanded_codes):
-        # A macro whose definition is unknown may give a literal, as `PRId64` does.
-        if is_joined and first != '""' and not site.project.may_be_macro(first):
+    joins_left = any(place.before[-1:] == ['""'] for place in site.surroundings)
+    joins_right = any(place.after[:1] == ['""'] for place in site.surroundings)
+    for code in filter(None, new.expanded_codes):
+        # A macro whose definition is unknown may give a literal, as `PRId64` does. One that takes
+        # arguments ends in a `)`.
+        starts_as_literal = code[0] == '""' or site.project.may_be_macro(code[0])
+        last = (
+            code[(matching_bracket(code, len(code) - 1) or 0) - 1] if code[-1] == ")" else code[-1]
+        )
+        ends_as_literal = last == '""' or site.project.may_be_macro(last)
+        if (joins_left and not starts_as_literal) or (joins_right and not ends_as_literal):
             raise Left("it is joined to a string literal here, and the new text is none")

@@ -1,5 +1,6 @@
 """Removes the tests that a rule's assumptions decide."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -239,10 +240,11 @@ class _FileEditor:
         for change in changes:
             directive = source.directive_at(change.start)
             was = decode(source.data[directive.rest : directive.end]) if directive else ""
+            now = re.sub(r"\b(el)?ifn?def\b", "defined", decode(change.text))
             for test in self._tests.get(directive, ()):
                 # The test has become `defined` or `#ifdef`, where it used to ask for a value.
                 # Assuming `V >= 3`, `#if V > 2` becomes `defined(V)` if some builds may lack V.
-                is_new = b"def" in change.text and test.name not in asked_if_defined(was)
+                is_new = test.name in asked_if_defined(now) - asked_if_defined(was)
                 if is_new and test.name in self._assumptions.names and not is_reserved(test.name):
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
         # MSVC gives a wrong `__cplusplus` unless a flag is set. Say so once, if the project shows

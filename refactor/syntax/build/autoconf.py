@@ -29,7 +29,8 @@ _PREFIXES = {
     b"SIZEOF": b"SIZEOF_",
 }
 _CHECK = re.compile(
-    rb"\bAC_(?:CHECK|REPLACE)_(%s)(?:_ONCE)?\(\s*(?:\[+([^][]*)|([^,()]*))" % b"|".join(_PREFIXES)
+    rb"\bAC_(?:CHECK|REPLACE)_(%s)(?:_ONCE)?\(\s*(?:m4_\w+\(\s*)*(?:\[+([^][]*)|([^,()]*))"
+    % b"|".join(_PREFIXES)
 )
 
 
@@ -81,7 +82,9 @@ def macros_of_checks(source: Source) -> Iterator[BuildDefinition]:
         group = match.lastindex or 0
         # Spaces separate functions and headers, and commas all else.
         item = rb"[^\s\\]+" if match[1] in (b"FUNCS", b"HEADERS") else rb"[^\s,][^,]*"
-        for word in re.finditer(item, match[group]):
+        # Neither a comment nor the types in `abs(int)` are part of a name.
+        listed = re.sub(rb"\bdnl\b.*|\([^)]*\)", lambda cut: b" " * len(cut[0]), match[group])
+        for word in re.finditer(item, listed):
             yield derived_definition(
                 _PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start()
             )

@@ -21,6 +21,10 @@ from refactor.syntax.source import Source, per_source
 _TOKEN = re.compile(
     rb"#[^\r\n]*|((?s:'''.*?'''|\"\"\".*?\"\"\")|\w{0,2}(?:'(?:[^'\\\n]|\\.)*'|\"(?:[^\"\\\n]|\\.)*\")|\w+|[=!+]=|\S)"
 )
+# Its value is a list in parentheses, whose quoted items may hold a `;`, or the rest of the line.
+_XCODE_SETTING = rb'GCC_PREPROCESSOR_DEFINITIONS\S*\s*=\s*(\((?:"(?:[^"\\]|\\.)*"|[^;"])*|[^;\n]*)'
+_UNPACKING_LOOP = re.compile(rb"\bfor\s*\(?\s*\w+\s*,")
+_ANNOTATED_NAME = re.compile(rb"\s*(\w+)\s*:[^=\n]+=")
 _TAKES_FLAGS = (b"add_project_arguments", b"add_global_arguments")
 _BEFORE_A_VALUE = (b"return", b"else", b"and", b"or")
 _MESON_SETTERS = (b"set", b"set10", b"set_quoted")
@@ -115,20 +119,25 @@ class _Elements:
         Deleting an item of such a list would change what the others mean.
         """
         parent = self.all[opening].parent
-        # An inner list may be a row of a table, if the file indexes anything by number.
-        if parent is not None and self.text(parent) == b"[" and self.text(opening - 1) in b"[,":
-            return bool(self._indexed_names)
+        # An inner list may be a row of a table, if the file indexes or unpacks anything.
+        is_in_list = parent is not None and (
+            self.text(parent) == b"[" or self.text(parent - 1) in (b"=", b"in")
+        )
+        if is_in_list and self.text(opening - 1) in b"[(,":
+            return bool(self._indexed_names or _UNPACKING_LOOP.search(self.source.data))
         if self.text(opening - 1) != b"=" or parent is not None:
             return False
         target = self.text(opening - 2)
         # `(a, b) = [...]` or `a, b = [...]`.
         is_unpacked = target == b")" or self.text(opening - 3) == b","
-        return is_unpacked or target in self._indexed_names
+        line_start = self.source.line_start(self.all[opening].start)
+        annotated = _ANNOTATED_NAME.match(self.source.data, line_start)  # `flags: list = [...]`
+        return is_unpacked or (annotated[1] if annotated else target) in self._indexed_names
 
     @cached_property
     def _indexed_names(self) -> set[bytes]:
-        """The names that the file indexes with a number, as in `flags[0]`."""
-        return set(re.findall(rb"\b(\w+)\[-?\d", self.source.data))
+        """The names that the file indexes with a number, as in `flags[0]` or `flags.get(0)`."""
+        return set(re.findall(rb"\b(\w+)(?:\[|\.get\()-?\d", self.source.data))
 
     def _opens_a_list(self, opening: int) -> bool:
         """Whether a bracket opens a list of values, and no call, index or dictionary."""
@@ -217,9 +226,7 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
     An item needs no quotes there, and one string may hold several definitions. Only an item with
     one definition, on a line of its own, gets a range that deletes it.
     """
-    for setting in re.finditer(
-        rb"GCC_PREPROCESSOR_DEFINITIONS\S*\s*=\s*(\([^;]*|[^;\n]*)", source.data
-    ):
+    for setting in re.finditer(_XCODE_SETTING, source.data):
         for item in re.finditer(rb'"((?:[^"\\]|\\.)*)"|[^\s(),"]+', setting[1]):
             start, end = (setting.start(1) + at for at in item.span())
             is_listed = source.data.startswith(b",", end)

@@ -62,7 +62,9 @@ class Block:
             return None
         # A function may take or return a `struct`, or a variable of one have an initializer.
         is_in_signature = head[:key].count("(") > head[:key].count(")") or "->" in head[:key]
-        return None if is_in_signature or head[-1] in (")", "const", "=") else key
+        has_bases = ":" in head[key:] and "=" not in head[key:]  # the last may be `decltype(b)`
+        is_function_or_variable = head[-1] in (")", "const", "=") and not has_bases
+        return None if is_in_signature or is_function_or_variable else key
 
     @cached_property
     def scope(self) -> Scope:
@@ -78,16 +80,25 @@ class Block:
     @property
     def name(self) -> str:
         """The name of the namespace or class, or `A` for the body of `A::f()`, or else empty."""
+        return "".join(self.path[-1:])
+
+    @cached_property
+    def path(self) -> list[str]:
+        """The scopes that its head names: `a` and `b` for `namespace a::b` or for `a::b::f()`."""
         head = without_template_arguments(self.head)
         if self.scope is Scope.LOCAL:
-            opening = head.index("(") if "(" in head else 0
-            # The three tokens before the parameters, as `A`, `::` and `f`.
-            qualified = [word for word in head[:opening] if word != "~"][-3:]
-            return qualified[0] if qualified[1:2] == ["::"] else ""
-        before_bases = takewhile(lambda word: word != ":", head)
-        return next(
-            (word for word in reversed([*before_bases]) if is_name(word) and word != "final"), ""
-        )
+            # The function's own name is the `operator`, or the word before the parameters.
+            if "operator" in head:
+                head = head[: head.index("operator") + 1]
+            else:
+                head = [
+                    word for word in head[: head.index("(") if "(" in head else 0] if word != "~"
+                ]
+            return _last_qualified_name(head)[:-1]
+        before_bases = list(takewhile(lambda word: word != ":", head))
+        while before_bases and (not is_name(before_bases[-1]) or before_bases[-1] == "final"):
+            before_bases.pop()
+        return _last_qualified_name(before_bases)
 
     @property
     def bases(self) -> list[str]:
@@ -95,6 +106,14 @@ class Block:
         head = without_template_arguments(self.head)
         is_derived = self.scope is Scope.CLASS and ":" in head
         return list(filter(is_name, head[head.index(":") :])) if is_derived else []
+
+
+def _last_qualified_name(head: list[str]) -> list[str]:
+    """Give the parts of the name that some words end in: `a` and `f` for `int a::f`."""
+    start = len(head) - 1
+    while start >= 2 and head[start - 1] == "::":
+        start -= 2
+    return head[max(start, 0) :: 2]
 
 
 def head_before(source: Source, offset: int) -> list[str]:

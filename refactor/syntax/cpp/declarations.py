@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from refactor.syntax.cpp.outline import Item, Namespace, outline
+from refactor.syntax.cpp.signatures import split_parameters, without_attributes
 from refactor.syntax.preprocessor.tokens import Kind, Token, encode, split_list
 from refactor.syntax.source import Source, per_source
 
@@ -42,9 +43,11 @@ def aliases_with(source: Source, word: str) -> list[TypeName]:
 def _declaration_pattern(name: str) -> re.Pattern[bytes]:
     """Make a pattern for a name followed by what may follow it where a type is declared.
 
-    That is `=`, `;`, `{`, a comment, the `:` before base classes, or `final`.
+    That is `=`, `;`, `,`, `{`, a comment, an attribute, the `:` before base classes, or `final`.
     """
-    return re.compile(re.escape(encode(name)) + rb"\s*(?:[=;{/]|:(?!:)|final\b)")
+    return re.compile(
+        re.escape(encode(name)) + rb"\s*(?:[=;,{/]|:(?!:)|final\b|\[\[|__attribute__)"
+    )
 
 
 def _may_declare(data: bytes, name: str) -> bool:
@@ -71,6 +74,9 @@ def _type_names(source: Source) -> list[TypeName]:
 def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
     """Yield the name that an item declares, with an alias's target, or None for a class."""
     words = item.words
+    if words[0] in ("using", "typedef") and "{" not in words:
+        item = item._replace(tokens=without_attributes(item.tokens))
+        words = item.words
     if len(words) < 3:
         return
     if words[0] in ("using", "namespace") and words[2] == "=":
@@ -80,8 +86,15 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
         # `using a::B;`
         yield words[-2], tuple(words[1:-1])
     elif words[0] == "typedef" and "{" not in words:
-        # `typedef T A;`
-        yield words[-2], tuple(words[1:-2])
+        # `typedef T A, *B;`, where a `*` belongs to one name only.
+        declarators = [[t.text for t in piece] for piece in split_parameters(item.tokens[1:-1])]
+        base: list[str] = []
+        for *before, name in declarators:
+            yield name, (*base, *before)
+            if not base:
+                base = before
+                while base[-1:] in (["*"], ["&"], ["&&"]):
+                    base.pop()
     elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
         # `class A {...};`, but no specialization `class A<int> {...};`, which adds no name.
         yield head.name[-1], None

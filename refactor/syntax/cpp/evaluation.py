@@ -117,7 +117,7 @@ def _nodes_deciding_evaluation(node: Node, parent: Node) -> Iterator[Node]:
             yield parent.children[0]
     elif parent.type in _CHOICES:
         condition = parent.child_by_field_name("condition")
-        if condition and node != condition and not _is_constant(condition):
+        if condition and node != condition and not _is_always_taken(node, parent, condition):
             yield condition
     elif parent.type == "compound_statement":
         for earlier in parent.named_children:
@@ -140,9 +140,13 @@ def _may_run_repeatedly(node: Node, parent: Node) -> bool:
     return parent.type != "do_statement" or condition not in ("0", "false")
 
 
-def _is_constant(condition: Node) -> bool:
-    """Whether a test names nothing, as that of `if (1)`, and so always goes the same way."""
-    return not any(node.type.endswith("identifier") for node in descendants(condition))
+def _is_always_taken(branch: Node, choice: Node, condition: Node) -> bool:
+    """Whether a choice's test is a literal that picks this branch, as in `if (1)`."""
+    test = text_of(condition).strip("( )")
+    if choice.type == "switch_statement":
+        return test.isdigit()  # `switch (0) case 0: default:` only guards against an `else`
+    taken = {"1": "consequence", "true": "consequence", "0": "alternative", "false": "alternative"}
+    return test in taken and branch == choice.child_by_field_name(taken[test])
 
 
 def _operator_of(node: Node) -> str:

@@ -41,7 +41,8 @@ def _with_boundaries_corrected(items: Iterable[Item]) -> list[Item]:
         # A word in capitals is taken for a macro. `f(` or `x;` has no type before its name, so the
         # macro call before it is taken for that type.
         follows_call = bool(found) and found[-1].tokens[-1].text == ")"
-        if follows_call and not first.isupper() and rest in (["("], [";"]):
+        is_constructor = item.namespace[-1:] == (first,)
+        if follows_call and not first.isupper() and not is_constructor and rest in (["("], [";"]):
             item = item._replace(tokens=found.pop().tokens + item.tokens)
         elif first.isupper() and rest in (["class"], ["struct"]) and "{" in item.words:
             item = item._replace(tokens=item.tokens[1:])

@@ -46,7 +46,6 @@ _LOOSEST = "a = a"  # what a macro's argument may be
 _EXPRESSION_FRAME = ("int value = (", ");")
 # Regrouping a chain of these changes nothing.
 LOGICAL = frozenset(["&&", "||"])
-ASSOCIATIVE = LOGICAL | {"+", "*", "&", "|", "^"}
 
 
 class Names(NamedTuple):
@@ -279,14 +278,11 @@ def has_bare_parameter(before: Words, code: Words, after: Words, names: Names) -
     return False
 
 
-def is_one_operand(
-    before: Words, code: Words, after: Words, names: Names, regrouping: Collection[str] = LOGICAL
-) -> bool:
+def is_one_operand(before: Words, code: Words, after: Words, names: Names) -> bool:
     """Whether `code` stays whole between the tokens `before` and `after`, with no parentheses.
 
     It is parsed as a sketch, which keeps only its operators and writes each value as `a`.
-    `regrouping` are operators for which the grouping does not matter. What is no expression, such
-    as a type, counts as whole.
+    What is no expression, such as a type, counts as whole.
     """
     previous, following = "".join(before[-1:]), "".join(after[:1])
     # Parentheses cannot stand beside these.
@@ -318,17 +314,16 @@ def is_one_operand(
     left, right = operator_before(before, names), operator_after(after)
     if previous == ":" and "?" in before and node.type == "assignment_expression":
         return False  # C has no `a ? b : c = d`
-    return all(_parses_as_one(left, each, right, frozenset(regrouping)) for each in sketches)
+    return all(_parses_as_one(left, each, right) for each in sketches)
 
 
 @lru_cache(maxsize=4096)
-def _parses_as_one(left: str, sketched: str, right: str, regrouping: frozenset[str]) -> bool:
+def _parses_as_one(left: str, sketched: str, right: str) -> bool:
     """Whether a sketch, such as `a + a`, parses as one node between the operators on its sides.
 
-    `left` and `right` are sketches too, such as `a *`, or empty. `regrouping` are operators for
-    which the grouping does not matter.
+    `left` and `right` are sketches too, such as `a *`, or empty.
     """
-    if _continues_chain(left, sketched, regrouping):
+    if _continues_chain(left, sketched):
         left = ""
     if not (left or right):
         return True
@@ -344,20 +339,15 @@ def _parses_as_one(left: str, sketched: str, right: str, regrouping: frozenset[s
     return not (left.endswith("sizeof") and sketched.startswith("("))
 
 
-def _continues_chain(left: str, sketched: str, regrouping: frozenset[str]) -> bool:
-    """Whether a sketch only goes on with the operator of `left`, as `a + a` does after `a +`.
+def _continues_chain(left: str, sketched: str) -> bool:
+    """Whether a sketch only goes on with the `&&` or `||` of `left`, as `a && a` does after `a &&`.
 
-    That operator must be one of `regrouping`, for which the grouping does not matter.
+    For those two, the grouping does not matter.
     """
     node = as_expression(sketched)
     sign = node.child_by_field_name("operator") if node and node.type.startswith("binary") else None
     # For a binary operator, `left` is `a`, a space and the operator.
-    if not sign or not left.startswith("a ") or left[2:] not in regrouping:
-        return False
-    # With integers, `a * (b / c)` is not `a * b / c`.
-    if left[2:] == "*":
-        return sign.type == "*" and "/" not in sketched and "%" not in sketched
-    return sign.type == left[2:] or (left[2:], sign.type) == ("+", "-")
+    return sign is not None and sign.type in LOGICAL and left == f"a {sign.type}"
 
 
 def _may_hold_commas(before: Words, after: Words) -> bool:

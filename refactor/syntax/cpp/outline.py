@@ -53,6 +53,7 @@ class _Splitter:
         self._tokens: list[Token] = []  # of the item so far
         self._depth = 0  # of the item's open parentheses and braces
         self._closed_groups = 0  # how many outermost pairs of those it has closed
+        self._ends_in_requirements = False  # its last braces are a requires-expression's
         self._states_at_ifs: list[_StateAtIf] = []
 
     def feed(self, tokens: Iterable[Token]) -> None:
@@ -61,6 +62,8 @@ class _Splitter:
             if not self._depth and self._takes_as_scope(token):
                 continue
             self._tokens.append(token)
+            if token.text == "{" and not self._depth:
+                self._ends_in_requirements = _opens_requirements(self._tokens)
             if token.text in ("(", "{"):
                 self._depth += 1
             elif token.text in (")", "}") and self._depth:
@@ -119,7 +122,7 @@ class _Splitter:
         first, last = self._tokens[0].text, self._tokens[-1].text
         starts_item = following.kind is Kind.WORD or following.text == "::"
         if last == "}":
-            return starts_item
+            return starts_item and not self._ends_in_requirements
         # An item that starts like `static` or `__attribute__` is no macro call.
         if first in KEYWORDS or first.startswith("__"):
             return False
@@ -129,6 +132,17 @@ class _Splitter:
         # A macro with no arguments, such as `BEGIN_NAMESPACE`, ends where a declaration starts.
         is_keyword = following.text in ("namespace", "template", "using", "typedef")
         return is_keyword and len(self._tokens) == 1
+
+
+def _opens_requirements(tokens: Sequence[Token]) -> bool:
+    """Whether the last token is the `{` of `requires requires (T t) {`, and so opens no body."""
+    index, depth = len(tokens) - 2, 0
+    # Step back over the parameters.
+    while index > 0 and (depth or tokens[index].text == ")"):
+        depth += (tokens[index].text == ")") - (tokens[index].text == "(")
+        index -= 1
+    is_requires = index > 0 and tokens[index].text == "requires"
+    return is_requires and tokens[index - 1].text in ("requires", "&&", "||", "and", "or")
 
 
 def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:

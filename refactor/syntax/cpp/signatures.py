@@ -122,9 +122,12 @@ def _past_constraints(tokens: Sequence[Token], index: int) -> int:
         # Skip the joining word, then a leading `::`, a name, and the brackets that follow.
         index, joining = index + 1, ("&&", "||", "::", "and", "or")
         index += tokens[index].text == "::"
+        is_requires_expression = tokens[index].text == "requires"
         index += tokens[index].text != "("
         if words(tokens[index : index + 1]) in (("(",), ("<",)):
             _, index = split_list(tokens, index) or ([], index)
+        if is_requires_expression:
+            index = _past_braces(tokens, index)
     return index
 
 
@@ -149,6 +152,31 @@ def _with_invented_parameters(
     of_classes = sum(part.arguments is not None for part in path[:-1])
     of_function = [parameter for header in headers[of_classes:] for parameter in header]
     return ([*headers[:of_classes], of_function + invented] if invented else headers), plain
+
+
+def _past_braces(tokens: Sequence[Token], opening: int) -> int:
+    """Give the index past the `}` that closes the `{` at an index."""
+    depth = 0
+    for index in range(opening, len(tokens)):
+        depth += (tokens[index].text == "{") - (tokens[index].text == "}")
+        if not depth:
+            return index + 1
+    return opening
+
+
+def without_attributes(tokens: Sequence[Token]) -> Tokens:
+    """Drop each `[[...]]` and `__attribute__((...))`."""
+    kept, index = [], 0
+    while index < len(tokens):
+        rest = words(tokens[index:]) if tokens[index].text == "[" else ()
+        if rest[:2] == ("[", "[") and "]" in rest:
+            index += rest.index("]") + len("]]")
+        elif tokens[index].text == "__attribute__" and (group := split_list(tokens, index + 1)):
+            _, index = group
+        else:
+            kept.append(tokens[index])
+            index += 1
+    return tuple(kept)
 
 
 def split_parameters(tokens: Sequence[Token]) -> list[Tokens]:

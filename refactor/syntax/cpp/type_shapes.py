@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from itertools import pairwise
 
 from refactor.syntax.cpp.operands import Words, outside_brackets
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 
 _WITH_OPERAND = ("decltype", "typeof", "__typeof__", "_Atomic", "__attribute__", "alignas")
 
@@ -33,5 +35,9 @@ def shape_of(code: Words, is_macro: Callable[[str], bool]) -> TypeShape:
     if {"*", "&", "&&"}.intersection(outer):
         return TypeShape.POINTER
     names = [word for word in outer if word != "::"]
-    joints = outer[1:].count("::")  # a leading `::` joins nothing
+    # A leading `::` joins nothing, and nor does that of `const ::A`.
+    joints = sum(
+        following == "::" and (word not in KEYWORDS or word in _WITH_OPERAND)
+        for word, following in pairwise(outer)
+    )
     return TypeShape.NAME if len(names) <= joints + 1 else TypeShape.SPECIFIERS

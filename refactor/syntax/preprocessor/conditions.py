@@ -57,8 +57,9 @@ class Conditions:
                     sees_guards
                     and not levels
                     and (
-                        is_include_guard(data, directives, index)
-                        or _is_guard_with_late_define(data, directives, index)
+                        not _may_be_switch(data, directives, index)
+                        if is_include_guard(data, directives, index)
+                        else _is_guard_with_late_define(data, directives, index)
                     )
                 )
                 levels.append(() if is_guard else read(directive))
@@ -111,6 +112,25 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
         return False
     expected = defined[0] if directives[index].keyword == "ifndef" else f"!defined({defined[0]})"
     return test == expected
+
+
+def _may_be_switch(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    """Whether what opens like an include guard at an index may test a switch instead.
+
+    It may if it has an `#else`. One that defines its name as 1 also may if `#pragma once` guards
+    the file already, or if more directives follow its `#endif`.
+    """
+    depth = 0
+    for last in range(index, len(directives)):
+        keyword = directives[last].keyword
+        depth += (keyword in OPENING) - (keyword == "endif")
+        if depth == 1 and keyword in CONTINUING:
+            return True
+        if not depth:
+            break
+    has_value = len(operands(data, directives[index + 1])) > 1
+    follows_pragma = index > 0 and directives[0].keyword == "pragma"
+    return has_value and (follows_pragma or last < len(directives) - 1)
 
 
 def _is_guard_with_late_define(data: bytes, directives: Sequence[Directive], index: int) -> bool:

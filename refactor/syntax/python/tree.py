@@ -105,6 +105,8 @@ def defined_macros(data: bytes) -> list[tuple[str, int]]:
             case libcst.Tuple(elements=[libcst.Element(value=libcst.SimpleString() as first), _]):
                 lead = len(first.prefix + first.quote)
                 found.append((first.raw_value, spans[first].start + lead))
+            case libcst.IfExp(body=body, orelse=orelse):
+                pending += body, orelse  # a tuple in its test defines nothing
             case libcst.Name(value=name):
                 pending += values.pop(name, ())
             case _:

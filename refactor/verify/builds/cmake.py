@@ -134,7 +134,9 @@ class CMakeBuild(Build):
             as_cached = {}
         stale: list[str] = []
         if carried := self._renamed_option_flags(view, evidence):
-            self._run_cmake(view, runner, [flag for flags in carried.values() for flag in flags])
+            # All old entries go first, since one's name may be another's new one.
+            removals = [f"-U{name}" for name in carried]
+            self._run_cmake(view, runner, [*removals, *carried.values()])
             stale = list(carried) if self._output_hashes(view) != as_cached else []
         if "Ninja" in self.cached("CMAKE_GENERATOR"):
             build_module_interfaces(self.cached("CMAKE_MAKE_PROGRAM"), self._build, view, runner)
@@ -160,18 +162,15 @@ class CMakeBuild(Build):
         with view.with_links_to_files_outside():
             run_in_view(command, self._build, view, runner, is_offline=True)
 
-    def _renamed_option_flags(self, view: View, evidence: Evidence) -> dict[str, list[str]]:
-        """Map each cached option that the change renames, in name or value, to CMake flags.
-
-        The flags remove the old cache entry and set the new one.
-        """
+    def _renamed_option_flags(self, view: View, evidence: Evidence) -> dict[str, str]:
+        """Map each cached option that the change renames, in name or value, to its new `-D`."""
         now, carried = _read_cache(view[self._build]), {}
         for name, (kind, value, is_declared) in self._options.items():
             new_name, new_value = evidence.in_options(name), evidence.in_options(value)
             if is_declared and new_name not in now:
                 new_name = name  # the project has no such option, so it did not follow
             if (new_name, new_value) != (name, value):
-                carried[name] = [f"-U{name}", f"-D{new_name}:{kind}={new_value}"]
+                carried[name] = f"-D{new_name}:{kind}={new_value}"
         return carried
 
     def _output_hashes(self, view: View) -> dict[Path, bytes]:

@@ -35,10 +35,10 @@ class RecordedBuild(Build):
         """Run the user's build in scratch under bear, and give the compiler calls it made."""
         self._make_outputs_stale(view)
         database = runner.new_file(".json")
-        # Where the command names the project's root, it must name the copy in scratch.
+        # Where the command names the project's root, even in `-I/root`, it must name the copy.
         script = re.sub(
-            rf"(?<![\w./-]){re.escape(str(self.root))}(?![\w.-])",
-            lambda _: str(view[self.root]),
+            rf"(?<![\w./-])(-[A-Za-z]+)?{re.escape(str(self.root))}(?![\w.-])",
+            lambda found: f"{found[1] or ''}{view[self.root]}",
             self._command,
         )
         command = [self._recorder, "--output", str(database), "--", "sh", "-c", script]

@@ -191,11 +191,10 @@ def _sides_of_nvcc(listing: str, unit: CompileCommand) -> Iterator[tuple[str, li
             architecture = re.search(r"-D__CUDA_ARCH__=(\d+)0\b", line)
             # nvcc defines `__CUDA_ARCH_SPECIFIC__` or `__CUDA_ARCH_FEAT_SM90_ALL` for `sm_90a`, and
             # only `__CUDA_ARCH_FAMILY_SPECIFIC__` for a target such as `sm_100f`.
-            suffix = (
-                "a"
-                if "_ARCH_SPECIFIC_" in line or "_ALL " in line
-                else ("f" if "FAMILY" in line else "")
-            )
+            if re.search(r"-D\s*__CUDA_ARCH_(SPECIFIC__|FEAT_SM\d+_ALL)", line):
+                suffix = "a"
+            else:
+                suffix = "f" if "__CUDA_ARCH_FAMILY_SPECIFIC__" in line else ""
             side = f"device (sm_{architecture[1]}{suffix})" if architecture else "host"
             # Only a step that reads the unit's own source is wanted.
             if any(flag.endswith(unit.source.name) for flag in flags):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from refactor.syntax.preprocessor.tokens import STRING
+from refactor.syntax.preprocessor.tokens import STRING, code_tokens
 
 _HEADERS = Path(__file__).with_name("host_cuda")
 _LAUNCH = re.compile(rb"%s|(?<!operator)<<<((?:(?!>>>(?!>))[^;])*)>>>" % STRING)
@@ -20,11 +20,7 @@ def with_launches_as_calls(preprocessed: bytes) -> bytes:
     for launch in _LAUNCH.finditer(preprocessed):
         if launch[1] is not None:  # otherwise it is a string literal, matched to be skipped
             start = _start_of_callee(preprocessed, launch.start())
-            end = preprocessed.index(b";", launch.end())
-            while preprocessed.count(b"(", launch.end(), end) > preprocessed.count(
-                b")", launch.end(), end
-            ):
-                end = preprocessed.index(b";", end + 1)  # that one was in a lambda
+            end = _end_of_arguments(preprocessed, launch.end())
             call = preprocessed[start : launch.start()] + preprocessed[launch.end() : end]
             pieces += [
                 preprocessed[position:start],
@@ -32,6 +28,16 @@ def with_launches_as_calls(preprocessed: bytes) -> bytes:
             ]
             position = end
     return b"".join([*pieces, preprocessed[position:]])
+
+
+def _end_of_arguments(preprocessed: bytes, start: int) -> int:
+    """Find the offset past the `)` that closes the first `(` after `start`."""
+    depth = 0
+    for token in code_tokens(preprocessed, start):
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == ")" and not depth:
+            return token.end
+    return start
 
 
 def _start_of_callee(text: bytes, offset: int) -> int:

@@ -91,7 +91,9 @@ class CTestSuite(Suite):
         commands_of_tests = (
             name_and_command[1:] for name_and_command in _added_tests(view[self.folder])
         )
-        programs = (Path(command[0]) for command in commands_of_tests if command)
+        # A wrapper may run one, as in `env A=1 PROGRAM` or `cmake -DRUN=PROGRAM -P check.cmake`.
+        arguments = (word for command in commands_of_tests for word in command)
+        programs = (Path(text) for word in arguments for text in (word, word.partition("=")[2]))
         tested = sorted({made[program] for program in programs if program in made})
         # Other generators, such as Visual Studio, have no target `all`, and build their default.
         is_named_all = self._build.cached("CMAKE_GENERATOR").endswith(("Ninja", "Makefiles"))

@@ -92,6 +92,8 @@ def test_a_name_may_be_measured_and_reported_on_its_way(project):
         out_of_a_macro=("#define SAME(a) (a)\nvoid* Get(Text p)", "Get(SAME(name))"),
         out_of_a_check=("void* Get(Text p)", "Get(CHECK_NOTNULL(name))"),
         after_a_type_with_a_comma=("void* Get(Map<A, B> m, Text p)", "Get(m, name)"),
+        with_an_attribute=("void* Get([[maybe_unused]] Text p)", "Get(name)"),
+        with_an_annotation=("void* Get(Text p OPTIONAL)", "Get(name)"),
         in_a_pack=("template <class... A> void* Get(A... p)", "Get(1, name)"),
     ),
 )
@@ -135,6 +137,14 @@ def test_a_list_may_be_checked_or_printed(project, report):
     caller = f"void* A() {{\n  {report};\n  return Open(name);\n}}\n"
     project.write({**FILES, "load.cc": FILES["load.cc"] + macro + caller}).apply("--strict")
     assert LIST in project.read("load.cc")
+
+
+@pytest.mark.parametrize("line", ["// Not static: see name\n", "static auto last = name;\n"])
+def test_a_name_that_is_not_static_is_followed_to_other_files(project, line):
+    other = HEAD + "extern const char* name;\nvoid* B() { return LoadLibrary(name); }\n"
+    caller = "void* A() { return Open(name); }\n"
+    project.write({**FILES, "load.cc": FILES["load.cc"] + line + caller, "b.cc": other}).apply()
+    assert "return LoadFirstLibrary(name);" in project.read("b.cc")
 
 
 def test_a_call_with_a_fixed_name_is_left_alone(project):

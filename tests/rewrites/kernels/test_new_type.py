@@ -288,3 +288,32 @@ def test_a_tag_tells_backends_apart_within_one_file(project):
     (gap,) = project.run("instances", "--gaps", "--output-format", "json").json["gaps"]
     project.apply(*shlex.split(gap["command"])[2:])
     assert project.read("a.cc").count("S<Gpu, double>") == 1
+
+
+@pytest.mark.parametrize(
+    "alias",
+    [
+        "typedef f8 real, *pointer;",
+        "typedef f8 *pointer, real;",
+        "using real [[maybe_unused]] = f8;",
+        "typedef f8 real __attribute__((unused));",
+    ],
+)
+def test_an_alias_of_any_form_is_its_type(project, alias):
+    calls = "template void F<f16>(f16*, float); / template void F<real>(real*, float);"
+    project.write({"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {alias} / {F} / {calls}')})
+    project.leaves_alone("--instantiate", LIKE)
+
+
+def test_a_constant_in_parentheses_is_no_cast(project):
+    constants = "constexpr int kN = 4; / constexpr int kLast = (kN) - 1;"
+    calls = "template <int N> void G() {} / template void G<2>(); / template void G<kLast>();"
+    project.write({"k.cc": lines(f"{constants} / {calls}")})
+    project.leaves_alone("--instantiate", "3 like 2 in G")
+
+
+def test_a_requires_expression_is_no_body(project):
+    head = "template <class T> requires requires(T t) { t + 1; } / T G(T t) { return t; }"
+    project.write({"k.cc": lines(f"{head} / template float G<float>(float);")})
+    project.apply("--instantiate", "double like float")
+    assert project.read("k.cc").endswith("template double G<double>(double);\n")

@@ -94,3 +94,12 @@ def test_a_cmake_command_or_variable_that_no_template_reads_stays(project):
 def test_a_word_in_what_a_generator_writes_is_named(project):
     project.write({"a.h": "#define CHECK(x)\n", "gen.py": 'print("  CHECK(a);")\n'})
     assert "looks like code" in project.refuses("--strict", "--rename", "CHECK=LIB_CHECK").err
+
+
+@pytest.mark.parametrize(
+    ("old", "body"), [("WARN", "LIB_WARN_IMPL"), ("DEPRECATED", "LIB_DEPRECATED_MSG")]
+)
+def test_a_macro_that_only_starts_with_the_new_name_makes_no_alias(project, old, body):
+    source = "#define {1}(x) g(x)\n#define {0}(x) {1}(x)\nint r = {0}(1);\n"
+    project.write({"a.cc": source.format(old, body)}).apply("--rename", f"{old}=LIB_{old}")
+    assert project.read("a.cc") == source.format(f"LIB_{old}", body)

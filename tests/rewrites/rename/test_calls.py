@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import table
+from tests.support import succeed, table
 
 DROP = "OLD(a, b, c)=NEW(c, a)"
 
@@ -124,3 +124,16 @@ def test_an_argument_that_is_passed_on_is_not_changed_twice(project):
     )
     run = project.refuses("--rename", "PUT(e)=SET(&e)", "--rename", "PUT_EX(f, e)=SET_EX(f, &e)")
     assert "a.h:2:16: error: PUT passes e on to PUT_EX" in run.err
+
+
+def test_an_alias_drops_the_comma_as_its_macro_did(project, need):
+    header = "int p(...);\n#define OLD(f, level, ...) ((level) ? p(f, ##__VA_ARGS__) : 0)\n"
+    project.write({"include/l.h": header})
+    project.apply("--rename", "OLD(f, level, ...)=NEW(level, f, ...)", "--keep-alias")
+    project.write({"u.cc": '#include "include/l.h"\nint r = OLD("x", 1) + OLD("x", 1, 2);\n'})
+    succeed([need("g++"), "-fsyntax-only", "u.cc"], project.root)
+
+
+def test_va_opt_needs_the_arguments_that_a_shape_drops(project):
+    project.write({"a.cc": "#define LOG(a, ...) p(a __VA_OPT__(, 1))\nint x = LOG(1, 2);\n"})
+    project.refuses("--rename", "LOG(a, ...)=NEW_LOG(a)", "--strict")

@@ -198,3 +198,15 @@ def test_path_chooses_one_of_two_unrelated_macros(project, path):
 def test_a_private_macro_collides_only_with_what_its_file_sees(project, files, collides):
     project.write({**files, "a.c": '#include "seen.h"\n#define OLD_A 1\n'})
     assert project.run("apply", "--strict", *RENAME).status == collides
+
+
+@pytest.mark.parametrize(
+    ("check", "name"),
+    [
+        ("AC_CHECK_DECLS([pow(double, double), abs(int)])", "HAVE_DECL_ABS"),
+        ("AC_CHECK_FUNCS(m4_normalize([foo bar]))", "HAVE_BAR"),
+    ],
+)
+def test_autoconf_derives_a_name_from_any_list(project, check, name):
+    project.write({"configure.ac": check + "\n", "a.c": f"#if {name}\n#endif\n"})
+    assert f"derives {name}" in project.refuses("--rename", f"{name}=LIB_X").err

@@ -306,3 +306,25 @@ def test_a_column_of_values_stays_lined_up(project, rename, after):
 def test_inlining_a_default_says_that_its_flag_is_lost(project):
     project.write({"a.c": "#ifndef N\n#define N 4\n#endif\nint a[N];\n"})
     assert "-DN no longer has an effect" in project.apply("--inline", "N").err
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "char* setting (const char* name) { return getenv (name); }",
+        "__attribute__((noinline)) char* setting(const char* name) { return getenv(name); }",
+        "auto setting = [](const char* name) { return getenv(name); };",
+        "char* raw(const char* n) { return getenv(n); }\nchar* setting(Text s) { return raw(s); }",
+    ],
+)
+def test_a_variable_of_the_environment_stays_behind_any_wrapper(project, wrapper):
+    source = f'#define LIB_A 1\n{wrapper}\nchar* s = setting("LIB_A");\n'
+    project.write({"a.cc": source}).apply("--rename", "LIB_A=NEW_A")
+    assert project.read("a.cc") == source.replace("LIB_A 1", "NEW_A 1")
+
+
+def test_the_export_switch_of_a_library_stays_with_the_library(project):
+    project.write({"CMakeLists.txt": "add_library(LIB SHARED a.cc)\n"})
+    project.write({"a.cc": "#ifdef LIB_EXPORTS\n#endif\n"})
+    project.run("apply", "--rename", "LIB_EXPORTS=LIB_BUILDING")
+    assert "LIB_EXPORTS" in project.read("a.cc")

@@ -56,6 +56,17 @@ def rewritten(rewrite, files, **options):
         ),
         comma_into_a_macro=("c($X)=>CHECK($X)", body("c(g<1, 2>());"), "CHECK((g<1, 2>()));\n}\n"),
         declaration=("M($X)=>W($X)", "struct W {};\n" + body("M(n);"), body("(W(n));")),
+        declaration_in_a_loops_head=(
+            "M($X)=>W($X)",
+            "struct W {};\n" + body("for (M(n);;) {}"),
+            body("for ((W(n));;) {}"),
+        ),
+        parameter_as_a_callee=(
+            "Call($F)=>$F(1)",
+            "#define M(f) Call(f)\nint s = M(c ? g : h);",
+            " (f)(1)\nint s = M(c ? g : h);",
+        ),
+        branch_that_always_runs=("W($X);=>if (1) h($X);", body("W(g());"), body("if (1) h(g());")),
         no_declaration=("M($X)=>w($X)", "void w(int);\n" + body("M(n);"), body("w(n);")),
         body_in_a_branch=(
             DROP,
@@ -166,6 +177,17 @@ EFFECTS = table(
     own_class=("D($X)=>0", "struct Out {};\nOut out;\nint r = D(out << 1);", "drops"),
     constructor=("Sq($X)=>$X * $X", "int r = Sq(D{});", "repeats"),
     volatile=("Sq($X)=>$X * $X", "volatile int v;\nint r = Sq(v);", "repeats"),
+    volatile_of_a_header=(
+        "Sq($X)=>$X * $X",
+        {"r.h": "extern volatile int v;\n", "a.cc": '#include "r.h"\nint r = Sq(v);'},
+        "repeats",
+    ),
+    standard_stream=("D($X)=>0", "int r = D(!(std::cout << x));", "drops"),
+    member_stream=("D($X)=>0", "struct L { std::ofstream os; } l;\nint r = D(l.os << 1);", "drops"),
+    shift_in_template_arguments=("Sq($X)=>$X * $X", "int r = Sq(next<(N >> 1)>());", "repeats"),
+    chosen_callee=("Sq($X)=>$X * $X", "int r = Sq((n ? g : nullptr)());", "repeats"),
+    dead_branch=("W($X);=>if (0) h($X);", body("W(g());"), "changes when `g()`"),
+    dead_alternative=("W($X)=>(true ? 0 : h($X))", "int r = W(g());", "changes when `g()`"),
     past_a_statement=("S($A); P($B);=>Both($A, $B);", body("S(1); P(n++);"), "reorders"),
     with_the_text=("Tick($X)=>++n, $X", "int r = Tick(n);", "reorders"),
 )
@@ -173,10 +195,11 @@ EFFECTS = table(
 
 @pytest.mark.parametrize(("rewrite", "source", "cause"), **EFFECTS)
 def test_a_side_effect_is_left_unless_it_is_allowed(rewrite, source, cause):
+    old = source["a.cc"] if isinstance(source, dict) else source
     text, (warning,) = rewritten(rewrite, source)
-    assert text == source and cause in warning
+    assert text == old and cause in warning
     text, warnings = rewritten(rewrite, source, allow_side_effects=True)
-    assert text != source and not warnings
+    assert text != old and not warnings
 
 
 @pytest.mark.parametrize(
@@ -186,6 +209,58 @@ def test_a_side_effect_is_left_unless_it_is_allowed(rewrite, source, cause):
         parameter=("T($X)=>k * $X", "int k;\nint f(int k) { return T(1); }", "local k"),
         binding=("T($X)=>k * $X", "int k;\n" + body("auto [j, k] = p; g(T(1));"), "local k"),
         namespace=("M()=>k", "int k;\nnamespace n { int k; int r = M(); }", "inner k"),
+        nested_namespace=(
+            "M()=>k",
+            "int k;\nnamespace a { int k; }\nnamespace a::b { int r = M(); }",
+            "inner k",
+        ),
+        function_of_a_namespace=(
+            "M()=>k",
+            "int k;\nnamespace a { int k; int g(); }\nint a::g() { return M(); }",
+            "inner k",
+        ),
+        operator=(
+            "M()=>k",
+            "int k;\nstruct S { int k; };\nint S::operator+(int) { return M(); }",
+            "member k",
+        ),
+        conversion=(
+            "M()=>k",
+            "int k;\nstruct S { int k; };\nS::operator int() { return M(); }",
+            "member k",
+        ),
+        computed_base=(
+            "M()=>k",
+            "int k;\nstruct C : decltype(b) { int f() { return M(); } int k; };",
+            "member k",
+        ),
+        goto=("G($M);=>int l = $M;", body("if (a) goto end;\nG(m);\nend:;"), "jump"),
+        empty_list_in_braces=(
+            "O($$$A)=>N({$$$A, 0})",
+            "#define M(...) O(__VA_ARGS__)\nint r = M();",
+            "passes no",
+        ),
+        several_after_a_template=(
+            "g($X)=>h(2 * $X)",
+            "#define TWO static_cast<int>(4.0), 3\nint r = g(TWO);",
+            "may be several",
+        ),
+        regrouped_sum=(
+            "ADD($A, $B)=>$A + $B",
+            "#define ADD(a, b) (a + b)\nlong r = ADD(wide, u - v);",
+            "not one operand",
+        ),
+        else_of_the_macros_if=(
+            "C($X);=>c($X);",
+            "#define C(x) if (!(x)) bad()\n" + body("if (a) C(b); else other();"),
+            "not one statement",
+        ),
+        else_with_no_semicolon=(
+            "C($X)=>c($X);",
+            "#define C(x) if (!(x)) { bad(); }\n" + body("C(b) else other();"),
+            "not one statement",
+        ),
+        named_like_a_dummy=("N=>held_n", "#define A N\n#if A\n#endif\n", "held_n is no macro"),
         using=("M()=>k", "int k;\n" + body("using n::k; g(M());"), "local k"),
         pointer_to_array=("M()=>k", "int k;\n" + body("int (*k)[2] = 0; g(M());"), "local k"),
         by_a_macro=("M()=>k", "int k;\n#define D(v) int v\n" + body("D(k); g(M());"), "local k"),
@@ -398,3 +473,36 @@ def test_a_type_in_a_placeholder_stays_whole_or_is_left(text, held, written):
 def test_an_array_or_function_type_cannot_stand_before_a_name(rewrite, source, written):
     result, warnings = rewritten(rewrite, source)
     assert (result, len(warnings)) == ((written, 0) if written else (source, 1))
+
+
+@pytest.mark.parametrize("text", ["Fn<$T(int), 16>", "Fn<16, $T(int)>", "Fn<1, $T(int), 2>"])
+def test_a_function_type_among_template_arguments_is_no_cast(text):
+    written, (warning,) = rewritten(f"Cb<$T>=>{text}", "Cb<unsigned int> a;")
+    assert written == "Cb<unsigned int> a;" and "would not stay whole" in warning
+
+
+@pytest.mark.parametrize(
+    ("replace", "source", "cause"),
+    **table(
+        global_type=("M=const ::A", "struct A {};\n#define M A\nA a = M(1);", "stay whole"),
+        literal_of_a_macro=("M=g()", '#define M "a"\n#define P "p"\nauto s = P M;', "is joined"),
+        literal_at_the_end=('M="a" + 1', '#define M "a"\nauto s = M "x";', "is joined"),
+        first_of_a_comparison=("M(x)=", "#define M(x) g(x)\n#define K M(1) == 0\n", "use of M"),
+        first_of_a_sum=("M(x)=", "#define M(x) g(x)\n#define K M(1) + 1\n", "use of M"),
+    ),
+)
+def test_a_text_that_does_not_fit_its_neighbours_is_refused(project, replace, source, cause):
+    assert cause in project.write({"a.cc": source}).refuses("--replace", replace).err
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "struct Impl { static int run(int x) { return Old(x); } };",
+        "namespace Impl { int run(int); }\nint Impl::run(int x) { return Old(x); }",
+    ],
+)
+def test_a_qualified_helper_of_the_new_function_is_left(helper):
+    source = f"{helper}\nint New(int x) {{ return Impl::run(x); }}\nint r = Old(0);"
+    text, _ = rewritten("Old($X)=>New($X)", source)
+    assert text == source.replace("Old(0)", "New(0)")

@@ -418,3 +418,30 @@ def test_a_header_that_a_macro_may_name_has_unknown_includers(project, files, is
     includer = lines('#define W 12 / #include "part.h"')
     project.write({"part.h": header, "a.c": includer, **files}).run("apply", "--assume", "W>=12")
     assert (project.read("part.h") == "int a;\n") == is_decided
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "add_library(l sub/a.cc) / target_compile_definitions(l INTERFACE V=3)",
+        "add_subdirectory(sub) / add_compile_definitions(V=3)",
+    ],
+)
+def test_a_flag_that_a_unit_does_not_get_defines_nothing_for_it(project, build):
+    project.write(
+        {"CMakeLists.txt": lines(build), "sub/a.cc": lines("#if V >= 2 / int a; / #endif")}
+    )
+    project.apply("--assume", "V>=2")
+    assert project.read("sub/a.cc") == lines("#ifdef V / int a; / #endif")
+
+
+def test_a_default_does_not_bound_what_a_build_may_set(project):
+    project.write(
+        {"a.cc": lines("#ifndef V / #define V 2 / #endif / #if V >= 0 / int a; / #endif")}
+    )
+    project.leaves_alone("--assume", "V<=3")
+
+
+def test_a_test_of_another_name_gives_no_note(project):
+    project.write({"a.cc": lines("#if V >= 3 && defined(A) / int a; / #endif")})
+    assert "nothing shows" not in project.apply("--assume", "V>=4", "--assume", "defined(V)").err

@@ -176,3 +176,18 @@ def test_a_comment_goes_with_its_command_unless_it_heads_a_group(project):
 def test_a_comment_that_heads_a_list_stays_with_the_other_items(project, item):
     project.write({CMAKE: f"add_definitions(\n  # Features\n  -DX\n  {item}\n)\n"}).apply(*NEVER)
     assert project.read(CMAKE) == f"add_definitions(\n  # Features\n  {item}\n)\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("setup.py", 'for flag, name in [["-DFOO", "foo"], ["-DBAR", "bar"]]:\n    pass\n'),
+        ("setup.py", 'for flag, name, n in (("-DFOO", "foo", 1),):\n    pass\n'),
+        ("setup.py", 'flags: list[str] = ["-DFOO", "-O2"]\nlevel = flags[1]\n'),
+        ("meson.build", "args = ['-DFOO', '-O2']\nlevel = args.get(1)\n"),
+    ],
+)
+def test_an_item_stays_in_a_list_that_is_read_by_position(project, path, text):
+    project.write({path: text, "a.cc": "#ifdef FOO\nint a;\n#endif\n"})
+    assert path in project.run("apply", "--always-defined", "FOO").err
+    assert project.read(path) == text

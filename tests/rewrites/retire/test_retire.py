@@ -243,3 +243,12 @@ def test_lines_beside_a_cut_keep_their_layout(project):
     text = "int f()\n#ifdef GONE\n    const\n#endif\n{\n  return 1;\n}\n"
     project.write({".clang-format": "BasedOnStyle: Google\n", "a.cc": text}).apply(*NEVER)
     assert project.read("a.cc") == "int f()\n{\n  return 1;\n}\n"
+
+
+def test_a_default_at_the_top_of_a_header_is_no_guard(project):
+    header = "#pragma once\n#ifndef FAST\n#define FAST 1\n#define N 4\n{}#endif\n"
+    project.write({"a.h": header.format("#else\n#define N 2\n")})
+    project.write({"a.cc": '#include "a.h"\nint n = N;\n'})
+    assert "definitions of N differ" in project.refuses("--inline", "N").err
+    project.write({"a.h": header.format(""), "a.cc": '#include "a.h"\n#ifdef N\nint n;\n#endif\n'})
+    assert "depends on the build" in project.refuses("--inline", "N").err

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from refactor.verify.toolchain import cuda_library_flags
-from tests.support import FAMILY, succeed
+from tests.support import C_PROJECT, FAMILY, succeed
 
 FILES = {
     "CMakeLists.txt": """\
@@ -126,3 +126,14 @@ def test_a_unity_build_with_a_precompiled_header_sees_the_rewrite(configured):
     assert "src/unrelated.cc:4: before" in project.refuses(*FAMILY, *VERIFY).err
     project.write({"src/unrelated.cc": ""})
     assert project.run("apply", *FAMILY, *VERIFY).status == 0
+
+
+def test_options_that_are_renamed_in_a_chain_keep_their_values(project, need):
+    lists = C_PROJECT + "add_library(l a.c)\n"
+    for name in ("LIB_A", "LIB_B"):
+        lists += f'option({name} "")\nif({name})\n  add_definitions(-D{name})\nendif()\n'
+    source = "#ifdef LIB_A\nint a;\n#endif\n#ifdef LIB_B\nint b;\n#endif\n"
+    project.write({"CMakeLists.txt": lists, "a.c": source})
+    succeed([need("cmake"), "-B", "build", "-DLIB_A=ON", "-DLIB_B=ON"], project.root)
+    run = project.run("apply", "--rename", "LIB_A=LIB_B", "--rename", "LIB_B=LIB_C", *VERIFY)
+    assert run.status == 0, run.text

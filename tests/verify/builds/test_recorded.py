@@ -92,3 +92,10 @@ def test_the_only_build_folder_is_found_and_several_are_listed(project, folder):
     succeed(["cmake", "-B", "second"], project.root)
     said = project.leaves_alone(*FAMILY, "--verify", status=2).err
     assert f"several builds: {folder}, second" in said
+
+
+def test_the_root_is_the_copy_even_right_after_a_flag(project, need):
+    need("bear")
+    project.write({"inc/a.h": "#define PT_A 0\n", "m.c": "#include <a.h>\nint m = PT_A;\n"})
+    run = project.run("apply", *FAMILY, "--verify", "--build", f"cc -I{project / 'inc'} -c m.c")
+    assert run.status == 0 and "Same tokens before and after" in run.out, run.text

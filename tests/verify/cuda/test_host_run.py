@@ -2,6 +2,7 @@
 
 import pytest
 
+from refactor.verify.cuda.host_run import with_launches_as_calls
 from tests.support import FAMILY, needs_posix
 
 pytestmark = needs_posix
@@ -38,3 +39,9 @@ def test_a_program_that_the_stand_in_cannot_build_has_no_host_run(project):
     project.write({"a.cu": PROGRAM % "__syncthreads();", "pdrefactor.toml": SETTINGS})
     run = project.run("apply", *FAMILY, "--verify")
     assert run.status == 0 and "there is no host run" in run.out and "__syncthreads" in run.out
+
+
+@pytest.mark.parametrize("arguments", [b"'('", b'")", 1\'000', b"[] { f(); }"])
+def test_a_launch_ends_with_its_arguments(arguments):
+    call = b"::host_cuda::Launch(1, 2).Run([&] { k(%s); })" % arguments
+    assert with_launches_as_calls(b"(k<<<1, 2>>>(%s));" % arguments) == b"(%s);" % call

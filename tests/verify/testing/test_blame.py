@@ -45,6 +45,11 @@ START += "add_executable(t t.c)\n"
             "add_test(NAME t COMMAND t)\nset_tests_properties(t PROPERTIES SKIP_RETURN_CODE 1)",
             {},
         ),
+        runs_a_program_that_all_leaves_out=(
+            "set_target_properties(t PROPERTIES EXCLUDE_FROM_ALL ON)\n"
+            "add_test(NAME t COMMAND env A=1 $<TARGET_FILE:t>)",
+            {},
+        ),
         is_no_longer_discovered=("include(GoogleTest)\ngtest_discover_tests(t)", {}),
         trades_places_with_a_namesake=(
             "add_test(NAME t COMMAND t)\nadd_subdirectory(s)",

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import count
+from itertools import chain, count
 
 from refactor.codes import Code
 from refactor.model.project import Project
@@ -22,7 +22,8 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part, Replacement, TextWithParts
 from refactor.rewrites.replacements.writer import Writer
 from refactor.rewrites.shared.includer import Includer
-from refactor.syntax.cpp.outline import line_before, outline
+from refactor.syntax.cpp.blocks import blocks_around
+from refactor.syntax.cpp.outline import item_at, line_before, outline
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.preprocessor.tokens import code_tokens, encode, split_list, words_of
@@ -81,6 +82,7 @@ class InPlace:
                 self._note_new_text(site, f"{callee}({OPERAND})")
                 self._includer(path).add(functor.source.path, site.item.start)
                 return functor
+        self._check_types_precede_converter(site, pair)
         # No functor of the project can serve, so `findings` will add a template of this name.
         self._note_new_text(site, f"{self._name()}<{site.target}>({OPERAND})")
         self._sites_of_new_converter.append(site)
@@ -182,6 +184,16 @@ class InPlace:
         )
         return next(name for name in names if not any(self._project.macros.occurrences([name])))
 
+    def _check_types_precede_converter(self, site: CastSite, pair: TypePair) -> None:
+        """Raise Left if a cast's own file declares one of its types below the converter's place."""
+        in_file = [other for other in self._sites_of_new_converter if other.source == site.source]
+        offset = _place_for_converter([*in_file, site])
+        for name in pair:
+            for found in class_definitions(self._project, name):
+                if found.source.path == site.source.path and found.item.start >= offset:
+                    cause = f"{name} is declared in the same scope, below where a converter can go"
+                    raise Left(cause, "Move the type to a header, and try again.")
+
     def findings(self) -> Iterator[Finding]:
         """Yield the conversions, inner ones first, then the converter and the includes."""
         by_path: dict[str, list[Edit]] = defaultdict(list)
@@ -234,7 +246,8 @@ class InPlace:
         (home,) = sources
         first = min(site.item.start for site in self._sites_of_new_converter)
         include_types(self._includer(home.path), self._routes.table, names, first)
-        edit = home.insert_lines(_outside_all_scopes(home, first), "\n".join([*lines, ""]))
+        offset = _place_for_converter(self._sites_of_new_converter)
+        edit = home.insert_lines(offset, "\n".join([*lines, ""]))
         yield self._change_in_shared_group(f"add {self._name()}", edit, Attention.INSERTED)
 
     def _new_header(
@@ -311,15 +324,19 @@ def _without_parentheses(site: CastSite) -> tuple[int, int]:
     return site.operand.start, site.operand.stop
 
 
-def _outside_all_scopes(source: Source, offset: int) -> int:
-    """Find a place above the declaration at `offset`, outside any namespace, `extern "C"` or `#if`.
+def _place_for_converter(sites: Sequence[CastSite]) -> int:
+    """Find the last place above one file's casts that is in no namespace and no `extern "C"`.
 
-    It is the line before the declaration if that will do, or else follows the file's leading
-    directives.
+    It is under no `#if` that one of the casts is not under, and so follows all that it can.
     """
-    items = [item for item in outline(source) if item.start <= offset]
-    if not items[-1].namespace and not source.condition_at(offset) and b'"C"' not in source.data:
-        return line_before(source, offset)
-    leading = (d for d in source.directives if d.start < source.first_token)
-    ends = [source.next_line(d.end) for d in leading if not source.condition_at(d.end)]
-    return ends[-1] if ends else source.text_start
+    source, first = sites[0].source, min(site.item.start for site in sites)
+    conditions = [set(source.condition_at(site.item.start)) for site in sites]
+    ends = [d.end for d in source.directives] + [item.end for item in outline(source)]
+    earlier = (source.next_line(end) for end in sorted(ends, reverse=True) if end < first)
+    for offset in chain([line_before(source, first)], earlier):
+        is_in_braces = any(blocks_around(source, offset))
+        is_in_item = (item := item_at(source, offset)) is not None and item.start < offset
+        is_seen_by_all = all(known >= {*source.condition_at(offset)} for known in conditions)
+        if offset <= first and is_seen_by_all and not is_in_braces and not is_in_item:
+            return offset
+    return source.text_start

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
+from refactor.syntax.cpp.blocks import Scope, head_before
 from refactor.syntax.cpp.outline import Item, item_at, outline
-from refactor.syntax.cpp.signatures import split_parameters
+from refactor.syntax.cpp.scopes import declarations_of
+from refactor.syntax.cpp.signatures import split_parameters, without_attributes
 from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -81,7 +84,7 @@ class Flow:
                     i for i in items if function_name(i) not in ("", *names) and names & {*i.words}
                 ] or outermost
             for function in outermost:
-                for parameter in _parameter_names(function):
+                for parameter in _parameter_names(self._project, function):
                     self._follow_variable(call.source, function, parameter)
 
     def _follow_global(self, source: Source, name: str) -> None:
@@ -89,8 +92,9 @@ class Flow:
         if name in self._followed_globals:
             return
         self._followed_globals.add(name)
-        is_private = not is_header(source.path) and re.search(
-            rb"static[^;(){}]*\b%s\b" % name.encode(), source.data
+        is_private = not is_header(source.path) and any(
+            found.scope is Scope.NAMESPACE and "static" in head_before(source, found.start)
+            for found in declarations_of(source, name)
         )
         for use in self._project.macros.occurrences(
             [name], [source.path] if is_private else self._project.cpp_paths
@@ -183,7 +187,7 @@ class Flow:
             returns = [
                 self._follow_variable(home, function, name)
                 for home, function in functions
-                for name in _parameters_taking(function, position)
+                for name in _parameters_taking(self._project, function, position)
             ]
             if not any(returns):
                 return False
@@ -281,21 +285,25 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
     return any(len(tokens) == 1 and _SEPARATOR.fullmatch(tokens[0].text) for tokens in given)
 
 
-def _parameter_names(function: Item) -> list[str]:
+def _parameter_names(project: Project, function: Item) -> list[str]:
     """List the names of a function's parameters."""
     opening = function.words.index("(", 1)
     _, end = split_list(function.tokens, opening) or ([], opening + 1)
     pieces = split_parameters(function.tokens[opening + 1 : end - 1])
-    # The name is the last token before any default value or array size.
-    declared = (
-        piece[: next((n for n, t in enumerate(piece) if t.text in "=["), None)] for piece in pieces
-    )
-    return [piece[-1].text if piece else "" for piece in declared]
+    names, body = [], function.words[end:]
+    for piece in map(without_attributes, pieces):
+        # The name comes before any default value or array size. Only an annotation, as in
+        # `const char* name OPTIONAL`, may follow it, and the body does not use that.
+        declared = [token.text for token in takewhile(lambda t: t.text not in ("=", "["), piece)]
+        while declared and project.may_be_macro(declared[-1]) and declared[-1] not in body:
+            declared.pop()
+        names.append("".join(declared[-1:]))
+    return names
 
 
-def _parameters_taking(function: Item, position: int) -> list[str]:
+def _parameters_taking(project: Project, function: Item, position: int) -> list[str]:
     """List the parameter that takes a call's argument at `position`, if the function has one."""
-    names = _parameter_names(function)
+    names = _parameter_names(project, function)
     before_body = function.words[: function.words.index("{")]
     if position >= len(names) and "..." in before_body:
         return names[-1:]  # a pack takes all the rest

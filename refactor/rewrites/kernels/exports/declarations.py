@@ -195,7 +195,7 @@ def _read_declaration(
         template_parameters=template,
         parameters=_parameter_types(signature.parameters),
         is_const=signature.is_const,
-        is_definition="{" in item.words,
+        is_definition=signature.has_body,
     )
 
 

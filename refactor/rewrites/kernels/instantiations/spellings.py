@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.model.system_types import DURATIONS
 from refactor.model.templates.meanings import Likeness, Viewpoint
-from refactor.model.type_trees import DEFAULT_ARGUMENTS
+from refactor.model.type_trees import is_default_argument, type_tree
 from refactor.syntax.cpp.declarations import aliases_with
 from refactor.syntax.cpp.outline import Namespace, outline
 from refactor.syntax.cpp.signatures import Words, tokens_of, words
@@ -184,16 +184,16 @@ def _without_defaults(tokens: Tokens) -> Words:
             index += 1
             continue
         arguments, index = group
-        while len(arguments) > 1 and _is_default(words(arguments[-1])):
-            arguments.pop()
+        is_standard = "std" in result[-5:-2]  # as in `std::vector` or `std::__1::vector`
+        trees = [type_tree(words(argument)) for argument in arguments]
+        # Only the standard library's templates are known to have those defaults.
+        while (
+            is_standard and len(trees) > 1 and is_default_argument(result[-1], trees[0], trees[-1])
+        ):
+            del trees[-1], arguments[-1]
         inner = [word for argument in arguments for word in (",", *_without_defaults(argument))]
         if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
             result[-1] = short
         else:
             result += ["<", *inner[1:], ">"]
     return tuple(result)
-
-
-def _is_default(argument: Words) -> bool:
-    """Whether an argument is a usual default of the standard library, such as `std::allocator`."""
-    return argument[:2] == ("std", "::") and argument[2] in DEFAULT_ARGUMENTS

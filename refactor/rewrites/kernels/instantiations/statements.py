@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.model.templates.entries import Entry
 from refactor.plan import Edit, splice
@@ -229,13 +230,15 @@ def from_definition(
 def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
     """Drop `inline`, `static`, attributes and macros for them, which no instantiation may have."""
 
+    def words_in_bodies(name: str) -> Iterator[str]:
+        definitions = (d for d in project.bindings.definitions(name) if d.name == name)
+        return (word for definition in definitions for word in definition.value or ())
+
     def is_specifier(word: str) -> bool:
-        bodies = [d.value or [] for d in project.bindings.definitions(word) if d.name == word]
+        reached = set(reachable_from([word], words_in_bodies))
         # An export macro must stay, though it may expand to an attribute.
-        is_mark = any('"default"' in body or "dllexport" in body for body in bodies)
-        return word in _SPECIFIERS or (
-            not is_mark and any(_SPECIFIERS.intersection(b) for b in bodies)
-        )
+        is_mark = '"default"' in reached or "dllexport" in reached
+        return not is_mark and not _SPECIFIERS.isdisjoint(reached)
 
     depth, is_dropping = 0, False
     for token in head:

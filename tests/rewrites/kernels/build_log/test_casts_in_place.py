@@ -124,3 +124,32 @@ def test_verification_mends_what_the_log_did_not_get_to(project):
     assert "1 error:" in mend(project, log, "--verify").err
     assert build(project).status == 0
     succeed(["../program"], project.root)
+
+
+NUMBERS = "".join(
+    f"struct {name} {{ float v; explicit {name}(float f) : v(f) {{}}"
+    " explicit operator float() const { return v; } };\n"
+    for name in ("Half", "Bf")
+)
+COPY = "template <class O, class I> void copy(I* in, O* out) { *out = static_cast<O>(*in); }\n"
+MAIN = "int main() { Half h(2); Bf b(0); k::copy(&h, &b); return b.v != 2; }\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    **table(
+        in_the_file=(NUMBERS, ""),
+        included_late=('int first;\n#include "n.h"\n', ""),
+        included_in_a_branch=('#ifndef NO_K\n#include "n.h"\n', "#endif\n"),
+    ),
+)
+def test_the_converter_follows_the_types_that_it_names(project, before, after):
+    main = f"{before}namespace k {{\n{COPY}}}\n{MAIN}{after}"
+    header = {"n.h": "#pragma once\n" + NUMBERS} if "n.h" in before else {}
+    assert "convert_to" in str(mend_and_run(project.write({"main.cc": main, **header})))
+
+
+def test_a_cast_is_left_if_no_converter_can_follow_its_types(project):
+    project.write({"main.cc": f"namespace k {{\n{NUMBERS}{COPY}}}\nusing namespace k;\n{MAIN}"})
+    (project.root.parent / "log").write_text(build(project).text)
+    assert "is declared in the same scope" in project.refuses("--build-log", "../log").err

@@ -124,3 +124,15 @@ def test_a_rules_own_macro_wins(project):
     project.write({"lib.cc": "int F() { return 1; }\n", "pdrefactor.toml": rule})
     assert "1 changed" in mend(project, GNU.format("F()"), "--strict").err
     assert project.read("lib.h") == header.replace("@", "OWN_API ")
+
+
+def test_a_constructor_after_a_macros_call_gets_the_mark_itself(project):
+    header = OPENING + "class Foo {\n public:\n  NO_COPY(Foo)\n  @Foo();\n  LIB_API void g();\n};\n"
+    project.write({"api.h": API, "lib.h": header.replace("@", "")})
+    mend(project.write({"lib.cc": '#include "lib.h"\nFoo::Foo() {}\n'}), GNU.format("Foo::Foo()"))
+    assert project.read("lib.h") == header.replace("@", "LIB_API ")
+
+
+def test_braces_in_a_default_are_no_body(project):
+    project.write({"api.h": API, "lib.h": OPENING + "int Run(int n = {});\n"})
+    assert "never defined" in mend(project, GNU.format("Run(int)"), status=1).err

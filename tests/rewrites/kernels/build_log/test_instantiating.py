@@ -504,3 +504,22 @@ def test_an_inline_definition_is_not_exported(project):
     header = '#define API __attribute__((visibility("default"))) / API int g(); / int f();'
     three_files(project, header, "inline int f() { return 0; }", "int main() { return f(); }")
     assert "is inline" in mend(project, build(project).stderr, status=1).err
+
+
+@pytest.mark.parametrize(
+    "argument",
+    ["std::set<int, std::less<>>", "std::pair<int, std::allocator<int>>", "std::map<int, char>"],
+)
+def test_only_true_defaults_are_left_out(project, argument):
+    head = "#include <map>\n#include <set>\ntemplate <class T> void F()"
+    files = {"main.cc": f"{head};\nint main() {{ F<{argument}>(); }}\n"}
+    files["lib.cc"] = f"{head} {{}}\ntemplate void F<std::set<int>>();\n"
+    *_, line = mend_and_run(project.write(files))["lib.cc"]
+    assert line.count(",") == 1
+
+
+def test_a_macro_that_is_inline_through_another_is_dropped(project):
+    macros = "#define INLINE_ATTRIBUTE inline\n#define LIB_INLINE INLINE_ATTRIBUTE\n"
+    files = {"main.cc": "template <class T> T F(T);\nint main() { return F(0); }\n"}
+    files["lib.cc"] = macros + "template <class T> LIB_INLINE T F(T x) { return x; }\n"
+    assert mend_and_run(project.write(files)) == {"lib.cc": ["template int F<int>(int x);"]}
