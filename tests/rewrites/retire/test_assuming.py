@@ -437,9 +437,13 @@ def test_a_flag_that_a_unit_does_not_get_defines_nothing_for_it(project, build):
 
 def test_a_default_does_not_bound_what_a_build_may_set(project):
     project.write(
-        {"a.cc": lines("#ifndef V / #define V 2 / #endif / #if V >= 0 / int a; / #endif")}
+        {
+            "a.cc": lines(
+                "#ifndef LEVEL / #define LEVEL 2 / #endif / #if LEVEL >= 0 / int a; / #endif"
+            )
+        }
     )
-    project.leaves_alone("--assume", "V<=3")
+    project.leaves_alone("--assume", "LEVEL<=3")
 
 
 def test_a_test_of_another_name_gives_no_note(project):
