@@ -47,7 +47,7 @@ class SeparateBranches:
         A range is split at each added `#endif`, so that it leaves that line out.
         """
         for first, last in ranges:
-            added = bisect_right(self._lines, first)
+            added = bisect_right(self._lines, first)  # how many `#endif`s were added above `first`
             for line in self._lines[added : bisect_right(self._lines, last)]:
                 yield first + added, line - 1 + added
                 first, added = line, added + 1

@@ -38,6 +38,7 @@ class Excerpt:
 
         Give None if it touches a place where something was left out.
         """
+        # Take the chunk that holds `end`. Text was left out before each chunk but the first.
         chunk = bisect_right(self._starts, end) - 1
         shift = self._origins[chunk] - self._starts[chunk]
         return None if chunk and start <= self._starts[chunk] else (start + shift, end + shift)
@@ -188,7 +189,8 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
 def unmatched_brackets(code: bytearray) -> bytes:
     """Give the brackets that are left once all pairs are taken out."""
     unmatched = bytearray()
-    brackets = code.translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS + b":")  # deletes the rest
+    # Keep only `{}()[]`. The separators are `:` and NUL, so `:` is added to the bytes to delete.
+    brackets = code.translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS + b":")
     for bracket in brackets:
         if unmatched and _CLOSING.get(unmatched[-1]) == bracket:
             unmatched.pop()

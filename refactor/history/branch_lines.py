@@ -98,7 +98,8 @@ class BranchLines:
         """Yield the rules' warnings about the branch's own lines, and none about upstream's."""
         for warning in self._tip.plan.having(Severity.WARNING):
             if not warning.place:
-                # One without a place is shown only if the merge base gives it too.
+                # One without a place, such as that a rule matches nothing, counts only if the merge
+                # base gives it too. Otherwise the branch may just have made the change already.
                 if warning in self._base.findings:
                     yield warning
             elif places := list(filter(self.include, (warning.place, *warning.related))):

@@ -123,6 +123,7 @@ def _refuse_a_second_application(
         if rule.kind != "pattern" or not any(KINDS[rule.kind].changed_by_second_run(rule.options)):
             continue
         advice = "Use plain git, or leave the pattern out of the rules."
+        # Above 0, most of the merge base's matches are still there. Below 0, most have changed.
         if places_kept_minus_rewritten(base, theirs, rule.id) > 0:
             cause = f"{upstream} has not made this rewrite since the branch left it or merged it"
             raise UserError(f"{cause}, and a second time changes the code again", advice)

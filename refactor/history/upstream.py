@@ -67,7 +67,8 @@ def _is_in_code(project: Project, name: str) -> bool:
 def repeated_renames(base: Migration, tip: Migration) -> set[NamePair]:
     """Pick the swaps and chains that the branch has made itself, and that would be made again.
 
-    In a swap or a chain, one rename's old name is another's new name.
+    In a swap or a chain, one rename's old name is another's new name. The branch has made a rename
+    if it has changed most of the lines that the rename edits in the merge base.
     """
     pairs = {finding.renames for finding in tip.findings if finding.renames}
     new_names = {new for _, new in pairs}

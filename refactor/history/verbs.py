@@ -254,6 +254,7 @@ class Merge:
         copies = repository.copy_commits(
             {c: (restated[c].tree, repository.parents(c)) for c in commits}
         )
+        # Each copy is a pair of its commit id and its subject.
         self._bases = [copies[base][0] for base in self._fork.bases]
         self._ours = copies[self._fork.head][0]
 

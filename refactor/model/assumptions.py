@@ -183,7 +183,7 @@ class Assumptions:
         return tuple(Branch(" || ".join(alternatives(test))) for test in self._bounds)
 
     def _knows_msvc(self, source: Source) -> bool:
-        """Whether `__cplusplus` is assumed, and a file tests it together with a macro of MSVC's."""
+        """Whether `__cplusplus` is assumed, and one `#if` has it and `_MSC_VER` or `_MSVC_LANG`."""
         tested = map(source.names_tested_by, source.directives)
         msvc_names = {"_MSC_VER", msvc().in_its_place}
         return "__cplusplus" in self.names and any(

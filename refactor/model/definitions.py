@@ -148,6 +148,7 @@ def definition_by(source: Source, directive: Directive) -> Definition | None:
         or any(d.keyword == "define" for d in source.macro_directives[name])
     ):
         return None
+    # It is such an `#undef`, or else a `#cmakedefine`, `#cmakedefine01` or `#mesondefine`.
     return Definition(name, source, start, Definer.FILE_TEMPLATE)
 
 

@@ -127,10 +127,10 @@ class MacroRange:
         # nvcc includes the header of CUDART_VERSION in each `.cu` file unasked.
         if source.path.endswith(self._toolchain.suffixes) and not self._is_also_built_with_hip:
             return True
-        if self._refuses_its_absence(source):
+        if self._has_error_if_undefined(source):
             return True
         earlier = (include for include in includes_in(source) if include.directive.start < offset)
-        for include in filter(self._leads_to_it, earlier):
+        for include in filter(self._include_defines_it, earlier):
             start = include.directive.start
             if implies(condition_since(source, offset, start), source.condition_at(start)):
                 return True
@@ -142,7 +142,7 @@ class MacroRange:
         scripts = (path for path in self._project.paths if not may_be_cpp(path))
         return any(self._project.search(_SIGNS_OF_HIP, scripts))
 
-    def _leads_to_it(self, include: Include) -> bool:
+    def _include_defines_it(self, include: Include) -> bool:
         """Whether this `#include` defines the macro, whichever file it resolves to."""
         if include.name in self._outside_headers and not self._project.includes.files_named(
             include.name
@@ -158,11 +158,13 @@ class MacroRange:
         self._being_read.add(path)
         source = self._project.source(path)
         always = (i for i in includes_in(source) if not source.condition_at(i.directive.start))
-        is_brought = self._refuses_its_absence(source) or any(map(self._leads_to_it, always))
+        is_brought = self._has_error_if_undefined(source) or any(
+            map(self._include_defines_it, always)
+        )
         self._being_read.remove(path)
         return is_brought
 
-    def _refuses_its_absence(self, source: Source) -> bool:
+    def _has_error_if_undefined(self, source: Source) -> bool:
         """Whether a build without the macro comes to an `#error` in this file."""
         absent = Branch(f"defined({self._name})", holds=False)
         errors = (source.condition_at(d.start) for d in source.directives if d.keyword == "error")

@@ -165,7 +165,8 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
     """Give the strings to search for, to find where the word `head` may be pasted to a tail.
 
     A search for a few letters finds too much, so it takes in what must follow them: a `##`, or the
-    end of an argument or a line. The shortest words mostly count only as a first argument.
+    end of an argument or a line. A word of one or two letters counts only before a `##` or as a
+    first argument, as in `CAT(a, _API)`, unless it is in capitals and some tail is as short.
     """
     letters = head.lstrip("_")
     if len(letters) > _SHORTEST_NEEDLE:

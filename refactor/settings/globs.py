@@ -30,6 +30,7 @@ def _with_slashes(glob: str) -> Iterator[str]:
     if re.match(r"!?[A-Za-z]:[\\/]", glob):
         raise UserError(f"the path pattern {glob} has a drive", "Count from the project's root.")
     if re.search(r"\\[*?]", glob):
+        # As written, where `\*` is a real star. No pattern may end in a lone backslash.
         yield glob.removesuffix("\\")
     yield re.sub(r"(\\[][\\ #!])|\\", lambda match: match[1] or "/", glob)
 

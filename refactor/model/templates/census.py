@@ -37,6 +37,7 @@ class Census:
         """Calls of the `registering` macros are read by their arguments, and not expanded."""
         self.project, self._registering = project, set(registering)
         self.translation_unit = cache(partial(TranslationUnit, project))
+        # A census has no log's symbols (`built`), and no template `names` to search for.
         self.names_in = cache(
             lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, built=())
         )

@@ -203,6 +203,7 @@ class _Restyler:
         """Whether one file includes both of two headers that define this guard."""
         project = self._project
         readers = project.includes.readers(first) & project.includes.readers(second)
+        # A file that includes one under `#if` and the other under its `#else` never reads both.
         return any(project.bindings.may_read_two_definers(name, project.source(p)) for p in readers)
 
     def _new_name_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:

@@ -59,6 +59,7 @@ def changes_own_text(rewrite: Rewrite) -> bool:
     text = pattern.rewrite.text
     if not (matches := matches_in_own_text(pattern)):
         return False
-    # A match inside the text is spared later, but only if the text can be sought as a pattern.
+    # With `f($X)=>g(f($X))`, a second run finds `g(f(x))` and leaves the `f(x)` in it. That fails
+    # if the match is the whole text, as for a swap, or if the text does not parse as a pattern.
     is_whole = any(match.start == 0 and match.end >= len(encode(text)) for match in matches)
     return is_whole or not as_pattern(rewrite.text)

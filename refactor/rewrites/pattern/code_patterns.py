@@ -189,6 +189,7 @@ class CodePattern:
 
 def _whole_arguments(elements: list[Element]) -> list[Element]:
     """Pick the elements that stand alone between a call's `(`, commas and `)`, and the lists."""
+    # A list takes in the comma before it, so in `f($A, $$$REST)` the list is next after `$A`.
     return [
         element
         for before, element, after in zip(elements, elements[1:], elements[2:], strict=False)

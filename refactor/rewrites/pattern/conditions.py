@@ -245,6 +245,7 @@ def _is_lone_ifndef(conditional: Conditional) -> bool:
 def _may_be_zero(project: Project, definition: Definition) -> bool:
     """Whether a definition's value can be 0 in an `#if`."""
     source, value = definition.source, " ".join(definition.value or ())
+    # Only a real `#define` has a form. A value from a build file, as in `-DX=0`, is not expanded.
     texts = expansions_of(project, source, definition.start, value) if definition.form else [value]
     # The value can be 0 if `#if VALUE` can fail.
     return any(can_hold((Branch(text, holds=False),)) for text in texts if _is_condition(text))

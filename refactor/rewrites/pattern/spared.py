@@ -191,6 +191,7 @@ class Spared:
             # No local or member can hide a qualified name or a macro.
             if name.qualifier is not None or self._project.bindings.is_macro(name.text):
                 continue
+            # Only a callee, or a pattern that is one name, is checked: in `f($X, n)`, not `n`.
             if not (name.is_called or self._pattern.is_name):
                 continue
             if declarations.in_namespaces(name.text) and (
@@ -234,7 +235,7 @@ class Spared:
     def _is_named_by_text(self, scope: str, name: str) -> bool:
         """Whether the new text refers to `name` of the namespace or class `scope`."""
         looked_for = [new_name for new_name in self._new_names if new_name.text == name]
-        if not looked_for:  # as a member, or a qualifier
+        if not looked_for:  # the text may still have it, as `f` in `a.f()` or `A` in `A::g()`
             return name in self._pattern.new_words
         # An empty qualifier is a leading `::`, which names only what is in the global scope.
         return any(new_name.qualifier != "" or not scope for new_name in looked_for)

@@ -88,7 +88,10 @@ class TermPattern:
         )
 
     def _with_placeholders_filled(self, held: Mapping[str, str]) -> str:
-        """Fill the placeholders in, with parentheses around a binary operation or a `?:`."""
+        """Fill the placeholders in, with parentheses around a binary operation or a `?:`.
+
+        FAMILY_PART stands for a family's `*`, and holds `GPU` where `WITH_*` matched `WITH_GPU`.
+        """
 
         def operand(name: re.Match[str]) -> str:
             tree = expression_of(text := held[name[0]])

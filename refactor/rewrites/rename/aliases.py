@@ -157,7 +157,8 @@ def _for_pasted_names(found: Occurrences, served: set[str]) -> Iterator[Insertio
 
     Each goes after the declaration that the pasting call is in.
     """
-    # Such an alias stands for a bare name, and only one that is code can hold a `_Pragma`.
+    # In `#define OLD_x NEW_x` the body is a variable's or a function's name, where GCC's `_Pragma`
+    # could break a use. So it warns only by `#pragma clang deprecated`.
     warner = Warner.CLANG_ONLY if found.rule.deprecate else None
     for made, stem in find_pasted_names(found):
         if made.name not in served and not found.defining(made.name) and found.can_alias(made.name):
@@ -293,6 +294,7 @@ def _alias_of_macro(
     lines = alias_lines.definition(found, old, warner)
     if is_switch:
         return alias_lines.if_only_new_is_defined(old, new, lines)
+    # A `#cmakedefine` may leave NEW undefined, and an alias header may be read without NEW.
     is_sure = definition.directive_keyword == "define" and not found.rule.alias_header
     return lines if is_sure else alias_lines.if_defined(new, lines)
 

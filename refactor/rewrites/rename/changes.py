@@ -137,7 +137,8 @@ class _Editor:
     def _find_proof(self, old: str) -> Proof:
         """Say what can show that the edits of a name are right: the same tokens, or only a build.
 
-        Reshaped calls that go to another macro are meant to expand differently.
+        Reshaped calls that go to another macro are meant to expand differently. They go to one if
+        the old name's `#define` is not renamed with them, or the new name already has its own.
         """
         new, pattern = self.found.renaming(old)
         shape = pattern.shape

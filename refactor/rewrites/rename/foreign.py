@@ -42,7 +42,8 @@ class ForeignNames:
             old
             for old, new in found.renamed.items()
             if found.renaming(old).pattern.is_family
-            if old in self._outside_owners or not old.endswith("_")  # a prefix goes with its family
+            # A stem, as in `LIB_##x`, is renamed with its family unless an outsider has that name.
+            if old in self._outside_owners or not old.endswith("_")
             if new not in self._outside_owners and not found.staying_definitions(new)
             if self._is_foreign(old)
         ]
@@ -96,7 +97,11 @@ class ForeignNames:
         return any(not includes_foreign_header(self._project, use.source) for use in uses)
 
     def _is_ours(self, name: str) -> bool:
-        """Whether the project offers, declares, derives or pastes a name that it never defines."""
+        """Whether a name is the project's own, although the project never defines it.
+
+        It is if the project offers it as a switch, declares it, builds it with `##`, or has a build
+        tool work it out, as CMake's `generate_export_header(foo)` does FOO_EXPORT.
+        """
         occurrences = self._found.of(name)
         return (
             owners.is_offered_as_switch(occurrences)
@@ -162,6 +167,8 @@ class ForeignNames:
     def _real_owner(self, name: str, defining: list[Occurrence]) -> str | None:
         """Name who has the real macro that the project only has stand-ins for, if anyone."""
         definitions = [other.definition for other in defining if other.definition]
+        # As in `#ifdef _WIN32` / `#define X 1` / `#else` / `#include <unistd.h>`, where the other
+        # platforms are taken to get X from that header.
         is_beside_a_header = all(
             owners.stands_in_for_a_header(self._project, d) for d in definitions
         )

@@ -112,8 +112,8 @@ class Occurrences:
     def _find_namesakes(self, old: str) -> dict[str, NamesakeSign]:
         """Map each file where the name means something other than the macro to the sign of that.
 
-        If the old name has no definition, the new name's count, or a second run would rename what
-        the first one spared.
+        If the old name has no definition, the new name's definitions are used instead. Otherwise a
+        second run would rename what the first one spared.
         """
         occurrences = self._all[old]
         definitions = [other.definition for other in occurrences if other.definition] or [

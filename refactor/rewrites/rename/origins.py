@@ -220,7 +220,8 @@ def _build_derives_only_old_name(
     """
     if "*" not in derived.name:
         return True
-    # A pattern fits many names that it never makes, and its stem may be renamed too.
+    # `HAVE_*` also fits names that the build never makes, such as one with a `#define` of its own.
+    # The rule may rename the pattern's fixed text too, as `LIB_HAVE_*` to `NEW_HAVE_*`.
     has_own_definition = any(
         d.definer is not Definer.FILE_TEMPLATE and not d.is_default for d in definitions
     )

@@ -77,7 +77,10 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
 
 
 def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
-    """Pick the occurrences of a word that code only has in strings, written out or made by `#`."""
+    """Pick the occurrences to leave because a word is only text, and no macro.
+
+    Code then has it only in strings, as in `"LIB_A"`, or as what `#` quotes, as in `STR(LIB_A)`.
+    """
     occurrences = found.of(old)
     if not is_name_in_code(found.project, occurrences):
         return set(spelling_only_data(found.project, occurrences))

@@ -27,7 +27,7 @@ def _is_alone(
     definitions: list[Definition],
     in_code: list[Occurrence],
 ) -> bool:
-    """Whether a definition is private to its file, where no other file uses it or has one too."""
+    """Whether a unit defines the macro for itself: none of its headers uses or defines it."""
     bindings = found.project.bindings
     if (scope := bindings.scope_of(definition)) is None or definition.is_default:
         return False

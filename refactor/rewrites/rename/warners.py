@@ -61,7 +61,10 @@ def _is_in_directive(use: Occurrence) -> bool:
 
 
 def _is_used_as_a_value(use: Occurrence) -> bool:
-    """Whether a use is an operand or an argument. Users' assertions make strings of such calls."""
+    """Whether a use is an operand or an argument.
+
+    Users may then write `assert(OLD(x))`, which can put a `_Pragma` from OLD into its message.
+    """
     if use.role is not Role.EXPANDED or not use.is_code:
         return False
     before = text_before(use.source, use.start)

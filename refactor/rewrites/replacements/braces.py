@@ -231,4 +231,5 @@ def _starts_statement(site: Site, place: Surrounded) -> bool:
         return False
     # A name before it may be a macro that is the head of a loop.
     is_after_statement = previous in (*_BOUNDARIES, *_HEAD_ENDS) or is_name(previous)
+    # A word after it is taken to start the next statement, or to be an `else`.
     return is_after_statement and (following in ("", ";", "}") or following.isidentifier())

@@ -299,6 +299,7 @@ def _has_unparenthesized_parts(old: Side) -> bool:
 
     That happens once macros are expanded, as for `x` in `TWICE(x)` if that gives `2 * x`.
     """
+    # Each token of a part is tagged with the part's number, which finds it again in an expansion.
     return not all(
         is_one_operand(*place, _names_for(old, part))
         for number, part in enumerate(old.parts)

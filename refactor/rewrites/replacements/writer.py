@@ -94,6 +94,7 @@ class Writer:
     def _find_plain_vocabulary(self, old: bytes, new: bytes) -> Vocabulary | None:
         """If two texts have no macro and bind alike, give the names that the new one brings in.
 
+        They bind alike if one can stand for the other anywhere, as `g(x, y)` can for `f(x, y)`.
         Then the checks of its surroundings can be spared. Otherwise give None.
         """
         was, now = (words(lexemes_of(decode(text))) for text in (old, new))

@@ -32,6 +32,7 @@ def _find(project: Project, rule: Retire, origin: Origin) -> Iterable[Finding]:
 def _split_into_stages(project: Project, rule: Retire) -> Iterator[Retire]:
     """Split a rule into runs: its assumptions, then its retirements in the order they need."""
     if rule.assumptions:
+        # This run retires nothing. `later` tells it which names the following runs will retire.
         yield rule._replace(retirements=(), later=rule.retirements)
     rule = rule._replace(assumptions=())
     if len(rule.retirements) > 1 and any(project.search(rule.triggers, project.scope)):

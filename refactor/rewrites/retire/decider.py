@@ -19,7 +19,7 @@ from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 from refactor.syntax.source import Source
 
 Answers = dict[Hashable, list[bool | bytes | None]]  # for each shape of condition
-_AS_IT_IS = b""
+_AS_IT_IS = b""  # cached for "keep the text", since the next condition has other names in it
 _MOST_GIVEN = 8  # of the nearest branches around a test
 
 
@@ -32,8 +32,9 @@ class Decider(Simplifier):
         self._assumptions, self._source, self._offset = assumptions, source, offset
         self._assumed = assumptions.in_file(source)
         self._undefined_in_some_builds = assumptions.optional_in(source)
+        # The answers of `verdict` in the order asked, which `decide` shares among like conditions.
         self._cached_verdicts: list[bool | bytes | None] = []
-        self._verdicts_given = 0
+        self._next_verdict_index = 0
 
     def decide(self, tree: Expression, given: Condition, answers: Answers) -> bool | bytes:
         """Give a condition's truth or its simpler text, where the tests `given` hold.
@@ -64,11 +65,11 @@ class Decider(Simplifier):
         are replayed by position.
         """
         text = self.data[node.start : node.end]
-        if self._verdicts_given == len(self._cached_verdicts):
+        if self._next_verdict_index == len(self._cached_verdicts):
             verdict = self._find_verdict(node, given)
             self._cached_verdicts.append(_AS_IT_IS if verdict == text else verdict)
-        answer = self._cached_verdicts[self._verdicts_given]
-        self._verdicts_given += 1
+        answer = self._cached_verdicts[self._next_verdict_index]
+        self._next_verdict_index += 1
         return text if answer == _AS_IT_IS else answer
 
     def _find_verdict(self, node: Expression, given: Condition) -> bool | bytes | None:

@@ -253,7 +253,7 @@ class Includer:
         That is done only if text follows at once, and if they serve an edit further down.
         """
         source = self._source
-        # `_before` is the offset of that edit, or the end of the file if none was given.
+        # `_needed_at` is the offset of that edit, or the end of the file if none was given.
         is_for_an_edit = not self._include_blocks and self._needed_at < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines

@@ -24,7 +24,7 @@ class Sides:
         self._variant = variant
         self._bind = definitions_lookup(revision.project, source, offset)
         self._chosen: dict[str, Definition | None] = {}
-        self._extra_forms: dict[str, MacroForm] = {}
+        self._sample_macros: dict[str, MacroForm] = {}  # made-up macros, passed in sample calls
         # Macros that a rename merges or gives a call shape are meant to expand differently,
         # so they stay as names.
         changed = revision.merged | revision.reshaped
@@ -41,7 +41,7 @@ class Sides:
         if definition:
             self._chosen[definition.name] = definition
         self._expands_predefined = bool(self._revision.retired)
-        self._extra_forms = {form.name: form for form in forms}
+        self._sample_macros = {form.name: form for form in forms}
 
     def original(self) -> Expander:
         """Give an expander for the code before the change, without the rule's replacements."""
@@ -111,7 +111,7 @@ class Sides:
         if name in self._revision.assumed_forms:
             return self._revision.assumed_forms[name]
         definition = None if name in self._unexpanded else self._choose_definition(name)
-        return definition.form if definition else self._extra_forms.get(name)
+        return definition.form if definition else self._sample_macros.get(name)
 
     def _form_after_change(self, name: str) -> MacroForm | None:
         """Give the macro that a name stands for after the change. None leaves it unexpanded."""
@@ -136,7 +136,7 @@ class Sides:
                 self._note_edits_of(definition)
                 return edited_definition.form
         # An old name is a macro now only if the rule leaves an alias for it.
-        return revision.alias(name) if name in revision.renames else self._extra_forms.get(name)
+        return revision.alias(name) if name in revision.renames else self._sample_macros.get(name)
 
     def _note_edits_of(self, definition: Definition) -> None:
         """Note if a definition gets an edit that is meant to change tokens."""

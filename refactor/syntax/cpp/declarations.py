@@ -56,6 +56,7 @@ def _may_declare(data: bytes, name: str) -> bool:
         # The keyword must come shortly before the name, in the same declaration.
         before = data[max(0, match.start() - 200) : match.start()]
         keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)
+        # A match is the name and the sign after it, such as the `fs =` of `namespace fs = a::b;`.
         if keyword or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace")):
             return True
     return False

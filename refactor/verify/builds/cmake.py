@@ -184,13 +184,16 @@ class CMakeBuild(Build):
         }
 
     def _lend_downloads(self, view: View) -> None:
-        """Copy what the user's build has downloaded into scratch, which must not fetch it again."""
+        """Copy what the user's build has downloaded into scratch, which must not fetch it again.
+
+        That is unpacked sources, archives, and scripts such as `CPM.cmake` or `fmt-config.cmake`.
+        """
         view[self._build].mkdir(parents=True, exist_ok=True)
         for entry in view.copied_folders.entries(self._build):
             # FetchContent unpacks the sources of NAME into NAME-src.
             if entry.name.endswith("-src") and entry.is_dir(follow_symlinks=False):
                 view.copy_in(Path(entry.path), is_any_file)
-            elif _DOWNLOADED.fullmatch(entry.name) or _is_foreign_script(Path(entry.path)):
+            elif _DOWNLOADED.fullmatch(entry.name) or _is_package_script(Path(entry.path)):
                 view.borrow(Path(entry.path))
 
     def _lend_packages(self, view: View) -> None:
@@ -212,7 +215,7 @@ class CMakeBuild(Build):
                 top = build / path.relative_to(build).parts[0]
                 if top.is_file():
                     # A script such as a toolchain file may include those beside it.
-                    for neighbour in filter(_is_foreign_script, build.iterdir()):
+                    for neighbour in filter(_is_package_script, build.iterdir()):
                         view.borrow(neighbour)
                     view.borrow(top)
                 # `_lend_downloads` sees to `_deps`, and configuring makes CMake's own folders
@@ -231,7 +234,7 @@ def _holds_binary_folders(folder: Path) -> bool:
     return any(folder.glob(f"*/{_BINARY_FOLDER_MARKER}"))
 
 
-def _is_foreign_script(file: Path) -> bool:
+def _is_package_script(file: Path) -> bool:
     """Whether a file is a `.cmake` or `.pc` script other than those that CMake always writes.
 
     A search path may lead to it. If the project generates it, configuring writes it again.

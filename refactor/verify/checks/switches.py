@@ -96,7 +96,10 @@ def _conditions_of_errors(trees: Trees, file: Path) -> list[Condition]:
 
 
 def _merge_into(trials: list[SwitchedUnit], new: SwitchedUnit, mixes_reserved: bool) -> None:
-    """Add a trial to the first of `trials` that it can share a run with, or else to the end."""
+    """Add a trial to the first of `trials` that it can share a run with, or else to the end.
+
+    With `mixes_reserved`, two that differ in a switch such as `__clang__` may share one too.
+    """
     for index, trial in enumerate(trials):
         if _can_share_a_run(trial, new, mixes_reserved):
             trials[index] = _merged_trial([*(trial.parts or [trial]), new])
@@ -172,7 +175,7 @@ def _as_spelled_in(
     for old, new in change.renames.items():
         is_yet_to_be_renamed = old not in state.renames
         if new in switches and is_yet_to_be_renamed:
-            # An alias makes the switch count under either name.
+            # `-DNEW=2` becomes `-DOLD=2`. With `-UNEW`, a `-DOLD` stays: an alias lets it set NEW.
             spelled[old] = switches.get(old) if switches[new] is None else switches[new]
             if new not in change.renames and old not in renames_of_undefined:
                 spelled.pop(new, None)

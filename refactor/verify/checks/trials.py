@@ -56,7 +56,7 @@ class Trials:
         self._to_compile: list[_Queued] = []
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
-        self.read: set[Path] = set()
+        self.read: set[Path] = set()  # the files that a compared or built trial read
         self.results: list[UnitResult] = []  # of the trials that failed, or were compared
 
     def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:

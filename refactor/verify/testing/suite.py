@@ -85,10 +85,10 @@ class Suite:
     ) -> Step:
         """Run a build or test command in scratch. Running out of time counts as a failure."""
         variables = view.environment() | caching_variables(view) | (OFFLINE if is_build else {})
-        # A build may start a server, such as sccache's, that must be left running.
         moved = [view.to_scratch_paths(word) for word in command]
         try:
             with view.with_links_to_files_outside():
+                # A build may start a server, such as sccache's, that must be left running.
                 step = runner.run(
                     moved, view[folder], variables, may_start_server=is_build, reports_progress=True
                 )

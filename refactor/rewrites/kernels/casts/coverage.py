@@ -65,7 +65,8 @@ def specializations_of(
 def _function_head(item: Item) -> ClassHead | None:
     """Read `template <> R f<A, B>(...)` as if it specialized a class. Give None for other items."""
     signature = read_signature(item.tokens)
-    # `[[]]` is one template header with no parameters: `template <>`.
+    # `[[]]` is one template header with no parameters: `template <>`. `signature.parameters` are
+    # those in the function's `(...)`, which a class or a variable lacks.
     if not signature or signature.headers != [[]] or not signature.parameters:
         return None
     name = tuple(word for part in signature.names for word in ("::", part))[1:]

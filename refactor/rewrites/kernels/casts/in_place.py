@@ -51,7 +51,8 @@ class InPlace:
         self._includer = cache(lambda path: Includer(TranslationUnit(project, path)))
         self._planned: dict[CastSite, str] = {}  # each with its new text
         self._sites_of_new_converter: list[CastSite] = []
-        self._pairs: dict[TypePair, str] = {}  # its specializations, with the types to go through
+        # Each (from, to) that `convert_to` is specialized for, with its `intermediate_type`.
+        self._pairs: dict[TypePair, str] = {}
         self._name = cache(self._find_free_name)
 
     def mend(self, site: CastSite, pair: TypePair) -> Functor | None:

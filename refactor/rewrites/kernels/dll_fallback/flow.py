@@ -195,7 +195,7 @@ class Flow:
         return self._follow_out_of_statement(source, item, before)
 
     def _follow_out_of_statement(self, source: Source, item: Item, before: list[Token]) -> bool:
-        """Follow a DLL's name that no call has kept, and say whether the function returns it.
+        """Follow a DLL's name that all calls around it return. Say whether the function returns it.
 
         `before` are the statement's tokens up to the name. They may assign it, loop over it or
         return it.

@@ -14,7 +14,8 @@ def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
     if not rule.symbols:
         return ()
     is_used = any(project.search([rule.macro]))
-    # Symbols from a --build-log are left to that log's own rule, unless the project has the macro.
+    # `has_own_log` is False if the symbols come from --build-log and not from --link-errors. This
+    # rule then acts only if the project has its macro. If not, the build log's rule handles them.
     if not (rule.has_own_log or is_used):
         return ()
     from refactor.rewrites.kernels.exports.link_errors import find

@@ -178,6 +178,7 @@ def _are_overloads(declarations: list[DeclaredSymbol]) -> bool:
     those that share their head, with an `#if` among the parameters.
     """
     first = declarations[0]
+    # Tokens are compared with their offsets, so `f(int)` and a later `f(long)` share no head.
     return any(
         other.parameters != first.parameters
         and other.head_and_name != first.head_and_name

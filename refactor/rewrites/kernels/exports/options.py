@@ -28,7 +28,8 @@ def read_options(table: Table) -> Export:
 def with_flags(options: Export, flags: Flags) -> Export:
     """Give a rule the symbols of --link-errors, or if it has none, the host symbols of --build-log.
 
-    The latter are not the rule's own log: the build log's rule reports what this one leaves.
+    With --build-log, `has_own_log` is False: this rule does not warn of the symbols that it cannot
+    export, since the rule that mends the whole log does.
     """
     if flags.link_errors is not None:
         return options._replace(symbols=_read_symbols(flags.link_errors))

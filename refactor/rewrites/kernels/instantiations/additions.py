@@ -46,7 +46,7 @@ class Additions:
 
         Only those count that some build reads together with the site.
         """
-        unit = site.scope.source_names
+        unit = site.scope.source_names  # stands for the source file in which the site is read
         known = unit.source.condition_at(site.scope.offset) + site.condition
         had = (self._catalogue.in_file(unit.source.path), self.entries)
         return [

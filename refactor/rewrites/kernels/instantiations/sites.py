@@ -204,6 +204,7 @@ def moved_into_hidden_namespace(
     """
     if home.scope.source_names == site.scope.source_names:
         return beside(home)._replace(is_apart=True)
+    # `scope` may end in classes, which cannot be opened: `lib::v1::Box` gives `lib::v1`.
     opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
     return site._replace(opens=tuple(opens))
 

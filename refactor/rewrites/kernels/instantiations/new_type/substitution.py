@@ -73,7 +73,7 @@ def _end_of_spelling(tokens: Sequence[Token], start: int) -> int:
 
 
 class TypeSwap:
-    """One wish, as the code of a project spells its two sides."""
+    """Finds and replaces the old type of one request, such as `bfloat16 like float16`."""
 
     def __init__(self, census: Census, wish: Wish) -> None:
         """Split the wish's old and new type into words."""

@@ -114,6 +114,7 @@ class InstantiationSpeller:
     def _is_defined(self, macro: InstantiationMacro, missing: MissingInstantiation) -> bool:
         """Whether this definition is in force here, in every build that needs the line."""
         definitions = self._file.unit.definitions(macro.name, self._offset)
+        # No build may read the new line and skip every `#define` of the macro's name.
         conditions = [found.condition for found in definitions]
         return (
             any(found.macro == macro.macro for found in definitions)
