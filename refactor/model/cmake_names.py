@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import takewhile
 
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
@@ -64,12 +65,25 @@ def is_variable_reference(occurrence: Occurrence) -> bool:
 @per_project
 def copied_headers(project: Project) -> set[str]:
     """Give the headers that CMake copies, and that a unit may thus read twice, under two paths."""
-    copied = set()
+    copied: set[str] = set()
     for path, words in commands_named(project, "configure_file", "file"):
         # `file(COPY a b ...)` names its inputs after the mode, and `configure_file(a b)` first.
         inputs = words[1:] if words[0] in ("COPY", "COPY_FILE") else words[:1]
-        for word in inputs:
-            name = word.removeprefix("${CMAKE_CURRENT_SOURCE_DIR}/")
-            if is_header(name) and not is_file_template(name):
-                copied.add(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)))
-    return copied
+        for word in takewhile(lambda word: word != "DESTINATION", inputs):
+            for name in _paths_meant_by(word, path):
+                if words[0] == "COPY":  # which takes folders too
+                    copied.update(p for p in project.cpp_paths if p.startswith(f"{name}/"))
+                copied.add(name)
+    return {name for name in copied if is_header(name) and not is_file_template(name)}
+
+
+def _paths_meant_by(word: str, cmake_file: str) -> list[str]:
+    """List the paths that a word of a CMake file may mean. Any folder above may be a project's."""
+    folders = cmake_file.split("/")[:-1]
+    variable, _, rest = word.partition("}/")
+    if variable in ("${PROJECT_SOURCE_DIR", "${CMAKE_SOURCE_DIR"):
+        return [
+            posixpath.normpath(posixpath.join(*folders[:n], rest)) for n in range(len(folders) + 1)
+        ]
+    is_beside = variable in ("${CMAKE_CURRENT_SOURCE_DIR", "${CMAKE_CURRENT_LIST_DIR")
+    return [posixpath.normpath(posixpath.join(*folders, rest if is_beside else word))]

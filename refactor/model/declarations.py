@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from refactor.model.bindings import Bindings
 from refactor.model.includes import IncludeGraph, reachable_from
@@ -76,9 +77,14 @@ class Declarations:
 
     def visible(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find what a name means at a place: a local, else a member, else a namespace's."""
-        nearer = self.local(name, source, offset) or self.member(name, source, offset)
+        if nearer := self.local(name, source, offset) or self.member(name, source, offset):
+            return nearer
         seen = self._includes.unit_of(source.path)
-        return nearer or next((d for d in self.in_namespaces(name) if d.source.path in seen), None)
+        found = [d for d in self.in_namespaces(name) if d.source.path in seen]
+        # The innermost namespace around the place comes first, and the global one last.
+        around = [scope for block in blocks_around(source, offset) for scope in block.path[::-1]]
+        inner_first = (d for owner in (*around, "") for d in found if d.owner == owner)
+        return next(chain(inner_first, found), None)
 
     def _is_class(self, written: list[str], passed: set[str]) -> bool:
         """Whether the words of a type name a class, through any aliases that are not yet `passed`.

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import pairwise, takewhile
 
 from refactor.model.definitions import Definer, Definition
-from refactor.model.includes import Include, includes_in
+from refactor.model.includes import Include, includes_in, reachable_from
 from refactor.model.occurrences import Role
 from refactor.model.project import Project, per_project
 from refactor.model.public_headers import is_declared_public
@@ -192,8 +192,12 @@ class MacroRange:
         That is not trusted if the project tests its definedness, which shows that some build lacks
         it, or in a public header, whose users have builds of their own.
         """
-        folders = list(self._folders_with_flag())
-        if not any(source.path.startswith(folder) for folder in folders):
+        folders = tuple(self._folders_with_flag())
+        if not source.path.startswith(folders):
+            return False
+        includers = self._project.includes.includers
+        readers = reachable_from([source.path], lambda path: includers.get(path, ()))
+        if not all(path.startswith(folders) for path in readers):
             return False
         return not self._is_ever_tested_with_defined and not is_declared_public(
             self._project, source.path

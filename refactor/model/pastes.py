@@ -173,8 +173,9 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
         return [letters[: _SHORTEST_NEEDLE + 1]]  # one needle serves all heads that start so
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
-        return pasted + [letters + ending for ending in ",)\r\n"]
-    return [*pasted, f"({head},"]
+        return pasted + [letters + ending for ending in (*",)\r\n", " ,", " )")]
+    spaced = [f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"] if head.isupper() else []
+    return [*pasted, f"({head},", *spaced]
 
 
 def _may_start(piece: Occurrence, tails: list[str]) -> bool:

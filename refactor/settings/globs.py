@@ -14,7 +14,7 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
     spelled = [spelling for glob in globs for spelling in _with_slashes(glob)]
     # `./a` means the `a` at the root, which `.gitignore` writes as `/a`.
-    anchored = (glob[1:] if glob.startswith("./") else glob for glob in spelled)
+    anchored = (re.sub(r"^(!?)\./", r"\1/", glob) for glob in spelled)
     try:
         return GitIgnoreSpec.from_lines(anchored).match_file
     except (ValueError, re.error) as error:

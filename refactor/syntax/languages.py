@@ -109,6 +109,11 @@ def may_be_cpp(path: str) -> bool:
     return not path.endswith(_NEVER_CPP) or (path.endswith(".cmake") and is_file_template(path))
 
 
+def is_makefile(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return name.startswith(_MAKEFILES) or name.endswith((".mk", ".mak", ".make"))
+
+
 def is_header(path: str) -> bool:
     return path.lower().endswith(HEADER_SUFFIXES)
 

@@ -162,3 +162,16 @@ def test_a_longer_name_in_a_comment_is_no_style(project):
     guarded = "#ifndef a_H\n#define a_H\nint a;\n#endif // a_H_INCLUDED\n"
     project.write({"a.h": guarded, "c.h": "#pragma once\nint c;\n"}).apply("--guards", "{PATH}_")
     assert project.read("c.h").endswith(" C_H_\n")
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "file(COPY inc/ DESTINATION out)",
+        "configure_file(${PROJECT_SOURCE_DIR}/inc/a.h a.h COPYONLY)",
+    ],
+)
+def test_a_header_that_cmake_copies_in_any_way_keeps_its_guard(project, copy):
+    header = "#ifndef A_H\n#define A_H\nint a;\n#endif\n"
+    project.write({"CMakeLists.txt": copy + "\n", "inc/a.h": header})
+    assert "inc/a.h" in project.leaves_alone("--guards", "#pragma once").err

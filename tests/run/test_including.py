@@ -153,3 +153,19 @@ def test_a_file_that_the_header_includes_is_left(project):
 def test_a_missing_or_misspelt_header_is_a_warning(project, options, said):
     project.write({**LIBRARY, "a.cc": "int a = old(1);\n"})
     assert said in project.refuses(*TO, *options, "--strict").err
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    **table(
+        module=("export module m;", 'module; / #include "lib/new.h" /  / export module m;'),
+        packed_after_a_reset=(
+            '#pragma pack() / #pragma pack(push, 1) / #include "lib/w.h" / #pragma pack(pop)',
+            '#pragma pack() / #include "lib/new.h" / #pragma pack(push, 1) / #include "lib/w.h"',
+        ),
+    ),
+)
+def test_an_include_keeps_out_of_modules_and_packing(project, before, after):
+    project.write({**HEADERS, "a.cc": lines(f"{before} / int r = old(1);")})
+    project.run("apply", *REWRITE, "--add-include", "lib/new.h")
+    assert project.read("a.cc").startswith(lines(after))

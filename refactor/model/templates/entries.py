@@ -95,10 +95,23 @@ class Entry(NamedTuple):
         is_alike = (mine.names, mine.is_extern) == (others.names, others.is_extern)
         return is_alike and self.argument_meanings == other.argument_meanings
 
+    def _is_in_another_namespace(self, other: "Entry") -> bool:
+        """Whether two unqualified entries stand in namespaces of which neither holds the other."""
+        if any(
+            e.signature.names[0] != e.template or '"C"' in words(e.signature.head)
+            for e in (self, other)
+        ):
+            return False
+        return any(
+            a != b for a, b in zip(self.scope.namespace, other.scope.namespace, strict=False)
+        )
+
     def clashes_with(self, other: "Entry") -> bool:
         """Whether one unit cannot have both: they are one thing, or a class and its member."""
         outer, inner = sorted((self, other), key=lambda entry: not entry.signature.is_class)
         name, names = outer.signature.names[-1], inner.signature.names
+        if self._is_in_another_namespace(other):
+            return False
         if outer.signature.is_class and name in names:
             # Both must spell the same arguments for the class.
             return outer._argument_meanings(-1) == inner._argument_meanings(names.index(name)) != []

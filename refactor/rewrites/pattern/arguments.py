@@ -15,11 +15,13 @@ from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.cpp.signatures import split_parameters, tokens_of
 from refactor.syntax.preprocessor.tokens import decode, words_of
+from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _LONGEST_SEARCHED = 2000  # bytes
 _STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
+_END_OF_A_LAMBDA = re.compile(rb"\}\s*[,()]")
 _DUMMY_ARGUMENT = "an_argument_"
 
 
@@ -72,7 +74,12 @@ def _possible_callees(source: Source, offset: int) -> Iterable[str]:
     A search of a short statement is quicker than pairing all of a file's parentheses.
     """
     semicolon = source.data.rfind(b";", max(0, offset - _LONGEST_SEARCHED), offset)
-    if semicolon < 0 and offset > _LONGEST_SEARCHED:
+    # A `;` in a string, a comment or a lambda among the arguments ends no statement.
+    may_be_inside = semicolon >= 0 and (
+        source.context_at(semicolon) is not Context.CODE
+        or _END_OF_A_LAMBDA.search(source.data, semicolon, offset)
+    )
+    if may_be_inside or (semicolon < 0 and offset > _LONGEST_SEARCHED):
         return (callee.text for callee, _ in callees_around(source, offset))
     return map(decode, _CALLEE.findall(source.data, semicolon + 1, offset))
 
@@ -91,7 +98,7 @@ def _pastes_an_argument(project: Project, name: str) -> bool:
         source = project.source(definition.path)
         call = f"{name}({', '.join([_DUMMY_ARGUMENT] * len(parameters or ()))})"
         for text in expansions_of(project, source, len(source.data), call):
-            names = filter(str.isidentifier, words_of(text))
+            names = (word for word in words_of(text) if not word.endswith('"'))
             if any(_DUMMY_ARGUMENT in word and word != _DUMMY_ARGUMENT for word in names):
                 return True
     return False

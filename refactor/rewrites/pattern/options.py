@@ -42,10 +42,9 @@ def _checked_rewrite(pattern: str, text: str) -> Rewrite:
     """Make a rewrite, or raise Malformed if its text has a placeholder that the pattern lacks."""
     rewrite = Rewrite(pattern.strip(), text.replace("\r\n", "\n").strip())
     known = PLACEHOLDER.findall(rewrite.pattern)
-    # String literals are blanked, since a `$` in one starts no placeholder.
-    for name in PLACEHOLDER.finditer(
-        re.sub(r'"(?:[^"\\]|\\.)*"', lambda m: " " * len(m[0]), rewrite.text)
-    ):
+    # Literals are blanked, since a `$` in one starts no placeholder.
+    literal = r"\"(?:[^\"\\]|\\.)*\"|'(?:[^'\\]|\\.)'"
+    for name in PLACEHOLDER.finditer(re.sub(literal, lambda m: " " * len(m[0]), rewrite.text)):
         if name[0] not in known:
             raise Malformed(f"the pattern has no {name[0]}", rewrite.text, name.start())
     return rewrite

@@ -191,8 +191,9 @@ class Spared:
             # No local or member can hide a qualified name or a macro.
             if name.qualifier is not None or self._project.bindings.is_macro(name.text):
                 continue
-            # Only a callee, or a pattern that is one name, is checked: in `f($X, n)`, not `n`.
-            if not (name.is_called or self._pattern.is_name):
+            # An operand that the new text keeps, as `n` in `f(n)=>g(n)`, may mean anything.
+            is_kept = any(element.text == name.text for element in self._pattern.text_elements)
+            if is_kept and not (name.is_called or self._pattern.is_name):
                 continue
             if declarations.in_namespaces(name.text) and (
                 declarations.local(name.text, source, match.start)

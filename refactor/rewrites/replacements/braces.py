@@ -8,7 +8,7 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.branches import directive_before
-from refactor.syntax.cpp.neighbours import callees_around, text_after
+from refactor.syntax.cpp.neighbours import callees_around, text_after, tokens_before
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
 from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, needs_no_semicolon
 
@@ -114,7 +114,8 @@ def _needs_braces(
         return True
     rest = place.after[semicolons:]
     is_unknown = bool(site.macro) and not rest  # whatever follows a use of the macro
-    if ends_statement and place.before[-1:] == ["do"]:
+    may_end_a_do = rest[:1] == ["while"] and "do" in place.before
+    if ends_statement and (place.before[-1:] == ["do"] or may_end_a_do):
         return True
     return (Construct.OPEN_IF in constructs or ends_statement) and (
         rest[:1] == ["else"] or is_unknown
@@ -130,9 +131,19 @@ def _is_body(site: Site, place: Surrounded) -> bool:
     before = _without_labels(place.before)
     if not before:
         return bool(site.macro)
-    directive = None if site.directive else directive_before(site.source, site.start)
-    pragma = site.source.data[directive.rest : directive.end].lstrip() if directive else b""
-    return before[-1] not in _BOUNDARIES or pragma.startswith((b"omp ", b"acc "))
+    return before[-1] not in _BOUNDARIES or (not site.directive and _follows_openmp(site))
+
+
+def _follows_openmp(site: Site) -> bool:
+    """Whether an OpenMP or OpenACC pragma is among the directives right above the match."""
+    source = site.source
+    if not directive_before(source, site.start):
+        return False
+    previous = next(tokens_before(source, site.start), None)
+    above = (
+        d for d in source.directives if (previous.end if previous else 0) <= d.start < site.start
+    )
+    return any(source.data[d.rest : d.end].lstrip().startswith((b"omp ", b"acc ")) for d in above)
 
 
 def _without_labels(before: Words) -> Words:
@@ -220,7 +231,9 @@ def _check_is_no_operand(site: Site, new: Side) -> None:
     callees = [callee.text for callee, _ in callees_around(site.source, site.start)]
     # The `;` in `for (a; b; c)` end no statements. After a `{` there, it is in a lambda's body.
     is_in_head = callees[:1] == ["for"] and not any("{" in place.before for place in places)
-    if is_in_head or not all(_starts_statement(site, place) for place in places):
+    block = next(blocks_around(site.source, site.start), None)
+    is_element = block is not None and block.is_initializer and not site.directive and not callees
+    if is_in_head or is_element or not all(_starts_statement(site, place) for place in places):
         raise Left("it is an operand here, and the new text is a statement")
 
 

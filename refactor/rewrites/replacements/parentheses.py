@@ -1,7 +1,6 @@
 """Finds the texts that would come apart where they stand, and so need parentheses."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
@@ -235,8 +234,9 @@ def would_declare(new: Side) -> bool:
         if not opening or not is_one_name(callee := code[:opening]):
             continue
         operand = code[opening:]
-        # `T(f(a))` is taken for a cast of a call's result.
-        has_call = any(is_name(a) and b == "(" for a, b in pairwise(operand))
+        # `T(f(a))` is taken for a cast of a call's result, but `T(f())` declares a function.
+        triples = zip(operand, operand[1:], operand[2:], strict=False)
+        has_call = any(is_name(a) and b == "(" and c != ")" for a, b, c in triples)
         if has_call or not may_declare_here(site) or not is_declarator(" ".join(operand)):
             continue
         name = (callee[: callee.index("<")] if "<" in callee else callee)[-1]

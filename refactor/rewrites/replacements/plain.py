@@ -2,7 +2,14 @@
 
 from refactor.rewrites.replacements.sides import DUMMY_PREFIX
 from refactor.syntax.cpp.evaluation import evaluation_of
-from refactor.syntax.cpp.operands import Names, Words, as_expression, has_outer_operator, sketch
+from refactor.syntax.cpp.operands import (
+    ASSIGNMENTS,
+    Names,
+    Words,
+    as_expression,
+    has_outer_operator,
+    sketch,
+)
 from refactor.syntax.preprocessor.tokens import count_outer_commas
 
 _ANY_NAMES = Names(lambda _: True)  # so that `(a)(b)` counts as a cast, which may come apart
@@ -18,6 +25,8 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
         new
     ) > count_outer_commas(old):
         return False
+    if not {*ASSIGNMENTS, "++", "--"}.isdisjoint(new):
+        return False  # it may write what an argument reads
     if _brackets_of_parts(old) != (brackets := _brackets_of_parts(new)) or "" in brackets.values():
         return False
     was, now = (evaluation_of(" ".join(code), frozenset(brackets)) for code in (old, new))

@@ -11,6 +11,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
+from refactor.syntax.cpp.blocks import Scope
 from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
 from refactor.syntax.cpp.operands import (
     ASSIGNMENTS,
@@ -22,7 +23,7 @@ from refactor.syntax.cpp.operands import (
 from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import decode, words_of
+from refactor.syntax.preprocessor.tokens import decode, encode, words_of
 
 _ADVICE = "If that is harmless, pass --allow-side-effects. If not, change it by hand."
 _INCREMENTS = ("++", "--")
@@ -30,6 +31,10 @@ _KEYWORDS_WITH_EFFECT = ("new", "delete", "throw", "co_await", "co_yield", "asm"
 _UNEVALUATED = ("sizeof", "alignof", "decltype", "noexcept")
 # Functions and members of the standard library that only look.
 _STANDARD_STREAM = re.compile(r"w?c(in|out|err|log)")
+_FOR_VOLATILE = re.compile(
+    rb"#\s*define\s+(\w+)[ \t]+(?:const )?volatile\b|\busing\s+(\w+)\s*=[^;<(]*\bvolatile\b"
+    rb"|\btypedef\b[^;{(<]*\bvolatile\b[^;{(]*?(\w+)\s*;"
+)
 _OBSERVERS = frozenset(
     [
         *("size", "length", "empty", "data", "c_str", "begin", "end", "cbegin", "cend", "front"),
@@ -227,10 +232,19 @@ def _assigned_names(code: Words) -> set[str]:
     found: set[str] = set()
     for index, word in enumerate(code):
         if word in ASSIGNMENTS or word in _INCREMENTS:
-            found.update(code[max(0, index - 1) : index])
+            found.update(_operand_ending_at(code, index))
         if word in _INCREMENTS:
             found.update(code[index + 1 : index + 2])
     return set(filter(is_name, found))
+
+
+def _operand_ending_at(code: Words, end: int) -> Words:
+    """Give the words that name what is assigned before an index: `a` for `a[i][j]` or `(*a)`."""
+    while end > 0 and code[end - 1] == "]":
+        end = matching_bracket(code, end - 1) or 0
+    if end > 0 and code[end - 1] == ")":
+        return code[matching_bracket(code, end - 1) or 0 : end]
+    return code[max(0, end - 1) : end]
 
 
 def _has_effect(code: Words, site: Site, parameters: Collection[str]) -> bool:
@@ -266,19 +280,32 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
     if word in ("<<", ">>"):
         is_stream = bool(_STANDARD_STREAM.fullmatch(previous))
         return is_stream or (is_name(previous) and declarations.is_of_class_type(previous, *place))
-    # A member is not the variable of that name. The first test only saves time.
-    if word not in _words_after_volatile(site.project) or previous in (".", "->"):
+    spellings, candidates = _volatile_words(site.project)
+    if word in spellings:  # a cast
+        return True
+    if word not in candidates:
         return False
-    found = declarations.visible(word, *place)
-    return found is not None and "volatile" in type_words(found)
+    if previous in (".", "->"):
+        found = [d for d in declarations.of(word) if d.scope is Scope.CLASS]
+    else:
+        found = list(filter(None, [declarations.visible(word, *place)]))
+    return any(not spellings.isdisjoint(type_words(declaration)) for declaration in found)
 
 
 @per_project
-def _words_after_volatile(project: Project) -> set[str]:
-    """The words of each statement that has `volatile`, from that on: all that it may declare."""
-    sources = map(project.source, project.search(["volatile"], project.cpp_paths))
-    rests = (rest for source in sources for rest in re.findall(rb"volatile[^;{}]*", source.data))
-    return {word for rest in rests for word in words_of(decode(rest)) if is_name(word)}
+def _volatile_words(project: Project) -> tuple[set[str], set[str]]:
+    """Give `volatile` with the macros and aliases for it, and all names that those may declare.
+
+    The second set only saves looking up every other name.
+    """
+    spellings = {"volatile"}
+    for path in project.search(["volatile"], project.cpp_paths):
+        for alias in _FOR_VOLATILE.finditer(project.source(path).data):
+            spellings.add(decode(alias[alias.lastindex or 0]))
+    rest = re.compile(rb"\b(?:%s)\b[^;{}]*" % encode("|".join(spellings)))
+    sources = map(project.source, project.search(spellings, project.cpp_paths))
+    statements = (statement for source in sources for statement in rest.findall(source.data))
+    return spellings, {word for text in statements for word in words_of(decode(text))}
 
 
 def _is_call(code: Words, opening: int, site: Site) -> bool:

@@ -101,7 +101,7 @@ class Site:
             for token in tokens
         )
         return any(
-            text.isidentifier() and text != _DUMMY_MATCH.text and _DUMMY_MATCH.text in text
+            not text.endswith('"') and text != _DUMMY_MATCH.text and _DUMMY_MATCH.text in text
             for text in texts
         )
 

@@ -1,5 +1,6 @@
 """Fills a pattern's text in, with the match's comments and the file's line endings."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -144,7 +145,15 @@ def _laid_out(text: bytes, source: Source, match: range) -> bytes:
     if b"\n" not in text:
         return text
     ending = newline_near(source.data, match.start) + encode(source.indent_at(match.start))
-    return text.replace(b"\n", b" \\" + ending if source.directive_at(match.start) else ending)
+    if source.directive_at(match.start):
+        ending = b" \\" + ending
+    # A line break in a raw string is part of its value.
+    strings = [range(t.start, t.end) for t in code_tokens(text) if t.kind is Kind.STRING]
+
+    def line_break(found: re.Match[bytes]) -> bytes:
+        return found[0] if any(found.start() in string for string in strings) else ending
+
+    return re.sub(b"\n", line_break, text)
 
 
 def _may_end_line(source: Source, match: range) -> bool:

@@ -1,7 +1,7 @@
 """Places where a type or a literal cannot stand for another, and no parentheses would help."""
 
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.parentheses import (
@@ -12,7 +12,7 @@ from refactor.rewrites.replacements.parentheses import (
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import tagged
 from refactor.syntax.cpp.context import Statement
-from refactor.syntax.cpp.neighbours import text_after, text_before, tokens_after
+from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import (
     Names,
     Words,
@@ -25,6 +25,7 @@ from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
 from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
 
+_STORAGE_WORDS = {"static", "extern", "inline", "constexpr", "thread_local", "mutable"}
 _AFTER_WHOLE_TYPES = ("", ",", ")", ">", ">>")
 
 
@@ -44,7 +45,8 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
     site = new.site
     if gives_another_argument(site, words(old.tokens), words(new.tokens)):
         raise Left("the comma in the new type would give a macro another argument")
-    before, after = text_before(site.source, site.start), text_after(site.source, site.end)
+    before = _word_before_type(token.text for token in tokens_before(site.source, site.start))
+    after = text_after(site.source, site.end)
     if not all(map(is_one_name, new.expanded_codes)) and all(map(is_one_name, old.expanded_codes)):
         statement = Statement.around(site.source, site.start, site.end)
         if after in ("(", "{") and statement.constructs_a_value:
@@ -69,7 +71,7 @@ def check_type_parts_stay_whole(new: Side) -> None:
         if not place or not part.is_type or is_functional_cast(place):
             continue
         shape = shape_of(place.code, new.site.project.may_be_macro)
-        before, after = "".join(place.before[-1:]), "".join(place.after[:1])
+        before, after = _word_before_type(reversed(place.before)), "".join(place.after[:1])
         if shape is TypeShape.NAME or (before, after) == ("new", "("):
             continue  # `new (int*)(a)` gets parentheses, as a cast does
         subject = f"`{' '.join(decode(new.text_of(part)).split())}`"
@@ -78,9 +80,25 @@ def check_type_parts_stay_whole(new: Side) -> None:
         _check_declarator_stays_with_type(subject, shape, before, _up_to_body(place.after))
 
 
+def _word_before_type(backwards: Iterable[str]) -> str:
+    """Give the word that bears on a type, past any `static` or the like.
+
+    The `(` of a `for` or an `if` starts a declaration and no parameters, so it gives nothing.
+    """
+    earlier = dropwhile(_STORAGE_WORDS.__contains__, backwards)
+    word = next(earlier, "")
+    return "" if word == "(" and next(earlier, "") in ("for", "if", "switch") else word
+
+
 def _up_to_body(following: Iterable[str]) -> list[str]:
-    """Take the words of a declaration, up to its `;` or its first `{`."""
-    return list(takewhile(lambda word: word not in (";", "{"), following))
+    """Take the words of a declaration, up to its `;`, its first `{` or a `)` around it."""
+    taken, depth = [], 0
+    for word in takewhile(lambda word: word not in (";", "{"), following):
+        taken.append(word)
+        depth += (word == "(") - (word == ")")
+        if depth < 0:
+            break
+    return taken
 
 
 def _check_declarator_stays_with_type(

@@ -112,7 +112,7 @@ def _is_plain_here(site: Site, filled: TextWithParts) -> bool:
     """
     if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
         return False
-    is_one_call = filled.text.count(b"(") == 1 and filled.text.endswith(b")")
+    is_one_call = filled.text.endswith(b")") and b"," not in filled.text.rpartition(b"(")[2]
     return not (is_one_call and parentheses.may_declare_here(site))
 
 

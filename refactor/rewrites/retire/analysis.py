@@ -258,7 +258,7 @@ class _Retiring:
         A cut is exact if its macros are replaced by just what they expand to.
         """
         free = [other for other in occurrences if not other.source.is_exempt(other.start)]
-        changes = removals(free) if free and not self._keeps_definitions else []
+        changes = removals(self._project, free) if free and not self._keeps_definitions else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]
         return (
             changes,

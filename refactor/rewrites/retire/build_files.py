@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project
 from refactor.plan import Draft, Edit
 from refactor.rewrites.retire.cuts import Splice, tidied, with_comment_above
+from refactor.syntax.build.cmake import is_cmake
+from refactor.syntax.build.cmake_definitions import needs_item, variable_holding
 from refactor.syntax.build.systems import build_definitions, without_definition
+from refactor.syntax.preprocessor.tokens import decode
 
 
-def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
+def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice]:
     """Give the cuts that remove these definitions from a build file.
 
     Whole lines go with their comments and blank lines. One definition is cut at a time, since what
@@ -19,7 +23,7 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
     # `source` is what is left of the file so far, and `draft` maps the original's offsets to it.
     draft = Draft(source.data, source.data)
     for occurrence in occurrences:
-        if draft.is_replaced(occurrence.start):
+        if draft.is_replaced(occurrence.start) or _is_needed_elsewhere(project, occurrence):
             continue
         start = draft.current_offset(occurrence.start)
         definition = next(
@@ -41,3 +45,13 @@ def removals(occurrences: Sequence[Occurrence]) -> list[Splice]:
         else:
             others.append(splice)
     return sorted([*tidied(original, lines), *others], key=lambda splice: splice.start)
+
+
+def _is_needed_elsewhere(project: Project, definition: Occurrence) -> bool:
+    """Whether it is in a CMake variable that another file could not read without it."""
+    source, offset = definition.source, definition.start
+    if not is_cmake(source) or not (variable := variable_holding(source, offset)):
+        return False
+    readers = map(project.source, project.search([decode(variable)]))
+    others = (reader for reader in readers if reader.path != source.path and is_cmake(reader))
+    return any(needs_item(reader, source, offset) for reader in others)

@@ -75,8 +75,8 @@ class DefinitionRemover:
         """
         source = self._source
         start, end = source.line_start(occurrence.start), source.next_line(occurrence.start)
-        # `_Pragma("...")` is four tokens, of which the first and the last are compared.
-        is_alone = [t.text for t in code_tokens(source.data, start, end)][::3] == ["_Pragma", ")"]
+        line = [token.text for token in code_tokens(source.data, start, end)]
+        is_alone = line[:2] == ["_Pragma", "("] and line[3:] in ([")"], [")", ";"])
         return (
             {(start, end): occurrence.name} if is_alone and not occurrence.directive_keyword else {}
         )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
+from refactor.model.definitions import has_guard
 from refactor.model.project import Project
 from refactor.plan import Edit, Finding, Place, Severity, splice
 from refactor.rewrites.retire.cuts import Splice
@@ -153,9 +154,6 @@ def _names_in_code(source: Source, pattern: bytes) -> set[str]:
 def _is_empty(source: Source) -> bool:
     """Whether only comments and an include guard are there."""
     keywords = [directive.keyword for directive in source.directives]
-    is_bare = keywords in ([], ["pragma"], ["ifndef", "define", "endif"]) and not any(
-        # A guard's value is one token at most.
-        macro and macro.body[1:]
-        for macro in map(source.macro_of, source.directives)
-    )
+    is_guarded = keywords in (["pragma"], ["ifndef", "define", "endif"]) and has_guard(source)
+    is_bare = not keywords or is_guarded
     return is_bare and source.first_token == len(source.data)

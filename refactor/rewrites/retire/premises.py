@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
 from refactor.model.definitions import Definition
+from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
@@ -14,6 +15,7 @@ from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.directives import operands
 from refactor.syntax.preprocessor.expressions import evaluate, parse_expression
+from refactor.syntax.preprocessor.logic import implies, possible
 from refactor.syntax.preprocessor.tokens import words_of
 
 _GUARD = Cause(
@@ -80,7 +82,7 @@ def check_premises(
         if retired.text is not None and len(ordered := _range_tests_by_number(uses)) > 1:
             advice = f"For a minimum, use --assume '{retired.name}>={retired.text}'."
             yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
-        if undone := [o for o in occurrences if _is_undefined_for_a_test(o, occurrences)]:
+        if undone := [o for o in occurrences if _is_undefined_for_a_test(project, o, occurrences)]:
             yield _UNDEFINED_FOR_A_TEST.at(project, undone)
     if retired.way is Way.INLINE and (defaults := [o for d, o in defining.items() if d.is_default]):
         yield _DEFAULT_INLINED.at(project, defaults)
@@ -163,15 +165,42 @@ def _other_values(
         )
 
 
-def _is_undefined_for_a_test(occurrence: Occurrence, every: Sequence[Occurrence]) -> bool:
-    """Whether it is an `#undef` after which the file tests the macro, before any new definition."""
-    if occurrence.role is not Role.UNDEFINED:
+def _is_undefined_for_a_test(
+    project: Project, undef: Occurrence, every: Sequence[Occurrence]
+) -> bool:
+    """Whether it is an `#undef` after which a test may come before any new definition.
+
+    The test may stand in a header that the file includes further down.
+    """
+    if undef.role is not Role.UNDEFINED:
         return False
-    in_file = (o for o in every if o.path == occurrence.path and not o.source.is_exempt(o.start))
-    later = (o.role for o in in_file if o.start > occurrence.start)
-    return (
-        next((role for role in later if role in (Role.TESTED, Role.DEFINED)), None) is Role.TESTED
-    )
+    source, known = undef.source, undef.source.condition_at(undef.start)
+    live = [other for other in every if not other.source.is_exempt(other.start)]
+    later = [other for other in live if other.path == undef.path and other.start > undef.start]
+    definitions = [other.start for other in later if other.role is Role.DEFINED]
+
+    def is_still_undefined(offset: int) -> bool:
+        # A definition counts if every build that reads both places reads it too.
+        both = known + source.condition_at(offset)
+        between = (start for start in definitions if start < offset)
+        return possible(both) and not any(implies(both, source.condition_at(at)) for at in between)
+
+    if any(other.role is Role.TESTED and is_still_undefined(other.start) for other in later):
+        return True
+    for include in includes_in(source):
+        header = project.includes.resolve(include)
+        if (
+            header
+            and include.directive.start > undef.start
+            and is_still_undefined(include.directive.start)
+        ):
+            read = {file.path for file in project.includes.reach(header)} - {source.path}
+            roles = {other.role for other in live if other.path in read}
+            if Role.DEFINED in roles:
+                return False
+            if Role.TESTED in roles:
+                return True
+    return False
 
 
 def _uses_losing_their_definition(

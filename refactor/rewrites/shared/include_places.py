@@ -56,6 +56,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         packing += _change_of_packing(source, directive) + (_net_packing(header) if header else 0)
         if include and not header and _PACKING_HEADER.fullmatch(include.name):
             packing += -1 if "pop" in include.name.lower() else 1
+        packing = max(0, packing)  # a reset with nothing in force must not hide the next push
         if packing > 0 and start is not None:
             places.append(range(start, line + 1))
             start = None

@@ -147,6 +147,8 @@ class Includer:
                 f'"{name}"' if self._is_quoted_by_name[name] else f"<{name}>" for name in names
             )
             lines = "\n".join(f"#include {name}" for name in spelled)
+            if offset <= self._source.first_token and _opens_with_module_declaration(self._source):
+                lines = f"module;\n{lines}"  # only this fragment may come before the declaration
             edit = self._source.insert_lines(offset, self._set_apart(lines, offset))
             yield Finding(
                 Severity.CHANGE,
@@ -257,6 +259,13 @@ class Includer:
         is_for_an_edit = not self._include_blocks and self._needed_at < len(source.data)
         is_followed = source.data[offset : source.next_line(offset)].strip()
         return f"{lines}\n" if is_for_an_edit and is_followed else lines
+
+
+def _opens_with_module_declaration(source: Source) -> bool:
+    """Whether a file's code starts with `export module NAME` or `module NAME;`."""
+    first = [token.text for token in islice(code_tokens(source.data, source.first_token), 3)]
+    is_implementation = first[:1] == ["module"] and first[2:] in ([";"], ["."], [":"])
+    return is_implementation or first[:2] == ["export", "module"]
 
 
 def _first_place(source: Source) -> int:

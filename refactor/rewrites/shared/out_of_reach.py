@@ -15,6 +15,7 @@ from refactor.model.project import Project
 from refactor.model.search import Needles
 from refactor.plan import Finding, Place, Severity
 from refactor.syntax.languages import is_cpp_file
+from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
 
@@ -128,5 +129,12 @@ def _is_build_product(project: Project, uneditable: UneditablePath) -> bool:
     The next build writes it again, from what the run has changed.
     """
     name = posixpath.basename(uneditable.path)
-    has_template = any(name + suffix in project.by_file_name for suffix in (".in", ".cmake"))
-    return has_template or is_generated(Source(uneditable.path, uneditable.content or b""))
+    file = Source(uneditable.path, uneditable.content or b"")
+    defined = [encode(macro) for macro in file.macro_directives]
+    for suffix in (".in", ".cmake"):
+        for path in project.by_file_name.get(name + suffix, ()):
+            # A template that lacks most of its macros only shares its name.
+            shared = [macro for macro in defined if macro in project.source(path).data]
+            if not defined or 2 * len(shared) > len(defined):
+                return True
+    return is_generated(file)

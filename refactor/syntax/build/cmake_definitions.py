@@ -128,6 +128,25 @@ def _needs_a_value(source: Source, command: Command) -> bool:
     )
 
 
+def variable_holding(source: Source, offset: int) -> bytes:
+    """Name the variable that the `set` or `list` around an offset changes, or give nothing."""
+    command, _ = argument_at(source, offset) or (None, 0)
+    if not command or command.name not in ("set", "list"):
+        return b""
+    return b"".join(command.words[command.name == "list" :][:1])
+
+
+def needs_item(reader: Source, source: Source, offset: int) -> bool:
+    """Whether another CMake file needs the item at an offset, of a variable that `source` sets."""
+    command, _ = argument_at(source, offset) or (None, 0)
+    if not command:
+        return False
+    is_only_value = command.name == "set" and len(_list_values(command)) == 1
+    return _is_read_by_number(reader, command) or (
+        is_only_value and _needs_a_value(reader, command)
+    )
+
+
 def _is_read_by_number(source: Source, command: Command) -> bool:
     """Whether some `list(GET)` or its like indexes the variable that this command sets."""
     # The variable comes first in `set(NAME ...)`, and second in `list(APPEND NAME ...)`.
@@ -264,12 +283,11 @@ def _lists_of_definitions(command: Command) -> list[Argument]:
     """List the arguments of a command that are compile definitions."""
     if command.name.endswith("_compile_definitions"):
         return _list_values(command)
-    for index, word in enumerate(command.words):
-        # A first argument is never a property, though it may be a variable of that name.
-        if index and _DEFINITIONS_PROPERTY.fullmatch(word):
-            # `set_property` takes a list after the property, and other commands one argument.
-            return _list_values(command) or command.arguments[index + 1 : index + 2]
-    return []
+    # A first argument is never a property, though it may be a variable of that name.
+    pairs = pairwise(command.arguments[1:])
+    values = [value for key, value in pairs if _DEFINITIONS_PROPERTY.fullmatch(key.text)]
+    # `set_property` takes a list after the property, and other commands one argument.
+    return (_list_values(command) or values) if values else []
 
 
 def listed_definitions(source: Source) -> Iterator[BuildDefinition]:
@@ -326,7 +344,10 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
     for command in commands(source):
         if command.name == "generate_export_header" and command.arguments:
             options = {key.text: value for key, value in pairwise(command.arguments)}
-            yield options, options.get(b"BASE_NAME", command.arguments[0])
+            base = options.get(b"BASE_NAME", command.arguments[0])
+            if prefix := options.get(b"PREFIX_NAME"):
+                base = base._replace(text=prefix.text + base.text)
+            yield options, base
 
 
 def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefinition]]:

@@ -14,6 +14,7 @@ from refactor.syntax.build.definition import (
     definitions_of_name,
     without_word,
 )
+from refactor.syntax.languages import is_makefile
 from refactor.syntax.preprocessor.tokens import decode, encode
 from refactor.syntax.source import Source, per_source
 
@@ -102,12 +103,11 @@ def _unquoted_value(source: Source, flag: Flag) -> bytes | None:
     if not source.data.startswith(b"=", flag.name_end):
         return b"1"
     word = next(shell.words(source.data, flag.name_end, source.next_line(flag.name_end)))
-    # A comma or an unclosed quote may end the string or list item that holds the flag.
-    text = (
-        word.text
-        if word.is_closed and b"," not in word.text
-        else re.split(rb"[\"',\]]", word.text)[0]
-    )
+    # A quote may end the string that holds the flag, and a comma its item in a list. One that only
+    # parts the value, as in `-DSIZES=1,2`, ends nothing.
+    is_whole = word.is_closed and not re.search(rb"[\"'],", word.text)
+    text = word.text if is_whole else re.split(rb"[\"'\]]", word.text)[0]
+    text = re.split(rb",(?:\Z|-[A-Za-z])", text)[0]
     with suppress(ValueError):
         return encode("".join(shlex.split(decode(text))))[1:]  # without the `=`
     return None
@@ -205,7 +205,9 @@ def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range
         # The word is only the string. After `A = ` or `key: ` it is a value, so the quotes stay.
         if (word.start + 1, word.end - 1) == quotes:
             is_assigned = source.data[: word.start].rstrip(b" \t").endswith((b"=", b":"))
-            return quotes if is_assigned else without_word(source, word.start, word.end)
+            # Make would hand empty quotes to the shell, as an empty argument.
+            keeps_quotes = is_assigned and not is_makefile(source.path)
+            return quotes if keeps_quotes else without_word(source, word.start, word.end)
         return quotes if source.data.endswith(b"=", 0, quotes[0] - 1) else None
 
     return cut_from_words(source, flag, quotes, if_alone)

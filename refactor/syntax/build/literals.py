@@ -265,9 +265,9 @@ def setup_macros(source: Source) -> Iterator[BuildDefinition]:
     from refactor.syntax.python.tree import defined_macros
 
     elements = _elements_of_file(source)
-    for name, start in defined_macros(source.data):
+    for name, start, value in defined_macros(source.data):
         # The index of the `(` of `("NAME", value)`.
         pair = elements.all[elements.index_at(start)].parent
         is_pair = pair is not None and pair in elements.closing
         cut = elements.cut_of_item(pair, elements.closing[pair]) if pair and is_pair else None
-        yield BuildDefinition(name, start, value=None, cut=cut)
+        yield BuildDefinition(name, start, value, cut)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 
 from refactor.syntax.cpp.neighbours import (
     body_start,
@@ -23,6 +23,7 @@ _BRACE = re.compile(rb"[{}]")
 
 LONGEST_HEAD = 150  # tokens
 
+_AFTER_PARAMETERS = {"const", "volatile", "&", "&&", "noexcept", "override", "final"}
 CLASS_KEYS = ("class", "struct", "union")
 
 
@@ -63,8 +64,29 @@ class Block:
         # A function may take or return a `struct`, or a variable of one have an initializer.
         is_in_signature = head[:key].count("(") > head[:key].count(")") or "->" in head[:key]
         has_bases = ":" in head[key:] and "=" not in head[key:]  # the last may be `decltype(b)`
-        is_function_or_variable = head[-1] in (")", "const", "=") and not has_bases
+        is_function_or_variable = self._is_function_or_value and not has_bases
         return None if is_in_signature or is_function_or_variable else key
+
+    @property
+    def _is_function_or_value(self) -> bool:
+        """Whether the head ends in an `=`, or in parameters and what may follow those."""
+        last = next(dropwhile(_AFTER_PARAMETERS.__contains__, reversed(self.head)), "")
+        return last in (")", "=") or "->" in self.head
+
+    @cached_property
+    def is_initializer(self) -> bool:
+        """Whether the braces hold values, as in `a = {1}`, `int a[]{1}` or a row of those."""
+        head = without_template_arguments(self.head)
+        if not head or head[-1] == ",":
+            return self.parent is not None and self.parent.is_initializer
+        if head[-1] in ("=", "return"):
+            return True
+        # With no `=`, only a type and a name may come first. One word may be the macro of a loop.
+        declared = list(takewhile(lambda word: word != "[", head))
+        is_variable = len(declared) > 1 and is_name(declared[-1])
+        is_array = head[-1] == "]" and head[-2:] != ["]", "]"]  # which a macro's call may precede
+        is_statement = not is_array and not {"(", ":", "=", "else", "do"}.isdisjoint(head)
+        return self.scope is Scope.LOCAL and is_variable and not is_statement
 
     @cached_property
     def scope(self) -> Scope:
@@ -73,7 +95,7 @@ class Block:
         if "namespace" in self.head or self.head[-2:-1] == ["extern"]:
             return Scope.NAMESPACE
         # A function or a variable with an initializer may have `enum` in its type.
-        if "enum" in self.head and self.head[-1] not in (")", "="):
+        if "enum" in self.head and not self._is_function_or_value:
             return Scope.ENUM
         return Scope.LOCAL if self._class_key is None else Scope.CLASS
 

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.directives import Directive
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import MAX_NESTING, Token, code_tokens
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
@@ -92,7 +93,7 @@ def qualifier_before(source: Source, offset: int) -> str:
     if sign == "::":
         scope = next(before, "")
         # In `return ::name` the word before the `::` is no scope.
-        return scope + sign if scope.isidentifier() and scope != "return" else sign
+        return scope + sign if scope.isidentifier() and scope not in KEYWORDS else sign
     return sign if sign in (".", "->") else ""
 
 
@@ -224,7 +225,8 @@ def is_enumerator(source: Source, offset: int) -> bool:
     index = bisect_left(braces, offset) - 1
     if index < 0 or source.data[braces[index]] != ord("{"):
         return False
-    if "enum" not in _words_before_brace(source, braces[index]):
+    head = _words_before_brace(source, braces[index])
+    if "enum" not in head or "=" in head:  # `enum kind table[] = {` declares no enumerators
         return False
     # In `enum { A = f(x, name) }` the name is an argument.
     return all(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from refactor.syntax.cpp.signatures import without_attributes
 from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import MAX_NESTING, Kind, Token, code_tokens, tokenize
@@ -152,14 +153,18 @@ def _opened_scope(tokens: Sequence[Token]) -> Namespace | None:
     """
     words = [token.text for token in tokens[:MAX_NESTING]]
     if words[:1] == ["namespace"]:
-        return tuple(word for index, word in enumerate(words) if _is_scope_name(words, index))
+        return _namespace_names(tokens[1:MAX_NESTING])
     is_linkage = words[:1] == ["extern"] and len(words) == 2
     return () if is_linkage or words[:2] == ["inline", "namespace"] else None
 
 
-def _is_scope_name(words: list[str], index: int) -> bool:
-    """Whether a word of `namespace a::b` is one of the names."""
-    return index == 1 or (index > 1 and words[index - 1] == "::" and words[index] != "inline")
+def _namespace_names(head: Sequence[Token]) -> Namespace:
+    """Give the names in what follows `namespace`, as `a` and `b` in `[[x]] a::b VISIBLE(x)`."""
+    words = [token.text for token in without_attributes(head) if token.text != "inline"]
+    # An attribute's macro may come first. Only its capitals tell it from the name.
+    if len(words) > 1 and words[0].isupper() and words[1].isidentifier() and not words[1].isupper():
+        del words[0]
+    return tuple(word for index, word in enumerate(words) if not index or words[index - 1] == "::")
 
 
 def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item]:

@@ -165,13 +165,15 @@ def _past_braces(tokens: Sequence[Token], opening: int) -> int:
 
 
 def without_attributes(tokens: Sequence[Token]) -> Tokens:
-    """Drop each `[[...]]` and `__attribute__((...))`."""
+    """Drop each `[[...]]`, `__attribute__((...))` and `__declspec(...)`."""
     kept, index = [], 0
     while index < len(tokens):
         rest = words(tokens[index:]) if tokens[index].text == "[" else ()
         if rest[:2] == ("[", "[") and "]" in rest:
             index += rest.index("]") + len("]]")
-        elif tokens[index].text == "__attribute__" and (group := split_list(tokens, index + 1)):
+        elif tokens[index].text in ("__attribute__", "__declspec") and (
+            group := split_list(tokens, index + 1)
+        ):
             _, index = group
         else:
             kept.append(tokens[index])

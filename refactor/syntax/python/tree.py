@@ -91,8 +91,8 @@ def strings_naming_python(data: bytes) -> list[_Range]:
     return [_byte_range_of(spans[node]) for node in found]
 
 
-def defined_macros(data: bytes) -> list[tuple[str, int]]:
-    """Find the names in a `setup.py`'s `define_macros`, with their offsets."""
+def defined_macros(data: bytes) -> list[tuple[str, int, str | None]]:
+    """Find the names in a `setup.py`'s `define_macros`, with their offsets and values."""
     spans = _nodes_with_places(data)
     values: dict[str, list[libcst.CSTNode]] = {}
     for node in spans:
@@ -102,9 +102,13 @@ def defined_macros(data: bytes) -> list[tuple[str, int]]:
     pending, found = values.pop("define_macros", []), []
     while pending:
         match node := pending.pop():
-            case libcst.Tuple(elements=[libcst.Element(value=libcst.SimpleString() as first), _]):
+            case libcst.Tuple(
+                elements=[libcst.Element(value=libcst.SimpleString() as first), second]
+            ):
                 lead = len(first.prefix + first.quote)
-                found.append((first.raw_value, spans[first].start + lead))
+                found.append(
+                    (first.raw_value, spans[first].start + lead, _macro_value(second.value))
+                )
             case libcst.IfExp(body=body, orelse=orelse):
                 pending += body, orelse  # a tuple in its test defines nothing
             case libcst.Name(value=name):
@@ -114,12 +118,24 @@ def defined_macros(data: bytes) -> list[tuple[str, int]]:
     return sorted(found, key=lambda item: item[1])
 
 
+def _macro_value(node: libcst.CSTNode) -> str | None:
+    """Give the value of a pair in `define_macros`, or None if the script works it out."""
+    match node:
+        case libcst.SimpleString(evaluated_value=str(value)) | libcst.Integer(value=value):
+            return value
+        case libcst.Name(value="None"):
+            return "1"  # as for `-DNAME`
+    return None
+
+
 def _values_given_to_names(node: libcst.CSTNode) -> Iterator[tuple[str, libcst.CSTNode]]:
     """Yield what a node assigns, passes or appends to a name."""
     match node:
         case libcst.Arg(keyword=libcst.Name(value=name), value=value):
             yield name, value
         case libcst.Assign(targets=[libcst.AssignTarget(target=target), *_], value=value):
+            yield _last_name(target), value
+        case libcst.AnnAssign(target=target, value=libcst.BaseExpression() as value):
             yield _last_name(target), value
         case libcst.AugAssign(target=target, value=value):
             yield _last_name(target), value

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from refactor.verify.scratch.probes import TURN_OFF, TURN_ON
 
 _WINDOWS = ("_WIN32", "_WIN64", "WIN32", "__MINGW32__")
 _MOST_UNITS = 16  # to look at for one line
-_PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x|[^-]")
+_PORTABLE = re.compile(r"-[DUI]|-i(system|quote|dirafter|nclude)|-std=|-x")
 
 
 class SwitchedUnit(NamedTuple):
@@ -246,7 +247,14 @@ def for_mingw(unit: Unit, mingw: str) -> Unit:
     """Give a unit with MinGW as its compiler, and only the flags that any compiler takes."""
 
     def altered(command: CompileCommand) -> CompileCommand:
-        kept = [flag for flag in command.flags if _PORTABLE.match(flag)]
+        kept = [
+            flag
+            for before, flag in pairwise(("", *command.flags))
+            # A flag that is no more than its name, as `-I` is, takes the next word.
+            if _PORTABLE.match(flag)
+            or _PORTABLE.fullmatch(before)
+            or flag.endswith(command.source.name)
+        ]
         language = ["-x", "c"] if command.source.suffix == ".c" else []
         return command._replace(compiler=mingw, flags=(*language, *kept))
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from refactor.syntax.cpp.operands import is_name, matching_bracket
 from refactor.syntax.preprocessor.tokens import STRING, code_tokens
 
 _HEADERS = Path(__file__).with_name("host_cuda")
@@ -41,16 +42,32 @@ def _end_of_arguments(preprocessed: bytes, start: int) -> int:
 
 
 def _start_of_callee(text: bytes, offset: int) -> int:
-    """Give the offset at which the kernel's name starts, as in `ns::f<int>`, from its `<<<`."""
-    depth, is_in_name = 0, False
-    while offset:
-        byte = text[offset - 1 : offset]
-        is_word = byte.isalnum() or byte in b"_:"
-        # Going backwards, spaces and template arguments may come before the name. Outside `<...>`,
-        # any other byte ends the search, as does the first one past the name.
-        if not depth and not is_word and (is_in_name or not (byte.isspace() or byte == b">")):
+    """Give the offset at which the kernel starts, as in `ns::f<int>` or `ks[0]`, from its `<<<`."""
+    tokens = list(code_tokens(text, text.rfind(b";", 0, offset) + 1, offset))
+    code, index = [token.text for token in tokens], len(tokens)
+    while index:
+        index -= 1
+        if code[index] in (">", ">>", "]"):  # what it applies to comes before it
+            index = _opening_of(code, index)
+            continue
+        if code[index] == ")":
+            return tokens[_opening_of(code, index)].start
+        if index == 0 or code[index - 1] not in ("::", ".", "->"):
             break
-        is_in_name = is_word and not depth
-        depth += (byte == b">") - (byte == b"<")
-        offset -= 1
-    return offset
+        index -= 1
+        if index == 0 or not (is_name(code[index - 1]) or code[index - 1] in (">", "]", "this")):
+            break  # a global `::`
+    return tokens[index].start
+
+
+def _opening_of(code: list[str], index: int) -> int:
+    """Find the bracket or `<` that the word at an index closes."""
+    depth = 0
+    while index > 0:
+        if code[index] in (")", "]"):
+            index = matching_bracket(code, index) or 0
+        depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
+        if depth <= 0:
+            break
+        index -= 1
+    return index

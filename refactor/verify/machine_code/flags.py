@@ -45,7 +45,7 @@ def _optimisation_level(command: CompileCommand) -> str:
     flags = [
         flag
         for before, flag in pairwise(("", *command.flags))
-        if "ptxas" not in before and "ptxas" not in flag
+        if before not in ("-Xptxas", "--ptxas-options") and "ptxas" not in flag
     ]
     return ["0", *(level for flag in flags for level in _LEVEL.findall(flag))][-1]
 

@@ -13,6 +13,7 @@ from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner, Step, TimedOut
 
 _SKIP_STATUS = 77  # as Automake and Meson have it
+_BUILD_TOOLS = ("make", "gmake", "ninja", "cmake", "ctest", "meson")
 _MEMORY_CHECKERS = ("compute-sanitizer", "cuda-memcheck", "valgrind")
 _FAILED_IN_NINJA = re.compile(r"(?m)^FAILED: (?:\[code=\d+\] )?(\S+)")
 _FAILED_IN_MAKE = re.compile(r"(?m)\*\*\* \[.*CMakeFiles/([^/]+)\.dir/all\]")
@@ -102,6 +103,8 @@ def with_error_exit_code(command: tuple[str, ...]) -> tuple[str, ...]:
 
     A memory checker exits 0 whatever it finds, unless it is told otherwise.
     """
+    if command and program_name(command[0]) in _BUILD_TOOLS and "-E" not in command[1:2]:
+        return command  # in `make valgrind` the word names a target
     for index, word in enumerate(command):
         is_told = any(option.startswith("--error-exitcode") for option in command[index:])
         if program_name(word) in _MEMORY_CHECKERS and not is_told:

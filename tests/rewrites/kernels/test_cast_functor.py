@@ -157,6 +157,10 @@ def test_a_generic_cast_goes_through_the_functor(project, need, body):
         expression=(function("*out = static_cast<Out>(*in + 1);"), ""),
         call=(function("*out = static_cast<Out>(get(in));"), ""),
         shadowed=(function("{ int* in; *out = static_cast<Out>(*in); }"), ""),
+        not_captured=(
+            function("const In k = *in; [&out] { *out = static_cast<Out>(k); }();"),
+            "",
+        ),
         fixed_target=(function("*out = static_cast<float>(*in);"), ""),
         same_type=(function("*out = static_cast<Out>(*out);"), ""),
         exempt=(function("*out = static_cast<Out>(*in);  // pdrefactor: ignore"), ""),

@@ -147,6 +147,35 @@ def test_a_name_that_is_not_static_is_followed_to_other_files(project, line):
     assert "return LoadFirstLibrary(name);" in project.read("b.cc")
 
 
+@pytest.mark.parametrize(
+    "code",
+    **table(
+        after_else="void B() { if (a) g(); else ::LoadLibrary(name); }",
+        assigned_under_a_test="void B() { if (a[0]) m = name; LoadLibrary(m); }",
+        second_variable='void B() { const char *p = "x", *q = name; LoadLibrary(q); }',
+        variable_with_an_attribute="void B() { [[maybe_unused]] auto n = name; LoadLibrary(n); }",
+        exported_function="__declspec(dllexport) Text N() { return name; }\n"
+        "void B() { LoadLibrary(N()); }",
+    ),
+)
+def test_a_name_is_followed_through_any_statement(project, code):
+    project.write(
+        {**FILES, "load.cc": f"{FILES['load.cc']}void* A() {{ return Open(name); }}\n{code}\n"}
+    )
+    project.run("apply", "--strict")
+    assert "LoadFirstLibrary" in project.read("load.cc").splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "code", ["void B() { char d[260], b[20];", "static char b[20];\nvoid B() {"]
+)
+def test_a_small_buffer_is_found_wherever_it_is_declared(project, code):
+    code += " strcpy(b, name); LoadLibrary(b); }\n"
+    assert (
+        "may not fit" in project.write({**FILES, "load.cc": HEAD + NAME + code}).leaves_alone().err
+    )
+
+
 def test_a_call_with_a_fixed_name_is_left_alone(project):
     fixed = 'void* Kernel() { return LoadLibrary("kernel32.dll"); }\n'
     project.write({**FILES, "load.cc": FILES["load.cc"] + fixed}).apply()

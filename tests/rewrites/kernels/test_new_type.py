@@ -317,3 +317,22 @@ def test_a_requires_expression_is_no_body(project):
     project.write({"k.cc": lines(f"{head} / template float G<float>(float);")})
     project.apply("--instantiate", "double like float")
     assert project.read("k.cc").endswith("template double G<double>(double);\n")
+
+
+def test_namesakes_in_two_namespaces_each_get_their_line(project):
+    block = f"{{ / {F} / template void F<f16>(f16*, float); / }}"
+    new = "template void F<f8>(f8*, float);"
+    assert added(project, f"namespace cpu {block} / namespace gpu {block}") == f"{new} / {new}"
+
+
+@pytest.mark.parametrize(
+    "table", ["const char* names[]{ TYPES(NAME) };", "Names names = {{ TYPES(NAME) }};"]
+)
+def test_a_list_that_fills_any_table_is_left(project, table):
+    macros = "#define TYPES(X) X(f16) X(int) / #define NAME(T) #T, / "
+    macros += "#define MAKE(T) template void F<T>(T*, float);"
+    project.write(
+        {"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {F} / {macros} / TYPES(MAKE) / {table}')}
+    )
+    project.run("apply", "--instantiate", LIKE)
+    assert "X(f8)" not in project.read("k.cc")

@@ -210,3 +210,18 @@ def test_a_private_macro_collides_only_with_what_its_file_sees(project, files, c
 def test_autoconf_derives_a_name_from_any_list(project, check, name):
     project.write({"configure.ac": check + "\n", "a.c": f"#if {name}\n#endif\n"})
     assert f"derives {name}" in project.refuses("--rename", f"{name}=LIB_X").err
+
+
+def test_an_export_header_may_have_a_prefix(project):
+    project.write({"CMakeLists.txt": "generate_export_header(foo PREFIX_NAME MY_)\n"})
+    project.write({"a.h": "MY_FOO_EXPORT int f();\n"})
+    assert "derives MY_FOO_EXPORT" in project.refuses("--rename", "MY_FOO_EXPORT=LIB_API").err
+
+
+@pytest.mark.parametrize(
+    ("stem", "call"),
+    [("GL", "CAT( GL, _MAX )"), ("GL", "CAT(\n\tGL, _MAX)"), ("LIB", "CAT(LIB , _MAX)")],
+)
+def test_a_paste_is_found_whatever_its_spacing(project, stem, call):
+    project.write({"a.cc": f"#define CAT(a, b) a##b\n#define {stem}_MAX 3\nint x = {call};\n"})
+    project.refuses("--rename", f"{stem}_MAX=NEW_MAX")

@@ -328,3 +328,23 @@ def test_the_export_switch_of_a_library_stays_with_the_library(project):
     project.write({"a.cc": "#ifdef LIB_EXPORTS\n#endif\n"})
     project.run("apply", "--rename", "LIB_EXPORTS=LIB_BUILDING")
     assert "LIB_EXPORTS" in project.read("a.cc")
+
+
+def test_an_array_of_an_enum_declares_no_enumerators(project):
+    table = "static const enum kind t[] = { LIB_A, LIB_B };\n"
+    project.write({"a.c": f"#include <sdk.h>\n#define LIB_MINE 1\n{table}"})
+    project.run("apply", "--rename", "LIB_*=NEW_*")
+    assert project.read("a.c").endswith("NEW_MINE 1\n" + table)
+
+
+def test_an_unrelated_template_makes_no_header_a_build_product(project):
+    project.write({".gitignore": "/src/config.h\n", "other/config.h.in": "#cmakedefine OTHER\n"})
+    project.write({"src/a.cc": '#include "config.h"\n#ifndef OLD_X\n#define OLD_X 0\n#endif\n'})
+    project.commit().write({"src/config.h": "#define OLD_X 1\n"})
+    assert "src/config.h" in project.refuses("--rename", "OLD_X=NEW_X").err
+
+
+def test_a_pattern_may_bring_a_file_back_from_the_root(project):
+    project.write({"a.cc": "#define A 1\n"})
+    project.apply("--rename", "A=B", "--exclude", "*.cc", "--exclude", "!./a.cc")
+    assert project.read("a.cc") == "#define B 1\n"

@@ -67,6 +67,33 @@ def rewritten(rewrite, files, **options):
             " (f)(1)\nint s = M(c ? g : h);",
         ),
         branch_that_always_runs=("W($X);=>if (1) h($X);", body("W(g());"), body("if (1) h(g());")),
+        declaration_in_parentheses=(
+            "M($X)=>W($X)",
+            "struct W {};\n" + body("M((n));"),
+            body("(W((n)));"),
+        ),
+        declaration_of_a_function=(
+            "M($X)=>W($X)",
+            "struct W {};\n" + body("M(g());"),
+            body("(W(g()));"),
+        ),
+        under_openmp_and_a_test=(
+            "old();=>a(); b();",
+            body("#pragma omp critical\n#ifdef X\nold();\n#endif"),
+            "X\n{ a(); b(); }\n#endif\n}\n",
+        ),
+        **{
+            f"caller_{name}": (
+                "old();=>a(); b();",
+                f"#define M(c) if (c) old();\nstruct W {{ {head} {{ M(c) }} }};",
+                f"if (c) {{ a(); b(); }}\nstruct W {{ {head} {{ M(c) }} }};",
+            )
+            for name, head in {
+                "takes_an_enum": "void on(enum Color k, bool c) const",
+                "gives_a_struct": "struct Node* on(bool c) noexcept",
+            }.items()
+        },
+        raw_string=('f($X)=>g($X, R"(a\nb)")', body("    f(1);"), 'g(1, R"(a\nb)");\n}\n'),
         no_declaration=("M($X)=>w($X)", "void w(int);\n" + body("M(n);"), body("w(n);")),
         body_in_a_branch=(
             DROP,
@@ -188,6 +215,22 @@ EFFECTS = table(
     chosen_callee=("Sq($X)=>$X * $X", "int r = Sq((n ? g : nullptr)());", "repeats"),
     dead_branch=("W($X);=>if (0) h($X);", body("W(g());"), "changes when `g()`"),
     dead_alternative=("W($X)=>(true ? 0 : h($X))", "int r = W(g());", "changes when `g()`"),
+    elements=("Add($A, $B)=>$A + $B", "int r = Add(a[0]++, a[0]++);", "reorders"),
+    element_and_the_text=("S($X)=>n[0] * 10 + $X", "int r = S(n[0]++);", "reorders"),
+    with_the_text_in_parentheses=("Tick($X)=>(n++, $X)", "int r = Tick(n);", "reorders"),
+    cast_to_volatile=("Sq($X)=>$X * $X", "int r = Sq(*(volatile int*)p);", "repeats"),
+    volatile_member=(
+        "Sq($X)=>$X * $X",
+        "struct D { volatile int v; };\nint r = Sq(d->v);",
+        "repeats",
+    ),
+    volatile_alias=("Sq($X)=>$X * $X", "typedef volatile int V;\nV v;\nint r = Sq(v);", "repeats"),
+    volatile_macro=("Sq($X)=>$X * $X", "#define IO volatile\nIO int v;\nint r = Sq(v);", "repeats"),
+    stream_with_a_namesake=(
+        "Sq($X)=>$X * $X",
+        "namespace a { int out; }\nnamespace b { std::ofstream out; int r = Sq(!(out << x)); }",
+        "repeats",
+    ),
     past_a_statement=("S($A); P($B);=>Both($A, $B);", body("S(1); P(n++);"), "reorders"),
     with_the_text=("Tick($X)=>++n, $X", "int r = Tick(n);", "reorders"),
 )
@@ -261,6 +304,16 @@ def test_a_side_effect_is_left_unless_it_is_allowed(rewrite, source, cause):
             "not one statement",
         ),
         named_like_a_dummy=("N=>held_n", "#define A N\n#if A\n#endif\n", "held_n is no macro"),
+        only_element=("old()=>do { a(); } while (0)", body("int v[] = {old()};"), "is an operand"),
+        only_value=("old()=>do { a(); } while (0)", body("int z{old()};"), "is an operand"),
+        pasted_after_a_semicolon=(
+            "foo($X)=>bar($X)",
+            '#define CALL(m, c) (p(m), my_##c)\nint r = CALL("a; b", foo(1));',
+            "pastes",
+        ),
+        pasted_to_a_number=("10=>kTen", "#define HEX(x) 0x##x\nint r = HEX(10);", "pastes it"),
+        second_name_in_a_loop=("P=>int*", body("for (P a = v, b = v;;) {}"), "only to the first"),
+        const_further_back=("P=>char*", "const static P p = b;", "beside this `const`"),
         using=("M()=>k", "int k;\n" + body("using n::k; g(M());"), "local k"),
         pointer_to_array=("M()=>k", "int k;\n" + body("int (*k)[2] = 0; g(M());"), "local k"),
         by_a_macro=("M()=>k", "int k;\n#define D(v) int v\n" + body("D(k); g(M());"), "local k"),
@@ -374,6 +427,11 @@ def test_a_saved_rule_remembers_that_side_effects_are_allowed(project):
             '#define N 4\n_Pragma("push_macro(\\"N\\")")\n#undef N\n#define N 5\nint a = N;\n'
             '_Pragma("pop_macro(\\"N\\")")\nint b = N;\n',
             "int a = 5;\nint b = 4;\n",
+        ),
+        nested_in_a_do=(
+            ("--replace", "M(x)={ g(x); }"),
+            "#define M(x) do { g(x); } while (0)\n" + body("do if (a) M(1); while (a);"),
+            body("do if (a) { { g(1); }; } while (a);"),
         ),
         embed=(("--inline", "N"), '#define N 4\n#embed "N" limit(N)\n', '#embed "N" limit(4)\n'),
         stays_a_body=(
@@ -506,3 +564,14 @@ def test_a_qualified_helper_of_the_new_function_is_left(helper):
     source = f"{helper}\nint New(int x) {{ return Impl::run(x); }}\nint r = Old(0);"
     text, _ = rewritten("Old($X)=>New($X)", source)
     assert text == source.replace("Old(0)", "New(0)")
+
+
+def test_a_local_that_hides_a_dropped_name_is_no_match():
+    source = "const int kMax = 8;\nint g(int x) { const int kMax = 100; return mn(x, kMax); }"
+    assert rewritten("mn($X, kMax)=>clamp($X)", source)[0] == source
+
+
+def test_a_quote_in_a_character_hides_no_placeholder(project):
+    rewrite = """f($X)=>g('"', $Y, "a")"""
+    run = project.write({"a.cc": body("f(1);")}).leaves_alone("--rewrite", rewrite, status=2)
+    assert "the pattern has no $Y" in run.err

@@ -449,3 +449,10 @@ def test_a_default_does_not_bound_what_a_build_may_set(project):
 def test_a_test_of_another_name_gives_no_note(project):
     project.write({"a.cc": lines("#if V >= 3 && defined(A) / int a; / #endif")})
     assert "nothing shows" not in project.apply("--assume", "V>=4", "--assume", "defined(V)").err
+
+
+def test_a_folders_flag_does_not_reach_the_users_of_its_header(project):
+    project.write({"lib/CMakeLists.txt": "add_compile_definitions(LEVEL=3)\n"})
+    project.write({"lib/l.h": lines("#if LEVEL >= 2 / int a; / #endif")})
+    project.write({"main.cc": '#include "lib/l.h"\n'}).apply("--assume", "LEVEL>=2")
+    assert project.read("lib/l.h") == lines("#ifdef LEVEL / int a; / #endif")

@@ -191,3 +191,36 @@ def test_an_item_stays_in_a_list_that_is_read_by_position(project, path, text):
     project.write({path: text, "a.cc": "#ifdef FOO\nint a;\n#endif\n"})
     assert path in project.run("apply", "--always-defined", "FOO").err
     assert project.read(path) == text
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("setup.py", 'E(define_macros=[("N", "4")])'),
+        ("setup.py", 'define_macros: list = [("N", "4")]'),
+        ("Makefile", "CXXFLAGS = -DN=1,2,3"),
+    ],
+)
+def test_a_builds_value_is_not_taken_for_1(project, path, text):
+    project.write({path: text + "\n", "a.cc": "int s[] = {N};\n"})
+    assert "not defined as 1" in project.refuses("--always-defined", "N").err
+
+
+def test_make_keeps_no_empty_quotes(project):
+    project.write({"Makefile": 'CXXFLAGS = "-DFOO" -O2\n'}).apply("--always-defined", "FOO")
+    assert project.read("Makefile") == "CXXFLAGS = -O2\n"
+
+
+@pytest.mark.parametrize(
+    "reader", ["set_target_properties(u PROPERTIES COMPILE_FLAGS ${D})", "list(GET D 0 first)"]
+)
+def test_a_variable_that_another_file_needs_keeps_its_value(project, reader):
+    project.write({"CMakeLists.txt": "set(D -DFOO)\n", "sub/CMakeLists.txt": reader + "\n"})
+    assert "left this definition" in project.leaves_alone("--always-defined", "FOO").err
+
+
+def test_every_property_of_a_command_is_read(project):
+    properties = 'set_target_properties(a PROPERTIES DEFINE_SYMBOL B COMPILE_DEFINITIONS "N=8")\n'
+    source = "#ifndef N\n#define N 4\n#endif\nint n = N;\n"
+    project.write({"CMakeLists.txt": properties, "a.cc": source})
+    assert "definitions of N differ" in project.refuses("--inline", "N").err

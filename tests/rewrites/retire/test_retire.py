@@ -252,3 +252,26 @@ def test_a_default_at_the_top_of_a_header_is_no_guard(project):
     assert "definitions of N differ" in project.refuses("--inline", "N").err
     project.write({"a.h": header.format(""), "a.cc": '#include "a.h"\n#ifdef N\nint n;\n#endif\n'})
     assert "depends on the build" in project.refuses("--inline", "N").err
+
+
+@pytest.mark.parametrize("code", ["TRACE", "}"])
+def test_code_beside_a_pragma_operator_stays(project, code):
+    project.write({"a.cc": f'void f() {{\n_Pragma("pop_macro(\\"OLD\\")") {code}\n'})
+    project.run("apply", "--never-defined", "OLD")
+    assert code in project.read("a.cc")
+
+
+@pytest.mark.parametrize(
+    "rest", ['#include "c.h"\n', "#ifdef X\n#define F\n#endif\n#ifdef F\nint on;\n#endif\n"]
+)
+def test_an_undef_counts_wherever_its_test_stands(project, rest):
+    project.write({"a.cc": "#undef F\n" + rest, "c.h": "#ifdef F\nint on;\n#endif\n"})
+    assert "F is undefined here" in project.refuses("--always-defined", "F").err
+
+
+@pytest.mark.parametrize(
+    "rest", ['#pragma comment(lib, "a")\n', "#ifndef LIMIT\n#define LIMIT 4\n#endif\n"]
+)
+def test_a_header_with_a_pragma_or_a_default_is_not_empty(project, rest):
+    project.write({"a.h": "#ifdef OLD\nint x;\n#endif\n" + rest})
+    assert "leaves nothing" not in project.apply("--never-defined", "OLD").err

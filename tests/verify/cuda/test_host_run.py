@@ -45,3 +45,11 @@ def test_a_program_that_the_stand_in_cannot_build_has_no_host_run(project):
 def test_a_launch_ends_with_its_arguments(arguments):
     call = b"::host_cuda::Launch(1, 2).Run([&] { k(%s); })" % arguments
     assert with_launches_as_calls(b"(k<<<1, 2>>>(%s));" % arguments) == b"(%s);" % call
+
+
+@pytest.mark.parametrize(
+    "callee", [b"ks[0]", b"(*p)", b"W<int>::k", b"ns :: f<int>", b"g<(2>1)>", b"::k"]
+)
+def test_a_launch_starts_with_its_callee(callee):
+    call = b"::host_cuda::Launch(1, 2).Run([&] { %s(a); })" % callee
+    assert with_launches_as_calls(b"if (c) %s<<<1, 2>>>(a);" % callee) == b"if (c) %s;" % call

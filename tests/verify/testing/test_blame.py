@@ -120,3 +120,7 @@ def test_the_sanitizer_is_told_to_fail_unless_the_user_has():
     )
     own = ("compute-sanitizer", "--error-exitcode", "9")
     assert with_error_exit_code(own) == own
+
+
+def test_a_target_named_like_a_memory_checker_gets_no_option():
+    assert with_error_exit_code(("make", "valgrind")) == ("make", "valgrind")

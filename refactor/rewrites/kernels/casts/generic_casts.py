@@ -160,7 +160,8 @@ def _would_need_capture(node: Node, operand: Node) -> bool:
     captures = words_in(node.child_by_field_name("captures"))
     before = (node.text or b"")[: operand.start_byte - node.start_byte]
     # The text before the operand has the captures, the parameters and the lambda's own variables.
-    return not {"=", "&"} & set(captures) and text_of(operand) not in words_of(decode(before))
+    has_default = captures[1] in ("=", "&") and captures[2] in (",", "]")
+    return not has_default and text_of(operand) not in words_of(decode(before))
 
 
 def _words_before_body(tree: Tree, function: Node) -> list[str]:

@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, head_before
+from refactor.syntax.cpp.neighbours import text_before, tokens_after
 from refactor.syntax.cpp.outline import Item, item_at, outline
 from refactor.syntax.cpp.scopes import declarations_of
-from refactor.syntax.cpp.signatures import split_parameters, without_attributes
+from refactor.syntax.cpp.signatures import (
+    commas_between_parameters,
+    split_parameters,
+    without_attributes,
+)
 from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import Kind, Token, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -37,10 +42,21 @@ _MOST_CALLERS = 8
 
 def function_name(item: Item) -> str:
     """Give the name of the function that an item defines, or an empty string."""
-    words = item.words
-    is_function = "(" in words[1:] and words[-1] == "}"
-    before = item.tokens[words.index("(", 1) - 1] if is_function else None
-    return before.text if before and before.kind is Kind.WORD else ""
+    if item.tokens[-1].text != "}":
+        return ""
+    head = _head_of(item)
+    opening = next((n for n, token in enumerate(head) if n and token.text == "("), None)
+    return head[opening - 1].text if opening and head[opening - 1].kind is Kind.WORD else ""
+
+
+def _head_of(function: Item) -> Tokens:
+    """Give an item's tokens up to its body, without attributes."""
+    depth = 0
+    for index, token in enumerate(function.tokens):
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "{" and not depth:
+            return without_attributes(function.tokens[:index])
+    return ()
 
 
 class Flow:
@@ -200,6 +216,7 @@ class Flow:
         `before` are the statement's tokens up to the name. They may assign it, loop over it or
         return it.
         """
+        before = _last_assignment(before)
         signs = [
             n
             for n, token in enumerate(before)
@@ -214,15 +231,11 @@ class Flow:
 
         Raise Left if the variable is a character array that may be too small for a list of names.
         """
-        name = re.escape(variable.text.encode())
-        size = re.search(
-            rb"(?i)char(?:_t)?\s+%s\s*\[\s*(\w+)" % name, source.data[item.start : item.end]
+        declaration = self._project.declarations.visible(variable.text, source, variable.start)
+        home, start = (
+            (declaration.source, declaration.start) if declaration else (source, variable.start)
         )
-        if (
-            size
-            and size[1] not in (b"MAX_PATH", b"PATH_MAX")
-            and not (size[1].isdigit() and int(size[1]) >= _SMALLEST_BUFFER)
-        ):
+        if _is_small_buffer(home, start):
             raise Left.at(
                 source.path, variable.start, f"a list of names may not fit into {variable.text}"
             )
@@ -287,11 +300,11 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
 
 def _parameter_names(project: Project, function: Item) -> list[str]:
     """List the names of a function's parameters."""
-    opening = function.words.index("(", 1)
-    _, end = split_list(function.tokens, opening) or ([], opening + 1)
-    pieces = split_parameters(function.tokens[opening + 1 : end - 1])
-    names, body = [], function.words[end:]
-    for piece in map(without_attributes, pieces):
+    head = _head_of(function)
+    opening = [token.text for token in head].index("(", 1)
+    _, end = split_list(head, opening) or ([], opening + 1)
+    names, body = [], function.words[function.words.index("{") :]
+    for piece in split_parameters(head[opening + 1 : end - 1]):
         # The name comes before any default value or array size. Only an annotation, as in
         # `const char* name OPTIONAL`, may follow it, and the body does not use that.
         declared = [token.text for token in takewhile(lambda t: t.text not in ("=", "["), piece)]
@@ -308,6 +321,31 @@ def _parameters_taking(project: Project, function: Item, position: int) -> list[
     if position >= len(names) and "..." in before_body:
         return names[-1:]  # a pack takes all the rest
     return names[position : position + 1]
+
+
+def _is_small_buffer(source: Source, start: int) -> bool:
+    """Whether the name here declares an array of characters that may be too short for a list."""
+    _name, bracket, size, *_ = [*(t.text for t in islice(tokens_after(source, start), 3)), "", ""]
+    is_of_characters = any("char" in word.lower() for word in head_before(source, start))
+    if (
+        bracket != "["
+        or size == "]"
+        or not is_of_characters
+        or text_before(source, start) in ("*", "const")
+    ):
+        return False
+    is_large = size.isdigit() and int(size) >= _SMALLEST_BUFFER
+    return not is_large and size not in ("MAX_PATH", "PATH_MAX")
+
+
+def _last_assignment(statement: Sequence[Token]) -> list[Token]:
+    """Drop what leads up to a statement's last assignment: an `if (...)`, or another variable."""
+    tokens = list(without_attributes(statement))
+    while tokens and tokens[0].text in ("if", "while", "else"):
+        _, end = (tokens[0].text != "else" and split_list(tokens, 1)) or ([], 1)
+        del tokens[:end]
+    *_, comma = -1, *commas_between_parameters(tokens)
+    return tokens[comma + 1 :] if any(t.text == "=" for t in tokens[comma + 1 :]) else tokens
 
 
 def _assigned_variable(tokens: Sequence[Token]) -> Token | None:

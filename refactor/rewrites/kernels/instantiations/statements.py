@@ -15,7 +15,7 @@ from refactor.rewrites.kernels.instantiations.matcher import (
     Sibling,
 )
 from refactor.rewrites.kernels.instantiations.spellings import relative
-from refactor.syntax.cpp.signatures import Words, without_default, words
+from refactor.syntax.cpp.signatures import TemplateParameter, Words, without_default, words
 from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, decode, encode, joined, spell
 
 _Arguments = Mapping[ArgumentPosition, Words]
@@ -204,8 +204,7 @@ def from_definition(
     signature, values = definition.entry.signature, definition.values(arguments)
     kept = tuple(_without_specifiers(project, signature.head))
     last = len(matcher.symbol.names) - 1
-    # The argument of an unnamed parameter, such as `class = enable_if_t<...>`, is left out.
-    unnamed = [at for p, positions in definition.bindings if not p.name for at in positions]
+    unnamed = [at for p, positions in definition.bindings if _is_constraint(p) for at in positions]
     parts = []
     # Number the parts as in the symbol's name, which may have more qualifiers before them.
     for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
@@ -225,6 +224,15 @@ def from_definition(
     pieces = [export(kept), _spelled_with_arguments(kept, values), declarator, *qualifiers]
     pieces.append(_spelled_with_arguments(signature.trailing_result, values))
     return " ".join(filter(None, ["template", *pieces])) + ";"
+
+
+def _is_constraint(parameter: TemplateParameter) -> bool:
+    """Whether a parameter needs no argument, as `class = enable_if_t<...>` does.
+
+    Its default may stand in another declaration, so a computed type counts too.
+    """
+    is_computed = not {"<", "typename"}.isdisjoint(parameter.type or ())
+    return not parameter.name and (bool(parameter.default) or is_computed)
 
 
 def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:

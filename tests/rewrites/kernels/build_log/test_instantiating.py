@@ -523,3 +523,19 @@ def test_a_macro_that_is_inline_through_another_is_dropped(project):
     files = {"main.cc": "template <class T> T F(T);\nint main() { return F(0); }\n"}
     files["lib.cc"] = macros + "template <class T> LIB_INLINE T F(T x) { return x; }\n"
     assert mend_and_run(project.write(files)) == {"lib.cc": ["template int F<int>(int x);"]}
+
+
+@pytest.mark.parametrize(
+    ("opening", "parameters", "arguments"),
+    **table(
+        unnamed_value=("lib", "class T, int", "int, 3"),
+        pointer_to_function=("lib", "void (*P)(int)", "g"),
+        namespace_with_an_attribute=('[[gnu::visibility("default")]] lib', "class T", "int"),
+        namespace_with_a_macro=("VISIBLE lib", "class T", "int"),
+    ),
+)
+def test_a_definition_of_any_form_is_instantiated(project, opening, parameters, arguments):
+    head = "#define VISIBLE\ninline void g(int) {}\n"
+    head += f"namespace {opening} {{\ntemplate <{parameters}> void F()"
+    main = f"{head};\n}}\nint main() {{ lib::F<{arguments}>(); }}\n"
+    assert mend_and_run(project.write({"main.cc": main, "lib.cc": f"{head} {{}}\n}}\n"}))

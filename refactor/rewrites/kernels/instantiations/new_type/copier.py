@@ -22,7 +22,7 @@ from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
 from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
-from refactor.syntax.cpp.blocks import Scope, blocks_around, is_in_initializer
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.outline import split_items
 from refactor.syntax.preprocessor.conditions import Condition, spelled_condition
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
@@ -208,7 +208,7 @@ class _Copier:
         """Whether a macro is used in an enum or an initializer, whose items would move."""
         for use in uses_through_other_macros(self._project, [macro]):
             block = next(blocks_around(use.source, use.start), None)
-            if (block and block.scope is Scope.ENUM) or is_in_initializer(use.source, use.start):
+            if block and (block.scope is Scope.ENUM or block.is_initializer):
                 return True
         return False
 
