@@ -61,9 +61,13 @@ class Restater:
         return {p.removeprefix(self._prefix) for p in paths if p.startswith(self._prefix)}
 
     def plan(self, commit: str) -> Migration:
-        """Apply the rules to the branch's files at one commit, and keep the new contents."""
+        """Apply the rules to the branch's files at one commit, and keep the new contents.
+
+        The result holds that run's plan, with its findings. Nothing is written.
+        """
+        real_paths = {path: path for path in self.paths}  # each file is read under its own name
         migration, self._planned[commit] = self._apply_rules_to_commit(
-            commit, GitTree(self._root, commit), {p: p for p in self.paths}
+            commit, GitTree(self._root, commit), real_paths
         )
         return migration
 

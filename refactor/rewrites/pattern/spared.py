@@ -223,14 +223,14 @@ class Spared:
         for item, outer in with_members(outline(source), outer=()):
             signature = read_signature(item.tokens)
             names = signature.names if signature and signature.has_body else ()
-            # The empty name is the global scope, so that each name has a scope before it.
+            # A full name: for `f` in the body of `ns::A`, `item.namespace` is (ns, A). The empty
+            # name is the global scope, so that each name has a scope before it.
             path = ("", *item.namespace, *names)
-            # `path[:end]` names the function, or a member's class: for `ns::A::f` the pairs of
-            # scope and name are (A, f) and (ns, A). `outer` is empty outside a class's body.
-            ends = [len(path)] if names else []
+            candidates = [path] if names else []
             if outer or len(names) > 1:
-                ends.append(len(path) - bool(names))
-            if any(self._is_named_by_text(*path[end - 2 : end]) for end in ends if end > 1):
+                # It is a member, even a variable with an initializer, so its class counts too.
+                candidates.append(path[:-1] if names else path)
+            if any(self._is_named_by_text(*full[-2:]) for full in candidates if len(full) > 1):
                 yield range(item.start, item.end)
 
     def _is_named_by_text(self, scope: str, name: str) -> bool:

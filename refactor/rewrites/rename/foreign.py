@@ -54,11 +54,12 @@ class ForeignNames:
         definitions = [other.definition for other in found.defining(name) if other.definition]
         is_used = any(map(is_use_of_macro, occurrences))
         base = owners.export_header_base(project, name)
-        if (
-            base
-            and base not in found.renamed
-            and not any(definition.macro for definition in definitions)
-        ):
+        # The base may start with a `PREFIX_NAME`, which is then the word that gets renamed.
+        starts = (base[:length] for length in range(1, len(base) + 1)) if base else ()
+        is_base_renamed = any(
+            start in found.renamed for start in starts if start == base or start.endswith("_")
+        )
+        if base and not is_base_renamed and not any(definition.macro for definition in definitions):
             return True  # CMake's `generate_export_header` goes on making the old name
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.

@@ -117,7 +117,7 @@ def _why_derived_name_cannot_follow(
     # A tool that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
     if new_derivation == derivation and _build_lacks_new_word(found, derivation.name, old):
         new_derivation = None
-    if new_derivation or found.staying_definitions(new):
+    if new_derivation or found.staying_definitions(new) or _start_follows(found, old, derivation):
         return None
     if not _build_derives_only_old_name(found, derivation, old, definitions):
         return None
@@ -130,6 +130,20 @@ def _why_derived_name_cannot_follow(
     is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
     severity = Severity.WARNING if is_forwarded else Severity.ERROR
     return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
+
+
+def _start_follows(found: Occurrences, old: str, derivation: Definition) -> bool:
+    """Whether the rule renames the word that a tool starts `old` with, and so makes the new name.
+
+    With `PREFIX_NAME MY_`, renaming `MY_*` to `OUR_*` makes CMake write OUR_FOO_EXPORT.
+    """
+    starts = (old[:length] for length in range(1, len(old)) if old[:length] in found.renamed)
+    return any(
+        (word.path, word.start) == (derivation.path, derivation.start)
+        for start in starts
+        if found.renamed[start] + old.removeprefix(start) == found.renamed[old]
+        for word in found.of(start, Disposition.RENAMED)
+    )
 
 
 def _why_outside_definition_cannot_follow(

@@ -243,7 +243,9 @@ def _operand_ending_at(code: Words, end: int) -> Words:
     while end > 0 and code[end - 1] == "]":
         end = matching_bracket(code, end - 1) or 0
     if end > 0 and code[end - 1] == ")":
-        return code[matching_bracket(code, end - 1) or 0 : end]
+        opening = matching_bracket(code, end - 1) or 0
+        is_condition = opening > 0 and code[opening - 1] in ("if", "while", "for")  # `if (c) ++n`
+        return [] if is_condition else code[opening:end]
     return code[max(0, end - 1) : end]
 
 
@@ -281,12 +283,14 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
         is_stream = bool(_STANDARD_STREAM.fullmatch(previous))
         return is_stream or (is_name(previous) and declarations.is_of_class_type(previous, *place))
     spellings, candidates = _volatile_words(site.project)
-    if word in spellings:  # a cast
-        return True
+    is_member = previous in (".", "->")
+    if word in spellings and not is_member:  # a cast, unless a variable has an alias's name
+        variable = declarations.visible(word, *place) if word != "volatile" else None
+        return not variable or variable.is_type
     if word not in candidates:
         return False
-    if previous in (".", "->"):
-        found = [d for d in declarations.of(word) if d.scope is Scope.CLASS]
+    if is_member:
+        found = [d for d in declarations.of(word) if d.scope is Scope.CLASS and not d.is_type]
     else:
         found = list(filter(None, [declarations.visible(word, *place)]))
     return any(not spellings.isdisjoint(type_words(declaration)) for declaration in found)

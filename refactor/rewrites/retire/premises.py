@@ -13,9 +13,10 @@ from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.shared.causes import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.directives import operands
 from refactor.syntax.preprocessor.expressions import evaluate, parse_expression
-from refactor.syntax.preprocessor.logic import implies, possible
+from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import words_of
 
 _GUARD = Cause(
@@ -180,10 +181,15 @@ def _is_undefined_for_a_test(
     definitions = [other.start for other in later if other.role is Role.DEFINED]
 
     def is_still_undefined(offset: int) -> bool:
-        # A definition counts if every build that reads both places reads it too.
-        both = known + source.condition_at(offset)
-        between = (start for start in definitions if start < offset)
-        return possible(both) and not any(implies(both, source.condition_at(at)) for at in between)
+        """Whether some build reads the `#undef` and this place, and no definition in between."""
+        conditions = [source.condition_at(start) for start in definitions if start < offset]
+        skipped = (
+            Branch(
+                " && ".join(f"{'' if holds else '!'}({test})" for test, holds in tests), holds=False
+            )
+            for tests in conditions
+        )
+        return all(conditions) and possible((*known, *source.condition_at(offset), *skipped))
 
     if any(other.role is Role.TESTED and is_still_undefined(other.start) for other in later):
         return True

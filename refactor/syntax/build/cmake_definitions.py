@@ -346,7 +346,7 @@ def _export_header_calls(source: Source) -> Iterator[tuple[dict[bytes, Argument]
             options = {key.text: value for key, value in pairwise(command.arguments)}
             base = options.get(b"BASE_NAME", command.arguments[0])
             if prefix := options.get(b"PREFIX_NAME"):
-                base = base._replace(text=prefix.text + base.text)
+                base = prefix._replace(text=prefix.text + base.text)
             yield options, base
 
 

@@ -84,7 +84,8 @@ class Block:
         # With no `=`, only a type and a name may come first. One word may be the macro of a loop.
         declared = list(takewhile(lambda word: word != "[", head))
         is_variable = len(declared) > 1 and is_name(declared[-1])
-        is_array = head[-1] == "]" and head[-2:] != ["]", "]"]  # which a macro's call may precede
+        # A macro's call may precede an array. `a[0] = [&]` and `[[likely]]` end in a `]` too.
+        is_array = head[-1] == "]" and head[-2:] != ["]", "]"] and "=" not in head
         is_statement = not is_array and not {"(", ":", "=", "else", "do"}.isdisjoint(head)
         return self.scope is Scope.LOCAL and is_variable and not is_statement
 

@@ -117,20 +117,23 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
 def _may_be_switch(data: bytes, directives: Sequence[Directive], index: int) -> bool:
     """Whether what opens like an include guard at an index may test a switch instead.
 
-    It may if it has an `#else`. One that defines its name as 1 also may if `#pragma once` guards
-    the file already, or if more directives follow its `#endif`.
+    It may if it has an `#else` for more than an `#error`. One that defines its name as 1 also may
+    if `#pragma once` guards the file already, or if more directives follow its `#endif`, unless it
+    is named as guards are.
     """
     depth = 0
     for last in range(index, len(directives)):
         keyword = directives[last].keyword
         depth += (keyword in OPENING) - (keyword == "endif")
         if depth == 1 and keyword in CONTINUING:
-            return True
+            return [d.keyword for d in directives[last + 1 : last + 3]] != ["error", "endif"]
         if not depth:
             break
-    has_value = len(operands(data, directives[index + 1])) > 1
+    name, *value = (token.text for token in operands(data, directives[index + 1]))
+    if not value or name.rstrip("_").endswith(("_H", "_HH", "_HPP", "_CUH", "_INCLUDED")):
+        return False
     follows_pragma = index > 0 and directives[0].keyword == "pragma"
-    return has_value and (follows_pragma or last < len(directives) - 1)
+    return follows_pragma or last < len(directives) - 1
 
 
 def _is_guard_with_late_define(data: bytes, directives: Sequence[Directive], index: int) -> bool:

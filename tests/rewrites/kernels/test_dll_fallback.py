@@ -109,13 +109,16 @@ def test_a_second_loader_is_found_whatever_leads_to_it(project, function, call):
     **table(
         loader_in_a_macro=("OPEN(name)", "LoadLibraryA would get a list, and cannot be rewritten"),
         another_name_for_a_loader=("OTHER(name)", "OTHER would get"),
+        local_of_a_macro=("TRY(name)", "GetModuleHandleA would get"),
+        member_after_a_macro=("OF(name) size()", "would get"),
         outside_macro=("SDK_LOAD(name)", "SDK_LOAD would get"),
         outside_function=("OpenDialogLibrary(name)", "OpenDialogLibrary would get"),
         outside_namespace=("catalog::Get(name)", "Get would get"),
     ),
 )
 def test_a_list_goes_to_nothing_that_may_load_it_whole(project, call, reason):
-    macros = "#define OPEN(x) LoadLibraryA(x)\n#define OTHER LoadLibraryA\n"
+    macros = "#define OPEN(x) LoadLibraryA(x)\n#define OTHER LoadLibraryA\n#define OF(x) x.\n"
+    macros += "#define TRY(x) do { const char* p = x; GetModuleHandleA(p); } while (0)\n"
     callers = f"void* A() {{ return Open(name); }}\nvoid* B() {{ return {call}; }}\n"
     project.write({**FILES, "load.cc": FILES["load.cc"] + macros + callers})
     assert reason in project.leaves_alone().err
@@ -127,6 +130,10 @@ def test_a_list_goes_to_nothing_that_may_load_it_whole(project, call, reason):
         "assert(name)",
         'LOG_ERROR("%s", name)',
         "logWarning(name)",
+        'DLOG_F(INFO, "%s", name)',
+        'qWarning("%s", name)',
+        "throw std::invalid_argument(name)",
+        'std::basic_string<char> a[2] = {"x", name}',
         "spdlog::info(name)",
         "throw std::runtime_error(name)",
         'SAY("%s", name)',

@@ -225,3 +225,10 @@ def test_an_export_header_may_have_a_prefix(project):
 def test_a_paste_is_found_whatever_its_spacing(project, stem, call):
     project.write({"a.cc": f"#define CAT(a, b) a##b\n#define {stem}_MAX 3\nint x = {call};\n"})
     project.refuses("--rename", f"{stem}_MAX=NEW_MAX")
+
+
+def test_an_export_macro_follows_its_renamed_prefix(project):
+    project.write({"CMakeLists.txt": "generate_export_header(foo BASE_NAME FOO PREFIX_NAME MY_)\n"})
+    project.write({"a.h": "MY_FOO_EXPORT int f();\n"}).run("apply", "--rename", "MY_*=OUR_*")
+    assert project.read("a.h") == "OUR_FOO_EXPORT int f();\n"
+    assert "PREFIX_NAME OUR_" in project.read("CMakeLists.txt")

@@ -94,6 +94,21 @@ def rewritten(rewrite, files, **options):
             }.items()
         },
         raw_string=('f($X)=>g($X, R"(a\nb)")', body("    f(1);"), 'g(1, R"(a\nb)");\n}\n'),
+        namesake_of_a_volatile_alias=(
+            "Sq($X)=>$X * $X",
+            "struct V { using t = volatile int; };\nint f(int t) { return Sq(t + n.t); }",
+            "(t + n.t) * (t + n.t); }",
+        ),
+        lambda_in_an_element=(
+            "G($X)=>do { h($X); } while (0)",
+            body("s.cb[0] = [&] { G(1); };"),
+            "{ do { h(1); } while (0); };\n}\n",
+        ),
+        test_before_an_increment=(
+            "old($X);=>{ if (on) ++n; use($X); }",
+            body("old(on);"),
+            "use(on); }\n}\n",
+        ),
         no_declaration=("M($X)=>w($X)", "void w(int);\n" + body("M(n);"), body("w(n);")),
         body_in_a_branch=(
             DROP,
@@ -432,6 +447,11 @@ def test_a_saved_rule_remembers_that_side_effects_are_allowed(project):
             ("--replace", "M(x)={ g(x); }"),
             "#define M(x) do { g(x); } while (0)\n" + body("do if (a) M(1); while (a);"),
             body("do if (a) { { g(1); }; } while (a);"),
+        ),
+        defined_again_in_each_branch=(
+            ("--always-defined", "M"),
+            "#undef M\n#ifdef A\n#define M\n#else\n#define M\n#endif\n#ifdef M\nint a;\n#endif\n",
+            "int a;\n",
         ),
         embed=(("--inline", "N"), '#define N 4\n#embed "N" limit(N)\n', '#embed "N" limit(4)\n'),
         stays_a_body=(

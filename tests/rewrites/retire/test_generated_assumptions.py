@@ -9,7 +9,7 @@ import pytest
 from refactor.plan import Severity
 from tests.support import plan_for, seeds, succeed
 
-UNITS_IN_A_BATCH = 50
+UNITS_IN_A_BATCH = 20
 # Each name with its bound, and the values that a build may give it. None leaves it undefined.
 BOUNDS = {
     "V": ("V>=12", [None, "12", "13", "21", "13u", "0xffffffffffffffff"]),
@@ -69,7 +69,7 @@ def builds():
         yield "".join(f"#undef {name}\n" for name in names) + "".join(defined)
 
 
-@pytest.mark.parametrize("batch", seeds(int(os.environ.get("ASSUMPTION_BATCHES", 2)), quick=1))
+@pytest.mark.parametrize("batch", seeds(int(os.environ.get("ASSUMPTION_BATCHES", 5)), quick=1))
 def test_every_supported_build_keeps_its_tokens(project, need, batch):
     generator = Generator(batch)
     files = {"over.h": "#define OVER(n) (V > (n))\n", "sure.h": SURE}

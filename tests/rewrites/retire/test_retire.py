@@ -275,3 +275,15 @@ def test_an_undef_counts_wherever_its_test_stands(project, rest):
 def test_a_header_with_a_pragma_or_a_default_is_not_empty(project, rest):
     project.write({"a.h": "#ifdef OLD\nint x;\n#endif\n" + rest})
     assert "leaves nothing" not in project.apply("--never-defined", "OLD").err
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "#pragma once\n#ifndef A_H\n#define A_H 1\n#define N 4\n#endif\n",
+        "#ifndef A_H\n#define A_H\n#define N 4\n#else\n#error twice\n#endif\n",
+    ],
+)
+def test_an_unusual_guard_is_no_switch(project, header):
+    project.write({"a.h": header, "a.cc": '#include "a.h"\nint n = N;\n'}).apply("--inline", "N")
+    assert project.read("a.cc").endswith("int n = 4;\n")

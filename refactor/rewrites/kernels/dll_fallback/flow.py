@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
 
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
+from refactor.rewrites.kernels.dll_fallback.holders import (
+    assigned_variable,
+    function_name,
+    is_small_buffer,
+    last_assignment,
+    parameter_names,
+    parameters_taking,
+)
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, head_before
-from refactor.syntax.cpp.neighbours import text_before, tokens_after
 from refactor.syntax.cpp.outline import Item, item_at, outline
 from refactor.syntax.cpp.scopes import declarations_of
-from refactor.syntax.cpp.signatures import (
-    commas_between_parameters,
-    split_parameters,
-    without_attributes,
-)
 from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Token, split_list
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -28,35 +29,17 @@ _SEPARATOR = re.compile(r"""L?(';'|";")""")
 _PASSES_ON = re.compile(r"w?string|move|c_str|data|begin|end|TEXT|_T|append|replace|insert")
 # Outside functions and macros that do no harm with a list. The project's own are followed instead.
 _MEASURES = re.compile(r"empty|size|length|reserve|capacity|r?find|front|back|strlen")
-_MESSAGE_WORD = r"(?:(?i:v?log|warn|warning|error)s?|logging|spdlog|SPDLOG|syslog|perror)"
+_MESSAGE_WORD = r"(?:(?i:d?v?log|warn|warning|error)s?|logging|spdlog|SPDLOG|syslog|perror)"
 _REPORTS = re.compile(
-    rf"{_MESSAGE_WORD}(_\w*|[A-Z][a-z]\w*)?|(runtime|logic|system)_error|f?printf|f?puts|Sprintf"
+    rf"{_MESSAGE_WORD}(_\w*|[A-Z][a-z]\w*)?|f?printf|f?puts|Sprintf"
+    r"|(runtime|logic|system|domain)_error|invalid_argument|out_of_range"
+    r"|q(Debug|Info|Warning|Critical|Fatal)|__android_log_\w+"
 )
 _CHECKS = re.compile(r"assert|(D?CHECK|ASSERT)(_\w+)?")  # some give their argument back
 _WRITES_A_BUFFER = re.compile(
     r"l?(str|wcs)n?(cpy|cat)(_s|A|W)?|_?sn?printf(_s)?|mbstowcs|MultiByteToWideChar"
 )
-_SMALLEST_BUFFER = 128  # a list is a few names long
 _MOST_CALLERS = 8
-
-
-def function_name(item: Item) -> str:
-    """Give the name of the function that an item defines, or an empty string."""
-    if item.tokens[-1].text != "}":
-        return ""
-    head = _head_of(item)
-    opening = next((n for n, token in enumerate(head) if n and token.text == "("), None)
-    return head[opening - 1].text if opening and head[opening - 1].kind is Kind.WORD else ""
-
-
-def _head_of(function: Item) -> Tokens:
-    """Give an item's tokens up to its body, without attributes."""
-    depth = 0
-    for index, token in enumerate(function.tokens):
-        depth += (token.text == "(") - (token.text == ")")
-        if token.text == "{" and not depth:
-            return without_attributes(function.tokens[:index])
-    return ()
 
 
 class Flow:
@@ -100,7 +83,7 @@ class Flow:
                     i for i in items if function_name(i) not in ("", *names) and names & {*i.words}
                 ] or outermost
             for function in outermost:
-                for parameter in _parameter_names(self._project, function):
+                for parameter in parameter_names(self._project, function):
                     self._follow_variable(call.source, function, parameter)
 
     def _follow_global(self, source: Source, name: str) -> None:
@@ -127,11 +110,12 @@ class Flow:
     def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
         """Follow each use of a variable that holds a DLL's name. Say whether `item` returns it.
 
-        If the item is no function, the variable is followed through the project instead. If the
-        function splits the variable at `;`, it copes with a list of names already, so the search
-        ends.
+        If the item is no function and no macro's body, the variable is followed through the project
+        instead. If the function splits the variable at `;`, it copes with a list of names already,
+        so the search ends.
         """
-        if not function_name(item):
+        is_body_of_macro = source.directive_at(item.start) is not None
+        if not function_name(item) and not is_body_of_macro:
             self._follow_global(source, name)
             return False
         if (key := (source.path, item.start, name)) not in self._is_returned:
@@ -139,7 +123,7 @@ class Flow:
             self._is_returned[key], words = False, item.words
             uses = [
                 n
-                for n in range(words.index("{"), len(words))
+                for n in range(0 if is_body_of_macro else words.index("{"), len(words))
                 if words[n] == name and words[n - 1] not in (".", "->")
             ]
             if any(_is_split_at_separator(source, item, index) for index in uses):
@@ -161,10 +145,11 @@ class Flow:
             self.is_split = True
             return False
         # `name.size()` ends the search, whereas `name.c_str()` passes the name on.
+        member = tokens[min(index + 2, len(tokens) - 1)]  # a macro's body may end before its name
         if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
-            words[index + 2]
+            member.text
         ):
-            _refuse_unless_it_only_reads(source, tokens[index + 2])
+            _refuse_unless_it_only_reads(source, member)
             return False
         for opening, position in _enclosing_calls(item, index, start):
             callee = tokens[opening - 1]
@@ -203,7 +188,7 @@ class Flow:
             returns = [
                 self._follow_variable(home, function, name)
                 for home, function in functions
-                for name in _parameters_taking(self._project, function, position)
+                for name in parameters_taking(self._project, function, position)
             ]
             if not any(returns):
                 return False
@@ -216,13 +201,13 @@ class Flow:
         `before` are the statement's tokens up to the name. They may assign it, loop over it or
         return it.
         """
-        before = _last_assignment(before)
+        before = last_assignment(before)
         signs = [
             n
             for n, token in enumerate(before)
             if token.text in ("=", "+=", "{") or (token.text == ":" and before[0].text == "for")
         ]
-        if signs and (target_word := _assigned_variable(before[: signs[0]])):
+        if signs and (target_word := assigned_variable(before[: signs[0]])):
             return self._follow_into_variable(source, item, target_word)
         return any(token.text == "return" for token in before)
 
@@ -235,7 +220,7 @@ class Flow:
         home, start = (
             (declaration.source, declaration.start) if declaration else (source, variable.start)
         )
-        if _is_small_buffer(home, start):
+        if is_small_buffer(home, start):
             raise Left.at(
                 source.path, variable.start, f"a list of names may not fit into {variable.text}"
             )
@@ -298,64 +283,6 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
     return any(len(tokens) == 1 and _SEPARATOR.fullmatch(tokens[0].text) for tokens in given)
 
 
-def _parameter_names(project: Project, function: Item) -> list[str]:
-    """List the names of a function's parameters."""
-    head = _head_of(function)
-    opening = [token.text for token in head].index("(", 1)
-    _, end = split_list(head, opening) or ([], opening + 1)
-    names, body = [], function.words[function.words.index("{") :]
-    for piece in split_parameters(head[opening + 1 : end - 1]):
-        # The name comes before any default value or array size. Only an annotation, as in
-        # `const char* name OPTIONAL`, may follow it, and the body does not use that.
-        declared = [token.text for token in takewhile(lambda t: t.text not in ("=", "["), piece)]
-        while declared and project.may_be_macro(declared[-1]) and declared[-1] not in body:
-            declared.pop()
-        names.append("".join(declared[-1:]))
-    return names
-
-
-def _parameters_taking(project: Project, function: Item, position: int) -> list[str]:
-    """List the parameter that takes a call's argument at `position`, if the function has one."""
-    names = _parameter_names(project, function)
-    before_body = function.words[: function.words.index("{")]
-    if position >= len(names) and "..." in before_body:
-        return names[-1:]  # a pack takes all the rest
-    return names[position : position + 1]
-
-
-def _is_small_buffer(source: Source, start: int) -> bool:
-    """Whether the name here declares an array of characters that may be too short for a list."""
-    _name, bracket, size, *_ = [*(t.text for t in islice(tokens_after(source, start), 3)), "", ""]
-    is_of_characters = any("char" in word.lower() for word in head_before(source, start))
-    if (
-        bracket != "["
-        or size == "]"
-        or not is_of_characters
-        or text_before(source, start) in ("*", "const")
-    ):
-        return False
-    is_large = size.isdigit() and int(size) >= _SMALLEST_BUFFER
-    return not is_large and size not in ("MAX_PATH", "PATH_MAX")
-
-
-def _last_assignment(statement: Sequence[Token]) -> list[Token]:
-    """Drop what leads up to a statement's last assignment: an `if (...)`, or another variable."""
-    tokens = list(without_attributes(statement))
-    while tokens and tokens[0].text in ("if", "while", "else"):
-        _, end = (tokens[0].text != "else" and split_list(tokens, 1)) or ([], 1)
-        del tokens[:end]
-    *_, comma = -1, *commas_between_parameters(tokens)
-    return tokens[comma + 1 :] if any(t.text == "=" for t in tokens[comma + 1 :]) else tokens
-
-
-def _assigned_variable(tokens: Sequence[Token]) -> Token | None:
-    """Find the variable among the tokens before a `=`: the `name` of `const char* name[8]`."""
-    end = next((n for n, token in enumerate(tokens) if token.text == "["), len(tokens))
-    return next(
-        (t for t in reversed(tokens[:end]) if t.kind is Kind.WORD and t.text not in KEYWORDS), None
-    )
-
-
 @per_source
 def _blanked_code(source: Source) -> bytes:
     """Give a file's text with comments, literals and directives blanked, at the same offsets."""
@@ -363,6 +290,10 @@ def _blanked_code(source: Source) -> bytes:
 
 
 def _start_of_statement(source: Source, item: Item, index: int) -> int:
+    """Find where the statement around a token starts. In a macro's body, only the tokens tell."""
+    if source.directive_at(item.start):
+        ends = (token.end for token in item.tokens[:index] if token.text in (";", "{", "}"))
+        return max(ends, default=item.start)
     return start_of_statement(_blanked_code(source), item.tokens[index].start, item.start)
 
 

@@ -7,8 +7,9 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
-from refactor.rewrites.kernels.dll_fallback.flow import LOADER, Flow, function_name
+from refactor.rewrites.kernels.dll_fallback.flow import LOADER, Flow
 from refactor.rewrites.kernels.dll_fallback.helper import add_helper
+from refactor.rewrites.kernels.dll_fallback.holders import function_name
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.neighbours import tokens_after
