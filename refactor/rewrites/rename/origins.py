@@ -138,8 +138,9 @@ def _start_follows(found: Occurrences, old: str, derivation: Definition) -> bool
     With `PREFIX_NAME MY_`, renaming `MY_*` to `OUR_*` makes CMake write OUR_FOO_EXPORT.
     """
     starts = (old[:length] for length in range(1, len(old)) if old[:length] in found.renamed)
+    line = derivation.source.line_start(derivation.start)
     return any(
-        (word.path, word.start) == (derivation.path, derivation.start)
+        (word.path, word.source.line_start(word.start)) == (derivation.path, line)
         for start in starts
         if found.renamed[start] + old.removeprefix(start) == found.renamed[old]
         for word in found.of(start, Disposition.RENAMED)

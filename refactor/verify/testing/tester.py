@@ -70,7 +70,8 @@ class Tester:
     def build(self) -> set[Path]:
         """Build the changed project, and give the sources that were compiled.
 
-        This comes before the units are checked, as it generates files too.
+        This comes before the units are checked, as it generates files too. If the test command does
+        its own building, nothing is built yet: `_built` is None, and there are no sources.
         """
         self._built = self._build_targets(self._after)
         return compiled_sources(self._after, self._suite.folder) if self._built else set()
