@@ -17,7 +17,7 @@ from refactor.rewrites.pattern.matches import (
     PlaceholderEnds,
     ways_to_fit,
 )
-from refactor.syntax.cpp.context import BODIES, is_declared
+from refactor.syntax.cpp.context import CONTROL_STATEMENTS, is_declared
 from refactor.syntax.cpp.fragments import (
     Fragment,
     parse_alone,
@@ -85,7 +85,9 @@ def matches_in(
         if end <= fragment.end and is_whole and not parent.has_error:
             ways = ways_to_fit(pattern.elements, data, start, ends, bound=())
             if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
-                is_body = parent.type in BODIES and pattern.category is Category.STATEMENT
+                is_body = (
+                    parent.type in CONTROL_STATEMENTS and pattern.category is Category.STATEMENT
+                )
                 found.append(Match(start, end, bindings, node.type, is_body))
                 break
         node = parent

@@ -21,7 +21,7 @@ _NEED_OPERANDS = (
     "subscript_argument_list",
     "case_statement",
 )
-BODIES = (
+CONTROL_STATEMENTS = (
     "if_statement",
     "else_clause",
     "for_statement",
@@ -126,7 +126,8 @@ class Statement:
         if is_declared(node, parent):
             return Position.DECLARED
         if parent.type == "expression_statement":
-            is_body = parent.parent and parent.parent.type in BODIES
+            # As in `if (a) USE;`, which has no braces around it.
+            is_body = parent.parent and parent.parent.type in CONTROL_STATEMENTS
             return Position.BODY if is_body else Position.STATEMENT
         # A type, as in `f<T>`, has one more node around it, and that is the list's item.
         if parent.type == "type_descriptor" and parent.parent:

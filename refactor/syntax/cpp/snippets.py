@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from refactor.syntax.cpp.context import BODIES, is_declared, node_in, parse
+from refactor.syntax.cpp.context import CONTROL_STATEMENTS, is_declared, node_in, parse
 from refactor.syntax.cpp.operands import Words, as_expression, outside_brackets
 from refactor.syntax.cpp.tree import descendants, named_children, text_of
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
@@ -73,7 +73,7 @@ def _construct_of_statements(text: str) -> Construct:
         return Construct.SEVERAL
     node = found[0]
     # Follow the last bodies down: `for (;;) if (a) b;` would take an `else` too.
-    while node.type in BODIES and node.type != "do_statement":
+    while node.type in CONTROL_STATEMENTS and node.type != "do_statement":
         if node.type == "if_statement" and not node.child_by_field_name("alternative"):
             return Construct.OPEN_IF
         node = named_children(node)[-1]

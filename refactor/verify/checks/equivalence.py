@@ -94,7 +94,8 @@ class _Reader:
         """Yield the current output line, and the earlier ones that come from the same source line.
 
         GCC breaks a line around each text from a system header's macro, and repeats its line marker
-        before each piece.
+        before each piece but the first. So the line above the earliest such marker is yielded too,
+        though after an ordinary marker that is only the line before.
         """
         index = self._index
         yield self._lines[index]
