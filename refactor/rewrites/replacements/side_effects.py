@@ -239,7 +239,10 @@ def _assigned_names(code: Words) -> set[str]:
 
 
 def _operand_ending_at(code: Words, end: int) -> Words:
-    """Give the words that name what is assigned before an index: `a` for `a[i][j]` or `(*a)`."""
+    """Give the words in which to seek the variable that the operator `code[end]` writes to.
+
+    For `a[i][j] = 1` that is `a`, and for `(*p)++` all of `(*p)`.
+    """
     while end > 0 and code[end - 1] == "]":
         end = matching_bracket(code, end - 1) or 0
     if end > 0 and code[end - 1] == ")":
