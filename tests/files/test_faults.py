@@ -83,7 +83,7 @@ def start_afresh(project):
     os.link(project / "one/linked.h", project / "one/link.h")
 
 
-@pytest.mark.parametrize("fault", slow_after(3, FAULTS))
+@pytest.mark.parametrize("fault", slow_after(1, FAULTS))
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("work", [write_both, pytest.param(undo_both, marks=pytest.mark.slow)])
 @needs_posix

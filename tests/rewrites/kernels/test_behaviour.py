@@ -57,7 +57,7 @@ def output(project, *flags):
     return succeed(["../main"], project.root).out
 
 
-@pytest.mark.parametrize("seed", seeds(8, quick=4))
+@pytest.mark.parametrize("seed", seeds(8, quick=2))
 def test_cast_functor(project, seed):
     chance = random.Random(seed)
     code = chance.choice(FUNCTORS) + chance.choice(EXTRAS)
@@ -72,7 +72,7 @@ def test_cast_functor(project, seed):
     assert output(project, "-DMENDED").endswith(" 6\n")
 
 
-@pytest.mark.parametrize("seed", seeds(8, quick=4))
+@pytest.mark.parametrize("seed", seeds(8, quick=2))
 def test_instantiate_and_export(project, seed):
     chance = random.Random(seed)
     extra = chance.choice(

@@ -167,6 +167,7 @@ AUTOCONF = {
 }
 
 
+@pytest.mark.slow
 def test_configure_commands_serve_an_autoconf_project(project, need):
     need("autoreconf"), need("bear")
     project.write(AUTOCONF)

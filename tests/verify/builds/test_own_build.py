@@ -122,6 +122,7 @@ MODULES = {
 }
 
 
+@pytest.mark.slow
 def test_modules_are_verified_with_the_units_that_import_them(project, need):
     scanner = f"-DCMAKE_CXX_COMPILER_CLANG_SCAN_DEPS={need('clang-scan-deps-16')}"
     command = ["cmake", "-B", "build", "-G", "Ninja", EXPORT, scanner]

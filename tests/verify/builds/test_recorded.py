@@ -58,6 +58,7 @@ def test_a_build_that_fails_or_compiles_nothing_verifies_nothing(project, need):
         assert said in project.refuses(*FAMILY, "--verify", "--build", command).err
 
 
+@pytest.mark.slow
 def test_the_kernels_of_findcuda_are_verified(project, need):
     need("bear")
     # FindCUDA wants a toolkit laid out as NVIDIA installs it, which the wheel's is not.

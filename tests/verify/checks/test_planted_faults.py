@@ -70,7 +70,7 @@ def generate(seed, is_cuda):
     return "\n".join([*lines, ""]), replacements
 
 
-@pytest.mark.parametrize("seed", seeds(int(os.environ.get("FAULT_SEEDS", "6")), quick=3))
+@pytest.mark.parametrize("seed", seeds(int(os.environ.get("FAULT_SEEDS", "6")), quick=1))
 def test_no_planted_fault_is_proved(project, need, seed):
     compiler = ("g++", "clang++", "nvcc")[seed % 3]
     code, replacements = generate(seed, is_cuda=compiler == "nvcc")

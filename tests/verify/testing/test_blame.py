@@ -63,6 +63,7 @@ def test_a_test_that_the_change_breaks_stops_the_write(project, lists, files):
     assert ": broken by the rewrite" in project.refuses(*CHANGE).err
 
 
+@pytest.mark.slow
 def test_a_preset_is_run_in_scratch_wherever_it_puts_the_build(project):
     presets = {
         "version": 3,
@@ -83,6 +84,7 @@ def test_a_preset_is_run_in_scratch_wherever_it_puts_the_build(project):
     assert "does not test" in project.leaves_alone(*CHANGE[:-1], "other", status=2).err
 
 
+@pytest.mark.slow
 def test_namesakes_of_meson_are_told_apart(project, need):
     lines = "project('p', 'c')\nt = executable('t', 't.c')\n"
     lines += "test('same', t)\ntest('same', t, args: ['mended'])\n"
