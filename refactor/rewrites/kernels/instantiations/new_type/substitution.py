@@ -139,13 +139,15 @@ class TypeSwap:
         """Find the spellings of the old type that must change in an explicit instantiation.
 
         Those in its template arguments do. One in its result or its parameters does only where the
-        template has a template parameter: a `float` that is there for every type stays. May raise
-        Left.
+        template has a template parameter: a `float` that is there for every type stays. `scope` is
+        where the instantiation stands, for looking names up. May raise Left.
         """
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
         found = [self._old_spellings(part, scope) for part in parts]
+        # Nothing changes unless the old type is a template argument, written or left for the
+        # compiler to deduce, as in `template void f(half);`.
         if not any(found) or not (places or self._may_deduce(signature, scope)):
             return places
         templates = self._templates_of(signature, scope) or list(
@@ -167,12 +169,14 @@ class TypeSwap:
                 for spelling in spellings_in(model)
                 if spelling.tokens[0].text in varying
             }
+            # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
             changing = [
                 spelling
                 for spelling in listed
                 if spelling.depth in depths or (depths and not self._is_built_in)
             ]
-            # Here the template has neither the type nor a parameter for it, as with a trait.
+            # If the template has `typename Acc<T>::type` where this has `float`, the new type may
+            # not come to `float` there.
             if (
                 self._is_built_in
                 and listed
