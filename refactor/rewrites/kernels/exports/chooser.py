@@ -35,7 +35,8 @@ class Chooser:
         self._project = project
         self._marks = marks
         self.unit = cache(partial(TranslationUnit, project))
-        self._types = cache(lambda path, model: Types(self.unit(path), {}, model))
+        # Resolves type names in a file's unit, with one platform's sizes of integers (`model`).
+        self._types = cache(lambda path, model: Types(self.unit(path), aliases={}, model=model))
         self._is_class = cache(self._declares_class)
 
     def _declares_class(self, name: str) -> bool:
