@@ -13,7 +13,6 @@ from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.shared.causes import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
-from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.directives import operands
 from refactor.syntax.preprocessor.expressions import evaluate, parse_expression
 from refactor.syntax.preprocessor.logic import possible
@@ -182,14 +181,8 @@ def _is_undefined_for_a_test(
 
     def is_still_undefined(offset: int) -> bool:
         """Whether some build reads the `#undef` and this place, and no definition in between."""
-        conditions = [source.condition_at(start) for start in definitions if start < offset]
-        skipped = (
-            Branch(
-                " && ".join(f"{'' if holds else '!'}({test})" for test, holds in tests), holds=False
-            )
-            for tests in conditions
-        )
-        return all(conditions) and possible((*known, *source.condition_at(offset), *skipped))
+        defined = [source.condition_at(start) for start in definitions if start < offset]
+        return all(defined) and possible(known + source.condition_at(offset), unless=defined)
 
     if any(other.role is Role.TESTED and is_still_undefined(other.start) for other in later):
         return True

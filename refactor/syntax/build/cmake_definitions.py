@@ -133,7 +133,13 @@ def variable_holding(source: Source, offset: int) -> bytes:
     command, _ = argument_at(source, offset) or (None, 0)
     if not command or command.name not in ("set", "list"):
         return b""
-    return b"".join(command.words[command.name == "list" :][:1])
+    return _variable_of(command)
+
+
+def _variable_of(command: Command) -> bytes:
+    """Give the NAME of `set(NAME ...)` or of `list(APPEND NAME ...)`."""
+    index = 1 if command.name == "list" else 0
+    return b"".join(command.words[index : index + 1])
 
 
 def needs_item(reader: Source, source: Source, offset: int) -> bool:
@@ -149,10 +155,9 @@ def needs_item(reader: Source, source: Source, offset: int) -> bool:
 
 def _is_read_by_number(source: Source, command: Command) -> bool:
     """Whether some `list(GET)` or its like indexes the variable that this command sets."""
-    # The variable comes first in `set(NAME ...)`, and second in `list(APPEND NAME ...)`.
-    name = command.words[command.name == "list" :][:1]
+    name = _variable_of(command)
     lists = (other.words for other in commands(source) if other.name == "list")
-    return any(words[1:2] == name and words[0] in _BY_NUMBER for words in lists)
+    return any(name in words[1:2] and words[0] in _BY_NUMBER for words in lists)
 
 
 def _join_generator_expressions(source: Source, arguments: list[Argument]) -> Iterator[Argument]:
