@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project
@@ -40,7 +41,7 @@ def as_pattern(text: str) -> CodePattern | None:
 def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
     """Find the file's functions that `functions` call by name, directly or through one another.
 
-    A call through an object, as in `a.f()`, is not followed.
+    The type of `a` in `a.f()` is not known, so every member `f` of the file counts.
     """
     if not functions:
         return []
@@ -66,6 +67,9 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
                 yield from (
                     extent for extent in found if extent in free or scope_of[extent] == wanted
                 )
+        for sign, member in pairwise(body):
+            if sign in (".", "->"):
+                yield from (extent for extent in bodies.get(member, ()) if extent not in free)
 
     return list(reachable_from(functions, callees))
 

@@ -85,11 +85,9 @@ def is_functional_cast(place: Surrounded) -> bool:
     if closing is None:
         return False
     arguments, following = place.after[1:closing], place.after[closing + 1 : closing + 2]
-    is_template_argument = (
-        place.before.count("<") > place.before.count(">")
-        and place.before[-1:] in (["<"], [","])
-        and following in ([">"], [">>"], [","])
-    )
+    is_in_angles = place.before.count("<") > place.before.count(">")
+    starts_argument = place.before[-1:] == ["<"] or (is_in_angles and place.before[-1:] == [","])
+    is_template_argument = starts_argument and following in ([">"], [">>"], [","])
     return bool(arguments) and not count_outer_commas(arguments) and not is_template_argument
 
 

@@ -595,3 +595,14 @@ def test_a_quote_in_a_character_hides_no_placeholder(project):
     rewrite = """f($X)=>g('"', $Y, "a")"""
     run = project.write({"a.cc": body("f(1);")}).leaves_alone("--rewrite", rewrite, status=2)
     assert "the pattern has no $Y" in run.err
+
+
+def test_a_helper_that_is_called_through_an_object_is_left():
+    helper = "struct Impl { int run(int x) { return Old(x); } };"
+    source = f"{helper}\nint New(int x) {{ return Impl().run(x); }}\nint r = Old(0);"
+    assert rewritten("Old($X)=>New($X)", source)[0] == source.replace("Old(0)", "New(0)")
+
+
+def test_a_function_type_after_a_comparison_is_no_cast():
+    source = "bool r = Is<unsigned int>();"
+    assert rewritten("Is<$T>()=>n > Size<$T(int)>()", source)[0] == source
