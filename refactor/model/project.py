@@ -31,7 +31,7 @@ class Project(Snapshot):
     def advance(self, drafts: Mapping[str, Draft]) -> None:
         """Take the files as a rule has left them, and forget the indexes of the old text."""
         if drafts != self._drafts:
-            for index in ("macros", "includes", "bindings", "declarations", "_answers"):
+            for index in ("macros", "includes", "bindings", "declarations", "_cached_answers"):
                 vars(self).pop(index, None)
         super().advance(drafts)
 

@@ -6,6 +6,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.evaluation import evaluation_of
 from refactor.syntax.cpp.neighbours import callees_around, nearest_callee, text_after, text_before
@@ -17,7 +18,6 @@ from refactor.syntax.cpp.operands import (
     has_outer_operator,
     is_name,
     is_one_operand,
-    matching_bracket,
     operator_after,
     sketch,
     words,

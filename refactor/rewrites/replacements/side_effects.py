@@ -6,35 +6,24 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from refactor.codes import Code
-from refactor.model.project import Project, per_project
+from refactor.model.volatility import is_volatile, is_volatile_member
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
-from refactor.syntax.cpp.blocks import Scope
+from refactor.syntax.cpp.brackets import matching_bracket, opening_of, outside_brackets
 from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
-from refactor.syntax.cpp.operands import (
-    ASSIGNMENTS,
-    Words,
-    is_name,
-    matching_bracket,
-    outside_brackets,
-)
-from refactor.syntax.cpp.scopes import type_words
+from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import decode, encode, words_of
+from refactor.syntax.preprocessor.tokens import decode
 
 _ADVICE = "If that is harmless, pass --allow-side-effects. If not, change it by hand."
 _INCREMENTS = ("++", "--")
 _KEYWORDS_WITH_EFFECT = ("new", "delete", "throw", "co_await", "co_yield", "asm")
 _UNEVALUATED = ("sizeof", "alignof", "decltype", "noexcept")
-# Functions and members of the standard library that only look.
 _STANDARD_STREAM = re.compile(r"w?c(in|out|err|log)")
-_FOR_VOLATILE = re.compile(
-    rb"#\s*define\s+(\w+)[ \t]+(?:const )?volatile\b|\busing\s+(\w+)\s*=[^;<(]*\bvolatile\b"
-    rb"|\btypedef\b[^;{(<]*\bvolatile\b[^;{(]*?(\w+)\s*;"
-)
+# Functions and members of the standard library that only look.
 _OBSERVERS = frozenset(
     [
         *("size", "length", "empty", "data", "c_str", "begin", "end", "cbegin", "cend", "front"),
@@ -285,45 +274,16 @@ def _acts_by_its_type(previous: str, word: str, site: Site) -> bool:
     if word in ("<<", ">>"):
         is_stream = bool(_STANDARD_STREAM.fullmatch(previous))
         return is_stream or (is_name(previous) and declarations.is_of_class_type(previous, *place))
-    spellings, candidates = _volatile_words(site.project)
-    is_member = previous in (".", "->")
-    if word in spellings and not is_member:  # a cast, unless a variable has an alias's name
-        variable = declarations.visible(word, *place) if word != "volatile" else None
-        return not variable or variable.is_type
-    if word not in candidates:
-        return False
-    if is_member:
-        found = [d for d in declarations.of(word) if d.scope is Scope.CLASS and not d.is_type]
-    else:
-        found = list(filter(None, [declarations.visible(word, *place)]))
-    return any(not spellings.isdisjoint(type_words(declaration)) for declaration in found)
-
-
-@per_project
-def _volatile_words(project: Project) -> tuple[set[str], set[str]]:
-    """Give `volatile` with the macros and aliases for it, and all names that those may declare.
-
-    The second set only saves looking up every other name.
-    """
-    spellings = {"volatile"}
-    for path in project.search(["volatile"], project.cpp_paths):
-        for alias in _FOR_VOLATILE.finditer(project.source(path).data):
-            spellings.add(decode(alias[alias.lastindex or 0]))
-    rest = re.compile(rb"\b(?:%s)\b[^;{}]*" % encode("|".join(spellings)))
-    sources = map(project.source, project.search(spellings, project.cpp_paths))
-    statements = (statement for source in sources for statement in rest.findall(source.data))
-    return spellings, {word for text in statements for word in words_of(decode(text))}
+    if previous in (".", "->"):
+        return is_volatile_member(site.project, word)
+    return is_volatile(site.project, word, *place)
 
 
 def _is_call(code: Words, opening: int, site: Site) -> bool:
     """Whether the `(` at an index calls something that may have a side effect."""
-    index, depth = opening - 1, 0
-    # Step back over template arguments, as in `f<T>(`.
-    while index >= 0 and (depth > 0 or code[index] in (">", ">>")):
-        if code[index] == ")":
-            index = matching_bracket(code, index) or 0  # a `>` in there compares or shifts
-        depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
-        index -= 1
+    index = opening - 1
+    if index >= 0 and code[index] in (">", ">>"):  # template arguments, as in `f<T>(`
+        index = opening_of(code, index) - 1
     if index < 0:
         return False
     callee = code[index]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from refactor.rewrites.replacements.replacement import Part, TextWithParts
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.neighbours import text_before
-from refactor.syntax.cpp.operands import matching_bracket
 from refactor.syntax.preprocessor.tokens import (
     Kind,
     as_block_comments,

@@ -11,16 +11,10 @@ from refactor.rewrites.replacements.parentheses import (
 )
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import tagged
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
-from refactor.syntax.cpp.operands import (
-    Names,
-    Words,
-    as_expression,
-    matching_bracket,
-    sketch,
-    words,
-)
+from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
 from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
 from refactor.syntax.preprocessor.tokens import count_outer_commas, decode

@@ -6,12 +6,18 @@ away, has no say, and the same few sketches serve a whole project.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from refactor.syntax.cpp.brackets import (
+    CLOSING_BRACKETS,
+    OPENING_BRACKETS,
+    matching_bracket,
+    outside_brackets,
+)
 from refactor.syntax.cpp.context import node_in
 from refactor.syntax.cpp.tree import descendants
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
@@ -19,9 +25,6 @@ from refactor.syntax.preprocessor.lexemes import Lexeme
 from refactor.syntax.preprocessor.tokens import Kind
 
 Words = Sequence[str]
-_CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
-_OPENER_OF = {closing: opening for opening, closing in _CLOSER_OF.items()}
-_OPENING_BRACKETS, _CLOSING_BRACKETS = frozenset(_CLOSER_OF), frozenset(_OPENER_OF)
 ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _JOINED = frozenset([">>", ">>=", "<<=", "<=>", "->*", ".*", "<<<"])  # the lexer parts these
 _BINARY = frozenset(
@@ -89,27 +92,6 @@ def _ends_operand(word: str) -> bool:
     return _is_value(word) or word in (")", "]")
 
 
-def matching_bracket(code: Words, index: int) -> int | None:
-    """Find the bracket that closes the one at `index`, or that opens it."""
-    bracket, step = code[index], 1 if code[index] in _OPENING_BRACKETS else -1
-    other, depth = _CLOSER_OF.get(bracket) or _OPENER_OF[bracket], 0
-    for position in range(index, len(code) if step > 0 else -1, step):
-        depth += (code[position] == bracket) - (code[position] == other)
-        if not depth:
-            return position
-    return None
-
-
-def outside_brackets(code: Words) -> Iterator[int]:
-    """Yield the indexes of the words that no bracket encloses, the brackets among them."""
-    depth = 0
-    for index, word in enumerate(code):
-        depth -= word in _CLOSING_BRACKETS
-        if depth <= 0:
-            yield index
-        depth += word in _OPENING_BRACKETS
-
-
 def _is_cast(code: Words, opening: int, closing: int, names: Names) -> bool:
     """Whether the parentheses at two indexes are a cast, as in `(T)-x`, and no call or grouping."""
     previous = code[opening - 1] if opening else ""
@@ -142,7 +124,7 @@ def sketch(code: Words, names: Names) -> str:
     index = 0
     while index < len(code):
         word, last = code[index], sketched[-1] if sketched else ""
-        end = matching_bracket(code, index) if word in _OPENING_BRACKETS else None
+        end = matching_bracket(code, index) if word in OPENING_BRACKETS else None
         if end is None:
             if _is_value(word):
                 sketched += [] if last == "a" else ["a"]  # as strings side by side are one
@@ -363,9 +345,9 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
 def _unclosed_angle(before: Words) -> int | None:
     """Find the `<` of the list of template arguments that a place may stand in."""
     depth, index = 0, len(before) - 1
-    while index > 0 and before[index] not in (";", *_OPENING_BRACKETS):
+    while index > 0 and before[index] not in (";", *OPENING_BRACKETS):
         word = before[index]
-        if word in _CLOSING_BRACKETS:
+        if word in CLOSING_BRACKETS:
             index = matching_bracket(before, index) or 0
         elif word == "<" and not depth and before[index - 1].isidentifier():
             return index

@@ -18,6 +18,7 @@ from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.neighbours import (
     parentheses_at,
     text_after,
+    text_before,
     tokens_after,
     tokens_before,
 )
@@ -46,7 +47,7 @@ class Declaration(NamedTuple):
 def type_words(declaration: Declaration) -> list[str]:
     """Give the words of the type in a declaration, without its template arguments."""
     source, start = declaration.source, declaration.start
-    before = without_template_arguments(head_before(source, start))
+    before = without_template_arguments(whole_head_before(source, start))
     if before[-1:] == ["using"]:
         # `using NAME = TYPE;`, of which the first two tokens read here are the name and the `=`.
         after = (token.text for token in tokens_after(source, start))
@@ -54,9 +55,31 @@ def type_words(declaration: Declaration) -> list[str]:
     is_parameter = before.count("(") > before.count(")")
     if is_parameter:
         return [*takewhile(lambda word: word not in ("(", ","), reversed(before))][::-1]
+    if before[-1:] == ["}"]:  # `struct A {...} a`
+        return before[:-2]
     # In `int a = 1, b` the type of `b` is all before the first name that is declared.
-    first = list(takewhile(lambda word: word not in ("=", ",", "(", "["), before))
+    first = list(takewhile(lambda word: word not in ("=", ",", "(", "[", "{"), before))
     return first if first == before else first[:-1]
+
+
+def whole_head_before(source: Source, offset: int) -> list[str]:
+    """List the tokens of a declaration so far, past the braces that are part of it.
+
+    What those hold is left out: `int a{0}, b` gives `int a { } ,` before the `b`.
+    """
+    head = head_before(source, offset)
+    part, end = head, offset
+    while len(head) < LONGEST_HEAD:
+        brace = next(islice(tokens_before(source, end), len(part), None), None)
+        block = next(blocks_around(source, brace.start), None) if brace else None
+        if not block or not brace or brace.text != "}":
+            break
+        # After a class's body come its variables, and after an initializer a comma.
+        if block.scope not in (Scope.CLASS, Scope.ENUM) and part[:1] != [","]:
+            break
+        part, end = block.head, block.start
+        head = [*part, "{", "}", *head]
+    return head
 
 
 @per_source
@@ -86,8 +109,8 @@ def _declaration_at(source: Source, start: int, end: int) -> Declaration | None:
     block = next(blocks_around(source, start), None)
     if directive and not block:
         return None  # only a use of the macro has a scope
-    before = head_before(source, start)
-    is_type = "typedef" in before or "".join(before[-1:]) in _BEFORE_TYPE_NAMES
+    before = whole_head_before(source, start)
+    is_type = "typedef" in before or text_before(source, start) in _BEFORE_TYPE_NAMES
     # The parentheses of `(*name)` are no list of parameters, so they are skipped.
     groups = list(parentheses_at(source, start).around(start))
     if before[-2:] == ["(", "*"] or is_declared_in_parentheses(source, start, end):
@@ -155,13 +178,16 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
         if opening is not None and "]" not in statement[opening:]:
             is_binding = "auto" in statement[max(0, opening - 2) : opening]
             return is_binding or following == "="
-    # `typedef struct {...} name;`
+    # `struct {...} name;`, where the braces are part of the declaration.
     if previous == "}":
-        return following in ";,=[" and "typedef" in _head_of_closed_block(source, start)
+        return following in ";,=[" and bool(whole_head_before(source, start))
     may_follow_type = previous.isidentifier() or previous in ("*", "&", "&&", ">", ",")
     # Between a keyword and a `]` the name is an operand, as in `a[not name]`.
     if not may_follow_type or (previous in KEYWORDS and following == "]"):
         return False
+    # `Statement.around` starts at the last brace, which would lose the type of `int a{0}, name`.
+    if previous == "," and "}" in (statement := whole_head_before(source, start)):
+        return Statement(" ".join(statement), "").position is Position.DECLARED
     return Statement.around(source, start, end).position is Position.DECLARED
 
 
@@ -195,12 +221,6 @@ def is_declared_in_parentheses(
     if is_name(end_of_type):
         return bool(inside) or is_type(end_of_type)
     return end_of_type in (*BUILT_IN_TYPES, "*", "&", ">")
-
-
-def _head_of_closed_block(source: Source, offset: int) -> list[str]:
-    """Give the tokens before the `{` of the block that closes right before an offset."""
-    brace = next(tokens_before(source, offset))
-    return next((block.head for block in blocks_around(source, brace.start)), [])
 
 
 def _end_of_parameters_scope(source: Source, offset: int) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, code_tokens, encode, split_list
 
@@ -126,8 +127,9 @@ def _past_constraints(tokens: Sequence[Token], index: int) -> int:
         index += tokens[index].text != "("
         if words(tokens[index : index + 1]) in (("(",), ("<",)):
             _, index = split_list(tokens, index) or ([], index)
-        if is_requires_expression:
-            index = _past_braces(tokens, index)
+        if is_requires_expression and words(tokens[index : index + 1]) == ("{",):
+            closing = matching_bracket([token.text for token in tokens], index)
+            index = closing + 1 if closing else index
     return index
 
 
@@ -152,16 +154,6 @@ def _with_invented_parameters(
     of_classes = sum(part.arguments is not None for part in path[:-1])
     of_function = [parameter for header in headers[of_classes:] for parameter in header]
     return ([*headers[:of_classes], of_function + invented] if invented else headers), plain
-
-
-def _past_braces(tokens: Sequence[Token], opening: int) -> int:
-    """Give the index past the `}` that closes the `{` at an index."""
-    depth = 0
-    for index in range(opening, len(tokens)):
-        depth += (tokens[index].text == "{") - (tokens[index].text == "}")
-        if not depth:
-            return index + 1
-    return opening
 
 
 def without_attributes(tokens: Sequence[Token]) -> Tokens:

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from refactor.syntax.cpp.brackets import outside_brackets
 from refactor.syntax.cpp.context import CONTROL_STATEMENTS, is_declared, node_in, parse
-from refactor.syntax.cpp.operands import Words, as_expression, outside_brackets
+from refactor.syntax.cpp.operands import Words, as_expression
 from refactor.syntax.cpp.tree import descendants, named_children, text_of
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 

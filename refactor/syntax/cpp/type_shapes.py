@@ -4,7 +4,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from itertools import pairwise
 
-from refactor.syntax.cpp.operands import Words, outside_brackets
+from refactor.syntax.cpp.brackets import outside_brackets
+from refactor.syntax.cpp.operands import Words
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 
 _WITH_OPERAND = ("decltype", "typeof", "__typeof__", "_Atomic", "__attribute__", "alignas")

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from refactor.syntax.cpp.operands import is_name, matching_bracket
+from refactor.syntax.cpp.brackets import opening_of
+from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.preprocessor.tokens import STRING, code_tokens
 
 _HEADERS = Path(__file__).with_name("host_cuda")
@@ -48,26 +49,13 @@ def _start_of_callee(text: bytes, offset: int) -> int:
     while index:
         index -= 1
         if code[index] in (">", ">>", "]"):  # what it applies to comes before it
-            index = _opening_of(code, index)
+            index = opening_of(code, index)
             continue
         if code[index] == ")":
-            return tokens[_opening_of(code, index)].start
+            return tokens[opening_of(code, index)].start
         if index == 0 or code[index - 1] not in ("::", ".", "->"):
             break
         index -= 1
         if index == 0 or not (is_name(code[index - 1]) or code[index - 1] in (">", "]", "this")):
             break  # a global `::`
     return tokens[index].start
-
-
-def _opening_of(code: list[str], index: int) -> int:
-    """Find the bracket or `<` that the word at an index closes."""
-    depth = 0
-    while index > 0:
-        if code[index] in (")", "]"):
-            index = matching_bracket(code, index) or 0
-        depth += {">": 1, ">>": 2, "<": -1}.get(code[index], 0)
-        if depth <= 0:
-            break
-        index -= 1
-    return index

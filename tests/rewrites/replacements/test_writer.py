@@ -99,6 +99,11 @@ def rewritten(rewrite, files, **options):
             "struct V { using t = volatile int; };\nint f(int t) { return Sq(t + n.t); }",
             "(t + n.t) * (t + n.t); }",
         ),
+        after_a_volatile_function=(
+            "Sq($X)=>$X * $X",
+            "void g(volatile int* p) {}\nint n;\nint r = Sq(n);",
+            "int r = n * n;",
+        ),
         lambda_in_an_element=(
             "G($X)=>do { h($X); } while (0)",
             body("s.cb[0] = [&] { G(1); };"),
@@ -241,6 +246,21 @@ EFFECTS = table(
     ),
     volatile_alias=("Sq($X)=>$X * $X", "typedef volatile int V;\nV v;\nint r = Sq(v);", "repeats"),
     volatile_macro=("Sq($X)=>$X * $X", "#define IO volatile\nIO int v;\nint r = Sq(v);", "repeats"),
+    **{
+        f"volatile_{name}": ("Sq($X)=>$X * $X", f"{declaration}\nint r = Sq({read});", "repeats")
+        for name, (declaration, read) in {
+            "after_braces": ("volatile int a{0}, v{0};", "v"),
+            "after_a_list": ("volatile int a[2] = {1, 2}, b{3}, v;", "v"),
+            "of_a_nameless_class": ("volatile struct { int a; } v;", "v.a"),
+            "alias_of_a_class": ("typedef volatile struct { int a; } V;\nV v;", "v.a"),
+            "alias_of_an_alias": ("using V = int volatile;\ntypedef V W;\nW v;", "v"),
+            "second_alias": ("typedef volatile int V, W;\nV v;", "v"),
+            "macro_in_an_alias": ("#define IO volatile\ntypedef IO int V;\nV v;", "v"),
+            "macro_of_a_type": ("#define REG unsigned volatile\nREG v;", "v"),
+            "member_alias": ("struct D { typedef volatile int V; V v; };", "d.v"),
+            "macro_that_reads": ("#define PORT (*(volatile int*)4)", "PORT"),
+        }.items()
+    },
     stream_with_a_namesake=(
         "Sq($X)=>$X * $X",
         "namespace a { int out; }\nnamespace b { std::ofstream out; int r = Sq(!(out << x)); }",
