@@ -411,6 +411,7 @@ def _edits_that_keep_tokens(edits: Iterable[Edit]) -> Iterator[Edit]:
 
 def chained_renames(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:
     """Give the renames of two rules in a row, from each first name to its last."""
+    # `A` to `B` and then `B` to `C` give both `A` to `C` and `B` to `C`.
     return second | {old: second.get(new, new) for old, new in first.items()}
 
 

@@ -65,7 +65,9 @@ class Disk(Files):
         is_inside = not (path.startswith(("../", "/")) or os.path.isabs(path) or "\0" in path)
         if not (is_inside and os.path.isfile(file := self._prefix + path)):
             return False
-        return not is_miscased(file) or path in self.paths  # or one file would be read as two
+        # A disk that ignores case finds `Foo.h` as `foo.h` too. Such a spelling counts only if it
+        # is listed, so that one file is not read as two.
+        return not is_miscased(file) or path in self.paths
 
     def read(self, path: str) -> bytes:
         """Give a file's bytes, which are empty for a link, a folder or a large binary.

@@ -76,6 +76,7 @@ def _journal_entry(replacement: FileWrite) -> JournalEntry:
     root, path, before, after = replacement
     folders = Path(path).parents if before is None else ()  # None: the file is new
     new_folders = sum(not (root / folder).exists() for folder in folders)
+    # The hash lets `undo` see whether the file has been edited since.
     return JournalEntry(path, before, digest(after or b""), new_folders)
 
 

@@ -121,7 +121,10 @@ class ClangFormat:
 
 
 def _is_ignored(file: Path, output: bytes) -> bool:
-    """For a file that an ignore file names, clang-format prints nothing or the text itself."""
+    """Whether clang-format seems to have skipped a file because of a `.clang-format-ignore`.
+
+    It then prints nothing or the text itself, and not its XML list of `<replacements>`.
+    """
     return b"<replacements" not in output and bool(ignore_file(file.parent))
 
 

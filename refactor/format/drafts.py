@@ -152,8 +152,8 @@ def _stretches(draft: Draft) -> list[_Stretch]:
 
 def _removes_whole_lines(draft: Draft, span: Span) -> bool:
     """Whether whole lines went, which leaves no edited line to lay out."""
-    starts, at = draft.old_lines.starts, draft.old_lines.at
-    is_whole = all(starts[at(end)] == end for end in (span.old_start, span.old_end))
+    line_starts, line_at = draft.old_lines.starts, draft.old_lines.at
+    is_whole = all(line_starts[line_at(edge)] == edge for edge in (span.old_start, span.old_end))
     return is_whole and not draft.current[span.new_start : span.new_end].strip()
 
 
@@ -169,6 +169,7 @@ def _is_huge(draft: Draft, stretch: _Stretch) -> bool:
 def _with_columns_lined_up(draft: Draft, stretches: Iterable[_Stretch] | None = None) -> Draft:
     """Restore the author's columns on these runs of edited lines, without clang-format."""
     chosen = _stretches(draft) if stretches is None else stretches
+    # `stretch.old` is the pair of a run's first and last line, numbered as before the edits.
     return realigned(draft, {line for stretch in chosen for line in stretch.old})
 
 

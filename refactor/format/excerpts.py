@@ -30,6 +30,7 @@ class Excerpt:
 
     def from_file(self, offset: int) -> int:
         """Turn an offset in the whole file into the same place in this excerpt."""
+        # Each chunk starts at `_origins[chunk]` in the file, and at `_starts[chunk]` here.
         chunk = bisect_right(self._origins, offset) - 1
         return offset - self._origins[chunk] + self._starts[chunk]
 
@@ -73,7 +74,10 @@ class StatementMap:
         return bool(pieces)
 
     def piece_at(self, offset: int) -> int | None:
-        """Give the index of the piece that holds an offset, or None if the text is uncut."""
+        """Give the index of the piece that holds an offset, or None if the text is uncut.
+
+        A piece runs up to a line that ends a statement or opens a block.
+        """
         return bisect_right(self._bounds, offset) - 1 if self._pieces else None
 
     def edges_around(self, stretches: Iterable[tuple[int, int]]) -> list[int]:

@@ -47,7 +47,7 @@ class LayoutQuery:
 
     @property
     def edits(self) -> list[Edit]:
-        """Call the program, unless a batch has brought the answer."""
+        """clang-format's edits. It is run now, unless a run for many queries has given them."""
         if self.answer is None:
             self.answer = self.as_edits(self._ask_for_edits())
         return self.answer

@@ -76,6 +76,7 @@ class Repository:
             raise UserError(f"'{name}' is no commit of this repository", advice) from None
 
     def parents(self, commit: str) -> list[str]:
+        """Give the hashes of a commit's parents, which git prints after the commit's own."""
         return self.ask("rev-list", "--parents", "-n1", commit, "--").split()[1:]
 
     def merge_bases(self, first: str, second: str, *, required: bool = True) -> list[str]:
@@ -106,6 +107,7 @@ class Repository:
         return changes
 
     def touched_paths(self, before: str, after: str) -> set[str]:
+        """Name the files that differ between two commits or trees. A moved one has both paths."""
         options = ("-r", "-z", "--no-renames", "--name-only")
         return set(git_fields(self.top, "diff-tree", *options, before, after, "--"))
 

@@ -266,7 +266,10 @@ def _with_old_arguments(template: _Template, olds: _Call) -> _Words:
 
 
 def _parameter_names(old: _Words | None, number: int, taken: set[str]) -> list[str]:
-    """Name a shape's parameters as the macro did, or `arg1` and so on if those are `taken`."""
+    """Name a call shape's first `number` parameters, as the macro's `old` ones if possible.
+
+    If those are unknown, or one is `taken` by a word of the new call, use `arg1` and so on.
+    """
     if old and taken.isdisjoint(old[:number]):
         return list(old[:number])
     free = (name for index in count(1) if (name := f"arg{index}") not in taken)

@@ -77,7 +77,7 @@ class Rebase:
 
     def touched_paths(self) -> set[str]:
         """Give the files that any commit of the branch changes, or the branch as a whole."""
-        # A file that one commit changes and another changes back shows only in `_touched`.
+        # `_touched` has each commit's own files. Only it shows a change that was undone later.
         whole = (self._repository.touched_paths(base, self._fork.head) for base in self._fork.bases)
         return set().union(*self._touched.values(), *whole)
 
@@ -239,6 +239,7 @@ class Merge:
     def __init__(self, repository: Repository, fork: Fork) -> None:
         self._repository, self._fork = repository, fork
         self.notes: list[str] = []
+        # `prepare` sets these to the restated copies of the merge bases and of the branch's tip.
         self._bases: list[str] = []
         self._ours = ""
 

@@ -208,6 +208,7 @@ class Assumptions:
 
     def _find_known_values(self, name: str) -> Condition:
         """Give the bounds that a macro's value keeps in every build, if any are known."""
+        # Only a toolchain's version macro, such as `__GNUC__`, or the project's own has bounds.
         is_known = version_macros(name).parts or self._project.bindings.is_macro(name)
         return range_of(self._project, name).known_values if is_known else ()
 

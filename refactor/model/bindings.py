@@ -64,10 +64,12 @@ class Bindings:
     def _files_setting(self, name: str) -> list[Source]:
         """The files that define or undefine a name."""
         sources = map(self._project.source, self._paths_setting_each_name.get(name, ()))
+        # Those paths come from a text search, which also finds a `#define` in a comment.
         return [source for source in sources if name in source.macro_directives]
 
     def _find_definitions(self, name: str) -> list[Definition]:
         """List the definitions that the project's directives give a name."""
+        # A step is one `#define` or `#undef`. That of an `#undef` has no definition.
         steps = (
             step for home in self._files_setting(name) for step in defines_and_undefs_in(name, home)
         )
@@ -80,7 +82,7 @@ class Bindings:
     def may_precede_statement(self, name: str) -> bool:
         """Whether a macro expands to nothing, or to the head of an `if` or a loop."""
         if not self.is_macro(name):
-            return name in _EMPTY_IN_QT
+            return name in _EMPTY_IN_QT  # Qt defines `emit` as nothing, outside the project
         values = (definition.value for definition in self.definitions(name))
         return all(body is not None and (not body or body[0] in _HEADS) for body in values)
 
@@ -129,6 +131,7 @@ class Bindings:
         """List the definitions that may be in force. With none, the name is no macro there."""
         if name not in self._paths_setting_each_name:
             return ()
+        # No macro changes between two directives, so all places there share one cached answer.
         return self._at(name, source, _end_of_last_directive(source, offset))
 
     def _find_at(self, name: str, source: Source, offset: int) -> list[Definition]:
@@ -248,6 +251,7 @@ class Bindings:
         steps = (
             self._defines_and_undefs(name, source) if name in self._paths_setting_each_name else ()
         )
+        # A step with no definition is an `#undef`. An included one has its `#include`'s offset.
         return any(step.offset < offset and not step.definition for step in steps)
 
     def _has_it_on_entry(self, name: str, source: Source, known: Condition) -> bool:
@@ -380,5 +384,7 @@ def _condition_of_candidate(header: str, number: int, count: int) -> Condition:
 
     The files exclude each other like the branches of an `#if`, with the last as the `#else`.
     """
+    # `takes_header` is a made-up test. Of three files, number 1 has `!test0 && test1`, and
+    # number 2 has `!test0 && !test1`.
     tests = [f'takes_header("{header}", {other})' for other in range(min(number + 1, count - 1))]
     return tuple(Branch(test, holds=other == number) for other, test in enumerate(tests))

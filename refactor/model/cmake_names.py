@@ -32,7 +32,7 @@ def _cmake_scripts(project: Project) -> list[str]:
 
 
 def cmake_project_that_sets(project: Project, variable: str) -> str | None:
-    """Name the `project(NAME)` that sets a variable."""
+    """Name the CMake project that sets a variable: `project(LIB)` sets LIB_SOURCE_DIR."""
     return _project_variables(project).get(variable) if variable.endswith(_OF_PROJECTS) else None
 
 

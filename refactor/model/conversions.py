@@ -32,6 +32,7 @@ def is_arithmetic(name: str) -> bool:
 
 def holds_every_value(wide: str, narrow: str) -> bool:
     """Whether the arithmetic type `wide` can hold every value of `narrow`."""
+    # Each type has (bits of precision, has a sign, has a fraction). `wide` may fall short in none.
     return all(a >= b for a, b in zip(_ARITHMETIC[wide], _ARITHMETIC[narrow], strict=True))
 
 
@@ -60,6 +61,8 @@ def has_constexpr_conversions(project: Project, name: str) -> bool:
     """Whether a class has conversion operators or constructors, and all are `constexpr`."""
     class_name = name.partition("<")[0].rpartition("::")[2]
     members = re.split(r"[;{}]", " ".join(class_words(project, name)))
+    # The tokens are joined by spaces, so this finds `operator float` and `Half ( float`, but
+    # neither `operator +` nor `Half ( )`.
     converting = [m for m in members if re.search(rf"\boperator \w|\b{class_name} \( [^)]", m)]
     return bool(converting) and all("constexpr" in member.split() for member in converting)
 

@@ -51,7 +51,11 @@ class Declarations:
         return [found for found in self.of(name) if found.scope is Scope.NAMESPACE]
 
     def is_type(self, name: str, source: Source, offset: int) -> bool:
-        """Whether a name is a type at a place: as its local says, or else by any declaration."""
+        """Whether a name is a type at a place.
+
+        A local declaration in scope there decides. Otherwise any type of that name counts, unless
+        it is local to some function.
+        """
         if nearest := self.local(name, source, offset):
             return nearest.is_type
         return is_primitive_type(name) or any(
@@ -62,7 +66,8 @@ class Declarations:
         """Find the variable, parameter or local type of that name that a place sees."""
         latest_first = reversed(declarations_of(source, name))
         seen = (d for d in latest_first if d.scope is Scope.LOCAL and offset in d.reach)
-        # `emit changed(a);` only looks like a declaration.
+        # `emit changed(a);` only looks like a declaration: the word before the name is a macro
+        # that starts a statement, and no type.
         is_no_type = self._bindings.may_precede_statement
         return next((d for d in seen if not is_no_type(text_before(source, d.start))), None)
 

@@ -66,6 +66,7 @@ class Definition(NamedTuple):
         """The tokens that it gives the name, unless the build works them out."""
         if form := self.form:
             return [token.text for token in form.body]
+        # `given` is the value that a build file spells, as the 2 of `-DNAME=2`.
         return None if self.given is None else words_of(self.given)
 
     @property
@@ -127,6 +128,7 @@ def _form_cache(_: Source) -> dict[int, MacroForm | None]:
 @per_source
 def has_guard(source: Source) -> bool:
     """Whether a unit reads this header only once."""
+    # Either of the first two directives may be `#pragma once`, or the first may open a guard.
     first = source.directives[:2]
     is_once = any(d.keyword == "pragma" and b"once" in source.data[d.rest : d.end] for d in first)
     return is_once or is_include_guard(source.data, source.directives, index=0)

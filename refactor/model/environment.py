@@ -94,6 +94,7 @@ def _passing_a_parameter(source: Source, call: re.Match[bytes]) -> Iterator[str]
 
 @per_project
 def _files_reading_environment(project: Project) -> list[str]:
+    """List the C++ files that may call `getenv`, `GetEnv` or `GetEnvironmentVariable`."""
     needles = ["env(", "env (", "Env(", "Env (", "EnvironmentVariable"]
     return list(project.search(needles, project.cpp_paths))
 

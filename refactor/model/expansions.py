@@ -96,6 +96,7 @@ def variants() -> Iterator[Variant]:
 
 def distinct_forms(definitions: Iterable[Definition]) -> list[Definition]:
     """Keep one of each set of `#define`s that differ only in layout and parameter names."""
+    # A form's `meaning` is a key that leaves out just those two things.
     return list({form.meaning: d for d in definitions if (form := d.form)}.values())
 
 
@@ -200,6 +201,7 @@ class Passage(NamedTuple):
     @property
     def is_never_expanded(self) -> bool:
         """Whether the macros only paste or quote the name. It is false if they just drop it."""
+        # `fates` has each thing that a macro does with the name as its argument.
         return bool(self.fates) and ArgumentUse.EXPANDED not in self.fates
 
 

@@ -39,7 +39,7 @@ class ExportMacros:
         return any(map(self._is_generated_to_export, words))
 
     def _find_words(self, name: str) -> set[str]:
-        """Give all that a name may expand to, in any build."""
+        """Give a name and each word that it may expand to, through any macro and in any build."""
         return set(reachable_from([name], self._words_in_definitions))
 
     def _words_in_definitions(self, name: str) -> Iterator[str]:

@@ -64,6 +64,7 @@ def _name_required_undefined(source: Source, opening: Directive) -> Token | None
     """Give the X of `#ifndef X` or `#if !defined(X)`, and None for any other directive."""
     tokens = [token for token in operands(source.data, opening) if token.text not in ("(", ")")]
     before = [token.text for token in tokens[:-1]]
+    # Without parentheses, nothing precedes X after `#ifndef`, and `! defined` does after `#if`.
     is_test = before == {"ifndef": [], "if": ["!", "defined"]}.get(opening.keyword)
     return tokens[-1] if tokens and is_test else None
 

@@ -51,6 +51,7 @@ def includes_in(source: Source) -> list[Include]:
 
 
 def is_system_header(name: str) -> bool:
+    """Whether it is spelled like a system header: `vector`, `stdio.h` or `sys/types.h`."""
     return bool(_SYSTEM_NAME.fullmatch(name)) or name.startswith(_SYSTEM_FOLDERS)
 
 
@@ -228,7 +229,11 @@ class IncludeGraph:
         return [] if ways and self._may_be_named_by_a_macro(path) else ways
 
     def _find_if_named_by_a_macro(self, path: str) -> bool:
-        """Whether a definition or a flag has the file's name, and some `#include` is computed."""
+        """Whether an `#include MACRO` may lead to a file.
+
+        The project must have such a line, and the value of some `#define` or `NAME=VALUE` must
+        hold the file's name without its suffix, as `#define CONFIG "user.h"` holds `user`.
+        """
         project, stem = self._project, posixpath.basename(path).partition(".")[0]
         if not self._has_computed_include:
             return False
@@ -248,7 +253,8 @@ class IncludeGraph:
 
     def _find_if_leading(self, path: str, header: str) -> bool:
         """Whether a file is the header, or includes it directly or through others."""
-        # `readers` only narrows the walk down, since it also counts an `#include` in a comment.
+        # `readers` are the files that may include the header. They only narrow the walk down,
+        # since an `#include` in a comment counts for them too.
         readers = self.readers(header)
         return header in reachable_from(
             readers & {path}, lambda file: readers & self._included(file)

@@ -21,6 +21,7 @@ _STANDARD_HEADER = re.compile(
 
 def names_file(project: Project, occurrence: Occurrence) -> bool:
     """Whether a word is part of the name of a file or a folder, as in `NAME.h` or `NAME/`."""
+    # This takes all the suffixes after the word, as the `.h.in` of `NAME.h.in`.
     suffixes = _SUFFIXES.match(occurrence.source.data, occurrence.end)
     if not suffixes:
         return _stands_in_path(occurrence) and occurrence.name in project.folder_names
@@ -31,6 +32,7 @@ def names_file(project: Project, occurrence: Occurrence) -> bool:
 def _stands_in_path(occurrence: Occurrence) -> bool:
     """Whether a word stands where a folder does: `NAME/`, `/NAME`, `cd NAME` or `...dir(NAME`."""
     data = occurrence.source.data
+    # 40 bytes back are enough for the end of a call such as `include_directories("`.
     return data.startswith(b"/", occurrence.end) or bool(
         _BEFORE_FOLDER.search(data, max(0, occurrence.start - 40), occurrence.start)
     )

@@ -42,7 +42,7 @@ class MacroRange:
     def __init__(self, project: Project, name: str) -> None:
         """Prepare to say which values one macro can have, and where every build defines it."""
         self._project, self._name = project, name
-        self._toolchain = version_macros(name)
+        self._toolchain = version_macros(name)  # empty unless it is one such as `__GNUC__`
         self._defines_it_for_includers = cache(self._find_if_defined_afterwards)
         self._has_it_on_entry: dict[str, bool] = {}
         self._being_read: set[str] = set()
@@ -207,6 +207,7 @@ class MacroRange:
         """Yield the folders in which CMake defines the macro for every unit."""
         for definition in self.definitions:
             if definition.definer is Definer.BUILD_FILE and _is_for_every_unit(definition):
+                # Joining "" adds a final `/`, so that `src/` is no prefix of `src2/a.cc`.
                 yield posixpath.join(posixpath.dirname(definition.path), "")
 
 

@@ -33,7 +33,7 @@ def is_plain_word(name: str) -> bool:
 
 
 def may_only_quote_code(project: Project, path: str) -> bool:
-    """Whether a file that reads as C++ may be a manual: no name and no `#include` vouch for it."""
+    """Whether a file that looks like C++ may be a manual: it has no C++ suffix and no includer."""
     return not has_cpp_name(path) and not project.includes.is_included(path)
 
 
@@ -116,6 +116,7 @@ def names_a_symbol(occurrence: Occurrence) -> bool:
     """Whether it is a string by which a library's symbol is looked up."""
     if occurrence.context is not Context.STRING:
         return False
+    # 80 bytes back are enough for a call such as `dlsym(handle, "` or `GetProcAddress(dll, "`.
     before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
     return before.endswith(b'"') and bool(_LOOKS_UP_A_SYMBOL.search(before))
 

@@ -133,7 +133,10 @@ def _names_with(project: Project, word: str) -> set[str]:
 
 
 def _are_one_apart(first: str, second: str) -> bool:
-    """Whether one slip of a finger parts two words, of names that share a similarity key."""
+    """Whether two words differ by one dropped, changed or swapped letter.
+
+    They come from names that `_similarity_keys` has already found to be nearly the same.
+    """
     if len(first) != len(second):
         return True  # near names of unequal length differ by a dropped letter
     return sum(map(str.__ne__, first, second)) == 1 or _has_swapped_pair(first, second)

@@ -79,7 +79,10 @@ def files_of_namesakes(
 
 
 def _sees_a_definer(project: Project, path: str, homes: set[str]) -> bool:
-    """Whether a file includes one of `homes`, or is a header that shares a unit with one."""
+    """Whether a file includes one of `homes`, or is a header that shares a unit with one.
+
+    `homes` are the files that define the name as a macro, or that declare it as code.
+    """
     includes = project.includes
     if not homes.isdisjoint(includes.unit_of(path)):
         return True

@@ -179,7 +179,8 @@ class Occurrence(_Word):
 
     @property
     def reads_value(self) -> bool:
-        """Whether a use needs more than that the macro is defined."""
+        """Whether a use needs the macro's value, unlike `#ifdef X` and `defined(X)`."""
+        # These keywords end in `def`: `ifdef`, `ifndef`, `elifdef`, `elifndef` and `undef`.
         is_test = self.directive_keyword.endswith("def") or definedness_test(
             self.source, self.start, self.end
         )

@@ -50,7 +50,10 @@ class Paste(NamedTuple):
 
     @property
     def shape(self) -> str:
-        """A pattern for what it can build, with a group for each piece."""
+        """A regular expression for the names that it can build, with a group for each piece.
+
+        A piece is a fixed word, or None for parameters, which may stand for any word.
+        """
         return "".join(r"(\w*?)" if p is None else f"({re.escape(p)})" for p in self.pieces)
 
 
@@ -74,6 +77,7 @@ def _pastes_of(source: Source, macro: Macro) -> Iterator[Paste]:
 
 @per_source
 def _pastes_in(source: Source) -> list[Paste]:
+    """List the chains of tokens that `##` joins in a file's `#define`s."""
     pasting = (d for d in source.directives if source.data.find(b"##", d.rest, d.end) >= 0)
     macros = filter(None, map(source.macro_of, pasting))
     return [paste for macro in macros for paste in _pastes_of(source, macro)]
@@ -157,7 +161,7 @@ def stems_of_pastes(
 
 
 def _is_short(head: str) -> bool:
-    """Whether a word has so few letters that it is everywhere, and it takes more to suspect it."""
+    """Whether a part of a pasted name, such as `A_`, is too short and common to search for."""
     return len(head.lstrip("_")) < _SHORTEST_NEEDLE
 
 

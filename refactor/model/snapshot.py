@@ -123,6 +123,7 @@ class Snapshot:
 
     def is_only_cpp(self, path: str) -> bool:
         """Whether no C compiler reads a file."""
+        # `.c`, `.h`, `.inc` and `.inl` may be C. The last three are not if no unit is.
         if not path.lower().endswith(MAY_BE_C):
             return is_cpp_file(path)
         return not path.endswith(".c") and self._has_only_cpp_units
@@ -138,6 +139,7 @@ class Snapshot:
         if path not in self._has_conflict_markers:
             text = self.texts.read(path)
             found = (re.search(marker, text) for marker in _MERGE_MARKERS)
+            # The quick test for `<<<<<<<` spares most files the search for all three markers.
             self._has_conflict_markers[path] = b"<<<<<<<" in text and all(found)
         return "it has unresolved merge markers" if self._has_conflict_markers[path] else None
 
@@ -195,7 +197,7 @@ class Snapshot:
         return search(draft.current) if draft else self.texts.skim(path, search)
 
     def _files_that_may_hold(self, needles: Needles, among: Iterable[str] | None) -> list[str]:
-        """Narrow some files down to those that may hold one of the needles."""
+        """Drop the unedited files whose text is in memory and surely has none of the needles."""
         if not needles:
             return []
         paths = self.paths if among is None else among

@@ -26,7 +26,7 @@ THRUST_\w+ CUB_\w+ __HIP_\w+ PY_SSIZE_T_CLEAN Py_LIMITED_API NPY_NO_DEPRECATED_A
 
 
 def is_reserved(name: str) -> bool:
-    """Whether a compiler may define it by itself."""
+    """Whether a compiler may define it by itself, as `_WIN32`, `__GNUC__` or GCC's `linux`."""
     return name in ("linux", "unix") or (name[:1] == "_" and not name[1:2].islower())
 
 
@@ -57,6 +57,7 @@ def platforms_having(names: Collection[str]) -> dict[str, str]:
 
 def platform_names_with(part: str) -> set[str]:
     """Give the names of compilers, platforms and toolkits that contain a string."""
+    # A list such as `posix` has macros, and `posix_declared` functions, types and enumerators.
     files = ("compilers", *_PLATFORMS, *(f"{file}_declared" for file in _DECLARING))
     return {name for file in files for name in _names_in_data_file(file) if part in name}
 

@@ -74,7 +74,7 @@ class Texts:
     def read(self, path: str) -> bytes:
         """Return a file's text, and the same text on every later call."""
         if path not in self._read:
-            text = self._skimmed.get(path)
+            text = self._skimmed.get(path)  # an earlier search may have kept it
             self._read[path] = self._read_as_utf8(path) if text is None else text
         return self._read[path]
 
@@ -190,13 +190,14 @@ def _has_stray_nul(path: str, data: bytes) -> bool:
 
     A compiler passes over a stray one, as in a comment.
     """
+    # One byte in eight is well below the share in UTF-16, where about every second is a NUL.
     return is_cpp_file(path) and data.count(0) <= max(1, len(data) // 8)
 
 
 def _is_wide_text(data: bytes) -> bool:
     """Whether bytes with NULs are text all the same, as UTF-16 with no byte-order mark is."""
     start = data[:SNIFFED_BYTES]
-    # In UTF-16, every second byte of ASCII text is a NUL.
+    # In UTF-16, every second byte of ASCII text is a NUL. A quarter leaves room for other letters.
     looks_like_text = start.count(0) > len(start) // 4 or b"\n" in start
     # A binary format shows control characters, or a run of NULs, in its first bytes.
     return looks_like_text and not re.search(rb"[\x01-\x08\x0e-\x1a]|\0{4}", start[:64])

@@ -22,5 +22,6 @@ def paths_by_word(project: Project, names: Collection[str]) -> dict[str, list[st
 def _words_ending_at(data: bytes, ends: list[int]) -> list[str]:
     """Give the words that end exactly at these offsets."""
     whole = (end for end in ends if not _WORD.match(data, end))
+    # A regular expression only reads forwards, so match the reversed bytes before each end.
     backwards = (_WORD.match(data[max(0, end - _LONGEST_NAME) : end][::-1]) for end in whole)
     return [decode(word[0][::-1]) for word in backwards if word]

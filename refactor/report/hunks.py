@@ -39,7 +39,10 @@ def split_lines(data: bytes) -> list[bytes]:
 
 
 def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) -> str:
-    """Give the `@@` line. Lines count from 1, and an empty side names the line before it."""
+    """Give a hunk's `@@` line. The starts count from 0, but the printed lines count from 1.
+
+    A side with no lines names the line before it, so its start is not raised.
+    """
     old_line, new_line = old_start + bool(old_count), new_start + bool(new_count)
     return f"@@ -{old_line},{old_count} +{new_line},{new_count} @@"
 

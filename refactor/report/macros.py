@@ -74,6 +74,7 @@ def print_misspellings(
 
 def _describe_definer(definition: Definition) -> str:
     """Say what defines a macro: a directive, a template, or a build tool."""
+    # A derived macro is one whose name a build tool works out, so that no file spells it.
     if definition.definer is Definer.DERIVED:
         return f"derived by {definition.tool or 'the build'}"
     return definition.tool or definition.definer.value

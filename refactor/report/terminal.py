@@ -72,6 +72,7 @@ def _writing_to(stream: TextIO) -> Iterator[None]:
 def write(lines: list[str], stream: TextIO) -> None:
     """Print lines, with anything escaped that a CI service would take for a command."""
     if lines:
+        # Escape the first `:` of GitHub's `::error`, or the first `#` of Azure's `##vso[`.
         text = _LOG_COMMAND.sub(lambda m: m[0][:-1] + _spelled_out(m[0][-1]), "\n".join(lines))
         with _writing_to(stream):
             print(text, file=stream)

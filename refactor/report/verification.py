@@ -192,7 +192,7 @@ def _unit_name(unit: UnitResult) -> str:
 
 
 def _target_verdict(target: TargetResult) -> str:
-    """Say how far a target got, with its remark: "ran under Wine", "not built, needs a"."""
+    """Say how far a target got, with its remark: "ran under Wine", "not built, needs TOOL"."""
     separator = " " if target.stage in (Stage.COMPILED, Stage.LINKED, Stage.RAN) else ", "
     return target.stage.value + (separator + target.remark if target.remark else "")
 

@@ -33,6 +33,7 @@ class Regions:
     """Stretches that are in order and apart. A large tree has millions, so they stay numbers."""
 
     def __init__(self, spans: Iterable[tuple[int, int]] = ()) -> None:
+        """Keep the (start, end) pairs as one flat array: start, end, start, end and so on."""
         self._edges = array("i", list(chain.from_iterable(spans)))
 
     def __iter__(self) -> Iterator[tuple[int, int]]:

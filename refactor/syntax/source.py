@@ -113,6 +113,7 @@ class Source:
 
     @property
     def comments_and_literals(self) -> Regions:
+        """Where the comments and literals are. It is empty for Python that does not parse."""
         return self._regions_and_directives[0] or _NO_REGIONS
 
     def region_at(self, offset: int) -> Region:
@@ -275,6 +276,7 @@ class Source:
         return starts[following] if following < len(starts) else len(self.data)
 
     def indent_at(self, offset: int) -> str:
+        """Give the spaces and tabs that start the line at an offset, up to that offset."""
         line = self.data[self.line_start(offset) : offset]
         return line[: len(line) - len(line.lstrip(b" \t"))].decode()
 

@@ -44,5 +44,6 @@ def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
 
 
 def _warning(code: Code, message: str, advice: str, places: Sequence[Place]) -> Finding:
+    """Make a warning at the first of these places, which lists the others as related."""
     first = places[0] if places else None
     return Finding(Severity.WARNING, message, first, advice, tuple(places[1:]), code=code)

@@ -56,11 +56,13 @@ class Runner:
         self._is_stopped = False
 
     def new_file(self, suffix: str) -> Path:
+        """Create an empty file in scratch, with a unique name that ends in `suffix`."""
         descriptor, name = tempfile.mkstemp(suffix, dir=self._scratch)
         os.close(descriptor)
         return Path(name)
 
     def temporary(self) -> IO[bytes]:
+        """Open a file in scratch that is deleted when it is closed."""
         return tempfile.TemporaryFile(dir=self._scratch)
 
     def each(
@@ -198,5 +200,6 @@ class Runner:
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process and its children, unless it is known to have ended."""
     if process.returncode is None:
         kill_with_children(process.pid)

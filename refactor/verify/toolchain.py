@@ -108,6 +108,7 @@ def mingw() -> Tool:
 
 
 def msvc_driver(name: str) -> Tool:
+    """Describe how to find and install `cl` or `clang-cl`, whichever `name` is."""
     remedy = "Visual Studio, and use its Developer Command Prompt"
     return Tool(
         name, _on_path(name), remedy if name == "cl" else _how_to_install("clang-tools", "LLVM")
@@ -130,6 +131,7 @@ def recorder() -> Tool:
 
 
 def launcher(name: str) -> Tool:
+    """Describe how to find a program that compilers are run through, such as ccache."""
     return Tool(f"the launcher '{name}'", _on_path(name), _how_to_install("ccache", "ccache"))
 
 

@@ -44,7 +44,8 @@ class Entry(NamedTuple):
 
     @property
     def template(self) -> str:
-        """The name of the outermost template that it belongs to."""
+        """The name of the outermost template that it belongs to: `A` for `ns::A<int>::f<char>`."""
+        # `path` has the parts of its qualified name. If none has `<...>`, the last one counts.
         path = self.signature.path
         return next((part for part in path if part.arguments is not None), path[-1]).name
 
@@ -86,7 +87,7 @@ class Entry(NamedTuple):
         ]
 
     def as_seen_from(self, source_names: SourceNames) -> "Entry":
-        """Give this entry with its names looked up as for another platform."""
+        """Give this entry as another platform reads it, where `int64_t` may be another type."""
         return self._replace(scope=self.scope._replace(source_names=source_names))
 
     def is_same_as(self, other: "Entry") -> bool:
@@ -136,6 +137,7 @@ class Entry(NamedTuple):
     def _result_meaning(self) -> object:
         """The meaning of its result's type, which may trail after `->`."""
         signature = self.signature
+        # `[1:]` drops the `->`. Without one, the type stands in the head, before the name.
         return self.scope.meaning(
             result_type(words(signature.trailing_result[1:] or signature.head))
         )

@@ -158,7 +158,7 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
 
 
 def _with_argument_as_backend(instance: Instance, at: int) -> Instance:
-    """Take one argument as the backend."""
+    """Make argument `at` the backend: `<float, phi::GPUContext>` is `float` on `GPUContext`."""
     return instance._replace(
         types=instance.types[:at] + instance.types[at + 1 :],
         meanings=instance.meanings[:at] + instance.meanings[at + 1 :],
@@ -211,7 +211,10 @@ def _position_of_tag_by_file(instances: Sequence[Instance]) -> int | None:
 
 
 def _first_differences(places: Sequence[Words]) -> list[str]:
-    """Give each path's first part after those that all the paths share."""
+    """Give the part at which each folder or namespace first differs, or "" if it ends before.
+
+    For `lib/cpu/math`, `lib/gpu` and `lib`, those are `cpu`, `gpu` and "".
+    """
     shared = 0
     while all(place[shared:] and place[shared] == places[0][shared] for place in places):
         shared += 1

@@ -92,7 +92,10 @@ class SourceNames:
 
 @per_source
 def _turning_points(source: Source) -> list[int]:
-    """List the offsets where a name may get another meaning: after a directive or a type."""
+    """List the offsets from which a name may have another meaning.
+
+    Those are the file's start, and the end of each directive and of each keyword such as `using`.
+    """
     ends = (directive.end for directive in source.directives)
     return sorted([0, *ends, *(match.end() for match in _DECLARES_A_TYPE.finditer(source.data))])
 

@@ -30,6 +30,7 @@ def edits_to_rename(source: Source, guard: Guard, new: str) -> Iterator[Edit]:
 
 def _name_in_comment(source: Source, guard: Guard) -> tuple[int, int] | None:
     """Find the guard's name, or a stale one, in the comment after the `#endif`."""
+    # These are the arguments for a search from just past the word `endif` to the line's end.
     after_endif = source.data, guard.end.rest, guard.end.end
     if exact := re.compile(rb"\b%s\b" % re.escape(encode(guard.name))).search(*after_endif):
         return exact.span()

@@ -21,7 +21,7 @@ class Guards(NamedTuple):
     style: str
 
     def name_for(self, path: str) -> str:
-        """Fill `{PATH}` and `{NAME}` of the style in for one header."""
+        """Fill in the style for a header: `src/a/b.h` has the `{PATH}` A_B_H and `{NAME}` B_H."""
         path = re.sub(r"^(include|src)/", "", without_template_suffix(path))
         in_capitals = (
             re.sub(r"[^A-Za-z0-9]", "_", p).upper() for p in (path, posixpath.basename(path))

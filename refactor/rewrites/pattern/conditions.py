@@ -254,7 +254,7 @@ def _may_be_zero(project: Project, definition: Definition) -> bool:
 def _is_condition(text: str) -> bool:
     """Whether a macro's value parses as a condition.
 
-    `true` is excepted: the evaluator would read it as an undefined name, 0, which in C++ it is not.
+    `true` is excepted: `can_hold` takes it as unknown, as C may read it as 0, but in C++ it is 1.
     """
     return text != "true" and expression_of(text) is not None
 

@@ -30,7 +30,10 @@ class Match(NamedTuple):
 
     def moved(self, distance: int) -> "Match":
         """Give the match with all its offsets shifted."""
-        bindings = (Binding(n, a + distance, b + distance, k) for n, a, b, k in self.bindings)
+        bindings = (
+            Binding(name, start + distance, end + distance, kind)
+            for name, start, end, kind in self.bindings
+        )
         return self._replace(
             start=self.start + distance, end=self.end + distance, bindings=tuple(bindings)
         )

@@ -28,6 +28,7 @@ def matches_in_own_text(pattern: CodePattern) -> list[Match]:
     """Find where a pattern matches in its own replacement text."""
     # The text is read as one statement of a C++ file, with its placeholders as plain names.
     text = pattern.rewrite.text.replace("$", "_")
+    # The file's name only selects C++. Empty `Lookups` take no name for a type or a macro.
     return Finder(pattern, Source("a.cc", encode(f"{text};")), Lookups()).find().matches
 
 

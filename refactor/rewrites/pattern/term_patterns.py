@@ -39,6 +39,7 @@ class TermPattern:
     def __init__(self, rewrite: Rewrite) -> None:
         """Parse the conditions on both sides of a rewrite. May raise Malformed."""
         (old, self.tree), (self._text, self.new_tree) = map(_parse_condition, rewrite)
+        # Parsing has turned each `*` of a name into FAMILY_PART. `_text` is the new condition.
         if FAMILY_PART in self._text and FAMILY_PART not in old:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index("*"))
         if all(PLACEHOLDER.fullmatch(name) or name == FAMILY_PART for name in self.tree.names):
@@ -56,6 +57,7 @@ class TermPattern:
     @property
     def matches_own_text(self) -> bool:
         """Whether a second run would change the result again, as it does after a swap."""
+        # `text_for` gives None unless the pattern fits, here the whole of its own new condition.
         return self.text_for(encode(self._text), self.new_tree) is not None
 
     def earlier_results_in(self, data: bytes, tree: Expression) -> Iterator[tuple[int, int]]:

@@ -40,6 +40,7 @@ def match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[M
 
     `plain` is `data` with blank comments and literals. Offsets count from the cast's start.
     """
+    # The cast starts at offset 0, and so does its keyword, where `matches_in` starts to look.
     return matches_in(pattern, data, parse_alone(plain, 0), 0)
 
 
@@ -95,7 +96,7 @@ def matches_in(
 
 
 def _is_link(pattern: CodePattern, node: Node) -> bool:
-    """Whether a node joins two operands by the pattern's own logical operator."""
+    """Whether a node joins two operands by `pattern.chain`, the pattern's outer `&&` or `||`."""
     operator = node.child_by_field_name("operator") if pattern.chain else None
     return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
 

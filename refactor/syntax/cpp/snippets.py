@@ -157,6 +157,7 @@ def _is_one_group(code: Words) -> bool:
 
     `(*...)` and `()` do not count, since `int (*)` and `int ()` are types.
     """
+    # The two words that no bracket encloses are the opening and the closing bracket.
     return len(list(outside_brackets(code))) == 2 and code[:2] not in (["(", "*"], ["(", ")"])
 
 

@@ -107,6 +107,7 @@ def _delimiters_backwards(text: bytes, start: int, end: int) -> Iterator[re.Matc
 
 def _opens_initializer(text: bytes, brace: int) -> bool:
     """Whether a `{` starts an initializer, and no block."""
+    # Only the token before it matters. The 40 bytes leave room for white space after that.
     before = text[max(0, brace - 40) : brace]
     # A `{` that touches a word, as in `T{1}`, counts as an initializer, but not in `else{`.
     is_after_keyword = before.endswith((b"else", b"do", b"try"))
@@ -146,6 +147,7 @@ def end_and_closing(
 def _has_further_clause(text: bytes, start: int, end: int, limit: int) -> bool:
     """Whether an `else`, a `catch` or the `while` of a `do` follows."""
     keyword = _GOES_ON.match(text, end, limit)
+    # A `while` starts a new loop, unless the statement so far holds a `do`.
     if keyword and keyword[1] == b"while":
         return bool(_DO.search(text, start, end))
     return keyword is not None

@@ -80,6 +80,7 @@ def _with_wrapped_lines_joined(lines: Sequence[str]) -> list[str]:
 
 def _has_unclosed_bracket_or_quote(line: str) -> bool:
     """Whether a line leaves a parenthesis or a quote open, as one that was wrapped does."""
+    # GCC quotes with the curly pair, and GNU ld opens with a backtick and closes with `'`.
     pairs = ("()", "\u2018\u2019")
     is_unpaired = any(line.count(pair[0]) > line.count(pair[1]) for pair in pairs)
     return is_unpaired or line.count("`") > line.count("'") or bool(line.count('"') % 2)
@@ -87,6 +88,7 @@ def _has_unclosed_bracket_or_quote(line: str) -> bool:
 
 def _ends_message(line: str) -> bool:
     """Whether a line ends with a closing quote and leaves nothing open, as a whole message does."""
+    # The linker's `in function 'f':` has a colon after the quote. U+2019 is GCC's closing quote.
     return line.endswith(("'", "':", "\u2019")) and not _has_unclosed_bracket_or_quote(line)
 
 

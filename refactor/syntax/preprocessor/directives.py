@@ -66,6 +66,7 @@ def without_digraphs(data: bytes) -> bytes:
 def _unless_digit_separator(quote: re.Match[bytes]) -> bytes:
     """Replace a `'` with a digit if it stands inside a number, as in `1'000`."""
     at = quote.start()
+    # Only the last 100 bytes are searched for the number's start, to bound the cost.
     return b"0" if _NUMBER_SO_FAR.search(quote.string, max(0, at - 100), at) else quote[0]
 
 

@@ -322,6 +322,7 @@ def _is_beside_operator(body: Sequence[Lexeme], index: int) -> bool:
 
 def _is_gnu_comma(macro: MacroForm, index: int) -> bool:
     """Whether the `##` at `index` stands in `, ## __VA_ARGS__`, where it pastes nothing."""
+    # The last parameter is `__VA_ARGS__`, or a name of its own, as in `args...`.
     body, rest = macro.body, (macro.parameters or ("",))[-1]
     return macro.is_variadic and body[index - 1].text == "," and body[index + 1].text == rest
 

@@ -71,6 +71,7 @@ def tokenize(data: bytes, start: int = 0, end: int | None = None) -> Iterator[To
 
 
 def code_tokens(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Token]:
+    """Yield the tokens in a range of bytes, without comments and line breaks."""
     layout = (Kind.NEWLINE, Kind.COMMENT)
     return (token for token in tokenize(data, start, end) if token.kind not in layout)
 

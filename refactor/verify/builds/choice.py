@@ -74,7 +74,10 @@ def _only_build(root: Path) -> Build:
 
 
 def _folders_outside_builds(folder: Path, depth: int) -> Iterator[Path]:
-    """Yield a folder and those below it, but none within a build, which may hold others."""
+    """Yield a folder and those up to `depth` levels below it, but none within a build.
+
+    A build may hold other builds.
+    """
     yield folder
     is_build = any(os.path.exists(folder / name) for name in ("CMakeCache.txt", "meson-info"))
     if depth and not is_build:

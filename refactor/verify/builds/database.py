@@ -95,6 +95,7 @@ def read_database(file: Path, to_user_paths: Callable[[str], str] = str) -> list
 
 def _is_preprocessed(unit: CompileCommand) -> bool:
     """Whether a command's source goes through the C preprocessor."""
+    # `-x` names the language whatever the suffix. `.S` is assembly, and `.mm` Objective-C++.
     return (
         is_cpp_file(unit.source.name) or "-x" in unit.flags or unit.source.suffix in (".S", ".mm")
     )

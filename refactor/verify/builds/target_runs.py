@@ -213,10 +213,12 @@ def _no_host_run(
 
 
 def _skipped_result(target: Target, tools: Sequence[toolchain.Tool]) -> TargetResult:
+    """Give the result of a target that lacks these tools, with how to install the first."""
     remark = f"needs {' and '.join(tool.name for tool in tools)}: {tools[0].remedy}"
     return TargetResult(target.name, Stage.SKIPPED, remark)
 
 
 def _how_it_ended(step: Step) -> str:
     """Say how a program ended: with which exit status, or by which signal."""
+    # `subprocess` gives a signal as its number, negated.
     return f"exit status {step.status}" if step.status > 0 else str(signal.strsignal(-step.status))

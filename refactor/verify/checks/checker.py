@@ -135,6 +135,8 @@ class Checking:
 
     def _is_checked(self, line: Line) -> bool:
         """Whether a line was compiled, or compared by tokens where that is enough."""
+        # `_built` holds the probes in code that compiled, and `_compared` those in code whose
+        # tokens stayed the same. Any one of a line's probes shows that it was read.
         return bool(
             line.probes & self._built or (not line.needs_build and line.probes & self._compared)
         )
@@ -228,6 +230,7 @@ def _likely_cost(job: Job) -> tuple[bool, int]:
 def _differing_words(old: str, new: str) -> tuple[str, str]:
     """Drop the words that two names both start or end with: OLD_X and NEW_X give OLD and NEW."""
     before, after = old.split("_"), new.split("_")
+    # The last words are dropped first, and then the first ones.
     for end in (-1, 0):
         while before and after and before[end] == after[end]:
             del before[end], after[end]

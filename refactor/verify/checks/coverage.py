@@ -33,6 +33,7 @@ def files_of_interest(trees: Trees) -> set[Path]:
     """The changed files of code, and those with a condition that may still test an old name."""
     change = trees.change
     suspects = (file for file in trees.project_files() if any(_tests_of_old_names(trees, file)))
+    # `trees.files` are those that units may read, so they are code whatever their names.
     return {f for f in change.drafts if is_cpp_file(f.name) or f in trees.files}.union(suspects)
 
 

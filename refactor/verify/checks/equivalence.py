@@ -138,6 +138,7 @@ class Comparer:
         self.renamed_words: set[tuple[str, str]] = set()  # those that outlive preprocessing
         self._replaced = replaced
         self._renames = renames
+        # The longest name goes first, so that `AB` wins over `A`. `(?!)` matches nothing.
         names = sorted(renames, key=len, reverse=True)
         self._old_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
 

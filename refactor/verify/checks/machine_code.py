@@ -77,8 +77,8 @@ class CodeComparer:
         self._runner, self._trees = runner, trees
         self._compiler = Compiler(runner, launcher)
         self._is_under_ccache = program_name(launcher or "") == "ccache"
-        self._last = trees.change.last
-        self._rejected: set[_UnitState] = set()
+        self._last = trees.change.last  # the number of the state that has all edits
+        self._rejected: set[_UnitState] = set()  # the jobs that the compiler refused
 
     def compare_all(self, changes: Sequence[UnitChange]) -> list[Compared]:
         """Compare each unit's machine code at the two ends of each range of states that changes it.
@@ -313,8 +313,9 @@ def _without_nvcc_helpers(verdicts: Mapping[str, Verdict]) -> Iterator[Verdict]:
 def _without_additions(name: str) -> str:
     """Leave out a compiler's suffix, as in `f.cold`, and nvcc's prefix for a `static` name."""
     if prefix := _NVCC_PREFIX.match(name):
-        # The prefix ends in the length of an identifier for the file, which follows it.
+        # In `__nv_static_4_file_f`, 4 is the length of the file's identifier. A `_` follows that.
         name = name[prefix.end() + int(prefix[1]) + 1 :]
+    # A `.` at the very start is part of the name, and starts no suffix.
     return name[:1] + name[1:].partition(".")[0]
 
 

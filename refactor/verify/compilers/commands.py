@@ -74,10 +74,12 @@ class CompileCommand(NamedTuple):
 
     def _values_of_options(self, options: Sequence[str]) -> Iterator[str]:
         """Yield the value of each of these options, joined to it or in the next word."""
+        # Clang's `-Xclang` may stand between an option and its value: `-include -Xclang a.h`.
         flags = [flag for flag in self.flags if flag != "-Xclang"]
         for flag, following in pairwise([*flags, ""]):
             for option in filter(flag.startswith, options):
                 value = flag.removeprefix(option).removeprefix("=") or following
+                # nvcc takes several values at once, as in `-I a,b`.
                 yield from value.split(",") if self.is_nvcc else [value]
 
     def with_macros(self, respell: Callable[[str], str]) -> "CompileCommand":

@@ -53,6 +53,7 @@ class Preprocessing(NamedTuple):
     @property
     def architectures(self) -> list[str]:
         """Name the devices that it is compiled for, as in `sm_80`."""
+        # Each side is labelled `host`, or as in `device (sm_80)`.
         return re.findall(r"device \((\w+)\)", " ".join(side.side for side in self.sides))
 
 
@@ -62,6 +63,8 @@ class Compiler:
     def __init__(self, runner: Runner, launcher: str | None) -> None:
         self._runner = runner
         self._launcher = [launcher] if launcher else []
+        # For a command's folder and a name in a line marker, this holds the user's own path of the
+        # file, and whether it was read from inside the view.
         self._real_paths: dict[tuple[Path, bytes], tuple[Path, bool]] = {}
 
     def compile(
@@ -159,6 +162,7 @@ def caching_variables(view: View) -> dict[str, str]:
 
 def unescaped_file_name(escaped: bytes) -> str:
     """Decode the file name in a line marker, which is escaped as a C string is."""
+    # `unicode_escape` gives one character for each byte, and Latin-1 turns them back into bytes.
     return decode(escaped.decode("unicode_escape").encode("latin-1"))
 
 

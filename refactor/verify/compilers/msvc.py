@@ -41,6 +41,8 @@ def takes_cl_options(compiler: str, flags: Iterable[str] = ()) -> bool:
 
 def is_host_of_nvcc(flags: Iterable[str]) -> bool:
     """Whether nvcc, with these flags, has `cl` or `clang-cl` as its host compiler."""
+    # On Windows it always has. Elsewhere `-ccbin` names the host. The flags are joined with NUL,
+    # which no flag holds, so that one pattern finds its value after `=` or in the next flag.
     return IS_WINDOWS or any(map(takes_cl_options, _HOST_CHOICE.findall("\0".join(flags))))
 
 
@@ -85,6 +87,7 @@ def _is_input(word: str) -> bool:
 
     MSBuild gives several sources to one command, and each has its own entry in the database.
     """
+    # A leading `/` starts an option, unless the word is the absolute path of a file that exists.
     is_file = not word.startswith(("-", "/")) or os.path.isfile(word)
     return is_file and word.lower().endswith((".c", ".cc", ".cpp", ".cxx", ".obj", ".lib"))
 

@@ -153,7 +153,8 @@ class _ObjectReader:
 def _as_symbol(symbol: ElfSymbol, piece: Piece) -> DefinedSymbol:
     """Describe a symbol of the object, with the piece of code or data that it names."""
     kind = SymbolKind.FUNCTION if symbol.type in _CODE else SymbolKind.DATA
-    is_linked = symbol.binding != "LOCAL"
+    is_linked = symbol.binding != "LOCAL"  # other objects can refer to it
+    # A shared library exports only the symbols that have one of these visibilities.
     is_exported = is_linked and symbol.visibility in ("DEFAULT", "PROTECTED")
     return DefinedSymbol(symbol.name, kind, piece, is_linked, is_exported)
 

@@ -29,6 +29,7 @@ _BY_THE_COMPILER = re.compile(r"\$str(?:\$\d+)?|__unnamed_\d+|switch_\$_table.*|
 
 def device_symbols(fat_binaries: Iterable[bytes]) -> dict[str, Symbols]:
     """Read the PTX of each architecture, such as `sm_80`. It must not be compressed."""
+    # The first group is the architecture after `.target`, and the second the module's text.
     return {
         match[1].decode(): _read_module(match[2].decode("latin-1"))
         for data in fat_binaries

@@ -109,6 +109,7 @@ class Evidence:
 
     def _is_alias_or_include(self, line: str) -> bool:
         """Whether a generated line is an alias or an `#include`, which no rename changes."""
+        # An alias is `#define OLD NEW` or `#define OLD(x) NEW(x)`. The groups are the two names.
         alias = re.match(r"\s*#\s*define\s+(\w+)(?:\(.*?\))?\s+(\w+)", line)
         is_alias = alias and self._state.renames.get(alias[1]) == alias[2]
         return bool(is_alias or re.match(r"\s*#\s*include\s*[<\"]", line))

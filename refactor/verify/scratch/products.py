@@ -32,5 +32,6 @@ def tracked_files(root: Path) -> set[Path]:
     """List the tracked files that are named like a compiler's output. Tests may read them."""
     if not git_top_level(root):
         return set()
+    # The keys of `_STARTS` are the suffixes of such outputs, as `.o` and `.gch` are.
     patterns = (f"*{suffix}" for suffix in _STARTS)
     return {root / path for path in git_fields(root, "ls-files", "-z", "--", *patterns)}

@@ -215,6 +215,7 @@ class View(Mirror):
 
     def _moved_include(self, match: re.Match[bytes]) -> bytes:
         """Give the start of an `#include` of an absolute path, with that path led into the view."""
+        # The first group is `#include "` or `#include <`, and the second is the path.
         return match[1] + encode(self.to_scratch_paths(decode(match[2])))
 
     def read(self, file: Path) -> bytes | None:

@@ -93,5 +93,6 @@ def _read_test_result(entry: Mapping[str, Any], view: View) -> TestResult:
     """Read one test's status and output from an entry of Meson's JSON log."""
     status = _STATUSES.get(entry["result"], TestStatus.FAILED)
     output = view.to_user_paths(entry.get("stdout", "") + entry.get("stderr", ""))
+    # A failure's output ends with Meson's word for it, such as `TIMEOUT`.
     ending = [entry["result"]] if status is TestStatus.FAILED else []
     return TestResult(entry["name"], status, (*output.splitlines(), *ending))

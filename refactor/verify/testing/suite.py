@@ -37,6 +37,10 @@ class Suite:
     def __init__(
         self, root: Path, folder: Path, command: Sequence[str], launcher: Sequence[str]
     ) -> None:
+        """Keep the project's root, its build folder and the user's test command, if any.
+
+        `launcher` is the words that go before a test, such as `valgrind`.
+        """
         self.root, self.folder, self.command, self.launcher = root, folder, command, launcher
 
     def build_command(self, jobs: int, targets: Sequence[str]) -> list[str] | None:
@@ -114,5 +118,6 @@ def with_error_exit_code(command: tuple[str, ...]) -> tuple[str, ...]:
 
 def without_folder_option(command: Sequence[str], folder_option: str) -> list[str]:
     """Keep a test runner's arguments but for the build folder, which verification knows."""
+    # Each word is paired with the one before it, to drop both `OPTION DIR` and `OPTION=DIR`.
     pairs = zip(["", *command], command, strict=False)
     return [word for last, word in pairs if folder_option not in (last, word.partition("=")[0])]

@@ -335,6 +335,7 @@ def _line_of(source: Source, number: int) -> range:
     """Give the offsets of a line by its number from 1, or an empty range past the file's end."""
     starts = Lines(source.data, at_lone_cr=True).starts[number - 1 : number + 1]
     if not starts:
+        # It starts at the file's end but stops at 0, so that no test for overlap accepts it.
         return range(len(source.data), 0)
     return range(starts[0], starts[1] if len(starts) > 1 else len(source.data))
 
@@ -344,6 +345,7 @@ def _without_repeated_edits(findings: Sequence[Finding]) -> list[Finding]:
 
     A specialization and a cast in one file may ask for the same include.
     """
+    # A finding with no edits, such as a warning, is its own key, so that different ones all stay.
     return list({finding.edits or finding: finding for finding in findings}.values())
 
 

@@ -49,6 +49,7 @@ class Functor(NamedTuple):
     @property
     def is_usual(self) -> bool:
         """Whether it is nothing but an `operator()`, with two template parameters."""
+        # A plain class has no `using` or `typedef`, and no further parameters with defaults.
         is_plain = not self.aliases and not self.has_more_parameters
         return self.has_call_operator and is_plain and len(self.parameters) == 2
 

@@ -95,6 +95,7 @@ class InPlace:
 
         It is for a pair that only shows once that template is compiled.
         """
+        # Each pair of (from, to) types is kept with the type that its conversion goes through.
         self._pairs[pair] = self._routes.intermediate_type(*pair)
 
     def _with_portable_names(self, site: CastSite, pair: TypePair) -> TypePair:
@@ -130,7 +131,8 @@ class InPlace:
 
     def _note_new_text(self, site: CastSite, text: str) -> None:
         """Note the new text for a site, with `$X` for its operand. May raise Left."""
-        self._edit_around_operand(site, text, [])  # to raise Left now
+        # The edit is dropped. Making it raises Left now, if the text cannot be written here.
+        self._edit_around_operand(site, text, [])
         self._planned[site] = text
 
     def _edit_around_operand(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
@@ -308,6 +310,7 @@ def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
 def _template_parameter_words(site: CastSite) -> set[str]:
     """Give the words of every `template <...>` in a declaration."""
     tokens = site.item.tokens
+    # `split_list` gives the parameters of the `<...>` after `template` and its end, or None.
     lists = (
         split_list(tokens, n + 1) for n, token in enumerate(tokens) if token.text == "template"
     )

@@ -184,6 +184,7 @@ class Specializer:
         """Whether the file of `found` defines the type in every build, by one `#if` or another."""
         beside = (other for other in self._definitions(name) if other.source == found.source)
         conditions = [found.source.condition_at(other.item.start) for other in beside]
+        # It does if no build can fail the conditions of all those definitions.
         return not possible(condition=(), unless=conditions)
 
 

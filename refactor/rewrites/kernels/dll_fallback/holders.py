@@ -24,6 +24,7 @@ def function_name(item: Item) -> str:
     if item.tokens[-1].text != "}":
         return ""
     head = _head_of(item)
+    # The name stands before the first `(` that is not the very first token.
     opening = next((n for n, token in enumerate(head) if n and token.text == "("), None)
     return head[opening - 1].text if opening and head[opening - 1].kind is Kind.WORD else ""
 

@@ -46,6 +46,7 @@ class ClassDefinition(NamedTuple):
     @property
     def members(self) -> Iterator[Item]:
         """The declarations directly inside the class."""
+        # Each item comes with its class's tokens before the `{`. The outline is in no outer class.
         members = with_members(outline(self.source), outer=())
         return (item for item, head_of_class in members if head_of_class == self.head)
 
@@ -90,6 +91,7 @@ class Classes:
 
 
 def _is_virtual(member: Item) -> bool:
+    """Whether a member has a `(`, as a function does, and `virtual`, `override` or `final`."""
     return "(" in member.words and not _VIRTUAL.isdisjoint(member.words)
 
 

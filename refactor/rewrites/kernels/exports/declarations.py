@@ -66,6 +66,8 @@ class DeclaredSymbols:
 
     def _files_with(self, word: str, patterns: Sequence[bytes]) -> list[str]:
         """List the files that match all `patterns` and have `word` other than after `.` or `->`."""
+        # The word comes first, which is quicker to search for. The look-behinds then check that
+        # no letter, `.` or `->` stands before it.
         used = rb"%s(?<![.\w]%s)(?<!->%s)\b" % ((re.escape(encode(word)),) * 3)
         searches = [re.compile(pattern).search for pattern in (*patterns, used)]
         paths = self._paths[word]
@@ -131,6 +133,7 @@ class DeclaredSymbols:
 
 def _has_c_linkage(source: Source, item: Item) -> bool:
     """Whether an item is `extern "C"`, or in such a block. Its symbol then has no namespace."""
+    # The two words start the item, as in `extern "C" int f();`, or stand before a block's `{`.
     heads = [item.words[:2], *(block.head[-2:] for block in blocks_around(source, item.start))]
     return ["extern", '"C"'] in heads
 

@@ -176,7 +176,7 @@ class InstantiationChooser:
                 yield inner, text, Likeness.IN_DOUBT
 
     def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
-        """Yield a call with unset arguments of each macro here that instantiates the template."""
+        """Yield a call with dummy arguments of each macro here that may instantiate the symbol."""
         source, offset = site.scope.source_names.source, site.scope.offset
         for macro in self._catalogue.macros_naming(search_word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):

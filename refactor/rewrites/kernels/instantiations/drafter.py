@@ -45,6 +45,7 @@ class Drafter:
         """Give the instantiation in a macro call's expansion that is nearest to the symbol."""
         entries = self.entries(spelled_call(call))
         matches = (self._matcher.match(e) for e in entries if not e.signature.is_extern)
+        # Nearness grows with each argument that is the symbol's. Likeness is the worst argument's.
         return max(filter(None, matches), key=lambda m: (m.nearness, m.likeness), default=None)
 
     def likeness(self, entries: Sequence[Entry]) -> Likeness:

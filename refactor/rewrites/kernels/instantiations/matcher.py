@@ -146,6 +146,7 @@ class Matcher:
 
     def match(self, entry: Entry) -> Sibling | None:
         """Compare an entry with the symbol, or give None if it is no instance of its template."""
+        # A listed specialization is a `template <>` definition that a macro call makes.
         is_sibling = entry.signature.is_instantiation or entry.is_listed_specialization
         return self._compare_template_arguments(entry) if is_sibling else None
 
@@ -212,6 +213,7 @@ class Matcher:
         signature = entry.signature
         # A trailing result starts with its `->`, which is no part of the type.
         result = result_type(words(signature.trailing_result[1:] or signature.head))
+        # Being strict, it does not readily take a name from outside the project for an alias.
         return entry.scope.parameter_likeness(self.symbol.result, result, is_strict=True)
 
     def bindings(self, entry: Entry) -> list[BoundParameter] | None:

@@ -157,6 +157,7 @@ def _edits_word_for_word(
 
 
 def _open_angle_brackets(before: Words) -> int:
+    """Count the `<` still open after some words: 2 for `a<b<`. A `>>` comes as two words."""
     return before.count("<") - before.count(">")
 
 
@@ -231,6 +232,7 @@ def _is_constraint(parameter: TemplateParameter) -> bool:
 
     Its default may stand in another declaration, so a computed type counts too.
     """
+    # A computed type has a `<` or a `typename`, as in the parameter `enable_if_t<B, int>`.
     is_computed = not {"<", "typename"}.isdisjoint(parameter.type or ())
     return not parameter.name and (bool(parameter.default) or is_computed)
 

@@ -33,6 +33,7 @@ class InstantiationWriter:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        # The new lines by file and offset. Sites at one offset may differ in namespace or `#if`.
         self._places: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
 
     def write(self, site: LineSite, line: NewLine) -> None:

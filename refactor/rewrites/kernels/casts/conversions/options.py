@@ -86,6 +86,6 @@ def describe(options: Conversions) -> Iterator[str]:
 
 
 def types_in(rules: Callable[[], Sequence[Rule]]) -> tuple[NumberType, ...]:
-    """List what a project's own rules add to the built-in pack."""
+    """List the number types that a project's own rules add. Calling `rules` loads those rules."""
     added = (rule.options for rule in rules() if isinstance(rule.options, Conversions))
     return tuple(number for options in added for number in options.types)

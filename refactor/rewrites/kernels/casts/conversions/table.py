@@ -52,7 +52,7 @@ class ConversionTable:
         return self._aliases.get(name) or _OTHER_SPELLINGS.get(name, name)
 
     def is_same_here(self, name: str, in_log: str) -> bool:
-        """Whether two plain names may be one type on the log's platform."""
+        """Whether the code's type may be the log's, as `int64_t` may be `long` or `long long`."""
         return name == in_log or in_log in _BY_PLATFORM.get(name, ())
 
     def type_named(self, name: str) -> NumberType | None:
@@ -67,6 +67,7 @@ class ConversionTable:
         return bool(number and (not number.is_complex or self.knows(element_of(name))))
 
     def is_built_in(self, name: str) -> bool:
+        """Whether the table lists this as a type of the language: `float`, but not `__half`."""
         number = self.type_named(name)
         return bool(number and number.is_built_in)
 

@@ -76,7 +76,7 @@ class TypeSwap:
     """Finds and replaces the old type of one request, such as `bfloat16 like float16`."""
 
     def __init__(self, census: Census, wish: Wish) -> None:
-        """Split the wish's old and new type into words."""
+        """Split the two types of a request `NEW like OLD` into words."""
         self._census, self.wish = census, wish
         self.old, self.new = tuple(words_of(wish.old)), tuple(words_of(wish.new))
         # A built-in old type is not replaced inside `<...>`: `complex<float>` is a type of its own.
@@ -98,6 +98,7 @@ class TypeSwap:
     def in_argument(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
         """Find the old type in a template argument. A built-in type counts only outside `<...>`."""
         found = self._old_spellings(tokens, scope)
+        # `depth` counts the `<...>` around a spelling: it is 1 for `float` in `complex<float>`.
         return [spelling for spelling in found if not (spelling.depth and self._is_built_in)]
 
     def _old_spellings(self, tokens: Sequence[Token], scope: Viewpoint) -> list[Spelling]:
@@ -129,6 +130,7 @@ class TypeSwap:
 
     def places(self, tokens: Tokens, scope: Viewpoint) -> list[Spelling]:
         """List where a statement, or a macro's call, must change for the new type."""
+        # A statement starts with `template` or `extern template`. Anything else is a macro's call.
         signature = read_signature(tokens) if "template" in words(tokens[:2]) else None
         if signature:
             return self._spellings_to_change(signature, scope) if signature.is_instantiation else []

@@ -57,6 +57,7 @@ class NewMacro(NamedTuple):
 
 def _one_on_each_line(parameters: list[str], tail: str) -> list[str]:
     """Give each parameter a line. `tail` is all of them on one line, with the closing `)`."""
+    # The last line is cut from `tail`, so that it keeps the closing `)` or `);`.
     return [f"{p}," for p in parameters[:-1]] + [tail[tail.rindex(parameters[-1]) :]]
 
 
@@ -199,6 +200,7 @@ def is_overloaded(kernel: Kernel) -> bool:
 
 def _is_undefined_later(macro: InstantiationMacro) -> bool:
     """Whether its file ends by undefining the macro, so that no other file can call it."""
+    # Look at the file's last `#define` or `#undef` of the name, or else at the macro's own line.
     return (
         macro.source.macro_directives.get(macro.name, [macro.macro.directive])[-1].keyword
         == "undef"

@@ -20,6 +20,7 @@ class Instantiate(NamedTuple):
 
     @property
     def triggers(self) -> tuple[str, ...]:
+        """The names of the macros that register a kernel, and of those that export one."""
         return self.register + self.export
 
 

@@ -67,6 +67,7 @@ def read_registration(expanded: Expanded, rule: Instantiate) -> Registration | N
 def registrations_in(source: Source, rule: Instantiate) -> Iterator[Registration]:
     """Yield the registrations that a file spells itself, and not through a macro."""
     for item in outline(source):
+        # `read_registration` takes an expanded item, so wrap this one as made by no macro.
         written = Expanded(item, origin=item, condition=source.condition_at(item.start), macros=())
         if registration := read_registration(written, rule):
             yield registration

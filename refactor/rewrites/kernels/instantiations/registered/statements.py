@@ -100,4 +100,5 @@ def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
 def exports_template(data: bytes, export: Sequence[str]) -> bool:
     """Whether a text seems to have one of the `export` macros on a template."""
     markers = "|".join(map(re.escape, export)).encode()
+    # Look at most 400 bytes past `template <`, and not past a `;` or a brace.
     return bool(markers and re.search(rb"template\s*<[^;{}]{0,400}?\b(?:%s)\b" % markers, data))
