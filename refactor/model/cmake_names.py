@@ -1,6 +1,7 @@
 """What CMake makes of a project's commands: variables, macros and copies of headers."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -50,7 +51,13 @@ def _project_variables(project: Project) -> dict[str, str]:
 @per_project
 def export_switches(project: Project) -> dict[str, str]:
     """Map the macro that CMake defines while it builds a shared library to that library."""
-    return {f"{words[0]}_EXPORTS": words[0] for _, words in commands_named(project, "add_library")}
+    libraries = (words[0] for _, words in commands_named(project, "add_library"))
+    return {export_switch_of(library): library for library in libraries}
+
+
+def export_switch_of(library: str) -> str:
+    """Name the macro that CMake defines while it builds a library: `a_b_EXPORTS` for `a-b`."""
+    return re.sub(r"\W|^(?=\d)", "_", library) + "_EXPORTS"
 
 
 def is_variable_reference(occurrence: Occurrence) -> bool:

@@ -10,6 +10,7 @@ DEFAULT_PACK = "paddle"
 
 
 def built_in_folder() -> Path:
+    """Give the repository's `rules/` folder, which is installed as `pdrefactor_rules`."""
     return Path(import_module("pdrefactor_rules").__path__[0])
 
 
@@ -18,6 +19,7 @@ def built_in_text(path: str) -> str:
 
 
 def built_in_table(path: str) -> Table:
+    # `root` is the project in which a key may name a file to read. None is at hand here.
     return Table.load(built_in_folder() / path, root=Path())
 
 

@@ -118,6 +118,7 @@ class Table:
         return value
 
     def strings(self, key: str, *, required: bool = False) -> tuple[str, ...]:
+        # With None as the default, `get` raises an error for a missing key.
         values = self.get(key, list, default=None if required else [])
         if required and not values:
             raise self.error(key, "must not be empty")

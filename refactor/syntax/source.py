@@ -38,7 +38,13 @@ _HEADER_NAME = re.compile(rb"(?:__has_include\w*\s*\(\s*)(<[^>\n]*>|\"[^\"\n]*\"
 _INCLUDED_NAME = re.compile(rb'\s*(?:<[^>]*>?|"[^"]*"?)')
 _PRAGMA_OPERATOR = re.compile(rb'_Pragma\s*\(\s*"(\s*(?:push|pop)_macro(?:[^"\\]|\\.)*)"\s*\)')
 _MACRO_NAME = re.compile(rb"(?:[\s\\]|/\*.*?\*/)*((?:[\w$\x80-\xff]|\\\r?\n(?=\w))+)")
-_TESTED_WORD = re.compile(rb"//.*|/\*(?s:.*?)\*/|'.*?'|__has_\w+\s*\([^)]*|\b([A-Za-z_]\w*)")
+_TESTED_WORD = re.compile(
+    rb"""(?x) //.* | /\*(?s:.*?)\*/  # a comment
+    | \d(?:'?\w)*                   # a number, with its digit separators
+    | (?:u8|[uUL])?'(?:\\.|.)*?'    # a character
+    | __has_\w+\s*\([^)]*           # `__has_include` and its like, with the operand
+    | ([A-Za-z_]\w*)"""
+)
 LINE_END = re.compile(rb"\r\n?|\n")
 _LONG_LINE = 500
 _NO_REGIONS = Regions()
@@ -191,7 +197,7 @@ class Source:
         """Give the names in the test of an `#if` or its like. Any other directive has none."""
         if not directive.keyword.startswith(("if", "elif")):
             return set()
-        # Comments, characters and the operands of `__has_include` and its like match as "".
+        # All that is no name matches as "".
         words = _TESTED_WORD.findall(self.data, directive.rest, directive.end)
         return set(map(decode, words)) - {"", "defined", "true", "false", "and", "or", "not"}
 

@@ -132,7 +132,8 @@ def recorder() -> Tool:
 
 def launcher(name: str) -> Tool:
     """Describe how to find a program that compilers are run through, such as ccache."""
-    return Tool(f"the launcher '{name}'", _on_path(name), _how_to_install("ccache", "ccache"))
+    package = Path(name).stem  # ccache, sccache and distcc each have a package of their name
+    return Tool(f"the launcher '{name}'", _on_path(name), _how_to_install(package, package))
 
 
 def cuda_library_flags(compiler: str) -> list[str]:

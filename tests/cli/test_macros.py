@@ -143,3 +143,9 @@ def test_a_macro_that_may_be_used_is_not_called_unused(project, files):
 def test_a_build_file_defines_its_list_and_no_more(project, path, text, invented):
     listed = project.write({path: text + "\n"}).run("macros").out
     assert "LIB_D" in listed and invented not in listed
+
+
+def test_a_name_between_digit_separators_is_tested(project):
+    project.write({"a.cc": "#if 1'000 < LIMIT + 1'000 && L'Z' > 'Y'\n#endif\n"})
+    listed = project.run("macros").out.split()
+    assert "LIMIT" in listed and not {"L", "Y", "Z"} & set(listed)

@@ -123,6 +123,13 @@ LIBRARY = {
         after_what_it_shares='#include "z.h"\n#define ALL\n#include <b.h>\n@int a = old(1);\n',
         under_a_guard='#pragma once\n#include "z.h"\n#define A\n#include <b.h>\n@int a = old(1);\n',
         after_a_header_of_switches='#include "settings.h"\n@#include "z.h"\nint a = old(1);\n',
+        **{
+            f"after_packing_{number}": f"{pragmas}#define TO_INLINE\n@\nint a = old(1);\n"
+            for number, pragmas in enumerate(
+                "".join(f"#pragma pack({argument})\n" for argument in arguments)
+                for arguments in (["push", "1", "pop"], ["1", "2", ""], ["push, 1", "", "pop"])
+            )
+        },
         outside_packing='@#include "push.h"\n#include "a.h"\nint a = old(1);\n#include "pop.h"\n',
     ),
 )

@@ -256,7 +256,8 @@ def _is_condition(text: str) -> bool:
 
     `true` is excepted: `can_hold` takes it as unknown, as C may read it as 0, but in C++ it is 1.
     """
-    return text != "true" and expression_of(text) is not None
+    expression = expression_of(text)
+    return expression is not None and all(node.operator != "true" for node in expression.nodes())
 
 
 def _names_in_condition(condition: bytes) -> set[str]:

@@ -300,6 +300,6 @@ def _alias_of_macro(
 
 
 def _serves_others(found: Occurrences, definition: Occurrence | Definition) -> bool:
-    """Whether users, or code that this run leaves, can see a definition."""
+    """Whether users may see a definition, or code that this run leaves still has its name."""
     is_needed = any(use.is_code for use in found.of(definition.name, *_LEFT_FOR_NOW))
     return is_needed or may_be_public(found.project, definition.path)

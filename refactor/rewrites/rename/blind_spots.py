@@ -191,7 +191,8 @@ def _prefixes_left_behind(found: Occurrences, names: dict[str, str]) -> dict[str
 
 
 def _names_by_ending(names: dict[str, str]) -> dict[str, str]:
-    """Map each ending of an old name that starts with `_` to that name."""
+    """Map each ending of an old name to that name: `_USE_GPU` and `_GPU` for `LIB_USE_GPU`."""
+    # An ending starts at the first `_` of a run inside the name, and must hold a letter.
     return {
         old[m.start() :]: old
         for old in names

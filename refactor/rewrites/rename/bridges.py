@@ -114,7 +114,8 @@ class Bridges:
     def contains(self, occurrence: Occurrence) -> bool:
         """Whether an occurrence of either name is part of a bridge."""
         if self._is_variable_forwarded and cmake_variable(occurrence):
-            return True  # what is forwarded must still be declared
+            # A script passes one name's value to the other, so their `option` or `set` must stay.
+            return True
         return self._is_in_bridge_lines(occurrence)
 
     def _is_in_bridge_lines(self, occurrence: Occurrence) -> bool:

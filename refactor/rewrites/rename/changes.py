@@ -154,6 +154,7 @@ class _Editor:
     def _find_if_merged(self, old: str) -> bool:
         """Whether another macro will have the same new name as this one."""
         new = self.found.renamed[old]
+        # `_new_names` counts the old names that are renamed to each new one.
         return self._new_names[new] > 1 or bool(self.found.staying_definitions(new))
 
     def _call_to_reshape(

@@ -182,7 +182,10 @@ def _is_macro_parameter(occurrence: Occurrence) -> bool:
 def _would_forward_to_itself(
     found: Occurrences, holder: Occurrence, macro: Macro, olds: list[str]
 ) -> bool:
-    """Whether the rename would turn `#define NEW OLD` into `#define NEW NEW`."""
+    """Whether the rename would turn `#define NEW OLD` into `#define NEW NEW`.
+
+    `macro` is that `#define`, and `holder` is the NEW in it.
+    """
     is_edited = found.project.can_edit(holder.path) and not holder.source.is_exempt(holder.start)
     return is_edited and any(forwards_to(macro, old) for old in olds)
 

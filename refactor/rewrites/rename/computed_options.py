@@ -35,7 +35,10 @@ def find_computed_options(found: Occurrences) -> Iterator[Finding]:
 
 
 def _may_name_an_option(occurrence: Occurrence) -> bool:
-    """Whether it starts an argument of a CMake command that does more than read it."""
+    """Whether it starts an argument that a CMake function may make an option of: `declare(NAME)`.
+
+    An argument of `if`, `message` or their like is only read, and a definition names a macro.
+    """
     command, number = cmake.argument_at(occurrence.source, occurrence.start) or (None, 0)
     if not command or command.name in _ONLY_READS or occurrence.is_definition:
         return False

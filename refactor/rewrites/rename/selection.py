@@ -4,6 +4,7 @@ import re
 
 from refactor.model.cmake_names import (
     cmake_project_that_sets,
+    export_switch_of,
     export_switches,
     is_variable_reference,
 )
@@ -101,7 +102,7 @@ def _leave_what_cmake_derives(found: Occurrences) -> None:
         occurrences = found.of(old)
         if old.endswith("_EXPORTS") and not found.defining(old):
             library = export_switches(project).get(old)
-            if library and new != renamer(library) + old.removeprefix(library):
+            if library and new != export_switch_of(renamer(library)):
                 found.leave(old, Disposition.FOREIGN, set(occurrences))
         name = cmake_project_that_sets(project, old)
         if name and new != renamer(name) + old.removeprefix(name):

@@ -90,5 +90,6 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
 
 def _has_alias(found: Occurrences, old: str, moving: list[Occurrence]) -> bool:
     """Whether the old name has an alias, or will get one after the `moving` definitions."""
+    # `moving` has the definitions that are renamed. Only a `#define` counts, and not a `-D` flag.
     will_write = found.can_alias(old) and all(occurrence.defined_macro for occurrence in moving)
     return will_write or bool(found.defining(old, Disposition.BRIDGE))

@@ -90,6 +90,7 @@ def _expands_to_code(definition: Definition, expansion: Sequence[Lexeme]) -> boo
 
 def _may_be_in_condition(callee: str) -> bool:
     """Whether `callee(...)` may be part of an `#if`, as `defined` or `__has_feature` is."""
+    # Any name that compilers reserve may be such a test, but an attribute is known to be none.
     return callee == "defined" or (is_reserved(callee) and callee != "__attribute__")
 
 

@@ -173,10 +173,7 @@ def _read_arguments_with_layout(
 
 
 def _is_note(token: Token) -> bool:
-    """Whether a token is a `
-
-    ` comment, which must end its line.
-    """
+    """Whether a token is a `//` comment, which must end its line."""
     return token.kind is Kind.COMMENT and token.text.startswith("//")
 
 

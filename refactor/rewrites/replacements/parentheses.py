@@ -196,6 +196,7 @@ def _is_enclosed(code: Words) -> bool:
 
 def _may_come_apart(code: Words, names: Names) -> bool:
     """Whether code has an operator or a macro's parameter outside all brackets, as `a + b` has."""
+    # The empty lists say that no tokens stand before or after the code.
     return has_outer_operator(sketch(code, names)) or has_bare_parameter([], code, [], names)
 
 
@@ -205,6 +206,7 @@ def _binding_of(code: Words, names: Names) -> tuple[str, bool]:
     Give its operators, with `a` for each operand, and whether a macro's parameter stands outside
     all brackets. A sketch has `(0)` for an operand in parentheses.
     """
+    # The empty lists say that no tokens stand before or after the code.
     return sketch(code, names).replace("(0)", "a"), has_bare_parameter([], code, [], names)
 
 

@@ -139,6 +139,7 @@ def _depend_on_order(first: _Effects, second: _Effects) -> bool:
     """Whether it matters which of two arguments is evaluated first."""
 
     def disturbs(one: _Effects, other: _Effects) -> bool:
+        # `reads` has the names in an argument. A side effect may change any of them.
         return one.has_effect and bool(other.has_effect or other.reads)
 
     return disturbs(first, second) or disturbs(second, first)

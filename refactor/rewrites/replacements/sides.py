@@ -25,6 +25,7 @@ DUMMY_PREFIX = "pdrefactor_held_"
 
 def dummy_name(placeholder: str) -> str:
     """Give the name that stands for a placeholder where its text does not matter."""
+    # The result must be an identifier, so the `$` of `$X`, and any `.`, must go.
     return f"{DUMMY_PREFIX}{placeholder.replace('$', '').replace('.', '_')}_"
 
 
@@ -98,7 +99,10 @@ class Side:
 
     @cached_property
     def expansions(self) -> list[Expansion]:
-        """One for each choice among the definitions of its macros."""
+        """The text with its macros expanded, once for each choice among their definitions.
+
+        The C library's `assert`, `MIN` and `MAX` stay as they are.
+        """
         return self._expand(self.tokens, knows_library=False)
 
     @cached_property
@@ -108,7 +112,10 @@ class Side:
 
     @cached_property
     def codes_with_dummies(self) -> list[list[str]]:
-        """The tokens of each expansion, as strings, with a dummy name for each placeholder."""
+        """The tokens of each expansion, as strings, with a dummy name for each placeholder.
+
+        The C library's `assert`, `MIN` and `MAX` are expanded too, to show what they evaluate.
+        """
         tokens = lexemes_of(with_dummy_names(self.filled).decode(errors="surrogateescape"))
         return [words(expansion.tokens) for expansion in self._expand(tokens, knows_library=True)]
 
@@ -117,6 +124,7 @@ class Side:
 
     def held_codes(self, part: Part) -> list[list[str]]:
         """Give what one placeholder's text expands to, for each choice of definitions."""
+        # The C library's `assert`, `MIN` and `MAX` stay as they are.
         expansions = self._expand(self.tokens_of(part), knows_library=False)
         return [words(expansion.tokens) for expansion in expansions]
 

@@ -41,6 +41,7 @@ class Writer:
     def __init__(self, project: Project, *, allows_side_effects: bool) -> None:
         self.project, self._allows_side_effects = project, allows_side_effects
         self._locals = Locals()
+        # The names that a new text brings in, if it needs no other check. Many matches share them.
         self._plain_vocabulary = cache(self._find_plain_vocabulary)
 
     def write(self, replacement: Replacement, *, keeps_effects: bool = False) -> Written:

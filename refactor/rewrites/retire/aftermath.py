@@ -72,6 +72,7 @@ def _conditions_of_directives(source: Source, name: str) -> list[object]:
 
 
 def _note(after: Project, code: Code, path: str, start: int, message: str, advice: str) -> Finding:
+    """Make a note at an offset in a file of `after`, which is the project with the edits made."""
     return Finding(Severity.NOTE, message, after.place(path, start), advice, code=code)
 
 

@@ -168,8 +168,5 @@ def _starts_a_body(source: Source, start: int) -> bool:
 
 
 def _closes_namespace(text: bytes) -> bool:
-    """Whether a line is a `}` with a comment such as `
-
-    namespace a`.
-    """
+    """Whether a line is a `}` with a comment such as `// namespace a`."""
     return bool(re.match(rb"\}\s*;?[ \t]*(//|/\*)\s*(end |anonymous )*namespace", text))

@@ -50,6 +50,7 @@ class Leftovers:
     def add(self, source: Source, changes: Sequence[Splice]) -> None:
         """Note what a file's changes leave for a person to finish, such as an `if` with no body."""
         for cause, change in _leftovers(source, changes):
+            # The label is the alphabetically first of the retired macros that caused the change.
             place = self._project.place(source.path, change.start, label=min(change.names))
             self._places[cause].append(place)
 
@@ -140,6 +141,7 @@ def _targets_of_gotos(source: Source) -> set[str]:
 
 
 def _label_names(source: Source) -> set[str]:
+    """Give each word before a single `:`. Those are all the labels, and some that are none."""
     return _names_in_code(source, rb"\b(\w+)\s*:(?!:)")
 
 
@@ -156,4 +158,5 @@ def _is_empty(source: Source) -> bool:
     keywords = [directive.keyword for directive in source.directives]
     is_guarded = keywords in (["pragma"], ["ifndef", "define", "endif"]) and has_guard(source)
     is_bare = not keywords or is_guarded
+    # `first_token` is the end of the file if no code stands outside the directives.
     return is_bare and source.first_token == len(source.data)

@@ -29,6 +29,7 @@ class Retirement(NamedTuple):
     text: str | None = None  # the value or the replacement, if one is given
 
     def __str__(self) -> str:
+        """Spell it as the command line does: `OLD`, `OLD=TEXT` or `OLD(a, b)=TEXT`."""
         listed = "" if self.parameters is None else f"({', '.join(self.parameters)})"
         return self.pattern.old + listed + ("" if self.text is None else f"={self.text}")
 
@@ -60,6 +61,7 @@ class Retire(NamedTuple):
 
     def retires_later(self, name: str) -> bool:
         """Whether a later stage of the same rule retires this name."""
+        # `rename` gives None for a name that does not fit the pattern.
         return bool(name) and any(
             retirement.pattern.rename(name) is not None for retirement in self.later
         )

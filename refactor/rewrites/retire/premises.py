@@ -111,8 +111,9 @@ def _is_code_in_disguise(project: Project, occurrence: Occurrence) -> bool:
     """Whether it stands in a `_Pragma`, or in an included file that does not look like C++."""
     source = occurrence.source
     is_text = source.language is Language.OTHER or source.path.endswith(".txt")
-    is_table = is_text and project.includes.is_included(source.path)
-    return (is_table or occurrence.is_in_pragma_operator) and not source.is_exempt(occurrence.start)
+    is_included_text = is_text and project.includes.is_included(source.path)
+    is_compiled = is_included_text or occurrence.is_in_pragma_operator
+    return is_compiled and not source.is_exempt(occurrence.start)
 
 
 def _defined_everywhere(

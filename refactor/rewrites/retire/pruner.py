@@ -36,6 +36,7 @@ def rulings_on(
 
 def loses_exempt_line(source: Source, rulings: Sequence[Ruling]) -> bool:
     """Whether a dead branch holds a line that a `pdrefactor:` comment protects."""
+    # A ruling is one branch, from its directive to the next. False says that no build takes it.
     dead = (ruling for ruling in rulings if ruling.verdict is False)
     return any(
         source.has_exemption(opening.start, following.start) for opening, following, _ in dead

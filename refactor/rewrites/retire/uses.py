@@ -97,6 +97,7 @@ def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
 def _shape_of(form: MacroForm) -> CallShape:
     """Give a macro's parameters as a call shape, against which a call can be read."""
     parameters = form.parameters or ()
+    # A shape spells the variadic parameter `...`. No new call is written, so it has no arguments.
     return CallShape((*parameters[:-1], REST) if form.is_variadic else parameters, arguments=())
 
 

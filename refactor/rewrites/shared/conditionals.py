@@ -13,10 +13,7 @@ _QUOTED_DIRECTIVE = re.compile(rb"\s*#?\s*(?:el)?if(?:n?def)?\b")
 
 
 class ClosingComment(NamedTuple):
-    """A comment that repeats a test on its `#else` or `#endif`, as in `#endif
-
-    A && B`.
-    """
+    """A comment that repeats a test on its `#else` or `#endif`, as in `#endif  // A && B`."""
 
     directive: Directive
     token: Token

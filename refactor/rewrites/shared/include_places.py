@@ -53,7 +53,8 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
         is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
         if is_switch or configures_added or may_be_configured:
             places, start = [], None  # all places so far come too early
-        packing += _change_of_packing(source, directive) + (_net_packing(header) if header else 0)
+        packing += _changes_of_packing(source).get(directive, 0)
+        packing += _net_packing(header) if header else 0
         if include and not header and _PACKING_HEADER.fullmatch(include.name):
             packing += -1 if "pop" in include.name.lower() else 1
         packing = max(0, packing)  # a reset with nothing in force must not hide the next push
@@ -90,12 +91,26 @@ def _starts_with_switch(header: Source) -> bool:
     return any(_sets_switch(header, d) for d in header.directives if d.start < header.first_token)
 
 
-def _change_of_packing(source: Source, directive: Directive) -> int:
-    """Give 1 for a pragma that turns packing on, and -1 for one that turns it off."""
-    pack = _PACK.match(source.data, directive.rest, directive.end)
-    if directive.keyword != "pragma" or not pack or pack[1] == b"show":
-        return 0
-    return -1 if pack[1] in (b"", b"pop") else 1
+@per_source
+def _changes_of_packing(source: Source) -> dict[Directive, int]:
+    """Map each pragma that turns packing on to 1, and each that turns it off to -1.
+
+    All between a `pack(push)` and its `pack(pop)` counts as packed, whatever is set in there.
+    """
+    changes: dict[Directive, int] = {}
+    pushed, is_set = 0, False
+    for directive in source.directives:
+        pack = _PACK.match(source.data, directive.rest, directive.end)
+        if directive.keyword != "pragma" or not pack or pack[1] == b"show":
+            continue
+        argument = pack[1]  # the first word in `pack(...)`
+        if argument in (b"push", b"pop"):
+            changes[directive] = 1 if argument == b"push" else -1
+            pushed = max(0, pushed + changes[directive])
+        elif not pushed and not (argument and is_set):  # `pack(2)` after `pack(1)` stays on
+            is_set = bool(argument)
+            changes[directive] = 1 if is_set else -1
+    return changes
 
 
 @per_source
@@ -104,7 +119,7 @@ def _net_packing(header: Source) -> int:
 
     The same pragma in branches for several compilers counts once.
     """
-    total = sum(_change_of_packing(header, directive) for directive in header.directives)
+    total = sum(_changes_of_packing(header).values())
     return max(-1, min(1, total))
 
 

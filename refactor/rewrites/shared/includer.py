@@ -48,10 +48,11 @@ class Includer:
     def add(self, path: str, needed_at: int) -> None:
         """Plan an include of a project's file, unless the offset `needed_at` has it already."""
         if not self.unit.surely_sees(path, needed_at):
+            # The keys are the includes to add. True writes `"name"`, and False `<name>`.
             self._is_quoted_by_name[self._spelling_from_search_folder(path)] = True
 
     def add_by_name(self, name: str, *, is_quoted: bool = True) -> None:
-        """Include a header that is not among the project's files."""
+        """Plan an include of a header from outside the project, unless the unit has one already."""
         seen = (include.name for source in self.unit.sources for include in includes_in(source))
         if name not in seen:
             self._is_quoted_by_name[name] = is_quoted
@@ -264,6 +265,7 @@ class Includer:
 def _opens_with_module_declaration(source: Source) -> bool:
     """Whether a file's code starts with `export module NAME` or `module NAME;`."""
     first = [token.text for token in islice(code_tokens(source.data, source.first_token), 3)]
+    # The name may go on, as in `module a.b;` or `module a:part;`. A bare `module;` has none.
     is_implementation = first[:1] == ["module"] and first[2:] in ([";"], ["."], [":"])
     return is_implementation or first[:2] == ["export", "module"]
 

@@ -44,7 +44,7 @@ class BranchCheck:
 
     def __init__(self, revision: Revision) -> None:
         self._revision, self._project = revision, revision.project
-        self._differ = cache(self._find_if_different)
+        self._differ = cache(self._find_if_different)  # whether two conditions differ in logic
         self.dead: dict[str, Regions] = {}  # the edited ranges that no assumed build reads
 
     def findings(self) -> Iterator[Finding]:

@@ -54,7 +54,7 @@ def sample_builds(
 
 
 def _key_in_build(leaf: Expression) -> str:
-    """Give the key of a name or a call, such as `__has_feature(x)`, in a made-up build."""
+    """Give the key under which a made-up build has a value: `NAME`, or `__has_feature(x)`."""
     return leaf.text + leaf.arguments
 
 

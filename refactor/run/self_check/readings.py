@@ -134,7 +134,7 @@ class Judge:
         return {name for token in joining.operands for name in token.via} - joining.by.via
 
     def _names_in(self, string: Joining) -> set[str]:
-        """Give the changed macros whose names end up in a string that `#` makes."""
+        """Name the retired macros whose name or expansion ends up in a string that `#` makes."""
         return self._retired_in_operands(string) | {
             t.text for t in string.operands if t.text in self._revision.retired
         }

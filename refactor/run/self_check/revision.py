@@ -91,7 +91,7 @@ class Revision:
 
     @cached_property
     def vanishing(self) -> set[str]:
-        """The names that mean something else, or nothing, afterwards."""
+        """The names that the rule renames, removes, or resolves as always or never defined."""
         return {*self.renames, *self.removed, *self.assumed}
 
     @cached_property

@@ -107,7 +107,11 @@ class Sides:
         return self._chosen[name]
 
     def _form_before_change(self, name: str) -> MacroForm | None:
-        """Give the macro that a name stands for before the change. None leaves it unexpanded."""
+        """Give the macro that a name stands for before the change. None leaves it unexpanded.
+
+        What `--always-defined` or `--never-defined` says comes first, then the project's
+        definition, then a macro that was made up as an argument for a sample call.
+        """
         if name in self._revision.assumed_forms:
             return self._revision.assumed_forms[name]
         definition = None if name in self._unexpanded else self._choose_definition(name)

@@ -30,6 +30,7 @@ class Argument(NamedTuple):
     @property
     def content(self) -> Range:
         """The start and end of the argument inside its quotes or brackets."""
+        # `text` lacks the `"` or `[=[` and its partner, which are equally long.
         margin = (self.end - self.start - len(self.text)) // 2
         return self.start + margin, self.end - margin
 
@@ -139,6 +140,7 @@ def declares_computed_option(source: Source) -> bool:
     """Whether a file declares an option whose name holds a variable, as `option(${name})` does."""
     names = (c.arguments[0] for c in commands(source) if c.arguments and b"${" in c.words[0])
     variables = (variable_at(source, *name.content) for name in names)
+    # Only a variable that users can set, an `option` or a `CACHE` entry, has a `cache_type`.
     return any(variable and variable.cache_type for variable in variables)
 
 

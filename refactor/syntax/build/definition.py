@@ -88,7 +88,10 @@ def without_word(source: Source, start: int, end: int) -> Range:
 
 
 def without_item(items: list[Range], index: int) -> Range:
-    """Give the range that deletes one of several items, with the separator on one side of it."""
+    """Give the range that deletes one of several items, with the separator after it.
+
+    The last item takes the separator before it instead.
+    """
     if index + 1 < len(items):
         return items[index][0], items[index + 1][0]
     return items[index - 1][1], items[index][1]

@@ -43,6 +43,7 @@ class _Element(NamedTuple):
         """The start and end inside a string's quotes, or None if this is no string."""
         if len(self.text) < 2 or (quote := self.text[-1:]) not in b"\"'":
             return None
+        # A string may have triple quotes, or a prefix before its quote, as `f"a"` has.
         margin = 3 if self.text.startswith(quote * 3) else 1
         return self.start + self.text.index(quote) + margin, self.end - margin
 

@@ -71,6 +71,7 @@ class Block:
     def _is_function_or_value(self) -> bool:
         """Whether the head ends in an `=`, or in parameters and what may follow those."""
         last = next(dropwhile(_AFTER_PARAMETERS.__contains__, reversed(self.head)), "")
+        # A `->` starts a trailing return type, as in `auto f() -> int {`.
         return last in (")", "=") or "->" in self.head
 
     @cached_property
@@ -161,7 +162,10 @@ def without_template_arguments(head: list[str]) -> list[str]:
 
 @per_source
 def _cached_blocks(_: Source) -> dict[Directive | None, tuple[list[int], list[Block | None]]]:
-    """Give a file's cache of tables of blocks: one for each directive, and None's for code."""
+    """Give a file's cache of tables of blocks: one for each directive, and None's for code.
+
+    A table has a sorted list of offsets, and the innermost block that is open after each.
+    """
     return {}
 
 

@@ -53,6 +53,7 @@ def _is_tested_after(source: Source, name: str, start: int, offset: int) -> bool
 
 def directive_before(source: Source, offset: int) -> Directive | None:
     """Give the directive that stands directly before a place in code."""
+    # Directives are tuples that sort by their start, so this counts those before the offset.
     index = bisect_left(source.directives, (offset,))
     token = next(tokens_before(source, offset), None) if index else None
     is_next = index and (not token or token.start < source.directives[index - 1].start)

@@ -46,7 +46,10 @@ class Statement:
     """The statement around a use, as the text before it and the text after it."""
 
     def __init__(self, before: str, after: str, *, has_else: bool = False) -> None:
-        """`before` and `after` are the statement's text on each side of one use in it."""
+        """`before` and `after` are the statement's text on each side of one use in it.
+
+        `has_else` says that an `else` follows the statement's `;`.
+        """
         self._before, self._after = before, after
         self.is_followed_by_else = has_else
 
@@ -149,6 +152,7 @@ class Statement:
     @property
     def constructs_a_value(self) -> bool:
         """Whether a type in the place of the use would make a value, as in `T(a)` or `T{a}`."""
+        # Parse the statement with `int`, which stands for any type, in the place of the use.
         node = node_in(self._surrounding_texts, "int") if self._surrounding_texts else None
         return bool(node and node.parent and node.parent.type in _CONSTRUCTIONS)
 

@@ -144,7 +144,10 @@ def _is_always_taken(branch: Node, choice: Node, condition: Node) -> bool:
     """Whether a choice's test is a literal that picks this branch, as in `if (1)`."""
     test = text_of(condition).strip("( )")
     if choice.type == "switch_statement":
-        return test.isdigit()  # `switch (0) case 0: default:` only guards against an `else`
+        # `switch (0) case 0: default:` only guards against an `else`. Another case may not run.
+        cases = (inner for inner in descendants(branch) if inner.type == "case_statement")
+        labels = {text_of(case.child_by_field_name("value")) for case in cases}
+        return test.isdigit() and labels <= {test, ""}
     taken = {"1": "consequence", "true": "consequence", "0": "alternative", "false": "alternative"}
     return test in taken and branch == choice.child_by_field_name(taken[test])
 

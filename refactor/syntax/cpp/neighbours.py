@@ -70,6 +70,7 @@ def tokens_after(source: Source, offset: int) -> Iterator[Token]:
 def code_between(source: Source, start: int, end: int) -> Iterator[Token]:
     """Yield the tokens that stand in no directive."""
     directives = source.directives
+    # Directives are tuples that sort by their start. These are the ones inside the range.
     for index in range(bisect_left(directives, (start,)), bisect_left(directives, (end,))):
         yield from code_tokens(source.data, start, directives[index].start)
         start = directives[index].end

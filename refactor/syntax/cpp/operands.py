@@ -171,6 +171,7 @@ def _is_operand_of_tighter(assignment: Node) -> bool:
 def has_outer_operator(sketched: str) -> bool:
     """Whether a sketch is an expression with an operator outside all brackets."""
     node = as_expression(sketched)
+    # If the sketch does not parse, its signs alone must show that it has such an operator.
     return bool(_OPERATION.fullmatch(node.type)) if node else _may_be_expression(sketched)
 
 

@@ -168,6 +168,7 @@ def _namespace_names(head: Sequence[Token]) -> Namespace:
 
 
 def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item]:
+    """Split tokens, which start inside `namespace`, into declarations and macro calls."""
     splitter = _Splitter(namespace)
     splitter.feed(tokens)
     splitter.finish_item()
@@ -188,7 +189,10 @@ def outline(source: Source) -> list[Item]:
 
 
 def may_name(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
-    """Whether a name written in a namespace can stand for `full_name`."""
+    """Whether a name written in a namespace can stand for `full_name`.
+
+    In `a::b`, `f` may be `f`, `a::f` or `a::b::f`, and `::f` is only the first.
+    """
     path = tuple(word for word in words if word != "::")
     depths = [0] if words[0] == "::" else range(len(used_in) + 1)
     return any(used_in[:depth] + path == full_name for depth in depths)

@@ -53,6 +53,7 @@ class Signature(NamedTuple):
 
     @property
     def is_class(self) -> bool:
+        """Whether it starts with `class` or `struct`, and is no function that returns one."""
         return self.parameters is None and words(self.head[:1]) in (("class",), ("struct",))
 
     @property
@@ -68,8 +69,8 @@ class Signature(NamedTuple):
 
     @property
     def is_const(self) -> bool:
-        """Whether it is a `const` member function: that word is one of the two after the `)`."""
-        return "const" in words(self.tail[:2])
+        """Whether it is a `const` member function."""
+        return "const" in takewhile(lambda word: word in ("const", "volatile"), words(self.tail))
 
 
 def words(tokens: Iterable[Token]) -> Words:
@@ -77,6 +78,7 @@ def words(tokens: Iterable[Token]) -> Words:
 
 
 def tokens_of(spelled: Words) -> Tokens:
+    """Make tokens of some words. Their offsets belong to no file."""
     return tuple(code_tokens(encode(" ".join(spelled))))
 
 

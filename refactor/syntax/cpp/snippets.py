@@ -110,6 +110,7 @@ def is_primitive_type(name: str) -> bool:
 
 def is_declarator(text: str) -> bool:
     """Whether a text could declare a variable after a type, as `(a)` or `*p` can."""
+    # After `first,` only a declarator can follow, so the text cannot be read as part of the type.
     root = parse(f"int first, {text};")
     return not root.has_error and root.children[0].type == "declaration"
 

@@ -16,6 +16,7 @@ _GOES_ON = re.compile(rb"\s*(else|catch|while)\b")
 _DO = re.compile(rb"\bdo\b")
 _AFTER_INITIALIZER = re.compile(rb"\s*[],).+\-/?<>=|^%]")
 _BEFORE_INITIALIZER = re.compile(rb"(?:[=,(]\s*|\breturn\s*|[\w>])\Z")
+_BEFORE_BLOCK = re.compile(rb"\b(?:else|do|try)\Z")
 _DEFINEDNESS = re.compile(rb"\bdefined(?:\s*\(\s*\w+\s*\)|\s+\w+)")
 
 
@@ -110,8 +111,7 @@ def _opens_initializer(text: bytes, brace: int) -> bool:
     # Only the token before it matters. The 40 bytes leave room for white space after that.
     before = text[max(0, brace - 40) : brace]
     # A `{` that touches a word, as in `T{1}`, counts as an initializer, but not in `else{`.
-    is_after_keyword = before.endswith((b"else", b"do", b"try"))
-    return bool(_BEFORE_INITIALIZER.search(before)) and not is_after_keyword
+    return bool(_BEFORE_INITIALIZER.search(before)) and not _BEFORE_BLOCK.search(before)
 
 
 def end_of_statement(text: bytes, offset: int) -> int:

@@ -59,6 +59,11 @@ def instantiated(project, need, *flags):
 
 FLOAT_AND_INT = table(
     no_macro_yet=(EXPORTED, register("float, int"), "INSTANTIATE_ABS_KERNEL(int, CPUContext)\n"),
+    comment_before_the_export_macro=(
+        EXPORTED.replace("Context>", f"Context>  // {{one}}; {'two ' * 120}"),
+        register("float, int"),
+        "INSTANTIATE_ABS_KERNEL(int, CPUContext)\n",
+    ),
     macro_of_any_name=(WITH_MACRO, register("float, int"), "MAKE_ABS(int, CPUContext)\n"),
     body_without_semicolon=(
         WITH_MACRO.removesuffix(";\n") + "\n",

@@ -42,6 +42,11 @@ def in_function(code):
             "if (a && b) {\n    abort();\n  }",
             "CHECK(!(a && b));",
         ),
+        type_that_ends_like_a_keyword=(
+            "Entry{$A, $B}=>make($A, $B)",
+            "auto e = Entry{1, 2};",
+            "auto e = make(1, 2);",
+        ),
         left_operand=(PLUS, "x = a * b + 1 + 1;", "x = next(next(a * b));"),
         parentheses_around=(
             "twice($X)=>$X + $X",

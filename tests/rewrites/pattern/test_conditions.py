@@ -111,3 +111,9 @@ def test_a_test_after_an_undef_is_left(project):
     rest = "#endif\n#undef OLD\n#ifdef OLD\n#endif\n"
     run = project.write({"a.cc": f"#ifdef OLD\n{rest}"}).apply("--rewrite=#ifdef OLD=>#if NEW")
     assert project.read("a.cc") == f"#if NEW\n{rest}" and "a.cc:4:1: warning" in run.err
+
+
+def test_true_in_parentheses_is_not_taken_for_zero(project):
+    project.write({"a.cc": "#define A (true)\n#if A\n#endif\n"})
+    project.apply("--strict", "--rewrite", "#if A=>#if defined(A)")
+    assert "#ifdef A" in project.read("a.cc")

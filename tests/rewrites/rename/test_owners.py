@@ -348,3 +348,18 @@ def test_a_pattern_may_bring_a_file_back_from_the_root(project):
     project.write({"a.cc": "#define A 1\n"})
     project.apply("--rename", "A=B", "--exclude", "*.cc", "--exclude", "!./a.cc")
     assert project.read("a.cc") == "#define B 1\n"
+
+
+def test_the_export_switch_of_a_library_with_a_hyphen_stays(project):
+    files = {"CMakeLists.txt": "add_library(PT-core SHARED a.cc)\n"}
+    files["a.cc"] = f"{OWN}#ifdef PT_core_EXPORTS\n#endif\n"
+    assert renamed(project, files)["a.cc"] == files["a.cc"].replace("PT_SIZE", "PD_SIZE")
+
+
+def test_a_later_rule_knows_the_wrapper_of_getenv_that_an_earlier_one_renamed(project):
+    source = "#define OLD_GET(n) getenv(n)\n#define OLD_MODE 1\n"
+    source += 'auto name = "OLD_GET";\nauto value = OLD_GET("OLD_MODE");\n'
+    rule = '[rules.{0}]\nkind = "rename"\nnames.OLD_{1} = "NEW_{1}"\n'
+    rules = rule.format("first", "GET") + rule.format("second", "MODE")
+    project.write({"a.cc": source, "../rules.toml": rules}).apply("--rules", "../rules.toml")
+    assert 'NEW_GET("OLD_MODE")' in project.read("a.cc")

@@ -234,6 +234,7 @@ EFFECTS = table(
     shift_in_template_arguments=("Sq($X)=>$X * $X", "int r = Sq(next<(N >> 1)>());", "repeats"),
     chosen_callee=("Sq($X)=>$X * $X", "int r = Sq((n ? g : nullptr)());", "repeats"),
     dead_branch=("W($X);=>if (0) h($X);", body("W(g());"), "changes when `g()`"),
+    dead_case=("W($X);=>switch (1) { case 0: h($X); }", body("W(g());"), "changes when `g()`"),
     dead_alternative=("W($X)=>(true ? 0 : h($X))", "int r = W(g());", "changes when `g()`"),
     elements=("Add($A, $B)=>$A + $B", "int r = Add(a[0]++, a[0]++);", "reorders"),
     element_and_the_text=("S($X)=>n[0] * 10 + $X", "int r = S(n[0]++);", "reorders"),

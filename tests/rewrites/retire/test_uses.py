@@ -326,3 +326,10 @@ def test_assembly_and_included_tables_follow(project, path, use, option, new):
 def test_an_included_text_file_keeps_its_definition(project):
     project.write({"a.cc": '#define T_N 3\n#include "t.txt"\n', "t.txt": "int a = T_N;\n"})
     assert "reads as code" in project.refuses("--inline", "T_N").err
+
+
+@pytest.mark.parametrize("include", ['#include  "t.def"', '#include"t.def"', '#include\t"t.def"'])
+def test_a_table_is_code_however_its_include_is_spaced(project, include):
+    project.write({"a.cc": f"#define ONE 1\nint a[] = {{\n{include}\n}};\n", "t.def": "ONE,\n"})
+    project.apply("--inline", "ONE")
+    assert project.read("t.def") == "1,\n"

@@ -9,6 +9,7 @@ from refactor.rewrites.kernels.exports.chooser import Chooser
 from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.left import Left
+from refactor.syntax.cpp.brackets import outside_brackets
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline
@@ -91,8 +92,9 @@ class Classes:
 
 
 def _is_virtual(member: Item) -> bool:
-    """Whether a member has a `(`, as a function does, and `virtual`, `override` or `final`."""
-    return "(" in member.words and not _VIRTUAL.isdisjoint(member.words)
+    """Whether a member is a function with `virtual`, `override` or `final` outside its brackets."""
+    words = member.words
+    return "(" in words and any(words[index] in _VIRTUAL for index in outside_brackets(words))
 
 
 def _needs_definition(member: Item) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
+from refactor.model.templates.entries import search_word_of
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.blocks import blocks_around
 from refactor.syntax.cpp.members import with_members
@@ -140,7 +141,7 @@ def _has_c_linkage(source: Source, item: Item) -> bool:
 
 def _search_word(symbol: Symbol) -> str:
     """Give the word to search for a symbol by: `T` for `~T`, `operator` for `operator+`."""
-    return "operator" if symbol.name.startswith("operator") else symbol.name.lstrip("~")
+    return search_word_of(symbol.name.lstrip("~"))
 
 
 def _in_each_branch(

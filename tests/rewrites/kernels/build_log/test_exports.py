@@ -71,6 +71,14 @@ FUNCTION = ("@void Caller(float);", "void Caller(float) {}")
             ("struct A { @operator int() const; };", "A::operator int() const { return 1; }"),
             GNU.format("A::operator int() const"),
         ),
+        named_like_an_operator=(
+            ("@int operator_count();", "int operator_count() { return 1; }"),
+            GNU.format("operator_count()"),
+        ),
+        parameter_named_override=(
+            ("struct S { @void g(bool override); };", "void S::g(bool) {}"),
+            GNU.format("S::g(bool)"),
+        ),
         second_variable=(("@extern int one, two;", "int one, two;"), GNU.format("two")),
     ),
 )

@@ -539,3 +539,10 @@ def test_a_definition_of_any_form_is_instantiated(project, opening, parameters, 
     head += f"namespace {opening} {{\ntemplate <{parameters}> void F()"
     main = f"{head};\n}}\nint main() {{ lib::F<{arguments}>(); }}\n"
     assert mend_and_run(project.write({"main.cc": main, "lib.cc": f"{head} {{}}\n}}\n"}))
+
+
+def test_a_const_in_a_trailing_result_makes_no_const_member(project):
+    source = "template <class T> auto f() -> const T* { return 0; }\n"
+    project.write({"a.cc": f"{source}template auto f<int>() -> const int*;\n"})
+    mend(project, "m.cc:(.text+0x9): undefined reference to `float const* f<float>()'")
+    assert "template auto f<float>() -> const float*;" in project.read("a.cc")

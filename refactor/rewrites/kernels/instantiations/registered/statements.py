@@ -100,5 +100,6 @@ def instantiation_macros(source: Source) -> Iterator[InstantiationMacro]:
 def exports_template(data: bytes, export: Sequence[str]) -> bool:
     """Whether a text seems to have one of the `export` macros on a template."""
     markers = "|".join(map(re.escape, export)).encode()
-    # Look at most 400 bytes past `template <`, and not past a `;` or a brace.
-    return bool(markers and re.search(rb"template\s*<[^;{}]{0,400}?\b(?:%s)\b" % markers, data))
+    # The macro must come before the next `;` or brace that stands in no comment.
+    head = rb"template\s*<(?>//.*|/\*(?s:.*?)\*/|[^;{}])*?"
+    return bool(markers and re.search(head + rb"\b(?:%s)\b" % markers, data))
