@@ -51,8 +51,30 @@ def _is_switch(source: Source, definition: Directive) -> bool:
     spelling decides, since the code that tests the name may be unknown.
     """
     name, *value = operands(source.data, definition)
+    return bool(value) or not _is_named_after(source, name.text)
+
+
+def _is_named_after(source: Source, name: str) -> bool:
+    """Whether a macro's name holds that of a file, as LIB_MY_FILE_H does `my-file.h`."""
     stem = re.sub(r"\W|_", "", posixpath.basename(source.path).partition(".")[0]).upper()
-    return bool(value) or stem not in name.text.replace("_", "").upper()
+    return stem in name.replace("_", "").upper()
+
+
+def partial_guard_of(source: Source) -> Guard | None:
+    """Find what would be a header's guard, but for definitions above it or code below it.
+
+    It encloses the first code, and is named after the file.
+    """
+    if guard_of(source) or pragma_once_of(source):
+        return None
+    for conditional in balanced_conditionals(source):
+        opening, end = conditional.branches[0], conditional.end
+        if len(conditional.branches) == 1 and opening.start < source.first_token < end.start:
+            name = _name_required_undefined(source, opening)
+            if name and _is_named_after(source, name.text):
+                definition = _definition_in(source, conditional, name.text)
+                return Guard(name.text, opening, definition, end) if definition else None
+    return None
 
 
 def _has_code(source: Source, start: int, end: int | None) -> bool:

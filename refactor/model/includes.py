@@ -23,7 +23,8 @@ _DEFINING = rb"(?:#[ \t]*define[ \t]+\w+\b(?:\\\r?\n|[^\n])*?|\w=[^\s=]*?)"
 _SYSTEM_NAME = re.compile(
     r"\w+|(std\w+|cu\w+|assert|complex|ctype|dirent|dlfcn|endian|errno|fcntl|fenv|float|inttypes|io"
     r"|limits|locale|malloc|math|memory|poll|process|pthread|regex|sched|semaphore|setjmp|signal"
-    r"|strings?|threads|time|unistd|wchar|wctype|win\w+)\.h"
+    r"|strings?|threads|time|unistd|wchar|wctype|win\w+"
+    r"|alloca|fnmatch|getopt|glob|iconv|libgen|netdb|syslog|termios)\.h"
 )
 _SYSTEM_FOLDERS = ("sys/", "net/", "netinet/", "arpa/", "linux/", "asm/", "bits/", "mach/")
 _SUFFIXES_OF_HEADER_OR_ITS_INPUT = ("", ".in", ".cmake")

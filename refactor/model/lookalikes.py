@@ -8,6 +8,7 @@ from functools import cache
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
+from refactor.syntax.build import cmake
 from refactor.syntax.languages import CPP_SUFFIXES, Language
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
@@ -23,10 +24,22 @@ def names_file(project: Project, occurrence: Occurrence) -> bool:
     """Whether a word is part of the name of a file or a folder, as in `NAME.h` or `NAME/`."""
     # This takes all the suffixes after the word, as the `.h.in` of `NAME.h.in`.
     suffixes = _SUFFIXES.match(occurrence.source.data, occurrence.end)
+    if not suffixes and _is_included_cmake_module(occurrence):
+        return True
     if not suffixes:
         return _stands_in_path(occurrence) and occurrence.name in project.folder_names
     name = occurrence.name + suffixes[0].decode()
     return name.endswith(CPP_SUFFIXES) or name in project.by_file_name
+
+
+def _is_included_cmake_module(occurrence: Occurrence) -> bool:
+    """Whether it is the NAME of CMake's `include(NAME)`, which reads NAME.cmake."""
+    if not cmake.is_cmake(occurrence.source):
+        return False
+    command, number = cmake.argument_at(occurrence.source, occurrence.start) or (None, 0)
+    if not command or command.name != "include" or number > 0:
+        return False
+    return command.arguments[0].content == (occurrence.start, occurrence.end)
 
 
 def _stands_in_path(occurrence: Occurrence) -> bool:

@@ -16,7 +16,7 @@ _AFTER_DIRECTIVE = re.compile(
     rb"(?:#%s*(?:\w*define\w*|undef|(?:el)?if(?:n?def)?)%s+!?|\bdefined[ (]+|\s-U ?)\Z"
     % (_GAP, _GAP)
 )
-_AS_VARIABLE = re.compile(rb"(?:\$\{?|AC_SUBST\(\[?|\.set\w*\(')\Z")
+_AS_VARIABLE = re.compile(rb"(?:\$\{?|(?:AC_SUBST|AS_VAR_\w+)\(\[?|\.set\w*\(')\Z")
 _PLACEHOLDERS = {b"@": b"@", b"}": b"${"}  # how each opens, by how it closes
 _LOOKS_UP_A_SYMBOL = re.compile(rb'(?:dlsym|GetProcAddress)\s*\([^;"]*,\s*(?:TEXT\(|_T\(|L)?"\Z')
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")

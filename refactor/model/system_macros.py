@@ -11,6 +11,8 @@ _DECLARING = ("posix", "windows", "cuda")
 _PREDEFINED = (
     r"__(linux|unix|clang|x86_64|aarch64|APPLE|GNUC|CUDACC|NVCC|CUDA_ARCH)__|_WIN(32|64)|_MSC_VER"
 )
+# What `find_package` and a package's Config and ConfigVersion files tell each other.
+_IN_PACKAGE_FILES = r"PACKAGE_(INIT|PREFIX_DIR|FIND_\w+|VERSION_(COMPATIBLE|EXACT|UNSUITABLE))"
 
 # Set by a project and read by headers outside it.
 _SWITCHES = r"""
@@ -64,7 +66,9 @@ def platform_names_with(part: str) -> set[str]:
 
 def is_cmakes_own(name: str) -> bool:
     """Whether it is one of CMake's variables or properties."""
-    return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or name in _names_in_data_file("cmake")
+    is_of_a_package_file = bool(re.fullmatch(_IN_PACKAGE_FILES, name))
+    is_listed = name in _names_in_data_file("cmake")
+    return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or is_listed or is_of_a_package_file
 
 
 def is_predefined(name: str) -> bool:

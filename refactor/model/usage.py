@@ -10,10 +10,10 @@ from typing import NamedTuple
 from refactor.errors import UserError
 from refactor.model.definitions import Definer, Definition
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.outside_switches import is_switch_of_outside_headers
 from refactor.model.pastes import names_that_pastes_may_build
 from refactor.model.project import Project
 from refactor.model.public_headers import is_offered_to_users
-from refactor.model.system_macros import is_read_by_system_headers
 from refactor.progress import Progress
 from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.languages import Language
@@ -91,13 +91,19 @@ def _unused_macros(project: Project, usages: Sequence[Usage]) -> list[Usage]:
         for usage in usages
         # It needs a definition that some file spells, other than an include guard.
         if not all(d.definer is Definer.DERIVED or d.is_include_guard for d in usage.definitions)
-        and not is_read_by_system_headers(usage.name)
+        and not _is_read_outside(project, usage)
         and not is_offered_to_users(project, usage.definitions)
         and not _is_read_by_a_script(usage)
         and not any(counts_as_use(o, role) for role, of in usage.occurrences.items() for o in of)
     ]
     built = names_that_pastes_may_build(project, {usage.name for usage in idle})
     return [usage for usage in idle if usage.name not in built]
+
+
+def _is_read_outside(project: Project, usage: Usage) -> bool:
+    """Whether the project sets a macro for someone else's headers."""
+    occurrences = [other for of_role in usage.occurrences.values() for other in of_role]
+    return bool(occurrences) and is_switch_of_outside_headers(project, occurrences)
 
 
 def _is_read_by_a_script(usage: Usage) -> bool:

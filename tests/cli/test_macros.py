@@ -149,3 +149,8 @@ def test_a_name_between_digit_separators_is_tested(project):
     project.write({"a.cc": "#if 1'000 < LIMIT + 1'000 && L'Z' > 'Y'\n#endif\n"})
     listed = project.run("macros").out.split()
     assert "LIMIT" in listed and not {"L", "Y", "Z"} & set(listed)
+
+
+def test_a_closing_tag_is_no_flag(project):
+    project.write({"a.vcxproj": "<DebugInformationFormat>None</DebugInformationFormat>\n"})
+    assert "ebugInformationFormat" not in project.run("macros").out

@@ -175,3 +175,21 @@ def test_a_header_that_cmake_copies_in_any_way_keeps_its_guard(project, copy):
     header = "#ifndef A_H\n#define A_H\nint a;\n#endif\n"
     project.write({"CMakeLists.txt": copy + "\n", "inc/a.h": header})
     assert "inc/a.h" in project.leaves_alone("--guards", "#pragma once").err
+
+
+def test_a_wrapper_does_not_get_the_guard_of_the_header_that_it_wraps(project):
+    project.write({"src/zlib.h": guarded("APP_WRAPPER_H", "#include <zlib.h>\nint a;")})
+    assert "in use already" in project.refuses("--guards", "{PATH}").err
+    project.apply("--guards", "APP_{PATH}")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    **table(
+        shared_with_the_system=("compat/getopt.h", guarded("_GETOPT_H")),
+        below_a_default=("a.h", "#ifndef V\n#define V 2\n#endif\n" + guarded("OLD_A_H")),
+        above_more_code=("a.h", guarded("OLD_A_H") + "#ifdef A_IMPLEMENTATION\nint b;\n#endif\n"),
+    ),
+)
+def test_a_guard_that_is_left_is_named(project, path, text):
+    assert "left this header's guard" in project.write({path: text}).leaves_alone(*BY_PATH).err

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from refactor.codes import Code
 from refactor.model.cmake_names import copied_headers
-from refactor.model.guards import Guard, guard_of, pragma_once_of
-from refactor.model.includes import is_system_header
+from refactor.model.guards import Guard, guard_of, partial_guard_of, pragma_once_of
+from refactor.model.includes import includes_in, is_system_header
 from refactor.model.mentions import is_generated, is_plain_word
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import outside_owners
@@ -33,8 +33,19 @@ from refactor.syntax.source import Source
 
 def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
     """Yield the changes to the guards in PATH that do not have the rule's style yet."""
-    headers = [source for source in _headers(project, project.scope) if _is_due(source, rule)]
-    return _Restyler(project, rule, headers).findings() if headers else iter(())
+    headers = list(_headers(project, project.scope))
+    if due := [source for source in headers if _is_due(source, rule)]:
+        yield from _Restyler(project, rule, due).findings()
+    for source in headers:
+        guard = partial_guard_of(source)
+        if not guard or source.is_exempt(guard.opening.start):
+            continue
+        if rule.style == PRAGMA_ONCE or guard.name != rule.name_for(source.path):
+            message = "left this header's guard: definitions or code stand outside it"
+            advice = "Change it by hand, or exempt it."
+            yield project.warning(
+                Code.GUARD_LEFT, source.path, guard.opening.start, message, advice
+            )
 
 
 def _headers(project: Project, paths: Sequence[str]) -> Iterator[Source]:
@@ -141,8 +152,11 @@ class _Restyler:
         """Raise Left if code or an outside header uses a guard's macro for something else."""
         # `#ifndef NOMINMAX` around nothing but directives sets a switch, and guards no code.
         has_code = source.first_token < guard.end.start
-        if guard.name in self._owned_outside or (
-            is_read_by_system_headers(guard.name) and not has_code
+        is_switch = is_read_by_system_headers(guard.name) and not has_code
+        if (
+            guard.name in self._owned_outside
+            or is_switch
+            or _is_that_of_namesake(guard.name, source)
         ):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.")
@@ -231,6 +245,7 @@ class _Restyler:
             elif (
                 name in self._owned_outside
                 or _may_be_the_systems(name, path)
+                or _is_that_of_namesake(name, self._project.source(path))
                 or (uses and name not in freed)
             ):
                 message = f"the guard of {path} would be {name}, which is in use already"
@@ -267,6 +282,19 @@ def _may_be_the_systems(guard: str, path: str) -> bool:
     The C library guards its own string.h with _STRING_H.
     """
     return is_reserved(guard) and is_system_header(posixpath.basename(path))
+
+
+def _is_that_of_namesake(guard: str, source: Source) -> bool:
+    """Whether a guard is just the file's name, and an outside header of that name is in play.
+
+    A `zlib.h` that includes <zlib.h> must not take ZLIB_H, and a stand-in for the C library's
+    getopt.h shares _GETOPT_H with it on purpose.
+    """
+    file_name = posixpath.basename(source.path)
+    if guard.strip("_") != file_name.upper().replace(".", "_"):
+        return False
+    included = (include.name for include in includes_in(source) if not include.is_quoted)
+    return _may_be_the_systems(guard, source.path) or file_name in map(posixpath.basename, included)
 
 
 def _is_part_of_guard(occurrence: Occurrence) -> bool:

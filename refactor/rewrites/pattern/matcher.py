@@ -25,6 +25,7 @@ from refactor.syntax.cpp.fragments import (
 )
 from refactor.syntax.cpp.neighbours import (
     body_start,
+    is_enumerator,
     parentheses_at,
     qualifier_before,
     text_after,
@@ -32,7 +33,7 @@ from refactor.syntax.cpp.neighbours import (
     tokens_before,
 )
 from refactor.syntax.cpp.statement_bounds import end_of_statement, plain_text, without_directives
-from refactor.syntax.preprocessor.tokens import code_tokens, decode
+from refactor.syntax.preprocessor.tokens import code_tokens, decode, encode
 from refactor.syntax.source import Source
 
 _BRACKET = re.compile(rb"[()]")
@@ -40,7 +41,7 @@ _CAST_OPERAND = re.compile(rb">\s*\(")
 _WORD_BEFORE = re.compile(rb"\b(\w+)\s*\Z")
 _LONGEST_WORD = 100
 _BEFORE_CASTS = (b"return", b"case", b"else", b"throw", b"co_return")
-_AMBIGUOUS_CAST = re.compile(rb"\((\s*(?:\w*::)*(\w+)\s*)\)(?=\s*[-+*&(])")
+_AMBIGUOUS_CAST = re.compile(rb"\((\s*(?:\w*::)*(\w+)\s*)\)(?=\s*([-+*&(]))")
 _SIMPLE_CAST = re.compile(rb'\w+\s*<\s*([^()\s][^()]*?)\s*>\s*\(\s*([^"\s][^"]*?)\s*\)')
 _LONGEST_HOLE = 2000  # tokens, where nothing parses
 
@@ -87,13 +88,11 @@ class Finder:
                 if cast and not pattern.elements[1].is_placeholder:
                     # The pattern has the type, so a `!` can stand for the cast. It binds alike.
                     text[start : cast.end()] = b"!".ljust(len(cast[0]))
-                elif (
-                    cast
-                    and len(cast[1]) >= len(b"int")
-                    and self._lookups.is_type(decode(cast[2]), start)
-                ):
-                    # The parser knows `int` as a type, so it stands in for the name.
-                    text[cast.start(1) : cast.end(1)] = b"int".rjust(len(cast[1]))
+                elif cast and self._lookups.is_type(decode(cast[2]), start):
+                    if cast[3] != b"(":
+                        text[cast.start(3)] = ord("!")  # a sign that cannot join two operands
+                    elif len(cast[2]) > 1:
+                        text[cast.end(2) - 1] = ord("*")  # `(rea*)` can only be a type
         return bytes(text)
 
     @cached_property
@@ -117,9 +116,37 @@ class Finder:
             start = anchor.start()
             if not witness or witness.search(anchored, start, end_of_statement(plain, start)):
                 self._find_at(start)
-        found = map(with_family_part, set(self.matches), repeat(self._source.data))
+        self.near_misses += self._other_spellings()
+        matches = {match for match in self.matches if not self._declares_enumerator(match)}
+        found = map(with_family_part, matches, repeat(self._source.data))
         self.matches = sorted(found, key=lambda match: (match.start, -match.end))
         return self
+
+    def _declares_enumerator(self, match: Match) -> bool:
+        """Whether a match starts an item of an enum, which looks like an expression."""
+        starts_item = text_before(self._source, match.start) in ("{", ",")
+        return starts_item and is_enumerator(self._source, match.start)
+
+    def _other_spellings(self) -> Iterator[int]:
+        """If the pattern starts with `ns::name`, yield where it fits as `name` or `::ns::name`.
+
+        Such a place may mean the same, but only the compiler's lookup could tell.
+        """
+        source, elements = self._source, self._pattern.elements
+        last = 0  # the index of the qualified name's last part
+        while [element.text for element in elements[last + 1 : last + 2]] == ["::"]:
+            last += 2
+        if not last or not all(e.text.isidentifier() for e in elements[: last + 1 : 2]):
+            return
+        for first, qualifier in ((0, "::"), (last, "")):
+            for word in re.finditer(rb"\b%s\b" % encode(elements[first].text), self._plain):
+                start = word.start()
+                if (
+                    qualifier_before(source, start) == qualifier
+                    and any(self._token_fits(start, elements[first:]))
+                    and Statement.around(source, *word.span()).position is not Position.DECLARED
+                ):
+                    yield start
 
     def _find_statements(self) -> "Finder":
         """Fill `matches` for a pattern of several statements, and return this finder.

@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from refactor.codes import Code
@@ -10,6 +11,7 @@ from refactor.model.occurrences import Occurrence
 from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.rewrites.shared.causes import name_list
+from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.logic import implies
 
 _BANNER = """\
@@ -49,6 +51,7 @@ def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[F
         in_header += (insertion._replace(lines=["", *insertion.lines]) for insertion in shared)
         insertions = [insertion for insertion in insertions if not insertion.fits_alias_header]
         insertions += _includes_of_alias_header(header, shared)
+        yield from _warn_if_build_omits(found, header, shared)
     for insertion in insertions:
         by_place[insertion.occurrence.path, insertion.offset].append(insertion)
     for (path, offset), there in by_place.items():
@@ -56,6 +59,24 @@ def alias_changes(found: Occurrences, insertions: list[Insertion]) -> Iterator[F
         # first what would precede a test, such as the lines that give NEW a user's value of OLD.
         there.sort(key=lambda insertion: insertion.follows_its_occurrence, reverse=path != header)
         yield _finding_for_insertions(found, path, offset, there)
+
+
+def _warn_if_build_omits(
+    found: Occurrences, header: str, shared: list[Insertion]
+) -> Iterator[Finding]:
+    """Warn where a build file lists a header that will include the alias header, but not that.
+
+    It may be the list of what is installed, and `__has_include` would hide that a file is missing.
+    """
+    project, omitted = found.project, posixpath.basename(header)
+    includers = {posixpath.basename(insertion.occurrence.path) for insertion in shared}
+    build_files = project.macros.build_files
+    if any(project.search([omitted], build_files)):
+        return
+    for path, ends in islice(project.locate(filter(is_header, includers), build_files), 1):
+        message = f"the build names headers one by one, but not {header}, which holds their aliases"
+        advice = "Install it with them."
+        yield project.warning(Code.NO_ALIAS, path, ends[0] - 1, message, advice)
 
 
 def _finding_for_insertions(

@@ -22,10 +22,10 @@ from refactor.rewrites.rename.alias_places import (
     end_of_default,
     is_read_again,
 )
-from refactor.rewrites.rename.computed_options import find_computed_options
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.pasted_names import find_pasted_names
 from refactor.rewrites.rename.switch_aliases import insertions_for_switch, reads_left_to_the_user
+from refactor.rewrites.rename.unaliased_options import find_unaliased_options
 from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
@@ -65,7 +65,7 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
                 silent += [insertion.occurrence for insertion in islice(warning, 1)]
         insertions += _for_pasted_names(found, {i.occurrence.name for i in insertions})
     yield from alias_changes(found, insertions)
-    yield from find_computed_options(found)
+    yield from find_unaliased_options(found)
     if lacking:
         message = (
             f"no alias was written for {name_list(lacking)}, which no code of the project reads "

@@ -8,6 +8,7 @@ from refactor.model import owners
 from refactor.model.lookalikes import includes_foreign_header
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.outside_switches import is_known_switch
 from refactor.model.system_macros import platform_names_with
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
@@ -61,6 +62,9 @@ class ForeignNames:
         )
         if base and not is_base_renamed and not any(definition.macro for definition in definitions):
             return True  # CMake's `generate_export_header` goes on making the old name
+        family = found.renaming(name).pattern
+        if is_known_switch(project, occurrences) and self._defines_family(family):
+            return True
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.
             is_only_set = all(
@@ -71,7 +75,6 @@ class ForeignNames:
             )
         if owners.is_cmakes(project, occurrences):
             return True
-        family = found.renaming(name).pattern
         if name in self._outside_owners:
             is_declared = owners.is_declared(project, occurrences)
             return not is_declared or not self._is_declared_without_outside_header(name)

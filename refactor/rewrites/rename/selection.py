@@ -17,7 +17,11 @@ from refactor.rewrites.rename.foreign import ForeignNames
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.rename.pasted_arguments import find_pasted_arguments
-from refactor.rewrites.rename.strings import is_name_in_code, spelling_only_data
+from refactor.rewrites.rename.strings import (
+    is_name_in_code,
+    is_only_for_other_tools,
+    spelling_only_data,
+)
 from refactor.rewrites.shared.patterns import Renamer
 from refactor.syntax.languages import records_history
 
@@ -84,11 +88,20 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     """
     occurrences = found.of(old)
     if not is_name_in_code(found.project, occurrences):
+        # A script may seek the start of a name, as `grep LIB_VERSION` does LIB_VERSION_MAJOR.
+        if is_only_for_other_tools(occurrences) and not _starts_name_in_code(found, old):
+            return set(occurrences)
         return set(spelling_only_data(found.project, occurrences))
     in_code = {other for other in occurrences if other.is_code}
     if found.defining(old) or only_stringified(found.project, in_code) != in_code:
         return set()
     return set(occurrences)
+
+
+def _starts_name_in_code(found: Occurrences, start: str) -> bool:
+    """Whether code has an old name that starts with this word."""
+    longer = (name for name in found.names if name.startswith(start))
+    return any(is_name_in_code(found.project, found.of(name)) for name in longer)
 
 
 def _leave_what_cmake_derives(found: Occurrences) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from refactor.model.includes import reachable_from
-from refactor.model.mentions import cmake_variable, may_only_quote_code
+from refactor.model.mentions import cmake_variable, may_be_generated_code, may_only_quote_code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
+from refactor.syntax.build.systems import build_system_of
 from refactor.syntax.cpp.neighbours import nearest_callee
 from refactor.syntax.languages import Language
 from refactor.syntax.regions import Context
@@ -58,3 +59,19 @@ def spelling_only_data(project: Project, occurrences: Sequence[Occurrence]) -> l
     if not strings or is_stem or any(map(cmake_variable, occurrences)):
         return strings
     return list(occurrences)
+
+
+def is_only_for_other_tools(occurrences: Sequence[Occurrence]) -> bool:
+    """Of a name that no code has, whether it is only a word of some script or tool's settings.
+
+    A key of Doxygen's or a secret of the CI is none of the code's concern. A build file or a
+    generator may hand the name to a compiler, and a name that only docs have can do no harm.
+    """
+    live = [other for other in occurrences if other.context not in (Context.PROSE, Context.COMMENT)]
+    return bool(live) and not any(
+        build_system_of(other.path)
+        or other.source.language in (Language.CPP, Language.PYTHON)
+        or may_be_generated_code(other)
+        or other.source.data.startswith(b"(", other.end)  # a macro's call
+        for other in live
+    )

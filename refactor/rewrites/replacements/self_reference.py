@@ -1,6 +1,7 @@
-"""Leaves a match inside the very function or constant that the new text names."""
+"""Leaves a match inside the very function, operator or constant that the new text uses."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project, per_project
@@ -8,9 +9,11 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.names import NewName, Vocabulary, looked_up
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Scope, blocks_around
-from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.neighbours import code_between, tokens_after
+from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.scopes import Declaration, declarations_of
-from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.preprocessor.tokens import Token, encode
+from refactor.syntax.source import Source
 
 
 def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
@@ -20,6 +23,9 @@ def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
     """
     if site.directive:
         return  # it is no part of a definition that it stands in
+    if sign := _operator_that_may_recurse(site, text):
+        cause = f"it stands in an operator, and the new text may come back there by operator{sign}"
+        raise Left(cause)
     for name in _names_through_macros(site.project, text.names):
         # A name that the match used too is no new reference, and one that the file lacks is not
         # defined here.
@@ -31,6 +37,38 @@ def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
             ):
                 cause = f"it stands in the definition of {name.text}, which the new text uses"
                 raise Left(cause, "Write out here what it stands for.")
+
+
+def _operator_that_may_recurse(site: Site, text: Vocabulary) -> str | None:
+    """Give a sign that the text brings into an operator's body, if this file overloads it.
+
+    `!(a == b)` in `operator!=` must not become `a != b`. A match with no whole parameter or `*this`
+    in it, such as `!(a.n == b.n)`, is about other types.
+    """
+    source = site.source
+    if b"operator" not in source.data:
+        return None
+    bodies = (block for block in blocks_around(source, site.start) if block.scope is Scope.LOCAL)
+    head = next((block.head for block in bodies if "operator" in block.head), [])
+    objects = {"this", *filter(is_name, head)} if head else set()
+    code = [token.text for token in code_between(source, site.start, site.end)]
+    if not any(
+        word in objects and before not in (".", "->") and after not in (".", "->", "[", "(")
+        for before, word, after in zip(["", *code], code, [*code[1:], ""], strict=False)
+    ):
+        return None
+    # A sign may come as several tokens, as `>>` does. The parameters' `(` ends it.
+    overloaded = {
+        "".join(token.text for token in _up_to_parameters(source, use.end))
+        for use in site.project.macros.occurrences(["operator"], [source.path])
+        if use.is_code
+    }
+    return min(overloaded & (text.new_words - text.old_words), default=None)
+
+
+def _up_to_parameters(source: Source, offset: int) -> Iterator[Token]:
+    """Yield the tokens after an offset, up to the next `(`."""
+    return takewhile(lambda token: token.text != "(", tokens_after(source, offset))
 
 
 @per_project

@@ -98,7 +98,8 @@ def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[F
     # Files that cannot be edited are only searched in a run on the whole project.
     wanted = rule.of if project.is_whole else lambda _: False
     # It is an error if code in such a file uses a macro whose definition is going.
-    going = () if rule.keep_definitions or not project.is_whole else selection.retired.keys()
+    retired = selection.retired.values() if project.is_whole else ()
+    going = {macro.name for macro in retired if not macro.keeps_definitions}
     yield from find_out_of_reach(project, rule.triggers, wanted, going)
     if is_new:
         for retirement in rule.retirements:
@@ -112,8 +113,12 @@ class _Retiring:
 
     def __init__(self, project: Project, rule: Retire, selection: Selection) -> None:
         """Take the selected macros, and note what the self-check is to be told of each."""
-        self._project, self._keeps_definitions = project, rule.keep_definitions
+        self._project, self._rule = project, rule
         self._retired, self._occurrences = selection.retired, selection.occurrences
+        # The macros whose definitions go too.
+        self._going = {
+            n: macro for n, macro in self._retired.items() if not macro.keeps_definitions
+        }
         self._left: dict[Cause, list[Occurrence]] = defaultdict(
             list, {DEFINITION_NOT_INCLUDED: selection.without_definition}
         )
@@ -148,9 +153,7 @@ class _Retiring:
         refusals = [
             finding
             for name, of_name in self._occurrences.items()
-            for finding in check_premises(
-                project, self._retired[name], of_name, keeps_definitions=self._keeps_definitions
-            )
+            for finding in check_premises(project, self._retired[name], of_name, self._rule)
         ]
         yield from refusals
         if any(finding.severity is Severity.ERROR for finding in refusals):
@@ -170,8 +173,8 @@ class _Retiring:
             if places := [place for place in places if project.in_scope(place.path)]:
                 yield cause.at(project, places)
         yield from self._leftovers.warnings()
-        if changes and not self._keeps_definitions:
-            yield from find_indirect_uses(project, self._retired)
+        if changes and self._going:
+            yield from find_indirect_uses(project, self._going)
 
     def _occurrences_to_edit(self) -> list[Occurrence]:
         """List the occurrences in PATH in order, except arguments that are never expanded."""
@@ -205,10 +208,12 @@ class _Retiring:
                 Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
             )
             return []
-        if not self._keeps_definitions:
-            for occurrence in left:
-                if not source.is_exempt(occurrence.start) and (cause := cause_of(occurrence)):
-                    self._left[cause].append(occurrence)
+        for occurrence in left:
+            is_meant_to_go = occurrence.name in self._going and not source.is_exempt(
+                occurrence.start
+            )
+            if is_meant_to_go and (cause := cause_of(occurrence)):
+                self._left[cause].append(occurrence)
         if changes:
             self._leftovers.add(source, changes)
         edits = _edits_with_proofs(source.path, changes, exact)
@@ -223,13 +228,7 @@ class _Retiring:
         takes a second pass if a macro gets a text other than its expansion, or a `;` may have gone
         with a use.
         """
-        editor = CodeEditor(
-            self._project,
-            occurrences,
-            self._retired,
-            self._checked_text,
-            keeps_definitions=self._keeps_definitions,
-        )
+        editor = CodeEditor(self._project, occurrences, self._retired, self._checked_text)
         changes = exact = editor.edit()
         self._problems += editor.problems
         provable = {name: retired for name, retired in self._retired.items() if retired.is_exact}
@@ -241,12 +240,7 @@ class _Retiring:
             may_have_cut_a_use and any(o.role is Role.EXPANDED for o in occurrences)
         ):
             exact = CodeEditor(
-                self._project,
-                occurrences,
-                provable,
-                self._checked_text,
-                keeps_definitions=self._keeps_definitions,
-                is_exact=True,
+                self._project, occurrences, provable, self._checked_text, is_exact=True
             ).edit()
         return changes, exact, [other for other in occurrences if not editor.is_dealt_with(other)]
 
@@ -257,8 +251,8 @@ class _Retiring:
 
         A cut is exact if its macros are replaced by just what they expand to.
         """
-        free = [other for other in occurrences if not other.source.is_exempt(other.start)]
-        changes = removals(self._project, free) if free and not self._keeps_definitions else []
+        free = [o for o in occurrences if o.name in self._going and not o.source.is_exempt(o.start)]
+        changes = removals(self._project, free) if free else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]
         return (
             changes,

@@ -17,7 +17,7 @@ from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.retire.splices import Splices
 from refactor.rewrites.retire.uses import replacement_of, spaced
 from refactor.rewrites.shared.causes import finding_at_each
-from refactor.syntax.cpp.neighbours import callees_around
+from refactor.syntax.cpp.neighbours import callees_around, text_after
 from refactor.syntax.preprocessor.conditions import conditionals
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.preprocessor.tokens import MAX_NESTING, encode
@@ -34,7 +34,6 @@ class CodeEditor:
         retired: Mapping[str, Retired],
         write: Callable[[Replacement], Written],
         *,
-        keeps_definitions: bool,
         is_exact: bool = False,
     ) -> None:
         """Prepare to retire macros in one C++ file.
@@ -43,7 +42,7 @@ class CodeEditor:
         """
         self.problems: list[Finding] = []
         self._project, self._retired, self._write = project, retired, write
-        self._keeps_definitions, self._is_exact = keeps_definitions, is_exact
+        self._is_exact = is_exact
         self._source = source = occurrences[0].source
         self._live = [o for o in occurrences if o.name in retired and not source.is_exempt(o.start)]
         self._splices = Splices(source)
@@ -59,7 +58,9 @@ class CodeEditor:
         )
         groups = conditionals(source.directives, MAX_NESTING) if has_directive else []
         remover = DefinitionRemover(source, splices, groups)
-        (remover.keep if self._keeps_definitions else remover.remove)(live)
+        kept = {name for name, macro in self._retired.items() if macro.keeps_definitions}
+        remover.keep([occurrence for occurrence in live if occurrence.name in kept])
+        remover.remove([occurrence for occurrence in live if occurrence.name not in kept])
         if tests := [occurrence for occurrence in live if occurrence.role is Role.TESTED]:
             resolver = Resolver(self._project, self._retired, tests, splices, self._record_error)
             for conditional in groups:
@@ -98,7 +99,7 @@ class CodeEditor:
                 and (retired.text or "").isidentifier()
             )
             # A name without `_` may be an ordinary word in a comment.
-            if is_word and "_" in use.name and not self._keeps_definitions:
+            if is_word and "_" in use.name and not retired.keeps_definitions:
                 splices.replace(
                     use.start, use.end, encode(retired.text or ""), [use.name], Code.USE_REPLACED
                 )
@@ -125,6 +126,9 @@ class CodeEditor:
             and not any(c.text.isidentifier() for c, _ in callees_around(use.source, use.start))
         )
         if retired.way is Way.NEVER and is_operand:
+            if text_after(use.source, use.end) == "(":  # `0(x)` would not compile
+                advice = f"Use --replace '{use.name}(...)=0'."
+                raise Left(f"{use.name} takes arguments", advice, Code.NO_VALUE)
             return Written(use.start, use.end, b"0")
         found = replacement_of(self._project, self._retired, use, self._inner_texts)
         # A text that is not the macro's own expansion goes through the writer, which checks it and

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from refactor.codes import Code
-from refactor.model.definitions import Definition
+from refactor.model.definitions import Definition, definitions_in
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
-from refactor.rewrites.retire.options import Way
+from refactor.rewrites.retire.options import Retire, Way
 from refactor.rewrites.retire.retired import Retired
 from refactor.rewrites.shared.causes import Cause
 from refactor.rewrites.shared.parameters import find_names_as_parameters
 from refactor.syntax.languages import Language
+from refactor.syntax.preprocessor.conditions import Branch
 from refactor.syntax.preprocessor.directives import operands
 from refactor.syntax.preprocessor.expressions import evaluate, parse_expression
 from refactor.syntax.preprocessor.logic import possible
@@ -33,6 +34,18 @@ _UNDEFINED_FOR_A_TEST = Cause(
     "{} is undefined here and tested further down, so it is not always defined",
     "Change or exempt those tests first.",
     severity=Severity.ERROR,
+)
+_LOST_WITH_DEFAULT = Cause(
+    Code.OTHER_VALUE,
+    "this definition of {} would go with the default around it, and turn the tests of it off",
+    "",
+    severity=Severity.ERROR,
+)
+_READ_OUTSIDE = Cause(
+    Code.DEFINITION_LEFT,
+    "left what sets {}, since outside headers read it",
+    "",
+    severity=Severity.NOTE,
 )
 _SEVERAL_VERSIONS = Cause(
     Code.SEVERAL_VERSIONS,
@@ -63,11 +76,7 @@ _EXEMPT = Cause(
 
 
 def check_premises(
-    project: Project,
-    retired: Retired,
-    occurrences: Sequence[Occurrence],
-    *,
-    keeps_definitions: bool,
+    project: Project, retired: Retired, occurrences: Sequence[Occurrence], rule: Retire
 ) -> Iterator[Finding]:
     """Report what speaks against a retirement, such as another value or a use that would stay."""
     defining = {definition: o for o in occurrences if (definition := o.definition)}
@@ -84,14 +93,46 @@ def check_premises(
             yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
         if undone := [o for o in occurrences if _is_undefined_for_a_test(project, o, occurrences)]:
             yield _UNDEFINED_FOR_A_TEST.at(project, undone)
+        if lost := list(_tested_companions(project, retired, rule)):
+            advice = f"Take them out of the block that defines {retired.name}, or retire them too."
+            yield _LOST_WITH_DEFAULT._replace(advice=advice).at(project, lost)
     if retired.way is Way.INLINE and (defaults := [o for d, o in defining.items() if d.is_default]):
         yield _DEFAULT_INLINED.at(project, defaults)
     if retired.parameters:
         yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
-    if not keeps_definitions:
+    if retired.is_read_outside and not rule.keep_definitions:
+        setting = [o for o in occurrences if o.definition or o.role is Role.UNDEFINED]
+        if setting := [o for o in setting if project.in_scope(o.path)]:
+            yield _READ_OUTSIDE.at(project, setting)
+    if not retired.keeps_definitions:
         yield from _uses_losing_their_definition(project, defining, uses)
         if defining and (hidden := [o for o in occurrences if _is_code_in_disguise(project, o)]):
             yield _UNREADABLE.at(project, hidden, Severity.ERROR)
+
+
+def _tested_companions(project: Project, retired: Retired, rule: Retire) -> Iterator[Occurrence]:
+    """Yield the definitions of other, tested macros that stand in the block of a macro's default.
+
+    Where only that block makes the macro defined, every build takes it. Resolving its test as
+    defined would delete it.
+    """
+    if not retired.definitions or not all(d.is_default for d in retired.definitions):
+        return
+    is_defined = (Branch(f"defined({retired.name})"),)
+    for source in {d.source: None for d in retired.definitions if project.can_edit(d.path)}:
+        dead = [
+            other
+            for other in definitions_in(source).values()
+            if other.macro and not rule.of(other.name) and not rule.retires_later(other.name)
+            if possible(other.condition) and not possible(other.condition + is_defined)
+        ]
+        for other in dead:
+            found = list(project.macros.occurrences([other.name], project.code_paths))
+            if any(
+                o.role is Role.TESTED and possible(o.source.condition_at(o.start) + is_defined)
+                for o in found
+            ):
+                yield from (o for o in found if o.definition == other)
 
 
 def _range_tests_by_number(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:

@@ -9,6 +9,7 @@ from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import definitions_lookup, distinct_forms
 from refactor.model.macro_ranges import range_of
 from refactor.model.occurrences import Occurrence, Role
+from refactor.model.outside_switches import is_switch_of_outside_headers
 from refactor.model.project import Project
 from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.retire.options import Retirement, Way
@@ -21,13 +22,23 @@ class Retired:
     """One macro that goes, and what it stands for at each use."""
 
     def __init__(
-        self, project: Project, retirement: Retirement, occurrences: Sequence[Occurrence]
+        self,
+        project: Project,
+        retirement: Retirement,
+        occurrences: Sequence[Occurrence],
+        *,
+        keeps_definitions: bool,
     ) -> None:
         """Gather the macro's definitions, and what the rule says that it stands for."""
         self.name, self.way, self.text = occurrences[0].name, retirement.way, retirement.text
         self.definitions = [other.definition for other in occurrences if other.definition]
         self.forms = [form for definition in self.definitions if (form := definition.form)]
         self.parameters = retirement.parameters
+        # Outside headers must go on seeing their switch, unless it is to be never defined.
+        self.is_read_outside = self.way is not Way.NEVER and is_switch_of_outside_headers(
+            project, occurrences
+        )
+        self.keeps_definitions = keeps_definitions or self.is_read_outside
         self._project, self._occurrences = project, occurrences
         self._is_defined_only_by_directives = bool(self.forms) and len(self.forms) == len(
             self.definitions

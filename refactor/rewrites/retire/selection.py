@@ -29,7 +29,9 @@ class Selection:
                 by_name[found.name].append(found)
         for name, occurrences in by_name.items():
             if (retirement := rule.of(name)) and _is_meant(retirement, occurrences):
-                self.retired[name] = retired = Retired(project, retirement, occurrences)
+                self.retired[name] = retired = Retired(
+                    project, retirement, occurrences, keeps_definitions=rule.keep_definitions
+                )
                 self.occurrences[name] = list(self._of_the_macro(retired, occurrences))
 
     def _of_the_macro(

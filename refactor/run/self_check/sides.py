@@ -91,6 +91,8 @@ class Sides:
 
         Its value is not known, but it is not its name, which `#` and `##` would show.
         """
+        if name in ("min", "max"):
+            return None  # only <windows.h> has these, and code that calls such functions opts out
         is_known = name not in self._revision.retired and is_predefined(name)
         return MacroForm.written(name, f"value_of_{name}") if is_known else None
 

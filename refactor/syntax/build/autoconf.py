@@ -28,6 +28,19 @@ _PREFIXES = {
     b"LIB": b"HAVE_LIB",
     b"SIZEOF": b"SIZEOF_",
 }
+# Each call that defines macros of fixed names, with those names.
+_FIXED_NAMES = {
+    rb"AC_INIT": b"PACKAGE_NAME PACKAGE_TARNAME PACKAGE_VERSION PACKAGE_STRING PACKAGE_BUGREPORT"
+    b" PACKAGE_URL",
+    rb"A[CM]_CONFIG_HEADERS?": b"HAVE_CONFIG_H",
+    rb"AC_C_BIGENDIAN": b"WORDS_BIGENDIAN",
+    rb"AC_HEADER_STDC": b"STDC_HEADERS",
+    rb"AC_HEADER_STDBOOL": b"HAVE_STDBOOL_H HAVE__BOOL",
+    rb"AC_FUNC_ALLOCA": b"HAVE_ALLOCA HAVE_ALLOCA_H",
+    rb"AC_FUNC_FSEEKO": b"HAVE_FSEEKO",
+    rb"AC_FUNC_MMAP": b"HAVE_MMAP",
+    rb"LT_INIT|A[CM]_PROG_LIBTOOL": b"HAVE_DLFCN_H LT_OBJDIR",
+}
 _CHECK = re.compile(
     rb"\bAC_(?:CHECK|REPLACE)_(%s)(?:_ONCE)?\(\s*(?:m4_\w+\(\s*)*(?:\[+([^][]*)|([^,()]*))"
     % b"|".join(_PREFIXES)
@@ -88,6 +101,6 @@ def macros_of_checks(source: Source) -> Iterator[BuildDefinition]:
             yield derived_definition(
                 _PREFIXES[match[1]] + word[0].strip(), match.start(group) + word.start()
             )
-    for match in re.finditer(rb"\bAC_INIT\(", source.data):
-        for suffix in (b"NAME", b"TARNAME", b"VERSION", b"STRING", b"BUGREPORT", b"URL"):
-            yield derived_definition(b"PACKAGE_" + suffix, match.start())
+    for call, names in _FIXED_NAMES.items():
+        for match in re.finditer(rb"\b(?:%s)\b" % call, source.data):
+            yield from (derived_definition(name, match.start()) for name in names.split())

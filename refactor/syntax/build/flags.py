@@ -20,7 +20,7 @@ from refactor.syntax.source import Source, per_source
 
 # `/DEBUG` and `-DEFAULTLIB:a` go to the linker, and `git branch -D name` to no compiler.
 _FLAG = re.compile(
-    rb"[DU](?<=[-/][DU])(?<![\w./})*-][-/].)(?<!/U)"
+    rb"[DU](?<=[-/][DU])(?<![\w./})*-][-/].)(?<!/U)(?<!</D)"
     rb"(?!(?<=/D)(?:EBUG|LL|EF|YNAMICBASE)\b)"
     rb"(?: (?=[\"']?\w*[A-Z]))?[\"']?(%s)(?![\w/.-]|:[\w\"'])" % NAME
 )

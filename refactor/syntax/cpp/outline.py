@@ -123,7 +123,8 @@ class _Splitter:
         first, last = self._tokens[0].text, self._tokens[-1].text
         starts_item = following.kind is Kind.WORD or following.text == "::"
         if last == "}":
-            return starts_item and not self._ends_in_requirements
+            # The name that a `typedef` declares comes after the braces.
+            return starts_item and not self._ends_in_requirements and first != "typedef"
         # An item that starts like `static` or `__attribute__` is no macro call.
         if first in KEYWORDS or first.startswith("__"):
             return False

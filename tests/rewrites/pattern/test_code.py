@@ -445,3 +445,43 @@ def test_a_declaration_that_starts_with_a_keyword_is_matched(project, rewrite, b
 )
 def test_a_declaration_that_has_no_such_form_is_left_and_named(project, rewrite, source):
     assert "left this" in project.write({"a.cc": source}).leaves_alone("--rewrite", rewrite).err
+
+
+@pytest.mark.parametrize(
+    ("type_name", "operand"),
+    [
+        *[("long", "*p"), ("unsigned", "-1"), ("size_t", "(a + 1)"), ("size_t", "-1")],
+        *[("T", "&a"), ("real", "(a)"), ("n::real", "++a")],
+    ],
+)
+def test_a_cast_that_could_be_an_operation_matches_any_type(project, type_name, operand):
+    types = "using T = long;\nusing real = float;\nnamespace n { using real = double; }\n"
+    project.write({"a.cc": types + in_function(f"g(({type_name}){operand}, (a) - 1);")})
+    project.apply("--strict", "--rewrite", "($T)$X=>static_cast<$T>($X)")
+    assert f"g(static_cast<{type_name}>({operand.strip('()')}), (a) - 1);" in project.read("a.cc")
+
+
+def test_an_enumerator_is_no_assignment(project):
+    project.write({"a.cc": "enum E { A = 0, B = 0 };\n" + in_function("p = 0;")})
+    project.apply("--rewrite", "$P = 0=>$P = nullptr")
+    assert project.read("a.cc") == "enum E { A = 0, B = 0 };\n" + in_function("p = nullptr;")
+
+
+@pytest.mark.parametrize("use", ["int a = ::n::Old(2);", "namespace n { int a = Old(2); }"])
+def test_another_spelling_of_a_qualified_name_is_named(project, use):
+    rest = "int b = n::Old(1), c = m::Old(1), d = o.Old(1);\n"
+    project.write({"a.cc": f"namespace n {{ int Old(int), New(int); }}\n{use}\n{rest}"})
+    run = project.run("apply", "--rewrite", "n::Old($A)=>n::New($A)")
+    assert "a.cc:2:" in run.err and "a.cc:3:" not in run.err and "a.cc:1:" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("body", "is_left"),
+    [("!(a == b)", True), ("!(*this == b)", True), ("!(a.n == b.n)", False)],
+)
+def test_an_operator_does_not_come_to_call_itself(project, body, is_left):
+    source = f"struct S {{ int n; friend bool operator!=(S a, S b) {{ return {body}; }} }};\n"
+    project.write({"a.cc": source + "bool g(S a, S b) { return !(a == b); }\n"})
+    run = project.apply("--rewrite", "!($A == $B)=>$A != $B")
+    assert project.read("a.cc").endswith("bool g(S a, S b) { return a != b; }\n")
+    assert project.read("a.cc").startswith(source) == ("operator!=" in run.err) == is_left

@@ -288,3 +288,32 @@ def test_a_function_that_a_macro_declares_is_renamed_beside_a_tests_stand_in(pro
     }
     project.write(files).apply(*FAMILY)
     assert not any("PT_" in project.read(path) for path in files)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("CMakeLists.txt", "if(NOT DEFINED LIB_FAST)\n  set(LIB_FAST ON)\nendif()\n"),
+        ("Makefile", "LIB_FAST ?= 0\n"),
+        ("meson_options.txt", "option('LIB_FAST', type: 'boolean')\n"),
+    ],
+)
+def test_an_input_of_the_build_that_gets_no_alias_is_named(project, path, text):
+    project.write({path: text, "a.h": "#define LIB_A 1\n#ifdef LIB_FAST\n#endif\n"})
+    run = project.apply("--rename", "LIB_*=NEW_*", "--keep-alias")
+    assert f"{path}:1:" in run.err and "old name would be ignored" in run.err
+
+
+@pytest.mark.parametrize("listed", ["include/lib.h", "include/lib.h include/compat.h"])
+def test_an_alias_header_that_the_build_does_not_list_is_named(project, listed):
+    lists = f"install(FILES {listed} DESTINATION include)\n"
+    project.write({"CMakeLists.txt": lists, "include/lib.h": "#pragma once\n#define LIB_A 1\n"})
+    options = ("--rename", "LIB_*=NEW_*", "--keep-alias", "--alias-header", "include/compat.h")
+    is_named = "CMakeLists.txt:1:" in project.apply(*options).err
+    assert is_named == ("compat.h" not in listed)
+
+
+def test_the_alias_of_an_enumerator_follows_the_whole_typedef(project):
+    project.write({"include/lib.h": "#pragma once\ntypedef enum {\n  LIB_A\n} lib_t;\n"})
+    project.apply("--rename", "LIB_A=NEW_A", "--keep-alias")
+    assert "} lib_t;\n#define LIB_A NEW_A\n" in project.read("include/lib.h")

@@ -363,3 +363,51 @@ def test_a_later_rule_knows_the_wrapper_of_getenv_that_an_earlier_one_renamed(pr
     rules = rule.format("first", "GET") + rule.format("second", "MODE")
     project.write({"a.cc": source, "../rules.toml": rules}).apply("--rules", "../rules.toml")
     assert 'NEW_GET("OLD_MODE")' in project.read("a.cc")
+
+
+def test_a_family_leaves_the_switches_of_system_headers(project):
+    source = "#define _FILE_OFFSET_BITS 64\n#include <stdio.h>\n#define FILE_MAX 3\n"
+    after = renamed(project, {"a.c": source}, "--rename", "FILE_*=MY_FILE_*")
+    assert after["a.c"] == source.replace("FILE_MAX", "MY_FILE_MAX")
+
+
+@pytest.mark.parametrize(
+    "files",
+    **table(
+        secret={".github/a.yml": "env:\n  T: ${{ secrets.PT_TOKEN }}\n"},
+        key_of_a_tool={"Doxyfile": "PT_LINES = 30\n"},
+        variable_with_a_computed_name={"run.sh": "PT_FILTER=x ./a\n", "a.md": "Set PT_FILTER.\n"},
+        cmake_module={"CMakeLists.txt": "include(PT_Macros)\n", "PT_Macros.cmake": "\n"},
+    ),
+)
+def test_a_word_that_only_other_tools_have_stays(project, files):
+    assert renamed(project, files | {"own.h": OWN}) == files | {"own.h": "#define PD_SIZE 2\n"}
+
+
+def test_a_script_that_seeks_the_start_of_a_name_follows(project):
+    files = {"v.h": "#define PT_VERSION_MAJOR 1\n", "v.sh": "grep PT_VERSION v.h\n"}
+    assert renamed(project, files)["v.sh"] == "grep PD_VERSION v.h\n"
+
+
+def test_the_variables_of_a_cmake_package_stay(project):
+    files = {"aConfig.cmake.in": "@PACKAGE_INIT@\nif(PACKAGE_FIND_VERSION)\nendif()\n"}
+    own = {"a.h": "#define PACKAGE_SIZE 1\n"}
+    after = renamed(project, files | own, "--rename", "PACKAGE_*=LIB_PACKAGE_*")
+    assert after == files | {"a.h": "#define LIB_PACKAGE_SIZE 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [("AC_CONFIG_HEADERS([config.h])", "HAVE_CONFIG_H"), ("AC_C_BIGENDIAN", "WORDS_BIGENDIAN")],
+)
+def test_what_an_autoconf_macro_defines_by_itself_cannot_be_renamed(project, call, name):
+    files = {"configure.ac": f"{call}\n", "CMakeLists.txt": f"add_definitions(-D{name})\n"}
+    project.write(files | {"a.c": f"#if {name}\n#endif\n"})
+    assert "autoconf derives" in project.refuses("--rename", f"{name}=LIB_{name}").err
+
+
+def test_a_variable_of_configure_is_renamed_where_it_is_set_too(project):
+    script = "AS_VAR_SET([ORDER], 1234)\nAC_DEFINE_UNQUOTED([ORDER], $ORDER, [x])\n"
+    files = {"configure.ac": script, "config.h.cmake": "#cmakedefine ORDER @ORDER@\n"}
+    after = renamed(project, files, "--rename", "ORDER=LIB_ORDER")
+    assert after["configure.ac"] == script.replace("ORDER", "LIB_ORDER")

@@ -287,3 +287,56 @@ def test_a_header_with_a_pragma_or_a_default_is_not_empty(project, rest):
 def test_an_unusual_guard_is_no_switch(project, header):
     project.write({"a.h": header, "a.cc": '#include "a.h"\nint n = N;\n'}).apply("--inline", "N")
     assert project.read("a.cc").endswith("int n = 4;\n")
+
+
+def test_a_call_in_a_test_cannot_be_never_defined(project):
+    project.write({"a.cc": "#define HAS(x) 0\n#if HAS(a)\nint a;\n#endif\n"})
+    assert "--replace" in project.refuses("--never-defined", "HAS").err
+    project.write({"a.cc": "#ifdef HAS\n#if HAS(a)\nint a;\n#endif\n#endif\nint b;\n"})
+    project.apply("--never-defined", "HAS")
+    assert project.read("a.cc") == "int b;\n"
+
+
+@pytest.mark.parametrize(
+    ("option", "files"),
+    **table(
+        directive=("--always-defined=NDEBUG", {"a.c": "#define NDEBUG\n#include <assert.h>\n"}),
+        inlined=("--inline=_GNU_SOURCE", {"a.c": "#define _GNU_SOURCE 1\n#include <stdio.h>\n"}),
+        flag=("--always-defined=NDEBUG", {"Makefile": "CFLAGS = -DNDEBUG\n"}),
+        undefined=("--always-defined=NDEBUG", {"a.c": "#ifdef NDEBUG\n#undef NDEBUG\n#endif\n"}),
+        library=("--inline=SDK_STATIC", {"a.c": "#define SDK_STATIC\n#include <sdk/api.h>\n"}),
+    ),
+)
+def test_a_switch_of_outside_headers_stays_set(project, option, files):
+    run = project.write(files | {"b.c": "#ifdef NDEBUG\nint b;\n#endif\n"}).run("apply", option)
+    assert run.status == 0 and "outside headers" in run.err
+    assert {path: project.read(path) for path in files} == files
+    assert (project.read("b.c") == "int b;\n") == ("NDEBUG" in option)
+
+
+def test_a_library_retires_its_own_switch(project):
+    project.write({"cub/cub.cuh": "#define CUB_OLD 1\n", "a.cu": "#include <cub/cub.cuh>\n"})
+    project.apply("--inline", "CUB_OLD")
+    assert project.read("cub/cub.cuh") == ""
+
+
+DETECTION = "#ifndef HAS_14\n#if V > 16\n#define HAS_17\n#endif\n#define HAS_14\n#endif\n"
+
+
+def test_a_block_that_defines_a_macro_does_not_take_others_with_it(project):
+    project.write({"a.cc": DETECTION + "#ifdef HAS_17\nint a;\n#endif\n"})
+    assert "HAS_17" in project.refuses("--always-defined", "HAS_14").err
+    project.apply("--always-defined", "HAS_14", "--always-defined", "HAS_17")
+    assert project.read("a.cc") == "int a;\n"
+
+
+def test_a_fallback_goes_whole_if_nothing_tests_its_other_macros(project):
+    project.write({"a.cc": DETECTION + "int a;\n"}).apply("--always-defined", "HAS_14")
+    assert project.read("a.cc") == "int a;\n"
+
+
+def test_a_call_of_min_may_be_stringified(project):
+    macros = "#define CHECK(b) puts(#b)\n#define CHECK_GT(a, b) CHECK((a) > (b))\n"
+    project.write({"a.cc": f"{macros}int a = CHECK_GT(1, Limits::min());\n"})
+    project.apply("--inline", "CHECK_GT")
+    assert "CHECK((1) > (Limits::min()))" in project.read("a.cc")
