@@ -34,7 +34,8 @@ def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
     # Verification can pass with a unit that was broken before and still is.
     if not verification.passed or not all(unit.status.builds for unit in verification.units):
         return
-    verdict = ONLY_COMPILED if verification.has_unconfirmed_mends else MENDED
+    is_in_doubt = verification.has_unconfirmed_mends or verification.link_doubts
+    verdict = ONLY_COMPILED if is_in_doubt else MENDED
     for number, finding in enumerate(plan.findings):
         if finding.code is Code.LOG_READ:
             message = finding.message.replace(NOT_COMPILED, verdict)

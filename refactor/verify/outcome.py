@@ -239,6 +239,7 @@ class Verification(NamedTuple):
     needs_proof: bool = False  # `--prove`
     verdicts: Verdicts = Verdicts((), "")
     has_unconfirmed_mends: bool = False  # their symbols are a device's, or another platform's
+    link_doubts: tuple[Finding, ...] = ()  # warnings that a mend which compiles may not link
 
     @property
     def checked_anything(self) -> bool:
@@ -285,8 +286,11 @@ class Verification(NamedTuple):
 
     @property
     def is_proved(self) -> bool:
-        """Whether every changed unit has the same tokens or the same machine code."""
-        has_evidence = bool(self.units or self.coverage.checked)
+        """Whether every changed unit has the same tokens or the same machine code.
+
+        That proves nothing if the change has lines of code, and the units reached none of them.
+        """
+        has_evidence = bool(self.coverage.checked if self.coverage.changed else self.units)
         return self.found_no_fault and has_evidence and all(unit.is_proved for unit in self.units)
 
     @property
@@ -311,6 +315,8 @@ class Verification(NamedTuple):
             return "could neither compare nor run some kernels"
         if not self.is_users_build:
             return "could not repeat your build"
+        if self.link_doubts:
+            return "it may not link"
         if self.coverage.unchecked:
             return "left lines unchecked"
         if self.testing and not self.testing.is_complete:

@@ -17,6 +17,7 @@ def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
 
     if not result.found_no_fault:
         return
+    yield from result.link_doubts
     for warning in dict.fromkeys(w for unit in result.units for w in unit.new_warnings):
         message = f"the compiler has a new {warning.message}"
         yield _warning(Code.NEW_WARNING, message, "", [place(warning.file or root, warning.line)])

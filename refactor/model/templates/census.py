@@ -19,6 +19,7 @@ from refactor.syntax.preprocessor.tokens import decode
 # Quick, and it errs towards yes.
 _WRITTEN_OUT = re.compile(rb"template(?<![\w.>:]template)[\s\\]+(?:\w|::)")
 _IN_A_MACRO = re.compile(rb"template(?<![\w.>:]template)(?:[\s\\]+(?:\w|::)|\s*<\s*>)")
+_SPECIALIZATION = re.compile(rb"template\s*<\s*>(?!\s*(?:class|struct)\b)")
 _DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\\\n]++|\\\r?\n?)*+)")
 _CALLED_OR_ALONE = re.compile(rb"(?m)(?:^[ \t]*|[;(,)] *)([A-Za-z_]\w*)(?=[ \t]*(?:[(),;]|\r?$))")
 _WORD = re.compile(rb"[A-Za-z_]\w*")
@@ -99,6 +100,14 @@ class Census:
     def instances(self, path: str) -> list[Entry]:
         """List a file's entries that instantiate or specialize a template."""
         return list(filter(is_instance, self.catalogue.in_file(path).all))
+
+    def specializations_among(self, paths: Sequence[str]) -> Iterator[Entry]:
+        """Yield the functions that these files define with `template <>`."""
+        for path in self.project.grep(_SPECIALIZATION.search, paths):
+            for entry in self.catalogue.in_file(path).all:
+                signature = entry.signature
+                if signature.is_specialization and signature.has_body and not signature.is_class:
+                    yield entry
 
     def by_origin(self, path: str) -> Iterator[list[Entry]]:
         """Group a file's instantiations by the statement or the call that makes them."""

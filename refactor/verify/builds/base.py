@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ OFFLINE = {
     "GIT_ALLOW_PROTOCOL": "file",
     "PIP_NO_INDEX": "1",
 }
+# Builds that stamp their time take it from here, so every state of a change gets the same.
+FIXED_TIME = {"SOURCE_DATE_EPOCH": os.environ.get("SOURCE_DATE_EPOCH") or str(int(time.time()))}
 
 
 class ConfigureFailed(Exception):
@@ -91,7 +94,8 @@ def run_in_view(
     reports_progress: bool = False,
 ) -> None:
     """Run a build's command with its paths moved into scratch, or raise ConfigureFailed."""
-    environment = view.environment() | (OFFLINE if is_offline else {}) | dict(variables or {})
+    environment = view.environment() | FIXED_TIME | (OFFLINE if is_offline else {})
+    environment |= variables or {}
     moved = [command[0], *map(view.to_scratch_paths, command[1:])]
     try:
         step = runner.run(

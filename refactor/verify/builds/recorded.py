@@ -7,7 +7,7 @@ from pathlib import Path
 
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify import toolchain
-from refactor.verify.builds.base import Build, Configured, ConfigureFailed
+from refactor.verify.builds.base import FIXED_TIME, Build, Configured, ConfigureFailed
 from refactor.verify.builds.database import read_database
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.scratch.evidence import Evidence
@@ -47,7 +47,7 @@ class RecordedBuild(Build):
                 step = runner.run(
                     command,
                     view[self._start],
-                    view.environment(),
+                    view.environment() | FIXED_TIME,
                     may_start_server=True,
                     reports_progress=True,
                 )

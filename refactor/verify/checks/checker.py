@@ -9,6 +9,8 @@ from refactor.plan import Finding, Place, Severity, Verdicts
 from refactor.platforms import relative_path
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.checks.coverage import Line, coverage_of, files_of_interest, lines_of_interest
+from refactor.verify.checks.discards import discarded_lines
+from refactor.verify.checks.links import LinkDoubts
 from refactor.verify.checks.mends import BuiltUnit, MendCheck, check_mends, with_original_lines
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.trials import Trials
@@ -41,7 +43,7 @@ class Checking:
         self._probes = Probes(self._renames_of_undefined, changing, assumptions, self._change.root)
         self._reader = UnitReader(runner, trees, self._probes, is_quick=effort.is_quick)
         self.builder = UnitBuilder(runner, trees, effort)
-        self._needs_proof = effort.needs_proof
+        self._needs_proof, self._is_linked = effort.needs_proof, bool(effort.compiled)
         self._trials = Trials(
             trees, runner, self._reader, self._renames_of_undefined, mingw, scratch / "stubs"
         )
@@ -98,10 +100,18 @@ class Checking:
         self._compared |= self._trials.compared
         self._built |= self._trials.built
         self._read |= self._trials.read
-        unchecked = [line for line in lines if not self._is_checked(line)]
+        discarded = self._discarded_lines(lines, touched, results)
+        unchecked = [
+            line
+            for line in lines
+            if not self._is_checked(line) or (line.file, line.number) in discarded
+        ]
         repairs = {repair for survey in read for repair in survey.repairs}
         uncovered = set(self._change.drafts) - self._read
         mends = self._check_mends(touched)
+        # Declared targets are linked afterwards, and a whole build has been already.
+        may_not_link = self._change.mends and not (is_required or self._is_linked or mends.failed)
+        doubts = LinkDoubts(self._change, self._runner, self.builder, self._trees.build_folder)
         return Verification(
             (*results, *self._trials.results),
             # The rules use these for another try.
@@ -110,8 +120,9 @@ class Checking:
                 with_original_lines(self._change, "\n".join(self.builder.failure_outputs.values())),
             ),
             has_unconfirmed_mends=bool(mends.unconfirmed),
+            link_doubts=tuple(doubts.warnings() if may_not_link else ()),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
-            coverage=coverage_of(lines, unchecked, self._read, seen),
+            coverage=coverage_of(lines, unchecked, self._read, seen, discarded),
             repairs=tuple(
                 Diagnostic(f"{old} was undefined here, and {new} is defined", file, line)
                 for file, line, old, new in sorted(repairs)
@@ -119,10 +130,23 @@ class Checking:
             warnings=(*self._never_defined(lines, seen), *self._link_clash_warnings()),
         )
 
+    def _discarded_lines(
+        self, lines: list[Line], touched: Mapping[Unit, UnitSurvey], results: Sequence[UnitResult]
+    ) -> set[tuple[Path, int]]:
+        """Of the lines in the branches that were compiled, pick those that macros keep out."""
+        building = {result.source for result in results if result.status.builds}
+        surveys = {u: s for u, s in touched.items() if u.command.source in building}
+        probes = set().union(*(survey.final_probes for survey in surveys.values()))
+        read = {
+            (line.file, line.number) for line in lines if line.needs_build and line.probes & probes
+        }
+        files_read = {unit: survey.files for unit, survey in surveys.items()}
+        return discarded_lines(self._trees, self._runner, files_read, read)
+
     def _check_mends(self, touched: Mapping[Unit, UnitSurvey]) -> MendCheck:
-        """Check the mends against each touched unit's object or errors."""
+        """Check the mends against each touched unit's object or errors, and each trial's errors."""
         built = []
-        for unit, survey in touched.items():
+        for unit, survey in {**touched, **self._trials.broken}.items():
             output = self.builder.failure_outputs.get(unit, "")
             error = next((line for line in output.splitlines() if "error" in line), "")
             object_file = self.builder.objects.get(unit)

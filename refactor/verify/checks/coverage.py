@@ -105,16 +105,23 @@ def _tests_of_old_names(trees: Trees, file: Path) -> Iterator[int]:
 
 
 def coverage_of(
-    lines: Collection[Line], unchecked: Iterable[Line], read: set[Path], seen: set[int]
+    lines: Collection[Line],
+    unchecked: Iterable[Line],
+    read: set[Path],
+    seen: set[int],
+    discarded: set[tuple[Path, int]],
 ) -> Coverage:
     """Group the unchecked lines by cause.
 
-    `read` are the files, and `seen` the probes, that were read.
+    `read` are the files, and `seen` the probes, that were read. `discarded` are the lines
+    whose edits macros kept from the compiler.
     """
     groups: dict[str, list[tuple[Path, int]]] = defaultdict(list)
     for line in unchecked:
         if line.file not in read:
             reason = "in files that no unit reads"
+        elif (line.file, line.number) in discarded:
+            reason = "in what a macro drops, or in a macro that no unit expands"
         # No `#if` kept the preprocessor from the line, so the unit itself is the cause.
         elif line.probes & seen or not line.condition:
             reason = "in units that do not build"

@@ -2,23 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pycxxfilt import demangle
-
 from refactor.plan import FailedMend, Mend
-from refactor.syntax.logs.symbols import class_of_vtable, read_symbol
 from refactor.verify.change import Change
+from refactor.verify.checks.objects import offered_symbols, symbol_key
 from refactor.verify.checks.trees import Unit
-from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.pieces import Incomparable
 from refactor.verify.steps import Runner
 
-_DEFINED = re.compile(r"^\w+ [A-Zui] (.+)", re.M)
-_HIDDEN = re.compile(r" (?:HIDDEN|INTERNAL) +\w+ (\S+)$", re.M)
 _PLACE_OF_ERROR = re.compile(r"(?m)^((?:[A-Za-z]:)?[^:(\n]+)([:(])(\d+)")
+_PLACE_OF_NVCC_MESSAGE = re.compile(r"(\S.*?)\(\d+\): ")
 _CITED = re.compile(
     r"((?:[A-Za-z]:)?[^\s:\"(][^:\"(\n]*)(?::(\d+)[:,]|\((\d+)\)|\" *$)|line (\d+) of (\S+)"
 )
@@ -60,13 +55,13 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
     try:
         if any(mend.must_define_symbol for mend in change.mends):
             for unit in built:
-                for key, is_exported in _offered_symbols(runner, unit.object_file):
+                for key, is_exported in offered_symbols(runner, unit.object_file):
                     visible[key] = visible.get(key, False) or is_exported
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
     for mend in change.mends:
         # True if the symbol is exported, False if it is hidden, and None if nothing defines it.
-        is_visible = visible.get(_symbol_key(mend.subject))
+        is_visible = visible.get(symbol_key(mend.subject))
         is_right = is_visible or (is_visible is False and not mend.is_export)
         if is_right or not mend.must_define_symbol:
             if not is_right and mend not in unconfirmed:
@@ -103,7 +98,7 @@ def _mends_pointed_at(
 
     GCC says "required from here" before an error, and the other compilers after it.
     """
-    lines = built.output.splitlines()
+    lines = _with_files_named(built.output).splitlines()
     errors = [number for number, line in enumerate(lines) if re.search(r"\berror\b[ :]", line)]
     texts = {mend: "".join(mend.text.split()) for mend in suspects}
     seen: set[Mend] = set()
@@ -119,6 +114,17 @@ def _mends_pointed_at(
                 if mend not in seen and change.root / mend.path == path and text in texts[mend]:
                     seen.add(mend)
                     yield mend, cause
+
+
+def _with_files_named(output: str) -> str:
+    """Complete each `at line 5` of nvcc, which leaves out the file if it is that of the error."""
+    lines, file = [], ""
+    for line in output.splitlines():
+        if place := _PLACE_OF_NVCC_MESSAGE.match(line):
+            file = place[1]
+        lacks_file = file and re.search(r"\bat line \d+\s*$", line)
+        lines.append(f"{line.rstrip()} of {file}" if lacks_file else line)
+    return "\n".join(lines)
 
 
 def _added_lines_cited(change: Change, built: BuiltUnit, line: str) -> Iterator[tuple[Path, str]]:
@@ -162,33 +168,3 @@ def with_original_lines(change: Change, output: str) -> str:
         return f"{path}{separator}{0 if is_new else old}"
 
     return _PLACE_OF_ERROR.sub(renumbered, output)
-
-
-def _offered_symbols(runner: Runner, file: Path | None) -> Iterator[tuple[object, bool]]:
-    """Yield what an object offers the linker, each with whether another library can see it."""
-    if not file:
-        return
-    # `-p` keeps both listings in the object's own order, so that they pair up. `-C` demangles.
-    mangled, readable = (
-        _DEFINED.findall(run_binutil(runner, "nm", "-p", "--defined-only", *extra, str(file)))
-        for extra in ([], ["-C"])
-    )
-    is_elf = file.read_bytes()[:4] == b"\x7fELF"
-    listing = run_binutil(runner, "readelf", "-sW", str(file)) if is_elf else ""
-    hidden = set(_HIDDEN.findall(listing))
-    for name, text in zip(mangled, readable, strict=False):
-        spellings = {text}  # GNU's linker and LLVM's demangle each in their own way
-        with suppress(ValueError):
-            spellings.add((name.startswith("_Z") and demangle(name)) or text)
-        yield from ((_symbol_key(spelling), name not in hidden) for spelling in spellings)
-
-
-def _symbol_key(text: str) -> object:
-    """Reduce a demangled symbol to a value that is equal however a demangler spells it.
-
-    The return type is left out, as demanglers differ most in that. A vtable, or text that is no
-    function or variable, only loses its spaces.
-    """
-    if class_of_vtable(text) or not (symbol := read_symbol(text)):
-        return "".join(text.split())
-    return symbol.names, symbol.path_arguments, tuple(symbol.parameters or ()), symbol.is_const

@@ -245,6 +245,11 @@ class Trees:
         return [file for file in self.files if file in self._in_project]
 
     @property
+    def build_folder(self) -> Path | None:
+        """The user's own build folder, if there is one."""
+        return self._build.folder
+
+    @property
     def did_not_configure_before(self) -> bool:
         """Whether the unchanged tree failed to configure."""
         return isinstance(self.configured[0], ConfigureFailed)
@@ -255,6 +260,13 @@ class Trees:
         Only the preprocessor gets them. What is compiled is exactly what would be written.
         """
         return self._temporarily_rewritten(range(len(self.views)), files, probes.probed)
+
+    def rewritten_in_last_state(
+        self, files: set[Path], rewrite: Callable[[Path, Draft], bytes]
+    ) -> AbstractContextManager[None]:
+        """Rewrite these files in the view that has all edits, for a `with` block."""
+        last = self.change.last
+        return self._temporarily_rewritten(range(last, last + 1), files, rewrite)
 
     def numbered_alike(self) -> AbstractContextManager[None]:
         """Give the earlier states the last one's line numbers, for a `with` block.

@@ -21,7 +21,7 @@ from refactor.verify.checks.switches import (
 )
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.checks.unit_builder import Job, UnitBuilder
-from refactor.verify.checks.units import UnitReader
+from refactor.verify.checks.units import UnitReader, UnitSurvey
 from refactor.verify.outcome import Equivalence, Status, UnitResult
 from refactor.verify.steps import Runner
 
@@ -57,6 +57,7 @@ class Trials:
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
         self.read: set[Path] = set()  # the files that a compared or built trial read
+        self.broken: dict[Unit, UnitSurvey] = {}  # the trials that compiled only before the change
         self.results: list[UnitResult] = []  # of the trials that failed, or were compared
 
     def preprocess(self, lines: list[Line], read_by: Mapping[Unit, set[Path]]) -> None:
@@ -164,6 +165,8 @@ class Trials:
             is_compared = bool(code and not code.obstacle)
             if result.status is Status.BROKEN or is_compared:
                 self.results.append(result)
+            if result.status is Status.BROKEN and job.survey:
+                self.broken[job.unit] = job.survey
             if job.survey and result.status.builds and (is_compared or not (code and needs_proof)):
                 self.built.update(job.survey.final_probes)
                 self.read.update(job.survey.files)

@@ -130,8 +130,7 @@ class UnitBuilder:
                 before = self._compile(job.unit, number=0)
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        # A host run is not the real code, so its machine code is never compared.
-        if not is_proved_by_tokens and not command.is_host_run:
+        if not is_proved_by_tokens and command.has_machine_code:
             result = result._replace(machine_code=_machine_code(compared, before))
         return self._with_status(result, job.unit, survey, before, after)
 
@@ -216,11 +215,10 @@ class UnitBuilder:
 def _change_to_compare(job: Job) -> UnitChange | None:
     """Say what to compare of a job's machine code, or give None if nothing is to be.
 
-    There is no need if tokens prove the unit, or already refuse it. A host run, which puts kernels
-    on the CPU, is not the real code.
+    There is no need if tokens prove the unit, or already refuse it.
     """
     survey = job.survey
-    if not survey or not survey.unproved_ranges or job.unit.command.is_host_run:
+    if not survey or not survey.unproved_ranges or not job.unit.command.has_machine_code:
         return None
     if survey.differences or survey.timed_out or survey.is_identical:
         return None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.platforms import program_name
+from refactor.syntax.languages import is_header
 from refactor.verify.compilers import msvc
 
 # Options for outputs that verification sets itself, or has no use for. The first take a value.
@@ -59,6 +60,14 @@ class CompileCommand(NamedTuple):
     def imports_modules(self) -> bool:
         """Whether it imports C++ modules, which may change though no text that it reads does."""
         return any(flag.startswith(_MODULE_OPTIONS) for flag in self.flags)
+
+    @property
+    def has_machine_code(self) -> bool:
+        """Whether it gives code that ships. A host run does not, nor a precompiled header."""
+        is_precompiling = any(
+            value.endswith("-header") for value in self._values_of_options(["-x"])
+        )
+        return not (self.is_host_run or is_precompiling or is_header(self.source.name))
 
     @property
     def search_path(self) -> list[str]:

@@ -1,10 +1,13 @@
 """What `--test` needs from a build system."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from refactor.errors import UserError
 from refactor.platforms import join_command, program_name
 from refactor.verify.builds.base import OFFLINE
 from refactor.verify.compilers.compiler import caching_variables
@@ -67,6 +70,24 @@ class Suite:
     def listed(self, view: View, runner: Runner) -> list[str]:
         """Name the tests that the command would run, or none if this runner cannot list them."""
         return []
+
+    def check_program_is_rebuilt(self, view: View) -> None:
+        """Raise UserError if the test command starts a program that the user built earlier.
+
+        A copy in scratch keeps the time of the user's own file, until something builds it again.
+        """
+        if not self.command or "/" not in self.command[0]:
+            return
+        program = Path(os.path.normpath(self.root / self.command[0]))
+        if not program.is_relative_to(self.root) or program.is_symlink():
+            return
+        with suppress(OSError), view[program].open("rb") as copy:
+            is_old = view[program].stat().st_mtime_ns == program.stat().st_mtime_ns
+            if is_old and copy.read(4) == b"\x7fELF":
+                raise UserError(
+                    f"{self.command[0]} was built before the change, and nothing builds it again",
+                    'Name a command that builds and runs it: [verify] test = ["make", "check"]',
+                )
 
     def test(self, view: View, runner: Runner) -> list[TestResult]:
         """Run the tests in a view. Here the whole command counts as one test.

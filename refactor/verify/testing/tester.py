@@ -1,5 +1,6 @@
 """Builds and tests the rewritten project, and goes back to the unchanged one for what fails."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
@@ -10,7 +11,7 @@ from refactor.plan import Finding, Severity
 from refactor.platforms import find_program
 from refactor.settings.build import BuildSettings
 from refactor.settings.project import SETTINGS_FILE
-from refactor.syntax.logs.linker import unresolved_symbols
+from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
 from refactor.verify.builds.base import Build
 from refactor.verify.builds.cmake import CMakeBuild
 from refactor.verify.builds.database import compiled_sources
@@ -102,10 +103,12 @@ class Tester:
         """
         # `_built` is the build of the changed tree, or None if the test command does the building.
         build = self._built and self._judge_build(
-            self._built, {mend.subject for mend in change.mends}
+            self._built, {mend.subject for mend in change.mends}, change.renames
         )
         if build and build.stops_the_write:
             return Testing(build)
+        if change.drafts:
+            self._suite.check_program_is_rebuilt(self._after)
         tests = self._run_suite(self._after)
         self.ran_on_gpu = any(
             DEVICE_REPORT.match(line)
@@ -138,7 +141,9 @@ class Tester:
             )
         return [*tests, *(TestResult(name, TestStatus.BROKEN, (_LOST,)) for name in lost)]
 
-    def _judge_build(self, built: Built, resolved: Set[str]) -> TestResult:
+    def _judge_build(
+        self, built: Built, resolved: Set[str], renames: Mapping[str, str]
+    ) -> TestResult:
         """A build that fails is the change's fault, unless the same targets failed as badly before.
 
         It always is if one of the symbols that should be `resolved` is still missing.
@@ -158,6 +163,7 @@ class Tester:
             and not before.step.ok
             and built.failed_targets <= before.failed_targets
             and len(_link_errors(built)) <= len(_link_errors(before))
+            and not _lacks_new_symbol(before, built, renames)
         )
         return TestResult(_BUILD, _status_of_failure(is_old), output)
 
@@ -165,6 +171,15 @@ class Tester:
 def _link_errors(built: Built) -> set[str]:
     """Give the linker's error messages in a build's output."""
     return set(LINK_ERROR.findall(built.step.output))
+
+
+def _lacks_new_symbol(before: Built, after: Built, renames: Mapping[str, str]) -> bool:
+    """Whether the linker misses a symbol that it did not before, under its old or its new name."""
+    if is_cut_short(before.step.output):
+        return False
+    old = unresolved_symbols(before.step.output).keys()
+    renamed = {re.sub(r"\w+", lambda word: renames.get(word[0], word[0]), text) for text in old}
+    return bool(unresolved_symbols(after.step.output).keys() - old - renamed)
 
 
 def _status_of_failure(failed_before: bool) -> TestStatus:

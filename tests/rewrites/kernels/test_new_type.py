@@ -336,3 +336,11 @@ def test_a_list_that_fills_any_table_is_left(project, table):
     )
     project.run("apply", "--instantiate", LIKE)
     assert "X(f8)" not in project.read("k.cc")
+
+
+def test_a_type_that_another_file_specializes_is_not_instantiated(project):
+    primary = f'#include "t.h"\n{F}\ntemplate void F<f16>(f16*, float);\n'
+    special = '#include "t.h"\ntemplate <class T> void F(T*, float);\n'
+    special += "template <> void F<f8>(f8*, float) {}\n"
+    project.write({"t.h": TYPES, "k.cc": primary, "f8.cc": special})
+    project.leaves_alone("--instantiate", LIKE)

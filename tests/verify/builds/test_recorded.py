@@ -100,3 +100,23 @@ def test_the_root_is_the_copy_even_right_after_a_flag(project, need):
     project.write({"inc/a.h": "#define PT_A 0\n", "m.c": "#include <a.h>\nint m = PT_A;\n"})
     run = project.run("apply", *FAMILY, "--verify", "--build", f"cc -I{project / 'inc'} -c m.c")
     assert run.status == 0 and "Same tokens before and after" in run.out, run.text
+
+
+@pytest.mark.parametrize(("build", "status"), [("make", 2), ("make a t", 0)])
+def test_a_test_program_must_be_built_again(project, need, build, status):
+    need("bear")
+    rules = MAKE["Makefile"] + "t: a.c\n\t$(CC) -DPT_FAST a.c -o $@\n"
+    settings = 'exclude = ["/a", "/t"]\n[verify]\ntest = ["./t"]\n'
+    project.write(MAKE | {"Makefile": rules, "pdrefactor.toml": settings})
+    succeed(["make", "a", "t"], project.root)
+    run = project.run("apply", *FAMILY, "--verify", "--test", "--build", build)
+    assert run.status == status and ("nothing builds it again" in run.err) == bool(status), run.text
+
+
+def test_every_state_is_built_at_the_same_time(project, need):
+    need("bear")
+    source = "#define PT_A 1\nlong stamp = STAMP + PT_A;\n"
+    project.write({"a.c": source})
+    build = "cc -c a.c -DSTAMP=${SOURCE_DATE_EPOCH:-$(date +%N)}"
+    project.run("apply", *FAMILY, "--verify", "--build", build)
+    assert project.read("a.c") == source.replace("PT_", "PD_")

@@ -267,3 +267,34 @@ def test_a_unit_that_did_not_compile_is_compiled_once_after_the_change(project, 
     status, verification = verified(project, *options)
     assert (status, [unit["status"] for unit in verification["units"]]) == (0, ["fixed"])
     assert (tmp_path / "calls").read_text().count("\n") == 3  # the other two are before the change
+
+
+@pytest.mark.parametrize(
+    ("code", "is_seen"),
+    **table(
+        assertion=("#include <assert.h>\nvoid f(int a) { assert(Old(a)); }", False),
+        dropped=("#define LOG(x)\nvoid f(int a) { LOG(Old(a)); }", False),
+        unused_macro=("#define GET(a) Old(a)\nvoid f() {}", False),
+        kept=("#define ID(x) x\nint f(int a) { return ID(Old(a)); }", True),
+        used_macro=("#define GET(a) Old(a)\nint f(int a) { return GET(a); }", True),
+        other_branch=("#ifdef __APPLE__\n#include <no.h>\nint b = Old(1);\n#endif", False),
+    ),
+)
+def test_only_what_reaches_the_compiler_is_checked_and_proved(project, code, is_seen):
+    functions = "inline int Old(int a) { return a; }\ninline int New(int a) { return a; }\n"
+    with_build(project, {"a.cc": f"{functions}{code}\n"}, "g++", "-DNDEBUG")
+    status, result = verified(project, "--rewrite", "Old($X)=>New($X)", "--prove")
+    assert (status, result["proved"]) == (0 if is_seen else 1, is_seen)
+    assert result["shortfall"] == (None if is_seen else "left lines unchecked")
+
+
+def test_a_precompiled_header_has_no_machine_code_to_compare(project):
+    header = "#include <stddef.h>\ninline int* None() { return NULL; }\n"
+    source = {"a.cc": '#include "pch.h"\nint* f() { return None(); }\n'}
+    with_build(project, source | {"pch.h": header}, "g++")
+    entries = json.loads(project.read("build/compile_commands.json"))
+    precompiling = {"file": "pch.h", "arguments": ["g++", "-x", "c++-header", "-c", "pch.h"]}
+    project.write(
+        {"build/compile_commands.json": json.dumps([*entries, entries[0] | precompiling])}
+    )
+    assert verified(project, "--rewrite", "NULL=>nullptr", "--prove")[0] == 0

@@ -298,13 +298,13 @@ class _Copier:
     def _is_in_another_file(self, entry: Entry) -> bool:
         """Whether another file already has this instantiation, as a file for the new type may.
 
-        A file that has the old type too does not count, as it is for other builds.
+        A file that instantiates the old type too does not count, as it is for other builds. A
+        specialization always does: an instantiation could take its place in the linker.
         """
-        others = (
-            self._in_files_without_old.mentioning(entry.signature.names[-1:])
-            if entry.defines
-            else []
-        )
+        if not entry.defines:
+            return False
+        name = entry.signature.names[-1:]
+        others = [*self._in_files_without_old.mentioning(name), *self._specialized.mentioning(name)]
         return any(
             other.source != entry.source and other.scope.namespace == entry.scope.namespace
             for other in others
@@ -314,10 +314,20 @@ class _Copier:
     @cached_property
     def _in_files_with_new(self) -> dict[str, list[Entry]]:
         """The instantiations in the files that spell the new type."""
+        paths = self._census.paths_among(self._paths_with_new)
+        return {path: self._census.instances(path) for path in paths}
+
+    @cached_property
+    def _paths_with_new(self) -> list[str]:
+        """The files that spell the new type."""
         # Search for its last name or number, as a file may leave out the qualifiers.
         word = next((w for w in reversed(self._types.new) if w[0].isalnum() or w[0] == "_"), "")
-        spelling = list(self._project.search([word], self._project.cpp_paths))
-        return {path: self._census.instances(path) for path in self._census.paths_among(spelling)}
+        return list(self._project.search([word], self._project.cpp_paths))
+
+    @cached_property
+    def _specialized(self) -> Entries:
+        """The functions that are specialized in the files that spell the new type."""
+        return Entries(self._census.specializations_among(self._paths_with_new))
 
     @cached_property
     def _in_files_without_old(self) -> Entries:

@@ -1,0 +1,118 @@
+"""Finds the edits that no compiler sees, since a macro drops them or is never expanded.
+
+A branch that was read does not show that: `assert(x)` under NDEBUG stands in one. So a marker is
+put at each such edit, and looked for in what the preprocessor gives.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from refactor.model.project import Project
+from refactor.plan import Draft, Edit, Span, splice
+from refactor.platforms import relative_path
+from refactor.syntax.cpp.neighbours import body_start, callees_around, text_before
+from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.source import Source, as_cpp
+from refactor.verify.checks.trees import Trees, Unit
+from refactor.verify.compilers.compiler import Compiler
+from refactor.verify.steps import Runner, TimedOut
+
+_MARKER = b"pdrefactor_reached_"
+_NUMBERED_MARKER = re.compile(_MARKER + rb"(\d+)_")
+
+
+class _Mark(NamedTuple):
+    """An edit that a macro may keep from the compiler."""
+
+    file: Path
+    offset: int  # of its first new token, in the edited file
+    line: int  # as the file stands now
+
+
+def discarded_lines(
+    trees: Trees, runner: Runner, files_read: Mapping[Unit, set[Path]], lines: set[tuple[Path, int]]
+) -> set[tuple[Path, int]]:
+    """Pick the changed `lines` with an edit that reaches no unit's tokens.
+
+    `files_read` has the units that build, with the files that each reads.
+    """
+    change, compiler = trees.change, Compiler(runner, launcher=None)
+    every = (_marks_in(change.project, file, change.drafts[file]) for file in {f for f, _ in lines})
+    marks = sorted(mark for found in every for mark in found if (mark.file, mark.line) in lines)
+    pending = dict(enumerate(marks))
+
+    def with_markers(file: Path, draft: Draft) -> bytes:
+        edits = (
+            Edit("", mark.offset, mark.offset, b" %s%d_ " % (_MARKER, number))
+            for number, mark in enumerate(marks)
+            if mark.file == file
+        )
+        return splice(draft.current, edits)
+
+    def look_in(unit: Unit) -> None:
+        sought = [n for n, mark in list(pending.items()) if mark.file in files_read[unit]]
+        if sought:
+            for number in _markers_reached(compiler, trees, unit, otherwise=sought):
+                pending.pop(number, None)
+
+    if marks:
+        with trees.rewritten_in_last_state({mark.file for mark in marks}, with_markers):
+            runner.each(
+                "Following macros",
+                list(files_read),
+                look_in,
+                lambda unit: relative_path(unit.command.source, change.root),
+            )
+    return {(mark.file, mark.line) for mark in pending.values()}
+
+
+def _markers_reached(
+    compiler: Compiler, trees: Trees, unit: Unit, otherwise: list[int]
+) -> list[int]:
+    """List the markers in a unit's tokens, or give `otherwise` if it does not preprocess with them.
+
+    A marker that breaks preprocessing has been reached.
+    """
+    try:
+        run = compiler.preprocess(unit.command, trees.views[-1])
+    except TimedOut:
+        return []
+    if run.failure:
+        return otherwise
+    return [int(number) for side in run.sides for number in _NUMBERED_MARKER.findall(side.text)]
+
+
+def _marks_in(project: Project, file: Path, draft: Draft) -> Iterator[_Mark]:
+    """Yield a mark for each edit that changes tokens in a macro's body or arguments."""
+    source = as_cpp(draft.current)
+    for span in draft.spans:
+        if span.needs_build and span.old_start < span.old_end:  # new lines are no macro's concern
+            offset = _first_new_token(draft, span)
+            if _is_up_to_a_macro(project, source, offset):
+                yield _Mark(file, offset, draft.old_lines.at(draft.original_offset(offset)) + 1)
+
+
+def _first_new_token(draft: Draft, span: Span) -> int:
+    """Find where an edit's tokens first differ: at the `g` if `f(a)` becomes `f(g(a))`."""
+    old = code_tokens(draft.original, span.old_start, span.old_end)
+    new = code_tokens(draft.current, span.new_start, span.new_end)
+    differing = (
+        now for was, now in zip_longest(old, new) if not (was and now) or was.text != now.text
+    )
+    token = next(differing, None)
+    return token.start if token else span.new_end
+
+
+def _is_up_to_a_macro(project: Project, source: Source, offset: int) -> bool:
+    """Whether a place is in a macro's body or arguments, and can take a marker."""
+    if not (directive := source.directive_at(offset)):
+        return any(project.may_be_macro(name.text) for name, _ in callees_around(source, offset))
+    macro = source.macro_of(directive)
+    if not macro or offset < body_start(source, directive):
+        return False
+    # What only an `#if` expands leaves no tokens, and `#` must stay before its parameter.
+    is_tested = project.bindings.is_reached_by_conditions(macro.name.text)
+    return not is_tested and text_before(source, offset) != "#"
