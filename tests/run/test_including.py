@@ -123,13 +123,6 @@ LIBRARY = {
         after_what_it_shares='#include "z.h"\n#define ALL\n#include <b.h>\n@int a = old(1);\n',
         under_a_guard='#pragma once\n#include "z.h"\n#define A\n#include <b.h>\n@int a = old(1);\n',
         after_a_header_of_switches='#include "settings.h"\n@#include "z.h"\nint a = old(1);\n',
-        **{
-            f"after_packing_{number}": f"{pragmas}#define TO_INLINE\n@\nint a = old(1);\n"
-            for number, pragmas in enumerate(
-                "".join(f"#pragma pack({argument})\n" for argument in arguments)
-                for arguments in (["push", "1", "pop"], ["1", "2", ""], ["push, 1", "", "pop"])
-            )
-        },
         outside_packing='@#include "push.h"\n#include "a.h"\nint a = old(1);\n#include "pop.h"\n',
     ),
 )
@@ -176,3 +169,12 @@ def test_an_include_keeps_out_of_modules_and_packing(project, before, after):
     project.write({**HEADERS, "a.cc": lines(f"{before} / int r = old(1);")})
     project.run("apply", *REWRITE, "--add-include", "lib/new.h")
     assert project.read("a.cc").startswith(lines(after))
+
+
+@pytest.mark.parametrize("steps", [["push", "1", "pop"], ["1", "2", ""], ["push, 1", "2", "pop"]])
+def test_a_header_that_restores_packing_does_not_move_an_include_above_its_switch(project, steps):
+    packed = "".join(f"#pragma pack({step})\n" for step in steps)
+    source = '#include "p.h"\n#define TO_INLINE\nint a = old(1);\n'
+    project.write({**LIBRARY, "p.h": packed, "a.cc": source})
+    project.apply(*TO, "--add-include", "lib/to.h", "--strict")
+    assert project.read("a.cc").index("TO_INLINE") < project.read("a.cc").index("lib/to.h")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
+from refactor.model.expansions import uses_through_other_macros
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.plan import Place
@@ -15,6 +16,7 @@ from refactor.rewrites.pattern.matcher import Finder, Lookups
 from refactor.rewrites.pattern.matches import Match
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.replacements.names import looked_up
+from refactor.syntax.cpp.blocks import Scope
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.neighbours import code_between
@@ -200,12 +202,24 @@ class Spared:
             is_kept = any(element.text == name.text for element in self._pattern.text_elements)
             if is_kept and not (name.is_called or self._pattern.is_name):
                 continue
-            if declarations.in_namespaces(name.text) and (
-                declarations.local(name.text, source, match.start)
-                or declarations.member(name.text, source, match.start)
+            if declarations.in_namespaces(name.text) and any(
+                declarations.local(name.text, *place) or declarations.member(name.text, *place)
+                for place in self._places_of_lookup(name.text, source, match.start)
             ):
                 return True
         return False
+
+    def _places_of_lookup(
+        self, name: str, source: Source, offset: int
+    ) -> Iterator[tuple[Source, int]]:
+        """Yield where the compiler looks a name up: here, and at each use of a macro around it."""
+        yield source, offset
+        directive = source.directive_at(offset)
+        macro = source.macro_of(directive) if directive else None
+        declared = self._project.declarations.of(name)
+        if macro and any(found.scope is not Scope.NAMESPACE for found in declared):
+            for use in uses_through_other_macros(self._project, [macro.name.text]):
+                yield use.source, use.start
 
     def _classes_named_by_pattern(self, source: Source) -> Iterator[range]:
         """If the pattern is just a name, yield the extent of each class of that name.

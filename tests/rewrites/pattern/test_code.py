@@ -485,3 +485,11 @@ def test_an_operator_does_not_come_to_call_itself(project, body, is_left):
     run = project.apply("--rewrite", "!($A == $B)=>$A != $B")
     assert project.read("a.cc").endswith("bool g(S a, S b) { return a != b; }\n")
     assert project.read("a.cc").startswith(source) == ("operator!=" in run.err) == is_left
+
+
+@pytest.mark.parametrize(("member", "is_left"), [("Foo", True), ("Other", False)])
+def test_a_call_in_a_macro_may_mean_a_member_where_the_macro_is_used(project, member, is_left):
+    source = "int Foo(), Bar();\n#define GET Foo()\n"
+    source += f"struct Q {{ int {member}(); int g() {{ return GET; }} }};\n"
+    run = project.write({"a.cc": source}).run("apply", "--rewrite", "Foo()=>Bar()")
+    assert (project.read("a.cc") == source) == ("stands for a member" in run.err) == is_left
