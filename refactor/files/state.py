@@ -28,7 +28,7 @@ class StateFolder(NamedTuple):
         return self.folder / "last.zip"
 
 
-def state_of(root: Path) -> StateFolder:
+def journal_folder_of(root: Path) -> StateFolder:
     """Find the folder of a project's undo journal: in `.git` if there is one, else in the root."""
     if top := git_top_level(root):
         return StateFolder(git_folder(root) / "pdrefactor" / root.relative_to(top))
@@ -66,7 +66,7 @@ def undo_command(root: Path) -> str:
 
 def refuse_if_interrupted(root: Path) -> None:
     """Raise UserError if a pending journal shows that an earlier write did not finish."""
-    if (pending := state_of(root).pending).exists():
+    if (pending := journal_folder_of(root).pending).exists():
         raise UserError(
             f"an earlier run was interrupted while it wrote to {root}, so only some of its "
             "files may have changed",

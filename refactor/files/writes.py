@@ -12,7 +12,7 @@ from typing import NamedTuple
 from refactor.errors import UserError
 from refactor.files.interrupts import interrupts_held
 from refactor.files.journal import JournalEntry, digest, read_journal, write_journal
-from refactor.files.state import StateFolder, state_of, undo_command
+from refactor.files.state import StateFolder, journal_folder_of, undo_command
 from refactor.platforms import IS_WINDOWS, as_cased_on_disk, copy_owner
 
 _UNCHANGED = "No file was changed."
@@ -37,7 +37,7 @@ def write_files(replacements: Sequence[FileWrite]) -> None:
 
     They may belong to several projects, each of which gets its own journal.
     """
-    states = {root: state_of(root) for root in dict.fromkeys(r.root for r in replacements)}
+    states = {root: journal_folder_of(root) for root in dict.fromkeys(r.root for r in replacements)}
 
     def discard_journals() -> None:
         for state in states.values():
@@ -82,7 +82,7 @@ def _journal_entry(replacement: FileWrite) -> JournalEntry:
 
 def undo(root: Path) -> list[str] | None:
     """Restore what the last run wrote, finished or not, and list it. None: there was no run."""
-    state = state_of(root)
+    state = journal_folder_of(root)
     journal = state.pending if state.pending.exists() else state.last
     if not journal.exists():
         return None

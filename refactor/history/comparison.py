@@ -8,7 +8,7 @@ from refactor.history.repository import Repository
 from refactor.model.project import Project
 from refactor.run.migration import open_texts
 from refactor.settings.project import Settings
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.preprocessor.directives import Macro
 
 Macros = dict[str, list[Macro]]
@@ -27,7 +27,9 @@ class CommitDiff:
         self.after = Project(open_texts(settings, files=GitTree(repository.top, after)))
         self.changes = repository.changes(before, after)
         self.edited = [
-            (old, new) for old, new in self.changes if old and new and not records_history(old)
+            (old, new)
+            for old, new in self.changes
+            if old and new and not is_changelog_or_patch(old)
         ]
         self.old_paths = sorted(change.before for change in self.changes if change.before)
         self.new_paths = sorted(change.after for change in self.changes if change.after)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from refactor.history.comparison import CommitDiff
 from refactor.history.name_parts import differing_prefixes, shared_start
 from refactor.rewrites.shared.patterns import Pattern, Renamer
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 
 _FEWEST_MEMBERS = 2
 
@@ -78,5 +78,5 @@ def _staying_words(comparison: CommitDiff, families: Collection[Pattern]) -> set
         )
         if needles
         for occurrence in project.macros.matching(needles, matches, paths)
-        if not records_history(occurrence.path)
+        if not is_changelog_or_patch(occurrence.path)
     }

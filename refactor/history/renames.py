@@ -9,7 +9,7 @@ from refactor.history.name_parts import without_shared_words
 from refactor.history.substitutions import NameChange, substitutions
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.rename.bridges import forwards_to
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.regions import Context
@@ -162,6 +162,6 @@ def _count_mentions(occurrences: Iterable[Occurrence]) -> dict[str, _Tally]:
     """Count each name's mentions, uses and definitions, outside changelogs and patches."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for occurrence in occurrences:
-        if not records_history(occurrence.path):
+        if not is_changelog_or_patch(occurrence.path):
             tallies[occurrence.name].add(occurrence)
     return tallies

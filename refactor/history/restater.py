@@ -17,7 +17,7 @@ from refactor.progress import Progress
 from refactor.run.migration import Migration, plan_migration
 from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.source import Source
 
 _Version = tuple[str, str]  # a path, and the name of a blob
@@ -84,7 +84,7 @@ class Restater:
             (path, blob.name)
             for by_path in blobs.values()
             for path, blob in by_path.items()
-            if not records_history(path)
+            if not is_changelog_or_patch(path)
         }
         # If the rules change only files that hold their names, commits can share one plan.
         if self._names.decide_every_change:

@@ -16,7 +16,7 @@ from refactor.model.macro_steps import (
     is_worth_keeping,
     may_stay_in_force,
     may_stay_undefined,
-    with_pops,
+    with_popped_macros,
 )
 from refactor.model.snapshot import Snapshot
 from refactor.syntax.cpp.branches import condition_since
@@ -281,7 +281,7 @@ class Bindings:
             self._being_read.append(key)
             steps = [*defines_and_undefs_in(name, source), *self._included_steps(name, source)]
             self._being_read.pop()
-            steps = with_pops(name, source, sorted(steps, key=lambda step: step.offset))
+            steps = with_popped_macros(name, source, sorted(steps, key=lambda step: step.offset))
             self._steps_of[key] = steps[-MOST_STEPS:]
         elif key in self._incomplete:
             # The files that are being read get an incomplete list, so theirs are incomplete too.

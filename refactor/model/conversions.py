@@ -43,7 +43,7 @@ def converts_to(project: Project, name: str) -> list[str]:
     """
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name if is_arithmetic(name) else "float"]
-    return _arithmetic_after(class_words(project, name), ["operator"])
+    return _arithmetic_after(words_of_class_definition(project, name), ["operator"])
 
 
 def constructible_from(project: Project, name: str) -> list[str]:
@@ -54,20 +54,20 @@ def constructible_from(project: Project, name: str) -> list[str]:
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name] if is_arithmetic(name) else ["float", "double"]
     class_name = name.partition("<")[0].rpartition("::")[2]
-    return _arithmetic_after(class_words(project, name), [class_name, "("])
+    return _arithmetic_after(words_of_class_definition(project, name), [class_name, "("])
 
 
 def has_constexpr_conversions(project: Project, name: str) -> bool:
     """Whether a class has conversion operators or constructors, and all are `constexpr`."""
     class_name = name.partition("<")[0].rpartition("::")[2]
-    members = re.split(r"[;{}]", " ".join(class_words(project, name)))
+    members = re.split(r"[;{}]", " ".join(words_of_class_definition(project, name)))
     # The tokens are joined by spaces, so this finds `operator float` and `Half ( float`, but
     # neither `operator +` nor `Half ( )`.
     converting = [m for m in members if re.search(rf"\boperator \w|\b{class_name} \( [^)]", m)]
     return bool(converting) and all("constexpr" in member.split() for member in converting)
 
 
-def class_words(project: Project, name: str) -> list[str]:
+def words_of_class_definition(project: Project, name: str) -> list[str]:
     """Give the tokens of a class's first definition, and of its bases in the same file."""
     if definitions := class_definitions(project, name):
         found = definitions[0]

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from refactor.model.expansions import (
     Stretch,
-    macros_at,
+    macro_lookup_at,
     outermost_call,
     uses_through_other_macros,
     variants,
@@ -77,7 +77,7 @@ def _is_declared_once_expanded(project: Project, use: Occurrence) -> bool:
     tokens = [token._replace(is_painted=token.text == use.name) for token in tokens]
     for variant in variants():
         with suppress(ExpansionPastLimit):
-            expanded = Expander(macros_at(project, source, use.start, variant)).expand(tokens)
+            expanded = Expander(macro_lookup_at(project, source, use.start, variant)).expand(tokens)
             if _declares_in_a_namespace([token.text for token in expanded], use.name):
                 return True
     return False

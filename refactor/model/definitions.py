@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from refactor.syntax.build.systems import build_definitions, build_system_of
-from refactor.syntax.languages import Language, is_file_template, records_history
+from refactor.syntax.languages import Language, is_changelog_or_patch, is_file_template
 from refactor.syntax.preprocessor.conditions import Branch, Condition, is_include_guard
 from refactor.syntax.preprocessor.directives import Directive, Macro
 from refactor.syntax.preprocessor.lexemes import MacroForm
@@ -161,7 +161,7 @@ def definitions_in(source: Source) -> dict[int, Definition]:
     A name that a build tool derives stands nowhere, so it gets a made-up negative key. Documents,
     changelogs and patches only quote definitions, and have none.
     """
-    if source.language is Language.PROSE or records_history(source.path):
+    if source.language is Language.PROSE or is_changelog_or_patch(source.path):
         return {}
     directives = chain.from_iterable(source.macro_directives.values())
     by_directive = filter(None, (definition_by(source, directive) for directive in directives))

@@ -55,7 +55,7 @@ def outermost_call(project: Project, source: Source, start: int, end: int) -> St
     return Stretch(source, start, end_of_calls(source, end))
 
 
-def with_neighbours(stretch: Stretch) -> Stretch:
+def widened_by_a_token(stretch: Stretch) -> Stretch:
     """Widen a range by one token on each side."""
     source, start, end = stretch
     before, after = next(tokens_before(source, start), None), next(tokens_after(source, end), None)
@@ -109,7 +109,7 @@ def definitions_lookup(
     return lambda name: bind(name, source, offset) if bindings.is_macro(name) else ()
 
 
-def macros_at(project: Project, source: Source, offset: int, variant: Variant) -> LookUp:
+def macro_lookup_at(project: Project, source: Source, offset: int, variant: Variant) -> LookUp:
     """Give the expander its view of the macros at a place.
 
     `variant` picks among several definitions.
@@ -135,7 +135,7 @@ def expansions_of(project: Project, source: Source, offset: int, text: str) -> l
     found = []
     for variant in variants():
         with suppress(ExpansionPastLimit):
-            expander = Expander(macros_at(project, source, offset, variant))
+            expander = Expander(macro_lookup_at(project, source, offset, variant))
             found.append(on_one_line(expander.expand(lexemes_of(text))))
     return list(dict.fromkeys(found))
 
@@ -146,7 +146,9 @@ def readings(
     """Expand a stretch under each variant. One that passes a limit is left out."""
     tokens = stretch.lexemes
     for variant in variants():
-        expander = Expander(macros_at(project, stretch.source, stretch.start, variant), traced)
+        expander = Expander(
+            macro_lookup_at(project, stretch.source, stretch.start, variant), traced
+        )
         with suppress(ExpansionPastLimit):
             yield expander, expander.expand(tokens)
 
@@ -159,7 +161,7 @@ def expanded_test(expander: Expander, test: str, numbers: Mapping[str, int]) -> 
     )
 
 
-def language_constants(project: Project, source: Source) -> dict[str, int]:
+def constants_in_conditions(project: Project, source: Source) -> dict[str, int]:
     """Give the names that have a value in an `#if` without being macros: `true`, in C++."""
     return {"true": 1} if project.is_only_cpp(source.path) else {}
 
@@ -169,11 +171,11 @@ def have_same_truth(project: Project, source: Source, offset: int, first: str, s
 
     Each `defined(X)` stays as an unknown. A variant whose expansion passes a limit is skipped.
     """
-    numbers = language_constants(project, source)
+    numbers = constants_in_conditions(project, source)
     if first != second:
         for variant in variants():
             expander = Expander(
-                macros_at(project, source, offset, variant), is_defined=lambda _: None
+                macro_lookup_at(project, source, offset, variant), is_defined=lambda _: None
             )
             with suppress(ExpansionPastLimit):
                 one, other = (

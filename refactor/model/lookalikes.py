@@ -20,7 +20,7 @@ _STANDARD_HEADER = re.compile(
 )
 
 
-def names_file(project: Project, occurrence: Occurrence) -> bool:
+def is_part_of_a_path(project: Project, occurrence: Occurrence) -> bool:
     """Whether a word is part of the name of a file or a folder, as in `NAME.h` or `NAME/`."""
     # This takes all the suffixes after the word, as the `.h.in` of `NAME.h.in`.
     suffixes = _SUFFIXES.match(occurrence.source.data, occurrence.end)

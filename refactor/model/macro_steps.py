@@ -50,7 +50,7 @@ def defines_and_undefs_in(name: str, source: Source) -> Iterator[MacroStep]:
         yield MacroStep(directive.start, definition, condition, is_default)
 
 
-def with_pops(name: str, source: Source, steps: list[MacroStep]) -> list[MacroStep]:
+def with_popped_macros(name: str, source: Source, steps: list[MacroStep]) -> list[MacroStep]:
     """Add the effect of a file's `#pragma pop_macro`s to its `#define`s and `#undef`s of a name.
 
     A pop undefines the name, and repeats the steps that came before its `push_macro`.

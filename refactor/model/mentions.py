@@ -121,7 +121,7 @@ def names_a_symbol(occurrence: Occurrence) -> bool:
     return before.endswith(b'"') and bool(_LOOKS_UP_A_SYMBOL.search(before))
 
 
-def follows_placeholder(occurrence: Occurrence) -> bool:
+def ends_formatted_name(occurrence: Occurrence) -> bool:
     """Whether a word ends a name that a formatted string puts together, as in `{}_X` or `%s_X`."""
     before = occurrence.source.data[occurrence.start - 1 : occurrence.start]
     # In `%s_X`, the word that was found is `s_X`.

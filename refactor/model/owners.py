@@ -12,7 +12,11 @@ from refactor.model.includes import includes_in
 from refactor.model.mentions import cmake_variable, is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
-from refactor.model.system_macros import is_cmakes_own, is_predefined, platforms_having
+from refactor.model.system_macros import (
+    is_cmakes_own,
+    is_predefined,
+    platforms_defining_or_declaring,
+)
 from refactor.syntax.build import cmake
 from refactor.syntax.build.cmake_definitions import EXPORT_HEADER_ENDS, export_header_bases
 from refactor.syntax.preprocessor.conditions import (
@@ -30,7 +34,7 @@ _DOCUMENTS = (Context.PROSE, Context.COMMENT)
 def outside_owners(project: Project, names: Collection[str]) -> dict[str, str]:
     """Map each name that a compiler, a platform or a header of -I has to who that is."""
     by_header = dict.fromkeys(project.defined_outside(names), "an outside header")
-    return by_header | platforms_having(names)
+    return by_header | platforms_defining_or_declaring(names)
 
 
 def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:

@@ -46,7 +46,7 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
     return found
 
 
-def platforms_having(names: Collection[str]) -> dict[str, str]:
+def platforms_defining_or_declaring(names: Collection[str]) -> dict[str, str]:
     """As `platforms_defining`, with their functions, types and enumerators too."""
     found = dict.fromkeys(_names_in_data_file("compilers").intersection(names), "the compiler")
     if names:

@@ -77,7 +77,7 @@ def is_default_argument(template: str, first: TypeTree, last: TypeTree) -> bool:
     return last.name[-1] in DEFAULT_ARGUMENTS and fits
 
 
-def as_parameter(parsed: TypeTree) -> TypeTree:
+def without_outermost_const(parsed: TypeTree) -> TypeTree:
     """Drop a type's outermost `const`, which on a parameter is no part of the function's type."""
     return (
         parsed._replace(qualifiers=parsed.qualifiers[:-1])

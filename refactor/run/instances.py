@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from refactor.model.project import Project
-from refactor.model.templates.census import Census, is_instance
+from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.instances import Instance, instances_of, with_backends
 from refactor.progress import Progress
 from refactor.rewrites.kernels.instantiations.registered.options import Instantiate
@@ -25,7 +25,7 @@ def find_instances(
     census = Census(project, [name for rule in rules for name in rule.register])
     paths = progress.track("Reading instantiations", census.paths_among(project.cpp_paths))
     declared = [entry for path in paths for entry in census.catalogue.in_file(path).all]
-    entries = list(filter(is_instance, declared))
+    entries = list(filter(instantiates_or_specializes, declared))
     # A specialization that is written out, and not made by a macro, serves as an instantiation
     # of its function. Otherwise its types would be listed as missing.
     names = {entry.signature.names for entry in entries if not entry.signature.is_class}

@@ -8,7 +8,7 @@ from refactor.model.project import Project
 from refactor.model.texts import Texts
 from refactor.plan import Finding, Place, Plan, Severity
 from refactor.settings.project import Settings
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 
 
 def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
@@ -27,7 +27,7 @@ def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
     # Read the whole root ("") afresh, to see the files as they are now.
     project = Project(Texts(Disk(settings.root, named=[""]), settings))
     found = project.macros.occurrences(names)
-    return {other.path: other.name for other in found if not records_history(other.path)}
+    return {other.path: other.name for other in found if not is_changelog_or_patch(other.path)}
 
 
 def newcomers(settings: Settings, plan: Plan, earlier: Collection[str]) -> Iterator[Finding]:

@@ -135,7 +135,7 @@ def language_of(path: str, data: bytes) -> Language:
     return Language.CPP if is_preprocessed else Language.OTHER
 
 
-def records_history(path: str) -> bool:
+def is_changelog_or_patch(path: str) -> bool:
     """Whether this is a changelog or a patch, where old names are meant to stay."""
     if is_cpp_file(path):
         return False

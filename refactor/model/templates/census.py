@@ -25,7 +25,7 @@ _CALLED_OR_ALONE = re.compile(rb"(?m)(?:^[ \t]*|[;(,)] *)([A-Za-z_]\w*)(?=[ \t]*
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 
 
-def is_instance(entry: Entry) -> bool:
+def instantiates_or_specializes(entry: Entry) -> bool:
     """Whether it instantiates, or is one of the functions that a macro specializes for a list."""
     signature = entry.signature
     return signature.is_instantiation or (entry.is_listed_specialization and not signature.is_class)
@@ -99,7 +99,7 @@ class Census:
 
     def instances(self, path: str) -> list[Entry]:
         """List a file's entries that instantiate or specialize a template."""
-        return list(filter(is_instance, self.catalogue.in_file(path).all))
+        return list(filter(instantiates_or_specializes, self.catalogue.in_file(path).all))
 
     def specializations_among(self, paths: Sequence[str]) -> Iterator[Entry]:
         """Yield the functions that these files define with `template <>`."""

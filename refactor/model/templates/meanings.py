@@ -12,7 +12,7 @@ from refactor.model.constants import Constants
 from refactor.model.definitions import Definition
 from refactor.model.expansions import Variant, definitions_lookup, distinct_forms
 from refactor.model.translation_unit import TranslationUnit, is_read_as_cpp
-from refactor.model.type_trees import Fit, as_parameter, fit_of_types, type_tree
+from refactor.model.type_trees import Fit, fit_of_types, type_tree, without_outermost_const
 from refactor.model.types import CanonicalType, DataModel, Types
 from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.cpp.signatures import Words, tokens_of
@@ -186,6 +186,6 @@ def _likeness_of_arguments(
 
     one, other = type_tree(wanted), type_tree(given)
     if is_parameter:
-        one, other = as_parameter(one), as_parameter(other)
+        one, other = without_outermost_const(one), without_outermost_const(other)
     outcomes = {Fit.EXACT: Likeness.SAME, Fit.PERHAPS: Likeness.IN_DOUBT}
     return outcomes.get(fit_of_types(one, other, is_surely_no_alias), Likeness.DIFFERENT)

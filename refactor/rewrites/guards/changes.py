@@ -22,8 +22,8 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.shared.out_of_reach import find_out_of_reach
 from refactor.syntax.languages import (
     Language,
+    is_changelog_or_patch,
     is_header,
-    records_history,
     without_template_suffix,
 )
 from refactor.syntax.preprocessor.tokens import encode
@@ -312,7 +312,7 @@ def _may_mean_a_guard(occurrence: Occurrence) -> bool:
     if occurrence.is_code or occurrence.is_definition:
         return True
     # In prose `DEBUG` may be just a word, and a changelog is meant to keep old names.
-    if is_plain_word(occurrence.name) or records_history(occurrence.path):
+    if is_plain_word(occurrence.name) or is_changelog_or_patch(occurrence.path):
         return False
     # The comment on another guard's `#endif` belongs to that guard, even if it has this name.
     source = occurrence.source

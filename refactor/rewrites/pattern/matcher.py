@@ -32,7 +32,7 @@ from refactor.syntax.cpp.neighbours import (
     text_before,
     tokens_before,
 )
-from refactor.syntax.cpp.statement_bounds import end_of_statement, plain_text, without_directives
+from refactor.syntax.cpp.statement_bounds import blanked_text, end_of_statement, without_directives
 from refactor.syntax.preprocessor.tokens import code_tokens, decode, encode
 from refactor.syntax.source import Source
 
@@ -62,7 +62,9 @@ class Finder:
         self._pattern, self._source, self._lookups = pattern, source, lookups
         # A macro's call may also stand in a condition.
         in_conditions = lookups.is_macro(pattern.elements[0].text)
-        self._plain = self._respelled_for_parser(plain_text(source, keeps_conditions=in_conditions))
+        self._plain = self._respelled_for_parser(
+            blanked_text(source, keeps_conditions=in_conditions)
+        )
         self._last_fragment: Fragment | None = None
         self.matches: list[Match] = []
         self.unparsed: list[int] = []  # where the tokens fit, and the code does not parse
@@ -110,7 +112,7 @@ class Finder:
             return self._find_statements()
         plain, witness = self._plain, self._pattern.witness
         # `_plain` may have a `!` in the place of a C cast, so seek those in the unchanged text.
-        anchored = plain_text(self._source) if self._pattern.is_c_cast else plain
+        anchored = blanked_text(self._source) if self._pattern.is_c_cast else plain
         # `anchor` is the pattern's first fixed tokens. A `witness` must follow in the statement.
         for anchor in self._pattern.anchor.finditer(anchored):
             start = anchor.start()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from refactor.codes import Code
-from refactor.model.mentions import follows_placeholder, may_grow_into
+from refactor.model.mentions import ends_formatted_name, may_grow_into
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import (
     Paste,
@@ -16,7 +16,7 @@ from refactor.model.pastes import (
 from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
 from refactor.rewrites.shared.causes import name_list
-from refactor.syntax.languages import Language, records_history
+from refactor.syntax.languages import Language, is_changelog_or_patch
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -144,7 +144,7 @@ def _words_that_may_become_old_names(
         yield found.finding(
             Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", bare
         )
-    if built := [occurrence for occurrence in by_kind["tail"] if follows_placeholder(occurrence)]:
+    if built := [occurrence for occurrence in by_kind["tail"] if ends_formatted_name(occurrence)]:
         example = tails[built[0].name.removeprefix("s")]
         message = f"this formatted string may build the old name {example}"
         yield found.finding(
@@ -206,5 +206,5 @@ def _is_live(occurrence: Occurrence) -> bool:
     return not (
         (occurrence.source.language is Language.CPP and occurrence.context is Context.FILE_NAME)
         or occurrence.source.is_exempt(occurrence.start)
-        or records_history(occurrence.path)
+        or is_changelog_or_patch(occurrence.path)
     )

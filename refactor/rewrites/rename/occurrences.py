@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from refactor.codes import Code
 from refactor.model.lookalikes import (
-    names_file,
+    is_part_of_a_path,
     refers_to_python_name,
 )
 from refactor.model.mentions import (
@@ -24,7 +24,7 @@ from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.shared.causes import finding_at_each, place_of
 from refactor.rewrites.shared.patterns import Renamer, Renaming
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.regions import Context
 
 
@@ -167,7 +167,7 @@ class Occurrences:
         names = {new for new in map(self.renamer, self._all) if new and not self.renamer.match(new)}
         grouped = defaultdict(list)
         for occurrence in self.project.macros.occurrences(names):
-            if not records_history(occurrence.path):
+            if not is_changelog_or_patch(occurrence.path):
                 grouped[occurrence.name].append(occurrence)
         return grouped
 
@@ -252,7 +252,7 @@ class Occurrences:
         context = occurrence.context
         if context is Context.CODE:
             return False
-        if context is Context.FILE_NAME or names_file(self.project, occurrence):
+        if context is Context.FILE_NAME or is_part_of_a_path(self.project, occurrence):
             return True
         if context is Context.PROSE and markdown_emphasis_width(
             occurrence.source, occurrence.start, occurrence.end
@@ -287,7 +287,7 @@ class Occurrences:
             return Disposition.WORD
         if occurrence.source.is_exempt(occurrence.start):
             return Disposition.EXEMPT
-        if records_history(occurrence.path):
+        if is_changelog_or_patch(occurrence.path):
             return Disposition.HISTORY
         if context is Context.PYTHON or refers_to_python_name(occurrence):
             return Disposition.PYTHON_NAME

@@ -23,7 +23,7 @@ from refactor.rewrites.rename.strings import (
     spelling_only_data,
 )
 from refactor.rewrites.shared.patterns import Renamer
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 
 
 def collect(project: Project, rule: Rename) -> Occurrences:
@@ -56,7 +56,7 @@ def _is_real_definition(project: Project, occurrence: Occurrence, new: str) -> b
     One that speaks of the new name is an alias, left by a migration that is over.
     """
     macro, source = occurrence.defined_macro, occurrence.source
-    if not macro or records_history(source.path) or source.is_exempt(occurrence.start):
+    if not macro or is_changelog_or_patch(source.path) or source.is_exempt(occurrence.start):
         return False
     names_new = any(re.search(rf"\b{new}\b", token.text) for token in macro.body)
     return project.can_edit(source.path) and not names_new

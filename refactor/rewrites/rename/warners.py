@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from refactor.model.definitions import Definition
-from refactor.model.expansions import macros_at, outermost_call, readings, variants
+from refactor.model.expansions import macro_lookup_at, outermost_call, readings, variants
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
@@ -101,7 +101,7 @@ def _expansions_of_definition(project: Project, definition: Definition) -> Itera
     arguments = ", ".join([_ARGUMENT] * len(form.parameters or ()))
     call = lexemes_of(form.name if form.parameters is None else f"{form.name}({arguments})")
     for variant in variants():
-        others = macros_at(project, definition.source, definition.start, variant)
+        others = macro_lookup_at(project, definition.source, definition.start, variant)
 
         def look_up(name: str, others: LookUp = others) -> MacroForm | None:
             return form if name == definition.name else others(name)

@@ -12,7 +12,13 @@ from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.brackets import matching_bracket, opening_of, outside_brackets
-from refactor.syntax.cpp.evaluation import Evaluated, Evaluation, Order, as_written, evaluation_of
+from refactor.syntax.cpp.evaluation import (
+    Evaluated,
+    Evaluation,
+    Order,
+    evaluation_as_written,
+    evaluation_of,
+)
 from refactor.syntax.cpp.operands import ASSIGNMENTS, Words, is_name
 from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import KEYWORDS
@@ -77,14 +83,15 @@ def _changes_to_side_effects(old: Side, new: Side) -> Iterator[str]:
         # A macro whose definition is unknown may evaluate its arguments in the order written. If
         # the text is such a macro too, only arguments that share a variable must keep that order.
         is_unknown = _is_unknown_macro(code, old.site)
-        orders = as_written(code, names).order if is_unknown else earlier.order
+        orders = evaluation_as_written(code, names).order if is_unknown else earlier.order
         for pair, order in orders.items():
             first, second = (held[name] for name in pair)
             if is_unknown and all(
                 _is_unknown_macro(new_code, old.site) for new_code in new.codes_with_dummies
             ):
                 is_kept = not _share_variable(first, second) or all(
-                    pair in as_written(new_code, names).order for new_code in new.codes_with_dummies
+                    pair in evaluation_as_written(new_code, names).order
+                    for new_code in new.codes_with_dummies
                 )
             else:
                 is_kept = any(_keeps_order(order, pair, later, held) for later in now)

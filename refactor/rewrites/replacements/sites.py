@@ -9,7 +9,7 @@ from typing import NamedTuple
 from refactor.model.expansions import (
     Stretch,
     Variant,
-    macros_at,
+    macro_lookup_at,
     outermost_call,
     uses_through_other_macros,
     variants,
@@ -78,7 +78,7 @@ class Site:
 
     def macros(self, variant: Variant) -> LookUp:
         """Give the function that finds a macro's form at this place, under one variant."""
-        return macros_at(self.project, self.source, self.start, variant)
+        return macro_lookup_at(self.project, self.source, self.start, variant)
 
     @cached_property
     def surroundings(self) -> list[Surrounded]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from refactor.model.assumptions import Assumptions, names_in
-from refactor.model.expansions import Variant, expanded_test, macros_at, variants
+from refactor.model.expansions import Variant, expanded_test, macro_lookup_at, variants
 from refactor.model.includes import reachable_from
 from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.project import Project
@@ -131,7 +131,7 @@ class Decider(Simplifier):
 
     def _make_expander(self, project: Project, variant: Variant) -> Expander:
         """Make an expander for this place that leaves the assumed macros and `defined` alone."""
-        look_up = macros_at(project, self._source, self._offset, variant)
+        look_up = macro_lookup_at(project, self._source, self._offset, variant)
         assumed_names = self._assumptions.names
         return Expander(
             lambda n: None if n in assumed_names else look_up(n), is_defined=lambda _: None

@@ -9,7 +9,7 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.rewrites.retire.options import Retire, Retirement, Way
 from refactor.rewrites.retire.retired import Retired
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.regions import Context
 
 
@@ -25,7 +25,7 @@ class Selection:
         self._project = project
         by_name = defaultdict(list)
         for found in project.macros.matching(rule.triggers, rule.of):
-            if not records_history(found.path) and found.context is not Context.FILE_NAME:
+            if not is_changelog_or_patch(found.path) and found.context is not Context.FILE_NAME:
                 by_name[found.name].append(found)
         for name, occurrences in by_name.items():
             if (retirement := rule.of(name)) and _is_meant(retirement, occurrences):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from refactor.codes import Code
-from refactor.model.expansions import Variant, macros_at
+from refactor.model.expansions import Variant, macro_lookup_at
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
@@ -87,4 +87,6 @@ class Substitution(Expander):
         """Expand some tokens with all the macros that are in force at the use."""
         use = self._use
         # The empty variant takes the first definition of each macro that has several.
-        return Expander(macros_at(self._project, use.source, use.start, Variant({}))).expand(tokens)
+        return Expander(macro_lookup_at(self._project, use.source, use.start, Variant({}))).expand(
+            tokens
+        )

@@ -6,7 +6,13 @@ from functools import cache, partial
 from itertools import pairwise
 
 from refactor.codes import Code
-from refactor.model.expansions import Stretch, Variant, expanded_test, language_constants, variants
+from refactor.model.expansions import (
+    Stretch,
+    Variant,
+    constants_in_conditions,
+    expanded_test,
+    variants,
+)
 from refactor.model.system_macros import platforms_defining
 from refactor.plan import Finding, Severity
 from refactor.run.self_check.builds import decided_in_builds, sample_builds
@@ -169,7 +175,7 @@ class BranchCheck:
         if not sides:
             return condition
         # The names whose value in an `#if` is known. One that is undefined reads as 0.
-        numbers = language_constants(self._project, source)
+        numbers = constants_in_conditions(self._project, source)
         numbers |= {name: 0 for name, value in revision.assumed.items() if value is None}
         numbers |= dict.fromkeys(revision.removed if is_after else (), 0)
         expander = sides.after() if is_after else sides.with_replacements()

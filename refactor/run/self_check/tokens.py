@@ -12,7 +12,7 @@ from refactor.model.expansions import (
     outermost_call,
     uses_through_other_macros,
     variants,
-    with_neighbours,
+    widened_by_a_token,
 )
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Place, Severity
@@ -272,7 +272,7 @@ def _edited_tokens(
         low, high = max(low, new_directive.rest), min(high, new_directive.end)
         tokens = code_tokens(text, new_directive.rest, new_directive.end)
     else:
-        wider = with_neighbours(Stretch(file.before, start, end))
+        wider = widened_by_a_token(Stretch(file.before, start, end))
         # An edited neighbour may now start elsewhere, and reading must start at a token.
         first = low if file.edits_in(wider.start, start) else file.moved(wider.start)
         tokens = code_between(file.after, first, high + (wider.end - end))

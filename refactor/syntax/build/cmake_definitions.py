@@ -10,12 +10,12 @@ from refactor.syntax.build.cmake import Argument, Command, argument_at, commands
 from refactor.syntax.build.definition import (
     BuildDefinition,
     Range,
+    cut_of_item,
+    cut_of_word,
     definitions_of_item,
     definitions_of_name,
     derived_definition,
     whole_lines,
-    without_item,
-    without_word,
 )
 from refactor.syntax.build.flags import Flag, cut_from_words
 from refactor.syntax.source import Source
@@ -106,7 +106,7 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
     lines = (
         whole_lines(source, command.start, command.end) if sets_nothing_else or only_adds else None
     )
-    return lines or without_word(source, argument.start, argument.end)
+    return lines or cut_of_word(source, argument.start, argument.end)
 
 
 def _needs_a_value(source: Source, command: Command) -> bool:
@@ -207,7 +207,7 @@ def _items_of_list(
         if start < end
     ]
     for index, (start, end) in enumerate(pieces):
-        item_cut = without_item(pieces, index) if len(pieces) > 1 else cut
+        item_cut = cut_of_item(pieces, index) if len(pieces) > 1 else cut
         if not _is_generator_expression(data[start:end]):
             yield _Item(start, end, item_cut)
             continue

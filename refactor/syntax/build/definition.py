@@ -68,7 +68,7 @@ def whole_lines(source: Source, start: int, end: int) -> Range | None:
     return (first, last) if is_alone and not rest.startswith(b"#[") else None
 
 
-def without_word(source: Source, start: int, end: int) -> Range:
+def cut_of_word(source: Source, start: int, end: int) -> Range:
     """Give the range that deletes a word from a list that spaces divide.
 
     A space beside the word goes too, or its whole line if it stands there alone.
@@ -87,7 +87,7 @@ def without_word(source: Source, start: int, end: int) -> Range:
     return start, end + data.startswith(b" ", end)
 
 
-def without_item(items: list[Range], index: int) -> Range:
+def cut_of_item(items: list[Range], index: int) -> Range:
     """Give the range that deletes one of several items, with the separator after it.
 
     The last item takes the separator before it instead.

@@ -11,8 +11,8 @@ from refactor.syntax.build.definition import (
     NAME,
     BuildDefinition,
     Range,
+    cut_of_word,
     definitions_of_name,
-    without_word,
 )
 from refactor.syntax.languages import is_makefile
 from refactor.syntax.preprocessor.tokens import decode, encode
@@ -186,12 +186,12 @@ def cut_from_words(
     ):
         return None
     if if_alone is None:
-        return (flag.start, word.end) if prefix else without_word(source, flag.start, word.end)
+        return (flag.start, word.end) if prefix else cut_of_word(source, flag.start, word.end)
     if len(words) == index - first + 1 and not prefix:
         return if_alone()
     if value_may_go_on(source.data, flag, words[index + 1 :]):
         return None
-    return (flag.start, word.end) if prefix else without_word(source, flag.start, word.end)
+    return (flag.start, word.end) if prefix else cut_of_word(source, flag.start, word.end)
 
 
 def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range) -> Range | None:
@@ -207,7 +207,7 @@ def _cut_from_quotes(source: Source, flag: Flag, word: shell.Word, quotes: Range
             is_assigned = source.data[: word.start].rstrip(b" \t").endswith((b"=", b":"))
             # Make would hand empty quotes to the shell, as an empty argument.
             keeps_quotes = is_assigned and not is_makefile(source.path)
-            return quotes if keeps_quotes else without_word(source, word.start, word.end)
+            return quotes if keeps_quotes else cut_of_word(source, word.start, word.end)
         return quotes if source.data.endswith(b"=", 0, quotes[0] - 1) else None
 
     return cut_from_words(source, flag, quotes, if_alone)

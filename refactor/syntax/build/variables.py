@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from refactor.syntax.build import shell
 from refactor.syntax.build.definition import (
     BuildDefinition,
+    cut_of_item,
+    cut_of_word,
     definitions_of_item,
     whole_lines,
-    without_item,
-    without_word,
 )
 from refactor.syntax.source import Source
 
@@ -38,7 +38,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
         # Words such as `-DA` are flags, which `flag_definitions` reads.
         for word in (word for word in words if word.text[:1] != b"-"):
             line = whole_lines(source, start, word.end) if may_go else None
-            cut = (line or without_word(source, word.start, word.end)) if is_plain else None
+            cut = (line or cut_of_word(source, word.start, word.end)) if is_plain else None
             is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
             yield from definitions_of_item(
                 source.data, word.quoted[0] if is_quoted else (word.start, word.end), cut
@@ -55,5 +55,5 @@ def msbuild_lists(source: Source) -> Iterator[BuildDefinition]:
         )
         items = [item.span() for item in found]
         for index, item in enumerate(items):
-            cut = without_item(items, index) if len(items) > 1 else item
+            cut = cut_of_item(items, index) if len(items) > 1 else item
             yield from definitions_of_item(source.data, item, cut)

@@ -48,7 +48,7 @@ class Evaluation(NamedTuple):
     not_operands: frozenset[str] = frozenset()  # they stand as a type, or as what is declared
 
 
-def as_written(code: list[str], names: frozenset[str]) -> Evaluation:
+def evaluation_as_written(code: list[str], names: frozenset[str]) -> Evaluation:
     """Describe code as if it evaluated each mention of `names` once, in the written order.
 
     This is for code of which nothing more is known.
@@ -65,7 +65,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
     `text` has a space between any two tokens. If it does not parse, each mention counts once.
     """
     if not (tree := tree_of(text)):
-        return as_written(text.split(), names)
+        return evaluation_as_written(text.split(), names)
     mentions = [node for node in descendants(tree) if _is_mention(node, names)]
     # These stand somewhere as a type, a member or a declared name, and not as a value.
     not_operands = {text_of(node) for node in mentions if not _is_operand(node)}

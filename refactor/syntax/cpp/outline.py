@@ -189,7 +189,7 @@ def outline(source: Source) -> list[Item]:
     return splitter.items
 
 
-def may_name(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
+def may_stand_for(words: Sequence[str], used_in: Namespace, full_name: Namespace) -> bool:
     """Whether a name written in a namespace can stand for `full_name`.
 
     In `a::b`, `f` may be `f`, `a::f` or `a::b::f`, and `::f` is only the first.

@@ -44,7 +44,7 @@ def up_to_boundary(
             return
 
 
-def plain_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
+def blanked_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
     """Blank comments, the insides of literals, and all of a directive but a macro's body.
 
     All offsets stay. With `keeps_conditions`, the tests of `#if` and `#elif` stay too, with `1` in
@@ -81,7 +81,7 @@ def without_directives(source: Source, data: bytes) -> bytes:
 def start_of_statement(text: bytes, offset: int, limit: int = 0) -> int:
     """Find where the statement at an offset starts: past the `;` or block's brace before it.
 
-    `text` has its comments and literals blanked, as by `plain_text`. The braces of an initializer
+    `text` has its comments and literals blanked, as by `blanked_text`. The braces of an initializer
     belong to the statement. The search goes back no further than `limit`.
     """
     limit = max(limit, offset - _FURTHEST_BACK)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from refactor.syntax.cpp.signatures import Words, words
-from refactor.syntax.logs.lines import plain_lines
+from refactor.syntax.logs.lines import lines_around_failures
 from refactor.syntax.logs.linker import symbol_in
 from refactor.syntax.logs.messages import Level, message_on
 from refactor.syntax.logs.symbols import undecorated
@@ -58,7 +58,7 @@ def compile_errors(log: str) -> list[CompileError]:
     errors: list[CompileError] = []
     heading: list[str] = []
     notes: list[str] = []
-    lines = plain_lines(log)
+    lines = lines_around_failures(log)
     for index, line in enumerate(lines):
         if _EXCERPT.match(line):
             continue

@@ -23,7 +23,7 @@ _QUOTE_OF_A_SYMBOL = re.compile(r"reference to [`\u2018]")
 
 
 @lru_cache(maxsize=1)
-def plain_lines(log: str) -> list[str]:
+def lines_around_failures(log: str) -> list[str]:
     """Give the lines at the start of a log and around its failures, as the tools wrote them.
 
     Colours, time stamps and the like are removed, and wrapped lines are joined.

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pycxxfilt
 
-from refactor.syntax.logs.lines import plain_lines
+from refactor.syntax.logs.lines import lines_around_failures
 
 _UNRESOLVED = re.compile(
     r"(?:Undefined reference to|Unresolved extern function) '([^']+)'"  # nvlink and ptxas
@@ -41,14 +41,14 @@ def unresolved_symbols(log: str) -> dict[str, bool]:
     """Map each unresolved symbol of a log, demangled, to whether device code lacks it."""
     return {
         _undecorated_and_demangled(symbol): bool(_OF_DEVICE_CODE.search(line))
-        for line in dict.fromkeys(plain_lines(log))
+        for line in dict.fromkeys(lines_around_failures(log))
         if (symbol := symbol_in(line))
     }
 
 
 def is_cut_short(log: str) -> bool:
     """Whether a tool stopped reporting at its limit: 20 errors for lld, and 100 for MSVC."""
-    return any(_CUT_SHORT.search(line) for line in set(plain_lines(log)))
+    return any(_CUT_SHORT.search(line) for line in set(lines_around_failures(log)))
 
 
 def symbol_in(line: str) -> str | None:

@@ -111,7 +111,7 @@ def run_in_view(
         raise ConfigureFailed(f"{Path(command[0]).name} failed", view.to_user_paths(step.output))
 
 
-def lend_history(root: Path, view: View) -> None:
+def clone_history_into(root: Path, view: View) -> None:
     """Give a view its own clone of the project's repository: builds ask git for their version."""
     if (root / ".git").exists() and not (lent := view[root] / ".git").exists():
         with suppress(UserError):

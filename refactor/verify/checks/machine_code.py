@@ -18,7 +18,12 @@ from refactor.verify.machine_code.binutils import run_binutil
 from refactor.verify.machine_code.comparison import Verdict, compare
 from refactor.verify.machine_code.flags import file_prefix_map_flags, for_comparing, is_optimised
 from refactor.verify.machine_code.host import fat_binaries, host_symbols
-from refactor.verify.machine_code.pieces import DefinedSymbol, Incomparable, Symbols, stable_name
+from refactor.verify.machine_code.pieces import (
+    DefinedSymbol,
+    Incomparable,
+    Symbols,
+    without_compiler_hashes,
+)
 from refactor.verify.machine_code.ptx import device_symbols
 from refactor.verify.outcome import HOST, Diagnostic, Difference, Fate, MachineCode, SymbolKind
 from refactor.verify.scratch.diagnostics import at_users_line, warnings_in
@@ -325,4 +330,4 @@ def _source_name(name: str) -> str:
     with suppress(ValueError):
         plain = (plain.startswith("_Z") and demangle(plain)) or plain  # `c` would read as `char`
     # nvcc puts what is local to a file in a namespace that is named after a hash of its path.
-    return re.sub(r"_INTERNAL_[0-9a-f]{8}_\w+::", "", stable_name(plain))
+    return re.sub(r"_INTERNAL_[0-9a-f]{8}_\w+::", "", without_compiler_hashes(plain))

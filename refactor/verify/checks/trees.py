@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from refactor.plan import Draft
 from refactor.syntax.languages import is_cpp_file
-from refactor.verify.builds.base import Build, Configured, ConfigureFailed, lend_history
+from refactor.verify.builds.base import Build, Configured, ConfigureFailed, clone_history_into
 from refactor.verify.change import Change
 from refactor.verify.checks.likeness import commands_not_repeated, headers_not_repeated
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.reach import Inclusion, Reach
 from refactor.verify.scratch.evidence import Evidence
-from refactor.verify.scratch.line_numbers import numbered_as
+from refactor.verify.scratch.line_numbers import with_line_numbers_of
 from refactor.verify.scratch.probes import Probes
 from refactor.verify.scratch.products import tracked_files
 from refactor.verify.scratch.view import CopiedFolders, View, is_any_file
@@ -73,7 +73,7 @@ class Trees:
         for file, content in self.change.contents(self.change.states[number]).items():
             view.write(file, content)
         if build.needs_every_file:
-            lend_history(self.change.root, view)
+            clone_history_into(self.change.root, view)
         try:
             with self._noting_regenerated(view):
                 return build.configure(view, runner, self._evidence[number])
@@ -276,7 +276,7 @@ class Trees:
         last = self.change.last
 
         def numbered(file: Path, draft: Draft) -> bytes:
-            return numbered_as(self.draft(last, file), draft)
+            return with_line_numbers_of(self.draft(last, file), draft)
 
         return self._temporarily_rewritten(
             range(last), self.change.drafts.keys() & self.files, numbered

@@ -3,7 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from refactor.verify.machine_code.pieces import DefinedSymbol, Piece, Symbols, stable_name
+from refactor.verify.machine_code.pieces import (
+    DefinedSymbol,
+    Piece,
+    Symbols,
+    without_compiler_hashes,
+)
 from refactor.verify.machine_code.readelf import ElfObject, ElfSymbol, Relocation, Section
 from refactor.verify.outcome import SymbolKind
 
@@ -95,7 +100,7 @@ class _ObjectReader:
         # Two variables of one value are still two, so names count.
         names = sorted((_compared_name(s, section), s.value) for s in self._defined_in[index])
         # In the flags, "X" marks code, and "G" only says that the section is in a group.
-        body = section.data if "X" in section.flags else _stable_data(section.data)
+        body = section.data if "X" in section.flags else _text_without_hashes(section.data)
         is_zeros = not section.data
         shape = section.size if is_zeros else 0, section.alignment, section.flags.replace("G", "")
         piece.content = body, shape, tuple(names), tuple(places)
@@ -110,14 +115,16 @@ class _ObjectReader:
         symbol, addend = self._elf.symbols[relocation.symbol], relocation.addend
         if not isinstance(symbol.section, int):  # undefined, absolute or common
             is_optional = symbol.binding == "WEAK"
-            return (stable_name(symbol.name), addend, is_optional, symbol.value), None
+            return (without_compiler_hashes(symbol.name), addend, is_optional, symbol.value), None
         if symbol.binding != "LOCAL":
             # The description has the form above, for a symbol that is not optional and has no
             # value, so that it does not matter whether this unit defines the target.
             piece = None if symbol.type in _CODE else self._pieces[symbol.section]
-            return (stable_name(symbol.name), addend, False, 0), piece
+            return (without_compiler_hashes(symbol.name), addend, False, 0), piece
         section = self._elf.sections[symbol.section]
-        if "M" in section.flags and addend is not None:  # in a pool of constants, the value counts
+        # "M" marks a pool of constants, where the value counts. The addend is None if the format
+        # keeps it in the code, as 32-bit x86 does. The constant cannot be located then.
+        if "M" in section.flags and addend is not None:
             if symbol.type == "SECTION":
                 return _pooled_constant(section, addend), None
             return (_pooled_constant(section, symbol.value), addend), None
@@ -138,7 +145,7 @@ class _ObjectReader:
             for symbol in self._defined_in[index]:
                 # The compiler numbers its own tables, so only a reference says which is which.
                 if symbol.binding != "LOCAL" or symbol.type in _CODE or "." not in symbol.name:
-                    found[stable_name(symbol.name)] = _as_symbol(symbol, piece)
+                    found[without_compiler_hashes(symbol.name)] = _as_symbol(symbol, piece)
         for symbol in self._elf.symbols:
             # Common and absolute symbols lie in no section.
             if symbol.section in ("COM", "ABS") and symbol.binding != "LOCAL":
@@ -165,7 +172,7 @@ def _compared_name(symbol: ElfSymbol, section: Section) -> tuple[str, str]:
     A number after a `.`, as in `count.1`, is the compiler's. It is kept only for what can be
     written to.
     """
-    name = stable_name(symbol.name)
+    name = without_compiler_hashes(symbol.name)
     # "W" marks a writable section, but only the loader writes to `.data.rel.ro`.
     is_variable = "W" in section.flags and not section.name.startswith(".data.rel.ro")
     return name if is_variable else name.partition(".")[0], symbol.binding
@@ -180,12 +187,12 @@ def _pooled_constant(section: Section, start: int) -> Hashable:
         while terminator >= 0 and (terminator - start) % size:
             terminator = section.data.find(bytes(size), terminator + 1)
         end = terminator + size if terminator >= 0 else len(section.data)
-    return _stable_data(section.data[start:end])
+    return _text_without_hashes(section.data[start:end])
 
 
-def _stable_data(data: bytes) -> str:
+def _text_without_hashes(data: bytes) -> str:
     """Give data as text, without the parts of names that differ between two like compiles.
 
     A string may hold a mangled name, as that of a type does.
     """
-    return stable_name(data.decode("latin-1"))
+    return without_compiler_hashes(data.decode("latin-1"))

@@ -40,11 +40,11 @@ class DefinedSymbol:
     acts_unreferenced: bool = False  # as start-up code does, so that adding it is a difference
 
 
-# What the host, or one device architecture, gets from a unit. The keys are stable names.
+# What the host, or one device architecture, gets from a unit. The keys have no hashes.
 Symbols = dict[str, DefinedSymbol]
 
 
-def stable_name(name: str) -> str:
+def without_compiler_hashes(name: str) -> str:
     """Take out of a name, or a text that holds names, what differs between two like compiles."""
     if name.startswith("_GLOBAL__sub_I_"):  # it is named after the unit's first symbol
         return "_GLOBAL__sub_I"

@@ -8,7 +8,7 @@ from refactor.verify.machine_code.pieces import (
     Incomparable,
     Piece,
     Symbols,
-    stable_name,
+    without_compiler_hashes,
 )
 from refactor.verify.outcome import SymbolKind
 
@@ -55,7 +55,9 @@ def _read_module(text: str) -> Symbols:
         _fill_piece(pieces[name], statement, pieces)
         if not _BY_THE_COMPILER.fullmatch(name) and not statement.startswith(".extern"):
             is_linked = kind is SymbolKind.KERNEL or statement.startswith((".visible", ".weak"))
-            symbols[stable_name(name)] = DefinedSymbol(name, kind, pieces[name], is_linked)
+            symbols[without_compiler_hashes(name)] = DefinedSymbol(
+                name, kind, pieces[name], is_linked
+            )
     return symbols
 
 
@@ -100,7 +102,7 @@ def _fill_piece(piece: Piece, statement: str, pieces: dict[str, Piece]) -> None:
         elif token in local_names or _BY_THE_COMPILER.fullmatch(token):
             spellings[token] = f"<{len(spellings)}>"
         else:
-            spellings[token] = stable_name(token)
+            spellings[token] = without_compiler_hashes(token)
         if token in pieces:
             piece.references.append(pieces[token])
     piece.content = " ".join(map(spellings.__getitem__, tokens))

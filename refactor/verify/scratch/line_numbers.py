@@ -7,7 +7,7 @@ from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, as_cpp
 
 
-def numbered_as(final: Draft, earlier: Draft) -> bytes:
+def with_line_numbers_of(final: Draft, earlier: Draft) -> bytes:
     """Give the earlier text, with a `#line` wherever the final one gains or loses lines."""
     source = as_cpp(earlier.current)
     edits = []

@@ -9,7 +9,7 @@ from refactor.verify.outcome import TestResult, TestStatus
 _NEWLY_SKIPPED = "it ran before the change, and is now skipped"
 
 
-def names_after(
+def renamed_test_names(
     before: Sequence[str], after: Sequence[str], renames: Mapping[str, str]
 ) -> dict[str, str]:
     """Map the old name of each test that the renames affect to its new name.

@@ -23,7 +23,7 @@ from refactor.verify.outcome import Testing, TestResult, TestStatus
 from refactor.verify.scratch.diagnostics import LINK_ERROR
 from refactor.verify.scratch.view import View
 from refactor.verify.steps import Runner
-from refactor.verify.testing.blame import names_after, with_blame
+from refactor.verify.testing.blame import renamed_test_names, with_blame
 from refactor.verify.testing.ctest import CTestSuite
 from refactor.verify.testing.meson import MesonSuite
 from refactor.verify.testing.suite import Built, Suite, with_error_exit_code
@@ -132,7 +132,7 @@ class Tester:
         if needs_excuse or suite.finds_tests_when_built(self._before):
             self._build_targets(self._before)
         before, after = suite.listed(self._before, runner), suite.listed(self._after, runner)
-        new_names = names_after(before, after, renames)
+        new_names = renamed_test_names(before, after, renames)
         lost = Counter(new_names.get(name, name) for name in before) - Counter(after)
         if needs_excuse:
             earlier = self._run_suite(self._before)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from refactor.model.project import Project
 from refactor.plan import Finding, Verdicts
 from refactor.rewrites.kernels.build_log.options import BuildLog, from_flags, read_options
-from refactor.rewrites.kernels.casts.conversions.options import types_in
+from refactor.rewrites.kernels.casts.conversions.options import number_types_in
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
 
@@ -36,5 +36,5 @@ KIND = RuleKind(
     _find,
     from_flags,
     revised=_rule_for_next_try,
-    with_rules=lambda rule, rules: rule._replace(added_types=types_in(rules)),
+    with_rules=lambda rule, rules: rule._replace(added_types=number_types_in(rules)),
 )

@@ -13,7 +13,7 @@ from refactor.rewrites.kernels.exports.exporter import Exporter
 from refactor.rewrites.kernels.instantiations.instantiator import AlreadyInstantiated, Instantiator
 from refactor.rewrites.left import Left
 from refactor.syntax.logs.compiler import compile_errors
-from refactor.syntax.logs.lines import plain_lines
+from refactor.syntax.logs.lines import lines_around_failures
 from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
 from refactor.syntax.logs.symbols import Symbol, class_of_vtable, read_symbol
 
@@ -31,7 +31,7 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     """
     log = rule.text
     unresolved, errors = unresolved_symbols(log), compile_errors(log)
-    excerpt = "\n".join(dict.fromkeys(plain_lines(log)))
+    excerpt = "\n".join(dict.fromkeys(lines_around_failures(log)))
     models = (model for model, sign in _SIGNS_OF_DATA_MODELS.items() if re.search(sign, excerpt))
     model = next(models, DataModel.LINUX_64)
     changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)

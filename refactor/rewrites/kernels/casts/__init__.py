@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from refactor.model.project import Project
 from refactor.plan import Finding
-from refactor.rewrites.kernels.casts.conversions.options import types_in
+from refactor.rewrites.kernels.casts.conversions.options import number_types_in
 from refactor.rewrites.kernels.casts.options import CastFunctor, read_options
 from refactor.rewrites.kind import RuleKind
 from refactor.settings.rules import Origin
@@ -31,5 +31,5 @@ KIND = RuleKind(
     read_options,
     _find,
     mends_log=_has_errors,
-    with_rules=lambda rule, rules: rule._replace(added_types=types_in(rules)),
+    with_rules=lambda rule, rules: rule._replace(added_types=number_types_in(rules)),
 )

@@ -9,7 +9,7 @@ from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import CanonicalType, Types
 from refactor.rewrites.kernels.casts.functors import Functor
 from refactor.syntax.cpp.declarations import ClassHead, class_head
-from refactor.syntax.cpp.outline import Item, may_name
+from refactor.syntax.cpp.outline import Item, may_stand_for
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition
@@ -51,7 +51,10 @@ def specializations_of(
                 continue
             # A file that does not see the functor can only specialize a namesake of it.
             is_same_template = other == path or functor.source in unit.sources
-            if not may_name(head.name, item.namespace, functor.full_name) or not is_same_template:
+            if (
+                not may_stand_for(head.name, item.namespace, functor.full_name)
+                or not is_same_template
+            ):
                 continue
             # The arguments' words, with a comma before each argument. The first is dropped below.
             words = [word for a in head.arguments for word in (",", *(token.text for token in a))]

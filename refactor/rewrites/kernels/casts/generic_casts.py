@@ -213,9 +213,11 @@ def _why_not_through_functor(
     if any("constexpr" in head or "consteval" in head for head in cast.heads):
         return f"the specializations of {functor.name} are not constexpr"
     # The innermost annotated function decides. With no annotation, code runs on the host.
-    marked = [sides for head in cast.heads if (sides := runs_on(head, unit, cast.start))]
+    marked = [
+        sides for head in cast.heads if (sides := execution_spaces_of(head, unit, cast.start))
+    ]
     needed = marked[0] if marked else {"host"}
-    offered = runs_on(
+    offered = execution_spaces_of(
         words_of(functor.head), TranslationUnit(unit.project, path), functor.item.start
     ) or {"host"}
     if missing := needed - offered:
@@ -223,7 +225,9 @@ def _why_not_through_functor(
     return ""
 
 
-def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4) -> set[str]:
+def execution_spaces_of(
+    words: Sequence[str], unit: TranslationUnit, offset: int, depth: int = 4
+) -> set[str]:
     """Give "host", "device", both or neither, by the annotations among a function's `words`.
 
     Macros are followed through at most `depth` definitions, and otherwise judged by their names.
@@ -235,7 +239,9 @@ def runs_on(words: Sequence[str], unit: TranslationUnit, offset: int, depth: int
             continue
         definitions = unit.definitions(word, offset) if depth and not is_keyword else []
         body = [token.text for found in definitions for token in found.macro.body]
-        sides |= runs_on(body, unit, offset, depth - 1) if body else _sides_named_in(word)
+        sides |= (
+            execution_spaces_of(body, unit, offset, depth - 1) if body else _sides_named_in(word)
+        )
     return sides
 
 

@@ -14,7 +14,7 @@ from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
 from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qualified
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
-from refactor.rewrites.kernels.casts.generic_casts import runs_on
+from refactor.rewrites.kernels.casts.generic_casts import execution_spaces_of
 from refactor.rewrites.kernels.casts.options import TypePair
 from refactor.rewrites.kernels.casts.sites import CastSite
 from refactor.rewrites.kernels.casts.specializer import include_types
@@ -156,7 +156,7 @@ class InPlace:
     def _execution_spaces(self, site: CastSite) -> set[str]:
         """Say where the function around a site runs: on the host, on the device, or on both."""
         head = site.item.words[: site.item.words.index("{")] if "{" in site.item.words else []
-        return runs_on(head, self._includer(site.source.path).unit, site.item.start)
+        return execution_spaces_of(head, self._includer(site.source.path).unit, site.item.start)
 
     def _functors_for(self, site: CastSite) -> Iterator[Functor]:
         """Yield the cast functors that a site can call, and that can be given a specialization.
@@ -169,7 +169,9 @@ class InPlace:
             for functor in functors_in(source, with_functions=True):
                 is_seen = source in unit.sources or functor.name.startswith(_CONVERTER_NAME)
                 is_above = source != site.source or functor.item.end <= site.item.start
-                offered = runs_on(words_of(functor.head), unit, site.item.start) or {"host"}
+                offered = execution_spaces_of(words_of(functor.head), unit, site.item.start) or {
+                    "host"
+                }
                 if (
                     is_seen
                     and is_above

@@ -15,7 +15,7 @@ from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qua
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.functors import Functor
-from refactor.rewrites.kernels.casts.generic_casts import runs_on
+from refactor.rewrites.kernels.casts.generic_casts import execution_spaces_of
 from refactor.rewrites.kernels.casts.options import CastFunctor
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.declarations import TypeName
@@ -156,7 +156,7 @@ class Specializer:
 
     def _why_types_are_unusable(self, functor: Functor, includer: Includer, *names: str) -> str:
         """Say why these types cannot be used where the functor stands, or give an empty string."""
-        sides = runs_on(words_of(functor.head), includer.unit, functor.item.start)
+        sides = execution_spaces_of(words_of(functor.head), includer.unit, functor.item.start)
         if "device" in sides and self._routes.table.is_host_only(*names):
             return "std::complex does not work in device code"
         project_types = filter(self._definitions, names)

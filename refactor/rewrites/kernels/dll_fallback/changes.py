@@ -11,7 +11,7 @@ from refactor.rewrites.kernels.dll_fallback.loaders import find_loader_changes
 from refactor.rewrites.kernels.dll_fallback.names import list_candidates, read_dll_name
 from refactor.rewrites.kernels.dll_fallback.options import DllFallback
 from refactor.rewrites.left import Left
-from refactor.syntax.languages import records_history
+from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.regions import Context
 
 _NOT_READ_BY_BUILDS = (Context.COMMENT, Context.PROSE, Context.FILE_NAME)
@@ -22,7 +22,8 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
     occurrences = [
         occurrence
         for occurrence in project.macros.occurrences(rule.versions)
-        if occurrence.context not in _NOT_READ_BY_BUILDS and not records_history(occurrence.path)
+        if occurrence.context not in _NOT_READ_BY_BUILDS
+        and not is_changelog_or_patch(occurrence.path)
     ]
     try:
         changes = _all_changes(project, rule, occurrences)

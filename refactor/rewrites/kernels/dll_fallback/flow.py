@@ -17,7 +17,11 @@ from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, head_before
 from refactor.syntax.cpp.outline import Item, item_at, outline
 from refactor.syntax.cpp.scopes import declarations_of
-from refactor.syntax.cpp.statement_bounds import plain_text, start_of_statement, without_directives
+from refactor.syntax.cpp.statement_bounds import (
+    blanked_text,
+    start_of_statement,
+    without_directives,
+)
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import Kind, Token, split_list
@@ -286,7 +290,7 @@ def _is_split_at_separator(source: Source, item: Item, index: int) -> bool:
 @per_source
 def _blanked_code(source: Source) -> bytes:
     """Give a file's text with comments, literals and directives blanked, at the same offsets."""
-    return without_directives(source, plain_text(source))
+    return without_directives(source, blanked_text(source))
 
 
 def _start_of_statement(source: Source, item: Item, index: int) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from refactor.model.type_trees import Fit, as_parameter, fit_of_types, type_tree
+from refactor.model.type_trees import Fit, fit_of_types, type_tree, without_outermost_const
 from refactor.model.types import Types
 from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.syntax.logs.symbols import Symbol
@@ -37,5 +37,7 @@ def fit(
             type_tree(types.canonical(words, scope, offset))
             for words, scope in ((wanted, ()), (filled, namespace))
         )
-        fits.append(fit_of_types(as_parameter(one), as_parameter(other), is_class))
+        fits.append(
+            fit_of_types(without_outermost_const(one), without_outermost_const(other), is_class)
+        )
     return min(fits)

@@ -85,7 +85,7 @@ def describe(options: Conversions) -> Iterator[str]:
     return (f"convert {number.name}" for number in options.types if not number.is_built_in)
 
 
-def types_in(rules: Callable[[], Sequence[Rule]]) -> tuple[NumberType, ...]:
+def number_types_in(rules: Callable[[], Sequence[Rule]]) -> tuple[NumberType, ...]:
     """List the number types that a project's own rules add. Calling `rules` loads those rules."""
     added = (rule.options for rule in rules() if isinstance(rule.options, Conversions))
     return tuple(number for options in added for number in options.types)

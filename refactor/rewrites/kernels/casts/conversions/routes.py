@@ -5,16 +5,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from refactor.model.conversions import (
-    class_words,
     constructible_from,
     converts_to,
     has_constexpr_conversions,
     holds_every_value,
     is_arithmetic,
+    words_of_class_definition,
 )
 from refactor.model.project import Project
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
-from refactor.rewrites.kernels.casts.conversions.table import ConversionTable, element_of
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable, element_type_of
 from refactor.rewrites.left import Left
 
 BY_THE_TABLE = ""  # in the place of a type to convert through
@@ -85,8 +85,8 @@ class Routes:
 
     def _element_of(self, target: str) -> str | None:
         """If `target` is a complex number, give the type of its real and imaginary parts."""
-        name, argument = target.partition("<")[0], element_of(target)
-        members = {word.strip("_") for word in class_words(self._project, target)}
+        name, argument = target.partition("<")[0], element_type_of(target)
+        members = {word.strip("_") for word in words_of_class_definition(self._project, target)}
         is_complex = "complex" in target.lower() or any(
             parts <= members for parts in ({"real", "imag"}, {"re", "im"})
         )
@@ -125,7 +125,7 @@ class Routes:
         """
         table = self.table
         # A complex target, such as `complex<float>`, is constructed from the previous step's value.
-        is_complex = bool(element_of(target))
+        is_complex = bool(element_type_of(target))
         is_tabled = table.knows(source) and table.knows(target) and not is_complex
         if is_tabled and not (table.is_built_in(source) and table.is_built_in(target)):
             return table.conversion_text(source, target)

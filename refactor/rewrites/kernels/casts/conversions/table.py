@@ -64,7 +64,7 @@ class ConversionTable:
     def knows(self, name: str) -> bool:
         """Whether the table has a type and, for a complex one, also the type of its parts."""
         number = self.type_named(name)
-        return bool(number and (not number.is_complex or self.knows(element_of(name))))
+        return bool(number and (not number.is_complex or self.knows(element_type_of(name))))
 
     def is_built_in(self, name: str) -> bool:
         """Whether the table lists this as a type of the language: `float`, but not `__half`."""
@@ -73,7 +73,7 @@ class ConversionTable:
 
     def headers(self, *names: str) -> list[str]:
         """List the headers that these types, and the elements of complex ones, need."""
-        parts = (part for name in names for part in (name, element_of(name)))
+        parts = (part for name in names for part in (name, element_type_of(name)))
         return [number.header for number in map(self.type_named, parts) if number and number.header]
 
     def is_host_only(self, *names: str) -> bool:
@@ -93,7 +93,7 @@ class ConversionTable:
             return direct
         if other.is_complex:
             parts = [f"{OPERAND}.real()", f"{OPERAND}.imag()"] if one.is_complex else [OPERAND]
-            each = self.conversion_text(element_of(source) or source, element_of(target))
+            each = self.conversion_text(element_type_of(source) or source, element_type_of(target))
             return f"{target}({', '.join(each.replace(OPERAND, part) for part in parts)})"
         if one.is_complex:
             raise Left(
@@ -114,6 +114,6 @@ class ConversionTable:
         return source.to.get(target.name) or target.made_from.get(source.name)
 
 
-def element_of(name: str) -> str:
+def element_type_of(name: str) -> str:
     """Give the `float` of `complex<float>`, or an empty string for a name with no `<...>`."""
     return name.partition("<")[2].removesuffix(">")

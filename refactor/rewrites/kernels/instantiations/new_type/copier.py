@@ -10,7 +10,7 @@ from refactor.model.definitions import Definition
 from refactor.model.expansions import uses_through_other_macros
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
-from refactor.model.templates.census import Census, is_instance
+from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.entries import Entries, Entry
 from refactor.model.types import qualified_names
 from refactor.plan import Attention, Claims, Edit, Finding, Mend, Place, Severity
@@ -183,7 +183,7 @@ class _Copier:
                 # Item and copy were read as one declaration, so they need a `;` between them.
                 separator = ";"
             made = [entry for entry in made if not any(map(entry.is_same_as, made_without))]
-            if any(map(is_instance, made)):
+            if any(map(instantiates_or_specializes, made)):
                 # The macro makes the copy where it is called, under the call's `#if`s.
                 site = self._site_beside(caller, may_leave_ifs=False)
                 additions.append((site, self._not_yet_existing(site, made)))
@@ -284,7 +284,9 @@ class _Copier:
         types = self._types
         if not made or any(entry.has_partial_paste for entry in made):
             raise Left("its macro does not take this type", BY_HAND)
-        if not any(types.has(entry, types.new) for entry in made if is_instance(entry)):
+        if not any(
+            types.has(entry, types.new) for entry in made if instantiates_or_specializes(entry)
+        ):
             return []
         # An `extern template` defines nothing, so `repeats` would not notice a second one.
         declared = [e for e in self._census.instances(made[0].source.path) if e.signature.is_extern]

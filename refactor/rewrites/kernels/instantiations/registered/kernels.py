@@ -33,7 +33,7 @@ from refactor.rewrites.kernels.instantiations.registered.statements import (
     instantiation_macros,
 )
 from refactor.syntax.cpp.declarations import used_namespaces
-from refactor.syntax.cpp.outline import Item, Namespace, may_name, outline
+from refactor.syntax.cpp.outline import Item, Namespace, may_stand_for, outline
 from refactor.syntax.languages import is_header
 from refactor.syntax.source import Source
 
@@ -277,7 +277,7 @@ class Kernels:
                 for d in file.unit.definitions(macro.name, entry.origin.start)
             )
             for name in known
-            if may_name(statement.name, statement.item.namespace, name)
+            if may_stand_for(statement.name, statement.item.namespace, name)
         ]
         yield from called
         if not (macro.is_generic or called):
@@ -321,7 +321,7 @@ class Kernels:
         kernels = [
             kernel
             for kernel in self._by_name.get(words[-1], {}).values()
-            if any(may_name(words, scope, kernel.full_name) for scope in scopes)
+            if any(may_stand_for(words, scope, kernel.full_name) for scope in scopes)
         ]
         return sorted(kernels, key=lambda kernel: len(kernel.full_name))[-1:]  # the innermost
 
