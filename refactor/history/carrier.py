@@ -10,7 +10,7 @@ from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
 from refactor.history.lfs import old_names_in_lfs
-from refactor.history.meanings import new_collisions, redefined_before_inlining
+from refactor.history.meanings import inlined_otherwise, new_collisions, redefined_before_inlining
 from refactor.history.repository import Repository, refuse_old_git
 from refactor.history.restater import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
@@ -97,6 +97,7 @@ def carry(
         changed = restater.within_project(repository.touched_paths(fork.bases[0], upstream))
         findings = [*lines.warnings(), *lines.lost_macros(theirs, changed)]
         findings += [*lines.lost_lines(), *new_collisions(base, tip, theirs)]
+        findings += inlined_otherwise(base, theirs, lines.retired_names())
         findings += old_names_in_lfs(root, settings, tip, restater.paths)
         findings += restater.format_warnings
     verb.finish(work_tree)

@@ -82,7 +82,9 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
         return after[old].uses <= arrivals[old]
 
     def is_renamed(old: str, new: str) -> bool:
-        if any(forwards_to(macro, new) for macro in after[old].macros):
+        was, now = ([forwards_to(m, new) for m in side[old].macros] for side in (before, after))
+        # A macro that forwards in only some builds, as it did before, is no alias.
+        if any(now) and (all(now) or not any(was)):
             return True
         is_new_name_free = not before[new].mentions or new in candidates
         if (old, new) in redefined and is_new_name_free:

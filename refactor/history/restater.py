@@ -17,7 +17,7 @@ from refactor.progress import Progress
 from refactor.run.migration import Migration, plan_migration
 from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
-from refactor.syntax.languages import is_changelog_or_patch
+from refactor.syntax.languages import is_changelog_or_patch, is_cpp_file
 from refactor.syntax.source import Source
 
 _Version = tuple[str, str]  # a path, and the name of a blob
@@ -195,9 +195,11 @@ class Restater:
 
 
 def _path_for_version(path: str, blob: str) -> str:
-    """Give a path for one version of a file, in a folder of its own next to the file.
+    """Give a path for one version of a file, next to the file.
 
-    It keeps the file's name, since that says what language it is in.
+    Code stays in its folder, where its includes are sought. Any other file keeps its whole name,
+    since that says what language it is in.
     """
     folder, name = posixpath.split(path)
-    return posixpath.join(folder, f"version-{blob}", name)
+    separator = "-" if is_cpp_file(name) else "/"
+    return posixpath.join(folder, f"version-{blob}{separator}{name}")

@@ -23,7 +23,10 @@ def missing_renames(
     lines = _OldLines(base, upstream)
     new_names = {new for _, new in lines.places}
     in_use = {other.name for other in upstream.macros.occurrences(new_names)}
-    absent = {(old, new) for old, new in lines.places if new not in in_use}
+    # A new name that a later rule retires is absent for a reason.
+    absent = {
+        (old, new) for old, new in lines.places if new not in in_use and new not in lines.retired
+    }
     # That most old lines remain is not enough, since upstream may have overlooked some uses. The
     # old name must also be another rename's new one or still be defined, or the new one be absent.
     unmade = {

@@ -20,12 +20,13 @@ _ANY_INCLUDE = re.compile(_DIRECTIVE + _HEADER_NAME.pattern)
 _COMPUTED_INCLUDE = re.compile(_DIRECTIVE + rb"[ \t]+[A-Za-z_]")
 # What stands before the value of a `#define`, or of `NAME=VALUE` in a build file.
 _DEFINING = rb"(?:#[ \t]*define[ \t]+\w+\b(?:\\\r?\n|[^\n])*?|\w=[^\s=]*?)"
-_SYSTEM_NAME = re.compile(
-    r"\w+|(std\w+|cu\w+|assert|complex|ctype|dirent|dlfcn|endian|errno|fcntl|fenv|float|inttypes|io"
-    r"|limits|locale|malloc|math|memory|poll|process|pthread|regex|sched|semaphore|setjmp|signal"
-    r"|strings?|threads|time|unistd|wchar|wctype|win\w+"
-    r"|alloca|fnmatch|getopt|glob|iconv|libgen|netdb|syslog|termios)\.h"
+_C_LIBRARY_NAME = re.compile(
+    r"(std(arg|bool|def|int|io|lib)|alloca|assert|complex|ctype|dirent|dlfcn|endian|errno|fcntl"
+    r"|fenv|float|fnmatch|getopt|glob|iconv|inttypes|io|libgen|limits|locale|malloc|math|memory"
+    r"|netdb|poll|process|pthread|regex|sched|semaphore|setjmp|signal|strings?|syslog|termios"
+    r"|threads|time|unistd|wchar|wctype)\.h"
 )
+_SYSTEM_NAME = re.compile(rf"\w+|(std|cu|win)\w+\.h|{_C_LIBRARY_NAME.pattern}")
 _SYSTEM_FOLDERS = ("sys/", "net/", "netinet/", "arpa/", "linux/", "asm/", "bits/", "mach/")
 _SUFFIXES_OF_HEADER_OR_ITS_INPUT = ("", ".in", ".cmake")
 
@@ -54,6 +55,11 @@ def includes_in(source: Source) -> list[Include]:
 def is_system_header(name: str) -> bool:
     """Whether it is spelled like a system header: `vector`, `stdio.h` or `sys/types.h`."""
     return bool(_SYSTEM_NAME.fullmatch(name)) or name.startswith(_SYSTEM_FOLDERS)
+
+
+def is_c_library_header(name: str) -> bool:
+    """Whether the C library or POSIX has a header of just this name, as `getopt.h`."""
+    return bool(_C_LIBRARY_NAME.fullmatch(name))
 
 
 def reachable_from(

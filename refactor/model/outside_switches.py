@@ -19,12 +19,12 @@ _LIBRARIES = {
 }
 
 
-def is_known_switch(project: Project, occurrences: Sequence[Occurrence]) -> bool:
+def is_known_switch(project: Project, name: str, occurrences: Sequence[Occurrence]) -> bool:
     """Whether a name is a switch of the system's or a toolkit's headers, as `_GNU_SOURCE` is.
 
-    It is not if it takes arguments, or if the project is the very library that reads it.
+    It is not if it takes arguments, or if the project is the very library that reads it. Nor is a
+    name with a library's prefix whose value the project's own code uses.
     """
-    name = occurrences[0].name
     if not is_read_by_system_headers(name):
         return False
     macros = (occurrence.defined_macro for occurrence in occurrences)
@@ -33,13 +33,16 @@ def is_known_switch(project: Project, occurrences: Sequence[Occurrence]) -> bool
     for prefix, (sign_of_use, header) in _LIBRARIES.items():
         if name.startswith(prefix):
             is_used = any(project.search([sign_of_use], project.cpp_paths))
-            return is_used and not project.includes.files_named(header)
+            is_own = any(other.role is Role.EXPANDED for other in occurrences)
+            return is_used and not is_own and not project.includes.files_named(header)
     return True
 
 
-def is_switch_of_outside_headers(project: Project, occurrences: Sequence[Occurrence]) -> bool:
+def is_switch_of_outside_headers(
+    project: Project, name: str, occurrences: Sequence[Occurrence]
+) -> bool:
     """Whether a macro is a known switch, or is only defined, right above an outside library."""
-    if is_known_switch(project, occurrences):
+    if is_known_switch(project, name, occurrences):
         return True
     if any(other.role in (Role.EXPANDED, Role.PASTED) for other in occurrences):
         return False

@@ -36,6 +36,8 @@ DURATIONS = {  # those of `std::chrono`, with their lengths in seconds
     "minutes": "60, 1",
     "hours": "3600, 1",
 }
+# The names under which CUDA also offers its types, unless a project has its own.
+CUDA_ALIASES = {name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")}
 CUDA_FLOATS = ("__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2")
 
 

@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import groupby, pairwise
 
 from refactor.model.project import Project, per_project
-from refactor.model.system_types import DURATIONS
+from refactor.model.system_types import CUDA_ALIASES, DURATIONS
 from refactor.model.translation_unit import TranslationUnit
 from refactor.syntax.cpp.declarations import TypeName, declared_as, used_namespaces
 from refactor.syntax.cpp.outline import Namespace
@@ -24,7 +24,6 @@ _STANDARD = {
     "uint16_t": "unsigned short",
     "uint32_t": "unsigned",
 }
-_CUDA = {name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")}
 
 
 class DataModel(Enum):
@@ -73,7 +72,7 @@ class Types:
         self._built = built
         self._standard = _STANDARD | model.aliases
         # A short name such as `half` is surely CUDA's only if the build's symbols have `__half`.
-        self._standard |= {name: target for name, target in _CUDA.items() if target in built}
+        self._standard |= {name: target for name, target in CUDA_ALIASES.items() if target in built}
         self._unit = unit
         self._aliases = aliases
         self._declared: dict[str, list[TypeName]] = {}
@@ -144,7 +143,9 @@ class Types:
                 return self._with_names_resolved(
                     words_of(self._aliases[key]), (), offset, (*through, key)
                 )
-        return [_CUDA.get(last, last)]  # two spellings of an unknown name are taken to be one type
+        return [
+            CUDA_ALIASES.get(last, last)
+        ]  # two spellings of an unknown name are taken to be one type
 
     def _look_up(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]
@@ -182,7 +183,7 @@ class Types:
         """Whether the last of these words names a type that the symbols in the build's log have."""
         last = ["", *words][-1]
         # A symbol spells CUDA's `half` as `__half`.
-        return last.isidentifier() and _CUDA.get(last, last) in self._built
+        return last.isidentifier() and CUDA_ALIASES.get(last, last) in self._built
 
 
 @per_project

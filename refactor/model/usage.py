@@ -103,7 +103,7 @@ def _unused_macros(project: Project, usages: Sequence[Usage]) -> list[Usage]:
 def _is_read_outside(project: Project, usage: Usage) -> bool:
     """Whether the project sets a macro for someone else's headers."""
     occurrences = [other for of_role in usage.occurrences.values() for other in of_role]
-    return bool(occurrences) and is_switch_of_outside_headers(project, occurrences)
+    return is_switch_of_outside_headers(project, usage.name, occurrences)
 
 
 def _is_read_by_a_script(usage: Usage) -> bool:

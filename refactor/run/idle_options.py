@@ -1,7 +1,11 @@
 """Refuses an option that would do nothing in a run, since its user expects something of it."""
 
+import os
+from pathlib import Path
+
 from refactor.errors import UserError
 from refactor.model.snapshot import Snapshot
+from refactor.settings.globs import glob_matcher
 from refactor.settings.project import Settings
 from refactor.settings.rules import Origin, Rule
 
@@ -32,6 +36,7 @@ def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
         )
         return bool(is_chosen) or not project.is_whole or any(project.search(rule.options.triggers))
 
+    _refuse_misplaced_excludes(settings)
     for name, (kinds, rule_option) in _READERS.items():
         readers = (rule for rule in settings.rules if rule.kind in kinds)
         if getattr(flags, name) and not any(map(may_apply, readers)):
@@ -39,3 +44,15 @@ def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
             raise UserError(
                 f"{option} has no rule to act on", f"Add {rule_option}, or leave {option} out."
             )
+
+
+def _refuse_misplaced_excludes(settings: Settings) -> None:
+    """Raise UserError if an `--exclude` is a path from the current folder, and so would miss it."""
+    for glob in settings.flags.exclude:
+        path = Path(os.path.abspath(glob))
+        if settings.root not in path.parents or not os.path.exists(path):
+            continue
+        inside = path.relative_to(settings.root).as_posix()
+        if not glob_matcher([glob])(f"{inside}/" if path.is_dir() else inside):
+            cause = f"--exclude {glob} does not match {inside}: it counts from the project's root"
+            raise UserError(cause, f"Write --exclude /{inside}")

@@ -17,9 +17,11 @@ from refactor.model.includes import includes_in
 from refactor.model.snapshot import Snapshot
 from refactor.plan import Attention, Draft, Edit, Finding, Place, Plan, Proof, Severity
 from refactor.rewrites import KINDS
+from refactor.rewrites.shared.patterns import Renamer
+from refactor.run.settings_loader import read_settings
 from refactor.settings.packs import DEFAULT_PACK, built_in_text
 from refactor.settings.project import SETTINGS_FILE, Settings
-from refactor.settings.rules import Origin, Rule
+from refactor.settings.rules import Flags, Origin, Rule
 
 _RULE = "save"
 
@@ -34,9 +36,10 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     if not (rules := [rule for rule in given if KINDS[rule.kind].as_rule_file_keys(rule.options)]):
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
-    if again := [
+    again = [
         name for rule in rules for name in KINDS[rule.kind].changed_by_second_run(rule.options)
-    ]:
+    ]
+    if again := again or _new_names_that_saved_rules_rename(plan, settings):
         message = f"cannot save these rules: the next run would change {', '.join(again)} again"
         advice = "Run this once, without --save."
         plan.findings.append(
@@ -83,6 +86,17 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
         code=Code.RULES_SAVED,
     )
     plan.findings.append(change._replace(group=_RULE, attention=Attention.INSERTED, rule=_RULE))
+
+
+def _new_names_that_saved_rules_rename(plan: Plan, settings: Settings) -> list[str]:
+    """List the names that the command line brings in, and that a saved rename takes away."""
+    given = {rule.id for rule in settings.rules if rule.origin is Origin.COMMAND_LINE}
+    new_names = {f.renames[1] for f in plan.findings if f.renames and f.rule in given}
+    # The command line's rules take the place of the configured ones, so those are read anew.
+    configured = read_settings(settings.root, Flags()).rules if settings.file else ()
+    saved = (rule for rule in configured if rule.origin is Origin.FILE and rule.kind == "rename")
+    renamers = [Renamer(rule.options.patterns) for rule in saved]
+    return sorted(name for name in new_names if any(renamer(name) != name for renamer in renamers))
 
 
 def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:

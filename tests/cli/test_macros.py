@@ -154,3 +154,10 @@ def test_a_name_between_digit_separators_is_tested(project):
 def test_a_closing_tag_is_no_flag(project):
     project.write({"a.vcxproj": "<DebugInformationFormat>None</DebugInformationFormat>\n"})
     assert "ebugInformationFormat" not in project.run("macros").out
+
+
+def test_a_switch_of_outside_headers_is_not_unused(project):
+    files = {"CMakeLists.txt": "add_definitions(-D_GNU_SOURCE -DIDLE)\n"}
+    files["a.c"] = "#define SDK_STATIC\n#include <sdk/api.h>\n"
+    listed = project.write(files).run("macros", "--unused").out
+    assert "IDLE" in listed and "_GNU_SOURCE" not in listed and "SDK_STATIC" not in listed

@@ -189,3 +189,9 @@ def test_a_bad_revision(project, revision, message):
 def test_outside_a_repository(project):
     run = project.run("learn", "HEAD")
     assert run.status == 2 and "inside a git repository" in run.err
+
+
+def test_a_macro_that_forwards_in_some_builds_is_no_alias(project):
+    header = "#ifdef NDEBUG\n#define L_IN L_FORCE\n#else\n#define L_IN inline\n#endif\n"
+    header += "#define L_FORCE inline\n// A version of %s for debugging.\n"
+    assert learn(project, {"a.h": header % "L_IN"}, {"a.h": header % "L_FORCE"}).status == 1

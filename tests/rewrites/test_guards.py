@@ -193,3 +193,10 @@ def test_a_wrapper_does_not_get_the_guard_of_the_header_that_it_wraps(project):
 )
 def test_a_guard_that_is_left_is_named(project, path, text):
     assert "left this header's guard" in project.write({path: text}).leaves_alone(*BY_PATH).err
+
+
+def test_a_guard_that_only_looks_like_the_systems_changes(project):
+    wrapper = guarded("CONFIG_H", "#include <lib/config.h>\nint b;")
+    files = {"cuda_utils.h": guarded("_CUDA_UTILS_H_"), "detail/config.h": wrapper}
+    project.write(files | {"lib/config.h": "int c;\n"}).apply("--strict", *ONCE)
+    assert all(project.read(path).startswith("#pragma once") for path in files)

@@ -99,3 +99,11 @@ def test_a_formatter_that_hangs_is_given_up(project, tmp_path, monkeypatch):
     run = project.run("apply", *RENAME, "--clang-format", slow)
     assert (run.status, "it ran out of time" in run.err) == (0, True)
     assert project.read("a.h") == "#define PD_LONGER_A(x) x\n"
+
+
+def test_an_exclude_that_counts_from_the_current_folder_is_an_error(project):
+    project.write({"pdrefactor.toml": "", "s/t/v/v.h": "#define OLD_A 1\n"})
+    run = project.run("apply", "--rename", "OLD_*=NEW_*", "--exclude", "t/v/", folder="s")
+    assert run.status == 2 and "--exclude /s/t/v" in run.err
+    run = project.run("apply", "--rename", "OLD_*=NEW_*", "--exclude", "/s/t/v", folder="s")
+    assert run.status != 2 and "OLD_A" in project.read("s/t/v/v.h")

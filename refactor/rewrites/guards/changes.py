@@ -9,7 +9,7 @@ from itertools import combinations
 from refactor.codes import Code
 from refactor.model.cmake_names import copied_headers
 from refactor.model.guards import Guard, guard_of, partial_guard_of, pragma_once_of
-from refactor.model.includes import includes_in, is_system_header
+from refactor.model.includes import includes_in, is_c_library_header, is_system_header
 from refactor.model.mentions import is_generated, is_plain_word
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.owners import outside_owners
@@ -156,7 +156,7 @@ class _Restyler:
         if (
             guard.name in self._owned_outside
             or is_switch
-            or _is_that_of_namesake(guard.name, source)
+            or _is_that_of_namesake(self._project, guard.name, source)
         ):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.")
@@ -245,7 +245,7 @@ class _Restyler:
             elif (
                 name in self._owned_outside
                 or _may_be_the_systems(name, path)
-                or _is_that_of_namesake(name, self._project.source(path))
+                or _is_that_of_namesake(self._project, name, self._project.source(path))
                 or (uses and name not in freed)
             ):
                 message = f"the guard of {path} would be {name}, which is in use already"
@@ -284,7 +284,7 @@ def _may_be_the_systems(guard: str, path: str) -> bool:
     return is_reserved(guard) and is_system_header(posixpath.basename(path))
 
 
-def _is_that_of_namesake(guard: str, source: Source) -> bool:
+def _is_that_of_namesake(project: Project, guard: str, source: Source) -> bool:
     """Whether a guard is just the file's name, and an outside header of that name is in play.
 
     A `zlib.h` that includes <zlib.h> must not take ZLIB_H, and a stand-in for the C library's
@@ -293,8 +293,13 @@ def _is_that_of_namesake(guard: str, source: Source) -> bool:
     file_name = posixpath.basename(source.path)
     if guard.strip("_") != file_name.upper().replace(".", "_"):
         return False
-    included = (include.name for include in includes_in(source) if not include.is_quoted)
-    return _may_be_the_systems(guard, source.path) or file_name in map(posixpath.basename, included)
+    wraps_outside_header = any(
+        posixpath.basename(include.name) == file_name
+        and not include.is_quoted
+        and set(project.includes.files_named(include.name)) <= {source.path}
+        for include in includes_in(source)
+    )
+    return wraps_outside_header or (is_reserved(guard) and is_c_library_header(file_name))
 
 
 def _is_part_of_guard(occurrence: Occurrence) -> bool:

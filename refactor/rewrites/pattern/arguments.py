@@ -14,7 +14,7 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.neighbours import callees_around
 from refactor.syntax.cpp.signatures import split_parameters, tokens_of
-from refactor.syntax.preprocessor.tokens import decode, words_of
+from refactor.syntax.preprocessor.tokens import code_tokens, count_outer_commas, decode, words_of
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
@@ -22,6 +22,7 @@ _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _LONGEST_SEARCHED = 2000  # bytes
 _STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
 _END_OF_A_LAMBDA = re.compile(rb"\}\s*[,()]")
+_BEFORE_DATA = ("return", "=", "{", ",", "?", ":")
 _DUMMY_ARGUMENT = "an_argument_"
 
 
@@ -31,6 +32,7 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
     if b"#" in data[match.start : match.end]:
         _check_no_directive_is_lost(pattern, match)
     _check_is_not_pasted(project, match)
+    _check_is_not_quoted_as_data(project, match)
     if source.directive_at(match.start):
         _check_empty_lists(project, pattern, match)
     # To a new name alone it does not matter how many arguments there are.
@@ -66,6 +68,39 @@ def _check_is_not_pasted(project: Project, match: Replacement) -> None:
     may_be_pasted = any(_pastes_an_argument(project, name) for name in callees)
     if may_be_pasted and Site(project, source, start, end).is_pasted:
         raise Left("a macro around it pastes it to another token")
+
+
+def _check_is_not_quoted_as_data(project: Project, match: Replacement) -> None:
+    """Raise Left if a macro around a match makes a string of it that is more than a message."""
+    source, start = match.source, match.start
+    if not any(_arguments_quoted_as_data(project, n) for n in _possible_callees(source, start)):
+        return
+    for callee, group in callees_around(source, start):
+        before = (token.text for token in code_tokens(source.data, group.start + 1, start))
+        if count_outer_commas(before) in _arguments_quoted_as_data(project, callee.text):
+            raise Left(f"{callee.text} makes a string of it, which would change")
+
+
+@per_project
+def _arguments_quoted_as_data(project: Project, name: str) -> set[int]:
+    """Give the positions of the arguments whose strings a macro returns, assigns or lists.
+
+    A string that is passed to a function or a stream, as an assertion's is, counts as a message.
+    """
+    bindings, positions = project.bindings, set[int]()
+    if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
+        return positions
+    for form in filter(None, (definition.form for definition in bindings.definitions(name))):
+        body, depth = [token.text for token in form.body], 0
+        for before, word, after in zip(body, body[1:], body[2:], strict=False):
+            depth += (before == "(") - (before == ")")
+            if (
+                (word, depth) == ("#", 0)
+                and before in _BEFORE_DATA
+                and after in (form.parameters or ())
+            ):
+                positions.add((form.parameters or ()).index(after))
+    return positions
 
 
 def _possible_callees(source: Source, offset: int) -> Iterable[str]:

@@ -66,7 +66,16 @@ class CodeRewriter:
         project = self._project
 
         def is_type(name: str, offset: int) -> bool:
-            return project.declarations.is_type(name, source, offset)
+            """Whether a name is surely a type here, so that `(name) - 1` is a cast."""
+            declarations, directive = project.declarations, source.directive_at(offset)
+            macro = source.macro_of(directive) if directive else None
+            if macro and name in (macro.parameters or ()):
+                return False
+            nearest = declarations.local(name, source, offset)
+            if nearest := nearest or declarations.member(name, source, offset):
+                return nearest.is_type
+            has_value = any(not found.is_type for found in declarations.in_namespaces(name))
+            return not has_value and declarations.is_type(name, source, offset)
 
         return Lookups(is_type, project.bindings.is_macro, project.bindings.may_precede_statement)
 

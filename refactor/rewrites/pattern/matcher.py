@@ -125,9 +125,11 @@ class Finder:
         return self
 
     def _declares_enumerator(self, match: Match) -> bool:
-        """Whether a match starts an item of an enum, which looks like an expression."""
-        starts_item = text_before(self._source, match.start) in ("{", ",")
-        return starts_item and is_enumerator(self._source, match.start)
+        """Whether a match is an enum's `NAME = value`, which alone parses as an assignment."""
+        source = self._source
+        if match.kind != "assignment_expression":
+            return False
+        return text_before(source, match.start) in ("{", ",") and is_enumerator(source, match.start)
 
     def _other_spellings(self) -> Iterator[int]:
         """If the pattern starts with `ns::name`, yield where it fits as `name` or `::ns::name`.

@@ -140,6 +140,9 @@ def _is_whole(node: Node, parent: Node) -> bool:
     # The `int` of `unsigned int` does not stand by itself, and nor does a lambda's capture.
     if not _MATCHABLE_KINDS.fullmatch(node.type) or parent.type in _HOLDING_NO_WHOLE:
         return False
+    # No cast can follow `sizeof`, but tree-sitter reads `sizeof(int)-1` so.
+    if node.type == "cast_expression" and parent.type == "sizeof_expression":
+        return False
     # The `b` of `a::b` or of `b<T>` is only a piece of a name.
     if parent.type in _PARTS_OF_NAMES and node == parent.child_by_field_name("name"):
         return False

@@ -12,6 +12,7 @@ from refactor.syntax.build.blocks import blocks
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive, Macro
+from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
     Kind,
     Token,
@@ -71,6 +72,13 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
             yield token
 
 
+def _names_forwarded_to(news: Sequence[Occurrence]) -> set[str]:
+    """If a rule's new name has become an alias in turn, give the name that it stands for now."""
+    macros = [new.defined_macro for new in news if new.defined_macro]
+    words = {token.text for macro in macros for token in macro.body if token.kind is Kind.WORD}
+    return {word for word in words - KEYWORDS if all(forwards_to(macro, word) for macro in macros)}
+
+
 class Bridges:
     """The lines that tie one old name to its new one."""
 
@@ -90,6 +98,7 @@ class Bridges:
         self._old, self._new = olds[0].name, renaming.new
         self._is_reshaped = renaming.pattern.shape is not None
         self._is_new_in_use = any(other.context is Context.CODE for other in news)
+        self._later_names = _names_forwarded_to(news)
         self._olds_by_path, self._news_by_path = _by_path(olds), _by_path(news)
         self._bridge_ranges: Callable[[Source], list[_Range]] = cache(self._find_bridge_ranges)
         # The replacement lists of the old name's definitions that are no aliases.
@@ -230,7 +239,8 @@ class Bridges:
 
     def _is_alias(self, macro: Macro) -> bool:
         """Whether a definition of the old name only forwards to the new one, or only complains."""
-        if forwards_to(macro, self._new, any_arguments=self._is_reshaped):
+        targets = (self._new, *self._later_names)
+        if any(forwards_to(macro, name, any_arguments=self._is_reshaped) for name in targets):
             return True
         # One that only complains, in a pragma, an assertion or a name that cannot compile.
         text = " ".join(token.text for token in macro.body)

@@ -63,7 +63,7 @@ class ForeignNames:
         if base and not is_base_renamed and not any(definition.macro for definition in definitions):
             return True  # CMake's `generate_export_header` goes on making the old name
         family = found.renaming(name).pattern
-        if is_known_switch(project, occurrences) and self._defines_family(family):
+        if is_known_switch(project, name, occurrences) and self._defines_family(family):
             return True
         if definitions:
             # A flag or a default only sets what the outside owner reads, or stands in for it.

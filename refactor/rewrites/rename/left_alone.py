@@ -11,6 +11,7 @@ from refactor.model.mentions import (
 )
 from refactor.model.occurrences import Occurrence
 from refactor.model.owners import outside_owners
+from refactor.model.system_macros import is_read_by_system_headers
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.shared.causes import DEFINITION_NOT_INCLUDED, Cause, name_list
@@ -135,7 +136,7 @@ def _report_foreign_names(found: Occurrences, left: list[Occurrence]) -> Iterato
     Only a name in code whose owner is not known is worth a warning. The others get a note.
     """
     project, names = found.project, {other.name for other in left}
-    known = {*outside_owners(project, names)}
+    known = {*outside_owners(project, names), *filter(is_read_by_system_headers, names)}
     known |= {name for name in names if not any(other.is_code for other in found.of(name))}
     if doubtful := [other for other in left if other.name not in known]:
         yield _IN_DOUBT.at(project, doubtful)

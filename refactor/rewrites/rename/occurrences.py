@@ -78,6 +78,7 @@ class Occurrences:
         self._bridges = cache(self._find_bridges)
         self._is_variable = cache(lambda name: is_build_variable(self._all[name]))
         self._namesakes = cache(self._find_namesakes)
+        self._is_only_free = cache(self._find_if_only_free)
         self.pasted_arguments = pasted_arguments
         for occurrence in occurrences:
             name, disposition = occurrence.name, self._disposition(occurrence)
@@ -270,6 +271,25 @@ class Occurrences:
             return False
         return old in self._all and self.is_in_bridge(old, occurrence)
 
+    def _is_of_another_scope(self, use: Occurrence) -> bool:
+        """Whether `a.name` or `std::name` stands here, and the project has a free `name` only."""
+        return use.qualifier in (".", "->", "std::") and self._is_only_free(use.name)
+
+    def _find_if_only_free(self, old: str) -> bool:
+        """Whether a name is no macro, and the project declares it only outside classes and `std`.
+
+        The new name's declarations count too, or a second run would rename what the first spared.
+        """
+        names = (old, self.renamer(old))
+        is_macro = any(map(self.project.bindings.is_macro, names))
+        if is_macro or any(other.is_definition for other in self._all[old]):
+            return False
+        from refactor.syntax.cpp.blocks import Scope  # tree-sitter is slow to load
+
+        declared = (d for name in names for d in self.project.declarations.of(name))
+        outer = [found for found in declared if found.scope is not Scope.LOCAL]
+        return bool(outer) and all(d.scope is Scope.NAMESPACE and d.owner != "std" for d in outer)
+
     def _disposition(self, occurrence: Occurrence) -> Disposition:
         """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED.
 
@@ -301,6 +321,8 @@ class Occurrences:
                 if evidence is NamesakeSign.DECLARED
                 else Disposition.DEFINITION_NOT_INCLUDED
             )
+        if occurrence.is_code and self._is_of_another_scope(occurrence):
+            return Disposition.NAMESAKE
         if self.pasted_arguments and occurrence in self.pasted_arguments:
             return Disposition.PASTED
         if not self.project.in_scope(occurrence.path):

@@ -4,13 +4,18 @@ from collections.abc import Callable
 from functools import cache
 
 from refactor.model.occurrences import Occurrence
+from refactor.rewrites.left import Left
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.replacements.call_layout import reshape
 from refactor.rewrites.replacements.calls import arguments_as_parts, can_reshape_definition
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.replacements.writer import Writer
-from refactor.syntax.preprocessor.tokens import Arguments, encode
+from refactor.rewrites.shared.patterns import CallShape
+from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.scopes import declarations_of
+from refactor.syntax.preprocessor.tokens import Arguments, code_tokens, encode
 from refactor.syntax.regions import Context
+from refactor.syntax.source import Source
 
 
 class Reshaper:
@@ -48,6 +53,8 @@ class Reshaper:
         assert pattern.shape
         name = encode(new) + edited(use.end, call.start)
         filled = reshape(name, source.data, call, pattern.shape, edited)
+        if use.is_code and use.is_declaration:
+            _check_function_can_follow(use, call, pattern.shape)
         if use.is_definition:
             return Written(use.start, call.end, filled.text)
         held = arguments_as_parts(source.data, call, pattern.shape.parameters)
@@ -71,3 +78,29 @@ class Reshaper:
             if not can_reshape_definition(macro, shape, body):
                 return False
         return True
+
+
+def _check_function_can_follow(use: Occurrence, parameters: Arguments, shape: CallShape) -> None:
+    """Raise Left unless a function's parameters can be reordered or dropped as they stand."""
+    source, advice = use.source, "Change this declaration by hand, and exempt it."
+    if not set(shape.arguments) <= set(shape.parameters):
+        raise Left("it declares a function, and the shape has a value for a parameter", advice)
+    listed = [[token.text for token in code_tokens(source.data, *r)] for r in parameters.ranges]
+    if any("=" in parameter for parameter in listed):
+        raise Left("it declares a function with a default argument", advice)
+    for name, (start, end) in zip(shape.parameters, parameters.ranges, strict=False):
+        if name not in shape.arguments and (used := _name_if_used(source, start, end)):
+            raise Left(f"it defines a function that uses {used}", advice)
+
+
+def _name_if_used(source: Source, start: int, end: int) -> str | None:
+    """Give the name of the parameter that a range declares, if its function uses it."""
+    for token in code_tokens(source.data, start, end):
+        declared = declarations_of(source, token.text) if token.text.isidentifier() else ()
+        for found in declared:
+            later = (
+                code_between(source, end, found.reach.stop) if found.start == token.start else ()
+            )
+            if any(other.text == token.text for other in later):
+                return token.text
+    return None

@@ -10,6 +10,7 @@ from refactor.model.cmake_names import (
 )
 from refactor.model.environment import speaking_of_variable
 from refactor.model.expansions import only_stringified
+from refactor.model.mentions import may_grow_into
 from refactor.model.occurrences import Occurrence
 from refactor.model.owners import is_declared, precedes_definition
 from refactor.model.project import Project
@@ -88,8 +89,7 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     """
     occurrences = found.of(old)
     if not is_name_in_code(found.project, occurrences):
-        # A script may seek the start of a name, as `grep LIB_VERSION` does LIB_VERSION_MAJOR.
-        if is_only_for_other_tools(occurrences) and not _starts_name_in_code(found, old):
+        if is_only_for_other_tools(occurrences) and not _is_tied_to_another_name(found, old):
             return set(occurrences)
         return set(spelling_only_data(found.project, occurrences))
     in_code = {other for other in occurrences if other.is_code}
@@ -98,10 +98,16 @@ def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
     return set(occurrences)
 
 
-def _starts_name_in_code(found: Occurrences, start: str) -> bool:
-    """Whether code has an old name that starts with this word."""
-    longer = (name for name in found.names if name.startswith(start))
-    return any(is_name_in_code(found.project, found.of(name)) for name in longer)
+def _is_tied_to_another_name(found: Occurrences, word: str) -> bool:
+    """Whether a word must follow a longer name that it starts, or a stem that may build it.
+
+    `grep LIB_VERSION` seeks the code's LIB_VERSION_MAJOR, and `set(LIB_${part} 1)` may set LIB_A.
+    """
+    longer = (name for name in found.names if name.startswith(word))
+    if any(is_name_in_code(found.project, found.of(name)) for name in longer):
+        return True
+    stems = (word[: index + 1] for index, letter in enumerate(word[:-1]) if letter == "_")
+    return any(may_grow_into(use, word) for stem in stems for use in found.of(stem))
 
 
 def _leave_what_cmake_derives(found: Occurrences) -> None:

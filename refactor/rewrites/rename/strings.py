@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from refactor.model.includes import reachable_from
-from refactor.model.mentions import cmake_variable, may_be_generated_code, may_only_quote_code
+from refactor.model.mentions import (
+    cmake_variable,
+    is_filled_in_by_build,
+    may_be_generated_code,
+    may_only_quote_code,
+)
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.syntax.build.systems import build_system_of
@@ -72,6 +77,7 @@ def is_only_for_other_tools(occurrences: Sequence[Occurrence]) -> bool:
         build_system_of(other.path)
         or other.source.language in (Language.CPP, Language.PYTHON)
         or may_be_generated_code(other)
+        or is_filled_in_by_build(other)
         or other.source.data.startswith(b"(", other.end)  # a macro's call
         for other in live
     )

@@ -8,13 +8,14 @@ from refactor.model.expansions import expansions_of, outermost_call
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Role
 from refactor.model.project import Project, per_project
+from refactor.model.system_macros import platforms_defining_or_declaring
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import DUMMY_PREFIX
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.scopes import Declaration
+from refactor.syntax.cpp.scopes import Declaration, declarations_of
 from refactor.syntax.cpp.snippets import declared_for_later, declared_in, needs_cpp
 from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.tokens import encode
@@ -222,11 +223,13 @@ def declared_for(site: Site, name: NewName) -> list[Declaration]:
 
 
 def _check_is_declared_in_time(site: Site, name: NewName) -> None:
-    """Raise Left if a name is declared only by files that have included this one before that.
+    """Raise Left if a name is declared only further down, or by files that include this one first.
 
     The declaration then comes too late, and adding an `#include` of its file would not help.
     """
     includes, path = site.project.includes, site.source.path
+    if _is_only_declared_below(site, name):
+        raise Left(f"{name.text} is declared only further down", "Move that declaration up.")
     if includes.is_unit(path) or not (found := declared_for(site, name)):
         return
     for declaration in found:
@@ -234,6 +237,17 @@ def _check_is_declared_in_time(site: Site, name: NewName) -> None:
             return
     cause = f"{found[0].source.path} declares {name.text} only after it has included this file"
     raise Left(cause, "Move that declaration, or exempt this.", Code.HEADER_NOT_INCLUDED)
+
+
+def _is_only_declared_below(site: Site, name: NewName) -> bool:
+    """Whether the site's file declares a name later, and nothing else declares it."""
+    if site.source.data.find(encode(name.text), site.start) < 0:
+        return False  # which spares looking the name up
+    found = declarations_of(site.source, name.text)
+    if not found or any(d.start < site.end or d.scope is not Scope.NAMESPACE for d in found):
+        return False
+    is_outside = name.qualifier == "std" or platforms_defining_or_declaring([name.text])
+    return not is_outside and len(site.project.declarations.of(name.text)) == len(found)
 
 
 def _includes_before(site: Site, declaration: Declaration) -> bool:

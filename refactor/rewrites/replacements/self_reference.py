@@ -1,7 +1,8 @@
 """Leaves a match inside the very function, operator or constant that the new text uses."""
 
+import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project, per_project
@@ -11,9 +12,11 @@ from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import code_between, tokens_after
 from refactor.syntax.cpp.operands import is_name
-from refactor.syntax.cpp.scopes import Declaration, declarations_of
-from refactor.syntax.preprocessor.tokens import Token, encode
-from refactor.syntax.source import Source
+from refactor.syntax.cpp.scopes import Declaration, declarations_of, type_words
+from refactor.syntax.cpp.snippets import is_primitive_type
+from refactor.syntax.preprocessor.tokens import encode
+from refactor.syntax.regions import Context
+from refactor.syntax.source import Source, per_source
 
 
 def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
@@ -42,33 +45,41 @@ def check_is_outside_definitions(site: Site, text: Vocabulary) -> None:
 def _operator_that_may_recurse(site: Site, text: Vocabulary) -> str | None:
     """Give a sign that the text brings into an operator's body, if this file overloads it.
 
-    `!(a == b)` in `operator!=` must not become `a != b`. A match with no whole parameter or `*this`
+    `!(a == b)` in `operator!=` must not become `a != b`. A match with no whole object
     in it, such as `!(a.n == b.n)`, is about other types.
     """
     source = site.source
-    if b"operator" not in source.data:
-        return None
+    signs = _overloaded_signs(source) & (text.new_words - text.old_words)
     bodies = (block for block in blocks_around(source, site.start) if block.scope is Scope.LOCAL)
-    head = next((block.head for block in bodies if "operator" in block.head), [])
-    objects = {"this", *filter(is_name, head)} if head else set()
-    code = [token.text for token in code_between(source, site.start, site.end)]
-    if not any(
-        word in objects and before not in (".", "->") and after not in (".", "->", "[", "(")
-        for before, word, after in zip(["", *code], code, [*code[1:], ""], strict=False)
-    ):
+    if not signs or not any("operator" in block.head for block in bodies):
         return None
-    # A sign may come as several tokens, as `>>` does. The parameters' `(` ends it.
-    overloaded = {
-        "".join(token.text for token in _up_to_parameters(source, use.end))
-        for use in site.project.macros.occurrences(["operator"], [source.path])
-        if use.is_code
-    }
-    return min(overloaded & (text.new_words - text.old_words), default=None)
+    code = [token.text for token in code_between(source, site.start, site.end)]
+    for before, word, after in zip(["", *code], code, [*code[1:], ""], strict=False):
+        is_whole = before not in (".", "->") and after not in (".", "->", "[", "(")
+        if (before, word) == ("*", "this") or (is_whole and _may_be_an_object(site, word)):
+            return min(signs)
+    return None
 
 
-def _up_to_parameters(source: Source, offset: int) -> Iterator[Token]:
-    """Yield the tokens after an offset, up to the next `(`."""
-    return takewhile(lambda token: token.text != "(", tokens_after(source, offset))
+def _may_be_an_object(site: Site, word: str) -> bool:
+    """Whether a word is a parameter or a local whose type is no pointer, and is not built in."""
+    declarations = site.project.declarations
+    local = declarations.local(word, site.source, site.start) if is_name(word) else None
+    if not local or local.is_type:
+        return False
+    return not any(part == "*" or is_primitive_type(part) for part in type_words(local))
+
+
+@per_source
+def _overloaded_signs(source: Source) -> set[str]:
+    """Give the signs of the operators that a file names, as `!=` for `operator!=`."""
+    signs = set()
+    for keyword in re.finditer(rb"\boperator\b", source.data):
+        if source.context_at(keyword.start()) is Context.CODE:
+            # A sign may come as several tokens, as `>>` does. The parameters' `(` ends it.
+            after = (token.text for token in islice(tokens_after(source, keyword.end()), 3))
+            signs.add("".join(takewhile(lambda word: word != "(", after)))
+    return signs
 
 
 @per_project

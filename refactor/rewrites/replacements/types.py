@@ -14,7 +14,7 @@ from refactor.rewrites.replacements.sites import tagged
 from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
-from refactor.syntax.cpp.operands import Names, Words, as_expression, sketch, words
+from refactor.syntax.cpp.operands import Names, Words, as_expression, is_name, sketch, words
 from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
 from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
@@ -135,3 +135,17 @@ def check_literals_stay_joined(old: Side, new: Side) -> None:
         ends_as_literal = last == '""' or site.project.may_be_macro(last)
         if (joins_left and not starts_as_literal) or (joins_right and not ends_as_literal):
             raise Left("it is joined to a string literal here, and the new text is none")
+
+
+def check_literal_keeps_its_size(old: Side, new: Side) -> None:
+    """Raise Left if `sizeof` takes a string literal, and would get a name that is no array."""
+    site = new.site
+    if any(set(code) != {'""'} for code in old.expanded_codes):
+        return
+    operands = ([word for word in place.before if word != "("] for place in site.surroundings)
+    if not any(before[-1:] == ["sizeof"] for before in operands):
+        return
+    for code in filter(None, new.expanded_codes):
+        declared = site.project.declarations.of(code[-1]) if is_name(code[-1]) else []
+        if any(text_after(d.source, d.start + len(code[-1])) != "[" for d in declared):
+            raise Left(f"`sizeof` takes the literal here, and {code[-1]} is no array")

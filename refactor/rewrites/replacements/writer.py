@@ -8,6 +8,7 @@ from refactor.codes import Code
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements import parentheses, types
+from refactor.rewrites.replacements.attributes import check_attribute_can_stand
 from refactor.rewrites.replacements.braces import Wrapping, concerns_statements, wrapping_for
 from refactor.rewrites.replacements.deletions import check_can_go
 from refactor.rewrites.replacements.locals import Locals
@@ -178,6 +179,8 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
         check_can_go(site)
     types.check_literals_stay_joined(old, new)
+    types.check_literal_keeps_its_size(old, new)
+    check_attribute_can_stand(old, new)
     if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:
         return _wrapped(new, wrapping)
     if is_type or (new.tokens and types.is_only_a_type(new)):

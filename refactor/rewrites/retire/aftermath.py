@@ -107,6 +107,9 @@ def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
     """Note each of these headers that nothing includes any more, unless it is public."""
     possible_includers = list(after.search(map(posixpath.basename, headers), after.code_paths))
     for path in headers:
+        name = posixpath.basename(path)
+        if not is_header(name) and any(after.search([name], after.macros.build_files)):
+            continue  # a source that a unity build included, and that is compiled by itself too
         if not _is_included(after, path, possible_includers) and not is_declared_public(
             after, path
         ):

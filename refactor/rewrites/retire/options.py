@@ -6,9 +6,10 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from refactor.errors import UserError
-from refactor.rewrites.shared.patterns import Pattern, parse_pattern
+from refactor.rewrites.shared.patterns import REST, Pattern, parse_pattern
 from refactor.settings.rules import COMMON_KEYS, Flags
 from refactor.settings.table import Table
+from refactor.syntax.preprocessor.tokens import code_tokens, decode, encode
 
 
 class Way(Enum):
@@ -94,7 +95,21 @@ def _parse_retirement(way: Way, spelling: str) -> Retirement:
     if re.search(r"\\$", text, re.M):
         raise ValueError("needs no backslash at the end of a line; it is added where one is needed")
     parameters = pattern.shape.parameters if pattern.shape else None
+    if parameters and parameters[-1] == REST and "__VA_ARGS__" not in text:
+        text = _with_rest_spelled_out(text)
     return Retirement(way, pattern._replace(shape=None), parameters, text if equals else None)
+
+
+def _with_rest_spelled_out(text: str) -> str:
+    """Turn each argument `...` into `__VA_ARGS__`, since it means the rest in a call shape too."""
+    data = encode(text)
+    tokens = list(code_tokens(data))
+    for index in reversed(range(2, len(tokens) - 1)):
+        callee, before, token, after = tokens[index - 2 : index + 2]
+        is_argument = before.text in ("(", ",") and after.text in (",", ")")
+        if token.text == REST and is_argument and callee.text != "catch":
+            data = data[: token.start] + b"__VA_ARGS__" + data[token.end :]
+    return decode(data)
 
 
 def _without_repeats_or_clashes(retirements: Iterable[Retirement]) -> tuple[Retirement, ...]:

@@ -127,12 +127,16 @@ def _tested_companions(project: Project, retired: Retired, rule: Retire) -> Iter
             if possible(other.condition) and not possible(other.condition + is_defined)
         ]
         for other in dead:
-            found = list(project.macros.occurrences([other.name], project.code_paths))
-            if any(
-                o.role is Role.TESTED and possible(o.source.condition_at(o.start) + is_defined)
-                for o in found
-            ):
-                yield from (o for o in found if o.definition == other)
+            found = project.macros.occurrences([other.name], project.code_paths)
+            staying, lost = [], []  # what stays is read even where the retired macro is defined
+            for use in found:
+                if use.definition == other:
+                    lost.append(use)
+                elif possible(use.source.condition_at(use.start) + is_defined):
+                    staying.append(use)
+            is_still_defined = any(use.defined_macro for use in staying)
+            if not is_still_defined and any(use.role is Role.TESTED for use in staying):
+                yield from lost
 
 
 def _range_tests_by_number(uses: Sequence[Occurrence]) -> dict[int, Occurrence]:

@@ -36,7 +36,7 @@ class Retired:
         self.parameters = retirement.parameters
         # Outside headers must go on seeing their switch, unless it is to be never defined.
         self.is_read_outside = self.way is not Way.NEVER and is_switch_of_outside_headers(
-            project, occurrences
+            project, self.name, occurrences
         )
         self.keeps_definitions = keeps_definitions or self.is_read_outside
         self._project, self._occurrences = project, occurrences

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from refactor.codes import Code
 from refactor.model.expansions import Stretch
@@ -69,6 +69,8 @@ def replacement_of(
         end = end_of_calls(source, end)
         written = _with_inner_texts(Stretch(source, use.start, end), inner_texts(use.end, end))
         tokens = Substitution(project, retired, use, held).expand_use(written)
+    if form.is_variadic and not macro.is_exact:
+        _refuse_if_comma_dangles(tokens)
     if use.directive_keyword and any(t.text == "#" and "\n" in t.gap for t in tokens):
         raise Left("a directive cannot stand inside another")
     _refuse_if_counter_is_copied(substitution, Stretch(source, use.start, end), tokens)
@@ -79,6 +81,15 @@ def replacement_of(
     lists = {part.name for part in held if part.is_list}
     parts = [part._replace(is_list=part.name in lists) for part in filled.parts]
     return Replacement(source, use.start, end, held, filled._replace(parts=parts))
+
+
+def _refuse_if_comma_dangles(tokens: list[Lexeme]) -> None:
+    """Raise Left if an empty `__VA_ARGS__` has left a comma of the rule's text before a `)`."""
+    for token, following in pairwise(tokens):
+        # A token that has no place in the file has a negative start.
+        if token.start < 0 and (token.text, following.text) == (",", ")"):
+            advice = "Write `, ##__VA_ARGS__` in the text, which drops the comma then."
+            raise Left("it passes no argument for `...`", advice, Code.CALL_DOES_NOT_FIT)
 
 
 def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:

@@ -30,12 +30,12 @@ def declared_as(source: Source, name: str, within: Namespace = ()) -> list[TypeN
         return []  # which spares outlining the many files that only use the name
     if within and not re.search(rb"namespace[\w\s:]*\b%s\b" % encode(within[-1]), source.data):
         return []
-    return [declared for declared in _type_names(source) if declared.name[-1] == name]
+    return [declared for declared in type_names(source) if declared.name[-1] == name]
 
 
 def aliases_with(source: Source, word: str) -> list[TypeName]:
     """List a file's aliases whose target type has this word."""
-    names = _type_names(source) if encode(word) in source.data else ()
+    names = type_names(source) if encode(word) in source.data else ()
     return [declared for declared in names if word in (declared.target or ())]
 
 
@@ -56,14 +56,19 @@ def _may_declare(data: bytes, name: str) -> bool:
         # The keyword must come shortly before the name, in the same declaration.
         before = data[max(0, match.start() - 200) : match.start()]
         keyword = re.search(rb"(using|typedef|struct|class|union)\b[^;{}=]*\Z", before)
+        follows_body = before.rstrip().endswith(b"}")  # as in `typedef struct {...} name;`
         # A match is the name and the sign after it, such as the `fs =` of `namespace fs = a::b;`.
-        if keyword or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace")):
+        if (
+            keyword
+            or follows_body
+            or (match[0].endswith(b"=") and before.rstrip().endswith(b"namespace"))
+        ):
             return True
     return False
 
 
 @per_source
-def _type_names(source: Source) -> list[TypeName]:
+def type_names(source: Source) -> list[TypeName]:
     """List the classes and aliases that a file declares at namespace scope."""
     return [
         TypeName((*item.namespace, name), target, source, item)
@@ -96,6 +101,9 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
                 base = before
                 while base[-1:] in (["*"], ["&"], ["&&"]):
                     base.pop()
+    elif words[0] == "typedef" and words[-3] == "}" and words[-2].isidentifier():
+        # `typedef struct {...} A;`
+        yield words[-2], None
     elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
         # `class A {...};`, but no specialization `class A<int> {...};`, which adds no name.
         yield head.name[-1], None

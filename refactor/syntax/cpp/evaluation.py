@@ -11,6 +11,7 @@ from tree_sitter import Node
 from refactor.syntax.cpp.context import is_declared
 from refactor.syntax.cpp.snippets import tree_of
 from refactor.syntax.cpp.tree import ancestors, descendants, text_of
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 
 _UNEVALUATED = (
     *("sizeof_expression", "alignof_expression", "decltype", "noexcept"),
@@ -64,7 +65,7 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
 
     `text` has a space between any two tokens. If it does not parse, each mention counts once.
     """
-    if not (tree := tree_of(text)):
+    if not (tree := tree_of(_with_type_arguments_as_names(text))):
         return evaluation_as_written(text.split(), names)
     mentions = [node for node in descendants(tree) if _is_mention(node, names)]
     # These stand somewhere as a type, a member or a declared name, and not as a value.
@@ -81,6 +82,18 @@ def evaluation_of(text: str, names: frozenset[str]) -> Evaluation:
         firsts.setdefault(text_of(node), node)
     order = dict(_pair_with_order(*pair) for pair in combinations(firsts.values(), 2))
     return Evaluation(runs, order, frozenset(not_operands))
+
+
+def _with_type_arguments_as_names(text: str) -> str:
+    """Put a name for each built-in type among a macro's arguments, as in `NEW(int, n)`.
+
+    The call would otherwise parse as a declaration, which evaluates nothing.
+    """
+    code = text.split()
+    for index, (before, word, after) in enumerate(zip(code, code[1:], code[2:], strict=False), 1):
+        if word in BUILT_IN_TYPES and (before, after) in (("(", ","), (",", ","), (",", ")")):
+            code[index] = "a_type"
+    return " ".join(code)
 
 
 def _is_mention(node: Node, names: frozenset[str]) -> bool:

@@ -282,7 +282,9 @@ class Expander:
         made = [Lexeme(Kind.WORD, text)] if text.isidentifier() else lexemes_of(text)
         if len(made) != 1:
             # Two signs are no fault: they may make `>>` or its like, which is two tokens here.
-            if not made or left.kind is not Kind.PUNCTUATION or right.kind is not left.kind:
+            # Nor is a literal with its suffix, as in `"a"_sv`.
+            is_one = (left.kind, right.kind) in ((Kind.PUNCTUATION,) * 2, (Kind.STRING, Kind.WORD))
+            if not made or not is_one:
                 self.faults.append(f"pasting {left.text} and {right.text} gives no token")
             return [left, right._replace(gap="")]
         result = made[0]._replace(gap=left.gap, via=left.via | right.via)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.errors import UserError
+from refactor.files.git import git_fields, git_top_level
 from refactor.platforms import join_command, program_name
 from refactor.verify.builds.base import OFFLINE
 from refactor.verify.compilers.compiler import caching_variables
@@ -81,6 +82,11 @@ class Suite:
         program = Path(os.path.normpath(self.root / self.command[0]))
         if not program.is_relative_to(self.root) or program.is_symlink():
             return
+        is_tracked = git_top_level(self.root) and git_fields(
+            self.root, "--literal-pathspecs", "ls-files", "-z", "--", str(program)
+        )
+        if is_tracked or program_name(program.name) in _BUILD_TOOLS:
+            return  # a tool that the project brings along, and no product of its build
         with suppress(OSError), view[program].open("rb") as copy:
             is_old = view[program].stat().st_mtime_ns == program.stat().st_mtime_ns
             if is_old and copy.read(4) == b"\x7fELF":

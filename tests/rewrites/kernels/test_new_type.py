@@ -344,3 +344,33 @@ def test_a_type_that_another_file_specializes_is_not_instantiated(project):
     special += "template <> void F<f8>(f8*, float) {}\n"
     project.write({"t.h": TYPES, "k.cc": primary, "f8.cc": special})
     project.leaves_alone("--instantiate", LIKE)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    **table(
+        tag_of_a_case=(
+            "enum D { kF, kI }; / #define ALL(X) X(kF, float) X(kI, int) / "
+            "template <class T> void G(T*) {} / #define I(E, T) template void G<T>(T*); / ALL(I) / "
+            "#define C(E, T) case E: return; / void f(D d) { switch (d) { ALL(C) } }",
+            "another name than kF",
+        ),
+        alias=(
+            "typedef Row<float> Floats; / template <class T> void G(Row<T>&) {} / "
+            "template void G<float>(Floats&);",
+            "the alias Floats",
+        ),
+    ),
+)
+def test_a_copy_that_would_keep_a_name_of_the_old_type_is_left(project, source, cause):
+    project.write({"t.h": TYPES, "k.cc": lines(f'#include "t.h" / {source}')})
+    assert cause in project.leaves_alone("--instantiate", "double like float").err
+
+
+@pytest.mark.parametrize(
+    ("new", "header"), [("nv_bfloat16", "cuda_bf16.h"), ("size_t", "stddef.h")]
+)
+def test_a_usual_name_of_an_outside_type_gets_its_header(project, new, header):
+    project.write({"k.cu": "template <class T> void G(T*) {}\ntemplate void G<float>(float*);\n"})
+    project.apply("--strict", "--instantiate", f"{new} like float")
+    assert f"#include <{header}>" in project.read("k.cu")

@@ -493,3 +493,62 @@ def test_a_call_in_a_macro_may_mean_a_member_where_the_macro_is_used(project, me
     source += f"struct Q {{ int {member}(); int g() {{ return GET; }} }};\n"
     run = project.write({"a.cc": source}).run("apply", "--rewrite", "Foo()=>Bar()")
     assert (project.read("a.cc") == source) == ("stands for a member" in run.err) == is_left
+
+
+@pytest.mark.parametrize(
+    "pattern", ["(int)$X=>static_cast<int>($X)", "($T)$X=>static_cast<$T>($X)"]
+)
+def test_the_operand_of_sizeof_is_no_cast(project, pattern):
+    sizes = "int a = (n + sizeof(int)-1) & ~(sizeof(int) -1) + alignof(int)-1 + sizeof(int)*n;\n"
+    project.write({"a.cc": f"{sizes}int b = (int)-1.5;\n"}).apply("--rewrite", pattern)
+    assert project.read("a.cc") == f"{sizes}int b = static_cast<int>(-1.5);\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_left"),
+    [("case x: return #x", True), ("{x, #x},", True), ("check(x, #x)", False), ("os << #x", False)],
+)
+def test_a_match_that_a_macro_turns_into_data_is_left(project, body, is_left):
+    source = f"#define M(n, x) {body}\nvoid f() {{ M(OLD, 1); M(1, OLD); }}\n"
+    run = project.write({"a.cc": source}).apply("--rewrite", "OLD=>kNew")
+    assert f"M(kNew, 1); M(1, {'OLD' if is_left else 'kNew'});" in project.read("a.cc")
+    assert ("makes a string" in run.err) == is_left
+
+
+def test_a_literal_may_be_pasted_to_its_suffix(project):
+    macros = (
+        '#define T(name, x) t(name##_s, x)\n#define A(x) T("A", x)\n#define B(x) T("B", !(x))\n'
+    )
+    project.write({"a.cc": macros + in_function("A(!b);")}).apply("--rewrite", "A(!$X)=>B($X)")
+    assert project.read("a.cc") == macros + in_function("B(b);")
+
+
+def test_a_type_among_the_arguments_of_a_macro_drops_no_side_effect(project):
+    project.write({"a.cc": in_function("p = malloc(count() * sizeof(int));")})
+    project.run("apply", "--strict", "--rewrite", "malloc($N * sizeof(int))=>g_new(int, $N)")
+    assert project.read("a.cc") == in_function("p = g_new(int, count());")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "#define SUB(A, B) ((A) - (B))",
+        "struct S { int A; int h() { return (A) + 1; } };",
+        "namespace n { enum { A }; int b = (A) + 1; }",
+    ],
+)
+def test_a_value_that_hides_a_type_starts_no_cast(project, code):
+    project.write({"a.cc": f"struct A {{}};\n{code}\n"})
+    project.leaves_alone("--rewrite", "($T)$X=>static_cast<$T>($X)")
+
+
+def test_a_call_among_enumerators_is_matched(project):
+    source = "#define ITEM(x) x,\n#define NEXT(x) x = 1,\nenum F { %s(P) %s(Q) };\n"
+    project.write({"a.cc": source % ("ITEM", "ITEM")}).apply("--rewrite", "ITEM($X)=>NEXT($X)")
+    assert project.read("a.cc") == source % ("NEXT", "NEXT")
+
+
+def test_a_comparison_of_numbers_may_stand_in_an_operator(project):
+    source = "struct V { int operator[](int i) { %s; } bool operator<(V) const; };\n"
+    project.write({"a.cc": source % "LT(i, 4)"}).apply("--rewrite", "LT($A, $B)=>CHECK($A < $B)")
+    assert project.read("a.cc") == source % "CHECK(i < 4)"

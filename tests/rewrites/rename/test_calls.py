@@ -137,3 +137,30 @@ def test_an_alias_drops_the_comma_as_its_macro_did(project, need):
 def test_va_opt_needs_the_arguments_that_a_shape_drops(project):
     project.write({"a.cc": "#define LOG(a, ...) p(a __VA_OPT__(, 1))\nint x = LOG(1, 2);\n"})
     project.refuses("--rename", "LOG(a, ...)=NEW_LOG(a)", "--strict")
+
+
+def test_a_free_function_is_renamed_and_not_the_librarys_namesakes(project):
+    source = (
+        "int fill(int p, int n);\nint a = %s + std::fill(1, 2) + s.fill(1, 2) + p->fill(1, 2);\n"
+    )
+    project.write({"a.cc": source % "fill(1, 2)"}).apply("--rename", "fill(p, n)=put(n, p)")
+    expected = source.replace("fill(int p, int n)", "put(int n, int p)") % "put(2, 1)"
+    assert project.read("a.cc") == expected
+
+
+@pytest.mark.parametrize(
+    ("shape", "function", "cause"),
+    [
+        ("g(a, b, 0)", "int f(int a, int b);", "a value for a parameter"),
+        ("g(b, a)", "int f(int a, int b = 0);", "default argument"),
+        ("g(a)", "int f(int a, int b) { return a + b; }", "uses b"),
+        ("g(a)", "int f(int a, int b) { return a; }", None),
+    ],
+)
+def test_a_functions_parameters_follow_only_if_they_can(project, shape, function, cause):
+    project.write({"a.cc": f"{function}\nint r = f(1, 2);\n"})
+    if cause:
+        assert cause in project.refuses("--rename", f"f(a, b)={shape}").err
+    else:
+        project.apply("--rename", f"f(a, b)={shape}")
+        assert project.read("a.cc") == "int g(int a) { return a; }\nint r = g(1);\n"

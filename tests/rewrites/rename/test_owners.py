@@ -411,3 +411,16 @@ def test_a_variable_of_configure_is_renamed_where_it_is_set_too(project):
     files = {"configure.ac": script, "config.h.cmake": "#cmakedefine ORDER @ORDER@\n"}
     after = renamed(project, files, "--rename", "ORDER=LIB_ORDER")
     assert after["configure.ac"] == script.replace("ORDER", "LIB_ORDER")
+
+
+def test_a_name_that_a_script_builds_follows_its_stem(project):
+    files = {"CMakeLists.txt": "option(PT_BUILD_${part} x)\n", "own.h": OWN}
+    files["CMakePresets.json"] = '{"PT_BUILD_TESTS": "ON"}\n'
+    assert renamed(project, files) == {p: text.replace("PT_", "PD_") for p, text in files.items()}
+
+
+@pytest.mark.parametrize("prefix", ["_ENABLE_", "CUB_"])
+def test_a_macro_that_only_starts_like_a_switch_is_the_projects(project, prefix):
+    source = f"#include <cub/cub.cuh>\n#define {prefix}LOG 1\nint a = {prefix}LOG;\n"
+    after = renamed(project, {"a.cu": source}, "--rename", f"{prefix}*=LIB_*")
+    assert after["a.cu"] == source.replace(prefix, "LIB_")

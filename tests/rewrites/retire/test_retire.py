@@ -340,3 +340,13 @@ def test_a_call_of_min_may_be_stringified(project):
     project.write({"a.cc": f"{macros}int a = CHECK_GT(1, Limits::min());\n"})
     project.apply("--inline", "CHECK_GT")
     assert "CHECK((1) > (Limits::min()))" in project.read("a.cc")
+
+
+def test_a_macro_beside_a_default_may_have_a_definition_that_stays(project):
+    rest = "#define MODE 1\n#if MODE\nint a;\n#endif\n"
+    source = (
+        "#pragma a\n#pragma b\n#ifndef ALIGN\n#define ALIGN 1\n"
+        "#define MODE 1\n#else\n#define MODE 1\n#endif\n"
+    )
+    project.write({"a.cc": source + rest.partition("\n")[2]}).apply("--always-defined", "ALIGN")
+    assert project.read("a.cc") == f"#pragma a\n#pragma b\n{rest}"

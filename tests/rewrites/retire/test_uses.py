@@ -333,3 +333,60 @@ def test_a_table_is_code_however_its_include_is_spaced(project, include):
     project.write({"a.cc": f"#define ONE 1\nint a[] = {{\n{include}\n}};\n", "t.def": "ONE,\n"})
     project.apply("--inline", "ONE")
     assert project.read("t.def") == "1,\n"
+
+
+@pytest.mark.parametrize(
+    ("replace", "use", "new"),
+    [
+        ("LOG(...)=printf(...)", 'LOG("%d", n);', 'printf("%d", n);'),
+        (
+            "LOG(f, ...)=put(1, f, ##__VA_ARGS__)",
+            'LOG("a"); LOG("b", 2);',
+            'put(1, "a"); put(1, "b", 2);',
+        ),
+    ],
+)
+def test_the_rest_of_the_arguments_is_passed_on(project, replace, use, new):
+    project.write({"a.cc": f"#define LOG(...) log(__VA_ARGS__)\nvoid f() {{ {use} }}\n"})
+    project.apply("--replace", replace)
+    assert project.read("a.cc") == f"void f() {{ {new} }}\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "fits"),
+    [
+        ("static MARK void f();", False),
+        ("void f(int) MARK;", False),
+        ("MARK static void f();", True),
+        ("void f(int a MARK) { if (a) MARK {} }", True),
+    ],
+)
+def test_a_standard_attribute_goes_only_where_it_may_stand(project, use, fits):
+    project.write({"a.cc": f"#define MARK __attribute__((cold))\n{use}\n"})
+    run = project.run("apply", "--replace", "MARK=[[gnu::cold]]")
+    assert (run.status == 0) == ("standard attribute" not in run.err) == fits
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ('const char* a = TAG;\nconstexpr char kTag[] = "ab";', "only further down"),
+        ('constexpr const char* kTag = "ab";\nint n = sizeof(TAG) - 1;', "no array"),
+        ('constexpr char kTag[] = "ab";\nint n = sizeof(TAG) - 1;', ""),
+    ],
+)
+def test_a_constant_must_serve_where_its_macro_did(project, code, cause):
+    project.write({"a.cc": f'#define TAG "ab"\n{code}\n'})
+    run = project.run("apply", "--replace", "TAG=kTag")
+    assert run.status == bool(cause) and cause in run.err
+
+
+def test_a_source_that_the_build_compiles_is_no_dead_header(project):
+    files = {"all.c": '#ifdef MT\n#include "b.c"\n#endif\nint a;\n', "b.c": "int b;\n"}
+    project.write(files | {"CMakeLists.txt": "add_library(x b.c)\n"})
+    assert "git rm" not in project.apply("--never-defined", "MT").err
+
+
+def test_a_comma_does_not_dangle_where_there_is_no_rest(project):
+    project.write({"a.cc": '#define LOG(...) log(__VA_ARGS__)\nvoid f() { LOG("a"); }\n'})
+    assert "##" in project.refuses("--replace", "LOG(f, ...)=put(f, __VA_ARGS__)").err

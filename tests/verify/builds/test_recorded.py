@@ -1,6 +1,7 @@
 """`--build` with real Make, FindCUDA and `setup.py`, and the search for a build folder."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -120,3 +121,12 @@ def test_every_state_is_built_at_the_same_time(project, need):
     build = "cc -c a.c -DSTAMP=${SOURCE_DATE_EPOCH:-$(date +%N)}"
     project.run("apply", *FAMILY, "--verify", "--build", build)
     assert project.read("a.c") == source.replace("PT_", "PD_")
+
+
+def test_a_tool_that_the_project_brings_along_may_run_the_tests(project, need):
+    need("bear")
+    settings = 'exclude = ["/tools"]\n[verify]\ntest = ["tools/runner"]\n'
+    project.write(MAKE | {"pdrefactor.toml": settings, "tools/runner": ""})
+    shutil.copy2("/bin/true", project / "tools/runner")
+    project.commit()
+    assert project.run("apply", *FAMILY, "--verify", "--test", "--build=make").status == 0

@@ -7,12 +7,18 @@ from functools import cache
 from itertools import chain, count
 
 from refactor.codes import Code
+from refactor.model.definitions import definitions_in
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import class_definitions
 from refactor.plan import Attention, Edit, Finding, Severity, splice
 from refactor.rewrites.kernels.casts.conversions.options import OPERAND
 from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qualified
+from refactor.rewrites.kernels.casts.cuda_headers import (
+    ONLY_NVCC,
+    cuda_headers,
+    is_read_without_cuda,
+)
 from refactor.rewrites.kernels.casts.functors import Functor, functors_in
 from refactor.rewrites.kernels.casts.generic_casts import execution_spaces_of
 from refactor.rewrites.kernels.casts.options import TypePair
@@ -23,13 +29,16 @@ from refactor.rewrites.replacements.replacement import Part, Replacement, TextWi
 from refactor.rewrites.replacements.writer import Writer
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.blocks import blocks_around
+from refactor.syntax.cpp.declarations import type_names
 from refactor.syntax.cpp.outline import item_at, line_before, outline
 from refactor.syntax.languages import is_header
+from refactor.syntax.preprocessor.conditions import under_condition
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.preprocessor.tokens import code_tokens, encode, split_list, words_of
 from refactor.syntax.source import Source
 
 _CONVERTER_NAME = "convert_to"
+_ANNOTATIONS = "__host__ __device__ "
 _CONVERTER = """\
 // A cast, with a specialization for each pair of types that static_cast cannot convert.
 template <typename Out, typename In>
@@ -116,13 +125,27 @@ class InPlace:
         """Whether a site always converts just this pair of types.
 
         A parameter or an alias may be another type in the next instantiation, or build. A type that
-        the code does not show counts as fixed, unless the declaration has type parameters.
+        the code does not show counts as fixed, unless the declaration has type parameters, or some
+        builds have an alias for it.
         """
-        is_generic = not {"typename", "class", "auto"}.isdisjoint(_template_parameter_words(site))
+        is_generic = _has_type_parameters(site)
         return all(
-            not is_generic if spelled is None else self._is_spelling_of(spelled, wanted)
+            not (is_generic or self._has_switched_alias(site, wanted))
+            if spelled is None
+            else self._is_spelling_of(spelled, wanted)
             for spelled, wanted in zip((site.operand_type, site.target), pair, strict=True)
         )
+
+    def _has_switched_alias(self, site: CastSite, wanted: str) -> bool:
+        """Whether a site sees an alias or a macro for a type under an `#if`, as `real` may be."""
+        for source in self._includer(site.source.path).unit.sources:
+            aliases = ((found.target, found.item.start) for found in type_names(source))
+            macros = ((found.value, found.start) for found in definitions_in(source).values())
+            for meaning, offset in chain(aliases, macros):
+                is_alias = meaning and self._is_spelling_of(" ".join(meaning), wanted)
+                if is_alias and source.condition_at(offset):
+                    return True
+        return False
 
     def _is_spelling_of(self, spelled: str, wanted: str) -> bool:
         """Whether the code's `spelled` names the type `wanted`, perhaps with fewer qualifiers."""
@@ -213,12 +236,8 @@ class InPlace:
             yield self._change_in_shared_group(
                 "convert where a cast fails", edit, Attention.REWRITTEN
             )
-        yield from converter
-        for path in by_path:
-            yield from (
-                finding._replace(group=_CONVERTER_NAME)
-                for finding in self._includer(path).findings()
-            )
+        includes = [finding for path in by_path for finding in self._includer(path).findings()]
+        yield from _with_meeting_insertions_joined(includes, converter)
 
     def _add_converter(self) -> Iterator[Finding]:
         """Yield the change that adds the template `convert_to`, with its specializations.
@@ -230,29 +249,34 @@ class InPlace:
             self._execution_spaces(s) or s.source.path.endswith((".cu", ".cuh"))
             for s in self._sites_of_new_converter
         )
-        text = _CONVERTER.format(
-            annotations=("__host__ __device__ " if is_cuda else ""), name=self._name()
-        )
+        text = _CONVERTER.format(annotations=_ANNOTATIONS if is_cuda else "", name=self._name())
         # Read the template as a functor, which can then spell its own specializations.
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
-        lines = text.splitlines()
+        lines, specializations = text.splitlines(), list[str]()
         for (source, target), via in self._pairs.items():
             conversion = self._routes.conversion(source, target, via)
-            lines += [
+            specializations += [
                 "",
                 *functor.specialization(
                     fully_qualified(source), fully_qualified(target), conversion
                 ),
             ]
         names = [name for pair in self._pairs for name in pair]
+        sites, table = self._sites_of_new_converter, self._routes.table
+        if any(is_read_without_cuda(self._project, s.source, s.item.start) for s in sites):
+            lines = _with_annotations_only_for_nvcc(lines)
+            if headers := cuda_headers(table, names):
+                includes = [f"#include {header}" for header in headers]
+                specializations = ["", *under_condition(ONLY_NVCC, includes + specializations)]
+                names = [name for name in names if not cuda_headers(table, [name])]
+        lines += specializations
         if len(sources) > 1:
             yield self._new_header(sources, lines, names, ".cuh" if is_cuda else ".h")
             return
         (home,) = sources
-        first = min(site.item.start for site in self._sites_of_new_converter)
-        include_types(self._includer(home.path), self._routes.table, names, first)
-        offset = _place_for_converter(self._sites_of_new_converter)
-        edit = home.insert_lines(offset, "\n".join([*lines, ""]))
+        first = min(site.item.start for site in sites)
+        include_types(self._includer(home.path), table, names, first)
+        edit = home.insert_lines(_place_for_converter(sites), "\n".join([*lines, ""]))
         yield self._change_in_shared_group(f"add {self._name()}", edit, Attention.INSERTED)
 
     def _new_header(
@@ -291,6 +315,32 @@ class InPlace:
         )
 
 
+def _with_annotations_only_for_nvcc(lines: list[str]) -> list[str]:
+    """Move the converter's `__host__ __device__` under an `#if`, for a host compiler's sake."""
+    result = []
+    for line in lines:
+        if line.startswith(_ANNOTATIONS):
+            result += under_condition(ONLY_NVCC, [_ANNOTATIONS.rstrip()])
+        result.append(line.removeprefix(_ANNOTATIONS))
+    return result
+
+
+def _with_meeting_insertions_joined(
+    includes: list[Finding], converter: list[Finding]
+) -> Iterator[Finding]:
+    """Yield the new includes and the converter, in the shared group.
+
+    Two insertions at one offset have no order, so there the converter joins the include's edit.
+    """
+    pending = {(edit.path, edit.start): found for found in converter for edit in found.edits}
+    for finding in includes:
+        insertion, *others = finding.edits
+        if meeting := pending.pop((insertion.path, insertion.start), None):
+            insertion = insertion._replace(text=insertion.text + meeting.edits[0].text)
+        yield finding._replace(edits=(insertion, *others), group=_CONVERTER_NAME)
+    yield from pending.values()
+
+
 def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
     """Spell what calls a functor at a site: `To<In, Out>()` for a class, or `to<Out>`.
 
@@ -309,14 +359,18 @@ def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
     return f"{name}<{arguments}>{'()' if functor.class_key else ''}"
 
 
-def _template_parameter_words(site: CastSite) -> set[str]:
-    """Give the words of every `template <...>` in a declaration."""
+def _has_type_parameters(site: CastSite) -> bool:
+    """Whether the declaration around a site is a template of types, or has a generic lambda."""
     tokens = site.item.tokens
     # `split_list` gives the parameters of the `<...>` after `template` and its end, or None.
     lists = (
         split_list(tokens, n + 1) for n, token in enumerate(tokens) if token.text == "template"
     )
-    return {t.text for parameters, _ in filter(None, lists) for one in parameters for t in one}
+    of_lambdas = (
+        split_list(tokens, n + 1) for n in range(len(tokens) - 1) if tokens[n].text == "]"
+    )
+    parameters = (one for listed, _ in filter(None, chain(lists, of_lambdas)) for one in listed)
+    return any(token.text in ("typename", "class", "auto") for one in parameters for token in one)
 
 
 def _without_parentheses(site: CastSite) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.conversions import is_arithmetic
+from refactor.model.includes import includes_in
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import Types, class_definitions
@@ -14,12 +15,18 @@ from refactor.plan import Attention, Finding, Severity
 from refactor.rewrites.kernels.casts.conversions.routes import Routes, fully_qualified
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.rewrites.kernels.casts.coverage import specializations_of
+from refactor.rewrites.kernels.casts.cuda_headers import (
+    condition_of_includes,
+    cuda_headers,
+    is_read_without_cuda,
+)
 from refactor.rewrites.kernels.casts.functors import Functor
 from refactor.rewrites.kernels.casts.generic_casts import execution_spaces_of
 from refactor.rewrites.kernels.casts.options import CastFunctor
 from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.declarations import TypeName
 from refactor.syntax.cpp.outline import line_after
+from refactor.syntax.preprocessor.conditions import under_condition
 from refactor.syntax.preprocessor.logic import implies, possible
 from refactor.syntax.preprocessor.tokens import words_of
 
@@ -59,8 +66,12 @@ class Specializer:
             arguments = types.canonical(words, namespace=(), offset=len(functor.source.data))
             covering = [other for other in existing if other.covers(arguments)]
             obstacle = self._why_types_are_unusable(functor, includer, *pair)
-            # Every build already has a specialization for this pair.
-            if not possible(functor.condition, unless=[other.condition for other in covering]):
+            headers = cuda_headers(self._routes.table, pair)
+            builds = functor.condition + condition_of_includes(
+                functor.source, headers, functor.item.start
+            )
+            # Every build that has the types already has a specialization for this pair.
+            if not possible(builds, unless=[other.condition for other in covering]):
                 # It counts as present only in the functor's file, and as this rule writes it.
                 is_like_ours = all(
                     other.is_plain and other.path == functor.source.path for other in covering
@@ -121,7 +132,8 @@ class Specializer:
             text = functor.specialization(
                 fully_qualified(pair[0]), fully_qualified(pair[1]), conversion
             )
-            blocks[line_after(source, functor.item.end)] += ["", *text]
+            needed = condition_of_includes(source, cuda_headers(table, pair), start)
+            blocks[line_after(source, functor.item.end)] += ["", *under_condition(needed, text)]
         if with_selector:
             pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
             # The selector derives from the specializations, so it follows the last of them.
@@ -159,6 +171,11 @@ class Specializer:
         sides = execution_spaces_of(words_of(functor.head), includer.unit, functor.item.start)
         if "device" in sides and self._routes.table.is_host_only(*names):
             return "std::complex does not work in device code"
+        source, start = functor.source, functor.item.start
+        for header in cuda_headers(self._routes.table, names):
+            is_included = any(f"<{include.name}>" == header for include in includes_in(source))
+            if not is_included and is_read_without_cuda(self._project, source, start):
+                return f"a source without CUDA reads this file, which lacks {header}"
         project_types = filter(self._definitions, names)
         hidden = [
             name for name in project_types if not self._usable_definitions(name, functor, includer)

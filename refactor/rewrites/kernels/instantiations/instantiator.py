@@ -68,6 +68,7 @@ class Instantiator:
         self._notes: dict[Finding, None] = {}
         self._additions = Additions(project, self._catalogue, exporter.chooser.unit)
         self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
+        self._is_for_windows = model in (DataModel.WINDOWS_64, DataModel.ANY_32)
         self._failed_symbols = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
         # The chooser compares these with its own mends, which all have `must_define_symbol` set.
@@ -114,7 +115,7 @@ class Instantiator:
         )
         if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
             return  # an earlier rule of this run has added it
-        if existing and self._export_like(symbol, existing[0], siblings):
+        if existing and self._export_like(symbol, self._to_mark(existing[0], matches), siblings):
             return
         # Another list of siblings may still lack it. If none takes it, this reason is reported.
         reasons = [self._reason_it_exists(existing[0])] if existing else []
@@ -159,6 +160,18 @@ class Instantiator:
         """
         if not any(self._exporter.marks.among(entry.signature.head) for entry in made):
             self._exporter.try_export(symbol)
+
+    def _to_mark(self, existing: Sibling, matches: Sequence[Sibling]) -> Sibling:
+        """Choose the line of an instantiation that takes the export macro.
+
+        GCC reads a class's mark only where the class is first named: at its `extern template`.
+        MSVC wants it on the instantiation itself.
+        """
+        declared = (
+            m for m in matches if m.entry.signature.is_extern and m.likeness >= Likeness.SAME
+        )
+        is_first_named = existing.entry.signature.is_class and not self._is_for_windows
+        return next(declared, existing) if is_first_named else existing
 
     def _export_like(self, symbol: Symbol, existing: Sibling, siblings: Sequence[Sibling]) -> bool:
         """Add the export macro that its siblings have to an instantiation that has none.

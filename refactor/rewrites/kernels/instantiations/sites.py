@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
-from refactor.model.system_types import FIXED_WIDTH_INTEGERS, system_header_of
+from refactor.model.system_types import CUDA_ALIASES, FIXED_WIDTH_INTEGERS, system_header_of
 from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import Likeness, SourceNames, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
@@ -235,7 +235,11 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
     """
     unit = includer.unit
     paths, system_headers = [], []
-    for name in (name for argument in wanted for name in qualified_names(argument)):
+    for spelled in (name for argument in wanted for name in qualified_names(argument)):
+        is_cudas = spelled in CUDA_ALIASES and not class_definitions(unit.project, spelled)
+        name = CUDA_ALIASES[spelled] if is_cudas else spelled
+        if name == "size_t" and not any(b"size_t" in source.data for source in unit.sources):
+            system_headers.append("stddef.h")
         if header := system_header_of(name):
             # A file that names the type is taken to have its header. `__half` is also `half`.
             if encode(name.lstrip("_")) not in unit.source.data:
@@ -250,7 +254,7 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
             if not any(encode(name.rpartition("::")[2]) in source.data for source in unit.sources):
                 raise Left(f"the header of {name} is not known", "Include it there, and try again.")
             continue
-        homes = [found.source for found in class_definitions(unit.project, name)]
+        homes = _files_defining(unit.project, name)
         if not homes or any(home in unit.sources for home in homes):
             continue
         if not (usable := [home.path for home in homes if includer.can_add(home.path)]):
@@ -263,3 +267,12 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
         includer.add(path, offset)
     for header in system_headers:
         includer.add_by_name(header, is_quoted=False)
+
+
+def _files_defining(project: Project, name: str) -> list[Source]:
+    """List the files that define a type, or the class that it is nested in."""
+    while name:
+        if found := class_definitions(project, name):
+            return [definition.source for definition in found]
+        name = name.rpartition("::")[0]
+    return []

@@ -153,3 +153,55 @@ def test_a_cast_is_left_if_no_converter_can_follow_its_types(project):
     project.write({"main.cc": f"namespace k {{\n{NUMBERS}{COPY}}}\nusing namespace k;\n{MAIN}"})
     (project.root.parent / "log").write_text(build(project).text)
     assert "is declared in the same scope" in project.refuses("--build-log", "../log").err
+
+
+@pytest.mark.parametrize(
+    "code",
+    **table(
+        alias="#ifndef WIDE\ntypedef half real;\n#else\ntypedef float real;\n#endif\n"
+        "struct P { real a; };\nfloat f(const P& p) { return (float)p.a; }\n",
+        generic_lambda="template <class T> T Get();\nfloat f() {\n"
+        "  return [](auto t) { return static_cast<float>(Get<decltype(t)>()); }(__half());\n}\n",
+    ),
+)
+def test_a_type_that_may_be_another_is_not_taken_for_half(project, need, code):
+    mended_with_nvcc(project, need, {"k.cu": HEAD + code})
+    assert "convert_to<float>(" in project.read("k.cu").rpartition("float f(")[2]
+
+
+SHARED = (
+    "#pragma once\n#ifdef __CUDACC__\n{include}#define HD __host__ __device__\n"
+    "#else\n#define HD\n#endif\n"
+)
+
+
+@pytest.mark.parametrize(
+    "header",
+    **table(
+        functor=SHARED.format(include="#include <cuda_fp16.h>\n")
+        + "template <class I, class O> struct C {\n"
+        + "  HD O operator()(I x) { return static_cast<O>(x); }\n};\n"
+        + "template <class T> float F(T* x) { return C<T, float>()(*x); }\n",
+        annotated=SHARED.format(include="")
+        + "template <class T> HD float F(T* x) { return 1 + static_cast<float>(x[0]); }\n",
+        plain="#pragma once\n"
+        "template <class T> float F(T* x) { return 1 + static_cast<float>(x[0]); }\n",
+    ),
+)
+def test_a_header_that_the_host_compiler_reads_too_still_compiles_there(project, need, header):
+    files = {
+        "u.h": header,
+        "k.cu": f'{HEAD}#include "u.h"\nfloat g(__half* h) {{ return F(h); }}\n',
+    }
+    files["cpu.cc"] = '#include "u.h"\nfloat c(double* d) { return F(d); }\n'
+    mended_with_nvcc(project, need, files)
+    succeed(["g++", "-fsyntax-only", "-nostdinc", "cpu.cc"], project.root)
+
+
+def test_an_include_and_the_converter_may_go_to_one_place(project, need):
+    header = (
+        "#pragma once\ntemplate <class T> float F(T* x) { return 1 + static_cast<float>(*x); }\n"
+    )
+    source = f'{HEAD}#include "u.h"\nfloat g(__half* h) {{ return F(h); }}\n'
+    mended_with_nvcc(project, need, {"u.h": header, "k.cu": source})
+    assert project.read("u.h").index("cuda_fp16.h") < project.read("u.h").index("convert_to")

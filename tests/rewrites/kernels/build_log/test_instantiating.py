@@ -546,3 +546,14 @@ def test_a_const_in_a_trailing_result_makes_no_const_member(project):
     project.write({"a.cc": f"{source}template auto f<int>() -> const int*;\n"})
     mend(project, "m.cc:(.text+0x9): undefined reference to `float const* f<float>()'")
     assert "template auto f<float>() -> const float*;" in project.read("a.cc")
+
+
+@pytest.mark.parametrize("argument", ["Config", "app::Model::Node"])
+def test_a_nested_or_nameless_class_gets_its_header(project, argument):
+    types = (
+        "namespace app { struct Model { struct Node {}; }; }\ntypedef struct { int a; } Config;\n"
+    )
+    main = f'#include "t.h"\ntemplate <class T> void F(T*);\nint main() {{ F(({argument}*)0); }}\n'
+    library = "template <class T> void F(T*) {}\ntemplate void F<float>(float*);\n"
+    added = mend_and_run(project.write({"t.h": types, "main.cc": main, "k.cc": library}))
+    assert '#include "t.h"' in added["k.cc"]

@@ -9,7 +9,7 @@ from refactor.codes import Code
 from refactor.model.definitions import Definition
 from refactor.model.expansions import uses_through_other_macros
 from refactor.model.project import Project
-from refactor.model.system_types import system_header_of
+from refactor.model.system_types import CUDA_ALIASES, system_header_of
 from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.entries import Entries, Entry
 from refactor.model.types import qualified_names
@@ -19,13 +19,14 @@ from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.by_hand import work_by_hand
 from refactor.rewrites.kernels.instantiations.new_type.guards import habitual_condition, outside_of
 from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
-from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
+from refactor.rewrites.kernels.instantiations.new_type.substitution import Spelling, TypeSwap
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, blocks_around
-from refactor.syntax.cpp.outline import split_items
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.cpp.outline import item_at, split_items
 from refactor.syntax.preprocessor.conditions import Condition, spelled_condition
-from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
+from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes, lexemes_of
 from refactor.syntax.preprocessor.logic import not_implied_by
 from refactor.syntax.preprocessor.tokens import Tokens, decode, encode, split_list
 from refactor.syntax.source import Source
@@ -201,8 +202,33 @@ class _Copier:
             )
         if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
+        if (tag := self._tag_of_row(item, places, form)) and self._makes_more(definition):
+            raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
         self._lengthen_list(source, edit, item[0].start, additions)
+
+    def _tag_of_row(self, item: Tokens, places: Sequence[Spelling], form: MacroForm) -> str | None:
+        """Give a name that only this row of a list has, as the kF32 of `X(kF32, float)`."""
+        arguments, _ = split_list(item, opening=1) or ([], 0)
+        changing = [place.tokens for place in places]
+        body = [token.text for token in form.body]
+        for argument in arguments:
+            name = argument[-1].text if argument and argument not in changing else ""
+            is_unique = is_name(name) and body.count(name) == 1
+            if is_unique and not any(d.is_type for d in self._project.declarations.of(name)):
+                return name
+        return None
+
+    def _makes_more(self, definition: Definition) -> bool:
+        """Whether a list is used for more than instantiations, such as the cases of a `switch`."""
+        instantiating = {
+            (e.source.path, e.origin.start) for e in self._statements_expanding(definition)
+        }
+        return any(
+            not (item := item_at(use.source, use.start))
+            or (use.path, item.start) not in instantiating
+            for use in uses_through_other_macros(self._project, [definition.name])
+        )
 
     def _fills_enum_or_table(self, macro: str) -> bool:
         """Whether a macro is used in an enum or an initializer, whose items would move."""
@@ -415,7 +441,9 @@ class _Copier:
             yield Finding(Severity.WARNING, message, None, advice, code=Code.NO_MATCH)
         for name in qualified_names(self._types.new):
             word = name.rpartition("::")[2]
-            is_known = system_header_of(name) or re.fullmatch(r"u?int\d+_t|size_t", word)
+            is_known = system_header_of(CUDA_ALIASES.get(name, name)) or re.fullmatch(
+                r"u?int\d+_t|size_t", word
+            )
             # Read the files as they were before any rule, since the copies spell the new type.
             before = (
                 project.texts.read(path) for path in project.search([word], project.cpp_paths)

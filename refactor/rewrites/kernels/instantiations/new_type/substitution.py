@@ -10,7 +10,9 @@ from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
 from refactor.rewrites.left import Left
+from refactor.syntax.cpp.declarations import declared_as
 from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
@@ -148,6 +150,8 @@ class TypeSwap:
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
         found = [self._old_spellings(part, scope) for part in parts]
+        if places:
+            self._check_no_alias_hides_old(signature, parts, scope)
         # Nothing changes unless the old type is a template argument, written or left for the
         # compiler to deduce, as in `template void f(half);`.
         if not any(found) or not (places or self._may_deduce(signature, scope)):
@@ -189,6 +193,26 @@ class TypeSwap:
                 raise Left(cause, "Instantiate it by hand.")
             places += changing
         return places
+
+    def _check_no_alias_hides_old(
+        self, signature: Signature, parts: Sequence[Tokens], scope: Viewpoint
+    ) -> None:
+        """Raise Left if a part has an alias such as `Floats`, for a type that must change too.
+
+        It must if the alias holds the old type, and the template itself does not spell that alias.
+        """
+        spelled = (spelling.tokens[-1].text for part in parts for spelling in spellings_in(part))
+        for name in filter(is_name, spelled):
+            aliases = (
+                a for s in scope.source_names.translation_unit.sources for a in declared_as(s, name)
+            )
+            holds_old = any(
+                "<" in (a.target or ()) and self.old[-1] in (a.target or ()) for a in aliases
+            )
+            templates = self._templates_of(signature, scope) if holds_old else []
+            if templates and not any(name in _words_of_signature(t) for t in templates):
+                cause = f"the alias {name} holds {self.wish.old}, and would stay"
+                raise Left(cause, "Instantiate it by hand.")
 
     def _varying_parameters(
         self, template: Signature, given: Signature, scope: Viewpoint
@@ -268,3 +292,9 @@ def _shared_words(template: Signature, given: Signature) -> int:
     """Count the words that an instantiation's parameters have in common with a template's."""
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
     return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)
+
+
+def _words_of_signature(signature: Signature) -> set[str]:
+    """Give the words of a function's result and parameters."""
+    parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
+    return {token.text for part in parts for token in part}

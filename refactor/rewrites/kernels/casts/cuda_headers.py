@@ -1,0 +1,47 @@
+"""Which builds of a file have CUDA's headers, and so can read a specialization for its types."""
+
+from collections.abc import Sequence
+
+from refactor.model.includes import includes_in
+from refactor.model.project import Project
+from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
+from refactor.syntax.preprocessor.conditions import Branch, Condition
+from refactor.syntax.preprocessor.logic import not_implied_by, possible
+from refactor.syntax.source import Source
+
+ONLY_NVCC: Condition = (Branch("defined(__CUDACC__)"),)
+
+
+def cuda_headers(table: ConversionTable, names: Sequence[str]) -> list[str]:
+    """List the headers of CUDA that these types need, as in `<cuda_fp16.h>`."""
+    return sorted({header for header in table.headers(*names) if header.startswith("<cuda")})
+
+
+def condition_of_includes(source: Source, headers: Sequence[str], offset: int) -> Condition:
+    """Give the `#if`s that text at an offset needs, for the file to have these headers there."""
+    known = source.condition_at(offset)
+    needed: Condition = ()
+    for header in headers:
+        includes = (i for i in includes_in(source) if f"<{i.name}>" == header)
+        conditions = [source.condition_at(include.directive.start) for include in includes]
+        if conditions and possible(known + needed, unless=conditions):
+            needed += not_implied_by(conditions[0], known + needed)
+    return needed
+
+
+def is_read_without_cuda(project: Project, source: Source, offset: int) -> bool:
+    """Whether a place is read by a host compiler's unit that need not have any header of CUDA."""
+    includes = project.includes
+    if not possible(source.condition_at(offset), unless=[ONLY_NVCC]):
+        return False
+
+    def has_cuda(path: str) -> bool:
+        files = map(project.source, includes.unit_of(path))
+        return any(
+            include.name.startswith("cuda") and not file.condition_at(include.directive.start)
+            for file in files
+            for include in includes_in(file)
+        )
+
+    units = filter(includes.is_unit, includes.readers(source.path) - {source.path})
+    return any(not path.endswith(".cu") and not has_cuda(path) for path in units)
