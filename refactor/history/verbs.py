@@ -90,7 +90,7 @@ class Rebase:
         for commit, parent in self._parents.items():
             # A commit that touched no file was empty already, which is not the rules' doing.
             if parent and self._touched[commit] and restated[commit].tree == restated[parent].tree:
-                self._leave_out(commit, "the rules make all of its change")
+                self._leave_out(commit, "the rules leave nothing of its change")
             else:
                 wanted[commit] = restated[commit].tree, [restated[parent].commit] if parent else []
         copies = repository.copy_commits(wanted)

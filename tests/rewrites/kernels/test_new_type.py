@@ -374,3 +374,13 @@ def test_a_usual_name_of_an_outside_type_gets_its_header(project, new, header):
     project.write({"k.cu": "template <class T> void G(T*) {}\ntemplate void G<float>(float*);\n"})
     project.apply("--strict", "--instantiate", f"{new} like float")
     assert f"#include <{header}>" in project.read("k.cu")
+
+
+def test_a_type_that_only_some_builds_have_is_named(project):
+    source = (
+        f"{F} / template void F(float*, float); / #ifdef _WIN32 / template void F(int*, float);"
+    )
+    more = "template <class T> void G(T) {} / template void G(float); / template void G(int);"
+    project.write({"k.cc": lines(f"{source} / #endif / {more}")})
+    said = project.leaves_alone("--instantiate", "int like float").err
+    assert "k.cc:2:1: note: only some of the builds" in said and said.count("k.cc:") == 1

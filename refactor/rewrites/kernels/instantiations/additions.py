@@ -67,6 +67,16 @@ class Additions:
             for old in others
         )
 
+    def is_in_only_some_builds(self, site: LineSite, entries: Sequence[Entry]) -> bool:
+        """Whether the site's file has one of the entries, but not in every build of the site."""
+        known = site.scope.source_names.source.condition_at(site.scope.offset) + site.condition
+        for entry in entries:
+            others = self.neighbours(site, entry.signature.names[-1:])
+            conditions = [old.full_condition for old in others if entry.clashes_with(old)]
+            if conditions and possible(known + entry.variant_condition, unless=conditions):
+                return True
+        return False
+
     def put(
         self, site: LineSite, mend: Mend, entries: Sequence[Entry], types: Sequence[Words]
     ) -> None:

@@ -52,6 +52,11 @@ def find_copies(
     # Advice is given once, in the last stage, and not on every run of a rule file.
     if is_from_command_line and not rule.in_macros:
         yield from copier.spelling_warnings()
+        if copier.in_some_builds:
+            first, *others = copier.in_some_builds
+            message = f"only some of the builds that have this also have {rule.wishes[0].new}"
+            advice = "If all should, widen the #if around that instantiation."
+            yield Finding(Severity.NOTE, message, first, advice, tuple(others), code=Code.BY_HAND)
         yield from work_by_hand(project, rule.wishes[0])
 
 
@@ -71,6 +76,7 @@ class _Copier:
         self._left: dict[tuple[str, str], list[Place]] = defaultdict(list)
         self._not_compiling: dict[str, list[Place]] = defaultdict(list)  # by their first errors
         self._has_met_old = False
+        self.in_some_builds: list[Place] = []  # the siblings whose copy only some builds have
 
     def _statements_with_old(self) -> Iterator[list[Entry]]:
         """Yield the entries of each statement or call in PATH that has the old type."""
@@ -105,6 +111,8 @@ class _Copier:
         made = self._census.catalogue.expanded(lexemes_of(text), scope, origin)
         site = self._site_beside(sibling)
         if not (fresh := self._not_yet_existing(site, made)):
+            if self._additions.is_in_only_some_builds(site, made):
+                self.in_some_builds.append(self._project.place(source.path, origin.start))
             return
         # No log names a symbol to look for, so verification only checks that this compiles.
         mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
