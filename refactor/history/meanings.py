@@ -1,5 +1,6 @@
 """Finds the macros that mean something else upstream than they do on the branch."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.run.migration import Migration
 from refactor.syntax.source import Source
+
+_MOST_USES = 20  # to compare, for one macro
 
 
 def redefined_before_inlining(
@@ -50,64 +53,77 @@ def _places_to_compare(
 
     Each comes with that file: one that has it in the merge base, or that it has been moved to.
     """
+    homes = {definition.path for definition in known}
+    for _, paths in _commits_touching_definition(repository, root, fork, name):
+        if homes & paths:  # it leaves one file, and enters the others
+            homes |= paths
+    for path in sorted(homes):
+        span, file = f"{fork.bases[0]}..{fork.upstream}", f":(literal){root / path}"
+        yield from (
+            (commit, path) for commit in repository.ask("rev-list", span, "--", file).split()
+        )
+
+
+def _commits_touching_definition(
+    repository: Repository, root: Path, fork: Fork, name: str
+) -> Iterator[tuple[str, set[str]]]:
+    """Yield upstream's commits that add or remove a `#define` of a name, the oldest first.
+
+    Each comes with the files in which it does so.
+    """
+    search = [f"-Gdefine[[:space:]]+{name}([^[:alnum:]_]|$)", "--no-renames"]
     span = f"{fork.bases[0]}..{fork.upstream}"
-    defining = f"-Gdefine[[:space:]]+{name}([^[:alnum:]_]|$)"
-    listing = repository.ask(
-        "log", defining, "--name-only", "-z", "--format=", span, "--", str(root)
-    )
-    moved = {repository.top / path for path in listing.split("\0") if path}
-    paths = {d.path for d in known} | {file.relative_to(root).as_posix() for file in moved}
-    for path in sorted(paths) if known else ():
-        commits = repository.ask("rev-list", span, "--", f":(literal){root / path}").split()
-        yield from ((commit, path) for commit in commits)
+    for commit in repository.ask("log", *search, "--reverse", "--format=%H", span).split():
+        listing = repository.ask("show", *search, "--name-only", "-z", "--format=", commit)
+        files = (repository.top / path for path in listing.split("\0") if path)
+        yield commit, {f.relative_to(root).as_posix() for f in files if f.is_relative_to(root)}
 
 
 def inlined_otherwise(
-    base: Migration, upstream: Project, names: Collection[str]
+    repository: Repository, root: Path, fork: Fork, base: Migration, names: Collection[str]
 ) -> Iterator[Finding]:
-    """Warn where upstream's lines have another text for a macro among `names` than the rules write.
+    """Warn if the commit that removed one of these macros has other text for it than the rules.
 
     That is the only sign of a definition which changed in the very commit that inlined it.
     """
-    agreeing: set[str] = set()
-    differing: dict[str, Place] = {}
+    uses = defaultdict(list)
     for change in base.findings:
-        name, place = change.subject, change.place
-        if change.code is Code.USE_REPLACED and place and name in names and name not in agreeing:
-            theirs = _upstreams_versions_of_line(base, upstream, place)
-            if theirs & _lines_without_spaces(base.plan.drafts[place.path].current):
-                agreeing.add(name)
-            elif theirs:
-                differing.setdefault(name, place)
-    for name, place in differing.items():
-        if name not in agreeing:
+        if change.code is Code.USE_REPLACED and change.place and change.subject in names:
+            uses[change.subject].append(change.place)
+    for name, known in Project(base.texts).macros.definitions(uses).items():
+        touching = _commits_touching_definition(repository, root, fork, name)
+        homes = {definition.path for definition in known}
+        commits = [commit for commit, paths in touching if homes & paths]
+        if commits and _has_other_text(base, root, commits[-1], uses[name][:_MOST_USES]):
             message = f"upstream has another text for {name} here than the branch gets"
             advice = f"If it changed {name} as it inlined it, correct the branch's uses."
-            yield Finding(
-                Severity.WARNING, message, place, advice, rule="upstream", code=Code.OTHER_VALUE
+            warning = Finding(
+                Severity.WARNING, message, uses[name][0], advice, code=Code.OTHER_VALUE
             )
+            yield warning._replace(rule="upstream")
 
 
-def _upstreams_versions_of_line(base: Migration, upstream: Project, use: Place) -> set[bytes]:
-    """Find upstream's lines that differ from a line of the merge base in just this use of a macro.
+def _has_other_text(base: Migration, root: Path, commit: str, uses: Sequence[Place]) -> bool:
+    """Whether a commit changes some lines with these uses, and none of them as the rules do."""
+    trees = GitTree(root, f"{commit}^"), GitTree(root, commit)
+    outcomes = []
+    for use in uses:
+        if not all(tree.has(use.path) for tree in trees):
+            continue
+        draft, line_starts = base.plan.drafts[use.path], base.plan.drafts[use.path].old_lines.starts
+        start, end = line_starts[use.line - 1], [*line_starts, len(draft.original)][use.end_line]
+        old = _without_spaces(draft.original[start:end])
+        new = _without_spaces(
+            draft.current[draft.current_offset(start) : draft.current_offset(end)]
+        )
+        before, after = (_without_spaces(tree.read(use.path)) for tree in trees)
+        if old in before and old not in after:
+            outcomes.append(new in after)
+    return bool(outcomes) and not any(outcomes)
 
-    They are given without spaces. A use that starts its line, or spans several, has none.
-    """
-    if use.line != use.end_line or not upstream.texts.has(use.path):
-        return set()
-    old = base.texts.read(use.path).splitlines()[use.line - 1]
-    before = _without_spaces(old[: use.column - 1])  # columns count from 1
-    after = _without_spaces(old[use.end_column - 1 :])
-    changed = _lines_without_spaces(upstream.read(use.path)) - {_without_spaces(old)}
-    return {line for line in changed if before and line.startswith(before) and line.endswith(after)}
 
-
-def _lines_without_spaces(text: bytes) -> set[bytes]:
-    return set(map(_without_spaces, text.splitlines()))
-
-
-def _without_spaces(line: bytes) -> bytes:
-    return b"".join(line.split())
+def _without_spaces(text: bytes) -> bytes:
+    return b"".join(text.split())
 
 
 def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterator[Finding]:

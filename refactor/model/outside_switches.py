@@ -6,7 +6,7 @@ from refactor.model.definitions import Definition
 from refactor.model.includes import includes_in, is_system_header
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
-from refactor.model.system_macros import is_read_by_system_headers
+from refactor.model.system_macros import is_read_by_system_headers, is_reserved
 from refactor.syntax.cpp.neighbours import code_between
 
 # The libraries whose whole prefix counts as switches. Each has what a project that uses it holds,
@@ -23,7 +23,7 @@ def is_known_switch(project: Project, name: str, occurrences: Sequence[Occurrenc
     """Whether a name is a switch of the system's or a toolkit's headers, as `_GNU_SOURCE` is.
 
     It is not if it takes arguments, or if the project is the very library that reads it. Nor is a
-    name with a library's prefix whose value the project's own code uses.
+    name with a library's prefix that the project both `#define`s and expands.
     """
     if not is_read_by_system_headers(name):
         return False
@@ -33,7 +33,9 @@ def is_known_switch(project: Project, name: str, occurrences: Sequence[Occurrenc
     for prefix, (sign_of_use, header) in _LIBRARIES.items():
         if name.startswith(prefix):
             is_used = any(project.search([sign_of_use], project.cpp_paths))
-            is_own = any(other.role is Role.EXPANDED for other in occurrences)
+            is_flag = any(other.is_definition and not other.defined_macro for other in occurrences)
+            is_expanded = any(other.role is Role.EXPANDED for other in occurrences)
+            is_own = is_expanded and not is_flag and not is_reserved(name)
             return is_used and not is_own and not project.includes.files_named(header)
     return True
 

@@ -81,3 +81,18 @@ def test_a_chain_is_not_saved_over_two_runs(project):
     project.write({"l.h": "#define OLD_API 1\n#define MODULE_API 2\n"})
     project.apply("--rename", "OLD_API=LIB_API", "--save")
     assert "cannot save" in project.refuses("--rename", "MODULE_API=OLD_API", "--save").err
+
+
+@pytest.mark.parametrize(
+    "later",
+    **table(
+        namesake={"tool.cc": "#define SIZE 99\n"},
+        edit_of_a_use={"a.cc": USER.replace("SIZE", "5 + g()")},
+    ),
+)
+def test_what_upstream_does_after_inlining_is_no_concern(project, later):
+    with_branch(project, "#define SIZE 5\n")
+    project.apply("--inline", "SIZE", "--save")
+    commit(project, {})
+    run = rebased(project.write(later))
+    assert run.status == 0 and "warning" not in run.text

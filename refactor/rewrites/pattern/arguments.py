@@ -22,7 +22,7 @@ _CALLEE = re.compile(rb"\b(\w++)\s*\(")
 _LONGEST_SEARCHED = 2000  # bytes
 _STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
 _END_OF_A_LAMBDA = re.compile(rb"\}\s*[,()]")
-_BEFORE_DATA = ("return", "=", "{", ",", "?", ":")
+_BEFORE_DATA = ("", "return", "=", "{", ",", "?", ":")
 _DUMMY_ARGUMENT = "an_argument_"
 
 
@@ -32,7 +32,8 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
     if b"#" in data[match.start : match.end]:
         _check_no_directive_is_lost(pattern, match)
     _check_is_not_pasted(project, match)
-    _check_is_not_quoted_as_data(project, match)
+    if pattern.is_name:  # a string of a longer expression is meant for people
+        _check_is_not_quoted_as_data(project, match)
     if source.directive_at(match.start):
         _check_empty_lists(project, pattern, match)
     # To a new name alone it does not matter how many arguments there are.
@@ -91,7 +92,7 @@ def _arguments_quoted_as_data(project: Project, name: str) -> set[int]:
     if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
         return positions
     for form in filter(None, (definition.form for definition in bindings.definitions(name))):
-        body, depth = [token.text for token in form.body], 0
+        body, depth = ["", *(token.text for token in form.body)], 0
         for before, word, after in zip(body, body[1:], body[2:], strict=False):
             depth += (before == "(") - (before == ")")
             if (

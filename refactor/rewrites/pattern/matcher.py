@@ -125,9 +125,10 @@ class Finder:
         return self
 
     def _declares_enumerator(self, match: Match) -> bool:
-        """Whether a match is an enum's `NAME = value`, which alone parses as an assignment."""
+        """Whether a match is an enum's `NAME` or `NAME = value`, which look like expressions."""
         source = self._source
-        if match.kind != "assignment_expression":
+        is_name = self._pattern.is_name and text_after(source, match.end) in (",", "}", "=")
+        if not is_name and match.kind != "assignment_expression":
             return False
         return text_before(source, match.start) in ("{", ",") and is_enumerator(source, match.start)
 

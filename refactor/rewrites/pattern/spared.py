@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from refactor.model.expansions import uses_through_other_macros
@@ -95,6 +95,7 @@ class Spared:
                 (pattern.text_elements, pattern.new_words),
             )
         )
+        self._is_hidden_at_a_use = cache(self._find_if_hidden_at_a_use)
         self.namesakes: list[Place] = []
         self.in_helpers: list[Place] = []
 
@@ -193,7 +194,8 @@ class Spared:
         That counts only if a namespace of the project declares the name too: the pattern means
         that.
         """
-        declarations = self._project.declarations
+        declarations, directive = self._project.declarations, source.directive_at(match.start)
+        macro = source.macro_of(directive) if directive else None
         for name in self._old_names:
             # No local or member can hide a qualified name or a macro.
             if name.qualifier is not None or self._project.bindings.is_macro(name.text):
@@ -202,24 +204,24 @@ class Spared:
             is_kept = any(element.text == name.text for element in self._pattern.text_elements)
             if is_kept and not (name.is_called or self._pattern.is_name):
                 continue
-            if declarations.in_namespaces(name.text) and any(
-                declarations.local(name.text, *place) or declarations.member(name.text, *place)
-                for place in self._places_of_lookup(name.text, source, match.start)
+            if declarations.in_namespaces(name.text) and (
+                self._is_hidden_at(name.text, source, match.start)
+                or (macro and self._is_hidden_at_a_use(name.text, macro.name.text))
             ):
                 return True
         return False
 
-    def _places_of_lookup(
-        self, name: str, source: Source, offset: int
-    ) -> Iterator[tuple[Source, int]]:
-        """Yield where the compiler looks a name up: here, and at each use of a macro around it."""
-        yield source, offset
-        directive = source.directive_at(offset)
-        macro = source.macro_of(directive) if directive else None
-        declared = self._project.declarations.of(name)
-        if macro and any(found.scope is not Scope.NAMESPACE for found in declared):
-            for use in uses_through_other_macros(self._project, [macro.name.text]):
-                yield use.source, use.start
+    def _is_hidden_at(self, name: str, source: Source, offset: int) -> bool:
+        """Whether a name means a local or a member at a place."""
+        declarations, place = self._project.declarations, (source, offset)
+        return bool(declarations.local(name, *place) or declarations.member(name, *place))
+
+    def _find_if_hidden_at_a_use(self, name: str, macro: str) -> bool:
+        """Whether a name in a macro's body means a local or a member where the macro is used."""
+        if all(found.scope is Scope.NAMESPACE for found in self._project.declarations.of(name)):
+            return False
+        uses = uses_through_other_macros(self._project, [macro])
+        return any(self._is_hidden_at(name, use.source, use.start) for use in uses)
 
     def _classes_named_by_pattern(self, source: Source) -> Iterator[range]:
         """If the pattern is just a name, yield the extent of each class of that name.

@@ -6,13 +6,12 @@ from functools import cache
 from itertools import pairwise
 
 from refactor.model.mentions import cmake_variable
-from refactor.model.occurrences import Occurrence
+from refactor.model.occurrences import Occurrence, Role
 from refactor.rewrites.shared.patterns import Renaming
 from refactor.syntax.build.blocks import blocks
 from refactor.syntax.languages import Language
 from refactor.syntax.preprocessor.conditions import Conditional
 from refactor.syntax.preprocessor.directives import Directive, Macro
-from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import (
     Kind,
     Token,
@@ -72,11 +71,19 @@ def _without_annotations(tokens: Sequence[Token]) -> Iterator[Token]:
             yield token
 
 
-def _names_forwarded_to(news: Sequence[Occurrence]) -> set[str]:
-    """If a rule's new name has become an alias in turn, give the name that it stands for now."""
+def _names_forwarded_to(olds: Sequence[Occurrence], news: Sequence[Occurrence]) -> set[str]:
+    """If a rule's new name has become an alias in turn, give the name that it stands for now.
+
+    No code uses the new name then, and the one file that defines it defines the other two as well.
+    """
+    defining = [other for other in (*olds, *news) if other.defined_macro]
+    is_used = any(new.role is Role.EXPANDED and not new.directive_keyword for new in news)
     macros = [new.defined_macro for new in news if new.defined_macro]
-    words = {token.text for macro in macros for token in macro.body if token.kind is Kind.WORD}
-    return {word for word in words - KEYWORDS if all(forwards_to(macro, word) for macro in macros)}
+    if is_used or not macros or len({other.path for other in defining}) > 1:
+        return set()
+    words = {token.text for macro in macros for token in macro.body}
+    beside = words & defining[0].source.macro_directives.keys()
+    return {word for word in beside if all(forwards_to(macro, word) for macro in macros)}
 
 
 class Bridges:
@@ -98,7 +105,7 @@ class Bridges:
         self._old, self._new = olds[0].name, renaming.new
         self._is_reshaped = renaming.pattern.shape is not None
         self._is_new_in_use = any(other.context is Context.CODE for other in news)
-        self._later_names = _names_forwarded_to(news)
+        self._later_names = _names_forwarded_to(olds, news)
         self._olds_by_path, self._news_by_path = _by_path(olds), _by_path(news)
         self._bridge_ranges: Callable[[Source], list[_Range]] = cache(self._find_bridge_ranges)
         # The replacement lists of the old name's definitions that are no aliases.

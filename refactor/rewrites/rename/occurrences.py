@@ -24,6 +24,7 @@ from refactor.rewrites.rename.bridges import Bridges
 from refactor.rewrites.rename.options import Rename
 from refactor.rewrites.shared.causes import finding_at_each, place_of
 from refactor.rewrites.shared.patterns import Renamer, Renaming
+from refactor.syntax.cpp.neighbours import text_after
 from refactor.syntax.languages import is_changelog_or_patch
 from refactor.syntax.regions import Context
 
@@ -272,11 +273,12 @@ class Occurrences:
         return old in self._all and self.is_in_bridge(old, occurrence)
 
     def _is_of_another_scope(self, use: Occurrence) -> bool:
-        """Whether `a.name` or `std::name` stands here, and the project has a free `name` only."""
-        return use.qualifier in (".", "->", "std::") and self._is_only_free(use.name)
+        """Whether it is `a.name(` or `std::name`, and the project has a free `name` only."""
+        is_method = use.qualifier in (".", "->") and text_after(use.source, use.end) == "("
+        return (is_method or use.qualifier == "std::") and self._is_only_free(use.name)
 
     def _find_if_only_free(self, old: str) -> bool:
-        """Whether a name is no macro, and the project declares it only outside classes and `std`.
+        """Whether a name is no macro or type, and is declared only outside classes and `std`.
 
         The new name's declarations count too, or a second run would rename what the first spared.
         """
@@ -288,7 +290,9 @@ class Occurrences:
 
         declared = (d for name in names for d in self.project.declarations.of(name))
         outer = [found for found in declared if found.scope is not Scope.LOCAL]
-        return bool(outer) and all(d.scope is Scope.NAMESPACE and d.owner != "std" for d in outer)
+        return bool(outer) and all(
+            d.scope is Scope.NAMESPACE and d.owner != "std" and not d.is_type for d in outer
+        )
 
     def _disposition(self, occurrence: Occurrence) -> Disposition:
         """Decide what becomes of one occurrence: the first reason to leave it, or else RENAMED.

@@ -11,7 +11,7 @@ from refactor.rewrites.replacements.calls import arguments_as_parts, can_reshape
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.replacements.writer import Writer
 from refactor.rewrites.shared.patterns import CallShape
-from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.neighbours import code_between, qualifier_before
 from refactor.syntax.cpp.scopes import declarations_of
 from refactor.syntax.preprocessor.tokens import Arguments, code_tokens, encode
 from refactor.syntax.regions import Context
@@ -85,9 +85,14 @@ def _check_function_can_follow(use: Occurrence, parameters: Arguments, shape: Ca
     source, advice = use.source, "Change this declaration by hand, and exempt it."
     if not set(shape.arguments) <= set(shape.parameters):
         raise Left("it declares a function, and the shape has a value for a parameter", advice)
-    listed = [[token.text for token in code_tokens(source.data, *r)] for r in parameters.ranges]
-    if any("=" in parameter for parameter in listed):
-        raise Left("it declares a function with a default argument", advice)
+    with_default = {
+        name
+        for name, span in zip(shape.parameters, parameters.ranges, strict=False)
+        if any(token.text == "=" for token in code_tokens(source.data, *span))
+    }
+    has_default = [argument in with_default for argument in shape.arguments]
+    if has_default != sorted(has_default):
+        raise Left("it declares a function whose default argument would not come last", advice)
     for name, (start, end) in zip(shape.parameters, parameters.ranges, strict=False):
         if name not in shape.arguments and (used := _name_if_used(source, start, end)):
             raise Left(f"it defines a function that uses {used}", advice)
@@ -97,10 +102,8 @@ def _name_if_used(source: Source, start: int, end: int) -> str | None:
     """Give the name of the parameter that a range declares, if its function uses it."""
     for token in code_tokens(source.data, start, end):
         declared = declarations_of(source, token.text) if token.text.isidentifier() else ()
-        for found in declared:
-            later = (
-                code_between(source, end, found.reach.stop) if found.start == token.start else ()
-            )
-            if any(other.text == token.text for other in later):
-                return token.text
+        if parameter := next((found for found in declared if found.start == token.start), None):
+            later = code_between(source, end, parameter.reach.stop)
+            uses = (other for other in later if other.text == token.text)
+            return token.text if any(not qualifier_before(source, u.start) for u in uses) else None
     return None

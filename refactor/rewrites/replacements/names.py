@@ -240,14 +240,23 @@ def _check_is_declared_in_time(site: Site, name: NewName) -> None:
 
 
 def _is_only_declared_below(site: Site, name: NewName) -> bool:
-    """Whether the site's file declares a name later, and nothing else declares it."""
-    if site.source.data.find(encode(name.text), site.start) < 0:
-        return False  # which spares looking the name up
-    found = declarations_of(site.source, name.text)
-    if not found or any(d.start < site.end or d.scope is not Scope.NAMESPACE for d in found):
+    """Whether the site's file declares a name later, and nothing that comes earlier spells it."""
+    project, source, spelled = site.project, site.source, encode(name.text)
+    if source.data.find(spelled) < site.end:  # it stands earlier, or is not there at all
         return False
-    is_outside = name.qualifier == "std" or platforms_defining_or_declaring([name.text])
-    return not is_outside and len(site.project.declarations.of(name.text)) == len(found)
+    # In a template, a call may be looked up only where that is instantiated.
+    if name.is_called and b"template" in source.data[: site.start]:
+        return False
+    found = declarations_of(source, name.text)
+    if not any(d.scope is Scope.NAMESPACE and name.qualifier in (None, d.owner) for d in found):
+        return False
+    headers = project.includes.unit_of(source.path) - {source.path}
+    return (
+        all(declaration.scope is Scope.NAMESPACE for declaration in found)
+        and project.includes.is_unit(source.path)  # a header's includer may declare it first
+        and not any(project.search([name.text], sorted(headers)))
+        and not platforms_defining_or_declaring([name.text])
+    )
 
 
 def _includes_before(site: Site, declaration: Declaration) -> bool:

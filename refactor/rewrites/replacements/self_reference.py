@@ -51,22 +51,27 @@ def _operator_that_may_recurse(site: Site, text: Vocabulary) -> str | None:
     source = site.source
     signs = _overloaded_signs(source) & (text.new_words - text.old_words)
     bodies = (block for block in blocks_around(source, site.start) if block.scope is Scope.LOCAL)
-    if not signs or not any("operator" in block.head for block in bodies):
+    head = next((block.head for block in bodies if "operator" in block.head), []) if signs else []
+    if not head:
         return None
     code = [token.text for token in code_between(source, site.start, site.end)]
     for before, word, after in zip(["", *code], code, [*code[1:], ""], strict=False):
         is_whole = before not in (".", "->") and after not in (".", "->", "[", "(")
-        if (before, word) == ("*", "this") or (is_whole and _may_be_an_object(site, word)):
+        if (before, word) == ("*", "this") or (is_whole and _may_be_an_object(site, word, head)):
             return min(signs)
     return None
 
 
-def _may_be_an_object(site: Site, word: str) -> bool:
-    """Whether a word is a parameter or a local whose type is no pointer, and is not built in."""
-    declarations = site.project.declarations
-    local = declarations.local(word, site.source, site.start) if is_name(word) else None
-    if not local or local.is_type:
+def _may_be_an_object(site: Site, word: str, head: list[str]) -> bool:
+    """Whether a word is a parameter or a local whose type is no pointer, and is not built in.
+
+    `head` is that of the function. A name in it counts too if its declaration does not parse.
+    """
+    if not is_name(word):
         return False
+    local = site.project.declarations.local(word, site.source, site.start)
+    if not local or local.is_type:
+        return not local and word in head
     return not any(part == "*" or is_primitive_type(part) for part in type_words(local))
 
 

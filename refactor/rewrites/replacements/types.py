@@ -10,11 +10,12 @@ from refactor.rewrites.replacements.parentheses import (
     is_one_name,
 )
 from refactor.rewrites.replacements.sides import Side
-from refactor.rewrites.replacements.sites import tagged
+from refactor.rewrites.replacements.sites import Surrounded, tagged
 from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, Words, as_expression, is_name, sketch, words
+from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
 from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
@@ -142,10 +143,21 @@ def check_literal_keeps_its_size(old: Side, new: Side) -> None:
     site = new.site
     if any(set(code) != {'""'} for code in old.expanded_codes):
         return
-    operands = ([word for word in place.before if word != "("] for place in site.surroundings)
-    if not any(before[-1:] == ["sizeof"] for before in operands):
+    if not any(map(_is_operand_of_sizeof, site.surroundings)):
         return
     for code in filter(None, new.expanded_codes):
-        declared = site.project.declarations.of(code[-1]) if is_name(code[-1]) else []
-        if any(text_after(d.source, d.start + len(code[-1])) != "[" for d in declared):
+        if code[-1] == ")" and is_name(code[0]) and not site.project.may_be_macro(code[0]):
+            raise Left("`sizeof` takes the literal here, and a call gives no array")
+        declarations = site.project.declarations
+        found = is_name(code[-1]) and declarations.visible(code[-1], site.source, site.start)
+        if not found or "&" in type_words(found):  # a reference may be one to an array
+            continue
+        if text_after(found.source, found.start + len(code[-1])) != "[":
             raise Left(f"`sizeof` takes the literal here, and {code[-1]} is no array")
+
+
+def _is_operand_of_sizeof(place: Surrounded) -> bool:
+    """Whether `sizeof` takes all of some code, and not just an element of it."""
+    before = [word for word in place.before if word != "("]
+    after = [word for word in place.after if word != ")"]
+    return before[-1:] == ["sizeof"] and after[:1] != ["["]

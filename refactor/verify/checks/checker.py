@@ -136,6 +136,7 @@ class Checking:
         """Of the lines in the branches that were compiled, pick those that macros keep out."""
         building = {result.source for result in results if result.status.builds}
         surveys = {u: s for u, s in touched.items() if u.command.source in building}
+        surveys |= self._trials.building
         probes = set().union(*(survey.final_probes for survey in surveys.values()))
         read = {
             (line.file, line.number) for line in lines if line.needs_build and line.probes & probes

@@ -6,7 +6,6 @@ put at each such edit, and looked for in what the preprocessor gives.
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from refactor.model.project import Project
 from refactor.plan import Draft, Edit, Span, splice
 from refactor.platforms import relative_path
 from refactor.syntax.cpp.neighbours import body_start, callees_around, text_before
-from refactor.syntax.preprocessor.tokens import code_tokens
+from refactor.syntax.preprocessor.tokens import Kind, code_tokens
 from refactor.syntax.source import Source, as_cpp
 from refactor.verify.checks.trees import Trees, Unit
 from refactor.verify.compilers.compiler import Compiler
@@ -28,7 +27,7 @@ class _Mark(NamedTuple):
     """An edit that a macro may keep from the compiler."""
 
     file: Path
-    offset: int  # of its first new token, in the edited file
+    offset: int  # of a new token, in the edited file
     line: int  # as the file stands now
 
 
@@ -90,20 +89,22 @@ def _marks_in(project: Project, file: Path, draft: Draft) -> Iterator[_Mark]:
     source = as_cpp(draft.current)
     for span in draft.spans:
         if span.needs_build and span.old_start < span.old_end:  # new lines are no macro's concern
-            offset = _first_new_token(draft, span)
-            if _is_up_to_a_macro(project, source, offset):
-                yield _Mark(file, offset, draft.old_lines.at(draft.original_offset(offset)) + 1)
+            for offset in _starts_of_new_text(draft, span):
+                if _is_up_to_a_macro(project, source, offset):
+                    line = draft.old_lines.at(draft.original_offset(offset)) + 1
+                    yield _Mark(file, offset, line)
 
 
-def _first_new_token(draft: Draft, span: Span) -> int:
-    """Find where an edit's tokens first differ: at the `g` if `f(a)` becomes `f(g(a))`."""
-    old = code_tokens(draft.original, span.old_start, span.old_end)
-    new = code_tokens(draft.current, span.new_start, span.new_end)
-    differing = (
-        now for was, now in zip_longest(old, new) if not (was and now) or was.text != now.text
-    )
-    token = next(differing, None)
-    return token.start if token else span.new_end
+def _starts_of_new_text(draft: Draft, span: Span) -> set[int]:
+    """Find where an edit's tokens first differ, and each name that it brings in.
+
+    If `f(a)` becomes `g(h(a))`, those are the places of `g` and `h`.
+    """
+    old = [token.text for token in code_tokens(draft.original, span.old_start, span.old_end)]
+    new = list(code_tokens(draft.current, span.new_start, span.new_end))
+    differing = (t.start for n, t in enumerate(new) if old[n : n + 1] != [t.text])
+    names = {token.start for token in new if token.kind is Kind.WORD and token.text not in old}
+    return {next(differing, span.new_end), *names}
 
 
 def _is_up_to_a_macro(project: Project, source: Source, offset: int) -> bool:

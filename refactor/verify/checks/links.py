@@ -49,13 +49,17 @@ class LinkDoubts:
             for unit, file in self._builder.objects.items()
             if subjects and any(key in subjects for key, _ in offered_symbols(self._runner, file))
         ]
+        # A source may also go into a static library, so one object that hides it is enough.
+        was_exported: dict[object, bool] = {}
         for file in self._objects_before(defining).values():
             for key, is_exported in offered_symbols(self._runner, file):
-                if is_exported and (subject := subjects.pop(key, None)):
-                    yield _warning(
-                        f"this build does not hide {subject}, so its export is no mend here",
-                        "Check which libraries are linked, their order, and any version script.",
-                    )
+                was_exported[key] = was_exported.get(key, True) and is_exported
+        for key, subject in subjects.items():
+            if was_exported.get(key):
+                yield _warning(
+                    f"this build does not hide {subject}, so its export is no mend here",
+                    "Check which libraries are linked, their order, and any version script.",
+                )
 
     def _missing_instantiations(self) -> Iterator[Finding]:
         """Warn of each instance of the project's templates that the change needs and lacks."""

@@ -57,6 +57,7 @@ class Trials:
         self.compared: set[int] = set()  # this and the next hold probes
         self.built: set[int] = set()
         self.read: set[Path] = set()  # the files that a compared or built trial read
+        self.building: dict[Unit, UnitSurvey] = {}  # the trials whose compiles cover lines
         self.broken: dict[Unit, UnitSurvey] = {}  # the trials that compiled only before the change
         self.results: list[UnitResult] = []  # of the trials that failed, or were compared
 
@@ -168,5 +169,6 @@ class Trials:
             if result.status is Status.BROKEN and job.survey:
                 self.broken[job.unit] = job.survey
             if job.survey and result.status.builds and (is_compared or not (code and needs_proof)):
+                self.building[job.unit] = job.survey
                 self.built.update(job.survey.final_probes)
                 self.read.update(job.survey.files)

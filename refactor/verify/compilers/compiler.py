@@ -25,7 +25,7 @@ _FIXED_CLOCK_AND_SYSTEM_WARNINGS = [
     *(f"-D__{name}__=0" for name in ("DATE", "TIME", "TIMESTAMP")),
     "-Wsystem-headers",
 ]
-_UNWANTED = re.compile(r"-g(gdb)?\d?|-P|-CC?|-d[DMNIU]|-w|-W(?![alp],).*|-pedantic.*")
+_LAYOUT_OR_WARNING = re.compile(r"-g(gdb)?\d?|-P|-CC?|-d[DMNIU]|-w|-W(?![alp],).*|-pedantic.*")
 _REDEFINED = re.compile(
     r"""warning(?: C4005)?: ["'‘](\w+)["'’]:? (?:macro )?redefin"""  # noqa: RUF001
 )
@@ -105,7 +105,9 @@ class Compiler:
         result = Preprocessing(
             failure=None, sides=[], files=set(), outside=set(), probes=set(), redefined=Counter()
         )
-        if unit.is_nvcc:  # `nvcc -E` gives one device's side alone, so ask what nvcc would run
+        if unit.is_nvcc:
+            # `nvcc -E` gives one device's side alone, so ask what nvcc would run. With `--threads`
+            # it would list those steps in any order.
             dry_run = [unit.compiler, "--dryrun", "-c", *_without_threads(flags)]
             listing = self._runner.run(dry_run, folder, view.environment())
             commands = list(_sides_of_nvcc(listing.output, unit))
@@ -122,10 +124,15 @@ class Compiler:
                 plain, late_folders = msvc.for_preprocessing(
                     command, source, [*_FIXED_CLOCK_AND_SYSTEM_WARNINGS, *extra]
                 )
+                # `cl` has no `-idirafter`, but it searches the folders of INCLUDE last.
                 if late_folders:
                     variables["INCLUDE"] = ";".join([variables.get("INCLUDE", ""), *late_folders])
             else:
-                plain = [*_without_unwanted(command), *_FIXED_CLOCK_AND_SYSTEM_WARNINGS, *extra]
+                plain = [
+                    *_without_layout_and_warning_flags(command),
+                    *_FIXED_CLOCK_AND_SYSTEM_WARNINGS,
+                    *extra,
+                ]
             with self._runner.temporary() as output:
                 step = self._runner.run(plain, folder, variables, stdout=output)
                 output.seek(0)
@@ -166,11 +173,14 @@ def unescaped_file_name(escaped: bytes) -> str:
     return decode(escaped.decode("unicode_escape").encode("latin-1"))
 
 
-def _without_unwanted(command: Sequence[str]) -> list[str]:
-    """Drop the flags that would spoil preprocessing, with any `-X...` that passes one on."""
+def _without_layout_and_warning_flags(command: Sequence[str]) -> list[str]:
+    """Drop the flags that alter the preprocessor's output or its warnings, as `-P` and `-w` do.
+
+    Any `-X...` that passes one on goes with it.
+    """
     kept: list[str] = []
     for word in command:
-        if not _UNWANTED.fullmatch(word):
+        if not _LAYOUT_OR_WARNING.fullmatch(word):
             kept.append(word)
         elif kept[-1].startswith("-X"):  # the option that passed it on
             kept.pop()

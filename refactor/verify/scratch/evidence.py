@@ -40,11 +40,11 @@ class Evidence:
                 definition = definitions_in(source).get(occurrence.start)
                 yield occurrence.name, path, definition.definer if definition else None
 
-    def _text_renamer(self, producers: Mapping[str, str], subject: str) -> Callable[[str], str]:
+    def _text_renamer(self, producers: Mapping[str, str], noted_as: str) -> Callable[[str], str]:
         """Give a function that renames, in a text, the old names that are keys of `producers`.
 
         Their values are the edited files that justify this. Each rename is noted for the report as
-        an assumption, in a sentence that starts with `subject`.
+        an assumption, in a sentence that starts with `noted_as`.
         """
         # A generator that spells a prefix, such as `OLD_`, writes every name that starts with it.
         stems = sorted((old for old in producers if old.endswith("_")), key=len, reverse=True)
@@ -56,34 +56,43 @@ class Evidence:
             if not old or (old == word and self._project.macros.derivation(word)):
                 return word
             new = self._state.renames[old] + word.removeprefix(old)
-            self._assumed[f"{subject} {new} for {word}, as {producers[old]} changes"] = None
+            self._assumed[f"{noted_as} {new} for {word}, as {producers[old]} changes"] = None
             return new
 
         return lambda text: _WORD.sub(respelled, text)
 
     @cached_property
     def in_flags(self) -> Callable[[str], str]:
-        """A function that renames, in a flag, the macros that the plan renames in build files."""
+        """A function that renames, in a flag, the macros that the plan renames in build files.
+
+        It notes each rename for the report, as something that was assumed and not checked.
+        """
         # A flag follows only where the build file defines the macro, and does not just mention it.
         producers = {
             name: path
             for name, path, definer in self._renames_in_build_files
             if definer is Definer.BUILD_FILE or name.endswith("_")  # a prefix, as in `OLD_${x}`
         }
-        return self._text_renamer(producers, subject="the build's flags will have")
+        return self._text_renamer(producers, noted_as="the build's flags will have")
 
     @cached_property
     def in_options(self) -> Callable[[str], str]:
-        """A function that renames, in an option, what the plan renames in build files."""
+        """A function that renames, in an option, what the plan renames in build files.
+
+        It notes each rename for the report, as something that was assumed and not checked.
+        """
         producers = {
             name: path
             for name, path, _ in self._renames_in_build_files
             if not is_file_template(path)  # one such as `config.h.in` declares no option
         }
-        return self._text_renamer(producers, subject="the build's options will have")
+        return self._text_renamer(producers, noted_as="the build's options will have")
 
     def in_file(self, file: Path, data: bytes) -> bytes:
-        """Give a generated file's bytes with the renames that the plan makes in its generators."""
+        """Give a generated file's bytes with the renames that the plan makes in its generators.
+
+        Each is noted for the report, as something that was assumed and not checked.
+        """
         text = decode(data)
         if not any(old in text for old in self._state.renames):
             return data
@@ -96,7 +105,7 @@ class Evidence:
             and definer is not Definer.FILE_TEMPLATE
             and not self._is_flag(name, path)
         }
-        respell = self._text_renamer(producers, subject=f"the generated {file.name} will have")
+        respell = self._text_renamer(producers, noted_as=f"the generated {file.name} will have")
         lines = text.splitlines(keepends=True)
         return encode(
             "".join(line if self._is_alias_or_include(line) else respell(line) for line in lines)

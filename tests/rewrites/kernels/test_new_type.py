@@ -384,3 +384,23 @@ def test_a_type_that_only_some_builds_have_is_named(project):
     project.write({"k.cc": lines(f"{source} / #endif / {more}")})
     said = project.leaves_alone("--instantiate", "int like float").err
     assert "k.cc:2:1: note: only some of the builds" in said and said.count("k.cc:") == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "new"),
+    **table(
+        fixed_parameter=(
+            "typedef Row<float> W; / template <class T> void G(T*, Row<float>) {} / "
+            "template void G<float>(float*, W);",
+            "template void G<double>(double*, W);",
+        ),
+        value_argument=(
+            "enum L { kR, kC }; / template <class T, L> void G(T) {} / "
+            "#define ALL(X) X(int, kC) X(float, kR) / #define I(T, l) template void G<T, l>(T); / "
+            "ALL(I) / #define U(T, l) G<T, l>(0); / void f() { ALL(U) }",
+            "#define ALL(X) X(int, kC) X(float, kR) X(double, kR)",
+        ),
+    ),
+)
+def test_a_name_that_need_not_change_is_copied(project, source, new):
+    assert added(project, source, "double like float") == new

@@ -552,3 +552,21 @@ def test_a_comparison_of_numbers_may_stand_in_an_operator(project):
     source = "struct V { int operator[](int i) { %s; } bool operator<(V) const; };\n"
     project.write({"a.cc": source % "LT(i, 4)"}).apply("--rewrite", "LT($A, $B)=>CHECK($A < $B)")
     assert project.read("a.cc") == source % "CHECK(i < 4)"
+
+
+def test_a_name_is_no_match_where_an_enum_declares_it(project):
+    source = "enum Color { kRed, kBlue };\nint f() { return %s; }\n"
+    project.write({"a.cc": source % "kRed"}).apply("--rewrite", "kRed=>0")
+    assert project.read("a.cc") == source % "0"
+
+
+def test_an_operator_with_a_macro_in_its_head_does_not_come_to_call_itself(project):
+    source = "#define NO noexcept\nbool operator!=(const Q&a,const Q&b) NO { return !(a == b); }\n"
+    project.write({"a.cc": source}).leaves_alone("--rewrite", "!($A == $B)=>$A != $B")
+
+
+def test_a_function_that_a_header_declares_through_a_macro_comes_in_time(project):
+    source = '#include "a.h"\nint f() { return old(1); }\nint fresh(int x) { return x; }\n'
+    project.write({"a.h": "#define API(t) t\nAPI(int) fresh(int);\n", "a.c": source})
+    project.apply("--strict", "--rewrite", "old($X)=>fresh($X)")
+    assert project.read("a.c") == source.replace("old", "fresh")

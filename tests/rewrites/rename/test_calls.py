@@ -164,3 +164,29 @@ def test_a_functions_parameters_follow_only_if_they_can(project, shape, function
     else:
         project.apply("--rename", f"f(a, b)={shape}")
         assert project.read("a.cc") == "int g(int a) { return a; }\nint r = g(1);\n"
+
+
+@pytest.mark.parametrize(
+    ("rename", "source"),
+    [
+        ("Old=New", "struct Old { void f(); };\nauto g(Old* p) -> Old { p->Old::f(); }\n"),
+        ("Old=New", "#define FIELDS int Old;\nstatic int Old;\nint a = p->Old;\n"),
+        ("Old(a, b)=New(a)", "int Old(S s%s) { return s.n; }\n"),
+    ],
+)
+def test_a_name_after_an_arrow_or_a_dot_may_be_the_renamed_one(project, rename, source):
+    project.write({"a.cc": source.replace("%s", ", int n")}).apply("--rename", rename)
+    assert project.read("a.cc") == source.replace("%s", "").replace("Old", "New")
+
+
+def test_a_default_argument_may_stay_last(project):
+    project.write({"a.cc": "int f(int a, int b, int c = 1);\n"})
+    project.apply("--rename", "f(a, b, c)=g(b, a, c)")
+    assert project.read("a.cc") == "int g(int b, int a, int c = 1);\n"
+
+
+def test_two_macros_with_one_body_are_no_aliases_of_each_other(project):
+    source = "#define OLD_FREE(p) free(p)\nvoid f(void* p) { OLD_FREE(p); }\n"
+    project.write({"a.c": source, "b.c": "#define NEW_FREE(p) free(p)\n"})
+    project.apply("--rename", "OLD_FREE=NEW_FREE")
+    assert project.read("a.c") == source.replace("OLD", "NEW")

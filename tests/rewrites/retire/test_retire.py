@@ -350,3 +350,11 @@ def test_a_macro_beside_a_default_may_have_a_definition_that_stays(project):
     )
     project.write({"a.cc": source + rest.partition("\n")[2]}).apply("--always-defined", "ALIGN")
     assert project.read("a.cc") == f"#pragma a\n#pragma b\n{rest}"
+
+
+def test_a_librarys_switch_stays_set_though_the_project_reads_it_too(project):
+    lists = "add_definitions(-D_GLIBCXX_USE_CXX11_ABI=0)\n"
+    source = "#include <string>\nint a = _GLIBCXX_USE_CXX11_ABI;\n"
+    project.write({"CMakeLists.txt": lists, "a.cc": source})
+    project.apply("--always-defined", "_GLIBCXX_USE_CXX11_ABI=0")
+    assert project.read("CMakeLists.txt") == lists

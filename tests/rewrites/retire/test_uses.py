@@ -372,7 +372,9 @@ def test_a_standard_attribute_goes_only_where_it_may_stand(project, use, fits):
     [
         ('const char* a = TAG;\nconstexpr char kTag[] = "ab";', "only further down"),
         ('constexpr const char* kTag = "ab";\nint n = sizeof(TAG) - 1;', "no array"),
-        ('constexpr char kTag[] = "ab";\nint n = sizeof(TAG) - 1;', ""),
+        ('constexpr char kTag[] = "ab";\nint g(int kTag);\nint n = sizeof(TAG) - 1;', ""),
+        ('constexpr auto& kTag = "ab";\nint n = sizeof(TAG);', ""),
+        ('constexpr const char* kTag = "ab";\nint n = sizeof(TAG[0]);', ""),
     ],
 )
 def test_a_constant_must_serve_where_its_macro_did(project, code, cause):

@@ -1,5 +1,7 @@
 """A mend that compiles is called mended only if nothing shows that it will not link."""
 
+import json
+
 import pytest
 
 from tests.rewrites.kernels.build_log.support import mend
@@ -64,3 +66,13 @@ def test_an_instantiation_that_fails_under_a_switch_is_left_out(project):
     project.run("apply", "--instantiate", "float like int", "--verify")
     assert "Add<float>" in project.read("k.cc") and "Mod<float>" not in project.read("k.cc")
     assert execute(["g++", "-fsyntax-only", "-DWITH_MOD", "k.cc"], project.root).status == 0
+
+
+def test_an_export_mends_if_any_object_hid_the_symbol(project):
+    header = '#define API __attribute__((visibility("default")))\nAPI int One();\nint Two();\n'
+    files = {"lib.h": header, "lib.cc": '#include "lib.h"\nint Two() { return 2; }\n'}
+    (static,) = json.loads(with_build(project, files, "g++").read("build/compile_commands.json"))
+    shared = static | {"arguments": [*static["arguments"], "-fvisibility=hidden"]}
+    project.write({"build/compile_commands.json": json.dumps([static, shared])})
+    log = "main.cc:(.text+0x1): undefined reference to `Two()'\n"
+    assert "1 mended" in mend(project, log, "--verify", "--strict").err

@@ -298,3 +298,11 @@ def test_a_precompiled_header_has_no_machine_code_to_compare(project):
         {"build/compile_commands.json": json.dumps([*entries, entries[0] | precompiling])}
     )
     assert verified(project, "--rewrite", "NULL=>nullptr", "--prove")[0] == 0
+
+
+@pytest.mark.parametrize("around", ["%s", "#ifdef EXTRA\n%s#endif\n"])
+def test_new_arguments_that_a_new_macro_drops_are_not_checked(project, around):
+    code = "#include <assert.h>\n#define MINE(x)\n" + around % "void f(int a) { MINE(a); }\n"
+    with_build(project, {"a.cc": code}, "g++", "-DNDEBUG")
+    _, result = verified(project, "--rewrite", "MINE($X)=>assert(no_such($X))", "--verify")
+    assert result["shortfall"] == "left lines unchecked"

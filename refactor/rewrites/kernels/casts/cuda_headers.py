@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from refactor.model.includes import includes_in
+from refactor.model.includes import Include, includes_in
 from refactor.model.project import Project
+from refactor.model.translation_unit import TranslationUnit
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.logic import not_implied_by, possible
@@ -17,13 +18,18 @@ def cuda_headers(table: ConversionTable, names: Sequence[str]) -> list[str]:
     return sorted({header for header in table.headers(*names) if header.startswith("<cuda")})
 
 
-def condition_of_includes(source: Source, headers: Sequence[str], offset: int) -> Condition:
-    """Give the `#if`s that text at an offset needs, for the file to have these headers there."""
-    known = source.condition_at(offset)
+def includes_of(unit: TranslationUnit, header: str) -> list[Include]:
+    """List the includes of a header such as `<cuda_fp16.h>`, in a file and in all that it reads."""
+    found = (include for source in unit.sources for include in includes_in(source))
+    return [include for include in found if f"<{include.name}>" == header]
+
+
+def condition_of_includes(unit: TranslationUnit, headers: Sequence[str], offset: int) -> Condition:
+    """Give the `#if`s that text at an offset needs, for its file to have these headers there."""
+    known = unit.source.condition_at(offset)
     needed: Condition = ()
     for header in headers:
-        includes = (i for i in includes_in(source) if f"<{i.name}>" == header)
-        conditions = [source.condition_at(include.directive.start) for include in includes]
+        conditions = [i.source.condition_at(i.directive.start) for i in includes_of(unit, header)]
         if conditions and possible(known + needed, unless=conditions):
             needed += not_implied_by(conditions[0], known + needed)
     return needed

@@ -137,15 +137,21 @@ class InPlace:
         )
 
     def _has_switched_alias(self, site: CastSite, wanted: str) -> bool:
-        """Whether a site sees an alias or a macro for a type under an `#if`, as `real` may be."""
+        """Whether a site sees an alias or a macro that is this type in only some builds."""
+        meanings: dict[str, set[str]] = defaultdict(set)
         for source in self._includer(site.source.path).unit.sources:
-            aliases = ((found.target, found.item.start) for found in type_names(source))
-            macros = ((found.value, found.start) for found in definitions_in(source).values())
-            for meaning, offset in chain(aliases, macros):
-                is_alias = meaning and self._is_spelling_of(" ".join(meaning), wanted)
-                if is_alias and source.condition_at(offset):
-                    return True
-        return False
+            for alias in type_names(source):
+                if alias.target and source.condition_at(alias.item.start):
+                    meanings[alias.name[-1]].add(" ".join(alias.target))
+            for macro in definitions_in(source).values():
+                if macro.value and macro.condition:
+                    meanings[macro.name].add(" ".join(macro.value))
+                    if macro.is_default:
+                        meanings[macro.name].add("what_a_build_sets")
+        fits = (
+            {self._is_spelling_of(text, wanted) for text in texts} for texts in meanings.values()
+        )
+        return {True, False} in fits
 
     def _is_spelling_of(self, spelled: str, wanted: str) -> bool:
         """Whether the code's `spelled` names the type `wanted`, perhaps with fewer qualifiers."""

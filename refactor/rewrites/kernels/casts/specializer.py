@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from refactor.codes import Code
 from refactor.model.conversions import is_arithmetic
-from refactor.model.includes import includes_in
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
 from refactor.model.types import Types, class_definitions
@@ -18,6 +17,7 @@ from refactor.rewrites.kernels.casts.coverage import specializations_of
 from refactor.rewrites.kernels.casts.cuda_headers import (
     condition_of_includes,
     cuda_headers,
+    includes_of,
     is_read_without_cuda,
 )
 from refactor.rewrites.kernels.casts.functors import Functor
@@ -68,7 +68,7 @@ class Specializer:
             obstacle = self._why_types_are_unusable(functor, includer, *pair)
             headers = cuda_headers(self._routes.table, pair)
             builds = functor.condition + condition_of_includes(
-                functor.source, headers, functor.item.start
+                includer.unit, headers, functor.item.start
             )
             # Every build that has the types already has a specialization for this pair.
             if not possible(builds, unless=[other.condition for other in covering]):
@@ -132,7 +132,7 @@ class Specializer:
             text = functor.specialization(
                 fully_qualified(pair[0]), fully_qualified(pair[1]), conversion
             )
-            needed = condition_of_includes(source, cuda_headers(table, pair), start)
+            needed = condition_of_includes(includer.unit, cuda_headers(table, pair), start)
             blocks[line_after(source, functor.item.end)] += ["", *under_condition(needed, text)]
         if with_selector:
             pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
@@ -173,7 +173,7 @@ class Specializer:
             return "std::complex does not work in device code"
         source, start = functor.source, functor.item.start
         for header in cuda_headers(self._routes.table, names):
-            is_included = any(f"<{include.name}>" == header for include in includes_in(source))
+            is_included = bool(includes_of(includer.unit, header))
             if not is_included and is_read_without_cuda(self._project, source, start):
                 return f"a source without CUDA reads this file, which lacks {header}"
         project_types = filter(self._definitions, names)

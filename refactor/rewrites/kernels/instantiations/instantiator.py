@@ -170,6 +170,8 @@ class Instantiator:
         declared = (
             m for m in matches if m.entry.signature.is_extern and m.likeness >= Likeness.SAME
         )
+        unit = existing.entry.scope.source_names.translation_unit
+        declared = (match for match in declared if match.entry.source in unit.sources)
         is_first_named = existing.entry.signature.is_class and not self._is_for_windows
         return next(declared, existing) if is_first_named else existing
 

@@ -182,6 +182,10 @@ SHARED = (
         + "template <class I, class O> struct C {\n"
         + "  HD O operator()(I x) { return static_cast<O>(x); }\n};\n"
         + "template <class T> float F(T* x) { return C<T, float>()(*x); }\n",
+        through_another_header=SHARED.format(include="")
+        + '#include "types.h"\ntemplate <class I, class O> struct C {\n'
+        + "  HD O operator()(I x) { return static_cast<O>(x); }\n};\n"
+        + "template <class T> float F(T* x) { return C<T, float>()(*x); }\n",
         annotated=SHARED.format(include="")
         + "template <class T> HD float F(T* x) { return 1 + static_cast<float>(x[0]); }\n",
         plain="#pragma once\n"
@@ -193,6 +197,7 @@ def test_a_header_that_the_host_compiler_reads_too_still_compiles_there(project,
         "u.h": header,
         "k.cu": f'{HEAD}#include "u.h"\nfloat g(__half* h) {{ return F(h); }}\n',
     }
+    files["types.h"] = "#ifdef __CUDACC__\n#include <cuda_fp16.h>\n#endif\n"
     files["cpu.cc"] = '#include "u.h"\nfloat c(double* d) { return F(d); }\n'
     mended_with_nvcc(project, need, files)
     succeed(["g++", "-fsyntax-only", "-nostdinc", "cpu.cc"], project.root)
@@ -205,3 +210,10 @@ def test_an_include_and_the_converter_may_go_to_one_place(project, need):
     source = f'{HEAD}#include "u.h"\nfloat g(__half* h) {{ return F(h); }}\n'
     mended_with_nvcc(project, need, {"u.h": header, "k.cu": source})
     assert project.read("u.h").index("cuda_fp16.h") < project.read("u.h").index("convert_to")
+
+
+def test_an_alias_with_one_meaning_does_not_hide_a_type(project, need):
+    code = "#ifdef __CUDACC__\ntypedef __half half_t;\n#endif\nstruct P { __half* a; };\n"
+    code += "void use(float);\nvoid g(P p) { use(p.a[0]); }\n"
+    mended_with_nvcc(project, need, {"k.cu": HEAD + code})
+    assert "use(__half2float(p.a[0]))" in project.read("k.cu")

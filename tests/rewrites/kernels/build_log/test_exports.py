@@ -157,3 +157,12 @@ def test_a_class_is_marked_at_its_extern_template(project):
     flags = ["-fvisibility=hidden", "-fPIC", "-shared", "-Werror"]
     succeed(["g++", *flags, "lib.cc", "-o", "../liba.so"], project.root)
     succeed(["g++", "main.cc", "../liba.so", "-o", "../main"], project.root)
+
+
+def test_a_clients_own_extern_template_is_not_marked(project):
+    header = OPENING + "template <class T> struct V { void f(); };\n"
+    source = '#include "lib.h"\ntemplate <class T> void V<T>::f() {}\ntemplate struct V<int>;\n'
+    main = '#include "lib.h"\nextern template struct V<int>;\nint main() { V<int>().f(); }\n'
+    project.write({"api.h": API, "lib.h": header, "lib.cc": source, "main.cc": main})
+    mend(project, GNU.format("V<int>::f()"), "--strict")
+    assert "struct LIB_API V<int>" in project.read("lib.cc") and project.read("main.cc") == main

@@ -19,7 +19,7 @@ from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.by_hand import work_by_hand
 from refactor.rewrites.kernels.instantiations.new_type.guards import habitual_condition, outside_of
 from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
-from refactor.rewrites.kernels.instantiations.new_type.substitution import Spelling, TypeSwap
+from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, blocks_around
@@ -210,19 +210,24 @@ class _Copier:
             )
         if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
-        if (tag := self._tag_of_row(item, places, form)) and self._makes_more(definition):
+        if (tag := self._tag_of_row(item, form, fresh)) and self._makes_more(definition):
             raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
         self._lengthen_list(source, edit, item[0].start, additions)
 
-    def _tag_of_row(self, item: Tokens, places: Sequence[Spelling], form: MacroForm) -> str | None:
-        """Give a name that only this row of a list has, as the kF32 of `X(kF32, float)`."""
+    def _tag_of_row(self, item: Tokens, form: MacroForm, made: Sequence[Entry]) -> str | None:
+        """Give a name that only this row of a list has, as the kF32 of `X(kF32, float)`.
+
+        A template argument of the instantiations that the row has `made` is no such name.
+        """
         arguments, _ = split_list(item, opening=1) or ([], 0)
-        changing = [place.tokens for place in places]
+        parts = (part for entry in made for part in entry.signature.path)
+        used = {t.text for part in parts for given in part.arguments or () for t in given}
+        used.add(self._types.old[-1])
         body = [token.text for token in form.body]
         for argument in arguments:
-            name = argument[-1].text if argument and argument not in changing else ""
-            is_unique = is_name(name) and body.count(name) == 1
+            name = argument[-1].text if argument else ""
+            is_unique = is_name(name) and body.count(name) == 1 and name not in used
             if is_unique and not any(d.is_type for d in self._project.declarations.of(name)):
                 return name
         return None

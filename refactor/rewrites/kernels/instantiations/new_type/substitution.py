@@ -10,7 +10,6 @@ from refactor.model.templates.meanings import Viewpoint
 from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
 from refactor.rewrites.left import Left
-from refactor.syntax.cpp.declarations import declared_as
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import outline
@@ -199,20 +198,31 @@ class TypeSwap:
     ) -> None:
         """Raise Left if a part has an alias such as `Floats`, for a type that must change too.
 
-        It must if the alias holds the old type, and the template itself does not spell that alias.
+        It must if it holds the old type, and the template has a parameter there that changes.
         """
-        spelled = (spelling.tokens[-1].text for part in parts for spelling in spellings_in(part))
-        for name in filter(is_name, spelled):
-            aliases = (
-                a for s in scope.source_names.translation_unit.sources for a in declared_as(s, name)
-            )
-            holds_old = any(
-                "<" in (a.target or ()) and self.old[-1] in (a.target or ()) for a in aliases
-            )
-            templates = self._templates_of(signature, scope) if holds_old else []
-            if templates and not any(name in _words_of_signature(t) for t in templates):
-                cause = f"the alias {name} holds {self.wish.old}, and would stay"
+        hiding = {
+            number: words(spelling.tokens)
+            for number, part in enumerate(parts)
+            for spelling in spellings_in(part)
+            if self._hides_old(words(spelling.tokens), scope)
+        }
+        templates = self._templates_of(signature, scope) if hiding else []
+        if not templates:
+            return
+        template = max(templates, key=lambda candidate: _shared_words(candidate, signature))
+        varying = self._varying_parameters(template, signature, scope)
+        models = [template.head, template.trailing_result, *(template.parameters or ())]
+        for number, model in enumerate(models):
+            if number in hiding and not varying.isdisjoint(words(model)):
+                cause = f"the alias {hiding[number][-1]} holds {self.wish.old}, and would stay"
                 raise Left(cause, "Instantiate it by hand.")
+
+    def _hides_old(self, spelled: Words, scope: Viewpoint) -> bool:
+        """Whether some words are a plain name for a larger type that is made of the old one."""
+        if "<" in spelled or not is_name(spelled[-1]) or self.is_old(spelled, scope):
+            return False
+        meaning, old = scope.meaning(spelled), scope.meaning(self.old)
+        return not isinstance(meaning, int) and not isinstance(old, int) and set(old) < set(meaning)
 
     def _varying_parameters(
         self, template: Signature, given: Signature, scope: Viewpoint
@@ -292,9 +302,3 @@ def _shared_words(template: Signature, given: Signature) -> int:
     """Count the words that an instantiation's parameters have in common with a template's."""
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
     return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)
-
-
-def _words_of_signature(signature: Signature) -> set[str]:
-    """Give the words of a function's result and parameters."""
-    parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
-    return {token.text for part in parts for token in part}
