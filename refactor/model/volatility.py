@@ -1,5 +1,6 @@
 """Which variables are `volatile`, so that reading one is a side effect."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -20,34 +21,33 @@ class _VolatileWords(NamedTuple):
     """The words of a project that have to do with `volatile`."""
 
     spellings: set[str]  # the keyword, and the macros and type aliases that bring it
-    followers: set[str]  # the names after those in a statement; no other can be volatile
+    followers: dict[str, set[Source]]  # each name after one of those in a statement, by its files
 
 
 def is_volatile(project: Project, word: str, source: Source, offset: int) -> bool:
     """Whether a word at a place is a volatile variable, or a type that casts to one."""
-    spellings, followers = _volatile_words(project)
     if word == "volatile":
         return True
-    if word not in spellings and word not in followers:
-        return False
+    spellings, variables = _volatile_words(project).spellings, _volatile_variables(project, word)
+    if word not in spellings and not variables:
+        return False  # which spares looking up most names
     declaration = project.declarations.visible(word, source, offset)
     if declaration and not declaration.is_type:
-        return _has_any(declaration, spellings)
+        return declaration in variables
     return word in spellings
 
 
 def is_volatile_member(project: Project, name: str) -> bool:
     """Whether any class has a volatile member of this name. The object's type is not known."""
+    return any(found.scope is Scope.CLASS for found in _volatile_variables(project, name))
+
+
+@per_project
+def _volatile_variables(project: Project, name: str) -> list[Declaration]:
+    """List the declarations of a name whose type is volatile."""
     spellings, followers = _volatile_words(project)
-    if name not in followers:
-        return False
-    members = (d for d in project.declarations.of(name) if d.scope is Scope.CLASS and not d.is_type)
-    return any(_has_any(member, spellings) for member in members)
-
-
-def _has_any(declaration: Declaration, spellings: set[str]) -> bool:
-    """Whether the type in a declaration has one of these words."""
-    return not spellings.isdisjoint(type_words(declaration))
+    found = (d for source in followers.get(name, ()) for d in declarations_of(source, name))
+    return [d for d in found if not d.is_type and not spellings.isdisjoint(type_words(d))]
 
 
 @per_project
@@ -67,7 +67,10 @@ def _volatile_words(project: Project) -> _VolatileWords:
                 (pending if scope is Scope.NAMESPACE else local_aliases).add(name)
         pending -= followed
     spellings = followed | local_aliases
-    followers = {name for use in _uses(project, spellings) for name in _names_after(use)}
+    followers = defaultdict(set)
+    for use in _uses(project, spellings):
+        for name in _names_after(use):
+            followers[name].add(use.source)
     return _VolatileWords(spellings, followers)
 
 

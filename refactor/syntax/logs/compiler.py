@@ -9,14 +9,14 @@ from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.logs.lines import lines_around_failures
 from refactor.syntax.logs.linker import symbol_in
 from refactor.syntax.logs.messages import Level, message_on
-from refactor.syntax.logs.symbols import undecorated
+from refactor.syntax.logs.symbols import without_compiler_keywords
 from refactor.syntax.preprocessor.tokens import Token, code_tokens, encode, split_list
 
 # GCC says where it is before the errors, on a line with a file but no number.
 _GCC_HEADING = re.compile(r"(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|/\w+): \D")
 _EXCERPT = re.compile(r"\s*\d*\s+\|")
 _CARET = re.compile(r"[\s|~]*\^[\s~]*")
-_QUOTES = str.maketrans(dict.fromkeys("'\"\u2018\u2019\u201c\u201d«»", " "))
+_QUOTES_TO_SPACES = str.maketrans(dict.fromkeys("'\"\u2018\u2019\u201c\u201d«»", " "))
 
 
 class CompileError(NamedTuple):
@@ -35,7 +35,9 @@ class CompileError(NamedTuple):
         Give None if no note tells.
         """
         for note in self.notes:
-            tokens = list(code_tokens(encode(undecorated(note).translate(_QUOTES))))
+            # A note quotes its code, which would otherwise be read as one literal.
+            code = without_compiler_keywords(note).translate(_QUOTES_TO_SPACES)
+            tokens = list(code_tokens(encode(code)))
             if template not in (texts := words(tokens)):
                 continue
             after = tokens[texts.index(template) + 1 :]

@@ -57,7 +57,7 @@ class Symbol(NamedTuple):
         return next((name for name, arguments in parts if arguments is not None), None)
 
 
-def undecorated(text: str) -> str:
+def without_compiler_keywords(text: str) -> str:
     """Remove what a compiler adds to a name, such as `__cdecl`, and spell `__int64` as C++ does."""
     return _DECORATION.sub("", text).replace("__int64", "long long")
 
@@ -89,7 +89,7 @@ def _template_argument(tokens: Tokens) -> Words:
 
 def read_symbol(text: str) -> Symbol | None:
     """Read a demangled function or variable. A vtable, or text that is neither, gives None."""
-    plain = undecorated(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
+    plain = without_compiler_keywords(re.sub(r"^(?:non-)?virtual thunk to ", "", text))
     if class_of_vtable(text) or not (read := read_signature(list(code_tokens(encode(plain))))):
         return None
     arguments = [

@@ -141,9 +141,9 @@ class UnitBuilder:
         target links it, or if mends must be looked for in it.
         """
         is_in_build = job.unit.command.source in self._effort.compiled and not job.trial_label
-        # `compared` is None unless tokens change. Its `warnings` are None, and not just empty, if
-        # the comparison collected none. Then only this compile shows them.
-        needs_warnings = compared is not None and not compared.warnings
+        # Where tokens change, new warnings matter. If the comparison failed, and so has no lists of
+        # warnings, only this compile can show them.
+        needs_warnings = compared is not None and compared.warnings is None
         has_built = (is_in_build and not needs_warnings) or (compared and compared.has_built)
         keeps_object = job.is_required or bool(self._change.mends and not job.trial_label)
         if has_built and not keeps_object:
