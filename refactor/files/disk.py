@@ -50,7 +50,7 @@ class Disk(Files):
     def paths(self) -> Sequence[str]:
         """The files that git or a walk lists, and those that the user named, even if ignored."""
         listed = list_files(self._root, self._unlisted)
-        found = set(listed)
+        listed_without_named = set(listed)
         for path in self._named:
             if not os.path.isdir(self._prefix + path):
                 listed.append(path)
@@ -58,7 +58,7 @@ class Disk(Files):
             elif not any(other.startswith(path and f"{path}/") for other in listed):
                 listed += walk_source_folder(self._root, path, self._unlisted)
         distinct = dict.fromkeys(listed)  # in git's order, which is quick to sort
-        return without_case_twins(self._root, distinct, found, self._unlisted)
+        return without_case_twins(self._root, distinct, listed_without_named, self._unlisted)
 
     def has(self, path: str) -> bool:
         """Whether a path is a file in the root. It avoids `paths`, to keep the hook quick."""

@@ -36,19 +36,19 @@ def list_files(root: Path, uneditables: list[UneditablePath]) -> list[str]:
         uneditables.append(_unreadable_folder(relative_path(top / folder, root), cause))
     # `-t` puts a tag and a space before each path: `S` for skip-worktree, `?` for untracked.
     skipped = (entry[2:] for entry in entries if entry[0] == "S")
-    uneditables += _sparse_uneditables(
+    uneditables += _left_out_by_sparse_checkout(
         root, [path for path in skipped if not os.path.lexists(root / path)]
     )
     tracked = [entry[2:] for entry in entries if entry[0] != "?"]
     untracked = [entry[2:].rstrip("/") for entry in entries if entry[0] == "?"]
-    return tracked + _without_outputs(untracked)
+    return tracked + _without_build_outputs(untracked)
 
 
 def ignored_files(root: Path) -> Iterator[str]:
     """Yield what git ignores, outside the folders that a build or a tool has made."""
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     entries = git_fields(root, *listing)
-    for entry in _without_outputs([entry.rstrip("/") for entry in entries]):
+    for entry in _without_build_outputs([entry.rstrip("/") for entry in entries]):
         if not (root / entry).is_dir():
             yield entry
         elif not any((root / entry / marker).exists() for marker in _OUTPUT_MARKERS):
@@ -135,7 +135,7 @@ def _unreadable_folder(folder: str, cause: str | None) -> UneditablePath:
     return UneditablePath(f"{folder or '.'}/", reason, "Make it readable, or exclude it.")
 
 
-def _sparse_uneditables(root: Path, absent: list[str]) -> Iterator[UneditablePath]:
+def _left_out_by_sparse_checkout(root: Path, absent: list[str]) -> Iterator[UneditablePath]:
     """Yield a note for the `absent` files of a sparse checkout, one for each missing folder.
 
     Only the outermost such folder is named. A file whose folder exists is named itself.
@@ -151,7 +151,7 @@ def _sparse_uneditables(root: Path, absent: list[str]) -> Iterator[UneditablePat
             )
 
 
-def _without_outputs(paths: list[str]) -> list[str]:
+def _without_build_outputs(paths: list[str]) -> list[str]:
     """Drop the files that lie in a build's output folder or a tool's cache."""
     split = [posixpath.split(path) for path in paths]
     outputs = tuple(f"{folder}/" for folder, name in split if folder and name in _OUTPUT_MARKERS)

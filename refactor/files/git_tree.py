@@ -53,16 +53,17 @@ class GitTree(Files):
         if size > MAX_FILE_SIZE:  # as `_ABSENT` is too
             raise Unreadable("git does not have its content" if size == _ABSENT else TOO_LARGE)
         if name not in self._fetched:
-            self._fetch_from(self.paths.index(path))
+            self._fetch_batch_starting_at(self.paths.index(path))
         return self._filters.smudged(path, name, self._fetched[name])
 
-    def _fetch_from(self, index: int) -> None:
+    def _fetch_batch_starting_at(self, index: int) -> None:
         """Read the file at `index` and the next ones, up to `_READ_AHEAD` bytes, in one call."""
         sizes, total = {}, 0
         for name, size in map(self._objects.__getitem__, self.paths[index:]):
             if total < _READ_AHEAD and size <= MAX_FILE_SIZE:
                 sizes[name], total = size, total + size
         output = git(self._folder, "cat-file", "--batch", stdin="\n".join([*sizes, ""]).encode())
+        # For each object git prints a header line, the content, and a newline, which is at `end`.
         self._fetched, end = {}, -1
         for name, size in sizes.items():
             start = output.index(b"\n", end + 1) + 1  # past the line that describes the object

@@ -152,9 +152,9 @@ def _replace_all(
 
     try:
         for replacement in replacements:
-            _naming_failure(stage, replacement)
+            _run_with_file_in_error(stage, replacement)
         for replacement in replacements:
-            _naming_failure(commit, replacement)
+            _run_with_file_in_error(commit, replacement)
         stop_if_asked()
     except BaseException:
         _remove_staged([replacement.file for replacement in replacements])
@@ -163,7 +163,7 @@ def _replace_all(
         raise
 
 
-def _naming_failure(step: Callable[[FileWrite], None], replacement: FileWrite) -> None:
+def _run_with_file_in_error(step: Callable[[FileWrite], None], replacement: FileWrite) -> None:
     """Run one step of a write, and turn its OSError into a UserError that names the file."""
     try:
         step(replacement)

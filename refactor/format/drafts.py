@@ -121,6 +121,7 @@ def _batches_by_style(
     The order of `styles`, longest file first, is kept. A batch holds at most a small share of all
     bytes, so that no worker gets all the long files.
     """
+    # Aim at eight batches or more for each worker, so that they all finish at about one time.
     share = sum(len(drafts[path].current) for path in styles) // (8 * workers)
     batches: list[list[str]] = []
     filling: dict[tuple[Path, str], list[str]] = {}
@@ -277,6 +278,7 @@ class _FileFormatter:
             old = _offsets_of_line_ranges(
                 draft.old_lines, len(draft.original), [s.old for s in stretches]
             )
+            # The first and last edges are always the text's start and end.
             inner = map(draft.current_offset, self._old_outline.edges_around(old)[1:-1])
             edges = [0, *inner, len(draft.current)]
         return LayoutQuery(self._program, self.file, Excerpt(draft.current, edges), new)

@@ -69,6 +69,7 @@ class StatementMap:
         ends = [end for end in map(re.Match.end, _PIECE_END.finditer(code)) if end < len(code)]
         for end in ends:
             code[end - 1] = 0  # a NUL takes the newline's place, as the separator of pieces
+        # There are no pieces if the brackets do not match.
         if pieces := _describe_pieces(code):
             self._bounds, self._pieces = [0, *ends, len(code)], pieces
         return bool(pieces)
@@ -158,6 +159,7 @@ def _with_only_code_and_blocks(
     for start, end, keyword, _ in directives:
         if before := code[position:start].rstrip():
             is_between_statements = before[-1] in b";{}"
+        # Two letters tell `if...`, `el...` and `endif` apart. Any other directive becomes blank.
         spelled = _CONDITIONALS.get(keyword[:2], b"").ljust(end - start)
         if keyword == "define" and is_between_statements:
             spelled = b"x".ljust(end - start - 1) + b";"
@@ -209,6 +211,7 @@ def _describe_pieces(code: bytearray) -> list[tuple[int, int, bool]] | None:
     A piece has its least depth in brackets, its depth at the end, and whether a cut may start at
     it. No cut starts in parentheses, or at a piece with a `:`, which may be a label.
     """
+    # Only brackets, NULs and each `:` that is no part of a `::` are kept.
     signs = bytes(code.replace(b"::", b"").translate(None, _ALL_BUT_BRACKETS_AND_SEPARATORS))
     for pair in (b"()", b"[]", b"()", b"()"):  # drop most pairs before the slower loop
         signs = signs.replace(pair, b"")

@@ -15,7 +15,7 @@ from refactor.syntax.source import newline_near
 # It follows each text of a batch. If its second line is not closed up, or anything else happens
 # to it, the text has left something open that would reach into the next.
 _SEPARATOR = b"\nint  a;\nint b;\n\n"
-_CLOSING_UP = (4, 6, b" ")
+_EXPECTED_EDIT_OF_SEPARATOR = (4, 6, b" ")
 _MOST_RANGES = 500  # of one call: clang-format compares each token with each
 _MOST_BYTES_BATCHED = 16_000  # of one text; a longer one costs more than starting the program
 # clang-format settles these for its whole input: each #else adds a pass over all of it.
@@ -154,7 +154,7 @@ def _replacements_in_each(batch: Sequence[LayoutQuery]) -> list[list[LayoutEdit]
         in_separator = [
             (a - end, b - end, new) for a, b, new in found if b >= end >= a - len(_SEPARATOR)
         ]
-        if in_separator != [_CLOSING_UP]:
+        if in_separator != [_EXPECTED_EDIT_OF_SEPARATOR]:
             return None
         answers.append(inside)
     # Every replacement must be accounted for: inside an excerpt, or the one of a separator.

@@ -31,6 +31,8 @@ def _grouped_by_lines(text: bytes, edits: list[Edit]) -> list[tuple[int, int, li
         return []
     # The empty group matches only at a backslash-newline, which ends no logical line.
     ends = [m.end() for m in re.finditer(rb"%s()|\n" % SPLICE, text) if not m.lastindex]
+    # Nor does a line break inside a comment or a literal, which are the `regions`. The last entry
+    # lies past the text, so that an edit at its very end has a line too.
     line_starts = [0, *(end for end in ends if end - 1 not in regions), len(text) + 1]
     groups: list[tuple[int, int, list[Edit]]] = []
     for edit in edits:
@@ -44,7 +46,9 @@ def _grouped_by_lines(text: bytes, edits: list[Edit]) -> list[tuple[int, int, li
     return groups
 
 
-def _only_moves_white_space(text: bytes, edit: Edit, regions: Regions, directives: Regions) -> bool:
+def _only_moves_white_space(
+    text: bytes, edit: Edit, comments_and_literals: Regions, directives: Regions
+) -> bool:
     """Whether it only moves white space between two tokens of ordinary code, as most edits do."""
     start, end = edit.start, edit.end
     old, before, after = text[start:end], text[start - 1 : start], text[end : end + 1]
@@ -56,7 +60,7 @@ def _only_moves_white_space(text: bytes, edit: Edit, regions: Regions, directive
         # It is the whole gap, and touches no line continuation, directive or comment.
         and before not in b" \t\r\n\\"
         and after not in b" \t\r\n\\#/"
-        and start - 1 not in regions
+        and start - 1 not in comments_and_literals
         and start - 1 not in directives
     )
 

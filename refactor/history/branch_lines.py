@@ -25,7 +25,7 @@ class BranchLines:
         self._new_lines = cache(self._find_new_lines)
         self._tip_lines = cache(lambda path: tip.texts.read(path).splitlines())
 
-    def include(self, place: Place) -> bool:
+    def has_own_line(self, place: Place) -> bool:
         """Whether a finding's place has a line that the branch added or changed."""
         if place.path not in self._paths:
             return False
@@ -39,7 +39,7 @@ class BranchLines:
 
     def _is_on_own_lines(self, finding: Finding) -> bool:
         """Whether a finding stands on a line that the branch has added or changed."""
-        return bool(finding.place and self.include(finding.place))
+        return bool(finding.place and self.has_own_line(finding.place))
 
     def retired_names(self) -> set[str]:
         """Name the macros, such as retired ones, that the rules edit on lines the branch wrote."""
@@ -102,7 +102,7 @@ class BranchLines:
                 # base gives it too. Otherwise the branch may just have made the change already.
                 if warning in self._base.findings:
                     yield warning
-            elif places := list(filter(self.include, (warning.place, *warning.related))):
+            elif places := list(filter(self.has_own_line, (warning.place, *warning.related))):
                 yield warning._replace(place=places[0], related=tuple(places[1:]))
 
     def lost_macros(self, upstream: Project, changed: Collection[str]) -> Iterator[Finding]:
@@ -115,6 +115,8 @@ class BranchLines:
         lines = (line for p in paths for line in set(self._tip_lines(p)) - self._base_lines(p))
         words = {word.decode() for line in lines for word in re.findall(rb"\w+", line)}
         new_names = dict(finding.renames for finding in self._tip.findings if finding.renames)
+        # Of the words on the branch's own lines, keep the macros that the changed files defined,
+        # and that upstream defines neither there nor elsewhere under the name the rules give them.
         lost = words & _defined_names(base, changed)
         kept = _defined_names(upstream, changed)
         lost = {name for name in lost if new_names.get(name, name) not in kept}
@@ -124,7 +126,7 @@ class BranchLines:
         wanted = {new_names.get(name, name) for name in lost}
         for use in tip.macros.occurrences(set(wanted), paths):
             place = tip.place(use.path, use.start, use.end)
-            if use.name in wanted and use.context is Context.CODE and self.include(place):
+            if use.name in wanted and use.context is Context.CODE and self.has_own_line(place):
                 wanted.remove(use.name)
                 message = f"the branch uses {use.name}, which upstream no longer defines"
                 advice = "If upstream renamed it, run `pdrefactor apply --rename` for it too."

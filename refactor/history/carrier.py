@@ -97,6 +97,7 @@ def carry(
         changed = restater.within_project(repository.touched_paths(fork.bases[0], upstream))
         findings = [*lines.warnings(), *lines.lost_macros(theirs, changed)]
         findings += [*lines.lost_lines(), *new_collisions(base, tip, theirs)]
+        # Warn if upstream inlined a retired macro with another text than the rules give.
         findings += inlined_otherwise(repository, root, fork, base, lines.retired_names())
         findings += old_names_in_lfs(root, settings, tip, restater.paths)
         findings += restater.format_warnings

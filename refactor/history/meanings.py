@@ -131,6 +131,7 @@ def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterat
     renames = {old: new for old, new in tip.plan.renames.items() if old not in base.plan.renames}
     theirs, branch = upstream.macros.definitions(renames.values()), Project(tip.texts)
     for old, found in branch.macros.definitions(renames if theirs else ()).items():
+        # Only a real `#define` has a form to compare. A definition in a build file has none.
         others = [definition for definition in theirs.get(renames[old], ()) if definition.form]
         # A default under `#ifndef` gives way to upstream's definition, so it is no clash.
         for ours in (

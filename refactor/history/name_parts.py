@@ -27,5 +27,6 @@ def differing_prefixes(old: str, new: str) -> tuple[str, str] | None:
     if len(old) - len(old_core) != len(new) - len(new_core):
         return None  # a family cannot change the number of leading underscores
     olds, news = old_core.split("_"), new_core.split("_")
-    shared = len("_".join(olds[len(olds) - shared_start(olds[::-1], news[::-1]) :]))
+    shared_words = shared_start(olds[::-1], news[::-1])  # counted from the end
+    shared = len("_".join(olds[len(olds) - shared_words :]))  # in characters
     return (old_core[:-shared], new_core[:-shared]) if shared else None

@@ -54,6 +54,7 @@ class Repository:
         except UserError as error:
             raise UserError(error.cause, "Run this inside a git repository.") from None
         self.has_work_tree = answers[0] == b"true"
+        # `--show-cdup` prints the way to the top, such as `../../`, and nothing at the top itself.
         way_up = os.fsdecode(answers[1]) if self.has_work_tree and len(answers) > 1 else ""
         self.top = (folder / way_up).resolve()
 
@@ -99,6 +100,7 @@ class Repository:
         options = ("-r", "-z", "-M", "--name-status")
         fields = iter(git_fields(self.top, "diff-tree", *options, before, after, "--"))
         changes = []
+        # Each status is followed by a path: A is added, D deleted, and R moved, with a second path.
         for status, path in zip(fields, fields, strict=False):
             new_path = next(fields) if status.startswith("R") else path
             changes.append(
@@ -121,6 +123,7 @@ class Repository:
             listed = os.fsencode("".join(f"{path}\0" for path in paths))
             asked = ("check-attr", "--cached", "-z", "--stdin", "merge")
             fields = os.fsdecode(git(self.top, *asked, stdin=listed, **index)).split("\0")[:-1]
+        # git prints three fields for each path: the path, the attribute's name and its value.
         values = zip(fields[::3], fields[2::3], strict=True)
         return {path for path, value in values if value not in ("unspecified", "unset", "set")}
 

@@ -106,7 +106,7 @@ class Restater:
     ) -> None:
         """Plan once for all the commits that have the same definitions of the rules' names.
 
-        A version is one path with one content, and `blobs` has each commit's files.
+        A version is a path with a blob's hash (its `name`), and `blobs` has each commit's files.
         """
         stored = self._repository.contents({name for _, name in versions})
         texts = {(p, name): self._filters.smudged(p, name, stored[name]) for p, name in versions}
@@ -189,6 +189,7 @@ class Restater:
         self.renames |= {
             f.renames for f in plan.findings if f.renames and f.place and f.place.path in drafts
         }
+        # `stored` encodes a text as its file is on disk, which matters for UTF-16.
         return migration, {
             path: migration.texts.stored(path, draft.current) for path, draft in drafts.items()
         }

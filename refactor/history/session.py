@@ -61,7 +61,8 @@ class Session:
             creationflags=_NEW_PROCESS_GROUP if is_shielded and IS_WINDOWS else 0,
         )
         for line in os.fsdecode(done.stdout).replace("\r\n", "\n").split("\n"):
-            if shown := line.rpartition("\r")[2].removeprefix("\x1b[K").rstrip():  # no progress
+            # Git overwrites its progress with `\r` and "erase line", so keep only what follows.
+            if shown := line.rpartition("\r")[2].removeprefix("\x1b[K").rstrip():
                 self.output.append(shown)
         return not done.returncode
 

@@ -101,10 +101,14 @@ def _edited_calls(
         after = _calls_by_macro(new_uses[new_path], renames={}, spellings=spellings)
         for name in before.keys() & names.keys():
             olds, news = before[name], after.get(names[name], [])
-            if names[name] not in names:  # leave out the calls that the new name had already
+            # Leave out the calls that the new name had already, unless it is renamed in turn.
+            if names[name] not in names:
                 news = _calls_without(news, before.get(names[name], []))
             if len(olds) == len(news):
-                edits[name] += (_Edited(a.call, *b) for a, b in zip(olds, news, strict=True))
+                edits[name] += (
+                    _Edited(old.call, new.call, new.local_names)
+                    for old, new in zip(olds, news, strict=True)
+                )
     return edits
 
 

@@ -45,7 +45,7 @@ def stored_settings(
     copy = scratch / path
     copy.parent.mkdir(parents=True, exist_ok=True)
     if files.has(path):
-        _export_with_named_files(files, path, scratch)
+        _copy_with_the_files_it_names(files, path, scratch)
         if values := _parsed_toml(files.read(path)):
             _point_paths_at_real_root(values, root, copy.parent)
             copy.write_bytes(tomlkit.dumps(values).encode())
@@ -90,13 +90,13 @@ def _parsed_toml(content: bytes) -> dict[str, Any]:
     return {}
 
 
-def _export_with_named_files(files: Files, path: str, scratch: Path) -> None:
+def _copy_with_the_files_it_names(files: Files, path: str, scratch: Path) -> None:
     """Copy a stored file into scratch. For a TOML file, also copy the files that it names."""
     if _copy_into_scratch(files, path, scratch) and path.endswith(".toml"):
         for text in _strings_within(_parsed_toml(files.read(path))):
             named = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
             if files.has(named):
-                _export_with_named_files(files, named, scratch)
+                _copy_with_the_files_it_names(files, named, scratch)
 
 
 def _strings_within(value: object) -> Iterator[str]:

@@ -108,6 +108,7 @@ class _OldLines:
         for finding in base.findings:
             if finding.renames and finding.place:
                 self.places[finding.renames].append(finding.place)
+            # A change that retires a macro has that macro as its subject.
             elif finding.edits and finding.subject and finding.place:
                 self.retired[finding.subject].append(finding.place)
 

@@ -128,7 +128,7 @@ class Rebase:
                 raise scratch.failure()
             reached = scratch.ask("rev-parse", "HEAD")
             stopped_at = "" if is_done else scratch.ask("rev-parse", "REBASE_HEAD")
-        self.notes += _left_behind(repository, self._fork, work_tree.branch)
+        self.notes += _notes_on_branches_left_behind(repository, self._fork, work_tree.branch)
         if is_done:
             self._refuse_if_changes_were_lost(reached)
         with interrupts_held():
@@ -195,7 +195,8 @@ class Rebase:
         `commit` is the one that conflicts, and `reached` the result of those before it. git starts
         from the real branch, which `--abort` thus gives back.
         """
-        todo = self._todo[[line.split()[1] for line in self._todo].index(commit) :]
+        commits = [line.split()[1] for line in self._todo]  # a line reads `pick COMMIT`
+        todo = self._todo[commits.index(commit) :]
         written = self._repository.touched_paths(self._fork.head, reached) | self.touched_paths()
         work_tree.refuse_if_in_the_way(written, may_be_aborted=True)
         is_done = work_tree.run_to_its_end(
@@ -212,6 +213,7 @@ def _refuse_merge_with_own_edits(repository: Repository, merge: str, parents: li
     """
     # A combined diff has a hunk, `@@@`, only where the merge differs from every parent.
     is_edited = "\n@@@" in repository.ask("diff-tree", "--cc", "-U0", merge, "--")
+    # That misses a merge that discards one side's change, so merge the parents again and compare.
     if not is_edited and len(parents) == 2:
         again = merge_commits(
             repository, repository.merge_bases(*parents, required=False), *parents
@@ -222,7 +224,9 @@ def _refuse_merge_with_own_edits(repository: Repository, merge: str, parents: li
         raise UserError(cause, _USE_MERGE)
 
 
-def _left_behind(repository: Repository, fork: Fork, current_branch: str) -> list[str]:
+def _notes_on_branches_left_behind(
+    repository: Repository, fork: Fork, current_branch: str
+) -> list[str]:
     """Give a note for each other branch that points into the commits which are rebased."""
     inside = (f"--merged={fork.head}", f"--no-merged={fork.upstream}")
     branches = repository.ask("for-each-ref", *inside, "--format=%(refname:lstrip=2)", "refs/heads")
@@ -294,7 +298,7 @@ class Merge:
             try:
                 stop_if_asked()
             except KeyboardInterrupt:
-                self._take_back(work_tree, tree)
+                self._undo_merge(work_tree, tree)
                 raise
 
     def _commit_merge(self, work_tree: WorkTree) -> None:
@@ -335,7 +339,7 @@ class Merge:
             work_tree.run_to_its_end("merge", "--quit")
             raise work_tree.failure()
 
-    def _take_back(self, work_tree: Session, tree: str) -> None:
+    def _undo_merge(self, work_tree: Session, tree: str) -> None:
         """Undo a merge that has put `tree` in the work tree, and return to the branch's old commit.
 
         If git refuses, as when a file has been edited since, everything stays as it is.

@@ -29,7 +29,8 @@ class WorkTree(Session):
             raise UserError(f"a {verb} is in progress", advice)
         status = ("status", "--porcelain", "-z", "--untracked-files=no", "--ignore-submodules")
         if entries := self.fields(*status):
-            cause = f"the work tree has uncommitted changes, as in {entries[0][3:]}"
+            path = entries[0][len("XY ") :]  # past the two letters of its status
+            cause = f"the work tree has uncommitted changes, as in {path}"
             raise UserError(cause, "Commit or stash them first.")
         branch = self.ask("branch", "--show-current")
         if (branch, self._repository.commit_named("HEAD")) != (self.branch, self.head):
@@ -85,6 +86,7 @@ class WorkTree(Session):
         options = ("--quiet", "--no-overwrite-ignore", "--no-recurse-submodules")
         checkout = ("checkout", *options, *target, commit, "--")
         self.run_to_its_end(*checkout, GIT_REFLOG_ACTION=reason)
-        if self._repository.commit_named("HEAD") != commit:  # a hook's status says nothing of that
+        # A failing post-checkout hook makes git fail even after it has moved, so look at HEAD.
+        if self._repository.commit_named("HEAD") != commit:
             raise self.failure()
         self.ask("update-ref", "ORIG_HEAD", self.head)

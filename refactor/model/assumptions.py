@@ -92,6 +92,7 @@ class Assumptions:
         asked = self._tested_as_defined_in(source)
         # `#ifdef` and `#ifndef` read no value.
         tests = (d for d in source.directives if not d.keyword.endswith("def"))
+        # `related` has the assumed names, and the macros that expand to one of them.
         reads = [d for d in tests if not self.related.isdisjoint(source.names_tested_by(d))]
         return {
             n for n in self._possibly_undefined if n in asked or self._may_lack(n, source, reads)
@@ -176,9 +177,11 @@ class Assumptions:
             yield f"({test})"
             if lacking := sorted(names & optional):
                 yield " && ".join(f"!defined({name})" for name in lacking)
+            # `imitated` is the test for an imitating compiler, or "" if the macro has none.
             yield from {version_macros(name).imitated for name in names} - {""}
             if "__cplusplus" in names and knows_msvc and self.msvc_reports_cpp98:
-                yield f"{msvc().reports} && ({test.replace('__cplusplus', msvc().in_its_place)})"
+                reports_cpp98, real_standard = msvc().reports, msvc().in_its_place
+                yield f"{reports_cpp98} && ({test.replace('__cplusplus', real_standard)})"
 
         return tuple(Branch(" || ".join(alternatives(test))) for test in self._bounds)
 
@@ -258,6 +261,7 @@ class Assumptions:
             return None
         # A function-like macro must be defined here, or its call would not compile in an `#if`.
         is_sure = form.parameters is not None or bindings.is_sure(name, source, offset)
+        # In a file that nothing includes, a macro that another file always defines is presumed.
         return form if is_sure or bindings.is_presumed(name, source, offset) else None
 
     def unknown_calls(self, test: str, source: Source, offset: int) -> list[str]:

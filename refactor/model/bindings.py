@@ -153,10 +153,12 @@ class Bindings:
         ]
         # If a build may pass no step, what was defined before the file began may still hold.
         if may_stay_in_force(known, steps):
-            live += self._on_entry(name, source, is_set_earlier=bool(steps))
+            live += self._definitions_at_file_start(name, source, is_set_earlier=bool(steps))
         return list(dict.fromkeys(live))
 
-    def _on_entry(self, name: str, source: Source, *, is_set_earlier: bool) -> list[Definition]:
+    def _definitions_at_file_start(
+        self, name: str, source: Source, *, is_set_earlier: bool
+    ) -> list[Definition]:
         """List the definitions that may be in force before a file's first line.
 
         They come from the files that share a unit with it. Failing that, the build may force a
@@ -181,6 +183,7 @@ class Bindings:
         """Whether every build that meets `given` and comes to a place has the macro there."""
         # A step is a `#define` of the name or, if it has no definition, an `#undef`.
         steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
+        # A test around the place is no guide if its macro has changed since the first step.
         since = steps[0].offset if steps else 0
         known = tuple(dict.fromkeys(given + _tests_unchanged_since(source, offset, since)))
         # An `#undef` that no later `#define` surely follows also ends an includer's definition.
@@ -321,6 +324,8 @@ class Bindings:
                         earlier = met[step.definition]
                         # Reading an unguarded header again matters only if the macro may change.
                         is_read_again = not has_guard(header) and may_change
+                        # Otherwise the condition must add to the earlier ones, of which
+                        # only a few are kept.
                         if is_read_again or is_worth_keeping(set(condition), earlier):
                             earlier.append(set(condition))
                             yield step._replace(offset=offset, condition=condition)

@@ -41,6 +41,7 @@ def converts_to(project: Project, name: str) -> list[str]:
 
     For a class, the conversion operators decide: its own, and those of its bases in the same file.
     """
+    # CUDA's small floats, such as `__half`, are declared outside the project, and give a `float`.
     if is_arithmetic(name) or name in CUDA_FLOATS:
         return [name if is_arithmetic(name) else "float"]
     return _arithmetic_after(words_of_class_definition(project, name), ["operator"])

@@ -45,6 +45,7 @@ def names_environment_variable(project: Project, occurrence: Occurrence) -> bool
     """
     if occurrence.context not in (Context.STRING, Context.SCRIPT):
         return False
+    # Only the `getenv("` or `kVar = "` right before it matters, so a short stretch is enough.
     before = occurrence.source.data[max(0, occurrence.start - 80) : occurrence.start]
     if not before.endswith((b'"', b"'", b"{")):
         return False
@@ -128,7 +129,7 @@ def _stringified_for_getenv(project: Project, occurrences: Sequence[Occurrence])
     return only_stringified(project, read)
 
 
-def speaking_of_variable(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
+def environment_uses(project: Project, occurrences: Sequence[Occurrence]) -> set[Occurrence]:
     """Pick the occurrences of one name that mean the environment's variable, if it has one."""
     quoted = _stringified_for_getenv(project, occurrences)
     if not quoted and not any(names_environment_variable(project, o) for o in occurrences):

@@ -93,7 +93,7 @@ class IncludeGraph:
         self.unit_of = cache(self._find_unit)
         self.readers = cache(self._find_readers)
         self.audience = cache(self._find_audience)
-        self.leads_to = cache(self._find_if_leading)
+        self.leads_to = cache(self._find_if_is_or_includes)
         self._may_be_named_by_a_macro = cache(self._find_if_named_by_a_macro)
         self._included = cache(self._find_included)
 
@@ -258,7 +258,7 @@ class IncludeGraph:
             return {path}
         return set(reachable_from([path], lambda file: self.includers.get(file, ())))
 
-    def _find_if_leading(self, path: str, header: str) -> bool:
+    def _find_if_is_or_includes(self, path: str, header: str) -> bool:
         """Whether a file is the header, or includes it directly or through others."""
         # `readers` are the files that may include the header. They only narrow the walk down,
         # since an `#include` in a comment counts for them too.

@@ -64,6 +64,7 @@ def refers_to_python_name(occurrence: Occurrence) -> bool:
     source = occurrence.source
     if not _test_for_python_names(source)(occurrence.name.encode()):
         return False
+    # A few bytes are enough to count the braces before the name.
     before = source.data[max(0, occurrence.start - 8) : occurrence.start]
     # `%(NAME)s`, or `{NAME}`. An even number of braces is only escaped ones.
     if before.endswith(b"%(") or (len(before) - len(before.rstrip(b"{"))) % 2:
@@ -81,6 +82,7 @@ def _test_for_python_names(source: Source) -> Callable[[bytes], bool]:
 
     @cache
     def is_in_code(name: bytes) -> bool:
+        # This is `\bNAME\b`, but with the name first, which is quicker to search for.
         matches = re.finditer(rb"%s\b(?<!\w%s)" % (name, name), source.data)
         return any(source.context_at(match.start()) is Context.PYTHON for match in matches)
 

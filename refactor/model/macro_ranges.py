@@ -134,7 +134,7 @@ class MacroRange:
             start = include.directive.start
             if implies(condition_since(source, offset, start), source.condition_at(start)):
                 return True
-        return self._is_there_on_entry(source)
+        return self._do_all_includers_have_it(source)
 
     @cached_property
     def _is_also_built_with_hip(self) -> bool:
@@ -175,7 +175,7 @@ class MacroRange:
             if self._name in tested_tokens(condition)
         )
 
-    def _is_there_on_entry(self, source: Source) -> bool:
+    def _do_all_includers_have_it(self, source: Source) -> bool:
         """Whether every `#include` of a file comes after the macro's header."""
         known = self._has_it_on_entry
         if source.path not in known:
@@ -246,6 +246,7 @@ def _is_only_cpp(project: Project, source: Source) -> bool:
     The users of a header may be written in C, whatever the project is written in. So the project's
     sources prove nothing for a header that is public or has `extern "C"`.
     """
+    # A `.h` file needs the closer look below, even where all of the project's units are C++.
     if not source.path.endswith((".c", ".h")) and project.is_only_cpp(source.path):
         return True
     has_cpp = not source.path.endswith(".c") and any(

@@ -16,7 +16,7 @@ _AFTER_DIRECTIVE = re.compile(
     rb"(?:#%s*(?:\w*define\w*|undef|(?:el)?if(?:n?def)?)%s+!?|\bdefined[ (]+|\s-U ?)\Z"
     % (_GAP, _GAP)
 )
-_AS_VARIABLE = re.compile(rb"(?:\$\{?|(?:AC_SUBST|AS_VAR_\w+)\(\[?|\.set\w*\(')\Z")
+_BEFORE_VARIABLE = re.compile(rb"(?:\$\{?|(?:AC_SUBST|AS_VAR_\w+)\(\[?|\.set\w*\(')\Z")
 _PLACEHOLDERS = {b"@": b"@", b"}": b"${"}  # how each opens, by how it closes
 _LOOKS_UP_A_SYMBOL = re.compile(rb'(?:dlsym|GetProcAddress)\s*\([^;"]*,\s*(?:TEXT\(|_T\(|L)?"\Z')
 _LOOKS_LIKE_CODE = re.compile(rb"[;{]\s*(?:\\n)?[\"'\\\s,)]*$")
@@ -63,7 +63,8 @@ def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: b
     `is_variable` says that the build has a variable of that name too.
     """
     source, start = occurrence.source, occurrence.start
-    before = source.data[max(source.line_start(start), start - 60) : start]
+    longest_lead_in = 60  # such as `#  ifdef ` or `AC_SUBST([`
+    before = source.data[max(source.line_start(start), start - longest_lead_in) : start]
     if (
         occurrence.is_definition
         or occurrence.is_in_pragma_operator
@@ -84,7 +85,7 @@ def stands_for_macro(project: Project, occurrence: Occurrence, *, is_variable: b
         return False
     if cmake.is_cmake(source) and not before.endswith(b"${"):
         return cmake.is_bare_argument(source, start, occurrence.end)
-    return bool(_AS_VARIABLE.search(before)) or source.data.startswith(b"=", occurrence.end)
+    return bool(_BEFORE_VARIABLE.search(before)) or source.data.startswith(b"=", occurrence.end)
 
 
 def _is_in_embedded_code(project: Project, occurrence: Occurrence) -> bool:
@@ -139,6 +140,7 @@ def may_grow_into(stem: Occurrence, name: str) -> bool:
     source, start, end, _ = stem
     if stem.context in (Context.PROSE, Context.COMMENT):
         return False
+    # In code, the text after the stem does not show what is joined to it, so any name may fit.
     if stem.is_code or not (rest := _REST_OF_WORD.match(source.data, end)):
         return True
     if stem.context is Context.STRING and not stem.name.endswith("_") and not rest[0]:

@@ -21,6 +21,7 @@ from refactor.model.usage import Usage
 from refactor.syntax.regions import Context
 
 _SHORTEST = 6  # letters; shorter names are close to many
+_SHORT_RESERVED_NAME = 4  # letters at most, as in `__arm__` or `__unix`
 
 
 class Misspelling(NamedTuple):
@@ -101,7 +102,7 @@ def _is_slip(name: str, other: str, is_only_in_suspects: Callable[[str], bool]) 
         return False
     parts, other_parts = (re.findall(r"[^_]+", word.lower()) for word in (name, other))
     # Three underscores in a row are no usual spelling, so such a name stays a suspect.
-    if is_reserved(name) and "___" not in name and len("".join(parts)) < _SHORTEST - 1:
+    if is_reserved(name) and "___" not in name and len("".join(parts)) <= _SHORT_RESERVED_NAME:
         return False  # compilers spell their short names in many ways
     # Only the underscores, the case or the order of the words differ.
     if "".join(parts) == "".join(other_parts) or sorted(parts) == sorted(other_parts):

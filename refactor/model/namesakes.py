@@ -56,6 +56,7 @@ def files_of_namesakes(
     is_switch = len(suspects) < len(by_file.keys() - homes) or any(
         d.is_default for d in definitions
     )
+    # A macro is private if only source files that nothing includes define it.
     is_private = not is_switch and all(map(project.includes.is_unit, homes))
     name = occurrences[0].name
     # A library may have a name such as `min`, or one that a platform is known to define.
@@ -72,13 +73,11 @@ def files_of_namesakes(
     if follows_declarations and found and _is_one_entity(project, definitions, declarers):
         return {}
     return {
-        path: evidence
-        for path, evidence in found.items()
-        if not _sees_a_definer(project, path, homes)
+        path: evidence for path, evidence in found.items() if not _sees_one_of(project, path, homes)
     }
 
 
-def _sees_a_definer(project: Project, path: str, homes: set[str]) -> bool:
+def _sees_one_of(project: Project, path: str, homes: set[str]) -> bool:
     """Whether a file includes one of `homes`, or is a header that shares a unit with one.
 
     `homes` are the files that define the name as a macro, or that declare it as code.
@@ -103,7 +102,7 @@ def _sign_of_namesake(
     defines the macro, and `is_librarys` that a system library has such a name.
     """
     first = uses[0]
-    if declarers and _sees_a_definer(project, first.path, set(declarers)):
+    if declarers and _sees_one_of(project, first.path, set(declarers)):
         return NamesakeSign.DECLARED
     qualifiers = {use.qualifier for use in uses} - {""}
     if "std::" in qualifiers:
@@ -132,5 +131,5 @@ def _is_one_entity(
     homes = {definition.path for definition in definitions}
     bodies = (token.text for d in definitions if d.macro for token in d.macro.body)
     return definitions[0].name in bodies or any(
-        _sees_a_definer(project, path, homes) for path in declarers
+        _sees_one_of(project, path, homes) for path in declarers
     )

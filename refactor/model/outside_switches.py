@@ -30,13 +30,16 @@ def is_known_switch(project: Project, name: str, occurrences: Sequence[Occurrenc
     macros = (occurrence.defined_macro for occurrence in occurrences)
     if any(macro and macro.parameters is not None for macro in macros):
         return False
-    for prefix, (sign_of_use, header) in _LIBRARIES.items():
+    for prefix, (sign_of_use, librarys_own_header) in _LIBRARIES.items():
         if name.startswith(prefix):
             is_used = any(project.search([sign_of_use], project.cpp_paths))
+            # A definition with no `#define` is the build's, such as a `-D` flag.
             is_flag = any(other.is_definition and not other.defined_macro for other in occurrences)
             is_expanded = any(other.role is Role.EXPANDED for other in occurrences)
             is_own = is_expanded and not is_flag and not is_reserved(name)
-            return is_used and not is_own and not project.includes.files_named(header)
+            if not is_used or is_own:
+                return False
+            return not project.includes.files_named(librarys_own_header)
     return True
 
 

@@ -37,7 +37,7 @@ def outside_owners(project: Project, names: Collection[str]) -> dict[str, str]:
     return by_header | platforms_defining_or_declaring(names)
 
 
-def is_cmakes(project: Project, occurrences: Sequence[Occurrence]) -> bool:
+def belongs_to_cmake_or_a_package(project: Project, occurrences: Sequence[Occurrence]) -> bool:
     """Whether CMake, or a package that it finds, sets or reads a name that no code has."""
     name = occurrences[0].name
     if any(other.is_code for other in occurrences):
@@ -130,7 +130,7 @@ def uses_beyond_definitions(
     if any(definition.definer is not Definer.DIRECTIVE for definition in definitions):
         return  # no `#if` shows in which builds a build file or a generator defines it
     served = [definition.condition for definition in definitions if not definition.is_default]
-    served += (refused for definition in definitions for refused in _refused_builds(definition))
+    served += (refused for definition in definitions for refused in _error_conditions(definition))
     for use in uses:
         if use.role is Role.EXPANDED and possible(
             use.source.condition_at(use.start), unless=served
@@ -138,7 +138,7 @@ def uses_beyond_definitions(
             yield use
 
 
-def _refused_builds(definition: Definition) -> Iterator[Condition]:
+def _error_conditions(definition: Definition) -> Iterator[Condition]:
     """Yield the condition of each `#error` in a definition's file."""
     source = definition.source
     return (source.condition_at(d.start) for d in source.directives if d.keyword == "error")

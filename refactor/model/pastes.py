@@ -105,7 +105,8 @@ def _may_start_or_end_a_name(data: bytes, end: int, lines: bytes) -> bool:
     The `##` ends at `end`. `lines` has the names, each between two newlines.
     """
     # The text before it is reversed, so that the same pattern can read it backwards.
-    before = _OPERAND.match(data[max(0, end - 200) : end - 2][::-1])
+    longest_operand = 200
+    before = _OPERAND.match(data[max(0, end - longest_operand) : end - len(b"##")][::-1])
     after = _OPERAND.match(data, end)
     head, tail = before[1][::-1] if before else b"", after[1] if after else b""
     # Underscores alone would fit too many names, so they do not count as a word.
@@ -125,7 +126,8 @@ class BuiltNames:
         self._builders: dict[str, set[str]] = defaultdict(set)
         for paste, match in pastes_that_fit(project, names):
             if any(piece and not _is_short(piece) for piece in paste.pieces):
-                self._builders[match[0]].add(paste.macro.name.text)
+                built_name = match[0]
+                self._builders[built_name].add(paste.macro.name.text)
 
     def __contains__(self, name: str) -> bool:
         """Whether expanding the project's calls shows that some `##` makes this name."""
@@ -178,6 +180,7 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
         return pasted + [letters + ending for ending in (*",)\r\n", " ,", " )")]
+    # A word in capitals is rare enough to be sought with blanks around it too.
     spaced = [f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"] if head.isupper() else []
     return [*pasted, f"({head},", *spaced]
 
@@ -273,7 +276,8 @@ def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set
     """Pick the names that some `##` in the project may put together. This errs towards yes.
 
     It is enough that a name fits a paste with a fixed word, or that it starts or ends with an
-    argument of a macro that only joins parameters. Such an end must be set off by an underscore.
+    argument of a macro that only joins parameters. An argument at the name's end counts only with
+    an underscore at the joint.
     """
     pastes = [
         paste for path in project.search(["##"]) for paste in _pastes_in(project.source(path))

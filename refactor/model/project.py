@@ -39,8 +39,9 @@ class Project(Snapshot):
         """Give the project as some changes would leave it. May raise OverlapError."""
         drafts, other = dict(self._drafts), Project(self.texts)
         for path, edits in edits_by_path(findings).items():
-            draft = drafts.get(path) or Draft(self.read(path), self.read(path))
+            draft = drafts.get(path) or Draft(original=self.read(path), current=self.read(path))
             drafts[path] = draft.edited(edits, rule="")
+        # The copy shares the scanned files. `advance` gives it the drafts, and drops their scans.
         other._sources = dict(self._sources)
         other.advance(drafts)
         return other

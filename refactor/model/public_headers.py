@@ -54,6 +54,7 @@ def outlives_its_file(definition: Definition) -> bool:
 @per_project
 def _public_headers(project: Project) -> set[str]:
     """List the headers under `include/` or in an install rule, and all that those include."""
+    # Each path maps to the file that the build makes of it: `config.h.in` to `config.h`.
     headers = {p: without_template_suffix(p) for p in project.code_paths}
     headers = {path: made for path, made in headers.items() if _may_be_installed(made)}
     patterns = set(_installed_patterns(project))

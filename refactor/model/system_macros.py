@@ -51,7 +51,7 @@ def platforms_defining(names: Collection[str]) -> dict[str, str]:
 def platforms_defining_or_declaring(names: Collection[str]) -> dict[str, str]:
     """As `platforms_defining`, with their functions, types and enumerators too."""
     found = dict.fromkeys(_names_in_data_file("compilers").intersection(names), "the compiler")
-    if names:
+    if names:  # with none to look up, the lists need not be read
         for file in _DECLARING:
             found |= dict.fromkeys(
                 _names_in_data_file(f"{file}_declared").intersection(names), _PLATFORMS[file]

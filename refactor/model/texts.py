@@ -174,7 +174,7 @@ class Texts:
         if (codec := _WIDE_CODECS.get(data[:2])) and len(data) % 2 == 0:
             self._codecs[path] = codec
             data = data.decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
-        if data.find(b"\0", 0, SNIFFED_BYTES) >= 0 and not _has_stray_nul(path, data):
+        if data.find(b"\0", 0, SNIFFED_BYTES) >= 0 and not _is_cpp_with_few_nuls(path, data):
             if is_cpp_file(path) or _is_wide_text(data):
                 # Without its NULs, such text can still be searched for names to report.
                 advice = "Save it as UTF-8, or exclude it."
@@ -185,7 +185,7 @@ class Texts:
         return b"" if self._is_our_configuration(path, data) else data
 
 
-def _has_stray_nul(path: str, data: bytes) -> bool:
+def _is_cpp_with_few_nuls(path: str, data: bytes) -> bool:
     """Whether a C++ file has so few NUL bytes that it is still ordinary text.
 
     A compiler passes over a stray one, as in a comment.

@@ -119,11 +119,11 @@ class TranslationUnit:
             (expansion, condition + found.condition)
             for found in self.definitions(name, tokens[0].start)
             if (not found.condition or possible(condition + found.condition))
-            and (expansion := _expand_first(found.form, tokens)) is not None
+            and (expansion := _expand_leading_call(found.form, tokens)) is not None
         ]
 
 
-def _expand_first(form: MacroForm, tokens: Tokens) -> Tokens | None:
+def _expand_leading_call(form: MacroForm, tokens: Tokens) -> Tokens | None:
     """Expand only the macro call that `tokens` start with, or give None if it is no call.
 
     Tokens from the macro's body get the position of the macro's name, and the others keep their

@@ -103,7 +103,8 @@ def fit_of_types(wanted: TypeTree, declared: TypeTree, is_class: Callable[[str],
         return Fit.NO
     is_container = declared.name[:1] == ("std",) and _CONTAINER.fullmatch(declared.name[-1])
     if is_container and len(wanted.arguments) > len(declared.arguments) > 0:
-        return Fit.NO  # its defaults are already gone, so what remains is none
+        # `type_tree` drops default arguments, so the extra one is, say, a custom allocator.
+        return Fit.NO
     pairs = zip(wanted.arguments, declared.arguments, strict=False)  # the rest are defaults
     return min((fit_of_types(one, other, is_class) for one, other in pairs), default=Fit.EXACT)
 

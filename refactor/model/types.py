@@ -37,12 +37,12 @@ class DataModel(Enum):
     @property
     def aliases(self) -> dict[str, str]:
         """What `int64_t`, `size_t` and their like stand for on this platform."""
-        wide, of_pointer = self.value
+        int64, pointer_sized = self.value
         return {
-            "int64_t": wide,
-            "uint64_t": f"unsigned {wide}",
-            **dict.fromkeys(("ptrdiff_t", "intptr_t"), of_pointer),
-            **dict.fromkeys(("size_t", "uintptr_t"), f"unsigned {of_pointer}"),
+            "int64_t": int64,
+            "uint64_t": f"unsigned {int64}",
+            **dict.fromkeys(("ptrdiff_t", "intptr_t"), pointer_sized),
+            **dict.fromkeys(("size_t", "uintptr_t"), f"unsigned {pointer_sized}"),
         }
 
 
@@ -115,7 +115,7 @@ class Types:
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
             # `typename` is no part of a type's spelling.
             return [] if last == "typename" else name
-        if last in self._standard:
+        if last in self._standard:  # a well-known alias, such as `int32_t`
             return self._standard[last].split()
         # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:

@@ -45,8 +45,8 @@ def macro_usage(
     """List what the project defines or tests. An exact name may also be one that it only uses."""
     if not re.fullmatch(r"[\w$*?]+", pattern):
         raise UserError(f"'{pattern}' is no name or family of names", "Write NAME or 'LIB_*'.")
-    parts = [max(re.split(r"[*?]", pattern), key=len)]
-    paths = list(project.search(parts)) if parts[0] else project.paths
+    needle = max(re.split(r"[*?]", pattern), key=len)  # the longest stretch with no wildcard
+    paths = list(project.search([needle])) if needle else project.paths
     definitions: dict[str, list[Definition]] = defaultdict(list)
     # An exact name is looked for even if no directive defines or tests it.
     tested = set() if re.search(r"[*?]", pattern) else {pattern}

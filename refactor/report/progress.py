@@ -61,6 +61,7 @@ class _Bar(Progress):
             rich.BarColumn(),
             *([rich.MofNCompleteColumn()] if total is not None else []),
             rich.TimeElapsedColumn(),
+            # The name of the item that finished last, which `advance` sets.
             rich.TextColumn("{task.fields[finished]}", markup=False),
             console=Console(stderr=True, emoji=False),
             transient=True,

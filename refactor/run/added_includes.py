@@ -124,7 +124,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
             advice,
             tuple(others),
             code=Code.HEADER_NOT_INCLUDED,
-            subject=header,
+            subject=header,  # what the remedy passes to `--add-include`
         )
 
 

@@ -151,6 +151,7 @@ class Source:
 
             is_code = is_in_expression(self.data, self.region_at(offset), offset)
             return Context.PYTHON if is_code else context
+        # A macro operator is `_Pragma("push_macro(...)")`, and `rest` is just inside its quotes.
         if context is Context.STRING and any(o.rest < offset < o.end for o in self.macro_operators):
             return Context.CODE
         directive = self.directive_at(offset)

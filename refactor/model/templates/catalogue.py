@@ -126,6 +126,7 @@ class Catalogue:
 
         This search spares parsing the many files which only use a name such as `data`.
         """
+        # The name as a whole word. It comes first in the pattern, which makes the search fast.
         for mention in re.finditer(rb"%s(?<!\w%s)\b" % ((re.escape(encode(name)),) * 2), text):
             before = text[max(0, mention.start() - _LONGEST_WAY_BACK) : mention.start()]
             head = before[max(map(before.rfind, (b";", b"{", b"}"))) + 1 :]

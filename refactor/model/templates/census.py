@@ -38,7 +38,8 @@ class Census:
         """Calls of the `registering` macros are read by their arguments, and not expanded."""
         self.project, self._registering = project, set(registering)
         self.translation_unit = cache(partial(TranslationUnit, project))
-        # A census has no log's symbols (`built`), and no template `names` to search for.
+        # A census reads no build log, so `built`, the words of a log's symbols, is empty. It
+        # looks at every template, so it gives the catalogue no `names` to search for ahead.
         self.names_in = cache(
             lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, built=())
         )

@@ -70,9 +70,9 @@ class Entry(NamedTuple):
     def defines(self) -> bool:
         """Whether a unit may have it only once."""
         signature = self.signature
-        is_plain = signature.has_body and not signature.headers
+        is_non_template_definition = signature.has_body and not signature.headers
         return (
-            is_plain
+            is_non_template_definition
             or signature.is_specialization
             or (signature.is_instantiation and not signature.is_extern)
         )
@@ -98,6 +98,7 @@ class Entry(NamedTuple):
 
     def _is_in_another_namespace(self, other: "Entry") -> bool:
         """Whether two unqualified entries stand in namespaces of which neither holds the other."""
+        # A qualified name may lead into any namespace, and `extern "C"` ignores namespaces.
         if any(
             e.signature.names[0] != e.template or '"C"' in words(e.signature.head)
             for e in (self, other)
@@ -114,8 +115,9 @@ class Entry(NamedTuple):
         if self._is_in_another_namespace(other):
             return False
         if outer.signature.is_class and name in names:
-            # Both must spell the same arguments for the class.
-            return outer._argument_meanings(-1) == inner._argument_meanings(names.index(name)) != []
+            # Both must spell arguments for the class, and the same ones.
+            of_class = outer._argument_meanings(-1)
+            return of_class == inner._argument_meanings(names.index(name)) and bool(of_class)
         if name == names[-1] and all('"C"' in words(e.signature.head) for e in (self, other)):
             return True  # `extern "C"` functions cannot be overloaded
         if (name, outer._parameter_meanings) != (names[-1], inner._parameter_meanings):

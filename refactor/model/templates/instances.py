@@ -116,7 +116,8 @@ def _deducing_parameters(entry: Entry) -> dict[tuple[int, int], Words]:
     apart.
     """
     signature = entry.signature
-    listed = signature.parameters or [] if signature.path[-1].arguments is None else []
+    spells_arguments = signature.path[-1].arguments is not None
+    listed = [] if spells_arguments else (signature.parameters or [])
     types = (without_name(words(tokens)) for tokens in listed)
     return {
         (len(listed), number): tuple(word for word in spelled if word not in _QUALIFIERS)
@@ -195,7 +196,9 @@ def _position_of_tag_by_file(instances: Sequence[Instance]) -> int | None:
     for instance in instances:
         by_file[instance.path].append(instance.types)
     shortest = min(len(instance.types) for instance in instances)
-    for at in range(shortest if shortest > 1 else 0):
+    if shortest < 2:
+        return None  # there is no other argument that could vary
+    for at in range(shortest):
         values = [{types[at] for types in listed} for listed in by_file.values()]
         tags = set().union(*values)
         are_names = all(map(_may_be_a_tag, tags))

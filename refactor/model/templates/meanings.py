@@ -54,7 +54,7 @@ class SourceNames:
         That stays the same from one directive or declaration of a type to the next, so the offset
         is rounded down to share the cache.
         """
-        turns = _turning_points(self.source)
+        turns = _offsets_where_meanings_may_change(self.source)
         return self._meaning(words, namespace, turns[bisect_right(turns, offset) - 1])
 
     def macros_at(self, offset: int, variant: Variant, chosen: list[Definition]) -> LookUp:
@@ -91,7 +91,7 @@ class SourceNames:
 
 
 @per_source
-def _turning_points(source: Source) -> list[int]:
+def _offsets_where_meanings_may_change(source: Source) -> list[int]:
     """List the offsets from which a name may have another meaning.
 
     Those are the file's start, and the end of each directive and of each keyword such as `using`.

@@ -34,7 +34,7 @@ from refactor.syntax.source import Source
 def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
     """Yield the changes to the guards in PATH that do not have the rule's style yet."""
     headers = list(_headers(project, project.scope))
-    if due := [source for source in headers if _is_due(source, rule)]:
+    if due := [source for source in headers if _needs_restyling(source, rule)]:
         yield from _Restyler(project, rule, due).findings()
     for source in headers:
         guard = partial_guard_of(source)
@@ -54,7 +54,7 @@ def _headers(project: Project, paths: Sequence[str]) -> Iterator[Source]:
     return (project.source(p) for p, name in names if is_header(name) and not name.endswith(".inc"))
 
 
-def _is_due(source: Source, rule: Guards) -> bool:
+def _needs_restyling(source: Source, rule: Guards) -> bool:
     """Whether a header has a guard, or `#pragma once`, in another style than the rule's."""
     guard, pragma = guard_of(source), pragma_once_of(source)
     directive = guard.opening if guard else pragma
@@ -156,7 +156,7 @@ class _Restyler:
         if (
             guard.name in self._owned_outside
             or is_switch
-            or _is_that_of_namesake(self._project, guard.name, source)
+            or _may_be_guard_of_outside_namesake(self._project, guard.name, source)
         ):
             reason = f"outside headers read {guard.name}, so it is more than a guard"
             raise Left(reason, "Give the header a guard of its own.")
@@ -245,7 +245,9 @@ class _Restyler:
             elif (
                 name in self._owned_outside
                 or _may_be_the_systems(name, path)
-                or _is_that_of_namesake(self._project, name, self._project.source(path))
+                or _may_be_guard_of_outside_namesake(
+                    self._project, name, self._project.source(path)
+                )
                 or (uses and name not in freed)
             ):
                 message = f"the guard of {path} would be {name}, which is in use already"
@@ -284,7 +286,7 @@ def _may_be_the_systems(guard: str, path: str) -> bool:
     return is_reserved(guard) and is_system_header(posixpath.basename(path))
 
 
-def _is_that_of_namesake(project: Project, guard: str, source: Source) -> bool:
+def _may_be_guard_of_outside_namesake(project: Project, guard: str, source: Source) -> bool:
     """Whether a guard is just the file's name, and an outside header of that name is in play.
 
     A `zlib.h` that includes <zlib.h> must not take ZLIB_H, and a stand-in for the C library's

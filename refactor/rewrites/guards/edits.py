@@ -55,6 +55,7 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
     if before := source.data[start : guard.end.start].rstrip():  # a comment ends on its line
         yield _edit(source, start + len(before), guard.end.end, "")
         return
+    # A guard's `#endif` is the file's last directive.
     floor = source.next_line(source.directives[-2].end)
     while start > floor and not source.data[source.line_start(start - 1) : start].strip():
         start = source.line_start(start - 1)
@@ -79,12 +80,13 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
         yield _edit(source, start, start, decode(opening))
         yield edit_deleting_line(source, pragma)
     ends_in_blank_line = not source.data.splitlines()[-1].strip()
+    # `ending` may have a `{}` for the guard's name.
     text = ending.format(name) if ends_in_blank_line else "\n" + ending.format(name)
     yield source.insert_lines(len(source.data), text)._replace(proof=Proof.SAME_TOKENS)
 
 
 def usual_endif(headers: Iterable[Source]) -> str:
-    """Give the commonest `#endif` of these headers' guards, with `{}` for the name."""
+    """Give the commonest `#endif` of these headers' guards, with `{0}` for the name."""
     endings: Counter[str] = Counter()
     for source in headers:
         if guard := guard_of(source):

@@ -32,7 +32,8 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
     if b"#" in data[match.start : match.end]:
         _check_no_directive_is_lost(pattern, match)
     _check_is_not_pasted(project, match)
-    if pattern.is_name:  # a string of a longer expression is meant for people
+    # A lone name that `#` quotes may be a key for a lookup. A quoted expression is only a message.
+    if pattern.is_name:
         _check_is_not_quoted_as_data(project, match)
     if source.directive_at(match.start):
         _check_empty_lists(project, pattern, match)

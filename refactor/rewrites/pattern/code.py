@@ -112,6 +112,7 @@ class CodeRewriter:
             code=Code.REWRITTEN,
             claims=Claims(
                 needs=self._spared.needed,
+                # `macros` are those that the new text uses and the pattern does not.
                 needs_no_self_check=not self._spared.macros and not has_new_comma,
             ),
         )
@@ -164,6 +165,7 @@ class _FileRewriter:
         template = pattern.template_for(match.family_part)
         span = range(match.start, match.end)
         filled = fill(template, source, span, held, partial(self._text_of, match))
+        # A call may parse as a type. A `typedef` has "type" in its kind, but is a declaration.
         is_type = pattern.category is Category.TYPE or (
             "type" in match.kind and not (pattern.call or pattern.is_keyword_declaration)
         )

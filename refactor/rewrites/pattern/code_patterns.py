@@ -67,6 +67,7 @@ class Element(NamedTuple):
 def elements_of(text: str) -> list[Element]:
     """Split a pattern into tokens and placeholders. A `$$$LIST` takes in the comma beside it."""
     data, elements = encode(text), list[Element]()
+    # With `_` for `$`, a placeholder is read as one word, at the same offsets.
     tokens = list(code_tokens(data.replace(b"$", b"_")))
     for token in tokens:
         spelled = decode(data[token.start : token.end])
@@ -118,6 +119,7 @@ class CodePattern:
         ):
             cause = "the text is no expression, so the pattern must be a statement, with its ;"
             raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
+        # A frame is the code to put around a text so that it parses as a statement or expression.
         statement = node_in(_FRAMES[Category.STATEMENT], _as_parsable_code(rewrite.pattern))
         self.is_keyword_declaration = bool(statement and statement.type in KEYWORD_DECLARATIONS)
         texts = [element.text for element in self.elements]
@@ -221,7 +223,7 @@ def _regex_for(run: list[Element]) -> re.Pattern[bytes]:
     if run[0].family:
         first = rb"\b%s\b" % first
     elif texts[0][:1].isalnum() or texts[0][:1] == b"_":
-        # The word must be whole. The test of its start comes last, so the regex starts with text.
+        # The word must be whole. Its start is tested last, as `re` finds leading text much faster.
         first += rb"(?<!\w%s)\b" % first
     return re.compile(rb"\s*".join([first, *others]))
 

@@ -86,6 +86,7 @@ class Finder:
                 # After a word other than `return` and its like, a `(` starts no cast.
                 elif word and word[1] not in _BEFORE_CASTS:
                     continue
+                # In `(ns::real)-a`, group 2 is the type's name `real`, and group 3 the sign `-`.
                 cast = _AMBIGUOUS_CAST.match(plain, start) if pattern.is_c_cast else None
                 if cast and not pattern.elements[1].is_placeholder:
                     # The pattern has the type, so a `!` can stand for the cast. It binds alike.
@@ -118,8 +119,9 @@ class Finder:
             start = anchor.start()
             if not witness or witness.search(anchored, start, end_of_statement(plain, start)):
                 self._find_at(start)
-        self.near_misses += self._other_spellings()
+        self.near_misses += self._starts_with_other_qualifier()
         matches = {match for match in self.matches if not self._declares_enumerator(match)}
+        # What a `*` in a name matched moves from the bindings to the match's `family_part`.
         found = map(with_family_part, matches, repeat(self._source.data))
         self.matches = sorted(found, key=lambda match: (match.start, -match.end))
         return self
@@ -132,7 +134,7 @@ class Finder:
             return False
         return text_before(source, match.start) in ("{", ",") and is_enumerator(source, match.start)
 
-    def _other_spellings(self) -> Iterator[int]:
+    def _starts_with_other_qualifier(self) -> Iterator[int]:
         """If the pattern starts with `ns::name`, yield where it fits as `name` or `::ns::name`.
 
         Such a place may mean the same, but only the compiler's lookup could tell.
@@ -253,8 +255,10 @@ class Finder:
             parse_alone(self._plain[group.start : group.end], group.start)
             for group in parentheses_at(source, offset).around(offset)
         )
-        first = next(inside, None)
-        return matches_in(self._pattern, source.data, first, offset)[0] if first else []
+        if not (first := next(inside, None)):
+            return []
+        matches, _ = matches_in(self._pattern, source.data, first, offset)
+        return matches
 
     def _is_near_declaration(self, offset: int) -> bool:
         """Whether the tokens here fit a pattern such as `typedef $T $N;`, though its parts do not.
@@ -263,6 +267,7 @@ class Finder:
         """
         if not self._pattern.is_keyword_declaration:
             return False
+        # `has_angles` lets a placeholder hold commas, as in `typedef map<K, V> Name[4];`.
         return any(self._token_fits(offset, has_angles=True))
 
     def _is_near_name(self, offset: int) -> bool:
@@ -298,6 +303,7 @@ class Finder:
             angles = (words_held(source.data, binding) for binding in held)
             if all(held_words.count("<") == held_words.count(">") for held_words in angles):
                 if text_after(source, end) == "::":
+                    # The kind is tree-sitter's name for the node of a type.
                     yield Match(offset, end, held, kind="type_descriptor")
                 return
 
@@ -369,6 +375,7 @@ class Finder:
         data, pattern = self._source.data, self._pattern
 
         def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
+            # In `static_cast<$T>(x)`, what follows the `<` is a type.
             depth, is_type = 0, has_angles and text_before(self._source, start) == "<"
             for token in islice(code_tokens(data, start), _LONGEST_HOLE):
                 depth += (token.text in "([{") - (token.text in ")]}")

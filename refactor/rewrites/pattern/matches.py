@@ -119,7 +119,7 @@ def _possible_bindings(
     first = (next_token(data, token.end) if token.text == "," else None) if element.lead else token
     if first:
         for end, kind in ends(element, first.start):
-            binding = Binding(element.text, first.start if first else at, end, kind)
+            binding = Binding(element.text, first.start, end, kind)
             if not element.trail:
                 yield binding, end
             elif (comma := next_token(data, end)) and comma.text == ",":

@@ -27,7 +27,7 @@ class Patterns(NamedTuple):
         return any(needle in name for needle in self.triggers)
 
 
-def check(rewrite: Rewrite) -> None:
+def check_parses(rewrite: Rewrite) -> None:
     """Raise Malformed if a rewrite does not parse.
 
     This loads the parser, so a rule file's patterns are not checked until they are needed.
@@ -69,12 +69,12 @@ def from_flags(flags: Flags) -> Patterns | None:
     """Make a rule of this kind from the command line, or give None if that asks for none."""
     rewrites = []
     for spelling in flags.rewrite:
-        # The first `=>` that is not in a string literal or in `<=>`.
+        # The first `=>` that is not in a string literal or in `<=>`. Only that fills group 1.
         if not (arrow := next((m for m in _ARROW_OR_LITERAL.finditer(spelling) if m[1]), None)):
             raise UserError(f"--rewrite '{spelling}': expected PATTERN=>TEXT")
         try:
             rewrites.append(_checked_rewrite(spelling[: arrow.start()], spelling[arrow.end() :]))
-            check(rewrites[-1])
+            check_parses(rewrites[-1])
         except Malformed as error:
             raise UserError(f"--rewrite '{spelling}': {error}", error.pointer) from None
     return Patterns(tuple(dict.fromkeys(rewrites))) if rewrites else None

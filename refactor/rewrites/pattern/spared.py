@@ -133,7 +133,7 @@ class Spared:
         )
 
     @cached_property
-    def _text_as_pattern(self) -> CodePattern | None:
+    def _pattern_of_results(self) -> CodePattern | None:
         """The new text as a pattern, which finds the results of earlier runs.
 
         It is None unless the text holds a match of the pattern, as with `f($X)=>g(f($X))`.
@@ -178,8 +178,8 @@ class Spared:
     ) -> Iterator[Match]:
         """Yield the matches inside the text that an earlier run wrote, outside its placeholders."""
         starts = [match.start for match in matches]
-        if self._text_as_pattern:
-            for done in Finder(self._text_as_pattern, source, lookups).find().matches:
+        if self._pattern_of_results:
+            for done in Finder(self._pattern_of_results, source, lookups).find().matches:
                 held = [range(binding.start, binding.end) for binding in done.bindings]
                 for match in matches[
                     bisect_left(starts, done.start) : bisect_left(starts, done.end)

@@ -197,10 +197,11 @@ class TermRewriter(Simplifier):
             # A comment may say `A` for `defined(A)`.
             text = self._pattern.text_for(self.data, node._replace(operator="defined"))
         if text is None:
-            return self._in_a_chain(node)
+            return self._rewritten_end_of_chain(node)
         self.replaced.append((node, text))
         # `parent` is the operator above the node. The root is as safe as if in parentheses.
         new, parent = self._pattern.new_tree, self._parents.get(node, "()")
+        # `!` binds more tightly than any operator with several operands.
         needs_parentheses = (
             len(new.operands) > 1
             if parent == "!"
@@ -208,7 +209,7 @@ class TermRewriter(Simplifier):
         )
         return encode(f"({text})" if needs_parentheses else text)
 
-    def _in_a_chain(self, node: Expression) -> bytes | None:
+    def _rewritten_end_of_chain(self, node: Expression) -> bytes | None:
         """Give the new text of a chain whose last two operands match, or None if they do not.
 
         `C || A || B` holds `A || B`, though its tree has no node for that.

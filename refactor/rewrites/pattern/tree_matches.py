@@ -79,7 +79,8 @@ def matches_in(
             break
         # A pattern that starts with a fixed token fits no node that starts before it. Go on only in
         # a chain: `a && f(x) && c` has no node for `f(x) && c`, so the whole chain must be tried.
-        is_past = start < anchor and pattern.first_fixed == 0 and not _is_link(pattern, parent)
+        # A link is a node of such a chain, which joins two operands.
+        is_past = start < anchor and pattern.first_fixed == 0 and not _is_in_chain(pattern, parent)
         if start < fragment.start or is_past:
             break
         is_whole = _is_whole(node, parent) or is_argument(node)
@@ -95,7 +96,7 @@ def matches_in(
     return found, not root.has_error
 
 
-def _is_link(pattern: CodePattern, node: Node) -> bool:
+def _is_in_chain(pattern: CodePattern, node: Node) -> bool:
     """Whether a node joins two operands by `pattern.chain`, the pattern's outer `&&` or `||`."""
     operator = node.child_by_field_name("operator") if pattern.chain else None
     return bool(operator and operator.type == pattern.chain and node.type == "binary_expression")
@@ -114,8 +115,10 @@ def _part_of_chain(
     `a && b && c` holds `b && c`, though its tree has no node for that. The match starts at or
     before `anchor`, which is where the pattern's first fixed token was found.
     """
+    # The tree is `(a && b) && c`, so `link` walks down its left side and tries each right operand
+    # as the start. `shift` turns an offset in the parsed fragment into one in the file.
     end, link = node.end_byte + fragment.shift, node.children[0] if node.children else node
-    while _is_link(pattern, node) and _is_link(pattern, link) and not node.has_error:
+    while _is_in_chain(pattern, node) and _is_in_chain(pattern, link) and not node.has_error:
         start = link.children[-1].start_byte + fragment.shift
         if start <= anchor:
             ways = ways_to_fit(pattern.elements, data, start, ends, bound=())

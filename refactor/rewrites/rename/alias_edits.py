@@ -73,6 +73,7 @@ def _warn_if_build_omits(
     build_files = project.macros.build_files
     if any(project.search([omitted], build_files)):
         return
+    # One warning is enough. `ends` are the offsets just past each header's name in a build file.
     for path, ends in islice(project.locate(filter(is_header, includers), build_files), 1):
         message = f"the build names headers one by one, but not {header}, which holds their aliases"
         advice = "Install it with them."

@@ -103,7 +103,7 @@ def is_aliased(found: Occurrences, old: str) -> bool:
         is_option
         or is_offered
         or bool(reads_left_to_the_user(found, old, edited, own_definitions))
-        or bool(_offering_declarations(found, old))
+        or bool(_declarations_others_can_see(found, old))
     )
 
 
@@ -124,14 +124,14 @@ def _aliases_of_declaration(
     sure = (d for d in _project_definitions(found, old) if d.is_in_every_build)
     # The files that get an alias: so far those whose `#define` users or unrenamed code can see.
     headers = {d.path for d in sure if d.definer is Definer.DIRECTIVE and _serves_others(found, d)}
-    for use in _offering_declarations(found, old):
+    for use in _declarations_others_can_see(found, old):
         if use.path not in headers and headers.isdisjoint(found.project.includes.unit_of(use.path)):
             lines = alias_lines.definition(found, old, warner)
             yield Insertion(use, after_declaration(use), lines, is_definition=True)
         headers.add(use.path)
 
 
-def _offering_declarations(found: Occurrences, old: str) -> list[Occurrence]:
+def _declarations_others_can_see(found: Occurrences, old: str) -> list[Occurrence]:
     """List the declarations of a name that users, or code that this run leaves, can see.
 
     `typedef struct NAME Handle;` declares NAME too. If only private files seem to declare a name,
@@ -266,6 +266,7 @@ def _insertions_for_macro(
             offset = occurrence.source.next_line(directive.end)
             yield Insertion(occurrence, offset, lines, fits_alias_header=False)
         elif directive and is_definition and (is_switch or _serves_others(found, occurrence)):
+            # It is a switch, or users may see it, or code that this run leaves has its name.
             lines = _alias_of_macro(found, occurrence, warner, is_switch=is_switch)
             yield from _after_definition(occurrence, directive, lines)
 

@@ -26,7 +26,7 @@ _UPPER_CASING = re.compile(rb"to_?upper|\.upper\(|:upper:|a-z\W+a-z")  # in lowe
 def find_blind_spots(found: Occurrences) -> Iterator[Finding]:
     """Warn where a paste, a formatted string or a change of case may make an old name."""
     aside = found.rule.move_aside
-    # A name that is only freed for another macro stays in use, so its fragments are no news.
+    # A macro that is moved aside hands its name to another one, so code may still build that name.
     names = {
         old: new
         for old, new in found.renamed.items()
@@ -70,6 +70,7 @@ def _is_plausible(found: Occurrences, paste: Paste, match: re.Match[str]) -> boo
     like `LIB_` count also if no call is known, or if the paste starts with one and an argument may
     expand to something else.
     """
+    # A piece is fixed text, or None where an argument goes. `match` has a group for each.
     pieces = paste.pieces
     passed = set(arguments_of(found.project, {paste.macro.name.text}))
     needed_arguments = {

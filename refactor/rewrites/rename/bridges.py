@@ -145,7 +145,7 @@ class Bridges:
         ranges = list(self._pairs_named_in_text(source, olds, news)) if news else []
         if source.language is Language.CPP:
             ranges += self._bridges_in_directives(source, olds)
-        elif source.language is Language.SCRIPT and news:
+        elif source.language is Language.SCRIPT and news:  # such an `if` has both names
             ranges += self._in_script_blocks(source)
         return ranges
 
@@ -225,8 +225,8 @@ class Bridges:
                 continue
             index = source.directives.index(directive)
             for beside in source.directives[max(0, index - 1) : index + 3]:
-                names = source.first_operand(beside) or ("",)
-                if beside in ties or (beside.keyword == "undef" and names[0] == self._new):
+                name, _ = source.first_operand(beside) or ("", 0)
+                if beside in ties or (beside.keyword == "undef" and name == self._new):
                     yield directive.start, directive.end
 
     def _is_bridge_by_itself(self, source: Source, directive: Directive) -> bool:

@@ -112,7 +112,7 @@ class _Editor:
             later = (made[index].edits[0] for index in reversed(pending))
             call = self._call_to_reshape(occurrence, shape, later)
         elif shape and occurrence.role is Role.EXPANDED:
-            self._read_call(occurrence, shape)  # it must fit all the same
+            self._read_call(occurrence, shape)  # only to report a call that does not fit the shape
         if shape and call:
             inner = []
             while pending and made[pending[-1]].edits[0].start < call.end:
@@ -182,9 +182,9 @@ class _Editor:
             return None
         is_code = occurrence.context is Context.CODE
         call = self._read_call(occurrence, shape)
-        is_called = text_after(occurrence.source, occurrence.end) == "(" if is_code else True
+        is_bare_in_code = is_code and text_after(occurrence.source, occurrence.end) != "("
         # A bare name in code or in a macro's body may be called later. In `#ifdef` it is not.
-        if not is_called and occurrence.directive_keyword in ("", "define"):
+        if is_bare_in_code and occurrence.directive_keyword in ("", "define"):
             self.warnings["indirect"].append(occurrence)
         return call
 
@@ -277,7 +277,7 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
     ]
     yield from reversed(editor.problems)  # each file was edited from its end
     yield from find_shape_faults(found)
-    _join_related(found, editor.groups)
+    _group_chained_and_built_names(found, editor.groups)
     aliases = list(find_aliases(found))
     # An alias's `group` lists the names that it serves, with spaces between them.
     for first, *others in (alias.group.split() for alias in aliases if alias.group):
@@ -314,7 +314,7 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         )
 
 
-def _join_related(found: Occurrences, groups: Groups) -> None:
+def _group_chained_and_built_names(found: Occurrences, groups: Groups) -> None:
     """Group names if one becomes the other, or a paste or a script builds one from the other.
 
     `--interactive` asks about a group's changes as one, since taking only some would break the

@@ -38,6 +38,7 @@ def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
     fault = "a keyword" if new in KEYWORDS else "no identifier"
     message = f"{old} would become '{new}', which is {fault}"
     advice = f"Choose another name, as in --rename {old}=ANOTHER_NAME."
+    # Two places, with definitions first, are enough to show which name is meant.
     return found.finding(Severity.ERROR, Code.BAD_NAME, message, advice, occurrences[:2])
 
 
@@ -47,6 +48,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
     Owners define one of `olds`, and holders already define `new`.
     """
     renamed_now_or_later = (Disposition.RENAMED, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED)
+    # A macro that is private to a file outside PATH keeps its name, so it cannot collide.
     owners = [
         owner
         for old in olds
@@ -138,6 +140,7 @@ def _captured_uses(
             f"{uses[0].name} already appears in code, and will now mean the macro that was {old}"
         )
         advice = f"If that is meant, pass --allow-collision {uses[0].name}."
+        # The subject is the name that the remedy passes to `--allow-collision`.
         yield found.finding(Severity.WARNING, Code.NAME_IN_USE, message, advice, uses)._replace(
             subject=uses[0].name
         )
@@ -211,6 +214,7 @@ def _captures_by_parameters(found: Occurrences) -> Iterator[Finding]:
             else macro.parameters
         )
         rival = next((r for r in rivals if r != occurrence.name and found.renamer(r) == new), None)
+        # If the rival was seen earlier, this pair has been reported from its side.
         if rival and (occurrence.path, macro.name.start, rival) not in seen:
             parameter, captured = (
                 (occurrence.name, rival) if is_parameter else (rival, occurrence.name)

@@ -73,7 +73,7 @@ class ForeignNames:
             return name in self._outside_owners and (
                 is_only_set or bool(self._uses_without_our_definition(name))
             )
-        if owners.is_cmakes(project, occurrences):
+        if owners.belongs_to_cmake_or_a_package(project, occurrences):
             return True
         if name in self._outside_owners:
             is_declared = owners.is_declared(project, occurrences)

@@ -79,7 +79,7 @@ class Occurrences:
         self._bridges = cache(self._find_bridges)
         self._is_variable = cache(lambda name: is_build_variable(self._all[name]))
         self._namesakes = cache(self._find_namesakes)
-        self._is_only_free = cache(self._find_if_only_free)
+        self._is_only_namespace_member = cache(self._find_if_only_namespace_member)
         self.pasted_arguments = pasted_arguments
         for occurrence in occurrences:
             name, disposition = occurrence.name, self._disposition(occurrence)
@@ -123,6 +123,7 @@ class Occurrences:
             for other in self._of_new_names.get(self.renamer(old), ())
             if other.definition
         ]
+        # With `follows_declarations`, a function that the macro wraps is no namesake.
         return files_of_namesakes(self.project, occurrences, definitions, follows_declarations=True)
 
     def has_bridge(self, old: str, context: Context = Context.CODE) -> bool:
@@ -275,9 +276,9 @@ class Occurrences:
     def _is_of_another_scope(self, use: Occurrence) -> bool:
         """Whether it is `a.name(` or `std::name`, and the project has a free `name` only."""
         is_method = use.qualifier in (".", "->") and text_after(use.source, use.end) == "("
-        return (is_method or use.qualifier == "std::") and self._is_only_free(use.name)
+        return (is_method or use.qualifier == "std::") and self._is_only_namespace_member(use.name)
 
-    def _find_if_only_free(self, old: str) -> bool:
+    def _find_if_only_namespace_member(self, old: str) -> bool:
         """Whether a name is no macro or type, and is declared only outside classes and `std`.
 
         The new name's declarations count too, or a second run would rename what the first spared.

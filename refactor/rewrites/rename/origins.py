@@ -117,7 +117,7 @@ def _why_derived_name_cannot_follow(
     # A tool that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
     if new_derivation == derivation and _build_lacks_new_word(found, derivation.name, old):
         new_derivation = None
-    if new_derivation or found.staying_definitions(new) or _start_follows(found, old, derivation):
+    if new_derivation or found.staying_definitions(new) or _renames_prefix(found, old, derivation):
         return None
     if not _build_derives_only_old_name(found, derivation, old, definitions):
         return None
@@ -132,7 +132,7 @@ def _why_derived_name_cannot_follow(
     return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
 
 
-def _start_follows(found: Occurrences, old: str, derivation: Definition) -> bool:
+def _renames_prefix(found: Occurrences, old: str, derivation: Definition) -> bool:
     """Whether the rule renames the word that a tool starts `old` with, and so makes the new name.
 
     With `PREFIX_NAME MY_`, renaming `MY_*` to `OUR_*` makes CMake write OUR_FOO_EXPORT.
@@ -166,6 +166,7 @@ def _why_outside_definition_cannot_follow(
     if found.staying_definitions(new) or found.project.macros.derivation(new) or new in platforms:
         return None  # the new name has a definition already
     if old in platforms:
+        # The `{}` stays in the message, to be filled with the macro's name when it is reported.
         message = f"renamed {{}}, which {platforms[old]} defines under the old name only"
         return _NOTHING_DEFINES._replace(message=message)
     if any(other.is_declaration for other in found.staying(new)):
@@ -197,6 +198,7 @@ def _flipped_tests(
     Such a test can see a definition under only one of the two names.
     """
     macros, new = found.project.macros, found.renamed[old]
+    # Three sorts of definition: the new name's own, the old name's as an alias, and its others.
     news = [o for o in found.staying_definitions(new) if not found.is_in_bridge(old, o)]
     aliases = found.defining(old, Disposition.BRIDGE)
     olds = [other for other in found.defining(old) if other not in aliases]

@@ -69,8 +69,10 @@ class Reshaper:
     def _find_if_definitions_follow(self, old: str) -> bool:
         """Whether each definition takes the new shape too, so that calls expand as they did."""
         shape = self._found.renaming(old).pattern.shape
-        if not shape or self._defined_as.get(old, old) is not None:
-            return False  # only a definition that is to be reshaped is mapped to None
+        # `_defined_as` maps a name to None if its definition is to be reshaped.
+        is_to_be_reshaped = old in self._defined_as and self._defined_as[old] is None
+        if not shape or not is_to_be_reshaped:
+            return False
         for definition in self._found.defining(old):
             if not (macro := definition.defined_macro):
                 return False

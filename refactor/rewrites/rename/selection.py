@@ -8,7 +8,7 @@ from refactor.model.cmake_names import (
     export_switches,
     is_variable_reference,
 )
-from refactor.model.environment import speaking_of_variable
+from refactor.model.environment import environment_uses
 from refactor.model.expansions import only_stringified
 from refactor.model.mentions import may_grow_into
 from refactor.model.occurrences import Occurrence
@@ -70,10 +70,10 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
     """
     for old, new in list(found.renamed.items()):
         occurrences = found.of(old)
-        if in_environment := speaking_of_variable(found.project, occurrences):
+        if in_environment := environment_uses(found.project, occurrences):
             found.leave(old, Disposition.ENVIRONMENT, in_environment)
         elif found.renaming(old).pattern.is_family:
-            data = _spelling_data(found, old)
+            data = _occurrences_that_are_data(found, old)
             if (
                 data
                 and not is_name_in_code(found.project, found.staying(new))
@@ -82,7 +82,7 @@ def _leave_what_is_not_code(found: Occurrences) -> None:
                 found.leave(old, Disposition.DATA, data)
 
 
-def _spelling_data(found: Occurrences, old: str) -> set[Occurrence]:
+def _occurrences_that_are_data(found: Occurrences, old: str) -> set[Occurrence]:
     """Pick the occurrences to leave because a word is only text, and no macro.
 
     Code then has it only in strings, as in `"LIB_A"`, or as what `#` quotes, as in `STR(LIB_A)`.
@@ -146,5 +146,6 @@ def _leave_what_is_foreign(found: Occurrences) -> None:
             continue
         name, uses = defining[0].name, found.changing(old)
         early = {use for use in uses if precedes_definition(found.project, use, name)}
+        # If the project also declares the name as code, the early uses are not an outsider's.
         if early and not is_declared(found.project, found.of(old)):
             found.leave(old, Disposition.DEFINITION_NOT_INCLUDED, early)

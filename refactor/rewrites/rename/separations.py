@@ -36,6 +36,7 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
                 [o for o in listed if o.path not in private]
                 for listed in (edited, outside, moving, fixed)
             )
+        # Uses alone may switch to a new name that is defined already.
         if fixed and edited and (moving or not found.staying_definitions(new)):
             why = found.project.obstacle(fixed[0].path) or "it lies outside PATH"
             yield Finding(

@@ -21,6 +21,7 @@ def find_unmatched(
 
     It is only a note if the new name is already in use. A rule from a file then gets no suggestion.
     """
+    # A change's `renames` is the pair of an old name and its new one.
     renamed = {finding.renames[0] for finding in findings if finding.renames}
     renamer = Renamer(rule.patterns)
     # `fitting` gives only candidates: the families whose needle is somewhere in the name.

@@ -66,6 +66,7 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     if any(construct is Construct.PHRASE for construct, _ in was):
         _check_is_no_operand(site, new)
     ends_statement = any(complete for _, complete in now)  # so the `;` would be one more
+    # `semicolons=1` steps over that `;`, to see whether an `else` or a `while` comes next.
     if not any(
         _needs_braces(site, p, constructs, ends_statement, semicolons=1) for p in site.surroundings
     ):

@@ -111,6 +111,7 @@ class Speller:
                 encode(text) if token.kind is Kind.STRING else self._with_files_line_endings(text)
             )
             for tag in token.via:
+                # A part runs from the start of its first token to the end of its latest one.
                 spans[tag] = spans.get(tag, (start, 0))[0], len(spelled)
             previous = token.text
         parts = [Part(tag.split()[0], *span) for tag, span in spans.items()]

@@ -61,7 +61,7 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
         return (is_allocated or is_functional_cast(as_written)) and not is_one_name(as_written.code)
     if as_written.code[:1] == ["{"] and operator_after(as_written.after):
         raise Left(f"`{_on_one_line(new, part)}` is a list in braces, which can be no operand")
-    if _runs_into_sign(as_written.before, as_written.code):
+    if _repeats_preceding_sign(as_written.before, as_written.code):
         return True
     names = _names_for(new, part)
     if as_written.after[:1] == ["("] and "".join(as_written.code) in names.parameters:
@@ -138,7 +138,7 @@ def _innermost_callee(before: Words) -> str:
     return ""
 
 
-def _runs_into_sign(before: Words, code: Words) -> bool:
+def _repeats_preceding_sign(before: Words, code: Words) -> bool:
     """Whether code starts with the sign that stands before it. `-(-x)` reads better than `- -x`."""
     return bool(before and code) and before[-1] in ("+", "-", "&") and code[0][0] == before[-1]
 
@@ -151,7 +151,7 @@ def is_one_name(code: Words) -> bool:
         del outer[outer.index("<") : closings[-1] + 1]
     names = [word for word in outer if word != "::"]
     is_qualified_type = not {"const", "volatile"}.isdisjoint(names)  # as `const ::A` is
-    is_joined = len(names) <= outer.count("::") + 1
+    is_joined = len(names) <= outer.count("::") + 1  # unlike `unsigned long`, which has no `::`
     return all(map(str.isidentifier, names)) and is_joined and not is_qualified_type
 
 
@@ -176,7 +176,7 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
     codes = [code for code in new.expanded_codes if _may_come_apart(code, site.names)]
     if not codes:
         return False
-    if _runs_into_sign([decode(site.source.data[site.start - 1 : site.start])], as_written):
+    if _repeats_preceding_sign([decode(site.source.data[site.start - 1 : site.start])], as_written):
         return True
     old_sketches = {_binding_of(code, site.names) for code in old.expanded_codes}
     # A text whose operators bind as the match's did needs no parentheses that the match lacked.

@@ -27,6 +27,8 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
         return False
     if not {*ASSIGNMENTS, "++", "--"}.isdisjoint(new):
         return False  # it may write what an argument reads
+    # Each placeholder maps to the `(` or `<` that it is an argument of, or to "" if it is no whole
+    # argument or occurs twice.
     if _brackets_of_parts(old) != (brackets := _brackets_of_parts(new)) or "" in brackets.values():
         return False
     was, now = (evaluation_of(" ".join(code), frozenset(brackets)) for code in (old, new))

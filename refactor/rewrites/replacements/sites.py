@@ -100,6 +100,7 @@ class Site:
             for tokens in self._statement_expanded_with([_DUMMY_MATCH], {})
             for token in tokens
         )
+        # The dummy is then part of a longer token. A string that holds it comes from `#` instead.
         return any(
             not text.endswith('"') and text != _DUMMY_MATCH.text and _DUMMY_MATCH.text in text
             for text in texts
@@ -140,9 +141,10 @@ class Site:
 
         In a long initializer, give only the nearest elements, after a made-up `= {`.
         """
-        earlier = tokens_before(self.source, offset)
+        # `tokens_before` runs backwards, so what is taken from it is reversed.
         if near := self._nearest_elements(tokens_before(self.source, offset)):
             return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], keeps_offsets=False)]
+        earlier = tokens_before(self.source, offset)
         tokens = _up_to_end_of_statement_or_brackets(earlier, is_backwards=True)
         return lexemes(self.source.data, tokens[::-1], keeps_offsets=False)
 
@@ -212,6 +214,7 @@ class Site:
         before = [token for token in written if token.start < self.start]
         after = [token for token in written if token.start >= self.end]
         named = self.parameters[: -1 if macro.is_variadic else None]
+        # Each parameter is wrapped in a call of `_IDENTITY_MACRO`, which tags its argument.
         body = (*before, *_with_leading_space([*_handing_on_tags(code, named)]), *after)
         form = MacroForm(macro.name.text, macro.parameters, macro.is_variadic, body)
         for use in self.callers:

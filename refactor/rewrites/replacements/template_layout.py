@@ -60,7 +60,7 @@ def fill(
     `text_of` gives what a placeholder holds, with the matches inside it rewritten. A hole's `lead`
     and `trail` are a comma that goes if it is empty. A comment whose part is dropped goes first.
     """
-    by_name = {part.name: part for part in reversed(held)}
+    by_name = {part.name: part for part in reversed(held)}  # a repeated name gets its first part
     leading, trailing, others = _comments_outside_parts(source.data, match, held)
     pieces: list[tuple[bytes, Part | None]] = [(others, None)]
     position = 0

@@ -70,6 +70,7 @@ def check_type_parts_stay_whole(new: Side) -> None:
         if shape is TypeShape.NAME or (before, after) == ("new", "("):
             continue  # `new (int*)(a)` gets parentheses, as a cast does
         subject = f"`{' '.join(decode(new.text_of(part)).split())}`"
+        # Any type is valid in `new int*{}`, and before a body in `auto f() -> int* {`.
         if after in ("(", "{", "::") and before not in ("new", "->"):
             raise Left(f"{subject} would not stay whole beside this `{after}`")
         _check_declarator_stays_with_type(subject, shape, before, _up_to_body(place.after))

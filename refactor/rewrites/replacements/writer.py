@@ -58,7 +58,8 @@ class Writer:
         old_text, new_text = with_dummy_names(matched), with_dummy_names(filled)
         if site.parameters:
             _check_no_parameter_captures(site, old_text, new_text)
-        # Most exchanges, such as `g(x)` for `f(x)`, need only their names checked.
+        # An exchange is plain if it has no macro and both texts bind alike, as `g(x)` and `f(x)`
+        # do. Most are, and need only their names checked.
         plain_names = self._plain_vocabulary(old_text, new_text)
         if plain_names and _is_plain_here(site, filled):
             check_names(site, plain_names)
@@ -74,7 +75,7 @@ class Writer:
         self._locals.check(old, new)
         parentheses.check_match_is_whole(old, new)
         types.check_type_parts_stay_whole(new)
-        new = _with_whole_parts(new, replacement)
+        new = _with_loose_parts_parenthesized(new, replacement)
         written = _fitted_to_its_place(old, new, is_type=replacement.is_type)
         if not (self._allows_side_effects or keeps_effects):
             check_side_effects(old, new)
@@ -89,7 +90,7 @@ class Writer:
         site = Site(self.project, replacement.source, replacement.start, replacement.end)
         new = Side(site, replacement.filled, replacement.defined_as)
         try:
-            return _with_whole_parts(new, replacement).filled.text
+            return _with_loose_parts_parenthesized(new, replacement).filled.text
         except Left:
             return replacement.filled.text
 
@@ -114,6 +115,7 @@ def _is_plain_here(site: Site, filled: TextWithParts) -> bool:
     """
     if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
         return False
+    # A call with one argument, `T(a)`, may declare `a`. One with several, `T(a, b)`, cannot.
     is_one_call = filled.text.endswith(b")") and b"," not in filled.text.rpartition(b"(")[2]
     return not (is_one_call and parentheses.may_declare_here(site))
 
@@ -139,7 +141,7 @@ def _check_names_keep_their_meaning(old: Side, new: Side) -> None:
                 raise Left(cause, code=Code.CAPTURE)
 
 
-def _with_whole_parts(new: Side, replacement: Replacement) -> Side:
+def _with_loose_parts_parenthesized(new: Side, replacement: Replacement) -> Side:
     """Put parentheses around the parts that need them, or raise Left if that does not help."""
     if not (loose := list(parentheses.parts_that_come_apart(new))):
         return new

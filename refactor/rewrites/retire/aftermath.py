@@ -22,7 +22,7 @@ from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
-_HOLD_CODE = (*UNIT_SUFFIXES, ".inc", ".inl", ".ipp", ".tpp", ".def")
+_SUFFIXES_OF_CODE = (*UNIT_SUFFIXES, ".inc", ".inl", ".ipp", ".tpp", ".def")
 _MOST_FILES = 8  # a macro that more files name is in use
 _LIKE_A_MACRO = re.compile(rb"\b_*[A-Z][A-Z0-9]*_\w*|\b[A-Z]{3,}\b")
 
@@ -48,7 +48,7 @@ def find_aftermath(
             if _conditions_of_directives(old, n) != _conditions_of_directives(new, n)
         }
         headers.update(_headers_cut(project, old, in_file))
-        yield from _hollow_source(after, old)
+        yield from _note_if_only_includes_remain(after, old)
     yield from _dead_headers(after, sorted(headers))
     # A macro may have lost its last use in the text that went, or its last definition.
     names = {
@@ -58,7 +58,7 @@ def find_aftermath(
     file_counts = Counter(
         name
         for _, found in after.extract(names, partial(wanted_words, wanted=names.__contains__))
-        for name in {word for _, _, word, _ in found}
+        for name in {word for _start, _end, word, _bare_name in found}
     )
     rare = {
         name for name in file_counts if name in redefined or 0 < file_counts[name] <= _MOST_FILES
@@ -76,13 +76,13 @@ def _note(after: Project, code: Code, path: str, start: int, message: str, advic
     return Finding(Severity.NOTE, message, after.place(path, start), advice, code=code)
 
 
-def _hollow_source(after: Project, old: Source) -> Iterator[Finding]:
+def _note_if_only_includes_remain(after: Project, old: Source) -> Iterator[Finding]:
     """Note a source file that the changes leave with nothing but includes."""
     new = after.source(old.path)
     keywords = {directive.keyword for directive in new.directives}
     has_no_code = new.first_token == len(new.data)
     is_hollow = has_no_code and keywords == {"include"}
-    includes_code = any(include.name.endswith(_HOLD_CODE) for include in includes_in(new))
+    includes_code = any(include.name.endswith(_SUFFIXES_OF_CODE) for include in includes_in(new))
     # One that had no code before is not this rule's doing.
     if (
         is_hollow
@@ -168,7 +168,11 @@ def _dead_macros(
             ):
                 continue
             found = Code.DEAD_MACRO, occurrences[0], f"{name} has lost its last use", remove
-        elif name in redefined and uses and (advice := _for_one_value(after, definitions, uses)):
+        elif (
+            name in redefined
+            and uses
+            and (advice := _advice_if_one_value(after, definitions, uses))
+        ):
             if is_offered_to_users(after, definitions):
                 continue
             had_several_definitions = distinct_forms(project.bindings.definitions(name))[1:]
@@ -194,7 +198,7 @@ def _was_used(project: Project, name: str) -> bool:
     return any(counts_as_use(other, other.role) for other in project.macros.occurrences([name]))
 
 
-def _for_one_value(
+def _advice_if_one_value(
     after: Project, definitions: Sequence[Definition], uses: Sequence[Occurrence]
 ) -> str | None:
     """If every build now gives a macro the same definition, advise the option that removes it."""

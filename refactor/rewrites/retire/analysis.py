@@ -173,6 +173,7 @@ class _Retiring:
             if places := [place for place in places if project.in_scope(place.path)]:
                 yield cause.at(project, places)
         yield from self._leftovers.warnings()
+        # A macro whose definition goes may still have uses that do not spell out its name.
         if changes and self._going:
             yield from find_indirect_uses(project, self._going)
 
@@ -308,6 +309,7 @@ def _grouped(changes: list[Finding]) -> Iterator[Finding]:
         for other in others:
             groups.join(first, other)
     leaders = [groups.leader(change.group.split()[0]) for change in changes]
+    # These groups remove a definition, so their uses must change in all files or in none.
     whole = {
         leader
         for leader, c in zip(leaders, changes, strict=True)

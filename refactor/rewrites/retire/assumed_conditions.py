@@ -98,6 +98,7 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
         return
     found = list(project.macros.occurrences(assumptions.related, project.scope))
     for path, in_file in groupby(found, lambda occurrence: occurrence.path):
+        # The editor adds each test that it leaves to `left`, under its cause.
         editor = _FileEditor(project, assumptions, list(in_file), left)
         try:
             changes = editor.edit()
@@ -340,6 +341,7 @@ class _FileEditor:
         for name in self._assumptions.unknown_calls(test, self.source, use.start)[:1]:
             cause = Cause(
                 Code.UNRESOLVED_USE,
+                # The `{}` stays in the message, for `Cause` to fill in with the tested names.
                 f"left this test of {{}}: it calls {name}, which the project does not define",
                 "Name the folder of its header with -I, and run again.",
             )
@@ -353,9 +355,9 @@ class _FileEditor:
         source = self.source
         around = source.condition_at(branch.rest)
         settled = (b for b in around if source.macro_directives.keys().isdisjoint(words_of(b.test)))
-        return tuple(b for b in settled if not self._may_be_outdated(b, branch))
+        return tuple(b for b in settled if not self._may_be_outdated_by_an_include(b, branch))
 
-    def _may_be_outdated(self, enclosing: Branch, branch: Directive) -> bool:
+    def _may_be_outdated_by_an_include(self, enclosing: Branch, branch: Directive) -> bool:
         """Whether an enclosing test may no longer hold by the time that `branch` is read.
 
         A header that is included under that test may define a name which the test found undefined.

@@ -6,7 +6,7 @@ from refactor.codes import Code
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Draft, Edit
-from refactor.rewrites.retire.cuts import Splice, tidied, with_comment_above
+from refactor.rewrites.retire.cuts import Splice, with_blank_lines, with_comment_above
 from refactor.syntax.build.cmake import is_cmake
 from refactor.syntax.build.cmake_definitions import needs_item, variable_holding
 from refactor.syntax.build.systems import build_definitions, without_definition
@@ -23,7 +23,7 @@ def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice
     # `source` is what is left of the file so far, and `draft` maps the original's offsets to it.
     draft = Draft(source.data, source.data)
     for occurrence in occurrences:
-        if draft.is_replaced(occurrence.start) or _is_needed_elsewhere(project, occurrence):
+        if draft.is_replaced(occurrence.start) or _another_cmake_file_needs(project, occurrence):
             continue
         start = draft.current_offset(occurrence.start)
         definition = next(
@@ -44,10 +44,10 @@ def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice
             )
         else:
             others.append(splice)
-    return sorted([*tidied(original, lines), *others], key=lambda splice: splice.start)
+    return sorted([*with_blank_lines(original, lines), *others], key=lambda splice: splice.start)
 
 
-def _is_needed_elsewhere(project: Project, definition: Occurrence) -> bool:
+def _another_cmake_file_needs(project: Project, definition: Occurrence) -> bool:
     """Whether it is in a CMake variable that another file could not read without it."""
     source, offset = definition.source, definition.start
     if not is_cmake(source) or not (variable := variable_holding(source, offset)):

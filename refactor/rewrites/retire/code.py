@@ -73,7 +73,7 @@ class CodeEditor:
             except Left as reason:
                 self._record_error(use, reason)
                 if reason.code is Code.PAST_LIMIT:  # each further use may take as long to fail
-                    splices.protect(use.start)
+                    splices.protect(use.start)  # up to the end of the file
                     break
                 splices.protect(use.start, use.end)
         return splices.in_order()
@@ -165,5 +165,7 @@ class CodeEditor:
         ):
             splices.cut_lines(*lines, [name], Code.USE_REPLACED)
         else:
+            # Add a space where tokens would join, or take one along with an empty text. The cut of
+            # an earlier use may have taken that space already, hence `first_free`.
             start, end, text, _ = spaced(source, found)
             splices.replace(splices.first_free(start), end, text, [name], Code.USE_REPLACED)

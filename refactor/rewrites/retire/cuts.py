@@ -118,7 +118,7 @@ def surplus_indents(
             yield from ((start, end, width) for start, end in spans[1:] if width)
 
 
-def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
+def with_blank_lines(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
     """Widen cuts of whole lines over the blank lines that a person would take with them.
 
     Cuts that only blank lines part become one. Blank lines go at either end of the file and beside
@@ -128,6 +128,7 @@ def tidied(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]:
     for cut in sorted(cuts, key=lambda cut: (cut.start, cut.end)):
         if merged and not data[merged[-1].end : cut.start].strip():
             last = merged.pop()
+            # A merged cut's `text` holds the last run of blank lines between its pieces.
             gap = data[last.end : cut.start] or last.text
             cut = last._replace(end=max(last.end, cut.end), text=gap, names=last.names | cut.names)
         merged.append(cut)

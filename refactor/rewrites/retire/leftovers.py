@@ -80,7 +80,9 @@ def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Caus
         elif change.text.strip():
             cause = _CONSTANT if _is_constant_condition(result, start, change.text) else None
         else:
-            cause = _between_directives(result, start, change) or _leftover_in_code(result, start)
+            cause = _leftover_in_directives(result, start, change) or _leftover_in_code(
+                result, start
+            )
         if cause:
             yield cause, change
     if is_code and any(b"goto" in source.data[c.start : c.end] for c in changes):
@@ -103,7 +105,7 @@ def _is_constant_condition(result: Source, start: int, text: bytes) -> bool:
     return is_tested and text_after(result, start + len(text)) in (")", "&&", "||")
 
 
-def _between_directives(result: Source, start: int, change: Splice) -> Cause | None:
+def _leftover_in_directives(result: Source, start: int, change: Splice) -> Cause | None:
     """Say whether a cut at `start` left an empty `#if` branch, or an `#error` for every build."""
     directives = result.directives
     # Find the next directive. Only blanks may lie between the cut and it.

@@ -107,6 +107,7 @@ def _with_rest_spelled_out(text: str) -> str:
     for index in reversed(range(2, len(tokens) - 1)):
         callee, before, token, after = tokens[index - 2 : index + 2]
         is_argument = before.text in ("(", ",") and after.text in (",", ")")
+        # The dots of `catch (...)` are C++'s own, and stay.
         if token.text == REST and is_argument and callee.text != "catch":
             data = data[: token.start] + b"__VA_ARGS__" + data[token.end :]
     return decode(data)

@@ -195,6 +195,7 @@ def _other_values(
     overriding = [
         o for d, o in others.items() if d.is_in_every_build or project.bindings.scope_of(d)
     ]
+    # `Cause.at` puts the macro's name in for `{}`, so the value's own braces are doubled.
     message = f"{{}} is taken as {value.replace('{', '{{').replace('}', '}}')}, "
     # `text` is None for a bare `--always-defined NAME`, whose `value` of 1 the user did not give.
     if len(others) == len(defining) and retired.text is not None:

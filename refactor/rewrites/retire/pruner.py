@@ -88,6 +88,7 @@ class Pruner:
     ) -> None:
         """Give a branch its simpler test. An `#elif` becomes `#else` if true, or `#if` if first."""
         directive, _, verdict = ruling
+        # `keyword` is the offset at which the keyword starts, as `rest` is the one just past it.
         keyword, replace = directive.rest - len(directive.keyword), self._splices.replace
         if isinstance(verdict, bytes):
             new = with_condition(self._source, directive, verdict, is_first=is_first)

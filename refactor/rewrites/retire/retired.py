@@ -53,7 +53,10 @@ class Retired:
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether its uses become what they expand to."""
+        """Whether its uses become what they expand to.
+
+        Only `--replace` may give another text. It does not if every definition has that text.
+        """
         if self.way is not Way.REPLACE or not self.form_from_rule:
             return True
         return self._is_defined_only_by_directives and {form.meaning for form in self.forms} == {
@@ -123,7 +126,7 @@ class Retired:
             raise Left(f"the definitions of {self.name} differ", advice, Code.NO_VALUE, places)
         if not choices or not (form := choices[0].form):
             raise Left(f"{self.name} has no replacement list in the project", advice, Code.NO_VALUE)
-        return _without_margin(form, choices[0])
+        return _with_body_dedented(form, choices[0])
 
     def _may_be_undefined(
         self, use: Occurrence, form: MacroForm, reaching: Sequence[Definition]
@@ -146,6 +149,7 @@ class Retired:
             is_elsewhere = bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
             return self.way is Way.REPLACE and self._is_defined_only_by_directives and is_elsewhere
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
+        # `use` may be that of another macro, whose expansion has this one.
         if is_literal and use.name == self.name and use.is_declaration:
             return True  # a literal cannot be declared, so the name is no macro here
         if not self._is_defined_only_by_directives or is_impossible(
@@ -211,7 +215,7 @@ class Retired:
         return any(first.is_declaration for first in firsts.values())
 
 
-def _without_margin(form: MacroForm, definition: Definition) -> MacroForm:
+def _with_body_dedented(form: MacroForm, definition: Definition) -> MacroForm:
     """Lay the replacement list out as its author did, with no backslashes or margin."""
     macro, source = definition.macro, definition.source
     gaps = [

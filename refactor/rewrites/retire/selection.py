@@ -28,13 +28,13 @@ class Selection:
             if not is_changelog_or_patch(found.path) and found.context is not Context.FILE_NAME:
                 by_name[found.name].append(found)
         for name, occurrences in by_name.items():
-            if (retirement := rule.of(name)) and _is_meant(retirement, occurrences):
+            if (retirement := rule.of(name)) and _is_to_be_retired(retirement, occurrences):
                 self.retired[name] = retired = Retired(
                     project, retirement, occurrences, keeps_definitions=rule.keep_definitions
                 )
-                self.occurrences[name] = list(self._of_the_macro(retired, occurrences))
+                self.occurrences[name] = list(self._without_namesakes(retired, occurrences))
 
-    def _of_the_macro(
+    def _without_namesakes(
         self, retired: Retired, occurrences: list[Occurrence]
     ) -> Iterator[Occurrence]:
         """Yield the occurrences that mean the retired macro, and not something else of its name.
@@ -62,7 +62,7 @@ class Selection:
                 yield occurrence
 
 
-def _is_meant(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
+def _is_to_be_retired(retirement: Retirement, occurrences: list[Occurrence]) -> bool:
     """Whether a name that fits a retirement is to be retired.
 
     A family passes over what is no macro, and over include guards.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from refactor.codes import Code
-from refactor.rewrites.retire.cuts import Splice, tidied
+from refactor.rewrites.retire.cuts import Splice, with_blank_lines
 from refactor.syntax.source import Source
 
 
@@ -49,7 +49,7 @@ class Splices:
 
     def in_order(self) -> list[Splice]:
         """List the changes by offset: the cuts with their blank lines, and the edits between."""
-        cuts = list(tidied(self._source, self._cuts))
+        cuts = list(with_blank_lines(self._source, self._cuts))
         gone = bytearray(len(self._done))
         for cut in cuts:
             gone[cut.start : cut.end] = b"\1" * (cut.end - cut.start)

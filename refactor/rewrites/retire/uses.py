@@ -52,6 +52,7 @@ def replacement_of(
     and they are put in before the use is expanded.
     """
     source, macro = use.source, retired[use.name]
+    # A whole `defined(NAME)` becomes 1 or 0.
     if test := definedness_test(source, use.start, use.end):
         return Replacement(source, *test, (), TextWithParts(b"%d" % macro.is_defined_at(use)))
     form, end, held = macro.form_at(use), use.end, []
@@ -98,6 +99,7 @@ def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
     for start, end, text, _ in reversed(texts):
         # Turn offsets into indexes. A token that has no place in the file has a negative start.
         first, last = (sum(0 <= token.start < at for token in tokens) for at in (start, end))
+        # A painted token is one that the expander never expands.
         new = [t._replace(start=start, is_painted=True) for t in lexemes_of(decode(text))]
         if new:
             new[0] = new[0]._replace(gap=tokens[first].gap)
@@ -188,7 +190,8 @@ def spaced(source: Source, found: Written) -> Written:
     right = b"".join(data[end : t.end] for t in islice(tokens_after(source, end), 1))
     before, after = data[max(0, start - 1) : start], data[end : end + 1]
     if text:
-        # In `#if(X)` and `#define F(x)X`, what comes before is no token of the directive's own.
+        # At the start of a directive's text, as in `#if(X)` and `#define F(x)X`, `left` is empty,
+        # so the character before stands in for it.
         space_before = b" " if runs_together(left or before, text) else b""
         space_after = b" " if runs_together(text, right) else b""
         return Written(start, end, space_before + text + space_after)

@@ -24,6 +24,7 @@ def finding_at_each(
     """Make one finding at the first of some occurrences, with the others as related places."""
     related = tuple(place_of(project, other, other.name) for other in places[1:])
     place = place_of(project, places[0])
+    # The `subject` is the macro that a suggested remedy, such as an option to add, is for.
     return Finding(severity, message, place, advice, related, code=code, subject=places[0].name)
 
 
@@ -46,6 +47,7 @@ class Cause(NamedTuple):
         finding = finding_at_each(
             project, severity or self.severity, self.code, message, advice, places
         )
+        # The subject is what the finding's remedy acts on, and a cause may name its own.
         return finding._replace(subject=self.subject or finding.subject)
 
 

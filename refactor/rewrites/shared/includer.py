@@ -150,7 +150,7 @@ class Includer:
             lines = "\n".join(f"#include {name}" for name in spelled)
             if offset <= self._source.first_token and _opens_with_module_declaration(self._source):
                 lines = f"module;\n{lines}"  # only this fragment may come before the declaration
-            edit = self._source.insert_lines(offset, self._set_apart(lines, offset))
+            edit = self._source.insert_lines(offset, self._with_blank_line_if_first(lines, offset))
             yield Finding(
                 Severity.CHANGE,
                 f"include {', '.join(names)}",
@@ -250,7 +250,7 @@ class Includer:
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
         return line_before(source, last[0].start) if last else source.text_start
 
-    def _set_apart(self, lines: str, offset: int) -> str:
+    def _with_blank_line_if_first(self, lines: str, offset: int) -> str:
         """Add an empty line after the include `lines` at an offset, if they are the file's first.
 
         That is done only if text follows at once, and if they serve an edit further down.

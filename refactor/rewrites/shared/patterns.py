@@ -50,8 +50,9 @@ class Pattern(NamedTuple):
         prefix, suffix = self.old.split("*")
         underscores = len(name) - len(name.lstrip("_"))
         kept = max(0, underscores - (len(prefix) - len(prefix.lstrip("_"))))
-        core = name[kept:]
-        if len(core) < len(self.old) - 1 or not (core.startswith(prefix) and core.endswith(suffix)):
+        core = name[kept:]  # `_OLD_X` fits `OLD_*` once its extra underscore is set aside
+        is_too_short = len(core) < len(prefix) + len(suffix)
+        if is_too_short or not (core.startswith(prefix) and core.endswith(suffix)):
             return None
         return name[:kept] + self.new.replace("*", core[len(prefix) : len(core) - len(suffix)])
 

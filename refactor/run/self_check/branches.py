@@ -99,7 +99,8 @@ class BranchCheck:
                     yield self._difference_error(source, edge.start, was, now)
                     return
         self.dead[source.path] = Regions(sorted(dead))
-        yield from self._lost_directives(file, set(edges))
+        yield from self._lost_directive_errors(file, set(edges))
+        # An edited test must not gain a name that is no macro, since `#if` reads that as 0.
         for directive in sorted(touched):
             if is_test(directive) and not file.is_cut(directive.start):
                 yield from self.names_read_as_zero(source, directive)
@@ -260,7 +261,7 @@ class BranchCheck:
                 )
                 yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
 
-    def _lost_directives(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
+    def _lost_directive_errors(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
         """Yield an error for each directive that is cut though some build may read it.
 
         The rule may cut the directives of conditionals (`edges`), those that define or undefine a

@@ -83,6 +83,7 @@ class Revision:
     def removed(self) -> set[str]:
         """The retired macros that lose all of their `#define`s."""
         definitions = {name: self.project.bindings.definitions(name) for name in self.retired}
+        # `edited_definition` gives None for a definition that the edits delete.
         return {
             name
             for name, of_name in definitions.items()

@@ -22,7 +22,7 @@ class Sides:
         """Prepare to expand one place before and after a rule's edits, under one variant."""
         self._revision, self._source, self._offset = revision, source, offset
         self._variant = variant
-        self._bind = definitions_lookup(revision.project, source, offset)
+        self._definitions_of = definitions_lookup(revision.project, source, offset)
         self._chosen: dict[str, Definition | None] = {}
         self._sample_macros: dict[str, MacroForm] = {}  # made-up macros, passed in sample calls
         # Macros that a rename merges or gives a call shape are meant to expand differently,
@@ -99,7 +99,7 @@ class Sides:
     def _choose_definition(self, name: str) -> Definition | None:
         """Pick this variant's definition of a name, the same one on both sides of the change."""
         if name not in self._chosen:
-            revision, options = self._revision, self._bind(name)
+            revision, options = self._revision, self._definitions_of(name)
             if name not in revision.retired:
                 # A definition that is cut lay in a dead branch, so no build has it.
                 options = [option for option in options if revision.edited_definition(option)]

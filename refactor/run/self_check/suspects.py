@@ -31,7 +31,7 @@ def suspects(
             tokens = _live_tokens(revision, path, edit.start, edit.end, dead.get(path, Regions()))
             if tokens:
                 yield outermost_call(project, source, tokens[0].start, tokens[-1].end)
-    for use in (*_left_uses(revision), *pieces):
+    for use in (*_unedited_uses_of_removed_macros(revision), *pieces):
         yield outermost_call(project, use.source, use.start, use.end)
 
 
@@ -53,7 +53,7 @@ def _live_tokens(revision: Revision, path: str, start: int, end: int, dead: Regi
     return [token for token in code_between(source, start, end) if token.start not in dead]
 
 
-def _left_uses(revision: Revision) -> Iterator[Occurrence]:
+def _unedited_uses_of_removed_macros(revision: Revision) -> Iterator[Occurrence]:
     """Yield the unedited uses of macros whose definitions go, where a definition reached them.
 
     A qualified name, such as `std::max` or `a.max`, is not counted as a use.
@@ -92,6 +92,7 @@ def paste_pieces(revision: Revision) -> list[Occurrence]:
         """
         return not renames or renamed(prefix) + renamed(suffix) != renamed(prefix + suffix)
 
+    # The places where only a name's spelling changes. An edit that needs a build does more.
     respelled = (
         Occurrence(project.source(edit.path), edit.start, edit.end, change.renames[0])
         for change in revision.changes

@@ -155,12 +155,12 @@ class TokenCheck:
             if directive and is_test(directive)
             else _edited_tokens(file, directive, start, end)
         )
-        self._check_outside_callee(call, before, after or before)
+        self._check_adds_no_argument(call, before, after or before)
         self._compare_expansions(
             call, before, after, must_keep_tokens=all(map(self._revision.must_keep_tokens, edits))
         )
 
-    def _check_outside_callee(
+    def _check_adds_no_argument(
         self, call: Stretch, before: list[Lexeme], after: list[Lexeme]
     ) -> None:
         """Warn if the new text adds a comma to the arguments of a call that may be a macro's.

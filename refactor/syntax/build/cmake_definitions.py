@@ -99,7 +99,7 @@ def _cut_of_argument(source: Source, command: Command, argument: Argument) -> Ra
         return None
     if command.name in ("set", "list") and _is_read_by_number(source, command):
         return None
-    # All that would remain is `set(A ${A})`.
+    # Of the three arguments in `set(A ${A} -DX)`, all that would remain is `set(A ${A})`.
     sets_nothing_else = others == [_self_reference(command)] and len(command.arguments) == 3
     # With no values, `set` and `set_property` may still clear what they name, so they stay.
     only_adds = values and not others and command.name not in ("set", "set_property")
@@ -143,7 +143,10 @@ def _variable_of(command: Command) -> bytes:
 
 
 def needs_item(reader: Source, source: Source, offset: int) -> bool:
-    """Whether another CMake file needs the item at an offset, of a variable that `source` sets."""
+    """Whether the CMake file `reader` needs the item at an offset of `source` to stay in its list.
+
+    Deleting it would shift the indexes that `list(GET)` uses, or unset a variable with one value.
+    """
     command, _ = argument_at(source, offset) or (None, 0)
     if not command:
         return False
@@ -270,7 +273,8 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
         return None  # a sentence, perhaps
     # If the flag is all of its list item, the item goes.
     cut = cut_from_words(source, flag, (item.start, item.end), lambda: item.cut)
-    # Where only `set(A "${A}")` would remain, the whole command goes.
+    # Where only `set(A "${A}")` would remain, the whole command goes. So its one value must be
+    # `${A}` and then the flag, with no `;` that would start another item.
     if (
         cut
         and len(command.arguments) == 2
@@ -365,11 +369,9 @@ def _macros_of_export_headers(source: Source) -> Iterator[tuple[bytes, BuildDefi
         for suffix in map(str.encode, _EXPORT_HEADER_SUFFIXES):
             # The option for `STATIC_DEFINE` is that word alone.
             if given := options.get(suffix + b"_MACRO_NAME") or options.get(suffix):
-                yield from (
-                    (suffix, definition)
-                    for definition in definitions_of_name(
-                        given.text, given.content[0], value=None, cut=None
-                    )
-                )
+                start, _ = given.content
+                # CMake works out the value, and deleting the option would not remove the macro.
+                for definition in definitions_of_name(given.text, start, value=None, cut=None):
+                    yield suffix, definition
             else:
                 yield suffix, derived_definition(base.text + b"_" + suffix, base.content[0])

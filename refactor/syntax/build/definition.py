@@ -78,9 +78,10 @@ def cut_of_word(source: Source, start: int, end: int) -> Range:
     rest = data[end:line_end].strip()
     if not data[line_start:start].strip():
         is_continued = data.endswith((b"\\\n", b"\\\r\n"), 0, line_start)
+        # The whole line may go if the lines around it stay joined, or apart, as they were.
         if rest == b"\\" or (not rest and not is_continued):
             return line_start, line_end
-        if not rest:  # the line before it no longer goes on
+        if not rest:  # it was the last of the joined lines, so the `\` above it goes too
             return len(data[:line_start].rstrip().removesuffix(b"\\").rstrip(b" \t")), end
     elif data[start - 1] in b" \t":
         return start - 1, end

@@ -71,6 +71,7 @@ def build_system_of(path: str) -> BuildSystem | None:
 def build_definitions(source: Source) -> list[BuildDefinition]:
     """List what a file defines other than by a directive of its own. Comments define nothing."""
     system = build_system_of(source.path) if source.language is not Language.CPP else None
+    # `cut` finds the range to delete with a `-D` flag, which depends on the file's syntax.
     if system:
         cut = system.cut_flag
     else:

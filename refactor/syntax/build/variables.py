@@ -39,6 +39,7 @@ def lists_of_words(source: Source) -> Iterator[BuildDefinition]:
         for word in (word for word in words if word.text[:1] != b"-"):
             line = whole_lines(source, start, word.end) if may_go else None
             cut = (line or cut_of_word(source, word.start, word.end)) if is_plain else None
+            # If one pair of quotes encloses the whole word, only what is inside them is read.
             is_quoted = word.quoted == ((word.start + 1, word.end - 1),)
             yield from definitions_of_item(
                 source.data, word.quoted[0] if is_quoted else (word.start, word.end), cut

@@ -63,7 +63,8 @@ class Block:
             return None
         # A function may take or return a `struct`, or a variable of one have an initializer.
         is_in_signature = head[:key].count("(") > head[:key].count(")") or "->" in head[:key]
-        has_bases = ":" in head[key:] and "=" not in head[key:]  # the last may be `decltype(b)`
+        # `struct A : decltype(b)` ends in a `)` as a function's head does, but is a class.
+        has_bases = ":" in head[key:] and "=" not in head[key:]
         is_function_or_variable = self._is_function_or_value and not has_bases
         return None if is_in_signature or is_function_or_variable else key
 

@@ -71,6 +71,7 @@ class Statement:
         closing = after.pop().text if after and after[-1].text in ("{", "}", ";") else ""
         has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
         opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
+        # The space after the use is kept, since only spacing tells `a * b` from `T* p`.
         gap = " " if after and after[0].start > end else ""
         # In `} NAME, other;` the use is a declarator that follows the body of a class.
         if opening == "}" and not before and after and after[0].text == ",":
@@ -162,6 +163,7 @@ def _text_with_string_literals_emptied(tokens: list[Token]) -> str:
     ends = (token.end for token in tokens)
     gaps = ["", *("" if end == t.start else " " for end, t in zip(ends, tokens[1:], strict=False))]
     texts = (
+        # A character such as `'c'` has the kind STRING too, and is kept.
         '""' if token.kind is Kind.STRING and token.text[-1] == '"' else token.text
         for token in tokens
     )

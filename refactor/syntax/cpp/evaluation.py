@@ -160,7 +160,7 @@ def _is_always_taken(branch: Node, choice: Node, condition: Node) -> bool:
         # `switch (0) case 0: default:` only guards against an `else`. Another case may not run.
         cases = (inner for inner in descendants(branch) if inner.type == "case_statement")
         labels = {text_of(case.child_by_field_name("value")) for case in cases}
-        return test.isdigit() and labels <= {test, ""}
+        return test.isdigit() and labels <= {test, ""}  # "" is the label of `default:`
     taken = {"1": "consequence", "true": "consequence", "0": "alternative", "false": "alternative"}
     return test in taken and branch == choice.child_by_field_name(taken[test])
 

@@ -18,8 +18,7 @@ def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, T
     for item in _with_boundaries_corrected(items):
         head, words = class_head(item.tokens), item.words
         opening = words.index("{") if head and head.is_definition and "{" in words else None
-        # With a `(` just before the `{` it is a function, such as `struct A f() {`.
-        if head and opening is not None and "(" not in words[:opening][-3:]:
+        if head and opening is not None and not _is_head_of_function(words[:opening]):
             body = _without_labels(item.tokens[opening + 1 :])
             members = split_items(body, (*item.namespace, head.name[-1]))
             yield from with_members(members, item.tokens[:opening])
@@ -27,6 +26,12 @@ def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, T
             yield item._replace(namespace=item.namespace[:-1]), ()
         else:
             yield item, outer
+
+
+def _is_head_of_function(head: list[str]) -> bool:
+    """Whether words that start like a class are those of a function, as `struct A f() const` is."""
+    last = next((word for word in reversed(head) if word not in ("const", "noexcept")), "")
+    return last == ")" and ":" not in head  # `struct A : decltype(b)` is a class
 
 
 def _with_boundaries_corrected(items: Iterable[Item]) -> list[Item]:

@@ -234,8 +234,8 @@ def operator_after(after: Words) -> str:
     if first in ASSIGNMENTS:
         return "= a"
     # In `T*)` or `T& const` the sign belongs to a type. `x * *p` is still a product.
-    ends_a_type = first in ("*", "&", "&&") and second in (")", ",", ">", ">>", "*", "const")
-    return f"{first} a" if first in _BINARY and not (ends_a_type and second != "*") else ""
+    ends_a_type = first in ("*", "&", "&&") and second in (")", ",", ">", ">>", "const")
+    return f"{first} a" if first in _BINARY and not ends_a_type else ""
 
 
 def has_bare_parameter(before: Words, code: Words, after: Words, names: Names) -> bool:

@@ -160,7 +160,7 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
         statement = head_before(source, start)
         return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
     if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
-        return True  # `int (*rows)[2]` reads as a cast too
+        return True  # `int (*rows)[2]`, which a parser may take for a cast
     if is_declared_in_parentheses(source, start, end):
         return True
     if previous in _BEFORE_TYPE_NAMES:
@@ -176,6 +176,7 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
         statement = head_before(source, start)
         opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
         if opening is not None and "]" not in statement[opening:]:
+            # It looks two words back, for the sake of `auto& [name, b]`.
             is_binding = "auto" in statement[max(0, opening - 2) : opening]
             return is_binding or following == "="
     # `struct {...} name;`, where the braces are part of the declaration.
@@ -229,7 +230,8 @@ def _end_of_parameters_scope(source: Source, offset: int) -> int:
     Give the offset itself if neither comes soon.
     """
     depth = 0  # it falls below 0 where the list closes
-    for token in islice(tokens_after(source, offset), 10 * LONGEST_HEAD):
+    most_tokens = 10 * LONGEST_HEAD  # parameters and initializers may be far longer than a head
+    for token in islice(tokens_after(source, offset), most_tokens):
         depth += (token.text == "(") - (token.text == ")")
         if token.text == "{" and depth <= 0:
             body = next(blocks_around(source, token.end), None)

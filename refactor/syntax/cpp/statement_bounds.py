@@ -52,6 +52,7 @@ def blanked_text(source: Source, *, keeps_conditions: bool = False) -> bytes:
     """
     text = bytearray(source.data)
     for start, end in source.comments_and_literals:
+        # A comment starts with `/`. A literal becomes `"  "`, if it has room for both quotes.
         if text[start] == ord("/") or end - start < 2:
             text[start:end] = b" " * (end - start)
         else:

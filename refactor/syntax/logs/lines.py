@@ -28,16 +28,14 @@ def lines_around_failures(log: str) -> list[str]:
 
     Colours, time stamps and the like are removed, and wrapped lines are joined.
     """
-    lines = _with_wrapped_lines_joined(
-        _COLOUR.sub("", "".join(_lines_around_failures(log))).splitlines()
-    )
+    lines = _with_wrapped_lines_joined(_COLOUR.sub("", "".join(_raw_excerpts(log))).splitlines())
     plain = {
         line: _MSBUILD_PROJECT_SUFFIX.sub("", _PREFIX.sub("", line).rstrip()) for line in set(lines)
     }
     return [plain[line] for line in lines]
 
 
-def _lines_around_failures(log: str) -> Iterator[str]:
+def _raw_excerpts(log: str) -> Iterator[str]:
     """Yield the whole lines around the log's start and around each sign of a failure, once each."""
     hits = [0]
     for sign in _SIGNS_OF_FAILURE:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.signatures import Words, read_signature, words
 from refactor.syntax.preprocessor.tokens import Tokens, code_tokens, encode
 
@@ -82,8 +83,9 @@ def _template_argument(tokens: Tokens) -> Words:
     function = read_signature(tokens[2:-1]) if words(tokens[:2]) == ("&", "(") else None
     if not function or function.parameters is None:
         return words(tokens)
-    # The name runs from past the `&(` and the result's type to the last `(`.
-    opening = len(tokens) - 1 - words(tokens)[::-1].index("(")
+    # The name runs from past the `&(` and the result's type to the `(` of the parameters.
+    inside = words(tokens[:-1])
+    opening = matching_bracket(inside, len(inside) - 1 - inside[::-1].index(")"))
     return words(tokens[2 + len(function.head) : opening])
 
 

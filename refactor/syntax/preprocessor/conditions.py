@@ -152,6 +152,7 @@ def _is_guard_with_late_define(data: bytes, directives: Sequence[Directive], ind
         if depth == 1 and directive.keyword == "define":
             definitions.append(directive)
     name = [token.text for token in operands(data, directives[index])]
+    # Three tokens are enough to tell `X` and `X 1` from any longer definition.
     return any(
         [t.text for t in islice(code_tokens(data, d.rest, d.end), 3)] in (name, [*name, "1"])
         for d in definitions

@@ -238,10 +238,10 @@ class Expander:
         """
         macro, body = call.macro, call.macro.body
         token, parameters = body[index], macro.parameters or ()
-        if token.text == "#" and _is_filled_in(macro, index + 1):
+        if token.text == "#" and _is_parameter_or_va_opt(macro, index + 1):
             operand, end = self._read_operand(call, index + 1, prescanned)
             return [self._stringify(operand, call.name)._replace(gap=token.gap)], end
-        if not _is_filled_in(macro, index):
+        if not _is_parameter_or_va_opt(macro, index):
             return [token], index + 1
         if token.text not in parameters:
             # `__VA_OPT__(...)` gives its contents only if the variadic argument expands to some.
@@ -309,7 +309,7 @@ def _with_gap(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
     return [first if first.gap == gap else first._replace(gap=gap), *tokens[1:]]
 
 
-def _is_filled_in(macro: MacroForm, index: int) -> bool:
+def _is_parameter_or_va_opt(macro: MacroForm, index: int) -> bool:
     """Whether the token at an index of a macro's body is a parameter or `__VA_OPT__`."""
     text = macro.body[index].text if index < len(macro.body) else ""
     return text in (macro.parameters or ()) or (text == "__VA_OPT__" and macro.is_variadic)

@@ -120,6 +120,7 @@ def _canonical_text(node: Expression) -> str:
 
     Constants are worked out, and parentheses are dropped.
     """
+    # A `Value` is a tuple, so this holds for 0 too.
     if value := evaluate(node):
         return f"{value.number}{'u' if value.is_unsigned else ''}"
     if node.operator == "()":

@@ -110,7 +110,7 @@ def _open_keys(node: Expression, ranges: Mapping[str, _Range]) -> Iterator[str]:
     A name has one key for its value, and one for whether it is unsigned.
     """
     if not node.operands:
-        if not evaluate(node):
+        if evaluate(node) is None:  # a literal's value is known, so it depends on no key
             keys = (_key_of_leaf(node), f"unsigned {_key_of_leaf(node)}")
             yield from (key for key in keys if key in ranges and ranges[key][0] < ranges[key][1])
         return
@@ -184,6 +184,7 @@ def _range_of_expression(node: Expression, ranges: Mapping[str, _Range]) -> _Ran
     if result[0] >= 0 and result[1] <= _SIGNED[1]:
         return result
     # The result may not fit its type, so wrap it into each type that it may have.
+    # The bounds are (0, 0) for a signed type, (1, 1) for an unsigned one, and (0, 1) for either.
     low, high = _unsignedness(node, ranges)
     types = [_UNSIGNED if is_unsigned else _SIGNED for is_unsigned in range(low, high + 1)]
     return _enclosing_range([_wrapped_into_limits(result, limits) for limits in types])

@@ -76,7 +76,7 @@ def _only_build(root: Path) -> Build:
 def _folders_outside_builds(folder: Path, depth: int) -> Iterator[Path]:
     """Yield a folder and those up to `depth` levels below it, but none within a build.
 
-    A build may hold other builds.
+    A build may hold the builds of its dependencies, which must not count as the user's.
     """
     yield folder
     is_build = any(os.path.exists(folder / name) for name in ("CMakeCache.txt", "meson-info"))

@@ -74,6 +74,7 @@ class CMakeBuild(Build):
         fetched = Path(self.cached("FETCHCONTENT_BASE_DIR") or folder).resolve()
         if fetched.is_dir() and not any(map(fetched.is_relative_to, (*self.sources, folder))):
             self.sources.add(fetched)  # configuring writes there
+        # CMake keeps its own state in entries of these two types, and users set all the others.
         self._options = {
             name: entry for name, entry in cache.items() if entry.type not in ("INTERNAL", "STATIC")
         }
@@ -147,7 +148,8 @@ class CMakeBuild(Build):
         for name, (kind, value, _) in self._options.items():
             is_program = name.endswith(("_COMPILER", "_PROGRAM"))  # it is run where it lies
             if _OUTPUT_FOLDER.fullmatch(name) and os.path.isabs(value):
-                value = view[Path(value)].as_posix()  # wherever it lies
+                # Outputs go to scratch even if their folder is outside the copied ones.
+                value = view[Path(value)].as_posix()
             elif not is_program:
                 value = view.to_scratch_paths(value)
             yield f"\"{name}\":{kind}='{value}'\n"
@@ -175,6 +177,7 @@ class CMakeBuild(Build):
 
     def _output_hashes(self, view: View) -> dict[Path, bytes]:
         """Hash the compile commands, sources and headers that configuring has made."""
+        # `DATABASE` has the compile commands, and a `.rsp` file holds flags that they refer to.
         files = (Path(entry.path) for entry in view.copied_folders.entries(view[self._build]))
         return {
             file: hashlib.sha256(file.read_bytes()).digest()

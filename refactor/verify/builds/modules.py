@@ -19,6 +19,7 @@ def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner
     if not database.is_file() or _MAP.encode() not in (data := database.read_bytes()):
         return
     words = (word for entry in json.loads(data) for word in split_command(entry["command"]))
+    # A command names its map as `@FILE` (Clang, MSVC) or `-fmodule-mapper=FILE` (GCC).
     maps = sorted({word.rpartition("=")[2].lstrip("@") for word in words if word.endswith(_MAP)})
 
     def make(targets: list[str]) -> None:
@@ -28,6 +29,7 @@ def build_module_interfaces(ninja: str, folder: Path, view: View, runner: Runner
             run_in_view(command, folder, view, runner, is_offline=True, reports_progress=True)
 
     make(maps)
+    # Beside `X.o` lie its map `X.o.modmap` and its dependency scan `X.o.ddi`.
     objects = [name.removesuffix(_MAP) for name in maps]
     if interfaces := [name for name in objects if _provides_a_module(view[folder / f"{name}.ddi"])]:
         make(interfaces)

@@ -96,5 +96,6 @@ class RecordedBuild(Build):
         ]
         # A parallel build calls them in any order, and the states' commands are matched by it.
         kept.sort(key=lambda entry: (entry["file"], entry.get("output", "")))
+        # `read_database` takes a file, so the filtered entries are written back first.
         database.write_text(json.dumps(kept))
         return read_database(database, view.to_user_paths)

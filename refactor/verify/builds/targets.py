@@ -70,6 +70,7 @@ class Targets(Build):
         file = Path(os.path.normpath(self.root / source))
         if target.compiler != settings.MINGW:  # MINGW is the default, also for a host's target
             compiler = toolchain.msvc_driver(target.compiler).require()
+            # These flags name no source yet. `normalized` adds `file` at their end.
             flags = msvc.normalized(["-nologo", *flags], file, is_source=lambda _: False)
             return CompileCommand(self.root, file, compiler, tuple(flags), target.name)
         if target.is_windows:

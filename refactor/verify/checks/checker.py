@@ -43,6 +43,7 @@ class Checking:
         self._probes = Probes(self._renames_of_undefined, changing, assumptions, self._change.root)
         self._reader = UnitReader(runner, trees, self._probes, is_quick=effort.is_quick)
         self.builder = UnitBuilder(runner, trees, effort)
+        # `compiled` has sources only if the whole project was built, which links it too.
         self._needs_proof, self._is_linked = effort.needs_proof, bool(effort.compiled)
         self._trials = Trials(
             trees, runner, self._reader, self._renames_of_undefined, mingw, scratch / "stubs"
@@ -106,7 +107,9 @@ class Checking:
             for line in lines
             if not self._is_checked(line) or (line.file, line.number) in discarded
         ]
+        # A repair is an `#if` test whose old name was undefined, while its new one is defined.
         repairs = {repair for survey in read for repair in survey.repairs}
+        # These are the edited files that no checked unit reads.
         uncovered = set(self._change.drafts) - self._read
         mends = self._check_mends(touched)
         # Declared targets are linked afterwards, and a whole build has been already.
@@ -133,7 +136,10 @@ class Checking:
     def _discarded_lines(
         self, lines: list[Line], touched: Mapping[Unit, UnitSurvey], results: Sequence[UnitResult]
     ) -> set[tuple[Path, int]]:
-        """Of the lines in the branches that were compiled, pick those that macros keep out."""
+        """Of the lines in the branches that were compiled, pick those that no compiler saw.
+
+        A macro may drop a line, as `assert(x)` does under NDEBUG, or may never be expanded.
+        """
         building = {result.source for result in results if result.status.builds}
         surveys = {u: s for u, s in touched.items() if u.command.source in building}
         surveys |= self._trials.building

@@ -30,6 +30,7 @@ def _places_of_definition(
     trees: Trees, unit: Unit, files: set[Path], name: str
 ) -> Iterator[Diagnostic]:
     """Yield the places where a unit may get a definition of a name: its flags, and its files."""
+    # Take the command of the unchanged state, unless only a later state builds the unit.
     change, command = trees.change, unit.commands[0] or unit.command
     if re.search(rf"[-/]D ?{name}\b", " ".join(command.flags)):
         project = change.project

@@ -15,7 +15,7 @@ from refactor.verify.checks.trees import Trees
 from refactor.verify.outcome import Coverage, Unchecked
 from refactor.verify.scratch.probes import Probes
 
-_PASTED_IN_A_CONDITION = re.compile(rb"(?<!defined)\(\s*(\w+)\s*[,)]|,\s*(\w+)\s*[,)]")
+_ONE_WORD_ARGUMENT = re.compile(rb"(?<!defined)\(\s*(\w+)\s*[,)]|,\s*(\w+)\s*[,)]")
 
 
 class Line(NamedTuple):
@@ -94,7 +94,7 @@ def _tests_of_old_names(trees: Trees, file: Path) -> Iterator[int]:
     renames, text = trees.change.renames, trees.draft(trees.change.last, file).current
     if renames:
         for match in re.finditer(rb"#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*", text):
-            arguments = _PASTED_IN_A_CONDITION.findall(match[0])
+            arguments = _ONE_WORD_ARGUMENT.findall(match[0])
             parts = [(first or later).decode() for first, later in arguments]
             if not renames.keys().isdisjoint(re.findall(r"\w+", match[0].decode("latin-1"))) or any(
                 len(part) > 1 and (old.startswith(part) or old.endswith(part))

@@ -78,19 +78,19 @@ def _markers_reached(
     try:
         run = compiler.preprocess(unit.command, trees.views[-1])
     except TimedOut:
-        return []
+        return []  # a run that was cut off shows no marker to be reached
     if run.failure:
         return otherwise
     return [int(number) for side in run.sides for number in _NUMBERED_MARKER.findall(side.text)]
 
 
 def _marks_in(project: Project, file: Path, draft: Draft) -> Iterator[_Mark]:
-    """Yield a mark for each edit that changes tokens in a macro's body or arguments."""
+    """Yield a place for a marker at each edit of tokens in a macro's body or arguments."""
     source = as_cpp(draft.current)
     for span in draft.spans:
         if span.needs_build and span.old_start < span.old_end:  # new lines are no macro's concern
             for offset in _starts_of_new_text(draft, span):
-                if _is_up_to_a_macro(project, source, offset):
+                if _may_a_macro_discard(project, source, offset):
                     line = draft.old_lines.at(draft.original_offset(offset)) + 1
                     yield _Mark(file, offset, line)
 
@@ -107,8 +107,11 @@ def _starts_of_new_text(draft: Draft, span: Span) -> set[int]:
     return {next(differing, span.new_end), *names}
 
 
-def _is_up_to_a_macro(project: Project, source: Source, offset: int) -> bool:
-    """Whether a place is in a macro's body or arguments, and can take a marker."""
+def _may_a_macro_discard(project: Project, source: Source, offset: int) -> bool:
+    """Whether a place is in a macro's body or arguments, and can take a marker.
+
+    A marker is a made-up word that is put there, and then sought in the preprocessor's output.
+    """
     if not (directive := source.directive_at(offset)):
         return any(project.may_be_macro(name.text) for name, _ in callees_around(source, offset))
     macro = source.macro_of(directive)

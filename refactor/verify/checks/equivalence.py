@@ -116,6 +116,7 @@ class _Reader:
             return Diagnostic("the end of the unit")
         start = max(0, self.tokens[0].start - _LONGEST_EXCERPT // 3)
         text = " ".join(decode(self._lines[self._index][start:][:_LONGEST_EXCERPT]).split())
+        # The nearest `# 12 "file"` above gives the number of the line after it, and the file.
         for index in range(self._index, -1, -1):
             if marker := LINE_MARKER.match(self._lines[index]):
                 file = Path(os.path.normpath(self._folder / unescaped_file_name(marker[2])))
@@ -167,6 +168,7 @@ class Comparer:
             if one.kind is Kind.WORD:
                 changed[one.text, other.text] += 1
         self.renamed_words.update(changed)
+        # Report two names that have become one, or one that has become two.
         return _merged_or_split(old, changed) if checks_merged_words else None
 
     def _is_renamed_form(self, old: Token, new: Token) -> bool:
@@ -177,7 +179,8 @@ class Comparer:
         """
         if old.kind is not new.kind:
             return False
-        layout = "" if old.text.partition('"')[0].endswith("R") else " "  # `#` makes no raw string
+        is_raw_string = old.text.partition('"')[0].endswith("R")
+        layout = "" if is_raw_string else " "  # `#` makes no raw string, so its spaces do count
         pieces = self._old_name.split(old.text.replace(layout, ""))
         # Each piece may be renamed or not: with A renamed to B, `A_A` fits `B_B` and also `A_B`.
         new_text, ends = new.text.replace(layout, ""), {0}  # how far into it the pieces may reach

@@ -29,7 +29,8 @@ def commands_not_repeated(
         if not differences:
             lacking[command] = f"scratch does not compile {command.source.name}"
         elif nearest := min(differences, key=len):
-            lacking[command] = f"{command.source.name} differs in {' '.join(sorted(nearest)[:4])}"
+            first_few = " ".join(sorted(nearest)[:4])
+            lacking[command] = f"{command.source.name} differs in {first_few}"
     return lacking
 
 

@@ -42,6 +42,8 @@ class LinkDoubts:
 
     def _idle_exports(self) -> Iterator[Finding]:
         """Warn of each export whose symbol this build exported without it."""
+        # A mend for another platform's symbol, or for device code, need not define it in this
+        # build, and so cannot be judged here.
         mends = (m for m in self._change.mends if m.is_export and m.must_define_symbol)
         subjects = {symbol_key(mend.subject): mend.subject for mend in mends}
         defining = [
@@ -63,6 +65,7 @@ class LinkDoubts:
 
     def _missing_instantiations(self) -> Iterator[Finding]:
         """Warn of each instance of the project's templates that the change needs and lacks."""
+        # A mend with no text is an export, which instantiates nothing.
         if not any(mend.text for mend in self._change.mends):
             return
         runner, objects = self._runner, self._builder.objects

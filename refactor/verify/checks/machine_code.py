@@ -255,7 +255,9 @@ class CodeComparer:
         file, line = places.get(name, (unit.command.source, 0))
         if not file.is_file():  # one of nvcc's own
             file, line = unit.command.source, 0
-        line = at_users_line("", file, line, self._trees.change.drafts_in(self._last)).line
+        # The line is one of the edited file. Only its number in the user's file is needed.
+        drafts = self._trees.change.drafts_in(self._last)
+        line = at_users_line(message="", file=file, line=line, drafts=drafts).line
         return Difference(name, fate.symbol.kind, fate.fate, file, line, sides=fate.on)
 
 

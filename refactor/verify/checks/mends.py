@@ -14,6 +14,7 @@ from refactor.verify.steps import Runner
 
 _PLACE_OF_ERROR = re.compile(r"(?m)^((?:[A-Za-z]:)?[^:(\n]+)([:(])(\d+)")
 _PLACE_OF_NVCC_MESSAGE = re.compile(r"(\S.*?)\(\d+\): ")
+_WARNING = re.compile(r": warning[ :]")
 _CITED = re.compile(
     r"((?:[A-Za-z]:)?[^\s:\"(][^:\"(\n]*)(?::(\d+)[:,]|\((\d+)\)|\" *$)|line (\d+) of (\S+)"
 )
@@ -104,7 +105,7 @@ def _mends_pointed_at(
     seen: set[Mend] = set()
     for number, line in enumerate(lines):
         # A line that only a warning cites did not make the unit fail.
-        if "warning" in line or not errors:
+        if _WARNING.search(line) or not errors:
             continue
         is_before = "required from" in line
         near = [n for n in errors if (n >= number if is_before else n <= number)] or errors
@@ -140,6 +141,7 @@ def _added_lines_cited(change: Change, built: BuiltUnit, line: str) -> Iterator[
             text = "".join(
                 draft.current[start:].partition(b"\n")[0].decode(errors="replace").split()
             )
+            # In a macro's body the line ends in a backslash, which is no part of the added text.
             text = text.removesuffix("\\")
             if text and draft.rules_on_line(int(number) - 1):
                 yield path, text

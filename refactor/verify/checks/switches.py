@@ -76,6 +76,7 @@ def _units_to_try(
     trees: Trees, line: Line, read_by: Mapping[Unit, set[Path]], in_use: Container[Unit]
 ) -> list[Unit]:
     """List the units that may read a line's file, the cheapest to try first."""
+    # `commands[-1]` is None for a unit that the build lacks after the change.
     able = [
         unit
         for unit, files in trees.readable.items()
@@ -255,6 +256,7 @@ def for_mingw(unit: Unit, mingw: str) -> Unit:
             or _PORTABLE.fullmatch(before)
             or flag.endswith(command.source.name)
         ]
+        # MinGW's C++ driver would otherwise compile a `.c` file as C++.
         language = ["-x", "c"] if command.source.suffix == ".c" else []
         return command._replace(compiler=mingw, flags=(*language, *kept))
 

@@ -75,13 +75,13 @@ class Trees:
         if build.needs_every_file:
             clone_history_into(self.change.root, view)
         try:
-            with self._noting_regenerated(view):
+            with self._noting_sources_generated(view):
                 return build.configure(view, runner, self._evidence[number])
         except ConfigureFailed as failure:
             return failure
 
     @contextmanager
-    def _noting_regenerated(self, view: View) -> Iterator[None]:
+    def _noting_sources_generated(self, view: View) -> Iterator[None]:
         """Note in `view.withheld` the C++ files that the `with` block generates among the sources.
 
         A build leaves such a file alone if it is up to date. So each that is not the project's gets
@@ -148,7 +148,8 @@ class Trees:
             return
         if (users := self._build.users_commands()) is None:
             if flags := self._build.unlike_users_build(self.views[0]):
-                self.unlike_users_build.append(f"the flags differ in {' '.join(flags[:4])}")
+                examples = " ".join(flags[:4])
+                self.unlike_users_build.append(f"the flags differ in {examples}")
             return
         for command, difference in commands_not_repeated(users, first.commands).items():
             self.unlike_users_build.append(difference)
@@ -178,6 +179,7 @@ class Trees:
         parsed: dict[bytes, list[Inclusion]] = {}
         while True:
             self.reaches = [Reach(view, parsed) for view in self.views]
+            # A unit has one command for each view, or None where that state does not build it.
             self.readable: dict[Unit, set[Path]] = {
                 unit: {
                     file

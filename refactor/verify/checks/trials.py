@@ -168,7 +168,8 @@ class Trials:
                 self.results.append(result)
             if result.status is Status.BROKEN and job.survey:
                 self.broken[job.unit] = job.survey
-            if job.survey and result.status.builds and (is_compared or not (code and needs_proof)):
+            lacks_proof = needs_proof and code and not is_compared
+            if job.survey and result.status.builds and not lacks_proof:
                 self.building[job.unit] = job.survey
                 self.built.update(job.survey.final_probes)
                 self.read.update(job.survey.files)

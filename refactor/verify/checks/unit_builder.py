@@ -127,11 +127,11 @@ class UnitBuilder:
             elif is_proved_by_tokens and not after.errors:
                 before = after  # the same tokens compiled alike before
             else:
-                before = self._compile(job.unit, number=0)
+                before = self._compile(job.unit, number=0)  # state 0 is the unchanged tree
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
         if not is_proved_by_tokens and command.has_machine_code:
-            result = result._replace(machine_code=_machine_code(compared, before))
+            result = result._replace(machine_code=_machine_code_comparison(compared, before))
         return self._with_status(result, job.unit, survey, before, after)
 
     def _compile_after_change(self, job: Job, compared: Compared | None) -> _Compilation:
@@ -243,7 +243,7 @@ def _with_fixed_units_excused(results: list[UnitResult]) -> list[UnitResult]:
     ]
 
 
-def _machine_code(compared: Compared | None, before: _Compilation) -> MachineCode:
+def _machine_code_comparison(compared: Compared | None, before: _Compilation) -> MachineCode:
     """Give the comparison of a unit's machine code, or the obstacle that prevented it."""
     if before.errors:
         return MachineCode(obstacle="it did not compile before the change")

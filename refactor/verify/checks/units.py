@@ -156,6 +156,7 @@ class UnitReader:
 
         runs: list[range] = []
         start = None
+        # A range ends before a step that renames, since machine code cannot be compared across it.
         for step in range(self._change.last):
             if start is None:
                 start = None if step in proved or keeps_tokens(step) else step
@@ -193,6 +194,7 @@ class UnitReader:
         files = first.files | {Path(os.path.realpath(unit.command.source))}
         breaches = self._probes.breaches_among(first.probes)
         # A trial counts only if it works before the change, and meets the assumptions.
+        # A breach is a place where the build fails an `--assume` test.
         if flags and (first.failure or breaches):
             return _empty_survey()._replace(failed_before=True), True
         # After a failure `files` may be incomplete, and it never shows what a module reads.
@@ -203,8 +205,7 @@ class UnitReader:
         if not is_touched and len(set(unit.commands)) == 1:
             # Neither its files nor its command change, so nothing is left to prove.
             return survey._replace(unproved_ranges=()), False
-        # A breach is a place where the build fails an `--assume` test. It is sure if the macros
-        # whose values the test reads are defined there.
+        # A breach is sure if the macros whose values its test reads are defined there.
         if sure := [breach for breach in breaches if breach.is_sure]:
             return _marked_as_differing(survey, _breach_diagnostic(sure[0]))._replace(
                 is_contradicted=True

@@ -139,13 +139,15 @@ class Compiler:
                 text = output.read()
             if not step.ok:
                 result = result._replace(failure=step)
-            self._note_markers(text, view, folder, result)
+            self._note_files_and_probes(text, view, folder, result)
             result.redefined.update(_REDEFINED.findall(step.output))
             text = view.bytes_to_user_paths(text)
             result.sides.append(Preprocessed(side, text, unit.folder))
         return result
 
-    def _note_markers(self, text: bytes, view: View, folder: Path, result: Preprocessing) -> None:
+    def _note_files_and_probes(
+        self, text: bytes, view: View, folder: Path, result: Preprocessing
+    ) -> None:
         """Note the files and the probes that the line markers of preprocessed text name."""
         markers = set(LINE_MARKER.findall(text))
         result.probes.update(n for line, _ in markers if (n := int(line)) >= FIRST_PROBE)

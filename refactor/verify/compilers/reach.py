@@ -142,6 +142,7 @@ class Reach:
         if is_inside and not os.path.isfile(file):
             if not os.path.isfile(view.to_user_paths(file)):
                 return None
+            # A name such as `../a.h` can only be followed if the folder that it starts from exists.
             os.makedirs(folder, exist_ok=True)
             parent, base = os.path.split(file)
             view.borrow(view.original(Path(parent)) / base)

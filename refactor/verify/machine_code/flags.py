@@ -21,11 +21,11 @@ _FOR_THE_HOST = ("-fno-lto", "-ffunction-sections", "-fdata-sections", "-g1")
 _NEEDS_LTO = re.compile(r"-fwhole-program-vtables|-fvirtual-function-elimination|-fsanitize=cfi.*")
 _WARNING_AS_ERROR = re.compile(r"-Werror=.*|-pedantic-errors")
 _DEVICE_DEBUG = ("-G", "--device-debug")
-_UNWANTED_BY_NVCC = re.compile(
+_NVCC_DEBUG_LTO_OR_FATBIN = re.compile(
     r"-G|--device-debug|-g|--debug|-lineinfo|--generate-line-info|-dlto|--dlink-time-opt"
     r"|-gen-opt-lto|--gen-opt-lto|--?compress-mode=.*|(?:-Xfatbin|--fatbin-options)=.*"
 )
-_UNWANTED_WITH_VALUE = ("-Xfatbin", "--fatbin-options", "-compress-mode", "--compress-mode")
+_FATBIN_OPTIONS_WITH_VALUE = ("-Xfatbin", "--fatbin-options", "-compress-mode", "--compress-mode")
 _ARCHITECTURE_OPTIONS = (
     *("-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code"),
 )
@@ -77,8 +77,8 @@ def for_comparing(
     # `code=lto_80` would give input for LTO, and `code=compute_80` gives PTX.
     flags = [
         flag.replace("lto_", "compute_") if "code=" in flag else flag
-        for flag in _without_options(command.flags, _UNWANTED_WITH_VALUE)
-        if not _UNWANTED_BY_NVCC.fullmatch(flag)
+        for flag in _without_options(command.flags, _FATBIN_OPTIONS_WITH_VALUE)
+        if not _NVCC_DEBUG_LTO_OR_FATBIN.fullmatch(flag)
     ]
     if level:  # drop nvcc's own `-O`, but not one that it passes on to another tool
         flags = [

@@ -101,7 +101,7 @@ class _ObjectReader:
         names = sorted((_compared_name(s, section), s.value) for s in self._defined_in[index])
         # In the flags, "X" marks code, and "G" only says that the section is in a group.
         body = section.data if "X" in section.flags else _text_without_hashes(section.data)
-        is_zeros = not section.data
+        is_zeros = not section.data  # a section such as `.bss` has a size, but stores no bytes
         shape = section.size if is_zeros else 0, section.alignment, section.flags.replace("G", "")
         piece.content = body, shape, tuple(names), tuple(places)
 

@@ -40,6 +40,7 @@ def device_symbols(fat_binaries: Iterable[bytes]) -> dict[str, Symbols]:
 def _read_module(text: str) -> Symbols:
     """Split PTX into its kernels, functions and variables, without comments and line numbers."""
     statements: dict[str, tuple[SymbolKind, str]] = {}
+    # Group 1 is a string literal, which is put back so that a `//` in it starts no comment.
     for statement in _split_module(_COMMENT_OR_PLACE.sub(r"\1", text)):
         if function := _FUNCTION.search(statement):
             kind = SymbolKind.KERNEL if function[1] == "entry" else SymbolKind.FUNCTION
@@ -92,6 +93,7 @@ def _fill_piece(piece: Piece, statement: str, pieces: dict[str, Piece]) -> None:
     first use.
     """
     register_types = {prefix: kind for kind, prefix in _REGISTERS.findall(statement)}
+    # A depot, such as `__local_depot3`, is a function's stack memory.
     local_names = {label or depot for label, depot in _NUMBERED_LOCAL.findall(statement)}
     tokens = _TOKEN.findall(_REGISTERS.sub("", statement))
     spellings: dict[str, str] = {}

@@ -122,6 +122,7 @@ def _parse_relocation(offset: str, info: str, sign: str, addend: str) -> Relocat
     in a 32-bit one.
     """
     split = 8 if len(info) > 8 else 6
+    # A `.rel` section has no column for the addend, which it keeps in the relocated bytes.
     number = int(sign + addend, 16) if sign else None
     return Relocation(int(offset, 16), info[split:], int(info[:split], 16), number)
 

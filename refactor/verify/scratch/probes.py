@@ -106,6 +106,7 @@ class Probes:
         changes: list[tuple[int, frozenset[int] | None]] = []  # None ends a conditional
         for branches, end in balanced_conditionals(source):
             probes = [self._probe_of_branch(file, draft, branch.start) for branch in branches]
+            # Probing adds an `#else` where there is none, for the builds that take no branch.
             probes.append(self._probe_of_branch(file, draft, end.start, is_else=True))
             for index, branch in enumerate(branches):
                 # A condition is read if its own branch, or a later one, is taken.
@@ -200,6 +201,7 @@ class Probes:
         for stated, (test, _) in zip(assumptions.tests, in_file, strict=True):
             # The breach is sure only if every name whose value the test uses is defined.
             asked = asked_if_defined(stated)
+            # The `1` keeps the `#if` valid if there is no such name.
             present = " && ".join(["1", *(f"defined({n})" for n in sorted(names_in(test) - asked))])
             yield from (f"#if !({test})", f"#if {present}")
             yield from (

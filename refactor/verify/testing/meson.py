@@ -73,7 +73,7 @@ class MesonSuite(Suite):
         step = self._run_meson_test(view, runner, *options)
         logs = view[self.folder / "meson-logs"].glob("ours*.json")
         entries = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
-        # They end in any order, so only their commands tell namesakes apart.
+        # Tests end in any order, so those that share a name are put in the order of their commands.
         entries.sort(key=lambda entry: (entry["name"], view.to_user_paths(str(entry["command"]))))
         results = [_read_test_result(entry, view) for entry in entries]
         if not entries:  # a hung test ends the run before Meson has saved its log

@@ -134,6 +134,7 @@ def with_error_exit_code(command: tuple[str, ...]) -> tuple[str, ...]:
 
     A memory checker exits 0 whatever it finds, unless it is told otherwise.
     """
+    # With `-E`, as in `cmake -E env valgrind ...`, the tool only starts another program.
     if command and program_name(command[0]) in _BUILD_TOOLS and "-E" not in command[1:2]:
         return command  # in `make valgrind` the word names a target
     for index, word in enumerate(command):

@@ -84,7 +84,7 @@ class Tester:
             return self._suite.build(view, self._runner, targets)
 
         # `each` is given one item, for its progress display.
-        return self._runner.each("Building", [self._name_of_state(view)], build, str)[0]
+        return self._runner.each("Building", [self._name_of_state(view)], build, name=str)[0]
 
     def _run_suite(self, view: View) -> list[TestResult]:
         def test(_: str) -> list[TestResult]:

@@ -76,3 +76,9 @@ def test_an_export_mends_if_any_object_hid_the_symbol(project):
     project.write({"build/compile_commands.json": json.dumps([static, shared])})
     log = "main.cc:(.text+0x1): undefined reference to `Two()'\n"
     assert "1 mended" in mend(project, log, "--verify", "--strict").err
+
+
+def test_an_error_is_traced_though_a_name_holds_the_word_warning(project):
+    with_build(project, {"warnings.cc": TWO_TEMPLATES + "template int Mod<int>(int);\n"}, "g++")
+    project.run("apply", "--instantiate", "float like int", "--verify")
+    assert "Add<float>" in project.read("warnings.cc")

@@ -127,6 +127,7 @@ class CastMender:
             return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
         paths = self._project.by_file_name.get(components[0], ())
+        # In the log's path, a leading `/` and each `..` are not counted, as they match nothing.
         fitting = (
             p
             for p in paths
@@ -207,6 +208,7 @@ class CastMender:
                     raise
             else:
                 functor = self._in_place.mend(site, pair)
+                # `mend` gives a functor only if the new code calls one that must be specialized.
                 return functor and _Failure(functor, pair, functor.source.path)
         return None
 
@@ -311,6 +313,7 @@ class CastMender:
         current = (
             f for f in self._functors(project.source(path)) if f.name == failure.functor.name
         )
+        # A specialization counts as new if this run wrote its last byte.
         return any(
             found.covers(arguments) and project.is_new(found.path, found.end - 1, found.end)
             for functor in current
@@ -322,7 +325,7 @@ class CastMender:
         try:
             return self._routes.intermediate_type(*pair)
         except OpenChoice as choice:
-            # A rule finds anything but a plain class with an `operator()` only with this key.
+            # Without `functions = true`, a rule finds only plain classes with an `operator()`.
             functions = "" if functor.is_usual else ", functions = true"
             choice.advice = (
                 f'To choose, write a rule: [rules.casts] with kind = "cast-functor", '

@@ -59,6 +59,7 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     # Another symbol's mend, or an earlier rule, has seen to these.
     claimed = {found.subject for change in changes for found in change.claims.mends}
     served = sorted(unresolved.keys() - symbols_left - claimed)
+    # Each gets a mend with no file and no text, so that verification still looks for its symbol.
     mends = tuple(with_symbol_check(Mend(subject=text, path="")) for text in served)
     yield _summary_finding(
         len(unresolved), len(errors), len(symbols_left) + len(errors_left), mends
@@ -83,6 +84,7 @@ def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ..
         f"the log names {_counted(symbols, 'unresolved symbol')} and {_counted(errors, 'error')}"
     )
     if changed := symbols + errors - left:
+        # Once verification passes, `say_what_is_mended` replaces the words of `NOT_COMPILED`.
         message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
         return Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
     advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"

@@ -42,6 +42,7 @@ def is_read_without_cuda(project: Project, source: Source, offset: int) -> bool:
         return False
 
     def has_cuda(path: str) -> bool:
+        """Whether a file, or a header that it reads, includes one of CUDA's under no `#if`."""
         files = map(project.source, includes.unit_of(path))
         return any(
             include.name.startswith("cuda") and not file.condition_at(include.directive.start)

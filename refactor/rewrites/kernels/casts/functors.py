@@ -89,14 +89,11 @@ class Functor(NamedTuple):
                 f"{self.indent}return {result};",
                 "}",
             ]
+        half_indent = self.indent[: len(self.indent) // 2]
         return [
             "template <>",
             f"{self.class_key} {self.name}<{arguments}> {{",
-            *(
-                [f"{self.indent[: len(self.indent) // 2]}public:"]
-                if self.class_key == "class"
-                else []
-            ),
+            *([f"{half_indent}public:"] if self.class_key == "class" else []),
             *(self.indent + _with_words_replaced(alias, values) for alias in self.aliases),
             f"{self.indent}{head.strip()} {{",
             f"{self.indent * 2}return {result};",

@@ -62,7 +62,7 @@ class InPlace:
         self._sites_of_new_converter: list[CastSite] = []
         # Each (from, to) that `convert_to` is specialized for, with its `intermediate_type`.
         self._pairs: dict[TypePair, str] = {}
-        self._name = cache(self._find_free_name)
+        self._converter_name = cache(self._find_free_name)
 
     def mend(self, site: CastSite, pair: TypePair) -> Functor | None:
         """Plan a site's conversion: written out if its types are fixed, else by a functor.
@@ -94,7 +94,7 @@ class InPlace:
                 return functor
         self._check_types_precede_converter(site, pair)
         # No functor of the project can serve, so `findings` will add a template of this name.
-        self._note_new_text(site, f"{self._name()}<{site.target}>({OPERAND})")
+        self._note_new_text(site, f"{self._converter_name()}<{site.target}>({OPERAND})")
         self._sites_of_new_converter.append(site)
         self._pairs[pair] = via
         return None
@@ -147,10 +147,12 @@ class InPlace:
                 if macro.value and macro.condition:
                     meanings[macro.name].add(" ".join(macro.value))
                     if macro.is_default:
+                        # A build may set any other type, for which this made-up name stands.
                         meanings[macro.name].add("what_a_build_sets")
         fits = (
             {self._is_spelling_of(text, wanted) for text in texts} for texts in meanings.values()
         )
+        # Some name is this type under one definition, and is not under another.
         return {True, False} in fits
 
     def _is_spelling_of(self, spelled: str, wanted: str) -> bool:
@@ -255,7 +257,8 @@ class InPlace:
             self._execution_spaces(s) or s.source.path.endswith((".cu", ".cuh"))
             for s in self._sites_of_new_converter
         )
-        text = _CONVERTER.format(annotations=_ANNOTATIONS if is_cuda else "", name=self._name())
+        annotations = _ANNOTATIONS if is_cuda else ""
+        text = _CONVERTER.format(annotations=annotations, name=self._converter_name())
         # Read the template as a functor, which can then spell its own specializations.
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
         lines, specializations = text.splitlines(), list[str]()
@@ -283,7 +286,9 @@ class InPlace:
         first = min(site.item.start for site in sites)
         include_types(self._includer(home.path), table, names, first)
         edit = home.insert_lines(_place_for_converter(sites), "\n".join([*lines, ""]))
-        yield self._change_in_shared_group(f"add {self._name()}", edit, Attention.INSERTED)
+        yield self._change_in_shared_group(
+            f"add {self._converter_name()}", edit, Attention.INSERTED
+        )
 
     def _new_header(
         self, users: Sequence[Source], lines: list[str], names: list[str], suffix: str
@@ -293,7 +298,7 @@ class InPlace:
         `names` are the types whose headers it must include.
         """
         folder = posixpath.commonpath([posixpath.dirname(source.path) for source in users])
-        path = posixpath.join(folder, self._name() + suffix)
+        path = posixpath.join(folder, self._converter_name() + suffix)
         includes = [f"#include {header}" for header in self._routes.table.headers(*names)]
         for name in names:
             for found in class_definitions(self._project, name)[:1]:
@@ -305,7 +310,7 @@ class InPlace:
             self._includer(source.path).add_by_name(relative)
         text = "\n".join(["#pragma once", "", *sorted(set(includes)), "", *lines, ""])
         return self._change_in_shared_group(
-            f"add {self._name()}", Edit(path, 0, 0, encode(text)), Attention.INSERTED
+            f"add {self._converter_name()}", Edit(path, 0, 0, encode(text)), Attention.INSERTED
         )
 
     def _change_in_shared_group(self, message: str, edit: Edit, attention: Attention) -> Finding:
@@ -356,13 +361,14 @@ def _functor_call_text(functor: Functor, site: CastSite) -> str | None:
         return None
     is_inside = site.item.namespace[: len(functor.item.namespace)] == functor.item.namespace
     name = functor.name if is_inside else "::" + "::".join(functor.full_name)
-    if not functor.class_key and functor.parameters[0] == functor.output_type:
+    is_class = bool(functor.class_key)
+    if not is_class and functor.parameters[0] == functor.output_type:
         # The function's other parameter is deduced from its argument.
         return f"{name}<{site.target}>"
-    if not site.operand_type or (functor.class_key and not functor.has_call_operator):
+    if not site.operand_type or (is_class and not functor.has_call_operator):
         return None
     arguments = ", ".join(functor.in_order(site.operand_type, site.target))
-    return f"{name}<{arguments}>{'()' if functor.class_key else ''}"
+    return f"{name}<{arguments}>{'()' if is_class else ''}"
 
 
 def _has_type_parameters(site: CastSite) -> bool:

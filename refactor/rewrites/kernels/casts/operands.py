@@ -114,6 +114,7 @@ def _may_declare(node: Node, name: str) -> bool:
 
 def _has_declaration_of(words: list[str], name: str) -> bool:
     """Whether a name follows a word, `*`, `&`, `>` or `[`, as it would if it were declared."""
+    # These declare `x`: `T x`, `T* x`, `T& x`, `A<T> x` and `auto [x, y]`.
     return any(
         word == name
         and (before in ("*", "&", ">", "[") or before.isidentifier())

@@ -172,9 +172,8 @@ class _Finder:
         if len(arguments := named_children(listed)) != 1:
             return None
         if text_of(callee.child_by_field_name("name")) == "static_cast":
-            return arguments[0], self._source_text_of(callee.child_by_field_name("arguments"))[
-                1:-1
-            ].strip()
+            in_angle_brackets = self._source_text_of(callee.child_by_field_name("arguments"))
+            return arguments[0], in_angle_brackets[1:-1].strip()
         is_enclosed = callee.type == "parenthesized_expression"  # `(T)(x)` parses as a call
         name = (
             self._source_text_of(callee)[1:-1].strip()

@@ -109,6 +109,7 @@ class Flow:
                 and not use.is_declaration
                 and use.directive_keyword in ("", "define")
             ):
+                # The use gives the DLL's name just as the string literal does.
                 self.follow_literal(use)
 
     def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
@@ -182,7 +183,7 @@ class Flow:
                 continue  # its expansion may be the name again
             functions = self._definitions_of_function(source, callee.text)
             if not functions and _CHECKS.fullmatch(callee.text):
-                continue
+                continue  # an assertion such as `CHECK_NOTNULL(name)` may give its argument back
             if not functions:
                 qualifier = words[opening - 3] if words[opening - 2] == "::" else ""
                 if not _REPORTS.fullmatch(qualifier):  # as in `errors::NotFound(...)`
@@ -206,6 +207,7 @@ class Flow:
         return it.
         """
         before = last_assignment(before)
+        # The variable stands before the first sign: `v = NAME`, `v{NAME}` or `for (v : {NAME})`.
         signs = [
             n
             for n, token in enumerate(before)

@@ -63,6 +63,7 @@ def _adapted_helper_code(rule: DllFallback, source: Source, calls: list[Occurren
     Under UNICODE, `LoadLibrary` takes wide text and `LoadLibraryA` does not.
     """
     code = rule.helper_code
+    # A `::`, or a header with no `.h`, shows that the helper is C++.
     if source.path.lower().endswith(".c") and re.search(r"::|#include <\w+>", code):
         raise Left.at(
             calls[0].path, calls[0].start, "this file is C, and the rule's template is C++"

@@ -72,9 +72,9 @@ def is_small_buffer(source: Source, start: int) -> bool:
     )
     if (
         bracket != "["
-        or size == "]"
+        or size == "]"  # its initializer gives the size
         or not is_of_characters
-        or text_before(source, start) in ("*", "const")
+        or text_before(source, start) in ("*", "const")  # pointers, as in `char* const names[2]`
     ):
         return False
     is_large = size.isdigit() and int(size) >= _SMALLEST_BUFFER
@@ -85,9 +85,11 @@ def last_assignment(statement: Sequence[Token]) -> list[Token]:
     """Drop what leads up to a statement's last assignment: an `if (...)`, or another variable."""
     tokens = list(without_attributes(statement))
     while tokens and tokens[0].text in ("if", "while", "else"):
+        # The keyword goes, and with it the `(...)` of an `if` or a `while` if that is closed.
         _, end = (tokens[0].text != "else" and split_list(tokens, 1)) or ([], 1)
         del tokens[:end]
-    *_, comma = -1, *commas_between_parameters(tokens)
+    # In `T a = x, b = y`, the last comma outside brackets comes before the last variable.
+    comma = max(commas_between_parameters(tokens), default=-1)
     return tokens[comma + 1 :] if any(t.text == "=" for t in tokens[comma + 1 :]) else tokens
 
 

@@ -49,7 +49,8 @@ class Chooser:
         # A quick search first, for what can follow the name in either case. The `f` starts `final`.
         paths = list(project.grep(re.compile(rb"%s\s*[:{;f=](?!:)" % word).search, naming))
         # The capitals are a macro, as in `class API Name`.
-        declared = re.compile(rb"\b(?:class|struct|enum|union)\s+(?:[A-Z_]+\s+)?%s\s*[:{;f]" % word)
+        head = rb"\b(?:class|struct|enum|union)\s+(?:[A-Z_]+\s+)?"
+        declared = re.compile(head + rb"%s\b\s*(?:[:{;]|final\b)" % word)
         aliased = re.compile(rb"\busing\s+%s\s*=|\btypedef\b[^;]*\b%s\s*;" % (word, word))
         return any(project.grep(declared.search, paths)) and not any(
             project.grep(aliased.search, paths)

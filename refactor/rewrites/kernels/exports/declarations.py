@@ -63,7 +63,7 @@ class DeclaredSymbols:
                 if (is_c and not class_head) or self.namespaces.are_same(
                     item.namespace, symbol.scope
                 ):
-                    yield from _in_each_branch(source, item, symbol, class_head)
+                    yield from _declarations_per_if_branch(source, item, symbol, class_head)
 
     def _files_with(self, word: str, patterns: Sequence[bytes]) -> list[str]:
         """List the files that match all `patterns` and have `word` other than after `.` or `->`."""
@@ -144,7 +144,7 @@ def _search_word(symbol: Symbol) -> str:
     return search_word_of(symbol.name.lstrip("~"))
 
 
-def _in_each_branch(
+def _declarations_per_if_branch(
     source: Source, item: Item, symbol: Symbol, class_head: Tokens
 ) -> Iterator[DeclaredSymbol]:
     """Read an item as a declaration of the symbol, once for each `#if` branch inside the item.
@@ -174,7 +174,7 @@ def _read_declaration(
     declared = _declared_token(signature, name)
     if not declared or not _ALIAS_KEYWORDS.isdisjoint(words(signature.head)):
         return None
-    head = _without_prefixes((*signature.head, declared))
+    head = _from_where_a_mark_may_stand((*signature.head, declared))
     template = None
     if signature.headers:
         template = tuple(parameter.name for parameter in signature.headers[-1])
@@ -215,15 +215,15 @@ def _declared_token(signature: Signature, name: str) -> Token | None:
     return None
 
 
-def _without_prefixes(head: Tokens) -> Tokens:
+def _from_where_a_mark_may_stand(head: Tokens) -> Tokens:
     """Drop what must stand before a mark: attributes, `friend` and `extern "C"`."""
     texts = words(head)
     if texts[:2] == ("[", "[") and "]" in texts:
-        return _without_prefixes(head[texts.index("]") + 2 :])
+        return _from_where_a_mark_may_stand(head[texts.index("]") + 2 :])
     if texts[0] == "friend":
-        return _without_prefixes(head[1:])
+        return _from_where_a_mark_may_stand(head[1:])
     if texts[0] == "extern" and head[1].kind is Kind.STRING:
-        return _without_prefixes(head[2:])
+        return _from_where_a_mark_may_stand(head[2:])
     return head
 
 

@@ -44,7 +44,8 @@ class Exporter:
         May raise Left.
         """
         chosen = self.chooser.declarations(symbol)
-        # Skip this check only if a rule's macro goes on symbols of its own log or --link-errors.
+        # Symbols that the user lists for a rule's macro are marked even if that cannot link them.
+        # Those from --build-log are checked, as their errors may have another cause.
         if not (self._rule and self._rule.has_own_log):
             self._check_can_link(symbol, chosen, is_device_code=is_device_code)
         if any(
@@ -176,6 +177,7 @@ class Exporter:
         # The head ends in the name here, so a constructor's has nothing else, and no type to wrap.
         if not self.marks.wraps_result_type(macro) or len(head) <= 1:
             return [Edit(path, head[0].start, head[0].end, encode(f"{macro} {head[0].text}"))]
+        # `int *f()` has no space before the name, so it gets one: `API(int *) f()`.
         gap = b"" if head[-2].end < head[-1].start else b" "
         return [
             Edit(path, head[0].start, head[0].start, encode(f"{macro}(")),

@@ -84,6 +84,7 @@ class Additions:
 
         `entries` are what the text declares, and `types` those whose headers it needs.
         """
+        # Record the entries so that none is added twice, and include those headers.
         self.expect(site, entries, types)
         self._writer.write(site, NewLine(mend.text, entries[0].template, mend=mend))
 

@@ -86,6 +86,7 @@ class InstantiationChooser:
             if drafter.likeness(entries) >= least_likeness and not self._would_repeat_an_entry(
                 matcher, site, entries
             ):
+                # If it would be a duplicate on another platform, an `#if` keeps it to this one.
                 condition = site_of_text.condition + self._if_to_avoid_duplicate(site, entries)
                 self._additions.put(
                     site_of_text._replace(condition=condition), mend, entries, types
@@ -112,6 +113,7 @@ class InstantiationChooser:
         condition is empty.
         """
         source_names = site.scope.source_names
+        # 64-bit platforms differ only in which `long` type an alias such as `int64_t` stands for.
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
@@ -138,7 +140,7 @@ class InstantiationChooser:
 
         Each comes with its site, and the least likeness to the symbol that it must have once it is
         parsed. Macro calls and copies of siblings come before a statement that is written from the
-        definition.
+        definition. `declared` are the symbol's `extern template` declarations, also to be copied.
         """
         drafter = Drafter(self._catalogue, matcher, site, siblings)
         source_names = site.scope.source_names
@@ -167,6 +169,7 @@ class InstantiationChooser:
 
         for definition in definitions:
             namespace, outer = definition.entry.scope.namespace, site.scope.namespace
+            # The statement goes in the template's namespace, so the site must be in or around that.
             if namespace[: len(outer)] == outer:
                 scope, opens = site.scope._replace(namespace=namespace), namespace[len(outer) :]
                 inner = site._replace(scope=scope, opens=site.opens + opens)

@@ -123,6 +123,7 @@ class Drafter:
         """
         origins = (match.entry.origin for match in self._siblings)
         model = next((o.tokens for o in origins if o.tokens[0].text == call.name), ())
+        # The width of the gap after each comma.
         commas = [after.start - token.end for token, after in pairwise(model) if token.text == ","]
         text = spelled_call(call, "," if commas and not any(commas) else ", ")
         is_open = not all(entry.is_closed for entry in self.entries(text))

@@ -68,6 +68,7 @@ class Instantiator:
         self._notes: dict[Finding, None] = {}
         self._additions = Additions(project, self._catalogue, exporter.chooser.unit)
         self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
+        # The data model does not tell 32-bit platforms apart, so each is taken for Windows.
         self._is_for_windows = model in (DataModel.WINDOWS_64, DataModel.ANY_32)
         self._failed_symbols = {failure.mend.subject for failure in failed}
         self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
@@ -107,7 +108,9 @@ class Instantiator:
         if not siblings:
             # With no sibling, a match for the symbol itself is usually its `extern template`.
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
-            self._export_unless_marked(symbol, self._add_first(matcher, definitions, declared))
+            self._export_unless_marked(
+                symbol, self._add_without_sibling(matcher, definitions, declared)
+            )
             return
         siblings = siblings_of_meant_definition(matcher, siblings, [d.entry for d in definitions])
         existing = sorted(
@@ -115,6 +118,7 @@ class Instantiator:
         )
         if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
             return  # an earlier rule of this run has added it
+        # If the instantiation exists, the link may have failed for want of an export macro.
         if existing and self._export_like(symbol, self._to_mark(existing[0], matches), siblings):
             return
         # Another list of siblings may still lack it. If none takes it, this reason is reported.
@@ -147,7 +151,7 @@ class Instantiator:
                 reasons.append(reason)
         # Verification has refused an earlier try, so try outside the siblings' `#if`s.
         if not made and matcher.symbol.text in self._failed_symbols and definitions:
-            return self._add_first(matcher, definitions, declared=[])
+            return self._add_without_sibling(matcher, definitions, declared=[])
         if not made:
             raise reasons[0]
         self._note_condition(extended, definitions)
@@ -253,7 +257,7 @@ class Instantiator:
             )
         return AlreadyInstantiated("it is already instantiated", advice, places=places)
 
-    def _add_first(
+    def _add_without_sibling(
         self,
         matcher: Matcher,
         definitions: Sequence[TemplateDefinition],

@@ -89,7 +89,8 @@ def _arguments_to_paste(
 ) -> Iterator[Words]:
     """Yield the arguments that the macro's `##` would turn into the name that ends a piece.
 
-    If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`.
+    If a paste makes `GPUContext` of `GPU`, then `CPU` is what gives `CPUContext`. `match` is what
+    the call instantiates with `argument`, and `pieces` are parts of the types that are wanted.
     """
     if len(argument) == 1:
         for word in sorted(_words_made(match)):

@@ -124,7 +124,7 @@ class Matcher:
             symbol.is_const,
             _count_or_none(symbol.parameters),
         ) and not _has_pack(entry):
-            return None
+            return None  # another overload: only a pack lets the number of parameters differ
         path = [p for p in signature.path[:-1] if not self._namespaces.is_hidden(p.name)]
         path.append(signature.path[-1])
         start, namespace = end - len(path), self._namespaces.visible(entry.scope.namespace)
@@ -186,6 +186,7 @@ class Matcher:
             likenesses.append(likeness)
             if likeness >= Likeness.SAME:
                 is_value = isinstance(scope.meaning_in_symbol(self.wanted[position]), int)
+                # A Likeness is a number too, so IDENTICAL adds more than SAME.
                 nearness += likeness + (_WEIGHT_OF_A_VALUE if is_value else _WEIGHT_OF_A_TYPE)
         by_default = self._defaults.keys() - given.keys()
         likenesses += map(self._likeness_of_default, by_default)
@@ -237,6 +238,7 @@ class Matcher:
                 if positions:
                     found += _bind_in_order(signature.headers[-1], positions)
                 continue
+            # In `A<T, int>::f`, a bare `T` or `Ts...` is bound, and `int` must fit the symbol.
             for number, argument in enumerate(map(words, name_part.arguments[: len(positions)])):
                 if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
                     found += _bind_in_order([parameter], positions[number:])

@@ -83,7 +83,8 @@ def siblings_of_meant_definition(
         by_home[tuple(home for home in homes if home in seen)].append(match)
     if len(by_home) < 2:
         return list(siblings)
-    claims: dict[bool, list[list[Sibling]]] = defaultdict(list)  # by whether `wanted` has a name
+    # The groups that an argument points to, by whether that argument names a class.
+    pointed_to: dict[bool, list[list[Sibling]]] = defaultdict(list)
     for at, wanted in matcher.wanted.items():
         values = [
             {_meaning_of_argument(m, at) for m in group} - {None} for group in by_home.values()
@@ -92,8 +93,8 @@ def siblings_of_meant_definition(
             continue  # several definitions serve one value, so this tells nothing
         for group, served in zip(by_home.values(), values, strict=True):
             if any(match.entry.scope.meaning_in_symbol(wanted) in served for match in group):
-                claims[any(map(is_name, wanted))].append(group)
-    chosen = claims[True] or claims[False]
+                pointed_to[any(map(is_name, wanted))].append(group)
+    chosen = pointed_to[True] or pointed_to[False]
     if any(group != chosen[0] for group in chosen):
         raise Left("several definitions of its template may be meant", "Instantiate it by hand.")
     return chosen[0] if chosen else list(siblings)
@@ -116,6 +117,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
         found = class_definitions(unit.project, name)
         seen = [definition for definition in found if definition.source in unit.sources] or found
         conditions = [definition.source.condition_at(definition.item.start) for definition in seen]
+        # `AS_IN_CPP` says that `__cplusplus` is set, so no test of that is ever added.
         if len(conditions) == 1 and possible(known + AS_IN_CPP, unless=conditions):
             needed += not_implied_by(conditions[0], known + needed + AS_IN_CPP)
     return needed
@@ -129,7 +131,7 @@ def _rank_as_model(match: Sibling) -> tuple[int, ...]:
     """
     entry = match.entry
     return (
-        min(match.likeness, Likeness.SAME),
+        min(match.likeness, Likeness.SAME),  # IDENTICAL makes no better model than SAME
         not _is_test_or_program(entry.scope.source_names.source),
         match.nearness,
         -len(entry.condition),
@@ -216,6 +218,7 @@ def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str |
     includes, stem = project.includes, posixpath.basename(path).partition(".")[0]
 
     def distance(other: str) -> tuple[bool, bool, int, str]:
+        """Rank first `a.cu` for `a_impl.h`, then a direct includer, then the nearest folder."""
         is_namesake = stem.startswith(posixpath.basename(other).partition(".")[0])
         shared = len(posixpath.commonpath([path, other]))
         return not is_namesake, other not in includes.includers[path], -shared, other

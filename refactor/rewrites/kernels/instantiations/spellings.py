@@ -34,7 +34,7 @@ def spellings(
     known = (
         models
         if isinstance(value, int)
-        else [*models, *_fixed_widths(models), *pool, *_candidate_aliases(scope, demangled)]
+        else [*models, *_fixed_width_integers(models), *pool, *_candidate_aliases(scope, demangled)]
     )
     yield from (m for m in known if scope.argument_likeness(demangled, m) >= Likeness.SAME)
     if isinstance(value, int):
@@ -72,7 +72,7 @@ def _candidate_aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
                 )
 
 
-def _fixed_widths(models: Sequence[Words]) -> list[Words]:
+def _fixed_width_integers(models: Sequence[Words]) -> list[Words]:
     """List `int8_t` to `uint64_t`, qualified as the siblings do theirs, if they use any."""
     qualifiers = {model[:-1] for model in models if _FIXED_WIDTH.fullmatch(model[-1])}
     names = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -105,7 +105,9 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
     """
     full = _without_defaults(tokens_of(demangled))
     short: list[str] = []
-    depth = 0  # how much of the namespace the current name has gone through
+    # Drop each leading `n::` that the place is inside: in `a::b`, `a::b::T` and `a::U` give `T`
+    # and `U`.
+    depth = 0  # how many of the place's namespaces have been dropped from the current name
     for index, word in enumerate(full):
         if word == "::" and depth and full[index - 1] == scope.namespace[depth - 1]:
             continue
@@ -191,9 +193,10 @@ def _without_defaults(tokens: Tokens) -> Words:
             is_standard and len(trees) > 1 and is_default_argument(result[-1], trees[0], trees[-1])
         ):
             del trees[-1], arguments[-1]
-        inner = [word for argument in arguments for word in (",", *_without_defaults(argument))]
-        if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner[1:]])):
+        after_commas = [w for argument in arguments for w in (",", *_without_defaults(argument))]
+        inner = after_commas[1:]
+        if short := _SHORT_NAMES.get(" ".join([*result[-1:], *inner])):
             result[-1] = short
         else:
-            result += ["<", *inner[1:], ">"]
+            result += ["<", *inner, ">"]
     return tuple(result)

@@ -90,6 +90,8 @@ def like_sibling(
             if any(at in changed or at not in sibling.arguments for at in positions)
         }
         values, template = definition.values(arguments), definition.entry.signature
+        # Exchanging only the old argument's words keeps the sibling's spelling. Where that is not
+        # safe, the whole type is written anew from the template's.
         edits += _edits_word_for_word(
             signature.head, template.head, old, values
         ) or _result_type_edits(
@@ -205,7 +207,10 @@ def from_definition(
     signature, values = definition.entry.signature, definition.values(arguments)
     kept = tuple(_without_specifiers(project, signature.head))
     last = len(matcher.symbol.names) - 1
-    unnamed = [at for p, positions in definition.bindings if _is_constraint(p) for at in positions]
+    # A parameter such as `class = enable_if_t<...>` is given no argument.
+    unnamed = [
+        at for p, positions in definition.bindings if _is_sfinae_parameter(p) for at in positions
+    ]
     parts = []
     # Number the parts as in the symbol's name, which may have more qualifiers before them.
     for number, part in enumerate(signature.path, last + 1 - len(signature.path)):
@@ -227,7 +232,7 @@ def from_definition(
     return " ".join(filter(None, ["template", *pieces])) + ";"
 
 
-def _is_constraint(parameter: TemplateParameter) -> bool:
+def _is_sfinae_parameter(parameter: TemplateParameter) -> bool:
     """Whether a parameter needs no argument, as `class = enable_if_t<...>` does.
 
     Its default may stand in another declaration, so a computed type counts too.

@@ -105,6 +105,7 @@ class _Copier:
         """
         source, origin, types = sibling.source, sibling.origin, self._types
         scope = sibling.scope._replace(namespace=origin.namespace)
+        # `places` are where the old type is spelled, and `text` has the new type there.
         if not (places := types.places(origin.tokens, scope)):
             return  # the type stands in a macro's body
         text = types.applied(source.data, origin.tokens, places)
@@ -118,7 +119,7 @@ class _Copier:
         mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
         if len(fresh) < len(made):
             self._extend_call(sibling, site, [place.tokens for place in places])
-        elif not self._has_failed(mend, source, origin.start):
+        elif not self._fails_to_build(mend, source, origin.start):
             self._additions.check_is_editable(site)
             self._additions.put(site, mend, made, [types.new])
 
@@ -210,7 +211,8 @@ class _Copier:
             )
         if self._fills_enum_or_table(definition.name):
             raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
-        if (tag := self._tag_of_row(item, form, fresh)) and self._makes_more(definition):
+        # A copy of `X(kF32, float)` repeats the tag kF32, which a `case` made from it cannot bear.
+        if (tag := self._tag_of_row(item, form, fresh)) and self._has_other_uses(definition):
             raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)
         edit = lists.after_item(source, item, text, separator)
         self._lengthen_list(source, edit, item[0].start, additions)
@@ -223,6 +225,7 @@ class _Copier:
         arguments, _ = split_list(item, opening=1) or ([], 0)
         parts = (part for entry in made for part in entry.signature.path)
         used = {t.text for part in parts for given in part.arguments or () for t in given}
+        # Nor is the type that is being copied, whose name is the last word of its spelling.
         used.add(self._types.old[-1])
         body = [token.text for token in form.body]
         for argument in arguments:
@@ -232,7 +235,7 @@ class _Copier:
                 return name
         return None
 
-    def _makes_more(self, definition: Definition) -> bool:
+    def _has_other_uses(self, definition: Definition) -> bool:
         """Whether a list is used for more than instantiations, such as the cases of a `switch`."""
         instantiating = {
             (e.source.path, e.origin.start) for e in self._statements_expanding(definition)
@@ -278,7 +281,7 @@ class _Copier:
         text = decode(source.data[source.line_start(start) : edit.start] + edit.text)
         # No log names a symbol to look for, so verification only checks that this compiles.
         mend = Mend(f"{self._wish}: {text}", source.path, text, must_define_symbol=False)
-        if self._has_failed(mend, source, start) or any(edit in c.edits for c in self._changes):
+        if self._fails_to_build(mend, source, start) or any(edit in c.edits for c in self._changes):
             return
         for site, entries in additions:
             self._additions.expect(site, entries, [self._types.new])
@@ -385,7 +388,7 @@ class _Copier:
         )
 
     @cached_property
-    def _habitual_conditions(self) -> tuple[Condition, Condition]:
+    def _usual_conditions_of_old_and_new_type(self) -> tuple[Condition, Condition]:
         """The `#if`s that instantiations of the old type, and of the new one, usually stand in.
 
         Only the files that spell the new type are counted.
@@ -404,7 +407,8 @@ class _Copier:
 
         With `may_leave_ifs`, it lies past the `#endif` of those that only the old type needs.
         """
-        site, (of_old, of_new) = beside(sibling), self._habitual_conditions
+        site = beside(sibling)
+        of_old, of_new = self._usual_conditions_of_old_and_new_type
         if may_leave_ifs:
             # At the top of the file no `#if` holds, so all that the old type needs are listed.
             top = site._replace(scope=site.scope._replace(offset=0))
@@ -415,7 +419,7 @@ class _Copier:
             condition=site.condition + condition_for_types(site, [self._types.new])
         )
 
-    def _has_failed(self, mend: Mend, source: Source, start: int) -> bool:
+    def _fails_to_build(self, mend: Mend, source: Source, start: int) -> bool:
         """Whether verification found that this copy does not compile.
 
         If so, note it for the warning.
@@ -448,6 +452,7 @@ class _Copier:
     def spelling_warnings(self) -> Iterator[Finding]:
         """Warn where the old or the new type may be misspelt, as the project has no trace of it."""
         project, wish = self._project, self._wish
+        # Where PATH spells the new type already, there may just be nothing left to copy.
         if not self._has_met_old and not any(project.search([wish.new], project.cpp_scope)):
             message = f"nothing in PATH is instantiated for {wish.old}"
             advice = "`pdrefactor instances` lists the types."

@@ -127,6 +127,7 @@ class TypeSwap:
         if given is None:
             return True
         templates = self._templates_of(signature, scope)
+        # Each header is one `template <...>`, and the last is the function's own.
         return any(len(template.headers[-1]) > len(given) for template in templates)
 
     def places(self, tokens: Tokens, scope: Viewpoint) -> list[Spelling]:
@@ -163,7 +164,7 @@ class TypeSwap:
             return places + [
                 spelling for listed in found for spelling in listed if not self._is_built_in
             ]
-        template = max(templates, key=lambda candidate: _shared_words(candidate, signature))
+        template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
         varying = self._varying_parameters(template, signature, scope)
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for listed, model in zip(found, models, strict=False):
@@ -209,8 +210,9 @@ class TypeSwap:
         templates = self._templates_of(signature, scope) if hiding else []
         if not templates:
             return
-        template = max(templates, key=lambda candidate: _shared_words(candidate, signature))
+        template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
         varying = self._varying_parameters(template, signature, scope)
+        # These are in the same order as the instantiation's `parts`, so one number serves both.
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for number, model in enumerate(models):
             if number in hiding and not varying.isdisjoint(words(model)):
@@ -298,7 +300,7 @@ def _is_alike(spelled: Words, wanted: Words, scope: Viewpoint) -> bool:
     return spelled == wanted or is_qualified or scope.meaning(spelled) == scope.meaning(wanted)
 
 
-def _shared_words(template: Signature, given: Signature) -> int:
+def _count_shared_words(template: Signature, given: Signature) -> int:
     """Count the words that an instantiation's parameters have in common with a template's."""
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
     return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)

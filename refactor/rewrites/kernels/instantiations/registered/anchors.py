@@ -89,7 +89,7 @@ class Anchors:
         """Whether a missing instantiation can go on the line after an item.
 
         The item must be under the rule's guard, and in every build that needs the line. It must not
-        be exempt, and the line must not be the site at the file's end.
+        be exempt. The file's end does not count, since `place` tries that last in any case.
         """
         there = self._source.condition_at(item.end)
         return (

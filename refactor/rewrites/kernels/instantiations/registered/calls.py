@@ -133,6 +133,7 @@ class InstantiationSpeller:
         statement, parameters = macro.statements[0], macro.macro.parameters or ()
         opens_namespace = bool(statement.item.namespace)
         arguments = [spell(token.text for token in argument) for argument in statement.arguments]
+        # The kernel has two template arguments, in either order: the context and the element type.
         position = context_position(arguments)
         context, element = arguments[position], arguments[1 - position]
         values = {element: type_name, statement.name[-1]: missing.kernel.name}

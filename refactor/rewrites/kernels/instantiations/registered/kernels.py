@@ -272,6 +272,7 @@ class Kernels:
             and (
                 macro.is_generic or any(s.name[-1] == statement.name[-1] for s in macro.statements)
             )
+            # The call must use this very definition, as other files may define the name too.
             and any(
                 d.macro == macro.macro
                 for d in file.unit.definitions(macro.name, entry.origin.start)

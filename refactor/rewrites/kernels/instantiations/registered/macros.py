@@ -40,9 +40,9 @@ class NewMacro(NamedTuple):
     def lines(self) -> list[str]:
         """Give the `#define`, with its backslashes in one column."""
         position = context_position(self.parameters)
-        head, parameters = self.declaration.signature.statement(
-            self.parameters[1 - position], self.parameters[position]
-        )
+        # The macro has two parameters, the context and the type, in either order.
+        context, type_name = self.parameters[position], self.parameters[1 - position]
+        head, parameters = self.declaration.signature.statement(type_name, context)
         tail = ", ".join(parameters) + (");" if self.ends_statement else ")")
         rest = (
             [tail]

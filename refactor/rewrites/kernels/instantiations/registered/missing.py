@@ -158,6 +158,7 @@ def _template_arguments(
     signature = kernel.declaration.signature if kernel.declaration else _declared_in(file, kernel)
     if len(arguments) == 2 or not signature:
         return arguments if len(arguments) == 2 else None
+    # `parameter_types` takes one run of tokens, so the parameters are joined with commas again.
     given = parameter_types(
         [token for piece in statement.signature.parameters or () for token in (*piece, _COMMA)][:-1]
     )
@@ -180,6 +181,7 @@ def _declared_in(file: KernelFile, kernel: Kernel) -> KernelSignature | None:
         for item in outline(s)
         if item.words[0] == "template" and "(" in item.words and kernel.name in item.words
     )
+    # It serves only to deduce template arguments, so the export macro does not matter.
     signatures = (read_kernel(item, export="", source=source) for item, source in templates)
     return next((found for found in signatures if found and found.name == kernel.name), None)
 

@@ -31,6 +31,7 @@ class KernelSignature(NamedTuple):
 
     def statement(self, type_name: str, context: str) -> tuple[str, list[str]]:
         """Return the instantiation up to its `(`, and the types of its parameters."""
+        # The usual order is `<T, Context>`, with the context second.
         is_usual = context_position(self.template_parameters) == 1
         given = (type_name, context) if is_usual else (context, type_name)
         values = dict(
@@ -45,6 +46,7 @@ class KernelSignature(NamedTuple):
             text = spell(
                 word if before == "::" else values.get(word, word) for before, word in pairs
             )
+            # Keep each line break, but not the white space around it.
             return re.sub(r" *\n\s*", "\n", text)
 
         head = f"template {filled(self.result)} {self.name}<{', '.join(values.values())}>("
@@ -67,6 +69,7 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
         or len(template_parameters) not in (1, 2)
     ):
         return None
+    # Each must be one named type, as in `typename T`. Only a value such as `int N` has a `type`.
     if any(
         parameter.type or parameter.is_pack or not parameter.name
         for parameter in template_parameters
@@ -75,6 +78,7 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
     result = [word for word in words(signature.head) if word not in _SPECIFIERS]
     if result[:1] == ["["] or "auto" in result:
         return None
+    # A parameter list with an `#if` in it is copied as one piece, with its directives.
     if verbatim := _parameters_if_conditional(item, source):
         parameters = [verbatim]
     else:
@@ -91,7 +95,8 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
 def _parameters_if_conditional(item: Item, source: Source) -> tuple[str, ...]:
     """Return the parameter list without its defaults, if a directive stands in it."""
     opening = item.words.index("(")
-    end = (split_list(item.tokens, opening) or ([], opening + 1))[1]
+    # `end` is past the `)`. A list that never closes counts as empty.
+    _, end = split_list(item.tokens, opening) or ([], opening + 1)
     inside = item.tokens[opening + 1 : end - 1]
     first, last = item.tokens[opening].start, item.tokens[end - 1].start
     lines = [
@@ -107,7 +112,7 @@ def _parameters_if_conditional(item: Item, source: Source) -> tuple[str, ...]:
     for offset, word in sorted([*lines, *((token.start, token.text) for token in inside)]):
         if word == "=":
             is_in_default = True
-        elif word.startswith("\n") or offset in commas:
+        elif word.startswith("\n") or offset in commas:  # a directive or a comma ends a default
             is_in_default = False
         if not is_in_default:
             kept.append(word)
