@@ -95,7 +95,7 @@ class Table:
         folders = (self._root, self.file.absolute().parent.resolve())
         inside = [file.relative_to(folder) for folder in folders if file.is_relative_to(folder)]
         if not inside or ".git" in inside[0].parts:
-            cause = f"{file} lies in .git, or outside the project and the rule file's folder"
+            cause = f"{file} lies outside the project and the rule file's folder, or in .git"
             raise self.error(key, cause, "Copy it there.")
         try:
             return file.read_text(encoding="utf-8-sig")

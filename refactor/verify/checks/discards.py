@@ -23,7 +23,7 @@ _MARKER = b"pdrefactor_reached_"
 _NUMBERED_MARKER = re.compile(_MARKER + rb"(\d+)_")
 
 
-class _Mark(NamedTuple):
+class _EditPlace(NamedTuple):
     """An edit that a macro may keep from the compiler."""
 
     file: Path
@@ -39,52 +39,56 @@ def discarded_lines(
     `files_read` has the units that build, with the files that each reads.
     """
     change, compiler = trees.change, Compiler(runner, launcher=None)
-    every = (_marks_in(change.project, file, change.drafts[file]) for file in {f for f, _ in lines})
-    marks = sorted(mark for found in every for mark in found if (mark.file, mark.line) in lines)
-    pending = dict(enumerate(marks))
+    every = (
+        _edits_that_macros_may_discard(change.project, file, change.drafts[file])
+        for file in {f for f, _ in lines}
+    )
+    places = sorted(
+        place for found in every for place in found if (place.file, place.line) in lines
+    )
+    pending = dict(enumerate(places))
 
     def with_markers(file: Path, draft: Draft) -> bytes:
         edits = (
-            Edit("", mark.offset, mark.offset, b" %s%d_ " % (_MARKER, number))
-            for number, mark in enumerate(marks)
-            if mark.file == file
+            Edit("", place.offset, place.offset, b" %s%d_ " % (_MARKER, number))
+            for number, place in enumerate(places)
+            if place.file == file
         )
         return splice(draft.current, edits)
 
     def look_in(unit: Unit) -> None:
-        sought = [n for n, mark in list(pending.items()) if mark.file in files_read[unit]]
-        if sought:
-            for number in _markers_reached(compiler, trees, unit, otherwise=sought):
+        sought = [n for n, place in list(pending.items()) if place.file in files_read[unit]]
+        if sought:  # a marker that makes preprocessing fail has been reached
+            for number in _markers_reached(compiler, trees, unit, if_it_fails=sought):
                 pending.pop(number, None)
 
-    if marks:
-        with trees.rewritten_in_last_state({mark.file for mark in marks}, with_markers):
+    if places:
+        with trees.rewritten_in_last_state({place.file for place in places}, with_markers):
             runner.each(
                 "Following macros",
                 list(files_read),
                 look_in,
                 lambda unit: relative_path(unit.command.source, change.root),
             )
-    return {(mark.file, mark.line) for mark in pending.values()}
+    return {(place.file, place.line) for place in pending.values()}
 
 
 def _markers_reached(
-    compiler: Compiler, trees: Trees, unit: Unit, otherwise: list[int]
+    compiler: Compiler, trees: Trees, unit: Unit, if_it_fails: list[int]
 ) -> list[int]:
-    """List the markers in a unit's tokens, or give `otherwise` if it does not preprocess with them.
-
-    A marker that breaks preprocessing has been reached.
-    """
+    """List the markers in a unit's tokens, or give `if_it_fails` if it does not preprocess."""
     try:
         run = compiler.preprocess(unit.command, trees.views[-1])
     except TimedOut:
         return []  # a run that was cut off shows no marker to be reached
     if run.failure:
-        return otherwise
+        return if_it_fails
     return [int(number) for side in run.sides for number in _NUMBERED_MARKER.findall(side.text)]
 
 
-def _marks_in(project: Project, file: Path, draft: Draft) -> Iterator[_Mark]:
+def _edits_that_macros_may_discard(
+    project: Project, file: Path, draft: Draft
+) -> Iterator[_EditPlace]:
     """Yield a place for a marker at each edit of tokens in a macro's body or arguments."""
     source = as_cpp(draft.current)
     for span in draft.spans:
@@ -92,7 +96,7 @@ def _marks_in(project: Project, file: Path, draft: Draft) -> Iterator[_Mark]:
             for offset in _starts_of_new_text(draft, span):
                 if _may_a_macro_discard(project, source, offset):
                     line = draft.old_lines.at(draft.original_offset(offset)) + 1
-                    yield _Mark(file, offset, line)
+                    yield _EditPlace(file, offset, line)
 
 
 def _starts_of_new_text(draft: Draft, span: Span) -> set[int]:

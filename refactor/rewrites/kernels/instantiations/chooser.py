@@ -69,7 +69,7 @@ class InstantiationChooser:
             raise Left("one of its arguments has no name", advice, places=places)
         seen = site.scope.source_names.translation_unit.sources
         visible = [d for d in definitions if d.entry.source in seen]
-        types = list(matcher.wanted.values())
+        types = list(matcher.symbol_arguments.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
         for site_of_text, text, least_likeness in self._candidate_texts(
             matcher, site, visible, siblings, declared

@@ -59,7 +59,7 @@ class Drafter:
         """List ways to write one template argument here, those that siblings use first."""
         scope = self._site.scope
         if at in self._matcher.auto_positions:
-            return [self._matcher.wanted[at]]  # to `template <auto>`, `2u` is not `2`
+            return [self._matcher.symbol_arguments[at]]  # to `template <auto>`, `2u` is not `2`
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
         elsewhere = [
             *self._catalogue.arguments_in(scope.source_names.source.path),
@@ -70,7 +70,7 @@ class Drafter:
         bound = (binding.parameter.type for binding in bindings if at in binding.positions)
         value_type = next(filter(None, bound), ())
         models = list(dict.fromkeys(models))
-        found = spellings(scope, self._matcher.wanted[at], models, elsewhere, value_type)
+        found = spellings(scope, self._matcher.symbol_arguments[at], models, elsewhere, value_type)
         return list(dict.fromkeys(found))
 
     def _callers_aliases(self, at: ArgumentPosition) -> Iterator[Words]:
@@ -79,7 +79,7 @@ class Drafter:
         `int64_t` is `long` on one platform and `long long` on another. If no file that names the
         template writes `long`, the alias is right on all of them. The unit must already mention it.
         """
-        plain = " ".join(self._matcher.wanted[at])
+        plain = " ".join(self._matcher.symbol_arguments[at])
         aliases = [
             n
             for n, meaning in self._site.scope.source_names.model.aliases.items()
@@ -98,7 +98,10 @@ class Drafter:
 
         `definition` is that of its template, or None if the site sees none.
         """
-        return {at: self._spellings_of_argument(at, definition)[0] for at in self._matcher.wanted}
+        return {
+            at: self._spellings_of_argument(at, definition)[0]
+            for at in self._matcher.symbol_arguments
+        }
 
     def calls(
         self, definition: TemplateDefinition | None, unused: Sequence[MacroCall]
@@ -109,7 +112,9 @@ class Drafter:
         """
         made = [call for match in self._siblings for call in match.entry.calls]
         wanted = [
-            s for at in self._matcher.wanted for s in self._spellings_of_argument(at, definition)
+            s
+            for at in self._matcher.symbol_arguments
+            for s in self._spellings_of_argument(at, definition)
         ]
         for name in dict.fromkeys(call.name for call in (*made, *unused)):
             of_macro = [call for call in (*made, *unused) if call.name == name]

@@ -275,7 +275,7 @@ class Instantiator:
                 raise Left("its template is static", "Remove `static` from its definition.")
             raise self._reason_it_is_undefined(matcher.symbol)
         site = site_at_end_of_source(
-            self._project, self._names_in, homes, matcher.wanted.values(), self._unbuilt
+            self._project, self._names_in, homes, matcher.symbol_arguments.values(), self._unbuilt
         )
         # A hidden namespace is an inline one, or one that a macro opens.
         if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):

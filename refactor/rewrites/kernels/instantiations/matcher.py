@@ -45,15 +45,15 @@ class Matcher:
     def __init__(self, symbol: Symbol, namespaces: Namespaces) -> None:
         """Drop the symbol's hidden namespaces: the inline ones, and those that a macro opens.
 
-        `wanted` maps the position of each template argument, which is the index of a name in
-        `a::B<T>::f<U>` and an index in its `<...>`, to the argument's words.
+        `symbol_arguments` maps the position of each template argument to its words. A position is
+        the index of a name in `a::B<T>::f<U>`, and an index in that name's `<...>`.
         """
         self._namespaces = namespaces
         parts = list(zip(symbol.names, symbol.path_arguments, strict=True))
         kept = [part for part in parts[:-1] if not namespaces.is_hidden(part[0])] + parts[-1:]
         self.full_scope, scope = symbol.scope, tuple(name for name, _ in kept[:-1])
         self.symbol = symbol._replace(scope=scope, path_arguments=tuple(a for _, a in kept))
-        self.wanted = {
+        self.symbol_arguments = {
             (part, number): argument
             for part, (_, arguments) in enumerate(kept)
             for number, argument in enumerate(arguments or ())
@@ -83,22 +83,32 @@ class Matcher:
             for number, parameter in enumerate(signature.headers[-1]):
                 if parameter.type == ("auto",):
                     self.auto_positions.add((part, number))
-                is_known = (part, number) in self.wanted and parameter.name
-                if is_known and parameter.default and parameter.name not in deducible:
-                    value = (w for word in parameter.default for w in self._value_of(word, names))
+                # A default is only of use where the symbol has an argument to compare it with.
+                is_in_symbol = (part, number) in self.symbol_arguments and parameter.name
+                if is_in_symbol and parameter.default and parameter.name not in deducible:
+                    # In `class U = T`, the default is whatever the symbol has for `T`.
+                    value = (
+                        w
+                        for word in parameter.default
+                        for w in self._with_symbols_argument(word, names)
+                    )
                     self._defaults[part, number] = _Default(tuple(value), entry.scope)
 
-    def _value_of(self, word: str, parameters: Mapping[str, ArgumentPosition]) -> Words:
+    def _with_symbols_argument(
+        self, word: str, parameters: Mapping[str, ArgumentPosition]
+    ) -> Words:
         """Give what a word of a template stands for in the symbol that the linker missed.
 
         A template parameter gives that symbol's argument, and any other word itself.
         """
-        return self.wanted.get(parameters[word], (word,)) if word in parameters else (word,)
+        return (
+            self.symbol_arguments.get(parameters[word], (word,)) if word in parameters else (word,)
+        )
 
     def _likeness_of_default(self, position: ArgumentPosition) -> Likeness:
         """Compare the symbol's argument at a position with the template's default for it."""
         value, scope = self._defaults[position]
-        return scope.argument_likeness(self.wanted[position], value)
+        return scope.argument_likeness(self.symbol_arguments[position], value)
 
     def must_be_spelled(self, position: ArgumentPosition) -> bool:
         """Whether the template has a default at this position that may not be the symbol's."""
@@ -157,10 +167,10 @@ class Matcher:
 
         For `template <auto>`, a literal's type must be the same too.
         """
-        likeness = scope.argument_likeness(self.wanted[at], spelled)
+        likeness = scope.argument_likeness(self.symbol_arguments[at], spelled)
         if likeness is Likeness.DIFFERENT or at not in self.auto_positions:
             return likeness
-        wanted, given = type_of_literal(self.wanted[at]), type_of_literal(spelled)
+        wanted, given = type_of_literal(self.symbol_arguments[at]), type_of_literal(spelled)
         if wanted is None or given is None:
             return Likeness.IN_DOUBT
         return min(likeness, scope.argument_likeness(wanted, given))
@@ -178,19 +188,19 @@ class Matcher:
             (part, number): tokens
             for part, name_part in parts.items()
             for number, tokens in enumerate(name_part.arguments or ())
-            if (part, number) in self.wanted
+            if (part, number) in self.symbol_arguments
         }
         scope, likenesses, nearness = entry.scope, [], 0
         for position, tokens in given.items():
             likeness = self._argument_likeness(position, words(tokens), scope)
             likenesses.append(likeness)
             if likeness >= Likeness.SAME:
-                is_value = isinstance(scope.meaning_in_symbol(self.wanted[position]), int)
+                is_value = isinstance(scope.meaning_in_symbol(self.symbol_arguments[position]), int)
                 # A Likeness is a number too, so IDENTICAL adds more than SAME.
                 nearness += likeness + (_WEIGHT_OF_A_VALUE if is_value else _WEIGHT_OF_A_TYPE)
         by_default = self._defaults.keys() - given.keys()
         likenesses += map(self._likeness_of_default, by_default)
-        deduced = self.wanted.keys() - given.keys() - by_default
+        deduced = self.symbol_arguments.keys() - given.keys() - by_default
         pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
         # Where arguments are deduced, the parameters must tell the instantiations apart, so an
         # unknown name is not readily taken for an alias.
@@ -200,7 +210,9 @@ class Matcher:
         ]
         likenesses += (each for _, each in of_parameters if each is Likeness.DIFFERENT)
         if deduced:
-            names = {word for at in deduced for word in self.wanted[at] if word.isidentifier()}
+            names = {
+                word for at in deduced for word in self.symbol_arguments[at] if word.isidentifier()
+            }
             compared = list(of_parameters)
             if not any(names.intersection(wanted) for wanted, _ in compared):
                 compared.append((self.symbol.result, self._likeness_of_result(entry)))
@@ -232,7 +244,7 @@ class Matcher:
         parameters = {p.name: p for header in signature.headers for p in header}
         found: list[BoundParameter] = []
         for part, name_part in parts.items():
-            positions = [position for position in self.wanted if position[0] == part]
+            positions = [position for position in self.symbol_arguments if position[0] == part]
             # The `f` of `A<T>::f` lists no parameters, so they come from the last `template <...>`.
             if name_part.arguments is None:
                 if positions:
@@ -243,7 +255,7 @@ class Matcher:
                 if (parameter := parameters.get(argument[0])) and argument[1:] in ((), ("...",)):
                     found += _bind_in_order([parameter], positions[number:])
                 elif parameters.keys().isdisjoint(argument) and not entry.scope.argument_likeness(
-                    self.wanted[positions[number]], argument
+                    self.symbol_arguments[positions[number]], argument
                 ):
                     return None  # of another partial specialization
         return found

@@ -85,7 +85,7 @@ def siblings_of_meant_definition(
         return list(siblings)
     # The groups that an argument points to, by whether that argument names a class.
     pointed_to: dict[bool, list[list[Sibling]]] = defaultdict(list)
-    for at, wanted in matcher.wanted.items():
+    for at, wanted in matcher.symbol_arguments.items():
         values = [
             {_meaning_of_argument(m, at) for m in group} - {None} for group in by_home.values()
         ]
