@@ -53,25 +53,25 @@ class Overlay(Files):
 
     def __init__(self, contents: Mapping[str, bytes], below: Files | None = None) -> None:
         self._contents = contents
-        self._below = below
+        self._files_below = below
 
     @property
     def paths(self) -> Sequence[str]:
         """List the files in memory together with those that they lie in front of."""
-        return sorted({*self._contents, *(self._below.paths if self._below else ())})
+        return sorted({*self._contents, *(self._files_below.paths if self._files_below else ())})
 
     def has(self, path: str) -> bool:
-        return path in self._contents or bool(self._below and self._below.has(path))
+        return path in self._contents or bool(self._files_below and self._files_below.has(path))
 
     def read(self, path: str) -> bytes:
         """Give a file's bytes from memory, or else from the files behind."""
-        if path in self._contents or not self._below:
+        if path in self._contents or not self._files_below:
             return self._contents.get(path, b"")
-        return self._below.read(path)
+        return self._files_below.read(path)
 
     def unlisted(self) -> Sequence[UneditablePath]:
         """Name the folders below this overlay whose files could not be listed."""
-        return self._below.unlisted() if self._below else ()
+        return self._files_below.unlisted() if self._files_below else ()
 
     def uneditable_files(self) -> Iterator[UneditablePath]:
-        return self._below.uneditable_files() if self._below else iter(())
+        return self._files_below.uneditable_files() if self._files_below else iter(())

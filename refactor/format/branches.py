@@ -37,9 +37,13 @@ class SeparateBranches:
             self._respelled.update(range(at + 1, at + len(old)))
             starts.append(lines.starts[lines.at(start)])
         self.text = _ENDIF_LINE.join(shown[a:b] for a, b in pairwise([0, *starts, len(text)]))
-        self._lines = [lines.at(start) for start in starts]  # those with an `#endif` added above
+        self._lines_with_added_endif = [
+            lines.at(start) for start in starts
+        ]  # those with an `#endif` added above
         # Where each added `#endif` starts in the new text.
-        self._closings = [start + number * len(_ENDIF_LINE) for number, start in enumerate(starts)]
+        self._offsets_of_added_endifs = [
+            start + number * len(_ENDIF_LINE) for number, start in enumerate(starts)
+        ]
 
     def line_ranges(self, ranges: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
         """Turn (first, last) lines of the real text into ranges of the altered one.
@@ -47,8 +51,12 @@ class SeparateBranches:
         A range is split at each added `#endif`, so that it leaves that line out.
         """
         for first, last in ranges:
-            added = bisect_right(self._lines, first)  # how many `#endif`s were added above `first`
-            for line in self._lines[added : bisect_right(self._lines, last)]:
+            added = bisect_right(
+                self._lines_with_added_endif, first
+            )  # how many `#endif`s were added above `first`
+            for line in self._lines_with_added_endif[
+                added : bisect_right(self._lines_with_added_endif, last)
+            ]:
                 yield first + added, line - 1 + added
                 first, added = line, added + 1
             yield first + added, last + added
@@ -57,9 +65,11 @@ class SeparateBranches:
         """Map clang-format's edits back to the real text, except those in altered directives."""
         for start, end, text in edits:
             # The number of `#endif` lines that were added before this edit.
-            added = bisect_left(self._closings, start)
+            added = bisect_left(self._offsets_of_added_endifs, start)
             shift = added * len(_ENDIF_LINE)
-            is_in_added = added and start < self._closings[added - 1] + len(_ENDIF_LINE)
+            is_in_added = added and start < self._offsets_of_added_endifs[added - 1] + len(
+                _ENDIF_LINE
+            )
             if not is_in_added and self._respelled.isdisjoint(
                 range(start - shift, end - shift + 1)
             ):

@@ -25,14 +25,17 @@ class Excerpt:
         chunks = [file[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self.file = file
         self.text = b"".join(chunks)
-        self._origins = edges[::2]  # where each chunk starts in the file
-        self._starts = [0, *accumulate(map(len, chunks[:-1]))]  # and in the excerpt
+        self._chunk_starts_in_file = edges[::2]  # where each chunk starts in the file
+        self._chunk_starts_in_excerpt = [
+            0,
+            *accumulate(map(len, chunks[:-1])),
+        ]  # and in the excerpt
 
     def from_file(self, offset: int) -> int:
         """Turn an offset in the whole file into the same place in this excerpt."""
         # Each chunk starts at `_origins[chunk]` in the file, and at `_starts[chunk]` here.
-        chunk = bisect_right(self._origins, offset) - 1
-        return offset - self._origins[chunk] + self._starts[chunk]
+        chunk = bisect_right(self._chunk_starts_in_file, offset) - 1
+        return offset - self._chunk_starts_in_file[chunk] + self._chunk_starts_in_excerpt[chunk]
 
     def to_file(self, start: int, end: int) -> tuple[int, int] | None:
         """Turn a range of this excerpt into the same range of the whole file.
@@ -40,9 +43,13 @@ class Excerpt:
         Give None if it touches a place where something was left out.
         """
         # Take the chunk that holds `end`. Text was left out before each chunk but the first.
-        chunk = bisect_right(self._starts, end) - 1
-        shift = self._origins[chunk] - self._starts[chunk]
-        return None if chunk and start <= self._starts[chunk] else (start + shift, end + shift)
+        chunk = bisect_right(self._chunk_starts_in_excerpt, end) - 1
+        shift = self._chunk_starts_in_file[chunk] - self._chunk_starts_in_excerpt[chunk]
+        return (
+            None
+            if chunk and start <= self._chunk_starts_in_excerpt[chunk]
+            else (start + shift, end + shift)
+        )
 
 
 class StatementMap:

@@ -46,19 +46,23 @@ class Restater:
     ) -> None:
         """`touched` are the files that the branch changed, as paths from the repository's top."""
         self._repository, self._root, self._settings = repository, root, settings
-        self._prefix = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
+        self._root_from_top = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
         is_excluded = glob_matcher(settings.exclude)
         self.paths = {path for path in self.within_project(touched) if not is_excluded(path)}
         self.renames: set[tuple[str, str]] = set()  # those made in `paths`
         self.restated_paths: set[str] = set()
         self.format_warnings: list[Finding] = []
         self._filters = Filters(root, self.paths)
-        self._names = RuleNames(settings)
-        self._planned: dict[str, dict[str, bytes]] = {}  # the new contents, for each commit
+        self._rule_names = RuleNames(settings)
+        self._new_contents_by_commit: dict[
+            str, dict[str, bytes]
+        ] = {}  # the new contents, for each commit
 
     def within_project(self, paths: Collection[str]) -> set[str]:
         """Keep the repository's paths that lie in the project, and count them from its root."""
-        return {p.removeprefix(self._prefix) for p in paths if p.startswith(self._prefix)}
+        return {
+            p.removeprefix(self._root_from_top) for p in paths if p.startswith(self._root_from_top)
+        }
 
     def plan(self, commit: str) -> Migration:
         """Apply the rules to the branch's files at one commit, and keep the new contents.
@@ -66,14 +70,14 @@ class Restater:
         The result holds that run's plan, with its findings. Nothing is written.
         """
         real_paths = {path: path for path in self.paths}  # each file is read under its own name
-        migration, self._planned[commit] = self._apply_rules_to_commit(
+        migration, self._new_contents_by_commit[commit] = self._apply_rules_to_commit(
             commit, GitTree(self._root, commit), real_paths
         )
         return migration
 
     def restate_all(self, commits: Iterable[str]) -> dict[str, Restated]:
         """Write each commit's tree as the rules would leave it."""
-        repository, prefix = self._repository, self._prefix
+        repository, prefix = self._repository, self._root_from_top
         blobs = {
             commit: {path.removeprefix(prefix): blob for path, blob in by_path.items()}
             for commit, by_path in repository.blobs_at(
@@ -87,15 +91,15 @@ class Restater:
             if not is_changelog_or_patch(path)
         }
         # If the rules change only files that hold their names, commits can share one plan.
-        if self._names.decide_every_change:
+        if self._rule_names.decide_every_change:
             self._plan_in_groups(blobs, versions)
-        for commit in blobs.keys() - self._planned.keys():
+        for commit in blobs.keys() - self._new_contents_by_commit.keys():
             self.plan(commit)
         return repository.with_contents(
             {
                 commit: {
                     prefix + path: (blobs[commit][path].mode, self._filters.cleaned(path, text))
-                    for path, text in self._planned[commit].items()
+                    for path, text in self._new_contents_by_commit[commit].items()
                 }
                 for commit in blobs
             }
@@ -110,7 +114,9 @@ class Restater:
         """
         stored = self._repository.contents({name for _, name in versions})
         texts = {(p, name): self._filters.smudged(p, name, stored[name]) for p, name in versions}
-        named = {version: text for version, text in texts.items() if self._names.may_be_in(text)}
+        named = {
+            version: text for version, text in texts.items() if self._rule_names.may_be_in(text)
+        }
         definitions = {v: self._describe_definitions(v[0], text) for v, text in named.items()}
         groups = defaultdict(list)
         for commit, by_path in blobs.items():
@@ -126,7 +132,7 @@ class Restater:
         return {
             (path, found.name, found.definer, found.condition, found.form and found.form.meaning)
             for found in definitions_in(Source(path, text)).values()
-            if self._names.has_name(found.name)
+            if self._rule_names.has_name(found.name)
         }
 
     def _plan_together(
@@ -138,9 +144,10 @@ class Restater:
         """
         # Each version's new text, or None if the rules leave it. Earlier plans have some already.
         results: dict[_Version, bytes | None] = {}
-        for commit in blobs.keys() & self._planned.keys():
+        for commit in blobs.keys() & self._new_contents_by_commit.keys():
             results |= {
-                (p, blob.name): self._planned[commit].get(p) for p, blob in blobs[commit].items()
+                (p, blob.name): self._new_contents_by_commit[commit].get(p)
+                for p, blob in blobs[commit].items()
             }
         wanted = {
             (p, b.name) for by_path in blobs.values() for p, b in by_path.items()
@@ -157,13 +164,15 @@ class Restater:
                     last, files, {place: path for place, (path, _) in places.items()}
                 )
             except Refused:  # the versions may be at odds, and each commit by itself sound
-                for commit in (commit for commit in blobs if commit not in self._planned):
+                for commit in (
+                    commit for commit in blobs if commit not in self._new_contents_by_commit
+                ):
                     self.plan(commit)
                 return
             results |= {version: changed.get(place) for place, version in places.items()}
         for commit, by_path in blobs.items():
             restated = {path: results.get((path, blob.name)) for path, blob in by_path.items()}
-            self._planned.setdefault(
+            self._new_contents_by_commit.setdefault(
                 commit, {p: text for p, text in restated.items() if text is not None}
             )
 

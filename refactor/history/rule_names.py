@@ -17,7 +17,9 @@ class RuleNames:
         """Collect the old and new names of all the rules, and build one search for both."""
         self.needles: list[str] = []  # of the old names
         self._old_name_tests: list[Callable[[str], object]] = []
-        self._new: list[Pattern] = []  # each maps a new name to itself, and serves only to match it
+        self._patterns_of_new_names: list[
+            Pattern
+        ] = []  # each maps a new name to itself, and serves only to match it
         # Whether these names alone say which files change. The other kinds of rule go by a file's
         # path or its neighbours.
         self.decide_every_change = all(
@@ -30,11 +32,15 @@ class RuleNames:
                 )
                 self.needles += (pattern.needle for pattern in patterns)
                 self._old_name_tests.append(Renamer(options.patterns).match)
-                self._new += (Pattern(pattern.new, pattern.new) for pattern in patterns)
+                self._patterns_of_new_names += (
+                    Pattern(pattern.new, pattern.new) for pattern in patterns
+                )
             elif isinstance(options, Retire | Patterns):
                 self.needles += options.triggers
                 self._old_name_tests.append(options.concerns)
-        self._search = Needles(filter(None, [*self.needles, *(new.needle for new in self._new)]))
+        self._search = Needles(
+            filter(None, [*self.needles, *(new.needle for new in self._patterns_of_new_names)])
+        )
 
     def is_old(self, name: str) -> bool:
         """Whether some rule renames, retires or rewrites this name."""
@@ -42,7 +48,7 @@ class RuleNames:
 
     def has_name(self, name: str) -> bool:
         """Whether a name is one of the rules' old or new names."""
-        return self.is_old(name) or any(new.fits(name) for new in self._new)
+        return self.is_old(name) or any(new.fits(name) for new in self._patterns_of_new_names)
 
     def may_be_in(self, text: bytes) -> bool:
         """Whether a file's bytes may hold one of the rules' old or new names.

@@ -53,8 +53,8 @@ class Rebase:
         self._repository, self._fork = repository, fork
         self.notes: list[str] = []
         self._parents: dict[str, str | None] = {}
-        self._todo: list[str] = []
-        self._originals: dict[str, str] = {}  # the real commit for each restated copy
+        self._rebase_todo_lines: list[str] = []
+        self._original_by_copy: dict[str, str] = {}  # the real commit for each restated copy
         # The restated bases and tip, whose merge with upstream the result is compared with.
         self._restated_ends: tuple[list[str], str] = ([], "")
         options = ("--reverse", "--topo-order", "--right-only", "--cherry-mark", "--parents")
@@ -69,7 +69,7 @@ class Rebase:
                 self._leave_out(commit, f"{fork.upstream_name} has the same change")
             else:
                 self._parents[commit] = next(iter(parents), None)
-        self._touched = repository.paths_touched_by(self._parents)
+        self._paths_by_commit = repository.paths_touched_by(self._parents)
 
     def _leave_out(self, commit: str, reason: str) -> None:
         """Note for the user that a commit is not rebased, and why."""
@@ -77,9 +77,9 @@ class Rebase:
 
     def touched_paths(self) -> set[str]:
         """Give the files that any commit of the branch changes, or the branch as a whole."""
-        # `_touched` has each commit's own files. Only it shows a change that was undone later.
+        # Only each commit's own files show a change that was undone later.
         whole = (self._repository.touched_paths(base, self._fork.head) for base in self._fork.bases)
-        return set().union(*self._touched.values(), *whole)
+        return set().union(*self._paths_by_commit.values(), *whole)
 
     def prepare(self, restater: Restater) -> None:
         """Copy the branch's commits with restated trees, and list them for `git rebase`."""
@@ -89,13 +89,17 @@ class Rebase:
         wanted = {}
         for commit, parent in self._parents.items():
             # A commit that touched no file was empty already, which is not the rules' doing.
-            if parent and self._touched[commit] and restated[commit].tree == restated[parent].tree:
+            if (
+                parent
+                and self._paths_by_commit[commit]
+                and restated[commit].tree == restated[parent].tree
+            ):
                 self._leave_out(commit, "the rules leave nothing of its change")
             else:
                 wanted[commit] = restated[commit].tree, [restated[parent].commit] if parent else []
         copies = repository.copy_commits(wanted)
-        self._todo = [f"pick {copy} {subject}\n" for copy, subject in copies.values()]
-        self._originals = {copy: commit for commit, (copy, _) in copies.items()}
+        self._rebase_todo_lines = [f"pick {copy} {subject}\n" for copy, subject in copies.values()]
+        self._original_by_copy = {copy: commit for commit, (copy, _) in copies.items()}
         self._restated_ends = [restated[base].commit for base in bases], restated[head].commit
         # The copies get the originals' git notes, as rewritten commits do in a plain rebase.
         if repository.ask("for-each-ref", "refs/notes"):
@@ -115,7 +119,7 @@ class Rebase:
             rewrites = write_rebase_hooks(work_tree, hooks)
             command = ("-c", f"core.hooksPath={hooks}", *self._rebase_arguments(upstream))
             is_done = scratch.run(
-                *command, GIT_SEQUENCE_EDITOR=self._todo_editor_command(self._todo)
+                *command, GIT_SEQUENCE_EDITOR=self._todo_editor_command(self._rebase_todo_lines)
             )
             # The post-rewrite hook has noted each picked copy and the commit that it became.
             rewritten = [line.split()[:2] for line in rewrites.read_text().splitlines()]
@@ -139,7 +143,7 @@ class Rebase:
             else:
                 self._stop_at_the_conflict(work_tree, reached, stopped_at)
         if is_done and rewritten:
-            pairs = "".join(f"{self._originals[copy]} {new}\n" for copy, new in rewritten)
+            pairs = "".join(f"{self._original_by_copy[copy]} {new}\n" for copy, new in rewritten)
             work_tree.run_hook("post-rewrite", "rebase", stdin=pairs)
 
     def _rebase_arguments(self, onto: str) -> list[str]:
@@ -195,8 +199,10 @@ class Rebase:
         `commit` is the one that conflicts, and `reached` the result of those before it. git starts
         from the real branch, which `--abort` thus gives back.
         """
-        commits = [line.split()[1] for line in self._todo]  # a line reads `pick COMMIT`
-        todo = self._todo[commits.index(commit) :]
+        commits = [
+            line.split()[1] for line in self._rebase_todo_lines
+        ]  # a line reads `pick COMMIT`
+        todo = self._rebase_todo_lines[commits.index(commit) :]
         written = self._repository.touched_paths(self._fork.head, reached) | self.touched_paths()
         work_tree.refuse_if_in_the_way(written, may_be_aborted=True)
         is_done = work_tree.run_to_its_end(
@@ -244,8 +250,8 @@ class Merge:
         self._repository, self._fork = repository, fork
         self.notes: list[str] = []
         # `prepare` sets these to the restated copies of the merge bases and of the branch's tip.
-        self._bases: list[str] = []
-        self._ours = ""
+        self._restated_bases: list[str] = []
+        self._restated_head = ""
 
     def touched_paths(self) -> set[str]:
         """Give the files that the branch has changed since it left upstream."""
@@ -260,8 +266,8 @@ class Merge:
             {c: (restated[c].tree, repository.parents(c)) for c in commits}
         )
         # Each copy is a pair of its commit id and its subject.
-        self._bases = [copies[base][0] for base in self._fork.bases]
-        self._ours = copies[self._fork.head][0]
+        self._restated_bases = [copies[base][0] for base in self._fork.bases]
+        self._restated_head = copies[self._fork.head][0]
 
     def finish(self, work_tree: WorkTree) -> None:
         """Merge upstream into the restated branch, and commit or stop at conflicts as git does."""
@@ -277,9 +283,9 @@ class Merge:
             if not is_done and not work_tree.operation_in_progress():
                 raise work_tree.failure()
             return
-        result = merge_commits(repository, self._bases, self._ours, upstream)
+        result = merge_commits(repository, self._restated_bases, self._restated_head, upstream)
         # With a conflict git must merge in the work tree, from the restated branch.
-        tree = self._ours if result.conflicts else result.tree
+        tree = self._restated_head if result.conflicts else result.tree
         written = repository.touched_paths(head, tree) | repository.touched_paths(head, result.tree)
         with interrupts_held() as stop_if_asked:
             work_tree.refuse_if_in_the_way(
@@ -288,9 +294,14 @@ class Merge:
             self._begin_merge_with_tree(work_tree, target, tree)
             if result.conflicts:
                 # git takes the labels of the conflict markers from these environment variables.
-                labels = {f"GITHEAD_{self._ours}": "HEAD", f"GITHEAD_{upstream}": name}
+                labels = {f"GITHEAD_{self._restated_head}": "HEAD", f"GITHEAD_{upstream}": name}
                 work_tree.run_to_its_end(
-                    "merge-recursive", *self._bases, "--", self._ours, upstream, **labels
+                    "merge-recursive",
+                    *self._restated_bases,
+                    "--",
+                    self._restated_head,
+                    upstream,
+                    **labels,
                 )
                 work_tree.run_to_its_end("rerere")
                 return

@@ -45,7 +45,9 @@ class Bindings:
         # By name and file: the `#define`s and `#undef`s that reading the file may meet.
         self._steps_of: dict[tuple[str, str], list[MacroStep]] = {}
         self._being_read: list[tuple[str, str]] = []  # the keys in progress, outermost first
-        self._incomplete: set[tuple[str, str]] = set()  # those that an include cycle cut short
+        self._cut_short_by_a_cycle: set[tuple[str, str]] = (
+            set()
+        )  # those that an include cycle cut short
         self._at = cache(self._find_at)
         # By name, file and known tests: whether the macro is surely defined when the file begins.
         self._is_sure_on_entry: dict[tuple[str, str, Condition], bool] = {}
@@ -278,7 +280,7 @@ class Bindings:
         key = (name, source.path)
         if key in self._being_read:  # a cycle of includes, which a guard ends
             # The files entered since then miss this one's steps.
-            self._incomplete.update(self._being_read[self._being_read.index(key) + 1 :])
+            self._cut_short_by_a_cycle.update(self._being_read[self._being_read.index(key) + 1 :])
             return []
         if key not in self._steps_of:
             self._being_read.append(key)
@@ -286,13 +288,13 @@ class Bindings:
             self._being_read.pop()
             steps = with_popped_macros(name, source, sorted(steps, key=lambda step: step.offset))
             self._steps_of[key] = steps[-MOST_STEPS:]
-        elif key in self._incomplete:
+        elif key in self._cut_short_by_a_cycle:
             # The files that are being read get an incomplete list, so theirs are incomplete too.
-            self._incomplete.update(self._being_read[1:])
+            self._cut_short_by_a_cycle.update(self._being_read[1:])
         steps = self._steps_of[key]
         # Such lists are right only for this outermost file, so they are forgotten once it is done.
-        while self._incomplete and not self._being_read:
-            del self._steps_of[self._incomplete.pop()]
+        while self._cut_short_by_a_cycle and not self._being_read:
+            del self._steps_of[self._cut_short_by_a_cycle.pop()]
         return steps
 
     def _included_steps(self, name: str, source: Source) -> Iterator[MacroStep]:

@@ -123,15 +123,17 @@ class BuiltNames:
         self._project = project
         self._built_by = cache(self._find_built_by)
         # The macros that may build each name. A very short fixed word is too little to go by.
-        self._builders: dict[str, set[str]] = defaultdict(set)
+        self._macros_by_built_name: dict[str, set[str]] = defaultdict(set)
         for paste, match in pastes_that_fit(project, names):
             if any(piece and not _is_short(piece) for piece in paste.pieces):
                 built_name = match[0]
-                self._builders[built_name].add(paste.macro.name.text)
+                self._macros_by_built_name[built_name].add(paste.macro.name.text)
 
     def __contains__(self, name: str) -> bool:
         """Whether expanding the project's calls shows that some `##` makes this name."""
-        return any(name in self._built_by(macro) for macro in self._builders.get(name, ()))
+        return any(
+            name in self._built_by(macro) for macro in self._macros_by_built_name.get(name, ())
+        )
 
     def _find_built_by(self, macro: str) -> set[str]:
         """Give the names that `##` makes when the project's calls of a macro are expanded."""

@@ -35,18 +35,20 @@ class Texts:
         self._files = files
         self._is_our_configuration = settings.is_our_configuration
         self._is_excluded = glob_matcher(settings.exclude)
-        self._folders = tuple(path for path in selected if path.endswith("/") or not path)
-        self._named = {p for p in selected if p not in self._folders and not self._is_excluded(p)}
-        self._read: dict[str, bytes] = {}  # kept for the whole run
-        self._skimmed: dict[str, bytes] = {}  # only searched, and kept while there is room
-        self._room = _MOST_BYTES_HELD
+        self._selected_folders = tuple(path for path in selected if path.endswith("/") or not path)
+        self._named_files = {
+            p for p in selected if p not in self._selected_folders and not self._is_excluded(p)
+        }
+        self._kept_texts: dict[str, bytes] = {}  # kept for the whole run
+        self._skimmed_texts: dict[str, bytes] = {}  # only searched, and kept while there is room
+        self._bytes_left_for_skimmed = _MOST_BYTES_HELD
         self._codecs: dict[str, str] = {}  # of the files in UTF-16
         self._uneditables: dict[str, UneditablePath] = {}  # not readable as text
 
     @property
     def is_whole(self) -> bool:
         """Whether the whole project is selected: its root is the empty path."""
-        return "" in self._folders
+        return "" in self._selected_folders
 
     @cached_property
     def paths(self) -> list[str]:
@@ -55,13 +57,15 @@ class Texts:
     @cached_property
     def scope(self) -> list[str]:
         """The files that this run may edit."""
-        if not self._folders:
-            return sorted(self._named)  # as pre-commit gives them: no need to list the project
+        if not self._selected_folders:
+            return sorted(
+                self._named_files
+            )  # as pre-commit gives them: no need to list the project
         return self.paths if self.is_whole else list(filter(self.in_scope, self.paths))
 
     def in_scope(self, path: str) -> bool:
         """Whether a file lies in PATH: it is named itself, or is in a folder that is."""
-        return path in self._named or path.startswith(self._folders)
+        return path in self._named_files or path.startswith(self._selected_folders)
 
     def exists(self, path: str) -> bool:
         """Whether there is such a file, even an excluded one."""
@@ -73,25 +77,25 @@ class Texts:
 
     def read(self, path: str) -> bytes:
         """Return a file's text, and the same text on every later call."""
-        if path not in self._read:
-            text = self._skimmed.get(path)  # an earlier search may have kept it
-            self._read[path] = self._read_as_utf8(path) if text is None else text
-        return self._read[path]
+        if path not in self._kept_texts:
+            text = self._skimmed_texts.get(path)  # an earlier search may have kept it
+            self._kept_texts[path] = self._read_as_utf8(path) if text is None else text
+        return self._kept_texts[path]
 
     def skim(self, path: str, find: Callable[[bytes], _T], *, keeps_text: bool = False) -> _T:
         """Give what `find` makes of a file's text, and keep the text if there is room.
 
         With `keeps_text`, `read` gives that same text from now on if anything is found.
         """
-        if (text := self._read.get(path)) is not None:
+        if (text := self._kept_texts.get(path)) is not None:
             return find(text)
-        held = self._skimmed.get(path)
+        held = self._skimmed_texts.get(path)
         found = find(text := self._read_as_utf8(path) if held is None else held)
         if found and keeps_text:
-            self._read[path] = text
-        elif held is None and self._room > 0:
-            self._skimmed[path] = text
-            self._room -= len(text)
+            self._kept_texts[path] = text
+        elif held is None and self._bytes_left_for_skimmed > 0:
+            self._skimmed_texts[path] = text
+            self._bytes_left_for_skimmed -= len(text)
         return found
 
     def sift(
@@ -101,7 +105,7 @@ class Texts:
 
         The `edited` files always stay, since the text that was read lacks their edits.
         """
-        held = self._skimmed.get
+        held = self._skimmed_texts.get
         return [
             path
             for path in paths
@@ -110,7 +114,7 @@ class Texts:
 
     def free_search_cache(self) -> None:
         """Drop the contents that were kept only for searching, to free their memory."""
-        self._skimmed.clear()
+        self._skimmed_texts.clear()
 
     def stored(self, path: str, text: bytes) -> bytes:
         """Return the bytes on disk for a file's text. They differ only for UTF-16."""

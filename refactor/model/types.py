@@ -70,12 +70,14 @@ class Types:
         targets, the one among these words is preferred.
         """
         self._built = built
-        self._standard = _STANDARD | model.aliases
+        self._standard_aliases = _STANDARD | model.aliases
         # A short name such as `half` is surely CUDA's only if the build's symbols have `__half`.
-        self._standard |= {name: target for name, target in CUDA_ALIASES.items() if target in built}
+        self._standard_aliases |= {
+            name: target for name, target in CUDA_ALIASES.items() if target in built
+        }
         self._unit = unit
         self._aliases = aliases
-        self._declared: dict[str, list[TypeName]] = {}
+        self._declarations_by_name: dict[str, list[TypeName]] = {}
 
     def canonical(self, words: Sequence[str], namespace: Namespace, offset: int) -> CanonicalType:
         """Give a type's one spelling: aliases resolved, and each built-in type as one word."""
@@ -115,8 +117,8 @@ class Types:
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
             # `typename` is no part of a type's spelling.
             return [] if last == "typename" else name
-        if last in self._standard:  # a well-known alias, such as `int32_t`
-            return self._standard[last].split()
+        if last in self._standard_aliases:  # a well-known alias, such as `int32_t`
+            return self._standard_aliases[last].split()
         # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
@@ -171,13 +173,13 @@ class Types:
 
         An alias comes first if its target appears in the symbols of the build's log.
         """
-        if name not in self._declared:
+        if name not in self._declarations_by_name:
             sources = self._unit.sources
             found = (declared for s in sources for declared in declared_as(s, name))
-            self._declared[name] = sorted(
+            self._declarations_by_name[name] = sorted(
                 found, key=lambda d: not self._is_in_build_symbols(d.target or ())
             )
-        return self._declared[name]
+        return self._declarations_by_name[name]
 
     def _is_in_build_symbols(self, words: Iterable[str]) -> bool:
         """Whether the last of these words names a type that the symbols in the build's log have."""

@@ -73,11 +73,15 @@ class _Restyler:
         self._project, self._rule, self._headers = project, rule, headers
         self._is_pragma = rule.style == PRAGMA_ONCE
         # These two map a header's path to its guard's name, before the change and after it.
-        self._old = {source.path: guard.name for source in headers if (guard := guard_of(source))}
-        self._new = {} if self._is_pragma else {s.path: rule.name_for(s.path) for s in headers}
+        self._old_guards = {
+            source.path: guard.name for source in headers if (guard := guard_of(source))
+        }
+        self._new_guards = (
+            {} if self._is_pragma else {s.path: rule.name_for(s.path) for s in headers}
+        )
         self._guarded_headers: dict[str, dict[str, None]] = defaultdict(dict)  # by guard name
         self._other_uses: dict[str, list[Occurrence]] = defaultdict(list)  # by guard name
-        names = {*self._old.values(), *self._new.values()}
+        names = {*self._old_guards.values(), *self._new_guards.values()}
         self._owned_outside = outside_owners(project, names)
         for occurrence in project.macros.occurrences(names):
             if _is_part_of_guard(occurrence):
@@ -88,7 +92,7 @@ class _Restyler:
     def findings(self) -> Iterator[Finding]:
         """Yield one change for each header whose guard changes, and the errors and warnings.
 
-        `_old` and `_new` map a header to its guard's name, and lack it under `#pragma once`.
+        A header with `#pragma once` has no entry in `_old_guards`, or in `_new_guards`.
         """
         changing: dict[str, list[Edit]] = {}
         for source in self._headers:
@@ -103,7 +107,9 @@ class _Restyler:
         yield from self._shared_guard_errors(changing)
         yield from self._new_name_errors(changing)
         dropped_names = {
-            self._old[p] for p in changing if self._old.get(p, "") not in ("", self._new.get(p))
+            self._old_guards[p]
+            for p in changing
+            if self._old_guards.get(p, "") not in ("", self._new_guards.get(p))
         }
         # Report the files that cannot be edited, and would keep a guard's old name.
         yield from find_out_of_reach(
@@ -113,9 +119,10 @@ class _Restyler:
             going=dropped_names,
         )
         for path, its_edits in changing.items():
+            old, new = (g.get(path, PRAGMA_ONCE) for g in (self._old_guards, self._new_guards))
             yield Finding(
                 Severity.CHANGE,
-                f"{self._old.get(path, PRAGMA_ONCE)} -> {self._new.get(path, PRAGMA_ONCE)}",
+                f"{old} -> {new}",
                 self._place_of_guard(path),
                 edits=tuple(its_edits),
                 group=path,
@@ -137,7 +144,7 @@ class _Restyler:
             is_tested = any(use.is_code for use in self._other_uses[guard.name])
             yield from edits.as_pragma_once(source, guard, keeps_name=is_tested)
         elif guard:
-            new = self._new[source.path]
+            new = self._new_guards[source.path]
             if new != guard.name:
                 yield from edits.edits_to_rename(source, guard, new)
                 yield from self._rename_other_uses(source, guard, new)
@@ -145,7 +152,7 @@ class _Restyler:
                 yield edits.edit_deleting_line(source, pragma)
         elif pragma:
             yield from edits.as_guard(
-                source, pragma, self._new[source.path], self._usual_endif_line
+                source, pragma, self._new_guards[source.path], self._usual_endif_line
             )
 
     def _check_is_only_a_guard(self, source: Source, guard: Guard) -> None:
@@ -201,7 +208,9 @@ class _Restyler:
 
         A shared guard keeps a unit from having both headers, or lets a test ask if it has either.
         """
-        for name in dict.fromkeys(self._old[path] for path in changing if path in self._old):
+        for name in dict.fromkeys(
+            self._old_guards[path] for path in changing if path in self._old_guards
+        ):
             # Under `#pragma once` a tested guard stays defined, so its tests are safe.
             is_tested = not self._is_pragma and any(use.is_code for use in self._other_uses[name])
             for first, second in combinations(self._guarded_headers[name], 2):
@@ -223,10 +232,12 @@ class _Restyler:
     def _new_name_errors(self, changing: dict[str, list[Edit]]) -> Iterator[Finding]:
         """Yield an error for each new guard that is no identifier, or that something else has."""
         moving = {
-            p: self._new[p] for p in changing if self._new.get(p) not in (None, self._old.get(p))
+            p: self._new_guards[p]
+            for p in changing
+            if self._new_guards.get(p) not in (None, self._old_guards.get(p))
         }
         # The uses of a guard that is itself renamed go with it, so its name can be taken.
-        freed = {self._old[path] for path in moving if path in self._old}
+        freed = {self._old_guards[path] for path in moving if path in self._old_guards}
         claimed: dict[str, str] = {}
         advice = "Choose a style that tells them apart, or exclude one."
         for path, name in moving.items():

@@ -34,7 +34,9 @@ class ConditionRewriter:
         self._needle = encode(rewrite.needle)
         self._message = f"{rewrite.pattern} -> {rewrite.text}"
         self._new_tests: dict[_Test, bool] = {}  # each with whether the old test was `defined(X)`
-        self._successors: dict[str, str] = {}  # the new name that is tested in place of each old
+        self._new_name_by_old: dict[
+            str, str
+        ] = {}  # the new name that is tested in place of each old
         self.has_matched = False
 
     def findings(self, source: Source) -> Iterator[Finding]:
@@ -126,7 +128,7 @@ class ConditionRewriter:
         for term, new_text in rewriter.replaced:
             # Each name that is dropped gets one of those that are added as its successor.
             if names := _names_in_condition(encode(new_text)) - term.names:
-                self._successors |= dict.fromkeys(
+                self._new_name_by_old |= dict.fromkeys(
                     term.names - _names_in_condition(encode(new_text)), min(names)
                 )
         start, end, text = with_condition(
@@ -202,7 +204,7 @@ class ConditionRewriter:
 
     def _undefined_successors(self) -> Iterator[Finding]:
         """Warn where tests of a defined macro now ask for one that nothing defines."""
-        project, successors = self._project, self._successors
+        project, successors = self._project, self._new_name_by_old
         new = set(successors.values())
         known = {
             *project.macros.definitions(new),

@@ -62,7 +62,7 @@ class Finder:
         self._pattern, self._source, self._lookups = pattern, source, lookups
         # A macro's call may also stand in a condition.
         in_conditions = lookups.is_macro(pattern.elements[0].text)
-        self._plain = self._respelled_for_parser(
+        self._text_for_parser = self._respelled_for_parser(
             blanked_text(source, keeps_conditions=in_conditions)
         )
         self._last_fragment: Fragment | None = None
@@ -101,7 +101,7 @@ class Finder:
     @cached_property
     def _plain_without_directives(self) -> bytes:
         """The file with its comments, literals and directives blanked, at the same offsets."""
-        return without_directives(self._source, self._plain)
+        return without_directives(self._source, self._text_for_parser)
 
     @cached_property
     def _data_without_directives(self) -> bytes:
@@ -111,8 +111,8 @@ class Finder:
         """Fill `matches` in the order of the file, outer ones first, and return this finder."""
         if self._pattern.statements:
             return self._find_statements()
-        plain, witness = self._plain, self._pattern.witness
-        # `_plain` may have a `!` in the place of a C cast, so seek those in the unchanged text.
+        plain, witness = self._text_for_parser, self._pattern.witness
+        # The parser's text may have a `!` in the place of a C cast, so seek those in the file's.
         anchored = blanked_text(self._source) if self._pattern.is_c_cast else plain
         # `anchor` is the pattern's first fixed tokens. A `witness` must follow in the statement.
         for anchor in self._pattern.anchor.finditer(anchored):
@@ -146,7 +146,9 @@ class Finder:
         if not last or not all(e.text.isidentifier() for e in elements[: last + 1 : 2]):
             return
         for first, qualifier in ((0, "::"), (last, "")):
-            for word in re.finditer(rb"\b%s\b" % encode(elements[first].text), self._plain):
+            for word in re.finditer(
+                rb"\b%s\b" % encode(elements[first].text), self._text_for_parser
+            ):
                 start = word.start()
                 if (
                     qualifier_before(source, start) == qualifier
@@ -192,7 +194,9 @@ class Finder:
         if (not end or b"#" in data[offset:end]) and not self._source.directive_at(offset):
             data = self._data_without_directives
         if end:
-            found, is_clean = match_alone(pattern, data[offset:end], self._plain[offset:end])
+            found, is_clean = match_alone(
+                pattern, data[offset:end], self._text_for_parser[offset:end]
+            )
             found = [match.moved(offset) for match in found]
             if not is_clean:  # its brackets leave no doubt where each part ends
                 fits = self._token_fits(offset, has_angles=True)
@@ -222,7 +226,7 @@ class Finder:
 
         Give None if the pattern or the code is less simple, and needs the parser.
         """
-        pattern, plain = self._pattern, self._plain
+        pattern, plain = self._pattern, self._text_for_parser
         names = [element.text for element in pattern.elements if element.is_placeholder]
         # The seven elements are `static_cast`, `<`, `$T`, `>`, `(`, `$X` and `)`.
         is_general = len(pattern.elements) == 7 and len(set(names)) == 2 and "$$$" not in names[1]
@@ -252,7 +256,7 @@ class Finder:
         if not node or not node.children or source.directive_at(offset):
             return []
         inside = (
-            parse_alone(self._plain[group.start : group.end], group.start)
+            parse_alone(self._text_for_parser[group.start : group.end], group.start)
             for group in parentheses_at(source, offset).around(offset)
         )
         if not (first := next(inside, None)):
@@ -331,8 +335,8 @@ class Finder:
 
     def _end_of_cast(self, offset: int) -> int | None:
         """Find the offset past the `)` that closes a named cast's operand."""
-        operand, depth = _CAST_OPERAND.search(self._plain, offset), 0
-        for bracket in _BRACKET.finditer(self._plain, offset):
+        operand, depth = _CAST_OPERAND.search(self._text_for_parser, offset), 0
+        for bracket in _BRACKET.finditer(self._text_for_parser, offset):
             depth += 1 if bracket[0] == b"(" else -1
             if not operand or depth < 0:
                 break
@@ -351,8 +355,8 @@ class Finder:
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
             if directive.keyword != "define":
-                return parse_alone(self._plain[limits.start : limits.stop], limits.start)
-            return statement_around(self._plain, offset, limits, has_blocks=has_blocks)
+                return parse_alone(self._text_for_parser[limits.start : limits.stop], limits.start)
+            return statement_around(self._text_for_parser, offset, limits, has_blocks=has_blocks)
         if (
             not self._last_fragment
             or not self._last_fragment.start <= offset < self._last_fragment.end

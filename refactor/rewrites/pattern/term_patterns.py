@@ -161,7 +161,9 @@ class TermRewriter(Simplifier):
         """
         super().__init__(data)
         self._pattern, self._is_comment = pattern, is_comment
-        self._parents = {child: node.operator for node in tree.nodes() for child in node.operands}
+        self._operator_above = {
+            child: node.operator for node in tree.nodes() for child in node.operands
+        }
         self.replaced: list[tuple[Expression, str]] = []
         self._earlier_results = (
             list(pattern.earlier_results_in(data, tree)) if skips_earlier_results else []
@@ -200,7 +202,7 @@ class TermRewriter(Simplifier):
             return self._rewritten_end_of_chain(node)
         self.replaced.append((node, text))
         # `parent` is the operator above the node. The root is as safe as if in parentheses.
-        new, parent = self._pattern.new_tree, self._parents.get(node, "()")
+        new, parent = self._pattern.new_tree, self._operator_above.get(node, "()")
         # `!` binds more tightly than any operator with several operands.
         needs_parentheses = (
             len(new.operands) > 1
@@ -221,7 +223,7 @@ class TermRewriter(Simplifier):
         if self._pattern.text_for(self.data, node.operands[0]) is not None:
             return None  # `C || A` matches too, and comes first
         # `verdict` reads this to add parentheses: `C && A && B` may become `C && (X || Y)`.
-        self._parents[pair] = node.operator
+        self._operator_above[pair] = node.operator
         if self._pattern.text_for(self.data, pair) is None:
             return None
         head, tail = self.as_truth(first), self.verdict(pair, given=())

@@ -73,11 +73,11 @@ class Occurrences:
         self.renamer = renamer
         self._by_name: dict[str, _Sorted] = {}
         self._definitions: dict[str, _Sorted] = {}  # those in bridges included
-        self._all: dict[str, list[Occurrence]] = defaultdict(list)
+        self._of_old_names: dict[str, list[Occurrence]] = defaultdict(list)
         for occurrence in occurrences:
-            self._all[occurrence.name].append(occurrence)
+            self._of_old_names[occurrence.name].append(occurrence)
         self._bridges = cache(self._find_bridges)
-        self._is_variable = cache(lambda name: is_build_variable(self._all[name]))
+        self._is_variable = cache(lambda name: is_build_variable(self._of_old_names[name]))
         self._namesakes = cache(self._find_namesakes)
         self._is_only_namespace_member = cache(self._find_if_only_namespace_member)
         self.pasted_arguments = pasted_arguments
@@ -103,11 +103,11 @@ class Occurrences:
         return (
             Bridges(
                 renaming,
-                self._all[old],
+                self._of_old_names[old],
                 news,
                 is_merge=renaming.new in self.rule.allowed_collisions,
             )
-            if news or any(o.directive_keyword == "define" for o in self._all[old])
+            if news or any(o.directive_keyword == "define" for o in self._of_old_names[old])
             else None
         )
 
@@ -117,7 +117,7 @@ class Occurrences:
         If the old name has no definition, the new name's definitions are used instead. Otherwise a
         second run would rename what the first one spared.
         """
-        occurrences = self._all[old]
+        occurrences = self._of_old_names[old]
         definitions = [other.definition for other in occurrences if other.definition] or [
             other.definition
             for other in self._of_new_names.get(self.renamer(old), ())
@@ -137,7 +137,9 @@ class Occurrences:
     @cached_property
     def defined_outside(self) -> set[str]:
         """The old and new names that outside headers define."""
-        return self.project.defined_outside({*self._all, *map(self.renamer, self._all)})
+        return self.project.defined_outside(
+            {*self._of_old_names, *map(self.renamer, self._of_old_names)}
+        )
 
     def renaming(self, old: str) -> Renaming:
         """Give an old name's new spelling, with the pattern that makes it."""
@@ -167,7 +169,11 @@ class Occurrences:
     def _of_new_names(self) -> dict[str, list[Occurrence]]:
         """The occurrences that the new names have already, by name."""
         # A new name that the rule renames in turn is among the old names already.
-        names = {new for new in map(self.renamer, self._all) if new and not self.renamer.match(new)}
+        names = {
+            new
+            for new in map(self.renamer, self._of_old_names)
+            if new and not self.renamer.match(new)
+        }
         grouped = defaultdict(list)
         for occurrence in self.project.macros.occurrences(names):
             if not is_changelog_or_patch(occurrence.path):
@@ -203,7 +209,7 @@ class Occurrences:
     @property
     def names(self) -> Collection[str]:
         """The old names that occur."""
-        return self._all.keys()
+        return self._of_old_names.keys()
 
     def changing(self, name: str) -> list[Occurrence]:
         """List the occurrences of an old name that this run renames."""
@@ -234,7 +240,7 @@ class Occurrences:
     @cached_property
     def built_by_pastes(self) -> BuiltNames:
         """The old names that have no definition, and that the project's calls make with `##`."""
-        return BuiltNames(self.project, self._all.keys() - self._definitions.keys())
+        return BuiltNames(self.project, self._of_old_names.keys() - self._definitions.keys())
 
     def place(self, occurrence: Occurrence, label: str = "") -> Place:
         return place_of(self.project, occurrence, label)
@@ -261,7 +267,7 @@ class Occurrences:
             occurrence.source, occurrence.start, occurrence.end
         ):
             # Markdown reads `_NAME_` as emphasis, so it counts only if code has that word too.
-            return not any(other.is_code for other in self._all[occurrence.name])
+            return not any(other.is_code for other in self._of_old_names[occurrence.name])
         if context is Context.STRING:
             return not self.rule.strings and not occurrence.is_definition
         return context is Context.COMMENT and not self.rule.comments
@@ -271,7 +277,7 @@ class Occurrences:
         macro = occurrence.enclosing_macro
         if not macro or len(macro.body) != 1 or (old := macro.name.text) not in occurrence.name:
             return False
-        return old in self._all and self.is_in_bridge(old, occurrence)
+        return old in self._of_old_names and self.is_in_bridge(old, occurrence)
 
     def _is_of_another_scope(self, use: Occurrence) -> bool:
         """Whether it is `a.name(` or `std::name`, and the project has a free `name` only."""
@@ -285,7 +291,7 @@ class Occurrences:
         """
         names = (old, self.renamer(old))
         is_macro = any(map(self.project.bindings.is_macro, names))
-        if is_macro or any(other.is_definition for other in self._all[old]):
+        if is_macro or any(other.is_definition for other in self._of_old_names[old]):
             return False
         from refactor.syntax.cpp.blocks import Scope  # tree-sitter is slow to load
 

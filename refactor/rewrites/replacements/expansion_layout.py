@@ -85,7 +85,9 @@ class Speller:
         self._source, self._start = source, start
         self._gaps_in_call = {token.start: token.gap for token in call}
         self._column = self._old_column(start)
-        self._anchors: dict[int, int] = {}  # new columns by old ones, of tokens to line up under
+        self._new_column_by_old: dict[
+            int, int
+        ] = {}  # new columns by old ones, of tokens to line up under
         self._shift = 0  # how far an argument's further lines move to the right
 
     def spell(
@@ -102,7 +104,7 @@ class Speller:
             self._advance_column(gap)
             # Later lines may stand under a token of the call that starts an argument or a line.
             if token.start in self._gaps_in_call and (previous in "(,[" or "\n" in gap):
-                self._anchors[self._old_column(token.start)] = self._column
+                self._new_column_by_old[self._old_column(token.start)] = self._column
             self._advance_column(text := token.spelling or token.text)
             spelled += self._with_files_line_endings(gap)
             start = len(spelled)
@@ -130,10 +132,10 @@ class Speller:
         above, newline, indent = token.gap.rpartition("\n")
         if not newline or self._gaps_in_call.get(token.start) != token.gap or indent.strip(" "):
             return token.gap
-        # `_anchors` maps the old columns of such tokens to their new ones. A line that starts a
+        # The old columns of such tokens are mapped to their new ones. A line that starts a
         # statement stands under none, and moves as far as the line before it did.
-        if previous not in ("{", ";", "}") and len(indent) in self._anchors:
-            self._shift = self._anchors[len(indent)] - len(indent)
+        if previous not in ("{", ";", "}") and len(indent) in self._new_column_by_old:
+            self._shift = self._new_column_by_old[len(indent)] - len(indent)
         return above + newline + " " * (len(indent) + self._shift)
 
     def _advance_column(self, text: str) -> None:

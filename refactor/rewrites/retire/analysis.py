@@ -116,10 +116,10 @@ class _Retiring:
         self._project, self._rule = project, rule
         self._retired, self._occurrences = selection.retired, selection.occurrences
         # The macros whose definitions go too.
-        self._going = {
+        self._losing_definitions = {
             n: macro for n, macro in self._retired.items() if not macro.keeps_definitions
         }
-        self._left: dict[Cause, list[Occurrence]] = defaultdict(
+        self._left_by_cause: dict[Cause, list[Occurrence]] = defaultdict(
             list, {DEFINITION_NOT_INCLUDED: selection.without_definition}
         )
         self._allows_side_effects = rule.allow_side_effects
@@ -169,13 +169,13 @@ class _Retiring:
                 changes += self._changes_to_file(occurrences)
         yield from self._problems
         yield from _grouped(changes)
-        for cause, places in self._left.items():
+        for cause, places in self._left_by_cause.items():
             if places := [place for place in places if project.in_scope(place.path)]:
                 yield cause.at(project, places)
         yield from self._leftovers.warnings()
         # A macro whose definition goes may still have uses that do not spell out its name.
-        if changes and self._going:
-            yield from find_indirect_uses(project, self._going)
+        if changes and self._losing_definitions:
+            yield from find_indirect_uses(project, self._losing_definitions)
 
     def _occurrences_to_edit(self) -> list[Occurrence]:
         """List the occurrences in PATH in order, except arguments that are never expanded."""
@@ -184,10 +184,10 @@ class _Retiring:
         passed = what_becomes_of_arguments(
             self._project, (o for o in ordered if o.role in (Role.EXPANDED, Role.TESTED))
         )
-        self._left[AS_ARGUMENT] = [
+        self._left_by_cause[AS_ARGUMENT] = [
             use for use, passage in passed.items() if passage.is_never_expanded
         ]
-        spared = set(self._left[AS_ARGUMENT])
+        spared = set(self._left_by_cause[AS_ARGUMENT])
         return [occurrence for occurrence in ordered if occurrence not in spared]
 
     def _changes_to_file(self, occurrences: list[Occurrence]) -> list[Finding]:
@@ -210,11 +210,11 @@ class _Retiring:
             )
             return []
         for occurrence in left:
-            is_meant_to_go = occurrence.name in self._going and not source.is_exempt(
+            is_meant_to_go = occurrence.name in self._losing_definitions and not source.is_exempt(
                 occurrence.start
             )
             if is_meant_to_go and (cause := cause_of(occurrence)):
-                self._left[cause].append(occurrence)
+                self._left_by_cause[cause].append(occurrence)
         if changes:
             self._leftovers.add(source, changes)
         edits = _edits_with_proofs(source.path, changes, exact)
@@ -252,7 +252,11 @@ class _Retiring:
 
         A cut is exact if its macros are replaced by just what they expand to.
         """
-        free = [o for o in occurrences if o.name in self._going and not o.source.is_exempt(o.start)]
+        free = [
+            o
+            for o in occurrences
+            if o.name in self._losing_definitions and not o.source.is_exempt(o.start)
+        ]
         changes = removals(self._project, free) if free else []
         left = [o for o in occurrences if not any(c.start <= o.start < c.end for c in changes)]
         return (

@@ -200,7 +200,7 @@ class _FileEditor:
         self._occurrences = [other for other in occurrences if not source.is_exempt(other.start)]
         # The occurrences that each directive tests, and the directives that must stay since the
         # assumed macro may not have its value there.
-        self._tests: dict[Directive | None, list[Occurrence]] = {}
+        self._tests_by_directive: dict[Directive | None, list[Occurrence]] = {}
         self._unsettled_directives: set[Directive | None] = set()
         self._cached_answers: Answers = {}
         self._splices = Splices(source)
@@ -216,10 +216,12 @@ class _FileEditor:
                 if self._is_unsettled(occurrence):
                     self._unsettled_directives.add(source.directive_at(occurrence.start))
                     self._left.setdefault(_UNSETTLED, []).append(occurrence)
-                self._tests.setdefault(source.directive_at(occurrence.start), []).append(occurrence)
+                self._tests_by_directive.setdefault(
+                    source.directive_at(occurrence.start), []
+                ).append(occurrence)
             elif occurrence.context is Context.STRING and self._is_test_in_string(occurrence):
                 self._left.setdefault(_GENERATED, []).append(occurrence)
-        if self._tests:
+        if self._tests_by_directive:
             for conditional in conditionals(source.directives, MAX_NESTING):
                 if not self._splices.is_done(conditional.branches[0].start):
                     self._resolve_conditional(conditional)
@@ -242,7 +244,7 @@ class _FileEditor:
             directive = source.directive_at(change.start)
             was = decode(source.data[directive.rest : directive.end]) if directive else ""
             now = re.sub(r"\b(el)?ifn?def\b", "defined", decode(change.text))
-            for test in self._tests.get(directive, ()):
+            for test in self._tests_by_directive.get(directive, ()):
                 # The test has become `defined` or `#ifdef`, where it used to ask for a value.
                 # Assuming `V >= 3`, `#if V > 2` becomes `defined(V)` if some builds may lack V.
                 is_new = test.name in asked_if_defined(now) - asked_if_defined(was)
@@ -250,7 +252,12 @@ class _FileEditor:
                     self._left.setdefault(_MAY_BE_UNDEFINED, []).append(test)
         # MSVC gives a wrong `__cplusplus` unless a flag is set. Say so once, if the project shows
         # signs of being built with MSVC.
-        tests = [t for listed in self._tests.values() for t in listed if t.name == "__cplusplus"]
+        tests = [
+            t
+            for listed in self._tests_by_directive.values()
+            for t in listed
+            if t.name == "__cplusplus"
+        ]
         is_in_doubt = tests and _MSVC not in self._left and self._assumptions.msvc_reports_cpp98
         if is_in_doubt and any(project.search(["_MSC_VER", "(MSVC"])):
             self._left[_MSVC] = tests[:1]
@@ -271,7 +278,11 @@ class _FileEditor:
     def _resolve_conditional(self, conditional: Conditional) -> None:
         """Drop a conditional's branches that the assumptions rule out, and simplify the rest."""
         source, (branches, end) = self.source, conditional
-        if not (tests := [test for branch in branches for test in self._tests.get(branch, ())]):
+        if not (
+            tests := [
+                test for branch in branches for test in self._tests_by_directive.get(branch, ())
+            ]
+        ):
             return
         rulings = self._with_errors_kept(rulings_on(branches, end, self._decide_branch), tests)
         # Nothing changes if no test is decided or simplified. An `#else` is true by itself.
@@ -313,7 +324,10 @@ class _FileEditor:
         """Give a branch's truth under the assumptions, its simpler text, or None to leave it."""
         source = self.source
         # Leave it if it tests no assumed macro, or one that may not have its value at this line.
-        if not (tests := self._tests.get(branch)) or branch in self._unsettled_directives:
+        if (
+            not (tests := self._tests_by_directive.get(branch))
+            or branch in self._unsettled_directives
+        ):
             return None
         if branch.keyword.endswith("def"):
             sign = "!" if branch.keyword.endswith("ndef") else ""

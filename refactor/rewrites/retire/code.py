@@ -44,7 +44,9 @@ class CodeEditor:
         self._project, self._retired, self._write = project, retired, write
         self._is_exact = is_exact
         self._source = source = occurrences[0].source
-        self._live = [o for o in occurrences if o.name in retired and not source.is_exempt(o.start)]
+        self._unexempt_occurrences = [
+            o for o in occurrences if o.name in retired and not source.is_exempt(o.start)
+        ]
         self._splices = Splices(source)
 
     def edit(self) -> list[Splice]:
@@ -52,7 +54,7 @@ class CodeEditor:
 
         May raise Unbalanced.
         """
-        source, splices, live = self._source, self._splices, self._live
+        source, splices, live = self._source, self._splices, self._unexempt_occurrences
         has_directive = any(
             occurrence.directive_keyword and occurrence.is_code for occurrence in live
         )
@@ -142,12 +144,13 @@ class CodeEditor:
 
         The other uses there simply expand with the call that holds them.
         """
-        # `_live` has the file's occurrences of retired macros that are not exempt, in order.
+        # The occurrences are in the order of the file.
         first, last = (
-            bisect_left(self._live, at, key=lambda use: use.start) for at in (start, end)
+            bisect_left(self._unexempt_occurrences, at, key=lambda use: use.start)
+            for at in (start, end)
         )
         texts: list[Written] = []
-        for use in self._live[first:last]:
+        for use in self._unexempt_occurrences[first:last]:
             is_outermost = not texts or texts[-1].end <= use.start
             is_use = use.role in (Role.EXPANDED, Role.TESTED)
             if is_outermost and is_use and not self._retired[use.name].is_exact:

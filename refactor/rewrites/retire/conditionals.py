@@ -38,9 +38,11 @@ class Resolver:
         self._splices = splices
         self._refuse = refuse
         self._source = tests[0].source
-        self._uses: dict[Directive | None, list[Occurrence]] = {}
+        self._uses_by_directive: dict[Directive | None, list[Occurrence]] = {}
         for test in tests:
-            self._uses.setdefault(self._source.directive_at(test.start), []).append(test)
+            self._uses_by_directive.setdefault(self._source.directive_at(test.start), []).append(
+                test
+            )
 
     def resolve(self, conditional: Conditional) -> None:
         """Decide a conditional's tests of retired macros, and cut the branches that are dead."""
@@ -49,7 +51,11 @@ class Resolver:
             branch for branch in conditional.branches if not splices.is_done(branch.start)
         ]
         if not (
-            names := {use.name for directive in directives for use in self._uses.get(directive, ())}
+            names := {
+                use.name
+                for directive in directives
+                for use in self._uses_by_directive.get(directive, ())
+            }
         ):
             return
         rulings = rulings_on(directives, end, self._decide_branch)
@@ -63,7 +69,7 @@ class Resolver:
 
     def _decide_branch(self, branch: Directive) -> Verdict:
         """Give a branch's truth or its simpler test, or None if it stays as it is."""
-        if not (uses := self._uses.get(branch)):
+        if not (uses := self._uses_by_directive.get(branch)):
             return None
         try:
             if branch.keyword.endswith("def"):
@@ -124,7 +130,7 @@ class Resolver:
 
     def _refuse_branches(self, branches: Sequence[Directive], reason: Left) -> None:
         """Report an error at these branches' first retired macro, and edit none of them."""
-        uses = [use for branch in branches for use in self._uses.get(branch, ())]
+        uses = [use for branch in branches for use in self._uses_by_directive.get(branch, ())]
         self._refuse(uses[0], reason)
         for use in uses:
             self._splices.protect(use.start, use.end)

@@ -147,11 +147,14 @@ class Retired:
                     use.source, use.start
                 )
             is_elsewhere = bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
+            # `--always-defined` says that it is defined here, and a flag comes before all code.
             return self.way is Way.REPLACE and self._is_defined_only_by_directives and is_elsewhere
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         # `use` may be that of another macro, whose expansion has this one.
         if is_literal and use.name == self.name and use.is_declaration:
             return True  # a literal cannot be declared, so the name is no macro here
+        # No `#if` shows which builds pass a flag or have an outside definition, so that is trusted.
+        # Nor does a use matter that no build compiles.
         if not self._is_defined_only_by_directives or is_impossible(
             use.source.condition_at(use.start)
         ):

@@ -17,7 +17,7 @@ class Splices:
         self._cuts: list[Splice] = []
         self._edits: list[Splice] = []
         # A flag for each offset, the file's end included: 1 once it is cut, replaced or protected.
-        self._done = bytearray(len(source.data) + 1)
+        self._is_byte_dealt_with = bytearray(len(source.data) + 1)
 
     def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
         """Record the removal of whole lines, for the sake of the retired `names`."""
@@ -31,16 +31,18 @@ class Splices:
 
     def protect(self, start: int, end: int | None = None) -> None:
         """Let no later step touch a range, or the rest of the file."""
-        end = len(self._done) if end is None else end
-        self._done[start:end] = b"\1" * (end - start)
+        end = len(self._is_byte_dealt_with) if end is None else end
+        self._is_byte_dealt_with[start:end] = b"\1" * (end - start)
 
     def is_done(self, offset: int) -> bool:
         """Whether an offset lies in a range that is already cut, replaced or protected."""
-        return bool(self._done[offset])
+        return bool(self._is_byte_dealt_with[offset])
 
     def first_free(self, offset: int) -> int:
         """Give the first offset from this one on that is not yet cut, replaced or protected."""
-        return self._done.index(0, offset)  # `_done` has a 0 for each free offset
+        return self._is_byte_dealt_with.index(
+            0, offset
+        )  # `_is_byte_dealt_with` has a 0 for each free offset
 
     def cuts_between(self, start: int, end: int) -> list[Splice]:
         """List the cuts that start in a range."""
@@ -50,7 +52,7 @@ class Splices:
     def in_order(self) -> list[Splice]:
         """List the changes by offset: the cuts with their blank lines, and the edits between."""
         cuts = list(with_blank_lines(self._source, self._cuts))
-        gone = bytearray(len(self._done))
+        gone = bytearray(len(self._is_byte_dealt_with))
         for cut in cuts:
             gone[cut.start : cut.end] = b"\1" * (cut.end - cut.start)
         kept = [edit for edit in self._edits if not gone[edit.start]]

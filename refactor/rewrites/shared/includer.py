@@ -33,7 +33,7 @@ class Includer:
         """An include must come `before` an offset, and stand in none of the `avoided` stretches."""
         self.unit = unit
         self._needed_at = len(unit.source.data) if before is None else before
-        self._avoided = avoided
+        self._avoided_stretches = avoided
         self._source = unit.source
         self._project = unit.project
         self._is_quoted_by_name: dict[str, bool] = {}  # of the includes to add
@@ -129,7 +129,9 @@ class Includer:
             start, end = source.line_start(directive.start), source.next_line(directive.end)
             has_comment = any(mark in source.data[start:end] for mark in (b"//", b"/*"))
             is_plain = not source.condition_at(start) and not has_comment
-            is_free = not any(span.start <= end and start < span.stop for span in self._avoided)
+            is_free = not any(
+                span.start <= end and start < span.stop for span in self._avoided_stretches
+            )
             if name in names and start > self._needed_at and is_plain and is_free:
                 # Between two empty lines, it takes the second along.
                 following = source.next_line(end)
@@ -185,7 +187,7 @@ class Includer:
             if start > min(source.first_token, self._needed_at) or source.condition_at(start):
                 continue
             # An avoided range includes the offset at its end, so its text ends at `stop - 1`.
-            if any(span.start < end and start < span.stop - 1 for span in self._avoided):
+            if any(span.start < end and start < span.stop - 1 for span in self._avoided_stretches):
                 continue
             if not blocks or source.next_line(blocks[-1][-1].directive.end) != source.line_start(
                 start
@@ -207,7 +209,11 @@ class Includer:
             return usual
         edges = (edge for place in places for edge in (place.start, place.stop - 1))
         # Either end of an avoided stretch will do. Its range includes the end, at `stop - 1`.
-        free = [at for at in edges if not any(s.start < at < s.stop - 1 for s in self._avoided)]
+        free = [
+            at
+            for at in edges
+            if not any(s.start < at < s.stop - 1 for s in self._avoided_stretches)
+        ]
         return min(free, key=lambda at: abs(at - usual), default=usual)
 
     def _usual_offset(self, name: str) -> int:

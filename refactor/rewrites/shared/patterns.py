@@ -160,7 +160,9 @@ class Renamer:
     def __init__(self, patterns: Iterable[Pattern]) -> None:
         """Index the exact patterns by their old name, and the families by their needle."""
         self.patterns = tuple(patterns)
-        self._exact = {pattern.old: pattern for pattern in self.patterns if not pattern.is_family}
+        self._exact_patterns = {
+            pattern.old: pattern for pattern in self.patterns if not pattern.is_family
+        }
         families = [pattern for pattern in self.patterns if pattern.is_family]
         # Under LIB_*=LIB_V2_*, LIB_V2_X is already done; a second run must not rename it again.
         done = [
@@ -173,19 +175,21 @@ class Renamer:
             ranked = _RankedFamily(-len(family.old), number, family)  # the longest sorts first
             self._families_by_needle.setdefault(family.needle, []).append(ranked)
         self._needle_lengths = set(map(len, self._families_by_needle))
-        self._known: dict[str, Renaming | None] = {}
+        self._cached_renamings: dict[str, Renaming | None] = {}
 
     def match(self, name: str) -> Renaming | None:
         """Say what becomes of a name, or None if it stays as it is."""
-        if name not in self._known:
-            self._known[name] = self._find_renaming(name)
-        return self._known[name]
+        if name not in self._cached_renamings:
+            self._cached_renamings[name] = self._find_renaming(name)
+        return self._cached_renamings[name]
 
     def _find_renaming(self, name: str) -> Renaming | None:
         """Give a name's new form and the pattern that makes it, or None if nothing would change."""
         if name[:1].isdigit():
             return None  # a family such as `*UL` would fit the number `1UL`
-        candidates = [self._exact[name]] if name in self._exact else self.fitting(name)
+        candidates = (
+            [self._exact_patterns[name]] if name in self._exact_patterns else self.fitting(name)
+        )
         for pattern in candidates:
             if (new := pattern.rename(name)) is not None:
                 is_reshaped = pattern.shape and not pattern.shape.keeps_arguments

@@ -23,7 +23,7 @@ class Sides:
         self._revision, self._source, self._offset = revision, source, offset
         self._variant = variant
         self._definitions_of = definitions_lookup(revision.project, source, offset)
-        self._chosen: dict[str, Definition | None] = {}
+        self._chosen_definitions: dict[str, Definition | None] = {}
         self._sample_macros: dict[str, MacroForm] = {}  # made-up macros, passed in sample calls
         # Macros that a rename merges or gives a call shape are meant to expand differently,
         # so they stay as names.
@@ -39,7 +39,7 @@ class Sides:
         If the rule retires macros, the compiler's predefined ones get made-up values from now on.
         """
         if definition:
-            self._chosen[definition.name] = definition
+            self._chosen_definitions[definition.name] = definition
         self._expands_predefined = bool(self._revision.retired)
         self._sample_macros = {form.name: form for form in forms}
 
@@ -98,15 +98,15 @@ class Sides:
 
     def _choose_definition(self, name: str) -> Definition | None:
         """Pick this variant's definition of a name, the same one on both sides of the change."""
-        if name not in self._chosen:
+        if name not in self._chosen_definitions:
             revision, options = self._revision, self._definitions_of(name)
             if name not in revision.retired:
                 # A definition that is cut lay in a dead branch, so no build has it.
                 options = [option for option in options if revision.edited_definition(option)]
-            self._chosen[name] = (
+            self._chosen_definitions[name] = (
                 self._variant.choose(name, distinct_forms(options)) if options else None
             )
-        return self._chosen[name]
+        return self._chosen_definitions[name]
 
     def _form_before_change(self, name: str) -> MacroForm | None:
         """Give the macro that a name stands for before the change. None leaves it unexpanded.

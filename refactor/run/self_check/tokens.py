@@ -41,11 +41,11 @@ class TokenCheck:
         self._revision, self._project, self._branches = revision, revision.project, branches
         self._judge = Judge(revision)
         self._expansion_count = 0
-        self._checked: set[object] = set()  # each call, and each `#if` as (path, directive)
+        self._checked_places: set[object] = set()  # each call, and each `#if` as (path, directive)
         # How many like calls were met. `M(a + b, c)` and `M(x, y)` have one shape.
-        self._shapes: Counter[tuple[object, ...]] = Counter()
+        self._count_by_call_shape: Counter[tuple[object, ...]] = Counter()
         # The places of each difference found, by its code, message and severity.
-        self._places: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
+        self._places_by_message: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
         self._condition_errors: list[Finding] = []
 
     def findings(self, suspects: Iterable[Stretch]) -> list[Finding]:
@@ -64,7 +64,7 @@ class TokenCheck:
             *self._condition_errors,
             *(
                 Finding(severity, message, first, _advice_for(severity), tuple(others), code=code)
-                for (code, message, severity), places in self._places.items()
+                for (code, message, severity), places in self._places_by_message.items()
                 for first, *others in [dict.fromkeys(places)]  # each place once
             ),
         ]
@@ -106,14 +106,16 @@ class TokenCheck:
     def _error_count(self) -> int:
         """The number of errors that were noted so far."""
         noted = (
-            places for (*_, severity), places in self._places.items() if severity is Severity.ERROR
+            places
+            for (*_, severity), places in self._places_by_message.items()
+            if severity is Severity.ERROR
         )
         return len(self._condition_errors) + sum(map(len, noted))
 
     def _is_new(self, key: object) -> bool:
         """Whether this is the first time that a check is asked for. It then counts as made."""
-        is_new = key not in self._checked
-        self._checked.add(key)
+        is_new = key not in self._checked_places
+        self._checked_places.add(key)
         return is_new
 
     def _check_use(self, call: Stretch, *, is_one_of_many: bool = False) -> None:
@@ -146,8 +148,8 @@ class TokenCheck:
             or not file.is_cut(t.start)
         ]
         if is_one_of_many and not edits:
-            self._shapes[shape := self._key_of_like_calls(call, before)] += 1
-            if self._shapes[shape] > _MOST_ALIKE:
+            self._count_by_call_shape[shape := self._key_of_like_calls(call, before)] += 1
+            if self._count_by_call_shape[shape] > _MOST_ALIKE:
                 return
         # With None, there are no new tokens to compare, and only the replacements are checked.
         after = (
@@ -179,7 +181,7 @@ class TokenCheck:
 
     def _note_difference(self, difference: Misreading, place: Stretch) -> None:
         """Add a place to those where one kind of difference was found."""
-        self._places[difference].append(
+        self._places_by_message[difference].append(
             self._project.place(place.source.path, place.start, place.end)
         )
 

@@ -122,18 +122,20 @@ class Parentheses:
         """Pair up the parentheses of `data` that stand at `offsets`, which are in order."""
         self._offsets: list[int] = []
         self._innermost: list[int | None] = []  # the `(` that is open past each offset
-        self._parents: dict[int, int | None] = {}  # for each `(`, the one that it stands in
-        self._ends: dict[int, int] = {}  # for each `(`, the offset past its `)`
-        self._starts: dict[int, int] = {}  # the reverse of that
+        self._enclosing_opening: dict[
+            int, int | None
+        ] = {}  # for each `(`, the one that it stands in
+        self._end_by_opening: dict[int, int] = {}  # for each `(`, the offset past its `)`
+        self._opening_by_end: dict[int, int] = {}  # the reverse of that
         opened: int | None = None
         depth = 0
         for offset in offsets:
             if data[offset] == ord("("):
-                self._parents[offset], opened, depth = opened, offset, depth + 1
+                self._enclosing_opening[offset], opened, depth = opened, offset, depth + 1
             elif opened is not None:
                 depth -= 1
-                self._ends[opened], self._starts[offset + 1] = offset + 1, opened
-                opened = self._parents[opened]
+                self._end_by_opening[opened], self._opening_by_end[offset + 1] = offset + 1, opened
+                opened = self._enclosing_opening[opened]
             self._offsets.append(offset)
             # A place that is nested too deep counts as in no parentheses, which bounds `around`.
             self._innermost.append(opened if depth <= MAX_NESTING else None)
@@ -144,17 +146,25 @@ class Parentheses:
         index = bisect_right(self._offsets, offset - 1)
         opened = self._innermost[index - 1] if index else None
         while opened is not None:
-            if opened in self._ends:  # one that never closes is no pair
-                yield Group(opened, self._ends[opened])
-            opened = self._parents[opened]
+            if opened in self._end_by_opening:  # one that never closes is no pair
+                yield Group(opened, self._end_by_opening[opened])
+            opened = self._enclosing_opening[opened]
 
     def opened_by(self, token: Token) -> Group | None:
         """Give the pair that a `(` opens, or None if it never closes or is another token."""
-        return Group(token.start, self._ends[token.start]) if token.start in self._ends else None
+        return (
+            Group(token.start, self._end_by_opening[token.start])
+            if token.start in self._end_by_opening
+            else None
+        )
 
     def closed_by(self, token: Token) -> Group | None:
         """Give the pair that a `)` closes, or None if it has no partner or is another token."""
-        return Group(self._starts[token.end], token.end) if token.end in self._starts else None
+        return (
+            Group(self._opening_by_end[token.end], token.end)
+            if token.end in self._opening_by_end
+            else None
+        )
 
 
 def parentheses_at(source: Source, offset: int) -> Parentheses:

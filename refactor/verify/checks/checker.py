@@ -33,9 +33,9 @@ class Checking:
         """
         self._trees, self._change, self._runner = trees, trees.change, runner
         macros, renames = self._change.project.macros, self._change.renames
-        self._defined = macros.definitions(names := {*renames, *renames.values()})
+        self._definitions_of_renamed = macros.definitions(names := {*renames, *renames.values()})
         self._renames_of_undefined = {
-            old: new for old, new in renames.items() if old not in self._defined
+            old: new for old, new in renames.items() if old not in self._definitions_of_renamed
         }
         assumptions = Assumptions(self._change.project, self._change.conditions)
         # A trial may undefine these, even if they are reserved for the compiler.
@@ -48,9 +48,9 @@ class Checking:
         self._trials = Trials(
             trees, runner, self._reader, self._renames_of_undefined, mingw, scratch / "stubs"
         )
-        self._compared: set[int] = set()  # probes in code whose tokens stayed the same
-        self._built: set[int] = set()  # probes in code that compiled
-        self._read: set[Path] = set()  # files that a touched unit or a trial read
+        self._compared_probes: set[int] = set()  # probes in code whose tokens stayed the same
+        self._built_probes: set[int] = set()  # probes in code that compiled
+        self._read_files: set[Path] = set()  # files that a touched unit or a trial read
 
     def concerns(self, unit: Unit) -> bool:
         """Whether the change may alter a unit's files or its command.
@@ -83,14 +83,14 @@ class Checking:
             read = self._runner.each("Preprocessing", units, self._reader.read, self._name_of_unit)
             surveys = dict(zip(units, read, strict=True))
             seen = set().union(*(survey.passed_probes for survey in read))
-            self._compared.update(*(survey.compared_probes for survey in read))
+            self._compared_probes.update(*(survey.compared_probes for survey in read))
             skipped = [line for line in lines if not line.probes & seen]
             has_differences = any(survey.differences for survey in read)
             read_by = {unit: survey.files for unit, survey in surveys.items()}
             if not has_differences:  # a difference stops the write whatever trials show
                 self._trials.preprocess(skipped, read_by)
         touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
-        self._read.update(*(survey.files for survey in touched.values()))
+        self._read_files.update(*(survey.files for survey in touched.values()))
         results = self._compile_units(touched, is_required)
         # If a proof is needed and a unit of the build is not proved, trials cannot help.
         can_pass = not self._needs_proof or all(result.is_proved for result in results)
@@ -98,9 +98,9 @@ class Checking:
             with self._trees.probed(self._probes, files):
                 jobs = self._trials.worth_compiling()
             self._trials.compile(jobs, self.builder, needs_proof=self._needs_proof)
-        self._compared |= self._trials.compared
-        self._built |= self._trials.built
-        self._read |= self._trials.read
+        self._compared_probes |= self._trials.compared
+        self._built_probes |= self._trials.built
+        self._read_files |= self._trials.read
         discarded = self._discarded_lines(lines, touched, results)
         unchecked = [
             line
@@ -110,7 +110,7 @@ class Checking:
         # A repair is an `#if` test whose old name was undefined, while its new one is defined.
         repairs = {repair for survey in read for repair in survey.repairs}
         # These are the edited files that no checked unit reads.
-        uncovered = set(self._change.drafts) - self._read
+        uncovered = set(self._change.drafts) - self._read_files
         mends = self._check_mends(touched)
         # Declared targets are linked afterwards, and a whole build has been already.
         may_not_link = self._change.mends and not (is_required or self._is_linked or mends.failed)
@@ -125,7 +125,7 @@ class Checking:
             has_unconfirmed_mends=bool(mends.unconfirmed),
             link_doubts=tuple(doubts.warnings() if may_not_link else ()),
             uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
-            coverage=coverage_of(lines, unchecked, self._read, seen, discarded),
+            coverage=coverage_of(lines, unchecked, self._read_files, seen, discarded),
             repairs=tuple(
                 Diagnostic(f"{old} was undefined here, and {new} is defined", file, line)
                 for file, line, old, new in sorted(repairs)
@@ -166,10 +166,10 @@ class Checking:
 
     def _is_checked(self, line: Line) -> bool:
         """Whether a line was compiled, or compared by tokens where that is enough."""
-        # `_built` holds the probes in code that compiled, and `_compared` those in code whose
-        # tokens stayed the same. Any one of a line's probes shows that it was read.
+        # Any one of a line's probes shows that it was read.
         return bool(
-            line.probes & self._built or (not line.needs_build and line.probes & self._compared)
+            line.probes & self._built_probes
+            or (not line.needs_build and line.probes & self._compared_probes)
         )
 
     def _compile_units(
@@ -181,7 +181,7 @@ class Checking:
         results = self.builder.build_all("Compiling", jobs)
         for job, result in zip(jobs, results, strict=True):
             if job.survey and result.status.builds:
-                self._built.update(job.survey.final_probes)
+                self._built_probes.update(job.survey.final_probes)
         return tuple(sorted(results, key=lambda result: (result.target, result.source)))
 
     def _never_defined(self, lines: list[Line], seen: set[int]) -> Iterator[Finding]:
@@ -219,7 +219,10 @@ class Checking:
     def _is_defined(self, old: str, seen: set[int]) -> bool:
         """Whether a name or its new one is defined: in the project, or by the probes `seen`."""
         names = old, self._change.renames[old]
-        return any(n in self._defined or self._probes.of_definition(n) in seen for n in names)
+        return any(
+            n in self._definitions_of_renamed or self._probes.of_definition(n) in seen
+            for n in names
+        )
 
     def _confirmed_respellings(self, seen: set[int]) -> set[tuple[str, str]]:
         """Give the differing words, such as (OLD, NEW), of each rename whose macro is defined.

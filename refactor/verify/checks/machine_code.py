@@ -82,8 +82,8 @@ class CodeComparer:
         self._runner, self._trees = runner, trees
         self._compiler = Compiler(runner, launcher)
         self._is_under_ccache = program_name(launcher or "") == "ccache"
-        self._last = trees.change.last  # the number of the state that has all edits
-        self._rejected: set[_UnitState] = set()  # the jobs that the compiler refused
+        self._last_state = trees.change.last  # the number of the state that has all edits
+        self._rejected_jobs: set[_UnitState] = set()  # the jobs that the compiler refused
 
     def compare_all(self, changes: Sequence[UnitChange]) -> list[Compared]:
         """Compare each unit's machine code at the two ends of each range of states that changes it.
@@ -150,14 +150,14 @@ class CodeComparer:
             if states.stop == job.state
         )
         # A trial still needs the later state, to tell whether it fails both before and after.
-        if not is_trial and not self._rejected.isdisjoint(starts):
+        if not is_trial and not self._rejected_jobs.isdisjoint(starts):
             return Incomparable("there is nothing to compare it with")
         # If the unit is optimised anyway, this compile of the last state can replace its usual one.
-        replaces_own_compile = is_optimised(unit.command) and job.state == self._last
+        replaces_own_compile = is_optimised(unit.command) and job.state == self._last_state
         try:
             return self._compile_optimised(unit, job.state, architectures, replaces_own_compile)
         except _Rejected as cause:
-            self._rejected.add(job)
+            self._rejected_jobs.add(job)
             return cause
         except (Incomparable, TimedOut) as cause:
             return Incomparable(str(cause))
@@ -171,7 +171,7 @@ class CodeComparer:
         that the unit builds, and need not be repeated with the unit's own flags.
         """
         original, view = unit.commands[state], self._trees.views[state]
-        when = "after" if state == self._last else "within" if state else "before"
+        when = "after" if state == self._last_state else "within" if state else "before"
         if not original or original.why_unrunnable:
             raise Incomparable(f"the build does not compile it {when} the change")
         command = for_comparing(original, architectures, replaces_own_compile=replaces_own_compile)
@@ -186,7 +186,7 @@ class CodeComparer:
         step = self._compiler.compile(command, view, output, extra)
         if not step.ok:
             raise _Rejected(f"it does not compile, optimised, {when} the change")
-        drafts = self._trees.change.drafts_in(self._last)
+        drafts = self._trees.change.drafts_in(self._last_state)
         return _Object(
             output, warnings_in(step.output, view, original.folder, drafts), replaces_own_compile
         )
@@ -256,7 +256,7 @@ class CodeComparer:
         if not file.is_file():  # one of nvcc's own
             file, line = unit.command.source, 0
         # The line is one of the edited file. Only its number in the user's file is needed.
-        drafts = self._trees.change.drafts_in(self._last)
+        drafts = self._trees.change.drafts_in(self._last_state)
         line = at_users_line(message="", file=file, line=line, drafts=drafts).line
         return Difference(name, fate.symbol.kind, fate.fate, file, line, sides=fate.on)
 

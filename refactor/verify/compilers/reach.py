@@ -45,7 +45,7 @@ class Reach:
         self._found = cache(self._find_header)
         self._included = cache(self._look_up)
         self._missing = cache(self._not_found)
-        self._original = cache(lambda file: view.original(Path(file)))
+        self._users_file = cache(lambda file: view.original(Path(file)))
 
     def files(self, command: CompileCommand) -> set[Path]:
         """List the files that a command may read, by the user's own paths.
@@ -54,14 +54,14 @@ class Reach:
         """
         search_path, starts = self._search_path_and_first_files(command)
         reached = reachable_from(starts, lambda file: self._included(file, search_path))
-        return {self._original(file) if file != UNKNOWN else Path() for file in reached}
+        return {self._users_file(file) if file != UNKNOWN else Path() for file in reached}
 
     def condition_to_read(self, command: CompileCommand, target: Path) -> Condition | None:
         """Give the conditions along the shortest chain of includes to a file, or None if none."""
         search_path, starts = self._search_path_and_first_files(command)
         conditions: dict[str, Condition] = dict.fromkeys(starts, ())
         for file in reachable_from(starts, lambda file: self._included(file, search_path)):
-            if file != UNKNOWN and self._original(file) == target:
+            if file != UNKNOWN and self._users_file(file) == target:
                 return conditions[file]
             for included, condition in self._included(file, search_path).items():
                 conditions.setdefault(included, conditions[file] + condition)

@@ -47,9 +47,9 @@ class _ObjectReader:
             if isinstance(symbol.section, int) and symbol.type != "SECTION" and not is_label:
                 self._defined_in[symbol.section].append(symbol)
         self._pieces = [Piece() for _ in elf.sections]
-        self._compared = [i for i in range(len(elf.sections)) if self._is_compared(i)]
+        self._compared_sections = [i for i in range(len(elf.sections)) if self._is_compared(i)]
         handlers = self._exception_tables()
-        for index in self._compared:
+        for index in self._compared_sections:
             self._record_section(index, handlers.get(index, []))
 
     def _is_compared(self, index: int) -> bool:
@@ -138,7 +138,7 @@ class _ObjectReader:
         """
         found: Symbols = {}
         collected: dict[str, Piece] = defaultdict(Piece)
-        for index in self._compared:
+        for index in self._compared_sections:
             section, piece = self._elf.sections[index], self._pieces[index]
             if not section.name.startswith(_REACHED_BY_REFERENCE):
                 collected[section.name].references.append(piece)

@@ -56,15 +56,15 @@ class Probes:
         `changing` are the names that are renamed or have an assumed value. A trial may undefine no
         other name that is reserved for the compiler.
         """
-        self._changing = changing
+        self._renamed_or_assumed = changing
         self._assumptions, self._root = assumptions, root
         self._renames_of_undefined = renames_of_undefined
         self._probed_for_definition = {*renames_of_undefined, *renames_of_undefined.values()}
-        self._numbers: dict[Hashable, int] = {}
+        self._probe_by_key: dict[Hashable, int] = {}
 
     def _probe_for(self, key: Hashable) -> int:
         """Give the probe for a key, and number a new one if it has none."""
-        return self._numbers.setdefault(key, FIRST_PROBE + len(self._numbers))
+        return self._probe_by_key.setdefault(key, FIRST_PROBE + len(self._probe_by_key))
 
     def _probe_of_branch(self, file: Path, draft: Draft, offset: int, is_else: bool = False) -> int:
         """Give the probe of the branch at an offset. It is the same in every state.
@@ -93,12 +93,12 @@ class Probes:
 
         `passed` are the probes that the preprocessor came past.
         """
-        keys = list(self._numbers.items())
+        keys = list(self._probe_by_key.items())
         return sorted(key for key, number in keys if isinstance(key, Repair) and number in passed)
 
     def breaches_among(self, passed: set[int]) -> list[Breach]:
         """List the places where a unit broke an assumption, from the probes that it came past."""
-        keys = list(self._numbers.items())
+        keys = list(self._probe_by_key.items())
         return sorted(key for key, number in keys if isinstance(key, Breach) and number in passed)
 
     def scopes(self, file: Path, draft: Draft, source: Source) -> "Scopes":
@@ -185,7 +185,7 @@ class Probes:
         if not _is_inserted(draft, conditional.branches[0].start):
             return []
         tested = set().union(*map(source.names_tested_by, conditional.branches))
-        return sorted(n for n in tested if is_reserved(n) and n not in self._changing)
+        return sorted(n for n in tested if is_reserved(n) and n not in self._renamed_or_assumed)
 
     def _assumption_checks(
         self, file: Path, draft: Draft, source: Source, conditional: Conditional
@@ -227,11 +227,11 @@ class Probes:
         is_new = _is_inserted(draft, conditional.branches[0].start)
         for branch in conditional.branches:
             for name in sorted(source.names_tested_by(branch)):
-                if is_new and name in self._changing:
+                if is_new and name in self._renamed_or_assumed:
                     continue
                 # A trial may not undefine the compiler's own macros, unless the change concerns
                 # them.
-                if not is_reserved(name) or name in self._changing:
+                if not is_reserved(name) or name in self._renamed_or_assumed:
                     yield from (
                         f"#if defined({TURN_ON}{name}) || defined({TURN_OFF}{name})",
                         f"#undef {name}",

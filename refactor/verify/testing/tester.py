@@ -61,7 +61,7 @@ class Tester:
         """Take the first view as before and the last as after. List the tests that they lack."""
         self._suite, self._runner = suite, runner
         self._before, self._after = views[0], views[-1]
-        self._built: Built | None = None
+        self._build_after_change: Built | None = None
         self.ran_on_gpu = False
         folders = (suite.folder, self._before[suite.folder])
         users, before = (Counter(suite.declared_tests(folder)) for folder in folders)
@@ -72,10 +72,12 @@ class Tester:
         """Build the changed project, and give the sources that were compiled.
 
         This comes before the units are checked, as it generates files too. If the test command does
-        its own building, nothing is built yet: `_built` is None, and there are no sources.
+        its own building, nothing is built yet, and there are no sources.
         """
-        self._built = self._build_targets(self._after)
-        return compiled_sources(self._after, self._suite.folder) if self._built else set()
+        self._build_after_change = self._build_targets(self._after)
+        return (
+            compiled_sources(self._after, self._suite.folder) if self._build_after_change else set()
+        )
 
     def _build_targets(self, view: View, targets: Sequence[str] = ()) -> Built | None:
         """Build some targets, or all, in a view. Give None if the test command does that."""
@@ -101,9 +103,9 @@ class Tester:
 
         Their results are compared with the unchanged tree's.
         """
-        # `_built` is the build of the changed tree, or None if the test command does the building.
-        build = self._built and self._judge_build(
-            self._built, {mend.subject for mend in change.mends}, change.renames
+        # There is no such build if the test command does the building.
+        build = self._build_after_change and self._judge_build(
+            self._build_after_change, {mend.subject for mend in change.mends}, change.renames
         )
         if build and build.stops_the_write:
             return Testing(build)

@@ -60,7 +60,7 @@ class CastMender:
         self._routes = Routes(project, ConversionTable(added_types))
         self._in_place = InPlace(project, self._routes)
         # A log's lines are those of the files as they stood before any rule.
-        self._original = cache(lambda path: Source(path, project.texts.read(path)))
+        self._unedited_source = cache(lambda path: Source(path, project.texts.read(path)))
         self._functors = cache(lambda source: list(functors_in(source, with_functions=True)))
 
     def mend(self, errors: Sequence[CompileError]) -> tuple[list[Finding], dict[int, Finding]]:
@@ -149,7 +149,7 @@ class CastMender:
             return None
         if not (path := self._path_of(error)):
             raise Left("it is in a file outside the project", "Follow its notes to your code.")
-        source = self._original(path)
+        source = self._unedited_source(path)
         line = _line_of(source, error.line)
         for item in (i for i in outline(source) if i.start < line.stop and line.start < i.end):
             signature = read_signature(item.tokens)
@@ -192,7 +192,10 @@ class CastMender:
 
         Give a failure if a functor must now be specialized, and otherwise None. May raise Left.
         """
-        source, start = self._project.source(path), _line_of(self._original(path), line).start
+        source, start = (
+            self._project.source(path),
+            _line_of(self._unedited_source(path), line).start,
+        )
         # The log's line is one of the original file, which an earlier rule may have edited.
         start = self._project.current_offset(path, start)
         span = range(start, source.next_line(start))
@@ -251,7 +254,7 @@ class CastMender:
     def _functors_near(self, source: Source) -> list[Functor]:
         """List the functors of two type parameters in a file, or else in what it includes."""
         unit = TranslationUnit(self._project, source.path)
-        seen = (self._original(s.path) for s in unit.sources if b"operator" in s.data)
+        seen = (self._unedited_source(s.path) for s in unit.sources if b"operator" in s.data)
         functors = [
             functor
             for other in seen

@@ -58,10 +58,10 @@ class InPlace:
         self._project, self._routes = project, routes
         self._writer = Writer(project, allows_side_effects=False)
         self._includer = cache(lambda path: Includer(TranslationUnit(project, path)))
-        self._planned: dict[CastSite, str] = {}  # each with its new text
+        self._new_text_by_site: dict[CastSite, str] = {}  # each with its new text
         self._sites_of_new_converter: list[CastSite] = []
         # Each (from, to) that `convert_to` is specialized for, with its `intermediate_type`.
-        self._pairs: dict[TypePair, str] = {}
+        self._via_type_by_pair: dict[TypePair, str] = {}
         self._converter_name = cache(self._find_free_name)
 
     def mend(self, site: CastSite, pair: TypePair) -> Functor | None:
@@ -96,7 +96,7 @@ class InPlace:
         # No functor of the project can serve, so `findings` will add a template of this name.
         self._note_new_text(site, f"{self._converter_name()}<{site.target}>({OPERAND})")
         self._sites_of_new_converter.append(site)
-        self._pairs[pair] = via
+        self._via_type_by_pair[pair] = via
         return None
 
     def add_to_new_converter(self, pair: TypePair) -> None:
@@ -105,7 +105,7 @@ class InPlace:
         It is for a pair that only shows once that template is compiled.
         """
         # Each pair of (from, to) types is kept with the type that its conversion goes through.
-        self._pairs[pair] = self._routes.intermediate_type(*pair)
+        self._via_type_by_pair[pair] = self._routes.intermediate_type(*pair)
 
     def _with_portable_names(self, site: CastSite, pair: TypePair) -> TypePair:
         """Give a log's pair of types, with the code's own name for each that is the same type.
@@ -164,7 +164,7 @@ class InPlace:
         """Note the new text for a site, with `$X` for its operand. May raise Left."""
         # The edit is dropped. Making it raises Left now, if the text cannot be written here.
         self._edit_around_operand(site, text, [])
-        self._planned[site] = text
+        self._new_text_by_site[site] = text
 
     def _edit_around_operand(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
         """Give the edit that puts `text` around a site's operand, with `inner` edits made."""
@@ -233,11 +233,11 @@ class InPlace:
     def findings(self) -> Iterator[Finding]:
         """Yield the conversions, inner ones first, then the converter and the includes."""
         by_path: dict[str, list[Edit]] = defaultdict(list)
-        for site in sorted(self._planned, key=lambda site: len(site.whole)):
+        for site in sorted(self._new_text_by_site, key=lambda site: len(site.whole)):
             edits = by_path[site.source.path]
             # Edits must not overlap, so those inside the operand become part of the outer one.
             inner = sorted(edit for edit in edits if edit.start in site.operand)
-            outer = self._edit_around_operand(site, self._planned[site], inner)
+            outer = self._edit_around_operand(site, self._new_text_by_site[site], inner)
             edits[:] = [*(edit for edit in edits if edit not in inner), outer]
         converter = list(self._add_converter()) if self._sites_of_new_converter else []
         for edit in (edit for edits in by_path.values() for edit in sorted(edits)):
@@ -262,7 +262,7 @@ class InPlace:
         # Read the template as a functor, which can then spell its own specializations.
         (functor,) = functors_in(Source("converter.h", encode(text)), with_functions=True)
         lines, specializations = text.splitlines(), list[str]()
-        for (source, target), via in self._pairs.items():
+        for (source, target), via in self._via_type_by_pair.items():
             conversion = self._routes.conversion(source, target, via)
             specializations += [
                 "",
@@ -270,7 +270,7 @@ class InPlace:
                     fully_qualified(source), fully_qualified(target), conversion
                 ),
             ]
-        names = [name for pair in self._pairs for name in pair]
+        names = [name for pair in self._via_type_by_pair for name in pair]
         sites, table = self._sites_of_new_converter, self._routes.table
         if any(is_read_without_cuda(self._project, s.source, s.item.start) for s in sites):
             lines = _with_annotations_only_for_nvcc(lines)

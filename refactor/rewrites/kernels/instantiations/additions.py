@@ -28,7 +28,9 @@ class Additions:
         self._project, self._catalogue = project, catalogue
         self._includer = cache(lambda path: Includer(unit(path)))
         self._writer = InstantiationWriter(project)
-        self._including: dict[str, None] = {}  # the files that may get an include, in order
+        self._paths_that_may_get_includes: dict[
+            str, None
+        ] = {}  # the files that may get an include, in order
         self.entries = Entries()
 
     def check_is_editable(self, site: LineSite) -> None:
@@ -96,7 +98,9 @@ class Additions:
         path = site.scope.source_names.source.path
         if self._project.can_edit(path):
             include_types(self._includer(path), types, site.scope.offset)
-            self._including[path] = None  # an ordered set, whose includes `findings` yields
+            self._paths_that_may_get_includes[path] = (
+                None  # an ordered set, whose includes `findings` yields
+            )
         self.entries.extend(
             e._replace(variant_condition=e.variant_condition + site.condition) for e in entries
         )
@@ -105,6 +109,6 @@ class Additions:
         """Yield the new instantiations, the includes that they need, and any warnings."""
         yield from self._writer.changes()
         # A file's includes join the group of its new lines: they are accepted together.
-        for path in self._including:
+        for path in self._paths_that_may_get_includes:
             yield from (found._replace(group=path) for found in self._includer(path).findings())
         yield from self._writer.warnings()

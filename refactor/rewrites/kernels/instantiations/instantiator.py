@@ -71,7 +71,9 @@ class Instantiator:
         # The data model does not tell 32-bit platforms apart, so each is taken for Windows.
         self._is_for_windows = model in (DataModel.WINDOWS_64, DataModel.ANY_32)
         self._failed_symbols = {failure.mend.subject for failure in failed}
-        self._unbuilt = {failure.mend.path for failure in failed if failure.is_unbuilt}
+        self._paths_the_build_omits = {
+            failure.mend.path for failure in failed if failure.is_unbuilt
+        }
         # The chooser compares these with its own mends, which all have `must_define_symbol` set.
         ruled_out = {failure.mend._replace(must_define_symbol=True) for failure in failed}
         self._chooser = InstantiationChooser(
@@ -84,7 +86,11 @@ class Instantiator:
         May raise Left.
         """
         matcher = Matcher(symbol, self._namespaces)
-        entries = [e for e in self._catalogue.near(symbol) if e.source.path not in self._unbuilt]
+        entries = [
+            e
+            for e in self._catalogue.near(symbol)
+            if e.source.path not in self._paths_the_build_omits
+        ]
         matcher.learn_defaults([*entries, *self._catalogue.member_templates(symbol)])
         self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = _definitions_among(entries, matcher)
@@ -275,7 +281,11 @@ class Instantiator:
                 raise Left("its template is static", "Remove `static` from its definition.")
             raise self._reason_it_is_undefined(matcher.symbol)
         site = site_at_end_of_source(
-            self._project, self._names_in, homes, matcher.symbol_arguments.values(), self._unbuilt
+            self._project,
+            self._names_in,
+            homes,
+            matcher.symbol_arguments.values(),
+            self._paths_the_build_omits,
         )
         # A hidden namespace is an inline one, or one that a macro opens.
         if not declared and any(map(self._namespaces.is_hidden, matcher.full_scope)):

@@ -34,16 +34,16 @@ class InstantiationWriter:
     def __init__(self, project: Project) -> None:
         self._project = project
         # The new lines by file and offset. Sites at one offset may differ in namespace or `#if`.
-        self._places: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
+        self._new_lines_by_place: dict[tuple[Source, int], _LinesBySite] = defaultdict(dict)
 
     def write(self, site: LineSite, line: NewLine) -> None:
         """Add a line to those that go in at a site. `changes` later turns them into edits."""
-        sites = self._places[site.scope.source_names.source, site.scope.offset]
+        sites = self._new_lines_by_place[site.scope.source_names.source, site.scope.offset]
         sites.setdefault(site, []).append(line)
 
     def changes(self) -> Iterator[Finding]:
         """Yield one insertion for each place, with all the lines that go there."""
-        for (source, offset), sites in self._places.items():
+        for (source, offset), sites in self._new_lines_by_place.items():
             lines = [line for at_site in sites.values() for line in at_site]
             # The report points at the code that asked for the line, such as a registration, if any.
             shown = offset if lines[0].asked_at is None else lines[0].asked_at
@@ -60,7 +60,7 @@ class InstantiationWriter:
 
     def warnings(self) -> Iterator[Finding]:
         """Warn once for each generated file that gets a line."""
-        one_offset_each = dict(self._places.keys())
+        one_offset_each = dict(self._new_lines_by_place.keys())
         for source, offset in one_offset_each.items():
             if is_generated(source):
                 message, advice = "changed a generated file", "Update its generator too."

@@ -73,7 +73,7 @@ class _Copier:
         self._additions = Additions(project, self._census.catalogue, self._census.translation_unit)
         self._causes = {failure.mend: failure.cause for failure in rule.failed}
         self._changes: list[Finding] = []
-        self._left: dict[tuple[str, str], list[Place]] = defaultdict(list)
+        self._left_places_by_cause: dict[tuple[str, str], list[Place]] = defaultdict(list)
         self._not_compiling: dict[str, list[Place]] = defaultdict(list)  # by their first errors
         self._has_met_old = False
         self.in_some_builds: list[Place] = []  # the siblings whose copy only some builds have
@@ -432,7 +432,9 @@ class _Copier:
 
     def _note_left_place(self, reason: Left, source: Source, start: int) -> None:
         """Note a place that gets no copy, under its cause."""
-        self._left[str(reason), reason.advice].append(self._project.place(source.path, start))
+        self._left_places_by_cause[str(reason), reason.advice].append(
+            self._project.place(source.path, start)
+        )
 
     def findings(self) -> Iterator[Finding]:
         """Yield the changes, then one warning for each cause that left the new type out."""
@@ -441,8 +443,10 @@ class _Copier:
         for found in self._additions.findings():
             yield found._replace(claims=found.claims._replace(needs_no_self_check=True))
         for error, places in self._not_compiling.items():
-            self._left[f"it does not compile: {error}", "Mend that, and run again."] = places
-        for (cause, advice), (first, *others) in self._left.items():
+            self._left_places_by_cause[
+                f"it does not compile: {error}", "Mend that, and run again."
+            ] = places
+        for (cause, advice), (first, *others) in self._left_places_by_cause.items():
             count = f" in {len(others) + 1} places" if others else ""
             message = f"left {self._wish.new} out{count}: {cause}"
             yield Finding(

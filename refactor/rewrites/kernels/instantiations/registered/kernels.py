@@ -115,7 +115,9 @@ class Kernels:
         """
         self.project = project
         self.rule = rule
-        self._unreadable: dict[str, tuple[str, Item]] = {}  # exported, but of no known shape
+        self._exported_but_unreadable: dict[
+            str, tuple[str, Item]
+        ] = {}  # exported, but of no known shape
         self._files: dict[str, KernelFile] = {}
         self._paths = project.cpp_paths
         # What names mean in each file, with `int64_t` as `long long`. This rule reads no log, so
@@ -168,13 +170,13 @@ class Kernels:
                     declaration = KernelDeclaration(signature, self.project.source(path), origin)
                     self._kernel((*item.namespace, signature.name)).declarations.append(declaration)
                 elif not self.project.source(path).is_exempt(origin.start):
-                    self._unreadable.setdefault(head[-1], (path, origin))
+                    self._exported_but_unreadable.setdefault(head[-1], (path, origin))
 
     def _warn_unreadable(self, files: list[KernelFile]) -> Iterator[Finding]:
         """Warn of each registered kernel whose exported declaration cannot be read."""
         project = self.project
         registered = {r.kernel[-1] for file in files for r in file.registrations}
-        for name, (path, origin) in self._unreadable.items():
+        for name, (path, origin) in self._exported_but_unreadable.items():
             if name in registered and name not in self._by_name and project.in_scope(path):
                 message = f"left {name} without instantiations: cannot read its declaration"
                 advice = "Write its instantiation macro by hand; the calls can then be added."
@@ -219,7 +221,11 @@ class Kernels:
     def _files_of_interest(self) -> list[KernelFile]:
         """List the files that register or instantiate an exported kernel, or one with a macro."""
         project = self.project
-        names = {*self._by_name, *self._unreadable, *(macro.name for macro in self.macros)}
+        names = {
+            *self._by_name,
+            *self._exported_but_unreadable,
+            *(macro.name for macro in self.macros),
+        }
         names |= {s.name[-1] for m in self.macros if not m.is_generic for s in m.statements}
         mentioning = list(project.search(names, self._paths))
         # `<>` finds the explicit specializations, `template <>`.

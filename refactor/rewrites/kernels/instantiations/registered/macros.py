@@ -69,7 +69,7 @@ class MacroWriter:
         self._kernels = kernels
         self._project = kernels.project
         self.new: dict[Kernel, NewMacro] = {}
-        self._taken: set[str] = set()
+        self._names_taken: set[str] = set()
         for kernel in kernels.all:
             if (declaration := kernel.declaration) and self._wants_macro(kernel, declaration):
                 self.new[kernel] = self._design_new_macro(kernel, declaration)
@@ -116,7 +116,7 @@ class MacroWriter:
         )
         ends_statement = siblings[-1].ends_statement if siblings else True
         name = next(filter(self._is_free, self._candidate_names(kernel, siblings)))
-        self._taken.add(name)
+        self._names_taken.add(name)
         return NewMacro(name, (first, second), ends_statement, declaration)
 
     def _candidate_names(self, kernel: Kernel, siblings: list[InstantiationMacro]) -> Iterator[str]:
@@ -147,7 +147,7 @@ class MacroWriter:
 
         A name that is called but not yet defined is free: those calls are waiting for it.
         """
-        return name not in self._taken and not self._project.bindings.is_macro(name)
+        return name not in self._names_taken and not self._project.bindings.is_macro(name)
 
     def findings(self, called: Collection[Namespace]) -> Iterator[Finding]:
         """Yield, for each file, the change that defines the new macros that are needed.
